@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.22)
+project(rsvp VERSION 0.1.0 DESCRIPTION "A realtime sampling profiler for native programs" LANGUAGES C CXX)
+
+option(RSVP_TESTS "Build the tests" OFF)
+option(RSVP_WERROR "Treat warnings as errors" OFF)
+set(RSVP_SANITIZE "" CACHE STRING "Sanitizers for rsvp and its tests, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/layers.cmake)
+
+file(GLOB dependencies CONFIGURE_DEPENDS third_party/*.cmake)
+foreach(dependency IN LISTS dependencies)
+  include(${dependency})
+endforeach()
+
+add_subdirectory(src)
+add_subdirectory(examples)
+
+if(RSVP_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+rsvp_layer(analysis USES model)

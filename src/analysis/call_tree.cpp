@@ -1,0 +1,82 @@
+#include "analysis/call_tree.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace rsvp {
+
+NodeId CallTreeBuilder::child(NodeId parent, FunctionId function) {
+  return children_.find_or_insert(pair_key(parent.value, function.value), [&] {
+    tree_.nodes.push_back({.function = function, .parent = parent});
+    return NodeId::at(tree_.nodes.size() - 1);
+  });
+}
+
+CallTree CallTreeBuilder::finish() && {
+  std::vector<CallNode>& nodes = tree_.nodes;
+  for (std::size_t i = nodes.size(); i-- > 0;) {
+    CallNode& node = nodes[i];
+    node.total += node.self;
+    if (!node.parent) continue;
+    nodes[node.parent.value].total += node.total;
+    node.next_sibling = std::exchange(nodes[node.parent.value].first_child, NodeId::at(i));
+  }
+
+  std::vector<NodeId> siblings;
+  for (CallNode& parent : nodes) {
+    if (!parent.first_child || !tree_[parent.first_child].next_sibling) continue;
+    siblings.clear();
+    for (NodeId node = parent.first_child; node; node = tree_[node].next_sibling) siblings.push_back(node);
+    std::ranges::sort(siblings, {}, [&](NodeId node) {
+      return std::pair(tree_[node].total.time, ~tree_[node].function.value);
+    });
+    parent.first_child = {};
+    for (const NodeId node : siblings)
+      nodes[node.value].next_sibling = std::exchange(parent.first_child, node);
+  }
+  return std::move(tree_);
+}
+
+CallTree incoming_tree(const CallTree& all, FunctionId function) {
+  // Recursion 2,000 deep with samples at every depth would otherwise take millions of steps.
+  constexpr std::size_t kMaxSteps = 2'000'000;
+  constexpr std::size_t kMinDepth = 64;
+  const auto has_own_samples = [&](const CallNode& node) {
+    return node.function == function && node.self.samples > 0;
+  };
+  const auto paths = static_cast<std::size_t>(std::ranges::count_if(all.nodes, has_own_samples));
+  const std::size_t max_depth = std::max(kMinDepth, kMaxSteps / (paths + 1));
+
+  CallTreeBuilder builder(function);
+  for (const CallNode& node : all.nodes) {
+    if (!has_own_samples(node)) continue;
+    NodeId reversed = CallTree::kRoot;
+    std::size_t depth = 0;
+    for (NodeId caller = node.parent; caller != CallTree::kRoot; caller = all[caller].parent) {
+      const bool too_deep = ++depth > max_depth;
+      reversed = builder.child(reversed, too_deep ? kTrimmedFunction : all[caller].function);
+      if (too_deep) break;
+    }
+    builder.add_self(reversed, node.self);
+  }
+  return std::move(builder).finish();
+}
+
+CallTree outgoing_tree(const CallTree& all, FunctionId function) {
+  CallTreeBuilder builder(function);
+  std::vector<NodeId> copy_of(all.nodes.size());
+  for (std::size_t i = 1; i < all.nodes.size(); ++i) {
+    const CallNode& node = all.nodes[i];
+    if (const NodeId parent = copy_of[node.parent.value]) {
+      copy_of[i] = builder.child(parent, node.function);
+    } else if (node.function == function) {
+      copy_of[i] = CallTree::kRoot;
+    } else {
+      continue;
+    }
+    builder.add_self(copy_of[i], node.self);
+  }
+  return std::move(builder).finish();
+}
+
+}  // namespace rsvp

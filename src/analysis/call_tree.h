@@ -1,0 +1,68 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/tally.h"
+#include "model/flat_index.h"
+#include "model/ids.h"
+
+namespace rsvp {
+
+using NodeId = Id<struct NodeTag>;
+
+struct CallNode {
+  FunctionId function;
+  NodeId parent;
+  NodeId first_child;  // siblings go from the heaviest to the lightest
+  NodeId next_sibling;
+  Tally self;   // samples whose path ends here
+  Tally total;  // those and all below
+};
+
+// Paths of functions, with common beginnings shared. A parent always precedes its children.
+struct CallTree {
+  static constexpr NodeId kRoot{0};
+
+  std::vector<CallNode> nodes = std::vector<CallNode>(1);
+
+  const CallNode& operator[](NodeId id) const { return nodes[id.value]; }
+  const CallNode& root() const { return nodes.front(); }
+
+  // Depth first, without recursion: a tree is as deep as the target's stacks.
+  template <class Enter, class Leave>
+  void walk(Enter enter, Leave leave) const {
+    for (NodeId node = kRoot; node;) {
+      enter(node);
+      if ((*this)[node].first_child) {
+        node = (*this)[node].first_child;
+        continue;
+      }
+      for (; node && !(*this)[node].next_sibling; node = (*this)[node].parent) leave(node);
+      if (node) {
+        leave(node);
+        node = (*this)[node].next_sibling;
+      }
+    }
+  }
+};
+
+class CallTreeBuilder {
+ public:
+  explicit CallTreeBuilder(FunctionId root = {}) { tree_.nodes.front().function = root; }
+
+  NodeId child(NodeId parent, FunctionId function);
+  void add_self(NodeId node, const Tally& tally) { tree_.nodes[node.value].self += tally; }
+  CallTree finish() &&;
+
+ private:
+  CallTree tree_;
+  FlatIndex<NodeId> children_;
+};
+
+// Through which callers `function`'s own samples came. The root is the function; children are callers.
+CallTree incoming_tree(const CallTree& all, FunctionId function);
+
+// What `function` calls. A recursive sample counts once, from the outermost call.
+CallTree outgoing_tree(const CallTree& all, FunctionId function);
+
+}  // namespace rsvp

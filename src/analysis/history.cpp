@@ -1,0 +1,204 @@
+#include "analysis/history.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/shrink.h"
+#include "analysis/threads.h"
+#include "model/text.h"
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kMaxWarnings = 100;
+
+// The kernel updates a running thread's CPU time once a tick, so single readings are off by some percent.
+constexpr double kLoadSmoothingSeconds = 0.12;
+
+double smoothed(double average, double value, Duration interval, double time_constant) {
+  return value + (average - value) * std::exp(-to_seconds(interval) / time_constant);
+}
+
+}  // namespace
+
+History::History(HistoryLimits limits)
+    : limits_(limits),
+      shrink_at_rows_(limits.folded_stack_rows / 2),
+      shrink_at_threads_(limits.ended_threads) {
+  state_.functions.edit(kIncompleteFunction.value) = {.name = "[incomplete]", .full_name = "[incomplete]"};
+  state_.functions.edit(kTrimmedFunction.value) = {.name = "[trimmed]", .full_name = "[trimmed]"};
+  state_.locations.edit(kIncompleteLocation.value).frames = {{kIncompleteFunction}};
+  state_.locations.edit(kTrimmedLocation.value).frames = {{kTrimmedFunction}};
+}
+
+void History::add(const Event& event) {
+  if (!std::exchange(started_, true)) state_.start = event.time;
+  // Names go on arriving after the target has gone, but its time is over.
+  if (!state_.exit) state_.now = std::max(state_.now, event.time);
+  event_time_ = event.time;
+  std::visit([this](const auto& what) { apply(what); }, event.what);
+  shrink_if_due();
+}
+
+void History::add(const Events& events) {
+  for (const Event& event : events) add(event);
+}
+
+Snapshot History::snapshot() const {
+  Snapshot snapshot = state_;
+  snapshot.stacks = stacks_.rows();
+  return snapshot;
+}
+
+void History::apply(const TargetFound& event) {
+  state_.target = event.target;
+}
+
+void History::apply(const TargetExited& event) {
+  state_.exit = event.status;
+}
+
+void History::apply(const SamplingChanged& event) {
+  state_.sampling = event.sampling;
+}
+
+void History::apply(const ModuleFound& event) {
+  Module& module = state_.modules.edit(event.id.value) = event.module;
+  module.name = printable(module.name);
+}
+
+void History::apply(const FunctionFound& event) {
+  Function& function = state_.functions.edit(event.id.value) = event.function;
+  function.name = printable(function.name);
+  function.full_name = printable(function.full_name);
+}
+
+void History::apply(const FileFound& event) {
+  state_.files.edit(event.id.value) = event.path;
+}
+
+void History::apply(const LocationFound& event) {
+  state_.locations.edit(event.id.value) = {
+      event.module, event.address, {{state_[event.module].unnamed_code}}};
+}
+
+void History::apply(const LocationNamed& event) {
+  if (!event.frames.empty()) state_.locations.edit(event.id.value).frames = event.frames;
+}
+
+void History::apply(const ThreadFound& event) {
+  state_.threads.push_back({.id = event.id,
+                            .tid = event.tid,
+                            .name = printable(event.name),
+                            .born_during_run = event.born_during_run});
+}
+
+void History::apply(const ThreadRenamed& event) {
+  if (Thread* thread = edit(event.id)) thread->name = printable(event.name);
+}
+
+void History::apply(const ThreadRead& event) {
+  Thread* thread = edit(event.id);
+  if (thread == nullptr) return;
+  thread->state = event.state;
+  thread->cpu_time += event.cpu_time;
+  if (event.interval <= Duration{}) return;
+  const double load = to_seconds(event.cpu_time) / to_seconds(event.interval);
+  thread->load =
+      load == 0 ? 0 : std::min(1.0, smoothed(thread->load, load, event.interval, kLoadSmoothingSeconds));
+  thread->recent_load =
+      smoothed(recent_load(*thread, event_time_ - event.interval), load, event.interval, kRecentLoadSeconds);
+  thread->read_at = event_time_;
+}
+
+void History::apply(const ThreadSeenBlocked& event) {
+  if (Thread* thread = edit(event.id)) {
+    thread->stack = stacks_.intern({}, event.stack);
+    thread->seen_blocked = true;
+  }
+}
+
+void History::apply(const ThreadEnded& event) {
+  if (Thread* thread = edit(event.id)) {
+    thread->state = ThreadState::Ended;
+    thread->load = 0;
+    thread->stack = {};
+  }
+}
+
+void History::apply(const Sample& event) {
+  const StackId root = event.end == StackEnd::Entry ? StackId{} : stacks_.intern({}, kIncompleteLocation);
+  const StackId stack = stacks_.intern(root, event.stack);
+  // Two samplers can deliver a few microseconds out of order, and queries search by time.
+  const Timestamp time =
+      state_.samples.empty() ? event_time_ : std::max(event_time_, state_.samples.back().time);
+  state_.samples.push_back({time, event.thread, stack, event.weight});
+  state_.sampled += {1, event.weight};
+  ++state_.stack_ends.at(static_cast<std::size_t>(event.end));
+
+  if (Thread* thread = edit(event.thread); thread != nullptr && thread->state != ThreadState::Ended) {
+    thread->stack = stack;
+    thread->seen_blocked = false;
+  }
+  if (state_.samples.size() >= limits_.samples + decltype(state_.samples)::kPageSize) retire_oldest_samples();
+}
+
+void History::apply(const SamplesLost& event) {
+  state_.losses.at(static_cast<std::size_t>(event.reason)) += event.count;
+}
+
+void History::apply(const ResourcesRead& event) {
+  state_.readings.push_back({event_time_, event.resources});
+  if (!state_.first_reading) state_.first_reading = state_.readings.back();
+  state_.peak_resident_bytes = std::max(state_.peak_resident_bytes, event.resources.resident_bytes);
+  if (state_.readings.size() >= limits_.readings + decltype(state_.readings)::kPageSize) {
+    state_.readings.drop_first_page();
+  }
+}
+
+void History::apply(const Warning& event) {
+  Warning warning{event.topic, printable(event.text)};
+  if (state_.warnings.size() < kMaxWarnings && std::ranges::count(state_.warnings, warning) == 0) {
+    state_.warnings.push_back(std::move(warning));
+  }
+}
+
+Thread* History::edit(ThreadId id) {
+  const auto index = state_.index_of(id);
+  return index ? &state_.threads.edit(*index) : nullptr;
+}
+
+void History::retire_oldest_samples() {
+  if (limits_.fold_old_samples) {
+    for (std::size_t i = 0; i < decltype(state_.samples)::kPageSize; ++i) {
+      const StoredSample& sample = state_.samples[i];
+      fold({sample.thread, sample.stack, {1, sample.weight}});
+    }
+  }
+  state_.samples.drop_first_page();
+}
+
+void History::fold(const FoldedSamples& samples) {
+  const std::uint32_t index =
+      folded_index_.find_or_insert(pair_key(samples.thread.value, samples.stack.value), [&] {
+        state_.folded.push_back({samples.thread, samples.stack, {}});
+        return static_cast<std::uint32_t>(state_.folded.size() - 1);
+      });
+  state_.folded.edit(index).tally += samples.tally;
+}
+
+// Shrinking costs as much as is kept, so it waits until half as much again has been added.
+void History::shrink_if_due() {
+  if (stacks_.rows().size() < shrink_at_rows_ && state_.threads.size() < shrink_at_threads_) return;
+  state_.stacks = std::exchange(stacks_, {}).rows();
+  forget_ended_threads(state_, limits_.ended_threads);
+  stacks_ = rebuild_stacks(state_, limits_.folded_stack_rows);
+  state_.stacks = {};
+
+  folded_index_ = {};
+  for (const FoldedSamples& samples : std::exchange(state_.folded, {})) fold(samples);
+  shrink_at_rows_ = std::max(limits_.folded_stack_rows / 2, stacks_.rows().size() * 3 / 2 + 1);
+  shrink_at_threads_ = state_.threads.size() * 3 / 2 + limits_.ended_threads;
+}
+
+}  // namespace rsvp

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+
+#include "analysis/snapshot.h"
+#include "model/events.h"
+#include "model/flat_index.h"
+#include "model/stack_table.h"
+
+namespace rsvp {
+
+struct HistoryLimits {
+  std::size_t samples = 512'000;
+  std::size_t readings = 3'000;
+  // Whether samples past the limit are folded into totals, so that a report covers the whole run.
+  bool fold_old_samples = false;
+  // Past these, the rarest folded stacks lose their callers, and short-lived threads are pooled by name.
+  std::size_t folded_stack_rows = 400'000;
+  std::size_t ended_threads = 2'000;
+};
+
+// Turns the event stream into snapshots, in bounded memory. One thread at a time may use it.
+class History {
+ public:
+  explicit History(HistoryLimits limits = {});
+
+  void add(const Event& event);
+  void add(const Events& events);
+
+  Snapshot snapshot() const;
+
+ private:
+  void apply(const TargetFound& event);
+  void apply(const TargetExited& event);
+  void apply(const SamplingChanged& event);
+  void apply(const ModuleFound& event);
+  void apply(const FunctionFound& event);
+  void apply(const FileFound& event);
+  void apply(const LocationFound& event);
+  void apply(const LocationNamed& event);
+  void apply(const ThreadFound& event);
+  void apply(const ThreadRenamed& event);
+  void apply(const ThreadRead& event);
+  void apply(const ThreadSeenBlocked& event);
+  void apply(const ThreadEnded& event);
+  void apply(const Sample& event);
+  void apply(const SamplesLost& event);
+  void apply(const ResourcesRead& event);
+  void apply(const Warning& event);
+
+  Thread* edit(ThreadId id);
+  void retire_oldest_samples();
+  void fold(const FoldedSamples& samples);
+  void shrink_if_due();
+
+  HistoryLimits limits_;
+  Snapshot state_;  // all but its stack rows, which `stacks_` holds
+  StackTable stacks_;
+  FlatIndex<std::uint32_t> folded_index_;
+  bool started_ = false;
+  Timestamp event_time_;  // of the event being applied
+  std::size_t shrink_at_rows_;
+  std::size_t shrink_at_threads_;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,144 @@
+#include "analysis/profile.h"
+
+#include <algorithm>
+
+namespace rsvp {
+namespace {
+
+// Sums the samples that a query selects, by stack and by thread.
+class SampleCounter {
+ public:
+  SampleCounter(const Snapshot& snapshot, const Query& query, Profile& profile) : profile_(profile) {
+    filters_threads_ = !query.threads.empty();
+    for (const Thread& thread : snapshot.threads) {
+      const auto is_named = [&](const std::string& name) { return matches(thread, name); };
+      if (std::ranges::any_of(query.threads, is_named)) slot_of(thread.id);
+    }
+  }
+
+  bool add(ThreadId thread, StackId stack, const Tally& tally) {
+    if (filters_threads_ && thread_slots_.find(thread.value) == nullptr) return false;
+    profile_.threads[slot_of(thread)].tally += tally;
+    const std::size_t slot = stack_slots_.find_or_insert(stack.value, [&] {
+      profile_.stacks.push_back({.stack = stack});
+      return profile_.stacks.size() - 1;
+    });
+    profile_.stacks[slot].tally += tally;
+    profile_.total += tally;
+    return true;
+  }
+
+ private:
+  std::size_t slot_of(ThreadId thread) {
+    return thread_slots_.find_or_insert(thread.value, [&] {
+      profile_.threads.push_back({.thread = thread});
+      return profile_.threads.size() - 1;
+    });
+  }
+
+  Profile& profile_;
+  bool filters_threads_ = false;
+  FlatIndex<std::size_t> thread_slots_;
+  FlatIndex<std::size_t> stack_slots_;
+};
+
+void count_samples(const Snapshot& snapshot, const Query& query, Profile& profile) {
+  SampleCounter counter(snapshot, query, profile);
+  for (std::size_t i = snapshot.samples.size(); i-- > 0;) {
+    const StoredSample& sample = snapshot.samples[i];
+    if (query.after && sample.time <= *query.after) break;
+    if (query.newest && profile.total.samples >= *query.newest) break;
+    if (counter.add(sample.thread, sample.stack, {1, sample.weight})) profile.oldest = sample.time;
+  }
+  if (!query.after && !query.newest) {
+    for (const FoldedSamples& samples : snapshot.folded)
+      counter.add(samples.thread, samples.stack, samples.tally);
+  }
+  std::ranges::sort(profile.threads, {},
+                    [](const ThreadTally& row) { return std::pair(-row.tally.time, row.thread); });
+}
+
+std::vector<bool> merged_functions(const Snapshot& snapshot, const Query& query) {
+  std::vector<bool> merged(snapshot.functions.size());
+  for (const FunctionId function : query.merged) {
+    if (function.value < merged.size()) merged[function.value] = true;
+  }
+  for (const std::string& name : query.merged_names) {
+    for (std::size_t i = 0; i < merged.size(); ++i)
+      merged[i] = merged[i] || matches(snapshot.functions[i], name);
+  }
+  return merged;
+}
+
+// Expands each stack row into functions once, however many stacks share it.
+void build_tree(const Snapshot& snapshot, Profile& profile) {
+  CallTreeBuilder builder;
+  // What hangs right under a stand-in has no known caller to merge into, so it stays like a root.
+  NodeId incomplete;
+  NodeId trimmed;
+  std::vector<NodeId> node_of(snapshot.stacks.size());
+  std::vector<StackId> unexpanded;
+  for (StackTally& counted : profile.stacks) {
+    StackId row = counted.stack;
+    for (; row && !node_of[row.value]; row = snapshot[row].parent) unexpanded.push_back(row);
+    NodeId node = row ? node_of[row.value] : CallTree::kRoot;
+    for (; !unexpanded.empty(); unexpanded.pop_back()) {
+      for (const SourceFrame& frame : snapshot[snapshot[unexpanded.back()].location].frames) {
+        const bool is_root = node == CallTree::kRoot || node == incomplete || node == trimmed;
+        if (is_root || !profile.merged[frame.function.value]) node = builder.child(node, frame.function);
+        if (frame.function == kIncompleteFunction) incomplete = node;
+        if (frame.function == kTrimmedFunction) trimmed = node;
+      }
+      node_of[unexpanded.back().value] = node;
+    }
+    counted.node = node;
+    builder.add_self(node, counted.tally);
+  }
+  profile.tree = std::move(builder).finish();
+  if (incomplete) profile.incomplete = profile.tree[incomplete].total;
+  if (trimmed) profile.trimmed = profile.tree[trimmed].total;
+}
+
+void count_functions(const Snapshot& snapshot, Profile& profile) {
+  struct Progress {
+    Id<FunctionTally> row;
+    std::uint32_t times_on_path = 0;
+  };
+  std::vector<Progress> progress(snapshot.functions.size());
+  const auto enter = [&](NodeId id) {
+    const CallNode& node = profile.tree[id];
+    if (!node.function) return;
+    Progress& function = progress[node.function.value];
+    if (!function.row) {
+      function.row = Id<FunctionTally>::at(profile.functions.size());
+      profile.functions.push_back({.function = node.function});
+    }
+    FunctionTally& row = profile.functions[function.row.value];
+    row.self += node.self;
+    if (function.times_on_path++ == 0) row.total += node.total;
+  };
+  const auto leave = [&](NodeId id) {
+    if (const FunctionId function = profile.tree[id].function) --progress[function.value].times_on_path;
+  };
+  profile.tree.walk(enter, leave);
+
+  for (const FunctionTally& row : profile.functions) {
+    if (snapshot[row.function].unnamed) profile.unresolved += row.self;
+  }
+  std::ranges::sort(profile.functions, {}, [](const FunctionTally& row) {
+    return std::tuple(-row.self.time, -row.total.time, row.function);
+  });
+}
+
+}  // namespace
+
+Profile make_profile(const Snapshot& snapshot, const Query& query) {
+  Profile profile;
+  profile.merged = merged_functions(snapshot, query);
+  count_samples(snapshot, query, profile);
+  build_tree(snapshot, profile);
+  count_functions(snapshot, profile);
+  return profile;
+}
+
+}  // namespace rsvp

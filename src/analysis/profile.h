@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/call_tree.h"
+#include "analysis/query.h"
+#include "analysis/snapshot.h"
+
+namespace rsvp {
+
+struct FunctionTally {
+  FunctionId function;
+  Tally self;
+  Tally total;  // a recursive sample counts once
+};
+
+struct ThreadTally {
+  ThreadId thread;
+  Tally tally;
+};
+
+// The samples of one distinct stack, and the node that owns them once functions are merged.
+struct StackTally {
+  StackId stack;
+  NodeId node;
+  Tally tally;
+};
+
+// The answer to a query. Its ids belong to the snapshot that it was made from.
+struct Profile {
+  Tally total;
+  Tally unresolved;  // own samples of unnamed code
+  Tally incomplete;
+  Tally trimmed;
+  std::optional<Timestamp> oldest;  // none if no sample has a time
+
+  std::vector<FunctionTally> functions;  // all that are on a stack, by own time and then total time
+  std::vector<ThreadTally> threads;      // the heaviest first
+  std::vector<StackTally> stacks;
+  CallTree tree;             // from the threads' entries down; its root stands for no function
+  std::vector<bool> merged;  // by FunctionId
+};
+
+Profile make_profile(const Snapshot& snapshot, const Query& query);
+
+}  // namespace rsvp

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/snapshot.h"
+
+namespace rsvp {
+
+// Per second.
+struct IoRates {
+  double disk_read_bytes = 0;
+  double disk_written_bytes = 0;
+  double read_bytes = 0;
+  double written_bytes = 0;
+  double calls = 0;  // of read and write
+};
+
+// What the target did between two readings. Counts are per second; loads are shares of one core.
+struct Rates {
+  Timestamp time;  // of the later reading
+  double cpu_load = 0;
+  double profiler_load = 0;
+  double resident_bytes = 0;  // at the later reading
+  double minor_faults = 0;
+  double page_ins = 0;
+  std::optional<IoRates> io;
+  std::optional<double> system_calls;
+  bool system_calls_estimated = false;
+};
+
+Rates rates_between(const ResourceReading& earlier, const ResourceReading& later);
+
+// Averages over the last `span`, and over the whole run. Empty until there are two readings.
+std::optional<Rates> recent_rates(const Snapshot& snapshot, Duration span);
+std::optional<Rates> whole_run_rates(const Snapshot& snapshot);
+
+// A point per reading over the last `span`, oldest first.
+std::vector<Rates> rate_series(const Snapshot& snapshot, Duration span);
+
+// The share of the time since `since` in which the target ran on no core, judged by its CPU time in each
+// reading. Threads that run at the same moments can leave it idler than this says.
+std::optional<double> idle_share(const Snapshot& snapshot, Timestamp since);
+
+}  // namespace rsvp

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <numeric>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/tally.h"
+#include "model/events.h"
+#include "model/paged_vector.h"
+#include "model/stack_table.h"
+
+namespace rsvp {
+
+struct Thread {
+  ThreadId id;
+  Tid tid;  // none for a pool
+  std::string name;
+  ThreadState state = ThreadState::Unknown;
+  bool born_during_run = false;
+  std::uint32_t pooled = 1;  // above 1, this entry stands for that many ended threads
+  Duration cpu_time{};       // during the run
+  double load = 0;           // share of one core, just now
+  double recent_load = 0;    // the same over the last seconds, as of `read_at`
+  Timestamp read_at;
+  StackId stack;              // where it was last seen; none if nowhere yet
+  bool seen_blocked = false;  // `stack` is where it waits, not where it ran
+};
+
+struct StoredSample {
+  Timestamp time;
+  ThreadId thread;
+  StackId stack;
+  Duration weight{};
+};
+
+// Samples that have outlived the history's limit, and lost their times.
+struct FoldedSamples {
+  ThreadId thread;
+  StackId stack;
+  Tally tally;
+};
+
+struct ResourceReading {
+  Timestamp time;
+  Resources resources;
+};
+
+// All that is known at one moment. It is cheap to copy, never changes, and can be read on any thread.
+// Its text is printable, except the paths of the target, modules and files, which are needed to open them.
+struct Snapshot {
+  Target target;
+  Sampling sampling;
+  std::optional<ExitStatus> exit;
+  Timestamp start;
+  Timestamp now;  // of the latest event
+
+  PagedVector<Module, 64> modules;
+  PagedVector<Function, 64> functions;
+  PagedVector<std::string, 64> files;
+  PagedVector<Location, 64> locations;
+  StackRows stacks;
+
+  PagedVector<Thread, 32> threads;          // by rising id
+  PagedVector<StoredSample, 1024> samples;  // oldest first
+  PagedVector<FoldedSamples> folded;
+
+  PagedVector<ResourceReading, 64> readings;  // oldest first, one every 100 ms
+  std::optional<ResourceReading> first_reading;
+  std::uint64_t peak_resident_bytes = 0;
+
+  // These cover the whole run.
+  Tally sampled;
+  std::array<std::uint64_t, kStackEndCount> stack_ends{};
+  std::array<std::uint64_t, kLossReasonCount> losses{};
+  std::vector<Warning> warnings;
+
+  const Module& operator[](ModuleId id) const { return modules[id.value]; }
+  const Function& operator[](FunctionId id) const { return functions[id.value]; }
+  const std::string& operator[](FileId id) const { return files[id.value]; }
+  const Location& operator[](LocationId id) const { return locations[id.value]; }
+  const StackRow& operator[](StackId id) const { return stacks[id.value]; }
+
+  std::optional<std::size_t> index_of(ThreadId id) const {
+    const std::size_t index = threads.partition_point([id](const Thread& thread) { return thread.id < id; });
+    return index < threads.size() && threads[index].id == id ? std::optional(index) : std::nullopt;
+  }
+
+  // Empty for the stand-in roots.
+  std::string module_name_of(FunctionId id) const {
+    const ModuleId module = (*this)[id].module;
+    return module ? (*this)[module].name : std::string();
+  }
+
+  std::uint64_t lost() const { return std::accumulate(losses.begin(), losses.end(), std::uint64_t{0}); }
+};
+
+}  // namespace rsvp

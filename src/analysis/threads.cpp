@@ -1,0 +1,64 @@
+#include "analysis/threads.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace rsvp {
+
+double recent_load(const Thread& thread, Timestamp now) {
+  const double idle_seconds = std::max(0.0, to_seconds(now - thread.read_at));
+  return thread.recent_load * std::exp(-idle_seconds / kRecentLoadSeconds);
+}
+
+std::string_view name_of(ThreadState state) {
+  switch (state) {
+    case ThreadState::Running:
+      return "running";
+    case ThreadState::Sleeping:
+      return "sleeping";
+    case ThreadState::DiskWait:
+      return "disk wait";
+    case ThreadState::Stopped:
+      return "stopped";
+    case ThreadState::Ended:
+      return "ended";
+    case ThreadState::Unknown:
+      break;
+  }
+  return "unknown";
+}
+
+ThreadPlace place_of(const Snapshot& snapshot, const Thread& thread) {
+  if (!thread.stack) return {};
+  const Location& leaf = snapshot[snapshot[thread.stack].location];
+  if (!thread.seen_blocked) return {.function = leaf.frames.back().function};
+
+  const Location* called = &leaf;
+  for (StackId row = snapshot[thread.stack].parent; row; row = snapshot[row].parent) {
+    const Location& location = snapshot[snapshot[row].location];
+    if (location.module != leaf.module)
+      return {called->frames.front().function, location.frames.back().function};
+    called = &location;
+  }
+  return {.function = leaf.frames.front().function};
+}
+
+ThreadOverview thread_overview(const Snapshot& snapshot, std::size_t slots) {
+  ThreadOverview overview;
+  std::vector<std::pair<long, std::size_t>> order;
+  for (std::size_t i = 0; i < snapshot.threads.size(); ++i) {
+    const Thread& thread = snapshot.threads[i];
+    if (thread.state == ThreadState::Ended) continue;
+    ++overview.alive;
+    if (thread.state == ThreadState::Running) ++overview.running;
+    // In thousandths, so that threads which are all but idle keep their order.
+    order.emplace_back(-std::lround(recent_load(thread, snapshot.now) * 1000), i);
+  }
+  const auto last = order.begin() + static_cast<std::ptrdiff_t>(std::min(slots, order.size()));
+  std::ranges::partial_sort(order, last);
+  for (auto entry = order.begin(); entry != last; ++entry)
+    overview.busiest.push_back(snapshot.threads[entry->second]);
+  return overview;
+}
+
+}  // namespace rsvp

@@ -1,0 +1,104 @@
+#include "analysis/warnings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/rates.h"
+#include "analysis/wording.h"
+
+namespace rsvp {
+namespace {
+
+// Smaller shares show in the figures, and are not worth a line of advice.
+constexpr double kNotableShare = 0.01;
+constexpr double kNotableUnnamedShare = 0.05;
+
+std::string_view incomplete_advice(const Snapshot& snapshot) {
+  const auto count = [&](StackEnd end) { return snapshot.stack_ends.at(static_cast<std::size_t>(end)); };
+  const std::uint64_t most =
+      std::max({count(StackEnd::CopyTooShort), count(StackEnd::NoUnwindData), count(StackEnd::TooDeep)});
+  if (most == count(StackEnd::NoUnwindData)) {
+    return "some code has no unwind data or frame pointers; build it with -fasynchronous-unwind-tables";
+  }
+  if (most == count(StackEnd::TooDeep)) return "they are deeper than rsvp follows";
+  if (snapshot.sampling.sampler == Sampler::Perf && snapshot.sampling.threads_on_ptrace == 0) {
+    return "they outgrow perf's copy; --sampler ptrace gets them whole";
+  }
+  return "they were taken before rsvp had learned how much stack to copy";
+}
+
+std::string_view loss_advice(const Snapshot& snapshot) {
+  switch (static_cast<LossReason>(std::ranges::max_element(snapshot.losses) - snapshot.losses.begin())) {
+    case LossReason::KernelBuffer:
+      return "the kernel's buffer overflowed; lower the rate, or raise ulimit -l";
+    case LossReason::Backlog:
+      return "rsvp fell behind; lower the rate";
+    case LossReason::Missed:
+      break;
+  }
+  return snapshot.sampling.sampler == Sampler::Ptrace
+             ? "threads ran too briefly to be caught; --sampler perf sees them"
+             : "threads ran before a sampler reached them; raise ulimit -n";
+}
+
+void warn_of_unnamed_code(const Snapshot& snapshot, const Profile& profile, std::vector<Warning>& warnings) {
+  if (profile.unresolved.share_of(profile.total) < kNotableUnnamedShare) return;
+  std::map<std::string, Duration> by_module;
+  for (const FunctionTally& row : profile.functions) {
+    if (snapshot[row.function].unnamed) by_module[snapshot.module_name_of(row.function)] += row.self.time;
+  }
+  const auto worst = std::ranges::max_element(by_module, {}, [](const auto& entry) { return entry.second; });
+  const std::string_view cure = worst->first.starts_with('[')
+                                    ? "a JIT compiler can name its code in a perf map file"
+                                    : "install its debug symbols, or do not strip it";
+  warnings.push_back({Topic::Names, fmt::format("{} has no name, most of it in {}: {}",
+                                                percent_text(profile.unresolved.share_of(profile.total)),
+                                                worst->first, cure)});
+}
+
+void warn_of_kernel_time(const Snapshot& snapshot, std::vector<Warning>& warnings) {
+  if (snapshot.sampling.includes_kernel_time || !snapshot.first_reading) return;
+  const Resources& first = snapshot.first_reading->resources;
+  const Resources& last = snapshot.readings.back().resources;
+  const double system = to_seconds(last.system_time - first.system_time);
+  const double share = system > 0 ? system / (system + to_seconds(last.user_time - first.user_time)) : 0;
+  if (share < kNotableShare) return;
+  warnings.push_back(
+      {Topic::Sampling, fmt::format("{:.0f}% of the CPU time is in the kernel and not sampled: run with "
+                                    "sudo, or use --sampler ptrace",
+                                    share * 100)});
+}
+
+}  // namespace
+
+std::vector<Warning> warnings_for(const Snapshot& snapshot, const Profile& profile) {
+  std::vector<Warning> warnings = snapshot.warnings;
+  if (const double share = profile.incomplete.share_of(profile.total); share >= kNotableShare) {
+    warnings.push_back({Topic::Stacks, fmt::format("{} of the stacks are incomplete: {}", percent_text(share),
+                                                   incomplete_advice(snapshot))});
+  }
+  if (profile.trimmed.samples > 0) {
+    warnings.push_back(
+        {Topic::Stacks, fmt::format("{} of the stacks were old and rare, and lost their callers to bound "
+                                    "memory: a shorter run keeps them",
+                                    percent_text(profile.trimmed.share_of(profile.total)))});
+  }
+  const auto lost = static_cast<double>(snapshot.lost());
+  if (lost > kNotableShare * (lost + static_cast<double>(snapshot.sampled.samples))) {
+    warnings.push_back({Topic::Sampling, fmt::format("{} samples lost: {}", count_text(snapshot.lost()),
+                                                     loss_advice(snapshot))});
+  }
+  warn_of_kernel_time(snapshot, warnings);
+  warn_of_unnamed_code(snapshot, profile, warnings);
+  return warnings;
+}
+
+Warning no_line_information(const Snapshot& snapshot, FunctionId function) {
+  return {Topic::Source,
+          fmt::format("no line information in {}: build it with -g, or install its debug symbols",
+                      snapshot.module_name_of(function))};
+}
+
+}  // namespace rsvp

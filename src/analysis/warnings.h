@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/profile.h"
+
+namespace rsvp {
+
+// What capture reported, and what the profile's own figures call for. docs/limits.md explains each.
+std::vector<Warning> warnings_for(const Snapshot& snapshot, const Profile& profile);
+
+// For a function none of whose samples has a line.
+Warning no_line_information(const Snapshot& snapshot, FunctionId function);
+
+}  // namespace rsvp

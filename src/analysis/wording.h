@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "analysis/snapshot.h"
+
+// How figures are put into words, the same in the window and in reports.
+namespace rsvp {
+
+std::string count_text(std::uint64_t count);   // 12,345
+std::string amount_text(double amount);        // 7, 950, 1.2k, 34k, 5.6M
+std::string bytes_text(double bytes);          // 0 B, 1.5 KB, 298 MB; a step is 1,024
+std::string duration_text(Duration duration);  // 250 ms, 4.7 s, 1:47, 2:03:09
+std::string percent_text(double share);        // 41.1%
+
+// "perf", or "perf, 2 threads on ptrace".
+std::string sampler_text(const Sampling& sampling);
+
+// "exited with code 3", "was killed by signal 11 (SIGSEGV)", or "exited".
+std::string exit_text(const ExitStatus& status);
+
+}  // namespace rsvp

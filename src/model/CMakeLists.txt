@@ -1,0 +1,1 @@
+rsvp_layer(model PACKAGES fmt::fmt)

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/address.h"
+#include "model/ids.h"
+
+namespace rsvp {
+
+// An executable, a shared library, or a pseudo-module such as [vdso] or [jit].
+struct Module {
+  std::string name;  // the file's name alone
+  std::string path;
+  std::string build_id;          // hexadecimal; empty if there is none
+  std::int64_t modified_at = 0;  // seconds since 1970; 0 if unknown
+  FunctionId unnamed_code;       // takes the module's addresses that have no name, or none yet
+};
+
+struct Function {
+  std::string name;  // without template and function parameters
+  std::string full_name;
+  ModuleId module;
+  bool unnamed = false;  // the name is only a place, such as libfoo.so+0x1a40
+};
+
+// One level of an address's inline chain, with the line that is running in it.
+struct SourceFrame {
+  FunctionId function;
+  FileId file;  // none without line information
+  std::uint32_t line = 0;
+
+  bool operator==(const SourceFrame&) const = default;
+};
+
+// An instruction that was seen on a stack. For a caller, the address lies inside its call instruction.
+struct Location {
+  ModuleId module;
+  ModuleAddress address;
+  std::vector<SourceFrame> frames;  // the real function, then those inlined into it; never empty
+};
+
+}  // namespace rsvp

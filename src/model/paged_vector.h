@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstddef>
+#include <iterator>
+#include <memory>
+#include <utility>
+#include <vector>
+
+namespace rsvp {
+
+// A vector in immutable chunks. A copy shares the pages of its original, and whichever writes to a shared
+// page first replaces it. So a copy costs a pointer per page, and another thread can read it without a lock.
+template <class T, std::size_t PageSize = 256>
+class PagedVector {
+ public:
+  class Iterator {
+   public:
+    using iterator_category = std::forward_iterator_tag;
+    using value_type = T;
+    using difference_type = std::ptrdiff_t;
+
+    Iterator() = default;
+    Iterator(const PagedVector* items, std::size_t index) : items_(items), index_(index) {}
+    const T& operator*() const { return (*items_)[index_]; }
+    Iterator& operator++() {
+      ++index_;
+      return *this;
+    }
+    Iterator operator++(int) { return {items_, index_++}; }
+    bool operator==(const Iterator&) const = default;
+
+   private:
+    const PagedVector* items_ = nullptr;
+    std::size_t index_ = 0;
+  };
+
+  static constexpr std::size_t kPageSize = PageSize;
+
+  std::size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  const T& operator[](std::size_t index) const { return pages_[index / PageSize].get()[index % PageSize]; }
+  const T& front() const { return (*this)[0]; }
+  const T& back() const { return (*this)[size_ - 1]; }
+  Iterator begin() const { return {this, 0}; }
+  Iterator end() const { return {this, size_}; }
+
+  // The index of the first item that is not `before`, among items sorted that way.
+  template <class Predicate>
+  std::size_t partition_point(Predicate before) const {
+    std::size_t low = 0;
+    for (std::size_t high = size_; low < high;) {
+      const std::size_t middle = low + (high - low) / 2;
+      if (before((*this)[middle])) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+
+  // Grows the vector if it has to. The reference is good until the vector is copied.
+  T& edit(std::size_t index) {
+    while (index / PageSize >= pages_.size()) pages_.push_back(Page(std::make_shared<T[]>(PageSize)));
+    if (index >= size_) size_ = index + 1;
+    return pages_[index / PageSize].own()[index % PageSize];
+  }
+
+  void push_back(T item) { edit(size_) = std::move(item); }
+
+  // Needs a full page.
+  void drop_first_page() {
+    pages_.erase(pages_.begin());
+    size_ -= PageSize;
+  }
+
+ private:
+  class Page {
+   public:
+    explicit Page(std::shared_ptr<T[]> items) : items_(std::move(items)) {}
+
+    const T* get() const { return items_.get(); }
+
+    T* own() {
+      if (!is_sole_owner()) {
+        auto copy = std::make_shared<T[]>(PageSize);
+        for (std::size_t i = 0; i < PageSize; ++i) copy.get()[i] = get()[i];
+        items_ = std::move(copy);
+      }
+      return items_.get();
+    }
+
+   private:
+    bool is_sole_owner() const {
+      if (items_.use_count() != 1) return false;
+      // use_count() orders nothing. Taking and dropping a reference does: it puts our writes after the
+      // reads of the thread that last let go of the page.
+      std::shared_ptr<T[]>{items_}.reset();
+      return true;
+    }
+
+    std::shared_ptr<T[]> items_;
+  };
+
+  std::vector<Page> pages_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace rsvp

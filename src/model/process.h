@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "model/ids.h"
+#include "model/time.h"
+
+namespace rsvp {
+
+struct Target {
+  Pid pid;
+  std::string path;
+  std::string arch;  // "x86-64"
+  unsigned cores = 1;
+  std::uint64_t ram_bytes = 0;
+};
+
+// All is empty when the system does not tell how a process ended.
+struct ExitStatus {
+  std::optional<int> code;
+  std::optional<int> signal;
+  std::string signal_name;  // "SIGSEGV"
+};
+
+enum class ThreadState : std::uint8_t {
+  Unknown,
+  Running,  // on a CPU, or waiting for one
+  Sleeping,
+  DiskWait,  // uninterruptible
+  Stopped,
+  Ended,
+};
+
+struct IoCounters {
+  std::uint64_t disk_read_bytes = 0;
+  std::uint64_t disk_written_bytes = 0;
+  std::uint64_t read_bytes = 0;  // all traffic through read and write calls
+  std::uint64_t written_bytes = 0;
+  std::uint64_t read_calls = 0;
+  std::uint64_t write_calls = 0;
+};
+
+struct SystemCallCount {
+  std::uint64_t calls = 0;  // since counting began
+  bool estimated = false;   // counted only part of the time, to spare a target that makes very many
+};
+
+// The target's counters. They run from the start of the process; what the system withholds is empty.
+struct Resources {
+  Duration cpu_time{};  // exact, where its two parts come in coarse ticks
+  Duration user_time{};
+  Duration system_time{};
+  std::uint64_t resident_bytes = 0;
+  std::uint64_t minor_faults = 0;
+  std::uint64_t page_ins = 0;
+  std::uint32_t threads = 0;
+  std::optional<IoCounters> io;
+  std::optional<SystemCallCount> system_calls;
+  Duration profiler_cpu_time{};  // rsvp's own
+};
+
+}  // namespace rsvp

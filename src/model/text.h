@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace rsvp {
+
+struct DecodedCharacter {
+  char32_t code = 0;
+  std::size_t bytes = 0;
+};
+
+// The character that `text` starts with, or nothing if that is not well-formed UTF-8.
+std::optional<DecodedCharacter> decode_utf8(std::string_view text);
+
+// Valid UTF-8 on one line that cannot steer a terminal: stray bytes, control characters and marks that
+// reorder text become visible escapes such as \x1b. Printable text passes unchanged.
+std::string printable(std::string_view text);
+
+// Counts characters, not bytes.
+std::size_t text_length(std::string_view utf8);
+
+// Shorten to at most `length` characters with an ellipsis. A qualified name or a path keeps its end.
+std::string keep_start(std::string_view utf8, std::size_t length);
+std::string keep_end(std::string_view utf8, std::size_t length);
+
+// What follows the last slash.
+std::string_view file_name_of(std::string_view path);
+
+}  // namespace rsvp

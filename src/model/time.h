@@ -1,0 +1,21 @@
+#pragma once
+
+#include <chrono>
+
+namespace rsvp {
+
+using Duration = std::chrono::nanoseconds;
+
+// The target machine's monotonic clock. It has no now(): logic is handed its times.
+struct TargetClock {};
+using Timestamp = std::chrono::time_point<TargetClock, Duration>;
+
+constexpr double to_seconds(Duration duration) {
+  return std::chrono::duration<double>(duration).count();
+}
+
+constexpr double to_milliseconds(Duration duration) {
+  return std::chrono::duration<double, std::milli>(duration).count();
+}
+
+}  // namespace rsvp

@@ -1,0 +1,1 @@
+rsvp_layer(platform USES model PACKAGES Threads::Threads FOLDERS linux)

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "platform/descriptor.h"
+
+namespace rsvp {
+
+// A regular file, open for reading.
+struct RegularFile {
+  Descriptor descriptor;
+  std::uint64_t size = 0;
+  std::uint64_t inode = 0;
+  std::uint32_t owner = 0;
+  std::int64_t modified_at = 0;  // seconds since 1970
+
+  // Up to `limit` bytes from `offset` on.
+  std::string read(std::uint64_t offset, std::size_t limit) const;
+};
+
+// The file tree as one process sees it. The target chooses the paths that are opened here, so nothing but a
+// regular file ever is: opening a FIFO can hang, and opening a device can act on it.
+class FileTree {
+ public:
+  FileTree() = default;  // rsvp's own
+  explicit FileTree(Descriptor root);
+
+  // Empty on failure, with errno set. Symbolic links do not lead out of another process's root.
+  std::optional<RegularFile> open(const std::string& path) const;
+
+  bool is_own() const { return root_ == nullptr; }
+
+ private:
+  std::shared_ptr<const Descriptor> root_;
+};
+
+// A private, writable view of a file's bytes, or a copy of some. If the file shrinks meanwhile, the pages
+// that are gone read as zeros rather than raising SIGBUS.
+class MappedFile {
+ public:
+  static std::optional<MappedFile> map(const RegularFile& file);
+  static std::optional<MappedFile> copy_of(std::span<const std::byte> bytes);
+
+  MappedFile(MappedFile&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
+  MappedFile& operator=(MappedFile&& other) noexcept {
+    std::swap(bytes_, other.bytes_);
+    return *this;
+  }
+  ~MappedFile();
+
+  std::span<std::byte> bytes() const { return bytes_; }
+
+ private:
+  explicit MappedFile(std::span<std::byte> bytes) : bytes_(bytes) {}
+
+  std::span<std::byte> bytes_;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,62 @@
+#include "platform/files.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+namespace rsvp {
+namespace {
+
+Descriptor locate_in(const Descriptor& root, const std::string& path) {
+  open_how how{.flags = O_PATH | O_CLOEXEC, .mode = 0, .resolve = RESOLVE_IN_ROOT};
+  Descriptor located(syscall(SYS_openat2, root.get(), path.c_str(), &how, sizeof how));
+  if (located || (errno != ENOSYS && errno != EPERM)) return located;
+  // Kernels before 5.6, and some container runtimes, lack openat2.
+  return Descriptor(openat(root.get(), fmt::format("./{}", path).c_str(), O_PATH | O_CLOEXEC));
+}
+
+}  // namespace
+
+std::string RegularFile::read(std::uint64_t offset, std::size_t limit) const {
+  std::string bytes(std::min<std::uint64_t>(limit, size - std::min(size, offset)), '\0');
+  std::size_t filled = 0;
+  while (filled < bytes.size()) {
+    const ssize_t count =
+        pread(descriptor.get(), &bytes[filled], bytes.size() - filled, static_cast<off_t>(offset + filled));
+    if (count <= 0) break;
+    filled += static_cast<std::size_t>(count);
+  }
+  bytes.resize(filled);
+  return bytes;
+}
+
+FileTree::FileTree(Descriptor root) : root_(std::make_shared<Descriptor>(std::move(root))) {}
+
+std::optional<RegularFile> FileTree::open(const std::string& path) const {
+  // O_PATH finds the file without opening it, and the descriptor pins it between the check and the open.
+  const Descriptor located =
+      root_ ? locate_in(*root_, path) : Descriptor(::open(path.c_str(), O_PATH | O_CLOEXEC));
+  struct stat status{};
+  if (!located || fstat(located.get(), &status) != 0) return std::nullopt;
+  if (!S_ISREG(status.st_mode)) {
+    errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+    return std::nullopt;
+  }
+  // O_NONBLOCK: a lease on the file would otherwise make this wait.
+  Descriptor opened(
+      ::open(fmt::format("/proc/self/fd/{}", located.get()).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!opened) return std::nullopt;
+  return RegularFile{.descriptor = std::move(opened),
+                     .size = static_cast<std::uint64_t>(status.st_size),
+                     .inode = status.st_ino,
+                     .owner = status.st_uid,
+                     .modified_at = status.st_mtime};
+}
+
+}  // namespace rsvp

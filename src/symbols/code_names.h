@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/address.h"
+
+namespace rsvp {
+
+// One level of an address's inline chain.
+struct NamedFrame {
+  // Within a module, equal for the same function and only for it: inlined or not, hot part, cold part or
+  // clone. The function that holds an address keeps its identity when debug data is loaded.
+  std::string identity;
+  std::string name;  // without template and function parameters
+  std::string full_name;
+  bool unnamed = false;  // the name is only a place, such as libfoo.so+0x1a40
+  std::string file;      // empty without line information
+  std::uint32_t line = 0;
+};
+
+// Names the code of one module. It belongs to one thread, and any call may take long.
+class CodeNames {
+ public:
+  virtual ~CodeNames() = default;
+
+  // The real function, then those inlined into it. Empty if nothing at all is known about the address.
+  virtual std::vector<NamedFrame> frames_at(ModuleAddress address) = 0;
+
+  // Takes in what is slow to read or has arrived since: debug data, a download, more lines of a perf map.
+  // It is cheap when there is nothing new. True if addresses named before are worth asking about again.
+  virtual bool learn_more() = 0;
+
+  // Whether learn_more() is waiting for a download.
+  virtual bool is_downloading() const { return false; }
+
+  // Problems met since the last call, each with its cause and cure.
+  virtual std::vector<std::string> take_warnings() { return {}; }
+};
+
+}  // namespace rsvp

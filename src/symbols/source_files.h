@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "model/source_text.h"
+#include "platform/files.h"
+
+namespace rsvp {
+
+struct SourceSearch {
+  FileTree target_tree;
+  std::string executable;   // its path
+  std::string search_path;  // the value of RSVP_SRC_PATH
+};
+
+// Looks at the path in the debug data, then beside the executable, then along the search path. It reads with
+// the invoking user's rights, caches in bounded memory, and may be called from any thread.
+SourceReader make_source_reader(SourceSearch search);
+
+}  // namespace rsvp

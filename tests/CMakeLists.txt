@@ -1,0 +1,19 @@
+include(GoogleTest)
+
+# One test program per layer, from the folder's *.cpp. The label is "unit" for tests on fixed data, and
+# "system" for those that start real processes.
+function(rsvp_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 tests "" "LABEL" "USES")
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name} ${sources})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name} PRIVATE ${tests_USES} GTest::gmock GTest::gtest_main rapidcheck)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+    PROPERTIES LABELS ${tests_LABEL} TIMEOUT 120 ENVIRONMENT "RC_PARAMS=seed=1")
+endfunction()
+
+add_subdirectory(support)
+add_subdirectory(model)
+add_subdirectory(symbols)
+add_subdirectory(analysis)
+add_subdirectory(ui)

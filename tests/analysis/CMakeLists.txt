@@ -1,0 +1,1 @@
+rsvp_tests(analysis_tests LABEL unit USES story)

@@ -1,0 +1,1 @@
+rsvp_tests(model_tests LABEL unit USES rsvp_model)

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "analysis/history.h"
+
+namespace rsvp::test {
+
+// Writes a run as fixed events. A stack is "main;draw;fill": semicolons part real calls, "draw+clamp" has
+// clamp inlined into draw, "fill@12" is line 12 of fill.cpp, "libc.so!read" is in another module, and a name
+// that starts with '?' is unnamed code.
+class Story {
+ public:
+  static constexpr Duration kPeriod = std::chrono::milliseconds(1);
+
+  explicit Story(HistoryLimits limits = {});
+
+  // Each sample moves the clock on by one period.
+  Story& samples(int count, const std::string& stack, const std::string& thread_name = "main",
+                 StackEnd end = StackEnd::Entry);
+  Story& add(decltype(Event::what) what);
+  Story& wait(Duration time);
+
+  // These introduce what is new.
+  ThreadId thread(const std::string& name);
+  ThreadId new_thread(const std::string& name, bool born_during_run);
+  FunctionId function(const std::string& name);
+  std::vector<LocationId> stack(const std::string& text);
+
+  Timestamp now() const { return now_; }
+  Snapshot snapshot() const { return history_.snapshot(); }
+
+ private:
+  ModuleId module(const std::string& name);
+  LocationId location(const std::string& text);
+
+  History history_;
+  Timestamp now_{std::chrono::seconds(100)};
+  ThreadId next_thread_{0};
+  FunctionId next_function_ = kFirstFunction;
+  std::map<std::string, ThreadId> threads_;
+  std::map<std::string, ModuleId> modules_;
+  std::map<std::string, FunctionId> functions_;
+  std::map<std::string, FileId> files_;
+  std::map<std::string, LocationId> locations_;
+};
+
+}  // namespace rsvp::test
