@@ -1,0 +1,72 @@
+#include "ui/background_presenter.h"
+
+namespace rsvp::ui {
+
+BackgroundPresenter::BackgroundPresenter(const ViewServices& services, const Query& query,
+                                         std::function<void()> wake)
+    : wake_(std::move(wake)) {
+  post([this, services, query] {
+    presenter_.emplace(services, query, errands_on(reading_), errands_on(acting_));
+  });
+}
+
+BackgroundPresenter::~BackgroundPresenter() {
+  presenting_.finish();
+  acting_.finish();
+  reading_.drop_waiting_tasks();
+  reading_.finish();
+}
+
+void BackgroundPresenter::tick() {
+  // Ticks must not pile up behind a slow query, in front of the user's keys.
+  if (tick_waiting_.exchange(true)) return;
+  post([this] {
+    presenter_->tick();
+    tick_waiting_ = false;
+  });
+}
+
+void BackgroundPresenter::perform(Command command, std::shared_ptr<const View> seen) {
+  post([this, command, seen = std::move(seen)] { presenter_->perform(command, seen); });
+}
+
+void BackgroundPresenter::resize(Room room) {
+  post([this, room] { presenter_->resize(room); });
+}
+
+std::shared_ptr<const View> BackgroundPresenter::view() const {
+  const std::scoped_lock lock(mutex_);
+  if (failure_) std::rethrow_exception(failure_);
+  return view_;
+}
+
+void BackgroundPresenter::post(std::function<void()> task) {
+  // This thread alone writes `view_` and `failure_`, so it reads them without the lock.
+  presenting_.post([this, task = std::move(task)] {
+    if (failure_) return;
+    try {
+      task();
+      if (view_ == presenter_->view()) return;
+      const std::scoped_lock lock(mutex_);
+      view_ = presenter_->view();
+    } catch (...) {
+      const std::scoped_lock lock(mutex_);
+      failure_ = std::current_exception();
+    }
+    wake_();
+  });
+}
+
+ErrandRunner BackgroundPresenter::errands_on(TaskThread& thread) {
+  return [this, &thread](Errand errand) {
+    thread.post([this, errand = std::move(errand)] {
+      try {
+        post(errand());
+      } catch (...) {
+        post([failure = std::current_exception()] { std::rethrow_exception(failure); });
+      }
+    });
+  };
+}
+
+}  // namespace rsvp::ui

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <mutex>
+#include <optional>
+
+#include "ui/presenter.h"
+#include "ui/task_thread.h"
+
+namespace rsvp::ui {
+
+// A Presenter on its own thread, so that no query or file holds up drawing. No call here waits for it.
+class BackgroundPresenter {
+ public:
+  // `wake` is called on another thread whenever there is a new view.
+  BackgroundPresenter(const ViewServices& services, const Query& query, std::function<void()> wake);
+
+  // Carries out the commands given so far, so that quitting right after saving still saves.
+  ~BackgroundPresenter();
+
+  void tick();
+  void perform(Command command, std::shared_ptr<const View> seen);
+  void resize(Room room);
+
+  // Null until the first is ready. Throws what the background work has thrown.
+  std::shared_ptr<const View> view() const;
+
+ private:
+  void post(std::function<void()> task);
+  ErrandRunner errands_on(TaskThread& thread);
+
+  std::function<void()> wake_;
+  std::optional<Presenter> presenter_;  // touched only by `presenting_`
+  std::atomic<bool> tick_waiting_ = false;
+
+  mutable std::mutex mutex_;
+  std::shared_ptr<const View> view_;
+  std::exception_ptr failure_;
+
+  TaskThread presenting_;
+  TaskThread reading_;
+  TaskThread acting_;
+};
+
+}  // namespace rsvp::ui

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace rsvp::ui {
+
+enum class Command : std::uint8_t {
+  SelectNext,
+  SelectPrevious,
+  PageDown,
+  PageUp,
+  FollowTop,
+  SelectLast,
+  ToggleDirection,
+  ToggleSource,
+  Merge,
+  ClearMerges,
+  Freeze,
+  RaiseRate,
+  LowerRate,
+  MoreSamples,
+  FewerSamples,
+  Reset,
+  ToggleTraffic,
+  Save,
+  ProfileSelf,
+  Enlarge,
+  Shrink,
+  Help,
+  Back,
+  Quit,
+};
+
+// A printable key is its upper-case character. The others lie beyond Unicode.
+enum class KeyCode : char32_t { None = 0, Escape = 0x110000, F1, Up, Down, PageUp, PageDown, Home, End };
+
+struct Key {
+  KeyCode code = KeyCode::None;
+  bool shift = false;
+  bool control = false;
+
+  bool operator==(const Key&) const = default;
+};
+
+constexpr Key letter(char upper_case) {
+  return {static_cast<KeyCode>(upper_case)};
+}
+
+constexpr Key shifted(char upper_case) {
+  return {.code = letter(upper_case).code, .shift = true};
+}
+
+struct Binding {
+  Command command;
+  Key key;  // the one that hints show
+  Key alternative;
+  std::string_view group;
+  std::string_view help;
+  bool repeats = false;  // while the key is held
+};
+
+// The one table behind the bindings, the hints and the help, in the order of the help.
+std::span<const Binding> bindings();
+
+const Binding& binding_of(Command command);
+std::optional<Command> command_for(Key key, bool is_repeat = false);
+
+// "F", "Shift+S", "Ctrl+Q", "PgDn".
+std::string key_text(Key key);
+
+}  // namespace rsvp::ui

@@ -1,0 +1,56 @@
+#include "ui/panels/footer.h"
+
+#include <fmt/core.h>
+
+#include "analysis/wording.h"
+
+namespace rsvp::ui {
+namespace {
+
+Messages footer_messages(const Metrics& metrics, int width, const View& view) {
+  Messages messages(metrics, width);
+  if (view.notice)
+    messages.add(view.notice->text, view.notice->is_failure ? theme::kFailure : theme::kAccent);
+  return messages.add(view.profile->warnings, Topic::Sampling);
+}
+
+Phrase sampling_phrase(const View& view) {
+  const std::uint64_t lost = view.snapshot->lost();
+  const std::optional<double> idle = view.profile->idle;
+  const std::string sampler(name_of(view.sampling.sampler));
+  const Phrase moved_threads = label(sampler_text(view.sampling).substr(sampler.size()));
+  return hint(Command::RaiseRate) + figure(" " + count_text(view.sampling.rate_hz) + " Hz") +
+         label(" · " + sampler) + spare(2, moved_threads) + label(" · ") +
+         Phrase(count_text(lost), lost > 0 ? theme::kWarning : theme::kBright) + label(" lost · idle ") +
+         figure(idle ? fmt::format("{:.0f}%", *idle * 100) : kUnknownFigure);
+}
+
+Phrase rolling_window_phrase(const View& view) {
+  const Profile& profile = view.profile->profile;
+  const std::size_t size = *view.state.query.newest;
+  Phrase phrase = hint(Command::MoreSamples) + label(" ");
+  if (profile.total.samples < size) phrase += figure(count_text(profile.total.samples)) + label(" of ");
+  phrase += figure(count_text(size)) + spare(1, label(" samples"));
+  const double fill = static_cast<double>(profile.total.samples) / static_cast<double>(size);
+  phrase += spare(4, label(" ") + meter(fill, 6, theme::kFaint));
+  if (profile.oldest) {
+    phrase += label(" ·") + spare(3, label(" up to")) +
+              figure(" " + duration_text(view.profile->snapshot->now - *profile.oldest)) + label(" old");
+  }
+  return phrase + label("  ") + hint_within(Command::Reset, "reset");
+}
+
+}  // namespace
+
+int footer_height(const Metrics& metrics, int width, const View& view) {
+  return metrics.strip() + footer_messages(metrics, width, view).height();
+}
+
+void draw_footer(Canvas& canvas, Box box, const View& view) {
+  canvas.begin_panel(box);
+  Box strip = box.take_bottom(canvas.strip());
+  draw_strip(canvas, strip, sampling_phrase(view), rolling_window_phrase(view));
+  footer_messages(canvas, box.width, view).draw(canvas, box);
+}
+
+}  // namespace rsvp::ui

@@ -1,0 +1,108 @@
+#include "ui/panels/graph.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "analysis/wording.h"
+
+namespace rsvp::ui {
+namespace {
+
+constexpr int kSecondsPerGridLine = 15;
+constexpr int kByteLabelColumns = 6;
+
+// A round number of bytes, which changes seldom and halves neatly.
+double axis_top(std::span<const Rates> series, std::span<const Curve> curves) {
+  double peak = 0;
+  for (const Curve& curve : curves) {
+    for (const Rates& rates : series) peak = std::max(peak, curve.bytes(rates).value_or(0));
+  }
+  for (double unit = 1024;; unit *= 1024) {
+    for (const double step : {1, 2, 4, 6, 10, 20, 30, 40, 60, 80, 100, 150, 200, 300, 400, 600, 800}) {
+      if (step * unit >= peak * 1.05) return step * unit;
+    }
+  }
+}
+
+int x_of_age(const Box& plot, Duration age) {
+  const double share = std::min(1.0, to_seconds(age) / to_seconds(kGraphSpan));
+  return plot.right() - static_cast<int>(std::lround(share * plot.width));
+}
+
+// The highest value of each run of readings that share a pixel column, so that no spike is lost.
+struct PlotStep {
+  int left = 0;
+  int right = 0;
+  int y = 0;
+};
+
+std::vector<PlotStep> plot_steps(const Box& plot, std::span<const Rates> series, const Curve& curve,
+                                 double top) {
+  std::vector<PlotStep> steps;
+  for (std::size_t i = 1; i < series.size(); ++i) {
+    const std::optional<double> bytes = curve.bytes(series[i]);
+    if (!bytes) continue;
+    const PlotStep step{x_of_age(plot, series.back().time - series[i - 1].time),
+                        x_of_age(plot, series.back().time - series[i].time),
+                        plot.bottom() - static_cast<int>(std::lround(*bytes / top * plot.height))};
+    if (!steps.empty() && step.left == step.right) {
+      steps.back().y = std::min(steps.back().y, step.y);
+    } else {
+      steps.push_back(step);
+    }
+  }
+  return steps;
+}
+
+void draw_curve(Canvas& canvas, const Box& plot, const std::vector<PlotStep>& steps, Colour colour) {
+  const int pen = canvas.hairline();
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    PlotStep step = steps[i];
+    const int from_y = i > 0 && steps[i - 1].right == step.left ? steps[i - 1].y : step.y;
+    for (; i + 1 < steps.size() && steps[i + 1].y == step.y && steps[i + 1].left == step.right; ++i) {
+      step.right = steps[i + 1].right;
+    }
+    canvas.fill({step.left, step.y, step.right - step.left, plot.bottom() - step.y}, colour.faded(40));
+    canvas.fill({step.left, std::min(from_y, step.y), pen, std::abs(from_y - step.y) + pen}, colour);
+    canvas.fill({step.left, step.y, step.right - step.left, pen}, colour);
+  }
+}
+
+void draw_time_axis(Canvas& canvas, const Box& plot, const Box& axis) {
+  for (int seconds = 0; seconds <= kGraphSpan.count(); seconds += kSecondsPerGridLine) {
+    const int x = x_of_age(plot, std::chrono::seconds(seconds));
+    canvas.fill({x, plot.y, canvas.hairline(), plot.height}, theme::kGrid);
+    const bool is_end = seconds == 0 || seconds == kGraphSpan.count();
+    if (!is_end && canvas.columns(plot) < 26) continue;
+    const Phrase text(seconds == 0 ? "now" : fmt::format("-{} s", seconds), theme::kFaint);
+    const int width = std::min(text.columns() * canvas.cell, plot.width / 2);
+    canvas.write({std::clamp(x - width / 2, plot.x, plot.right() - width), axis.y, width, axis.height}, text);
+  }
+}
+
+}  // namespace
+
+void draw_graph(Canvas& canvas, Box box, std::span<const Rates> series, std::span<const Curve> curves,
+                std::string_view unit) {
+  if (canvas.rows(box) < 3) return;
+  const Box labels = box.take_left((kByteLabelColumns + columns_of(unit)) * canvas.cell);
+  box.take_left(canvas.gap());
+  const Box axis = box.take_bottom(canvas.row());
+  box.take_top(canvas.row() / 2);
+  const Box& plot = box;
+
+  const double top = axis_top(series, curves);
+  for (const int halves : {0, 1, 2}) {
+    const int y = plot.bottom() - plot.height * halves / 2;
+    canvas.fill({plot.x, y, plot.width, canvas.hairline()}, halves == 0 ? theme::kRule : theme::kGrid);
+    if (halves == 1 && plot.height < 3 * canvas.row()) continue;
+    const std::string text = halves == 0 ? "0" : bytes_text(top * halves / 2) + std::string(unit);
+    canvas.write_right({labels.x, y - canvas.row() / 2, labels.width, canvas.row()}, {text, theme::kFaint});
+  }
+  draw_time_axis(canvas, plot, axis);
+  for (const Curve& curve : curves)
+    draw_curve(canvas, plot, plot_steps(plot, series, curve, top), curve.colour);
+}
+
+}  // namespace rsvp::ui

@@ -1,0 +1,90 @@
+#include "ui/panels/header.h"
+
+#include <fmt/core.h>
+
+#include "analysis/wording.h"
+#include "model/text.h"
+
+namespace rsvp::ui {
+namespace {
+
+std::string exit_sentence(const View& view) {
+  return keep_start(printable(file_name_of(view.snapshot->target.path)), 24) + " " + exit_text(*view.exit);
+}
+
+Messages header_messages(const Metrics& metrics, int width, const View& view) {
+  Messages messages(metrics, width);
+  if (view.exit && !view.snapshot->exit) messages.add(exit_sentence(view) + " after the freeze", theme::kHot);
+  return messages.add(view.profile->warnings, Topic::Cpu);
+}
+
+Phrase calls_phrase(const Rates& rates) {
+  if (rates.system_calls) {
+    const std::string amount = (rates.system_calls_estimated ? "~" : "") + amount_text(*rates.system_calls);
+    return figure(padded(amount, 6)) + label(" syscalls/s");
+  }
+  if (rates.io) return figure(padded(amount_text(rates.io->calls), 5)) + label(" read/write calls/s");
+  return label("  syscalls unknown");
+}
+
+Phrase cpu_phrase(const View& view) {
+  const std::optional<Rates>& rates = view.resources->recent;
+  if (!rates) return heading("CPU ") + label(kUnknownFigure);
+  const unsigned cores = std::max(1U, view.snapshot->target.cores);
+  const double share = std::min(1.0, rates->cpu_load / cores);
+  return heading("CPU ") + Phrase(fmt::format("{:3.0f}% ", rates->cpu_load * 100), theme::kBright, true) +
+         meter(share, 8, theme::kAccent) +
+         spare(1,
+               figure(fmt::format(" {:3.0f}%", share * 100)) + label(" of " + counted(cores, "core") + " ")) +
+         calls_phrase(*rates);
+}
+
+Phrase activity_phrase(const View& view, double frames_per_second) {
+  if (view.state.frozen) return {padded("FROZEN", 8), theme::kAccent, true};
+  if (view.exit) return {padded("EXITED", 8), theme::kHot, true};
+  const std::optional<Rates>& rates = view.resources->recent;
+  const std::string load = rates ? fmt::format("{:.0f}%", rates->profiler_load * 100) : kUnknownFigure;
+  return spare(4, label("rsvp ")) + label(fmt::format("{:2.0f} fps {}", frames_per_second, padded(load, 3)));
+}
+
+// It pulses while samples arrive.
+void draw_activity_light(Canvas& canvas, const Box& box, const View& view) {
+  using std::chrono_literals::operator""ms;
+  const Snapshot& snapshot = *view.snapshot;
+  const bool sampling = !snapshot.samples.empty() && snapshot.now - snapshot.samples.back().time < 500ms;
+  const bool lit = (snapshot.now - snapshot.start) / 500ms % 2 == 0;
+  Colour colour = sampling ? theme::kRunning.faded(lit ? 255 : 150) : theme::kFaint;
+  if (view.exit) colour = theme::kHot;
+  if (view.state.frozen) colour = theme::kAccent;
+  const float radius = static_cast<float>(canvas.cell) / 2;
+  canvas.add(CircleShape{
+      {static_cast<float>(box.right()) - radius, static_cast<float>(box.middle())}, radius, 0, colour});
+}
+
+}  // namespace
+
+int header_height(const Metrics& metrics, int width, const View& view) {
+  return metrics.strip() + metrics.gap() + header_messages(metrics, width, view).height();
+}
+
+void draw_header(Canvas& canvas, Box box, const View& view, double frames_per_second) {
+  canvas.begin_panel(box);
+  header_messages(canvas, box.width, view).draw(canvas, box);
+  if (view.state.frozen) canvas.fill(box, theme::kSelection);
+  if (view.snapshot->exit && !view.state.frozen) canvas.fill(box, theme::kHot.faded(30));
+
+  Box line = box.inset(canvas.cell);
+  draw_activity_light(canvas, line.take_right(2 * canvas.cell), view);
+  const Phrase space = label(" ") + spare(7, label(" "));
+  const Phrase keys = hint_within(Command::Freeze, view.state.frozen ? "unfreeze" : "freeze") + space +
+                      hint_within(Command::Save, "save") + space +
+                      hint_within(Command::ProfileSelf, "profile") + spare(2, Phrase(" rsvp", theme::kText)) +
+                      space + spare(6, hint(Command::Enlarge) + Phrase(" scale", theme::kText) + space) +
+                      hint(Command::Help) + spare(5, Phrase(" help", theme::kText)) + space;
+  const Phrase left = view.snapshot->exit ? Phrase(exit_sentence(view), theme::kHot, true) +
+                                                spare(8, label("  its last data stays"))
+                                          : cpu_phrase(view);
+  canvas.spread(line, left, keys + activity_phrase(view, frames_per_second));
+}
+
+}  // namespace rsvp::ui

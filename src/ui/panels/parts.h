@@ -1,0 +1,51 @@
+#pragma once
+
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ui/panels/canvas.h"
+#include "ui/view.h"
+
+// What several panels are made of.
+namespace rsvp::ui {
+
+inline constexpr const char* kUnknownFigure = "–";
+
+Colour band_colour(double share);
+Colour name_colour(const Function& function, Colour otherwise);
+
+// "1 thread", "2,048 samples".
+std::string counted(std::uint64_t count, const std::string& noun);
+
+// Padded on the left, so that a changing figure does not push its neighbours about.
+std::string padded(const std::string& text, int columns);
+
+// Cuts the strip with a panel's title off the top of `box`.
+void draw_strip(Canvas& canvas, Box& box, Phrase left, Phrase right = {});
+
+// Cuts a row's share, as a figure and a bar, off the left of `row`.
+void draw_share(Canvas& canvas, Box& row, double share, int bar_columns);
+int share_width(const Metrics& metrics, int bar_columns);
+
+// Warnings and notices, wrapped to a panel's width.
+class Messages {
+ public:
+  Messages(const Metrics& metrics, int width) : metrics_(metrics), width_(width) {}
+
+  Messages& add(const std::string& text, Colour colour);
+  Messages& add(std::span<const Warning> warnings, Topic topic);
+
+  int height() const;
+
+  // Cuts their room off the bottom of `box`.
+  void draw(Canvas& canvas, Box& box) const;
+
+ private:
+  Metrics metrics_;
+  int width_;
+  std::vector<Span> lines_;
+};
+
+}  // namespace rsvp::ui

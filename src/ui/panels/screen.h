@@ -1,0 +1,39 @@
+#pragma once
+
+#include "ui/panels/function_list.h"
+
+namespace rsvp::ui {
+
+// Lays the panels out, and holds what concerns the screen alone: the scale, the help and scrolling.
+class Screen {
+ public:
+  // 1 is an ordinary monitor, 2 one of double density.
+  explicit Screen(double monitor_scale = 1);
+
+  // In pixels. The text shrinks for as long as the chosen scale does not fit.
+  void resize(int width, int height);
+
+  // False if the command is not the screen's own.
+  bool perform(Command command);
+
+  Canvas draw(const View& view, double frames_per_second);
+
+  Metrics metrics() const;
+  bool wants_to_quit() const { return wants_to_quit_; }
+
+  // As of the last draw.
+  Room room() const { return room_; }
+
+ private:
+  bool fits(const Metrics& metrics) const;
+  void draw_profile(Canvas& canvas, Box box, const View& view);
+
+  Box area_;
+  int chosen_cell_;
+  bool help_open_ = false;
+  bool wants_to_quit_ = false;
+  FunctionList list_;
+  Room room_;
+};
+
+}  // namespace rsvp::ui

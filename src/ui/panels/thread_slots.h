@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ui/panels/parts.h"
+
+namespace rsvp::ui {
+
+// The busiest threads. They spread over columns, and the least busy are left out, to stay within `limit`.
+int threads_height(const Metrics& metrics, int width, const View& view, int limit);
+void draw_threads(Canvas& canvas, Box box, const View& view);
+
+}  // namespace rsvp::ui

@@ -1,0 +1,79 @@
+#include "ui/panels/tree_rows.h"
+
+#include "analysis/wording.h"
+#include "model/text.h"
+
+namespace rsvp::ui {
+namespace {
+
+// As lines rather than glyphs, so that they join from row to row at any scale. A deep tree loses its
+// outermost levels, to leave room for names.
+void draw_branches(Canvas& canvas, Box& row, std::string_view branches) {
+  const int pen = canvas.hairline();
+  const std::string kept = keep_end(branches, static_cast<std::size_t>(canvas.columns(row) / 4 * 2));
+  for (std::string_view rest = kept; !rest.empty();) {
+    const DecodedCharacter mark = *decode_utf8(rest);
+    rest.remove_prefix(mark.bytes);
+    const Box place = row.take_left(canvas.cell);
+    const int x = place.x + canvas.cell / 2;
+    if (mark.code == U'…') canvas.write(place, {"…", theme::kFaint});
+    if (mark.code == U'│' || mark.code == U'├') canvas.fill({x, place.y, pen, place.height}, theme::kFaint);
+    if (mark.code == U'└') canvas.fill({x, place.y, pen, place.height / 2}, theme::kFaint);
+    if (mark.code == U'├' || mark.code == U'└')
+      canvas.fill({x, place.middle(), canvas.cell, pen}, theme::kFaint);
+  }
+}
+
+Phrase node_phrase(const Snapshot& snapshot, const OutlineRow& node, double share, int columns) {
+  if (!node.function) return {count_text(node.hidden) + " more", theme::kFaint};
+  const Function& function = snapshot[node.function];
+  const Phrase more(node.cut ? " +" : "", theme::kFaint);
+  const Colour colour = node.function < kFirstFunction ? theme::kLabel : band_colour(share);
+  return Phrase(shorten_name(function.name, columns - more.columns()), name_colour(function, colour)) + more;
+}
+
+}  // namespace
+
+std::size_t draw_tree_rows(Canvas& canvas, Box box, const View& view) {
+  const DetailView& detail = *view.detail;
+  const bool outgoing = view.state.outgoing;
+  const Tally& whole = outgoing ? detail.total : detail.self;
+  const int bar_columns = canvas.columns(box) >= 70 ? 8 : 4;
+  const int count_width = (std::max(5, columns_of(count_text(whole.samples))) + 1) * canvas.cell;
+  const auto write_counts = [&](Box& row, const Phrase& total, const Phrase& own) {
+    canvas.write_right(row.take_right(count_width), own);
+    canvas.write_right(row.take_right(count_width), total);
+  };
+
+  if (outgoing && !detail.tree.empty()) {
+    Box titles = box.take_top(canvas.row());
+    write_counts(titles, {"total", theme::kFaint}, {"own", theme::kFaint});
+    canvas.write(titles.take_left(share_width(canvas, bar_columns)), {" share", theme::kFaint});
+    canvas.write(titles, {"function", theme::kFaint});
+  } else if (outgoing) {
+    box.take_top(canvas.row());
+  }
+  const auto room = static_cast<std::size_t>(canvas.rows(box));
+  if (detail.tree.empty()) {
+    const char* reason = outgoing ? "No sample was taken in a call from it." : "It has no callers.";
+    canvas.write(box.take_top(canvas.row()), {whole.samples == 0 ? "No samples." : reason, theme::kFaint});
+  }
+
+  for (std::size_t i = 0; i < std::min(room, detail.tree.size()); ++i) {
+    const OutlineRow& node = detail.tree[i];
+    const double share = node.total.share_of(whole);
+    Box row = box.take_top(canvas.row());
+    if (outgoing)
+      write_counts(row, label(count_text(node.total.samples)), label(count_text(node.self.samples)));
+    if (outgoing || !node.has_all_of_parent) {
+      draw_share(canvas, row, share, bar_columns);
+    } else {
+      row.take_left(share_width(canvas, bar_columns));
+    }
+    draw_branches(canvas, row, node.branches);
+    canvas.write(row, node_phrase(*view.profile->snapshot, node, share, canvas.columns(row)));
+  }
+  return room;
+}
+
+}  // namespace rsvp::ui

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ui/keys.h"
+#include "ui/theme.h"
+
+// Coloured text on a grid of characters, and the ways to make it fit.
+namespace rsvp::ui {
+
+struct Span {
+  std::string text;
+  Colour colour = theme::kText;
+  bool bold = false;
+  int spare = 0;                // when room is short, the highest go first; 0 stays
+  std::optional<double> meter;  // drawn as a bar, filled to this share, as wide as the text
+};
+
+struct Phrase {
+  std::vector<Span> spans;
+
+  Phrase() = default;
+  Phrase(std::string text, Colour colour, bool bold = false) : spans{{std::move(text), colour, bold}} {}
+
+  Phrase& operator+=(const Phrase& more);
+  int columns() const;
+};
+
+Phrase operator+(Phrase first, const Phrase& second);
+
+Phrase label(std::string text);
+Phrase figure(std::string text);
+Phrase heading(std::string text);
+Phrase meter(double share, int columns, Colour colour);
+Phrase spare(int rank, Phrase phrase);
+
+// A command's key, in brackets: within a word that has its letter, as in "sa[V]e", or alone.
+Phrase hint_within(Command command, std::string_view word);
+Phrase hint(Command command);
+
+// Drops spare spans from the two until they fit side by side, or none is left.
+void drop_spare(Phrase& left, Phrase& right, int columns);
+
+// Ends with an ellipsis if it was too long.
+Phrase cut(Phrase phrase, int columns);
+
+// Shortens a qualified name from the left, to keep the function's own name.
+std::string shorten_name(std::string_view name, int columns);
+
+// Breaks at spaces where it can. Past `max_lines`, the last line ends with an ellipsis.
+std::vector<std::string> wrap(std::string_view text, int columns, int max_lines = 100);
+
+int columns_of(std::string_view text);
+
+}  // namespace rsvp::ui

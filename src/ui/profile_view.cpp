@@ -1,0 +1,64 @@
+#include "ui/profile_view.h"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/rates.h"
+#include "analysis/warnings.h"
+
+namespace rsvp::ui {
+
+Band band_of(double share) {
+  // The bounds allow for rounding, so that a row that reads 10.0% is in the band of 10% and up.
+  if (share >= 0.0995) return Band::Hot;
+  return share >= 0.0095 ? Band::Warm : Band::Cool;
+}
+
+std::optional<std::size_t> ProfileView::row_of(FunctionId function) const {
+  const auto row = std::ranges::find(rows, function, &ListRow::function);
+  if (!function || row == rows.end()) return std::nullopt;
+  return static_cast<std::size_t>(row - rows.begin());
+}
+
+ProfileView make_profile_view(std::shared_ptr<const Snapshot> snapshot, const Query& query, FunctionId kept) {
+  ProfileView view{.profile = make_profile(*snapshot, query)};
+  view.warnings = warnings_for(*snapshot, view.profile);
+  view.idle = idle_share(*snapshot, view.profile.oldest.value_or(query.after.value_or(snapshot->start)));
+
+  double above = 0;
+  const auto add = [&](FunctionId function, const Tally& self) {
+    const double share = self.share_of(view.profile.total);
+    if (!view.rows.empty() && band_of(view.rows.back().share) != band_of(share)) {
+      view.rows.push_back({.share = above});
+    }
+    view.rows.push_back({function, self.samples, share});
+    above += share;
+  };
+  for (const FunctionTally& row : view.profile.functions) {
+    if (row.self.samples > 0) add(row.function, row.self);
+  }
+  if (kept && kept.value < snapshot->functions.size() && !view.row_of(kept)) add(kept, {});
+  view.snapshot = std::move(snapshot);
+  return view;
+}
+
+FunctionId function_after(const ProfileView& view, FunctionId from, std::ptrdiff_t rows) {
+  if (view.rows.empty()) return {};
+  const auto start = static_cast<std::ptrdiff_t>(view.row_of(from).value_or(0));
+  auto row = view.rows.begin() + std::clamp<std::ptrdiff_t>(start + rows, 0, std::ssize(view.rows) - 1);
+  if (!row->function) row += rows > 0 ? 1 : -1;
+  return row->function;
+}
+
+FunctionId heaviest_caller(const Profile& profile, FunctionId function) {
+  std::map<FunctionId, Duration> gains;
+  for (const CallNode& node : profile.tree.nodes) {
+    if (node.function != function || !node.parent) continue;
+    const FunctionId caller = profile.tree[node.parent].function;
+    if (caller && caller >= kFirstFunction && caller != function) gains[caller] += node.self.time;
+  }
+  const auto most = std::ranges::max_element(gains, {}, [](const auto& gain) { return gain.second; });
+  return most == gains.end() ? FunctionId{} : most->first;
+}
+
+}  // namespace rsvp::ui

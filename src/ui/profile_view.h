@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "analysis/profile.h"
+
+namespace rsvp::ui {
+
+// 10% and up, 1% and up, and below.
+enum class Band : std::uint8_t { Hot, Warm, Cool };
+
+Band band_of(double share);
+
+struct ListRow {
+  FunctionId function;  // none for the rule between two bands
+  std::uint64_t samples = 0;
+  double share = 0;  // for a rule, of all the rows above it
+};
+
+struct ProfileView {
+  std::shared_ptr<const Snapshot> snapshot;
+  Profile profile;
+  std::vector<ListRow> rows;  // the first and the last are functions
+  std::vector<Warning> warnings;
+  std::optional<double> idle;
+
+  std::optional<std::size_t> row_of(FunctionId function) const;
+};
+
+// `kept` has a row even without samples, so that a selection outlasts a lull.
+ProfileView make_profile_view(std::shared_ptr<const Snapshot> snapshot, const Query& query, FunctionId kept);
+
+// The function so many rows further down, stopping at either end. None if the list is empty.
+FunctionId function_after(const ProfileView& view, FunctionId from, std::ptrdiff_t rows);
+
+// The caller that gains most when `function` is merged. None for a root.
+FunctionId heaviest_caller(const Profile& profile, FunctionId function);
+
+}  // namespace rsvp::ui
