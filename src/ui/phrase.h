@@ -47,7 +47,7 @@ void drop_spare(Phrase& left, Phrase& right, int columns);
 // Ends with an ellipsis if it was too long.
 Phrase cut(Phrase phrase, int columns);
 
-// Shortens a qualified name from the left, to keep the function's own name.
+// Shortens a qualified name by whole scopes from the left, to keep the function's own name.
 std::string shorten_name(std::string_view name, int columns);
 
 // Breaks at spaces where it can. Past `max_lines`, the last line ends with an ellipsis.

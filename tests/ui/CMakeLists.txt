@@ -1,0 +1,1 @@
+rsvp_tests(ui_tests LABEL unit USES rsvp_ui story)

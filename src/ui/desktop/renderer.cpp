@@ -68,7 +68,7 @@ struct ShapePainter {
   }
 
   void operator()(const TextShape& text) const {
-    list.AddText(text.bold ? bold : regular, size, pixel(text.box.x, text.box.y - 1), packed(text.colour),
+    list.AddText(text.bold ? bold : regular, size, pixel(text.box.x, text.box.y), packed(text.colour),
                  text.text.data(), text.text.data() + text.text.size());
   }
 };

@@ -24,11 +24,12 @@ Messages io_messages(const Metrics& metrics, int width, const View& view) {
 
 // Returns the room that is left for the graph.
 Box draw_legend(Canvas& canvas, const Box& box, const Legend& legend) {
-  Box body = box.inset(canvas.cell, canvas.gap() / 2);
+  Box body = box.inset(canvas.cell);
+  body.take_top(canvas.gap());
   Box column = body.take_left(kLegendColumns * canvas.cell);
   const int pitch = std::clamp(column.height / static_cast<int>(legend.size()), canvas.row(), canvas.strip());
   for (const LegendRow& row : legend) canvas.spread(column.take_top(pitch), row.name, figure(row.value));
-  body.take_left(2 * canvas.cell);
+  body.take_left(3 * canvas.cell);
   return body;
 }
 

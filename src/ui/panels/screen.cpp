@@ -61,7 +61,7 @@ Canvas Screen::draw(const View& view, double frames_per_second) {
   draw_header(canvas, rest.take_top(header_height(canvas, rest.width, view)), view, frames_per_second);
   draw_footer(canvas, rest.take_bottom(footer_height(canvas, rest.width, view)), view);
 
-  const int graph_rows = std::clamp(canvas.rows(area_) / 8, 4, 8);
+  const int graph_rows = std::clamp(canvas.rows(area_) / 7, 4, 8);
   const int graphs = resources_height(canvas, rest.width, view, graph_rows);
   const int reserved = std::max(kLeastProfileRows * canvas.row(), area_.height * 2 / 5);
   const int threads = threads_height(canvas, rest.width, view, rest.height - graphs - reserved);

@@ -28,7 +28,9 @@ Phrase node_phrase(const Snapshot& snapshot, const OutlineRow& node, double shar
   if (!node.function) return {count_text(node.hidden) + " more", theme::kFaint};
   const Function& function = snapshot[node.function];
   const Phrase more(node.cut ? " +" : "", theme::kFaint);
-  const Colour colour = node.function < kFirstFunction ? theme::kLabel : band_colour(share);
+  Colour colour = node.function < kFirstFunction ? theme::kLabel : band_colour(share);
+  // The eye should find the places where the time divides.
+  if (node.has_all_of_parent) colour = colour.faded(185);
   return Phrase(shorten_name(function.name, columns - more.columns()), name_colour(function, colour)) + more;
 }
 
@@ -45,18 +47,17 @@ std::size_t draw_tree_rows(Canvas& canvas, Box box, const View& view) {
     canvas.write_right(row.take_right(count_width), total);
   };
 
+  const Box first_row = Box(box).take_top(canvas.row());
+  Box titles = box.take_top(outgoing ? canvas.row() : 0);
   if (outgoing && !detail.tree.empty()) {
-    Box titles = box.take_top(canvas.row());
     write_counts(titles, {"total", theme::kFaint}, {"own", theme::kFaint});
     canvas.write(titles.take_left(share_width(canvas, bar_columns)), {" share", theme::kFaint});
     canvas.write(titles, {"function", theme::kFaint});
-  } else if (outgoing) {
-    box.take_top(canvas.row());
   }
   const auto room = static_cast<std::size_t>(canvas.rows(box));
   if (detail.tree.empty()) {
     const char* reason = outgoing ? "No sample was taken in a call from it." : "It has no callers.";
-    canvas.write(box.take_top(canvas.row()), {whole.samples == 0 ? "No samples." : reason, theme::kFaint});
+    canvas.write(first_row, {whole.samples == 0 ? "No samples." : reason, theme::kFaint});
   }
 
   for (std::size_t i = 0; i < std::min(room, detail.tree.size()); ++i) {

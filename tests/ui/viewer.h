@@ -1,0 +1,86 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cctype>
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/error.h"
+#include "support/story.h"
+#include "ui/presenter.h"
+
+namespace rsvp::test {
+
+// Someone who watches a story through a Presenter. Errands wait until the test lets them run.
+struct Viewer {
+  struct Report {
+    Snapshot snapshot;
+    Query query;
+  };
+
+  Story story;
+  std::vector<unsigned> rates_set;
+  std::vector<Report> reports;
+  std::string save_failure;
+  std::string source_warning;
+  std::deque<ui::Errand> errands;
+  std::optional<ui::Presenter> presenter;
+
+  ViewServices services() {
+    return {.snapshot = [this] { return story.snapshot(); },
+            .read_source =
+                [this](const std::string&, const Module&) {
+                  auto text = std::make_shared<SourceText>(SourceText{.warning = source_warning});
+                  for (int i = 1; i <= 200; ++i) text->lines.push_back(fmt::format("    code {};", i));
+                  return text;
+                },
+            .set_rate = [this](unsigned rate_hz) { rates_set.push_back(rate_hz); },
+            .save_report =
+                [this](const Snapshot& snapshot, const Query& query) {
+                  if (!save_failure.empty()) throw Error(save_failure);
+                  reports.push_back({snapshot, query});
+                  return std::string("saved rsvp-game-1.txt");
+                },
+            .profile_self = [] { return std::string("started another rsvp"); }};
+  }
+
+  void open(const Query& query = {}) {
+    const auto queue = [this](ui::Errand errand) { errands.push_back(std::move(errand)); };
+    presenter.emplace(services(), query, queue, queue);
+  }
+
+  // As on a keyboard: an upper-case letter is typed with Shift. No frame is drawn in between.
+  void type(std::string_view letters, std::shared_ptr<const ui::View> seen = {}) {
+    if (!seen) seen = presenter->view();
+    for (const char typed : letters) {
+      const auto upper = static_cast<char>(std::toupper(typed));
+      presenter->perform(*ui::command_for(typed == upper ? ui::shifted(upper) : ui::letter(upper)), seen);
+    }
+  }
+
+  void press(ui::KeyCode code) { presenter->perform(*ui::command_for({code}), presenter->view()); }
+
+  void tick(int times) {
+    for (int i = 0; i < times; ++i) presenter->tick();
+  }
+
+  void run_errands() {
+    for (; !errands.empty(); errands.pop_front()) errands.front()()();
+  }
+
+  const ui::View& view() const { return *presenter->view(); }
+  std::string name(FunctionId id) const { return id ? (*view().profile->snapshot)[id].name : "-"; }
+  std::string selected() const { return name(view().detail->function); }
+
+  // A rule between bands is "-".
+  std::vector<std::string> rows() const {
+    std::vector<std::string> names;
+    for (const ui::ListRow& row : view().profile->rows) names.push_back(name(row.function));
+    return names;
+  }
+};
+
+}  // namespace rsvp::test
