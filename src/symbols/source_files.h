@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 
 #include "model/source_text.h"
@@ -11,6 +12,8 @@ struct SourceSearch {
   FileTree target_tree;
   std::string executable;   // its path
   std::string search_path;  // the value of RSVP_SRC_PATH
+  // How long an answer stands before the disk is looked at again.
+  std::chrono::milliseconds recheck_after{2000};
 };
 
 // Looks at the path in the debug data, then beside the executable, then along the search path. It reads with

@@ -1,0 +1,96 @@
+#include "symbols/real_functions.h"
+
+#include <fmt/core.h>
+
+#include "model/text.h"
+#include "symbols/dynamic_segment.h"
+#include "symbols/x86_code.h"
+
+namespace rsvp {
+namespace {
+
+std::string identity_of_start(ModuleAddress start) {
+  return fmt::format("{:#x}", start.value);
+}
+
+}  // namespace
+
+NamedFrame frame_named(std::string identity, FunctionName name) {
+  return {
+      .identity = std::move(identity), .name = std::move(name.name), .full_name = std::move(name.full_name)};
+}
+
+RealFunctions::RealFunctions(const ElfFile& elf, std::string module_name)
+    : elf_(elf), module_name_(std::move(module_name)), frames_(elf), go_(elf) {
+  // Exported names are the ones that people know. A full table repeats them, unless it was partly stripped.
+  symbols_.add_dynamic_symbols(elf);
+  symbols_.add_static_symbols(elf);
+  mini_debug_info_ = mini_debug_info_of(elf);
+  if (mini_debug_info_) symbols_.add_static_symbols(*mini_debug_info_);
+}
+
+void RealFunctions::add_symbols_of(const ElfFile& debug_file) {
+  if (elf_.section(".symtab") == nullptr) symbols_.add_static_symbols(debug_file);
+}
+
+std::optional<NamedFrame> RealFunctions::named_at(ModuleAddress address) {
+  if (const auto place = go_.place_of(address); place && !place->function.empty()) {
+    NamedFrame frame =
+        frame_named(identity_of_start(place->function_start), name_from_source(place->function));
+    const GoLine line = go_.line_at(address);
+    frame.file = line.file;
+    frame.line = line.line;
+    return frame;
+  }
+  if (auto stub = plt_stub_at(address)) return stub;
+  const Symbol* symbol = symbols_.function_at(address, elf_, frames_);
+  if (symbol == nullptr) return std::nullopt;
+  return frame_named(identity_of_start(symbol->address), name_of_symbol(symbol->name));
+}
+
+std::optional<NamedFrame> RealFunctions::unnamed_at(ModuleAddress address) {
+  std::optional<ModuleAddress> start;
+  if (const auto entry = frames_.entry_at(address)) start = entry->code.begin;
+  if (const auto place = plt_place_of(elf_, address)) start = place->stub;
+  if (!start) return std::nullopt;
+  const std::string name = printable(fmt::format("{}+{:#x}", module_name_, start->value));
+  return NamedFrame{.identity = name, .name = name, .full_name = name, .unnamed = true};
+}
+
+std::vector<ModuleAddress> RealFunctions::addresses_of(std::string_view symbol) {
+  std::vector<ModuleAddress> addresses;
+  for (const Symbol* found : symbols_.named(symbol)) addresses.push_back(found->address);
+  return addresses;
+}
+
+std::optional<NamedFrame> RealFunctions::plt_stub_at(ModuleAddress address) {
+  const auto place = plt_place_of(elf_, address);
+  const std::string_view symbol = place && place->got_slot ? symbol_for_slot(*place->got_slot) : "";
+  if (symbol.empty()) return std::nullopt;
+  const FunctionName callee = name_of_symbol(symbol);
+  return frame_named(identity_of_start(place->stub), {callee.name + "@plt", callee.full_name + "@plt"});
+}
+
+std::string_view RealFunctions::symbol_for_slot(ModuleAddress got_slot) {
+  const DynamicTables tables = dynamic_tables_of(elf_);
+  // A static binary has no dynamic segment, but has stubs for the functions that are chosen at start-up.
+  const ElfSection* section = elf_.section(".rela.plt");
+  std::optional<Elf64_Rela> found;
+  for (const Bytes relocations :
+       {section != nullptr ? section->bytes : tables.plt_relocations, tables.relocations}) {
+    if (found) break;
+    for_each_record<Elf64_Rela>(relocations, [&](const Elf64_Rela& relocation) {
+      if (relocation.r_offset == got_slot.value) found = relocation;
+    });
+  }
+  if (!found) return {};
+  if (ELF64_R_TYPE(found->r_info) == R_X86_64_IRELATIVE) {
+    const Symbol* chooser =
+        symbols_.function_at({static_cast<std::uint64_t>(found->r_addend)}, elf_, frames_);
+    return chooser != nullptr ? chooser->name : std::string_view{};
+  }
+  const auto symbol = value_at<Elf64_Sym>(tables.symbols, ELF64_R_SYM(found->r_info) * sizeof(Elf64_Sym));
+  return string_at(tables.strings, symbol.st_name);
+}
+
+}  // namespace rsvp

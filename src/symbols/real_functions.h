@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "symbols/call_frames.h"
+#include "symbols/code_names.h"
+#include "symbols/go_table.h"
+#include "symbols/symbol_name.h"
+#include "symbols/symbol_table.h"
+
+namespace rsvp {
+
+NamedFrame frame_named(std::string identity, FunctionName name);
+
+// Names the function that holds an address, from what a binary has without DWARF. A function's identity is
+// the address where it starts, which no later debug data changes.
+class RealFunctions {
+ public:
+  RealFunctions(const ElfFile& elf, std::string module_name);
+
+  // For a binary that was stripped of its own symbols.
+  void add_symbols_of(const ElfFile& debug_file);
+
+  std::optional<NamedFrame> named_at(ModuleAddress address);
+
+  // For code without a name: the place where its unwind entry starts.
+  std::optional<NamedFrame> unnamed_at(ModuleAddress address);
+
+  // Where the functions with this symbol start.
+  std::vector<ModuleAddress> addresses_of(std::string_view symbol);
+
+ private:
+  std::optional<NamedFrame> plt_stub_at(ModuleAddress address);
+  std::string_view symbol_for_slot(ModuleAddress got_slot);
+
+  const ElfFile& elf_;
+  std::string module_name_;
+  CallFrames frames_;
+  GoTable go_;
+  std::optional<ElfFile> mini_debug_info_;
+  SymbolTable symbols_;
+};
+
+}  // namespace rsvp

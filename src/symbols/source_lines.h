@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rsvp {
+
+// A source file's lines as printable UTF-8, with tabs expanded and very long lines cut. Bytes that are not
+// UTF-8 are read as Latin-1.
+std::vector<std::string> split_source_lines(std::string_view bytes);
+
+}  // namespace rsvp
