@@ -6,6 +6,7 @@
 #include <imgui_impl_opengl3.h>
 
 #include <array>
+#include <cmath>
 
 #include "model/error.h"
 
@@ -24,7 +25,7 @@ constexpr auto kGlyphRanges = std::to_array<ImWchar>({0x20, 0x52f, 0x1e00, 0x22f
 
 // ImGui sizes a font by its line, which for this one is 2.2 characters wide.
 float font_size(const Metrics& metrics) {
-  return static_cast<float>((metrics.cell * 22 + 5) / 10);  // NOLINT(bugprone-integer-division): whole pixels
+  return std::round(2.2F * static_cast<float>(metrics.cell));
 }
 
 ImFont* add_font(const unsigned char* data, int size, const Metrics& metrics) {

@@ -10,7 +10,7 @@ namespace {
 // outermost levels, to leave room for names.
 void draw_branches(Canvas& canvas, Box& row, std::string_view branches) {
   const int pen = canvas.hairline();
-  const std::string kept = keep_end(branches, static_cast<std::size_t>(canvas.columns(row) / 4 * 2));
+  const std::string kept = keep_end(branches, static_cast<std::size_t>(canvas.columns(row)) / 4 * 2);
   for (std::string_view rest = kept; !rest.empty();) {
     const DecodedCharacter mark = *decode_utf8(rest);
     rest.remove_prefix(mark.bytes);
