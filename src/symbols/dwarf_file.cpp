@@ -41,10 +41,13 @@ std::unique_ptr<DwarfFile> DwarfFile::open(const ElfFile& elf, Kind kind) {
   file->make_up_elf(suffix);
   file->elf_.reset(elf_memory(file->made_up_.data(), file->made_up_.size()));
   for (std::size_t index = 0; index < file->sections_.size(); ++index) {
-    Elf_Data* data = elf_rawdata(elf_getscn(file->elf_.get(), index + 1), nullptr);
-    if (data == nullptr) return nullptr;
-    data->d_buf = file->sections_[index].second.bytes.data();
-    data->d_size = file->sections_[index].second.bytes.size();
+    Elf_Scn* section = elf_getscn(file->elf_.get(), index + 1);
+    // Which of the two libdw asks for depends on its version.
+    for (Elf_Data* data : {elf_getdata(section, nullptr), elf_rawdata(section, nullptr)}) {
+      if (data == nullptr) return nullptr;
+      data->d_buf = file->sections_[index].second.bytes.data();
+      data->d_size = file->sections_[index].second.bytes.size();
+    }
   }
   file->dwarf_.reset(dwarf_begin_elf(file->elf_.get(), DWARF_C_READ, nullptr));
   if (!file->dwarf_) return nullptr;
