@@ -1,0 +1,23 @@
+use std::hint::black_box;
+
+struct Grid<T>(T);
+
+trait Total {
+    fn total(&self) -> usize;
+}
+
+#[inline(always)]
+fn scale(value: usize) -> usize {
+    black_box(value) * 3
+}
+
+impl<T: Copy + Into<usize>> Total for Grid<T> {
+    #[inline(never)]
+    fn total(&self) -> usize {
+        scale(self.0.into())
+    }
+}
+
+fn main() {
+    black_box(black_box(&Grid(1u8)).total());
+}
