@@ -2,5 +2,8 @@
 add_subdirectory(model)
 add_subdirectory(platform)
 add_subdirectory(symbols)
+add_subdirectory(capture)
 add_subdirectory(analysis)
+add_subdirectory(formats)
 add_subdirectory(ui)
+add_subdirectory(app)

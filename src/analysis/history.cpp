@@ -112,17 +112,14 @@ void History::apply(const ThreadRead& event) {
 }
 
 void History::apply(const ThreadSeenBlocked& event) {
-  if (Thread* thread = edit(event.id)) {
-    thread->stack = stacks_.intern({}, event.stack);
-    thread->seen_blocked = true;
-  }
+  if (Thread* thread = edit(event.id)) thread->blocked_in = stacks_.intern({}, event.stack);
 }
 
 void History::apply(const ThreadEnded& event) {
   if (Thread* thread = edit(event.id)) {
     thread->state = ThreadState::Ended;
     thread->load = 0;
-    thread->stack = {};
+    thread->ran_in = thread->blocked_in = {};
   }
 }
 
@@ -137,8 +134,7 @@ void History::apply(const Sample& event) {
   ++state_.stack_ends.at(static_cast<std::size_t>(event.end));
 
   if (Thread* thread = edit(event.thread); thread != nullptr && thread->state != ThreadState::Ended) {
-    thread->stack = stack;
-    thread->seen_blocked = false;
+    thread->ran_in = stack;
   }
   if (state_.samples.size() >= limits_.samples + decltype(state_.samples)::kPageSize) retire_oldest_samples();
 }

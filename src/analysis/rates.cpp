@@ -44,7 +44,7 @@ Rates rates_between(const ResourceReading& earlier, const ResourceReading& later
   }
   if (from.system_calls && to.system_calls) {
     rates.system_calls = per_second(from.system_calls->calls, to.system_calls->calls);
-    rates.system_calls_estimated = to.system_calls->estimated;
+    rates.system_calls_estimated = to.system_calls->estimated_calls > from.system_calls->estimated_calls;
   }
   return rates;
 }

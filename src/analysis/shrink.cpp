@@ -84,8 +84,9 @@ StackTable rebuild_stacks(Snapshot& state, std::size_t folded_row_limit) {
     stack = mover.move(stack);
   }
   for (std::size_t i = 0; i < state.threads.size(); ++i) {
-    StackId& stack = state.threads.edit(i).stack;
-    stack = mover.move(stack);
+    Thread& thread = state.threads.edit(i);
+    thread.ran_in = mover.move(thread.ran_in);
+    thread.blocked_in = mover.move(thread.blocked_in);
   }
 
   std::vector<std::uint32_t> heaviest_first(state.folded.size());

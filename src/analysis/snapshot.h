@@ -25,8 +25,8 @@ struct Thread {
   double load = 0;           // share of one core, just now
   double recent_load = 0;    // the same over the last seconds, as of `read_at`
   Timestamp read_at;
-  StackId stack;              // where it was last seen; none if nowhere yet
-  bool seen_blocked = false;  // `stack` is where it waits, not where it ran
+  StackId ran_in;  // where it was last seen; none if nowhere yet
+  StackId blocked_in;
 };
 
 struct StoredSample {

@@ -29,12 +29,14 @@ std::string_view name_of(ThreadState state) {
 }
 
 ThreadPlace place_of(const Snapshot& snapshot, const Thread& thread) {
-  if (!thread.stack) return {};
-  const Location& leaf = snapshot[snapshot[thread.stack].location];
-  if (!thread.seen_blocked) return {.function = leaf.frames.back().function};
+  const bool blocked = thread.state != ThreadState::Running && thread.state != ThreadState::Unknown;
+  const StackId stack = blocked ? thread.blocked_in : thread.ran_in;
+  if (!stack) return {};
+  const Location& leaf = snapshot[snapshot[stack].location];
+  if (!blocked) return {.function = leaf.frames.back().function};
 
   const Location* called = &leaf;
-  for (StackId row = snapshot[thread.stack].parent; row; row = snapshot[row].parent) {
+  for (StackId row = snapshot[stack].parent; row; row = snapshot[row].parent) {
     const Location& location = snapshot[snapshot[row].location];
     if (location.module != leaf.module)
       return {called->frames.front().function, location.frames.back().function};
@@ -59,6 +61,22 @@ ThreadOverview thread_overview(const Snapshot& snapshot, std::size_t slots) {
   for (auto entry = order.begin(); entry != last; ++entry)
     overview.busiest.push_back(snapshot.threads[entry->second]);
   return overview;
+}
+
+std::vector<ThreadRow> thread_rows(const Snapshot& snapshot, const Query& query, const Profile& profile) {
+  std::vector<ThreadRow> rows;
+  std::vector<bool> listed(snapshot.threads.size());
+  for (const ThreadTally& counted : profile.threads) {
+    if (const auto index = snapshot.index_of(counted.thread)) {
+      listed[*index] = true;
+      rows.push_back({snapshot.threads[*index], counted.tally});
+    }
+  }
+  // With a filter, the profile has all the selected threads already.
+  for (std::size_t i = 0; i < listed.size() && query.threads.empty(); ++i) {
+    if (!listed[i] && snapshot.threads[i].state != ThreadState::Ended) rows.push_back({snapshot.threads[i]});
+  }
+  return rows;
 }
 
 }  // namespace rsvp

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/snapshot.h"
+#include "analysis/profile.h"
 
 namespace rsvp {
 
@@ -31,5 +31,14 @@ struct ThreadOverview {
 };
 
 ThreadOverview thread_overview(const Snapshot& snapshot, std::size_t slots);
+
+struct ThreadRow {
+  Thread thread;
+  Tally tally;
+};
+
+// The threads that have samples in the profile, the heaviest first, and then the other living ones that the
+// query selects.
+std::vector<ThreadRow> thread_rows(const Snapshot& snapshot, const Query& query, const Profile& profile);
 
 }  // namespace rsvp

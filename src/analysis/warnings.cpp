@@ -7,6 +7,7 @@
 
 #include "analysis/rates.h"
 #include "analysis/wording.h"
+#include "model/text.h"
 
 namespace rsvp {
 namespace {
@@ -40,7 +41,7 @@ std::string_view loss_advice(const Snapshot& snapshot) {
   }
   return snapshot.sampling.sampler == Sampler::Ptrace
              ? "threads ran too briefly to be caught; --sampler perf sees them"
-             : "threads ran before a sampler reached them; raise ulimit -n";
+             : "threads were too short-lived, or too many for ulimit -n; raise the rate or that limit";
 }
 
 void warn_of_unnamed_code(const Snapshot& snapshot, const Profile& profile, std::vector<Warning>& warnings) {
@@ -92,6 +93,27 @@ std::vector<Warning> warnings_for(const Snapshot& snapshot, const Profile& profi
   }
   warn_of_kernel_time(snapshot, warnings);
   warn_of_unnamed_code(snapshot, profile, warnings);
+  return warnings;
+}
+
+std::vector<Warning> unmatched_names(const Snapshot& snapshot, const Query& query) {
+  std::vector<Warning> warnings;
+  const auto matches_none = [](const auto& all, const std::string& name) {
+    return std::ranges::none_of(all, [&](const auto& one) { return matches(one, name); });
+  };
+  for (const std::string& name : query.threads) {
+    if (!matches_none(snapshot.threads, name)) continue;
+    warnings.push_back(
+        {Topic::Threads,
+         fmt::format("no thread is called {}: leave out --thread to see them all", printable(name))});
+  }
+  for (const std::string& name : query.merged_names) {
+    if (!matches_none(snapshot.functions, name)) continue;
+    warnings.push_back(
+        {Topic::Names,
+         fmt::format("no sampled function is called {}: give --merge a name as the profile shows it",
+                     printable(name))});
+  }
   return warnings;
 }
 

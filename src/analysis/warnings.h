@@ -9,6 +9,9 @@ namespace rsvp {
 // What capture reported, and what the profile's own figures call for. docs/limits.md explains each.
 std::vector<Warning> warnings_for(const Snapshot& snapshot, const Profile& profile);
 
+// For the names in a query that match nothing.
+std::vector<Warning> unmatched_names(const Snapshot& snapshot, const Query& query);
+
 // For a function none of whose samples has a line.
 Warning no_line_information(const Snapshot& snapshot, FunctionId function);
 

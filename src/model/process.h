@@ -44,7 +44,8 @@ struct IoCounters {
 
 struct SystemCallCount {
   std::uint64_t calls = 0;  // since counting began
-  bool estimated = false;   // counted only part of the time, to spare a target that makes very many
+  // Those of them that are an estimate. A target that makes very many is counted only part of the time.
+  std::uint64_t estimated_calls = 0;
 };
 
 // The target's counters. They run from the start of the process; what the system withholds is empty.

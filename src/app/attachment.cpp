@@ -1,0 +1,44 @@
+#include "app/attachment.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "app/find_process.h"
+#include "symbols/source_files.h"
+
+namespace rsvp {
+namespace {
+
+std::optional<LaunchedProgram> launch_if_asked(const Options& options) {
+  if (options.command.empty()) return std::nullopt;
+  return LaunchedProgram(
+      {options.command, std::ranges::count(options.outputs, "-", &OutputChoice::path) > 0});
+}
+
+}  // namespace
+
+ChosenTarget::ChosenTarget(const Options& options)
+    : launched(launch_if_asked(options)),
+      process(launched ? launched->pid() : find_process(options.target)) {}
+
+Attachment::Attachment(ChosenTarget& target, const Options& options, HistoryLimits limits)
+    : history_(limits) {
+  const auto launched_path = target.launched ? std::optional(target.launched->path()) : std::nullopt;
+  const char* search_path = std::getenv("RSVP_SRC_PATH");
+  source_reader_ =
+      make_source_reader({target.process.file_tree(), launched_path.value_or(target.process.describe().path),
+                          search_path != nullptr ? search_path : ""});
+  capture_.emplace(target.process,
+                   CaptureOptions{options.sampler, options.rate_hz, options.duration, launched_path},
+                   history_.sink());
+  if (target.launched) target.launched->start();
+  capture_->start();
+}
+
+Snapshot Attachment::finish() {
+  capture_.reset();
+  history_.finish();
+  return history_.snapshot();
+}
+
+}  // namespace rsvp

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+
+#include "app/command_line.h"
+#include "app/live_history.h"
+#include "capture/capture.h"
+#include "platform/launch.h"
+
+namespace rsvp {
+
+// The process that the command line means: found, or forked and waiting. Nothing has touched it yet.
+class ChosenTarget {
+ public:
+  // Throws Error.
+  explicit ChosenTarget(const Options& options);
+
+  std::optional<LaunchedProgram> launched;
+  Process process;
+};
+
+// A running capture and the history that it fills.
+class Attachment {
+ public:
+  // Starts a launched program. Throws Error.
+  Attachment(ChosenTarget& target, const Options& options, HistoryLimits limits);
+
+  Capture& capture() { return *capture_; }
+  Snapshot snapshot() const { return history_.snapshot(); }
+  const SourceReader& source_reader() const { return source_reader_; }
+
+  // Ends capture and naming, and returns all that they found.
+  Snapshot finish();
+
+ private:
+  LiveHistory history_;
+  std::optional<Capture> capture_;
+  SourceReader source_reader_;
+};
+
+}  // namespace rsvp

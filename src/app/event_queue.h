@@ -1,0 +1,33 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <mutex>
+#include <vector>
+
+#include "model/events.h"
+
+namespace rsvp {
+
+// Carries events from their source to their reader, and never makes the source wait. When the reader falls
+// too far behind, samples give way to a count of them. Other events are kept: later ones depend on them.
+class EventQueue {
+ public:
+  explicit EventQueue(std::size_t max_bytes = 64U << 20U) : max_bytes_(max_bytes) {}
+
+  void push(Events events);
+  void close();
+
+  // Waits for events. Empty once the queue is closed and drained.
+  std::vector<Events> pop_all();
+
+ private:
+  std::size_t max_bytes_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<Events> batches_;
+  std::size_t bytes_ = 0;
+  bool is_closed_ = false;
+};
+
+}  // namespace rsvp

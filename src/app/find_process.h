@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "platform/process_list.h"
+
+namespace rsvp {
+
+// The one process that a name or path means. Throws Error, listing the matches or suggesting near names.
+Pid find_by_name(const std::string& name, const std::vector<ListedProcess>& processes, Pid self);
+
+// A number is a pid.
+Pid find_process(const std::string& pid_or_name);
+
+}  // namespace rsvp

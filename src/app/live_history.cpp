@@ -1,0 +1,30 @@
+#include "app/live_history.h"
+
+#include "platform/own_thread.h"
+
+namespace rsvp {
+
+LiveHistory::LiveHistory(HistoryLimits limits)
+    : history_(limits), thread_([this] {
+        name_own_thread("rsvp-history");
+        for (auto batches = queue_.pop_all(); !batches.empty(); batches = queue_.pop_all()) {
+          const std::scoped_lock lock(mutex_);
+          for (const Events& events : batches) history_.add(events);
+        }
+      }) {}
+
+EventSink LiveHistory::sink() {
+  return [this](Events events) { queue_.push(std::move(events)); };
+}
+
+Snapshot LiveHistory::snapshot() const {
+  const std::scoped_lock lock(mutex_);
+  return history_.snapshot();
+}
+
+void LiveHistory::finish() {
+  queue_.close();
+  if (thread_.joinable()) thread_.join();
+}
+
+}  // namespace rsvp

@@ -1,0 +1,53 @@
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "app/messages.h"
+#include "app/report_run.h"
+#include "app/window_run.h"
+#include "platform/signals.h"
+
+namespace rsvp {
+namespace {
+
+enum ExitCode { Done = 0, Failed = 1, WrongUsage = 2 };
+
+ExitCode profile(Options options) {
+  take_over_signals();
+  ChosenTarget target(options);
+  bool succeeded = true;
+  if (const auto window = options.outputs.empty() ? try_to_open_window() : nullptr) {
+    run_in_window(*window, target, options);
+  } else {
+    if (options.outputs.empty()) {
+      tell_user(fmt::format("printing a {} report instead, {}", options.default_format->name,
+                            options.duration ? "when the time is up" : "when the target exits or on Ctrl-C"));
+      options.outputs.push_back({"-", options.default_format});
+    }
+    succeeded = run_for_reports(target, options);
+  }
+  if (target.launched && !target.process.has_exited()) {
+    tell_user(fmt::format("the program is left running, as PID {}", target.process.pid().value));
+  }
+  return succeeded ? Done : Failed;
+}
+
+}  // namespace
+}  // namespace rsvp
+
+int main(int argc, char** argv) {
+  using namespace rsvp;
+  try {
+    const auto parsed = parse_command_line({argv + 1, argv + argc});
+    if (const auto* options = std::get_if<Options>(&parsed)) return profile(*options);
+    std::fputs(std::get<Information>(parsed).text.c_str(), stdout);
+    return Done;
+  } catch (const UsageError& error) {
+    tell_user(error.what());
+    std::fputs("rsvp --help shows the options.\n", stderr);
+    return WrongUsage;
+  } catch (const std::exception& error) {
+    tell_user(error.what());
+    return Failed;
+  }
+}

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string_view>
+
+namespace rsvp {
+
+// A line on standard error, under rsvp's name. A closed or broken stream is no reason to fail.
+void tell_user(std::string_view message);
+
+// One line on standard error that is rewritten in place, where that is a terminal.
+class ProgressLine {
+ public:
+  ProgressLine();
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine();
+
+  bool is_visible() const { return is_visible_; }
+  void show(std::string_view text) const;
+
+ private:
+  bool is_visible_;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,1 @@
+rsvp_layer(capture USES model platform symbols PACKAGES libunwind::generic)

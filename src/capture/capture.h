@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+#include <future>
+#include <memory>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include "capture/namer.h"
+#include "model/events.h"
+#include "platform/process.h"
+
+namespace rsvp {
+
+struct CaptureOptions {
+  std::optional<Sampler> sampler;  // none for auto
+  unsigned rate_hz = kDefaultRateHz;
+  std::optional<Duration> duration;
+  // For a process that waits to exec: the program it will run.
+  std::optional<std::string> launched_path;
+};
+
+// The live source of events. The sink is called from more than one thread.
+class Capture {
+ public:
+  // Throws Error, with the cause and cure, if the process cannot be profiled.
+  Capture(const Process& process, const CaptureOptions& options, const EventSink& sink);
+  Capture(const Capture&) = delete;
+  Capture& operator=(const Capture&) = delete;
+  ~Capture();
+
+  // For a launched program, call once it has exec'd. perf is sampling it from then on in any case.
+  void start();
+  void set_rate(unsigned rate_hz) { rate_hz_ = rate_hz; }
+
+  // True once capture has ended: by the target's exit, the end of the duration, or a failure.
+  bool wait_for_end(Duration timeout) const { return ended_.wait_for(timeout) == std::future_status::ready; }
+  // Lets go of the target. Names may go on arriving.
+  void stop();
+  Namer::State naming() const { return namer_.state(); }
+  // Once stopped: what ended capture early, if anything did.
+  const std::optional<std::string>& failure() const { return failure_; }
+
+ private:
+  class Run;
+
+  Namer namer_;
+  std::unique_ptr<Run> run_;
+  std::atomic<unsigned> rate_hz_;
+  EventSink sink_;
+  std::promise<void> end_;
+  std::future<void> ended_ = end_.get_future();
+  std::optional<std::string> failure_;
+  std::jthread thread_;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "capture/code_map.h"
+#include "capture/modules.h"
+#include "capture/outbox.h"
+#include "capture/stack_plan.h"
+#include "capture/unwinder.h"
+
+namespace rsvp {
+
+struct RawSample {
+  Timestamp time;
+  ThreadId thread;
+  Duration weight{};
+  int count = 1;
+  const Registers& registers;
+  std::span<const StackPiece> stack;
+};
+
+// Turns raw stacks into events, whichever sampler took them, and keeps the picture of the target's code that
+// this needs. It belongs to the capture thread.
+class Interpreter {
+ public:
+  Interpreter(const Process& process, Outbox& outbox, Namer& namer, Target target);
+
+  // Null if the sample had to be dropped. The result is good until the next call.
+  const Unwound* add_sample(const RawSample& sample);
+  // Root first, and no sample.
+  std::vector<LocationId> stack_of(const Registers& registers, const StackMemory& memory);
+
+  // Where the kernel reports changes to the code as they happen.
+  void note_exec();
+  void note_mapping(const CodeMapping& mapping);
+  // Takes the mappings as they are now, after reports were lost or before there are any.
+  void read_layout();
+
+  // Where it does not, samples are interpreted between two readings of the mappings.
+  bool is_layout_reading_due(Timestamp now) const { return now >= next_layout_reading_; }
+  void between_layout_readings(const std::function<void()>& add_samples);
+
+  // Lets the stack plan know of threads that were born since the last reading.
+  void refresh_stack_bounds();
+  StackPlan& stack_plan() { return stack_plan_; }
+  NamingWork take_naming_work() { return modules_.take_naming_work(); }
+
+ private:
+  MemoryLayout take_layout();
+  void set_executable(const std::string& path, const std::string& arch);
+  const Unwound& unwind(const Registers& registers, const StackMemory& memory);
+
+  const Process& process_;
+  Outbox& outbox_;
+  Target target_;
+  bool is_foreign_ = false;
+  bool awaits_executable_ = false;
+  Modules modules_;
+  CodeMap code_;
+  Unwinder unwinder_;
+  StackPlan stack_plan_;
+  std::vector<CodeMapping> last_layout_;
+  Timestamp layout_read_at_;
+  Timestamp next_layout_reading_;
+  bool is_between_readings_ = false;
+};
+
+}  // namespace rsvp

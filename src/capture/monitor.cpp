@@ -1,0 +1,122 @@
+#include "capture/monitor.h"
+
+#include <algorithm>
+#include <array>
+
+#include "model/error.h"
+#include "platform/clock.h"
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kFewMonitoredThreads = 64;
+constexpr Duration kReadingSweepSlice = std::chrono::milliseconds(15);
+constexpr Duration kRenameInterval = std::chrono::seconds(1);
+// As many as the window has slots for.
+constexpr std::size_t kLocatedPerReading = 16;
+// Enough to get out of the library that made the blocking call.
+constexpr std::size_t kBlockedStackBytes = 8192;
+
+bool is_blocked(ThreadState state) {
+  return state == ThreadState::Sleeping || state == ThreadState::DiskWait || state == ThreadState::Stopped;
+}
+
+}  // namespace
+
+Monitor::Monitor(const Process& process, Outbox& outbox, ThreadRegistry& registry, Unwind unwind)
+    : process_(process),
+      outbox_(outbox),
+      registry_(registry),
+      unwind_(std::move(unwind)),
+      watch_(process, kFewMonitoredThreads,
+             {.found = [this](const ThreadLook& look) { on_found(look); },
+              .looked = [this](const ThreadLook& look) { on_looked(look); },
+              .gone =
+                  [this](Tid tid) {
+                    threads_.erase(tid);
+                    to_locate_.erase(tid);
+                    registry_.ended(tid);
+                  }}) {
+  try {
+    system_calls_.emplace(process);
+  } catch (const Error& error) {
+    outbox_.add(Warning{Topic::Cpu, error.what()});
+  }
+}
+
+Monitor::Reading Monitor::read(Timestamp now) {
+  outbox_.set_time(now);
+  interval_ = now_ == Timestamp{} ? Duration{} : now - now_;
+  now_ = now;
+  const auto resources = read_resources();
+  watch_.poll(now, kReadingSweepSlice);
+  registry_.close_initial_list();
+  registry_.tidy();
+  locate_blocked_threads();
+  return {resources, std::exchange(active_, {})};
+}
+
+std::optional<Resources> Monitor::read_resources() {
+  auto resources = process_.resources();
+  if (!resources) return std::nullopt;
+  // A process that has just exited still has its times, but no memory, and hides its I/O from its owner.
+  if (resources->resident_bytes == 0 && last_resources_) {
+    resources->resident_bytes = last_resources_->resident_bytes;
+    if (!resources->io) resources->io = last_resources_->io;
+  }
+  if (system_calls_) resources->system_calls = system_calls_->read(now_);
+  resources->profiler_cpu_time = own_cpu_time();
+  outbox_.add(ResourcesRead{*resources});
+  return last_resources_ = resources;
+}
+
+void Monitor::on_found(const ThreadLook& look) {
+  const auto status = look.probe.status();
+  if (!status) return;
+  const ThreadId id = registry_.identify(look.tid, status->birth, status->name);
+  threads_[look.tid] = {.id = id, .state = status->state, .named_at = now_};
+  outbox_.add(ThreadRead{id, status->state});
+  if (is_blocked(status->state) && threads_.size() <= kFewMonitoredThreads) to_locate_[look.tid] = {};
+}
+
+void Monitor::on_looked(const ThreadLook& look) {
+  MonitoredThread& thread = threads_[look.tid];
+  const bool is_quiet = !look.progressed && !thread.was_active && thread.state != ThreadState::Running;
+  // Another thread can rename one that never runs.
+  if (is_quiet && now_ - thread.named_at < kRenameInterval) return;
+  const auto status = look.probe.status();
+  if (!status) return;
+  if (status->state == ThreadState::Ended && thread.state == ThreadState::Ended) return;
+
+  thread = {registry_.identify(look.tid, status->birth, status->name), status->state, look.progressed, now_};
+  if (!is_quiet) outbox_.add(ThreadRead{thread.id, thread.state, look.used, interval_});
+  if (!look.progressed) return;
+  if (thread.state != ThreadState::Ended) active_.push_back(look.tid);
+  if (is_blocked(thread.state)) to_locate_[look.tid] = look.used;
+}
+
+void Monitor::locate_blocked_threads() {
+  std::vector<std::pair<Duration, Tid>> busiest_first;
+  busiest_first.reserve(to_locate_.size());
+  for (const auto& [tid, used] : to_locate_) busiest_first.emplace_back(-used, tid);
+  std::ranges::sort(busiest_first);
+  busiest_first.resize(std::min(busiest_first.size(), kLocatedPerReading));
+
+  for (const auto& [order, tid] : busiest_first) {
+    to_locate_.erase(tid);
+    ThreadProbe probe(process_, tid);
+    const auto before = probe.clock();
+    const auto registers = probe.registers_while_blocked();
+    if (!registers) continue;
+    std::array<std::byte, kBlockedStackBytes> bytes;
+    const Address begin{(*registers)[kStackPointer]};
+    const StackPiece piece{begin, std::span(bytes).first(process_.read_memory(tid, begin, bytes))};
+    // If it ran meanwhile, the copy is of another moment than the registers.
+    if (probe.clock() != before) continue;
+    if (auto stack = unwind_(*registers, StackMemory({&piece, 1})); !stack.empty()) {
+      outbox_.add(ThreadSeenBlocked{threads_[tid].id, std::move(stack)});
+    }
+  }
+}
+
+}  // namespace rsvp

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "capture/outbox.h"
+#include "capture/stack_memory.h"
+#include "capture/thread_registry.h"
+#include "capture/thread_watch.h"
+#include "platform/system_call_counter.h"
+
+namespace rsvp {
+
+inline constexpr Duration kReadingInterval = std::chrono::milliseconds(100);
+
+// Reads the figures that need no sampling: the process's counters, and each thread's time, state and, when it
+// is blocked, place. It never disturbs a thread.
+class Monitor {
+ public:
+  using Unwind = std::function<std::vector<LocationId>(const Registers&, const StackMemory&)>;
+
+  Monitor(const Process& process, Outbox& outbox, ThreadRegistry& registry, Unwind unwind);
+
+  struct Reading {
+    std::optional<Resources> resources;
+    std::vector<Tid> active;  // threads that have used CPU time since the last reading
+  };
+  Reading read(Timestamp now);
+
+ private:
+  struct MonitoredThread {
+    ThreadId id;
+    ThreadState state = ThreadState::Unknown;
+    bool was_active = false;
+    Timestamp named_at;
+  };
+
+  void on_found(const ThreadLook& look);
+  void on_looked(const ThreadLook& look);
+  void locate_blocked_threads();
+  std::optional<Resources> read_resources();
+
+  const Process& process_;
+  Outbox& outbox_;
+  ThreadRegistry& registry_;
+  Unwind unwind_;
+  std::optional<SystemCallCounter> system_calls_;
+  std::unordered_map<Tid, MonitoredThread> threads_;
+  std::unordered_map<Tid, Duration> to_locate_;  // blocked somewhere new, after using so much time
+  std::vector<Tid> active_;
+  std::optional<Resources> last_resources_;
+  Timestamp now_;
+  Duration interval_{};
+  ThreadWatch watch_;
+};
+
+}  // namespace rsvp

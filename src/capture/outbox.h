@@ -1,0 +1,24 @@
+#pragma once
+
+#include <utility>
+
+#include "model/events.h"
+
+namespace rsvp {
+
+// Collects the capture thread's events, to pass them on in batches.
+class Outbox {
+ public:
+  // The time of the events that follow.
+  void set_time(Timestamp time) { time_ = time; }
+  Timestamp time() const { return time_; }
+
+  void add(decltype(Event::what) what) { events_.push_back({time_, std::move(what)}); }
+  Events take() { return std::exchange(events_, {}); }
+
+ private:
+  Timestamp time_;
+  Events events_;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,262 @@
+#include "capture/samplers.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+
+#include "model/error.h"
+#include "platform/clock.h"
+
+namespace rsvp {
+namespace {
+
+constexpr Duration kRetryRefusedMove = std::chrono::seconds(10);
+// The kernel splits CPU time into user and system time by sampling it, and coarsely.
+constexpr double kClockNoise = 0.05;
+constexpr double kUserClockNoise = 0.15;
+
+}  // namespace
+
+Duration period_for(unsigned rate_hz) {
+  const double detuning = rate_hz % 10 == 0 || rate_hz % 25 == 0 ? 1.003 : 1;
+  return std::chrono::duration_cast<Duration>(std::chrono::duration<double>(detuning / rate_hz));
+}
+
+Samplers::Samplers(const Process& process, Options options, Outbox& outbox, Interpreter& interpreter,
+                   ThreadRegistry& registry)
+    : process_(process),
+      options_(options),
+      outbox_(outbox),
+      interpreter_(interpreter),
+      registry_(registry),
+      period_(period_for(options.rate_hz)) {
+  if (options.sampler != Sampler::Ptrace) {
+    start_perf(options.start_at_exec);
+  } else if (const auto refusal = suspension_refusal(process)) {
+    throw Error(fmt::format("cannot use ptrace: {}", *refusal));
+  }
+}
+
+// Leaves perf_ empty if ptrace is to stand in.
+void Samplers::start_perf(bool at_exec) {
+  try {
+    perf_ = KernelSampler::start(process_, {period_, at_exec});
+  } catch (const Error& no_perf) {
+    if (options_.sampler) throw Error(fmt::format("cannot use perf: {}", no_perf.what()));
+    if (const auto no_ptrace = suspension_refusal(process_)) {
+      throw Error(fmt::format("cannot sample PID {}\n  perf: {}\n  ptrace: {}", process_.pid().value,
+                              no_perf.what(), *no_ptrace));
+    }
+    outbox_.add(Warning{Topic::Sampling, fmt::format("sampling with ptrace, because {}", no_perf.what())});
+  }
+}
+
+void Samplers::start() {
+  // A launched program's mappings all arrive as records.
+  if (!perf_ || !options_.start_at_exec) interpreter_.read_layout();
+  if (!perf_)
+    ptrace_ = std::make_unique<SuspendingSampler>(process_, interpreter_.stack_plan(), period_, std::nullopt);
+  publish();
+}
+
+void Samplers::set_rate(unsigned rate_hz) {
+  if (rate_hz == options_.rate_hz) return;
+  collect();
+  options_.rate_hz = rate_hz;
+  options_.start_at_exec = false;
+  period_ = period_for(rate_hz);
+  if (ptrace_) ptrace_->set_period(period_);
+  if (!perf_) return publish();
+
+  // Inherited events keep the period they were born with, so all are opened anew.
+  perf_.reset();
+  start_perf(false);
+  if (!perf_) {
+    ptrace_.reset();
+    handover_.return_all();
+    moved_.clear();
+  }
+  start();
+}
+
+void Samplers::wait(Duration timeout) {
+  if (perf_) return perf_->wait(timeout, process_.exit_descriptor());
+  pollfd exit{.fd = process_.exit_descriptor(), .events = POLLIN};
+  poll(&exit, 1, static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(timeout).count()));
+}
+
+void Samplers::collect() {
+  if (perf_) {
+    collect_from_both();
+  } else if (interpreter_.is_layout_reading_due(monotonic_now())) {
+    collect_from_ptrace();
+  }
+}
+
+void Samplers::collect_from_ptrace() {
+  const SuspendingSampler::Batch batch = ptrace_->take();
+  note_problems(batch);
+  if (batch.samples.empty()) return;
+  interpreter_.between_layout_readings([&] {
+    for (const SuspendedSample& sample : batch.samples) add_ptrace_sample(sample);
+  });
+}
+
+// perf's records tell when the mappings changed, so ptrace's samples are slotted in between them.
+void Samplers::collect_from_both() {
+  const SuspendingSampler::Batch batch = ptrace_ ? ptrace_->take() : SuspendingSampler::Batch{};
+  auto next = batch.samples.begin();
+  const auto catch_up = [&](Timestamp until) {
+    for (; next != batch.samples.end() && next->time <= until; ++next) {
+      if (handover_.is_on_ptrace(next->tid, next->time)) add_ptrace_sample(*next);
+    }
+  };
+  perf_->drain([&](const KernelRecord& record) {
+    catch_up(record.time);
+    handle(record);
+  });
+  catch_up(Timestamp::max());
+  note_problems(batch);
+  if (std::exchange(lost_kernel_records_, false)) interpreter_.read_layout();
+  publish();
+}
+
+void Samplers::handle(const KernelRecord& record) {
+  outbox_.set_time(record.time);
+  if (const auto* stack = std::get_if<KernelRecord::Stack>(&record.what)) {
+    add_perf_sample(record, *stack);
+  } else if (const auto* mapped = std::get_if<KernelRecord::Mapped>(&record.what)) {
+    interpreter_.note_mapping(mapped->mapping);
+  } else if (const auto* born = std::get_if<KernelRecord::Born>(&record.what)) {
+    registry_.born(record.tid, born->parent);
+  } else if (const auto* renamed = std::get_if<KernelRecord::Renamed>(&record.what)) {
+    if (renamed->by_exec) {
+      // A thread other than the main one takes over the main thread's tid when it execs.
+      registry_.born(record.tid, record.tid);
+      interpreter_.note_exec();
+    }
+    registry_.identify(record.tid, {}, renamed->name);
+  } else if (const auto* lost = std::get_if<KernelRecord::Lost>(&record.what)) {
+    lose(lost->records, LossReason::KernelBuffer);
+    lost_kernel_records_ = true;
+  } else {
+    registry_.ended(record.tid);
+    handover_.forget(record.tid);
+  }
+}
+
+void Samplers::add_perf_sample(const KernelRecord& record, const KernelRecord::Stack& stack) {
+  if (handover_.is_on_ptrace(record.tid, record.time)) return;
+  const StackPiece piece{{stack.registers[kStackPointer]}, stack.bytes};
+  const Unwound* unwound = interpreter_.add_sample(
+      {record.time, registry_.identify(record.tid), period_, 1, stack.registers, {&piece, 1}});
+  if (unwound == nullptr) return;
+  missed_.account(period_);
+  // An empty copy means a fault on a new page of the stack, not a deep one.
+  const bool too_short = unwound->end == StackEnd::CopyTooShort && !stack.bytes.empty();
+  if (options_.sampler) return;
+  if (too_short) interpreter_.stack_plan().learn(unwound->extents);
+  if (handover_.note_perf_stack(record.tid, too_short)) move_to_ptrace(record.tid);
+}
+
+void Samplers::add_ptrace_sample(const SuspendedSample& sample) {
+  std::vector<StackPiece> pieces;
+  pieces.reserve(sample.stack.size());
+  for (const SuspendedSample::Piece& piece : sample.stack) pieces.push_back({piece.begin, piece.bytes});
+  outbox_.set_time(sample.time);
+  const ThreadId thread = registry_.identify(sample.tid, sample.birth, sample.thread_name);
+  const Unwound* unwound =
+      interpreter_.add_sample({sample.time, thread, sample.weight, sample.count, sample.registers, pieces});
+  if (unwound == nullptr) return;
+  missed_.account(sample.weight * sample.count);
+
+  const std::vector<StackExtent>& extents = unwound->extents;
+  interpreter_.stack_plan().learn(extents);
+  // Each piece before the one that fell short was walked to its top.
+  const bool too_short = unwound->end == StackEnd::CopyTooShort;
+  if (too_short && extents.size() < pieces.size()) {
+    interpreter_.stack_plan().was_too_short(pieces[extents.size()].begin,
+                                            pieces[extents.size()].bytes.size());
+  }
+  if (too_short || extents.size() > 1 ||
+      (extents.empty() ? pieces[0].bytes.size() : extents[0].range.size()) > KernelSampler::kStackBytes) {
+    handover_.note_deep_stack(sample.tid, sample.time);
+  }
+}
+
+void Samplers::note_problems(const SuspendingSampler::Batch& batch) {
+  if (batch.dropped > 0) lose(batch.dropped, LossReason::Backlog);
+  const auto refusal = batch.refused ? suspension_refusal(process_) : std::nullopt;
+  if (!refusal) return;
+  outbox_.add(Warning{Topic::Sampling, fmt::format("ptrace was refused during the run: {}", *refusal)});
+  handover_.return_all();
+  next_move_attempt_ = monotonic_now() + kRetryRefusedMove;
+}
+
+void Samplers::lose(std::uint64_t count, LossReason reason) {
+  outbox_.add(SamplesLost{count, reason});
+  missed_.account(period_ * static_cast<std::int64_t>(count));
+}
+
+void Samplers::move_to_ptrace(Tid tid) {
+  if (monotonic_now() < next_move_attempt_) return;
+  if (const auto refusal = handover_.moved().empty() ? suspension_refusal(process_) : std::nullopt) {
+    outbox_.add(Warning{Topic::Stacks, fmt::format("some threads need ptrace, but {}", *refusal)});
+    next_move_attempt_ = monotonic_now() + kRetryRefusedMove;
+    return;
+  }
+  interpreter_.refresh_stack_bounds();
+  handover_.move(tid, monotonic_now());
+  publish();
+}
+
+void Samplers::note_reading(const Monitor::Reading& reading, Timestamp now) {
+  if (perf_) {
+    for (const Tid tid : perf_->watch_active(reading.active, now)) {
+      if (!options_.sampler) move_to_ptrace(tid);
+    }
+    handover_.return_shallow(now);
+    publish();
+  }
+  if (!reading.resources) return;
+  const Resources& now_used = *reading.resources;
+  if (const auto before = std::exchange(last_resources_, now_used)) {
+    const bool whole = published_->includes_kernel_time;
+    const Duration used =
+        whole ? now_used.cpu_time - before->cpu_time : now_used.user_time - before->user_time;
+    if (const std::uint64_t missed = missed_.settle(used, whole ? kClockNoise : kUserClockNoise, period_)) {
+      outbox_.add(SamplesLost{missed, LossReason::Missed});
+    }
+  }
+}
+
+// Tells ptrace which threads are its own, and everyone else how sampling is done.
+void Samplers::publish() {
+  if (std::set<Tid> moved = handover_.moved(); moved != moved_) {
+    moved_ = std::move(moved);
+    if (moved_.empty()) {
+      ptrace_.reset();
+    } else if (ptrace_) {
+      ptrace_->sample_only(moved_);
+    } else {
+      ptrace_ = std::make_unique<SuspendingSampler>(process_, interpreter_.stack_plan(), period_, moved_);
+    }
+  }
+  const Sampling sampling{.sampler = perf_ ? Sampler::Perf : Sampler::Ptrace,
+                          .rate_hz = options_.rate_hz,
+                          .period = period_,
+                          .includes_kernel_time = !perf_ || perf_->includes_kernel_time(),
+                          .threads_on_ptrace = static_cast<std::uint32_t>(moved_.size())};
+  if (std::exchange(published_, sampling) != sampling) outbox_.add(SamplingChanged{sampling});
+}
+
+void Samplers::stop() {
+  next_move_attempt_ = Timestamp::max();
+  if (ptrace_) ptrace_->stop();
+  if (perf_) {
+    collect_from_both();
+  } else if (ptrace_) {
+    collect_from_ptrace();
+  }
+}
+
+}  // namespace rsvp

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "capture/handover.h"
+#include "capture/interpreter.h"
+#include "capture/missed_time.h"
+#include "capture/monitor.h"
+#include "capture/suspending_sampler.h"
+#include "platform/kernel_sampler.h"
+
+namespace rsvp {
+
+// The CPU time between samples. Round rates are detuned a little, or they would lock in step with timers.
+Duration period_for(unsigned rate_hz);
+
+// Runs perf, ptrace or both, and feeds what they take to the interpreter. It belongs to the capture thread.
+class Samplers {
+ public:
+  struct Options {
+    std::optional<Sampler> sampler;  // none for auto
+    unsigned rate_hz = kDefaultRateHz;
+    bool start_at_exec = false;
+  };
+
+  // Throws Error if no sampler that the options allow can be used.
+  Samplers(const Process& process, Options options, Outbox& outbox, Interpreter& interpreter,
+           ThreadRegistry& registry);
+
+  // Once the target is running its own program.
+  void start();
+  void set_rate(unsigned rate_hz);
+
+  // Returns early if the target exits or a buffer is filling up.
+  void wait(Duration timeout);
+  void collect();
+  void note_reading(const Monitor::Reading& reading, Timestamp now);
+  // Lets go of the target and collects the rest.
+  void stop();
+
+ private:
+  void start_perf(bool at_exec);
+  void collect_from_both();
+  void collect_from_ptrace();
+  void handle(const KernelRecord& record);
+  void add_perf_sample(const KernelRecord& record, const KernelRecord::Stack& stack);
+  void add_ptrace_sample(const SuspendedSample& sample);
+  void note_problems(const SuspendingSampler::Batch& batch);
+  void lose(std::uint64_t count, LossReason reason);
+  void move_to_ptrace(Tid tid);
+  void publish();
+
+  const Process& process_;
+  Options options_;
+  Outbox& outbox_;
+  Interpreter& interpreter_;
+  ThreadRegistry& registry_;
+  Duration period_;
+  std::unique_ptr<KernelSampler> perf_;
+  std::unique_ptr<SuspendingSampler> ptrace_;
+  Handover handover_;
+  std::set<Tid> moved_;  // as ptrace was last told
+  Timestamp next_move_attempt_;
+  bool lost_kernel_records_ = false;
+  MissedTime missed_;
+  std::optional<Resources> last_resources_;
+  std::optional<Sampling> published_;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,212 @@
+#include "capture/suspending_sampler.h"
+
+#include <random>
+#include <unordered_map>
+
+#include "capture/sample_credit.h"
+#include "capture/thread_watch.h"
+#include "platform/clock.h"
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kFewSampledThreads = 16;
+constexpr std::size_t kMaxStackPieces = 3;
+constexpr std::size_t kMaxWaitingBytes = 64U << 20U;
+constexpr int kRefusalsToReport = 20;
+constexpr Duration kTickSweepSlice = std::chrono::microseconds(200);
+constexpr Duration kLongestSleep = std::chrono::milliseconds(50);
+// A thread is held for at most a tenth of its time, and polling takes at most a tenth of a core, whatever
+// the rate. Credit makes up for the samples that this puts off.
+constexpr int kRestFactor = 9;
+
+}  // namespace
+
+class SuspendingSampler::Loop {
+ public:
+  Loop(SuspendingSampler& owner, const Process& process, const StackPlan& plan)
+      : owner_(owner),
+        process_(process),
+        plan_(plan),
+        watch_(process, kFewSampledThreads,
+               {.looked = [this](const ThreadLook& look) { consider(look); },
+                .gone = [this](Tid tid) { threads_.erase(tid); }}),
+        suspender_(
+            process, [this](Tid tid, const Registers& registers) { copy(tid, registers); },
+            [this](Tid tid) { hand_over(tid); }) {
+    const std::scoped_lock lock(owner_.mutex_);
+    owner_.suspender_ = &suspender_;
+  }
+  Loop(const Loop&) = delete;
+  Loop& operator=(const Loop&) = delete;
+
+  ~Loop() {
+    const std::scoped_lock lock(owner_.mutex_);
+    owner_.suspender_ = nullptr;
+  }
+
+  void run(const std::stop_token& stop) {
+    // Irregular intervals cannot lock in step with periodic work.
+    std::minstd_rand random(std::random_device{}());
+    std::uniform_real_distribution<double> jitter(0.5, 1.5);
+    for (Timestamp due = now_ = monotonic_now(); !stop.stop_requested();) {
+      const Timestamp woke = monotonic_now();
+      if (woke >= due) {
+        const Duration polling = tick(woke);
+        const auto interval = std::chrono::duration_cast<Duration>(period_ * jitter(random));
+        due = std::max(
+            {due + interval, woke + interval / 2, woke + std::min(polling * kRestFactor, kLongestSleep)});
+      }
+      suspender_.serve_until(std::min(due, woke + kLongestSleep));
+    }
+  }
+
+ private:
+  struct SampledThread {
+    SampleCredit credit;
+    BirthMark birth;
+    std::string name;
+    bool was_runnable = true;
+    Timestamp rests_until;
+  };
+
+  // Returns the time that it spent on threads that turned out not to be running.
+  Duration tick(Timestamp now) {
+    since_last_tick_ = now - std::exchange(now_, now);
+    period_ = owner_.period_;
+    std::unique_lock lock(owner_.mutex_);
+    const auto selection = std::exchange(owner_.new_selection_, std::nullopt);
+    lock.unlock();
+    if (selection) watch_.watch_only(*selection);
+
+    idle_looks_ = 0;
+    watch_.poll(now, kTickSweepSlice);
+    constexpr Duration kCostOfALook = std::chrono::microseconds(1);
+    return kCostOfALook * idle_looks_;
+  }
+
+  void consider(const ThreadLook& look) {
+    SampledThread& thread = threads_[look.tid];
+    ++idle_looks_;
+    if (look.progressed) thread.credit.earn(look.used, period_);
+    if (!look.progressed && !thread.was_runnable) return;
+    if (!thread.birth) thread.birth = look.probe.status().value_or(ThreadStatus{}).birth;
+
+    using Place = ThreadProbe::Place;
+    const Place place = look.probe.place(look.clock);
+    thread.was_runnable = place != Place::Blocked;
+    // A thread that only waits for a CPU would not stop until it got one, and is using no time.
+    const bool is_running = place == Place::OnCpu || (place == Place::BehindCaller && look.progressed);
+    if (!is_running) {
+      idle_looks_ += kLooksPerPlace;
+      return;
+    }
+    if (!look.progressed) thread.credit.presume_running(since_last_tick_);
+    if (now_ < thread.rests_until || !thread.credit.may_sample(period_)) return;
+
+    thread.name = look.probe.name();
+    const Suspender::Answer answer = suspender_.request(look.tid, place == Place::OnCpu);
+    if (answer == Suspender::Answer::Asked) refusals_ = 0;
+    if (answer == Suspender::Answer::Refused && ++refusals_ == kRefusalsToReport) {
+      const std::scoped_lock lock(owner_.mutex_);
+      owner_.batch_.refused = true;
+    }
+  }
+
+  // The thread is held: no more than reading into memory that is already there.
+  void copy(Tid tid, const Registers& registers) {
+    held_at_ = monotonic_now();
+    registers_ = registers;
+    pieces_.clear();
+    std::optional<std::uint64_t> stack_pointer = registers[kStackPointer];
+    for (std::size_t used = 0; stack_pointer && pieces_.size() < kMaxStackPieces;) {
+      const Address begin{*stack_pointer};
+      const StackPlan::Copy wanted = plan_.copy_from(begin);
+      const std::span room(buffer_.get() + used, std::min(wanted.bytes, StackPlan::kMaxBytes - used));
+      pieces_.push_back({begin, room.first(process_.read_memory(tid, begin, room))});
+      used += pieces_.back().bytes.size();
+      stack_pointer = wanted.link ? StackMemory({&pieces_.back(), 1}).word_at(*wanted.link) : std::nullopt;
+    }
+    copied_at_ = monotonic_now();
+  }
+
+  void hand_over(Tid tid) {
+    const auto thread = threads_.find(tid);
+    if (thread == threads_.end()) return;
+    thread->second.rests_until = copied_at_ + std::min((copied_at_ - held_at_) * kRestFactor, kLongestSleep);
+    SuspendedSample sample{held_at_,
+                           tid,
+                           thread->second.birth,
+                           thread->second.name,
+                           period_,
+                           thread->second.credit.spend(period_),
+                           registers_};
+    std::size_t bytes = sizeof sample;
+    for (const StackPiece& piece : pieces_) {
+      sample.stack.push_back({piece.begin, {piece.bytes.begin(), piece.bytes.end()}});
+      bytes += piece.bytes.size();
+    }
+
+    const std::scoped_lock lock(owner_.mutex_);
+    if (owner_.batch_bytes_ + bytes > kMaxWaitingBytes) {
+      owner_.batch_.dropped += static_cast<std::uint64_t>(sample.count);
+    } else {
+      owner_.batch_bytes_ += bytes;
+      owner_.batch_.samples.push_back(std::move(sample));
+    }
+  }
+
+  // Asking where a thread is costs about as much as this many readings of its clock.
+  static constexpr int kLooksPerPlace = 5;
+
+  SuspendingSampler& owner_;
+  const Process& process_;
+  const StackPlan& plan_;
+  Timestamp now_;
+  Duration since_last_tick_{};
+  Duration period_{};
+  int idle_looks_ = 0;
+  int refusals_ = 0;
+  std::unordered_map<Tid, SampledThread> threads_;
+
+  // Only the pages that a copy has reached take up memory.
+  std::unique_ptr<std::byte[]> buffer_ = std::make_unique_for_overwrite<std::byte[]>(StackPlan::kMaxBytes);
+  std::vector<StackPiece> pieces_;
+  Registers registers_;
+  Timestamp held_at_;
+  Timestamp copied_at_;
+
+  ThreadWatch watch_;
+  Suspender suspender_;  // last, because its destructor still serves threads
+};
+
+SuspendingSampler::SuspendingSampler(const Process& process, const StackPlan& plan, Duration period,
+                                     std::optional<std::set<Tid>> only)
+    : period_(period),
+      new_selection_(std::move(only)),
+      thread_(
+          [this, &process, &plan](const std::stop_token& stop) { Loop(*this, process, plan).run(stop); }) {}
+
+void SuspendingSampler::sample_only(std::set<Tid> tids) {
+  const std::scoped_lock lock(mutex_);
+  new_selection_ = std::move(tids);
+}
+
+SuspendingSampler::Batch SuspendingSampler::take() {
+  const std::scoped_lock lock(mutex_);
+  if (suspender_ != nullptr) suspender_->break_deadlock();
+  batch_bytes_ = 0;
+  return std::exchange(batch_, {});
+}
+
+void SuspendingSampler::stop() {
+  thread_.request_stop();
+  for (std::unique_lock lock(mutex_); suspender_ != nullptr; lock.lock()) {
+    suspender_->break_deadlock();
+    lock.unlock();
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  if (thread_.joinable()) thread_.join();
+}
+
+}  // namespace rsvp

@@ -1,0 +1,69 @@
+#include "capture/thread_registry.h"
+
+#include <algorithm>
+
+namespace rsvp {
+namespace {
+
+constexpr Duration kKeptAfterEnd = std::chrono::seconds(2);
+
+}  // namespace
+
+ThreadId ThreadRegistry::identify(Tid tid, BirthMark birth, std::optional<std::string_view> name) {
+  const auto known = threads_.find(tid);
+  if (known == threads_.end() || (birth && known->second.birth && birth != known->second.birth)) {
+    if (name) return introduce(tid, birth, std::string(*name));
+    const ThreadStatus status = ThreadProbe(process_, tid).status().value_or(ThreadStatus{"[unknown]"});
+    return introduce(tid, status.birth, status.name);
+  }
+  Entry& thread = known->second;
+  if (birth) thread.birth = birth;
+  if (name && *name != thread.name) {
+    thread.name = *name;
+    outbox_.add(ThreadRenamed{thread.id, thread.name});
+  }
+  return thread.id;
+}
+
+void ThreadRegistry::born(Tid tid, Tid parent) {
+  // A reading of /proc may have met it first.
+  if (const auto known = threads_.find(tid); known != threads_.end() && !known->second.ended_at) return;
+  identify(parent);
+  introduce(tid, {}, threads_[parent].name);
+}
+
+void ThreadRegistry::ended(Tid tid) {
+  const auto known = threads_.find(tid);
+  if (known == threads_.end() || known->second.ended_at) return;
+  known->second.ended_at = outbox_.time();
+  outbox_.add(ThreadEnded{known->second.id});
+  recent_.push_back(tid);
+}
+
+ThreadId ThreadRegistry::introduce(Tid tid, BirthMark birth, std::string name) {
+  ended(tid);
+  const Entry& thread = threads_[tid] = {{next_id_.value++}, birth, std::move(name)};
+  outbox_.add(ThreadFound{thread.id, tid, thread.name, has_initial_list_});
+  if (has_initial_list_) recent_.push_back(tid);
+  return thread.id;
+}
+
+void ThreadRegistry::tidy() {
+  std::vector<Tid> unsettled = std::exchange(recent_, {});
+  std::ranges::sort(unsettled);
+  unsettled.erase(std::ranges::unique(unsettled).begin(), unsettled.end());
+  for (const Tid tid : unsettled) {
+    const auto thread = threads_.find(tid);
+    if (thread == threads_.end()) continue;
+    if (!thread->second.ended_at) {
+      // A thread can be sampled and gone between two readings, so that none reports its end.
+      if (!ThreadProbe(process_, tid).clock()) ended(tid);
+    } else if (outbox_.time() - *thread->second.ended_at > kKeptAfterEnd) {
+      threads_.erase(thread);
+    } else {
+      recent_.push_back(tid);
+    }
+  }
+}
+
+}  // namespace rsvp

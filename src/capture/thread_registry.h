@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "capture/outbox.h"
+#include "platform/threads.h"
+
+namespace rsvp {
+
+// Gives each thread an id of its own, although tids are reused and several sources report on the same thread,
+// each with its own delay.
+class ThreadRegistry {
+ public:
+  ThreadRegistry(const Process& process, Outbox& outbox) : process_(process), outbox_(outbox) {}
+
+  // Introduces the thread if it is new. What the caller does not know is left empty.
+  ThreadId identify(Tid tid, BirthMark birth = {}, std::optional<std::string_view> name = {});
+
+  void born(Tid tid, Tid parent);
+  void ended(Tid tid);
+  // Threads that are introduced from now on were born during the run.
+  void close_initial_list() { has_initial_list_ = true; }
+
+  // Call at each reading. Ended threads are kept for a while, since their last samples may be on the way.
+  void tidy();
+
+ private:
+  struct Entry {
+    ThreadId id;
+    BirthMark birth;
+    std::string name;
+    std::optional<Timestamp> ended_at;
+  };
+
+  ThreadId introduce(Tid tid, BirthMark birth, std::string name);
+
+  const Process& process_;
+  Outbox& outbox_;
+  std::unordered_map<Tid, Entry> threads_;
+  std::vector<Tid> recent_;  // introduced or ended, and not yet settled
+  ThreadId next_id_{0};
+  bool has_initial_list_ = false;
+};
+
+}  // namespace rsvp

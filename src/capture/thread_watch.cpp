@@ -1,0 +1,159 @@
+#include "capture/thread_watch.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "platform/clock.h"
+#include "platform/descriptor_limit.h"
+
+namespace rsvp {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kStaysWarm = 2s;
+constexpr Duration kWorthASweep = 200us;
+constexpr Duration kCheckInterval = 5ms;
+constexpr Duration kListInterval = 250ms;
+// A chore that took some time is not done again for this many times as long.
+constexpr int kRestAfterUrgentChore = 100;
+constexpr int kRestAfterRoutineChore = 500;
+constexpr Duration kSweepCostPerThread = 5us;
+
+}  // namespace
+
+ThreadWatch::ThreadWatch(const Process& process, std::size_t few, Listener listener)
+    : process_(process),
+      few_(few),
+      max_open_probes_(descriptor_limit() / 8 / ThreadProbe::kMaxDescriptors),
+      listener_(std::move(listener)),
+      births_(process) {}
+
+void ThreadWatch::watch_only(const std::set<Tid>& tids) {
+  is_restricted_ = true;
+  std::vector<Tid> dropped;
+  for (const auto& [tid, thread] : warm_) {
+    if (!tids.contains(tid)) dropped.push_back(tid);
+  }
+  for (const Tid tid : dropped) remove(tid);
+  for (const Tid tid : tids) add(tid, false, monotonic_now());
+}
+
+void ThreadWatch::poll(Timestamp now, Duration sweep_slice) {
+  if (is_restricted_) return look_at_warm(now);
+  discover(now);
+
+  // Read before the threads' clocks, it cannot be ahead of them.
+  std::optional<Duration> process_time;
+  const bool check = !cold_.empty() && to_sweep_.empty() && now >= next_check_;
+  if (check) {
+    const Timestamp before = monotonic_now();
+    process_time = process_.cpu_time();
+    next_check_ = now + std::max(kCheckInterval, (monotonic_now() - before) * kRestAfterRoutineChore);
+  }
+  look_at_warm(now);
+
+  if (check && (!process_time || !baseline_ || *process_time - explained_ - *baseline_ > kWorthASweep)) {
+    unexplained_at_sweep_ = process_time.value_or(explained_) - explained_;
+    for (const auto& [tid, clock] : cold_) to_sweep_.push_back(tid);
+  }
+  if (!to_sweep_.empty()) sweep_cold(now, sweep_slice);
+}
+
+void ThreadWatch::discover(Timestamp now) {
+  if (const auto newcomers = births_.newcomers(); newcomers && listed_at_) {
+    for (const Tid tid : *newcomers) add(tid, true, now);
+  } else {
+    needs_listing_ = true;
+  }
+  const Duration rest = needs_listing_ ? listing_cost_ * kRestAfterUrgentChore
+                                       : std::max(kListInterval, listing_cost_ * kRestAfterRoutineChore);
+  if (listed_at_ && now < *listed_at_ + rest) return;
+
+  const Duration before = read_clock(CLOCK_THREAD_CPUTIME_ID);
+  const std::vector<Tid> tids = process_.threads();
+  listing_cost_ = read_clock(CLOCK_THREAD_CPUTIME_ID) - before;
+  const bool is_first = !std::exchange(listed_at_, now);
+  needs_listing_ = false;
+  // In a crowd, threads start cold, and the first sweep finds those that run.
+  for (const Tid tid : tids)
+    add(tid, !is_first, is_first && tids.size() > few_ ? std::nullopt : std::optional(now));
+
+  // A list that is read while threads end can skip living ones, so their absence is checked.
+  const std::unordered_set<Tid> listed(tids.begin(), tids.end());
+  std::vector<Tid> missing;
+  for (const auto& [tid, clock] : cold_) {
+    if (!listed.contains(tid) && !ThreadProbe(process_, tid).clock()) missing.push_back(tid);
+  }
+  for (const Tid tid : missing) remove(tid);
+}
+
+void ThreadWatch::add(Tid tid, bool born_during_run, std::optional<Timestamp> ran_at) {
+  if (warm_.contains(tid) || cold_.contains(tid)) return;
+  ThreadProbe probe(process_, tid);
+  const auto clock = probe.clock();
+  if (!clock) return;
+  if (listener_.found) listener_.found({tid, probe, *clock});
+  if (!ran_at) {
+    cold_[tid] = *clock;
+  } else {
+    if (warm_.size() >= max_open_probes_) probe = ThreadProbe(process_, tid);
+    warm_.emplace(tid, WarmThread{std::move(probe), born_during_run ? ThreadClock{} : *clock, *ran_at});
+  }
+}
+
+void ThreadWatch::remove(Tid tid) {
+  warm_.erase(tid);
+  cold_.erase(tid);
+  listener_.gone(tid);
+}
+
+void ThreadWatch::look_at_warm(Timestamp now) {
+  std::size_t open_probes = 0;
+  for (auto next = warm_.begin(); next != warm_.end();) {
+    auto& [tid, thread] = *next++;
+    const auto clock = thread.probe.clock();
+    if (!clock) {
+      remove(tid);
+      continue;
+    }
+    const bool progressed = *clock != thread.clock;
+    // An exec can put another thread under the same tid.
+    const Duration used = std::max(Duration{}, clock->cpu_time - thread.clock.cpu_time);
+    thread.clock = *clock;
+    explained_ += used;
+    if (progressed) thread.ran_at = now;
+    listener_.looked({tid, thread.probe, *clock, used, progressed});
+
+    if (!is_restricted_ && count() > few_ && now - thread.ran_at > kStaysWarm) {
+      cold_[tid] = *clock;
+      warm_.erase(Tid{tid});
+    } else if (++open_probes > max_open_probes_) {
+      thread.probe = ThreadProbe(process_, tid);
+    }
+  }
+}
+
+void ThreadWatch::sweep_cold(Timestamp now, Duration slice) {
+  for (const Timestamp deadline = monotonic_now() + slice; !to_sweep_.empty() && monotonic_now() < deadline;
+       to_sweep_.pop_front()) {
+    const auto thread = cold_.find(to_sweep_.front());
+    if (thread == cold_.end()) continue;
+    const auto [tid, known] = *thread;
+    const auto clock = ThreadProbe(process_, tid).clock();
+    if (!clock) {
+      remove(tid);
+    } else if (*clock != known) {
+      unexplained_at_sweep_ -= clock->cpu_time - known.cpu_time;
+      cold_.erase(thread);
+      warm_.emplace(tid, WarmThread{ThreadProbe(process_, tid), known, now});
+    }
+  }
+  if (!to_sweep_.empty()) return;
+  // What is still unexplained went to threads that have ended. The first sweep only sets this mark.
+  if (baseline_)
+    next_check_ = now + kSweepCostPerThread * kRestAfterUrgentChore * static_cast<int>(cold_.size());
+  baseline_ = std::max(baseline_.value_or(unexplained_at_sweep_), unexplained_at_sweep_);
+}
+
+}  // namespace rsvp

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <unordered_map>
+
+#include "platform/threads.h"
+
+namespace rsvp {
+
+struct ThreadLook {
+  Tid tid;
+  ThreadProbe& probe;
+  ThreadClock clock;
+  Duration used{};          // CPU time since the last look; for a thread born during the run, since its birth
+  bool progressed = false;  // it has run since the last look
+};
+
+// Follows which threads use CPU time, at a cost that does not grow with the idle ones. Threads that ran
+// lately are warm, and looked at in every poll. The rest are swept, within a small budget, only when the
+// process has used time that the warm ones do not explain.
+class ThreadWatch {
+ public:
+  struct Listener {
+    std::function<void(const ThreadLook&)> found;  // may be empty
+    std::function<void(const ThreadLook&)> looked;
+    std::function<void(Tid)> gone;
+  };
+
+  // In a process with at most `few` threads, all stay warm.
+  ThreadWatch(const Process& process, std::size_t few, Listener listener);
+
+  // From now on, these threads and no others.
+  void watch_only(const std::set<Tid>& tids);
+
+  // `sweep_slice` bounds the time that this one call spends on cold threads.
+  void poll(Timestamp now, Duration sweep_slice);
+
+ private:
+  struct WarmThread {
+    ThreadProbe probe;
+    ThreadClock clock;
+    Timestamp ran_at;
+  };
+
+  void discover(Timestamp now);
+  // With no `ran_at`, the thread starts cold.
+  void add(Tid tid, bool born_during_run, std::optional<Timestamp> ran_at);
+  void remove(Tid tid);
+  void look_at_warm(Timestamp now);
+  void sweep_cold(Timestamp now, Duration slice);
+  std::size_t count() const { return warm_.size() + cold_.size(); }
+
+  const Process& process_;
+  std::size_t few_;
+  std::size_t max_open_probes_;
+  Listener listener_;
+  bool is_restricted_ = false;
+  std::map<Tid, WarmThread> warm_;
+  std::unordered_map<Tid, ThreadClock> cold_;
+
+  BirthWatch births_;
+  std::optional<Timestamp> listed_at_;
+  Duration listing_cost_{};
+  bool needs_listing_ = true;
+
+  Duration explained_{};              // CPU time that threads are known to have used
+  std::optional<Duration> baseline_;  // the process's CPU time that is known to belong to none that lives
+  Duration unexplained_at_sweep_{};
+  std::deque<Tid> to_sweep_;
+  Timestamp next_check_;
+};
+
+}  // namespace rsvp

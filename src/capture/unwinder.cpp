@@ -1,0 +1,155 @@
+#include "capture/unwinder.h"
+
+#include <utility>
+
+namespace rsvp {
+namespace {
+
+constexpr std::uint64_t kWord = sizeof(std::uint64_t);
+// A word further up than this is garbage, not the rest of the stack. A frame pointer is trusted less.
+constexpr std::uint64_t kLargestFrame = 64U << 20U;
+constexpr std::uint64_t kLargestGuessedFrame = 64U << 10U;
+// Only these steps may move down or stay in place, so limiting them ends any cycle.
+constexpr int kMaxStackSwitches = 16;
+// libunwind takes microseconds a frame.
+constexpr int kMaxComplexSteps = 4096;
+
+// Empty when the step succeeded.
+using Stop = std::optional<StackEnd>;
+
+// One walk up one stack.
+class Walk {
+ public:
+  Walk(const Registers& registers, const StackMemory& memory, Unwound& result)
+      : registers_(registers), memory_(memory), result_(result), extent_begin_(stack_pointer()) {}
+
+  StackEnd run(CodeLookup& code, const ComplexStepper& complex) {
+    for (auto at = CodeAddress::instruction(instruction_pointer()); result_.frames.size() < kMaxStackDepth;) {
+      const CodeSite* site = code.site_at(at);
+      if (site == nullptr) {
+        result_.met_unknown_code = true;
+        return StackEnd::NoUnwindData;
+      }
+      result_.frames.push_back(site->location);
+
+      const UnwindRule::Kind kind = site->rule.kind;
+      Stop stop;
+      switch (kind) {
+        case UnwindRule::Kind::Offsets:
+          stop = follow_offsets(site->rule);
+          break;
+        case UnwindRule::Kind::FramePointer:
+          stop = follow_frame_pointer();
+          break;
+        case UnwindRule::Kind::Complex:
+        case UnwindRule::Kind::Signal:
+          stop = follow_expressions(complex, at, code.eh_frame_at(at), kind == UnwindRule::Kind::Signal);
+          break;
+        case UnwindRule::Kind::Entry:
+          result_.extents.push_back({{extent_begin_, stack_pointer() + kWord}});
+          return StackEnd::Entry;
+        case UnwindRule::Kind::Unknown:
+          return StackEnd::NoUnwindData;
+      }
+      if (stop) return *stop;
+      at = kind == UnwindRule::Kind::Signal ? CodeAddress::instruction(instruction_pointer())
+                                            : CodeAddress::return_address(instruction_pointer());
+    }
+    return StackEnd::TooDeep;
+  }
+
+ private:
+  Address stack_pointer() const { return {registers_[kStackPointer]}; }
+  Address instruction_pointer() const { return {registers_[kInstructionPointer]}; }
+
+  StackEnd end_for_missing(Address word, std::uint64_t largest_frame) const {
+    return word - stack_pointer() < largest_frame ? StackEnd::CopyTooShort : StackEnd::NoUnwindData;
+  }
+
+  Stop follow_offsets(const UnwindRule& rule) {
+    if (!registers_.knows(rule.base)) return StackEnd::NoUnwindData;
+    const Address frame{registers_[rule.base] + static_cast<std::uint64_t>(rule.offset)};
+    if (frame <= stack_pointer()) return StackEnd::NoUnwindData;
+    const auto return_address = memory_.word_at(frame - kWord);
+    if (!return_address) return end_for_missing(frame - kWord, kLargestFrame);
+
+    for (std::size_t i = 0; i < kCalleeSaved.size(); ++i) {
+      if (rule.saved[i] == UnwindRule::kUnchanged) continue;
+      const Address slot = frame + static_cast<std::uint64_t>(rule.saved[i]);
+      // Compilers leave the rule in place after an epilogue has popped the register.
+      if (rule.saved[i] != UnwindRule::kLost && slot < stack_pointer()) continue;
+      if (const auto value = rule.saved[i] == UnwindRule::kLost ? std::nullopt : memory_.word_at(slot)) {
+        registers_.set(kCalleeSaved[i], *value);
+      } else {
+        registers_.forget(kCalleeSaved[i]);
+      }
+    }
+    registers_.keep_only_callee_saved();
+    registers_.set(kStackPointer, frame.value);
+    registers_.set(kInstructionPointer, *return_address);
+    return {};
+  }
+
+  Stop follow_frame_pointer() {
+    const Address frame{registers_[kFramePointer]};
+    if (!registers_.knows(kFramePointer) || frame < stack_pointer() || frame.value % kWord != 0)
+      return StackEnd::NoUnwindData;
+    const auto caller_frame = memory_.word_at(frame);
+    const auto return_address = memory_.word_at(frame + kWord);
+    if (!caller_frame || !return_address) return end_for_missing(frame, kLargestGuessedFrame);
+    registers_ = {};
+    registers_.set(kFramePointer, *caller_frame);
+    registers_.set(kStackPointer, frame.value + 2 * kWord);
+    registers_.set(kInstructionPointer, *return_address);
+    return {};
+  }
+
+  Stop follow_expressions(const ComplexStepper& complex, CodeAddress at,
+                          const std::optional<LoadedEhFrame>& frame, bool is_signal) {
+    if (!frame) return StackEnd::NoUnwindData;
+    if (++complex_steps_ > kMaxComplexSteps) return StackEnd::TooDeep;
+    const ComplexStep step = complex.step(registers_, at, *frame, memory_);
+    if (!step.caller)
+      return step.missing ? end_for_missing(*step.missing, kLargestFrame) : StackEnd::NoUnwindData;
+
+    const Address caller_stack{(*step.caller)[kStackPointer]};
+    const bool is_elsewhere = !memory_.in_one_piece(stack_pointer(), caller_stack);
+    if (caller_stack <= stack_pointer() && ++stack_switches_ > kMaxStackSwitches)
+      return StackEnd::NoUnwindData;
+    if (is_signal && step.stack_pointer_at && (is_elsewhere || caller_stack < stack_pointer())) {
+      result_.extents.push_back({{extent_begin_, step.highest_read + kWord}, step.stack_pointer_at});
+      extent_begin_ = caller_stack;
+    }
+
+    const Registers callee = std::exchange(registers_, *step.caller);
+    if (is_signal) return {};
+    registers_.keep_only_callee_saved();
+    for (const Register which : kCalleeSaved) {
+      // As in follow_offsets(): a register that cannot be read back has been popped already.
+      if (!registers_.knows(which) && !at.is_caller() && callee.knows(which))
+        registers_.set(which, callee[which]);
+    }
+    registers_.set(kStackPointer, caller_stack.value);
+    registers_.set(kInstructionPointer, (*step.caller)[kInstructionPointer]);
+    return {};
+  }
+
+  Registers registers_;
+  const StackMemory& memory_;
+  Unwound& result_;
+  Address extent_begin_;
+  int stack_switches_ = 0;
+  int complex_steps_ = 0;
+};
+
+}  // namespace
+
+const Unwound& Unwinder::unwind(const Registers& registers, const StackMemory& memory, CodeLookup& code) {
+  result_.frames.clear();
+  result_.extents.clear();
+  result_.met_unknown_code = false;
+  result_.end = Walk(registers, memory, result_).run(code, complex_);
+  return result_;
+}
+
+}  // namespace rsvp

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "capture/code_lookup.h"
+#include "capture/complex_step.h"
+#include "capture/stack_memory.h"
+#include "model/sampling.h"
+
+namespace rsvp {
+
+inline constexpr std::size_t kMaxStackDepth = 65'536;
+
+// A stack that was walked from a stack pointer to its very top.
+struct StackExtent {
+  Range<Address> range;
+  std::optional<Address> link;  // the word in it that holds the stack pointer of the stack it interrupted
+};
+
+struct Unwound {
+  std::vector<LocationId> frames;  // innermost first; empty if the instruction pointer is in no known code
+  StackEnd end = StackEnd::Entry;
+  bool met_unknown_code = false;
+  std::vector<StackExtent> extents;
+};
+
+// Turns registers and copied stack memory into frames, and sees nothing else of the target.
+class Unwinder {
+ public:
+  // The result is good until the next call.
+  const Unwound& unwind(const Registers& registers, const StackMemory& memory, CodeLookup& code);
+
+ private:
+  ComplexStepper complex_;
+  Unwound result_;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,1 @@
+rsvp_layer(formats USES model analysis PACKAGES nlohmann_json::nlohmann_json)

@@ -1,0 +1,137 @@
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+#include "analysis/hot_lines.h"
+#include "analysis/threads.h"
+#include "formats/report.h"
+#include "model/text.h"
+
+namespace rsvp {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+double milliseconds_of(Duration duration) {
+  return std::round(to_milliseconds(duration) * 1000) / 1000;
+}
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json sampling_json(const Report& report) {
+  const Sampling& sampling = report.snapshot.sampling;
+  return {{"sampler", name_of(sampling.sampler)},
+          {"rate_hz", sampling.rate_hz},
+          {"samples", report.profile.total.samples},
+          {"lost", report.snapshot.lost()},
+          {"incomplete", report.profile.incomplete.samples},
+          {"unresolved", report.profile.unresolved.samples},
+          {"period_ms", to_milliseconds(sampling.period)},
+          {"duration_ms", milliseconds_of(report.snapshot.now - report.snapshot.start)},
+          {"includes_kernel_time", sampling.includes_kernel_time},
+          {"threads_on_ptrace", sampling.threads_on_ptrace}};
+}
+
+Json functions_json(const Report& report) {
+  const Snapshot& snapshot = report.snapshot;
+  auto lines_by_function = own_lines(snapshot, report.profile);
+  Json functions = Json::array();
+  for (const FunctionTally& row : report.profile.functions) {
+    Json lines = Json::array();
+    for (const HotLine& line : lines_by_function[row.function]) {
+      if (line.file)
+        lines.push_back(
+            {{"file", printable(snapshot[line.file])}, {"line", line.line}, {"self", line.tally.samples}});
+    }
+    functions.push_back({{"name", snapshot[row.function].name},
+                         {"full_name", snapshot[row.function].full_name},
+                         {"module", snapshot.module_name_of(row.function)},
+                         {"self", row.self.samples},
+                         {"total", row.total.samples},
+                         {"lines", std::move(lines)}});
+  }
+  return functions;
+}
+
+Json threads_json(const Report& report) {
+  Json threads = Json::array();
+  for (const ThreadRow& row : thread_rows(report.snapshot, report.query, report.profile)) {
+    threads.push_back({{"tid", row.thread.tid ? Json(row.thread.tid.value) : Json()},
+                       {"name", row.thread.name},
+                       {"samples", row.tally.samples},
+                       {"count", row.thread.pooled}});
+  }
+  return threads;
+}
+
+Json modules_json(const Snapshot& snapshot) {
+  Json modules = Json::array();
+  for (const Module& module : snapshot.modules) {
+    modules.push_back({{"name", module.name},
+                       {"path", printable(module.path)},
+                       {"build_id", module.build_id.empty() ? Json() : Json(module.build_id)}});
+  }
+  return modules;
+}
+
+Json resources_json(const Snapshot& snapshot) {
+  if (snapshot.readings.size() < 2) return {};
+  const Resources& first = snapshot.first_reading->resources;
+  const Resources& last = snapshot.readings.back().resources;
+  const auto io = [&](std::uint64_t IoCounters::* counter) {
+    return first.io && last.io ? Json(*last.io.*counter - *first.io.*counter) : Json();
+  };
+  const bool counts_calls = first.system_calls && last.system_calls;
+  return {
+      {"cpu_ms", milliseconds_of(last.cpu_time - first.cpu_time)},
+      {"user_ms", milliseconds_of(last.user_time - first.user_time)},
+      {"system_ms", milliseconds_of(last.system_time - first.system_time)},
+      {"resident_bytes", last.resident_bytes},
+      {"peak_resident_bytes", snapshot.peak_resident_bytes},
+      {"minor_faults", last.minor_faults - first.minor_faults},
+      {"page_ins", last.page_ins - first.page_ins},
+      {"disk_read_bytes", io(&IoCounters::disk_read_bytes)},
+      {"disk_written_bytes", io(&IoCounters::disk_written_bytes)},
+      {"read_bytes", io(&IoCounters::read_bytes)},
+      {"written_bytes", io(&IoCounters::written_bytes)},
+      {"read_calls", io(&IoCounters::read_calls)},
+      {"write_calls", io(&IoCounters::write_calls)},
+      {"system_calls", counts_calls ? Json(last.system_calls->calls - first.system_calls->calls) : Json()},
+      {"system_calls_estimated",
+       counts_calls && last.system_calls->estimated_calls > first.system_calls->estimated_calls},
+      {"profiler_cpu_ms", milliseconds_of(last.profiler_cpu_time - first.profiler_cpu_time)}};
+}
+
+Json exit_json(const std::optional<ExitStatus>& exit) {
+  if (!exit) return {};
+  return {{"code", or_null(exit->code)},
+          {"signal", or_null(exit->signal)},
+          {"stack", Json::array()},
+          {"path", Json::array()}};
+}
+
+}  // namespace
+
+std::string json_report(const Report& report) {
+  const Target& target = report.snapshot.target;
+  Json warnings = Json::array();
+  for (const Warning& warning : report.warnings) warnings.push_back(warning.text);
+  const Json whole{
+      {"format", 1},
+      {"target", {{"pid", target.pid.value}, {"path", printable(target.path)}, {"arch", target.arch}}},
+      {"sampling", sampling_json(report)},
+      {"warnings", std::move(warnings)},
+      {"resources", resources_json(report.snapshot)},
+      {"functions", functions_json(report)},
+      {"threads", threads_json(report)},
+      {"modules", modules_json(report.snapshot)},
+      {"frames", nullptr},
+      {"transactions", Json::array()},
+      {"exit", exit_json(report.snapshot.exit)}};
+  return whole.dump(1) + '\n';
+}
+
+}  // namespace rsvp

@@ -1,0 +1,208 @@
+#include "model/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/hot_lines.h"
+#include "analysis/outline.h"
+#include "analysis/rates.h"
+#include "analysis/threads.h"
+#include "analysis/warnings.h"
+#include "analysis/wording.h"
+#include "formats/report.h"
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kListedThreads = 32;
+constexpr std::size_t kListedFunctions = 100;
+constexpr std::size_t kDetailedFunctions = 10;
+constexpr double kDetailedShare = 0.01;
+constexpr std::size_t kListedLines = 10;
+constexpr OutlineLimits kWholeTree{.min_share = 0.01, .max_rows = 80};
+constexpr OutlineLimits kFunctionTree{.min_share = 0.02, .max_rows = 24};
+constexpr std::size_t kNameWidth = 100;
+
+class TextReport {
+ public:
+  explicit TextReport(const Report& report)
+      : report_(report), snapshot_(report.snapshot), profile_(report.profile) {}
+
+  std::string write() && {
+    summary();
+    resources();
+    threads();
+    functions();
+    if (profile_.total.samples > 0) {
+      line("\nCall tree");
+      tree(profile_.tree, kWholeTree, "");
+    }
+    for (std::size_t i = 0; i < std::min(kDetailedFunctions, profile_.functions.size()); ++i) {
+      if (profile_.functions[i].self.share_of(profile_.total) >= kDetailedShare)
+        details(profile_.functions[i]);
+    }
+    return std::move(text_);
+  }
+
+ private:
+  template <class... Values>
+  void line(fmt::format_string<Values...> pattern, Values&&... values) {
+    text_ += fmt::format(pattern, std::forward<Values>(values)...);
+    text_.erase(text_.find_last_not_of(' ') + 1);
+    text_ += '\n';
+  }
+
+  std::string share(const Tally& tally) const { return percent_text(tally.share_of(profile_.total)); }
+  std::string name(FunctionId function) const { return keep_end(snapshot_[function].name, kNameWidth); }
+
+  void summary() {
+    const Target& target = snapshot_.target;
+    line("rsvp - {} (PID {}, {})", printable(target.path), target.pid.value, target.arch);
+    if (snapshot_.exit) line("The target {}.", exit_text(*snapshot_.exit));
+    const bool is_windowed = report_.query.newest || report_.query.after;
+    const Timestamp since = is_windowed ? profile_.oldest.value_or(snapshot_.now) : snapshot_.start;
+    line("{} samples in {}{} at {} Hz ({}); {} incomplete, {} unresolved; {} lost in the run",
+         count_text(profile_.total.samples), is_windowed ? "the last " : "",
+         duration_text(snapshot_.now - since), snapshot_.sampling.rate_hz, sampler_text(snapshot_.sampling),
+         share(profile_.incomplete), share(profile_.unresolved), count_text(snapshot_.lost()));
+
+    for (const std::string& thread : report_.query.threads) line("Only thread: {}", printable(thread));
+    std::set<std::string> merged;
+    for (std::size_t i = 0; i < profile_.merged.size(); ++i) {
+      if (profile_.merged[i]) merged.insert(name(FunctionId::at(i)));
+    }
+    for (const std::string& function : merged) line("Merged into its callers: {}", function);
+    for (const Warning& warning : report_.warnings) line("Warning: {}", warning.text);
+  }
+
+  void resources() {
+    const auto rates = whole_run_rates(snapshot_);
+    if (!rates) return;
+    const Resources& first = snapshot_.first_reading->resources;
+    const Resources& last = snapshot_.readings.back().resources;
+    const Target& target = snapshot_.target;
+    line("\nResources, over {}",
+         duration_text(snapshot_.readings.back().time - snapshot_.first_reading->time));
+    line("  CPU     {:.0f}% of one core, {:.0f}% of all {}; user {}, system {}", rates->cpu_load * 100,
+         rates->cpu_load * 100 / target.cores, target.cores, duration_text(last.user_time - first.user_time),
+         duration_text(last.system_time - first.system_time));
+    line("  Memory  {} resident ({} of RAM), at most {}; {} minor faults/s, {} page-ins/s",
+         bytes_text(rates->resident_bytes),
+         percent_text(rates->resident_bytes / static_cast<double>(target.ram_bytes)),
+         bytes_text(static_cast<double>(snapshot_.peak_resident_bytes)), amount_text(rates->minor_faults),
+         amount_text(rates->page_ins));
+    if (const auto& io = rates->io) {
+      line("  Disk    read {}/s, written {}/s", bytes_text(io->disk_read_bytes),
+           bytes_text(io->disk_written_bytes));
+      line("  All I/O read {}/s, written {}/s, in {} calls/s", bytes_text(io->read_bytes),
+           bytes_text(io->written_bytes), amount_text(io->calls));
+    } else {
+      line("  I/O     not available");
+    }
+    if (rates->system_calls)
+      line("  Calls   {}{} system calls/s", rates->system_calls_estimated ? "about " : "",
+           amount_text(*rates->system_calls));
+    line("  rsvp    {} of one core", percent_text(rates->profiler_load));
+  }
+
+  void threads() {
+    const std::vector<ThreadRow> rows = thread_rows(snapshot_, report_.query, profile_);
+    line("\nThreads\n  {:>9} {:>7} {:>8}  {:<16} {:<10} last seen in", "samples", "share", "tid", "name",
+         "state");
+    for (std::size_t i = 0; i < std::min(kListedThreads, rows.size()); ++i) {
+      const Thread& thread = rows[i].thread;
+      const ThreadPlace place = place_of(snapshot_, thread);
+      line("  {:>9} {:>7} {:>8}  {:<16} {:<10} {}{}", rows[i].tally.samples, share(rows[i].tally),
+           thread.tid ? std::to_string(thread.tid.value) : fmt::format("{}x", thread.pooled), thread.name,
+           name_of(thread.state), place.function ? name(place.function) : "",
+           place.caller ? ", called by " + name(place.caller) : "");
+    }
+    if (rows.size() > kListedThreads) line("  and {} more", count_text(rows.size() - kListedThreads));
+  }
+
+  void functions() {
+    line("\nProfile");
+    if (profile_.total.samples == 0) return line("  No samples: the threads used next to no CPU time.");
+    line("  {:>9} {:>7} {:>7}  function", "own", "share", "total");
+    Tally rest;
+    std::size_t count = 0;
+    for (const FunctionTally& row : profile_.functions) {
+      if (row.self.samples == 0) break;
+      if (++count > kListedFunctions) {
+        rest += row.self;
+        continue;
+      }
+      line("  {:>9} {:>7} {:>7}  {:<40}  {}", row.self.samples, share(row.self), share(row.total),
+           name(row.function), snapshot_.module_name_of(row.function));
+    }
+    if (rest.samples > 0)
+      line("  {:>9} {:>7} {:>7}  {} more", rest.samples, share(rest), "",
+           count_text(count - kListedFunctions));
+  }
+
+  void tree(const CallTree& calls, OutlineLimits limits, std::string_view indent) {
+    for (const OutlineRow& row : outline(calls, limits)) {
+      line("  {}{:>7}  {}{}{}", indent,
+           row.has_all_of_parent ? "" : percent_text(row.total.share_of(calls.root().total)), row.branches,
+           row.function ? name(row.function) : fmt::format("{} more", row.hidden), row.cut ? " …" : "");
+    }
+  }
+
+  void details(const FunctionTally& row) {
+    const Function& function = snapshot_[row.function];
+    line("\n{} in {}: {} own samples, {} with what it calls", name(row.function),
+         snapshot_.module_name_of(row.function), count_text(row.self.samples), count_text(row.total.samples));
+    if (function.full_name != function.name) line("  {}", function.full_name);
+    if (const CallTree callers = incoming_tree(profile_.tree, row.function); callers.root().first_child) {
+      line("  Incoming");
+      tree(callers, kFunctionTree, "  ");
+    }
+    if (const CallTree callees = outgoing_tree(profile_.tree, row.function); callees.root().first_child) {
+      line("  Outgoing");
+      tree(callees, kFunctionTree, "  ");
+    }
+    hot_lines(row.function);
+  }
+
+  void hot_lines(FunctionId function) {
+    const std::vector<HotLine> lines = lines_with_inlined(snapshot_, profile_, function);
+    if (std::ranges::none_of(lines, [](const HotLine& hot) { return static_cast<bool>(hot.file); })) {
+      return line("  {}", no_line_information(snapshot_, function).text);
+    }
+    Tally all;
+    for (const HotLine& hot : lines) all += hot.tally;
+    line("  Hot lines");
+    std::set<std::string> warnings;
+    for (std::size_t i = 0; i < std::min(kListedLines, lines.size()); ++i) {
+      const HotLine& hot = lines[i];
+      std::string place = "no line";
+      std::string code;
+      if (hot.file) {
+        place = fmt::format("{}:{}", printable(file_name_of(snapshot_[hot.file])), hot.line);
+        const auto source =
+            report_.read_source(snapshot_[hot.file], snapshot_[snapshot_[hot.written_in].module]);
+        if (!source->warning.empty()) warnings.insert(printable(source->warning));
+        if (hot.line > 0 && hot.line <= source->lines.size()) code = source->lines[hot.line - 1];
+        code.erase(0, code.find_first_not_of(' '));
+      }
+      line("    {:>7}  {:<24}  {}", percent_text(hot.tally.share_of(all)), place,
+           keep_start(code, kNameWidth));
+    }
+    for (const std::string& warning : warnings) line("    {}", warning);
+  }
+
+  const Report& report_;
+  const Snapshot& snapshot_;
+  const Profile& profile_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string text_report(const Report& report) {
+  return TextReport(report).write();
+}
+
+}  // namespace rsvp

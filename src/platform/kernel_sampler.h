@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "platform/cpu.h"
+#include "platform/process.h"
+
+namespace rsvp {
+
+// What the kernel reports. Views into its buffer are good only while the record is being handled.
+struct KernelRecord {
+  struct Stack {
+    Registers registers;
+    std::span<const std::byte> bytes;  // from the stack pointer up
+  };
+  struct Mapped {
+    CodeMapping mapping;
+  };
+  struct Born {
+    Tid parent;
+  };
+  struct Renamed {
+    std::string_view name;
+    bool by_exec = false;
+  };
+  struct Ended {};
+  struct Lost {
+    std::uint64_t records = 0;
+  };
+
+  Timestamp time;
+  Tid tid;
+  std::variant<Stack, Mapped, Born, Renamed, Ended, Lost> what;
+};
+
+struct KernelSamplerOptions {
+  Duration period{};
+  bool start_at_exec = false;
+};
+
+// Samples by the kernel's CPU clock, without ever stopping a thread. It belongs to one thread.
+class KernelSampler {
+ public:
+  static constexpr std::size_t kStackBytes = 32768;
+
+  // Throws Error, with the cause and cure, where the kernel refuses.
+  static std::unique_ptr<KernelSampler> start(const Process& process, KernelSamplerOptions options);
+  virtual ~KernelSampler() = default;
+
+  virtual bool includes_kernel_time() const = 0;
+
+  // Returns early when a buffer is filling up, or the descriptor `also_for` is readable.
+  virtual void wait(Duration timeout, int also_for) = 0;
+
+  // Hands over all that has been recorded, in order of time.
+  virtual void drain(const std::function<void(const KernelRecord&)>& handle) = 0;
+
+  // Where limits leave some threads unwatched, this moves the watch to those that are now using CPU time.
+  // Returns those of them that are still unwatched.
+  virtual std::vector<Tid> watch_active(std::span<const Tid> active, Timestamp now) = 0;
+};
+
+}  // namespace rsvp

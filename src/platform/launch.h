@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/ids.h"
+#include "platform/descriptor.h"
+
+namespace rsvp {
+
+struct LaunchOptions {
+  std::vector<std::string> command;
+  bool output_to_stderr = false;  // standard output is taken by a report
+};
+
+// A program that is forked but waits before its exec, so that sampling can be set up first. Under sudo it
+// runs as the invoking user. Once started, it is on its own: it outlives this object and rsvp.
+class LaunchedProgram {
+ public:
+  // Throws Error if there is no such program, or it is one that rsvp cannot profile.
+  explicit LaunchedProgram(const LaunchOptions& options);
+
+  Pid pid() const { return pid_; }
+  const std::string& path() const { return path_; }
+
+  // Returns once the exec has happened. Throws Error if it failed.
+  void start();
+
+ private:
+  std::string path_;
+  Pid pid_;
+  Descriptor channel_;
+};
+
+// Starts another rsvp that profiles this one. Throws Error.
+Pid launch_profiler_of_self();
+
+}  // namespace rsvp

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "model/time.h"
+
+namespace rsvp {
+
+struct PerfLimits {
+  unsigned cpus = 1;
+  std::size_t descriptors = 0;              // all that rsvp may have open
+  std::optional<std::size_t> locked_bytes;  // none for root
+};
+
+// A thread is watched in one of two ways. A *family* has an event on every CPU. Those write to one shared
+// ring per CPU, and the kernel hands them on to the threads it creates. That is best, but takes a descriptor
+// per CPU. When descriptors run out, a thread that is active gets a *single* event with a ring of its own.
+struct PerfPlan {
+  std::size_t shared_ring_bytes = 0;
+  std::size_t families = 0;
+  std::size_t single_ring_bytes = 0;
+  std::size_t singles = 0;
+};
+
+inline constexpr std::size_t kSmallestRingBytes = 128U << 10U;
+
+PerfPlan plan_perf(const PerfLimits& limits, std::size_t threads, Duration period);
+
+}  // namespace rsvp

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <ctime>
+
+#include "platform/process.h"
+
+namespace rsvp {
+
+struct Process::Handles {
+  Pid pid;
+  Descriptor directory;  // /proc/PID
+  Descriptor tasks;      // /proc/PID/task
+  Descriptor pidfd;      // absent before Linux 5.3
+  std::optional<clockid_t> cpu_clock;
+  FileTree tree;
+};
+
+}  // namespace rsvp

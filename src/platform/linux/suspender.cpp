@@ -1,0 +1,259 @@
+#include "platform/suspender.h"
+
+#include <elf.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "platform/clock.h"
+#include "platform/linux/process_handles.h"
+#include "platform/linux/procfs.h"
+#include "platform/linux/refusal.h"
+#include "platform/linux/x86_64.h"
+#include "platform/own_thread.h"
+#include "platform/signals.h"
+
+namespace rsvp {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A thread on another CPU stops within microseconds. Sleeping for that would hold it until rsvp woke up.
+constexpr Duration kSpinForStop = 60us;
+// At the end, a thread that has yet to stop gets this long, so that its system call can still be repaired.
+constexpr Duration kPatienceAtEnd = 200ms;
+
+// These fail with EINTR after any stop, even without a signal handler, and have then done nothing.
+bool is_safe_to_repeat(long call) {
+  constexpr long kEpollPwait2 = 441;
+  constexpr std::array<long, 26> kCalls{
+      SYS_epoll_wait,   SYS_epoll_pwait,    kEpollPwait2, SYS_rt_sigtimedwait, SYS_semop,    SYS_semtimedop,
+      SYS_io_getevents, SYS_io_uring_enter, SYS_read,     SYS_readv,           SYS_preadv2,  SYS_recvfrom,
+      SYS_recvmsg,      SYS_recvmmsg,       SYS_accept,   SYS_accept4,         SYS_connect,  SYS_write,
+      SYS_writev,       SYS_pwritev2,       SYS_sendto,   SYS_sendmsg,         SYS_sendmmsg, SYS_sendfile,
+      SYS_splice,       SYS_io_pgetevents};
+  return std::ranges::count(kCalls, call) > 0;
+}
+
+// Owns a stopped thread, and lets it go with the signal that it was about to take.
+class HeldThread {
+ public:
+  // `stop` is the signal, with the ptrace event above it.
+  HeldThread(Tid tid, int stop) : tid_(tid), signal_(stop & 0xff), takes_signal_(stop >> 8 == 0) {}
+  HeldThread(const HeldThread&) = delete;
+  HeldThread& operator=(const HeldThread&) = delete;
+  ~HeldThread() {
+    ptrace(PTRACE_DETACH, tid_.value, nullptr, static_cast<long>(takes_signal_ ? signal_ : 0));
+  }
+
+  // Empty for 32-bit code, and if the thread was killed meanwhile.
+  std::optional<Registers> read_and_repair() const {
+    user_regs_struct raw{};
+    iovec view{&raw, sizeof raw};
+    if (ptrace(PTRACE_GETREGSET, tid_.value, NT_PRSTATUS, &view) != 0 || view.iov_len != sizeof raw)
+      return std::nullopt;
+
+    // The thread slipped into a blocking call after it was seen running, and the stop broke the call off.
+    // With this result the kernel repeats the call, or still fails it if a signal handler runs.
+    constexpr long kRestartUnlessHandled = -514;
+    const bool job_control =
+        signal_ == SIGSTOP || signal_ == SIGTSTP || signal_ == SIGTTIN || signal_ == SIGTTOU;
+    if (system_call_result(raw) == -EINTR && is_safe_to_repeat(system_call_in(raw)) && !job_control) {
+      set_system_call_result(raw, kRestartUnlessHandled);
+      ptrace(PTRACE_SETREGSET, tid_.value, NT_PRSTATUS, &view);
+    }
+    return registers_from(raw);
+  }
+
+ private:
+  Tid tid_;
+  int signal_;
+  bool takes_signal_;
+};
+
+// The target waits whenever this thread does, so it asks for what the system will grant.
+void prepare_to_wake_on_time() {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  name_own_thread("rsvp-ptrace");
+  prctl(PR_SET_TIMERSLACK, 1);
+
+  // Since Linux 6.12, a short time slice lets any user's thread run as soon as it wakes.
+  struct {
+    std::uint32_t size, policy;
+    std::uint64_t flags;
+    std::int32_t nice;
+    std::uint32_t priority;
+    std::uint64_t slice, deadline, period;
+  } attributes{
+      .size = sizeof attributes, .nice = getpriority(PRIO_PROCESS, 0), .slice = Duration(100us).count()};
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+  setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), -20);
+}
+
+// WNOWAIT leaves a stop's signal with the thread, so it is still delivered if rsvp is killed now.
+constexpr int kPeek = WEXITED | WNOHANG | WNOWAIT | __WALL;
+
+bool is_stop(const siginfo_t& news) {
+  return news.si_code == CLD_TRAPPED || news.si_code == CLD_STOPPED;
+}
+
+void acknowledge_death(Tid tid) {
+  siginfo_t news{};
+  waitid(P_PID, static_cast<id_t>(tid.value), &news, WEXITED | WNOHANG | __WALL);
+}
+
+}  // namespace
+
+std::optional<std::string> suspension_refusal(const Process& process) {
+  // Another rsvp shows as a tracer for moments at a time.
+  AccessFacts facts = gather_access_facts(process);
+  for (int attempt = 0; facts.tracer && attempt < 10; ++attempt) {
+    std::this_thread::sleep_for(1300us);
+    facts = gather_access_facts(process);
+  }
+  // Opening the memory passes the same checks as attaching.
+  const Descriptor thread = procfs::open_living_thread(process.handles().directory);
+  const bool denied =
+      thread && !procfs::open_file("mem", thread.get()) && (errno == EACCES || errno == EPERM);
+  if (process.has_exited() || !(denied || facts.tracer || facts.seccomp_blocks_ptrace)) return std::nullopt;
+  return explain_no_ptrace(facts);
+}
+
+// The one place that waits on attached threads.
+class Suspender::Tracees {
+ public:
+  Tracees(const Process& process, WhileHeld while_held, AfterRelease after_release)
+      : leader_{process.pid().value},
+        while_held_(std::move(while_held)),
+        after_release_(std::move(after_release)) {}
+
+  Answer attach(Tid tid) {
+    {
+      const std::scoped_lock lock(mutex_);
+      if (!attached_.try_emplace(tid).second) return Answer::NotNow;
+    }
+    if (JobStopDelay::stop_is_waiting()) return forget(tid, Answer::NotNow);
+    if (ptrace(PTRACE_SEIZE, tid.value, nullptr, nullptr) != 0)
+      return forget(tid, errno == ESRCH ? Answer::NotNow : Answer::Refused);
+    ptrace(PTRACE_INTERRUPT, tid.value, nullptr, nullptr);
+    return Answer::Asked;
+  }
+
+  void serve_stopped() {
+    while (any()) {
+      siginfo_t news{};
+      if (waitid(P_ALL, 0, &news, kPeek | __WNOTHREAD) != 0) return forget_all();
+      const Tid tid{news.si_pid};
+      if (news.si_pid == 0) return;
+      if (is_stop(news)) {
+        serve(tid, news.si_status);
+      } else if (tid == leader_) {
+        return forget_all();  // the process is over, and its status is for its parent to collect
+      } else {
+        acknowledge_death(tid);
+      }
+      forget(tid, Answer::NotNow);
+    }
+  }
+
+  void acknowledge_deaths() {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [tid, delay] : attached_) {
+      siginfo_t news{};
+      const bool has_news =
+          waitid(P_PID, static_cast<id_t>(tid.value), &news, kPeek) == 0 && news.si_pid != 0;
+      if (has_news && !is_stop(news) && tid != leader_) acknowledge_death(tid);
+    }
+  }
+
+  bool any() {
+    const std::scoped_lock lock(mutex_);
+    return !attached_.empty();
+  }
+
+  bool has(Tid tid) {
+    const std::scoped_lock lock(mutex_);
+    return attached_.contains(tid);
+  }
+
+ private:
+  void serve(Tid tid, int stop) {
+    {
+      const HeldThread held(tid, stop);
+      const auto registers = held.read_and_repair();
+      if (!registers) return;
+      while_held_(tid, *registers);
+    }
+    after_release_(tid);
+  }
+
+  Answer forget(Tid tid, Answer answer) {
+    const std::scoped_lock lock(mutex_);
+    attached_.erase(tid);
+    return answer;
+  }
+
+  // Also clears out the old tid of a thread that took the leader's by exec.
+  void forget_all() {
+    const std::scoped_lock lock(mutex_);
+    attached_.clear();
+  }
+
+  Tid leader_;
+  WhileHeld while_held_;
+  AfterRelease after_release_;
+  std::mutex mutex_;
+  std::map<Tid, JobStopDelay> attached_;
+};
+
+Suspender::Suspender(const Process& process, WhileHeld while_held, AfterRelease after_release)
+    : tracees_(std::make_unique<Tracees>(process, std::move(while_held), std::move(after_release))) {
+  prepare_to_wake_on_time();
+}
+
+Suspender::~Suspender() {
+  const Timestamp deadline = monotonic_now() + kPatienceAtEnd;
+  while (tracees_->any() && monotonic_now() < deadline) serve_until(monotonic_now() + 1ms);
+}
+
+Suspender::Answer Suspender::request(Tid tid, bool is_on_another_cpu) {
+  const Answer answer = tracees_->attach(tid);
+  if (answer != Answer::Asked) return answer;
+  const Timestamp deadline = monotonic_now() + (is_on_another_cpu ? kSpinForStop : Duration{});
+  do {
+    tracees_->serve_stopped();
+  } while (tracees_->has(tid) && monotonic_now() < deadline);
+  return answer;
+}
+
+void Suspender::serve_until(Timestamp deadline) {
+  sigset_t child;
+  sigemptyset(&child);
+  sigaddset(&child, SIGCHLD);
+  for (tracees_->serve_stopped(); tracees_->any(); tracees_->serve_stopped()) {
+    const Duration left = deadline - monotonic_now();
+    if (left <= Duration{}) return;
+    const timespec timeout = to_timespec(left);
+    sigtimedwait(&child, nullptr, &timeout);
+  }
+  const timespec until = to_timespec(deadline.time_since_epoch());
+  clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, nullptr);
+}
+
+void Suspender::break_deadlock() {
+  tracees_->acknowledge_deaths();
+}
+
+}  // namespace rsvp

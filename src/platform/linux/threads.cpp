@@ -1,0 +1,119 @@
+#include "platform/threads.h"
+
+#include <fmt/core.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "platform/linux/process_handles.h"
+#include "platform/linux/procfs.h"
+
+namespace rsvp {
+namespace {
+
+bool has_schedstat() {
+  static const bool present = [] {
+    const std::string own = procfs::read("/proc/thread-self/schedstat");
+    return !own.empty() && own != "0 0 0\n";
+  }();
+  return present;
+}
+
+std::optional<procfs::Stat> reread_stat(const Descriptor& file) {
+  std::array<char, 1024> buffer;
+  return procfs::parse_stat(procfs::reread(file, buffer));
+}
+
+}  // namespace
+
+const Descriptor& ThreadProbe::file(Descriptor& slot, const char* name) const {
+  if (!slot)
+    slot = procfs::open_file(fmt::format("{}/{}", tid_.value, name), process_->handles().tasks.get());
+  return slot;
+}
+
+std::optional<ThreadClock> ThreadProbe::clock() {
+  if (!has_schedstat()) {
+    const auto stat = reread_stat(file(stat_, "stat"));
+    return stat ? std::optional(ThreadClock{.cpu_time = stat->user_time + stat->system_time}) : std::nullopt;
+  }
+  std::array<char, 96> buffer;
+  std::string_view text = procfs::reread(file(schedstat_, "schedstat"), buffer);
+  if (text.empty()) return std::nullopt;
+  const Duration cpu_time(procfs::to_number(procfs::take_word(text)));
+  procfs::take_word(text);
+  return ThreadClock{cpu_time, procfs::to_number(procfs::take_word(text))};
+}
+
+std::optional<ThreadStatus> ThreadProbe::status() {
+  const auto stat = reread_stat(file(stat_, "stat"));
+  if (!stat) return std::nullopt;
+  name_ = stat->name;
+  return ThreadStatus{stat->name, stat->state, {stat->started_at_tick}};
+}
+
+ThreadProbe::Place ThreadProbe::place(const ThreadClock& clock) {
+  std::array<char, 8192> buffer;
+  const std::string_view text = procfs::reread(file(status_, "status"), buffer);
+  if (!procfs::field(text, "State").starts_with('R')) return Place::Blocked;
+
+  // State R covers waiting for a CPU too. A thread is on one if it has arrived once more than it has left.
+  const std::string_view forced = procfs::field(text, "nonvoluntary_ctxt_switches");
+  const std::uint64_t departures =
+      procfs::to_number(procfs::field(text, "voluntary_ctxt_switches")) + procfs::to_number(forced);
+  const bool on_cpu = !has_schedstat() || forced.empty() || clock.runs > departures;
+  // status escapes some characters of the name, and stat does not.
+  if (on_cpu && procfs::field(text, "Name") == name_) return Place::OnCpu;
+
+  const auto stat = reread_stat(file(stat_, "stat"));
+  if (!stat || stat->state != ThreadState::Running) return Place::Blocked;
+  name_ = stat->name;
+  if (on_cpu) return Place::OnCpu;
+  return stat->last_cpu == sched_getcpu() ? Place::BehindCaller : Place::Queued;
+}
+
+std::optional<Registers> ThreadProbe::registers_while_blocked() const {
+  // "running", or the call and its arguments followed by the two pointers.
+  const std::string line =
+      procfs::read(fmt::format("{}/syscall", tid_.value), process_->handles().tasks.get());
+  std::vector<std::string_view> words;
+  for (std::string_view rest = line; rest.size() > 1;) words.push_back(procfs::take_word(rest));
+  if (words.size() < 3) return std::nullopt;
+  Registers registers;
+  registers.set(kStackPointer, procfs::to_number(words[words.size() - 2], 16));
+  registers.set(kInstructionPointer, procfs::to_number(words.back(), 16));
+  return registers;
+}
+
+BirthWatch::BirthWatch(const Process& process)
+    : process_(process), loadavg_(procfs::open_file("/proc/loadavg")), last_tid_(last_tid_handed_out()) {}
+
+std::optional<int> BirthWatch::last_tid_handed_out() const {
+  std::array<char, 128> buffer;
+  const std::string_view text = procfs::reread(loadavg_, buffer);
+  const std::uint64_t tid = procfs::to_number(text.substr(text.rfind(' ') + 1));
+  return tid > 0 ? std::optional(static_cast<int>(tid)) : std::nullopt;
+}
+
+std::optional<std::vector<Tid>> BirthWatch::newcomers() {
+  constexpr int kMaxLookups = 32;
+  const auto before = std::exchange(last_tid_, last_tid_handed_out());
+  if (!before || !last_tid_ || *last_tid_ < *before || *last_tid_ - *before > kMaxLookups)
+    return std::nullopt;
+
+  std::vector<Tid> found;
+  const auto claim = [&](int tid) {
+    if (faccessat(process_.handles().tasks.get(), std::to_string(tid).c_str(), F_OK, 0) != 0) return false;
+    found.push_back({tid});
+    return true;
+  };
+  // A number is handed out a moment before its thread appears, so each gets a second look.
+  for (const int tid : std::exchange(unclaimed_, {})) claim(tid);
+  for (int tid = *before + 1; tid <= *last_tid_; ++tid) {
+    if (!claim(tid)) unclaimed_.push_back(tid);
+  }
+  return found;
+}
+
+}  // namespace rsvp

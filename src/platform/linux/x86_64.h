@@ -1,0 +1,56 @@
+#pragma once
+
+#include <asm/perf_regs.h>
+#include <sys/user.h>
+
+#include <array>
+#include <cstdint>
+#include <utility>
+
+#include "platform/cpu.h"
+
+// How Linux lays out x86-64 registers.
+namespace rsvp {
+
+inline Registers registers_from(const user_regs_struct& raw) {
+  const std::array in_dwarf_order{raw.rax, raw.rdx, raw.rcx, raw.rbx, raw.rsi, raw.rdi,
+                                  raw.rbp, raw.rsp, raw.r8,  raw.r9,  raw.r10, raw.r11,
+                                  raw.r12, raw.r13, raw.r14, raw.r15, raw.rip};
+  Registers registers;
+  for (unsigned i = 0; i < kRegisterCount; ++i) registers.set(static_cast<Register>(i), in_dwarf_order[i]);
+  return registers;
+}
+
+// The number of the system call that the thread is returning from, or a negative one.
+inline long system_call_in(const user_regs_struct& raw) {
+  return static_cast<long>(raw.orig_rax);
+}
+inline long system_call_result(const user_regs_struct& raw) {
+  return static_cast<long>(raw.rax);
+}
+inline void set_system_call_result(user_regs_struct& raw, long result) {
+  raw.rax = static_cast<std::uint64_t>(result);
+}
+
+// In the order in which perf writes them.
+inline constexpr std::array<std::pair<perf_event_x86_regs, Register>, kRegisterCount> kPerfRegisters{{
+    {PERF_REG_X86_AX, Rax},
+    {PERF_REG_X86_BX, Rbx},
+    {PERF_REG_X86_CX, Rcx},
+    {PERF_REG_X86_DX, Rdx},
+    {PERF_REG_X86_SI, Rsi},
+    {PERF_REG_X86_DI, Rdi},
+    {PERF_REG_X86_BP, Rbp},
+    {PERF_REG_X86_SP, Rsp},
+    {PERF_REG_X86_IP, Rip},
+    {PERF_REG_X86_R8, R8},
+    {PERF_REG_X86_R9, R9},
+    {PERF_REG_X86_R10, R10},
+    {PERF_REG_X86_R11, R11},
+    {PERF_REG_X86_R12, R12},
+    {PERF_REG_X86_R13, R13},
+    {PERF_REG_X86_R14, R14},
+    {PERF_REG_X86_R15, R15},
+}};
+
+}  // namespace rsvp

@@ -1,0 +1,101 @@
+#include "platform/signals.h"
+
+#include <poll.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+
+#include "platform/clock.h"
+
+namespace rsvp {
+namespace {
+
+constexpr std::array kTakenSignals{SIGINT, SIGTERM, SIGHUP, SIGTSTP, SIGCHLD, SIGPIPE, SIGXFSZ};
+
+std::array<struct sigaction, kTakenSignals.size()> inherited_actions;
+sigset_t inherited_mask;
+bool signals_taken = false;
+
+std::atomic<Duration::rep> interrupted_at{0};
+std::atomic<int> job_stop_delays{0};
+std::atomic<bool> job_stop_waiting{false};
+
+void set_handler(int signal, void (*handler)(int)) {
+  struct sigaction action{};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART | SA_NODEFER;
+  sigaction(signal, &action, nullptr);
+}
+
+void on_interrupt(int signal) {
+  // sudo and timeout pass a signal on, so one keystroke can arrive twice.
+  constexpr Duration kEcho = std::chrono::seconds(2);
+  const Duration now = monotonic_now().time_since_epoch();
+  Duration::rep first = 0;
+  if (interrupted_at.compare_exchange_strong(first, now.count()) || now - Duration(first) < kEcho) return;
+  set_handler(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+void on_job_stop(int signal) {
+  constexpr int kMaxWaitMilliseconds = 1000;
+  const int error = errno;
+  job_stop_waiting = true;
+  for (int waited = 0; job_stop_delays > 0 && waited < kMaxWaitMilliseconds; ++waited) poll(nullptr, 0, 1);
+  set_handler(signal, SIG_DFL);
+  std::raise(signal);
+  set_handler(signal, on_job_stop);
+  job_stop_waiting = false;
+  errno = error;
+}
+
+}  // namespace
+
+void take_over_signals() {
+  for (std::size_t i = 0; i < kTakenSignals.size(); ++i)
+    sigaction(kTakenSignals[i], nullptr, &inherited_actions[i]);
+  signals_taken = true;
+
+  set_handler(SIGINT, on_interrupt);
+  set_handler(SIGTERM, on_interrupt);
+  // nohup's wish is kept.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) set_handler(SIGHUP, on_interrupt);
+  set_handler(SIGTSTP, on_job_stop);
+  // A failed write is reported where it happens.
+  set_handler(SIGPIPE, SIG_IGN);
+  set_handler(SIGXFSZ, SIG_IGN);
+
+  // The thread that suspends the target's threads waits for SIGCHLD, which no other thread may swallow.
+  set_handler(SIGCHLD, SIG_DFL);
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  sigaddset(&blocked, SIGCHLD);
+  pthread_sigmask(SIG_SETMASK, &blocked, &inherited_mask);
+}
+
+bool interrupt_requested() {
+  return interrupted_at != 0;
+}
+
+void restore_inherited_signals() {
+  if (!signals_taken) return;
+  for (std::size_t i = 0; i < kTakenSignals.size(); ++i)
+    sigaction(kTakenSignals[i], &inherited_actions[i], nullptr);
+  pthread_sigmask(SIG_SETMASK, &inherited_mask, nullptr);
+}
+
+JobStopDelay::JobStopDelay() {
+  ++job_stop_delays;
+}
+
+JobStopDelay::~JobStopDelay() {
+  --job_stop_delays;
+}
+
+bool JobStopDelay::stop_is_waiting() {
+  return job_stop_waiting;
+}
+
+}  // namespace rsvp

@@ -1,0 +1,26 @@
+#pragma once
+
+namespace rsvp {
+
+// Call once, before any thread starts. Ctrl-C, SIGTERM and SIGHUP then only set a flag, so that reports are
+// still written; sent again some seconds later, they end rsvp at once.
+void take_over_signals();
+
+bool interrupt_requested();
+
+// In a forked child, before exec: back to what rsvp was started with. Async-signal-safe.
+void restore_inherited_signals();
+
+// While one lives, Ctrl-Z waits: stopping rsvp then would leave a thread of the target stopped with it.
+class JobStopDelay {
+ public:
+  JobStopDelay();
+  JobStopDelay(const JobStopDelay&) = delete;
+  JobStopDelay& operator=(const JobStopDelay&) = delete;
+  ~JobStopDelay();
+
+  // If so, start nothing that needs the delay.
+  static bool stop_is_waiting();
+};
+
+}  // namespace rsvp

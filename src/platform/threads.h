@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "platform/cpu.h"
+#include "platform/process.h"
+
+namespace rsvp {
+
+// Tells apart two threads that had the same tid.
+using BirthMark = Id<struct BirthTag, std::uint64_t>;
+
+struct ThreadClock {
+  Duration cpu_time{};     // lags by up to a scheduler tick while the thread runs
+  std::uint64_t runs = 0;  // how often it has been given a CPU; 0 where the system does not count
+
+  bool operator==(const ThreadClock&) const = default;
+};
+
+struct ThreadStatus {
+  std::string name;
+  ThreadState state = ThreadState::Unknown;
+  BirthMark birth;
+};
+
+// Reads one thread's figures without disturbing it. Each answer is empty once the thread has gone.
+// It keeps descriptors open to be quick, so hold few of these at a time.
+class ThreadProbe {
+ public:
+  ThreadProbe(const Process& process, Tid tid) : process_(&process), tid_(tid) {}
+
+  static constexpr unsigned kMaxDescriptors = 3;
+
+  std::optional<ThreadClock> clock();
+  std::optional<ThreadStatus> status();
+
+  enum class Place : std::uint8_t {
+    OnCpu,
+    BehindCaller,  // ready to run on the caller's CPU, so perhaps pushed off by the caller itself
+    Queued,
+    Blocked,
+  };
+  // `clock` must be fresh.
+  Place place(const ThreadClock& clock);
+  // As of the last call to place() or status().
+  const std::string& name() const { return name_; }
+
+  // The stack and instruction pointers of a thread that is blocked, where rsvp may see them.
+  std::optional<Registers> registers_while_blocked() const;
+
+ private:
+  const Descriptor& file(Descriptor& slot, const char* name) const;
+
+  const Process* process_;
+  Tid tid_;
+  std::string name_;
+  Descriptor schedstat_;
+  Descriptor stat_;
+  Descriptor status_;
+};
+
+// Finds new threads more cheaply than listing them all.
+class BirthWatch {
+ public:
+  explicit BirthWatch(const Process& process);
+
+  // Threads that may be new since the last call. It can miss some; nothing means that only a list will tell.
+  std::optional<std::vector<Tid>> newcomers();
+
+ private:
+  std::optional<int> last_tid_handed_out() const;
+
+  const Process& process_;
+  Descriptor loadavg_;
+  std::optional<int> last_tid_;
+  std::vector<int> unclaimed_;
+};
+
+}  // namespace rsvp
