@@ -35,19 +35,6 @@ struct GoIndexRow {
   std::uint32_t record;
 };
 
-// The start of the runtime's _func. There follow a start line (from Go 1.20 on), an id byte, and the flags.
-struct GoRecord {
-  std::uint32_t start;
-  std::uint32_t name;
-  std::uint32_t argument_bytes;
-  std::uint32_t defer_return;
-  std::uint32_t stack_table;
-  std::uint32_t file_table;
-  std::uint32_t line_table;
-  std::uint32_t data_table_count;
-  std::uint32_t first_unit_file;
-};
-
 bool is_go_header(const GoHeader& header, std::size_t available) {
   return (header.magic == kGo118Magic || header.magic == kGo120Magic) && header.padding == 0 &&
          header.instruction_size == 1 && header.pointer_size == sizeof(std::uint64_t) &&
@@ -58,7 +45,20 @@ bool is_go_header(const GoHeader& header, std::size_t available) {
 }  // namespace
 
 struct GoTable::Function {
-  GoRecord record;
+  // The start of the runtime's _func. There follow a start line (from Go 1.20 on), an id byte, and the flags.
+  struct Record {
+    std::uint32_t start;
+    std::uint32_t name;
+    std::uint32_t argument_bytes;
+    std::uint32_t defer_return;
+    std::uint32_t stack_table;
+    std::uint32_t file_table;
+    std::uint32_t line_table;
+    std::uint32_t data_table_count;
+    std::uint32_t first_unit_file;
+  };
+
+  Record record;
   std::uint8_t flags;
   ModuleAddress start;
 };
@@ -97,7 +97,7 @@ bool GoTable::adopt(const ElfFile& elf, ModuleAddress address) {
   if (text_start_.value == 0 || !elf.is_code(text_start_)) return false;
 
   function_count_ = header.function_count;
-  flags_offset_ = sizeof(GoRecord) + (header.magic == kGo120Magic ? sizeof(std::int32_t) : 0) + 1;
+  flags_offset_ = sizeof(Function::Record) + (header.magic == kGo120Magic ? sizeof(std::int32_t) : 0) + 1;
   names_ = slice(table, header.names);
   unit_files_ = slice(table, header.unit_files);
   file_names_ = slice(table, header.file_names);
@@ -115,7 +115,7 @@ std::optional<GoTable::Function> GoTable::function_at(ModuleAddress address) con
       function_count_ + 1, [&](auto index) { return text_start_ + row(index).start <= address; });
   if (after == 0 || after > function_count_) return std::nullopt;
   const GoIndexRow found = row(after - 1);
-  return Function{.record = value_at<GoRecord>(functions_, found.record),
+  return Function{.record = value_at<Function::Record>(functions_, found.record),
                   .flags = value_at<std::uint8_t>(functions_, found.record + flags_offset_),
                   .start = text_start_ + found.start};
 }

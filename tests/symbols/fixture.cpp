@@ -72,10 +72,9 @@ std::string without_section_headers(std::string bytes) {
 }
 
 std::vector<ModuleAddress> symbol_addresses(const std::string& path, const std::string& pattern) {
-  std::istringstream lines(
-      output_of(fmt::format("{{ nm -n '{0}'; nm -nD '{0}'; }} 2>/dev/null | grep -E ' [tTwW] ({1})(@@.*)?$' "
-                            "| cut -d' ' -f1 | sort -u",
-                            path, pattern)));
+  std::istringstream lines(output_of(fmt::format(
+      "readelf -sW '{}' | grep -E '(FUNC|NOTYPE) .* [0-9]+ ({})(@@.*)?$' | cut -d: -f2 | cut -c-17 | sort -u",
+      path, pattern)));
   std::vector<ModuleAddress> addresses;
   for (std::uint64_t address = 0; lines >> std::hex >> address;) addresses.push_back({address});
   if (addresses.empty()) throw std::runtime_error(fmt::format("{} has no symbol {}", path, pattern));

@@ -30,7 +30,7 @@ MappedFile mapped(const std::string& path);
 MappedFile mapped_copy(const std::string& bytes);
 std::string without_section_headers(std::string bytes);
 
-// By nm, so not by the code under test. The pattern is a regular expression for the whole symbol.
+// By readelf, so not by the code under test. The pattern is a regular expression for the whole symbol.
 std::vector<ModuleAddress> symbol_addresses(const std::string& path, const std::string& pattern);
 ModuleAddress symbol_address(const std::string& path, const std::string& pattern);
 std::vector<ModuleAddress> marks(const std::string& path, const std::string& name);
