@@ -13,7 +13,7 @@ Display::Display() : window_(nullptr, glfwDestroyWindow) {
   glfwWindowHint(GLFW_OPENGL_PROFILE, GLFW_OPENGL_CORE_PROFILE);
   glfwWindowHint(GLFW_OPENGL_FORWARD_COMPAT, GLFW_TRUE);
   glfwWindowHint(GLFW_FOCUSED, GLFW_FALSE);  // the keys are for the profiler
-  window_.reset(glfwCreateWindow(kWidth * 3 / 2, kHeight * 3 / 2, "Bouncing balls", nullptr, nullptr));
+  window_.reset(glfwCreateWindow(kWidth, kHeight, "Bouncing balls", nullptr, nullptr));
   if (!window_) return;
   glfwMakeContextCurrent(window_.get());
   if (gladLoadGL(glfwGetProcAddress) == 0) {
@@ -27,7 +27,7 @@ Display::Display() : window_(nullptr, glfwDestroyWindow) {
   GLuint framebuffer = 0;
   glGenTextures(1, &texture);
   glBindTexture(GL_TEXTURE_2D, texture);
-  glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, kWidth, kHeight, 0, GL_RGBA, GL_UNSIGNED_BYTE, nullptr);
+  glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, kWidth, kHeight, 0, GL_BGRA, GL_UNSIGNED_BYTE, nullptr);
   glGenFramebuffers(1, &framebuffer);
   glBindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
   glFramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, 0);
@@ -46,8 +46,8 @@ void Display::present(const Image& image) {
   int width = 0;
   int height = 0;
   glfwGetFramebufferSize(window_.get(), &width, &height);
-  glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, kWidth, kHeight, GL_RGBA, GL_UNSIGNED_BYTE, image.data());
-  glBlitFramebuffer(0, 0, kWidth, kHeight, 0, 0, width, height, GL_COLOR_BUFFER_BIT, GL_NEAREST);
+  glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, kWidth, kHeight, GL_BGRA, GL_UNSIGNED_BYTE, image.data());
+  glBlitFramebuffer(0, 0, kWidth, kHeight, 0, height, width, 0, GL_COLOR_BUFFER_BIT, GL_NEAREST);
   glfwSwapBuffers(window_.get());
   glfwPollEvents();
 }

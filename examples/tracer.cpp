@@ -30,13 +30,13 @@ Vec3 trace(const Scene& scene, const Ray& ray, int bounces) {
 
 Ray camera_ray(int column, int row) {
   const float x = static_cast<float>(2 * column - kWidth) / kHeight;
-  const float y = static_cast<float>(2 * row - kHeight) / kHeight;
+  const float y = static_cast<float>(kHeight - 2 * row) / kHeight;
   return {kEye, normalize({x, y - 0.65F, 2.4F})};
 }
 
 std::uint32_t tone_map(Vec3 colour) {
   std::uint32_t pixel = 0xff;
-  for (const float light : {colour.z, colour.y, colour.x}) {
+  for (const float light : {colour.x, colour.y, colour.z}) {
     pixel = pixel << 8U | static_cast<std::uint32_t>(255 * 1.5F * light / (light + 0.5F));
   }
   return pixel;

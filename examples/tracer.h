@@ -7,10 +7,10 @@
 
 namespace demo {
 
-inline constexpr int kWidth = 320;
-inline constexpr int kHeight = 200;
+inline constexpr int kWidth = 400;
+inline constexpr int kHeight = 250;
 
-// kWidth by kHeight pixels of 0xAABBGGRR, the bottom row first.
+// kWidth by kHeight pixels of 0xAARRGGBB, the top row first: what a software OpenGL can show unconverted.
 using Image = std::vector<std::uint32_t>;
 
 // Renders every `stride`th row from `first` on, so that threads get equal work.
