@@ -9,9 +9,9 @@
 namespace rsvp::ui {
 
 Band band_of(double share) {
-  // The bounds allow for rounding, so that a row that reads 10.0% is in the band of 10% and up.
-  if (share >= 0.0995) return Band::Hot;
-  return share >= 0.0095 ? Band::Warm : Band::Cool;
+  constexpr double kRoundingError = 1e-12;
+  if (share + kRoundingError >= 0.1) return Band::Hot;
+  return share + kRoundingError >= 0.01 ? Band::Warm : Band::Cool;
 }
 
 std::optional<std::size_t> ProfileView::row_of(FunctionId function) const {

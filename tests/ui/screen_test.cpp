@@ -71,7 +71,8 @@ class Drawing : public testing::Test, public test::Viewer {
       counters.user_time += std::chrono::hours(1);
       counters.resident_bytes += 1U << 30U;
       if (counters.io) counters.io->disk_read_bytes += 50U << 20U;
-      if (counters.system_calls) counters.system_calls->calls += 9000;
+      if (counters.system_calls)
+        counters.system_calls->estimated_calls = counters.system_calls->calls += 9000;
       story.add(ResourcesRead{counters});
     }
   }
@@ -167,7 +168,7 @@ TEST_F(Drawing, CallCountsSayWhatTheyAre) {
   run_busy_program();
   open();
   EXPECT_THAT(draw(1280, 800), HasSubstr("read/write calls/s"));
-  counters.system_calls = {.estimated = true};
+  counters.system_calls.emplace();
   run_busy_program();
   tick(1);
   EXPECT_THAT(draw(1280, 800), testing::ContainsRegex("~[0-9]+k syscalls/s"));

@@ -49,7 +49,7 @@ void draw_title(Canvas& canvas, const Box& row, const View& view) {
   canvas.spread(
       row,
       Phrase(shorten_name(function.name, name_columns), name_colour(function, theme::kAccent), true) +
-          spare(1, label(module.empty() ? "" : " in " + module)),
+          spare(1, label(module.empty() || module == function.name ? "" : " in " + module)),
       count);
 }
 

@@ -80,7 +80,7 @@ FunctionList::Drawn FunctionList::draw(Canvas& canvas, Box box, const View& view
   Drawn drawn{.rows = static_cast<std::size_t>(canvas.rows(box))};
   const std::size_t selected = list.row_of(view.detail->function).value_or(0);
   scroll_to(selected, list.rows.size(), drawn.rows);
-  draw_scroll_thumb(canvas, Box(box).take_left(2 * canvas.hairline()), first_row_, drawn.rows,
+  draw_scroll_thumb(canvas, Box(box).take_right(3 * canvas.hairline()), first_row_, drawn.rows,
                     list.rows.size());
   if (list.rows.empty())
     canvas.write(box.take_top(2 * canvas.row()).inset(canvas.cell), empty_list_phrase(view));

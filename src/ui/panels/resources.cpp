@@ -24,8 +24,7 @@ Messages io_messages(const Metrics& metrics, int width, const View& view) {
 
 // Returns the room that is left for the graph.
 Box draw_legend(Canvas& canvas, const Box& box, const Legend& legend) {
-  Box body = box.inset(canvas.cell);
-  body.take_top(canvas.gap());
+  Box body = box.inset(canvas.cell, canvas.gap());
   Box column = body.take_left(kLegendColumns * canvas.cell);
   const int pitch = std::clamp(column.height / static_cast<int>(legend.size()), canvas.row(), canvas.strip());
   for (const LegendRow& row : legend) canvas.spread(column.take_top(pitch), row.name, figure(row.value));
@@ -84,7 +83,7 @@ void draw_io(Canvas& canvas, Box box, const View& view) {
 }  // namespace
 
 int resources_height(const Metrics& metrics, int width, const View& view, int body_rows) {
-  return metrics.strip() + body_rows * metrics.row() + metrics.gap() +
+  return metrics.strip() + body_rows * metrics.row() + 2 * metrics.gap() +
          io_messages(metrics, width / 2, view).height();
 }
 

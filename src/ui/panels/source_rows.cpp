@@ -29,6 +29,7 @@ std::size_t draw_source_rows(Canvas& canvas, Box box, const SourceListing& listi
   }
   if (listing.rows.empty()) canvas.write(box.take_top(canvas.row()), {"No samples.", theme::kFaint});
 
+  bool has_text = false;
   for (std::size_t i = 0; i < std::min(room, listing.rows.size()); ++i) {
     const SourceRow& entry = listing.rows[i];
     const double share = entry.tally.share_of(listing.total);
@@ -36,6 +37,7 @@ std::size_t draw_source_rows(Canvas& canvas, Box box, const SourceListing& listi
     Box row = box.take_top(canvas.row());
     if (entry.kind == SourceRow::Kind::File) {
       draw_file_row(canvas, row, entry, share);
+      has_text = entry.note.empty();
       continue;
     }
     if (sampled) {
@@ -48,7 +50,7 @@ std::size_t draw_source_rows(Canvas& canvas, Box box, const SourceListing& listi
       continue;
     }
     const SourceRow& previous = listing.rows[i - 1];
-    if (previous.kind == SourceRow::Kind::Line && previous.line + 1 != entry.line) {
+    if (has_text && previous.kind == SourceRow::Kind::Line && previous.line + 1 != entry.line) {
       canvas.fill(Box(row).take_top(canvas.hairline()), theme::kRule);
     }
     canvas.write(row, Phrase(padded(std::to_string(entry.line), number_columns) + " ",

@@ -57,7 +57,9 @@ void draw_state_icon(Canvas& canvas, const Box& box, ThreadState state) {
 }
 
 Phrase place_phrase(const ThreadSlot& slot, int columns) {
-  if (slot.state == ThreadState::Ended) return label("used " + duration_text(slot.cpu_time));
+  if (slot.state == ThreadState::Ended) {
+    return label(" used ") + figure(padded(duration_text(slot.cpu_time), 7));
+  }
   if (!slot.function) return {kUnknownFigure, theme::kFaint};
   const Colour colour = slot.state == ThreadState::Running ? theme::kText : theme::kLabel;
   Phrase phrase(shorten_name(slot.function->name, columns), name_colour(*slot.function, colour));

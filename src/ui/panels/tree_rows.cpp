@@ -24,13 +24,12 @@ void draw_branches(Canvas& canvas, Box& row, std::string_view branches) {
   }
 }
 
-Phrase node_phrase(const Snapshot& snapshot, const OutlineRow& node, double share, int columns) {
+Phrase node_phrase(const Snapshot& snapshot, const OutlineRow& node, double share, bool dimmed, int columns) {
   if (!node.function) return {count_text(node.hidden) + " more", theme::kFaint};
   const Function& function = snapshot[node.function];
   const Phrase more(node.cut ? " +" : "", theme::kFaint);
   Colour colour = node.function < kFirstFunction ? theme::kLabel : band_colour(share);
-  // The eye should find the places where the time divides.
-  if (node.has_all_of_parent) colour = colour.faded(185);
+  if (dimmed) colour = colour.faded(185);
   return Phrase(shorten_name(function.name, columns - more.columns()), name_colour(function, colour)) + more;
 }
 
@@ -66,13 +65,15 @@ std::size_t draw_tree_rows(Canvas& canvas, Box box, const View& view) {
     Box row = box.take_top(canvas.row());
     if (outgoing)
       write_counts(row, label(count_text(node.total.samples)), label(count_text(node.self.samples)));
-    if (outgoing || !node.has_all_of_parent) {
+    // The eye should find the places where the time divides.
+    const bool only_continues = i > 0 && node.has_all_of_parent;
+    if (outgoing || !only_continues) {
       draw_share(canvas, row, share, bar_columns);
     } else {
       row.take_left(share_width(canvas, bar_columns));
     }
     draw_branches(canvas, row, node.branches);
-    canvas.write(row, node_phrase(*view.profile->snapshot, node, share, canvas.columns(row)));
+    canvas.write(row, node_phrase(*view.profile->snapshot, node, share, only_continues, canvas.columns(row)));
   }
   return room;
 }
