@@ -90,8 +90,12 @@ void Renderer::load_fonts(const Metrics& metrics) {
   regular_ = add_font(rsvp_font_regular, rsvp_font_regular_size, metrics);
   bold_ = add_font(rsvp_font_bold, rsvp_font_bold_size, metrics);
 #if IMGUI_VERSION_NUM < 19200
-  // The next frame makes them anew, with the new glyphs. From 1.92 on the backend follows the atlas itself.
-  ImGui_ImplOpenGL3_DestroyDeviceObjects();
+  // The first frame makes the first texture. From 1.92 on the backend follows the atlas itself.
+  // Replace the texture alone: 1.86 draws nothing more once its vertex buffers have been made anew.
+  if (loaded_cell_ != 0) {
+    ImGui_ImplOpenGL3_DestroyFontsTexture();
+    ImGui_ImplOpenGL3_CreateFontsTexture();
+  }
 #endif
   loaded_cell_ = metrics.cell;
 }
