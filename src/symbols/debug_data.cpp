@@ -10,7 +10,7 @@ DebugData::DebugData(const ElfFile& binary, const std::string& path, FileTree ta
     : binary_(binary), path_(path), files_(std::move(target_tree), path, warnings_) {}
 
 bool DebugData::advance() {
-  while (stage_ != Stage::Done && !(download_ && !download_->is_finished())) {
+  while (stage_ != Stage::Done && (!download_ || download_->is_finished())) {
     if (stage_ == Stage::Start) {
       stage_ = Stage::SeparateFile;
       look_for_separate_file();

@@ -9,6 +9,7 @@ namespace rsvp {
 namespace {
 
 constexpr int kMaxReferenceHops = 16;
+constexpr std::string_view kLambda = "{lambda}";
 
 Dwarf_Die follow_references(Dwarf_Die entry, unsigned name) {
   for (int hop = 0; hop < kMaxReferenceHops; ++hop) {
@@ -41,16 +42,18 @@ bool has_scoped_names(Dwarf_Die unit) {
          language != DW_LANG_C11 && language != DW_LANG_Go;
 }
 
-std::string_view name_of_scope(Dwarf_Die scope, bool holds_call_operator) {
+std::string_view name_of_scope(Dwarf_Die scope, std::string_view member) {
   const std::string_view name = text_attribute(scope, DW_AT_name);
   if (!name.empty()) return name;
   if (dwarf_tag(&scope) == DW_TAG_namespace) return "(anonymous namespace)";
-  return holds_call_operator ? "{lambda}" : "{unnamed type}";
+  return member.starts_with("operator()") || member.ends_with(kLambda) ? kLambda : "{unnamed type}";
 }
 
 std::string qualify(Dwarf_Die function, int hops_left) {
   Dwarf_Die declaration = follow_references(abstract_origin_of(function), DW_AT_specification);
   std::string name(text_attribute(function, DW_AT_name));
+  // What gcc calls a lambda's constructor and destructor would be taken for template arguments.
+  if (name == "<lambda>" || name == "~<lambda>") name.replace(name.find('<'), name.size(), kLambda);
   Dwarf_Die unit;
   if (name.empty() || hops_left == 0 || dwarf_diecu(&declaration, &unit, nullptr, nullptr) == nullptr ||
       !has_scoped_names(unit)) {
@@ -64,7 +67,7 @@ std::string qualify(Dwarf_Die function, int hops_left) {
       const std::string_view symbol = linkage_name_of(scope);
       return (symbol.empty() ? qualify(scope, hops_left - 1) : name_of_symbol(symbol).name) + "::" + name;
     }
-    name.insert(0, std::string(name_of_scope(scope, name.starts_with("operator()"))) + "::");
+    name.insert(0, std::string(name_of_scope(scope, name)) + "::");
   }
   return name;
 }

@@ -4,6 +4,7 @@
 #include <elfutils/libdw.h>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -35,13 +36,26 @@ bool is_kept_code(CodeRange range);
 // Not for entries of a split unit.
 std::vector<CodeRange> code_ranges_of(Dwarf_Die entry);
 
-template <class Visit>
-void for_each_child(Dwarf_Die parent, Visit visit) {
-  Dwarf_Die child;
-  if (dwarf_child(&parent, &child) != 0) return;
-  do {
-    visit(child);
-  } while (dwarf_siblingof(&child, &child) == 0);
-}
+// One descent through a tree of entries. It never steps back, so corrupt sibling links cannot make it visit
+// a subtree twice, at every level.
+class EntryWalk {
+ public:
+  template <class Visit>
+  void for_each_child(Dwarf_Die parent, Visit visit) {
+    Dwarf_Die child;
+    if (depth_ >= kMaxEntryDepth || dwarf_child(&parent, &child) != 0) return;
+    ++depth_;
+    while (std::less<>{}(furthest_, child.addr)) {
+      furthest_ = child.addr;
+      visit(child);
+      if (dwarf_siblingof(&child, &child) != 0) break;
+    }
+    --depth_;
+  }
+
+ private:
+  void* furthest_ = nullptr;
+  int depth_ = 0;
+};
 
 }  // namespace rsvp

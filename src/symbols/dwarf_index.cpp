@@ -34,8 +34,8 @@ std::vector<CodeRange> DwarfIndex::Unit::ranges_of(Dwarf_Die entry) const {
   return split ? split->code_ranges_of(entry) : code_ranges_of(entry);
 }
 
-void DwarfIndex::Unit::read_functions(Dwarf_Die scope, int depth) {
-  for_each_child(scope, [&](Dwarf_Die& child) {
+void DwarfIndex::Unit::read_functions(Dwarf_Die scope, EntryWalk& walk) {
+  walk.for_each_child(scope, [&](Dwarf_Die& child) {
     const int tag = dwarf_tag(&child);
     if (!may_hold_functions(tag) || functions_by_address.is_full()) return;
     const auto ranges = tag == DW_TAG_subprogram ? ranges_of(child) : std::vector<CodeRange>{};
@@ -45,23 +45,22 @@ void DwarfIndex::Unit::read_functions(Dwarf_Die scope, int depth) {
       functions.push_back({.entry = child});
       copies_by_origin.emplace(abstract_origin_of(child).addr, ranges.front().begin);
     }
-    if (depth < kMaxEntryDepth) read_functions(child, depth + 1);
+    read_functions(child, walk);
   });
 }
 
 void DwarfIndex::Unit::read_calls(Function& function, Dwarf_Die scope, std::uint32_t caller,
-                                  int depth) const {
-  if (depth >= kMaxEntryDepth) return;
-  for_each_child(scope, [&](Dwarf_Die& child) {
+                                  EntryWalk& walk) const {
+  walk.for_each_child(scope, [&](Dwarf_Die& child) {
     const int tag = dwarf_tag(&child);
     if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
-      read_calls(function, child, caller, depth + 1);
+      read_calls(function, child, caller, walk);
     }
     if (tag != DW_TAG_inlined_subroutine || function.calls_by_address.is_full()) return;
     const auto call = static_cast<std::uint32_t>(function.calls.size());
     function.calls.push_back({child, caller});
     for (const CodeRange range : ranges_of(child)) function.calls_by_address.add(range, call);
-    read_calls(function, child, call, depth + 1);
+    read_calls(function, child, call, walk);
   });
 }
 
@@ -77,7 +76,8 @@ DwarfIndex::Unit* DwarfIndex::unit_at(ModuleAddress address) {
   if (std::exchange(unit.is_read, true)) return &unit;
   if (unit.is_skeleton) unit.split = open_split_unit_(unit.root);
   if (unit.split) skeletons_.emplace(unit.split->root().cu, unit.root.cu);
-  unit.read_functions(unit.split ? unit.split->root() : unit.root, 0);
+  EntryWalk walk;
+  unit.read_functions(unit.split ? unit.split->root() : unit.root, walk);
   unit.functions_by_address.sort();
   return &unit;
 }
@@ -127,7 +127,8 @@ std::vector<DwarfFrame> DwarfIndex::frames_at(ModuleAddress address) {
   Function* function = unit->function_at(address);
   if (function == nullptr) return {{.place = place}};
   if (!std::exchange(function->is_read, true)) {
-    unit->read_calls(*function, function->entry, kNotInlined, 0);
+    EntryWalk walk;
+    unit->read_calls(*function, function->entry, kNotInlined, walk);
     function->calls_by_address.sort();
   }
 

@@ -62,8 +62,8 @@ class DwarfIndex {
     std::unordered_map<const void*, ModuleAddress> copies_by_origin;
 
     std::vector<CodeRange> ranges_of(Dwarf_Die entry) const;
-    void read_functions(Dwarf_Die scope, int depth);
-    void read_calls(Function& function, Dwarf_Die scope, std::uint32_t caller, int depth) const;
+    void read_functions(Dwarf_Die scope, EntryWalk& walk);
+    void read_calls(Function& function, Dwarf_Die scope, std::uint32_t caller, EntryWalk& walk) const;
     Function* function_at(ModuleAddress address);
   };
 

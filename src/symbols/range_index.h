@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <tuple>
 #include <vector>
 
 #include "model/address.h"
@@ -17,6 +18,7 @@ class RangeIndex {
   struct Entry {
     CodeRange range;
     Value value;
+    std::uint32_t arrival = 0;
     std::uint32_t outlasted_by = kNone;  // the nearest earlier entry that ends later
   };
 
@@ -24,12 +26,14 @@ class RangeIndex {
 
   // Of equal ranges, the one added last is found.
   void add(CodeRange range, Value value) {
-    if (range.begin < range.end && !is_full()) entries_.push_back({range, std::move(value)});
+    if (range.end <= range.begin || is_full()) return;
+    entries_.push_back({range, std::move(value), static_cast<std::uint32_t>(entries_.size())});
   }
 
   void sort() {
-    std::ranges::stable_sort(entries_, [](const Entry& a, const Entry& b) {
-      return a.range.begin != b.range.begin ? a.range.begin < b.range.begin : a.range.end > b.range.end;
+    std::ranges::sort(entries_, [](const Entry& a, const Entry& b) {
+      return std::tie(a.range.begin, b.range.end, a.arrival) <
+             std::tie(b.range.begin, a.range.end, b.arrival);
     });
     for (std::uint32_t index = 1; index < entries_.size(); ++index) {
       entries_[index].outlasted_by = last_reaching(entries_[index].range.end, index - 1);

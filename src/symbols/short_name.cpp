@@ -69,7 +69,8 @@ std::string short_self_type(std::string_view inside) {
   std::string self = without_generics(inside);
   constexpr std::string_view kAs = " as ";
   const std::size_t as = self.find(kAs);
-  if (as == std::string::npos) return self;
+  const bool is_path = !self.empty() && is_word_character(self[0]) && self.find(' ') == std::string::npos;
+  if (as == std::string::npos) return is_path ? self : '<' + self + '>';
   const std::size_t trait = as + kAs.size();
   const std::size_t last_scope = self.rfind("::");
   if (last_scope != std::string::npos && last_scope >= trait) self.erase(trait, last_scope + 2 - trait);

@@ -60,7 +60,9 @@ bool names_one_function(std::string_view symbol) {
 }
 
 FunctionName name_of_symbol(std::string_view symbol) {
-  const std::string_view base = parts_of_symbol(symbol).base;
+  std::string_view base = parts_of_symbol(symbol).base;
+  constexpr std::string_view kGlibcInternal = "__GI_";
+  if (base.starts_with(kGlibcInternal) && base != kGlibcInternal) base.remove_prefix(kGlibcInternal.size());
   if (const auto rust = demangle_rust(base)) return name_from_source(*rust);
 
   // A suffix that is left, such as ._omp_fn.0, marks a function of its own.

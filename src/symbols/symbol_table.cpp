@@ -71,10 +71,14 @@ void SymbolTable::add(Bytes symbols, Bytes strings, const ElfFile& elf) {
 
 void SymbolTable::sort() {
   if (std::exchange(is_sorted_, true)) return;
-  // Merge sort stays within bounds even if the names change under it, as those in a mapped file can.
-  std::ranges::stable_sort(symbols_, [](const Symbol& a, const Symbol& b) {
-    return a.address != b.address ? a.address < b.address : alias_rank(b) < alias_rank(a);
-  });
+  // Names are no sort key, since those in a mapped file can change while it is sorted.
+  std::ranges::sort(symbols_, {}, &Symbol::address);
+  for (std::size_t index = 1; index < symbols_.size(); ++index) {
+    Symbol& earlier = symbols_[index - 1];
+    Symbol& later = symbols_[index];
+    if (earlier.address == later.address && alias_rank(earlier) < alias_rank(later))
+      std::swap(earlier, later);
+  }
   by_name_hash_.clear();
   sized_ = {};
   for (const Symbol& symbol : symbols_)
@@ -106,12 +110,12 @@ const Symbol* SymbolTable::function_at(ModuleAddress address, const ElfFile& elf
   const auto* sized = sized_.find(address);
   const Symbol* symbol =
       sized != nullptr ? last_starting_by(sized->value) : unsized_symbol_at(address, elf, frames);
-  return symbol == nullptr ? nullptr : last_starting_by(original_of(*symbol).address);
+  return symbol == nullptr ? nullptr : last_starting_by(start_of_original(*symbol));
 }
 
-const Symbol& SymbolTable::original_of(const Symbol& symbol) {
+ModuleAddress SymbolTable::start_of_original(const Symbol& symbol) {
   const SymbolParts parts = parts_of_symbol(symbol.name);
-  if (!parts.is_clone) return symbol;
+  if (!parts.is_clone) return symbol.address;
   const bool is_shared = names_one_function(parts.base);
 
   // The function itself if it is there, and otherwise the first of its clones stands for all.
@@ -130,7 +134,7 @@ const Symbol& SymbolTable::original_of(const Symbol& symbol) {
     best = other;
     best_fit = fit;
   }
-  return best != nullptr ? *best : symbol;
+  return best != nullptr ? best->address : symbol.address;
 }
 
 std::vector<const Symbol*> SymbolTable::named(std::string_view base) {

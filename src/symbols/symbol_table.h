@@ -39,7 +39,7 @@ class SymbolTable {
   void sort();
   const Symbol* last_starting_by(ModuleAddress address) const;
   const Symbol* unsized_symbol_at(ModuleAddress address, const ElfFile& elf, CallFrames& frames) const;
-  const Symbol& original_of(const Symbol& symbol);
+  ModuleAddress start_of_original(const Symbol& symbol);
 
   std::vector<Symbol> symbols_;  // by address, and of aliases the best last
   RangeIndex<ModuleAddress> sized_;
