@@ -1,10 +1,14 @@
 // Something to profile: a small ray tracer with worker threads, a growing replay and an autosave.
-// It runs until its window is closed, or for a few seconds where there is no display.
+// It runs until its window is closed, or for a few seconds where there is no display. With
+// --end-with-parent it also ends with the process that started it.
+
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <csignal>
+#include <string_view>
 
 #include "autosave.h"
 #include "display.h"
@@ -22,7 +26,8 @@ constexpr unsigned kFramesPerReplayFrame = 2;
 
 std::atomic<bool> asked_to_stop = false;
 
-void run_game() {
+void run_game(bool ends_with_parent) {
+  const pid_t parent = getppid();
   Display display;
   Scene scene;
   Image image(std::size_t{kWidth} * kHeight);
@@ -33,6 +38,7 @@ void run_game() {
   Clock::time_point due = start;
   for (unsigned frame = 0; !asked_to_stop; ++frame) {
     if (display.exists() ? display.was_closed() : due - start > kRunWithoutDisplay) return;
+    if (ends_with_parent && getppid() != parent) return;
     scene.animate(std::chrono::duration<float>(due - start).count());
     tracers.run();
     if (frame % kFramesPerReplayFrame == 0) autosave.record(image);
@@ -46,7 +52,7 @@ void run_game() {
 }  // namespace
 }  // namespace demo
 
-int main() {
+int main(int argc, char** argv) {
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { demo::asked_to_stop = true; });
-  demo::run_game();
+  demo::run_game(argc > 1 && std::string_view(argv[1]) == "--end-with-parent");
 }

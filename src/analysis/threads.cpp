@@ -74,7 +74,8 @@ std::vector<ThreadRow> thread_rows(const Snapshot& snapshot, const Query& query,
   }
   // With a filter, the profile has all the selected threads already.
   for (std::size_t i = 0; i < listed.size() && query.threads.empty(); ++i) {
-    if (!listed[i] && snapshot.threads[i].state != ThreadState::Ended) rows.push_back({snapshot.threads[i]});
+    const bool is_bygone = snapshot.threads[i].state == ThreadState::Ended && (query.newest || query.after);
+    if (!listed[i] && !is_bygone) rows.push_back({snapshot.threads[i]});
   }
   return rows;
 }

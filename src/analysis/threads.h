@@ -37,8 +37,8 @@ struct ThreadRow {
   Tally tally;
 };
 
-// The threads that have samples in the profile, the heaviest first, and then the other living ones that the
-// query selects.
+// The threads that have samples in the profile, the heaviest first, and then the others that the query
+// selects. A rolling window leaves out those that have ended.
 std::vector<ThreadRow> thread_rows(const Snapshot& snapshot, const Query& query, const Profile& profile);
 
 }  // namespace rsvp

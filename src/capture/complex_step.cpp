@@ -134,12 +134,24 @@ ComplexStep ComplexStepper::step(const Registers& registers, CodeAddress at, con
     return context.result;
 
   Registers caller;
+  std::array<std::optional<Address>, kRegisterCount> read_from;
   for (unsigned number = 0; number < kRegisterCount; ++number) {
-    if (unw_word_t value = 0; unw_get_reg(&cursor, static_cast<unw_regnum_t>(number), &value) == 0) {
-      caller.set(static_cast<Register>(number), value);
-    }
+    const std::size_t earlier_reads = context.stack_reads.size();
+    unw_word_t value = 0;
+    if (unw_get_reg(&cursor, static_cast<unw_regnum_t>(number), &value) != 0) continue;
+    caller.set(static_cast<Register>(number), value);
+    if (context.stack_reads.size() > earlier_reads) read_from[number] = context.stack_reads.back().first;
   }
   if (!caller.knows(kStackPointer) || !caller.knows(kInstructionPointer)) return context.result;
+
+  // Compilers leave a rule in place after an epilogue has restored its register. It then points outside the
+  // frame.
+  const Range<Address> own_frame{{registers[kStackPointer]}, {caller[kStackPointer]}};
+  for (const Register which : kCalleeSaved) {
+    const bool is_stale =
+        !caller.knows(which) || (read_from[which] && !own_frame.contains(*read_from[which]));
+    if (is_stale && !at.is_caller() && registers.knows(which)) caller.set(which, registers[which]);
+  }
   // The frame address is worked out first, so an earlier word wins over a register that happens to be equal.
   for (const auto& [address, word] : context.stack_reads) {
     if (word == caller[kStackPointer] && !context.result.stack_pointer_at)

@@ -40,6 +40,7 @@ class Interpreter {
 
   // Where it does not, samples are interpreted between two readings of the mappings.
   bool is_layout_reading_due(Timestamp now) const { return now >= next_layout_reading_; }
+  Timestamp layout_read_at() const { return layout_read_at_; }
   void between_layout_readings(const std::function<void()>& add_samples);
 
   // Lets the stack plan know of threads that were born since the last reading.

@@ -1,7 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
+#include <deque>
+#include <utility>
+#include <vector>
 
 #include "model/time.h"
 
@@ -11,29 +13,17 @@ namespace rsvp {
 // the cause, a shortfall beyond the noise of the two clocks is samples that are missing.
 class MissedTime {
  public:
-  void account(Duration time) { shortfall_ -= time; }
+  void account(Timestamp at, Duration time) { accounted_.emplace_back(at, time); }
+  // CPU time since the last call.
+  void note_use(Timestamp at, Duration time) { used_.emplace_back(at, time); }
 
-  // `noise` is the share of `used` that may go unaccounted without being missed. Returns how many samples
-  // were.
-  std::uint64_t settle(Duration used, double noise, Duration period) {
-    // CPU time comes in scheduler ticks, and each thread carries part of a period.
-    const Duration slack = std::chrono::milliseconds(25) + 10 * period;
-    shortfall_ += used;
-    allowance_ += std::chrono::duration_cast<Duration>(used * noise);
-    if (shortfall_ > allowance_ + slack) {
-      const auto missed = shortfall_ / period;
-      shortfall_ -= missed * period;
-      allowance_ = {};
-      return static_cast<std::uint64_t>(missed);
-    }
-    // Neither a surplus nor an unused allowance is saved up to hide a later loss.
-    const Duration forgiven = std::clamp(shortfall_, Duration{}, std::max(Duration{}, allowance_ - slack));
-    shortfall_ = std::max(shortfall_ - forgiven, -slack);
-    allowance_ = std::min(allowance_, slack);
-    return 0;
-  }
+  // Judges the time up to `until`, which must all have been accounted for by now, and returns how many
+  // samples were missed. `noise` is the share of CPU time that may go unaccounted without counting as missed.
+  std::uint64_t settle(Timestamp until, double noise, Duration period);
 
  private:
+  std::vector<std::pair<Timestamp, Duration>> accounted_;
+  std::deque<std::pair<Timestamp, Duration>> used_;
   Duration shortfall_{};
   Duration allowance_{};
 };

@@ -10,9 +10,10 @@ namespace rsvp {
 namespace {
 
 constexpr Duration kRetryRefusedMove = std::chrono::seconds(10);
-// The kernel splits CPU time into user and system time by sampling it, and coarsely.
-constexpr double kClockNoise = 0.05;
-constexpr double kUserClockNoise = 0.15;
+// The kernel reports lost records with the next one that it can write.
+constexpr Duration kLossReportDelay = std::chrono::milliseconds(150);
+// Without samples, the mappings are still read now and then, to notice an exec.
+constexpr Duration kIdleLayoutInterval = std::chrono::milliseconds(100);
 
 }  // namespace
 
@@ -28,6 +29,7 @@ Samplers::Samplers(const Process& process, Options options, Outbox& outbox, Inte
       outbox_(outbox),
       interpreter_(interpreter),
       registry_(registry),
+      audit_(outbox),
       period_(period_for(options.rate_hz)) {
   if (options.sampler != Sampler::Ptrace) {
     start_perf(options.start_at_exec);
@@ -93,9 +95,10 @@ void Samplers::collect() {
 }
 
 void Samplers::collect_from_ptrace() {
+  collected_at_ = monotonic_now();
   const SuspendingSampler::Batch batch = ptrace_->take();
   note_problems(batch);
-  if (batch.samples.empty()) return;
+  if (batch.samples.empty() && collected_at_ - interpreter_.layout_read_at() < kIdleLayoutInterval) return;
   interpreter_.between_layout_readings([&] {
     for (const SuspendedSample& sample : batch.samples) add_ptrace_sample(sample);
   });
@@ -103,6 +106,7 @@ void Samplers::collect_from_ptrace() {
 
 // perf's records tell when the mappings changed, so ptrace's samples are slotted in between them.
 void Samplers::collect_from_both() {
+  collected_at_ = monotonic_now();
   const SuspendingSampler::Batch batch = ptrace_ ? ptrace_->take() : SuspendingSampler::Batch{};
   auto next = batch.samples.begin();
   const auto catch_up = [&](Timestamp until) {
@@ -136,7 +140,7 @@ void Samplers::handle(const KernelRecord& record) {
     }
     registry_.identify(record.tid, {}, renamed->name);
   } else if (const auto* lost = std::get_if<KernelRecord::Lost>(&record.what)) {
-    lose(lost->records, LossReason::KernelBuffer);
+    audit_.note_loss(record.time, lost->records, LossReason::KernelBuffer);
     lost_kernel_records_ = true;
   } else {
     registry_.ended(record.tid);
@@ -150,7 +154,7 @@ void Samplers::add_perf_sample(const KernelRecord& record, const KernelRecord::S
   const Unwound* unwound = interpreter_.add_sample(
       {record.time, registry_.identify(record.tid), period_, 1, stack.registers, {&piece, 1}});
   if (unwound == nullptr) return;
-  missed_.account(period_);
+  audit_.note_sample(record.time, period_);
   // An empty copy means a fault on a new page of the stack, not a deep one.
   const bool too_short = unwound->end == StackEnd::CopyTooShort && !stack.bytes.empty();
   if (options_.sampler) return;
@@ -167,7 +171,7 @@ void Samplers::add_ptrace_sample(const SuspendedSample& sample) {
   const Unwound* unwound =
       interpreter_.add_sample({sample.time, thread, sample.weight, sample.count, sample.registers, pieces});
   if (unwound == nullptr) return;
-  missed_.account(sample.weight * sample.count);
+  audit_.note_sample(sample.time, sample.weight * sample.count, sample.in_system_call);
 
   const std::vector<StackExtent>& extents = unwound->extents;
   interpreter_.stack_plan().learn(extents);
@@ -184,17 +188,12 @@ void Samplers::add_ptrace_sample(const SuspendedSample& sample) {
 }
 
 void Samplers::note_problems(const SuspendingSampler::Batch& batch) {
-  if (batch.dropped > 0) lose(batch.dropped, LossReason::Backlog);
+  if (batch.dropped > 0) audit_.note_loss(collected_at_, batch.dropped, LossReason::Backlog);
   const auto refusal = batch.refused ? suspension_refusal(process_) : std::nullopt;
   if (!refusal) return;
   outbox_.add(Warning{Topic::Sampling, fmt::format("ptrace was refused during the run: {}", *refusal)});
   handover_.return_all();
   next_move_attempt_ = monotonic_now() + kRetryRefusedMove;
-}
-
-void Samplers::lose(std::uint64_t count, LossReason reason) {
-  outbox_.add(SamplesLost{count, reason});
-  missed_.account(period_ * static_cast<std::int64_t>(count));
 }
 
 void Samplers::move_to_ptrace(Tid tid) {
@@ -217,16 +216,8 @@ void Samplers::note_reading(const Monitor::Reading& reading, Timestamp now) {
     handover_.return_shallow(now);
     publish();
   }
-  if (!reading.resources) return;
-  const Resources& now_used = *reading.resources;
-  if (const auto before = std::exchange(last_resources_, now_used)) {
-    const bool whole = published_->includes_kernel_time;
-    const Duration used =
-        whole ? now_used.cpu_time - before->cpu_time : now_used.user_time - before->user_time;
-    if (const std::uint64_t missed = missed_.settle(used, whole ? kClockNoise : kUserClockNoise, period_)) {
-      outbox_.add(SamplesLost{missed, LossReason::Missed});
-    }
-  }
+  if (reading.resources) audit_.note_resources(now, *reading.resources);
+  audit_.settle(collected_at_ - kLossReportDelay);
 }
 
 // Tells ptrace which threads are its own, and everyone else how sampling is done.
@@ -246,6 +237,7 @@ void Samplers::publish() {
                           .period = period_,
                           .includes_kernel_time = !perf_ || perf_->includes_kernel_time(),
                           .threads_on_ptrace = static_cast<std::uint32_t>(moved_.size())};
+  audit_.set_sampling(sampling);
   if (std::exchange(published_, sampling) != sampling) outbox_.add(SamplingChanged{sampling});
 }
 
@@ -257,6 +249,7 @@ void Samplers::stop() {
   } else if (ptrace_) {
     collect_from_ptrace();
   }
+  collected_at_ = Timestamp::max();
 }
 
 }  // namespace rsvp

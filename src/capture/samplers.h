@@ -5,8 +5,8 @@
 
 #include "capture/handover.h"
 #include "capture/interpreter.h"
-#include "capture/missed_time.h"
 #include "capture/monitor.h"
+#include "capture/sample_audit.h"
 #include "capture/suspending_sampler.h"
 #include "platform/kernel_sampler.h"
 
@@ -47,7 +47,7 @@ class Samplers {
   void add_perf_sample(const KernelRecord& record, const KernelRecord::Stack& stack);
   void add_ptrace_sample(const SuspendedSample& sample);
   void note_problems(const SuspendingSampler::Batch& batch);
-  void lose(std::uint64_t count, LossReason reason);
+
   void move_to_ptrace(Tid tid);
   void publish();
 
@@ -56,6 +56,7 @@ class Samplers {
   Outbox& outbox_;
   Interpreter& interpreter_;
   ThreadRegistry& registry_;
+  SampleAudit audit_;
   Duration period_;
   std::unique_ptr<KernelSampler> perf_;
   std::unique_ptr<SuspendingSampler> ptrace_;
@@ -63,8 +64,7 @@ class Samplers {
   std::set<Tid> moved_;  // as ptrace was last told
   Timestamp next_move_attempt_;
   bool lost_kernel_records_ = false;
-  MissedTime missed_;
-  std::optional<Resources> last_resources_;
+  Timestamp collected_at_;
   std::optional<Sampling> published_;
 };
 

@@ -32,7 +32,7 @@ class SuspendingSampler::Loop {
                {.looked = [this](const ThreadLook& look) { consider(look); },
                 .gone = [this](Tid tid) { threads_.erase(tid); }}),
         suspender_(
-            process, [this](Tid tid, const Registers& registers) { copy(tid, registers); },
+            process, [this](Tid tid, const Suspender::Stop& stop) { copy(tid, stop); },
             [this](Tid tid) { hand_over(tid); }) {
     const std::scoped_lock lock(owner_.mutex_);
     owner_.suspender_ = &suspender_;
@@ -114,11 +114,11 @@ class SuspendingSampler::Loop {
   }
 
   // The thread is held: no more than reading into memory that is already there.
-  void copy(Tid tid, const Registers& registers) {
+  void copy(Tid tid, const Suspender::Stop& stop) {
     held_at_ = monotonic_now();
-    registers_ = registers;
+    stop_ = stop;
     pieces_.clear();
-    std::optional<std::uint64_t> stack_pointer = registers[kStackPointer];
+    std::optional<std::uint64_t> stack_pointer = stop.registers[kStackPointer];
     for (std::size_t used = 0; stack_pointer && pieces_.size() < kMaxStackPieces;) {
       const Address begin{*stack_pointer};
       const StackPlan::Copy wanted = plan_.copy_from(begin);
@@ -140,7 +140,8 @@ class SuspendingSampler::Loop {
                            thread->second.name,
                            period_,
                            thread->second.credit.spend(period_),
-                           registers_};
+                           stop_.registers,
+                           stop_.in_system_call};
     std::size_t bytes = sizeof sample;
     for (const StackPiece& piece : pieces_) {
       sample.stack.push_back({piece.begin, {piece.bytes.begin(), piece.bytes.end()}});
@@ -172,7 +173,7 @@ class SuspendingSampler::Loop {
   // Only the pages that a copy has reached take up memory.
   std::unique_ptr<std::byte[]> buffer_ = std::make_unique_for_overwrite<std::byte[]>(StackPlan::kMaxBytes);
   std::vector<StackPiece> pieces_;
-  Registers registers_;
+  Suspender::Stop stop_;
   Timestamp held_at_;
   Timestamp copied_at_;
 

@@ -29,6 +29,7 @@ struct SuspendedSample {
   Duration weight{};
   int count = 1;  // how many samples of that weight it stands for
   Registers registers;
+  bool in_system_call = false;
   std::vector<Piece> stack;
 };
 

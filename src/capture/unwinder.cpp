@@ -1,7 +1,5 @@
 #include "capture/unwinder.h"
 
-#include <utility>
-
 namespace rsvp {
 namespace {
 
@@ -121,14 +119,9 @@ class Walk {
       extent_begin_ = caller_stack;
     }
 
-    const Registers callee = std::exchange(registers_, *step.caller);
+    registers_ = *step.caller;
     if (is_signal) return {};
     registers_.keep_only_callee_saved();
-    for (const Register which : kCalleeSaved) {
-      // As in follow_offsets(): a register that cannot be read back has been popped already.
-      if (!registers_.knows(which) && !at.is_caller() && callee.knows(which))
-        registers_.set(which, callee[which]);
-    }
     registers_.set(kStackPointer, caller_stack.value);
     registers_.set(kInstructionPointer, (*step.caller)[kInstructionPointer]);
     return {};

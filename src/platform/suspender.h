@@ -21,8 +21,13 @@ std::optional<std::string> suspension_refusal(const Process& process);
 // dies, the system lets go of whatever is still attached.
 class Suspender {
  public:
+  struct Stop {
+    Registers registers;
+    bool in_system_call = false;
+  };
+
   // Runs while the thread is held, so it must only copy.
-  using WhileHeld = std::function<void(Tid, const Registers&)>;
+  using WhileHeld = std::function<void(Tid, const Stop&)>;
   // Runs once the thread is on its way again.
   using AfterRelease = std::function<void(Tid)>;
 

@@ -13,6 +13,10 @@ namespace {
 // Of static functions with one name, only so many are compared with an inlined one.
 constexpr std::size_t kMaxNamesakes = 16;
 
+bool is_header(std::string_view path) {
+  return path.ends_with(".h") || path.ends_with(".hh") || path.ends_with(".hpp") || path.ends_with(".inl");
+}
+
 class BinaryNames final : public CodeNames {
  public:
   explicit BinaryNames(BinaryToName binary)
@@ -28,6 +32,7 @@ class BinaryNames final : public CodeNames {
     if (!real && !chain.empty() && chain.front().function) real = described(*chain.front().function, address);
     if (!real) real = functions_.unnamed_at(address);
     if (!real) return {};
+    if (!chain.empty() && chain.front().function) join_header_copies(*real, *chain.front().function);
 
     std::vector<NamedFrame> frames{std::move(*real)};
     for (const DwarfFrame& level : chain) {
@@ -63,7 +68,19 @@ class BinaryNames final : public CodeNames {
   const std::optional<NamedFrame>& described(Dwarf_Die function, ModuleAddress near) {
     const auto [known, is_new] = described_.try_emplace(function.addr);
     if (is_new) known->second = describe(function, near);
+    if (is_new && known->second) join_header_copies(*known->second, function);
     return known->second;
+  }
+
+  // Each unit that includes a header gets its own copy of the static functions in it.
+  void join_header_copies(NamedFrame& frame, Dwarf_Die function) {
+    // A function that the linker has folded into another has that one's name, and stays with it.
+    const std::string_view name = text_attribute(function, DW_AT_name);
+    if (name.empty() || !frame.name.ends_with(name) ||
+        dwarf_hasattr_integrate(&function, DW_AT_external) != 0)
+      return;
+    const SourcePlace place = debug_.dwarf()->declaration_of(function);
+    if (is_header(place.file)) frame.identity = fmt::format("{} {}:{}", frame.name, place.file, place.line);
   }
 
   std::optional<NamedFrame> describe(Dwarf_Die function, ModuleAddress near) {

@@ -13,6 +13,7 @@ constexpr auto kMovRspToRbp = "\x48\x89\xe5"sv;
 constexpr auto kMovRspToRbpOtherForm = "\x48\x8b\xec"sv;
 constexpr auto kPrologue = "\x55\x48\x89\xe5"sv;
 constexpr auto kRet = "\xc3"sv;
+constexpr auto kTestRax = "\x48\x85\xc0"sv;
 constexpr auto kRepRet = "\xf3\xc3"sv;
 constexpr auto kJumpThroughSlot = "\xff\x25"sv;
 constexpr auto kPushFromSlot = "\xff\x35"sv;
@@ -37,6 +38,17 @@ constexpr std::array kPltInstructions{
     PltInstruction{"\x41\x53"sv, 2, true},  // push %r11
 };
 
+// glibc's clone has no unwind data after its system call, where it only tests the result and returns.
+bool leads_to_return(std::string_view code) {
+  if (code.starts_with(kTestRax)) code.remove_prefix(kTestRax.size());
+  const auto is_short_branch = [](char opcode) {
+    return (static_cast<unsigned char>(opcode) & 0xf0U) == 0x70U;
+  };
+  for (int branches = 0; branches < 2 && code.size() > 2 && is_short_branch(code[0]); ++branches)
+    code.remove_prefix(2);
+  return code.starts_with(kRet);
+}
+
 std::size_t plt_stub_size(const ElfSection& section) {
   if (section.header.sh_entsize == 8 || section.header.sh_entsize == 16) return section.header.sh_entsize;
   // Stubs that are only a jump and padding are half the usual size.
@@ -52,7 +64,7 @@ std::optional<std::int32_t> bytes_pushed_outside_frame(Bytes code) {
     if (text.starts_with(start)) return 0;
   }
   if (text.starts_with(kMovRspToRbp) || text.starts_with(kMovRspToRbpOtherForm)) return kPushBytes;
-  return std::nullopt;
+  return leads_to_return(text) ? std::optional(0) : std::nullopt;
 }
 
 bool is_context_trampoline(Bytes code) {

@@ -59,6 +59,9 @@ TEST_P(NamesOfBuild, EachFunctionHasOneIdentityOfItsOwn) {
 
   names->learn_more();
   EXPECT_EQ(innermost_identities("innermost").size(), 1U);
+  if (marks(binary, "from_header").size() > 1) {  // link-time optimisation keeps one copy
+    EXPECT_EQ(innermost_identities("from_header").size(), 1U);
+  }
   const auto both_ways = innermost_identities("both_ways");
   EXPECT_EQ(both_ways.size(), 1U);
   const NamedFrame namesake = names->frames_at(marks(binary, "namesake")[0]).back();

@@ -57,7 +57,7 @@ class HeldThread {
   }
 
   // Empty for 32-bit code, and if the thread was killed meanwhile.
-  std::optional<Registers> read_and_repair() const {
+  std::optional<Suspender::Stop> read_and_repair() const {
     user_regs_struct raw{};
     iovec view{&raw, sizeof raw};
     if (ptrace(PTRACE_GETREGSET, tid_.value, NT_PRSTATUS, &view) != 0 || view.iov_len != sizeof raw)
@@ -72,7 +72,7 @@ class HeldThread {
       set_system_call_result(raw, kRestartUnlessHandled);
       ptrace(PTRACE_SETREGSET, tid_.value, NT_PRSTATUS, &view);
     }
-    return registers_from(raw);
+    return Suspender::Stop{registers_from(raw), system_call_in(raw) >= 0};
   }
 
  private:
@@ -192,9 +192,9 @@ class Suspender::Tracees {
   void serve(Tid tid, int stop) {
     {
       const HeldThread held(tid, stop);
-      const auto registers = held.read_and_repair();
-      if (!registers) return;
-      while_held_(tid, *registers);
+      const auto state = held.read_and_repair();
+      if (!state) return;
+      while_held_(tid, *state);
     }
     after_release_(tid);
   }

@@ -12,5 +12,5 @@ INLINED int both_ways(int value) {
 }
 
 NOT_INLINED int second(int value) {
-  return twin(value) + innermost(value) + both_ways(value);
+  return twin(value) + from_header(value) + innermost(value) + both_ways(value);
 }

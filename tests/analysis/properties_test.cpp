@@ -1,0 +1,75 @@
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+#include "analysis/hot_lines.h"
+#include "analysis/outline.h"
+#include "support/story.h"
+
+namespace rsvp {
+namespace {
+
+// Few names, so that recursion and shared callers are common.
+Snapshot any_run() {
+  const auto frame = rc::gen::element<std::string>("a@1", "a@2", "b", "c@1+a@3", "d+b+e@4", "lib!f", "?g");
+  const auto stack =
+      rc::gen::nonEmpty(rc::gen::scale(0.1, rc::gen::container<std::vector<std::string>>(frame)));
+  test::Story story;
+  for (const std::vector<std::string>& frames :
+       *rc::gen::container<std::vector<std::vector<std::string>>>(stack)) {
+    std::string text;
+    for (const std::string& one : frames) text += one + ";";
+    story.samples(*rc::gen::inRange(1, 4), text, *rc::gen::element("main", "worker"),
+                  *rc::gen::element(StackEnd::Entry, StackEnd::CopyTooShort));
+  }
+  return story.snapshot();
+}
+
+Query any_merges() {
+  return {.merged_names = *rc::gen::scale(0.05, rc::gen::container<std::vector<std::string>>(
+                                                    rc::gen::element<std::string>("a", "b", "c", "f")))};
+}
+
+void assert_children_fit(const CallTree& tree) {
+  for (const CallNode& node : tree.nodes) {
+    Tally sum = node.self;
+    for (NodeId child = node.first_child; child; child = tree[child].next_sibling) sum += tree[child].total;
+    RC_ASSERT(sum == node.total);
+  }
+}
+
+RC_GTEST_PROP(AnyProfile, OwnSamplesSumToTheTotalWhateverIsMerged, ()) {
+  const Snapshot snapshot = any_run();
+  const Profile profile = make_profile(snapshot, any_merges());
+  auto lines = own_lines(snapshot, profile);
+  Tally own;
+  for (const FunctionTally& row : profile.functions) {
+    own += row.self;
+    RC_ASSERT(row.self.samples <= row.total.samples && row.total.samples <= profile.total.samples);
+    Tally on_lines;
+    for (const HotLine& line : lines[row.function]) on_lines += line.tally;
+    RC_ASSERT(on_lines == row.self);
+  }
+  RC_ASSERT(own == snapshot.sampled);
+  RC_ASSERT(profile.total == snapshot.sampled);
+}
+
+RC_GTEST_PROP(AnyProfile, ChildrenNeverExceedParents, ()) {
+  const Profile profile = make_profile(any_run(), any_merges());
+  assert_children_fit(profile.tree);
+  for (const FunctionTally& row : profile.functions) {
+    const CallTree incoming = incoming_tree(profile.tree, row.function);
+    const CallTree outgoing = outgoing_tree(profile.tree, row.function);
+    assert_children_fit(incoming);
+    assert_children_fit(outgoing);
+    RC_ASSERT(incoming.root().total == row.self);
+    RC_ASSERT(outgoing.root().total == row.total);
+  }
+}
+
+RC_GTEST_PROP(AnyProfile, AnOutlineKeepsToItsRows, ()) {
+  const auto rows = *rc::gen::inRange<std::size_t>(0, 30);
+  RC_ASSERT(outline(make_profile(any_run(), {}).tree, {.max_rows = rows}).size() <= rows);
+}
+
+}  // namespace
+}  // namespace rsvp

@@ -1,0 +1,1 @@
+rsvp_tests(app_tests LABEL unit USES rsvp_app)

@@ -1,0 +1,64 @@
+#include "app/command_line.h"
+
+#include <gmock/gmock.h>
+
+namespace rsvp {
+namespace {
+
+using namespace std::chrono_literals;
+
+Options options_of(std::vector<std::string> arguments) {
+  return std::get<Options>(parse_command_line(std::move(arguments)));
+}
+
+TEST(CommandLine, RepeatableOptionsDoNotSwallowTheTarget) {
+  const Options options = options_of(
+      {"-o", "a.JSON", "-o", "-", "--format", "folded", "--thread", "7", "--merge", "f<a, b>", "game"});
+  EXPECT_EQ(options.target, "game");
+  ASSERT_EQ(options.outputs.size(), 2U);
+  EXPECT_EQ(options.outputs[0].format->name, "json");
+  EXPECT_EQ(options.outputs[1].format->name, "folded");
+  EXPECT_EQ(options.query, (Query{.threads = {"7"}, .merged_names = {"f<a, b>"}}));
+}
+
+TEST(CommandLine, ANameInBracketsIsOneName) {
+  EXPECT_EQ(options_of({"--merge", "[libc.so.6]", "1"}).query.merged_names,
+            std::vector<std::string>{"[libc.so.6]"});
+}
+
+TEST(CommandLine, AllAfterTheDashesBelongsToTheProgram) {
+  EXPECT_THAT(options_of({"-r", "500", "--", "game", "-o", "--", "--help"}).command,
+              testing::ElementsAre("game", "-o", "--", "--help"));
+}
+
+TEST(CommandLine, ReadsDurations) {
+  for (const auto& [text, duration] : std::map<std::string, Duration>{
+           {"10", 10s}, {"0.5", 500ms}, {"500ms", 500ms}, {"2m", 120s}, {"1.5h", 90min}}) {
+    EXPECT_EQ(options_of({"-d", text, "1"}).duration, duration) << text;
+  }
+}
+
+TEST(CommandLine, WrongUsageNamesTheCure) {
+  const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
+      {{}, "give the pid or name"},
+      {{"game", "level1"}, "rsvp -- game level1"},
+      {{"1", "--", "game"}, "not both"},
+      {{"--"}, "must follow"},
+      {{"-d", "soon", "1"}, "500ms"},
+      {{"-d", "0", "1"}, "above zero"},
+      {{"-d", "nan", "1"}, "above zero"},
+      {{"-r", "0", "1"}, "from 1 to 20000"},
+      {{"-r", "1e3", "1"}, "whole number"},
+      {{"--sampler", "ebpf", "1"}, "auto, perf or ptrace"},
+      {{"-o", "run.svg", "1"}, ".txt, .json, .folded"},
+      {{"-o", "run.trace.json", "1"}, "writes no format"},
+      {{"-o", "a.txt", "-o", "a.txt", "1"}, "twice"},
+      {{"--colour", "1"}, "--colour"}};
+  for (const auto& wrong : cases) {
+    EXPECT_THAT([&] { parse_command_line(wrong.first); },
+                testing::ThrowsMessage<UsageError>(testing::HasSubstr(wrong.second)));
+  }
+}
+
+}  // namespace
+}  // namespace rsvp

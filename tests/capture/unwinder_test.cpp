@@ -1,0 +1,154 @@
+#include "capture/unwinder.h"
+
+#include <dlfcn.h>
+#include <gmock/gmock.h>
+#include <rapidcheck/gtest.h>
+
+#include <map>
+
+namespace rsvp {
+namespace {
+
+using Kind = UnwindRule::Kind;
+using testing::ElementsAre;
+
+constexpr std::uint64_t kStack = 0x7000'0000;
+
+// Function n takes the addresses from n * 0x100, and its location is n.
+class FakeCode final : public CodeLookup {
+ public:
+  std::map<std::uint32_t, UnwindRule> functions;
+  std::vector<std::uint8_t> eh_frame;
+
+  const CodeSite* site_at(CodeAddress address) override {
+    const std::uint64_t number = address.lookup_address().value >> 8U;
+    if (number > 0xffff || !functions.contains(static_cast<std::uint32_t>(number))) return nullptr;
+    site_ = {functions[static_cast<std::uint32_t>(number)], LocationId::at(number)};
+    return &site_;
+  }
+
+  std::optional<LoadedEhFrame> eh_frame_at(CodeAddress /*address*/) override {
+    return LoadedEhFrame{{std::as_bytes(std::span(eh_frame)), {0x10000}, kEntryOffset, {{0x100}, {0x200}}}};
+  }
+
+  // Describes function 1 with these DWARF instructions.
+  void describe(const std::vector<std::uint8_t>& instructions) {
+    // The common entry: absolute addresses, and the return address in the word below the frame address.
+    eh_frame = {12, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0x78, 16, 0x90, 1, 0};
+    const auto length = static_cast<std::uint8_t>(20 + instructions.size());
+    eh_frame.insert(
+        eh_frame.end(),
+        {length, 0, 0, 0, kEntryOffset + 4, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0});
+    eh_frame.insert(eh_frame.end(), instructions.begin(), instructions.end());
+  }
+
+ private:
+  static constexpr std::uint8_t kEntryOffset = 16;
+  CodeSite site_;
+};
+
+struct Walked {
+  std::vector<std::uint32_t> functions;
+  StackEnd end;
+  std::vector<StackExtent> extents;
+};
+
+Walked walk(FakeCode& code, std::uint64_t instruction, std::uint64_t frame_pointer,
+            const std::vector<std::uint64_t>& words, const std::optional<StackPiece>& second = {}) {
+  Registers registers;
+  registers.set(kInstructionPointer, instruction);
+  registers.set(kStackPointer, kStack);
+  registers.set(kFramePointer, frame_pointer);
+  const std::array pieces{StackPiece{{kStack}, std::as_bytes(std::span(words))},
+                          second.value_or(StackPiece{})};
+  Unwinder unwinder;
+  const Unwound& unwound = unwinder.unwind(registers, StackMemory(pieces), code);
+  Walked walked{.end = unwound.end, .extents = unwound.extents};
+  for (const LocationId location : unwound.frames) walked.functions.push_back(location.value);
+  return walked;
+}
+
+constexpr UnwindRule kEntryRule{.kind = Kind::Entry};
+
+TEST(Unwinder, MixesOffsetRulesAndFramePointers) {
+  FakeCode code;
+  code.functions = {
+      {1, {Kind::Offsets, Rsp, 24, {-16}}}, {2, {}}, {3, {Kind::Offsets, Rbp, 16, {-16}}}, {4, kEntryRule}};
+  const Walked walked = walk(code, 0x110, 0xbad, {0, kStack + 32, 0x220, 0, kStack + 48, 0x330, 0, 0x440});
+  EXPECT_THAT(walked.functions, ElementsAre(1, 2, 3, 4));
+  EXPECT_EQ(walked.end, StackEnd::Entry);
+  EXPECT_EQ(walked.extents.at(0).range.begin.value, kStack);
+}
+
+TEST(Unwinder, AReturnAddressBelongsToTheInstructionBeforeIt) {
+  FakeCode code;
+  code.functions = {{1, {Kind::Offsets, Rsp, 8}}, {2, kEntryRule}, {3, kEntryRule}};
+  EXPECT_THAT(walk(code, 0x100, 0, {0x300}).functions, ElementsAre(1, 2));
+}
+
+TEST(Unwinder, ARegisterThatAnEpilogueHasPoppedKeepsItsValue) {
+  FakeCode code;
+  code.functions = {{1, {Kind::Offsets, Rsp, 8, {-16}}}, {2, {Kind::Offsets, Rbp, 16}}, {3, kEntryRule}};
+  EXPECT_THAT(walk(code, 0x110, kStack + 8, {0x220, 0, 0x330}).functions, ElementsAre(1, 2, 3));
+}
+
+TEST(Unwinder, TellsAShortCopyFromGarbage) {
+  FakeCode code;
+  code.functions = {{1, {Kind::Offsets, Rsp, 500'000}}, {2, {}}};
+  EXPECT_EQ(walk(code, 0x110, 0, {0, 0}).end, StackEnd::CopyTooShort);
+  EXPECT_EQ(walk(code, 0x210, 0x1234'5678'9ab0, {0, 0}).end, StackEnd::NoUnwindData);
+  EXPECT_EQ(walk(code, 0x210, kStack, {kStack, 0x220}).end, StackEnd::NoUnwindData) << "a chain that loops";
+}
+
+TEST(Unwinder, StopsAtItsDepthLimit) {
+  FakeCode code;
+  code.functions = {{1, {Kind::Offsets, Rsp, 8}}};
+  const Walked walked = walk(code, 0x110, 0, std::vector<std::uint64_t>(kMaxStackDepth + 10, 0x110));
+  EXPECT_EQ(walked.end, StackEnd::TooDeep);
+  EXPECT_EQ(walked.functions.size(), kMaxStackDepth);
+}
+
+TEST(Unwinder, FollowsASignalFrameToAnotherStackThroughLibunwind) {
+  FakeCode code;
+  code.functions = {{1, {.kind = Kind::Signal}}, {2, {Kind::Offsets, Rsp, 8}}, {3, kEntryRule}};
+  // The frame address is read from rsp + 8, and the return address lies at rsp + 16.
+  code.describe({0x0f, 3, 0x77, 8, 0x06, 0x10, 16, 2, 0x77, 16});
+  const std::vector<std::uint64_t> interrupted{0x330};
+  const Walked walked = walk(code, 0x110, 0, {0, 0x5000'0000, 0x200},
+                             StackPiece{{0x5000'0000}, std::as_bytes(std::span(interrupted))});
+
+  // 0x200 was interrupted, not called from, so it is function 2's first instruction.
+  EXPECT_THAT(walked.functions, ElementsAre(1, 2, 3));
+  ASSERT_EQ(walked.extents.size(), 2U);
+  EXPECT_EQ(walked.extents[0].link, Address{kStack + 8});
+}
+
+TEST(Unwinder, AnExpressionThatLoopsCostsOnlyFrames) {
+  FakeCode code;
+  code.functions = {{1, {.kind = Kind::Complex}}};
+  code.describe({0x0f, 3, 0x2f, 0xfd, 0xff});
+  EXPECT_EQ(walk(code, 0x110, 0, {0, 0}).end, StackEnd::NoUnwindData);
+}
+
+RC_GTEST_PROP(Unwinder, SurvivesAnyStack, (const std::vector<std::uint16_t>& noise)) {
+  FakeCode code;
+  code.functions = {{1, {.kind = Kind::Signal}},
+                    {2, {}},
+                    {3, {Kind::Offsets, Rbp, 16, {-16}}},
+                    {4, {Kind::Offsets, Rsp, 8}}};
+  code.describe({0x0f, 3, 0x77, 8, 0x06, 0x10, 16, 2, 0x77, 16});
+  std::vector<std::uint64_t> words;
+  words.reserve(noise.size());
+  for (const std::uint16_t bits : noise)
+    words.push_back(bits % 2 == 0 ? 0x110 + bits % 0x380 : kStack + bits % noise.size() * 8);
+  RC_ASSERT(walk(code, 0x110, kStack, words).end != StackEnd::Entry);
+}
+
+TEST(Libunwind, DoesNotTakeOverRsvpsOwnExceptions) {
+  Dl_info provider{};
+  ASSERT_NE(dladdr(dlsym(RTLD_DEFAULT, "_Unwind_Resume"), &provider), 0);
+  EXPECT_THAT(provider.dli_fname, testing::HasSubstr("libgcc_s"));
+}
+
+}  // namespace
+}  // namespace rsvp

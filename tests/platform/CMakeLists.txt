@@ -1,0 +1,1 @@
+rsvp_tests(platform_tests LABEL unit USES rsvp_platform)

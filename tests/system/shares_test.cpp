@@ -1,0 +1,80 @@
+#include "system/profiling.h"
+
+namespace rsvp::test {
+namespace {
+
+FOR_EACH_SAMPLER(Shares);
+
+void expect_planted_shares(const std::string& sampler, const std::string& program) {
+  Child planted({target(program)});
+  ASSERT_EQ(planted.read_line(), "ready");
+  const Results results = profile_attached(sampler, planted);
+
+  EXPECT_EQ(results.json["sampling"]["sampler"], sampler);
+  EXPECT_NEAR(results.share(";main;half;"), 0.50, 0.03) << results;
+  EXPECT_NEAR(results.share(";main;third;"), 0.35, 0.03) << results;
+  EXPECT_NEAR(results.share(";main;rest;"), 0.15, 0.03) << results;
+  EXPECT_GT(results.share(";_start;*;main;"), 0.995) << results;
+  EXPECT_NEAR(results.samples(), 3000, 300) << results;
+}
+
+TEST_P(Shares, AreTrueWithoutFramePointers) {
+  expect_planted_shares(GetParam(), "planted");
+}
+TEST_P(Shares, AreTrueWithFramePointers) {
+  expect_planted_shares(GetParam(), "planted_with_frame_pointers");
+}
+TEST_P(Shares, AreTrueWithFramePointersAndNoUnwindData) {
+  expect_planted_shares(GetParam(), "planted_with_only_frame_pointers");
+}
+
+TEST_P(Shares, FollowCpuTimeAcrossThreads) {
+  Child threads({target("uneven_threads")});
+  ASSERT_EQ(threads.read_line(), "ready");
+  const Results results = profile_attached(GetParam(), threads);
+  EXPECT_NEAR(results.share(";steady;"), 0.5, 0.03) << results;
+  EXPECT_NEAR(results.share(";polite;"), 0.3, 0.03) << results;
+  EXPECT_NEAR(results.share(";bursty;"), 0.2, 0.03) << results;
+}
+
+TEST_P(Shares, DoNotLockInStepWithPeriodicWork) {
+  const Results results =
+      Profiler({"--sampler", GetParam(), "-r", "1000", "--", target("periodic")}).finish();
+  // In step, it would be 0 or 1.
+  EXPECT_NEAR(results.share(";quarter;"), 0.25, 0.08) << results;
+}
+
+TEST_P(Shares, HaveInlinedFunctionsAndLines) {
+  const Results results = profile_launch(GetParam(), {target("planted"), "20"});
+  EXPECT_GT(results.share(";main;half;burn;churn;"), 0.4) << results;
+  const nlohmann::json& top = results.json["functions"][0];
+  EXPECT_EQ(top["name"], "churn");
+  EXPECT_THAT(top["lines"][0]["file"].get<std::string>(), testing::EndsWith("tests/targets/target.h"));
+  EXPECT_THAT(results.text, testing::HasSubstr("__asm__ volatile(\"imul"));
+}
+
+TEST(Resources, MatchWhatTheTargetDid) {
+  Child program({target("resources")});
+  ASSERT_EQ(program.read_line(), "ready");
+  Profiler profiler({program.pid_text()});
+  profiler.wait_until_attached();
+  program.send();
+  ASSERT_EQ(program.read_line(), "ready");
+  const Results results = profiler.interrupt();
+
+  const nlohmann::json& used = results.json["resources"];
+  EXPECT_NEAR(used["resident_bytes"], 42 << 20, 2 << 20);
+  EXPECT_NEAR(used["minor_faults"], 10240, 100);
+  EXPECT_NEAR(used["written_bytes"], 500 << 20, 100);
+  EXPECT_EQ(used["write_calls"], 501);
+  EXPECT_EQ(used["disk_written_bytes"], 0);
+  if (used["system_calls"].is_null()) {
+    EXPECT_THAT(results.errors, testing::HasSubstr("only read and write calls are counted"));
+  } else {
+    EXPECT_NEAR(used["system_calls"], 1500, 10);
+  }
+  EXPECT_THAT(results.text, testing::ContainsRegex("sleeping .*read, called by meet_test"));
+}
+
+}  // namespace
+}  // namespace rsvp::test

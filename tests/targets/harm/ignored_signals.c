@@ -1,0 +1,50 @@
+// One thread is busy while another sits in epoll_wait, and a child sends the process signals that it ignores.
+// The main thread is the busy one unless there is an argument. It reports how often the wait failed, and the
+// most that one overran.
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/epoll.h>
+#include <sys/wait.h>
+
+#include "../target.h"
+
+static atomic_int done;
+static int interruptions;
+static double overrun_ms;
+
+FRAME void* sleep_long(void* unused) {
+  const int poller = epoll_create1(0);
+  struct epoll_event event;
+  while (!done) {
+    const double start = wall_ms();
+    if (epoll_wait(poller, &event, 1, 500) < 0 && errno == EINTR) ++interruptions;
+    if (wall_ms() - start - 500 > overrun_ms) overrun_ms = wall_ms() - start - 500;
+  }
+  return unused;
+}
+
+FRAME void* work(void* unused) {
+  burn(1200);
+  done = 1;
+  return unused;
+}
+
+int main(int argc, char** argv) {
+  (void)argv;
+  meet_test();
+  const pid_t sender = fork();
+  if (sender == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (const pid_t parent = getppid(); kill(parent, SIGWINCH) == 0;) usleep(500);
+    _exit(0);
+  }
+  pthread_t other;
+  pthread_create(&other, NULL, argc > 1 ? work : sleep_long, NULL);
+  (argc > 1 ? sleep_long : work)(NULL);
+  pthread_join(other, NULL);
+  kill(sender, SIGKILL);
+  waitpid(sender, NULL, 0);
+  printf("%d %.0f\n", interruptions, overrun_ms);
+}
