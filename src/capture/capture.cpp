@@ -11,7 +11,7 @@ namespace rsvp {
 namespace {
 
 // Short enough for a deep stack to reach ptrace within 100 ms.
-constexpr Duration kCollectInterval = std::chrono::milliseconds(25);
+constexpr Duration kCollectInterval = std::chrono::milliseconds(34);
 // A launched program may be over in moments, taking its mappings with it, so the first rounds come sooner.
 constexpr Duration kFirstCollectInterval = std::chrono::milliseconds(2);
 
@@ -63,8 +63,10 @@ class Capture::Run {
         samplers_.note_reading(monitor_.read(now), now);
         next_reading = now - next_reading < kReadingInterval / 2 ? next_reading + kReadingInterval
                                                                  : now + kReadingInterval;
+        send();  // waking the other threads costs more than what they then do
+      } else if (interval < kCollectInterval) {
+        send();
       }
-      send();
       const Timestamp now = monotonic_now();
       samplers_.wait(std::clamp(std::min(end, next_reading) - now, Duration{}, interval));
     }

@@ -112,7 +112,7 @@ void Monitor::locate_blocked_threads() {
     const Address begin{(*registers)[kStackPointer]};
     const StackPiece piece{begin, std::span(bytes).first(process_.read_memory(tid, begin, bytes))};
     // If it ran meanwhile, the copy is of another moment than the registers.
-    if (probe.clock() != before) continue;
+    if (const auto after = probe.clock(); !before || !after || after->has_run_since(*before)) continue;
     if (auto stack = unwind_(*registers, StackMemory({&piece, 1})); !stack.empty()) {
       outbox_.add(ThreadSeenBlocked{threads_[tid].id, std::move(stack)});
     }

@@ -19,6 +19,9 @@ constexpr Duration kLongestSleep = std::chrono::milliseconds(50);
 // A thread is held for at most a tenth of its time, and polling takes at most a tenth of a core, whatever
 // the rate. Credit makes up for the samples that this puts off.
 constexpr int kRestFactor = 9;
+constexpr Duration kWaitedForCpu = std::chrono::microseconds(300);
+constexpr int kCarefulLooks = 20;
+constexpr int kMaxQuickLooks = 50;
 
 }  // namespace
 
@@ -62,12 +65,16 @@ class SuspendingSampler::Loop {
   }
 
  private:
+  using Place = ThreadProbe::Place;
+
   struct SampledThread {
     SampleCredit credit;
     BirthMark birth;
     std::string name;
     bool was_runnable = true;
     Timestamp rests_until;
+    Duration queued_time{};
+    int quick_looks = -kCarefulLooks;  // in a row; below zero while it is due careful ones
   };
 
   // Returns the time that it spent on threads that turned out not to be running.
@@ -85,6 +92,17 @@ class SuspendingSampler::Loop {
     return kCostOfALook * idle_looks_;
   }
 
+  // A runnable thread that has lately not had to wait for a CPU is taken to be on one.
+  static Place place_of(const ThreadLook& look, SampledThread& thread) {
+    if (look.clock.queued_time - std::exchange(thread.queued_time, look.clock.queued_time) > kWaitedForCpu) {
+      thread.quick_looks = -kCarefulLooks;
+    }
+    // The careful look also notices a new name.
+    if (thread.quick_looks == kMaxQuickLooks) thread.quick_looks = -1;
+    if (thread.quick_looks++ < 0) return look.probe.place(look.clock);
+    return look.probe.is_runnable() ? Place::OnCpu : Place::Blocked;
+  }
+
   void consider(const ThreadLook& look) {
     SampledThread& thread = threads_[look.tid];
     ++idle_looks_;
@@ -92,8 +110,7 @@ class SuspendingSampler::Loop {
     if (!look.progressed && !thread.was_runnable) return;
     if (!thread.birth) thread.birth = look.probe.status().value_or(ThreadStatus{}).birth;
 
-    using Place = ThreadProbe::Place;
-    const Place place = look.probe.place(look.clock);
+    const Place place = place_of(look, thread);
     thread.was_runnable = place != Place::Blocked;
     // A thread that only waits for a CPU would not stop until it got one, and is using no time.
     const bool is_running = place == Place::OnCpu || (place == Place::BehindCaller && look.progressed);
@@ -106,7 +123,8 @@ class SuspendingSampler::Loop {
 
     thread.name = look.probe.name();
     const Suspender::Answer answer = suspender_.request(look.tid, place == Place::OnCpu);
-    if (answer == Suspender::Answer::Asked) refusals_ = 0;
+    if (answer == Suspender::Answer::Asked) thread.quick_looks = std::min(thread.quick_looks, -1);
+    if (answer == Suspender::Answer::Asked || answer == Suspender::Answer::Served) refusals_ = 0;
     if (answer == Suspender::Answer::Refused && ++refusals_ == kRefusalsToReport) {
       const std::scoped_lock lock(owner_.mutex_);
       owner_.batch_.refused = true;

@@ -11,6 +11,8 @@ constexpr Duration kKeptAfterEnd = std::chrono::seconds(2);
 
 ThreadId ThreadRegistry::identify(Tid tid, BirthMark birth, std::optional<std::string_view> name) {
   const auto known = threads_.find(tid);
+  if (known != threads_.end() && birth && birth == known->second.earlier_birth)
+    return known->second.earlier_id;
   if (known == threads_.end() || (birth && known->second.birth && birth != known->second.birth)) {
     if (name) return introduce(tid, birth, std::string(*name));
     const ThreadStatus status = ThreadProbe(process_, tid).status().value_or(ThreadStatus{"[unknown]"});
@@ -42,7 +44,12 @@ void ThreadRegistry::ended(Tid tid) {
 
 ThreadId ThreadRegistry::introduce(Tid tid, BirthMark birth, std::string name) {
   ended(tid);
-  const Entry& thread = threads_[tid] = {{next_id_.value++}, birth, std::move(name)};
+  Entry& thread = threads_[tid];
+  thread = {.id = {next_id_.value++},
+            .birth = birth,
+            .name = std::move(name),
+            .earlier_id = thread.id,
+            .earlier_birth = thread.birth};
   outbox_.add(ThreadFound{thread.id, tid, thread.name, has_initial_list_});
   if (has_initial_list_) recent_.push_back(tid);
   return thread.id;

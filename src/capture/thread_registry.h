@@ -33,6 +33,8 @@ class ThreadRegistry {
     BirthMark birth;
     std::string name;
     std::optional<Timestamp> ended_at;
+    ThreadId earlier_id;  // the thread that had this tid before
+    BirthMark earlier_birth;
   };
 
   ThreadId introduce(Tid tid, BirthMark birth, std::string name);

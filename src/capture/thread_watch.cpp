@@ -61,6 +61,8 @@ void ThreadWatch::poll(Timestamp now, Duration sweep_slice) {
 }
 
 void ThreadWatch::discover(Timestamp now) {
+  if (now - last_birth_ > kStaysWarm && now - discovered_at_ < kCheckInterval) return;
+  discovered_at_ = now;
   if (const auto newcomers = births_.newcomers(); newcomers && listed_at_) {
     for (const Tid tid : *newcomers) add(tid, true, now);
   } else {
@@ -93,6 +95,7 @@ void ThreadWatch::add(Tid tid, bool born_during_run, std::optional<Timestamp> ra
   ThreadProbe probe(process_, tid);
   const auto clock = probe.clock();
   if (!clock) return;
+  if (born_during_run) last_birth_ = discovered_at_;
   if (listener_.found) listener_.found({tid, probe, *clock});
   if (!ran_at) {
     cold_[tid] = *clock;
@@ -117,7 +120,7 @@ void ThreadWatch::look_at_warm(Timestamp now) {
       remove(tid);
       continue;
     }
-    const bool progressed = *clock != thread.clock;
+    const bool progressed = clock->has_run_since(thread.clock);
     // An exec can put another thread under the same tid.
     const Duration used = std::max(Duration{}, clock->cpu_time - thread.clock.cpu_time);
     thread.clock = *clock;
@@ -143,7 +146,7 @@ void ThreadWatch::sweep_cold(Timestamp now, Duration slice) {
     const auto clock = ThreadProbe(process_, tid).clock();
     if (!clock) {
       remove(tid);
-    } else if (*clock != known) {
+    } else if (clock->has_run_since(known)) {
       unexplained_at_sweep_ -= clock->cpu_time - known.cpu_time;
       cold_.erase(thread);
       warm_.emplace(tid, WarmThread{ThreadProbe(process_, tid), known, now});

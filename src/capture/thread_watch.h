@@ -64,6 +64,8 @@ class ThreadWatch {
   std::unordered_map<Tid, ThreadClock> cold_;
 
   BirthWatch births_;
+  Timestamp discovered_at_;
+  Timestamp last_birth_;  // while threads are being born, every poll looks for more
   std::optional<Timestamp> listed_at_;
   Duration listing_cost_{};
   bool needs_listing_ = true;

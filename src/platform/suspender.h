@@ -36,7 +36,7 @@ class Suspender {
   Suspender& operator=(const Suspender&) = delete;
   ~Suspender();
 
-  enum class Answer : std::uint8_t { Asked, NotNow, Refused };
+  enum class Answer : std::uint8_t { Served, Asked, NotNow, Refused };
   // Asks a running thread to stop. If it does so at once, the callbacks have run when this returns; a thread
   // that cannot stop yet holds up no other.
   Answer request(Tid tid, bool is_on_another_cpu);

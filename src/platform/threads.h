@@ -17,7 +17,11 @@ struct ThreadClock {
   Duration cpu_time{};     // lags by up to a scheduler tick while the thread runs
   std::uint64_t runs = 0;  // how often it has been given a CPU; 0 where the system does not count
 
-  bool operator==(const ThreadClock&) const = default;
+  Duration queued_time{};  // spent waiting for a CPU
+
+  bool has_run_since(const ThreadClock& earlier) const {
+    return cpu_time != earlier.cpu_time || runs != earlier.runs;
+  }
 };
 
 struct ThreadStatus {
@@ -32,7 +36,7 @@ class ThreadProbe {
  public:
   ThreadProbe(const Process& process, Tid tid) : process_(&process), tid_(tid) {}
 
-  static constexpr unsigned kMaxDescriptors = 3;
+  static constexpr unsigned kMaxDescriptors = 4;
 
   std::optional<ThreadClock> clock();
   std::optional<ThreadStatus> status();
@@ -45,6 +49,8 @@ class ThreadProbe {
   };
   // `clock` must be fresh.
   Place place(const ThreadClock& clock);
+  // Far cheaper, but cannot tell the first three apart.
+  bool is_runnable();
   // As of the last call to place() or status().
   const std::string& name() const { return name_; }
 
@@ -60,6 +66,7 @@ class ThreadProbe {
   Descriptor schedstat_;
   Descriptor stat_;
   Descriptor status_;
+  Descriptor syscall_;
 };
 
 // Finds new threads more cheaply than listing them all.

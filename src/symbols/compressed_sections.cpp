@@ -1,8 +1,8 @@
 #include "symbols/compressed_sections.h"
 
 #include <fmt/core.h>
+#include <libdeflate.h>
 #include <lzma.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #include <new>
@@ -24,11 +24,12 @@ bool decompress_into(std::span<std::byte> plain, std::uint32_t method, Bytes pac
   if (method == kZstdSection) {
     return ZSTD_decompress(plain.data(), plain.size(), packed.data(), packed.size()) == plain.size();
   }
-  uLongf size = plain.size();
-  return method == ELFCOMPRESS_ZLIB &&
-         uncompress(reinterpret_cast<Bytef*>(plain.data()), &size,
-                    reinterpret_cast<const Bytef*>(packed.data()), packed.size()) == Z_OK &&
-         size == plain.size();
+  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  // Without a place for the actual size, anything but an exact fit fails.
+  return method == ELFCOMPRESS_ZLIB && inflater &&
+         libdeflate_zlib_decompress(inflater.get(), packed.data(), packed.size(), plain.data(), plain.size(),
+                                    nullptr) == LIBDEFLATE_SUCCESS;
 }
 
 DebugSection decompress_section(std::uint32_t method, Bytes packed, std::uint64_t size) {

@@ -1,7 +1,7 @@
 #include "symbols/debug_files.h"
 
 #include <fmt/core.h>
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include <filesystem>
 
@@ -30,7 +30,7 @@ std::vector<std::string> paths_for_build_id(const std::string& id) {
 }
 
 std::uint32_t checksum_of(Bytes bytes) {
-  return static_cast<std::uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+  return libdeflate_crc32(0, bytes.data(), bytes.size());
 }
 
 }  // namespace

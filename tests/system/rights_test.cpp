@@ -74,7 +74,8 @@ TEST(Auto, StaysOnPerfAndSaysSoWhereADeepThreadCannotBeTraced) {
 }
 
 TEST_P(Rights, SamplesLostWhileRsvpIsStoppedAreCounted) {
-  Child program({target("planted"), "100"});
+  // On one CPU, so that only one of the kernel's buffers takes samples.
+  Child program({"taskset", "-c", std::to_string(sched_getcpu()), target("planted"), "100"});
   ASSERT_EQ(program.read_line(), "ready");
   Profiler profiler({"--sampler", GetParam(), program.pid_text()});
   profiler.wait_until_attached();

@@ -28,13 +28,13 @@ std::vector<std::byte> own_vdso() {
 }  // namespace
 
 MemoryLayout Process::memory_layout() const {
-  const std::string maps = procfs::read("maps", procfs::open_living_thread(handles_->directory).get());
+  std::string maps = procfs::read("maps", handles_->directory.get());
+  if (maps.empty()) maps = procfs::read("maps", procfs::open_living_thread(handles_->directory).get());
   MemoryLayout layout;
   for (const procfs::MapsLine& line : procfs::parse_maps(maps)) {
     if (line.executable) layout.code.push_back(procfs::to_code_mapping(line));
-    if (!line.writable) continue;
     // A stack in static storage can run on from a binary's data into the mapping that follows it.
-    if (line.inode == 0) layout.writable_ends.push_back(line.range.end);
+    if (line.writable && line.inode == 0) layout.writable_ends.push_back(line.range.end);
   }
   return layout;
 }

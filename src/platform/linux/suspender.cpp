@@ -147,7 +147,9 @@ class Suspender::Tracees {
     if (JobStopDelay::stop_is_waiting()) return forget(tid, Answer::NotNow);
     if (ptrace(PTRACE_SEIZE, tid.value, nullptr, nullptr) != 0)
       return forget(tid, errno == ESRCH ? Answer::NotNow : Answer::Refused);
-    ptrace(PTRACE_INTERRUPT, tid.value, nullptr, nullptr);
+    // A thread that was in an exec has the leader's tid by now.
+    if (ptrace(PTRACE_INTERRUPT, tid.value, nullptr, nullptr) != 0)
+      ptrace(PTRACE_INTERRUPT, leader_.value, nullptr, nullptr);
     return Answer::Asked;
   }
 
@@ -235,7 +237,7 @@ Suspender::Answer Suspender::request(Tid tid, bool is_on_another_cpu) {
   do {
     tracees_->serve_stopped();
   } while (tracees_->has(tid) && monotonic_now() < deadline);
-  return answer;
+  return tracees_->has(tid) ? Answer::Asked : Answer::Served;
 }
 
 void Suspender::serve_until(Timestamp deadline) {

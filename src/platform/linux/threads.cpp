@@ -42,8 +42,8 @@ std::optional<ThreadClock> ThreadProbe::clock() {
   std::string_view text = procfs::reread(file(schedstat_, "schedstat"), buffer);
   if (text.empty()) return std::nullopt;
   const Duration cpu_time(procfs::to_number(procfs::take_word(text)));
-  procfs::take_word(text);
-  return ThreadClock{cpu_time, procfs::to_number(procfs::take_word(text))};
+  const Duration queued_time(procfs::to_number(procfs::take_word(text)));
+  return ThreadClock{cpu_time, procfs::to_number(procfs::take_word(text)), queued_time};
 }
 
 std::optional<ThreadStatus> ThreadProbe::status() {
@@ -71,6 +71,13 @@ ThreadProbe::Place ThreadProbe::place(const ThreadClock& clock) {
   name_ = stat->name;
   if (on_cpu) return Place::OnCpu;
   return stat->last_cpu == sched_getcpu() ? Place::BehindCaller : Place::Queued;
+}
+
+bool ThreadProbe::is_runnable() {
+  std::array<char, 16> buffer;
+  const std::string_view text = procfs::reread(file(syscall_, "syscall"), buffer);
+  return text.empty() ? status().value_or(ThreadStatus{}).state == ThreadState::Running
+                      : text.starts_with("running");
 }
 
 std::optional<Registers> ThreadProbe::registers_while_blocked() const {

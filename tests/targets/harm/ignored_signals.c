@@ -34,14 +34,16 @@ FRAME void* work(void* unused) {
 int main(int argc, char** argv) {
   (void)argv;
   meet_test();
+  // This comes first because it blocks signals for a moment, and a blocked signal is not dropped.
+  pthread_t other;
+  pthread_create(&other, NULL, argc > 1 ? work : sleep_long, NULL);
   const pid_t sender = fork();
   if (sender == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (const pid_t parent = getppid(); kill(parent, SIGWINCH) == 0;) usleep(500);
     _exit(0);
   }
-  pthread_t other;
-  pthread_create(&other, NULL, argc > 1 ? work : sleep_long, NULL);
+
   (argc > 1 ? sleep_long : work)(NULL);
   pthread_join(other, NULL);
   kill(sender, SIGKILL);

@@ -4,19 +4,21 @@
 #include "../target.h"
 
 FRAME void* work(void* name) {
+  if (gettid() != 500) return NULL;
   prctl(PR_SET_NAME, name);
   burn(200);
-  return NULL;
+  return name;
 }
 
 static void run_as_tid_500(const char* name) {
   // A joined thread can take a moment longer to give up its tid.
-  while (access("/proc/self/task/500", F_OK) == 0) usleep(100);
-  FILE* last = fopen("/proc/sys/kernel/ns_last_pid", "w");
-  if (last == NULL || fputs("499", last) < 0 || fclose(last) != 0) exit(1);
-  pthread_t thread;
-  pthread_create(&thread, NULL, work, (void*)name);
-  pthread_join(thread, NULL);
+  for (void* worked = NULL; worked == NULL;) {
+    FILE* last = fopen("/proc/sys/kernel/ns_last_pid", "w");
+    if (last == NULL || fputs("499", last) < 0 || fclose(last) != 0) exit(1);
+    pthread_t thread;
+    pthread_create(&thread, NULL, work, (void*)name);
+    pthread_join(thread, &worked);
+  }
 }
 
 int main(void) {

@@ -45,5 +45,6 @@ void discarded(void) {
 
 int main(int count, char** arguments) {
   puts(arguments[0]);
-  return outer(count) + second(count) + has_cold_part(count) + both_ways(count) + out_of_line(count);
+  return from_header(count) + outer(count) + second(count) + has_cold_part(count) + both_ways(count) +
+         out_of_line(count);
 }
