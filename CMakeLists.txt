@@ -25,6 +25,7 @@ endforeach()
 
 add_subdirectory(src)
 add_subdirectory(examples)
+add_subdirectory(bench)
 
 if(RSVP_TESTS)
   enable_testing()

@@ -1,0 +1,5 @@
+foreach(source bare_ptrace.c workloads/spin.c)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(bench_${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(bench_${name} PRIVATE rsvp_settings)
+endforeach()
