@@ -1,5 +1,6 @@
 foreach(source bare_ptrace.c workloads/spin.c)
   get_filename_component(name ${source} NAME_WE)
-  add_executable(bench_${name} EXCLUDE_FROM_ALL ${source})
+  add_executable(bench_${name} ${source})
+  target_compile_definitions(bench_${name} PRIVATE _GNU_SOURCE)
   target_link_libraries(bench_${name} PRIVATE rsvp_settings)
 endforeach()

@@ -1,6 +1,5 @@
 // The least that any ptrace sampler must do: interrupt, copy and continue, about 1,000 times a second.
 // It prints its own share of one core.
-#define _GNU_SOURCE
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>

@@ -56,7 +56,7 @@ void History::apply(const TargetFound& event) {
 
 void History::apply(const TargetExited& event) {
   state_.exit = event.status;
-  for (std::size_t i = 0; i < state_.threads.size(); ++i) apply(ThreadEnded{state_.threads[i].id});
+  for (const Thread& thread : decltype(state_.threads)(state_.threads)) apply(ThreadEnded{thread.id});
 }
 
 void History::apply(const SamplingChanged& event) {

@@ -1,8 +1,6 @@
 #include "analysis/hot_lines.h"
 
 #include <algorithm>
-#include <ranges>
-#include <tuple>
 
 namespace rsvp {
 namespace {
@@ -12,9 +10,10 @@ HotLine line_of(const Snapshot& snapshot, const Profile& profile, const StackTal
   const FunctionId owner = profile.tree[counted.node].function;
   for (StackId row = counted.stack; row; row = snapshot[row].parent) {
     const std::vector<SourceFrame>& frames = snapshot[snapshot[row].location].frames;
-    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-      if (frame->file) return {frame->file, frame->line, frame->function, counted.tally};
-      if (frame->function == owner) return {{}, 0, owner, counted.tally};
+    for (std::size_t level = frames.size(); level-- > 0;) {
+      const SourceFrame& frame = frames[level];
+      if (frame.file) return {frame.file, frame.line, frame.function, counted.tally};
+      if (frame.function == owner) return {{}, 0, owner, counted.tally};
     }
   }
   return {{}, 0, owner, counted.tally};

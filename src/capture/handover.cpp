@@ -13,8 +13,9 @@ constexpr Duration kShallowBeforeReturn = std::chrono::seconds(10);
 bool Handover::note_perf_stack(Tid tid, bool too_short) {
   if (too_short) return (recent_short_copies_[tid] += 1) >= kShortCopiesToMove && !moves_.contains(tid);
   const auto count = recent_short_copies_.find(tid);
-  if (count != recent_short_copies_.end() && (count->second -= kForgivenPerWholeStack) <= 0)
-    recent_short_copies_.erase(count);
+  if (count == recent_short_copies_.end()) return false;
+  count->second -= kForgivenPerWholeStack;
+  if (count->second <= 0) recent_short_copies_.erase(count);
   return false;
 }
 

@@ -142,7 +142,7 @@ void Child::send(const std::string& text) const {
   ::send(input_.get(), text.data(), text.size(), MSG_NOSIGNAL);
 }
 
-int Child::wait() {
+int Child::wait() const {
   siginfo_t news{};
   const auto has_ended = [&] {
     return waitid(P_PID, static_cast<id_t>(pid_), &news, WEXITED | WNOHANG | WNOWAIT) == 0 &&

@@ -66,7 +66,7 @@ class Child {
   void close_input() { input_ = {}; }
 
   // As a shell gives it: the exit code, or 128 plus the signal. -1 if it does not end.
-  int wait();
+  int wait() const;
 
   // A line of /proc/PID/status, such as "State".
   std::string status(const std::string& key) const;

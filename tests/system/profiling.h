@@ -77,7 +77,7 @@ class EachSampler : public testing::TestWithParam<std::string> {
 };
 
 #define FOR_EACH_SAMPLER(Suite)                                        \
-  class Suite : public EachSampler {};                                 \
+  using Suite = EachSampler;                                           \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values("perf", "ptrace"), \
                            [](const auto& run) { return run.param; })
 

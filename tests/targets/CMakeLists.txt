@@ -35,7 +35,7 @@ rsvp_target(tiny_calls_with_frame_pointers stacks/tiny_calls.c COMPILE ${frame_p
 rsvp_target(tiny_calls_with_debug_frame stacks/tiny_calls.c COMPILE ${no_eh_frame})
 rsvp_target(tiny_calls_stripped stacks/tiny_calls.c LINK -s)
 rsvp_target(signal_handler_static stacks/signal_handler.c LINK -static)
-target_compile_options(target_last_call PRIVATE -falign-functions=1 $<$<C_COMPILER_ID:GNU>:-fno-toplevel-reorder>)
+target_compile_options(target_last_call PRIVATE -falign-functions=1)
 target_compile_options(target_vdso_and_plt PRIVATE -fno-builtin)
 
 foreach(name first second)

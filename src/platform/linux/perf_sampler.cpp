@@ -52,7 +52,8 @@ class PerfSampler final : public KernelSampler {
     plan_ = plan_perf(own_perf_limits(), threads.size(), options.period);
     // This user's other perf buffers count against the same limit.
     while (!open_shared_rings()) {
-      if (errno != ENOMEM || (plan_.shared_ring_bytes /= 2) < kSmallestRingBytes) refuse(errno);
+      if (errno != ENOMEM || plan_.shared_ring_bytes <= kSmallestRingBytes) refuse(errno);
+      plan_.shared_ring_bytes /= 2;
     }
 
     const bool all_fit = threads.size() <= plan_.families;
@@ -86,6 +87,7 @@ class PerfSampler final : public KernelSampler {
       bool operator<(const Front& other) const { return next.record.time > other.next.record.time; }
     };
     std::vector<PerfRing*> rings;
+    rings.reserve(shared_rings_.size() + singles_.size());
     for (const auto& [cpu, ring] : shared_rings_) rings.push_back(ring.get());
     for (const auto& [tid, single] : singles_) rings.push_back(single.ring.get());
     for (PerfRing* ring : rings) ring->look();
