@@ -5,6 +5,15 @@
 
 namespace rsvp {
 
+namespace {
+
+bool is_c_library(const Module& module) {
+  return module.name.starts_with("libc.so") || module.name.starts_with("libc-") ||
+         module.name.starts_with("libpthread") || module.name.starts_with("ld-musl");
+}
+
+}  // namespace
+
 double recent_load(const Thread& thread, Timestamp now) {
   const double idle_seconds = std::max(0.0, to_seconds(now - thread.read_at));
   return thread.recent_load * std::exp(-idle_seconds / kRecentLoadSeconds);
@@ -33,7 +42,7 @@ ThreadPlace place_of(const Snapshot& snapshot, const Thread& thread) {
   const StackId stack = blocked ? thread.blocked_in : thread.ran_in;
   if (!stack) return {};
   const Location& leaf = snapshot[snapshot[stack].location];
-  if (!blocked) return {.function = leaf.frames.back().function};
+  if (!blocked || !is_c_library(snapshot[leaf.module])) return {.function = leaf.frames.back().function};
 
   const Location* called = &leaf;
   for (StackId row = snapshot[stack].parent; row; row = snapshot[row].parent) {

@@ -20,8 +20,8 @@ struct ThreadPlace {
   FunctionId caller;    // for a blocked thread, the code that made the blocking call
 };
 
-// For a blocked thread this is the library function that was called, such as pthread_cond_wait, rather than
-// the helper inside the library that made the system call.
+// For a thread blocked in the C library this is the function that was called, such as pthread_cond_wait,
+// rather than the helper inside the library that made the system call.
 ThreadPlace place_of(const Snapshot& snapshot, const Thread& thread);
 
 struct ThreadOverview {

@@ -15,6 +15,8 @@ namespace {
 // Smaller shares show in the figures, and are not worth a line of advice.
 constexpr double kNotableShare = 0.01;
 constexpr double kNotableUnnamedShare = 0.05;
+constexpr std::string_view kJitCure =
+    "a JIT can name its code in a perf map file, as node --perf-basic-prof does";
 
 std::string_view incomplete_advice(const Snapshot& snapshot) {
   const auto count = [&](StackEnd end) { return snapshot.stack_ends.at(static_cast<std::size_t>(end)); };
@@ -51,12 +53,13 @@ void warn_of_unnamed_code(const Snapshot& snapshot, const Profile& profile, std:
     if (snapshot[row.function].unnamed) by_module[snapshot.module_name_of(row.function)] += row.self.time;
   }
   const auto worst = std::ranges::max_element(by_module, {}, [](const auto& entry) { return entry.second; });
-  const std::string_view cure = worst->first.starts_with('[')
-                                    ? "a JIT compiler can name its code in a perf map file"
-                                    : "install its debug symbols, or do not strip it";
-  warnings.push_back({Topic::Names, fmt::format("{} has no name, most of it in {}: {}",
-                                                percent_text(profile.unresolved.share_of(profile.total)),
-                                                worst->first, cure)});
+  const std::string_view cure =
+      worst->first.starts_with('[') ? kJitCure : "install its debug symbols, or do not strip it";
+  warnings.push_back(
+      {Topic::Names, fmt::format("{} of the time is in unnamed code, {} in {}: {}",
+                                 percent_text(profile.unresolved.share_of(profile.total)),
+                                 percent_text(to_seconds(worst->second) / to_seconds(profile.total.time)),
+                                 worst->first, cure)});
 }
 
 void warn_of_kernel_time(const Snapshot& snapshot, std::vector<Warning>& warnings) {
@@ -88,7 +91,7 @@ std::vector<Warning> warnings_for(const Snapshot& snapshot, const Profile& profi
   }
   const auto lost = static_cast<double>(snapshot.lost());
   if (lost > kNotableShare * (lost + static_cast<double>(snapshot.sampled.samples))) {
-    warnings.push_back({Topic::Sampling, fmt::format("{} samples lost: {}", count_text(snapshot.lost()),
+    warnings.push_back({Topic::Sampling, fmt::format("{} lost: {}", counted(snapshot.lost(), "sample"),
                                                      loss_advice(snapshot))});
   }
   warn_of_kernel_time(snapshot, warnings);
@@ -118,6 +121,9 @@ std::vector<Warning> unmatched_names(const Snapshot& snapshot, const Query& quer
 }
 
 Warning no_line_information(const Snapshot& snapshot, FunctionId function) {
+  if (const std::string module = snapshot.module_name_of(function); module.starts_with('[')) {
+    return {Topic::Source, fmt::format("no line information in {}: this code comes from no file", module)};
+  }
   return {Topic::Source,
           fmt::format("no line information in {}: build it with -g, or install its debug symbols",
                       snapshot.module_name_of(function))};

@@ -23,6 +23,10 @@ std::string count_text(std::uint64_t count) {
   return text;
 }
 
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count_text(count), noun, count == 1 ? "" : "s");
+}
+
 std::string amount_text(double amount) {
   return scaled_text(amount, 1000, {"", "k", "M", "G", "T"});
 }
@@ -47,7 +51,7 @@ std::string percent_text(double share) {
 std::string sampler_text(const Sampling& sampling) {
   const std::uint32_t moved = sampling.threads_on_ptrace;
   if (moved == 0) return std::string(name_of(sampling.sampler));
-  return fmt::format("{}, {} thread{} on ptrace", name_of(sampling.sampler), moved, moved == 1 ? "" : "s");
+  return fmt::format("{}, {} on ptrace", name_of(sampling.sampler), counted(moved, "thread"));
 }
 
 std::string exit_text(const ExitStatus& status) {

@@ -14,6 +14,9 @@ std::string bytes_text(double bytes);          // 0 B, 1.5 KB, 298 MB; a step is
 std::string duration_text(Duration duration);  // 250 ms, 4.7 s, 1:47, 2:03:09
 std::string percent_text(double share);        // 41.1%
 
+// "1 sample", "1,234 samples".
+std::string counted(std::uint64_t count, std::string_view noun);
+
 // "perf", or "perf, 2 threads on ptrace".
 std::string sampler_text(const Sampling& sampling);
 

@@ -84,9 +84,8 @@ OutputChoice parse_output(const std::string& path, const Format* chosen) {
   }
   if (chosen != nullptr) return {path, chosen};
   if (!std::filesystem::path(path).has_extension()) return {path};
-  throw UsageError(
-      fmt::format("rsvp writes no format that ends like {}: use one of {}, or name one with --format",
-                  printable(path), list_of(&Format::ending)));
+  throw UsageError(fmt::format("no format ends like {}: use one of {}, or name one with --format",
+                               printable(path), list_of(&Format::ending)));
 }
 
 void check_target(const std::vector<std::string>& targets, bool has_dashes, const Options& options) {
@@ -99,7 +98,7 @@ void check_target(const std::vector<std::string>& targets, bool has_dashes, cons
     throw UsageError("give the pid or name of a process, or a program after --");
   if (targets.size() > 1) {
     throw UsageError(
-        fmt::format("rsvp profiles one process; to run a program with arguments, use rsvp -- {} {}",
+        fmt::format("give one process, not both {} and {}; to run a program with arguments, put -- before it",
                     printable(targets[0]), printable(targets[1])));
   }
 }
@@ -174,7 +173,10 @@ std::variant<Options, Information> parse_command_line(std::vector<std::string> a
   const Format* chosen = app.count("--format") > 0 ? parse_format(format) : nullptr;
   if (chosen != nullptr) options.default_format = chosen;
   for (const std::string& path : outputs) {
-    if (std::ranges::count(outputs, path) > 1)
+    const auto normal = [](const std::string& text) {
+      return std::filesystem::path(text).lexically_normal();
+    };
+    if (std::ranges::count(outputs, normal(path), normal) > 1)
       throw UsageError(fmt::format("--output {} is given twice", printable(path)));
     options.outputs.push_back(parse_output(path, chosen));
   }

@@ -27,7 +27,8 @@ ExitCode profile(Options options) {
     succeeded = run_for_reports(target, options);
   }
   if (target.launched && !target.process.has_exited()) {
-    tell_user(fmt::format("the program is left running, as PID {}", target.process.pid().value));
+    tell_user(
+        fmt::format("the program (PID {}) has not ended, and is left to run", target.process.pid().value));
   }
   return succeeded ? Done : Failed;
 }

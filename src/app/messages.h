@@ -15,11 +15,12 @@ class ProgressLine {
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine();
 
-  bool is_visible() const { return is_visible_; }
-  void show(std::string_view text) const;
+  bool is_visible() const;
+  void show(std::string_view text);
 
  private:
-  bool is_visible_;
+  bool is_terminal_;
+  bool has_shown_ = false;
 };
 
 }  // namespace rsvp

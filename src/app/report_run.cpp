@@ -24,25 +24,36 @@ constexpr Duration kPatienceForDownloads = 15s;
 // Times matter only to a window, so few samples keep theirs.
 constexpr HistoryLimits kWholeRunLimits{.samples = 4096, .readings = 64, .fold_old_samples = true};
 
-void show_progress(const ProgressLine& progress, const Snapshot& snapshot, std::optional<Duration> duration) {
-  progress.show(
-      fmt::format("rsvp: {}: {}{}, {} samples ({}), {} lost; Ctrl-C ends the run",
-                  printable(file_name_of(snapshot.target.path)), duration_text(snapshot.now - snapshot.start),
-                  duration ? " of " + duration_text(*duration) : "", count_text(snapshot.sampled.samples),
-                  sampler_text(snapshot.sampling), count_text(snapshot.lost())));
+std::string progress_text(const Snapshot& snapshot, std::optional<Duration> duration) {
+  return fmt::format(
+      "{}: {}{}, {} ({}), {} lost; Ctrl-C ends the run", printable(file_name_of(snapshot.target.path)),
+      duration_text(snapshot.now - snapshot.start), duration ? " of " + duration_text(*duration) : "",
+      counted(snapshot.sampled.samples, "sample"), sampler_text(snapshot.sampling),
+      count_text(snapshot.lost()));
 }
 
-void wait_for_end(Attachment& attachment, std::optional<Duration> duration) {
-  const ProgressLine progress;
-  while (!attachment.capture().wait_for_end(100ms) && !interrupt_requested()) {
-    if (progress.is_visible()) show_progress(progress, attachment.snapshot(), duration);
+void wait_for_end(Attachment& attachment, const Options& options) {
+  // A launched program shares the terminal, so it gets a few whole lines instead of one that is rewritten.
+  const bool is_launched = !options.command.empty();
+  ProgressLine progress;
+  for (std::uint64_t round = 1, next_line = 3;
+       !attachment.capture().wait_for_end(100ms) && !interrupt_requested(); ++round) {
+    if (!progress.is_visible()) continue;
+    if (!is_launched) {
+      progress.show(progress_text(attachment.snapshot(), options.duration));
+    } else if (round == next_line) {
+      next_line *= 10;
+      tell_user(progress_text(attachment.snapshot(), options.duration));
+    }
   }
+  // Ctrl-C has reached a launched program too, and how it ends belongs in the report.
+  if (is_launched) attachment.capture().wait_for_end(300ms);
   attachment.capture().stop();
 }
 
 // False if some names were not worth waiting for.
 bool wait_for_names(const Capture& capture) {
-  const ProgressLine progress;
+  ProgressLine progress;
   // Ctrl-C may have ended the run. Pressed for the first time now, it ends the wait.
   const bool was_interrupted = interrupt_requested();
   const Timestamp start = monotonic_now();
@@ -53,8 +64,7 @@ bool wait_for_names(const Capture& capture) {
     if (waited > (downloads ? kPatienceForDownloads : kPatienceForNames) ||
         interrupt_requested() != was_interrupted)
       return false;
-    if (waited > 200ms)
-      progress.show(downloads ? "rsvp: downloading debug data" : "rsvp: reading debug data");
+    if (waited > 200ms) progress.show(downloads ? "downloading debug data" : "reading debug data");
   }
   return true;
 }
@@ -69,7 +79,7 @@ bool run_for_reports(ChosenTarget& target, const Options& options) {
   }
 
   Attachment attachment(target, options, kWholeRunLimits);
-  wait_for_end(attachment, options.duration);
+  wait_for_end(attachment, options);
   const bool has_all_names = wait_for_names(attachment.capture());
   bool failed = attachment.capture().failure().has_value();
   Report report(attachment.finish(), options.query, attachment.source_reader());
@@ -83,8 +93,8 @@ bool run_for_reports(ChosenTarget& target, const Options& options) {
     try {
       files[i].replace_contents(options.outputs[i].format->write(report));
       if (options.outputs[i].path != "-")
-        tell_user(fmt::format("wrote {} ({} samples)", printable(files[i].name()),
-                              count_text(report.profile.total.samples)));
+        tell_user(fmt::format("wrote {} ({})", printable(files[i].name()),
+                              counted(report.profile.total.samples, "sample")));
     } catch (const Error& error) {
       tell_user(error.what());
       failed = true;

@@ -1,10 +1,13 @@
 #include "capture/monitor.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
 #include "model/error.h"
 #include "platform/clock.h"
+#include "platform/process_list.h"
 
 namespace rsvp {
 namespace {
@@ -53,6 +56,7 @@ Monitor::Reading Monitor::read(Timestamp now) {
   registry_.close_initial_list();
   registry_.tidy();
   locate_blocked_threads();
+  if (resources) point_to_children(*resources);
   return {resources, std::exchange(active_, {})};
 }
 
@@ -68,6 +72,24 @@ std::optional<Resources> Monitor::read_resources() {
   resources->profiler_cpu_time = own_cpu_time();
   outbox_.add(ResourcesRead{*resources});
   return last_resources_ = resources;
+}
+
+// Launcher scripts are a common first target, and give an empty profile.
+void Monitor::point_to_children(const Resources& resources) {
+  ++readings_;
+  if (readings_ == 2) early_cpu_time_ = resources.cpu_time;
+  const bool is_due = readings_ == 5 || readings_ == 15 || readings_ == 60;
+  if (!is_due || has_pointed_to_children_ ||
+      resources.cpu_time - early_cpu_time_ > kReadingInterval * readings_ / 50)
+    return;
+  const std::vector<ListedProcess> processes = list_processes();
+  const auto child = std::ranges::find(processes, process_.pid(), &ListedProcess::parent);
+  if (child == processes.end()) return;
+  has_pointed_to_children_ = true;
+  outbox_.add(Warning{
+      Topic::Threads,
+      fmt::format("the target is idle, and its children are not profiled: attach to one, such as {} (PID {})",
+                  child->name, child->pid.value)});
 }
 
 void Monitor::on_found(const ThreadLook& look) {

@@ -40,6 +40,7 @@ class Monitor {
   void on_found(const ThreadLook& look);
   void on_looked(const ThreadLook& look);
   void locate_blocked_threads();
+  void point_to_children(const Resources& resources);
   std::optional<Resources> read_resources();
 
   const Process& process_;
@@ -51,6 +52,9 @@ class Monitor {
   std::unordered_map<Tid, Duration> to_locate_;  // blocked somewhere new, after using so much time
   std::vector<Tid> active_;
   std::optional<Resources> last_resources_;
+  std::int64_t readings_ = 0;
+  Duration early_cpu_time_{};
+  bool has_pointed_to_children_ = false;
   Timestamp now_;
   Duration interval_{};
   ThreadWatch watch_;

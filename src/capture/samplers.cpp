@@ -134,8 +134,7 @@ void Samplers::handle(const KernelRecord& record) {
     registry_.born(record.tid, born->parent);
   } else if (const auto* renamed = std::get_if<KernelRecord::Renamed>(&record.what)) {
     if (renamed->by_exec) {
-      // A thread other than the main one takes over the main thread's tid when it execs.
-      registry_.born(record.tid, record.tid);
+      registry_.note_exec(record.tid);
       interpreter_.note_exec();
     }
     registry_.identify(record.tid, {}, renamed->name);

@@ -34,6 +34,13 @@ void ThreadRegistry::born(Tid tid, Tid parent) {
   introduce(tid, {}, threads_[parent].name);
 }
 
+void ThreadRegistry::note_exec(Tid tid) {
+  if (const auto known = threads_.find(tid); known != threads_.end() && known->second.ended_at) {
+    // It inherits the birth mark too.
+    introduce(tid, std::exchange(known->second.birth, {}), known->second.name);
+  }
+}
+
 void ThreadRegistry::ended(Tid tid) {
   const auto known = threads_.find(tid);
   if (known == threads_.end() || known->second.ended_at) return;

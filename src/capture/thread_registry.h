@@ -21,6 +21,8 @@ class ThreadRegistry {
 
   void born(Tid tid, Tid parent);
   void ended(Tid tid);
+  // A thread other than the main one ends the main one when it execs, and takes its tid.
+  void note_exec(Tid tid);
   // Threads that are introduced from now on were born during the run.
   void close_initial_list() { has_initial_list_ = true; }
 

@@ -100,7 +100,7 @@ void ThreadWatch::add(Tid tid, bool born_during_run, std::optional<Timestamp> ra
   if (!ran_at) {
     cold_[tid] = *clock;
   } else {
-    if (warm_.size() >= max_open_probes_) probe = ThreadProbe(process_, tid);
+    if (warm_.size() >= max_open_probes_) probe.close_descriptors();
     warm_.emplace(tid, WarmThread{std::move(probe), born_during_run ? ThreadClock{} : *clock, *ran_at});
   }
 }
@@ -132,7 +132,7 @@ void ThreadWatch::look_at_warm(Timestamp now) {
       cold_[tid] = *clock;
       warm_.erase(Tid{tid});
     } else if (++open_probes > max_open_probes_) {
-      thread.probe = ThreadProbe(process_, tid);
+      thread.probe.close_descriptors();
     }
   }
 }

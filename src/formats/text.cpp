@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "analysis/hot_lines.h"
 #include "analysis/outline.h"
@@ -17,7 +18,10 @@ namespace rsvp {
 namespace {
 
 constexpr std::size_t kListedThreads = 32;
-constexpr std::size_t kListedFunctions = 100;
+constexpr std::size_t kLeastListedFunctions = 25;
+constexpr std::size_t kMostListedFunctions = 100;
+constexpr double kListedShare = 0.005;
+constexpr std::size_t kLeastNameWidth = 24;
 constexpr std::size_t kDetailedFunctions = 10;
 constexpr double kDetailedShare = 0.01;
 constexpr std::size_t kListedLines = 10;
@@ -63,10 +67,11 @@ class TextReport {
     if (snapshot_.exit) line("The target {}.", exit_text(*snapshot_.exit));
     const bool is_windowed = report_.query.newest || report_.query.after;
     const Timestamp since = is_windowed ? profile_.oldest.value_or(snapshot_.now) : snapshot_.start;
-    line("{} samples in {}{} at {} Hz ({}); {} incomplete, {} unresolved; {} lost in the run",
-         count_text(profile_.total.samples), is_windowed ? "the last " : "",
-         duration_text(snapshot_.now - since), snapshot_.sampling.rate_hz, sampler_text(snapshot_.sampling),
-         share(profile_.incomplete), share(profile_.unresolved), count_text(snapshot_.lost()));
+    line("{} in {}{} at {} Hz ({}); {} incomplete, {} unresolved; {} lost in the run",
+         counted(profile_.total.samples, "sample"), is_windowed ? "the last " : "",
+         duration_text(snapshot_.now - since), count_text(snapshot_.sampling.rate_hz),
+         sampler_text(snapshot_.sampling), share(profile_.incomplete), share(profile_.unresolved),
+         count_text(snapshot_.lost()));
 
     for (const std::string& thread : report_.query.threads) line("Only thread: {}", printable(thread));
     std::set<std::string> merged;
@@ -85,8 +90,9 @@ class TextReport {
     const Target& target = snapshot_.target;
     line("\nResources, over {}",
          duration_text(snapshot_.readings.back().time - snapshot_.first_reading->time));
-    line("  CPU     {:.0f}% of one core, {:.0f}% of all {}; user {}, system {}", rates->cpu_load * 100,
-         rates->cpu_load * 100 / target.cores, target.cores, duration_text(last.user_time - first.user_time),
+    line("  CPU     {:.0f}% of one core, {:.0f}% of {}; user {}, system {}", rates->cpu_load * 100,
+         rates->cpu_load * 100 / target.cores, counted(target.cores, "core"),
+         duration_text(last.user_time - first.user_time),
          duration_text(last.system_time - first.system_time));
     line("  Memory  {} resident ({} of RAM), at most {}; {} minor faults/s, {} page-ins/s",
          bytes_text(rates->resident_bytes),
@@ -114,7 +120,7 @@ class TextReport {
     for (std::size_t i = 0; i < std::min(kListedThreads, rows.size()); ++i) {
       const Thread& thread = rows[i].thread;
       const ThreadPlace place = place_of(snapshot_, thread);
-      line("  {:>9} {:>7} {:>8}  {:<16} {:<10} {}{}", rows[i].tally.samples, share(rows[i].tally),
+      line("  {:>9} {:>7} {:>8}  {:<16} {:<10} {}{}", count_text(rows[i].tally.samples), share(rows[i].tally),
            thread.tid ? std::to_string(thread.tid.value) : fmt::format("{}x", thread.pooled), thread.name,
            name_of(thread.state), place.function ? name(place.function) : "",
            place.caller ? ", called by " + name(place.caller) : "");
@@ -125,21 +131,26 @@ class TextReport {
   void functions() {
     line("\nProfile");
     if (profile_.total.samples == 0) return line("  No samples: the threads used next to no CPU time.");
-    line("  {:>9} {:>7} {:>7}  function", "own", "share", "total");
-    Tally rest;
-    std::size_t count = 0;
-    for (const FunctionTally& row : profile_.functions) {
-      if (row.self.samples == 0) break;
-      if (++count > kListedFunctions) {
-        rest += row.self;
-        continue;
-      }
-      line("  {:>9} {:>7} {:>7}  {:<40}  {}", row.self.samples, share(row.self), share(row.total),
-           name(row.function), snapshot_.module_name_of(row.function));
+    const auto has_own = [](const FunctionTally& row) { return row.self.samples > 0; };
+    const auto all = static_cast<std::size_t>(std::ranges::count_if(profile_.functions, has_own));
+    std::size_t listed = 0;
+    std::size_t width = kLeastNameWidth;
+    for (; listed < std::min(all, kMostListedFunctions); ++listed) {
+      const FunctionTally& row = profile_.functions[listed];
+      if (listed >= kLeastListedFunctions && row.self.share_of(profile_.total) < kListedShare) break;
+      width = std::max(width, text_length(name(row.function)));
     }
-    if (rest.samples > 0)
-      line("  {:>9} {:>7} {:>7}  {} more", rest.samples, share(rest), "",
-           count_text(count - kListedFunctions));
+
+    line("  {:>9} {:>7} {:>7}  {:<{}}  module", "own", "share", "total", "function", width);
+    Tally rest = profile_.total;
+    for (const FunctionTally& row : std::span(profile_.functions).first(listed)) {
+      rest = rest - row.self;
+      line("  {:>9} {:>7} {:>7}  {:<{}}  {}", count_text(row.self.samples), share(row.self), share(row.total),
+           name(row.function), width, snapshot_.module_name_of(row.function));
+    }
+    if (listed < all)
+      line("  {:>9} {:>7} {:>7}  {} more", count_text(rest.samples), share(rest), "",
+           count_text(all - listed));
   }
 
   void tree(const CallTree& calls, OutlineLimits limits, std::string_view indent) {
@@ -152,8 +163,8 @@ class TextReport {
 
   void details(const FunctionTally& row) {
     const Function& function = snapshot_[row.function];
-    line("\n{} in {}: {} own samples, {} with what it calls", name(row.function),
-         snapshot_.module_name_of(row.function), count_text(row.self.samples), count_text(row.total.samples));
+    line("\n{} in {}: {}, {} with what it calls", name(row.function), snapshot_.module_name_of(row.function),
+         counted(row.self.samples, "own sample"), count_text(row.total.samples));
     if (function.full_name != function.name) line("  {}", function.full_name);
     if (const CallTree callers = incoming_tree(profile_.tree, row.function); callers.root().first_child) {
       line("  Incoming");

@@ -30,6 +30,18 @@ struct ThreadStatus {
   BirthMark birth;
 };
 
+// A thread is on a CPU if it has arrived once more than it has left. The kernel now and then fails to count
+// an arrival, so this keeps learning what the two counts differ by.
+class CpuPresence {
+ public:
+  bool is_on_cpu(const ThreadClock& clock, std::uint64_t departures);
+
+ private:
+  ThreadClock clock_;
+  std::uint64_t departures_ = 0;
+  std::int64_t lead_while_away_ = 0;
+};
+
 // Reads one thread's figures without disturbing it. Each answer is empty once the thread has gone.
 // It keeps descriptors open to be quick, so hold few of these at a time.
 class ThreadProbe {
@@ -37,6 +49,7 @@ class ThreadProbe {
   ThreadProbe(const Process& process, Tid tid) : process_(&process), tid_(tid) {}
 
   static constexpr unsigned kMaxDescriptors = 4;
+  void close_descriptors();
 
   std::optional<ThreadClock> clock();
   std::optional<ThreadStatus> status();
@@ -63,6 +76,7 @@ class ThreadProbe {
   const Process* process_;
   Tid tid_;
   std::string name_;
+  CpuPresence presence_;
   Descriptor schedstat_;
   Descriptor stat_;
   Descriptor status_;

@@ -128,6 +128,7 @@ void Presenter::apply(Command command) {
       state.query.newest = step_from(kRollingSteps, *state.query.newest, command == Command::MoreSamples);
       return renew_profile();
     case Command::Reset:
+      if (view_.exit) return notify({"the target has exited, so these samples are all there will be"});
       state.query.after = view_.snapshot->now;
       return renew_profile();
     case Command::ToggleTraffic:

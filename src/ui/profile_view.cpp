@@ -9,7 +9,8 @@
 namespace rsvp::ui {
 
 Band band_of(double share) {
-  constexpr double kRoundingError = 1e-12;
+  // By the figure that is shown, to a tenth of a percent.
+  constexpr double kRoundingError = 0.0005;
   if (share + kRoundingError >= 0.1) return Band::Hot;
   return share + kRoundingError >= 0.01 ? Band::Warm : Band::Cool;
 }

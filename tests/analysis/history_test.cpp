@@ -77,6 +77,9 @@ TEST(Threads, ABlockedOneIsInTheLibraryCallThatItMade) {
   const ThreadPlace blocked = place_of(story.snapshot(), story.snapshot().threads[0]);
   EXPECT_EQ(blocked.function, story.function("libc.so!cond_wait"));
   EXPECT_EQ(blocked.caller, story.function("take_job"));
+  story.add(ThreadSeenBlocked{id, story.stack("libc.so!start;main;paint")});
+  EXPECT_EQ(place_of(story.snapshot(), story.snapshot().threads[0]).function, story.function("paint"))
+      << "stopped in its own code";
   story.add(ThreadRead{id, ThreadState::Running});
   EXPECT_EQ(place_of(story.snapshot(), story.snapshot().threads[0]).function, story.function("compute"));
 }

@@ -41,7 +41,7 @@ TEST(CommandLine, ReadsDurations) {
 TEST(CommandLine, WrongUsageNamesTheCure) {
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
       {{}, "give the pid or name"},
-      {{"game", "level1"}, "rsvp -- game level1"},
+      {{"game", "level1"}, "put -- before it"},
       {{"1", "--", "game"}, "not both"},
       {{"--"}, "must follow"},
       {{"-d", "soon", "1"}, "500ms"},
@@ -51,8 +51,8 @@ TEST(CommandLine, WrongUsageNamesTheCure) {
       {{"-r", "1e3", "1"}, "whole number"},
       {{"--sampler", "ebpf", "1"}, "auto, perf or ptrace"},
       {{"-o", "run.svg", "1"}, ".txt, .json, .folded"},
-      {{"-o", "run.trace.json", "1"}, "writes no format"},
-      {{"-o", "a.txt", "-o", "a.txt", "1"}, "twice"},
+      {{"-o", "run.trace.json", "1"}, "no format ends like"},
+      {{"-o", "a.txt", "-o", "./a.txt", "1"}, "twice"},
       {{"--colour", "1"}, "--colour"}};
   for (const auto& wrong : cases) {
     EXPECT_THAT([&] { parse_command_line(wrong.first); },

@@ -7,6 +7,7 @@
 #include "platform/linux/perf_plan.h"
 #include "platform/linux/procfs.h"
 #include "platform/linux/refusal.h"
+#include "platform/threads.h"
 
 namespace rsvp {
 namespace {
@@ -44,6 +45,17 @@ TEST(Procfs, MapsKeepSpacesInPathsAndTellKindsApart) {
       (CodeMapping{{{0x1000}, {0x3000}}, CodeMapping::Kind::File, 0x2000, 77, "/my (größe) dir/lib a.so"}));
   EXPECT_EQ(procfs::to_code_mapping(lines[1]).kind, CodeMapping::Kind::Anonymous);
   EXPECT_EQ(procfs::to_code_mapping(lines[2]).kind, CodeMapping::Kind::Kernel);
+}
+
+TEST(CpuPresence, RecoversWhenTheKernelMissesAnArrival) {
+  CpuPresence presence;
+  EXPECT_TRUE(presence.is_on_cpu({1ms, 5}, 4));
+  EXPECT_FALSE(presence.is_on_cpu({2ms, 5}, 5));
+  EXPECT_FALSE(presence.is_on_cpu({3ms, 7}, 8)) << "one was missed";
+  EXPECT_TRUE(presence.is_on_cpu({3ms, 8}, 8));
+  EXPECT_FALSE(presence.is_on_cpu({4ms, 8}, 9));
+  presence.is_on_cpu({4ms, 8}, 9);  // it is back, and that was missed too
+  EXPECT_TRUE(presence.is_on_cpu({8ms, 8}, 9));
 }
 
 TEST(RefusalText, NamesYamaAndWhatItAllows) {

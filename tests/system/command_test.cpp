@@ -51,6 +51,18 @@ TEST(Run, ProfilesFromTheFirstInstruction) {
   EXPECT_EQ(results.json["exit"]["code"], 0);
 }
 
+TEST(Run, ListsAThreadOnceThroughLaunchAndExec) {
+  const Results results = profile_launch("auto", {"sh", "-c", "exec \"$0\" 10", target("planted")});
+  ASSERT_EQ(results.json["threads"].size(), 1U) << results;
+  EXPECT_EQ(results.json["threads"][0]["name"], "planted");
+}
+
+TEST(Run, PointsFromAnIdleWrapperToItsChild) {
+  const Results results = profile_launch("auto", {"sh", "-c", "\"$0\" 60; true", target("planted")});
+  EXPECT_THAT(results.errors,
+              HasSubstr("its children are not profiled: attach to one, such as planted (PID"));
+}
+
 TEST(Run, TellsHowTheTargetEnded) {
   EXPECT_EQ(profile_launch("auto", {"sh", "-c", "exit 3"}).json["exit"]["code"], 3);
   const Results killed = profile_launch("auto", {"sh", "-c", "kill -TERM $$"});

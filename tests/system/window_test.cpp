@@ -91,7 +91,7 @@ class WindowOnXvfb : public testing::Test {
 
 long samples_in(const std::string& report) {
   std::smatch count;
-  if (!std::regex_search(report, count, std::regex("\n([0-9,]+) samples in"))) return -1;
+  if (!std::regex_search(report, count, std::regex("\n([0-9,]+) samples? in"))) return -1;
   std::string digits = count[1];
   std::erase(digits, ',');
   return std::stol(digits);
@@ -126,7 +126,7 @@ TEST_F(WindowOnXvfb, SelectsFreezesMergesSavesAndQuitsWithoutHarm) {
 
   EXPECT_THAT(save_after({"Escape", "f"}), HasSubstr("at 997 Hz")) << "the first Esc only closes the help";
   press({"s", "r"});
-  EXPECT_TRUE(eventually([&] { return save_after({}).find("at 1999 Hz") != std::string::npos; }));
+  EXPECT_TRUE(eventually([&] { return save_after({}).find("at 1,999 Hz") != std::string::npos; }));
 
   press({"p"});
   press({"Escape"}, find_window("rsvp \\(PID " + rsvp().pid_text() + ","));

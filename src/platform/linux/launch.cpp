@@ -103,22 +103,28 @@ std::pair<Pid, Descriptor> fork_waiting(Execution execution) {
   _exit(kCouldNotRun);
 }
 
-void let_exec(const Descriptor& channel, const std::string& path) {
-  int error = 0;
-  send(channel.get(), "!", 1, MSG_NOSIGNAL);
-  if (TEMP_FAILURE_RETRY(read(channel.get(), &error, sizeof error)) != sizeof error) return;
+[[noreturn]] void refuse_to_run(const std::string& path, int error) {
   std::string_view hint;
   if (error == ENOENT)
     hint = access(path.c_str(), F_OK) == 0 ? "; its interpreter or loader is missing" : "; check the path";
   if (error == EACCES)
-    hint = invoking_user() ? "; it runs as the user who ran sudo" : "; is it executable (chmod +x)?";
+    hint = access(path.c_str(), X_OK) == 0 && invoking_user() ? "; it runs as the user who ran sudo"
+                                                              : "; is it executable (chmod +x)?";
   throw Error(fmt::format("cannot run {}: {}{}", printable(path), std::strerror(error), hint));
+}
+
+void let_exec(const Descriptor& channel, const std::string& path) {
+  int error = 0;
+  send(channel.get(), "!", 1, MSG_NOSIGNAL);
+  if (TEMP_FAILURE_RETRY(read(channel.get(), &error, sizeof error)) == sizeof error)
+    refuse_to_run(path, error);
 }
 
 }  // namespace
 
 LaunchedProgram::LaunchedProgram(const LaunchOptions& options) {
   const std::string found = find_program(options.command.front());
+  if (access(found.c_str(), X_OK) != 0) refuse_to_run(found, errno);
   if (const auto file = FileTree().open(found)) {
     if (const auto refusal = architecture_refusal(found, architecture_of(*file))) throw Error(*refusal);
   }

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "platform/linux/process_handles.h"
@@ -26,6 +27,23 @@ std::optional<procfs::Stat> reread_stat(const Descriptor& file) {
 }
 
 }  // namespace
+
+bool CpuPresence::is_on_cpu(const ThreadClock& clock, std::uint64_t departures) {
+  const auto lead = static_cast<std::int64_t>(clock.runs - departures);
+  const bool ran_without_a_switch =
+      departures == departures_ && clock.runs == clock_.runs && clock.cpu_time > clock_.cpu_time;
+  clock_ = clock;
+  departures_ = departures;
+  lead_while_away_ = ran_without_a_switch ? lead - 1 : std::clamp(lead_while_away_, lead - 1, lead);
+  return lead > lead_while_away_;
+}
+
+void ThreadProbe::close_descriptors() {
+  schedstat_ = {};
+  stat_ = {};
+  status_ = {};
+  syscall_ = {};
+}
 
 const Descriptor& ThreadProbe::file(Descriptor& slot, const char* name) const {
   if (!slot)
@@ -58,11 +76,11 @@ ThreadProbe::Place ThreadProbe::place(const ThreadClock& clock) {
   const std::string_view text = procfs::reread(file(status_, "status"), buffer);
   if (!procfs::field(text, "State").starts_with('R')) return Place::Blocked;
 
-  // State R covers waiting for a CPU too. A thread is on one if it has arrived once more than it has left.
+  // State R covers waiting for a CPU too.
   const std::string_view forced = procfs::field(text, "nonvoluntary_ctxt_switches");
   const std::uint64_t departures =
       procfs::to_number(procfs::field(text, "voluntary_ctxt_switches")) + procfs::to_number(forced);
-  const bool on_cpu = !has_schedstat() || forced.empty() || clock.runs > departures;
+  const bool on_cpu = !has_schedstat() || forced.empty() || presence_.is_on_cpu(clock, departures);
   // status escapes some characters of the name, and stat does not.
   if (on_cpu && procfs::field(text, "Name") == name_) return Place::OnCpu;
 

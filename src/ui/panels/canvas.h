@@ -76,7 +76,10 @@ class Canvas : public Metrics {
   int rows(const Box& box) const { return box.height / row(); }
 
   void begin_panel(const Box& box) { panel_ = box; }
-  void add(Shape shape) { shapes_.push_back(std::move(shape)); }
+  template <class Kind>
+  void add(Kind shape) {
+    shapes_.emplace_back(std::move(shape));
+  }
   void fill(const Box& box, Colour colour);
   void bar(const Box& box, double share, Colour colour);
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "analysis/wording.h"
 
 namespace rsvp::ui {
@@ -40,8 +42,10 @@ void draw_function_row(Canvas& canvas, Box row, const Snapshot& snapshot, const 
   row.take_left(canvas.cell);
   draw_share(canvas, row, entry.share, columns.bar);
 
-  const Phrase name(shorten_name(function.name, canvas.columns(row)),
-                    name_colour(function, selected ? theme::kBright : band_colour(entry.share)), selected);
+  const int module_columns = std::min(columns.module, columns_of(snapshot.module_name_of(entry.function)));
+  const Phrase name(
+      shorten_name(function.name, canvas.columns(row) - (module_columns > 0 ? module_columns + 2 : 0)),
+      name_colour(function, selected ? theme::kBright : band_colour(entry.share)), selected);
   const Phrase module(snapshot.module_name_of(entry.function), selected ? theme::kLabel : theme::kFaint);
   canvas.spread(row, name, spare(1, cut(module, columns.module)));
 }
@@ -63,6 +67,7 @@ void draw_scroll_thumb(Canvas& canvas, Box track, std::size_t first, std::size_t
 }  // namespace
 
 void FunctionList::scroll_to(std::size_t selected, std::size_t rows, std::size_t visible) {
+  if (visible > std::exchange(visible_rows_, visible) + 1) first_row_ = 0;
   const std::size_t margin = std::min<std::size_t>(2, visible / 3);
   if (selected + margin >= first_row_ + visible) first_row_ = selected + margin + 1 - visible;
   first_row_ = std::min({first_row_, selected - std::min(selected, margin), rows - std::min(rows, visible)});

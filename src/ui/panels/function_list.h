@@ -20,6 +20,7 @@ class FunctionList {
   void scroll_to(std::size_t selected, std::size_t rows, std::size_t visible);
 
   std::size_t first_row_ = 0;
+  std::size_t visible_rows_ = 0;
 };
 
 }  // namespace rsvp::ui

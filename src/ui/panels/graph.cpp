@@ -69,13 +69,13 @@ void draw_curve(Canvas& canvas, const Box& plot, const std::vector<PlotStep>& st
   }
 }
 
-void draw_time_axis(Canvas& canvas, const Box& plot, const Box& axis) {
+void draw_time_axis(Canvas& canvas, const Box& plot, const Box& axis, const char* latest) {
   for (int seconds = 0; seconds <= kGraphSpan.count(); seconds += kSecondsPerGridLine) {
     const int x = x_of_age(plot, std::chrono::seconds(seconds));
     canvas.fill({x, plot.y, canvas.hairline(), plot.height}, theme::kGrid);
     const bool is_end = seconds == 0 || seconds == kGraphSpan.count();
     if (!is_end && canvas.columns(plot) < 26) continue;
-    const Phrase text(seconds == 0 ? "now" : fmt::format("-{} s", seconds), theme::kFaint);
+    const Phrase text(seconds == 0 ? latest : fmt::format("-{} s", seconds), theme::kFaint);
     const int width = std::min(text.columns() * canvas.cell, plot.width / 2);
     canvas.write({std::clamp(x - width / 2, plot.x, plot.right() - width), axis.y, width, axis.height}, text);
   }
@@ -83,9 +83,10 @@ void draw_time_axis(Canvas& canvas, const Box& plot, const Box& axis) {
 
 }  // namespace
 
-void draw_graph(Canvas& canvas, Box box, std::span<const Rates> series, std::span<const Curve> curves,
+void draw_graph(Canvas& canvas, Box box, const View& view, std::span<const Curve> curves,
                 std::string_view unit) {
   if (canvas.rows(box) < 3) return;
+  const std::span<const Rates> series = view.resources->series;
   const Box labels = box.take_left((kByteLabelColumns + columns_of(unit)) * canvas.cell);
   box.take_left(canvas.gap());
   const Box axis = box.take_bottom(canvas.row());
@@ -100,7 +101,7 @@ void draw_graph(Canvas& canvas, Box box, std::span<const Rates> series, std::spa
     const std::string text = halves == 0 ? "0" : bytes_text(top * halves / 2) + std::string(unit);
     canvas.write_right({labels.x, y - canvas.row() / 2, labels.width, canvas.row()}, {text, theme::kFaint});
   }
-  draw_time_axis(canvas, plot, axis);
+  draw_time_axis(canvas, plot, axis, view.snapshot->exit ? "exit" : "now");
   for (const Curve& curve : curves)
     draw_curve(canvas, plot, plot_steps(plot, series, curve, top), curve.colour);
 }

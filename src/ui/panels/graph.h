@@ -15,7 +15,7 @@ struct Curve {
 };
 
 // Curves over the last kGraphSpan, with labelled axes. `unit` follows the byte figures, as "/s" does.
-void draw_graph(Canvas& canvas, Box box, std::span<const Rates> series, std::span<const Curve> curves,
+void draw_graph(Canvas& canvas, Box box, const View& view, std::span<const Curve> curves,
                 std::string_view unit);
 
 }  // namespace rsvp::ui

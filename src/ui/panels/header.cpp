@@ -80,7 +80,7 @@ void draw_header(Canvas& canvas, Box box, const View& view, double frames_per_se
                       hint_within(Command::Save, "save") + space +
                       hint_within(Command::ProfileSelf, "profile") + spare(2, Phrase(" rsvp", theme::kText)) +
                       space + spare(6, hint(Command::Enlarge) + Phrase(" scale", theme::kText) + space) +
-                      hint(Command::Help) + spare(5, Phrase(" help", theme::kText)) + space;
+                      hint(Command::Help) + Phrase(" help", theme::kText) + space;
   const Phrase left = view.snapshot->exit ? Phrase(exit_sentence(view), theme::kHot, true) +
                                                 spare(8, label("  its last data stays"))
                                           : cpu_phrase(view);

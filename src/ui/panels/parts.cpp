@@ -1,5 +1,7 @@
 #include "ui/panels/parts.h"
 
+#include <utility>
+
 #include "analysis/wording.h"
 #include "model/text.h"
 
@@ -18,10 +20,6 @@ Colour band_colour(double share) {
 
 Colour name_colour(const Function& function, Colour otherwise) {
   return function.unnamed ? theme::kUnnamed : otherwise;
-}
-
-std::string counted(std::uint64_t count, const std::string& noun) {
-  return count_text(count) + " " + noun + (count == 1 ? "" : "s");
 }
 
 std::string padded(const std::string& text, int columns) {
@@ -47,8 +45,10 @@ int share_width(const Metrics& metrics, int bar_columns) {
 }
 
 Messages& Messages::add(const std::string& text, Colour colour) {
-  for (std::string& line : wrap(printable(text), width_ / metrics_.cell - 2)) {
-    lines_.push_back({std::move(line), colour});
+  // Continuation lines are indented, so that two messages do not read as one.
+  const char* indent = "";
+  for (const std::string& line : wrap(printable(text), width_ / metrics_.cell - 4)) {
+    lines_.push_back({std::exchange(indent, "  ") + line, colour});
   }
   return *this;
 }

@@ -16,9 +16,6 @@ inline constexpr const char* kUnknownFigure = "–";
 Colour band_colour(double share);
 Colour name_colour(const Function& function, Colour otherwise);
 
-// "1 thread", "2,048 samples".
-std::string counted(std::uint64_t count, const std::string& noun);
-
 // Padded on the left, so that a changing figure does not push its neighbours about.
 std::string padded(const std::string& text, int columns);
 

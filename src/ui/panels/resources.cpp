@@ -50,7 +50,7 @@ void draw_memory(Canvas& canvas, Box box, const View& view) {
   }
   draw_strip(canvas, box, heading("MEMORY"), peak);
   const std::array curves{Curve{theme::kAccent, [](const Rates& rates) { return rates.resident_bytes; }}};
-  draw_graph(canvas, draw_legend(canvas, box, legend), resources.series, curves, "");
+  draw_graph(canvas, draw_legend(canvas, box, legend), view, curves, "");
 }
 
 void draw_io(Canvas& canvas, Box box, const View& view) {
@@ -77,7 +77,7 @@ void draw_io(Canvas& canvas, Box box, const View& view) {
                  }};
   };
   const std::array curves{curve_of(kWriteColour, written), curve_of(kReadColour, read)};
-  draw_graph(canvas, draw_legend(canvas, box, legend), resources.series, curves, "/s");
+  draw_graph(canvas, draw_legend(canvas, box, legend), view, curves, "/s");
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ INLINED int both_ways(int value) {
 int (*volatile out_of_line)(int) = both_ways;
 
 // The linker discards this. Its debug data then starts at address zero, and reaches over the real code.
-void discarded(void) {
+void discarded(void) {  // NOLINT(readability-function-size): it has to be large
 #define TEN(x) x x x x x x x x x x
   TEN(TEN(TEN(__asm__ volatile(".fill 8, 1, 0x90"); out_of_line = 0;)))
 }
