@@ -61,6 +61,7 @@ void History::apply(const TargetExited& event) {
 
 void History::apply(const SamplingChanged& event) {
   state_.sampling = event.sampling;
+  state_.most_threads_on_ptrace = std::max(state_.most_threads_on_ptrace, event.sampling.threads_on_ptrace);
 }
 
 void History::apply(const ModuleFound& event) {
@@ -187,6 +188,10 @@ void History::fold(const FoldedSamples& samples) {
 // Shrinking costs as much as is kept, so it waits until half as much again has been added.
 void History::shrink_if_due() {
   if (stacks_.rows().size() < shrink_at_rows_ && state_.threads.size() < shrink_at_threads_) return;
+  const bool has_too_many_rows = stacks_.rows().size() > limits_.stack_rows;
+  for (const std::size_t kept = state_.samples.size() / 2;
+       has_too_many_rows && state_.samples.size() >= kept + decltype(state_.samples)::kPageSize;)
+    retire_oldest_samples();
   state_.stacks = std::exchange(stacks_, {}).rows();
   forget_ended_threads(state_, limits_.ended_threads);
   stacks_ = rebuild_stacks(state_, limits_.folded_stack_rows);

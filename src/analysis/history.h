@@ -11,6 +11,7 @@ namespace rsvp {
 
 struct HistoryLimits {
   std::size_t samples = 512'000;
+  std::size_t stack_rows = 1'500'000;  // past this, the oldest samples go early
   std::size_t readings = 3'000;
   // Whether samples past the limit are folded into totals, so that a report covers the whole run.
   bool fold_old_samples = false;

@@ -73,6 +73,7 @@ struct Snapshot {
 
   // These cover the whole run.
   Tally sampled;
+  std::uint32_t most_threads_on_ptrace = 0;
   std::array<std::uint64_t, kStackEndCount> stack_ends{};
   std::array<std::uint64_t, kLossReasonCount> losses{};
   std::vector<Warning> warnings;

@@ -26,7 +26,7 @@ std::string_view incomplete_advice(const Snapshot& snapshot) {
     return "some code has no unwind data or frame pointers; build it with -fasynchronous-unwind-tables";
   }
   if (most == count(StackEnd::TooDeep)) return "they are deeper than rsvp follows";
-  if (snapshot.sampling.sampler == Sampler::Perf && snapshot.sampling.threads_on_ptrace == 0) {
+  if (snapshot.sampling.sampler == Sampler::Perf && snapshot.most_threads_on_ptrace == 0) {
     return "they outgrow perf's copy; --sampler ptrace gets them whole";
   }
   return "they were taken before rsvp had learned how much stack to copy";
@@ -53,8 +53,10 @@ void warn_of_unnamed_code(const Snapshot& snapshot, const Profile& profile, std:
     if (snapshot[row.function].unnamed) by_module[snapshot.module_name_of(row.function)] += row.self.time;
   }
   const auto worst = std::ranges::max_element(by_module, {}, [](const auto& entry) { return entry.second; });
-  const std::string_view cure =
-      worst->first.starts_with('[') ? kJitCure : "install its debug symbols, or do not strip it";
+  std::string_view cure =
+      worst->first == "[jit]" ? kJitCure : "install its debug symbols, or do not strip it";
+  if (worst->first == "[unknown]") cure = "that code was being replaced, as by an exec or dlclose";
+  if (worst->first == "[vdso]") cure = "the kernel names only the entry points of its vdso";
   warnings.push_back(
       {Topic::Names, fmt::format("{} of the time is in unnamed code, {} in {}: {}",
                                  percent_text(profile.unresolved.share_of(profile.total)),

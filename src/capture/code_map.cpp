@@ -71,6 +71,12 @@ void CodeMap::replace_all(const std::vector<CodeMapping>& mappings) {
   }
 }
 
+std::set<const LoadedModule*> CodeMap::mapped_modules() const {
+  std::set<const LoadedModule*> modules;
+  for (const auto& [end, region] : regions_) modules.insert(region.module);
+  return modules;
+}
+
 bool CodeMap::overlaps_any(const Range<Address>& range) const {
   const auto region = regions_.upper_bound(range.begin);
   return region != regions_.end() && region->second.mapping.range.overlaps(range);

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "capture/code_lookup.h"
@@ -21,6 +22,9 @@ class CodeMap final : public CodeLookup {
   // Adds those that overlap nothing. For a reading that may be newer than the sample.
   void fill_gaps(const std::vector<CodeMapping>& mappings);
   void replace_all(const std::vector<CodeMapping>& mappings);
+
+  std::size_t size() const { return regions_.size(); }
+  std::set<const LoadedModule*> mapped_modules() const;
 
   const CodeSite* site_at(CodeAddress address) override;
   std::optional<LoadedEhFrame> eh_frame_at(CodeAddress address) override;

@@ -27,7 +27,13 @@ void Handover::note_deep_stack(Tid tid, Timestamp time) {
   if (const auto move = moves_.find(tid); move != moves_.end()) move->second.needed_at = time;
 }
 
+void Handover::keep_on_perf(Tid tid) {
+  moves_.erase(tid);
+  kept_.insert(tid);
+}
+
 void Handover::forget(Tid tid) {
+  kept_.erase(tid);
   recent_short_copies_.erase(tid);
   moves_.erase(tid);
 }

@@ -17,6 +17,9 @@ class Handover {
   void move(Tid tid, Timestamp now);
   // A ptrace sample that perf would not have got whole.
   void note_deep_stack(Tid tid, Timestamp time);
+  // For good, because stopping it does harm.
+  void keep_on_perf(Tid tid);
+  bool must_stay(Tid tid) const { return kept_.contains(tid); }
   void forget(Tid tid);
   // Gives back to perf the threads that have not needed ptrace for a while, or all of them.
   void return_shallow(Timestamp now);
@@ -34,6 +37,7 @@ class Handover {
 
   std::unordered_map<Tid, double> recent_short_copies_;
   std::unordered_map<Tid, Move> moves_;
+  std::set<Tid> kept_;
 };
 
 }  // namespace rsvp

@@ -74,6 +74,19 @@ void Interpreter::read_layout() {
   if (layout.code.empty()) return;
   last_layout_ = std::move(layout.code);
   code_.replace_all(last_layout_);
+  look_up_executable();
+}
+
+void Interpreter::forget_unmapped_code(bool reread_layout) {
+  constexpr std::size_t kNotWorthTidying = 500;
+  if (code_.size() + modules_.size() < 2 * tidy_size_ + kNotWorthTidying) return;
+  if (reread_layout) read_layout();
+  modules_.forget_all_but(code_.mapped_modules());
+  tidy_size_ = code_.size() + modules_.size();
+}
+
+void Interpreter::look_up_executable() {
+  if (const Target now = process_.describe(); !now.path.empty()) set_executable(now.path, now.arch);
 }
 
 void Interpreter::refresh_stack_bounds() {
@@ -85,7 +98,7 @@ void Interpreter::between_layout_readings(const std::function<void()>& add_sampl
   const bool changed = !layout.code.empty() && layout.code != last_layout_;
   if (changed) {
     code_.replace_all(mappings_between(last_layout_, layout.code));
-    if (const Target now = process_.describe(); !now.path.empty()) set_executable(now.path, now.arch);
+    look_up_executable();
   }
   is_between_readings_ = true;
   add_samples();

@@ -38,6 +38,9 @@ class Interpreter {
   // Takes the mappings as they are now, after reports were lost or before there are any.
   void read_layout();
 
+  // Keeps a target that maps ever new code from growing the picture. The kernel reports no unmapping.
+  void forget_unmapped_code(bool reread_layout);
+
   // Where it does not, samples are interpreted between two readings of the mappings.
   bool is_layout_reading_due(Timestamp now) const { return now >= next_layout_reading_; }
   Timestamp layout_read_at() const { return layout_read_at_; }
@@ -50,6 +53,7 @@ class Interpreter {
 
  private:
   MemoryLayout take_layout();
+  void look_up_executable();
   void set_executable(const std::string& path, const std::string& arch);
   const Unwound& unwind(const Registers& registers, const StackMemory& memory);
 
@@ -66,6 +70,7 @@ class Interpreter {
   Timestamp layout_read_at_;
   Timestamp next_layout_reading_;
   bool is_between_readings_ = false;
+  std::size_t tidy_size_ = 0;
 };
 
 }  // namespace rsvp

@@ -91,6 +91,11 @@ LocationId Modules::location(LoadedModule& module, ModuleAddress address) {
   });
 }
 
+void Modules::forget_all_but(const std::set<const LoadedModule*>& mapped) {
+  std::erase_if(modules_,
+                [&](const auto& entry) { return !entry.second.id && !mapped.contains(&entry.second); });
+}
+
 void Modules::introduce(LoadedModule& module) {
   module.id = {next_module_.value++};
   Module& description = module.description;

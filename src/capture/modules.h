@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <tuple>
 
@@ -45,6 +46,10 @@ class Modules {
   LocationId unknown_location() {
     return location(pseudo_module("[unknown]", LoadedModule::Kind::Opaque), {});
   }
+
+  std::size_t size() const { return modules_.size(); }
+  // Closes those that are not among these, and that no stack has reached.
+  void forget_all_but(const std::set<const LoadedModule*>& mapped);
 
   NamingWork take_naming_work() { return std::exchange(naming_work_, {}); }
 

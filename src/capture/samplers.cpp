@@ -10,6 +10,7 @@ namespace rsvp {
 namespace {
 
 constexpr Duration kRetryRefusedMove = std::chrono::seconds(10);
+constexpr Duration kHarmCheckInterval = std::chrono::seconds(1);
 // The kernel reports lost records with the next one that it can write.
 constexpr Duration kLossReportDelay = std::chrono::milliseconds(150);
 // Without samples, the mappings are still read now and then, to notice an exec.
@@ -162,15 +163,23 @@ void Samplers::add_perf_sample(const KernelRecord& record, const KernelRecord::S
 }
 
 void Samplers::add_ptrace_sample(const SuspendedSample& sample) {
+  if (sample.stop.broke_off_transfer) {
+    outbox_.add(Warning{Topic::Sampling,
+                        "ptrace broke off a large read or write, so rsvp leaves that thread alone: --sampler "
+                        "perf never does"});
+    handover_.keep_on_perf(sample.tid);
+  }
+  // Where perf sees user mode alone, so must a thread that has moved.
+  if (perf_ && !perf_->includes_kernel_time() && sample.stop.in_system_call) return;
   std::vector<StackPiece> pieces;
   pieces.reserve(sample.stack.size());
   for (const SuspendedSample::Piece& piece : sample.stack) pieces.push_back({piece.begin, piece.bytes});
   outbox_.set_time(sample.time);
   const ThreadId thread = registry_.identify(sample.tid, sample.birth, sample.thread_name);
-  const Unwound* unwound =
-      interpreter_.add_sample({sample.time, thread, sample.weight, sample.count, sample.registers, pieces});
+  const Unwound* unwound = interpreter_.add_sample(
+      {sample.time, thread, sample.weight, sample.count, sample.stop.registers, pieces});
   if (unwound == nullptr) return;
-  audit_.note_sample(sample.time, sample.weight * sample.count, sample.in_system_call);
+  audit_.note_sample(sample.time, sample.weight * sample.count, sample.stop.in_system_call);
 
   const std::vector<StackExtent>& extents = unwound->extents;
   interpreter_.stack_plan().learn(extents);
@@ -195,8 +204,19 @@ void Samplers::note_problems(const SuspendingSampler::Batch& batch) {
   next_move_attempt_ = monotonic_now() + kRetryRefusedMove;
 }
 
+bool Samplers::keep_if_harmful(Tid tid) {
+  if (!suspension_could_break_a_wait(process_, tid)) return false;
+  outbox_.add(
+      Warning{Topic::Stacks,
+              "the main thread stays on perf, since stopping it could fail another thread's wait with EINTR: "
+              "--sampler ptrace takes that risk"});
+  handover_.keep_on_perf(tid);
+  return true;
+}
+
 void Samplers::move_to_ptrace(Tid tid) {
-  if (monotonic_now() < next_move_attempt_) return;
+  if (monotonic_now() < next_move_attempt_ || handover_.must_stay(tid)) return;
+  if (!handover_.is_on_ptrace(tid, Timestamp::max()) && keep_if_harmful(tid)) return;
   if (const auto refusal = handover_.moved().empty() ? suspension_refusal(process_) : std::nullopt) {
     outbox_.add(Warning{Topic::Stacks, fmt::format("some threads need ptrace, but {}", *refusal)});
     next_move_attempt_ = monotonic_now() + kRetryRefusedMove;
@@ -209,11 +229,20 @@ void Samplers::move_to_ptrace(Tid tid) {
 
 void Samplers::note_reading(const Monitor::Reading& reading, Timestamp now) {
   if (perf_) {
+    // A thread that has just been born may be watched already, which only its record tells.
+    if (!perf_->watches_all(reading.active)) collect_from_both();
+    if (now >= next_harm_check_) {
+      next_harm_check_ = now + kHarmCheckInterval;
+      for (const Tid tid : handover_.moved()) keep_if_harmful(tid);
+    }
+    interpreter_.forget_unmapped_code(true);
     for (const Tid tid : perf_->watch_active(reading.active, now)) {
       if (!options_.sampler) move_to_ptrace(tid);
     }
     handover_.return_shallow(now);
     publish();
+  } else {
+    interpreter_.forget_unmapped_code(false);
   }
   if (reading.resources) audit_.note_resources(now, *reading.resources);
   audit_.settle(collected_at_ - kLossReportDelay);

@@ -48,6 +48,7 @@ class Samplers {
   void add_ptrace_sample(const SuspendedSample& sample);
   void note_problems(const SuspendingSampler::Batch& batch);
 
+  bool keep_if_harmful(Tid tid);
   void move_to_ptrace(Tid tid);
   void publish();
 
@@ -63,6 +64,7 @@ class Samplers {
   Handover handover_;
   std::set<Tid> moved_;  // as ptrace was last told
   Timestamp next_move_attempt_;
+  Timestamp next_harm_check_;
   bool lost_kernel_records_ = false;
   Timestamp collected_at_;
   std::optional<Sampling> published_;

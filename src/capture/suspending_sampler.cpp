@@ -14,12 +14,16 @@ constexpr std::size_t kFewSampledThreads = 16;
 constexpr std::size_t kMaxStackPieces = 3;
 constexpr std::size_t kMaxWaitingBytes = 64U << 20U;
 constexpr int kRefusalsToReport = 20;
-constexpr Duration kTickSweepSlice = std::chrono::microseconds(200);
+constexpr Duration kTickSweepSlice = std::chrono::microseconds(500);
 constexpr Duration kLongestSleep = std::chrono::milliseconds(50);
 // A thread is held for at most a tenth of its time, and polling takes at most a tenth of a core, whatever
 // the rate. Credit makes up for the samples that this puts off.
 constexpr int kRestFactor = 9;
 constexpr Duration kWaitedForCpu = std::chrono::microseconds(300);
+constexpr Duration kFirstRestAfterTransfer = std::chrono::seconds(5);
+constexpr Duration kLongestRestAfterTransfer = std::chrono::hours(1);
+// With more running threads than this, the tracer keeps to a third of a core.
+constexpr int kFewRequests = 4;
 constexpr int kCarefulLooks = 20;
 constexpr int kMaxQuickLooks = 50;
 
@@ -55,10 +59,9 @@ class SuspendingSampler::Loop {
     for (Timestamp due = now_ = monotonic_now(); !stop.stop_requested();) {
       const Timestamp woke = monotonic_now();
       if (woke >= due) {
-        const Duration polling = tick(woke);
+        const Duration rest = tick(woke);
         const auto interval = std::chrono::duration_cast<Duration>(period_ * jitter(random));
-        due = std::max(
-            {due + interval, woke + interval / 2, woke + std::min(polling * kRestFactor, kLongestSleep)});
+        due = std::max({due + interval, woke + interval / 2, woke + std::min(rest, kLongestSleep)});
       }
       suspender_.serve_until(std::min(due, woke + kLongestSleep));
     }
@@ -73,11 +76,12 @@ class SuspendingSampler::Loop {
     std::string name;
     bool was_runnable = true;
     Timestamp rests_until;
+    Duration rest_after_transfer = kFirstRestAfterTransfer;
     Duration queued_time{};
     int quick_looks = -kCarefulLooks;  // in a row; below zero while it is due careful ones
   };
 
-  // Returns the time that it spent on threads that turned out not to be running.
+  // Returns the least time from its start to the next.
   Duration tick(Timestamp now) {
     since_last_tick_ = now - std::exchange(now_, now);
     period_ = owner_.period_;
@@ -86,10 +90,11 @@ class SuspendingSampler::Loop {
     lock.unlock();
     if (selection) watch_.watch_only(*selection);
 
-    idle_looks_ = 0;
+    idle_looks_ = requests_ = 0;
     watch_.poll(now, kTickSweepSlice);
     constexpr Duration kCostOfALook = std::chrono::microseconds(1);
-    return kCostOfALook * idle_looks_;
+    return std::max(kCostOfALook * idle_looks_ * kRestFactor,
+                    requests_ > kFewRequests ? 3 * (monotonic_now() - now) : Duration{});
   }
 
   // A runnable thread that has lately not had to wait for a CPU is taken to be on one.
@@ -121,6 +126,7 @@ class SuspendingSampler::Loop {
     if (!look.progressed) thread.credit.presume_running(since_last_tick_);
     if (now_ < thread.rests_until || !thread.credit.may_sample(period_)) return;
 
+    ++requests_;
     thread.name = look.probe.name();
     const Suspender::Answer answer = suspender_.request(look.tid, place == Place::OnCpu);
     if (answer == Suspender::Answer::Asked) thread.quick_looks = std::min(thread.quick_looks, -1);
@@ -152,14 +158,18 @@ class SuspendingSampler::Loop {
     const auto thread = threads_.find(tid);
     if (thread == threads_.end()) return;
     thread->second.rests_until = copied_at_ + std::min((copied_at_ - held_at_) * kRestFactor, kLongestSleep);
+    if (stop_.broke_off_transfer) {
+      thread->second.rests_until = copied_at_ + thread->second.rest_after_transfer;
+      thread->second.rest_after_transfer =
+          std::min(2 * thread->second.rest_after_transfer, kLongestRestAfterTransfer);
+    }
     SuspendedSample sample{held_at_,
                            tid,
                            thread->second.birth,
                            thread->second.name,
                            period_,
                            thread->second.credit.spend(period_),
-                           stop_.registers,
-                           stop_.in_system_call};
+                           stop_};
     std::size_t bytes = sizeof sample;
     for (const StackPiece& piece : pieces_) {
       sample.stack.push_back({piece.begin, {piece.bytes.begin(), piece.bytes.end()}});
@@ -185,6 +195,7 @@ class SuspendingSampler::Loop {
   Duration since_last_tick_{};
   Duration period_{};
   int idle_looks_ = 0;
+  int requests_ = 0;
   int refusals_ = 0;
   std::unordered_map<Tid, SampledThread> threads_;
 

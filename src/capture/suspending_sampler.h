@@ -28,8 +28,7 @@ struct SuspendedSample {
   std::string thread_name;
   Duration weight{};
   int count = 1;  // how many samples of that weight it stands for
-  Registers registers;
-  bool in_system_call = false;
+  Suspender::Stop stop;
   std::vector<Piece> stack;
 };
 

@@ -18,6 +18,7 @@ constexpr Duration kListInterval = 250ms;
 // A chore that took some time is not done again for this many times as long.
 constexpr int kRestAfterUrgentChore = 100;
 constexpr int kRestAfterRoutineChore = 500;
+constexpr int kRestAfterUsefulSweep = 20;
 constexpr Duration kSweepCostPerThread = 5us;
 
 }  // namespace
@@ -53,23 +54,30 @@ void ThreadWatch::poll(Timestamp now, Duration sweep_slice) {
   }
   look_at_warm(now);
 
-  if (check && (!process_time || !baseline_ || *process_time - explained_ - *baseline_ > kWorthASweep)) {
+  if (check && (!process_time || *process_time - explained_ - baseline_ > kWorthASweep)) {
     unexplained_at_sweep_ = process_time.value_or(explained_) - explained_;
-    for (const auto& [tid, clock] : cold_) to_sweep_.push_back(tid);
+    sweep_found_one_ = false;
+    // Those that have worked before are the likeliest.
+    for (const auto& [tid, clock] : cold_) to_sweep_.emplace_back(clock.cpu_time, tid);
+    std::ranges::sort(to_sweep_);
   }
   if (!to_sweep_.empty()) sweep_cold(now, sweep_slice);
 }
 
 void ThreadWatch::discover(Timestamp now) {
-  if (now - last_birth_ > kStaysWarm && now - discovered_at_ < kCheckInterval) return;
+  const bool is_settled = now - last_birth_ > kStaysWarm;
+  if (is_settled && now - discovered_at_ < kCheckInterval) return;
   discovered_at_ = now;
   if (const auto newcomers = births_.newcomers(); newcomers && listed_at_) {
     for (const Tid tid : *newcomers) add(tid, true, now);
   } else {
     needs_listing_ = true;
   }
-  const Duration rest = needs_listing_ ? listing_cost_ * kRestAfterUrgentChore
-                                       : std::max(kListInterval, listing_cost_ * kRestAfterRoutineChore);
+  const Duration rest =
+      needs_listing_
+          ? listing_cost_ * kRestAfterUrgentChore
+          : std::max(is_settled ? kListInterval : kCheckInterval,
+                     listing_cost_ * (is_settled ? kRestAfterRoutineChore : kRestAfterUrgentChore));
   if (listed_at_ && now < *listed_at_ + rest) return;
 
   const Duration before = read_clock(CLOCK_THREAD_CPUTIME_ID);
@@ -77,9 +85,10 @@ void ThreadWatch::discover(Timestamp now) {
   listing_cost_ = read_clock(CLOCK_THREAD_CPUTIME_ID) - before;
   const bool is_first = !std::exchange(listed_at_, now);
   needs_listing_ = false;
-  // In a crowd, threads start cold, and the first sweep finds those that run.
+  // In a crowd, threads start cold, and a sweep finds those that run.
   for (const Tid tid : tids)
     add(tid, !is_first, is_first && tids.size() > few_ ? std::nullopt : std::optional(now));
+  if (is_first) baseline_ = process_.cpu_time().value_or(Duration{});
 
   // A list that is read while threads end can skip living ones, so their absence is checked.
   const std::unordered_set<Tid> listed(tids.begin(), tids.end());
@@ -139,8 +148,8 @@ void ThreadWatch::look_at_warm(Timestamp now) {
 
 void ThreadWatch::sweep_cold(Timestamp now, Duration slice) {
   for (const Timestamp deadline = monotonic_now() + slice; !to_sweep_.empty() && monotonic_now() < deadline;
-       to_sweep_.pop_front()) {
-    const auto thread = cold_.find(to_sweep_.front());
+       to_sweep_.pop_back()) {
+    const auto thread = cold_.find(to_sweep_.back().second);
     if (thread == cold_.end()) continue;
     const auto [tid, known] = *thread;
     const auto clock = ThreadProbe(process_, tid).clock();
@@ -149,14 +158,15 @@ void ThreadWatch::sweep_cold(Timestamp now, Duration slice) {
     } else if (clock->has_run_since(known)) {
       unexplained_at_sweep_ -= clock->cpu_time - known.cpu_time;
       cold_.erase(thread);
+      sweep_found_one_ = true;
       warm_.emplace(tid, WarmThread{ThreadProbe(process_, tid), known, now});
     }
   }
   if (!to_sweep_.empty()) return;
-  // What is still unexplained went to threads that have ended. The first sweep only sets this mark.
-  if (baseline_)
-    next_check_ = now + kSweepCostPerThread * kRestAfterUrgentChore * static_cast<int>(cold_.size());
-  baseline_ = std::max(baseline_.value_or(unexplained_at_sweep_), unexplained_at_sweep_);
+  // What is still unexplained went to threads that have ended.
+  baseline_ = std::max(baseline_, unexplained_at_sweep_);
+  const int rest = sweep_found_one_ ? kRestAfterUsefulSweep : kRestAfterUrgentChore;
+  next_check_ = now + kSweepCostPerThread * rest * static_cast<int>(cold_.size());
 }
 
 }  // namespace rsvp

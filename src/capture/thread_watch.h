@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <deque>
 #include <functional>
 #include <map>
 #include <optional>
 #include <set>
 #include <unordered_map>
+#include <vector>
 
 #include "platform/threads.h"
 
@@ -70,10 +70,11 @@ class ThreadWatch {
   Duration listing_cost_{};
   bool needs_listing_ = true;
 
-  Duration explained_{};              // CPU time that threads are known to have used
-  std::optional<Duration> baseline_;  // the process's CPU time that is known to belong to none that lives
+  Duration explained_{};  // CPU time that threads are known to have used
+  Duration baseline_{};   // the process's CPU time that is known to belong to none that lives
   Duration unexplained_at_sweep_{};
-  std::deque<Tid> to_sweep_;
+  std::vector<std::pair<Duration, Tid>> to_sweep_;
+  bool sweep_found_one_ = false;
   Timestamp next_check_;
 };
 

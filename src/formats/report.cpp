@@ -12,6 +12,8 @@ Report::Report(Snapshot of, Query asked, SourceReader source_reader)
       profile(make_profile(snapshot, query)),
       warnings(warnings_for(snapshot, profile)),
       read_source(std::move(source_reader)) {
+  // A report is about a stretch of time, not about its last moment.
+  snapshot.sampling.threads_on_ptrace = snapshot.most_threads_on_ptrace;
   std::ranges::move(unmatched_names(snapshot, query), std::back_inserter(warnings));
 }
 

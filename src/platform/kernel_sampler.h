@@ -62,6 +62,8 @@ class KernelSampler {
   // Hands over all that has been recorded, in order of time.
   virtual void drain(const std::function<void(const KernelRecord&)>& handle) = 0;
 
+  virtual bool watches_all(std::span<const Tid> threads) const = 0;
+
   // Where limits leave some threads unwatched, this moves the watch to those that are now using CPU time.
   // Returns those of them that are still unwatched.
   virtual std::vector<Tid> watch_active(std::span<const Tid> active, Timestamp now) = 0;

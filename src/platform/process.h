@@ -46,7 +46,8 @@ class Process {
   // Through one of its living threads. Returns how many bytes could be read.
   std::size_t read_memory(Tid thread, Address address, std::span<std::byte> into) const;
 
-  const FileTree& file_tree() const;
+  // As of now, or of the last call while the process lived: it can chroot, or enter another mount namespace.
+  FileTree file_tree() const;
   PerfMapLocation perf_map() const;
   // The very file that is mapped, never another that has since taken its path.
   std::optional<RegularFile> open_mapped_file(const CodeMapping& mapping) const;

@@ -14,6 +14,10 @@ namespace rsvp {
 // Why this process's threads cannot be suspended, with the cure; or nothing if they can. Touches no thread.
 std::optional<std::string> suspension_refusal(const Process& process);
 
+// While a thread is held, the kernel wakes another for the ignored signals that are addressed to it, and the
+// process's own go to the main thread. True if that could now fail another thread's wait with EINTR.
+bool suspension_could_break_a_wait(const Process& process, Tid tid);
+
 // Suspends threads for a moment each. A thread is attached only from the request until it runs again, so
 // between samples the target's signals, job control, forks and execs do not involve rsvp at all.
 //
@@ -24,6 +28,7 @@ class Suspender {
   struct Stop {
     Registers registers;
     bool in_system_call = false;
+    bool broke_off_transfer = false;  // stopping this thread often would harm it
   };
 
   // Runs while the thread is held, so it must only copy.

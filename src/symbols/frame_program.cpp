@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "symbols/frame_expression.h"
+
 namespace rsvp {
 namespace {
 
@@ -93,7 +95,7 @@ class FrameProgram {
       case DW_CFA_def_cfa:
       case DW_CFA_def_cfa_sf:
       case DW_CFA_def_cfa_register:
-        row_.base = in_.uleb128();
+        row_.base = read_register();
         row_.is_computed = false;
         if (opcode == DW_CFA_def_cfa) row_.offset = static_cast<std::int64_t>(in_.uleb128());
         if (opcode == DW_CFA_def_cfa_sf) row_.offset = read_signed_offset();
@@ -105,7 +107,7 @@ class FrameProgram {
         row_.offset = read_signed_offset();
         return true;
       case DW_CFA_def_cfa_expression:
-        in_.take(in_.uleb128());
+        skip_expression();
         row_.is_computed = true;
         return true;
       default:
@@ -129,6 +131,8 @@ class FrameProgram {
       case DW_CFA_same_value:
         return set(column, {Column::Is::Unchanged});
       case DW_CFA_register:
+        read_register();
+        return set(column, {Column::Is::Computed});
       case DW_CFA_val_offset:
         in_.uleb128();
         return set(column, {Column::Is::Computed});
@@ -137,11 +141,22 @@ class FrameProgram {
         return set(column, {Column::Is::Computed});
       case DW_CFA_expression:
       case DW_CFA_val_expression:
-        in_.take(in_.uleb128());
+        skip_expression();
         return set(column, {Column::Is::Computed});
       default:
         in_.fail();
     }
+  }
+
+  // A row that passes these two checks is safe to hand to libunwind.
+  std::uint64_t read_register() {
+    const std::uint64_t number = in_.uleb128();
+    if (number >= kRegisterCount) in_.fail();
+    return number;
+  }
+
+  void skip_expression() {
+    if (!is_plain_expression(in_.take(in_.uleb128()))) in_.fail();
   }
 
   void advance(std::uint64_t steps) {
@@ -204,9 +219,9 @@ UnwindRule reduce_row(const FrameRow& row, const Column& return_address) {
 }  // namespace
 
 std::optional<UnwindRule> run_frame_program(const FrameEntry& entry, ModuleAddress address) {
-  if (entry.common.is_signal_frame) return UnwindRule{.kind = UnwindRule::Kind::Signal};
   const auto row = FrameProgram(entry, address).run();
   if (!row || entry.common.return_address_column >= kRegisterCount) return std::nullopt;
+  if (entry.common.is_signal_frame) return UnwindRule{.kind = UnwindRule::Kind::Signal};
   return reduce_row(*row, row->columns[entry.common.return_address_column]);
 }
 

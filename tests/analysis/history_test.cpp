@@ -38,6 +38,13 @@ TEST(History, ForgetsTheStacksOfSamplesThatItDrops) {
   EXPECT_EQ(locations_of(snapshot.stacks, snapshot.samples.back().stack), story.stack(novel_stack(29'999)));
 }
 
+TEST(History, EverNewStacksShortenItRatherThanGrowIt) {
+  test::Story story({.stack_rows = 20'000, .folded_stack_rows = 100});
+  for (int i = 0; i < 60'000; ++i) story.samples(1, novel_stack(i));
+  EXPECT_LT(story.snapshot().stacks.size(), 40'000U);
+  EXPECT_GT(story.snapshot().samples.size(), 1024U);
+}
+
 TEST(History, AFoldedRunKeepsEveryOwnSampleInBoundedMemory) {
   test::Story story(
       {.samples = 1024, .fold_old_samples = true, .folded_stack_rows = 2000, .ended_threads = 50});

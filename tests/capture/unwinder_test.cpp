@@ -5,6 +5,9 @@
 #include <rapidcheck/gtest.h>
 
 #include <map>
+#include <random>
+
+#include "symbols/frame_program.h"
 
 namespace rsvp {
 namespace {
@@ -142,6 +145,45 @@ RC_GTEST_PROP(Unwinder, SurvivesAnyStack, (const std::vector<std::uint16_t>& noi
   for (const std::uint16_t bits : noise)
     words.push_back(bits % 2 == 0 ? 0x110 + bits % 0x380 : kStack + bits % noise.size() * 8);
   RC_ASSERT(walk(code, 0x110, kStack, words).end != StackEnd::Entry);
+}
+
+// Whether the instructions get past the symbols layer, which decides what libunwind is shown.
+bool reach_libunwind(const std::vector<std::uint8_t>& instructions) {
+  const std::array<std::uint8_t, 2> initial{0x90, 1};
+  const FrameEntry entry{.code = {{0x100}, {0x200}},
+                         .common = {.code_alignment = 1,
+                                    .data_alignment = -8,
+                                    .return_address_column = 16,
+                                    .instructions = std::as_bytes(std::span(initial))},
+                         .instructions = std::as_bytes(std::span(instructions))};
+  const auto rule = run_frame_program(entry, {0x110});
+  return rule && rule->kind == Kind::Complex;
+}
+
+TEST(Libunwind, IsNotShownWhatWouldCrashIt) {
+  EXPECT_TRUE(reach_libunwind({0x0f, 3, 0x77, 8, 0x06}));
+  EXPECT_FALSE(reach_libunwind({0x0f, 12, 0x0e, 0, 0, 0, 0, 0, 0, 0, 0x80, 0x09, 0xff, 0x1b}))
+      << "INT64_MIN / -1";
+  EXPECT_FALSE(reach_libunwind({0x09, 3, 0xff, 0xff, 0xff, 0xff, 0x07, 0x0f, 2, 0x77, 8}))
+      << "a register out of range";
+}
+
+TEST(Libunwind, SurvivesWhateverItIsShown) {
+  std::minstd_rand random(1);
+  int shown = 0;
+  for (int round = 0; round < 200'000; ++round) {
+    std::vector<std::uint8_t> instructions{0x0a, 0x0f, 3,    0x77, 8, 0x06, 0x10, 16,   2,    0x77, 16, 0x09,
+                                           3,    12,   0x16, 6,    3, 0x76, 0,    0x06, 0x41, 0x8c, 2};
+    for (auto changes = 1 + random() % 4; changes > 0; --changes)
+      instructions[random() % instructions.size()] = static_cast<std::uint8_t>(random());
+    if (!reach_libunwind(instructions)) continue;
+    FakeCode code;
+    code.functions = {{1, {.kind = Kind::Complex}}};
+    code.describe(instructions);
+    ASSERT_NE(walk(code, 0x110, kStack, {0, kStack + 24, 0x330, 0}).end, StackEnd::Entry);
+    ++shown;
+  }
+  EXPECT_GT(shown, 1000);
 }
 
 TEST(Libunwind, DoesNotTakeOverRsvpsOwnExceptions) {

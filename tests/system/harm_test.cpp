@@ -15,9 +15,9 @@ Command at_high_rate(const std::string& sampler, const Child& program) {
   return {"--sampler", sampler, "-r", "10000", program.pid_text()};
 }
 
-void expect_undisturbed_waits(const std::string& sampler, const Command& command) {
+Results expect_undisturbed_waits(const std::string& sampler, const Command& command) {
   Child program(command);
-  ASSERT_EQ(program.read_line(), "ready");
+  EXPECT_EQ(program.read_line(), "ready");
   Profiler profiler(at_high_rate(sampler, program));
   profiler.wait_until_attached();
   program.send();
@@ -27,9 +27,10 @@ void expect_undisturbed_waits(const std::string& sampler, const Command& command
   std::istringstream(program.read_line()) >> interruptions >> overrun_ms;
   EXPECT_EQ(interruptions, 0);
   EXPECT_LT(overrun_ms, 100);
-  const Results results = profiler.finish();
+  Results results = profiler.finish();
   EXPECT_GT(results.samples() + results.sampling("lost"), 1000) << results;
   EXPECT_GT(results.samples(), 50) << results;
+  return results;
 }
 
 TEST_P(Harm, WaitsNeitherFailNorStretch) {
@@ -50,6 +51,44 @@ TEST_P(Harm, WaitsNeitherFailNorStretchWhenABusyMainThreadGetsIgnoredSignals) {
                     "wakes another thread for its signals";
   }
   expect_undisturbed_waits(GetParam(), {target("ignored_signals")});
+}
+
+TEST(Auto, LeavesADeepMainThreadOnPerfWhileAnotherWaitsInEpoll) {
+  SKIP_UNLESS_PERF();
+  EXPECT_THAT(expect_undisturbed_waits("auto", {target("ignored_signals_deep")}).errors,
+              testing::HasSubstr("the main thread stays on perf"));
+}
+
+TEST(Auto, HarmsNoWaitWhenItMovesAWorker) {
+  SKIP_UNLESS_PERF();
+  EXPECT_EQ(expect_undisturbed_waits("auto", {target("ignored_signals_deep"), "worker"})
+                .sampling("threads_on_ptrace"),
+            1);
+}
+
+int short_transfers(const std::string& sampler, const Command& command) {
+  Child program(command);
+  EXPECT_EQ(program.read_line(), "ready");
+  profile_attached(sampler, program);
+  return std::stoi(program.read_line());
+}
+
+TEST_P(Harm, LargeReadsOfRandomBytesComeBackWhole) {
+  EXPECT_EQ(short_transfers(GetParam(), {target("large_transfers")}), 0);
+  EXPECT_EQ(short_transfers("auto", {target("large_transfers")}), 0);
+}
+
+// docs/limits.md: a write that a stop has cut short cannot be undone, but it is not cut again.
+TEST_P(Harm, LargeWritesAreCutShortOnceAtMost) {
+  EXPECT_LE(short_transfers(GetParam(), {target("large_transfers"), "write"}), GetParam() == "perf" ? 0 : 1);
+}
+
+TEST(Ptrace, AThreadThatDiesWhileHeldDelaysNeitherExecNorExit) {
+  for (int round = 0; round < 6; ++round) {
+    const Command program =
+        round % 2 == 0 ? Command{target("dies_while_held")} : Command{target("dies_while_held"), "exit"};
+    ASSERT_EQ(profile_launch("ptrace", program).json["exit"]["code"], 0);
+  }
 }
 
 class SignalCounter {

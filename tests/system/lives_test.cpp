@@ -207,6 +207,15 @@ TEST_P(Lives, ATargetInOtherNamespacesIsProfiledFromOutside) {
   EXPECT_NEAR(results.share(";_start;*;main;half;burn;"), 0.5, 0.1) << results;
 }
 
+TEST_P(Lives, ALaunchedProgramIsFollowedIntoAnotherFileTree) {
+  SKIP_UNLESS_NAMESPACES();
+  // Its perf map is in a /tmp that only it can see.
+  const Results results = profile_launch(
+      GetParam(), {"unshare", "--mount", "sh", "-c",
+                   R"(exec 3<"$0" && mount -t tmpfs none /tmp && exec /proc/self/fd/3)", target("jit")});
+  EXPECT_GT(results.share(";enters_jit;generated;leaf;"), 0.9) << results;
+}
+
 TEST(Namespaces, AProcFromAnotherPidNamespaceIsRefused) {
   SKIP_UNLESS_NAMESPACES();
   const Results results =

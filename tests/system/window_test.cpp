@@ -152,6 +152,19 @@ TEST_F(WindowOnXvfb, KeepsItsDataWhenTheTargetExits) {
   EXPECT_EQ(rsvp().wait(), 0);
 }
 
+TEST_F(WindowOnXvfb, DrawsHostileNamesAsText) {
+  start({"--", target("hostile_names")}, "hostile_names");
+  std::string report;
+  ASSERT_TRUE(eventually([&] {
+    return (report = save_after({"m", "t"})).find("The target exited") != std::string::npos &&
+           report.find("%s%n") != std::string::npos;
+  }));
+  std::filesystem::remove("/tmp/perf-" + std::to_string(std::stoi(report.substr(report.find("(PID ") + 5))) +
+                          ".map");
+  press({"Escape"});
+  EXPECT_EQ(rsvp().wait(), 0);
+}
+
 TEST(Demo, HasItsOwnFunctionsOnTop) {
   const Results results = profile_launch("auto", {RSVP_DEMO});
   EXPECT_EQ(results.json["exit"]["code"], 0);

@@ -106,13 +106,19 @@ class PerfSampler final : public KernelSampler {
     for (const Tid tid : std::exchange(ended_, {})) singles_.erase(tid);
   }
 
+  bool watches_all(std::span<const Tid> threads) const override {
+    return std::ranges::all_of(threads,
+                               [this](Tid tid) { return members_.contains(tid) || singles_.contains(tid); });
+  }
+
   std::vector<Tid> watch_active(std::span<const Tid> active, Timestamp now) override {
     for (const Tid tid : active) {
       if (const auto single = singles_.find(tid); single != singles_.end()) single->second.active_at = now;
     }
     std::vector<Tid> unwatched;
+    if (!watches_all(active)) std::erase_if(families_, has_died_out);
     for (const Tid tid : active) {
-      if (members_.contains(tid) || singles_.contains(tid)) continue;
+      if (watches_all({&tid, 1})) continue;
       if (!open_family(tid, false) && !open_single(tid, now)) unwatched.push_back(tid);
     }
     return unwatched;
@@ -123,6 +129,13 @@ class PerfSampler final : public KernelSampler {
     std::unique_ptr<PerfRing> ring;
     Timestamp active_at;
   };
+
+  static bool has_died_out(const std::vector<Descriptor>& family) {
+    return std::ranges::all_of(family, [](const Descriptor& event) {
+      pollfd state{.fd = event.get()};
+      return poll(&state, 1, 0) > 0 && (state.revents & POLLHUP) != 0;
+    });
+  }
 
   static perf_event_attr disabled(perf_event_attr attributes) {
     attributes.disabled = 1;
@@ -216,6 +229,10 @@ class PerfSampler final : public KernelSampler {
     if (const auto* born = std::get_if<KernelRecord::Born>(&record.what)) {
       const auto parent = members_.find(born->parent);
       if (parent != members_.end() && parent->second <= record.time) members_[record.tid] = {};
+    } else if (const auto* renamed = std::get_if<KernelRecord::Renamed>(&record.what)) {
+      // A thread that execs keeps its events, and takes the tid of the main thread, which has just ended.
+      const auto is_this_ring = [ring](const auto& shared) { return shared.second.get() == ring; };
+      if (renamed->by_exec && std::ranges::any_of(shared_rings_, is_this_ring)) members_ = {{record.tid, {}}};
     } else if (std::holds_alternative<KernelRecord::Ended>(record.what)) {
       members_.erase(record.tid);
       sampled_by_.erase(record.tid);

@@ -38,12 +38,10 @@ Pid process_of(Pid pid_or_tid) {
   return Pid::at(procfs::to_number(procfs::field(status, "Tgid")));
 }
 
-FileTree file_tree_of(const Descriptor& thread) {
-  Descriptor root(openat(thread.get(), "root", O_PATH | O_DIRECTORY | O_CLOEXEC));
-  const bool same_view =
-      procfs::read_link("ns/mnt", thread.get()) == procfs::read_link("/proc/self/ns/mnt") &&
-      procfs::read_link("root", thread.get()) == "/";
-  return same_view || !root ? FileTree() : FileTree(std::move(root));
+// Empty once the thread has gone.
+std::string file_tree_identity(const Descriptor& thread) {
+  const std::string root = procfs::read_link("root", thread.get());
+  return root.empty() ? root : procfs::read_link("ns/mnt", thread.get()) + root;
 }
 
 // Since Linux 6.15 a pidfd keeps the status after the parent has collected it.
@@ -90,7 +88,7 @@ Process::Process(Pid pid) : handles_(std::make_unique<Handles>()) {
       thread && !procfs::open_file("maps", thread.get()) && (errno == EACCES || errno == EPERM);
   if (denied && !has_exited()) throw Error(explain_no_access(gather_access_facts(*this)));
   if (!own.tasks || !thread || denied) throw Error(fmt::format("PID {} has already exited", own.pid.value));
-  own.tree = file_tree_of(thread);
+  file_tree();
 }
 
 Process::~Process() = default;
@@ -165,8 +163,16 @@ std::vector<Tid> Process::threads() const {
   return tids;
 }
 
-const FileTree& Process::file_tree() const {
-  return handles_->tree;
+FileTree Process::file_tree() const {
+  static const std::string own_identity = file_tree_identity(procfs::open_directory("/proc/self"));
+  const Descriptor thread = procfs::open_living_thread(handles_->directory);
+  const std::string identity = file_tree_identity(thread);
+  const std::scoped_lock lock(handles_->tree_mutex);
+  if (identity.empty() || identity == handles_->tree_identity) return handles_->tree;
+  Descriptor root(openat(thread.get(), "root", O_PATH | O_DIRECTORY | O_CLOEXEC));
+  if (!root) return handles_->tree;
+  handles_->tree_identity = identity;
+  return handles_->tree = identity == own_identity ? FileTree() : FileTree(std::move(root));
 }
 
 PerfMapLocation Process::perf_map() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ctime>
+#include <mutex>
 
 #include "platform/process.h"
 
@@ -12,6 +13,8 @@ struct Process::Handles {
   Descriptor tasks;      // /proc/PID/task
   Descriptor pidfd;      // absent before Linux 5.3
   std::optional<clockid_t> cpu_clock;
+  std::mutex tree_mutex;
+  std::string tree_identity;
   FileTree tree;
 };
 

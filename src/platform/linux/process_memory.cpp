@@ -56,13 +56,13 @@ std::optional<RegularFile> Process::open_mapped_file(const CodeMapping& mapping)
 
   // The first two reach deleted files too; map_files needs root. A path under chroot is rsvp's own.
   const FileTree own_tree;
-  for (const auto& [tree, path] :
-       {std::pair(&own_tree, in_proc(link)), std::pair(&own_tree, in_proc("exe")),
-        std::pair(&file_tree(), mapping.path), std::pair(&own_tree, mapping.path)}) {
+  const FileTree its_tree = file_tree();
+  for (const auto& [tree, path] : {std::pair(&own_tree, in_proc(link)), std::pair(&own_tree, in_proc("exe")),
+                                   std::pair(&its_tree, mapping.path), std::pair(&own_tree, mapping.path)}) {
     if (auto file = tree->open(path); file && file->inode == mapping.inode) return file;
   }
   // Some stacked file systems show other inode numbers. The link proves that the path has not been reused.
-  if (procfs::read_link(link, thread.get()) == mapping.path) return file_tree().open(mapping.path);
+  if (procfs::read_link(link, thread.get()) == mapping.path) return its_tree.open(mapping.path);
   return std::nullopt;
 }
 

@@ -14,8 +14,10 @@
 #include <map>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "platform/clock.h"
+#include "platform/linux/interrupted_calls.h"
 #include "platform/linux/process_handles.h"
 #include "platform/linux/procfs.h"
 #include "platform/linux/refusal.h"
@@ -33,18 +35,6 @@ constexpr Duration kSpinForStop = 60us;
 // At the end, a thread that has yet to stop gets this long, so that its system call can still be repaired.
 constexpr Duration kPatienceAtEnd = 200ms;
 
-// These fail with EINTR after any stop, even without a signal handler, and have then done nothing.
-bool is_safe_to_repeat(long call) {
-  constexpr long kEpollPwait2 = 441;
-  constexpr std::array<long, 26> kCalls{
-      SYS_epoll_wait,   SYS_epoll_pwait,    kEpollPwait2, SYS_rt_sigtimedwait, SYS_semop,    SYS_semtimedop,
-      SYS_io_getevents, SYS_io_uring_enter, SYS_read,     SYS_readv,           SYS_preadv2,  SYS_recvfrom,
-      SYS_recvmsg,      SYS_recvmmsg,       SYS_accept,   SYS_accept4,         SYS_connect,  SYS_write,
-      SYS_writev,       SYS_pwritev2,       SYS_sendto,   SYS_sendmsg,         SYS_sendmmsg, SYS_sendfile,
-      SYS_splice,       SYS_io_pgetevents};
-  return std::ranges::count(kCalls, call) > 0;
-}
-
 // Owns a stopped thread, and lets it go with the signal that it was about to take.
 class HeldThread {
  public:
@@ -52,8 +42,12 @@ class HeldThread {
   HeldThread(Tid tid, int stop) : tid_(tid), signal_(stop & 0xff), takes_signal_(stop >> 8 == 0) {}
   HeldThread(const HeldThread&) = delete;
   HeldThread& operator=(const HeldThread&) = delete;
-  ~HeldThread() {
-    ptrace(PTRACE_DETACH, tid_.value, nullptr, static_cast<long>(takes_signal_ ? signal_ : 0));
+  ~HeldThread() { release(); }
+
+  // False if the thread was killed while it was held. It then stays attached until its death is acknowledged.
+  bool release() {
+    return !std::exchange(is_held_, false) ||
+           ptrace(PTRACE_DETACH, tid_.value, nullptr, static_cast<long>(takes_signal_ ? signal_ : 0)) == 0;
   }
 
   // Empty for 32-bit code, and if the thread was killed meanwhile.
@@ -63,22 +57,23 @@ class HeldThread {
     if (ptrace(PTRACE_GETREGSET, tid_.value, NT_PRSTATUS, &view) != 0 || view.iov_len != sizeof raw)
       return std::nullopt;
 
-    // The thread slipped into a blocking call after it was seen running, and the stop broke the call off.
-    // With this result the kernel repeats the call, or still fails it if a signal handler runs.
-    constexpr long kRestartUnlessHandled = -514;
+    // Job control does the same to a call without rsvp.
     const bool job_control =
         signal_ == SIGSTOP || signal_ == SIGTSTP || signal_ == SIGTTIN || signal_ == SIGTTOU;
-    if (system_call_result(raw) == -EINTR && is_safe_to_repeat(system_call_in(raw)) && !job_control) {
-      set_system_call_result(raw, kRestartUnlessHandled);
+    const CallDamage damage = job_control ? CallDamage::None : repair_call(tid_, raw);
+    if (damage == CallDamage::Repaired || damage == CallDamage::Restarted)
       ptrace(PTRACE_SETREGSET, tid_.value, NT_PRSTATUS, &view);
-    }
-    return Suspender::Stop{registers_from(raw), system_call_in(raw) >= 0};
+    return Suspender::Stop{
+        .registers = registers_from(raw),
+        .in_system_call = system_call_in(raw) >= 0,
+        .broke_off_transfer = damage == CallDamage::Restarted || damage == CallDamage::CutShort};
   }
 
  private:
   Tid tid_;
   int signal_;
   bool takes_signal_;
+  bool is_held_ = true;
 };
 
 // The target waits whenever this thread does, so it asks for what the system will grant.
@@ -131,6 +126,18 @@ std::optional<std::string> suspension_refusal(const Process& process) {
   return explain_no_ptrace(facts);
 }
 
+bool suspension_could_break_a_wait(const Process& process, Tid tid) {
+  constexpr std::size_t kMaxChecked = 256;
+  if (tid.value != process.pid().value) return false;
+  std::vector<Tid> threads = process.threads();
+  threads.resize(std::min(threads.size(), kMaxChecked));
+  return std::ranges::any_of(threads, [&](Tid other) {
+    const std::string call =
+        procfs::read(std::to_string(other.value) + "/syscall", process.handles().tasks.get());
+    return other != tid && is_fragile_wait(static_cast<long>(procfs::to_number(call)));
+  });
+}
+
 // The one place that waits on attached threads.
 class Suspender::Tracees {
  public:
@@ -160,7 +167,7 @@ class Suspender::Tracees {
       const Tid tid{news.si_pid};
       if (news.si_pid == 0) return;
       if (is_stop(news)) {
-        serve(tid, news.si_status);
+        if (!serve(tid, news.si_status)) continue;
       } else if (tid == leader_) {
         return forget_all();  // the process is over, and its status is for its parent to collect
       } else {
@@ -191,14 +198,13 @@ class Suspender::Tracees {
   }
 
  private:
-  void serve(Tid tid, int stop) {
-    {
-      const HeldThread held(tid, stop);
-      const auto state = held.read_and_repair();
-      if (!state) return;
-      while_held_(tid, *state);
-    }
-    after_release_(tid);
+  bool serve(Tid tid, int stop) {
+    HeldThread held(tid, stop);
+    const auto state = held.read_and_repair();
+    if (state) while_held_(tid, *state);
+    if (!held.release()) return false;
+    if (state) after_release_(tid);
+    return true;
   }
 
   Answer forget(Tid tid, Answer answer) {

@@ -32,6 +32,11 @@ inline void set_system_call_result(user_regs_struct& raw, long result) {
   raw.rax = static_cast<std::uint64_t>(result);
 }
 
+using SystemCallArguments = std::array<std::uint64_t, 4>;
+inline SystemCallArguments system_call_arguments(const user_regs_struct& raw) {
+  return {raw.rdi, raw.rsi, raw.rdx, raw.r10};
+}
+
 // In the order in which perf writes them.
 inline constexpr std::array<std::pair<perf_event_x86_regs, Register>, kRegisterCount> kPerfRegisters{{
     {PERF_REG_X86_AX, Rax},

@@ -46,9 +46,9 @@ int share_width(const Metrics& metrics, int bar_columns) {
 
 Messages& Messages::add(const std::string& text, Colour colour) {
   // Continuation lines are indented, so that two messages do not read as one.
-  const char* indent = "";
+  bool continues = false;
   for (const std::string& line : wrap(printable(text), width_ / metrics_.cell - 4)) {
-    lines_.push_back({std::exchange(indent, "  ") + line, colour});
+    lines_.push_back({line, colour, std::exchange(continues, true)});
   }
   return *this;
 }
@@ -66,11 +66,13 @@ int Messages::height() const {
 
 void Messages::draw(Canvas& canvas, Box& box) const {
   Box rest = box.take_bottom(height());
-  for (const Span& line : lines_) {
+  for (const Line& line : lines_) {
     const Box row = rest.take_top(canvas.row());
     canvas.fill(row, line.colour.faded(22));
     canvas.fill(Box(row).take_left(2 * canvas.hairline()), line.colour);
-    canvas.write(row.inset(canvas.cell), {line.text, line.colour});
+    Box text = row.inset(canvas.cell);
+    if (line.continues) text.take_left(2 * canvas.cell);
+    canvas.write(text, {line.text, line.colour});
   }
 }
 

@@ -40,9 +40,15 @@ class Messages {
   void draw(Canvas& canvas, Box& box) const;
 
  private:
+  struct Line {
+    std::string text;
+    Colour colour;
+    bool continues = false;
+  };
+
   Metrics metrics_;
   int width_;
-  std::vector<Span> lines_;
+  std::vector<Line> lines_;
 };
 
 }  // namespace rsvp::ui

@@ -25,8 +25,14 @@ FRAME void* sleep_long(void* unused) {
   return unused;
 }
 
+#ifndef FRAME_BYTES
+#define FRAME_BYTES 16
+#endif
+
 FRAME void* work(void* unused) {
-  burn(1200);
+  volatile char frame[FRAME_BYTES];
+  frame[0] = 1;
+  burn(1200 * frame[0]);
   done = 1;
   return unused;
 }

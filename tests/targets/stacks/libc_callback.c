@@ -1,16 +1,18 @@
 #include "../target.h"
 
 FRAME int leaf(const void* left, const void* right) {
-  churn(2000);
+  churn(20000);
   return *(const int*)left - *(const int*)right;
 }
 
 FRAME void sort_through_libc(void) {
   int numbers[200];
-  for (int i = 0; i < 200; ++i) numbers[i] = i * 7919 % 211;
-  qsort(numbers, 200, sizeof numbers[0], leaf);
+  while (cpu_ms() < 600) {
+    for (int i = 0; i < 200; ++i) numbers[i] = i * 7919 % 211;
+    qsort(numbers, 200, sizeof numbers[0], leaf);
+  }
 }
 
 int main(void) {
-  while (cpu_ms() < 600) sort_through_libc();
+  sort_through_libc();
 }

@@ -15,9 +15,9 @@ FRAME void realigned(long a, long b, long c, long d, long e, long f, long size) 
 
 FRAME void with_alloca(long size) {
   volatile char* room = alloca((size_t)size);
-  for (int i = 0; i < 200000; ++i) realigned(room[0] = 1, 2, 3, 4, 5, 6, size);
+  for (long i = 0; i % 200000 != 0 || cpu_ms() < 600; ++i) realigned(room[0] = 1, 2, 3, 4, 5, 6, i % 900);
 }
 
 int main(void) {
-  for (long size = 16; cpu_ms() < 600; size = size % 900 + 16) with_alloca(size);
+  with_alloca(100);
 }

@@ -1,0 +1,93 @@
+#include "platform/linux/interrupted_calls.h"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+#include "platform/linux/procfs.h"
+#include "platform/linux/x86_64.h"
+
+namespace rsvp {
+namespace {
+
+// With this result the kernel repeats a call, or fails it with EINTR if a signal handler runs first.
+constexpr long kRestartUnlessHandled = -514;
+constexpr long kRestartAlways = -513;
+constexpr long kEpollPwait2 = 441;
+// The kernel hands out at most this much in one call.
+constexpr long kLargestTransfer = 0x7ffff000;
+// It looks for signals only between blocks of a transfer.
+constexpr long kSmallestBlock = 256;
+
+std::string descriptor_path(Tid tid, std::uint64_t descriptor) {
+  return procfs::read_link(fmt::format("/proc/{}/fd/{}", tid.value, static_cast<int>(descriptor)));
+}
+
+bool blocks(Tid tid, std::uint64_t descriptor) {
+  const std::string info =
+      procfs::read(fmt::format("/proc/{}/fdinfo/{}", tid.value, static_cast<int>(descriptor)));
+  return (procfs::to_number(procfs::field(info, "flags"), 8) & O_NONBLOCK) == 0;
+}
+
+CallDamage damage_to_transfer(Tid tid, long call, long transferred, const SystemCallArguments& arguments) {
+  const std::uint64_t wanted =
+      std::min<std::uint64_t>(arguments[call == SYS_getrandom ? 1 : 2], kLargestTransfer);
+  if (transferred <= 0 || static_cast<std::uint64_t>(transferred) >= wanted) return CallDamage::None;
+  switch (call) {
+    case SYS_getrandom:
+      return CallDamage::Restarted;
+    case SYS_read: {
+      if (transferred % kSmallestBlock != 0) return CallDamage::None;
+      // Any bytes from these are as good as any others.
+      const std::string path = descriptor_path(tid, arguments[0]);
+      return path == "/dev/zero" || path == "/dev/urandom" || path == "/dev/random" ? CallDamage::Restarted
+                                                                                    : CallDamage::None;
+    }
+    case SYS_write:
+      return blocks(tid, arguments[0]) ? CallDamage::CutShort : CallDamage::None;
+    case SYS_sendto:
+      return (arguments[3] & MSG_DONTWAIT) == 0 && blocks(tid, arguments[0]) ? CallDamage::CutShort
+                                                                             : CallDamage::None;
+    case SYS_recvfrom:
+      return (arguments[3] & MSG_WAITALL) != 0 && blocks(tid, arguments[0]) ? CallDamage::CutShort
+                                                                            : CallDamage::None;
+    default:
+      return CallDamage::None;
+  }
+}
+
+}  // namespace
+
+bool is_fragile_wait(long call) {
+  constexpr std::array<long, 9> kWaits{SYS_epoll_wait,      SYS_epoll_pwait,   kEpollPwait2,
+                                       SYS_rt_sigtimedwait, SYS_semop,         SYS_semtimedop,
+                                       SYS_io_getevents,    SYS_io_pgetevents, SYS_io_uring_enter};
+  return std::ranges::count(kWaits, call) > 0;
+}
+
+bool fails_when_stopped(long call) {
+  constexpr std::array<long, 17> kOnSocketsWithTimeouts{
+      SYS_read,   SYS_readv,   SYS_preadv2,  SYS_recvfrom, SYS_recvmsg, SYS_recvmmsg,
+      SYS_accept, SYS_accept4, SYS_connect,  SYS_write,    SYS_writev,  SYS_pwritev2,
+      SYS_sendto, SYS_sendmsg, SYS_sendmmsg, SYS_sendfile, SYS_splice};
+  return is_fragile_wait(call) || std::ranges::count(kOnSocketsWithTimeouts, call) > 0;
+}
+
+CallDamage repair_call(Tid tid, user_regs_struct& registers) {
+  const long call = system_call_in(registers);
+  const long result = system_call_result(registers);
+  // The thread slipped into a blocking call after it was seen running.
+  if (result == -EINTR && fails_when_stopped(call)) {
+    set_system_call_result(registers, kRestartUnlessHandled);
+    return CallDamage::Repaired;
+  }
+  const CallDamage damage = damage_to_transfer(tid, call, result, system_call_arguments(registers));
+  if (damage == CallDamage::Restarted) set_system_call_result(registers, kRestartAlways);
+  return damage;
+}
+
+}  // namespace rsvp

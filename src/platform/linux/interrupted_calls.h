@@ -1,0 +1,27 @@
+#pragma once
+
+#include <sys/user.h>
+
+#include <cstdint>
+
+#include "model/ids.h"
+
+// What a stop does to the system call that a thread is in, and how much of that can be undone.
+namespace rsvp {
+
+// These fail with EINTR after any stop or signal, even without a handler, and have then done nothing.
+bool fails_when_stopped(long call);
+// Those of them that a thread typically sits in for long.
+bool is_fragile_wait(long call);
+
+enum class CallDamage : std::uint8_t {
+  None,
+  Repaired,   // the registers have been changed, so that the kernel repeats the call
+  Restarted,  // the same, but the call loses the work it had done
+  CutShort,   // it returns a short count, which cannot be undone
+};
+
+// For a thread that is held on its way out of a call.
+CallDamage repair_call(Tid tid, user_regs_struct& registers);
+
+}  // namespace rsvp
