@@ -13,7 +13,8 @@
 
 namespace rsvp {
 
-inline constexpr Duration kReadingInterval = std::chrono::milliseconds(100);
+// Not quite 100 ms, which would catch a program at 60 frames a second in the same phase every time.
+inline constexpr Duration kReadingInterval = std::chrono::microseconds(100'700);
 
 // Reads the figures that need no sampling: the process's counters, and each thread's time, state and, when it
 // is blocked, place. It never disturbs a thread.

@@ -13,12 +13,14 @@ using namespace std::chrono_literals;
 
 constexpr Duration kStaysWarm = 2s;
 constexpr Duration kWorthASweep = 200us;
+constexpr Duration kWorthAnEarlySweep = 20ms;
 constexpr Duration kCheckInterval = 5ms;
 constexpr Duration kListInterval = 250ms;
 // A chore that took some time is not done again for this many times as long.
 constexpr int kRestAfterUrgentChore = 100;
 constexpr int kRestAfterRoutineChore = 500;
-constexpr int kRestAfterUsefulSweep = 20;
+// The kernel adds up all threads for the process's clock.
+constexpr Duration kRestPerSummedThread = 20us;
 constexpr Duration kSweepCostPerThread = 5us;
 
 }  // namespace
@@ -48,15 +50,18 @@ void ThreadWatch::poll(Timestamp now, Duration sweep_slice) {
   std::optional<Duration> process_time;
   const bool check = !cold_.empty() && to_sweep_.empty() && now >= next_check_;
   if (check) {
-    const Timestamp before = monotonic_now();
     process_time = process_.cpu_time();
-    next_check_ = now + std::max(kCheckInterval, (monotonic_now() - before) * kRestAfterRoutineChore);
+    next_check_ = now + kCheckInterval + kRestPerSummedThread * static_cast<int>(count());
   }
   look_at_warm(now);
 
-  if (check && (!process_time || *process_time - explained_ - baseline_ > kWorthASweep)) {
+  // Soon after a sweep, another takes much more than ended threads accounted for last time.
+  const Duration worth_a_sweep =
+      now >= sweep_rests_until_ ? kWorthASweep : kWorthAnEarlySweep + 4 * last_remainder_;
+  if (check &&
+      (process_time ? *process_time - explained_ - baseline_ > worth_a_sweep : now >= sweep_rests_until_)) {
     unexplained_at_sweep_ = process_time.value_or(explained_) - explained_;
-    sweep_found_one_ = false;
+
     // Those that have worked before are the likeliest.
     for (const auto& [tid, clock] : cold_) to_sweep_.emplace_back(clock.cpu_time, tid);
     std::ranges::sort(to_sweep_);
@@ -158,15 +163,15 @@ void ThreadWatch::sweep_cold(Timestamp now, Duration slice) {
     } else if (clock->has_run_since(known)) {
       unexplained_at_sweep_ -= clock->cpu_time - known.cpu_time;
       cold_.erase(thread);
-      sweep_found_one_ = true;
+
       warm_.emplace(tid, WarmThread{ThreadProbe(process_, tid), known, now});
     }
   }
   if (!to_sweep_.empty()) return;
   // What is still unexplained went to threads that have ended.
-  baseline_ = std::max(baseline_, unexplained_at_sweep_);
-  const int rest = sweep_found_one_ ? kRestAfterUsefulSweep : kRestAfterUrgentChore;
-  next_check_ = now + kSweepCostPerThread * rest * static_cast<int>(cold_.size());
+  last_remainder_ = std::max(Duration{}, unexplained_at_sweep_ - baseline_);
+  baseline_ += last_remainder_;
+  sweep_rests_until_ = now + kSweepCostPerThread * kRestAfterUrgentChore * static_cast<int>(cold_.size());
 }
 
 }  // namespace rsvp

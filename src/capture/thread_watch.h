@@ -74,7 +74,8 @@ class ThreadWatch {
   Duration baseline_{};   // the process's CPU time that is known to belong to none that lives
   Duration unexplained_at_sweep_{};
   std::vector<std::pair<Duration, Tid>> to_sweep_;
-  bool sweep_found_one_ = false;
+  Duration last_remainder_{};
+  Timestamp sweep_rests_until_;
   Timestamp next_check_;
 };
 

@@ -124,7 +124,9 @@ TEST_P(Lives, TwoThousandThreadsFitInTightLimits) {
   EXPECT_GT(results.count(";woken_late;"), 700) << results;
   EXPECT_GT(results.count(";born_late;"), 700) << results;
   // What it could not catch, it owns up to.
-  EXPECT_NEAR(results.samples() + results.sampling("lost"), 2000, 200) << results;
+  const char* visible = results.json["sampling"]["includes_kernel_time"] == true ? "cpu_ms" : "user_ms";
+  EXPECT_NEAR(results.samples() + results.sampling("lost"), results.json["resources"][visible], 200)
+      << results;
 }
 
 TEST_P(Lives, LibrariesThatTakeTheSameAddressAreNotConfused) {

@@ -21,7 +21,9 @@ bool perf_is_allowed(bool as_ordinary_user) {
 }
 
 ChildSetup ordinary_user() {
-  return geteuid() == 0 ? ChildSetup{.user = kNobody} : ChildSetup{};
+  // A user of its own, since tests that run side by side would share one user's allowance of perf buffers.
+  constexpr uid_t kUnusedIds = 1U << 24U;
+  return geteuid() == 0 ? ChildSetup{.user = kUnusedIds + static_cast<uid_t>(getpid())} : ChildSetup{};
 }
 
 long Results::own(const std::string& function) const {

@@ -152,13 +152,17 @@ class Suspender::Tracees {
       if (!attached_.try_emplace(tid).second) return Answer::NotNow;
     }
     if (JobStopDelay::stop_is_waiting()) return forget(tid, Answer::NotNow);
-    if (ptrace(PTRACE_SEIZE, tid.value, nullptr, nullptr) != 0)
-      return forget(tid, errno == ESRCH ? Answer::NotNow : Answer::Refused);
-    // A thread that was in an exec has the leader's tid by now.
-    if (ptrace(PTRACE_INTERRUPT, tid.value, nullptr, nullptr) != 0)
-      ptrace(PTRACE_INTERRUPT, leader_.value, nullptr, nullptr);
+    const bool seized = ptrace(PTRACE_SEIZE, tid.value, nullptr, nullptr) == 0;
+    const int error = errno;
+    // This works only on a thread that is ours, as the leader is if an attached thread has exec'd.
+    const bool interrupted = ptrace(PTRACE_INTERRUPT, tid.value, nullptr, nullptr) == 0;
+    if (!seized && !interrupted) return forget(tid, error == ESRCH ? Answer::NotNow : Answer::Refused);
+    if (!interrupted) follow_exec();
     return Answer::Asked;
   }
+
+  // An attached thread that execs takes the leader's tid, and may have lost the request to stop on the way.
+  void follow_exec() const { ptrace(PTRACE_INTERRUPT, leader_.value, nullptr, nullptr); }
 
   void serve_stopped() {
     while (any()) {
@@ -252,7 +256,7 @@ void Suspender::serve_until(Timestamp deadline) {
   sigaddset(&child, SIGCHLD);
   for (tracees_->serve_stopped(); tracees_->any(); tracees_->serve_stopped()) {
     const Duration left = deadline - monotonic_now();
-    if (left <= Duration{}) return;
+    if (left <= Duration{}) return tracees_->follow_exec();
     const timespec timeout = to_timespec(left);
     sigtimedwait(&child, nullptr, &timeout);
   }

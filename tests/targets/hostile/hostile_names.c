@@ -17,5 +17,5 @@ int main(void) {
   fprintf(map, "%lx %zx %s\n", (unsigned long)code, sizeof body,
           "evil;\x1b]0;title\a %s%n {} \"\\ ##id \xfe 7");
   fclose(map);
-  while (cpu_ms() < 300) ((void (*)(long))code)(1000000);
+  while (cpu_ms() < 300) ((void (*)(long))code)(30000000);
 }
