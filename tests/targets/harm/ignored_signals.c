@@ -8,19 +8,20 @@
 #include <sys/epoll.h>
 #include <sys/wait.h>
 
-#include "../target.h"
+#include "overrun.h"
 
 static atomic_int done;
 static int interruptions;
-static double overrun_ms;
+static int overrun_ms;
 
 FRAME void* sleep_long(void* unused) {
   const int poller = epoll_create1(0);
   struct epoll_event event;
   while (!done) {
-    const double start = wall_ms();
+    const struct WaitStart start = start_of_wait();
     if (epoll_wait(poller, &event, 1, 500) < 0 && errno == EINTR) ++interruptions;
-    if (wall_ms() - start - 500 > overrun_ms) overrun_ms = wall_ms() - start - 500;
+    const int overrun = overrun_of_wait(start, 500);
+    if (overrun > overrun_ms) overrun_ms = overrun;
   }
   return unused;
 }
@@ -54,5 +55,5 @@ int main(int argc, char** argv) {
   pthread_join(other, NULL);
   kill(sender, SIGKILL);
   waitpid(sender, NULL, 0);
-  printf("%d %.0f\n", interruptions, overrun_ms);
+  printf("%d %d\n", interruptions, overrun_ms);
 }

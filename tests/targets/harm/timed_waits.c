@@ -7,7 +7,7 @@
 #include <sys/epoll.h>
 #include <sys/socket.h>
 
-#include "../target.h"
+#include "overrun.h"
 
 static atomic_int interruptions;
 static atomic_int done;
@@ -35,11 +35,11 @@ FRAME void* sleep_long(void* kind) {
   sigemptyset(&none);
   struct epoll_event event;
   while (!done) {
-    const double start = wall_ms();
+    const struct WaitStart start = start_of_wait();
     if ((long)kind == 0) note(epoll_wait(poller, &event, 1, 700));
     if ((long)kind == 1) note(sigtimedwait(&none, NULL, &(struct timespec){.tv_nsec = 700000000}));
     if ((long)kind == 2) note(recv(quiet, &event, 1, 0));
-    const int overrun = (int)(wall_ms() - start - 700);
+    const int overrun = overrun_of_wait(start, 700);
     if (overrun > overrun_ms) overrun_ms = overrun;
   }
   return NULL;
