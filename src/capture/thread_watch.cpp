@@ -21,7 +21,7 @@ constexpr int kRestAfterUrgentChore = 100;
 constexpr int kRestAfterRoutineChore = 500;
 // The kernel adds up all threads for the process's clock.
 constexpr Duration kRestPerSummedThread = 20us;
-constexpr Duration kSweepCostPerThread = 5us;
+constexpr Duration kSweepCostPerThread = 7us;
 
 }  // namespace
 
@@ -152,8 +152,8 @@ void ThreadWatch::look_at_warm(Timestamp now) {
 }
 
 void ThreadWatch::sweep_cold(Timestamp now, Duration slice) {
-  for (const Timestamp deadline = monotonic_now() + slice; !to_sweep_.empty() && monotonic_now() < deadline;
-       to_sweep_.pop_back()) {
+  // Counted rather than timed, so that a busy machine does not shrink the slice to nothing.
+  for (auto left = slice / kSweepCostPerThread; !to_sweep_.empty() && left-- > 0; to_sweep_.pop_back()) {
     const auto thread = cold_.find(to_sweep_.back().second);
     if (thread == cold_.end()) continue;
     const auto [tid, known] = *thread;

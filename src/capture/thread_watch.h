@@ -37,7 +37,7 @@ class ThreadWatch {
   // From now on, these threads and no others.
   void watch_only(const std::set<Tid>& tids);
 
-  // `sweep_slice` bounds the time that this one call spends on cold threads.
+  // `sweep_slice` is about the CPU time that this one call spends on cold threads.
   void poll(Timestamp now, Duration sweep_slice);
 
  private:

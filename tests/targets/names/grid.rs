@@ -1,5 +1,3 @@
-use std::hint::black_box;
-
 struct Grid<T>(T);
 
 trait Total {
@@ -20,4 +18,10 @@ impl<T: Copy + Into<usize>> Total for Grid<T> {
 
 fn main() {
     black_box(black_box(&Grid(1u8)).total());
+}
+
+// The standard library has this only since Rust 1.66.
+#[inline(always)]
+fn black_box<T: Copy>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&value) }
 }
