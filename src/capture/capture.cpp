@@ -112,6 +112,7 @@ Capture::~Capture() = default;
 void Capture::start() {
   thread_ = std::jthread([this](const std::stop_token& stop) {
     name_own_thread("rsvp-capture");
+    wake_own_thread_promptly();  // a small perf buffer holds only milliseconds
     try {
       run_->loop(stop, rate_hz_);
     } catch (const std::exception& error) {

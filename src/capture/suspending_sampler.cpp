@@ -24,9 +24,8 @@ constexpr Duration kFirstRestAfterTransfer = std::chrono::seconds(5);
 constexpr Duration kLongestRestAfterTransfer = std::chrono::hours(1);
 // With more running threads than this, the tracer keeps to a third of a core.
 constexpr int kFewRequests = 4;
-constexpr Duration kLongWait = std::chrono::milliseconds(3);
-constexpr Duration kTimeToLeaveWait = std::chrono::microseconds(200);
-constexpr Duration kWatchLeavingWait = std::chrono::microseconds(50);
+constexpr Duration kLongWait = std::chrono::milliseconds(20);
+constexpr Duration kTimeToLeaveWait = std::chrono::milliseconds(1);
 constexpr int kCarefulLooks = 20;
 constexpr int kMaxQuickLooks = 50;
 
@@ -80,7 +79,8 @@ class SuspendingSampler::Loop {
     bool was_runnable = true;
     Timestamp rests_until;
     Timestamp active_at;
-    std::optional<Duration> used_since_long_wait = Duration{};  // until it is known to have left that wait
+    bool knows_wait = false;
+    Duration run_before_stop{};
     Duration rest_after_transfer = kFirstRestAfterTransfer;
     Duration queued_time{};
     int quick_looks = -kCarefulLooks;  // in a row; below zero while it is due careful ones
@@ -114,28 +114,20 @@ class SuspendingSampler::Loop {
   }
 
   // A thread that has just woken is still inside its call. Stopped there, a socket call whose time is up
-  // fails with EINTR, and repeating it would double the timeout.
-  static bool has_left_its_wait(const ThreadLook& look, Place place, SampledThread& thread) {
-    if (thread.used_since_long_wait.value_or(kTimeToLeaveWait) < kTimeToLeaveWait) {
-      if (place != Place::OnCpu) return false;
-      // Its clock stands still while it runs, so it is watched instead.
-      for (const Timestamp until = monotonic_now() + kWatchLeavingWait; monotonic_now() < until;) {
-      }
-      const auto clock = look.probe.clock();
-      if (!clock || clock->runs != look.clock.runs || look.probe.place(*clock) != Place::OnCpu) return false;
-    }
-    thread.used_since_long_wait.reset();
-    return true;
+  // fails with EINTR, and repeating it would double the timeout. So it must first run for a while.
+  void note_wait(const ThreadLook& look, SampledThread& thread) const {
+    if (now_ - thread.active_at < kLongWait || std::exchange(thread.knows_wait, true)) return;
+    if (look.probe.waits_in_fragile_call()) thread.run_before_stop = kTimeToLeaveWait;
   }
 
   void consider(const ThreadLook& look) {
     SampledThread& thread = threads_[look.tid];
     ++idle_looks_;
     if (look.progressed) thread.credit.earn(look.used, period_);
-    if (!look.progressed && !thread.was_runnable) return;
-    if (now_ - std::exchange(thread.active_at, now_) > kLongWait && !thread.was_runnable)
-      thread.used_since_long_wait = Duration{};
-    if (thread.used_since_long_wait) *thread.used_since_long_wait += look.used;
+    if (!look.progressed && !thread.was_runnable) return note_wait(look, thread);
+    thread.active_at = now_;
+    thread.knows_wait = false;
+    thread.run_before_stop -= look.used;
     if (!thread.birth) thread.birth = look.probe.status().value_or(ThreadStatus{}).birth;
 
     const Place place = place_of(look, thread);
@@ -146,9 +138,12 @@ class SuspendingSampler::Loop {
       idle_looks_ += kLooksPerPlace;
       return;
     }
-    if (!look.progressed) thread.credit.presume_running(since_last_tick_);
+    if (!look.progressed) {
+      thread.credit.presume_running(since_last_tick_);
+      thread.run_before_stop -= since_last_tick_;
+    }
     if (now_ < thread.rests_until || !thread.credit.may_sample(period_) ||
-        !has_left_its_wait(look, place, thread))
+        thread.run_before_stop > Duration{})
       return;
 
     ++requests_;

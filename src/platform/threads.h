@@ -64,6 +64,8 @@ class ThreadProbe {
   Place place(const ThreadClock& clock);
   // Far cheaper, but cannot tell the first three apart.
   bool is_runnable();
+  // Whether it is blocked in a call that a stop would break off.
+  bool waits_in_fragile_call();
   // As of the last call to place() or status().
   const std::string& name() const { return name_; }
 

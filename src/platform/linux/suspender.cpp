@@ -4,7 +4,6 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -83,17 +82,7 @@ void prepare_to_wake_on_time() {
   pthread_sigmask(SIG_BLOCK, &all, nullptr);
   name_own_thread("rsvp-ptrace");
   prctl(PR_SET_TIMERSLACK, 1);
-
-  // Since Linux 6.12, a short time slice lets any user's thread run as soon as it wakes.
-  struct {
-    std::uint32_t size, policy;
-    std::uint64_t flags;
-    std::int32_t nice;
-    std::uint32_t priority;
-    std::uint64_t slice, deadline, period;
-  } attributes{
-      .size = sizeof attributes, .nice = getpriority(PRIO_PROCESS, 0), .slice = Duration(100us).count()};
-  syscall(SYS_sched_setattr, 0, &attributes, 0);
+  wake_own_thread_promptly();
   setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), -20);
 }
 

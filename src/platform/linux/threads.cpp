@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "platform/linux/interrupted_calls.h"
 #include "platform/linux/process_handles.h"
 #include "platform/linux/procfs.h"
 
@@ -96,6 +97,13 @@ bool ThreadProbe::is_runnable() {
   const std::string_view text = procfs::reread(file(syscall_, "syscall"), buffer);
   return text.empty() ? status().value_or(ThreadStatus{}).state == ThreadState::Running
                       : text.starts_with("running");
+}
+
+bool ThreadProbe::waits_in_fragile_call() {
+  std::array<char, 16> buffer;
+  const std::string_view text = procfs::reread(file(syscall_, "syscall"), buffer);
+  const bool is_in_a_call = !text.empty() && text[0] >= '0' && text[0] <= '9';
+  return is_in_a_call && fails_when_stopped(static_cast<long>(procfs::to_number(text)));
 }
 
 std::optional<Registers> ThreadProbe::registers_while_blocked() const {
