@@ -76,9 +76,11 @@ class EachSampler : public testing::TestWithParam<std::string> {
   }
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a type
 #define FOR_EACH_SAMPLER(Suite)                                        \
   using Suite = EachSampler;                                           \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values("perf", "ptrace"), \
                            [](const auto& run) { return run.param; })
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace rsvp::test
