@@ -21,12 +21,17 @@ double smoothed(double average, double value, Duration interval, double time_con
 
 }  // namespace
 
-History::History(HistoryLimits limits)
+History::History(HistoryLimits limits, const FrameRules& frame_rules)
     : limits_(limits),
       shrink_at_rows_(limits.folded_stack_rows / 2),
       shrink_at_threads_(limits.ended_threads) {
   state_.functions.edit(kIncompleteFunction.value) = {.name = "[incomplete]", .full_name = "[incomplete]"};
   state_.functions.edit(kTrimmedFunction.value) = {.name = "[trimmed]", .full_name = "[trimmed]"};
+  state_.functions.edit(kNoStackFunction.value) = {.name = "[no stack]", .full_name = "[no stack]"};
+  state_.functions.edit(kRunnableFunction.value) = {.name = "[runnable]", .full_name = "[runnable]"};
+  state_.locations.edit(kNoStackLocation.value).frames = {{kNoStackFunction}};
+  state_.locations.edit(kRunnableLocation.value).frames = {{kRunnableFunction}};
+  state_.frames.rules = frame_rules;
   state_.locations.edit(kIncompleteLocation.value).frames = {{kIncompleteFunction}};
   state_.locations.edit(kTrimmedLocation.value).frames = {{kTrimmedFunction}};
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "analysis/frames/frame_ledger.h"
 #include "analysis/snapshot.h"
 #include "model/events.h"
 #include "model/flat_index.h"
@@ -23,7 +24,7 @@ struct HistoryLimits {
 // Turns the event stream into snapshots, in bounded memory. One thread at a time may use it.
 class History {
  public:
-  explicit History(HistoryLimits limits = {});
+  explicit History(HistoryLimits limits = {}, const FrameRules& frame_rules = {});
 
   void add(const Event& event);
   void add(const Events& events);
@@ -48,6 +49,8 @@ class History {
   void apply(const SamplesLost& event);
   void apply(const ResourcesRead& event);
   void apply(const Warning& event);
+  template <class Other>
+  void apply(const Other& /*event*/) {}
 
   Thread* edit(ThreadId id);
   void retire_oldest_samples();

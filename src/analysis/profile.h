@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -27,12 +28,22 @@ struct StackTally {
   Tally tally;
 };
 
-// The answer to a query. Its ids belong to the snapshot that it was made from.
+// The time off a CPU in a profile. It is empty in cpu mode.
+struct WaitTotals {
+  std::array<Duration, kWaitKindCount> by_kind{};
+  Duration runnable{};
+  Duration estimated{};          // of these, in waits that were given the stacks of others like them
+  std::size_t idle_threads = 0;  // left out
+};
+
+// The answer to a query. A wait counts as the samples that would have been taken in its time. Its ids belong
+// to the snapshot that it was made from.
 struct Profile {
   Tally total;
   Tally unresolved;  // own samples of unnamed code
   Tally incomplete;
   Tally trimmed;
+  WaitTotals waits;
   std::optional<Timestamp> oldest;  // none if no sample has a time
 
   std::vector<FunctionTally> functions;  // all that are on a stack, by own time and then total time

@@ -3,17 +3,41 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "analysis/paths/episode.h"
 #include "analysis/snapshot.h"
 
 namespace rsvp {
+
+// What a profile measures.
+enum class Mode : std::uint8_t { Cpu, Wait, Wall };
+
+constexpr std::string_view name_of(Mode mode) {
+  if (mode == Mode::Cpu) return "cpu";
+  return mode == Mode::Wait ? "wait" : "wall";
+}
+
+// Episodes to look at, in place of the rolling window. One that is no longer kept selects nothing.
+struct Scope {
+  enum class Kind : std::uint8_t { Everything, AllHitches, Episode, Step };
+
+  Kind kind = Kind::Everything;
+  EpisodeId episode;
+  std::size_t step = 0;  // of its path; whatever the mode, all of the step's time is shown
+
+  bool operator==(const Scope&) const = default;
+};
 
 // Which samples to look at, and how. The default is all of them, as they are.
 struct Query {
   std::optional<Timestamp> after;     // only samples later than this
   std::optional<std::size_t> newest;  // only so many of the newest: the rolling window
   std::vector<std::string> threads;   // names or tids; empty for all
+  Mode mode = Mode::Cpu;
+  bool with_idle_threads = false;  // whose waits would otherwise drown the rest
+  Scope scope;
 
   // Functions whose time goes to their callers, as if inlined. A root stays.
   std::vector<FunctionId> merged;

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "analysis/frames/frame_record.h"
+#include "analysis/paths/transaction_record.h"
 #include "analysis/tally.h"
 #include "model/events.h"
 #include "model/paged_vector.h"
@@ -70,6 +72,12 @@ struct Snapshot {
   PagedVector<ResourceReading, 64> readings;  // oldest first, one every 100 ms
   std::optional<ResourceReading> first_reading;
   std::uint64_t peak_resident_bytes = 0;
+
+  WaitTracing wait_tracing;
+  PagedVector<OutsiderFound, 16> outsiders;
+  FrameRecord frames;
+  std::vector<TransactionKind> transactions;
+  std::optional<Failure> failure;
 
   // These cover the whole run.
   Tally sampled;

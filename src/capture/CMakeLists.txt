@@ -1,1 +1,1 @@
-rsvp_layer(capture USES model platform symbols PACKAGES libunwind::generic)
+rsvp_layer(capture FOLDERS markers probes waits USES model platform symbols PACKAGES libunwind::generic)

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "capture/markers/marker_watch.h"
 #include "capture/samplers.h"
+#include "capture/waits/wait_watch.h"
 #include "model/error.h"
 #include "platform/clock.h"
 #include "platform/own_thread.h"
@@ -46,21 +48,29 @@ class Capture::Run {
                    return interpreter_.stack_of(registers, memory);
                  }),
         samplers_(process, {options.sampler, options.rate_hz, options.launched_path.has_value()}, outbox_,
-                  interpreter_, registry_) {
+                  interpreter_, registry_),
+        waits_(process, options.launched_path.has_value(), outbox_, interpreter_, registry_),
+        binaries_(process),
+        frames_(outbox_),
+        markers_(process, outbox_, registry_, frames_),
+        probes_(process, options.probes, outbox_, registry_, frames_) {
     send();
   }
 
-  void loop(const std::stop_token& stop, const std::atomic<unsigned>& rate_hz) {
+  void loop(const std::stop_token& stop, Requests& requests) {
     const Timestamp end = duration_ ? monotonic_now() + *duration_ : Timestamp::max();
     samplers_.start();
     Timestamp next_reading;
     for (Duration interval = kFirstCollectInterval; !stop.stop_requested() && !process_.has_exited();
          interval = std::min(2 * interval, kCollectInterval)) {
       if (monotonic_now() >= end) break;
-      samplers_.set_rate(rate_hz);
-      samplers_.collect();
+      serve(requests);
+      collect();
       if (const Timestamp now = monotonic_now(); now >= next_reading) {
-        samplers_.note_reading(monitor_.read(now), now);
+        const Monitor::Reading reading = monitor_.read(now);
+        samplers_.note_reading(reading, now);
+        waits_.note_reading(reading, now);
+        mark_caught_up(collected_at_);
         next_reading = now - next_reading < kReadingInterval / 2 ? next_reading + kReadingInterval
                                                                  : now + kReadingInterval;
         send();  // waking the other threads costs more than what they then do
@@ -74,12 +84,46 @@ class Capture::Run {
   }
 
  private:
+  void serve(Requests& requests) {
+    samplers_.set_rate(requests.rate_hz);
+    std::unique_lock lock(requests.mutex);
+    const auto frame_function = std::exchange(requests.frame_function, std::nullopt);
+    lock.unlock();
+    if (frame_function) probes_.choose_frame_function(*frame_function);
+  }
+
+  // The samplers go first, since they learn of new threads and code.
+  void collect() {
+    samplers_.collect();
+    collected_at_ = samplers_.collected_at();
+    waits_.collect();
+    collect_marks_and_calls();
+  }
+
+  void collect_marks_and_calls() {
+    if (const auto files = interpreter_.take_changed_files()) {
+      const LoadedBinaries::Changes changes = binaries_.update(*files);
+      markers_.note_binaries(changes);
+      probes_.note_binaries(changes);
+    }
+    markers_.collect();
+    probes_.collect();
+  }
+
+  void mark_caught_up(Timestamp until, bool is_last = false) {
+    outbox_.set_time(until);
+    outbox_.add(CaughtUp{is_last});
+  }
+
   void finish() {
     // The parent may collect the status at any moment.
     const auto exit = process_.has_exited() ? std::optional(process_.exit_status()) : std::nullopt;
     samplers_.stop();
+    waits_.finish(exit);
+    collect_marks_and_calls();
     const Timestamp now = monotonic_now();
     samplers_.note_reading({monitor_.read(now).resources}, now);
+    mark_caught_up(now, true);
     if (exit) outbox_.add(TargetExited{*exit});
     send();
     namer_.refresh();
@@ -99,12 +143,18 @@ class Capture::Run {
   ThreadRegistry registry_;
   Monitor monitor_;
   Samplers samplers_;
+  WaitWatch waits_;
+  LoadedBinaries binaries_;
+  FrameFeed frames_;
+  MarkerWatch markers_;
+  ProbeWatch probes_;
+  Timestamp collected_at_;
 };
 
 Capture::Capture(const Process& process, const CaptureOptions& options, const EventSink& sink)
     : namer_(sink),
       run_(std::make_unique<Run>(process, options, namer_, sink)),
-      rate_hz_(options.rate_hz),
+      requests_{.rate_hz = options.rate_hz},
       sink_(sink) {}
 
 Capture::~Capture() = default;
@@ -114,7 +164,7 @@ void Capture::start() {
     name_own_thread("rsvp-capture");
     wake_own_thread_promptly();  // a small perf buffer holds only milliseconds
     try {
-      run_->loop(stop, rate_hz_);
+      run_->loop(stop, requests_);
     } catch (const std::exception& error) {
       failure_ = fmt::format("sampling has stopped: {}", error.what());
       sink_({{monotonic_now(), Warning{Topic::Sampling, *failure_}}});
@@ -122,6 +172,11 @@ void Capture::start() {
     run_.reset();
     end_.set_value();
   });
+}
+
+void Capture::choose_frame_function(std::string name) {
+  const std::scoped_lock lock(requests_.mutex);
+  requests_.frame_function = std::move(name);
 }
 
 void Capture::stop() {

@@ -3,11 +3,13 @@
 #include <atomic>
 #include <future>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
 
 #include "capture/namer.h"
+#include "capture/probes/probe_watch.h"
 #include "model/events.h"
 #include "platform/process.h"
 
@@ -19,6 +21,7 @@ struct CaptureOptions {
   std::optional<Duration> duration;
   // For a process that waits to exec: the program it will run.
   std::optional<std::string> launched_path;
+  ProbeOptions probes;
 };
 
 // The live source of events. The sink is called from more than one thread.
@@ -32,7 +35,9 @@ class Capture {
 
   // For a launched program, call once it has exec'd. perf is sampling it from then on in any case.
   void start();
-  void set_rate(unsigned rate_hz) { rate_hz_ = rate_hz; }
+  void set_rate(unsigned rate_hz) { requests_.rate_hz = rate_hz; }
+  // Each call of it ends a frame from now on. An empty name takes the choice back.
+  void choose_frame_function(std::string name);
 
   // True once capture has ended: by the target's exit, the end of the duration, or a failure.
   bool wait_for_end(Duration timeout) const { return ended_.wait_for(timeout) == std::future_status::ready; }
@@ -45,9 +50,16 @@ class Capture {
  private:
   class Run;
 
+  // From other threads to the capture thread.
+  struct Requests {
+    std::atomic<unsigned> rate_hz;
+    std::mutex mutex;
+    std::optional<std::string> frame_function;
+  };
+
   Namer namer_;
   std::unique_ptr<Run> run_;
-  std::atomic<unsigned> rate_hz_;
+  Requests requests_;
   EventSink sink_;
   std::promise<void> end_;
   std::future<void> ended_ = end_.get_future();

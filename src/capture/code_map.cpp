@@ -21,6 +21,7 @@ bool is_contradicted(const CodeMapping& mapping, const std::vector<CodeMapping>&
 
 void CodeMap::add(const CodeMapping& mapping) {
   Region added{mapping, &modules_.of(mapping)};
+  if (mapping.kind == CodeMapping::Kind::File) files_changed_ = true;
   std::vector<Region> remainders;
   auto old = regions_.upper_bound(mapping.range.begin);
   while (old != regions_.end() && old->second.mapping.range.overlaps(mapping.range)) {
@@ -67,6 +68,7 @@ void CodeMap::replace_all(const std::vector<CodeMapping>& mappings) {
         !kept->second.mapping.agrees_with(region.mapping) ||
         !kept->second.mapping.range.overlaps(region.mapping.range)) {
       sites_ = {};
+      files_changed_ = true;
     }
   }
 }
@@ -75,6 +77,15 @@ std::set<const LoadedModule*> CodeMap::mapped_modules() const {
   std::set<const LoadedModule*> modules;
   for (const auto& [end, region] : regions_) modules.insert(region.module);
   return modules;
+}
+
+std::optional<std::vector<CodeMapping>> CodeMap::take_changed_files() {
+  if (!std::exchange(files_changed_, false)) return std::nullopt;
+  std::vector<CodeMapping> files;
+  for (const auto& [end, region] : regions_) {
+    if (region.mapping.kind == CodeMapping::Kind::File) files.push_back(region.mapping);
+  }
+  return files;
 }
 
 bool CodeMap::overlaps_any(const Range<Address>& range) const {

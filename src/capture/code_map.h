@@ -25,6 +25,8 @@ class CodeMap final : public CodeLookup {
 
   std::size_t size() const { return regions_.size(); }
   std::set<const LoadedModule*> mapped_modules() const;
+  // Those of files, if they may have changed since the last call.
+  std::optional<std::vector<CodeMapping>> take_changed_files();
 
   const CodeSite* site_at(CodeAddress address) override;
   std::optional<LoadedEhFrame> eh_frame_at(CodeAddress address) override;
@@ -43,6 +45,7 @@ class CodeMap final : public CodeLookup {
   Modules& modules_;
   Regions regions_;
   FlatIndex<CodeSite> sites_;
+  bool files_changed_ = false;
 };
 
 // What can be relied on for samples taken between two readings of the mappings: all that either shows, except

@@ -48,6 +48,7 @@ class Interpreter {
 
   // Lets the stack plan know of threads that were born since the last reading.
   void refresh_stack_bounds();
+  std::optional<std::vector<CodeMapping>> take_changed_files() { return code_.take_changed_files(); }
   StackPlan& stack_plan() { return stack_plan_; }
   NamingWork take_naming_work() { return modules_.take_naming_work(); }
 

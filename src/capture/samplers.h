@@ -35,6 +35,8 @@ class Samplers {
   // Returns early if the target exits or a buffer is filling up.
   void wait(Duration timeout);
   void collect();
+  // All samples up to this time have been passed on.
+  Timestamp collected_at() const { return collected_at_; }
   void note_reading(const Monitor::Reading& reading, Timestamp now);
   // Lets go of the target and collects the rest.
   void stop();

@@ -7,9 +7,11 @@
 #include <vector>
 
 #include "model/code.h"
+#include "model/frames.h"
 #include "model/ids.h"
 #include "model/process.h"
 #include "model/sampling.h"
+#include "model/scheduling.h"
 #include "model/time.h"
 
 // Everything rsvp learns about a target. An id is always introduced by its own event before another event
@@ -104,8 +106,122 @@ struct ResourcesRead {
   Resources resources;
 };
 
+// Before a source's first frame.
+struct FrameSourceChanged {
+  FrameSource source;
+  bool starts_over = true;  // its frames mean something else than those so far
+};
+
+// The frame began when the one before it ended.
+struct FrameEnded {
+  ThreadId thread;
+  Duration expected{};  // zero unless a marker gave it
+};
+
+// Frames ended unseen, so the length of the next one is unknown.
+struct FramesLost {
+  std::uint64_t count = 0;  // zero if unknown
+};
+
+struct SceneBegan {
+  std::string name;
+};
+
+struct SceneEnded {
+  std::string name;
+};
+
+enum class TransactionSource : std::uint8_t { Markers, Function, Input };
+
+// Each source has keys of its own. One that begins again before it has ended never finished.
+struct TransactionBegan {
+  TransactionSource source = TransactionSource::Markers;
+  TransactionKey key;
+  ThreadId thread;
+  std::string name;
+};
+
+struct TransactionEnded {
+  TransactionSource source = TransactionSource::Markers;
+  TransactionKey key;
+  ThreadId thread;
+};
+
+// Beginnings, ends or hand-offs went unseen, so those of this source that are open cannot be trusted.
+struct TransactionsLost {
+  TransactionSource source = TransactionSource::Markers;
+};
+
+// Begins a transaction that the next frame ends.
+struct InputSeen {
+  ThreadId thread;
+  std::string name;  // "key press", or the function that the user named
+};
+
+// An asynchronous call, and the start of its callback.
+struct HandedOff {
+  HandoffKey key;
+  ThreadId thread;
+};
+
+struct TakenUp {
+  HandoffKey key;
+  ThreadId thread;
+};
+
+struct WaitTracingChanged {
+  WaitTracing tracing;
+};
+
+struct OutsiderFound {
+  OutsiderId id;
+  Pid pid;
+  std::string name;
+  bool is_kernel_thread = false;
+};
+
+// In order of time for each thread. They are many, so they travel together.
+struct ThreadsSwitched {
+  std::vector<Switch> switches;
+};
+
+// The wait that a thread is in at the event's time. The switch that began it has been sent before. A second
+// one for the same wait knows better.
+struct WaitSeen {
+  ThreadId thread;
+  WaitKind kind = WaitKind::Unknown;
+  std::vector<LocationId> stack;  // root first; empty if only the kind is known
+  StackEnd end = StackEnd::Entry;
+  bool by_polling = false;  // long waits are then likelier to be seen than short ones
+};
+
+// Where the target met the signal that killed it. It precedes TargetExited.
+struct ThreadFailed {
+  ThreadId thread;
+  std::vector<LocationId> stack;  // root first
+  StackEnd end = StackEnd::Entry;
+  bool inferred = false;  // this is the last that was seen of it, rather than the signal itself
+};
+
+// All samples, switches, frames and markers up to the event's time have been sent. Until then, different
+// sources' events come in no common order.
+struct CaughtUp {
+  bool is_last = false;  // capture is over
+};
+
 // The part of the window or report that a warning concerns.
-enum class Topic : std::uint8_t { Sampling, Cpu, Io, Threads, Stacks, Names, Source };
+enum class Topic : std::uint8_t {
+  Sampling,
+  Cpu,
+  Io,
+  Threads,
+  Stacks,
+  Names,
+  Source,
+  Frames,
+  Waits,
+  Transactions
+};
 
 // Something rsvp cannot deliver, in one line that gives the cause and the cure.
 struct Warning {
@@ -119,7 +235,10 @@ struct Event {
   Timestamp time;
   std::variant<TargetFound, TargetExited, SamplingChanged, ModuleFound, FunctionFound, FileFound,
                LocationFound, LocationNamed, ThreadFound, ThreadRenamed, ThreadRead, ThreadSeenBlocked,
-               ThreadEnded, Sample, SamplesLost, ResourcesRead, Warning>
+               ThreadEnded, Sample, SamplesLost, ResourcesRead, FrameSourceChanged, FrameEnded, FramesLost,
+               SceneBegan, SceneEnded, TransactionBegan, TransactionEnded, TransactionsLost, InputSeen,
+               HandedOff, TakenUp, WaitTracingChanged, OutsiderFound, ThreadsSwitched, WaitSeen, ThreadFailed,
+               CaughtUp, Warning>
       what;
 };
 

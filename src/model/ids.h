@@ -30,6 +30,11 @@ using ModuleId = Id<struct ModuleTag>;
 using LocationId = Id<struct LocationTag>;
 using FunctionId = Id<struct FunctionTag>;
 using FileId = Id<struct FileTag>;
+using OutsiderId = Id<struct OutsiderTag>;
+
+// These pair two events. The target may choose them, and may use one again once it is paired.
+using TransactionKey = Id<struct TransactionTag, std::uint64_t>;
+using HandoffKey = Id<struct HandoffTag, std::uint64_t>;
 
 // A row of one stack table, and meaningless in any other.
 using StackId = Id<struct StackTag>;
@@ -37,10 +42,14 @@ using StackId = Id<struct StackTag>;
 // Stand-ins for the callers that a stack lacks. They exist in every run, before any event.
 inline constexpr LocationId kIncompleteLocation{0};  // unwinding stopped short of the thread's entry
 inline constexpr LocationId kTrimmedLocation{1};     // dropped from an old, rare stack to bound memory
-inline constexpr LocationId kFirstLocation{2};
+inline constexpr LocationId kNoStackLocation{2};     // time of which no stack was taken
+inline constexpr LocationId kRunnableLocation{3};    // a leaf: the thread was ready, but had no CPU
+inline constexpr LocationId kFirstLocation{4};
 inline constexpr FunctionId kIncompleteFunction{0};
 inline constexpr FunctionId kTrimmedFunction{1};
-inline constexpr FunctionId kFirstFunction{2};
+inline constexpr FunctionId kNoStackFunction{2};
+inline constexpr FunctionId kRunnableFunction{3};
+inline constexpr FunctionId kFirstFunction{4};
 
 }  // namespace rsvp
 

@@ -18,6 +18,8 @@ struct ViewServices {
   std::function<void(unsigned rate_hz)> set_rate;
   std::function<std::string(const Snapshot&, const Query&)> save_report;  // "saved rsvp-game-1.txt"
   std::function<std::string()> profile_self;
+  std::function<void(const std::string& name)> choose_frame_function;  // an empty name takes the choice back
+  std::function<void(const std::string& name, bool begins)> mark_scene;
   std::function<bool()> interrupted;  // by Ctrl-C, SIGTERM or the end of --duration
 };
 

@@ -18,7 +18,7 @@ std::string module_in(const std::string& name) {
 
 }  // namespace
 
-Story::Story(HistoryLimits limits) : history_(limits) {
+Story::Story(HistoryLimits limits, const FrameRules& frame_rules) : history_(limits, frame_rules) {
   add(TargetFound{
       {.pid = {4242}, .path = "/opt/game", .arch = "x86-64", .cores = 2, .ram_bytes = 8ULL << 30U}});
   add(SamplingChanged{{.rate_hz = 1000, .period = kPeriod}});
@@ -39,6 +39,29 @@ Story& Story::add(decltype(Event::what) what) {
 Story& Story::wait(Duration time) {
   now_ += time;
   return *this;
+}
+
+Story& Story::blocks(const std::string& thread_name, WaitKind kind, const std::string& stack_text) {
+  switches(thread_name, Activity::Waiting);
+  return add(WaitSeen{thread(thread_name), kind, stack(stack_text)});
+}
+
+Story& Story::wakes(const std::string& thread_name, const std::string& waker_name) {
+  const Waker waker =
+      waker_name.empty() ? Waker{Waker::Kind::Interrupt} : Waker{Waker::Kind::Thread, thread(waker_name)};
+  return switches(thread_name, Activity::Runnable, waker).switches(thread_name, Activity::Running);
+}
+
+Story& Story::switches(const std::string& thread_name, Activity to, Waker waker) {
+  return add(ThreadsSwitched{{{now_, thread(thread_name), to, waker}}});
+}
+
+Story& Story::frame(const std::string& thread_name, Duration expected) {
+  return add(FrameEnded{thread(thread_name), expected});
+}
+
+Story& Story::finish() {
+  return add(CaughtUp{.is_last = true});
 }
 
 ThreadId Story::thread(const std::string& name) {

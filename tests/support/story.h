@@ -14,13 +14,22 @@ class Story {
  public:
   static constexpr Duration kPeriod = std::chrono::milliseconds(1);
 
-  explicit Story(HistoryLimits limits = {});
+  explicit Story(HistoryLimits limits = {}, const FrameRules& frame_rules = {});
 
   // Each sample moves the clock on by one period.
   Story& samples(int count, const std::string& stack, const std::string& thread_name = "main",
                  StackEnd end = StackEnd::Entry);
   Story& add(decltype(Event::what) what);
   Story& wait(Duration time);
+
+  // The thread blocks now, in that stack, and stays so until it is woken.
+  Story& blocks(const std::string& thread_name, WaitKind kind, const std::string& stack);
+  // It is woken, and runs at once. Without a waker's name, an interrupt does it.
+  Story& wakes(const std::string& thread_name, const std::string& waker_name = "");
+  Story& switches(const std::string& thread_name, Activity to, Waker waker = {});
+  Story& frame(const std::string& thread_name = "main", Duration expected = {});
+  // Capture is over, so all is judged.
+  Story& finish();
 
   // These introduce what is new.
   ThreadId thread(const std::string& name);

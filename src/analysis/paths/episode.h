@@ -1,0 +1,95 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "analysis/tally.h"
+#include "model/scheduling.h"
+
+namespace rsvp {
+
+// Unique within a run, among hitches, transactions and the failure alike.
+using EpisodeId = Id<struct EpisodeTag>;
+
+// The time that one thread spent in one stack, in one way. A wait has a time and no samples.
+struct StackWeight {
+  ThreadId thread;
+  StackId stack;  // never none: time without a stack has the stand-in kNoStackLocation
+  Activity activity = Activity::Running;
+  WaitKind kind = WaitKind::Unknown;
+  Tally tally;
+};
+
+// A stretch of one thread's time that held up the end of an episode.
+struct PathStep {
+  // How the path got here from the step before.
+  enum class Link : std::uint8_t { SameThread, Woken, Created, HandedOff };
+
+  ThreadId thread;
+  Activity state = Activity::Unknown;
+  Timestamp begin;
+  Timestamp end;
+  StackId stack;  // the dominant one; none if no stack was taken
+
+  WaitKind kind = WaitKind::Unknown;  // for a wait
+  Waker ended_by;                     // for a wait; never a thread, since the path would have gone there
+
+  Link link = Link::SameThread;
+  bool link_is_inferred = false;
+  StackId woken_in;  // for Link::Woken: where this thread had been waiting; none if unknown
+
+  // All that it is made of, brief interruptions included. Running time is what samples stand for, so the sum
+  // is only about the step's length.
+  std::vector<StackWeight> weights;
+
+  Duration length() const { return end - begin; }
+};
+
+// What one thread did during an episode.
+struct Lane {
+  struct Stretch {
+    Timestamp begin;
+    Timestamp end;
+    Activity activity = Activity::Unknown;
+    WaitKind kind = WaitKind::Unknown;
+    Waker waker;  // of a wait that ended in the episode
+  };
+
+  ThreadId thread;
+  std::vector<Stretch> stretches;  // they tile the part of the episode in which it lived
+};
+
+// A hitch, a transaction or the moments before a crash. It holds all that it needs, and so outlasts the
+// samples and switches that it was made from.
+struct Episode {
+  EpisodeId id;
+  ThreadId thread;  // on which it ended
+  Timestamp begin;
+  Timestamp end;
+  std::vector<PathStep> path;  // the critical path: its steps tile the span, the first step first
+
+  // These two are filled in only for episodes that are kept.
+  std::vector<StackWeight> weights;  // all threads' samples and waits, on the path or not
+  std::vector<Lane> lanes;           // the path's threads in order of appearance, then the busiest others
+
+  Duration length() const { return end - begin; }
+};
+
+// How the history answers for a span that it has caught up with.
+class EpisodeSource {
+ public:
+  virtual ~EpisodeSource() = default;
+
+  // With its path alone, and no id. It costs about as much as the span has switches and samples.
+  virtual Episode trace(ThreadId thread, Timestamp begin, Timestamp end) const = 0;
+  // Gives a traced episode its id, weights and lanes.
+  virtual std::shared_ptr<const Episode> keep(Episode episode) = 0;
+};
+
+// When the stack table is rebuilt, each stack id that is kept goes through this. None stays none.
+using StackMove = std::function<StackId(StackId)>;
+
+std::shared_ptr<const Episode> with_moved_stacks(const Episode& episode, const StackMove& move);
+
+}  // namespace rsvp

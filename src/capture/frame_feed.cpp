@@ -1,0 +1,40 @@
+#include "capture/frame_feed.h"
+
+namespace rsvp {
+namespace {
+
+// Fewer were an icon or a splash screen, drawn before the program's real loop began.
+constexpr std::uint64_t kFramesWorthKeeping = 10;
+
+bool is_automatic(const FrameSource& source) {
+  return source.kind == FrameSource::Kind::Presentation || source.kind == FrameSource::Kind::WindowSystem;
+}
+
+}  // namespace
+
+void FrameFeed::add(Rank rank, const FrameSource& source, Timestamp end, FrameEnded frame) {
+  if (!wants(rank)) return;
+  rank_ = rank;
+  outbox_.set_time(end);
+  if (source_ != source) {
+    const bool continues =
+        source_ && is_automatic(*source_) && is_automatic(source) && frames_ >= kFramesWorthKeeping;
+    if (!continues) frames_ = 0;
+    source_ = source;
+    outbox_.add(FrameSourceChanged{source, !continues});
+  }
+  ++frames_;
+  outbox_.add(frame);
+}
+
+void FrameFeed::lose(Rank rank, Timestamp time, std::uint64_t frames) {
+  if (rank != rank_ || !source_) return;
+  outbox_.set_time(time);
+  outbox_.add(FramesLost{frames});
+}
+
+void FrameFeed::withdraw(Rank rank) {
+  if (rank == rank_) rank_ = Rank::Automatic;
+}
+
+}  // namespace rsvp

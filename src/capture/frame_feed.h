@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "capture/outbox.h"
+
+namespace rsvp {
+
+// Lets the best source's frames through and no other's, so that each frame counts once.
+class FrameFeed {
+ public:
+  // The worst first.
+  enum class Rank : std::uint8_t { Automatic, Named, Markers, Chosen };
+
+  explicit FrameFeed(Outbox& outbox) : outbox_(outbox) {}
+
+  bool wants(Rank rank) const { return rank >= rank_; }
+
+  // These do nothing for a rank that is not wanted.
+  void add(Rank rank, const FrameSource& source, Timestamp end, FrameEnded frame);
+  void lose(Rank rank, Timestamp time, std::uint64_t frames);
+  // The source has gone, and worse ones are wanted again.
+  void withdraw(Rank rank);
+
+ private:
+  Outbox& outbox_;
+  Rank rank_ = Rank::Automatic;
+  std::optional<FrameSource> source_;
+  std::uint64_t frames_ = 0;  // since the figures last started over
+};
+
+}  // namespace rsvp
