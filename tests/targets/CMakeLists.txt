@@ -63,3 +63,9 @@ find_program(RUSTC rustc HINTS $ENV{HOME}/.cargo/bin)
 if(RUSTC)
   rsvp_target_by(hot_rust languages/hot.rs ${RUSTC} -O -g)
 endif()
+
+# Folders whose programs need settings of their own.
+file(GLOB lists CONFIGURE_DEPENDS */targets.cmake)
+foreach(list IN LISTS lists)
+  include(${list})
+endforeach()
