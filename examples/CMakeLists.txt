@@ -1,4 +1,5 @@
-add_executable(rsvp-demo autosave.cpp display.cpp main.cpp scene.cpp tracer.cpp worker_pool.cpp)
+add_executable(rsvp-demo autosave.cpp display.cpp loader.cpp main.cpp scene.cpp texture.cpp tracer.cpp
+               worker_pool.cpp)
 target_link_libraries(rsvp-demo PRIVATE rsvp_settings glfw glad Threads::Threads)
 # Like a real game, whatever the build type: optimised, with debug data.
 target_compile_options(rsvp-demo PRIVATE -O2 -g2)

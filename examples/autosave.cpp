@@ -1,65 +1,45 @@
 #include "autosave.h"
 
-#include <chrono>
 #include <cstdio>
 #include <memory>
 #include <utility>
 
-#include "worker_pool.h"
-
 namespace demo {
 namespace {
 
-constexpr std::chrono::seconds kSaveInterval{3};
-constexpr std::size_t kReplayPixels = std::size_t{kWidth} * kHeight * 160;
-
 struct Run {
-  std::uint32_t pixel = 0;
-  std::uint32_t length = 0;
+  std::uint8_t value = 0;
+  std::uint8_t length = 0;
 };
 
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
 
-std::vector<Run> compress(const std::vector<std::uint32_t>& pixels) {
+// One colour at a time, which makes for longer runs.
+std::vector<Run> compress(const Image& frame) {
   std::vector<Run> runs;
   Run run;
-  for (const std::uint32_t pixel : pixels) {
-    const std::uint32_t coarse = pixel & 0xc0c0c0U;
-    if (coarse != run.pixel) runs.push_back(std::exchange(run, {coarse, 0}));
-    ++run.length;
+  for (const unsigned shift : {0U, 8U, 16U}) {
+    for (const std::uint32_t pixel : frame) {
+      const auto coarse = static_cast<std::uint8_t>(pixel >> shift & 0xf0U);
+      if (coarse != run.value || run.length == 255) runs.push_back(std::exchange(run, {coarse, 0}));
+      ++run.length;
+    }
   }
   runs.push_back(run);
   return runs;
 }
 
-void save_replay(const std::vector<std::uint32_t>& pixels) {
-  const std::vector<Run> runs = compress(pixels);
-  const std::unique_ptr<std::FILE, CloseFile> file(std::tmpfile());
-  if (!file || std::fwrite(runs.data(), sizeof(Run), runs.size(), file.get()) != runs.size()) {
-    std::perror("rsvp-demo: autosave");
-  }
-}
-
 }  // namespace
 
-Autosave::Autosave() : thread_([this](const std::stop_token& stop) { run(stop); }) {}
-
-void Autosave::record(const Image& frame) {
-  const std::scoped_lock lock(mutex_);
-  replay_.reserve(kReplayPixels);
-  if (replay_.size() < kReplayPixels) replay_.insert(replay_.end(), frame.begin(), frame.end());
-}
-
-void Autosave::run(const std::stop_token& stop) {
-  name_this_thread("autosave");
-  for (;;) {
-    std::unique_lock lock(mutex_);
-    if (pause_.wait_for(lock, stop, kSaveInterval, [&] { return stop.stop_requested(); })) return;
-    const std::vector<std::uint32_t> replay = std::exchange(replay_, {});
-    lock.unlock();
-    save_replay(replay);
+void autosave(Replay replay) {
+  const std::unique_ptr<std::FILE, CloseFile> file(std::tmpfile());
+  for (; !replay.empty(); replay.pop_back()) {
+    const std::vector<Run> runs = compress(replay.back());
+    if (!file || std::fwrite(runs.data(), sizeof(Run), runs.size(), file.get()) != runs.size()) {
+      return std::perror("rsvp-demo: autosave");
+    }
   }
 }
 

@@ -1,28 +1,16 @@
 #pragma once
 
-#include <condition_variable>
-#include <mutex>
-#include <thread>
+#include <vector>
 
 #include "tracer.h"
 
 namespace demo {
 
-// Collects a replay, and every few seconds saves it on a thread of its own, to a file that has no name and
-// so cannot be left behind.
-class Autosave {
- public:
-  Autosave();
+// The frames since the last save.
+using Replay = std::vector<Image>;
 
-  void record(const Image& frame);
-
- private:
-  void run(const std::stop_token& stop);
-
-  std::mutex mutex_;
-  std::condition_variable_any pause_;
-  std::vector<std::uint32_t> replay_;
-  std::jthread thread_;
-};
+// Compresses and writes the replay on the calling thread, so the game stands still meanwhile. The file has
+// no name, and so cannot be left behind.
+void autosave(Replay replay);
 
 }  // namespace demo

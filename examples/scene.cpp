@@ -9,9 +9,8 @@ constexpr int kBalls = 8;
 constexpr float kMiss = 1e9F;
 constexpr float kNearest = 1e-3F;  // keeps a ray from hitting the surface that it leaves
 
-Vec3 floor_colour(Vec3 point) {
-  const int tile = static_cast<int>(point.x + 1000) + static_cast<int>(point.z + 1000);
-  return tile % 2 == 0 ? Vec3{0.5F, 0.52F, 0.56F} : Vec3{0.12F, 0.14F, 0.18F};
+Vec3 floor_colour(const Texture& floor, Vec3 point) {
+  return floor.at(static_cast<unsigned>((point.x + 1000) * 32), static_cast<unsigned>((point.z + 1000) * 32));
 }
 
 }  // namespace
@@ -28,7 +27,7 @@ float Sphere::intersect(const Ray& ray) const {
   return distance > kNearest ? distance : kMiss;
 }
 
-Scene::Scene() {
+Scene::Scene(Texture floor) : floor_(std::move(floor)) {
   for (int i = 0; i < kBalls; ++i) {
     const float hue = 2 * std::numbers::pi_v<float> * static_cast<float>(i) / kBalls;
     const Vec3 tint{std::cos(hue), std::cos(hue + 2.1F), std::cos(hue + 4.2F)};
@@ -57,7 +56,7 @@ std::optional<Hit> Scene::closest_hit(const Ray& ray) const {
   }
   if (nearest >= kMiss) return std::nullopt;
   const Vec3 point = ray.origin + ray.direction * nearest;
-  if (struck == nullptr) return Hit{point, {0, 1, 0}, floor_colour(point), 0};
+  if (struck == nullptr) return Hit{point, {0, 1, 0}, floor_colour(floor_, point), 0};
   return Hit{point, (point - struck->centre) * (1 / struck->radius), struck->colour, 0.3F};
 }
 

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 #include <vector>
 
-#include "vec3.h"
+#include "texture.h"
 
 namespace demo {
 
@@ -30,13 +31,15 @@ struct Sphere {
 // Balls that bounce in a ring on a tiled floor.
 class Scene {
  public:
-  Scene();
+  explicit Scene(Texture floor);
 
+  void set_floor(Texture floor) { floor_ = std::move(floor); }
   void animate(float seconds);
   std::optional<Hit> closest_hit(const Ray& ray) const;
   bool is_shadowed(const Ray& towards_light) const;
 
  private:
+  Texture floor_;
   std::vector<Sphere> spheres_;
 };
 

@@ -7,8 +7,8 @@
 
 namespace demo {
 
-inline constexpr int kWidth = 400;
-inline constexpr int kHeight = 250;
+inline constexpr int kWidth = 320;
+inline constexpr int kHeight = 200;
 
 // kWidth by kHeight pixels of 0xAARRGGBB, the top row first: what a software OpenGL can show unconverted.
 using Image = std::vector<std::uint32_t>;
