@@ -1,9 +1,15 @@
 #include "platform/linux/perf_plan.h"
 
+#include <linux/capability.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <bit>
 
+#include "platform/descriptor_limit.h"
 #include "platform/kernel_sampler.h"
+#include "platform/linux/procfs.h"
 
 namespace rsvp {
 namespace {
@@ -13,6 +19,9 @@ constexpr std::size_t kControlPageBytes = 4096;
 constexpr Duration kRingSpan = std::chrono::milliseconds(125);
 constexpr std::size_t kMaxSharedBytes = 64U << 20U;
 constexpr std::size_t kMaxSingleBytes = 64U << 20U;
+constexpr std::size_t kMaxLockedBytes = 256U << 20U;
+// Sampling gives up no memory to others while its rings are smaller than this.
+constexpr std::size_t kRoomyRingBytes = 512U << 10U;
 // Each event takes time to open and kernel memory to keep.
 constexpr std::size_t kMaxFamilyEvents = 8192;
 constexpr std::size_t kWantedSingles = 64;
@@ -24,8 +33,27 @@ std::size_t ring_within(std::size_t budget, std::size_t rings, std::size_t wante
 
 }  // namespace
 
+PerfLimits own_perf_limits() {
+  PerfLimits limits{.cpus = static_cast<unsigned>(sysconf(_SC_NPROCESSORS_ONLN)),
+                    .descriptors = descriptor_limit()};
+  rlimit locked{};
+  getrlimit(RLIMIT_MEMLOCK, &locked);
+  if (!procfs::has_own_capability(CAP_IPC_LOCK) && locked.rlim_cur != RLIM_INFINITY) {
+    const std::size_t per_cpu =
+        procfs::to_number(procfs::read("/proc/sys/kernel/perf_event_mlock_kb")) * 1024;
+    limits.locked_bytes = per_cpu * limits.cpus + locked.rlim_cur;
+  }
+  return limits;
+}
+
+PerfShare share_beside_sampling(const PerfLimits& limits) {
+  const std::size_t bytes = limits.locked_bytes.value_or(kMaxLockedBytes) / 16;
+  return {std::min(limits.descriptors / 8, kMaxFamilyEvents), bytes,
+          std::bit_floor(bytes / limits.cpus - std::min(bytes / limits.cpus, kControlPageBytes))};
+}
+
 PerfPlan plan_perf(const PerfLimits& limits, std::size_t threads, Duration period) {
-  // Half of the descriptors are left for reading /proc, binaries and the window.
+  // Half of the descriptors are left for waits, probes, /proc, binaries and the window.
   const std::size_t descriptors =
       limits.descriptors / 2 - std::min<std::size_t>(limits.descriptors / 2, limits.cpus);
   const std::size_t single_descriptors = descriptors / 4;
@@ -38,13 +66,18 @@ PerfPlan plan_perf(const PerfLimits& limits, std::size_t threads, Duration perio
   const auto samples = static_cast<std::size_t>(std::max<Duration::rep>(1, kRingSpan / period));
   const std::size_t wanted =
       std::max(4 * kSmallestRingBytes, std::bit_ceil(samples * KernelSampler::kStackBytes));
-  const std::size_t locked = limits.locked_bytes.value_or(kMaxSharedBytes + kMaxSingleBytes + (1U << 20U));
-  plan.shared_ring_bytes = ring_within(
-      std::min(needs_singles ? locked / 2 : locked, kMaxSharedBytes + limits.cpus * kControlPageBytes),
-      limits.cpus, wanted);
+  const std::size_t all = limits.locked_bytes.value_or(kMaxLockedBytes);
+  const auto shared_ring_within = [&](std::size_t locked) {
+    return ring_within(
+        std::min(needs_singles ? locked / 2 : locked, kMaxSharedBytes + limits.cpus * kControlPageBytes),
+        limits.cpus, wanted);
+  };
+  const std::size_t aside = 2 * share_beside_sampling(limits).ring_bytes_in_all;
+  plan.shared_ring_bytes =
+      std::max(shared_ring_within(all - aside), std::min(shared_ring_within(all), kRoomyRingBytes));
 
-  const std::size_t shared = limits.cpus * (plan.shared_ring_bytes + kControlPageBytes);
-  const std::size_t left = std::min(locked - std::min(locked, shared), kMaxSingleBytes);
+  const std::size_t taken = aside + limits.cpus * (plan.shared_ring_bytes + kControlPageBytes);
+  const std::size_t left = std::min(all - std::min(all, taken), kMaxSingleBytes);
   plan.single_ring_bytes = ring_within(left, std::min<std::size_t>(kWantedSingles, 2 * limits.cpus), wanted);
   plan.singles = std::min(single_descriptors, left / (plan.single_ring_bytes + kControlPageBytes));
   return plan;

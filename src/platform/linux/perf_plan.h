@@ -14,6 +14,16 @@ struct PerfLimits {
   std::optional<std::size_t> locked_bytes;  // none for root
 };
 
+PerfLimits own_perf_limits();
+
+// What waits may take, and probes as much again. Sampling comes first, so the memory may not all be there.
+struct PerfShare {
+  std::size_t descriptors = 0;
+  std::size_t ring_bytes_in_all = 0;
+  std::size_t ring_bytes_per_cpu = 0;  // if it all goes to one ring for each
+};
+PerfShare share_beside_sampling(const PerfLimits& limits);
+
 // A thread is watched in one of two ways. A *family* has an event on every CPU. Those write to one shared
 // ring per CPU, and the kernel hands them on to the threads it creates. That is best, but takes a descriptor
 // per CPU. When descriptors run out, a thread that is active gets a *single* event with a ring of its own.

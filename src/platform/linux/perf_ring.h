@@ -1,36 +1,26 @@
 #pragma once
 
-#include <linux/perf_event.h>
-
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "platform/descriptor.h"
-#include "platform/kernel_sampler.h"
+#include "platform/linux/perf_record.h"
 
 namespace rsvp {
 
 // On failure the descriptor is empty, with errno set. A tid of 0 is the calling thread; a cpu of -1 is any.
 Descriptor open_perf_event(perf_event_attr attributes, Tid tid, int cpu);
 
-// The settings whose records PerfRing decodes.
-perf_event_attr sampling_attributes(Duration period);
-
-struct PerfRecord {
-  KernelRecord record;
-  Pid pid;
-  std::uint64_t event = 0;  // for a stack: the event that took it, or that it was inherited from
-};
-
 // A perf event's buffer, mapped.
 class PerfRing {
  public:
-  // Null on failure, with errno set.
-  static std::unique_ptr<PerfRing> map(Descriptor event, std::size_t data_bytes);
+  // Null on failure, with errno set. The event becomes readable whenever another quarter has been filled.
+  static std::unique_ptr<PerfRing> open(perf_event_attr attributes, Tid tid, int cpu, std::size_t data_bytes);
   PerfRing(const PerfRing&) = delete;
   PerfRing& operator=(const PerfRing&) = delete;
   ~PerfRing();
@@ -53,5 +43,9 @@ class PerfRing {
   std::uint64_t tail_ = 0;
   std::vector<std::byte> unwrapped_;
 };
+
+// Hands over all that the rings hold now, in order of time.
+void drain_in_order(std::span<PerfRing* const> rings,
+                    const std::function<void(const PerfRecord&, const PerfRing&)>& handle);
 
 }  // namespace rsvp

@@ -108,6 +108,10 @@ std::string_view field(std::string_view text, std::string_view key) {
   return {};
 }
 
+bool has_own_capability(unsigned capability) {
+  return (to_number(field(read("/proc/self/status"), "CapEff"), 16) >> capability & 1U) != 0;
+}
+
 std::string_view without_deleted_mark(std::string_view path) {
   constexpr std::string_view kMark = " (deleted)";
   return path.ends_with(kMark) ? path.substr(0, path.size() - kMark.size()) : path;

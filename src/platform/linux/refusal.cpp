@@ -35,12 +35,11 @@ std::string user_name(uid_t uid) {
 AccessFacts gather_access_facts(const Process& process) {
   const std::string own = procfs::read("/proc/self/status");
   const std::string target = procfs::read("status", process.handles().directory.get());
-  AccessFacts facts{
-      .pid = process.pid(),
-      .is_root = geteuid() == 0,
-      .may_trace_anything = (procfs::to_number(procfs::field(own, "CapEff"), 16) >> CAP_SYS_PTRACE & 1U) != 0,
-      .yama_scope = kernel_setting("yama/ptrace_scope"),
-      .perf_paranoid = kernel_setting("perf_event_paranoid")};
+  AccessFacts facts{.pid = process.pid(),
+                    .is_root = geteuid() == 0,
+                    .may_trace_anything = procfs::has_own_capability(CAP_SYS_PTRACE),
+                    .yama_scope = kernel_setting("yama/ptrace_scope"),
+                    .perf_paranoid = kernel_setting("perf_event_paranoid")};
 
   std::string_view uids = procfs::field(target, "Uid");
   for (int real_effective_saved = 0; real_effective_saved < 3; ++real_effective_saved) {

@@ -1,9 +1,7 @@
 #include "platform/system_call_counter.h"
 
 #include <fmt/core.h>
-#include <linux/mount.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,7 +10,7 @@
 #include "platform/clock.h"
 #include "platform/descriptor_limit.h"
 #include "platform/linux/perf_ring.h"
-#include "platform/linux/procfs.h"
+#include "platform/linux/tracefs.h"
 
 namespace rsvp {
 namespace {
@@ -21,17 +19,6 @@ constexpr std::size_t kMaxCountedThreads = 256;
 // Counting this many a second takes about 1% of a core from the target.
 constexpr double kAffordableCallsPerSecond = 30'000;
 constexpr double kMaxSkippedReadings = 30;
-
-// Where tracefs is not mounted, root can mount it without attaching it to any directory.
-Descriptor open_tracefs() {
-  for (const char* path : {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"}) {
-    if (procfs::open_directory(fmt::format("{}/events", path))) return procfs::open_directory(path);
-  }
-  const Descriptor context(syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC));
-  if (!context || syscall(SYS_fsconfig, context.get(), FSCONFIG_CMD_CREATE, nullptr, nullptr, 0) != 0)
-    return {};
-  return Descriptor(syscall(SYS_fsmount, context.get(), FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY));
-}
 
 [[noreturn]] void refuse_counting(std::string_view cause) {
   throw Error(fmt::format("only read and write calls are counted: {}", cause));
@@ -42,8 +29,7 @@ Descriptor open_tracefs() {
 SystemCallCounter::SystemCallCounter(const Process& process) {
   perf_event_attr attributes{};
   attributes.type = PERF_TYPE_TRACEPOINT;
-  attributes.config =
-      procfs::to_number(procfs::read("events/raw_syscalls/sys_enter/id", open_tracefs().get()));
+  attributes.config = Tracepoint(open_tracefs(), "raw_syscalls/sys_enter").id();
   attributes.inherit = 1;
   const std::string_view no_access =
       geteuid() == 0 ? "tracepoints are out of reach here" : "run with sudo to count all system calls";

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "platform/linux/perf_ring.h"
+
+namespace rsvp {
+
+// A ring for each CPU, to which the events of many threads write. The rings outlive those threads.
+class CpuRings {
+ public:
+  // Halves the size, down to `least_bytes`, while locked memory is short. Nothing on failure, with errno set.
+  static std::optional<CpuRings> open(std::size_t bytes_each, std::size_t least_bytes);
+
+  const std::map<int, std::unique_ptr<PerfRing>>& by_cpu() const { return rings_; }
+  std::vector<PerfRing*> all() const;
+  std::size_t bytes_each() const { return bytes_each_; }
+
+ private:
+  bool open_all();
+
+  std::map<int, std::unique_ptr<PerfRing>> rings_;
+  std::size_t bytes_each_ = 0;
+};
+
+// One thread's event on every CPU. With `inherit`, the threads that it creates have the event too.
+class EventFamily {
+ public:
+  // Nothing on failure, with errno set. A filter is for a tracepoint, in the kernel's syntax.
+  static std::optional<EventFamily> open(const CpuRings& rings, const perf_event_attr& attributes, Tid tid,
+                                         const std::string& filter = {});
+
+  // For the heirs as well.
+  void set_enabled(bool enabled) const;
+  // Whether the thread and all its heirs have ended.
+  bool has_died_out() const;
+  const std::vector<Descriptor>& events() const { return events_; }
+
+ private:
+  std::vector<Descriptor> events_;
+};
+
+// Gives the event to all the threads of a process, and to those that they create. Never use it for a uprobe
+// that is given by path: inheriting one makes the target's pthread_create fail.
+// Empty on failure, with errno set: to EMFILE if there are more than `max_families` threads.
+std::vector<EventFamily> open_families(const Process& process, const CpuRings& rings,
+                                       perf_event_attr attributes, std::size_t max_families,
+                                       const std::string& filter = {});
+
+// A thread that was born while families were being opened can have both an inherited event and its own.
+class TwinFilter {
+ public:
+  // True for the samples of just one of them. All samples must be of the same kind of event.
+  bool is_first(const PerfRecord& sample, const PerfRing& ring) {
+    return first_[sample.tid].try_emplace(&ring, sample.event).first->second == sample.event;
+  }
+  void forget(Tid tid) { first_.erase(tid); }
+
+ private:
+  std::unordered_map<Tid, std::map<const PerfRing*, std::uint64_t>> first_;
+};
+
+}  // namespace rsvp
