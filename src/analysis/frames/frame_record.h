@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "analysis/paths/baseline.h"
@@ -10,12 +11,19 @@
 
 namespace rsvp {
 
+struct FrameTotals;
+
+// An index into FrameRecord::scenes.
+using SceneId = Id<struct SceneTag>;
+
 struct JudgedFrame {
   Timestamp end;
-  Duration length{};  // without the time that it waited for input
+  Duration length{};  // since the frame before, or since it last waited for input
   Duration expected{};
   std::uint8_t dropped = 0;
-  bool is_idle = false;  // it is long only because the program waited for input
+  bool is_idle = false;      // it waited for input first, and then was not late
+  bool after_input = false;  // it waited for input first, late or not
+  bool is_doubtful = false;  // it counts as late, but what it waited for is unknown and may have been input
 };
 
 struct Hitch {
@@ -23,14 +31,35 @@ struct Hitch {
   std::shared_ptr<const Baseline> ordinary;  // the frames around it; never null
   Duration expected{};
   std::uint8_t dropped = 0;
+  SceneId scene;  // the innermost; may be none
 };
 
-// What a snapshot knows of frames.
+// All runs of one name inside one parent.
+struct Scene {
+  std::string name;
+  SceneId parent;  // none at the top; a parent precedes its children
+  std::uint64_t runs = 0;
+  bool is_open = false;
+  std::shared_ptr<const FrameTotals> totals;  // null before its first frame
+};
+
+// Where the expected length of a frame comes from.
+enum class Expectation : std::uint8_t {
+  Marker,
+  Target,
+  Pace,
+  Assumed,  // frames are too few or too sparse to have a pace
+};
+
+// What a snapshot knows of frames. frame_figures.h reads the totals.
 struct FrameRecord {
   FrameRules rules;
   std::optional<FrameSource> source;
-  PagedVector<JudgedFrame, 1024> recent;  // oldest first
-  std::vector<Hitch> hitches;             // the worst and the latest, oldest first
+  Expectation expectation = Expectation::Assumed;  // of the latest frame
+  std::shared_ptr<const FrameTotals> totals;       // of the whole run; null before the first frame
+  PagedVector<JudgedFrame, 1024> recent;           // oldest first; only those whose length is known
+  std::vector<Hitch> hitches;                      // the worst and the latest, oldest first
+  PagedVector<Scene, 16> scenes;
 };
 
 }  // namespace rsvp

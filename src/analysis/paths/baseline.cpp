@@ -1,0 +1,61 @@
+#include "analysis/paths/baseline.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kMostBaselineWeights = 2048;
+
+auto baseline_key(const StackWeight& weight) {
+  return std::tuple(weight.stack, weight.thread, weight.activity, weight.kind);
+}
+
+// The weights stay in order of their keys.
+void add_to_baseline(std::vector<StackWeight>& weights, const StackWeight& more) {
+  const auto place = std::ranges::lower_bound(weights, baseline_key(more), {}, baseline_key);
+  if (place != weights.end() && baseline_key(*place) == baseline_key(more)) {
+    place->tally += more.tally;
+  } else {
+    weights.insert(place, more);
+  }
+}
+
+// Short-lived threads would split each stack without end, so they give way first. Then the lightest stacks
+// go.
+void lighten_baseline(std::vector<StackWeight>& weights) {
+  std::vector<StackWeight> pooled;
+  for (StackWeight weight : weights) {
+    if (!pooled.empty() && pooled.back().stack == weight.stack) weight.thread = pooled.back().thread;
+    add_to_baseline(pooled, weight);
+  }
+  if (pooled.size() > kMostBaselineWeights * 3 / 4) {
+    std::ranges::sort(pooled, std::greater{}, [](const StackWeight& weight) { return weight.tally.time; });
+    pooled.resize(kMostBaselineWeights * 3 / 4);
+    std::ranges::sort(pooled, {}, baseline_key);
+  }
+  weights = std::move(pooled);
+}
+
+}  // namespace
+
+void Baseline::add(const Episode& episode) {
+  ++episodes;
+  time += episode.length();
+  for (const PathStep& step : episode.path) {
+    for (const StackWeight& weight : step.weights) add_to_baseline(weights, weight);
+  }
+  if (weights.size() > kMostBaselineWeights) lighten_baseline(weights);
+}
+
+std::shared_ptr<const Baseline> with_moved_stacks(const Baseline& baseline, const StackMove& move) {
+  auto moved = std::make_shared<Baseline>(Baseline{baseline.episodes, baseline.time});
+  for (StackWeight weight : baseline.weights) {
+    weight.stack = move(weight.stack);
+    add_to_baseline(moved->weights, weight);
+  }
+  return moved;
+}
+
+}  // namespace rsvp
