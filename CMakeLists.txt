@@ -23,6 +23,7 @@ foreach(dependency IN LISTS dependencies)
   include(${dependency})
 endforeach()
 
+add_subdirectory(include)
 add_subdirectory(src)
 add_subdirectory(examples)
 add_subdirectory(bench)

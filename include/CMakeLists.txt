@@ -1,0 +1,3 @@
+# The marker header for users' programs. There is nothing to build or link.
+add_library(rsvp_markers INTERFACE)
+target_include_directories(rsvp_markers INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -1,0 +1,479 @@
+// Markers for the rsvp profiler: frames, scenes, transactions and hand-offs. For C99 and C++11 onwards, with
+// nothing to link. Any thread may mark, and a mark makes no system call, takes no lock and keeps errno.
+//
+//   RSVP_DISABLE       compiles all of it away, as on systems other than x86-64 Linux
+//   RSVP_PRIVATE_RING  makes no descriptor, for strict sandboxes; rsvp then misses the last marks before exit
+//
+// Define these for a whole program or library. docs/markers.md has the details. MIT licence, as all of rsvp.
+#ifndef RSVP_RSVP_H
+#define RSVP_RSVP_H
+
+#include <errno.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+// A frame ends here, and the next one begins.
+static inline void rsvp_frame(void);
+// The same, with the time that the frame which ends here was meant to take.
+static inline void rsvp_frame_expecting(double milliseconds);
+
+// A named stretch of the run, with frame figures of its own. Scenes nest. The first 40 bytes of a name count,
+// and they are copied. In C++, `RsvpScene scene("menu");` lasts until the end of its scope.
+static inline void rsvp_scene_begin(const char* name);
+static inline void rsvp_scene_end(const char* name);
+
+// From an action to its result, on any threads. The name gives the kind, and the id pairs the two calls.
+static inline void rsvp_transaction_begin(const char* name, uint64_t id);
+static inline void rsvp_transaction_end(uint64_t id);
+
+// Where work is queued, and where it starts to run. These ids are apart from those of transactions.
+static inline void rsvp_hand_off(uint64_t id);
+static inline void rsvp_take_up(uint64_t id);
+
+// Opens rsvp on this process: the program that $RSVP_PROGRAM names, or else the one on PATH. Returns 0 once
+// it has been started, or an errno value.
+static inline int rsvp_open(void);
+
+// Nothing below is for direct use.
+
+#if !defined(RSVP_DISABLE) && defined(__linux__) && defined(__x86_64__) && defined(__LP64__) && \
+    defined(__GNUC__)
+
+#include <sys/syscall.h>
+
+// NOLINTBEGIN(modernize-*): this is C too
+#pragma GCC diagnostic push
+#ifdef __cplusplus
+#pragma GCC diagnostic ignored "-Wold-style-cast"
+#pragma GCC diagnostic ignored "-Wzero-as-null-pointer-constant"
+#endif
+
+// Version 1 of the ring. Each kind of mark has a lane, so that a flood of one does not overwrite the others.
+enum { RsvpFrameLane, RsvpSceneLane, RsvpWorkLane, RsvpLanes };
+enum { RsvpFrame = 1, RsvpSceneBegin, RsvpSceneEnd, RsvpWorkBegin, RsvpWorkEnd, RsvpHandOff, RsvpTakeUp };
+enum { RsvpSlots = 4096, RsvpNameWords = 5, RsvpOpenScenes = 64, RsvpBucket = 8 };
+
+struct RsvpName {
+  uint64_t words[RsvpNameWords];  // padded with zeros
+};
+
+struct RsvpSlot {
+  uint64_t stamp;  // from the top: a check of all the rest and of the mark's number (32), kind (8), tid (24)
+  uint64_t time;
+  uint64_t value;
+  struct RsvpName name;
+};
+
+struct RsvpRing {
+  uint64_t magic;  // set last
+  uint32_t version;
+  int32_t descriptor;  // of the memfd, or -1
+  uint64_t address;
+  uint64_t born;
+  uint64_t inode;
+  uint32_t closed;
+  uint32_t forked;
+  uint64_t unused[2];
+  uint64_t heads[RsvpLanes][8];  // a cache line each
+  uint64_t open_keys[RsvpOpenScenes];
+  struct RsvpSlot open_scenes[RsvpOpenScenes];  // for an rsvp that comes after their marks are overwritten
+  char to_page_end[3328];
+  struct RsvpSlot slots[RsvpLanes][RsvpSlots];
+};
+
+// One ring for each executable or library, and a note that leads rsvp to it without symbols.
+__asm__(
+    ".ifndef rsvp_ring_v1\n"
+    ".pushsection .bss.rsvp_ring_v1,\"awG\",@nobits,rsvp_ring_v1,comdat\n"
+    ".weak rsvp_ring_v1\n"
+    ".hidden rsvp_ring_v1\n"
+    ".type rsvp_ring_v1,@object\n"
+    ".size rsvp_ring_v1,794624\n"
+    ".balign 4096\n"
+    "rsvp_ring_v1: .zero 794624\n"
+    ".popsection\n"
+    ".pushsection .note.rsvp,\"aG\",@note,rsvp_ring_v1,comdat\n"
+    ".balign 4\n"
+    ".long 5, 8, 0x676e6972\n"
+    ".asciz \"rsvp\"\n"
+    ".balign 4\n"
+    ".quad rsvp_ring_v1 - .\n"
+    ".popsection\n"
+    ".endif\n");
+typedef char RsvpRingHasThatSize[sizeof(struct RsvpRing) == 794624 ? 1 : -1];
+extern struct RsvpRing rsvp_ring_v1 __attribute__((visibility("hidden")));
+extern __thread uint32_t rsvp_tid_v1 __attribute__((visibility("hidden")));
+__attribute__((weak)) __thread uint32_t rsvp_tid_v1;
+
+// Strict C hides these, and their headers would bring many names into the program.
+#define RSVP_LIBC_(name) __asm__(name) __attribute__((visibility("default")))
+extern int rsvp_libc_clock_gettime(int, void*) RSVP_LIBC_("clock_gettime");
+extern int rsvp_libc_atfork(void (*)(void), void (*)(void), void (*)(void)) RSVP_LIBC_("pthread_atfork");
+extern int rsvp_libc_execvp(const char*, const char* const*) RSVP_LIBC_("execvp");
+extern unsigned long rsvp_libc_getauxval(unsigned long) RSVP_LIBC_("getauxval");
+#undef RSVP_LIBC_
+
+// Returns minus the error, and leaves errno alone.
+static inline long rsvp_impl_call(long number, long a, long b, long c, long d, long e) {
+  register long r10 __asm__("r10") = d;
+  register long r8 __asm__("r8") = e;
+  register long r9 __asm__("r9") = 0;
+  __asm__ __volatile__("syscall"
+                       : "+a"(number)
+                       : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                       : "rcx", "r11", "memory");
+  return number;
+}
+
+static inline void rsvp_impl_close(long descriptor) {
+  rsvp_impl_call(SYS_close, descriptor, 0, 0, 0, 0);
+}
+
+static inline uint64_t rsvp_impl_now(void) {
+  uint64_t now[2] = {0, 0};
+  rsvp_libc_clock_gettime(1 /* CLOCK_MONOTONIC */, now);
+  return (now[0] * 1000000000U) + now[1];
+}
+
+// Ends the text with this process's id.
+static inline long rsvp_impl_append_pid(char* text, long length) {
+  const long pid = rsvp_impl_call(SYS_getpid, 0, 0, 0, 0, 0);
+  long unit = 1;
+  while (unit * 10 <= pid) unit *= 10;
+  for (; unit > 0; unit /= 10) text[length++] = (char)('0' + (pid / unit % 10));
+  return length;
+}
+
+// Marking
+
+static inline struct RsvpName rsvp_impl_name(const char* text) {
+  struct RsvpName name = {{0, 0, 0, 0, 0}};
+  size_t length = text ? __builtin_strlen(text) : 0;
+  if (length > sizeof name) {
+    length = sizeof name;
+    while (length > sizeof name - 3 && (text[length] & 0xc0) == 0x80) --length;  // within a UTF-8 character
+  }
+  if (length > 0) __builtin_memcpy(&name, text, length);
+  return name;
+}
+
+static inline uint64_t rsvp_impl_mix(uint64_t hash, uint64_t word) {
+  hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+  return hash ^ (hash >> 32);
+}
+
+static inline uint64_t rsvp_impl_key(const struct RsvpName* name) {
+  const uint64_t* const words = name->words;
+  const uint64_t front = rsvp_impl_mix(rsvp_impl_mix(rsvp_impl_mix(1, words[0]), words[1]), words[2]);
+  return rsvp_impl_mix(rsvp_impl_mix(front, words[3]), words[4]) | 1;
+}
+
+// The check lets rsvp tell a whole mark from one that is half written, overwritten or damaged.
+static inline void rsvp_impl_write(struct RsvpSlot* slot, uint64_t number, uint64_t kind, uint64_t time,
+                                   uint64_t value, const struct RsvpName* name, uint64_t key) {
+  uint32_t tid = rsvp_tid_v1;
+  uint64_t who;
+  uint64_t check;
+  if (__builtin_expect(tid == 0, 0)) tid = rsvp_tid_v1 = (uint32_t)rsvp_impl_call(SYS_gettid, 0, 0, 0, 0, 0);
+  who = (kind << 24) | (tid & 0xffffff);
+  check = rsvp_impl_mix(rsvp_impl_mix(rsvp_impl_mix(rsvp_impl_mix(key, who), value), number), time);
+  __atomic_store_n(&slot->time, time, __ATOMIC_RELAXED);
+  __atomic_store_n(&slot->value, value, __ATOMIC_RELAXED);
+  for (int i = 0; i < RsvpNameWords; ++i)
+    __atomic_store_n(&slot->name.words[i], name->words[i], __ATOMIC_RELAXED);
+  __atomic_store_n(&slot->stamp, (check << 32) | who, __ATOMIC_RELAXED);
+}
+
+// The slot is taken before the clock is read, so rsvp knows of every mark that is older than its reading.
+static inline uint64_t rsvp_impl_mark(int lane, uint64_t kind, uint64_t value, const struct RsvpName* name,
+                                      uint64_t key) {
+  const uint64_t number = __atomic_fetch_add(&rsvp_ring_v1.heads[lane][0], 1, __ATOMIC_RELAXED);
+  const uint64_t time = rsvp_impl_now();
+  rsvp_impl_write(&rsvp_ring_v1.slots[lane][number % RsvpSlots], number, kind, time, value, name, key);
+  return time;
+}
+
+static inline void rsvp_impl_nameless(int lane, uint64_t kind, uint64_t value) {
+  const struct RsvpName name = {{0, 0, 0, 0, 0}};
+  rsvp_impl_mark(lane, kind, value, &name, rsvp_impl_key(&name));
+}
+
+// The first place in the key's bucket that holds `wanted`, or -1.
+static inline int rsvp_impl_find(uint64_t key, uint64_t wanted) {
+  const int first = (int)(key >> 32 & (RsvpOpenScenes - RsvpBucket));
+  for (int place = first; place < first + RsvpBucket; ++place) {
+    if (__atomic_load_n(&rsvp_ring_v1.open_keys[place], __ATOMIC_RELAXED) == wanted) return place;
+  }
+  return -1;
+}
+
+// Of two scenes that race for one place in the table, one goes without. Its marks are whole all the same.
+static inline void rsvp_impl_scene_begin(const struct RsvpName* name) {
+  const uint64_t key = rsvp_impl_key(name);
+  const uint64_t time = rsvp_impl_mark(RsvpSceneLane, RsvpSceneBegin, 0, name, key);
+  int place = rsvp_impl_find(key, key);
+  if (place < 0) place = rsvp_impl_find(key, 0);
+  if (place < 0) return;
+  __atomic_store_n(&rsvp_ring_v1.open_keys[place], key, __ATOMIC_RELAXED);
+  rsvp_impl_write(&rsvp_ring_v1.open_scenes[place], key, RsvpSceneBegin, time, 0, name, key);
+}
+
+static inline void rsvp_impl_scene_end(const struct RsvpName* name) {
+  const uint64_t key = rsvp_impl_key(name);
+  for (int place = rsvp_impl_find(key, key); place >= 0; place = rsvp_impl_find(key, key)) {
+    __atomic_store_n(&rsvp_ring_v1.open_keys[place], 0, __ATOMIC_RELAXED);
+  }
+  rsvp_impl_mark(RsvpSceneLane, RsvpSceneEnd, 0, name, key);
+}
+
+static inline void rsvp_frame(void) {
+  rsvp_impl_nameless(RsvpFrameLane, RsvpFrame, 0);
+}
+
+static inline void rsvp_frame_expecting(double milliseconds) {
+  const int64_t nanoseconds = milliseconds > 0 && milliseconds < 1e9 ? (int64_t)(milliseconds * 1e6) : 0;
+  rsvp_impl_nameless(RsvpFrameLane, RsvpFrame, (uint64_t)nanoseconds);
+}
+
+static inline void rsvp_scene_begin(const char* name) {
+  const struct RsvpName copy = rsvp_impl_name(name);
+  rsvp_impl_scene_begin(&copy);
+}
+
+static inline void rsvp_scene_end(const char* name) {
+  const struct RsvpName copy = rsvp_impl_name(name);
+  rsvp_impl_scene_end(&copy);
+}
+
+static inline void rsvp_transaction_begin(const char* name, uint64_t id) {
+  const struct RsvpName copy = rsvp_impl_name(name);
+  rsvp_impl_mark(RsvpWorkLane, RsvpWorkBegin, id, &copy, rsvp_impl_key(&copy));
+}
+
+static inline void rsvp_transaction_end(uint64_t id) {
+  rsvp_impl_nameless(RsvpWorkLane, RsvpWorkEnd, id);
+}
+
+static inline void rsvp_hand_off(uint64_t id) {
+  rsvp_impl_nameless(RsvpWorkLane, RsvpHandOff, id);
+}
+
+static inline void rsvp_take_up(uint64_t id) {
+  rsvp_impl_nameless(RsvpWorkLane, RsvpTakeUp, id);
+}
+
+// Sharing. A memfd lies over the ring, so that rsvp can read the last marks after an exit or a crash.
+
+static inline uint64_t rsvp_impl_inode(long descriptor) {
+  uint64_t status[18] = {0};  // struct stat
+  rsvp_impl_call(SYS_fstat, descriptor, (long)status, 0, 0, 0);
+  return status[1];
+}
+
+// With -1, the ring becomes plain, empty memory.
+static inline int rsvp_impl_overlay(long descriptor) {
+  const long flags = 0x10 /* MAP_FIXED */ | (descriptor < 0 ? 0x22 /* private, anonymous */ : 1 /* shared */);
+  return rsvp_impl_call(SYS_mmap, (long)&rsvp_ring_v1, sizeof rsvp_ring_v1, 3, flags, descriptor) >= 0;
+}
+
+// Returns the descriptor, or -1 if the ring stays plain memory.
+static inline long rsvp_impl_share(void) {
+  const long size = sizeof rsvp_ring_v1;
+  uint64_t file_size_limit[2] = {0, 0};
+  long low;
+  long file;
+  rsvp_impl_call(SYS_getrlimit, 1 /* RLIMIT_FSIZE */, (long)file_size_limit, 0, 0, 0);
+  if (file_size_limit[0] < sizeof rsvp_ring_v1) return -1;  // going over it raises SIGXFSZ
+  low = rsvp_impl_call(SYS_memfd_create, (long)"rsvp-markers", 3 /* close on exec, allow seals */, 0, 0, 0);
+  if (low < 0) return -1;
+  // Clear of the numbers that programs count on, yet within the 64 that need no larger table.
+  file = rsvp_impl_call(SYS_fcntl, low, 1030 /* F_DUPFD_CLOEXEC */, 50, 0, 0);
+  rsvp_impl_close(low);
+  if (file < 0) return -1;
+  if (rsvp_impl_call(SYS_ftruncate, file, size, 0, 0, 0) == 0 &&
+      rsvp_impl_call(SYS_fcntl, file, 1033 /* F_ADD_SEALS */, 7 /* seal, shrink, grow */, 0, 0) == 0) {
+    // Another library's constructor may have called code that marks.
+    if (rsvp_ring_v1.heads[0][0] | rsvp_ring_v1.heads[1][0] | rsvp_ring_v1.heads[2][0]) {
+      rsvp_impl_call(SYS_pwrite64, file, (long)&rsvp_ring_v1, size, 0, 0);
+    }
+    if (rsvp_impl_overlay(file)) return file;
+    rsvp_impl_overlay(-1);  // a failed mmap may have removed what was there
+  }
+  rsvp_impl_close(file);
+  return -1;
+}
+
+// Hands the memfd to an rsvp that already watches this process, which may be over before rsvp could look.
+// It never waits, and trusts only root and this user.
+static inline void rsvp_impl_announce(long file) {
+  char address[32] = "\1\0\0rsvp-markers-";  // AF_UNIX, and an abstract name
+  const long length = rsvp_impl_append_pid(address, 16);
+  const long link = rsvp_impl_call(SYS_socket, 1, 0x80801 /* stream, non-blocking, close on exec */, 0, 0, 0);
+  uint32_t peer[3] = {0, UINT32_MAX, 0};  // struct ucred
+  uint32_t peer_size = sizeof peer;
+  const long byte[2] = {(long)address, 1};                             // struct iovec
+  const long rights[3] = {20, 0x100000001 /* SCM_RIGHTS */, file};     // struct cmsghdr
+  const long message[7] = {0, 0, (long)byte, 1, (long)rights, 24, 0};  // struct msghdr
+  if (link < 0) return;
+  if (rsvp_impl_call(SYS_connect, link, (long)address, length, 0, 0) == 0) {
+    rsvp_impl_call(SYS_getsockopt, link, 1, 17 /* SO_PEERCRED */, (long)peer, (long)&peer_size);
+    if (peer[1] == 0 || peer[1] == rsvp_impl_call(SYS_geteuid, 0, 0, 0, 0, 0)) {
+      rsvp_impl_call(SYS_sendmsg, link, (long)message, 0x4000 /* MSG_NOSIGNAL */, 0, 0);
+    }
+  }
+  rsvp_impl_close(link);
+}
+
+static inline void rsvp_impl_set_up(uint32_t forked) {
+#ifdef RSVP_PRIVATE_RING
+  const long file = -1;
+#else
+  const long file = rsvp_impl_share();
+#endif
+  rsvp_ring_v1.version = 1;
+  rsvp_ring_v1.descriptor = (int32_t)file;
+  rsvp_ring_v1.address = (uint64_t)&rsvp_ring_v1;
+  rsvp_ring_v1.born = rsvp_impl_now();
+  rsvp_ring_v1.inode = file < 0 ? 0 : rsvp_impl_inode(file);
+  rsvp_ring_v1.forked = forked;
+  __atomic_store_n(&rsvp_ring_v1.magic, UINT64_C(0x676e697270767372) /* "rsvpring" */, __ATOMIC_RELEASE);
+  if (file >= 0 && !forked) rsvp_impl_announce(file);
+}
+
+// The program may have closed the descriptor, and given its number to another file.
+static inline void rsvp_impl_release(void) {
+  const long file = rsvp_ring_v1.descriptor;
+  if (rsvp_ring_v1.inode != 0 && rsvp_impl_inode(file) == rsvp_ring_v1.inode) rsvp_impl_close(file);
+}
+
+static inline void rsvp_impl_after_fork(void) {
+  rsvp_tid_v1 = 0;
+  rsvp_impl_release();
+  rsvp_impl_overlay(-1);
+  rsvp_impl_set_up(1);
+}
+
+// Every file that includes this has the pair, and the first to run does the work.
+__attribute__((constructor(101), cold)) static void rsvp_impl_load(void) {
+  if (rsvp_ring_v1.magic != 0) return;
+  rsvp_impl_set_up(0);
+  rsvp_libc_atfork(0, 0, rsvp_impl_after_fork);
+}
+
+__attribute__((destructor(101), cold)) static void rsvp_impl_unload(void) {
+  if (rsvp_ring_v1.closed) return;
+  rsvp_ring_v1.closed = 1;
+  rsvp_impl_release();
+}
+
+// Opening rsvp
+
+static inline void rsvp_impl_send(long link, long number) {
+  rsvp_impl_call(SYS_sendto, link, (long)&number, sizeof number, 0x4000 /* MSG_NOSIGNAL */, 0);
+}
+
+// 0 once the other end is closed.
+static inline long rsvp_impl_receive(long link) {
+  long number = 0;
+  while (rsvp_impl_call(SYS_read, link, (long)&number, sizeof number, 0, 0) == -EINTR) continue;
+  return number;
+}
+
+// Runs in a child, and starts rsvp as a grandchild, which the program need not wait for.
+static inline void rsvp_impl_launch(long link, const char* const* arguments) {
+  const uint64_t no_signals = 0;
+  long grandchild;
+  rsvp_impl_call(SYS_setsid, 0, 0, 0, 0, 0);
+  grandchild = rsvp_impl_call(SYS_clone, 17 /* SIGCHLD */, 0, 0, 0, 0);
+  if (grandchild != 0) {
+    rsvp_impl_send(link, grandchild);
+  } else if (rsvp_impl_receive(link) != 0) {
+    // rsvp must not hold the program's files and sockets open.
+    if (rsvp_impl_call(436 /* close_range */, 3, UINT32_MAX, 4 /* on exec */, 0, 0) != 0) {
+      for (long file = 3; file < 4096; ++file) rsvp_impl_call(SYS_fcntl, file, 2 /* F_SETFD */, 1, 0, 0);
+    }
+    rsvp_impl_call(SYS_rt_sigprocmask, 2 /* SIG_SETMASK */, (long)&no_signals, 0, 8, 0);
+    rsvp_libc_execvp(arguments[0], arguments);
+    rsvp_impl_send(link, -errno);
+  }
+  rsvp_impl_call(SYS_exit_group, 0, 0, 0, 0, 0);
+}
+
+static inline int rsvp_open(void) {
+  const char* const chosen = getenv("RSVP_PROGRAM");
+  char pid[16] = {0};
+  const char* const arguments[3] = {chosen && *chosen ? chosen : "rsvp", pid, 0};
+  const uint64_t all_signals = UINT64_MAX;
+  uint64_t signals = 0;
+  int links[2] = {-1, -1};
+  long result;
+  if (rsvp_libc_getauxval(23 /* AT_SECURE */) != 0) return EPERM;  // the environment is not to be trusted
+  rsvp_impl_append_pid(pid, 0);
+  result = rsvp_impl_call(SYS_socketpair, 1, 0x80001 /* stream, close on exec */, 0, (long)links, 0);
+  if (result < 0) return (int)-result;
+
+  // This child runs none of the program's handlers, and sends no SIGCHLD.
+  rsvp_impl_call(SYS_rt_sigprocmask, 2 /* SIG_SETMASK */, (long)&all_signals, (long)&signals, 8, 0);
+  result = rsvp_impl_call(SYS_clone, 0, 0, 0, 0, 0);
+  if (result == 0) {
+    rsvp_impl_close(links[0]);
+    rsvp_impl_launch(links[1], arguments);
+  }
+  rsvp_impl_close(links[1]);
+  if (result > 0) rsvp_impl_call(SYS_wait4, result, 0, 0x40000000 /* __WALL */, 0, 0);
+  rsvp_impl_call(SYS_rt_sigprocmask, 2 /* SIG_SETMASK */, (long)&signals, 0, 8, 0);
+
+  if (result > 0) result = rsvp_impl_receive(links[0]);
+  if (result == 0) result = -ECHILD;
+  if (result > 0) {
+    rsvp_impl_call(SYS_prctl, 0x59616d61 /* PR_SET_PTRACER, for Yama */, result, 0, 0, 0);
+    rsvp_impl_send(links[0], 1);
+    result = rsvp_impl_receive(links[0]);
+  }
+  rsvp_impl_close(links[0]);
+  return (int)-result;
+}
+
+#ifdef __cplusplus
+// Always inlined, so that both marks go to the ring of the library that they are written in.
+class RsvpScene {
+ public:
+  __attribute__((always_inline)) explicit RsvpScene(const char* name) : name_(rsvp_impl_name(name)) {
+    rsvp_impl_scene_begin(&name_);
+  }
+  RsvpScene(const RsvpScene&) = delete;
+  RsvpScene& operator=(const RsvpScene&) = delete;
+  __attribute__((always_inline)) ~RsvpScene() { rsvp_impl_scene_end(&name_); }
+
+ private:
+  RsvpName name_;
+};
+#endif
+#pragma GCC diagnostic pop
+// NOLINTEND(modernize-*)
+
+#else
+
+// clang-format off
+static inline void rsvp_frame(void) {}
+static inline void rsvp_frame_expecting(double milliseconds) { (void)milliseconds; }
+static inline void rsvp_scene_begin(const char* name) { (void)name; }
+static inline void rsvp_scene_end(const char* name) { (void)name; }
+static inline void rsvp_transaction_begin(const char* name, uint64_t id) { (void)name; (void)id; }
+static inline void rsvp_transaction_end(uint64_t id) { (void)id; }
+static inline void rsvp_hand_off(uint64_t id) { (void)id; }
+static inline void rsvp_take_up(uint64_t id) { (void)id; }
+static inline int rsvp_open(void) { return ENOSYS; }
+// clang-format on
+
+#ifdef __cplusplus
+class RsvpScene {
+ public:
+  explicit RsvpScene(const char* /*name*/) {}
+  RsvpScene(const RsvpScene&) = delete;
+  RsvpScene& operator=(const RsvpScene&) = delete;
+};
+#endif
+
+#endif
+#endif
