@@ -32,8 +32,8 @@ struct StackTally {
 struct WaitTotals {
   std::array<Duration, kWaitKindCount> by_kind{};
   Duration runnable{};
-  Duration estimated{};          // of these, in waits that were given the stacks of others like them
-  std::size_t idle_threads = 0;  // left out
+  Duration estimated{};          // of these, what was not watched, or was given the stack of a wait like it
+  std::size_t idle_threads = 0;  // whose waiting for work is left out
 };
 
 // The answer to a query. A wait counts as the samples that would have been taken in its time. Its ids belong

@@ -10,6 +10,7 @@
 #include "analysis/frames/frame_record.h"
 #include "analysis/paths/transaction_record.h"
 #include "analysis/tally.h"
+#include "analysis/waits/stored_wait.h"
 #include "model/events.h"
 #include "model/paged_vector.h"
 #include "model/stack_table.h"
@@ -29,6 +30,8 @@ struct Thread {
   Timestamp read_at;
   StackId ran_in;  // where it was last seen; none if nowhere yet
   StackId blocked_in;
+  std::optional<Timestamp> occupied_since;  // the stretch that it is in, and that `waits` lacks as yet
+  Occupation occupation;
 };
 
 struct StoredSample {
@@ -43,6 +46,12 @@ struct FoldedSamples {
   ThreadId thread;
   StackId stack;
   Tally tally;
+};
+
+struct FoldedWaits {
+  ThreadId thread;
+  Occupation occupation;
+  Duration time{};
 };
 
 struct ResourceReading {
@@ -73,6 +82,10 @@ struct Snapshot {
   std::optional<ResourceReading> first_reading;
   std::uint64_t peak_resident_bytes = 0;
 
+  PagedVector<StoredWait, 1024> waits;  // by rising end
+  PagedVector<FoldedWaits> folded_waits;
+  Timestamp timed_since;   // older samples or waits have been folded or dropped
+  Timestamp caught_up_at;  // waits, frames and transactions are known up to here
   WaitTracing wait_tracing;
   PagedVector<OutsiderFound, 16> outsiders;
   FrameRecord frames;

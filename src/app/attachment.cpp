@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "app/find_process.h"
+#include "platform/clock.h"
 #include "symbols/source_files.h"
 
 namespace rsvp {
@@ -22,17 +23,23 @@ ChosenTarget::ChosenTarget(const Options& options)
       process(launched ? launched->pid() : find_process(options.target)) {}
 
 Attachment::Attachment(ChosenTarget& target, const Options& options, HistoryLimits limits)
-    : history_(limits) {
+    : history_(limits, options.frame_rules) {
   const auto launched_path = target.launched ? std::optional(target.launched->path()) : std::nullopt;
   const char* search_path = std::getenv("RSVP_SRC_PATH");
   source_reader_ =
       make_source_reader({target.process.file_tree(), launched_path.value_or(target.process.describe().path),
                           search_path != nullptr ? search_path : ""});
-  capture_.emplace(target.process,
-                   CaptureOptions{options.sampler, options.rate_hz, options.duration, launched_path},
-                   history_.sink());
+  capture_.emplace(
+      target.process,
+      CaptureOptions{options.sampler, options.rate_hz, options.duration, launched_path, options.probes},
+      history_.sink());
   if (target.launched) target.launched->start();
   capture_->start();
+}
+
+void Attachment::mark_scene(const std::string& name, bool begins) {
+  const Timestamp now = monotonic_now();
+  history_.sink()({begins ? Event{now, SceneBegan{name}} : Event{now, SceneEnded{name}}});
 }
 
 Snapshot Attachment::finish() {

@@ -25,6 +25,7 @@ class Attachment {
   // Starts a launched program. Throws Error.
   Attachment(ChosenTarget& target, const Options& options, HistoryLimits limits);
 
+  void mark_scene(const std::string& name, bool begins);
   Capture& capture() { return *capture_; }
   Snapshot snapshot() const { return history_.snapshot(); }
   const SourceReader& source_reader() const { return source_reader_; }

@@ -24,6 +24,7 @@ Examples:
   rsvp -- ./game --level 3               start it, and watch from the first instruction
   sudo rsvp -d 10 -o run.txt 4242        no window: a text report on ten seconds
   rsvp -o - --format folded -- ./tool    stacks for a flame graph
+  sudo rsvp --transaction handle server  why some calls of handle are slow
 
 In the window, F1 lists the keys.
 )";
@@ -35,27 +36,123 @@ std::string list_of(Field field) {
   return text;
 }
 
-Duration parse_duration(const std::string& text) {
+// `bare_unit` is that of a number without one, in seconds.
+std::optional<Duration> time_in(const std::string& text, double bare_unit) {
   constexpr double kLongestSeconds = 1e8;
-  constexpr std::array<std::pair<std::string_view, double>, 5> kUnits{
-      {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}}};
+  const std::array<std::pair<std::string_view, double>, 5> units{
+      {{"", bare_unit}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}}};
   double number = 0;
   const auto [end, error] =
       std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
-  const auto* unit = std::ranges::find(kUnits, std::string_view(end), &decltype(kUnits)::value_type::first);
-  const double seconds = error == std::errc{} && unit != kUnits.end() ? number * unit->second : 0;
+  const auto* unit = std::ranges::find(units, std::string_view(end), &decltype(units)::value_type::first);
+  const double seconds = error == std::errc{} && unit != units.end() ? number * unit->second : 0;
   if (seconds > 0 && seconds <= kLongestSeconds)
     return std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
+  return std::nullopt;
+}
+
+Duration parse_duration(const std::string& text) {
+  if (const auto duration = time_in(text, 1)) return *duration;
   throw UsageError(fmt::format("--duration takes a time above zero, such as 10, 0.5, 500ms or 2m, not '{}'",
                                printable(text)));
 }
 
-unsigned parse_rate(const std::string& text) {
-  unsigned rate = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), rate);
-  if (error == std::errc{} && *end == '\0' && rate >= kMinRateHz && rate <= kMaxRateHz) return rate;
-  throw UsageError(fmt::format("--rate takes a whole number of samples a second from {} to {}, not '{}'",
-                               kMinRateHz, kMaxRateHz, printable(text)));
+Duration parse_frame_time(std::string_view option, const std::string& text) {
+  if (const auto time = time_in(text, 1e-3)) return *time;
+  throw UsageError(fmt::format("{} takes a time above zero, such as 33 (milliseconds), 8.5ms or 1s, not '{}'",
+                               option, printable(text)));
+}
+
+template <class Number>
+Number parse_number(std::string_view option, std::string_view what, Number least, Number most,
+                    const std::string& text) {
+  Number number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error == std::errc{} && *end == '\0' && number >= least && number <= most) return number;
+  throw UsageError(
+      fmt::format("{} takes {} from {} to {}, not '{}'", option, what, least, most, printable(text)));
+}
+
+Mode parse_mode(const std::string& text) {
+  for (const Mode mode : {Mode::Cpu, Mode::Wait, Mode::Wall}) {
+    if (text == name_of(mode)) return mode;
+  }
+  throw UsageError(fmt::format("--mode takes cpu, wait or wall, not '{}'", printable(text)));
+}
+
+// Describes options to CLI11 in the way that help_for() prints them.
+class OptionList {
+ public:
+  explicit OptionList(CLI::App& app) : app_(app) {}
+
+  template <class Value>
+  void add(const std::string& names, Value& value, const std::string& kind, const std::string& help) {
+    app_.add_option(names, value, help)->option_text(kind)->allow_extra_args(false);
+  }
+
+  void add_parsed(const std::string& name, const std::string& kind, const std::string& help,
+                  const std::function<void(const std::string&)>& parse) {
+    app_.add_option_function<std::string>(name, parse, help)->option_text(kind);
+  }
+
+ private:
+  CLI::App& app_;
+};
+
+void add_frame_options(OptionList& list, Options& options) {
+  constexpr unsigned kMostDropped = 15;
+  FrameRules& rules = options.frame_rules;
+  const auto function_name = [](std::string_view option, const std::string& text) {
+    if (text.empty()) throw UsageError(fmt::format("{} needs the name of a function", option));
+    return text;
+  };
+  list.add_parsed("--frame-function", "FUNCTION", "each call of it ends a frame",
+                  [&, function_name](const std::string& text) {
+                    options.probes.frame_function = function_name("--frame-function", text);
+                  });
+  list.add_parsed("--target-fps", "N", "the frame rate to expect; otherwise the program's steady pace",
+                  [&](const std::string& text) {
+                    const double fps =
+                        parse_number("--target-fps", "a number of frames a second", 0.01, 10'000.0, text);
+                    rules.target = std::chrono::round<Duration>(std::chrono::duration<double>(1 / fps));
+                  });
+  const auto add_drop = [&](const std::string& option, unsigned& value, std::string_view size) {
+    list.add_parsed(option, "N", fmt::format("dropped frames that make a {} drop ({})", size, value),
+                    [&value, option](const std::string& text) {
+                      value =
+                          parse_number(option, "a whole number of frames", 1U, unsigned{kMostDropped}, text);
+                    });
+  };
+  add_drop("--small-drop", rules.small_drop, "small");
+  add_drop("--large-drop", rules.large_drop, "large");
+  const auto add_limit = [&](const std::string& option, Duration& value, std::string_view kind) {
+    list.add_parsed(option, "MS", fmt::format("a longer frame is {} ({})", kind, to_milliseconds(value)),
+                    [&value, option](const std::string& text) { value = parse_frame_time(option, text); });
+  };
+  add_limit("--slow-frame", rules.slow, "slow");
+  add_limit("--frozen-frame", rules.frozen, "frozen");
+  list.add("--transaction", options.probes.transactions, "FUNCTION",
+           "time each call of it, from entry to return; repeatable");
+  list.add("--input-function", options.probes.inputs, "FUNCTION",
+           "time from each call of it to the next frame; repeatable");
+}
+
+void check_frame_options(Options& options) {
+  const FrameRules& rules = options.frame_rules;
+  if (rules.small_drop > rules.large_drop) {
+    throw UsageError(fmt::format("--small-drop ({}) is above --large-drop ({}): raise that too",
+                                 rules.small_drop, rules.large_drop));
+  }
+  if (rules.slow > rules.frozen) {
+    throw UsageError(fmt::format("--slow-frame ({} ms) is above --frozen-frame ({} ms): raise that too",
+                                 to_milliseconds(rules.slow), to_milliseconds(rules.frozen)));
+  }
+  for (std::vector<std::string>* names : {&options.probes.transactions, &options.probes.inputs}) {
+    if (std::ranges::count(*names, "") > 0)
+      throw UsageError("--transaction and --input-function need the name of a function");
+    std::ranges::sort(*names);
+    names->erase(std::unique(names->begin(), names->end()), names->end());
+  }
 }
 
 std::optional<Sampler> parse_sampler(const std::string& text) {
@@ -111,7 +208,7 @@ std::string help_for(const CLI::App& app) {
         option->get_snames().empty() ? "" : fmt::format("-{},", option->get_snames()[0]);
     const std::string form =
         fmt::format("{:<3} --{} {}", short_name, option->get_lnames()[0], option->get_option_text());
-    text += fmt::format("  {:<23} {}\n", form, option->get_description());
+    text += fmt::format("  {:<29} {}\n", form, option->get_description());
   }
   return text.append(kExamples);
 }
@@ -136,22 +233,22 @@ std::variant<Options, Information> parse_command_line(std::vector<std::string> a
   app.set_help_flag("-h,--help", "print this help");
   app.set_version_flag("--version", "rsvp " RSVP_VERSION, "print the version");
   app.add_option("target", targets);
-  const auto add = [&](const std::string& names, auto& value, const std::string& kind,
-                       const std::string& help) {
-    app.add_option(names, value, help)->option_text(kind)->allow_extra_args(false);
-  };
-  add("-o,--output", outputs, "FILE",
-      fmt::format("no window; write FILE ({}, or -) at the end; repeatable", list_of(&Format::ending)));
-  add("--format", format, "NAME",
-      fmt::format("the format where there is no ending: {}", list_of(&Format::name)));
-  add("-d,--duration", duration, "TIME",
-      "such as 10, 0.5, 500ms or 2m; otherwise until the target exits or Ctrl-C");
-  add("-r,--rate", rate, "HZ", fmt::format("samples a second per running thread ({})", kDefaultRateHz));
-  add("--sampler", sampler, "NAME", "auto, perf (never stops a thread) or ptrace (stacks of any depth)");
-  add("--mode", mode, "NAME", "what the profile measures: cpu");
-  add("--thread", options.query.threads, "NAME|TID", "only this thread; repeatable");
-  add("--merge", options.query.merged_names, "FUNCTION",
-      "give this function's time to its callers; repeatable");
+  OptionList list(app);
+  list.add("-o,--output", outputs, "FILE",
+           fmt::format("no window; write FILE ({}, or -) at the end; repeatable", list_of(&Format::ending)));
+  list.add("--format", format, "NAME",
+           fmt::format("the format where there is no ending: {}", list_of(&Format::name)));
+  list.add("-d,--duration", duration, "TIME",
+           "such as 10, 0.5, 500ms or 2m; otherwise until the target exits or Ctrl-C");
+  list.add("-r,--rate", rate, "HZ", fmt::format("samples a second per running thread ({})", kDefaultRateHz));
+  list.add("--sampler", sampler, "NAME", "auto, perf (never stops a thread) or ptrace (stacks of any depth)");
+  list.add("--mode", mode, "NAME", "what the profile measures: cpu, wait, or wall for both");
+  app.add_flag("--idle-threads", options.query.with_idle_threads,
+               "in wait and wall mode, show idle threads too");
+  list.add("--thread", options.query.threads, "NAME|TID", "only this thread; repeatable");
+  list.add("--merge", options.query.merged_names, "FUNCTION",
+           "give this function's time to its callers; repeatable");
+  add_frame_options(list, options);
 
   try {
     std::ranges::reverse(arguments);
@@ -164,11 +261,11 @@ std::variant<Options, Information> parse_command_line(std::vector<std::string> a
     throw UsageError(printable(error.what()));
   }
 
-  if (mode != "cpu")
-    throw UsageError(
-        fmt::format("--mode takes cpu, not '{}': this version measures CPU time only", printable(mode)));
+  options.query.mode = parse_mode(mode);
+  check_frame_options(options);
   if (app.count("--duration") > 0) options.duration = parse_duration(duration);
-  options.rate_hz = parse_rate(rate);
+  options.rate_hz =
+      parse_number("--rate", "a whole number of samples a second", kMinRateHz, kMaxRateHz, rate);
   options.sampler = parse_sampler(sampler);
   const Format* chosen = app.count("--format") > 0 ? parse_format(format) : nullptr;
   if (chosen != nullptr) options.default_format = chosen;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/query.h"
+#include "capture/probes/probe_watch.h"
 #include "formats/format.h"
 #include "model/error.h"
 
@@ -30,6 +31,8 @@ struct Options {
   unsigned rate_hz = kDefaultRateHz;
   std::optional<Sampler> sampler;  // none for auto
   Query query;
+  ProbeOptions probes;
+  FrameRules frame_rules;
 };
 
 // What --help or --version asks to have printed.

@@ -4,8 +4,8 @@
 
 namespace rsvp {
 
-LiveHistory::LiveHistory(HistoryLimits limits)
-    : history_(limits), thread_([this] {
+LiveHistory::LiveHistory(HistoryLimits limits, const FrameRules& frame_rules)
+    : history_(limits, frame_rules), thread_([this] {
         name_own_thread("rsvp-history");
         for (auto batches = queue_.pop_all(); !batches.empty(); batches = queue_.pop_all()) {
           const std::scoped_lock lock(mutex_);

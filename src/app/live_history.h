@@ -11,7 +11,7 @@ namespace rsvp {
 // A history that is fed on a thread of its own. Any thread may take snapshots.
 class LiveHistory {
  public:
-  explicit LiveHistory(HistoryLimits limits);
+  LiveHistory(HistoryLimits limits, const FrameRules& frame_rules);
   LiveHistory(const LiveHistory&) = delete;
   LiveHistory& operator=(const LiveHistory&) = delete;
   ~LiveHistory() { finish(); }

@@ -21,8 +21,8 @@ using namespace std::chrono_literals;
 constexpr Duration kPatienceForNames = 120s;
 constexpr Duration kPatienceForDownloads = 15s;
 
-// Times matter only to a window, so few samples keep theirs.
-constexpr HistoryLimits kWholeRunLimits{.samples = 4096, .readings = 64, .fold_old_samples = true};
+// Without a window, times matter only until hitches and transactions have been traced.
+constexpr HistoryLimits kWholeRunLimits{.samples = 65'536, .readings = 64, .fold_old_samples = true};
 
 std::string progress_text(const Snapshot& snapshot, std::optional<Duration> duration) {
   return fmt::format(

@@ -88,6 +88,9 @@ void run_in_window(Window& window, ChosenTarget& target, const Options& options)
           [] {
             return fmt::format("started another rsvp (PID {}) on this one", launch_profiler_of_self().value);
           },
+      .choose_frame_function =
+          [&](const std::string& name) { attachment.capture().choose_frame_function(name); },
+      .mark_scene = [&](const std::string& name, bool begins) { attachment.mark_scene(name, begins); },
       .interrupted = [end] { return interrupt_requested() || monotonic_now() >= end; }};
   window.run(services, options.query);
 }

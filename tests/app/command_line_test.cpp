@@ -38,6 +38,17 @@ TEST(CommandLine, ReadsDurations) {
   }
 }
 
+TEST(CommandLine, ReadsFrameRulesAndFunctions) {
+  const Options options =
+      options_of({"--target-fps", "62.5", "--large-drop", "6", "--slow-frame", "33", "--frozen-frame", "1s",
+                  "--frame-function", "tick", "--transaction", "get", "--transaction", "put", "--transaction",
+                  "get", "--mode", "wall", "game"});
+  EXPECT_EQ(options.frame_rules, (FrameRules{.target = 16ms, .large_drop = 6, .slow = 33ms, .frozen = 1s}));
+  EXPECT_EQ(options.probes.frame_function, "tick");
+  EXPECT_THAT(options.probes.transactions, testing::ElementsAre("get", "put"));
+  EXPECT_EQ(options.query.mode, Mode::Wall);
+}
+
 TEST(CommandLine, WrongUsageNamesTheCure) {
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
       {{}, "give the pid or name"},
@@ -50,6 +61,12 @@ TEST(CommandLine, WrongUsageNamesTheCure) {
       {{"-r", "0", "1"}, "from 1 to 20000"},
       {{"-r", "1e3", "1"}, "whole number"},
       {{"--sampler", "ebpf", "1"}, "auto, perf or ptrace"},
+      {{"--mode", "gpu", "1"}, "cpu, wait or wall"},
+      {{"--target-fps", "nan", "1"}, "frames a second"},
+      {{"--small-drop", "5", "1"}, "above --large-drop"},
+      {{"--large-drop", "16", "1"}, "from 1 to 15"},
+      {{"--slow-frame", "fast", "1"}, "milliseconds"},
+      {{"--frame-function", "", "1"}, "name of a function"},
       {{"-o", "run.svg", "1"}, ".txt, .json, .folded"},
       {{"-o", "run.trace.json", "1"}, "no format ends like"},
       {{"-o", "a.txt", "-o", "./a.txt", "1"}, "twice"},

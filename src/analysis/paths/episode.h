@@ -24,7 +24,13 @@ struct StackWeight {
 // A stretch of one thread's time that held up the end of an episode.
 struct PathStep {
   // How the path got here from the step before.
-  enum class Link : std::uint8_t { SameThread, Woken, Created, HandedOff };
+  enum class Link : std::uint8_t {
+    SameThread,
+    Woken,
+    Created,
+    HandedOff,
+    Awaited,  // that thread began to wait for this one, which was already under way
+  };
 
   ThreadId thread;
   Activity state = Activity::Unknown;
@@ -38,6 +44,10 @@ struct PathStep {
   Link link = Link::SameThread;
   bool link_is_inferred = false;
   StackId woken_in;  // for Link::Woken: where this thread had been waiting; none if unknown
+
+  bool is_queued = false;  // a call had been handed off to this thread, and waited for its turn
+  // Above 1, it sums pieces that alternated with those of its neighbours, so its place is only rough.
+  std::uint32_t pieces = 1;
 
   // All that it is made of, brief interruptions included. Running time is what samples stand for, so the sum
   // is only about the step's length.

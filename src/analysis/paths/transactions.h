@@ -39,7 +39,8 @@ struct TransactionSummary {
   std::vector<PathShape> shapes;  // the commonest first
   std::optional<VaryingStep> most_varying;
   std::uint64_t outlier_count = 0;
-  std::vector<std::shared_ptr<const Episode>> outliers;  // those that are kept, the slowest first
+  // Those that are kept, the slowest first. If none stands out, this has the slowest of all.
+  std::vector<std::shared_ptr<const Episode>> outliers;
 };
 
 TransactionSummary summarize(const TransactionKind& kind);
