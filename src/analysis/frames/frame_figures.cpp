@@ -79,8 +79,9 @@ void list_scenes(const FrameRecord& record, SceneId parent, std::uint64_t parent
     if (record.scenes[i].parent != parent) continue;
     FrameFigures figures = scene_figures(record, SceneId::at(i));
     const std::uint64_t frames = figures.count;
+    const std::uint64_t inside = frames > 0 ? frames - record.scenes[i].totals->outside_parent : 0;
     const double share =
-        parent_frames > 0 ? static_cast<double>(frames) / static_cast<double>(parent_frames) : 0;
+        parent_frames > 0 ? static_cast<double>(inside) / static_cast<double>(parent_frames) : 0;
     list.push_back({SceneId::at(i), depth, share, std::move(figures)});
     list_scenes(record, SceneId::at(i), frames, depth + 1, list);
   }

@@ -1,5 +1,12 @@
 #pragma once
 
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "analysis/frames/frame_judge.h"
+#include "analysis/frames/hitch_keeper.h"
+#include "analysis/frames/scene_book.h"
 #include "analysis/snapshot.h"
 #include "model/events.h"
 
@@ -8,19 +15,39 @@ namespace rsvp {
 // Judges frames once the history has caught up with them, and keeps the snapshot's FrameRecord.
 class FrameLedger {
  public:
-  void add(Timestamp /*time*/, const FrameSourceChanged& /*event*/) {}
-  void add(Timestamp /*time*/, const FrameEnded& /*event*/) {}
-  void add(Timestamp /*time*/, const FramesLost& /*event*/) {}
-  void add(Timestamp /*time*/, const SceneBegan& /*event*/) {}
-  void add(Timestamp /*time*/, const SceneEnded& /*event*/) {}
+  void add(Timestamp time, const FrameSourceChanged& event);
+  void add(Timestamp time, const FrameEnded& event);
+  void add(Timestamp time, const FramesLost& event);
+  void add(Timestamp time, const SceneBegan& event);
+  void add(Timestamp time, const SceneEnded& event);
 
   // `state` has its stack rows and names. Returns what is to be warned of.
-  std::vector<Warning> catch_up(Timestamp /*until*/, bool /*is_last*/, Snapshot& /*state*/,
-                                EpisodeSource& /*episodes*/) {
-    return {};
-  }
+  std::vector<Warning> catch_up(Timestamp until, bool is_last, Snapshot& state, EpisodeSource& episodes);
 
-  void move_stacks(FrameRecord& /*record*/, const StackMove& /*move*/) {}
+  void move_stacks(FrameRecord& record, const StackMove& move);
+
+ private:
+  struct Mark {
+    Timestamp time;
+    std::variant<FrameSourceChanged, FrameEnded, FramesLost, SceneBegan, SceneEnded> what;
+  };
+
+  void hold(Mark mark);
+  void apply(const Mark& mark, FrameRecord& record, const FrameJudge::Court& court);
+  void change_source(const FrameSourceChanged& event, FrameRecord& record, const FrameJudge::Court& court);
+  void end_frame(Timestamp time, const FrameEnded& event, const FrameRules& rules,
+                 const FrameJudge::Court& court);
+  void enter(const SeenFrame& seen, const JudgedFrame& frame, FrameRecord& record, EpisodeSource& episodes);
+  std::vector<Warning> publish(FrameRecord& record);
+
+  std::vector<Mark> marks_;  // not yet caught up with
+  std::optional<Timestamp> last_end_;
+  std::optional<FrameJudge> judge_;
+  FrameTotals totals_;
+  bool totals_have_changed_ = false;
+  bool has_warned_of_doubt_ = false;
+  SceneBook scenes_;
+  HitchKeeper hitches_;
 };
 
 }  // namespace rsvp

@@ -17,6 +17,7 @@ struct FrameTotals {
   std::uint64_t unmeasured = 0;  // only their end is known
   std::uint64_t lost = 0;
   std::uint64_t gaps = 0;
+  std::uint64_t outside_parent = 0;  // for a scene that outlasted the one it began in
   std::uint64_t idle = 0;
   std::uint64_t doubtful = 0;
   std::uint64_t hitches = 0;

@@ -1,0 +1,178 @@
+#include "analysis/frames/frame_judge.h"
+
+#include <algorithm>
+#include <span>
+
+#include "analysis/frames/frame_totals.h"
+
+namespace rsvp {
+namespace {
+
+using Court = FrameJudge::Court;
+
+constexpr Duration kAssumedFrame = Duration(std::chrono::seconds(1)) / 60;
+constexpr Duration kTimeToSettle = std::chrono::seconds(1);
+constexpr std::size_t kFramesToSettle = 12;
+constexpr std::size_t kFramesOfSlowStart = 4;
+constexpr std::size_t kFramesForAPace = 8;
+constexpr std::size_t kFramesBackAtPace = 3;
+constexpr std::size_t kMostPendingFrames = 4096;
+constexpr std::size_t kUnpacedFrames = 15;
+// Bounds the tracing, whatever a marker expects.
+constexpr Duration kShortestTracedFrame = std::chrono::milliseconds(2);
+
+const FrameWaits& waits_in(SeenFrame& frame, const Court& court) {
+  if (!frame.waits)
+    frame.waits = frame.length() < kShortestTracedFrame ? FrameWaits{} : court.find_waits(frame);
+  return *frame.waits;
+}
+
+// A loop that paces itself sleeps for less than a frame.
+bool is_beyond_pacing(Duration wait, Duration expected) {
+  return wait > expected * 5 / 4;
+}
+
+bool slept_for_input(SeenFrame& frame, Duration expected, const Court& court) {
+  return dropped_frames(frame.length(), expected) > 0 &&
+         is_beyond_pacing(waits_in(frame, court).input_time(), expected);
+}
+
+// The work for a frame begins when input ends a sleep. Less than a frame's worth of waiting may follow, such
+// as for a redraw timer, and does not excuse slow work before it.
+Duration length_since_input(const SeenFrame& frame, Duration expected) {
+  const std::vector<FrameWaits::Span>& waits = frame.waits->for_input;
+  Duration waited{};
+  auto wait = waits.end() - 1;
+  for (; wait != waits.begin() && waited + (wait->end - wait->begin) < expected; --wait)
+    waited += wait->end - wait->begin;
+  const bool is_work_late = dropped_frames(frame.end - wait->end - waited, expected) > 0;
+  return frame.end - (is_work_late ? wait->end : waits.back().end);
+}
+
+JudgedFrame measured(SeenFrame& frame, Duration expected, const Court& court) {
+  const bool after_input = slept_for_input(frame, expected, court);
+  return {.end = frame.end,
+          .length = after_input ? length_since_input(frame, expected) : frame.length(),
+          .after_input = after_input};
+}
+
+void pass_verdict(JudgedFrame& judged, const SeenFrame& frame, Duration expected) {
+  judged.expected = expected;
+  judged.dropped = dropped_frames(judged.length, expected);
+  judged.is_idle = judged.after_input && judged.dropped == 0;
+  judged.is_doubtful = judged.dropped > 0 && !judged.after_input && frame.waits &&
+                       is_beyond_pacing(frame.waits->unknown, expected);
+}
+
+}  // namespace
+
+void FrameJudge::add(SeenFrame frame, const Court& court) {
+  const bool is_marked = frame.marked > Duration{};
+  if (is_marked || target_) {
+    conclude(court);
+    const Duration expected = is_marked ? frame.marked : *target_;
+    JudgedFrame judged = measured(frame, expected, court);
+    pass_verdict(judged, frame, expected);
+    return court.announce(frame, judged, is_marked ? Expectation::Marker : Expectation::Target);
+  }
+
+  const std::optional<Duration> pace = pace_.expected();
+  const bool is_long = !pace || dropped_frames(frame.length(), *pace) > 0;
+  const bool has_slept = is_long && frame.length() > kLongestPacingWait &&
+                         waits_in(frame, court).input_time() > kLongestPacingWait;
+  // A sleep ends whatever run of frames there was, and is no part of it.
+  if (has_slept) conclude(court);
+  pending_time_ += frame.length();
+  longest_pending_ = std::max(longest_pending_, frame.length());
+  pending_.push_back(std::move(frame));
+
+  if (has_slept || (!is_long && pending_.size() == 1) || is_back_at_pace())
+    return judge_first(pending_.size(), true, court);
+  const bool has_settled = has_lasted(kTimeToSettle, kFramesToSettle) ||
+                           pending_.size() >= kMostPendingFrames ||
+                           (!pace && has_lasted(2 * kTimeToSettle, kFramesOfSlowStart));
+  if (!has_settled) return;
+  if (!take_pace_from_pending(court)) return judge_first(pending_.size(), true, court);
+  // Long frames at the end may be the start of yet another pace.
+  std::size_t count = pending_.size();
+  while (count > 1 && dropped_frames(pending_[count - 1].length(), *pace_.expected()) > 0) --count;
+  judge_first(count, false, court);
+}
+
+void FrameJudge::pass_time(Timestamp now, const Court& court) {
+  if (pending_.empty() || now - pending_.back().end < kTimeToSettle) return;
+  // A slow loop has not stopped just because its next frame is not due yet.
+  if (now - pending_.back().end >= 2 * spread_of(pending_lengths()).median) conclude(court);
+}
+
+void FrameJudge::conclude(const Court& court) {
+  if (pending_.empty()) return;
+  // Nothing will show whether this run would have lasted, so half the usual proof has to do.
+  const bool may_settle = !pace_.expected() || has_lasted(kTimeToSettle / 2, kFramesToSettle);
+  const bool has_new_pace = may_settle && take_pace_from_pending(court);
+  judge_first(pending_.size(), !has_new_pace, court);
+}
+
+bool FrameJudge::is_back_at_pace() const {
+  const std::optional<Duration> pace = pace_.expected();
+  return pace && pending_.size() > kFramesBackAtPace &&
+         std::ranges::all_of(std::span(pending_).last(kFramesBackAtPace),
+                             [&](const SeenFrame& frame) { return frame.length() < *pace * 5 / 4; });
+}
+
+bool FrameJudge::has_lasted(Duration time, std::size_t frames) const {
+  return pending_.size() >= frames && pending_time_ - longest_pending_ >= time;
+}
+
+bool FrameJudge::take_pace_from_pending(const Court& court) {
+  std::vector<Duration> lengths = pending_lengths();
+  // Steady frames are a pace even if they are spent in poll. Otherwise such waits are for input.
+  if (!spread_of(lengths).is_steady()) {
+    lengths.clear();
+    for (SeenFrame& frame : pending_) {
+      if (!slept_for_input(frame, pace_.expected().value_or(kAssumedFrame), court))
+        lengths.push_back(frame.length());
+    }
+  }
+  if (lengths.size() < kFramesForAPace && !has_lasted(2 * kTimeToSettle, kFramesOfSlowStart)) return false;
+  if (lengths.size() < kFramesOfSlowStart) return false;
+  pace_.start_from(std::move(lengths));
+  return true;
+}
+
+void FrameJudge::judge_first(std::size_t count, bool follow, const Court& court) {
+  const std::optional<Duration> pace = pace_.expected();
+  std::vector<JudgedFrame> verdicts;
+  for (SeenFrame& frame : std::span(pending_).first(count)) {
+    verdicts.push_back(measured(frame, pace.value_or(kAssumedFrame), court));
+    if (pace && !verdicts.back().after_input) continue;
+    if (unpaced_.size() == kUnpacedFrames) unpaced_.erase(unpaced_.begin());
+    unpaced_.push_back(verdicts.back().length);
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    JudgedFrame& judged = verdicts[i];
+    Duration expected = pace.value_or(Duration{});
+    // A lone frame finds cold caches, and nobody misses it within a sixtieth of a second.
+    if (!pace || judged.after_input)
+      expected =
+          std::max({expected, kAssumedFrame, unpaced_.size() >= 3 ? spread_of(unpaced_).median : Duration{}});
+    pass_verdict(judged, pending_[i], expected);
+    if (follow && pace && !judged.after_input) pace_.follow(judged.length, judged.dropped > 0);
+    court.announce(pending_[i], judged, expected == pace ? Expectation::Pace : Expectation::Assumed);
+  }
+
+  pending_.erase(pending_.begin(), pending_.begin() + static_cast<std::ptrdiff_t>(count));
+  pending_time_ = longest_pending_ = {};
+  for (const SeenFrame& frame : pending_) {
+    pending_time_ += frame.length();
+    longest_pending_ = std::max(longest_pending_, frame.length());
+  }
+}
+
+std::vector<Duration> FrameJudge::pending_lengths() const {
+  std::vector<Duration> lengths(pending_.size());
+  std::ranges::transform(pending_, lengths.begin(), &SeenFrame::length);
+  return lengths;
+}
+
+}  // namespace rsvp

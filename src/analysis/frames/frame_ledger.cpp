@@ -1,0 +1,143 @@
+#include "analysis/frames/frame_ledger.h"
+
+#include <algorithm>
+
+#include "model/text.h"
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kRecentFrames = 5 * 60 * 240;
+constexpr std::size_t kMostHeldMarks = 500'000;
+// A marker's figure comes from the target, and is summed.
+constexpr Duration kLongestExpected = std::chrono::hours(1);
+
+}  // namespace
+
+void FrameLedger::add(Timestamp time, const FrameSourceChanged& event) {
+  // The old source may have been read further than the new one, and saw the same frames.
+  std::erase_if(marks_, [time](const Mark& mark) {
+    return mark.time > time && !std::holds_alternative<SceneBegan>(mark.what) &&
+           !std::holds_alternative<SceneEnded>(mark.what);
+  });
+  marks_.push_back({time, event});
+}
+
+void FrameLedger::add(Timestamp time, const FrameEnded& event) {
+  hold({time, event});
+}
+
+void FrameLedger::add(Timestamp time, const FramesLost& event) {
+  hold({time, event});
+}
+
+void FrameLedger::add(Timestamp time, const SceneBegan& event) {
+  hold({time, event});
+}
+
+void FrameLedger::add(Timestamp time, const SceneEnded& event) {
+  hold({time, event});
+}
+
+void FrameLedger::hold(Mark mark) {
+  if (marks_.size() < kMostHeldMarks) return marks_.push_back(std::move(mark));
+  if (!std::holds_alternative<FramesLost>(marks_.back().what)) marks_.push_back({mark.time, FramesLost{}});
+  if (std::holds_alternative<FrameEnded>(mark.what)) ++std::get<FramesLost>(marks_.back().what).count;
+}
+
+std::vector<Warning> FrameLedger::catch_up(Timestamp until, bool is_last, Snapshot& state,
+                                           EpisodeSource& episodes) {
+  FrameRecord& record = state.frames;
+  if (!judge_) judge_.emplace(record.rules.target);
+  const FrameJudge::Court court{
+      [&](const SeenFrame& frame) {
+        return waits_of(state, episodes.trace(frame.thread, frame.begin, frame.end));
+      },
+      [&](const SeenFrame& seen, const JudgedFrame& frame, Expectation expectation) {
+        record.expectation = expectation;
+        enter(seen, frame, record, episodes);
+      }};
+
+  if (!std::ranges::is_sorted(marks_, {}, &Mark::time)) std::ranges::stable_sort(marks_, {}, &Mark::time);
+  const auto due = is_last ? marks_.end() : std::ranges::upper_bound(marks_, until, {}, &Mark::time);
+  for (auto mark = marks_.begin(); mark != due; ++mark) apply(*mark, record, court);
+  marks_.erase(marks_.begin(), due);
+  if (is_last) judge_->conclude(court);
+  judge_->pass_time(until, court);
+  return publish(record);
+}
+
+void FrameLedger::move_stacks(FrameRecord& record, const StackMove& move) {
+  hitches_.move_stacks(record.hitches, move);
+}
+
+void FrameLedger::apply(const Mark& mark, FrameRecord& record, const FrameJudge::Court& court) {
+  if (const auto* frame = std::get_if<FrameEnded>(&mark.what))
+    return end_frame(mark.time, *frame, record.rules, court);
+  if (const auto* began = std::get_if<SceneBegan>(&mark.what)) return scenes_.begin(began->name);
+  if (const auto* ended = std::get_if<SceneEnded>(&mark.what)) return scenes_.end(ended->name);
+  last_end_.reset();
+  if (const auto* changed = std::get_if<FrameSourceChanged>(&mark.what))
+    return change_source(*changed, record, court);
+  totals_.lost += std::get<FramesLost>(mark.what).count;
+  ++totals_.gaps;
+  totals_have_changed_ = true;
+}
+
+void FrameLedger::change_source(const FrameSourceChanged& event, FrameRecord& record,
+                                const FrameJudge::Court& court) {
+  judge_->conclude(court);
+  if (event.starts_over) {
+    record = {.rules = record.rules, .scenes = record.scenes};
+    judge_.emplace(record.rules.target);
+    totals_ = {};
+    totals_have_changed_ = false;
+    hitches_ = {};
+    scenes_.forget_frames();
+  }
+  record.source = {event.source.kind, printable(event.source.name), event.source.probe};
+}
+
+void FrameLedger::end_frame(Timestamp time, const FrameEnded& event, const FrameRules& rules,
+                            const FrameJudge::Court& court) {
+  SceneBook::Scenes scenes = scenes_.end_frame();
+  // One that comes after a later frame has been measured has no length of its own.
+  if (last_end_ && time >= *last_end_) {
+    judge_->add(
+        {event.thread, *last_end_, time, std::min(event.expected, kLongestExpected), std::move(scenes)},
+        court);
+  } else {
+    ++totals_.unmeasured;
+    totals_have_changed_ = true;
+    scenes_.count(scenes, nullptr, rules);
+  }
+  last_end_ = std::max(time, last_end_.value_or(time));
+}
+
+void FrameLedger::enter(const SeenFrame& seen, const JudgedFrame& frame, FrameRecord& record,
+                        EpisodeSource& episodes) {
+  totals_.add(frame, record.rules);
+  totals_have_changed_ = true;
+  scenes_.count(seen.scenes, &frame, record.rules);
+  hitches_.add(frame, seen.thread, seen.scenes->empty() ? SceneId{} : seen.scenes->back(), episodes,
+               record.hitches);
+  record.recent.push_back(frame);
+  if (record.recent.size() >= kRecentFrames + decltype(record.recent)::kPageSize)
+    record.recent.drop_first_page();
+}
+
+std::vector<Warning> FrameLedger::publish(FrameRecord& record) {
+  if (std::exchange(totals_have_changed_, false))
+    record.totals = std::make_shared<const FrameTotals>(totals_);
+  hitches_.publish(record.hitches);
+  std::vector<Warning> warnings = scenes_.publish(record);
+  if (totals_.doubtful > 0 && !std::exchange(has_warned_of_doubt_, true)) {
+    warnings.push_back(
+        {Topic::Frames,
+         "Some long frames were spent in waits of an unknown kind. They count as hitches, though the "
+         "program may have been idle; perf as root sees the most."});
+  }
+  return warnings;
+}
+
+}  // namespace rsvp

@@ -1,0 +1,78 @@
+#include "analysis/frames/frame_waits.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <string_view>
+
+namespace rsvp {
+namespace {
+
+using NameParts = std::span<const std::string_view>;
+
+// These poll too, but for the display to take a frame or to answer a request.
+constexpr auto kDisplayCalls = std::to_array<std::string_view>(
+    {"SwapBuffers", "SwapWindow", "SDL_RenderPresent", "SDL_UpdateWindowSurface", "QueuePresent",
+     "AcquireNextImage", "xcb_wait_for_reply", "xcb_wait_for_special_event", "xcb_request_check",
+     "xcb_writev", "xcb_flush", "xcb_send_request", "_XReply", "XSync", "wl_display_roundtrip"});
+// Stripped, so known only by their files.
+constexpr auto kGraphicsDrivers =
+    std::to_array<std::string_view>({"libGLX", "libEGL", "libvulkan", "libgallium", "libnvidia-", "_dri.so"});
+constexpr auto kLockCalls = std::to_array<std::string_view>({"mutex_lock", "Mutex::lock", "rwlock_"});
+
+bool has_any_part(const std::string& name, NameParts parts) {
+  return std::ranges::any_of(parts,
+                             [&](std::string_view part) { return name.find(part) != std::string::npos; });
+}
+
+bool passes_through(const Snapshot& snapshot, StackId stack, NameParts functions, NameParts modules = {}) {
+  for (StackId row = stack; row; row = snapshot[row].parent) {
+    const Location& location = snapshot[snapshot[row].location];
+    if (location.module && has_any_part(snapshot[location.module].name, modules)) return true;
+    for (const SourceFrame& frame : location.frames) {
+      if (has_any_part(snapshot[frame.function].name, functions)) return true;
+    }
+  }
+  return false;
+}
+
+// Many programs read input on a thread of its own. It differs from a worker that waits for an answer in that
+// this frame gave it no work, and from the holder of a lock in how the frame's thread waited for it.
+bool is_input_thread_asleep(const Snapshot& snapshot, const Episode& frame, const PathStep& wait) {
+  const auto own = std::ranges::find(frame.path, frame.thread, &PathStep::thread);
+  if (own == frame.path.end()) return false;
+  return own->begin >= wait.end && wait.length() > kLongestPacingWait &&
+         !passes_through(snapshot, own->woken_in, kLockCalls) &&
+         !passes_through(snapshot, own->woken_in, kDisplayCalls, kGraphicsDrivers);
+}
+
+bool is_wait_for_input(const Snapshot& snapshot, const Episode& frame, const PathStep& step) {
+  if (step.state != Activity::Waiting || step.kind != WaitKind::Event) return false;
+  if (passes_through(snapshot, step.stack, kDisplayCalls, kGraphicsDrivers)) return false;
+  return step.thread == frame.thread || is_input_thread_asleep(snapshot, frame, step);
+}
+
+}  // namespace
+
+Duration FrameWaits::input_time() const {
+  Duration sum{};
+  for (const Span& wait : for_input) sum += wait.end - wait.begin;
+  return sum;
+}
+
+FrameWaits waits_of(const Snapshot& snapshot, const Episode& frame) {
+  FrameWaits waits;
+  for (const PathStep& step : frame.path) {
+    if (is_wait_for_input(snapshot, frame, step)) waits.for_input.push_back({step.begin, step.end});
+    const bool is_unknown_wait = step.state == Activity::Waiting && step.kind == WaitKind::Unknown;
+    if (!is_unknown_wait && step.state != Activity::Unknown) continue;
+    Duration sampled{};
+    for (const StackWeight& weight : step.weights) {
+      if (weight.tally.samples > 0) sampled += weight.tally.time;
+    }
+    waits.unknown += std::max(Duration{}, step.length() - sampled);
+  }
+  return waits;
+}
+
+}  // namespace rsvp

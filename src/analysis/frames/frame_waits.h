@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/snapshot.h"
+
+namespace rsvp {
+
+// No loop paces itself by sleeping longer than this for events.
+inline constexpr Duration kLongestPacingWait = std::chrono::milliseconds(110);
+
+// The waits of one frame that bear on whether it was late or idle.
+struct FrameWaits {
+  struct Span {
+    Timestamp begin;
+    Timestamp end;
+  };
+
+  std::vector<Span> for_input;  // or for a timer, which looks the same; oldest first
+  Duration unknown{};
+
+  Duration input_time() const;
+};
+
+FrameWaits waits_of(const Snapshot& snapshot, const Episode& frame);
+
+}  // namespace rsvp
