@@ -12,17 +12,21 @@ bool is_automatic(const FrameSource& source) {
 
 }  // namespace
 
-void FrameFeed::add(Rank rank, const FrameSource& source, Timestamp end, FrameEnded frame) {
+void FrameFeed::turn_to(Rank rank, const FrameSource& source, Timestamp time) {
   if (!wants(rank)) return;
   rank_ = rank;
-  outbox_.set_time(end);
-  if (source_ != source) {
-    const bool continues =
-        source_ && is_automatic(*source_) && is_automatic(source) && frames_ >= kFramesWorthKeeping;
-    if (!continues) frames_ = 0;
-    source_ = source;
-    outbox_.add(FrameSourceChanged{source, !continues});
-  }
+  outbox_.set_time(time);
+  if (source_ == source) return;
+  const bool continues =
+      source_ && is_automatic(*source_) && is_automatic(source) && frames_ >= kFramesWorthKeeping;
+  if (!continues) frames_ = 0;
+  source_ = source;
+  outbox_.add(FrameSourceChanged{source, !continues});
+}
+
+void FrameFeed::add(Rank rank, const FrameSource& source, Timestamp end, FrameEnded frame) {
+  if (!wants(rank)) return;
+  turn_to(rank, source, end);
   ++frames_;
   outbox_.add(frame);
 }

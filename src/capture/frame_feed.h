@@ -20,6 +20,8 @@ class FrameFeed {
   // These do nothing for a rank that is not wanted.
   void add(Rank rank, const FrameSource& source, Timestamp end, FrameEnded frame);
   void lose(Rank rank, Timestamp time, std::uint64_t frames);
+  // For a source that loses frames before it has added any.
+  void turn_to(Rank rank, const FrameSource& source, Timestamp time);
   // The source has gone, and worse ones are wanted again.
   void withdraw(Rank rank);
 
