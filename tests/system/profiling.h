@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,11 @@ namespace rsvp::test {
 
 inline std::string target(const std::string& name) {
   return std::string(RSVP_TARGETS) + "/" + name;
+}
+
+// The file in which a target names its generated code outlives it.
+inline void remove_perf_map(int pid) {
+  std::filesystem::remove("/tmp/perf-" + std::to_string(pid) + ".map");
 }
 
 Command operator+(Command first, const Command& second);

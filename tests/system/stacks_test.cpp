@@ -21,17 +21,13 @@ std::string two_thousand_deep() {
   return stack + "leaf;";
 }
 
-void remove_perf_map(const Results& results) {
-  std::filesystem::remove("/tmp/perf-" + results.json["target"]["pid"].dump() + ".map");
-}
-
 class WholeStacks : public testing::TestWithParam<std::tuple<StackCase, std::string>> {};
 
 TEST_P(WholeStacks, ReachTheEntry) {
   const auto& [which, sampler] = GetParam();
   if (sampler == "perf") SKIP_UNLESS_PERF();
   const Results results = profile_launch(sampler, which.program);
-  remove_perf_map(results);
+  remove_perf_map(results.json["target"]["pid"]);
   EXPECT_GT(results.samples(), 400) << results;
   EXPECT_GT(results.share(which.right_stack), 0.98) << results;
   // A program that has just been exec'd may be caught before its first mappings are known.
@@ -137,7 +133,7 @@ TEST_P(Languages, JavaScriptThroughAPerfMap) {
   const Results results =
       profile_launch(GetParam(), {"node", "--perf-basic-prof", RSVP_TARGET_SOURCES "/languages/hot.js"},
                      {.directory = scratch.path()});
-  remove_perf_map(results);
+  remove_perf_map(results.json["target"]["pid"]);
   EXPECT_GT(results.share(";_start;*hotLoop"), 0.5) << results;
 }
 
@@ -152,7 +148,7 @@ TEST_P(HostileTarget, GarbageAndCyclicStacksCostOnlyFrames) {
 
 TEST_P(HostileTarget, NamesStayTextInEveryOutput) {
   const Results results = profile_launch(GetParam(), {target("hostile_names")});
-  remove_perf_map(results);
+  remove_perf_map(results.json["target"]["pid"]);
   EXPECT_EQ(results.json["threads"][0]["name"], R"(a) R \x1b[2J\x0aö"\xff)");
   EXPECT_EQ(results.json["functions"][0]["full_name"], R"(evil;\x1b]0;title\x07 %s%n {} "\ ##id \xfe 7)");
   EXPECT_GT(results.share(R"(;main;evil,\x1b]0,title)"), 0.9) << results;

@@ -159,8 +159,7 @@ TEST_F(WindowOnXvfb, DrawsHostileNamesAsText) {
     return (report = save_after({"m", "t"})).find("The target exited") != std::string::npos &&
            report.find("%s%n") != std::string::npos;
   }));
-  std::filesystem::remove("/tmp/perf-" + std::to_string(std::stoi(report.substr(report.find("(PID ") + 5))) +
-                          ".map");
+  remove_perf_map(std::stoi(report.substr(report.find("(PID ") + 5)));
   press({"Escape"});
   EXPECT_EQ(rsvp().wait(), 0);
 }
