@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -24,7 +25,9 @@ class LaunchedProgram {
   const std::string& path() const { return path_; }
 
   // Returns once the exec has happened. Throws Error if it failed.
-  void start();
+  // Where the system allows, `when_loaded` is called while the program is held, with its libraries mapped and
+  // none of its code run.
+  void start(const std::function<void()>& when_loaded = {});
 
  private:
   std::string path_;

@@ -17,6 +17,7 @@
 #include "model/error.h"
 #include "model/text.h"
 #include "platform/invoking_user.h"
+#include "platform/linux/loader_hold.h"
 #include "platform/linux/procfs.h"
 #include "platform/process.h"
 #include "platform/signals.h"
@@ -113,9 +114,12 @@ std::pair<Pid, Descriptor> fork_waiting(Execution execution) {
   throw Error(fmt::format("cannot run {}: {}{}", printable(path), std::strerror(error), hint));
 }
 
-void let_exec(const Descriptor& channel, const std::string& path) {
-  int error = 0;
+void let_exec(const Descriptor& channel) {
   send(channel.get(), "!", 1, MSG_NOSIGNAL);
+}
+
+void wait_for_exec(const Descriptor& channel, const std::string& path) {
+  int error = 0;
   if (TEMP_FAILURE_RETRY(read(channel.get(), &error, sizeof error)) == sizeof error)
     refuse_to_run(path, error);
 }
@@ -135,8 +139,14 @@ LaunchedProgram::LaunchedProgram(const LaunchOptions& options) {
       fork_waiting({found, options.command, invoking_user(), options.output_to_stderr});
 }
 
-void LaunchedProgram::start() {
-  let_exec(std::exchange(channel_, {}), path_);
+void LaunchedProgram::start(const std::function<void()>& when_loaded) {
+  const Descriptor channel = std::exchange(channel_, {});
+  std::optional<LoaderHold> hold;
+  if (when_loaded) hold.emplace(pid_, path_);
+  let_exec(channel);
+  if (hold && hold->wait_until_loaded()) when_loaded();
+  hold.reset();
+  wait_for_exec(channel, path_);
 }
 
 Pid launch_profiler_of_self() {
@@ -145,7 +155,8 @@ Pid launch_profiler_of_self() {
   const std::string path = access(own.c_str(), X_OK) == 0 ? own : "/proc/self/exe";
   const auto [pid, channel] = fork_waiting({.path = path, .arguments = {"rsvp", std::to_string(getpid())}});
   prctl(PR_SET_PTRACER, pid.value);  // Yama lets no child trace its parent unasked
-  let_exec(channel, path);
+  let_exec(channel);
+  wait_for_exec(channel, path);
   return pid;
 }
 

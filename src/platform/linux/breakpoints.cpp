@@ -1,0 +1,121 @@
+#include "platform/linux/breakpoints.h"
+
+#include <fmt/core.h>
+#include <linux/hw_breakpoint.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <set>
+
+#include "platform/linux/perf_plan.h"
+#include "platform/linux/refusal.h"
+#include "platform/threads.h"
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kBreakpointRingBytes = 512U << 10U;
+constexpr std::size_t kLeastBreakpointRingBytes = 32U << 10U;
+constexpr int kBreakpointAttempts = 3;
+
+perf_event_attr breakpoint_attributes(const ProbeSite& site) {
+  perf_event_attr attributes = perf_attributes(PERF_TYPE_BREAKPOINT, 0);
+  attributes.bp_type = HW_BREAKPOINT_X;
+  attributes.bp_addr = site.address.value;
+  attributes.bp_len = sizeof(long);
+  attributes.sample_period = 1;
+  attributes.exclude_kernel = attributes.inherit = attributes.remove_on_exec = 1;
+  ask_for_user_stack(attributes, site.stack_bytes);
+  return attributes;
+}
+
+// The main thread is kept, since it is the likeliest to draw and to create more.
+void keep_busiest_threads(const Process& process, std::vector<Tid>& threads, std::size_t count) {
+  std::map<Tid, Duration> used;
+  for (const Tid tid : threads)
+    used[tid] = ThreadProbe(process, tid).clock().value_or(ThreadClock{}).cpu_time;
+  used[Tid{process.pid().value}] = Duration::max();
+  std::ranges::sort(threads, std::greater{}, [&](Tid tid) { return used[tid]; });
+  threads.resize(count);
+}
+
+}  // namespace
+
+CallProbes::Outcome Breakpoints::place(const ProbeSite& site) {
+  if (!rings_ && !open_rings()) return refuse(errno);
+  CallProbes::Outcome outcome;
+  std::vector<EventFamily> families;
+  for (int attempt = 0; attempt < kBreakpointAttempts; ++attempt) {
+    std::vector<Tid> threads = process_.threads();
+    const bool all_fit = threads.size() <= max_threads_;
+    if (!all_fit) {
+      keep_busiest_threads(process_, threads, max_threads_);
+      outcome.problem = fmt::format(
+          "calls are watched on just the {} busiest threads and those that they create: raise ulimit -n, "
+          "launch "
+          "the program with rsvp, or use the markers of rsvp.h",
+          max_threads_);
+    }
+    families.clear();
+    if (!open_on(threads, site, families)) return refuse(errno);
+
+    // Nothing tells whether a thread that was born meanwhile has inherited the event. Giving it a second one
+    // would use up a debug register, so this starts again.
+    const std::set<Tid> known(threads.begin(), threads.end());
+    if (!all_fit || std::ranges::all_of(process_.threads(), [&](Tid tid) { return known.contains(tid); }))
+      break;
+  }
+  outcome.is_placed = !families.empty();
+  if (outcome.is_placed) placed_[site.address] = std::move(families);
+  return outcome;
+}
+
+bool Breakpoints::open_rings() {
+  const PerfShare share = share_beside_sampling(own_perf_limits());
+  rings_ =
+      CpuRings::open(std::clamp(share.ring_bytes_per_cpu, kLeastBreakpointRingBytes, kBreakpointRingBytes),
+                     kLeastBreakpointRingBytes);
+  if (rings_)
+    max_threads_ = std::max<std::size_t>(1, share.descriptors / kDebugRegisters / rings_->by_cpu().size());
+  return rings_.has_value();
+}
+
+bool Breakpoints::open_on(const std::vector<Tid>& threads, const ProbeSite& site,
+                          std::vector<EventFamily>& families) {
+  perf_event_attr attributes = breakpoint_attributes(site);
+  for (const Tid tid : threads) {
+    auto family = EventFamily::open(*rings_, attributes, tid);
+    if (!family && errno == EINVAL && attributes.remove_on_exec != 0) {
+      attributes.remove_on_exec = 0;  // before Linux 5.13
+      family = EventFamily::open(*rings_, attributes, tid);
+    }
+    if (family) {
+      families.push_back(std::move(*family));
+    } else if (errno != ESRCH) {
+      return false;
+    }
+  }
+  return true;
+}
+
+CallProbes::Outcome Breakpoints::refuse(int error) {
+  room_ = placed_.size();
+  if (error == ENOSPC) {
+    return {.problem =
+                "a debugger or another profiler has taken debug registers, so fewer calls are watched: "
+                "end it, or use the markers of rsvp.h"};
+  }
+  return {.problem =
+              fmt::format("calls cannot be watched, because {}; the markers of rsvp.h work without perf",
+                          explain_no_perf(gather_access_facts(process_), error))};
+}
+
+std::vector<Address> Breakpoints::expired() const {
+  std::vector<Address> addresses;
+  for (const auto& [address, families] : placed_) {
+    if (std::ranges::all_of(families, &EventFamily::has_died_out)) addresses.push_back(address);
+  }
+  return addresses;
+}
+
+}  // namespace rsvp

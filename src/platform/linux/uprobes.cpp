@@ -1,0 +1,137 @@
+#include "platform/linux/uprobes.h"
+
+#include <fmt/core.h>
+#include <linux/capability.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "platform/linux/procfs.h"
+
+namespace rsvp {
+namespace {
+
+// Closing these is what rsvp's exit waits for.
+constexpr std::size_t kMaxUprobeEvents = 48;
+// A program whose threads come and go is better served by breakpoints.
+constexpr std::size_t kMaxEndedUprobeThreads = 32;
+
+}  // namespace
+
+Uprobes::Uprobes(const Process& process) : process_(process) {
+  const std::string type = procfs::read("/sys/bus/event_source/devices/uprobe/type");
+  if (!type.empty() && procfs::has_own_capability(CAP_SYS_ADMIN))
+    event_type_ = static_cast<std::uint32_t>(procfs::to_number(type));
+}
+
+std::size_t Uprobes::room() {
+  if (!event_type_ || most_threads_ > kMaxUprobeEvents || threads_ended_ > kMaxEndedUprobeThreads) return 0;
+  if (sites_.empty()) list_threads();  // otherwise they are being followed
+  return kMaxUprobeEvents / std::max<std::size_t>(1, most_threads_);
+}
+
+std::vector<Tid> Uprobes::list_threads() {
+  std::vector<Tid> threads = process_.threads();
+  most_threads_ = std::max(most_threads_, threads.size());
+  threads.resize(std::min(threads.size(), kMaxUprobeEvents));
+  return threads;
+}
+
+bool Uprobes::place(const ProbeSite& site) {
+  auto file = site.mapping && event_type_ ? process_.open_mapped_file(*site.mapping) : std::nullopt;
+  if (!file) return false;
+  const std::uint64_t offset = site.mapping->file_offset + (site.address - site.mapping->range.begin);
+  const Site& added = sites_[site.address] = {std::move(*file), offset, site.stack_bytes};
+  if (std::ranges::all_of(list_threads(), [&](Tid tid) { return open_on(tid, site.address, added); }))
+    return true;
+  // Root in a user namespace has the capability, but not the right.
+  if (errno == EACCES || errno == EPERM) event_type_.reset();
+  remove(site.address);
+  return false;
+}
+
+// A thread that has ended is no failure.
+bool Uprobes::open_on(Tid tid, Address address, const Site& site) {
+  if (!threads_.contains(tid)) {
+    perf_event_attr holder = perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+    holder.exclude_kernel = holder.disabled = 1;
+    auto ring = PerfRing::open(holder, tid, -1, kRingBytes);
+    if (!ring) return errno == ESRCH;
+    threads_[tid].ring = std::move(ring);
+  }
+  WatchedThread& thread = threads_[tid];
+  if (thread.events.contains(address)) return true;
+
+  // Through the descriptor it is the mapped file, whatever has become of its path.
+  const std::string path = fmt::format("/proc/self/fd/{}", site.file.descriptor.get());
+  perf_event_attr attributes = perf_attributes(*event_type_, 0);
+  attributes.uprobe_path = reinterpret_cast<std::uintptr_t>(path.c_str());
+  attributes.probe_offset = site.file_offset;
+  attributes.sample_period = 1;
+  ask_for_user_stack(attributes, site.stack_bytes);
+  Descriptor event = open_perf_event(attributes, tid, -1);
+  if (!event) return errno == ESRCH;
+  // The ring's thread may have ended, and another have its tid.
+  if (ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, thread.ring->event().get()) == 0)
+    thread.events[address] = std::move(event);
+  return true;
+}
+
+void Uprobes::remove(Address address) {
+  if (sites_.erase(address) == 0) return;
+  std::vector<Descriptor> events;
+  for (auto& [tid, thread] : threads_) {
+    if (auto event = thread.events.extract(address)) events.push_back(std::move(event.mapped()));
+  }
+  close_later(std::move(events));
+}
+
+std::vector<Tid> Uprobes::ended_threads() const {
+  std::vector<pollfd> states;
+  states.reserve(threads_.size());
+  for (const auto& [tid, thread] : threads_) states.push_back({.fd = thread.ring->event().get()});
+  if (states.empty() || poll(states.data(), states.size(), 0) <= 0) return {};
+  std::vector<Tid> ended;
+  auto state = states.begin();
+  for (const auto& [tid, thread] : threads_) {
+    if ((state++->revents & POLLHUP) != 0) ended.push_back(tid);
+  }
+  return ended;
+}
+
+void Uprobes::follow_threads(const std::vector<Tid>& ended) {
+  std::vector<Descriptor> events;
+  for (const Tid tid : ended) {
+    for (auto& [address, event] : threads_[tid].events) events.push_back(std::move(event));
+    threads_.erase(tid);
+    ++threads_ended_;
+  }
+  close_later(std::move(events));
+  if (sites_.empty() || !event_type_) return;
+
+  const std::vector<Tid> threads = list_threads();
+  if (sites_.size() > room()) return;  // some are about to be removed
+  for (const Tid tid : threads) {
+    for (const auto& [address, site] : sites_) open_on(tid, address, site);
+  }
+}
+
+void Uprobes::close_later(std::vector<Descriptor> events) {
+  std::erase_if(closing_,
+                [](const auto& job) { return job.wait_for(Duration{}) == std::future_status::ready; });
+  if (events.empty()) return;
+  for (const Descriptor& event : events) ioctl(event.get(), PERF_EVENT_IOC_DISABLE, 0);
+  closing_.push_back(
+      std::async(std::launch::async, [doomed = std::move(events)]() mutable { doomed.clear(); }));
+}
+
+std::vector<PerfRing*> Uprobes::rings() const {
+  std::vector<PerfRing*> rings;
+  rings.reserve(threads_.size());
+  for (const auto& [tid, thread] : threads_) rings.push_back(thread.ring.get());
+  return rings;
+}
+
+}  // namespace rsvp

@@ -1,0 +1,158 @@
+#include "symbols/function_search.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <numeric>
+#include <set>
+
+#include "model/text.h"
+#include "symbols/call_frames.h"
+#include "symbols/debug_files.h"
+#include "symbols/dynamic_segment.h"
+#include "symbols/symbol_name.h"
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kMaxNamesCompared = 5000;
+constexpr std::size_t kMaxSuggestions = 3;
+constexpr std::size_t kMaxTypos = 2;
+
+// The last identifier outside brackets, which a mangled symbol has too. Looking for it spares nearly all
+// demangling. It may be empty.
+std::string_view telling_word_of(std::string_view name) {
+  const auto is_in_word = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; };
+  std::string_view last;
+  int depth = 0;
+  for (std::size_t at = 0; at < name.size();) {
+    const std::string_view rest = name.substr(at);
+    const std::string_view word(rest.begin(), std::ranges::find_if_not(rest, is_in_word));
+    if (word == "operator") break;
+    if (depth == 0 && !word.empty() && word != "const" && word != "volatile" && word != "std") last = word;
+    if (std::string_view("(<{[").find(rest[0]) != std::string_view::npos) ++depth;
+    if (std::string_view(")>}]").find(rest[0]) != std::string_view::npos) --depth;
+    at += std::max<std::size_t>(1, word.size());
+  }
+  return last;
+}
+
+bool is_split_off(std::string_view symbol) {
+  const std::string_view suffixes = symbol.substr(parts_of_symbol(symbol).base.size());
+  return suffixes.find(".cold") != std::string_view::npos || suffixes.find(".part") != std::string_view::npos;
+}
+
+bool symbol_goes_by(std::string_view symbol, std::string_view name) {
+  if (symbol == name) return true;
+  if (is_split_off(symbol)) return false;
+  const FunctionName shown = name_of_symbol(symbol);
+  return parts_of_symbol(symbol).base == name || shown.name == name || shown.full_name == name;
+}
+
+// Letters to add, drop or change. Their case does not count.
+std::size_t typos_between(std::string_view first, std::string_view second) {
+  std::vector<std::size_t> row(second.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const unsigned char letter : first) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const bool differs = std::tolower(letter) != std::tolower(static_cast<unsigned char>(second[i - 1]));
+      diagonal = std::exchange(row[i], std::min({row[i] + 1, row[i - 1] + 1, diagonal + (differs ? 1 : 0)}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+void for_each_function_symbol(const ElfFile& elf,
+                              const std::function<void(std::string_view, CodeRange)>& visit) {
+  const auto visit_table = [&](Bytes symbols, Bytes strings) {
+    for_each_record<Elf64_Sym>(symbols, [&](const Elf64_Sym& symbol) {
+      // The symbol of an indirect function marks the code that chooses it.
+      if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) return;
+      const std::string_view name = string_at(strings, symbol.st_name);
+      const CodeRange code{{symbol.st_value}, {symbol.st_value + symbol.st_size}};
+      visit(name.substr(0, name.find('@')), symbol.st_shndx == SHN_UNDEF ? CodeRange{} : code);
+    });
+  };
+  const DynamicTables dynamic = dynamic_tables_of(elf);
+  visit_table(dynamic.symbols, dynamic.strings);
+  const ElfSection* table = elf.section(".symtab");
+  if (table != nullptr && table->header.sh_link < elf.sections().size())
+    visit_table(table->bytes, elf.sections()[table->header.sh_link].bytes);
+}
+
+FunctionSearch::FunctionSearch(const ElfFile& elf, const std::string& path, const FileTree& tree)
+    : elf_(elf), file_name_(file_name_of(path)) {
+  if (elf.section(".symtab") != nullptr) return;
+  std::vector<std::string> warnings;  // naming gives the same ones
+  auto separate = DebugFiles(tree, path, warnings).find_separate(elf);
+  more_symbols_ = separate ? std::optional(std::move(separate->elf)) : mini_debug_info_of(elf);
+}
+
+void FunctionSearch::for_each_defined(const std::function<void(std::string_view, CodeRange)>& visit) const {
+  const auto if_defined = [&](std::string_view symbol, CodeRange code) {
+    if (code.begin.value != 0) visit(symbol, code);
+  };
+  for_each_function_symbol(elf_, if_defined);
+  if (more_symbols_) for_each_function_symbol(*more_symbols_, if_defined);
+}
+
+std::vector<CodeRange> FunctionSearch::named(std::string_view name) const {
+  if (const auto code = unnamed_code(name)) return {*code};
+  const std::string_view word = telling_word_of(name);
+  std::vector<CodeRange> found;
+  for_each_defined([&](std::string_view symbol, CodeRange code) {
+    if (symbol.find(word) != std::string_view::npos && symbol_goes_by(symbol, name) &&
+        elf_.is_code(code.begin))
+      found.push_back(code);
+  });
+  std::ranges::sort(found, {}, &CodeRange::begin);
+  found.erase(std::ranges::unique(found, {}, &CodeRange::begin).begin(), found.end());
+  return found;
+}
+
+std::optional<CodeRange> FunctionSearch::unnamed_code(std::string_view name) const {
+  const std::string prefix = printable(file_name_) + "+0x";
+  if (!name.starts_with(prefix)) return std::nullopt;
+  ModuleAddress start;
+  const char* end = name.data() + name.size();
+  if (std::from_chars(name.data() + prefix.size(), end, start.value, 16).ptr != end) return std::nullopt;
+  const auto entry = CallFrames(elf_).entry_at(start);
+  // A signal frame's entry begins a byte before its first instruction.
+  if (!entry || entry->code.begin != start || entry->common.is_signal_frame) return std::nullopt;
+  return entry->code;
+}
+
+std::vector<std::string> FunctionSearch::similar_to(std::string_view name) const {
+  const std::string_view word = telling_word_of(name);
+  if (word.size() < 2) return {};
+  // A typo leaves one half as it is.
+  const std::string_view front = word.substr(0, word.size() / 2);
+  const std::string_view back = word.substr(front.size());
+  std::set<std::pair<std::size_t, std::string>> near;
+  std::size_t compared = 0;
+  for_each_defined([&](std::string_view symbol, CodeRange /*code*/) {
+    const bool may_fit =
+        symbol.find(front) != std::string_view::npos || symbol.find(back) != std::string_view::npos;
+    if (!may_fit || is_split_off(symbol) || ++compared > kMaxNamesCompared) return;
+    std::string shown = name_of_symbol(symbol).name;
+    const std::size_t typos = typos_between(word, telling_word_of(shown));
+    if (typos <= std::min(kMaxTypos, word.size() / 3)) near.emplace(typos, std::move(shown));
+  });
+  std::vector<std::string> names;
+  for (const auto& [typos, shown] : near) {
+    if (names.size() < kMaxSuggestions) names.push_back(shown);
+  }
+  return names;
+}
+
+bool FunctionSearch::is_in_debug_data(std::string_view name) const {
+  const std::string_view word = telling_word_of(name);
+  const DebugSection strings = read_debug_section(more_symbols_ ? *more_symbols_ : elf_, ".debug_str");
+  return !word.empty() &&
+         as_text(strings.bytes).find('\0' + std::string(word) + '\0') != std::string_view::npos;
+}
+
+}  // namespace rsvp
