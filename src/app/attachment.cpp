@@ -33,8 +33,7 @@ Attachment::Attachment(ChosenTarget& target, const Options& options, HistoryLimi
       target.process,
       CaptureOptions{options.sampler, options.rate_hz, options.duration, launched_path, options.probes},
       history_.sink());
-  if (target.launched) target.launched->start();
-  capture_->start();
+  capture_->start(target.launched ? &*target.launched : nullptr);
 }
 
 void Attachment::mark_scene(const std::string& name, bool begins) {

@@ -57,6 +57,11 @@ class Capture::Run {
     send();
   }
 
+  void place_probes() {
+    note_files(process_.memory_layout().code);
+    probes_.collect();
+  }
+
   void loop(const std::stop_token& stop, Requests& requests) {
     const Timestamp end = duration_ ? monotonic_now() + *duration_ : Timestamp::max();
     samplers_.start();
@@ -66,6 +71,7 @@ class Capture::Run {
       if (monotonic_now() >= end) break;
       serve(requests);
       collect();
+      if (probes_.take_need_for_early_look()) interval = kFirstCollectInterval;
       if (const Timestamp now = monotonic_now(); now >= next_reading) {
         const Monitor::Reading reading = monitor_.read(now);
         samplers_.note_reading(reading, now);
@@ -97,17 +103,19 @@ class Capture::Run {
     samplers_.collect();
     collected_at_ = samplers_.collected_at();
     waits_.collect();
-    collect_marks_and_calls();
+    collect_marks();
+    probes_.collect();
   }
 
-  void collect_marks_and_calls() {
-    if (const auto files = interpreter_.take_changed_files()) {
-      const LoadedBinaries::Changes changes = binaries_.update(*files);
-      markers_.note_binaries(changes);
-      probes_.note_binaries(changes);
-    }
+  void collect_marks() {
+    if (const auto files = interpreter_.take_changed_files()) note_files(*files);
     markers_.collect();
-    probes_.collect();
+  }
+
+  void note_files(const std::vector<CodeMapping>& files) {
+    const LoadedBinaries::Changes changes = binaries_.update(files);
+    markers_.note_binaries(changes);
+    probes_.note_binaries(changes);
   }
 
   void mark_caught_up(Timestamp until, bool is_last = false) {
@@ -120,7 +128,8 @@ class Capture::Run {
     const auto exit = process_.has_exited() ? std::optional(process_.exit_status()) : std::nullopt;
     samplers_.stop();
     waits_.finish(exit);
-    collect_marks_and_calls();
+    collect_marks();
+    probes_.finish();
     const Timestamp now = monotonic_now();
     samplers_.note_reading({monitor_.read(now).resources}, now);
     mark_caught_up(now, true);
@@ -155,11 +164,17 @@ Capture::Capture(const Process& process, const CaptureOptions& options, const Ev
     : namer_(sink),
       run_(std::make_unique<Run>(process, options, namer_, sink)),
       requests_{.rate_hz = options.rate_hz},
-      sink_(sink) {}
+      sink_(sink),
+      watches_named_functions_(options.probes.names_any()) {}
 
 Capture::~Capture() = default;
 
-void Capture::start() {
+void Capture::start(LaunchedProgram* launched) {
+  if (launched != nullptr && watches_named_functions_) {
+    launched->start([this] { run_->place_probes(); });
+  } else if (launched != nullptr) {
+    launched->start();
+  }
   thread_ = std::jthread([this](const std::stop_token& stop) {
     name_own_thread("rsvp-capture");
     wake_own_thread_promptly();  // a small perf buffer holds only milliseconds

@@ -11,6 +11,7 @@
 #include "capture/namer.h"
 #include "capture/probes/probe_watch.h"
 #include "model/events.h"
+#include "platform/launch.h"
 #include "platform/process.h"
 
 namespace rsvp {
@@ -33,8 +34,8 @@ class Capture {
   Capture& operator=(const Capture&) = delete;
   ~Capture();
 
-  // For a launched program, call once it has exec'd. perf is sampling it from then on in any case.
-  void start();
+  // Starts the program too, if it was launched. Throws Error if that fails.
+  void start(LaunchedProgram* launched = nullptr);
   void set_rate(unsigned rate_hz) { requests_.rate_hz = rate_hz; }
   // Each call of it ends a frame from now on. An empty name takes the choice back.
   void choose_frame_function(std::string name);
@@ -61,6 +62,7 @@ class Capture {
   std::unique_ptr<Run> run_;
   Requests requests_;
   EventSink sink_;
+  bool watches_named_functions_;
   std::promise<void> end_;
   std::future<void> ended_ = end_.get_future();
   std::optional<std::string> failure_;

@@ -16,6 +16,8 @@ class FrameFeed {
   explicit FrameFeed(Outbox& outbox) : outbox_(outbox) {}
 
   bool wants(Rank rank) const { return rank >= rank_; }
+  Rank rank() const { return rank_; }
+  bool has_source() const { return source_.has_value(); }
 
   // These do nothing for a rank that is not wanted.
   void add(Rank rank, const FrameSource& source, Timestamp end, FrameEnded frame);

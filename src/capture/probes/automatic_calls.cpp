@@ -1,0 +1,157 @@
+#include "capture/probes/automatic_calls.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+#include <unordered_map>
+
+#include "capture/probes/call_rate.h"
+#include "model/text.h"
+#include "symbols/function_search.h"
+
+namespace rsvp {
+namespace {
+
+// The likeliest candidates get a program's start to themselves.
+constexpr Duration kFirstProbeTurn = std::chrono::seconds(2);
+constexpr Duration kProbeTurn = std::chrono::milliseconds(250);
+
+const KnownCall* known_call_named(std::string_view symbol) {
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, const KnownCall*> calls;
+    for (const KnownCall& call : known_calls()) calls[call.name] = &call;
+    return calls;
+  }();
+  if (symbol.starts_with('_')) return nullptr;  // as most are, and the longest
+  const auto found = by_name.find(symbol);
+  return found == by_name.end() ? nullptr : found->second;
+}
+
+bool is_library(const LoadedBinary& binary, std::string_view name) {
+  return file_name_of(binary.mapping.path).starts_with(name);
+}
+
+}  // namespace
+
+void AutomaticCalls::load(const SharedBinary& binary) {
+  for_each_function_symbol(binary->elf, [&](std::string_view symbol, CodeRange code) {
+    const KnownCall* call = known_call_named(symbol);
+    if (call == nullptr) return;
+    if (code.begin.value == 0) {
+      importers_.emplace(call, binary);
+    } else if (binary->elf.is_code(code.begin)) {
+      candidates_[binary->address_of(code.begin)] = {call, binary};
+    }
+    has_new_candidates_ = true;
+  });
+}
+
+void AutomaticCalls::unload(const SharedBinary& binary) {
+  std::erase_if(importers_, [&](const auto& entry) { return entry.second == binary; });
+  std::erase_if(candidates_, [&](const auto& entry) {
+    if (entry.second.binary != binary) return false;
+    arbiter_.forget(entry.first);
+    return true;
+  });
+}
+
+void AutomaticCalls::plan(ProbePlan& plan, Timestamp now) {
+  if (std::exchange(has_new_candidates_, false)) {
+    turn_ = 0;
+    next_turn_ = now + kFirstProbeTurn;
+  } else if (now >= next_turn_) {
+    ++turn_;
+    next_turn_ = now + kProbeTurn;
+  }
+
+  std::vector<std::tuple<int, const KnownCall*, Address>> wanted;
+  for (const auto& [address, candidate] : candidates_) {
+    if (const auto urgency = urgency_of(address, candidate, now))
+      wanted.emplace_back(*urgency, candidate.call, address);
+  }
+  std::ranges::sort(wanted);
+  std::vector<ProbeSite> sites;
+  for (const auto& [urgency, call, address] : wanted) {
+    ProbeSite site = site_in(*candidates_[address].binary, address);
+    site.stack_bytes = call->stack_bytes();
+    // The source that is in use takes no turns.
+    if (urgency == 0) {
+      plan.add(site, ProbeKind::Uprobe);
+    } else {
+      sites.push_back(std::move(site));
+    }
+  }
+  plan.add_taking_turns(sites, turn_);
+}
+
+std::optional<int> AutomaticCalls::urgency_of(Address address, const Candidate& candidate,
+                                              Timestamp now) const {
+  const bool is_imported = importers_.contains(candidate.call);
+  if (candidate.call->use == KnownCall::Use::Key) {
+    if (!outlets_.frames.has_source()) return std::nullopt;
+    if (candidate.was_called) return 1;
+    if (is_imported) return 2;
+    return candidate.call->name == "XLookupString" ? 3 : 6;  // Xlib's other functions call it
+  }
+  if (!outlets_.frames.wants(FrameFeed::Rank::Automatic) || is_forwarder(candidate) ||
+      !arbiter_.is_worth_watching(source_at(address), now))
+    return std::nullopt;
+  if (arbiter_.is_current(address)) return 0;
+  // Programs often look these up at run time, so that nothing imports them.
+  if (candidate.call->use == KnownCall::Use::Presentation) return 4;
+  return is_imported ? 5 : 7;
+}
+
+// With libglvnd, libGL only passes GLX calls on.
+bool AutomaticCalls::is_forwarder(const Candidate& candidate) const {
+  return is_library(*candidate.binary, "libGL.so") &&
+         std::ranges::any_of(candidates_, [&](const auto& other) {
+           return other.second.call == candidate.call && is_library(*other.second.binary, "libGLX.so");
+         });
+}
+
+FrameArbiter::Source AutomaticCalls::source_at(Address address) const {
+  return {address, static_cast<std::size_t>(candidates_.at(address).call - known_calls().data())};
+}
+
+void AutomaticCalls::handle(const ProbeRecord& record) {
+  if (record.type == ProbeRecord::Type::Lost)
+    outlets_.frames.lose(FrameFeed::Rank::Automatic, record.time, 0);
+  has_gap_ |= ends_probe(record) && arbiter_.is_current(record.address);
+  const auto found = candidates_.find(record.address);
+  if (record.type != ProbeRecord::Type::Hit || found == candidates_.end()) return;
+  found->second.was_called = true;
+  const KnownCall& call = *found->second.call;
+  if (call.use != KnownCall::Use::Key) return add_frame(call, record);
+  if (presses_.is_new_press(record.time, call.key_event_of(record)))
+    outlets_.outbox.add(InputSeen{outlets_.registry.identify(record.tid), "key press"});
+}
+
+void AutomaticCalls::add_frame(const KnownCall& call, const ProbeRecord& hit) {
+  const auto verdict = arbiter_.judge(source_at(hit.address), hit.time, call.patch_of(hit));
+  if (verdict == FrameArbiter::Verdict::Ignore) return;
+  if (std::exchange(has_gap_, false) || verdict == FrameArbiter::Verdict::FrameAfterGap)
+    outlets_.frames.lose(FrameFeed::Rank::Automatic, hit.time, 0);
+  const auto kind = call.use == KnownCall::Use::Presentation ? FrameSource::Kind::Presentation
+                                                             : FrameSource::Kind::WindowSystem;
+  outlets_.frames.add(FrameFeed::Rank::Automatic, {kind, std::string(call.name), name_of(hit.kind)}, hit.time,
+                      {outlets_.registry.identify(hit.tid)});
+}
+
+void AutomaticCalls::drop_too_frequent(Address address) {
+  const auto dropped = candidates_.extract(address);
+  if (!dropped) return;
+  arbiter_.forget(address);
+  const KnownCall& call = *dropped.mapped().call;
+  const bool is_key = call.use == KnownCall::Use::Key;
+  outlets_.outbox.add(Warning{
+      is_key ? Topic::Transactions : Topic::Frames,
+      fmt::format(
+          "{} is called over {} times a second, so rsvp has stopped watching it for {}: use {} or the "
+          "markers of rsvp.h",
+          call.name, CallRate::kMaxPerSecond, is_key ? "key presses" : "frames",
+          is_key ? "--input-function" : "--frame-function")});
+}
+
+}  // namespace rsvp

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "capture/probes/known_calls.h"
+#include "capture/probes/probe_user.h"
+
+namespace rsvp {
+
+// Finds frames and key presses in the calls of well-known libraries.
+class AutomaticCalls final : public ProbeUser {
+ public:
+  explicit AutomaticCalls(CallOutlets outlets) : outlets_(outlets) {}
+
+  void load(const SharedBinary& binary) override;
+  void unload(const SharedBinary& binary) override;
+  void plan(ProbePlan& plan, Timestamp now) override;
+  void handle(const ProbeRecord& record) override;
+  void drop_too_frequent(Address address) override;
+
+  // Moving a probe took this long, so that turns are not to cost more than a hundredth of a core.
+  void note_cost_of_turn(Duration cost) { next_turn_ += 100 * cost; }
+
+ private:
+  struct Candidate {
+    const KnownCall* call = nullptr;
+    SharedBinary binary;
+    bool was_called = false;
+  };
+
+  FrameArbiter::Source source_at(Address address) const;
+  bool is_forwarder(const Candidate& candidate) const;
+  // The least is the most urgent; nothing if it is not to be watched now.
+  std::optional<int> urgency_of(Address address, const Candidate& candidate, Timestamp now) const;
+  void add_frame(const KnownCall& call, const ProbeRecord& hit);
+
+  CallOutlets outlets_;
+  std::map<Address, Candidate> candidates_;
+  std::multimap<const KnownCall*, SharedBinary> importers_;
+  FrameArbiter arbiter_;
+  PressFilter presses_;
+  bool has_gap_ = false;
+  bool has_new_candidates_ = false;
+  std::size_t turn_ = 0;
+  Timestamp next_turn_;
+};
+
+}  // namespace rsvp

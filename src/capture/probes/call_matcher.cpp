@@ -1,0 +1,45 @@
+#include "capture/probes/call_matcher.h"
+
+#include <algorithm>
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kMaxOpenCalls = 65536;
+
+}  // namespace
+
+CallIdentity CallIdentity::of(Address slot, Address return_address, const Registers& registers) {
+  CallIdentity call{slot, return_address};
+  std::ranges::transform(kCalleeSaved, call.preserved.begin(),
+                         [&](Register which) { return registers[which]; });
+  return call;
+}
+
+void CallMatcher::enter(const CallIdentity& call, Watched watched) {
+  if (open_.size() >= kMaxOpenCalls) open_.clear();
+  open_[call.slot.value] = {call, watched};
+}
+
+void CallMatcher::jump_out(const CallIdentity& call) {
+  if (OpenCall* open = find(call)) open->has_jumped_out = true;
+}
+
+bool CallMatcher::leave(const CallIdentity& call) {
+  return find(call) != nullptr && open_.erase(call.slot.value) > 0;
+}
+
+// The caller can also get there by a jump, or from another callee. So that is believed only for a call that
+// cannot have returned unseen, and is not known to have been left by an exception.
+bool CallMatcher::reach_return_site(const CallIdentity& call) {
+  const OpenCall* open = find(call);
+  return open != nullptr && open->watched.return_site && (open->has_jumped_out || !open->watched.exits) &&
+         leave(call);
+}
+
+CallMatcher::OpenCall* CallMatcher::find(const CallIdentity& call) {
+  const auto found = open_.find(call.slot.value);
+  return found != open_.end() && found->second.identity == call ? &found->second : nullptr;
+}
+
+}  // namespace rsvp

@@ -1,0 +1,65 @@
+#include "capture/probes/named_calls.h"
+
+namespace rsvp {
+
+FrameFunction::FrameFunction(const Process& process, CallOutlets outlets, std::string name,
+                             FrameFeed::Rank rank)
+    : NamedFunction(process, outlets, std::move(name),
+                    rank == FrameFeed::Rank::Named ? "--frame-function" : "frame function", Topic::Frames),
+      rank_(rank) {}
+
+void FrameFunction::unload(const SharedBinary& binary) {
+  NamedFunction::unload(binary);
+  if (binary == called_in_) withdraw();
+}
+
+void FrameFunction::plan(ProbePlan& plan, Timestamp /*now*/) {
+  if (outlets().frames.wants(rank_)) {
+    plan_entries(plan);
+    return;
+  }
+  note_call();  // it is not for want of calls that it gives no frames
+  if (outlets().frames.rank() == FrameFeed::Rank::Markers)
+    warn("the program's frame markers are used instead: to override them, choose the function in the window");
+}
+
+void FrameFunction::handle(const ProbeRecord& record) {
+  if (record.type == ProbeRecord::Type::Lost) outlets().frames.lose(rank_, record.time, 0);
+  const auto copy = copies().find(record.address);
+  if (copy == copies().end()) return;
+  has_gap_ |= ends_probe(record);
+  if (record.type != ProbeRecord::Type::Hit) return;
+  note_call();
+  // A namesake in another library is most often a wrapper, or what it wraps.
+  if (!called_in_) called_in_ = copy->second.binary;
+  if (called_in_ != copy->second.binary) return;
+  if (!source_) source_ = {FrameSource::Kind::Function, name(), name_of(record.kind)};
+  if (std::exchange(has_gap_, false)) outlets().frames.lose(rank_, record.time, 0);
+  outlets().frames.add(rank_, *source_, record.time, {outlets().registry.identify(record.tid)});
+}
+
+void FrameFunction::drop_too_frequent(Address address) {
+  if (!copies().contains(address)) return;
+  give_up_as_too_frequent();
+  withdraw();
+}
+
+void FrameFunction::withdraw() {
+  called_in_.reset();
+  outlets().frames.lose(rank_, outlets().outbox.time(), 0);
+  outlets().frames.withdraw(rank_);
+}
+
+void InputFunction::handle(const ProbeRecord& record) {
+  if (record.type == ProbeRecord::Type::Lost && !copies().empty())
+    outlets().outbox.add(TransactionsLost{TransactionSource::Input});
+  if (record.type != ProbeRecord::Type::Hit || !copies().contains(record.address)) return;
+  note_call();
+  outlets().outbox.add(InputSeen{outlets().registry.identify(record.tid), name()});
+}
+
+void InputFunction::drop_too_frequent(Address address) {
+  if (copies().contains(address)) give_up_as_too_frequent();
+}
+
+}  // namespace rsvp

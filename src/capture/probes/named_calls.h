@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "capture/probes/named_function.h"
+
+namespace rsvp {
+
+// Each call ends a frame.
+class FrameFunction final : public NamedFunction {
+ public:
+  FrameFunction(const Process& process, CallOutlets outlets, std::string name, FrameFeed::Rank rank);
+
+  void unload(const SharedBinary& binary) override;
+  void plan(ProbePlan& plan, Timestamp now) override;
+  void handle(const ProbeRecord& record) override;
+  void drop_too_frequent(Address address) override;
+
+  // Lets worse sources take over.
+  void withdraw();
+
+ private:
+  FrameFeed::Rank rank_;
+  std::optional<FrameSource> source_;
+  SharedBinary called_in_;
+  bool has_gap_ = false;  // told only if a frame follows, since probes also end when the target does
+};
+
+// Each call begins a transaction that the next frame ends.
+class InputFunction final : public NamedFunction {
+ public:
+  InputFunction(const Process& process, CallOutlets outlets, std::string name)
+      : NamedFunction(process, outlets, std::move(name), "--input-function", Topic::Transactions) {}
+
+  void plan(ProbePlan& plan, Timestamp /*now*/) override { plan_entries(plan); }
+  void handle(const ProbeRecord& record) override;
+  void drop_too_frequent(Address address) override;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "capture/probes/probe_user.h"
+
+namespace rsvp {
+
+// A function that the user has named: where its copies are, and what to say if it yields nothing.
+class NamedFunction : public ProbeUser {
+ public:
+  void load(const SharedBinary& binary) override;
+  void unload(const SharedBinary& binary) override;
+
+  // Call once the function has had time to be loaded, and at the end.
+  void warn_if_missing(const LoadedBinaries::List& binaries);
+  void warn_if_never_called();
+
+ protected:
+  struct Copy {
+    SharedBinary binary;
+    CodeRange code;
+  };
+
+  // `purpose` begins its warnings, as in "--transaction".
+  NamedFunction(const Process& process, CallOutlets outlets, std::string name, std::string purpose,
+                Topic topic)
+      : outlets_(outlets),
+        name_(std::move(name)),
+        process_(process),
+        purpose_(std::move(purpose)),
+        topic_(topic) {}
+
+  const CallOutlets& outlets() const { return outlets_; }
+  const std::string& name() const { return name_; }
+  const std::map<Address, Copy>& copies() const { return copies_; }  // by their entries
+
+  // False unless all fit.
+  bool plan_entries(ProbePlan& plan);
+  void note_call() { was_called_ = true; }
+  // Says each thing once.
+  void warn(const std::string& text);
+  void give_up(const std::string& why);
+  void give_up_as_too_frequent();
+
+ private:
+  CallOutlets outlets_;
+  std::string name_;
+  const Process& process_;
+  std::string purpose_;
+  Topic topic_;
+  std::map<Address, Copy> copies_;
+  std::set<std::string> warnings_;
+  bool was_found_ = false;
+  bool is_planned_ = false;
+  bool was_called_ = false;
+  bool is_in_program_ = false;
+  bool has_given_up_ = false;
+};
+
+}  // namespace rsvp

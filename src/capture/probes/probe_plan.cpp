@@ -1,0 +1,39 @@
+#include "capture/probes/probe_plan.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace rsvp {
+
+bool ProbePlan::add(const ProbeSite& site, ProbeKind preferred) {
+  if (const auto shared = probes_.find(site.address); shared != probes_.end()) {
+    shared->second.site.stack_bytes = std::max(shared->second.site.stack_bytes, site.stack_bytes);
+    return true;
+  }
+  if (const auto old = placed_.find(site.address); old != placed_.end()) preferred = old->second.kind;
+  return add_as(site, preferred) ||
+         add_as(site, preferred == ProbeKind::Uprobe ? ProbeKind::Breakpoint : ProbeKind::Uprobe);
+}
+
+bool ProbePlan::add_as(const ProbeSite& site, ProbeKind kind) {
+  const bool is_uprobe = kind == ProbeKind::Uprobe;
+  std::size_t& left = is_uprobe ? room_.uprobes : room_.breakpoints;
+  if (left == 0 || (is_uprobe && (!site.mapping || refused_uprobes_.contains(site.address)))) return false;
+  --left;
+  probes_[site.address] = {site, kind};
+  return true;
+}
+
+// Uprobes take no turns, because closing one is slow.
+void ProbePlan::add_taking_turns(std::span<const ProbeSite> sites, std::size_t turn) {
+  const std::size_t set_aside = std::min<std::size_t>(room_.breakpoints, 1);
+  room_.breakpoints -= set_aside;
+  std::vector<const ProbeSite*> waiting;
+  for (const ProbeSite& site : sites) {
+    if (!add(site, ProbeKind::Uprobe)) waiting.push_back(&site);
+  }
+  room_.breakpoints += set_aside;
+  if (!waiting.empty()) add_as(*waiting[turn % waiting.size()], ProbeKind::Breakpoint);
+}
+
+}  // namespace rsvp

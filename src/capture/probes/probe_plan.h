@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <span>
+
+#include "platform/call_probes.h"
+
+namespace rsvp {
+
+struct PlannedProbe {
+  ProbeSite site;
+  ProbeKind kind = ProbeKind::Breakpoint;
+
+  bool operator==(const PlannedProbe&) const = default;
+};
+
+using PlannedProbes = std::map<Address, PlannedProbe>;
+
+// Shares out the few probes that there is room for. What is asked for first comes first.
+class ProbePlan {
+ public:
+  // Probes that are `placed` keep their kind if they can, since a change may miss a call.
+  ProbePlan(ProbeRoom room, const PlannedProbes& placed, const std::set<Address>& refused_uprobes)
+      : room_(room), placed_(placed), refused_uprobes_(refused_uprobes) {}
+
+  // No probe is possible at all.
+  bool is_refused() const { return room() == 0 && probes_.empty(); }
+
+  std::size_t room() const { return room_.breakpoints + room_.uprobes; }
+
+  // False if it does not fit.
+  bool add(const ProbeSite& site, ProbeKind preferred);
+  // Those that do not fit take turns on one breakpoint.
+  void add_taking_turns(std::span<const ProbeSite> sites, std::size_t turn);
+
+  const PlannedProbes& probes() const { return probes_; }
+
+ private:
+  bool add_as(const ProbeSite& site, ProbeKind kind);
+
+  ProbeRoom room_;
+  const PlannedProbes& placed_;
+  const std::set<Address>& refused_uprobes_;
+  PlannedProbes probes_;
+};
+
+}  // namespace rsvp

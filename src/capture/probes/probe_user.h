@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+
+#include "capture/frame_feed.h"
+#include "capture/loaded_binaries.h"
+#include "capture/probes/probe_plan.h"
+#include "capture/thread_registry.h"
+
+namespace rsvp {
+
+using SharedBinary = std::shared_ptr<const LoadedBinary>;
+
+// Where calls go once they have a meaning.
+struct CallOutlets {
+  Outbox& outbox;
+  ThreadRegistry& registry;
+  FrameFeed& frames;
+};
+
+// One purpose for which calls are watched. Each is shown all records, with the outbox at their time, and
+// picks out its own by their addresses.
+class ProbeUser {
+ public:
+  virtual ~ProbeUser() = default;
+
+  virtual void load(const SharedBinary& binary) = 0;
+  virtual void unload(const SharedBinary& binary) = 0;
+
+  // Asks anew for all the probes that it wants.
+  virtual void plan(ProbePlan& plan, Timestamp now) = 0;
+  virtual void handle(const ProbeRecord& record) = 0;
+  // It must not ask for the address again.
+  virtual void drop_too_frequent(Address address) = 0;
+};
+
+// For an address at which an instruction is known to start.
+inline ProbeSite site_in(const LoadedBinary& binary, Address address) {
+  return {address, binary.mapping.range.contains(address) ? std::optional(binary.mapping) : std::nullopt};
+}
+
+inline const char* name_of(ProbeKind kind) {
+  return kind == ProbeKind::Uprobe ? "uprobe" : "breakpoint";
+}
+
+inline bool ends_probe(const ProbeRecord& record) {
+  return record.type == ProbeRecord::Type::Removed || record.type == ProbeRecord::Type::Expired;
+}
+
+}  // namespace rsvp

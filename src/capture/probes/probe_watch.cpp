@@ -1,0 +1,183 @@
+#include "capture/probes/probe_watch.h"
+
+#include <algorithm>
+
+#include "capture/probes/automatic_calls.h"
+#include "capture/probes/named_calls.h"
+#include "capture/probes/transaction_function.h"
+#include "platform/clock.h"
+
+namespace rsvp {
+namespace {
+
+// A program may load the function's library as it starts.
+constexpr Duration kPatienceForFunction = std::chrono::seconds(2);
+
+std::vector<std::string> without_repeats(const std::vector<std::string>& names) {
+  std::vector<std::string> distinct;
+  for (const std::string& name : names) {
+    if (std::ranges::count(distinct, name) == 0) distinct.push_back(name);
+  }
+  return distinct;
+}
+
+}  // namespace
+
+ProbeWatch::ProbeWatch(const Process& process, const ProbeOptions& options, Outbox& outbox,
+                       ThreadRegistry& registry, FrameFeed& frames)
+    : process_(process),
+      outlets_{outbox, registry, frames},
+      probes_(CallProbes::create(process)),
+      automatic_(std::make_unique<AutomaticCalls>(outlets_)),
+      warn_of_missing_at_(monotonic_now() + kPatienceForFunction) {
+  if (!options.frame_function.empty()) {
+    from_options_.push_back(
+        std::make_unique<FrameFunction>(process, outlets_, options.frame_function, FrameFeed::Rank::Named));
+  }
+  for (const std::string& name : without_repeats(options.inputs))
+    from_options_.push_back(std::make_unique<InputFunction>(process, outlets_, name));
+  const std::vector<std::string> transactions = without_repeats(options.transactions);
+  for (std::size_t i = 0; i < transactions.size(); ++i) {
+    from_options_.push_back(std::make_unique<TransactionFunction>(
+        process, outlets_, binaries_, transactions[i], i, transactions.size() - i - 1));
+  }
+}
+
+ProbeWatch::~ProbeWatch() = default;
+
+std::vector<NamedFunction*> ProbeWatch::named() const {
+  std::vector<NamedFunction*> functions;
+  if (chosen_) functions.push_back(chosen_.get());
+  for (const auto& function : from_options_) functions.push_back(function.get());
+  return functions;
+}
+
+std::vector<ProbeUser*> ProbeWatch::users() const {
+  const std::vector<NamedFunction*> functions = named();
+  std::vector<ProbeUser*> all(functions.begin(), functions.end());
+  all.push_back(automatic_.get());
+  return all;
+}
+
+void ProbeWatch::note_binaries(const LoadedBinaries::Changes& changes) {
+  if (!changes.unloaded.empty()) send_calls();  // while their addresses still have a meaning
+  for (const SharedBinary& binary : changes.unloaded) unload(binary);
+  if (changes.loaded.empty()) return;
+
+  const auto is_program = [path = process_.describe().path](const SharedBinary& binary) {
+    return binary->mapping.path == path;
+  };
+  LoadedBinaries::List loaded = changes.loaded;
+  std::ranges::stable_partition(loaded, is_program);
+  for (const SharedBinary& binary : loaded) {
+    binaries_.insert(is_program(binary) ? binaries_.begin() : binaries_.end(), binary);
+    for (ProbeUser* user : users()) user->load(binary);
+  }
+}
+
+void ProbeWatch::unload(const SharedBinary& binary) {
+  if (std::erase(binaries_, binary) == 0) return;
+  for (ProbeUser* user : users()) user->unload(binary);
+  std::erase_if(refused_uprobes_, [&](Address address) { return binary->mapping.range.contains(address); });
+}
+
+// Probes notice an exec sooner than the ptrace sampler does.
+void ProbeWatch::unload_unmapped() {
+  const std::vector<CodeMapping> code = process_.memory_layout().code;
+  if (code.empty()) return;
+  for (const SharedBinary& binary : LoadedBinaries::List(binaries_)) {
+    if (std::ranges::none_of(
+            code, [&](const CodeMapping& mapping) { return mapping.agrees_with(binary->mapping); }))
+      unload(binary);
+  }
+}
+
+void ProbeWatch::choose_frame_function(const std::string& name) {
+  send_calls();
+  if (chosen_) std::exchange(chosen_, nullptr)->withdraw();
+  if (name.empty()) return;
+  chosen_ = std::make_unique<FrameFunction>(process_, outlets_, name, FrameFeed::Rank::Chosen);
+  for (const SharedBinary& binary : binaries_) chosen_->load(binary);
+  chosen_->warn_if_missing(binaries_);
+}
+
+void ProbeWatch::collect() {
+  send_calls();
+  const Timestamp now = monotonic_now();
+  if (warn_of_missing_at_ && now >= *warn_of_missing_at_) {
+    warn_of_missing_at_.reset();
+    for (NamedFunction* function : named()) function->warn_if_missing(binaries_);
+  }
+  place_probes(now);
+}
+
+void ProbeWatch::finish() {
+  send_calls();
+  for (NamedFunction* function : named()) {
+    function->warn_if_missing(binaries_);
+    function->warn_if_never_called();
+  }
+}
+
+void ProbeWatch::send_calls() {
+  const std::vector<ProbeUser*> all = users();
+  bool has_expired = false;
+  for (const ProbeRecord& record : probes_->take()) {
+    outlets_.outbox.set_time(record.time);
+    if (record.type == ProbeRecord::Type::Expired)
+      has_expired = placed_.erase(record.address) > 0 || has_expired;
+    const bool is_admitted = admit(record);
+    for (ProbeUser* user : all) {
+      if (!is_admitted) user->drop_too_frequent(record.address);
+      user->handle(record);
+    }
+  }
+  outlets_.outbox.set_time(monotonic_now());
+  if (has_expired) unload_unmapped();
+}
+
+bool ProbeWatch::admit(const ProbeRecord& record) {
+  if (record.type == ProbeRecord::Type::Hit) return rates_[record.address].admit(record.time);
+  if (record.type == ProbeRecord::Type::Lost) {
+    for (auto& [address, rate] : rates_) rate.note_loss();
+  } else {
+    rates_.erase(record.address);
+  }
+  return true;
+}
+
+void ProbeWatch::place_probes(Timestamp now) {
+  ProbePlan plan(probes_->room(), placed_, refused_uprobes_);
+  for (NamedFunction* function : named()) function->plan(plan, now);
+  const PlannedProbes for_named = plan.probes();
+  automatic_->plan(plan, now);
+
+  std::erase_if(placed_, [&](const auto& entry) {
+    const auto wanted = plan.probes().find(entry.first);
+    if (wanted != plan.probes().end() && wanted->second == entry.second) return false;
+    probes_->remove(entry.first);
+    return true;
+  });
+  for (const auto& [address, probe] : plan.probes()) {
+    if (placed_.contains(address)) continue;
+    const Duration before = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    // A refusal leaves less room, so the next plan differs.
+    if (!place(probe)) return;
+    needs_early_look_ |= for_named.contains(address);
+    automatic_->note_cost_of_turn(read_clock(CLOCK_THREAD_CPUTIME_ID) - before);
+  }
+}
+
+bool ProbeWatch::place(const PlannedProbe& probe) {
+  const CallProbes::Outcome outcome = probes_->place(probe.site, probe.kind);
+  if (outcome.is_placed) {
+    placed_[probe.site.address] = probe;
+  } else if (probe.kind == ProbeKind::Uprobe) {
+    refused_uprobes_.insert(probe.site.address);
+  }
+  if (!outcome.problem.empty() && problems_.insert(outcome.problem).second)
+    outlets_.outbox.add(Warning{Topic::Frames, outcome.problem});
+  return outcome.is_placed;
+}
+
+}  // namespace rsvp

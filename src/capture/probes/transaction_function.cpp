@@ -1,0 +1,182 @@
+#include "capture/probes/transaction_function.h"
+
+#include <algorithm>
+
+#include "symbols/function_exits.h"
+#include "symbols/go_table.h"
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kMaxReturnSites = 16;
+
+}  // namespace
+
+TransactionFunction::TransactionFunction(const Process& process, CallOutlets outlets,
+                                         const LoadedBinaries::List& binaries, std::string name,
+                                         std::size_t number, std::size_t later)
+    : NamedFunction(process, outlets, std::move(name), "--transaction", Topic::Transactions),
+      binaries_(binaries),
+      number_(number),
+      later_(later) {}
+
+void TransactionFunction::load(const SharedBinary& binary) {
+  NamedFunction::load(binary);
+  if (std::ranges::any_of(copies(), [&](const auto& entry) { return entry.second.binary == binary; }))
+    find_exits();
+}
+
+void TransactionFunction::unload(const SharedBinary& binary) {
+  const std::size_t before = copies().size();
+  NamedFunction::unload(binary);
+  std::erase_if(return_sites_, [&](const ReturnSite& place) { return place.binary == binary; });
+  if (copies().size() != before) find_exits();
+}
+
+void TransactionFunction::find_exits() {
+  calls_.clear();
+  has_direct_callers_ = false;
+  exits_.emplace();
+  for (const auto& [entry, copy] : copies()) {
+    const LoadedBinary& binary = *copy.binary;
+    if (GoTable(binary.elf).place_of(copy.code.begin))
+      return give_up("Go moves its stacks, so a call's end cannot be told: use Go's runtime/trace for this");
+    const auto found = exits_of(binary.elf, copy.code);
+    if (!found) exits_.reset();
+    if (!found) continue;
+    if (found->loops_to_entry)
+      return give_up(
+          "it loops through its first instruction, so its calls cannot be told apart: name its caller");
+    const auto add = [&](ModuleAddress exit, bool is_return) {
+      if (exits_) (*exits_)[binary.address_of(exit)] = {site_in(binary, binary.address_of(exit)), is_return};
+    };
+    for (const ModuleAddress exit : found->returns) add(exit, true);
+    for (const ModuleAddress exit : found->tail_jumps) add(exit, false);
+  }
+}
+
+void TransactionFunction::plan(ProbePlan& plan, Timestamp /*now*/) {
+  if (copies().empty()) return;
+  const std::size_t left_for_others = plan.room() * later_ / (later_ + 1);
+  if (!plan_entries(plan)) return;
+  const auto room = [&] { return plan.room() - std::min(plan.room(), left_for_others); };
+
+  const bool always_returns =
+      exits_ && std::ranges::all_of(*exits_, [](const auto& entry) { return entry.second.is_return; });
+  const auto seen = static_cast<std::size_t>(std::ranges::count(return_sites_, true, &ReturnSite::was_seen));
+  const std::size_t sites_needed = always_returns ? 0 : std::max<std::size_t>(1, seen);
+  const bool watches_exits = exits_ && exits_->size() + sites_needed <= room() &&
+                             std::ranges::all_of(*exits_, [&](const auto& entry) {
+                               return plan.add(entry.second.site, ProbeKind::Breakpoint);
+                             });
+  if (!watches_exits || !always_returns) plan_return_sites(plan, room());
+}
+
+void TransactionFunction::plan_return_sites(ProbePlan& plan, std::size_t room) {
+  if (!std::exchange(has_direct_callers_, true)) find_direct_callers();
+  for (const ReturnSite& place : return_sites_) {
+    if (room > 0 && plan.add(place.site, ProbeKind::Breakpoint)) {
+      --room;
+    } else if (place.was_seen) {
+      warn(
+          "it returns to more places than there are probes, so some calls count as unfinished: name fewer "
+          "functions, run rsvp with sudo, or use the markers of rsvp.h");
+    }
+  }
+}
+
+// Other callers are learnt from their first calls, which then stay unfinished.
+void TransactionFunction::find_direct_callers() {
+  for (const auto& [entry, copy] : copies()) {
+    for (const ModuleAddress site : return_sites_of(copy.binary->elf, copy.code.begin, kMaxReturnSites)) {
+      const Address address = copy.binary->address_of(site);
+      if (return_sites_.size() < kMaxReturnSites && find_return_site(address) == return_sites_.end())
+        return_sites_.push_back({site_in(*copy.binary, address), copy.binary});
+    }
+  }
+}
+
+void TransactionFunction::note_return_site(Address address) {
+  auto place = find_return_site(address);
+  if (place == return_sites_.end()) {
+    if (return_sites_.size() == kMaxReturnSites && return_sites_.back().was_seen) return;
+    if (return_sites_.size() == kMaxReturnSites) return_sites_.pop_back();
+    place = return_sites_.insert(return_sites_.end(), ReturnSite{{address}});
+    for (const SharedBinary& binary : binaries_) {
+      if (!binary->mapping.range.contains(address)) continue;
+      place->binary = binary;
+      if (is_return_site(binary->elf, {address.value - binary->load_bias}))
+        place->site = site_in(*binary, address);
+    }
+  }
+  if (!std::exchange(place->was_seen, true))
+    std::ranges::stable_partition(return_sites_, &ReturnSite::was_seen);
+}
+
+void TransactionFunction::handle(const ProbeRecord& record) {
+  switch (record.type) {
+    case ProbeRecord::Type::Hit:
+      return handle_hit(record);
+    case ProbeRecord::Type::Placed:
+      watched_.insert(record.address);
+      return;
+    case ProbeRecord::Type::Lost:
+      if (!copies().empty()) outlets().outbox.add(TransactionsLost{TransactionSource::Function});
+      return calls_.clear();
+    case ProbeRecord::Type::Removed:
+    case ProbeRecord::Type::Expired:
+      watched_.erase(record.address);
+      if (uses(record.address)) calls_.clear();
+  }
+}
+
+// One instruction can be a return site, an entry and an exit at once, in that order.
+void TransactionFunction::handle_hit(const ProbeRecord& hit) {
+  const Address top{hit.registers[kStackPointer]};
+  const Address popped = top - sizeof(std::uint64_t);
+  if (calls_.reach_return_site(CallIdentity::of(popped, hit.address, hit.registers))) end(hit, popped);
+
+  const CallIdentity call = CallIdentity::of(top, {value_at<std::uint64_t>(hit.stack, 0)}, hit.registers);
+  if (copies().contains(hit.address)) {
+    note_call();
+    note_return_site(call.return_address);
+    const auto is_watched = [&](const auto& entry) { return watched_.contains(entry.first); };
+    calls_.enter(call, {.exits = exits_ && std::ranges::all_of(*exits_, is_watched),
+                        .return_site = watched_.contains(call.return_address)});
+    outlets().outbox.add(TransactionBegan{TransactionSource::Function, key_of(top),
+                                          outlets().registry.identify(hit.tid), name()});
+  }
+  if (!exits_ || !exits_->contains(hit.address)) return;
+  if (!exits_->at(hit.address).is_return) return calls_.jump_out(call);
+  if (calls_.leave(call)) end(hit, top);
+}
+
+void TransactionFunction::end(const ProbeRecord& hit, Address slot) {
+  outlets().outbox.add(
+      TransactionEnded{TransactionSource::Function, key_of(slot), outlets().registry.identify(hit.tid)});
+}
+
+// User addresses leave the top byte free.
+TransactionKey TransactionFunction::key_of(Address slot) const {
+  return {slot.value | std::uint64_t{number_} << 56U};
+}
+
+void TransactionFunction::drop_too_frequent(Address address) {
+  if (copies().empty() || !uses(address)) return;
+  give_up_as_too_frequent();
+  calls_.clear();
+}
+
+bool TransactionFunction::uses(Address address) const {
+  return copies().contains(address) || (exits_ && exits_->contains(address)) ||
+         std::ranges::any_of(return_sites_,
+                             [&](const ReturnSite& place) { return place.site.address == address; });
+}
+
+std::vector<TransactionFunction::ReturnSite>::iterator TransactionFunction::find_return_site(
+    Address address) {
+  return std::ranges::find(return_sites_, address,
+                           [](const ReturnSite& place) { return place.site.address; });
+}
+
+}  // namespace rsvp

@@ -1,0 +1,21 @@
+add_executable(print_events probes/print_events.cpp)
+target_link_libraries(print_events PRIVATE rsvp_capture)
+add_dependencies(profiled_programs print_events)
+
+add_library(ticking_library SHARED probes/ticking_library.c)
+add_library(fake_display MODULE probes/fake_display.c)
+add_dependencies(profiled_programs fake_display)
+
+rsvp_target(ticks probes/ticks.c COMPILE -fno-pie LINK -no-pie)
+rsvp_target(ticks_static probes/ticks.c LINK -static)
+rsvp_target(ticks_in_library probes/ticks_in_library.c)
+target_link_libraries(target_ticks_in_library PRIVATE ticking_library)
+rsvp_target(loads_display probes/loads_display.c)
+target_link_libraries(target_loads_display PRIVATE ${CMAKE_DL_LIBS})
+rsvp_target(handlers probes/handlers.cpp COMPILE -foptimize-sibling-calls)
+
+find_package(glfw3 QUIET)
+if(glfw3_FOUND)
+  rsvp_target(typing probes/typing.c)
+  target_link_libraries(target_typing PRIVATE glfw)
+endif()

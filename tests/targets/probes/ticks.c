@@ -1,0 +1,83 @@
+// Calls tick() a known number of times, in the way that its argument names.
+#include <pthread.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "../target.h"
+
+FRAME void tick(void) {
+  churn(1);
+}
+
+FRAME void tock(void) {
+  churn(2);
+}
+
+INLINED void only_inlined(void) {
+  churn(3);
+}
+
+static void* tick_50_times(void* unused) {
+  for (int i = 0; i < 50; ++i) {
+    tick();
+    usleep(1000);
+  }
+  return unused;
+}
+
+static void* rest(void* unused) {
+  pause();
+  return unused;
+}
+
+static pthread_t start_thread(void* (*work)(void*)) {
+  pthread_attr_t small;
+  pthread_attr_init(&small);
+  pthread_attr_setstacksize(&small, 65536);
+  pthread_t thread;
+  if (pthread_create(&thread, &small, work, NULL) != 0) exit(1);
+  return thread;
+}
+
+// The child's calls are not the target's.
+static void use_thread_and_child(void) {
+  const pthread_t thread = start_thread(tick_50_times);
+  const pid_t child = fork();
+  if (child == 0) _exit(tick_50_times(NULL) != NULL);
+  int status = 1;
+  if (child < 0 || waitpid(child, &status, 0) != child || status != 0) exit(2);
+  pthread_join(thread, NULL);
+}
+
+// Each line of input is answered with 50 calls of tick() and 20 of tock().
+static void serve(void) {
+  meet_test();
+  do {
+    use_thread_and_child();
+    for (int i = 0; i < 20; ++i) tock();
+    puts("done");
+    fflush(stdout);
+  } while (getchar() == '\n');
+}
+
+int main(int argc, char** argv) {
+  const char* way = argc > 1 ? argv[1] : "";
+  if (strcmp(way, "crowd") == 0) {
+    for (int i = 0; i < 2000; ++i) start_thread(rest);
+  }
+  if (strcmp(way, "exec") == 0) {
+    meet_test();
+    execl(argv[0], argv[0], "serve", NULL);
+  } else if (strcmp(way, "serve") == 0 || strcmp(way, "crowd") == 0) {
+    serve();
+  } else if (strcmp(way, "hot") == 0) {
+    // It would take minutes with a probe on.
+    for (long i = 0; i < 100000000; ++i) tick();
+  } else {
+    tick_50_times(NULL);
+    use_thread_and_child();
+    only_inlined();
+    printf("effective user %d\n", (int)geteuid());
+  }
+  return 0;
+}
