@@ -1,0 +1,146 @@
+#include "capture/markers/mark_translator.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "capture/markers/ring_format.h"
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kMaxOpenMarkedTransactions = 65536;
+constexpr std::size_t kMaxMarkerWarnings = 16;
+constexpr std::uint64_t kLongestExpectedNanoseconds = 1'000'000'000'000'000;  // as the header has it
+
+const FrameSource& marker_frame_source() {
+  static const FrameSource source{FrameSource::Kind::Markers, "markers", ""};
+  return source;
+}
+
+std::string overrun_text(std::string_view marks, std::string_view cure) {
+  return fmt::format("{} were lost, as more than {} came between two of rsvp's readings: {}", marks,
+                     marker_ring::kSlots, cure);
+}
+
+}  // namespace
+
+void MarkTranslator::translate(std::span<const Mark> marks) {
+  // A ring that is found late can have earlier marks too.
+  auto mark = marks.begin();
+  outbox_.set_time(run_began_);
+  for (; mark != marks.end() && mark->time < run_began_; ++mark) add_earlier(*mark);
+  if (!marks.empty() && !std::exchange(has_begun_, true)) scenes_.start_sending();
+  for (; mark != marks.end(); ++mark) {
+    outbox_.set_time(mark->time);
+    add(*mark);
+  }
+}
+
+void MarkTranslator::add_earlier(const Mark& mark) {
+  using enum Mark::Kind;
+  if (mark.kind == SceneBegin) scenes_.begin(mark);
+  if (mark.kind == SceneEnd) scenes_.end(mark);
+  if (mark.kind == SceneGap) scenes_.bridge_gap(mark);
+  if (mark.kind == TransactionBegin || mark.kind == WorkGap) sent_all_beginnings_ = false;
+}
+
+void MarkTranslator::add(const Mark& mark) {
+  switch (mark.kind) {
+    case Mark::Kind::Frame:
+      return add_frame(mark);
+    case Mark::Kind::SceneBegin:
+      return scenes_.begin(mark);
+    case Mark::Kind::SceneEnd:
+      return scenes_.end(mark);
+    case Mark::Kind::TransactionBegin:
+      return begin_transaction(mark);
+    case Mark::Kind::TransactionEnd:
+      return end_transaction(mark);
+    case Mark::Kind::HandOff:
+      return outbox_.add(HandedOff{{mark.value}, identify_(mark.tid)});
+    case Mark::Kind::TakeUp:
+      return outbox_.add(TakenUp{{mark.value}, identify_(mark.tid)});
+    case Mark::Kind::FrameGap:
+    case Mark::Kind::SceneGap:
+    case Mark::Kind::WorkGap:
+      return add_gap(mark);
+    case Mark::Kind::Exec:
+      scenes_.end_all();
+      if (!open_transactions_.empty()) lose_transactions();
+      is_frame_length_unknown_ = last_frame_.has_value();
+      return frames_.withdraw(FrameFeed::Rank::Markers);
+  }
+}
+
+void MarkTranslator::add_frame(const Mark& mark) {
+  constexpr auto kRank = FrameFeed::Rank::Markers;
+  if (!frames_.wants(kRank)) return;
+  // From a ring that was found after another's later frames had been sent.
+  if (mark.time < last_frame_) return frames_.lose(kRank, *last_frame_, 1);
+  last_frame_ = mark.time;
+  const ThreadId thread = identify_(mark.tid);
+  if (std::exchange(is_frame_length_unknown_, false)) {
+    frames_.turn_to(kRank, marker_frame_source(), mark.time);
+    frames_.lose(kRank, mark.time, 0);
+  }
+  const Duration expected(mark.value <= kLongestExpectedNanoseconds ? mark.value : 0);
+  frames_.add(kRank, marker_frame_source(), mark.time, {thread, expected});
+}
+
+void MarkTranslator::add_gap(const Mark& gap) {
+  if (gap.kind == Mark::Kind::SceneGap) {
+    scenes_.bridge_gap(gap);
+    if (!gap.is_damage) warn(Topic::Frames, overrun_text("scene marks", "mark fewer, longer scenes"));
+  } else if (gap.kind == Mark::Kind::WorkGap) {
+    lose_transactions();
+    if (!gap.is_damage) {
+      warn(Topic::Transactions,
+           overrun_text("transaction and hand-off marks", "mark only some, such as every tenth id"));
+    }
+  } else if (frames_.wants(FrameFeed::Rank::Markers)) {
+    frames_.turn_to(FrameFeed::Rank::Markers, marker_frame_source(), gap.time);
+    frames_.lose(FrameFeed::Rank::Markers, gap.time, gap.value);
+    if (!gap.is_damage) warn(Topic::Frames, overrun_text("frames", "call rsvp_frame in an outer loop"));
+  }
+  if (gap.is_damage) {
+    warn(gap.kind == Mark::Kind::WorkGap ? Topic::Transactions : Topic::Frames,
+         "marks were lost, as their ring is damaged or a thread stood still in one: look for a stray write "
+         "with "
+         "AddressSanitizer");
+  }
+}
+
+void MarkTranslator::begin_transaction(const Mark& mark) {
+  if (open_transactions_.size() == kMaxOpenMarkedTransactions) {
+    lose_transactions();
+    warn(Topic::Transactions, fmt::format("{} marked transactions were open at once, and are dropped: call "
+                                          "rsvp_transaction_end for each",
+                                          kMaxOpenMarkedTransactions));
+  }
+  open_transactions_.insert(mark.value);
+  outbox_.add(TransactionBegan{TransactionSource::Markers, {mark.value}, identify_(mark.tid), mark.name});
+}
+
+void MarkTranslator::end_transaction(const Mark& mark) {
+  if (open_transactions_.erase(mark.value) == 0 && !sent_all_beginnings_) return;
+  outbox_.add(TransactionEnded{TransactionSource::Markers, {mark.value}, identify_(mark.tid)});
+}
+
+void MarkTranslator::lose_transactions() {
+  open_transactions_.clear();
+  sent_all_beginnings_ = false;
+  outbox_.add(TransactionsLost{TransactionSource::Markers});
+}
+
+void MarkTranslator::note_unseen_marks() {
+  scenes_.note_unseen_marks();
+  sent_all_beginnings_ = false;
+}
+
+void MarkTranslator::warn(Topic topic, std::string text) {
+  if (warned_.size() < kMaxMarkerWarnings && warned_.insert(text).second)
+    outbox_.add(Warning{topic, std::move(text)});
+}
+
+}  // namespace rsvp

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <unordered_set>
+
+#include "capture/frame_feed.h"
+#include "capture/markers/marked_scenes.h"
+
+namespace rsvp {
+
+// Turns marks into events. Those from before the run tell only what is open as it begins.
+class MarkTranslator {
+ public:
+  using Identify = std::function<ThreadId(Tid)>;
+  MarkTranslator(Outbox& outbox, FrameFeed& frames, Identify identify, Timestamp run_began)
+      : outbox_(outbox),
+        frames_(frames),
+        identify_(std::move(identify)),
+        run_began_(run_began),
+        scenes_(outbox) {}
+
+  // In order of time.
+  void translate(std::span<const Mark> marks);
+  // There were marks that no ring holds.
+  void note_unseen_marks();
+  // Sent only the first time.
+  void warn(Topic topic, std::string text);
+
+ private:
+  void add_earlier(const Mark& mark);
+  void add(const Mark& mark);
+  void add_frame(const Mark& mark);
+  void add_gap(const Mark& gap);
+  void begin_transaction(const Mark& mark);
+  void end_transaction(const Mark& mark);
+  void lose_transactions();
+
+  Outbox& outbox_;
+  FrameFeed& frames_;
+  Identify identify_;
+  Timestamp run_began_;
+  MarkedScenes scenes_;
+  bool has_begun_ = false;
+  std::optional<Timestamp> last_frame_;
+  bool is_frame_length_unknown_ = false;
+  // So that an end whose beginning was not sent is not sent either.
+  std::unordered_set<std::uint64_t> open_transactions_;
+  bool sent_all_beginnings_ = true;
+  std::set<std::string> warned_;
+};
+
+}  // namespace rsvp

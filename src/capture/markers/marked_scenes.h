@@ -1,0 +1,43 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "capture/markers/mark.h"
+#include "capture/outbox.h"
+
+namespace rsvp {
+
+// Follows which scenes are open. The program's mistakes are passed on, but what rsvp did not see, before it
+// came or in a gap, must not look like one.
+class MarkedScenes {
+ public:
+  explicit MarkedScenes(Outbox& outbox) : outbox_(outbox) {}
+
+  // Nothing is sent until this is called. Those that are open then begin.
+  void start_sending();
+
+  void begin(const Mark& mark);
+  void end(const Mark& mark);
+  void bridge_gap(const Mark& gap);
+  void note_unseen_marks();
+  void end_all();
+
+ private:
+  struct Open {
+    std::string name;
+    MarkerRingId ring;
+  };
+
+  std::vector<Open>::iterator find(const std::string& name);
+  void send(decltype(Event::what) event);
+
+  Outbox& outbox_;
+  std::vector<Open> open_;  // the outermost first
+  bool is_sending_ = false;
+  bool saw_all_ = true;
+  std::set<std::string> known_closed_;  // of use only while not all was seen
+};
+
+}  // namespace rsvp

@@ -1,0 +1,137 @@
+#include "capture/markers/ring_finder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/text.h"
+#include "platform/clock.h"
+#include "platform/inner_view.h"
+
+namespace rsvp {
+namespace {
+
+// A constructor runs soon after its binary is mapped. Later on, a lead is likelier to be stale.
+constexpr Duration kEagerRingSearch = std::chrono::seconds(1);
+constexpr Duration kLazyRingSearchInterval = std::chrono::milliseconds(500);
+// A server can have 100,000 descriptors. This keeps going through them to 1% of a core.
+constexpr int kRestAfterDescriptorScan = 100;
+constexpr std::size_t kRingAddressesRemembered = 4096;
+
+}  // namespace
+
+std::optional<ModuleAddress> marker_ring_in(const ElfFile& elf) {
+  const Bytes note = elf.note(marker_ring::kNoteOwner, marker_ring::kNoteType);
+  if (note.size() < sizeof(std::uint64_t)) return std::nullopt;
+  const auto offset = static_cast<std::uint64_t>(note.data() - elf.bytes().data());
+  for (const Elf64_Phdr& segment : elf.segments()) {
+    if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz)
+      return ModuleAddress{segment.p_vaddr + (offset - segment.p_offset) + value_at<std::uint64_t>(note, 0)};
+  }
+  return std::nullopt;
+}
+
+MarkerRingFinder::MarkerRingFinder(const Process& process, Warn warn)
+    : process_(process), warn_(std::move(warn)), inbox_(process, marker_ring::kFileName) {}
+
+void MarkerRingFinder::note_binaries(const LoadedBinaries::Changes& changes) {
+  for (Lead& lead : leads_) lead.is_unloaded |= std::ranges::count(changes.unloaded, lead.binary) > 0;
+  for (const auto& binary : changes.loaded) {
+    if (const auto ring = marker_ring_in(binary->elf)) leads_.push_back({binary, binary->address_of(*ring)});
+  }
+}
+
+void MarkerRingFinder::note_gone(Address ring) {
+  in_use_.erase(ring);
+}
+
+std::vector<FoundMarkerRing> MarkerRingFinder::find(Timestamp now) {
+  take_announced();
+  follow_leads(now);
+  if (found_at_.size() > kRingAddressesRemembered) found_at_ = in_use_;
+  return std::exchange(found_, {});
+}
+
+void MarkerRingFinder::take_announced() {
+  for (MemoryFile& file : inbox_.take()) offer(std::move(file));
+}
+
+void MarkerRingFinder::follow_leads(Timestamp now) {
+  const bool is_lazy_look_due = now >= next_look_;
+  if (is_lazy_look_due) next_look_ = now + kLazyRingSearchInterval;
+  for (Lead& lead : leads_) {
+    bool is_hopeless = lead.is_unloaded;
+    if (in_use_.contains(lead.address)) {
+      lead.sought_since.reset();
+    } else if (!lead.is_unloaded) {
+      lead.sought_since = lead.sought_since.value_or(now);
+      const bool is_eager = now - *lead.sought_since < kEagerRingSearch;
+      if ((is_eager || is_lazy_look_due) && !look_at(lead.address)) {
+        if (!found_at_.contains(lead.address) || is_lazy_look_due) scan_descriptors();
+        is_hopeless = !is_eager || process_.has_exited();
+      }
+    }
+    if (is_hopeless && !lead.was_ever_found) take_announced();  // it may have come a moment ago
+    lead.was_ever_found |= found_at_.contains(lead.address);
+    if (!is_hopeless || lead.was_ever_found) continue;
+    warn_(fmt::format(
+        "the markers of {} could not be read, as it was gone too soon or its memory is closed to rsvp: start "
+        "it with rsvp -- PROGRAM, and build it without RSVP_PRIVATE_RING",
+        file_name_of(lead.binary->mapping.path)));
+  }
+  std::erase_if(leads_, [](const Lead& lead) { return lead.is_unloaded; });
+}
+
+bool MarkerRingFinder::look_at(Address address) {
+  ReadMarkerRing read = memory_at(address);
+  marker_ring::Header header;
+  if (!read(0, std::as_writable_bytes(std::span(&header, 1)))) return false;
+  if (header.magic != marker_ring::kMagic || header.address != address.value) return true;
+  auto file = open_memory_file(process_, header.descriptor, marker_ring::kFileName);
+  if (!file || file->inode() != header.inode || !offer(std::move(*file)))
+    offer(std::move(read), std::nullopt);
+  return true;
+}
+
+// Yama can close the target's memory to rsvp, and still leaves its descriptors open.
+void MarkerRingFinder::scan_descriptors() {
+  const Timestamp began = monotonic_now();
+  if (began < next_scan_) return;
+  const Duration before = read_clock(CLOCK_THREAD_CPUTIME_ID);
+  for (MemoryFile& file : open_memory_files(process_, marker_ring::kFileName)) offer(std::move(file));
+  next_scan_ = began + (read_clock(CLOCK_THREAD_CPUTIME_ID) - before) * kRestAfterDescriptorScan;
+}
+
+bool MarkerRingFinder::offer(MemoryFile file) {
+  const auto held = std::make_shared<MemoryFile>(std::move(file));
+  return offer([held](std::uint64_t offset, std::span<std::byte> into) { return held->read(offset, into); },
+               held->inode());
+}
+
+bool MarkerRingFinder::offer(ReadMarkerRing read, std::optional<std::uint64_t> inode) {
+  marker_ring::Header header;
+  if (!read(0, std::as_writable_bytes(std::span(&header, 1))) || header.magic != marker_ring::kMagic)
+    return false;
+  found_at_.insert({header.address});
+  in_use_.insert({header.address});
+  if (header.version == marker_ring::kVersion) {
+    found_.push_back({header, std::move(read), inode});
+  } else {
+    warn_(fmt::format("the program's markers have format {}, and this rsvp reads format {}: update rsvp",
+                      header.version, marker_ring::kVersion));
+  }
+  return true;
+}
+
+ReadMarkerRing MarkerRingFinder::memory_at(Address address) {
+  return [this, address](std::uint64_t offset, std::span<std::byte> into) {
+    const auto try_to_read = [&] {
+      return living_thread_ && process_.read_memory(living_thread_, address + offset, into) == into.size();
+    };
+    if (try_to_read()) return true;
+    living_thread_ = living_thread_of(process_);
+    return try_to_read();
+  };
+}
+
+}  // namespace rsvp

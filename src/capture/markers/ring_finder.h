@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "capture/loaded_binaries.h"
+#include "capture/markers/ring_reader.h"
+#include "platform/memory_files.h"
+
+namespace rsvp {
+
+struct FoundMarkerRing {
+  marker_ring::Header header;
+  ReadMarkerRing read;
+  std::optional<std::uint64_t> inode;  // of its memory file; without one, it goes with the target's memory
+};
+
+// Where the binary's note says that its ring is.
+std::optional<ModuleAddress> marker_ring_in(const ElfFile& elf);
+
+// Finds the target's rings. A new one announces itself, since it may be gone before anyone could look. Those
+// that are older than rsvp, or cannot reach it, are found through their binaries' notes.
+class MarkerRingFinder {
+ public:
+  using Warn = std::function<void(std::string)>;
+  MarkerRingFinder(const Process& process, Warn warn);
+
+  void note_binaries(const LoadedBinaries::Changes& changes);
+  // Those that are new, and perhaps others that are being read already.
+  std::vector<FoundMarkerRing> find(Timestamp now);
+  // Its binary may be loaded there again, with no news of that.
+  void note_gone(Address ring);
+
+ private:
+  struct Lead {
+    std::shared_ptr<const LoadedBinary> binary;
+    Address address;
+    bool was_ever_found = false;
+    bool is_unloaded = false;
+    std::optional<Timestamp> sought_since;
+  };
+
+  void take_announced();
+  void follow_leads(Timestamp now);
+  // False if the target's memory could not be read there.
+  bool look_at(Address address);
+  void scan_descriptors();
+  bool offer(MemoryFile file);
+  bool offer(ReadMarkerRing read, std::optional<std::uint64_t> inode);
+  ReadMarkerRing memory_at(Address address);
+
+  const Process& process_;
+  Warn warn_;
+  MemoryFileInbox inbox_;
+  std::vector<Lead> leads_;
+  std::vector<FoundMarkerRing> found_;
+  std::set<Address> found_at_;  // lately, since a ring can come and go before its binary is heard of
+  std::set<Address> in_use_;
+  Tid living_thread_;
+  Timestamp next_look_;
+  Timestamp next_scan_;
+};
+
+}  // namespace rsvp
