@@ -51,7 +51,7 @@ static inline int rsvp_open(void);
 // Version 1 of the ring. Each kind of mark has a lane, so that a flood of one does not overwrite the others.
 enum { RsvpFrameLane, RsvpSceneLane, RsvpWorkLane, RsvpLanes };
 enum { RsvpFrame = 1, RsvpSceneBegin, RsvpSceneEnd, RsvpWorkBegin, RsvpWorkEnd, RsvpHandOff, RsvpTakeUp };
-enum { RsvpSlots = 4096, RsvpNameWords = 5, RsvpOpenScenes = 64, RsvpBucket = 8 };
+enum { RsvpSlots = 4096, RsvpNameWords = 5, RsvpOpenScenes = 64, RsvpPlaces = 8 };
 
 struct RsvpName {
   uint64_t words[RsvpNameWords];  // padded with zeros
@@ -60,7 +60,7 @@ struct RsvpName {
 struct RsvpSlot {
   uint64_t stamp;  // from the top: a check of all the rest and of the mark's number (32), kind (8), tid (24)
   uint64_t time;
-  uint64_t value;
+  uint64_t value;  // an id or nanoseconds; where a scene begins, the number again
   struct RsvpName name;
 };
 
@@ -146,6 +146,8 @@ static inline long rsvp_impl_append_pid(char* text, long length) {
 
 // Marking
 
+#define RSVP_INLINE_ static inline __attribute__((always_inline))
+
 static inline struct RsvpName rsvp_impl_name(const char* text) {
   struct RsvpName name = {{0, 0, 0, 0, 0}};
   size_t length = text ? __builtin_strlen(text) : 0;
@@ -157,73 +159,74 @@ static inline struct RsvpName rsvp_impl_name(const char* text) {
   return name;
 }
 
-static inline uint64_t rsvp_impl_mix(uint64_t hash, uint64_t word) {
-  hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-  return hash ^ (hash >> 32);
+RSVP_INLINE_ uint64_t rsvp_impl_mix(uint64_t a, uint64_t b) {
+  const __uint128_t product = (__uint128_t)(a ^ 0x9e3779b97f4a7c15U) * (b ^ 0xd1b54a32d192ed03U);
+  return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-static inline uint64_t rsvp_impl_key(const struct RsvpName* name) {
+RSVP_INLINE_ uint64_t rsvp_impl_key(const struct RsvpName* name) {
   const uint64_t* const words = name->words;
-  const uint64_t front = rsvp_impl_mix(rsvp_impl_mix(rsvp_impl_mix(1, words[0]), words[1]), words[2]);
-  return rsvp_impl_mix(rsvp_impl_mix(front, words[3]), words[4]) | 1;
+  return rsvp_impl_mix(rsvp_impl_mix(words[0], words[1]) ^ words[4], rsvp_impl_mix(words[2], words[3])) | 1;
 }
 
-// The check lets rsvp tell a whole mark from one that is half written, overwritten or damaged.
-static inline void rsvp_impl_write(struct RsvpSlot* slot, uint64_t number, uint64_t kind, uint64_t time,
-                                   uint64_t value, const struct RsvpName* name, uint64_t key) {
-  uint32_t tid = rsvp_tid_v1;
-  uint64_t who;
-  uint64_t check;
-  if (__builtin_expect(tid == 0, 0)) tid = rsvp_tid_v1 = (uint32_t)rsvp_impl_call(SYS_gettid, 0, 0, 0, 0, 0);
-  who = (kind << 24) | (tid & 0xffffff);
-  check = rsvp_impl_mix(rsvp_impl_mix(rsvp_impl_mix(rsvp_impl_mix(key, who), value), number), time);
-  __atomic_store_n(&slot->time, time, __ATOMIC_RELAXED);
-  __atomic_store_n(&slot->value, value, __ATOMIC_RELAXED);
-  for (int i = 0; i < RsvpNameWords; ++i)
-    __atomic_store_n(&slot->name.words[i], name->words[i], __ATOMIC_RELAXED);
-  __atomic_store_n(&slot->stamp, (check << 32) | who, __ATOMIC_RELAXED);
+RSVP_INLINE_ void rsvp_impl_store(struct RsvpSlot* to, const struct RsvpSlot* from) {
+  __atomic_store_n(&to->time, from->time, __ATOMIC_RELAXED);
+  __atomic_store_n(&to->value, from->value, __ATOMIC_RELAXED);
+  __atomic_store_n(&to->name.words[0], from->name.words[0], __ATOMIC_RELAXED);
+  __atomic_store_n(&to->name.words[1], from->name.words[1], __ATOMIC_RELAXED);
+  __atomic_store_n(&to->name.words[2], from->name.words[2], __ATOMIC_RELAXED);
+  __atomic_store_n(&to->name.words[3], from->name.words[3], __ATOMIC_RELAXED);
+  __atomic_store_n(&to->name.words[4], from->name.words[4], __ATOMIC_RELAXED);
+  __atomic_store_n(&to->stamp, from->stamp, __ATOMIC_RELAXED);
 }
 
-// The slot is taken before the clock is read, so rsvp knows of every mark that is older than its reading.
-static inline uint64_t rsvp_impl_mark(int lane, uint64_t kind, uint64_t value, const struct RsvpName* name,
-                                      uint64_t key) {
+// The slot is taken before the clock is read, so rsvp knows of every mark that is older than its reading. The
+// check lets it tell a whole mark from one that is half written, overwritten or damaged.
+RSVP_INLINE_ struct RsvpSlot rsvp_impl_mark(int lane, uint64_t kind, uint64_t value,
+                                            const struct RsvpName* name) {
   const uint64_t number = __atomic_fetch_add(&rsvp_ring_v1.heads[lane][0], 1, __ATOMIC_RELAXED);
   const uint64_t time = rsvp_impl_now();
-  rsvp_impl_write(&rsvp_ring_v1.slots[lane][number % RsvpSlots], number, kind, time, value, name, key);
-  return time;
+  struct RsvpSlot slot = {0, time, kind == RsvpSceneBegin ? number : value, *name};
+  uint32_t tid = rsvp_tid_v1;
+  if (__builtin_expect(tid == 0, 0)) tid = rsvp_tid_v1 = (uint32_t)rsvp_impl_call(SYS_gettid, 0, 0, 0, 0, 0);
+  slot.stamp = (kind << 24) | (tid & 0xffffff);
+  slot.stamp |=
+      rsvp_impl_mix(rsvp_impl_mix(rsvp_impl_key(name) ^ slot.stamp, slot.value), rsvp_impl_mix(number, time))
+      << 32;
+  rsvp_impl_store(&rsvp_ring_v1.slots[lane][number % RsvpSlots], &slot);
+  return slot;
 }
 
 static inline void rsvp_impl_nameless(int lane, uint64_t kind, uint64_t value) {
   const struct RsvpName name = {{0, 0, 0, 0, 0}};
-  rsvp_impl_mark(lane, kind, value, &name, rsvp_impl_key(&name));
+  rsvp_impl_mark(lane, kind, value, &name);
 }
 
-// The first place in the key's bucket that holds `wanted`, or -1.
-static inline int rsvp_impl_find(uint64_t key, uint64_t wanted) {
-  const int first = (int)(key >> 32 & (RsvpOpenScenes - RsvpBucket));
-  for (int place = first; place < first + RsvpBucket; ++place) {
-    if (__atomic_load_n(&rsvp_ring_v1.open_keys[place], __ATOMIC_RELAXED) == wanted) return place;
+// The first of the key's few places in the table that holds it or `other`, or -1.
+RSVP_INLINE_ int rsvp_impl_place(uint64_t key, uint64_t other) {
+  for (unsigned step = 0; step < RsvpPlaces; ++step) {
+    const int place = (int)(((key >> 32) + step) % RsvpOpenScenes);
+    const uint64_t held = __atomic_load_n(&rsvp_ring_v1.open_keys[place], __ATOMIC_RELAXED);
+    if (held == key || held == other) return place;
   }
   return -1;
 }
 
 // Of two scenes that race for one place in the table, one goes without. Its marks are whole all the same.
 static inline void rsvp_impl_scene_begin(const struct RsvpName* name) {
-  const uint64_t key = rsvp_impl_key(name);
-  const uint64_t time = rsvp_impl_mark(RsvpSceneLane, RsvpSceneBegin, 0, name, key);
-  int place = rsvp_impl_find(key, key);
-  if (place < 0) place = rsvp_impl_find(key, 0);
+  const struct RsvpSlot slot = rsvp_impl_mark(RsvpSceneLane, RsvpSceneBegin, 0, name);
+  const uint64_t key = rsvp_impl_key(&slot.name);
+  const int place = rsvp_impl_place(key, 0);
   if (place < 0) return;
+  rsvp_impl_store(&rsvp_ring_v1.open_scenes[place], &slot);
   __atomic_store_n(&rsvp_ring_v1.open_keys[place], key, __ATOMIC_RELAXED);
-  rsvp_impl_write(&rsvp_ring_v1.open_scenes[place], key, RsvpSceneBegin, time, 0, name, key);
 }
 
 static inline void rsvp_impl_scene_end(const struct RsvpName* name) {
-  const uint64_t key = rsvp_impl_key(name);
-  for (int place = rsvp_impl_find(key, key); place >= 0; place = rsvp_impl_find(key, key)) {
-    __atomic_store_n(&rsvp_ring_v1.open_keys[place], 0, __ATOMIC_RELAXED);
-  }
-  rsvp_impl_mark(RsvpSceneLane, RsvpSceneEnd, 0, name, key);
+  const struct RsvpSlot slot = rsvp_impl_mark(RsvpSceneLane, RsvpSceneEnd, 0, name);
+  const uint64_t key = rsvp_impl_key(&slot.name);
+  const int place = rsvp_impl_place(key, key);
+  if (place >= 0) __atomic_store_n(&rsvp_ring_v1.open_keys[place], 0, __ATOMIC_RELAXED);
 }
 
 static inline void rsvp_frame(void) {
@@ -247,7 +250,7 @@ static inline void rsvp_scene_end(const char* name) {
 
 static inline void rsvp_transaction_begin(const char* name, uint64_t id) {
   const struct RsvpName copy = rsvp_impl_name(name);
-  rsvp_impl_mark(RsvpWorkLane, RsvpWorkBegin, id, &copy, rsvp_impl_key(&copy));
+  rsvp_impl_mark(RsvpWorkLane, RsvpWorkBegin, id, &copy);
 }
 
 static inline void rsvp_transaction_end(uint64_t id) {
@@ -261,6 +264,8 @@ static inline void rsvp_hand_off(uint64_t id) {
 static inline void rsvp_take_up(uint64_t id) {
   rsvp_impl_nameless(RsvpWorkLane, RsvpTakeUp, id);
 }
+
+#undef RSVP_INLINE_
 
 // Sharing. A memfd lies over the ring, so that rsvp can read the last marks after an exit or a crash.
 

@@ -68,7 +68,7 @@ void MarkTranslator::add(const Mark& mark) {
     case Mark::Kind::Exec:
       scenes_.end_all();
       if (!open_transactions_.empty()) lose_transactions();
-      is_frame_length_unknown_ = last_frame_.has_value();
+      is_frame_length_unknown_ = had_frame_;
       return frames_.withdraw(FrameFeed::Rank::Markers);
   }
 }
@@ -76,9 +76,7 @@ void MarkTranslator::add(const Mark& mark) {
 void MarkTranslator::add_frame(const Mark& mark) {
   constexpr auto kRank = FrameFeed::Rank::Markers;
   if (!frames_.wants(kRank)) return;
-  // From a ring that was found after another's later frames had been sent.
-  if (mark.time < last_frame_) return frames_.lose(kRank, *last_frame_, 1);
-  last_frame_ = mark.time;
+  had_frame_ = true;
   const ThreadId thread = identify_(mark.tid);
   if (std::exchange(is_frame_length_unknown_, false)) {
     frames_.turn_to(kRank, marker_frame_source(), mark.time);

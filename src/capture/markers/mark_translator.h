@@ -43,7 +43,7 @@ class MarkTranslator {
   Timestamp run_began_;
   MarkedScenes scenes_;
   bool has_begun_ = false;
-  std::optional<Timestamp> last_frame_;
+  bool had_frame_ = false;
   bool is_frame_length_unknown_ = false;
   // So that an end whose beginning was not sent is not sent either.
   std::unordered_set<std::uint64_t> open_transactions_;

@@ -46,7 +46,7 @@ struct Slot {
   std::array<std::uint64_t, 5> name{};
 };
 
-// Follows the header.
+// Follows the header. A slot counts while it has its key, and its value is its number.
 struct OpenScenes {
   std::array<std::uint64_t, 64> keys{};
   std::array<Slot, 64> slots{};
@@ -56,7 +56,12 @@ constexpr std::uint64_t offset_of(Lane lane, std::uint64_t number) {
   return 8192 + (((lane * kSlots) + (number % kSlots)) * sizeof(Slot));
 }
 
-// Nothing unless the slot holds the whole mark of this number. An open scene has its key for a number.
+// Of the slot's name.
+std::uint64_t key_of(const Slot& slot);
+// The kind (8 bits) and tid (24) that the slot has, under a check (32) of all its fields and the mark's
+// number.
+std::uint64_t stamp_of(const Slot& slot, std::uint64_t number);
+// Nothing unless the slot holds the whole mark of this number.
 std::optional<Mark> decode(const Slot& slot, std::uint64_t number);
 
 }  // namespace rsvp::marker_ring

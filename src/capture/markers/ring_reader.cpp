@@ -139,8 +139,8 @@ std::vector<std::string> MarkerRingReader::scenes_open_at(Timestamp time) const 
   if (!read_(sizeof(marker_ring::Header), writable_bytes_of(table))) return {};
   std::vector<Mark> begins;
   for (std::size_t place = 0; place < table.keys.size(); ++place) {
-    const std::uint64_t key = table.keys.at(place);
-    auto begin = key == 0 ? std::nullopt : decode(table.slots.at(place), key);
+    const marker_ring::Slot& slot = table.slots.at(place);
+    auto begin = table.keys.at(place) == marker_ring::key_of(slot) ? decode(slot, slot.value) : std::nullopt;
     if (begin && begin->time < time) begins.push_back(std::move(*begin));
   }
   std::ranges::sort(begins, {}, &Mark::time);

@@ -51,7 +51,9 @@ Tid living_thread_of(const Process& process) {
 }
 
 InnerTids::InnerTids(const Process& process)
-    : process_(process), differ_(inner_tid_in(process, {process.pid().value})) {}
+    : process_(process), differ_(inner_tid_in(process, {process.pid().value})) {
+  if (differ_) list_threads();
+}
 
 Tid InnerTids::outer(Tid inner, Timestamp now) {
   if (!differ_) return inner;
