@@ -42,7 +42,7 @@ CallTree incoming_tree(const CallTree& all, FunctionId function) {
   constexpr std::size_t kMaxSteps = 2'000'000;
   constexpr std::size_t kMinDepth = 64;
   const auto has_own_samples = [&](const CallNode& node) {
-    return node.function == function && node.self.samples > 0;
+    return node.function == function && node.self.time > Duration{};
   };
   const auto paths = static_cast<std::size_t>(std::ranges::count_if(all.nodes, has_own_samples));
   const std::size_t max_depth = std::max(kMinDepth, kMaxSteps / (paths + 1));

@@ -5,6 +5,7 @@
 
 #include "analysis/shrink.h"
 #include "analysis/threads.h"
+#include "analysis/waits/wait_purpose.h"
 #include "model/text.h"
 
 namespace rsvp {
@@ -23,6 +24,7 @@ double smoothed(double average, double value, Duration interval, double time_con
 
 History::History(HistoryLimits limits, const FrameRules& frame_rules)
     : limits_(limits),
+      delays_(limits.switches, limits.waits, limits.fold_old_samples),
       shrink_at_rows_(limits.folded_stack_rows / 2),
       shrink_at_threads_(limits.ended_threads) {
   state_.functions.edit(kIncompleteFunction.value) = {.name = "[incomplete]", .full_name = "[incomplete]"};
@@ -31,9 +33,9 @@ History::History(HistoryLimits limits, const FrameRules& frame_rules)
   state_.functions.edit(kRunnableFunction.value) = {.name = "[runnable]", .full_name = "[runnable]"};
   state_.locations.edit(kNoStackLocation.value).frames = {{kNoStackFunction}};
   state_.locations.edit(kRunnableLocation.value).frames = {{kRunnableFunction}};
-  state_.frames.rules = frame_rules;
   state_.locations.edit(kIncompleteLocation.value).frames = {{kIncompleteFunction}};
   state_.locations.edit(kTrimmedLocation.value).frames = {{kTrimmedFunction}};
+  state_.frames.rules = frame_rules;
 }
 
 void History::add(const Event& event) {
@@ -123,6 +125,7 @@ void History::apply(const ThreadSeenBlocked& event) {
 }
 
 void History::apply(const ThreadEnded& event) {
+  delays_.timelines().end(event.id, event_time_);
   if (Thread* thread = edit(event.id)) {
     thread->state = ThreadState::Ended;
     thread->load = 0;
@@ -131,8 +134,7 @@ void History::apply(const ThreadEnded& event) {
 }
 
 void History::apply(const Sample& event) {
-  const StackId root = event.end == StackEnd::Entry ? StackId{} : stacks_.intern({}, kIncompleteLocation);
-  const StackId stack = stacks_.intern(root, event.stack);
+  const StackId stack = intern(event.stack, event.end);
   // Two samplers can deliver a few microseconds out of order, and queries search by time.
   const Timestamp time =
       state_.samples.empty() ? event_time_ : std::max(event_time_, state_.samples.back().time);
@@ -166,6 +168,40 @@ void History::apply(const Warning& event) {
   }
 }
 
+void History::apply(const WaitTracingChanged& event) {
+  state_.wait_tracing = event.tracing;
+  state_.was_ever_thinned = state_.was_ever_thinned || event.tracing.thinned;
+}
+
+void History::apply(const OutsiderFound& event) {
+  OutsiderFound& outsider = state_.outsiders.edit(event.id.value) = event;
+  outsider.name = printable(outsider.name);
+}
+
+void History::apply(const ThreadsSwitched& event) {
+  for (const Switch& change : event.switches) delays_.timelines().add(change);
+}
+
+void History::apply(const WaitSeen& event) {
+  const StackId stack =
+      event.stack.empty() ? StackId{} : intern(up_to_blocking_call(state_, event.stack), event.end);
+  delays_.timelines().describe_wait(event.thread, event_time_, event.kind, stack);
+}
+
+void History::apply(const ThreadFailed& event) {
+  state_.failure = {event.thread, event.stack.empty() ? StackId{} : intern(event.stack, event.end),
+                    event.inferred};
+  delays_.note_failure(event_time_);
+}
+
+void History::apply(const CaughtUp& event) {
+  for (const Warning& warning : delays_.catch_up(event_time_, event.is_last, state_, stacks_)) apply(warning);
+}
+
+StackId History::intern(std::span<const LocationId> stack, StackEnd end) {
+  return stacks_.intern(end == StackEnd::Entry ? StackId{} : stacks_.intern({}, kIncompleteLocation), stack);
+}
+
 Thread* History::edit(ThreadId id) {
   const auto index = state_.index_of(id);
   return index ? &state_.threads.edit(*index) : nullptr;
@@ -178,6 +214,8 @@ void History::retire_oldest_samples() {
       fold({sample.thread, sample.stack, {1, sample.weight}});
     }
   }
+  state_.timed_since =
+      std::max(state_.timed_since, state_.samples[decltype(state_.samples)::kPageSize - 1].time);
   state_.samples.drop_first_page();
 }
 
@@ -198,9 +236,11 @@ void History::shrink_if_due() {
        has_too_many_rows && state_.samples.size() >= kept + decltype(state_.samples)::kPageSize;)
     retire_oldest_samples();
   state_.stacks = std::exchange(stacks_, {}).rows();
-  forget_ended_threads(state_, limits_.ended_threads);
-  stacks_ = rebuild_stacks(state_, limits_.folded_stack_rows);
+  forget_ended_threads(state_, delays_.threads_in_use(state_), limits_.ended_threads);
+  stacks_ = rebuild_stacks(state_, limits_.folded_stack_rows,
+                           [this](const StackMove& move) { delays_.move_stacks(state_, move); });
   state_.stacks = {};
+  delays_.note_shrunk(state_);
 
   folded_index_ = {};
   for (const FoldedSamples& samples : std::exchange(state_.folded, {})) fold(samples);

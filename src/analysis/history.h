@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "analysis/frames/frame_ledger.h"
+#include "analysis/delays.h"
 #include "analysis/snapshot.h"
 #include "model/events.h"
 #include "model/flat_index.h"
@@ -14,7 +14,9 @@ struct HistoryLimits {
   std::size_t samples = 512'000;
   std::size_t stack_rows = 1'500'000;  // past this, the oldest samples go early
   std::size_t readings = 3'000;
-  // Whether samples past the limit are folded into totals, so that a report covers the whole run.
+  std::size_t switches = 300'000;
+  std::size_t waits = 256'000;
+  // Whether samples and waits past the limit are folded into totals, so that a report covers the whole run.
   bool fold_old_samples = false;
   // Past these, the rarest folded stacks lose their callers, and short-lived threads are pooled by name.
   std::size_t folded_stack_rows = 400'000;
@@ -49,10 +51,19 @@ class History {
   void apply(const SamplesLost& event);
   void apply(const ResourcesRead& event);
   void apply(const Warning& event);
-  template <class Other>
-  void apply(const Other& /*event*/) {}
+  void apply(const WaitTracingChanged& event);
+  void apply(const OutsiderFound& event);
+  void apply(const ThreadsSwitched& event);
+  void apply(const WaitSeen& event);
+  void apply(const ThreadFailed& event);
+  void apply(const CaughtUp& event);
+  template <class Mark>
+  void apply(const Mark& event) {
+    delays_.add(event_time_, event);
+  }
 
   Thread* edit(ThreadId id);
+  StackId intern(std::span<const LocationId> stack, StackEnd end);
   void retire_oldest_samples();
   void fold(const FoldedSamples& samples);
   void shrink_if_due();
@@ -60,6 +71,7 @@ class History {
   HistoryLimits limits_;
   Snapshot state_;  // all but its stack rows, which `stacks_` holds
   StackTable stacks_;
+  Delays delays_;
   FlatIndex<std::uint32_t> folded_index_;
   bool started_ = false;
   Timestamp event_time_;  // of the event being applied

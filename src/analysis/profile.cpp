@@ -2,61 +2,10 @@
 
 #include <algorithm>
 
+#include "analysis/selection.h"
+
 namespace rsvp {
 namespace {
-
-// Sums the samples that a query selects, by stack and by thread.
-class SampleCounter {
- public:
-  SampleCounter(const Snapshot& snapshot, const Query& query, Profile& profile) : profile_(profile) {
-    filters_threads_ = !query.threads.empty();
-    for (const Thread& thread : snapshot.threads) {
-      const auto is_named = [&](const std::string& name) { return matches(thread, name); };
-      if (std::ranges::any_of(query.threads, is_named)) slot_of(thread.id);
-    }
-  }
-
-  bool add(ThreadId thread, StackId stack, const Tally& tally) {
-    if (filters_threads_ && thread_slots_.find(thread.value) == nullptr) return false;
-    profile_.threads[slot_of(thread)].tally += tally;
-    const std::size_t slot = stack_slots_.find_or_insert(stack.value, [&] {
-      profile_.stacks.push_back({.stack = stack});
-      return profile_.stacks.size() - 1;
-    });
-    profile_.stacks[slot].tally += tally;
-    profile_.total += tally;
-    return true;
-  }
-
- private:
-  std::size_t slot_of(ThreadId thread) {
-    return thread_slots_.find_or_insert(thread.value, [&] {
-      profile_.threads.push_back({.thread = thread});
-      return profile_.threads.size() - 1;
-    });
-  }
-
-  Profile& profile_;
-  bool filters_threads_ = false;
-  FlatIndex<std::size_t> thread_slots_;
-  FlatIndex<std::size_t> stack_slots_;
-};
-
-void count_samples(const Snapshot& snapshot, const Query& query, Profile& profile) {
-  SampleCounter counter(snapshot, query, profile);
-  for (std::size_t i = snapshot.samples.size(); i-- > 0;) {
-    const StoredSample& sample = snapshot.samples[i];
-    if (query.after && sample.time <= *query.after) break;
-    if (query.newest && profile.total.samples >= *query.newest) break;
-    if (counter.add(sample.thread, sample.stack, {1, sample.weight})) profile.oldest = sample.time;
-  }
-  if (!query.after && !query.newest) {
-    for (const FoldedSamples& samples : snapshot.folded)
-      counter.add(samples.thread, samples.stack, samples.tally);
-  }
-  std::ranges::sort(profile.threads, {},
-                    [](const ThreadTally& row) { return std::pair(-row.tally.time, row.thread); });
-}
 
 std::vector<bool> merged_functions(const Snapshot& snapshot, const Query& query) {
   std::vector<bool> merged(snapshot.functions.size());
@@ -135,7 +84,7 @@ void count_functions(const Snapshot& snapshot, Profile& profile) {
 Profile make_profile(const Snapshot& snapshot, const Query& query) {
   Profile profile;
   profile.merged = merged_functions(snapshot, query);
-  count_samples(snapshot, query, profile);
+  select_time(snapshot, query, profile);
   build_tree(snapshot, profile);
   count_functions(snapshot, profile);
   return profile;

@@ -1,7 +1,6 @@
 #include "analysis/shrink.h"
 
 #include <algorithm>
-#include <numeric>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -39,13 +38,14 @@ class StackMover {
 
 }  // namespace
 
-void forget_ended_threads(Snapshot& state, std::size_t limit) {
-  std::unordered_set<ThreadId> sampled;
+void forget_ended_threads(Snapshot& state, std::unordered_set<ThreadId> in_use, std::size_t limit) {
   std::unordered_set<ThreadId> folded;
-  for (const StoredSample& sample : state.samples) sampled.insert(sample.thread);
+  for (const StoredSample& sample : state.samples) in_use.insert(sample.thread);
+  for (const StoredWait& wait : state.waits) in_use.insert(wait.thread);
+  for (const FoldedWaits& waits : state.folded_waits) folded.insert(waits.thread);
   for (const FoldedSamples& samples : state.folded) folded.insert(samples.thread);
   const auto is_history = [&](const Thread& thread) {
-    return thread.state == ThreadState::Ended && !sampled.contains(thread.id);
+    return thread.state == ThreadState::Ended && !in_use.contains(thread.id);
   };
   const auto is_poolable = [&](const Thread& thread) {
     return is_history(thread) && thread.born_during_run && folded.contains(thread.id);
@@ -71,14 +71,24 @@ void forget_ended_threads(Snapshot& state, std::size_t limit) {
     kept.push_back(std::move(thread));
   }
   state.threads = std::move(kept);
-  for (std::size_t i = 0; i < state.folded.size(); ++i) {
-    const auto entry = pool_of.find(state.folded[i].thread);
-    if (entry != pool_of.end()) state.folded.edit(i).thread = entry->second;
-  }
+  const auto move_to_pools = [&](auto& rows) {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const auto entry = pool_of.find(rows[i].thread);
+      if (entry != pool_of.end()) rows.edit(i).thread = entry->second;
+    }
+  };
+  move_to_pools(state.folded);
+  move_to_pools(state.folded_waits);
 }
 
-StackTable rebuild_stacks(Snapshot& state, std::size_t folded_row_limit) {
+StackTable rebuild_stacks(Snapshot& state, std::size_t folded_row_limit,
+                          const std::function<void(const StackMove&)>& move_others) {
   StackMover mover(state.stacks);
+  move_others([&](StackId stack) { return mover.move(stack); });
+  for (std::size_t i = 0; i < state.waits.size(); ++i) {
+    StackId& stack = state.waits.edit(i).occupation.stack;
+    stack = mover.move(stack);
+  }
   for (std::size_t i = 0; i < state.samples.size(); ++i) {
     StackId& stack = state.samples.edit(i).stack;
     stack = mover.move(stack);
@@ -87,17 +97,22 @@ StackTable rebuild_stacks(Snapshot& state, std::size_t folded_row_limit) {
     Thread& thread = state.threads.edit(i);
     thread.ran_in = mover.move(thread.ran_in);
     thread.blocked_in = mover.move(thread.blocked_in);
+    thread.occupation.stack = mover.move(thread.occupation.stack);
   }
 
-  std::vector<std::uint32_t> heaviest_first(state.folded.size());
-  std::iota(heaviest_first.begin(), heaviest_first.end(), 0U);
-  std::ranges::stable_sort(heaviest_first, std::greater{},
-                           [&](std::uint32_t index) { return state.folded[index].tally.time; });
-  const std::size_t row_limit = mover.rows() + folded_row_limit;
-  for (const std::uint32_t index : heaviest_first) {
-    StackId& stack = state.folded.edit(index).stack;
-    stack = mover.rows() < row_limit ? mover.move(stack) : mover.trim(stack);
+  std::vector<std::pair<Duration, StackId*>> folded;
+  for (std::size_t i = 0; i < state.folded.size(); ++i) {
+    FoldedSamples& samples = state.folded.edit(i);
+    folded.emplace_back(samples.tally.time, &samples.stack);
   }
+  for (std::size_t i = 0; i < state.folded_waits.size(); ++i) {
+    FoldedWaits& waits = state.folded_waits.edit(i);
+    if (waits.occupation.stack) folded.emplace_back(waits.time, &waits.occupation.stack);
+  }
+  std::ranges::stable_sort(folded, std::greater{}, [](const auto& entry) { return entry.first; });
+  const std::size_t row_limit = mover.rows() + folded_row_limit;
+  for (const auto& [time, stack] : folded)
+    *stack = mover.rows() < row_limit ? mover.move(*stack) : mover.trim(*stack);
   return std::move(mover).finish();
 }
 

@@ -87,6 +87,7 @@ struct Snapshot {
   Timestamp timed_since;   // older samples or waits have been folded or dropped
   Timestamp caught_up_at;  // waits, frames and transactions are known up to here
   WaitTracing wait_tracing;
+  bool was_ever_thinned = false;
   PagedVector<OutsiderFound, 16> outsiders;
   FrameRecord frames;
   std::vector<TransactionKind> transactions;

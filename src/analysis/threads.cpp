@@ -5,14 +5,13 @@
 
 namespace rsvp {
 
-namespace {
-
-bool is_c_library(const Module& module) {
-  return module.name.starts_with("libc.so") || module.name.starts_with("libc-") ||
-         module.name.starts_with("libpthread") || module.name.starts_with("ld-musl");
+bool is_in_c_library(const Snapshot& snapshot, LocationId location) {
+  const ModuleId module = snapshot[location].module;
+  if (!module) return false;
+  const std::string& name = snapshot[module].name;
+  return name.starts_with("libc.so") || name.starts_with("libc-") || name.starts_with("libpthread") ||
+         name.starts_with("ld-musl");
 }
-
-}  // namespace
 
 double recent_load(const Thread& thread, Timestamp now) {
   const double idle_seconds = std::max(0.0, to_seconds(now - thread.read_at));
@@ -42,7 +41,8 @@ ThreadPlace place_of(const Snapshot& snapshot, const Thread& thread) {
   const StackId stack = blocked ? thread.blocked_in : thread.ran_in;
   if (!stack) return {};
   const Location& leaf = snapshot[snapshot[stack].location];
-  if (!blocked || !is_c_library(snapshot[leaf.module])) return {.function = leaf.frames.back().function};
+  if (!blocked || !is_in_c_library(snapshot, snapshot[stack].location))
+    return {.function = leaf.frames.back().function};
 
   const Location* called = &leaf;
   for (StackId row = snapshot[stack].parent; row; row = snapshot[row].parent) {

@@ -22,7 +22,8 @@ constexpr Duration kPatienceForNames = 120s;
 constexpr Duration kPatienceForDownloads = 15s;
 
 // Without a window, times matter only until hitches and transactions have been traced.
-constexpr HistoryLimits kWholeRunLimits{.samples = 65'536, .readings = 64, .fold_old_samples = true};
+constexpr HistoryLimits kWholeRunLimits{
+    .samples = 65'536, .readings = 64, .switches = 150'000, .waits = 4096, .fold_old_samples = true};
 
 std::string progress_text(const Snapshot& snapshot, std::optional<Duration> duration) {
   return fmt::format(

@@ -23,7 +23,7 @@ std::vector<FunctionId> functions_of(const Snapshot& snapshot, StackId stack);
 // Where a stack is, for a line of text: "decode_png", or for a wait "load_level > read". Empty for none.
 std::string place_text(const Snapshot& snapshot, StackId stack, Activity activity);
 
-// "running in decode_png", "waiting (disk) in load_level > read, until I/O".
+// "running in decode_png", "waiting (disk) in load_level > read, ended by I/O".
 std::string step_text(const Snapshot& snapshot, const PathStep& step);
 
 // "main > loader (disk) > loader > main".

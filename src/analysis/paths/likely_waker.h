@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/snapshot.h"
+#include "analysis/waits/timelines.h"
+
+namespace rsvp {
+
+// Where wake-ups cannot be seen, the switches around the end of a wait for a lock often leave one candidate.
+class WakerInference {
+ public:
+  // For waits that end after `since`.
+  WakerInference(const Snapshot& state, const Timelines& timelines, Timestamp since)
+      : state_(state), timelines_(timelines), since_(since) {}
+
+  // None unless the evidence points to exactly one thread.
+  ThreadId likely_waker(ThreadId thread, const Timeline::Entry& wait, Timestamp end);
+
+ private:
+  using Suspects = std::vector<std::pair<ThreadId, const Timeline*>>;
+  const Suspects& active_threads();
+
+  const Snapshot& state_;
+  const Timelines& timelines_;
+  Timestamp since_;
+  std::optional<Suspects> active_;
+};
+
+}  // namespace rsvp

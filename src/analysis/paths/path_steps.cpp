@@ -1,0 +1,245 @@
+#include "analysis/paths/path_steps.h"
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kMostSteps = 48;
+// Interruptions vanish into the steps around them, but change no step by more than this share.
+constexpr int kInterruptionsPerStep = 50;
+
+using Steps = std::vector<PathStep>;
+
+void weigh_pieces(const Snapshot& state, Steps& pieces, StackId no_stack) {
+  std::size_t next = state.samples.partition_point(
+      [&](const StoredSample& sample) { return sample.time <= pieces.front().begin; });
+  for (PathStep& piece : pieces) {
+    Duration sampled{};
+    for (; next < state.samples.size() && state.samples[next].time <= piece.end; ++next) {
+      const StoredSample& sample = state.samples[next];
+      if (sample.thread != piece.thread || piece.state == Activity::Waiting) continue;
+      piece.weights.push_back(
+          {sample.thread, sample.stack, Activity::Running, WaitKind::Unknown, {1, sample.weight}});
+      sampled += sample.weight;
+    }
+    // A thread that never switches is in no record, but its samples show what it did.
+    if (piece.state == Activity::Unknown && sampled * 10 >= piece.length() * 8)
+      piece.state = Activity::Running;
+    if (piece.state == Activity::Running) continue;
+    const Duration rest = piece.state == Activity::Unknown ? piece.length() - sampled : piece.length();
+    piece.weights.push_back(
+        {piece.thread, piece.stack ? piece.stack : no_stack, piece.state, piece.kind, {0, rest}});
+  }
+}
+
+auto likeness_of(const PathStep& step) {
+  return std::tuple(step.thread, step.state, step.kind, step.is_queued,
+                    step.state == Activity::Waiting ? step.stack : StackId{});
+}
+
+void take_weights(PathStep& into, const PathStep& from) {
+  into.weights.insert(into.weights.end(), from.weights.begin(), from.weights.end());
+}
+
+void extend(PathStep& step, const PathStep& next) {
+  step.end = next.end;
+  take_weights(step, next);
+}
+
+// A step takes in what briefly interrupts it.
+Steps without_interruptions(Steps pieces) {
+  Steps steps;
+  Duration taken_in{};  // by the last step
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    PathStep& piece = pieces[i];
+    if (!steps.empty() && piece.link == PathStep::Link::SameThread &&
+        likeness_of(steps.back()) == likeness_of(piece)) {
+      extend(steps.back(), piece);
+      if (piece.state == Activity::Waiting) steps.back().ended_by = piece.ended_by;
+      continue;
+    }
+    std::size_t resumed = i;
+    const Duration allowed =
+        steps.empty() ? Duration{} : steps.back().length() / kInterruptionsPerStep - taken_in;
+    while (resumed < pieces.size() && pieces[resumed].end - piece.begin <= allowed &&
+           likeness_of(pieces[resumed]) != likeness_of(steps.back()))
+      ++resumed;
+    if (resumed > i && resumed < pieces.size() && likeness_of(pieces[resumed]) == likeness_of(steps.back())) {
+      taken_in += pieces[resumed].begin - piece.begin;
+      for (; i < resumed; ++i) extend(steps.back(), pieces[i]);
+      extend(steps.back(), pieces[resumed]);
+      continue;
+    }
+    taken_in = {};
+    steps.push_back(std::move(piece));
+  }
+  return steps;
+}
+
+// Nearly every wake-up leaves a thread runnable for some microseconds, which is not worth a step.
+Steps without_wake_up_delays(Steps steps) {
+  const Duration span = steps.back().end - steps.front().begin;
+  const Duration least = std::min<Duration>(span / kInterruptionsPerStep, std::chrono::microseconds(250));
+  Steps kept;
+  for (PathStep& step : steps) {
+    PathStep* before = kept.empty() ? nullptr : &kept.back();
+    if (before != nullptr && before->state == Activity::Runnable && before->length() < least &&
+        before->thread == step.thread && step.state == Activity::Running &&
+        step.link == PathStep::Link::SameThread) {
+      before->state = Activity::Running;
+      before->pieces = step.pieces;
+      before->is_queued = step.is_queued;
+      extend(*before, step);
+    } else {
+      kept.push_back(std::move(step));
+    }
+  }
+  return kept;
+}
+
+// Sums steps that are alike, and lays them end to end in order of appearance.
+void append_regrouped(Steps& steps, std::span<PathStep> run, bool ignores_stacks) {
+  const std::size_t first = steps.size();
+  std::map<decltype(likeness_of(run.front())), std::size_t> index;
+  Timestamp time = run.front().begin;
+  for (PathStep& step : run) {
+    auto likeness = likeness_of(step);
+    if (ignores_stacks) std::get<StackId>(likeness) = {};
+    const auto [entry, is_new] = index.try_emplace(likeness, steps.size());
+    if (is_new) {
+      steps.push_back(std::move(step));
+      continue;
+    }
+    PathStep& sum = steps[entry->second];
+    sum.end += step.length();
+    sum.pieces += step.pieces;
+    if (sum.ended_by != step.ended_by) sum.ended_by = {};
+    take_weights(sum, step);
+  }
+  for (std::size_t i = first; i < steps.size(); ++i) {
+    steps[i].end = time + steps[i].length();
+    steps[i].begin = std::exchange(time, steps[i].end);
+  }
+}
+
+template <class Continues>
+Steps regrouped(Steps steps, bool ignores_stacks, Continues continues) {
+  Steps result;
+  for (std::size_t begin = 0; begin < steps.size();) {
+    std::size_t end = begin + 1;
+    while (end < steps.size() && continues(steps[end - 1], steps[end])) ++end;
+    const std::span run(steps.data() + begin, end - begin);
+    if (run.size() > 3) {
+      append_regrouped(result, run, ignores_stacks);
+    } else {
+      std::ranges::move(run, std::back_inserter(result));
+    }
+    begin = end;
+  }
+  return result;
+}
+
+bool is_preemption(const PathStep& before, const PathStep& step) {
+  const auto is_ready = [](const PathStep& s) {
+    return s.state == Activity::Running || s.state == Activity::Runnable;
+  };
+  return is_ready(before) && is_ready(step) && before.thread == step.thread &&
+         step.link == PathStep::Link::SameThread && before.is_queued == step.is_queued;
+}
+
+// Among hundreds of threads even that leaves too many, and the shortest go into their neighbours.
+void absorb_shortest(Steps& steps) {
+  if (steps.size() <= kMostSteps) return;
+  std::vector<Duration> lengths;
+  for (const PathStep& step : steps) lengths.push_back(step.length());
+  std::ranges::sort(lengths, std::greater{});
+  Steps kept;
+  bool is_mixture = false;
+  for (PathStep& step : steps) {
+    const bool is_short = step.length() <= lengths[kMostSteps / 2];
+    if (is_short && is_mixture) {
+      extend(kept.back(), step);
+      kept.back().pieces += step.pieces;
+      kept.back().state = Activity::Unknown;
+    } else {
+      kept.push_back(std::move(step));
+    }
+    is_mixture = is_short;
+  }
+  steps = std::move(kept);
+}
+
+// Samples scatter over the lines of a function, so the heaviest stack alone could be any. This goes down
+// from the root, each time into the callee that has the most.
+StackId dominant_stack(const Snapshot& state, const PathStep& step, StackId no_stack) {
+  const Activity activity = step.state == Activity::Unknown ? Activity::Running : step.state;
+  struct Candidate {
+    const StackWeight* weight;
+    std::vector<LocationId> locations;
+  };
+  std::vector<Candidate> candidates;
+  for (const StackWeight& weight : step.weights) {
+    if (weight.activity == activity && weight.thread == step.thread && weight.stack != no_stack)
+      candidates.push_back({&weight, locations_of(state.stacks, weight.stack)});
+  }
+  for (std::size_t depth = 0; candidates.size() > 1; ++depth) {
+    const auto function_of = [&](const Candidate& candidate) {
+      return depth < candidate.locations.size() ? state[candidate.locations[depth]].frames.front().function
+                                                : FunctionId{};
+    };
+    std::map<FunctionId, Duration> times;
+    for (const Candidate& candidate : candidates)
+      times[function_of(candidate)] += candidate.weight->tally.time;
+    const FunctionId most =
+        std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; })->first;
+    std::erase_if(candidates, [&](const Candidate& candidate) { return function_of(candidate) != most; });
+    if (!most) break;
+  }
+  return candidates.empty() ? StackId{} : candidates.front().weight->stack;
+}
+
+}  // namespace
+
+void sum_weights(std::vector<StackWeight>& weights) {
+  const auto key = [](const StackWeight& weight) {
+    return std::tuple(weight.stack, weight.thread, weight.activity, weight.kind);
+  };
+  std::ranges::sort(weights, {}, key);
+  std::vector<StackWeight> sums;
+  for (const StackWeight& weight : weights) {
+    if (!sums.empty() && key(sums.back()) == key(weight)) {
+      sums.back().tally += weight.tally;
+    } else {
+      sums.push_back(weight);
+    }
+  }
+  std::ranges::stable_sort(sums, std::greater{}, [](const StackWeight& weight) { return weight.tally.time; });
+  weights.assign(sums.begin(), sums.end());
+  weights.shrink_to_fit();
+}
+
+std::vector<PathStep> steps_from(const Snapshot& state, std::vector<PathStep> pieces, StackId no_stack) {
+  if (pieces.empty()) return {};
+  const Duration span = pieces.back().end - pieces.front().begin;
+  weigh_pieces(state, pieces, no_stack);
+  Steps steps = without_wake_up_delays(without_interruptions(std::move(pieces)));
+  steps = regrouped(std::move(steps), false, is_preemption);
+  for (Duration shortest = span / 256; steps.size() > kMostSteps && shortest < 4 * span;
+       shortest = shortest * 4 + Duration(1)) {
+    steps = regrouped(std::move(steps), shortest > span / 8,
+                      [shortest](const PathStep& before, const PathStep& step) {
+                        return before.length() <= shortest && step.length() <= shortest;
+                      });
+  }
+  absorb_shortest(steps);
+  for (PathStep& step : steps) {
+    sum_weights(step.weights);
+    step.stack = dominant_stack(state, step, no_stack);
+  }
+  return steps;
+}
+
+}  // namespace rsvp

@@ -1,0 +1,190 @@
+#include "analysis/paths/path_walk.h"
+
+#include <algorithm>
+
+#include "analysis/paths/likely_waker.h"
+#include "analysis/waits/wait_purpose.h"
+
+namespace rsvp {
+namespace {
+
+using namespace std::chrono_literals;
+using Link = PathStep::Link;
+
+constexpr Duration kBriefWait = 500us;
+constexpr std::size_t kMostAwaitingThreads = 64;
+// Past this, the walk no longer looks for a way back that it may have to give up.
+constexpr std::size_t kMostPiecesGivenUp = 20'000;
+
+class PathWalk {
+ public:
+  PathWalk(const Snapshot& state, const Timelines& timelines, const PathQuestion& question)
+      : state_(state),
+        timelines_(timelines),
+        question_(question),
+        inference_(state, timelines, question.begin) {}
+
+  std::vector<PathStep> pieces() && {
+    walk({question_.thread, question_.end}, question_.begin);
+    std::ranges::reverse(pieces_);
+    if (!pieces_.empty()) set_link(pieces_.front(), Link::SameThread);
+    return std::move(pieces_);
+  }
+
+ private:
+  struct Place {
+    ThreadId thread;
+    Timestamp time;
+  };
+
+  static void set_link(PathStep& piece, Link link, bool is_inferred = false, StackId woken_in = {}) {
+    piece.link = link;
+    piece.link_is_inferred = is_inferred;
+    piece.woken_in = woken_in;
+  }
+
+  void link_latest(Link link, bool is_inferred = false, StackId woken_in = {}) {
+    if (!pieces_.empty()) set_link(pieces_.back(), link, is_inferred, woken_in);
+  }
+
+  bool is_awaiting(ThreadId thread) const { return std::ranges::count(awaiting_, thread) > 0; }
+  bool leads_home(ThreadId thread) const {
+    return !question_.origin || thread == question_.origin || is_awaiting(thread);
+  }
+  bool may_look_ahead() const { return given_up_ < kMostPiecesGivenUp; }
+
+  // Ends at `floor`, or earlier on a thread that is waiting for this part of the path.
+  Place walk(Place at, Timestamp floor) {
+    while (at.time > floor && !is_awaiting(at.thread)) at = step_back(at, floor);
+    return at;
+  }
+
+  Place walk_for(ThreadId awaiting, Place from, Timestamp floor) {
+    awaiting_.push_back(awaiting);
+    const Place reached = walk(from, floor);
+    awaiting_.pop_back();
+    return reached;
+  }
+
+  Place step_back(Place at, Timestamp floor) {
+    const Timeline& timeline = timelines_.of(at.thread);
+    const auto index = timeline.index_before(at.time);
+    const std::size_t next = index ? *index + 1 : 0;
+    const bool ends_here = next < timeline.entries.size() && timeline.entries[next].time == at.time;
+    const Waker waker = ends_here ? timeline.entries[next].waker : Waker{};
+    if (waker.kind == Waker::Kind::Creator && may_jump(at, waker.thread)) {
+      link_latest(Link::Created);
+      return {waker.thread, at.time};
+    }
+    const Timestamp begin = index ? std::max(floor, timeline.entries[*index].time) : floor;
+    const Occupation occupation =
+        index ? timeline.entries[*index].occupation : Occupation{.activity = Activity::Unknown};
+    if (occupation.activity != Activity::Waiting) return pass_stretch(at, begin, occupation, floor);
+
+    const bool is_known = waker.kind == Waker::Kind::Thread;
+    ThreadId waking = is_known ? waker.thread : ThreadId{};
+    if (ends_here && waker.kind == Waker::Kind::Unknown)
+      waking = inference_.likely_waker(at.thread, timeline.entries[*index], at.time);
+    if (may_jump(at, waking)) {
+      link_latest(Link::Woken, !is_known, occupation.stack);
+      return follow_waker(at, begin, occupation, waking, floor);
+    }
+    add_piece(at, begin, occupation).ended_by = is_known ? Waker{} : waker;
+    return {at.thread, begin};
+  }
+
+  // Faulty records could make threads wake each other in a circle, all at one instant.
+  bool may_jump(Place from, ThreadId to) {
+    jumps_ = from.time == jumped_at_ ? jumps_ + 1 : 1;
+    jumped_at_ = from.time;
+    return to && to != from.thread && jumps_ < kMostAwaitingThreads &&
+           awaiting_.size() < kMostAwaitingThreads;
+  }
+
+  // What the waker did before the wait began matters only if the awaiting side had set it going.
+  Place follow_waker(Place at, Timestamp wait_begin, const Occupation& wait, ThreadId waker,
+                     Timestamp floor) {
+    const Duration length = at.time - wait_begin;
+    const bool is_brief = length < kBriefWait && length * 20 < at.time - floor && wait_begin > floor;
+    const bool looks_ahead = may_look_ahead() && !is_brief && !waits_for_mutex(state_, wait.stack);
+    const Place reached = walk_for(at.thread, {waker, at.time}, looks_ahead ? floor : wait_begin);
+    const bool is_home = reached.thread == at.thread || leads_home(reached.thread);
+    if (wait_begin == floor || (is_home && (looks_ahead || reached.time > wait_begin))) return reached;
+    give_up_before(wait_begin);
+    link_latest(Link::Awaited);
+    return {at.thread, wait_begin};
+  }
+
+  Place pass_stretch(Place at, Timestamp begin, const Occupation& occupation, Timestamp floor) {
+    const Timeline::TakeUp* take_up = take_up_within(at, begin, floor);
+    if (take_up != nullptr) begin = take_up->time;
+    add_piece(at, begin, occupation);
+    return take_up != nullptr ? follow_hand_off(at.thread, *take_up, floor) : Place{at.thread, begin};
+  }
+
+  const Timeline::TakeUp* take_up_within(Place at, Timestamp begin, Timestamp floor) const {
+    const bool is_the_frame = !question_.is_asynchronous && at.thread == question_.thread;
+    if (is_queued_ || is_the_frame || !may_look_ahead() || hand_offs_ >= kMostAwaitingThreads) return nullptr;
+    const std::vector<Timeline::TakeUp>& take_ups = timelines_.of(at.thread).take_ups;
+    const auto after = std::ranges::lower_bound(take_ups, at.time, {}, &Timeline::TakeUp::time);
+    if (after == take_ups.begin()) return nullptr;
+    const Timeline::TakeUp& latest = *(after - 1);
+    return latest.time >= begin && latest.handed_off_at >= floor ? &latest : nullptr;
+  }
+
+  // While the call was in the queue, it was held up by whatever its thread did instead.
+  Place follow_hand_off(ThreadId thread, const Timeline::TakeUp& take_up, Timestamp floor) {
+    is_queued_ = true;
+    const Place taken{thread, take_up.time};
+    Place reached = take_up.from == thread ? walk(taken, take_up.handed_off_at)
+                                           : walk_for(take_up.from, taken, take_up.handed_off_at);
+    is_queued_ = false;
+    if (reached.time == take_up.handed_off_at) {
+      link_latest(Link::HandedOff);
+      reached.thread = take_up.from;
+    }
+    ++hand_offs_;
+    reached = walk(reached, floor);
+    --hand_offs_;
+    if (leads_home(reached.thread)) return reached;
+    give_up_before(take_up.time);
+    link_latest(Link::SameThread);
+    return taken;
+  }
+
+  PathStep& add_piece(Place at, Timestamp begin, const Occupation& occupation) {
+    return pieces_.emplace_back(PathStep{.thread = at.thread,
+                                         .state = occupation.activity,
+                                         .begin = begin,
+                                         .end = at.time,
+                                         .stack = occupation.stack,
+                                         .kind = occupation.kind,
+                                         .is_queued = is_queued_});
+  }
+
+  void give_up_before(Timestamp time) {
+    for (++given_up_; !pieces_.empty() && pieces_.back().end <= time; ++given_up_) pieces_.pop_back();
+    if (!pieces_.empty()) pieces_.back().begin = time;
+  }
+
+  const Snapshot& state_;
+  const Timelines& timelines_;
+  const PathQuestion& question_;
+  WakerInference inference_;
+  std::vector<PathStep> pieces_;  // the last one first
+  std::vector<ThreadId> awaiting_;
+  std::size_t given_up_ = 0;
+  std::size_t hand_offs_ = 0;
+  std::size_t jumps_ = 0;
+  Timestamp jumped_at_;
+  bool is_queued_ = false;
+};
+
+}  // namespace
+
+std::vector<PathStep> walk_back(const Snapshot& state, const Timelines& timelines,
+                                const PathQuestion& question) {
+  return PathWalk(state, timelines, question).pieces();
+}
+
+}  // namespace rsvp

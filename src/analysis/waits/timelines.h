@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "analysis/paths/episode.h"
+#include "analysis/waits/stored_wait.h"
+
+namespace rsvp {
+
+// What one thread has been doing lately.
+struct Timeline {
+  // It lasts until the next one.
+  struct Entry {
+    Timestamp time;
+    Occupation occupation;
+    Waker waker;  // of the wait before it
+  };
+  struct TakeUp {
+    Timestamp time;
+    Timestamp handed_off_at;
+    ThreadId from;
+  };
+
+  std::vector<Entry> entries;
+  std::vector<TakeUp> take_ups;
+  std::optional<Timestamp> ended_at;
+  std::size_t settled = 0;  // so many entries have gone into the snapshot's waits
+
+  // The entry that holds the instant just before `time`.
+  std::optional<std::size_t> index_before(Timestamp time) const;
+};
+
+// The recent switches of all threads. Paths are traced from these, so no snapshot needs them.
+class Timelines {
+ public:
+  explicit Timelines(std::size_t entry_limit) : entry_limit_(entry_limit) {}
+
+  void add(const Switch& change);
+  void describe_wait(ThreadId thread, Timestamp time, WaitKind kind, StackId stack);
+  void take_up(ThreadId thread, const Timeline::TakeUp& take_up);
+  void end(ThreadId thread, Timestamp time);
+
+  // Empty for a thread that has not been seen to switch.
+  const Timeline& of(ThreadId thread) const;
+  const std::map<ThreadId, Timeline>& all() const { return timelines_; }
+  std::map<ThreadId, Timeline>& all() { return timelines_; }
+
+  // The busiest threads lose their past first, so that a bystander cannot push out the thread that matters.
+  void trim();
+  void move_stacks(const StackMove& move);
+
+ private:
+  void forget_ended();
+
+  std::size_t entry_limit_;
+  std::size_t size_ = 0;
+  std::size_t ended_ = 0;
+  std::map<ThreadId, Timeline> timelines_;
+};
+
+}  // namespace rsvp

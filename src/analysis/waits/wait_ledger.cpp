@@ -1,0 +1,127 @@
+#include "analysis/waits/wait_ledger.h"
+
+#include <algorithm>
+
+namespace rsvp {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A wait is likelier to be seen the longer it is, so it may stand only for waits of about its own length.
+constexpr std::array<Duration, 5> kWaitLengthClasses{100us, 500us, 2ms, 8ms, 32ms};
+constexpr Duration kExampleLifetime = 5s;
+
+// Where a thread was when it lost its CPU is not recorded, so its last sample has to tell.
+StackId last_sampled_stack(const Snapshot& state, ThreadId thread, Timestamp time) {
+  constexpr std::size_t kSamplesSearched = 128;
+  const std::size_t end =
+      state.samples.partition_point([time](const StoredSample& sample) { return sample.time <= time; });
+  for (std::size_t i = end; i-- > 0 && end - i <= kSamplesSearched;) {
+    if (state.samples[i].thread == thread) return state.samples[i].stack;
+  }
+  return {};
+}
+
+void place_runnable(ThreadId thread, Timeline& timeline, std::size_t index, const Snapshot& state,
+                    StackTable& stacks) {
+  Timeline::Entry& entry = timeline.entries[index];
+  if (entry.occupation.activity != Activity::Runnable || entry.occupation.stack) return;
+  const Occupation before = index > 0 ? timeline.entries[index - 1].occupation : Occupation{};
+  const StackId stack =
+      before.activity == Activity::Waiting ? before.stack : last_sampled_stack(state, thread, entry.time);
+  entry.occupation.stack =
+      stacks.intern(stack ? stack : stacks.intern({}, kNoStackLocation), kRunnableLocation);
+}
+
+void note_unfinished(ThreadId thread, const Timeline::Entry* entry, Snapshot& state, StackTable& stacks) {
+  const auto index = state.index_of(thread);
+  if (!index) return;
+  const auto since = entry != nullptr ? std::optional(entry->time) : std::nullopt;
+  Occupation occupation = entry != nullptr ? entry->occupation : Occupation{};
+  if (occupation.activity == Activity::Waiting && !occupation.stack)
+    occupation.stack = stacks.intern({}, kNoStackLocation);
+  // Writing would copy a page that snapshots share.
+  if (state.threads[*index].occupied_since == since && state.threads[*index].occupation == occupation) return;
+  Thread& edited = state.threads.edit(*index);
+  edited.occupied_since = since;
+  edited.occupation = occupation;
+}
+
+}  // namespace
+
+void WaitLedger::catch_up(Timestamp until, Timelines& timelines, Snapshot& state, StackTable& stacks) {
+  std::vector<StoredWait> finished;
+  for (auto& [thread, timeline] : timelines.all()) {
+    if (timeline.settled < timeline.entries.size()) settle(thread, timeline, until, state, stacks, finished);
+  }
+  std::ranges::sort(finished, {}, &StoredWait::end);
+  for (const StoredWait& wait : finished) state.waits.push_back(wait);
+
+  constexpr std::size_t kPage = decltype(state.waits)::kPageSize;
+  for (; state.waits.size() >= limit_ + kPage; state.waits.drop_first_page()) {
+    state.timed_since = std::max(state.timed_since, state.waits[kPage - 1].end);
+    for (std::size_t i = 0; folds_ && i < kPage; ++i)
+      fold({state.waits[i].thread, state.waits[i].occupation, state.waits[i].time}, state);
+  }
+}
+
+void WaitLedger::settle(ThreadId thread, Timeline& timeline, Timestamp until, Snapshot& state,
+                        StackTable& stacks, std::vector<StoredWait>& finished) {
+  std::map<Occupation, StoredWait> sums;
+  const Timeline::Entry* unfinished = nullptr;
+  for (; timeline.settled < timeline.entries.size(); ++timeline.settled) {
+    const Timeline::Entry& entry = timeline.entries[timeline.settled];
+    if (entry.time > until) break;
+    place_runnable(thread, timeline, timeline.settled, state, stacks);
+    const bool is_last = timeline.settled + 1 == timeline.entries.size();
+    const Timestamp end = is_last ? std::max(entry.time, timeline.ended_at.value_or(Timestamp::max()))
+                                  : timeline.entries[timeline.settled + 1].time;
+    if (end > until) {
+      unfinished = &entry;
+      break;
+    }
+    if (end == entry.time) continue;
+    const Occupation occupation = with_stack(thread, entry, end - entry.time, stacks);
+    StoredWait& sum =
+        sums.try_emplace(occupation, StoredWait{entry.time, end, {}, thread, occupation}).first->second;
+    sum.end = end;
+    sum.time += end - entry.time;
+  }
+  for (const auto& [occupation, sum] : sums) finished.push_back(sum);
+  note_unfinished(thread, unfinished, state, stacks);
+  if (timeline.ended_at) examples_.erase(thread);
+}
+
+Occupation WaitLedger::with_stack(ThreadId thread, const Timeline::Entry& wait, Duration length,
+                                  StackTable& stacks) {
+  Occupation occupation = wait.occupation;
+  if (occupation.activity != Activity::Waiting) return occupation;
+  if (const auto* bound = std::ranges::lower_bound(kWaitLengthClasses, length);
+      bound != kWaitLengthClasses.end()) {
+    Example& example = examples_[thread].at(static_cast<std::size_t>(bound - kWaitLengthClasses.begin()));
+    const bool is_alike = occupation.kind == WaitKind::Unknown || occupation.kind == example.occupation.kind;
+    if (occupation.stack) {
+      example = {wait.time, occupation};
+    } else if (example.occupation.stack && is_alike && wait.time - example.seen_at < kExampleLifetime) {
+      occupation = example.occupation;
+      occupation.is_estimated = true;
+    }
+  }
+  if (!occupation.stack) occupation.stack = stacks.intern({}, kNoStackLocation);
+  return occupation;
+}
+
+void WaitLedger::fold(const FoldedWaits& waits, Snapshot& state) {
+  const auto [entry, is_new] =
+      folded_index_.try_emplace({waits.thread, waits.occupation}, state.folded_waits.size());
+  if (is_new) state.folded_waits.push_back({waits.thread, waits.occupation});
+  state.folded_waits.edit(entry->second).time += waits.time;
+}
+
+void WaitLedger::note_shrunk(Snapshot& state) {
+  examples_.clear();
+  folded_index_.clear();
+  for (const FoldedWaits& waits : std::exchange(state.folded_waits, {})) fold(waits, state);
+}
+
+}  // namespace rsvp

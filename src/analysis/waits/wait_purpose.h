@@ -1,0 +1,17 @@
+#pragma once
+
+#include "analysis/snapshot.h"
+
+// What the innermost frames of a wait say about it. The kernel sees a futex in most of them.
+namespace rsvp {
+
+// Without the helpers inside the C library that made the system call. Root first.
+std::span<const LocationId> up_to_blocking_call(const Snapshot& snapshot, std::span<const LocationId> stack);
+
+// For a mutex or a reader-writer lock, rather than for a condition, a semaphore or a thread's end.
+bool waits_for_mutex(const Snapshot& snapshot, StackId stack);
+
+// Known to end only when another thread says so.
+bool waits_without_timeout(const Snapshot& snapshot, StackId stack);
+
+}  // namespace rsvp

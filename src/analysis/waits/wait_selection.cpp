@@ -1,0 +1,156 @@
+#include "analysis/waits/wait_selection.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "analysis/waits/wait_purpose.h"
+
+namespace rsvp {
+namespace {
+
+constexpr double kParkedShare = 0.95;
+constexpr std::size_t kSmallestPool = 3;
+
+Duration share_of_time(Duration time, double share) {
+  return std::chrono::round<Duration>(time * share);
+}
+
+// How one thread's time was spent.
+struct ThreadTime {
+  Duration running{};
+  Duration unwatched{};
+  Duration off_cpu{};
+  Duration longest{};  // of the stored waits, each of which is one long stretch or ended within a moment
+  std::map<Occupation, Duration> waits;
+
+  void add(const Occupation& occupation, Duration time) {
+    if (occupation.activity == Activity::Running) {
+      running += time;
+    } else if (occupation.activity == Activity::Unknown) {
+      unwatched += time;
+    } else {
+      off_cpu += time;
+      longest = std::max(longest, time);
+      waits[occupation] += time;
+    }
+  }
+
+  // At the watched time's share, but no more than the samples leave room for.
+  Duration unwatched_off_cpu(Duration cpu_time) const {
+    if (off_cpu <= Duration{}) return {};
+    const Duration room = unwatched - std::clamp(cpu_time - running, Duration{}, unwatched);
+    return std::min(room, share_of_time(unwatched, to_seconds(off_cpu) / to_seconds(off_cpu + running)));
+  }
+};
+
+std::map<ThreadId, ThreadTime> time_by_thread(const Snapshot& snapshot, std::optional<Timestamp> from) {
+  std::map<ThreadId, ThreadTime> threads;
+  for (std::size_t i = snapshot.waits.size(); i-- > 0;) {
+    const StoredWait& wait = snapshot.waits[i];
+    if (from && wait.end <= *from) break;
+    const bool is_cut = from && wait.begin < *from;
+    threads[wait.thread].add(
+        wait.occupation,
+        is_cut ? share_of_time(wait.time, to_seconds(wait.end - *from) / to_seconds(wait.end - wait.begin))
+               : wait.time);
+  }
+  if (!from) {
+    for (const FoldedWaits& waits : snapshot.folded_waits)
+      threads[waits.thread].add(waits.occupation, waits.time);
+  }
+  for (const Thread& thread : snapshot.threads) {
+    if (!thread.occupied_since) continue;
+    const Duration time =
+        snapshot.caught_up_at - std::max(*thread.occupied_since, from.value_or(Timestamp::min()));
+    if (time > Duration{}) threads[thread.id].add(thread.occupation, time);
+  }
+  return threads;
+}
+
+std::size_t depth_of(const Snapshot& snapshot, StackId stack) {
+  std::size_t depth = 0;
+  for (; stack; stack = snapshot[stack].parent) ++depth;
+  return depth;
+}
+
+bool awaits_others(const SelectedWait& wait) {
+  return wait.occupation.kind == WaitKind::Lock || wait.occupation.kind == WaitKind::Event;
+}
+
+// A pool's thread waits for work in its outermost loop, and for anything else further in.
+std::map<ThreadId, const SelectedWait*> resting_waits(const Snapshot& snapshot,
+                                                      const std::unordered_set<ThreadId>& wanted,
+                                                      const std::vector<SelectedWait>& waits) {
+  std::map<ThreadId, const SelectedWait*> resting;
+  const auto rank = [&](const SelectedWait& wait) {
+    return std::pair(depth_of(snapshot, wait.occupation.stack), -wait.time);
+  };
+  for (const SelectedWait& wait : waits) {
+    const auto index = snapshot.index_of(wait.thread);
+    const bool is_main = index && snapshot.threads[*index].tid.value == snapshot.target.pid.value;
+    if (is_main || wanted.contains(wait.thread) || wait.occupation.activity != Activity::Waiting) continue;
+    if (!awaits_others(wait) && (!wait.is_parked || wait.occupation.kind == WaitKind::Disk)) continue;
+    if (snapshot[wait.occupation.stack].location == kNoStackLocation && !wait.is_parked) continue;
+    if (waits_for_mutex(snapshot, wait.occupation.stack)) continue;
+    const SelectedWait*& best = resting[wait.thread];
+    if (best == nullptr || (!best->is_parked && (wait.is_parked || rank(wait) < rank(*best)))) best = &wait;
+  }
+  return resting;
+}
+
+}  // namespace
+
+std::vector<SelectedWait> waits_since(const Snapshot& snapshot, std::optional<Timestamp> from,
+                                      const std::unordered_map<ThreadId, Duration>& cpu_time) {
+  std::vector<SelectedWait> selected;
+  for (const auto& [thread, time] : time_by_thread(snapshot, from)) {
+    const auto cpu = cpu_time.find(thread);
+    const Duration unseen = time.unwatched_off_cpu(cpu == cpu_time.end() ? Duration{} : cpu->second);
+    const Duration most = share_of_time(time.running + time.off_cpu, kParkedShare);
+    for (const auto& [occupation, length] : time.waits) {
+      const bool is_parked = length >= most && time.longest >= most;
+      selected.push_back({thread, occupation, length, is_parked});
+      if (unseen <= Duration{}) continue;
+      Occupation guessed = occupation;
+      guessed.is_estimated = true;
+      selected.push_back(
+          {thread, guessed, share_of_time(unseen, to_seconds(length) / to_seconds(time.off_cpu)), is_parked});
+    }
+  }
+  return selected;
+}
+
+std::size_t drop_idle_waits(const Snapshot& snapshot, const std::unordered_set<ThreadId>& wanted,
+                            std::vector<SelectedWait>& waits) {
+  const auto resting = resting_waits(snapshot, wanted, waits);
+  std::map<StackId, std::size_t> resting_in;
+  for (const auto& [thread, wait] : resting) ++resting_in[wait->occupation.stack];
+
+  // In a program that hangs, where each thread is parked is the very question.
+  std::unordered_set<ThreadId> parked;
+  for (const SelectedWait& wait : waits) {
+    if (wait.is_parked) parked.insert(wait.thread);
+  }
+  const bool hangs =
+      std::ranges::all_of(waits, [&](const SelectedWait& wait) { return parked.contains(wait.thread); });
+  const auto is_bystander = [](const SelectedWait* wait) { return wait->is_parked && awaits_others(*wait); };
+  const auto bystanders =
+      static_cast<std::size_t>(std::ranges::count_if(resting | std::views::values, is_bystander));
+
+  std::map<ThreadId, StackId> idle;
+  for (const auto& [thread, wait] : resting) {
+    if (resting_in[wait->occupation.stack] >= kSmallestPool ||
+        (!hangs && bystanders >= kSmallestPool && is_bystander(wait)))
+      idle[thread] = wait->occupation.stack;
+  }
+  const auto is_idle = [&](const SelectedWait& wait) {
+    const auto found = idle.find(wait.thread);
+    return found != idle.end() && found->second == wait.occupation.stack;
+  };
+  if (std::ranges::all_of(waits, is_idle)) return 0;
+  std::erase_if(waits, is_idle);
+  return idle.size();
+}
+
+}  // namespace rsvp
