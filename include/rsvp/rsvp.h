@@ -148,14 +148,32 @@ static inline long rsvp_impl_append_pid(char* text, long length) {
 
 #define RSVP_INLINE_ static inline __attribute__((always_inline))
 
-static inline struct RsvpName rsvp_impl_name(const char* text) {
+// Eight bytes of a text, padded with zeros. Copying a part of a word and then loading all of it would stall.
+RSVP_INLINE_ uint64_t rsvp_impl_word(const char* text, size_t length, size_t at) {
+  uint64_t word = 0;
+  if (at >= length) return 0;
+  if (length >= 8) {
+    const size_t overlap = at + 8 > length ? at + 8 - length : 0;
+    __builtin_memcpy(&word, text + at - overlap, 8);
+    return word >> (8 * overlap);
+  }
+  while (length > 0) word = (word << 8) | (unsigned char)text[--length];
+  return word;
+}
+
+// Inlined, so that the compiler can prepare a literal name and its key.
+RSVP_INLINE_ struct RsvpName rsvp_impl_name(const char* text) {
   struct RsvpName name = {{0, 0, 0, 0, 0}};
   size_t length = text ? __builtin_strlen(text) : 0;
   if (length > sizeof name) {
     length = sizeof name;
     while (length > sizeof name - 3 && (text[length] & 0xc0) == 0x80) --length;  // within a UTF-8 character
   }
-  if (length > 0) __builtin_memcpy(&name, text, length);
+  name.words[0] = rsvp_impl_word(text, length, 0);
+  name.words[1] = rsvp_impl_word(text, length, 8);
+  name.words[2] = rsvp_impl_word(text, length, 16);
+  name.words[3] = rsvp_impl_word(text, length, 24);
+  name.words[4] = rsvp_impl_word(text, length, 32);
   return name;
 }
 
@@ -183,23 +201,21 @@ RSVP_INLINE_ void rsvp_impl_store(struct RsvpSlot* to, const struct RsvpSlot* fr
 // The slot is taken before the clock is read, so rsvp knows of every mark that is older than its reading. The
 // check lets it tell a whole mark from one that is half written, overwritten or damaged.
 RSVP_INLINE_ struct RsvpSlot rsvp_impl_mark(int lane, uint64_t kind, uint64_t value,
-                                            const struct RsvpName* name) {
+                                            const struct RsvpName* name, uint64_t key) {
   const uint64_t number = __atomic_fetch_add(&rsvp_ring_v1.heads[lane][0], 1, __ATOMIC_RELAXED);
   const uint64_t time = rsvp_impl_now();
   struct RsvpSlot slot = {0, time, kind == RsvpSceneBegin ? number : value, *name};
   uint32_t tid = rsvp_tid_v1;
   if (__builtin_expect(tid == 0, 0)) tid = rsvp_tid_v1 = (uint32_t)rsvp_impl_call(SYS_gettid, 0, 0, 0, 0, 0);
   slot.stamp = (kind << 24) | (tid & 0xffffff);
-  slot.stamp |=
-      rsvp_impl_mix(rsvp_impl_mix(rsvp_impl_key(name) ^ slot.stamp, slot.value), rsvp_impl_mix(number, time))
-      << 32;
+  slot.stamp |= rsvp_impl_mix(rsvp_impl_mix(key ^ slot.stamp, slot.value), rsvp_impl_mix(number, time)) << 32;
   rsvp_impl_store(&rsvp_ring_v1.slots[lane][number % RsvpSlots], &slot);
   return slot;
 }
 
 static inline void rsvp_impl_nameless(int lane, uint64_t kind, uint64_t value) {
   const struct RsvpName name = {{0, 0, 0, 0, 0}};
-  rsvp_impl_mark(lane, kind, value, &name);
+  rsvp_impl_mark(lane, kind, value, &name, rsvp_impl_key(&name));
 }
 
 // The first of the key's few places in the table that holds it or `other`, or -1.
@@ -213,20 +229,18 @@ RSVP_INLINE_ int rsvp_impl_place(uint64_t key, uint64_t other) {
 }
 
 // Of two scenes that race for one place in the table, one goes without. Its marks are whole all the same.
-static inline void rsvp_impl_scene_begin(const struct RsvpName* name) {
-  const struct RsvpSlot slot = rsvp_impl_mark(RsvpSceneLane, RsvpSceneBegin, 0, name);
-  const uint64_t key = rsvp_impl_key(&slot.name);
+static inline void rsvp_impl_scene_begin(const struct RsvpName* name, uint64_t key) {
+  const struct RsvpSlot slot = rsvp_impl_mark(RsvpSceneLane, RsvpSceneBegin, 0, name, key);
   const int place = rsvp_impl_place(key, 0);
   if (place < 0) return;
   rsvp_impl_store(&rsvp_ring_v1.open_scenes[place], &slot);
   __atomic_store_n(&rsvp_ring_v1.open_keys[place], key, __ATOMIC_RELAXED);
 }
 
-static inline void rsvp_impl_scene_end(const struct RsvpName* name) {
-  const struct RsvpSlot slot = rsvp_impl_mark(RsvpSceneLane, RsvpSceneEnd, 0, name);
-  const uint64_t key = rsvp_impl_key(&slot.name);
+static inline void rsvp_impl_scene_end(const struct RsvpName* name, uint64_t key) {
   const int place = rsvp_impl_place(key, key);
   if (place >= 0) __atomic_store_n(&rsvp_ring_v1.open_keys[place], 0, __ATOMIC_RELAXED);
+  rsvp_impl_mark(RsvpSceneLane, RsvpSceneEnd, 0, name, key);
 }
 
 static inline void rsvp_frame(void) {
@@ -240,17 +254,17 @@ static inline void rsvp_frame_expecting(double milliseconds) {
 
 static inline void rsvp_scene_begin(const char* name) {
   const struct RsvpName copy = rsvp_impl_name(name);
-  rsvp_impl_scene_begin(&copy);
+  rsvp_impl_scene_begin(&copy, rsvp_impl_key(&copy));
 }
 
 static inline void rsvp_scene_end(const char* name) {
   const struct RsvpName copy = rsvp_impl_name(name);
-  rsvp_impl_scene_end(&copy);
+  rsvp_impl_scene_end(&copy, rsvp_impl_key(&copy));
 }
 
 static inline void rsvp_transaction_begin(const char* name, uint64_t id) {
   const struct RsvpName copy = rsvp_impl_name(name);
-  rsvp_impl_mark(RsvpWorkLane, RsvpWorkBegin, id, &copy);
+  rsvp_impl_mark(RsvpWorkLane, RsvpWorkBegin, id, &copy, rsvp_impl_key(&copy));
 }
 
 static inline void rsvp_transaction_end(uint64_t id) {
@@ -444,11 +458,11 @@ static inline int rsvp_open(void) {
 class RsvpScene {
  public:
   __attribute__((always_inline)) explicit RsvpScene(const char* name) : name_(rsvp_impl_name(name)) {
-    rsvp_impl_scene_begin(&name_);
+    rsvp_impl_scene_begin(&name_, rsvp_impl_key(&name_));
   }
   RsvpScene(const RsvpScene&) = delete;
   RsvpScene& operator=(const RsvpScene&) = delete;
-  __attribute__((always_inline)) ~RsvpScene() { rsvp_impl_scene_end(&name_); }
+  __attribute__((always_inline)) ~RsvpScene() { rsvp_impl_scene_end(&name_, rsvp_impl_key(&name_)); }
 
  private:
   RsvpName name_;
