@@ -10,10 +10,10 @@ constexpr bool kRepeats = true;
 constexpr Key kControlQ{.code = letter('Q').code, .control = true};
 
 constexpr auto kBindings = std::to_array<Binding>({
-    {Command::SelectNext, letter('J'), {KeyCode::Down}, "Select", "next function", kRepeats},
-    {Command::SelectPrevious, letter('K'), {KeyCode::Up}, "Select", "previous function", kRepeats},
-    {Command::PageDown, {KeyCode::PageDown}, {}, "Select", "a page down", kRepeats},
-    {Command::PageUp, {KeyCode::PageUp}, {}, "Select", "a page up", kRepeats},
+    {Command::SelectNext, letter('J'), {KeyCode::Down}, "Select", "next, previous function", kRepeats},
+    {Command::SelectPrevious, letter('K'), {KeyCode::Up}, "Select", "", kRepeats},
+    {Command::PageDown, {KeyCode::PageDown}, {}, "Select", "a page down, up", kRepeats},
+    {Command::PageUp, {KeyCode::PageUp}, {}, "Select", "", kRepeats},
     {Command::FollowTop, {KeyCode::Home}, {}, "Select", "follow the top function"},
     {Command::SelectLast, {KeyCode::End}, {}, "Select", "last function"},
 
@@ -21,26 +21,43 @@ constexpr auto kBindings = std::to_array<Binding>({
     {Command::ToggleSource, letter('T'), {}, "Inspect", "tree or source"},
     {Command::Merge, letter('G'), {}, "Inspect", "merge into callers, as if inlined"},
     {Command::ClearMerges, letter('C'), {}, "Inspect", "undo all merges"},
+    {Command::NextMode, letter('W'), {}, "Inspect", "measure cpu, wait or wall time"},
+    {Command::PreviousMode, shifted('W'), {}, "Inspect", ""},
+    {Command::ToggleIdleThreads, letter('Z'), {}, "Inspect", "show or hide idle threads' waits"},
     {Command::ToggleTraffic, letter('D'), {}, "Inspect", "I/O: disk or all traffic"},
     {Command::Save, letter('V'), {}, "Inspect", "save a text report"},
 
     {Command::Freeze, letter('F'), {}, "Sample", "freeze or unfreeze the view"},
-    {Command::RaiseRate, letter('S'), {}, "Sample", "sample faster"},
-    {Command::LowerRate, shifted('S'), {}, "Sample", "sample slower"},
-    {Command::MoreSamples, letter('A'), {}, "Sample", "longer rolling window"},
-    {Command::FewerSamples, shifted('A'), {}, "Sample", "shorter rolling window"},
+    {Command::RaiseRate, letter('S'), {}, "Sample", "sample faster, slower"},
+    {Command::LowerRate, shifted('S'), {}, "Sample", ""},
+    {Command::MoreSamples, letter('A'), {}, "Sample", "longer, shorter rolling window"},
+    {Command::FewerSamples, shifted('A'), {}, "Sample", ""},
     {Command::Reset, letter('R'), {}, "Sample", "discard the samples so far"},
 
-    {Command::Enlarge, letter('U'), {}, "Window", "larger text"},
-    {Command::Shrink, shifted('U'), {}, "Window", "smaller text"},
+    {Command::PickNext, letter('N'), {}, "Frames", "next, previous hitch or list row", kRepeats},
+    {Command::PickPrevious, shifted('N'), {}, "Frames", "", kRepeats},
+    {Command::PickAllHitches, letter('H'), {}, "Frames", "all hitches, or everything"},
+    {Command::NextStep, letter('E'), {}, "Frames", "next, previous step of the path", kRepeats},
+    {Command::PreviousStep, shifted('E'), {}, "Frames", "", kRepeats},
+    {Command::ToggleFrameFunction, letter('X'), {}, "Frames", "count this function as the frame"},
+    {Command::ToggleScene, {KeyCode::Space}, {}, "Frames", "start or stop a scene"},
+
+    {Command::ShowOverview, letter('1'), {}, "Show", "memory, I/O and threads"},
+    {Command::ShowHitches, letter('2'), {}, "Show", "hitches and their paths"},
+    {Command::ShowTransactions, letter('3'), {}, "Show", "transactions; again: next kind"},
+    {Command::ShowFigures, letter('4'), {}, "Show", "frame figures and scenes"},
+    {Command::ShowCrash, letter('5'), {}, "Show", "the crash"},
+
+    {Command::Enlarge, letter('U'), {}, "Window", "larger, smaller text"},
+    {Command::Shrink, shifted('U'), {}, "Window", ""},
     {Command::ProfileSelf, letter('P'), {}, "Window", "profile this rsvp with another"},
     {Command::Help, {KeyCode::F1}, {}, "Window", "show or hide this help"},
-    {Command::Back, {KeyCode::Escape}, {}, "Window", "close the help, or quit"},
-    {Command::Quit, kControlQ, {}, "Window", "quit"},
+    {Command::Back, {KeyCode::Escape}, {}, "Window", "go back; at the start, quit"},
+    {Command::Quit, kControlQ, {}, "Window", "quit at once"},
 });
 
 std::string key_code_text(KeyCode code) {
-  constexpr std::array kNames{"Esc", "F1", "↑", "↓", "PgUp", "PgDn", "Home", "End"};
+  constexpr std::array kNames{"Esc", "F1", "↑", "↓", "PgUp", "PgDn", "Home", "End", "Space"};
   if (code < KeyCode::Escape) return {static_cast<char>(code)};
   return kNames.at(static_cast<std::size_t>(code) - static_cast<std::size_t>(KeyCode::Escape));
 }

@@ -19,6 +19,21 @@ enum class Command : std::uint8_t {
   ToggleSource,
   Merge,
   ClearMerges,
+  NextMode,
+  PreviousMode,
+  ToggleIdleThreads,
+  PickNext,
+  PickPrevious,
+  PickAllHitches,
+  NextStep,
+  PreviousStep,
+  ToggleFrameFunction,
+  ToggleScene,
+  ShowOverview,
+  ShowHitches,
+  ShowTransactions,
+  ShowFigures,
+  ShowCrash,
   Freeze,
   RaiseRate,
   LowerRate,
@@ -36,7 +51,18 @@ enum class Command : std::uint8_t {
 };
 
 // A printable key is its upper-case character. The others lie beyond Unicode.
-enum class KeyCode : char32_t { None = 0, Escape = 0x110000, F1, Up, Down, PageUp, PageDown, Home, End };
+enum class KeyCode : char32_t {
+  None = 0,
+  Escape = 0x110000,
+  F1,
+  Up,
+  Down,
+  PageUp,
+  PageDown,
+  Home,
+  End,
+  Space
+};
 
 struct Key {
   KeyCode code = KeyCode::None;
@@ -59,8 +85,8 @@ struct Binding {
   Key key;  // the one that hints show
   Key alternative;
   std::string_view group;
-  std::string_view help;
-  bool repeats = false;  // while the key is held
+  std::string_view help;  // empty for the opposite of the binding before, which speaks for both
+  bool repeats = false;   // while the key is held
 };
 
 // The one table behind the bindings, the hints and the help, in the order of the help.

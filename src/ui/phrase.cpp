@@ -46,6 +46,14 @@ Phrase label(std::string text) {
   return {std::move(text), theme::kLabel};
 }
 
+Phrase faint(std::string text) {
+  return {std::move(text), theme::kFaint};
+}
+
+Phrase plain(std::string text) {
+  return {std::move(text), theme::kText};
+}
+
 Phrase figure(std::string text) {
   return {std::move(text), theme::kBright};
 }
@@ -67,6 +75,10 @@ Phrase spare(int rank, Phrase phrase) {
 
 Phrase hint(Command command) {
   return {"[" + key_text(binding_of(command).key) + "]", theme::kAccent};
+}
+
+Phrase hint_before(Command command, std::string words) {
+  return hint(command) + plain(" " + std::move(words));
 }
 
 Phrase hint_within(Command command, std::string_view word) {
@@ -127,6 +139,18 @@ std::vector<std::string> wrap(std::string_view text, int columns, int max_lines)
     if (space != std::string_view::npos && space > end / 3) end = space;
     lines.emplace_back(text.substr(0, end));
     text.remove_prefix(std::min(text.find_first_not_of(' ', end), text.size()));
+  }
+  return lines;
+}
+
+std::vector<Phrase> flow(const std::vector<Phrase>& items, int columns) {
+  std::vector<Phrase> lines;
+  for (const Phrase& item : items) {
+    if (lines.empty() || lines.back().columns() + 2 + item.columns() > columns) {
+      lines.push_back(item);
+    } else {
+      lines.back() += label("  ") + item;
+    }
   }
   return lines;
 }

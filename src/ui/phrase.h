@@ -32,6 +32,8 @@ struct Phrase {
 Phrase operator+(Phrase first, const Phrase& second);
 
 Phrase label(std::string text);
+Phrase faint(std::string text);
+Phrase plain(std::string text);
 Phrase figure(std::string text);
 Phrase heading(std::string text);
 Phrase meter(double share, int columns, Colour colour);
@@ -40,6 +42,7 @@ Phrase spare(int rank, Phrase phrase);
 // A command's key, in brackets: within a word that has its letter, as in "sa[V]e", or alone.
 Phrase hint_within(Command command, std::string_view word);
 Phrase hint(Command command);
+Phrase hint_before(Command command, std::string words);  // "[N] next"
 
 // Drops spare spans from the two until they fit side by side, or none is left.
 void drop_spare(Phrase& left, Phrase& right, int columns);
@@ -52,6 +55,9 @@ std::string shorten_name(std::string_view name, int columns);
 
 // Breaks at spaces where it can. Past `max_lines`, the last line ends with an ellipsis.
 std::vector<std::string> wrap(std::string_view text, int columns, int max_lines = 100);
+
+// As many items on a line as fit whole, two columns apart.
+std::vector<Phrase> flow(const std::vector<Phrase>& items, int columns);
 
 int columns_of(std::string_view text);
 

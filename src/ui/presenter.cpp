@@ -5,6 +5,8 @@
 #include <exception>
 
 #include "model/text.h"
+#include "ui/frame_controls.h"
+#include "ui/navigation.h"
 #include "ui/steps.h"
 
 namespace rsvp::ui {
@@ -23,6 +25,11 @@ constexpr auto kRateSteps =
 constexpr auto kRollingSteps =
     std::to_array<std::size_t>({250, 500, 1'000, 2'000, 4'000, kDefaultRollingSamples, 16'000, 32'000, 64'000,
                                 128'000, 256'000, 512'000});
+
+Mode mode_after(Mode mode, bool forward) {
+  constexpr int kModes = static_cast<int>(Mode::Wall) + 1;
+  return static_cast<Mode>((static_cast<int>(mode) + (forward ? 1 : kModes - 1)) % kModes);
+}
 
 }  // namespace
 
@@ -74,14 +81,17 @@ bool Presenter::watch_while_still() {
 }
 
 void Presenter::perform(Command command, const std::shared_ptr<const View>& seen) {
+  if (view_.state.wants_to_quit) return;
   // The rows may have changed places since the user saw them.
   if (seen && seen->commands_done == view_.commands_done && seen->profile != view_.profile) {
     view_.profile = seen->profile;
+    view_.page = seen->page;
     renew_detail();
   }
   if (seen && command == Command::Freeze && seen->commands_done == view_.commands_done) {
     view_.snapshot = seen->snapshot;
     view_.resources = seen->resources;
+    view_.frames = seen->frames;
   }
   apply(command);
   ++view_.commands_done;
@@ -135,17 +145,27 @@ void Presenter::apply(Command command) {
       state.all_traffic = !state.all_traffic;
       return;
     case Command::Save:
-      return run_action([save = services_.save_report, snapshot = view_.snapshot, query = state.query] {
+      return run_action([save = services_.save_report, snapshot = snapshot_in_scope(), query = state.query] {
         return save(*snapshot, query);
       });
     case Command::ProfileSelf:
       return run_action(services_.profile_self);
-    case Command::Enlarge:
-    case Command::Shrink:
-    case Command::Help:
-    case Command::Back:
-    case Command::Quit:
-      return;  // the screen's own
+    case Command::NextMode:
+    case Command::PreviousMode:
+      state.query.mode = mode_after(state.query.mode, command == Command::NextMode);
+      return renew_profile();
+    case Command::ToggleIdleThreads:
+      if (state.query.mode == Mode::Cpu) return notify({"idle threads count only in wait and wall mode"});
+      state.query.with_idle_threads = !state.query.with_idle_threads;
+      return renew_profile();
+    case Command::ToggleFrameFunction:
+      return notify({toggle_frame_function(services_, view_)});
+    case Command::ToggleScene:
+      return notify({toggle_scene(services_, view_)});
+    default:
+      if (std::string refusal = navigate(command, *view_.page, state); !refusal.empty())
+        return notify({std::move(refusal)});
+      if (!state.wants_to_quit) renew_profile();
   }
 }
 
@@ -213,6 +233,7 @@ void Presenter::take(Snapshot snapshot) {
   view_.sampling = snapshot.sampling;
   view_.exit = snapshot.exit;
   view_.resources = std::make_shared<const ResourceView>(make_resource_view(snapshot));
+  view_.frames = std::make_shared<const FramesView>(make_frames_view(snapshot));
   view_.snapshot = std::make_shared<const Snapshot>(std::move(snapshot));
 }
 
@@ -221,9 +242,16 @@ void Presenter::renew_all() {
   renew_profile();
 }
 
+std::shared_ptr<const Snapshot> Presenter::snapshot_in_scope() const {
+  return view_.page->path ? view_.page->path->snapshot : view_.snapshot;
+}
+
 void Presenter::renew_profile() {
+  reveal_crash(*view_.snapshot, view_.state);
+  view_.page =
+      std::make_shared<const PageView>(make_page_view(view_.snapshot, view_.state, *view_.page, explainer_));
   view_.profile = std::make_shared<const ProfileView>(
-      make_profile_view(view_.snapshot, view_.state.query, view_.state.selected));
+      make_profile_view(snapshot_in_scope(), view_.state.query, view_.state.selected));
   renew_detail();
 }
 

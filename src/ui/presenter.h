@@ -45,6 +45,7 @@ class Presenter {
 
   bool watch_while_still();
   void take(Snapshot snapshot);
+  std::shared_ptr<const Snapshot> snapshot_in_scope() const;
   void renew_all();
   void renew_profile();
   void renew_detail();
@@ -55,6 +56,7 @@ class Presenter {
   ErrandRunner read_files_;
   ErrandRunner run_actions_;
   View view_;
+  HitchExplainer explainer_;
   std::shared_ptr<const View> published_;
   std::unordered_map<FileId, std::shared_ptr<const SourceText>> sources_;  // null while being read
 

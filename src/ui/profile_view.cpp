@@ -1,10 +1,13 @@
 #include "ui/profile_view.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 
 #include "analysis/rates.h"
 #include "analysis/warnings.h"
+#include "analysis/wording.h"
 
 namespace rsvp::ui {
 
@@ -15,6 +18,17 @@ Band band_of(double share) {
   return share + kRoundingError >= 0.01 ? Band::Warm : Band::Cool;
 }
 
+std::string time_text(Duration time) {
+  const double milliseconds = to_milliseconds(time);
+  if (time > Duration{} && milliseconds < 0.9995) return fmt::format("{:.0f} µs", milliseconds * 1000);
+  return time > Duration{} && milliseconds < 99.95 ? fmt::format("{:.1f} ms", milliseconds)
+                                                   : duration_text(time);
+}
+
+std::string ProfileView::text_of(const Tally& tally) const {
+  return is_timed ? time_text(tally.time) : count_text(tally.samples);
+}
+
 std::optional<std::size_t> ProfileView::row_of(FunctionId function) const {
   const auto row = std::ranges::find(rows, function, &ListRow::function);
   if (!function || row == rows.end()) return std::nullopt;
@@ -23,6 +37,7 @@ std::optional<std::size_t> ProfileView::row_of(FunctionId function) const {
 
 ProfileView make_profile_view(std::shared_ptr<const Snapshot> snapshot, const Query& query, FunctionId kept) {
   ProfileView view{.profile = make_profile(*snapshot, query)};
+  view.is_timed = query.mode != Mode::Cpu || query.scope.kind == Scope::Kind::Step;
   view.warnings = warnings_for(*snapshot, view.profile);
   view.idle = idle_share(*snapshot, view.profile.oldest.value_or(query.after.value_or(snapshot->start)));
 
@@ -32,11 +47,11 @@ ProfileView make_profile_view(std::shared_ptr<const Snapshot> snapshot, const Qu
     if (!view.rows.empty() && band_of(view.rows.back().share) != band_of(share)) {
       view.rows.push_back({.share = above});
     }
-    view.rows.push_back({function, self.samples, share});
+    view.rows.push_back({function, self, share});
     above += share;
   };
   for (const FunctionTally& row : view.profile.functions) {
-    if (row.self.samples > 0) add(row.function, row.self);
+    if (row.self != Tally{}) add(row.function, row.self);
   }
   if (kept && kept.value < snapshot->functions.size() && !view.row_of(kept)) add(kept, {});
   view.snapshot = std::move(snapshot);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "analysis/profile.h"
@@ -14,9 +15,13 @@ enum class Band : std::uint8_t { Hot, Warm, Cool };
 
 Band band_of(double share);
 
+// At most kTimeColumns wide, and with three figures where they matter: "85 µs", "4.2 ms", "16.7 ms", "4.7 s".
+std::string time_text(Duration time);
+inline constexpr int kTimeColumns = 7;
+
 struct ListRow {
   FunctionId function;  // none for the rule between two bands
-  std::uint64_t samples = 0;
+  Tally tally;
   double share = 0;  // for a rule, of all the rows above it
 };
 
@@ -26,6 +31,9 @@ struct ProfileView {
   std::vector<ListRow> rows;  // the first and the last are functions
   std::vector<Warning> warnings;
   std::optional<double> idle;
+  bool is_timed = false;  // it has waits, which are not counted in samples
+
+  std::string text_of(const Tally& tally) const;
 
   std::optional<std::size_t> row_of(FunctionId function) const;
 };

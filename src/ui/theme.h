@@ -36,6 +36,10 @@ inline constexpr Colour kUnnamed{0xff6b72};
 inline constexpr Colour kFailure = kUnnamed;
 inline constexpr Colour kWarning{0xe5bd5c};
 inline constexpr Colour kRunning{0x62d196};
+inline constexpr Colour kRunnable = kWarning;
+inline constexpr Colour kWaiting{0xb49cf5};
+inline constexpr Colour kSmallDrop = kWarning;
+inline constexpr Colour kLargeDrop = kFailure;
 
 }  // namespace theme
 }  // namespace rsvp::ui

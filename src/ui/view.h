@@ -6,6 +6,8 @@
 #include <string>
 
 #include "ui/detail_view.h"
+#include "ui/frames_view.h"
+#include "ui/page_view.h"
 #include "ui/profile_view.h"
 #include "ui/resource_view.h"
 #include "ui/view_state.h"
@@ -23,7 +25,9 @@ struct View {
   ViewState state;
   std::shared_ptr<const Snapshot> snapshot;  // the newest that any part was made from
   std::shared_ptr<const ResourceView> resources;
+  std::shared_ptr<const FramesView> frames;
   ThreadsView threads;
+  std::shared_ptr<const PageView> page = std::make_shared<const PageView>();
   std::shared_ptr<const ProfileView> profile;
   std::shared_ptr<const DetailView> detail;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 
 #include "analysis/query.h"
 
@@ -16,6 +17,13 @@ struct Room {
   bool operator==(const Room&) const = default;
 };
 
+// What lies between the frames and the profile.
+enum class Page : std::uint8_t { Overview, Hitches, Transactions, Figures, Crash };
+
+inline bool is_scoped(const Query& query) {
+  return query.scope.kind != Scope::Kind::Everything;
+}
+
 // What the user has chosen to look at.
 struct ViewState {
   Query query;
@@ -24,6 +32,14 @@ struct ViewState {
   bool outgoing = false;
   bool source = false;
   bool all_traffic = false;
+  Page page = Page::Overview;
+  std::size_t kind = 0;        // of transaction
+  SceneId scene;               // whose figures are shown; none for the whole run
+  std::string frame_function;  // as chosen by key
+  std::string open_scene;
+  unsigned scenes_started = 0;
+  bool has_shown_crash = false;
+  bool wants_to_quit = false;
   Room room;
 };
 

@@ -44,7 +44,10 @@ class WindowLoop {
         screen_(window.monitor_scale()),
         presenter_(services, query, ui::NativeWindow::wake) {}
 
-  bool is_over() const { return screen_.wants_to_quit() || window_.was_closed(); }
+  bool is_over() const {
+    const auto view = presenter_.view();
+    return screen_.wants_to_quit() || window_.was_closed() || (view && view->state.wants_to_quit);
+  }
 
   void turn() {
     const ui::NativeWindow::Input input = window_.wait(next_tick_ - WallClock::now());

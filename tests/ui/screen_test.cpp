@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "viewer.h"
+#include "drawn_viewer.h"
 
 namespace rsvp::ui {
 namespace {
@@ -12,7 +12,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-std::string plain(const Phrase& phrase) {
+std::string letters_of(const Phrase& phrase) {
   std::string text;
   for (const Span& span : phrase.spans) text += span.text;
   return text;
@@ -34,28 +34,19 @@ TEST(Phrases, WrapBreaksAtSpacesAndInsideLongWords) {
 }
 
 TEST(Phrases, HintsComeFromTheKeyTable) {
-  EXPECT_EQ(plain(hint_within(Command::Save, "save")), "sa[V]e");
-  EXPECT_EQ(plain(hint_within(Command::Help, "help")), "[F1] help");
+  EXPECT_EQ(letters_of(hint_within(Command::Save, "save")), "sa[V]e");
+  EXPECT_EQ(letters_of(hint_within(Command::Help, "help")), "[F1] help");
 }
 
 TEST(Phrases, SpareSpansGoBeforeAnythingIsCut) {
   Phrase left = label("a") + spare(1, label("b")) + spare(2, label("c"));
   Phrase right = label("d");
   drop_spare(left, right, 3);
-  EXPECT_EQ(plain(left), "ab");
-  EXPECT_EQ(plain(cut(label("abc") + label("def"), 4)), "abc…");
+  EXPECT_EQ(letters_of(left), "ab");
+  EXPECT_EQ(letters_of(cut(label("abc") + label("def"), 4)), "abc…");
 }
 
-bool overlap(const Box& a, const Box& b) {
-  return a.x < b.right() && b.x < a.right() && a.y < b.bottom() && b.y < a.bottom();
-}
-
-bool holds(const Box& outer, const Box& inner) {
-  return inner.x >= outer.x && inner.y >= outer.y && inner.right() <= outer.right() &&
-         inner.bottom() <= outer.bottom();
-}
-
-class Drawing : public testing::Test, public test::Viewer {
+class Drawing : public DrawnViewer {
  protected:
   void run_busy_program() {
     const std::string long_name = "game::" + std::string(150, 'x') + "::Ωμέγα";
@@ -77,46 +68,7 @@ class Drawing : public testing::Test, public test::Viewer {
     }
   }
 
-  // Returns all text, having checked that none of it overlaps or leaves its panel.
-  std::string draw(int width, int height) {
-    screen.resize(width, height);
-    screen.draw(view(), 10);
-    presenter->resize(screen.room());
-    const Canvas canvas = screen.draw(view(), 10);
-    std::string all;
-    std::vector<const TextShape*> earlier;
-    for (const Shape& shape : canvas.shapes()) {
-      const auto* text = std::get_if<TextShape>(&shape);
-      if (text == nullptr) continue;
-      EXPECT_TRUE(holds(text->panel, text->box) && holds({0, 0, width, height}, text->box)) << text->text;
-      const auto under =
-          std::ranges::find_if(earlier, [&](auto* other) { return overlap(other->box, text->box); });
-      EXPECT_TRUE(under == earlier.end()) << text->text << " over " << (*under)->text;
-      if (!earlier.empty() && earlier.back()->box.right() != text->box.x) all += ' ';
-      all += text->text;
-      earlier.push_back(text);
-    }
-    return all;
-  }
-
-  template <class Matcher>
-  void expect_at_every_size(const Matcher& matcher) {
-    for (const auto& [width, height] :
-         {std::pair{900, 600}, {901, 1400}, {1000, 690}, {1920, 1080}, {3200, 1080}}) {
-      screen = Screen(0.5);
-      if (with_help) screen.perform(Command::Help);
-      for (int cell = 0; cell != screen.metrics().cell; screen.perform(Command::Enlarge)) {
-        screen.resize(width, height);
-        cell = screen.metrics().cell;
-        SCOPED_TRACE(fmt::format("{}x{}, characters {} wide", width, height, cell));
-        EXPECT_THAT(draw(width, height), matcher);
-      }
-    }
-  }
-
   Resources counters{.io = IoCounters{}};
-  Screen screen;
-  bool with_help = false;
 };
 
 TEST_F(Drawing, KeysAndWarningsStayWholeAtEverySizeAndScale) {
@@ -142,9 +94,10 @@ TEST_F(Drawing, KeysAndWarningsStayWholeAtEverySizeAndScale) {
   run_errands();
   expect_at_every_size(AllOf(whole, HasSubstr("code 1;")));
   with_help = true;
-  expect_at_every_size(AllOf(HasSubstr(binding_of(Command::Quit).help),
-                             HasSubstr(binding_of(Command::Merge).help),
-                             HasSubstr(binding_of(Command::Save).help)));
+  std::vector<testing::Matcher<std::string>> help_lines;
+  for (const Binding& binding : bindings())
+    help_lines.push_back(AllOf(HasSubstr(binding.help), HasSubstr(key_text(binding.key))));
+  expect_at_every_size(testing::AllOfArray(help_lines));
 }
 
 TEST_F(Drawing, SixteenThreadsFitTheSmallestWindow) {
@@ -204,10 +157,12 @@ TEST_F(Drawing, TheScaleStopsAtWhatFitsAndReturnsWithRoom) {
 
 TEST_F(Drawing, EscapeClosesTheHelpBeforeItQuits) {
   screen.perform(Command::Help);
-  screen.perform(Command::Back);
+  EXPECT_TRUE(screen.perform(Command::Back));
   EXPECT_FALSE(screen.wants_to_quit());
-  screen.perform(Command::Back);
-  EXPECT_TRUE(screen.wants_to_quit());
+  EXPECT_FALSE(screen.perform(Command::Back)) << "the presenter knows what else there is to close";
+  open();
+  press(KeyCode::Escape);
+  EXPECT_TRUE(view().state.wants_to_quit);
 }
 
 }  // namespace

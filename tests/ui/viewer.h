@@ -24,6 +24,8 @@ struct Viewer {
   Story story;
   std::vector<unsigned> rates_set;
   std::vector<Report> reports;
+  std::vector<std::string> frame_functions;
+  std::vector<std::string> scene_marks;
   std::string save_failure;
   std::string source_warning;
   std::deque<ui::Errand> errands;
@@ -44,7 +46,10 @@ struct Viewer {
                   reports.push_back({snapshot, query});
                   return std::string("saved rsvp-game-1.txt");
                 },
-            .profile_self = [] { return std::string("started another rsvp"); }};
+            .profile_self = [] { return std::string("started another rsvp"); },
+            .choose_frame_function = [this](const std::string& name) { frame_functions.push_back(name); },
+            .mark_scene = [this](const std::string& name,
+                                 bool begins) { scene_marks.push_back((begins ? "+" : "-") + name); }};
   }
 
   void open(const Query& query = {}) {

@@ -40,9 +40,13 @@ KeyCode key_code_of(int key, int scancode) {
       return KeyCode::Home;
     case GLFW_KEY_END:
       return KeyCode::End;
+    case GLFW_KEY_SPACE:
+      return KeyCode::Space;
     default:
       break;
   }
+  // By their place, since some layouts need Shift for digits.
+  if (key >= GLFW_KEY_0 && key <= GLFW_KEY_9) return static_cast<KeyCode>(key);
   const char* name = glfwGetKeyName(key, scancode);
   if (name == nullptr) return KeyCode::None;
   if (name[0] != '\0' && name[1] == '\0') {

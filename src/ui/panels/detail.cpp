@@ -40,10 +40,10 @@ void draw_title(Canvas& canvas, const Box& row, const View& view) {
   const std::string module = snapshot.module_name_of(detail.function);
   Phrase count;
   if (view.state.source) {
-    const bool has_more = detail.source.total.samples > detail.self.samples;
-    count = figure(count_text(detail.source.total.samples)) + label(has_more ? " with inlined" : " own");
+    const bool has_more = detail.source.total.time > detail.self.time;
+    count = figure(view.profile->text_of(detail.source.total)) + label(has_more ? " with inlined" : " own");
   } else if (!view.state.outgoing) {
-    count = figure(count_text(detail.self.samples)) + label(" own");
+    count = figure(view.profile->text_of(detail.self)) + label(" own");
   }
   const int name_columns = canvas.columns(row) - count.columns() - 2;
   canvas.spread(
@@ -53,10 +53,10 @@ void draw_title(Canvas& canvas, const Box& row, const View& view) {
       count);
 }
 
-Phrase outgoing_totals(const DetailView& detail) {
-  return label("own ") + figure(count_text(detail.self.samples)) + label(" · descendants ") +
-         figure(count_text((detail.total - detail.self).samples)) + label(" · total ") +
-         figure(count_text(detail.total.samples));
+Phrase outgoing_totals(const ProfileView& profile, const DetailView& detail) {
+  return label("own ") + figure(profile.text_of(detail.self)) + label(" · descendants ") +
+         figure(profile.text_of(detail.total - detail.self)) + label(" · total ") +
+         figure(profile.text_of(detail.total));
 }
 
 }  // namespace
@@ -85,7 +85,7 @@ std::size_t draw_detail(Canvas& canvas, Box box, const View& view, const std::op
     }
   }
   if (view.state.outgoing && !view.state.source)
-    canvas.write(box.take_top(canvas.row()), outgoing_totals(detail));
+    canvas.write(box.take_top(canvas.row()), outgoing_totals(*view.profile, detail));
   box.take_top(canvas.gap());
   return view.state.source ? draw_source_rows(canvas, box, detail.source) : draw_tree_rows(canvas, box, view);
 }

@@ -29,15 +29,22 @@ Phrase rolling_window_phrase(const View& view) {
   const Profile& profile = view.profile->profile;
   const std::size_t size = *view.state.query.newest;
   Phrase phrase = hint(Command::MoreSamples) + label(" ");
-  if (profile.total.samples < size) phrase += figure(count_text(profile.total.samples)) + label(" of ");
+  const bool counts_samples = !view.profile->is_timed;
+  if (counts_samples && profile.total.samples < size)
+    phrase += figure(count_text(profile.total.samples)) + label(" of ");
   phrase += figure(count_text(size)) + spare(1, label(" samples"));
   const double fill = static_cast<double>(profile.total.samples) / static_cast<double>(size);
-  phrase += spare(4, label(" ") + meter(fill, 6, theme::kFaint));
+  if (counts_samples) phrase += spare(4, label(" ") + meter(fill, 6, theme::kFaint));
   if (profile.oldest) {
     phrase += label(" ·") + spare(3, label(" up to")) +
               figure(" " + duration_text(view.profile->snapshot->now - *profile.oldest)) + label(" old");
   }
   return phrase + label("  ") + hint_within(Command::Reset, "reset");
+}
+
+// The rolling window does not apply to it.
+Phrase scope_size_phrase(const ProfileView& view) {
+  return figure(view.text_of(view.profile.total)) + label(view.is_timed ? " in view" : " samples in view");
 }
 
 }  // namespace
@@ -49,7 +56,8 @@ int footer_height(const Metrics& metrics, int width, const View& view) {
 void draw_footer(Canvas& canvas, Box box, const View& view) {
   canvas.begin_panel(box);
   Box strip = box.take_bottom(canvas.strip());
-  draw_strip(canvas, strip, sampling_phrase(view), rolling_window_phrase(view));
+  draw_strip(canvas, strip, sampling_phrase(view),
+             is_scoped(view.state.query) ? scope_size_phrase(*view.profile) : rolling_window_phrase(view));
   footer_messages(canvas, box.width, view).draw(canvas, box);
 }
 

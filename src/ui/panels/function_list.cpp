@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <utility>
-
 #include "analysis/wording.h"
 
 namespace rsvp::ui {
@@ -16,13 +14,16 @@ struct ListColumns {
 };
 
 ListColumns list_columns(int columns, const View& view) {
-  return {.hits = columns_of(count_text(*view.state.query.newest)),
+  return {.hits = view.profile->is_timed
+                      ? kTimeColumns
+                      : columns_of(count_text(std::max<std::uint64_t>(*view.state.query.newest,
+                                                                      view.profile->profile.total.samples))),
           .bar = columns >= 70 ? 8 : 5,
           .module = columns >= 70 ? columns / 5 : 0};
 }
 
-void draw_column_titles(Canvas& canvas, Box row, const ListColumns& columns) {
-  canvas.write_right(row.take_left(columns.hits * canvas.cell), {"hits", theme::kFaint});
+void draw_column_titles(Canvas& canvas, Box row, const ListColumns& columns, bool is_timed) {
+  canvas.write_right(row.take_left(columns.hits * canvas.cell), faint(is_timed ? "time" : "hits"));
   row.take_left(canvas.cell);
   canvas.write(row.take_left(share_width(canvas, columns.bar)), {"   own", theme::kFaint});
   canvas.spread(row, {"function", theme::kFaint}, {columns.module > 0 ? "module" : "", theme::kFaint});
@@ -34,11 +35,12 @@ void draw_band_rule(Canvas& canvas, Box row, double share_above) {
   canvas.fill({row.x, row.middle(), row.width, canvas.hairline()}, theme::kRule);
 }
 
-void draw_function_row(Canvas& canvas, Box row, const Snapshot& snapshot, const ListRow& entry,
+void draw_function_row(Canvas& canvas, Box row, const ProfileView& list, const ListRow& entry,
                        const ListColumns& columns, bool selected) {
+  const Snapshot& snapshot = *list.snapshot;
   const Function& function = snapshot[entry.function];
   canvas.write_right(row.take_left(columns.hits * canvas.cell),
-                     {count_text(entry.samples), selected ? theme::kBright : theme::kLabel});
+                     {list.text_of(entry.tally), selected ? theme::kBright : theme::kLabel});
   row.take_left(canvas.cell);
   draw_share(canvas, row, entry.share, columns.bar);
 
@@ -51,27 +53,23 @@ void draw_function_row(Canvas& canvas, Box row, const Snapshot& snapshot, const 
 }
 
 Phrase empty_list_phrase(const View& view) {
-  if (view.exit || view.state.frozen) return label("No samples.");
-  return label(view.state.query.threads.empty() ? "No samples yet: no thread has run."
-                                                : "No samples yet from the chosen threads.");
+  const Query& query = view.state.query;
+  if (query.mode == Mode::Wait && query.scope.kind != Scope::Kind::Step) return label("No waits.");
+  if (view.exit || view.state.frozen || is_scoped(query)) return label("No samples.");
+  return label(query.threads.empty() ? "No samples yet: no thread has run."
+                                     : "No samples yet from the chosen threads.");
 }
 
-void draw_scroll_thumb(Canvas& canvas, Box track, std::size_t first, std::size_t visible, std::size_t rows) {
-  if (visible >= rows || track.height < canvas.row()) return;
-  const auto height = static_cast<std::size_t>(track.height);
-  const std::size_t length = std::max(height * visible / rows, static_cast<std::size_t>(canvas.row()));
-  track.take_top(static_cast<int>((height - length) * first / (rows - visible)));
-  canvas.fill(track.take_top(static_cast<int>(length)), theme::kFaint.faded(140));
+Phrase mode_phrase(Mode chosen) {
+  Phrase phrase = label("  ") + hint(Command::NextMode);
+  for (const Mode mode : {Mode::Cpu, Mode::Wait, Mode::Wall}) {
+    const std::string name = " " + std::string(name_of(mode));
+    phrase += mode == chosen ? figure(name) : spare(2, faint(name));
+  }
+  return phrase;
 }
 
 }  // namespace
-
-void FunctionList::scroll_to(std::size_t selected, std::size_t rows, std::size_t visible) {
-  if (visible > std::exchange(visible_rows_, visible) + 1) first_row_ = 0;
-  const std::size_t margin = std::min<std::size_t>(2, visible / 3);
-  if (selected + margin >= first_row_ + visible) first_row_ = selected + margin + 1 - visible;
-  first_row_ = std::min({first_row_, selected - std::min(selected, margin), rows - std::min(rows, visible)});
-}
 
 FunctionList::Drawn FunctionList::draw(Canvas& canvas, Box box, const View& view) {
   canvas.begin_panel(box);
@@ -80,18 +78,16 @@ FunctionList::Drawn FunctionList::draw(Canvas& canvas, Box box, const View& view
   Messages(canvas, box.width).add(list.warnings, Topic::Names).draw(canvas, box);
   const ListColumns columns = list_columns(canvas.columns(box), view);
   box.take_top(canvas.gap());
-  draw_column_titles(canvas, box.take_top(canvas.row()).inset(canvas.cell), columns);
+  draw_column_titles(canvas, box.take_top(canvas.row()).inset(canvas.cell), columns, list.is_timed);
 
   Drawn drawn{.rows = static_cast<std::size_t>(canvas.rows(box))};
   const std::size_t selected = list.row_of(view.detail->function).value_or(0);
-  scroll_to(selected, list.rows.size(), drawn.rows);
-  draw_scroll_thumb(canvas, Box(box).take_right(3 * canvas.hairline()), first_row_, drawn.rows,
-                    list.rows.size());
+  const Scroller::Range range = scroller_.follow(canvas, box, selected, list.rows.size());
   if (list.rows.empty())
     canvas.write(box.take_top(2 * canvas.row()).inset(canvas.cell), empty_list_phrase(view));
 
   double shown = 0;
-  for (std::size_t i = first_row_; i < std::min(list.rows.size(), first_row_ + drawn.rows); ++i) {
+  for (std::size_t i = range.first; i < range.end; ++i) {
     const ListRow& entry = list.rows[i];
     const Box row = box.take_top(canvas.row());
     if (!entry.function) {
@@ -103,18 +99,19 @@ FunctionList::Drawn FunctionList::draw(Canvas& canvas, Box box, const View& view
       canvas.fill(row, theme::kSelection);
       drawn.selection = row;
     }
-    draw_function_row(canvas, row.inset(canvas.cell), *list.snapshot, entry, columns, i == selected);
+    draw_function_row(canvas, row.inset(canvas.cell), list, entry, columns, i == selected);
   }
 
   const double unresolved = list.profile.unresolved.share_of(list.profile.total);
-  const Phrase shares = label(first_row_ == 0 ? "top " : "shown ") +
+  const Phrase shares = label(range.first == 0 ? "top " : "shown ") +
                         figure(fmt::format("{:.0f}%", shown * 100)) + label(" · unresolved ") +
                         Phrase(fmt::format("{:.0f}%", unresolved * 100),
                                unresolved >= 0.005 ? theme::kUnnamed : theme::kBright);
   const Phrase filter = label(view.state.query.threads.empty() ? "" : " of chosen threads");
   draw_strip(canvas, strip,
-             heading("FUNCTIONS") + spare(1, filter) +
-                 spare(2, label("  ") + hint(Command::SelectNext) + hint(Command::SelectPrevious)),
+             heading("FUNCTIONS") + spare(1, filter) + mode_phrase(view.state.query.mode) +
+                 spare(3, label("  ") + hint(Command::SelectNext) + hint(Command::SelectPrevious)) +
+                 spare(4, label("  ") + hint_before(Command::ToggleFrameFunction, "as frame")),
              list.rows.empty() ? Phrase() : shares);
   return drawn;
 }

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "ui/panels/parts.h"
+#include "ui/panels/scroller.h"
 
 namespace rsvp::ui {
 
@@ -17,10 +18,7 @@ class FunctionList {
   Drawn draw(Canvas& canvas, Box box, const View& view);
 
  private:
-  void scroll_to(std::size_t selected, std::size_t rows, std::size_t visible);
-
-  std::size_t first_row_ = 0;
-  std::size_t visible_rows_ = 0;
+  Scroller scroller_;
 };
 
 }  // namespace rsvp::ui

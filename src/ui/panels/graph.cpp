@@ -1,15 +1,13 @@
 #include "ui/panels/graph.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
 #include "analysis/wording.h"
+#include "ui/panels/time_axis.h"
 
 namespace rsvp::ui {
 namespace {
 
-constexpr int kSecondsPerGridLine = 15;
 constexpr int kByteLabelColumns = 6;
 
 // A round number of bytes, which changes seldom and halves neatly.
@@ -25,11 +23,6 @@ double axis_top(std::span<const Rates> series, std::span<const Curve> curves) {
   }
 }
 
-int x_of_age(const Box& plot, Duration age) {
-  const double share = std::min(1.0, to_seconds(age) / to_seconds(kGraphSpan));
-  return plot.right() - static_cast<int>(std::lround(share * plot.width));
-}
-
 // The highest value of each run of readings that share a pixel column, so that no spike is lost.
 struct PlotStep {
   int left = 0;
@@ -37,14 +30,13 @@ struct PlotStep {
   int y = 0;
 };
 
-std::vector<PlotStep> plot_steps(const Box& plot, std::span<const Rates> series, const Curve& curve,
-                                 double top) {
+std::vector<PlotStep> plot_steps(const Box& plot, const TimeAxis& time, std::span<const Rates> series,
+                                 const Curve& curve, double top) {
   std::vector<PlotStep> steps;
   for (std::size_t i = 1; i < series.size(); ++i) {
     const std::optional<double> bytes = curve.bytes(series[i]);
     if (!bytes) continue;
-    const PlotStep step{x_of_age(plot, series.back().time - series[i - 1].time),
-                        x_of_age(plot, series.back().time - series[i].time),
+    const PlotStep step{time.x_of(series[i - 1].time), time.x_of(series[i].time),
                         plot.bottom() - static_cast<int>(std::lround(*bytes / top * plot.height))};
     if (!steps.empty() && step.left == step.right) {
       steps.back().y = std::min(steps.back().y, step.y);
@@ -69,18 +61,6 @@ void draw_curve(Canvas& canvas, const Box& plot, const std::vector<PlotStep>& st
   }
 }
 
-void draw_time_axis(Canvas& canvas, const Box& plot, const Box& axis, const char* latest) {
-  for (int seconds = 0; seconds <= kGraphSpan.count(); seconds += kSecondsPerGridLine) {
-    const int x = x_of_age(plot, std::chrono::seconds(seconds));
-    canvas.fill({x, plot.y, canvas.hairline(), plot.height}, theme::kGrid);
-    const bool is_end = seconds == 0 || seconds == kGraphSpan.count();
-    if (!is_end && canvas.columns(plot) < 26) continue;
-    const Phrase text(seconds == 0 ? latest : fmt::format("-{} s", seconds), theme::kFaint);
-    const int width = std::min(text.columns() * canvas.cell, plot.width / 2);
-    canvas.write({std::clamp(x - width / 2, plot.x, plot.right() - width), axis.y, width, axis.height}, text);
-  }
-}
-
 }  // namespace
 
 void draw_graph(Canvas& canvas, Box box, const View& view, std::span<const Curve> curves,
@@ -101,9 +81,11 @@ void draw_graph(Canvas& canvas, Box box, const View& view, std::span<const Curve
     const std::string text = halves == 0 ? "0" : bytes_text(top * halves / 2) + std::string(unit);
     canvas.write_right({labels.x, y - canvas.row() / 2, labels.width, canvas.row()}, {text, theme::kFaint});
   }
-  draw_time_axis(canvas, plot, axis, view.snapshot->exit ? "exit" : "now");
+  const TimeAxis time(plot, view);
+  time.draw(canvas, axis);
+  time.draw_drop_marks(canvas);
   for (const Curve& curve : curves)
-    draw_curve(canvas, plot, plot_steps(plot, series, curve, top), curve.colour);
+    draw_curve(canvas, plot, plot_steps(plot, time, series, curve, top), curve.colour);
 }
 
 }  // namespace rsvp::ui

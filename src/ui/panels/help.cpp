@@ -3,21 +3,26 @@
 namespace rsvp::ui {
 namespace {
 
-constexpr int kHelpKeyColumns = 9;
+constexpr int kHelpKeyColumns = 12;
 constexpr int kHelpGroupColumns = 46;
 
 using HelpColumn = std::vector<Phrase>;
 
+std::string keys_text(const Binding& binding) {
+  return key_text(binding.key) + (binding.alternative == Key{} ? "" : " " + key_text(binding.alternative));
+}
+
 std::vector<HelpColumn> help_groups() {
   std::vector<HelpColumn> groups;
-  std::string_view group;
-  for (const Binding& binding : bindings()) {
-    if (binding.group != group) groups.push_back({heading(std::string(binding.group))});
-    group = binding.group;
-    std::string keys = key_text(binding.key);
-    if (binding.alternative != Key{}) keys += " " + key_text(binding.alternative);
+  const std::span<const Binding> all = bindings();
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const Binding& binding = all[i];
+    if (binding.help.empty()) continue;
+    if (i == 0 || binding.group != all[i - 1].group) groups.push_back({heading(std::string(binding.group))});
+    std::string keys = keys_text(binding);
+    if (i + 1 < all.size() && all[i + 1].help.empty()) keys += ", " + keys_text(all[i + 1]);
     keys.append(static_cast<std::size_t>(std::max(1, kHelpKeyColumns - columns_of(keys))), ' ');
-    groups.back().push_back(Phrase(keys, theme::kAccent) + Phrase(std::string(binding.help), theme::kText));
+    groups.back().push_back(Phrase(keys, theme::kAccent) + plain(std::string(binding.help)));
   }
   return groups;
 }

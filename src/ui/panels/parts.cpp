@@ -1,5 +1,7 @@
 #include "ui/panels/parts.h"
 
+#include <fmt/core.h>
+
 #include <utility>
 
 #include "analysis/wording.h"
@@ -22,6 +24,24 @@ Colour name_colour(const Function& function, Colour otherwise) {
   return function.unnamed ? theme::kUnnamed : otherwise;
 }
 
+Colour activity_colour(Activity activity) {
+  if (activity == Activity::Running) return theme::kRunning;
+  if (activity == Activity::Runnable) return theme::kRunnable;
+  return activity == Activity::Waiting ? theme::kWaiting : theme::kFaint;
+}
+
+Colour drop_colour(unsigned dropped, const FrameRules& rules) {
+  return dropped >= rules.large_drop ? theme::kLargeDrop : theme::kSmallDrop;
+}
+
+std::string fps_text(std::optional<double> fps) {
+  return fps ? fmt::format("{:.{}f}", *fps, *fps < 9.95 ? 1 : 0) : kUnknownFigure;
+}
+
+Phrase swatch(Colour colour) {
+  return meter(1, 1, colour) + label(" ");
+}
+
 std::string padded(const std::string& text, int columns) {
   return std::string(static_cast<std::size_t>(std::max(0, columns - columns_of(text))), ' ') + text;
 }
@@ -31,6 +51,34 @@ void draw_strip(Canvas& canvas, Box& box, Phrase left, Phrase right) {
   canvas.fill(strip, theme::kStrip);
   canvas.fill(Box(strip).take_top(canvas.hairline()), theme::kRule);
   canvas.spread(strip.inset(canvas.cell), std::move(left), std::move(right));
+}
+
+Box take_row(Canvas& canvas, Box& box, bool selected) {
+  const Box row = box.take_top(canvas.row());
+  if (selected) canvas.fill(row, theme::kSelection);
+  return row.inset(canvas.cell);
+}
+
+void draw_rule(Canvas& canvas, Box& box) {
+  const Box air = box.take_top(canvas.gap() + canvas.hairline()).inset(canvas.cell);
+  canvas.fill({air.x, air.middle(), air.width, std::min(air.height, canvas.hairline())}, theme::kRule);
+}
+
+void draw_cells(Canvas& canvas, Box& row, int columns_each, const std::vector<Phrase>& figures) {
+  Box cells = row.take_right(static_cast<int>(figures.size()) * columns_each * canvas.cell);
+  for (const Phrase& text : figures) canvas.write_right(cells.take_left(columns_each * canvas.cell), text);
+}
+
+void draw_paragraph(Canvas& canvas, Box& box, const std::string& text, Colour colour) {
+  for (std::string& line : wrap(text, canvas.columns(box) - 2, canvas.rows(box))) {
+    canvas.write(take_row(canvas, box), {std::move(line), colour});
+  }
+}
+
+void draw_arrowhead(Canvas& canvas, int x, int y, bool points_down, Colour colour) {
+  for (int i = 0; i < canvas.gap(); ++i) {
+    canvas.fill({x - i, points_down ? y - i - 1 : y + i, 2 * i + canvas.hairline(), 1}, colour);
+  }
 }
 
 void draw_share(Canvas& canvas, Box& row, double share, int bar_columns) {

@@ -16,11 +16,34 @@ inline constexpr const char* kUnknownFigure = "–";
 Colour band_colour(double share);
 Colour name_colour(const Function& function, Colour otherwise);
 
+Colour activity_colour(Activity activity);
+Colour drop_colour(unsigned dropped, const FrameRules& rules);
+
+std::string fps_text(std::optional<double> fps);
+
+// A small square for a legend, and the space after it.
+Phrase swatch(Colour colour);
+
 // Padded on the left, so that a changing figure does not push its neighbours about.
 std::string padded(const std::string& text, int columns);
 
 // Cuts the strip with a panel's title off the top of `box`.
 void draw_strip(Canvas& canvas, Box& box, Phrase left, Phrase right = {});
+
+// Cuts a row off the top of `box`, and returns the room for its text.
+Box take_row(Canvas& canvas, Box& box, bool selected = false);
+
+// Cuts a thin line, and some air, off the top of `box`.
+void draw_rule(Canvas& canvas, Box& box);
+
+// Cuts a cell for each of the figures off the right of `row`.
+void draw_cells(Canvas& canvas, Box& row, int columns_each, const std::vector<Phrase>& figures);
+
+// Cuts as many rows as the text needs off the top of `box`.
+void draw_paragraph(Canvas& canvas, Box& box, const std::string& text, Colour colour);
+
+// Its tip is at `x` and `y`.
+void draw_arrowhead(Canvas& canvas, int x, int y, bool points_down, Colour colour);
 
 // Cuts a row's share, as a figure and a bar, off the left of `row`.
 void draw_share(Canvas& canvas, Box& row, double share, int bar_columns);

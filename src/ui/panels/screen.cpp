@@ -5,9 +5,11 @@
 
 #include "ui/panels/detail.h"
 #include "ui/panels/footer.h"
+#include "ui/panels/frame_strip.h"
 #include "ui/panels/header.h"
 #include "ui/panels/help.h"
 #include "ui/panels/resources.h"
+#include "ui/panels/scope_bar.h"
 #include "ui/panels/thread_slots.h"
 #include "ui/steps.h"
 
@@ -18,6 +20,17 @@ constexpr std::array kCellSteps{6, 7, Metrics::kNormalCell, 9, 10, 12, 14, 16, 2
 constexpr int kLeastColumns = 100;
 constexpr int kLeastRows = 30;
 constexpr int kLeastProfileRows = 12;
+constexpr int kMostPageRows = 24;
+
+int resource_graph_rows(int screen_rows) {
+  return std::clamp(screen_rows / 8, 4, 8);
+}
+
+// In a low window, an open page needs the graph's room.
+int frame_graph_rows(int screen_rows, const View& view) {
+  if (view.state.page == Page::Overview) return std::clamp(screen_rows / 10, 3, 6);
+  return screen_rows < 40 ? 0 : std::min(screen_rows / 12, 6);
+}
 
 }  // namespace
 
@@ -47,7 +60,7 @@ bool Screen::perform(Command command) {
     if (fits(next)) chosen_cell_ = next.cell;
   } else if (command == Command::Help || (command == Command::Back && help_open_)) {
     help_open_ = !help_open_;
-  } else if (command == Command::Back || command == Command::Quit) {
+  } else if (command == Command::Quit) {
     wants_to_quit_ = true;
   } else {
     return false;
@@ -61,21 +74,40 @@ Canvas Screen::draw(const View& view, double frames_per_second) {
   draw_header(canvas, rest.take_top(header_height(canvas, rest.width, view)), view, frames_per_second);
   draw_footer(canvas, rest.take_bottom(footer_height(canvas, rest.width, view)), view);
 
-  const int graph_rows = std::clamp(canvas.rows(area_) / 7, 4, 8);
-  const int graphs = resources_height(canvas, rest.width, view, graph_rows);
-  const int reserved = std::max(kLeastProfileRows * canvas.row(), area_.height * 2 / 5);
-  const int threads = threads_height(canvas, rest.width, view, rest.height - graphs - reserved);
-
   // The help takes the profile's place, and that of the panels above if it has to.
-  const int help = help_open_ ? help_height(canvas, rest.width) : 0;
-  if (rest.height >= graphs + help) draw_resources(canvas, rest.take_top(graphs), view);
-  if (rest.height >= threads + help) draw_threads(canvas, rest.take_top(threads), view);
+  const Box help = rest.take_bottom(help_open_ ? help_height(canvas, rest.width) : 0);
+  const int frames = frames_height(canvas, rest.width, view, frame_graph_rows(canvas.rows(area_), view));
+  if (rest.height >= frames) draw_frames(canvas, rest.take_top(frames), view);
   if (help_open_) {
-    draw_help(canvas, rest);
-  } else {
-    draw_profile(canvas, rest, view);
+    const int graphs = resources_height(canvas, rest.width, view, resource_graph_rows(canvas.rows(area_)));
+    if (rest.height >= graphs) draw_resources(canvas, rest.take_top(graphs), view);
+    draw_help(canvas, {rest.x, rest.y, rest.width, help.bottom() - rest.y});
+    return canvas;
   }
+
+  const int scope = scope_bar_height(canvas, rest.width, view);
+  if (view.state.page == Page::Overview) {
+    draw_overview(canvas, rest, view, scope);
+  } else {
+    page_.draw(canvas,
+               rest.take_top(std::min((rest.height - scope) * 52 / 100, kMostPageRows * canvas.row())), view);
+  }
+  draw_scope_bar(canvas, rest.take_top(scope), view);
+  draw_profile(canvas, rest, view);
   return canvas;
+}
+
+// Cuts its room off the top of `box`. The threads give way first, and then the graphs.
+void Screen::draw_overview(Canvas& canvas, Box& box, const View& view, int scope_height) const {
+  const int graphs = resources_height(canvas, box.width, view, resource_graph_rows(canvas.rows(area_)));
+  const int least = kLeastProfileRows * canvas.row();
+  const int wanted = std::max(least, area_.height * 2 / 5);
+  const int threads = threads_height(canvas, box.width, view, box.height - graphs - scope_height - wanted);
+  const auto fits_above_profile = [&](int height) {
+    return box.height - height - scope_height >= least * 2 / 3;
+  };
+  if (fits_above_profile(graphs)) draw_resources(canvas, box.take_top(graphs), view);
+  if (fits_above_profile(threads)) draw_threads(canvas, box.take_top(threads), view);
 }
 
 void Screen::draw_profile(Canvas& canvas, Box box, const View& view) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/panels/function_list.h"
+#include "ui/panels/page_panel.h"
 
 namespace rsvp::ui {
 
@@ -26,6 +27,7 @@ class Screen {
 
  private:
   bool fits(const Metrics& metrics) const;
+  void draw_overview(Canvas& canvas, Box& box, const View& view, int scope_height) const;
   void draw_profile(Canvas& canvas, Box box, const View& view);
 
   Box area_;
@@ -33,6 +35,7 @@ class Screen {
   bool help_open_ = false;
   bool wants_to_quit_ = false;
   FunctionList list_;
+  PagePanel page_;
   Room room_;
 };
 

@@ -33,7 +33,7 @@ std::size_t draw_source_rows(Canvas& canvas, Box box, const SourceListing& listi
   for (std::size_t i = 0; i < std::min(room, listing.rows.size()); ++i) {
     const SourceRow& entry = listing.rows[i];
     const double share = entry.tally.share_of(listing.total);
-    const bool sampled = entry.tally.samples > 0;
+    const bool sampled = entry.tally != Tally{};
     Box row = box.take_top(canvas.row());
     if (entry.kind == SourceRow::Kind::File) {
       draw_file_row(canvas, row, entry, share);

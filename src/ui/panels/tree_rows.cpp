@@ -40,7 +40,9 @@ std::size_t draw_tree_rows(Canvas& canvas, Box box, const View& view) {
   const bool outgoing = view.state.outgoing;
   const Tally& whole = outgoing ? detail.total : detail.self;
   const int bar_columns = canvas.columns(box) >= 70 ? 8 : 4;
-  const int count_width = (std::max(5, columns_of(count_text(whole.samples))) + 1) * canvas.cell;
+  const ProfileView& profile = *view.profile;
+  const int count_width =
+      (std::max(profile.is_timed ? kTimeColumns : 5, columns_of(profile.text_of(whole))) + 1) * canvas.cell;
   const auto write_counts = [&](Box& row, const Phrase& total, const Phrase& own) {
     canvas.write_right(row.take_right(count_width), own);
     canvas.write_right(row.take_right(count_width), total);
@@ -56,15 +58,14 @@ std::size_t draw_tree_rows(Canvas& canvas, Box box, const View& view) {
   const auto room = static_cast<std::size_t>(canvas.rows(box));
   if (detail.tree.empty()) {
     const char* reason = outgoing ? "No sample was taken in a call from it." : "It has no callers.";
-    canvas.write(first_row, {whole.samples == 0 ? "No samples." : reason, theme::kFaint});
+    canvas.write(first_row, {whole == Tally{} ? "No samples." : reason, theme::kFaint});
   }
 
   for (std::size_t i = 0; i < std::min(room, detail.tree.size()); ++i) {
     const OutlineRow& node = detail.tree[i];
     const double share = node.total.share_of(whole);
     Box row = box.take_top(canvas.row());
-    if (outgoing)
-      write_counts(row, label(count_text(node.total.samples)), label(count_text(node.self.samples)));
+    if (outgoing) write_counts(row, label(profile.text_of(node.total)), label(profile.text_of(node.self)));
     // The eye should find the places where the time divides.
     const bool only_continues = i > 0 && node.has_all_of_parent;
     if (outgoing || !only_continues) {
@@ -73,7 +74,7 @@ std::size_t draw_tree_rows(Canvas& canvas, Box box, const View& view) {
       row.take_left(share_width(canvas, bar_columns));
     }
     draw_branches(canvas, row, node.branches);
-    canvas.write(row, node_phrase(*view.profile->snapshot, node, share, only_continues, canvas.columns(row)));
+    canvas.write(row, node_phrase(*profile.snapshot, node, share, only_continues, canvas.columns(row)));
   }
   return room;
 }

@@ -1,0 +1,44 @@
+#include "ui/frame_controls.h"
+
+#include <utility>
+
+#include "ui/keys.h"
+
+namespace rsvp::ui {
+namespace {
+
+constexpr const char* kNoMoreFrames = "the target has exited, so there are no more frames";
+
+}  // namespace
+
+std::string toggle_frame_function(const ViewServices& services, View& view) {
+  if (view.exit) return kNoMoreFrames;
+  std::string& chosen = view.state.frame_function;
+  if (!chosen.empty()) {
+    services.choose_frame_function("");
+    return std::exchange(chosen, "") + " no longer counts as the frame";
+  }
+  const FunctionId id = view.detail->function;
+  if (!id) return "no function is selected";
+  const Function& function = (*view.profile->snapshot)[id];
+  if (function.unnamed || id < kFirstFunction)
+    return function.name + " is not a named function, so its calls cannot be counted";
+  chosen = function.name;
+  services.choose_frame_function(chosen);
+  return "each call of " + chosen + " now ends a frame";
+}
+
+std::string toggle_scene(const ViewServices& services, View& view) {
+  if (view.exit) return kNoMoreFrames;
+  std::string& open = view.state.open_scene;
+  if (!open.empty()) {
+    services.mark_scene(open, false);
+    return std::exchange(open, "") + " has ended: " + key_text(binding_of(Command::ShowFigures).key) +
+           " shows its figures";
+  }
+  open = "scene " + std::to_string(++view.state.scenes_started);
+  services.mark_scene(open, true);
+  return open + " has begun";
+}
+
+}  // namespace rsvp::ui

@@ -1,0 +1,107 @@
+#include "ui/panels/frame_strip.h"
+
+#include <fmt/core.h>
+
+#include "analysis/wording.h"
+#include "ui/panels/frame_graph.h"
+
+namespace rsvp::ui {
+namespace {
+
+Messages frame_messages(const Metrics& metrics, int width, const View& view) {
+  return Messages(metrics, width)
+      .add(view.snapshot->warnings, Topic::Frames)
+      .add(view.snapshot->warnings, Topic::Transactions);
+}
+
+Phrase rate_phrase(const FramesView& frames) {
+  if (frames.run.measured == 0) return label("no frame yet");
+  if (frames.silent_for) return label("no frame for ") + figure(duration_text(*frames.silent_for));
+  if (!frames.latest.fps) return label("drawing on input");
+  return heading(fps_text(frames.latest.fps) + " fps") + label(" of " + fps_text(frames.latest.expected_fps));
+}
+
+Phrase frame_figures_phrase(const View& view) {
+  const FrameSource& source = *view.snapshot->frames.source;
+  const FrameFigures& run = view.frames->run;
+  Phrase phrase = label(shorten_name(source.name, 24)) +
+                  spare(6, faint(source.probe.empty() ? "" : " (" + source.probe + ")")) + label("  ") +
+                  rate_phrase(*view.frames);
+  if (run.measured == 0) return phrase;
+  phrase += label(" · ") +
+            Phrase(count_text(run.dropped), run.dropped > 0 ? theme::kSmallDrop : theme::kBright) +
+            label(" dropped");
+  if (run.low_1_percent_fps)
+    phrase += spare(1, label(" · 1% low ") + figure(fps_text(run.low_1_percent_fps)));
+  if (run.gaps > 0) phrase += label(" · ") + Phrase(counted(run.gaps, "gap"), theme::kWarning);
+  return phrase;
+}
+
+Phrase no_source_phrase(const View& view) {
+  if (view.snapshot->exit) return label("none were seen");
+  if (!view.state.frame_function.empty())
+    return label("waiting for " + shorten_name(view.state.frame_function, 32));
+  return label("none seen: ") + hint(Command::ToggleFrameFunction) +
+         label(" counts calls of the selected function") + spare(2, label("; or mark them with rsvp.h"));
+}
+
+// An open page has tabs of its own.
+Phrase frame_keys(const View& view) {
+  const Snapshot& snapshot = *view.snapshot;
+  const ViewState& state = view.state;
+  Phrase keys;
+  const auto add = [&](int rank, Command command, const std::string& words) {
+    keys += label("  ") + hint(command) + spare(rank, plain(" " + words));
+  };
+  if (!state.frame_function.empty() && !view.exit) add(3, Command::ToggleFrameFunction, "take back");
+  if (!state.open_scene.empty() && !view.exit) {
+    keys += label("  ") + hint(Command::ToggleScene) + Phrase(" stop " + state.open_scene, theme::kHot);
+  } else if (snapshot.frames.source && !view.exit) {
+    keys += spare(5, label("  ") + hint_before(Command::ToggleScene, "scene"));
+  }
+  if (state.page != Page::Overview) return keys;
+  if (snapshot.frames.source) add(2, Command::ShowHitches, "hitches");
+  if (!snapshot.transactions.empty())
+    add(snapshot.frames.source ? 4 : 1, Command::ShowTransactions, "transactions");
+  if (snapshot.frames.source) add(3, Command::ShowFigures, "figures");
+  if (snapshot.failure) add(1, Command::ShowCrash, "crash");
+  return keys;
+}
+
+void draw_last_hitch(Canvas& canvas, const Box& row, const View& view) {
+  const PageView& page = *view.page;
+  const FrameRecord& frames = page.snapshot->frames;
+  if (frames.hitches.empty()) return canvas.write(row, faint("No frame has dropped."));
+  const Hitch& last = frames.hitches.back();
+
+  canvas.spread(
+      row,
+      label("last") + spare(3, label(", at " + duration_text(last.episode->begin - page.snapshot->start))) +
+          label(": ") + Phrase(page.hitches.causes.back().sentence, drop_colour(last.dropped, frames.rules)),
+      hint(Command::PickNext) + spare(1, plain(is_scoped(view.state.query) ? " next" : " inspect")) +
+          label("  ") + hint(Command::PickAllHitches) + spare(2, plain(" all")));
+}
+
+}  // namespace
+
+int frames_height(const Metrics& metrics, int width, const View& view, int graph_rows) {
+  const int rows =
+      view.snapshot->frames.source ? graph_rows + (view.state.page == Page::Overview ? 1 : 0) : 0;
+  return metrics.strip() + (rows > 0 ? rows * metrics.row() + metrics.gap() : 0) +
+         frame_messages(metrics, width, view).height();
+}
+
+void draw_frames(Canvas& canvas, Box box, const View& view) {
+  canvas.begin_panel(box);
+  const bool has_source = view.snapshot->frames.source.has_value();
+  draw_strip(canvas, box,
+             heading("FRAMES  ") + (has_source ? frame_figures_phrase(view) : no_source_phrase(view)),
+             frame_keys(view));
+  frame_messages(canvas, box.width, view).draw(canvas, box);
+  if (!has_source) return;
+  box.take_top(canvas.gap());
+  if (view.state.page == Page::Overview) draw_last_hitch(canvas, take_row(canvas, box), view);
+  draw_frame_graph(canvas, box.inset(canvas.cell), view);
+}
+
+}  // namespace rsvp::ui

@@ -1,0 +1,88 @@
+#include "ui/panels/page_panel.h"
+
+#include <cctype>
+
+#include "analysis/paths/path_wording.h"
+#include "analysis/wording.h"
+#include "ui/navigation.h"
+#include "ui/panels/figure_tables.h"
+#include "ui/panels/hitch_list.h"
+#include "ui/panels/transaction_list.h"
+
+namespace rsvp::ui {
+namespace {
+
+constexpr int kWidestListColumns = 64;
+
+Phrase tabs_phrase(const View& view) {
+  Phrase tabs;
+  for (const PageTab& tab : kPageTabs) {
+    if (tab.page == Page::Crash && !view.page->snapshot->failure) continue;
+    std::string name = std::string(" ") + tab.name + "  ";
+    const bool is_open = tab.page == view.state.page;
+    if (is_open) std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::toupper(c); });
+    tabs += hint(tab.command) + (is_open ? heading(name) : label(name));
+  }
+  return tabs;
+}
+
+Phrase page_keys(const View& view) {
+  const Page page = view.state.page;
+  Phrase keys;
+  if (page != Page::Crash) keys += hint_within(Command::PickNext, "next") + label("  ");
+  if (page == Page::Hitches) keys += hint(Command::PickAllHitches) + spare(1, plain(" all")) + label("  ");
+  if (view.page->path && page != Page::Figures) keys += hint_within(Command::NextStep, "step") + label("  ");
+  return keys + hint(Command::Back) + spare(2, plain(" back"));
+}
+
+void draw_failure(Canvas& canvas, Box box, const PageView& page) {
+  const Snapshot& snapshot = *page.snapshot;
+  if (!snapshot.failure) return;
+  const Failure& failure = *snapshot.failure;
+  const std::string signal = snapshot.exit && snapshot.exit->signal ? snapshot.exit->signal_name : "A signal";
+  draw_paragraph(canvas, box,
+                 signal + (failure.inferred ? ", perhaps in " : " in ") +
+                     thread_name(snapshot, failure.thread) +
+                     (failure.action.empty() ? "" : ", during " + failure.action),
+                 theme::kFailure);
+  if (page.failing_stack.empty())
+    return draw_paragraph(canvas, box, "Its stack is not known.", theme::kLabel);
+  if (failure.inferred) draw_paragraph(canvas, box, "Only its last seen stack is known.", theme::kWarning);
+  draw_rule(canvas, box);
+  for (std::size_t i = 0; i < page.failing_stack.size(); ++i) {
+    const Box row = take_row(canvas, box);
+    if (const std::size_t left = page.failing_stack.size() - i; canvas.rows(box) == 0 && left > 1) {
+      return canvas.write(row, faint(counted(left, "more caller")));
+    }
+    const Function& function = snapshot[page.failing_stack[i]];
+    canvas.spread(row,
+                  {shorten_name(function.name, canvas.columns(row) - 2),
+                   name_colour(function, i == 0 ? theme::kBright : theme::kText), i == 0},
+                  spare(1, faint(snapshot.module_name_of(page.failing_stack[i]))));
+  }
+}
+
+}  // namespace
+
+void PagePanel::draw(Canvas& canvas, Box box, const View& view) {
+  canvas.begin_panel(box);
+  draw_strip(canvas, box, tabs_phrase(view), page_keys(view));
+  Box list = box.take_left(std::min(kWidestListColumns, canvas.columns(box) * 2 / 5) * canvas.cell);
+  canvas.fill(box.take_left(canvas.hairline()), theme::kRule);
+  list.take_top(canvas.gap());
+  box.take_top(canvas.gap());
+
+  const Page page = view.state.page;
+  if (page == Page::Figures) {
+    draw_scene_list(canvas, list, view, list_);
+    return draw_frame_figures(canvas, box, view);
+  }
+  if (page == Page::Hitches) draw_hitch_list(canvas, list, view, list_);
+  if (page == Page::Transactions) draw_transaction_list(canvas, list, view, list_);
+  if (page == Page::Crash) draw_failure(canvas, list, *view.page);
+  if (view.page->path) return path_.draw(canvas, box, view);
+  if (page == Page::Hitches) draw_hitch_groups(canvas, box, view);
+  if (page == Page::Transactions) draw_transaction_summary(canvas, box, view);
+}
+
+}  // namespace rsvp::ui

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "ui/panels/path_panel.h"
+
+namespace rsvp::ui {
+
+// Any page but the overview: tabs, a list on the left, and on the right what is picked in it.
+class PagePanel {
+ public:
+  void draw(Canvas& canvas, Box box, const View& view);
+
+ private:
+  Scroller list_;
+  PathPanel path_;
+};
+
+}  // namespace rsvp::ui
