@@ -1,24 +1,66 @@
 #include "app/event_queue.h"
 
+#include <algorithm>
+#include <ranges>
+#include <set>
 #include <utility>
 
 namespace rsvp {
+namespace {
+
+std::size_t bytes_of(const Event& event) {
+  std::size_t bytes = sizeof event;
+  if (const auto* sample = std::get_if<Sample>(&event.what))
+    bytes += sample->stack.size() * sizeof(LocationId);
+  if (const auto* wait = std::get_if<WaitSeen>(&event.what)) bytes += wait->stack.size() * sizeof(LocationId);
+  if (const auto* batch = std::get_if<ThreadsSwitched>(&event.what))
+    bytes += batch->switches.size() * sizeof(Switch);
+  return bytes;
+}
+
+template <class... Kinds>
+std::size_t drop(Events& events) {
+  return std::erase_if(events,
+                       [](const Event& event) { return (std::holds_alternative<Kinds>(event.what) || ...); });
+}
+
+// Each thread is unknown from its first switch that is dropped.
+void blur(ThreadsSwitched& batch) {
+  std::set<ThreadId> seen;
+  std::vector<Switch> unknown;
+  for (const Switch& change : batch.switches) {
+    if (seen.insert(change.thread).second) unknown.push_back({change.time, change.thread, Activity::Unknown});
+  }
+  batch.switches = std::move(unknown);
+}
+
+void thin(Events& events) {
+  const auto [first, last] = std::ranges::minmax(events | std::views::transform(&Event::time));
+  if (const std::size_t samples = drop<Sample>(events); samples > 0)
+    events.push_back({last, SamplesLost{samples, LossReason::Backlog}});
+  drop<WaitSeen>(events);
+  for (Event& event : events) {
+    if (auto* batch = std::get_if<ThreadsSwitched>(&event.what)) blur(*batch);
+  }
+  if (drop<TransactionBegan, TransactionEnded, HandedOff, TakenUp>(events) > 0) {
+    events.insert(
+        events.begin(),
+        {{first, TransactionsLost{TransactionSource::Markers}},
+         {first, TransactionsLost{TransactionSource::Function}},
+         {first, Warning{Topic::Transactions,
+                         "rsvp fell behind and missed transactions: lower --rate, or mark fewer"}}});
+  }
+  events.shrink_to_fit();
+}
+
+}  // namespace
 
 void EventQueue::push(Events events) {
   if (events.empty()) return;
   {
     const std::scoped_lock lock(mutex_);
-    if (bytes_ > max_bytes_) {
-      const Timestamp time = events.back().time;
-      const auto dropped = std::erase_if(
-          events, [](const Event& event) { return std::holds_alternative<Sample>(event.what); });
-      if (dropped > 0) events.push_back({time, SamplesLost{dropped, LossReason::Backlog}});
-      events.shrink_to_fit();
-    }
-    for (const Event& event : events) {
-      const auto* sample = std::get_if<Sample>(&event.what);
-      bytes_ += sizeof event + (sample != nullptr ? sample->stack.size() * sizeof(LocationId) : 0);
-    }
+    if (bytes_ > max_bytes_) thin(events);
+    for (const Event& event : events) bytes_ += bytes_of(event);
     batches_.push_back(std::move(events));
   }
   changed_.notify_one();

@@ -10,7 +10,8 @@
 namespace rsvp {
 
 // Carries events from their source to their reader, and never makes the source wait. When the reader falls
-// too far behind, samples give way to a count of them. Other events are kept: later ones depend on them.
+// too far behind, samples, switches and transactions give way to word of their loss. Other events are kept:
+// they are few, or later ones depend on them.
 class EventQueue {
  public:
   explicit EventQueue(std::size_t max_bytes = 64U << 20U) : max_bytes_(max_bytes) {}
