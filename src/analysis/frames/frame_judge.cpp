@@ -45,8 +45,10 @@ Duration length_since_input(const SeenFrame& frame, Duration expected) {
   auto wait = waits.end() - 1;
   for (; wait != waits.begin() && waited + (wait->end - wait->begin) < expected; --wait)
     waited += wait->end - wait->begin;
-  const bool is_work_late = dropped_frames(frame.end - wait->end - waited, expected) > 0;
-  return frame.end - (is_work_late ? wait->end : waits.back().end);
+  const Duration work = frame.end - wait->end - waited;
+  const Duration since_last = frame.end - waits.back().end;
+  const bool was_slow_earlier = dropped_frames(work, expected) > 0 && work - since_last > expected / 2;
+  return was_slow_earlier ? work + waited : since_last;
 }
 
 JudgedFrame measured(SeenFrame& frame, Duration expected, const Court& court) {

@@ -51,7 +51,7 @@ std::vector<Warning> FrameLedger::catch_up(Timestamp until, bool is_last, Snapsh
   if (!judge_) judge_.emplace(record.rules.target);
   const FrameJudge::Court court{
       [&](const SeenFrame& frame) {
-        return waits_of(state, episodes.trace(frame.thread, frame.begin, frame.end));
+        return waits_of(state, episodes, frame.thread, frame.begin, frame.end);
       },
       [&](const SeenFrame& seen, const JudgedFrame& frame, Expectation expectation) {
         record.expectation = expectation;

@@ -10,6 +10,8 @@ namespace {
 
 using NameParts = std::span<const std::string_view>;
 
+constexpr Duration kFinestSearch = std::chrono::milliseconds(1);
+
 // These poll too, but for the display to take a frame or to answer a request.
 constexpr auto kDisplayCalls = std::to_array<std::string_view>(
     {"SwapBuffers", "SwapWindow", "SDL_RenderPresent", "SDL_UpdateWindowSurface", "QueuePresent",
@@ -52,18 +54,13 @@ bool is_wait_for_input(const Snapshot& snapshot, const Episode& frame, const Pat
   return step.thread == frame.thread || is_input_thread_asleep(snapshot, frame, step);
 }
 
-}  // namespace
-
-Duration FrameWaits::input_time() const {
-  Duration sum{};
-  for (const Span& wait : for_input) sum += wait.end - wait.begin;
-  return sum;
-}
-
-FrameWaits waits_of(const Snapshot& snapshot, const Episode& frame) {
+FrameWaits waits_on_path(const Snapshot& snapshot, const Episode& frame) {
   FrameWaits waits;
   for (const PathStep& step : frame.path) {
-    if (is_wait_for_input(snapshot, frame, step)) waits.for_input.push_back({step.begin, step.end});
+    if (is_wait_for_input(snapshot, frame, step)) {
+waits.for_input.push_back({step.begin, step.end});
+waits.are_rough = waits.are_rough || step.pieces > 1;
+}
     const bool is_unknown_wait = step.state == Activity::Waiting && step.kind == WaitKind::Unknown;
     if (!is_unknown_wait && step.state != Activity::Unknown) continue;
     Duration sampled{};
@@ -73,6 +70,38 @@ FrameWaits waits_of(const Snapshot& snapshot, const Episode& frame) {
     waits.unknown += std::max(Duration{}, step.length() - sampled);
   }
   return waits;
+}
+
+}  // namespace
+
+Duration FrameWaits::input_time() const {
+  Duration sum{};
+  for (const Span& wait : for_input) sum += wait.end - wait.begin;
+  return sum;
+}
+
+FrameWaits waits_of(const Snapshot& snapshot, const EpisodeSource& episodes, ThreadId thread, Timestamp begin, Timestamp end) {
+  const auto between = [&](Timestamp from, Timestamp to) { return waits_on_path(snapshot, episodes.trace(thread, from, to)); };
+  FrameWaits whole = between(begin, end);
+  if (!whole.are_rough) return whole;
+
+  // The last waits say where the frame's work began. Close in on them until the path shows them singly.
+  FrameWaits last = whole;
+  while (last.are_rough && end - begin > kFinestSearch) {
+    const Timestamp middle = begin + (end - begin) / 2;
+    last = between(middle, end);
+    if (last.for_input.empty()) {
+      end = middle;
+      last = between(begin, end);
+    } else {
+      begin = middle;
+    }
+  }
+  if (last.for_input.empty()) return whole;
+  const Duration earlier = whole.input_time() - last.input_time();
+  if (earlier > Duration{}) last.for_input.insert(last.for_input.begin(), {begin - earlier, begin});
+  last.unknown = whole.unknown;
+  return last;
 }
 
 }  // namespace rsvp

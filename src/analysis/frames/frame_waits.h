@@ -17,11 +17,12 @@ struct FrameWaits {
   };
 
   std::vector<Span> for_input;  // or for a timer, which looks the same; oldest first
-  Duration unknown{};
+  bool are_rough = false;  // the path summed many, so only their total is exact
+ Duration unknown{};
 
   Duration input_time() const;
 };
 
-FrameWaits waits_of(const Snapshot& snapshot, const Episode& frame);
+FrameWaits waits_of(const Snapshot& snapshot, const EpisodeSource& episodes, ThreadId thread, Timestamp begin, Timestamp end);
 
 }  // namespace rsvp

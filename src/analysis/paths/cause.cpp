@@ -2,14 +2,218 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "analysis/frames/frame_figures.h"
+#include "analysis/paths/findings.h"
+#include "analysis/paths/path_wording.h"
 
 namespace rsvp {
+namespace {
 
-Cause explain(const Snapshot& /*snapshot*/, const Episode& episode, Duration expected,
-              const Baseline& /*ordinary*/) {
-  return {fmt::format("{} ms for {}", milliseconds_text(episode.length()), milliseconds_text(expected)),
-          "an unknown cause"};
+constexpr std::uint64_t kFewestTellingSamples = 3;
+constexpr std::size_t kMostThreadsInCause = 4;
+
+std::size_t heaviest_step(const Finding& finding) {
+  return static_cast<std::size_t>(std::ranges::max_element(finding.by_step) - finding.by_step.begin());
+}
+
+bool names_code(const Finding& finding) {
+  return finding.kind == Finding::Kind::Blocked ||
+         (finding.kind == Finding::Kind::Running && finding.samples >= kFewestTellingSamples);
+}
+
+class CauseWriter {
+ public:
+  CauseWriter(const Snapshot& snapshot, const Episode& episode, Duration expected, const Baseline& ordinary)
+      : snapshot_(snapshot),
+        episode_(episode),
+        expected_(expected),
+        more_(ordinary.episodes > 0 ? " more" : "") {
+    if (episode.length() > expected * 11 / 10) findings_ = findings_in(snapshot, episode, ordinary);
+  }
+
+  Cause write() const {
+    if (episode_.length() <= expected_ * 11 / 10)
+      return unexplained("no slower than usual", "nothing unusual");
+    if (findings_.empty()) return too_few_samples();
+    const Finding& first = main_finding();
+    const bool is_sparse = first.kind == Finding::Kind::Unsampled
+                               ? snapshot_.sampling.includes_kernel_time
+                               : first.kind == Finding::Kind::Running && !names_code(first);
+    if (is_sparse) return too_few_samples();
+    if (first.excess < (episode_.length() - expected_) / 5 ||
+        (first.kind == Finding::Kind::Running && first.place.empty()))
+      return unexplained("no one function stands out", "no one function");
+
+    std::string text = episode_.path[heaviest_step(first)].thread == episode_.thread ? amount_and_doing(first)
+                                                                                     : across_threads(first);
+    const auto second = std::ranges::find_if(findings_, [&](const Finding& other) {
+      const bool is_telling =
+          names_code(other) ? !other.place.empty() : other.kind == Finding::Kind::Runnable;
+      return &other != &first && is_telling && other.excess >= first.excess / 2;
+    });
+    if (second != findings_.end()) text += ", and " + amount_and_doing(*second);
+    const Finding* hint = first.kind == Finding::Kind::Unsampled ? sampled_nearby() : &first;
+    return {opening() + text, group_of(first), hint != nullptr ? hint->function : FunctionId{}, first.excess,
+            hint != nullptr ? hint->stack : StackId{}};
+  }
+
+ private:
+  std::string opening() const {
+    return fmt::format("{} ms for {}: ", milliseconds_text(episode_.length()), milliseconds_text(expected_));
+  }
+
+  Cause unexplained(const std::string& text, std::string group) const {
+    return {opening() + text, std::move(group)};
+  }
+
+  Cause too_few_samples() const {
+    std::uint64_t samples = 0;
+    for (const PathStep& step : episode_.path) {
+      for (const StackWeight& weight : step.weights) samples += weight.tally.samples;
+    }
+    return unexplained(fmt::format("too few samples to tell ({})", samples), "an unknown cause");
+  }
+
+  // A busy machine stretches slow code further. If the code alone would have made it late, the code comes
+  // first.
+  const Finding& main_finding() const {
+    const Finding& greatest = findings_.front();
+    const auto code = std::ranges::find_if(findings_, names_code);
+    if (code == findings_.end() || code->excess < expected_ * 3 / 4) return greatest;
+    const bool is_kernel =
+        greatest.kind == Finding::Kind::Unsampled && !snapshot_.sampling.includes_kernel_time;
+    return code->excess >= (is_kernel ? greatest.excess : greatest.excess / 5) ? *code : greatest;
+  }
+
+  // Code that only this episode ran between its stays in the kernel is likely to have caused them.
+  const Finding* sampled_nearby() const {
+    const auto found = std::ranges::find(findings_, Finding::Kind::Running, &Finding::kind);
+    const bool is_telling =
+        found != findings_.end() && found->function &&
+        found->excess >= snapshot_.sampling.period * static_cast<std::int64_t>(found->samples) * 3 / 4;
+    return is_telling ? &*found : nullptr;
+  }
+
+  // Fits after "48 ms more" and after "which was".
+  std::string doing(const Finding& finding) const {
+    switch (finding.kind) {
+      case Finding::Kind::Running:
+        return "in " + finding.place;
+      case Finding::Kind::Blocked:
+        return blocked(finding);
+      case Finding::Kind::Runnable:
+        return "runnable without a CPU";
+      case Finding::Kind::Unsampled:
+        if (const Finding* nearby = sampled_nearby()) return "in the kernel, probably for " + nearby->place;
+        return "in the kernel, where only root gets samples";
+      case Finding::Kind::Unseen:
+        break;
+    }
+    return "unseen, and probably blocked";
+  }
+
+  std::string blocked(const Finding& finding) const {
+    std::string text = finding.place.empty() ? "blocked" : "blocked in " + finding.place;
+    if (finding.wait != WaitKind::Unknown && finding.wait != WaitKind::Other) {
+      text += fmt::format(" ({})", name_of(finding.wait));
+    } else if (finding.place.empty()) {
+      text += ", in a wait that has no stack";
+    }
+    const Waker& waker = episode_.path[heaviest_step(finding)].ended_by;
+    if (waker.kind == Waker::Kind::Outsider)
+      text += " until woken by " + waker_text(snapshot_, waker, finding.wait);
+    return text;
+  }
+
+  std::string amount_and_doing(const Finding& finding) const {
+    const ThreadId thread = episode_.path[heaviest_step(finding)].thread;
+    return fmt::format("{} ms{} {}{}", milliseconds_text(finding.excess), more_, doing(finding),
+                       thread == episode_.thread ? "" : " on " + thread_name(snapshot_, thread));
+  }
+
+  // The length of the path's stays on other threads that have a part in the finding.
+  Duration time_waited_for(const Finding& finding) const {
+    Duration sum{};
+    Duration stay{};
+    bool has_part = false;
+    for (std::size_t i = 0; i < episode_.path.size(); ++i) {
+      if (episode_.path[i].thread == episode_.thread) {
+        stay = {};
+        has_part = false;
+        continue;
+      }
+      stay += episode_.path[i].length();
+      has_part = has_part || finding.by_step[i] > Duration{};
+      if (has_part) sum += std::exchange(stay, {});
+    }
+    return sum;
+  }
+
+  // "waited 48 ms for loader, which waited for reader, which was in decode_png".
+  std::string across_threads(const Finding& finding) const {
+    struct Hop {
+      ThreadId thread;
+      bool is_inferred = false;  // that the next one waited for it
+    };
+    const std::vector<PathStep>& path = episode_.path;
+    std::vector<Hop> hops{{path[heaviest_step(finding)].thread}};
+    for (std::size_t i = heaviest_step(finding) + 1; i < path.size() && hops.back().thread != episode_.thread;
+         ++i) {
+      const auto known = std::ranges::find(hops, path[i].thread, &Hop::thread);
+      if (known != hops.end()) {
+        hops.erase(known + 1, hops.end());
+        continue;
+      }
+      // A thread that was made or handed work had not been waiting for it.
+      const bool was_given_work =
+          path[i].link == PathStep::Link::Created || path[i].link == PathStep::Link::HandedOff;
+      if (path[i].thread == episode_.thread && was_given_work) return amount_and_doing(finding);
+      hops.back().is_inferred = path[i].link_is_inferred;
+      hops.push_back({path[i].thread});
+    }
+    if (hops.back().thread == episode_.thread) hops.pop_back();
+
+    const Duration waited = time_waited_for(finding);
+    std::string text = fmt::format("waited {} ms", milliseconds_text(waited));
+    for (auto hop = hops.rbegin(); hop != hops.rend(); ++hop) {
+      const bool is_last = hop + 1 == hops.rend();
+      if (!is_last && static_cast<std::size_t>(hop - hops.rbegin()) + 1 >= kMostThreadsInCause) continue;
+      const bool skips = is_last && hops.size() > kMostThreadsInCause;
+      text += fmt::format("{}{} for {}, which {}", skips ? " through others" : "",
+                          hop->is_inferred ? ", probably" : "", thread_name(snapshot_, hop->thread),
+                          is_last ? "was " : "waited");
+    }
+    text += doing(finding);
+    if (finding.excess < waited * 2 / 3)
+      text += fmt::format(" for {} ms{}", milliseconds_text(finding.excess),
+                          more_.empty() ? "" : " more than usual");
+    return text;
+  }
+
+  std::string group_of(const Finding& finding) const {
+    if (!finding.group.empty()) return finding.group;
+    if (finding.kind == Finding::Kind::Runnable) return "a lack of CPU";
+    if (finding.kind == Finding::Kind::Unsampled) {
+      const Finding* nearby = sampled_nearby();
+      return nearby != nullptr ? nearby->group : "the kernel";
+    }
+    return finding.wait == WaitKind::Unknown ? "an unknown wait"
+                                             : fmt::format("a wait ({})", name_of(finding.wait));
+  }
+
+  const Snapshot& snapshot_;
+  const Episode& episode_;
+  Duration expected_;
+  std::string_view more_;  // there is no "more" without something to compare with
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+Cause explain(const Snapshot& snapshot, const Episode& episode, Duration expected, const Baseline& ordinary) {
+  return CauseWriter(snapshot, episode, expected, ordinary).write();
 }
 
 }  // namespace rsvp
