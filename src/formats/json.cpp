@@ -1,30 +1,17 @@
-#include <nlohmann/json.hpp>
-
-#include <cmath>
-
 #include "analysis/hot_lines.h"
 #include "analysis/threads.h"
-#include "formats/report.h"
+#include "formats/json_parts.h"
 #include "model/text.h"
 
 namespace rsvp {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-double milliseconds_of(Duration duration) {
-  return std::round(to_milliseconds(duration) * 1000) / 1000;
-}
-
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
 Json sampling_json(const Report& report) {
   const Sampling& sampling = report.snapshot.sampling;
   return {{"sampler", name_of(sampling.sampler)},
           {"rate_hz", sampling.rate_hz},
+          {"mode", name_of(report.query.mode)},
+          {"unit", unit_text(report)},
           {"samples", report.profile.total.samples},
           {"lost", report.snapshot.lost()},
           {"incomplete", report.profile.incomplete.samples},
@@ -51,6 +38,8 @@ Json functions_json(const Report& report) {
                          {"module", snapshot.module_name_of(row.function)},
                          {"self", row.self.samples},
                          {"total", row.total.samples},
+                         {"self_ms", milliseconds_of(row.self.time)},
+                         {"total_ms", milliseconds_of(row.total.time)},
                          {"lines", std::move(lines)}});
   }
   return functions;
@@ -105,14 +94,6 @@ Json resources_json(const Snapshot& snapshot) {
       {"profiler_cpu_ms", milliseconds_of(last.profiler_cpu_time - first.profiler_cpu_time)}};
 }
 
-Json exit_json(const std::optional<ExitStatus>& exit) {
-  if (!exit) return {};
-  return {{"code", or_null(exit->code)},
-          {"signal", or_null(exit->signal)},
-          {"stack", Json::array()},
-          {"path", Json::array()}};
-}
-
 }  // namespace
 
 std::string json_report(const Report& report) {
@@ -128,9 +109,10 @@ std::string json_report(const Report& report) {
       {"functions", functions_json(report)},
       {"threads", threads_json(report)},
       {"modules", modules_json(report.snapshot)},
-      {"frames", nullptr},
-      {"transactions", Json::array()},
-      {"exit", exit_json(report.snapshot.exit)}};
+      {"waits", waits_json(report)},
+      {"frames", frames_json(report)},
+      {"transactions", transactions_json(report.snapshot)},
+      {"exit", exit_json(report.snapshot)}};
   return whole.dump(1) + '\n';
 }
 

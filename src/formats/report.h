@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/frames/hitch_groups.h"
 #include "analysis/profile.h"
 #include "model/source_text.h"
 
@@ -15,9 +16,18 @@ struct Report {
   Snapshot snapshot;
   Query query;
   Profile profile;
+  HitchCauses hitches;
   std::vector<Warning> warnings;
   SourceReader read_source;
 };
+
+// What a count in the profile stands for: "1.00 ms of waiting".
+std::string unit_text(const Report& report);
+
+// "game:0x11a9". A stand-in such as [incomplete] has its name.
+std::string address_text(const Snapshot& snapshot, LocationId id);
+// Root first.
+std::vector<std::string> addresses_of(const Snapshot& snapshot, StackId stack);
 
 // docs/reports.md describes each.
 std::string text_report(const Report& report);

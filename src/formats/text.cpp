@@ -12,7 +12,7 @@
 #include "analysis/threads.h"
 #include "analysis/warnings.h"
 #include "analysis/wording.h"
-#include "formats/report.h"
+#include "formats/text_parts.h"
 
 namespace rsvp {
 namespace {
@@ -29,14 +29,18 @@ constexpr OutlineLimits kWholeTree{.min_share = 0.01, .max_rows = 80};
 constexpr OutlineLimits kFunctionTree{.min_share = 0.02, .max_rows = 24};
 constexpr std::size_t kNameWidth = 100;
 
-class TextReport {
+class TextReport : TextPage {
  public:
   explicit TextReport(const Report& report)
       : report_(report), snapshot_(report.snapshot), profile_(report.profile) {}
 
   std::string write() && {
     summary();
+    write_failure(*this, snapshot_);
+    write_frames(*this, report_);
+    write_transactions(*this, snapshot_);
     resources();
+    write_waits(*this, report_);
     threads();
     functions();
     if (profile_.total.samples > 0) {
@@ -47,17 +51,10 @@ class TextReport {
       if (profile_.functions[i].self.share_of(profile_.total) >= kDetailedShare)
         details(profile_.functions[i]);
     }
-    return std::move(text_);
+    return take();
   }
 
  private:
-  template <class... Values>
-  void line(fmt::format_string<Values...> pattern, Values&&... values) {
-    text_ += fmt::format(pattern, std::forward<Values>(values)...);
-    text_.erase(text_.find_last_not_of(' ') + 1);
-    text_ += '\n';
-  }
-
   std::string share(const Tally& tally) const { return percent_text(tally.share_of(profile_.total)); }
   std::string name(FunctionId function) const { return keep_end(snapshot_[function].name, kNameWidth); }
 
@@ -73,6 +70,9 @@ class TextReport {
          sampler_text(snapshot_.sampling), share(profile_.incomplete), share(profile_.unresolved),
          count_text(snapshot_.lost()));
 
+    if (report_.query.mode != Mode::Cpu)
+      line("Mode: {}. A sample stands for {} by one thread.", name_of(report_.query.mode),
+           unit_text(report_));
     for (const std::string& thread : report_.query.threads) line("Only thread: {}", printable(thread));
     std::set<std::string> merged;
     for (std::size_t i = 0; i < profile_.merged.size(); ++i) {
@@ -129,8 +129,11 @@ class TextReport {
   }
 
   void functions() {
-    line("\nProfile");
-    if (profile_.total.samples == 0) return line("  No samples: the threads used next to no CPU time.");
+    const bool is_cpu = report_.query.mode == Mode::Cpu;
+    line("\nProfile{}", is_cpu ? "" : ", in samples of " + unit_text(report_));
+    if (profile_.total.samples == 0)
+      return line("  No samples: the threads {}.",
+                  is_cpu ? "used next to no CPU time" : "were idle, or were not seen waiting");
     const auto has_own = [](const FunctionTally& row) { return row.self.samples > 0; };
     const auto all = static_cast<std::size_t>(std::ranges::count_if(profile_.functions, has_own));
     std::size_t listed = 0;
@@ -207,7 +210,6 @@ class TextReport {
   const Report& report_;
   const Snapshot& snapshot_;
   const Profile& profile_;
-  std::string text_;
 };
 
 }  // namespace

@@ -47,11 +47,12 @@ TEST(Json, HasThePromisedKeys) {
   EXPECT_EQ(json["sampling"]["sampler"], "perf");
   EXPECT_EQ(json["functions"][1],
             R"json({"name": "draw", "full_name": "draw(int)", "module": "game", "self": 3, "total": 9,
+                   "self_ms": 3, "total_ms": 9,
                                       "lines": [{"file": "/src/draw.cpp", "line": 2, "self": 3}]})json"_json);
   EXPECT_EQ(json["threads"][1], R"({"tid": 4243, "name": "loader", "samples": 1, "count": 1})"_json);
   EXPECT_TRUE(json.at("frames").is_null());
   EXPECT_EQ(json["transactions"], nlohmann::json::array());
-  EXPECT_EQ(json["exit"], R"({"code": 3, "signal": null, "stack": [], "path": []})"_json);
+  EXPECT_EQ(json["exit"], R"({"code": 3, "signal": null, "stack": [], "addresses": [], "path": []})"_json);
 }
 
 TEST(Json, StaysValidWhateverThePathsHold) {
@@ -75,6 +76,115 @@ TEST(Text, HasTheSummaryTreesLinesAndWarnings) {
 
 TEST(Text, SaysWhyARunHasNoSamples) {
   EXPECT_THAT(text_report(report_of(Story())), HasSubstr("No samples"));
+}
+
+using namespace std::chrono_literals;
+
+Story traced_run(const FrameRules& rules = {}) {
+  Story story({}, rules);
+  story.add(WaitTracingChanged{{WaitTracing::Source::Stacks, true}}).switches("main", Activity::Running);
+  story.blocks("loader", WaitKind::Lock, "serve;libc.so!sem_wait");
+  return story;
+}
+
+void wait_for_loader(Story& story, int ms) {
+  story.samples(2, "main;draw")
+      .wakes("loader", "main")
+      .blocks("main", WaitKind::Lock, "main;fetch;libc.so!sem_wait");
+  story.samples(ms, "?1a40", "loader")
+      .wakes("main", "loader")
+      .blocks("loader", WaitKind::Lock, "serve;libc.so!sem_wait");
+  story.samples(2, "main;draw");
+}
+
+Story stuttering_run() {
+  Story story = traced_run({.target = 10ms});
+  story.add(FrameSourceChanged{{FrameSource::Kind::Presentation, "glXSwapBuffers", "uprobe"}}).frame();
+  for (int i = 0; i < 7; ++i) story.samples(10, "main;draw").frame();
+  story.add(SceneBegan{"boss"}).samples(10, "main;draw").frame();
+  wait_for_loader(story, 76);
+  story.frame().finish();
+  return story;
+}
+
+TEST(Json, HasFramesScenesAndHitches) {
+  const auto frames = nlohmann::json::parse(json_report(report_of(stuttering_run()))).at("frames");
+  const auto expected =
+      R"({"source": "glXSwapBuffers", "count": 10, "expected_ms": 10, "dropped": 7, "small_drops": 7,
+      "large_drops": 1.75, "slow": 1, "frozen": 0, "longest_ms": 80, "fps": 56.25, "between_small_drops_ms": 22.857})"_json;
+  for (const auto& [key, value] : expected.items()) EXPECT_EQ(frames.at(key), value) << key;
+  EXPECT_EQ(frames["scenes"][0]["name"], "boss");
+  EXPECT_EQ(frames["scenes"][0]["share"], 0.2);
+  EXPECT_EQ(frames["groups"][0]["summary"], "1 of 1 from ?1a40");
+
+  const auto& hitch = frames["hitches"][0];
+  EXPECT_EQ(hitch["start_ms"], 80);
+  EXPECT_EQ(hitch["ms"], 80);
+  EXPECT_EQ(hitch["dropped"], 7);
+  EXPECT_EQ(hitch["cause"], "80 ms for 10: waited 76 ms for loader, which was in ?1a40");
+  EXPECT_THAT(hitch["addresses"][0].get<std::string>(), testing::MatchesRegex("game:0x[0-9a-f]+"));
+  ASSERT_EQ(hitch["critical_path"].size(), 3);
+  const auto step =
+      R"({"thread": "loader", "state": "running", "ms": 76, "stack": ["?1a40"], "link": "woken"})"_json;
+  for (const auto& [key, value] : step.items()) EXPECT_EQ(hitch["critical_path"][1].at(key), value) << key;
+}
+
+TEST(Text, HasFramesScenesAndHitches) {
+  EXPECT_THAT(
+      text_report(report_of(stuttering_run())),
+      AllOf(HasSubstr("Frames: 10 from glXSwapBuffers (uprobe)"),
+            HasSubstr("1.75 large drops, one every 91 ms"), testing::ContainsRegex("2 +20.0% .* boss"),
+            HasSubstr("1 of 1 from ?1a40: 7 frames dropped"),
+            HasSubstr("at 0.08 s  80 ms for 10: waited 76 ms for loader"),
+            HasSubstr("76 ms  loader  running"), HasSubstr("game:0x")));
+}
+
+TEST(Reports, HaveTransactionsAndTheirOutliers) {
+  Story story = traced_run();
+  for (std::uint64_t i = 0; i < 40; ++i) {
+    story.add(TransactionBegan{TransactionSource::Markers, {i}, story.thread("main"), "open"});
+    wait_for_loader(story, i == 30 ? 60 : 6);
+    story.add(TransactionEnded{TransactionSource::Markers, {i}, story.thread("main")}).add(CaughtUp{});
+  }
+  const Report report = report_of(story.finish());
+  const auto kind = nlohmann::json::parse(json_report(report)).at("transactions").at(0);
+  EXPECT_EQ(kind["name"], "open");
+  EXPECT_EQ(kind["count"], 40);
+  EXPECT_NEAR(kind["median_ms"], 10, 0.1);
+  EXPECT_NEAR(kind["p99_ms"], 64, 0.6);
+  EXPECT_EQ(kind["paths"][0]["share"], 1);
+  EXPECT_EQ(kind["most_varying_step"]["thread"], "loader");
+  EXPECT_EQ(kind["outliers"][0]["ms"], 64);
+  EXPECT_EQ(kind["outliers"][0]["critical_path"].size(), 3);
+  EXPECT_THAT(text_report(report), AllOf(HasSubstr("Transaction open: 40"), HasSubstr("% from loader"),
+                                         HasSubstr("64 ms for 10: waited 60 ms for loader")));
+}
+
+TEST(Reports, HaveTheStackAndPathOfACrash) {
+  Story story = traced_run();
+  story.samples(5, "main;submit").wakes("loader", "main").samples(5, "serve;parse@7", "loader");
+  story.add(ThreadFailed{story.thread("loader"), story.stack("serve;parse@7")}).finish();
+  const Report report = report_of(story.add(TargetExited{{.signal = 11, .signal_name = "SIGSEGV"}}));
+  const auto exit = nlohmann::json::parse(json_report(report)).at("exit");
+  EXPECT_EQ(exit["stack"], R"(["serve", "parse"])"_json);
+  EXPECT_EQ(exit["path"].front()["thread"], "main");
+  EXPECT_EQ(exit["path"].back()["thread"], "loader");
+  EXPECT_THAT(text_report(report),
+              AllOf(HasSubstr("Failure on thread loader"), testing::ContainsRegex("parse +parse.cpp:7"),
+                    HasSubstr("What led to it")));
+}
+
+TEST(Reports, SayWhatAWaitCountsAs) {
+  Story story = traced_run();
+  story.samples(5, "main;draw").blocks("main", WaitKind::Disk, "main;libc.so!read").wait(30ms).wakes("main");
+  const Report report =
+      report_of(story.samples(1, "main;draw").finish(), {.threads = {"main"}, .mode = Mode::Wait});
+  const auto json = nlohmann::json::parse(json_report(report));
+  EXPECT_EQ(json["sampling"]["mode"], "wait");
+  EXPECT_EQ(json["waits"]["ms_by_kind"]["disk"], 30);
+  EXPECT_EQ(folded_report(report), "main;read 30\n");
+  EXPECT_THAT(text_report(report),
+              AllOf(HasSubstr("Profile, in samples of 1 ms of waiting"), HasSubstr("30 ms  100.0%  disk")));
 }
 
 }  // namespace

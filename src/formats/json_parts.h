@@ -1,0 +1,36 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+#include <optional>
+
+#include "formats/report.h"
+
+// What the files that write the JSON report share.
+namespace rsvp {
+
+using Json = nlohmann::ordered_json;
+
+inline double rounded(double value) {
+  return std::round(value * 1000) / 1000;
+}
+
+inline double milliseconds_of(Duration duration) {
+  return rounded(to_milliseconds(duration));
+}
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+// Its times, cause, stacks and critical path.
+Json episode_json(const Snapshot& snapshot, const Episode& episode, const Cause& cause);
+
+Json frames_json(const Report& report);
+Json transactions_json(const Snapshot& snapshot);
+Json waits_json(const Report& report);
+Json exit_json(const Snapshot& snapshot);
+
+}  // namespace rsvp

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+
+#include "formats/report.h"
+
+// What the files that write the text report share.
+namespace rsvp {
+
+class TextPage {
+ public:
+  template <class... Values>
+  void line(fmt::format_string<Values...> pattern, Values&&... values) {
+    text_ += fmt::format(pattern, std::forward<Values>(values)...);
+    text_.erase(text_.find_last_not_of(' ') + 1);
+    text_ += '\n';
+  }
+
+  std::string take() { return std::move(text_); }
+
+ private:
+  std::string text_;
+};
+
+// "  at 4.27 s  71 ms for 16.7: ...", with an optional remark.
+void write_cause(TextPage& page, const Snapshot& snapshot, const Episode& episode, const Cause& cause,
+                 const std::string& remark = {});
+// A row for each step that matters.
+void write_path(TextPage& page, const Snapshot& snapshot, const Episode& episode);
+
+// Each writes nothing if it has nothing to say.
+void write_failure(TextPage& page, const Snapshot& snapshot);
+void write_frames(TextPage& page, const Report& report);
+void write_transactions(TextPage& page, const Snapshot& snapshot);
+void write_waits(TextPage& page, const Report& report);
+
+}  // namespace rsvp
