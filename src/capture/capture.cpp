@@ -84,7 +84,8 @@ class Capture::Run {
         send();
       }
       const Timestamp now = monotonic_now();
-      samplers_.wait(std::clamp(std::min(end, next_reading) - now, Duration{}, interval));
+      waits_.rest(std::clamp(std::min(end, next_reading) - now, Duration{}, interval),
+                  [this](Duration time) { return samplers_.wait(time); });
     }
     finish();
   }

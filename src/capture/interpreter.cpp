@@ -1,5 +1,6 @@
 #include "capture/interpreter.h"
 
+#include "capture/frame_pointer_guess.h"
 #include "platform/clock.h"
 
 namespace rsvp {
@@ -25,15 +26,62 @@ const Unwound* Interpreter::add_sample(const RawSample& sample) {
   const Unwound& unwound = unwind(sample.registers, StackMemory(sample.stack));
   Sample event{sample.thread, sample.weight, {unwound.frames.rbegin(), unwound.frames.rend()}, unwound.end};
   if (event.stack.empty()) event.stack = {modules_.unknown_location()};
+  last_sample_.first = sample.time;
+  last_sample_.second = event;
   for (int copy = 1; copy < sample.count; ++copy) outbox_.add(event);
   outbox_.add(std::move(event));
   return &unwound;
 }
 
 std::vector<LocationId> Interpreter::stack_of(const Registers& registers, const StackMemory& memory) {
-  if (is_foreign_) return {};
-  const Unwound& unwound = unwind(registers, memory);
+  const Unwound& unwound = unwind_blocked({process_.pid().value}, registers, memory);
   return {unwound.frames.rbegin(), unwound.frames.rend()};
+}
+
+const Unwound& Interpreter::unwind_blocked(Tid tid, const Registers& registers, const StackMemory& memory) {
+  if (is_foreign_) return aside_ = {.end = StackEnd::NoUnwindData};
+  const Unwound& unwound = unwind(registers, memory);
+  if (!unwound.lacks_frame_pointer) return unwound;
+
+  // A guess counts only if it leads all the way to the thread's entry.
+  aside_ = unwound;
+  const Unwound::Stuck stuck = *aside_.lacks_frame_pointer;
+  Registers guessed = registers;
+  for (const std::uint64_t distance : guess_frame_pointer_distances(tid, stuck)) {
+    guessed.set(kFramePointer, stuck.stack_pointer.value + distance);
+    const Unwound& attempt = unwinder_.unwind(guessed, memory, code_);
+    if (attempt.end == StackEnd::Entry) return attempt;
+    if (attempt.end == StackEnd::CopyTooShort) aside_.end = attempt.end;
+  }
+  return aside_;
+}
+
+std::vector<std::uint64_t> Interpreter::guess_frame_pointer_distances(Tid tid, const Unwound::Stuck& stuck) {
+  const auto frame = code_.eh_frame_at(stuck.at);
+  if (!frame) return {};
+  const Address start{frame->entry.code.begin.value + frame->load_bias};
+  std::array<std::byte, kPrologueBytes> bytes;
+  const auto prologue =
+      std::span(bytes).first(std::min<std::size_t>(bytes.size(), stuck.at.lookup_address() - start));
+  std::size_t count = process_.read_memory(tid, start, prologue);
+  // The thread may have ended since its stack was copied.
+  if (count == 0) count = process_.read_memory({process_.pid().value}, start, prologue);
+  return frame_pointer_distances(prologue.first(count), stuck.rule);
+}
+
+const Unwound& Interpreter::unwind_failed(const Registers& registers, const StackMemory& memory) {
+  aside_ = unwind_blocked({process_.pid().value}, registers, memory);
+  if (!aside_.frames.empty()) return aside_;
+  // After a call through a bad pointer, the return address is on top of the stack.
+  if (const auto return_address = memory.word_at({registers[kStackPointer]});
+      return_address && !is_foreign_) {
+    Registers caller = registers;
+    caller.set(kInstructionPointer, *return_address - 1);
+    caller.set(kStackPointer, registers[kStackPointer] + sizeof *return_address);
+    aside_ = unwind(caller, memory);
+  }
+  aside_.frames.insert(aside_.frames.begin(), modules_.unknown_location());
+  return aside_;
 }
 
 const Unwound& Interpreter::unwind(const Registers& registers, const StackMemory& memory) {
@@ -49,6 +97,7 @@ const Unwound& Interpreter::unwind(const Registers& registers, const StackMemory
 void Interpreter::note_exec() {
   code_.replace_all({});
   awaits_executable_ = true;
+  exec_at_ = outbox_.time();
 }
 
 void Interpreter::note_mapping(const CodeMapping& mapping) {

@@ -32,6 +32,13 @@ class Interpreter {
   // Root first, and no sample.
   std::vector<LocationId> stack_of(const Registers& registers, const StackMemory& memory);
 
+  // These results too are good until the next call. The frame pointer may be unknown.
+  const Unwound& unwind_blocked(Tid tid, const Registers& registers, const StackMemory& memory);
+  // The instruction pointer may be wild.
+  const Unwound& unwind_failed(const Registers& registers, const StackMemory& memory);
+  const std::pair<Timestamp, Sample>& last_sample() const { return last_sample_; }
+  Timestamp exec_at() const { return exec_at_; }
+
   // Where the kernel reports changes to the code as they happen.
   void note_exec();
   void note_mapping(const CodeMapping& mapping);
@@ -58,6 +65,8 @@ class Interpreter {
   void set_executable(const std::string& path, const std::string& arch);
   const Unwound& unwind(const Registers& registers, const StackMemory& memory);
 
+  std::vector<std::uint64_t> guess_frame_pointer_distances(Tid tid, const Unwound::Stuck& stuck);
+
   const Process& process_;
   Outbox& outbox_;
   Target target_;
@@ -72,6 +81,9 @@ class Interpreter {
   Timestamp next_layout_reading_;
   bool is_between_readings_ = false;
   std::size_t tidy_size_ = 0;
+  std::pair<Timestamp, Sample> last_sample_;
+  Timestamp exec_at_;
+  Unwound aside_;
 };
 
 }  // namespace rsvp

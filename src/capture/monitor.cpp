@@ -126,16 +126,11 @@ void Monitor::locate_blocked_threads() {
 
   for (const auto& [order, tid] : busiest_first) {
     to_locate_.erase(tid);
-    ThreadProbe probe(process_, tid);
-    const auto before = probe.clock();
-    const auto registers = probe.registers_while_blocked();
-    if (!registers) continue;
     std::array<std::byte, kBlockedStackBytes> bytes;
-    const Address begin{(*registers)[kStackPointer]};
-    const StackPiece piece{begin, std::span(bytes).first(process_.read_memory(tid, begin, bytes))};
-    // If it ran meanwhile, the copy is of another moment than the registers.
-    if (const auto after = probe.clock(); !before || !after || after->has_run_since(*before)) continue;
-    if (auto stack = unwind_(*registers, StackMemory({&piece, 1})); !stack.empty()) {
+    const auto blocked = ThreadProbe(process_, tid).copy_while_blocked(bytes);
+    if (!blocked) continue;
+    const StackPiece piece{{blocked->registers[kStackPointer]}, blocked->stack};
+    if (auto stack = unwind_(blocked->registers, StackMemory({&piece, 1})); !stack.empty()) {
       outbox_.add(ThreadSeenBlocked{threads_[tid].id, std::move(stack)});
     }
   }

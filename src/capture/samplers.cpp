@@ -57,7 +57,8 @@ void Samplers::start() {
   // A launched program's mappings all arrive as records.
   if (!perf_ || !options_.start_at_exec) interpreter_.read_layout();
   if (!perf_)
-    ptrace_ = std::make_unique<SuspendingSampler>(process_, interpreter_.stack_plan(), period_, std::nullopt);
+    ptrace_ = std::make_unique<SuspendingSampler>(process_, interpreter_.stack_plan(), registry_.own_stops(),
+                                                  period_, std::nullopt);
   publish();
 }
 
@@ -81,10 +82,10 @@ void Samplers::set_rate(unsigned rate_hz) {
   start();
 }
 
-void Samplers::wait(Duration timeout) {
+bool Samplers::wait(Duration timeout) {
   if (perf_) return perf_->wait(timeout, process_.exit_descriptor());
   pollfd exit{.fd = process_.exit_descriptor(), .events = POLLIN};
-  poll(&exit, 1, static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(timeout).count()));
+  return poll(&exit, 1, static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(timeout).count())) == 0;
 }
 
 void Samplers::collect() {
@@ -257,7 +258,8 @@ void Samplers::publish() {
     } else if (ptrace_) {
       ptrace_->sample_only(moved_);
     } else {
-      ptrace_ = std::make_unique<SuspendingSampler>(process_, interpreter_.stack_plan(), period_, moved_);
+      ptrace_ = std::make_unique<SuspendingSampler>(process_, interpreter_.stack_plan(),
+                                                    registry_.own_stops(), period_, moved_);
     }
   }
   const Sampling sampling{.sampler = perf_ ? Sampler::Perf : Sampler::Ptrace,

@@ -32,8 +32,8 @@ class Samplers {
   void start();
   void set_rate(unsigned rate_hz);
 
-  // Returns early if the target exits or a buffer is filling up.
-  void wait(Duration timeout);
+  // Returns early, and false, if the target exits or a buffer is filling up.
+  bool wait(Duration timeout);
   void collect();
   // All samples up to this time have been passed on.
   Timestamp collected_at() const { return collected_at_; }

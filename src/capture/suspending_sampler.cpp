@@ -148,7 +148,10 @@ class SuspendingSampler::Loop {
 
     ++requests_;
     thread.name = look.probe.name();
+    owner_.stops_.note_request(look.tid, monotonic_now());
     const Suspender::Answer answer = suspender_.request(look.tid, place == Place::OnCpu);
+    if (answer == Suspender::Answer::NotNow || answer == Suspender::Answer::Refused)
+      owner_.stops_.withdraw_request(look.tid);
     if (answer == Suspender::Answer::Asked) thread.quick_looks = std::min(thread.quick_looks, -1);
     if (answer == Suspender::Answer::Asked || answer == Suspender::Answer::Served) refusals_ = 0;
     if (answer == Suspender::Answer::Refused && ++refusals_ == kRefusalsToReport) {
@@ -160,6 +163,7 @@ class SuspendingSampler::Loop {
   // The thread is held: no more than reading into memory that is already there.
   void copy(Tid tid, const Suspender::Stop& stop) {
     held_at_ = monotonic_now();
+    owner_.stops_.note_held(tid, held_at_);
     stop_ = stop;
     pieces_.clear();
     std::optional<std::uint64_t> stack_pointer = stop.registers[kStackPointer];
@@ -230,9 +234,10 @@ class SuspendingSampler::Loop {
   Suspender suspender_;  // last, because its destructor still serves threads
 };
 
-SuspendingSampler::SuspendingSampler(const Process& process, const StackPlan& plan, Duration period,
-                                     std::optional<std::set<Tid>> only)
-    : period_(period),
+SuspendingSampler::SuspendingSampler(const Process& process, const StackPlan& plan, StopLog& stops,
+                                     Duration period, std::optional<std::set<Tid>> only)
+    : stops_(stops),
+      period_(period),
       new_selection_(std::move(only)),
       thread_(
           [this, &process, &plan](const std::stop_token& stop) { Loop(*this, process, plan).run(stop); }) {}

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "capture/stack_plan.h"
+#include "capture/stop_log.h"
 #include "platform/suspender.h"
 #include "platform/threads.h"
 
@@ -37,7 +38,7 @@ struct SuspendedSample {
 class SuspendingSampler {
  public:
   // With `only`, it samples just those threads.
-  SuspendingSampler(const Process& process, const StackPlan& plan, Duration period,
+  SuspendingSampler(const Process& process, const StackPlan& plan, StopLog& stops, Duration period,
                     std::optional<std::set<Tid>> only);
 
   SuspendingSampler(const SuspendingSampler&) = delete;
@@ -60,6 +61,7 @@ class SuspendingSampler {
  private:
   class Loop;
 
+  StopLog& stops_;
   std::atomic<Duration> period_;
   std::mutex mutex_;
   Batch batch_;

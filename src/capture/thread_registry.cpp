@@ -28,10 +28,13 @@ ThreadId ThreadRegistry::identify(Tid tid, BirthMark birth, std::optional<std::s
 }
 
 void ThreadRegistry::born(Tid tid, Tid parent) {
-  // A reading of /proc may have met it first.
-  if (const auto known = threads_.find(tid); known != threads_.end() && !known->second.ended_at) return;
+  // Another source may have met it first.
+  if (const auto known = threads_.find(tid);
+      known != threads_.end() && known->second.ended_at.value_or(Timestamp::max()) >= outbox_.time())
+    return;
   identify(parent);
   introduce(tid, {}, threads_[parent].name);
+  threads_[tid].born_at = outbox_.time();
 }
 
 void ThreadRegistry::note_exec(Tid tid) {
@@ -43,7 +46,7 @@ void ThreadRegistry::note_exec(Tid tid) {
 
 void ThreadRegistry::ended(Tid tid) {
   const auto known = threads_.find(tid);
-  if (known == threads_.end() || known->second.ended_at) return;
+  if (known == threads_.end() || known->second.ended_at || outbox_.time() < known->second.born_at) return;
   known->second.ended_at = outbox_.time();
   outbox_.add(ThreadEnded{known->second.id});
   recent_.push_back(tid);

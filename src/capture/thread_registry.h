@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "capture/outbox.h"
+#include "capture/stop_log.h"
 #include "platform/threads.h"
 
 namespace rsvp {
@@ -19,6 +20,7 @@ class ThreadRegistry {
   // Introduces the thread if it is new. What the caller does not know is left empty.
   ThreadId identify(Tid tid, BirthMark birth = {}, std::optional<std::string_view> name = {});
 
+  // These happened at the outbox's time, and may be reported by two sources.
   void born(Tid tid, Tid parent);
   void ended(Tid tid);
   // A thread other than the main one ends the main one when it execs, and takes its tid.
@@ -29,6 +31,8 @@ class ThreadRegistry {
   // Call at each reading. Ended threads are kept for a while, since their last samples may be on the way.
   void tidy();
 
+  StopLog& own_stops() { return own_stops_; }
+
  private:
   struct Entry {
     ThreadId id;
@@ -37,6 +41,7 @@ class ThreadRegistry {
     std::optional<Timestamp> ended_at;
     ThreadId earlier_id;  // the thread that had this tid before
     BirthMark earlier_birth;
+    Timestamp born_at;  // if its birth was reported
   };
 
   ThreadId introduce(Tid tid, BirthMark birth, std::string name);
@@ -47,6 +52,7 @@ class ThreadRegistry {
   std::vector<Tid> recent_;  // introduced or ended, and not yet settled
   ThreadId next_id_{0};
   bool has_initial_list_ = false;
+  StopLog own_stops_;
 };
 
 }  // namespace rsvp

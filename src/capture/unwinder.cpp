@@ -34,6 +34,8 @@ class Walk {
       Stop stop;
       switch (kind) {
         case UnwindRule::Kind::Offsets:
+          if (site->rule.base == kFramePointer && !registers_.knows(kFramePointer))
+            result_.lacks_frame_pointer = {at, stack_pointer(), site->rule};
           stop = follow_offsets(site->rule);
           break;
         case UnwindRule::Kind::FramePointer:
@@ -141,6 +143,7 @@ const Unwound& Unwinder::unwind(const Registers& registers, const StackMemory& m
   result_.frames.clear();
   result_.extents.clear();
   result_.met_unknown_code = false;
+  result_.lacks_frame_pointer.reset();
   result_.end = Walk(registers, memory, result_).run(code, complex_);
   return result_;
 }

@@ -24,6 +24,14 @@ struct Unwound {
   StackEnd end = StackEnd::Entry;
   bool met_unknown_code = false;
   std::vector<StackExtent> extents;
+
+  // The frame at which it stopped for want of the frame pointer.
+  struct Stuck {
+    CodeAddress at;
+    Address stack_pointer;
+    UnwindRule rule;
+  };
+  std::optional<Stuck> lacks_frame_pointer;
 };
 
 // Turns registers and copied stack memory into frames, and sees nothing else of the target.

@@ -56,8 +56,8 @@ class KernelSampler {
 
   virtual bool includes_kernel_time() const = 0;
 
-  // Returns early when a buffer is filling up, or the descriptor `also_for` is readable.
-  virtual void wait(Duration timeout, int also_for) = 0;
+  // Returns early, and false, when a buffer is filling up or the descriptor `also_for` is readable.
+  virtual bool wait(Duration timeout, int also_for) = 0;
 
   // Hands over all that has been recorded, in order of time.
   virtual void drain(const std::function<void(const KernelRecord&)>& handle) = 0;

@@ -30,6 +30,14 @@ struct ThreadStatus {
   BirthMark birth;
 };
 
+struct BlockedThread {
+  Timestamp time;
+  ThreadState state = ThreadState::Unknown;
+  std::optional<long> system_call;
+  Registers registers;  // only the call's arguments, and the stack and instruction pointers
+  std::span<const std::byte> stack;
+};
+
 // A thread is on a CPU if it has arrived once more than it has left. The kernel now and then fails to count
 // an arrival, so this keeps learning what the two counts differ by.
 class CpuPresence {
@@ -69,8 +77,8 @@ class ThreadProbe {
   // As of the last call to place() or status().
   const std::string& name() const { return name_; }
 
-  // The stack and instruction pointers of a thread that is blocked, where rsvp may see them.
-  std::optional<Registers> registers_while_blocked() const;
+  // Nothing unless the thread stays blocked throughout, and rsvp may see where.
+  std::optional<BlockedThread> copy_while_blocked(std::span<std::byte> room);
 
  private:
   const Descriptor& file(Descriptor& slot, const char* name) const;
@@ -94,8 +102,6 @@ class BirthWatch {
   std::optional<std::vector<Tid>> newcomers();
 
  private:
-  std::optional<int> last_tid_handed_out() const;
-
   const Process& process_;
   Descriptor loadavg_;
   std::optional<int> last_tid_;

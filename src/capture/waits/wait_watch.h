@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
 
 #include "capture/interpreter.h"
@@ -7,16 +9,27 @@
 
 namespace rsvp {
 
-// Follows when threads wait, where, and who wakes them.
+// Follows when threads wait, where, and who wakes them. It belongs to the capture thread.
 class WaitWatch {
  public:
-  WaitWatch(const Process& /*process*/, bool /*start_at_exec*/, Outbox& /*outbox*/,
-            Interpreter& /*interpreter*/, ThreadRegistry& /*registry*/) {}
+  WaitWatch(const Process& process, bool start_at_exec, Outbox& outbox, Interpreter& interpreter,
+            ThreadRegistry& registry);
+  WaitWatch(const WaitWatch&) = delete;
+  WaitWatch& operator=(const WaitWatch&) = delete;
+  ~WaitWatch();
 
-  void collect() {}
-  void note_reading(const Monitor::Reading& /*reading*/, Timestamp /*now*/) {}
+  // Call after the samplers', since they learn of new threads and code.
+  void collect();
+  // Passes the time between two collections, and catches the stacks of waits that would be over by then.
+  // `sleep` returns false if it was cut short, which ends this too.
+  void rest(Duration timeout, const std::function<bool(Duration)>& sleep);
+  void note_reading(const Monitor::Reading& reading, Timestamp now);
   // Collects the rest, and where the target failed if it has.
-  void finish(const std::optional<ExitStatus>& /*exit*/) {}
+  void finish(const std::optional<ExitStatus>& exit);
+
+ private:
+  class Parts;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace rsvp

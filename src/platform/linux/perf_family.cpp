@@ -9,19 +9,20 @@
 
 namespace rsvp {
 
-std::optional<CpuRings> CpuRings::open(std::size_t bytes_each, std::size_t least_bytes) {
+std::optional<CpuRings> CpuRings::open(std::size_t bytes_each, std::size_t least_bytes, WhenFull when_full) {
   CpuRings rings;
   // This user's other perf buffers count against the same limit.
-  for (rings.bytes_each_ = bytes_each; !rings.open_all(); rings.bytes_each_ /= 2) {
+  for (rings.bytes_each_ = bytes_each; !rings.open_all(when_full); rings.bytes_each_ /= 2) {
     if (errno != ENOMEM || rings.bytes_each_ <= least_bytes) return std::nullopt;
   }
   return rings;
 }
 
 // The rings hang on idle events of rsvp's own.
-bool CpuRings::open_all() {
+bool CpuRings::open_all(WhenFull when_full) {
   perf_event_attr holder = perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
   holder.exclude_kernel = holder.disabled = 1;
+  holder.write_backward = when_full == WhenFull::Overwrite ? 1 : 0;
   rings_.clear();
   for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); ++cpu) {
     auto ring = PerfRing::open(holder, Tid{getpid()}, cpu, bytes_each_);

@@ -15,14 +15,17 @@ namespace rsvp {
 class CpuRings {
  public:
   // Halves the size, down to `least_bytes`, while locked memory is short. Nothing on failure, with errno set.
-  static std::optional<CpuRings> open(std::size_t bytes_each, std::size_t least_bytes);
+  // Rings that overwrite take only events with `write_backward`.
+  enum class WhenFull : std::uint8_t { Drop, Overwrite };
+  static std::optional<CpuRings> open(std::size_t bytes_each, std::size_t least_bytes,
+                                      WhenFull when_full = WhenFull::Drop);
 
   const std::map<int, std::unique_ptr<PerfRing>>& by_cpu() const { return rings_; }
   std::vector<PerfRing*> all() const;
   std::size_t bytes_each() const { return bytes_each_; }
 
  private:
-  bool open_all();
+  bool open_all(WhenFull when_full);
 
   std::map<int, std::unique_ptr<PerfRing>> rings_;
   std::size_t bytes_each_ = 0;
@@ -32,6 +35,7 @@ class CpuRings {
 class EventFamily {
  public:
   // Nothing on failure, with errno set. A filter is for a tracepoint, in the kernel's syntax.
+  // A tid of -1 is whatever runs on those CPUs.
   static std::optional<EventFamily> open(const CpuRings& rings, const perf_event_attr& attributes, Tid tid,
                                          const std::string& filter = {});
 

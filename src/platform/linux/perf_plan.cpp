@@ -83,4 +83,28 @@ PerfPlan plan_perf(const PerfLimits& limits, std::size_t threads, Duration perio
   return plan;
 }
 
+WaitPlan plan_waits(const PerfLimits& limits, std::size_t threads) {
+  const PerfShare share = share_beside_sampling(limits);
+  // Wake-ups take a descriptor for each CPU, and two while their filter is replaced.
+  const std::size_t per_cpu =
+      share.descriptors / limits.cpus - std::min<std::size_t>(share.descriptors / limits.cpus, 2);
+  const std::size_t kinds = std::min<std::size_t>(3, per_cpu / (threads + 1));
+  if (kinds == 0) return {};
+
+  constexpr std::size_t kKiB = 1024;
+  std::size_t left = (limits.locked_bytes ? share.ring_bytes_in_all : kMaxSharedBytes) / limits.cpus;
+  const auto take = [&](std::size_t wanted, std::size_t least, std::size_t most) -> std::size_t {
+    if (left < least + kControlPageBytes) return 0;
+    const std::size_t bytes =
+        std::clamp(std::bit_floor(std::min(wanted, left - kControlPageBytes)), least, most);
+    left -= bytes + kControlPageBytes;
+    return bytes;
+  };
+  WaitPlan plan{.families = per_cpu / kinds - 1};
+  plan.switch_ring_bytes = take(left / 3, 16 * kKiB, 512 * kKiB);
+  if (kinds > 1) plan.failure_ring_bytes = take(left / 2, 32 * kKiB, 256 * kKiB);
+  if (kinds > 2) plan.stack_ring_bytes = take(left, 256 * kKiB, 4096 * kKiB);
+  return plan;
+}
+
 }  // namespace rsvp

@@ -38,4 +38,15 @@ inline constexpr std::size_t kSmallestRingBytes = 128U << 10U;
 
 PerfPlan plan_perf(const PerfLimits& limits, std::size_t threads, Duration period);
 
+// Three kinds of event follow waits. Each needs a family for every thread, and rings of its own. A kind for
+// which the share has no room gets no bytes.
+struct WaitPlan {
+  std::size_t families = 0;  // of each kind
+  std::size_t switch_ring_bytes = 0;
+  std::size_t failure_ring_bytes = 0;
+  std::size_t stack_ring_bytes = 0;
+};
+
+WaitPlan plan_waits(const PerfLimits& limits, std::size_t threads);
+
 }  // namespace rsvp

@@ -33,19 +33,23 @@ std::unique_ptr<PerfRing> PerfRing::open(perf_event_attr attributes, Tid tid, in
   Descriptor event = open_perf_event(attributes, tid, cpu);
   if (!event) return nullptr;
   const std::size_t size = data_bytes + static_cast<std::size_t>(getpagesize());
-  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, event.get(), 0);
+  const bool overwrites = attributes.write_backward != 0;
+  void* start =
+      mmap(nullptr, size, overwrites ? PROT_READ : PROT_READ | PROT_WRITE, MAP_SHARED, event.get(), 0);
   if (start == MAP_FAILED) {
     if (errno == EPERM) errno = ENOMEM;  // the kernel's word for "over the locked-memory limit"
     return nullptr;
   }
-  return std::unique_ptr<PerfRing>(new PerfRing(std::move(event), {static_cast<std::byte*>(start), size}));
+  return std::unique_ptr<PerfRing>(
+      new PerfRing(std::move(event), {static_cast<std::byte*>(start), size}, overwrites));
 }
 
-PerfRing::PerfRing(Descriptor event, std::span<std::byte> mapping)
+PerfRing::PerfRing(Descriptor event, std::span<std::byte> mapping, bool overwrites)
     : event_(std::move(event)),
       mapping_(mapping),
       control_(reinterpret_cast<perf_event_mmap_page*>(mapping.data())),
-      data_(mapping.subspan(static_cast<std::size_t>(getpagesize()))) {}
+      data_(mapping.subspan(static_cast<std::size_t>(getpagesize()))),
+      overwrites_(overwrites) {}
 
 PerfRing::~PerfRing() {
   munmap(mapping_.data(), mapping_.size());
@@ -53,21 +57,29 @@ PerfRing::~PerfRing() {
 
 void PerfRing::look() {
   head_ = std::atomic_ref(control_->data_head).load(std::memory_order_acquire);
+  if (overwrites_) {
+    // The kernel counts down from zero.
+    const std::uint64_t written = 0 - head_;
+    tail_ = head_ & (data_.size() - 1);
+    head_ = tail_ + std::min<std::uint64_t>(written, data_.size());
+  }
+  constexpr std::size_t kSmallRecordBytes = 256;
+  was_full_ = head_ - tail_ + kSmallRecordBytes > data_.size();
 }
 
 std::optional<PerfRecord> PerfRing::next() {
   while (true) {
-    std::atomic_ref(control_->data_tail).store(tail_, std::memory_order_release);
+    if (!overwrites_) std::atomic_ref(control_->data_tail).store(tail_, std::memory_order_release);
     if (tail_ >= head_) return std::nullopt;
 
     // Records are aligned, so a header never wraps around the end.
     const auto to_end = data_.subspan(tail_ & (data_.size() - 1));
     const auto header = PerfFields(to_end).take<perf_event_header>();
-    if (header.size < sizeof header) {
+    if (header.size < sizeof header || header.size > head_ - tail_) {
       tail_ = head_;
       continue;
     }
-    tail_ += header.size;
+    last_record_ = std::exchange(tail_, tail_ + header.size);
 
     std::span<const std::byte> whole = to_end.first(std::min<std::size_t>(header.size, to_end.size()));
     if (whole.size() < header.size) {
@@ -81,7 +93,7 @@ std::optional<PerfRecord> PerfRing::next() {
 }
 
 void drain_in_order(std::span<PerfRing* const> rings,
-                    const std::function<void(const PerfRecord&, const PerfRing&)>& handle) {
+                    const std::function<void(const PerfRecord&, const PerfRing&)>& handle, Timestamp until) {
   struct Front {
     PerfRecord next;
     PerfRing* ring;
@@ -91,7 +103,9 @@ void drain_in_order(std::span<PerfRing* const> rings,
 
   std::priority_queue<Front> fronts;
   const auto advance = [&](PerfRing* ring) {
-    if (const auto next = ring->next()) fronts.push({*next, ring});
+    const auto next = ring->next();
+    if (next && next->time > until) return ring->put_back();
+    if (next) fronts.push({*next, ring});
   };
   std::ranges::for_each(rings, advance);
   while (!fronts.empty()) {

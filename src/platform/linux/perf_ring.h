@@ -28,24 +28,34 @@ class PerfRing {
   const Descriptor& event() const { return event_; }
 
   // Notes how far the kernel has written. next() stops there, so a busy target cannot keep it going.
+  // With `write_backward`, new records overwrite old ones, and next() gives the newest first.
   void look();
+  // As of look(): whether a small record may have found no room.
+  bool was_full() const { return was_full_; }
+  bool is_drained() const { return tail_ >= head_; }
   // The following record, which stays valid until this is called again. Then its space is given back.
   std::optional<PerfRecord> next();
+  // Leaves the record that next() has just given for a later call.
+  void put_back() { tail_ = last_record_; }
 
  private:
-  PerfRing(Descriptor event, std::span<std::byte> mapping);
+  PerfRing(Descriptor event, std::span<std::byte> mapping, bool overwrites);
 
   Descriptor event_;
   std::span<std::byte> mapping_;
   perf_event_mmap_page* control_;
   std::span<const std::byte> data_;
+  bool overwrites_;
+  bool was_full_ = false;
+  std::uint64_t last_record_ = 0;
   std::uint64_t head_ = 0;
   std::uint64_t tail_ = 0;
   std::vector<std::byte> unwrapped_;
 };
 
-// Hands over all that the rings hold now, in order of time.
+// Hands over what the rings hold now, in order of time. Records later than `until` stay in them.
 void drain_in_order(std::span<PerfRing* const> rings,
-                    const std::function<void(const PerfRecord&, const PerfRing&)>& handle);
+                    const std::function<void(const PerfRecord&, const PerfRing&)>& handle,
+                    Timestamp until = Timestamp::max());
 
 }  // namespace rsvp

@@ -39,20 +39,21 @@ class PerfSampler final : public KernelSampler {
 
   bool includes_kernel_time() const override { return attributes_.exclude_kernel == 0; }
 
-  void wait(Duration timeout, int also_for) override {
+  bool wait(Duration timeout, int also_for) override {
     std::vector<pollfd> descriptors{{.fd = also_for, .events = POLLIN}};
     for (const auto& [cpu, ring] : shared_rings_.by_cpu())
       descriptors.push_back({.fd = ring->event().get(), .events = POLLIN});
     for (const auto& [tid, single] : singles_)
       descriptors.push_back({.fd = single.ring->event().get(), .events = POLLIN});
     const timespec limit = to_timespec(timeout);
-    ppoll(descriptors.data(), descriptors.size(), &limit, nullptr);
+    const bool timed_out = ppoll(descriptors.data(), descriptors.size(), &limit, nullptr) == 0;
 
     // The event of a thread that has ended would answer at once from now on.
     auto answer = descriptors.end() - static_cast<std::ptrdiff_t>(singles_.size());
     for (const auto& [tid, single] : singles_) {
       if ((answer++->revents & POLLHUP) != 0) ended_.push_back(tid);
     }
+    return timed_out;
   }
 
   void drain(const std::function<void(const KernelRecord&)>& handle) override {

@@ -108,6 +108,13 @@ std::string_view field(std::string_view text, std::string_view key) {
   return {};
 }
 
+std::optional<int> last_tid_handed_out(const Descriptor& loadavg) {
+  std::array<char, 128> buffer;
+  const std::string_view text = reread(loadavg, buffer);
+  const std::uint64_t tid = to_number(text.substr(text.rfind(' ') + 1));
+  return tid > 0 ? std::optional(static_cast<int>(tid)) : std::nullopt;
+}
+
 bool has_own_capability(unsigned capability) {
   return (to_number(field(read("/proc/self/status"), "CapEff"), 16) >> capability & 1U) != 0;
 }

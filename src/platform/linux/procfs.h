@@ -35,6 +35,9 @@ std::uint64_t to_number(std::string_view word, int base = 10);
 // What follows "key:" on its line, in files such as status and io.
 std::string_view field(std::string_view text, std::string_view key);
 
+// From /proc/loadavg.
+std::optional<int> last_tid_handed_out(const Descriptor& loadavg);
+
 // One of the CAP_* numbers.
 bool has_own_capability(unsigned capability);
 

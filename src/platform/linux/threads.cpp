@@ -7,9 +7,11 @@
 #include <algorithm>
 #include <array>
 
+#include "platform/clock.h"
 #include "platform/linux/interrupted_calls.h"
 #include "platform/linux/process_handles.h"
 #include "platform/linux/procfs.h"
+#include "platform/linux/x86_64.h"
 
 namespace rsvp {
 namespace {
@@ -106,32 +108,38 @@ bool ThreadProbe::waits_in_fragile_call() {
   return is_in_a_call && fails_when_stopped(static_cast<long>(procfs::to_number(text)));
 }
 
-std::optional<Registers> ThreadProbe::registers_while_blocked() const {
+std::optional<BlockedThread> ThreadProbe::copy_while_blocked(std::span<std::byte> room) {
+  const auto before = clock();
   // "running", or the call and its arguments followed by the two pointers.
-  const std::string line =
-      procfs::read(fmt::format("{}/syscall", tid_.value), process_->handles().tasks.get());
+  std::array<char, 256> buffer;
   std::vector<std::string_view> words;
-  for (std::string_view rest = line; rest.size() > 1;) words.push_back(procfs::take_word(rest));
-  if (words.size() < 3) return std::nullopt;
-  Registers registers;
-  registers.set(kStackPointer, procfs::to_number(words[words.size() - 2], 16));
-  registers.set(kInstructionPointer, procfs::to_number(words.back(), 16));
-  return registers;
+  for (std::string_view rest = procfs::reread(file(syscall_, "syscall"), buffer); rest.size() > 1;)
+    words.push_back(procfs::take_word(rest));
+  if (!before || words.size() < 3) return std::nullopt;
+
+  BlockedThread thread{.time = monotonic_now(), .state = status().value_or(ThreadStatus{}).state};
+  if (words.size() == kSystemCallRegisters.size() + 3) {
+    thread.system_call = static_cast<long>(procfs::to_number(words[0]));
+    for (std::size_t i = 0; i < kSystemCallRegisters.size(); ++i)
+      thread.registers.set(kSystemCallRegisters[i], procfs::to_number(words[i + 1], 16));
+  }
+  const Address stack_pointer{procfs::to_number(words[words.size() - 2], 16)};
+  thread.registers.set(kStackPointer, stack_pointer.value);
+  thread.registers.set(kInstructionPointer, procfs::to_number(words.back(), 16));
+  thread.stack = room.first(process_->read_memory(tid_, stack_pointer, room));
+  // If it ran meanwhile, the copy is of another moment than the registers.
+  const auto after = clock();
+  return after && !after->has_run_since(*before) ? std::optional(thread) : std::nullopt;
 }
 
 BirthWatch::BirthWatch(const Process& process)
-    : process_(process), loadavg_(procfs::open_file("/proc/loadavg")), last_tid_(last_tid_handed_out()) {}
-
-std::optional<int> BirthWatch::last_tid_handed_out() const {
-  std::array<char, 128> buffer;
-  const std::string_view text = procfs::reread(loadavg_, buffer);
-  const std::uint64_t tid = procfs::to_number(text.substr(text.rfind(' ') + 1));
-  return tid > 0 ? std::optional(static_cast<int>(tid)) : std::nullopt;
-}
+    : process_(process),
+      loadavg_(procfs::open_file("/proc/loadavg")),
+      last_tid_(procfs::last_tid_handed_out(loadavg_)) {}
 
 std::optional<std::vector<Tid>> BirthWatch::newcomers() {
   constexpr int kMaxLookups = 32;
-  const auto before = std::exchange(last_tid_, last_tid_handed_out());
+  const auto before = std::exchange(last_tid_, procfs::last_tid_handed_out(loadavg_));
   if (!before || !last_tid_ || *last_tid_ < *before || *last_tid_ - *before > kMaxLookups)
     return std::nullopt;
 

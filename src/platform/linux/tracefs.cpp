@@ -49,4 +49,17 @@ TraceField Tracepoint::field(std::string_view name) const {
   return {number_after("\toffset:"), number_after("\tsize:")};
 }
 
+perf_event_attr Tracepoint::attributes() const {
+  perf_event_attr attributes = perf_attributes(PERF_TYPE_TRACEPOINT, id());
+  attributes.sample_period = 1;
+  // With the period among the fields, the kernel never throttles the event.
+  attributes.sample_type |= PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW;
+  return attributes;
+}
+
+std::span<const std::byte> take_trace_data(PerfFields& fields) {
+  fields.take<std::uint64_t>();
+  return fields.take_bytes(fields.take<std::uint32_t>());
+}
+
 }  // namespace rsvp

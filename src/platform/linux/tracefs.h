@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "platform/descriptor.h"
+#include "platform/linux/perf_record.h"
 
 namespace rsvp {
 
@@ -31,9 +32,13 @@ class Tracepoint {
   // Zero if there is no such tracepoint.
   std::uint64_t id() const;
   TraceField field(std::string_view name) const;
+  // For a sample at each hit, which take_trace_data() begins to read.
+  perf_event_attr attributes() const;
 
  private:
   std::string format_;
 };
+
+std::span<const std::byte> take_trace_data(PerfFields& fields);
 
 }  // namespace rsvp

@@ -32,6 +32,8 @@ inline void set_system_call_result(user_regs_struct& raw, long result) {
   raw.rax = static_cast<std::uint64_t>(result);
 }
 
+inline constexpr std::array kSystemCallRegisters{Rdi, Rsi, Rdx, R10, R8, R9};
+
 using SystemCallArguments = std::array<std::uint64_t, 4>;
 inline SystemCallArguments system_call_arguments(const user_regs_struct& raw) {
   return {raw.rdi, raw.rsi, raw.rdx, raw.r10};

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "model/time.h"
+
+namespace rsvp {
+
+// Keeps something costly to an average rate, while letting bursts through whole. Once overdrawn, it stays
+// closed until it has saved up for a stretch that is worth opening for.
+class Allowance {
+ public:
+  // It can save up for `burst`.
+  Allowance(double per_second, Duration burst)
+      : per_second_(per_second), most_(per_second * to_seconds(burst)), credit_(most_) {}
+
+  void spend(double count) { credit_ = std::max(credit_ - count, -per_second_ * kMaxDebtSeconds); }
+
+  // True if it has just opened or closed.
+  bool update(Timestamp now) {
+    credit_ = std::min(most_, credit_ + per_second_ * to_seconds(now - updated_at_.value_or(now)));
+    updated_at_ = now;
+    const bool was_open = is_open_;
+    is_open_ = credit_ >= (was_open ? 0 : per_second_ * kSecondsToReopen);
+    return is_open_ != was_open;
+  }
+
+  bool is_open() const { return is_open_; }
+  double share_left() const { return credit_ / most_; }
+
+ private:
+  static constexpr double kMaxDebtSeconds = 1;
+  static constexpr double kSecondsToReopen = 0.25;
+
+  double per_second_;
+  double most_;
+  double credit_;
+  std::optional<Timestamp> updated_at_;
+  bool is_open_ = true;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,111 @@
+#include "capture/waits/blocked_stacks.h"
+
+#include <algorithm>
+
+namespace rsvp {
+namespace {
+
+// Younger waits are many, and likely to end before they have been copied.
+constexpr Duration kWaitWorthALook = std::chrono::milliseconds(1);
+constexpr Duration kWaitWorthAScarceLook = std::chrono::milliseconds(20);
+constexpr std::size_t kMaxLooksAtOnce = 64;
+constexpr int kMaxLooksPerWait = 4;
+constexpr std::size_t kMaxBlockedStackBytes = 8U << 20U;
+constexpr std::size_t kBlockedCopyGrowth = 8;
+constexpr double kBytesThatCostALook = 128 << 10;
+
+}  // namespace
+
+void BlockedStacks::note(const SwitchRecord& record) {
+  if (record.kind == SwitchRecord::Kind::Ended) {
+    threads_.erase(record.tid);
+  } else if (record.kind == SwitchRecord::Kind::Blocked) {
+    Watched& thread = threads_[record.tid];
+    thread.blocked_at = record.time;
+    thread.attempts = 0;
+    thread.registers.reset();
+    want(record.tid, thread);
+  } else if (record.kind != SwitchRecord::Kind::Woken) {
+    Watched& thread = threads_[record.tid];
+    thread.ran_at = record.time;
+    thread.blocked_at.reset();
+    thread.is_wanted = false;
+  }
+}
+
+void BlockedStacks::want(Tid tid, Watched& thread) {
+  thread.is_wanted = true;
+  if (!std::exchange(thread.is_listed, true)) listed_.push_back(tid);
+}
+
+BlockedStacks::Watched* BlockedStacks::still_in_wait(Tid tid, Timestamp time) {
+  const auto thread = threads_.find(tid);
+  const bool is_so = thread != threads_.end() && thread->second.blocked_at && thread->second.ran_at <= time;
+  return is_so ? &thread->second : nullptr;
+}
+
+void BlockedStacks::has_stack(Tid tid, Timestamp time) {
+  if (Watched* thread = still_in_wait(tid, time)) thread->is_wanted = false;
+}
+
+void BlockedStacks::try_again(Tid tid, Timestamp time, bool needs_more, const Registers& registers) {
+  // Its next wait is likely to be as deep.
+  if (const auto thread = threads_.find(tid); thread != threads_.end() && needs_more)
+    thread->second.copy_bytes =
+        std::min(kMaxBlockedStackBytes, thread->second.copy_bytes * kBlockedCopyGrowth);
+  Watched* thread = still_in_wait(tid, time);
+  if (thread == nullptr || thread->attempts >= kMaxLooksPerWait) return;
+  if (registers.knows(kFramePointer)) thread->registers = registers;
+  want(tid, *thread);
+}
+
+bool BlockedStacks::look(Timestamp now) {
+  allowance_.update(now);
+  std::vector<std::pair<Timestamp, Tid>> due;
+  std::erase_if(listed_, [&](Tid tid) {
+    const auto found = threads_.find(tid);
+    if (found == threads_.end()) return true;
+    Watched& thread = found->second;
+    const Duration least_age = is_short_of_time() ? kWaitWorthAScarceLook : kWaitWorthALook;
+    if (thread.is_wanted && now - *thread.blocked_at >= least_age) due.emplace_back(*thread.blocked_at, tid);
+    thread.is_listed = thread.is_wanted;
+    return !thread.is_wanted;
+  });
+  std::ranges::sort(due);
+  due.resize(std::min(due.size(), kMaxLooksAtOnce));
+
+  const std::size_t before = copies_.size();
+  for (const auto& [blocked_at, tid] : due) {
+    if (allowance_.share_left() > 0) copy(tid, threads_[tid]);
+  }
+  return copies_.size() > before;
+}
+
+void BlockedStacks::copy(Tid tid, Watched& thread) {
+  // Only the pages that a copy has reached take up memory.
+  if (!room_) room_ = std::make_unique_for_overwrite<std::byte[]>(kMaxBlockedStackBytes);
+  thread.is_wanted = false;
+  ++thread.attempts;
+  auto blocked = ThreadProbe(process_, tid).copy_while_blocked({room_.get(), thread.copy_bytes});
+  allowance_.spend(1 + (blocked ? static_cast<double>(blocked->stack.size()) / kBytesThatCostALook : 0));
+  if (!blocked) {
+    ++failures_;
+    return;
+  }
+  has_succeeded_ = true;
+  if (const auto& known = thread.registers;
+      known && (*known)[kStackPointer] == blocked->registers[kStackPointer] &&
+      (*known)[kInstructionPointer] == blocked->registers[kInstructionPointer])
+    blocked->registers = *known;
+  Copy& copy = copies_.emplace_back(Copy{tid,
+                                         *blocked,
+                                         {blocked->stack.begin(), blocked->stack.end()},
+                                         blocked->stack.size() == thread.copy_bytes});
+  copy.thread.stack = copy.bytes;
+}
+
+bool BlockedStacks::has_only_failed() const {
+  return failures_ > 0 && !has_succeeded_;
+}
+
+}  // namespace rsvp

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "capture/waits/allowance.h"
+#include "platform/switch_tracer.h"
+#include "platform/threads.h"
+
+namespace rsvp {
+
+// Copies the stacks of threads whose present wait has none yet, without stopping them.
+class BlockedStacks {
+ public:
+  struct Copy {
+    Tid tid;
+    BlockedThread thread;  // its stack is in `bytes`
+    std::vector<std::byte> bytes;
+    bool is_cut = false;  // there was more to be read
+  };
+
+  explicit BlockedStacks(const Process& process) : process_(process) {}
+
+  void note(const SwitchRecord& record);
+  // These are about the wait that the thread was in, or about to begin, at that time.
+  void has_stack(Tid tid, Timestamp time);
+  // The registers are from a switch, and so more than a later look can tell.
+  void try_again(Tid tid, Timestamp time, bool needs_more, const Registers& registers);
+
+  // The longest waits go first. True if it copied any.
+  bool look(Timestamp now);
+  std::vector<Copy> take() { return std::exchange(copies_, {}); }
+
+  bool is_short_of_time() const { return allowance_.share_left() < 0.5; }
+  bool has_only_failed() const;
+
+ private:
+  struct Watched {
+    Timestamp ran_at;
+    std::optional<Timestamp> blocked_at;
+    bool is_wanted = false;
+    bool is_listed = false;
+    int attempts = 0;
+    std::size_t copy_bytes = 64U << 10U;
+    std::optional<Registers> registers;
+  };
+  Watched* still_in_wait(Tid tid, Timestamp time);
+  void want(Tid tid, Watched& thread);
+  void copy(Tid tid, Watched& thread);
+
+  const Process& process_;
+  std::unordered_map<Tid, Watched> threads_;
+  std::vector<Tid> listed_;  // all that are wanted, and some that were
+  // A copy takes some 30 microseconds.
+  Allowance allowance_{600, std::chrono::seconds(2)};
+  std::vector<Copy> copies_;
+  std::unique_ptr<std::byte[]> room_;
+  std::size_t failures_ = 0;
+  bool has_succeeded_ = false;
+};
+
+}  // namespace rsvp

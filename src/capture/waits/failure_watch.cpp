@@ -1,0 +1,97 @@
+#include "capture/waits/failure_watch.h"
+
+#include <algorithm>
+
+namespace rsvp {
+namespace {
+
+// From the last page fault or sample to the death that it is taken to show.
+constexpr Duration kLongestWayToDeath = std::chrono::milliseconds(10);
+
+}  // namespace
+
+FailureWatch::FailureWatch(const Process& process, bool start_at_exec, Outbox& outbox,
+                           Interpreter& interpreter, ThreadRegistry& registry)
+    : process_(process),
+      outbox_(outbox),
+      interpreter_(interpreter),
+      registry_(registry),
+      trap_(FailureTrap::start(process, start_at_exec)) {}
+
+void FailureWatch::note_resources(const Resources& resources, Timestamp now) {
+  if ((trap_ && trap_->sees_signals()) || !is_in_good_health(process_)) return;
+  healthy_at_ = now;
+  has_one_thread_ = resources.threads == 1;
+  if (!trap_) return;
+  const std::uint64_t count = resources.minor_faults + resources.page_ins;
+  const std::uint64_t before = std::exchange(fault_count_, count).value_or(count);
+  faults_.spend(static_cast<double>(count - std::min(count, before)));
+  if (faults_.update(now)) trap_->set_enabled(faults_.is_open());
+}
+
+void FailureWatch::note_exit(const ExitStatus& exit) {
+  if (exit.code) return;
+  std::optional<Failure> failure;
+  if (trap_ && trap_->sees_signals()) {
+    failure = from_signals(exit);
+  } else if (exit.signal && is_failure_signal(*exit.signal)) {
+    if (trap_ && faults_.is_open() && follows_a_page_fault(*exit.signal)) failure = from_page_faults();
+    if (!failure) failure = from_last_sample();
+  }
+  if (!failure) return;
+  outbox_.set_time(failure->time);
+  outbox_.add(std::move(failure->where));
+}
+
+FailureWatch::Failure FailureWatch::failure_at(const TrappedStack& trapped, bool inferred) {
+  outbox_.set_time(trapped.time);
+  const ThreadId thread = registry_.identify(trapped.tid);
+  const StackPiece piece{{trapped.registers[kStackPointer]}, trapped.bytes};
+  const Unwound& unwound = interpreter_.unwind_failed(trapped.registers, StackMemory({&piece, 1}));
+  return {trapped.time, {thread, {unwound.frames.rbegin(), unwound.frames.rend()}, unwound.end, inferred}};
+}
+
+std::optional<FailureWatch::Failure> FailureWatch::from_signals(const ExitStatus& exit) {
+  const std::vector<TrappedStack> deliveries = trap_->read();
+  const auto fatal = std::ranges::find_if(deliveries, [&](const TrappedStack& delivery) {
+    return !delivery.is_handled && delivery.signal == exit.signal.value_or(delivery.signal);
+  });
+  if (fatal == deliveries.end()) return std::nullopt;
+
+  // If it died inside the handler of an earlier signal, then that one is the cause.
+  Failure failure = failure_at(*fatal, false);
+  for (const TrappedStack& earlier : std::span(std::next(fatal), deliveries.end())) {
+    if (earlier.tid != fatal->tid) continue;
+    Failure cause = failure_at(earlier, false);
+    const std::vector<LocationId>& stack = failure.where.stack;
+    if (stack.empty() || cause.where.stack.empty() ||
+        std::find(stack.begin(), stack.end() - 1, cause.where.stack.back()) == stack.end() - 1)
+      break;
+    failure = std::move(cause);
+  }
+  return failure;
+}
+
+std::optional<FailureWatch::Failure> FailureWatch::from_page_faults() {
+  const std::vector<TrappedStack> faults = trap_->read();
+  if (faults.empty() || faults[0].time < healthy_at_ - kLongestWayToDeath) return std::nullopt;
+  Failure failure = failure_at(faults[0], true);
+  // A fault on a new page of the stack has no bytes to copy.
+  for (const TrappedStack& earlier : faults) {
+    if (failure.where.stack.size() > 1 || faults[0].time - earlier.time > std::chrono::milliseconds(1)) break;
+    if (earlier.tid == faults[0].tid && !earlier.bytes.empty()) failure = failure_at(earlier, true);
+  }
+  const auto& [sampled_at, sample] = interpreter_.last_sample();
+  const bool lived_on =
+      sample.thread == failure.where.thread && sampled_at > failure.time + kLongestWayToDeath;
+  return lived_on ? std::nullopt : std::optional(std::move(failure));
+}
+
+// With more threads, it would as likely be that of a busy bystander.
+std::optional<FailureWatch::Failure> FailureWatch::from_last_sample() const {
+  const auto& [time, sample] = interpreter_.last_sample();
+  if (!sample.thread || !has_one_thread_ || time < healthy_at_ - kLongestWayToDeath) return std::nullopt;
+  return Failure{time, {sample.thread, sample.stack, sample.end, true}};
+}
+
+}  // namespace rsvp

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <unordered_map>
+
+#include "capture/stop_log.h"
+#include "platform/switch_tracer.h"
+
+namespace rsvp {
+
+// Takes the ptrace sampler's stops out of the switches. To the kernel they are waits like any other.
+class OwnStopFilter {
+ public:
+  using Pass = std::function<void(const SwitchRecord&)>;
+  OwnStopFilter(const StopLog& log, Pid own_pid, Pass pass)
+      : log_(log), own_pid_(own_pid), pass_(std::move(pass)) {}
+
+  void add(const SwitchRecord& record);
+  // Passes on those that have been in doubt for too long.
+  void settle(Timestamp now);
+  // Of the switches that are still held back.
+  Timestamp oldest_or(Timestamp time) const;
+
+ private:
+  // A thread that blocks while a stop is pending may just have got to a wait of its own first.
+  struct Doubt {
+    SwitchRecord blocked;
+    std::optional<SwitchRecord> woken;
+  };
+  void resolve(const Doubt& doubt, Timestamp until);
+
+  const StopLog& log_;
+  Pid own_pid_;
+  Pass pass_;
+  std::unordered_map<Tid, Doubt> doubts_;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,80 @@
+#include <unordered_map>
+
+#include "capture/thread_watch.h"
+#include "capture/waits/switch_source.h"
+#include "platform/clock.h"
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kFewPolledThreads = 16;
+constexpr Duration kPollSweepSlice = std::chrono::microseconds(300);
+constexpr Duration kLeastPollInterval = std::chrono::milliseconds(4);
+// Keeps polling to 2% of a core.
+constexpr int kRestAfterPoll = 50;
+
+// Without perf events. What a thread is found doing is taken to have begun halfway since the last look.
+class PolledSwitches final : public SwitchSource {
+ public:
+  PolledSwitches(const Process& process, const StopLog& stops)
+      : stops_(stops),
+        watch_(process, kFewPolledThreads,
+               {.found = [this](const ThreadLook& look) { consider(look); },
+                .looked = [this](const ThreadLook& look) { consider(look); },
+                .gone =
+                    [this](Tid tid) {
+                      last_.erase(tid);
+                      into_->push_back({halfway_, tid, Kind::Ended});
+                    }}) {}
+
+  Timestamp gather(std::vector<SwitchRecord>& into, const HandleStack& /*handle_stack*/) override {
+    const Timestamp now = monotonic_now();
+    if (now < next_poll_) return now;
+    halfway_ = polled_at_ + (now - polled_at_) / 2;
+    into_ = &into;
+    const Duration before = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    watch_.poll(now, kPollSweepSlice);
+    const Duration rest = (read_clock(CLOCK_THREAD_CPUTIME_ID) - before) * kRestAfterPoll;
+    polled_at_ = now;
+    next_poll_ = now + std::clamp<Duration>(rest, kLeastPollInterval, std::chrono::milliseconds(250));
+    return now;
+  }
+
+  void note_active(std::span<const Tid> /*threads*/) override {}
+  WaitTracing tracing() const override { return {}; }
+  bool needs_glances() const override { return true; }
+
+ private:
+  using Kind = SwitchRecord::Kind;
+
+  void consider(const ThreadLook& look) {
+    Kind& last = last_.try_emplace(look.tid, Kind::Lost).first->second;
+    if (last == Kind::Blocked && !look.progressed) return;
+    Kind kind = last_switch_of(look.probe.place(look.clock));
+    if (kind == Kind::Blocked && stops_.has_asked_since(look.tid, polled_at_)) {
+      // Any other state than asleep means that rsvp was holding it just then.
+      const ThreadState state = look.probe.status().value_or(ThreadStatus{}).state;
+      if (state != ThreadState::Sleeping && state != ThreadState::DiskWait) kind = Kind::Ran;
+    }
+    // This is another wait than the last.
+    if (kind == Kind::Blocked && last == Kind::Blocked) into_->push_back({halfway_, look.tid, Kind::Ran});
+    if (std::exchange(last, kind) != kind || kind == Kind::Blocked)
+      into_->push_back({halfway_, look.tid, kind});
+  }
+
+  const StopLog& stops_;
+  Timestamp polled_at_ = monotonic_now();
+  Timestamp halfway_;
+  Timestamp next_poll_;
+  std::vector<SwitchRecord>* into_ = nullptr;
+  std::unordered_map<Tid, Kind> last_;
+  ThreadWatch watch_;
+};
+
+}  // namespace
+
+std::unique_ptr<SwitchSource> polled_switches(const Process& process, const StopLog& stops) {
+  return std::make_unique<PolledSwitches>(process, stops);
+}
+
+}  // namespace rsvp

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "capture/stop_log.h"
+#include "model/scheduling.h"
+#include "platform/switch_tracer.h"
+#include "platform/threads.h"
+
+namespace rsvp {
+
+// Tells what each thread is doing, from the start and at a bounded cost. A Lost record here is for one
+// thread.
+class SwitchSource {
+ public:
+  using HandleStack = std::function<void(const BlockingStack&)>;
+  virtual ~SwitchSource() = default;
+
+  // Adds the switches up to the time that it returns. Without a handler, their stacks are left for later.
+  virtual Timestamp gather(std::vector<SwitchRecord>& into, const HandleStack& handle_stack) = 0;
+  // These threads have lately used CPU time.
+  virtual void note_active(std::span<const Tid> threads) = 0;
+
+  // `thinned` is about this moment.
+  virtual WaitTracing tracing() const = 0;
+  // Whether waits get their stacks only by being caught in the act.
+  virtual bool needs_glances() const = 0;
+};
+
+std::unique_ptr<SwitchSource> traced_switches(const Process& process, std::unique_ptr<SwitchTracer> tracer,
+                                              bool start_at_exec);
+std::unique_ptr<SwitchSource> polled_switches(const Process& process, const StopLog& stops);
+
+// What a thread that is found in this place has last done.
+inline SwitchRecord::Kind last_switch_of(ThreadProbe::Place place) {
+  if (place == ThreadProbe::Place::Blocked) return SwitchRecord::Kind::Blocked;
+  return place == ThreadProbe::Place::Queued ? SwitchRecord::Kind::Preempted : SwitchRecord::Kind::Ran;
+}
+
+}  // namespace rsvp

@@ -1,0 +1,180 @@
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "capture/waits/allowance.h"
+#include "capture/waits/switch_source.h"
+#include "platform/clock.h"
+
+namespace rsvp {
+namespace {
+
+// Each of these costs the target about 2% of a core.
+constexpr double kAffordableSwitchesPerSecond = 15'000;
+constexpr double kAffordableStacksPerSecond = 4'000;
+// A thread that has waited this long is taken to go on waiting through a gap, until its clock says otherwise.
+constexpr Duration kQuietWait = std::chrono::seconds(1);
+constexpr std::size_t kMaxFoundAtOnce = 128;
+
+// The kernel's records. When they get too many, it turns off first the stacks and then all of them for a
+// while. After each such gap, as at the start, it asks /proc what the threads are doing.
+class TracedSwitches final : public SwitchSource {
+ public:
+  TracedSwitches(const Process& process, std::unique_ptr<SwitchTracer> tracer, bool start_at_exec)
+      : process_(process), tracer_(std::move(tracer)), gathered_until_(monotonic_now()) {
+    if (start_at_exec) return;
+    for (const Tid tid : process.threads()) unknown_.insert(tid);
+  }
+
+  Timestamp gather(std::vector<SwitchRecord>& into, const HandleStack& handle_stack) override {
+    const std::vector<SwitchRecord> found = is_in_gap_ ? std::vector<SwitchRecord>{} : find_unknown();
+    const Timestamp until = monotonic_now();
+    if (handle_stack) has_lost_stacks_ = tracer_->drain_stacks(until, handle_stack) > 0;
+    fresh_.clear();
+    tracer_->drain_switches(until, fresh_);
+    std::erase_if(fresh_, [this](const SwitchRecord& record) {
+      return record.time < trusted_from_ && record.kind != Kind::Born && record.kind != Kind::Ended;
+    });
+
+    // What was found of a thread that has not switched since has held all along.
+    if (!unknown_.empty()) {
+      for (const SwitchRecord& record : fresh_) unknown_.erase(record.tid);
+    }
+    for (const SwitchRecord& record : found) {
+      if (unknown_.erase(record.tid) == 0) continue;
+      threads_[record.tid].last = record.kind;
+      into.push_back(record);
+    }
+    for (const SwitchRecord& record : fresh_) follow(record, into);
+    doubt_the_restless(until, into);
+    govern(until, into);
+    gathered_until_ = until;
+    return until;
+  }
+
+  void note_active(std::span<const Tid> threads) override {
+    restless_.assign(threads.begin(), threads.end());
+  }
+
+  WaitTracing tracing() const override {
+    return {tracer_->takes_stacks() ? WaitTracing::Source::Stacks : WaitTracing::Source::Switches,
+            !tracer_->waker_refusal(),
+            !switches_.is_open() || has_overflowed_ || !stacks_.is_open() || has_lost_stacks_};
+  }
+
+  bool needs_glances() const override {
+    return !is_in_gap_ && (!tracer_->takes_stacks() || tracing().thinned);
+  }
+
+ private:
+  using Kind = SwitchRecord::Kind;
+
+  struct Followed {
+    Kind last = Kind::Lost;
+    Timestamp active_at;
+    bool spans_gap = false;
+  };
+
+  std::vector<SwitchRecord> find_unknown() {
+    std::vector<SwitchRecord> found;
+    for (auto tid = unknown_.begin(); tid != unknown_.end() && found.size() < kMaxFoundAtOnce;) {
+      ThreadProbe probe(process_, *tid);
+      const auto clock = probe.clock();
+      const Kind kind = clock ? last_switch_of(probe.place(*clock)) : Kind::Ended;
+      if (kind == Kind::Ended || probe.status().value_or(ThreadStatus{}).state == ThreadState::Ended) {
+        tid = unknown_.erase(tid);
+      } else {
+        found.push_back({std::max(gathered_until_, trusted_from_), *tid++, kind});
+      }
+    }
+    return found;
+  }
+
+  void follow(const SwitchRecord& record, std::vector<SwitchRecord>& into) {
+    if (record.kind == Kind::Lost) {
+      has_overflowed_ = true;
+      return begin_gap(record.time, into);
+    }
+    if (record.kind == Kind::Ended) {
+      threads_.erase(record.tid);
+    } else if (record.kind != Kind::Woken) {
+      Followed& thread = threads_[record.tid];
+      // It can leave a CPU only if it came to one during the gap.
+      if (thread.spans_gap && record.kind != Kind::Ran)
+        into.push_back({gathered_until_, record.tid, Kind::Lost});
+      thread = {record.kind, record.time};
+    }
+    if (record.kind == Kind::Ran) switches_.spend(1);
+    if (record.kind == Kind::Blocked && takes_stacks_now_) stacks_.spend(1);
+    into.push_back(record);
+  }
+
+  void doubt_the_restless(Timestamp now, std::vector<SwitchRecord>& into) {
+    for (const Tid tid : std::exchange(restless_, {})) {
+      const auto thread = threads_.find(tid);
+      if (thread == threads_.end() || !thread->second.spans_gap) continue;
+      thread->second = {Kind::Lost, now};
+      into.push_back({now, tid, Kind::Lost});
+      unknown_.insert(tid);
+    }
+  }
+
+  void begin_gap(Timestamp time, std::vector<SwitchRecord>& into) {
+    if (std::exchange(is_in_gap_, true)) return;
+    trusted_from_ = Timestamp::max();
+    for (auto& [tid, thread] : threads_) {
+      thread.spans_gap = thread.last == Kind::Blocked && time - thread.active_at > kQuietWait;
+      if (!thread.spans_gap && std::exchange(thread.last, Kind::Lost) != Kind::Lost)
+        into.push_back({time, tid, Kind::Lost});
+    }
+  }
+
+  void end_gap(Timestamp time, std::vector<SwitchRecord>& into) {
+    is_in_gap_ = false;
+    trusted_from_ = monotonic_now();
+    const std::vector<Tid> listed = process_.threads();
+    tracer_->set_threads(listed);
+    std::unordered_map<Tid, Followed> before = std::exchange(threads_, {});
+    for (const Tid tid : listed) {
+      const auto known = before.extract(tid);
+      threads_[tid] = known ? known.mapped() : Followed{};
+      if (!threads_[tid].spans_gap) unknown_.insert(tid);
+    }
+    for (const auto& [tid, thread] : before) into.push_back({time, tid, Kind::Ended});
+  }
+
+  void govern(Timestamp now, std::vector<SwitchRecord>& into) {
+    if (switches_.update(now)) tracer_->enable_switches(switches_.is_open());
+    stacks_.update(now);
+    const bool wants_stacks = tracer_->takes_stacks() && stacks_.is_open() && switches_.is_open();
+    if (std::exchange(takes_stacks_now_, wants_stacks) != wants_stacks) tracer_->enable_stacks(wants_stacks);
+
+    if (!switches_.is_open()) return begin_gap(now, into);
+    has_overflowed_ = has_overflowed_ && is_in_gap_;
+    if (is_in_gap_) end_gap(now, into);
+  }
+
+  const Process& process_;
+  std::unique_ptr<SwitchTracer> tracer_;
+  Allowance switches_{kAffordableSwitchesPerSecond, std::chrono::seconds(1)};
+  Allowance stacks_{kAffordableStacksPerSecond, std::chrono::seconds(1)};
+  bool takes_stacks_now_ = tracer_->takes_stacks();
+  bool has_lost_stacks_ = false;
+  bool has_overflowed_ = false;
+  bool is_in_gap_ = false;
+  Timestamp gathered_until_;
+  Timestamp trusted_from_;
+  std::unordered_map<Tid, Followed> threads_;
+  std::set<Tid> unknown_;
+  std::vector<Tid> restless_;
+  std::vector<SwitchRecord> fresh_;
+};
+
+}  // namespace
+
+std::unique_ptr<SwitchSource> traced_switches(const Process& process, std::unique_ptr<SwitchTracer> tracer,
+                                              bool start_at_exec) {
+  return std::make_unique<TracedSwitches>(process, std::move(tracer), start_at_exec);
+}
+
+}  // namespace rsvp

@@ -1,0 +1,275 @@
+#include "capture/waits/wait_watch.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "capture/waits/blocked_stacks.h"
+#include "capture/waits/failure_watch.h"
+#include "capture/waits/outsiders.h"
+#include "capture/waits/own_stops.h"
+#include "capture/waits/switch_ledger.h"
+#include "capture/waits/switch_source.h"
+#include "capture/waits/wait_kinds.h"
+#include "model/error.h"
+#include "platform/clock.h"
+#include "platform/suspender.h"
+
+namespace rsvp {
+namespace {
+
+// Short enough for a wait of 10 ms to be caught.
+constexpr Duration kGlanceInterval = std::chrono::microseconds(8'600);
+// A target that has not switched for this long is left to the collections.
+constexpr Duration kCalmWithoutGlances = std::chrono::seconds(1);
+// Longer than a duty cycle, so that the notice does not flicker.
+constexpr Duration kThinnedNoticeLife = std::chrono::milliseconds(1500);
+
+}  // namespace
+
+class WaitWatch::Parts {
+ public:
+  Parts(const Process& process, bool start_at_exec, Outbox& outbox, Interpreter& interpreter,
+        ThreadRegistry& registry)
+      : process_(process),
+        outbox_(outbox),
+        interpreter_(interpreter),
+        registry_(registry),
+        source_(open_source(start_at_exec)),
+        failures_(process, start_at_exec, outbox, interpreter, registry) {
+    publish(monotonic_now());
+  }
+
+  void collect() {
+    advance();
+    if (stacks_.look(monotonic_now())) advance();
+    publish(monotonic_now());
+  }
+
+  bool needs_glances(Timestamp now) const {
+    return source_->needs_glances() && now - switched_at_ < kCalmWithoutGlances;
+  }
+
+  // What it finds is kept until the samplers have caught up.
+  void glance() { stacks_.look(gather({})); }
+
+  void note_reading(const Monitor::Reading& reading, Timestamp now) {
+    source_->note_active(reading.active);
+    if (reading.resources) failures_.note_resources(*reading.resources, now);
+    if (has_checked_access_ || !stacks_.has_only_failed() ||
+        source_->tracing().source == WaitTracing::Source::Stacks)
+      return;
+    has_checked_access_ = true;
+    if (const auto refusal = suspension_refusal(process_))
+      warn(fmt::format("waits have no stacks: {}", *refusal));
+  }
+
+  void finish(const std::optional<ExitStatus>& exit) {
+    collect();
+    if (exit) failures_.note_exit(*exit);
+  }
+
+ private:
+  using Kind = SwitchRecord::Kind;
+
+  struct Sight {
+    Timestamp time;
+    Tid tid;
+    WaitSeen wait;
+    std::optional<Registers> retry_from;  // if another look could tell more
+    bool needs_more = false;
+  };
+
+  std::unique_ptr<SwitchSource> open_source(bool start_at_exec) {
+    try {
+      auto tracer = SwitchTracer::start(process_, start_at_exec);
+      if (const auto refusal = tracer->waker_refusal())
+        warn(fmt::format("who woke a thread is unknown or inferred, since {}", *refusal));
+      tracer_ = tracer.get();
+      return traced_switches(process_, std::move(tracer), start_at_exec);
+    } catch (const Error& error) {
+      warn(fmt::format("waits are polled, so their times are rough, because {}", error.what()));
+      return polled_switches(process_, registry_.own_stops());
+    }
+  }
+
+  void warn(std::string text) { outbox_.add(Warning{Topic::Waits, std::move(text)}); }
+
+  Timestamp gather(const SwitchSource::HandleStack& handle_stack) {
+    const std::size_t known = records_.size();
+    const Timestamp until = source_->gather(records_, handle_stack);
+    if (records_.size() > known) switched_at_ = until;
+    for (const SwitchRecord& record : std::span(records_).subspan(known)) stacks_.note(record);
+    return until;
+  }
+
+  void advance() {
+    kinds_.forget_descriptors();
+    for (const BlockedStacks::Copy& copy : stacks_.take()) add_sight(copy);
+    const Timestamp until = gather([this](const BlockingStack& stack) { add_sight(stack); });
+    std::ranges::stable_sort(sights_, {}, &Sight::time);
+
+    auto sight = sights_.begin();
+    for (const SwitchRecord& record : records_) {
+      for (; sight != sights_.end() && sight->time < record.time; ++sight) enter(*sight);
+      own_stops_.add(record);
+    }
+    for (; sight != sights_.end(); ++sight) enter(*sight);
+    records_.clear();
+    sights_.clear();
+    own_stops_.settle(until);
+    registry_.own_stops().forget_before(own_stops_.oldest_or(until - kCalmWithoutGlances / 4));
+    ledger_.flush(outbox_, until);
+  }
+
+  // Null if the code has been replaced since.
+  const Unwound* unwind(Timestamp time, Tid tid, const Registers& registers,
+                        std::span<const std::byte> bytes) {
+    if (time < interpreter_.exec_at()) return nullptr;
+    outbox_.set_time(time);
+    const StackPiece piece{{registers[kStackPointer]}, bytes};
+    return &interpreter_.unwind_blocked(tid, registers, StackMemory({&piece, 1}));
+  }
+
+  static WaitSeen wait_at(const Unwound& unwound, WaitKind kind, bool by_polling) {
+    return {{}, kind, {unwound.frames.rbegin(), unwound.frames.rend()}, unwound.end, by_polling};
+  }
+
+  void add_sight(const BlockingStack& at) {
+    const Registers& registers = at.stack.registers;
+    const Unwound* unwound = unwind(at.time, at.tid, registers, at.stack.bytes);
+    if (unwound == nullptr) return;
+    const WaitKind kind = kinds_.at_switch(at.tid, registers, at.is_uninterruptible, unwound->frames);
+    const bool is_lacking =
+        kind == WaitKind::Unknown || unwound->end == StackEnd::CopyTooShort || unwound->met_unknown_code;
+    sights_.push_back({at.time, at.tid, wait_at(*unwound, kind, false),
+                       is_lacking ? std::optional(registers) : std::nullopt});
+  }
+
+  void add_sight(const BlockedStacks::Copy& copy) {
+    const BlockedThread& thread = copy.thread;
+    const Unwound* unwound = unwind(thread.time, copy.tid, thread.registers, thread.stack);
+    if (unwound == nullptr) return;
+    const bool needs_more = copy.is_cut && unwound->end == StackEnd::CopyTooShort;
+    sights_.push_back(
+        {thread.time, copy.tid, wait_at(*unwound, kinds_.of_blocked(copy.tid, thread, unwound->frames), true),
+         needs_more || unwound->met_unknown_code ? std::optional(thread.registers) : std::nullopt,
+         needs_more});
+  }
+
+  void enter(Sight& sight) {
+    if (const auto id = ids_.find(sight.tid); id != ids_.end()) sight.wait.thread = id->second;
+    if (!ledger_.seen(sight.time, std::move(sight.wait))) return;
+    if (sight.retry_from) {
+      stacks_.try_again(sight.tid, sight.time, sight.needs_more, *sight.retry_from);
+    } else {
+      stacks_.has_stack(sight.tid, sight.time);
+    }
+  }
+
+  void enter(const SwitchRecord& record) {
+    outbox_.set_time(record.time);
+    switch (record.kind) {
+      case Kind::Ran:
+        return ledger_.ran(id_of(record.tid), record.time);
+      case Kind::Preempted:
+        return ledger_.preempted(id_of(record.tid), record.time);
+      case Kind::Blocked:
+        return ledger_.blocked(id_of(record.tid), record.time);
+      case Kind::Woken:
+        if (ids_.contains(record.tid)) ledger_.woken(id_of(record.tid), record.time, waker_of(record));
+        return;
+      case Kind::Lost:
+        if (ids_.contains(record.tid)) ledger_.lost(id_of(record.tid), record.time);
+        return;
+      case Kind::Born:
+        registry_.born(record.tid, record.by);
+ failures_.note_new_thread();
+        return ledger_.born(ids_[record.tid] = registry_.identify(record.tid), record.time, id_of(record.by));
+      case Kind::Ended:
+        return end_thread(record);
+    }
+  }
+
+  void end_thread(const SwitchRecord& record) {
+    const auto id = ids_.extract(record.tid);
+    if (!id) return;
+    // The main thread's tid can live on through an exec, so its end is for others to tell.
+    if (record.tid.value == process_.pid().value) {
+      ledger_.lost(id.mapped(), record.time);
+    } else {
+      registry_.ended(record.tid);
+    }
+    ledger_.ended(id.mapped(), record.time);
+  }
+
+  ThreadId id_of(Tid tid) {
+    ThreadId& id = ids_[tid];
+    if (!id) id = registry_.identify(tid);
+    return id;
+  }
+
+  Waker waker_of(const SwitchRecord& record) {
+    if (!record.by) return {Waker::Kind::Interrupt};
+    if (record.by_process == process_.pid()) return {Waker::Kind::Thread, registry_.identify(record.by)};
+    return {Waker::Kind::Outsider, {}, outsiders_.identify(record.by_process, record.time)};
+  }
+
+  void publish(Timestamp now) {
+    WaitTracing tracing = source_->tracing();
+    if (tracing.thinned || stacks_.is_short_of_time()) thinned_until_ = now + kThinnedNoticeLife;
+    tracing.thinned = now < thinned_until_;
+    outbox_.set_time(now);
+    if (std::exchange(published_, tracing) != tracing) outbox_.add(WaitTracingChanged{tracing});
+  }
+
+  const Process& process_;
+  Outbox& outbox_;
+  Interpreter& interpreter_;
+  ThreadRegistry& registry_;
+  const SwitchTracer* tracer_ = nullptr;  // the source's
+  std::unique_ptr<SwitchSource> source_;
+  FailureWatch failures_;
+  BlockedStacks stacks_{process_};
+  WaitKinds kinds_{process_};
+  Outsiders outsiders_{outbox_, [this](Pid pid) { return tracer_->name_of(pid); }};
+  OwnStopFilter own_stops_{registry_.own_stops(), Pid{getpid()},
+                           [this](const SwitchRecord& record) { enter(record); }};
+  SwitchLedger ledger_;
+  std::unordered_map<Tid, ThreadId> ids_;
+  std::vector<SwitchRecord> records_;
+  std::vector<Sight> sights_;
+  Timestamp switched_at_;
+  Timestamp thinned_until_;
+  std::optional<WaitTracing> published_;
+  bool has_checked_access_ = false;
+};
+
+WaitWatch::WaitWatch(const Process& process, bool start_at_exec, Outbox& outbox, Interpreter& interpreter,
+                     ThreadRegistry& registry)
+    : parts_(std::make_unique<Parts>(process, start_at_exec, outbox, interpreter, registry)) {}
+
+WaitWatch::~WaitWatch() = default;
+
+void WaitWatch::collect() {
+  parts_->collect();
+}
+
+void WaitWatch::rest(Duration timeout, const std::function<bool(Duration)>& sleep) {
+  Timestamp now = monotonic_now();
+  const Timestamp end = now + timeout;
+  for (; end - now > kGlanceInterval && parts_->needs_glances(now); now = monotonic_now()) {
+    if (!sleep(std::min(kGlanceInterval, (end - now) / 2))) return;
+    parts_->glance();
+  }
+  sleep(std::max(end - now, Duration{}));
+}
+
+void WaitWatch::note_reading(const Monitor::Reading& reading, Timestamp now) {
+  parts_->note_reading(reading, now);
+}
+
+void WaitWatch::finish(const std::optional<ExitStatus>& exit) {
+  parts_->finish(exit);
+}
+
+}  // namespace rsvp

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "platform/cpu.h"
+#include "platform/process.h"
+
+namespace rsvp {
+
+struct TrappedStack {
+  Timestamp time;
+  Tid tid;
+  int signal = 0;  // none for a page fault
+  bool is_handled = false;
+  Registers registers;
+  std::vector<std::byte> bytes;
+};
+
+// Has the kernel keep the last few stacks at which the target may have failed, to be read once it is dead.
+// Neither the target's signals nor its core dump are touched.
+class FailureTrap {
+ public:
+  // Null where the kernel or the limits allow none.
+  static std::unique_ptr<FailureTrap> start(const Process& process, bool start_at_exec);
+  virtual ~FailureTrap() = default;
+
+  // Root gets the signals that dump core. Others get every page fault, which costs more and says less.
+  virtual bool sees_signals() const = 0;
+  virtual void set_enabled(bool enabled) = 0;
+  // The newest first.
+  virtual std::vector<TrappedStack> read() = 0;
+};
+
+// Whether the signal is one that a thread brings on itself.
+bool is_failure_signal(int signal);
+// Whether a page fault usually comes just before it. The way into abort() touches new pages of code.
+bool follows_a_page_fault(int signal);
+// False from the moment that it begins to dump core or give up its memory.
+bool is_in_good_health(const Process& process);
+
+}  // namespace rsvp

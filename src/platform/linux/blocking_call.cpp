@@ -1,0 +1,161 @@
+#include "platform/blocking_call.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <linux/futex.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "platform/linux/process_handles.h"
+#include "platform/linux/procfs.h"
+
+namespace rsvp {
+namespace {
+
+// Newer than some distributions' headers.
+constexpr long kFutexWaitv = 449;
+constexpr long kFutexWait = 455;
+
+// Language runtimes make this call through syscall(), whose code does not tell the number.
+bool looks_like_futex_wait(const Registers& registers) {
+  const std::uint64_t operation = registers[Rsi] & ~std::uint64_t{FUTEX_CLOCK_REALTIME};
+  return registers[Rdi] > 0xffff && registers[Rdi] % 4 == 0 &&
+         (operation == FUTEX_WAIT_PRIVATE || operation == FUTEX_WAIT_BITSET_PRIVATE);
+}
+
+CallMeaning meaning_of_number(long number, const Registers& registers) {
+  const auto first = static_cast<int>(registers[Rdi]);
+  switch (number) {
+    case SYS_futex:
+    case kFutexWaitv:
+    case kFutexWait:
+    case SYS_semop:
+    case SYS_semtimedop:
+    case SYS_flock:
+    case SYS_fcntl:
+      return {WaitKind::Lock};
+    case SYS_nanosleep:
+    case SYS_clock_nanosleep:
+      return {WaitKind::Sleep};
+    case SYS_poll:
+    case SYS_ppoll:
+      return {static_cast<unsigned>(registers[Rsi]) == 0 ? WaitKind::Sleep : WaitKind::Event};
+    case SYS_select:
+    case SYS_pselect6:
+      return {first == 0 ? WaitKind::Sleep : WaitKind::Event};
+    case SYS_epoll_wait:
+    case SYS_epoll_pwait:
+    case SYS_epoll_pwait2:
+    case SYS_accept:
+    case SYS_accept4:
+    case SYS_pause:
+    case SYS_rt_sigsuspend:
+    case SYS_rt_sigtimedwait:
+    case SYS_io_uring_enter:
+      return {WaitKind::Event};
+    case SYS_recvfrom:
+    case SYS_recvmsg:
+    case SYS_recvmmsg:
+    case SYS_sendto:
+    case SYS_sendmsg:
+    case SYS_sendmmsg:
+    case SYS_connect:
+    case SYS_msgrcv:
+    case SYS_msgsnd:
+    case SYS_mq_timedreceive:
+    case SYS_mq_timedsend:
+    case SYS_splice:
+    case SYS_tee:
+    case SYS_vmsplice:
+      return {WaitKind::Stream};
+    case SYS_read:
+    case SYS_readv:
+    case SYS_preadv2:
+    case SYS_write:
+    case SYS_writev:
+    case SYS_pwritev2:
+    case SYS_sendfile:
+      return {WaitKind::Unknown, first};
+    case SYS_pread64:
+    case SYS_preadv:
+    case SYS_pwrite64:
+    case SYS_pwritev:
+    case SYS_fsync:
+    case SYS_fdatasync:
+    case SYS_sync:
+    case SYS_syncfs:
+    case SYS_msync:
+    case SYS_io_getevents:
+    case SYS_openat:
+    case SYS_getdents64:
+      return {WaitKind::Disk};
+    case SYS_wait4:
+    case SYS_waitid:
+    case SYS_vfork:
+    case SYS_clone:
+    case SYS_clone3:
+    case SYS_ioctl:
+    case SYS_mmap:
+    case SYS_munmap:
+    case SYS_mprotect:
+      return {WaitKind::Other};
+    default:
+      return {};
+  }
+}
+
+}  // namespace
+
+bool is_in_system_call(const Registers& registers) {
+  return static_cast<long>(registers[Rax]) == -ENOSYS;
+}
+
+std::optional<long> system_call_made_by(std::span<const std::byte> code) {
+  const std::string_view text(reinterpret_cast<const char*>(code.data()), code.size());
+  if (!text.ends_with("\x0f\x05")) return std::nullopt;     // syscall
+  if (text.ends_with("\x31\xc0\x0f\x05")) return SYS_read;  // xor %eax, %eax
+  // The nearest `mov $number, %eax`. Other arguments are often loaded after it.
+  std::uint32_t number = 0;
+  for (std::size_t end = text.size() - 2; end > sizeof number; --end) {
+    const std::size_t start = end - sizeof number - 1;
+    const bool is_for_r8 = start > 0 && text[start - 1] == '\x41';
+    if (text[start] != '\xb8' || is_for_r8) continue;
+    std::memcpy(&number, &text[start + 1], sizeof number);
+    const CallMeaning meaning = meaning_of_number(number, {});
+    // Zero is loaded for too many other reasons.
+    if (number == SYS_read && end != text.size() - 2) break;
+    if (meaning.kind != WaitKind::Unknown || meaning.descriptor) return number;
+  }
+  return std::nullopt;
+}
+
+bool is_resumed_call(long number) {
+  return number == SYS_restart_syscall;
+}
+
+CallMeaning meaning_of_call(std::optional<long> number, const Registers& registers, bool is_uninterruptible) {
+  const CallMeaning meaning = number ? meaning_of_number(*number, registers) : CallMeaning{};
+  if (meaning.kind != WaitKind::Unknown) return meaning;
+  if (is_uninterruptible) return {WaitKind::Disk};
+  if (meaning.descriptor) return meaning;
+  if (number) return {WaitKind::Other};
+  return {looks_like_futex_wait(registers) ? WaitKind::Lock : WaitKind::Unknown};
+}
+
+WaitKind wait_kind_of_descriptor(const Process& process, Tid thread, int descriptor) {
+  const std::string path = fmt::format("{}/fd/{}", thread.value, descriptor);
+  const int tasks = process.handles().tasks.get();
+  struct statx file{};
+  // Asking a network file system could block rsvp as it does the thread.
+  if (statx(tasks, path.c_str(), AT_STATX_DONT_SYNC, STATX_TYPE, &file) != 0) return WaitKind::Unknown;
+  if (S_ISFIFO(file.stx_mode) || S_ISSOCK(file.stx_mode)) return WaitKind::Stream;
+  // An eventfd and its kin have, on some kernels, the type of a file.
+  const bool is_anonymous = procfs::read_link(path, tasks).starts_with("anon_inode:");
+  return !is_anonymous && (S_ISREG(file.stx_mode) || S_ISBLK(file.stx_mode)) ? WaitKind::Disk
+                                                                             : WaitKind::Event;
+}
+
+}  // namespace rsvp

@@ -1,0 +1,136 @@
+#include "platform/linux/wake_ups.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "platform/clock.h"
+#include "platform/linux/procfs.h"
+
+namespace rsvp {
+namespace {
+
+// The kernel tries them in turn, at each wake-up on the machine.
+constexpr std::size_t kMaxFilterRanges = 8;
+constexpr std::size_t kStrangersWorthAFilter = 500;
+constexpr Duration kLeastFilterLife = std::chrono::milliseconds(100);
+constexpr Duration kPacketDelivery = std::chrono::microseconds(200);
+// In a tracepoint's common_flags.
+constexpr std::uint64_t kInHardInterrupt = 0x08 | 0x40;
+constexpr std::uint64_t kInSoftInterrupt = 0x10;
+
+}  // namespace
+
+std::string wakee_filter(std::vector<Tid> threads, Tid newest) {
+  std::ranges::sort(threads);
+  // The ranges are parted at the widest gaps.
+  std::vector<std::size_t> starts;
+  const auto gap_before = [&](std::size_t i) { return threads[i].value - threads[i - 1].value; };
+  for (std::size_t i = 1; i < threads.size(); ++i) {
+    if (gap_before(i) > 1) starts.push_back(i);
+  }
+  std::ranges::sort(starts, std::greater{}, gap_before);
+  starts.resize(std::min(starts.size(), kMaxFilterRanges - 1));
+  if (!threads.empty()) starts.push_back(threads.size());
+  std::ranges::sort(starts);
+
+  std::string filter = fmt::format("pid > {}", newest.value);
+  std::size_t first = 0;
+  for (const std::size_t next : starts) {
+    filter += fmt::format(" || (pid >= {} && pid <= {})", threads[first].value, threads[next - 1].value);
+    first = next;
+  }
+  return filter;
+}
+
+WakeUps::WakeUps(const CpuRings& rings, const Tracepoint& waking)
+    : rings_(rings),
+      attributes_(waking.attributes()),
+      id_(waking.id()),
+      type_(waking.field("common_type")),
+      flags_(waking.field("common_flags")),
+      wakee_(waking.field("pid")),
+      // The kernel gives its first namespace a fixed number.
+      is_in_outermost_namespace_(procfs::read_link("/proc/self/ns/pid") == "pid:[4026531836]") {
+  // A waker may be gone before it can be asked for its name.
+  attributes_.comm = attributes_.comm_exec = 1;
+}
+
+std::unique_ptr<WakeUps> WakeUps::start(const Process& process, const CpuRings& rings,
+                                        const Descriptor& tracefs) {
+  std::unique_ptr<WakeUps> wake_ups(new WakeUps(rings, Tracepoint(tracefs, "sched/sched_waking")));
+  wake_ups->set_threads(process.threads());
+  errno = ENOENT;
+  return wake_ups->id_ != 0 && wake_ups->open() ? std::move(wake_ups) : nullptr;
+}
+
+// A filter cannot be changed, so new events take over. While both exist, wake-ups come twice.
+bool WakeUps::open() {
+  const Tid newest{procfs::last_tid_handed_out(procfs::open_file("/proc/loadavg")).value_or(0)};
+  const std::string filter =
+      is_in_outermost_namespace_ ? wakee_filter({threads_.begin(), threads_.end()}, newest) : "";
+  opened_at_ = monotonic_now();
+  auto events = EventFamily::open(rings_, attributes_, Tid{-1}, filter);
+  if (!events) return false;
+  events_ = std::move(events);
+  newest_at_opening_ = newest;
+  strangers_ = 0;
+  misses_a_thread_ = false;
+  return true;
+}
+
+void WakeUps::refresh() {
+  last_packet_.clear();
+  if (!is_in_outermost_namespace_) return;
+  if (misses_a_thread_ ||
+      (strangers_ > kStrangersWorthAFilter && monotonic_now() - opened_at_ > kLeastFilterLife))
+    open();
+}
+
+void WakeUps::set_enabled(bool enabled) {
+  attributes_.disabled = enabled ? 0 : 1;
+  events_->set_enabled(enabled);
+}
+
+void WakeUps::set_threads(const std::vector<Tid>& threads) {
+  for (const Tid tid : threads) note_birth(tid);
+  threads_ = {threads.begin(), threads.end()};
+  std::erase_if(by_outer_number_, [this](const auto& entry) { return !threads_.contains(entry.second); });
+}
+
+void WakeUps::note_birth(Tid tid) {
+  // The numbers have wrapped around, or it was born just as the filter was made.
+  if (threads_.insert(tid).second && tid <= newest_at_opening_) misses_a_thread_ = true;
+}
+
+void WakeUps::note_end(Tid tid) {
+  threads_.erase(tid);
+  std::erase_if(by_outer_number_, [tid](const auto& entry) { return entry.second == tid; });
+}
+
+void WakeUps::note_outer_number(Tid tid, Tid outer) {
+  if (!is_in_outermost_namespace_) by_outer_number_[outer] = tid;
+}
+
+std::optional<SwitchRecord> WakeUps::decode(const PerfRecord& sample, std::span<const std::byte> data) {
+  Tid wakee = Tid::at(wakee_.read(data));
+  if (!is_in_outermost_namespace_) {
+    const auto known = by_outer_number_.find(wakee);
+    wakee = known == by_outer_number_.end() ? Tid{} : known->second;
+  }
+  if (!threads_.contains(wakee)) {
+    ++strangers_;
+    return std::nullopt;
+  }
+  const std::uint64_t flags = flags_.read(data);
+  const auto packet = last_packet_.find(sample.tid);
+  const bool delivers_own_packet =
+      packet != last_packet_.end() && sample.time - packet->second < kPacketDelivery;
+  if ((flags & kInHardInterrupt) != 0 || ((flags & kInSoftInterrupt) != 0 && !delivers_own_packet))
+    return SwitchRecord{sample.time, wakee, SwitchRecord::Kind::Woken};
+  // A process that has been reaped has no numbers left.
+  return SwitchRecord{sample.time, wakee, SwitchRecord::Kind::Woken, Tid{std::max(0, sample.tid.value)},
+                      Pid{std::max(0, sample.pid.value)}};
+}
+
+}  // namespace rsvp

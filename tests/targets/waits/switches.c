@@ -1,0 +1,52 @@
+// "storm [SECONDS [WORK]]": two threads hand a token back and forth, until the test speaks or for so long.
+// "naps": sleeps 20 times, with work in between.
+#include <pthread.h>
+#include <semaphore.h>
+#include <string.h>
+
+#include "../target.h"
+
+static sem_t turns[2];
+static volatile int is_over;
+static long work;
+static long rounds;
+
+static void* play(void* side) {
+  for (const long own = (long)side; !is_over; sem_post(&turns[1 - own])) {
+    sem_wait(&turns[own]);
+    churn(work);
+    ++rounds;
+  }
+  return NULL;
+}
+
+static void storm(double seconds) {
+  pthread_t players[2];
+  sem_init(&turns[0], 0, 1);
+  sem_init(&turns[1], 0, 0);
+  const double start = wall_ms();
+  for (long side = 0; side < 2; ++side) pthread_create(&players[side], NULL, play, (void*)side);
+  if (seconds > 0) usleep((useconds_t)(seconds * 1e6));
+  if (seconds == 0) meet_test();
+  is_over = 1;
+  for (int side = 0; side < 2; ++side) sem_post(&turns[side]);
+  for (int side = 0; side < 2; ++side) pthread_join(players[side], NULL);
+  printf("%.0f switches a second, %.2f us of CPU each\n", (double)rounds * 1e3 / (wall_ms() - start),
+         clock_ms(CLOCK_PROCESS_CPUTIME_ID) * 1e3 / (double)rounds);
+}
+
+FRAME static void nap(void) {
+  usleep(12000);
+}
+
+int main(int argc, char** argv) {
+  if (argc < 2) return 2;
+  work = argc > 3 ? atol(argv[3]) : 0;
+  meet_test();
+  if (strcmp(argv[1], "storm") == 0) storm(argc > 2 ? atof(argv[2]) : 0);
+  for (int i = 0; strcmp(argv[1], "naps") == 0 && i < 20; ++i) {
+    burn(10);
+    nap();
+  }
+  meet_test();
+}

@@ -1,0 +1,7 @@
+rsvp_target(blocks_everywhere waits/blocks_everywhere.c)
+rsvp_target(blocks_with_frame_pointers waits/blocks_everywhere.c COMPILE ${frame_pointers})
+rsvp_target(blocks_unoptimised waits/blocks_everywhere.c COMPILE -O0 ${frame_pointers})
+rsvp_target(wakes waits/wakes.c)
+rsvp_target(switches waits/switches.c)
+rsvp_target(fails waits/fails.c)
+rsvp_target_by(fails_by_throwing waits/fails_by_throwing.cpp ${CMAKE_CXX_COMPILER} -O2 -g -pthread)
