@@ -13,29 +13,30 @@ void name_this_thread(const std::string& name) {
 }
 
 WorkerPool::WorkerPool(const std::string& name, int workers, std::function<void(int)> job)
-    : job_(std::move(job)), meeting_(workers + 1) {
+    : job_(std::move(job)) {
   for (int worker = 0; worker < workers; ++worker) {
-    threads_.emplace_back([this, name, worker] {
+    threads_.emplace_back([this, name, worker](const std::stop_token& stop) {
       name_this_thread(name + "-" + std::to_string(worker + 1));
-      work(worker);
+      work(stop, worker);
     });
   }
 }
 
-WorkerPool::~WorkerPool() {
-  stopping_ = true;
-  meeting_.arrive_and_wait();
-}
-
 void WorkerPool::run() {
-  meeting_.arrive_and_wait();  // the start
-  meeting_.arrive_and_wait();  // the end
+  std::unique_lock lock(mutex_);
+  ++round_;
+  busy_ = threads_.size();
+  started_.notify_all();
+  finished_.wait(lock, [this] { return busy_ == 0; });
 }
 
-void WorkerPool::work(int worker) {
-  for (meeting_.arrive_and_wait(); !stopping_; meeting_.arrive_and_wait()) {
+void WorkerPool::work(const std::stop_token& stop, int worker) {
+  std::unique_lock lock(mutex_);
+  for (unsigned done = 0; started_.wait(lock, stop, [&] { return round_ != done; }); ++done) {
+    lock.unlock();
     job_(worker);
-    meeting_.arrive_and_wait();
+    lock.lock();
+    if (--busy_ == 0) finished_.notify_one();
   }
 }
 

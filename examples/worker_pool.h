@@ -1,7 +1,8 @@
 #pragma once
 
-#include <barrier>
+#include <condition_variable>
 #include <functional>
+#include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
@@ -15,16 +16,18 @@ void name_this_thread(const std::string& name);
 class WorkerPool {
  public:
   WorkerPool(const std::string& name, int workers, std::function<void(int worker)> job);
-  ~WorkerPool();
 
   void run();
 
  private:
-  void work(int worker);
+  void work(const std::stop_token& stop, int worker);
 
   std::function<void(int)> job_;
-  std::barrier<> meeting_;
-  bool stopping_ = false;
+  std::mutex mutex_;
+  std::condition_variable_any started_;
+  std::condition_variable finished_;
+  unsigned round_ = 0;
+  std::size_t busy_ = 0;
   std::vector<std::jthread> threads_;
 };
 

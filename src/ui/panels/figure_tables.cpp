@@ -46,9 +46,9 @@ std::array<FigureColumn, 3> figure_columns(const FrameFigures& all) {
                     {"  in doubt", count_text(all.doubtful)},
                     {"dropped", count_text(all.dropped)},
                     {"small drops", fmt::format("{:.0f}", all.small_drops)},
-                    {"  one per", apart(all.between_small_drops)},
+                    {"  every", apart(all.between_small_drops)},
                     {"large drops", fmt::format("{:.{}f}", all.large_drops, all.large_drops < 100 ? 2 : 0)},
-                    {"  one per", apart(all.between_large_drops)}}}};
+                    {"  every", apart(all.between_large_drops)}}}};
 }
 
 // The heights are logarithmic, or the few long frames that matter would not show.
@@ -118,6 +118,7 @@ void draw_frame_figures(Canvas& canvas, Box box, const View& view) {
   const int width = std::min(kWidestFigureColumn * canvas.cell, table.width / 3);
   for (const FigureColumn& entries : figure_columns(figures)) {
     Box column = table.take_left(width);
+    if (column.x > box.x) canvas.fill(Box(column).take_left(canvas.hairline()), theme::kRule);
     for (const NamedFigure& entry : entries) {
       Box row = take_row(canvas, column);
       const Box value = row.take_right(columns_of(entry.value) * canvas.cell);

@@ -17,12 +17,14 @@ Messages footer_messages(const Metrics& metrics, int width, const View& view) {
 Phrase sampling_phrase(const View& view) {
   const std::uint64_t lost = view.snapshot->lost();
   const std::optional<double> idle = view.profile->idle;
+  const Phrase idle_phrase =
+      label(" · idle ") + figure(idle ? fmt::format("{:.0f}%", *idle * 100) : kUnknownFigure);
   const std::string sampler(name_of(view.sampling.sampler));
   const Phrase moved_threads = label(sampler_text(view.sampling).substr(sampler.size()));
   return hint(Command::RaiseRate) + figure(" " + count_text(view.sampling.rate_hz) + " Hz") +
          label(" · " + sampler) + spare(2, moved_threads) + label(" · ") +
-         Phrase(count_text(lost), lost > 0 ? theme::kWarning : theme::kBright) + label(" lost · idle ") +
-         figure(idle ? fmt::format("{:.0f}%", *idle * 100) : kUnknownFigure);
+         Phrase(count_text(lost), lost > 0 ? theme::kWarning : theme::kBright) + label(" lost") +
+         (is_scoped(view.state.query) ? Phrase() : idle_phrase);
 }
 
 Phrase rolling_window_phrase(const View& view) {

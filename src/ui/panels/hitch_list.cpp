@@ -6,6 +6,7 @@ namespace rsvp::ui {
 namespace {
 
 constexpr int kHitchCellColumns = 8;
+constexpr int kHitchFigureColumns = 23;  // of when, how long and how many dropped
 
 Phrase group_phrase(const HitchCauses& causes, const HitchGroup& group, int columns) {
   const double share = static_cast<double>(group.hitches.size()) / static_cast<double>(causes.causes.size());
@@ -16,10 +17,16 @@ Phrase group_phrase(const HitchCauses& causes, const HitchGroup& group, int colu
   return bar + label(text) + figure(shorten_name(group.name, columns - bar.columns() - columns_of(text)));
 }
 
+// With air after it, unless it needs the room.
+std::string at_text(Duration at) {
+  const std::string text = duration_text(at);
+  return columns_of(text) < kTimeColumns ? text + " " : text;
+}
+
 void draw_hitch_cells(Canvas& canvas, Box row, const std::vector<Phrase>& figures, const Phrase& cause) {
-  Box cells = row.take_left((3 * kHitchCellColumns - 2) * canvas.cell);
-  canvas.write_right(cells.take_left((kHitchCellColumns - 2) * canvas.cell), figures.front());
+  Box cells = row.take_left(kHitchFigureColumns * canvas.cell);
   draw_cells(canvas, cells, kHitchCellColumns, {figures.begin() + 1, figures.end()});
+  canvas.write_right(cells, figures.front());
   row.take_left(2 * canvas.cell);
   canvas.write(row, cause);
 }
@@ -43,17 +50,17 @@ void draw_hitch_list(Canvas& canvas, Box box, const View& view, Scroller& scroll
     draw_rule(canvas, box);
   }
 
-  draw_hitch_cells(canvas, take_row(canvas, box), {faint("at"), faint("length"), faint("dropped")},
+  draw_hitch_cells(canvas, take_row(canvas, box), {faint("at "), faint("length"), faint("dropped")},
                    faint("cause"));
   const std::optional<std::size_t> picked = page.picked_row(view.state);
   const Scroller::Range range = scroller.follow(canvas, box, picked.value_or(0), page.rows.size());
-  const int cause_columns = canvas.columns(box) - 3 * kHitchCellColumns - 2;
+  const int cause_columns = canvas.columns(box) - kHitchFigureColumns - 4;
   for (std::size_t i = range.first; i < range.end; ++i) {
     const EpisodeRow& hitch = page.rows[i];
     const bool is_picked = i == picked || view.state.query.scope.kind == Scope::Kind::AllHitches;
     draw_hitch_cells(
         canvas, take_row(canvas, box, is_picked),
-        {label(duration_text(hitch.at)),
+        {label(at_text(hitch.at)),
          figure(time_text(hitch.length)),
          {count_text(hitch.dropped), drop_colour(hitch.dropped, page.snapshot->frames.rules)}},
         {shorten_name(hitch.cause, cause_columns), is_picked ? theme::kBright : theme::kText, i == picked});

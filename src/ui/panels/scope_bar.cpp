@@ -49,9 +49,10 @@ struct ScopeLines {
 ScopeLines scope_lines(int columns, const View& view) {
   const ScopeWords words = scope_words(view);
   ScopeLines lines{.first = Phrase("ONLY ", theme::kAccent, true) + heading(words.what)};
-  if (view.page->path && view.state.page == Page::Overview)
-    lines.keys = hint_within(Command::NextStep, "steps") + label("  ");
-  lines.keys += hint_before(Command::Back, "back");
+  if (view.state.page == Page::Overview) {
+    if (view.page->path) lines.keys = hint_within(Command::NextStep, "steps") + label("  ");
+    lines.keys += hint_before(Command::Back, "back");
+  }
   const bool fits = lines.first.columns() + columns_of(words.cause) + lines.keys.columns() + 6 <= columns;
   (fits ? lines.first : lines.second) += plain((fits ? "  " : "") + words.cause);
   return lines;

@@ -1,0 +1,290 @@
+#include "drawn_viewer.h"
+
+namespace rsvp::ui {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::AllOf;
+using testing::Contains;
+using testing::ContainsRegex;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+// A game at 100 frames a second, with a loader that mostly sleeps.
+class Stutters : public DrawnViewer {
+ protected:
+  Stutters() {
+    story.add(WaitTracingChanged{{.source = WaitTracing::Source::Stacks, .knows_wakers = true}});
+    story.add(FrameSourceChanged{{FrameSource::Kind::Presentation, "glfwSwapBuffers", "uprobe"}});
+    story.switches("main", Activity::Running).blocks("loader", WaitKind::Lock, "serve;next_job");
+    for (const char* spare : {"pool-1", "pool-2", "pool-3", "pool-4"})
+      story.blocks(spare, WaitKind::Lock, "pool;park");
+    story.frame();
+  }
+
+  void ordinary_frames(int count) {
+    for (int i = 0; i < count; ++i) {
+      story.samples(6, "main;draw@3").blocks("main", WaitKind::Sleep, "main;pace").wait(4ms).wakes("main");
+      story.frame("main", 10ms);
+    }
+    story.add(CaughtUp{});
+  }
+
+  void autosave(int milliseconds = 50) {
+    story.samples(milliseconds, "main;autosave;compress@9");
+    ordinary_frames(30);
+  }
+
+  void load(int milliseconds) {
+    story.samples(2, "main;request")
+        .wakes("loader", "main")
+        .blocks("main", WaitKind::Lock, "main;load_level");
+    story.samples(milliseconds, "serve;decode_png@5", "loader").wakes("main", "loader");
+    story.blocks("loader", WaitKind::Lock, "serve;next_job").samples(2, "main;upload");
+  }
+
+  // From the latest back: a wait for the loader, and two autosaves.
+  void play() {
+    ordinary_frames(100);
+    autosave(50);
+    autosave(30);
+    load(70);
+    ordinary_frames(100);
+  }
+
+  void serve(const std::string& name, int milliseconds) {
+    const TransactionKey key{++requests};
+    story.add(TransactionBegan{TransactionSource::Markers, key, story.thread("main"), name});
+    load(milliseconds);
+    story.add(TransactionEnded{TransactionSource::Markers, key, story.thread("main")}).add(CaughtUp{});
+  }
+
+  void crash(bool inferred) {
+    story.wakes("loader", "main").samples(5, "serve;decode_png@5", "loader");
+    story.add(ThreadFailed{story.thread("loader"), story.stack("serve;decode_png;read_chunk"),
+                           StackEnd::Entry, inferred});
+    story.add(TargetExited{{.signal = 11, .signal_name = "SIGSEGV"}}).finish();
+  }
+
+  const Scope& scope() const { return view().state.query.scope; }
+  Duration picked_length() const { return view().page->path->episode->length(); }
+
+  std::uint64_t requests = 0;
+};
+
+TEST_F(Stutters, TheStripNamesItsSourceAndTheLastCause) {
+  play();
+  open();
+  expect_at_every_size(AllOf(HasSubstr("glfwSwapBuffers"), ContainsRegex("[0-9]+ fps of 100"),
+                             HasSubstr("15 dropped"), ContainsRegex("last.*loader.*decode_png"),
+                             HasSubstr("[N]"), HasSubstr("[H]"), HasSubstr("[2]"), Not(HasSubstr("ONLY"))));
+  story.wait(5s).add(CaughtUp{});
+  tick(1);
+  EXPECT_THAT(draw(900, 600), HasSubstr("no frame for 5.0 s"));
+}
+
+TEST_F(Stutters, WithoutASourceTheStripSaysHowToGetOne) {
+  story = test::Story();
+  story.samples(10, "main;tick").add(Warning{Topic::Transactions, "no function is named serve"});
+  open();
+  expect_at_every_size(
+      AllOf(HasSubstr("[X] counts calls of the selected function"), HasSubstr("no function is named serve")));
+  for (const char* keys : {"n", "h", "e", "5"}) {
+    type(keys);
+    EXPECT_TRUE(view().notice && !is_scoped(view().state.query)) << keys;
+    tick(100);
+  }
+  for (const char* keys : {"2n", "33n", "4n"}) {
+    type(keys);
+    expect_at_every_size(HasSubstr("[1] overview"));
+  }
+}
+
+TEST_F(Stutters, OneSlowFrameAmongThousandsIsDrawnAtACostThatFollowsPixels) {
+  for (int i = 0; i < 40'000; ++i) story.wait(i == 20'000 ? 8ms : 1ms).frame("main", 1ms);
+  story.finish();
+  open();
+  screen.resize(900, 600);
+  const Canvas canvas = screen.draw(view(), 10);
+  EXPECT_LT(canvas.shapes().size(), 900);
+  const auto is_spike = [&](const Shape& shape) {
+    const auto* fill = std::get_if<FillShape>(&shape);
+    return fill != nullptr && fill->colour.rgb == theme::kLargeDrop.rgb && fill->box.height > canvas.row();
+  };
+  EXPECT_EQ(std::ranges::count_if(canvas.shapes(), is_spike), 3) << "in the graphs of frames, memory and I/O";
+}
+
+TEST_F(Stutters, KeysStepThroughTheHitchesAndScopeTheProfile) {
+  play();
+  open();
+  EXPECT_EQ(selected(), "draw");
+  type("n");
+  EXPECT_EQ(selected(), "decode_png");
+  type("nnnn");
+  EXPECT_EQ(picked_length(), 60ms) << "it stops at the oldest";
+  type("N");
+  EXPECT_EQ(picked_length(), 40ms);
+  EXPECT_EQ(view().detail->self.samples, 30);
+  expect_at_every_size(ContainsRegex("ONLY the hitch at 1.4 s.*40 ms for 10.*autosave"));
+  type("t");
+  run_errands();
+  EXPECT_EQ(view().detail->source.total.samples, 30);
+
+  type("hv");
+  run_errands();
+  EXPECT_EQ(reports.at(0).query.scope.kind, Scope::Kind::AllHitches);
+  EXPECT_EQ(view().detail->self.samples, 80);
+  expect_at_every_size(ContainsRegex("ONLY the 3 hitches.*2 of 3 from autosave"));
+  type("h");
+  EXPECT_EQ(selected(), "draw");
+}
+
+TEST_F(Stutters, AStepScopesTheProfileAndEscapeBacksOutBeforeItQuits) {
+  play();
+  open();
+  type("2");
+  expect_at_every_size(AllOf(HasSubstr("2 of 3 from autosave"), HasSubstr("running in decode_png"),
+                             HasSubstr("runnable"), Not(HasSubstr("MEMORY"))));
+  type("e");
+  EXPECT_THAT(rows(), ElementsAre("decode_png"));
+  expect_at_every_size(
+      AllOf(ContainsRegex("ONLY step 2 .*70.0 ms, loader running in decode_png"), HasSubstr("70.0 ms own")));
+  type("E");
+  EXPECT_THAT(rows(), ElementsAre("request"));
+
+  press(KeyCode::Escape);
+  EXPECT_EQ(scope().kind, Scope::Kind::Episode);
+  press(KeyCode::Escape);
+  EXPECT_EQ(scope(), Scope{});
+  EXPECT_EQ(view().state.page, Page::Overview);
+  EXPECT_FALSE(view().state.wants_to_quit);
+  press(KeyCode::Escape);
+  EXPECT_TRUE(view().state.wants_to_quit);
+}
+
+TEST_F(Stutters, ThePickStaysPutEvenWhenTheHistoryLetsGoOfIt) {
+  play();
+  open();
+  const auto seen = presenter->view();
+  autosave();
+  tick(3);
+  type("2ne", seen);
+  ASSERT_EQ(picked_length(), 40ms) << "keys act on what was seen";
+  const EpisodeId picked = scope().episode;
+  const auto is_kept = [&] {
+    return std::ranges::count(story.snapshot().frames.hitches, picked,
+                              [](const Hitch& hitch) { return hitch.episode->id; }) > 0;
+  };
+  for (int i = 0; i < 2000 && is_kept(); ++i) {
+    story.wait(100ms).frame("main", 10ms).add(CaughtUp{});
+    if (i % 50 == 0) tick(3);
+  }
+  ASSERT_FALSE(is_kept());
+  tick(6);
+  EXPECT_THAT(rows(), ElementsAre("compress", "draw"));
+  EXPECT_EQ(view().page->rows.at(view().page->picked_row(view().state).value()).length, 40ms);
+  expect_at_every_size(HasSubstr("40.0 ms"));
+}
+
+TEST_F(Stutters, HitchesCanBeExploredFrozenAndAfterAnExit) {
+  play();
+  open();
+  type("f");
+  autosave(90);
+  story.add(TargetExited{{.code = 0}}).finish();
+  tick(10);
+  type("n");
+  EXPECT_EQ(selected(), "decode_png");
+  type("fN");
+  EXPECT_EQ(picked_length(), 100ms);
+}
+
+TEST_F(Stutters, ModesShowTimeAndLoseNothing) {
+  play();
+  open();
+  const Tally cpu = view().profile->profile.total;
+  type("w");
+  EXPECT_THAT(rows(), AllOf(Contains("pace"), Not(Contains("park")), Not(Contains("draw"))));
+  expect_at_every_size(AllOf(HasSubstr("sleep 1.0 s"), HasSubstr("runnable 0 ms"),
+                             HasSubstr("[Z] 4 idle threads hidden"), HasSubstr("time"),
+                             Not(HasSubstr("hits"))));
+  type("zw");
+  EXPECT_THAT(rows(), AllOf(Contains("park"), Contains("draw")));
+  story.add(WaitTracingChanged{{.source = WaitTracing::Source::Stacks, .thinned = true}});
+  story.add(Warning{Topic::Waits, "who woke whom needs root"});
+  tick(3);
+  expect_at_every_size(AllOf(HasSubstr("stacks thinned"), HasSubstr("who woke whom needs root")));
+  type("w");
+  EXPECT_EQ(view().profile->profile.total, cpu);
+  type("W");
+  EXPECT_EQ(view().state.query.mode, Mode::Wall);
+}
+
+TEST_F(Stutters, KeysChooseTheFrameFunctionAndMarkScenes) {
+  story.samples(9, "main;tick").samples(5, "main;?0x40");
+  open();
+  type("xxjx");
+  EXPECT_THAT(frame_functions, ElementsAre("tick", ""));
+  EXPECT_THAT(view().notice->text, HasSubstr("not a named function"));
+  for (int i = 0; i < 3; ++i) press(KeyCode::Space);
+  EXPECT_THAT(scene_marks, ElementsAre("+scene 1", "-scene 1", "+scene 2"));
+  expect_at_every_size(HasSubstr("[Space] stop scene 2"));
+}
+
+TEST_F(Stutters, FiguresAreShownForTheRunAndEachScene) {
+  play();
+  story.add(SceneBegan{"boss"});
+  autosave(70);
+  story.add(SceneEnded{"boss"});
+  ordinary_frames(100);
+  open();
+  type("4");
+  expect_at_every_size(AllOf(HasSubstr("dropped 22"), HasSubstr("0.1% low"), HasSubstr("normalised"),
+                             HasSubstr("frozen 0"), HasSubstr("boss")));
+  type("n");
+  expect_at_every_size(
+      AllOf(HasSubstr("dropped 7"), HasSubstr("large drops 1.75"), HasSubstr("longest 80.0 ms")));
+}
+
+TEST_F(Stutters, TransactionsHaveASummaryAndTheirOutliersAPath) {
+  for (int i = 0; i < 60; ++i) serve("open_file", i == 40 ? 200 : 6);
+  serve("game::" + std::string(80, 'x') + "::close_file", 3);
+  open();
+  type("3");
+  expect_at_every_size(AllOf(HasSubstr("60 finished"), HasSubstr("p95"), HasSubstr("1 outlier"),
+                             HasSubstr("main > loader > main"), HasSubstr("of the variance: loader")));
+  type("n");
+  EXPECT_EQ(picked_length(), 204ms);
+  EXPECT_EQ(view().detail->self.samples, 200);
+  expect_at_every_size(AllOf(HasSubstr("ONLY open_file at"), HasSubstr("running in decode_png")));
+  type("3");
+  EXPECT_EQ(scope(), Scope{});
+  expect_at_every_size(HasSubstr("1 finished"));
+}
+
+TEST_F(Stutters, ACrashShowsItselfOnce) {
+  play();
+  open();
+  crash(false);
+  tick(10);
+  expect_at_every_size(
+      AllOf(HasSubstr("SIGSEGV in loader"), HasSubstr("read_chunk"), HasSubstr("running in decode_png")));
+  type("eeeeeeee");
+  EXPECT_THAT(rows(), Contains("decode_png"));
+  press(KeyCode::Escape);
+  press(KeyCode::Escape);
+  tick(10);
+  EXPECT_EQ(view().state.page, Page::Overview);
+  type("5");
+  EXPECT_EQ(view().state.page, Page::Crash);
+}
+
+TEST_F(Stutters, AGuessedCrashSaysSo) {
+  crash(true);
+  open();
+  expect_at_every_size(AllOf(HasSubstr("perhaps in loader"), HasSubstr("last seen stack")));
+}
+
+}  // namespace
+}  // namespace rsvp::ui
