@@ -53,6 +53,11 @@ TEST_F(Causes, NameTwoThatShareTheBlame) {
   EXPECT_EQ(cause().sentence, "59 ms for 16: 30 ms more in autosave, and 25 ms more in collect_garbage");
 }
 
+TEST_F(Causes, PassOverAHelperThatOthersCallToo) {
+  story.work(40, "main;run;tick;preview;rebuild;draw");
+  EXPECT_EQ(cause().sentence, "44 ms for 16: 40 ms more in preview > rebuild");
+}
+
 TEST_F(Causes, ShortenALongChain) {
   story.work(40, "main;run;tick;load;parse;parse;parse;value;number");
   EXPECT_EQ(cause().sentence, "44 ms for 16: 40 ms more in load > parse > … > number");
@@ -124,7 +129,17 @@ TEST_F(Causes, CrossThreadsAndSpareABystander) {
   story.wakes("main", "loader");
   const Cause found = cause();
   EXPECT_EQ(found.sentence, "52 ms for 16: waited 48 ms for loader, which was in serve > decode_png");
-  EXPECT_EQ(found.function, story.function("decode_png"));
+  EXPECT_EQ(found.group, "decode_png");
+}
+
+TEST_F(Causes, SayHowMuchOfAWaitTheFunctionExplains) {
+  hand_work("main", "loader");
+  story.work(25, "decode_png", "loader")
+      .sleep(20, WaitKind::Disk, "fetch;libc.so!read", "loader")
+      .wakes("main", "loader");
+  EXPECT_EQ(cause().sentence,
+            "49 ms for 16: waited 45 ms for loader, which spent 25 ms more in decode_png, and 20 ms more "
+            "blocked in fetch > read (disk)");
 }
 
 TEST_F(Causes, NameAChainOfThreads) {
@@ -155,7 +170,7 @@ TEST(CauseWithoutOrdinaryFrames, ClaimsNoComparison) {
   FrameStory story({.target = from_ms(10)});
   story.work(30, "main;run;tick;draw;fill").end_frame();
   EXPECT_EQ(HitchExplainer().explain_all(story.snapshot()).causes.at(0).sentence,
-            "30 ms for 10: 30 ms in draw > fill");
+            "30 ms for 10: 30 ms in tick > draw > fill");
 }
 
 TEST(HitchGroups, CountByCauseAndOutlastTheSamplesAndTheirStackTable) {

@@ -46,14 +46,14 @@ class CauseWriter {
         (first.kind == Finding::Kind::Running && first.place.empty()))
       return unexplained("no one function stands out", "no one function");
 
-    std::string text = episode_.path[heaviest_step(first)].thread == episode_.thread ? amount_and_doing(first)
-                                                                                     : across_threads(first);
+    std::string text = thread_of(first) == episode_.thread ? amount_and_doing(first, episode_.thread)
+                                                           : across_threads(first);
     const auto second = std::ranges::find_if(findings_, [&](const Finding& other) {
       const bool is_telling =
           names_code(other) ? !other.place.empty() : other.kind == Finding::Kind::Runnable;
       return &other != &first && is_telling && other.excess >= first.excess / 2;
     });
-    if (second != findings_.end()) text += ", and " + amount_and_doing(*second);
+    if (second != findings_.end()) text += ", and " + amount_and_doing(*second, thread_of(first));
     const Finding* hint = first.kind == Finding::Kind::Unsampled ? sampled_nearby() : &first;
     return {opening() + text, group_of(first), hint != nullptr ? hint->function : FunctionId{}, first.excess,
             hint != nullptr ? hint->stack : StackId{}};
@@ -127,10 +127,13 @@ class CauseWriter {
     return text;
   }
 
-  std::string amount_and_doing(const Finding& finding) const {
-    const ThreadId thread = episode_.path[heaviest_step(finding)].thread;
+  ThreadId thread_of(const Finding& finding) const { return episode_.path[heaviest_step(finding)].thread; }
+
+  // `understood` is the thread that need not be named.
+  std::string amount_and_doing(const Finding& finding, ThreadId understood) const {
+    const ThreadId thread = thread_of(finding);
     return fmt::format("{} ms{} {}{}", milliseconds_text(finding.excess), more_, doing(finding),
-                       thread == episode_.thread ? "" : " on " + thread_name(snapshot_, thread));
+                       thread == understood ? "" : " on " + thread_name(snapshot_, thread));
   }
 
   // The length of the path's stays on other threads that have a part in the finding.
@@ -158,7 +161,7 @@ class CauseWriter {
       bool is_inferred = false;  // that the next one waited for it
     };
     const std::vector<PathStep>& path = episode_.path;
-    std::vector<Hop> hops{{path[heaviest_step(finding)].thread}};
+    std::vector<Hop> hops{{thread_of(finding)}};
     for (std::size_t i = heaviest_step(finding) + 1; i < path.size() && hops.back().thread != episode_.thread;
          ++i) {
       const auto known = std::ranges::find(hops, path[i].thread, &Hop::thread);
@@ -169,7 +172,8 @@ class CauseWriter {
       // A thread that was made or handed work had not been waiting for it.
       const bool was_given_work =
           path[i].link == PathStep::Link::Created || path[i].link == PathStep::Link::HandedOff;
-      if (path[i].thread == episode_.thread && was_given_work) return amount_and_doing(finding);
+      if (path[i].thread == episode_.thread && was_given_work)
+        return amount_and_doing(finding, episode_.thread);
       hops.back().is_inferred = path[i].link_is_inferred;
       hops.push_back({path[i].thread});
     }
@@ -183,13 +187,10 @@ class CauseWriter {
       const bool skips = is_last && hops.size() > kMostThreadsInCause;
       text += fmt::format("{}{} for {}, which {}", skips ? " through others" : "",
                           hop->is_inferred ? ", probably" : "", thread_name(snapshot_, hop->thread),
-                          is_last ? "was " : "waited");
+                          is_last ? "" : "waited");
     }
-    text += doing(finding);
-    if (finding.excess < waited * 2 / 3)
-      text += fmt::format(" for {} ms{}", milliseconds_text(finding.excess),
-                          more_.empty() ? "" : " more than usual");
-    return text;
+    if (finding.excess >= waited * 2 / 3) return text + "was " + doing(finding);
+    return text + "spent " + amount_and_doing(finding, thread_of(finding));
   }
 
   std::string group_of(const Finding& finding) const {

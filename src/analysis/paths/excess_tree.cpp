@@ -80,9 +80,27 @@ Duration ExcessTree::net_excess(Activity activity) const {
 bool ExcessTree::is_part_of(const Excess& excess, const StackWeight& weight) const {
   const auto leaf = node_of_.find(weight.stack);
   if (weight.activity != excess.activity || !belongs_in_tree(weight) || leaf == node_of_.end()) return false;
-  NodeId node = leaf->second;
-  while (node > excess.node) node = at(node).parent;
-  return node == excess.node;
+  return is_below(leaf->second, excess.node);
+}
+
+// Or the same.
+bool ExcessTree::is_below(NodeId node, NodeId ancestor) const {
+  while (node > ancestor) node = at(node).parent;
+  return node == ancestor;
+}
+
+// Whether ordinary episodes call this function from elsewhere too, while the caller is particular to this
+// use.
+bool ExcessTree::is_shared_helper(NodeId node, NodeId caller) const {
+  if (at(caller).ordinary() > at(node).ordinary() * 3 / 2) return false;
+  for (NodeId other{1}; other.value < nodes_.size(); ++other.value) {
+    if (at(other).function != at(node).function || at(other).ordinary() == Duration{}) continue;
+    NodeId root = other;
+    while (at(root).parent != kExcessRoot) root = at(root).parent;
+    if (at(root).function >= kFirstFunction && !is_below(other, caller) && !is_below(caller, other))
+      return true;
+  }
+  return false;
 }
 
 std::vector<Excess> ExcessTree::find(Activity activity) const {
@@ -134,6 +152,7 @@ std::vector<ExcessTree::NodeId> ExcessTree::nameable(const std::vector<NodeId>& 
     return found;
   };
   std::vector<NodeId> names = with_role(chain, FunctionRole::Telling);
+  while (names.size() > 1 && is_shared_helper(names.back(), names.end()[-2])) names.pop_back();
   // A bare address says more than the name of a loop that every frame runs.
   const Duration usual = at(chain.back()).ordinary() * 3 / 2;
   if (names.empty() || at(names.back()).ordinary() > usual) {
@@ -156,25 +175,29 @@ Excess ExcessTree::describe(NodeId node, Activity activity) const {
   const std::vector<NodeId> names = chain.empty() ? chain : nameable(chain);
   if (names.empty()) return excess;
 
-  // The cause begins where the calls leave those of ordinary episodes. If they never do, a function has only
-  // grown, and its caller says which use of it.
+  // The cause begins where the calls leave those of ordinary episodes. If they never do, or never were among
+  // them as on a worker's thread, the innermost calls say the most.
   const Duration usual = at(names.back()).ordinary();
-  const bool is_new = has_baseline_ && usual == Duration{};
   auto first = std::ranges::find_if(names, [&](NodeId id) { return at(id).ordinary() <= usual * 3 / 2; });
-  if (!is_new && names.end() - first > 2) first = names.end() - 2;
+  const bool branches_off = std::ranges::any_of(chain, [&](NodeId id) {
+    return at(id).ordinary() > Duration{} && role_of(snapshot_, at(id).function) != FunctionRole::Plumbing;
+  });
+  const bool is_new = usual == Duration{} && branches_off;
+  if (!is_new && names.end() - first > 2) first = std::max(names.begin() + 1, names.end() - 3);
 
   const auto name = [&](NodeId id) { return keep_end(snapshot_[at(id).function].name, kLongestNameInCause); };
   std::vector<std::string> shown;
   std::transform(first, names.end(), std::back_inserter(shown), name);
   excess.function = at(names.back()).function;
   excess.place = call_chain_text(shown);
-  excess.group = is_new ? shown.front() : excess.place;
+  excess.group = is_new ? shown.front() : shown.back();
 
   // The call that blocked says how, and main alone says too little.
   if (activity == Activity::Waiting || role_of(snapshot_, excess.function) == FunctionRole::Entry) {
     const auto call = std::find_if(std::ranges::find(chain, names.back()) + 1, chain.end(), [&](NodeId id) {
       const Function& function = snapshot_[at(id).function];
-      return !function.unnamed && !function.name.starts_with('_');
+      return role_of(snapshot_, at(id).function) == FunctionRole::Plumbing && !function.unnamed &&
+             !function.name.starts_with('_');
     });
     if (call != chain.end()) excess.place += " > " + name(*call);
   }

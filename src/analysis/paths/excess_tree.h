@@ -61,6 +61,8 @@ class ExcessTree {
   NodeId child(NodeId parent, FunctionId function);
   std::array<NodeId, 2> greatest_children(NodeId parent, std::size_t column) const;
   NodeId descend(NodeId from, std::size_t column, NodeId& runner_up) const;
+  bool is_below(NodeId node, NodeId ancestor) const;
+  bool is_shared_helper(NodeId node, NodeId caller) const;
   std::vector<NodeId> nameable(const std::vector<NodeId>& chain) const;
   Excess describe(NodeId node, Activity activity) const;
 
