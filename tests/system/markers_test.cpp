@@ -7,8 +7,8 @@
 #include <csignal>
 #include <fstream>
 
-#include "capture/capture.h"
 #include "platform/launch.h"
+#include "system/mark_log.h"
 #include "system/profiling.h"
 
 namespace rsvp::test {
@@ -19,84 +19,6 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 FOR_EACH_SAMPLER(Markers);
-
-// Runs capture in this process, and keeps what the markers send.
-class MarkLog {
- public:
-  MarkLog(pid_t pid, const std::string& sampler, const std::optional<std::string>& launched_path = {})
-      : process_(Pid{pid}),
-        capture_(
-            process_,
-            {.sampler = sampler == "perf" ? Sampler::Perf : Sampler::Ptrace, .launched_path = launched_path},
-            [this](const Events& events) { take(events); }) {}
-
-  void start() { capture_.start(); }
-  // Once all that has happened so far has been read.
-  void catch_up() {
-    const auto rounds = [this] {
-      const std::scoped_lock lock(mutex_);
-      return rounds_;
-    };
-    const int before = rounds();
-    ASSERT_TRUE(eventually([&] { return rounds() >= before + 2; }));
-  }
-  void finish() {
-    ASSERT_TRUE(eventually([&] { return capture_.wait_for_end({}); }));
-    capture_.stop();
-  }
-
-  std::vector<std::string> lines;
-  std::vector<Event> marks;
-  std::map<ThreadId, Tid> tids;
-  std::vector<std::string> warnings;
-  std::uint64_t frames = 0;
-  std::uint64_t lost_frames = 0;
-
- private:
-  static std::string describe(const FrameEnded& frame) {
-    return frame.expected == Duration{} ? "frame"
-                                        : fmt::format("frame of {}", to_milliseconds(frame.expected));
-  }
-  static std::string describe(const FramesLost& lost) { return fmt::format("lost {}", lost.count); }
-  static std::string describe(const SceneBegan& scene) { return "begin " + scene.name; }
-  static std::string describe(const SceneEnded& scene) { return "end " + scene.name; }
-  static std::string describe(const TransactionBegan& it) {
-    return fmt::format("{} {}", it.name, it.key.value);
-  }
-  static std::string describe(const TransactionEnded& it) { return fmt::format("finish {}", it.key.value); }
-  static std::string describe(const TransactionsLost& /*lost*/) { return "lost transactions"; }
-  static std::string describe(const HandedOff& it) { return fmt::format("hand {}", it.key.value); }
-  static std::string describe(const TakenUp& it) { return fmt::format("take {}", it.key.value); }
-  static std::string describe(const auto& /*other*/) { return {}; }
-
-  void take(const Events& events) {
-    const std::scoped_lock lock(mutex_);
-    for (const Event& event : events) {
-      if (std::string line = std::visit([](const auto& what) { return describe(what); }, event.what);
-          !line.empty()) {
-        EXPECT_GE(event.time, marks.empty() ? Timestamp{} : marks.back().time) << line;
-        EXPECT_GE(event.time, caught_up_) << line;
-        lines.push_back(std::move(line));
-        marks.push_back(event);
-      }
-      frames += std::holds_alternative<FrameEnded>(event.what) ? 1 : 0;
-      if (const auto* lost = std::get_if<FramesLost>(&event.what)) lost_frames += lost->count;
-      if (const auto* thread = std::get_if<ThreadFound>(&event.what)) tids[thread->id] = thread->tid;
-      const auto* warning = std::get_if<Warning>(&event.what);
-      if (warning && (warning->topic == Topic::Frames || warning->topic == Topic::Transactions))
-        warnings.push_back(warning->text);
-      if (!std::holds_alternative<CaughtUp>(event.what)) continue;
-      caught_up_ = event.time;
-      ++rounds_;
-    }
-  }
-
-  std::mutex mutex_;
-  int rounds_ = 0;
-  Timestamp caught_up_;
-  Process process_;
-  Capture capture_;
-};
 
 // Attaches to a program that waits at its first "wait" step.
 struct MarkingProgram {
@@ -280,6 +202,18 @@ TEST_P(Markers, AContainerHasItsOwnTidsAndClock) {
   EXPECT_EQ(log.tids.at(std::get<FrameEnded>(log.marks[0].what).thread).value, pid);
 }
 
+// As under Yama, where perf works on one's own programs and reading their memory does not.
+TEST(MarkerRing, IsFoundAmongTheDescriptorsWhereMemoryIsClosed) {
+  SKIP_UNLESS_PERF();
+  Child program(marks_program({"wait", "frames=20"}));
+  ASSERT_EQ(program.read_line(), "ready");
+  Profiler rsvp({"--sampler", "perf", program.pid_text()}, {.refused_system_calls = {SYS_process_vm_readv}});
+  rsvp.wait_until_attached();
+  program.send();
+  const Results results = rsvp.finish();
+  EXPECT_EQ(results.json["frames"]["count"], 20) << results;
+}
+
 TEST(MarkerRing, AnOverrunIsCountedAndLeavesOtherLanesAlone) {
   const auto log = log_of_launch("ptrace", marks_program({"begin=a", "start=1", "frames=10000", "finish=1"}));
   EXPECT_EQ(log->frames, 4096U);
@@ -319,9 +253,19 @@ TEST(MarkerRing, DamageIsReportedAndDoesNotHarmTheProgram) {
 
 TEST(MarkerHeader, CutsALongNameBetweenCharacters) {
   const std::string fits(40, 'a');
-  const auto log = log_of_launch(
-      "ptrace", marks_program({"begin=" + fits + "b", "begin=" + fits.substr(2) + "€", "begin="}));
-  EXPECT_THAT(log->lines, ElementsAre("begin " + fits, "begin " + fits.substr(2), "begin "));
+  const auto log =
+      log_of_launch("ptrace", marks_program({"begin=" + fits + "b", "begin=" + fits.substr(2) + "€"}));
+  EXPECT_THAT(log->lines, ElementsAre("begin " + fits, "begin " + fits.substr(2)));
+}
+
+TEST(MarkerHeader, KeepsANameOfAnyLengthThatFits) {
+  Command steps;
+  std::vector<std::string> expected;
+  for (std::string name; name.size() <= 40; name += static_cast<char>('A' + name.size())) {
+    steps.push_back("begin=" + name);
+    expected.push_back("begin " + name);
+  }
+  EXPECT_EQ(log_of_launch("ptrace", marks_program(steps))->lines, expected);
 }
 
 TEST(MarkerHeader, ClosesItsOwnDescriptorsAndNoOthers) {
