@@ -54,6 +54,7 @@ foreach(compiler gcc clang)
     RUN ${FIXTURE_${compiler}} -O2 -g -fno-exceptions -o scopes_${compiler} ${fixture_sources}/scopes.cpp)
 endforeach()
 fixture(by_hand NEEDS gcc RUN ${FIXTURE_gcc} -nostdlib -static -o by_hand ${fixture_sources}/by_hand.s)
+fixture(exits NEEDS gcc RUN ${FIXTURE_gcc} -nostdlib -static -o exits ${fixture_sources}/exits.s)
 
 set(rustc ${FIXTURE_rustc} --edition 2021 -O -g -C prefer-dynamic ${fixture_sources}/grid.rs)
 fixture(rust NEEDS rustc RUN ${rustc} -o rust)

@@ -49,15 +49,17 @@ static void use_thread_and_child(void) {
   pthread_join(thread, NULL);
 }
 
-// Each line of input is answered with 50 calls of tick() and 20 of tock().
+// Each line of input is answered with 50 calls of tick() and 20 of tock(). A "!" in it adds a flood of ticks.
 static void serve(void) {
   meet_test();
+  char line[8] = "";
   do {
+    for (int i = 0; line[0] == '!' && i < 20000; ++i) tick();
     use_thread_and_child();
     for (int i = 0; i < 20; ++i) tock();
     puts("done");
     fflush(stdout);
-  } while (getchar() == '\n');
+  } while (fgets(line, sizeof line, stdin) != NULL);
 }
 
 int main(int argc, char** argv) {

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "system/profiling.h"
+
+namespace rsvp::test {
+
+// A line of tests/targets/probes/print_events.cpp.
+struct PrintedEvent {
+  std::string kind;
+  double ms = 0;
+  int thread = 0;
+  std::string details;
+};
+
+// A capture that prints what its probes see. A launched program's output is among the process's errors.
+class EventLog {
+ public:
+  EventLog(const Command& arguments, const ChildSetup& setup)
+      : process_(Command{target("print_events")} + arguments, setup) {}
+
+  Child& process() { return process_; }
+  // Long enough for it to have seen what the target has done so far, and to have placed its probes.
+  void wait_for_rounds() const;
+  // Waits for the end, and checks the order of the events and that a launched program ended well.
+  void finish();
+  void interrupt();
+
+  std::vector<PrintedEvent> all() const;
+  std::vector<PrintedEvent> of(const std::string& kind) const;
+  std::vector<std::string> details_of(const std::string& kind) const;
+  std::size_t count(const std::string& kind) const { return of(kind).size(); }
+
+ private:
+  Child process_;
+};
+
+// A test that runs with each sampler, as root and as an ordinary user.
+class EachWayToProbe : public testing::TestWithParam<std::tuple<std::string, bool>> {
+ protected:
+  void SetUp() override;
+
+  bool as_root() const { return std::get<1>(GetParam()); }
+  ChildSetup user() const { return as_root() ? ChildSetup{} : ordinary_user(); }
+  Command sampler() const { return {"--sampler", std::get<0>(GetParam())}; }
+};
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a type
+#define FOR_EACH_WAY_TO_PROBE(Suite)                                                 \
+  INSTANTIATE_TEST_SUITE_P(                                                          \
+      , Suite, testing::Combine(testing::Values("perf", "ptrace"), testing::Bool()), \
+      [](const auto& run) { return std::get<0>(run.param) + (std::get<1>(run.param) ? "_root" : "_user"); })
+// NOLINTEND(bugprone-macro-parentheses)
+
+bool uprobes_are_allowed();
+
+}  // namespace rsvp::test
