@@ -17,6 +17,10 @@ constexpr Duration kCollectInterval = std::chrono::milliseconds(34);
 // A launched program may be over in moments, taking its mappings with it, so the first rounds come sooner.
 constexpr Duration kFirstCollectInterval = std::chrono::milliseconds(2);
 
+// The ptrace sampler reads the mappings too seldom to see a launched program's libraries before its first
+// frame.
+constexpr Duration kLibraryLoadingTime = std::chrono::seconds(2);
+
 Target target_of(const Process& process, const CaptureOptions& options) {
   Target target = process.describe();
   if (options.launched_path) target.path = *options.launched_path;
@@ -54,11 +58,13 @@ class Capture::Run {
         frames_(outbox_),
         markers_(process, outbox_, registry_, frames_),
         probes_(process, options.probes, outbox_, registry_, frames_) {
+    if (options.launched_path && options.sampler == Sampler::Ptrace)
+      look_for_libraries_until_ = monotonic_now() + kLibraryLoadingTime;
     send();
   }
 
   void place_probes() {
-    note_files(process_.memory_layout().code);
+    look_for_libraries();
     probes_.collect();
   }
 
@@ -109,8 +115,16 @@ class Capture::Run {
   }
 
   void collect_marks() {
-    if (const auto files = interpreter_.take_changed_files()) note_files(*files);
+    if (const auto files = interpreter_.take_changed_files()) {
+      note_files(*files);
+    } else if (monotonic_now() < look_for_libraries_until_) {
+      look_for_libraries();
+    }
     markers_.collect();
+  }
+
+  void look_for_libraries() {
+    if (const MemoryLayout layout = process_.memory_layout(); !layout.code.empty()) note_files(layout.code);
   }
 
   void note_files(const std::vector<CodeMapping>& files) {
@@ -159,6 +173,7 @@ class Capture::Run {
   MarkerWatch markers_;
   ProbeWatch probes_;
   Timestamp collected_at_;
+  Timestamp look_for_libraries_until_;
 };
 
 Capture::Capture(const Process& process, const CaptureOptions& options, const EventSink& sink)

@@ -50,10 +50,12 @@ TEST(ProbePlan, GivesNoUprobeToDoubtfulOrRefusedCodeAndKeepsWhatIsPlaced) {
 }
 
 TEST(ProbePlan, LetsTheLeastUrgentTakeTurnsOnOneBreakpoint) {
-  const std::vector sites{site_in_file(1), site_in_file(2), site_in_file(3), site_in_file(4)};
+  std::vector<PlannedProbe> wishes;
+  for (const std::uint64_t address : {1, 2, 3, 4})
+    wishes.push_back({site_in_file(address), ProbeKind::Uprobe});
   const auto at_turn = [&](ProbeRoom room, std::size_t turn) {
     ProbePlan plan(room, kNothingPlaced, kNoneRefused);
-    plan.add_taking_turns(sites, turn);
+    plan.add_taking_turns(wishes, turn);
     return planned_text(plan);
   };
   EXPECT_EQ(at_turn({2, 1}, 0), "1u 2b 3b");

@@ -6,11 +6,16 @@
 namespace rsvp::test {
 namespace {
 
-using testing::ElementsAre;
 using testing::StartsWith;
 
 bool has_program(const std::string& name) {
   return Child({"sh", "-c", "command -v \"$0\"", name}).wait() == 0;
+}
+
+// An inner layer may have been seen first.
+std::string last_frame_source(const EventLog& log) {
+  const std::vector<std::string> sources = log.details_of("source");
+  return sources.empty() ? "" : sources.back();
 }
 
 // Unmodified programs, on a virtual display.
@@ -38,7 +43,7 @@ class Graphics : public EachWayToProbe {
     EventLog log(sampler() + Command{"--", "stdbuf", "-oL", program}, on_display());
     if (as_root() || sampler().back() != "perf") {
       EXPECT_TRUE(eventually([&] { return log.count("frame") >= 20; })) << log.process().errors();
-      EXPECT_THAT(log.details_of("source"), ElementsAre(StartsWith(source)));
+      EXPECT_THAT(last_frame_source(log), StartsWith(source));
       return;
     }
     std::smatch printed;
@@ -53,7 +58,7 @@ class Graphics : public EachWayToProbe {
       return frame.ms - frames[0].ms <= 1000 * std::stod(printed[2]);
     });
     EXPECT_NEAR(static_cast<double>(in_its_time) / std::stod(printed[1]), 1, 0.03);
-    EXPECT_THAT(log.details_of("source"), ElementsAre(StartsWith(source)));
+    EXPECT_THAT(last_frame_source(log), StartsWith(source));
   }
 
  private:
@@ -72,9 +77,9 @@ TEST_P(Graphics, Es2gearsGivesFrames) {
 
 TEST_P(Graphics, Glmark2GivesTheFramesThatItWasToDraw) {
   if (!has_program("glmark2")) GTEST_SKIP() << "glmark2 is not installed";
-  EventLog log(sampler() + Command{"--", "glmark2", "-s", "64x64", "-b", "clear:nframes=100"}, on_display());
+  EventLog log(sampler() + Command{"--", "glmark2", "-s", "64x64", "-b", "build:nframes=100"}, on_display());
   log.finish();
-  EXPECT_THAT(log.details_of("source"), ElementsAre(StartsWith("glXSwapBuffers")));
+  EXPECT_THAT(last_frame_source(log), StartsWith("glXSwapBuffers"));
   EXPECT_NEAR(static_cast<double>(log.count("frame")), 100, 3);
 }
 
@@ -91,7 +96,7 @@ TEST_P(Graphics, EachKeyPressInAGlfwProgramIsOneInput) {
     GTEST_SKIP() << "xdotool or GLFW is not installed";
   Child program({target("typing")}, on_display());
   EventLog log(sampler() + Command{program.pid_text()}, on_display());
-  ASSERT_TRUE(eventually([&] { return log.count("frame") > 0; }))
+  ASSERT_TRUE(eventually([&] { return last_frame_source(log).starts_with("glfwSwapBuffers"); }))
       << program.errors() << log.process().errors();
   log.wait_for_rounds();
   const Command keys{"a", "a", "b", "Left", "space", "Escape"};
@@ -102,7 +107,7 @@ TEST_P(Graphics, EachKeyPressInAGlfwProgramIsOneInput) {
   ASSERT_EQ(Child(Command{"xdotool", "key"} + keys, on_display()).wait(), 0);
   for (std::size_t i = 0; i < keys.size(); ++i) ASSERT_THAT(program.read_line(), StartsWith("key"));
   log.interrupt();
-  EXPECT_THAT(log.details_of("source"), ElementsAre(StartsWith("glfwSwapBuffers")));
+  EXPECT_THAT(last_frame_source(log), StartsWith("glfwSwapBuffers"));
   EXPECT_EQ(log.details_of("input"), std::vector<std::string>(keys.size(), "key press"));
 }
 

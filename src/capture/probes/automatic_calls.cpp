@@ -65,42 +65,46 @@ void AutomaticCalls::plan(ProbePlan& plan, Timestamp now) {
     next_turn_ = now + kProbeTurn;
   }
 
-  std::vector<std::tuple<int, const KnownCall*, Address>> wanted;
+  std::vector<std::tuple<Urgency, const KnownCall*, Address>> wanted;
   for (const auto& [address, candidate] : candidates_) {
     if (const auto urgency = urgency_of(address, candidate, now))
       wanted.emplace_back(*urgency, candidate.call, address);
   }
   std::ranges::sort(wanted);
-  std::vector<ProbeSite> sites;
+  std::vector<PlannedProbe> wishes;
   for (const auto& [urgency, call, address] : wanted) {
-    ProbeSite site = site_in(*candidates_[address].binary, address);
-    site.stack_bytes = call->stack_bytes();
-    // The source that is in use takes no turns.
-    if (urgency == 0) {
-      plan.add(site, ProbeKind::Uprobe);
+    // Drivers call the window system from threads that they create just before, which only inheritance
+    // covers.
+    PlannedProbe wish{site_in(*candidates_[address].binary, address),
+                      call->use == KnownCall::Use::WindowSystem ? ProbeKind::Breakpoint : ProbeKind::Uprobe};
+    wish.site.stack_bytes = call->stack_bytes();
+    if (urgency >= Urgency::OtherKey) wish.site.mapping.reset();  // too unlikely to be worth closing a uprobe
+    if (urgency == Urgency::SourceInUse) {
+      plan.add(wish.site, wish.kind);
     } else {
-      sites.push_back(std::move(site));
+      wishes.push_back(std::move(wish));
     }
   }
-  plan.add_taking_turns(sites, turn_);
+  plan.add_taking_turns(wishes, turn_);
 }
 
-std::optional<int> AutomaticCalls::urgency_of(Address address, const Candidate& candidate,
-                                              Timestamp now) const {
+auto AutomaticCalls::urgency_of(Address address, const Candidate& candidate, Timestamp now) const
+    -> std::optional<Urgency> {
   const bool is_imported = importers_.contains(candidate.call);
   if (candidate.call->use == KnownCall::Use::Key) {
     if (!outlets_.frames.has_source()) return std::nullopt;
-    if (candidate.was_called) return 1;
-    if (is_imported) return 2;
-    return candidate.call->name == "XLookupString" ? 3 : 6;  // Xlib's other functions call it
+    if (candidate.was_called) return Urgency::CalledKey;
+    if (is_imported) return Urgency::ImportedKey;
+    // Xlib's other functions call it.
+    return candidate.call->name == "XLookupString" ? Urgency::CommonKey : Urgency::OtherKey;
   }
   if (!outlets_.frames.wants(FrameFeed::Rank::Automatic) || is_forwarder(candidate) ||
       !arbiter_.is_worth_watching(source_at(address), now))
     return std::nullopt;
-  if (arbiter_.is_current(address)) return 0;
+  if (arbiter_.is_current(address)) return Urgency::SourceInUse;
   // Programs often look these up at run time, so that nothing imports them.
-  if (candidate.call->use == KnownCall::Use::Presentation) return 4;
-  return is_imported ? 5 : 7;
+  if (candidate.call->use == KnownCall::Use::Presentation) return Urgency::Presentation;
+  return is_imported ? Urgency::ImportedWindowSystem : Urgency::OtherWindowSystem;
 }
 
 // With libglvnd, libGL only passes GLX calls on.

@@ -30,10 +30,22 @@ class AutomaticCalls final : public ProbeUser {
     bool was_called = false;
   };
 
+  // The first is the most urgent.
+  enum class Urgency : std::uint8_t {
+    SourceInUse,
+    CalledKey,
+    ImportedKey,
+    CommonKey,
+    Presentation,
+    ImportedWindowSystem,
+    OtherKey,
+    OtherWindowSystem,
+  };
+
   FrameArbiter::Source source_at(Address address) const;
   bool is_forwarder(const Candidate& candidate) const;
-  // The least is the most urgent; nothing if it is not to be watched now.
-  std::optional<int> urgency_of(Address address, const Candidate& candidate, Timestamp now) const;
+  // Nothing if it is not to be watched now.
+  std::optional<Urgency> urgency_of(Address address, const Candidate& candidate, Timestamp now) const;
   void add_frame(const KnownCall& call, const ProbeRecord& hit);
 
   CallOutlets outlets_;

@@ -20,17 +20,17 @@ bool ProbePlan::add_as(const ProbeSite& site, ProbeKind kind) {
   std::size_t& left = is_uprobe ? room_.uprobes : room_.breakpoints;
   if (left == 0 || (is_uprobe && (!site.mapping || refused_uprobes_.contains(site.address)))) return false;
   --left;
-  probes_[site.address] = {site, kind};
+  probes_[site.address] = {{site.address, is_uprobe ? site.mapping : std::nullopt, site.stack_bytes}, kind};
   return true;
 }
 
 // Uprobes take no turns, because closing one is slow.
-void ProbePlan::add_taking_turns(std::span<const ProbeSite> sites, std::size_t turn) {
+void ProbePlan::add_taking_turns(std::span<const PlannedProbe> wishes, std::size_t turn) {
   const std::size_t set_aside = std::min<std::size_t>(room_.breakpoints, 1);
   room_.breakpoints -= set_aside;
   std::vector<const ProbeSite*> waiting;
-  for (const ProbeSite& site : sites) {
-    if (!add(site, ProbeKind::Uprobe)) waiting.push_back(&site);
+  for (const auto& [site, preferred] : wishes) {
+    if (!add(site, preferred)) waiting.push_back(&site);
   }
   room_.breakpoints += set_aside;
   if (!waiting.empty()) add_as(*waiting[turn % waiting.size()], ProbeKind::Breakpoint);

@@ -31,8 +31,8 @@ class ProbePlan {
 
   // False if it does not fit.
   bool add(const ProbeSite& site, ProbeKind preferred);
-  // Those that do not fit take turns on one breakpoint.
-  void add_taking_turns(std::span<const ProbeSite> sites, std::size_t turn);
+  // Each with the kind that it prefers. Those that do not fit take turns on one breakpoint.
+  void add_taking_turns(std::span<const PlannedProbe> wishes, std::size_t turn);
 
   const PlannedProbes& probes() const { return probes_; }
 

@@ -14,7 +14,7 @@ namespace rsvp {
 namespace {
 
 // Closing these is what rsvp's exit waits for.
-constexpr std::size_t kMaxUprobeEvents = 48;
+constexpr std::size_t kMaxUprobeEvents = 24;
 // A program whose threads come and go is better served by breakpoints.
 constexpr std::size_t kMaxEndedUprobeThreads = 32;
 
@@ -112,7 +112,8 @@ void Uprobes::follow_threads(const std::vector<Tid>& ended) {
   if (sites_.empty() || !event_type_) return;
 
   const std::vector<Tid> threads = list_threads();
-  if (sites_.size() > room()) return;  // some are about to be removed
+  // Those over the limit are removed next. Opening comes first, since it would wait for their closing.
+  if (sites_.size() * threads.size() > 2 * kMaxUprobeEvents) return;
   for (const Tid tid : threads) {
     for (const auto& [address, site] : sites_) open_on(tid, address, site);
   }
