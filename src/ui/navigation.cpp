@@ -37,7 +37,6 @@ std::string pick_all_hitches(const PageView& seen, ViewState& state) {
   return "";
 }
 
-// The longest step comes first, since it is most often the one that matters.
 std::string pick_step(const PageView& seen, ViewState& state, bool forward) {
   if (!seen.path)
     return "pick a hitch or a transaction first, with " + key_text(binding_of(Command::PickNext).key);
@@ -46,7 +45,7 @@ std::string pick_step(const PageView& seen, ViewState& state, bool forward) {
   Scope& scope = state.query.scope;
   const std::size_t step = scope.kind == Scope::Kind::Step
                                ? neighbour(scope.step, episode.path.size(), forward)
-                               : seen.path->longest_step;
+                               : seen.path->main_step;
   scope = {Scope::Kind::Step, episode.id, step};
   state.page = seen.path->page;
   return "";

@@ -32,7 +32,8 @@ PathView path_view_of(const std::shared_ptr<const Snapshot>& snapshot,
   view.title = page == Page::Crash ? noun : noun + " at " + duration_text(view.row.at);
   view.cause = cause.sentence;
   const auto longest = std::ranges::max_element(episode->path, {}, &PathStep::length);
-  view.longest_step = static_cast<std::size_t>(longest - episode->path.begin());
+  view.main_step = static_cast<std::size_t>(longest - episode->path.begin());
+  if (page == Page::Crash && !episode->path.empty()) view.main_step = episode->path.size() - 1;
   const auto make_room_for = [&](ThreadId thread) {
     view.name_columns = std::max(view.name_columns, columns_of(thread_name(*snapshot, thread)));
   };
@@ -57,7 +58,7 @@ std::optional<PathView> find_path(const std::shared_ptr<const Snapshot>& snapsho
     PathView view = path_view_of(snapshot, *kept, Page::Transactions, shorten_name(kind.name, 32),
                                  cause_of(*snapshot, **kept, kind, summary.median));
     view.row.kind = i;
-    view.row.is_outlier = std::ranges::count(summary.outliers, *kept) > 0;
+    view.row.is_slow = std::ranges::count(summary.outliers, *kept) > 0;
     return view;
   }
   const std::optional<Failure>& failure = snapshot->failure;
@@ -80,9 +81,8 @@ std::optional<PathView> picked_path(const std::shared_ptr<const Snapshot>& snaps
 void keep_picked_row(PageView& view, std::size_t first) {
   const EpisodeRow& picked = view.path->row;
   if (std::ranges::count(view.rows, picked.episode, &EpisodeRow::episode) > 0) return;
-  const auto place =
-      std::find_if(view.rows.begin() + static_cast<std::ptrdiff_t>(first), view.rows.end(),
-                   [&](const EpisodeRow& row) { return !row.is_outlier && row.at < picked.at; });
+  const auto place = std::find_if(view.rows.begin() + static_cast<std::ptrdiff_t>(first), view.rows.end(),
+                                  [&](const EpisodeRow& row) { return !row.is_slow && row.at < picked.at; });
   view.rows.insert(place, picked);
 }
 
@@ -100,11 +100,11 @@ void list_transactions(PageView& view, std::size_t index) {
   const TransactionKind& kind = view.snapshot->transactions[index];
   const TransactionSummary& summary = view.summaries[index];
   const std::size_t first = view.rows.size();
-  const auto add = [&](const Episode& episode, bool is_outlier) {
+  const auto add = [&](const Episode& episode, bool is_slow) {
     EpisodeRow& row = view.rows.emplace_back(
         row_for(*view.snapshot, episode, cause_of(*view.snapshot, episode, kind, summary.median)));
     row.kind = index;
-    row.is_outlier = is_outlier;
+    row.is_slow = is_slow;
   };
   for (std::size_t i = 0; i < std::min(kListedOutliers, summary.outliers.size()); ++i)
     add(*summary.outliers[i], true);

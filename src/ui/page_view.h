@@ -19,8 +19,8 @@ struct EpisodeRow {
   Duration at{};                    // since the start of the run
   Duration length{};
   unsigned dropped = 0;
-  bool is_outlier = false;
-  std::string cause;  // in a word or two
+  bool is_slow = false;  // an outlier, or where there is none the slowest
+  std::string cause;     // in a word or two
 };
 
 // The episode that is picked. It has its own snapshot, so that it stays when the history lets go of it.
@@ -31,8 +31,8 @@ struct PathView {
   EpisodeRow row;
   std::string title;  // "the hitch at 12.3 s"
   std::string cause;
-  std::size_t longest_step = 0;
-  int name_columns = 0;  // that its threads need
+  std::size_t main_step = 0;  // the longest; of a crash, the last
+  int name_columns = 0;       // that its threads need
 };
 
 struct PageView {

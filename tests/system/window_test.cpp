@@ -164,6 +164,25 @@ TEST_F(WindowOnXvfb, DrawsHostileNamesAsText) {
   EXPECT_EQ(rsvp().wait(), 0);
 }
 
+TEST_F(WindowOnXvfb, GoesFromTheDemosStuttersToTheirCodeByKeys) {
+  SKIP_UNLESS_PERF();
+  start({"--target-fps", "60", "--", RSVP_DEMO, "--end-with-parent"}, "rsvp-demo");
+  std::string report;
+  ASSERT_TRUE(eventually([&] {
+    return (report = save_after({})).find("from demo::autosave") != std::string::npos;
+  })) << report;
+  EXPECT_THAT(report, HasSubstr("glfwSwapBuffers"));
+
+  const std::string everything = save_after({"f"});
+  const std::string hitches = save_after({"h"});
+  EXPECT_LT(samples_in(hitches), samples_in(everything));
+  EXPECT_THAT(hitches, HasSubstr("compress"));
+  EXPECT_LE(samples_in(save_after({"n"})), samples_in(hitches));
+  EXPECT_EQ(samples_in(save_after({"e", "4", "3", "Escape"})), samples_in(everything));
+  press({"Escape"});
+  EXPECT_EQ(rsvp().wait(), 0) << rsvp().errors();
+}
+
 TEST(Demo, HasItsOwnFunctionsOnTop) {
   const Results results = profile_launch("auto", {RSVP_DEMO});
   EXPECT_EQ(results.json["exit"]["code"], 0);

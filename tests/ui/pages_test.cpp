@@ -163,6 +163,20 @@ TEST_F(Stutters, AStepScopesTheProfileAndEscapeBacksOutBeforeItQuits) {
   EXPECT_TRUE(view().state.wants_to_quit);
 }
 
+TEST_F(Stutters, AnInferredWakeUpSaysSo) {
+  story.add(WaitTracingChanged{{.source = WaitTracing::Source::Switches}});
+  ordinary_frames(100);
+  story.samples(2, "main;request")
+      .switches("loader", Activity::Running)
+      .blocks("main", WaitKind::Lock, "main;load_level");
+  story.samples(70, "serve;decode_png", "loader").blocks("loader", WaitKind::Lock, "serve;next_job");
+  story.wait(20us).switches("main", Activity::Running);
+  ordinary_frames(100);
+  open();
+  type("2");
+  expect_at_every_size(AllOf(HasSubstr("⋮ inferred"), HasSubstr("~ main")));
+}
+
 TEST_F(Stutters, ThePickStaysPutEvenWhenTheHistoryLetsGoOfIt) {
   play();
   open();
@@ -270,7 +284,7 @@ TEST_F(Stutters, ACrashShowsItselfOnce) {
   tick(10);
   expect_at_every_size(
       AllOf(HasSubstr("SIGSEGV in loader"), HasSubstr("read_chunk"), HasSubstr("running in decode_png")));
-  type("eeeeeeee");
+  type("e");
   EXPECT_THAT(rows(), Contains("decode_png"));
   press(KeyCode::Escape);
   press(KeyCode::Escape);

@@ -104,10 +104,10 @@ void draw_scene_list(Canvas& canvas, Box box, const View& view, Scroller& scroll
     row.take_left(std::min(static_cast<int>(entry.id ? entry.depth + 1 : 0) * canvas.cell, row.width / 2));
     canvas.write(row, Phrase(scene.name, i == picked ? theme::kBright : theme::kText, i == picked) +
                           spare(1, {scene.is_open && !page.snapshot->exit ? " open" : "", theme::kHot}));
-    const auto count = static_cast<double>(entry.figures.count);
-    draw_cells(canvas, cells, kSceneCellColumns,
-               {figure(count < 1e6 ? count_text(entry.figures.count) : amount_text(count)),
-                label(entry.id ? percent_text(entry.share) : ""), figure(count_text(entry.figures.dropped))});
+    draw_cells(
+        canvas, cells, kSceneCellColumns,
+        {figure(cell_count_text(entry.figures.count)), label(entry.id ? percent_text(entry.share) : ""),
+         figure(cell_count_text(entry.figures.dropped))});
   }
 }
 

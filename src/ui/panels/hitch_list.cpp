@@ -6,6 +6,7 @@ namespace rsvp::ui {
 namespace {
 
 constexpr int kHitchCellColumns = 8;
+constexpr int kGroupCellColumns = 9;
 constexpr int kHitchFigureColumns = 23;  // of when, how long and how many dropped
 
 Phrase group_phrase(const HitchCauses& causes, const HitchGroup& group, int columns) {
@@ -43,7 +44,7 @@ void draw_hitch_list(Canvas& canvas, Box box, const View& view, Scroller& scroll
   if (page.path) {
     const std::vector<HitchGroup>& groups = page.hitches.groups;
     for (const HitchGroup& group :
-         std::span(groups).first(std::min<std::size_t>(groups.size(), canvas.rows(box) / 4))) {
+         std::span(groups).first(std::min<std::size_t>(groups.size(), std::min(3, canvas.rows(box) / 4)))) {
       const Box row = take_row(canvas, box);
       canvas.write(row, group_phrase(page.hitches, group, canvas.columns(row)));
     }
@@ -72,7 +73,7 @@ void draw_hitch_groups(Canvas& canvas, Box box, const View& view) {
   const std::vector<HitchGroup>& groups = page.hitches.groups;
   if (groups.empty()) return;
   Box titles = take_row(canvas, box);
-  draw_cells(canvas, titles, kHitchCellColumns, {faint("dropped"), faint("late"), faint("longest")});
+  draw_cells(canvas, titles, kGroupCellColumns, {faint("dropped"), faint("late"), faint("longest")});
   canvas.write(titles, faint("cause"));
   for (std::size_t i = 0; i < groups.size(); ++i) {
     if (canvas.rows(box) <= 1 && i + 1 < groups.size()) {
@@ -81,7 +82,7 @@ void draw_hitch_groups(Canvas& canvas, Box box, const View& view) {
     const HitchGroup& group = groups[i];
     const Episode& longest = *page.snapshot->frames.hitches[group.hitches.front()].episode;
     Box row = take_row(canvas, box);
-    draw_cells(canvas, row, kHitchCellColumns,
+    draw_cells(canvas, row, kGroupCellColumns,
                {figure(count_text(group.dropped)), figure(time_text(group.late)),
                 figure(time_text(longest.length()))});
     canvas.write(row, group_phrase(page.hitches, group, canvas.columns(row)));

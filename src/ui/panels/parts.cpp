@@ -34,6 +34,10 @@ Colour drop_colour(unsigned dropped, const FrameRules& rules) {
   return dropped >= rules.large_drop ? theme::kLargeDrop : theme::kSmallDrop;
 }
 
+std::string cell_count_text(std::uint64_t count) {
+  return count < 1'000'000 ? count_text(count) : amount_text(static_cast<double>(count));
+}
+
 std::string fps_text(std::optional<double> fps) {
   return fps ? fmt::format("{:.{}f}", *fps, *fps < 9.95 ? 1 : 0) : kUnknownFigure;
 }

@@ -19,6 +19,8 @@ Colour name_colour(const Function& function, Colour otherwise);
 Colour activity_colour(Activity activity);
 Colour drop_colour(unsigned dropped, const FrameRules& rules);
 
+// Exact, for as long as it fits seven columns.
+std::string cell_count_text(std::uint64_t count);
 std::string fps_text(std::optional<double> fps);
 
 // A small square for a legend, and the space after it.

@@ -45,8 +45,7 @@ void PathPanel::draw(Canvas& canvas, Box box, const View& view) {
   const int step_rows = std::min(static_cast<int>(steps.size()), canvas.rows(box) * 2 / 5);
   draw_lanes(canvas, box, box.height - step_rows * canvas.row() - canvas.cell, path, picked);
   draw_rule(canvas, box);
-  const Scroller::Range range =
-      scroller_.follow(canvas, box, picked.value_or(path.longest_step), steps.size());
+  const Scroller::Range range = scroller_.follow(canvas, box, picked.value_or(path.main_step), steps.size());
   for (std::size_t i = range.first; i < range.end; ++i) {
     draw_step_row(canvas, take_row(canvas, box, i == picked), path, steps[i], i == picked);
   }

@@ -8,6 +8,8 @@
 namespace rsvp::ui {
 namespace {
 
+constexpr int kScopeKeyColumns = 22;
+
 struct ScopeWords {
   std::string what;
   std::string cause;
@@ -19,13 +21,16 @@ std::string kept_hitches_text(const HitchCauses& hitches) {
   return kept == 1 ? "the one hitch" : fmt::format("the {} hitches", kept);
 }
 
-ScopeWords scope_words(const View& view) {
+// Of the causes of all hitches, it has as many as fit in `columns`.
+ScopeWords scope_words(const View& view, int columns) {
   const PageView& page = *view.page;
   const Scope& scope = view.state.query.scope;
   if (scope.kind == Scope::Kind::AllHitches) {
     ScopeWords words{kept_hitches_text(page.hitches)};
     for (const HitchGroup& group : page.hitches.groups) {
-      words.cause += (words.cause.empty() ? "" : ", ") + group_text(page.hitches, group);
+      const std::string more = (words.cause.empty() ? "" : ", ") + group_text(page.hitches, group);
+      if (!words.cause.empty() && columns_of(words.what + words.cause + more) > columns) break;
+      words.cause += more;
     }
     return words;
   }
@@ -47,7 +52,7 @@ struct ScopeLines {
 };
 
 ScopeLines scope_lines(int columns, const View& view) {
-  const ScopeWords words = scope_words(view);
+  const ScopeWords words = scope_words(view, columns - kScopeKeyColumns);
   ScopeLines lines{.first = Phrase("ONLY ", theme::kAccent, true) + heading(words.what)};
   if (view.state.page == Page::Overview) {
     if (view.page->path) lines.keys = hint_within(Command::NextStep, "steps") + label("  ");

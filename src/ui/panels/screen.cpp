@@ -28,8 +28,9 @@ int resource_graph_rows(int screen_rows) {
 
 // In a low window, an open page needs the graph's room.
 int frame_graph_rows(int screen_rows, const View& view) {
-  if (view.state.page == Page::Overview) return std::clamp(screen_rows / 10, 3, 6);
-  return screen_rows < 40 ? 0 : std::min(screen_rows / 12, 6);
+  const bool is_low = screen_rows < 40;
+  if (view.state.page == Page::Overview) return is_low ? 3 : std::min(screen_rows / 8, 7);
+  return is_low ? 0 : std::min(screen_rows / 12, 6);
 }
 
 }  // namespace

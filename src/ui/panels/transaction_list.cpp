@@ -8,14 +8,14 @@
 namespace rsvp::ui {
 namespace {
 
-constexpr int kKindCellColumns = 8;
-constexpr int kLeastKindNameColumns = 14;
+constexpr int kKindCellColumns = 9;
+constexpr int kLeastKindNameColumns = 16;
 
 // The summary has them all, so p95 can go where room is short.
 void draw_kind_cells(Canvas& canvas, Box row, const Phrase& name, std::vector<Phrase> figures) {
   if (canvas.columns(row) < kLeastKindNameColumns + 4 * kKindCellColumns) figures.erase(figures.begin() + 2);
   Box cells = row.take_right(static_cast<int>(figures.size()) * kKindCellColumns * canvas.cell);
-  Span span = name.spans.front();
+  const Span& span = name.spans.front();
   canvas.write(row, {shorten_name(span.text, canvas.columns(row)), span.colour, span.bold});
   draw_cells(canvas, cells, kKindCellColumns, figures);
 }
@@ -24,15 +24,17 @@ Phrase length_figure(const TransactionSummary& summary, Duration length) {
   return figure(summary.count > 0 ? time_text(length) : kUnknownFigure);
 }
 
-void draw_transaction_row(Canvas& canvas, const Box& row, const EpisodeRow& entry, bool picked) {
+void draw_transaction_row(Canvas& canvas, const Box& row, const EpisodeRow& entry, bool has_outliers,
+                          bool picked) {
+  const char* slow_word = has_outliers ? "outlier" : "slowest";
   const Phrase start = label(padded(duration_text(entry.at), 8)) +
-                       Phrase(padded(time_text(entry.length), kTimeColumns + 1),
-                              entry.is_outlier ? theme::kHot : theme::kText) +
+                       Phrase(padded(time_text(entry.length), kTimeColumns + 2),
+                              entry.is_slow && has_outliers ? theme::kHot : theme::kText) +
                        label("  ");
   canvas.spread(row,
                 start + Phrase(shorten_name(entry.cause, canvas.columns(row) - start.columns()),
                                picked ? theme::kBright : theme::kLabel, picked),
-                spare(1, faint(entry.is_outlier ? "outlier" : "")));
+                spare(1, faint(entry.is_slow ? slow_word : "")));
 }
 
 std::string varying_text(const Snapshot& snapshot, const VaryingStep& varying) {
@@ -92,16 +94,14 @@ void draw_transaction_list(Canvas& canvas, Box box, const View& view, Scroller& 
   for (std::size_t i = range.first; i < range.end; ++i) {
     const EpisodeRow& entry = page.rows[i];
     const Box row = take_row(canvas, box, i == picked);
+    const TransactionSummary& summary = page.summaries[*entry.kind];
     if (entry.episode) {
-      draw_transaction_row(canvas, row, entry, i == picked);
+      draw_transaction_row(canvas, row, entry, summary.outlier_count > 0, i == picked);
       continue;
     }
-    const TransactionSummary& summary = page.summaries[*entry.kind];
-    const auto count = static_cast<double>(summary.count);
     draw_kind_cells(canvas, row, heading(page.snapshot->transactions[*entry.kind].name),
-                    {figure(count < 1e6 ? count_text(summary.count) : amount_text(count)),
-                     length_figure(summary, summary.median), length_figure(summary, summary.p95),
-                     length_figure(summary, summary.p99)});
+                    {figure(cell_count_text(summary.count)), length_figure(summary, summary.median),
+                     length_figure(summary, summary.p95), length_figure(summary, summary.p99)});
   }
 }
 
