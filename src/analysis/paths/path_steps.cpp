@@ -81,21 +81,24 @@ Steps without_interruptions(Steps pieces) {
 
 // Nearly every wake-up leaves a thread runnable for some microseconds, which is not worth a step.
 Steps without_wake_up_delays(Steps steps) {
-  const Duration span = steps.back().end - steps.front().begin;
-  const Duration least = std::min<Duration>(span / kInterruptionsPerStep, std::chrono::microseconds(250));
+  constexpr Duration kUsualDelay = std::chrono::microseconds(250);
+  Duration allowed = (steps.back().end - steps.front().begin) / kInterruptionsPerStep;
   Steps kept;
+  bool follows_a_delay = false;
   for (PathStep& step : steps) {
-    PathStep* before = kept.empty() ? nullptr : &kept.back();
-    if (before != nullptr && before->state == Activity::Runnable && before->length() < least &&
-        before->thread == step.thread && step.state == Activity::Running &&
-        step.link == PathStep::Link::SameThread) {
-      before->state = Activity::Running;
-      before->pieces = step.pieces;
-      before->is_queued = step.is_queued;
-      extend(*before, step);
-    } else {
-      kept.push_back(std::move(step));
+    if (follows_a_delay && step.state == Activity::Running && step.link == PathStep::Link::SameThread) {
+      allowed -= kept.back().length();
+      kept.back().state = Activity::Running;
+      kept.back().is_queued = step.is_queued;
+      extend(kept.back(), step);
+      follows_a_delay = false;
+      continue;
     }
+    const bool was_preempted =
+        !kept.empty() && kept.back().state == Activity::Running && step.link == PathStep::Link::SameThread;
+    follows_a_delay =
+        step.state == Activity::Runnable && !was_preempted && step.length() <= std::min(allowed, kUsualDelay);
+    kept.push_back(std::move(step));
   }
   return kept;
 }

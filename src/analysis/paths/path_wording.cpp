@@ -82,7 +82,10 @@ std::string place_text(const Snapshot& snapshot, StackId stack, Activity activit
     for (std::size_t level = frames.size(); !is_library && level-- > 0;) {
       const std::string& name = snapshot[frames[level].function].name;
       if (is_runtime_wrapper(name)) continue;
-      return activity == Activity::Waiting && name != called ? fmt::format("{} > {}", name, called) : name;
+      if (activity == Activity::Waiting) return name == called ? name : fmt::format("{} > {}", name, called);
+      // What is inlined is often too small to say much by itself.
+      const std::string& host = snapshot[frames.front().function].name;
+      return host == name || is_runtime_wrapper(host) ? name : fmt::format("{} > {}", host, name);
     }
   }
   return called;
