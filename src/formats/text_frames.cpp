@@ -12,7 +12,7 @@ namespace rsvp {
 namespace {
 
 constexpr std::size_t kListedScenes = 30;
-constexpr std::size_t kListedGroups = 8;
+constexpr std::size_t kListedGroups = 6;
 constexpr std::size_t kHitchesPerGroup = 3;
 constexpr std::size_t kAddressesPerStack = 6;
 constexpr double kHistogramWidth = 40;
@@ -123,14 +123,16 @@ void write_unnamed_causes(TextPage& page, const Report& report, std::span<const 
 }
 
 void write_hitches(TextPage& page, const Report& report) {
-  const std::span<const HitchGroup> all = report.hitches.groups;
+  std::vector<HitchGroup> all = report.hitches.groups;
   if (all.empty()) return;
+  std::ranges::sort(all, std::greater{}, &HitchGroup::late);
   const bool are_all_kept = report.hitches.causes.size() == report.hitches.all;
   page.line("\nHitches: {}{}, by cause", count_text(report.hitches.all),
             are_all_kept ? "" : ", of which the worst and the latest are kept");
-  const auto listed = all.first(std::min(all.size(), kListedGroups));
+  const auto listed = std::span(all).first(std::min(all.size(), kListedGroups));
   for (const HitchGroup& group : listed) write_hitch_group(page, report, group);
-  if (all.size() > listed.size()) page.line("\n  and {}", counted(all.size() - listed.size(), "rarer cause"));
+  if (all.size() > listed.size())
+    page.line("\n  and {}", counted(all.size() - listed.size(), "lesser cause"));
   write_unnamed_causes(page, report, listed);
 }
 

@@ -10,7 +10,8 @@
 namespace rsvp {
 namespace {
 
-constexpr std::size_t kListedSteps = 10;
+constexpr std::size_t kListedSteps = 6;
+constexpr std::size_t kStepsBeforeFailure = 16;
 constexpr std::size_t kListedKinds = 12;
 constexpr std::size_t kListedShapes = 4;
 constexpr std::size_t kListedOutliers = 3;
@@ -21,23 +22,17 @@ std::span<const T> at_most(std::size_t count, const std::vector<T>& items) {
   return std::span(items).first(std::min(count, items.size()));
 }
 
-// The long steps, and at least one of each thread.
-std::vector<const PathStep*> steps_that_matter(const Episode& episode) {
+// A row for each of the longest steps that last `least`, in their order, and one for the rest.
+void write_steps(TextPage& page, const Snapshot& snapshot, const Episode& episode, Duration least,
+                 std::size_t most, std::size_t indent) {
   std::vector<const PathStep*> steps;
   for (const PathStep& step : episode.path) {
-    const bool is_longest_here = std::ranges::max_element(episode.path, {}, [&](const PathStep& other) {
-                                   return other.thread == step.thread ? other.length() : Duration::min();
-                                 })->begin == step.begin;
-    if (is_longest_here || step.length() >= episode.length() / 30) steps.push_back(&step);
+    if (step.length() >= least) steps.push_back(&step);
   }
   std::ranges::sort(steps, {}, [](const PathStep* step) { return std::pair(-step->length(), step); });
-  steps.resize(std::min(steps.size(), kListedSteps));
+  steps.resize(std::min(steps.size(), most));
   std::ranges::sort(steps);
-  return steps;
-}
 
-void write_steps(TextPage& page, const Snapshot& snapshot, const Episode& episode, std::size_t indent) {
-  const std::vector<const PathStep*> steps = steps_that_matter(episode);
   std::size_t width = 0;
   for (const PathStep* step : steps)
     width = std::max(width, text_length(thread_name(snapshot, step->thread)));
@@ -48,7 +43,7 @@ void write_steps(TextPage& page, const Snapshot& snapshot, const Episode& episod
               thread_name(snapshot, step->thread), width, step_text(snapshot, *step),
               step->link_is_inferred ? " (link inferred)" : "");
   }
-  if (rest >= episode.length() / 30 && steps.size() < episode.path.size())
+  if (rest >= least && steps.size() < episode.path.size())
     page.line("{:>{}} ms  in {}", milliseconds_text(rest), indent,
               counted(episode.path.size() - steps.size(), "shorter step"));
 }
@@ -100,7 +95,10 @@ void write_cause(TextPage& page, const Snapshot& snapshot, const Episode& episod
 
 void write_path(TextPage& page, const Snapshot& snapshot, const Episode& episode) {
   // The cause has said all there is to say of a single step.
-  if (steps_that_matter(episode).size() > 1) write_steps(page, snapshot, episode, 22);
+  const Duration least = episode.length() / 25;
+  const auto matters = [least](const PathStep& step) { return step.length() >= least; };
+  if (std::ranges::count_if(episode.path, matters) > 1)
+    write_steps(page, snapshot, episode, least, kListedSteps, 22);
 }
 
 void write_failure(TextPage& page, const Snapshot& snapshot) {
@@ -125,7 +123,7 @@ void write_failure(TextPage& page, const Snapshot& snapshot) {
   if (calls > kListedCalls) page.line("  and its outer callers");
   if (!failure.episode || failure.episode->path.empty()) return;
   page.line("\n  What led to it{}", failure.action.empty() ? "" : ", from the start of " + failure.action);
-  write_steps(page, snapshot, *failure.episode, 10);
+  write_steps(page, snapshot, *failure.episode, {}, kStepsBeforeFailure, 10);
 }
 
 void write_transactions(TextPage& page, const Snapshot& snapshot) {

@@ -135,8 +135,7 @@ TEST(Text, HasFramesScenesAndHitches) {
       AllOf(HasSubstr("Frames: 10 from glXSwapBuffers (uprobe)"),
             HasSubstr("1.75 large drops, one every 91 ms"), testing::ContainsRegex("2 +20.0% .* boss"),
             HasSubstr("1 of 1 from ?1a40: 7 frames dropped"),
-            HasSubstr("at 0.08 s  80 ms for 10: waited 76 ms for loader"),
-            HasSubstr("76 ms  loader  running"), HasSubstr("game:0x")));
+            HasSubstr("at 0.08 s  80 ms for 10: waited 76 ms for loader"), HasSubstr("game:0x")));
 }
 
 TEST(Reports, HaveTransactionsAndTheirOutliers) {
@@ -171,7 +170,7 @@ TEST(Reports, HaveTheStackAndPathOfACrash) {
   EXPECT_EQ(exit["path"].back()["thread"], "loader");
   EXPECT_THAT(text_report(report),
               AllOf(HasSubstr("Failure on thread loader"), testing::ContainsRegex("parse +parse.cpp:7"),
-                    HasSubstr("What led to it")));
+                    HasSubstr("What led to it"), HasSubstr("5 ms  loader  running in parse")));
 }
 
 TEST(Reports, SayWhatAWaitCountsAs) {

@@ -130,7 +130,7 @@ std::string_view name_of(Expectation expectation) {
 std::string milliseconds_text(Duration duration) {
   const double ms = to_milliseconds(duration);
   if (ms >= 39.95) return fmt::format("{:.0f}", ms);
-  std::string text = fmt::format("{:.{}f}", ms, ms < 0.995 ? 2 : 1);
+  std::string text = fmt::format("{:.{}f}", ms, ms > 0 && ms < 0.995 ? 2 : 1);
   if (text.ends_with(".0")) text.resize(text.size() - 2);
   return text;
 }

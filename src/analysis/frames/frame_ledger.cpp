@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::size_t kRecentFrames = 5 * 60 * 240;
 constexpr std::size_t kMostHeldMarks = 500'000;
+// Shorter waits often lack a kind, and are seldom for input.
+constexpr Duration kDoubtWorthAWarning = std::chrono::milliseconds(50);
 // A marker's figure comes from the target, and is summed.
 constexpr Duration kLongestExpected = std::chrono::hours(1);
 
@@ -50,9 +52,7 @@ std::vector<Warning> FrameLedger::catch_up(Timestamp until, bool is_last, Snapsh
   FrameRecord& record = state.frames;
   if (!judge_) judge_.emplace(record.rules.target);
   const FrameJudge::Court court{
-      [&](const SeenFrame& frame) {
-        return waits_of(state, episodes, frame.thread, frame.begin, frame.end);
-      },
+      [&](const SeenFrame& frame) { return waits_of(state, episodes, frame.thread, frame.begin, frame.end); },
       [&](const SeenFrame& seen, const JudgedFrame& frame, Expectation expectation) {
         record.expectation = expectation;
         enter(seen, frame, record, episodes);
@@ -118,6 +118,7 @@ void FrameLedger::enter(const SeenFrame& seen, const JudgedFrame& frame, FrameRe
                         EpisodeSource& episodes) {
   totals_.add(frame, record.rules);
   totals_have_changed_ = true;
+  has_long_doubt_ = has_long_doubt_ || (frame.is_doubtful && frame.length > kDoubtWorthAWarning);
   scenes_.count(seen.scenes, &frame, record.rules);
   hitches_.add(frame, seen.thread, seen.scenes->empty() ? SceneId{} : seen.scenes->back(), episodes,
                record.hitches);
@@ -131,7 +132,7 @@ std::vector<Warning> FrameLedger::publish(FrameRecord& record) {
     record.totals = std::make_shared<const FrameTotals>(totals_);
   hitches_.publish(record.hitches);
   std::vector<Warning> warnings = scenes_.publish(record);
-  if (totals_.doubtful > 0 && !std::exchange(has_warned_of_doubt_, true)) {
+  if (has_long_doubt_ && !std::exchange(has_warned_of_doubt_, true)) {
     warnings.push_back(
         {Topic::Frames,
          "Some long frames were spent in waits of an unknown kind. They count as hitches, though the "

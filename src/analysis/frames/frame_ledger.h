@@ -45,6 +45,7 @@ class FrameLedger {
   std::optional<FrameJudge> judge_;
   FrameTotals totals_;
   bool totals_have_changed_ = false;
+  bool has_long_doubt_ = false;
   bool has_warned_of_doubt_ = false;
   SceneBook scenes_;
   HitchKeeper hitches_;

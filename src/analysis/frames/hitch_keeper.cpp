@@ -16,7 +16,9 @@ constexpr Duration kTimeBetweenHitches = std::chrono::milliseconds(2);
 void HitchKeeper::add(const JudgedFrame& frame, ThreadId thread, SceneId scene, EpisodeSource& episodes,
                       std::vector<Hitch>& hitches) {
   // Frames of another pace are nothing to compare with.
-  if (frame.expected > baseline_expected_ * 3 / 2 || frame.expected < baseline_expected_ * 2 / 3) {
+  const bool has_other_pace =
+      frame.expected > baseline_expected_ * 3 / 2 || frame.expected < baseline_expected_ * 2 / 3;
+  if (has_other_pace && !frame.after_input) {
     publish(hitches);
     *this = {};
     baseline_expected_ = frame.expected;

@@ -119,10 +119,10 @@ class CauseWriter {
     if (finding.wait != WaitKind::Unknown && finding.wait != WaitKind::Other) {
       text += fmt::format(" ({})", name_of(finding.wait));
     } else if (finding.place.empty()) {
-      text += ", in a wait that has no stack";
+      text += " in an unknown place";
     }
     const Waker& waker = episode_.path[heaviest_step(finding)].ended_by;
-    if (waker.kind == Waker::Kind::Outsider)
+    if (waker.kind == Waker::Kind::Outsider && &finding == &main_finding())
       text += " until woken by " + waker_text(snapshot_, waker, finding.wait);
     return text;
   }
