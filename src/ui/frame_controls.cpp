@@ -33,8 +33,8 @@ std::string toggle_scene(const ViewServices& services, View& view) {
   std::string& open = view.state.open_scene;
   if (!open.empty()) {
     services.mark_scene(open, false);
-    return std::exchange(open, "") + " has ended: " + key_text(binding_of(Command::ShowFigures).key) +
-           " shows its figures";
+    return std::exchange(open, "") + " has ended: [" + key_text(binding_of(Command::ShowFigures).key) +
+           "] shows its figures";
   }
   open = "scene " + std::to_string(++view.state.scenes_started);
   services.mark_scene(open, true);

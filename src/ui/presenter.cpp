@@ -163,9 +163,21 @@ void Presenter::apply(Command command) {
     case Command::ToggleScene:
       return notify({toggle_scene(services_, view_)});
     default:
-      if (std::string refusal = navigate(command, *view_.page, state); !refusal.empty())
-        return notify({std::move(refusal)});
-      if (!state.wants_to_quit) renew_profile();
+      return browse(command);
+  }
+}
+
+void Presenter::browse(Command command) {
+  ViewState& state = view_.state;
+  const Scope before = state.query.scope;
+  if (std::string refusal = navigate(command, *view_.page, state); !refusal.empty())
+    return notify({std::move(refusal)});
+  if (state.wants_to_quit) return;
+  renew_profile();
+  // A selection that has no part in the new scope would hide what has.
+  if (state.query.scope != before && state.selected && view_.detail->self == Tally{}) {
+    state.selected = {};
+    renew_profile();
   }
 }
 

@@ -36,6 +36,7 @@ class Presenter {
 
  private:
   void apply(Command command);
+  void browse(Command command);
   void move_selection(std::ptrdiff_t rows);
   void merge_selected();
   void step_rate(bool up);

@@ -118,9 +118,10 @@ TEST_F(Stutters, OneSlowFrameAmongThousandsIsDrawnAtACostThatFollowsPixels) {
 TEST_F(Stutters, KeysStepThroughTheHitchesAndScopeTheProfile) {
   play();
   open();
-  EXPECT_EQ(selected(), "draw");
+  type("j");
+  EXPECT_EQ(selected(), "compress");
   type("n");
-  EXPECT_EQ(selected(), "decode_png");
+  EXPECT_EQ(selected(), "decode_png") << "compress has no part in it";
   type("nnnn");
   EXPECT_EQ(picked_length(), 60ms) << "it stops at the oldest";
   type("N");

@@ -60,11 +60,12 @@ Phrase empty_list_phrase(const View& view) {
                                      : "No samples yet from the chosen threads.");
 }
 
-Phrase mode_phrase(Mode chosen) {
+Phrase mode_phrase(const Query& query) {
+  if (query.scope.kind == Scope::Kind::Step) return label("  all of the step");
   Phrase phrase = label("  ") + hint(Command::NextMode);
   for (const Mode mode : {Mode::Cpu, Mode::Wait, Mode::Wall}) {
     const std::string name = " " + std::string(name_of(mode));
-    phrase += mode == chosen ? figure(name) : spare(2, faint(name));
+    phrase += mode == query.mode ? figure(name) : spare(2, faint(name));
   }
   return phrase;
 }
@@ -109,7 +110,7 @@ FunctionList::Drawn FunctionList::draw(Canvas& canvas, Box box, const View& view
                                unresolved >= 0.005 ? theme::kUnnamed : theme::kBright);
   const Phrase filter = label(view.state.query.threads.empty() ? "" : " of chosen threads");
   draw_strip(canvas, strip,
-             heading("FUNCTIONS") + spare(1, filter) + mode_phrase(view.state.query.mode) +
+             heading("FUNCTIONS") + spare(1, filter) + mode_phrase(view.state.query) +
                  spare(3, label("  ") + hint(Command::SelectNext) + hint(Command::SelectPrevious)) +
                  spare(4, label("  ") + hint_before(Command::ToggleFrameFunction, "as frame")),
              list.rows.empty() ? Phrase() : shares);

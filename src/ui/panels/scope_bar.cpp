@@ -44,11 +44,11 @@ ScopeWords scope_words(const View& view, int columns) {
                       step_text(*path.snapshot, step))};
 }
 
-// The cause gets a line of its own rather than being cut.
+// A long cause goes on in the lines below.
 struct ScopeLines {
   Phrase first;
   Phrase keys;
-  Phrase second;
+  std::vector<std::string> more;
 };
 
 ScopeLines scope_lines(int columns, const View& view) {
@@ -58,14 +58,21 @@ ScopeLines scope_lines(int columns, const View& view) {
     if (view.page->path) lines.keys = hint_within(Command::NextStep, "steps") + label("  ");
     lines.keys += hint_before(Command::Back, "back");
   }
-  const bool fits = lines.first.columns() + columns_of(words.cause) + lines.keys.columns() + 6 <= columns;
-  (fits ? lines.first : lines.second) += plain((fits ? "  " : "") + words.cause);
+  const std::vector<std::string> pieces =
+      wrap(words.cause, columns - lines.first.columns() - lines.keys.columns() - 6);
+  std::string_view rest = words.cause;
+  if (!pieces.empty()) {
+    lines.first += plain("  " + pieces.front());
+    rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of(' ', pieces.front().size())));
+  }
+  lines.more = wrap(rest, columns - 2, 2);
   return lines;
 }
 
 int scope_height(const Metrics& metrics, int width, const View& view) {
   if (!is_scoped(view.state.query)) return 0;
-  return metrics.strip() + (scope_lines(width / metrics.cell, view).second.spans.empty() ? 0 : metrics.row());
+  return metrics.strip() +
+         static_cast<int>(scope_lines(width / metrics.cell, view).more.size()) * metrics.row();
 }
 
 std::vector<Phrase> wait_lines(int columns, const View& view) {
@@ -103,7 +110,7 @@ std::vector<Phrase> wait_lines(int columns, const View& view) {
 // They also bear on paths, which are made of waits.
 Messages wait_messages(const Metrics& metrics, int width, const View& view) {
   Messages messages(metrics, width);
-  if (view.state.query.mode != Mode::Cpu || (view.page->path && view.state.page != Page::Overview)) {
+  if (view.state.query.mode != Mode::Cpu || (view.page->path && view.page->path->page == view.state.page)) {
     messages.add(view.profile->warnings, Topic::Waits);
   }
   return messages;
@@ -130,7 +137,7 @@ void draw_scope_bar(Canvas& canvas, Box box, const View& view) {
     bar = bar.inset(0, (canvas.strip() - canvas.row()) / 2);
     const ScopeLines lines = scope_lines(canvas.columns(bar), view);
     canvas.spread(take_row(canvas, bar), lines.first, lines.keys);
-    canvas.write(take_row(canvas, bar), lines.second);
+    for (const std::string& line : lines.more) canvas.write(take_row(canvas, bar), plain(line));
   }
   canvas.fill(box.take_top(canvas.gap()).take_top(canvas.hairline()), theme::kRule);
   for (const Phrase& line : wait_lines(canvas.columns(box), view)) canvas.write(take_row(canvas, box), line);
