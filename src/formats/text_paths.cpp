@@ -22,6 +22,18 @@ std::span<const T> at_most(std::size_t count, const std::vector<T>& items) {
   return std::span(items).first(std::min(count, items.size()));
 }
 
+// With its tid if another thread on the path has the same name.
+std::string name_on_path(const Snapshot& snapshot, const Episode& episode, ThreadId thread) {
+  std::string name = thread_name(snapshot, thread);
+  const bool is_shared = std::ranges::any_of(episode.path, [&](const PathStep& step) {
+    return step.thread != thread && thread_name(snapshot, step.thread) == name;
+  });
+  const auto index = snapshot.index_of(thread);
+  if (is_shared && index && snapshot.threads[*index].tid)
+    name += fmt::format(" ({})", snapshot.threads[*index].tid.value);
+  return name;
+}
+
 // A row for each of the longest steps that last `least`, in their order, and one for the rest.
 void write_steps(TextPage& page, const Snapshot& snapshot, const Episode& episode, Duration least,
                  std::size_t most, std::size_t indent) {
@@ -35,12 +47,12 @@ void write_steps(TextPage& page, const Snapshot& snapshot, const Episode& episod
 
   std::size_t width = 0;
   for (const PathStep* step : steps)
-    width = std::max(width, text_length(thread_name(snapshot, step->thread)));
+    width = std::max(width, text_length(name_on_path(snapshot, episode, step->thread)));
   Duration rest = episode.length();
   for (const PathStep* step : steps) {
     rest -= step->length();
     page.line("{:>{}} ms  {:<{}}  {}{}", milliseconds_text(step->length()), indent,
-              thread_name(snapshot, step->thread), width, step_text(snapshot, *step),
+              name_on_path(snapshot, episode, step->thread), width, step_text(snapshot, *step),
               step->link_is_inferred ? " (link inferred)" : "");
   }
   if (rest >= least && steps.size() < episode.path.size())

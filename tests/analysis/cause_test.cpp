@@ -106,6 +106,11 @@ TEST_F(Causes, PutSlowCodeBeforeTheBusyMachineThatStretchedIt) {
   EXPECT_EQ(cause().sentence, "94 ms for 16: 40 ms more in autosave, and 50 ms more runnable without a CPU");
 }
 
+TEST_F(Causes, ScaleSamplesThatCoverHalfOfTheRunningTime) {
+  story.work(24, "main;run;tick;run::{lambda}::operator();autosave").wait(from_ms(28));
+  EXPECT_EQ(cause().sentence, "56 ms for 16: 48 ms more in autosave");
+}
+
 TEST_F(Causes, AdmitToTooFewSamples) {
   story.work(1, "main;run;tick;autosave").wait(from_ms(50));
   const Cause found = cause();

@@ -13,7 +13,8 @@ std::uint8_t dropped_frames(Duration length, Duration expected) {
 
 bool is_slow(const JudgedFrame& frame, const FrameRules& rules) {
   // A 60 Hz frame is over 16 ms by design. So where the pace is about the threshold, a frame must miss it.
-  const bool is_paced_at_threshold = std::chrono::abs(frame.expected - rules.slow) <= rules.slow / 10;
+  const bool is_paced_at_threshold =
+      frame.expected >= rules.slow * 9 / 10 && frame.expected <= rules.slow * 6 / 5;
   return frame.length > rules.slow && (!is_paced_at_threshold || frame.dropped > 0);
 }
 

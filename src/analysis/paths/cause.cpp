@@ -39,10 +39,10 @@ class CauseWriter {
     if (findings_.empty()) return too_few_samples();
     const Finding& first = main_finding();
     const bool is_sparse = first.kind == Finding::Kind::Unsampled
-                               ? snapshot_.sampling.includes_kernel_time
+                               ? !is_in_kernel(first)
                                : first.kind == Finding::Kind::Running && !names_code(first);
     if (is_sparse) return too_few_samples();
-    if (first.excess < (episode_.length() - expected_) / 5 ||
+    if (findings_.front().excess < (episode_.length() - expected_) / 5 ||
         (first.kind == Finding::Kind::Running && first.place.empty()))
       return unexplained("no one function stands out", "no one function");
 
@@ -80,11 +80,27 @@ class CauseWriter {
   // first.
   const Finding& main_finding() const {
     const Finding& greatest = findings_.front();
-    const auto code = std::ranges::find_if(findings_, names_code);
-    if (code == findings_.end() || code->excess < expected_ * 3 / 4) return greatest;
-    const bool is_kernel =
-        greatest.kind == Finding::Kind::Unsampled && !snapshot_.sampling.includes_kernel_time;
-    return code->excess >= (is_kernel ? greatest.excess : greatest.excess / 5) ? *code : greatest;
+    const auto code = std::ranges::find_if(
+        findings_, [&](const Finding& finding) { return names_code(finding) || is_in_kernel(finding); });
+    const bool is_enough =
+        code != findings_.end() && code->excess >= std::max(expected_ * 3 / 4, greatest.excess / 5);
+    return is_enough ? *code : greatest;
+  }
+
+  bool is_in_kernel(const Finding& finding) const {
+    const Duration between_samples =
+        snapshot_.sampling.period * static_cast<std::int64_t>(kFewestTellingSamples);
+    return finding.kind == Finding::Kind::Unsampled && !snapshot_.sampling.includes_kernel_time &&
+           finding.excess >= between_samples;
+  }
+
+  // A thread that was given no name has that of its process.
+  std::string other_thread_name(ThreadId thread) const {
+    std::string name = thread_name(snapshot_, thread);
+    const auto index = snapshot_.index_of(thread);
+    if (thread == episode_.thread || !index || name != thread_name(snapshot_, episode_.thread)) return name;
+    const Tid tid = snapshot_.threads[*index].tid;
+    return tid ? fmt::format("thread {}", tid.value) : name;
   }
 
   // Code that only this episode ran between its stays in the kernel is likely to have caused them.
@@ -133,7 +149,7 @@ class CauseWriter {
   std::string amount_and_doing(const Finding& finding, ThreadId understood) const {
     const ThreadId thread = thread_of(finding);
     return fmt::format("{} ms{} {}{}", milliseconds_text(finding.excess), more_, doing(finding),
-                       thread == understood ? "" : " on " + thread_name(snapshot_, thread));
+                       thread == understood ? "" : " on " + other_thread_name(thread));
   }
 
   // The length of the path's stays on other threads that have a part in the finding.
@@ -186,7 +202,7 @@ class CauseWriter {
       if (!is_last && static_cast<std::size_t>(hop - hops.rbegin()) + 1 >= kMostThreadsInCause) continue;
       const bool skips = is_last && hops.size() > kMostThreadsInCause;
       text += fmt::format("{}{} for {}, which {}", skips ? " through others" : "",
-                          hop->is_inferred ? ", probably" : "", thread_name(snapshot_, hop->thread),
+                          hop->is_inferred ? ", probably" : "", other_thread_name(hop->thread),
                           is_last ? "" : "waited");
     }
     if (finding.excess >= waited * 2 / 3) return text + "was " + doing(finding);

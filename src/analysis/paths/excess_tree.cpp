@@ -152,6 +152,11 @@ std::vector<ExcessTree::NodeId> ExcessTree::nameable(const std::vector<NodeId>& 
     return found;
   };
   std::vector<NodeId> names = with_role(chain, FunctionRole::Telling);
+  // A lambda is worth naming only for its own time.
+  const NodeId innermost = names.empty() ? NodeId{} : names.back();
+  std::erase_if(names, [&](NodeId id) {
+    return id != innermost && snapshot_[at(id).function].name.ends_with("{lambda}::operator()");
+  });
   while (names.size() > 1 && is_shared_helper(names.back(), names.end()[-2])) names.pop_back();
   // A bare address says more than the name of a loop that every frame runs.
   const Duration usual = at(chain.back()).ordinary() * 3 / 2;

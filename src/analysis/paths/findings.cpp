@@ -9,6 +9,8 @@
 namespace rsvp {
 namespace {
 
+constexpr std::uint64_t kFewestSamplesToFit = 8;
+
 bool lacks_stack(const Snapshot& snapshot, const StackWeight& weight) {
   return !weight.stack || snapshot[weight.stack].location == kNoStackLocation;
 }
@@ -84,9 +86,35 @@ Duration stackless_surplus(const Snapshot& snapshot, const Episode& episode, con
   return std::max(Duration{}, surplus);
 }
 
+// A thread that is often preempted gets fewer samples than it is due. Its running time is known all the same,
+// and enough samples say how that divides.
+Episode with_samples_fitted(const Episode& episode) {
+  std::map<ThreadId, std::pair<Duration, Tally>> threads;  // the time that each ran, and its samples
+  for (const PathStep& step : episode.path) {
+    auto& [ran, sampled] = threads[step.thread];
+    ran += step.length();
+    for (const StackWeight& weight : step.weights) {
+      if (weight.tally.samples == 0) ran -= weight.tally.time;
+      if (weight.tally.samples > 0 && weight.thread == step.thread) sampled += weight.tally;
+    }
+  }
+  Episode fitted{.thread = episode.thread, .begin = episode.begin, .end = episode.end, .path = episode.path};
+  for (PathStep& step : fitted.path) {
+    const auto& [ran, sampled] = threads[step.thread];
+    if (sampled.samples < kFewestSamplesToFit || sampled.time < ran / 4 || sampled.time >= ran) continue;
+    const double factor = to_seconds(ran) / to_seconds(sampled.time);
+    for (StackWeight& weight : step.weights) {
+      if (weight.tally.samples > 0)
+        weight.tally.time = std::chrono::round<Duration>(weight.tally.time * factor);
+    }
+  }
+  return fitted;
+}
+
 }  // namespace
 
-std::vector<Finding> findings_in(const Snapshot& snapshot, const Episode& episode, const Baseline& ordinary) {
+std::vector<Finding> findings_in(const Snapshot& snapshot, const Episode& traced, const Baseline& ordinary) {
+  const Episode episode = snapshot.sampling.includes_kernel_time ? with_samples_fitted(traced) : traced;
   const ExcessTree tree(snapshot, episode, ordinary);
   std::vector<Finding> findings;
   for (const Excess& excess : tree.find(Activity::Running))

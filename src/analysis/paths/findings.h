@@ -30,6 +30,6 @@ struct Finding {
 };
 
 // The greatest first.
-std::vector<Finding> findings_in(const Snapshot& snapshot, const Episode& episode, const Baseline& ordinary);
+std::vector<Finding> findings_in(const Snapshot& snapshot, const Episode& traced, const Baseline& ordinary);
 
 }  // namespace rsvp
