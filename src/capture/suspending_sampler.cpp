@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "capture/sample_credit.h"
+#include "capture/stop_pacing.h"
 #include "capture/thread_watch.h"
 #include "platform/clock.h"
 
@@ -16,18 +17,11 @@ constexpr std::size_t kMaxWaitingBytes = 64U << 20U;
 constexpr int kRefusalsToReport = 20;
 constexpr Duration kTickSweepSlice = std::chrono::microseconds(500);
 constexpr Duration kLongestSleep = std::chrono::milliseconds(50);
-// A thread is held for at most a tenth of its time, and polling takes at most a tenth of a core, whatever
-// the rate. Credit makes up for the samples that this puts off.
+// Polling takes at most a tenth of a core, whatever the rate. Credit makes up for the samples that this puts
+// off.
 constexpr int kRestFactor = 9;
-constexpr Duration kWaitedForCpu = std::chrono::microseconds(300);
-constexpr Duration kFirstRestAfterTransfer = std::chrono::seconds(5);
-constexpr Duration kLongestRestAfterTransfer = std::chrono::hours(1);
 // With more running threads than this, the tracer keeps to a third of a core.
 constexpr int kFewRequests = 4;
-constexpr Duration kLongWait = std::chrono::milliseconds(20);
-constexpr Duration kTimeToLeaveWait = std::chrono::milliseconds(1);
-constexpr int kCarefulLooks = 20;
-constexpr int kMaxQuickLooks = 50;
 
 }  // namespace
 
@@ -77,13 +71,8 @@ class SuspendingSampler::Loop {
     BirthMark birth;
     std::string name;
     bool was_runnable = true;
-    Timestamp rests_until;
-    Timestamp active_at;
-    bool knows_wait = false;
-    Duration run_before_stop{};
-    Duration rest_after_transfer = kFirstRestAfterTransfer;
-    Duration queued_time{};
-    int quick_looks = -kCarefulLooks;  // in a row; below zero while it is due careful ones
+    StopPacing stops;
+    LookPacing looks;
   };
 
   // Returns the least time from its start to the next.
@@ -102,32 +91,21 @@ class SuspendingSampler::Loop {
                     requests_ > kFewRequests ? 3 * (monotonic_now() - now) : Duration{});
   }
 
-  // A runnable thread that has lately not had to wait for a CPU is taken to be on one.
   static Place place_of(const ThreadLook& look, SampledThread& thread) {
-    if (look.clock.queued_time - std::exchange(thread.queued_time, look.clock.queued_time) > kWaitedForCpu) {
-      thread.quick_looks = -kCarefulLooks;
-    }
-    // The careful look also notices a new name.
-    if (thread.quick_looks == kMaxQuickLooks) thread.quick_looks = -1;
-    if (thread.quick_looks++ < 0) return look.probe.place(look.clock);
+    if (thread.looks.needs_careful_look(look.clock.queued_time)) return look.probe.place(look.clock);
     return look.probe.is_runnable() ? Place::OnCpu : Place::Blocked;
-  }
-
-  // A thread that has just woken is still inside its call. Stopped there, a socket call whose time is up
-  // fails with EINTR, and repeating it would double the timeout. So it must first run for a while.
-  void note_wait(const ThreadLook& look, SampledThread& thread) const {
-    if (now_ - thread.active_at < kLongWait || std::exchange(thread.knows_wait, true)) return;
-    if (look.probe.waits_in_fragile_call()) thread.run_before_stop = kTimeToLeaveWait;
   }
 
   void consider(const ThreadLook& look) {
     SampledThread& thread = threads_[look.tid];
     ++idle_looks_;
     if (look.progressed) thread.credit.earn(look.used, period_);
-    if (!look.progressed && !thread.was_runnable) return note_wait(look, thread);
-    thread.active_at = now_;
-    thread.knows_wait = false;
-    thread.run_before_stop -= look.used;
+    if (!look.progressed && !thread.was_runnable) {
+      if (thread.stops.should_examine_wait(now_) && look.probe.waits_in_fragile_call())
+        thread.stops.note_fragile_wait();
+      return;
+    }
+    thread.stops.note_activity(now_, look.used);
     if (!thread.birth) thread.birth = look.probe.status().value_or(ThreadStatus{}).birth;
 
     const Place place = place_of(look, thread);
@@ -140,19 +118,19 @@ class SuspendingSampler::Loop {
     }
     if (!look.progressed) {
       thread.credit.presume_running(since_last_tick_);
-      thread.run_before_stop -= since_last_tick_;
+      thread.stops.note_activity(now_, since_last_tick_);
     }
-    if (now_ < thread.rests_until || !thread.credit.may_sample(period_) ||
-        thread.run_before_stop > Duration{})
-      return;
+    if (thread.stops.may_stop(now_) && thread.credit.may_sample(period_)) request(look, thread, place);
+  }
 
+  void request(const ThreadLook& look, SampledThread& thread, Place place) {
     ++requests_;
     thread.name = look.probe.name();
     owner_.stops_.note_request(look.tid, monotonic_now());
     const Suspender::Answer answer = suspender_.request(look.tid, place == Place::OnCpu);
     if (answer == Suspender::Answer::NotNow || answer == Suspender::Answer::Refused)
       owner_.stops_.withdraw_request(look.tid);
-    if (answer == Suspender::Answer::Asked) thread.quick_looks = std::min(thread.quick_looks, -1);
+    if (answer == Suspender::Answer::Asked) thread.looks.note_slow_stop();
     if (answer == Suspender::Answer::Asked || answer == Suspender::Answer::Served) refusals_ = 0;
     if (answer == Suspender::Answer::Refused && ++refusals_ == kRefusalsToReport) {
       const std::scoped_lock lock(owner_.mutex_);
@@ -181,12 +159,7 @@ class SuspendingSampler::Loop {
   void hand_over(Tid tid) {
     const auto thread = threads_.find(tid);
     if (thread == threads_.end()) return;
-    thread->second.rests_until = copied_at_ + std::min((copied_at_ - held_at_) * kRestFactor, kLongestSleep);
-    if (stop_.broke_off_transfer) {
-      thread->second.rests_until = copied_at_ + thread->second.rest_after_transfer;
-      thread->second.rest_after_transfer =
-          std::min(2 * thread->second.rest_after_transfer, kLongestRestAfterTransfer);
-    }
+    thread->second.stops.note_stop(held_at_, copied_at_, stop_.broke_off_transfer);
     SuspendedSample sample{held_at_,
                            tid,
                            thread->second.birth,

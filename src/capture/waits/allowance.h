@@ -8,7 +8,8 @@
 namespace rsvp {
 
 // Keeps something costly to an average rate, while letting bursts through whole. Once overdrawn, it stays
-// closed until it has saved up for a stretch that is worth opening for.
+// closed until it has saved up for a stretch that is worth opening for. It saves slowly, since such stretches
+// tell less than an unbroken watch and so should cost less.
 class Allowance {
  public:
   // It can save up for `burst`.
@@ -19,7 +20,8 @@ class Allowance {
 
   // True if it has just opened or closed.
   bool update(Timestamp now) {
-    credit_ = std::min(most_, credit_ + per_second_ * to_seconds(now - updated_at_.value_or(now)));
+    const double income = is_open_ ? per_second_ : per_second_ * kIncomeWhileClosed;
+    credit_ = std::min(most_, credit_ + income * to_seconds(now - updated_at_.value_or(now)));
     updated_at_ = now;
     const bool was_open = is_open_;
     is_open_ = credit_ >= (was_open ? 0 : per_second_ * kSecondsToReopen);
@@ -30,8 +32,9 @@ class Allowance {
   double share_left() const { return credit_ / most_; }
 
  private:
-  static constexpr double kMaxDebtSeconds = 1;
-  static constexpr double kSecondsToReopen = 0.25;
+  static constexpr double kMaxDebtSeconds = 0.25;
+  static constexpr double kSecondsToReopen = 0.15;
+  static constexpr double kIncomeWhileClosed = 0.25;
 
   double per_second_;
   double most_;

@@ -9,7 +9,7 @@
 namespace rsvp {
 namespace {
 
-// Each of these costs the target about 2% of a core.
+// Each of these costs the target 2 to 3% of a core.
 constexpr double kAffordableSwitchesPerSecond = 15'000;
 constexpr double kAffordableStacksPerSecond = 4'000;
 // A thread that has waited this long is taken to go on waiting through a gap, until its clock says otherwise.

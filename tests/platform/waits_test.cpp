@@ -1,0 +1,85 @@
+#include <gmock/gmock.h>
+#include <rapidcheck/gtest.h>
+#include <sys/syscall.h>
+
+#include "platform/blocking_call.h"
+#include "platform/linux/perf_plan.h"
+#include "platform/linux/wake_ups.h"
+
+namespace rsvp {
+namespace {
+
+using namespace std::literals;
+
+TEST(Tracepoint, FindsItsIdAndFieldsByTheirWholeNames) {
+  const Tracepoint waking(
+      "name: sched_waking\nID: 358\nformat:\n"
+      "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n"
+      "\tfield:pid_t pid;\toffset:24;\tsize:2;\tsigned:1;\n");
+  EXPECT_EQ(waking.id(), 358U);
+  std::array<std::byte, 28> data{};
+  data[24] = data[25] = data[26] = std::byte{1};
+  EXPECT_EQ(waking.field("pid").read(data), 0x101U);
+  EXPECT_EQ(waking.field("pid").read(std::span(data).first(25)), 0U);
+  EXPECT_EQ(waking.field("prio").read(data), 0U);
+}
+
+TEST(WakeeFilter, IsExactForAFewThreadsAndShortForMany) {
+  EXPECT_EQ(wakee_filter({Tid{40}, Tid{11}, Tid{10}}, Tid{90}),
+            "pid > 90 || (pid >= 10 && pid <= 11) || (pid >= 40 && pid <= 40)");
+  std::vector<Tid> many{Tid{900'000}};
+  for (int tid = 1000; tid < 7000; tid += 3) many.push_back({tid});
+  const std::string filter = wakee_filter(many, Tid{950'000});
+  EXPECT_LT(filter.size(), 400U);
+  EXPECT_THAT(filter, testing::StartsWith("pid > 950000 || (pid >= 1000 &&"));
+  EXPECT_THAT(filter, testing::EndsWith("pid <= 6997) || (pid >= 900000 && pid <= 900000)"));
+}
+
+TEST(BlockingCall, IsReadFromTheCodeOnlyWhereThatTells) {
+  const auto call_in = [](std::string_view code) {
+    return system_call_made_by(std::as_bytes(std::span(code)));
+  };
+  EXPECT_EQ(call_in("\x31\xc0\x0f\x05"sv), SYS_read);
+  EXPECT_EQ(call_in("\xb8\xca\0\0\0\x41\xb8\x07\0\0\0\x0f\x05"sv), SYS_futex);
+  EXPECT_EQ(call_in("\xb8\0\0\0\0\x48\x89\xf8\x0f\x05"sv), std::nullopt);
+  EXPECT_EQ(call_in("\xb8\xca\0\0\0\x90\x90"sv), std::nullopt);
+}
+
+TEST(BlockingCall, IsOnDiskWhenUninterruptibleUnlessTheCallSaysOtherwise) {
+  Registers registers;
+  registers.set(Rdi, 5);
+  EXPECT_EQ(meaning_of_call(SYS_read, registers, false).descriptor, 5);
+  EXPECT_EQ(meaning_of_call(SYS_read, registers, true).kind, WaitKind::Disk);
+  EXPECT_EQ(meaning_of_call(SYS_vfork, registers, true).kind, WaitKind::Other);
+  EXPECT_EQ(meaning_of_call(std::nullopt, registers, false).kind, WaitKind::Unknown);
+}
+
+TEST(WaitPlan, GivesWayToSamplingFor2000ThreadsOn64Cpus) {
+  EXPECT_EQ(plan_waits({.cpus = 64, .descriptors = 1024, .locked_bytes = 33U << 20U}, 2000).families, 0U);
+  EXPECT_GT(plan_waits({.cpus = 64, .descriptors = 65536}, 30).stack_ring_bytes, 0U);
+  const WaitPlan laptop =
+      plan_waits({.cpus = 16, .descriptors = 65536, .locked_bytes = (16 * 516 + 8192) << 10}, 100);
+  EXPECT_GT(laptop.switch_ring_bytes, 0U);
+  EXPECT_GT(laptop.failure_ring_bytes, 0U);
+}
+
+RC_GTEST_PROP(WaitPlan, StaysWithinItsShare, ()) {
+  const auto cpus = *rc::gen::inRange(1U, 129U);
+  const PerfLimits limits{cpus, *rc::gen::inRange<std::size_t>(64, 65537),
+                          *rc::gen::inRange<std::size_t>(0, 1U << 30U)};
+  const auto threads = *rc::gen::inRange<std::size_t>(1, 200);
+  const WaitPlan plan = plan_waits(limits, threads);
+  std::size_t descriptors = 0;
+  std::size_t bytes = 0;
+  for (const std::size_t ring : {plan.switch_ring_bytes, plan.failure_ring_bytes, plan.stack_ring_bytes}) {
+    if (ring == 0) continue;
+    RC_ASSERT(plan.families >= threads);
+    descriptors += cpus * (plan.families + 1);
+    bytes += cpus * (ring + 4096);
+  }
+  RC_ASSERT(descriptors == 0 || descriptors + 2 * cpus <= share_beside_sampling(limits).descriptors);
+  RC_ASSERT(bytes <= share_beside_sampling(limits).ring_bytes_in_all);
+}
+
+}  // namespace
+}  // namespace rsvp
