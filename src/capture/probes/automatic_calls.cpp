@@ -133,13 +133,15 @@ void AutomaticCalls::handle(const ProbeRecord& record) {
 }
 
 void AutomaticCalls::add_frame(const KnownCall& call, const ProbeRecord& hit) {
+  const bool is_wayland = call.sends_wayland_requests();
+  if (is_wayland && !wayland_.attaches_image(hit)) return;
   const auto verdict = arbiter_.judge(source_at(hit.address), hit.time, call.patch_of(hit));
   if (verdict == FrameArbiter::Verdict::Ignore) return;
   if (std::exchange(has_gap_, false) || verdict == FrameArbiter::Verdict::FrameAfterGap)
     outlets_.frames.lose(FrameFeed::Rank::Automatic, hit.time, 0);
   const auto kind = call.use == KnownCall::Use::Presentation ? FrameSource::Kind::Presentation
                                                              : FrameSource::Kind::WindowSystem;
-  outlets_.frames.add(FrameFeed::Rank::Automatic, {kind, std::string(call.name), name_of(hit.kind)}, hit.time,
+  outlets_.frames.add(FrameFeed::Rank::Automatic, {kind, std::string(is_wayland ? WaylandRequests::kShownAs : call.name), name_of(hit.kind)}, hit.time,
                       {outlets_.registry.identify(hit.tid)});
 }
 

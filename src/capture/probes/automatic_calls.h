@@ -12,7 +12,7 @@ namespace rsvp {
 // Finds frames and key presses in the calls of well-known libraries.
 class AutomaticCalls final : public ProbeUser {
  public:
-  explicit AutomaticCalls(CallOutlets outlets) : outlets_(outlets) {}
+  AutomaticCalls(const Process& process, CallOutlets outlets) : outlets_(outlets), wayland_(process) {}
 
   void load(const SharedBinary& binary) override;
   void unload(const SharedBinary& binary) override;
@@ -49,6 +49,7 @@ class AutomaticCalls final : public ProbeUser {
   void add_frame(const KnownCall& call, const ProbeRecord& hit);
 
   CallOutlets outlets_;
+  WaylandRequests wayland_;
   std::map<Address, Candidate> candidates_;
   std::multimap<const KnownCall*, SharedBinary> importers_;
   FrameArbiter arbiter_;

@@ -26,6 +26,7 @@ constexpr auto kKnownCalls = std::to_array<KnownCall>({
     {"XShmPutImage", kPutsImage, 1, 6, 7, 9},
     {"xcb_put_image", kPutsImage, 2, 6, 7, 5},
     {"XPutImage", kPutsImage, 1, 6, 7, 9},
+    {"wl_proxy_marshal_flags", kPutsImage, 0},
     {"XLookupString", kReadsKey, 0},
     {"xkb_state_key_get_one_sym", kReadsKey},
     {"xkb_state_key_get_syms", kReadsKey},
@@ -77,6 +78,28 @@ std::optional<KeyEvent> KnownCall::key_event_of(const ProbeRecord& hit) const {
   if (subject == kNone || bytes.size() < sizeof(XlibKeyEvent)) return std::nullopt;
   const auto event = value_at<XlibKeyEvent>(bytes, 0);
   return KeyEvent{event.type == kXlibKeyPress, event.keycode, event.time};
+}
+
+bool WaylandRequests::attaches_image(const ProbeRecord& hit) {
+  constexpr std::uint32_t kAttachOpcode = 1;
+  constexpr int kBufferArgument = 5;
+  if (static_cast<std::uint32_t>(argument_of(hit, 1)) != kAttachOpcode || argument_of(hit, kBufferArgument) == 0)
+    return false;
+
+  // A proxy begins with a pointer to its interface, and that with one to its name.
+  const Address proxy{argument_of(hit, 0)};
+  const auto read = [&](Address from, auto& value) {
+    const auto bytes = std::as_writable_bytes(std::span(&value, 1));
+    return process_.read_memory(Tid{process_.pid().value}, from, bytes) == bytes.size();
+  };
+  Address interface;
+  Address name;
+  std::array<char, sizeof "wl_surface"> text{};
+  if (!read(proxy, interface) || !read(interface, name) || !read(name, text))
+    return proxy == last_surface_;  // it has been destroyed since, or the target has ended
+  if (text != std::to_array("wl_surface")) return false;
+  last_surface_ = proxy;
+  return true;
 }
 
 std::span<const KnownCall> known_calls() {

@@ -26,9 +26,25 @@ struct KnownCall {
   int height = kNone;
 
   std::size_t stack_bytes() const;
+  // Wayland's functions are inline, and all go through this one.
+  bool sends_wayland_requests() const { return name == "wl_proxy_marshal_flags"; }
   Patch patch_of(const ProbeRecord& hit) const;
   // Only an event on the stack can be seen, since the rest of memory has changed by now.
   std::optional<KeyEvent> key_event_of(const ProbeRecord& hit) const;
+};
+
+// Picks out the Wayland requests that give a surface a new image.
+class WaylandRequests {
+ public:
+  static constexpr std::string_view kShownAs = "wl_surface_attach";
+
+  explicit WaylandRequests(const Process& process) : process_(process) {}
+
+  bool attaches_image(const ProbeRecord& hit);
+
+ private:
+  const Process& process_;
+  Address last_surface_;
 };
 
 // Those for frames come outermost first, and those for keys likeliest first.

@@ -30,12 +30,22 @@ void FrameFunction::handle(const ProbeRecord& record) {
   has_gap_ |= ends_probe(record);
   if (record.type != ProbeRecord::Type::Hit) return;
   note_call();
-  // A namesake in another library is most often a wrapper, or what it wraps.
-  if (!called_in_) called_in_ = copy->second.binary;
-  if (called_in_ != copy->second.binary) return;
+  if (!follows(copy->second.binary)) return;
   if (!source_) source_ = {FrameSource::Kind::Function, name(), name_of(record.kind)};
   if (std::exchange(has_gap_, false)) outlets().frames.lose(rank_, record.time, 0);
   outlets().frames.add(rank_, *source_, record.time, {outlets().registry.identify(record.tid)});
+}
+
+// A namesake in another library is a wrapper or what it wraps, unless it alone is called, as after a reload.
+bool FrameFunction::follows(const SharedBinary& binary) {
+  constexpr unsigned kCallsToTakeOver = 5;
+  if (called_in_ && called_in_ != binary) {
+    if (++calls_elsewhere_ < kCallsToTakeOver) return false;
+    has_gap_ = true;
+  }
+  called_in_ = binary;
+  calls_elsewhere_ = 0;
+  return true;
 }
 
 void FrameFunction::drop_too_frequent(Address address) {

@@ -20,9 +20,12 @@ class FrameFunction final : public NamedFunction {
   void withdraw();
 
  private:
+  bool follows(const SharedBinary& binary);
+
   FrameFeed::Rank rank_;
   std::optional<FrameSource> source_;
   SharedBinary called_in_;
+  unsigned calls_elsewhere_ = 0;
   bool has_gap_ = false;  // told only if a frame follows, since probes also end when the target does
 };
 

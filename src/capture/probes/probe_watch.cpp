@@ -6,12 +6,14 @@
 #include "capture/probes/named_calls.h"
 #include "capture/probes/transaction_function.h"
 #include "platform/clock.h"
+#include <iterator>
 
 namespace rsvp {
 namespace {
 
 // A program may load the function's library as it starts.
 constexpr Duration kPatienceForFunction = std::chrono::seconds(2);
+constexpr int kMaxPlansAtOnce = 8;
 
 std::vector<std::string> without_repeats(const std::vector<std::string>& names) {
   std::vector<std::string> distinct;
@@ -28,7 +30,7 @@ ProbeWatch::ProbeWatch(const Process& process, const ProbeOptions& options, Outb
     : process_(process),
       outlets_{outbox, registry, frames},
       probes_(CallProbes::create(process)),
-      automatic_(std::make_unique<AutomaticCalls>(outlets_)),
+      automatic_(std::make_unique<AutomaticCalls>(process, outlets_)),
       warn_of_missing_at_(monotonic_now() + kPatienceForFunction) {
   if (!options.frame_function.empty()) {
     from_options_.push_back(
@@ -61,15 +63,24 @@ std::vector<ProbeUser*> ProbeWatch::users() const {
 
 void ProbeWatch::note_binaries(const LoadedBinaries::Changes& changes) {
   if (!changes.unloaded.empty()) send_calls();  // while their addresses still have a meaning
-  for (const SharedBinary& binary : changes.unloaded) unload(binary);
-  if (changes.loaded.empty()) return;
+  for (const SharedBinary& binary : changes.unloaded) {
+    unload(binary);
+    std::erase(unmapped_, binary);
+  }
+  load(changes.loaded);
+  if (!unmapped_.empty() || (!changes.loaded.empty() && !placed_.empty())) {
+    send_calls();
+    check_mappings();
+  }
+}
 
+void ProbeWatch::load(LoadedBinaries::List binaries) {
+  if (binaries.empty()) return;
   const auto is_program = [path = process_.describe().path](const SharedBinary& binary) {
     return binary->mapping.path == path;
   };
-  LoadedBinaries::List loaded = changes.loaded;
-  std::ranges::stable_partition(loaded, is_program);
-  for (const SharedBinary& binary : loaded) {
+  std::ranges::stable_partition(binaries, is_program);
+  for (const SharedBinary& binary : binaries) {
     binaries_.insert(is_program(binary) ? binaries_.begin() : binaries_.end(), binary);
     for (ProbeUser* user : users()) user->load(binary);
   }
@@ -81,15 +92,23 @@ void ProbeWatch::unload(const SharedBinary& binary) {
   std::erase_if(refused_uprobes_, [&](Address address) { return binary->mapping.range.contains(address); });
 }
 
-// Probes notice an exec sooner than the ptrace sampler does.
-void ProbeWatch::unload_unmapped() {
+// perf reports no unmapping, and the ptrace sampler notices an exec late. Meanwhile probes would be wasted on code
+// that is gone.
+void ProbeWatch::check_mappings() {
   const std::vector<CodeMapping> code = process_.memory_layout().code;
   if (code.empty()) return;
-  for (const SharedBinary& binary : LoadedBinaries::List(binaries_)) {
-    if (std::ranges::none_of(
-            code, [&](const CodeMapping& mapping) { return mapping.agrees_with(binary->mapping); }))
-      unload(binary);
-  }
+  const auto is_mapped = [&](const SharedBinary& binary) {
+    return std::ranges::any_of(code, [&](const CodeMapping& mapping) {
+      // On an overlay file system, perf and /proc may give different inodes.
+      return mapping.agrees_with(binary->mapping) || (mapping.range == binary->mapping.range && mapping.path == binary->mapping.path);
+    });
+  };
+  LoadedBinaries::List returned;
+  std::ranges::copy_if(unmapped_, std::back_inserter(returned), is_mapped);
+  std::erase_if(unmapped_, is_mapped);
+  std::ranges::remove_copy_if(binaries_, std::back_inserter(unmapped_), is_mapped);
+  for (const SharedBinary& binary : unmapped_) unload(binary);
+  load(std::move(returned));
 }
 
 void ProbeWatch::choose_frame_function(const std::string& name) {
@@ -108,7 +127,10 @@ void ProbeWatch::collect() {
     warn_of_missing_at_.reset();
     for (NamedFunction* function : named()) function->warn_if_missing(binaries_);
   }
-  place_probes(now);
+  // Each refusal rules something out, so the next plan differs.
+  for (int attempt = 0; attempt < kMaxPlansAtOnce; ++attempt) {
+    if (place_probes(now)) break;
+  }
 }
 
 void ProbeWatch::finish() {
@@ -133,7 +155,7 @@ void ProbeWatch::send_calls() {
     }
   }
   outlets_.outbox.set_time(monotonic_now());
-  if (has_expired) unload_unmapped();
+  if (has_expired) check_mappings();
 }
 
 bool ProbeWatch::admit(const ProbeRecord& record) {
@@ -146,7 +168,8 @@ bool ProbeWatch::admit(const ProbeRecord& record) {
   return true;
 }
 
-void ProbeWatch::place_probes(Timestamp now) {
+// False after a refusal.
+bool ProbeWatch::place_probes(Timestamp now) {
   ProbePlan plan(probes_->room(), placed_, refused_uprobes_);
   for (NamedFunction* function : named()) function->plan(plan, now);
   const PlannedProbes for_named = plan.probes();
@@ -161,11 +184,11 @@ void ProbeWatch::place_probes(Timestamp now) {
   for (const auto& [address, probe] : plan.probes()) {
     if (placed_.contains(address)) continue;
     const Duration before = read_clock(CLOCK_THREAD_CPUTIME_ID);
-    // A refusal leaves less room, so the next plan differs.
-    if (!place(probe)) return;
+    if (!place(probe)) return false;
     needs_early_look_ |= for_named.contains(address);
     automatic_->note_cost_of_turn(read_clock(CLOCK_THREAD_CPUTIME_ID) - before);
   }
+  return true;
 }
 
 bool ProbeWatch::place(const PlannedProbe& probe) {

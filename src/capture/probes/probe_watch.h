@@ -49,15 +49,17 @@ class ProbeWatch {
   std::vector<ProbeUser*> users() const;
   void send_calls();
   bool admit(const ProbeRecord& record);
+  void load(LoadedBinaries::List binaries);
   void unload(const SharedBinary& binary);
-  void unload_unmapped();
-  void place_probes(Timestamp now);
+  void check_mappings();
+  bool place_probes(Timestamp now);
   bool place(const PlannedProbe& probe);
 
   const Process& process_;
   CallOutlets outlets_;
   std::unique_ptr<CallProbes> probes_;
   LoadedBinaries::List binaries_;  // the program first
+  LoadedBinaries::List unmapped_;  // though not reported as unloaded
 
   // In the order in which they get probes.
   std::unique_ptr<FrameFunction> chosen_;

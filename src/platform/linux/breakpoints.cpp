@@ -51,7 +51,7 @@ CallProbes::Outcome Breakpoints::place(const ProbeSite& site) {
     if (!all_fit) {
       keep_busiest_threads(process_, threads, max_threads_);
       outcome.problem = fmt::format(
-          "calls are watched on just the {} busiest threads and those that they create: raise ulimit -n, "
+          "calls are watched on just the {} busiest threads and those that they create: "
           "launch "
           "the program with rsvp, or use the markers of rsvp.h",
           max_threads_);

@@ -18,6 +18,12 @@ constexpr std::size_t kMaxUprobeEvents = 24;
 // A program whose threads come and go is better served by breakpoints.
 constexpr std::size_t kMaxEndedUprobeThreads = 32;
 
+// A uprobe stays at its offset in the file. If a plug-in were overwritten in place and loaded again, the trap would
+// land in the middle of another instruction. A running program cannot be written to, and packages replace files.
+bool keeps_its_contents(const Process& process, const std::string& path) {
+  return path.starts_with("/usr/") || path.starts_with("/lib/") || path.starts_with("/lib64/") || path == process.describe().path;
+}
+
 }  // namespace
 
 Uprobes::Uprobes(const Process& process) : process_(process) {
@@ -40,7 +46,8 @@ std::vector<Tid> Uprobes::list_threads() {
 }
 
 bool Uprobes::place(const ProbeSite& site) {
-  auto file = site.mapping && event_type_ ? process_.open_mapped_file(*site.mapping) : std::nullopt;
+  if (!site.mapping || !event_type_ || !keeps_its_contents(process_, site.mapping->path)) return false;
+  auto file = process_.open_mapped_file(*site.mapping);
   if (!file) return false;
   const std::uint64_t offset = site.mapping->file_offset + (site.address - site.mapping->range.begin);
   const Site& added = sites_[site.address] = {std::move(*file), offset, site.stack_bytes};

@@ -5,7 +5,14 @@
 
 #include "../target.h"
 
+#ifdef WITH_MARKERS
+#include <rsvp/rsvp.h>
+#endif
+
 FRAME void tick(void) {
+#ifdef WITH_MARKERS
+  rsvp_frame();
+#endif
   churn(1);
 }
 
