@@ -23,7 +23,7 @@ struct ProbeSite {
   // The code that it is in. Give it only if an instruction is sure to start there, since a uprobe changes
   // that byte. Without it, only a breakpoint is possible.
   std::optional<CodeMapping> mapping;
-  std::size_t stack_bytes = sizeof(std::uint64_t);  // to copy at each hit
+  std::size_t stack_bytes = 48;  // to copy at each hit: the return address and five arguments
 
   bool operator==(const ProbeSite&) const = default;
 };

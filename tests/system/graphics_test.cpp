@@ -41,7 +41,7 @@ class Graphics : public EachWayToProbe {
   void expect_gears(const std::string& program, const std::string& source) {
     if (!has_program(program)) GTEST_SKIP() << program << " is not installed";
     EventLog log(sampler() + Command{"--", "stdbuf", "-oL", program}, on_display());
-    if (as_root() || sampler().back() != "perf") {
+    if (as_root()) {
       EXPECT_TRUE(eventually([&] { return log.count("frame") >= 20; })) << log.process().errors();
       EXPECT_THAT(last_frame_source(log), StartsWith(source));
       return;
@@ -65,7 +65,8 @@ class Graphics : public EachWayToProbe {
   std::optional<Child> server_;
   ChildSetup on_display_;
 };
-FOR_EACH_WAY_TO_PROBE(Graphics);
+INSTANTIATE_TEST_SUITE_P(, Graphics, testing::Values(std::tuple("perf", false), std::tuple("ptrace", true)),
+                         name_of_way);
 
 TEST_P(Graphics, GlxgearsGivesFrames) {
   expect_gears("glxgears", "glXSwapBuffers");

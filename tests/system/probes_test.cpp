@@ -19,7 +19,8 @@ using testing::IsEmpty;
 using testing::StartsWith;
 
 using Probes = EachWayToProbe;
-FOR_EACH_WAY_TO_PROBE(Probes);
+INSTANTIATE_TEST_SUITE_P(, Probes, testing::Combine(testing::Values("perf", "ptrace"), testing::Bool()),
+                         name_of_way);
 
 // For the programs that answer each line.
 void ask_target(Child& program, const std::string& line = "") {
@@ -101,7 +102,8 @@ TEST_P(Probes, CountEachFrameOfALateLibraryOnceWhicheverLayerIsCalled) {
   EventLog log(sampler() + Command{program.pid_text()}, user());
   load_late_and_draw(program, log, {"glXSwapBuffers", "glfwSwapBuffers", "reload", "glfwSwapBuffers"});
   // Even root gets no uprobe in a library that may be overwritten.
-  EXPECT_THAT(log.details_of("source"), ElementsAre("glXSwapBuffers breakpoint", "glfwSwapBuffers breakpoint"));
+  EXPECT_THAT(log.details_of("source"),
+              ElementsAre("glXSwapBuffers breakpoint", "glfwSwapBuffers breakpoint"));
   EXPECT_EQ(log.count("frame"), 60);
 }
 
@@ -199,7 +201,9 @@ TEST_F(Probe, YieldsToMarkersAndSaysSo) {
 }
 
 TEST_F(Probe, GivesRsvpsReportItsFramesAndTransactions) {
-  const Results results = Profiler({"--frame-function", "tick", "--transaction", "tick_50_times", "--", target("ticks")}).finish();
+  const Results results =
+      Profiler({"--frame-function", "tick", "--transaction", "tick_50_times", "--", target("ticks")})
+          .finish();
   EXPECT_EQ(results.json.at("frames").at("count"), 100) << results;
   EXPECT_EQ(results.json.at("transactions").at(0).at("count"), 2) << results;
 }

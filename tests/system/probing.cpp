@@ -61,6 +61,10 @@ void EachWayToProbe::SetUp() {
   if (!perf_is_allowed(!as_root())) GTEST_SKIP() << "perf events are refused here";
 }
 
+std::string name_of_way(const testing::TestParamInfo<EachWayToProbe::ParamType>& run) {
+  return std::get<0>(run.param) + (std::get<1>(run.param) ? "_root" : "_user");
+}
+
 bool uprobes_are_allowed() {
   return procfs::has_own_capability(CAP_SYS_ADMIN) &&
          std::filesystem::exists("/sys/bus/event_source/devices/uprobe");

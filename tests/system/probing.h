@@ -38,7 +38,7 @@ class EventLog {
   Child process_;
 };
 
-// A test that runs with each sampler, as root and as an ordinary user.
+// A test that runs with a given sampler, and as root or as an ordinary user.
 class EachWayToProbe : public testing::TestWithParam<std::tuple<std::string, bool>> {
  protected:
   void SetUp() override;
@@ -48,12 +48,7 @@ class EachWayToProbe : public testing::TestWithParam<std::tuple<std::string, boo
   Command sampler() const { return {"--sampler", std::get<0>(GetParam())}; }
 };
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a type
-#define FOR_EACH_WAY_TO_PROBE(Suite)                                                 \
-  INSTANTIATE_TEST_SUITE_P(                                                          \
-      , Suite, testing::Combine(testing::Values("perf", "ptrace"), testing::Bool()), \
-      [](const auto& run) { return std::get<0>(run.param) + (std::get<1>(run.param) ? "_root" : "_user"); })
-// NOLINTEND(bugprone-macro-parentheses)
+std::string name_of_way(const testing::TestParamInfo<EachWayToProbe::ParamType>& run);
 
 bool uprobes_are_allowed();
 

@@ -103,7 +103,8 @@ auto AutomaticCalls::urgency_of(Address address, const Candidate& candidate, Tim
     return std::nullopt;
   if (arbiter_.is_current(address)) return Urgency::SourceInUse;
   // Programs often look these up at run time, so that nothing imports them.
-  if (candidate.call->use == KnownCall::Use::Presentation) return Urgency::Presentation;
+  if (candidate.call->use == KnownCall::Use::Presentation)
+    return is_imported ? Urgency::ImportedPresentation : Urgency::OtherPresentation;
   return is_imported ? Urgency::ImportedWindowSystem : Urgency::OtherWindowSystem;
 }
 
@@ -141,8 +142,10 @@ void AutomaticCalls::add_frame(const KnownCall& call, const ProbeRecord& hit) {
     outlets_.frames.lose(FrameFeed::Rank::Automatic, hit.time, 0);
   const auto kind = call.use == KnownCall::Use::Presentation ? FrameSource::Kind::Presentation
                                                              : FrameSource::Kind::WindowSystem;
-  outlets_.frames.add(FrameFeed::Rank::Automatic, {kind, std::string(is_wayland ? WaylandRequests::kShownAs : call.name), name_of(hit.kind)}, hit.time,
-                      {outlets_.registry.identify(hit.tid)});
+  outlets_.frames.add(
+      FrameFeed::Rank::Automatic,
+      {kind, std::string(is_wayland ? WaylandRequests::kShownAs : call.name), name_of(hit.kind)}, hit.time,
+      {outlets_.registry.identify(hit.tid)});
 }
 
 void AutomaticCalls::drop_too_frequent(Address address) {

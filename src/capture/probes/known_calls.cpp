@@ -40,7 +40,6 @@ constexpr auto kKnownCalls = std::to_array<KnownCall>({
 
 // The System V calling convention.
 constexpr std::array kArgumentRegisters{Rdi, Rsi, Rdx, Rcx, R8, R9};
-constexpr std::size_t kStackArgumentBytes = 48;  // with the return address
 constexpr std::size_t kBytesToKeyEvent = 4096;
 
 std::uint64_t argument_of(const ProbeRecord& hit, int number) {
@@ -63,7 +62,7 @@ constexpr std::int32_t kXlibKeyPress = 2;
 }  // namespace
 
 std::size_t KnownCall::stack_bytes() const {
-  return use == Use::Key && subject != kNone ? kBytesToKeyEvent : kStackArgumentBytes;
+  return use == Use::Key && subject != kNone ? kBytesToKeyEvent : ProbeSite{}.stack_bytes;
 }
 
 Patch KnownCall::patch_of(const ProbeRecord& hit) const {
@@ -83,7 +82,8 @@ std::optional<KeyEvent> KnownCall::key_event_of(const ProbeRecord& hit) const {
 bool WaylandRequests::attaches_image(const ProbeRecord& hit) {
   constexpr std::uint32_t kAttachOpcode = 1;
   constexpr int kBufferArgument = 5;
-  if (static_cast<std::uint32_t>(argument_of(hit, 1)) != kAttachOpcode || argument_of(hit, kBufferArgument) == 0)
+  if (static_cast<std::uint32_t>(argument_of(hit, 1)) != kAttachOpcode ||
+      argument_of(hit, kBufferArgument) == 0)
     return false;
 
   // A proxy begins with a pointer to its interface, and that with one to its name.

@@ -20,7 +20,10 @@ bool ProbePlan::add_as(const ProbeSite& site, ProbeKind kind) {
   std::size_t& left = is_uprobe ? room_.uprobes : room_.breakpoints;
   if (left == 0 || (is_uprobe && (!site.mapping || refused_uprobes_.contains(site.address)))) return false;
   --left;
-  probes_[site.address] = {{site.address, is_uprobe ? site.mapping : std::nullopt, site.stack_bytes}, kind};
+  const auto old = placed_.find(site.address);
+  const std::size_t stack_bytes =
+      std::max(site.stack_bytes, old != placed_.end() ? old->second.site.stack_bytes : 0);
+  probes_[site.address] = {{site.address, is_uprobe ? site.mapping : std::nullopt, stack_bytes}, kind};
   return true;
 }
 

@@ -20,7 +20,7 @@ using PlannedProbes = std::map<Address, PlannedProbe>;
 // Shares out the few probes that there is room for. What is asked for first comes first.
 class ProbePlan {
  public:
-  // Probes that are `placed` keep their kind if they can, since a change may miss a call.
+  // Probes that are `placed` stay as they are if they can, since a change may miss a call.
   ProbePlan(ProbeRoom room, const PlannedProbes& placed, const std::set<Address>& refused_uprobes)
       : room_(room), placed_(placed), refused_uprobes_(refused_uprobes) {}
 

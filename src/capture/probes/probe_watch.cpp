@@ -1,12 +1,12 @@
 #include "capture/probes/probe_watch.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "capture/probes/automatic_calls.h"
 #include "capture/probes/named_calls.h"
 #include "capture/probes/transaction_function.h"
 #include "platform/clock.h"
-#include <iterator>
 
 namespace rsvp {
 namespace {
@@ -92,15 +92,16 @@ void ProbeWatch::unload(const SharedBinary& binary) {
   std::erase_if(refused_uprobes_, [&](Address address) { return binary->mapping.range.contains(address); });
 }
 
-// perf reports no unmapping, and the ptrace sampler notices an exec late. Meanwhile probes would be wasted on code
-// that is gone.
+// perf reports no unmapping, and the ptrace sampler notices an exec late. Meanwhile probes would be wasted on
+// code that is gone.
 void ProbeWatch::check_mappings() {
   const std::vector<CodeMapping> code = process_.memory_layout().code;
   if (code.empty()) return;
   const auto is_mapped = [&](const SharedBinary& binary) {
     return std::ranges::any_of(code, [&](const CodeMapping& mapping) {
       // On an overlay file system, perf and /proc may give different inodes.
-      return mapping.agrees_with(binary->mapping) || (mapping.range == binary->mapping.range && mapping.path == binary->mapping.path);
+      return mapping.agrees_with(binary->mapping) ||
+             (mapping.range == binary->mapping.range && mapping.path == binary->mapping.path);
     });
   };
   LoadedBinaries::List returned;

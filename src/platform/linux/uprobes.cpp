@@ -18,10 +18,12 @@ constexpr std::size_t kMaxUprobeEvents = 24;
 // A program whose threads come and go is better served by breakpoints.
 constexpr std::size_t kMaxEndedUprobeThreads = 32;
 
-// A uprobe stays at its offset in the file. If a plug-in were overwritten in place and loaded again, the trap would
-// land in the middle of another instruction. A running program cannot be written to, and packages replace files.
+// A uprobe stays at its offset in the file. If a plug-in were overwritten in place and loaded again, the trap
+// would land in the middle of another instruction. A running program cannot be written to, and packages
+// replace files.
 bool keeps_its_contents(const Process& process, const std::string& path) {
-  return path.starts_with("/usr/") || path.starts_with("/lib/") || path.starts_with("/lib64/") || path == process.describe().path;
+  return path.starts_with("/usr/") || path.starts_with("/lib/") || path.starts_with("/lib64/") ||
+         path == process.describe().path;
 }
 
 }  // namespace

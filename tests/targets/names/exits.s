@@ -22,13 +22,14 @@ at_site_2:
 end _start
 
 function branches
+        endbr64
         test %edi, %edi
 at_jump_1:
         jz spins
         push %rbx
         .cfi_def_cfa_offset 16
         js branches.cold
-        jmp *%rax                       # a switch, since the frame is still there
+        notrack jmp *%rax               # a switch, since the frame is still there
         pop %rbx
         .cfi_def_cfa_offset 8
         jc 1f

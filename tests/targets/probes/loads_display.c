@@ -1,5 +1,5 @@
-// Loads the library in its argument late; without one, it uses itself. Then each line of input names a function of it to call 20 times, or
-// says "reload", or "move" to reload it at another address.
+// Loads the library in its argument late; without one, it uses itself. Then each line of input names a
+// function of it to call 20 times, or says "reload", or "move" to reload it at another address.
 #include <dlfcn.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -15,7 +15,9 @@ int main(int argc, char** argv) {
     if (strcmp(line, "reload") == 0 || strcmp(line, "move") == 0) {
       const unsigned long code = (unsigned long)dlsym(library, "glXSwapBuffers");
       dlclose(library);
-      if (line[0] == 'm' && mmap((void*)(code & ~4095UL), 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED) return 1;
+      if (line[0] == 'm' &&
+          mmap((void*)(code & ~4095UL), 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
+        return 1;
       library = dlopen(argv[1], RTLD_NOW);
     } else {
       void (*swap)(void*, int) = dlsym(library, line);
