@@ -60,8 +60,8 @@ TEST(FrameFormulas, RatesPercentilesAndTimeBetweenDrops) {
   EXPECT_EQ(figures.longest, from_ms(80));
   EXPECT_NEAR(*figures.low_1_percent_fps, 1000.0 / 26, 1e-6);
   EXPECT_NEAR(*figures.low_01_percent_fps, 12.5, 1e-6);
-  std::vector<std::uint64_t> counts;
-  for (const FrameBin& bin : figures.histogram) counts.push_back(bin.count);
+  std::vector<std::uint64_t> counts(figures.histogram.size());
+  std::ranges::transform(figures.histogram, counts.begin(), &FrameBin::count);
   EXPECT_THAT(counts, ElementsAre(980, 0, 19, 0, 0, 1));
 }
 
