@@ -37,6 +37,23 @@ CallTree CallTreeBuilder::finish() && {
   return std::move(tree_);
 }
 
+CallTree without_recursion(const CallTree& all, std::vector<NodeId>& moved) {
+  CallTreeBuilder builder;
+  FlatIndex<NodeId> known;
+  moved.assign(all.nodes.size(), CallTree::kRoot);
+  for (std::size_t i = 1; i < all.nodes.size(); ++i) {
+    const CallNode& node = all.nodes[i];
+    const NodeId caller = moved[node.parent.value];
+    moved[i] = known.find_or_insert(pair_key(caller.value, node.function.value), [&] {
+      NodeId earlier = caller;
+      while (earlier && builder[earlier].function != node.function) earlier = builder[earlier].parent;
+      return earlier ? earlier : builder.child(caller, node.function);
+    });
+    builder.add_self(moved[i], node.self);
+  }
+  return std::move(builder).finish();
+}
+
 CallTree incoming_tree(const CallTree& all, FunctionId function) {
   // Recursion 2,000 deep with samples at every depth would otherwise take millions of steps.
   constexpr std::size_t kMaxSteps = 2'000'000;

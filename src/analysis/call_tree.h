@@ -52,12 +52,17 @@ class CallTreeBuilder {
 
   NodeId child(NodeId parent, FunctionId function);
   void add_self(NodeId node, const Tally& tally) { tree_.nodes[node.value].self += tally; }
+  const CallNode& operator[](NodeId id) const { return tree_[id]; }
   CallTree finish() &&;
 
  private:
   CallTree tree_;
   FlatIndex<NodeId> children_;
 };
+
+// A call of a function that is already on the path goes back to that node, so a > b > a > c becomes a > c.
+// `moved` gets the new node of each old one.
+CallTree without_recursion(const CallTree& all, std::vector<NodeId>& moved);
 
 // Through which callers `function`'s own samples came. The root is the function; children are callers.
 CallTree incoming_tree(const CallTree& all, FunctionId function);

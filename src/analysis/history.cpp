@@ -148,6 +148,8 @@ void History::apply(const Sample& event) {
   if (state_.samples.size() >= limits_.samples + decltype(state_.samples)::kPageSize) retire_oldest_samples();
 }
 
+void History::apply(const PagesFaulted& /*event*/) {}
+
 void History::apply(const SamplesLost& event) {
   state_.losses.at(static_cast<std::size_t>(event.reason)) += event.count;
 }

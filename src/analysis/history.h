@@ -48,6 +48,7 @@ class History {
   void apply(const ThreadSeenBlocked& event);
   void apply(const ThreadEnded& event);
   void apply(const Sample& event);
+  void apply(const PagesFaulted& event);
   void apply(const SamplesLost& event);
   void apply(const ResourcesRead& event);
   void apply(const Warning& event);

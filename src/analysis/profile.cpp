@@ -16,6 +16,12 @@ std::vector<bool> merged_functions(const Snapshot& snapshot, const Query& query)
     for (std::size_t i = 0; i < merged.size(); ++i)
       merged[i] = merged[i] || matches(snapshot.functions[i], name);
   }
+  if (query.merges_libraries) {
+    for (std::size_t i = 0; i < merged.size(); ++i) {
+      const ModuleId module = snapshot.functions[i].module;
+      merged[i] = merged[i] || (module && snapshot[module].path != snapshot.target.path);
+    }
+  }
   return merged;
 }
 
@@ -71,12 +77,23 @@ void count_functions(const Snapshot& snapshot, Profile& profile) {
   };
   profile.tree.walk(enter, leave);
 
+  for (const StackTally& counted : profile.stacks) {
+    const FunctionId owner = profile.tree[counted.node].function;
+    if (snapshot[snapshot[counted.stack].location].frames.back().function != owner)
+      profile.functions[progress[owner.value].row.value].merged_in += counted.tally;
+  }
   for (const FunctionTally& row : profile.functions) {
     if (snapshot[row.function].unnamed) profile.unresolved += row.self;
   }
   std::ranges::sort(profile.functions, {}, [](const FunctionTally& row) {
     return std::tuple(-row.self.time, -row.total.time, row.function);
   });
+}
+
+void collapse_recursion(Profile& profile) {
+  std::vector<NodeId> moved;
+  profile.tree = without_recursion(profile.tree, moved);
+  for (StackTally& counted : profile.stacks) counted.node = moved[counted.node.value];
 }
 
 }  // namespace
@@ -87,6 +104,7 @@ Profile make_profile(const Snapshot& snapshot, const Query& query) {
   select_time(snapshot, query, profile);
   build_tree(snapshot, profile);
   count_functions(snapshot, profile);
+  if (query.collapses_recursion) collapse_recursion(profile);
   return profile;
 }
 

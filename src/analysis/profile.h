@@ -13,7 +13,8 @@ namespace rsvp {
 struct FunctionTally {
   FunctionId function;
   Tally self;
-  Tally total;  // a recursive sample counts once
+  Tally total;      // a recursive sample counts once
+  Tally merged_in;  // of its own samples, those that merged functions gave it
 };
 
 struct ThreadTally {

@@ -1,6 +1,15 @@
 #include "analysis/query.h"
 
+#include <algorithm>
+
 namespace rsvp {
+
+bool includes(const Query& query, const Thread& thread) {
+  if (query.only_thread) return thread.id == query.only_thread;
+  const auto is_named = [&](const std::string& name) { return matches(thread, name); };
+  return std::ranges::count(query.excluded_threads, thread.id) == 0 &&
+         (query.threads.empty() || std::ranges::any_of(query.threads, is_named));
+}
 
 bool matches(const Thread& thread, const std::string& name_or_tid) {
   // Linux keeps the first 15 bytes of the name that a program gives a thread.

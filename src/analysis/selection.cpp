@@ -11,15 +11,17 @@ namespace {
 class SampleCounter {
  public:
   SampleCounter(const Snapshot& snapshot, const Query& query, Profile& profile) : profile_(profile) {
-    filters_threads_ = !query.threads.empty();
+    filters_threads_ = query.only_thread || !query.threads.empty();
+    for (const ThreadId thread : query.excluded_threads)
+      excluded_.find_or_insert(thread.value, [] { return true; });
     for (const Thread& thread : snapshot.threads) {
-      const auto is_named = [&](const std::string& name) { return matches(thread, name); };
-      if (std::ranges::any_of(query.threads, is_named)) slot_of(thread.id);
+      if (filters_threads_ && includes(query, thread)) slot_of(thread.id);
     }
   }
 
   bool wants(ThreadId thread) const {
-    return !filters_threads_ || thread_slots_.find(thread.value) != nullptr;
+    return filters_threads_ ? thread_slots_.find(thread.value) != nullptr
+                            : excluded_.find(thread.value) == nullptr;
   }
 
   bool add(ThreadId thread, StackId stack, const Tally& tally) {
@@ -44,6 +46,7 @@ class SampleCounter {
 
   Profile& profile_;
   bool filters_threads_ = false;
+  FlatIndex<bool> excluded_;
   FlatIndex<std::size_t> thread_slots_;
   FlatIndex<std::size_t> stack_slots_;
 };
@@ -66,14 +69,22 @@ class Selection {
   }
 
  private:
+  std::size_t end_of_samples() const {
+    const Timestamp until = query_.until.value_or(Timestamp::max());
+    return snapshot_.samples.partition_point(
+        [until](const StoredSample& sample) { return sample.time <= until; });
+  }
+
+  bool is_whole_run() const { return !query_.after && !query_.until && !query_.newest; }
+
   void add_newest_samples() {
-    for (std::size_t i = snapshot_.samples.size(); i-- > 0;) {
+    for (std::size_t i = end_of_samples(); i-- > 0;) {
       const StoredSample& sample = snapshot_.samples[i];
       if (query_.after && sample.time <= *query_.after) break;
       if (query_.newest && profile_.total.samples >= *query_.newest) break;
       if (counter_.add(sample.thread, sample.stack, {1, sample.weight})) profile_.oldest = sample.time;
     }
-    if (query_.after || query_.newest) return;
+    if (!is_whole_run()) return;
     for (const FoldedSamples& samples : snapshot_.folded)
       counter_.add(samples.thread, samples.stack, samples.tally);
   }
@@ -82,11 +93,10 @@ class Selection {
   // whole run.
   std::optional<Timestamp> window_start() const {
     const bool has_folded = !snapshot_.folded.empty() || !snapshot_.folded_waits.empty();
-    if (!query_.after && !query_.newest && (has_folded || snapshot_.timed_since <= snapshot_.start))
-      return std::nullopt;
+    if (is_whole_run() && (has_folded || snapshot_.timed_since <= snapshot_.start)) return std::nullopt;
     Timestamp from = std::max({snapshot_.start, snapshot_.timed_since, query_.after.value_or(Timestamp{})});
     if (query_.newest)
-      from = std::max(from, snapshot_.caught_up_at -
+      from = std::max(from, query_.until.value_or(snapshot_.caught_up_at) -
                                 snapshot_.sampling.period * static_cast<std::int64_t>(*query_.newest));
     return from;
   }
@@ -98,7 +108,7 @@ class Selection {
       cpu_time[thread] += tally.time;
       if (query_.mode == Mode::Wall) counter_.add(thread, stack, tally);
     };
-    for (std::size_t i = snapshot_.samples.size(); i-- > 0;) {
+    for (std::size_t i = end_of_samples(); i-- > 0;) {
       const StoredSample& sample = snapshot_.samples[i];
       if (from && sample.time <= *from) break;
       add(sample.thread, sample.stack, {1, sample.weight});
@@ -106,7 +116,7 @@ class Selection {
     if (!from) {
       for (const FoldedSamples& samples : snapshot_.folded) add(samples.thread, samples.stack, samples.tally);
     }
-    waits_ = waits_since(snapshot_, from, cpu_time);
+    waits_ = waits_between(snapshot_, from, query_.until.value_or(Timestamp::max()), cpu_time);
     profile_.oldest = from.value_or(snapshot_.start);
   }
 
@@ -135,7 +145,7 @@ class Selection {
 
   void count_waits() {
     WaitTotals& totals = profile_.waits;
-    if (!query_.with_idle_threads && query_.threads.empty())
+    if (!query_.with_idle_threads && query_.threads.empty() && !query_.only_thread)
       totals.idle_threads = drop_idle_waits(snapshot_, on_a_path_, waits_);
     // Each takes over the rounding error of those before it, so that many short waits add up.
     const Duration period = std::max(snapshot_.sampling.period, Duration(1));

@@ -81,10 +81,10 @@ std::vector<ThreadRow> thread_rows(const Snapshot& snapshot, const Query& query,
       rows.push_back({snapshot.threads[*index], counted.tally});
     }
   }
-  // With a filter, the profile has all the selected threads already.
-  for (std::size_t i = 0; i < listed.size() && query.threads.empty(); ++i) {
+  for (std::size_t i = 0; i < listed.size(); ++i) {
     const bool is_bygone = snapshot.threads[i].state == ThreadState::Ended && (query.newest || query.after);
-    if (!listed[i] && !is_bygone) rows.push_back({snapshot.threads[i]});
+    if (!listed[i] && !is_bygone && includes(query, snapshot.threads[i]))
+      rows.push_back({snapshot.threads[i]});
   }
   return rows;
 }

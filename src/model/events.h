@@ -95,6 +95,15 @@ struct Sample {
   Duration weight{};
   std::vector<LocationId> stack;  // root first; never empty
   StackEnd end = StackEnd::Entry;
+  std::vector<LocationId> kernel_stack;  // what lies below `stack`, outermost first; usually empty
+};
+
+// A sample of the page faults, which stands for so many.
+struct PagesFaulted {
+  ThreadId thread;
+  std::uint64_t faults = 1;
+  std::vector<LocationId> stack;  // root first; never empty
+  StackEnd end = StackEnd::Entry;
 };
 
 struct SamplesLost {
@@ -220,7 +229,9 @@ enum class Topic : std::uint8_t {
   Source,
   Frames,
   Waits,
-  Transactions
+  Transactions,
+  Memory,
+  Recording
 };
 
 // Something rsvp cannot deliver, in one line that gives the cause and the cure.
@@ -235,10 +246,10 @@ struct Event {
   Timestamp time;
   std::variant<TargetFound, TargetExited, SamplingChanged, ModuleFound, FunctionFound, FileFound,
                LocationFound, LocationNamed, ThreadFound, ThreadRenamed, ThreadRead, ThreadSeenBlocked,
-               ThreadEnded, Sample, SamplesLost, ResourcesRead, FrameSourceChanged, FrameEnded, FramesLost,
-               SceneBegan, SceneEnded, TransactionBegan, TransactionEnded, TransactionsLost, InputSeen,
-               HandedOff, TakenUp, WaitTracingChanged, OutsiderFound, ThreadsSwitched, WaitSeen, ThreadFailed,
-               CaughtUp, Warning>
+               ThreadEnded, Sample, PagesFaulted, SamplesLost, ResourcesRead, FrameSourceChanged, FrameEnded,
+               FramesLost, SceneBegan, SceneEnded, TransactionBegan, TransactionEnded, TransactionsLost,
+               InputSeen, HandedOff, TakenUp, WaitTracingChanged, OutsiderFound, ThreadsSwitched, WaitSeen,
+               ThreadFailed, CaughtUp, Warning>
       what;
 };
 

@@ -42,6 +42,13 @@ struct IoCounters {
   std::uint64_t write_calls = 0;
 };
 
+// Through sockets, since counting began.
+struct NetworkCounters {
+  std::uint64_t received_bytes = 0;
+  std::uint64_t sent_bytes = 0;
+  bool is_estimated = false;
+};
+
 struct SystemCallCount {
   std::uint64_t calls = 0;  // since counting began
   // Those of them that are an estimate. A target that makes very many is counted only part of the time.
@@ -60,6 +67,7 @@ struct Resources {
   std::optional<IoCounters> io;
   std::optional<SystemCallCount> system_calls;
   Duration profiler_cpu_time{};  // rsvp's own
+  std::optional<NetworkCounters> network;
 };
 
 }  // namespace rsvp

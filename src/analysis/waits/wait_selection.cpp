@@ -44,16 +44,19 @@ struct ThreadTime {
   }
 };
 
-std::map<ThreadId, ThreadTime> time_by_thread(const Snapshot& snapshot, std::optional<Timestamp> from) {
+std::map<ThreadId, ThreadTime> time_by_thread(const Snapshot& snapshot, std::optional<Timestamp> from,
+                                              Timestamp until) {
+  const auto overlap = [&](Timestamp begin, Timestamp end) {
+    return std::min(end, until) - std::max(begin, from.value_or(begin));
+  };
   std::map<ThreadId, ThreadTime> threads;
   for (std::size_t i = snapshot.waits.size(); i-- > 0;) {
     const StoredWait& wait = snapshot.waits[i];
     if (from && wait.end <= *from) break;
-    const bool is_cut = from && wait.begin < *from;
-    threads[wait.thread].add(
-        wait.occupation,
-        is_cut ? share_of_time(wait.time, to_seconds(wait.end - *from) / to_seconds(wait.end - wait.begin))
-               : wait.time);
+    const Duration inside = overlap(wait.begin, wait.end);
+    if (inside > Duration{})
+      threads[wait.thread].add(
+          wait.occupation, share_of_time(wait.time, to_seconds(inside) / to_seconds(wait.end - wait.begin)));
   }
   if (!from) {
     for (const FoldedWaits& waits : snapshot.folded_waits)
@@ -61,8 +64,7 @@ std::map<ThreadId, ThreadTime> time_by_thread(const Snapshot& snapshot, std::opt
   }
   for (const Thread& thread : snapshot.threads) {
     if (!thread.occupied_since) continue;
-    const Duration time =
-        snapshot.caught_up_at - std::max(*thread.occupied_since, from.value_or(Timestamp::min()));
+    const Duration time = overlap(*thread.occupied_since, snapshot.caught_up_at);
     if (time > Duration{}) threads[thread.id].add(thread.occupation, time);
   }
   return threads;
@@ -101,10 +103,11 @@ std::map<ThreadId, const SelectedWait*> resting_waits(const Snapshot& snapshot,
 
 }  // namespace
 
-std::vector<SelectedWait> waits_since(const Snapshot& snapshot, std::optional<Timestamp> from,
-                                      const std::unordered_map<ThreadId, Duration>& cpu_time) {
+std::vector<SelectedWait> waits_between(const Snapshot& snapshot, std::optional<Timestamp> from,
+                                        Timestamp until,
+                                        const std::unordered_map<ThreadId, Duration>& cpu_time) {
   std::vector<SelectedWait> selected;
-  for (const auto& [thread, time] : time_by_thread(snapshot, from)) {
+  for (const auto& [thread, time] : time_by_thread(snapshot, from, until)) {
     const auto cpu = cpu_time.find(thread);
     const Duration unseen = time.unwatched_off_cpu(cpu == cpu_time.end() ? Duration{} : cpu->second);
     const Duration most = share_of_time(time.running + time.off_cpu, kParkedShare);

@@ -16,10 +16,11 @@ struct SelectedWait {
   bool is_parked = false;  // the thread has hardly woken in all the time that is looked at
 };
 
-// The waits after `from`, or of the whole run. `cpu_time` is what each thread's samples of the same time
+// With no `from`, the folded waits count too. `cpu_time` is what each thread's samples of the same time
 // stand for. Where a thread was watched only now and then, its waits are scaled up to the rest.
-std::vector<SelectedWait> waits_since(const Snapshot& snapshot, std::optional<Timestamp> from,
-                                      const std::unordered_map<ThreadId, Duration>& cpu_time);
+std::vector<SelectedWait> waits_between(const Snapshot& snapshot, std::optional<Timestamp> from,
+                                        Timestamp until,
+                                        const std::unordered_map<ThreadId, Duration>& cpu_time);
 
 // Takes out the waits of threads that only wait for work, unless they are `wanted` or nothing else is left.
 // Returns the number of such threads. docs/paths.md has the rules.
