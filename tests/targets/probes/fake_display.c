@@ -7,6 +7,7 @@ FRAME void xcb_put_image(void* connection, int format, int drawable, int gc, int
                    "r"(y));
 }
 
+// NOLINTBEGIN(readability-identifier-naming)
 FRAME void glXSwapBuffers(void* display, int drawable) {
   for (int strip = 0; strip < 3; ++strip) xcb_put_image(display, 2, drawable, 0, 640, 100, 0, strip * 100);
 }
@@ -14,3 +15,4 @@ FRAME void glXSwapBuffers(void* display, int drawable) {
 FRAME void glfwSwapBuffers(void* window) {
   glXSwapBuffers(window, 7);
 }
+// NOLINTEND(readability-identifier-naming)
