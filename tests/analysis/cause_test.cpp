@@ -106,6 +106,12 @@ TEST_F(Causes, PutSlowCodeBeforeTheBusyMachineThatStretchedIt) {
   EXPECT_EQ(cause().sentence, "94 ms for 16: 40 ms more in autosave, and 50 ms more runnable without a CPU");
 }
 
+TEST_F(Causes, NameSlowCodeHoweverBusyTheMachine) {
+  story.work(40, "main;run;tick;autosave");
+  story.switches("main", Activity::Runnable).wait(from_ms(800)).switches("main", Activity::Running);
+  EXPECT_EQ(cause().group, "autosave");
+}
+
 TEST_F(Causes, ScaleSamplesThatCoverHalfOfTheRunningTime) {
   story.work(24, "main;run;tick;run::{lambda}::operator();autosave").wait(from_ms(28));
   EXPECT_EQ(cause().sentence, "56 ms for 16: 48 ms more in autosave");
@@ -169,6 +175,14 @@ TEST_F(Causes, SayProbablyOfAnInferredLink) {
   episode.path.back().link_is_inferred = true;
   EXPECT_EQ(explain(snapshot, episode, hitch.expected, *hitch.ordinary).sentence,
             "52 ms for 16: waited 48 ms, probably for loader, which was in decode_png");
+}
+
+TEST(CauseUnderASharedHelper, SaysWhoCalledIt) {
+  FrameStory story({.target = from_ms(2)});
+  for (int i = 0; i < 10; ++i) story.work(1, "main;menu;label").work(1, "main;score;label").end_frame();
+  story.work(40, "main;menu;label;load_font").end_frame();
+  EXPECT_EQ(HitchExplainer().explain_all(story.snapshot()).causes.at(0).sentence,
+            "40 ms for 2: 40 ms more in menu > label > load_font");
 }
 
 TEST(CauseWithoutOrdinaryFrames, ClaimsNoComparison) {

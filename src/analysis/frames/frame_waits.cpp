@@ -5,6 +5,8 @@
 #include <span>
 #include <string_view>
 
+#include "analysis/waits/wait_purpose.h"
+
 namespace rsvp {
 namespace {
 
@@ -20,19 +22,18 @@ constexpr auto kDisplayCalls = std::to_array<std::string_view>(
 // Stripped, so known only by their files.
 constexpr auto kGraphicsDrivers =
     std::to_array<std::string_view>({"libGLX", "libEGL", "libvulkan", "libgallium", "libnvidia-", "_dri.so"});
-constexpr auto kLockCalls = std::to_array<std::string_view>({"mutex_lock", "Mutex::lock", "rwlock_"});
 
 bool has_any_part(const std::string& name, NameParts parts) {
   return std::ranges::any_of(parts,
                              [&](std::string_view part) { return name.find(part) != std::string::npos; });
 }
 
-bool passes_through(const Snapshot& snapshot, StackId stack, NameParts functions, NameParts modules = {}) {
+bool is_in_display_call(const Snapshot& snapshot, StackId stack) {
   for (StackId row = stack; row; row = snapshot[row].parent) {
     const Location& location = snapshot[snapshot[row].location];
-    if (location.module && has_any_part(snapshot[location.module].name, modules)) return true;
+    if (location.module && has_any_part(snapshot[location.module].name, kGraphicsDrivers)) return true;
     for (const SourceFrame& frame : location.frames) {
-      if (has_any_part(snapshot[frame.function].name, functions)) return true;
+      if (has_any_part(snapshot[frame.function].name, kDisplayCalls)) return true;
     }
   }
   return false;
@@ -44,13 +45,13 @@ bool is_input_thread_asleep(const Snapshot& snapshot, const Episode& frame, cons
   const auto own = std::ranges::find(frame.path, frame.thread, &PathStep::thread);
   if (own == frame.path.end()) return false;
   return own->begin >= wait.end && wait.length() > kLongestPacingWait &&
-         !passes_through(snapshot, own->woken_in, kLockCalls) &&
-         !passes_through(snapshot, own->woken_in, kDisplayCalls, kGraphicsDrivers);
+         !(own->woken_in && waits_for_mutex(snapshot, own->woken_in)) &&
+         !is_in_display_call(snapshot, own->woken_in);
 }
 
 bool is_wait_for_input(const Snapshot& snapshot, const Episode& frame, const PathStep& step) {
   if (step.state != Activity::Waiting || step.kind != WaitKind::Event) return false;
-  if (passes_through(snapshot, step.stack, kDisplayCalls, kGraphicsDrivers)) return false;
+  if (is_in_display_call(snapshot, step.stack)) return false;
   return step.thread == frame.thread || is_input_thread_asleep(snapshot, frame, step);
 }
 
@@ -58,9 +59,9 @@ FrameWaits waits_on_path(const Snapshot& snapshot, const Episode& frame) {
   FrameWaits waits;
   for (const PathStep& step : frame.path) {
     if (is_wait_for_input(snapshot, frame, step)) {
-waits.for_input.push_back({step.begin, step.end});
-waits.are_rough = waits.are_rough || step.pieces > 1;
-}
+      waits.for_input.push_back({step.begin, step.end});
+      waits.are_rough = waits.are_rough || step.pieces > 1;
+    }
     const bool is_unknown_wait = step.state == Activity::Waiting && step.kind == WaitKind::Unknown;
     if (!is_unknown_wait && step.state != Activity::Unknown) continue;
     Duration sampled{};
@@ -80,8 +81,11 @@ Duration FrameWaits::input_time() const {
   return sum;
 }
 
-FrameWaits waits_of(const Snapshot& snapshot, const EpisodeSource& episodes, ThreadId thread, Timestamp begin, Timestamp end) {
-  const auto between = [&](Timestamp from, Timestamp to) { return waits_on_path(snapshot, episodes.trace(thread, from, to)); };
+FrameWaits waits_of(const Snapshot& snapshot, const EpisodeSource& episodes, ThreadId thread, Timestamp begin,
+                    Timestamp end) {
+  const auto between = [&](Timestamp from, Timestamp to) {
+    return waits_on_path(snapshot, episodes.trace(thread, from, to));
+  };
   FrameWaits whole = between(begin, end);
   if (!whole.are_rough) return whole;
 

@@ -48,10 +48,14 @@ class CauseWriter {
 
     std::string text = thread_of(first) == episode_.thread ? amount_and_doing(first, episode_.thread)
                                                            : across_threads(first);
+    // Code that was kept from a CPU is worth knowing even if it ran little.
+    const Duration least_second = first.kind == Finding::Kind::Runnable
+                                      ? std::min(first.excess / 2, std::max(first.excess / 20, expected_ / 2))
+                                      : first.excess / 2;
     const auto second = std::ranges::find_if(findings_, [&](const Finding& other) {
       const bool is_telling =
           names_code(other) ? !other.place.empty() : other.kind == Finding::Kind::Runnable;
-      return &other != &first && is_telling && other.excess >= first.excess / 2;
+      return &other != &first && is_telling && other.excess >= least_second;
     });
     if (second != findings_.end()) text += ", and " + amount_and_doing(*second, thread_of(first));
     const Finding* hint = first.kind == Finding::Kind::Unsampled ? sampled_nearby() : &first;
@@ -82,9 +86,8 @@ class CauseWriter {
     const Finding& greatest = findings_.front();
     const auto code = std::ranges::find_if(
         findings_, [&](const Finding& finding) { return names_code(finding) || is_in_kernel(finding); });
-    const bool is_enough =
-        code != findings_.end() && code->excess >= std::max(expected_ * 3 / 4, greatest.excess / 5);
-    return is_enough ? *code : greatest;
+    const Duration enough = std::clamp(greatest.excess / 5, expected_ * 3 / 4, expected_ * 2);
+    return code != findings_.end() && code->excess >= enough ? *code : greatest;
   }
 
   bool is_in_kernel(const Finding& finding) const {

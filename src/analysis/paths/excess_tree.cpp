@@ -92,7 +92,9 @@ bool ExcessTree::is_below(NodeId node, NodeId ancestor) const {
 // Whether ordinary episodes call this function from elsewhere too, while the caller is particular to this
 // use.
 bool ExcessTree::is_shared_helper(NodeId node, NodeId caller) const {
-  if (at(caller).ordinary() > at(node).ordinary() * 3 / 2) return false;
+  // The ordinary times may rest on a handful of samples.
+  const Duration slack = std::max(at(node).times[0].peak, at(node).times[1].peak) / 20;
+  if (at(caller).ordinary() > at(node).ordinary() * 3 / 2 + slack) return false;
   for (NodeId other{1}; other.value < nodes_.size(); ++other.value) {
     if (at(other).function != at(node).function || at(other).ordinary() == Duration{}) continue;
     NodeId root = other;
@@ -194,8 +196,11 @@ Excess ExcessTree::describe(NodeId node, Activity activity) const {
   std::vector<std::string> shown;
   std::transform(first, names.end(), std::back_inserter(shown), name);
   excess.function = at(names.back()).function;
-  excess.place = call_chain_text(shown);
   excess.group = is_new ? shown.front() : shown.back();
+  // Under a helper that many call, it matters who did.
+  if (shown.size() == 1 && names.size() > 2 && is_shared_helper(first[-1], first[-2]))
+    shown.insert(shown.begin(), {name(first[-2]), name(first[-1])});
+  excess.place = call_chain_text(shown);
 
   // The call that blocked says how, and main alone says too little.
   if (activity == Activity::Waiting || role_of(snapshot_, excess.function) == FunctionRole::Entry) {
