@@ -29,6 +29,8 @@ class FailureTrap {
   // Root gets the signals that dump core. Others get every page fault, which costs more and says less.
   virtual bool sees_signals() const = 0;
   virtual void set_enabled(bool enabled) = 0;
+  // Call several times a second.
+  virtual void refresh() = 0;
   // The newest first.
   virtual std::vector<TrappedStack> read() = 0;
 };

@@ -4,6 +4,7 @@
 
 #include "capture/frame_pointer_guess.h"
 #include "capture/waits/allowance.h"
+#include "capture/waits/failure_watch.h"
 #include "capture/waits/outsiders.h"
 #include "capture/waits/own_stops.h"
 #include "capture/waits/switch_ledger.h"
@@ -183,6 +184,18 @@ TEST(Allowance, PassesASteadyRateBoundsAStormAndRecovers) {
   EXPECT_THAT(passed_of(10'000, 10), testing::AllOf(testing::Gt(2000), testing::Lt(5000)));
   passed_of(100, 2);
   EXPECT_EQ(passed_of(100, 1), 100);
+}
+
+TEST(FaultPauses, LastThroughABurstAndGrowWithEach) {
+  FaultPauses pauses;
+  EXPECT_FALSE(pauses.update(100, Timestamp(1s)));
+  EXPECT_TRUE(pauses.update(5000, Timestamp(2s)));
+  EXPECT_FALSE(pauses.update(5000, Timestamp(3s)));
+  EXPECT_TRUE(pauses.update(0, Timestamp(4s)));
+  EXPECT_TRUE(pauses.update(5000, Timestamp(5s)));
+  EXPECT_FALSE(pauses.update(0, Timestamp(5200ms)));
+  EXPECT_TRUE(pauses.update(0, Timestamp(5400ms)));
+  EXPECT_FALSE(pauses.is_paused());
 }
 
 TEST(Outsiders, GetANewIdWhenTheirPidHasANewName) {

@@ -4,7 +4,8 @@
 
 #include "platform/blocking_call.h"
 #include "platform/linux/perf_plan.h"
-#include "platform/linux/wake_ups.h"
+#include "platform/linux/thread_filter.h"
+#include "platform/linux/tracefs.h"
 
 namespace rsvp {
 namespace {
@@ -24,12 +25,12 @@ TEST(Tracepoint, FindsItsIdAndFieldsByTheirWholeNames) {
   EXPECT_EQ(waking.field("prio").read(data), 0U);
 }
 
-TEST(WakeeFilter, IsExactForAFewThreadsAndShortForMany) {
-  EXPECT_EQ(wakee_filter({Tid{40}, Tid{11}, Tid{10}}, Tid{90}),
+TEST(ThreadFilter, IsExactForAFewThreadsAndShortForMany) {
+  EXPECT_EQ(thread_filter("pid", {Tid{40}, Tid{11}, Tid{10}}, Tid{90}),
             "pid > 90 || (pid >= 10 && pid <= 11) || (pid >= 40 && pid <= 40)");
   std::vector<Tid> many{Tid{900'000}};
   for (int tid = 1000; tid < 7000; tid += 3) many.push_back({tid});
-  const std::string filter = wakee_filter(many, Tid{950'000});
+  const std::string filter = thread_filter("pid", many, Tid{950'000});
   EXPECT_LT(filter.size(), 400U);
   EXPECT_THAT(filter, testing::StartsWith("pid > 950000 || (pid >= 1000 &&"));
   EXPECT_THAT(filter, testing::EndsWith("pid <= 6997) || (pid >= 900000 && pid <= 900000)"));

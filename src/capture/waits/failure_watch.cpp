@@ -7,8 +7,20 @@ namespace {
 
 // From the last page fault or sample to the death that it is taken to show.
 constexpr Duration kLongestWayToDeath = std::chrono::milliseconds(10);
+constexpr std::uint64_t kBurstOfFaults = 300;
+constexpr Duration kLongestFaultPause = std::chrono::minutes(2);
 
 }  // namespace
+
+bool FaultPauses::update(std::uint64_t faults, Timestamp now) {
+  const bool was_paused = is_paused();
+  if (faults < kBurstOfFaults) {
+    if (was_paused && now >= *until_) until_.reset();
+  } else if (!was_paused) {
+    until_ = now + std::exchange(next_length_, std::min(4 * next_length_, kLongestFaultPause));
+  }
+  return is_paused() != was_paused;
+}
 
 FailureWatch::FailureWatch(const Process& process, bool start_at_exec, Outbox& outbox,
                            Interpreter& interpreter, ThreadRegistry& registry)
@@ -19,14 +31,14 @@ FailureWatch::FailureWatch(const Process& process, bool start_at_exec, Outbox& o
       trap_(FailureTrap::start(process, start_at_exec)) {}
 
 void FailureWatch::note_resources(const Resources& resources, Timestamp now) {
-  if ((trap_ && trap_->sees_signals()) || !is_in_good_health(process_)) return;
+  if (trap_ && trap_->sees_signals()) return trap_->refresh();
+  if (!is_in_good_health(process_)) return;
   healthy_at_ = now;
   has_one_thread_ = resources.threads == 1;
   if (!trap_) return;
   const std::uint64_t count = resources.minor_faults + resources.page_ins;
   const std::uint64_t before = std::exchange(fault_count_, count).value_or(count);
-  faults_.spend(static_cast<double>(count - std::min(count, before)));
-  if (faults_.update(now)) trap_->set_enabled(faults_.is_open());
+  if (pauses_.update(count - std::min(count, before), now)) trap_->set_enabled(!pauses_.is_paused());
 }
 
 void FailureWatch::note_exit(const ExitStatus& exit) {
@@ -35,7 +47,7 @@ void FailureWatch::note_exit(const ExitStatus& exit) {
   if (trap_ && trap_->sees_signals()) {
     failure = from_signals(exit);
   } else if (exit.signal && is_failure_signal(*exit.signal)) {
-    if (trap_ && faults_.is_open() && follows_a_page_fault(*exit.signal)) failure = from_page_faults();
+    if (trap_ && !pauses_.is_paused() && follows_a_page_fault(*exit.signal)) failure = from_page_faults();
     if (!failure) failure = from_last_sample();
   }
   if (!failure) return;

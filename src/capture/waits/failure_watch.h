@@ -5,10 +5,22 @@
 
 #include "capture/interpreter.h"
 #include "capture/thread_registry.h"
-#include "capture/waits/allowance.h"
 #include "platform/failure_trap.h"
 
 namespace rsvp {
+
+// Copying a stack more than doubles the time of a page fault, which would lengthen the very stutters that
+// allocation causes. So each burst of faults stops the copying, for longer than the last one did.
+class FaultPauses {
+ public:
+  // With the faults since the last reading. True if a pause has just begun or ended.
+  bool update(std::uint64_t faults, Timestamp now);
+  bool is_paused() const { return until_.has_value(); }
+
+ private:
+  std::optional<Timestamp> until_;
+  Duration next_length_ = std::chrono::milliseconds(100);
+};
 
 // Finds where the target met the signal that killed it.
 class FailureWatch {
@@ -35,8 +47,7 @@ class FailureWatch {
   Interpreter& interpreter_;
   ThreadRegistry& registry_;
   std::unique_ptr<FailureTrap> trap_;
-  // Copying the stack at this many page faults costs the target under 1% of a core.
-  Allowance faults_{4'000, std::chrono::seconds(2)};
+  FaultPauses pauses_;
   std::optional<std::uint64_t> fault_count_;
   Timestamp healthy_at_;
   bool has_one_thread_ = true;

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <csignal>
 
+#include "platform/clock.h"
 #include "platform/linux/perf_family.h"
 #include "platform/linux/perf_plan.h"
 #include "platform/linux/process_handles.h"
 #include "platform/linux/procfs.h"
+#include "platform/linux/thread_filter.h"
 #include "platform/linux/tracefs.h"
 
 namespace rsvp {
@@ -18,40 +20,52 @@ constexpr std::array kFailureSignals{SIGILL,  SIGTRAP, SIGABRT, SIGBUS, SIGFPE,
                                      SIGSEGV, SIGSYS,  SIGXCPU, SIGXFSZ};
 constexpr std::size_t kSignalStackBytes = 60U << 10U;
 constexpr std::size_t kFaultStackBytes = 15U << 10U;
-// A small ring stays in the CPU's cache.
-constexpr std::size_t kFaultRingBytes = 64U << 10U;
+constexpr std::size_t kSmallestFailureRingBytes = 32U << 10U;
+constexpr Duration kSignalFilterLife = std::chrono::seconds(2);
+
+std::string signal_filter() {
+  std::string filter;
+  for (const int signal : kFailureSignals)
+    filter += fmt::format("{}sig == {}", filter.empty() ? "" : " || ", signal);
+  return filter;
+}
 
 class PerfFailureTrap final : public FailureTrap {
  public:
   PerfFailureTrap(const Process& process, bool start_at_exec) : process_(process) {
     const WaitPlan plan = plan_waits(own_perf_limits(), process.threads().size());
     if (plan.failure_ring_bytes == 0) return;
-    const auto open = [&](perf_event_attr attributes, std::size_t ring_bytes, std::size_t stack_bytes,
-                          const std::string& filter) {
-      auto rings = CpuRings::open(ring_bytes, ring_bytes, CpuRings::WhenFull::Overwrite);
-      if (!rings) return false;
-      rings_ = std::move(*rings);
-      ask_for_user_stack(attributes, std::min(stack_bytes, ring_bytes / 2));
-      attributes.write_backward = 1;
-      attributes.disabled = attributes.enable_on_exec = start_at_exec ? 1 : 0;
-      families_ = open_families(process, rings_, attributes, plan.families, filter);
-      return is_set();
+    auto rings =
+        CpuRings::open(plan.failure_ring_bytes, kSmallestFailureRingBytes, CpuRings::WhenFull::Overwrite);
+    if (!rings) return;
+    rings_ = std::move(*rings);
+    const auto open_on_threads = [&](const std::string& filter) {
+      attributes_.disabled = attributes_.enable_on_exec = start_at_exec ? 1 : 0;
+      families_ = open_families(process, rings_, attributes_, plan.families, filter);
     };
 
-    const Tracepoint delivery(open_tracefs(), "signal/signal_deliver");
-    signal_ = delivery.field("sig");
-    handler_ = delivery.field("sa_handler");
-    std::string filter;
-    for (const int signal : kFailureSignals)
-      filter += fmt::format("{}sig == {}", filter.empty() ? "" : " || ", signal);
-    sees_signals_ =
-        delivery.id() != 0 && open(delivery.attributes(), plan.failure_ring_bytes, kSignalStackBytes, filter);
+    if (const Tracepoint delivery(open_tracefs(), "signal/signal_deliver"); delivery.id() != 0) {
+      signal_ = delivery.field("sig");
+      handler_ = delivery.field("sa_handler");
+      set_attributes(delivery.attributes(), kSignalStackBytes);
+      if (is_in_outermost_pid_namespace()) open_on_cpus();
+      if (!is_set()) open_on_threads(signal_filter());
+    }
+    sees_signals_ = is_set();
     if (sees_signals_) return;
 
-    perf_event_attr faults = perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
-    faults.sample_period = 1;
-    faults.exclude_kernel = 1;
-    open(faults, std::min(plan.failure_ring_bytes, kFaultRingBytes), kFaultStackBytes, {});
+    set_attributes(perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS), kFaultStackBytes);
+    attributes_.sample_period = 1;
+    attributes_.exclude_kernel = 1;
+    open_on_threads({});
+  }
+
+  void refresh() override {
+    if (!newest_in_filter_) return;
+    const Tid newest = newest_thread_on_machine();
+    const bool has_wrapped = newest < newest_in_filter_;
+    if (has_wrapped || (newest != newest_in_filter_ && monotonic_now() - opened_at_ > kSignalFilterLife))
+      open_on_cpus();
   }
 
   bool is_set() const { return !families_.empty(); }
@@ -81,7 +95,29 @@ class PerfFailureTrap final : public FailureTrap {
   }
 
  private:
+  void set_attributes(const perf_event_attr& attributes, std::size_t stack_bytes) {
+    attributes_ = attributes;
+    ask_for_user_stack(attributes_, std::min(stack_bytes, rings_.bytes_each() / 2));
+    attributes_.write_backward = 1;
+  }
+
+  // A tracepoint event on a thread makes each of its switches dearer, by over a microsecond.
+  void open_on_cpus() {
+    const Tid newest = newest_thread_on_machine();
+    const std::string filter =
+        fmt::format("({}) && ({})", signal_filter(), thread_filter("common_pid", process_.threads(), newest));
+    auto events = EventFamily::open(rings_, attributes_, Tid{-1}, filter);
+    if (!events) return;
+    families_.clear();
+    families_.push_back(std::move(*events));
+    newest_in_filter_ = newest;
+    opened_at_ = monotonic_now();
+  }
+
   const Process& process_;
+  perf_event_attr attributes_{};
+  Tid newest_in_filter_;
+  Timestamp opened_at_;
   CpuRings rings_;
   std::vector<EventFamily> families_;
   bool sees_signals_ = false;

@@ -28,8 +28,10 @@ Descriptor open_perf_event(perf_event_attr attributes, Tid tid, int cpu) {
 
 std::unique_ptr<PerfRing> PerfRing::open(perf_event_attr attributes, Tid tid, int cpu,
                                          std::size_t data_bytes) {
+  // Nobody waits for a ring that overwrites, and each wake-up costs the target an interrupt.
   attributes.watermark = 1;
-  attributes.wakeup_watermark = static_cast<std::uint32_t>(data_bytes / 4);
+  attributes.wakeup_watermark =
+      static_cast<std::uint32_t>(attributes.write_backward != 0 ? data_bytes : data_bytes / 4);
   Descriptor event = open_perf_event(attributes, tid, cpu);
   if (!event) return nullptr;
   const std::size_t size = data_bytes + static_cast<std::size_t>(getpagesize());

@@ -1,17 +1,13 @@
 #include "platform/linux/wake_ups.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "platform/clock.h"
-#include "platform/linux/procfs.h"
+#include "platform/linux/thread_filter.h"
 
 namespace rsvp {
 namespace {
 
-// The kernel tries them in turn, at each wake-up on the machine.
-constexpr std::size_t kMaxFilterRanges = 8;
 constexpr std::size_t kStrangersWorthAFilter = 500;
 constexpr Duration kLeastFilterLife = std::chrono::milliseconds(100);
 constexpr Duration kPacketDelivery = std::chrono::microseconds(200);
@@ -21,28 +17,6 @@ constexpr std::uint64_t kInSoftInterrupt = 0x10;
 
 }  // namespace
 
-std::string wakee_filter(std::vector<Tid> threads, Tid newest) {
-  std::ranges::sort(threads);
-  // The ranges are parted at the widest gaps.
-  std::vector<std::size_t> starts;
-  const auto gap_before = [&](std::size_t i) { return threads[i].value - threads[i - 1].value; };
-  for (std::size_t i = 1; i < threads.size(); ++i) {
-    if (gap_before(i) > 1) starts.push_back(i);
-  }
-  std::ranges::sort(starts, std::greater{}, gap_before);
-  starts.resize(std::min(starts.size(), kMaxFilterRanges - 1));
-  if (!threads.empty()) starts.push_back(threads.size());
-  std::ranges::sort(starts);
-
-  std::string filter = fmt::format("pid > {}", newest.value);
-  std::size_t first = 0;
-  for (const std::size_t next : starts) {
-    filter += fmt::format(" || (pid >= {} && pid <= {})", threads[first].value, threads[next - 1].value);
-    first = next;
-  }
-  return filter;
-}
-
 WakeUps::WakeUps(const CpuRings& rings, const Tracepoint& waking)
     : rings_(rings),
       attributes_(waking.attributes()),
@@ -50,8 +24,7 @@ WakeUps::WakeUps(const CpuRings& rings, const Tracepoint& waking)
       type_(waking.field("common_type")),
       flags_(waking.field("common_flags")),
       wakee_(waking.field("pid")),
-      // The kernel gives its first namespace a fixed number.
-      is_in_outermost_namespace_(procfs::read_link("/proc/self/ns/pid") == "pid:[4026531836]") {
+      is_in_outermost_namespace_(is_in_outermost_pid_namespace()) {
   // A waker may be gone before it can be asked for its name.
   attributes_.comm = attributes_.comm_exec = 1;
 }
@@ -66,9 +39,9 @@ std::unique_ptr<WakeUps> WakeUps::start(const Process& process, const CpuRings& 
 
 // A filter cannot be changed, so new events take over. While both exist, wake-ups come twice.
 bool WakeUps::open() {
-  const Tid newest{procfs::last_tid_handed_out(procfs::open_file("/proc/loadavg")).value_or(0)};
+  const Tid newest = newest_thread_on_machine();
   const std::string filter =
-      is_in_outermost_namespace_ ? wakee_filter({threads_.begin(), threads_.end()}, newest) : "";
+      is_in_outermost_namespace_ ? thread_filter("pid", {threads_.begin(), threads_.end()}, newest) : "";
   opened_at_ = monotonic_now();
   auto events = EventFamily::open(rings_, attributes_, Tid{-1}, filter);
   if (!events) return false;

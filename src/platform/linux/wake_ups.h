@@ -12,10 +12,6 @@
 
 namespace rsvp {
 
-// In the kernel's syntax, and short however many threads there are: it passes these, all that are numbered
-// above `newest`, and as few others as it can.
-std::string wakee_filter(std::vector<Tid> threads, Tid newest);
-
 // Who wakes the target's threads. An event on those threads would miss the wake-ups that come from timers,
 // other processes and exiting threads. So this one is on the CPUs, and the kernel filters it by wakee.
 class WakeUps {
