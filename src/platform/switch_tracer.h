@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "platform/kernel_sampler.h"
@@ -66,6 +67,8 @@ class SwitchTracer {
   // After records were lost or disabled: the threads that there are now.
   virtual void set_threads(const std::vector<Tid>& threads) = 0;
 
+  // The threads that were renamed in what has been drained since the last call.
+  virtual std::unordered_map<Tid, std::string> take_new_names() = 0;
   // Of a process that has lately woken a thread, even if it has ended since.
   virtual ProcessName name_of(Pid waker) const = 0;
 };

@@ -119,6 +119,10 @@ class WaitWatch::Parts {
     own_stops_.settle(until);
     registry_.own_stops().forget_before(own_stops_.oldest_or(until - kCalmWithoutGlances / 4));
     ledger_.flush(outbox_, until);
+    // The ptrace sampler learns no name of a thread that is soon gone.
+    if (tracer_ == nullptr) return;
+    outbox_.set_time(until);
+    for (const auto& [tid, name] : tracer_->take_new_names()) registry_.identify(tid, {}, name);
   }
 
   // Null if the code has been replaced since.
@@ -183,7 +187,7 @@ class WaitWatch::Parts {
         return;
       case Kind::Born:
         registry_.born(record.tid, record.by);
- failures_.note_new_thread();
+        failures_.note_new_thread();
         return ledger_.born(ids_[record.tid] = registry_.identify(record.tid), record.time, id_of(record.by));
       case Kind::Ended:
         return end_thread(record);
@@ -226,7 +230,7 @@ class WaitWatch::Parts {
   Outbox& outbox_;
   Interpreter& interpreter_;
   ThreadRegistry& registry_;
-  const SwitchTracer* tracer_ = nullptr;  // the source's
+  SwitchTracer* tracer_ = nullptr;  // the source's
   std::unique_ptr<SwitchSource> source_;
   FailureWatch failures_;
   BlockedStacks stacks_{process_};
