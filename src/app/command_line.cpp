@@ -74,10 +74,33 @@ Number parse_number(std::string_view option, std::string_view what, Number least
 }
 
 Mode parse_mode(const std::string& text) {
-  for (const Mode mode : {Mode::Cpu, Mode::Wait, Mode::Wall}) {
+  for (const Mode mode : {Mode::Cpu, Mode::Wait, Mode::Wall, Mode::Memory}) {
     if (text == name_of(mode)) return mode;
   }
-  throw UsageError(fmt::format("--mode takes cpu, wait or wall, not '{}'", printable(text)));
+  throw UsageError(fmt::format("--mode takes cpu, wait, wall or memory, not '{}'", printable(text)));
+}
+
+WindowGeometry parse_geometry(const std::string& text) {
+  constexpr int kLongestSide = 16'384;
+  const char* at = text.c_str();
+  const char* const end = at + text.size();
+  const auto number_after = [&](std::string_view mark, int least) -> std::optional<int> {
+    if (!std::string_view(at).starts_with(mark)) return std::nullopt;
+    int number = 0;
+    const auto [next, error] = std::from_chars(at + mark.size(), end, number);
+    if (error != std::errc{} || number < least || number > kLongestSide) return std::nullopt;
+    at = next;
+    return number;
+  };
+  const auto width = number_after("", 1);
+  const auto height = number_after("x", 1);
+  if (width && height && at == end) return {*width, *height};
+  const auto x = number_after("+", -kLongestSide);
+  const auto y = number_after("+", -kLongestSide);
+  if (width && height && x && y && at == end) return {*width, *height, WindowGeometry::Corner{*x, *y}};
+  throw UsageError(fmt::format(
+      "--geometry takes a size in pixels and perhaps a place, such as 1280x720 or 600x900+0+0, not '{}'",
+      printable(text)));
 }
 
 // Describes options to CLI11 in the way that help_for() prints them.
@@ -191,8 +214,9 @@ void check_target(const std::vector<std::string>& targets, bool has_dashes, cons
     throw UsageError(fmt::format("give either a running process ({}) or a program after --, not both",
                                  printable(targets[0])));
   }
-  if (!has_dashes && (targets.empty() || targets[0].empty()))
-    throw UsageError("give the pid or name of a process, or a program after --");
+  if (!targets.empty() && targets[0].empty()) throw UsageError(std::string(kNoTarget));
+  if (!options.recording.empty() && (has_dashes || !targets.empty()))
+    throw UsageError("give either a recording to --open or a program to profile, not both");
   if (targets.size() > 1) {
     throw UsageError(
         fmt::format("give one process, not both {} and {}; to run a program with arguments, put -- before it",
@@ -242,13 +266,22 @@ std::variant<Options, Information> parse_command_line(std::vector<std::string> a
            "such as 10, 0.5, 500ms or 2m; otherwise until the target exits or Ctrl-C");
   list.add("-r,--rate", rate, "HZ", fmt::format("samples a second per running thread ({})", kDefaultRateHz));
   list.add("--sampler", sampler, "NAME", "auto, perf (never stops a thread) or ptrace (stacks of any depth)");
-  list.add("--mode", mode, "NAME", "what the profile measures: cpu, wait, or wall for both");
+  list.add("--mode", mode, "NAME",
+           "what the profile measures: cpu, wait, wall (both) or memory (page faults)");
+  app.add_flag("--kernel", options.query.with_kernel_frames, "show kernel frames below the program's own");
   app.add_flag("--idle-threads", options.query.with_idle_threads,
                "in wait and wall mode, show idle threads too");
   list.add("--thread", options.query.threads, "NAME|TID", "only this thread; repeatable");
   list.add("--merge", options.query.merged_names, "FUNCTION",
            "give this function's time to its callers; repeatable");
   add_frame_options(list, options);
+  list.add_parsed("--open", "FILE", "look at a recording instead of a process; - is standard input",
+                  [&](const std::string& path) {
+                    if (path.empty()) throw UsageError("--open needs a file name, or - for standard input");
+                    options.recording = path;
+                  });
+  list.add_parsed("--geometry", "WxH[+X+Y]", "the window's size and place, in pixels",
+                  [&](const std::string& text) { options.geometry = parse_geometry(text); });
 
   try {
     std::ranges::reverse(arguments);
@@ -278,7 +311,7 @@ std::variant<Options, Information> parse_command_line(std::vector<std::string> a
     options.outputs.push_back(parse_output(path, chosen));
   }
   check_target(targets, has_dashes, options);
-  if (!has_dashes) options.target = targets[0];
+  if (!targets.empty()) options.target = targets[0];
   return options;
 }
 

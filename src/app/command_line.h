@@ -9,6 +9,7 @@
 #include "capture/probes/probe_watch.h"
 #include "formats/format.h"
 #include "model/error.h"
+#include "ui/window.h"
 
 namespace rsvp {
 
@@ -17,14 +18,19 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+inline constexpr std::string_view kNoTarget = "give the pid or name of a process, or a program after --";
+
 struct OutputChoice {
   std::string path;  // "-" is standard output
   const Format* format = &kFormats.front();
 };
 
 struct Options {
-  std::string target;  // a pid or a name; empty when there is a command
+  // At most one of these three is given.
+  std::string target;  // a pid or a name
   std::vector<std::string> command;
+  std::string recording;  // "-" is standard input
+
   std::vector<OutputChoice> outputs;
   const Format* default_format = &kFormats.front();
   std::optional<Duration> duration;
@@ -33,6 +39,7 @@ struct Options {
   Query query;
   ProbeOptions probes;
   FrameRules frame_rules;
+  std::optional<WindowGeometry> geometry;
 };
 
 // What --help or --version asks to have printed.

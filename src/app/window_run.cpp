@@ -63,7 +63,7 @@ void borrow_display_key() {
 
 }  // namespace
 
-std::unique_ptr<Window> try_to_open_window() {
+std::unique_ptr<Window> try_to_open_window(const Options& /*options*/) {
   borrow_display_key();
   try {
     return std::make_unique<Window>();

@@ -6,7 +6,7 @@
 namespace rsvp {
 
 // Null, having said why, if no window can be had.
-std::unique_ptr<Window> try_to_open_window();
+std::unique_ptr<Window> try_to_open_window(const Options& options);
 
 // Profiles in the window until the user quits. Throws Error.
 void run_in_window(Window& window, ChosenTarget& target, const Options& options);

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "analysis/query.h"
@@ -21,6 +22,18 @@ struct ViewServices {
   std::function<void(const std::string& name)> choose_frame_function;  // an empty name takes the choice back
   std::function<void(const std::string& name, bool begins)> mark_scene;
   std::function<bool()> interrupted;  // by Ctrl-C, SIGTERM or the end of --duration
+};
+
+// In screen coordinates.
+struct WindowGeometry {
+  struct Corner {
+    int x = 0;
+    int y = 0;
+  };
+
+  int width = 0;
+  int height = 0;
+  std::optional<Corner> corner;  // the top left one
 };
 
 // The window exists from construction, so that a missing display is known before the target is touched.

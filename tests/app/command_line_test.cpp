@@ -49,9 +49,24 @@ TEST(CommandLine, ReadsFrameRulesAndFunctions) {
   EXPECT_EQ(options.query.mode, Mode::Wall);
 }
 
+TEST(CommandLine, ReadsWhatToShowAndWhereWithoutATarget) {
+  const Options options = options_of({"--mode", "memory", "--kernel", "--geometry", "600x900+-20+5"});
+  EXPECT_EQ(options.query, (Query{.mode = Mode::Memory, .with_kernel_frames = true}));
+  EXPECT_EQ(options.target, "");
+  ASSERT_TRUE(options.geometry && options.geometry->corner);
+  EXPECT_EQ(std::tuple(options.geometry->width, options.geometry->height, options.geometry->corner->x,
+                       options.geometry->corner->y),
+            std::tuple(600, 900, -20, 5));
+  EXPECT_FALSE(options_of({"--geometry", "1280x720"}).geometry.value().corner);
+}
+
 TEST(CommandLine, WrongUsageNamesTheCure) {
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
-      {{}, "give the pid or name"},
+      {{""}, "give the pid or name"},
+      {{"--open", "a.rsvp", "1"}, "not both"},
+      {{"--geometry", "800", "1"}, "1280x720"},
+      {{"--geometry", "800x0", "1"}, "1280x720"},
+      {{"--geometry", "800x600+5", "1"}, "1280x720"},
       {{"game", "level1"}, "put -- before it"},
       {{"1", "--", "game"}, "not both"},
       {{"--"}, "must follow"},
@@ -61,7 +76,7 @@ TEST(CommandLine, WrongUsageNamesTheCure) {
       {{"-r", "0", "1"}, "from 1 to 20000"},
       {{"-r", "1e3", "1"}, "whole number"},
       {{"--sampler", "ebpf", "1"}, "auto, perf or ptrace"},
-      {{"--mode", "gpu", "1"}, "cpu, wait or wall"},
+      {{"--mode", "gpu", "1"}, "cpu, wait, wall or memory"},
       {{"--target-fps", "nan", "1"}, "frames a second"},
       {{"--small-drop", "5", "1"}, "above --large-drop"},
       {{"--large-drop", "16", "1"}, "from 1 to 15"},
