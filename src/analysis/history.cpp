@@ -20,6 +20,20 @@ double smoothed(double average, double value, Duration interval, double time_con
   return value + (average - value) * std::exp(-to_seconds(interval) / time_constant);
 }
 
+void fold(const FoldedSamples& samples, PagedVector<FoldedSamples>& into, FlatIndex<std::uint32_t>& rows) {
+  const StackId whole = samples.in_kernel ? samples.in_kernel : samples.stack;
+  const std::uint32_t row = rows.find_or_insert(pair_key(samples.thread.value, whole.value), [&] {
+    into.push_back({samples.thread, samples.stack, {}, samples.in_kernel});
+    return static_cast<std::uint32_t>(into.size() - 1);
+  });
+  into.edit(row).tally += samples.tally;
+}
+
+void fold_again(PagedVector<FoldedSamples>& folded, FlatIndex<std::uint32_t>& rows) {
+  rows = {};
+  for (const FoldedSamples& samples : std::exchange(folded, {})) fold(samples, folded, rows);
+}
+
 }  // namespace
 
 History::History(HistoryLimits limits, const FrameRules& frame_rules)
@@ -40,9 +54,10 @@ History::History(HistoryLimits limits, const FrameRules& frame_rules)
 
 void History::add(const Event& event) {
   if (!std::exchange(started_, true)) state_.start = event.time;
+  uncut_time_ = event.time;
+  event_time_ = pauses_.cut(event.time);
   // Names go on arriving after the target has gone, but its time is over.
-  if (!state_.exit) state_.now = std::max(state_.now, event.time);
-  event_time_ = event.time;
+  if (!state_.exit) state_.now = std::max(state_.now, event_time_);
   std::visit([this](const auto& what) { apply(what); }, event.what);
   shrink_if_due();
 }
@@ -64,6 +79,11 @@ void History::apply(const TargetFound& event) {
 void History::apply(const TargetExited& event) {
   state_.exit = event.status;
   for (const Thread& thread : decltype(state_.threads)(state_.threads)) apply(ThreadEnded{thread.id});
+}
+
+void History::apply(const TargetPaused& event) {
+  pauses_.note(uncut_time_, event);
+  state_.is_paused = event.is_paused;
 }
 
 void History::apply(const SamplingChanged& event) {
@@ -111,7 +131,7 @@ void History::apply(const ThreadRead& event) {
   if (thread == nullptr) return;
   thread->state = event.state;
   thread->cpu_time += event.cpu_time;
-  if (event.interval <= Duration{}) return;
+  if (event.interval <= Duration{} || pauses_.is_in_pause(uncut_time_)) return;
   const double load = to_seconds(event.cpu_time) / to_seconds(event.interval);
   thread->load =
       load == 0 ? 0 : std::min(1.0, smoothed(thread->load, load, event.interval, kLoadSmoothingSeconds));
@@ -138,24 +158,41 @@ void History::apply(const Sample& event) {
   // Two samplers can deliver a few microseconds out of order, and queries search by time.
   const Timestamp time =
       state_.samples.empty() ? event_time_ : std::max(event_time_, state_.samples.back().time);
-  state_.samples.push_back({time, event.thread, stack, event.weight});
+  const StackId in_kernel =
+      event.kernel_stack.empty() ? StackId{} : stacks_.intern(stack, event.kernel_stack);
+  const StoredSample::Weight weight = std::clamp<Duration>(event.weight, {}, StoredSample::Weight::max());
+  state_.samples.push_back({time, event.thread, stack, weight, in_kernel});
   state_.sampled += {1, event.weight};
   ++state_.stack_ends.at(static_cast<std::size_t>(event.end));
 
   if (Thread* thread = edit(event.thread); thread != nullptr && thread->state != ThreadState::Ended) {
     thread->ran_in = stack;
   }
-  if (state_.samples.size() >= limits_.samples + decltype(state_.samples)::kPageSize) retire_oldest_samples();
+  constexpr std::size_t kPage = decltype(state_.samples)::kPageSize;
+  const std::size_t count = state_.samples.size();
+  if (count >= limits_.samples + kPage ||
+      (count >= limits_.old_samples + kPage && time - state_.samples[kPage - 1].time > limits_.span))
+    retire_oldest_samples();
 }
 
-void History::apply(const PagesFaulted& /*event*/) {}
+void History::apply(const PagesFaulted& event) {
+  if (event.faults == 0) return;
+  const Timestamp time =
+      state_.faults.empty() ? event_time_ : std::max(event_time_, state_.faults.back().time);
+  state_.faults.push_back({time, event.thread, intern(event.stack, event.end), event.faults});
+  if (state_.faults.size() >=
+      std::min(limits_.fault_samples, limits_.samples) + decltype(state_.faults)::kPageSize)
+    retire_oldest_faults();
+}
 
 void History::apply(const SamplesLost& event) {
   state_.losses.at(static_cast<std::size_t>(event.reason)) += event.count;
 }
 
 void History::apply(const ResourcesRead& event) {
-  state_.readings.push_back({event_time_, event.resources});
+  const auto resources = pauses_.cut(uncut_time_, event.resources);
+  if (!resources) return;
+  state_.readings.push_back({event_time_, *resources});
   if (!state_.first_reading) state_.first_reading = state_.readings.back();
   state_.peak_resident_bytes = std::max(state_.peak_resident_bytes, event.resources.resident_bytes);
   if (state_.readings.size() >= limits_.readings + decltype(state_.readings)::kPageSize) {
@@ -181,7 +218,11 @@ void History::apply(const OutsiderFound& event) {
 }
 
 void History::apply(const ThreadsSwitched& event) {
-  for (const Switch& change : event.switches) delays_.timelines().add(change);
+  for (Switch change : event.switches) {
+    if (pauses_.is_in_pause(change.time) && change.waker.kind == Waker::Kind::Outsider) change.waker = {};
+    change.time = pauses_.cut(change.time);
+    delays_.timelines().add(change);
+  }
 }
 
 void History::apply(const WaitSeen& event) {
@@ -213,7 +254,7 @@ void History::retire_oldest_samples() {
   if (limits_.fold_old_samples) {
     for (std::size_t i = 0; i < decltype(state_.samples)::kPageSize; ++i) {
       const StoredSample& sample = state_.samples[i];
-      fold({sample.thread, sample.stack, {1, sample.weight}});
+      fold({sample.thread, sample.stack, {1, sample.weight}, sample.in_kernel}, state_.folded, folded_index_);
     }
   }
   state_.timed_since =
@@ -221,13 +262,12 @@ void History::retire_oldest_samples() {
   state_.samples.drop_first_page();
 }
 
-void History::fold(const FoldedSamples& samples) {
-  const std::uint32_t index =
-      folded_index_.find_or_insert(pair_key(samples.thread.value, samples.stack.value), [&] {
-        state_.folded.push_back({samples.thread, samples.stack, {}});
-        return static_cast<std::uint32_t>(state_.folded.size() - 1);
-      });
-  state_.folded.edit(index).tally += samples.tally;
+void History::retire_oldest_faults() {
+  for (std::size_t i = 0; limits_.fold_old_samples && i < decltype(state_.faults)::kPageSize; ++i) {
+    const StoredFaults& old = state_.faults[i];
+    fold({old.thread, old.stack, tally_of_faults(old.faults)}, state_.folded_faults, folded_fault_index_);
+  }
+  state_.faults.drop_first_page();
 }
 
 // Shrinking costs as much as is kept, so it waits until half as much again has been added.
@@ -237,6 +277,9 @@ void History::shrink_if_due() {
   for (const std::size_t kept = state_.samples.size() / 2;
        has_too_many_rows && state_.samples.size() >= kept + decltype(state_.samples)::kPageSize;)
     retire_oldest_samples();
+  for (const std::size_t kept = state_.faults.size() / 2;
+       has_too_many_rows && state_.faults.size() >= kept + decltype(state_.faults)::kPageSize;)
+    retire_oldest_faults();
   state_.stacks = std::exchange(stacks_, {}).rows();
   forget_ended_threads(state_, delays_.threads_in_use(state_), limits_.ended_threads);
   stacks_ = rebuild_stacks(state_, limits_.folded_stack_rows,
@@ -244,8 +287,8 @@ void History::shrink_if_due() {
   state_.stacks = {};
   delays_.note_shrunk(state_);
 
-  folded_index_ = {};
-  for (const FoldedSamples& samples : std::exchange(state_.folded, {})) fold(samples);
+  fold_again(state_.folded, folded_index_);
+  fold_again(state_.folded_faults, folded_fault_index_);
   shrink_at_rows_ = std::max(limits_.folded_stack_rows / 2, stacks_.rows().size() * 3 / 2 + 1);
   shrink_at_threads_ = state_.threads.size() * 3 / 2 + limits_.ended_threads;
 }

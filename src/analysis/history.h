@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "analysis/delays.h"
+#include "analysis/pause_cut.h"
 #include "analysis/snapshot.h"
 #include "model/events.h"
 #include "model/flat_index.h"
@@ -11,16 +12,20 @@
 namespace rsvp {
 
 struct HistoryLimits {
-  std::size_t samples = 512'000;
-  std::size_t stack_rows = 1'500'000;  // past this, the oldest samples go early
-  std::size_t readings = 3'000;
+  std::size_t samples = 2'500'000;     // five minutes of eight busy threads
+  std::size_t stack_rows = 2'000'000;  // past this, the oldest samples go early
+  std::size_t readings = 3'300;
   std::size_t switches = 300'000;
-  std::size_t waits = 256'000;
+  std::size_t waits = 512'000;
   // Whether samples and waits past the limit are folded into totals, so that a report covers the whole run.
   bool fold_old_samples = false;
   // Past these, the rarest folded stacks lose their callers, and short-lived threads are pooled by name.
   std::size_t folded_stack_rows = 400'000;
   std::size_t ended_threads = 2'000;
+  // Past this many, samples go once they are older than the span, so that a quiet target takes less memory.
+  std::size_t old_samples = 512'000;
+  Duration span = std::chrono::seconds(330);
+  std::size_t fault_samples = 128'000;
 };
 
 // Turns the event stream into snapshots, in bounded memory. One thread at a time may use it.
@@ -36,6 +41,7 @@ class History {
  private:
   void apply(const TargetFound& event);
   void apply(const TargetExited& event);
+  void apply(const TargetPaused& event);
   void apply(const SamplingChanged& event);
   void apply(const ModuleFound& event);
   void apply(const FunctionFound& event);
@@ -66,7 +72,7 @@ class History {
   Thread* edit(ThreadId id);
   StackId intern(std::span<const LocationId> stack, StackEnd end);
   void retire_oldest_samples();
-  void fold(const FoldedSamples& samples);
+  void retire_oldest_faults();
   void shrink_if_due();
 
   HistoryLimits limits_;
@@ -74,8 +80,11 @@ class History {
   StackTable stacks_;
   Delays delays_;
   FlatIndex<std::uint32_t> folded_index_;
+  FlatIndex<std::uint32_t> folded_fault_index_;
+  PauseCut pauses_;
   bool started_ = false;
   Timestamp event_time_;  // of the event being applied
+  Timestamp uncut_time_;  // the same, with the pauses left in
   std::size_t shrink_at_rows_;
   std::size_t shrink_at_threads_;
 };

@@ -40,6 +40,9 @@ struct WaitTotals {
 // The answer to a query. A wait counts as the samples that would have been taken in its time. Its ids belong
 // to the snapshot that it was made from.
 struct Profile {
+  Mode mode = Mode::Cpu;  // as the query asked
+  bool with_kernel_frames = false;
+
   Tally total;
   Tally unresolved;  // own samples of unnamed code
   Tally incomplete;

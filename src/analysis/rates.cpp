@@ -15,6 +15,16 @@ std::size_t start_of_span(const Snapshot& snapshot, Timestamp time) {
   return std::min(first_reading_from(snapshot, time), snapshot.readings.size() - 2);
 }
 
+Rates rates_since(const Snapshot& snapshot, const ResourceReading& earlier) {
+  Rates rates = rates_between(earlier, snapshot.readings.back());
+  for (std::size_t i = snapshot.readings.size();
+       rates.network && i-- > 0 && snapshot.readings[i].time > earlier.time;) {
+    const auto& counters = snapshot.readings[i].resources.network;
+    if (counters && counters->is_estimated) rates.network->is_estimated = true;
+  }
+  return rates;
+}
+
 }  // namespace
 
 Rates rates_between(const ResourceReading& earlier, const ResourceReading& later) {
@@ -46,18 +56,34 @@ Rates rates_between(const ResourceReading& earlier, const ResourceReading& later
     rates.system_calls = per_second(from.system_calls->calls, to.system_calls->calls);
     rates.system_calls_estimated = to.system_calls->estimated_calls > from.system_calls->estimated_calls;
   }
+  if (from.network && to.network) {
+    rates.network = {per_second(from.network->received_bytes, to.network->received_bytes),
+                     per_second(from.network->sent_bytes, to.network->sent_bytes), to.network->is_estimated};
+  }
   return rates;
+}
+
+std::optional<Traffic> all_traffic(const Rates& rates) {
+  if (!rates.io) return rates.network;
+  const Traffic network = rates.network.value_or(Traffic{});
+  return Traffic{std::max(rates.io->read_bytes, network.in), std::max(rates.io->written_bytes, network.out),
+                 network.is_estimated};
+}
+
+std::string_view all_traffic_note(const Rates& rates) {
+  return rates.network ? "read and write calls, or the network if that is more"
+                       : "read and write calls, without send and recv";
 }
 
 std::optional<Rates> recent_rates(const Snapshot& snapshot, Duration span) {
   if (snapshot.readings.size() < 2) return std::nullopt;
   const ResourceReading& last = snapshot.readings.back();
-  return rates_between(snapshot.readings[start_of_span(snapshot, last.time - span)], last);
+  return rates_since(snapshot, snapshot.readings[start_of_span(snapshot, last.time - span)]);
 }
 
 std::optional<Rates> whole_run_rates(const Snapshot& snapshot) {
   if (snapshot.readings.size() < 2) return std::nullopt;
-  return rates_between(*snapshot.first_reading, snapshot.readings.back());
+  return rates_since(snapshot, *snapshot.first_reading);
 }
 
 std::vector<Rates> rate_series(const Snapshot& snapshot, Duration span) {

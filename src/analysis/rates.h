@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "analysis/snapshot.h"
@@ -16,6 +17,13 @@ struct IoRates {
   double calls = 0;  // of read and write
 };
 
+// Bytes per second.
+struct Traffic {
+  double in = 0;
+  double out = 0;
+  bool is_estimated = false;
+};
+
 // What the target did between two readings. Counts are per second; loads are shares of one core.
 struct Rates {
   Timestamp time;  // of the later reading
@@ -27,7 +35,14 @@ struct Rates {
   std::optional<IoRates> io;
   std::optional<double> system_calls;
   bool system_calls_estimated = false;
+  std::optional<Traffic> network;  // if it is empty, no_network_figures() tells why
 };
+
+// A read of a socket is in both the calls' figure and the network's, and a recv only in the second. Nothing
+// tells how far they overlap, so this is the greater of the two: it may fall short, but counts nothing twice.
+std::optional<Traffic> all_traffic(const Rates& rates);
+// What that figure covers, in a few words.
+std::string_view all_traffic_note(const Rates& rates);
 
 Rates rates_between(const ResourceReading& earlier, const ResourceReading& later);
 

@@ -1,6 +1,7 @@
 #include "analysis/selection.h"
 
 #include <algorithm>
+#include <map>
 
 #include "analysis/waits/wait_selection.h"
 
@@ -10,7 +11,8 @@ namespace {
 // Sums tallies by stack and by thread, for the threads that the query names.
 class SampleCounter {
  public:
-  SampleCounter(const Snapshot& snapshot, const Query& query, Profile& profile) : profile_(profile) {
+  SampleCounter(const Snapshot& snapshot, const Query& query, Profile& profile)
+      : profile_(profile), stack_slots_(snapshot.stacks.size()) {
     filters_threads_ = query.only_thread || !query.threads.empty();
     for (const ThreadId thread : query.excluded_threads)
       excluded_.find_or_insert(thread.value, [] { return true; });
@@ -26,12 +28,13 @@ class SampleCounter {
 
   bool add(ThreadId thread, StackId stack, const Tally& tally) {
     if (!wants(thread)) return false;
-    profile_.threads[slot_of(thread)].tally += tally;
-    const std::size_t slot = stack_slots_.find_or_insert(stack.value, [&] {
+    if (thread) profile_.threads[slot_of(thread)].tally += tally;
+    Id<StackTally>& slot = stack_slots_[stack.value];
+    if (!slot) {
+      slot = Id<StackTally>::at(profile_.stacks.size());
       profile_.stacks.push_back({.stack = stack});
-      return profile_.stacks.size() - 1;
-    });
-    profile_.stacks[slot].tally += tally;
+    }
+    profile_.stacks[slot.value].tally += tally;
     profile_.total += tally;
     return true;
   }
@@ -48,8 +51,14 @@ class SampleCounter {
   bool filters_threads_ = false;
   FlatIndex<bool> excluded_;
   FlatIndex<std::size_t> thread_slots_;
-  FlatIndex<std::size_t> stack_slots_;
+  std::vector<Id<StackTally>> stack_slots_;
 };
+
+// Of the samples or faults, the index of the first that is later.
+template <class Rows>
+std::size_t first_after(const Rows& rows, Timestamp time) {
+  return rows.partition_point([time](const auto& row) { return row.time <= time; });
+}
 
 class Selection {
  public:
@@ -58,8 +67,10 @@ class Selection {
 
   void add_all() {
     const Scope& scope = query_.scope;
-    if (scope.kind == Scope::Kind::Everything) {
-      query_.mode == Mode::Cpu ? add_newest_samples() : add_recent_time();
+    if (scope.kind == Scope::Kind::Everything && query_.mode == Mode::Memory) {
+      add_newest(snapshot_.faults, snapshot_.folded_faults);
+    } else if (scope.kind == Scope::Kind::Everything) {
+      query_.mode == Mode::Cpu ? add_newest(snapshot_.samples, snapshot_.folded) : add_recent_time();
     } else if (scope.kind == Scope::Kind::AllHitches) {
       for (const Hitch& hitch : snapshot_.frames.hitches) add_episode(*hitch.episode);
     } else if (const Episode* episode = find_episode(snapshot_, scope.episode)) {
@@ -69,24 +80,33 @@ class Selection {
   }
 
  private:
-  std::size_t end_of_samples() const {
-    const Timestamp until = query_.until.value_or(Timestamp::max());
-    return snapshot_.samples.partition_point(
-        [until](const StoredSample& sample) { return sample.time <= until; });
-  }
-
+  Timestamp until() const { return query_.until.value_or(Timestamp::max()); }
   bool is_whole_run() const { return !query_.after && !query_.until && !query_.newest; }
 
-  void add_newest_samples() {
-    for (std::size_t i = end_of_samples(); i-- > 0;) {
-      const StoredSample& sample = snapshot_.samples[i];
-      if (query_.after && sample.time <= *query_.after) break;
-      if (query_.newest && profile_.total.samples >= *query_.newest) break;
-      if (counter_.add(sample.thread, sample.stack, {1, sample.weight})) profile_.oldest = sample.time;
+  template <class Samples>
+  StackId stack_of(const Samples& samples) const {
+    return query_.with_kernel_frames && samples.in_kernel ? samples.in_kernel : samples.stack;
+  }
+
+  bool add(const StoredSample& sample) {
+    return counter_.add(sample.thread, stack_of(sample), {1, sample.weight});
+  }
+  bool add(const StoredFaults& row) {
+    return counter_.add(row.thread, row.stack, tally_of_faults(row.faults));
+  }
+
+  template <class Rows>
+  void add_newest(const Rows& rows, const PagedVector<FoldedSamples>& folded) {
+    const std::size_t first = query_.after ? first_after(rows, *query_.after) : 0;
+    std::size_t room = query_.newest.value_or(rows.size());
+    for (std::size_t i = first_after(rows, until()); i-- > first && room > 0;) {
+      if (!add(rows[i])) continue;
+      profile_.oldest = rows[i].time;
+      --room;
     }
     if (!is_whole_run()) return;
-    for (const FoldedSamples& samples : snapshot_.folded)
-      counter_.add(samples.thread, samples.stack, samples.tally);
+    for (const FoldedSamples& samples : folded)
+      counter_.add(samples.thread, stack_of(samples), samples.tally);
   }
 
   // Waits have no count, so the rolling window is the time in which one thread could fill it. None is the
@@ -104,42 +124,73 @@ class Selection {
   void add_recent_time() {
     const std::optional<Timestamp> from = window_start();
     std::unordered_map<ThreadId, Duration> cpu_time;
-    const auto add = [&](ThreadId thread, StackId stack, const Tally& tally) {
-      cpu_time[thread] += tally.time;
+    FlatIndex<Duration*> quick_cpu_time;
+    const auto add_running = [&](ThreadId thread, StackId stack, const Tally& tally) {
+      *quick_cpu_time.find_or_insert(thread.value, [&] { return &cpu_time[thread]; }) += tally.time;
       if (query_.mode == Mode::Wall) counter_.add(thread, stack, tally);
     };
-    for (std::size_t i = end_of_samples(); i-- > 0;) {
+    const std::size_t first = from ? first_after(snapshot_.samples, *from) : 0;
+    for (std::size_t i = first_after(snapshot_.samples, until()); i-- > first;) {
       const StoredSample& sample = snapshot_.samples[i];
-      if (from && sample.time <= *from) break;
-      add(sample.thread, sample.stack, {1, sample.weight});
+      add_running(sample.thread, stack_of(sample), {1, sample.weight});
     }
     if (!from) {
-      for (const FoldedSamples& samples : snapshot_.folded) add(samples.thread, samples.stack, samples.tally);
+      for (const FoldedSamples& samples : snapshot_.folded)
+        add_running(samples.thread, stack_of(samples), samples.tally);
     }
-    waits_ = waits_between(snapshot_, from, query_.until.value_or(Timestamp::max()), cpu_time);
+    waits_ = waits_between(snapshot_, from, until(), cpu_time);
     profile_.oldest = from.value_or(snapshot_.start);
   }
 
   void add_episode(const Episode& episode) {
-    for (const StackWeight& weight : episode.weights) add_weight(weight, query_.mode);
-    for (const PathStep& step : episode.path) on_a_path_.insert(step.thread);
     if (!profile_.oldest) profile_.oldest = episode.begin;
+    if (query_.mode == Mode::Memory) return add_faults(episode.begin, episode.end, {});
+    add_weights(episode.weights, query_.mode, episode.begin, episode.end);
+    for (const PathStep& step : episode.path) on_a_path_.insert(step.thread);
   }
 
-  void add_step(const Episode& episode, std::size_t step) {
-    if (step >= episode.path.size()) return;
-    for (const StackWeight& weight : episode.path[step].weights) {
-      add_weight(weight, Mode::Wall);
-      on_a_path_.insert(weight.thread);
+  void add_step(const Episode& episode, std::size_t index) {
+    if (index >= episode.path.size()) return;
+    const PathStep& step = episode.path[index];
+    profile_.oldest = step.begin;
+    if (query_.mode == Mode::Memory) return add_faults(step.begin, step.end, step.thread);
+    add_weights(step.weights, Mode::Wall, step.begin, step.end);
+    for (const StackWeight& weight : step.weights) on_a_path_.insert(weight.thread);
+  }
+
+  // An episode keeps no faults, so these are only those that the history still has.
+  void add_faults(Timestamp begin, Timestamp end, ThreadId only_thread) {
+    const auto& faults = snapshot_.faults;
+    for (std::size_t i = first_after(faults, begin); i < faults.size() && faults[i].time <= end; ++i) {
+      if (!only_thread || faults[i].thread == only_thread) add(faults[i]);
     }
-    profile_.oldest = episode.path[step].begin;
   }
 
-  void add_weight(const StackWeight& weight, Mode mode) {
-    if (weight.activity == Activity::Running) {
-      if (mode != Mode::Wait) counter_.add(weight.thread, weight.stack, weight.tally);
-    } else if (mode != Mode::Cpu) {
-      waits_.push_back({weight.thread, {weight.stack, weight.activity, weight.kind}, weight.tally.time});
+  void add_weights(const std::vector<StackWeight>& weights, Mode mode, Timestamp begin, Timestamp end) {
+    // Nor does it keep kernel frames. The samples that are still there take their part of each weight.
+    std::multimap<std::pair<ThreadId, StackId>, const StoredSample*> in_kernel;
+    const auto& samples = snapshot_.samples;
+    for (std::size_t i = first_after(samples, begin);
+         query_.with_kernel_frames && i < samples.size() && samples[i].time <= end; ++i) {
+      if (samples[i].in_kernel)
+        in_kernel.emplace(std::pair(samples[i].thread, samples[i].stack), &samples[i]);
+    }
+    for (const StackWeight& weight : weights) {
+      if (weight.activity != Activity::Running) {
+        if (mode != Mode::Cpu)
+          waits_.push_back({weight.thread, {weight.stack, weight.activity, weight.kind}, weight.tally.time});
+        continue;
+      }
+      if (mode == Mode::Wait) continue;
+      Tally rest = weight.tally;
+      while (rest.samples > 0) {
+        const auto sample = in_kernel.extract({weight.thread, weight.stack});
+        if (!sample) break;
+        const Tally part{1, rest.time / static_cast<Duration::rep>(rest.samples)};
+        counter_.add(weight.thread, sample.mapped()->in_kernel, part);
+        rest = rest - part;
+      }
+      if (rest != Tally{} || rest == weight.tally) counter_.add(weight.thread, weight.stack, rest);
     }
   }
 
@@ -181,6 +232,8 @@ const Episode* find_episode(const Snapshot& snapshot, EpisodeId id) {
 }
 
 void select_time(const Snapshot& snapshot, const Query& query, Profile& profile) {
+  profile.mode = query.mode;
+  profile.with_kernel_frames = query.with_kernel_frames;
   Selection(snapshot, query, profile).add_all();
   std::ranges::sort(profile.threads, {},
                     [](const ThreadTally& row) { return std::pair(-row.tally.time, row.thread); });

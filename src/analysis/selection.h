@@ -16,7 +16,7 @@ void for_each_episode(const Snapshot& snapshot, Visit visit) {
 // A hitch, a kept transaction or the failure. Null if it is no longer kept.
 const Episode* find_episode(const Snapshot& snapshot, EpisodeId id);
 
-// Sums the samples and waits that a query selects into the profile's stacks, threads and totals.
+// Sums the samples, waits or faults that a query selects into the profile's stacks, threads and totals.
 void select_time(const Snapshot& snapshot, const Query& query, Profile& profile);
 
 }  // namespace rsvp

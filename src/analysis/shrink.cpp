@@ -26,6 +26,15 @@ class StackMover {
     return to_.intern(to_.intern({}, kTrimmedLocation), from_[stack.value].location);
   }
 
+  StackId move_or_trim(StackId stack, std::size_t row_limit) {
+    return rows() < row_limit ? move(stack) : trim(stack);
+  }
+
+  // None if there is no room for it.
+  StackId move_if_room(StackId stack, std::size_t row_limit) {
+    return stack && (rows() < row_limit || moved_[stack.value]) ? move(stack) : StackId{};
+  }
+
   std::size_t rows() const { return to_.rows().size(); }
   StackTable finish() && { return std::move(to_); }
 
@@ -42,6 +51,8 @@ void forget_ended_threads(Snapshot& state, std::unordered_set<ThreadId> in_use, 
   std::unordered_set<ThreadId> folded;
   for (const StoredSample& sample : state.samples) in_use.insert(sample.thread);
   for (const StoredWait& wait : state.waits) in_use.insert(wait.thread);
+  for (const StoredFaults& faults : state.faults) in_use.insert(faults.thread);
+  for (const FoldedSamples& faults : state.folded_faults) folded.insert(faults.thread);
   for (const FoldedWaits& waits : state.folded_waits) folded.insert(waits.thread);
   for (const FoldedSamples& samples : state.folded) folded.insert(samples.thread);
   const auto is_history = [&](const Thread& thread) {
@@ -78,6 +89,7 @@ void forget_ended_threads(Snapshot& state, std::unordered_set<ThreadId> in_use, 
     }
   };
   move_to_pools(state.folded);
+  move_to_pools(state.folded_faults);
   move_to_pools(state.folded_waits);
 }
 
@@ -90,7 +102,12 @@ StackTable rebuild_stacks(Snapshot& state, std::size_t folded_row_limit,
     stack = mover.move(stack);
   }
   for (std::size_t i = 0; i < state.samples.size(); ++i) {
-    StackId& stack = state.samples.edit(i).stack;
+    StoredSample& sample = state.samples.edit(i);
+    sample.stack = mover.move(sample.stack);
+    sample.in_kernel = mover.move(sample.in_kernel);
+  }
+  for (std::size_t i = 0; i < state.faults.size(); ++i) {
+    StackId& stack = state.faults.edit(i).stack;
     stack = mover.move(stack);
   }
   for (std::size_t i = 0; i < state.threads.size(); ++i) {
@@ -101,9 +118,11 @@ StackTable rebuild_stacks(Snapshot& state, std::size_t folded_row_limit,
   }
 
   std::vector<std::pair<Duration, StackId*>> folded;
-  for (std::size_t i = 0; i < state.folded.size(); ++i) {
-    FoldedSamples& samples = state.folded.edit(i);
-    folded.emplace_back(samples.tally.time, &samples.stack);
+  for (PagedVector<FoldedSamples>* rows : {&state.folded, &state.folded_faults}) {
+    for (std::size_t i = 0; i < rows->size(); ++i) {
+      FoldedSamples& samples = rows->edit(i);
+      folded.emplace_back(samples.tally.time, &samples.stack);
+    }
   }
   for (std::size_t i = 0; i < state.folded_waits.size(); ++i) {
     FoldedWaits& waits = state.folded_waits.edit(i);
@@ -111,8 +130,12 @@ StackTable rebuild_stacks(Snapshot& state, std::size_t folded_row_limit,
   }
   std::ranges::stable_sort(folded, std::greater{}, [](const auto& entry) { return entry.first; });
   const std::size_t row_limit = mover.rows() + folded_row_limit;
-  for (const auto& [time, stack] : folded)
-    *stack = mover.rows() < row_limit ? mover.move(*stack) : mover.trim(*stack);
+  for (const auto& [time, stack] : folded) *stack = mover.move_or_trim(*stack, row_limit);
+  // Kernel frames get what room is left, so they cost no stack its callers.
+  for (std::size_t i = 0; i < state.folded.size(); ++i) {
+    StackId& stack = state.folded.edit(i).in_kernel;
+    stack = mover.move_if_room(stack, row_limit);
+  }
   return std::move(mover).finish();
 }
 

@@ -35,10 +35,20 @@ struct Thread {
 };
 
 struct StoredSample {
+  using Weight = std::chrono::duration<std::uint32_t, std::nano>;  // narrow, since there are millions
+
   Timestamp time;
   ThreadId thread;
   StackId stack;
-  Duration weight{};
+  Weight weight{};
+  StackId in_kernel;  // `stack` with the kernel's frames below it; none if there are none
+};
+
+struct StoredFaults {
+  Timestamp time;
+  ThreadId thread;  // none for those that were not sampled
+  StackId stack;
+  std::uint64_t faults = 0;
 };
 
 // Samples that have outlived the history's limit, and lost their times.
@@ -46,6 +56,7 @@ struct FoldedSamples {
   ThreadId thread;
   StackId stack;
   Tally tally;
+  StackId in_kernel;
 };
 
 struct FoldedWaits {
@@ -66,7 +77,8 @@ struct Snapshot {
   Sampling sampling;
   std::optional<ExitStatus> exit;
   Timestamp start;
-  Timestamp now;  // of the latest event
+  Timestamp now;           // of the latest event
+  bool is_paused = false;  // by rsvp. Time stands still meanwhile: all later times are earlier by as much
 
   PagedVector<Module, 64> modules;
   PagedVector<Function, 64> functions;
@@ -77,6 +89,8 @@ struct Snapshot {
   PagedVector<Thread, 32> threads;          // by rising id
   PagedVector<StoredSample, 1024> samples;  // oldest first
   PagedVector<FoldedSamples> folded;
+  PagedVector<StoredFaults, 1024> faults;  // oldest first
+  PagedVector<FoldedSamples> folded_faults;
 
   PagedVector<ResourceReading, 64> readings;  // oldest first, one every 100 ms
   std::optional<ResourceReading> first_reading;

@@ -25,4 +25,9 @@ struct Tally {
   }
 };
 
+// In memory mode the samples are page faults. Each has the same nominal time, which is only for shares.
+constexpr Tally tally_of_faults(std::uint64_t faults) {
+  return {faults, Duration(faults * 1000)};
+}
+
 }  // namespace rsvp

@@ -15,6 +15,7 @@ namespace {
 // Smaller shares show in the figures, and are not worth a line of advice.
 constexpr double kNotableShare = 0.01;
 constexpr double kNotableUnnamedShare = 0.05;
+constexpr double kNotableUnsampledShare = 0.1;
 constexpr std::string_view kJitCure =
     "a JIT can name its code in a perf map file, as node --perf-basic-prof does";
 
@@ -57,9 +58,11 @@ void warn_of_unnamed_code(const Snapshot& snapshot, const Profile& profile, std:
       worst->first == "[jit]" ? kJitCure : "install its debug symbols, or do not strip it";
   if (worst->first == "[unknown]") cure = "that code was being replaced, as by an exec or dlclose";
   if (worst->first == "[vdso]") cure = "the kernel names only the entry points of its vdso";
+  if (worst->first == "[kernel]") cure = "/proc/kallsyms does not name it";
   warnings.push_back(
-      {Topic::Names, fmt::format("{} of the time is in unnamed code, {} in {}: {}",
+      {Topic::Names, fmt::format("{} of the {} in unnamed code, {} in {}: {}",
                                  percent_text(profile.unresolved.share_of(profile.total)),
+                                 profile.mode == Mode::Memory ? "page faults are" : "time is",
                                  percent_text(to_seconds(worst->second) / to_seconds(profile.total.time)),
                                  worst->first, cure)});
 }
@@ -77,10 +80,46 @@ void warn_of_kernel_time(const Snapshot& snapshot, std::vector<Warning>& warning
                                     share * 100)});
 }
 
+void warn_of_unsampled_faults(const Snapshot& snapshot, const Profile& profile,
+                              std::vector<Warning>& warnings) {
+  if (std::ranges::count(warnings, Topic::Memory, &Warning::topic) > 0) return;  // that one tells why
+  const auto unsampled = std::ranges::find(profile.functions, kNoStackFunction, &FunctionTally::function);
+  const double share = unsampled == profile.functions.end() ? 0 : unsampled->self.share_of(profile.total);
+  if (share < kNotableUnsampledShare) return;
+  const bool may_be_rights =
+      snapshot.sampling.sampler == Sampler::Ptrace || !snapshot.sampling.includes_kernel_time;
+  warnings.push_back(
+      {Topic::Memory,
+       fmt::format(
+           "{} of the page faults have no stack: they fell between samples, or the kernel took them {}",
+           percent_text(share),
+           may_be_rights ? "in a system call, where most take sudo to see" : "ahead, as for MAP_POPULATE")});
+}
+
+void warn_of_no_kernel_frames(const Snapshot& snapshot, const Profile& profile,
+                              std::vector<Warning>& warnings) {
+  std::string_view why;
+  if (profile.mode == Mode::Wait || profile.mode == Mode::Memory) {
+    why = "only CPU time has kernel frames: use cpu or wall mode";
+  } else if (snapshot.sampling.sampler == Sampler::Ptrace) {
+    why = "ptrace cannot see kernel frames: run with sudo and --sampler perf";
+  } else if (!snapshot.sampling.includes_kernel_time) {
+    why = "kernel frames take root: run with sudo";
+  } else if (snapshot.most_threads_on_ptrace > 0) {
+    why = "threads that were moved to ptrace have no kernel frames: --sampler perf keeps them";
+  }
+  if (!why.empty()) warnings.push_back({Topic::Kernel, std::string(why)});
+}
+
 }  // namespace
 
 std::vector<Warning> warnings_for(const Snapshot& snapshot, const Profile& profile) {
   std::vector<Warning> warnings = snapshot.warnings;
+  std::erase_if(warnings, [&](const Warning& warning) {
+    return (warning.topic == Topic::Memory && profile.mode != Mode::Memory) ||
+           (warning.topic == Topic::Kernel && !profile.with_kernel_frames);
+  });
+  if (profile.with_kernel_frames) warn_of_no_kernel_frames(snapshot, profile, warnings);
   if (const double share = profile.incomplete.share_of(profile.total); share >= kNotableShare) {
     warnings.push_back({Topic::Stacks, fmt::format("{} of the stacks are incomplete: {}", percent_text(share),
                                                    incomplete_advice(snapshot))});
@@ -90,6 +129,11 @@ std::vector<Warning> warnings_for(const Snapshot& snapshot, const Profile& profi
         {Topic::Stacks, fmt::format("{} of the stacks were old and rare, and lost their callers to bound "
                                     "memory: a shorter run keeps them",
                                     percent_text(profile.trimmed.share_of(profile.total)))});
+  }
+  if (profile.mode == Mode::Memory) {
+    warn_of_unsampled_faults(snapshot, profile, warnings);
+    warn_of_unnamed_code(snapshot, profile, warnings);
+    return warnings;
   }
   const auto lost = static_cast<double>(snapshot.lost());
   if (lost > kNotableShare * (lost + static_cast<double>(snapshot.sampled.samples))) {
@@ -120,6 +164,10 @@ std::vector<Warning> unmatched_names(const Snapshot& snapshot, const Query& quer
                      printable(name))});
   }
   return warnings;
+}
+
+Warning no_network_figures() {
+  return {Topic::Io, "network traffic is unknown: run with sudo, on Linux 6.3 or later"};
 }
 
 Warning no_line_information(const Snapshot& snapshot, FunctionId function) {

@@ -12,6 +12,9 @@ std::vector<Warning> warnings_for(const Snapshot& snapshot, const Profile& profi
 // For the names in a query that match nothing.
 std::vector<Warning> unmatched_names(const Snapshot& snapshot, const Query& query);
 
+// For whoever shows the network's figures, and has none.
+Warning no_network_figures();
+
 // For a function none of whose samples has a line.
 Warning no_line_information(const Snapshot& snapshot, FunctionId function);
 

@@ -210,6 +210,11 @@ void Capture::choose_frame_function(std::string name) {
   requests_.frame_function = std::move(name);
 }
 
+void Capture::set_paused(bool paused) {
+  const std::scoped_lock lock(requests_.mutex);
+  requests_.paused = paused;
+}
+
 void Capture::stop() {
   thread_.request_stop();
   if (thread_.joinable()) thread_.join();

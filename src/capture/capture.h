@@ -23,6 +23,7 @@ struct CaptureOptions {
   // For a process that waits to exec: the program it will run.
   std::optional<std::string> launched_path;
   ProbeOptions probes;
+  bool kernel_frames = true;  // where they can be had
 };
 
 // The live source of events. The sink is called from more than one thread.
@@ -39,6 +40,9 @@ class Capture {
   void set_rate(unsigned rate_hz) { requests_.rate_hz = rate_hz; }
   // Each call of it ends a frame from now on. An empty name takes the choice back.
   void choose_frame_function(std::string name);
+  // Holds all of the target's threads still, or lets them go. TargetPaused or a Warning answers. The end of
+  // capture, Ctrl-Z and rsvp's death let them go too.
+  void set_paused(bool paused);
 
   // True once capture has ended: by the target's exit, the end of the duration, or a failure.
   bool wait_for_end(Duration timeout) const { return ended_.wait_for(timeout) == std::future_status::ready; }
@@ -56,6 +60,7 @@ class Capture {
     std::atomic<unsigned> rate_hz;
     std::mutex mutex;
     std::optional<std::string> frame_function;
+    std::optional<bool> paused;
   };
 
   Namer namer_;

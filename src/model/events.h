@@ -27,6 +27,11 @@ struct TargetExited {
   ExitStatus status;
 };
 
+// rsvp holds the target still from here on, or has let it go. This may overtake events of earlier times.
+struct TargetPaused {
+  bool is_paused = true;
+};
+
 struct SamplingChanged {
   Sampling sampling;
 };
@@ -100,7 +105,7 @@ struct Sample {
 
 // A sample of the page faults, which stands for so many.
 struct PagesFaulted {
-  ThreadId thread;
+  ThreadId thread;  // none for faults that were counted but not sampled: their stack is kNoStackLocation
   std::uint64_t faults = 1;
   std::vector<LocationId> stack;  // root first; never empty
   StackEnd end = StackEnd::Entry;
@@ -231,6 +236,7 @@ enum class Topic : std::uint8_t {
   Waits,
   Transactions,
   Memory,
+  Kernel,
   Recording
 };
 
@@ -249,7 +255,7 @@ struct Event {
                ThreadEnded, Sample, PagesFaulted, SamplesLost, ResourcesRead, FrameSourceChanged, FrameEnded,
                FramesLost, SceneBegan, SceneEnded, TransactionBegan, TransactionEnded, TransactionsLost,
                InputSeen, HandedOff, TakenUp, WaitTracingChanged, OutsiderFound, ThreadsSwitched, WaitSeen,
-               ThreadFailed, CaughtUp, Warning>
+               ThreadFailed, CaughtUp, Warning, TargetPaused>
       what;
 };
 

@@ -42,11 +42,11 @@ struct IoCounters {
   std::uint64_t write_calls = 0;
 };
 
-// Through sockets, since counting began.
+// Through IP sockets, since counting began.
 struct NetworkCounters {
   std::uint64_t received_bytes = 0;
   std::uint64_t sent_bytes = 0;
-  bool is_estimated = false;
+  bool is_estimated = false;  // what has been added since the last reading
 };
 
 struct SystemCallCount {
