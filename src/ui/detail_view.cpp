@@ -31,7 +31,8 @@ DetailView make_detail_view(const ProfileView& view, const ViewState& state,
 
   const std::vector<HotLine> lines = lines_with_inlined(snapshot, profile, detail.function);
   detail.source = make_source_listing(snapshot, lines, find_source, state.room.detail_rows);
-  if (!lines.empty() && std::ranges::none_of(lines, [](const HotLine& line) { return bool(line.file); })) {
+  const bool is_code = detail.function >= kFirstFunction;
+  if (is_code && !lines.empty() && std::ranges::none_of(lines, [](const HotLine& line) { return bool(line.file); })) {
     detail.warnings.push_back(no_line_information(snapshot, detail.function));
   }
   for (const std::string& text : detail.source.warnings) detail.warnings.push_back({Topic::Source, text});

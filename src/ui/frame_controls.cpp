@@ -1,5 +1,6 @@
 #include "ui/frame_controls.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "ui/keys.h"
@@ -8,6 +9,12 @@ namespace rsvp::ui {
 namespace {
 
 constexpr const char* kNoMoreFrames = "the target has exited, so there are no more frames";
+
+bool is_always_inlined(const Snapshot& snapshot, FunctionId function) {
+  return std::ranges::none_of(snapshot.locations, [function](const Location& location) {
+    return !location.frames.empty() && location.frames.front().function == function;
+  });
+}
 
 }  // namespace
 
@@ -23,6 +30,10 @@ std::string toggle_frame_function(const ViewServices& services, View& view) {
   const Function& function = (*view.profile->snapshot)[id];
   if (function.unnamed || id < kFirstFunction)
     return function.name + " is not a named function, so its calls cannot be counted";
+  if (is_always_inlined(*view.profile->snapshot, id)) {
+    return function.name + " is inlined, so it has no calls to count: merge it with [" +
+           key_text(binding_of(Command::Merge).key) + "], and take its caller";
+  }
   chosen = function.name;
   services.choose_frame_function(chosen);
   return "each call of " + chosen + " now ends a frame";

@@ -237,11 +237,13 @@ TEST_F(Stutters, ModesShowTimeAndLoseNothing) {
 }
 
 TEST_F(Stutters, KeysChooseTheFrameFunctionAndMarkScenes) {
-  story.samples(9, "main;tick").samples(5, "main;?0x40");
+  story.samples(9, "main;tick").samples(5, "main;?0x40").samples(3, "main;tick+clamp");
   open();
   type("xxjx");
-  EXPECT_THAT(frame_functions, ElementsAre("tick", ""));
   EXPECT_THAT(view().notice->text, HasSubstr("not a named function"));
+  type("jx");
+  EXPECT_THAT(view().notice->text, HasSubstr("clamp is inlined"));
+  EXPECT_THAT(frame_functions, ElementsAre("tick", ""));
   for (int i = 0; i < 3; ++i) press(KeyCode::Space);
   EXPECT_THAT(scene_marks, ElementsAre("+scene 1", "-scene 1", "+scene 2"));
   expect_at_every_size(HasSubstr("[Space] stop scene 2"));

@@ -157,6 +157,14 @@ TEST_F(Presenting, SourceHasItsFiguresBeforeItsText) {
   EXPECT_THAT(view().detail->warnings.at(0).text, HasSubstr("no line information"));
 }
 
+TEST_F(Presenting, AStandInIsNotSaidToLackDebugData) {
+  story.switches("main", Activity::Runnable).wait(1s).switches("main", Activity::Running).finish();
+  open({.mode = Mode::Wait});
+  type("t");
+  ASSERT_EQ(selected(), "[runnable]");
+  EXPECT_THAT(view().detail->warnings, ElementsAre());
+}
+
 TEST_F(Presenting, AFailedSaveIsShownForAWhile) {
   save_failure = "the disk is full";
   type("v");
