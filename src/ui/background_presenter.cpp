@@ -26,8 +26,8 @@ void BackgroundPresenter::tick() {
   });
 }
 
-void BackgroundPresenter::perform(Command command, std::shared_ptr<const View> seen) {
-  post([this, command, seen = std::move(seen)] { presenter_->perform(command, seen); });
+void BackgroundPresenter::perform(Input input, std::shared_ptr<const View> seen) {
+  post([this, input = std::move(input), seen = std::move(seen)] { presenter_->perform(input, seen); });
 }
 
 void BackgroundPresenter::resize(Room room) {

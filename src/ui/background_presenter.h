@@ -20,7 +20,7 @@ class BackgroundPresenter {
   ~BackgroundPresenter();
 
   void tick();
-  void perform(Command command, std::shared_ptr<const View> seen);
+  void perform(Input input, std::shared_ptr<const View> seen);
   void resize(Room room);
 
   // Null until the first is ready. Throws what the background work has thrown.

@@ -4,7 +4,6 @@
 
 #include "analysis/outline.h"
 #include "ui/profile_view.h"
-#include "ui/source_listing.h"
 #include "ui/view_state.h"
 
 namespace rsvp::ui {
@@ -15,10 +14,8 @@ struct DetailView {
   Tally self;
   Tally total;
   std::vector<OutlineRow> tree;
-  SourceListing source;
-  std::vector<Warning> warnings;
 };
 
-DetailView make_detail_view(const ProfileView& view, const ViewState& state, const SourceLookup& find_source);
+DetailView make_detail_view(const ProfileView& view, const ViewState& state);
 
 }  // namespace rsvp::ui

@@ -18,9 +18,9 @@ bool is_always_inlined(const Snapshot& snapshot, FunctionId function) {
 
 }  // namespace
 
-std::string toggle_frame_function(const ViewServices& services, View& view) {
+std::string toggle_frame_function(const ViewServices& services, const View& view, ViewState& state) {
   if (view.exit) return kNoMoreFrames;
-  std::string& chosen = view.state.frame_function;
+  std::string& chosen = state.frame_function;
   if (!chosen.empty()) {
     services.choose_frame_function("");
     return std::exchange(chosen, "") + " no longer counts as the frame";
@@ -39,15 +39,15 @@ std::string toggle_frame_function(const ViewServices& services, View& view) {
   return "each call of " + chosen + " now ends a frame";
 }
 
-std::string toggle_scene(const ViewServices& services, View& view) {
+std::string toggle_scene(const ViewServices& services, const View& view, ViewState& state) {
   if (view.exit) return kNoMoreFrames;
-  std::string& open = view.state.open_scene;
+  std::string& open = state.open_scene;
   if (!open.empty()) {
     services.mark_scene(open, false);
     return std::exchange(open, "") + " has ended: [" + key_text(binding_of(Command::ShowFigures).key) +
            "] shows its figures";
   }
-  open = "scene " + std::to_string(++view.state.scenes_started);
+  open = "scene " + std::to_string(++state.scenes_started);
   services.mark_scene(open, true);
   return open + " has begun";
 }

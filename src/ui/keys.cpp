@@ -7,32 +7,62 @@ namespace rsvp::ui {
 namespace {
 
 constexpr bool kRepeats = true;
-constexpr Key kControlQ{.code = letter('Q').code, .control = true};
+constexpr bool kWith = true;
+constexpr bool kWithout = false;
 
 constexpr auto kBindings = std::to_array<Binding>({
-    {Command::SelectNext, letter('J'), {KeyCode::Down}, "Select", "next, previous function", kRepeats},
-    {Command::SelectPrevious, letter('K'), {KeyCode::Up}, "Select", "", kRepeats},
-    {Command::PageDown, {KeyCode::PageDown}, {}, "Select", "a page down, up", kRepeats},
-    {Command::PageUp, {KeyCode::PageUp}, {}, "Select", "", kRepeats},
-    {Command::FollowTop, {KeyCode::Home}, {}, "Select", "follow the top function"},
-    {Command::SelectLast, {KeyCode::End}, {}, "Select", "last function"},
+    {Command::SelectNext, letter('J'), {KeyCode::Down}, "Move", "down, up", kRepeats},
+    {Command::SelectPrevious, letter('K'), {KeyCode::Up}, "Move", "", kRepeats},
+    {Command::PageDown, {KeyCode::PageDown}, {}, "Move", "a page down, up", kRepeats},
+    {Command::PageUp, {KeyCode::PageUp}, {}, "Move", "", kRepeats},
+    {Command::FollowTop, {KeyCode::Home}, {}, "Move", "follow the top row; the last row"},
+    {Command::SelectLast, {KeyCode::End}, {}, "Move", ""},
+    {Command::SwitchFocus, {KeyCode::Tab}, {}, "Move", "focus the list or the right panel"},
+    {Command::Enter, {KeyCode::Enter}, {}, "Move", "go to that function, or zoom"},
+    {Command::Return, {KeyCode::Backspace}, {}, "Move", "the way back"},
+    {Command::Left, {KeyCode::Left}, {}, "Move", "time cursor; fold; siblings", kRepeats},
+    {Command::Right, {KeyCode::Right}, {}, "Move", "", kRepeats},
+    {Command::ExtendLeft, {KeyCode::Left, kWith}, {}, "Move", "a range of time", kRepeats},
+    {Command::ExtendRight, {KeyCode::Right, kWith}, {}, "Move", "", kRepeats},
+    {Command::FarLeft, {KeyCode::Left, kWithout, kWith}, {}, "Move", "the cursor in large steps", kRepeats},
+    {Command::FarRight, {KeyCode::Right, kWithout, kWith}, {}, "Move", "", kRepeats},
+    {Command::ExtendFarLeft, {KeyCode::Left, kWith, kWith}, {}, "Move", "the range in large steps", kRepeats},
+    {Command::ExtendFarRight, {KeyCode::Right, kWith, kWith}, {}, "Move", "", kRepeats},
 
-    {Command::ToggleDirection, letter('M'), {}, "Inspect", "incoming or outgoing tree"},
-    {Command::ToggleSource, letter('T'), {}, "Inspect", "tree or source"},
-    {Command::Merge, letter('G'), {}, "Inspect", "merge into callers, as if inlined"},
-    {Command::ClearMerges, letter('C'), {}, "Inspect", "undo all merges"},
-    {Command::NextMode, letter('W'), {}, "Inspect", "measure cpu, wait or wall time"},
+    {Command::Search, letter('/'), controlled('F'), "List", "search functions and modules"},
+    {Command::NextOrder, letter('O'), {}, "List", "order by own, total or change"},
+    {Command::GroupByModule, letter('L'), {}, "List", "group by module"},
+    {Command::Merge, letter('G'), {}, "List", "merge into callers; undo one"},
+    {Command::UndoMerge, shifted('G'), {}, "List", ""},
+    {Command::MergeLibraries, controlled('G'), {}, "List", "merge all outside the executable"},
+    {Command::ClearMerges, letter('C'), {}, "List", "undo all merges"},
+    {Command::PinBaseline, letter('B'), {}, "List", "pin, drop a baseline to compare"},
+    {Command::DropBaseline, shifted('B'), {}, "List", ""},
+    {Command::CopyName, controlled('C'), {}, "List", "copy the name"},
+    {Command::CopyStack, {letter('C').code, kWith, kWith}, {}, "List", "copy the stack"},
+
+    {Command::ToggleDirection, letter('M'), {}, "Inspect", "incoming or outgoing"},
+    {Command::ToggleBothTrees, shifted('M'), {}, "Inspect", "callers and callees together"},
+    {Command::CollapseRecursion, letter('Q'), {}, "Inspect", "collapse recursion"},
+    {Command::ToggleFlame, letter('Y'), {}, "Inspect", "flame graph"},
+    {Command::ToggleSource, letter('T'), {}, "Inspect", "tree or source; source layout"},
+    {Command::SourceLayout, shifted('T'), {}, "Inspect", ""},
+    {Command::ToggleInstructions, letter('I'), {}, "Inspect", "instructions"},
+    {Command::NextMode, letter('W'), {}, "Inspect", "measure cpu, wait, wall or memory"},
     {Command::PreviousMode, shifted('W'), {}, "Inspect", ""},
+    {Command::ToggleKernel, controlled('K'), {}, "Inspect", "kernel frames"},
     {Command::ToggleIdleThreads, letter('Z'), {}, "Inspect", "show or hide idle threads' waits"},
-    {Command::ToggleTraffic, letter('D'), {}, "Inspect", "I/O: disk or all traffic"},
-    {Command::Save, letter('V'), {}, "Inspect", "save a text report"},
+    {Command::ToggleTraffic, letter('D'), {}, "Inspect", "I/O: disk, network or all"},
 
     {Command::Freeze, letter('F'), {}, "Sample", "freeze or unfreeze the view"},
+    {Command::Pause, shifted('F'), {}, "Sample", "freeze, and pause the target too"},
     {Command::RaiseRate, letter('S'), {}, "Sample", "sample faster, slower"},
     {Command::LowerRate, shifted('S'), {}, "Sample", ""},
     {Command::MoreSamples, letter('A'), {}, "Sample", "longer, shorter rolling window"},
     {Command::FewerSamples, shifted('A'), {}, "Sample", ""},
     {Command::Reset, letter('R'), {}, "Sample", "discard the samples so far"},
+    {Command::Save, letter('V'), {}, "Sample", "save a text report; a recording"},
+    {Command::SaveRecording, shifted('V'), {}, "Sample", ""},
 
     {Command::PickNext, letter('N'), {}, "Frames", "next, previous hitch or list row", kRepeats},
     {Command::PickPrevious, shifted('N'), {}, "Frames", "", kRepeats},
@@ -47,17 +77,21 @@ constexpr auto kBindings = std::to_array<Binding>({
     {Command::ShowTransactions, letter('3'), {}, "Show", "transactions; again: next kind"},
     {Command::ShowFigures, letter('4'), {}, "Show", "frame figures and scenes"},
     {Command::ShowCrash, letter('5'), {}, "Show", "the crash"},
+    {Command::ShowThreads, letter('6'), {}, "Show", "every thread, to choose among"},
 
     {Command::Enlarge, letter('U'), {}, "Window", "larger, smaller text"},
     {Command::Shrink, shifted('U'), {}, "Window", ""},
+    {Command::ToggleCompact, {KeyCode::F10}, {}, "Window", "one column, or two"},
+    {Command::Maximise, {KeyCode::F11}, {}, "Window", "maximise or restore"},
     {Command::ProfileSelf, letter('P'), {}, "Window", "profile this rsvp with another"},
     {Command::Help, {KeyCode::F1}, {}, "Window", "show or hide this help"},
     {Command::Back, {KeyCode::Escape}, {}, "Window", "go back; at the start, quit"},
-    {Command::Quit, kControlQ, {}, "Window", "quit at once"},
+    {Command::Quit, controlled('Q'), {}, "Window", "quit at once"},
 });
 
 std::string key_code_text(KeyCode code) {
-  constexpr std::array kNames{"Esc", "F1", "↑", "↓", "PgUp", "PgDn", "Home", "End", "Space"};
+  constexpr std::array kNames{"Esc",   "F1", "↑", "↓",   "PgUp",  "PgDn",      "Home", "End",
+                              "Space", "←",  "→", "Tab", "Enter", "Backspace", "F10",  "F11"};
   if (code < KeyCode::Escape) return {static_cast<char>(code)};
   return kNames.at(static_cast<std::size_t>(code) - static_cast<std::size_t>(KeyCode::Escape));
 }

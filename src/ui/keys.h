@@ -15,6 +15,37 @@ enum class Command : std::uint8_t {
   PageUp,
   FollowTop,
   SelectLast,
+  Left,
+  Right,
+  ExtendLeft,
+  ExtendRight,
+  FarLeft,
+  FarRight,
+  ExtendFarLeft,
+  ExtendFarRight,
+  SwitchFocus,
+  Enter,
+  Return,
+  Search,
+  NextOrder,
+  GroupByModule,
+  UndoMerge,
+  MergeLibraries,
+  ToggleBothTrees,
+  CollapseRecursion,
+  ToggleFlame,
+  SourceLayout,
+  ToggleInstructions,
+  PinBaseline,
+  DropBaseline,
+  ToggleKernel,
+  ShowThreads,
+  Pause,
+  SaveRecording,
+  ToggleCompact,
+  Maximise,
+  CopyName,
+  CopyStack,
   ToggleDirection,
   ToggleSource,
   Merge,
@@ -61,7 +92,14 @@ enum class KeyCode : char32_t {
   PageDown,
   Home,
   End,
-  Space
+  Space,
+  Left,
+  Right,
+  Tab,
+  Enter,
+  Backspace,
+  F10,
+  F11
 };
 
 struct Key {
@@ -80,6 +118,10 @@ constexpr Key shifted(char upper_case) {
   return {.code = letter(upper_case).code, .shift = true};
 }
 
+constexpr Key controlled(char upper_case) {
+  return {.code = letter(upper_case).code, .control = true};
+}
+
 struct Binding {
   Command command;
   Key key;  // the one that hints show
@@ -94,6 +136,11 @@ std::span<const Binding> bindings();
 
 const Binding& binding_of(Command command);
 std::optional<Command> command_for(Key key, bool is_repeat = false);
+
+// J, K, the page keys, Home, End and ←/→ with any modifier: they act where the focus is.
+constexpr bool is_movement(Command command) {
+  return command <= Command::ExtendFarRight;
+}
 
 // "F", "Shift+S", "Ctrl+Q", "PgDn".
 std::string key_text(Key key);

@@ -59,11 +59,12 @@ std::string show_page(Page page, const PageView& seen, ViewState& state) {
   if (page == Page::Transactions && state.page == page && !snapshot.transactions.empty()) {
     state.kind = (state.kind + 1) % snapshot.transactions.size();
     scope = {};
-  } else if (page != Page::Overview && page != Page::Figures && !lists_the_pick) {
+  } else if (page != Page::Overview && page != Page::Figures && page != Page::Threads && !lists_the_pick) {
     const std::vector<Hitch>& hitches = snapshot.frames.hitches;
     scope = scope_of(page == Page::Hitches && !hitches.empty() ? hitches.back().episode->id : EpisodeId{});
   }
   state.page = page;
+  if (page == Page::Threads) state.focus = Focus::Page;
   return "";
 }
 
@@ -79,9 +80,8 @@ void go_back(const PageView& seen, ViewState& state) {
   }
 }
 
-}  // namespace
-
-std::string navigate(Command command, const PageView& seen, ViewState& state) {
+// Returns why nothing could be done, which may be nothing; none if the command is not for the pages.
+std::optional<std::string> navigate(Command command, const PageView& seen, ViewState& state) {
   switch (command) {
     case Command::PickNext:
     case Command::PickPrevious:
@@ -98,7 +98,30 @@ std::string navigate(Command command, const PageView& seen, ViewState& state) {
       break;
   }
   const auto* tab = std::ranges::find(kPageTabs, command, &PageTab::command);
-  return tab == kPageTabs.end() ? "" : show_page(tab->page, seen, state);
+  return tab == kPageTabs.end() ? std::nullopt : std::optional(show_page(tab->page, seen, state));
+}
+
+}  // namespace
+
+Reply control_pages(const Input& input, const View& view, ViewState& state) {
+  if (input.command() == nullptr) return std::nullopt;
+  const std::optional<std::string> refusal = navigate(*input.command(), *view.page, state);
+  if (!refusal) return std::nullopt;
+  return refusal->empty() ? Outcome{Renew::Profile} : tell(*refusal);
+}
+
+Reply control_focus(const Input& input, ViewState& state) {
+  const bool is_in_detail = state.tree_has_focus() || state.code_has_focus();
+  if (input.is(Command::Back) && is_in_detail) {
+    state.focus = Focus::List;
+  } else if (!input.is(Command::SwitchFocus)) {
+    return std::nullopt;
+  } else if (state.list_has_focus()) {
+    state.focus = Focus::Detail;
+  } else {
+    state.focus = state.page == Page::Threads && !state.page_has_focus() ? Focus::Page : Focus::List;
+  }
+  return Outcome{Renew::Detail};
 }
 
 void reveal_crash(const Snapshot& snapshot, ViewState& state) {

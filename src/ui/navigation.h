@@ -3,8 +3,7 @@
 #include <array>
 #include <string>
 
-#include "ui/keys.h"
-#include "ui/page_view.h"
+#include "ui/control.h"
 
 // How keys move among the pages, their episodes and the steps of those.
 namespace rsvp::ui {
@@ -21,10 +20,13 @@ inline constexpr auto kPageTabs = std::to_array<PageTab>({
     {Page::Transactions, Command::ShowTransactions, "transactions"},
     {Page::Figures, Command::ShowFigures, "figures"},
     {Page::Crash, Command::ShowCrash, "crash"},
+    {Page::Threads, Command::ShowThreads, "threads"},
 });
 
-// `seen` has the rows that the command acts on. Returns why nothing could be done, or else nothing.
-std::string navigate(Command command, const PageView& seen, ViewState& state);
+Reply control_pages(const Input& input, const View& view, ViewState& state);
+
+// Tab, and Esc out of the right panel.
+Reply control_focus(const Input& input, ViewState& state);
 
 // Turns to the crash, once.
 void reveal_crash(const Snapshot& snapshot, ViewState& state);

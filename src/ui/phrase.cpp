@@ -68,17 +68,22 @@ Phrase meter(double share, int columns, Colour colour) {
   return phrase;
 }
 
+Phrase acting(Command command, Phrase phrase) {
+  for (Span& span : phrase.spans) span.command = command;
+  return phrase;
+}
+
 Phrase spare(int rank, Phrase phrase) {
   for (Span& span : phrase.spans) span.spare = std::max(span.spare, rank);
   return phrase;
 }
 
 Phrase hint(Command command) {
-  return {"[" + key_text(binding_of(command).key) + "]", theme::kAccent};
+  return acting(command, {"[" + key_text(binding_of(command).key) + "]", theme::kAccent});
 }
 
 Phrase hint_before(Command command, std::string words) {
-  return hint(command) + plain(" " + std::move(words));
+  return acting(command, hint(command) + plain(" " + std::move(words)));
 }
 
 Phrase hint_within(Command command, std::string_view word) {
@@ -86,8 +91,8 @@ Phrase hint_within(Command command, std::string_view word) {
   const std::size_t place =
       key.size() == 1 ? word.find(static_cast<char>(std::tolower(key[0]))) : std::string_view::npos;
   const auto part = [](std::string_view text) { return Phrase(std::string(text), theme::kText); };
-  if (place == std::string_view::npos) return hint(command) + part(" ") + part(word);
-  return part(word.substr(0, place)) + hint(command) + part(word.substr(place + 1));
+  if (place == std::string_view::npos) return acting(command, hint(command) + part(" ") + part(word));
+  return acting(command, part(word.substr(0, place)) + hint(command) + part(word.substr(place + 1)));
 }
 
 void drop_spare(Phrase& left, Phrase& right, int columns) {

@@ -15,8 +15,9 @@ struct Span {
   std::string text;
   Colour colour = theme::kText;
   bool bold = false;
-  int spare = 0;                // when room is short, the highest go first; 0 stays
-  std::optional<double> meter;  // drawn as a bar, filled to this share, as wide as the text
+  int spare = 0;                   // when room is short, the highest go first; 0 stays
+  std::optional<double> meter;     // drawn as a bar, filled to this share, as wide as the text
+  std::optional<Command> command;  // that a click on it gives
 };
 
 struct Phrase {
@@ -38,6 +39,7 @@ Phrase figure(std::string text);
 Phrase heading(std::string text);
 Phrase meter(double share, int columns, Colour colour);
 Phrase spare(int rank, Phrase phrase);
+Phrase acting(Command command, Phrase phrase);  // on a click; hints do by themselves
 
 // A command's key, in brackets: within a word that has its letter, as in "sa[V]e", or alone.
 Phrase hint_within(Command command, std::string_view word);

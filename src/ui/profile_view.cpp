@@ -8,6 +8,7 @@
 #include "analysis/rates.h"
 #include "analysis/warnings.h"
 #include "analysis/wording.h"
+#include "ui/search.h"
 
 namespace rsvp::ui {
 
@@ -35,9 +36,16 @@ std::optional<std::size_t> ProfileView::row_of(FunctionId function) const {
   return static_cast<std::size_t>(row - rows.begin());
 }
 
-ProfileView make_profile_view(std::shared_ptr<const Snapshot> snapshot, const Query& query, FunctionId kept) {
-  ProfileView view{.profile = make_profile(*snapshot, query)};
-  view.is_timed = query.mode != Mode::Cpu || query.scope.kind == Scope::Kind::Step;
+bool matches_search(const Snapshot& snapshot, FunctionId function, std::string_view search) {
+  return has_words(snapshot[function].name, snapshot.module_name_of(function), search);
+}
+
+ProfileView make_profile_view(std::shared_ptr<const Snapshot> snapshot, const Query& query, FunctionId kept,
+                              const PinnedProfile* baseline) {
+  ProfileView view{.query = query, .profile = make_profile(*snapshot, query)};
+  if (baseline != nullptr)
+    view.comparison = std::make_shared<const Comparison>(compare(*snapshot, query, view.profile, *baseline));
+  view.is_timed = has_waits(query.mode) || query.scope.kind == Scope::Kind::Step;
   view.warnings = warnings_for(*snapshot, view.profile);
   view.idle = idle_share(*snapshot, view.profile.oldest.value_or(query.after.value_or(snapshot->start)));
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/profile.h"
+#include "analysis/comparison.h"
 
 namespace rsvp::ui {
 
@@ -27,8 +27,10 @@ struct ListRow {
 
 struct ProfileView {
   std::shared_ptr<const Snapshot> snapshot;
+  Query query;
   Profile profile;
-  std::vector<ListRow> rows;  // the first and the last are functions
+  std::shared_ptr<const Comparison> comparison;  // null without a baseline
+  std::vector<ListRow> rows;                     // the first and the last are functions
   std::vector<Warning> warnings;
   std::optional<double> idle;
   bool is_timed = false;  // it has waits, which are not counted in samples
@@ -38,8 +40,12 @@ struct ProfileView {
   std::optional<std::size_t> row_of(FunctionId function) const;
 };
 
+// Each word of `search` is in the name or the module, whatever its case. An empty search matches all.
+bool matches_search(const Snapshot& snapshot, FunctionId function, std::string_view search);
+
 // `kept` has a row even without samples, so that a selection outlasts a lull.
-ProfileView make_profile_view(std::shared_ptr<const Snapshot> snapshot, const Query& query, FunctionId kept);
+ProfileView make_profile_view(std::shared_ptr<const Snapshot> snapshot, const Query& query, FunctionId kept,
+                              const PinnedProfile* baseline);
 
 // The function so many rows further down, stopping at either end. None if the list is empty.
 FunctionId function_after(const ProfileView& view, FunctionId from, std::ptrdiff_t rows);

@@ -14,6 +14,11 @@
 
 namespace rsvp::ui {
 
+struct CodeView;
+struct FlameView;
+struct ThreadsPageView;
+struct TimelineView;
+
 // The answer to a key, shown for a few seconds.
 struct Notice {
   std::string text;
@@ -30,6 +35,14 @@ struct View {
   std::shared_ptr<const PageView> page = std::make_shared<const PageView>();
   std::shared_ptr<const ProfileView> profile;
   std::shared_ptr<const DetailView> detail;
+  std::shared_ptr<const TimelineView> timeline;
+
+  // Each is null while it is closed.
+  std::shared_ptr<const CodeView> code;
+  std::shared_ptr<const FlameView> flame;
+  std::shared_ptr<const ThreadsPageView> threads_page;
+
+  bool is_recording = false;
 
   // These are live, even in a frozen view.
   Sampling sampling;

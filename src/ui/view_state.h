@@ -1,9 +1,18 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 
 #include "analysis/query.h"
+#include "ui/code_state.h"
+#include "ui/flame_state.h"
+#include "ui/threads_page_state.h"
+#include "ui/timeline_state.h"
+
+namespace rsvp {
+struct PinnedProfile;
+}
 
 namespace rsvp::ui {
 
@@ -13,12 +22,18 @@ inline constexpr std::size_t kDefaultRollingSamples = 8'000;
 struct Room {
   std::size_t list_rows = 20;
   std::size_t detail_rows = 20;
+  int profile_rows = 22;  // of the whole area that the flame graph takes
+  int profile_columns = 160;
+  int page_rows = 12;
 
   bool operator==(const Room&) const = default;
 };
 
 // What lies between the frames and the profile.
-enum class Page : std::uint8_t { Overview, Hitches, Transactions, Figures, Crash };
+enum class Page : std::uint8_t { Overview, Hitches, Transactions, Figures, Crash, Threads };
+
+// Where the movement keys, Enter and Backspace act. Of the pages, only that of the threads takes the focus.
+enum class Focus : std::uint8_t { List, Detail, Page };
 
 inline bool is_scoped(const Query& query) {
   return query.scope.kind != Scope::Kind::Everything;
@@ -28,9 +43,16 @@ inline bool is_scoped(const Query& query) {
 struct ViewState {
   Query query;
   FunctionId selected;  // none follows the top row
+  Focus focus = Focus::List;
+  std::string search;  // see matches_search()
+  std::shared_ptr<const PinnedProfile> baseline;
+  FlameState flame;
+  TimelineState timeline;
+  ThreadsPageState threads_page;
+  CodeState code;
   bool frozen = false;
+  bool paused = false;  // the target, along with the freeze
   bool outgoing = false;
-  bool source = false;
   bool all_traffic = false;
   Page page = Page::Overview;
   std::size_t kind = 0;        // of transaction
@@ -41,6 +63,13 @@ struct ViewState {
   bool has_shown_crash = false;
   bool wants_to_quit = false;
   Room room;
+
+  // Just one of these holds.
+  bool page_has_focus() const { return focus == Focus::Page; }
+  bool flame_has_focus() const { return flame.is_open && focus != Focus::Page; }
+  bool list_has_focus() const { return !flame.is_open && focus == Focus::List; }
+  bool code_has_focus() const { return !flame.is_open && focus == Focus::Detail && code.is_open(); }
+  bool tree_has_focus() const { return !flame.is_open && focus == Focus::Detail && !code.is_open(); }
 };
 
 }  // namespace rsvp::ui

@@ -8,6 +8,7 @@
 #include "ui/background_presenter.h"
 #include "ui/desktop/native_window.h"
 #include "ui/desktop/renderer.h"
+#include "ui/dialog.h"
 #include "ui/panels/screen.h"
 
 namespace rsvp {
@@ -50,15 +51,13 @@ class WindowLoop {
   }
 
   void turn() {
-    const ui::NativeWindow::Input input = window_.wait(next_tick_ - WallClock::now());
+    const ui::NativeWindow::News input = window_.wait(next_tick_ - WallClock::now());
     stale_ = stale_ || input.needs_redraw;
-    for (const ui::Command command : input.commands) {
+    for (const ui::Event& event : input.events) {
       if (screen_.wants_to_quit()) return;
-      if (screen_.perform(command)) {
-        stale_ = true;
-      } else {
-        presenter_.perform(command, shown_);
-      }
+      const ui::Reaction reaction = screen_.handle(event);
+      stale_ = stale_ || reaction.needs_redraw;
+      if (reaction.input) presenter_.perform(*reaction.input, shown_);
     }
 
     const bool visible = !window_.is_iconified();
@@ -97,11 +96,13 @@ class WindowLoop {
 }  // namespace
 
 struct Window::Parts {
+  explicit Parts(const std::optional<WindowGeometry>& geometry) : window(geometry) {}
+
   ui::NativeWindow window;
   ui::Renderer renderer;
 };
 
-Window::Window() : parts_(std::make_unique<Parts>()) {}
+Window::Window(const std::optional<WindowGeometry>& geometry) : parts_(std::make_unique<Parts>(geometry)) {}
 
 Window::~Window() = default;
 
@@ -110,6 +111,50 @@ void Window::run(const ViewServices& services, const Query& query) {
   while (!loop.is_over() && !services.interrupted()) loop.turn();
   // At once, while a report may still be being saved.
   parts_->window.hide();
+}
+
+bool Window::run(ui::Dialog& dialog, const std::function<bool()>& interrupted) {
+  ui::NativeWindow& window = parts_->window;
+  ui::Mouse mouse;
+  std::uint64_t inputs = 0;
+  WallClock::time_point next_tick = WallClock::now();
+  window.show();
+  for (bool stale = true; !dialog.is_over();) {
+    if (window.was_closed() || interrupted()) return false;
+    if (WallClock::now() >= next_tick) {
+      next_tick = WallClock::now() + ui::kTickInterval;
+      stale = dialog.tick() || stale;
+    }
+    if (stale) {
+      const auto [width, height] = window.size_in_pixels();
+      ui::Screen screen(window.monitor_scale());
+      screen.resize(width, height);
+      ui::Canvas canvas(screen.metrics(), {mouse.pointer(), inputs});
+      dialog.draw(canvas, {0, 0, width, height});
+      mouse.show(canvas);
+      parts_->renderer.paint(canvas, width, height);
+      window.present();
+    }
+    const ui::NativeWindow::News news = window.wait(next_tick - WallClock::now());
+    stale = news.needs_redraw;
+    for (const ui::Event& event : news.events) {
+      if (dialog.is_over()) break;
+      if (const auto* key = std::get_if<ui::KeyEvent>(&event)) {
+        if (ui::command_for(key->key) == ui::Command::Quit) return false;
+        dialog.press(*key);
+      } else if (const auto* text = std::get_if<ui::TextEvent>(&event)) {
+        dialog.type(text->text);
+      } else {
+        const ui::Reaction reaction = mouse.handle(std::get<ui::MouseEvent>(event));
+        stale = stale || reaction.needs_redraw;
+        if (!reaction.input) continue;
+        dialog.point(*reaction.input);
+      }
+      ++inputs;
+      stale = true;
+    }
+  }
+  return true;
 }
 
 }  // namespace rsvp

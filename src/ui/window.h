@@ -5,23 +5,45 @@
 #include <optional>
 #include <string>
 
-#include "analysis/query.h"
+#include "analysis/comparison.h"
 #include "analysis/snapshot.h"
 #include "model/source_text.h"
+#include "ui/code_services.h"
 
 namespace rsvp {
 
-// What a live view needs from the rest of rsvp. Each may be called from any thread. The two that return a
+namespace ui {
+class Dialog;
+}
+
+// Saves a text report, with the change from the baseline unless that is null: "saved rsvp-game-1.txt".
+struct ReportSaver
+    : std::function<std::string(const Snapshot&, const Query&, const PinnedProfile* baseline)> {
+  using function::function;
+
+  template <std::invocable<const Snapshot&, const Query&> Save>
+  ReportSaver(Save save)
+      : function([save](const Snapshot& snapshot, const Query& query, const PinnedProfile*) {
+          return save(snapshot, query);
+        }) {}
+};
+
+// What a view needs from the rest of rsvp. Each may be called from any thread. Those that return a
 // message for the user throw Error when they fail.
 struct ViewServices {
   std::function<Snapshot()> snapshot;
   SourceReader read_source;
   std::function<void(unsigned rate_hz)> set_rate;
-  std::function<std::string(const Snapshot&, const Query&)> save_report;  // "saved rsvp-game-1.txt"
+  ReportSaver save_report;
   std::function<std::string()> profile_self;
   std::function<void(const std::string& name)> choose_frame_function;  // an empty name takes the choice back
   std::function<void(const std::string& name, bool begins)> mark_scene;
-  std::function<bool()> interrupted;  // by Ctrl-C, SIGTERM or the end of --duration
+  std::function<bool()> interrupted;                           // by Ctrl-C, SIGTERM or the end of --duration
+  std::function<void(bool paused)> pause_target;               // throws Error if it cannot
+  std::function<std::string(const Snapshot&)> save_recording;  // of the whole snapshot in view
+  std::shared_ptr<const PinnedProfile> baseline;               // to compare with from the start
+  bool is_recording = false;  // then only snapshot, read_source, save_report and interrupted are needed
+  CodeServices code;
 };
 
 // In screen coordinates.
@@ -40,11 +62,14 @@ struct WindowGeometry {
 class Window {
  public:
   // Throws Error, with the cause, if there is no display or no usable OpenGL.
-  Window();
+  explicit Window(const std::optional<WindowGeometry>& geometry = {});
   ~Window();
 
   // Shows the live profile until the user quits. `query` has the command line's threads and merges.
   void run(const ViewServices& services, const Query& query);
+
+  // Shows the dialog until it is over. False if the user closed the window or quit instead.
+  bool run(ui::Dialog& dialog, const std::function<bool()>& interrupted);
 
  private:
   struct Parts;

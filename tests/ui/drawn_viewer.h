@@ -25,6 +25,7 @@ class DrawnViewer : public testing::Test, public test::Viewer {
     screen.draw(view(), 10);
     presenter->resize(screen.room());
     const Canvas canvas = screen.draw(view(), 10);
+    shapes = canvas.shapes();
     std::string all;
     std::vector<const TextShape*> earlier;
     for (const Shape& shape : canvas.shapes()) {
@@ -56,6 +57,28 @@ class DrawnViewer : public testing::Test, public test::Viewer {
     }
   }
 
+  // As the window does. The mouse acts on the last frame that was drawn.
+  void send(const Event& event) {
+    if (const Reaction reaction = screen.handle(event); reaction.input)
+      presenter->perform(*reaction.input, presenter->view());
+  }
+
+  // Of the last text in the last frame that has `part` in it.
+  Box place_of(std::string_view part) const {
+    for (auto shape = shapes.rbegin(); shape != shapes.rend(); ++shape) {
+      const auto* text = std::get_if<TextShape>(&*shape);
+      if (text != nullptr && text->text.find(part) != std::string::npos) return text->box;
+    }
+    ADD_FAILURE() << part << " is not on the screen";
+    return {};
+  }
+
+  void click(const Box& box, MouseEvent::Kind kind = MouseEvent::Kind::Press) {
+    send(MouseEvent{kind, box.x + box.width / 2, box.middle()});
+    send(MouseEvent{MouseEvent::Kind::Release, box.x + box.width / 2, box.middle()});
+  }
+
+  std::vector<Shape> shapes;
   Screen screen;
   bool with_help = false;
 };

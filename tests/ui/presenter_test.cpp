@@ -143,7 +143,7 @@ TEST_F(Presenting, SourceHasItsFiguresBeforeItsText) {
   presenter->resize({.detail_rows = 5});
   type("t");
   const auto line = [&](std::uint32_t number) {
-    return *std::ranges::find(view().detail->source.rows, number, &SourceRow::line);
+    return *std::ranges::find(view().code->source.rows, number, &SourceRow::line);
   };
   EXPECT_EQ(line(20).tally.samples, 500);
   EXPECT_EQ(line(20).text, "");
@@ -151,10 +151,10 @@ TEST_F(Presenting, SourceHasItsFiguresBeforeItsText) {
   run_errands();
   EXPECT_EQ(line(20).text, "code 20;");
   EXPECT_EQ(line(7).tally.samples, 100);
-  EXPECT_LE(view().detail->source.rows.size(), 5);
-  EXPECT_EQ(view().detail->warnings.at(0).text, source_warning);
+  EXPECT_LE(view().code->source.rows.size(), 5);
+  EXPECT_EQ(view().code->warnings.at(0).text, source_warning);
   type("j");
-  EXPECT_THAT(view().detail->warnings.at(0).text, HasSubstr("no line information"));
+  EXPECT_THAT(view().code->warnings.at(0).text, HasSubstr("no line information"));
 }
 
 TEST_F(Presenting, AStandInIsNotSaidToLackDebugData) {
@@ -203,7 +203,7 @@ TEST_F(Presenting, ASlowSourceFileHoldsUpNeitherKeysNorSaving) {
     file_arrives.wait();
     return std::make_shared<SourceText>();
   };
-  slow.save_report = [&](const Snapshot&, const Query&) {
+  slow.save_report = [&](const Snapshot&, const Query&, const PinnedProfile*) {
     saved.set_value();
     return std::string("saved");
   };

@@ -19,6 +19,7 @@ struct Viewer {
   struct Report {
     Snapshot snapshot;
     Query query;
+    std::string baseline;
   };
 
   Story story;
@@ -41,9 +42,9 @@ struct Viewer {
                 },
             .set_rate = [this](unsigned rate_hz) { rates_set.push_back(rate_hz); },
             .save_report =
-                [this](const Snapshot& snapshot, const Query& query) {
+                [this](const Snapshot& snapshot, const Query& query, const PinnedProfile* baseline) {
                   if (!save_failure.empty()) throw Error(save_failure);
-                  reports.push_back({snapshot, query});
+                  reports.push_back({snapshot, query, baseline != nullptr ? baseline->label : ""});
                   return std::string("saved rsvp-game-1.txt");
                 },
             .profile_self = [] { return std::string("started another rsvp"); },
@@ -52,9 +53,11 @@ struct Viewer {
                                  bool begins) { scene_marks.push_back((begins ? "+" : "-") + name); }};
   }
 
-  void open(const Query& query = {}) {
+  void open(const Query& query = {}) { open(services(), query); }
+
+  void open(const ViewServices& chosen, const Query& query) {
     const auto queue = [this](ui::Errand errand) { errands.push_back(std::move(errand)); };
-    presenter.emplace(services(), query, queue, queue);
+    presenter.emplace(chosen, query, queue, queue);
   }
 
   // As on a keyboard: an upper-case letter is typed with Shift. No frame is drawn in between.
@@ -66,7 +69,8 @@ struct Viewer {
     }
   }
 
-  void press(ui::KeyCode code) { presenter->perform(*ui::command_for({code}), presenter->view()); }
+  void press(ui::Key key) { presenter->perform(*ui::command_for(key), presenter->view()); }
+  void press(ui::KeyCode code) { press(ui::Key{code}); }
 
   void tick(int times) {
     for (int i = 0; i < times; ++i) presenter->tick();

@@ -5,7 +5,9 @@
 #include <GLFW/glfw3.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
+#include <cmath>
 #include <utility>
 
 #include "model/error.h"
@@ -14,7 +16,9 @@ namespace rsvp::ui {
 namespace {
 
 constexpr NativeWindow::Size kFirstSize{1280, 800};
-constexpr NativeWindow::Size kLeastSize{600, 420};
+constexpr NativeWindow::Size kLeastSize{360, 240};
+constexpr double kDoubleClickSeconds = 0.4;
+constexpr double kDoubleClickReach = 4;
 
 [[noreturn]] void fail_to_open(const std::string& what) {
   const char* cause = nullptr;
@@ -22,28 +26,42 @@ constexpr NativeWindow::Size kLeastSize{600, 420};
   throw Error("cannot open a window: " + what + (cause != nullptr ? " (" + std::string(cause) + ")" : ""));
 }
 
+constexpr auto kNamedKeys = std::to_array<std::pair<int, KeyCode>>({
+    {GLFW_KEY_ESCAPE, KeyCode::Escape},
+    {GLFW_KEY_F1, KeyCode::F1},
+    {GLFW_KEY_F10, KeyCode::F10},
+    {GLFW_KEY_F11, KeyCode::F11},
+    {GLFW_KEY_UP, KeyCode::Up},
+    {GLFW_KEY_DOWN, KeyCode::Down},
+    {GLFW_KEY_LEFT, KeyCode::Left},
+    {GLFW_KEY_RIGHT, KeyCode::Right},
+    {GLFW_KEY_PAGE_UP, KeyCode::PageUp},
+    {GLFW_KEY_PAGE_DOWN, KeyCode::PageDown},
+    {GLFW_KEY_HOME, KeyCode::Home},
+    {GLFW_KEY_END, KeyCode::End},
+    {GLFW_KEY_SPACE, KeyCode::Space},
+    {GLFW_KEY_TAB, KeyCode::Tab},
+    {GLFW_KEY_ENTER, KeyCode::Enter},
+    {GLFW_KEY_KP_ENTER, KeyCode::Enter},
+    {GLFW_KEY_BACKSPACE, KeyCode::Backspace},
+});
+
+NativeWindow& owner_of(GLFWwindow* window) {
+  return *static_cast<NativeWindow*>(glfwGetWindowUserPointer(window));
+}
+
+std::string utf8_of(unsigned code) {
+  if (code < 0x80) return {static_cast<char>(code)};
+  unsigned more = code < 0x800 ? 1 : 2;
+  if (code >= 0x10000) more = 3;
+  std::string text(1, static_cast<char>((0xff80U >> more) | (code >> (6 * more))));
+  while (more-- > 0) text += static_cast<char>(0x80U | ((code >> (6 * more)) & 0x3fU));
+  return text;
+}
+
 KeyCode key_code_of(int key, int scancode) {
-  switch (key) {
-    case GLFW_KEY_ESCAPE:
-      return KeyCode::Escape;
-    case GLFW_KEY_F1:
-      return KeyCode::F1;
-    case GLFW_KEY_UP:
-      return KeyCode::Up;
-    case GLFW_KEY_DOWN:
-      return KeyCode::Down;
-    case GLFW_KEY_PAGE_UP:
-      return KeyCode::PageUp;
-    case GLFW_KEY_PAGE_DOWN:
-      return KeyCode::PageDown;
-    case GLFW_KEY_HOME:
-      return KeyCode::Home;
-    case GLFW_KEY_END:
-      return KeyCode::End;
-    case GLFW_KEY_SPACE:
-      return KeyCode::Space;
-    default:
-      break;
+  for (const auto& [glfw_key, code] : kNamedKeys) {
+    if (key == glfw_key) return code;
   }
   // By their place, since some layouts need Shift for digits.
   if (key >= GLFW_KEY_0 && key <= GLFW_KEY_9) return static_cast<KeyCode>(key);
@@ -91,35 +109,105 @@ NativeWindow::Library::~Library() {
   glfwTerminate();
 }
 
-NativeWindow::NativeWindow() : window_(create_hidden_window(), glfwDestroyWindow) {
+NativeWindow::NativeWindow(const std::optional<WindowGeometry>& geometry)
+    : window_(create_hidden_window(), glfwDestroyWindow) {
   if (!window_) fail_to_open("OpenGL 3.2 is not available");
   glfwMakeContextCurrent(window_.get());
   if (gladLoadGL(glfwGetProcAddress) == 0) fail_to_open("OpenGL failed to load");
   // Frames are rare, and waiting for the monitor would hold up keys.
   glfwSwapInterval(0);
   glfwSetWindowSizeLimits(window_.get(), kLeastSize.width, kLeastSize.height, GLFW_DONT_CARE, GLFW_DONT_CARE);
-  shrink_to_monitor(window_.get());
+  if (geometry) {
+    glfwSetWindowSize(window_.get(), std::max(geometry->width, kLeastSize.width),
+                      std::max(geometry->height, kLeastSize.height));
+    if (geometry->corner) glfwSetWindowPos(window_.get(), geometry->corner->x, geometry->corner->y);
+  } else {
+    shrink_to_monitor(window_.get());
+  }
   listen();
+  listen_to_mouse();
 }
 
 void NativeWindow::listen() {
-  static constexpr auto kInputOf = [](GLFWwindow* window) {
-    return static_cast<Input*>(glfwGetWindowUserPointer(window));
-  };
-  glfwSetWindowUserPointer(window_.get(), &input_);
-  glfwSetWindowRefreshCallback(window_.get(),
-                               [](GLFWwindow* window) { kInputOf(window)->needs_redraw = true; });
-  glfwSetFramebufferSizeCallback(window_.get(),
-                                 [](GLFWwindow* window, int, int) { kInputOf(window)->needs_redraw = true; });
-  glfwSetKeyCallback(window_.get(), [](GLFWwindow* window, int key, int scancode, int action, int modifiers) {
+  GLFWwindow* own = window_.get();
+  glfwSetWindowUserPointer(own, this);
+  glfwSetWindowRefreshCallback(own, [](GLFWwindow* window) { owner_of(window).news_.needs_redraw = true; });
+  glfwSetFramebufferSizeCallback(
+      own, [](GLFWwindow* window, int, int) { owner_of(window).news_.needs_redraw = true; });
+  glfwSetWindowContentScaleCallback(
+      own, [](GLFWwindow* window, float, float) { owner_of(window).news_.needs_redraw = true; });
+  glfwSetKeyCallback(own, [](GLFWwindow* window, int key, int scancode, int action, int modifiers) {
     if (action == GLFW_RELEASE || (modifiers & (GLFW_MOD_ALT | GLFW_MOD_SUPER)) != 0) return;
     const Key pressed{.code = key_code_of(key, scancode),
                       .shift = (modifiers & GLFW_MOD_SHIFT) != 0,
                       .control = (modifiers & GLFW_MOD_CONTROL) != 0};
-    if (const auto command = command_for(pressed, action == GLFW_REPEAT)) {
-      kInputOf(window)->commands.push_back(*command);
-    }
+    owner_of(window).news_.events.emplace_back(KeyEvent{pressed, action == GLFW_REPEAT});
   });
+  glfwSetCharCallback(own, [](GLFWwindow* window, unsigned code) {
+    owner_of(window).news_.events.emplace_back(TextEvent{utf8_of(code)});
+  });
+}
+
+void NativeWindow::listen_to_mouse() {
+  using Kind = MouseEvent::Kind;
+  GLFWwindow* own = window_.get();
+  glfwSetCursorPosCallback(own, [](GLFWwindow* window, double x, double y) {
+    owner_of(window).pointer_ = {x, y};
+    owner_of(window).add_mouse_event(Kind::Move);
+  });
+  glfwSetCursorEnterCallback(own, [](GLFWwindow* window, int entered) {
+    if (entered == GLFW_FALSE) owner_of(window).add_mouse_event(Kind::Leave);
+  });
+  glfwSetMouseButtonCallback(own, [](GLFWwindow* window, int button, int action, int) {
+    owner_of(window).add_press(button, action);
+  });
+  glfwSetScrollCallback(own, [](GLFWwindow* window, double, double turn) {
+    NativeWindow& owner = owner_of(window);
+    owner.wheel_ -= turn;
+    const auto notches = static_cast<int>(owner.wheel_);
+    owner.wheel_ -= notches;
+    if (notches != 0) owner.add_mouse_event(Kind::Wheel, notches);
+  });
+}
+
+void NativeWindow::add_press(int button, int action) {
+  using Kind = MouseEvent::Kind;
+  if (button == GLFW_MOUSE_BUTTON_RIGHT && action == GLFW_PRESS) add_mouse_event(Kind::RightPress);
+  if (button != GLFW_MOUSE_BUTTON_LEFT) return;
+  if (action == GLFW_RELEASE) return add_mouse_event(Kind::Release);
+  const double now = glfwGetTime();
+  const bool is_second =
+      now - pressed_at_seconds_ < kDoubleClickSeconds &&
+      std::hypot(pointer_.x - pressed_at_.x, pointer_.y - pressed_at_.y) < kDoubleClickReach;
+  pressed_at_ = pointer_;
+  pressed_at_seconds_ = is_second ? -1 : now;
+  add_mouse_event(is_second ? Kind::SecondPress : Kind::Press);
+}
+
+void NativeWindow::add_mouse_event(MouseEvent::Kind kind, int notches) {
+  // Screen coordinates are not pixels everywhere.
+  int width = 0;
+  glfwGetWindowSize(window_.get(), &width, nullptr);
+  const double density = static_cast<double>(size_in_pixels().width) / std::max(1, width);
+  const auto is_held = [&](int left, int right) {
+    return glfwGetKey(window_.get(), left) == GLFW_PRESS || glfwGetKey(window_.get(), right) == GLFW_PRESS;
+  };
+  // Of several moves in a row, only the last matters.
+  const auto* last = news_.events.empty() ? nullptr : std::get_if<MouseEvent>(&news_.events.back());
+  if (last != nullptr && last->kind == kind && kind == MouseEvent::Kind::Move) news_.events.pop_back();
+  news_.events.emplace_back(MouseEvent{kind, static_cast<int>(pointer_.x * density),
+                                       static_cast<int>(pointer_.y * density), notches,
+                                       is_held(GLFW_KEY_LEFT_SHIFT, GLFW_KEY_RIGHT_SHIFT),
+                                       is_held(GLFW_KEY_LEFT_CONTROL, GLFW_KEY_RIGHT_CONTROL)});
+}
+
+void NativeWindow::toggle_maximised() {
+  if (glfwGetWindowAttrib(window_.get(), GLFW_MAXIMIZED) != 0) return glfwRestoreWindow(window_.get());
+  glfwMaximizeWindow(window_.get());
+}
+
+void NativeWindow::copy(const std::string& text) {
+  glfwSetClipboardString(window_.get(), text.c_str());
 }
 
 void NativeWindow::show() {
@@ -140,13 +228,13 @@ void NativeWindow::present() {
   glfwSwapBuffers(window_.get());
 }
 
-NativeWindow::Input NativeWindow::wait(std::chrono::duration<double> timeout) {
+NativeWindow::News NativeWindow::wait(std::chrono::duration<double> timeout) {
   if (timeout.count() > 0) {
     glfwWaitEventsTimeout(timeout.count());
   } else {
     glfwPollEvents();
   }
-  return std::exchange(input_, {});
+  return std::exchange(news_, {});
 }
 
 void NativeWindow::wake() {

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "ui/keys.h"
+#include "ui/event.h"
+#include "ui/window.h"
 
 struct GLFWwindow;
 
@@ -14,8 +15,8 @@ namespace rsvp::ui {
 // The system's window and its OpenGL context, through GLFW. It starts hidden.
 class NativeWindow {
  public:
-  struct Input {
-    std::vector<Command> commands;
+  struct News {
+    std::vector<Event> events;
     bool needs_redraw = false;
   };
 
@@ -25,7 +26,7 @@ class NativeWindow {
   };
 
   // Throws Error if there is no display or no usable OpenGL.
-  NativeWindow();
+  explicit NativeWindow(const std::optional<WindowGeometry>& geometry);
   NativeWindow(const NativeWindow&) = delete;
   NativeWindow& operator=(const NativeWindow&) = delete;
 
@@ -33,9 +34,11 @@ class NativeWindow {
   void hide();
   void set_title(const std::string& title);
   void present();
+  void toggle_maximised();
+  void copy(const std::string& text);
 
   // Returns early on input, and on wake(), which any thread may call.
-  Input wait(std::chrono::duration<double> timeout);
+  News wait(std::chrono::duration<double> timeout);
   static void wake();
 
   Size size_in_pixels() const;
@@ -49,11 +52,24 @@ class NativeWindow {
     ~Library();
   };
 
+  // In screen coordinates.
+  struct Place {
+    double x = 0;
+    double y = 0;
+  };
+
   void listen();
+  void listen_to_mouse();
+  void add_mouse_event(MouseEvent::Kind kind, int notches = 0);
+  void add_press(int button, int action);
 
   Library library_;
   std::unique_ptr<GLFWwindow, void (*)(GLFWwindow*)> window_;
-  Input input_;
+  News news_;
+  Place pointer_;
+  Place pressed_at_;
+  double pressed_at_seconds_ = -1;
+  double wheel_ = 0;  // a touchpad turns it by parts of a notch
   std::string title_;
 };
 

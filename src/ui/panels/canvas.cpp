@@ -54,12 +54,22 @@ void Canvas::write(const Box& box, Phrase phrase) {
   Box line{box.x, box.y + (box.height - row()) / 2, box.width, row()};
   for (Span& span : phrase.spans) {
     const Box place = line.take_left(columns_of(span.text) * cell);
+    if (span.command) clickable(place, *span.command);
     if (span.meter) {
       bar(place, *span.meter, span.colour);
     } else if (!span.text.empty()) {
       add(TextShape{place, std::move(span.text), span.colour, span.bold, panel_});
     }
   }
+}
+
+std::optional<Pixel> Canvas::hover(const Box& box) {
+  declare({.box = box, .follows_pointer = true});
+  return is_under_pointer(box) ? surroundings_.pointer : std::nullopt;
+}
+
+bool Canvas::is_under_pointer(const Box& box) const {
+  return surroundings_.pointer && box.holds(surroundings_.pointer->x, surroundings_.pointer->y);
 }
 
 void Canvas::write_right(Box box, Phrase phrase) {

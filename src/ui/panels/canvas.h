@@ -1,10 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "ui/input.h"
 #include "ui/phrase.h"
 
 namespace rsvp::ui {
@@ -19,6 +22,8 @@ struct Box {
   int right() const { return x + width; }
   int bottom() const { return y + height; }
   int middle() const { return y + height / 2; }
+
+  bool holds(int at_x, int at_y) const { return at_x >= x && at_x < right() && at_y >= y && at_y < bottom(); }
 
   Box take_top(int pixels);
   Box take_bottom(int pixels);
@@ -66,10 +71,34 @@ struct TextShape {
 
 using Shape = std::variant<FillShape, CircleShape, TextShape>;
 
+struct Pixel {
+  int x = 0;
+  int y = 0;
+};
+
+// A place that answers to the mouse. Of those that take a gesture, the last declared gets it.
+struct Area {
+  Box box;
+  bool takes_clicks = false;
+  bool takes_drags = false;
+  bool takes_wheel = false;
+  bool follows_pointer = false;  // the frame changes as the pointer moves in it
+  Spot spot;
+  std::optional<Command> command;                 // in place of the spot
+  std::function<void(const Pointed&)> on_screen;  // in place of either: the presenter is not told
+};
+
+// What a frame is drawn under, besides its view.
+struct Surroundings {
+  std::optional<Pixel> pointer;
+  std::uint64_t inputs_done = 0;  // by the presenter
+};
+
 // A frame as a list of shapes, back to front. It needs no toolkit, so layout can be tested without one.
 class Canvas : public Metrics {
  public:
-  explicit Canvas(Metrics metrics) : Metrics(metrics) {}
+  explicit Canvas(Metrics metrics, Surroundings surroundings = {})
+      : Metrics(metrics), surroundings_(surroundings) {}
 
   const std::vector<Shape>& shapes() const { return shapes_; }
   int columns(const Box& box) const { return box.width / cell; }
@@ -88,7 +117,29 @@ class Canvas : public Metrics {
   void write_right(Box box, Phrase phrase);
   void spread(Box box, Phrase left, Phrase right);
 
+  // What happens there reaches the controllers as a Pointed, or as the command.
+  void clickable(const Box& box, Spot spot) { declare({.box = box, .takes_clicks = true, .spot = spot}); }
+  void clickable(const Box& box, Command command) {
+    declare({.box = box, .takes_clicks = true, .command = command});
+  }
+  void draggable(const Box& box, Spot spot) {
+    declare({.box = box, .takes_clicks = true, .takes_drags = true, .spot = spot});
+  }
+  void scrollable(const Box& box, Spot spot) { declare({.box = box, .takes_wheel = true, .spot = spot}); }
+  void declare(Area area) { areas_.push_back(std::move(area)); }
+
+  // Where the pointer is, if it is in `box`. Each of its moves there draws a new frame.
+  std::optional<Pixel> hover(const Box& box);
+
+  // The same for a clickable box, and cheaper: only entering and leaving it draw a new frame.
+  bool is_under_pointer(const Box& box) const;
+
+  const std::vector<Area>& areas() const { return areas_; }
+  std::uint64_t inputs_done() const { return surroundings_.inputs_done; }
+
  private:
+  Surroundings surroundings_;
+  std::vector<Area> areas_;
   std::vector<Shape> shapes_;
   Box panel_;
 };

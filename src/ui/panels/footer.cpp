@@ -29,7 +29,7 @@ Phrase sampling_phrase(const View& view) {
 
 Phrase rolling_window_phrase(const View& view) {
   const Profile& profile = view.profile->profile;
-  const std::size_t size = *view.state.query.newest;
+  const std::size_t size = *view.profile->query.newest;
   Phrase phrase = hint(Command::MoreSamples) + label(" ");
   const bool counts_samples = !view.profile->is_timed;
   if (counts_samples && profile.total.samples < size)
@@ -59,7 +59,8 @@ void draw_footer(Canvas& canvas, Box box, const View& view) {
   canvas.begin_panel(box);
   Box strip = box.take_bottom(canvas.strip());
   draw_strip(canvas, strip, sampling_phrase(view),
-             is_scoped(view.state.query) ? scope_size_phrase(*view.profile) : rolling_window_phrase(view));
+             is_scoped(view.state.query) || !view.profile->query.newest ? scope_size_phrase(*view.profile)
+                                                                        : rolling_window_phrase(view));
   footer_messages(canvas, box.width, view).draw(canvas, box);
 }
 

@@ -16,7 +16,7 @@ struct ListColumns {
 ListColumns list_columns(int columns, const View& view) {
   return {.hits = view.profile->is_timed
                       ? kTimeColumns
-                      : columns_of(count_text(std::max<std::uint64_t>(*view.state.query.newest,
+                      : columns_of(count_text(std::max<std::uint64_t>(view.profile->query.newest.value_or(0),
                                                                       view.profile->profile.total.samples))),
           .bar = columns >= 70 ? 8 : 5,
           .module = columns >= 70 ? columns / 5 : 0};
@@ -63,7 +63,7 @@ Phrase empty_list_phrase(const View& view) {
 Phrase mode_phrase(const Query& query) {
   if (query.scope.kind == Scope::Kind::Step) return label("  all of the step");
   Phrase phrase = label("  ") + hint(Command::NextMode);
-  for (const Mode mode : {Mode::Cpu, Mode::Wait, Mode::Wall}) {
+  for (const Mode mode : {Mode::Cpu, Mode::Wait, Mode::Wall, Mode::Memory}) {
     const std::string name = " " + std::string(name_of(mode));
     phrase += mode == query.mode ? figure(name) : spare(2, faint(name));
   }

@@ -21,7 +21,10 @@ Phrase tabs_phrase(const View& view) {
     std::string name = std::string(" ") + tab.name + "  ";
     const bool is_open = tab.page == view.state.page;
     if (is_open) std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::toupper(c); });
-    tabs += hint(tab.command) + (is_open ? heading(name) : label(name));
+    tabs +=
+        acting(tab.command,
+               hint(tab.command) +
+                   (is_open ? heading(name) : spare(1, label(name.substr(0, name.size() - 1))) + label(" ")));
   }
   return tabs;
 }
@@ -29,6 +32,8 @@ Phrase tabs_phrase(const View& view) {
 Phrase page_keys(const View& view) {
   const Page page = view.state.page;
   Phrase keys;
+  if (page == Page::Threads)
+    return ThreadsPage::keys(view) + label("  ") + hint(Command::Back) + spare(2, plain(" back"));
   if (page != Page::Crash) keys += hint_within(Command::PickNext, "next") + label("  ");
   if (page == Page::Hitches) keys += hint(Command::PickAllHitches) + spare(1, plain(" all")) + label("  ");
   if (view.page->path && page != Page::Figures) keys += hint_within(Command::NextStep, "step") + label("  ");
@@ -67,6 +72,7 @@ void draw_failure(Canvas& canvas, Box box, const PageView& page) {
 void PagePanel::draw(Canvas& canvas, Box box, const View& view) {
   canvas.begin_panel(box);
   draw_strip(canvas, box, tabs_phrase(view), page_keys(view));
+  if (view.state.page == Page::Threads) return threads_.draw(canvas, box, view);
   Box list = box.take_left(std::min(kWidestListColumns, canvas.columns(box) * 2 / 5) * canvas.cell);
   canvas.fill(box.take_left(canvas.hairline()), theme::kRule);
   list.take_top(canvas.gap());

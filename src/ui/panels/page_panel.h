@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/panels/path_panel.h"
+#include "ui/panels/threads_page.h"
 
 namespace rsvp::ui {
 
@@ -12,6 +13,7 @@ class PagePanel {
  private:
   Scroller list_;
   PathPanel path_;
+  ThreadsPage threads_;
 };
 
 }  // namespace rsvp::ui

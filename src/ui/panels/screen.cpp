@@ -11,6 +11,8 @@
 #include "ui/panels/resources.h"
 #include "ui/panels/scope_bar.h"
 #include "ui/panels/thread_slots.h"
+#include "ui/panels/timeline_bar.h"
+#include "ui/panels/tree_rows.h"
 #include "ui/steps.h"
 
 namespace rsvp::ui {
@@ -69,8 +71,22 @@ bool Screen::perform(Command command) {
   return true;
 }
 
+Reaction Screen::handle(const Event& event) {
+  Reaction reaction;
+  if (const auto* mouse = std::get_if<MouseEvent>(&event)) reaction = mouse_.handle(*mouse);
+  if (const auto* key = std::get_if<KeyEvent>(&event)) reaction.input = command_for(key->key, key->is_repeat);
+  const Command* command = reaction.input ? reaction.input->command() : nullptr;
+  return command != nullptr && perform(*command) ? Reaction{.needs_redraw = true} : reaction;
+}
+
 Canvas Screen::draw(const View& view, double frames_per_second) {
-  Canvas canvas(metrics());
+  Canvas canvas(metrics(), {mouse_.pointer(), view.commands_done});
+  draw_panels(canvas, view, frames_per_second);
+  mouse_.show(canvas);
+  return canvas;
+}
+
+void Screen::draw_panels(Canvas& canvas, const View& view, double frames_per_second) {
   Box rest = area_;
   draw_header(canvas, rest.take_top(header_height(canvas, rest.width, view)), view, frames_per_second);
   draw_footer(canvas, rest.take_bottom(footer_height(canvas, rest.width, view)), view);
@@ -83,19 +99,21 @@ Canvas Screen::draw(const View& view, double frames_per_second) {
     const int graphs = resources_height(canvas, rest.width, view, resource_graph_rows(canvas.rows(area_)));
     if (rest.height >= graphs) draw_resources(canvas, rest.take_top(graphs), view);
     draw_help(canvas, {rest.x, rest.y, rest.width, help.bottom() - rest.y});
-    return canvas;
+    return;
   }
 
-  const int scope = scope_bar_height(canvas, rest.width, view);
+  const int range = timeline_bar_height(canvas, rest.width, view);
+  const int scope = range + scope_bar_height(canvas, rest.width, view);
   if (view.state.page == Page::Overview) {
     draw_overview(canvas, rest, view, scope);
   } else {
-    page_.draw(canvas,
-               rest.take_top(std::min((rest.height - scope) * 52 / 100, kMostPageRows * canvas.row())), view);
+    const Box page = rest.take_top(std::min((rest.height - scope) * 52 / 100, kMostPageRows * canvas.row()));
+    room_.page_rows = canvas.rows(page);
+    page_.draw(canvas, page, view);
   }
-  draw_scope_bar(canvas, rest.take_top(scope), view);
+  draw_timeline_bar(canvas, rest.take_top(range), view);
+  draw_scope_bar(canvas, rest.take_top(scope - range), view);
   draw_profile(canvas, rest, view);
-  return canvas;
 }
 
 // Cuts its room off the top of `box`. The threads give way first, and then the graphs.
@@ -112,10 +130,15 @@ void Screen::draw_overview(Canvas& canvas, Box& box, const View& view, int scope
 }
 
 void Screen::draw_profile(Canvas& canvas, Box box, const View& view) {
+  room_.profile_rows = canvas.rows(box);
+  room_.profile_columns = canvas.columns(box);
+  if (view.state.flame.is_open) return flame_.draw(canvas, box, view);
   const Box right = box.take_right(box.width / 2);
   const FunctionList::Drawn list = list_.draw(canvas, box, view);
   canvas.fill(box.take_right(canvas.hairline()), theme::kRule);
-  room_ = {.list_rows = list.rows, .detail_rows = draw_detail(canvas, right, view, list.selection)};
+  room_.list_rows = list.rows;
+  const DetailPlace place{right, list.selection};
+  room_.detail_rows = view.code ? code_.draw(canvas, place, view) : draw_tree_rows(canvas, place, view);
 }
 
 }  // namespace rsvp::ui

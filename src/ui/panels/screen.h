@@ -1,6 +1,9 @@
 #pragma once
 
+#include "ui/panels/code_panel.h"
+#include "ui/panels/flame_panel.h"
 #include "ui/panels/function_list.h"
+#include "ui/panels/mouse.h"
 #include "ui/panels/page_panel.h"
 
 namespace rsvp::ui {
@@ -13,6 +16,9 @@ class Screen {
 
   // In pixels. The text shrinks for as long as the chosen scale does not fit.
   void resize(int width, int height);
+
+  // Its input, if it has any, is for the presenter.
+  Reaction handle(const Event& event);
 
   // False if the command is not the screen's own.
   bool perform(Command command);
@@ -27,6 +33,7 @@ class Screen {
 
  private:
   bool fits(const Metrics& metrics) const;
+  void draw_panels(Canvas& canvas, const View& view, double frames_per_second);
   void draw_overview(Canvas& canvas, Box& box, const View& view, int scope_height) const;
   void draw_profile(Canvas& canvas, Box box, const View& view);
 
@@ -36,6 +43,9 @@ class Screen {
   bool wants_to_quit_ = false;
   FunctionList list_;
   PagePanel page_;
+  FlamePanel flame_;
+  CodePanel code_;
+  Mouse mouse_;
   Room room_;
 };
 

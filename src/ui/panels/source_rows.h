@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/panels/parts.h"
+#include "ui/source_listing.h"
 
 namespace rsvp::ui {
 

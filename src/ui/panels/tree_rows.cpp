@@ -33,11 +33,25 @@ Phrase node_phrase(const Snapshot& snapshot, const OutlineRow& node, double shar
   return Phrase(shorten_name(function.name, columns - more.columns()), name_colour(function, colour)) + more;
 }
 
+Phrase outgoing_totals(const ProfileView& profile, const DetailView& detail) {
+  return label("own ") + figure(profile.text_of(detail.self)) + label(" · descendants ") +
+         figure(profile.text_of(detail.total - detail.self)) + label(" · total ") +
+         figure(profile.text_of(detail.total));
+}
+
 }  // namespace
 
-std::size_t draw_tree_rows(Canvas& canvas, Box box, const View& view) {
+std::size_t draw_tree_rows(Canvas& canvas, const DetailPlace& place, const View& view) {
   const DetailView& detail = *view.detail;
   const bool outgoing = view.state.outgoing;
+  Box box = draw_detail_frame(
+      canvas, place, view,
+      {.title = heading(outgoing ? "OUTGOING" : "INCOMING") +
+                spare(4, label(outgoing ? "  what it calls" : "  who calls it")),
+       .keys = tree_keys(view.state),
+       .count = outgoing ? Phrase() : figure(view.profile->text_of(detail.self)) + label(" own")});
+  if (!detail.function) return static_cast<std::size_t>(canvas.rows(box));
+  if (outgoing) canvas.write(box.take_top(canvas.row()), outgoing_totals(*view.profile, detail));
   const Tally& whole = outgoing ? detail.total : detail.self;
   const int bar_columns = canvas.columns(box) >= 70 ? 8 : 4;
   const ProfileView& profile = *view.profile;

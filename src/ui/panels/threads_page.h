@@ -1,0 +1,16 @@
+#pragma once
+
+#include "ui/panels/parts.h"
+
+namespace rsvp::ui {
+
+class ThreadsPage {
+ public:
+  // For the strip with the tabs.
+  static Phrase keys(const View& view);
+
+  // Below that strip.
+  void draw(Canvas& canvas, Box box, const View& view);
+};
+
+}  // namespace rsvp::ui

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace rsvp::ui {
+
+struct ThreadsPageState {};
+
+}  // namespace rsvp::ui

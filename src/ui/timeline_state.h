@@ -1,0 +1,7 @@
+#pragma once
+
+namespace rsvp::ui {
+
+struct TimelineState {};
+
+}  // namespace rsvp::ui
