@@ -41,6 +41,7 @@ class PathStory : public Story {
 
   static std::vector<std::string> lines_of(const Snapshot& state, const Episode& episode) {
     std::vector<std::string> lines;
+    lines.reserve(episode.path.size());
     for (const PathStep& step : episode.path) {
       lines.push_back(fmt::format("{}{} {:g} {}", step.link_is_inferred ? "? " : "",
                                   thread_name(state, step.thread), to_milliseconds(step.length()),

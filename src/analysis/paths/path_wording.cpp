@@ -5,16 +5,10 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/threads.h"
+#include "analysis/paths/function_role.h"
 
 namespace rsvp {
 namespace {
-
-// What the language's library puts between a program and the call that blocks.
-bool is_runtime_wrapper(const std::string& name) {
-  return name.starts_with("std::") || name.starts_with("__") || name.starts_with("core::") ||
-         name.starts_with("<std::");
-}
 
 std::string state_text(Activity state, WaitKind kind) {
   if (state != Activity::Waiting || kind == WaitKind::Unknown) return std::string(name_of(state));
@@ -73,20 +67,24 @@ std::vector<FunctionId> functions_of(const Snapshot& snapshot, StackId stack) {
 std::string place_text(const Snapshot& snapshot, StackId stack, Activity activity) {
   if (stack && snapshot[stack].location == kRunnableLocation) stack = snapshot[stack].parent;
   if (!stack || snapshot[stack].location == kNoStackLocation) return {};
-  const Location& leaf = snapshot[snapshot[stack].location];
-  std::string called = snapshot[leaf.frames.back().function].name;
+  const auto name_of_frame = [&](const SourceFrame& frame) -> const std::string& {
+    return snapshot[frame.function].name;
+  };
+  const auto is_telling = [&](const SourceFrame& frame) {
+    const FunctionRole role = role_of(snapshot, frame.function);
+    return role == FunctionRole::Telling || role == FunctionRole::Entry;
+  };
+  const std::vector<SourceFrame>& leaf = snapshot[snapshot[stack].location].frames;
+  const std::string& called = name_of_frame(is_telling(leaf.back()) ? leaf.back() : leaf.front());
   for (StackId row = stack; row && snapshot[row].location >= kFirstLocation; row = snapshot[row].parent) {
     const std::vector<SourceFrame>& frames = snapshot[snapshot[row].location].frames;
-    const bool is_library = is_in_c_library(snapshot, snapshot[row].location);
-    if (is_library) called = snapshot[frames.front().function].name;
-    for (std::size_t level = frames.size(); !is_library && level-- > 0;) {
-      const std::string& name = snapshot[frames[level].function].name;
-      if (is_runtime_wrapper(name)) continue;
-      if (activity == Activity::Waiting) return name == called ? name : fmt::format("{} > {}", name, called);
-      // What is inlined is often too small to say much by itself.
-      const std::string& host = snapshot[frames.front().function].name;
-      return host == name || is_runtime_wrapper(host) ? name : fmt::format("{} > {}", host, name);
-    }
+    const auto frame = std::find_if(frames.rbegin(), frames.rend(), is_telling);
+    if (frame == frames.rend()) continue;
+    const std::string& name = name_of_frame(*frame);
+    if (activity == Activity::Waiting) return name == called ? name : fmt::format("{} > {}", name, called);
+    // What is inlined is often too small to say much by itself.
+    const std::string& host = name_of_frame(frames.front());
+    return host == name || !is_telling(frames.front()) ? name : fmt::format("{} > {}", host, name);
   }
   return called;
 }

@@ -31,6 +31,7 @@ bool drew_nothing(const FinishedTransaction& input, const Tracer& tracer) {
 // What a transaction must exceed to be among the slowest.
 Duration bar_for_keeping(const TransactionKind& kind, std::span<const FinishedTransaction> finished) {
   std::vector<Duration> lengths;
+  lengths.reserve(kind.kept.size() + finished.size());
   for (const auto& episode : kind.kept) lengths.push_back(episode->length());
   for (const FinishedTransaction& transaction : finished) lengths.push_back(transaction.length());
   if (lengths.size() <= kSlowestTransactions) return Duration::min();

@@ -11,11 +11,12 @@ using StepKey = TransactionStatistics::StepKey;
 
 constexpr std::size_t kMostShapes = 64;
 constexpr std::size_t kMostStepSums = 256;
+constexpr Duration kLeastOutlierExcess = std::chrono::milliseconds(1);
 constexpr int kShortestShapeWait = 20;  // as a part of the whole
 
 // "worker-3" and "worker-12" are one pool.
 std::string pool_name(const Snapshot& state, ThreadId thread) {
-  const std::string name = thread_name(state, thread);
+  std::string name = thread_name(state, thread);
   if (name.empty() || std::isdigit(static_cast<unsigned char>(name.back())) == 0) return name;
   const std::size_t last = name.find_last_not_of("0123456789 -_#/:.");
   return last == std::string::npos ? name : name.substr(0, last + 1);
@@ -108,8 +109,10 @@ void TransactionStatistics::move_stacks(const StackMove& move) {
 }
 
 Duration TransactionStatistics::fence() const {
+  const Duration median = lengths.quantile(0.5);
   const Duration upper = lengths.quantile(0.75);
-  return std::max(upper + 3 * (upper - lengths.quantile(0.25)), lengths.quantile(0.5) * 3 / 2);
+  return std::max(
+      {upper + 3 * (upper - lengths.quantile(0.25)), median * 3 / 2, median + kLeastOutlierExcess});
 }
 
 }  // namespace rsvp
