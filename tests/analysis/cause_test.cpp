@@ -2,6 +2,7 @@
 
 #include "analysis/frames/hitch_groups.h"
 #include "frame_story.h"
+#include "path_story.h"
 
 namespace rsvp::test {
 namespace {
@@ -190,6 +191,43 @@ TEST(CauseWithoutOrdinaryFrames, ClaimsNoComparison) {
   story.work(30, "main;run;tick;draw;fill").end_frame();
   EXPECT_EQ(HitchExplainer().explain_all(story.snapshot()).causes.at(0).sentence,
             "30 ms for 10: 30 ms in tick > draw > fill");
+}
+
+std::string latest_transactions_cause(PathStory& story, double median_ms) {
+  const Snapshot state = story.finish().snapshot();
+  const TransactionKind& kind = state.transactions.at(0);
+  return explain(state, *kind.kept.back(), from_ms(median_ms), *kind.ordinary).sentence;
+}
+
+TEST(CauseOfAUsualTransaction, SaysWhomItWaitedFor) {
+  PathStory story;
+  story.switches("holder", Activity::Running);
+  story.begin().samples(4, "main;request");
+  story.blocks("main", WaitKind::Lock, "main;request;libc.so!pthread_mutex_lock");
+  story.samples(60, "rebuild_index", "holder").wakes("main", "holder").samples(2, "main;request");
+  story.end();
+  EXPECT_EQ(latest_transactions_cause(story, 66),
+            "66 ms, as usual: waited 60 ms for holder, which was in rebuild_index");
+}
+
+TEST(CauseOfAUsualTransaction, SaysWhereItWasBlocked) {
+  PathStory story;
+  story.add(OutsiderFound{OutsiderId{0}, Pid{12}, "server"});
+  story.begin().samples(4, "main;prepare");
+  story.blocks("main", WaitKind::Stream, "main;ask_server;libc.so!read").wait(from_ms(50));
+  story.switches("main", Activity::Runnable, {Waker::Kind::Outsider, {}, OutsiderId{0}});
+  story.switches("main", Activity::Running);
+  story.end();
+  EXPECT_EQ(
+      latest_transactions_cause(story, 54),
+      "54 ms, as usual: 50 ms blocked in ask_server > read (socket or pipe) until woken by server (PID 12)");
+}
+
+TEST(CauseOfAQuickTransaction, DoesNotCallItUsual) {
+  PathStory story;
+  story.begin().samples(20, "main;parse");
+  story.end();
+  EXPECT_EQ(latest_transactions_cause(story, 80), "20 ms, under the usual 80: 20 ms in parse");
 }
 
 TEST(HitchGroups, CountByCauseAndOutlastTheSamplesAndTheirStackTable) {

@@ -29,20 +29,18 @@ class CauseWriter {
       : snapshot_(snapshot),
         episode_(episode),
         expected_(expected),
-        more_(ordinary.episodes > 0 ? " more" : "") {
-    if (episode.length() > expected * 11 / 10) findings_ = findings_in(snapshot, episode, ordinary);
-  }
+        is_late_(episode.length() > expected * 11 / 10),
+        more_(is_late_ && ordinary.episodes > 0 ? " more" : ""),
+        findings_(is_late_ ? findings_in(snapshot, episode, ordinary) : findings_in(snapshot, episode, {})) {}
 
   Cause write() const {
-    if (episode_.length() <= expected_ * 11 / 10)
-      return unexplained("no slower than usual", "nothing unusual");
     if (findings_.empty()) return too_few_samples();
     const Finding& first = main_finding();
     const bool is_sparse = first.kind == Finding::Kind::Unsampled
                                ? !is_in_kernel(first)
                                : first.kind == Finding::Kind::Running && !names_code(first);
     if (is_sparse) return too_few_samples();
-    if (findings_.front().excess < (episode_.length() - expected_) / 5 ||
+    if (findings_.front().excess < time_to_explain() / 5 ||
         (first.kind == Finding::Kind::Running && first.place.empty()))
       return unexplained("no one function stands out", "no one function");
 
@@ -64,8 +62,13 @@ class CauseWriter {
   }
 
  private:
+  Duration time_to_explain() const { return is_late_ ? episode_.length() - expected_ : episode_.length(); }
+
   std::string opening() const {
-    return fmt::format("{} ms for {}: ", milliseconds_text(episode_.length()), milliseconds_text(expected_));
+    const std::string length = milliseconds_text(episode_.length());
+    if (is_late_) return fmt::format("{} ms for {}: ", length, milliseconds_text(expected_));
+    if (episode_.length() >= expected_ * 3 / 4) return fmt::format("{} ms, as usual: ", length);
+    return fmt::format("{} ms, under the usual {}: ", length, milliseconds_text(expected_));
   }
 
   Cause unexplained(const std::string& text, std::string group) const {
@@ -86,7 +89,8 @@ class CauseWriter {
     const Finding& greatest = findings_.front();
     const auto code = std::ranges::find_if(
         findings_, [&](const Finding& finding) { return names_code(finding) || is_in_kernel(finding); });
-    const Duration enough = std::clamp(greatest.excess / 5, expected_ * 3 / 4, expected_ * 2);
+    const Duration fifth = greatest.excess / 5;
+    const Duration enough = is_late_ ? std::clamp(fifth, expected_ * 3 / 4, expected_ * 2) : fifth;
     return code != findings_.end() && code->excess >= enough ? *code : greatest;
   }
 
@@ -226,6 +230,7 @@ class CauseWriter {
   const Snapshot& snapshot_;
   const Episode& episode_;
   Duration expected_;
+  bool is_late_;           // if not, there is no excess, and all of its time is explained
   std::string_view more_;  // there is no "more" without something to compare with
   std::vector<Finding> findings_;
 };

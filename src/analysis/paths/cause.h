@@ -16,7 +16,8 @@ struct Cause {
   StackId stack;         // the heaviest through it
 };
 
-// `expected` is what it should have taken. The baseline may be empty.
+// `expected` is what it should have taken. The baseline may be empty. For an episode that took no longer,
+// the cause says where its time went.
 Cause explain(const Snapshot& snapshot, const Episode& episode, Duration expected, const Baseline& ordinary);
 
 }  // namespace rsvp
