@@ -145,6 +145,8 @@ class TracedSwitches final : public SwitchSource {
 
   void govern(Timestamp now, std::vector<SwitchRecord>& into) {
     if (switches_.update(now)) tracer_->enable_switches(switches_.is_open());
+    // Stacks come back only once the switches have been affordable for a while.
+    if (!switches_.is_open()) stacks_.spend(kAffordableStacksPerSecond);
     stacks_.update(now);
     const bool wants_stacks = tracer_->takes_stacks() && stacks_.is_open() && switches_.is_open();
     if (std::exchange(takes_stacks_now_, wants_stacks) != wants_stacks) tracer_->enable_stacks(wants_stacks);

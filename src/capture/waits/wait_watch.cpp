@@ -21,8 +21,10 @@ namespace {
 constexpr Duration kGlanceInterval = std::chrono::microseconds(8'600);
 // A target that has not switched for this long is left to the collections.
 constexpr Duration kCalmWithoutGlances = std::chrono::seconds(1);
-// Longer than a duty cycle, so that the notice does not flicker.
-constexpr Duration kThinnedNoticeLife = std::chrono::milliseconds(1500);
+// Longer than the watch between two gaps, so that the notice does not flicker.
+constexpr Duration kThinnedNoticeLife = std::chrono::milliseconds(700);
+// Longer than from a request to stop to the collection that meets it.
+constexpr Duration kStopLogLife = std::chrono::milliseconds(250);
 
 }  // namespace
 
@@ -117,7 +119,7 @@ class WaitWatch::Parts {
     records_.clear();
     sights_.clear();
     own_stops_.settle(until);
-    registry_.own_stops().forget_before(own_stops_.oldest_or(until - kCalmWithoutGlances / 4));
+    registry_.own_stops().forget_before(own_stops_.oldest_or(until - kStopLogLife));
     ledger_.flush(outbox_, until);
     // The ptrace sampler learns no name of a thread that is soon gone.
     if (tracer_ == nullptr) return;
