@@ -18,17 +18,21 @@ std::optional<LaunchedProgram> launch_if_asked(const Options& options) {
 
 }  // namespace
 
+SourceReader source_reader_for(FileTree tree, std::string executable) {
+  const char* search_path = std::getenv("RSVP_SRC_PATH");
+  return make_source_reader(
+      {std::move(tree), std::move(executable), search_path != nullptr ? search_path : ""});
+}
+
 ChosenTarget::ChosenTarget(const Options& options)
     : launched(launch_if_asked(options)),
       process(launched ? launched->pid() : find_process(options.target)) {}
 
-Attachment::Attachment(ChosenTarget& target, const Options& options, HistoryLimits limits)
-    : history_(limits, options.frame_rules) {
+Attachment::Attachment(ChosenTarget& target, const Options& options, HistoryLimits limits, EventTap tap)
+    : history_(limits, options.frame_rules.over({}), std::move(tap)) {
   const auto launched_path = target.launched ? std::optional(target.launched->path()) : std::nullopt;
-  const char* search_path = std::getenv("RSVP_SRC_PATH");
   source_reader_ =
-      make_source_reader({target.process.file_tree(), launched_path.value_or(target.process.describe().path),
-                          search_path != nullptr ? search_path : ""});
+      source_reader_for(target.process.file_tree(), launched_path.value_or(target.process.describe().path));
   capture_.emplace(
       target.process,
       CaptureOptions{options.sampler, options.rate_hz, options.duration, launched_path, options.probes},

@@ -9,6 +9,9 @@
 
 namespace rsvp {
 
+// With the folders of RSVP_SRC_PATH.
+SourceReader source_reader_for(FileTree tree, std::string executable);
+
 // The process that the command line means: found, or forked and waiting. Nothing has touched it yet.
 class ChosenTarget {
  public:
@@ -23,9 +26,10 @@ class ChosenTarget {
 class Attachment {
  public:
   // Starts a launched program. Throws Error.
-  Attachment(ChosenTarget& target, const Options& options, HistoryLimits limits);
+  Attachment(ChosenTarget& target, const Options& options, HistoryLimits limits, EventTap tap);
 
   void mark_scene(const std::string& name, bool begins);
+  void warn(Warning warning) { history_.sink()({{{}, std::move(warning)}}); }
   Capture& capture() { return *capture_; }
   Snapshot snapshot() const { return history_.snapshot(); }
   const SourceReader& source_reader() const { return source_reader_; }

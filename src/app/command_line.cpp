@@ -16,6 +16,7 @@ constexpr std::string_view kUsage = R"(Shows, live, where a native program spend
 
 Usage: rsvp [options] <pid | name>
        rsvp [options] -- program [args...]
+       rsvp [options] --open FILE.rsvp
 )";
 
 constexpr std::string_view kExamples = R"(
@@ -25,6 +26,9 @@ Examples:
   sudo rsvp -d 10 -o run.txt 4242        no window: a text report on ten seconds
   rsvp -o - --format folded -- ./tool    stacks for a flame graph
   sudo rsvp --transaction handle server  why some calls of handle are slow
+  sudo rsvp -o run.rsvp game             record it, to look at later with --open
+  rsvp --baseline run.rsvp -- ./game     what has changed since then
+  ssh host sudo rsvp --format rsvp -o - game | rsvp --open -
 
 In the window, F1 lists the keys.
 )";
@@ -124,7 +128,8 @@ class OptionList {
 
 void add_frame_options(OptionList& list, Options& options) {
   constexpr unsigned kMostDropped = 15;
-  FrameRules& rules = options.frame_rules;
+  GivenFrameRules& rules = options.frame_rules;
+  const FrameRules usual;
   const auto function_name = [](std::string_view option, const std::string& text) {
     if (text.empty()) throw UsageError(fmt::format("{} needs the name of a function", option));
     return text;
@@ -139,21 +144,23 @@ void add_frame_options(OptionList& list, Options& options) {
                         parse_number("--target-fps", "a number of frames a second", 0.01, 10'000.0, text);
                     rules.target = std::chrono::round<Duration>(std::chrono::duration<double>(1 / fps));
                   });
-  const auto add_drop = [&](const std::string& option, unsigned& value, std::string_view size) {
-    list.add_parsed(option, "N", fmt::format("dropped frames that make a {} drop ({})", size, value),
+  const auto add_drop = [&](const std::string& option, std::optional<unsigned>& value, unsigned otherwise,
+                            std::string_view size) {
+    list.add_parsed(option, "N", fmt::format("dropped frames that make a {} drop ({})", size, otherwise),
                     [&value, option](const std::string& text) {
                       value =
                           parse_number(option, "a whole number of frames", 1U, unsigned{kMostDropped}, text);
                     });
   };
-  add_drop("--small-drop", rules.small_drop, "small");
-  add_drop("--large-drop", rules.large_drop, "large");
-  const auto add_limit = [&](const std::string& option, Duration& value, std::string_view kind) {
-    list.add_parsed(option, "MS", fmt::format("a longer frame is {} ({})", kind, to_milliseconds(value)),
+  add_drop("--small-drop", rules.small_drop, usual.small_drop, "small");
+  add_drop("--large-drop", rules.large_drop, usual.large_drop, "large");
+  const auto add_limit = [&](const std::string& option, std::optional<Duration>& value, Duration otherwise,
+                             std::string_view kind) {
+    list.add_parsed(option, "MS", fmt::format("a longer frame is {} ({})", kind, to_milliseconds(otherwise)),
                     [&value, option](const std::string& text) { value = parse_frame_time(option, text); });
   };
-  add_limit("--slow-frame", rules.slow, "slow");
-  add_limit("--frozen-frame", rules.frozen, "frozen");
+  add_limit("--slow-frame", rules.slow, usual.slow, "slow");
+  add_limit("--frozen-frame", rules.frozen, usual.frozen, "frozen");
   list.add("--transaction", options.probes.transactions, "FUNCTION",
            "time each call of it, from entry to return; repeatable");
   list.add("--input-function", options.probes.inputs, "FUNCTION",
@@ -161,20 +168,35 @@ void add_frame_options(OptionList& list, Options& options) {
 }
 
 void check_frame_options(Options& options) {
-  const FrameRules& rules = options.frame_rules;
-  if (rules.small_drop > rules.large_drop) {
-    throw UsageError(fmt::format("--small-drop ({}) is above --large-drop ({}): raise that too",
-                                 rules.small_drop, rules.large_drop));
-  }
-  if (rules.slow > rules.frozen) {
-    throw UsageError(fmt::format("--slow-frame ({} ms) is above --frozen-frame ({} ms): raise that too",
-                                 to_milliseconds(rules.slow), to_milliseconds(rules.frozen)));
-  }
+  if (options.recording.empty()) options.frame_rules.over({});
   for (std::vector<std::string>* names : {&options.probes.transactions, &options.probes.inputs}) {
     if (std::ranges::count(*names, "") > 0)
       throw UsageError("--transaction and --input-function need the name of a function");
     std::ranges::sort(*names);
     names->erase(std::unique(names->begin(), names->end()), names->end());
+  }
+}
+
+void add_recording_options(OptionList& list, Options& options) {
+  const auto add = [&](const std::string& option, std::string& value, const std::string& help) {
+    list.add_parsed(option, "FILE", help, [&value, option](const std::string& path) {
+      if (path.empty())
+        throw UsageError(fmt::format("{} needs a file name, or - for standard input", option));
+      value = path;
+    });
+  };
+  add("--open", options.recording, "look at a recording instead of a process; - is standard input");
+  add("--baseline", options.baseline, "show each function's change from this recording");
+}
+
+void check_recording_options(const CLI::App& app, const Options& options) {
+  if (options.recording.empty()) return;
+  if (options.recording == "-" && options.baseline == "-")
+    throw UsageError("--open and --baseline cannot both read standard input");
+  for (const char* option :
+       {"--rate", "--sampler", "--frame-function", "--transaction", "--input-function"}) {
+    if (app.count(option) > 0)
+      throw UsageError(fmt::format("{} cannot change a recording: give it to the rsvp that records", option));
   }
 }
 
@@ -239,6 +261,21 @@ std::string help_for(const CLI::App& app) {
 
 }  // namespace
 
+FrameRules GivenFrameRules::over(const FrameRules& others) const {
+  const FrameRules rules{target ? target : others.target, small_drop.value_or(others.small_drop),
+                         large_drop.value_or(others.large_drop), slow.value_or(others.slow),
+                         frozen.value_or(others.frozen)};
+  if (rules.small_drop > rules.large_drop) {
+    throw UsageError(fmt::format("--small-drop ({}) is above --large-drop ({}): raise that too",
+                                 rules.small_drop, rules.large_drop));
+  }
+  if (rules.slow > rules.frozen) {
+    throw UsageError(fmt::format("--slow-frame ({} ms) is above --frozen-frame ({} ms): raise that too",
+                                 to_milliseconds(rules.slow), to_milliseconds(rules.frozen)));
+  }
+  return rules;
+}
+
 std::variant<Options, Information> parse_command_line(std::vector<std::string> arguments) {
   Options options;
   const auto dashes = std::ranges::find(arguments, "--");
@@ -259,7 +296,7 @@ std::variant<Options, Information> parse_command_line(std::vector<std::string> a
   app.add_option("target", targets);
   OptionList list(app);
   list.add("-o,--output", outputs, "FILE",
-           fmt::format("no window; write FILE ({}, or -) at the end; repeatable", list_of(&Format::ending)));
+           fmt::format("no window; write FILE ({}, or -); repeatable", list_of(&Format::ending)));
   list.add("--format", format, "NAME",
            fmt::format("the format where there is no ending: {}", list_of(&Format::name)));
   list.add("-d,--duration", duration, "TIME",
@@ -275,11 +312,7 @@ std::variant<Options, Information> parse_command_line(std::vector<std::string> a
   list.add("--merge", options.query.merged_names, "FUNCTION",
            "give this function's time to its callers; repeatable");
   add_frame_options(list, options);
-  list.add_parsed("--open", "FILE", "look at a recording instead of a process; - is standard input",
-                  [&](const std::string& path) {
-                    if (path.empty()) throw UsageError("--open needs a file name, or - for standard input");
-                    options.recording = path;
-                  });
+  add_recording_options(list, options);
   list.add_parsed("--geometry", "WxH[+X+Y]", "the window's size and place, in pixels",
                   [&](const std::string& text) { options.geometry = parse_geometry(text); });
 
@@ -296,6 +329,7 @@ std::variant<Options, Information> parse_command_line(std::vector<std::string> a
 
   options.query.mode = parse_mode(mode);
   check_frame_options(options);
+  check_recording_options(app, options);
   if (app.count("--duration") > 0) options.duration = parse_duration(duration);
   options.rate_hz =
       parse_number("--rate", "a whole number of samples a second", kMinRateHz, kMaxRateHz, rate);

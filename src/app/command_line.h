@@ -25,6 +25,19 @@ struct OutputChoice {
   const Format* format = &kFormats.front();
 };
 
+// The frame rules that the command line gives.
+struct GivenFrameRules {
+  std::optional<Duration> target;
+  std::optional<unsigned> small_drop;
+  std::optional<unsigned> large_drop;
+  std::optional<Duration> slow;
+  std::optional<Duration> frozen;
+
+  // The rest comes from `others`: the defaults, or a recording's. Throws UsageError if they do not fit
+  // together.
+  FrameRules over(const FrameRules& others) const;
+};
+
 struct Options {
   // At most one of these three is given.
   std::string target;  // a pid or a name
@@ -38,7 +51,8 @@ struct Options {
   std::optional<Sampler> sampler;  // none for auto
   Query query;
   ProbeOptions probes;
-  FrameRules frame_rules;
+  GivenFrameRules frame_rules;
+  std::string baseline;  // a recording's path, if any
   std::optional<WindowGeometry> geometry;
 };
 

@@ -11,7 +11,9 @@ namespace {
 std::size_t bytes_of(const Event& event) {
   std::size_t bytes = sizeof event;
   if (const auto* sample = std::get_if<Sample>(&event.what))
-    bytes += sample->stack.size() * sizeof(LocationId);
+    bytes += (sample->stack.size() + sample->kernel_stack.size()) * sizeof(LocationId);
+  if (const auto* faulted = std::get_if<PagesFaulted>(&event.what))
+    bytes += faulted->stack.size() * sizeof(LocationId);
   if (const auto* wait = std::get_if<WaitSeen>(&event.what)) bytes += wait->stack.size() * sizeof(LocationId);
   if (const auto* batch = std::get_if<ThreadsSwitched>(&event.what))
     bytes += batch->switches.size() * sizeof(Switch);
@@ -34,15 +36,28 @@ void blur(ThreadsSwitched& batch) {
   batch.switches = std::move(unknown);
 }
 
-void thin(Events& events) {
+}  // namespace
+
+void thin(Events& events, Thinning& thinning) {
+  if (events.empty()) return;
   const auto [first, last] = std::ranges::minmax(events | std::views::transform(&Event::time));
-  if (const std::size_t samples = drop<Sample>(events); samples > 0)
+  if (const std::size_t samples = drop<Sample>(events); samples > 0) {
     events.push_back({last, SamplesLost{samples, LossReason::Backlog}});
-  drop<WaitSeen>(events);
-  for (Event& event : events) {
-    if (auto* batch = std::get_if<ThreadsSwitched>(&event.what)) blur(*batch);
+    thinning.samples += samples;
   }
-  if (drop<TransactionBegan, TransactionEnded, HandedOff, TakenUp>(events) > 0) {
+  std::uint64_t faults = 0;
+  for (Event& event : events) {
+    if (auto* batch = std::get_if<ThreadsSwitched>(&event.what)) {
+      thinning.others += batch->switches.size();
+      blur(*batch);
+    }
+    if (const auto* faulted = std::get_if<PagesFaulted>(&event.what)) faults += faulted->faults;
+  }
+  thinning.others += drop<WaitSeen, PagesFaulted>(events);
+  if (faults > 0) events.push_back({last, PagesFaulted{{}, faults, {kNoStackLocation}}});
+  if (const std::size_t marks = drop<TransactionBegan, TransactionEnded, HandedOff, TakenUp>(events);
+      marks > 0) {
+    thinning.others += marks;
     events.insert(
         events.begin(),
         {{first, TransactionsLost{TransactionSource::Markers}},
@@ -53,13 +68,11 @@ void thin(Events& events) {
   events.shrink_to_fit();
 }
 
-}  // namespace
-
 void EventQueue::push(Events events) {
   if (events.empty()) return;
   {
     const std::scoped_lock lock(mutex_);
-    if (bytes_ > max_bytes_) thin(events);
+    if (Thinning told_by_events; bytes_ > max_bytes_) thin(events, told_by_events);
     for (const Event& event : events) bytes_ += bytes_of(event);
     batches_.push_back(std::move(events));
   }

@@ -4,17 +4,22 @@
 
 namespace rsvp {
 
-LiveHistory::LiveHistory(HistoryLimits limits, const FrameRules& frame_rules)
-    : history_(limits, frame_rules), thread_([this] {
+LiveHistory::LiveHistory(HistoryLimits limits, const FrameRules& frame_rules, EventTap tap)
+    : history_(limits, frame_rules), tap_(std::move(tap)), thread_([this] {
         name_own_thread("rsvp-history");
         for (auto batches = queue_.pop_all(); !batches.empty(); batches = queue_.pop_all()) {
-          const std::scoped_lock lock(mutex_);
-          for (const Events& events : batches) history_.add(events);
+          for (const Events& events : batches) add(events);
         }
       }) {}
 
 EventSink LiveHistory::sink() {
   return [this](Events events) { queue_.push(std::move(events)); };
+}
+
+void LiveHistory::add(const Events& events) {
+  if (tap_) tap_(events);
+  const std::scoped_lock lock(mutex_);
+  history_.add(events);
 }
 
 Snapshot LiveHistory::snapshot() const {

@@ -1,9 +1,66 @@
 #include "app/recording_run.h"
 
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "app/messages.h"
+#include "app/outputs.h"
+#include "app/playback.h"
+#include "app/window_run.h"
+#include "platform/clock.h"
+#include "platform/signals.h"
+
 namespace rsvp {
+namespace {
+
+// Ctrl-C reaches the rsvp at the other end of a pipe too, which then sends its last events.
+constexpr Duration kPatienceForLastEvents = std::chrono::seconds(1);
+
+bool report_on(Playback& playback, const PinnedProfile* baseline, const Options& options) {
+  for (const OutputChoice& output : options.outputs) {
+    if (playback.file().is_at(output.path))
+      throw UsageError(fmt::format("{} cannot be both read and written", playback.file().name()));
+  }
+  const FrameRules rules = options.frame_rules.over(playback.rules());
+  Outputs outputs(options.outputs, rules);
+  outputs.start_writing();
+  History history(kWholeRunLimits, rules);
+
+  const bool is_pipe = !playback.file().is_regular();
+  Timestamp end = is_pipe && options.duration ? monotonic_now() + *options.duration : Timestamp::max();
+  const auto stops = [&] {
+    if (interrupt_requested())
+      end = std::min(end, monotonic_now() + (is_pipe ? kPatienceForLastEvents : Duration{}));
+    return monotonic_now() >= end || outputs.have_all_failed();
+  };
+  playback.play(
+      [&](const Events& events) {
+        while (outputs.is_behind() && !stops()) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+        outputs.record(events);
+        history.add(events);
+      },
+      stops);
+  return outputs.finish(
+      {history.snapshot(), options.query, source_reader_for({}, playback.executable()), baseline});
+}
+
+}  // namespace
 
 bool run_on_recording(Options options) {
-  throw Error("this version cannot open " + options.recording);
+  auto baseline = load_baseline(options);
+  Playback playback(options.recording);
+  bool succeeded = true;
+  if (const auto window = options.outputs.empty() ? try_to_open_window(options) : nullptr) {
+    run_in_window(*window, playback, std::move(baseline), options);
+  } else {
+    if (options.outputs.empty()) {
+      tell_user(fmt::format("printing a {} report instead", options.default_format->name));
+      options.outputs.push_back({"-", options.default_format});
+    }
+    succeeded = report_on(playback, baseline.get(), options);
+  }
+  return succeeded && !playback.damage();
 }
 
 }  // namespace rsvp

@@ -1,16 +1,15 @@
 #include "app/report_run.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <thread>
 
 #include "analysis/wording.h"
 #include "app/messages.h"
+#include "app/outputs.h"
+#include "app/playback.h"
 #include "model/text.h"
 #include "platform/clock.h"
-#include "platform/output_file.h"
 #include "platform/signals.h"
 
 namespace rsvp {
@@ -21,10 +20,6 @@ using namespace std::chrono_literals;
 constexpr Duration kPatienceForNames = 120s;
 constexpr Duration kPatienceForDownloads = 15s;
 
-// Without a window, times matter only until hitches and transactions have been traced.
-constexpr HistoryLimits kWholeRunLimits{
-    .samples = 65'536, .readings = 64, .switches = 150'000, .waits = 4096, .fold_old_samples = true};
-
 std::string progress_text(const Snapshot& snapshot, std::optional<Duration> duration) {
   return fmt::format(
       "{}: {}{}, {} ({}), {} lost; Ctrl-C ends the run", printable(file_name_of(snapshot.target.path)),
@@ -33,12 +28,13 @@ std::string progress_text(const Snapshot& snapshot, std::optional<Duration> dura
       count_text(snapshot.lost()));
 }
 
-void wait_for_end(Attachment& attachment, const Options& options) {
+void wait_for_end(Attachment& attachment, const Outputs& outputs, const Options& options) {
   // A launched program shares the terminal, so it gets a few whole lines instead of one that is rewritten.
   const bool is_launched = !options.command.empty();
   ProgressLine progress;
   for (std::uint64_t round = 1, next_line = 3;
-       !attachment.capture().wait_for_end(100ms) && !interrupt_requested(); ++round) {
+       !attachment.capture().wait_for_end(100ms) && !interrupt_requested() && !outputs.have_all_failed();
+       ++round) {
     if (!progress.is_visible()) continue;
     if (!is_launched) {
       progress.show(progress_text(attachment.snapshot(), options.duration));
@@ -73,43 +69,20 @@ bool wait_for_names(const Capture& capture) {
 }  // namespace
 
 bool run_for_reports(ChosenTarget& target, const Options& options) {
-  std::vector<OutputFile> files;
-  files.reserve(options.outputs.size());
-  for (const OutputChoice& output : options.outputs) {
-    files.push_back(output.path == "-" ? OutputFile::standard_output() : OutputFile::open(output.path));
-  }
-
-  Attachment attachment(target, options, kWholeRunLimits);
-  wait_for_end(attachment, options);
-  const bool has_all_names = wait_for_names(attachment.capture());
-  bool failed = attachment.capture().failure().has_value();
-  Report report(attachment.finish(), options.query, attachment.source_reader());
-  if (!has_all_names)
-    report.warnings.push_back(
+  const auto baseline = load_baseline(options);
+  Outputs outputs(options.outputs, options.frame_rules.over({}));
+  Attachment attachment(target, options, kWholeRunLimits,
+                        [&](const Events& events) { outputs.record(events); });
+  outputs.start_writing();
+  wait_for_end(attachment, outputs, options);
+  if (!outputs.have_all_failed() && !wait_for_names(attachment.capture())) {
+    attachment.warn(
         {Topic::Names,
          "some debug data was still loading, so names or lines are missing: run again, or for longer"});
-
-  // One file that fails does not cost the others.
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    try {
-      files[i].replace_contents(options.outputs[i].format->write(report));
-      if (options.outputs[i].path != "-")
-        tell_user(fmt::format("wrote {} ({})", printable(files[i].name()),
-                              counted(report.profile.total.samples, "sample")));
-    } catch (const Error& error) {
-      tell_user(error.what());
-      failed = true;
-    }
   }
-  const auto shows_warnings = [](const OutputChoice& output) {
-    return output.path == "-" && output.format == &kFormats.front();
-  };
-  if (std::ranges::none_of(options.outputs, shows_warnings) || isatty(STDOUT_FILENO) == 0) {
-    for (const Warning& warning : report.warnings) tell_user(warning.text);
-  }
-  if (report.snapshot.exit && report.snapshot.exit->code != 0)
-    tell_user(fmt::format("the target {}", exit_text(*report.snapshot.exit)));
-  return !failed;
+  const bool has_failed = attachment.capture().failure().has_value();
+  return outputs.finish({attachment.finish(), options.query, attachment.source_reader(), baseline.get()}) &&
+         !has_failed;
 }
 
 }  // namespace rsvp

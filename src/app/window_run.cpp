@@ -1,57 +1,24 @@
 #include "app/window_run.h"
 
-#include <fmt/chrono.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <thread>
 
+#include "analysis/wording.h"
 #include "app/messages.h"
-#include "model/text.h"
+#include "app/window_saves.h"
 #include "platform/clock.h"
 #include "platform/invoking_user.h"
-#include "platform/output_file.h"
+#include "platform/own_thread.h"
 #include "platform/signals.h"
 
 namespace rsvp {
 namespace {
 
-std::string report_stem(const Target& target) {
-  constexpr std::size_t kMaxNameBytes = 40;
-  std::string name(file_name_of(target.path).substr(0, kMaxNameBytes));
-  std::ranges::replace_if(
-      name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && c != '.'; }, '_');
-  const std::time_t now = std::time(nullptr);
-  std::tm local{};
-  localtime_r(&now, &local);
-  return fmt::format("rsvp-{}-{:%Y%m%d-%H%M%S}", name, local);
-}
-
-std::string save_under_new_name(const std::string& stem, std::string_view text) {
-  for (int number = 1;; ++number) {
-    if (auto file =
-            OutputFile::create_new(number == 1 ? stem + ".txt" : fmt::format("{}-{}.txt", stem, number))) {
-      file->replace_contents(text);
-      return file->name();
-    }
-  }
-}
-
-std::string save_report(const Report& report) {
-  const std::string text = text_report(report);
-  const std::string stem = report_stem(report.snapshot.target);
-  std::string path;
-  try {
-    path = save_under_new_name(stem, text);
-  } catch (const Error& error) {
-    // The moment that the user wanted to keep will not come again.
-    tell_user(error.what());
-    path = save_under_new_name("/tmp/" + stem, text);
-  }
-  const std::string message = fmt::format("saved {}", path);
-  tell_user(message);
-  return message;
-}
+// Nothing is dropped for its age, and what does not fit still counts in the totals.
+constexpr HistoryLimits kOpenedFileLimits{
+    .readings = 36'000, .fold_old_samples = true, .span = std::chrono::hours(24 * 400)};
 
 // sudo keeps DISPLAY, but X looks for its key in root's home.
 void borrow_display_key() {
@@ -61,12 +28,74 @@ void borrow_display_key() {
     setenv("XAUTHORITY", key.c_str(), 0);
 }
 
+// What is the same for every source of events.
+ViewServices common_services(const SourceReader& read_source, std::shared_ptr<const PinnedProfile> baseline,
+                             const Options& options) {
+  const Timestamp end = options.duration ? monotonic_now() + *options.duration : Timestamp::max();
+  return {.read_source = read_source,
+          .save_report =
+              [read_source](const Snapshot& snapshot, const Query& query, const PinnedProfile* pinned) {
+                return save_report({snapshot, query, read_source, pinned});
+              },
+          .profile_self =
+              [] {
+                return fmt::format("started another rsvp (PID {}) on this one",
+                                   launch_profiler_of_self().value);
+              },
+          .interrupted = [end] { return interrupt_requested() || monotonic_now() >= end; },
+          .baseline = std::move(baseline)};
+}
+
+Snapshot read_whole_file(Playback& playback, const FrameRules& rules) {
+  History history(kOpenedFileLimits, rules);
+  ProgressLine progress;
+  Timestamp shown_at = monotonic_now();
+  playback.play(
+      [&](const Events& events) {
+        history.add(events);
+        if (monotonic_now() - shown_at < std::chrono::milliseconds(200)) return;
+        shown_at = monotonic_now();
+        progress.show(fmt::format("{}: {} read", playback.file().name(),
+                                  counted(history.snapshot().sampled.samples, "sample")));
+      },
+      interrupt_requested);
+  return history.snapshot();
+}
+
+void show_pipe(Window& window, Playback& playback, ViewServices services, const FrameRules& rules,
+               const Query& query) {
+  SavableRecording recording(rules);
+  LiveHistory history({}, rules, [&](const Events& events) { recording.add(events); });
+  const auto warn = [&](Topic topic, std::string text) {
+    history.sink()({{{}, Warning{topic, std::move(text)}}});
+  };
+  history.add(playback.take_first_events());
+  const std::jthread reader([&](const std::stop_token& stop) {
+    name_own_thread("rsvp-reader");
+    playback.play([&](const Events& events) { history.add(events); }, [&] { return stop.stop_requested(); });
+  });
+
+  services.snapshot = [&] { return history.snapshot(); };
+  services.save_recording = [&](const Snapshot& snapshot) { return recording.save(snapshot.target); };
+  services.set_rate = [&](unsigned /*rate_hz*/) {
+    warn(Topic::Sampling, "a pipe runs one way: give --rate to the rsvp that records");
+  };
+  services.choose_frame_function = [&](const std::string& /*name*/) {
+    warn(Topic::Frames, "a pipe runs one way: give --frame-function to the rsvp that records");
+  };
+  services.mark_scene = [&](const std::string& name, bool begins) {
+    const Timestamp now = history.snapshot().now;
+    history.sink()({begins ? Event{now, SceneBegan{name}} : Event{now, SceneEnded{name}}});
+  };
+  window.run(services, query);
+}
+
 }  // namespace
 
-std::unique_ptr<Window> try_to_open_window(const Options& /*options*/) {
+std::unique_ptr<Window> try_to_open_window(const Options& options) {
   borrow_display_key();
   try {
-    return std::make_unique<Window>();
+    return std::make_unique<Window>(options.geometry);
   } catch (const Error& error) {
     tell_user(error.what());
     return nullptr;
@@ -74,25 +103,34 @@ std::unique_ptr<Window> try_to_open_window(const Options& /*options*/) {
 }
 
 void run_in_window(Window& window, ChosenTarget& target, const Options& options) {
-  Attachment attachment(target, options, {});
-  const Timestamp end = options.duration ? monotonic_now() + *options.duration : Timestamp::max();
-  const ViewServices services{
-      .snapshot = [&] { return attachment.snapshot(); },
-      .read_source = attachment.source_reader(),
-      .set_rate = [&](unsigned rate_hz) { attachment.capture().set_rate(rate_hz); },
-      .save_report =
-          [&](const Snapshot& snapshot, const Query& query) {
-            return save_report({snapshot, query, attachment.source_reader()});
-          },
-      .profile_self =
-          [] {
-            return fmt::format("started another rsvp (PID {}) on this one", launch_profiler_of_self().value);
-          },
-      .choose_frame_function =
-          [&](const std::string& name) { attachment.capture().choose_frame_function(name); },
-      .mark_scene = [&](const std::string& name, bool begins) { attachment.mark_scene(name, begins); },
-      .interrupted = [end] { return interrupt_requested() || monotonic_now() >= end; }};
+  auto baseline = load_baseline(options);
+  SavableRecording recording(options.frame_rules.over({}));
+  Attachment attachment(target, options, {}, [&](const Events& events) { recording.add(events); });
+  ViewServices services = common_services(attachment.source_reader(), std::move(baseline), options);
+  services.snapshot = [&] { return attachment.snapshot(); };
+  services.save_recording = [&](const Snapshot& snapshot) { return recording.save(snapshot.target); };
+  services.set_rate = [&](unsigned rate_hz) { attachment.capture().set_rate(rate_hz); };
+  services.choose_frame_function = [&](const std::string& name) {
+    attachment.capture().choose_frame_function(name);
+  };
+  services.mark_scene = [&](const std::string& name, bool begins) { attachment.mark_scene(name, begins); };
+  services.pause_target = [&](bool paused) { attachment.capture().set_paused(paused); };
   window.run(services, options.query);
+}
+
+void run_in_window(Window& window, Playback& playback, std::shared_ptr<const PinnedProfile> baseline,
+                   const Options& options) {
+  const FrameRules rules = options.frame_rules.over(playback.rules());
+  ViewServices services =
+      common_services(source_reader_for({}, playback.executable()), std::move(baseline), options);
+  if (playback.file().is_regular()) {
+    services.snapshot = [snapshot = read_whole_file(playback, rules)] { return snapshot; };
+    services.is_recording = true;
+    window.run(services, options.query);
+  } else {
+    show_pipe(window, playback, std::move(services), rules, options.query);
+  }
+  if (playback.damage()) tell_user(*playback.damage());
 }
 
 }  // namespace rsvp

@@ -1,1 +1,2 @@
-rsvp_layer(formats USES model analysis PACKAGES nlohmann_json::nlohmann_json)
+rsvp_layer(formats USES model analysis PACKAGES nlohmann_json::nlohmann_json FOLDERS recording)
+target_link_libraries(rsvp_formats PRIVATE PkgConfig::zstd libdeflate::libdeflate)

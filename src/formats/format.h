@@ -11,7 +11,9 @@ namespace rsvp {
 struct Format {
   std::string_view name;
   std::string_view ending;
-  std::string (*write)(const Report&);
+  std::string (*write)(const Report&);  // null for a recording, which is written as the run goes
+
+  constexpr bool is_recording() const { return write == nullptr; }
 };
 
 // The first is the default.
@@ -19,6 +21,7 @@ inline constexpr std::array kFormats{
     Format{"text", ".txt", text_report},
     Format{"json", ".json", json_report},
     Format{"folded", ".folded", folded_report},
+    Format{"rsvp", ".rsvp", nullptr},
 };
 
 }  // namespace rsvp

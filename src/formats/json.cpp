@@ -1,4 +1,5 @@
 #include "analysis/hot_lines.h"
+#include "analysis/rates.h"
 #include "analysis/threads.h"
 #include "formats/json_parts.h"
 #include "model/text.h"
@@ -12,6 +13,7 @@ Json sampling_json(const Report& report) {
           {"rate_hz", sampling.rate_hz},
           {"mode", name_of(report.query.mode)},
           {"unit", unit_text(report)},
+          {"kernel_frames", report.query.with_kernel_frames},
           {"samples", report.profile.total.samples},
           {"lost", report.snapshot.lost()},
           {"incomplete", report.profile.incomplete.samples},
@@ -25,6 +27,9 @@ Json sampling_json(const Report& report) {
 Json functions_json(const Report& report) {
   const Snapshot& snapshot = report.snapshot;
   auto lines_by_function = own_lines(snapshot, report.profile);
+  const auto time_of = [&](const Tally& tally) {
+    return report.query.mode == Mode::Memory ? Json() : Json(milliseconds_of(tally.time));
+  };
   Json functions = Json::array();
   for (const FunctionTally& row : report.profile.functions) {
     Json lines = Json::array();
@@ -38,11 +43,33 @@ Json functions_json(const Report& report) {
                          {"module", snapshot.module_name_of(row.function)},
                          {"self", row.self.samples},
                          {"total", row.total.samples},
-                         {"self_ms", milliseconds_of(row.self.time)},
-                         {"total_ms", milliseconds_of(row.total.time)},
+                         {"self_ms", time_of(row.self)},
+                         {"total_ms", time_of(row.total)},
                          {"lines", std::move(lines)}});
   }
   return functions;
+}
+
+Json change_json(const Change& change) {
+  const auto share = [](double value) { return rounded(value * 1000) / 1000; };
+  return {{"before", share(change.before)},
+          {"now", share(change.now)},
+          {"change", share(change.difference())},
+          {"noise", change.is_noise}};
+}
+
+Json baseline_json(const Report& report) {
+  if (!report.comparison) return {};
+  Json functions = Json::array();
+  for (const FunctionChange& row : report.comparison->functions) {
+    functions.push_back({{"name", row.name},
+                         {"module", row.module},
+                         {"self", change_json(row.self)},
+                         {"total", change_json(row.total)}});
+  }
+  return {{"label", printable(report.comparison->label)},
+          {"samples", report.comparison->baseline_total.samples},
+          {"functions", std::move(functions)}};
 }
 
 Json threads_json(const Report& report) {
@@ -73,6 +100,10 @@ Json resources_json(const Snapshot& snapshot) {
   const auto io = [&](std::uint64_t IoCounters::* counter) {
     return first.io && last.io ? Json(*last.io.*counter - *first.io.*counter) : Json();
   };
+  const auto network = [&](std::uint64_t NetworkCounters::* counter) {
+    return first.network && last.network ? Json(*last.network.*counter - *first.network.*counter) : Json();
+  };
+  const std::optional<Traffic> traffic = whole_run_rates(snapshot)->network;
   const bool counts_calls = first.system_calls && last.system_calls;
   return {
       {"cpu_ms", milliseconds_of(last.cpu_time - first.cpu_time)},
@@ -88,6 +119,9 @@ Json resources_json(const Snapshot& snapshot) {
       {"written_bytes", io(&IoCounters::written_bytes)},
       {"read_calls", io(&IoCounters::read_calls)},
       {"write_calls", io(&IoCounters::write_calls)},
+      {"network_received_bytes", network(&NetworkCounters::received_bytes)},
+      {"network_sent_bytes", network(&NetworkCounters::sent_bytes)},
+      {"network_estimated", traffic && traffic->is_estimated},
       {"system_calls", counts_calls ? Json(last.system_calls->calls - first.system_calls->calls) : Json()},
       {"system_calls_estimated",
        counts_calls && last.system_calls->estimated_calls > first.system_calls->estimated_calls},
@@ -107,6 +141,7 @@ std::string json_report(const Report& report) {
       {"warnings", std::move(warnings)},
       {"resources", resources_json(report.snapshot)},
       {"functions", functions_json(report)},
+      {"baseline", baseline_json(report)},
       {"threads", threads_json(report)},
       {"modules", modules_json(report.snapshot)},
       {"waits", waits_json(report)},

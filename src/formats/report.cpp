@@ -5,10 +5,11 @@
 #include <algorithm>
 
 #include "analysis/warnings.h"
+#include "analysis/wording.h"
 
 namespace rsvp {
 
-Report::Report(Snapshot of, Query asked, SourceReader source_reader)
+Report::Report(Snapshot of, Query asked, SourceReader source_reader, const PinnedProfile* baseline)
     : snapshot(std::move(of)),
       query(std::move(asked)),
       profile(make_profile(snapshot, query)),
@@ -18,13 +19,28 @@ Report::Report(Snapshot of, Query asked, SourceReader source_reader)
   // A report is about a stretch of time, not about its last moment.
   snapshot.sampling.threads_on_ptrace = snapshot.most_threads_on_ptrace;
   std::ranges::move(unmatched_names(snapshot, query), std::back_inserter(warnings));
+  if (baseline == nullptr) return;
+  comparison = compare(snapshot, query, profile, *baseline);
+  for (const Warning& warning : baseline->snapshot.warnings) {
+    if (warning.topic == Topic::Recording && std::ranges::count(snapshot.warnings, warning) == 0)
+      warnings.push_back({warning.topic, "the baseline: " + warning.text});
+  }
+  if (comparison->baseline_total.samples == 0)
+    warnings.push_back(
+        {Topic::Recording, "the baseline has nothing to compare with in this mode and these threads"});
 }
 
 std::string unit_text(const Report& report) {
   const Mode mode = report.query.mode;
+  if (mode == Mode::Memory) return "one page fault";
   const std::string_view measure = mode == Mode::Wait ? "waiting" : "running or waiting";
   return fmt::format("{:.3g} ms of {}", to_milliseconds(report.snapshot.sampling.period),
                      mode == Mode::Cpu ? "CPU time" : measure);
+}
+
+std::string counted_units(const Report& report, std::uint64_t count, std::string_view adjective) {
+  return counted(count, fmt::format("{}{}{}", adjective, adjective.empty() ? "" : " ",
+                                    report.query.mode == Mode::Memory ? "page fault" : "sample"));
 }
 
 std::string address_text(const Snapshot& snapshot, LocationId id) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/comparison.h"
 #include "analysis/frames/hitch_groups.h"
 #include "analysis/profile.h"
 #include "model/source_text.h"
@@ -11,11 +12,12 @@ namespace rsvp {
 
 // What every format is written from.
 struct Report {
-  Report(Snapshot of, Query asked, SourceReader source_reader);
+  Report(Snapshot of, Query asked, SourceReader source_reader, const PinnedProfile* baseline = nullptr);
 
   Snapshot snapshot;
   Query query;
   Profile profile;
+  std::optional<Comparison> comparison;
   HitchCauses hitches;
   std::vector<Warning> warnings;
   SourceReader read_source;
@@ -23,6 +25,9 @@ struct Report {
 
 // What a count in the profile stands for: "1.00 ms of waiting".
 std::string unit_text(const Report& report);
+
+// "1,234 samples", or "1,234 page faults".
+std::string counted_units(const Report& report, std::uint64_t count, std::string_view adjective = "");
 
 // "game:0x11a9". A stand-in such as [incomplete] has its name.
 std::string address_text(const Snapshot& snapshot, LocationId id);

@@ -12,6 +12,7 @@
 #include "analysis/threads.h"
 #include "analysis/warnings.h"
 #include "analysis/wording.h"
+#include "formats/text_changes.h"
 #include "formats/text_parts.h"
 
 namespace rsvp {
@@ -43,6 +44,7 @@ class TextReport : TextPage {
     write_waits(*this, report_);
     threads();
     functions();
+    write_changes(*this, report_);
     if (profile_.total.samples > 0) {
       line("\nCall tree");
       tree(profile_.tree, kWholeTree, "");
@@ -58,21 +60,42 @@ class TextReport : TextPage {
   std::string share(const Tally& tally) const { return percent_text(tally.share_of(profile_.total)); }
   std::string name(FunctionId function) const { return keep_end(snapshot_[function].name, kNameWidth); }
 
+  bool counts_faults() const { return report_.query.mode == Mode::Memory; }
+
+  // "in 4.7 s", "in the last 2.0 s" or "from 1.0 s to 3.0 s".
+  std::string stretch() const {
+    const Query& query = report_.query;
+    if (!query.newest && !query.after && !query.until)
+      return "in " + duration_text(snapshot_.now - snapshot_.start);
+    const Timestamp end = query.until.value_or(snapshot_.now);
+    const Timestamp begin = profile_.oldest.value_or(end);
+    if (!query.until) return "in the last " + duration_text(end - begin);
+    return fmt::format("from {} to {}", duration_text(begin - snapshot_.start),
+                       duration_text(end - snapshot_.start));
+  }
+
   void summary() {
     const Target& target = snapshot_.target;
     line("rsvp - {} (PID {}, {})", printable(target.path), target.pid.value, target.arch);
     if (snapshot_.exit) line("The target {}.", exit_text(*snapshot_.exit));
-    const bool is_windowed = report_.query.newest || report_.query.after;
-    const Timestamp since = is_windowed ? profile_.oldest.value_or(snapshot_.now) : snapshot_.start;
-    line("{} in {}{} at {} Hz ({}); {} incomplete, {} unresolved; {} lost in the run",
-         counted(profile_.total.samples, "sample"), is_windowed ? "the last " : "",
-         duration_text(snapshot_.now - since), count_text(snapshot_.sampling.rate_hz),
-         sampler_text(snapshot_.sampling), share(profile_.incomplete), share(profile_.unresolved),
-         count_text(snapshot_.lost()));
-
-    if (report_.query.mode != Mode::Cpu)
+    const std::string amount =
+        fmt::format("{} {}", counted_units(report_, profile_.total.samples), stretch());
+    const std::string doubt =
+        fmt::format("{} incomplete, {} unresolved", share(profile_.incomplete), share(profile_.unresolved));
+    if (counts_faults()) {
+      line("{}; {}", amount, doubt);
+      line("Mode: memory. A page fault is the first touch of a page; freed memory is not taken off.");
+    } else {
+      line("{} at {} Hz ({}); {}; {} lost in the run", amount, count_text(snapshot_.sampling.rate_hz),
+           sampler_text(snapshot_.sampling), doubt, count_text(snapshot_.lost()));
+    }
+    if (has_waits(report_.query.mode))
       line("Mode: {}. A sample stands for {} by one thread.", name_of(report_.query.mode),
            unit_text(report_));
+    if (report_.query.with_kernel_frames) line("With the kernel's frames, where samples have them.");
+    if (report_.query.merges_libraries) line("All code outside the executable is merged into its callers.");
+    if (!report_.query.excluded_threads.empty())
+      line("Without {}.", counted(report_.query.excluded_threads.size(), "thread"));
     for (const std::string& thread : report_.query.threads) line("Only thread: {}", printable(thread));
     std::set<std::string> merged;
     for (std::size_t i = 0; i < profile_.merged.size(); ++i) {
@@ -107,6 +130,10 @@ class TextReport : TextPage {
     } else {
       line("  I/O     not available");
     }
+    if (const auto& network = rates->network) {
+      line("  Network {}received {}/s, sent {}/s", network->is_estimated ? "about: " : "",
+           bytes_text(network->in), bytes_text(network->out));
+    }
     if (rates->system_calls)
       line("  Calls   {}{} system calls/s", rates->system_calls_estimated ? "about " : "",
            amount_text(*rates->system_calls));
@@ -115,8 +142,8 @@ class TextReport : TextPage {
 
   void threads() {
     const std::vector<ThreadRow> rows = thread_rows(snapshot_, report_.query, profile_);
-    line("\nThreads\n  {:>9} {:>7} {:>8}  {:<16} {:<10} last seen in", "samples", "share", "tid", "name",
-         "state");
+    line("\nThreads\n  {:>9} {:>7} {:>8}  {:<16} {:<10} last seen in", counts_faults() ? "faults" : "samples",
+         "share", "tid", "name", "state");
     for (std::size_t i = 0; i < std::min(kListedThreads, rows.size()); ++i) {
       const Thread& thread = rows[i].thread;
       const ThreadPlace place = place_of(snapshot_, thread);
@@ -130,7 +157,10 @@ class TextReport : TextPage {
 
   void functions() {
     const bool is_cpu = report_.query.mode == Mode::Cpu;
-    line("\nProfile{}", is_cpu ? "" : ", in samples of " + unit_text(report_));
+    line("\nProfile{}", is_cpu            ? ""
+                        : counts_faults() ? ", in page faults"
+                                          : ", in samples of " + unit_text(report_));
+    if (profile_.total.samples == 0 && counts_faults()) return line("  No page faults were seen.");
     if (profile_.total.samples == 0)
       return line("  No samples: the threads {}.",
                   is_cpu ? "used next to no CPU time" : "were idle, or were not seen waiting");
@@ -167,7 +197,7 @@ class TextReport : TextPage {
   void details(const FunctionTally& row) {
     const Function& function = snapshot_[row.function];
     line("\n{} in {}: {}, {} with what it calls", name(row.function), snapshot_.module_name_of(row.function),
-         counted(row.self.samples, "own sample"), count_text(row.total.samples));
+         counted_units(report_, row.self.samples, "own"), count_text(row.total.samples));
     if (function.full_name != function.name) line("  {}", function.full_name);
     if (const CallTree callers = incoming_tree(profile_.tree, row.function); callers.root().first_child) {
       line("  Incoming");

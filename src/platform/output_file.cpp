@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
 #include <cstring>
 #include <tuple>
 
@@ -69,6 +70,25 @@ OutputFile OutputFile::open(const std::string& path) {
 
 OutputFile::~OutputFile() {
   if (file_ && state_ == State::Created) unlink(name_.c_str());
+}
+
+bool OutputFile::is_terminal() const {
+  return isatty(file_.get()) == 1;
+}
+
+std::size_t OutputFile::append(std::string_view bytes, std::chrono::milliseconds patience) {
+  if (state_ == State::Stream) {
+    // Others share the stream, so it stays blocking. One that has room takes this much at once.
+    pollfd room{.fd = file_.get(), .events = POLLOUT};
+    if (poll(&room, 1, static_cast<int>(patience.count())) <= 0) return 0;
+    bytes = bytes.substr(0, PIPE_BUF);
+  }
+  if (state_ == State::Existing && ftruncate(file_.get(), 0) != 0) refuse_output(name_);
+  const ssize_t written = write(file_.get(), bytes.data(), bytes.size());
+  if (written < 0 && (errno == EAGAIN || errno == EINTR)) return 0;
+  if (written < 0) refuse_output(name_);
+  if (state_ != State::Stream) state_ = State::Written;
+  return static_cast<std::size_t>(written);
 }
 
 void OutputFile::replace_contents(std::string_view contents) {

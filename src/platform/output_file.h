@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,7 +24,11 @@ class OutputFile {
   ~OutputFile();
 
   const std::string& name() const { return name_; }
+  bool is_terminal() const;
   void replace_contents(std::string_view contents);
+  // For contents that come bit by bit; the first bit replaces what the file held. Returns how much it took,
+  // which is nothing if a pipe has had no room for that long.
+  std::size_t append(std::string_view bytes, std::chrono::milliseconds patience);
 
  private:
   enum class State { Stream, Existing, Created, Written };

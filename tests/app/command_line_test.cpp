@@ -43,7 +43,8 @@ TEST(CommandLine, ReadsFrameRulesAndFunctions) {
       options_of({"--target-fps", "62.5", "--large-drop", "6", "--slow-frame", "33", "--frozen-frame", "1s",
                   "--frame-function", "tick", "--transaction", "get", "--transaction", "put", "--transaction",
                   "get", "--mode", "wall", "game"});
-  EXPECT_EQ(options.frame_rules, (FrameRules{.target = 16ms, .large_drop = 6, .slow = 33ms, .frozen = 1s}));
+  EXPECT_EQ(options.frame_rules.over({}),
+            (FrameRules{.target = 16ms, .large_drop = 6, .slow = 33ms, .frozen = 1s}));
   EXPECT_EQ(options.probes.frame_function, "tick");
   EXPECT_THAT(options.probes.transactions, testing::ElementsAre("get", "put"));
   EXPECT_EQ(options.query.mode, Mode::Wall);
@@ -60,10 +61,19 @@ TEST(CommandLine, ReadsWhatToShowAndWhereWithoutATarget) {
   EXPECT_FALSE(options_of({"--geometry", "1280x720"}).geometry.value().corner);
 }
 
+TEST(CommandLine, FrameRulesOverrideThoseOfARecording) {
+  const GivenFrameRules given = options_of({"--open", "a.rsvp", "--small-drop", "6"}).frame_rules;
+  EXPECT_EQ(given.over({.target = 8ms, .large_drop = 9}),
+            (FrameRules{.target = 8ms, .small_drop = 6, .large_drop = 9}));
+  EXPECT_THROW(given.over({}), UsageError);
+}
+
 TEST(CommandLine, WrongUsageNamesTheCure) {
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
       {{""}, "give the pid or name"},
       {{"--open", "a.rsvp", "1"}, "not both"},
+      {{"--open", "a.rsvp", "-r", "99"}, "--rate cannot change a recording"},
+      {{"--open", "-", "--baseline", "-"}, "both read standard input"},
       {{"--geometry", "800", "1"}, "1280x720"},
       {{"--geometry", "800x0", "1"}, "1280x720"},
       {{"--geometry", "800x600+5", "1"}, "1280x720"},

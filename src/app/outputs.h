@@ -1,0 +1,42 @@
+#pragma once
+
+#include <list>
+#include <vector>
+
+#include "analysis/history.h"
+#include "app/command_line.h"
+#include "app/recorder.h"
+
+namespace rsvp {
+
+// Without a window, times matter only until hitches and transactions have been traced. A recording is read
+// with the same limits, so that it gives the same figures.
+inline constexpr HistoryLimits kWholeRunLimits{
+    .samples = 65'536, .readings = 64, .switches = 150'000, .waits = 4096, .fold_old_samples = true};
+
+// All that -o asks for: recordings, written as the run goes, and reports, written at its end.
+class Outputs {
+ public:
+  // Throws Error if one cannot be opened. No file loses its contents yet.
+  Outputs(const std::vector<OutputChoice>& choices, const FrameRules& rules);
+
+  void record(const Events& events);
+  void start_writing();
+  bool is_behind() const;
+  // Then there is no point in going on.
+  bool have_all_failed() const;
+
+  // Tells the user what was written and what to be wary of. False, having said why, if something failed.
+  bool finish(const Report& report);
+
+ private:
+  struct ReportFile {
+    OutputChoice choice;
+    OutputFile file;
+  };
+
+  std::vector<ReportFile> reports_;
+  std::list<Recorder> recorders_;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+
+#include "formats/recording/recent_recording.h"
+#include "formats/report.h"
+
+// What the window's keys save, each under a new name. They return a message, and throw Error.
+namespace rsvp {
+
+std::string save_report(const Report& report);
+
+// Any thread may use it.
+class SavableRecording {
+ public:
+  explicit SavableRecording(const FrameRules& rules) : recent_(rules) {}
+
+  void add(const Events& events);
+  std::string save(const Target& target);
+
+ private:
+  std::mutex mutex_;
+  RecentRecording recent_;
+};
+
+}  // namespace rsvp

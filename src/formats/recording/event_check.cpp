@@ -1,0 +1,224 @@
+#include "formats/recording/event_check.h"
+
+#include <fmt/core.h>
+
+#include "formats/recording/layout.h"
+#include "model/text.h"
+
+namespace rsvp::wire {
+namespace {
+
+using namespace std::chrono_literals;
+
+// These leave room for the sums and products that analysis makes.
+constexpr Timestamp kLatestStart{Duration(std::int64_t{1} << 61U)};
+constexpr Duration kLongestRun = 24h * 400;
+constexpr Duration kLongestLookBack = 1h;
+constexpr Duration kLongestCounter{std::int64_t{1} << 62U};
+constexpr Duration kLongestWeight = 100s;
+constexpr Duration kLongestReading = 24h * 10;
+constexpr std::uint64_t kMostAtOnce = std::uint64_t{1} << 32U;
+
+constexpr std::size_t kMostInlineLevels = 1024;
+constexpr std::size_t kMostLivingThreads = 1U << 22U;
+constexpr std::uint64_t kMostDefinitionBytes = 1U << 30U;
+constexpr std::uint64_t kDefinitionOverhead = 64;
+constexpr std::uint64_t kCreditPerEvent = 4096;
+
+// Two threads number functions, so one may be ahead by what the other has named but not yet sent.
+constexpr std::size_t kFunctionsAhead = 65'536;
+constexpr std::size_t kFunctionsAheadPerLocation = 4;
+
+void require(bool holds, std::string_view what, std::string_view fault = "is used before it is introduced") {
+  if (!holds) throw Damage(fmt::format("{} {}", what, fault));
+}
+
+constexpr std::string_view kOutOfTurn = "is introduced out of turn";
+
+}  // namespace
+
+class EventCheck::Visitor {
+ public:
+  explicit Visitor(EventCheck& state) : state_(state) {}
+
+  // What holds for a field of its type in any event. A new field is covered without a word here.
+  template <class T>
+  void check(T& value) {
+    if constexpr (Composite<T>) {
+      for_each_field(value, [this](auto& field) { check(field); });
+    } else if constexpr (kIsA<T, std::optional>) {
+      if (value) check(*value);
+    } else if constexpr (kIsA<T, std::vector>) {
+      for (auto& item : value) check(item);
+    }
+  }
+
+  void check(LocationId id) const { require(id.value < state_.locations_, "a location"); }
+  void check(ModuleId id) const { require(id.value < state_.unnamed_code_.size(), "a module"); }
+  void check(FileId id) const { require(!id || id.value < state_.files_, "a source file"); }
+  void check(ThreadId id) const { require(!id || id.value < state_.threads_, "a thread"); }
+  void check(OutsiderId id) const { require(!id || id.value < state_.outsiders_, "another process"); }
+  void check(Duration& duration) { clamp(duration, Duration{}, kLongestCounter); }
+  void check(std::string& text) { text_bytes_ += text.size(); }
+
+  void check(FunctionId id) const {
+    require(id.value < state_.has_function_.size() && state_.has_function_[id.value], "a function");
+  }
+
+  void check(Timestamp& time) {
+    if (!state_.start_) state_.start_ = std::clamp(time, Timestamp{}, kLatestStart);
+    clamp(time, std::max(Timestamp{}, *state_.start_ - kLongestLookBack), *state_.start_ + kLongestRun);
+    state_.latest_ = std::max(state_.latest_, time);
+    ++state_.held_events_;
+    state_.credit_ += kCreditPerEvent;
+  }
+
+  template <class T>
+  void clamp(T& value, T least, T most) {
+    if (value >= least && value <= most) return;
+    value = std::clamp(value, least, most);
+    ++state_.repairs_;
+  }
+
+  // What an event introduces, and what else it must keep to. It runs before check().
+  template <class T>
+  void prepare(T& /*event*/) {}
+
+  void prepare(TargetFound& event) {
+    make_printable(event.target.arch);
+    clamp(event.target.cores, 1U, 1U << 20U);
+  }
+
+  void prepare(TargetExited& event) {
+    require(!std::exchange(state_.has_exited_, true), "the target", "exits twice");
+    make_printable(event.status.signal_name);
+  }
+
+  void prepare(SamplingChanged& event) {
+    clamp(event.sampling.rate_hz, 1U, 1'000'000U);
+    clamp<Duration>(event.sampling.period, 1us, kLongestWeight);
+  }
+
+  void prepare(FunctionFound& event) {
+    const std::size_t id = event.id.value;
+    const std::size_t end =
+        state_.functions_ + kFunctionsAhead + kFunctionsAheadPerLocation * state_.locations_;
+    require(id >= kFirstFunction.value && id < end, "a function", kOutOfTurn);
+    if (id >= state_.has_function_.size()) state_.has_function_.resize(id + 1);
+    if (!state_.has_function_[id]) ++state_.functions_;
+    state_.has_function_[id] = true;
+  }
+
+  void prepare(FileFound& event) { require(event.id.value == state_.files_++, "a source file", kOutOfTurn); }
+
+  void prepare(OutsiderFound& event) {
+    require(event.id.value == state_.outsiders_++, "another process", kOutOfTurn);
+  }
+
+  void prepare(LocationFound& event) {
+    require(event.id.value == state_.locations_++, "a location", kOutOfTurn);
+    check(event.module);
+    check(state_.unnamed_code_[event.module.value]);
+  }
+
+  void prepare(LocationNamed& event) {
+    require(event.id >= kFirstLocation, "a stand-in location", "is given a name");
+    require(event.frames.size() <= kMostInlineLevels, "a location", "has too many inlined functions");
+    text_bytes_ += event.frames.size() * sizeof(SourceFrame);
+  }
+
+  void prepare(ThreadFound& event) {
+    require(event.id && event.id.value >= state_.threads_, "a thread", kOutOfTurn);
+    require(state_.living_threads_.size() < kMostLivingThreads, "the target", "has too many threads");
+    state_.threads_ = std::size_t{event.id.value} + 1;
+    state_.living_threads_.insert(event.id);
+  }
+
+  void prepare(ThreadEnded& event) { state_.living_threads_.erase(event.id); }
+
+  void prepare(ThreadRead& event) {
+    clamp(event.cpu_time, {}, kLongestReading);
+    clamp(event.interval, {}, kLongestRun);
+  }
+
+  void prepare(Sample& event) {
+    require(event.thread && !event.stack.empty(), "a sample", "lacks its thread or its stack");
+    clamp(event.weight, {}, kLongestWeight);
+  }
+
+  void prepare(PagesFaulted& event) {
+    require(!event.stack.empty(), "a page fault", "lacks its stack");
+    clamp(event.faults, {}, kMostAtOnce);
+  }
+
+  void prepare(ThreadsSwitched& event) {
+    for (const Switch& change : event.switches) {
+      require(change.waker.kind != Waker::Kind::Outsider || change.waker.outsider, "a wake-up",
+              "lacks its process");
+    }
+  }
+
+  void prepare(FrameSourceChanged& event) { make_printable(event.source.probe); }
+  void prepare(CaughtUp& event) { state_.has_seen_last_catch_up_ |= event.is_last; }
+
+  template <class Kind>
+  void admit(Timestamp& time, Kind& event) {
+    // Names carry no time, but the first event starts the run.
+    if (time != Timestamp{} || !state_.start_ || !(Definition<Kind> || std::same_as<Kind, Warning>))
+      check(time);
+    prepare(event);
+    check(event);
+    if constexpr (Definition<Kind>) {
+      state_.definition_bytes_ += kDefinitionOverhead + text_bytes_;
+      require(state_.definition_bytes_ <= kMostDefinitionBytes, "its names", "take over a gigabyte");
+    }
+  }
+
+  // Its function follows it, and is required by its first location.
+  void check(ModuleFound& event) {
+    require(event.id.value == state_.unnamed_code_.size(), "a module", kOutOfTurn);
+    state_.unnamed_code_.push_back(event.module.unnamed_code);
+    make_printable(event.module.build_id);
+    text_bytes_ += event.module.name.size() + event.module.path.size() + event.module.build_id.size();
+  }
+
+ private:
+  // For text that is rsvp's own in a live run, and that nothing later cleans.
+  static void make_printable(std::string& text) { text = printable(text); }
+
+  EventCheck& state_;
+  std::uint64_t text_bytes_ = 0;
+};
+
+bool EventCheck::admit(Event& event) {
+  const bool had_ended = has_seen_last_catch_up_;
+  std::visit([&](auto& what) { Visitor(*this).admit(event.time, what); }, event.what);
+  const auto* caught_up = std::get_if<CaughtUp>(&event.what);
+  return caught_up == nullptr || (!had_ended && (caught_up->is_last || can_afford_catching_up(event.time)));
+}
+
+FrameRules EventCheck::admit(FrameRules rules) {
+  Visitor visitor(*this);
+  if (rules.target) visitor.clamp<Duration>(*rules.target, 100us, 100s);
+  visitor.clamp(rules.large_drop, 1U, 15U);
+  visitor.clamp(rules.small_drop, 1U, rules.large_drop);
+  visitor.clamp(rules.frozen, Duration{}, kLongestCounter);
+  visitor.clamp(rules.slow, Duration{}, rules.frozen);
+  return rules;
+}
+
+// Otherwise a small file could ask for work that grows with the square of its size. The next one that can be
+// afforded does the work of those that were left out.
+bool EventCheck::can_afford_catching_up(Timestamp until) {
+  const std::uint64_t cost = living_threads_.size() + held_events_;
+  if (cost > credit_) return false;
+  credit_ -= cost;
+  if (until >= horizon_) {
+    held_events_ -= held_before_horizon_;
+    held_before_horizon_ = held_events_;
+    horizon_ = latest_;
+  }
+  return true;
+}
+
+}  // namespace rsvp::wire

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <unordered_set>
+#include <vector>
+
+#include "model/events.h"
+
+namespace rsvp::wire {
+
+// Holds the events of a recording to what capture promises, since all that comes later relies on that.
+class EventCheck {
+ public:
+  // Throws Damage if the event uses an id that it may not, and brings figures that are out of range into
+  // range. False if it is to be left out.
+  bool admit(Event& event);
+  FrameRules admit(FrameRules rules);
+
+  std::uint64_t repairs() const { return repairs_; }
+  Timestamp latest() const { return latest_; }
+  bool has_seen_last_catch_up() const { return has_seen_last_catch_up_; }
+
+ private:
+  class Visitor;
+
+  bool can_afford_catching_up(Timestamp until);
+
+  std::vector<FunctionId> unnamed_code_;  // by module
+  std::vector<bool> has_function_ = std::vector<bool>(kFirstFunction.value);
+  std::size_t functions_ = 0;
+  std::size_t files_ = 0;
+  std::size_t locations_ = kFirstLocation.value;
+  std::size_t outsiders_ = 0;
+  std::size_t threads_ = 0;  // one more than the highest id
+  std::unordered_set<ThreadId> living_threads_;
+  std::uint64_t definition_bytes_ = 0;
+
+  std::optional<Timestamp> start_;
+  Timestamp latest_;
+  bool has_exited_ = false;
+  bool has_seen_last_catch_up_ = false;
+  std::uint64_t repairs_ = 0;
+
+  // Catching up looks at each thread, and at each event that is still held because it lies ahead.
+  std::uint64_t credit_ = std::uint64_t{1} << 26U;
+  std::uint64_t held_events_ = 0;
+  std::uint64_t held_before_horizon_ = 0;
+  Timestamp horizon_;
+};
+
+}  // namespace rsvp::wire

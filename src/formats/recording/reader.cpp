@@ -1,0 +1,124 @@
+#include "formats/recording/reader.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "analysis/wording.h"
+#include "formats/recording/wire.h"
+#include "model/text.h"
+
+namespace rsvp {
+namespace {
+
+// About a thousand samples, or fewer if they are deep.
+constexpr std::uint64_t kBatchWeight = 300'000;
+
+std::string why_foreign(std::string_view start) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kKnown{{
+      {"\x89RSVP", "its line ends have been changed; copy it as binary, and leave -t out of ssh"},
+      {"\177ELF", "it is a program; to profile one, put -- before it"},
+      {"PERFILE", "it was written by perf"},
+      {"\x1f\x8b", "it is compressed with gzip; unpack it first"},
+      {"\x28\xb5\x2f\xfd", "it is compressed with zstd; unpack it first"},
+      {"rsvp - ", "it is a text report; a recording is made with -o FILE.rsvp or --format rsvp"},
+      {"{", "it looks like JSON; a recording is made with -o FILE.rsvp or --format rsvp"},
+  }};
+  for (const auto& [magic, reason] : kKnown) {
+    if (start.starts_with(magic)) return std::string(reason);
+  }
+  return fmt::format("it starts with '{}'", printable(start.substr(0, 24)));
+}
+
+}  // namespace
+
+void RecordingReader::feed(std::string_view bytes) {
+  if (damage_) return;
+  dropped_ += read_;
+  input_.erase(0, std::exchange(read_, 0));
+  input_ += bytes;
+}
+
+Events RecordingReader::next() {
+  Events events;
+  if (damage_ || !read_header()) return events;
+  try {
+    read_events(events);
+  } catch (const wire::Damage& damage) {
+    damage_ =
+        fmt::format("{} is damaged near byte {}: {}", name_, count_text(dropped_ + read_), damage.what());
+  }
+  return events;
+}
+
+bool RecordingReader::read_header() {
+  if (has_header_) return true;
+  std::string_view bytes = input_;
+  if (!wire::kMagic.starts_with(bytes.substr(0, wire::kMagic.size())))
+    throw Error(fmt::format("{} is not an rsvp recording: {}", name_, why_foreign(bytes)));
+  if (bytes.size() < wire::kFileHeaderBytes) return false;
+  bytes.remove_prefix(wire::kMagic.size());
+  const std::uint32_t format = wire::take_word(bytes);
+  if (format == 0) throw Error(fmt::format("{} is damaged: its format number is 0", name_));
+  if (format > wire::kFormat) {
+    throw Error(
+        fmt::format("{} is a recording of format {}, and this rsvp reads up to format {}: use a newer rsvp",
+                    name_, format, wire::kFormat));
+  }
+  read_ = wire::kFileHeaderBytes;
+  has_header_ = true;
+  return true;
+}
+
+void RecordingReader::read_events(Events& events) {
+  for (const std::uint64_t full = blocks_.weight() + kBatchWeight;
+       events.empty() || blocks_.weight() < full;) {
+    std::string_view bytes = std::string_view(input_).substr(read_);
+    std::optional<Event> event = blocks_.next(bytes);
+    read_ = input_.size() - bytes.size();
+    if (!event) {
+      if (blocks_.has_ended() && !bytes.empty()) throw wire::Damage("something follows its end");
+      return;
+    }
+    if (!check_.admit(*event)) continue;
+    if (!start_) {
+      if (!blocks_.rules()) throw wire::Damage("its first record is missing");
+      rules_ = check_.admit(*blocks_.rules());
+      start_ = event->time;
+    }
+    events.push_back(std::move(*event));
+  }
+}
+
+Events RecordingReader::finish(Ending ending) {
+  if (!start_) {
+    if (damage_) throw Error(*damage_);
+    if (dropped_ + input_.size() == 0) throw Error(fmt::format("{} is empty: nothing was recorded", name_));
+    throw Error(
+        fmt::format("{} ends before its first event: it was cut short, or nothing was recorded", name_));
+  }
+
+  Events events;
+  if (!check_.has_seen_last_catch_up()) events.push_back({check_.latest(), CaughtUp{.is_last = true}});
+  const auto warn = [&](std::string text) {
+    events.push_back({{}, Warning{Topic::Recording, std::move(text)}});
+  };
+  const std::string length = duration_text(check_.latest() - *start_);
+  if (damage_) {
+    warn(fmt::format("{}; the {} before that are shown", *damage_, length));
+  } else if (!is_whole() && ending == Ending::Stopped) {
+    warn(fmt::format("only the first {} of {} were read", length, name_));
+  } else if (!is_whole()) {
+    warn(fmt::format("{} is cut short after {}: its rsvp was killed, or its disk or connection failed", name_,
+                     length));
+  }
+  if (blocks_.has_skipped())
+    warn(fmt::format("{} holds more than this rsvp understands: a newer one shows all of it", name_));
+  if (check_.repairs() > 0) {
+    warn(fmt::format("{} has {} out of range, so its figures cannot be trusted", name_,
+                     counted(check_.repairs(), "value")));
+  }
+  return events;
+}
+
+}  // namespace rsvp

@@ -1,0 +1,80 @@
+#include "formats/recording/recent_recording.h"
+
+#include <fmt/core.h>
+
+#include "analysis/wording.h"
+#include "formats/recording/block_reader.h"
+#include "formats/recording/layout.h"
+
+namespace rsvp {
+
+void RecentRecording::add(const Events& events) {
+  for (const Event& event : events) {
+    if (!start_) start_ = event.time;
+    now_ = std::max(now_, event.time);
+  }
+  writer_.add(events);
+  newest_part_ += writer_.take();
+  if (newest_part_.size() < limits_.part_bytes) return;
+
+  writer_.start_afresh();
+  parts_.push_back({newest_part_ + writer_.take(), now_});
+  parts_.back().bytes.shrink_to_fit();
+  newest_part_.clear();
+  bytes_ += parts_.back().bytes.size();
+  while (parts_.size() > 1 &&
+         bytes_ > (now_ - parts_.front().end > limits_.span ? limits_.old_bytes : limits_.bytes))
+    drop_oldest_part();
+}
+
+void RecentRecording::drop_oldest_part() {
+  has_dropped_ = true;
+  dropped_state_.forget_ended_threads();
+  wire::BlockReader reader;
+  std::string_view bytes = parts_.front().bytes;
+  while (auto event = reader.next(bytes)) {
+    if (std::visit([]<class Kind>(const Kind&) { return wire::Definition<Kind>; }, event->what)) {
+      dropped_definitions_.add(Event{{}, std::move(event->what)});
+    } else {
+      dropped_state_.add(*event);
+    }
+  }
+  dropped_definitions_.seal();
+  definitions_ += dropped_definitions_.take();
+  bytes_ -= parts_.front().bytes.size();
+  parts_.pop_front();
+}
+
+RecentRecording::Copy RecentRecording::copy() {
+  const Timestamp run_start = start_.value_or(now_);
+  const Timestamp start = has_dropped_ ? dropped_state_.time() : run_start;
+  Copy copy{.length = now_ - start, .is_whole_run = !has_dropped_};
+  RecordingWriter frame;
+  const auto append_frame = [&] {
+    frame.start_afresh();
+    copy.bytes += frame.take();
+  };
+
+  frame.begin(rules_);
+  if (has_dropped_) {
+    frame.add(Event{start, dropped_state_.target()});
+    append_frame();
+    copy.bytes += definitions_;
+    frame.add(dropped_state_.events());
+    frame.add(
+        Event{start, Warning{Topic::Recording,
+                             fmt::format("this recording was saved from a window that no longer held the "
+                                         "first {} of the run: -o FILE.rsvp keeps all of it",
+                                         duration_text(start - run_start))}});
+  }
+  append_frame();
+  for (const Part& part : parts_) copy.bytes += part.bytes;
+  writer_.seal();
+  newest_part_ += writer_.take();
+  copy.bytes += newest_part_;
+  frame.end();
+  append_frame();
+  return copy;
+}
+
+}  // namespace rsvp

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <string>
+
+#include "formats/recording/lasting_state.h"
+#include "formats/recording/writer.h"
+
+namespace rsvp {
+
+// These outlast a History's.
+struct RecentLimits {
+  std::size_t old_bytes = 12U << 20U;  // past this, parts go once they are older than the span
+  Duration span = std::chrono::minutes(6);
+  std::size_t bytes = 64U << 20U;
+  std::size_t part_bytes = 256U << 10U;  // a part is read once more when it goes, so it is small
+};
+
+// The recording of a run's latest stretch, kept in memory in case someone asks for it. Of the parts that go,
+// only the definitions stay, as they do in a History.
+class RecentRecording {
+ public:
+  explicit RecentRecording(const FrameRules& rules, RecentLimits limits = {})
+      : rules_(rules), limits_(limits) {}
+
+  void add(const Events& events);
+
+  struct Copy {
+    std::string bytes;  // a whole recording
+    Duration length{};
+    bool is_whole_run = true;
+  };
+  Copy copy();
+
+ private:
+  // It can be read without those before it.
+  struct Part {
+    std::string bytes;
+    Timestamp end;
+  };
+
+  void drop_oldest_part();
+
+  FrameRules rules_;
+  RecentLimits limits_;
+  RecordingWriter writer_;
+  std::string newest_part_;
+  std::deque<Part> parts_;
+  std::size_t bytes_ = 0;  // of `parts_`
+  std::optional<Timestamp> start_;
+  Timestamp now_;
+
+  bool has_dropped_ = false;
+  RecordingWriter dropped_definitions_;
+  std::string definitions_;  // what that has written
+  wire::LastingState dropped_state_;
+};
+
+}  // namespace rsvp

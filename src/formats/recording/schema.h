@@ -1,0 +1,127 @@
+#pragma once
+
+#include "model/events.h"
+
+// What a recording holds of each event, and in which order. These lists drive writing, reading and checking,
+// and layout.h fails to compile while an event, a field or an enumerator is missing from them.
+//
+// Old recordings must open for ever. So add at the end of a list, give a new event a new tag, and never
+// remove, reorder or reuse. A field that an old recording lacks keeps its default.
+namespace rsvp::wire {
+
+template <auto... Members>
+struct Fields {};
+
+template <std::uint64_t Tag, auto... Members>
+struct Record : Fields<Members...> {
+  static constexpr std::uint64_t kTag = Tag;
+};
+
+// Each is stored as its place in the list.
+template <auto... Enumerators>
+struct Choices {};
+
+Record<16, &TargetFound::target> layout_of(const TargetFound&);
+Record<17, &TargetExited::status> layout_of(const TargetExited&);
+Record<18, &SamplingChanged::sampling> layout_of(const SamplingChanged&);
+Record<19, &ModuleFound::id, &ModuleFound::module> layout_of(const ModuleFound&);
+Record<20, &FunctionFound::id, &FunctionFound::function> layout_of(const FunctionFound&);
+Record<21, &FileFound::id, &FileFound::path> layout_of(const FileFound&);
+Record<22, &LocationFound::id, &LocationFound::module, &LocationFound::address> layout_of(
+    const LocationFound&);
+Record<23, &LocationNamed::id, &LocationNamed::frames> layout_of(const LocationNamed&);
+Record<24, &ThreadFound::id, &ThreadFound::tid, &ThreadFound::name, &ThreadFound::born_during_run> layout_of(
+    const ThreadFound&);
+Record<25, &ThreadRenamed::id, &ThreadRenamed::name> layout_of(const ThreadRenamed&);
+Record<26, &ThreadRead::id, &ThreadRead::state, &ThreadRead::cpu_time, &ThreadRead::interval> layout_of(
+    const ThreadRead&);
+Record<27, &ThreadSeenBlocked::id, &ThreadSeenBlocked::stack> layout_of(const ThreadSeenBlocked&);
+Record<28, &ThreadEnded::id> layout_of(const ThreadEnded&);
+Record<29, &Sample::thread, &Sample::weight, &Sample::end, &Sample::kernel_stack, &Sample::stack> layout_of(
+    const Sample&);
+Record<30, &PagesFaulted::thread, &PagesFaulted::faults, &PagesFaulted::end, &PagesFaulted::stack> layout_of(
+    const PagesFaulted&);
+Record<31, &SamplesLost::count, &SamplesLost::reason> layout_of(const SamplesLost&);
+Record<32, &ResourcesRead::resources> layout_of(const ResourcesRead&);
+Record<33, &FrameSourceChanged::source, &FrameSourceChanged::starts_over> layout_of(
+    const FrameSourceChanged&);
+Record<34, &FrameEnded::thread, &FrameEnded::expected> layout_of(const FrameEnded&);
+Record<35, &FramesLost::count> layout_of(const FramesLost&);
+Record<36, &SceneBegan::name> layout_of(const SceneBegan&);
+Record<37, &SceneEnded::name> layout_of(const SceneEnded&);
+Record<38, &TransactionBegan::source, &TransactionBegan::key, &TransactionBegan::thread,
+       &TransactionBegan::name>
+layout_of(const TransactionBegan&);
+Record<39, &TransactionEnded::source, &TransactionEnded::key, &TransactionEnded::thread> layout_of(
+    const TransactionEnded&);
+Record<40, &TransactionsLost::source> layout_of(const TransactionsLost&);
+Record<41, &InputSeen::thread, &InputSeen::name> layout_of(const InputSeen&);
+Record<42, &HandedOff::key, &HandedOff::thread> layout_of(const HandedOff&);
+Record<43, &TakenUp::key, &TakenUp::thread> layout_of(const TakenUp&);
+Record<44, &WaitTracingChanged::tracing> layout_of(const WaitTracingChanged&);
+Record<45, &OutsiderFound::id, &OutsiderFound::pid, &OutsiderFound::name, &OutsiderFound::is_kernel_thread>
+layout_of(const OutsiderFound&);
+Record<46, &ThreadsSwitched::switches> layout_of(const ThreadsSwitched&);
+Record<47, &WaitSeen::thread, &WaitSeen::kind, &WaitSeen::stack, &WaitSeen::end, &WaitSeen::by_polling>
+layout_of(const WaitSeen&);
+Record<48, &ThreadFailed::thread, &ThreadFailed::stack, &ThreadFailed::end, &ThreadFailed::inferred>
+layout_of(const ThreadFailed&);
+Record<49, &CaughtUp::is_last> layout_of(const CaughtUp&);
+Record<50, &Warning::topic, &Warning::text> layout_of(const Warning&);
+Record<51, &TargetPaused::is_paused> layout_of(const TargetPaused&);
+
+Fields<&Target::pid, &Target::path, &Target::arch, &Target::cores, &Target::ram_bytes> layout_of(
+    const Target&);
+Fields<&ExitStatus::code, &ExitStatus::signal, &ExitStatus::signal_name> layout_of(const ExitStatus&);
+Fields<&Sampling::sampler, &Sampling::rate_hz, &Sampling::period, &Sampling::includes_kernel_time,
+       &Sampling::threads_on_ptrace>
+layout_of(const Sampling&);
+Fields<&Module::name, &Module::path, &Module::build_id, &Module::modified_at, &Module::unnamed_code>
+layout_of(const Module&);
+Fields<&Function::name, &Function::full_name, &Function::module, &Function::unnamed> layout_of(
+    const Function&);
+Fields<&SourceFrame::function, &SourceFrame::file, &SourceFrame::line> layout_of(const SourceFrame&);
+Fields<&IoCounters::disk_read_bytes, &IoCounters::disk_written_bytes, &IoCounters::read_bytes,
+       &IoCounters::written_bytes, &IoCounters::read_calls, &IoCounters::write_calls>
+layout_of(const IoCounters&);
+Fields<&NetworkCounters::received_bytes, &NetworkCounters::sent_bytes, &NetworkCounters::is_estimated>
+layout_of(const NetworkCounters&);
+Fields<&SystemCallCount::calls, &SystemCallCount::estimated_calls> layout_of(const SystemCallCount&);
+Fields<&Resources::cpu_time, &Resources::user_time, &Resources::system_time, &Resources::resident_bytes,
+       &Resources::minor_faults, &Resources::page_ins, &Resources::threads, &Resources::io,
+       &Resources::system_calls, &Resources::profiler_cpu_time, &Resources::network>
+layout_of(const Resources&);
+Fields<&FrameSource::kind, &FrameSource::name, &FrameSource::probe> layout_of(const FrameSource&);
+Fields<&FrameRules::target, &FrameRules::small_drop, &FrameRules::large_drop, &FrameRules::slow,
+       &FrameRules::frozen>
+layout_of(const FrameRules&);
+Fields<&Waker::kind, &Waker::thread, &Waker::outsider> layout_of(const Waker&);
+Fields<&Switch::time, &Switch::thread, &Switch::to, &Switch::waker> layout_of(const Switch&);
+Fields<&WaitTracing::source, &WaitTracing::knows_wakers, &WaitTracing::thinned> layout_of(const WaitTracing&);
+
+Choices<Sampler::Perf, Sampler::Ptrace> choices_of(Sampler);
+Choices<StackEnd::Entry, StackEnd::CopyTooShort, StackEnd::NoUnwindData, StackEnd::TooDeep> choices_of(
+    StackEnd);
+Choices<LossReason::KernelBuffer, LossReason::Backlog, LossReason::Missed> choices_of(LossReason);
+Choices<ThreadState::Unknown, ThreadState::Running, ThreadState::Sleeping, ThreadState::DiskWait,
+        ThreadState::Stopped, ThreadState::Ended>
+    choices_of(ThreadState);
+Choices<FrameSource::Kind::Markers, FrameSource::Kind::Function, FrameSource::Kind::Presentation,
+        FrameSource::Kind::WindowSystem>
+    choices_of(FrameSource::Kind);
+Choices<TransactionSource::Markers, TransactionSource::Function, TransactionSource::Input> choices_of(
+    TransactionSource);
+Choices<Activity::Unknown, Activity::Running, Activity::Runnable, Activity::Waiting> choices_of(Activity);
+Choices<WaitKind::Unknown, WaitKind::Lock, WaitKind::Disk, WaitKind::Stream, WaitKind::Sleep, WaitKind::Event,
+        WaitKind::Other>
+    choices_of(WaitKind);
+Choices<Waker::Kind::Unknown, Waker::Kind::Thread, Waker::Kind::Creator, Waker::Kind::Interrupt,
+        Waker::Kind::Outsider>
+    choices_of(Waker::Kind);
+Choices<WaitTracing::Source::Polling, WaitTracing::Source::Switches, WaitTracing::Source::Stacks> choices_of(
+    WaitTracing::Source);
+Choices<Topic::Sampling, Topic::Cpu, Topic::Io, Topic::Threads, Topic::Stacks, Topic::Names, Topic::Source,
+        Topic::Frames, Topic::Waits, Topic::Transactions, Topic::Memory, Topic::Kernel, Topic::Recording>
+    choices_of(Topic);
+
+}  // namespace rsvp::wire
