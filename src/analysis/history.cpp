@@ -179,7 +179,9 @@ void History::apply(const PagesFaulted& event) {
   if (event.faults == 0) return;
   const Timestamp time =
       state_.faults.empty() ? event_time_ : std::max(event_time_, state_.faults.back().time);
-  state_.faults.push_back({time, event.thread, intern(event.stack, event.end), event.faults});
+  // A thread that ended long ago may have been forgotten.
+  const ThreadId thread = state_.index_of(event.thread) ? event.thread : ThreadId{};
+  state_.faults.push_back({time, thread, intern(event.stack, event.end), event.faults});
   if (state_.faults.size() >=
       std::min(limits_.fault_samples, limits_.samples) + decltype(state_.faults)::kPageSize)
     retire_oldest_faults();

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "capture/fault_watch.h"
 #include "capture/markers/marker_watch.h"
+#include "capture/pause_switch.h"
 #include "capture/samplers.h"
 #include "capture/waits/wait_watch.h"
 #include "model/error.h"
@@ -51,13 +53,18 @@ class Capture::Run {
                  [this](const Registers& registers, const StackMemory& memory) {
                    return interpreter_.stack_of(registers, memory);
                  }),
-        samplers_(process, {options.sampler, options.rate_hz, options.launched_path.has_value()}, outbox_,
-                  interpreter_, registry_),
+        samplers_(
+            process,
+            {options.sampler, options.rate_hz, options.launched_path.has_value(), options.kernel_frames},
+            outbox_, interpreter_, registry_),
         waits_(process, options.launched_path.has_value(), outbox_, interpreter_, registry_),
+        faults_(process, {period_for(options.rate_hz), options.launched_path.has_value()}, outbox_,
+                interpreter_, registry_),
         binaries_(process),
         frames_(outbox_),
         markers_(process, outbox_, registry_, frames_),
-        probes_(process, options.probes, outbox_, registry_, frames_) {
+        probes_(process, options.probes, outbox_, registry_, frames_),
+        pause_(process, samplers_, sink_) {
     if (options.launched_path && options.sampler == Sampler::Ptrace)
       look_for_libraries_until_ = monotonic_now() + kLibraryLoadingTime;
     send();
@@ -79,8 +86,9 @@ class Capture::Run {
       collect();
       if (probes_.take_need_for_early_look()) interval = kFirstCollectInterval;
       if (const Timestamp now = monotonic_now(); now >= next_reading) {
-        const Monitor::Reading reading = monitor_.read(now);
+        const Monitor::Reading reading = monitor_.read(now, pause_.is_paused());
         samplers_.note_reading(reading, now);
+        faults_.note_reading(reading, now);
         waits_.note_reading(reading, now);
         mark_caught_up(collected_at_);
         next_reading = now - next_reading < kReadingInterval / 2 ? next_reading + kReadingInterval
@@ -91,7 +99,7 @@ class Capture::Run {
       }
       const Timestamp now = monotonic_now();
       waits_.rest(std::clamp(std::min(end, next_reading) - now, Duration{}, interval),
-                  [this](Duration time) { return samplers_.wait(time); });
+                  [this](Duration time) { return samplers_.wait(time, faults_.descriptors()); });
     }
     finish();
   }
@@ -101,7 +109,9 @@ class Capture::Run {
     samplers_.set_rate(requests.rate_hz);
     std::unique_lock lock(requests.mutex);
     const auto frame_function = std::exchange(requests.frame_function, std::nullopt);
+    const auto paused = std::exchange(requests.paused, std::nullopt);
     lock.unlock();
+    pause_.update(paused);
     if (frame_function) probes_.choose_frame_function(*frame_function);
   }
 
@@ -109,6 +119,7 @@ class Capture::Run {
   void collect() {
     samplers_.collect();
     collected_at_ = samplers_.collected_at();
+    faults_.collect(collected_at_);
     waits_.collect();
     collect_marks();
     probes_.collect();
@@ -141,12 +152,15 @@ class Capture::Run {
   void finish() {
     // The parent may collect the status at any moment.
     const auto exit = process_.has_exited() ? std::optional(process_.exit_status()) : std::nullopt;
+    pause_.finish();
     samplers_.stop();
     waits_.finish(exit);
     collect_marks();
     probes_.finish();
     const Timestamp now = monotonic_now();
-    samplers_.note_reading({monitor_.read(now).resources}, now);
+    const Monitor::Reading last{monitor_.read(now).resources};
+    samplers_.note_reading(last, now);
+    faults_.note_reading(last, now, true);
     mark_caught_up(now, true);
     if (exit) outbox_.add(TargetExited{*exit});
     send();
@@ -168,10 +182,12 @@ class Capture::Run {
   Monitor monitor_;
   Samplers samplers_;
   WaitWatch waits_;
+  FaultWatch faults_;
   LoadedBinaries binaries_;
   FrameFeed frames_;
   MarkerWatch markers_;
   ProbeWatch probes_;
+  PauseSwitch pause_;
   Timestamp collected_at_;
   Timestamp look_for_libraries_until_;
 };

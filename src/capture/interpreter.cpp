@@ -26,11 +26,23 @@ const Unwound* Interpreter::add_sample(const RawSample& sample) {
   const Unwound& unwound = unwind(sample.registers, StackMemory(sample.stack));
   Sample event{sample.thread, sample.weight, {unwound.frames.rbegin(), unwound.frames.rend()}, unwound.end};
   if (event.stack.empty()) event.stack = {modules_.unknown_location()};
+  for (const Address frame : sample.kernel_frames)
+    event.kernel_stack.push_back(modules_.kernel_location(frame));
   last_sample_.first = sample.time;
   last_sample_.second = event;
   for (int copy = 1; copy < sample.count; ++copy) outbox_.add(event);
   outbox_.add(std::move(event));
   return &unwound;
+}
+
+std::optional<PagesFaulted> Interpreter::place_fault(Timestamp time, const Registers& registers,
+                                                     const StackMemory& memory) {
+  if (is_foreign_ || time < exec_at_) return std::nullopt;
+  outbox_.set_time(time);
+  const Unwound& unwound = unwind(registers, memory);
+  PagesFaulted fault{.stack = {unwound.frames.rbegin(), unwound.frames.rend()}, .end = unwound.end};
+  if (fault.stack.empty()) fault.stack = {modules_.unknown_location()};
+  return fault;
 }
 
 std::vector<LocationId> Interpreter::stack_of(const Registers& registers, const StackMemory& memory) {

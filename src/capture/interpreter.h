@@ -19,6 +19,7 @@ struct RawSample {
   int count = 1;
   const Registers& registers;
   std::span<const StackPiece> stack;
+  std::span<const Address> kernel_frames;
 };
 
 // Turns raw stacks into events, whichever sampler took them, and keeps the picture of the target's code that
@@ -29,6 +30,9 @@ class Interpreter {
 
   // Null if the sample had to be dropped. The result is good until the next call.
   const Unwound* add_sample(const RawSample& sample);
+  // It has no thread or weight yet. Nothing if it had to be dropped.
+  std::optional<PagesFaulted> place_fault(Timestamp time, const Registers& registers,
+                                          const StackMemory& memory);
   // Root first, and no sample.
   std::vector<LocationId> stack_of(const Registers& registers, const StackMemory& memory);
 

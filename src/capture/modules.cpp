@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "model/text.h"
 #include "symbols/binary_names.h"
 #include "symbols/perf_map_names.h"
@@ -91,6 +93,17 @@ LocationId Modules::location(LoadedModule& module, ModuleAddress address) {
   });
 }
 
+LocationId Modules::kernel_location(Address address) {
+  return kernel_locations_.find_or_insert(address.value, [&] {
+    if (!kernel_modules_) kernel_modules_ = loaded_kernel_modules();
+    const auto next = std::ranges::upper_bound(*kernel_modules_, address, {},
+                                               [](const KernelModule& module) { return module.range.begin; });
+    const bool is_in_module = next != kernel_modules_->begin() && std::prev(next)->range.contains(address);
+    const std::string name = fmt::format("[{}]", is_in_module ? std::prev(next)->name : "kernel");
+    return location(pseudo_module(name, LoadedModule::Kind::Kernel), {address.value});
+  });
+}
+
 void Modules::forget_all_but(const std::set<const LoadedModule*>& mapped) {
   std::erase_if(modules_,
                 [&](const auto& entry) { return !entry.second.id && !mapped.contains(&entry.second); });
@@ -113,6 +126,9 @@ void Modules::introduce(LoadedModule& module) {
     naming_work_.modules.push_back({module.id, [tree = process_.file_tree(), map = process_.perf_map()] {
                                       return names_of_perf_map(tree, map.path, map.owner);
                                     }});
+  } else if (module.kind == LoadedModule::Kind::Kernel) {
+    naming_work_.modules.push_back(
+        {module.id, [symbols = kernel_symbols_] { return names_of_kernel(symbols); }, Topic::Kernel});
   }
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <tuple>
 
+#include "capture/kernel_names.h"
 #include "capture/namer.h"
 #include "capture/outbox.h"
 #include "model/flat_index.h"
@@ -20,6 +21,7 @@ struct LoadedModule {
     Binary,
     Unopened,  // its file could not be opened: a copy from memory is tried when it is first needed
     Jit,
+    Kernel,
     Opaque,  // nothing can be known about its code
   };
 
@@ -47,6 +49,8 @@ class Modules {
     return location(pseudo_module("[unknown]", LoadedModule::Kind::Opaque), {});
   }
 
+  LocationId kernel_location(Address address);
+
   std::size_t size() const { return modules_.size(); }
   // Closes those that are not among these, and that no stack has reached.
   void forget_all_but(const std::set<const LoadedModule*>& mapped);
@@ -64,6 +68,9 @@ class Modules {
   // By path, inode, size, time and build id, because a file can be overwritten in place.
   std::map<std::tuple<std::string, std::uint64_t, std::uint64_t, std::int64_t, std::string>, LoadedModule>
       modules_;
+  std::optional<std::vector<KernelModule>> kernel_modules_;
+  SharedKernelSymbols kernel_symbols_ = std::make_shared<std::optional<KernelSymbols>>();
+  FlatIndex<LocationId> kernel_locations_;
   NamingWork naming_work_;
   ModuleId next_module_{0};
   LocationId next_location_ = kFirstLocation;

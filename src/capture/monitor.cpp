@@ -31,6 +31,7 @@ Monitor::Monitor(const Process& process, Outbox& outbox, ThreadRegistry& registr
       outbox_(outbox),
       registry_(registry),
       unwind_(std::move(unwind)),
+      network_(NetworkCounter::start(process)),
       watch_(process, kFewMonitoredThreads,
              {.found = [this](const ThreadLook& look) { on_found(look); },
               .looked = [this](const ThreadLook& look) { on_looked(look); },
@@ -47,16 +48,17 @@ Monitor::Monitor(const Process& process, Outbox& outbox, ThreadRegistry& registr
   }
 }
 
-Monitor::Reading Monitor::read(Timestamp now) {
+Monitor::Reading Monitor::read(Timestamp now, bool is_paused) {
   outbox_.set_time(now);
   interval_ = now_ == Timestamp{} ? Duration{} : now - now_;
   now_ = now;
+  if (is_paused) paused_time_ += interval_;
   const auto resources = read_resources();
   watch_.poll(now, kReadingSweepSlice);
   registry_.close_initial_list();
   registry_.tidy();
   locate_blocked_threads();
-  if (resources) point_to_children(*resources);
+  if (resources && paused_time_ == Duration{}) point_to_children(*resources);
   return {resources, std::exchange(active_, {})};
 }
 
@@ -68,7 +70,8 @@ std::optional<Resources> Monitor::read_resources() {
     resources->resident_bytes = last_resources_->resident_bytes;
     if (!resources->io) resources->io = last_resources_->io;
   }
-  if (system_calls_) resources->system_calls = system_calls_->read(now_);
+  if (system_calls_) resources->system_calls = system_calls_->read(now_ - paused_time_);
+  if (network_) resources->network = network_->read(now_ - paused_time_);
   resources->profiler_cpu_time = own_cpu_time();
   outbox_.add(ResourcesRead{*resources});
   return last_resources_ = resources;

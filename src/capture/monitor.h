@@ -9,6 +9,7 @@
 #include "capture/stack_memory.h"
 #include "capture/thread_registry.h"
 #include "capture/thread_watch.h"
+#include "platform/network_counter.h"
 #include "platform/system_call_counter.h"
 
 namespace rsvp {
@@ -28,7 +29,7 @@ class Monitor {
     std::optional<Resources> resources;
     std::vector<Tid> active;  // threads that have used CPU time since the last reading
   };
-  Reading read(Timestamp now);
+  Reading read(Timestamp now, bool is_paused = false);
 
  private:
   struct MonitoredThread {
@@ -49,6 +50,8 @@ class Monitor {
   ThreadRegistry& registry_;
   Unwind unwind_;
   std::optional<SystemCallCounter> system_calls_;
+  std::unique_ptr<NetworkCounter> network_;
+  Duration paused_time_{};  // through which those two must not carry their estimates on
   std::unordered_map<Tid, MonitoredThread> threads_;
   std::unordered_map<Tid, Duration> to_locate_;  // blocked somewhere new, after using so much time
   std::vector<Tid> active_;

@@ -73,6 +73,7 @@ class Namer::Worker {
 
   struct NamedModule {
     std::unique_ptr<CodeNames> names;
+    Topic topic = Topic::Names;
     std::vector<NamedLocation> locations;
     std::unordered_map<std::string, std::pair<FunctionId, std::size_t>>
         functions;  // with the full name's length
@@ -83,7 +84,8 @@ class Namer::Worker {
   };
 
   void take_on(const NamingWork& work) {
-    for (const NamingWork::NewModule& module : work.modules) modules_[module.id].names = module.open();
+    for (const NamingWork::NewModule& module : work.modules)
+      modules_[module.id] = {module.open(), module.topic};
     for (const LocationFound& location : work.locations) {
       const auto module = modules_.find(location.module);
       if (module == modules_.end() || shared_.stopping) continue;
@@ -98,7 +100,7 @@ class Namer::Worker {
       if (std::exchange(module.may_know_more, false) && module.names->learn_more())
         module.outdated = module.locations.size();
       while (module.outdated > 0 && monotonic_now() < deadline) name(id, module.locations[--module.outdated]);
-      for (std::string& text : module.names->take_warnings()) send(Warning{Topic::Names, std::move(text)});
+      for (std::string& text : module.names->take_warnings()) send(Warning{module.topic, std::move(text)});
       if (monotonic_now() >= deadline) return;
     }
   }

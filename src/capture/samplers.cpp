@@ -42,7 +42,7 @@ Samplers::Samplers(const Process& process, Options options, Outbox& outbox, Inte
 // Leaves perf_ empty if ptrace is to stand in.
 void Samplers::start_perf(bool at_exec) {
   try {
-    perf_ = KernelSampler::start(process_, {period_, at_exec});
+    perf_ = KernelSampler::start(process_, {period_, at_exec, options_.kernel_frames});
   } catch (const Error& no_perf) {
     if (options_.sampler) throw Error(fmt::format("cannot use perf: {}", no_perf.what()));
     if (const auto no_ptrace = suspension_refusal(process_)) {
@@ -56,10 +56,25 @@ void Samplers::start_perf(bool at_exec) {
 void Samplers::start() {
   // A launched program's mappings all arrive as records.
   if (!perf_ || !options_.start_at_exec) interpreter_.read_layout();
-  if (!perf_)
-    ptrace_ = std::make_unique<SuspendingSampler>(process_, interpreter_.stack_plan(), registry_.own_stops(),
-                                                  period_, std::nullopt);
+  if (!perf_) start_ptrace();
   publish();
+}
+
+void Samplers::start_ptrace() {
+  if (!is_ptrace_allowed_) return;
+  ptrace_ = std::make_unique<SuspendingSampler>(process_, interpreter_.stack_plan(), registry_.own_stops(),
+                                                period_, perf_ ? std::optional(moved_) : std::nullopt);
+}
+
+void Samplers::set_ptrace_allowed(bool allowed) {
+  if (std::exchange(is_ptrace_allowed_, allowed) == allowed) return;
+  if (allowed) {
+    if (!perf_ || !moved_.empty()) start_ptrace();
+  } else if (ptrace_) {
+    ptrace_->stop();
+    perf_ ? collect_from_both() : collect_from_ptrace();
+    ptrace_.reset();
+  }
 }
 
 void Samplers::set_rate(unsigned rate_hz) {
@@ -82,10 +97,14 @@ void Samplers::set_rate(unsigned rate_hz) {
   start();
 }
 
-bool Samplers::wait(Duration timeout) {
-  if (perf_) return perf_->wait(timeout, process_.exit_descriptor());
-  pollfd exit{.fd = process_.exit_descriptor(), .events = POLLIN};
-  return poll(&exit, 1, static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(timeout).count())) == 0;
+bool Samplers::wait(Duration timeout, std::vector<int> also_for) {
+  also_for.push_back(process_.exit_descriptor());
+  if (perf_) return perf_->wait(timeout, also_for);
+  std::vector<pollfd> polled;
+  polled.reserve(also_for.size());
+  for (const int descriptor : also_for) polled.push_back({.fd = descriptor, .events = POLLIN});
+  return poll(polled.data(), polled.size(),
+              static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(timeout).count())) == 0;
 }
 
 void Samplers::collect() {
@@ -98,7 +117,7 @@ void Samplers::collect() {
 
 void Samplers::collect_from_ptrace() {
   collected_at_ = monotonic_now();
-  const SuspendingSampler::Batch batch = ptrace_->take();
+  const SuspendingSampler::Batch batch = ptrace_ ? ptrace_->take() : SuspendingSampler::Batch{};
   note_problems(batch);
   if (batch.samples.empty() && collected_at_ - interpreter_.layout_read_at() < kIdleLayoutInterval) return;
   interpreter_.between_layout_readings([&] {
@@ -152,8 +171,13 @@ void Samplers::handle(const KernelRecord& record) {
 void Samplers::add_perf_sample(const KernelRecord& record, const KernelRecord::Stack& stack) {
   if (handover_.is_on_ptrace(record.tid, record.time)) return;
   const StackPiece piece{{stack.registers[kStackPointer]}, stack.bytes};
-  const Unwound* unwound = interpreter_.add_sample(
-      {record.time, registry_.identify(record.tid), period_, 1, stack.registers, {&piece, 1}});
+  const Unwound* unwound = interpreter_.add_sample({record.time,
+                                                    registry_.identify(record.tid),
+                                                    period_,
+                                                    1,
+                                                    stack.registers,
+                                                    {&piece, 1},
+                                                    stack.kernel_frames});
   if (unwound == nullptr) return;
   audit_.note_sample(record.time, period_);
   // An empty copy means a fault on a new page of the stack, not a deep one.
@@ -216,7 +240,7 @@ bool Samplers::keep_if_harmful(Tid tid) {
 }
 
 void Samplers::move_to_ptrace(Tid tid) {
-  if (monotonic_now() < next_move_attempt_ || handover_.must_stay(tid)) return;
+  if (!is_ptrace_allowed_ || monotonic_now() < next_move_attempt_ || handover_.must_stay(tid)) return;
   if (!handover_.is_on_ptrace(tid, Timestamp::max()) && keep_if_harmful(tid)) return;
   if (const auto refusal = handover_.moved().empty() ? suspension_refusal(process_) : std::nullopt) {
     outbox_.add(Warning{Topic::Stacks, fmt::format("some threads need ptrace, but {}", *refusal)});
@@ -258,8 +282,7 @@ void Samplers::publish() {
     } else if (ptrace_) {
       ptrace_->sample_only(moved_);
     } else {
-      ptrace_ = std::make_unique<SuspendingSampler>(process_, interpreter_.stack_plan(),
-                                                    registry_.own_stops(), period_, moved_);
+      start_ptrace();
     }
   }
   const Sampling sampling{.sampler = perf_ ? Sampler::Perf : Sampler::Ptrace,

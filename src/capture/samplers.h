@@ -22,6 +22,7 @@ class Samplers {
     std::optional<Sampler> sampler;  // none for auto
     unsigned rate_hz = kDefaultRateHz;
     bool start_at_exec = false;
+    bool kernel_frames = false;
   };
 
   // Throws Error if no sampler that the options allow can be used.
@@ -31,9 +32,11 @@ class Samplers {
   // Once the target is running its own program.
   void start();
   void set_rate(unsigned rate_hz);
+  // A thread has one tracer at a time, so ptrace makes way for a pause.
+  void set_ptrace_allowed(bool allowed);
 
-  // Returns early, and false, if the target exits or a buffer is filling up.
-  bool wait(Duration timeout);
+  // Returns early, and false, if the target exits, a buffer is filling up, or one of `also_for` is readable.
+  bool wait(Duration timeout, std::vector<int> also_for);
   void collect();
   // All samples up to this time have been passed on.
   Timestamp collected_at() const { return collected_at_; }
@@ -43,6 +46,7 @@ class Samplers {
 
  private:
   void start_perf(bool at_exec);
+  void start_ptrace();
   void collect_from_both();
   void collect_from_ptrace();
   void handle(const KernelRecord& record);
@@ -68,6 +72,7 @@ class Samplers {
   Timestamp next_move_attempt_;
   Timestamp next_harm_check_;
   bool lost_kernel_records_ = false;
+  bool is_ptrace_allowed_ = true;
   Timestamp collected_at_;
   std::optional<Sampling> published_;
 };

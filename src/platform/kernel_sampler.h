@@ -18,7 +18,8 @@ namespace rsvp {
 struct KernelRecord {
   struct Stack {
     Registers registers;
-    std::span<const std::byte> bytes;  // from the stack pointer up
+    std::span<const std::byte> bytes;    // from the stack pointer up
+    std::vector<Address> kernel_frames;  // outermost first; a caller's lies inside its call
   };
   struct Mapped {
     CodeMapping mapping;
@@ -43,6 +44,7 @@ struct KernelRecord {
 struct KernelSamplerOptions {
   Duration period{};
   bool start_at_exec = false;
+  bool kernel_frames = false;  // where kernel time is sampled at all
 };
 
 // Samples by the kernel's CPU clock, without ever stopping a thread. It belongs to one thread.
@@ -56,8 +58,8 @@ class KernelSampler {
 
   virtual bool includes_kernel_time() const = 0;
 
-  // Returns early, and false, when a buffer is filling up or the descriptor `also_for` is readable.
-  virtual bool wait(Duration timeout, int also_for) = 0;
+  // Returns early, and false, when a buffer is filling up or one of the descriptors `also_for` is readable.
+  virtual bool wait(Duration timeout, std::span<const int> also_for) = 0;
 
   // Hands over all that has been recorded, in order of time.
   virtual void drain(const std::function<void(const KernelRecord&)>& handle) = 0;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 
 #include "platform/linux/procfs.h"
 #include "platform/linux/x86_64.h"
@@ -75,6 +76,25 @@ bool fails_when_stopped(long call) {
       SYS_accept, SYS_accept4, SYS_connect,  SYS_write,    SYS_writev,  SYS_pwritev2,
       SYS_sendto, SYS_sendmsg, SYS_sendmmsg, SYS_sendfile, SYS_splice};
   return is_fragile_wait(call) || std::ranges::count(kOnSocketsWithTimeouts, call) > 0;
+}
+
+bool may_be_partly_done(long call, const Registers& arguments) {
+  const auto argument = [&](std::size_t index) { return arguments[kSystemCallRegisters.at(index)]; };
+  switch (call) {
+    case SYS_write:
+    case SYS_sendto:
+      return argument(2) > PIPE_BUF;
+    case SYS_writev:
+    case SYS_pwritev2:
+    case SYS_sendmsg:
+      return true;
+    case SYS_recvfrom:
+      return (argument(3) & MSG_WAITALL) != 0;
+    case SYS_recvmsg:
+      return (argument(2) & MSG_WAITALL) != 0;
+    default:
+      return false;
+  }
 }
 
 CallDamage repair_call(Tid tid, user_regs_struct& registers) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "model/ids.h"
+#include "platform/cpu.h"
 
 // What a stop does to the system call that a thread is in, and how much of that can be undone.
 namespace rsvp {
@@ -13,6 +14,10 @@ namespace rsvp {
 bool fails_when_stopped(long call);
 // Those of them that a thread typically sits in for long.
 bool is_fragile_wait(long call);
+
+// Whether a thread that is blocked in this call may have done part of a transfer, which a stop would cut
+// short.
+bool may_be_partly_done(long call, const Registers& arguments);
 
 enum class CallDamage : std::uint8_t {
   None,

@@ -64,6 +64,11 @@ class TwinFilter {
     return first_[sample.tid].try_emplace(&ring, sample.event).first->second == sample.event;
   }
   void forget(Tid tid) { first_.erase(tid); }
+  // For those who do not learn when threads end.
+  void limit() {
+    constexpr std::size_t kMostThreads = 4096;
+    if (first_.size() > kMostThreads) first_.clear();
+  }
 
  private:
   std::unordered_map<Tid, std::map<const PerfRing*, std::uint64_t>> first_;

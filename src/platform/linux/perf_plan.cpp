@@ -107,4 +107,16 @@ WaitPlan plan_waits(const PerfLimits& limits, std::size_t threads) {
   return plan;
 }
 
+FaultPlan plan_faults(const PerfLimits& limits, std::size_t threads, Duration period) {
+  constexpr std::size_t kLargestRingBytes = 1U << 20U;
+  const PerfPlan sampling = plan_perf(limits, threads, period);
+  const std::size_t spare = sampling.singles * sampling.single_ring_bytes;
+  const std::size_t for_locked = threads > sampling.families ? spare / 4 : spare / 4 * 3;
+  const std::size_t per_cpu = (limits.locked_bytes ? for_locked : kMaxSharedBytes / 2) / limits.cpus;
+  const std::size_t coarse =
+      std::clamp(std::bit_floor(per_cpu / 3 * 2), kSmallestFaultRingBytes, kLargestRingBytes);
+  return {std::max<std::size_t>(1, share_beside_sampling(limits).descriptors / 2 / limits.cpus), coarse,
+          std::max(coarse / 2, kSmallestFaultRingBytes)};
+}
+
 }  // namespace rsvp

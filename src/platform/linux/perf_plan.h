@@ -49,4 +49,15 @@ struct WaitPlan {
 
 WaitPlan plan_waits(const PerfLimits& limits, std::size_t threads);
 
+// Page faults get most of the memory that sampling has set aside for singles, which few targets need.
+struct FaultPlan {
+  std::size_t families = 0;  // of all grades together
+  std::size_t coarse_ring_bytes = 0;
+  std::size_t fine_ring_bytes = 0;
+};
+
+inline constexpr std::size_t kSmallestFaultRingBytes = 64U << 10U;
+
+FaultPlan plan_faults(const PerfLimits& limits, std::size_t threads, Duration period);
+
 }  // namespace rsvp

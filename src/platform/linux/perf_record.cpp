@@ -26,6 +26,17 @@ struct MappingFields {
   std::uint32_t protection, flags;
 };
 
+std::vector<Address> take_kernel_frames(PerfFields& fields) {
+  std::vector<Address> frames;
+  for (auto count = static_cast<std::uint16_t>(fields.take<std::uint64_t>()); count > 0; --count) {
+    // The highest numbers are headings, and all but the first address are return addresses.
+    if (const auto address = fields.take<std::uint64_t>(); address < PERF_CONTEXT_MAX)
+      frames.push_back({frames.empty() ? address : address - 1});
+  }
+  std::ranges::reverse(frames);
+  return frames;
+}
+
 }  // namespace
 
 perf_event_attr perf_attributes(std::uint32_t type, std::uint64_t config) {
@@ -42,6 +53,11 @@ void ask_for_user_stack(perf_event_attr& attributes, std::size_t bytes) {
   attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   for (const auto& [perf_number, which] : kPerfRegisters) attributes.sample_regs_user |= 1ULL << perf_number;
   attributes.sample_stack_user = static_cast<std::uint32_t>(bytes);
+}
+
+void ask_for_kernel_frames(perf_event_attr& attributes) {
+  attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
+  attributes.exclude_callchain_user = 1;
 }
 
 std::optional<KernelRecord::Stack> take_user_stack(PerfFields& fields) {
@@ -78,7 +94,7 @@ perf_event_attr sampling_attributes(Duration period) {
   return attributes;
 }
 
-std::optional<ProcessRecord> to_kernel_record(const PerfRecord& raw) {
+std::optional<ProcessRecord> to_kernel_record(const PerfRecord& raw, std::uint64_t sample_type) {
   PerfFields fields(raw.body);
   Pid pid = raw.pid;
   Tid tid = raw.tid;
@@ -88,8 +104,12 @@ std::optional<ProcessRecord> to_kernel_record(const PerfRecord& raw) {
 
   switch (raw.type) {
     case PERF_RECORD_SAMPLE: {
-      const auto stack = take_user_stack(fields);
-      return stack ? std::optional(record(*stack)) : std::nullopt;
+      auto frames =
+          (sample_type & PERF_SAMPLE_CALLCHAIN) != 0 ? take_kernel_frames(fields) : std::vector<Address>{};
+      auto stack = take_user_stack(fields);
+      if (!stack) return std::nullopt;
+      stack->kernel_frames = std::move(frames);
+      return record(std::move(*stack));
     }
     case PERF_RECORD_MMAP2: {
       const auto mapped = fields.take<MappingFields>();

@@ -49,6 +49,8 @@ perf_event_attr perf_attributes(std::uint32_t type, std::uint64_t config);
 
 // Samples then end with the user registers and that much of the stack, for take_user_stack().
 void ask_for_user_stack(perf_event_attr& attributes, std::size_t bytes);
+// They come before the user stack.
+void ask_for_kernel_frames(perf_event_attr& attributes);
 // Nothing for 32-bit code and kernel threads.
 std::optional<KernelRecord::Stack> take_user_stack(PerfFields& fields);
 
@@ -72,7 +74,8 @@ struct ProcessRecord {
   Pid pid;
   KernelRecord record;
 };
-// Nothing for the records that have no such form. A sample must hold just a user stack.
-std::optional<ProcessRecord> to_kernel_record(const PerfRecord& raw);
+// Nothing for the records that have no such form. A sample must hold just a user stack, and kernel frames if
+// the event's `sample_type` says so.
+std::optional<ProcessRecord> to_kernel_record(const PerfRecord& raw, std::uint64_t sample_type = 0);
 
 }  // namespace rsvp

@@ -25,6 +25,7 @@ class PerfSampler final : public KernelSampler {
   PerfSampler(const Process& process, KernelSamplerOptions options)
       : process_(process), attributes_(sampling_attributes(options.period)) {
     if (!open_perf_event(disabled(attributes_), Tid{0}, -1)) attributes_.exclude_kernel = 1;
+    if (options.kernel_frames && includes_kernel_time()) ask_for_kernel_frames(attributes_);
     const std::vector<Tid> threads = process.threads();
     plan_ = plan_perf(own_perf_limits(), threads.size(), options.period);
     auto rings = CpuRings::open(plan_.shared_ring_bytes, kSmallestRingBytes);
@@ -39,8 +40,9 @@ class PerfSampler final : public KernelSampler {
 
   bool includes_kernel_time() const override { return attributes_.exclude_kernel == 0; }
 
-  bool wait(Duration timeout, int also_for) override {
-    std::vector<pollfd> descriptors{{.fd = also_for, .events = POLLIN}};
+  bool wait(Duration timeout, std::span<const int> also_for) override {
+    std::vector<pollfd> descriptors;
+    for (const int descriptor : also_for) descriptors.push_back({.fd = descriptor, .events = POLLIN});
     for (const auto& [cpu, ring] : shared_rings_.by_cpu())
       descriptors.push_back({.fd = ring->event().get(), .events = POLLIN});
     for (const auto& [tid, single] : singles_)
@@ -60,7 +62,7 @@ class PerfSampler final : public KernelSampler {
     std::vector<PerfRing*> rings = shared_rings_.all();
     for (const auto& [tid, single] : singles_) rings.push_back(single.ring.get());
     drain_in_order(rings, [&](const PerfRecord& raw, const PerfRing& ring) {
-      const auto decoded = to_kernel_record(raw);
+      const auto decoded = to_kernel_record(raw, attributes_.sample_type);
       if (decoded && accept(*decoded, raw, ring)) handle(decoded->record);
     });
     for (const Tid tid : std::exchange(ended_, {})) singles_.erase(tid);

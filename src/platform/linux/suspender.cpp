@@ -1,10 +1,6 @@
 #include "platform/suspender.h"
 
-#include <elf.h>
-#include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/resource.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,12 +12,11 @@
 #include <utility>
 
 #include "platform/clock.h"
+#include "platform/linux/held_thread.h"
 #include "platform/linux/interrupted_calls.h"
 #include "platform/linux/process_handles.h"
 #include "platform/linux/procfs.h"
 #include "platform/linux/refusal.h"
-#include "platform/linux/x86_64.h"
-#include "platform/own_thread.h"
 #include "platform/signals.h"
 
 namespace rsvp {
@@ -33,70 +28,6 @@ using namespace std::chrono_literals;
 constexpr Duration kSpinForStop = 60us;
 // At the end, a thread that has yet to stop gets this long, so that its system call can still be repaired.
 constexpr Duration kPatienceAtEnd = 200ms;
-
-// Owns a stopped thread, and lets it go with the signal that it was about to take.
-class HeldThread {
- public:
-  // `stop` is the signal, with the ptrace event above it.
-  HeldThread(Tid tid, int stop) : tid_(tid), signal_(stop & 0xff), takes_signal_(stop >> 8 == 0) {}
-  HeldThread(const HeldThread&) = delete;
-  HeldThread& operator=(const HeldThread&) = delete;
-  ~HeldThread() { release(); }
-
-  // False if the thread was killed while it was held. It then stays attached until its death is acknowledged.
-  bool release() {
-    return !std::exchange(is_held_, false) ||
-           ptrace(PTRACE_DETACH, tid_.value, nullptr, static_cast<long>(takes_signal_ ? signal_ : 0)) == 0;
-  }
-
-  // Empty for 32-bit code, and if the thread was killed meanwhile.
-  std::optional<Suspender::Stop> read_and_repair() const {
-    user_regs_struct raw{};
-    iovec view{&raw, sizeof raw};
-    if (ptrace(PTRACE_GETREGSET, tid_.value, NT_PRSTATUS, &view) != 0 || view.iov_len != sizeof raw)
-      return std::nullopt;
-
-    // Job control does the same to a call without rsvp.
-    const bool job_control =
-        signal_ == SIGSTOP || signal_ == SIGTSTP || signal_ == SIGTTIN || signal_ == SIGTTOU;
-    const CallDamage damage = job_control ? CallDamage::None : repair_call(tid_, raw);
-    if (damage == CallDamage::Repaired || damage == CallDamage::Restarted)
-      ptrace(PTRACE_SETREGSET, tid_.value, NT_PRSTATUS, &view);
-    return Suspender::Stop{
-        .registers = registers_from(raw),
-        .in_system_call = system_call_in(raw) >= 0,
-        .broke_off_transfer = damage == CallDamage::Restarted || damage == CallDamage::CutShort};
-  }
-
- private:
-  Tid tid_;
-  int signal_;
-  bool takes_signal_;
-  bool is_held_ = true;
-};
-
-// The target waits whenever this thread does, so it asks for what the system will grant.
-void prepare_to_wake_on_time() {
-  sigset_t all;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, nullptr);
-  name_own_thread("rsvp-ptrace");
-  prctl(PR_SET_TIMERSLACK, 1);
-  wake_own_thread_promptly();
-  setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), -20);
-}
-
-// WNOWAIT leaves a stop's signal with the thread, so it is still delivered if rsvp is killed now.
-constexpr int kPeek = WEXITED | WNOHANG | WNOWAIT | __WALL;
-
-bool is_stop(const siginfo_t& news) {
-  return news.si_code == CLD_TRAPPED || news.si_code == CLD_STOPPED;
-}
-
-void acknowledge_death(Tid tid) {
-  siginfo_t news{};
-  waitid(P_PID, static_cast<id_t>(tid.value), &news, WEXITED | WNOHANG | __WALL);
-}
 
 }  // namespace
 
@@ -173,10 +104,8 @@ class Suspender::Tracees {
   void acknowledge_deaths() {
     const std::scoped_lock lock(mutex_);
     for (const auto& [tid, delay] : attached_) {
-      siginfo_t news{};
-      const bool has_news =
-          waitid(P_PID, static_cast<id_t>(tid.value), &news, kPeek) == 0 && news.si_pid != 0;
-      if (has_news && !is_stop(news) && tid != leader_) acknowledge_death(tid);
+      const auto news = peek_at(tid);
+      if (news && !is_stop(*news) && tid != leader_) acknowledge_death(tid);
     }
   }
 
@@ -221,7 +150,7 @@ class Suspender::Tracees {
 
 Suspender::Suspender(const Process& process, WhileHeld while_held, AfterRelease after_release)
     : tracees_(std::make_unique<Tracees>(process, std::move(while_held), std::move(after_release))) {
-  prepare_to_wake_on_time();
+  prepare_to_trace("rsvp-ptrace");
 }
 
 Suspender::~Suspender() {

@@ -1,0 +1,71 @@
+#include "capture/fault_watch.h"
+
+#include <fmt/core.h>
+
+#include "model/error.h"
+#include "platform/clock.h"
+
+namespace rsvp {
+namespace {
+
+std::optional<std::uint64_t> fault_count_in(const std::optional<Resources>& resources) {
+  return resources ? std::optional(resources->minor_faults + resources->page_ins) : std::nullopt;
+}
+
+}  // namespace
+
+FaultWatch::FaultWatch(const Process& process, KernelSamplerOptions beside, Outbox& outbox,
+                       Interpreter& interpreter, ThreadRegistry& registry)
+    : outbox_(outbox),
+      interpreter_(interpreter),
+      registry_(registry),
+      ledger_(fault_count_in(process.resources()).value_or(0)) {
+  try {
+    sampler_ = FaultSampler::start(process, beside);
+    if (sampler_->is_on(FaultGrade::Fine)) ledger_.note_fine_since(monotonic_now());
+  } catch (const Error& error) {
+    outbox_.add(Warning{Topic::Memory, fmt::format("page faults have no stacks, because {}", error.what())});
+  }
+}
+
+void FaultWatch::collect(Timestamp until) {
+  if (!sampler_) return;
+  sampler_->drain(until, [this](const FaultSample& sample) { add(sample); });
+  keep_to_allowances(monotonic_now());
+}
+
+void FaultWatch::add(const FaultSample& sample) {
+  if (sample.grade == FaultGrade::Fine) fine_.spend(1);
+  if (sample.grade == FaultGrade::Coarse) coarse_.spend(1);
+  if (ledger_.wants(sample.time, sample.grade)) {
+    const Registers& registers = sample.stack.registers;
+    const StackPiece piece{{registers[kStackPointer]}, sample.stack.bytes};
+    if (auto fault = interpreter_.place_fault(sample.time, registers, StackMemory({&piece, 1}))) {
+      fault->thread = registry_.identify(sample.tid);
+      ledger_.add(sample.time, sample.grade, std::move(*fault));
+    }
+  }
+  if (sample.fills_buffer) ledger_.note_fine_gap(FaultGrade::Coarse);
+}
+
+void FaultWatch::keep_to_allowances(Timestamp now) {
+  if (coarse_.update(now)) {
+    sampler_->set_on(FaultGrade::Storm, !coarse_.is_open());
+    sampler_->set_on(FaultGrade::Coarse, coarse_.is_open());
+  }
+  if (fine_.update(now)) sampler_->set_on(FaultGrade::Fine, fine_.is_open());
+  if (sampler_->is_on(FaultGrade::Fine)) {
+    ledger_.note_fine_since(monotonic_now());
+  } else {
+    ledger_.note_fine_gap(FaultGrade::Coarse);
+  }
+  if (sampler_->is_on(FaultGrade::Storm)) ledger_.note_fine_gap(FaultGrade::Storm);
+}
+
+void FaultWatch::note_reading(const Monitor::Reading& reading, Timestamp now, bool is_last) {
+  collect(is_last ? Timestamp::max() : now);
+  if (sampler_) sampler_->watch_active(reading.active);
+  ledger_.settle(now, fault_count_in(reading.resources), is_last, outbox_);
+}
+
+}  // namespace rsvp

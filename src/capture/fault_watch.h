@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "capture/fault_ledger.h"
+#include "capture/interpreter.h"
+#include "capture/monitor.h"
+#include "capture/waits/allowance.h"
+
+namespace rsvp {
+
+// Finds out where the target's page faults happen, as finely as a few hundred samples a second allow. It
+// belongs to the capture thread.
+class FaultWatch {
+ public:
+  FaultWatch(const Process& process, KernelSamplerOptions beside, Outbox& outbox, Interpreter& interpreter,
+             ThreadRegistry& registry);
+
+  // They become readable when collect() is overdue.
+  std::vector<int> descriptors() const { return sampler_ ? sampler_->descriptors() : std::vector<int>{}; }
+  // Call after the samplers', since they learn of new threads and code.
+  void collect(Timestamp until);
+  void note_reading(const Monitor::Reading& reading, Timestamp now, bool is_last = false);
+
+ private:
+  void add(const FaultSample& sample);
+  void keep_to_allowances(Timestamp now);
+
+  Outbox& outbox_;
+  Interpreter& interpreter_;
+  ThreadRegistry& registry_;
+  FaultLedger ledger_;
+  std::unique_ptr<FaultSampler> sampler_;
+  Allowance fine_{100, std::chrono::seconds(2)};
+  Allowance coarse_{200, std::chrono::seconds(3)};
+};
+
+}  // namespace rsvp

@@ -1,0 +1,41 @@
+#include "capture/pause_switch.h"
+
+#include <fmt/core.h>
+
+#include "platform/clock.h"
+
+namespace rsvp {
+
+void PauseSwitch::update(std::optional<bool> wanted) {
+  if (pause_ && (wanted == false || !pause_->goes_on())) pause_.reset();
+  if (!pause_ && wanted == true) begin();
+  samplers_.set_ptrace_allowed(!pause_);
+}
+
+void PauseSwitch::begin() {
+  samplers_.set_ptrace_allowed(false);
+  if (const auto refusal = suspension_refusal(process_)) {
+    sink_({{monotonic_now(), Warning{Topic::Threads, fmt::format("cannot pause the target: {}", *refusal)}}});
+    return;
+  }
+  pause_ = std::make_unique<Pause>(process_, [this](Pause::News news) { tell(news); });
+}
+
+// Straight to the sink, since the end of a pause must not be overtaken by what happens after it.
+void PauseSwitch::tell(Pause::News news) const {
+  const auto warn = [this](const char* text) { sink_({{monotonic_now(), Warning{Topic::Threads, text}}}); };
+  switch (news) {
+    case Pause::News::Began:
+    case Pause::News::Ended:
+      return sink_({{monotonic_now(), TargetPaused{news == Pause::News::Began}}});
+    case Pause::News::SparedTransfer:
+      return warn(
+          "a thread in a large read or write was left to finish it, which a pause would have cut short");
+    case Pause::News::BrokeOffTransfer:
+      return warn("the pause broke off a large read or write, as Ctrl-Z would have");
+    case Pause::News::Refused:
+      return warn("some threads could not be paused: ptrace was refused, as when a debugger has them");
+  }
+}
+
+}  // namespace rsvp

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+
+#include "capture/samplers.h"
+#include "platform/pause.h"
+
+namespace rsvp {
+
+// Pauses the target on request, and tells how that goes. It belongs to the capture thread.
+class PauseSwitch {
+ public:
+  PauseSwitch(const Process& process, Samplers& samplers, EventSink sink)
+      : process_(process), samplers_(samplers), sink_(std::move(sink)) {}
+
+  // Call at each collection.
+  void update(std::optional<bool> wanted);
+  bool is_paused() const { return pause_ != nullptr; }
+  // At the end of capture: sampling does not go on.
+  void finish() { pause_.reset(); }
+
+ private:
+  void begin();
+  void tell(Pause::News news) const;
+
+  const Process& process_;
+  Samplers& samplers_;
+  EventSink sink_;
+  std::unique_ptr<Pause> pause_;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,199 @@
+#include "platform/pause.h"
+
+#include <sys/ptrace.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "platform/clock.h"
+#include "platform/linux/held_thread.h"
+#include "platform/linux/interrupted_calls.h"
+#include "platform/signals.h"
+#include "platform/threads.h"
+
+namespace rsvp {
+namespace {
+
+// Until a stop has been repaired, rsvp's death could fail a wait. So the first looks come soon.
+constexpr Duration kFirstPauseLook = std::chrono::microseconds(50);
+constexpr Duration kLongestPauseLook = std::chrono::milliseconds(10);
+constexpr Duration kPauseDeathCheckInterval = std::chrono::milliseconds(100);
+// A thread that has yet to stop gets this long after the others have gone, so that its call is still
+// repaired.
+constexpr Duration kPatienceAfterPause = std::chrono::milliseconds(200);
+// Whether a running thread is in a call cannot be seen. After this much work without blocking, it is taken to
+// have left its transfer.
+constexpr Duration kWorkAfterTransfer = std::chrono::milliseconds(20);
+constexpr int kRefusalsOfAPause = 20;
+
+}  // namespace
+
+class Pause::Holder {
+ public:
+  Holder(const Process& process, Listener listener)
+      : process_(process), leader_{process.pid().value}, listener_(std::move(listener)) {}
+
+  void run(const std::stop_token& stop) {
+    prepare_to_trace("rsvp-pause");
+    tell(News::Began);
+    Timestamp next_check;
+    bool holds_all = false;
+    for (Duration rest = kFirstPauseLook;
+         !stop.stop_requested() && !JobStopDelay::stop_is_waiting() && !process_.has_exited();
+         rest = std::min(2 * rest, kLongestPauseLook)) {
+      if (!holds_all) {
+        // A thread can create others until it has stopped, so the list counts only after that.
+        const bool all_have_stopped = hold_stopped();
+        const std::size_t asked_before = asked_;
+        holds_all = ask_all() && all_have_stopped;
+        if (asked_ != asked_before) rest = kFirstPauseLook;
+      } else if (monotonic_now() >= next_check) {
+        next_check = monotonic_now() + kPauseDeathCheckInterval;
+        acknowledge_deaths();
+      }
+      std::this_thread::sleep_for(rest);
+    }
+    release_held();
+    tell(News::Ended);
+    for (const Timestamp end = monotonic_now() + kPatienceAfterPause; monotonic_now() < end;
+         std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+      const bool all_have_stopped = hold_stopped();
+      release_held();
+      if (all_have_stopped) break;
+    }
+  }
+
+  void break_deadlock() {
+    if (is_attaching_) acknowledge_deaths();
+  }
+
+ private:
+  // The leader's status is for its parent to collect.
+  void acknowledge_deaths() {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [tid, held] : attached_) {
+      const auto news = peek_at(tid);
+      if (news && !is_stop(*news) && tid != leader_) acknowledge_death(tid);
+    }
+  }
+
+  void tell(News news) {
+    if (told_.insert(news).second) listener_(news);
+  }
+
+  // True if there was no thread left to ask.
+  bool ask_all() {
+    std::vector<Tid> threads = process_.threads();
+    // While the leader is held, the process's ignored signals would break into the others' waits.
+    std::ranges::stable_partition(threads, [this](Tid tid) { return tid != leader_; });
+    bool is_done = true;
+    for (const Tid tid : threads) {
+      if (attached_.contains(tid)) continue;
+      ThreadProbe probe(process_, tid);
+      const auto status = probe.status();
+      if (status && status->state == ThreadState::Ended) continue;
+      is_done = false;
+      if (status && !is_in_transfer(tid, probe)) ask(tid);
+    }
+    return is_done;
+  }
+
+  bool is_in_transfer(Tid tid, ThreadProbe& probe) {
+    const Duration used = probe.clock().value_or(ThreadClock{}).cpu_time;
+    const auto blocked = probe.copy_while_blocked({});
+    if (!blocked) {
+      const auto spared = spared_at_.find(tid);
+      return spared != spared_at_.end() && used - spared->second < kWorkAfterTransfer;
+    }
+    if (blocked->state != ThreadState::Sleeping || !blocked->system_call ||
+        !may_be_partly_done(*blocked->system_call, blocked->registers))
+      return false;
+    spared_at_[tid] = used;
+    tell(News::SparedTransfer);
+    return true;
+  }
+
+  void ask(Tid tid) {
+    is_attaching_ = true;
+    const bool seized = ptrace(PTRACE_SEIZE, tid.value, nullptr, nullptr) == 0;
+    const int error = errno;
+    is_attaching_ = false;
+    // An attached thread that execs turns up under the leader's tid.
+    if (ptrace(PTRACE_INTERRUPT, tid.value, nullptr, nullptr) != 0 && !seized) {
+      if (error != ESRCH && ++refusals_[tid] == kRefusalsOfAPause) tell(News::Refused);
+      return;
+    }
+    ++asked_;
+    const std::scoped_lock lock(mutex_);
+    hold_if_stopped(tid, attached_[tid]);
+  }
+
+  void hold_if_stopped(Tid tid, std::optional<HeldThread>& held) {
+    const auto news = peek_at(tid);
+    if (!news || !is_stop(*news)) return;
+    const auto stop = held.emplace(tid, news->si_status).read_and_repair();
+    if (stop && stop->broke_off_transfer) tell(News::BrokeOffTransfer);
+  }
+
+  // True if all that were asked have stopped.
+  bool hold_stopped() {
+    acknowledge_deaths();
+    const std::scoped_lock lock(mutex_);
+    bool all_have_stopped = true;
+    for (auto entry = attached_.begin(); entry != attached_.end();) {
+      auto& [tid, held] = *entry;
+      if (!held) hold_if_stopped(tid, held);
+      // Asking again also makes up for a request that an exec has lost.
+      const bool is_gone =
+          !held && (ptrace(PTRACE_INTERRUPT, tid.value, nullptr, nullptr) != 0 || has_ended(tid));
+      all_have_stopped = all_have_stopped && (held || is_gone);
+      entry = is_gone && (tid == leader_ || !has_ended(tid)) ? attached_.erase(entry) : std::next(entry);
+    }
+    return all_have_stopped;
+  }
+
+  bool has_ended(Tid tid) const {
+    return ThreadProbe(process_, tid).status().value_or(ThreadStatus{}).state == ThreadState::Ended;
+  }
+
+  // The leader goes first, for the reason that it came last.
+  void release_held() {
+    const std::scoped_lock lock(mutex_);
+    if (const auto leader = attached_.find(leader_); leader != attached_.end() && leader->second)
+      attached_.erase(leader);
+    std::erase_if(attached_, [](const auto& entry) { return entry.second.has_value(); });
+  }
+
+  const Process& process_;
+  Tid leader_;
+  Listener listener_;
+  std::set<News> told_;
+  std::size_t asked_ = 0;
+  std::atomic<bool> is_attaching_ = false;
+  std::map<Tid, int> refusals_;
+  std::map<Tid, Duration> spared_at_;  // their CPU time when they were last found in a transfer
+  std::mutex mutex_;                   // only the pause's own thread changes what it guards
+  std::map<Tid, std::optional<HeldThread>> attached_;
+};
+
+Pause::Pause(const Process& process, Listener listener)
+    : holder_(std::make_unique<Holder>(process, std::move(listener))),
+      thread_([this](const std::stop_token& stop) {
+        const JobStopDelay delay;
+        holder_->run(stop);
+        has_ended_ = true;
+      }) {}
+
+Pause::~Pause() {
+  thread_.request_stop();
+  while (goes_on()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
+bool Pause::goes_on() {
+  holder_->break_deadlock();
+  return !has_ended_;
+}
+
+}  // namespace rsvp

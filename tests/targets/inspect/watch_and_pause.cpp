@@ -1,0 +1,74 @@
+// Attaches as the window does, without one: watch_and_pause SAMPLER PID
+// It takes "p" for pause and "r" for resume on standard input, and prints what happens. When that closes or
+// the target ends, it prints the history's figures.
+#include <fmt/core.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "analysis/history.h"
+#include "capture/capture.h"
+#include "platform/signals.h"
+
+namespace rsvp {
+namespace {
+
+void print_news(const Event& event) {
+  if (std::holds_alternative<CaughtUp>(event.what)) fmt::print("caught_up\n");
+  if (const auto* pause = std::get_if<TargetPaused>(&event.what))
+    fmt::print("{}\n", pause->is_paused ? "paused" : "resumed");
+  if (const auto* warning = std::get_if<Warning>(&event.what)) fmt::print("warning {}\n", warning->text);
+}
+
+void print_figures(const Snapshot& state) {
+  fmt::print("run_ms {}\nsamples {}\nlost {}\n", to_milliseconds(state.now - state.start),
+             state.sampled.samples, state.lost());
+  Duration longest_wait{};
+  for (const StoredWait& wait : state.waits) {
+    if (wait.occupation.activity == Activity::Waiting) longest_wait = std::max(longest_wait, wait.time);
+  }
+  fmt::print("longest_wait_ms {}\nfault_samples {}\n", to_milliseconds(longest_wait), state.faults.size());
+  std::uint64_t faults = 0;
+  for (const StoredFaults& row : state.faults) faults += row.faults;
+  fmt::print("faults {}\n", faults);
+  if (const auto& network = state.readings.back().resources.network)
+    fmt::print("received {}\nsent {}\n", network->received_bytes, network->sent_bytes);
+}
+
+void watch_and_pause(std::string_view sampler, Pid pid) {
+  std::mutex mutex;
+  History history;
+  const Process process(pid);
+  {
+    Capture capture(process, {.sampler = sampler == "perf" ? Sampler::Perf : Sampler::Ptrace},
+                    [&](const Events& events) {
+                      const std::scoped_lock lock(mutex);
+                      history.add(events);
+                      std::ranges::for_each(events, print_news);
+                      std::fflush(stdout);
+                    });
+    capture.start();
+    while (!capture.wait_for_end({})) {
+      pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
+      if (poll(&input, 1, 10) <= 0) continue;
+      char command = 0;
+      if (read(STDIN_FILENO, &command, 1) != 1) break;
+      capture.set_paused(command == 'p');
+    }
+  }
+  print_figures(history.snapshot());
+}
+
+}  // namespace
+}  // namespace rsvp
+
+int main(int argc, char** argv) try {
+  if (argc != 3) return 2;
+  rsvp::take_over_signals();
+  rsvp::watch_and_pause(argv[1], {std::stoi(argv[2])});
+} catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
+}
