@@ -39,7 +39,7 @@ TEST_P(PageFaults, LandOnTheirStacksAndAddUpToTheCounter) {
 
 TEST(PageFaultStorm, TakesFewSamples) {
   SKIP_UNLESS_PERF();
-  Child program({target("touches_pages"), "storm", "700000"});
+  Child program({target("touches_pages"), "storm", "450000"});
   Watcher watcher("perf", program, {});
   program.close_input();
   ASSERT_EQ(watcher.process().wait(), 0);

@@ -36,6 +36,7 @@ class Pausing : public EachWayToProbe {
   void start(const Command& arguments = {}) {
     program.emplace(Command{target("pausable")} + arguments, user());
     watcher.emplace(std::get<0>(GetParam()), *program, user());
+    program->send();  // past meet_test()
   }
 
   void start_paused() {
