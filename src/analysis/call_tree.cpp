@@ -4,6 +4,30 @@
 #include <numeric>
 
 namespace rsvp {
+namespace {
+
+CallTree callers_of(const CallTree& all, FunctionId function, const std::vector<const CallNode*>& calls,
+                    Tally CallNode::* weight) {
+  // Recursion 2,000 deep with samples at every depth would otherwise take millions of steps.
+  constexpr std::size_t kMaxSteps = 2'000'000;
+  constexpr std::size_t kMinDepth = 64;
+  const std::size_t max_depth = std::max(kMinDepth, kMaxSteps / (calls.size() + 1));
+
+  CallTreeBuilder builder(function);
+  for (const CallNode* call : calls) {
+    NodeId reversed = CallTree::kRoot;
+    std::size_t depth = 0;
+    for (NodeId caller = call->parent; caller != CallTree::kRoot; caller = all[caller].parent) {
+      const bool too_deep = ++depth > max_depth;
+      reversed = builder.child(reversed, too_deep ? kTrimmedFunction : all[caller].function);
+      if (too_deep) break;
+    }
+    builder.add_self(reversed, call->*weight);
+  }
+  return std::move(builder).finish();
+}
+
+}  // namespace
 
 NodeId CallTreeBuilder::child(NodeId parent, FunctionId function) {
   return children_.find_or_insert(pair_key(parent.value, function.value), [&] {
@@ -55,28 +79,22 @@ CallTree without_recursion(const CallTree& all, std::vector<NodeId>& moved) {
 }
 
 CallTree incoming_tree(const CallTree& all, FunctionId function) {
-  // Recursion 2,000 deep with samples at every depth would otherwise take millions of steps.
-  constexpr std::size_t kMaxSteps = 2'000'000;
-  constexpr std::size_t kMinDepth = 64;
-  const auto has_own_samples = [&](const CallNode& node) {
-    return node.function == function && node.self.time > Duration{};
-  };
-  const auto paths = static_cast<std::size_t>(std::ranges::count_if(all.nodes, has_own_samples));
-  const std::size_t max_depth = std::max(kMinDepth, kMaxSteps / (paths + 1));
-
-  CallTreeBuilder builder(function);
+  std::vector<const CallNode*> calls;
   for (const CallNode& node : all.nodes) {
-    if (!has_own_samples(node)) continue;
-    NodeId reversed = CallTree::kRoot;
-    std::size_t depth = 0;
-    for (NodeId caller = node.parent; caller != CallTree::kRoot; caller = all[caller].parent) {
-      const bool too_deep = ++depth > max_depth;
-      reversed = builder.child(reversed, too_deep ? kTrimmedFunction : all[caller].function);
-      if (too_deep) break;
-    }
-    builder.add_self(reversed, node.self);
+    if (node.function == function && node.self.time > Duration{}) calls.push_back(&node);
   }
-  return std::move(builder).finish();
+  return callers_of(all, function, calls, &CallNode::self);
+}
+
+CallTree incoming_tree_of_total(const CallTree& all, FunctionId function) {
+  std::vector<const CallNode*> calls;
+  std::vector<bool> is_inside(all.nodes.size());
+  for (std::size_t i = 1; i < all.nodes.size(); ++i) {
+    const CallNode& node = all.nodes[i];
+    is_inside[i] = is_inside[node.parent.value] || node.function == function;
+    if (is_inside[i] && !is_inside[node.parent.value]) calls.push_back(&node);
+  }
+  return callers_of(all, function, calls, &CallNode::total);
 }
 
 CallTree outgoing_tree(const CallTree& all, FunctionId function) {

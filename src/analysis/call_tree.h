@@ -67,6 +67,9 @@ CallTree without_recursion(const CallTree& all, std::vector<NodeId>& moved);
 // Through which callers `function`'s own samples came. The root is the function; children are callers.
 CallTree incoming_tree(const CallTree& all, FunctionId function);
 
+// The same for all the samples in and below it. A recursive sample counts once, from the outermost call.
+CallTree incoming_tree_of_total(const CallTree& all, FunctionId function);
+
 // What `function` calls. A recursive sample counts once, from the outermost call.
 CallTree outgoing_tree(const CallTree& all, FunctionId function);
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "analysis/call_tree.h"
@@ -17,7 +18,18 @@ struct OutlineRow {
   Tally self;
   Tally total;
   bool has_all_of_parent = false;
-  bool cut = false;  // it has children, and none of them is shown
+  bool cut = false;              // it has children, and none of them is shown
+  NodeId node;                   // of a row that sums up, the first of the siblings
+  bool opens_by_itself = false;  // whatever the reader has chosen
+};
+
+// What a reader has done to an outline. Nodes that are not in sight have no effect, except the kept one.
+struct OutlineChoices {
+  std::unordered_set<NodeId> folded;
+  std::unordered_set<NodeId> unfolded;  // each opens along its own heavy paths
+  std::unordered_set<NodeId> widened;   // all their children are shown
+  NodeId kept;                          // gets a row, unless it is in a fold
+  std::size_t rows_below = 0;           // for what hangs under the last row, where it pushes nothing aside
 };
 
 struct OutlineLimits {
@@ -26,6 +38,7 @@ struct OutlineLimits {
 };
 
 // When rows are short, they go to heavy nodes near the root, so that one long chain cannot take them all.
-std::vector<OutlineRow> outline(const CallTree& tree, OutlineLimits limits);
+std::vector<OutlineRow> outline(const CallTree& tree, OutlineLimits limits,
+                                const OutlineChoices& choices = {});
 
 }  // namespace rsvp
