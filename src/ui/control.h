@@ -22,6 +22,7 @@ enum class Renew : std::uint8_t {
 struct Outcome {
   Renew renew = Renew::Nothing;
   std::string notice;
+  std::string copied;  // for the clipboard
 };
 
 // Empty if the input is not the controller's.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "analysis/outline.h"
@@ -8,12 +9,30 @@
 
 namespace rsvp::ui {
 
-// The selected function, with its tree or its source. Its ids belong to the profile's snapshot.
+struct TreeRow : OutlineRow {
+  PathKey key = 0;
+  std::optional<std::size_t> parent;  // its row
+  bool has_children = false;
+};
+
+struct TreeView {
+  Tally whole;
+  std::vector<TreeRow> rows;
+};
+
+// The selected function, with its trees. Its ids belong to the profile's snapshot.
 struct DetailView {
   FunctionId function;  // none while there are no samples
+  std::size_t row = 0;  // in the list
   Tally self;
   Tally total;
-  std::vector<OutlineRow> tree;
+  Tally merged_in;
+  bool callers_of_total = false;  // rather than of its own samples
+  TreeView callers;               // each is empty unless it is shown
+  TreeView callees;
+  std::size_t cursor = 0;
+
+  const TreeView& tree(bool outgoing) const { return outgoing ? callees : callers; }
 };
 
 DetailView make_detail_view(const ProfileView& view, const ViewState& state);

@@ -7,6 +7,8 @@ namespace {
 
 constexpr const char* kNoHitch = "no frame has dropped";
 
+enum PageSpot : std::uint8_t { EpisodeSpot, StepSpot, SceneSpot };
+
 std::size_t neighbour(std::size_t index, std::size_t count, bool forward) {
   return forward ? std::min(index + 1, count - 1) : index - std::min<std::size_t>(index, 1);
 }
@@ -80,6 +82,16 @@ void go_back(const PageView& seen, ViewState& state) {
   }
 }
 
+void pick_spot(const Spot& spot, const PageView& seen, ViewState& state) {
+  const auto id = static_cast<std::size_t>(spot.id);
+  if (spot.kind == SceneSpot) state.scene = SceneId::at(id);
+  if (spot.kind == StepSpot && seen.path && id < seen.path->episode->path.size())
+    state.query.scope = {Scope::Kind::Step, seen.path->episode->id, id};
+  if (spot.kind != EpisodeSpot) return;
+  state.query.scope = scope_of(EpisodeId::at(id));
+  if (spot.extent >= 0) state.kind = static_cast<std::size_t>(spot.extent);
+}
+
 // Returns why nothing could be done, which may be nothing; none if the command is not for the pages.
 std::optional<std::string> navigate(Command command, const PageView& seen, ViewState& state) {
   switch (command) {
@@ -103,7 +115,23 @@ std::optional<std::string> navigate(Command command, const PageView& seen, ViewS
 
 }  // namespace
 
+Spot episode_spot(EpisodeId episode, std::optional<std::size_t> kind) {
+  return {Part::Page, EpisodeSpot, episode.value, kind ? static_cast<std::int64_t>(*kind) : -1};
+}
+
+Spot step_spot(std::size_t step) {
+  return {Part::Page, StepSpot, static_cast<std::int64_t>(step)};
+}
+
+Spot scene_spot(SceneId scene) {
+  return {Part::Page, SceneSpot, scene.value};
+}
+
 Reply control_pages(const Input& input, const View& view, ViewState& state) {
+  if (const Pointed* pointed = input.at(Part::Page)) {
+    pick_spot(pointed->spot, *view.page, state);
+    return Outcome{Renew::Profile};
+  }
   if (input.command() == nullptr) return std::nullopt;
   const std::optional<std::string> refusal = navigate(*input.command(), *view.page, state);
   if (!refusal) return std::nullopt;

@@ -23,6 +23,11 @@ inline constexpr auto kPageTabs = std::to_array<PageTab>({
     {Page::Threads, Command::ShowThreads, "threads"},
 });
 
+// The spots of Part::Page.
+Spot episode_spot(EpisodeId episode, std::optional<std::size_t> kind = std::nullopt);
+Spot step_spot(std::size_t step);
+Spot scene_spot(SceneId scene);
+
 Reply control_pages(const Input& input, const View& view, ViewState& state);
 
 // Tab, and Esc out of the right panel.

@@ -4,6 +4,7 @@
 #include <exception>
 
 #include "model/text.h"
+#include "ui/copy_control.h"
 #include "ui/flame_control.h"
 #include "ui/flame_view.h"
 #include "ui/list_control.h"
@@ -105,6 +106,7 @@ Reply Presenter::offer(const Input& input) {
   if (!reply) reply = control_focus(input, state);
   if (!reply) reply = control_timeline(input, view_, state);
   if (!reply) reply = control_list(input, view_, state);
+  if (!reply) reply = control_copying(input, view_);
   if (!reply) reply = control_query(input, view_, state);
   if (!reply) reply = target_.control(input, view_, state, ticks_);
   if (!reply) reply = start_action(input);
@@ -116,10 +118,18 @@ void Presenter::apply(const Input& input) {
   ViewState& state = view_.state;
   const Scope scope_before = state.query.scope;
   const bool was_frozen = state.frozen;
+  const FunctionId function_before = view_.detail->function;
   Outcome outcome = offer(input).value_or(Outcome{});
   if (state.wants_to_quit) return;
   if (!outcome.notice.empty()) notify({std::move(outcome.notice)});
   if (state.page != Page::Threads && state.page_has_focus()) state.focus = Focus::List;
+  if (!outcome.copied.empty())
+    view_.clipping = std::make_shared<const Clipping>(Clipping{std::move(outcome.copied)});
+  // What the focus is in must not give way to the next function that comes to the top.
+  const bool is_in_detail = state.tree_has_focus() || state.code_has_focus();
+  if (is_in_detail && !state.selected) state.selected = function_before;
+  if (!is_in_detail && state.selected != function_before && !input.is(Command::Return))
+    state.trees.cursor = {};
   if (was_frozen && !state.frozen) take(services_.snapshot());
 
   if (outcome.renew == Renew::Detail) renew_detail();
@@ -130,6 +140,7 @@ void Presenter::apply(const Input& input) {
   }
   // A selection that has no part in the new scope would hide what has.
   if (state.query.scope != scope_before && state.selected && view_.detail->self == Tally{}) {
+    state.focus = state.page_has_focus() ? Focus::Page : Focus::List;
     state.selected = {};
     renew_profile();
   }
@@ -212,8 +223,8 @@ void Presenter::renew_profile() {
   reveal_crash(*view_.snapshot, view_.state);
   view_.page =
       std::make_shared<const PageView>(make_page_view(view_.snapshot, view_.state, *view_.page, explainer_));
-  view_.profile = std::make_shared<const ProfileView>(make_profile_view(
-      snapshot_in_scope(), query_in_range(view_.state), view_.state.selected, view_.state.baseline.get()));
+  view_.profile = std::make_shared<const ProfileView>(
+      make_profile_view(snapshot_in_scope(), query_in_range(view_.state), view_.state, view_.profile.get()));
   view_.threads_page = make_threads_page_view(view_);
   renew_detail();
 }

@@ -30,48 +30,28 @@ std::string ProfileView::text_of(const Tally& tally) const {
   return is_timed ? time_text(tally.time) : count_text(tally.samples);
 }
 
-std::optional<std::size_t> ProfileView::row_of(FunctionId function) const {
-  const auto row = std::ranges::find(rows, function, &ListRow::function);
-  if (!function || row == rows.end()) return std::nullopt;
-  return static_cast<std::size_t>(row - rows.begin());
-}
-
 bool matches_search(const Snapshot& snapshot, FunctionId function, std::string_view search) {
   return has_words(snapshot[function].name, snapshot.module_name_of(function), search);
 }
 
-ProfileView make_profile_view(std::shared_ptr<const Snapshot> snapshot, const Query& query, FunctionId kept,
-                              const PinnedProfile* baseline) {
-  ProfileView view{.query = query, .profile = make_profile(*snapshot, query)};
-  if (baseline != nullptr)
-    view.comparison = std::make_shared<const Comparison>(compare(*snapshot, query, view.profile, *baseline));
+ProfileView make_profile_view(std::shared_ptr<const Snapshot> snapshot, const Query& query,
+                              const ViewState& state, const ProfileView* before) {
+  const bool is_known = before != nullptr && before->snapshot == snapshot && before->query == query;
+  ProfileView view{.query = query,
+                   .profile = is_known ? before->profile : make_profile(*snapshot, query),
+                   .baseline = state.baseline};
+  if (is_known && before->baseline == view.baseline) {
+    view.comparison = before->comparison;
+  } else if (view.baseline) {
+    view.comparison =
+        std::make_shared<const Comparison>(compare(*snapshot, query, view.profile, *view.baseline));
+  }
   view.is_timed = has_waits(query.mode) || query.scope.kind == Scope::Kind::Step;
   view.warnings = warnings_for(*snapshot, view.profile);
   view.idle = idle_share(*snapshot, view.profile.oldest.value_or(query.after.value_or(snapshot->start)));
-
-  double above = 0;
-  const auto add = [&](FunctionId function, const Tally& self) {
-    const double share = self.share_of(view.profile.total);
-    if (!view.rows.empty() && band_of(view.rows.back().share) != band_of(share)) {
-      view.rows.push_back({.share = above});
-    }
-    view.rows.push_back({function, self, share});
-    above += share;
-  };
-  for (const FunctionTally& row : view.profile.functions) {
-    if (row.self != Tally{}) add(row.function, row.self);
-  }
-  if (kept && kept.value < snapshot->functions.size() && !view.row_of(kept)) add(kept, {});
   view.snapshot = std::move(snapshot);
+  list_rows(view, state);
   return view;
-}
-
-FunctionId function_after(const ProfileView& view, FunctionId from, std::ptrdiff_t rows) {
-  if (view.rows.empty()) return {};
-  const auto start = static_cast<std::ptrdiff_t>(view.row_of(from).value_or(0));
-  auto row = view.rows.begin() + std::clamp<std::ptrdiff_t>(start + rows, 0, std::ssize(view.rows) - 1);
-  if (!row->function) row += rows > 0 ? 1 : -1;
-  return row->function;
 }
 
 FunctionId heaviest_caller(const Profile& profile, FunctionId function) {

@@ -28,6 +28,7 @@ Outcome merge_selected(const View& view, ViewState& state) {
   const FunctionId caller = heaviest_caller(view.profile->profile, function);
   if (!caller) return tell((*view.profile->snapshot)[function].name + " has no caller to be merged into");
   state.query.merged.push_back(function);
+  state.trees.cursor = {};
   if (state.selected) state.selected = caller;
   return {Renew::Profile};
 }

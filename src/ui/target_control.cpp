@@ -30,6 +30,8 @@ Reply TargetControl::control(const Input& input, const View& view, ViewState& st
     return tell("this is a recording, and [" + key_text(binding_of(command).key) + "] needs a live target");
   switch (command) {
     case Command::Freeze:
+      // A target that has died in the pause cannot be resumed.
+      state.paused = state.paused && !view.exit;
       return set_still(!state.frozen, false, state);
     case Command::Pause:
       if (view.exit) return tell("the target has exited, so there is nothing to pause");

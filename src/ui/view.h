@@ -25,6 +25,11 @@ struct Notice {
   bool is_failure = false;
 };
 
+// Text for the clipboard.
+struct Clipping {
+  std::string text;
+};
+
 // Everything that one frame shows. It never changes, and shares the parts that are renewed less often.
 struct View {
   ViewState state;
@@ -49,6 +54,7 @@ struct View {
   std::optional<ExitStatus> exit;
 
   std::optional<Notice> notice;
+  std::shared_ptr<const Clipping> clipping;  // the latest; a new pointer is a new copy
   std::uint64_t commands_done = 0;
 };
 

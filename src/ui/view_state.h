@@ -5,6 +5,7 @@
 #include <string>
 
 #include "analysis/query.h"
+#include "ui/browse_state.h"
 #include "ui/code_state.h"
 #include "ui/flame_state.h"
 #include "ui/threads_page_state.h"
@@ -46,6 +47,8 @@ struct ViewState {
   Focus focus = Focus::List;
   std::string search;  // see matches_search()
   std::shared_ptr<const PinnedProfile> baseline;
+  ListState list;
+  TreeState trees;
   FlameState flame;
   TimelineState timeline;
   ThreadsPageState threads_page;

@@ -16,9 +16,11 @@ namespace {
 
 using WallClock = std::chrono::steady_clock;
 
-std::string window_title(const Target& target) {
+std::string window_title(const ui::View& view) {
+  const Target& target = view.snapshot->target;
   if (!target.pid) return "rsvp";
-  return fmt::format("rsvp - {} (PID {}, {})", printable(target.path), target.pid.value, target.arch);
+  return fmt::format("{}rsvp - {} (PID {}, {})", view.state.paused && !view.exit ? "PAUSED - " : "",
+                     printable(target.path), target.pid.value, target.arch);
 }
 
 class RedrawRate {
@@ -57,7 +59,12 @@ class WindowLoop {
       if (screen_.wants_to_quit()) return;
       const ui::Reaction reaction = screen_.handle(event);
       stale_ = stale_ || reaction.needs_redraw;
-      if (reaction.input) presenter_.perform(*reaction.input, shown_);
+      if (!reaction.input) continue;
+      if (reaction.input->is(ui::Command::Maximise)) {
+        window_.toggle_maximised();
+      } else {
+        presenter_.perform(*reaction.input, shown_);
+      }
     }
 
     const bool visible = !window_.is_iconified();
@@ -70,10 +77,12 @@ class WindowLoop {
 
  private:
   void redraw(std::shared_ptr<const ui::View> view) {
-    window_.set_title(window_title(view->snapshot->target));
+    window_.set_title(window_title(*view));
     if (!shown_) window_.show();
     const auto [width, height] = window_.size_in_pixels();
     screen_.resize(width, height);
+    screen_.set_monitor_scale(window_.monitor_scale());
+    if (view->clipping && (!shown_ || view->clipping != shown_->clipping)) window_.copy(view->clipping->text);
     const ui::Canvas canvas = screen_.draw(*view, redraw_rate_.count(WallClock::now()));
     if (screen_.room() != told_room_) presenter_.resize(told_room_ = screen_.room());
     renderer_.paint(canvas, width, height);

@@ -47,7 +47,6 @@ class DrawnViewer : public testing::Test, public test::Viewer {
     for (const auto& [width, height] :
          {std::pair{900, 600}, {901, 1400}, {1000, 690}, {1920, 1080}, {3200, 1080}}) {
       screen = Screen(0.5);
-      if (with_help) screen.perform(Command::Help);
       for (int cell = 0; cell != screen.metrics().cell; screen.perform(Command::Enlarge)) {
         screen.resize(width, height);
         cell = screen.metrics().cell;
@@ -61,6 +60,14 @@ class DrawnViewer : public testing::Test, public test::Viewer {
   void send(const Event& event) {
     if (const Reaction reaction = screen.handle(event); reaction.input)
       presenter->perform(*reaction.input, presenter->view());
+  }
+
+  // Each key, and then its character.
+  void key_in(std::string_view text) {
+    for (const char typed : text) {
+      send(KeyEvent{typed == ' ' ? Key{KeyCode::Space} : letter(static_cast<char>(std::toupper(typed)))});
+      send(TextEvent{{typed}});
+    }
   }
 
   // Of the last text in the last frame that has `part` in it.
@@ -80,7 +87,6 @@ class DrawnViewer : public testing::Test, public test::Viewer {
 
   std::vector<Shape> shapes;
   Screen screen;
-  bool with_help = false;
 };
 
 }  // namespace rsvp::ui

@@ -84,6 +84,23 @@ TEST_F(Stutters, TheStripNamesItsSourceAndTheLastCause) {
   EXPECT_THAT(draw(900, 600), HasSubstr("no frame for 5.0 s"));
 }
 
+TEST_F(Stutters, TheMousePicksTabsHitchesAndSteps) {
+  play();
+  open();
+  type("4");
+  draw(1280, 800);
+  click(place_of("[2]"));
+  ASSERT_EQ(view().state.page, Page::Hitches);
+  draw(1280, 800);
+  const EpisodeRow oldest = view().page->rows.back();
+  click(place_of(time_text(oldest.length)));
+  EXPECT_EQ(scope().episode, oldest.episode);
+  draw(1280, 800);
+  const Box legend = place_of("wakes");
+  click({legend.x, legend.bottom() + screen.metrics().cell, legend.width, legend.height});
+  EXPECT_EQ(scope(), (Scope{Scope::Kind::Step, oldest.episode, 0}));
+}
+
 TEST_F(Stutters, WithoutASourceTheStripSaysHowToGetOne) {
   story = test::Story();
   story.samples(10, "main;tick").add(Warning{Topic::Transactions, "no function is named serve"});
@@ -230,9 +247,9 @@ TEST_F(Stutters, ModesShowTimeAndLoseNothing) {
   story.add(Warning{Topic::Waits, "who woke whom needs root"});
   tick(3);
   expect_at_every_size(AllOf(HasSubstr("stacks thinned"), HasSubstr("who woke whom needs root")));
-  type("w");
+  type("ww");
   EXPECT_EQ(view().profile->profile.total, cpu);
-  type("W");
+  type("WW");
   EXPECT_EQ(view().state.query.mode, Mode::Wall);
 }
 

@@ -37,8 +37,8 @@ TEST(Keys, OnlyMovementRepeatsAndShiftOnlyLowers) {
   EXPECT_EQ(command_for(letter('J'), true), Command::SelectNext);
   EXPECT_EQ(command_for(letter('V'), true), std::nullopt);
   EXPECT_EQ(command_for(shifted('S')), Command::LowerRate);
-  EXPECT_EQ(command_for(shifted('V')), Command::Save);
-  EXPECT_EQ(command_for(letter('Q')), std::nullopt);
+  EXPECT_EQ(command_for(shifted('R')), Command::Reset);
+  EXPECT_EQ(command_for(letter('9')), std::nullopt);
 }
 
 TEST_F(Presenting, RulesPartTheBandsWithRunningTotals) {
@@ -133,9 +133,9 @@ TEST_F(Presenting, RateStepsAddUpBeforeTheyAreConfirmedAndStayInRange) {
 }
 
 TEST_F(Presenting, TreesGoBothWays) {
-  EXPECT_EQ(name(view().detail->tree.at(0).function), "draw");
+  EXPECT_EQ(name(view().detail->callers.rows.at(0).function), "draw");
   type("m");
-  EXPECT_EQ(name(view().detail->tree.at(0).function), "clamp");
+  EXPECT_EQ(name(view().detail->callees.rows.at(0).function), "clamp");
   EXPECT_EQ(view().detail->total.samples, 600);
 }
 
@@ -162,7 +162,7 @@ TEST_F(Presenting, AStandInIsNotSaidToLackDebugData) {
   open({.mode = Mode::Wait});
   type("t");
   ASSERT_EQ(selected(), "[runnable]");
-  EXPECT_THAT(view().detail->warnings, ElementsAre());
+  EXPECT_THAT(view().code->warnings, ElementsAre());
 }
 
 TEST_F(Presenting, AFailedSaveIsShownForAWhile) {

@@ -84,7 +84,7 @@ TEST_F(Drawing, KeysAndWarningsStayWholeAtEverySizeAndScale) {
   open();
   const auto whole =
       AllOf(HasSubstr("[F]reeze"), HasSubstr("sa[V]e"), HasSubstr("[F1]"), HasSubstr("[M]"),
-            HasSubstr("[C]lear"), HasSubstr("[R]eset"), HasSubstr("calls/s"), HasSubstr("Ωμέγα"));
+            HasSubstr("mer[G]e"), HasSubstr("[R]eset"), HasSubstr("calls/s"), HasSubstr("Ωμέγα"));
   expect_at_every_size(AllOf(whole, HasSubstr(warning(Topic::Sampling)), HasSubstr(warning(Topic::Cpu)),
                              HasSubstr(warning(Topic::Io)), HasSubstr(warning(Topic::Threads)),
                              HasSubstr(warning(Topic::Names)), HasSubstr(warning(Topic::Stacks))));
@@ -93,11 +93,52 @@ TEST_F(Drawing, KeysAndWarningsStayWholeAtEverySizeAndScale) {
   type("t");
   run_errands();
   expect_at_every_size(AllOf(whole, HasSubstr("code 1;")));
-  with_help = true;
-  std::vector<testing::Matcher<std::string>> help_lines;
-  for (const Binding& binding : bindings())
-    help_lines.push_back(AllOf(HasSubstr(binding.help), HasSubstr(key_text(binding.key))));
-  expect_at_every_size(testing::AllOfArray(help_lines));
+}
+
+TEST_F(Drawing, TheHelpHasEveryKeyAndScrollsWhereItMust) {
+  open();
+  for (const auto& [width, height] : {std::pair{400, 300}, {900, 600}, {1920, 1080}}) {
+    screen = Screen();
+    send(KeyEvent{{KeyCode::F1}});
+    std::string all = draw(width, height);
+    for (std::string page = all; page.find("[PgDn] more") != std::string::npos; all += page) {
+      ASSERT_LT(height, 1080);
+      send(KeyEvent{{KeyCode::PageDown}});
+      page = draw(width, height);
+    }
+    for (const Binding& binding : bindings())
+      EXPECT_THAT(all, AllOf(HasSubstr(binding.help), HasSubstr(key_text(binding.key)))) << width;
+  }
+}
+
+TEST_F(Drawing, NothingOverlapsInSmallWindows) {
+  run_busy_program();
+  open();
+  for (const char* keys : {"", "m", "M", "bgqlo", "t", "y", "y2", "3", "4", "6"}) {
+    type(keys);
+    for (const auto& [width, height] : {std::pair{360, 240}, {400, 900}, {640, 480}, {1400, 300}}) {
+      SCOPED_TRACE(fmt::format("{}x{} after {}", width, height, keys));
+      EXPECT_THAT(draw(width, height), AllOf(HasSubstr("[F]reeze"), HasSubstr("[F1]")));
+    }
+  }
+}
+
+TEST_F(Drawing, OneColumnComesByKeyOrWithANarrowWindow) {
+  run_busy_program();
+  open();
+  const auto is_stacked = [&](int width) {
+    draw(width, 800);
+    return place_of("INCOMING").x == place_of("FUNCTIONS").x;
+  };
+  EXPECT_FALSE(is_stacked(1280));
+  EXPECT_TRUE(is_stacked(500));
+  EXPECT_EQ(screen.metrics().cell, Metrics::kNormalCell);
+  send(KeyEvent{{KeyCode::F10}});
+  EXPECT_TRUE(is_stacked(1280));
+
+  EXPECT_THAT(draw(400, 260), AllOf(HasSubstr("FUNCTIONS"), Not(HasSubstr("INCOMING"))));
+  press(KeyCode::Tab);
+  EXPECT_THAT(draw(400, 260), AllOf(Not(HasSubstr("FUNCTIONS")), HasSubstr("INCOMING")));
 }
 
 TEST_F(Drawing, SixteenThreadsFitTheSmallestWindow) {
@@ -148,11 +189,20 @@ TEST_F(Drawing, TheListScrollsToTheSelection) {
 
 TEST_F(Drawing, TheScaleStopsAtWhatFitsAndReturnsWithRoom) {
   screen = Screen(2);
-  screen.resize(900, 600);
-  EXPECT_EQ(screen.metrics().cell, 9);
+  screen.resize(1500, 1000);
+  EXPECT_EQ(screen.metrics().cell, 14);
   screen.perform(Command::Enlarge);
-  screen.resize(1920, 1080);
+  screen.resize(3840, 2160);
   EXPECT_EQ(screen.metrics().cell, 16);
+}
+
+TEST_F(Drawing, AChosenScaleKeepsItsProportionOnAnotherMonitor) {
+  screen.resize(3840, 2160);
+  screen.perform(Command::Enlarge);
+  screen.set_monitor_scale(2);
+  EXPECT_EQ(screen.metrics().cell, 18);
+  screen.set_monitor_scale(1);
+  EXPECT_EQ(screen.metrics().cell, 9);
 }
 
 TEST_F(Drawing, EscapeClosesTheHelpBeforeItQuits) {

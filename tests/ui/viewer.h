@@ -84,10 +84,13 @@ struct Viewer {
   std::string name(FunctionId id) const { return id ? (*view().profile->snapshot)[id].name : "-"; }
   std::string selected() const { return name(view().detail->function); }
 
-  // A rule between bands is "-".
+  // A rule is "-". A module, or a function that is gone, is in angle brackets.
   std::vector<std::string> rows() const {
     std::vector<std::string> names;
-    for (const ui::ListRow& row : view().profile->rows) names.push_back(name(row.function));
+    for (const ui::ListRow& row : view().profile->rows) {
+      const bool is_named = row.kind == ui::ListRow::Kind::Module || row.kind == ui::ListRow::Kind::Gone;
+      names.push_back(is_named ? "<" + row.name + ">" : name(row.function));
+    }
     return names;
   }
 };

@@ -1,7 +1,5 @@
 #include "ui/panels/detail.h"
 
-#include "analysis/wording.h"
-
 namespace rsvp::ui {
 
 namespace {
@@ -30,21 +28,21 @@ void draw_title(Canvas& canvas, const Box& row, const View& view, const Phrase& 
 }  // namespace
 
 Phrase tree_keys(const ViewState& state) {
-  const std::size_t merges = state.query.merged.size() + state.query.merged_names.size();
   const Phrase space = label(" ") + spare(3, label(" "));
-  Phrase keys = hint(Command::ToggleDirection) + Phrase(state.outgoing ? " in" : " out", theme::kText) +
-                spare(1, Phrase(state.outgoing ? "coming" : "going", theme::kText)) + space +
-                hint(Command::ToggleSource) +
-                Phrase(state.code.is_open() ? " tree" : " source", theme::kText) + space +
-                hint_within(Command::Merge, "merge") + space + hint_within(Command::ClearMerges, "clear");
-  if (merges > 0) keys += Phrase(" " + count_text(merges), theme::kHot) + spare(2, {" merged", theme::kHot});
-  return keys;
+  return spare(5, hint(Command::SwitchFocus) + space) +
+         acting(Command::ToggleDirection, hint(Command::ToggleDirection) +
+                                              plain(state.outgoing ? " in" : " out") +
+                                              spare(1, plain(state.outgoing ? "coming" : "going"))) +
+         space + hint_before(Command::ToggleSource, state.code.is_open() ? "tree" : "source") + space +
+         hint_within(Command::Merge, "merge");
 }
 
 Box draw_detail_frame(Canvas& canvas, const DetailPlace& place, const View& view, const DetailFrame& frame) {
   Box box = place.box;
   canvas.begin_panel(box);
   draw_strip(canvas, box, frame.title, frame.keys);
+  if (view.state.focus == Focus::Detail)
+    canvas.fill(Box(place.box).take_top(canvas.hairline()), theme::kAccent);
   Messages(canvas, box.width)
       .add(view.profile->warnings, frame.topic)
       .add(frame.warnings, frame.topic)
@@ -52,7 +50,11 @@ Box draw_detail_frame(Canvas& canvas, const DetailPlace& place, const View& view
   box.take_top(canvas.gap());
   box.take_left(canvas.cell);
   box = box.inset(canvas.cell);
-  if (!view.detail->function) return box;
+  if (!view.detail->function) {
+    if (!view.profile->rows.empty())
+      canvas.write(Box(box).take_top(canvas.row()), faint("It has samples only in the baseline."));
+    return box;
+  }
 
   const Box title = box.take_top(canvas.row());
   draw_title(canvas, title, view, frame.count);
@@ -63,6 +65,11 @@ Box draw_detail_frame(Canvas& canvas, const DetailPlace& place, const View& view
          wrap(function.full_name, canvas.columns(box), std::max(1, canvas.rows(box) / 4))) {
       canvas.write(box.take_top(canvas.row()), label(std::move(line)));
     }
+  }
+  if (const Tally& merged = view.detail->merged_in; merged != Tally{}) {
+    canvas.write(box.take_top(canvas.row()),
+                 label("⊕ ") + figure(view.profile->text_of(merged)) + label(" of its own ") +
+                     figure(view.profile->text_of(view.detail->self)) + label(" are merged in"));
   }
   box.take_top(canvas.gap());
   return box;

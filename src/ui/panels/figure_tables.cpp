@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analysis/wording.h"
+#include "ui/navigation.h"
 
 namespace rsvp::ui {
 namespace {
@@ -98,7 +99,7 @@ void draw_scene_list(Canvas& canvas, Box box, const View& view, Scroller& scroll
   const Scroller::Range range = scroller.follow(canvas, box, picked, page.scenes.size());
   for (std::size_t i = range.first; i < range.end; ++i) {
     const SceneFigures& entry = page.scenes[i];
-    Box row = take_row(canvas, box, i == picked);
+    Box row = take_row(canvas, box, i == picked, scene_spot(entry.id));
     Box cells = row.take_right(3 * kSceneCellColumns * canvas.cell);
     const Scene scene = entry.id ? page.snapshot->frames.scenes[entry.id.value] : Scene{.name = "whole run"};
     row.take_left(std::min(static_cast<int>(entry.id ? entry.depth + 1 : 0) * canvas.cell, row.width / 2));

@@ -21,32 +21,35 @@ Phrase sampling_phrase(const View& view) {
       label(" · idle ") + figure(idle ? fmt::format("{:.0f}%", *idle * 100) : kUnknownFigure);
   const std::string sampler(name_of(view.sampling.sampler));
   const Phrase moved_threads = label(sampler_text(view.sampling).substr(sampler.size()));
-  return hint(Command::RaiseRate) + figure(" " + count_text(view.sampling.rate_hz) + " Hz") +
-         label(" · " + sampler) + spare(2, moved_threads) + label(" · ") +
+  return (view.is_recording ? Phrase() : hint(Command::RaiseRate) + label(" ")) +
+         figure(count_text(view.sampling.rate_hz) + " Hz") + spare(1, label(" · " + sampler)) +
+         spare(4, moved_threads) + label(" · ") +
          Phrase(count_text(lost), lost > 0 ? theme::kWarning : theme::kBright) + label(" lost") +
-         (is_scoped(view.state.query) ? Phrase() : idle_phrase);
+         (is_scoped(view.state.query) ? Phrase() : spare(1, idle_phrase));
 }
 
 Phrase rolling_window_phrase(const View& view) {
   const Profile& profile = view.profile->profile;
   const std::size_t size = *view.profile->query.newest;
   Phrase phrase = hint(Command::MoreSamples) + label(" ");
-  const bool counts_samples = !view.profile->is_timed;
+  const bool counts_samples = !view.profile->is_timed && view.profile->query.mode == Mode::Cpu;
   if (counts_samples && profile.total.samples < size)
     phrase += figure(count_text(profile.total.samples)) + label(" of ");
-  phrase += figure(count_text(size)) + spare(1, label(" samples"));
+  phrase += figure(count_text(size)) + spare(3, label(" samples"));
   const double fill = static_cast<double>(profile.total.samples) / static_cast<double>(size);
-  if (counts_samples) phrase += spare(4, label(" ") + meter(fill, 6, theme::kFaint));
+  if (counts_samples) phrase += spare(6, label(" ") + meter(fill, 6, theme::kFaint));
   if (profile.oldest) {
-    phrase += label(" ·") + spare(3, label(" up to")) +
-              figure(" " + duration_text(view.profile->snapshot->now - *profile.oldest)) + label(" old");
+    phrase += spare(2, label(" ·") + spare(5, label(" up to")) +
+                           figure(" " + duration_text(view.profile->snapshot->now - *profile.oldest)) +
+                           label(" old"));
   }
   return phrase + label("  ") + hint_within(Command::Reset, "reset");
 }
 
 // The rolling window does not apply to it.
 Phrase scope_size_phrase(const ProfileView& view) {
-  return figure(view.text_of(view.profile.total)) + label(view.is_timed ? " in view" : " samples in view");
+  return figure(view.text_of(view.profile.total)) +
+         label(view.is_timed ? " in view" : fmt::format(" {}s in view", view.unit()));
 }
 
 }  // namespace

@@ -3,59 +3,133 @@
 #include <fmt/core.h>
 
 #include "analysis/wording.h"
+#include "ui/list_control.h"
 
 namespace rsvp::ui {
+
 namespace {
 
+constexpr int kSideFigureColumns = 7;
+
+// Those that are 0 are left out.
 struct ListColumns {
   int hits = 0;
   int bar = 0;
+  int other_share = 0;  // the total beside the own, or the other way round
+  int change = 0;
   int module = 0;
 };
 
-ListColumns list_columns(int columns, const View& view) {
-  return {.hits = view.profile->is_timed
-                      ? kTimeColumns
-                      : columns_of(count_text(std::max<std::uint64_t>(view.profile->query.newest.value_or(0),
-                                                                      view.profile->profile.total.samples))),
-          .bar = columns >= 70 ? 8 : 5,
-          .module = columns >= 70 ? columns / 5 : 0};
+ListColumns list_columns(int width, const View& view) {
+  const ProfileView& list = *view.profile;
+  ListColumns columns{
+      .other_share = list.order == Order::Total || !view.state.search.empty() ? kSideFigureColumns : 0,
+      .change = list.comparison ? kSideFigureColumns : 0};
+  const int rest = width - columns.other_share - columns.change;
+  const std::uint64_t most =
+      std::max<std::uint64_t>(list.query.newest.value_or(0), list.profile.total.samples);
+  if (rest >= 44)
+    columns.hits = list.is_timed
+                       ? kTimeColumns
+                       : std::max(list.query.mode == Mode::Memory ? 6 : 4, columns_of(count_text(most)));
+  columns.bar = rest >= 70 ? 8 : 5;
+  if (rest >= 70 && !view.state.list.by_module) columns.module = rest / 5;
+  return columns;
 }
 
-void draw_column_titles(Canvas& canvas, Box row, const ListColumns& columns, bool is_timed) {
-  canvas.write_right(row.take_left(columns.hits * canvas.cell), faint(is_timed ? "time" : "hits"));
+void write_cell(Canvas& canvas, Box& row, int columns, Phrase phrase) {
+  if (columns == 0) return;
+  canvas.write_right(row.take_left(columns * canvas.cell), std::move(phrase));
   row.take_left(canvas.cell);
-  canvas.write(row.take_left(share_width(canvas, columns.bar)), {"   own", theme::kFaint});
-  canvas.spread(row, {"function", theme::kFaint}, {columns.module > 0 ? "module" : "", theme::kFaint});
 }
 
-void draw_band_rule(Canvas& canvas, Box row, double share_above) {
-  const Phrase total = label(fmt::format(" {:.0f}%", share_above * 100)) + Phrase(" above", theme::kFaint);
-  canvas.write(row.take_right(total.columns() * canvas.cell), total);
+void draw_column_titles(Canvas& canvas, Box row, const ListColumns& columns, const View& view) {
+  const ProfileView& list = *view.profile;
+  const bool by_total = list.order == Order::Total;
+  const auto title = [](const char* text, bool orders) {
+    return acting(Command::NextOrder, orders ? label(text) : faint(text));
+  };
+  const char* hits = list.query.mode == Mode::Memory ? "faults" : "hits";
+  write_cell(canvas, row, columns.hits, faint(list.is_timed ? "time" : hits));
+  canvas.write(
+      row.take_left(share_width(canvas, columns.bar)),
+      title(by_total ? " total " : "   own ", list.order != Order::Change) + hint(Command::NextOrder));
+  write_cell(canvas, row, std::max(0, columns.other_share - 1), title(by_total ? "own" : "total", false));
+  write_cell(canvas, row, std::max(0, columns.change - 1), title("change", list.order == Order::Change));
+  canvas.spread(
+      row, acting(Command::Search, faint("function ") + hint(Command::Search)),
+      spare(1, acting(Command::GroupByModule, faint(view.state.list.by_module ? "ungroup " : "module ") +
+                                                  hint(Command::GroupByModule))));
+}
+
+void draw_list_rule(Canvas& canvas, Box row, const ListRow& rule) {
+  const Phrase text = rule.name.empty() ? label(fmt::format(" {:.0f}%", rule.share * 100)) + faint(" above")
+                                        : faint(" " + rule.name + " ↓");
+  canvas.write(row.take_right(text.columns() * canvas.cell), text);
   canvas.fill({row.x, row.middle(), row.width, canvas.hairline()}, theme::kRule);
 }
 
-void draw_function_row(Canvas& canvas, Box row, const ProfileView& list, const ListRow& entry,
-                       const ListColumns& columns, bool selected) {
-  const Snapshot& snapshot = *list.snapshot;
-  const Function& function = snapshot[entry.function];
-  canvas.write_right(row.take_left(columns.hits * canvas.cell),
-                     {list.text_of(entry.tally), selected ? theme::kBright : theme::kLabel});
-  row.take_left(canvas.cell);
-  draw_share(canvas, row, entry.share, columns.bar);
+// In points of a percent.
+Phrase list_change_phrase(const std::optional<Change>& change) {
+  if (!change) return faint(kUnknownFigure);
+  const double points = change->difference() * 100;
+  const std::string text = std::abs(points) < 0.05 ? "0.0" : fmt::format("{:+.1f}", points);
+  if (change->is_noise) return faint(text);
+  return {text, points > 0 ? theme::kHot : theme::kAccent, true};
+}
 
-  const int module_columns = std::min(columns.module, columns_of(snapshot.module_name_of(entry.function)));
-  const Phrase name(
-      shorten_name(function.name, canvas.columns(row) - (module_columns > 0 ? module_columns + 2 : 0)),
-      name_colour(function, selected ? theme::kBright : band_colour(entry.share)), selected);
-  const Phrase module(snapshot.module_name_of(entry.function), selected ? theme::kLabel : theme::kFaint);
-  canvas.spread(row, name, spare(1, cut(module, columns.module)));
+void draw_row_figures(Canvas& canvas, Box& row, const ProfileView& list, const ListRow& entry,
+                      const ListColumns& columns, bool selected) {
+  const bool by_total = list.order == Order::Total;
+  write_cell(canvas, row, columns.hits,
+             {list.text_of(by_total ? entry.total : entry.self), selected ? theme::kBright : theme::kLabel});
+  draw_share(canvas, row, entry.share, columns.bar);
+  write_cell(canvas, row, std::max(0, columns.other_share - 1),
+             label(percent_text((by_total ? entry.self : entry.total).share_of(list.profile.total))));
+  write_cell(canvas, row, std::max(0, columns.change - 1), list_change_phrase(entry.change));
+}
+
+void draw_module_name(Canvas& canvas, Box row, const ListRow& entry, const std::string& search) {
+  draw_fold_mark(canvas, row.take_left(canvas.cell), entry.unlisted == 0, theme::kAccent);
+  row.take_left(canvas.cell);
+  const std::string listed = entry.unlisted > 0 && entry.unlisted < entry.members
+                                 ? count_text(entry.members - entry.unlisted) + " of "
+                                 : "";
+  canvas.spread(row, searched_name(entry.name, canvas.columns(row), theme::kBright, true, search),
+                spare(1, faint(listed + count_text(entry.members))));
+}
+
+void draw_function_name(Canvas& canvas, Box row, const View& view, const ListRow& entry,
+                        int most_module_columns, bool selected) {
+  const Snapshot& snapshot = *view.profile->snapshot;
+  const bool is_gone = entry.kind == ListRow::Kind::Gone;
+  if (view.state.list.by_module) row.take_left(2 * canvas.cell);
+  Phrase mark;
+  if (is_gone) mark = faint(" gone");
+  if (entry.merged_in != Tally{}) mark = {" ⊕", theme::kLabel};
+
+  const Phrase module = cut({is_gone ? entry.module_name : snapshot.module_name_of(entry.function),
+                             selected ? theme::kLabel : theme::kFaint},
+                            most_module_columns);
+  const int columns =
+      canvas.columns(row) - mark.columns() - (module.columns() > 0 ? module.columns() + 2 : 0);
+  Colour colour = selected ? theme::kBright : band_colour(entry.share);
+  if (!is_gone) colour = name_colour(snapshot[entry.function], colour);
+  canvas.spread(row,
+                searched_name(is_gone ? entry.name : snapshot[entry.function].name, columns, colour, selected,
+                              view.state.search) +
+                    mark,
+                spare(1, module));
 }
 
 Phrase empty_list_phrase(const View& view) {
   const Query& query = view.state.query;
+  if (!view.state.search.empty() && view.profile->profile.total != Tally{})
+    return label("No function in view matches.");
   if (query.mode == Mode::Wait && query.scope.kind != Scope::Kind::Step) return label("No waits.");
-  if (view.exit || view.state.frozen || is_scoped(query)) return label("No samples.");
+  if (query.mode == Mode::Memory) return label("No page faults.");
+  if (view.exit || view.state.frozen || view.is_recording || is_scoped(query) || view.profile->query.until)
+    return label("No samples.");
   return label(query.threads.empty() ? "No samples yet: no thread has run."
                                      : "No samples yet from the chosen threads.");
 }
@@ -65,9 +139,31 @@ Phrase mode_phrase(const Query& query) {
   Phrase phrase = label("  ") + hint(Command::NextMode);
   for (const Mode mode : {Mode::Cpu, Mode::Wait, Mode::Wall, Mode::Memory}) {
     const std::string name = " " + std::string(name_of(mode));
-    phrase += mode == query.mode ? figure(name) : spare(2, faint(name));
+    phrase += acting(Command::NextMode, mode == query.mode ? figure(name) : spare(3, faint(name)));
   }
   return phrase;
+}
+
+void draw_list_strip(Canvas& canvas, Box strip, const View& view, double shown, bool is_at_top) {
+  const Profile& profile = view.profile->profile;
+  const double unresolved = profile.unresolved.share_of(profile.total);
+  const bool is_top = is_at_top && view.profile->order == Order::Own && view.state.search.empty() &&
+                      !view.state.list.by_module;
+  const Phrase shares = spare(1, label(is_top ? "top " : "shown ") +
+                                     figure(fmt::format("{:.0f}%", shown * 100)) + label(" · ")) +
+                        label("unresolved ") +
+                        Phrase(fmt::format("{:.0f}%", unresolved * 100),
+                               unresolved >= 0.005 ? theme::kUnnamed : theme::kBright);
+  const Query& query = view.state.query;
+  const bool has_all_threads = query.threads.empty() && !query.only_thread && query.excluded_threads.empty();
+  draw_strip(
+      canvas, strip,
+      heading("FUNCTIONS") + spare(2, label(has_all_threads ? "" : " of chosen threads")) +
+          mode_phrase(query) + spare(4, label("  ") + hint_before(Command::ToggleFlame, "flame")) +
+          spare(5, label("  ") + hint(Command::SelectNext) + hint(Command::SelectPrevious)) +
+          spare(6, view.is_recording ? Phrase()
+                                     : label("  ") + hint_before(Command::ToggleFrameFunction, "as frame")),
+      view.profile->rows.empty() ? Phrase() : shares);
 }
 
 }  // namespace
@@ -75,45 +171,40 @@ Phrase mode_phrase(const Query& query) {
 FunctionList::Drawn FunctionList::draw(Canvas& canvas, Box box, const View& view) {
   canvas.begin_panel(box);
   const ProfileView& list = *view.profile;
-  Box strip = box.take_top(canvas.strip());
+  const Box strip = box.take_top(canvas.strip());
   Messages(canvas, box.width).add(list.warnings, Topic::Names).draw(canvas, box);
   const ListColumns columns = list_columns(canvas.columns(box), view);
   box.take_top(canvas.gap());
-  draw_column_titles(canvas, box.take_top(canvas.row()).inset(canvas.cell), columns, list.is_timed);
+  draw_column_titles(canvas, take_row(canvas, box), columns, view);
 
   Drawn drawn{.rows = static_cast<std::size_t>(canvas.rows(box))};
-  const std::size_t selected = list.row_of(view.detail->function).value_or(0);
-  const Scroller::Range range = scroller_.follow(canvas, box, selected, list.rows.size());
+  const Scroller::Range range = scroller_.follow(canvas, box, view.detail->row, list.rows.size());
   if (list.rows.empty())
     canvas.write(box.take_top(2 * canvas.row()).inset(canvas.cell), empty_list_phrase(view));
 
   double shown = 0;
   for (std::size_t i = range.first; i < range.end; ++i) {
     const ListRow& entry = list.rows[i];
-    const Box row = box.take_top(canvas.row());
-    if (!entry.function) {
-      draw_band_rule(canvas, row.inset(canvas.cell), entry.share);
+    if (entry.kind == ListRow::Kind::Rule) {
+      draw_list_rule(canvas, take_row(canvas, box), entry);
       continue;
     }
-    shown += entry.share;
-    if (i == selected) {
-      canvas.fill(row, theme::kSelection);
-      drawn.selection = row;
+    const bool is_function = entry.kind == ListRow::Kind::Function;
+    const bool selected = i == view.detail->row;
+    if (is_function) shown += entry.self.share_of(list.profile.total);
+    if (selected) drawn.selection = Box(box).take_top(canvas.row());
+    if (selected && !view.state.list_has_focus()) canvas.fill(*drawn.selection, theme::kSelection.faded(120));
+    Box row = take_row(canvas, box, selected && view.state.list_has_focus(),
+                       is_function ? Spot{Part::List, FunctionSpot, entry.function.value}
+                                   : Spot{Part::List, OtherRowSpot, static_cast<std::int64_t>(i)});
+    draw_row_figures(canvas, row, list, entry, columns, selected);
+    if (entry.kind == ListRow::Kind::Module) {
+      draw_module_name(canvas, row, entry, view.state.search);
+    } else {
+      draw_function_name(canvas, row, view, entry, columns.module, selected);
     }
-    draw_function_row(canvas, row.inset(canvas.cell), list, entry, columns, i == selected);
   }
-
-  const double unresolved = list.profile.unresolved.share_of(list.profile.total);
-  const Phrase shares = label(range.first == 0 ? "top " : "shown ") +
-                        figure(fmt::format("{:.0f}%", shown * 100)) + label(" · unresolved ") +
-                        Phrase(fmt::format("{:.0f}%", unresolved * 100),
-                               unresolved >= 0.005 ? theme::kUnnamed : theme::kBright);
-  const Phrase filter = label(view.state.query.threads.empty() ? "" : " of chosen threads");
-  draw_strip(canvas, strip,
-             heading("FUNCTIONS") + spare(1, filter) + mode_phrase(view.state.query) +
-                 spare(3, label("  ") + hint(Command::SelectNext) + hint(Command::SelectPrevious)) +
-                 spare(4, label("  ") + hint_before(Command::ToggleFrameFunction, "as frame")),
-             list.rows.empty() ? Phrase() : shares);
+  draw_list_strip(canvas, strip, view, shown, range.first == 0);
   return drawn;
 }
 

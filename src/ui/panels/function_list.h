@@ -7,7 +7,7 @@
 
 namespace rsvp::ui {
 
-// Functions by their own samples. It scrolls to keep the selection in sight.
+// The profile, a row for each function. It scrolls to keep the selection in sight.
 class FunctionList {
  public:
   struct Drawn {

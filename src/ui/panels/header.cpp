@@ -8,14 +8,18 @@
 namespace rsvp::ui {
 namespace {
 
+std::string target_name(const View& view) {
+  return keep_start(printable(file_name_of(view.snapshot->target.path)), 24);
+}
+
 std::string exit_sentence(const View& view) {
-  return keep_start(printable(file_name_of(view.snapshot->target.path)), 24) + " " + exit_text(*view.exit);
+  return target_name(view) + " " + exit_text(*view.exit);
 }
 
 Messages header_messages(const Metrics& metrics, int width, const View& view) {
   Messages messages(metrics, width);
   if (view.exit && !view.snapshot->exit) messages.add(exit_sentence(view) + " after the freeze", theme::kHot);
-  return messages.add(view.profile->warnings, Topic::Cpu);
+  return messages.add(view.profile->warnings, Topic::Recording).add(view.profile->warnings, Topic::Cpu);
 }
 
 Phrase calls_phrase(const Rates& rates) {
@@ -33,10 +37,30 @@ Phrase cpu_phrase(const View& view) {
   const unsigned cores = std::max(1U, view.snapshot->target.cores);
   const double share = std::min(1.0, rates->cpu_load / cores);
   return heading("CPU ") + Phrase(fmt::format("{:3.0f}% ", rates->cpu_load * 100), theme::kBright, true) +
-         meter(share, 8, theme::kAccent) +
-         spare(1,
+         spare(1, meter(share, 8, theme::kAccent)) +
+         spare(3,
                figure(fmt::format(" {:3.0f}%", share * 100)) + label(" of " + counted(cores, "core") + " ")) +
-         calls_phrase(*rates);
+         spare(2, calls_phrase(*rates));
+}
+
+Phrase recording_phrase(const View& view) {
+  const Snapshot& snapshot = *view.snapshot;
+  return Phrase("RECORDING ", theme::kAccent, true) + figure(duration_text(snapshot.now - snapshot.start)) +
+         label(" of ") + heading(target_name(view)) +
+         spare(1, label(snapshot.exit ? ", which " + exit_text(*snapshot.exit) : ""));
+}
+
+// Whoever forgets the pause will think that the target hangs.
+void draw_pause_banner(Canvas& canvas, const Box& box, const View& view) {
+  canvas.fill(box, theme::kWarning);
+  const auto dark = [](std::string text, bool bold) {
+    return Phrase(std::move(text), theme::kBackground, bold);
+  };
+  canvas.spread(
+      box.inset(canvas.cell),
+      dark("TARGET PAUSED", true) +
+          spare(1, dark("  " + target_name(view) + " does not run until you resume it", false)),
+      acting(Command::Freeze, dark("[" + key_text(binding_of(Command::Freeze).key) + "] resume", true)));
 }
 
 Phrase activity_phrase(const View& view, double frames_per_second) {
@@ -44,7 +68,8 @@ Phrase activity_phrase(const View& view, double frames_per_second) {
   if (view.exit) return {padded("EXITED", 8), theme::kHot, true};
   const std::optional<Rates>& rates = view.resources->recent;
   const std::string load = rates ? fmt::format("{:.0f}%", rates->profiler_load * 100) : kUnknownFigure;
-  return spare(4, label("rsvp ")) + label(fmt::format("{:2.0f} fps {}", frames_per_second, padded(load, 3)));
+  return spare(6, label("rsvp ")) +
+         spare(2, label(fmt::format("{:2.0f} fps {}", frames_per_second, padded(load, 3))));
 }
 
 // It pulses while samples arrive.
@@ -70,19 +95,25 @@ int header_height(const Metrics& metrics, int width, const View& view) {
 void draw_header(Canvas& canvas, Box box, const View& view, double frames_per_second) {
   canvas.begin_panel(box);
   header_messages(canvas, box.width, view).draw(canvas, box);
+  if (view.state.paused && !view.exit) return draw_pause_banner(canvas, box, view);
+  if (view.is_recording) {
+    return canvas.spread(
+        box.inset(canvas.cell), recording_phrase(view),
+        hint_within(Command::Save, "save") + label("  ") + hint_before(Command::Help, "help"));
+  }
   if (view.state.frozen) canvas.fill(box, theme::kSelection);
   if (view.snapshot->exit && !view.state.frozen) canvas.fill(box, theme::kHot.faded(30));
 
   Box line = box.inset(canvas.cell);
   draw_activity_light(canvas, line.take_right(2 * canvas.cell), view);
-  const Phrase space = label(" ") + spare(7, label(" "));
-  const Phrase keys = hint_within(Command::Freeze, view.state.frozen ? "unfreeze" : "freeze") + space +
-                      hint_within(Command::Save, "save") + space +
-                      hint_within(Command::ProfileSelf, "profile") + spare(2, Phrase(" rsvp", theme::kText)) +
-                      space + spare(6, hint(Command::Enlarge) + Phrase(" scale", theme::kText) + space) +
-                      hint(Command::Help) + Phrase(" help", theme::kText) + space;
+  const Phrase space = label(" ") + spare(8, label(" "));
+  const Phrase keys =
+      hint_within(Command::Freeze, view.state.frozen ? "unfreeze" : "freeze") + space +
+      spare(1, hint_within(Command::Save, "save") + space) +
+      spare(2, hint_within(Command::ProfileSelf, "profile") + spare(4, plain(" rsvp")) + space) +
+      spare(7, hint_before(Command::Enlarge, "scale") + space) + hint_before(Command::Help, "help") + space;
   const Phrase left = view.snapshot->exit ? Phrase(exit_sentence(view), theme::kHot, true) +
-                                                spare(8, label("  its last data stays"))
+                                                spare(9, label("  its last data stays"))
                                           : cpu_phrase(view);
   canvas.spread(line, left, keys + activity_phrase(view, frames_per_second));
 }

@@ -1,10 +1,15 @@
 #include "ui/panels/help.h"
 
+#include <utility>
+
+#include "ui/control.h"
+
 namespace rsvp::ui {
+
 namespace {
 
-constexpr int kHelpKeyColumns = 12;
-constexpr int kHelpGroupColumns = 46;
+constexpr int kHelpKeyColumns = 14;
+constexpr int kHelpGroupColumns = 49;
 
 using HelpColumn = std::vector<Phrase>;
 
@@ -12,7 +17,16 @@ std::string keys_text(const Binding& binding) {
   return key_text(binding.key) + (binding.alternative == Key{} ? "" : " " + key_text(binding.alternative));
 }
 
-std::vector<HelpColumn> help_groups() {
+void add_help_lines(HelpColumn& lines, std::string keys, std::string_view help, int columns) {
+  if (std::max(columns_of(keys) + 1, kHelpKeyColumns) + columns_of(help) > columns) {
+    lines.emplace_back(std::exchange(keys, ""), theme::kAccent);
+  }
+  const int indent = std::min(kHelpKeyColumns, columns - columns_of(help));
+  keys.append(static_cast<std::size_t>(std::max(1, indent - columns_of(keys))), ' ');
+  lines.push_back(Phrase(keys, theme::kAccent) + plain(std::string(help)));
+}
+
+std::vector<HelpColumn> help_groups(int columns) {
   std::vector<HelpColumn> groups;
   const std::span<const Binding> all = bindings();
   for (std::size_t i = 0; i < all.size(); ++i) {
@@ -21,51 +35,74 @@ std::vector<HelpColumn> help_groups() {
     if (i == 0 || binding.group != all[i - 1].group) groups.push_back({heading(std::string(binding.group))});
     std::string keys = keys_text(binding);
     if (i + 1 < all.size() && all[i + 1].help.empty()) keys += ", " + keys_text(all[i + 1]);
-    keys.append(static_cast<std::size_t>(std::max(1, kHelpKeyColumns - columns_of(keys))), ' ');
-    groups.back().push_back(Phrase(keys, theme::kAccent) + plain(std::string(binding.help)));
+    add_help_lines(groups.back(), keys, binding.help, columns);
   }
+  groups.push_back({heading("Marks"),
+                    Phrase("10% and up", theme::kHot) + label(" · ") + Phrase("1% and up", theme::kWarm) +
+                        label(" · ") + Phrase("below 1%", theme::kCool),
+                    Phrase("code without a name", theme::kUnnamed) + label(" · ~ an estimate"),
+                    label("⊕ has taken in merged time")});
   return groups;
 }
 
-std::vector<HelpColumn> help_columns(const Metrics& metrics, int width) {
-  const std::vector<HelpColumn> groups = help_groups();
-  const auto across = static_cast<std::size_t>(std::max(1, (width / metrics.cell - 4) / kHelpGroupColumns));
-  const std::size_t groups_per_column = (groups.size() + across - 1) / across;
+std::vector<HelpColumn> stacked_within(const std::vector<HelpColumn>& groups, std::size_t rows) {
   std::vector<HelpColumn> columns;
-  for (std::size_t i = 0; i < groups.size(); ++i) {
-    if (i % groups_per_column == 0) {
+  for (const HelpColumn& group : groups) {
+    if (columns.empty() || columns.back().size() + 1 + group.size() > rows) {
       columns.emplace_back();
     } else {
       columns.back().emplace_back();
     }
-    columns.back().insert(columns.back().end(), groups[i].begin(), groups[i].end());
+    columns.back().insert(columns.back().end(), group.begin(), group.end());
   }
   return columns;
 }
 
-}  // namespace
-
-int help_height(const Metrics& metrics, int width) {
-  std::size_t rows = 0;
-  for (const HelpColumn& column : help_columns(metrics, width)) rows = std::max(rows, column.size());
-  return metrics.strip() + (static_cast<int>(rows) + 3) * metrics.row();
+// As low as whole groups allow.
+std::vector<HelpColumn> help_columns(const Metrics& metrics, int width) {
+  const int room = width / metrics.cell - 2;
+  const int across = std::max(1, room / kHelpGroupColumns);
+  const std::vector<HelpColumn> groups = help_groups(room / across - 1);
+  std::size_t lines = 0;
+  for (const HelpColumn& group : groups) lines += group.size();
+  for (std::size_t rows = lines / static_cast<std::size_t>(across);; ++rows) {
+    std::vector<HelpColumn> columns = stacked_within(groups, rows);
+    if (std::ssize(columns) <= across) return columns;
+  }
 }
 
-void draw_help(Canvas& canvas, Box box) {
+std::size_t rows_of(const std::vector<HelpColumn>& columns) {
+  return std::ranges::max_element(columns, {}, &HelpColumn::size)->size();
+}
+
+}  // namespace
+
+int HelpPanel::wanted_height(const Metrics& metrics, int width) {
+  return metrics.strip() + (static_cast<int>(rows_of(help_columns(metrics, width))) + 1) * metrics.row();
+}
+
+bool HelpPanel::scroll(Command command) {
+  const std::optional<std::ptrdiff_t> rows = rows_moved(command, visible_rows_);
+  if (rows) scroller_.scroll_by(*rows);
+  return rows.has_value();
+}
+
+void HelpPanel::draw(Canvas& canvas, Box box) {
   canvas.begin_panel(box);
   const std::vector<HelpColumn> columns = help_columns(canvas, box.width);
-  const int spare_height = box.height - help_height(canvas, box.width);
-  draw_strip(canvas, box, heading("KEYS"), hint_within(Command::Back, "close"));
-  box = box.inset(2 * canvas.cell, canvas.row() / 2 + std::clamp(spare_height / 2, 0, canvas.row()));
-  canvas.write(box.take_bottom(canvas.row()),
-               label("Shares: ") + Phrase("10% and up", theme::kHot) + label(" · ") +
-                   Phrase("1% and up", theme::kWarm) + label(" · ") + Phrase("below 1%", theme::kCool) +
-                   label(" · ") + Phrase("code without a name", theme::kUnnamed) +
-                   label(" · ~ is an estimate"));
+  Box strip = box.take_top(canvas.strip());
+  box.take_top(canvas.row() / 2);
+  visible_rows_ = static_cast<std::size_t>(canvas.rows(box));
+  const Scroller::Range range = scroller_.follow(canvas, box, std::nullopt, rows_of(columns));
+  const Phrase more =
+      range.end < rows_of(columns) ? hint_before(Command::PageDown, "more") + label("  ") : Phrase();
+  draw_strip(canvas, strip, heading("KEYS"), more + hint_within(Command::Back, "close"));
+  box = box.inset(canvas.cell);
   const int width = box.width / static_cast<int>(columns.size());
   for (const HelpColumn& lines : columns) {
     Box column = box.take_left(width);
-    for (const Phrase& line : lines) canvas.write(column.take_top(canvas.row()), line);
+    for (std::size_t i = range.first; i < std::min(range.end, lines.size()); ++i)
+      canvas.write(column.take_top(canvas.row()), lines[i]);
   }
 }
 

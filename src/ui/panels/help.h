@@ -1,11 +1,22 @@
 #pragma once
 
 #include "ui/panels/parts.h"
+#include "ui/panels/scroller.h"
 
 namespace rsvp::ui {
 
-// Every key in the table, by group.
-int help_height(const Metrics& metrics, int width);
-void draw_help(Canvas& canvas, Box box);
+// Every key. It scrolls where they do not all fit.
+class HelpPanel {
+ public:
+  static int wanted_height(const Metrics& metrics, int width);
+  void draw(Canvas& canvas, Box box);
+
+  // False if the command is no movement.
+  bool scroll(Command command);
+
+ private:
+  Scroller scroller_;
+  std::size_t visible_rows_ = 0;
+};
 
 }  // namespace rsvp::ui

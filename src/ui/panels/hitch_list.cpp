@@ -1,6 +1,7 @@
 #include "ui/panels/hitch_list.h"
 
 #include "analysis/wording.h"
+#include "ui/navigation.h"
 
 namespace rsvp::ui {
 namespace {
@@ -60,7 +61,7 @@ void draw_hitch_list(Canvas& canvas, Box box, const View& view, Scroller& scroll
     const EpisodeRow& hitch = page.rows[i];
     const bool is_picked = i == picked || view.state.query.scope.kind == Scope::Kind::AllHitches;
     draw_hitch_cells(
-        canvas, take_row(canvas, box, is_picked),
+        canvas, take_row(canvas, box, is_picked, episode_spot(hitch.episode)),
         {label(at_text(hitch.at)),
          figure(time_text(hitch.length)),
          {count_text(hitch.dropped), drop_colour(hitch.dropped, page.snapshot->frames.rules)}},
@@ -81,7 +82,7 @@ void draw_hitch_groups(Canvas& canvas, Box box, const View& view) {
     }
     const HitchGroup& group = groups[i];
     const Episode& longest = *page.snapshot->frames.hitches[group.hitches.front()].episode;
-    Box row = take_row(canvas, box);
+    Box row = take_row(canvas, box, false, episode_spot(longest.id));
     draw_cells(canvas, row, kGroupCellColumns,
                {figure(count_text(group.dropped)), figure(time_text(group.late)),
                 figure(time_text(longest.length()))});

@@ -6,6 +6,7 @@
 
 #include "analysis/paths/path_wording.h"
 #include "analysis/wording.h"
+#include "ui/navigation.h"
 
 namespace rsvp::ui {
 namespace {
@@ -127,6 +128,7 @@ void LanePlot::draw_steps(std::optional<std::size_t> picked) const {
     const std::optional<Box> track = track_of(step.thread);
     if (!track) continue;
     const Box place = part_of(*track, step.begin, step.end);
+    canvas_.clickable(place, step_spot(i));
     if (i == picked) canvas_.fill(place.inset(-2 * pen, -pen), theme::kAccent);
     const Colour colour = activity_colour(step.state);
     canvas_.fill(place.inset(0, pen), colour);

@@ -18,6 +18,11 @@ double share_along(int pixel, int start, int length) {
 
 const Area* Mouse::top_area(const std::optional<Pixel>& place, bool Area::* wanted) const {
   if (!place) return nullptr;
+  // A scroll bar lies over the rows that were declared after it.
+  for (const Area& area : areas_) {
+    if (area.*wanted && area.takes_drags && area.on_screen && area.box.holds(place->x, place->y))
+      return &area;
+  }
   const auto area = std::find_if(areas_.rbegin(), areas_.rend(), [&](const Area& each) {
     return each.*wanted && each.box.holds(place->x, place->y);
   });

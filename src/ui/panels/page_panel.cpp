@@ -13,6 +13,7 @@ namespace rsvp::ui {
 namespace {
 
 constexpr int kWidestListColumns = 64;
+constexpr int kLeastSideBySideColumns = 90;
 
 Phrase tabs_phrase(const View& view) {
   Phrase tabs;
@@ -73,8 +74,11 @@ void PagePanel::draw(Canvas& canvas, Box box, const View& view) {
   canvas.begin_panel(box);
   draw_strip(canvas, box, tabs_phrase(view), page_keys(view));
   if (view.state.page == Page::Threads) return threads_.draw(canvas, box, view);
-  Box list = box.take_left(std::min(kWidestListColumns, canvas.columns(box) * 2 / 5) * canvas.cell);
-  canvas.fill(box.take_left(canvas.hairline()), theme::kRule);
+  const bool is_stacked = canvas.columns(box) < kLeastSideBySideColumns;
+  Box list = is_stacked
+                 ? box.take_top(box.height * 2 / 5)
+                 : box.take_left(std::min(kWidestListColumns, canvas.columns(box) * 2 / 5) * canvas.cell);
+  canvas.fill(is_stacked ? box.take_top(canvas.hairline()) : box.take_left(canvas.hairline()), theme::kRule);
   list.take_top(canvas.gap());
   box.take_top(canvas.gap());
 

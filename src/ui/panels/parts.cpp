@@ -6,6 +6,7 @@
 
 #include "analysis/wording.h"
 #include "model/text.h"
+#include "ui/search.h"
 
 namespace rsvp::ui {
 namespace {
@@ -61,6 +62,33 @@ Box take_row(Canvas& canvas, Box& box, bool selected) {
   const Box row = box.take_top(canvas.row());
   if (selected) canvas.fill(row, theme::kSelection);
   return row.inset(canvas.cell);
+}
+
+Box take_row(Canvas& canvas, Box& box, bool selected, Spot spot) {
+  const Box row = Box(box).take_top(canvas.row());
+  canvas.clickable(row, spot);
+  if (canvas.is_under_pointer(row)) canvas.fill(row, theme::kStrip);
+  return take_row(canvas, box, selected);
+}
+
+void draw_fold_mark(Canvas& canvas, const Box& box, bool is_unfolded, Colour colour) {
+  const int x = box.x + box.width / 2;
+  const int size = canvas.gap();
+  if (is_unfolded) return draw_arrowhead(canvas, x, box.middle() + size / 2 + 1, true, colour);
+  for (int i = 0; i < size; ++i)
+    canvas.fill({x + size / 2 - i - 1, box.middle() - i, 1, 2 * i + canvas.hairline()}, colour);
+}
+
+Phrase searched_name(std::string_view name, int columns, Colour colour, bool bold, std::string_view search) {
+  const std::string text = shorten_name(name, columns);
+  for (std::string_view word = take_word(search); !word.empty(); word = take_word(search)) {
+    const std::size_t place = find_word(text, word);
+    if (place == std::string::npos) continue;
+    return Phrase(text.substr(0, place), colour, bold) +
+           Phrase(text.substr(place, word.size()), theme::kAccent, true) +
+           Phrase(text.substr(place + word.size()), colour, bold);
+  }
+  return {text, colour, bold};
 }
 
 void draw_rule(Canvas& canvas, Box& box) {

@@ -35,6 +35,15 @@ void draw_strip(Canvas& canvas, Box& box, Phrase left, Phrase right = {});
 // Cuts a row off the top of `box`, and returns the room for its text.
 Box take_row(Canvas& canvas, Box& box, bool selected = false);
 
+// The same for a row that can be clicked.
+Box take_row(Canvas& canvas, Box& box, bool selected, Spot spot);
+
+// A small triangle in the middle of `box`, pointing down if unfolded and to the right if not.
+void draw_fold_mark(Canvas& canvas, const Box& box, bool is_unfolded, Colour colour);
+
+// A function's name, shortened to fit, with what the search has found in it marked.
+Phrase searched_name(std::string_view name, int columns, Colour colour, bool bold, std::string_view search);
+
 // Cuts a thin line, and some air, off the top of `box`.
 void draw_rule(Canvas& canvas, Box& box);
 

@@ -1,6 +1,7 @@
 #include "ui/panels/path_panel.h"
 
 #include "analysis/paths/path_wording.h"
+#include "ui/navigation.h"
 #include "ui/panels/lanes.h"
 
 namespace rsvp::ui {
@@ -47,7 +48,7 @@ void PathPanel::draw(Canvas& canvas, Box box, const View& view) {
   draw_rule(canvas, box);
   const Scroller::Range range = scroller_.follow(canvas, box, picked.value_or(path.main_step), steps.size());
   for (std::size_t i = range.first; i < range.end; ++i) {
-    draw_step_row(canvas, take_row(canvas, box, i == picked), path, steps[i], i == picked);
+    draw_step_row(canvas, take_row(canvas, box, i == picked, step_spot(i)), path, steps[i], i == picked);
   }
 }
 

@@ -1,28 +1,20 @@
 #include "ui/panels/screen.h"
 
-#include <array>
-#include <cmath>
-
-#include "ui/panels/detail.h"
 #include "ui/panels/footer.h"
 #include "ui/panels/frame_strip.h"
 #include "ui/panels/header.h"
-#include "ui/panels/help.h"
 #include "ui/panels/resources.h"
 #include "ui/panels/scope_bar.h"
+#include "ui/panels/settings_bar.h"
 #include "ui/panels/thread_slots.h"
 #include "ui/panels/timeline_bar.h"
-#include "ui/panels/tree_rows.h"
-#include "ui/steps.h"
 
 namespace rsvp::ui {
 namespace {
 
-constexpr std::array kCellSteps{6, 7, Metrics::kNormalCell, 9, 10, 12, 14, 16, 20, 24, 28, 32};
-constexpr int kLeastColumns = 100;
-constexpr int kLeastRows = 30;
 constexpr int kLeastProfileRows = 12;
 constexpr int kMostPageRows = 24;
+constexpr int kLeastStackedRows = 16;
 
 int resource_graph_rows(int screen_rows) {
   return std::clamp(screen_rows / 8, 4, 8);
@@ -37,45 +29,38 @@ int frame_graph_rows(int screen_rows, const View& view) {
 
 }  // namespace
 
-Screen::Screen(double monitor_scale)
-    : chosen_cell_(std::clamp(static_cast<int>(std::lround(monitor_scale * Metrics::kNormalCell)),
-                              kCellSteps.front(), kCellSteps.back())) {}
-
-void Screen::resize(int width, int height) {
-  area_ = {0, 0, width, height};
-}
-
-bool Screen::fits(const Metrics& metrics) const {
-  return area_.width >= kLeastColumns * metrics.cell && area_.height >= kLeastRows * metrics.row();
-}
-
-Metrics Screen::metrics() const {
-  Metrics metrics{chosen_cell_};
-  while (!fits(metrics) && metrics.cell > kCellSteps.front()) {
-    metrics.cell = step_from(kCellSteps, metrics.cell, false);
-  }
-  return metrics;
+bool Screen::is_compact() const {
+  return compact_by_choice_ || area_.width < Scaling::kFullColumns * metrics().cell;
 }
 
 bool Screen::perform(Command command) {
   if (command == Command::Enlarge || command == Command::Shrink) {
-    const Metrics next{step_from(kCellSteps, metrics().cell, command == Command::Enlarge)};
-    if (fits(next)) chosen_cell_ = next.cell;
+    scaling_.step(area_, command == Command::Enlarge);
   } else if (command == Command::Help || (command == Command::Back && help_open_)) {
     help_open_ = !help_open_;
+    help_.scroll(Command::FollowTop);
+  } else if (command == Command::ToggleCompact) {
+    compact_by_choice_ = !compact_by_choice_;
   } else if (command == Command::Quit) {
     wants_to_quit_ = true;
   } else {
-    return false;
+    return help_open_ && help_.scroll(command);
   }
   return true;
 }
 
 Reaction Screen::handle(const Event& event) {
+  std::optional<Reaction> typing = search_.handle(event);
   Reaction reaction;
   if (const auto* mouse = std::get_if<MouseEvent>(&event)) reaction = mouse_.handle(*mouse);
   if (const auto* key = std::get_if<KeyEvent>(&event)) reaction.input = command_for(key->key, key->is_repeat);
   const Command* command = reaction.input ? reaction.input->command() : nullptr;
+  if (!typing && command != nullptr) typing = search_.perform(*command);
+  if (typing) {
+    help_open_ = help_open_ && !search_.text();
+    return *typing;
+  }
+  if (command == nullptr && reaction.input) search_.close();
   return command != nullptr && perform(*command) ? Reaction{.needs_redraw = true} : reaction;
 }
 
@@ -92,38 +77,42 @@ void Screen::draw_panels(Canvas& canvas, const View& view, double frames_per_sec
   draw_footer(canvas, rest.take_bottom(footer_height(canvas, rest.width, view)), view);
 
   // The help takes the profile's place, and that of the panels above if it has to.
-  const Box help = rest.take_bottom(help_open_ ? help_height(canvas, rest.width) : 0);
+  const int least =
+      help_open_ ? HelpPanel::wanted_height(canvas, rest.width) : kLeastProfileRows * canvas.row();
   const int frames = frames_height(canvas, rest.width, view, frame_graph_rows(canvas.rows(area_), view));
-  if (rest.height >= frames) draw_frames(canvas, rest.take_top(frames), view);
+  const bool has_frames = !is_compact() || view.snapshot->frames.source;
+  if (has_frames && rest.height - frames >= least) draw_frames(canvas, rest.take_top(frames), view);
   if (help_open_) {
     const int graphs = resources_height(canvas, rest.width, view, resource_graph_rows(canvas.rows(area_)));
-    if (rest.height >= graphs) draw_resources(canvas, rest.take_top(graphs), view);
-    draw_help(canvas, {rest.x, rest.y, rest.width, help.bottom() - rest.y});
-    return;
+    if (!is_compact() && rest.height - graphs >= least) draw_resources(canvas, rest.take_top(graphs), view);
+    return help_.draw(canvas, rest);
   }
 
   const int range = timeline_bar_height(canvas, rest.width, view);
-  const int scope = range + scope_bar_height(canvas, rest.width, view);
-  if (view.state.page == Page::Overview) {
-    draw_overview(canvas, rest, view, scope);
-  } else {
-    const Box page = rest.take_top(std::min((rest.height - scope) * 52 / 100, kMostPageRows * canvas.row()));
+  const int scope = scope_bar_height(canvas, rest.width, view);
+  const int settings = settings_bar_height(canvas, rest.width, view, search_.text());
+  const int bars = range + scope + settings;
+  if (view.state.page != Page::Overview) {
+    const Box page = rest.take_top(std::min((rest.height - bars) * 52 / 100, kMostPageRows * canvas.row()));
     room_.page_rows = canvas.rows(page);
     page_.draw(canvas, page, view);
+  } else if (!is_compact()) {
+    draw_overview(canvas, rest, view, bars);
   }
   draw_timeline_bar(canvas, rest.take_top(range), view);
-  draw_scope_bar(canvas, rest.take_top(scope - range), view);
+  draw_scope_bar(canvas, rest.take_top(scope), view);
+  draw_settings_bar(canvas, rest.take_top(settings), view, search_.text());
   draw_profile(canvas, rest, view);
 }
 
 // Cuts its room off the top of `box`. The threads give way first, and then the graphs.
-void Screen::draw_overview(Canvas& canvas, Box& box, const View& view, int scope_height) const {
+void Screen::draw_overview(Canvas& canvas, Box& box, const View& view, int bars_height) const {
   const int graphs = resources_height(canvas, box.width, view, resource_graph_rows(canvas.rows(area_)));
   const int least = kLeastProfileRows * canvas.row();
   const int wanted = std::max(least, area_.height * 2 / 5);
-  const int threads = threads_height(canvas, box.width, view, box.height - graphs - scope_height - wanted);
+  const int threads = threads_height(canvas, box.width, view, box.height - graphs - bars_height - wanted);
   const auto fits_above_profile = [&](int height) {
-    return box.height - height - scope_height >= least * 2 / 3;
+    return box.height - height - bars_height >= least * 2 / 3;
   };
   if (fits_above_profile(graphs)) draw_resources(canvas, box.take_top(graphs), view);
   if (fits_above_profile(threads)) draw_threads(canvas, box.take_top(threads), view);
@@ -133,12 +122,26 @@ void Screen::draw_profile(Canvas& canvas, Box box, const View& view) {
   room_.profile_rows = canvas.rows(box);
   room_.profile_columns = canvas.columns(box);
   if (view.state.flame.is_open) return flame_.draw(canvas, box, view);
-  const Box right = box.take_right(box.width / 2);
+
+  DetailPlace place;
+  if (!is_compact()) {
+    place.box = box.take_right(box.width / 2);
+  } else if (canvas.rows(box) >= kLeastStackedRows) {
+    place.box = box.take_bottom(box.height * 11 / 20);
+  } else if (view.code || view.state.focus == Focus::Detail) {
+    return draw_detail(canvas, {box}, view);
+  }
   const FunctionList::Drawn list = list_.draw(canvas, box, view);
-  canvas.fill(box.take_right(canvas.hairline()), theme::kRule);
   room_.list_rows = list.rows;
-  const DetailPlace place{right, list.selection};
-  room_.detail_rows = view.code ? code_.draw(canvas, place, view) : draw_tree_rows(canvas, place, view);
+  if (!is_compact()) {
+    canvas.fill(box.take_right(canvas.hairline()), theme::kRule);
+    place.selection = list.selection;
+  }
+  if (place.box.height > 0) draw_detail(canvas, place, view);
+}
+
+void Screen::draw_detail(Canvas& canvas, const DetailPlace& place, const View& view) {
+  room_.detail_rows = view.code ? code_.draw(canvas, place, view) : trees_.draw(canvas, place, view);
 }
 
 }  // namespace rsvp::ui

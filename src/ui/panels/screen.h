@@ -3,21 +3,26 @@
 #include "ui/panels/code_panel.h"
 #include "ui/panels/flame_panel.h"
 #include "ui/panels/function_list.h"
+#include "ui/panels/help.h"
 #include "ui/panels/mouse.h"
 #include "ui/panels/page_panel.h"
+#include "ui/panels/scaling.h"
+#include "ui/panels/search_field.h"
+#include "ui/panels/tree_rows.h"
 
 namespace rsvp::ui {
 
-// Lays the panels out, and holds what concerns the screen alone: the scale, the help and scrolling.
+// Lays the panels out, and holds what concerns the screen alone: the scale, the help, typing and scrolling.
 class Screen {
  public:
   // 1 is an ordinary monitor, 2 one of double density.
-  explicit Screen(double monitor_scale = 1);
+  explicit Screen(double monitor_scale = 1) { set_monitor_scale(monitor_scale); }
+  void set_monitor_scale(double scale) { scaling_.set_monitor_scale(scale); }
 
-  // In pixels. The text shrinks for as long as the chosen scale does not fit.
-  void resize(int width, int height);
+  // In pixels.
+  void resize(int width, int height) { area_ = {0, 0, width, height}; }
 
-  // Its input, if it has any, is for the presenter.
+  // Its input, if it has any, is not the screen's own.
   Reaction handle(const Event& event);
 
   // False if the command is not the screen's own.
@@ -25,27 +30,32 @@ class Screen {
 
   Canvas draw(const View& view, double frames_per_second);
 
-  Metrics metrics() const;
+  Metrics metrics() const { return scaling_.metrics(area_); }
   bool wants_to_quit() const { return wants_to_quit_; }
 
   // As of the last draw.
   Room room() const { return room_; }
 
  private:
-  bool fits(const Metrics& metrics) const;
+  bool is_compact() const;
   void draw_panels(Canvas& canvas, const View& view, double frames_per_second);
-  void draw_overview(Canvas& canvas, Box& box, const View& view, int scope_height) const;
+  void draw_overview(Canvas& canvas, Box& box, const View& view, int bars_height) const;
   void draw_profile(Canvas& canvas, Box box, const View& view);
+  void draw_detail(Canvas& canvas, const DetailPlace& place, const View& view);
 
   Box area_;
-  int chosen_cell_;
+  Scaling scaling_;
+  bool compact_by_choice_ = false;
   bool help_open_ = false;
   bool wants_to_quit_ = false;
-  FunctionList list_;
-  PagePanel page_;
-  FlamePanel flame_;
-  CodePanel code_;
+  SearchField search_;
   Mouse mouse_;
+  HelpPanel help_;
+  PagePanel page_;
+  FunctionList list_;
+  TreePanel trees_;
+  CodePanel code_;
+  FlamePanel flame_;
   Room room_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "analysis/paths/path_wording.h"
 #include "analysis/wording.h"
+#include "ui/navigation.h"
 
 namespace rsvp::ui {
 namespace {
@@ -93,7 +94,7 @@ void draw_transaction_list(Canvas& canvas, Box box, const View& view, Scroller& 
   const Scroller::Range range = scroller.follow(canvas, box, picked.value_or(0), page.rows.size());
   for (std::size_t i = range.first; i < range.end; ++i) {
     const EpisodeRow& entry = page.rows[i];
-    const Box row = take_row(canvas, box, i == picked);
+    const Box row = take_row(canvas, box, i == picked, episode_spot(entry.episode, entry.kind));
     const TransactionSummary& summary = page.summaries[*entry.kind];
     if (entry.episode) {
       draw_transaction_row(canvas, row, entry, summary.outlier_count > 0, i == picked);

@@ -2,8 +2,10 @@
 
 #include "analysis/wording.h"
 #include "model/text.h"
+#include "ui/tree_control.h"
 
 namespace rsvp::ui {
+
 namespace {
 
 // As lines rather than glyphs, so that they join from row to row at any scale. A deep tree loses its
@@ -24,13 +26,12 @@ void draw_branches(Canvas& canvas, Box& row, std::string_view branches) {
   }
 }
 
-Phrase node_phrase(const Snapshot& snapshot, const OutlineRow& node, double share, bool dimmed, int columns) {
-  if (!node.function) return {count_text(node.hidden) + " more", theme::kFaint};
-  const Function& function = snapshot[node.function];
-  const Phrase more(node.cut ? " +" : "", theme::kFaint);
-  Colour colour = node.function < kFirstFunction ? theme::kLabel : band_colour(share);
-  if (dimmed) colour = colour.faded(185);
-  return Phrase(shorten_name(function.name, columns - more.columns()), name_colour(function, colour)) + more;
+Phrase node_phrase(const View& view, const TreeRow& node, Colour colour, bool has_cursor, int columns) {
+  if (!node.function) return {count_text(node.hidden) + " more", has_cursor ? theme::kBright : theme::kFaint};
+  const Function& function = (*view.profile->snapshot)[node.function];
+  if (node.function < kFirstFunction) colour = theme::kLabel;
+  return searched_name(function.name, columns, name_colour(function, has_cursor ? theme::kBright : colour),
+                       has_cursor, view.state.search);
 }
 
 Phrase outgoing_totals(const ProfileView& profile, const DetailView& detail) {
@@ -39,58 +40,131 @@ Phrase outgoing_totals(const ProfileView& profile, const DetailView& detail) {
          figure(profile.text_of(detail.total));
 }
 
-}  // namespace
+struct TreeColumns {
+  int bar = 0;
+  int count_width = 0;  // none for callers, and where room is short
 
-std::size_t draw_tree_rows(Canvas& canvas, const DetailPlace& place, const View& view) {
-  const DetailView& detail = *view.detail;
-  const bool outgoing = view.state.outgoing;
-  Box box = draw_detail_frame(
-      canvas, place, view,
-      {.title = heading(outgoing ? "OUTGOING" : "INCOMING") +
-                spare(4, label(outgoing ? "  what it calls" : "  who calls it")),
-       .keys = tree_keys(view.state),
-       .count = outgoing ? Phrase() : figure(view.profile->text_of(detail.self)) + label(" own")});
-  if (!detail.function) return static_cast<std::size_t>(canvas.rows(box));
-  if (outgoing) canvas.write(box.take_top(canvas.row()), outgoing_totals(*view.profile, detail));
-  const Tally& whole = outgoing ? detail.total : detail.self;
-  const int bar_columns = canvas.columns(box) >= 70 ? 8 : 4;
-  const ProfileView& profile = *view.profile;
-  const int count_width =
-      (std::max(profile.is_timed ? kTimeColumns : 5, columns_of(profile.text_of(whole))) + 1) * canvas.cell;
-  const auto write_counts = [&](Box& row, const Phrase& total, const Phrase& own) {
+  TreeColumns(const Canvas& canvas, const Box& box, const View& view, bool outgoing)
+      : bar(canvas.columns(box) >= 70 ? 8 : 4) {
+    const ProfileView& profile = *view.profile;
+    if (!outgoing || canvas.columns(box) < 44) return;
+    count_width =
+        (std::max(profile.is_timed ? kTimeColumns : 5, columns_of(profile.text_of(view.detail->total))) + 1) *
+        canvas.cell;
+  }
+
+  void write_counts(Canvas& canvas, Box& row, const Phrase& total, const Phrase& own) const {
     canvas.write_right(row.take_right(count_width), own);
     canvas.write_right(row.take_right(count_width), total);
-  };
-
-  const Box first_row = Box(box).take_top(canvas.row());
-  Box titles = box.take_top(outgoing ? canvas.row() : 0);
-  if (outgoing && !detail.tree.empty()) {
-    write_counts(titles, {"total", theme::kFaint}, {"own", theme::kFaint});
-    canvas.write(titles.take_left(share_width(canvas, bar_columns)), {" share", theme::kFaint});
-    canvas.write(titles, {"function", theme::kFaint});
   }
-  const auto room = static_cast<std::size_t>(canvas.rows(box));
-  if (detail.tree.empty()) {
+};
+
+void draw_tree_titles(Canvas& canvas, Box row, const View& view, bool outgoing) {
+  const TreeColumns columns(canvas, row, view, outgoing);
+  columns.write_counts(canvas, row, faint("total"), faint("own"));
+  canvas.write(row.take_left(share_width(canvas, columns.bar)), faint(" share"));
+  canvas.write(row, view.state.trees.both ? label(outgoing ? "calls" : "called by") : faint("function"));
+}
+
+Phrase focused_tree_keys(const View& view) {
+  const Phrase space = label(" ") + spare(3, label(" "));
+  Phrase keys = hint(Command::Enter) + spare(1, plain(" go")) + space + hint(Command::Left) +
+                hint(Command::Right) + spare(2, plain(" fold")) + space;
+  const std::vector<Visit>& trail = view.state.trees.trail;
+  if (trail.empty()) return keys + hint_before(Command::SwitchFocus, "list");
+  return keys + hint(Command::Return) +
+         spare(5, acting(Command::Return,
+                         plain(" " + shorten_name((*view.snapshot)[trail.back().from].name, 20))));
+}
+
+DetailFrame tree_frame(const View& view) {
+  const ViewState& state = view.state;
+  const DetailView& detail = *view.detail;
+  DetailFrame frame{.keys = state.tree_has_focus() ? focused_tree_keys(view) : tree_keys(state)};
+  if (state.trees.both) {
+    frame.title = heading("CALLS") + spare(4, label("  in and out"));
+  } else if (state.outgoing) {
+    frame.title = heading("OUTGOING") + spare(4, label("  what it calls"));
+  } else {
+    frame.title = heading("INCOMING") + spare(4, label("  who calls it"));
+  }
+  if (state.trees.both || !state.outgoing) {
+    frame.count = figure(view.profile->text_of(detail.callers.whole)) +
+                  label(detail.callers_of_total ? " total" : " own");
+  }
+  return frame;
+}
+
+}  // namespace
+
+void TreePanel::draw_tree(Canvas& canvas, Box box, const View& view, bool outgoing) {
+  const TreeView& tree = view.detail->tree(outgoing);
+  if (tree.rows.empty()) {
     const char* reason = outgoing ? "No sample was taken in a call from it." : "It has no callers.";
-    canvas.write(first_row, {whole == Tally{} ? "No samples." : reason, theme::kFaint});
+    return canvas.write(box.take_top(canvas.row()), faint(tree.whole == Tally{} ? "No samples." : reason));
   }
-
-  for (std::size_t i = 0; i < std::min(room, detail.tree.size()); ++i) {
-    const OutlineRow& node = detail.tree[i];
-    const double share = node.total.share_of(whole);
-    Box row = box.take_top(canvas.row());
-    if (outgoing) write_counts(row, label(profile.text_of(node.total)), label(profile.text_of(node.self)));
+  const TreeColumns columns(canvas, box, view, outgoing);
+  const bool has_focus = view.state.tree_has_focus() && view.state.outgoing == outgoing;
+  box = box.inset(-canvas.cell);
+  const Scroller::Range range =
+      (outgoing ? callees_ : callers_)
+          .follow(canvas, box, has_focus ? view.detail->cursor : 0, tree.rows.size());
+  for (std::size_t i = range.first; i < range.end; ++i) {
+    const TreeRow& node = tree.rows[i];
+    const double share = node.total.share_of(tree.whole);
+    const bool has_cursor = has_focus && i == view.detail->cursor;
+    Spot spot{Part::Tree, NodeSpot, static_cast<std::int64_t>(node.key), outgoing ? 1 : 0};
+    Box row = take_row(canvas, box, has_cursor, spot);
+    const bool is_active = has_cursor || canvas.is_under_pointer(row.inset(-canvas.cell));
+    columns.write_counts(canvas, row, label(view.profile->text_of(node.total)),
+                         label(view.profile->text_of(node.self)));
     // The eye should find the places where the time divides.
     const bool only_continues = i > 0 && node.has_all_of_parent;
-    if (outgoing || !only_continues) {
-      draw_share(canvas, row, share, bar_columns);
+    if (outgoing || !only_continues || i == range.first) {
+      draw_share(canvas, row, share, columns.bar);
     } else {
-      row.take_left(share_width(canvas, bar_columns));
+      row.take_left(share_width(canvas, columns.bar));
     }
     draw_branches(canvas, row, node.branches);
-    canvas.write(row, node_phrase(*profile.snapshot, node, share, only_continues, canvas.columns(row)));
+    const Phrase name = node_phrase(view, node, band_colour(share).faded(only_continues ? 185 : 255),
+                                    has_cursor, canvas.columns(row) - 2);
+    canvas.write(row.take_left(name.columns() * canvas.cell), name);
+    if (!node.cut && node.function && !(node.has_children && is_active)) continue;
+    const Box mark = row.take_left(2 * canvas.cell);
+    spot.kind = FoldSpot;
+    canvas.clickable(mark, spot);
+    draw_fold_mark(canvas, mark, node.function && !node.cut, is_active ? theme::kAccent : theme::kFaint);
   }
-  return room;
+}
+
+std::size_t TreePanel::draw(Canvas& canvas, const DetailPlace& place, const View& view) {
+  const DetailView& detail = *view.detail;
+  Box box = draw_detail_frame(canvas, place, view, tree_frame(view));
+  const bool outgoing = view.state.outgoing;
+  if (!detail.function) return static_cast<std::size_t>(canvas.rows(box));
+  if (!view.state.trees.both) {
+    if (outgoing) {
+      canvas.write(box.take_top(canvas.row()), outgoing_totals(*view.profile, detail));
+      if (!detail.callees.rows.empty()) draw_tree_titles(canvas, Box(box).take_top(canvas.row()), view, true);
+      box.take_top(canvas.row());
+    }
+    draw_tree(canvas, box, view, outgoing);
+    return static_cast<std::size_t>(canvas.rows(box));
+  }
+
+  // Each has half, and what the other does not need.
+  const int rows = canvas.rows(box);
+  const auto needed = [](const TreeView& tree) {
+    return std::max(1, static_cast<int>(tree.rows.size())) + 1;
+  };
+  Box callers = box.take_top(
+      std::min(needed(detail.callers), std::max(rows / 2, rows - needed(detail.callees))) * canvas.row());
+  draw_tree_titles(canvas, callers.take_top(canvas.row()), view, false);
+  draw_tree(canvas, callers, view, false);
+  canvas.fill(Box(box).take_top(canvas.hairline()), theme::kRule);
+  draw_tree_titles(canvas, box.take_top(canvas.row()), view, true);
+  draw_tree(canvas, box, view, true);
+  return static_cast<std::size_t>(rows);
 }
 
 }  // namespace rsvp::ui

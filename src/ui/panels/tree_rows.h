@@ -1,10 +1,21 @@
 #pragma once
 
 #include "ui/panels/detail.h"
+#include "ui/panels/scroller.h"
 
 namespace rsvp::ui {
 
-// The selected function's tree. Returns how many rows of it fit.
-std::size_t draw_tree_rows(Canvas& canvas, const DetailPlace& place, const View& view);
+// The selected function's callers, its callees, or both.
+class TreePanel {
+ public:
+  // Returns how many rows of them fit.
+  std::size_t draw(Canvas& canvas, const DetailPlace& place, const View& view);
+
+ private:
+  void draw_tree(Canvas& canvas, Box box, const View& view, bool outgoing);
+
+  Scroller callers_;
+  Scroller callees_;
+};
 
 }  // namespace rsvp::ui
