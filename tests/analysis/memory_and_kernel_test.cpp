@@ -118,9 +118,11 @@ TEST(NetworkRates, CountNothingTwiceAndCarryTheirDoubt) {
 TEST(PausedTarget, LeavesNoHitchWaitOrSlowTransaction) {
   FrameStory story;
   story.play(60).add(TransactionBegan{TransactionSource::Markers, {1}, story.thread("main"), "request"});
-  story.usual_work().add(TargetPaused{true}).sleep(5000, WaitKind::Other, "main;run;stopped").add(CaughtUp{});
+  story.usual_work().add(TargetPaused{true});
+  story.sleep(5000, WaitKind::Other, "main;run;stopped").add(CaughtUp{});
   EXPECT_TRUE(story.snapshot().is_paused);
-  story.add(TargetPaused{false}).sleep(12, WaitKind::Sleep, "main;run;pace;libc.so!nanosleep");
+  story.add(TargetPaused{false});
+  story.sleep(12, WaitKind::Sleep, "main;run;pace;libc.so!nanosleep");
   story.add(TransactionEnded{TransactionSource::Markers, {1}, story.thread("main")});
   story.end_frame().play(60).finish();
 
