@@ -27,19 +27,32 @@ inline constexpr Colour kText{0xc2cad8};
 inline constexpr Colour kLabel{0x8792a6};
 inline constexpr Colour kFaint{0x636e82};
 
-// The accent marks what the user can act on. The other hues each carry one meaning.
+// The accent marks what the user can act on. The other hues each carry one meaning, and those that
+// appear together differ in lightness too, so that they stay apart for the colour-blind (theme_test.cpp).
 inline constexpr Colour kAccent{0x52b7ff};
-inline constexpr Colour kHot{0xffa657};
-inline constexpr Colour kWarm{0xe3d3a3};
+inline constexpr Colour kHot{0xffab45};
+inline constexpr Colour kWarm{0xece0b8};
 inline constexpr Colour kCool{0x97a3b8};
-inline constexpr Colour kUnnamed{0xff6b72};
+inline constexpr Colour kUnnamed{0xf85a62};
 inline constexpr Colour kFailure = kUnnamed;
-inline constexpr Colour kWarning{0xe5bd5c};
-inline constexpr Colour kRunning{0x62d196};
+inline constexpr Colour kWarning{0xf0c648};
+inline constexpr Colour kRunning{0x5fe0b0};
 inline constexpr Colour kRunnable = kWarning;
-inline constexpr Colour kWaiting{0xb49cf5};
+inline constexpr Colour kWaiting{0xa98bff};
 inline constexpr Colour kSmallDrop = kWarning;
 inline constexpr Colour kLargeDrop = kFailure;
+inline constexpr Colour kRead = kAccent;
+inline constexpr Colour kWrite = kHot;
+inline constexpr Colour kGrown = kHot;  // against a baseline
+inline constexpr Colour kShrunk = kAccent;
+
+// The fills of flames, under bright text. A match has dark text.
+inline constexpr Colour kFlameProgram{0x85511f};
+inline constexpr Colour kFlameLibrary{0x285d8a};
+inline constexpr Colour kFlameOther{0x2c313c};
+inline constexpr Colour kFlameMatch{0xf5e6a8};
+inline constexpr Colour kFlameGrown{0xa04f14};
+inline constexpr Colour kFlameShrunk{0x2465b0};
 
 }  // namespace theme
 }  // namespace rsvp::ui

@@ -1,16 +1,12 @@
-#include <csignal>
 #include <regex>
 
 #include "system/probing.h"
+#include "system/virtual_display.h"
 
 namespace rsvp::test {
 namespace {
 
 using testing::StartsWith;
-
-bool has_program(const std::string& name) {
-  return Child({"sh", "-c", "command -v \"$0\"", name}).wait() == 0;
-}
 
 // An inner layer may have been seen first.
 std::string last_frame_source(const EventLog& log) {
@@ -25,14 +21,9 @@ class Graphics : public EachWayToProbe {
     EachWayToProbe::SetUp();
     if (IsSkipped()) return;
     if (!has_program("Xvfb")) GTEST_SKIP() << "Xvfb is not installed";
-    server_.emplace(Command{"Xvfb", "-displayfd", "1", "-screen", "0", "320x320x24", "-nolisten", "tcp"});
+    display_.emplace("320x320");
     on_display_ = user();
-    on_display_.environment = {{"DISPLAY", ":" + server_->read_line()},
-                               {"MESA_SHADER_CACHE_DISABLE", "true"}};
-  }
-
-  void TearDown() override {
-    if (server_ && kill(server_->pid(), SIGTERM) == 0) server_->wait();
+    on_display_.environment = {{"DISPLAY", display_->name()}, {"MESA_SHADER_CACHE_DISABLE", "true"}};
   }
 
   const ChildSetup& on_display() const { return on_display_; }
@@ -62,7 +53,7 @@ class Graphics : public EachWayToProbe {
   }
 
  private:
-  std::optional<Child> server_;
+  std::optional<VirtualDisplay> display_;
   ChildSetup on_display_;
 };
 INSTANTIATE_TEST_SUITE_P(, Graphics, testing::Values(std::tuple("perf", false), std::tuple("ptrace", true)),

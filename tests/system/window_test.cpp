@@ -1,101 +1,13 @@
 #include <algorithm>
-#include <csignal>
-#include <regex>
 
 #include "platform/linux/procfs.h"
-#include "system/profiling.h"
+#include "system/window_on_xvfb.h"
 
 namespace rsvp::test {
 namespace {
 
 using testing::HasSubstr;
 using testing::Not;
-
-// The real window on a virtual display, worked by real key presses.
-class WindowOnXvfb : public testing::Test {
- protected:
-  void SetUp() override {
-    if (Child({"sh", "-c", "command -v Xvfb && command -v xdotool && command -v xwd"}).wait() != 0) {
-      GTEST_SKIP() << "Xvfb, xdotool or xwd is not installed";
-    }
-    server_.emplace(
-        Command{"Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten", "tcp", "-noreset"});
-    on_display_ = {.environment = {{"DISPLAY", ":" + server_->read_line()}}, .directory = scratch_.path()};
-  }
-
-  void TearDown() override {
-    rsvp_.reset();
-    // Killed, it would leave its socket behind.
-    if (server_ && kill(server_->pid(), SIGTERM) == 0) server_->wait();
-  }
-
-  std::string run(const Command& command) {
-    Child tool(command, on_display_);
-    tool.wait();
-    return tool.output();
-  }
-
-  std::string find_window(const std::string& title) {
-    std::string id;
-    EXPECT_TRUE(eventually([&] {
-      return !(id = run({"xdotool", "search", "--onlyvisible", "--name", title})).empty();
-    })) << rsvp_->errors();
-    return id.substr(0, id.find('\n'));
-  }
-
-  void start(const Command& arguments, const std::string& title) {
-    rsvp_.emplace(Command{RSVP_PROGRAM} + arguments, on_display_);
-    window_ = find_window(title);
-  }
-
-  void press(const Command& keys, const std::string& window = "") {
-    run(Command{"xdotool", "windowfocus", "--sync", window.empty() ? window_ : window, "key"} + keys);
-  }
-
-  // Presses the keys and then V, and returns the report.
-  std::string save_after(const Command& keys) {
-    const std::size_t known = rsvp_->errors().size();
-    press(keys + Command{"v"});
-    std::smatch saved;
-    std::string news;
-    EXPECT_TRUE(eventually([&] {
-      return std::regex_search(news = rsvp_->errors().substr(known), saved, std::regex("saved (.*)\n"));
-    }));
-    return read_file(scratch_ / saved[1].str());
-  }
-
-  // The pixels below the top line, which has rsvp's own figures.
-  std::string picture() {
-    const std::string dump = run({"xwd", "-silent", "-id", window_});
-    return dump.substr(dump.size() / 8);
-  }
-
-  std::string settled_picture() {
-    std::string last;
-    int repeats = 0;
-    EXPECT_TRUE(eventually(
-        [&] { return (repeats = std::exchange(last, picture()) == last ? repeats + 1 : 0) >= 5; }));
-    return last;
-  }
-
-  Child& rsvp() { return *rsvp_; }
-  const Scratch& scratch() const { return scratch_; }
-
- private:
-  Scratch scratch_;
-  ChildSetup on_display_;
-  std::optional<Child> server_;
-  std::optional<Child> rsvp_;
-  std::string window_;
-};
-
-long samples_in(const std::string& report) {
-  std::smatch count;
-  if (!std::regex_search(report, count, std::regex("\n([0-9,]+) samples? in"))) return -1;
-  std::string digits = count[1];
-  std::erase(digits, ',');
-  return std::stol(digits);
-}
 
 TEST_F(WindowOnXvfb, SelectsFreezesMergesSavesAndQuitsWithoutHarm) {
   const std::string name = "planted-" + std::to_string(getpid());

@@ -78,6 +78,19 @@ void draw_frame_columns(Canvas& canvas, const Box& plot, std::span<const FrameCo
   }
 }
 
+Phrase longest_frame(std::span<const FrameSlice> slices, const TimeRange& time, const FrameRules& rules) {
+  const FrameSlice* worst = nullptr;
+  for (const FrameSlice& slice : slices) {
+    if (time.overlaps({slice.begin, slice.end}) && (worst == nullptr || slice.longest > worst->longest))
+      worst = &slice;
+  }
+  if (worst == nullptr) return {};
+  const Phrase length = label("frame ") + figure(time_text(worst->longest));
+  if (worst->dropped == 0) return length;
+  return length + label(" · ") +
+         Phrase(count_text(worst->dropped) + " dropped", drop_colour(worst->dropped, rules));
+}
+
 }  // namespace
 
 void draw_frame_graph(Canvas& canvas, Box box, const View& view) {
@@ -89,11 +102,16 @@ void draw_frame_graph(Canvas& canvas, Box box, const View& view) {
   const Box& plot = box;
   canvas.fill({plot.x, plot.y, plot.width, canvas.hairline()}, theme::kGrid);
   canvas.fill({plot.x, plot.bottom(), plot.width, canvas.hairline()}, theme::kRule);
-  TimeAxis(plot, view).draw(canvas, axis);
-
   const std::vector<FrameSlice>& slices = view.frames->slices;
-  if (slices.empty()) return;
+  const FrameRules& rules = view.snapshot->frames.rules;
   const FrameScale scale = frame_scale(slices);
+  TimeAxis(plot, view)
+      .draw(
+          canvas, axis,
+          [&] { draw_frame_columns(canvas, plot, frame_columns(canvas, plot, view, scale.top), rules); },
+          [&](const TimeRange& under) { return longest_frame(slices, under, rules); });
+
+  if (slices.empty()) return;
   const auto write_label = [&](int y, const Phrase& text) {
     canvas.write_right({labels.x, y - canvas.row() / 2, labels.width, canvas.row()}, text);
   };
@@ -102,7 +120,6 @@ void draw_frame_graph(Canvas& canvas, Box box, const View& view) {
     write_label(std::max(plot.y + canvas.row(), plot.bottom() - height_of(expected, plot, scale.top)),
                 {time_text(expected), theme::kRunning});
   }
-  draw_frame_columns(canvas, plot, frame_columns(canvas, plot, view, scale.top), view.snapshot->frames.rules);
 }
 
 }  // namespace rsvp::ui

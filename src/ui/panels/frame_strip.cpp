@@ -68,7 +68,16 @@ Phrase frame_keys(const View& view) {
   return keys;
 }
 
+Phrase range_frames_phrase(const RangeFrames& range) {
+  if (range.frames == 0) return faint("No frame of the range is known.");
+  return label("in range: ") + figure(counted(range.frames, "frame")) + label(" · longest ") +
+         figure(time_text(range.longest)) + label(" · ") +
+         Phrase(count_text(range.dropped), range.dropped > 0 ? theme::kSmallDrop : theme::kBright) +
+         label(" dropped");
+}
+
 void draw_last_hitch(Canvas& canvas, const Box& row, const View& view) {
+  if (view.state.timeline.range) return canvas.write(row, range_frames_phrase(view.frames->in_range));
   const PageView& page = *view.page;
   const FrameRecord& frames = page.snapshot->frames;
   if (frames.hitches.empty()) return canvas.write(row, faint("No frame has dropped."));

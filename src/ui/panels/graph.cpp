@@ -11,10 +11,10 @@ namespace {
 constexpr int kByteLabelColumns = 6;
 
 // A round number of bytes, which changes seldom and halves neatly.
-double axis_top(std::span<const Rates> series, std::span<const Curve> curves) {
+double axis_top(std::span<const GraphPoint> series, std::span<const Curve> curves) {
   double peak = 0;
   for (const Curve& curve : curves) {
-    for (const Rates& rates : series) peak = std::max(peak, curve.bytes(rates).value_or(0));
+    for (const GraphPoint& point : series) peak = std::max(peak, curve.bytes(point).value_or(0));
   }
   for (double unit = 1024;; unit *= 1024) {
     for (const double step : {1, 2, 4, 6, 10, 20, 30, 40, 60, 80, 100, 150, 200, 300, 400, 600, 800}) {
@@ -30,13 +30,13 @@ struct PlotStep {
   int y = 0;
 };
 
-std::vector<PlotStep> plot_steps(const Box& plot, const TimeAxis& time, std::span<const Rates> series,
+std::vector<PlotStep> plot_steps(const Box& plot, const TimeAxis& time, std::span<const GraphPoint> series,
                                  const Curve& curve, double top) {
   std::vector<PlotStep> steps;
-  for (std::size_t i = 1; i < series.size(); ++i) {
-    const std::optional<double> bytes = curve.bytes(series[i]);
+  for (const GraphPoint& point : series) {
+    const std::optional<double> bytes = curve.bytes(point);
     if (!bytes) continue;
-    const PlotStep step{time.x_of(series[i - 1].time), time.x_of(series[i].time),
+    const PlotStep step{time.x_of(point.time.after), time.x_of(point.time.until),
                         plot.bottom() - static_cast<int>(std::lround(*bytes / top * plot.height))};
     if (!steps.empty() && step.left == step.right) {
       steps.back().y = std::min(steps.back().y, step.y);
@@ -47,7 +47,8 @@ std::vector<PlotStep> plot_steps(const Box& plot, const TimeAxis& time, std::spa
   return steps;
 }
 
-void draw_curve(Canvas& canvas, const Box& plot, const std::vector<PlotStep>& steps, Colour colour) {
+void draw_curve(Canvas& canvas, const Box& plot, const std::vector<PlotStep>& steps, const Curve& curve) {
+  const Colour colour = curve.colour;
   const int pen = canvas.hairline();
   for (std::size_t i = 0; i < steps.size(); ++i) {
     PlotStep step = steps[i];
@@ -55,10 +56,29 @@ void draw_curve(Canvas& canvas, const Box& plot, const std::vector<PlotStep>& st
     for (; i + 1 < steps.size() && steps[i + 1].y == step.y && steps[i + 1].left == step.right; ++i) {
       step.right = steps[i + 1].right;
     }
-    canvas.fill({step.left, step.y, step.right - step.left, plot.bottom() - step.y}, colour.faded(40));
+    if (curve.is_filled)
+      canvas.fill({step.left, step.y, step.right - step.left, plot.bottom() - step.y}, colour.faded(56));
     canvas.fill({step.left, std::min(from_y, step.y), pen, std::abs(from_y - step.y) + pen}, colour);
     canvas.fill({step.left, step.y, step.right - step.left, pen}, colour);
   }
+}
+
+Phrase highest_values(std::span<const GraphPoint> series, std::span<const Curve> curves,
+                      const TimeRange& time, std::string_view unit) {
+  Phrase values;
+  for (const Curve& curve : curves) {
+    std::optional<double> highest;
+    bool is_estimated = false;
+    for (const GraphPoint& point : series) {
+      if (!point.time.overlaps(time)) continue;
+      highest = std::max(highest, curve.bytes(point));
+      is_estimated = is_estimated || (!unit.empty() && point.traffic && point.traffic->is_estimated);
+    }
+    if (!highest) continue;
+    values += Phrase((values.spans.empty() ? "" : " ") + curve.name + " ", curve.colour) +
+              figure((is_estimated ? "~" : "") + bytes_text(*highest) + std::string(unit));
+  }
+  return values;
 }
 
 }  // namespace
@@ -66,7 +86,7 @@ void draw_curve(Canvas& canvas, const Box& plot, const std::vector<PlotStep>& st
 void draw_graph(Canvas& canvas, Box box, const View& view, std::span<const Curve> curves,
                 std::string_view unit) {
   if (canvas.rows(box) < 3) return;
-  const std::span<const Rates> series = view.resources->series;
+  const std::span<const GraphPoint> series = view.resources->points;
   const Box labels = box.take_left((kByteLabelColumns + columns_of(unit)) * canvas.cell);
   box.take_left(canvas.gap());
   const Box axis = box.take_bottom(canvas.row());
@@ -82,10 +102,13 @@ void draw_graph(Canvas& canvas, Box box, const View& view, std::span<const Curve
     canvas.write_right({labels.x, y - canvas.row() / 2, labels.width, canvas.row()}, {text, theme::kFaint});
   }
   const TimeAxis time(plot, view);
-  time.draw(canvas, axis);
-  time.draw_drop_marks(canvas);
-  for (const Curve& curve : curves)
-    draw_curve(canvas, plot, plot_steps(plot, time, series, curve, top), curve.colour);
+  const auto draw_plot = [&] {
+    time.draw_drop_marks(canvas);
+    for (const Curve& curve : curves)
+      draw_curve(canvas, plot, plot_steps(plot, time, series, curve, top), curve);
+  };
+  time.draw(canvas, axis, draw_plot,
+            [&](const TimeRange& under) { return highest_values(series, curves, under, unit); });
 }
 
 }  // namespace rsvp::ui

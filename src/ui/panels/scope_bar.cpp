@@ -76,7 +76,7 @@ int scope_height(const Metrics& metrics, int width, const View& view) {
 }
 
 std::vector<Phrase> wait_lines(int columns, const View& view) {
-  if (view.state.query.mode == Mode::Cpu || view.state.query.scope.kind == Scope::Kind::Step) return {};
+  if (!has_waits(view.state.query.mode) || view.state.query.scope.kind == Scope::Kind::Step) return {};
   const Profile& profile = view.profile->profile;
   const WaitTotals& waits = profile.waits;
   std::vector<Phrase> items;
@@ -110,7 +110,7 @@ std::vector<Phrase> wait_lines(int columns, const View& view) {
 // They also bear on paths, which are made of waits.
 Messages wait_messages(const Metrics& metrics, int width, const View& view) {
   Messages messages(metrics, width);
-  if (view.state.query.mode != Mode::Cpu || (view.page->path && view.page->path->page == view.state.page)) {
+  if (has_waits(view.state.query.mode) || (view.page->path && view.page->path->page == view.state.page)) {
     messages.add(view.profile->warnings, Topic::Waits);
   }
   return messages;

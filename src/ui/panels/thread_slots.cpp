@@ -6,6 +6,8 @@
 
 #include "analysis/threads.h"
 #include "analysis/wording.h"
+#include "ui/threads_page_view.h"
+#include "ui/timeline_view.h"
 
 namespace rsvp::ui {
 namespace {
@@ -61,7 +63,7 @@ Phrase place_phrase(const ThreadSlot& slot, int columns) {
     return label(" used ") + figure(padded(duration_text(slot.cpu_time), 7));
   }
   if (!slot.function) return {kUnknownFigure, theme::kFaint};
-  const Colour colour = slot.state == ThreadState::Running ? theme::kText : theme::kLabel;
+  const Colour colour = slot.state == ThreadState::Running || slot.is_past ? theme::kText : theme::kLabel;
   Phrase phrase(shorten_name(slot.function->name, columns), name_colour(*slot.function, colour));
   const int left = columns - phrase.columns() - 4;
   if (!slot.caller.empty() && left >= std::min(12, columns_of(slot.caller))) {
@@ -70,12 +72,58 @@ Phrase place_phrase(const ThreadSlot& slot, int columns) {
   return phrase;
 }
 
-void draw_slot(Canvas& canvas, Box row, const ThreadSlot& slot, int name_columns) {
+Phrase times_phrase(Duration user_time, Duration system_time) {
+  Phrase phrase = label("user ") + figure(duration_text(user_time)) + label(" · system ") +
+                  figure(duration_text(system_time));
+  if (const double both = to_seconds(user_time + system_time); both > 0) {
+    const long user = std::lround(100 * to_seconds(user_time) / both);
+    phrase += spare(2, label(" · ratio ") + figure(fmt::format("{}:{}", user, 100 - user)));
+  }
+  return phrase;
+}
+
+void draw_threads_strip(Canvas& canvas, Box strip, const View& view, std::size_t shown) {
+  const ResourceView& resources = *view.resources;
+  const auto* in_range = view.timeline->slots.get();
+  const std::size_t all = in_range != nullptr ? in_range->size() : view.threads.alive;
+  Phrase counts = label("all ended");
+  Phrase times;
+  if (in_range != nullptr) {
+    counts = Phrase("in range ", theme::kAccent) + figure(count_text(all)) + label(" ran");
+    if (resources.in_range)
+      times = times_phrase(resources.in_range->user_time, resources.in_range->system_time);
+  } else {
+    if (!view.snapshot->exit)
+      counts = figure(count_text(all)) + label(" alive · ") + figure(count_text(view.threads.running)) +
+               label(" running");
+    if (resources.totals) times = times_phrase(resources.totals->user_time, resources.totals->system_time);
+  }
+  if (all > shown) counts += spare(1, label(fmt::format(" · the {} busiest", shown)));
+  draw_strip(canvas, strip,
+             heading("THREADS  ") + counts + spare(3, label("  ") + hint_before(Command::ShowThreads, "all")),
+             times);
+}
+
+std::span<const ThreadSlot> shown_slots(const View& view) {
+  if (!view.timeline->slots) return view.threads.slots;
+  return std::span(*view.timeline->slots).first(std::min(kThreadSlots, view.timeline->slots->size()));
+}
+
+}  // namespace
+
+void draw_thread_slot(Canvas& canvas, Box row, const ThreadSlot& slot, int name_columns, bool is_included) {
+  name_columns = std::clamp(name_columns, 8, kLongestThreadName);
   const int columns = canvas.columns(row);
-  draw_state_icon(canvas, row.take_left(2 * canvas.cell), slot.state);
-  canvas.write(row.take_left(name_columns * canvas.cell), {slot.name, theme::kText});
+  const Box icon = row.take_left(2 * canvas.cell);
+  if (!slot.is_past) draw_state_icon(canvas, icon, slot.state);
+  const Box name = row.take_left(name_columns * canvas.cell);
+  canvas.write(name, {slot.name, is_included ? theme::kText : theme::kLabel});
+  if (!is_included)
+    canvas.fill(
+        {name.x, name.middle(), std::min(name.width, columns_of(slot.name) * canvas.cell), canvas.hairline()},
+        theme::kFaint);
   row.take_left(canvas.cell);
-  if (columns - name_columns >= 44) {
+  if (columns - name_columns >= 44 && !slot.is_past) {
     canvas.write(row.take_left(kStateColumns * canvas.cell),
                  {" " + std::string(name_of(slot.state)), state_colour(slot.state)});
   }
@@ -89,21 +137,9 @@ void draw_slot(Canvas& canvas, Box row, const ThreadSlot& slot, int name_columns
   canvas.write(row, place_phrase(slot, canvas.columns(row)));
 }
 
-Phrase times_phrase(const std::optional<Resources>& totals) {
-  if (!totals) return {};
-  Phrase phrase = label("user ") + figure(duration_text(totals->user_time)) + label(" · system ") +
-                  figure(duration_text(totals->system_time));
-  if (const double both = to_seconds(totals->user_time + totals->system_time); both > 0) {
-    const long user = std::lround(100 * to_seconds(totals->user_time) / both);
-    phrase += label(" · ratio ") + figure(fmt::format("{}:{}", user, 100 - user));
-  }
-  return phrase;
-}
-
-}  // namespace
-
 int threads_height(const Metrics& metrics, int width, const View& view, int limit) {
   const int fixed = metrics.strip() + 2 * metrics.gap() + thread_messages(metrics, width, view).height();
+  // A range leaves the height alone, so that the profile does not jump as the cursor moves.
   const auto slots = static_cast<int>(view.threads.slots.size());
   const int columns = width / metrics.cell;
   const int most_rows = std::max(1, (limit - fixed) / metrics.row());
@@ -115,28 +151,28 @@ int threads_height(const Metrics& metrics, int width, const View& view, int limi
 void draw_threads(Canvas& canvas, Box box, const View& view) {
   canvas.begin_panel(box);
   thread_messages(canvas, box.width, view).draw(canvas, box);
-  Box strip = box.take_top(canvas.strip());
+  const Box strip = box.take_top(canvas.strip());
   const Box body = box.inset(0, canvas.gap());
-  const ThreadsView& threads = view.threads;
+  const std::span<const ThreadSlot> slots = shown_slots(view);
   const int rows = std::max(1, canvas.rows(body));
-  const int columns = std::clamp(divided_up(static_cast<int>(threads.slots.size()), rows), 1,
+  const int columns = std::clamp(divided_up(static_cast<int>(slots.size()), rows), 1,
                                  most_slots_across(canvas.columns(body)));
-  const int shown = std::min(static_cast<int>(threads.slots.size()), rows * columns);
+  const int shown = std::min(static_cast<int>(slots.size()), rows * columns);
+  draw_threads_strip(canvas, strip, view, static_cast<std::size_t>(shown));
 
-  Phrase counts = figure(count_text(threads.alive)) + label(" alive · ") +
-                  figure(count_text(threads.running)) + label(" running");
-  if (threads.alive > static_cast<std::size_t>(shown))
-    counts += label(fmt::format(" · the {} busiest", shown));
-  draw_strip(canvas, strip, heading("THREADS  ") + (view.snapshot->exit ? label("all ended") : counts),
-             times_phrase(view.resources->totals));
-
-  int name_columns = 8;
-  for (const ThreadSlot& slot : threads.slots) name_columns = std::max(name_columns, columns_of(slot.name));
+  int name_columns = 0;
+  for (const ThreadSlot& slot : slots) name_columns = std::max(name_columns, columns_of(slot.name));
   const int width = body.width / columns;
   for (int i = 0; i < shown && canvas.rows(body) > 0; ++i) {
+    const ThreadSlot& slot = slots[static_cast<std::size_t>(i)];
     const Box row{body.x + i / rows * width, body.y + i % rows * canvas.row(), width, canvas.row()};
-    draw_slot(canvas, row.inset(canvas.cell), threads.slots[static_cast<std::size_t>(i)],
-              std::min(name_columns, kLongestThreadName));
+    const bool is_alone = view.state.query.only_thread == slot.id;
+    if (is_alone || canvas.is_under_pointer(row))
+      canvas.fill(row, is_alone ? theme::kSelection : theme::kStrip);
+    canvas.clickable(row, Spot{Part::Threads, static_cast<int>(ThreadSpot::Slot), slot.id.value});
+    const std::optional<std::size_t> index = view.snapshot->index_of(slot.id);
+    draw_thread_slot(canvas, row.inset(canvas.cell), slot, name_columns,
+                     !index || includes(view.state.query, view.snapshot->threads[*index]));
   }
 }
 

@@ -8,4 +8,7 @@ namespace rsvp::ui {
 int threads_height(const Metrics& metrics, int width, const View& view, int limit);
 void draw_threads(Canvas& canvas, Box box, const View& view);
 
+// The name of a thread that is left out of the profile is struck through.
+void draw_thread_slot(Canvas& canvas, Box row, const ThreadSlot& slot, int name_columns, bool is_included);
+
 }  // namespace rsvp::ui

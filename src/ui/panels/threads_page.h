@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/panels/parts.h"
+#include "ui/panels/scroller.h"
 
 namespace rsvp::ui {
 
@@ -11,6 +12,9 @@ class ThreadsPage {
 
   // Below that strip.
   void draw(Canvas& canvas, Box box, const View& view);
+
+ private:
+  Scroller scroller_;
 };
 
 }  // namespace rsvp::ui

@@ -4,7 +4,7 @@
 
 namespace rsvp::ui {
 
-// Above the profile: which time it is narrowed to. Often it is empty.
+// Above the profile: which time and which threads it is narrowed to. Often it is empty.
 int timeline_bar_height(const Metrics& metrics, int width, const View& view);
 void draw_timeline_bar(Canvas& canvas, Box box, const View& view);
 

@@ -1,0 +1,86 @@
+#include "drawn_viewer.h"
+#include "ui/threads_page_view.h"
+
+namespace rsvp::ui {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+class ChoosingThreads : public DrawnViewer {
+ protected:
+  ChoosingThreads() {
+    story.samples(50, "main;draw").samples(30, "run;mix", "audio").samples(20, "run;decode", "loader");
+  }
+};
+
+TEST_F(ChoosingThreads, SpaceLeavesOneOutAndEnterShowsOneAlone) {
+  open();
+  type("6j");
+  press(KeyCode::Space);
+  EXPECT_THAT(rows(), ElementsAre("draw", "decode"));
+  EXPECT_TRUE(scene_marks.empty());
+  expect_at_every_size(
+      AllOf(HasSubstr("WITHOUT thread audio"), HasSubstr("30.0%"), HasSubstr("2 of 3 threads")));
+  type("j");
+  press(KeyCode::Enter);
+  EXPECT_THAT(rows(), ElementsAre("decode"));
+  press(KeyCode::Enter);
+  EXPECT_THAT(rows(), ElementsAre("draw", "decode"));
+
+  press(KeyCode::Enter);
+  type("k");
+  press(KeyCode::Space);
+  story.samples(90, "run;idle", "newcomer");
+  tick(3);
+  EXPECT_THAT(rows(), ElementsAre("mix", "decode"));
+  press(KeyCode::Backspace);
+  EXPECT_EQ(rows().size(), 4);
+}
+
+TEST_F(ChoosingThreads, AChoiceFromTheCommandLineIsShownWidenedAndCleared) {
+  open({.threads = {"audio"}});
+  expect_at_every_size(HasSubstr("ONLY thread audio"));
+  type("6");
+  press(KeyCode::Space);
+  EXPECT_THAT(rows(), ElementsAre("draw", "mix"));
+  press(KeyCode::Escape);
+  EXPECT_EQ(rows().size(), 2);
+  press(KeyCode::Escape);
+  EXPECT_THAT(draw(900, 600), AllOf(HasSubstr("decode"), Not(HasSubstr("ONLY"))));
+  EXPECT_FALSE(view().state.wants_to_quit);
+}
+
+TEST_F(ChoosingThreads, TheMouseChoosesAmongSlotsAndRows) {
+  open();
+  draw(1280, 800);
+  const Box slot = place_of("loader");
+  click(slot);
+  EXPECT_THAT(rows(), ElementsAre("decode"));
+  click(slot);
+  click(slot, MouseEvent::Kind::RightPress);
+  EXPECT_THAT(rows(), ElementsAre("draw", "mix"));
+  type("6");
+  draw(1280, 800);
+  click(place_of("audio"), MouseEvent::Kind::SecondPress);
+  EXPECT_THAT(rows(), ElementsAre("mix"));
+}
+
+TEST_F(ChoosingThreads, ThousandsScrollAndTheSelectionStaysOnItsThread) {
+  for (int i = 0; i < 3000; ++i) story.samples(1, "run;work", fmt::format("pool-{}", i));
+  open();
+  type("6");
+  press(KeyCode::End);
+  EXPECT_THAT(draw(1280, 800),
+              AllOf(HasSubstr("pool-2999"), HasSubstr("3,003 threads"), Not(HasSubstr("audio"))));
+  EXPECT_LT(shapes.size(), 600);
+  story.samples(100, "run;hurry", "pool-2999");
+  tick(3);
+  press(KeyCode::Enter);
+  EXPECT_EQ(rows().front(), "hurry");
+}
+
+}  // namespace
+}  // namespace rsvp::ui
