@@ -1,8 +1,9 @@
 // Markers for the rsvp profiler: frames, scenes, transactions and hand-offs. For C99 and C++11 onwards, with
-// nothing to link. Any thread may mark, and a mark makes no system call, takes no lock and keeps errno.
+// nothing to link. Any thread may mark. A mark takes no lock and keeps errno, and only a thread's first one
+// makes a system call.
 //
 //   RSVP_DISABLE       compiles all of it away, as on systems other than x86-64 Linux
-//   RSVP_PRIVATE_RING  makes no descriptor, for strict sandboxes; rsvp then misses the last marks before exit
+//   RSVP_PRIVATE_RING  makes no memfd or socket at load and fork, for sandboxes; the last marks may be missed
 //
 // Define these for a whole program or library. docs/markers.md has the details. MIT licence, as all of rsvp.
 #ifndef RSVP_RSVP_H
@@ -73,7 +74,8 @@ struct RsvpRing {
   uint64_t inode;
   uint32_t closed;
   uint32_t forked;
-  uint64_t unused[2];
+  uint64_t device;
+  uint64_t unused;
   uint64_t heads[RsvpLanes][8];  // a cache line each
   uint64_t open_keys[RsvpOpenScenes];
   struct RsvpSlot open_scenes[RsvpOpenScenes];  // for an rsvp that comes after their marks are overwritten
@@ -283,10 +285,11 @@ static inline void rsvp_take_up(uint64_t id) {
 
 // Sharing. A memfd lies over the ring, so that rsvp can read the last marks after an exit or a crash.
 
-static inline uint64_t rsvp_impl_inode(long descriptor) {
+static inline void rsvp_impl_identify(long descriptor, uint64_t* device, uint64_t* inode) {
   uint64_t status[18] = {0};  // struct stat
-  rsvp_impl_call(SYS_fstat, descriptor, (long)status, 0, 0, 0);
-  return status[1];
+  if (descriptor >= 0) rsvp_impl_call(SYS_fstat, descriptor, (long)status, 0, 0, 0);
+  *device = status[0];
+  *inode = status[1];
 }
 
 // With -1, the ring becomes plain, empty memory.
@@ -353,16 +356,21 @@ static inline void rsvp_impl_set_up(uint32_t forked) {
   rsvp_ring_v1.descriptor = (int32_t)file;
   rsvp_ring_v1.address = (uint64_t)&rsvp_ring_v1;
   rsvp_ring_v1.born = rsvp_impl_now();
-  rsvp_ring_v1.inode = file < 0 ? 0 : rsvp_impl_inode(file);
+  rsvp_impl_identify(file, &rsvp_ring_v1.device, &rsvp_ring_v1.inode);
   rsvp_ring_v1.forked = forked;
   __atomic_store_n(&rsvp_ring_v1.magic, UINT64_C(0x676e697270767372) /* "rsvpring" */, __ATOMIC_RELEASE);
-  if (file >= 0 && !forked) rsvp_impl_announce(file);
+  // A program with more rights than its user lets nobody write to its memory.
+  if (file >= 0 && !forked && rsvp_libc_getauxval(23 /* AT_SECURE */) == 0) rsvp_impl_announce(file);
 }
 
 // The program may have closed the descriptor, and given its number to another file.
 static inline void rsvp_impl_release(void) {
   const long file = rsvp_ring_v1.descriptor;
-  if (rsvp_ring_v1.inode != 0 && rsvp_impl_inode(file) == rsvp_ring_v1.inode) rsvp_impl_close(file);
+  uint64_t device = 0;
+  uint64_t inode = 0;
+  if (rsvp_ring_v1.inode == 0) return;
+  rsvp_impl_identify(file, &device, &inode);
+  if (device == rsvp_ring_v1.device && inode == rsvp_ring_v1.inode) rsvp_impl_close(file);
 }
 
 static inline void rsvp_impl_after_fork(void) {

@@ -276,6 +276,10 @@ TEST(MarkerHeader, ClosesItsOwnDescriptorsAndNoOthers) {
   EXPECT_EQ(program.read_line(), "61");
 }
 
+TEST(MarkerHeader, LeavesAFileOfAnotherDeviceWithItsInodeNumberOpen) {
+  EXPECT_EQ(Child(marks_program({"share_inode", "fork", "use_file"})).read_line(), "still mine");
+}
+
 TEST(MarkerHeader, OpensRsvpOnItsProcessAndLeavesNoChild) {
   const Scratch scratch;
   std::ofstream(scratch / "rsvp") << "#!/bin/sh\necho \"$@\" > \"$0.arguments\"\n";

@@ -31,7 +31,8 @@ struct Header {
   std::uint64_t inode = 0;
   std::uint32_t closed = 0;  // the destructor has run
   std::uint32_t forked = 0;  // earlier marks stayed with the parent
-  std::array<std::uint64_t, 2> unused{};
+  std::uint64_t device = 0;
+  std::uint64_t unused = 0;
   std::array<std::array<std::uint64_t, 8>, kLanes> heads{};  // the first word of each counts the lane's marks
 
   bool is_same_ring(const Header& other) const {

@@ -6,12 +6,14 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "../target.h"
 
 static char* program;
 static void* plugin;
+static int kept_file;
 
 static void* run(void* steps);
 
@@ -58,6 +60,13 @@ static void act(const char* step, const char* text, long number) {
   if (is(step, "scribble")) memset((char*)&rsvp_ring_v1 + number, 0x5a, 64);
   // As a daemon does.
   for (int file = 3; is(step, "replace_files") && file < 64; ++file) dup2(STDOUT_FILENO, file);
+  // Another file system may have given the ring's inode number to the file that took its place.
+  struct stat output;
+  if (is(step, "share_inode") && fstat(STDOUT_FILENO, &output) == 0) {
+    dup2(STDOUT_FILENO, kept_file = rsvp_ring_v1.descriptor);
+    rsvp_ring_v1.inode = output.st_ino;
+  }
+  if (is(step, "use_file")) dprintf(kept_file, "still mine\n");
   if (is(step, "count_files")) {
     int count = 0;
     for (int file = 3; file < 64; ++file) count += fcntl(file, F_GETFD) >= 0;
