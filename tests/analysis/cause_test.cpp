@@ -230,6 +230,15 @@ TEST(CauseOfAQuickTransaction, DoesNotCallItUsual) {
   EXPECT_EQ(latest_transactions_cause(story, 80), "20 ms, under the usual 80: 20 ms in parse");
 }
 
+TEST(CauseOfASlowTransaction, IsNotComparedWithItself) {
+  PathStory story;
+  story.begin().samples(4, "main;parse");
+  story.end();
+  story.begin().samples(4, "main;parse").samples(80, "main;index_all");
+  story.end();
+  EXPECT_EQ(latest_transactions_cause(story, 4), "84 ms for 4: 80 ms more in index_all");
+}
+
 TEST(HitchGroups, CountByCauseAndOutlastTheSamplesAndTheirStackTable) {
   FrameStory story({}, {.samples = 1, .stack_rows = 40, .folded_stack_rows = 20});
   story.play(70);

@@ -7,6 +7,7 @@ namespace rsvp {
 namespace {
 
 constexpr std::size_t kMostBaselineWeights = 2048;
+constexpr std::size_t kSpansRemembered = 32;
 
 auto baseline_key(const StackWeight& weight) {
   return std::tuple(weight.stack, weight.thread, weight.activity, weight.kind);
@@ -43,14 +44,31 @@ void lighten_baseline(std::vector<StackWeight>& weights) {
 void Baseline::add(const Episode& episode) {
   ++episodes;
   time += episode.length();
+  if (first_spans.size() < kSpansRemembered) first_spans.emplace_back(episode.begin, episode.end);
   for (const PathStep& step : episode.path) {
     for (const StackWeight& weight : step.weights) add_to_baseline(weights, weight);
   }
   if (weights.size() > kMostBaselineWeights) lighten_baseline(weights);
 }
 
+Baseline Baseline::without(const Episode& episode) const {
+  Baseline others = *this;
+  if (std::erase(others.first_spans, std::pair(episode.begin, episode.end)) == 0) return others;
+  if (--others.episodes == 0) return {};
+  others.time -= episode.length();
+  for (const PathStep& step : episode.path) {
+    for (const StackWeight& own : step.weights) {
+      const auto sum = std::ranges::lower_bound(others.weights, baseline_key(own), {}, baseline_key);
+      if (sum != others.weights.end() && baseline_key(*sum) == baseline_key(own))
+        sum->tally.time -= std::min(sum->tally.time, own.tally.time);
+    }
+  }
+  return others;
+}
+
 std::shared_ptr<const Baseline> with_moved_stacks(const Baseline& baseline, const StackMove& move) {
-  auto moved = std::make_shared<Baseline>(Baseline{baseline.episodes, baseline.time});
+  auto moved =
+      std::make_shared<Baseline>(Baseline{baseline.episodes, baseline.time, {}, baseline.first_spans});
   for (StackWeight weight : baseline.weights) {
     weight.stack = move(weight.stack);
     add_to_baseline(moved->weights, weight);

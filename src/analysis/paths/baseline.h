@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "analysis/paths/episode.h"
@@ -14,7 +15,12 @@ struct Baseline {
   Duration time{};
   std::vector<StackWeight> weights;  // one for each thread, stack, activity and kind
 
+  // The first few, each of which is a large part of the mean.
+  std::vector<std::pair<Timestamp, Timestamp>> first_spans;
+
   void add(const Episode& episode);
+  // Among few transactions, a slow one passes for ordinary. It must not be compared with itself.
+  Baseline without(const Episode& episode) const;
 };
 
 std::shared_ptr<const Baseline> with_moved_stacks(const Baseline& baseline, const StackMove& move);

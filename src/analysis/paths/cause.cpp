@@ -238,7 +238,7 @@ class CauseWriter {
 }  // namespace
 
 Cause explain(const Snapshot& snapshot, const Episode& episode, Duration expected, const Baseline& ordinary) {
-  return CauseWriter(snapshot, episode, expected, ordinary).write();
+  return CauseWriter(snapshot, episode, expected, ordinary.without(episode)).write();
 }
 
 }  // namespace rsvp
