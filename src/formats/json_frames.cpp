@@ -106,7 +106,8 @@ Json frames_json(const Report& report) {
                 {"slow_ms", milliseconds_of(rules.slow)},
                 {"frozen_ms", milliseconds_of(rules.frozen)}}},
               {"lost", figures.lost},
-              {"gaps", figures.gaps}};
+              {"gaps", figures.gaps},
+              {"unfinished_ms", milliseconds_of(unfinished_frame(report.snapshot))}};
   frames.update(figures_json(figures));
   frames["scenes"] = scenes_json(record);
   frames["groups"] = hitch_groups_json(report.hitches);

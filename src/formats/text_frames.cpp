@@ -33,6 +33,13 @@ std::string drops_text(double drops, std::string_view size, std::optional<Durati
                      drops == 1 ? "" : "s", duration_text(*between));
 }
 
+std::string loss_text(const FrameFigures& figures) {
+  if (figures.gaps == 0) return "";
+  if (figures.lost == 0) return fmt::format("; more may be lost, in {}", counted(figures.gaps, "gap"));
+  return fmt::format("; at least {} more lost, in {}", count_text(figures.lost),
+                     counted(figures.gaps, "gap"));
+}
+
 void write_frame_figures(TextPage& page, const FrameRecord& record, const FrameFigures& figures) {
   if (figures.fps) {
     page.line("  Rate      {} fps of {} expected; {} normalised to 60; 1% low {}, 0.1% low {}",
@@ -144,11 +151,10 @@ void write_frames(TextPage& page, const Report& report) {
   const FrameFigures figures = whole_run_figures(record);
   page.line("\nFrames: {} from {}{}{}", count_text(figures.count), source_text(*record.source),
             figures.idle > 0 ? fmt::format("; {} after waiting for input", count_text(figures.idle)) : "",
-            figures.gaps > 0
-                ? fmt::format("; at least {} more lost, in {}",
-                              count_text(std::max(figures.lost, figures.gaps)), counted(figures.gaps, "gap"))
-                : "");
+            loss_text(figures));
   if (figures.measured > 0) write_frame_figures(page, record, figures);
+  if (const Duration open = unfinished_frame(report.snapshot); open > record.rules.frozen)
+    page.line("  Unfinished: no frame ended in the last {}, which is in no figure", duration_text(open));
   write_histogram(page, figures.histogram);
   write_scenes(page, record);
   write_hitches(page, report);

@@ -6,10 +6,12 @@
 #include <array>
 
 #include "analysis/frames/frame_totals.h"
+#include "analysis/snapshot.h"
 
 namespace rsvp {
 namespace {
 
+constexpr std::uint64_t kFramesForARate = 8;
 // No common refresh period lies near an edge, so a steady rate fills one bin.
 constexpr std::array kBinEdgesMs{0, 1, 2, 3, 6, 9, 12, 18, 24, 36, 60, 120, 240, 700};
 
@@ -36,7 +38,9 @@ std::optional<Duration> time_between(double drops, const FrameTotals& totals) {
 }
 
 void add_rates(const FrameTotals& totals, FrameFigures& figures) {
-  if (totals.continuous_time <= Duration{}) return;
+  // Two inputs in quick succession are no frame rate.
+  const bool is_sparse = totals.continuous < kFramesForARate && totals.continuous * 2 < figures.measured;
+  if (is_sparse || totals.continuous_time <= Duration{}) return;
   figures.fps = static_cast<double>(totals.continuous) / to_seconds(totals.continuous_time);
   figures.expected_fps =
       static_cast<double>(figures.measured + totals.dropped) / to_seconds(totals.accounted);
@@ -104,6 +108,11 @@ FrameFigures recent_figures(const FrameRecord& record, Timestamp after) {
   for (std::size_t i = record.recent.partition_point(is_older); i < record.recent.size(); ++i)
     totals.add(record.recent[i], record.rules);
   return figures_from(totals, record.rules);
+}
+
+Duration unfinished_frame(const Snapshot& snapshot) {
+  const auto& last_end = snapshot.frames.last_end;
+  return last_end ? std::max(Duration{}, snapshot.caught_up_at - *last_end) : Duration{};
 }
 
 std::vector<SceneFigures> all_scene_figures(const FrameRecord& record) {

@@ -62,6 +62,10 @@ FrameFigures scene_figures(const FrameRecord& record, SceneId scene);
 // Of the frames in `recent` that ended later than `after`. It costs as much as they are many.
 FrameFigures recent_figures(const FrameRecord& record, Timestamp after);
 
+struct Snapshot;
+// The time since the last frame ended. A program that hangs never ends its frame.
+Duration unfinished_frame(const Snapshot& snapshot);
+
 // Each scene is followed by those inside it.
 std::vector<SceneFigures> all_scene_figures(const FrameRecord& record);
 

@@ -22,7 +22,7 @@ constexpr std::size_t kUnpacedFrames = 15;
 constexpr Duration kShortestTracedFrame = std::chrono::milliseconds(2);
 
 const FrameWaits& waits_in(SeenFrame& frame, const Court& court) {
-  if (!frame.waits)
+  if (!frame.waits || frame.waits->are_provisional)
     frame.waits = frame.length() < kShortestTracedFrame ? FrameWaits{} : court.find_waits(frame);
   return *frame.waits;
 }
@@ -52,10 +52,12 @@ Duration length_since_input(const SeenFrame& frame, Duration expected) {
 }
 
 JudgedFrame measured(SeenFrame& frame, Duration expected, const Court& court) {
-  const bool after_input = slept_for_input(frame, expected, court);
-  return {.end = frame.end,
-          .length = after_input ? length_since_input(frame, expected) : frame.length(),
-          .after_input = after_input};
+  if (!slept_for_input(frame, expected, court)) return {.end = frame.end, .length = frame.length()};
+  const Duration since_input = length_since_input(frame, expected);
+  const Duration before_sleep = frame.waits->first_input_wait - frame.begin;
+  if (frame.starts_with_its_work && before_sleep > since_input)
+    return {.end = frame.waits->first_input_wait, .length = before_sleep, .after_input = true};
+  return {.end = frame.end, .length = since_input, .after_input = true};
 }
 
 void pass_verdict(JudgedFrame& judged, const SeenFrame& frame, Duration expected) {

@@ -16,7 +16,8 @@ struct SeenFrame {
   Timestamp end;
   Duration marked{};  // what its marker expected; zero for nothing
   std::shared_ptr<const std::vector<SceneId>> scenes;
-  std::optional<FrameWaits> waits;  // looked up only when they matter
+  bool starts_with_its_work = false;  // as it does if the call that ended the last one draws or serves
+  std::optional<FrameWaits> waits;    // looked up only when they matter
 
   Duration length() const { return end - begin; }
 };

@@ -11,6 +11,7 @@ constexpr std::size_t kRecentFrames = 5 * 60 * 240;
 constexpr std::size_t kMostHeldMarks = 500'000;
 // Shorter waits often lack a kind, and are seldom for input.
 constexpr Duration kDoubtWorthAWarning = std::chrono::milliseconds(50);
+constexpr unsigned kReturnsWorthAWarning = 10;
 // A marker's figure comes from the target, and is summed.
 constexpr Duration kLongestExpected = std::chrono::hours(1);
 
@@ -52,7 +53,10 @@ std::vector<Warning> FrameLedger::catch_up(Timestamp until, bool is_last, Snapsh
   FrameRecord& record = state.frames;
   if (!judge_) judge_.emplace(record.rules.target);
   const FrameJudge::Court court{
-      [&](const SeenFrame& frame) { return waits_of(state, episodes, frame.thread, frame.begin, frame.end); },
+      [&](const SeenFrame& frame) {
+        const Episode traced = episodes.trace(frame.thread, frame.begin, frame.end);
+        return waits_of(state, episodes, traced, resting_place_.find(state, episodes, traced));
+      },
       [&](const SeenFrame& seen, const JudgedFrame& frame, Expectation expectation) {
         record.expectation = expectation;
         enter(seen, frame, record, episodes);
@@ -73,7 +77,7 @@ void FrameLedger::move_stacks(FrameRecord& record, const StackMove& move) {
 
 void FrameLedger::apply(const Mark& mark, FrameRecord& record, const FrameJudge::Court& court) {
   if (const auto* frame = std::get_if<FrameEnded>(&mark.what))
-    return end_frame(mark.time, *frame, record.rules, court);
+    return end_frame(mark.time, *frame, record, court);
   if (const auto* began = std::get_if<SceneBegan>(&mark.what)) return scenes_.begin(began->name);
   if (const auto* ended = std::get_if<SceneEnded>(&mark.what)) return scenes_.end(ended->name);
   last_end_.reset();
@@ -93,25 +97,41 @@ void FrameLedger::change_source(const FrameSourceChanged& event, FrameRecord& re
     totals_ = {};
     totals_have_changed_ = false;
     hitches_ = {};
+    resting_place_ = {};
+    returns_to_a_thread_ = 0;
     scenes_.forget_frames();
   }
+  if (event.source.name.empty()) return;  // the figures were void, and nothing replaces them
   record.source = {event.source.kind, printable(event.source.name), event.source.probe};
 }
 
-void FrameLedger::end_frame(Timestamp time, const FrameEnded& event, const FrameRules& rules,
+void FrameLedger::end_frame(Timestamp time, const FrameEnded& event, const FrameRecord& record,
                             const FrameJudge::Court& court) {
   SceneBook::Scenes scenes = scenes_.end_frame();
+  const FrameSource::Kind source = record.source ? record.source->kind : FrameSource::Kind::Markers;
+  // A driver presents from whichever thread it likes.
+  if (source == FrameSource::Kind::Markers || source == FrameSource::Kind::Function)
+    note_thread(event.thread);
   // One that comes after a later frame has been measured has no length of its own.
   if (last_end_ && time >= *last_end_) {
-    judge_->add(
-        {event.thread, *last_end_, time, std::min(event.expected, kLongestExpected), std::move(scenes)},
-        court);
+    resting_place_.note_frame({event.thread, *last_end_, time});
+    judge_->add({event.thread, *last_end_, time, std::min(event.expected, kLongestExpected),
+                 std::move(scenes), source == FrameSource::Kind::Function},
+                court);
   } else {
     ++totals_.unmeasured;
     totals_have_changed_ = true;
-    scenes_.count(scenes, nullptr, rules);
+    scenes_.count(scenes, nullptr, record.rules);
   }
   last_end_ = std::max(time, last_end_.value_or(time));
+}
+
+void FrameLedger::note_thread(ThreadId thread) {
+  if (threads_.front() == thread) return;
+  const auto known = std::find(threads_.begin(), threads_.end() - 1, thread);
+  if (*known == thread) ++returns_to_a_thread_;
+  std::rotate(threads_.begin(), known, known + 1);
+  threads_.front() = thread;
 }
 
 void FrameLedger::enter(const SeenFrame& seen, const JudgedFrame& frame, FrameRecord& record,
@@ -131,12 +151,19 @@ std::vector<Warning> FrameLedger::publish(FrameRecord& record) {
   if (std::exchange(totals_have_changed_, false))
     record.totals = std::make_shared<const FrameTotals>(totals_);
   hitches_.publish(record.hitches);
+  record.last_end = last_end_;
   std::vector<Warning> warnings = scenes_.publish(record);
   if (has_long_doubt_ && !std::exchange(has_warned_of_doubt_, true)) {
     warnings.push_back(
         {Topic::Frames,
          "Some long frames were spent in waits of an unknown kind. They count as hitches, though the "
          "program may have been idle; perf as root sees the most."});
+  }
+  if (returns_to_a_thread_ >= kReturnsWorthAWarning && !std::exchange(has_warned_of_threads_, true)) {
+    warnings.push_back(
+        {Topic::Frames,
+         "Frames end on several threads, and count as one series. If these are separate loops, "
+         "the figures fit none of them: mark just one, or use --transaction."});
   }
   return warnings;
 }

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <variant>
 #include <vector>
 
 #include "analysis/frames/frame_judge.h"
 #include "analysis/frames/hitch_keeper.h"
+#include "analysis/frames/resting_place.h"
 #include "analysis/frames/scene_book.h"
 #include "analysis/snapshot.h"
 #include "model/events.h"
@@ -35,8 +37,9 @@ class FrameLedger {
   void hold(Mark mark);
   void apply(const Mark& mark, FrameRecord& record, const FrameJudge::Court& court);
   void change_source(const FrameSourceChanged& event, FrameRecord& record, const FrameJudge::Court& court);
-  void end_frame(Timestamp time, const FrameEnded& event, const FrameRules& rules,
+  void end_frame(Timestamp time, const FrameEnded& event, const FrameRecord& record,
                  const FrameJudge::Court& court);
+  void note_thread(ThreadId thread);
   void enter(const SeenFrame& seen, const JudgedFrame& frame, FrameRecord& record, EpisodeSource& episodes);
   std::vector<Warning> publish(FrameRecord& record);
 
@@ -47,6 +50,10 @@ class FrameLedger {
   bool totals_have_changed_ = false;
   bool has_long_doubt_ = false;
   bool has_warned_of_doubt_ = false;
+  std::array<ThreadId, 8> threads_{};  // on which frames have ended, the latest first
+  unsigned returns_to_a_thread_ = 0;
+  bool has_warned_of_threads_ = false;
+  RestingPlace resting_place_;
   SceneBook scenes_;
   HitchKeeper hitches_;
 };

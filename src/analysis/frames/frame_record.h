@@ -60,6 +60,7 @@ struct FrameRecord {
   PagedVector<JudgedFrame, 1024> recent;           // oldest first; only those whose length is known
   std::vector<Hitch> hitches;                      // the worst and the latest, oldest first
   PagedVector<Scene, 16> scenes;
+  std::optional<Timestamp> last_end;  // none while frames are being lost
 };
 
 }  // namespace rsvp

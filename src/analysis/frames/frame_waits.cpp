@@ -42,23 +42,51 @@ bool is_in_display_call(const Snapshot& snapshot, StackId stack) {
 // Many programs read input on a thread of its own. It differs from a worker that waits for an answer in that
 // this frame gave it no work, and from the holder of a lock in how the frame's thread waited for it.
 bool is_input_thread_asleep(const Snapshot& snapshot, const Episode& frame, const PathStep& wait) {
-  const auto own = std::ranges::find(frame.path, frame.thread, &PathStep::thread);
-  if (own == frame.path.end()) return false;
-  return own->begin >= wait.end && wait.length() > kLongestPacingWait &&
-         !(own->woken_in && waits_for_mutex(snapshot, own->woken_in)) &&
-         !is_in_display_call(snapshot, own->woken_in);
+  bool was_given_work = false;
+  const PathStep* before = nullptr;
+  for (const PathStep& step : frame.path) {
+    if (step.thread == frame.thread && step.begin >= wait.end) {
+      return !was_given_work && !(step.woken_in && waits_for_mutex(snapshot, step.woken_in)) &&
+             !is_in_display_call(snapshot, step.woken_in);
+    }
+    if (before != nullptr && before->thread == frame.thread && step.thread != frame.thread)
+      was_given_work = step.link != PathStep::Link::Awaited;
+    before = &step;
+  }
+  return false;
 }
 
-bool is_wait_for_input(const Snapshot& snapshot, const Episode& frame, const PathStep& step) {
+// Where the waker is unknown, this tells a wait for input from one for a busy worker.
+bool was_program_quiet(const Snapshot& snapshot, const PathStep& wait) {
+  Duration sampled{};
+  std::size_t next =
+      snapshot.samples.partition_point([&](const StoredSample& sample) { return sample.time <= wait.begin; });
+  for (; next < snapshot.samples.size() && snapshot.samples[next].time < wait.end; ++next) {
+    sampled += snapshot.samples[next].weight;
+    if (sampled > wait.length() / 8) return false;
+  }
+  return true;
+}
+
+bool is_wait_for_input(const Snapshot& snapshot, const Episode& frame, const PathStep& step,
+                       const Rest& rest) {
+  if (rest.place && step.length() > rest.above && could_be_rest(snapshot, frame, step) &&
+      place_of(snapshot, step.stack) == rest.place)
+    return true;
   if (step.state != Activity::Waiting || step.kind != WaitKind::Event) return false;
   if (is_in_display_call(snapshot, step.stack)) return false;
-  return step.thread == frame.thread || is_input_thread_asleep(snapshot, frame, step);
+  if (step.thread == frame.thread) return true;
+  // After work of its own, the frame may be waiting for a job that an earlier one began.
+  const bool did_nothing_first = step.begin - frame.begin < kFinestSearch;
+  return did_nothing_first && step.length() > kLongestPacingWait &&
+         is_input_thread_asleep(snapshot, frame, step);
 }
 
-FrameWaits waits_on_path(const Snapshot& snapshot, const Episode& frame) {
-  FrameWaits waits;
+FrameWaits waits_on_path(const Snapshot& snapshot, const Episode& frame, const Rest& rest) {
+  FrameWaits waits{.are_provisional = rest.is_open_question};
   for (const PathStep& step : frame.path) {
-    if (is_wait_for_input(snapshot, frame, step)) {
+    if (is_wait_for_input(snapshot, frame, step, rest)) {
+      if (waits.for_input.empty()) waits.first_input_wait = step.begin;
       waits.for_input.push_back({step.begin, step.end});
       waits.are_rough = waits.are_rough || step.pieces > 1;
     }
@@ -75,22 +103,44 @@ FrameWaits waits_on_path(const Snapshot& snapshot, const Episode& frame) {
 
 }  // namespace
 
+WaitPlace place_of(const Snapshot& snapshot, StackId stack) {
+  WaitPlace place;
+  for (StackId row = stack; row; row = snapshot[row].parent) {
+    for (const SourceFrame& frame : snapshot[snapshot[row].location].frames) place.push_back(frame.function);
+  }
+  return place;
+}
+
+bool could_be_rest(const Snapshot& snapshot, const Episode& frame, const PathStep& step) {
+  if (step.state != Activity::Waiting || !step.stack) return false;
+  const bool is_own = step.thread == frame.thread;
+  // Another thread that sleeps and then wakes this one is a timer. This one's own sleep is its pace.
+  const bool is_of_that_kind = step.kind == WaitKind::Stream ||
+                               (!is_own && (step.kind == WaitKind::Sleep || step.kind == WaitKind::Event)) ||
+                               (step.kind == WaitKind::Lock && !waits_for_mutex(snapshot, step.stack) &&
+                                was_program_quiet(snapshot, step));
+  return is_of_that_kind && !is_in_display_call(snapshot, step.stack) &&
+         (is_own || is_input_thread_asleep(snapshot, frame, step));
+}
+
 Duration FrameWaits::input_time() const {
   Duration sum{};
   for (const Span& wait : for_input) sum += wait.end - wait.begin;
   return sum;
 }
 
-FrameWaits waits_of(const Snapshot& snapshot, const EpisodeSource& episodes, ThreadId thread, Timestamp begin,
-                    Timestamp end) {
+FrameWaits waits_of(const Snapshot& snapshot, const EpisodeSource& episodes, const Episode& frame,
+                    const Rest& rest) {
   const auto between = [&](Timestamp from, Timestamp to) {
-    return waits_on_path(snapshot, episodes.trace(thread, from, to));
+    return waits_on_path(snapshot, episodes.trace(frame.thread, from, to), rest);
   };
-  FrameWaits whole = between(begin, end);
+  FrameWaits whole = waits_on_path(snapshot, frame, rest);
   if (!whole.are_rough) return whole;
 
   // The last waits say where the frame's work began. Close in on them until the path shows them singly.
   FrameWaits last = whole;
+  Timestamp begin = frame.begin;
+  Timestamp end = frame.end;
   while (last.are_rough && end - begin > kFinestSearch) {
     const Timestamp middle = begin + (end - begin) / 2;
     last = between(middle, end);
@@ -101,10 +151,12 @@ FrameWaits waits_of(const Snapshot& snapshot, const EpisodeSource& episodes, Thr
       begin = middle;
     }
   }
+  whole.first_input_wait = frame.begin;  // the sums leave its place unknown
   if (last.for_input.empty()) return whole;
   const Duration earlier = whole.input_time() - last.input_time();
   if (earlier > Duration{}) last.for_input.insert(last.for_input.begin(), {begin - earlier, begin});
   last.unknown = whole.unknown;
+  last.first_input_wait = whole.first_input_wait;
   return last;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "analysis/snapshot.h"
@@ -9,6 +10,26 @@ namespace rsvp {
 // No loop paces itself by sleeping longer than this for events.
 inline constexpr Duration kLongestPacingWait = std::chrono::milliseconds(110);
 
+struct FrameSpan {
+  ThreadId thread;
+  Timestamp begin;
+  Timestamp end;
+};
+
+// The calls that lead to a wait. Unlike a stack's id, it outlasts the stack table.
+using WaitPlace = std::vector<FunctionId>;
+WaitPlace place_of(const Snapshot& snapshot, StackId stack);
+
+// Where a loop waits for its input, other than in poll and its kin.
+struct Rest {
+  std::optional<WaitPlace> place;
+  Duration above{};               // shorter waits there are not for input
+  bool is_open_question = false;  // later frames may show that it has one
+};
+
+// Whether the step is a wait that would be for input, if the loop rested there.
+bool could_be_rest(const Snapshot& snapshot, const Episode& frame, const PathStep& step);
+
 // The waits of one frame that bear on whether it was late or idle.
 struct FrameWaits {
   struct Span {
@@ -17,12 +38,15 @@ struct FrameWaits {
   };
 
   std::vector<Span> for_input;  // or for a timer, which looks the same; oldest first
-  bool are_rough = false;  // the path summed many, so only their total is exact
- Duration unknown{};
+  bool are_rough = false;       // the path summed many, so only their total is exact
+  bool are_provisional = false;
+  Duration unknown{};
+  Timestamp first_input_wait;  // when it began
 
   Duration input_time() const;
 };
 
-FrameWaits waits_of(const Snapshot& snapshot, const EpisodeSource& episodes, ThreadId thread, Timestamp begin, Timestamp end);
+FrameWaits waits_of(const Snapshot& snapshot, const EpisodeSource& episodes, const Episode& frame,
+                    const Rest& rest);
 
 }  // namespace rsvp
