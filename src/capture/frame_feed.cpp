@@ -1,5 +1,7 @@
 #include "capture/frame_feed.h"
 
+#include <utility>
+
 namespace rsvp {
 namespace {
 
@@ -39,6 +41,11 @@ void FrameFeed::lose(Rank rank, Timestamp time, std::uint64_t frames) {
 
 void FrameFeed::withdraw(Rank rank) {
   if (rank == rank_) rank_ = Rank::Automatic;
+}
+
+void FrameFeed::retract(Rank rank) {
+  if (rank == rank_ && std::exchange(source_, std::nullopt)) outbox_.add(FrameSourceChanged{});
+  withdraw(rank);
 }
 
 }  // namespace rsvp

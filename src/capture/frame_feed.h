@@ -26,6 +26,8 @@ class FrameFeed {
   void turn_to(Rank rank, const FrameSource& source, Timestamp time);
   // The source has gone, and worse ones are wanted again.
   void withdraw(Rank rank);
+  // The same, for a source whose frames turn out to have been none.
+  void retract(Rank rank);
 
  private:
   Outbox& outbox_;

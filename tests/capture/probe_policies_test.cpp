@@ -234,6 +234,16 @@ TEST(CallMatcher, EndsACallOnlyWithItsOwnSlotCallerAndRegisters) {
   EXPECT_FALSE(calls.leave(kMatchedCall));
 }
 
+TEST(CallMatcher, ForgetsACallThatItsCallerCaughtAnExceptionFrom) {
+  CallMatcher calls;
+  calls.enter(kMatchedCall, {.return_site = true});
+  calls.catch_at({0x6ff0});
+  EXPECT_TRUE(calls.reach_return_site(kMatchedCall)) << "it caught its own";
+  calls.enter(kMatchedCall, {.return_site = true});
+  calls.catch_at({0x7010});
+  EXPECT_FALSE(calls.reach_return_site(kMatchedCall));
+}
+
 TEST(CallMatcher, BelievesAReturnSiteOnlyIfTheCallCouldJustHaveReturnedThere) {
   CallMatcher calls;
   calls.enter(kMatchedCall, {.exits = true, .return_site = true});

@@ -56,8 +56,7 @@ class Graphics : public EachWayToProbe {
   std::optional<VirtualDisplay> display_;
   ChildSetup on_display_;
 };
-INSTANTIATE_TEST_SUITE_P(, Graphics, testing::Values(std::tuple("perf", false), std::tuple("ptrace", true)),
-                         name_of_way);
+INSTANTIATE_TEST_SUITE_P(, Graphics, two_ways_to_probe(), name_of_way);
 
 TEST_P(Graphics, GlxgearsGivesFrames) {
   expect_gears("glxgears", "glXSwapBuffers");

@@ -61,6 +61,11 @@ void EachWayToProbe::SetUp() {
   if (!perf_is_allowed(!as_root())) GTEST_SKIP() << "perf events are refused here";
 }
 
+void ask_target(Child& program, const std::string& line) {
+  program.send(line + "\n");
+  ASSERT_EQ(program.read_line(), "done") << program.errors();
+}
+
 std::string name_of_way(const testing::TestParamInfo<EachWayToProbe::ParamType>& run) {
   return std::get<0>(run.param) + (std::get<1>(run.param) ? "_root" : "_user");
 }

@@ -48,6 +48,22 @@ class EachWayToProbe : public testing::TestWithParam<std::tuple<std::string, boo
   Command sampler() const { return {"--sampler", std::get<0>(GetParam())}; }
 };
 
+// Each sampler and each user once. Probes do not depend on how the two are paired.
+inline auto two_ways_to_probe() {
+  return testing::Values(std::tuple("perf", false), std::tuple("ptrace", true));
+}
+
+// A test that needs perf events, and no particular sampler.
+class Probe : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!perf_is_allowed(true)) GTEST_SKIP() << "perf events are refused here";
+  }
+};
+
+// For the programs that answer each line.
+void ask_target(Child& program, const std::string& line = "");
+
 std::string name_of_way(const testing::TestParamInfo<EachWayToProbe::ParamType>& run);
 
 bool uprobes_are_allowed();

@@ -6,6 +6,8 @@ namespace rsvp {
 namespace {
 
 constexpr std::size_t kMaxOpenCalls = 65536;
+// A call that is passed some on the stack has a lower slot.
+constexpr std::uint64_t kMostBytesOfArguments = 512;
 
 }  // namespace
 
@@ -23,6 +25,11 @@ void CallMatcher::enter(const CallIdentity& call, Watched watched) {
 
 void CallMatcher::jump_out(const CallIdentity& call) {
   if (OpenCall* open = find(call)) open->has_jumped_out = true;
+}
+
+void CallMatcher::catch_at(Address slot) {
+  for (std::uint64_t below = 0; below <= kMostBytesOfArguments; below += sizeof(std::uint64_t))
+    open_.erase(slot.value - below);
 }
 
 bool CallMatcher::leave(const CallIdentity& call) {

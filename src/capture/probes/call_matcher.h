@@ -30,6 +30,8 @@ class CallMatcher {
   // It takes the place of an unfinished call in the same slot.
   void enter(const CallIdentity& call, Watched watched);
   void jump_out(const CallIdentity& call);
+  // An exception was caught by the function whose calls now use this slot.
+  void catch_at(Address slot);
 
   // These are true if they end a call.
   bool leave(const CallIdentity& call);

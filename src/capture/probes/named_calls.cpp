@@ -1,6 +1,13 @@
 #include "capture/probes/named_calls.h"
 
 namespace rsvp {
+namespace {
+
+constexpr Duration kCalmFrame = std::chrono::milliseconds(1);
+// With fewer, the figures would be mostly those of the flood of calls.
+constexpr std::uint64_t kCalmFramesWorthKeeping = 1000;
+
+}  // namespace
 
 FrameFunction::FrameFunction(const Process& process, CallOutlets outlets, std::string name,
                              FrameFeed::Rank rank)
@@ -31,6 +38,7 @@ void FrameFunction::handle(const ProbeRecord& record) {
   if (record.type != ProbeRecord::Type::Hit) return;
   note_call();
   if (!follows(copy->second.binary)) return;
+  if (record.time - std::exchange(last_call_, record.time) > kCalmFrame) ++calm_frames_;
   if (!source_) source_ = {FrameSource::Kind::Function, name(), name_of(record.kind)};
   if (std::exchange(has_gap_, false)) outlets().frames.lose(rank_, record.time, 0);
   outlets().frames.add(rank_, *source_, record.time, {outlets().registry.identify(record.tid)});
@@ -50,7 +58,9 @@ bool FrameFunction::follows(const SharedBinary& binary) {
 
 void FrameFunction::drop_too_frequent(Address address) {
   if (!copies().contains(address)) return;
-  give_up_as_too_frequent();
+  const bool keeps_figures = calm_frames_ >= kCalmFramesWorthKeeping;
+  give_up_as_too_frequent(keeps_figures ? kLastCallsWereSlowed : "its frames are left out");
+  if (!keeps_figures) outlets().frames.retract(rank_);
   withdraw();
 }
 
@@ -69,7 +79,7 @@ void InputFunction::handle(const ProbeRecord& record) {
 }
 
 void InputFunction::drop_too_frequent(Address address) {
-  if (copies().contains(address)) give_up_as_too_frequent();
+  if (copies().contains(address)) give_up_as_too_frequent(kLastCallsWereSlowed);
 }
 
 }  // namespace rsvp

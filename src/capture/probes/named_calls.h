@@ -26,7 +26,9 @@ class FrameFunction final : public NamedFunction {
   std::optional<FrameSource> source_;
   SharedBinary called_in_;
   unsigned calls_elsewhere_ = 0;
-  bool has_gap_ = false;  // told only if a frame follows, since probes also end when the target does
+  Timestamp last_call_;
+  std::uint64_t calm_frames_ = 0;  // long enough for the probe not to matter
+  bool has_gap_ = false;           // told only if a frame follows, since probes also end when the target does
 };
 
 // Each call begins a transaction that the next frame ends.

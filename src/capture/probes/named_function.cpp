@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "capture/probes/call_rate.h"
 #include "symbols/function_search.h"
@@ -57,17 +58,24 @@ void NamedFunction::warn_if_missing(const LoadedBinaries::List& binaries) {
     // Libraries' debug data is too large to read here.
     if (binary == binaries.front()) seems_inlined = search.is_in_debug_data(name_);
   }
-  const std::string hint =
-      similar.empty() ? "" : fmt::format("; did you mean {}?", fmt::join(similar, " or "));
+  const auto hint = [&] {
+    return similar.empty() ? "" : fmt::format("; did you mean {}?", fmt::join(similar, " or "));
+  };
+  // The debug data has names without their scopes, so it knows this one in any case.
+  const auto has_more_scopes = [&](const std::string& other) { return other.ends_with("::" + name_); };
+  if (std::ranges::any_of(similar, has_more_scopes)) {
+    std::erase_if(similar, std::not_fn(has_more_scopes));
+    return warn("the name needs its classes and namespaces" + hint());
+  }
   if (seems_inlined) {
     return warn(
-        "it has no code of its own, so it was probably inlined: mark it noinline, or name its caller" + hint);
+        "it has no code of its own, so it was probably inlined: mark it noinline, or name its caller" +
+        hint());
   }
   warn(
       "no such function has been loaded so far, or it is inlined or stripped: give a name as the profile "
-      "shows "
-      "it" +
-      hint);
+      "shows it" +
+      hint());
 }
 
 void NamedFunction::warn_if_never_called() {
@@ -86,11 +94,11 @@ void NamedFunction::give_up(const std::string& why) {
   warn(why);
 }
 
-void NamedFunction::give_up_as_too_frequent() {
+void NamedFunction::give_up_as_too_frequent(std::string_view consequence) {
   give_up(
-      fmt::format("rsvp has stopped watching it, since over {} calls a second would slow the target: name a "
-                  "caller, or use the markers of rsvp.h",
-                  CallRate::kMaxPerSecond));
+      fmt::format("rsvp has stopped watching it, since over {} calls a second would slow the target, and {}: "
+                  "name a caller, or use the markers of rsvp.h",
+                  CallRate::kMaxPerSecond, consequence));
 }
 
 }  // namespace rsvp

@@ -42,7 +42,8 @@ class NamedFunction : public ProbeUser {
   // Says each thing once.
   void warn(const std::string& text);
   void give_up(const std::string& why);
-  void give_up_as_too_frequent();
+  static constexpr std::string_view kLastCallsWereSlowed = "the last 1000 or so that count were slowed";
+  void give_up_as_too_frequent(std::string_view consequence);
 
  private:
   CallOutlets outlets_;

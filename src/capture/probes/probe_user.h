@@ -29,6 +29,8 @@ class ProbeUser {
 
   // Asks anew for all the probes that it wants.
   virtual void plan(ProbePlan& plan, Timestamp now) = 0;
+  // The same for those that it can do without, once all have had their turn.
+  virtual void plan_extras(ProbePlan& /*plan*/) {}
   virtual void handle(const ProbeRecord& record) = 0;
   // It must not ask for the address again.
   virtual void drop_too_frequent(Address address) = 0;

@@ -175,6 +175,7 @@ bool ProbeWatch::place_probes(Timestamp now) {
   for (NamedFunction* function : named()) function->plan(plan, now);
   const PlannedProbes for_named = plan.probes();
   automatic_->plan(plan, now);
+  for (ProbeUser* user : users()) user->plan_extras(plan);
 
   std::erase_if(placed_, [&](const auto& entry) {
     const auto wanted = plan.probes().find(entry.first);

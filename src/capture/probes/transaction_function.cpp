@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "symbols/function_exits.h"
+#include "symbols/function_search.h"
 #include "symbols/go_table.h"
 
 namespace rsvp {
@@ -22,6 +23,7 @@ TransactionFunction::TransactionFunction(const Process& process, CallOutlets out
 
 void TransactionFunction::load(const SharedBinary& binary) {
   NamedFunction::load(binary);
+  find_catch(binary);
   if (std::ranges::any_of(copies(), [&](const auto& entry) { return entry.second.binary == binary; }))
     find_exits();
 }
@@ -30,7 +32,15 @@ void TransactionFunction::unload(const SharedBinary& binary) {
   const std::size_t before = copies().size();
   NamedFunction::unload(binary);
   std::erase_if(return_sites_, [&](const ReturnSite& place) { return place.binary == binary; });
+  std::erase_if(catches_, [&](const auto& entry) { return entry.second == binary; });
   if (copies().size() != before) find_exits();
+}
+
+void TransactionFunction::find_catch(const SharedBinary& binary) {
+  for_each_function_symbol(binary->elf, [&](std::string_view symbol, CodeRange code) {
+    if (symbol == "__cxa_begin_catch" && code.begin.value != 0 && binary->elf.is_code(code.begin))
+      catches_[binary->address_of(code.begin)] = binary;
+  });
 }
 
 void TransactionFunction::find_exits() {
@@ -56,6 +66,7 @@ void TransactionFunction::find_exits() {
 }
 
 void TransactionFunction::plan(ProbePlan& plan, Timestamp /*now*/) {
+  watches_return_sites_ = false;
   if (copies().empty()) return;
   const std::size_t left_for_others = plan.room() * later_ / (later_ + 1);
   if (!plan_entries(plan)) return;
@@ -69,7 +80,13 @@ void TransactionFunction::plan(ProbePlan& plan, Timestamp /*now*/) {
                              std::ranges::all_of(*exits_, [&](const auto& entry) {
                                return plan.add(entry.second.site, ProbeKind::Breakpoint);
                              });
-  if (!watches_exits || !always_returns) plan_return_sites(plan, room());
+  watches_return_sites_ = !watches_exits || !always_returns;
+  if (watches_return_sites_) plan_return_sites(plan, room());
+}
+
+void TransactionFunction::plan_extras(ProbePlan& plan) {
+  if (!watches_return_sites_) return;
+  for (const auto& [address, binary] : catches_) plan.add(site_in(*binary, address), ProbeKind::Breakpoint);
 }
 
 void TransactionFunction::plan_return_sites(ProbePlan& plan, std::size_t room) {
@@ -133,6 +150,7 @@ void TransactionFunction::handle(const ProbeRecord& record) {
 // One instruction can be a return site, an entry and an exit at once, in that order.
 void TransactionFunction::handle_hit(const ProbeRecord& hit) {
   const Address top{hit.registers[kStackPointer]};
+  if (catches_.contains(hit.address)) calls_.catch_at(top);
   const Address popped = top - sizeof(std::uint64_t);
   if (calls_.reach_return_site(CallIdentity::of(popped, hit.address, hit.registers))) end(hit, popped);
 
@@ -162,8 +180,9 @@ TransactionKey TransactionFunction::key_of(Address slot) const {
 }
 
 void TransactionFunction::drop_too_frequent(Address address) {
+  catches_.erase(address);
   if (copies().empty() || !uses(address)) return;
-  give_up_as_too_frequent();
+  give_up_as_too_frequent(kLastCallsWereSlowed);
   calls_.clear();
 }
 

@@ -20,6 +20,7 @@ class TransactionFunction final : public NamedFunction {
   void load(const SharedBinary& binary) override;
   void unload(const SharedBinary& binary) override;
   void plan(ProbePlan& plan, Timestamp now) override;
+  void plan_extras(ProbePlan& plan) override;
   void handle(const ProbeRecord& record) override;
   void drop_too_frequent(Address address) override;
 
@@ -34,6 +35,7 @@ class TransactionFunction final : public NamedFunction {
     bool was_seen = false;
   };
 
+  void find_catch(const SharedBinary& binary);
   void find_exits();
   void find_direct_callers();
   void note_return_site(Address address);
@@ -50,6 +52,9 @@ class TransactionFunction final : public NamedFunction {
   std::optional<std::map<Address, Exit>> exits_;  // of all copies; nothing unless all are known
   std::vector<ReturnSite> return_sites_;          // those that calls were seen from first
   bool has_direct_callers_ = false;
+  bool watches_return_sites_ = false;
+  // Where C++ begins each catch block. One may end by jumping to a return site, which looks like a return.
+  std::map<Address, SharedBinary> catches_;
   std::set<Address> watched_;
   CallMatcher calls_;
 };
