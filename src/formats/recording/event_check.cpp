@@ -43,6 +43,7 @@ class EventCheck::Visitor {
 
   // What holds for a field of its type in any event. A new field is covered without a word here.
   template <class T>
+    requires(!kIsA<T, Id>)
   void check(T& value) {
     if constexpr (Composite<T>) {
       for_each_field(value, [this](auto& field) { check(field); });
@@ -52,6 +53,12 @@ class EventCheck::Visitor {
       for (auto& item : value) check(item);
     }
   }
+
+  // These are not rsvp's own ids, so any value will do.
+  static void check(Pid /*pid*/) {}
+  static void check(Tid /*tid*/) {}
+  static void check(TransactionKey /*key*/) {}
+  static void check(HandoffKey /*key*/) {}
 
   void check(LocationId id) const { require(id.value < state_.locations_, "a location"); }
   void check(ModuleId id) const { require(id.value < state_.unnamed_code_.size(), "a module"); }

@@ -29,10 +29,17 @@ class RecordingWriter::Encoder {
     time_ = time;
   }
 
+  int new_stacks() const { return new_stacks_; }
+
  private:
   void put(Duration duration) { put(duration.count()); }
   void put(ModuleAddress address) { put(address.value); }
-  void put(const wire::Stack& stack) { put(writer_.refer_to(stack)); }
+
+  void put(const wire::Stack& stack) {
+    const std::uint64_t reference = writer_.refer_to(stack);
+    if (reference == wire::kNewestRow) ++new_stacks_;
+    put(reference);
+  }
 
   void put(const std::string& whole) {
     const std::string_view text = std::string_view(whole).substr(0, wire::kMaxTextBytes);
@@ -73,6 +80,7 @@ class RecordingWriter::Encoder {
   RecordingWriter& writer_;
   std::string& out_;
   Timestamp time_;
+  int new_stacks_ = 0;
 };
 
 void RecordingWriter::begin(const FrameRules& rules) {
@@ -121,11 +129,15 @@ void RecordingWriter::add_record(std::uint64_t tag, std::string_view payload) {
 
 void RecordingWriter::add_whole(const Event& event) {
   if (stacks_.rows().size() >= kFullStackTableRows) start_afresh();
-  Encoder encoder(*this);
-  encoder.put(event.time);
   std::visit(
       [&]<class Kind>(const Kind& what) {
-        encoder.put_fields(what);
+        // Only one stack can be the newest. The second time round, the table has them all.
+        for (bool is_done = false; !is_done;) {
+          Encoder encoder(*this);
+          encoder.put(event.time);
+          encoder.put_fields(what);
+          is_done = encoder.new_stacks() <= 1;
+        }
         add_record(wire::kTagOf<Kind>, payload_);
       },
       event.what);
