@@ -73,6 +73,8 @@ void show_pipe(Window& window, Playback& playback, ViewServices services, const 
   const std::jthread reader([&](const std::stop_token& stop) {
     name_own_thread("rsvp-reader");
     playback.play([&](const Events& events) { history.add(events); }, [&] { return stop.stop_requested(); });
+    // Otherwise the window would look live.
+    if (!history.snapshot().exit) warn(Topic::Recording, "the pipe has ended, so nothing more will come");
   });
 
   services.snapshot = [&] { return history.snapshot(); };
