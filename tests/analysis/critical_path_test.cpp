@@ -152,6 +152,39 @@ TEST(CriticalPath, WithoutWakeUpsOnlyAClearCandidateIsInferred) {
   }
 }
 
+TEST(CriticalPath, AWakerIsInferredThoughTheWokenThreadLackedACpu) {
+  for (const bool has_bystander : {false, true}) {
+    PathStory story;
+    story.add(WaitTracingChanged{{.source = WaitTracing::Source::Switches}});
+    story.switches("holder", Activity::Running).wait(1ms);
+    if (has_bystander) story.switches("bystander", Activity::Running);
+    story.begin().blocks("main", WaitKind::Lock, kAtMutex).samples(30, "work;slow", "holder");
+    story.parks("holder").wait(5ms).switches("main", Activity::Running).samples(1, "main;finish");
+    story.end();
+    if (has_bystander) {
+      EXPECT_THAT(story.path(),
+                  ElementsAre("main 35 waiting (lock or condition) in update > pthread_mutex_lock",
+                              "main 1 running in finish"));
+    } else {
+      EXPECT_THAT(story.path(), ElementsAre("holder 30 running in slow", "? main 5 runnable in update",
+                                            "main 1 running in finish"));
+    }
+  }
+}
+
+TEST(CriticalPath, AThreadThatBlocksAllTheTimeIsNotTakenForTheWaker) {
+  PathStory story;
+  story.add(WaitTracingChanged{{.source = WaitTracing::Source::Switches}});
+  story.switches("holder", Activity::Running);
+  story.begin().blocks("main", WaitKind::Lock, kAtMutex);
+  for (int i = 0; i < 10; ++i)
+    story.wait(1ms).switches("ticker", Activity::Running).wait(1ms).switches("ticker", Activity::Waiting);
+  story.switches("main", Activity::Running).samples(1, "main;finish");
+  story.end();
+  EXPECT_THAT(story.path(), ElementsAre("main 20 waiting (lock or condition) in update > pthread_mutex_lock",
+                                        "main 1 running in finish"));
+}
+
 TEST(CriticalPath, ATimeoutIsNotBlamedOnAThreadThatHappenedToRun) {
   PathStory story;
   story.add(WaitTracingChanged{{.source = WaitTracing::Source::Switches}})

@@ -80,6 +80,20 @@ TEST(WaitProfile, IdlePoolsDoNotDrownIt) {
   EXPECT_EQ(make_profile(story.snapshot(), {.threads = {"pool-3"}, .mode = Mode::Wait}).total.time, 100ms);
 }
 
+TEST(WaitProfile, ThreadsMadeForOneJobAreNotIdle) {
+  PathStory story;
+  story.blocks("main", WaitKind::Event, "main;libc.so!accept");
+  for (int i = 0; i < 3; ++i)
+    story.blocks("reader-" + std::to_string(i), WaitKind::Stream, "listen;libc.so!read");
+  for (int i = 0; i < 10; ++i) {
+    const ThreadId thread = story.new_thread("job", true);
+    story.blocks("job", WaitKind::Stream, "serve;query;libc.so!recv").wait(10ms).add(ThreadEnded{thread});
+  }
+  story.finish();
+  EXPECT_EQ(time_in(story, {.mode = Mode::Wait}, "query"), 100ms);
+  EXPECT_EQ(make_profile(story.snapshot(), {.mode = Mode::Wait}).waits.idle_threads, 3U);
+}
+
 TEST(WaitProfile, ParkedServiceThreadsShowOnlyWhenTheProgramHangs) {
   for (const bool hangs : {true, false}) {
     PathStory story;

@@ -53,8 +53,9 @@ void trace_failure(Failure& failure, Timestamp time, Timestamp earliest,
   pieces.front().begin = begin;
   pieces.front().link = PathStep::Link::SameThread;
   Episode episode = tracer.episode_of(failure.thread, begin, time, std::move(pieces));
-  if (episode.path.back().thread == failure.thread && !episode.path.back().stack)
-    episode.path.back().stack = failure.stack;
+  PathStep& last = episode.path.back();
+  if (last.thread == failure.thread && last.state != Activity::Waiting && !last.stack)
+    last.stack = failure.stack;
   failure.episode = tracer.keep(std::move(episode));
 }
 

@@ -10,54 +10,81 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kShortestInferredWait = 500us;
-// A woken thread is seen only once it runs, which is a little after its waker has acted.
+// A woken thread is seen only once it runs: a little after its waker has acted, or on a busy machine, long
+// after.
 constexpr Duration kWakeUpDelay = 1ms;
+constexpr Duration kLongWakeUpDelay = 40ms;
 constexpr Duration kTimeToBlock = 300us;
+constexpr std::size_t kMostEntriesSearched = 64;
 
-enum class Evidence : std::uint8_t {
-  None,
-  Ran,       // around the wake-up
-  Finished,  // and then blocked or ended, as a thread does that has handed over its result
+// The last time that a thread ran during another's wait.
+struct LastRun {
+  ThreadId thread;
+  Timestamp until;
+  bool has_finished = false;  // it then blocked or ended, as a thread does that has handed over its result
 };
 
-Evidence evidence_against(const Timeline& timeline, Timestamp woken_at) {
-  const Timestamp from = woken_at - kWakeUpDelay;
-  const Timestamp to = woken_at + kTimeToBlock;
-  if (timeline.ended_at && *timeline.ended_at < from) return Evidence::None;
-  Evidence evidence = Evidence::None;
-  for (std::size_t i = timeline.index_before(from).value_or(0); i < timeline.entries.size(); ++i) {
-    const Timeline::Entry& entry = timeline.entries[i];
-    if (entry.time > to) break;
-    if (entry.occupation.activity == Activity::Running && entry.time < woken_at) evidence = Evidence::Ran;
-    if (entry.occupation.activity == Activity::Waiting && evidence == Evidence::Ran)
-      return Evidence::Finished;
+// A thread that sleeps, or keeps blocking in one place, does so just before many wake-ups by chance.
+bool is_routine(const Timeline& timeline, std::size_t index, Timestamp since) {
+  const Occupation& wait = timeline.entries[index].occupation;
+  int alike = 0;
+  for (std::size_t i = index;
+       i-- > 0 && index - i < kMostEntriesSearched && timeline.entries[i].time > since;)
+    alike += timeline.entries[i].occupation == wait ? 1 : 0;
+  return wait.kind == WaitKind::Sleep || alike >= 2;
+}
+
+std::optional<LastRun> last_run(ThreadId thread, const Timeline& timeline, Timestamp from, Timestamp to) {
+  const std::vector<Timeline::Entry>& entries = timeline.entries;
+  const auto latest = timeline.index_before(to);
+  for (std::size_t i = latest ? *latest + 1 : 0; i-- > 0;) {
+    const bool is_last = i + 1 == entries.size();
+    const Timestamp end = is_last ? timeline.ended_at.value_or(Timestamp::max()) : entries[i + 1].time;
+    if (end <= from) break;
+    if (entries[i].occupation.activity != Activity::Running) continue;
+    // The woken thread often takes its waker's CPU, which then blocks as soon as it gets it back.
+    for (std::size_t next = i + 1; next < entries.size() && entries[next].time <= to + kTimeToBlock; ++next) {
+      if (entries[next].occupation.activity == Activity::Waiting)
+        return LastRun{thread, std::min(end, to), !is_routine(timeline, next, from)};
+    }
+    return LastRun{thread, std::min(end, to), timeline.ended_at && *timeline.ended_at <= to + kTimeToBlock};
   }
-  return evidence == Evidence::Ran && timeline.ended_at && *timeline.ended_at <= to ? Evidence::Finished
-                                                                                    : evidence;
+  return std::nullopt;
 }
 
 }  // namespace
 
-ThreadId WakerInference::likely_waker(ThreadId thread, const Timeline::Entry& wait, Timestamp end) {
+std::optional<WakerInference::WakeUp> WakerInference::likely_wake_up(ThreadId thread,
+                                                                     const Timeline::Entry& wait,
+                                                                     Timestamp end) {
   if (state_.wait_tracing.source == WaitTracing::Source::Polling || state_.wait_tracing.knows_wakers)
-    return {};
-  if (wait.occupation.kind != WaitKind::Lock || end - wait.time < kShortestInferredWait) return {};
-  std::vector<ThreadId> ran;
-  std::vector<ThreadId> finished;
+    return std::nullopt;
+  if (wait.occupation.kind != WaitKind::Lock || end - wait.time < kShortestInferredWait) return std::nullopt;
+  std::vector<LastRun> runs;
   for (const auto& [id, timeline] : active_threads()) {
-    const Evidence evidence = id == thread ? Evidence::None : evidence_against(*timeline, end);
-    if (evidence != Evidence::None) ran.push_back(id);
-    if (evidence == Evidence::Finished) finished.push_back(id);
+    const auto run = last_run(id, *timeline, std::max(wait.time, end - kLongWakeUpDelay), end);
+    if (run && id != thread) runs.push_back(*run);
   }
-  if (finished.size() == 1) return finished.front();
+  const auto the_only = [&](auto is_such) -> std::optional<WakeUp> {
+    if (std::ranges::count_if(runs, is_such) != 1) return std::nullopt;
+    const LastRun& run = *std::ranges::find_if(runs, is_such);
+    return WakeUp{run.thread, run.until};
+  };
+  const auto is_recent = [end](const LastRun& run) { return end - run.until <= kWakeUpDelay; };
+  if (const auto wake_up = the_only([&](const LastRun& run) { return is_recent(run) && run.has_finished; }))
+    return wake_up;
   // A timeout needs no waker, and a thread that merely ran then would be blamed for nothing.
-  return ran.size() == 1 && waits_without_timeout(state_, wait.occupation.stack) ? ran.front() : ThreadId{};
+  if (!waits_without_timeout(state_, wait.occupation.stack)) return std::nullopt;
+  // One that finished earlier is as likely, since the woken thread may have had to wait for a CPU.
+  if (runs.size() > 1 && std::ranges::none_of(runs, is_recent))
+    return the_only([](const LastRun& run) { return run.has_finished; });
+  return the_only([&](const LastRun& run) { return runs.size() == 1 || is_recent(run) || run.has_finished; });
 }
 
 const WakerInference::Suspects& WakerInference::active_threads() {
   if (active_) return *active_;
   active_.emplace();
-  const Timestamp from = since_ - kWakeUpDelay;
+  const Timestamp from = since_ - kLongWakeUpDelay;
   for (const auto& [id, timeline] : timelines_.all()) {
     if (timeline.entries.empty() || timeline.ended_at.value_or(from) < from) continue;
     const Timeline::Entry& last = timeline.entries.back();

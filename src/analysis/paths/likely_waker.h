@@ -15,8 +15,12 @@ class WakerInference {
   WakerInference(const Snapshot& state, const Timelines& timelines, Timestamp since)
       : state_(state), timelines_(timelines), since_(since) {}
 
-  // None unless the evidence points to exactly one thread.
-  ThreadId likely_waker(ThreadId thread, const Timeline::Entry& wait, Timestamp end);
+  struct WakeUp {
+    ThreadId waker;
+    Timestamp time;  // the latest that is possible; from then on the woken thread lacked only a CPU
+  };
+  // Nothing unless the evidence points to exactly one thread. At `end` the woken thread ran again.
+  std::optional<WakeUp> likely_wake_up(ThreadId thread, const Timeline::Entry& wait, Timestamp end);
 
  private:
   using Suspects = std::vector<std::pair<ThreadId, const Timeline*>>;

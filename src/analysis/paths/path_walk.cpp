@@ -82,12 +82,14 @@ class PathWalk {
     if (occupation.activity != Activity::Waiting) return pass_stretch(at, begin, occupation, floor);
 
     const bool is_known = waker.kind == Waker::Kind::Thread;
-    ThreadId waking = is_known ? waker.thread : ThreadId{};
+    std::optional<WakerInference::WakeUp> wake_up;
+    if (is_known) wake_up = {waker.thread, at.time};
     if (ends_here && waker.kind == Waker::Kind::Unknown)
-      waking = inference_.likely_waker(at.thread, timeline.entries[*index], at.time);
-    if (may_jump(at, waking)) {
+      wake_up = inference_.likely_wake_up(at.thread, timeline.entries[*index], at.time);
+    if (wake_up && wake_up->time > begin && may_jump(at, wake_up->waker)) {
+      if (wake_up->time < at.time) add_piece(at, wake_up->time, {occupation.stack, Activity::Runnable});
       link_latest(Link::Woken, !is_known, occupation.stack);
-      return follow_waker(at, begin, occupation, waking, floor);
+      return follow_waker({at.thread, wake_up->time}, begin, occupation, wake_up->waker, floor);
     }
     add_piece(at, begin, occupation).ended_by = is_known ? Waker{} : waker;
     return {at.thread, begin};

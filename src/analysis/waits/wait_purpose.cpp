@@ -40,6 +40,7 @@ bool waits_without_timeout(const Snapshot& snapshot, StackId stack) {
   // glibc inlines one implementation into the calls with and without a timeout, so only the real function
   // counts.
   if (!stack) return false;
+  if (is_called_like(snapshot, stack, 2, {"thread::join", "pthread_join"})) return true;
   const std::string& name = snapshot[snapshot[snapshot[stack].location].frames.front().function].name;
   return std::ranges::any_of(std::initializer_list<std::string_view>{"mutex_lock", "_rdlock", "_wrlock",
                                                                      "cond_wait", "sem_wait", "barrier_wait"},

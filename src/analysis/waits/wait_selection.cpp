@@ -88,11 +88,15 @@ std::map<ThreadId, const SelectedWait*> resting_waits(const Snapshot& snapshot,
   const auto rank = [&](const SelectedWait& wait) {
     return std::pair(depth_of(snapshot, wait.occupation.stack), -wait.time);
   };
+  Duration longest{};
+  for (const SelectedWait& wait : waits) longest = std::max(longest, wait.time);
   for (const SelectedWait& wait : waits) {
     const auto index = snapshot.index_of(wait.thread);
     const bool is_main = index && snapshot.threads[*index].tid.value == snapshot.target.pid.value;
     if (is_main || wanted.contains(wait.thread) || wait.occupation.activity != Activity::Waiting) continue;
-    if (!awaits_others(wait) && (!wait.is_parked || wait.occupation.kind == WaitKind::Disk)) continue;
+    // A thread that is made for one job, and sleeps or reads for most of its short life, is not idle.
+    const bool is_lasting = wait.is_parked && 2 * wait.time >= longest;
+    if (!awaits_others(wait) && (!is_lasting || wait.occupation.kind == WaitKind::Disk)) continue;
     if (snapshot[wait.occupation.stack].location == kNoStackLocation && !wait.is_parked) continue;
     if (waits_for_mutex(snapshot, wait.occupation.stack)) continue;
     const SelectedWait*& best = resting[wait.thread];
