@@ -172,6 +172,17 @@ TEST(CriticalPath, AWakerIsInferredThoughTheWokenThreadLackedACpu) {
   }
 }
 
+TEST(CriticalPath, AWakerIsInferredThoughTheWokenThreadTookItsCpu) {
+  PathStory story;
+  story.add(WaitTracingChanged{{.source = WaitTracing::Source::Switches}});
+  story.switches("holder", Activity::Running).switches("bystander", Activity::Running).wait(1ms);
+  story.begin().blocks("main", WaitKind::Lock, kAtMutex).samples(30, "work;slow", "holder");
+  story.switches("holder", Activity::Runnable).switches("main", Activity::Running).samples(2, "main;finish");
+  story.end().switches("holder", Activity::Running).wait(10us);
+  story.parks("holder");
+  EXPECT_THAT(story.path(), ElementsAre("holder 30 running in slow", "? main 2 running in finish"));
+}
+
 TEST(CriticalPath, AThreadThatBlocksAllTheTimeIsNotTakenForTheWaker) {
   PathStory story;
   story.add(WaitTracingChanged{{.source = WaitTracing::Source::Switches}});

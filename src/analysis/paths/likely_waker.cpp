@@ -34,20 +34,31 @@ bool is_routine(const Timeline& timeline, std::size_t index, Timestamp since) {
   return wait.kind == WaitKind::Sleep || alike >= 2;
 }
 
+Timestamp end_of_entry(const Timeline& timeline, std::size_t index) {
+  return index + 1 < timeline.entries.size() ? timeline.entries[index + 1].time
+                                             : timeline.ended_at.value_or(Timestamp::max());
+}
+
+// Only running time counts, since the woken thread often takes its waker's CPU for a while.
+bool finishes_after(const Timeline& timeline, std::size_t run, Timestamp from, Timestamp woken_at) {
+  Duration left = kTimeToBlock;
+  for (std::size_t i = run; i < timeline.entries.size(); ++i) {
+    const Timeline::Entry& entry = timeline.entries[i];
+    const Activity activity = entry.occupation.activity;
+    if (activity == Activity::Waiting) return !is_routine(timeline, i, from);
+    if (activity == Activity::Unknown || i - run > kMostEntriesSearched) return false;
+    if (activity != Activity::Running) continue;
+    left -= std::max(end_of_entry(timeline, i), woken_at) - std::max(entry.time, woken_at);
+    if (left < Duration{}) return false;
+  }
+  return timeline.ended_at.has_value();
+}
+
 std::optional<LastRun> last_run(ThreadId thread, const Timeline& timeline, Timestamp from, Timestamp to) {
-  const std::vector<Timeline::Entry>& entries = timeline.entries;
   const auto latest = timeline.index_before(to);
-  for (std::size_t i = latest ? *latest + 1 : 0; i-- > 0;) {
-    const bool is_last = i + 1 == entries.size();
-    const Timestamp end = is_last ? timeline.ended_at.value_or(Timestamp::max()) : entries[i + 1].time;
-    if (end <= from) break;
-    if (entries[i].occupation.activity != Activity::Running) continue;
-    // The woken thread often takes its waker's CPU, which then blocks as soon as it gets it back.
-    for (std::size_t next = i + 1; next < entries.size() && entries[next].time <= to + kTimeToBlock; ++next) {
-      if (entries[next].occupation.activity == Activity::Waiting)
-        return LastRun{thread, std::min(end, to), !is_routine(timeline, next, from)};
-    }
-    return LastRun{thread, std::min(end, to), timeline.ended_at && *timeline.ended_at <= to + kTimeToBlock};
+  for (std::size_t i = latest ? *latest + 1 : 0; i-- > 0 && end_of_entry(timeline, i) > from;) {
+    if (timeline.entries[i].occupation.activity == Activity::Running)
+      return LastRun{thread, std::min(end_of_entry(timeline, i), to), finishes_after(timeline, i, from, to)};
   }
   return std::nullopt;
 }
