@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "platform/cpu.h"
@@ -31,14 +32,18 @@ class FailureTrap {
   virtual void set_enabled(bool enabled) = 0;
   // Call several times a second.
   virtual void refresh() = 0;
+  // The target's page faults so far; or nothing, at next to no cost, if none was trapped since the last call.
+  virtual std::optional<std::uint64_t> count_page_faults() = 0;
   // The newest first.
   virtual std::vector<TrappedStack> read() = 0;
 };
 
 // Whether the signal is one that a thread brings on itself.
 bool is_failure_signal(int signal);
-// Whether a page fault usually comes just before it. The way into abort() touches new pages of code.
-bool follows_a_page_fault(int signal);
+// Whether a page fault brings it on.
+bool comes_of_a_page_fault(int signal);
+// The way into abort() often touches new pages of code.
+bool is_abort_signal(int signal);
 // False from the moment that it begins to dump core or give up its memory.
 bool is_in_good_health(const Process& process);
 

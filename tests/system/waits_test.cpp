@@ -72,6 +72,20 @@ TEST(WaitStacks, AreWholeForThreadsThatWereBlockedBeforeRsvpCame) {
   }
 }
 
+TEST(WaitStacks, AreFoundForSomeVeryShortWaitsWithoutRoot) {
+  SKIP_UNLESS_PERF_FOR_USERS();
+  as_ordinary_user("switches", [](const std::string& program) {
+    WaitLog log("perf", {program, "blinks"});
+    log.program().send();
+    EXPECT_TRUE(eventually([&] {
+      return std::ranges::any_of(log.story().waits, [](const WaitLog::Wait& wait) {
+        return wait.end && wait.end->time - wait.began < std::chrono::milliseconds(1) &&
+               wait.stack.find(";blink;") != std::string::npos;
+      });
+    }));
+  });
+}
+
 TEST(WaitStacks, ArePolledWhereDescriptorsAreShort) {
   as_ordinary_user("blocks_everywhere", [](const std::string& program) {
     const rlimit few{100, 100};
@@ -138,8 +152,8 @@ TEST(WaitStorm, IsThinnedUntilItIsOver) {
   WaitLog log("perf", {target("switches"), "storm"});
   log.program().send();
   EXPECT_TRUE(eventually([&] { return log.story().switches[Activity::Unknown] > 0; }));
+  EXPECT_TRUE(std::ranges::any_of(log.caught_up().tracing, &WaitTracing::thinned));
   log.program().send();
-  EXPECT_TRUE(log.caught_up().tracing.back().thinned);
   EXPECT_TRUE(eventually([&] { return !log.caught_up().tracing.back().thinned; }));
   const auto last = log.story().wait_in("meet_test");
   EXPECT_TRUE(last && !last->end) << "the thread that is left has been found again";
@@ -186,6 +200,8 @@ TEST_P(Waits, EndInAnInferredStackWithoutRoot) {
     expect_failure(GetParam(), {program, "fault"}, SIGSEGV, ";work;write_nowhere;$", true);
     EXPECT_THAT(failures_of(GetParam(), {program, "divide"}, 128 + SIGFPE), IsEmpty())
         << "no bystander is blamed";
+    for (const WaitLog::Failure& failure : failures_of(GetParam(), {program, "beside"}, 128 + SIGABRT))
+      EXPECT_THAT(failure.stack, testing::Not(HasSubstr("touch_fresh_pages")));
   });
   as_ordinary_user("fails_by_throwing", [](const std::string& program) {
     expect_failure(GetParam(), {program}, SIGABRT, ";parse_level", true);

@@ -5,10 +5,12 @@
 namespace rsvp {
 namespace {
 
-// Younger waits are many, and likely to end before they have been copied.
+// Younger waits are many, and likely to end before they have been copied. A few are tried all the same, or a
+// program that has only such waits would show no stack at all.
 constexpr Duration kWaitWorthALook = std::chrono::milliseconds(1);
 constexpr Duration kWaitWorthAScarceLook = std::chrono::milliseconds(20);
 constexpr std::size_t kMaxLooksAtOnce = 64;
+constexpr double kShareLeftForYoungWaits = 0.9;
 constexpr int kMaxLooksPerWait = 4;
 constexpr std::size_t kMaxBlockedStackBytes = 8U << 20U;
 constexpr std::size_t kBlockedCopyGrowth = 8;
@@ -62,12 +64,17 @@ void BlockedStacks::try_again(Tid tid, Timestamp time, bool needs_more, const Re
 bool BlockedStacks::look(Timestamp now) {
   allowance_.update(now);
   std::vector<std::pair<Timestamp, Tid>> due;
+  std::vector<Tid> young;
   std::erase_if(listed_, [&](Tid tid) {
     const auto found = threads_.find(tid);
     if (found == threads_.end()) return true;
     Watched& thread = found->second;
     const Duration least_age = is_short_of_time() ? kWaitWorthAScarceLook : kWaitWorthALook;
-    if (thread.is_wanted && now - *thread.blocked_at >= least_age) due.emplace_back(*thread.blocked_at, tid);
+    if (thread.is_wanted && now - *thread.blocked_at >= least_age) {
+      due.emplace_back(*thread.blocked_at, tid);
+    } else if (thread.is_wanted) {
+      young.push_back(tid);
+    }
     thread.is_listed = thread.is_wanted;
     return !thread.is_wanted;
   });
@@ -75,6 +82,10 @@ bool BlockedStacks::look(Timestamp now) {
   due.resize(std::min(due.size(), kMaxLooksAtOnce));
 
   const std::size_t before = copies_.size();
+  if (!young.empty() && allowance_.share_left() > kShareLeftForYoungWaits) {
+    const Tid tid = young[young_turn_++ % young.size()];
+    copy(tid, threads_[tid]);
+  }
   for (const auto& [blocked_at, tid] : due) {
     if (allowance_.share_left() > 0) copy(tid, threads_[tid]);
   }
@@ -89,6 +100,8 @@ void BlockedStacks::copy(Tid tid, Watched& thread) {
   auto blocked = ThreadProbe(process_, tid).copy_while_blocked({room_.get(), thread.copy_bytes});
   allowance_.spend(1 + (blocked ? static_cast<double>(blocked->stack.size()) / kBytesThatCostALook : 0));
   if (!blocked) {
+    // It may have been about to fall asleep still.
+    if (thread.attempts == 1) want(tid, thread);
     ++failures_;
     return;
   }

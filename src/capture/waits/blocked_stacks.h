@@ -58,6 +58,7 @@ class BlockedStacks {
   Allowance allowance_{600, std::chrono::seconds(2)};
   std::vector<Copy> copies_;
   std::unique_ptr<std::byte[]> room_;
+  std::size_t young_turn_ = 0;
   std::size_t failures_ = 0;
   bool has_succeeded_ = false;
 };

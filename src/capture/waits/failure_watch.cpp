@@ -1,6 +1,7 @@
 #include "capture/waits/failure_watch.h"
 
 #include <algorithm>
+#include <map>
 
 namespace rsvp {
 namespace {
@@ -9,6 +10,14 @@ namespace {
 constexpr Duration kLongestWayToDeath = std::chrono::milliseconds(10);
 constexpr std::uint64_t kBurstOfFaults = 300;
 constexpr Duration kLongestFaultPause = std::chrono::minutes(2);
+
+// The way into abort() is taken once. Code that has faulted before is only touching fresh memory.
+void drop_routine_faults(std::vector<TrappedStack>& faults) {
+  std::map<std::uint64_t, int> counts;
+  for (const TrappedStack& fault : faults) ++counts[fault.registers[kInstructionPointer]];
+  std::erase_if(faults,
+                [&](const TrappedStack& fault) { return counts[fault.registers[kInstructionPointer]] > 1; });
+}
 
 }  // namespace
 
@@ -41,14 +50,28 @@ void FailureWatch::note_resources(const Resources& resources, Timestamp now) {
   if (pauses_.update(count - std::min(count, before), now)) trap_->set_enabled(!pauses_.is_paused());
 }
 
+void FailureWatch::glance(Timestamp now) {
+  if (!trap_ || trap_->sees_signals() || pauses_.is_paused() || !fault_count_) return;
+  const auto count = trap_->count_page_faults();
+  if (count && *count >= *fault_count_ + kBurstOfFaults && is_in_good_health(process_) &&
+      pauses_.update(*count - *fault_count_, now))
+    trap_->set_enabled(false);
+}
+
 void FailureWatch::note_exit(const ExitStatus& exit) {
   if (exit.code) return;
   std::optional<Failure> failure;
   if (trap_ && trap_->sees_signals()) {
     failure = from_signals(exit);
   } else if (exit.signal && is_failure_signal(*exit.signal)) {
-    if (trap_ && !pauses_.is_paused() && follows_a_page_fault(*exit.signal)) failure = from_page_faults();
+    const bool is_abort = is_abort_signal(*exit.signal);
+    if (trap_ && !pauses_.is_paused() && (is_abort || comes_of_a_page_fault(*exit.signal)))
+      failure = from_page_faults(is_abort);
     if (!failure) failure = from_last_sample();
+    if (!failure)
+      outbox_.add(Warning{Topic::Waits,
+                          "the failing stack is unknown, since only root sees signals: run rsvp with sudo, "
+                          "in a container with --cap-add SYS_ADMIN"});
   }
   if (!failure) return;
   outbox_.set_time(failure->time);
@@ -84,8 +107,9 @@ std::optional<FailureWatch::Failure> FailureWatch::from_signals(const ExitStatus
   return failure;
 }
 
-std::optional<FailureWatch::Failure> FailureWatch::from_page_faults() {
-  const std::vector<TrappedStack> faults = trap_->read();
+std::optional<FailureWatch::Failure> FailureWatch::from_page_faults(bool is_abort) {
+  std::vector<TrappedStack> faults = trap_->read();
+  if (is_abort) drop_routine_faults(faults);
   if (faults.empty() || faults[0].time < healthy_at_ - kLongestWayToDeath) return std::nullopt;
   Failure failure = failure_at(faults[0], true);
   // A fault on a new page of the stack has no bytes to copy.

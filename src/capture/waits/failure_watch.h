@@ -29,6 +29,8 @@ class FailureWatch {
                ThreadRegistry& registry);
 
   void note_resources(const Resources& resources, Timestamp now);
+  // Between readings, so that a burst of page faults is cut short.
+  void glance(Timestamp now);
   void note_new_thread() { has_one_thread_ = false; }
   void note_exit(const ExitStatus& exit);
 
@@ -39,7 +41,7 @@ class FailureWatch {
   };
   Failure failure_at(const TrappedStack& trapped, bool inferred);
   std::optional<Failure> from_signals(const ExitStatus& exit);
-  std::optional<Failure> from_page_faults();
+  std::optional<Failure> from_page_faults(bool is_abort);
   std::optional<Failure> from_last_sample() const;
 
   const Process& process_;

@@ -44,6 +44,7 @@ class WaitWatch::Parts {
   void collect() {
     advance();
     if (stacks_.look(monotonic_now())) advance();
+    failures_.glance(monotonic_now());
     publish(monotonic_now());
   }
 
@@ -52,7 +53,11 @@ class WaitWatch::Parts {
   }
 
   // What it finds is kept until the samplers have caught up.
-  void glance() { stacks_.look(gather({})); }
+  void glance() {
+    const Timestamp now = gather({});
+    stacks_.look(now);
+    failures_.glance(now);
+  }
 
   void note_reading(const Monitor::Reading& reading, Timestamp now) {
     source_->note_active(reading.active);

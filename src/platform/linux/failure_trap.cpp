@@ -75,6 +75,19 @@ class PerfFailureTrap final : public FailureTrap {
     for (const EventFamily& family : families_) family.set_enabled(enabled);
   }
 
+  std::optional<std::uint64_t> count_page_faults() override {
+    const Timestamp known = newest_trapped_;
+    for (PerfRing* ring : rings_.all()) {
+      ring->look();
+      if (const auto newest = ring->next()) newest_trapped_ = std::max(newest_trapped_, newest->time);
+    }
+    // A record may be overwritten while it is read.
+    newest_trapped_ = std::min(newest_trapped_, monotonic_now());
+    if (newest_trapped_ == known) return std::nullopt;
+    const auto stat = procfs::parse_stat(procfs::read("stat", process_.handles().directory.get()));
+    return stat ? std::optional(stat->minor_faults + stat->major_faults) : std::nullopt;
+  }
+
   std::vector<TrappedStack> read() override {
     std::vector<TrappedStack> stacks;
     drain_in_order(rings_.all(), [&](const PerfRecord& raw, const PerfRing&) {
@@ -118,6 +131,7 @@ class PerfFailureTrap final : public FailureTrap {
   perf_event_attr attributes_{};
   Tid newest_in_filter_;
   Timestamp opened_at_;
+  Timestamp newest_trapped_;
   CpuRings rings_;
   std::vector<EventFamily> families_;
   bool sees_signals_ = false;
@@ -136,8 +150,12 @@ bool is_failure_signal(int signal) {
   return std::ranges::count(kFailureSignals, signal) > 0;
 }
 
-bool follows_a_page_fault(int signal) {
-  return signal == SIGSEGV || signal == SIGBUS || signal == SIGABRT;
+bool comes_of_a_page_fault(int signal) {
+  return signal == SIGSEGV || signal == SIGBUS;
+}
+
+bool is_abort_signal(int signal) {
+  return signal == SIGABRT;
 }
 
 bool is_in_good_health(const Process& process) {

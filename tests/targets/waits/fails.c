@@ -3,6 +3,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "../target.h"
 
@@ -47,6 +48,24 @@ static void abort_on_faults(void) {
   sigaction(SIGSEGV, &(struct sigaction){.sa_handler = report_and_abort, .sa_flags = SA_ONSTACK}, NULL);
 }
 
+static void* touch_fresh_pages(void* count) {
+  for (;; usleep(500)) {
+    *(volatile char*)mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1;
+    ++*(volatile int*)count;
+  }
+  return NULL;
+}
+
+// The bystander's page fault is then the last one.
+static void abort_beside_allocation(void) {
+  static volatile int pages;
+  pthread_t bystander;
+  raise(SIGCONT);
+  pthread_create(&bystander, NULL, touch_fresh_pages, (void*)&pages);
+  while (pages < 20) usleep(500);
+  raise(SIGABRT);
+}
+
 FRAME static void* work(void* how) {
   prctl(PR_SET_NAME, "worker");
   burn(5);
@@ -55,6 +74,7 @@ FRAME static void* work(void* how) {
   if (strstr(how, "fault") != NULL) write_nowhere();
   if (strstr(how, "call") != NULL) call_nowhere();
   if (strstr(how, "abort") != NULL) give_up();
+  if (strstr(how, "beside") != NULL) abort_beside_allocation();
   if (strstr(how, "divide") != NULL) divide_by_zero();
   exit(0);
 }

@@ -1,5 +1,6 @@
 // "storm [SECONDS [WORK]]": two threads hand a token back and forth, until the test speaks or for so long.
 // "naps": sleeps 20 times, with work in between.
+// "blinks": sleeps for 0.3 ms, again and again.
 #include <pthread.h>
 #include <semaphore.h>
 #include <string.h>
@@ -39,10 +40,15 @@ FRAME static void nap(void) {
   usleep(12000);
 }
 
+FRAME static void blink(void) {
+  usleep(300);
+}
+
 int main(int argc, char** argv) {
   if (argc < 2) return 2;
   work = argc > 3 ? atol(argv[3]) : 0;
   meet_test();
+  while (strcmp(argv[1], "blinks") == 0) blink();
   if (strcmp(argv[1], "storm") == 0) storm(argc > 2 ? atof(argv[2]) : 0);
   for (int i = 0; strcmp(argv[1], "naps") == 0 && i < 20; ++i) {
     burn(10);
