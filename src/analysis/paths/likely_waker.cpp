@@ -1,6 +1,7 @@
 #include "analysis/paths/likely_waker.h"
 
 #include <algorithm>
+#include <span>
 
 #include "analysis/waits/wait_purpose.h"
 
@@ -27,10 +28,10 @@ struct LastRun {
 // A thread that sleeps, or keeps blocking in one place, does so just before many wake-ups by chance.
 bool is_routine(const Timeline& timeline, std::size_t index, Timestamp since) {
   const Occupation& wait = timeline.entries[index].occupation;
-  int alike = 0;
-  for (std::size_t i = index;
-       i-- > 0 && index - i < kMostEntriesSearched && timeline.entries[i].time > since;)
-    alike += timeline.entries[i].occupation == wait ? 1 : 0;
+  const std::size_t searched = std::min(index, kMostEntriesSearched);
+  const auto alike = std::ranges::count_if(
+      std::span(timeline.entries).subspan(index - searched, searched),
+      [&](const Timeline::Entry& entry) { return entry.time > since && entry.occupation == wait; });
   return wait.kind == WaitKind::Sleep || alike >= 2;
 }
 
@@ -56,7 +57,8 @@ bool finishes_after(const Timeline& timeline, std::size_t run, Timestamp from, T
 
 std::optional<LastRun> last_run(ThreadId thread, const Timeline& timeline, Timestamp from, Timestamp to) {
   const auto latest = timeline.index_before(to);
-  for (std::size_t i = latest ? *latest + 1 : 0; i-- > 0 && end_of_entry(timeline, i) > from;) {
+  for (std::size_t i = latest ? *latest + 1 : 0; i-- > 0;) {
+    if (end_of_entry(timeline, i) <= from) break;
     if (timeline.entries[i].occupation.activity == Activity::Running)
       return LastRun{thread, std::min(end_of_entry(timeline, i), to), finishes_after(timeline, i, from, to)};
   }
