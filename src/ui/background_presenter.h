@@ -33,6 +33,9 @@ class BackgroundPresenter {
   std::function<void()> wake_;
   std::optional<Presenter> presenter_;  // touched only by `presenting_`
   std::atomic<bool> tick_waiting_ = false;
+  std::atomic<std::uint64_t> resizes_ = 0;
+  std::shared_ptr<std::atomic<bool>> last_is_overtaken_;  // null unless the last input can be
+  std::size_t last_kind_ = 0;
 
   mutable std::mutex mutex_;
   std::shared_ptr<const View> view_;

@@ -16,31 +16,20 @@ namespace ui {
 class Dialog;
 }
 
-// Saves a text report, with the change from the baseline unless that is null: "saved rsvp-game-1.txt".
-struct ReportSaver
-    : std::function<std::string(const Snapshot&, const Query&, const PinnedProfile* baseline)> {
-  using function::function;
-
-  template <std::invocable<const Snapshot&, const Query&> Save>
-  ReportSaver(Save save)
-      : function([save](const Snapshot& snapshot, const Query& query, const PinnedProfile*) {
-          return save(snapshot, query);
-        }) {}
-};
-
 // What a view needs from the rest of rsvp. Each may be called from any thread. Those that return a
 // message for the user throw Error when they fail.
 struct ViewServices {
   std::function<Snapshot()> snapshot;
   SourceReader read_source;
   std::function<void(unsigned rate_hz)> set_rate;
-  ReportSaver save_report;
+  // "saved rsvp-game-1.txt". The report has the change from the baseline, unless that is null.
+  std::function<std::string(const Snapshot&, const Query&, const PinnedProfile* baseline)> save_report;
   std::function<std::string()> profile_self;
   std::function<void(const std::string& name)> choose_frame_function;  // an empty name takes the choice back
   std::function<void(const std::string& name, bool begins)> mark_scene;
   std::function<bool()> interrupted;                           // by Ctrl-C, SIGTERM or the end of --duration
   std::function<void(bool paused)> pause_target;               // throws Error if it cannot
-  std::function<std::string(const Snapshot&)> save_recording;  // of the whole snapshot in view
+  std::function<std::string(const Snapshot&)> save_recording;  // of the run so far
   std::shared_ptr<const PinnedProfile> baseline;               // to compare with from the start
   bool is_recording = false;  // then only snapshot, read_source, save_report and interrupted are needed
   CodeServices code;

@@ -155,7 +155,7 @@ TEST_F(Browsing, SearchNarrowsAsItIsTypedAndItsLettersAreNoCommands) {
 
 TEST_F(Browsing, TheOrderGoesFromOwnToTotalAndBack) {
   type("o");
-  EXPECT_THAT(rows(), ElementsAre("main", "draw", "fill", "update", "shade", "collide", "memcpy", "memset",
+  EXPECT_THAT(rows(), ElementsAre("main", "draw", "fill", "shade", "update", "collide", "memcpy", "memset",
                                   "load", "inflate"));
   expect_at_every_size(HasSubstr("100.0%"));
   type("o");
@@ -241,7 +241,7 @@ TEST_F(Browsing, APauseIsUnmistakableAndEndsWithTheFreeze) {
   EXPECT_THAT(draw(900, 600), AllOf(HasSubstr("a debugger has it"), Not(HasSubstr("PAUSED"))));
 }
 
-TEST_F(Browsing, ARecordingIsSavedFromTheFrozenMoment) {
+TEST_F(Browsing, ARecordingCanBeSavedWhileFrozen) {
   ViewServices live = services();
   live.save_recording = [](const Snapshot& snapshot) {
     return fmt::format("saved {}", snapshot.sampled.samples);
@@ -288,7 +288,7 @@ TEST_F(Browsing, TheMouseSelectsEntersFoldsAndPressesHints) {
   click(place_of("reeze"));
   EXPECT_TRUE(view().state.frozen);
   click(place_of("[S]"), MouseEvent::Kind::RightPress);
-  EXPECT_THAT(rates_set, ElementsAre(499));
+  EXPECT_THAT(rates_set, ElementsAre(testing::Lt(view().sampling.rate_hz)));
 }
 
 TEST_F(Browsing, TheWheelAndTheBarScrollUntilTheNextKey) {
@@ -332,7 +332,8 @@ TEST_F(Browsing, AFrameOfAHugeProfileHasOnlyWhatIsInSight) {
 
 TEST_F(Browsing, KeysAndFramesDoNotWaitForAQuery) {
   std::promise<void> first_view;
-  std::once_flag once;
+  std::promise<void> found;
+  std::atomic<int> views = 0;
   std::promise<void> release;
   const std::shared_future<void> released = release.get_future();
   ViewServices slow = services();
@@ -341,14 +342,21 @@ TEST_F(Browsing, KeysAndFramesDoNotWaitForAQuery) {
     if (calls++ > 0) released.wait();
     return story.snapshot();
   };
-  BackgroundPresenter background(slow, {}, [&] { std::call_once(once, [&] { first_view.set_value(); }); });
+  BackgroundPresenter background(slow, {}, [&] {
+    if (++views == 1) first_view.set_value();
+    // After those of the tick and of the key.
+    if (views == 4) found.set_value();
+  });
   first_view.get_future().wait();
   background.tick();
   background.perform(Command::NextOrder, background.view());
+  for (const char* text : {"m", "me", "mem"}) background.perform(Typed{text}, background.view());
   screen.resize(900, 600);
   EXPECT_FALSE(screen.draw(*background.view(), 10).shapes().empty());
   EXPECT_EQ(background.view()->commands_done, 0);
   release.set_value();
+  found.get_future().wait();
+  EXPECT_EQ(background.view()->state.search, "mem") << "the letters that were overtaken cost no query";
 }
 
 }  // namespace

@@ -107,7 +107,9 @@ TEST_F(Drawing, TheHelpHasEveryKeyAndScrollsWhereItMust) {
       page = draw(width, height);
     }
     for (const Binding& binding : bindings())
-      EXPECT_THAT(all, AllOf(HasSubstr(binding.help), HasSubstr(key_text(binding.key)))) << width;
+      EXPECT_THAT(all, AllOf(HasSubstr(binding.help),
+                             HasSubstr(key_text(binding.help.empty() ? Key{binding.key.code} : binding.key))))
+          << width;
   }
 }
 

@@ -49,6 +49,8 @@ void draw_column_titles(Canvas& canvas, Box row, const ListColumns& columns, con
   const auto title = [](const char* text, bool orders) {
     return acting(Command::NextOrder, orders ? label(text) : faint(text));
   };
+  const char* grouping = columns.module > 0 ? "module " : "group ";
+  if (view.state.list.by_module) grouping = "ungroup ";
   const char* hits = list.query.mode == Mode::Memory ? "faults" : "hits";
   write_cell(canvas, row, columns.hits, faint(list.is_timed ? "time" : hits));
   canvas.write(
@@ -56,10 +58,8 @@ void draw_column_titles(Canvas& canvas, Box row, const ListColumns& columns, con
       title(by_total ? " total " : "   own ", list.order != Order::Change) + hint(Command::NextOrder));
   write_cell(canvas, row, std::max(0, columns.other_share - 1), title(by_total ? "own" : "total", false));
   write_cell(canvas, row, std::max(0, columns.change - 1), title("change", list.order == Order::Change));
-  canvas.spread(
-      row, acting(Command::Search, faint("function ") + hint(Command::Search)),
-      spare(1, acting(Command::GroupByModule, faint(view.state.list.by_module ? "ungroup " : "module ") +
-                                                  hint(Command::GroupByModule))));
+  canvas.spread(row, acting(Command::Search, faint("function ") + hint(Command::Search)),
+                spare(1, acting(Command::GroupByModule, faint(grouping) + hint(Command::GroupByModule))));
 }
 
 void draw_list_rule(Canvas& canvas, Box row, const ListRow& rule) {
@@ -105,7 +105,7 @@ void draw_function_name(Canvas& canvas, Box row, const View& view, const ListRow
   const bool is_gone = entry.kind == ListRow::Kind::Gone;
   if (view.state.list.by_module) row.take_left(2 * canvas.cell);
   Phrase mark;
-  if (is_gone) mark = faint(" gone");
+  if (is_gone && !entry.change->is_noise) mark = faint(" gone");
   if (entry.merged_in != Tally{}) mark = {" ⊕", theme::kLabel};
 
   const Phrase module = cut({is_gone ? entry.module_name : snapshot.module_name_of(entry.function),
@@ -139,7 +139,7 @@ Phrase mode_phrase(const Query& query) {
   Phrase phrase = label("  ") + hint(Command::NextMode);
   for (const Mode mode : {Mode::Cpu, Mode::Wait, Mode::Wall, Mode::Memory}) {
     const std::string name = " " + std::string(name_of(mode));
-    phrase += acting(Command::NextMode, mode == query.mode ? figure(name) : spare(3, faint(name)));
+    phrase += acting(Command::NextMode, mode == query.mode ? figure(name) : spare(4, faint(name)));
   }
   return phrase;
 }
@@ -149,17 +149,18 @@ void draw_list_strip(Canvas& canvas, Box strip, const View& view, double shown, 
   const double unresolved = profile.unresolved.share_of(profile.total);
   const bool is_top = is_at_top && view.profile->order == Order::Own && view.state.search.empty() &&
                       !view.state.list.by_module;
-  const Phrase shares = spare(1, label(is_top ? "top " : "shown ") +
-                                     figure(fmt::format("{:.0f}%", shown * 100)) + label(" · ")) +
-                        label("unresolved ") +
-                        Phrase(fmt::format("{:.0f}%", unresolved * 100),
-                               unresolved >= 0.005 ? theme::kUnnamed : theme::kBright);
+  Phrase shares;
+  if (view.profile->order != Order::Total)
+    shares = spare(
+        1, label(is_top ? "top " : "shown ") + figure(fmt::format("{:.0f}%", shown * 100)) + label(" · "));
+  shares += label("unresolved ") + Phrase(fmt::format("{:.0f}%", unresolved * 100),
+                                          unresolved >= 0.005 ? theme::kUnnamed : theme::kBright);
   const Query& query = view.state.query;
   const bool has_all_threads = query.threads.empty() && !query.only_thread && query.excluded_threads.empty();
   draw_strip(
       canvas, strip,
       heading("FUNCTIONS") + spare(2, label(has_all_threads ? "" : " of chosen threads")) +
-          mode_phrase(query) + spare(4, label("  ") + hint_before(Command::ToggleFlame, "flame")) +
+          mode_phrase(query) + spare(3, label("  ") + hint_before(Command::ToggleFlame, "flame")) +
           spare(5, label("  ") + hint(Command::SelectNext) + hint(Command::SelectPrevious)) +
           spare(6, view.is_recording ? Phrase()
                                      : label("  ") + hint_before(Command::ToggleFrameFunction, "as frame")),

@@ -8,13 +8,19 @@ namespace rsvp::ui {
 
 namespace {
 
-constexpr int kHelpKeyColumns = 14;
-constexpr int kHelpGroupColumns = 49;
+constexpr int kHelpKeyColumns = 16;
+constexpr int kHelpGroupColumns = 51;
 
 using HelpColumn = std::vector<Phrase>;
 
 std::string keys_text(const Binding& binding) {
   return key_text(binding.key) + (binding.alternative == Key{} ? "" : " " + key_text(binding.alternative));
+}
+
+// Modifiers that the two share are said once.
+std::string opposite_keys_text(const Binding& first, const Binding& opposite) {
+  const bool is_alike = first.key.shift == opposite.key.shift && first.key.control == opposite.key.control;
+  return is_alike && opposite.alternative == Key{} ? key_text({opposite.key.code}) : keys_text(opposite);
 }
 
 void add_help_lines(HelpColumn& lines, std::string keys, std::string_view help, int columns) {
@@ -34,7 +40,7 @@ std::vector<HelpColumn> help_groups(int columns) {
     if (binding.help.empty()) continue;
     if (i == 0 || binding.group != all[i - 1].group) groups.push_back({heading(std::string(binding.group))});
     std::string keys = keys_text(binding);
-    if (i + 1 < all.size() && all[i + 1].help.empty()) keys += ", " + keys_text(all[i + 1]);
+    if (i + 1 < all.size() && all[i + 1].help.empty()) keys += ", " + opposite_keys_text(binding, all[i + 1]);
     add_help_lines(groups.back(), keys, binding.help, columns);
   }
   groups.push_back({heading("Marks"),
