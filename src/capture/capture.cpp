@@ -193,7 +193,8 @@ class Capture::Run {
 };
 
 Capture::Capture(const Process& process, const CaptureOptions& options, const EventSink& sink)
-    : namer_(sink),
+    : process_(process),
+      namer_(sink),
       run_(std::make_unique<Run>(process, options, namer_, sink)),
       requests_{.rate_hz = options.rate_hz},
       sink_(sink),
@@ -227,6 +228,10 @@ void Capture::choose_frame_function(std::string name) {
 }
 
 void Capture::set_paused(bool paused) {
+  if (paused) {
+    const auto refusal = wait_for_end({}) ? "capture is over" : suspension_refusal(process_);
+    if (refusal) throw Error(fmt::format("cannot pause the target: {}", *refusal));
+  }
   const std::scoped_lock lock(requests_.mutex);
   requests_.paused = paused;
 }

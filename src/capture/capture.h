@@ -40,8 +40,8 @@ class Capture {
   void set_rate(unsigned rate_hz) { requests_.rate_hz = rate_hz; }
   // Each call of it ends a frame from now on. An empty name takes the choice back.
   void choose_frame_function(std::string name);
-  // Holds all of the target's threads still, or lets them go. TargetPaused or a Warning answers. The end of
-  // capture, Ctrl-Z and rsvp's death let them go too.
+  // Holds all of the target's threads still, or lets them go, as do the end of capture, Ctrl-Z and rsvp's
+  // death. TargetPaused tells when. Throws Error, with the cause and cure, if they cannot be held.
   void set_paused(bool paused);
 
   // True once capture has ended: by the target's exit, the end of the duration, or a failure.
@@ -63,6 +63,7 @@ class Capture {
     std::optional<bool> paused;
   };
 
+  const Process& process_;
   Namer namer_;
   std::unique_ptr<Run> run_;
   Requests requests_;

@@ -8,6 +8,9 @@
 namespace rsvp {
 namespace {
 
+// Each change of grade can be off by a coarse period, so a burst is left to one.
+constexpr Duration kCalmAfterFlood = std::chrono::milliseconds(70);
+
 std::optional<std::uint64_t> fault_count_in(const std::optional<Resources>& resources) {
   return resources ? std::optional(resources->minor_faults + resources->page_ins) : std::nullopt;
 }
@@ -45,7 +48,9 @@ void FaultWatch::add(const FaultSample& sample) {
       ledger_.add(sample.time, sample.grade, std::move(*fault));
     }
   }
-  if (sample.fills_buffer) ledger_.note_fine_gap(FaultGrade::Coarse);
+  if (!sample.fills_buffer) return;
+  ledger_.note_fine_gap(FaultGrade::Coarse);
+  flooded_at_ = sample.time;
 }
 
 void FaultWatch::keep_to_allowances(Timestamp now) {
@@ -54,7 +59,7 @@ void FaultWatch::keep_to_allowances(Timestamp now) {
     sampler_->set_on(FaultGrade::Coarse, coarse_.is_open());
   }
   if (fine_.update(now)) sampler_->set_on(FaultGrade::Fine, fine_.is_open());
-  if (sampler_->is_on(FaultGrade::Fine)) {
+  if (sampler_->is_on(FaultGrade::Fine) && now - flooded_at_ > kCalmAfterFlood) {
     ledger_.note_fine_since(monotonic_now());
   } else {
     ledger_.note_fine_gap(FaultGrade::Coarse);

@@ -32,6 +32,7 @@ class FaultWatch {
   ThreadRegistry& registry_;
   FaultLedger ledger_;
   std::unique_ptr<FaultSampler> sampler_;
+  Timestamp flooded_at_;
   Allowance fine_{100, std::chrono::seconds(2)};
   Allowance coarse_{200, std::chrono::seconds(3)};
 };

@@ -1,24 +1,14 @@
 #include "capture/pause_switch.h"
 
-#include <fmt/core.h>
-
 #include "platform/clock.h"
 
 namespace rsvp {
 
 void PauseSwitch::update(std::optional<bool> wanted) {
   if (pause_ && (wanted == false || !pause_->goes_on())) pause_.reset();
-  if (!pause_ && wanted == true) begin();
-  samplers_.set_ptrace_allowed(!pause_);
-}
-
-void PauseSwitch::begin() {
-  samplers_.set_ptrace_allowed(false);
-  if (const auto refusal = suspension_refusal(process_)) {
-    sink_({{monotonic_now(), Warning{Topic::Threads, fmt::format("cannot pause the target: {}", *refusal)}}});
-    return;
-  }
-  pause_ = std::make_unique<Pause>(process_, [this](Pause::News news) { tell(news); });
+  const bool begins = !pause_ && wanted == true;
+  samplers_.set_ptrace_allowed(!pause_ && !begins);
+  if (begins) pause_ = std::make_unique<Pause>(process_, [this](Pause::News news) { tell(news); });
 }
 
 // Straight to the sink, since the end of a pause must not be overtaken by what happens after it.

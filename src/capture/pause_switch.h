@@ -20,7 +20,6 @@ class PauseSwitch {
   void finish() { pause_.reset(); }
 
  private:
-  void begin();
   void tell(Pause::News news) const;
 
   const Process& process_;

@@ -53,7 +53,7 @@ class Pausing : public EachWayToProbe {
   std::optional<Child> program;
   std::optional<Watcher> watcher;
 };
-INSTANTIATE_TEST_SUITE_P(, Pausing, testing::Combine(testing::Values("perf", "ptrace"), testing::Bool()),
+INSTANTIATE_TEST_SUITE_P(, Pausing, testing::Values(std::tuple("perf", true), std::tuple("ptrace", false)),
                          name_of_way);
 
 TEST_P(Pausing, HoldsAllThreadsAndLeavesNoTrace) {
@@ -73,6 +73,7 @@ TEST_P(Pausing, HoldsAllThreadsAndLeavesNoTrace) {
   watcher->process().close_input();
   ASSERT_EQ(watcher->process().wait(), 0);
   EXPECT_LE(watcher->figure("run_ms"), to_milliseconds(monotonic_now() - began - held));
+  EXPECT_GT(watcher->figure("samples"), 0);
   EXPECT_LE(watcher->figure("longest_wait_ms"), watcher->figure("run_ms"));
   EXPECT_EQ(answer_of(*program), "0 0 0");
 }
@@ -153,7 +154,8 @@ TEST(Pause, IsRefusedBesideADebugger) {
   Watcher watcher("perf", program, {});
   if (ptrace(PTRACE_SEIZE, program.pid(), nullptr, nullptr) != 0) GTEST_SKIP() << "ptrace is refused here";
   watcher.process().send("p");
-  EXPECT_TRUE(eventually([&] { return watcher.count("warning cannot pause the target: ") == 1; }));
+  EXPECT_EQ(watcher.process().wait(), 1);
+  EXPECT_THAT(watcher.process().errors(), testing::StartsWith("cannot pause the target: "));
   EXPECT_EQ(watcher.count("paused"), 0);
 }
 

@@ -29,14 +29,21 @@ constexpr Duration kSpinForStop = 60us;
 // At the end, a thread that has yet to stop gets this long, so that its system call can still be repaired.
 constexpr Duration kPatienceAtEnd = 200ms;
 
+AccessFacts facts_without_own_tracer(const Process& process) {
+  AccessFacts facts = gather_access_facts(process);
+  if (facts.tracer && procfs::open_directory("/proc/self/task/" + std::to_string(facts.tracer.value)))
+    facts.tracer = {};
+  return facts;
+}
+
 }  // namespace
 
 std::optional<std::string> suspension_refusal(const Process& process) {
   // Another rsvp shows as a tracer for moments at a time.
-  AccessFacts facts = gather_access_facts(process);
+  AccessFacts facts = facts_without_own_tracer(process);
   for (int attempt = 0; facts.tracer && attempt < 10; ++attempt) {
     std::this_thread::sleep_for(1300us);
-    facts = gather_access_facts(process);
+    facts = facts_without_own_tracer(process);
   }
   // Opening the memory passes the same checks as attaching.
   const Descriptor thread = procfs::open_living_thread(process.handles().directory);
