@@ -41,7 +41,7 @@ class PerfFaultSampler final : public FaultSampler {
     if (!is_on(FaultGrade::Coarse)) refuse();
 
     // Room is left for a storm.
-    if (2 * threads.size() > room_) return;
+    if (2 * threads.size() > room_ || plan.fine_ring_bytes == 0) return;
     rings = CpuRings::open(plan.fine_ring_bytes, kSmallestFaultRingBytes);
     if (!rings) return;
     fine_rings_ = std::move(*rings);

@@ -116,7 +116,7 @@ FaultPlan plan_faults(const PerfLimits& limits, std::size_t threads, Duration pe
   const std::size_t coarse =
       std::clamp(std::bit_floor(per_cpu / 3 * 2), kSmallestFaultRingBytes, kLargestRingBytes);
   return {std::max<std::size_t>(1, share_beside_sampling(limits).descriptors / 2 / limits.cpus), coarse,
-          std::max(coarse / 2, kSmallestFaultRingBytes)};
+          per_cpu < 2 * kSmallestFaultRingBytes ? 0 : std::max(coarse / 2, kSmallestFaultRingBytes)};
 }
 
 }  // namespace rsvp

@@ -53,7 +53,7 @@ WaitPlan plan_waits(const PerfLimits& limits, std::size_t threads);
 struct FaultPlan {
   std::size_t families = 0;  // of all grades together
   std::size_t coarse_ring_bytes = 0;
-  std::size_t fine_ring_bytes = 0;
+  std::size_t fine_ring_bytes = 0;  // none where memory is short
 };
 
 inline constexpr std::size_t kSmallestFaultRingBytes = 64U << 10U;
