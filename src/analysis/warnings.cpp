@@ -171,6 +171,9 @@ Warning no_network_figures() {
 }
 
 Warning no_line_information(const Snapshot& snapshot, FunctionId function) {
+  if (!snapshot[function].module)
+    return {Topic::Source,
+            fmt::format("no line information: {} stands for no code", snapshot[function].name)};
   if (const std::string module = snapshot.module_name_of(function); module.starts_with('[')) {
     return {Topic::Source, fmt::format("no line information in {}: this code comes from no file", module)};
   }

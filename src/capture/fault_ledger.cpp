@@ -40,13 +40,21 @@ std::uint64_t FaultLedger::weigh(bool fine, std::uint64_t at_most) {
 }
 
 void FaultLedger::settle(Timestamp now, std::optional<std::uint64_t> count, bool is_last, Outbox& outbox) {
+  // The count may or may not include the later ones, so they wait, and so do their faults.
+  const auto later =
+      std::ranges::stable_partition(held_, [&](const Held& held) { return is_last || held.time <= now; });
+  std::vector<Held> waiting(std::make_move_iterator(later.begin()), std::make_move_iterator(later.end()));
+  held_.erase(later.begin(), later.end());
+  std::uint64_t promised = 0;
+  for (const Held& held : waiting) promised += faults_per_sample(held.grade);
+
   std::uint64_t left = count ? *count - std::min(*count, sent_) : std::numeric_limits<std::uint64_t>::max();
   for (const bool fine : {true, false}) {
     const std::uint64_t sum = weigh(fine, left);
     left -= sum;
     sent_ += sum;
   }
-  for (Held& held : std::exchange(held_, {})) {
+  for (Held& held : std::exchange(held_, std::move(waiting))) {
     outbox.set_time(held.time);
     if (held.fault.faults > 0) outbox.add(std::move(held.fault));
   }
@@ -60,7 +68,7 @@ void FaultLedger::settle(Timestamp now, std::optional<std::uint64_t> count, bool
   } else if (now - reserved_at_ >= kReserveLife) {
     reserve_ = kFinePeriodsInReserve * faults_per_sample(FaultGrade::Fine);
   }
-  unclaimed_ = is_last ? 0 : std::min(left, reserve_);
+  unclaimed_ = is_last ? 0 : std::min(left, reserve_ + promised);
   if (left == unclaimed_) return;
   sent_ += left - unclaimed_;
   outbox.add(PagesFaulted{{}, left - unclaimed_, {kNoStackLocation}});

@@ -27,7 +27,8 @@ class FaultLedger {
 
   void add(Timestamp time, FaultGrade grade, PagesFaulted fault);
 
-  // All samples up to now have been added. Without the process's count they keep their periods.
+  // The process's count was read after `now`, and all samples up to that reading have been added. Without a
+  // count they keep their periods.
   void settle(Timestamp now, std::optional<std::uint64_t> count, bool is_last, Outbox& outbox);
 
  private:

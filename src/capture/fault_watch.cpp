@@ -68,7 +68,7 @@ void FaultWatch::keep_to_allowances(Timestamp now) {
 }
 
 void FaultWatch::note_reading(const Monitor::Reading& reading, Timestamp now, bool is_last) {
-  collect(is_last ? Timestamp::max() : now);
+  collect(Timestamp::max());
   if (sampler_) sampler_->watch_active(reading.active);
   ledger_.settle(now, fault_count_in(reading.resources), is_last, outbox_);
 }

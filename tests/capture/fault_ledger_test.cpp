@@ -64,6 +64,12 @@ TEST_F(FaultBook, HoldsBackWhatALaterSampleMayStandFor) {
   EXPECT_THAT(settle(10'509, true), ElementsAre(-52));
 }
 
+TEST_F(FaultBook, CopesWithACountThatWasReadLate) {
+  for (int i = 0; i < 3; ++i) ledger.add(now + 150ms, FaultGrade::Coarse, {.thread = {0}});
+  EXPECT_THAT(settle(1527), ElementsAre());
+  EXPECT_THAT(settle(1527), ElementsAre(509, 509, 509));
+}
+
 TEST_F(FaultBook, KeepsThePeriodsOnceTheProcessHasGone) {
   sample(FaultGrade::Storm);
   EXPECT_THAT(settle(std::nullopt, true), ElementsAre(8191));
