@@ -3,7 +3,24 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/paths/function_role.h"
+
 namespace rsvp {
+
+namespace {
+
+// Past wrappers such as std::condition_variable::wait, if anything lies beyond them.
+FunctionId calling_code(const Snapshot& snapshot, StackId stack) {
+  for (StackId row = stack; row; row = snapshot[row].parent) {
+    const std::vector<SourceFrame>& frames = snapshot[snapshot[row].location].frames;
+    for (std::size_t level = frames.size(); level-- > 0;) {
+      if (role_of(snapshot, frames[level].function) != FunctionRole::Plumbing) return frames[level].function;
+    }
+  }
+  return snapshot[snapshot[stack].location].frames.back().function;
+}
+
+}  // namespace
 
 bool is_in_c_library(const Snapshot& snapshot, LocationId location) {
   const ModuleId module = snapshot[location].module;
@@ -47,9 +64,11 @@ ThreadPlace place_of(const Snapshot& snapshot, const Thread& thread) {
   const Location* called = &leaf;
   for (StackId row = snapshot[stack].parent; row; row = snapshot[row].parent) {
     const Location& location = snapshot[snapshot[row].location];
-    if (location.module != leaf.module)
-      return {called->frames.front().function, location.frames.back().function};
-    called = &location;
+    if (location.module == leaf.module) {
+      called = &location;
+      continue;
+    }
+    return {called->frames.front().function, calling_code(snapshot, row)};
   }
   return {.function = leaf.frames.front().function};
 }

@@ -79,7 +79,8 @@ TEST(Threads, ABlockedOneIsInTheLibraryCallThatItMade) {
   test::Story story;
   const ThreadId id = story.thread("main");
   story.samples(1, "main;compute")
-      .add(ThreadSeenBlocked{id, story.stack("main;take_job;libc.so!cond_wait;libc.so!futex")});
+      .add(ThreadSeenBlocked{
+          id, story.stack("main;take_job+std::condition_variable::wait;libc.so!cond_wait;libc.so!futex")});
   story.add(ThreadRead{id, ThreadState::Sleeping});
   const ThreadPlace blocked = place_of(story.snapshot(), story.snapshot().threads[0]);
   EXPECT_EQ(blocked.function, story.function("libc.so!cond_wait"));
