@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/selection.h"
+#include "analysis/threads.h"
 
 namespace rsvp {
 namespace {
@@ -25,8 +26,15 @@ std::vector<bool> merged_functions(const Snapshot& snapshot, const Query& query)
   return merged;
 }
 
+// A wait is in pthread_cond_wait, rather than in the helper that debug data shows inlined there.
+std::span<const SourceFrame> frames_at(const Snapshot& snapshot, StackId row, Mode mode) {
+  const LocationId location = snapshot[row].location;
+  const std::span frames(snapshot[location].frames);
+  return has_waits(mode) && is_in_c_library(snapshot, location) ? frames.first(1) : frames;
+}
+
 // Expands each stack row into functions once, however many stacks share it.
-void build_tree(const Snapshot& snapshot, Profile& profile) {
+void build_tree(const Snapshot& snapshot, Mode mode, Profile& profile) {
   CallTreeBuilder builder;
   // What hangs right under a stand-in has no known caller to merge into, so it stays like a root.
   NodeId incomplete;
@@ -38,7 +46,7 @@ void build_tree(const Snapshot& snapshot, Profile& profile) {
     for (; row && !node_of[row.value]; row = snapshot[row].parent) unexpanded.push_back(row);
     NodeId node = row ? node_of[row.value] : CallTree::kRoot;
     for (; !unexpanded.empty(); unexpanded.pop_back()) {
-      for (const SourceFrame& frame : snapshot[snapshot[unexpanded.back()].location].frames) {
+      for (const SourceFrame& frame : frames_at(snapshot, unexpanded.back(), mode)) {
         const bool is_root = node == CallTree::kRoot || node == incomplete || node == trimmed;
         if (is_root || !profile.merged[frame.function.value]) node = builder.child(node, frame.function);
         if (frame.function == kIncompleteFunction) incomplete = node;
@@ -54,7 +62,7 @@ void build_tree(const Snapshot& snapshot, Profile& profile) {
   if (trimmed) profile.trimmed = profile.tree[trimmed].total;
 }
 
-void count_functions(const Snapshot& snapshot, Profile& profile) {
+void count_functions(const Snapshot& snapshot, Mode mode, Profile& profile) {
   struct Progress {
     Id<FunctionTally> row;
     std::uint32_t times_on_path = 0;
@@ -79,7 +87,7 @@ void count_functions(const Snapshot& snapshot, Profile& profile) {
 
   for (const StackTally& counted : profile.stacks) {
     const FunctionId owner = profile.tree[counted.node].function;
-    if (snapshot[snapshot[counted.stack].location].frames.back().function != owner)
+    if (frames_at(snapshot, counted.stack, mode).back().function != owner)
       profile.functions[progress[owner.value].row.value].merged_in += counted.tally;
   }
   for (const FunctionTally& row : profile.functions) {
@@ -102,8 +110,8 @@ Profile make_profile(const Snapshot& snapshot, const Query& query) {
   Profile profile;
   profile.merged = merged_functions(snapshot, query);
   select_time(snapshot, query, profile);
-  build_tree(snapshot, profile);
-  count_functions(snapshot, profile);
+  build_tree(snapshot, query.mode, profile);
+  count_functions(snapshot, query.mode, profile);
   if (query.collapses_recursion) collapse_recursion(profile);
   return profile;
 }

@@ -21,7 +21,7 @@ Duration time_of_kind(const Profile& profile, WaitKind kind) {
 TEST(WaitProfile, WeighsWaitsByTimeAndShowsRunnableApart) {
   PathStory story;
   story.samples(10, "main;compute")
-      .blocks("main", WaitKind::Disk, "main;load;libc.so!read;libc.so!helper")
+      .blocks("main", WaitKind::Disk, "main;load;libc.so!read+libc.so!inlined;libc.so!helper")
       .wait(60ms);
   story.switches("main", Activity::Runnable).wait(5ms).switches("main", Activity::Running);
   story.blocks("main", WaitKind::Sleep, "main;nap;libc.so!nanosleep").wait(25ms).finish();
