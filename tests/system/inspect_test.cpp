@@ -21,9 +21,11 @@ TEST_F(WindowOnXvfb, GoesFromAMemorySpikeToItsSourceLineByKeys) {
 
   const std::string spike = save_after({"n"});
   EXPECT_EQ(top_of(spike), "fill_cache");
+  EXPECT_GT(samples_in(spike), 0);
   EXPECT_LT(samples_in(spike), samples_in(whole) - 400);
 
-  // The line is on the screen if changing its text changes the picture.
+  // The line is on the screen if changing its text changes the picture. An edit is noticed by the file's
+  // size.
   const auto mark_in_source = [&](const std::string& word, const std::string& with) {
     const std::string text = std::regex_replace(read_file(source), std::regex(word), with);
     std::ofstream(source) << text;
@@ -38,7 +40,7 @@ TEST_F(WindowOnXvfb, GoesFromAMemorySpikeToItsSourceLineByKeys) {
   const std::string at_first = source_picture({"y", "End", "t"});
   mark_in_source("steady\\(\\);  // innocent", "STEADY();");
   EXPECT_TRUE(source_picture({"t", "t"}) == at_first);
-  mark_in_source("for \\(long i", "FOR (LONG I");
+  mark_in_source("for \\(long i", "FOR (INDEX");
   EXPECT_TRUE(eventually([&] { return source_picture({"t", "t"}) != at_first; }));
 
   EXPECT_EQ(samples_in(save_after({"t", "Escape"})), samples_in(whole));

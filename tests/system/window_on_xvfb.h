@@ -80,7 +80,7 @@ class WindowOnXvfb : public testing::Test {
 
 inline long samples_in(const std::string& report) {
   std::smatch count;
-  if (!std::regex_search(report, count, std::regex("\n([0-9,]+) samples? in"))) return -1;
+  if (!std::regex_search(report, count, std::regex("\n([0-9,]+) samples? (in|from)"))) return -1;
   std::string digits = count[1];
   std::erase(digits, ',');
   return std::stol(digits);
