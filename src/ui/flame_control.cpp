@@ -38,7 +38,7 @@ Outcome zoom_to(const FlamePath& path, const View& view, ViewState& state) {
   flame.earlier_zooms.push_back(flame.zoom.size());
   std::erase_if(flame.earlier_zooms, [&](std::size_t length) { return length >= path.size(); });
   flame.zoom = path;
-  const Outcome outcome = select_frame(path, view, state);
+  Outcome outcome = select_frame(path, view, state);
   // As many of its callees as can be come into sight.
   flame.first_row = path.size();
   return outcome;

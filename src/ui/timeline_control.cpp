@@ -84,7 +84,7 @@ Outcome move_cursor(const CursorKey& key, const View& view, ViewState& state) {
   range = moved_into(range, bounds);
   range.after = std::max(range.after, bounds.after);
 
-  const Outcome outcome = choose_range(view, state, range);
+  Outcome outcome = choose_range(view, state, range);
   const Timestamp head = timeline.grows_earlier ? range.after : range.until;
   hold_axis(
       view,
@@ -110,7 +110,7 @@ Reply go_to_spike(bool earlier, const View& view, ViewState& state) {
     if (!from) return std::nullopt;
     return tell(std::string("no ") + (earlier ? "earlier" : "later") + " spike of memory or I/O is held");
   }
-  const Outcome outcome = choose_range(view, state, next->time, next->words);
+  Outcome outcome = choose_range(view, state, next->time, next->words);
   hold_axis(view, axis_showing(view.timeline->axis, next->time, view.snapshot->now), state.timeline);
   state.selected = {};
   return outcome;

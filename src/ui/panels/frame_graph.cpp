@@ -85,7 +85,7 @@ Phrase longest_frame(std::span<const FrameSlice> slices, const TimeRange& time, 
       worst = &slice;
   }
   if (worst == nullptr) return {};
-  const Phrase length = label("frame ") + figure(time_text(worst->longest));
+  Phrase length = label("frame ") + figure(time_text(worst->longest));
   if (worst->dropped == 0) return length;
   return length + label(" · ") +
          Phrase(count_text(worst->dropped) + " dropped", drop_colour(worst->dropped, rules));
