@@ -47,22 +47,6 @@ std::vector<std::string> paths_of(const ListedProcess& process) {
   return paths;
 }
 
-std::vector<const ListedProcess*> candidates(const std::vector<ListedProcess>& processes, Pid self) {
-  std::set<Pid> excluded{self};
-  std::set<Pid> visited;
-  for (Pid pid = self; visited.insert(pid).second;) {
-    const auto process = std::ranges::find(processes, pid, &ListedProcess::pid);
-    if (process == processes.end()) break;
-    if (process->name == "sudo" || process->name == "doas") excluded.insert(pid);
-    pid = process->parent;
-  }
-  std::vector<const ListedProcess*> rest;
-  for (const ListedProcess& process : processes) {
-    if (!excluded.contains(process.pid)) rest.push_back(&process);
-  }
-  return rest;
-}
-
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0U);
@@ -106,14 +90,36 @@ std::string suggestions_for(const std::string& name, const std::vector<const Lis
   std::string text =
       fmt::format("{} processes are called {}; give the pid of one:", matches.size(), printable(name));
   for (const ListedProcess* process : matches) {
-    std::string command_line;
-    for (const std::string& argument : process->arguments) command_line += " " + printable(argument);
-    text += fmt::format("\n  {:>7} {}", process->pid.value, keep_start(command_line, kCommandLineWidth));
+    text += fmt::format("\n  {:>7}  {}", process->pid.value,
+                        keep_start(command_line_of(*process), kCommandLineWidth));
   }
   throw Error(text);
 }
 
 }  // namespace
+
+std::vector<const ListedProcess*> others_than(Pid self, const std::vector<ListedProcess>& processes) {
+  std::set<Pid> excluded{self};
+  std::set<Pid> visited;
+  for (Pid pid = self; visited.insert(pid).second;) {
+    const auto process = std::ranges::find(processes, pid, &ListedProcess::pid);
+    if (process == processes.end()) break;
+    if (process->name == "sudo" || process->name == "doas") excluded.insert(pid);
+    pid = process->parent;
+  }
+  std::vector<const ListedProcess*> rest;
+  for (const ListedProcess& process : processes) {
+    if (!excluded.contains(process.pid)) rest.push_back(&process);
+  }
+  return rest;
+}
+
+std::string command_line_of(const ListedProcess& process) {
+  std::string text;
+  for (const std::string& argument : process.arguments)
+    text += (text.empty() ? "" : " ") + printable(argument);
+  return text.empty() ? printable(process.name) : text;
+}
 
 Pid find_by_name(const std::string& name, const std::vector<ListedProcess>& processes, Pid self) {
   const bool is_path = name.find('/') != std::string::npos;
@@ -121,7 +127,7 @@ Pid find_by_name(const std::string& name, const std::vector<ListedProcess>& proc
   const std::string resolved =
       is_path ? std::filesystem::weakly_canonical(std::filesystem::absolute(name, ignored), ignored).string()
               : name;
-  const std::vector<const ListedProcess*> others = candidates(processes, self);
+  const std::vector<const ListedProcess*> others = others_than(self, processes);
 
   for (const bool ignore_case : {false, true}) {
     const auto is_wanted = [&](const std::string& text) {

@@ -7,6 +7,12 @@
 
 namespace rsvp {
 
+// All but rsvp itself, and the sudo that started it.
+std::vector<const ListedProcess*> others_than(Pid self, const std::vector<ListedProcess>& processes);
+
+// Printable. The process's name, if it has none.
+std::string command_line_of(const ListedProcess& process);
+
 // The one process that a name or path means. Throws Error, listing the matches or suggesting near names.
 Pid find_by_name(const std::string& name, const std::vector<ListedProcess>& processes, Pid self);
 

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "app/messages.h"
+#include "app/picker_run.h"
 #include "app/recording_run.h"
 #include "app/report_run.h"
 #include "app/window_run.h"
@@ -16,7 +17,10 @@ enum ExitCode { Done = 0, Failed = 1, WrongUsage = 2 };
 ExitCode profile(Options options) {
   take_over_signals();
   if (!options.recording.empty()) return run_on_recording(options) ? Done : Failed;
-  if (options.target.empty() && options.command.empty()) throw UsageError(std::string(kNoTarget));
+  if (options.target.empty() && options.command.empty()) {
+    run_with_picker(options);
+    return Done;
+  }
   ChosenTarget target(options);
   bool succeeded = true;
   if (const auto window = options.outputs.empty() ? try_to_open_window(options) : nullptr) {

@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "symbols/binary_code.h"
 #include "symbols/debug_data.h"
 #include "symbols/real_functions.h"
 
@@ -17,14 +18,48 @@ bool is_header(std::string_view path) {
   return path.ends_with(".h") || path.ends_with(".hh") || path.ends_with(".hpp") || path.ends_with(".inl");
 }
 
-class BinaryNames final : public CodeNames {
+class BinaryNames final : public BinaryCode {
  public:
   explicit BinaryNames(BinaryToName binary)
       : elf_(std::move(binary.bytes)),
         debug_(elf_, binary.path, std::move(binary.tree)),
         functions_(elf_, std::move(binary.name)) {}
 
-  std::vector<NamedFrame> frames_at(ModuleAddress address) override {
+  std::vector<NamedFrame> frames_at(ModuleAddress address) override { return chain_at(address, nullptr); }
+
+  const ElfFile& elf() const override { return elf_; }
+
+  std::vector<CodePart> parts_at(ModuleAddress address) override {
+    std::vector<CodePart> parts = functions_.parts_at(address);
+    if (DwarfIndex* dwarf = debug_.dwarf(); parts.empty() && dwarf != nullptr) {
+      for (const CodeRange range : dwarf->code_at(address)) parts.push_back({range});
+    }
+    return parts;
+  }
+
+  std::string callee_in_slot(ModuleAddress slot) override { return functions_.callee_in_slot(slot); }
+
+  Declaration declaration_at(ModuleAddress address, std::size_t level) override {
+    std::vector<std::optional<Dwarf_Die>> entries;
+    chain_at(address, &entries);
+    if (level >= entries.size() || !entries[level]) return {};
+    SourcePlace place = debug_.dwarf()->declaration_of(*entries[level]);
+    return {std::move(place.file), place.line};
+  }
+
+  bool learn_more() override {
+    if (!debug_.advance()) return false;
+    if (const ElfFile* file = debug_.separate_file()) functions_.add_symbols_of(*file);
+    return true;
+  }
+
+  bool is_downloading() const override { return debug_.is_downloading(); }
+
+  std::vector<std::string> take_warnings() override { return debug_.take_warnings(); }
+
+ private:
+  // `entries`, if given, gets the debug data's entry for each frame.
+  std::vector<NamedFrame> chain_at(ModuleAddress address, std::vector<std::optional<Dwarf_Die>>* entries) {
     DwarfIndex* dwarf = debug_.dwarf();
     const auto chain = dwarf != nullptr ? dwarf->frames_at(address) : std::vector<DwarfFrame>{};
 
@@ -42,23 +77,13 @@ class BinaryNames final : public CodeNames {
         if (!inlined) break;
         if (!is_rejoined_part(frames.back(), *inlined, *level.function)) frames.push_back(*inlined);
       }
+      if (entries != nullptr && entries->size() < frames.size()) entries->push_back(level.function);
       frames.back().file = level.place.file;
       frames.back().line = level.place.line;
     }
     return frames;
   }
 
-  bool learn_more() override {
-    if (!debug_.advance()) return false;
-    if (const ElfFile* file = debug_.separate_file()) functions_.add_symbols_of(*file);
-    return true;
-  }
-
-  bool is_downloading() const override { return debug_.is_downloading(); }
-
-  std::vector<std::string> take_warnings() override { return debug_.take_warnings(); }
-
- private:
   // gcc may split a function and then inline the part again, which reads as a call from its own first line.
   static bool is_rejoined_part(const NamedFrame& caller, const NamedFrame& callee, Dwarf_Die function) {
     return caller.identity == callee.identity &&
@@ -132,6 +157,10 @@ class BinaryNames final : public CodeNames {
 }  // namespace
 
 std::unique_ptr<CodeNames> names_of_binary(BinaryToName binary) {
+  return code_of_binary(std::move(binary));
+}
+
+std::unique_ptr<BinaryCode> code_of_binary(BinaryToName binary) {
   return std::make_unique<BinaryNames>(std::move(binary));
 }
 

@@ -113,6 +113,12 @@ std::optional<Dwarf_Die> DwarfIndex::function_at(ModuleAddress address) {
   return abstract_origin_of(function->entry);
 }
 
+std::vector<CodeRange> DwarfIndex::code_at(ModuleAddress address) {
+  Unit* unit = unit_at(address);
+  const Function* function = unit != nullptr ? unit->function_at(address) : nullptr;
+  return function != nullptr ? unit->ranges_of(function->entry) : std::vector<CodeRange>{};
+}
+
 std::optional<ModuleAddress> DwarfIndex::out_of_line_copy(Dwarf_Die function, ModuleAddress near) {
   const Unit* unit = unit_at(near);
   if (unit == nullptr || !unit->copies_by_origin.contains(function.addr)) return std::nullopt;

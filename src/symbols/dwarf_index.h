@@ -34,6 +34,9 @@ class DwarfIndex {
 
   std::optional<Dwarf_Die> function_at(ModuleAddress address);
 
+  // The ranges of the real function that holds an address.
+  std::vector<CodeRange> code_at(ModuleAddress address);
+
   // Where a function has a copy of its own, if that is in the unit that holds `near`.
   std::optional<ModuleAddress> out_of_line_copy(Dwarf_Die function, ModuleAddress near);
 

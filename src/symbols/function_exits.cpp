@@ -1,12 +1,11 @@
 #include "symbols/function_exits.h"
 
-#include <capstone.h>
-
 #include <algorithm>
 #include <set>
 
 #include "symbols/call_frames.h"
 #include "symbols/frame_program.h"
+#include "symbols/x86_decoder.h"
 
 namespace rsvp {
 namespace {
@@ -15,56 +14,24 @@ constexpr std::uint64_t kMaxDecodedBytes = 1U << 20U;
 constexpr std::size_t kMaxFunctionParts = 8;
 
 struct FlowStep {
-  enum class Kind : std::uint8_t { Other, Call, Return, Jump };
-
-  Kind kind = Kind::Other;
+  Instruction::Kind kind = Instruction::Kind::Plain;
   CodeRange code;
-  std::optional<ModuleAddress> target;  // of a direct jump
+  std::optional<ModuleAddress> target;  // of a direct jump or call
 };
 
-class FlowDecoder {
- public:
-  FlowDecoder() {
-    if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle_) != CS_ERR_OK) return;
-    cs_option(handle_, CS_OPT_DETAIL, CS_OPT_ON);
-    instruction_ = cs_malloc(handle_);
+// Empty unless instructions fill the range exactly.
+std::vector<FlowStep> flow_of(const ElfFile& elf, CodeRange range) {
+  const Bytes bytes = slice(elf.bytes_at(range.begin), 0, range.size());
+  if (range.size() > kMaxDecodedBytes || bytes.size() != range.size()) return {};
+  X86Decoder decoder;
+  std::vector<FlowStep> steps;
+  for (ModuleAddress address = range.begin; address < range.end; address = steps.back().code.end) {
+    const X86Decoder::Step step = decoder.decode(slice(bytes, address - range.begin), address);
+    if (step.kind == Instruction::Kind::Undecoded) return {};
+    steps.push_back({step.kind, {address, address + step.size}, step.target});
   }
-  FlowDecoder(const FlowDecoder&) = delete;
-  FlowDecoder& operator=(const FlowDecoder&) = delete;
-  ~FlowDecoder() {
-    if (instruction_ != nullptr) cs_free(instruction_, 1);
-    cs_close(&handle_);
-  }
-
-  // Empty unless instructions fill the range exactly.
-  std::vector<FlowStep> decode(const ElfFile& elf, CodeRange range) {
-    if (instruction_ == nullptr || range.size() > kMaxDecodedBytes) return {};
-    const Bytes bytes = slice(elf.bytes_at(range.begin), 0, range.size());
-    const auto* next = reinterpret_cast<const std::uint8_t*>(bytes.data());
-    std::size_t left = bytes.size();
-    std::uint64_t address = range.begin.value;
-    std::vector<FlowStep> steps;
-    while (left > 0 && cs_disasm_iter(handle_, &next, &left, &address, instruction_))
-      steps.push_back(current());
-    return address == range.end.value ? steps : std::vector<FlowStep>{};
-  }
-
- private:
-  FlowStep current() const {
-    FlowStep step{.code = {{instruction_->address}, {instruction_->address + instruction_->size}}};
-    if (cs_insn_group(handle_, instruction_, CS_GRP_CALL)) step.kind = FlowStep::Kind::Call;
-    if (cs_insn_group(handle_, instruction_, CS_GRP_RET)) step.kind = FlowStep::Kind::Return;
-    if (!cs_insn_group(handle_, instruction_, CS_GRP_JUMP)) return step;
-    step.kind = FlowStep::Kind::Jump;
-    const cs_x86& x86 = instruction_->detail->x86;
-    if (x86.op_count == 1 && x86.operands[0].type == X86_OP_IMM)
-      step.target = {static_cast<std::uint64_t>(x86.operands[0].imm)};
-    return step;
-  }
-
-  csh handle_ = 0;
-  cs_insn* instruction_ = nullptr;
-};
+  return steps;
+}
 
 // A tail call needs the return address on top of the stack.
 bool is_inside_frame(CallFrames& frames, ModuleAddress address) {
@@ -77,15 +44,14 @@ bool is_inside_frame(CallFrames& frames, ModuleAddress address) {
 bool ends_a_call(const ElfFile& elf, CallFrames& frames, ModuleAddress address) {
   const auto entry = frames.entry_at(address);
   if (!entry || address <= entry->code.begin) return false;
-  const std::vector<FlowStep> steps = FlowDecoder().decode(elf, {entry->code.begin, address});
-  return !steps.empty() && steps.back().kind == FlowStep::Kind::Call;
+  const std::vector<FlowStep> steps = flow_of(elf, {entry->code.begin, address});
+  return !steps.empty() && steps.back().kind == Instruction::Kind::Call;
 }
 
 }  // namespace
 
 std::optional<FunctionExits> exits_of(const ElfFile& elf, CodeRange function) {
   CallFrames frames(elf);
-  FlowDecoder decoder;
   FunctionExits exits;
   std::vector<CodeRange> parts{function};
   std::set<ModuleAddress> starts;
@@ -94,12 +60,12 @@ std::optional<FunctionExits> exits_of(const ElfFile& elf, CodeRange function) {
     return std::ranges::any_of(parts, [&](const CodeRange& part) { return part.contains(address); });
   };
   for (std::size_t index = 0; index < parts.size(); ++index) {
-    const std::vector<FlowStep> steps = decoder.decode(elf, parts[index]);
+    const std::vector<FlowStep> steps = flow_of(elf, parts[index]);
     if (steps.empty() || parts.size() > kMaxFunctionParts) return std::nullopt;
     for (const FlowStep& step : steps) {
       starts.insert(step.code.begin);
-      if (step.kind == FlowStep::Kind::Return) exits.returns.push_back(step.code.begin);
-      if (step.kind != FlowStep::Kind::Jump) continue;
+      if (step.kind == Instruction::Kind::Return) exits.returns.push_back(step.code.begin);
+      if (step.kind != Instruction::Kind::Jump) continue;
       if (step.target && is_own(*step.target)) {
         targets.push_back(*step.target);
       } else if (!is_inside_frame(frames, step.code.begin)) {

@@ -61,6 +61,7 @@ struct GoTable::Function {
   Record record;
   std::uint8_t flags;
   ModuleAddress start;
+  ModuleAddress end;
 };
 
 GoTable::GoTable(const ElfFile& elf) {
@@ -117,7 +118,8 @@ std::optional<GoTable::Function> GoTable::function_at(ModuleAddress address) con
   const GoIndexRow found = row(after - 1);
   return Function{.record = value_at<Function::Record>(functions_, found.record),
                   .flags = value_at<std::uint8_t>(functions_, found.record + flags_offset_),
-                  .start = text_start_ + found.start};
+                  .start = text_start_ + found.start,
+                  .end = text_start_ + row(after).start};
 }
 
 // A table is a run of pairs: a zig-zag change of the value, and the bytes of code for which it then holds.
@@ -138,6 +140,7 @@ std::optional<GoPlace> GoTable::place_of(ModuleAddress address) const {
   const auto function = function_at(address);
   if (!function) return std::nullopt;
   return GoPlace{.function_start = function->start,
+                 .function_end = function->end,
                  .function = string_at(names_, function->record.name),
                  .starts_stack = (function->flags & kTopFrameFlag) != 0,
                  .switches_stack = (function->flags & kWritesStackPointerFlag) != 0,

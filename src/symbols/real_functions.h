@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/disassembly.h"
 #include "symbols/call_frames.h"
 #include "symbols/code_names.h"
 #include "symbols/go_table.h"
@@ -31,7 +32,13 @@ class RealFunctions {
   // Where the functions with this symbol start.
   std::vector<ModuleAddress> addresses_of(std::string_view symbol);
 
+  // As in BinaryCode.
+  std::vector<CodePart> parts_at(ModuleAddress address);
+  std::string callee_in_slot(ModuleAddress slot);
+
  private:
+  CodeRange range_of(const Symbol& symbol);
+  std::optional<Elf64_Rela> relocation_of(ModuleAddress slot) const;
   std::optional<NamedFrame> plt_stub_at(ModuleAddress address);
   std::string_view symbol_for_slot(ModuleAddress got_slot);
 

@@ -91,6 +91,12 @@ const Symbol* SymbolTable::last_starting_by(ModuleAddress address) const {
   return after == symbols_.begin() ? nullptr : &*std::prev(after);
 }
 
+std::optional<ModuleAddress> SymbolTable::next_start(ModuleAddress address) {
+  sort();
+  const auto after = std::ranges::upper_bound(symbols_, address, {}, &Symbol::address);
+  return after == symbols_.end() ? std::nullopt : std::optional(after->address);
+}
+
 const Symbol* SymbolTable::unsized_symbol_at(ModuleAddress address, const ElfFile& elf,
                                              CallFrames& frames) const {
   const Symbol* symbol = last_starting_by(address);

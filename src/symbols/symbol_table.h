@@ -31,6 +31,9 @@ class SymbolTable {
   // part or a clone, it is the function that this was made from.
   const Symbol* function_at(ModuleAddress address, const ElfFile& elf, CallFrames& frames);
 
+  // Where the first symbol after an address starts.
+  std::optional<ModuleAddress> next_start(ModuleAddress address);
+
   // Those with this name, whatever suffixes compilers have added to it; in order of address.
   std::vector<const Symbol*> named(std::string_view base);
 

@@ -82,6 +82,26 @@ std::size_t startup_code_size(Bytes code) {
   return std::min(text.size(), text.find(kPrologue, kEndbr64.size() + 1));
 }
 
+std::size_t vector_instruction_size(Bytes code) {
+  const auto byte = [&](std::size_t offset) -> unsigned { return value_at<std::uint8_t>(code, offset); };
+  const std::size_t prefix_kind = "\xc5\xc4\x62"sv.find(static_cast<char>(byte(0)));
+  if (prefix_kind == std::string_view::npos) return 0;
+  std::size_t size = prefix_kind + 2;
+  const unsigned map = prefix_kind == 0 ? 1 : byte(1) & 7U;
+  const unsigned opcode = byte(size++);
+  if (map != 1 || opcode != 0x77) {  // vzeroupper has no operands
+    const unsigned mode = byte(size) >> 6U;
+    unsigned base = byte(size++) & 7U;
+    if (mode != 3 && base == 4) base = byte(size++) & 7U;
+    if (mode == 1) size += 1;
+    if (mode == 2 || (mode == 0 && base == 5)) size += 4;
+  }
+  constexpr auto kWithImmediate = "\x70\x71\x72\x73\xc2\xc4\xc5\xc6"sv;
+  if (map == 3 || (map == 1 && kWithImmediate.find(static_cast<char>(opcode)) != std::string_view::npos))
+    ++size;
+  return size <= code.size() ? size : 0;
+}
+
 std::optional<PltPlace> plt_place_of(const ElfFile& elf, ModuleAddress address) {
   const ElfSection* section = elf.code_section_at(address);
   if (section == nullptr || !(section->name.starts_with(".plt") || section->name == ".iplt")) {
@@ -89,7 +109,7 @@ std::optional<PltPlace> plt_place_of(const ElfFile& elf, ModuleAddress address) 
   }
   const std::size_t stub_size = plt_stub_size(*section);
   const std::size_t offset_in_stub = (address - section->range().begin) % stub_size;
-  PltPlace place{.stub = address - offset_in_stub};
+  PltPlace place{.stub = address - offset_in_stub, .stub_size = stub_size};
   const Bytes stub = slice(section->bytes, place.stub - section->range().begin, stub_size);
 
   // The stub that calls the dynamic linker is entered with a relocation's index already pushed.

@@ -18,8 +18,13 @@ bool is_context_trampoline(Bytes code);
 // At most how many bytes at a binary's entry point are start-up code.
 std::size_t startup_code_size(Bytes code);
 
+// The length of the VEX or EVEX instruction that `code` starts with, or 0 if it starts with neither. It
+// follows from the encoding alone, so a listing stays in step past instructions that Capstone does not know.
+std::size_t vector_instruction_size(Bytes code);
+
 struct PltPlace {
   ModuleAddress stub;
+  std::size_t stub_size = 0;
   std::optional<ModuleAddress> got_slot;  // that the stub jumps through
   std::int32_t bytes_pushed = 0;          // above the return address
 };

@@ -1,13 +1,21 @@
 #pragma once
 
+#include <cstdint>
+
 namespace rsvp::ui {
 
+enum class SourceLayout : std::uint8_t { Whole, ByLine, ByCost };
+
 struct CodeState {
-  bool source = false;
+  enum class Shown : std::uint8_t { Nothing, Source, Instructions };
+
+  Shown shown = Shown::Nothing;
+  SourceLayout layout = SourceLayout::Whole;
+  int first_column = 0;
 
   // In place of the trees.
-  bool is_open() const { return source; }
-  void close() { source = false; }
+  bool is_open() const { return shown != Shown::Nothing; }
+  void close() { shown = Shown::Nothing; }
 };
 
 }  // namespace rsvp::ui

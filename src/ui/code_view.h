@@ -1,14 +1,13 @@
 #pragma once
 
-#include <vector>
-
-#include "ui/source_listing.h"
+#include "ui/code_listing.h"
 
 namespace rsvp::ui {
 
 struct CodeView {
-  SourceListing source;
-  std::vector<Warning> warnings;
+  std::shared_ptr<const CodeListing> listing = std::make_shared<const CodeListing>();
+  std::size_t cursor = 0;      // a row, if there are any
+  std::uint64_t arrivals = 0;  // changes when the cursor lands far from where it was
 };
 
 }  // namespace rsvp::ui

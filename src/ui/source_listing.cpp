@@ -1,115 +1,188 @@
 #include "ui/source_listing.h"
 
 #include <algorithm>
-#include <map>
 
-#include "model/text.h"
+#include "analysis/hot_lines.h"
+#include "analysis/warnings.h"
+#include "analysis/wording.h"
 
 namespace rsvp::ui {
 namespace {
 
-constexpr std::size_t kMostListedFiles = 12;
-constexpr std::size_t kMostFileWarnings = 2;
-constexpr std::uint32_t kMostContextLines = 4;
+constexpr std::uint32_t kMostWholeLines = 20'000;
+constexpr std::uint32_t kContextLines = 3;
+constexpr std::size_t kMostInlinedLines = 40;
 
-struct ListedFile {
-  FileId id;
-  std::shared_ptr<const SourceText> text;
-  Tally tally;
-  std::map<std::uint32_t, Tally> lines;
-
-  bool has_text_for(std::uint32_t line) const { return text && line >= 1 && line <= text->lines.size(); }
-};
-
-// Heaviest first. They do not depend on the room, or their warnings, which take room, could flicker.
-std::vector<ListedFile> files_of(const Snapshot& snapshot, std::span<const HotLine> lines,
-                                 const SourceLookup& find_source) {
-  std::vector<ListedFile> files;
-  for (const HotLine& line : lines) {
-    auto file = std::ranges::find(files, line.file, &ListedFile::id);
-    if (file == files.end()) {
-      if (!line.file || files.size() == kMostListedFiles) continue;
-      file = files.insert(file, {line.file, find_source(line.file, snapshot[line.written_in].module)});
-    }
-    file->tally += line.tally;
-  }
-  std::ranges::stable_sort(files, std::greater{}, [](const ListedFile& file) { return file.tally.time; });
-  return files;
+bool may_be_closure(const Function& function) {
+  const std::string& name = function.name;
+  const std::size_t go_mark = name.rfind("func");
+  const bool is_gos = go_mark != std::string::npos && go_mark + 4 < name.size() &&
+                      name.find_first_not_of("0123456789.", go_mark + 4) == std::string::npos;
+  return is_gos ||
+         std::ranges::any_of(std::array{"lambda", "closure", "$_", "operator()", "{async"},
+                             [&](const char* mark) { return name.find(mark) != std::string::npos; });
 }
 
-std::size_t rows_taken(const std::vector<ListedFile>& files) {
-  std::size_t rows = 0;
-  for (const ListedFile& file : files) rows += file.lines.empty() ? 0 : file.lines.size() + 1;
-  return rows;
-}
+class SourceLister {
+ public:
+  SourceLister(const Snapshot& snapshot, FunctionId function, SourceLayout layout, CodeStore& store)
+      : snapshot_(snapshot), function_(function), layout_(layout), store_(store) {}
 
-void add_context(std::vector<ListedFile>& files, std::size_t max_rows) {
-  for (std::uint32_t round = 0; round < kMostContextLines; ++round) {
-    for (ListedFile& file : files) {
-      std::map<std::uint32_t, Tally> wider = file.lines;
-      for (const auto& [line, tally] : file.lines) {
-        if (file.has_text_for(line - 1)) wider.try_emplace(line - 1);
-        if (file.has_text_for(line + 1) && line > 0) wider.try_emplace(line + 1);
+  void add_own(const std::vector<Sighting>& sightings) {
+    std::vector<std::pair<FileId, std::vector<CodeRow>>> files;
+    CodeRow unplaced{.kind = CodeRow::Kind::Rest, .text = "without line information"};
+    for (const LineCost& line : costs_by_line(snapshot_, sightings)) {
+      listing_.total += line.cost.total();
+      if (!line.file) {
+        unplaced.cost = line.cost;
+        continue;
       }
-      if (rows_taken(files) + wider.size() - file.lines.size() <= max_rows) file.lines = std::move(wider);
+      if (files.empty() || files.back().first != line.file) files.emplace_back(line.file, 0);
+      files.back().second.push_back({.line = line.line, .cost = line.cost});
     }
-  }
-}
+    if (files.empty() && !sightings.empty() && snapshot_[function_].module)
+      listing_.warnings.push_back(no_line_information(snapshot_, function_).text);
 
-void append_file(const Snapshot& snapshot, const ListedFile& file, std::vector<SourceRow>& rows) {
-  SourceRow heading{.kind = SourceRow::Kind::File, .tally = file.tally, .text = printable(snapshot[file.id])};
-  if (!file.text || file.text->lines.empty()) heading.note = file.text ? "no text" : "reading…";
-  rows.push_back(std::move(heading));
+    std::optional<Declaration> declared = Declaration{};
+    const auto placed = std::ranges::find_if(sightings, [&](const Sighting& sighting) {
+      return bool(snapshot_[sighting.location].frames[sighting.level].file);
+    });
+    if (layout_ == SourceLayout::Whole && placed != sightings.end())
+      declared = store_.declaration(snapshot_, *placed);
+    listing_.is_reading = !declared;
+    std::ranges::stable_sort(files, std::greater{},
+                             [](const auto& file) { return sum_of(file.second).total().time; });
+    for (auto& [file, rows] : files) {
+      const bool is_declared_here = declared && declared->file == snapshot_[file];
+      add_file(file, std::move(rows), is_declared_here ? declared->line : 0);
+    }
+    if (unplaced.cost.total() != Tally{}) listing_.rows.push_back(std::move(unplaced));
+  }
 
-  std::size_t indent = std::string::npos;
-  for (const auto& [line, tally] : file.lines) {
-    if (file.has_text_for(line)) indent = std::min(indent, file.text->lines[line - 1].find_first_not_of(' '));
+  void add_inlined(std::vector<HotLine> heaviest_first) {
+    std::erase_if(heaviest_first,
+                  [&](const HotLine& line) { return !line.file || line.written_in == function_; });
+    const bool lacks_own_text = listing_.is_reading;
+    std::vector<CodeRow> rows;
+    for (const HotLine& line : heaviest_first) {
+      CodeRow row{.kind = CodeRow::Kind::InlinedLine,
+                  .line = line.line,
+                  .cost = {.own = line.tally, .callee = line.written_in},
+                  .text = snapshot_[line.written_in].name};
+      if (rows.size() < kMostInlinedLines)
+        row.file =
+            store_.list_file(listing_, snapshot_[line.file], snapshot_[snapshot_[line.written_in].module]);
+      row.file ? rows.push_back(std::move(row)) : leave_out(row.cost);
+    }
+    listing_.is_reading = lacks_own_text;
+    if (rows.empty()) return;
+    if (layout_ != SourceLayout::ByCost)
+      std::ranges::sort(rows, {}, [](const CodeRow& row) { return std::pair(row.file, row.line); });
+    listing_.rows.push_back({.kind = CodeRow::Kind::Heading, .text = "inlined code, counted above too"});
+    for (CodeRow& row : rows) row.indent = indent_of(std::span(&row, 1));
+    listing_.rows.insert(listing_.rows.end(), rows.begin(), rows.end());
   }
-  for (const auto& [line, tally] : file.lines) {
-    SourceRow& row = rows.emplace_back(SourceRow{.tally = tally, .line = line});
-    if (!file.has_text_for(line)) continue;
-    const std::string& code = file.text->lines[line - 1];
-    row.text = code.substr(std::min(indent, code.size()));
+
+  void add_left_out() {
+    if (left_out_lines_ == 0) return;
+    listing_.rows.push_back(
+        {.kind = CodeRow::Kind::Rest, .cost = left_out_, .text = counted(left_out_lines_, "more line")});
+    left_out_lines_ = 0;
+    left_out_ = {};
   }
-}
+
+  CodeListing finish() && {
+    for (const CodeRow& row : listing_.rows) {
+      if (row.kind == CodeRow::Kind::Line) listing_.last_line = std::max(listing_.last_line, row.line);
+    }
+    return std::move(listing_);
+  }
+
+ private:
+  static CodeCost sum_of(std::span<const CodeRow> rows) {
+    CodeCost sum;
+    for (const CodeRow& row : rows) sum += row.cost;
+    return sum;
+  }
+
+  void leave_out(const CodeCost& cost) {
+    left_out_ += cost;
+    ++left_out_lines_;
+  }
+
+  void add_file(FileId path, std::vector<CodeRow> rows, std::uint32_t declared_at) {
+    const auto file = store_.list_file(listing_, snapshot_[path], snapshot_[snapshot_[function_].module]);
+    if (!file) {
+      for (const CodeRow& row : rows) leave_out(row.cost);
+      return;
+    }
+    listing_.rows.push_back({.kind = CodeRow::Kind::Heading, .file = file});
+    const SourceFile* source = listing_.files[file.value].source.get();
+    if (layout_ == SourceLayout::Whole && source != nullptr) add_cold_lines(*source, declared_at, rows);
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+      rows[index].file = file;
+      rows[index].follows_gap =
+          layout_ != SourceLayout::ByCost && index > 0 && rows[index - 1].line + 1 != rows[index].line;
+    }
+    const std::uint16_t indent = indent_of(rows);
+    for (CodeRow& row : rows)
+      row.indent = layout_ == SourceLayout::ByCost ? indent_of(std::span(&row, 1)) : indent;
+    if (layout_ == SourceLayout::ByCost)
+      std::ranges::stable_sort(rows, std::greater{},
+                               [](const CodeRow& row) { return row.cost.total().time; });
+    listing_.rows.insert(listing_.rows.end(), rows.begin(), rows.end());
+  }
+
+  // The function's other lines, or where its extent is unknown, a few around each hot one.
+  void add_cold_lines(const SourceFile& source, std::uint32_t declared_at, std::vector<CodeRow>& rows) const {
+    const bool is_closure = may_be_closure(snapshot_[function_]);
+    auto extent =
+        source.blocks.function_around({rows.front().line, rows.back().line}, declared_at, is_closure);
+    if (!extent && declared_at > 0 && declared_at <= rows.front().line)
+      extent = {declared_at, rows.back().line};
+    if (extent && extent->last - extent->first > kMostWholeLines) extent.reset();
+    std::vector<LineSpan> spans;
+    if (extent) spans.push_back(*extent);
+    for (const CodeRow& row : rows) {
+      if (!extent || !extent->holds({row.line, row.line}))
+        spans.push_back({row.line - std::min(row.line, kContextLines), row.line + kContextLines});
+    }
+    for (const LineSpan& span : spans) {
+      for (std::uint32_t line = std::max(1U, span.first); line <= span.last && source.has(line); ++line)
+        rows.push_back({.line = line});
+    }
+    std::ranges::stable_sort(rows, {}, &CodeRow::line);
+    rows.erase(std::ranges::unique(rows, {}, &CodeRow::line).begin(), rows.end());
+  }
+
+  std::uint16_t indent_of(std::span<const CodeRow> rows) const {
+    std::size_t indent = UINT16_MAX;
+    for (const CodeRow& row : rows) {
+      if (const SourceFile* source = listing_.source_of(row))
+        indent = std::min(indent, source->text->lines[row.line - 1].find_first_not_of(' '));
+    }
+    return static_cast<std::uint16_t>(indent);
+  }
+
+  const Snapshot& snapshot_;
+  FunctionId function_;
+  SourceLayout layout_;
+  CodeStore& store_;
+  CodeListing listing_;
+  CodeCost left_out_;
+  std::size_t left_out_lines_ = 0;
+};
 
 }  // namespace
 
-SourceListing make_source_listing(const Snapshot& snapshot, std::span<const HotLine> heaviest_first,
-                                  const SourceLookup& find_source, std::size_t max_rows) {
-  SourceListing listing;
-  std::vector<ListedFile> files = files_of(snapshot, heaviest_first, find_source);
-  SourceRow unplaced{.kind = SourceRow::Kind::Rest, .text = "without line information"};
-  SourceRow lighter{.kind = SourceRow::Kind::Rest};
-  std::size_t lighter_lines = 0;
-  const bool any_unplaced = std::ranges::count(heaviest_first, FileId{}, &HotLine::file) > 0;
-  const std::size_t summary_rows = any_unplaced ? 2 : 1;
-
-  for (const HotLine& line : heaviest_first) {
-    listing.total += line.tally;
-    const auto file = std::ranges::find(files, line.file, &ListedFile::id);
-    if (!line.file) {
-      unplaced.tally += line.tally;
-    } else if (file != files.end() &&
-               rows_taken(files) + (file->lines.empty() ? 2 : 1) + summary_rows <= max_rows) {
-      file->lines[line.line] = line.tally;
-    } else {
-      lighter.tally += line.tally;
-      ++lighter_lines;
-    }
-  }
-  if (lighter_lines == 0) add_context(files, max_rows - std::min(max_rows, summary_rows - 1));
-
-  for (const ListedFile& file : files) {
-    if (!file.lines.empty()) append_file(snapshot, file, listing.rows);
-    if (file.text && !file.text->warning.empty() && listing.warnings.size() < kMostFileWarnings) {
-      listing.warnings.push_back(file.text->warning);
-    }
-  }
-  lighter.text = std::to_string(lighter_lines) + (lighter_lines == 1 ? " more line" : " more lines");
-  if (lighter_lines > 0) listing.rows.push_back(std::move(lighter));
-  if (any_unplaced) listing.rows.push_back(std::move(unplaced));
-  return listing;
+CodeListing make_source_listing(const Snapshot& snapshot, const Profile& profile, FunctionId function,
+                                SourceLayout layout, CodeStore& store) {
+  SourceLister lister(snapshot, function, layout, store);
+  lister.add_own(sightings_of(snapshot, profile, function));
+  lister.add_left_out();
+  lister.add_inlined(lines_with_inlined(snapshot, profile, function));
+  lister.add_left_out();
+  return std::move(lister).finish();
 }
 
 }  // namespace rsvp::ui

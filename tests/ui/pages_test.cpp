@@ -147,7 +147,7 @@ TEST_F(Stutters, KeysStepThroughTheHitchesAndScopeTheProfile) {
   expect_at_every_size(ContainsRegex("ONLY the hitch at 1.4 s.*40 ms for 10.*autosave"));
   type("t");
   run_errands();
-  EXPECT_EQ(view().code->source.total.samples, 30);
+  EXPECT_EQ(view().code->listing->total.samples, 30);
 
   type("hv");
   run_errands();

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "ui/background_presenter.h"
+#include "ui/code_view.h"
 #include "viewer.h"
 
 namespace rsvp::ui {
@@ -139,30 +140,12 @@ TEST_F(Presenting, TreesGoBothWays) {
   EXPECT_EQ(view().detail->total.samples, 600);
 }
 
-TEST_F(Presenting, SourceHasItsFiguresBeforeItsText) {
-  presenter->resize({.detail_rows = 5});
-  type("t");
-  const auto line = [&](std::uint32_t number) {
-    return *std::ranges::find(view().code->source.rows, number, &SourceRow::line);
-  };
-  EXPECT_EQ(line(20).tally.samples, 500);
-  EXPECT_EQ(line(20).text, "");
-  source_warning = "fill.cpp is newer than game";
-  run_errands();
-  EXPECT_EQ(line(20).text, "code 20;");
-  EXPECT_EQ(line(7).tally.samples, 100);
-  EXPECT_LE(view().code->source.rows.size(), 5);
-  EXPECT_EQ(view().code->warnings.at(0).text, source_warning);
-  type("j");
-  EXPECT_THAT(view().code->warnings.at(0).text, HasSubstr("no line information"));
-}
-
 TEST_F(Presenting, AStandInIsNotSaidToLackDebugData) {
   story.switches("main", Activity::Runnable).wait(1s).switches("main", Activity::Running).finish();
   open({.mode = Mode::Wait});
   type("t");
   ASSERT_EQ(selected(), "[runnable]");
-  EXPECT_THAT(view().code->warnings, ElementsAre());
+  EXPECT_THAT(view().code->listing->warnings, ElementsAre());
 }
 
 TEST_F(Presenting, AFailedSaveIsShownForAWhile) {

@@ -1,13 +1,27 @@
 #include "platform/process_list.h"
 
 #include <fmt/core.h>
+#include <linux/capability.h>
+#include <pwd.h>
 #include <unistd.h>
 
+#include <array>
+#include <cerrno>
 #include <sstream>
 
 #include "platform/linux/procfs.h"
 
 namespace rsvp {
+
+namespace {
+
+std::string obstacle_to(const ListedProcess& process) {
+  if (procfs::has_own_capability(CAP_SYS_PTRACE)) return "shielded from root";
+  if (geteuid() == 0) return "needs CAP_SYS_PTRACE";
+  return process.user == getuid() ? "privileged: needs sudo" : "not yours: needs sudo";
+}
+
+}  // namespace
 
 std::vector<ListedProcess> list_processes() {
   std::vector<ListedProcess> processes;
@@ -19,12 +33,32 @@ std::vector<ListedProcess> list_processes() {
     if (!thread) continue;
 
     ListedProcess& process = processes.emplace_back(ListedProcess{Pid{pid}, stat->parent, stat->name});
+    const std::string status = procfs::read("status", thread.get());
+    const auto first_number = [&](std::string_view key) {
+      std::string_view words = procfs::field(status, key);
+      return procfs::to_number(procfs::take_word(words));
+    };
+    process.user = static_cast<std::uint32_t>(first_number("Uid"));
+    process.resident_bytes = first_number("VmRSS") * 1024;
+    process.started_at = stat->started_at_tick;
+    process.cpu_time = stat->user_time + stat->system_time;
+    // The kernel guards this link as it guards the process's memory.
     process.executable = procfs::without_deleted_mark(procfs::read_link("exe", thread.get()));
+    if (process.executable.empty() && (errno == EACCES || errno == EPERM))
+      process.obstacle = obstacle_to(process);
     std::istringstream command_line(procfs::read("cmdline", thread.get()));
     for (std::string argument; std::getline(command_line, argument, '\0');)
       process.arguments.push_back(argument);
   }
   return processes;
+}
+
+std::string name_of_user(std::uint32_t user) {
+  passwd storage{};
+  passwd* entry = nullptr;
+  std::array<char, 4096> strings{};
+  getpwuid_r(user, &storage, strings.data(), strings.size(), &entry);
+  return entry != nullptr ? entry->pw_name : std::to_string(user);
 }
 
 Pid own_pid() {

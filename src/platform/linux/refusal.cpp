@@ -2,17 +2,16 @@
 
 #include <fmt/core.h>
 #include <linux/capability.h>
-#include <pwd.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <array>
 #include <cstring>
 
 #include "model/text.h"
 #include "platform/linux/process_handles.h"
 #include "platform/linux/procfs.h"
+#include "platform/process_list.h"
 
 namespace rsvp {
 namespace {
@@ -20,14 +19,6 @@ namespace {
 std::optional<int> kernel_setting(const std::string& name) {
   const std::string text = procfs::read("/proc/sys/kernel/" + name);
   return text.empty() ? std::nullopt : std::optional(std::stoi(text));
-}
-
-std::string user_name(uid_t uid) {
-  passwd storage{};
-  passwd* entry = nullptr;
-  std::array<char, 4096> strings{};
-  getpwuid_r(uid, &storage, strings.data(), strings.size(), &entry);
-  return entry != nullptr ? entry->pw_name : fmt::format("user {}", uid);
 }
 
 }  // namespace
@@ -46,7 +37,7 @@ AccessFacts gather_access_facts(const Process& process) {
     const auto uid = static_cast<uid_t>(procfs::to_number(procfs::take_word(uids)));
     if (uid == getuid()) continue;
     facts.same_user = false;
-    facts.owner = user_name(uid);
+    facts.owner = name_of_user(uid);
   }
 
   // Given nonsense, these calls fail in a known way, unless a filter answers first.

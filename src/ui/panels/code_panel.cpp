@@ -1,22 +1,127 @@
 #include "ui/panels/code_panel.h"
 
+#include <array>
+#include <utility>
+
 #include "ui/code_view.h"
 #include "ui/panels/source_rows.h"
 
 namespace rsvp::ui {
+namespace {
+
+bool shows_source(const View& view) {
+  return view.state.code.shown == CodeState::Shown::Source;
+}
+
+Phrase code_title(const View& view) {
+  if (!shows_source(view)) return heading("INSTRUCTIONS");
+  constexpr std::array kLayouts{"whole", "hot lines", "by cost"};
+  Phrase title = heading("SOURCE") + label("  ") + hint(Command::SourceLayout);
+  for (std::size_t layout = 0; layout < kLayouts.size(); ++layout) {
+    const std::string name = std::string(" ") + kLayouts.at(layout);
+    const bool is_shown = layout == static_cast<std::size_t>(view.state.code.layout);
+    title += is_shown ? figure(name) : spare(5, faint(name));
+    if (layout + 1 < kLayouts.size()) title += spare(5, faint(" ·"));
+  }
+  return title;
+}
+
+Phrase code_keys(const View& view) {
+  const Phrase space = label("  ");
+  Phrase keys = hint(Command::ToggleSource) + plain(shows_source(view) ? " tree" : " source") + space;
+  if (shows_source(view)) {
+    keys += hint_within(Command::ToggleInstructions, "instr") + spare(2, plain("uctions"));
+  } else {
+    keys += hint_before(Command::ToggleInstructions, "tree");
+  }
+  return keys + spare(4, space + hint_within(Command::Merge, "merge"));
+}
+
+// The figures of the cursor's row in full, and where it leads.
+void draw_cursor_line(Canvas& canvas, const Box& line, const View& view) {
+  const CodeListing& listing = *view.code->listing;
+  if (!view.state.code_has_focus() || listing.rows.empty()) {
+    const Phrase note =
+        shows_source(view) ? faint("calls include inlined ones")
+                           : spare(1, faint("a sample ")) + faint("may land just after the slow instruction");
+    return canvas.spread(line, note, hint(Command::SwitchFocus) + spare(2, plain(" scroll")));
+  }
+  const CodeRow& row = listing.rows[view.code->cursor];
+  Phrase figures;
+  if (row.cost.own != Tally{})
+    figures += label("own ") + figure(view.profile->text_of(row.cost.own)) + label("  ");
+  if (row.cost.calls != Tally{}) figures += label("calls ") + figure(view.profile->text_of(row.cost.calls));
+  Phrase keys = hint(Command::FarLeft) + hint(Command::FarRight) + plain(" hot rows");
+  if (row.cost.callee) {
+    const Phrase enter = hint(Command::Enter) + label(" ");
+    const int room = canvas.columns(line) - figures.columns() - enter.columns() - 2;
+    keys = enter + plain(shorten_name((*view.profile->snapshot)[row.cost.callee].name, room));
+  } else if (row.kind == CodeRow::Kind::Instruction) {
+    const Disassembly& code = *listing.decoded->code;
+    const Instruction& jump = code.instructions[row.instruction.value];
+    if (jump.kind == Instruction::Kind::Jump && jump.target && instruction_at(code, *jump.target) != nullptr)
+      keys = hint_before(Command::Enter, "follow the jump");
+  }
+  canvas.spread(line, figures, keys);
+}
+
+// The frame gets few rows, so that a long template name leaves the rest to the code.
+Box draw_code_frame(Canvas& canvas, const DetailPlace& place, const View& view) {
+  const CodeListing& listing = *view.code->listing;
+  std::vector<Warning> warnings;
+  warnings.reserve(listing.warnings.size());
+  for (const std::string& text : listing.warnings) warnings.push_back({Topic::Source, text});
+  const DetailFrame frame{.title = code_title(view),
+                          .keys = code_keys(view),
+                          .count = figure(view.profile->text_of(listing.total)) + label(" total"),
+                          .topic = Topic::Source,
+                          .warnings = warnings};
+  const int messages = Messages(canvas, place.box.width)
+                           .add(view.profile->warnings, Topic::Source)
+                           .add(warnings, Topic::Source)
+                           .height();
+  const int name_rows = view.detail->merged_in != Tally{} ? 3 : 2;
+  Box rest = place.box;
+  const Box top = rest.take_top(canvas.strip() + name_rows * canvas.row() + 2 * canvas.gap() + messages);
+  const Box unused = draw_detail_frame(canvas, {top, place.selection}, view, frame);
+  canvas.begin_panel(place.box);
+  const int y = messages > 0 ? rest.y : unused.y;
+  return {unused.x, y, unused.width, rest.bottom() - y};
+}
+
+}  // namespace
 
 std::size_t CodePanel::draw(Canvas& canvas, const DetailPlace& place, const View& view) {
-  const CodeView& code = *view.code;
-  const bool has_more = code.source.total.time > view.detail->self.time;
-  DetailFrame frame{
-      .title = heading("SOURCE") + spare(4, label("  its hot lines")),
-      .keys = tree_keys(view.state),
-      .count = figure(view.profile->text_of(code.source.total)) + label(has_more ? " with inlined" : " own"),
-      .topic = Topic::Source,
-      .warnings = code.warnings};
-  const Box box = draw_detail_frame(canvas, place, view, frame);
+  const CodeListing& listing = *view.code->listing;
+  Box box = draw_code_frame(canvas, place, view);
   if (!view.detail->function) return static_cast<std::size_t>(canvas.rows(box));
-  return draw_source_rows(canvas, box, code.source);
+  if (listing.rows.empty()) {
+    if (listing.total == Tally{}) canvas.write(box.take_top(canvas.row()), faint("No samples."));
+    return static_cast<std::size_t>(canvas.rows(box));
+  }
+
+  const CodeRows rows(view, canvas.columns(box));
+  if (canvas.rows(box) > 3) rows.draw_titles(canvas, box.take_top(canvas.row()));
+  if (canvas.rows(box) > 4) {
+    Box foot = box.take_bottom(canvas.row() + canvas.gap());
+    canvas.fill(foot.take_top(canvas.hairline()), theme::kRule);
+    draw_cursor_line(canvas, foot, view);
+  }
+
+  const auto visible = static_cast<std::size_t>(canvas.rows(box));
+  const std::size_t cursor = view.code->cursor;
+  const bool has_grown = visible > std::exchange(visible_rows_, visible) + 1;
+  if (std::exchange(arrivals_, view.code->arrivals) != view.code->arrivals || has_grown) {
+    // It opens with the cursor in the middle.
+    Canvas unseen(Metrics{canvas.cell});
+    scroller_ = {};
+    scroller_.follow(unseen, box, std::min(listing.rows.size() - 1, cursor + visible / 2),
+                     listing.rows.size());
+  }
+  const Box with_bar{box.x, box.y, box.width + canvas.cell, box.height};
+  const auto [first, end] = scroller_.follow(canvas, with_bar, cursor, listing.rows.size());
+  for (std::size_t index = first; index < end; ++index) rows.draw(canvas, box.take_top(canvas.row()), index);
+  return visible;
 }
 
 }  // namespace rsvp::ui

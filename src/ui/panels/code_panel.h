@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/panels/detail.h"
+#include "ui/panels/scroller.h"
 
 namespace rsvp::ui {
 
@@ -8,6 +9,11 @@ class CodePanel {
  public:
   // Returns how many rows of code fit.
   std::size_t draw(Canvas& canvas, const DetailPlace& place, const View& view);
+
+ private:
+  Scroller scroller_;
+  std::uint64_t arrivals_ = 0;
+  std::size_t visible_rows_ = 0;
 };
 
 }  // namespace rsvp::ui

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "model/disassembly.h"
+#include "symbols/byte_reader.h"
+
+struct cs_insn;
+
+namespace rsvp {
+
+// Capstone, one x86-64 instruction at a time.
+class X86Decoder {
+ public:
+  struct Step {
+    std::uint8_t size = 0;
+    Instruction::Kind kind = Instruction::Kind::Undecoded;
+    std::optional<ModuleAddress> target;  // of a direct call or jump
+    std::optional<ModuleAddress> slot;    // the fixed place that an indirect one reads its target from
+    std::string_view mnemonic;            // these two last until the next step
+    std::string_view operands;
+  };
+
+  X86Decoder();
+  X86Decoder(const X86Decoder&) = delete;
+  X86Decoder& operator=(const X86Decoder&) = delete;
+  ~X86Decoder();
+
+  // The instruction that `code` starts with. An undecoded one has the likeliest size, and at least 1.
+  Step decode(Bytes code, ModuleAddress address);
+
+ private:
+  std::size_t handle_ = 0;
+  cs_insn* instruction_ = nullptr;
+};
+
+}  // namespace rsvp
