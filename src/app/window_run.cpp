@@ -12,6 +12,7 @@
 #include "platform/invoking_user.h"
 #include "platform/own_thread.h"
 #include "platform/signals.h"
+#include "symbols/code_reader.h"
 
 namespace rsvp {
 namespace {
@@ -43,7 +44,8 @@ ViewServices common_services(const SourceReader& read_source, std::shared_ptr<co
                                    launch_profiler_of_self().value);
               },
           .interrupted = [end] { return interrupt_requested() || monotonic_now() >= end; },
-          .baseline = std::move(baseline)};
+          .baseline = std::move(baseline),
+          .code = make_code_reader(nullptr)};
 }
 
 Snapshot read_whole_file(Playback& playback, const FrameRules& rules) {
@@ -110,6 +112,7 @@ void run_in_window(Window& window, ChosenTarget& target, const Options& options)
   Attachment attachment(target, options, {}, [&](const Events& events) { recording.add(events); });
   ViewServices services = common_services(attachment.source_reader(), std::move(baseline), options);
   services.snapshot = [&] { return attachment.snapshot(); };
+  services.code = make_code_reader(&target.process);
   services.save_recording = [&](const Snapshot& snapshot) { return recording.save(snapshot.target); };
   services.set_rate = [&](unsigned rate_hz) { attachment.capture().set_rate(rate_hz); };
   services.choose_frame_function = [&](const std::string& name) {
