@@ -197,9 +197,9 @@ Language language_of(std::string_view path) {
   if (dot == std::string_view::npos) return Language::Cpp;
   std::string ending(name.substr(dot));
   if (ending == ".c") return Language::C;
+  for (char& c : ending) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   if (ending == ".rs") return Language::Rust;
   if (ending == ".go") return Language::Go;
-  for (char& c : ending) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   constexpr std::string_view kCppEndings =
       ".c .c++ .cc .cp .cpp .cppm .cu .cuh .cxx .def .h .h++ .hh .hpp .hxx .inc .inl .ino .ipp .ixx .tcc "
       ".tpp ";
