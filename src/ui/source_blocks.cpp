@@ -18,6 +18,7 @@ struct Heading {
   bool has_function_word = false;  // fn, or func
   std::uint32_t closure_line = 0;  // of the last [...], |...| or func that may begin one
   bool names_type = false;
+  int angles = 0;    // open ones, as in template <class T>
   char last = '\0';  // 'a' for a name, 'k' for a keyword
 };
 
@@ -87,6 +88,7 @@ class BlockFinder {
     if (word == "func" || word == "async") heading_.closure_line = line_;
     if (heading_.brackets > 0) return;
     if (word == "operator") heading_.has_function_word = true;
+    if (heading_.angles > 0) return;
     if (word == "class" || word == "struct" || word == "union" || word == "enum" || word == "namespace") {
       heading_.names_type = true;
       heading_.has_parameters = false;
@@ -110,6 +112,7 @@ class BlockFinder {
     if (heading_.brackets > 0) return;
     if (c == ')') heading_.has_parameters = true;
     if (c == '=' && !heading_.has_function_word) heading_.is_assignment = true;
+    if (c == '<' || c == '>') heading_.angles = std::max(0, heading_.angles + (c == '<' ? 1 : -1));
     if (c == '>') heading_.is_assignment = false;  // it was a template's default
     if (c == ':' && (before == ')' || before == 'k') && is_c() && !is_in_function()) {
       heading_.has_initialisers = heading_.has_parameters;
@@ -125,6 +128,8 @@ class BlockFinder {
       return Kind::Closure;
     if (heading_.brackets > 0 || (heading_.has_initialisers && (before == 'a' || before == '>')))
       return Kind::Initialiser;
+    // The brackets in a class's heading are those of alignas, decltype or a macro.
+    if (heading_.names_type && (before == 'a' || before == '>')) return Kind::Other;
     const bool is_function =
         is_c() && heading_.has_parameters && !heading_.is_assignment && !is_in_function();
     return is_function ? Kind::Function : Kind::Other;

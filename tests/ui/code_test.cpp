@@ -125,7 +125,7 @@ TEST_F(Code, EnterGoesToTheHeaviestCalleeAndBackspaceToTheSameLine) {
 TEST_F(Code, TheCursorFollowsOnlyAClearlyHotterLineAndNeverLeavesAChosenOne) {
   open_code();
   type("t");
-  story.samples(25, "main;fill@24;blend@5");
+  story.samples(25, "main;fill@24;pack");
   tick(3);
   EXPECT_EQ(cursor().line, 20);
   story.samples(100, "main;fill@28");
