@@ -56,7 +56,6 @@ struct ViewState {
   bool frozen = false;
   bool paused = false;  // the target, along with the freeze
   bool outgoing = false;
-  bool all_traffic = false;
   Page page = Page::Overview;
   std::size_t kind = 0;        // of transaction
   SceneId scene;               // whose figures are shown; none for the whole run
