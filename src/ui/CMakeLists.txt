@@ -1,2 +1,2 @@
-rsvp_layer(ui USES model analysis PACKAGES Threads::Threads FOLDERS panels desktop)
+rsvp_layer(ui USES model analysis PACKAGES Threads::Threads FOLDERS controls views code panels desktop)
 target_link_libraries(rsvp_ui PRIVATE imgui::imgui glfw glad embedded_font)

@@ -4,17 +4,17 @@
 #include <exception>
 
 #include "model/text.h"
-#include "ui/copy_control.h"
-#include "ui/flame_control.h"
-#include "ui/flame_view.h"
-#include "ui/list_control.h"
-#include "ui/navigation.h"
-#include "ui/query_control.h"
-#include "ui/threads_page_control.h"
-#include "ui/threads_page_view.h"
-#include "ui/timeline_control.h"
-#include "ui/timeline_view.h"
-#include "ui/tree_control.h"
+#include "ui/controls/copy_control.h"
+#include "ui/controls/flame_control.h"
+#include "ui/controls/list_control.h"
+#include "ui/controls/navigation.h"
+#include "ui/controls/query_control.h"
+#include "ui/controls/threads_page_control.h"
+#include "ui/controls/timeline_control.h"
+#include "ui/controls/tree_control.h"
+#include "ui/views/flame_view.h"
+#include "ui/views/threads_page_view.h"
+#include "ui/views/timeline_view.h"
 
 namespace rsvp::ui {
 namespace {

@@ -3,8 +3,8 @@
 #include <functional>
 #include <memory>
 
-#include "ui/code_presenter.h"
-#include "ui/target_control.h"
+#include "ui/code/code_presenter.h"
+#include "ui/controls/target_control.h"
 
 namespace rsvp::ui {
 

@@ -5,9 +5,9 @@
 
 #include "analysis/wording.h"
 #include "model/text.h"
-#include "ui/control.h"
+#include "ui/controls/control.h"
 #include "ui/panels/process_rows.h"
-#include "ui/search.h"
+#include "ui/views/search.h"
 
 namespace rsvp::ui {
 namespace {

@@ -8,7 +8,7 @@
 #include "analysis/comparison.h"
 #include "analysis/snapshot.h"
 #include "model/source_text.h"
-#include "ui/code_services.h"
+#include "ui/code/code_services.h"
 
 namespace rsvp {
 

@@ -1,5 +1,5 @@
 #include "drawn_viewer.h"
-#include "ui/code_view.h"
+#include "ui/code/code_view.h"
 
 namespace rsvp::ui {
 namespace {

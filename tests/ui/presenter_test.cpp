@@ -3,7 +3,7 @@
 #include <future>
 
 #include "ui/background_presenter.h"
-#include "ui/code_view.h"
+#include "ui/code/code_view.h"
 #include "viewer.h"
 
 namespace rsvp::ui {

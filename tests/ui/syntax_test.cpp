@@ -3,7 +3,7 @@
 #include <random>
 #include <sstream>
 
-#include "ui/source_blocks.h"
+#include "ui/code/source_blocks.h"
 
 namespace rsvp::ui {
 namespace {

@@ -1,5 +1,5 @@
 #include "drawn_viewer.h"
-#include "ui/threads_page_view.h"
+#include "ui/views/threads_page_view.h"
 
 namespace rsvp::ui {
 namespace {

@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "ui/code_view.h"
+#include "ui/code/code_view.h"
 #include "ui/panels/source_rows.h"
 
 namespace rsvp::ui {

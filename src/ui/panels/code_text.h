@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/code_listing.h"
+#include "ui/code/code_listing.h"
 #include "ui/phrase.h"
 
 // Source lines and instructions as coloured text.

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "analysis/wording.h"
-#include "ui/navigation.h"
+#include "ui/controls/navigation.h"
 
 namespace rsvp::ui {
 namespace {

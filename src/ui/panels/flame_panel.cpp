@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "analysis/wording.h"
-#include "ui/flame_view.h"
+#include "ui/views/flame_view.h"
 
 namespace rsvp::ui {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/wording.h"
-#include "ui/list_control.h"
+#include "ui/controls/list_control.h"
 
 namespace rsvp::ui {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "ui/control.h"
+#include "ui/controls/control.h"
 
 namespace rsvp::ui {
 

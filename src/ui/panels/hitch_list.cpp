@@ -1,7 +1,7 @@
 #include "ui/panels/hitch_list.h"
 
 #include "analysis/wording.h"
-#include "ui/navigation.h"
+#include "ui/controls/navigation.h"
 
 namespace rsvp::ui {
 namespace {

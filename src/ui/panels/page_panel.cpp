@@ -4,7 +4,7 @@
 
 #include "analysis/paths/path_wording.h"
 #include "analysis/wording.h"
-#include "ui/navigation.h"
+#include "ui/controls/navigation.h"
 #include "ui/panels/figure_tables.h"
 #include "ui/panels/hitch_list.h"
 #include "ui/panels/transaction_list.h"

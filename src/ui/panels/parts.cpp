@@ -6,7 +6,7 @@
 
 #include "analysis/wording.h"
 #include "model/text.h"
-#include "ui/search.h"
+#include "ui/views/search.h"
 
 namespace rsvp::ui {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ui/panels/canvas.h"
-#include "ui/view.h"
+#include "ui/views/view.h"
 
 // What several panels are made of.
 namespace rsvp::ui {

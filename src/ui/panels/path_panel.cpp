@@ -1,7 +1,7 @@
 #include "ui/panels/path_panel.h"
 
 #include "analysis/paths/path_wording.h"
-#include "ui/navigation.h"
+#include "ui/controls/navigation.h"
 #include "ui/panels/lanes.h"
 
 namespace rsvp::ui {

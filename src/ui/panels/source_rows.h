@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/code_view.h"
+#include "ui/code/code_view.h"
 #include "ui/panels/parts.h"
 
 namespace rsvp::ui {

@@ -6,8 +6,8 @@
 
 #include "analysis/threads.h"
 #include "analysis/wording.h"
-#include "ui/threads_page_view.h"
-#include "ui/timeline_view.h"
+#include "ui/views/threads_page_view.h"
+#include "ui/views/timeline_view.h"
 
 namespace rsvp::ui {
 namespace {

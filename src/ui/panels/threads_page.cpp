@@ -4,7 +4,7 @@
 
 #include "analysis/wording.h"
 #include "ui/panels/thread_slots.h"
-#include "ui/threads_page_view.h"
+#include "ui/views/threads_page_view.h"
 
 namespace rsvp::ui {
 namespace {

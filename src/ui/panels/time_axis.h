@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "ui/panels/parts.h"
-#include "ui/timeline_view.h"
+#include "ui/views/timeline_view.h"
 
 namespace rsvp::ui {
 

@@ -4,8 +4,8 @@
 #include "analysis/paths/path_wording.h"
 #include "analysis/wording.h"
 #include "model/text.h"
-#include "ui/threads_page_view.h"
-#include "ui/timeline_view.h"
+#include "ui/views/threads_page_view.h"
+#include "ui/views/timeline_view.h"
 
 namespace rsvp::ui {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "analysis/paths/path_wording.h"
 #include "analysis/wording.h"
-#include "ui/navigation.h"
+#include "ui/controls/navigation.h"
 
 namespace rsvp::ui {
 namespace {

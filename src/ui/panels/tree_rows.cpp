@@ -2,7 +2,7 @@
 
 #include "analysis/wording.h"
 #include "model/text.h"
-#include "ui/tree_control.h"
+#include "ui/controls/tree_control.h"
 
 namespace rsvp::ui {
 

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <optional>
+
+#include "ui/code/code_listing.h"
+#include "ui/controls/control.h"
+
+namespace rsvp::ui {
+
+// Keeps what was last read from source files and binaries. No call waits: what is missing is fetched
+// elsewhere, and the answer is empty until then.
+class CodeStore {
+ public:
+  CodeStore(SourceReader read_source, CodeReader read_code, ErrandRunner run_errand);
+
+  void forget() {
+    sources_.clear();
+    declarations_.clear();
+    codes_.clear();
+  }
+
+  // The file's place in the listing, to which it is added if it is new. None if the listing has too many.
+  Id<ListedFile> list_file(CodeListing& listing, const std::string& path, const Module& module);
+
+  std::optional<Declaration> declaration(const Snapshot& snapshot, const Sighting& sighting);
+
+  // It is fetched again when samples turn up in another copy of the function.
+  std::shared_ptr<const DecodedCode> code(const Snapshot& snapshot, FunctionId host,
+                                          std::vector<ModuleAddress> hottest_first);
+
+ private:
+  // The few values that were used last. One that is dropped while on its way is no longer fetched.
+  template <class Key, class Value>
+  class Recent {
+   public:
+    struct Slot {
+      Value value{};
+      bool is_asked = false;
+    };
+
+    explicit Recent(std::size_t capacity) : capacity_(capacity) {}
+    std::shared_ptr<Slot> operator[](const Key& key);
+    void clear() { slots_.clear(); }
+
+   private:
+    std::size_t capacity_;
+    std::list<std::pair<Key, std::shared_ptr<Slot>>> slots_;
+  };
+
+  struct AskedCode {
+    std::shared_ptr<const DecodedCode> decoded;
+    std::size_t times_asked = 0;
+  };
+
+  template <class Slot, class Make>
+  void fill(const std::shared_ptr<Slot>& slot, Make make);
+
+  SourceReader read_source_;
+  CodeReader read_code_;
+  ErrandRunner run_errand_;
+  Recent<std::string, std::shared_ptr<const SourceFile>> sources_;
+  Recent<FunctionId, std::optional<Declaration>> declarations_;
+  Recent<FunctionId, AskedCode> codes_;
+};
+
+}  // namespace rsvp::ui

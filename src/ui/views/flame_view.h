@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "ui/views/flame_layout.h"
+#include "ui/views/view.h"
+
+namespace rsvp::ui {
+
+// What a click in the flame graph is for. The id of a frame's spot is its link.
+enum class FlameSpot : std::uint8_t { Frame, Ground, ScrollBar };
+
+struct FlameView {
+  FlameLayout layout;
+  FlamePath selected;  // longer than layout.selected_row while it has no samples
+  std::size_t first_row = 0;
+  std::size_t rows = 0;          // that there is room for
+  std::optional<Tally> matched;  // during a search
+  std::vector<std::string> warnings;
+
+  std::size_t last_first_row() const { return layout.depth - std::min(layout.depth, rows); }
+};
+
+// `view` has the new profile, and still the flame graph from before. Null while it is closed.
+std::shared_ptr<const FlameView> make_flame_view(const View& view);
+
+}  // namespace rsvp::ui

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/rates.h"
+#include "analysis/snapshot.h"
+#include "ui/state/timeline_state.h"
+
+namespace rsvp::ui {
+
+inline constexpr std::size_t kThreadSlots = 16;
+
+// The highest values of the readings that fall together, so that no spike is lost when zoomed out.
+struct GraphPoint {
+  TimeRange time;
+  double resident_bytes = 0;
+  std::optional<Traffic> traffic;
+};
+
+// Between the readings around a range.
+struct RangeFigures {
+  Rates rates;
+  double grown_bytes = 0;
+  double peak_bytes = 0;
+  Duration user_time{};
+  Duration system_time{};
+};
+
+struct ResourceView {
+  std::optional<Resources> totals;
+  std::optional<Rates> recent;  // averaged, so that the figures can be read
+  std::vector<GraphPoint> points;
+  std::optional<RangeFigures> in_range;
+};
+
+struct ThreadSlot {
+  ThreadId id;
+  std::string name;
+  ThreadState state = ThreadState::Unknown;
+  double load = 0;
+  Duration cpu_time{};
+  std::optional<Function> function;
+  std::string caller;    // of the function that it is blocked in
+  bool is_past = false;  // the load and the function are those of a range, and the state is not known
+};
+
+struct ThreadsView {
+  std::size_t alive = 0;
+  std::size_t running = 0;
+  std::vector<ThreadSlot> slots;  // once the target has exited, the threads that used the most CPU time
+};
+
+std::optional<Traffic> traffic_of(const Rates& rates, TrafficKind kind);
+
+ResourceView make_resource_view(const Snapshot& snapshot, const TimeRange& axis, const TimelineState& state);
+
+ThreadSlot slot_for(const Snapshot& snapshot, const Thread& thread);
+
+// Each thread that ran in the range, with the function that it ran most. The busiest come first.
+std::vector<ThreadSlot> slots_in_range(const Snapshot& snapshot, const TimeRange& range);
+
+ThreadsView make_threads_view(const Snapshot& snapshot);
+
+// Renews the loads alone, so that the rest holds still long enough to be read.
+void update_loads(ThreadsView& threads, const Snapshot& snapshot);
+
+}  // namespace rsvp::ui
