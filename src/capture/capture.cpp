@@ -119,7 +119,7 @@ class Capture::Run {
   void collect() {
     samplers_.collect();
     collected_at_ = samplers_.collected_at();
-    faults_.collect(collected_at_);
+    faults_.collect();
     waits_.collect();
     collect_marks();
     probes_.collect();

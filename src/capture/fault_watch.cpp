@@ -31,9 +31,9 @@ FaultWatch::FaultWatch(const Process& process, KernelSamplerOptions beside, Outb
   }
 }
 
-void FaultWatch::collect(Timestamp until) {
+void FaultWatch::collect() {
   if (!sampler_) return;
-  sampler_->drain(until, [this](const FaultSample& sample) { add(sample); });
+  sampler_->drain([this](const FaultSample& sample) { add(sample); });
   keep_to_allowances(monotonic_now());
 }
 
@@ -68,7 +68,7 @@ void FaultWatch::keep_to_allowances(Timestamp now) {
 }
 
 void FaultWatch::note_reading(const Monitor::Reading& reading, Timestamp now, bool is_last) {
-  collect(Timestamp::max());
+  collect();
   if (sampler_) sampler_->watch_active(reading.active);
   ledger_.settle(now, fault_count_in(reading.resources), is_last, outbox_);
 }

@@ -20,7 +20,7 @@ class FaultWatch {
   // They become readable when collect() is overdue.
   std::vector<int> descriptors() const { return sampler_ ? sampler_->descriptors() : std::vector<int>{}; }
   // Call after the samplers', since they learn of new threads and code.
-  void collect(Timestamp until);
+  void collect();
   void note_reading(const Monitor::Reading& reading, Timestamp now, bool is_last = false);
 
  private:

@@ -44,8 +44,8 @@ class FaultSampler {
 
   // They become readable when a buffer is filling up with samples that are not fine.
   virtual std::vector<int> descriptors() const = 0;
-  // In order of time.
-  virtual void drain(Timestamp until, const std::function<void(const FaultSample&)>& handle) = 0;
+  // In order of time. It takes all there is, since only then can it tell whether a buffer was full.
+  virtual void drain(const std::function<void(const FaultSample&)>& handle) = 0;
 };
 
 }  // namespace rsvp

@@ -78,7 +78,7 @@ class PerfFaultSampler final : public FaultSampler {
     return all;
   }
 
-  void drain(Timestamp until, const std::function<void(const FaultSample&)>& handle) override {
+  void drain(const std::function<void(const FaultSample&)>& handle) override {
     std::vector<PerfRing*> rings = fine_rings_.all();
     std::map<const PerfRing*, std::size_t> fine_bytes;
     for (const PerfRing* ring : rings) fine_bytes[ring] = 0;
@@ -100,7 +100,7 @@ class PerfFaultSampler final : public FaultSampler {
       sample.stack = std::move(*stack);
       handle(sample);
     };
-    drain_in_order(rings, take, until);
+    drain_in_order(rings, take);
     for (Events& events : grades_) events.twins.limit();
   }
 
