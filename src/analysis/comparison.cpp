@@ -46,6 +46,10 @@ CallTree translated(const CallTree& tree, const std::unordered_map<FunctionId, F
 
 }  // namespace
 
+Tally total_for_noise(const Profile& profile) {
+  return {profile.mode == Mode::Memory ? profile.stacks_taken : profile.total.samples, profile.total.time};
+}
+
 Change change_between(const Tally& before, const Tally& before_total, const Tally& now,
                       const Tally& now_total) {
   Change change{before.share_of(before_total), now.share_of(now_total)};
@@ -87,10 +91,13 @@ Comparison compare(const Snapshot& snapshot, const Query& query, const Profile& 
 
   Comparison comparison{.label = pinned.label,
                         .baseline_total = baseline.total,
+                        .baseline_for_noise = total_for_noise(baseline),
                         .baseline_tree = translated(baseline.tree, newer_id)};
   for (auto& [identity, pair] : pairs) {
-    pair.row.self = change_between(pair.before.self, baseline.total, pair.now.self, profile.total);
-    pair.row.total = change_between(pair.before.total, baseline.total, pair.now.total, profile.total);
+    pair.row.self =
+        change_between(pair.before.self, total_for_noise(baseline), pair.now.self, total_for_noise(profile));
+    pair.row.total = change_between(pair.before.total, total_for_noise(baseline), pair.now.total,
+                                    total_for_noise(profile));
     comparison.functions.push_back(std::move(pair.row));
   }
   std::ranges::stable_sort(comparison.functions, {}, [](const FunctionChange& row) {

@@ -36,6 +36,7 @@ struct FunctionChange {
 struct Comparison {
   std::string label;
   Tally baseline_total;
+  Tally baseline_for_noise;
   std::vector<FunctionChange> functions;  // the greatest change of own share first, and noise last
   std::unordered_map<FunctionId, std::size_t> index_of;
   CallTree baseline_tree;  // in the newer snapshot's functions; those that it lacks are none
@@ -44,6 +45,11 @@ struct Comparison {
 Comparison compare(const Snapshot& snapshot, const Query& query, const Profile& profile,
                    const PinnedProfile& pinned);
 
+// The profile's total, with no more samples than stacks were taken: one may stand for thousands of page
+// faults.
+Tally total_for_noise(const Profile& profile);
+
+// Both totals are from total_for_noise().
 Change change_between(const Tally& before, const Tally& before_total, const Tally& now,
                       const Tally& now_total);
 

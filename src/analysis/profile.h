@@ -47,6 +47,7 @@ struct Profile {
   Tally unresolved;  // own samples of unnamed code
   Tally incomplete;
   Tally trimmed;
+  std::uint64_t stacks_taken = 0;  // at least so many lie behind the total
   WaitTotals waits;
   std::optional<Timestamp> oldest;  // none if no sample has a time
 

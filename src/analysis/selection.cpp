@@ -36,6 +36,7 @@ class SampleCounter {
     }
     profile_.stacks[slot.value].tally += tally;
     profile_.total += tally;
+    ++profile_.stacks_taken;
     return true;
   }
 

@@ -56,6 +56,13 @@ void warn_of_unnamed_code(const Snapshot& snapshot, const Profile& profile, std:
   const auto worst = std::ranges::max_element(by_module, {}, [](const auto& entry) { return entry.second; });
   std::string_view cure =
       worst->first == "[jit]" ? kJitCure : "install its debug symbols, or do not strip it";
+  // Until a module's names have been read, its code is in one row.
+  const auto is_whole_module = [&](const FunctionTally& row) {
+    const ModuleId module = snapshot[row.function].module;
+    return module && snapshot[module].unnamed_code == row.function && snapshot[module].name == worst->first;
+  };
+  if (worst->first != "[jit]" && std::ranges::any_of(profile.functions, is_whole_module))
+    cure = "its names may still be loading; if not, install its debug symbols, or do not strip it";
   if (worst->first == "[unknown]") cure = "that code was being replaced, as by an exec or dlclose";
   if (worst->first == "[vdso]") cure = "the kernel names only the entry points of its vdso";
   if (worst->first == "[kernel]") cure = "/proc/kallsyms does not name it";

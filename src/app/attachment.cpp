@@ -16,6 +16,13 @@ std::optional<LaunchedProgram> launch_if_asked(const Options& options) {
       {options.command, std::ranges::count(options.outputs, "-", &OutputChoice::path) > 0});
 }
 
+// Naming them costs more than a short run's other names together.
+bool may_show_kernel_frames(const Options& options) {
+  const auto is_recording = [](const OutputChoice& output) { return output.format->name == "rsvp"; };
+  return options.outputs.empty() || options.query.with_kernel_frames ||
+         std::ranges::any_of(options.outputs, is_recording);
+}
+
 }  // namespace
 
 SourceReader source_reader_for(FileTree tree, std::string executable) {
@@ -33,10 +40,10 @@ Attachment::Attachment(ChosenTarget& target, const Options& options, HistoryLimi
   const auto launched_path = target.launched ? std::optional(target.launched->path()) : std::nullopt;
   source_reader_ =
       source_reader_for(target.process.file_tree(), launched_path.value_or(target.process.describe().path));
-  capture_.emplace(
-      target.process,
-      CaptureOptions{options.sampler, options.rate_hz, options.duration, launched_path, options.probes},
-      history_.sink());
+  capture_.emplace(target.process,
+                   CaptureOptions{options.sampler, options.rate_hz, options.duration, launched_path,
+                                  options.probes, may_show_kernel_frames(options)},
+                   history_.sink());
   capture_->start(target.launched ? &*target.launched : nullptr);
 }
 

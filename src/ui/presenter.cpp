@@ -63,7 +63,12 @@ void Presenter::tick() {
 bool Presenter::watch_while_still() {
   Snapshot live = services_.snapshot();
   if (view_.state.frozen) {
-    const bool news = live.sampling != view_.sampling || live.exit.has_value() != view_.exit.has_value();
+    // Stopping rsvp with Ctrl-Z lets the target go.
+    const bool was_let_go =
+        std::exchange(saw_pause_, live.is_paused) && !live.is_paused && view_.state.paused;
+    if (was_let_go) view_.state.paused = false;
+    const bool news =
+        was_let_go || live.sampling != view_.sampling || live.exit.has_value() != view_.exit.has_value();
     view_.sampling = live.sampling;
     view_.exit = live.exit;
     return news;
@@ -92,6 +97,7 @@ void Presenter::perform(const Input& input, const std::shared_ptr<const View>& s
     view_.snapshot = seen->snapshot;
   }
   apply(input);
+  saw_pause_ = saw_pause_ && view_.state.paused;
   ++view_.commands_done;
   publish();
 }

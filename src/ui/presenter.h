@@ -53,6 +53,7 @@ class Presenter {
 
   std::uint64_t ticks_ = 0;
   std::uint64_t notice_until_ = 0;
+  bool saw_pause_ = false;
   std::uint64_t settled_at_ = 0;  // names can still arrive for a while after an exit
 };
 

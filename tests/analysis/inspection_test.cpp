@@ -83,5 +83,21 @@ TEST(Comparison, MatchesByNameAndGreysWhatChanceExplains) {
   EXPECT_NEAR(changes.at(static_cast<std::size_t>(node)).before, 0.3, 1e-9);
 }
 
+TEST(Comparison, AFewStacksOfManyFaultsProveNothing) {
+  const auto faults = [](int in_first) {
+    test::Story story;
+    for (int i = 0; i < 10; ++i)
+      story.add(
+          PagesFaulted{story.thread("main"), 8000, story.stack(i < in_first ? "main;first" : "main;second")});
+    return story.snapshot();
+  };
+  const Query query{.mode = Mode::Memory};
+  const Snapshot now = faults(6);
+  const Change change =
+      compare(now, query, make_profile(now, query), {"old", faults(4)}).functions.at(0).self;
+  EXPECT_NEAR(std::abs(change.difference()), 0.2, 1e-6);
+  EXPECT_TRUE(change.is_noise);
+}
+
 }  // namespace
 }  // namespace rsvp

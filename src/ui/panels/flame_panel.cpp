@@ -18,7 +18,8 @@ Spot flame_spot(FlameSpot kind, std::uint32_t link = 0) {
 
 std::optional<Change> flame_change(const ProfileView& view, const FlameFrame& frame) {
   if (!view.comparison) return std::nullopt;
-  return change_between(frame.before, view.comparison->baseline_total, frame.total, view.profile.total);
+  return change_between(frame.before, view.comparison->baseline_for_noise, frame.total,
+                        total_for_noise(view.profile));
 }
 
 std::string flame_change_text(const Change& change) {
