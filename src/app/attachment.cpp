@@ -18,7 +18,7 @@ std::optional<LaunchedProgram> launch_if_asked(const Options& options) {
 
 // Naming them costs more than a short run's other names together.
 bool may_show_kernel_frames(const Options& options) {
-  const auto is_recording = [](const OutputChoice& output) { return output.format->name == "rsvp"; };
+  const auto is_recording = [](const OutputChoice& output) { return output.format->is_recording(); };
   return options.outputs.empty() || options.query.with_kernel_frames ||
          std::ranges::any_of(options.outputs, is_recording);
 }
