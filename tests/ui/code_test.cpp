@@ -167,7 +167,7 @@ TEST_F(Code, InstructionsGetTheSamplesThatLieWithinThem) {
   EXPECT_EQ(&cursor(), &row_holding("fill@20"));
   run_errands();
   EXPECT_THAT(draw(1920, 1080),
-              AllOf(HasSubstr("blend@plt"), HasSubstr("code(20"), HasSubstr("just after the slow")));
+              AllOf(HasSubstr("blend@plt"), HasSubstr("code(20"), HasSubstr("land after the slow")));
   tick(9);
   run_errands();
   EXPECT_EQ(times_disassembled, 1);

@@ -13,37 +13,36 @@ bool shows_source(const View& view) {
   return view.state.code.shown == CodeState::Shown::Source;
 }
 
-Phrase code_title(const View& view) {
-  if (!shows_source(view)) return heading("INSTRUCTIONS");
+Phrase layout_keys(const View& view) {
+  if (!shows_source(view)) return {};
   constexpr std::array kLayouts{"whole", "hot lines", "by cost"};
-  Phrase title = heading("SOURCE") + label("  ") + hint(Command::SourceLayout);
+  Phrase keys = hint(Command::SourceLayout);
   for (std::size_t layout = 0; layout < kLayouts.size(); ++layout) {
     const std::string name = std::string(" ") + kLayouts.at(layout);
     const bool is_shown = layout == static_cast<std::size_t>(view.state.code.layout);
-    title += is_shown ? figure(name) : spare(5, faint(name));
-    if (layout + 1 < kLayouts.size()) title += spare(5, faint(" ·"));
+    keys += is_shown ? plain(name) : spare(5, faint(name));
+    if (layout + 1 < kLayouts.size()) keys += spare(5, faint(" ·"));
   }
-  return title;
+  return acting(Command::SourceLayout, keys);
 }
 
 Phrase code_keys(const View& view) {
-  const Phrase space = label("  ");
-  Phrase keys = hint(Command::ToggleSource) + plain(shows_source(view) ? " tree" : " source") + space;
-  if (shows_source(view)) {
-    keys += hint_within(Command::ToggleInstructions, "instr") + spare(2, plain("uctions"));
-  } else {
-    keys += hint_before(Command::ToggleInstructions, "tree");
-  }
-  return keys + spare(4, space + hint_within(Command::Merge, "merge"));
+  const Phrase space = label(" ") + spare(4, label(" "));
+  const auto key = [&](Command command, int rank, const char* words) {
+    return acting(command, hint(command) + spare(rank, plain(words))) + space;
+  };
+  return key(Command::ToggleDirection, 3, view.state.outgoing ? " incoming" : " outgoing") +
+         key(Command::ToggleSource, 2, shows_source(view) ? " tree" : " source") +
+         key(Command::ToggleInstructions, 1, shows_source(view) ? "nstructions" : " tree") +
+         hint_within(Command::Merge, "merge");
 }
 
 // The figures of the cursor's row in full, and where it leads.
 void draw_cursor_line(Canvas& canvas, const Box& line, const View& view) {
   const CodeListing& listing = *view.code->listing;
   if (!view.state.code_has_focus() || listing.rows.empty()) {
-    const Phrase note =
-        shows_source(view) ? faint("calls include inlined ones")
-                           : spare(1, faint("a sample ")) + faint("may land just after the slow instruction");
+    const Phrase note = shows_source(view) ? faint("calls include inlined ones")
+                                           : faint("a sample may land after the slow instruction");
     return canvas.spread(line, note, hint(Command::SwitchFocus) + spare(2, plain(" scroll")));
   }
   const CodeRow& row = listing.rows[view.code->cursor];
@@ -71,7 +70,7 @@ Box draw_code_frame(Canvas& canvas, const DetailPlace& place, const View& view) 
   std::vector<Warning> warnings;
   warnings.reserve(listing.warnings.size());
   for (const std::string& text : listing.warnings) warnings.push_back({Topic::Source, text});
-  const DetailFrame frame{.title = code_title(view),
+  const DetailFrame frame{.title = heading(shows_source(view) ? "SOURCE" : "INSTRUCTIONS"),
                           .keys = code_keys(view),
                           .count = figure(view.profile->text_of(listing.total)) + label(" total"),
                           .topic = Topic::Source,
@@ -101,7 +100,7 @@ std::size_t CodePanel::draw(Canvas& canvas, const DetailPlace& place, const View
   }
 
   const CodeRows rows(view, canvas.columns(box));
-  if (canvas.rows(box) > 3) rows.draw_titles(canvas, box.take_top(canvas.row()));
+  if (canvas.rows(box) > 3) rows.draw_titles(canvas, box.take_top(canvas.row()), layout_keys(view));
   if (canvas.rows(box) > 4) {
     Box foot = box.take_bottom(canvas.row() + canvas.gap());
     canvas.fill(foot.take_top(canvas.hairline()), theme::kRule);

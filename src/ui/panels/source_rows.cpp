@@ -44,7 +44,7 @@ int CodeRows::bar_width(const Metrics& metrics) const {
   return (bar_columns_ == 1 ? 2 : bar_columns_ + 2) * metrics.cell;
 }
 
-void CodeRows::draw_titles(Canvas& canvas, Box row) const {
+void CodeRows::draw_titles(Canvas& canvas, Box row, Phrase keys) const {
   const bool is_timed = view_.profile->is_timed;
   const char* counted_thing =
       view_.state.query.mode == Mode::Memory ? "faults" : (is_timed ? "time" : "hits");
@@ -53,17 +53,19 @@ void CodeRows::draw_titles(Canvas& canvas, Box row) const {
   canvas.write_right(row.take_left((kCostColumns + gap) * canvas.cell), faint("own"));
   canvas.write_right(row.take_left(kCostColumns * canvas.cell), faint("calls"));
   row.take_left(bar_width(canvas));
+  Phrase note;
   if (listing_.host && listing_.host != view_.detail->function) {
     const Phrase lead = faint("inlined in ");
     const std::string& host = (*view_.profile->snapshot)[listing_.host].name;
-    canvas.write(row, lead + label(shorten_name(host, canvas.columns(row) - lead.columns())));
+    note = lead + label(shorten_name(host, canvas.columns(row) - lead.columns()));
   } else if (listing_.is_reading) {
-    canvas.write(row, faint("reading…"));
+    note = faint("reading…");
   } else if (listing_.host && view_.state.code_has_focus()) {
-    canvas.write(row, faint("hits may land a row late"));
+    note = faint("hits may land a row late");
   } else if (!listing_.host && !listing_.files.empty()) {
-    canvas.write(row, faint(printable(file_name_of(listing_.files.front().path))));
+    note = faint(printable(file_name_of(listing_.files.front().path)));
   }
+  canvas.spread(row, std::move(note), std::move(keys));
 }
 
 void CodeRows::draw(Canvas& canvas, Box row, std::size_t index) const {
