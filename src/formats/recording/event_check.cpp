@@ -170,9 +170,10 @@ class EventCheck::Visitor {
 
   template <class Kind>
   void admit(Timestamp& time, Kind& event) {
-    // Names carry no time, but the first event starts the run.
-    if (time != Timestamp{} || !state_.start_ || !(Definition<Kind> || std::same_as<Kind, Warning>))
-      check(time);
+    // Names carry no time, and a sampler that has sent nothing yet has caught up to none.
+    constexpr bool kMayLackTime =
+        Definition<Kind> || std::same_as<Kind, Warning> || std::same_as<Kind, CaughtUp>;
+    if (!kMayLackTime || time != Timestamp{} || !state_.start_) check(time);
     prepare(event);
     check(event);
     if constexpr (Definition<Kind>) {

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "analysis/history.h"
+#include "formats/report.h"
+#include "support/recordings.h"
+
+namespace rsvp::test {
+
+inline Snapshot snapshot_of(const Opened& opened, const HistoryLimits& limits = {}) {
+  History history(limits, opened.rules);
+  history.add(opened.events);
+  history.add(opened.conclusion);
+  return history.snapshot();
+}
+
+inline Report report_on(const Snapshot& snapshot, const Query& query = {},
+                        const PinnedProfile* baseline = nullptr) {
+  return {snapshot, query,
+          [](const std::string& /*path*/, const Module& /*module*/) {
+            return std::make_shared<SourceText>(SourceText{{"first();", "  second();"}});
+          },
+          baseline};
+}
+
+// All formats in all modes, one after the other.
+inline std::string every_report(const Snapshot& snapshot) {
+  const PinnedProfile itself{"itself", snapshot};
+  std::string text;
+  for (const Query& query : {Query{.with_kernel_frames = true}, Query{.mode = Mode::Memory},
+                             Query{.mode = Mode::Wall, .with_idle_threads = true},
+                             Query{.newest = 8, .mode = Mode::Wait, .merges_libraries = true}}) {
+    const Report report = report_on(snapshot, query, query.mode == Mode::Cpu ? &itself : nullptr);
+    text += text_report(report) + json_report(report) + folded_report(report);
+  }
+  return text;
+}
+
+}  // namespace rsvp::test
