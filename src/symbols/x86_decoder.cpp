@@ -1,7 +1,5 @@
 #include "symbols/x86_decoder.h"
 
-#include <capstone.h>
-
 #include <algorithm>
 
 #include "symbols/x86_code.h"

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <capstone.h>
+
 #include <cstddef>
 #include <optional>
 
 #include "model/disassembly.h"
 #include "symbols/byte_reader.h"
-
-struct cs_insn;
 
 namespace rsvp {
 
@@ -31,7 +31,7 @@ class X86Decoder {
   Step decode(Bytes code, ModuleAddress address);
 
  private:
-  std::size_t handle_ = 0;
+  csh handle_ = 0;
   cs_insn* instruction_ = nullptr;
 };
 

@@ -36,12 +36,14 @@ Disassembly listing_of(const std::string& path, const std::string& symbol) {
 
 std::vector<std::string> targets_of(const Disassembly& code) {
   std::vector<std::string> names;
+  names.reserve(code.instructions.size());
   for (const Instruction& instruction : code.instructions) names.push_back(instruction.target_name);
   return names;
 }
 
 std::vector<ModuleAddress> starts_of(const Disassembly& code) {
   std::vector<ModuleAddress> starts;
+  starts.reserve(code.instructions.size());
   for (const Instruction& instruction : code.instructions) starts.push_back(instruction.address);
   return starts;
 }

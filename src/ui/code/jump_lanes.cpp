@@ -27,8 +27,8 @@ void place_group(const JumpGroup& group, std::vector<JumpLanes>& lanes) {
     lanes[index].below |= 1U << lane;
     lanes[index + 1].above |= 1U << lane;
   }
-  lanes[group.target].arrives_by = static_cast<std::int8_t>(lane);
-  for (const std::size_t source : group.sources) lanes[source].leaves_by = static_cast<std::int8_t>(lane);
+  lanes[group.target].arrives_by = static_cast<std::int16_t>(lane);
+  for (const std::size_t source : group.sources) lanes[source].leaves_by = static_cast<std::int16_t>(lane);
 }
 
 }  // namespace

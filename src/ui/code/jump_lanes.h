@@ -11,12 +11,12 @@ inline constexpr int kMaxJumpLanes = 6;
 
 // The lines beside one instruction. All jumps to one target share a lane, and lane 0 is nearest to the code.
 struct JumpLanes {
-  static constexpr std::int8_t kNone = -1;
+  static constexpr std::int16_t kNone = -1;
 
   std::uint8_t above = 0;  // a bit for each lane that comes in from the row above
   std::uint8_t below = 0;
-  std::int8_t leaves_by = kNone;
-  std::int8_t arrives_by = kNone;
+  std::int16_t leaves_by = kNone;
+  std::int16_t arrives_by = kNone;
   bool is_target = false;  // even if no lane was free
 };
 
