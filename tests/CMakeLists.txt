@@ -8,6 +8,8 @@ function(rsvp_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name} ${sources})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  # Optimising the tests' own code takes far longer than it saves.
+  target_compile_options(${name} PRIVATE -O0 -g1)
   target_link_libraries(${name} PRIVATE ${tests_USES} GTest::gmock GTest::gtest_main rapidcheck)
   if(tests_LABEL STREQUAL unit)
     add_dependencies(unit_tests ${name})
