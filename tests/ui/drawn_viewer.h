@@ -72,8 +72,8 @@ class DrawnViewer : public testing::Test, public test::Viewer {
 
   // Of the last text in the last frame that has `part` in it.
   Box place_of(std::string_view part) const {
-    for (auto shape = shapes.rbegin(); shape != shapes.rend(); ++shape) {
-      const auto* text = std::get_if<TextShape>(&*shape);
+    for (std::size_t i = shapes.size(); i-- > 0;) {
+      const auto* text = std::get_if<TextShape>(&shapes[i]);
       if (text != nullptr && text->text.find(part) != std::string::npos) return text->box;
     }
     ADD_FAILURE() << part << " is not on the screen";

@@ -16,7 +16,8 @@ StackId last_sampled_stack(const Snapshot& state, ThreadId thread, Timestamp tim
   constexpr std::size_t kSamplesSearched = 128;
   const std::size_t end =
       state.samples.partition_point([time](const StoredSample& sample) { return sample.time <= time; });
-  for (std::size_t i = end; i-- > 0 && end - i <= kSamplesSearched;) {
+  const std::size_t begin = end - std::min(end, kSamplesSearched);
+  for (std::size_t i = end; i-- > begin;) {
     if (state.samples[i].thread == thread) return state.samples[i].stack;
   }
   return {};

@@ -61,12 +61,14 @@ static void act(const char* step, const char* text, long number) {
   // As a daemon does.
   for (int file = 3; is(step, "replace_files") && file < 64; ++file) dup2(STDOUT_FILENO, file);
   // Another file system may have given the ring's inode number to the file that took its place.
-  struct stat output;
-  if (is(step, "share_inode") && fstat(STDOUT_FILENO, &output) == 0) {
-    dup2(STDOUT_FILENO, kept_file = rsvp_ring_v1.descriptor);
-    rsvp_ring_v1.inode = output.st_ino;
+  struct stat status;
+  int ends[2];
+  if (is(step, "share_inode") && pipe(ends) == 0 && fstat(ends[1], &status) == 0) {
+    dup2(ends[1], kept_file = rsvp_ring_v1.descriptor);
+    rsvp_ring_v1.inode = status.st_ino;
   }
-  if (is(step, "use_file")) dprintf(kept_file, "still mine\n");
+  if (is(step, "use_file"))
+    puts(fstat(kept_file, &status) == 0 && S_ISFIFO(status.st_mode) ? "still mine" : "closed");
   if (is(step, "count_files")) {
     int count = 0;
     for (int file = 3; file < 64; ++file) count += fcntl(file, F_GETFD) >= 0;

@@ -53,7 +53,7 @@ FRAME static void on_epoll(void) {
 }
 
 FRAME static void descend(int levels) {
-  volatile char frame[2000];
+  volatile unsigned char frame[2000];
   frame[0] = 0;
   if (levels > 0) descend(levels - 1);
   if (levels == 0) sleep(1000);
