@@ -46,7 +46,7 @@ class EventCheck::Visitor {
     requires(!kIsA<T, Id>)
   void check(T& value) {
     if constexpr (Composite<T>) {
-      for_each_field(value, [this](auto& field) { check(field); });
+      for_each_field(value, [this](auto& field) { this->check(field); });
     } else if constexpr (kIsA<T, std::optional>) {
       if (value) check(*value);
     } else if constexpr (kIsA<T, std::vector>) {
