@@ -31,7 +31,7 @@ TEST_P(PageFaults, LandOnTheirStacksAndAddUpToTheCounter) {
   const long in_read = results.count(";main;read_into_fresh_pages;");
   if (as_root()) {
     EXPECT_NEAR(in_read, 12000, kGrain) << results;
-  } else if (in_read < 12000 - kGrain) {
+  } else if (static_cast<double>(in_read) < 12000 - kGrain) {
     EXPECT_GE(results.count(";[no stack];"), 12000 - kGrain) << results;
     EXPECT_THAT(results.errors, HasSubstr("of the page faults have no stack"));
   }

@@ -44,7 +44,8 @@ struct Scenario {
   void expect_the_programs_own_path() const {
     std::vector<std::pair<std::string, double>> stays;
     for (const json& step : path()) {
-      if (stays.empty() || stays.back().first != step.at("thread")) stays.emplace_back(step.at("thread"), 0);
+      if (stays.empty() || stays.back().first != step.at("thread").get<std::string>())
+        stays.emplace_back(step.at("thread"), 0);
       stays.back().second += step.at("ms").get<double>();
     }
     ASSERT_EQ(stays.size() + 1, legs.size()) << path().dump(1);

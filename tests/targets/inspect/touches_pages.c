@@ -8,11 +8,11 @@
 
 #include "../target.h"
 
-enum { kPage = 4096 };
+enum { PageBytes = 4096 };
 
 static char* fresh_pages(long count) {
-  char* pages = mmap(NULL, count * kPage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  madvise(pages, count * kPage, MADV_NOHUGEPAGE);
+  char* pages = mmap(NULL, count * PageBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  madvise(pages, count * PageBytes, MADV_NOHUGEPAGE);
   return pages;
 }
 
@@ -20,10 +20,10 @@ static char* fresh_pages(long count) {
 INLINED void touch(long count, long work) {
   char* pages = fresh_pages(count);
   for (long i = 0; i < count; ++i) {
-    pages[i * kPage] = 1;
+    pages[i * PageBytes] = 1;
     churn(work);
   }
-  munmap(pages, count * kPage);
+  munmap(pages, count * PageBytes);
 }
 
 FRAME void trickle(void) {
@@ -44,7 +44,7 @@ FRAME void read_into_fresh_pages(void) {
   const int zero = open("/dev/zero", O_RDONLY);
   char* pages = fresh_pages(12000);
   for (long i = 0; i < 12000; ++i) {
-    if (read(zero, pages + i * kPage, 1) != 1) exit(1);
+    if (read(zero, pages + i * PageBytes, 1) != 1) exit(1);
     churn(4000);
   }
 }
