@@ -113,7 +113,7 @@ class EventMaker {
       value.resize(goes_wild() ? 0 : 1 + below(4));
       for (auto& item : value) fill(item);
     } else {
-      wire::for_each_field(value, [this](auto& field) { fill(field); });
+      wire::for_each_field(value, [this](auto& field) { this->fill(field); });
     }
   }
 

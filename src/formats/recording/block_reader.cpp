@@ -24,7 +24,7 @@ class BlockReader::Decoder {
   template <class T>
   void get_fields(T& value) {
     for_each_field(value, [this](auto& field) {
-      if (!in_.empty()) get(field);
+      if (!in_.empty()) this->get(field);
     });
     if (!in_.empty()) reader_.has_skipped_ = true;
   }

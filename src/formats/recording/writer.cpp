@@ -20,7 +20,7 @@ class RecordingWriter::Encoder {
 
   template <class T>
   void put_fields(const T& value) {
-    wire::for_each_field(value, [this](const auto& field) { put(field); });
+    wire::for_each_field(value, [this](const auto& field) { this->put(field); });
   }
 
   void put(Timestamp time) {
