@@ -3,10 +3,10 @@
 
 #include "../target.h"
 
-enum { kCacheBytes = 48 << 20 };
+enum { CacheBytes = 48 << 20 };
 
 FRAME void fill_cache(volatile char* cache) {
-  for (long i = 0; i < kCacheBytes; ++i) cache[i] = 1;  // guilty
+  for (long i = 0; i < CacheBytes; ++i) cache[i] = 1;  // guilty
 }
 
 FRAME void steady(void) {
@@ -14,7 +14,7 @@ FRAME void steady(void) {
 }
 
 int main(void) {
-  char* cache = mmap(NULL, kCacheBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  char* cache = mmap(NULL, CacheBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (cache == MAP_FAILED) return 1;
   steady();
   usleep(300000);
