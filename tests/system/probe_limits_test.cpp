@@ -54,6 +54,7 @@ TEST_F(Probe, ReportsCallsThatWereLostWhileRsvpWasStopped) {
   ask_target(program);
   log.wait_for_rounds();
   kill(log.process().pid(), SIGSTOP);
+  ASSERT_TRUE(eventually([&] { return log.process().status("State").starts_with('T'); }));
   ask_target(program, "!");
   kill(log.process().pid(), SIGCONT);
   log.interrupt();

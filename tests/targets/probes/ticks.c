@@ -61,7 +61,8 @@ static void serve(void) {
   meet_test();
   char line[8] = "";
   do {
-    for (int i = 0; line[0] == '!' && i < 20000; ++i) tick();
+    // More than the buffers hold, even if the thread moves among CPUs.
+    for (int i = 0; line[0] == '!' && i < 100000; ++i) tick();
     use_thread_and_child();
     for (int i = 0; i < 20; ++i) tock();
     puts("done");
