@@ -7,6 +7,7 @@
 
 #ifdef WITH_MARKERS
 #include <rsvp/rsvp.h>
+#include <sched.h>
 #endif
 
 FRAME void tick(void) {
@@ -56,13 +57,24 @@ static void use_thread_and_child(void) {
   pthread_join(thread, NULL);
 }
 
+// More calls than one CPU's buffer holds, but not so fast that rsvp gives the function up.
+static void flood(void) {
+  cpu_set_t cpus;
+  CPU_ZERO(&cpus);
+  CPU_SET(sched_getcpu(), &cpus);
+  sched_setaffinity(0, sizeof cpus, &cpus);
+  for (int i = 0; i < 20000; ++i) {
+    tick();
+    for (const double next = wall_ms() + 0.11; wall_ms() < next;) churn(100);
+  }
+}
+
 // Each line of input is answered with 50 calls of tick() and 20 of tock(). A "!" in it adds a flood of ticks.
 static void serve(void) {
   meet_test();
   char line[8] = "";
   do {
-    // More than the buffers hold, even if the thread moves among CPUs.
-    for (int i = 0; line[0] == '!' && i < 100000; ++i) tick();
+    if (line[0] == '!') flood();
     use_thread_and_child();
     for (int i = 0; i < 20; ++i) tock();
     puts("done");
