@@ -47,6 +47,18 @@ TEST(Procfs, MapsKeepSpacesInPathsAndTellKindsApart) {
   EXPECT_EQ(procfs::to_code_mapping(lines[2]).kind, CodeMapping::Kind::Kernel);
 }
 
+TEST(Procfs, AListOfCpusCanHaveGaps) {
+  EXPECT_THAT(procfs::parse_cpu_list("0\n"), testing::ElementsAre(0));
+  EXPECT_THAT(procfs::parse_cpu_list("1-3,8,126-127\n"), testing::ElementsAre(1, 2, 3, 8, 126, 127));
+  EXPECT_THAT(procfs::parse_cpu_list("\n"), testing::IsEmpty());
+}
+
+TEST(Procfs, AClockOffsetCanBeNegative) {
+  EXPECT_EQ(procfs::parse_monotonic_offset("monotonic       86400         0\nboottime 5 0\n"), 24h);
+  EXPECT_EQ(procfs::parse_monotonic_offset("monotonic          -2 500000000\nboottime 0 0\n"), -1500ms);
+  EXPECT_FALSE(procfs::parse_monotonic_offset(""));
+}
+
 TEST(CpuPresence, RecoversWhenTheKernelMissesAnArrival) {
   CpuPresence presence;
   EXPECT_TRUE(presence.is_on_cpu({1ms, 5}, 4));
@@ -87,16 +99,26 @@ TEST(PerfPlan, HoldsFor2000ThreadsOn64CpusWithinTightLimits) {
   EXPECT_GE(plan.shared_ring_bytes, kSmallestRingBytes);
 }
 
+TEST(PerfPlan, GivesNoRingLessThanAPageOf64Kb) {
+  constexpr std::size_t kPage = 64 << 10;
+  const PerfLimits limits{64, 65536, 64 * ((512 << 10) + kPage) + (8 << 20), kPage};
+  const WaitPlan plan = plan_waits(limits, 4);
+  EXPECT_EQ(plan.switch_ring_bytes, kPage);
+  EXPECT_EQ(plan.failure_ring_bytes, 0U) << "the share has room for one ring and its control page";
+  EXPECT_EQ(share_beside_sampling(limits).ring_bytes_per_cpu, kPage);
+}
+
 RC_GTEST_PROP(PerfPlan, StaysWithinDescriptorsAndLockedMemory, ()) {
   const auto cpus = *rc::gen::inRange(1U, 129U);
   const auto descriptors = *rc::gen::inRange<std::size_t>(1024, 65537);
-  const std::size_t locked = cpus * kDefaultLockedPerCpu + *rc::gen::inRange<std::size_t>(0, 16 << 20);
+  const auto page = *rc::gen::element<std::size_t>(4 << 10, 16 << 10, 64 << 10);
+  const std::size_t locked = cpus * ((512 << 10) + page) + *rc::gen::inRange<std::size_t>(0, 16 << 20);
   const auto threads = *rc::gen::inRange<std::size_t>(1, 10'000);
-  const PerfPlan plan = plan_perf({cpus, descriptors, locked}, threads,
+  const PerfPlan plan = plan_perf({cpus, descriptors, locked, page}, threads,
                                   std::chrono::microseconds(*rc::gen::inRange(50, 1'000'000)));
 
   RC_ASSERT(cpus + plan.families * cpus + plan.singles <= descriptors / 2);
-  RC_ASSERT(cpus * (plan.shared_ring_bytes + 4096) + plan.singles * (plan.single_ring_bytes + 4096) <=
+  RC_ASSERT(cpus * (plan.shared_ring_bytes + page) + plan.singles * (plan.single_ring_bytes + page) <=
             locked);
   RC_ASSERT(std::has_single_bit(plan.shared_ring_bytes) && std::has_single_bit(plan.single_ring_bytes));
   RC_ASSERT(threads <= plan.families || plan.singles > 0U);

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-
 #include "platform/linux/process_handles.h"
 #include "platform/linux/procfs.h"
 
@@ -23,14 +21,6 @@ Tid inner_tid_in(const Process& process, Tid outer) {
   return last == std::string_view::npos ? Tid{} : Tid::at(procfs::to_number(numbers.substr(last + 1)));
 }
 
-std::optional<Duration> monotonic_offset_in(std::string_view offsets) {
-  if (procfs::take_word(offsets) != "monotonic") return std::nullopt;
-  const std::string_view word = procfs::take_word(offsets);
-  std::int64_t seconds = 0;
-  std::from_chars(word.begin(), word.end(), seconds);
-  return std::chrono::seconds(seconds) + Duration(procfs::to_number(procfs::take_word(offsets)));
-}
-
 }  // namespace
 
 Pid inner_pid_of(const Process& process) {
@@ -39,9 +29,9 @@ Pid inner_pid_of(const Process& process) {
 }
 
 std::optional<Duration> inner_clock_lead(const Process& process) {
-  const auto its = monotonic_offset_in(procfs::read("timens_offsets", process.handles().directory.get()));
-  const auto own = monotonic_offset_in(procfs::read("/proc/self/timens_offsets"));
-  return its && own ? std::optional(*its - *own) : std::nullopt;
+  const auto its =
+      procfs::parse_monotonic_offset(procfs::read("timens_offsets", process.handles().directory.get()));
+  return its ? std::optional(*its - procfs::own_monotonic_offset()) : std::nullopt;
 }
 
 Tid living_thread_of(const Process& process) {

@@ -7,12 +7,16 @@
 #include <algorithm>
 #include <set>
 
+#include "platform/linux/online_cpus.h"
+
 namespace rsvp {
 
 std::optional<CpuRings> CpuRings::open(std::size_t bytes_each, std::size_t least_bytes, WhenFull when_full) {
   CpuRings rings;
+  least_bytes = PerfRing::real_size(least_bytes);
   // This user's other perf buffers count against the same limit.
-  for (rings.bytes_each_ = bytes_each; !rings.open_all(when_full); rings.bytes_each_ /= 2) {
+  for (rings.bytes_each_ = PerfRing::real_size(bytes_each); !rings.open_all(when_full);
+       rings.bytes_each_ /= 2) {
     if (errno != ENOMEM || rings.bytes_each_ <= least_bytes) return std::nullopt;
   }
   return rings;
@@ -24,9 +28,8 @@ bool CpuRings::open_all(WhenFull when_full) {
   holder.exclude_kernel = holder.disabled = 1;
   holder.write_backward = when_full == WhenFull::Overwrite ? 1 : 0;
   rings_.clear();
-  for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); ++cpu) {
+  for (const int cpu : online_cpus()) {
     auto ring = PerfRing::open(holder, Tid{getpid()}, cpu, bytes_each_);
-    if (!ring && errno == ENODEV && cpu > 0) continue;  // offline
     if (!ring) return false;
     rings_[cpu] = std::move(ring);
   }
@@ -44,11 +47,15 @@ std::optional<EventFamily> EventFamily::open(const CpuRings& rings, const perf_e
                                              Tid tid, const std::string& filter) {
   EventFamily family;
   for (const auto& [cpu, ring] : rings.by_cpu()) {
-    const Descriptor& event = family.events_.emplace_back(open_perf_event(attributes, tid, cpu));
+    Descriptor event = open_perf_event(attributes, tid, cpu);
+    // The CPU has gone offline since. A thread's event can still be opened there, but not the CPU's own.
+    if (!event && errno == ENODEV) continue;
     if (!event || (!filter.empty() && ioctl(event.get(), PERF_EVENT_IOC_SET_FILTER, filter.c_str()) != 0) ||
         ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring->event().get()) != 0)
       return std::nullopt;
+    family.events_.push_back(std::move(event));
   }
+  if (family.events_.empty()) return std::nullopt;
   return family;
 }
 

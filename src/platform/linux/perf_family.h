@@ -11,7 +11,8 @@
 
 namespace rsvp {
 
-// A ring for each CPU, to which the events of many threads write. The rings outlive those threads.
+// A ring for each CPU that is online, to which the events of many threads write. The rings outlive those
+// threads.
 class CpuRings {
  public:
   // Halves the size, down to `least_bytes`, while locked memory is short. Nothing on failure, with errno set.

@@ -9,12 +9,12 @@
 
 #include "platform/descriptor_limit.h"
 #include "platform/kernel_sampler.h"
+#include "platform/linux/online_cpus.h"
 #include "platform/linux/procfs.h"
 
 namespace rsvp {
 namespace {
 
-constexpr std::size_t kControlPageBytes = 4096;
 // A ring should outlast this much of rsvp not being scheduled.
 constexpr Duration kRingSpan = std::chrono::milliseconds(125);
 constexpr std::size_t kMaxSharedBytes = 64U << 20U;
@@ -26,16 +26,17 @@ constexpr std::size_t kRoomyRingBytes = 512U << 10U;
 constexpr std::size_t kMaxFamilyEvents = 8192;
 constexpr std::size_t kWantedSingles = 64;
 
-std::size_t ring_within(std::size_t budget, std::size_t rings, std::size_t wanted) {
+std::size_t ring_within(const PerfLimits& limits, std::size_t budget, std::size_t rings, std::size_t wanted) {
   const std::size_t each = budget / rings;
-  return std::clamp(std::bit_floor(each - std::min(each, kControlPageBytes)), kSmallestRingBytes, wanted);
+  return std::clamp(std::bit_floor(each - std::min(each, limits.page_bytes)), kSmallestRingBytes, wanted);
 }
 
 }  // namespace
 
 PerfLimits own_perf_limits() {
-  PerfLimits limits{.cpus = static_cast<unsigned>(sysconf(_SC_NPROCESSORS_ONLN)),
-                    .descriptors = descriptor_limit()};
+  PerfLimits limits{.cpus = static_cast<unsigned>(online_cpus().size()),
+                    .descriptors = descriptor_limit(),
+                    .page_bytes = static_cast<std::size_t>(getpagesize())};
   rlimit locked{};
   getrlimit(RLIMIT_MEMLOCK, &locked);
   if (!procfs::has_own_capability(CAP_IPC_LOCK) && locked.rlim_cur != RLIM_INFINITY) {
@@ -47,9 +48,10 @@ PerfLimits own_perf_limits() {
 }
 
 PerfShare share_beside_sampling(const PerfLimits& limits) {
-  const std::size_t bytes = limits.locked_bytes.value_or(kMaxLockedBytes) / 16;
+  const std::size_t bytes =
+      std::max(limits.locked_bytes.value_or(kMaxLockedBytes) / 16, 2 * limits.page_bytes * limits.cpus);
   return {std::min(limits.descriptors / 8, kMaxFamilyEvents), bytes,
-          std::bit_floor(bytes / limits.cpus - std::min(bytes / limits.cpus, kControlPageBytes))};
+          std::bit_floor(bytes / limits.cpus - std::min(bytes / limits.cpus, limits.page_bytes))};
 }
 
 PerfPlan plan_perf(const PerfLimits& limits, std::size_t threads, Duration period) {
@@ -69,17 +71,19 @@ PerfPlan plan_perf(const PerfLimits& limits, std::size_t threads, Duration perio
   const std::size_t all = limits.locked_bytes.value_or(kMaxLockedBytes);
   const auto shared_ring_within = [&](std::size_t locked) {
     return ring_within(
-        std::min(needs_singles ? locked / 2 : locked, kMaxSharedBytes + limits.cpus * kControlPageBytes),
+        limits,
+        std::min(needs_singles ? locked / 2 : locked, kMaxSharedBytes + limits.cpus * limits.page_bytes),
         limits.cpus, wanted);
   };
   const std::size_t aside = 2 * share_beside_sampling(limits).ring_bytes_in_all;
-  plan.shared_ring_bytes =
-      std::max(shared_ring_within(all - aside), std::min(shared_ring_within(all), kRoomyRingBytes));
+  plan.shared_ring_bytes = std::max(shared_ring_within(all - std::min(all, aside)),
+                                    std::min(shared_ring_within(all), kRoomyRingBytes));
 
-  const std::size_t taken = aside + limits.cpus * (plan.shared_ring_bytes + kControlPageBytes);
+  const std::size_t taken = aside + limits.cpus * (plan.shared_ring_bytes + limits.page_bytes);
   const std::size_t left = std::min(all - std::min(all, taken), kMaxSingleBytes);
-  plan.single_ring_bytes = ring_within(left, std::min<std::size_t>(kWantedSingles, 2 * limits.cpus), wanted);
-  plan.singles = std::min(single_descriptors, left / (plan.single_ring_bytes + kControlPageBytes));
+  plan.single_ring_bytes =
+      ring_within(limits, left, std::min<std::size_t>(kWantedSingles, 2 * limits.cpus), wanted);
+  plan.singles = std::min(single_descriptors, left / (plan.single_ring_bytes + limits.page_bytes));
   return plan;
 }
 
@@ -94,10 +98,11 @@ WaitPlan plan_waits(const PerfLimits& limits, std::size_t threads) {
   constexpr std::size_t kKiB = 1024;
   std::size_t left = (limits.locked_bytes ? share.ring_bytes_in_all : kMaxSharedBytes) / limits.cpus;
   const auto take = [&](std::size_t wanted, std::size_t least, std::size_t most) -> std::size_t {
-    if (left < least + kControlPageBytes) return 0;
+    least = std::max(least, limits.page_bytes);
+    if (left < least + limits.page_bytes) return 0;
     const std::size_t bytes =
-        std::clamp(std::bit_floor(std::min(wanted, left - kControlPageBytes)), least, most);
-    left -= bytes + kControlPageBytes;
+        std::clamp(std::bit_floor(std::min(wanted, left - limits.page_bytes)), least, most);
+    left -= bytes + limits.page_bytes;
     return bytes;
   };
   WaitPlan plan{.families = per_cpu / kinds - 1};

@@ -9,9 +9,10 @@
 namespace rsvp {
 
 struct PerfLimits {
-  unsigned cpus = 1;
+  unsigned cpus = 1;                        // that are online
   std::size_t descriptors = 0;              // all that rsvp may have open
   std::optional<std::size_t> locked_bytes;  // none for root
+  std::size_t page_bytes = 4096;            // a ring has at least one, and one more for its control fields
 };
 
 PerfLimits own_perf_limits();

@@ -11,6 +11,8 @@
 #include <mutex>
 #include <queue>
 
+#include "platform/linux/procfs.h"
+
 namespace rsvp {
 
 namespace {
@@ -24,6 +26,13 @@ void keep_tracepoint_registered(std::uint64_t id) {
   if (keepers.contains(id)) return;
   perf_event_attr idle{.type = PERF_TYPE_TRACEPOINT, .size = sizeof idle, .config = id, .disabled = 1};
   keepers[id] = Descriptor(syscall(SYS_perf_event_open, &idle, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
+}
+
+// perf's times ignore time namespaces.
+PerfRecord by_own_clock(PerfRecord record) {
+  static const Duration offset = procfs::own_monotonic_offset();
+  record.time += offset;
+  return record;
 }
 
 }  // namespace
@@ -49,8 +58,13 @@ std::uint64_t count_of_event(const Descriptor& event) {
   return read(event.get(), &count, sizeof count) == sizeof count ? count : 0;
 }
 
+std::size_t PerfRing::real_size(std::size_t data_bytes) {
+  return std::max(data_bytes, static_cast<std::size_t>(getpagesize()));
+}
+
 std::unique_ptr<PerfRing> PerfRing::open(perf_event_attr attributes, Tid tid, int cpu,
                                          std::size_t data_bytes) {
+  data_bytes = real_size(data_bytes);
   // Nobody waits for a ring that overwrites, and each wake-up costs the target an interrupt.
   attributes.watermark = 1;
   attributes.wakeup_watermark =
@@ -113,7 +127,7 @@ std::optional<PerfRecord> PerfRing::next() {
       unwrapped_.insert(unwrapped_.end(), wrapped.begin(), wrapped.end());
       whole = unwrapped_;
     }
-    return PerfRecord::parse(header, whole.subspan(sizeof header));
+    return by_own_clock(PerfRecord::parse(header, whole.subspan(sizeof header)));
   }
 }
 

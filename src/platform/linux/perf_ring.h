@@ -21,6 +21,8 @@ std::uint64_t count_of_event(const Descriptor& event);
 // A perf event's buffer, mapped.
 class PerfRing {
  public:
+  // A ring is at least a page, and that can be 64 KB.
+  static std::size_t real_size(std::size_t data_bytes);
   // Null on failure, with errno set. The event becomes readable whenever another quarter has been filled.
   static std::unique_ptr<PerfRing> open(perf_event_attr attributes, Tid tid, int cpu, std::size_t data_bytes);
   PerfRing(const PerfRing&) = delete;
@@ -36,6 +38,7 @@ class PerfRing {
   bool was_full() const { return was_full_; }
   bool is_drained() const { return tail_ >= head_; }
   // The following record, which stays valid until this is called again. Then its space is given back.
+  // Its time is by rsvp's clock.
   std::optional<PerfRecord> next();
   // Leaves the record that next() has just given for a later call.
   void put_back() { tail_ = last_record_; }

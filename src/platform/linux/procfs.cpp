@@ -115,6 +115,31 @@ std::optional<int> last_tid_handed_out(const Descriptor& loadavg) {
   return tid > 0 ? std::optional(static_cast<int>(tid)) : std::nullopt;
 }
 
+std::set<int> parse_cpu_list(std::string_view text) {
+  std::set<int> cpus;
+  for (std::string_view list = take_word(text); !list.empty();) {
+    const std::string_view range = list.substr(0, list.find(','));
+    list.remove_prefix(std::min(list.size(), range.size() + 1));
+    const std::uint64_t last = to_number(range.substr(range.find('-') + 1));
+    for (std::uint64_t cpu = to_number(range); cpu <= last; ++cpu) cpus.insert(static_cast<int>(cpu));
+  }
+  return cpus;
+}
+
+std::optional<Duration> parse_monotonic_offset(std::string_view text) {
+  if (take_word(text) != "monotonic") return std::nullopt;
+  const std::string_view word = take_word(text);
+  std::int64_t seconds = 0;
+  std::from_chars(word.begin(), word.end(), seconds);
+  return std::chrono::seconds(seconds) + Duration(to_number(take_word(text)));
+}
+
+Duration own_monotonic_offset() {
+  // The file describes the children's namespace, which older kernels do not enter at an exec.
+  if (read_link("/proc/self/ns/time") != read_link("/proc/self/ns/time_for_children")) return {};
+  return parse_monotonic_offset(read("/proc/self/timens_offsets")).value_or(Duration{});
+}
+
 bool has_own_capability(unsigned capability) {
   return (to_number(field(read("/proc/self/status"), "CapEff"), 16) >> capability & 1U) != 0;
 }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -37,6 +38,14 @@ std::string_view field(std::string_view text, std::string_view key);
 
 // From /proc/loadavg.
 std::optional<int> last_tid_handed_out(const Descriptor& loadavg);
+
+// As in "0-3,8".
+std::set<int> parse_cpu_list(std::string_view text);
+
+// From a timens_offsets file.
+std::optional<Duration> parse_monotonic_offset(std::string_view text);
+// How far rsvp's time namespace has put its monotonic clock ahead of the kernel's.
+Duration own_monotonic_offset();
 
 // One of the CAP_* numbers.
 bool has_own_capability(unsigned capability);
