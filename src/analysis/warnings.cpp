@@ -20,7 +20,7 @@ constexpr double kNotableUnsampledShare = 0.1;
 constexpr std::string_view kJitCure =
     "a JIT can name its code in a perf map file, as node --perf-basic-prof does";
 
-std::string_view incomplete_advice(const Snapshot& snapshot) {
+std::string incomplete_advice(const Snapshot& snapshot) {
   const auto count = [&](StackEnd end) { return snapshot.stack_ends.at(static_cast<std::size_t>(end)); };
   const std::uint64_t most =
       std::max({count(StackEnd::CopyTooShort), count(StackEnd::NoUnwindData), count(StackEnd::TooDeep)});
@@ -29,7 +29,10 @@ std::string_view incomplete_advice(const Snapshot& snapshot) {
   }
   if (most == count(StackEnd::TooDeep)) return "they are deeper than rsvp follows";
   if (snapshot.sampling.sampler == Sampler::Perf && snapshot.most_threads_on_ptrace == 0) {
-    return "they outgrow perf's copy; --sampler ptrace gets them whole";
+    return fmt::format(
+        "they outgrow perf's copy, and their outer callers changed too often{}; --sampler ptrace gets them "
+        "whole, but {}",
+        snapshot.sampling.includes_kernel_time ? "" : " or take sudo to read", kPtraceRisk);
   }
   return "they were taken before rsvp had learned how much stack to copy";
 }
@@ -88,9 +91,8 @@ void warn_of_kernel_time(const Snapshot& snapshot, std::vector<Warning>& warning
   const double share = system > 0 ? system / (system + to_seconds(usage.user_time)) : 0;
   if (share < kNotableShare) return;
   warnings.push_back(
-      {Topic::Sampling, fmt::format("{:.0f}% of the CPU time is in the kernel and not sampled: run with "
-                                    "sudo, or use --sampler ptrace",
-                                    share * 100)});
+      {Topic::Sampling,
+       fmt::format("{:.0f}% of the CPU time is in the kernel and not sampled: run with sudo", share * 100)});
 }
 
 void warn_of_unsampled_faults(const Snapshot& snapshot, const Profile& profile,
@@ -121,7 +123,7 @@ void warn_of_no_kernel_frames(const Snapshot& snapshot, const Profile& profile,
   } else if (!snapshot.sampling.includes_kernel_time) {
     why = "kernel frames take root: run with sudo";
   } else if (snapshot.most_threads_on_ptrace > 0) {
-    why = "threads that were moved to ptrace have no kernel frames: --sampler perf keeps them";
+    why = "some threads of this recording were sampled by ptrace, which sees no kernel frames";
   }
   if (!why.empty()) warnings.push_back({Topic::Kernel, std::string(why)});
 }

@@ -7,6 +7,10 @@
 
 namespace rsvp {
 
+// Whatever recommends ptrace says this too.
+inline constexpr std::string_view kPtraceRisk =
+    "its stops can cut short the program's reads, writes and waits, or kill it under seccomp";
+
 // What capture reported, and what the profile's own figures call for. docs/limits.md explains each.
 std::vector<Warning> warnings_for(const Snapshot& snapshot, const Profile& profile);
 

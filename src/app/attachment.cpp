@@ -1,10 +1,15 @@
 #include "app/attachment.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstdlib>
 
+#include "analysis/warnings.h"
 #include "app/find_process.h"
+#include "capture/perf_refused.h"
 #include "platform/clock.h"
+#include "platform/suspender.h"
 #include "symbols/source_files.h"
 
 namespace rsvp {
@@ -30,14 +35,23 @@ bool is_only_for_reports(const Options& options) {
 }
 
 CaptureOptions capture_options(const Options& options, std::optional<std::string> launched_path) {
-  CaptureOptions capture{options.sampler, options.rate_hz, options.duration, std::move(launched_path),
-                         options.probes};
+  CaptureOptions capture{options.sampler.value_or(Sampler::Perf), options.rate_hz, options.duration,
+                         std::move(launched_path), options.probes};
   if (is_only_for_reports(options)) {
     // Naming them costs more than a short run's other names together.
     capture.kernel_frames = options.query.with_kernel_frames;
     capture.patience = std::chrono::milliseconds(950);
   }
   return capture;
+}
+
+void require_consent_to_ptrace(const Process& process, const std::string& no_perf,
+                               const Attachment::PtraceQuestion& ask) {
+  const auto no_ptrace = suspension_refusal(process);
+  if (!no_ptrace && ask && ask(no_perf)) return;
+  throw Error(
+      fmt::format("cannot sample PID {}\n  perf: {}\n  ptrace: {}", process.pid().value, no_perf,
+                  no_ptrace.value_or(fmt::format("--sampler ptrace works here, but {}", kPtraceRisk))));
 }
 
 }  // namespace
@@ -50,12 +64,21 @@ ChosenTarget::ChosenTarget(const Options& options)
     : launched(launch_if_asked(options)),
       process(launched ? launched->pid() : find_process(options.target)) {}
 
-Attachment::Attachment(ChosenTarget& target, const Options& options, HistoryLimits limits, EventTap tap)
+Attachment::Attachment(ChosenTarget& target, const Options& options, HistoryLimits limits, EventTap tap,
+                       const PtraceQuestion& ask)
     : history_(limits, options.frame_rules.over({}), std::move(tap)) {
   const auto launched_path = target.launched ? std::optional(target.launched->path()) : std::nullopt;
   source_reader_ =
       source_reader_for(target.process.file_tree(), launched_path.value_or(target.process.describe().path));
-  capture_.emplace(target.process, capture_options(options, launched_path), history_.sink());
+  CaptureOptions capture = capture_options(options, launched_path);
+  try {
+    capture_.emplace(target.process, capture, history_.sink());
+  } catch (const PerfRefused& refusal) {
+    if (options.sampler) throw Error(fmt::format("cannot use perf: {}", refusal.what()));
+    require_consent_to_ptrace(target.process, refusal.what(), ask);
+    capture.sampler = Sampler::Ptrace;
+    capture_.emplace(target.process, capture, history_.sink());
+  }
   capture_->start(target.launched ? &*target.launched : nullptr);
 }
 

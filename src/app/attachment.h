@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "app/command_line.h"
@@ -25,8 +26,12 @@ class ChosenTarget {
 // A running capture and the history that it fills.
 class Attachment {
  public:
+  // Given why perf events are refused, whether the user wants ptrace instead.
+  using PtraceQuestion = std::function<bool(const std::string& refusal)>;
+
   // Starts a launched program. Throws Error.
-  Attachment(ChosenTarget& target, const Options& options, HistoryLimits limits, EventTap tap);
+  Attachment(ChosenTarget& target, const Options& options, HistoryLimits limits, EventTap tap,
+             const PtraceQuestion& ask = {});
 
   void mark_scene(const std::string& name, bool begins);
   void warn(Warning warning) { history_.sink()({{{}, std::move(warning)}}); }

@@ -5,6 +5,7 @@
 
 #include <thread>
 
+#include "analysis/warnings.h"
 #include "analysis/wording.h"
 #include "app/messages.h"
 #include "app/terminal_view.h"
@@ -14,6 +15,7 @@
 #include "platform/own_thread.h"
 #include "platform/signals.h"
 #include "symbols/code_reader.h"
+#include "ui/question.h"
 
 namespace rsvp {
 namespace {
@@ -97,6 +99,15 @@ std::unique_ptr<Frontend> open_terminal_instead(const Options& options) {
   return terminal;
 }
 
+bool ask_for_ptrace(Frontend& view, const std::string& refusal) {
+  ui::Question question({.title = "USE PTRACE?",
+                         .reason = fmt::format("rsvp cannot use perf events: {}.", refusal),
+                         .risk = fmt::format("ptrace works here, but {}.", kPtraceRisk),
+                         .no = "Leave the program alone",
+                         .yes = "Use ptrace, as --sampler ptrace does"});
+  return view.run(question, interrupt_requested) && question.is_yes();
+}
+
 }  // namespace
 
 std::unique_ptr<Frontend> try_to_open_view(const Options& options) {
@@ -126,7 +137,9 @@ std::unique_ptr<Frontend> try_to_open_view(const Options& options) {
 void run_in_view(Frontend& view, ChosenTarget& target, const Options& options) {
   auto baseline = load_baseline(options);
   SavableRecording recording(options.frame_rules.over({}));
-  Attachment attachment(target, options, {}, [&](const Events& events) { recording.add(events); });
+  Attachment attachment(
+      target, options, {}, [&](const Events& events) { recording.add(events); },
+      [&](const std::string& refusal) { return ask_for_ptrace(view, refusal); });
   ViewServices services = common_services(attachment.source_reader(), std::move(baseline), options);
   services.snapshot = [&] { return attachment.snapshot(); };
   services.code = make_code_reader(&target.process);

@@ -1,6 +1,1 @@
-set(folders markers probes waits ${RSVP_CPU})
-if(TARGET libunwind::generic)
-  rsvp_layer(capture FOLDERS ${folders} libunwind USES model platform symbols PACKAGES libunwind::generic)
-else()
-  rsvp_layer(capture FOLDERS ${folders} no_libunwind USES model platform symbols)
-endif()
+rsvp_layer(capture FOLDERS deep_stacks markers probes waits ${RSVP_CPU} USES model platform symbols)

@@ -14,7 +14,7 @@
 namespace rsvp {
 namespace {
 
-// Short enough for a deep stack to reach ptrace within 100 ms.
+// Until it is collected, a deep stack gets no longer copy and its outer frames are not read.
 constexpr Duration kCollectInterval = std::chrono::milliseconds(34);
 // A launched program may be over in moments, taking its mappings with it, so the first rounds come sooner.
 constexpr Duration kFirstCollectInterval = std::chrono::milliseconds(2);

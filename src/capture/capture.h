@@ -17,7 +17,7 @@
 namespace rsvp {
 
 struct CaptureOptions {
-  std::optional<Sampler> sampler;  // none for auto
+  Sampler sampler = Sampler::Perf;
   unsigned rate_hz = kDefaultRateHz;
   std::optional<Duration> duration;
   // For a process that waits to exec: the program it will run.
@@ -31,7 +31,8 @@ struct CaptureOptions {
 // The live source of events. The sink is called from more than one thread.
 class Capture {
  public:
-  // Throws Error, with the cause and cure, if the process cannot be profiled.
+  // Throws Error, with the cause and cure, if the process cannot be profiled: PerfRefused where
+  // only the sampler is to blame.
   Capture(const Process& process, const CaptureOptions& options, const EventSink& sink);
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;

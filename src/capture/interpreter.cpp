@@ -22,19 +22,25 @@ Interpreter::Interpreter(const Process& process, Outbox& outbox, Namer& namer, T
   outbox_.add(TargetFound{target_});
 }
 
-const Unwound* Interpreter::add_sample(const RawSample& sample) {
-  if (is_foreign_) return nullptr;
-  outbox_.set_time(sample.time);
-  const Unwound& unwound = unwind(sample.registers, StackMemory(sample.stack));
-  Sample event{sample.thread, sample.weight, {unwound.frames.rbegin(), unwound.frames.rend()}, unwound.end};
-  if (event.stack.empty()) event.stack = {modules_.unknown_location()};
-  for (const Address frame : sample.kernel_frames)
-    event.kernel_stack.push_back(modules_.kernel_location(frame));
-  last_sample_.first = sample.time;
-  last_sample_.second = event;
-  for (int copy = 1; copy < sample.count; ++copy) outbox_.add(event);
-  outbox_.add(std::move(event));
-  return &unwound;
+std::optional<Interpreter::UnwoundSample> Interpreter::unwind_sample(const RawSample& raw) {
+  if (is_foreign_) return std::nullopt;
+  outbox_.set_time(raw.time);
+  const Unwound& unwound = unwind(raw.registers, StackMemory(raw.stack));
+  Sample sample{raw.thread, raw.weight, {unwound.frames.rbegin(), unwound.frames.rend()}, unwound.end};
+  if (sample.stack.empty()) sample.stack = {modules_.unknown_location()};
+  for (const Address frame : raw.kernel_frames)
+    sample.kernel_stack.push_back(modules_.kernel_location(frame));
+  return UnwoundSample{std::move(sample), unwound};
+}
+
+void Interpreter::add_sample(Timestamp time, Sample sample) {
+  last_sample_.first = time;
+  last_sample_.second = sample;
+  outbox_.add_at(time, std::move(sample));
+}
+
+const Unwound& Interpreter::resume_unwinding(const WalkState& cut, StackWords& words) {
+  return unwinder_.resume(cut, StackMemory(words), code_);
 }
 
 std::optional<PagesFaulted> Interpreter::place_fault(Timestamp time, const Registers& registers,
@@ -151,10 +157,6 @@ void Interpreter::forget_unmapped_code(bool reread_layout) {
 
 void Interpreter::look_up_executable() {
   if (const Target now = process_.describe(); !now.path.empty()) set_executable(now.path, now.arch);
-}
-
-void Interpreter::refresh_stack_bounds() {
-  if (is_layout_reading_due(monotonic_now())) take_layout();
 }
 
 void Interpreter::between_layout_readings(const std::function<void()>& add_samples) {

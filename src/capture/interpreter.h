@@ -16,7 +16,6 @@ struct RawSample {
   Timestamp time;
   ThreadId thread;
   Duration weight{};
-  int count = 1;
   const Registers& registers;
   std::span<const StackPiece> stack;
   std::span<const Address> kernel_frames;
@@ -28,8 +27,13 @@ class Interpreter {
  public:
   Interpreter(const Process& process, Outbox& outbox, Namer& namer, Target target);
 
-  // Null if the sample had to be dropped. The result is good until the next call.
-  const Unwound* add_sample(const RawSample& sample);
+  struct UnwoundSample {
+    Sample sample;
+    const Unwound& unwound;  // good until the next call
+  };
+  // Nothing if the sample has to be dropped.
+  std::optional<UnwoundSample> unwind_sample(const RawSample& raw);
+  void add_sample(Timestamp time, Sample sample);
   // It has no thread or weight yet. Nothing if it had to be dropped.
   std::optional<PagesFaulted> place_fault(Timestamp time, const Registers& registers,
                                           const StackMemory& memory);
@@ -38,6 +42,7 @@ class Interpreter {
 
   // These results too are good until the next call. The frame pointer may be unknown.
   const Unwound& unwind_blocked(Tid tid, const Registers& registers, const StackMemory& memory);
+  const Unwound& resume_unwinding(const WalkState& cut, StackWords& words);
   // The instruction pointer may be wild.
   const Unwound& unwind_failed(const Registers& registers, const StackMemory& memory);
   const std::pair<Timestamp, Sample>& last_sample() const { return last_sample_; }
@@ -58,8 +63,6 @@ class Interpreter {
   std::optional<Timestamp> code_replaced_at() const { return code_replaced_at_; }
   void between_layout_readings(const std::function<void()>& add_samples);
 
-  // Lets the stack plan know of threads that were born since the last reading.
-  void refresh_stack_bounds();
   std::optional<std::vector<CodeMapping>> take_changed_files() { return code_.take_changed_files(); }
   StackPlan& stack_plan() { return stack_plan_; }
   NamingWork take_naming_work() { return modules_.take_naming_work(); }

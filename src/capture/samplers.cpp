@@ -3,15 +3,13 @@
 #include <fmt/core.h>
 #include <poll.h>
 
-#include "model/error.h"
+#include "capture/perf_refused.h"
 #include "platform/clock.h"
 #include "platform/system.h"
 
 namespace rsvp {
 namespace {
 
-constexpr Duration kRetryRefusedMove = std::chrono::seconds(10);
-constexpr Duration kHarmCheckInterval = std::chrono::seconds(1);
 // The kernel reports lost records with the next one that it can write.
 constexpr Duration kLossReportDelay = std::chrono::milliseconds(150);
 // Without samples, the mappings are still read now and then, to notice an exec.
@@ -34,26 +32,22 @@ Samplers::Samplers(const Process& process, Options options, Outbox& outbox, Inte
       interpreter_(interpreter),
       registry_(registry),
       audit_(outbox),
+      joiner_(process, interpreter),
       period_(period_for(options.rate_hz)),
       clock_(process.describe().cores) {
-  if (options.sampler != Sampler::Ptrace) {
-    start_perf(options.start_at_exec);
+  if (options.sampler == Sampler::Perf) {
+    start_perf();
   } else if (const auto refusal = suspension_refusal(process)) {
-    throw Error(fmt::format("cannot use {}: {}", suspender_name(), *refusal));
+    throw Error(fmt::format("cannot use {}: {}{}", suspender_name(), *refusal,
+                            own_system() == System::Linux ? "; --sampler perf needs no ptrace" : ""));
   }
 }
 
-// Leaves perf_ empty if ptrace is to stand in.
-void Samplers::start_perf(bool at_exec) {
+void Samplers::start_perf() {
   try {
-    perf_ = KernelSampler::start(process_, {period_, at_exec, options_.kernel_frames});
-  } catch (const Error& no_perf) {
-    if (options_.sampler) throw Error(fmt::format("cannot use perf: {}", no_perf.what()));
-    if (const auto no_ptrace = suspension_refusal(process_)) {
-      throw Error(fmt::format("cannot sample PID {}\n  perf: {}\n  ptrace: {}", process_.pid().value,
-                              no_perf.what(), *no_ptrace));
-    }
-    outbox_.add(Warning{Topic::Sampling, fmt::format("sampling with ptrace, because {}", no_perf.what())});
+    perf_ = KernelSampler::start(process_, {period_, options_.start_at_exec, options_.kernel_frames});
+  } catch (const Error& refusal) {
+    throw PerfRefused(refusal.what());
   }
 }
 
@@ -67,7 +61,7 @@ void Samplers::start() {
 void Samplers::start_ptrace() {
   if (!is_ptrace_allowed_) return;
   ptrace_ = std::make_unique<SuspendingSampler>(process_, interpreter_.stack_plan(), registry_.own_stops(),
-                                                period_, perf_ ? std::optional(moved_) : std::nullopt);
+                                                period_);
 }
 
 void Samplers::change_clock() {
@@ -80,18 +74,18 @@ void Samplers::change_clock() {
   }
   if (!next) return clock_.take_back();
   perf_covers_.end = monotonic_now();
-  collect_from_both();
+  collect_from_perf();
   perf_covers_ = {perf_covers_.end, Timestamp::max()};
   perf_ = std::move(next);
 }
 
 void Samplers::set_ptrace_allowed(bool allowed) {
-  if (std::exchange(is_ptrace_allowed_, allowed) == allowed) return;
+  if (perf_ || std::exchange(is_ptrace_allowed_, allowed) == allowed) return;
   if (allowed) {
-    if (!perf_ || !moved_.empty()) start_ptrace();
+    start_ptrace();
   } else if (ptrace_) {
     ptrace_->stop();
-    perf_ ? collect_from_both() : collect_from_ptrace();
+    collect_from_ptrace();
     ptrace_.reset();
   }
 }
@@ -108,12 +102,7 @@ void Samplers::set_rate(unsigned rate_hz) {
   // Inherited events keep the period they were born with, so all are opened anew.
   perf_.reset();
   clock_ = ClockChoice(process_.describe().cores);
-  start_perf(false);
-  if (!perf_) {
-    ptrace_.reset();
-    handover_.return_all();
-    moved_.clear();
-  }
+  start_perf();
   start();
 }
 
@@ -135,7 +124,7 @@ bool Samplers::wait(Duration timeout, std::vector<int> also_for) {
 
 void Samplers::collect() {
   if (perf_) {
-    collect_from_both();
+    collect_from_perf();
   } else if (interpreter_.is_layout_reading_due(monotonic_now())) {
     collect_from_ptrace();
   }
@@ -151,25 +140,17 @@ void Samplers::collect_from_ptrace() {
   });
 }
 
-// perf's records tell when the mappings changed, so ptrace's samples are slotted in between them.
-void Samplers::collect_from_both() {
+void Samplers::collect_from_perf() {
   collected_at_ = monotonic_now();
-  const SuspendingSampler::Batch batch = ptrace_ ? ptrace_->take() : SuspendingSampler::Batch{};
-  auto next = batch.samples.begin();
-  const auto catch_up = [&](Timestamp until) {
-    for (; next != batch.samples.end() && next->time <= until; ++next) {
-      if (handover_.is_on_ptrace(next->tid, next->time)) add_ptrace_sample(*next);
-    }
-  };
-  perf_->drain([&](const KernelRecord& record) {
-    if (!perf_covers_.contains(record.time)) return;
-    catch_up(record.time);
-    handle(record);
+  perf_->drain([this](const KernelRecord& record) {
+    if (perf_covers_.contains(record.time)) handle(record);
   });
-  catch_up(Timestamp::max());
-  note_problems(batch);
+  joiner_.settle(collected_at_);
   if (std::exchange(lost_kernel_records_, false)) interpreter_.read_layout();
-  publish();
+}
+
+Timestamp Samplers::collected_at() const {
+  return std::min(collected_at_, joiner_.waiting_since().value_or(Timestamp::max()));
 }
 
 void Samplers::handle(const KernelRecord& record) {
@@ -182,6 +163,7 @@ void Samplers::handle(const KernelRecord& record) {
     registry_.born(record.tid, born->parent);
   } else if (const auto* renamed = std::get_if<KernelRecord::Renamed>(&record.what)) {
     if (renamed->by_exec) {
+      joiner_.flush();
       registry_.note_exec(record.tid);
       interpreter_.note_exec();
     }
@@ -191,27 +173,23 @@ void Samplers::handle(const KernelRecord& record) {
     lost_kernel_records_ = true;
   } else {
     registry_.ended(record.tid);
-    handover_.forget(record.tid);
   }
 }
 
 void Samplers::add_perf_sample(const KernelRecord& record, const KernelRecord::Stack& stack) {
-  if (handover_.is_on_ptrace(record.tid, record.time)) return;
   const StackPiece piece{{stack.registers[kStackPointer]}, stack.bytes};
-  const Unwound* unwound = interpreter_.add_sample({record.time,
-                                                    registry_.identify(record.tid),
-                                                    period_,
-                                                    1,
-                                                    stack.registers,
-                                                    {&piece, 1},
-                                                    stack.kernel_frames});
-  if (unwound == nullptr) return;
+  auto found = interpreter_.unwind_sample({record.time,
+                                           registry_.identify(record.tid),
+                                           period_,
+                                           stack.registers,
+                                           {&piece, 1},
+                                           stack.kernel_frames});
+  if (!found) return;
   audit_.note_sample(record.time, period_);
   // An empty copy means a fault on a new page of the stack, not a deep one.
-  const bool too_short = unwound->end == StackEnd::CopyTooShort && !stack.bytes.empty();
-  if (options_.sampler) return;
-  if (too_short) interpreter_.stack_plan().learn(unwound->extents);
-  if (handover_.note_perf_stack(record.tid, too_short)) move_to_ptrace(record.tid);
+  const std::optional<WalkState> cut = stack.bytes.empty() ? std::nullopt : found->unwound.cut;
+  if (cut) perf_->lengthen_copy(record.tid, stack.bytes.size());
+  joiner_.add(record.time, record.tid, std::move(found->sample), cut);
 }
 
 void Samplers::add_ptrace_sample(const SuspendedSample& sample) {
@@ -220,31 +198,24 @@ void Samplers::add_ptrace_sample(const SuspendedSample& sample) {
         Topic::Sampling,
         "ptrace broke off a wait or a large read or write, so rsvp leaves that thread alone: --sampler "
         "perf never does"});
-    handover_.keep_on_perf(sample.tid);
   }
-  // Where perf sees user mode alone, so must a thread that has moved.
-  if (perf_ && !perf_->includes_kernel_time() && sample.stop.in_system_call) return;
   std::vector<StackPiece> pieces;
   pieces.reserve(sample.stack.size());
   for (const SuspendedSample::Piece& piece : sample.stack) pieces.push_back({piece.begin, piece.bytes});
   outbox_.set_time(sample.time);
   const ThreadId thread = registry_.identify(sample.tid, sample.birth, sample.thread_name);
-  const Unwound* unwound = interpreter_.add_sample(
-      {sample.time, thread, sample.weight, sample.count, sample.stop.registers, pieces});
-  if (unwound == nullptr) return;
+  const auto found =
+      interpreter_.unwind_sample({sample.time, thread, sample.weight, sample.stop.registers, pieces});
+  if (!found) return;
+  for (int copy = 0; copy < sample.count; ++copy) interpreter_.add_sample(sample.time, found->sample);
   audit_.note_sample(sample.time, sample.weight * sample.count, sample.stop.in_system_call);
 
-  const std::vector<StackExtent>& extents = unwound->extents;
+  const std::vector<StackExtent>& extents = found->unwound.extents;
   interpreter_.stack_plan().learn(extents);
   // Each piece before the one that fell short was walked to its top.
-  const bool too_short = unwound->end == StackEnd::CopyTooShort;
-  if (too_short && extents.size() < pieces.size()) {
+  if (found->unwound.end == StackEnd::CopyTooShort && extents.size() < pieces.size()) {
     interpreter_.stack_plan().was_too_short(pieces[extents.size()].begin,
                                             pieces[extents.size()].bytes.size());
-  }
-  const std::size_t stack_bytes = extents.empty() ? pieces[0].bytes.size() : extents[0].range.size();
-  if (too_short || extents.size() > 1 || (perf_ && stack_bytes > perf_->least_stack_bytes())) {
-    handover_.note_deep_stack(sample.tid, sample.time);
   }
 }
 
@@ -254,82 +225,35 @@ void Samplers::note_problems(const SuspendingSampler::Batch& batch) {
   if (!refusal) return;
   outbox_.add(
       Warning{Topic::Sampling, fmt::format("{} was refused during the run: {}", suspender_name(), *refusal)});
-  handover_.return_all();
-  next_move_attempt_ = monotonic_now() + kRetryRefusedMove;
-}
-
-bool Samplers::keep_if_harmful(Tid tid) {
-  if (!suspension_could_break_a_wait(process_, tid)) return false;
-  outbox_.add(
-      Warning{Topic::Stacks,
-              "the main thread stays on perf, since stopping it could fail another thread's wait with EINTR: "
-              "--sampler ptrace takes that risk"});
-  handover_.keep_on_perf(tid);
-  return true;
-}
-
-void Samplers::move_to_ptrace(Tid tid) {
-  if (!is_ptrace_allowed_ || monotonic_now() < next_move_attempt_ || handover_.must_stay(tid)) return;
-  if (!handover_.is_on_ptrace(tid, Timestamp::max()) && keep_if_harmful(tid)) return;
-  if (const auto refusal = handover_.moved().empty() ? suspension_refusal(process_) : std::nullopt) {
-    outbox_.add(Warning{Topic::Stacks, fmt::format("some threads need ptrace, but {}", *refusal)});
-    next_move_attempt_ = monotonic_now() + kRetryRefusedMove;
-    return;
-  }
-  interpreter_.refresh_stack_bounds();
-  handover_.move(tid, monotonic_now());
-  publish();
 }
 
 void Samplers::note_reading(const Monitor::Reading& reading, Timestamp now) {
   if (perf_) {
     // A thread that has just been born may be watched already, which only its record tells.
-    if (!perf_->watches_all(reading.active)) collect_from_both();
+    if (!perf_->watches_all(reading.active)) collect_from_perf();
     if (clock_.update(now, reading.switches, options_.rate_hz)) change_clock();
-    if (now >= next_harm_check_) {
-      next_harm_check_ = now + kHarmCheckInterval;
-      for (const Tid tid : handover_.moved()) keep_if_harmful(tid);
-    }
-    interpreter_.forget_unmapped_code(true);
-    for (const Tid tid : perf_->watch_active(reading.active, now)) {
-      if (!options_.sampler) move_to_ptrace(tid);
-    }
-    handover_.return_shallow(now);
-    publish();
-  } else {
-    interpreter_.forget_unmapped_code(false);
+    perf_->watch_active(reading.active, now);
   }
+  interpreter_.forget_unmapped_code(perf_ != nullptr);
   if (reading.resources) audit_.note_resources(now, *reading.resources);
   audit_.settle(collected_at_ - kLossReportDelay);
 }
 
-// Tells ptrace which threads are its own, and everyone else how sampling is done.
 void Samplers::publish() {
-  if (std::set<Tid> moved = handover_.moved(); moved != moved_) {
-    moved_ = std::move(moved);
-    if (moved_.empty()) {
-      ptrace_.reset();
-    } else if (ptrace_) {
-      ptrace_->sample_only(moved_);
-    } else {
-      start_ptrace();
-    }
-  }
-  const Sampling sampling{.sampler = perf_ ? Sampler::Perf : Sampler::Ptrace,
+  const Sampling sampling{.sampler = options_.sampler,
                           .rate_hz = options_.rate_hz,
                           .period = period_,
                           .includes_kernel_time = !perf_ || perf_->includes_kernel_time(),
-                          .threads_on_ptrace = static_cast<std::uint32_t>(moved_.size()),
                           .system = own_system()};
   audit_.set_sampling(sampling);
   if (std::exchange(published_, sampling) != sampling) outbox_.add(SamplingChanged{sampling});
 }
 
 void Samplers::stop() {
-  next_move_attempt_ = Timestamp::max();
   if (ptrace_) ptrace_->stop();
   if (perf_) {
-    collect_from_both();
+    collect_from_perf();
+    joiner_.finish();
   } else if (ptrace_) {
     collect_from_ptrace();
   }

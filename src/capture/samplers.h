@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "capture/clock_choice.h"
-#include "capture/handover.h"
+#include "capture/deep_stacks/stack_joiner.h"
 #include "capture/interpreter.h"
 #include "capture/monitor.h"
 #include "capture/sample_audit.h"
@@ -16,17 +16,17 @@ namespace rsvp {
 // The CPU time between samples. Round rates are detuned a little, or they would lock in step with timers.
 Duration period_for(unsigned rate_hz);
 
-// Runs perf, ptrace or both, and feeds what they take to the interpreter. It belongs to the capture thread.
+// Runs perf or ptrace, and feeds what it takes to the interpreter. It belongs to the capture thread.
 class Samplers {
  public:
   struct Options {
-    std::optional<Sampler> sampler;  // none for auto
+    Sampler sampler = Sampler::Perf;
     unsigned rate_hz = kDefaultRateHz;
     bool start_at_exec = false;
     bool kernel_frames = false;
   };
 
-  // Throws Error if no sampler that the options allow can be used.
+  // Throws Error if that sampler cannot be used.
   Samplers(const Process& process, Options options, Outbox& outbox, Interpreter& interpreter,
            ThreadRegistry& registry);
 
@@ -40,7 +40,7 @@ class Samplers {
   bool wait(Duration timeout, std::vector<int> also_for);
   void collect();
   // All samples up to this time have been passed on.
-  Timestamp collected_at() const { return collected_at_; }
+  Timestamp collected_at() const;
   void note_reading(const Monitor::Reading& reading, Timestamp now);
   // Lets go of the target and collects the rest.
   void stop();
@@ -48,18 +48,16 @@ class Samplers {
   bool is_on_cpus() const { return clock_.is_on_cpus(); }
 
  private:
-  void start_perf(bool at_exec);
+  void start_perf();
   void start_ptrace();
   void change_clock();
-  void collect_from_both();
+  void collect_from_perf();
   void collect_from_ptrace();
   void handle(const KernelRecord& record);
   void add_perf_sample(const KernelRecord& record, const KernelRecord::Stack& stack);
   void add_ptrace_sample(const SuspendedSample& sample);
   void note_problems(const SuspendingSampler::Batch& batch);
 
-  bool keep_if_harmful(Tid tid);
-  void move_to_ptrace(Tid tid);
   void publish();
 
   const Process& process_;
@@ -68,16 +66,13 @@ class Samplers {
   Interpreter& interpreter_;
   ThreadRegistry& registry_;
   SampleAudit audit_;
+  StackJoiner joiner_;
   Duration period_;
   std::unique_ptr<KernelSampler> perf_;
   // While one perf sampler takes over from another, both run. Each moment is taken from just one.
   Range<Timestamp> perf_covers_{{}, Timestamp::max()};
   ClockChoice clock_;
   std::unique_ptr<SuspendingSampler> ptrace_;
-  Handover handover_;
-  std::set<Tid> moved_;  // as ptrace was last told
-  Timestamp next_move_attempt_;
-  Timestamp next_harm_check_;
   bool lost_kernel_records_ = false;
   bool is_ptrace_allowed_ = true;
   Timestamp collected_at_;

@@ -16,11 +16,19 @@ struct StackPiece {
   std::span<const std::byte> bytes;
 };
 
+// A source of a stack's words other than a copy.
+class StackWords {
+ public:
+  virtual ~StackWords() = default;
+  virtual std::optional<std::uint64_t> word_at(Address address) = 0;
+};
+
 // The bytes that were copied with a sample: one piece, or more where a signal handler has its own stack.
-// Unwinding never reads the target itself, whose stack has moved on by then.
+// The target's own stack has moved on by the time that they are unwound.
 class StackMemory {
  public:
   explicit StackMemory(std::span<const StackPiece> pieces) : pieces_(pieces) {}
+  explicit StackMemory(StackWords& words) : words_(&words) {}
 
   std::optional<std::uint64_t> word_at(Address address) const {
     for (const StackPiece& piece : pieces_) {
@@ -30,7 +38,7 @@ class StackMemory {
       std::memcpy(&word, &piece.bytes[offset], sizeof word);
       return word;
     }
-    return std::nullopt;
+    return words_ == nullptr ? std::nullopt : words_->word_at(address);
   }
 
   bool in_one_piece(Address first, Address second) const {
@@ -41,6 +49,7 @@ class StackMemory {
 
  private:
   std::span<const StackPiece> pieces_;
+  StackWords* words_ = nullptr;
 };
 
 }  // namespace rsvp

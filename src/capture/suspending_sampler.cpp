@@ -70,6 +70,7 @@ class SuspendingSampler::Loop {
     SampleCredit credit;
     BirthMark birth;
     ThreadName name;
+    bool is_io_worker = false;
     bool was_runnable = true;
     StopPacing stops;
     LookPacing looks;
@@ -79,11 +80,6 @@ class SuspendingSampler::Loop {
   Duration tick(Timestamp now) {
     since_last_tick_ = now - std::exchange(now_, now);
     period_ = owner_.period_;
-    std::unique_lock lock(owner_.mutex_);
-    const auto selection = std::exchange(owner_.new_selection_, std::nullopt);
-    lock.unlock();
-    if (selection) watch_.watch_only(*selection);
-
     idle_looks_ = requests_ = 0;
     watch_.poll(now, kTickSweepSlice);
     constexpr Duration kCostOfALook = std::chrono::microseconds(1);
@@ -95,6 +91,7 @@ class SuspendingSampler::Loop {
     const auto status = look.probe.status();
     if (!status) return;
     thread.birth = status->birth;
+    thread.is_io_worker = status->is_io_worker;
     thread.name = {status->name, now_};
   }
 
@@ -116,6 +113,7 @@ class SuspendingSampler::Loop {
     }
     thread.stops.note_activity(now_, look.used);
     if (!thread.birth) meet(look, thread);
+    if (thread.is_io_worker) return;
 
     const Place place = place_of(look, thread);
     thread.was_runnable = place != Place::Blocked;
@@ -216,17 +214,10 @@ class SuspendingSampler::Loop {
 };
 
 SuspendingSampler::SuspendingSampler(const Process& process, const StackPlan& plan, StopLog& stops,
-                                     Duration period, std::optional<std::set<Tid>> only)
-    : stops_(stops),
-      period_(period),
-      new_selection_(std::move(only)),
-      thread_(
-          [this, &process, &plan](const std::stop_token& stop) { Loop(*this, process, plan).run(stop); }) {}
-
-void SuspendingSampler::sample_only(std::set<Tid> tids) {
-  const std::scoped_lock lock(mutex_);
-  new_selection_ = std::move(tids);
-}
+                                     Duration period)
+    : stops_(stops), period_(period), thread_([this, &process, &plan](const std::stop_token& stop) {
+        Loop(*this, process, plan).run(stop);
+      }) {}
 
 SuspendingSampler::Batch SuspendingSampler::take() {
   const std::scoped_lock lock(mutex_);

@@ -4,8 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
-#include <optional>
-#include <set>
 #include <thread>
 #include <vector>
 
@@ -36,16 +34,13 @@ struct SuspendedSample {
 // copies their registers and stacks, and leaves all else to whoever takes the samples.
 class SuspendingSampler {
  public:
-  // With `only`, it samples just those threads.
-  SuspendingSampler(const Process& process, const StackPlan& plan, StopLog& stops, Duration period,
-                    std::optional<std::set<Tid>> only);
+  SuspendingSampler(const Process& process, const StackPlan& plan, StopLog& stops, Duration period);
 
   SuspendingSampler(const SuspendingSampler&) = delete;
   SuspendingSampler& operator=(const SuspendingSampler&) = delete;
   ~SuspendingSampler() { stop(); }
 
   void set_period(Duration period) { period_ = period; }
-  void sample_only(std::set<Tid> tids);
 
   struct Batch {
     std::vector<SuspendedSample> samples;
@@ -65,7 +60,6 @@ class SuspendingSampler {
   std::mutex mutex_;
   Batch batch_;
   std::size_t batch_bytes_ = 0;
-  std::optional<std::set<Tid>> new_selection_;
   Suspender* suspender_ = nullptr;
   std::jthread thread_;
 };

@@ -32,18 +32,7 @@ ThreadWatch::ThreadWatch(const Process& process, std::size_t few, Listener liste
       listener_(std::move(listener)),
       births_(process) {}
 
-void ThreadWatch::watch_only(const std::set<Tid>& tids) {
-  is_restricted_ = true;
-  std::vector<Tid> dropped;
-  for (const auto& [tid, thread] : warm_) {
-    if (!tids.contains(tid)) dropped.push_back(tid);
-  }
-  for (const Tid tid : dropped) remove(tid);
-  for (const Tid tid : tids) add(tid, false, monotonic_now());
-}
-
 void ThreadWatch::poll(Timestamp now, Duration sweep_slice, std::optional<Duration> process_time) {
-  if (is_restricted_) return look_at_warm(now);
   discover(now);
 
   // Read before the threads' clocks, it cannot be ahead of them.
@@ -145,7 +134,7 @@ void ThreadWatch::look_at_warm(Timestamp now) {
       continue;
     }
     note_clock(tid, thread, *clock, now);
-    if (!is_restricted_ && count() > few_ && now - thread.ran_at > kStaysWarm) {
+    if (count() > few_ && now - thread.ran_at > kStaysWarm) {
       cold_[tid] = *clock;
       warm_.erase(Tid{tid});
     } else if (++open_probes > max_open_probes_) {

@@ -4,7 +4,6 @@
 #include <functional>
 #include <map>
 #include <optional>
-#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -35,9 +34,6 @@ class ThreadWatch {
   // In a process with at most `few` threads, all stay warm.
   ThreadWatch(const Process& process, std::size_t few, Listener listener);
 
-  // From now on, these threads and no others.
-  void watch_only(const std::set<Tid>& tids);
-
   // `sweep_slice` is about the CPU time that this one call spends on cold threads. The process's CPU time
   // is dear to read in a crowd, so a caller that has just done so passes it on.
   void poll(Timestamp now, Duration sweep_slice, std::optional<Duration> process_time = {});
@@ -62,7 +58,6 @@ class ThreadWatch {
   std::size_t few_;
   std::size_t max_open_probes_;
   Listener listener_;
-  bool is_restricted_ = false;
   std::map<Tid, WarmThread> warm_;
   std::unordered_map<Tid, ThreadClock> cold_;
 

@@ -9,7 +9,7 @@ constexpr std::uint64_t kLargestFrame = 64U << 20U;
 constexpr std::uint64_t kLargestGuessedFrame = 64U << 10U;
 // Only these steps may move down or stay in place, so limiting them ends any cycle.
 constexpr int kMaxStackSwitches = 16;
-// libunwind takes microseconds a frame.
+// Their rows are not cached, so each takes about a microsecond.
 constexpr int kMaxComplexSteps = 4096;
 
 // Empty when the step succeeded.
@@ -18,17 +18,33 @@ using Stop = std::optional<StackEnd>;
 // One walk up one stack.
 class Walk {
  public:
-  Walk(const Registers& registers, const StackMemory& memory, Unwound& result)
-      : registers_(registers), memory_(memory), result_(result), extent_begin_(stack_pointer()) {}
+  Walk(const WalkState& state, const StackMemory& memory, Unwound& result)
+      : state_(state), memory_(memory), result_(result), extent_begin_(stack_pointer()) {}
 
-  StackEnd run(CodeLookup& code, const ComplexStepper& complex) {
-    for (auto at = CodeAddress::instruction(instruction_pointer()); result_.frames.size() < kMaxStackDepth;) {
+  void run(CodeLookup& code, const ComplexStepper& complex) {
+    result_.frames.clear();
+    result_.extents.clear();
+    result_.met_unknown_code = false;
+    result_.lacks_frame_pointer.reset();
+    result_.cut.reset();
+    result_.end = find_frames(code, complex);
+    // A step that fails leaves the registers as they were.
+    if (result_.end == StackEnd::CopyTooShort) result_.cut = state_;
+  }
+
+ private:
+  StackEnd find_frames(CodeLookup& code, const ComplexStepper& complex) {
+    CodeAddress& at = state_.at;
+    for (bool is_found = state_.depth > 0; state_.depth < kMaxStackDepth; is_found = false) {
       const CodeSite* site = code.site_at(at);
       if (site == nullptr) {
         result_.met_unknown_code = true;
         return StackEnd::NoUnwindData;
       }
-      result_.frames.push_back(site->location);
+      if (!is_found) {
+        result_.frames.push_back(site->location);
+        ++state_.depth;
+      }
 
       const UnwindRule::Kind kind = site->rule.kind;
       Stop stop;
@@ -53,7 +69,7 @@ class Walk {
           break;
         case UnwindRule::Kind::Entry:
           result_.extents.push_back({{extent_begin_, stack_pointer() + kWord}});
-          return may_lack_caller_ ? StackEnd::NoUnwindData : StackEnd::Entry;
+          return state_.may_lack_caller ? StackEnd::NoUnwindData : StackEnd::Entry;
         case UnwindRule::Kind::SavedContext:
           stop = follow_saved_context(site->rule);
           break;
@@ -68,7 +84,6 @@ class Walk {
     return StackEnd::TooDeep;
   }
 
- private:
   Address stack_pointer() const { return {registers_[kStackPointer]}; }
   Address instruction_pointer() const { return {registers_[kInstructionPointer]}; }
 
@@ -79,7 +94,7 @@ class Walk {
   Stop follow_offsets(const UnwindRule& rule) {
     if (!registers_.knows(rule.base)) return StackEnd::NoUnwindData;
     Address frame{registers_[rule.base] + static_cast<std::uint64_t>(rule.offset)};
-    if (kHasLinkRegister && is_stack_pointer_rough_ && rule.base == kStackPointer) {
+    if (kHasLinkRegister && state_.is_stack_pointer_rough && rule.base == kStackPointer) {
       const Address by_record{registers_[kFramePointer] - static_cast<std::uint64_t>(rule.saved[0])};
       if (rule.kind != UnwindRule::Kind::Recorded || !registers_.knows(kFramePointer) || by_record < frame)
         return StackEnd::NoUnwindData;
@@ -102,7 +117,7 @@ class Walk {
     registers_.keep_only_callee_saved();
     registers_.set(kStackPointer, frame.value);
     registers_.set(kInstructionPointer, without_signature(return_address));
-    is_stack_pointer_rough_ = rule.kind == UnwindRule::Kind::RoughOffsets;
+    state_.is_stack_pointer_rough = rule.kind == UnwindRule::Kind::RoughOffsets;
     return {};
   }
 
@@ -137,9 +152,9 @@ class Walk {
       const Register link = kLinkRegister.value_or(Register{});
       if (!registers_.knows(link) ||
           without_signature(registers_[link]) != without_signature(*return_address))
-        may_lack_caller_ = true;
+        state_.may_lack_caller = true;
     }
-    is_stack_pointer_rough_ = kHasLinkRegister;
+    state_.is_stack_pointer_rough = kHasLinkRegister;
     registers_ = {};
     registers_.set(kFramePointer, *caller_frame);
     registers_.set(kStackPointer, frame.value + 2 * kWord);
@@ -148,7 +163,7 @@ class Walk {
   }
 
   Stop follow_saved_context(const UnwindRule& rule) {
-    if (!registers_.knows(rule.base) || (is_stack_pointer_rough_ && rule.base == kStackPointer))
+    if (!registers_.knows(rule.base) || (state_.is_stack_pointer_rough && rule.base == kStackPointer))
       return StackEnd::NoUnwindData;
     const Address context{registers_[rule.base] + static_cast<std::uint64_t>(rule.offset)};
     Registers interrupted;
@@ -161,14 +176,14 @@ class Walk {
     if (!move_to_stack({interrupted[kStackPointer]}, context + kStackPointer * kWord, context_end))
       return StackEnd::NoUnwindData;
     registers_ = interrupted;
-    is_stack_pointer_rough_ = false;
+    state_.is_stack_pointer_rough = false;
     return {};
   }
 
   // For steps that may lead anywhere. `link` is the word of a signal frame that holds the next stack pointer,
   // and `top` the end of what that frame needs.
   bool move_to_stack(Address next, std::optional<Address> link, Address top) {
-    if (next <= stack_pointer() && ++stack_switches_ > kMaxStackSwitches) return false;
+    if (next <= stack_pointer() && ++state_.stack_switches > kMaxStackSwitches) return false;
     if (link && (next < stack_pointer() || !memory_.in_one_piece(stack_pointer(), next))) {
       result_.extents.push_back({{extent_begin_, top}, link});
       extent_begin_ = next;
@@ -179,7 +194,7 @@ class Walk {
   Stop follow_expressions(const ComplexStepper& complex, CodeAddress at,
                           const std::optional<LoadedEhFrame>& frame, bool is_signal) {
     if (!frame) return StackEnd::NoUnwindData;
-    if (++complex_steps_ > kMaxComplexSteps) return StackEnd::TooDeep;
+    if (++state_.complex_steps > kMaxComplexSteps) return StackEnd::TooDeep;
     const ComplexStep step = complex.step(registers_, at, *frame, memory_);
     if (!step.caller)
       return step.missing ? end_for_missing(*step.missing, kLargestFrame) : StackEnd::NoUnwindData;
@@ -197,24 +212,21 @@ class Walk {
     return {};
   }
 
-  Registers registers_;
+  WalkState state_;
+  Registers& registers_ = state_.registers;
   const StackMemory& memory_;
   Unwound& result_;
   Address extent_begin_;
-  int stack_switches_ = 0;
-  int complex_steps_ = 0;
-  bool is_stack_pointer_rough_ = false;  // it may really lie higher
-  bool may_lack_caller_ = false;
 };
 
 }  // namespace
 
 const Unwound& Unwinder::unwind(const Registers& registers, const StackMemory& memory, CodeLookup& code) {
-  result_.frames.clear();
-  result_.extents.clear();
-  result_.met_unknown_code = false;
-  result_.lacks_frame_pointer.reset();
-  result_.end = Walk(registers, memory, result_).run(code, complex_);
+  return resume({registers, CodeAddress::instruction({registers[kInstructionPointer]})}, memory, code);
+}
+
+const Unwound& Unwinder::resume(const WalkState& cut, const StackMemory& memory, CodeLookup& code) {
+  Walk(cut, memory, result_).run(code, complex_);
   return result_;
 }
 

@@ -19,11 +19,23 @@ struct StackExtent {
   std::optional<Address> link;  // the word in it that holds the stack pointer of the stack it interrupted
 };
 
+// Where a walk stands: at a frame, about to step to its caller.
+struct WalkState {
+  Registers registers;
+  CodeAddress at;
+  std::size_t depth = 0;  // the frames that have been found, this one included once it is
+  int stack_switches = 0;
+  int complex_steps = 0;
+  bool is_stack_pointer_rough = false;  // it may really lie higher
+  bool may_lack_caller = false;
+};
+
 struct Unwound {
   std::vector<LocationId> frames;  // innermost first; empty if the instruction pointer is in no known code
   StackEnd end = StackEnd::Entry;
   bool met_unknown_code = false;
   std::vector<StackExtent> extents;
+  std::optional<WalkState> cut;  // where the copy was too short
 
   // The frame at which it stopped for want of the frame pointer.
   struct Stuck {
@@ -39,6 +51,8 @@ class Unwinder {
  public:
   // The result is good until the next call.
   const Unwound& unwind(const Registers& registers, const StackMemory& memory, CodeLookup& code);
+  // Goes on from a cut with other memory. The frames are the callers of the one that it stopped at.
+  const Unwound& resume(const WalkState& cut, const StackMemory& memory, CodeLookup& code);
 
  private:
   ComplexStepper complex_;

@@ -27,7 +27,7 @@ struct Sampling {
   unsigned rate_hz = kDefaultRateHz;
   Duration period{};                    // the CPU time that one sample stands for
   bool includes_kernel_time = true;     // perf without privilege sees user mode alone
-  std::uint32_t threads_on_ptrace = 0;  // those that `auto` has moved off perf
+  std::uint32_t threads_on_ptrace = 0;  // beside perf; only old recordings have any
   System system = System::Linux;
 
   bool operator==(const Sampling&) const = default;

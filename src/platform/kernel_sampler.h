@@ -50,6 +50,7 @@ struct KernelSamplerOptions {
 // Samples by the kernel's CPU clock, without ever stopping a thread. It belongs to one thread.
 class KernelSampler {
  public:
+  // What is copied of each stack at first, or less where buffers are small.
   static constexpr std::size_t kStackBytes = 32768;
 
   // Throws Error, with the cause and cure, where the kernel refuses.
@@ -60,8 +61,9 @@ class KernelSampler {
   virtual ~KernelSampler() = default;
 
   virtual bool includes_kernel_time() const = 0;
-  // What every thread gets copied: kStackBytes, or less where buffers are small.
-  virtual std::size_t least_stack_bytes() const = 0;
+  // A copy of `copied` bytes did not hold the thread's stack. If more can be had, it gets more from the end
+  // of this drain on.
+  virtual void lengthen_copy(Tid tid, std::size_t copied) = 0;
 
   // Returns early, and false, when a buffer is filling up or one of the descriptors `also_for` is readable.
   virtual bool wait(Duration timeout, std::span<const int> also_for) = 0;
@@ -72,8 +74,7 @@ class KernelSampler {
   virtual bool watches_all(std::span<const Tid> threads) const = 0;
 
   // Where limits leave some threads unwatched, this moves the watch to those that are now using CPU time.
-  // Returns those of them that are still unwatched.
-  virtual std::vector<Tid> watch_active(std::span<const Tid> active, Timestamp now) = 0;
+  virtual void watch_active(std::span<const Tid> active, Timestamp now) = 0;
 };
 
 }  // namespace rsvp

@@ -14,10 +14,6 @@ namespace rsvp {
 // Why this process's threads cannot be suspended, with the cure; or nothing if they can. Touches no thread.
 std::optional<std::string> suspension_refusal(const Process& process);
 
-// While a thread is held, the kernel wakes another for the ignored signals that are addressed to it, and the
-// process's own go to the main thread. True if that could now fail another thread's wait with EINTR.
-bool suspension_could_break_a_wait(const Process& process, Tid tid);
-
 // Suspends threads for a moment each. A thread is attached only from the request until it runs again, so
 // between samples the target's signals, job control, forks and execs do not involve rsvp at all.
 //

@@ -32,6 +32,8 @@ struct ThreadStatus {
   std::string name;
   ThreadState state = ThreadState::Unknown;
   BirthMark birth;
+  // The kernel runs it for io_uring. It has no stack of the program's, and a stop cuts its transfers short.
+  bool is_io_worker = false;
 };
 
 // Names reach capture by several ways and out of order, so each says when it held.

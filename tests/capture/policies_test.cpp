@@ -2,7 +2,6 @@
 
 #include "capture/clock_choice.h"
 #include "capture/code_map.h"
-#include "capture/handover.h"
 #include "capture/missed_time.h"
 #include "capture/sample_credit.h"
 #include "capture/samplers.h"
@@ -127,25 +126,6 @@ TEST(SampleAudit, CountsAReportedLossOnceAndWarnsOfSkid) {
   ASSERT_EQ(events.size(), 2U);
   EXPECT_EQ(std::get<SamplesLost>(events[0].what).count, 1000U);
   EXPECT_THAT(std::get<Warning>(events[1].what).text, testing::HasSubstr("about 20% of the samples slid"));
-}
-
-TEST(Handover, MovesAThreadOnRepeatedShortCopiesAndReturnsItWhenShallow) {
-  const Tid tid{7};
-  Handover handover;
-  for (int sample = 0; sample < 10'000; ++sample)
-    ASSERT_FALSE(handover.note_perf_stack(tid, sample % 1000 == 0));
-  handover.note_perf_stack(tid, true);
-  handover.note_perf_stack(tid, true);
-  ASSERT_TRUE(handover.note_perf_stack(tid, true));
-
-  handover.move(tid, Timestamp(5s));
-  EXPECT_FALSE(handover.is_on_ptrace(tid, Timestamp(4s)));
-  EXPECT_TRUE(handover.is_on_ptrace(tid, Timestamp(5s)));
-  handover.note_deep_stack(tid, Timestamp(12s));
-  handover.return_shallow(Timestamp(20s));
-  EXPECT_THAT(handover.moved(), testing::ElementsAre(tid));
-  handover.return_shallow(Timestamp(23s));
-  EXPECT_THAT(handover.moved(), testing::IsEmpty());
 }
 
 TEST(MappingsBetweenReadings, LeaveOutAnAddressThatChangedHands) {

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,6 +22,22 @@
 namespace rsvp::test {
 namespace {
 
+void install_filter(std::vector<sock_filter> filter) {
+  const sock_fprog program{static_cast<unsigned short>(filter.size()), filter.data()};
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0)
+    _exit(125);
+}
+
+void die_on_attaching() {
+  install_filter({BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 0, 3),
+                  BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[1])),
+                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 1, 0),
+                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)});
+}
+
 void refuse_system_calls(const std::vector<int>& numbers) {
   std::vector<sock_filter> filter{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
   for (const int number : numbers) {
@@ -28,10 +45,7 @@ void refuse_system_calls(const std::vector<int>& numbers) {
     filter.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM));
   }
   filter.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
-  const sock_fprog program{static_cast<unsigned short>(filter.size()), filter.data()};
-  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
-      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0)
-    _exit(125);
+  install_filter(std::move(filter));
 }
 
 [[noreturn]] void become(Command command, const ChildSetup& setup) {
@@ -50,6 +64,7 @@ void refuse_system_calls(const std::vector<int>& numbers) {
     _exit(125);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (!setup.refused_system_calls.empty()) refuse_system_calls(setup.refused_system_calls);
+  if (setup.dies_on_attaching) die_on_attaching();
 
   std::vector<char*> argv(command.size() + 1);
   std::ranges::transform(command, argv.begin(), [](std::string& word) { return word.data(); });

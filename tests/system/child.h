@@ -45,6 +45,7 @@ struct ChildSetup {
   std::map<int, rlim_t> limits;
   std::vector<int> refused_system_calls;  // by a seccomp filter, with EPERM
   std::string directory;
+  bool dies_on_attaching = false;  // of SIGSYS, at any ptrace call that names a thread
 };
 
 // A process in a group of its own, which is killed with this object.

@@ -57,19 +57,18 @@ TEST(Refusal, NamesSeccompAndDoesNotRunTheProgram) {
                                     testing::Not(HasSubstr("ran\n"))));
 }
 
-TEST(Auto, FallsBackToPtraceAndSaysSo) {
+TEST(Ptrace, WorksWherePerfEventsAreRefused) {
   const Results results =
-      profile_launch("auto", {target("planted"), "30"}, {.refused_system_calls = {SYS_perf_event_open}});
+      profile_launch("ptrace", {target("planted"), "30"}, {.refused_system_calls = {SYS_perf_event_open}});
   EXPECT_EQ(results.json["sampling"]["sampler"], "ptrace");
-  EXPECT_THAT(results.errors, HasSubstr("sampling with ptrace, because a seccomp filter"));
   EXPECT_NEAR(results.share(";main;half;"), 0.5, 0.05) << results;
 }
 
-TEST(Auto, StaysOnPerfAndSaysSoWhereADeepThreadCannotBeTraced) {
+TEST(Auto, MarksADeepStackIncompleteWhereItsOuterFramesCannotBeRead) {
   SKIP_UNLESS_PERF();
   const Results results =
-      profile_launch("auto", {target("huge_frame")}, {.refused_system_calls = {SYS_ptrace}});
-  EXPECT_THAT(results.errors, HasSubstr("some threads need ptrace, but a seccomp filter"));
+      profile_launch("auto", {target("huge_frame")}, {.refused_system_calls = {SYS_process_vm_readv}});
+  EXPECT_THAT(results.errors, HasSubstr("they outgrow perf's copy"));
   EXPECT_NEAR(results.count(";[incomplete];huge_frame;leaf;"), 600, 60) << results;
 }
 

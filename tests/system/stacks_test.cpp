@@ -93,14 +93,6 @@ TEST_P(BeyondPerfsCopy, AutoAndPtraceGetThemWholeWithin100Ms) {
   }
 }
 
-TEST_P(BeyondPerfsCopy, PerfAloneMarksThemIncomplete) {
-  SKIP_UNLESS_PERF();
-  const Results results = profile_launch("perf", GetParam().program);
-  EXPECT_GT(results.share(";[incomplete];*;leaf;"), 0.98) << results;
-  EXPECT_EQ(results.sampling("threads_on_ptrace"), 0);
-  EXPECT_THAT(results.errors, testing::HasSubstr("they outgrow perf's copy"));
-}
-
 INSTANTIATE_TEST_SUITE_P(
     , BeyondPerfsCopy,
     testing::Values(StackCase{"DeepRecursion", {target("deep_recursion")}, two_thousand_deep()},
@@ -109,6 +101,34 @@ INSTANTIATE_TEST_SUITE_P(
                               {target("signal_handler"), "alternate"},
                               ";_start;*;main;interrupted;*;handler;leaf;"}),
     [](const auto& run) { return run.param.name; });
+
+TEST(DeepStacks, GetALongerCopyThatHoldsCallersHoweverFastTheyChange) {
+  SKIP_UNLESS_PERF();
+  SKIP_UNLESS_ROOT("to be sure of buffers that are large enough");
+  const Results results = profile_launch("auto", {target("large_frame")});
+  EXPECT_GT(results.share(";_start;*;main;first_caller;large_frame;leaf;"), 0.3) << results;
+  EXPECT_GT(results.share(";_start;*;main;second_caller;large_frame;leaf;"), 0.3) << results;
+  EXPECT_NEAR(results.samples(), 600, 60) << results;
+}
+
+TEST(DeepStacks, GetAFalseCallerInUnderOnePercentOfTheSamples) {
+  SKIP_UNLESS_PERF();
+  // Even turns; a rare caller, seldom caught by a read; and turns so long that they are joined.
+  for (const Command& turns : {Command{"300", "300"}, Command{"20000", "100"}, Command{"500000", "500000"}}) {
+    const Results results = profile_launch("auto", Command{target("alternating_callers")} + turns);
+    const double false_share = results.share(";first_caller;huge_frame;second_leaf;") +
+                               results.share(";second_caller;huge_frame;first_leaf;");
+    EXPECT_LT(false_share, 0.01) << results;
+    EXPECT_GT(results.share(";huge_frame;*_leaf;"), 0.98) << results;
+    if (turns[0] == "300") {
+      EXPECT_GT(results.share(";[incomplete];huge_frame;"), 0.98) << results;
+      EXPECT_THAT(results.errors, testing::HasSubstr("they outgrow perf's copy"));
+    } else if (turns[0] == "500000") {
+      EXPECT_GT(results.share(";main;first_caller;huge_frame;first_leaf;"), 0.1) << results;
+      EXPECT_GT(results.share(";main;second_caller;huge_frame;second_leaf;"), 0.1) << results;
+    }
+  }
+}
 
 FOR_EACH_SAMPLER(Languages);
 

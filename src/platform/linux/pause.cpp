@@ -93,7 +93,7 @@ class Pause::Holder {
       if (attached_.contains(tid)) continue;
       ThreadProbe probe(process_, tid);
       const auto status = probe.status();
-      if (status && status->state == ThreadState::Ended) continue;
+      if (status && (status->state == ThreadState::Ended || status->is_io_worker)) continue;
       is_done = false;
       if (status && !is_in_transfer(tid, probe)) ask(tid);
     }

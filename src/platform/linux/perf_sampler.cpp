@@ -1,6 +1,7 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
 #include "model/error.h"
@@ -25,6 +26,8 @@ constexpr std::size_t kSamplesInARing = 16;
 // Keeping track of a crowd of threads keeps rsvp from its rings for longer.
 constexpr std::size_t kSamplesInARingOfACrowd = 32;
 constexpr std::size_t kLeastStackBytes = kSmallestRingBytes / kSamplesInARing;
+// The size of a record must fit in 16 bits, and the kernel trims the copy to keep it so.
+constexpr std::size_t kMostStackBytes = 65'528;
 // A ring that outlasts the time between two drains so many times over need not end a wait.
 constexpr std::int64_t kDrainsInARoomyRing = 3;
 
@@ -41,13 +44,14 @@ class PerfSampler final : public KernelSampler {
     auto rings = CpuRings::open(plan_.shared_ring_bytes, kSmallestRingBytes);
     if (!rings) refuse(errno);
     shared_rings_ = std::move(*rings);
+    const bool all_fit = filter_ || threads.size() <= plan_.families;
+    if (!all_fit) samples_in_a_ring_ = kSamplesInARingOfACrowd;
+    family_stack_bytes_ = stack_bytes_in(shared_rings_.bytes_each(), kStackBytes);
     if (filter_) {
-      open_on_cpus();
+      if (!open_on_cpus()) refuse(errno);
       return;
     }
 
-    const bool all_fit = threads.size() <= plan_.families;
-    if (!all_fit) samples_in_a_ring_ = kSamplesInARingOfACrowd;
     open_families(all_fit ? threads : busiest_of(threads), options.start_at_exec);
     // Threads born meanwhile, to a parent that was not yet watched, turn up in a second list.
     if (all_fit) open_families(process.threads(), options.start_at_exec);
@@ -55,13 +59,19 @@ class PerfSampler final : public KernelSampler {
 
   bool includes_kernel_time() const override { return attributes_.exclude_kernel == 0; }
 
-  std::size_t least_stack_bytes() const override { return least_stack_bytes_; }
+  void lengthen_copy(Tid tid, std::size_t copied) override {
+    // A copy also ends at a page that is not in memory, and then a longer one would end there too.
+    const auto single = singles_.find(tid);
+    if (copied >= (single == singles_.end() ? family_stack_bytes_ : single->second.stack_bytes))
+      to_lengthen_.insert(tid);
+  }
 
   bool wait(Duration timeout, std::span<const int> also_for) override {
     std::vector<pollfd> descriptors;
     for (const int descriptor : also_for) descriptors.push_back({.fd = descriptor, .events = POLLIN});
     // A wake-up by a ring comes from the target's CPU, and tends to draw rsvp there.
-    const auto ring_lasts = Duration(attributes_.sample_period * shared_rings_.bytes_each() / kStackBytes);
+    const auto ring_lasts =
+        Duration(attributes_.sample_period * shared_rings_.bytes_each() / family_stack_bytes_);
     if (ring_lasts < kDrainsInARoomyRing * (monotonic_now() + timeout - drained_at_)) {
       for (const auto& [cpu, ring] : shared_rings_.by_cpu())
         descriptors.push_back({.fd = ring->event().get(), .events = POLLIN});
@@ -88,6 +98,7 @@ class PerfSampler final : public KernelSampler {
       if (decoded && accept(*decoded, raw, ring)) handle(decoded->record);
     });
     for (const Tid tid : std::exchange(ended_, {})) singles_.erase(tid);
+    for (const Tid tid : std::exchange(to_lengthen_, {})) lengthen(tid);
   }
 
   bool watches_all(std::span<const Tid> threads) const override {
@@ -96,23 +107,22 @@ class PerfSampler final : public KernelSampler {
            });
   }
 
-  std::vector<Tid> watch_active(std::span<const Tid> active, Timestamp now) override {
+  void watch_active(std::span<const Tid> active, Timestamp now) override {
     for (const Tid tid : active) {
       if (const auto single = singles_.find(tid); single != singles_.end()) single->second.active_at = now;
     }
-    std::vector<Tid> unwatched;
     if (!watches_all(active)) std::erase_if(families_, std::mem_fn(&EventFamily::has_died_out));
     for (const Tid tid : active) {
-      if (watches_all({&tid, 1})) continue;
-      if (!open_family(tid, false) && !open_single(tid, now)) unwatched.push_back(tid);
+      if (!watches_all({&tid, 1}) && !open_family(tid, false))
+        open_single(tid, now, stack_bytes_in(plan_.single_ring_bytes, kStackBytes));
     }
-    return unwatched;
   }
 
  private:
   struct Single {
     std::unique_ptr<PerfRing> ring;
     Timestamp active_at;
+    std::size_t stack_bytes = 0;
   };
 
   static perf_event_attr disabled(perf_event_attr attributes) {
@@ -120,10 +130,11 @@ class PerfSampler final : public KernelSampler {
     return attributes;
   }
 
-  perf_event_attr attributes_for(std::size_t ring_bytes) {
-    const std::size_t stack_bytes =
-        std::clamp(ring_bytes / samples_in_a_ring_, kLeastStackBytes, kStackBytes);
-    least_stack_bytes_ = std::min(least_stack_bytes_, stack_bytes);
+  std::size_t stack_bytes_in(std::size_t ring_bytes, std::size_t wanted) const {
+    return std::clamp(ring_bytes / samples_in_a_ring_, kLeastStackBytes, wanted);
+  }
+
+  perf_event_attr attributes_for(std::size_t stack_bytes) const {
     perf_event_attr attributes = attributes_;
     attributes.sample_stack_user = static_cast<std::uint32_t>(stack_bytes);
     return attributes;
@@ -143,10 +154,52 @@ class PerfSampler final : public KernelSampler {
     return threads;
   }
 
-  void open_on_cpus() {
-    auto family = open_filtered(shared_rings_, attributes_for(shared_rings_.bytes_each()), filter_);
-    if (!family) refuse(errno);
-    families_.emplace_back(std::move(*family)).set_enabled(true);
+  // Takes the place of the family that was there.
+  bool open_on_cpus() {
+    auto family = open_filtered(shared_rings_, attributes_for(family_stack_bytes_), filter_);
+    if (!family) return false;
+    for (const EventFamily& old : families_) old.set_enabled(false);
+    family->set_enabled(true);
+    families_.clear();
+    families_.push_back(std::move(*family));
+    return true;
+  }
+
+  // The size of the copy is fixed when an event is opened, and an inherited event cannot be closed alone. So
+  // all families are opened anew or, in a crowd, the thread gets a single.
+  void lengthen(Tid tid) {
+    if (!singles_.contains(tid) && samples_in_a_ring_ != kSamplesInARingOfACrowd) {
+      const std::size_t before = family_stack_bytes_;
+      family_stack_bytes_ = stack_bytes_in(shared_rings_.bytes_each(), kMostStackBytes);
+      if (family_stack_bytes_ == before || (filter_ ? open_on_cpus() : reopen_families())) return;
+      family_stack_bytes_ = before;
+    }
+    const auto single = singles_.find(tid);
+    const std::size_t longest = stack_bytes_in(plan_.single_ring_bytes, kMostStackBytes);
+    if (filter_ || longest <= (single == singles_.end() ? family_stack_bytes_ : single->second.stack_bytes))
+      return;
+    singles_.erase(tid);
+    open_single(tid, monotonic_now(), longest);
+  }
+
+  // The old ones go on sampling until the new ones are all open, and stay if one cannot be opened.
+  bool reopen_families() {
+    const std::vector<Tid> threads = process_.threads();
+    if (2 * threads.size() > plan_.families) return false;
+    auto old_families = std::exchange(families_, {});
+    auto old_members = std::exchange(members_, {});
+    for (const Tid tid : threads) {
+      if (open_family(tid, false) || errno == ESRCH) continue;
+      families_ = std::move(old_families);
+      members_ = std::move(old_members);
+      return false;
+    }
+    old_families.clear();
+    reopened_at_ = monotonic_now();
+    for (const Tid tid : process_.threads()) {
+      if (!members_.contains(tid)) open_family(tid, false);
+    }
+    return true;
   }
 
   void open_families(const std::vector<Tid>& threads, bool start_at_exec) {
@@ -158,7 +211,7 @@ class PerfSampler final : public KernelSampler {
 
   bool open_family(Tid tid, bool start_at_exec) {
     if (families_.size() >= plan_.families) return false;
-    perf_event_attr attributes = attributes_for(shared_rings_.bytes_each());
+    perf_event_attr attributes = attributes_for(family_stack_bytes_);
     attributes.inherit = 1;
     attributes.disabled = attributes.enable_on_exec = start_at_exec ? 1 : 0;
     auto family = EventFamily::open(shared_rings_, attributes, tid);
@@ -168,17 +221,16 @@ class PerfSampler final : public KernelSampler {
     return true;
   }
 
-  bool open_single(Tid tid, Timestamp now) {
+  void open_single(Tid tid, Timestamp now, std::size_t stack_bytes) {
     if (singles_.size() >= plan_.singles) {
       const auto idlest =
           std::ranges::min_element(singles_, {}, [](const auto& entry) { return entry.second.active_at; });
-      if (idlest == singles_.end() || now - idlest->second.active_at < kSingleIdleLimit) return false;
+      if (idlest == singles_.end() || now - idlest->second.active_at < kSingleIdleLimit) return;
       twins_.forget(idlest->first);
       singles_.erase(idlest);
     }
-    auto ring = PerfRing::open(attributes_for(plan_.single_ring_bytes), tid, -1, plan_.single_ring_bytes);
-    if (ring) singles_[tid] = {std::move(ring), now};
-    return singles_.contains(tid);
+    auto ring = PerfRing::open(attributes_for(stack_bytes), tid, -1, plan_.single_ring_bytes);
+    if (ring) singles_[tid] = {std::move(ring), now, stack_bytes};
   }
 
   // Follows who is watched, and drops what is not the target's or is sampled twice.
@@ -192,6 +244,10 @@ class PerfSampler final : public KernelSampler {
       // A thread that was born during attach can have both inherited events and its own.
       if (const auto single = singles_.find(record.tid); single != singles_.end())
         return single->second.ring.get() == &ring;
+      if (record.time > reopened_at_) {
+        twins_ = {};
+        reopened_at_ = Timestamp::max();
+      }
       return twins_.is_first(raw, ring);
     }
     if (const auto* born = std::get_if<KernelRecord::Born>(&record.what)) {
@@ -213,7 +269,8 @@ class PerfSampler final : public KernelSampler {
   perf_event_attr attributes_;
   Descriptor filter_;
   PerfPlan plan_;
-  std::size_t least_stack_bytes_ = kStackBytes;
+  std::size_t family_stack_bytes_ = kStackBytes;
+  std::set<Tid> to_lengthen_;
   CpuRings shared_rings_;
   std::vector<EventFamily> families_;
   Timestamp drained_at_;
@@ -221,7 +278,8 @@ class PerfSampler final : public KernelSampler {
   std::unordered_map<Tid, Timestamp> members_;  // of a family, and from when their children are too
   std::unordered_map<Tid, Single> singles_;
   TwinFilter twins_;
-  std::vector<Tid> ended_;  // singles to close once they are drained
+  Timestamp reopened_at_ = Timestamp::max();  // from when the new families' samples are no longer twins
+  std::vector<Tid> ended_;                    // singles to close once they are drained
 };
 
 }  // namespace

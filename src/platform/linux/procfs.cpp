@@ -161,10 +161,12 @@ std::optional<Stat> parse_stat(std::string_view text) {
   if (words[22].empty()) return std::nullopt;
 
   constexpr std::uint64_t kKernelThreadFlag = 0x200000;
+  constexpr std::uint64_t kIoWorkerFlag = 0x10;
   return Stat{.name = std::string(text.substr(open + 1, close - open - 1)),
               .state = state_from(words[3][0]),
               .parent = Pid::at(to_number(words[4])),
               .is_kernel_thread = (to_number(words[9]) & kKernelThreadFlag) != 0,
+              .is_io_worker = (to_number(words[9]) & kIoWorkerFlag) != 0,
               .minor_faults = to_number(words[10]),
               .major_faults = to_number(words[12]),
               .user_time = from_ticks(to_number(words[14])),

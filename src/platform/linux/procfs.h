@@ -58,6 +58,7 @@ struct Stat {
   ThreadState state = ThreadState::Unknown;
   Pid parent;
   bool is_kernel_thread = false;
+  bool is_io_worker = false;
   std::uint64_t minor_faults = 0;
   std::uint64_t major_faults = 0;
   Duration user_time{};

@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 #include <map>
 #include <mutex>
@@ -13,7 +12,6 @@
 
 #include "platform/clock.h"
 #include "platform/linux/held_thread.h"
-#include "platform/linux/interrupted_calls.h"
 #include "platform/linux/process_handles.h"
 #include "platform/linux/procfs.h"
 #include "platform/linux/refusal.h"
@@ -47,22 +45,10 @@ std::optional<std::string> suspension_refusal(const Process& process) {
   }
   // Opening the memory passes the same checks as attaching.
   const Descriptor thread = procfs::open_living_thread(process.handles().directory);
-  const bool denied =
-      thread && !procfs::open_file("mem", thread.get()) && (errno == EACCES || errno == EPERM);
+  const bool denied = is_shielded_by_yama(process) || (thread && !procfs::open_file("mem", thread.get()) &&
+                                                       (errno == EACCES || errno == EPERM));
   if (process.has_exited() || !(denied || facts.tracer || facts.seccomp_blocks_ptrace)) return std::nullopt;
   return explain_no_ptrace(facts);
-}
-
-bool suspension_could_break_a_wait(const Process& process, Tid tid) {
-  constexpr std::size_t kMaxChecked = 256;
-  if (tid.value != process.pid().value) return false;
-  std::vector<Tid> threads = process.threads();
-  threads.resize(std::min(threads.size(), kMaxChecked));
-  return std::ranges::any_of(threads, [&](Tid other) {
-    const std::string call =
-        procfs::read(std::to_string(other.value) + "/syscall", process.handles().tasks.get());
-    return other != tid && is_fragile_wait(static_cast<long>(procfs::to_number(call)));
-  });
 }
 
 // The one place that waits on attached threads.

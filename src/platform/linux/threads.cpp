@@ -13,6 +13,7 @@
 #include "platform/linux/interrupted_calls.h"
 #include "platform/linux/process_handles.h"
 #include "platform/linux/procfs.h"
+#include "platform/linux/refusal.h"
 
 namespace rsvp {
 namespace {
@@ -49,20 +50,20 @@ struct ThreadProbe::Means {
   const Descriptor& file(File which) {
     constexpr std::array kNames{"schedstat", "stat", "status", "syscall"};
     Descriptor& slot = files.at(which);
-    if (!slot) slot = procfs::open_file(fmt::format("{}/{}", tid.value, kNames.at(which)), tasks);
+    if (slot || (which == Syscall && is_shielded_by_yama(process))) return slot;
+    slot =
+        procfs::open_file(fmt::format("{}/{}", tid.value, kNames.at(which)), process.handles().tasks.get());
     return slot;
   }
 
-  int tasks;
+  const Process& process;
   Tid tid;
   CpuPresence presence;
   std::array<Descriptor, kMaxDescriptors> files;
 };
 
 ThreadProbe::ThreadProbe(const Process& process, Tid tid)
-    : process_(&process),
-      tid_(tid),
-      means_(std::make_unique<Means>(Means{process.handles().tasks.get(), tid})) {}
+    : process_(&process), tid_(tid), means_(std::make_unique<Means>(Means{process, tid})) {}
 ThreadProbe::ThreadProbe(ThreadProbe&&) noexcept = default;
 ThreadProbe& ThreadProbe::operator=(ThreadProbe&&) noexcept = default;
 ThreadProbe::~ThreadProbe() = default;
@@ -88,7 +89,7 @@ std::optional<ThreadStatus> ThreadProbe::status() {
   const auto stat = reread_stat(means_->file(Means::Stat));
   if (!stat) return std::nullopt;
   name_ = stat->name;
-  return ThreadStatus{stat->name, stat->state, {stat->started_at_tick}};
+  return ThreadStatus{stat->name, stat->state, {stat->started_at_tick}, stat->is_io_worker};
 }
 
 ThreadProbe::Place ThreadProbe::place(const ThreadClock& clock) {

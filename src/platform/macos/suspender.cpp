@@ -27,11 +27,6 @@ std::optional<std::string> suspension_refusal(const Process& process) {
   return macos::explain_refusal(process.pid(), *facts);
 }
 
-// Mach suspends a thread without signals, and leaves a wait alone.
-bool suspension_could_break_a_wait(const Process& /*process*/, Tid /*tid*/) {
-  return false;
-}
-
 class Suspender::Tracees {
  public:
   Tracees(const Process& process, WhileHeld while_held, AfterRelease after_release)

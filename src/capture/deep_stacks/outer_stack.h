@@ -1,0 +1,126 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "capture/stack_memory.h"
+#include "model/time.h"
+
+namespace rsvp {
+
+// The part of one thread's stack that lies beyond perf's copy, as repeated reads have shown it.
+//
+// No read is of the sample's own moment, so a word's value at that moment is inferred:
+//
+//   reads     |   |    |  |   |    |   |  |    |   |
+//   a word    A   B    B  B   B    B   B  B    B   C
+//                 <---------- its run --------->
+//   a sample                    *
+//                             <gap>
+//
+// Equal reads on both sides prove little, since the word may have changed and changed back in the gap. But
+// reads come at random moments, so a value that holds for a share p of the time escapes n of them with
+// probability (1 - p)^n. A word therefore counts only if its run has kLeastReads reads, and the thread has
+// spent kLeastReads times the gap in deep samples during it. Whatever p is, fewer than one sample in
+// kLeastReads is then expected to get a false value.
+class OuterStack {
+ public:
+  static constexpr int kLeastReads = 256;
+  static constexpr std::size_t kPageBytes = 4096;
+  using PageWords = std::array<std::uint64_t, kPageBytes / sizeof(std::uint64_t)>;
+
+  static Address page_of(Address address) { return address - address.value % kPageBytes; }
+
+  // Adds a page to those that are read. `words` is for latest_word() alone.
+  void watch(Address page, const PageWords& words, Timestamp now);
+  void forget_pages_unused_since(Timestamp time);
+  std::vector<Address> pages() const;  // in ascending order
+  std::size_t page_count() const { return pages_.size(); }
+
+  struct PageCopy {
+    Address page;
+    const PageWords* words = nullptr;
+  };
+  // A page that is left out could not be read.
+  void add_read(Range<Timestamp> when, std::span<const PageCopy> copies);
+  // A sample that outgrew its copy. They come in order of time.
+  void add_deep_sample(Timestamp time, Duration weight);
+
+  bool was_read_after(Timestamp time) const { return !reads_.empty() && reads_.back().begin >= time; }
+  // As last seen, steady or not.
+  std::optional<std::uint64_t> latest_word(Address address) const;
+
+  enum class Evidence : std::uint8_t {
+    Enough,
+    MayYetBeEnough,  // also words that have not changed so far
+  };
+  class WordsAt;
+
+ private:
+  using ReadNumber = std::uint32_t;  // from 1
+
+  struct Run {
+    std::uint64_t value = 0;
+    ReadNumber first = 0;
+    ReadNumber last = 0;
+  };
+  struct Page {
+    PageWords values{};
+    std::array<ReadNumber, std::tuple_size_v<PageWords>> unchanged_since{};
+    ReadNumber last_read = 0;
+    // Samples are joined some time after they were taken, so each word's last long run outlives it.
+    std::array<Run, std::tuple_size_v<PageWords>> ended{};
+    Timestamp used_at;
+  };
+  struct DeepTime {
+    Timestamp time;
+    Duration total{};  // of the samples up to this one
+  };
+
+  // A read too old to be remembered stands for the oldest that is, which only understates a run.
+  const Range<Timestamp>& time_of(ReadNumber read) const;
+  Duration deep_time_until(Timestamp time) const;
+
+  std::map<Address, Page> pages_;
+  std::deque<Range<Timestamp>> reads_;
+  ReadNumber last_read_ = 0;
+  std::deque<DeepTime> deep_times_;
+  Duration forgotten_deep_time_{};
+};
+
+// The words that can be taken for those of one moment. The stack must not change while this lives.
+class OuterStack::WordsAt final : public StackWords {
+ public:
+  WordsAt(OuterStack& stack, Timestamp time, Evidence evidence);
+
+  std::optional<std::uint64_t> word_at(Address address) override;
+
+  // Whether a word was asked for and not given, and whether that was for want of its page.
+  bool has_withheld() const { return has_withheld_; }
+  bool has_missed_a_page() const { return has_missed_a_page_; }
+
+ private:
+  bool counts(const Run& run);
+
+  OuterStack& stack_;
+  Timestamp time_;
+  Evidence evidence_;
+  ReadNumber before_ = 0;  // the reads around that moment; 0 where there is none
+  ReadNumber after_ = 0;
+  bool has_withheld_ = false;
+  bool has_missed_a_page_ = false;
+
+  // Neighbours mostly share their page and their run.
+  Address page_address_;
+  Page* page_ = nullptr;
+  Run judged_;
+  bool judged_counts_ = false;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,158 @@
+#include "capture/deep_stacks/stack_joiner.h"
+
+#include <algorithm>
+#include <set>
+
+namespace rsvp {
+namespace {
+
+// The live views lag by as much while a sample waits.
+constexpr Duration kLongestWaitForEvidence = std::chrono::milliseconds(500);
+constexpr Duration kKeepUnusedOuterStack = std::chrono::seconds(2);
+// Of all threads together. Only pages that hold a frame's return address or saved registers count.
+constexpr std::size_t kMostWatchedPages = 2048;
+
+// Finds the pages that hold a thread's outer frames. What it gives is of no one moment, so it is never shown.
+class PageFinder final : public StackWords {
+ public:
+  PageFinder(const Process& process, Tid tid, OuterStack& stack, Timestamp now, std::size_t& pages_left)
+      : process_(process), tid_(tid), stack_(stack), now_(now), pages_left_(pages_left) {}
+
+  std::optional<std::uint64_t> word_at(Address address) override {
+    if (const auto word = stack_.latest_word(address); word || pages_left_ == 0) return word;
+    const Address page = OuterStack::page_of(address);
+    OuterStack::PageWords words;
+    if (process_.read_memory(tid_, page, std::as_writable_bytes(std::span(words))) != sizeof words)
+      return std::nullopt;
+    stack_.watch(page, words, now_);
+    --pages_left_;
+    return stack_.latest_word(address);
+  }
+
+ private:
+  const Process& process_;
+  Tid tid_;
+  OuterStack& stack_;
+  Timestamp now_;
+  std::size_t& pages_left_;
+};
+
+// Code without unwind data ends a walk whatever is known of the stack.
+bool got_as_far_as_any_could(const Unwound& outer, const OuterStack::WordsAt& words) {
+  return outer.end == StackEnd::NoUnwindData ? !words.has_withheld() : outer.end != StackEnd::CopyTooShort;
+}
+
+}  // namespace
+
+void StackJoiner::add(Timestamp time, Tid tid, Sample sample, const std::optional<WalkState>& cut) {
+  if (cut) {
+    if (!reader_) reader_.emplace(process_);
+    reader_->with_shared([&](StackReader::Shared& shared) {
+      shared.stacks[tid].add_deep_sample(time, sample.weight);
+      shared.deep_time += sample.weight;
+    });
+    DeepThread& thread = threads_.try_emplace(tid, DeepThread{time, *cut}).first->second;
+    thread.sampled_at = time;
+    thread.last_cut = *cut;
+  }
+  waiting_.push_back({time, tid, std::move(sample), cut});
+  pass_on();
+}
+
+void StackJoiner::settle(Timestamp now) {
+  if (!reader_ || threads_.empty()) return;
+  reader_->with_shared([&](StackReader::Shared& shared) {
+    join_waiting(shared, now - kLongestWaitForEvidence);
+    plan_reads(shared, now);
+  });
+  pass_on();
+}
+
+void StackJoiner::flush() {
+  if (!reader_) return;
+  reader_->with_shared([this](StackReader::Shared& shared) {
+    join_waiting(shared, Timestamp::max());
+    shared.stacks.clear();
+  });
+  threads_.clear();
+  pass_on();
+}
+
+void StackJoiner::finish() {
+  if (reader_) reader_->stop();
+  flush();
+}
+
+std::optional<Timestamp> StackJoiner::waiting_since() const {
+  return waiting_.empty() ? std::nullopt : std::optional(waiting_.front().time);
+}
+
+void StackJoiner::join_waiting(StackReader::Shared& shared, Timestamp give_up_before) {
+  // Their later samples cannot be passed on either, so they are spared the walks.
+  std::set<Tid> undecided;
+  for (Waiting& waiting : waiting_) {
+    if (!waiting.cut || undecided.contains(waiting.tid)) continue;
+    DeepThread& thread = threads_.at(waiting.tid);
+    const Outcome outcome = join(waiting, thread, shared.stacks.at(waiting.tid));
+    if (outcome == Outcome::Undecided && waiting.time >= give_up_before) {
+      undecided.insert(waiting.tid);
+      continue;
+    }
+    thread.steady_for = outcome == Outcome::Unsteady ? Duration{} : thread.steady_for + waiting.sample.weight;
+    waiting.cut.reset();
+  }
+}
+
+StackJoiner::Outcome StackJoiner::join(Waiting& waiting, DeepThread& thread, OuterStack& stack) {
+  if (!waiting.cut || stack.page_count() == 0) {
+    thread.needs_pages = true;
+    return Outcome::Unsteady;
+  }
+  if (!stack.was_read_after(waiting.time)) return Outcome::Undecided;
+
+  OuterStack::WordsAt proven(stack, waiting.time, OuterStack::Evidence::Enough);
+  const Unwound& outer = interpreter_.resume_unwinding(*waiting.cut, proven);
+  if (got_as_far_as_any_could(outer, proven)) {
+    std::vector<LocationId>& frames = waiting.sample.stack;
+    frames.insert(frames.begin(), outer.frames.rbegin(), outer.frames.rend());
+    waiting.sample.end = outer.end;
+    return Outcome::Joined;
+  }
+
+  OuterStack::WordsAt unchanged(stack, waiting.time, OuterStack::Evidence::MayYetBeEnough);
+  if (got_as_far_as_any_could(interpreter_.resume_unwinding(*waiting.cut, unchanged), unchanged))
+    return Outcome::Undecided;
+  thread.needs_pages = thread.needs_pages || unchanged.has_missed_a_page();
+  return Outcome::Unsteady;
+}
+
+void StackJoiner::plan_reads(StackReader::Shared& shared, Timestamp now) {
+  std::size_t pages_left = kMostWatchedPages;
+  std::erase_if(threads_, [&](const auto& entry) {
+    const bool is_over = entry.second.sampled_at < now - kKeepUnusedOuterStack;
+    if (is_over) shared.stacks.erase(entry.first);
+    return is_over;
+  });
+  for (auto& [tid, stack] : shared.stacks) {
+    stack.forget_pages_unused_since(now - kKeepUnusedOuterStack);
+    pages_left -= stack.page_count();
+  }
+
+  shared.interval = StackReader::kLongestInterval;
+  for (auto& [tid, thread] : threads_) {
+    if (std::exchange(thread.needs_pages, false)) {
+      PageFinder finder(process_, tid, shared.stacks.at(tid), now, pages_left);
+      interpreter_.resume_unwinding(thread.last_cut, finder);
+    }
+    // The longer the frames have held, the wider a gap they can bridge. Half of that leaves room for jitter.
+    shared.interval = std::clamp(thread.steady_for / (2 * OuterStack::kLeastReads),
+                                 StackReader::kShortestInterval, shared.interval);
+  }
+}
+
+void StackJoiner::pass_on() {
+  for (; !waiting_.empty() && !waiting_.front().cut; waiting_.pop_front())
+    interpreter_.add_sample(waiting_.front().time, std::move(waiting_.front().sample));
+}
+
+}  // namespace rsvp

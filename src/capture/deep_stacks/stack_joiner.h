@@ -1,0 +1,60 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+
+#include "capture/deep_stacks/stack_reader.h"
+#include "capture/interpreter.h"
+
+namespace rsvp {
+
+// Completes the samples that outgrew perf's copy with their outer frames, where OuterStack can vouch for
+// those. Such a sample waits for the evidence, and later ones wait behind it, so that all stay in order of
+// time. It belongs to the capture thread.
+class StackJoiner {
+ public:
+  StackJoiner(const Process& process, Interpreter& interpreter)
+      : process_(process), interpreter_(interpreter) {}
+
+  // `cut` is where its walk ran out of the copy, if it did.
+  void add(Timestamp time, Tid tid, Sample sample, const std::optional<WalkState>& cut);
+
+  // Passes on what need not wait any longer. All samples up to `now` must have been added.
+  void settle(Timestamp now);
+  // Passes on everything, as before the code is replaced by an exec.
+  void flush();
+  // The same, after a last read.
+  void finish();
+
+  // Of the oldest sample that has not been passed on.
+  std::optional<Timestamp> waiting_since() const;
+
+ private:
+  struct Waiting {
+    Timestamp time;
+    Tid tid;
+    Sample sample;
+    std::optional<WalkState> cut;  // until it is joined or given up
+  };
+  struct DeepThread {
+    Timestamp sampled_at;
+    WalkState last_cut;
+    Duration steady_for{};  // deep time since its outer frames were last found changed
+    bool needs_pages = true;
+  };
+  enum class Outcome : std::uint8_t { Joined, Undecided, Unsteady };
+
+  void join_waiting(StackReader::Shared& shared, Timestamp give_up_before);
+  Outcome join(Waiting& waiting, DeepThread& thread, OuterStack& stack);
+  void plan_reads(StackReader::Shared& shared, Timestamp now);
+  void pass_on();
+
+  const Process& process_;
+  Interpreter& interpreter_;
+  std::deque<Waiting> waiting_;
+  std::map<Tid, DeepThread> threads_;
+  std::optional<StackReader> reader_;  // from the first deep sample on
+};
+
+}  // namespace rsvp

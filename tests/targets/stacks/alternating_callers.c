@@ -1,0 +1,37 @@
+// Two callers take turns above a frame that is too big for perf's copy, and each has a leaf of its own, so a
+// false caller shows. The arguments are the lengths of their turns in microseconds.
+#include "../target.h"
+
+INLINED void spin(double us) {
+  for (const double end = wall_ms() + us / 1000; wall_ms() < end;) churn(500);
+}
+
+FRAME void first_leaf(double us) {
+  spin(us);
+}
+FRAME void second_leaf(double us) {
+  spin(us);
+}
+
+FRAME void huge_frame(void (*leaf)(double), double us) {
+  volatile char buffer[100 * 1024];
+  buffer[0] = 1;
+  leaf(us * buffer[0]);
+}
+
+FRAME void first_caller(double us) {
+  huge_frame(first_leaf, us);
+}
+FRAME void second_caller(double us) {
+  huge_frame(second_leaf, us);
+}
+
+int main(int argc, char** argv) {
+  if (argc != 3) return 1;
+  const double first_us = strtod(argv[1], NULL);
+  const double second_us = strtod(argv[2], NULL);
+  while (cpu_ms() < 2000) {
+    first_caller(first_us);
+    second_caller(second_us);
+  }
+}
