@@ -103,8 +103,8 @@ def high_rate() -> None:
 def unwinding() -> None:
     with target(PYTHON) as python:
         results = [run(built("unwinding", python.pid)).output.split() for _ in range(settings.runs)]
-    own, stock, uncached, depth = (statistics.median(map(float, column)) for column in zip(*results))
-    measured = f"{own:.1f} ns a frame, libunwind-ptrace {stock:,.0f} ns, {stock / own:.0f}x less; {uncached:.0f} ns uncached"
+    own, uncached, depth = (statistics.median(map(float, column)) for column in zip(*results))
+    measured = f"{own:.1f} ns a frame; {uncached:.0f} ns uncached"
     show(f"unwinding python's {depth:.0f} frames with warm rules", measured, "under 25 ns", own < 25)
 
 

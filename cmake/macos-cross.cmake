@@ -2,7 +2,8 @@
 # with CMAKE_OSX_ARCHITECTURES.
 #
 # zig supplies the system's headers, libSystem's list of symbols and libc++'s headers. clang and lld do the work,
-# since zig would first spend minutes compiling a libc++ of its own.
+# since zig would first spend minutes compiling a libc++ of its own. libc++ is version 18, so that nothing is used
+# which Xcode 16 lacks.
 set(CMAKE_SYSTEM_NAME Darwin)
 set(CMAKE_SYSTEM_VERSION 22.4)
 set(CMAKE_SYSTEM_PROCESSOR ${CMAKE_OSX_ARCHITECTURES})
@@ -11,6 +12,7 @@ list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES CMAKE_OSX_ARCHITECTURES)
 
 cmake_path(SET tools NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../build-tools)
 set(zig ${tools}/zig/lib/zig)
+set(old_zig ${tools}/old-zig/lib/zig)
 set(prefix ${tools}/macos-${CMAKE_OSX_ARCHITECTURES})
 set(llvm /usr/lib/llvm-19/bin)
 
@@ -20,14 +22,12 @@ set(CMAKE_C_COMPILER_TARGET ${CMAKE_OSX_ARCHITECTURES}-apple-macos${CMAKE_OSX_DE
 set(CMAKE_CXX_COMPILER_TARGET ${CMAKE_C_COMPILER_TARGET})
 set(CMAKE_INSTALL_NAME_TOOL ${llvm}/llvm-install-name-tool)
 
-# zig's libc++ has no header for its settings. With availability on, using what that macOS lacks is an error.
-set(libcxx_settings ABI_VERSION=1 ABI_NAMESPACE=__1 HAS_THREADS=1 HAS_MONOTONIC_CLOCK=1 HAS_TERMINAL=1
-  HAS_MUSL_LIBC=0 HAS_FILESYSTEM=1 HAS_RANDOM_DEVICE=1 HAS_LOCALIZATION=1 HAS_UNICODE=1 HAS_WIDE_CHARACTERS=1
-  PSTL_BACKEND_SERIAL HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE HAS_VENDOR_AVAILABILITY_ANNOTATIONS=1)
+# zig's libc++ has no header for its settings. Availability is on, so using what that macOS lacks is an error.
+set(libcxx_settings ABI_VERSION=1 ABI_NAMESPACE=__1 PSTL_CPU_BACKEND_SERIAL HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE)
 list(JOIN libcxx_settings " -D_LIBCPP_" libcxx_flags)
 set(CMAKE_C_FLAGS_INIT "-nostdlibinc -idirafter ${zig}/libc/include/any-macos-any")
 set(CMAKE_CXX_FLAGS_INIT
-  "-isystem ${zig}/libcxx/include -isystem ${zig}/libcxxabi/include ${CMAKE_C_FLAGS_INIT} -D_LIBCPP_${libcxx_flags}")
+  "-isystem ${old_zig}/libcxx/include -isystem ${old_zig}/libcxxabi/include ${CMAKE_C_FLAGS_INIT} -D_LIBCPP_${libcxx_flags}")
 set(CMAKE_EXE_LINKER_FLAGS_INIT "-fuse-ld=lld -L${prefix}/lib -L${zig}/libc/darwin")
 
 set(CMAKE_FIND_ROOT_PATH ${prefix})

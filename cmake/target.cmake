@@ -18,6 +18,11 @@ if(NOT RSVP_CPU MATCHES "^(x86_64|arm64)$")
   message(FATAL_ERROR "rsvp is built for either x86_64 or arm64, not for ${RSVP_CPU}.")
 endif()
 
+# Before version 20, and so before Xcode 26, libc++ hides std::jthread and std::stop_token. Both are only headers.
+if(APPLE)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fexperimental-library>)
+endif()
+
 # CMake sets this only where it can ask macOS for its version.
 if(APPLE AND CMAKE_CROSSCOMPILING)
   set(CMAKE_SHARED_LIBRARY_RUNTIME_C_FLAG -Wl,-rpath,)

@@ -1,8 +1,7 @@
-// Stops a process many times, and unwinds each stack with rsvp's unwinder and with libunwind-ptrace. Prints
-// the nanoseconds that each takes for a frame, with its rules cached and the stack just copied; then rsvp's
-// for a stack that has left the CPU's caches, and the mean depth.
+// Stops a process many times, and unwinds each stack. Prints the nanoseconds that a frame takes, with its
+// rule cached and the stack just copied; then those for a stack that has left the CPU's caches, and the mean
+// depth.
 #include <fmt/core.h>
-#include <libunwind-ptrace.h>
 #include <sys/ptrace.h>
 #include <sys/user.h>
 #include <sys/wait.h>
@@ -50,24 +49,9 @@ CopiedStack stop_and_copy(const Process& process) {
 void measure(const Process& process) {
   constexpr std::size_t kStacks = 1000;
   const pid_t pid = process.pid().value;
-  const std::unique_ptr<unw_addr_space, void (*)(unw_addr_space_t)> space(
-      unw_create_addr_space(&_UPT_accessors, 0), unw_destroy_addr_space);
-  const std::unique_ptr<void, void (*)(void*)> tracee(_UPT_create(pid), _UPT_destroy);
-  unw_set_caching_policy(space.get(), UNW_CACHE_GLOBAL);
-  const auto stock_unwind = [&] {
-    unw_cursor_t cursor;
-    unw_init_remote(&cursor, space.get(), tracee.get());
-    std::size_t frames = 1;
-    while (unw_step(&cursor) > 0) ++frames;
-    return frames;
-  };
-
-  Cost stock;
   std::vector<CopiedStack> copies;
   while (copies.size() < kStacks) {
     copies.push_back(stop_and_copy(process));
-    stock_unwind();
-    stock.add(stock_unwind);
     ptrace(PTRACE_CONT, pid, nullptr, nullptr);
     std::this_thread::sleep_for(std::chrono::microseconds(500));
   }
@@ -90,8 +74,7 @@ void measure(const Process& process) {
     fresh = copy;
     just_copied.add([&] { return unwind(fresh); });
   }
-  fmt::print("{} {} {} {}\n", just_copied.per_frame(), stock.per_frame(), uncached.per_frame(),
-             uncached.frames / kStacks);
+  fmt::print("{} {} {}\n", just_copied.per_frame(), uncached.per_frame(), uncached.frames / kStacks);
 }
 
 }  // namespace

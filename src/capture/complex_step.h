@@ -1,13 +1,10 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 
 #include "capture/code_lookup.h"
 #include "capture/stack_memory.h"
 #include "platform/cpu.h"
-
-struct unw_addr_space;
 
 namespace rsvp {
 
@@ -18,16 +15,11 @@ struct ComplexStep {
   Address highest_read;
 };
 
-// Steps through one frame that no simple rule describes, by having libunwind interpret its .eh_frame entry.
+// Steps through one frame that no simple rule describes, by evaluating its row of .eh_frame in full.
 class ComplexStepper {
  public:
-  ComplexStepper();
-
   ComplexStep step(const Registers& registers, CodeAddress at, const LoadedEhFrame& frame,
                    const StackMemory& memory) const;
-
- private:
-  std::unique_ptr<unw_addr_space, void (*)(unw_addr_space*)> space_;
 };
 
 }  // namespace rsvp

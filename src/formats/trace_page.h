@@ -65,6 +65,9 @@ void write_thread_tracks(TracePage& page, const Report& report, const TraceLog& 
 // The samples of the threads that a report asks for, as flame charts over time.
 class SampledSlices {
  public:
+  // Perfetto drops the slices of a track that lie deeper.
+  static constexpr std::uint32_t kMaxDepth = 512;
+
   // `snapshot` has the log's stacks.
   SampledSlices(const Snapshot& snapshot, const Query& query, const TraceLog& log);
 
@@ -72,6 +75,7 @@ class SampledSlices {
   void write(TracePage& page, ThreadId thread, TrackId track) const;
   // Samples before this time are missing, if any are.
   std::optional<Timestamp> whole_since() const { return whole_since_; }
+  bool has_shortened_stacks() const { return has_shortened_stacks_; }
 
  private:
   struct Run {
@@ -80,6 +84,8 @@ class SampledSlices {
     NodeId node;
   };
 
+  // For each node, the one that is shown: itself, unless it lies too deep.
+  std::vector<NodeId> shorten_deep_stacks();
   void keep_what_fits(std::size_t bytes);
   // The innermost call that two neighbours have in common; the root if there is a gap between them.
   NodeId shared_call(const Run& earlier, const Run& later) const;
@@ -89,6 +95,7 @@ class SampledSlices {
   std::vector<std::string> names_;     // by function; as JSON
   std::map<ThreadId, std::vector<Run>> runs_;
   std::optional<Timestamp> whole_since_;
+  bool has_shortened_stacks_ = false;
 };
 
 }  // namespace rsvp

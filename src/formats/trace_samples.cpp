@@ -45,6 +45,7 @@ SampledSlices::SampledSlices(const Snapshot& snapshot, const Query& query, const
     names_[row.function.value] = trace_text(snapshot[row.function].name);
   std::vector<NodeId> node_of(snapshot.stacks.size());
   for (const StackTally& counted : profile.stacks) node_of[counted.stack.value] = counted.node;
+  const std::vector<NodeId> shown = shorten_deep_stacks();
 
   for (const StoredSample& sample : samples) {
     const auto index = snapshot.index_of(sample.thread);
@@ -53,9 +54,38 @@ SampledSlices::SampledSlices(const Snapshot& snapshot, const Query& query, const
     const auto previous = runs.empty() ? std::nullopt : std::optional(runs.back().end);
     const Timestamp begin = begin_of_sample(sample, previous, log.timelines().of(sample.thread));
     const StackId stack = query.with_kernel_frames && sample.in_kernel ? sample.in_kernel : sample.stack;
-    runs.push_back({begin, std::max(sample.time, begin + TraceTime(1)), node_of[stack.value]});
+    const NodeId node = node_of[stack.value];
+    has_shortened_stacks_ |= shown[node.value] != node;
+    runs.push_back({begin, std::max(sample.time, begin + TraceTime(1)), shown[node.value]});
   }
   keep_what_fits(log.limits().stack_bytes);
+}
+
+// Such a stack keeps its outer calls and its innermost one, with one slice in place of those between.
+std::vector<NodeId> SampledSlices::shorten_deep_stacks() {
+  const auto left_out = FunctionId::at(names_.size());
+  names_.push_back(trace_text("[calls left out]"));
+  std::map<std::pair<NodeId, FunctionId>, NodeId> added;
+  const auto child_of = [&](NodeId parent, FunctionId function) {
+    const auto [entry, is_new] = added.try_emplace({parent, function}, NodeId::at(tree_.nodes.size()));
+    if (is_new) {
+      tree_.nodes.push_back({function, parent});
+      depths_.push_back(depths_[parent.value] + 1);
+    }
+    return entry->second;
+  };
+
+  std::vector<NodeId> shown(tree_.nodes.size());
+  for (std::size_t i = 0; i < shown.size(); ++i) {
+    shown[i] = NodeId::at(i);
+    if (depths_[i] <= kMaxDepth) continue;
+    // The parent is shown at the greatest depth, by now.
+    const NodeId parent = shown[tree_.nodes[i].parent.value];
+    const NodeId last_kept = tree_[tree_[parent].parent].parent;
+    const NodeId gap = child_of(last_kept, left_out);
+    shown[i] = child_of(gap, tree_.nodes[i].function);
+  }
+  return shown;
 }
 
 NodeId SampledSlices::shared_call(const Run& earlier, const Run& later) const {

@@ -129,6 +129,12 @@ class ThreadTracks {
     if (const auto since = sampled_.whole_since())
       page_.note(
           fmt::format("sampled stacks before {} are left out to bound the size", page_.time_text(*since)));
+    if (sampled_.has_shortened_stacks()) {
+      page_.note(
+          fmt::format("Perfetto shows only {} rows, so deeper sampled stacks have calls left out above their "
+                      "innermost one",
+                      SampledSlices::kMaxDepth));
+    }
     if (log_.has_dropped_wait_stacks()) page_.note("the places of some waits are left out to bound the size");
     const bool has_pools = std::ranges::any_of(snapshot_.threads, [](const Thread& one) { return !one.tid; });
     if (has_pools || log_.dropped_threads() > 0)

@@ -1,24 +1,21 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 
 #include "model/address.h"
 #include "platform/files.h"
+#include "symbols/frame_row.h"
 #include "symbols/unwind_rule.h"
 
 namespace rsvp {
 
-// One function's entry in .eh_frame, for libunwind to interpret.
+// One function's entry in .eh_frame, with its row for the address that was asked for.
 struct EhFrameEntry {
-  std::span<const std::byte> section;
-  ModuleAddress section_address;
-  std::size_t offset = 0;  // of the entry (FDE) in the section
   Range<ModuleAddress> code;
+  FrameRow row;
 };
 
 // What unwinding needs from one binary. It reads on demand, caches no rules, and belongs to one thread.

@@ -1,1 +1,1 @@
-rsvp_tests(capture_tests LABEL unit USES rsvp_capture ${CMAKE_DL_LIBS})
+rsvp_tests(capture_tests LABEL unit USES rsvp_capture)

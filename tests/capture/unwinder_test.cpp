@@ -1,6 +1,5 @@
 #include "capture/unwinder.h"
 
-#include <dlfcn.h>
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
@@ -21,7 +20,6 @@ constexpr std::uint64_t kStack = 0x7000'0000;
 class FakeCode final : public CodeLookup {
  public:
   std::map<std::uint32_t, UnwindRule> functions;
-  std::vector<std::uint8_t> eh_frame;
 
   const CodeSite* site_at(CodeAddress address) override {
     const std::uint64_t number = address.lookup_address().value >> 8U;
@@ -31,22 +29,23 @@ class FakeCode final : public CodeLookup {
   }
 
   std::optional<LoadedEhFrame> eh_frame_at(CodeAddress /*address*/) override {
-    return LoadedEhFrame{{std::as_bytes(std::span(eh_frame)), {0x10000}, kEntryOffset, {{0x100}, {0x200}}}};
+    // The return address is in the word below the frame address, unless the instructions say otherwise.
+    const std::array<std::uint8_t, 2> initial{0x90, 1};
+    const FrameEntry entry{.code = {{0x100}, {0x200}},
+                           .common = {.code_alignment = 1,
+                                      .data_alignment = -8,
+                                      .return_address_column = Rip,
+                                      .instructions = std::as_bytes(std::span(initial))},
+                           .instructions = std::as_bytes(std::span(instructions_))};
+    const auto row = run_frame_program(entry, {0x110});
+    return row ? std::optional(LoadedEhFrame{{entry.code, *row}}) : std::nullopt;
   }
 
   // Describes function 1 with these DWARF instructions.
-  void describe(const std::vector<std::uint8_t>& instructions) {
-    // The common entry: absolute addresses, and the return address in the word below the frame address.
-    eh_frame = {12, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0x78, 16, 0x90, 1, 0};
-    const auto length = static_cast<std::uint8_t>(20 + instructions.size());
-    eh_frame.insert(
-        eh_frame.end(),
-        {length, 0, 0, 0, kEntryOffset + 4, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0});
-    eh_frame.insert(eh_frame.end(), instructions.begin(), instructions.end());
-  }
+  void describe(const std::vector<std::uint8_t>& instructions) { instructions_ = instructions; }
 
  private:
-  static constexpr std::uint8_t kEntryOffset = 16;
+  std::vector<std::uint8_t> instructions_;
   CodeSite site_;
 };
 
@@ -131,7 +130,7 @@ TEST(Unwinder, StopsAtItsDepthLimit) {
   EXPECT_EQ(walked.functions.size(), kMaxStackDepth);
 }
 
-TEST(Unwinder, FollowsASignalFrameToAnotherStackThroughLibunwind) {
+TEST(Unwinder, FollowsASignalFrameToAnotherStack) {
   FakeCode code;
   code.functions = {{1, {.kind = Kind::Signal}}, {2, offsets(Rsp, 8)}, {3, kEntryRule}};
   // The frame address is read from rsp + 8, and the return address lies at rsp + 16.
@@ -164,49 +163,61 @@ RC_GTEST_PROP(Unwinder, SurvivesAnyStack, (const std::vector<std::uint16_t>& noi
   RC_ASSERT(walk(code, 0x110, kStack, words).end != StackEnd::Entry);
 }
 
-// Whether the instructions get past the symbols layer, which decides what libunwind is shown.
-bool reach_libunwind(const std::vector<std::uint8_t>& instructions) {
-  const std::array<std::uint8_t, 2> initial{0x90, 1};
-  const FrameEntry entry{.code = {{0x100}, {0x200}},
-                         .common = {.code_alignment = 1,
-                                    .data_alignment = -8,
-                                    .return_address_column = 16,
-                                    .instructions = std::as_bytes(std::span(initial))},
-                         .instructions = std::as_bytes(std::span(instructions))};
-  const auto rule = run_frame_program(entry, {0x110});
-  return rule && rule->kind == Kind::Complex;
+TEST(Unwinder, FollowsAPltStubBeforeAndAfterItsPush) {
+  FakeCode code;
+  code.functions = {{1, {.kind = Kind::Complex}}, {2, kEntryRule}, {3, kEntryRule}};
+  // As ld writes it: rsp + 8 + (((rip & 15) >= 11) << 3).
+  code.describe({0x0f, 11, 0x77, 8, 0x80, 0, 0x3f, 0x1a, 0x3b, 0x2a, 0x33, 0x24, 0x22});
+  EXPECT_THAT(walk(code, 0x116, 0, {0x220, 0x330}).functions, ElementsAre(1, 2));
+  EXPECT_THAT(walk(code, 0x11b, 0, {0x220, 0x330}).functions, ElementsAre(1, 3));
+  EXPECT_EQ(walk(code, 0x11b, 0, {0x220}).end, StackEnd::CopyTooShort);
 }
 
-TEST(Libunwind, IsNotShownWhatWouldCrashIt) {
-  EXPECT_TRUE(reach_libunwind({0x0f, 3, 0x77, 8, 0x06}));
-  EXPECT_FALSE(reach_libunwind({0x0f, 12, 0x0e, 0, 0, 0, 0, 0, 0, 0, 0x80, 0x09, 0xff, 0x1b}))
-      << "INT64_MIN / -1";
-  EXPECT_FALSE(reach_libunwind({0x09, 3, 0xff, 0xff, 0xff, 0xff, 0x07, 0x0f, 2, 0x77, 8}))
-      << "a register out of range";
+TEST(Unwinder, TakesTheFramePointerFromARealignedFrameUntilItIsRestored) {
+  FakeCode code;
+  code.functions = {{1, {.kind = Kind::Complex}}, {2, offsets(Rbp, 16)}, {3, kEntryRule}};
+  // The frame address is rsp + 16, and the caller's rbp lies where rbp points.
+  code.describe({0x0f, 2, 0x77, 16, 0x10, Rbp, 2, 0x76, 0});
+  const std::vector<std::uint64_t> words{kStack + 16, 0x220, 0xbad, 0x330};
+  EXPECT_THAT(walk(code, 0x110, kStack, words).functions, ElementsAre(1, 2, 3));
+  EXPECT_THAT(walk(code, 0x110, kStack + 16, words).functions, ElementsAre(1, 2, 3));
 }
 
-TEST(Libunwind, SurvivesWhateverItIsShown) {
+TEST(Unwinder, TakesAStackPointerThatIsNotTheFrameAddress) {
+  FakeCode code;
+  code.functions = {{1, {.kind = Kind::Complex}}, {2, offsets(Rsp, 8)}, {3, kEntryRule}};
+  const std::vector<std::uint64_t> words{0x220, 0xbad, 0x330};
+  code.describe({0x0c, Rsp, 8, 0x09, Rsp, Rbp});  // in a register, as in longjmp
+  EXPECT_THAT(walk(code, 0x110, kStack + 16, words).functions, ElementsAre(1, 2, 3));
+  code.describe({0x0c, Rsp, 8, 0x15, Rsp, 0x7f});  // the frame address + 8
+  EXPECT_THAT(walk(code, 0x110, 0, words).functions, ElementsAre(1, 2, 3));
+  code.describe({0x0c, Rsp, 8, 0x16, Rsp, 2, 0x23, 8});  // the same, by an expression
+  EXPECT_THAT(walk(code, 0x110, 0, words).functions, ElementsAre(1, 2, 3));
+}
+
+TEST(Unwinder, MakesNoFunctionItsOwnCallerForWantOfAReturnAddress) {
+  FakeCode code;
+  code.functions = {{1, {.kind = Kind::Complex}}};
+  code.describe({0x0c, Rsp, 8, 0x08, Rip});
+  EXPECT_THAT(walk(code, 0x110, 0, {0x110, 0x110}).functions, ElementsAre(1));
+}
+
+TEST(Unwinder, SurvivesAnyFrameInstructions) {
   std::minstd_rand random(1);
-  int shown = 0;
-  for (int round = 0; round < 200'000; ++round) {
+  int followed = 0;
+  for (int round = 0; round < 50'000; ++round) {
     std::vector<std::uint8_t> instructions{0x0a, 0x0f, 3,    0x77, 8, 0x06, 0x10, 16,   2,    0x77, 16, 0x09,
                                            3,    12,   0x16, 6,    3, 0x76, 0,    0x06, 0x41, 0x8c, 2};
     for (auto changes = 1 + random() % 4; changes > 0; --changes)
       instructions[random() % instructions.size()] = static_cast<std::uint8_t>(random());
-    if (!reach_libunwind(instructions)) continue;
     FakeCode code;
-    code.functions = {{1, {.kind = Kind::Complex}}};
+    code.functions = {{1, {.kind = Kind::Complex}}, {3, {.kind = Kind::Unknown}}};
     code.describe(instructions);
-    ASSERT_NE(walk(code, 0x110, kStack, {0, kStack + 24, 0x330, 0}).end, StackEnd::Entry);
-    ++shown;
+    const Walked walked = walk(code, 0x110, kStack, {0, kStack + 24, 0x330, 0});
+    ASSERT_NE(walked.end, StackEnd::Entry);
+    if (walked.functions.back() == 3) ++followed;
   }
-  EXPECT_GT(shown, 1000);
-}
-
-TEST(Libunwind, DoesNotTakeOverRsvpsOwnExceptions) {
-  Dl_info provider{};
-  ASSERT_NE(dladdr(dlsym(RTLD_DEFAULT, "_Unwind_Resume"), &provider), 0);
-  EXPECT_THAT(provider.dli_fname, testing::HasSubstr("libgcc_s"));
+  EXPECT_GT(followed, 1000);
 }
 
 }  // namespace

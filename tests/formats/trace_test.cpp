@@ -156,6 +156,32 @@ TEST(Trace, JoinsSamplesIntoCallsButNotAcrossAWait) {
                           "main 3400-3500", " draw 3400-3500"));
 }
 
+TEST(Trace, ShortensOnlyTheStacksThatAreTooDeepForPerfettoAndSaysSo) {
+  const auto stack_of = [](int depth, const std::string& innermost) {
+    std::string stack;
+    for (int i = 1; i < depth; ++i) stack += fmt::format("f{};", i);
+    return stack + innermost;
+  };
+  TracedStory fitting;
+  fitting.samples(1, stack_of(512, "leaf"));
+  EXPECT_THAT(fitting.finish().notes, IsEmpty());
+
+  TracedStory run;
+  run.samples(1, stack_of(512, "leaf"));
+  run.samples(1, stack_of(513, "leaf"));
+  run.samples(1, stack_of(2000, "leaf"));
+  run.samples(1, stack_of(2000, "other"));
+  const Trace trace = run.finish();
+  const std::vector<std::string> slices = ViewedTrace(trace).slices["main 4242, sampled"];
+  const std::string indent(509, ' ');
+  ASSERT_GT(slices.size(), indent.size());
+  EXPECT_THAT(std::vector(slices.begin() + 509, slices.end()),
+              ElementsAre(indent + "f510 0-4000", indent + " f511 0-1000", indent + "  leaf 0-1000",
+                          indent + " [calls left out] 1000-4000", indent + "  leaf 1000-3000",
+                          indent + "  other 3000-4000"));
+  EXPECT_THAT(trace.notes, ElementsAre(HasSubstr("512 rows")));
+}
+
 TEST(Trace, FollowsThreadsAndMergesAndTakesLateNames) {
   TracedStory run;
   run.samples(1, "main;draw;?unnamed");

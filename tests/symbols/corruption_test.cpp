@@ -54,7 +54,8 @@ void ask_everything(const std::string& path, const std::string& bytes,
   for (const ModuleAddress address : addresses) {
     ASSERT_LT(table.rule_at(address, address.value % 2 == 0).base, kRegisterCount);
     if (const auto entry = table.eh_frame_entry(address)) {
-      ASSERT_LT(entry->offset, entry->section.size());
+      ASSERT_TRUE(entry->code.contains(address));
+      ASSERT_LT(entry->row.return_address_column, kRegisterCount);
     }
     for (const NamedFrame& frame : names->frames_at(address)) {
       ASSERT_NE(frame.name, "");

@@ -65,6 +65,9 @@ TEST(SymbolName, IsDemangledWithoutHashesAndCompilerSuffixes) {
       {"_ZN42_$LT$app..Grid$u20$as$u20$app..Summing$GT$3sum17h1b2c3d4e5f607182E",
        "<app::Grid as Summing>::sum"},
       {"_RINvNtCs1234_4core3mem4swaphECs99_3app", "core::mem::swap"},
+      {"_RNvCs1xDGV85I1S7_12rustc_traits7provide", "rustc_traits::provide"},
+      {"_RNvNtCs1xFGV85I1S7_3app12PDFGenerator11add_SDGRAPH", "app::PDFGenerator::add_SDGRAPH"},
+      {"_RINvC3app4callFG_RL0_hEuE", "app::call"},
       {"_Znot_mangled", "_Znot_mangled"},
       {"clear\x1b[2J", "clear\\x1b[2J"},
   };
@@ -99,6 +102,8 @@ TEST(SymbolName, ThatWouldExpandWithoutEndIsCutShort) {
   EXPECT_EQ(name_of_symbol("_Z1f" + std::string(16'000, 'P') + "i").name, "f");
   const std::string lifetimes = "_RNvMINvC1a1bFGzzzzzzzzzz_EuEu1f";
   EXPECT_EQ(name_of_symbol(lifetimes).name, lifetimes);
+  const std::string of_trait = "_RNvMINvC1a1bDGzzzzzzzzzz_EL_Eu1f";
+  EXPECT_EQ(name_of_symbol(of_trait).name, of_trait);
 }
 
 rc::Gen<std::string> strings_of(const std::vector<std::string>& pieces) {

@@ -121,15 +121,14 @@ TEST(UnwindRules, OfHandWrittenCode) {
   EXPECT_EQ(rule_at("mark_return", false), "r7+8");
 }
 
-TEST(UnwindRules, HandLibunwindTheRightEntryWithoutASearchTable) {
+TEST(UnwindRules, KeepTheExpressionOfAComplexRow) {
   const std::string binary = fixture("by_hand");
   const ModuleAddress function = symbol_address(binary, "realigned");
   UnwindTable table(mapped(binary));
   const EhFrameEntry entry = table.eh_frame_entry(function).value();
   EXPECT_EQ(entry.code, (CodeRange{function, function + 1}));
-  const std::size_t start_field = entry.offset + 8;
-  const std::int64_t distance = value_at<std::int32_t>(entry.section, start_field);
-  EXPECT_EQ(entry.section_address + start_field + static_cast<std::uint64_t>(distance), function);
+  EXPECT_TRUE(entry.row.is_computed);
+  EXPECT_EQ(as_text(entry.row.expression), "\x76\x78\x06");
 }
 
 std::string rule_for_return_to(std::uintptr_t pointer) {

@@ -86,6 +86,18 @@ TEST_F(Probe, CountsInAStaticProgram) {
   EXPECT_EQ(log.count("frame"), 100);
 }
 
+TEST_F(Probe, CountsFramesWithDamageAndWithExplicitSync) {
+  for (const std::string call : {"eglSwapBuffersWithDamageKHR", "eglSwapBuffersWithDamageEXT",
+                                 "xcb_present_pixmap_synced", "xcb_present_pixmap_synced_checked"}) {
+    Child program({target("loads_display"), target("libonly_" + call + ".so")});
+    ASSERT_EQ(program.read_line(), "ready");
+    EventLog log({program.pid_text()}, {});
+    load_late_and_draw(program, log, {call});
+    EXPECT_THAT(log.details_of("source"), ElementsAre(call + " breakpoint"));
+    EXPECT_EQ(log.count("frame"), 20);
+  }
+}
+
 TEST_F(Probe, CountsTheImagesThatAWaylandSurfaceIsGiven) {
   if (!std::filesystem::exists(target("wayland_requests"))) GTEST_SKIP() << "libwayland is not installed";
   Child program({target("wayland_requests")}, ordinary_user());

@@ -42,7 +42,7 @@ TEST_F(WindowOnXvfb, SelectsFreezesMergesSavesAndQuitsWithoutHarm) {
 
   press({"p"});
   press({"Escape"}, find_window("rsvp \\(PID " + rsvp().pid_text() + ","));
-  press({"Escape"});
+  press({"t", "Escape"});
   EXPECT_EQ(rsvp().wait(), 0) << rsvp().errors();
 
   const auto cpu_time = [&] {
@@ -64,6 +64,13 @@ TEST_F(WindowOnXvfb, KeepsItsDataWhenTheTargetExits) {
   EXPECT_EQ(rsvp().wait(), 0);
 }
 
+// sudo keeps DISPLAY, and drops the variables that lead to Wayland.
+TEST_F(WindowOnXvfb, OpensQuietlyInSudosEnvironment) {
+  const Child rsvp({"env", "-u", "XDG_RUNTIME_DIR", "-u", "XDG_SESSION_TYPE", RSVP_PROGRAM}, on_display());
+  ASSERT_TRUE(eventually([&] { return has_window("rsvp"); })) << rsvp.errors();
+  EXPECT_THAT(rsvp.errors(), testing::Not(testing::HasSubstr("XDG_RUNTIME_DIR")));
+}
+
 TEST_F(WindowOnXvfb, DrawsHostileNamesAsText) {
   start({"--", target("hostile_names")}, "hostile_names");
   std::string report;
@@ -72,6 +79,7 @@ TEST_F(WindowOnXvfb, DrawsHostileNamesAsText) {
            report.find("%s%n") != std::string::npos;
   }));
   remove_perf_map(std::stoi(report.substr(report.find("(PID ") + 5)));
+  EXPECT_THAT(save_after({"Escape", "Escape", "Escape"}), HasSubstr("The target exited")) << "two too many";
   press({"Escape"});
   EXPECT_EQ(rsvp().wait(), 0);
 }

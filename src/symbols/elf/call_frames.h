@@ -14,8 +14,6 @@ class CallFrames {
  public:
   explicit CallFrames(const ElfFile& elf);
 
-  const FrameSection& eh_frame() const { return eh_frame_; }
-
   std::optional<FrameEntry> eh_frame_entry_at(ModuleAddress address);
   std::optional<FrameEntry> entry_at(ModuleAddress address);
 

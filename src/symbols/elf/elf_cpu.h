@@ -18,7 +18,6 @@ struct ElfCpu {
   std::uint32_t chosen_at_startup = 0;
   std::uint32_t global_data = 0;
   std::uint32_t jump_slot = 0;
-  bool uses_libunwind = false;
 };
 extern const ElfCpu kElfCpu;
 

@@ -4,9 +4,6 @@
 
 #include <utility>
 
-#include "symbols/elf/elf_cpu.h"
-#include "symbols/elf/frame_expression.h"
-
 namespace rsvp {
 namespace {
 
@@ -16,19 +13,7 @@ constexpr std::size_t kMaxRememberedRows = 16;
 constexpr std::uint8_t kNegateSigning = 0x2d;
 constexpr std::uint8_t kNegateSigningWithPc = 0x2c;
 
-// Where the caller's value of one register is.
-struct Column {
-  enum class Is : std::uint8_t { Unchanged, Undefined, AtOffset, InRegister, Computed };
-  Is is = Is::Unchanged;
-  std::int64_t offset = 0;  // or the register's number
-};
-
-struct FrameRow {
-  std::uint64_t base = kRegisterCount;
-  std::int64_t offset = 0;
-  bool is_computed = false;
-  std::array<Column, kRegisterCount> columns{};
-};
+using Column = FrameRow::Column;
 
 class FrameProgram {
  public:
@@ -114,7 +99,7 @@ class FrameProgram {
         row_.offset = read_signed_offset();
         return true;
       case DW_CFA_def_cfa_expression:
-        skip_expression();
+        row_.expression = read_expression();
         row_.is_computed = true;
         return true;
       default:
@@ -140,31 +125,25 @@ class FrameProgram {
       case DW_CFA_register:
         return set(column, {Column::Is::InRegister, static_cast<std::int64_t>(read_register())});
       case DW_CFA_val_offset:
-        in_.uleb128();
-        return set(column, {Column::Is::Computed});
+        return set(column, {Column::Is::Offset, scaled(in_.uleb128())});
       case DW_CFA_val_offset_sf:
-        in_.sleb128();
-        return set(column, {Column::Is::Computed});
+        return set(column, {Column::Is::Offset, read_signed_offset()});
       case DW_CFA_expression:
+        return set(column, {.is = Column::Is::AtExpression, .expression = read_expression()});
       case DW_CFA_val_expression:
-        skip_expression();
-        return set(column, {Column::Is::Computed});
+        return set(column, {.is = Column::Is::Expression, .expression = read_expression()});
       default:
         in_.fail();
     }
   }
 
-  // A row that passes these two checks is safe to hand to libunwind.
   std::uint64_t read_register() {
     const std::uint64_t number = in_.uleb128();
     if (number >= kRegisterCount) in_.fail();
     return number;
   }
 
-  void skip_expression() {
-    const Bytes expression = in_.take(in_.uleb128());
-    if (kElfCpu.uses_libunwind && !is_plain_expression(expression)) in_.fail();
-  }
+  Bytes read_expression() { return in_.take(in_.uleb128()); }
 
   void advance(std::uint64_t steps) {
     const std::uint64_t bytes = steps * entry_.common.code_alignment;
@@ -211,16 +190,29 @@ std::optional<UnwindRule::Place> return_address_place(const FrameRow& row, Regis
         kHasLinkRegister ? column.offset % 8 == 0 : column.offset == UnwindRule::kWhereCallLeftIt;
     return is_plain ? saved_place(column) : std::nullopt;
   }
-  if (!kHasLinkRegister || column.is == Column::Is::Computed) return std::nullopt;
-  return UnwindRule::in_register(column.is == Column::Is::InRegister ? static_cast<Register>(column.offset)
-                                                                     : number);
+  if (!kHasLinkRegister) return std::nullopt;
+  if (column.is == Column::Is::InRegister)
+    return UnwindRule::in_register(static_cast<Register>(column.offset));
+  if (column.is == Column::Is::Unchanged) return UnwindRule::in_register(number);
+  return std::nullopt;
 }
 
-UnwindRule reduce_row(const FrameRow& row, Register return_address_column) {
-  if (row.columns[return_address_column].is == Column::Is::Undefined)
+}  // namespace
+
+std::optional<FrameRow> run_frame_program(const FrameEntry& entry, ModuleAddress address) {
+  auto row = FrameProgram(entry, address).run();
+  if (!row || entry.common.return_address_column >= kRegisterCount) return std::nullopt;
+  row->return_address_column = static_cast<Register>(entry.common.return_address_column);
+  row->is_signal_frame = entry.common.is_signal_frame;
+  return row;
+}
+
+UnwindRule reduce_row(const FrameRow& row) {
+  if (row.is_signal_frame) return {.kind = UnwindRule::Kind::Signal};
+  if (row.columns[row.return_address_column].is == Column::Is::Undefined)
     return {.kind = UnwindRule::Kind::Entry};
   const UnwindRule complex{.kind = UnwindRule::Kind::Complex};
-  const auto return_address = return_address_place(row, return_address_column);
+  const auto return_address = return_address_place(row, row.return_address_column);
   if (row.is_computed || row.base >= kInstructionPointer || !std::in_range<std::int32_t>(row.offset) ||
       !return_address || row.columns[kStackPointer].is != Column::Is::Unchanged) {
     return complex;
@@ -235,15 +227,6 @@ UnwindRule reduce_row(const FrameRow& row, Register return_address_column) {
     rule.saved[index] = *place;
   }
   return rule;
-}
-
-}  // namespace
-
-std::optional<UnwindRule> run_frame_program(const FrameEntry& entry, ModuleAddress address) {
-  const auto row = FrameProgram(entry, address).run();
-  if (!row || entry.common.return_address_column >= kRegisterCount) return std::nullopt;
-  if (entry.common.is_signal_frame) return UnwindRule{.kind = UnwindRule::Kind::Signal};
-  return reduce_row(*row, static_cast<Register>(entry.common.return_address_column));
 }
 
 }  // namespace rsvp

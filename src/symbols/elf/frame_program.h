@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "symbols/elf/frame_section.h"
+#include "symbols/frame_row.h"
 #include "symbols/unwind_rule.h"
 
 namespace rsvp {
@@ -11,6 +12,9 @@ namespace rsvp {
 //
 // libdw can do this too, but this runs on the capture thread: libdw allocates for each row, up to 2 GB for
 // one corrupt register number, and cannot read a binary's .debug_frame without loading all its debug data.
-std::optional<UnwindRule> run_frame_program(const FrameEntry& entry, ModuleAddress address);
+std::optional<FrameRow> run_frame_program(const FrameEntry& entry, ModuleAddress address);
+
+// What does not fit a rule is marked Complex.
+UnwindRule reduce_row(const FrameRow& row);
 
 }  // namespace rsvp

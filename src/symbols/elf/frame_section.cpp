@@ -113,8 +113,7 @@ std::optional<FrameEntry> FrameSection::entry_at(std::uint64_t offset) const {
   if (common->has_augmentation_data) body.take(body.uleb128());
   // The linker leaves the entries of functions that it discarded at address zero.
   if (body.failed() || begin.value == 0) return std::nullopt;
-  return FrameEntry{
-      .code = {begin, begin + size}, .offset = offset, .common = *common, .instructions = body.rest()};
+  return FrameEntry{.code = {begin, begin + size}, .common = *common, .instructions = body.rest()};
 }
 
 void FrameSection::use_search_table(Bytes table, ModuleAddress base) {

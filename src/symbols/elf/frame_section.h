@@ -21,7 +21,6 @@ struct CommonFrameInfo {
 // One function's unwind entry (an FDE).
 struct FrameEntry {
   CodeRange code;
-  std::size_t offset = 0;  // in its section
   CommonFrameInfo common;
   Bytes instructions;
 };
@@ -36,9 +35,6 @@ class FrameSection {
 
   // With .eh_frame_hdr's table, no index has to be built.
   void use_search_table(Bytes table, ModuleAddress base);
-
-  Bytes bytes() const { return bytes_; }
-  ModuleAddress address() const { return address_; }
 
   // The last entry that starts at or before the address. It may end before it, too.
   std::optional<FrameEntry> last_starting_by(ModuleAddress address);

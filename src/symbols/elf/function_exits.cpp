@@ -38,9 +38,11 @@ std::vector<FlowStep> flow_of(const ElfFile& elf, CodeRange range) {
 // A tail call needs the stack as the function found it.
 bool is_inside_frame(CallFrames& frames, ModuleAddress address) {
   const auto entry = frames.entry_at(address);
-  const auto rule = entry ? run_frame_program(*entry, address) : std::nullopt;
-  return rule && rule->kind == UnwindRule::Kind::Offsets &&
-         (rule->base != kStackPointer || rule->offset != kBytesPushedByCall);
+  const auto row = entry ? run_frame_program(*entry, address) : std::nullopt;
+  if (!row) return false;
+  const UnwindRule rule = reduce_row(*row);
+  return rule.kind == UnwindRule::Kind::Offsets &&
+         (rule.base != kStackPointer || rule.offset != kBytesPushedByCall);
 }
 
 bool ends_a_call(const ElfFile& elf, CallFrames& frames, ModuleAddress address) {

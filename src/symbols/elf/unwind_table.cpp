@@ -26,12 +26,14 @@ struct UnwindTable::Sources {
       if (const auto rule = go_rule(*place)) return rule;
     }
     const auto entry = frames.entry_at(address);
-    auto rule = entry ? run_frame_program(*entry, address) : std::nullopt;
-    if (rule && is_caller && rule->kind == UnwindRule::Kind::Offsets &&
-        keeps_frame_record(slice(elf.bytes_at(entry->code.begin), 0, address - entry->code.begin), *rule))
-      rule->kind = UnwindRule::Kind::Recorded;
-    if (kHasLinkRegister && rule && !is_caller && rule->kind == UnwindRule::Kind::Offsets)
-      correct_saved_places(elf.bytes_at(address), *rule);
+    const auto row = entry ? run_frame_program(*entry, address) : std::nullopt;
+    if (!row) return std::nullopt;
+    UnwindRule rule = reduce_row(*row);
+    if (is_caller && rule.kind == UnwindRule::Kind::Offsets &&
+        keeps_frame_record(slice(elf.bytes_at(entry->code.begin), 0, address - entry->code.begin), rule))
+      rule.kind = UnwindRule::Kind::Recorded;
+    if (kHasLinkRegister && !is_caller && rule.kind == UnwindRule::Kind::Offsets)
+      correct_saved_places(elf.bytes_at(address), rule);
     return rule;
   }
 
@@ -69,12 +71,9 @@ UnwindRule UnwindTable::rule_at(ModuleAddress address, bool is_caller) {
 
 std::optional<EhFrameEntry> UnwindTable::eh_frame_entry(ModuleAddress address) {
   const auto entry = sources_->frames.eh_frame_entry_at(address);
-  if (!entry) return std::nullopt;
-  const FrameSection& section = sources_->frames.eh_frame();
-  return EhFrameEntry{.section = section.bytes(),
-                      .section_address = section.address(),
-                      .offset = entry->offset,
-                      .code = entry->code};
+  const auto row = entry ? run_frame_program(*entry, address) : std::nullopt;
+  if (!row) return std::nullopt;
+  return EhFrameEntry{entry->code, *row};
 }
 
 }  // namespace rsvp

@@ -114,17 +114,22 @@ class NameTree {
 };
 
 // In v0, FG and DG are followed by a count of lifetimes, over which libiberty loops even where it prints
-// nothing.
-bool binds_countless_lifetimes(std::string_view symbol) {
-  constexpr std::ptrdiff_t kMaxCountDigits = 3;
-  for (std::size_t at = 1; at < symbol.size(); ++at) {
-    if (symbol[at] != 'G' || (symbol[at - 1] != 'F' && symbol[at - 1] != 'D')) continue;
-    const std::string_view count = symbol.substr(at + 1);
-    const auto end =
-        std::ranges::find_if(count, [](unsigned char digit) { return std::isalnum(digit) == 0; });
-    if (end != count.end() && end - count.begin() > kMaxCountDigits) return true;
+// nothing. This replaces each G that may begin a huge count. In a name or a hash any letter does as well, and
+// where it does begin a count, the symbol is now invalid.
+std::string mask_huge_binders(std::string symbol, char mask) {
+  constexpr std::size_t kMaxCountDigits = 3;
+  std::size_t digits = 0;
+  for (std::size_t at = symbol.size(); at-- > 1;) {
+    const bool is_binder = symbol[at] == 'G' && (symbol[at - 1] == 'F' || symbol[at - 1] == 'D');
+    if (is_binder && digits > kMaxCountDigits) symbol[at] = mask;
+    digits = std::isalnum(static_cast<unsigned char>(symbol[at])) != 0 ? digits + 1 : 0;
   }
-  return false;
+  return symbol;
+}
+
+std::optional<std::string> print_rust_name(const std::string& symbol) {
+  return collect_output(
+      [&](auto append, void* output) { return rust_demangle_callback(symbol.c_str(), 0, append, output); });
 }
 
 }  // namespace
@@ -140,10 +145,16 @@ std::optional<DemangledCpp> demangle_cpp(std::string_view symbol) {
 }
 
 std::optional<std::string> demangle_rust(std::string_view symbol) {
-  if (symbol.starts_with("_R") && binds_countless_lifetimes(symbol)) return std::nullopt;
   const std::string text(symbol);
-  return collect_output(
-      [&](auto append, void* output) { return rust_demangle_callback(text.c_str(), 0, append, output); });
+  const std::string masked = symbol.starts_with("_R") ? mask_huge_binders(text, 'H') : text;
+  auto name = print_rust_name(masked);
+  if (!name || masked == text) return name;
+  // The masked letters are those that change with the mask.
+  const auto other = print_rust_name(mask_huge_binders(text, 'J'));
+  if (!other || other->size() != name->size()) return std::nullopt;
+  std::ranges::transform(*name, *other, name->begin(),
+                         [](char one, char two) { return one == two ? one : 'G'; });
+  return name;
 }
 
 }  // namespace rsvp

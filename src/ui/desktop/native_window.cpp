@@ -8,6 +8,7 @@
 #include <array>
 #include <cctype>
 #include <cmath>
+#include <cstdlib>
 #include <utility>
 
 #include "model/error.h"
@@ -99,9 +100,22 @@ void shrink_to_monitor(GLFWwindow* window) {
   glfwSetWindowSize(window, std::min(size.width, area.width), std::min(size.height, area.height));
 }
 
+// From 3.4 on GLFW tries Wayland first, and libwayland prints an error if it has no folder for its socket, as
+// under sudo.
+void choose_window_system() {
+#ifdef GLFW_PLATFORM_X11
+  const char* display = std::getenv("WAYLAND_DISPLAY");
+  const bool has_wayland =
+      display != nullptr && (display[0] == '/' || std::getenv("XDG_RUNTIME_DIR") != nullptr);
+  if (!has_wayland && glfwPlatformSupported(GLFW_PLATFORM_X11) == GLFW_TRUE)
+    glfwInitHint(GLFW_PLATFORM, GLFW_PLATFORM_X11);
+#endif
+}
+
 }  // namespace
 
 NativeWindow::Library::Library() {
+  choose_window_system();
   if (glfwInit() == GLFW_FALSE) fail_to_open("no display");
 }
 

@@ -5,6 +5,12 @@ add_dependencies(profiled_programs print_events)
 add_library(ticking_library SHARED probes/ticking_library.c)
 add_library(fake_display MODULE probes/fake_display.c)
 add_dependencies(profiled_programs fake_display)
+foreach(call eglSwapBuffersWithDamageKHR eglSwapBuffersWithDamageEXT xcb_present_pixmap_synced
+    xcb_present_pixmap_synced_checked)
+  add_library(only_${call} MODULE probes/one_call.c)
+  target_compile_definitions(only_${call} PRIVATE CALL=${call})
+  add_dependencies(profiled_programs only_${call})
+endforeach()
 
 rsvp_target(ticks probes/ticks.c COMPILE -fno-pie LINK -no-pie)
 rsvp_target(ticks_marked probes/ticks.c COMPILE -DWITH_MARKERS -I${PROJECT_SOURCE_DIR}/include)

@@ -74,8 +74,7 @@ const ElfCpu kElfCpu{.machine = EM_X86_64,
                      .relative = R_X86_64_RELATIVE,
                      .chosen_at_startup = R_X86_64_IRELATIVE,
                      .global_data = R_X86_64_GLOB_DAT,
-                     .jump_slot = R_X86_64_JUMP_SLOT,
-                     .uses_libunwind = true};
+                     .jump_slot = R_X86_64_JUMP_SLOT};
 
 std::optional<UnwindRule> rule_despite_unwind_data(const ElfFile& elf, ModuleAddress address,
                                                    bool is_caller) {
