@@ -23,10 +23,22 @@ _rsvp_offer_processes() {
   done
 }
 
+_rsvp_offer_recordings() {
+  local file
+  for file in *.rsvp; do
+    [[ -f $file ]] && _rsvp_offer "$file"
+  done
+}
+
 # With an ending, only such files and folders.
 _rsvp_offer_files() {
   compopt -o filenames 2>/dev/null
   mapfile -t COMPREPLY < <(compgen -f -X "!*${1-}" -- "$typed"; compgen -d -- "$typed")
+}
+
+_rsvp_offer_pids() {
+  local processes=(/proc/[0-9]*)
+  _rsvp_offer "${processes[@]#/proc/}"
 }
 
 _rsvp_offer_options() {
@@ -54,6 +66,7 @@ _rsvp() {
   case $before in
     --open | --baseline) _rsvp_offer_files .rsvp ;;
     -o | --output) _rsvp_offer_files ;;
+    -p | --pid) _rsvp_offer_pids ;;
     --format) _rsvp_offer text json folded pprof trace html rsvp ;;
     --sampler) _rsvp_offer auto perf ptrace ;;
     --mode) _rsvp_offer cpu wait wall memory ;;
@@ -63,7 +76,10 @@ _rsvp() {
       case $typed in
         -*) _rsvp_offer_options "${1/#\~/$HOME}" ;;
         */*) _rsvp_offer_files ;;
-        *) _rsvp_offer_processes ;;
+        *)
+          _rsvp_offer_processes
+          _rsvp_offer_recordings
+          ;;
       esac
       ;;
   esac

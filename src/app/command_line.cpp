@@ -10,6 +10,7 @@
 #include "app/frame_options.h"
 #include "app/option_list.h"
 #include "model/text.h"
+#include "platform/output_file.h"
 #include "platform/system.h"
 
 namespace rsvp {
@@ -19,7 +20,7 @@ constexpr std::string_view kUsage = R"(Shows, live, where a native program spend
 
 Usage: rsvp [options] <pid | name>
        rsvp [options] -- program [args...]
-       rsvp [options] --open FILE.rsvp
+       rsvp [options] FILE.rsvp
 )";
 
 constexpr std::string_view kExamples = R"(
@@ -29,12 +30,20 @@ Examples:
   sudo rsvp -d 10 -o run.txt 4242        no window: a text report on ten seconds
   rsvp -o - --format folded -- ./tool    stacks for a flame graph
   sudo rsvp --transaction handle server  why some calls of handle are slow
-  sudo rsvp -o run.rsvp game             record it, to look at later with --open
+  sudo rsvp -o run.rsvp game             record it, to look at later with rsvp run.rsvp
   rsvp --baseline run.rsvp -- ./game     what has changed since then
   ssh host sudo rsvp --format rsvp -o - game | rsvp --open -
 
 In the window, F1 lists the keys.
 )";
+
+// Endings in common use, beside each format's own.
+constexpr auto kOtherEndings =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{".text", "text"},
+                                                                  {".htm", "html"},
+                                                                  {".collapsed", "folded"},
+                                                                  {".pprof", "pprof"},
+                                                                  {".pprof.gz", "pprof"}});
 
 template <class Field>
 std::string list_of(Field field) {
@@ -45,21 +54,22 @@ std::string list_of(Field field) {
 
 Duration parse_duration(const std::string& text) {
   if (const auto duration = time_in(text, 1)) return *duration;
-  throw UsageError(fmt::format("--duration takes a time above zero, such as 10, 0.5, 500ms or 2m, not '{}'",
-                               printable(text)));
+  throw UsageError(fmt::format(
+      "--duration takes a time above zero, such as 10, 0.5, 500ms or 1m30s, not '{}'", printable(text)));
 }
 
 Mode parse_mode(const std::string& text) {
   for (const Mode mode : {Mode::Cpu, Mode::Wait, Mode::Wall, Mode::Memory}) {
-    if (text == name_of(mode)) return mode;
+    if (plain_word(text) == name_of(mode)) return mode;
   }
   throw UsageError(fmt::format("--mode takes cpu, wait, wall or memory, not '{}'", printable(text)));
 }
 
 WindowGeometry parse_geometry(const std::string& text) {
   constexpr int kLongestSide = 16'384;
-  const char* at = text.c_str();
-  const char* const end = at + text.size();
+  const std::string word = plain_word(text);
+  const char* at = word.c_str();
+  const char* const end = at + word.size();
   const auto number_after = [&](std::string_view mark, int least) -> std::optional<int> {
     if (!std::string_view(at).starts_with(mark)) return std::nullopt;
     int number = 0;
@@ -103,19 +113,29 @@ void check_recording_options(const CLI::App& app, const Options& options) {
 }
 
 std::optional<Sampler> parse_sampler(const std::string& text) {
+  const std::string word = plain_word(text);
   // macOS leaves no choice.
-  if (text == "auto") return own_system() == System::MacOs ? std::optional(Sampler::Ptrace) : std::nullopt;
+  if (word == "auto") return own_system() == System::MacOs ? std::optional(Sampler::Ptrace) : std::nullopt;
   for (const Sampler sampler : {Sampler::Perf, Sampler::Ptrace}) {
-    if (text == name_of(sampler, System::Linux) || text == name_of(sampler, own_system())) return sampler;
+    if (word == name_of(sampler, System::Linux) || word == name_of(sampler, own_system())) return sampler;
   }
   const char* choices = own_system() == System::MacOs ? "auto or mach" : "auto, perf or ptrace";
   throw UsageError(fmt::format("--sampler takes {}, not '{}'", choices, printable(text)));
 }
 
-const Format* parse_format(const std::string& name) {
+// By its name, or by one of its endings, with or without the dot. Null if there is none.
+const Format* format_called(std::string_view word) {
+  if (word.starts_with('.')) word.remove_prefix(1);
+  for (const auto& [ending, name] : kOtherEndings) {
+    if (word == ending.substr(1)) word = name;
+  }
   const auto* format = std::ranges::find_if(
-      kFormats, [&](const Format& f) { return name == f.name || name == f.ending.substr(1); });
-  if (format != kFormats.end()) return format;
+      kFormats, [&](const Format& f) { return word == f.name || word == f.ending.substr(1); });
+  return format != kFormats.end() ? format : nullptr;
+}
+
+const Format* parse_format(const std::string& name) {
+  if (const Format* format = format_called(plain_word(name))) return format;
   throw UsageError(
       fmt::format("--format takes one of {}, not '{}'", list_of(&Format::name), printable(name)));
 }
@@ -130,9 +150,39 @@ OutputChoice parse_output(const std::string& path, const Format* chosen) {
   if (const auto* format = std::ranges::max_element(kFormats, {}, matched); matched(*format) > 0)
     return {path, format};
   if (chosen != nullptr) return {path, chosen};
+  for (const auto& [ending, name] : kOtherEndings) {
+    if (lower.ends_with(ending)) return {path, format_called(name)};
+  }
   if (!std::filesystem::path(path).has_extension()) return {path};
   throw UsageError(fmt::format("no format ends like {}: use one of {}, or name one with --format",
                                printable(path), list_of(&Format::ending)));
+}
+
+void add_pids(const std::string& list, std::vector<std::string>& targets) {
+  for (const std::string& part : CLI::detail::split(list, ',')) {
+    targets.push_back(plain_word(part));
+    if (targets.back().empty() || targets.back().find_first_not_of("0123456789") != std::string::npos) {
+      throw UsageError(fmt::format("--pid takes a number, not '{}'; the name of a process needs no option",
+                                   printable(list)));
+    }
+  }
+}
+
+// A recording needs no --open.
+void take_recording_from(std::vector<std::string>& targets, Options& options) {
+  const auto is_recording = [](const std::string& target) {
+    return target == "-" || CLI::detail::to_lower(target).ends_with(".rsvp");
+  };
+  for (const std::string& target : targets) {
+    if (!is_recording(target)) continue;
+    if (!options.recording.empty()) {
+      throw UsageError(
+          fmt::format("give one recording, not both {} and {}; to compare them, put --baseline before one",
+                      printable(options.recording), printable(target)));
+    }
+    options.recording = target;
+  }
+  std::erase_if(targets, is_recording);
 }
 
 void check_target(const std::vector<std::string>& targets, bool has_dashes, const Options& options) {
@@ -143,7 +193,7 @@ void check_target(const std::vector<std::string>& targets, bool has_dashes, cons
   }
   if (!targets.empty() && targets[0].empty()) throw UsageError(std::string(kNoTarget));
   if (!options.recording.empty() && (has_dashes || !targets.empty()))
-    throw UsageError("give either a recording to --open or a program to profile, not both");
+    throw UsageError("give either a recording or a program to profile, not both");
   if (targets.size() > 1) {
     throw UsageError(
         fmt::format("give one process, not both {} and {}; to run a program with arguments, put -- before it",
@@ -164,9 +214,7 @@ std::string help_for(const CLI::App& app) {
   return text.append(kExamples);
 }
 
-}  // namespace
-
-std::variant<Options, Information> parse_command_line(std::vector<std::string> arguments) {
+std::variant<Options, Information> parse_arguments(std::vector<std::string> arguments) {
   Options options;
   const auto dashes = std::ranges::find(arguments, "--");
   const bool has_dashes = dashes != arguments.end();
@@ -174,6 +222,7 @@ std::variant<Options, Information> parse_command_line(std::vector<std::string> a
   arguments.erase(dashes, arguments.end());
 
   std::vector<std::string> targets;
+  std::vector<std::string> pids;
   std::vector<std::string> outputs;
   std::string format;
   std::string duration;
@@ -185,17 +234,18 @@ std::variant<Options, Information> parse_command_line(std::vector<std::string> a
   app.set_version_flag("--version", "rsvp " RSVP_VERSION, "print the version");
   app.add_option("target", targets);
   OptionList list(app);
+  list.add("-p,--pid", pids, "PID", "the same as a bare pid");
   list.add("-o,--output", outputs, "FILE",
            fmt::format("no window; write FILE ({}, or -); repeatable", list_of(&Format::ending)));
   list.add("--format", format, "NAME",
            fmt::format("the format where there is no ending: {}", list_of(&Format::name)));
   list.add("-d,--duration", duration, "TIME",
-           "such as 10, 0.5, 500ms or 2m; otherwise until the target exits or Ctrl-C");
+           "such as 10, 0.5, 500ms or 1m30s; otherwise until the target exits or Ctrl-C");
   list.add("-r,--rate", rate, "HZ", fmt::format("samples a second per running thread ({})", kDefaultRateHz));
   list.add("--sampler", sampler, "NAME",
-           own_system() == System::MacOs
-               ? "auto or mach, which are the same"
-               : "auto, perf (never stops a thread) or ptrace (stacks of any depth)");
+           own_system() == System::MacOs ? "auto or mach, which are the same"
+                                         : "auto or perf, which never stop a thread; or ptrace, whose stops "
+                                           "can break reads, writes and waits");
   list.add("--mode", mode, "NAME",
            "what the profile measures: cpu, wait, wall (both) or memory (page faults)");
   app.add_flag("--kernel", options.query.with_kernel_frames, "show kernel frames below the program's own");
@@ -221,15 +271,18 @@ std::variant<Options, Information> parse_command_line(std::vector<std::string> a
     throw UsageError(printable(error.what()));
   }
 
+  for (const std::string& pid : pids) add_pids(pid, targets);
+  take_recording_from(targets, options);
   options.query.mode = parse_mode(mode);
   check_frame_options(options);
   check_recording_options(app, options);
   if (app.count("--duration") > 0) options.duration = parse_duration(duration);
   options.rate_hz =
-      parse_number("--rate", "a whole number of samples a second", kMinRateHz, kMaxRateHz, rate);
+      parse_number("--rate", "a whole number of samples a second", kMinRateHz, kMaxRateHz, rate, "hz");
   options.sampler = parse_sampler(sampler);
   const Format* chosen = app.count("--format") > 0 ? parse_format(format) : nullptr;
   if (chosen != nullptr) options.default_format = chosen;
+  std::ranges::replace_if(outputs, [](const std::string& path) { return stream_named_by(path) == 1; }, "-");
   for (const std::string& path : outputs) {
     const auto normal = [](const std::string& text) {
       return std::filesystem::path(text).lexically_normal();
@@ -243,6 +296,35 @@ std::variant<Options, Information> parse_command_line(std::vector<std::string> a
   check_target(targets, has_dashes, options);
   if (!targets.empty()) options.target = targets[0];
   return options;
+}
+
+// Without quotes, "-d 10 s" is three arguments.
+std::vector<std::string> with_units_joined(std::vector<std::string> arguments) {
+  const auto takes = [](std::string_view option, const std::string& value, const std::string& more) {
+    if (option == "-r" || option == "--rate") return plain_word(more) == "hz";
+    if (option == "--target-fps") return plain_word(more) == "fps";
+    return (option == "-d" || option == "--duration" || option == "--slow-frame" ||
+            option == "--frozen-frame") &&
+           !more.empty() && time_in(value + " " + more, 1);
+  };
+  for (std::size_t i = 0; i + 2 < arguments.size() && arguments[i] != "--"; ++i) {
+    while (i + 2 < arguments.size() && takes(arguments[i], arguments[i + 1], arguments[i + 2])) {
+      arguments[i + 1] += " " + arguments[i + 2];
+      arguments.erase(arguments.begin() + static_cast<std::ptrdiff_t>(i) + 2);
+    }
+  }
+  return arguments;
+}
+
+}  // namespace
+
+std::variant<Options, Information> parse_command_line(std::vector<std::string> arguments) {
+  auto parsed = parse_arguments(with_units_joined(arguments));
+  // Where nothing else is the target, what looked like a unit is: a process may be called s.
+  const auto* options = std::get_if<Options>(&parsed);
+  if (options != nullptr && options->target.empty() && options->command.empty() && options->recording.empty())
+    return parse_arguments(std::move(arguments));
+  return parsed;
 }
 
 }  // namespace rsvp

@@ -28,8 +28,8 @@ void add_frame_options(OptionList& list, Options& options) {
                   });
   list.add_parsed("--target-fps", "N", "the frame rate to expect; otherwise the program's steady pace",
                   [&](const std::string& text) {
-                    const double fps =
-                        parse_number("--target-fps", "a number of frames a second", 0.01, 10'000.0, text);
+                    const double fps = parse_number("--target-fps", "a number of frames a second", 0.01,
+                                                    10'000.0, text, "fps");
                     rules.target = std::chrono::round<Duration>(std::chrono::duration<double>(1 / fps));
                   });
   const auto add_drop = [&](const std::string& option, std::optional<unsigned>& value, unsigned otherwise,

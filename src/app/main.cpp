@@ -24,10 +24,17 @@ ExitCode profile(Options options) {
   }
   std::optional<ChosenTarget> target(options);
   bool succeeded = true;
-  if (const auto view = try_to_open_view(options)) {
-    if (auto* terminal = dynamic_cast<TerminalView*>(view.get()))
-      terminal->move_program_aside(target, options);
+  auto view = try_to_open_view(options);
+  if (auto* terminal = dynamic_cast<TerminalView*>(view.get())) {
+    terminal->move_program_aside(target, options);
+  } else if (target->launched && terminal_ends_with_rsvp()) {
+    tell_user(
+        "sudo closes this terminal when rsvp ends; a program that is to run on needs its input and output "
+        "redirected");
+  }
+  if (view) {
     run_in_view(*view, *target, options);
+    view.reset();
   } else {
     if (options.outputs.empty()) {
       tell_user(fmt::format("printing a {} report instead, {}", options.default_format->name,

@@ -46,27 +46,25 @@ inline std::optional<std::string_view> read_number(std::string_view text, double
   return end != digits.c_str() ? std::optional(text.substr(end - digits.c_str())) : std::nullopt;
 }
 
+// Words that name a choice or a unit are taken in any letter case, and with spaces around them.
+inline std::string plain_word(std::string_view text) {
+  return CLI::detail::to_lower(CLI::detail::trim_copy(std::string(text)));
+}
+
+// `unit` may follow the number.
 template <class Number>
 Number parse_number(std::string_view option, std::string_view what, Number least, Number most,
-                    const std::string& text) {
+                    const std::string& text, std::string_view unit = "") {
   Number number = 0;
-  if (read_number(text, number) == "" && number >= least && number <= most) return number;
+  const std::string word = plain_word(text);
+  const auto rest = read_number(word, number);
+  if (rest && (rest->empty() || plain_word(*rest) == unit) && number >= least && number <= most)
+    return number;
   throw UsageError(
       fmt::format("{} takes {} from {} to {}, not '{}'", option, what, least, most, printable(text)));
 }
 
-// `bare_unit` is that of a number without one, in seconds.
-inline std::optional<Duration> time_in(const std::string& text, double bare_unit) {
-  constexpr double kLongestSeconds = 1e8;
-  const std::array<std::pair<std::string_view, double>, 5> units{
-      {{"", bare_unit}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}}};
-  double number = 0;
-  const auto rest = read_number(text, number, "0123456789.");
-  const auto* unit = std::ranges::find(units, rest.value_or(""), &decltype(units)::value_type::first);
-  const double seconds = rest && unit != units.end() ? number * unit->second : 0;
-  if (seconds > 0 && seconds <= kLongestSeconds)
-    return std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
-  return std::nullopt;
-}
+// Such as 10, 500ms, 1m30s or "1 min 30 s". `bare_unit` is that of a lone number, in seconds.
+std::optional<Duration> time_in(const std::string& text, double bare_unit);
 
 }  // namespace rsvp

@@ -29,11 +29,12 @@ std::string contents_text(const Report& report) {
 
 Outputs::Outputs(const std::vector<OutputChoice>& choices, const FrameRules& rules) {
   for (const OutputChoice& choice : choices) {
-    const bool is_piped = choice.path == "-";
-    OutputFile file = is_piped ? OutputFile::standard_output() : OutputFile::open(choice.path);
+    OutputFile file = OutputFile::open(choice.path, [&] {
+      tell_user(fmt::format("waiting for a reader of {}; Ctrl-C gives up", printable(choice.path)));
+    });
     if (choice.format->is_recording()) {
-      recorders_.emplace_back(std::move(file), is_piped ? RecorderLimits{} : kFileRecorderLimits)
-          .begin(rules);
+      const RecorderLimits limits = file.is_stream() ? RecorderLimits{} : kFileRecorderLimits;
+      recorders_.emplace_back(std::move(file), limits).begin(rules);
       continue;
     }
     if (choice.format->kind == Format::Kind::Binary && file.is_terminal()) {

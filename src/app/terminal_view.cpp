@@ -21,6 +21,7 @@ namespace {
 constexpr Duration kSilenceAfterEscape = std::chrono::milliseconds(100);
 constexpr int kTicksPerPicture = 3;
 constexpr std::size_t kShownOutputBytes = 1024;
+constexpr char kControlO = '\x0f';
 
 ui::Looks looks_of_terminal() {
   const auto looks = ui::looks_from([](const char* name) {
@@ -37,6 +38,7 @@ class TerminalSession {
   struct Turn {
     std::vector<ui::Event> events;
     bool is_tick = false;
+    std::optional<std::string> for_program;  // what followed Ctrl+O, if that was pressed
   };
 
   TerminalSession(Terminal& terminal, ui::Looks looks) : terminal_(terminal), painter_(looks) {}
@@ -44,13 +46,19 @@ class TerminalSession {
   TerminalSession& operator=(const TerminalSession&) = delete;
   ~TerminalSession() { terminal_.give_back(); }
 
-  Turn wait() {
+  Turn wait(bool has_program = false) {
     const Timestamp until = keys_.is_undecided() ? std::min(next_tick_, decide_at_) : next_tick_;
-    const Terminal::News news =
+    Terminal::News news =
         terminal_.wait(std::chrono::ceil<std::chrono::milliseconds>(until - monotonic_now()));
     const Timestamp now = monotonic_now();
+    std::optional<std::string> for_program;
+    if (const std::size_t at = news.keys.find(kControlO); has_program && at != std::string::npos) {
+      for_program = news.keys.substr(at + 1);
+      news.keys.erase(at);
+    }
     if (!news.keys.empty()) decide_at_ = now + kSilenceAfterEscape;
-    Turn turn{now < decide_at_ ? keys_.feed(news.keys) : keys_.after_silence(), now >= next_tick_};
+    Turn turn{now < decide_at_ ? keys_.feed(news.keys) : keys_.after_silence(), now >= next_tick_,
+              std::move(for_program)};
     if (turn.is_tick) next_tick_ = now + ui::kTickInterval;
 
     constexpr char kControlL = '\f';
@@ -94,6 +102,32 @@ void TerminalView::move_program_aside(std::optional<ChosenTarget>& target, const
   side_.emplace().stand_in_during([&] { target.emplace(options); });
 }
 
+void TerminalView::lend_to_program(std::string keys, const ViewServices& services) {
+  // The keeper does not wake rsvp. Echoes that come this late still feel immediate.
+  constexpr std::chrono::milliseconds kOutputPoll{15};
+  terminal_.use_for(Terminal::Use::Program);
+  if (!std::exchange(has_lent_, true))
+    terminal_.write("rsvp: keys go to the program; Ctrl+O goes back to the view\n");
+  for (bool has_told_of_end = false; !services.interrupted() && !terminal_.has_hung_up();) {
+    const std::size_t end = keys.find(kControlO);
+    side_->type(keys.substr(0, end));
+    if (end != std::string::npos) return terminal_.use_for(Terminal::Use::View);
+    if (terminal_.is_ready()) {
+      side_->confirm_shown();
+      if (side_->is_closed() && side_->bytes_unshown() == 0 && !std::exchange(has_told_of_end, true)) {
+        terminal_.write("rsvp: the program is done with its terminal; Ctrl+O goes back to the view\n");
+      } else {
+        terminal_.write(side_->take_unshown());
+      }
+    }
+    if (terminal_.is_ready()) side_->confirm_shown();
+    const bool has_more = terminal_.is_ready() && side_->bytes_unshown() > 0;
+    Terminal::News news = terminal_.wait(has_more ? std::chrono::milliseconds(0) : kOutputPoll);
+    if (news.lost_picture) side_->follow_real_size();
+    keys = std::move(news.keys);
+  }
+}
+
 bool TerminalView::show(const ViewServices& services, const Query& query) {
   // It outlives the session, so that the terminal is back at once, while a report may still be being saved.
   ui::BackgroundPresenter presenter(services, query, [this] { terminal_.wake(); });
@@ -101,12 +135,18 @@ bool TerminalView::show(const ViewServices& services, const Query& query) {
   ui::TerminalScreen screen;
   std::shared_ptr<const ui::View> shown;
   ui::Room told_room;
-  ui::HeldOutput output;
+  std::optional<ui::HeldOutput> output;
   for (int ticks_unshown = 0; !services.interrupted();) {
-    const TerminalSession::Turn turn = session.wait();
+    const TerminalSession::Turn turn = session.wait(side_.has_value());
     for (const ui::Event& event : turn.events) {
       if (const auto input = screen.handle(event)) presenter.perform(*input, shown);
       if (screen.wants_to_quit()) return true;
+    }
+    if (turn.for_program) {
+      lend_to_program(*turn.for_program, services);
+      if (terminal_.has_hung_up()) return true;
+      ticks_unshown = kTicksPerPicture;
+      continue;
     }
     if (turn.is_tick) ++ticks_unshown;
     if (turn.is_tick && terminal_.is_ready()) presenter.tick();
@@ -118,10 +158,10 @@ bool TerminalView::show(const ViewServices& services, const Query& query) {
     const bool is_answer =
         !shown || view->commands_done != shown->commands_done || view->state.room != shown->state.room;
     const bool is_due = ticks_unshown >= kTicksPerPicture;
-    const std::uint64_t output_bytes = side_ && is_due ? side_->bytes_kept() : output.bytes;
-    if (is_answer || (is_due && view != shown) || output_bytes != output.bytes) session.mark_stale();
+    const bool has_output = side_ && (!output || side_->bytes_unshown() != output->bytes);
+    if (is_answer || (is_due && (view != shown || has_output))) session.mark_stale();
     if (!session.wants_picture()) continue;
-    if (output_bytes != output.bytes) output = {output_bytes, side_->last_bytes(kShownOutputBytes)};
+    if (side_) output = {side_->bytes_unshown(), side_->last_bytes(kShownOutputBytes)};
     const auto [columns, rows] = terminal_.size();
     session.show(screen.draw(*view, columns, rows, output));
     if (screen.room() != told_room) presenter.resize(told_room = screen.room());

@@ -28,8 +28,11 @@ class TerminalView final : public Frontend {
  private:
   // False if it was --duration that ended it.
   bool show(const ViewServices& services, const Query& query);
+  // Shows the launched program's output and sends it the keys, beginning with these, until Ctrl+O.
+  void lend_to_program(std::string keys, const ViewServices& services);
 
   std::optional<SideTerminal> side_;
+  bool has_lent_ = false;
   Terminal terminal_;
   ui::Looks looks_;
 };

@@ -19,6 +19,7 @@ sigset_t inherited_mask;
 bool signals_taken = false;
 
 std::atomic<Duration::rep> interrupted_at{0};
+std::atomic<bool> got_sigterm{false};
 std::atomic<int> job_stop_delays{0};
 std::atomic<bool> job_stop_waiting{false};
 
@@ -47,6 +48,7 @@ void on_interrupt(int signal) {
   // sudo and timeout pass a signal on, so one keystroke can arrive twice.
   constexpr Duration kEcho = std::chrono::seconds(2);
   const Duration now = monotonic_now().time_since_epoch();
+  if (signal == SIGTERM) got_sigterm = true;
   Duration::rep first = 0;
   if (interrupted_at.compare_exchange_strong(first, now.count()) || now - Duration(first) < kEcho) return;
   leave_by(signal);
@@ -89,6 +91,10 @@ void take_over_signals() {
 
 bool interrupt_requested() {
   return interrupted_at != 0;
+}
+
+bool termination_requested() {
+  return got_sigterm;
 }
 
 void watch_terminal_signals(void (*before_leaving)(), void (*after_change)()) {

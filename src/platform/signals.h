@@ -8,6 +8,10 @@ void take_over_signals();
 
 bool interrupt_requested();
 
+// Whether SIGTERM was among them. Its sender, unlike a user who presses Ctrl-C, may not be there to send
+// another.
+bool termination_requested();
+
 // From now on, `before_leaving` is called before a signal stops or ends rsvp, and `after_change` once the
 // terminal has been resized or rsvp continued. Both must be async-signal-safe.
 void watch_terminal_signals(void (*before_leaving)(), void (*after_change)());

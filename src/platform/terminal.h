@@ -2,12 +2,16 @@
 
 #include <array>
 #include <chrono>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "platform/descriptor.h"
 
 namespace rsvp {
+
+// Whether a standard stream is a terminal that sudo has made for this run, as it does with use_pty.
+bool terminal_ends_with_rsvp();
 
 // The terminal that standard output goes to. Keys come from it too, whatever standard input is. There can be
 // only one, since signal handlers give it back.
@@ -34,6 +38,11 @@ class Terminal {
   News wait(std::chrono::milliseconds timeout);
   void wake() const;
 
+  // The view has a screen of its own. A launched program gets the ordinary one, and the keys as they are
+  // sent.
+  enum class Use : std::uint8_t { View, Program };
+  void use_for(Use use);
+
   // As it was found, until the next wait().
   void give_back() const;
 
@@ -53,6 +62,7 @@ class Terminal {
   Descriptor device_;
   std::array<Descriptor, 2> waker_;  // the end to read, and the end to write
   std::string unsent_;
+  Use use_ = Use::View;
   bool has_hung_up_ = false;
 };
 

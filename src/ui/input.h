@@ -47,12 +47,18 @@ struct Typed {
   std::string text;
 };
 
-struct Input : std::variant<Command, Pointed, Typed> {
+// What Esc has closed on the screen itself.
+enum class Closed : std::uint8_t { Help, Search };
+
+struct Input : std::variant<Command, Pointed, Typed, Closed> {
   using variant::variant;
 
   const Command* command() const { return std::get_if<Command>(this); }
   const Typed* typed() const { return std::get_if<Typed>(this); }
   bool is(Command wanted) const { return command() != nullptr && *command() == wanted; }
+  bool is(Closed wanted) const {
+    return std::holds_alternative<Closed>(*this) && std::get<Closed>(*this) == wanted;
+  }
 
   // Null unless it is the mouse, on that part.
   const Pointed* at(Part part) const {

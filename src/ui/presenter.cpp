@@ -25,6 +25,8 @@ constexpr std::uint64_t kTicksPerThreadOrder = 5;
 constexpr std::uint64_t kTicksPerWatch = 5;
 constexpr std::uint64_t kNoticeTicks = 60;
 constexpr std::uint64_t kSettleTicks = 20;
+// Longer than the pause between two presses of one run, or before a held key repeats.
+constexpr std::uint64_t kBackingOutTicks = 20;
 
 }  // namespace
 
@@ -97,7 +99,8 @@ void Presenter::perform(const Input& input, const std::shared_ptr<const View>& s
       seen->commands_done == view_.commands_done) {
     view_.snapshot = seen->snapshot;
   }
-  apply(input);
+  apply(input.is(Closed::Search) ? Typed{} : input);
+  guard_quitting(input);
   saw_pause_ = saw_pause_ && view_.state.paused;
   ++view_.commands_done;
   publish();
@@ -151,6 +154,18 @@ void Presenter::apply(const Input& input) {
     state.selected = {};
     renew_profile();
   }
+}
+
+// Nobody counts their Escs, and one too many would throw the history away. A pause or another key ends the
+// run.
+void Presenter::guard_quitting(const Input& input) {
+  if (view_.state.wants_to_quit && ticks_ < backing_out_until_) {
+    view_.state.wants_to_quit = false;
+    notify({"this is the first screen: [" + key_text(binding_of(Command::Quit).key) + "] quits, or [" +
+            key_text(binding_of(Command::Back).key) + "] after a pause"});
+  }
+  const bool is_escape = input.is(Command::Back) || std::holds_alternative<Closed>(input);
+  backing_out_until_ = is_escape ? ticks_ + kBackingOutTicks : 0;
 }
 
 void Presenter::resize(Room room) {

@@ -30,6 +30,7 @@ class Presenter {
  private:
   Reply offer(const Input& input);
   void apply(const Input& input);
+  void guard_quitting(const Input& input);
   Reply start_action(const Input& input);
   ErrandRunner renewing_detail_after(ErrandRunner run);
   void run_action(std::function<std::string()> action);
@@ -54,6 +55,7 @@ class Presenter {
 
   std::uint64_t ticks_ = 0;
   std::uint64_t notice_until_ = 0;
+  std::uint64_t backing_out_until_ = 0;
   bool saw_pause_ = false;
   std::size_t warnings_seen_ = 0;
   std::uint64_t settled_at_ = 0;  // names can still arrive for a while after an exit

@@ -32,10 +32,66 @@ TEST(CommandLine, AllAfterTheDashesBelongsToTheProgram) {
 }
 
 TEST(CommandLine, ReadsDurations) {
-  for (const auto& [text, duration] : std::map<std::string, Duration>{
-           {"10", 10s}, {"0.5", 500ms}, {"500ms", 500ms}, {"2m", 120s}, {"1.5h", 90min}}) {
+  for (const auto& [text, duration] : std::map<std::string, Duration>{{"10", 10s},
+                                                                      {"0.5", 500ms},
+                                                                      {"500ms", 500ms},
+                                                                      {"2m", 120s},
+                                                                      {"1.5h", 90min},
+                                                                      {"1m30s", 90s},
+                                                                      {"10 s", 10s},
+                                                                      {" 10S ", 10s},
+                                                                      {"1h 2m 3s 4ms", 1h + 2min + 3s + 4ms},
+                                                                      {"2 minutes", 2min},
+                                                                      {"30sec", 30s}}) {
     EXPECT_EQ(options_of({"-d", text, "1"}).duration, duration) << text;
   }
+}
+
+TEST(CommandLine, AUnitMayBeAnArgumentOfItsOwnUnlessItIsTheTarget) {
+  const Options options = options_of({"-d", "1", "min", "30s", "-r", "99", "Hz", "--slow-frame", "1", "s",
+                                      "--frozen-frame", "2 s", "--target-fps", "50", "fps", "4242"});
+  EXPECT_EQ(std::tuple(options.duration, options.rate_hz, options.target), std::tuple(90s, 99U, "4242"));
+  EXPECT_EQ(options.frame_rules.over({}), (FrameRules{.target = 20ms, .slow = 1s, .frozen = 2s}));
+  EXPECT_EQ(options_of({"-d", "10", "m", "--", "game"}).duration, 10min);
+  EXPECT_EQ(options_of({"-d", "10", "m"}).target, "m");
+  EXPECT_THAT(options_of({"--", "game", "-d", "10", "s"}).command, testing::SizeIs(4));
+}
+
+TEST(CommandLine, TakesAPidAsPerfDoes) {
+  for (const std::vector<std::string>& arguments :
+       {std::vector<std::string>{"-p", "42"}, {"-p42"}, {"--pid", " 42\n"}, {"--pid=42"}})
+    EXPECT_EQ(options_of(arguments).target, "42") << arguments[0];
+}
+
+TEST(CommandLine, TakesWordsInAnyCase) {
+  const Options options =
+      options_of({"--mode", "Wall", "--sampler", "PERF", "--geometry", "800X600", "-r", "99HZ", "1"});
+  EXPECT_EQ(std::tuple(options.query.mode, options.sampler, options.geometry.value().height, options.rate_hz),
+            std::tuple(Mode::Wall, Sampler::Perf, 600, 99U));
+}
+
+TEST(CommandLine, KnowsAFormatByItsNameAndByEachEnding) {
+  for (const auto& [ending, name] : std::map<std::string, std::string>{{"JSON", "json"},
+                                                                       {"pprof", "pprof"},
+                                                                       {"pprof.gz", "pprof"},
+                                                                       {"PB.GZ", "pprof"},
+                                                                       {"Htm", "html"},
+                                                                       {"text", "text"},
+                                                                       {"collapsed", "folded"},
+                                                                       {"trace.json", "trace"}}) {
+    EXPECT_EQ(options_of({"-o", "run." + ending, "1"}).outputs.at(0).format->name, name);
+    EXPECT_EQ(options_of({"--format", ending, "1"}).default_format->name, name);
+    EXPECT_EQ(options_of({"--format", "." + ending, "1"}).default_format->name, name);
+  }
+  EXPECT_EQ(options_of({"--format", "json", "-o", "run.text", "1"}).outputs.at(0).format->name, "json");
+}
+
+TEST(CommandLine, ARecordingNeedsNoOption) {
+  for (const char* path : {"run.rsvp", "/tmp/RUN.RSVP", "-"}) {
+    const Options options = options_of({path, "-o", "run.txt"});
+    EXPECT_EQ(std::tuple(options.recording, options.target), std::tuple(path, std::string()));
+  }
+  EXPECT_EQ(options_of({"rsvp"}).target, "rsvp");
 }
 
 TEST(CommandLine, ReadsFrameRulesAndFunctions) {
@@ -81,6 +137,15 @@ TEST(CommandLine, WrongUsageNamesTheCure) {
       {{"1", "--", "game"}, "not both"},
       {{"--"}, "must follow"},
       {{"-d", "soon", "1"}, "500ms"},
+      {{"a.rsvp", "b.rsvp"}, "--baseline"},
+      {{"a.rsvp", "game"}, "not both"},
+      {{"a.rsvp", "-r", "99"}, "--rate cannot change a recording"},
+      {{"-p", "game"}, "needs no option"},
+      {{"-p", "1,2"}, "give one process"},
+      {{"-o", "-", "-o", "/dev/stdout", "1"}, "twice"},
+      {{"-d", "1m30", "1"}, "1m30s"},
+      {{"-d", "30s1m", "1"}, "1m30s"},
+      {{"-d", "1,5", "1"}, "0.5"},
       {{"-d", "0", "1"}, "above zero"},
       {{"-d", "nan", "1"}, "above zero"},
       {{"-r", "0", "1"}, "from 1 to 20000"},

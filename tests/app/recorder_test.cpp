@@ -20,7 +20,7 @@ class RecorderOnAPipe : public testing::Test {
   void SetUp() override {
     std::signal(SIGPIPE, SIG_IGN);
     std::array<int, 2> ends{};
-    ASSERT_EQ(pipe2(ends.data(), O_CLOEXEC), 0);
+    ASSERT_EQ(pipe(ends.data()), 0);
     reader_ = Descriptor(ends[0]);
     writer_ = Descriptor(ends[1]);
     ASSERT_GE(fcntl(ends[1], F_SETPIPE_SZ, 4096), 0);

@@ -88,6 +88,8 @@ TEST_F(Installed, CompletesValuesThatRsvpTakes) {
   scratch().copy("/etc/passwd", "run.rsvp");
   scratch().copy("/etc/passwd", "run.txt");
   EXPECT_THAT(completions({"--open", "ru"}), ElementsAre("run.rsvp"));
+  EXPECT_THAT(completions({"run."}), ElementsAre("run.rsvp"));
+  EXPECT_THAT(completions({"-p", ""}), Contains(std::to_string(getpid())));
 }
 
 TEST_F(Installed, CompletesProcessNamesWholeAndAsText) {

@@ -66,6 +66,22 @@ class InTmux : public testing::Test {
     return shows(fmt::format("status {}", status));
   }
 
+  // What the keeper of a program's output has left behind.
+  std::string kept_file() const {
+    for (const auto& entry : std::filesystem::directory_iterator(scratch.path())) {
+      if (entry.path().filename().string().starts_with("rsvp-output-")) return entry.path();
+    }
+    return "";
+  }
+
+  // As with use_pty: a process called sudo leads a session whose terminal ends with rsvp, and not its
+  // programs.
+  void start_as_sudo_does(const std::string& arguments) {
+    scratch.copy("/bin/dash", "sudo");
+    std::ofstream(scratch / "run") << "trap '' HUP; '" RSVP_PROGRAM "' " << arguments << "; true";
+    enter("script -qc 'exec ./sudo run' /dev/null");
+  }
+
   const Scratch scratch;
 
  private:
@@ -104,6 +120,22 @@ TEST_F(InTmux, ShowsTheProfileTakesKeysFollowsResizesAndSaves) {
   EXPECT_TRUE(ends_with(0));
   program.send();
   EXPECT_EQ(program.read_line(), "0 0");
+}
+
+TEST_F(InTmux, AsksBeforeUsingPtraceWherePerfEventsAreRefused) {
+  Child program({target("counts_signals")});
+  ASSERT_EQ(program.read_line(), "ready");
+  program.send();
+  start(program.pid_text(), target("without_perf"));
+  ASSERT_TRUE(shows("its stops can cut short"));
+  press({"Enter"});
+  ASSERT_TRUE(shows("--sampler ptrace works here"));
+  ASSERT_TRUE(ends_with(1));
+
+  start(program.pid_text(), target("without_perf"));
+  ASSERT_TRUE(shows("USE PTRACE?"));
+  press({"y"});
+  EXPECT_TRUE(shows("stay_busy"));
 }
 
 TEST_F(InTmux, GivesTheTerminalBackHoweverItEnds) {
@@ -155,6 +187,73 @@ TEST_F(InTmux, ALaunchedProgramKeepsATerminalAndItsOutputEvenIfRsvpIsKilled) {
   ASSERT_TRUE(eventually([&] { return kill(rsvp_pid(), 0) != 0; }));
   std::ofstream(scratch / "gate") << "go\n";
   EXPECT_TRUE(shows("last words"));
+}
+
+TEST_F(InTmux, ALaunchedProgramGetsTheKeysAfterCtrlO) {
+  std::ofstream(scratch / "program")
+      << "echo a question; read line; echo \"got $line.\"; cat >rest; echo all done";
+  start("-- dash program");
+  ASSERT_TRUE(shows("OUTPUT  a question"));
+  press({"C-o", "quix", "BSpace", "t", "Enter"});
+  ASSERT_TRUE(shows("a question\nquit\ngot quit."));
+  press({"C-o"});
+  ASSERT_TRUE(shows("OUTPUT  got quit."));
+  press({"m", "C-o", "more", "Enter", "C-d"});
+  ASSERT_TRUE(shows("done with its terminal"));
+  EXPECT_EQ(read_file(scratch / "rest"), "more\n");
+  press({"C-o"});
+  ASSERT_TRUE(shows("OUTGOING"));
+  press({"C-q"});
+  ASSERT_TRUE(is_restored());
+  ASSERT_TRUE(shows("all done"));
+  ASSERT_TRUE(eventually([&] { return kill(rsvp_pid(), 0) != 0; }));
+  EXPECT_EQ(screen().find("a question"), screen().rfind("a question"))
+      << "what was shown is not printed again";
+  EXPECT_EQ(kept_file(), "");
+}
+
+TEST_F(InTmux, OutputThatIsTooMuchToShowStaysInAFile) {
+  start("-- seq 500000");
+  ASSERT_TRUE(shows("OUTPUT  500000"));
+  press({"C-q"});
+  ASSERT_TRUE(shows("all of it is in " + kept_file()));
+  const Child direct({"seq", "500000"});
+  ASSERT_EQ(direct.wait(), 0);
+  EXPECT_TRUE(read_file(kept_file()) == direct.output());
+}
+
+TEST_F(InTmux, AFloodOfOutputLosesItsMiddleAndSaysHowMuch) {
+  constexpr std::size_t kFlood = 70 << 20;
+  std::ofstream(scratch / "program") << "echo first; head -c " << kFlood << " /dev/zero; echo; echo last";
+  start("-- dash program");
+  ASSERT_TRUE(shows("OUTPUT  last"));
+  press({"C-q"});
+  ASSERT_TRUE(shows("redirect its output"));
+  const std::string kept = read_file(kept_file());
+  EXPECT_LT(kept.size(), 66U << 20U);
+  EXPECT_TRUE(kept.starts_with("first\n") && kept.ends_with("\nlast\n"));
+  EXPECT_TRUE(shows(fmt::format(" {} bytes are dropped", kFlood - std::ranges::count(kept, '\0'))));
+}
+
+TEST_F(InTmux, OutputOutlastsTheTerminalThatSudoCloses) {
+  std::ofstream(scratch / "program") << "echo first words; read go <gate; echo last words";
+  enter("mkfifo gate");
+  start_as_sudo_does("-- dash program");
+  ASSERT_TRUE(shows("OUTPUT  first words"));
+  press({"C-q"});
+  ASSERT_TRUE(shows("output goes on in " + kept_file()));
+  ASSERT_TRUE(ends_with(0));
+  std::ofstream(scratch / "gate") << "go\n";
+  EXPECT_TRUE(eventually([&] { return read_file(kept_file()) == "first words\nlast words\n"; }));
+}
+
+TEST_F(InTmux, SaysBeforeTheRunThatSudoWillCloseTheProgramsTerminal) {
+  start("-o plain.txt -- true");
+  ASSERT_TRUE(shows("wrote plain.txt"));
+  EXPECT_THAT(screen(), Not(HasSubstr("sudo closes")));
+  start_as_sudo_does("-o run.txt -- echo running");
+  ASSERT_TRUE(shows("wrote run.txt"));
+  EXPECT_THAT(screen(), testing::ContainsRegex("sudo closes this terminal.*\nrunning"));
 }
 
 TEST_F(InTmux, LeavesTheProgramsOutputAndAReportWhenTheTimeIsUp) {

@@ -77,6 +77,36 @@ TEST_F(Browsing, EnterGoesToAFunctionWithoutOwnSamplesAndBackspaceReturns) {
   EXPECT_TRUE(view().state.list_has_focus() && !view().state.wants_to_quit);
 }
 
+TEST_F(Browsing, EscUndoesEachStepThatLedIn) {
+  press(KeyCode::Enter);
+  type("j");
+  press(KeyCode::Enter);
+  type("t");
+  ASSERT_EQ(selected(), "draw");
+  press(KeyCode::Escape);
+  EXPECT_TRUE(view().state.tree_has_focus());
+  EXPECT_EQ(selected(), "draw");
+  press(KeyCode::Escape);
+  EXPECT_EQ(selected(), "fill");
+  EXPECT_EQ(at_cursor(), "draw");
+  press(KeyCode::Escape);
+  EXPECT_TRUE(view().state.list_has_focus());
+}
+
+TEST_F(Browsing, ARunOfEscsThatBackedOutNeverQuitsAndAnotherKeyEndsIt) {
+  for (const Key way_in :
+       {Key{KeyCode::F1}, controlled('F'), Key{KeyCode::Tab}, letter('I'), letter('Y'), letter('6')}) {
+    tick(100);
+    send(KeyEvent{way_in});
+    for (int i = 0; i < 10; ++i, tick(10)) send(KeyEvent{{KeyCode::Escape}});
+    ASSERT_FALSE(view().state.wants_to_quit) << key_text(way_in);
+    EXPECT_THAT(view().notice.value().text, HasSubstr("[Ctrl+Q] quits"));
+  }
+  type("j");
+  send(KeyEvent{{KeyCode::Escape}});
+  EXPECT_TRUE(view().state.wants_to_quit);
+}
+
 TEST_F(Browsing, FoldsAndTheCursorStayWhileDataFlows) {
   press(KeyCode::Tab);
   press(KeyCode::Left);

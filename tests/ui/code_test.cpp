@@ -122,6 +122,23 @@ TEST_F(Code, EnterGoesToTheHeaviestCalleeAndBackspaceToTheSameLine) {
   EXPECT_EQ(cursor().line, 22);
 }
 
+TEST_F(Code, EscGoesBackFromTheCalleeThenFromTheCodeAndThenClosesIt) {
+  open_code();
+  type("t");
+  run_errands();
+  press(KeyCode::Tab);
+  type("jjjj");
+  press(KeyCode::Enter);
+  press(KeyCode::Escape);
+  EXPECT_EQ(selected(), "fill");
+  EXPECT_EQ(cursor().line, 24);
+  press(KeyCode::Escape);
+  EXPECT_TRUE(view().state.list_has_focus() && view().code);
+  tick(20);
+  press(KeyCode::Escape);
+  EXPECT_FALSE(view().code || view().state.wants_to_quit);
+}
+
 TEST_F(Code, TheCursorFollowsOnlyAClearlyHotterLineAndNeverLeavesAChosenOne) {
   open_code();
   type("t");

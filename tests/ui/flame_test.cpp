@@ -57,6 +57,21 @@ TEST_F(Flames, GoTopDownOrBottomUpInTheOrderOfNames) {
   EXPECT_FALSE(view().state.wants_to_quit);
 }
 
+TEST_F(Flames, EscUndoesEachZoomBeforeItClosesTheGraph) {
+  open_flames();
+  for (int i = 0; i < 2; ++i) {
+    type("j");
+    press(KeyCode::Enter);
+  }
+  for (const std::size_t zoom : {1, 0}) {
+    press(KeyCode::Escape);
+    ASSERT_NE(view().flame, nullptr);
+    EXPECT_EQ(view().state.flame.zoom.size(), zoom);
+  }
+  press(KeyCode::Escape);
+  EXPECT_EQ(view().flame, nullptr);
+}
+
 TEST_F(Flames, KeysMoveTheSelectionAndTheSourceFollows) {
   open_flames();
   type("jjj");

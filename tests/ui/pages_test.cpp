@@ -178,6 +178,7 @@ TEST_F(Stutters, AStepScopesTheProfileAndEscapeBacksOutBeforeItQuits) {
   EXPECT_EQ(scope(), Scope{});
   EXPECT_EQ(view().state.page, Page::Overview);
   EXPECT_FALSE(view().state.wants_to_quit);
+  tick(20);
   press(KeyCode::Escape);
   EXPECT_TRUE(view().state.wants_to_quit);
 }

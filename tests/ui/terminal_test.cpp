@@ -147,7 +147,7 @@ class InTerminal : public testing::Test, public test::Viewer {
     open();
   }
 
-  std::string draw(int columns = 80, int rows = 24, const HeldOutput& output = {}) {
+  std::string draw(int columns = 80, int rows = 24, const std::optional<HeldOutput>& output = {}) {
     screen.draw(view(), columns, rows);
     presenter->resize(screen.room());
     return text_of_cells(cells = screen.draw(view(), columns, rows, output));
@@ -196,6 +196,19 @@ TEST_F(InTerminal, WhatNeedsAWindowIsNeitherOfferedNorDone) {
   EXPECT_TRUE(screen.wants_to_quit());
 }
 
+TEST_F(InTerminal, NoRunOfEscsQuitsThatBeganByBackingOut) {
+  for (const char* way_in : {"?", "/", "/comp", "t", "t\t", "yj\r", "2ne", "\r\r"}) {
+    send(way_in);
+    send(std::string(9, '\x1b'));
+    EXPECT_FALSE(view().state.wants_to_quit) << way_in;
+    EXPECT_THAT(draw(), AllOf(HasSubstr("INCOMING"), HasSubstr("THREADS"), HasSubstr("the first screen")))
+        << way_in;
+  }
+  tick(20);
+  send("\x1b");
+  EXPECT_TRUE(view().state.wants_to_quit);
+}
+
 TEST_F(InTerminal, AMacHasFiguresOfItsOwn) {
   run_on_a_mac();
   open();
@@ -208,7 +221,11 @@ TEST_F(InTerminal, TheSelectionShowsWithoutColour) {
 }
 
 TEST_F(InTerminal, ShowsTheProgramsLastLineAsPlainText) {
-  EXPECT_THAT(draw(80, 24, {30, "one\n\x1b[1;31mtwo\x1b[0m\x07\r\n"}), HasSubstr("OUTPUT  two\\x07 "));
+  EXPECT_THAT(draw(80, 24, HeldOutput{30, "one\n\x1b[1;31mtwo\x1b[0m\x07\r\n"}),
+              HasSubstr("OUTPUT  two\\x07 "));
+  EXPECT_THAT(draw(80, 24, HeldOutput{}), HasSubstr("[Ctrl+O]"))
+      << "a silent program may be waiting for input";
+  EXPECT_THAT(draw(), Not(HasSubstr("[Ctrl+O]")));
 }
 
 TEST_F(InTerminal, EveryPageFitsEverySize) {

@@ -38,6 +38,11 @@ std::string path_of_own_program() {
   return access(own.c_str(), X_OK) == 0 ? own : "/proc/self/exe";
 }
 
+std::string name_of_process(Pid pid) {
+  const std::string line = procfs::read("/proc/" + std::to_string(pid.value) + "/comm");
+  return line.substr(0, line.find('\n'));
+}
+
 std::vector<gid_t> groups_of(const char* user, gid_t first) {
   std::vector<gid_t> groups{first};
   int count = 1;

@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "model/text.h"
 #include "platform/macos/process_facts.h"
 
 namespace rsvp::posix {
@@ -43,6 +44,10 @@ Descriptor open_other_end(const Descriptor& pseudo_terminal, int flags) {
 
 std::string path_of_own_program() {
   return macos::executable_of({getpid()});
+}
+
+std::string name_of_process(Pid pid) {
+  return std::string(file_name_of(macos::executable_of(pid)));
 }
 
 // setgroups() takes no more. A list that is cut short counts as a failure here, but is filled in.

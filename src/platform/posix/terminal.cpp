@@ -30,6 +30,7 @@ constexpr int kMostTerminalCells = 1000;  // each way
 // What signal handlers need.
 std::atomic<int> taken_terminal{-1};
 termios modes_as_found{};
+std::string_view leaving_bytes;
 std::atomic<bool> terminal_was_disturbed{false};
 std::atomic_flag terminal_is_in_use;
 
@@ -65,7 +66,7 @@ void give_terminal_back() {
   // A line that is stuck must not keep rsvp from ending.
   constexpr int kPatienceMilliseconds = 2000;
   pollfd room{.fd = terminal, .events = POLLOUT};
-  for (std::string_view rest = kLeaveScreen;
+  for (std::string_view rest = leaving_bytes;
        !rest.empty() && posix::poll_terminals({&room, 1}, kPatienceMilliseconds) > 0;) {
     const ssize_t sent = write(terminal, rest.data(), rest.size());
     if (sent <= 0) break;
@@ -76,7 +77,9 @@ void give_terminal_back() {
 }
 
 // Ctrl-C and Ctrl-Z stay signals, so that they reach a launched program as they would without the view.
-termios modes_for_keys(termios modes) {
+termios modes_for_keys(termios modes, Terminal::Use use) {
+  // The program's own terminal translates Enter, or not.
+  if (use == Terminal::Use::Program) modes.c_iflag &= ~static_cast<tcflag_t>(ICRNL);
   modes.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO | IEXTEN);
   modes.c_iflag &= ~static_cast<tcflag_t>(IXON);
   modes.c_cc[VMIN] = 1;
@@ -94,12 +97,27 @@ Descriptor open_own_terminal() {
 
 }  // namespace
 
+// sudo then leads the terminal's session.
+bool terminal_ends_with_rsvp() {
+  const pid_t leader = getsid(0);
+  const auto is_sessions = [&](int stream) { return tcgetsid(stream) == leader; };
+  return std::ranges::any_of(std::array{STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}, is_sessions) &&
+         posix::name_of_process({leader}) == "sudo";
+}
+
 Terminal::Terminal() : device_(open_own_terminal()), waker_(posix::socket_pair()) {
   for (const Descriptor& end : waker_) fcntl(end.get(), F_SETFL, O_NONBLOCK);
 }
 
 Terminal::~Terminal() {
   give_back();
+}
+
+void Terminal::use_for(Use use) {
+  give_back();
+  use_ = use;
+  take();
+  terminal_was_disturbed = true;
 }
 
 void Terminal::give_back() const {
@@ -134,11 +152,12 @@ bool Terminal::take() {
   if (JobStopDelay::stop_is_waiting()) return false;
   if (taken_terminal < 0) {
     if (tcgetattr(device_.get(), &modes_as_found) != 0) return false;
-    unsent_ = kEnterScreen;
+    unsent_ = use_ == Use::View ? kEnterScreen : "";
+    leaving_bytes = use_ == Use::View ? kLeaveScreen : "";
     taken_terminal = device_.get();
   }
   // Also after a SIGSTOP, during which the shell has set its own.
-  const termios modes = modes_for_keys(modes_as_found);
+  const termios modes = modes_for_keys(modes_as_found, use_);
   tcsetattr(device_.get(), TCSANOW, &modes);
   return true;
 }

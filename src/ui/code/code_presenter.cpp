@@ -75,6 +75,12 @@ CodePresenter::CodePresenter(const ViewServices& services, ErrandRunner run_erra
 Reply CodePresenter::control(const Input& input, const View& view, ViewState& state) {
   if (Reply reply = switch_view(input, state)) return reply;
   if (!view.code) return std::nullopt;
+  const bool is_last_step =
+      state.list_has_focus() || (state.code_has_focus() && state.code.came_with_focus && way_back_.empty());
+  if (input.is(Command::Back) && is_last_step) {
+    state.code.close();
+    return Outcome{Renew::Detail};
+  }
   if (const Pointed* pointed = input.at(Part::Code)) {
     state.focus = Focus::Detail;
     const auto row = code_row_with(*view.code->listing, pointed->spot.id);
@@ -87,6 +93,7 @@ Reply CodePresenter::control(const Input& input, const View& view, ViewState& st
 Reply CodePresenter::switch_view(const Input& input, ViewState& state) {
   using Shown = CodeState::Shown;
   CodeState& code = state.code;
+  const bool was_open = code.is_open();
   if (input.is(Command::ToggleSource) || input.is(Command::ToggleInstructions)) {
     const Shown wanted = input.is(Command::ToggleSource) ? Shown::Source : Shown::Instructions;
     // Read again, in case a file has been edited or put in place.
@@ -100,6 +107,7 @@ Reply CodePresenter::switch_view(const Input& input, ViewState& state) {
   } else {
     return std::nullopt;
   }
+  if (!was_open) code.came_with_focus = state.focus == Focus::Detail;
   code.first_column = 0;
   listing_.reset();
   return Outcome{Renew::Detail};
@@ -108,7 +116,7 @@ Reply CodePresenter::switch_view(const Input& input, ViewState& state) {
 Reply CodePresenter::move(const Input& input, const View& view, ViewState& state) {
   const CodeListing& listing = *view.code->listing;
   const std::size_t cursor = view.code->cursor;
-  if (input.is(Command::Return) && !way_back_.empty()) {
+  if ((input.is(Command::Return) || input.is(Command::Back)) && !way_back_.empty()) {
     place_ = way_back_.back();
     way_back_.pop_back();
     state.selected = place_.function;

@@ -173,7 +173,7 @@ void prepare_flames_for(Command command, const View& view, ViewState& state) {
 Reply control_flame(const Input& input, const View& view, ViewState& state) {
   FlameState& flame = state.flame;
   if (input.is(Command::ToggleFlame) ||
-      (input.is(Command::Back) && state.flame_has_focus() && state.search.empty())) {
+      (input.is(Command::Back) && state.flame_has_focus() && state.search.empty() && flame.zoom.empty())) {
     // It comes back as it was left, unless another function has been selected since.
     if (!flame.is_open && (flame.selected.empty() || flame.selected.back() != state.selected))
       start_flames(flame.bottom_up, view, state);
@@ -194,8 +194,8 @@ Reply control_flame(const Input& input, const View& view, ViewState& state) {
   if (state.flame_has_focus()) {
     if (input.is(Command::Enter))
       return zoom_to(view.flame->layout.path_of(view.flame->layout.selected), view, state);
-    if (input.is(Command::Back)) return search_flames("", view, state);
-    if (input.is(Command::Return)) return zoom_out(flame);
+    if (input.is(Command::Back) && !state.search.empty()) return search_flames("", view, state);
+    if (input.is(Command::Back) || input.is(Command::Return)) return zoom_out(flame);
     if (input.is(Command::Left) || input.is(Command::Right))
       return move_along_row(input.is(Command::Right), view, state);
     if (const auto rows = rows_moved(input, view.flame->rows)) return move_through_rows(*rows, view, state);

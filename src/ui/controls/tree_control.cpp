@@ -94,6 +94,11 @@ Reply act_at_cursor(const Input& input, const View& view, ViewState& state) {
 Reply control_trees(const Input& input, const View& view, ViewState& state) {
   if (const Pointed* pointed = input.at(Part::Tree)) return click_node(*pointed, view, state);
   if (input.is(Command::Return) && !state.flame.is_open) return retrace(state);
+  // Once another function has been chosen, the trail is no longer what led here.
+  const std::vector<Visit>& trail = state.trees.trail;
+  if (input.is(Command::Back) && state.tree_has_focus() && !trail.empty() &&
+      trail.back().to == view.detail->function)
+    return retrace(state);
   if (input.is(Command::ToggleDirection)) {
     state.outgoing = !state.outgoing;
     state.trees.both = false;

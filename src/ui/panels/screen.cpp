@@ -71,7 +71,9 @@ Reaction Screen::handle(const Event& event) {
     return *typing;
   }
   if (command == nullptr && reaction.input) search_.close();
-  return command != nullptr && perform(*command) ? Reaction{.needs_redraw = true} : reaction;
+  if (command == nullptr || !perform(*command)) return reaction;
+  return {.input = *command == Command::Back ? std::optional<Input>(Closed::Help) : std::nullopt,
+          .needs_redraw = true};
 }
 
 Canvas Screen::draw(const View& view, double frames_per_second) {

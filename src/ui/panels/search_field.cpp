@@ -41,7 +41,7 @@ std::optional<Reaction> SearchField::perform(Command command) {
   }
   if (!text_ || is_movement(command)) return std::nullopt;
   close();
-  if (command == Command::Back) return changed();
+  if (command == Command::Back) return Reaction{.input = Closed::Search, .needs_redraw = true};
   return command == Command::Enter ? std::optional(Reaction{.needs_redraw = true}) : std::nullopt;
 }
 

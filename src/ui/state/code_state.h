@@ -12,6 +12,7 @@ struct CodeState {
   Shown shown = Shown::Nothing;
   SourceLayout layout = SourceLayout::Whole;
   int first_column = 0;
+  bool came_with_focus = false;  // the right panel had the focus already, so Esc closes the code first
 
   // In place of the trees.
   bool is_open() const { return shown != Shown::Nothing; }

@@ -59,8 +59,10 @@ std::string last_output_line(std::string_view output) {
 
 void draw_held_output(Canvas& canvas, Box box, const HeldOutput& output) {
   canvas.begin_panel(box);
+  const Phrase held = label(bytes_text(static_cast<double>(output.bytes))) + faint(" held  ");
   draw_strip(canvas, box, heading("OUTPUT  ") + plain(keep_start(last_output_line(output.end), 200)),
-             label(bytes_text(static_cast<double>(output.bytes))) + faint(" held until you quit"));
+             (output.bytes > 0 ? spare(1, held) : Phrase()) + Phrase("[Ctrl+O]", theme::kAccent) +
+                 plain(" see it, and type"));
 }
 
 // Cuts its room off the top of `box`, and leaves `kept` to the rest. The threads give way first.
@@ -99,11 +101,12 @@ std::optional<Input> TerminalScreen::handle(const Event& event) {
   if (command && !typing) typing = search_.perform(*command);
   if (search_.text()) help_open_ = false;
   if (typing) return typing->input;
-  if (!command || is_own(*command)) return std::nullopt;
-  return *command;
+  if (!command) return std::nullopt;
+  if (!is_own(*command)) return *command;
+  return *command == Command::Back ? std::optional<Input>(Closed::Help) : std::nullopt;
 }
 
-Cells TerminalScreen::draw(const View& view, int columns, int rows, const HeldOutput& output) {
+Cells TerminalScreen::draw(const View& view, int columns, int rows, const std::optional<HeldOutput>& output) {
   Canvas canvas(kTerminalMetrics, {.inputs_done = view.commands_done});
   Box rest = terminal_area(columns, rows);
   if (columns < kLeastTerminalColumns || rows < kLeastTerminalRows) {
@@ -114,8 +117,7 @@ Cells TerminalScreen::draw(const View& view, int columns, int rows, const HeldOu
   if (rows >= kRowsForTitle) draw_terminal_title(canvas, rest, view);
   draw_header(canvas, rest.take_top(header_height(canvas, rest.width, view)), view, 0);
   draw_footer(canvas, rest.take_bottom(footer_height(canvas, rest.width, view)), view);
-  if (output.bytes > 0 && rows >= kRowsForTitle)
-    draw_held_output(canvas, rest.take_bottom(canvas.row()), output);
+  if (output && rows >= kRowsForTitle) draw_held_output(canvas, rest.take_bottom(canvas.row()), *output);
   if (help_open_) {
     help_.draw(canvas, rest);
   } else {

@@ -13,8 +13,8 @@ namespace rsvp::ui {
 
 // What a launched program has written while the view has its terminal.
 struct HeldOutput {
-  std::uint64_t bytes = 0;
-  std::string end;  // the last of them, as they are
+  std::uint64_t bytes = 0;  // that have not been shown
+  std::string end;          // the last that it wrote, as they are
 };
 
 // Lays the window's panels out for a terminal, which has far fewer rows.
@@ -23,7 +23,7 @@ class TerminalScreen {
   // The input, unless it is the screen's own or means nothing in a terminal.
   std::optional<Input> handle(const Event& event);
 
-  Cells draw(const View& view, int columns, int rows, const HeldOutput& output = {});
+  Cells draw(const View& view, int columns, int rows, const std::optional<HeldOutput>& output = {});
 
   bool wants_to_quit() const { return wants_to_quit_; }
 
