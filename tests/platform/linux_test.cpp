@@ -75,7 +75,7 @@ TEST(RefusalText, NamesYamaAndWhatItAllows) {
               AllOf(HasSubstr("ptrace_scope is 1"), HasSubstr("sudo"), HasSubstr("rsvp -- program")));
   EXPECT_THAT(explain_no_ptrace({.yama_scope = 2}), testing::EndsWith("run rsvp with sudo"));
   EXPECT_THAT(explain_no_ptrace({.is_root = true, .may_trace_anything = true, .yama_scope = 3}),
-              HasSubstr("--sampler perf"));
+              AllOf(HasSubstr("until the next boot"), testing::Not(HasSubstr("sudo"))));
   EXPECT_THAT(explain_no_ptrace({.same_user = false, .owner = "www", .yama_scope = 1}),
               HasSubstr("another user (www)"));
 }
@@ -84,7 +84,9 @@ TEST(RefusalText, NamesParanoiaOnlyWhenItIsTheCause) {
   EXPECT_THAT(explain_no_perf({.perf_paranoid = 4}, EACCES),
               AllOf(HasSubstr("perf_event_paranoid is 4"), HasSubstr("sudo")));
   EXPECT_THAT(explain_no_perf({.perf_paranoid = 4, .seccomp_blocks_perf = true}, EPERM),
-              HasSubstr("seccomp"));
+              AllOf(HasSubstr("seccomp"), HasSubstr("--cap-add SYS_ADMIN")));
+  EXPECT_THAT(explain_no_perf({.perf_paranoid = 2, .seccomp_blocks_perf = true}, EPERM),
+              HasSubstr("--cap-add PERFMON"));
   EXPECT_THAT(explain_no_perf({.perf_paranoid = 2}, ENOMEM), HasSubstr("ulimit -l"));
   EXPECT_THAT(explain_no_access({.is_root = true}), HasSubstr("--cap-add SYS_PTRACE"));
 }

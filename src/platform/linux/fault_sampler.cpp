@@ -68,7 +68,7 @@ class PerfFaultSampler final : public FaultSampler {
         continue;
       auto family = EventFamily::open(coarse_rings_, attributes_for(FaultGrade::Coarse), tid);
       if (!family) continue;
-      events.families.push_back(std::move(*family));
+      events.add(std::move(*family));
       events.is_on = true;
       --room_;
     }
@@ -95,19 +95,16 @@ class PerfFaultSampler final : public FaultSampler {
 
     const auto take = [&](const PerfRecord& raw, const PerfRing& ring) {
       if (raw.type != PERF_RECORD_SAMPLE) return;
-      FaultSample sample{raw.time, raw.tid,
-                         storm_ids_.contains(raw.event) ? FaultGrade::Storm : FaultGrade::Coarse};
+      PerfFields fields(raw.body);
+      auto stack = take_user_stack(fields);
+      FaultSample sample{raw.time, raw.tid, fields.at_end() ? FaultGrade::Coarse : FaultGrade::Storm};
       if (const auto used = fine_bytes.find(&ring); used != fine_bytes.end()) {
         const std::size_t bytes = raw.body.size() + kSampleHeadBytes;
         used->second += bytes;
         sample.grade = FaultGrade::Fine;
         sample.fills_buffer = used->second + bytes >= fine_rings_.bytes_each();
       }
-      PerfFields fields(raw.body);
-      auto stack = take_user_stack(fields);
-      Events& events = events_of(sample.grade);
-      if (!stack || raw.pid != process_.pid() || (!events.is_on_cpus && !events.twins.is_first(raw, ring)))
-        return;
+      if (!stack || raw.pid != process_.pid() || events_of(sample.grade).is_twin(raw, ring)) return;
       sample.stack = std::move(*stack);
       handle(sample);
     };
@@ -116,11 +113,29 @@ class PerfFaultSampler final : public FaultSampler {
   }
 
  private:
+  // Where several events sample one fault, Linux 6.12 gives each sample the id and the time of the first. So
+  // an id tells nothing unless it is one of the grade's own.
   struct Events {
     std::vector<EventFamily> families;
+    std::set<std::uint64_t> ids;
     TwinFilter twins;
+    std::pair<Tid, Timestamp> last_sample;
     bool is_on = false;
     bool is_on_cpus = false;
+
+    void add(EventFamily family) {
+      for (const Descriptor& event : family.events()) {
+        if (std::uint64_t id = 0; ioctl(event.get(), PERF_EVENT_IOC_ID, &id) == 0) ids.insert(id);
+      }
+      families.push_back(std::move(family));
+    }
+
+    bool is_twin(const PerfRecord& sample, const PerfRing& ring) {
+      if (is_on_cpus) return false;
+      const std::pair moment(sample.tid, sample.time);
+      if (std::exchange(last_sample, moment) == moment) return true;
+      return ids.contains(sample.event) && !twins.is_first(sample, ring);
+    }
   };
 
   Events& events_of(FaultGrade grade) { return grades_.at(static_cast<std::size_t>(grade)); }
@@ -131,6 +146,8 @@ class PerfFaultSampler final : public FaultSampler {
   perf_event_attr attributes_for(FaultGrade grade) const {
     perf_event_attr attributes = attributes_;
     attributes.sample_period = faults_per_sample(grade);
+    // A word after the stack tells these from the coarse samples in the same ring. Its value is of no use.
+    if (grade == FaultGrade::Storm) attributes.sample_type |= PERF_SAMPLE_DATA_SRC;
     ask_for_user_stack(attributes, std::min(KernelSampler::kStackBytes,
                                             rings_of(grade).bytes_each() / kFaultSamplesInARing));
     return attributes;
@@ -140,10 +157,10 @@ class PerfFaultSampler final : public FaultSampler {
     perf_event_attr attributes = attributes_for(grade);
     attributes.disabled = attributes.enable_on_exec = start_at_exec ? 1 : 0;
     Events& events = events_of(grade);
-    events.families = open_families(process_, rings_of(grade), attributes, room_);
+    for (EventFamily& family : open_families(process_, rings_of(grade), attributes, room_))
+      events.add(std::move(family));
     events.is_on = !events.families.empty();
     room_ -= events.families.size();
-    note_ids(grade);
   }
 
   // In place of the grade's events on the threads.
@@ -154,20 +171,10 @@ class PerfFaultSampler final : public FaultSampler {
     Events& events = events_of(grade);
     events.families.clear();
     family->set_enabled(events.is_on);
-    events.families.push_back(std::move(*family));
+    events.add(std::move(*family));
     events.is_on_cpus = true;
-    note_ids(grade);
     if (grade == FaultGrade::Coarse) watched_.reset();
     return true;
-  }
-
-  void note_ids(FaultGrade grade) {
-    if (grade != FaultGrade::Storm) return;
-    for (const EventFamily& family : events_of(grade).families) {
-      for (const Descriptor& event : family.events()) {
-        if (std::uint64_t id = 0; ioctl(event.get(), PERF_EVENT_IOC_ID, &id) == 0) storm_ids_.insert(id);
-      }
-    }
   }
 
   [[noreturn]] void refuse() const {
@@ -182,7 +189,6 @@ class PerfFaultSampler final : public FaultSampler {
   CpuRings coarse_rings_;
   std::array<Events, 3> grades_;
   bool prefers_cpus_ = false;
-  std::set<std::uint64_t> storm_ids_;
   std::optional<std::set<Tid>> watched_;  // none if all threads are
 };
 

@@ -33,6 +33,8 @@ class PerfFields {
     return value;
   }
 
+  bool at_end() const { return bytes_.empty(); }
+
   std::string_view take_text() {
     const auto bytes = take_bytes(bytes_.size());
     const std::string_view padded(reinterpret_cast<const char*>(bytes.data()), bytes.size());

@@ -13,6 +13,8 @@ struct Process::Handles {
   Descriptor tasks;      // /proc/PID/task
   Descriptor pidfd;      // absent before Linux 5.3
   std::optional<clockid_t> cpu_clock;
+  mutable std::once_flag yama_is_asked;
+  mutable bool yama_refuses = false;
   std::mutex tree_mutex;
   std::string tree_identity;
   FileTree tree;

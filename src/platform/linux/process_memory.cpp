@@ -8,6 +8,7 @@
 #include "platform/linux/maps.h"
 #include "platform/linux/process_handles.h"
 #include "platform/linux/procfs.h"
+#include "platform/linux/refusal.h"
 
 namespace rsvp {
 namespace {
@@ -40,6 +41,7 @@ MemoryLayout Process::memory_layout() const {
 }
 
 std::size_t Process::read_memory(Tid thread, Address address, std::span<std::byte> into) const {
+  if (is_shielded_by_yama(*this)) return 0;
   const iovec local{into.data(), into.size()};
   const iovec remote{reinterpret_cast<void*>(address.value), into.size()};
   return static_cast<std::size_t>(
@@ -69,7 +71,7 @@ std::optional<RegularFile> Process::open_mapped_file(const CodeMapping& mapping)
 std::vector<std::byte> Process::binary_from_memory(const CodeMapping& mapping) const {
   if (mapping.path == "[vdso]") return own_vdso();
   std::vector<std::byte> image;
-  if (mapping.kind != CodeMapping::Kind::File) return image;
+  if (mapping.kind != CodeMapping::Kind::File || is_shielded_by_yama(*this)) return image;
 
   const Descriptor thread = procfs::open_living_thread(handles_->directory);
   const Descriptor memory = procfs::open_file("mem", thread.get());

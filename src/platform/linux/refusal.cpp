@@ -21,13 +21,39 @@ std::optional<int> kernel_setting(const std::string& name) {
   return text.empty() ? std::nullopt : std::optional(std::stoi(text));
 }
 
+// Only the machine's own namespace maps every id.
+bool is_in_user_namespace() {
+  const std::string map = procfs::read("/proc/self/uid_map");
+  return !map.empty() && map.find("4294967295") == std::string::npos;
+}
+
+// Debian's level 3 takes more than the capability that is meant for perf.
+std::string perf_rights_cure(const AccessFacts& facts) {
+  if (facts.is_in_user_namespace) return "run rsvp as root on the host";
+  return fmt::format("start the container with --cap-add {}",
+                     facts.perf_paranoid.value_or(0) > 2 ? "SYS_ADMIN" : "PERFMON");
+}
+
 }  // namespace
+
+bool is_shielded_by_yama(const Process& process) {
+  const Process::Handles& handles = process.handles();
+  std::call_once(handles.yama_is_asked, [&] {
+    if (kernel_setting("yama/ptrace_scope").value_or(0) == 0) return;
+    const Descriptor thread = procfs::open_living_thread(handles.directory);
+    // A thread that has ended refuses its memory too, but then also its program's path.
+    handles.yama_refuses = thread && !procfs::open_file("mem", thread.get()) && errno == EACCES &&
+                           !procfs::read_link("exe", thread.get()).empty();
+  });
+  return handles.yama_refuses;
+}
 
 AccessFacts gather_access_facts(const Process& process) {
   const std::string own = procfs::read("/proc/self/status");
   const std::string target = procfs::read("status", process.handles().directory.get());
   AccessFacts facts{.pid = process.pid(),
                     .is_root = geteuid() == 0,
+                    .is_in_user_namespace = is_in_user_namespace(),
                     .may_trace_anything = procfs::has_own_capability(CAP_SYS_PTRACE),
                     .yama_scope = kernel_setting("yama/ptrace_scope"),
                     .perf_paranoid = kernel_setting("perf_event_paranoid")};
@@ -81,12 +107,11 @@ std::string explain_no_ptrace(const AccessFacts& facts) {
            "SYS_PTRACE";
   }
   if (facts.tracer) {
-    return fmt::format("a debugger is already attached ({}, PID {}): detach it, or use --sampler perf",
-                       facts.tracer_name, facts.tracer.value);
+    return fmt::format("a debugger is already attached ({}, PID {}): detach it", facts.tracer_name,
+                       facts.tracer.value);
   }
   const int scope = facts.yama_scope.value_or(0);
-  if (scope >= 3)
-    return "Yama forbids ptrace until the next boot (kernel.yama.ptrace_scope is 3): use --sampler perf";
+  if (scope >= 3) return "Yama forbids ptrace until the next boot (kernel.yama.ptrace_scope is 3)";
   if (scope == 0 || facts.may_trace_anything || !facts.same_user) return explain_no_access(facts);
   return fmt::format("Yama restricts ptrace (kernel.yama.ptrace_scope is {}): {}{}", scope,
                      facts.is_root ? "start the container with --cap-add SYS_PTRACE" : "run rsvp with sudo",
@@ -95,8 +120,7 @@ std::string explain_no_ptrace(const AccessFacts& facts) {
 
 std::string explain_no_perf(const AccessFacts& facts, int error) {
   if (facts.seccomp_blocks_perf) {
-    return "a seccomp filter, as in a container, blocks perf events: start the container with --cap-add "
-           "PERFMON";
+    return "a seccomp filter, as in a container, blocks perf events: " + perf_rights_cure(facts);
   }
   if (error == EMFILE) return "perf events need more file descriptors than are left: raise ulimit -n";
   if (error == ENOMEM)
@@ -105,8 +129,7 @@ std::string explain_no_perf(const AccessFacts& facts, int error) {
     return fmt::format("this kernel offers no perf events ({})", std::strerror(error));
   if (facts.perf_paranoid.value_or(0) > 2) {
     return fmt::format("kernel.perf_event_paranoid is {}, which forbids perf events: {}, or set it to 2",
-                       *facts.perf_paranoid,
-                       facts.is_root ? "start the container with --cap-add SYS_ADMIN" : "run rsvp with sudo");
+                       *facts.perf_paranoid, facts.is_root ? perf_rights_cure(facts) : "run rsvp with sudo");
   }
   return explain_no_access(facts);
 }

@@ -11,6 +11,7 @@ namespace rsvp {
 struct AccessFacts {
   Pid pid;
   bool is_root = false;
+  bool is_in_user_namespace = false;
   bool may_trace_anything = false;  // CAP_SYS_PTRACE
   bool same_user = true;
   std::string owner;  // of the target
@@ -23,6 +24,10 @@ struct AccessFacts {
 };
 
 AccessFacts gather_access_facts(const Process& process);
+
+// Whether Yama keeps rsvp from the process's memory and from its threads' system calls. The kernel logs each
+// refusal, so only the first call asks it, and whatever would be refused must call this first.
+bool is_shielded_by_yama(const Process& process);
 
 // rsvp may not even read the process's memory map.
 std::string explain_no_access(const AccessFacts& facts);

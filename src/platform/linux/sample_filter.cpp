@@ -3,6 +3,7 @@
 #include <linux/bpf.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -13,6 +14,26 @@
 #include "platform/linux/thread_filter.h"
 
 namespace rsvp {
+namespace {
+
+// Before Linux 5.11 a BPF program counts against RLIMIT_MEMLOCK, even for root, whose perf rings have used
+// that up.
+class UnlimitedLockedMemory {
+ public:
+  UnlimitedLockedMemory() {
+    getrlimit(RLIMIT_MEMLOCK, &before_);
+    const rlimit unlimited{RLIM_INFINITY, RLIM_INFINITY};
+    setrlimit(RLIMIT_MEMLOCK, &unlimited);
+  }
+  UnlimitedLockedMemory(const UnlimitedLockedMemory&) = delete;
+  UnlimitedLockedMemory& operator=(const UnlimitedLockedMemory&) = delete;
+  ~UnlimitedLockedMemory() { setrlimit(RLIMIT_MEMLOCK, &before_); }
+
+ private:
+  rlimit before_{};
+};
+
+}  // namespace
 
 Descriptor load_sample_filter(Pid pid) {
   if (!is_in_outermost_pid_namespace()) return {};
@@ -32,6 +53,7 @@ Descriptor load_sample_filter(Pid pid) {
   request.insn_cnt = program.size();
   request.insns = reinterpret_cast<std::uintptr_t>(program.data());
   request.license = reinterpret_cast<std::uintptr_t>("MIT");
+  const UnlimitedLockedMemory unlimited;
   return Descriptor(syscall(SYS_bpf, BPF_PROG_LOAD, &request, sizeof request));
 }
 
