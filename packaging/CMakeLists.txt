@@ -6,7 +6,8 @@ install(TARGETS rsvp)
 configure_file(rsvp.1.in rsvp.1 @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/rsvp.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES rsvp.bash RENAME rsvp DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+  ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 
 # find_package(rsvp) gives rsvp::markers. A later rsvp.h always serves a program written for an earlier one.
