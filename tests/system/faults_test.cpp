@@ -49,7 +49,7 @@ TEST(PageFaultStorm, TakesFewSamples) {
 
 TEST(PageFaultsWithoutPerf, AreCountedAndExplained) {
   const ChildSetup no_perf{.refused_system_calls = {SYS_perf_event_open}};
-  const Command program{"--", target("touches_pages"), "storm", "5000"};
+  const Command program{"--sampler", "ptrace", "--", target("touches_pages"), "storm", "5000"};
   const Results memory = Profiler(Command{"--mode", "memory"} + program, no_perf).finish();
   EXPECT_GE(memory.count(";[no stack];"), 5000) << memory;
   EXPECT_THAT(memory.errors, HasSubstr("page faults have no stacks, because"));

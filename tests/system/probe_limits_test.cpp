@@ -83,7 +83,7 @@ TEST_F(Probe, SaysWhichFunctionsGetNoDebugRegister) {
 }
 
 TEST_F(Probe, PointsToMarkersWherePerfIsRefused) {
-  EventLog log({"--frame-function", "tick", "--", target("ticks")},
+  EventLog log({"--sampler", "ptrace", "--frame-function", "tick", "--", target("ticks")},
                {.refused_system_calls = {SYS_perf_event_open}});
   log.finish();
   EXPECT_THAT(log.details_of("warning"), ElementsAre(AllOf(HasSubstr("seccomp"), HasSubstr("markers"))));

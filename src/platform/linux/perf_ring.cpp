@@ -1,5 +1,6 @@
 #include "platform/linux/perf_ring.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include <mutex>
 #include <queue>
 
+#include "platform/descriptor_limit.h"
 #include "platform/linux/procfs.h"
 
 namespace rsvp {
@@ -28,6 +30,16 @@ void keep_tracepoint_registered(std::uint64_t id) {
   keepers[id] = Descriptor(syscall(SYS_perf_event_open, &idle, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
 }
 
+// Closing a uprobe holds that lock as long. If rsvp is killed, the kernel closes its descriptors from the
+// highest down, so the events for which the target needs the lock get the highest, and are gone before it is
+// taken.
+Descriptor first_to_close(Descriptor event) {
+  constexpr std::size_t kShareAbove = 4;
+  static const std::size_t lowest = descriptor_limit() - descriptor_limit() / kShareAbove;
+  Descriptor moved(event ? fcntl(event.get(), F_DUPFD_CLOEXEC, static_cast<int>(lowest)) : -1);
+  return moved ? std::move(moved) : std::move(event);
+}
+
 // perf's times ignore time namespaces.
 PerfRecord by_own_clock(PerfRecord record) {
   static const Duration offset = procfs::own_monotonic_offset();
@@ -43,7 +55,9 @@ Descriptor open_perf_event(perf_event_attr attributes, Tid tid, int cpu) {
   attributes.use_clockid = 1;
   attributes.clockid = CLOCK_MONOTONIC;
   const auto open = [&] {
-    return Descriptor(syscall(SYS_perf_event_open, &attributes, tid.value, cpu, -1, PERF_FLAG_FD_CLOEXEC));
+    Descriptor event(syscall(SYS_perf_event_open, &attributes, tid.value, cpu, -1, PERF_FLAG_FD_CLOEXEC));
+    const bool is_tracepoint_on_thread = attributes.type == PERF_TYPE_TRACEPOINT && tid.value > 0;
+    return is_tracepoint_on_thread ? first_to_close(std::move(event)) : std::move(event);
   };
   // Only threads should inherit, not forked children. Kernels before 5.13 cannot tell them apart.
   attributes.inherit_thread = attributes.inherit;
