@@ -27,5 +27,21 @@ TEST(FaultSamples, AreAllKeptWhenTwoEventsShareAFault) {
   EXPECT_EQ(coarse, 14000 / faults_per_sample(FaultGrade::Coarse));
 }
 
+TEST(FaultSamples, OfAStormAreToldFromTheOthers) {
+  Child program({"taskset", "-c", "2", target("touches_pages"), "storm", "17000"});
+  ASSERT_EQ(program.read_line(), "ready");
+  const Process process(Pid{program.pid()});
+  const auto sampler = FaultSampler::start(process, {.period = std::chrono::milliseconds(1)});
+  sampler->set_on(FaultGrade::Coarse, false);
+  sampler->set_on(FaultGrade::Storm, true);
+  program.close_input();
+  ASSERT_EQ(program.wait(), 0);
+
+  std::map<FaultGrade, int> counts;
+  sampler->drain([&](const FaultSample& sample) { ++counts[sample.grade]; });
+  EXPECT_EQ(counts[FaultGrade::Storm], 2);
+  EXPECT_EQ(counts[FaultGrade::Coarse], 0);
+}
+
 }  // namespace
 }  // namespace rsvp::test

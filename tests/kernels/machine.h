@@ -24,6 +24,10 @@ class KernelSetting {
 KernelSetting paranoid_level(int level);
 KernelSetting yama_scope(int scope);
 
+// A sample costs the emulated machine many times what it costs a real one.
+inline const Command kLowRate{"-r", "199"};
+constexpr double kSamplesPerMillisecond = 0.199;
+
 // What the kernel has logged since the last call.
 std::string take_kernel_log();
 

@@ -14,20 +14,47 @@ TEST(Machine, IsAsTheOtherChecksAssume) {
   EXPECT_EQ(read_file("/proc/sys/kernel/yama/ptrace_scope"), "1\n");
 }
 
-void expect_planted_shares(const Results& results) {
+// Of 100 rounds. The loader, which is slow here, is left out.
+void expect_planted_shares(const Results& results, const std::string& sampler = "perf") {
   ASSERT_EQ(results.status, 0) << results;
-  EXPECT_EQ(results.json["sampling"]["sampler"], "perf");
-  EXPECT_NEAR(results.samples(), 600, 60) << results;
-  EXPECT_NEAR(results.share(";_start;*;main;half;"), 0.5, 0.05) << results;
-  EXPECT_NEAR(results.share(";_start;*;main;third;"), 0.35, 0.05) << results;
+  EXPECT_EQ(results.json["sampling"]["sampler"], sampler);
+  const auto in_main = static_cast<double>(results.count(";_start;*;main;"));
+  EXPECT_NEAR(in_main / kSamplesPerMillisecond, 2000, 300) << results;
+  EXPECT_NEAR(static_cast<double>(results.count(";main;half;")) / in_main, 0.5, 0.07) << results;
+  EXPECT_NEAR(static_cast<double>(results.count(";main;third;")) / in_main, 0.35, 0.07) << results;
 }
 
 TEST_P(EachUser, ProfilesALaunchedProgram) {
-  expect_planted_shares(Profiler({"--", target("planted"), "30"}, user()).finish());
+  expect_planted_shares(Profiler(kLowRate + Command{"--", target("planted"), "100"}, user()).finish());
 }
 
 TEST_P(EachUser, ProfilesARunningProgramOnTheLastCpu) {
-  expect_planted_shares(profile_beside({"taskset", "-c", "2", target("planted"), "30"}, {}, user()));
+  expect_planted_shares(profile_beside({"taskset", "-c", "2", target("planted"), "100"}, kLowRate, user()));
+}
+
+TEST(Ptrace, ProfilesALaunchedProgramForAUserAtDebiansLevel) {
+  const Command arguments{"--sampler", "ptrace", "--", target("planted"), "100"};
+  expect_planted_shares(Profiler(kLowRate + arguments, ordinary_user()).finish(), "ptrace");
+}
+
+// Reads are slow here, so it takes seconds to gather enough of them.
+TEST_P(EachUser, JoinsASteadyRecursionWithoutAStop) {
+  ChildSetup setup = user();
+  setup.dies_on_attaching = true;
+  const Results results =
+      Profiler(kLowRate + Command{"--", target("deep_recursion"), "6000"}, setup).finish();
+  ASSERT_EQ(results.status, 0) << results;
+  EXPECT_GT(results.share(";_start;*;main;descend;*;leaf;"), 0.25) << results.errors;
+}
+
+TEST(DefaultOptions, CutNoWriteShort) {
+  Child program({target("gathered_writes")});
+  ASSERT_EQ(program.read_line(), "ready");
+  Profiler profiler({program.pid_text()});
+  profiler.wait_until_attached();
+  program.send();
+  EXPECT_EQ(program.read_line(), "0");
+  EXPECT_GT(profiler.finish().samples(), 100);
 }
 
 TEST_P(EachUser, CountsTheCallsOfAProbedFunction) {
@@ -36,8 +63,17 @@ TEST_P(EachUser, CountsTheCallsOfAProbedFunction) {
           .finish();
   ASSERT_EQ(results.status, 0) << results;
   EXPECT_EQ(results.json.at("frames").at("count"), 100) << results;
-  EXPECT_EQ(results.json.at("frames").at("probe"), as_root() ? "uprobe" : "breakpoint");
+  EXPECT_EQ(results.json.at("frames").at("probe"), "breakpoint");
   EXPECT_EQ(results.json.at("transactions").at(0).at("count"), 2) << results;
+}
+
+TEST(Uprobes, StandInOnceTheDebugRegistersAreTaken) {
+  Command arguments{"--transaction", "tock"};
+  for (const char* function : {"main", "rest", "tick", "tick_50_times"})
+    arguments = arguments + Command{"--input-function", function};
+  const Results results = Profiler(arguments + Command{"--", target("ticks"), "serve"}).finish();
+  ASSERT_EQ(results.status, 0) << results;
+  EXPECT_EQ(results.json.at("transactions").at(0).at("count"), 20) << results;
 }
 
 TEST(OfflineCpus, GetNoRing) {

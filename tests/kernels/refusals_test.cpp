@@ -36,6 +36,27 @@ TEST(Refusal, TellsAUserOfTheParanoidLevel) {
               AllOf(HasSubstr("perf_event_paranoid is 3"), HasSubstr("sudo"), HasSubstr("set it to 2")));
 }
 
+TEST(Refusal, NamesBothCuresByDefaultAndTheRiskOfPtrace) {
+  EXPECT_THAT(refusal_in(Profiler({"--", target("planted"), "3"}, ordinary_user()).finish()),
+              AllOf(HasSubstr("perf_event_paranoid is 3"), HasSubstr("sudo"),
+                    HasSubstr("--sampler ptrace works here, but its stops can")));
+}
+
+TEST(Refusal, OffersNoPtraceWhereYamaForbidsThatToo) {
+  EXPECT_THAT(refusal_to_attach({}, ordinary_user(), ordinary_user()),
+              AllOf(HasSubstr("perf_event_paranoid is 3"), HasSubstr("ptrace_scope is 1"), HasSubstr("sudo"),
+                    Not(HasSubstr("--sampler"))));
+}
+
+TEST(Refusal, NamesTheLimitOnLockedMemoryThatKeepsAProbeOut) {
+  const KernelSetting level = paranoid_level(2);
+  ChildSetup user = ordinary_user();
+  user.limits[RLIMIT_MEMLOCK] = 64 << 10;
+  const Results results = Profiler({"--frame-function", "tick", "--", target("ticks")}, user).finish();
+  EXPECT_GT(results.samples(), 0) << results;
+  EXPECT_THAT(results.errors, AllOf(HasSubstr("calls cannot be watched"), HasSubstr("raise ulimit -l")));
+}
+
 TEST(Refusal, TellsAContainerWhichCapabilityTheParanoidLevelWants) {
   EXPECT_THAT(refusal_in(launch_with_perf({}, root_with("+perfmon"))), HasSubstr("--cap-add SYS_ADMIN"));
   EXPECT_EQ(launch_with_perf({}, root_with("+sys_admin")).status, 0);
@@ -71,8 +92,6 @@ TEST(Refusal, TellsAContainerThatAnotherUsersProcessTakesSysPtrace) {
 TEST(Refusal, NamesYamaAndOnlyTheCuresThatItsScopeAllows) {
   EXPECT_THAT(refusal_to_attach({"--sampler", "ptrace"}, ordinary_user(), ordinary_user()),
               AllOf(HasSubstr("ptrace_scope is 1"), HasSubstr("sudo"), HasSubstr("rsvp -- program")));
-  const Results launched = profile_launch("ptrace", {target("planted"), "30"}, ordinary_user());
-  EXPECT_NEAR(launched.share(";main;half;"), 0.5, 0.05) << launched;
 
   const KernelSetting scope = yama_scope(2);
   EXPECT_THAT(refusal_to_attach({"--sampler", "ptrace"}, ordinary_user(), ordinary_user()),

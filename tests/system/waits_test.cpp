@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "platform/linux/perf_ring.h"
 #include "platform/linux/tracefs.h"
 #include "system/wait_log.h"
 
@@ -19,6 +20,17 @@ FOR_EACH_SAMPLER(Waits);
   if (!perf_is_allowed() || !open_tracefs()) GTEST_SKIP() << "needs root, and tracepoints"
 #define SKIP_UNLESS_PERF_FOR_USERS() \
   if (!perf_is_allowed(true)) GTEST_SKIP() << "ordinary users are refused perf events here"
+
+// The kernel closes a killed rsvp's descriptors from the highest down.
+TEST(TracepointOnAThread, HasAHigherDescriptorThanEventsThatAreSlowToClose) {
+  SKIP_UNLESS_TRACEPOINTS();
+  const perf_event_attr on_thread = Tracepoint(open_tracefs(), "sched/sched_switch").attributes();
+  const Descriptor first = open_perf_event(on_thread, Tid{getpid()}, -1);
+  const perf_event_attr on_cpu = Tracepoint(open_tracefs(), "sched/sched_waking").attributes();
+  const Descriptor later = open_perf_event(on_cpu, Tid{-1}, sched_getcpu());
+  ASSERT_TRUE(first && later);
+  EXPECT_GT(first.get(), later.get());
+}
 
 // What is wrong with the waits of blocks_everywhere, so far.
 std::string flaws_in_blocked_threads(const WaitLog::Story& story) {

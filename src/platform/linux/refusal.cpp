@@ -29,8 +29,8 @@ bool is_in_user_namespace() {
 
 // Debian's level 3 takes more than the capability that is meant for perf.
 std::string perf_rights_cure(const AccessFacts& facts) {
-  if (facts.is_in_user_namespace) return "run rsvp as root on the host";
-  return fmt::format("start the container with --cap-add {}",
+  if (facts.is_in_user_namespace) return "run rsvp with sudo on the host";
+  return fmt::format("start the container with --cap-add {}, or run rsvp with sudo on the host",
                      facts.perf_paranoid.value_or(0) > 2 ? "SYS_ADMIN" : "PERFMON");
 }
 
@@ -128,7 +128,7 @@ std::string explain_no_perf(const AccessFacts& facts, int error) {
   if (error != EACCES && error != EPERM)
     return fmt::format("this kernel offers no perf events ({})", std::strerror(error));
   if (facts.perf_paranoid.value_or(0) > 2) {
-    return fmt::format("kernel.perf_event_paranoid is {}, which forbids perf events: {}, or set it to 2",
+    return fmt::format("kernel.perf_event_paranoid is {}, which forbids perf events: set it to 2, or {}",
                        *facts.perf_paranoid, facts.is_root ? perf_rights_cure(facts) : "run rsvp with sudo");
   }
   return explain_no_access(facts);

@@ -1,7 +1,9 @@
 #include "../target.h"
 
+static int milliseconds = 600;
+
 FRAME void leaf(void) {
-  burn(600);
+  burn(milliseconds);
 }
 
 FRAME int descend(int depth) {
@@ -11,7 +13,8 @@ FRAME int descend(int depth) {
   return 0;
 }
 
-int main(void) {
+int main(int argc, char** argv) {
+  if (argc > 1) milliseconds = atoi(argv[1]);
   meet_test();
   descend(2000);
 }

@@ -2,7 +2,7 @@
 #include "../target.h"
 
 FRAME static void work(void) {
-  burn(10);
+  burn(30);
 }
 
 FRAME static void nap(void) {
