@@ -73,7 +73,7 @@ TEST(Uprobes, StandInOnceTheDebugRegistersAreTaken) {
     arguments = arguments + Command{"--input-function", function};
   const Results results = Profiler(arguments + Command{"--", target("ticks"), "serve"}).finish();
   ASSERT_EQ(results.status, 0) << results;
-  EXPECT_EQ(results.json.at("transactions").at(0).at("count"), 20) << results;
+  EXPECT_THAT(results.text, testing::HasSubstr("Transaction tock: 20\n"));
 }
 
 TEST(OfflineCpus, GetNoRing) {
