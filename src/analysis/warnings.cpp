@@ -30,9 +30,10 @@ std::string incomplete_advice(const Snapshot& snapshot) {
   if (most == count(StackEnd::TooDeep)) return "they are deeper than rsvp follows";
   if (snapshot.sampling.sampler == Sampler::Perf && snapshot.most_threads_on_ptrace == 0) {
     return fmt::format(
-        "they outgrow perf's copy, and their outer callers changed too often{}; --sampler ptrace gets them "
+        "they outgrow perf's copy, and their outer callers were not seen steady for long enough{}; --sampler "
+        "ptrace gets them "
         "whole, but {}",
-        snapshot.sampling.includes_kernel_time ? "" : " or take sudo to read", kPtraceRisk);
+        snapshot.sampling.includes_kernel_time ? "" : " (reading them may take sudo)", kPtraceRisk);
   }
   return "they were taken before rsvp had learned how much stack to copy";
 }

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cstdio>
 
@@ -25,7 +26,9 @@ ExitCode profile(Options options) {
   std::optional<ChosenTarget> target(options);
   bool succeeded = true;
   auto view = try_to_open_view(options);
-  if (auto* terminal = dynamic_cast<TerminalView*>(view.get())) {
+  auto* terminal = dynamic_cast<TerminalView*>(view.get());
+  const bool types_through_rsvp = terminal != nullptr && isatty(STDIN_FILENO) == 1;
+  if (terminal != nullptr) {
     terminal->move_program_aside(target, options);
   } else if (target->launched && terminal_ends_with_rsvp()) {
     tell_user(
@@ -44,8 +47,9 @@ ExitCode profile(Options options) {
     succeeded = run_for_reports(*target, options);
   }
   if (target->launched && !target->process.has_exited()) {
-    tell_user(
-        fmt::format("the program (PID {}) has not ended, and is left to run", target->process.pid().value));
+    tell_user(fmt::format("the program (PID {}) has not ended, and is left to run{}",
+                          target->process.pid().value,
+                          types_through_rsvp ? "; nothing can be typed to it any more" : ""));
   }
   return succeeded ? Done : Failed;
 }

@@ -105,6 +105,7 @@ void TerminalView::move_program_aside(std::optional<ChosenTarget>& target, const
 void TerminalView::lend_to_program(std::string keys, const ViewServices& services) {
   // The keeper does not wake rsvp. Echoes that come this late still feel immediate.
   constexpr std::chrono::milliseconds kOutputPoll{15};
+  const InterruptsIgnored only_for_program;
   terminal_.use_for(Terminal::Use::Program);
   if (!std::exchange(has_lent_, true))
     terminal_.write("rsvp: keys go to the program; Ctrl+O goes back to the view\n");

@@ -94,6 +94,17 @@ void lock_output(const Descriptor& file, const std::string& path) {
                   printable(path)));
 }
 
+// Whatever name or link leads to the file, the shell's >> asks that its contents stay.
+std::optional<int> stream_that_appends_to(const struct stat& file) {
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat status{};
+    if (fstat(stream, &status) == 0 && S_ISREG(status.st_mode) && status.st_dev == file.st_dev &&
+        status.st_ino == file.st_ino && (fcntl(stream, F_GETFL) & O_APPEND) != 0)
+      return stream;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<int> stream_named_by(const std::string& path) {
@@ -141,7 +152,13 @@ OutputFile OutputFile::open(const std::string& path, const std::function<void()>
       std::this_thread::sleep_for(kReaderPoll);
       continue;
     }
+    if (!file && errno == ENOENT && lstat(path.c_str(), &status) == 0) {
+      throw Error(
+          fmt::format("cannot write {}: it is a link to a file that does not exist; give that file's path",
+                      printable(path)));
+    }
     if (!file || fstat(file.get(), &status) != 0) refuse_output(path);
+    if (const auto stream = stream_that_appends_to(status)) return inherited(*stream, path);
     if (!S_ISCHR(status.st_mode)) lock_output(file, path);
     // The run that had the lock a moment ago may have removed its file again.
     if (access(path.c_str(), F_OK) != 0 && errno == ENOENT) continue;

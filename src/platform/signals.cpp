@@ -97,6 +97,14 @@ bool termination_requested() {
   return got_sigterm;
 }
 
+InterruptsIgnored::InterruptsIgnored() {
+  set_handler(SIGINT, [](int) {});
+}
+
+InterruptsIgnored::~InterruptsIgnored() {
+  set_handler(SIGINT, on_interrupt);
+}
+
 void watch_terminal_signals(void (*before_leaving)(), void (*after_change)()) {
   leaving_hook = before_leaving;
   change_hook = after_change;

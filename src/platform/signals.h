@@ -12,6 +12,15 @@ bool interrupt_requested();
 // another.
 bool termination_requested();
 
+// While one lives, Ctrl-C is meant for a launched program alone.
+class InterruptsIgnored {
+ public:
+  InterruptsIgnored();
+  InterruptsIgnored(const InterruptsIgnored&) = delete;
+  InterruptsIgnored& operator=(const InterruptsIgnored&) = delete;
+  ~InterruptsIgnored();
+};
+
 // From now on, `before_leaving` is called before a signal stops or ends rsvp, and `after_change` once the
 // terminal has been resized or rsvp continued. Both must be async-signal-safe.
 void watch_terminal_signals(void (*before_leaving)(), void (*after_change)());

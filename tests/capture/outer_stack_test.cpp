@@ -21,8 +21,8 @@ class SimulatedStack {
   void read(Duration at, std::uint64_t value) {
     for (; sampled_ + sample_interval <= at; sampled_ += sample_interval)
       stack.add_deep_sample(Timestamp(sampled_ + sample_interval), 1ms);
-    const OuterStack::PageWords words{value};
-    const OuterStack::PageCopy copy{kPage, &words};
+    const OuterStack::PageCopy copy{kPage,
+                                    std::make_shared<OuterStack::PageWords>(OuterStack::PageWords{value})};
     stack.add_read({Timestamp(at), Timestamp(at + 1us)}, {&copy, 1});
   }
 
@@ -82,6 +82,14 @@ TEST(OuterStack, TakesNoEvidenceFromTimeInWhichTheThreadWasNotDeep) {
   seldom_deep.sample_interval = 100ms;
   seldom_deep.read_each_millisecond(1ms, 2000ms, 7);
   EXPECT_EQ(seldom_deep.word(1000500us), std::nullopt);
+}
+
+TEST(OuterStack, MeasuresAGapByTheThreadsOwnTimeInIt) {
+  SimulatedStack sharing_a_cpu;
+  sharing_a_cpu.sample_interval = 8ms;
+  sharing_a_cpu.read_each_millisecond(1ms, 1500ms, 7);
+  sharing_a_cpu.read_each_millisecond(1520ms, 3000ms, 7);
+  EXPECT_EQ(sharing_a_cpu.word(1504ms), 7);
 }
 
 TEST(OuterStack, EndsARunAtAReadThatFailed) {

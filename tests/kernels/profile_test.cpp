@@ -15,9 +15,9 @@ TEST(Machine, IsAsTheOtherChecksAssume) {
 }
 
 // Of 100 rounds. The loader, which is slow here, is left out.
-void expect_planted_shares(const Results& results, const std::string& sampler = "perf") {
+void expect_planted_shares(const Results& results) {
   ASSERT_EQ(results.status, 0) << results;
-  EXPECT_EQ(results.json["sampling"]["sampler"], sampler);
+  EXPECT_EQ(results.json["sampling"]["sampler"], "perf");
   const auto in_main = static_cast<double>(results.count(";_start;*;main;"));
   EXPECT_NEAR(in_main / kSamplesPerMillisecond, 2000, 300) << results;
   EXPECT_NEAR(static_cast<double>(results.count(";main;half;")) / in_main, 0.5, 0.07) << results;
@@ -32,9 +32,13 @@ TEST_P(EachUser, ProfilesARunningProgramOnTheLastCpu) {
   expect_planted_shares(profile_beside({"taskset", "-c", "2", target("planted"), "100"}, kLowRate, user()));
 }
 
+// A stop takes milliseconds here.
 TEST(Ptrace, ProfilesALaunchedProgramForAUserAtDebiansLevel) {
-  const Command arguments{"--sampler", "ptrace", "--", target("planted"), "100"};
-  expect_planted_shares(Profiler(kLowRate + arguments, ordinary_user()).finish(), "ptrace");
+  const Results results =
+      Profiler({"--sampler", "ptrace", "-r", "19", "--", target("deep_recursion"), "4000"}, ordinary_user())
+          .finish();
+  ASSERT_EQ(results.status, 0) << results;
+  EXPECT_NEAR(results.count(";_start;*;main;descend;*;leaf;"), 76, 15) << results.errors;
 }
 
 // Reads are slow here, so it takes seconds to gather enough of them.

@@ -75,8 +75,9 @@ TEST_F(OutputFiles, ASecondRunLeavesARecordingThatIsBeingWrittenAlone) {
 
 TEST_F(OutputFiles, AnInheritedStreamIsAppendedToByAnyOfItsNames) {
   const std::string earlier = std::string(100'000, 'x') + "\n";
+  std::filesystem::create_symlink("/dev/stdout", scratch / "link");
   for (const std::string output : {"- >>log", "/dev/stdout >>log", "/dev/stderr 2>>log", "/dev/fd/1 >>log",
-                                   "/dev/fd/7 7>>log", "/proc/self/fd/7 7>>log"}) {
+                                   "/dev/fd/7 7>>log", "/proc/self/fd/7 7>>log", "link >>log", "log >>log"}) {
     std::ofstream(scratch / "log") << earlier;
     const Child shell({"sh", "-c", "\"$0\" -o " + output + " -- true", RSVP_PROGRAM},
                       {.directory = scratch.path()});

@@ -88,7 +88,6 @@ TEST_P(BeyondPerfsCopy, AutoAndPtraceGetThemWholeWithin100Ms) {
     EXPECT_GT(results.count(GetParam().right_stack) + results.sampling("incomplete"),
               0.98 * results.samples())
         << results;
-    // Each sample weighs the same, whichever sampler took it.
     EXPECT_NEAR(results.samples(), 600, 60) << results;
   }
 }
@@ -101,6 +100,12 @@ INSTANTIATE_TEST_SUITE_P(
                               {target("signal_handler"), "alternate"},
                               ";_start;*;main;interrupted;*;handler;leaf;"}),
     [](const auto& run) { return run.param.name; });
+
+TEST(DeepStacks, OfASteadyRecursionStayWhole) {
+  SKIP_UNLESS_PERF();
+  const Results results = profile_launch("auto", {target("deep_recursion"), "4000"});
+  EXPECT_GT(results.share(two_thousand_deep()), 0.95) << results.errors;
+}
 
 TEST(DeepStacks, GetALongerCopyThatHoldsCallersHoweverFastTheyChange) {
   SKIP_UNLESS_PERF();

@@ -76,9 +76,10 @@ class InTmux : public testing::Test {
 
   // As with use_pty: a process called sudo leads a session whose terminal ends with rsvp, and not its
   // programs.
-  void start_as_sudo_does(const std::string& arguments) {
+  void start_as_sudo_does(const std::string& arguments, const std::string& through = "") {
     scratch.copy("/bin/dash", "sudo");
-    std::ofstream(scratch / "run") << "trap '' HUP; '" RSVP_PROGRAM "' " << arguments << "; true";
+    std::ofstream(scratch / "run") << "trap '' HUP; " << through << " '" RSVP_PROGRAM "' " << arguments
+                                   << "; true";
     enter("script -qc 'exec ./sudo run' /dev/null");
   }
 
@@ -210,6 +211,26 @@ TEST_F(InTmux, ALaunchedProgramGetsTheKeysAfterCtrlO) {
   EXPECT_EQ(screen().find("a question"), screen().rfind("a question"))
       << "what was shown is not printed again";
   EXPECT_EQ(kept_file(), "");
+}
+
+TEST_F(InTmux, CtrlCGoesToALaunchedProgramAloneWhileItHasTheKeys) {
+  std::ofstream(scratch / "program") << "trap 'echo interrupted' INT; echo a question; read line; read line";
+  start("-- dash program");
+  ASSERT_TRUE(shows("OUTPUT  a question"));
+  press({"C-o"});
+  ASSERT_TRUE(shows("keys go to the program"));
+  press({"C-c"});
+  ASSERT_TRUE(shows("interrupted"));
+  press({"C-o"});
+  ASSERT_TRUE(shows("OUTPUT  interrupted"));
+  press({"C-o", "Enter"});
+  EXPECT_TRUE(shows("done with its terminal"));
+}
+
+TEST_F(InTmux, ARootShellFromSudoKeepsItsTerminal) {
+  start_as_sudo_does("-o run.txt -- true", R"(bash -c 'set -m; "$@"; true' shell)");
+  ASSERT_TRUE(shows("wrote run.txt"));
+  EXPECT_THAT(screen(), Not(HasSubstr("sudo closes")));
 }
 
 TEST_F(InTmux, OutputThatIsTooMuchToShowStaysInAFile) {

@@ -116,11 +116,17 @@ bool OuterStack::WordsAt::counts(const Run& run) {
   if (evidence_ == Evidence::MayYetBeEnough && run.last == stack_.last_read_) return true;
   if (run.first == judged_.first && run.last == judged_.last) return judged_counts_;
 
-  const Duration gap = stack_.time_of(after_).end - stack_.time_of(before_).begin;
-  const Duration deep_time = stack_.deep_time_until(stack_.time_of(run.last).begin) -
-                             stack_.deep_time_until(stack_.time_of(run.first).end);
+  const auto deep_time_in = [this](Timestamp begin, Timestamp end) {
+    return std::min(end - begin, stack_.deep_time_until(end) - stack_.deep_time_until(begin));
+  };
+  const Timestamp begin = stack_.time_of(run.first).end;
+  const Timestamp end = stack_.time_of(run.last).begin;
+  const Duration deep_time = deep_time_in(begin, end);
+  const auto reads = std::min<std::int64_t>(run.last - run.first + 1, std::ssize(stack_.reads_));
+  const Duration gap = deep_time_in(stack_.time_of(before_).begin, stack_.time_of(after_).end);
   judged_ = run;
-  judged_counts_ = run.last - run.first + 1 >= kLeastReads && deep_time >= kLeastReads * gap;
+  judged_counts_ =
+      begin < end && deep_time >= kLeastReads * ((end - begin) / reads) && deep_time >= kLeastGaps * gap;
   return judged_counts_;
 }
 

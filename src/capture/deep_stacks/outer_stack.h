@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -26,12 +27,15 @@ namespace rsvp {
 //
 // Equal reads on both sides prove little, since the word may have changed and changed back in the gap. But
 // reads come at random moments, so a value that holds for a share p of the time escapes n of them with
-// probability (1 - p)^n. A word therefore counts only if its run has kLeastReads reads, and the thread has
-// spent kLeastReads times the gap in deep samples during it. Whatever p is, fewer than one sample in
-// kLeastReads is then expected to get a false value.
+// probability (1 - p)^n. A word therefore counts only if
+//  - kLeastReads reads of its run fell into time that the thread spent in deep stacks. Whatever p is, fewer
+//  than
+//    one sample in kLeastReads is then expected to get a false value; and
+//  - the gap holds at most one kLeastGaps-th of that time, so that reads which are held up hide little.
 class OuterStack {
  public:
   static constexpr int kLeastReads = 256;
+  static constexpr int kLeastGaps = 100;
   static constexpr std::size_t kPageBytes = 4096;
   using PageWords = std::array<std::uint64_t, kPageBytes / sizeof(std::uint64_t)>;
 
@@ -45,7 +49,7 @@ class OuterStack {
 
   struct PageCopy {
     Address page;
-    const PageWords* words = nullptr;
+    std::shared_ptr<const PageWords> words;
   };
   // A page that is left out could not be read.
   void add_read(Range<Timestamp> when, std::span<const PageCopy> copies);

@@ -6,8 +6,10 @@
 namespace rsvp {
 namespace {
 
-// The live views lag by as much while a sample waits.
-constexpr Duration kLongestWaitForEvidence = std::chrono::milliseconds(500);
+// The live views lag by as much while a sample waits. Evidence comes with deep samples, so the wait also ends
+// once the thread has had none for a while.
+constexpr Duration kLongestWaitForEvidence = std::chrono::seconds(2);
+constexpr Duration kLongestWaitWithoutSamples = std::chrono::milliseconds(300);
 constexpr Duration kKeepUnusedOuterStack = std::chrono::seconds(2);
 // Of all threads together. Only pages that hold a frame's return address or saved registers count.
 constexpr std::size_t kMostWatchedPages = 2048;
@@ -47,34 +49,29 @@ bool got_as_far_as_any_could(const Unwound& outer, const OuterStack::WordsAt& wo
 void StackJoiner::add(Timestamp time, Tid tid, Sample sample, const std::optional<WalkState>& cut) {
   if (cut) {
     if (!reader_) reader_.emplace(process_);
-    reader_->with_shared([&](StackReader::Shared& shared) {
-      shared.stacks[tid].add_deep_sample(time, sample.weight);
-      shared.deep_time += sample.weight;
-    });
+    unspent_deep_time_ += sample.weight;
     DeepThread& thread = threads_.try_emplace(tid, DeepThread{time, *cut}).first->second;
     thread.sampled_at = time;
     thread.last_cut = *cut;
+    thread.stack.add_deep_sample(time, sample.weight);
   }
   waiting_.push_back({time, tid, std::move(sample), cut});
   pass_on();
 }
 
 void StackJoiner::settle(Timestamp now) {
-  if (!reader_ || threads_.empty()) return;
-  reader_->with_shared([&](StackReader::Shared& shared) {
-    join_waiting(shared, now - kLongestWaitForEvidence);
-    plan_reads(shared, now);
-  });
+  if (threads_.empty()) return;
+  take_reads();
+  join_waiting(now);
+  plan_reads(now);
   pass_on();
 }
 
 void StackJoiner::flush() {
-  if (!reader_) return;
-  reader_->with_shared([this](StackReader::Shared& shared) {
-    join_waiting(shared, Timestamp::max());
-    shared.stacks.clear();
-  });
+  take_reads();
+  join_waiting(Timestamp::max());
   threads_.clear();
+  if (reader_) reader_->follow({}, {});
   pass_on();
 }
 
@@ -87,14 +84,23 @@ std::optional<Timestamp> StackJoiner::waiting_since() const {
   return waiting_.empty() ? std::nullopt : std::optional(waiting_.front().time);
 }
 
-void StackJoiner::join_waiting(StackReader::Shared& shared, Timestamp give_up_before) {
+void StackJoiner::take_reads() {
+  if (!reader_) return;
+  for (const StackReader::Read& read : reader_->take()) {
+    if (const auto thread = threads_.find(read.tid); thread != threads_.end())
+      thread->second.stack.add_read(read.when, read.pages);
+  }
+}
+
+void StackJoiner::join_waiting(Timestamp now) {
   // Their later samples cannot be passed on either, so they are spared the walks.
   std::set<Tid> undecided;
   for (Waiting& waiting : waiting_) {
     if (!waiting.cut || undecided.contains(waiting.tid)) continue;
     DeepThread& thread = threads_.at(waiting.tid);
-    const Outcome outcome = join(waiting, thread, shared.stacks.at(waiting.tid));
-    if (outcome == Outcome::Undecided && waiting.time >= give_up_before) {
+    const Outcome outcome = join(waiting, *waiting.cut, thread);
+    if (outcome == Outcome::Undecided && now - waiting.time < kLongestWaitForEvidence &&
+        now - thread.sampled_at < kLongestWaitWithoutSamples) {
       undecided.insert(waiting.tid);
       continue;
     }
@@ -103,15 +109,16 @@ void StackJoiner::join_waiting(StackReader::Shared& shared, Timestamp give_up_be
   }
 }
 
-StackJoiner::Outcome StackJoiner::join(Waiting& waiting, DeepThread& thread, OuterStack& stack) {
-  if (!waiting.cut || stack.page_count() == 0) {
+StackJoiner::Outcome StackJoiner::join(Waiting& waiting, const WalkState& cut, DeepThread& thread) {
+  OuterStack& stack = thread.stack;
+  if (stack.page_count() == 0) {
     thread.needs_pages = true;
     return Outcome::Unsteady;
   }
   if (!stack.was_read_after(waiting.time)) return Outcome::Undecided;
 
   OuterStack::WordsAt proven(stack, waiting.time, OuterStack::Evidence::Enough);
-  const Unwound& outer = interpreter_.resume_unwinding(*waiting.cut, proven);
+  const Unwound& outer = interpreter_.resume_unwinding(cut, proven);
   if (got_as_far_as_any_could(outer, proven)) {
     std::vector<LocationId>& frames = waiting.sample.stack;
     frames.insert(frames.begin(), outer.frames.rbegin(), outer.frames.rend());
@@ -120,34 +127,35 @@ StackJoiner::Outcome StackJoiner::join(Waiting& waiting, DeepThread& thread, Out
   }
 
   OuterStack::WordsAt unchanged(stack, waiting.time, OuterStack::Evidence::MayYetBeEnough);
-  if (got_as_far_as_any_could(interpreter_.resume_unwinding(*waiting.cut, unchanged), unchanged))
+  if (got_as_far_as_any_could(interpreter_.resume_unwinding(cut, unchanged), unchanged))
     return Outcome::Undecided;
   thread.needs_pages = thread.needs_pages || unchanged.has_missed_a_page();
   return Outcome::Unsteady;
 }
 
-void StackJoiner::plan_reads(StackReader::Shared& shared, Timestamp now) {
+void StackJoiner::plan_reads(Timestamp now) {
+  const Timestamp long_ago = now - kKeepUnusedOuterStack;
+  std::erase_if(threads_, [&](const auto& entry) { return entry.second.sampled_at < long_ago; });
   std::size_t pages_left = kMostWatchedPages;
-  std::erase_if(threads_, [&](const auto& entry) {
-    const bool is_over = entry.second.sampled_at < now - kKeepUnusedOuterStack;
-    if (is_over) shared.stacks.erase(entry.first);
-    return is_over;
-  });
-  for (auto& [tid, stack] : shared.stacks) {
-    stack.forget_pages_unused_since(now - kKeepUnusedOuterStack);
-    pages_left -= stack.page_count();
+  for (auto& [tid, thread] : threads_) {
+    // Samples that wait have yet to use theirs.
+    thread.stack.forget_pages_unused_since(waiting_since().value_or(now) - kKeepUnusedOuterStack);
+    pages_left -= thread.stack.page_count();
   }
 
-  shared.interval = StackReader::kLongestInterval;
+  StackReader::Plan plan{.interval = StackReader::kLongestInterval};
   for (auto& [tid, thread] : threads_) {
     if (std::exchange(thread.needs_pages, false)) {
-      PageFinder finder(process_, tid, shared.stacks.at(tid), now, pages_left);
+      PageFinder finder(process_, tid, thread.stack, now, pages_left);
       interpreter_.resume_unwinding(thread.last_cut, finder);
     }
-    // The longer the frames have held, the wider a gap they can bridge. Half of that leaves room for jitter.
-    shared.interval = std::clamp(thread.steady_for / (2 * OuterStack::kLeastReads),
-                                 StackReader::kShortestInterval, shared.interval);
+    if (thread.stack.page_count() > 0) plan.pages[tid] = thread.stack.pages();
+    // The longer the frames have held, the fewer reads a second make enough. Twice that leaves room for
+    // delays.
+    plan.interval = std::clamp(thread.steady_for / (2 * OuterStack::kLeastReads),
+                               StackReader::kShortestInterval, plan.interval);
   }
+  if (reader_) reader_->follow(std::move(plan), std::exchange(unspent_deep_time_, {}));
 }
 
 void StackJoiner::pass_on() {

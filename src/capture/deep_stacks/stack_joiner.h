@@ -42,18 +42,21 @@ class StackJoiner {
     WalkState last_cut;
     Duration steady_for{};  // deep time since its outer frames were last found changed
     bool needs_pages = true;
+    OuterStack stack;
   };
   enum class Outcome : std::uint8_t { Joined, Undecided, Unsteady };
 
-  void join_waiting(StackReader::Shared& shared, Timestamp give_up_before);
-  Outcome join(Waiting& waiting, DeepThread& thread, OuterStack& stack);
-  void plan_reads(StackReader::Shared& shared, Timestamp now);
+  void take_reads();
+  void join_waiting(Timestamp now);
+  Outcome join(Waiting& waiting, const WalkState& cut, DeepThread& thread);
+  void plan_reads(Timestamp now);
   void pass_on();
 
   const Process& process_;
   Interpreter& interpreter_;
   std::deque<Waiting> waiting_;
   std::map<Tid, DeepThread> threads_;
+  Duration unspent_deep_time_{};
   std::optional<StackReader> reader_;  // from the first deep sample on
 };
 

@@ -13,6 +13,8 @@ namespace {
 // gather evidence quickly when the outer frames have changed.
 constexpr int kDeepTimePerReadingTime = 50;
 constexpr Duration kMostSavedReadingTime = std::chrono::milliseconds(100);
+// Reading rests while the owner is this far behind.
+constexpr std::size_t kMostUntakenPages = 4096;
 
 }  // namespace
 
@@ -31,8 +33,17 @@ void StackReader::stop() {
   if (thread_.joinable()) thread_.join();
 }
 
-bool StackReader::has_pages() const {
-  return std::ranges::any_of(shared_.stacks, [](const auto& entry) { return entry.second.page_count() > 0; });
+void StackReader::follow(Plan plan, Duration deep_time) {
+  const std::scoped_lock lock(mutex_);
+  if (plan_->pages.empty() && !plan.pages.empty()) wake_.notify_one();
+  plan_ = std::make_shared<Plan>(std::move(plan));
+  deep_time_ += deep_time;
+}
+
+std::vector<StackReader::Read> StackReader::take() {
+  const std::scoped_lock lock(mutex_);
+  untaken_pages_ = 0;
+  return std::exchange(reads_, {});
 }
 
 void StackReader::run() {
@@ -46,44 +57,52 @@ void StackReader::run() {
 
   std::unique_lock lock(mutex_);
   for (bool is_last = false; !is_last;) {
-    is_idle_ = true;
-    wake_.wait(lock, [this] { return is_stopping_ || has_pages(); });
-    is_idle_ = false;
+    wake_.wait(lock, [this] { return is_stopping_ || !plan_->pages.empty(); });
     is_last = is_stopping_;
-    // The owner may add and remove stacks during each read.
-    for (auto next = shared_.stacks.begin(); next != shared_.stacks.end();) {
-      const Tid tid = next->first;
-      read(tid, lock);
-      next = shared_.stacks.upper_bound(tid);
+    const std::shared_ptr<const Plan> plan = plan_;
+    std::erase_if(latest_, [&](const auto& entry) { return !plan->pages.contains(entry.first); });
+    for (const auto& [tid, pages] : plan->pages) {
+      if (untaken_pages_ > kMostUntakenPages) break;
+      lock.unlock();
+      std::size_t new_pages = 0;
+      Read done = read(tid, pages, new_pages);
+      lock.lock();
+      reads_.push_back(std::move(done));
+      untaken_pages_ += std::max<std::size_t>(new_pages, 1);
     }
 
     const Duration used_before = std::exchange(used, read_clock(CLOCK_THREAD_CPUTIME_ID));
-    const Duration earned = std::exchange(shared_.deep_time, {}) / kDeepTimePerReadingTime;
+    const Duration earned = std::exchange(deep_time_, {}) / kDeepTimePerReadingTime;
     saved = std::min(saved + earned - (used - used_before), kMostSavedReadingTime);
     // A debt is slept off as if one thread stayed deep.
-    const Duration rest = std::max(shared_.interval, -saved * kDeepTimePerReadingTime);
+    const Duration rest = std::max(plan_->interval, -saved * kDeepTimePerReadingTime);
     saved = std::max(saved, Duration{});
     wake_.wait_for(lock, rest * jitter(random), [this] { return is_stopping_; });
   }
 }
 
-void StackReader::read(Tid tid, std::unique_lock<std::mutex>& lock) {
-  const std::vector<Address> pages = shared_.stacks.at(tid).pages();
-  if (pages.empty()) return;
-  lock.unlock();
+StackReader::Read StackReader::read(Tid tid, const std::vector<Address>& pages, std::size_t& new_pages) {
   buffer_.resize(std::max(buffer_.size(), pages.size()));
-  std::vector<OuterStack::PageCopy> copies;
+  std::vector<std::size_t> readable;
   const Timestamp begin = monotonic_now();
   for (std::size_t first = 0, end = 0; first < pages.size(); first = end) {
     for (++end; end < pages.size() && pages[end] - pages[end - 1] == OuterStack::kPageBytes;) ++end;
     const auto into = std::as_writable_bytes(std::span(buffer_).subspan(first, end - first));
     const std::size_t count = process_.read_memory(tid, pages[first], into) / OuterStack::kPageBytes;
-    for (std::size_t i = first; i < first + count; ++i) copies.push_back({pages[i], &buffer_[i]});
+    for (std::size_t i = first; i < first + count; ++i) readable.push_back(i);
   }
-  const Range<Timestamp> when{begin, monotonic_now()};
-  lock.lock();
-  if (const auto stack = shared_.stacks.find(tid); stack != shared_.stacks.end())
-    stack->second.add_read(when, copies);
+  Read done{tid, {begin, monotonic_now()}};
+
+  std::vector<OuterStack::PageCopy>& latest = latest_[tid];
+  for (const std::size_t i : readable) {
+    const auto old = std::ranges::lower_bound(latest, pages[i], {}, &OuterStack::PageCopy::page);
+    const bool is_new = old == latest.end() || *old->words != buffer_[i];
+    done.pages.push_back(
+        {pages[i], is_new ? std::make_shared<OuterStack::PageWords>(buffer_[i]) : old->words});
+    new_pages += is_new ? 1 : 0;
+  }
+  latest = done.pages;
+  return done;
 }
 
 }  // namespace rsvp

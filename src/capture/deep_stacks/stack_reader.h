@@ -2,15 +2,18 @@
 
 #include <condition_variable>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 #include "capture/deep_stacks/outer_stack.h"
 #include "platform/process.h"
 
 namespace rsvp {
 
-// Reads the outer stacks of deep threads at random moments, on a thread of its own, while they run.
+// Reads the outer stacks of deep threads at random moments, on a thread of its own, while they run. It never
+// waits for its owner's work, since a gap in the reads costs the samples that fall into it.
 class StackReader {
  public:
   static constexpr Duration kShortestInterval = std::chrono::microseconds(500);
@@ -21,32 +24,39 @@ class StackReader {
   StackReader& operator=(const StackReader&) = delete;
   ~StackReader();
 
-  // All that the reader shares with its owner.
-  struct Shared {
-    std::map<Tid, OuterStack> stacks;
-    Duration interval = kShortestInterval;  // that is wanted between reads
-    Duration deep_time{};                   // of all samples that outgrew their copy; it pays for the reads
+  struct Plan {
+    std::map<Tid, std::vector<Address>> pages;  // in ascending order
+    Duration interval = kShortestInterval;      // that is wanted between reads
   };
-  void with_shared(const auto& use) {
-    const std::scoped_lock lock(mutex_);
-    use(shared_);
-    if (is_idle_ && has_pages()) wake_.notify_one();
-  }
+  // `deep_time` is that of the samples since the last call that outgrew their copy. It pays for the reads.
+  void follow(Plan plan, Duration deep_time);
+
+  struct Read {
+    Tid tid;
+    Range<Timestamp> when;
+    std::vector<OuterStack::PageCopy> pages;
+  };
+  // In order of time.
+  std::vector<Read> take();
 
   // Returns once a read has followed all that was sampled so far. There are none after that.
   void stop();
 
  private:
-  bool has_pages() const;
   void run();
-  void read(Tid tid, std::unique_lock<std::mutex>& lock);
+  Read read(Tid tid, const std::vector<Address>& pages, std::size_t& new_pages);
 
   const Process& process_;
   std::mutex mutex_;
   std::condition_variable wake_;
-  Shared shared_;
-  bool is_idle_ = false;
+  std::shared_ptr<const Plan> plan_ = std::make_shared<Plan>();
+  Duration deep_time_{};
+  std::vector<Read> reads_;
+  std::size_t untaken_pages_ = 0;
   bool is_stopping_ = false;
+
+  // The reading thread's own. A page that has not changed shares its words with the read before.
+  std::map<Tid, std::vector<OuterStack::PageCopy>> latest_;
   std::vector<OuterStack::PageWords> buffer_;
   std::thread thread_;
 };

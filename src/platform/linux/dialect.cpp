@@ -43,6 +43,11 @@ std::string name_of_process(Pid pid) {
   return line.substr(0, line.find('\n'));
 }
 
+Pid parent_of_process(Pid pid) {
+  const auto stat = procfs::parse_stat(procfs::read("/proc/" + std::to_string(pid.value) + "/stat"));
+  return stat ? stat->parent : Pid{};
+}
+
 std::vector<gid_t> groups_of(const char* user, gid_t first) {
   std::vector<gid_t> groups{first};
   int count = 1;

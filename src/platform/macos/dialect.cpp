@@ -50,6 +50,10 @@ std::string name_of_process(Pid pid) {
   return std::string(file_name_of(macos::executable_of(pid)));
 }
 
+Pid parent_of_process(Pid pid) {
+  return macos::facts_of(pid).value_or(macos::ProcessFacts{}).parent;
+}
+
 // setgroups() takes no more. A list that is cut short counts as a failure here, but is filled in.
 std::vector<gid_t> groups_of(const char* user, gid_t first) {
   std::array<int, 16> groups{static_cast<int>(first)};

@@ -34,6 +34,7 @@ Descriptor open_other_end(const Descriptor& pseudo_terminal, int flags);
 std::string path_of_own_program();
 // The system's name for it, which may be cut short. Empty if there is no such process.
 std::string name_of_process(Pid pid);
+Pid parent_of_process(Pid pid);
 std::vector<gid_t> groups_of(const char* user, gid_t first);
 
 // Calls `let_exec`, and where the system allows, `when_loaded` as LaunchedProgram::start() describes it.

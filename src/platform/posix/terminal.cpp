@@ -97,12 +97,13 @@ Descriptor open_own_terminal() {
 
 }  // namespace
 
-// sudo then leads the terminal's session.
+// sudo then leads the terminal's session, and rsvp's job is its command and not that of a shell under it.
 bool terminal_ends_with_rsvp() {
   const pid_t leader = getsid(0);
   const auto is_sessions = [&](int stream) { return tcgetsid(stream) == leader; };
   return std::ranges::any_of(std::array{STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}, is_sessions) &&
-         posix::name_of_process({leader}) == "sudo";
+         posix::name_of_process({leader}) == "sudo" &&
+         (getpgrp() == leader || posix::parent_of_process({getpgrp()}) == Pid{leader});
 }
 
 Terminal::Terminal() : device_(open_own_terminal()), waker_(posix::socket_pair()) {
