@@ -4,9 +4,16 @@
 
 #include <GLFW/glfw3.h>
 
+#include <cstdlib>
+
 namespace demo {
 
 Display::Display() : window_(nullptr, glfwDestroyWindow) {
+#ifdef GLFW_PLATFORM_X11
+  // Without that folder, as under sudo, GLFW's try at Wayland would only print an error.
+  if (std::getenv("XDG_RUNTIME_DIR") == nullptr && glfwPlatformSupported(GLFW_PLATFORM_X11) == GLFW_TRUE)
+    glfwInitHint(GLFW_PLATFORM, GLFW_PLATFORM_X11);
+#endif
   if (glfwInit() == GLFW_FALSE) return;
   glfwWindowHint(GLFW_CONTEXT_VERSION_MAJOR, 3);
   glfwWindowHint(GLFW_CONTEXT_VERSION_MINOR, 2);

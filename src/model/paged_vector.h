@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <iterator>
 #include <memory>
@@ -75,7 +76,7 @@ class PagedVector {
 
   // Grows the vector if it has to. The reference is good until the vector is copied.
   T& edit(std::size_t index) {
-    while (index / PageSize >= pages_.size()) pages_.push_back(Page(std::make_shared<T[]>(PageSize)));
+    while (index / PageSize >= pages_.size()) pages_.emplace_back();
     if (index >= size_) size_ = index + 1;
     return pages_[index / PageSize].own()[index % PageSize];
   }
@@ -91,29 +92,25 @@ class PagedVector {
  private:
   class Page {
    public:
-    explicit Page(std::shared_ptr<T[]> items) : items_(std::move(items)) {}
-
-    const T* get() const { return items_.get(); }
+    const T* get() const { return items_->data(); }
 
     T* own() {
-      if (!is_sole_owner()) {
-        auto copy = std::make_shared<T[]>(PageSize);
-        for (std::size_t i = 0; i < PageSize; ++i) copy.get()[i] = get()[i];
-        items_ = std::move(copy);
-      }
-      return items_.get();
+      if (!is_sole_owner()) items_ = std::make_shared<Items>(*items_);
+      return items_->data();
     }
 
    private:
+    using Items = std::array<T, PageSize>;
+
     bool is_sole_owner() const {
       if (items_.use_count() != 1) return false;
       // use_count() orders nothing. Taking and dropping a reference does: it puts our writes after the
       // reads of the thread that last let go of the page.
-      std::shared_ptr<T[]>{items_}.reset();
+      std::shared_ptr<Items>{items_}.reset();
       return true;
     }
 
-    std::shared_ptr<T[]> items_;
+    std::shared_ptr<Items> items_ = std::make_shared<Items>();
   };
 
   std::vector<Page> pages_;
