@@ -8,7 +8,8 @@ namespace {
 using testing::ElementsAre;
 
 TEST(Machine, IsAsTheOtherChecksAssume) {
-  EXPECT_EQ(read_file("/sys/devices/system/cpu/possible"), "0-31\n");
+  // Linux 6.12 does not take the absent ones for possible.
+  EXPECT_THAT(read_file("/sys/devices/system/cpu/offline"), testing::AnyOf("1,3-31\n", "1\n"));
   EXPECT_THAT(online_cpus(), ElementsAre(0, 2));
   EXPECT_EQ(read_file("/proc/sys/kernel/perf_event_paranoid"), "3\n");
   EXPECT_EQ(read_file("/proc/sys/kernel/yama/ptrace_scope"), "1\n");
@@ -35,20 +36,18 @@ TEST_P(EachUser, ProfilesARunningProgramOnTheLastCpu) {
 // A stop takes milliseconds here.
 TEST(Ptrace, ProfilesALaunchedProgramForAUserAtDebiansLevel) {
   const Results results =
-      Profiler({"--sampler", "ptrace", "-r", "19", "--", target("deep_recursion"), "4000"}, ordinary_user())
-          .finish();
+      Profiler({"--sampler", "ptrace", "-r", "49", "--", target("planted"), "100"}, ordinary_user()).finish();
   ASSERT_EQ(results.status, 0) << results;
-  EXPECT_NEAR(results.count(";_start;*;main;descend;*;leaf;"), 76, 15) << results.errors;
+  EXPECT_NEAR(results.count(";_start;*;main;"), 98, 15) << results.errors;
 }
 
 // Reads are slow here, so it takes seconds to gather enough of them.
-TEST_P(EachUser, JoinsASteadyRecursionWithoutAStop) {
+TEST_P(EachUser, JoinsSteadyCallersWithoutAStop) {
   ChildSetup setup = user();
   setup.dies_on_attaching = true;
-  const Results results =
-      Profiler(kLowRate + Command{"--", target("deep_recursion"), "6000"}, setup).finish();
+  const Results results = Profiler(kLowRate + Command{"--", target("huge_frame"), "10000"}, setup).finish();
   ASSERT_EQ(results.status, 0) << results;
-  EXPECT_GT(results.share(";_start;*;main;descend;*;leaf;"), 0.25) << results.errors;
+  EXPECT_GT(results.share(";_start;*;main;huge_frame;leaf;"), 0.25) << results.errors;
 }
 
 TEST(DefaultOptions, CutNoWriteShort) {

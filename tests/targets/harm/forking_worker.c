@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/epoll.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "deep_frame.h"
@@ -11,7 +12,8 @@ static atomic_int done;
 
 FRAME int fork_and_work(void) {
   while (cpu_ms() < 800) {
-    const pid_t child = fork();
+    // Since glibc 2.41, fork() blocks SIGCHLD for a moment, which alone can fail the wait.
+    const pid_t child = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
     if (child == 0) _exit(usleep(1000));
     while (waitpid(child, NULL, WNOHANG) == 0) churn(100000);
   }

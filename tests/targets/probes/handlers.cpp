@@ -93,12 +93,13 @@ void* resume_fibers(void* unused) {
 // They overlap, and end on another thread.
 void use_fibers() {
   static std::array<std::array<char, 65536>, 2> stacks;
-  for (std::size_t i = 0; i < fibers.size(); ++i) {
+  const auto make_fiber = [](std::size_t i) {
     getcontext(&fibers.at(i));
     fibers.at(i).uc_stack = {.ss_sp = stacks.at(i).data(), .ss_flags = 0, .ss_size = stacks.at(i).size()};
     fibers.at(i).uc_link = &scheduler;
     makecontext(&fibers.at(i), reinterpret_cast<void (*)()>(run_fiber), 1, static_cast<int>(i));
-  }
+  };
+  for (std::size_t i = 0; i < fibers.size(); ++i) make_fiber(i);
   resume_fibers(nullptr);
   pthread_t other{};
   if (pthread_create(&other, nullptr, resume_fibers, nullptr) != 0) exit(1);

@@ -1,8 +1,10 @@
 #include "../target.h"
 
+static int milliseconds = 600;
+
 FRAME void leaf(volatile char* buffer) {
   buffer[0] = 1;
-  burn(600);
+  burn(milliseconds);
 }
 
 FRAME void huge_frame(void) {
@@ -10,6 +12,7 @@ FRAME void huge_frame(void) {
   leaf(buffer);
 }
 
-int main(void) {
+int main(int argc, char** argv) {
+  if (argc > 1) milliseconds = atoi(argv[1]);
   huge_frame();
 }
