@@ -1,10 +1,8 @@
 #include "../target.h"
 
-static int milliseconds = 600;
-
 FRAME void leaf(volatile char* buffer) {
   buffer[0] = 1;
-  burn(milliseconds);
+  burn(600);
 }
 
 FRAME void huge_frame(void) {
@@ -12,7 +10,6 @@ FRAME void huge_frame(void) {
   leaf(buffer);
 }
 
-int main(int argc, char** argv) {
-  if (argc > 1) milliseconds = atoi(argv[1]);
+int main(void) {
   huge_frame();
 }

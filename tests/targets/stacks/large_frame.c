@@ -18,8 +18,8 @@ FRAME void second_caller(void) {
   large_frame();
 }
 
-int main(void) {
-  while (cpu_ms() < 600) {
+int main(int argc, char** argv) {
+  for (const int end = argc > 1 ? atoi(argv[1]) : 600; cpu_ms() < end;) {
     first_caller();
     second_caller();
   }
