@@ -81,7 +81,7 @@ Duration OuterStack::deep_time_until(Timestamp time) const {
 OuterStack::WordsAt::WordsAt(OuterStack& stack, Timestamp time, Evidence evidence)
     : stack_(stack), time_(time), evidence_(evidence) {
   const auto& reads = stack.reads_;
-  const auto number_of = [&](auto read) {
+  const auto number_of = [&](const auto& read) {
     return stack.last_read_ + 1 - static_cast<ReadNumber>(reads.end() - read);
   };
   // A read that was under way at that moment is on neither side of it.
