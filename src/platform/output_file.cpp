@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <charconv>
 #include <climits>
+#include <concepts>
 #include <cstring>
 #include <filesystem>
 #include <thread>
@@ -60,8 +61,8 @@ Descriptor open_folder_without_links(const std::filesystem::path& path) {
 
 // Makes a system call on a path with the invoking user's rights. Root may then do what the user may not, but
 // never by way of a link, which anyone may have left there.
-int call_on_path(const std::filesystem::path& path,
-                 const std::function<int(int folder, const char* name, bool as_root)>& call) {
+// The call is given a folder, a name in it, and whether it runs as root.
+int call_on_path(const std::filesystem::path& path, const std::invocable<int, const char*, bool> auto& call) {
   const bool has_sudo = invoking_user().has_value();
   {
     const InvokingUserRights rights;
