@@ -1,8 +1,8 @@
 #include "capture/suspending_sampler.h"
 
-#include <random>
 #include <unordered_map>
 
+#include "capture/jitter.h"
 #include "capture/sample_credit.h"
 #include "capture/stop_pacing.h"
 #include "capture/thread_watch.h"
@@ -49,14 +49,12 @@ class SuspendingSampler::Loop {
   }
 
   void run(const std::stop_token& stop) {
-    // Irregular intervals cannot lock in step with periodic work.
-    std::minstd_rand random(std::random_device{}());
-    std::uniform_real_distribution<double> jitter(0.5, 1.5);
+    Jitter jitter;
     for (Timestamp due = now_ = monotonic_now(); !stop.stop_requested();) {
       const Timestamp woke = monotonic_now();
       if (woke >= due) {
         const Duration rest = tick(woke);
-        const auto interval = std::chrono::duration_cast<Duration>(period_ * jitter(random));
+        const Duration interval = jitter.around(period_);
         due = std::max({due + interval, woke + interval / 2, woke + std::min(rest, kLongestSleep)});
       }
       suspender_.serve_until(std::min(due, woke + kLongestSleep));

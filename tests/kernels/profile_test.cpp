@@ -16,9 +16,9 @@ TEST(Machine, IsAsTheOtherChecksAssume) {
 }
 
 // Of 100 rounds. The loader, which is slow here, is left out.
-void expect_planted_shares(const Results& results) {
+void expect_planted_shares(const Results& results, const std::string& sampler = "perf") {
   ASSERT_EQ(results.status, 0) << results;
-  EXPECT_EQ(results.json["sampling"]["sampler"], "perf");
+  EXPECT_EQ(results.json["sampling"]["sampler"], sampler);
   const auto in_main = static_cast<double>(results.count(";_start;*;main;"));
   EXPECT_NEAR(in_main / kSamplesPerMillisecond, 2000, 300) << results;
   EXPECT_NEAR(static_cast<double>(results.count(";main;half;")) / in_main, 0.5, 0.07) << results;
@@ -33,15 +33,22 @@ TEST_P(EachUser, ProfilesARunningProgramOnTheLastCpu) {
   expect_planted_shares(profile_beside({"taskset", "-c", "2", target("planted"), "100"}, kLowRate, user()));
 }
 
-// A stop takes milliseconds here.
+// The machine has just started, so this also fails if sampling waits for the kernel's entropy.
 TEST(Ptrace, ProfilesALaunchedProgramForAUserAtDebiansLevel) {
-  const Results results =
-      Profiler({"--sampler", "ptrace", "-r", "49", "--", target("planted"), "100"}, ordinary_user()).finish();
-  ASSERT_EQ(results.status, 0) << results;
-  EXPECT_NEAR(results.count(";_start;*;main;"), 98, 15) << results.errors;
+  const Command arguments{"--sampler", "ptrace", "--", target("planted"), "100"};
+  expect_planted_shares(Profiler(kLowRate + arguments, ordinary_user()).finish(), "ptrace");
 }
 
-// Joining is not checked, since a read costs too much here for enough of them to be made.
+// Reads are slow here, so it takes over a second to gather enough of them.
+TEST_P(EachUser, JoinsASteadyRecursionWithoutAStop) {
+  ChildSetup setup = user();
+  setup.dies_on_attaching = true;
+  const Results results =
+      Profiler(kLowRate + Command{"--", target("deep_recursion"), "6000"}, setup).finish();
+  ASSERT_EQ(results.status, 0) << results;
+  EXPECT_GT(results.share(";_start;*;main;descend;*;leaf;"), 0.5) << results.errors;
+}
+
 TEST_P(EachUser, GetsALongerCopyWithoutAStop) {
   ChildSetup setup = user();
   setup.dies_on_attaching = true;

@@ -1,8 +1,8 @@
 #include "capture/deep_stacks/stack_reader.h"
 
 #include <algorithm>
-#include <random>
 
+#include "capture/jitter.h"
 #include "platform/clock.h"
 #include "platform/own_thread.h"
 
@@ -49,9 +49,7 @@ std::vector<StackReader::Read> StackReader::take() {
 void StackReader::run() {
   name_own_thread("rsvp-stacks");
   wake_own_thread_promptly();
-  // Irregular intervals cannot lock in step with periodic work.
-  std::minstd_rand random(std::random_device{}());
-  std::uniform_real_distribution<double> jitter(0.5, 1.5);
+  Jitter jitter;
   Duration saved = kMostSavedReadingTime;
   Duration used{};
 
@@ -77,7 +75,7 @@ void StackReader::run() {
     // A debt is slept off as if one thread stayed deep.
     const Duration rest = std::max(plan_->interval, -saved * kDeepTimePerReadingTime);
     saved = std::max(saved, Duration{});
-    wake_.wait_for(lock, rest * jitter(random), [this] { return is_stopping_; });
+    wake_.wait_for(lock, jitter.around(rest), [this] { return is_stopping_; });
   }
 }
 
