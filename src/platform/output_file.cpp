@@ -10,7 +10,6 @@
 #include <cerrno>
 #include <charconv>
 #include <climits>
-#include <concepts>
 #include <cstring>
 #include <filesystem>
 #include <thread>
@@ -61,8 +60,8 @@ Descriptor open_folder_without_links(const std::filesystem::path& path) {
 
 // Makes a system call on a path with the invoking user's rights. Root may then do what the user may not, but
 // never by way of a link, which anyone may have left there.
-// The call is given a folder, a name in it, and whether it runs as root.
-int call_on_path(const std::filesystem::path& path, const std::invocable<int, const char*, bool> auto& call) {
+int call_on_path(const std::filesystem::path& path,
+                 const std::function<int(int folder, const char* name, bool as_root)>& call) {
   const bool has_sudo = invoking_user().has_value();
   {
     const InvokingUserRights rights;
@@ -169,7 +168,11 @@ OutputFile OutputFile::open(const std::string& path, const std::function<void()>
 
 OutputFile::~OutputFile() {
   if (!file_ || state_ != State::Created) return;
-  call_on_path(name_, [](int folder, const char* name, bool) { return unlinkat(folder, name, 0); });
+  try {
+    call_on_path(name_, [](int folder, const char* name, bool) { return unlinkat(folder, name, 0); });
+  } catch (const std::exception&) {
+    return;  // out of memory: the empty file stays
+  }
 }
 
 bool OutputFile::is_terminal() const {
