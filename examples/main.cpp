@@ -9,6 +9,8 @@
 #include <atomic>
 #include <chrono>
 #include <csignal>
+#include <cstdio>
+#include <exception>
 #include <string_view>
 #include <utility>
 
@@ -77,7 +79,10 @@ void run_game(bool ends_with_parent) {
 }  // namespace
 }  // namespace demo
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { demo::asked_to_stop = true; });
   demo::run_game(argc > 1 && std::string_view(argv[1]) == "--end-with-parent");
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "rsvp-demo: %s\n", error.what());
+  return 1;
 }

@@ -15,7 +15,7 @@ void name_this_thread(const std::string& name) {
 WorkerPool::WorkerPool(const std::string& name, int workers, std::function<void(int)> job)
     : job_(std::move(job)) {
   for (int worker = 0; worker < workers; ++worker) {
-    threads_.emplace_back([this, name, worker](const std::stop_token& stop) {
+    threads_.emplace_back([this, name = name, worker](const std::stop_token& stop) {
       name_this_thread(name + "-" + std::to_string(worker + 1));
       work(stop, worker);
     });

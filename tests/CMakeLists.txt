@@ -2,9 +2,9 @@ include(GoogleTest)
 add_custom_target(unit_tests)
 
 # One test program per layer, from the folder's *.cpp. The label is "unit" for tests on fixed data, and
-# "system" for those that start real processes.
+# "system" for those that start real processes. The suites under ALONE never run beside another test.
 function(rsvp_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 tests "" "LABEL" "USES")
+  cmake_parse_arguments(PARSE_ARGV 1 tests "" "LABEL" "USES;ALONE")
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name} ${sources})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
@@ -14,8 +14,17 @@ function(rsvp_tests name)
   if(tests_LABEL STREQUAL unit)
     add_dependencies(unit_tests ${name})
   endif()
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-    PROPERTIES LABELS ${tests_LABEL} TIMEOUT 120 ENVIRONMENT "RC_PARAMS=seed=1")
+
+  set(settings DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+    PROPERTIES LABELS ${tests_LABEL} TIMEOUT 120 ENVIRONMENT RC_PARAMS=seed=1)
+  if(tests_ALONE)
+    list(TRANSFORM tests_ALONE APPEND ".*")
+    list(JOIN tests_ALONE ":" alone)
+    gtest_discover_tests(${name} TEST_FILTER "${alone}" ${settings} RUN_SERIAL ON)
+    gtest_discover_tests(${name} TEST_FILTER "-${alone}" ${settings})
+  else()
+    gtest_discover_tests(${name} ${settings})
+  endif()
 endfunction()
 
 add_subdirectory(support)

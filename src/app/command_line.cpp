@@ -91,7 +91,7 @@ WindowGeometry parse_geometry(const std::string& text) {
 
 void add_recording_options(OptionList& list, Options& options) {
   const auto add = [&](const std::string& option, std::string& value, const std::string& help) {
-    list.add_parsed(option, "FILE", help, [&value, option](const std::string& path) {
+    list.add_parsed(option, "FILE", help, [&value, option = option](const std::string& path) {
       if (path.empty())
         throw UsageError(fmt::format("{} needs a file name, or - for standard input", option));
       value = path;

@@ -35,7 +35,7 @@ void add_frame_options(OptionList& list, Options& options) {
   const auto add_drop = [&](const std::string& option, std::optional<unsigned>& value, unsigned otherwise,
                             std::string_view size) {
     list.add_parsed(option, "N", fmt::format("dropped frames that make a {} drop ({})", size, otherwise),
-                    [&value, option](const std::string& text) {
+                    [&value, option = option](const std::string& text) {
                       value =
                           parse_number(option, "a whole number of frames", 1U, unsigned{kMostDropped}, text);
                     });
@@ -44,8 +44,9 @@ void add_frame_options(OptionList& list, Options& options) {
   add_drop("--large-drop", rules.large_drop, usual.large_drop, "large");
   const auto add_limit = [&](const std::string& option, std::optional<Duration>& value, Duration otherwise,
                              std::string_view kind) {
-    list.add_parsed(option, "MS", fmt::format("a longer frame is {} ({})", kind, to_milliseconds(otherwise)),
-                    [&value, option](const std::string& text) { value = parse_frame_time(option, text); });
+    list.add_parsed(
+        option, "MS", fmt::format("a longer frame is {} ({})", kind, to_milliseconds(otherwise)),
+        [&value, option = option](const std::string& text) { value = parse_frame_time(option, text); });
   };
   add_limit("--slow-frame", rules.slow, usual.slow, "slow");
   add_limit("--frozen-frame", rules.frozen, usual.frozen, "frozen");

@@ -43,7 +43,7 @@ HeldMessages::HeldMessages() {
 
 HeldMessages::~HeldMessages() {
   const std::scoped_lock lock(held_lines_mutex);
-  std::fputs(held_lines.value_or("").c_str(), stderr);
+  if (held_lines) std::fputs(held_lines->c_str(), stderr);
   held_lines.reset();
 }
 

@@ -5,7 +5,7 @@ namespace rsvp::ui {
 BackgroundPresenter::BackgroundPresenter(const ViewServices& services, const Query& query,
                                          std::function<void()> wake)
     : wake_(std::move(wake)) {
-  post([this, services, query] {
+  post([this, services = services, query = query] {
     presenter_.emplace(services, query, errands_on(reading_), errands_on(acting_));
   });
 }

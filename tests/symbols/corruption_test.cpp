@@ -89,7 +89,7 @@ class Corruption : public InFolder {
 TEST_F(Corruption, OfABinaryCostsOnlyNames) {
   for (const char* build : {"gcc", "gcc_fixed_dwarf4", "gcc_lto", "gcc_debug_frame", "scopes_gcc",
                             "clang_lld", "clang_split", "rust_v0"}) {
-    SKIP_UNLESS_BUILT(fixture(build));
+    CONTINUE_UNLESS_BUILT(fixture(build));
     mutate_binary(fixture(build));
   }
 }

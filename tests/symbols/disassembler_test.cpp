@@ -118,7 +118,7 @@ TEST(Disassembler, FindsWhereEachFunctionOfAChainIsDeclared) {
 TEST(Disassembler, ListsGoAndRust) {
   for (const auto& [name, symbol] : {std::pair{"go", "main[.]main"}, {"rust", "main"}}) {
     const std::string path = fixture(name);
-    SKIP_UNLESS_BUILT(path);
+    CONTINUE_UNLESS_BUILT(path);
     const Disassembly code = listing_of(path, symbol);
     EXPECT_EQ(starts_of(code), starts_by_objdump(path, code));
     EXPECT_THAT(targets_of(code), Contains(Not(IsEmpty())));

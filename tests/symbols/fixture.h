@@ -14,6 +14,13 @@
   if (!std::filesystem::exists(path)) \
   GTEST_SKIP() << (path) << " was not built: its compiler or linker is missing"
 
+// In a loop over fixtures: the test counts as skipped, but the other fixtures are still checked.
+#define CONTINUE_UNLESS_BUILT(path)     \
+  if (!std::filesystem::exists(path)) { \
+    [&] { SKIP_UNLESS_BUILT(path); }(); \
+    continue;                           \
+  }
+
 namespace rsvp {
 
 std::string fixture(const std::string& name);

@@ -88,7 +88,7 @@ INSTANTIATE_TEST_SUITE_P(, NamesOfBuild,
 
 TEST(Names, PltStubsAreNamedAfterTheirCallee) {
   for (const char* build : {"gcc", "gcc_gold", "gcc_mold", "gcc_ibt", "clang_lld"}) {
-    SKIP_UNLESS_BUILT(fixture(build));
+    CONTINUE_UNLESS_BUILT(fixture(build));
     const std::string call = output_of(fmt::format(
         "objdump -d --disassemble=main '{}' | grep -m1 -oE 'call +[0-9a-f]+' | cut -c5-", fixture(build)));
     EXPECT_THAT(chain_at(*names_of(fixture(build)), {std::stoull(call, nullptr, 16)}),
@@ -100,7 +100,7 @@ TEST(Names, PltStubsAreNamedAfterTheirCallee) {
 TEST(Names, CppFunctionsAreQualifiedWithOrWithoutALinkageName) {
   for (const char* build : {"scopes_gcc", "scopes_clang"}) {
     const std::string binary = fixture(build);
-    SKIP_UNLESS_BUILT(binary);
+    CONTINUE_UNLESS_BUILT(binary);
     const auto names = full_names_of(binary);
     const auto method = names->frames_at(marks(binary, "method")[0]);
     ASSERT_EQ(method.size(), 2U);
@@ -130,7 +130,7 @@ std::set<std::string> frames_near(CodeNames& names, ModuleAddress start) {
 
 TEST(Names, RustInBothManglings) {
   for (const char* build : {"rust", "rust_v0"}) {
-    SKIP_UNLESS_BUILT(fixture(build));
+    CONTINUE_UNLESS_BUILT(fixture(build));
     const auto frames =
         frames_near(*full_names_of(fixture(build)), symbol_address(fixture(build), ".*5total.*"));
     EXPECT_THAT(frames, Contains("<grid::Grid as Total>::total " + place_of("grid.rs", "scale(self")));
@@ -142,7 +142,7 @@ using NamesInFolder = InFolder;
 
 TEST_F(NamesInFolder, GoKeepsNamesAndLinesWhenStripped) {
   for (const char* build : {"go", "go_pie"}) {
-    SKIP_UNLESS_BUILT(fixture(build));
+    CONTINUE_UNLESS_BUILT(fixture(build));
     const ModuleAddress total = symbol_address(fixture(build), "main.*Total");
     EXPECT_THAT(frames_near(*full_names_of(fixture(build)), total),
                 Contains("main.scale " + place_of("grid.go", "value * value")));

@@ -196,7 +196,7 @@ using UnwindInFolder = InFolder;
 TEST_F(UnwindInFolder, StrippedGoHasFrameSizesEntriesAndStackSwitches) {
   for (const char* build : {"go", "go_pie"}) {
     const std::string binary = fixture(build);
-    SKIP_UNLESS_BUILT(binary);
+    CONTINUE_UNLESS_BUILT(binary);
     run(fmt::format("strip -o stripped '{}'", binary));
     UnwindTable table(mapped(path("stripped")));
     const auto rule_in = [&](const std::string& function) {
@@ -222,7 +222,7 @@ TEST(Mappings, GiveTheAddressOfCodeForEveryLinker) {
   constexpr std::uint64_t kPage = 4096;
   for (const char* build : {"gcc", "gcc_fixed_dwarf4", "gcc_static", "gcc_gold", "gcc_mold", "clang_lld",
                             "clang_lld_fixed_dwarf4"}) {
-    SKIP_UNLESS_BUILT(fixture(build));
+    CONTINUE_UNLESS_BUILT(fixture(build));
     std::istringstream segment(
         output_of(fmt::format("readelf -lW '{}' | grep 'LOAD.*R E' | sed s/LOAD//", fixture(build))));
     std::uint64_t offset = 0, address = 0, physical = 0, size = 0;
@@ -240,7 +240,7 @@ TEST(Mappings, GiveTheAddressOfCodeForEveryLinker) {
 
 TEST(BuildId, IsReadWithAndWithoutSectionHeaders) {
   for (const char* build : {"gcc", "gcc_gold", "gcc_mold", "clang_lld"}) {
-    SKIP_UNLESS_BUILT(fixture(build));
+    CONTINUE_UNLESS_BUILT(fixture(build));
     const std::string id =
         output_of(fmt::format("readelf -n '{}' | sed -n 's/.*Build ID: //p'", fixture(build)));
     const std::string bytes = contents_of(fixture(build));

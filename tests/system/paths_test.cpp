@@ -140,6 +140,9 @@ TEST_P(Paths, ACrashInAWorker) {
 TEST_P(Paths, WithoutRootNoBystanderIsBlamed) {
   SKIP_UNLESS_PERF();
   const Scenario run("chain", GetParam(), ordinary_user());
+  ASSERT_FALSE(run.path().empty());
+  ASSERT_GE(run.legs.size(), 2U);
+  EXPECT_GE(run.slowest().at("ms"), 0.9 * (run.legs.back().earliest - run.legs.front().latest));
   double total = 0;
   for (const json& step : run.path()) {
     EXPECT_NE(step.at("thread"), "bystander");

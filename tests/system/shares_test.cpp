@@ -84,7 +84,7 @@ TEST_P(Shares, DoNotLockInStepWithPeriodicWork) {
 }
 
 TEST_P(Shares, HaveInlinedFunctionsAndLines) {
-  const Results results = profile_launch(GetParam(), {target("planted"), "20"});
+  const Results results = profile_launch(GetParam(), {target("planted"), "80"});
   EXPECT_GT(results.share(";main;half;burn;churn;"), 0.4) << results;
   const nlohmann::json& top = results.json["functions"][0];
   EXPECT_EQ(top["name"], "churn");

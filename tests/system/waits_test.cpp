@@ -133,7 +133,7 @@ TEST_P(Waits, NameTheirWakers) {
       nap_wakers.push_back(wait.waker);
   }
   EXPECT_THAT(nap_wakers, testing::Each("interrupt"));
-  EXPECT_GE(nap_wakers.size(), 2U) << "of 3 naps";
+  EXPECT_GE(nap_wakers.size(), 10U) << "of 15 naps";
 }
 
 // The program blocks 20 times to nap, and twice to meet the test. ptrace stops it some 200 times.
@@ -239,8 +239,17 @@ TEST_P(Waits, EndInAnInferredStackWithoutRoot) {
     expect_failure(GetParam(), {program, "fault"}, SIGSEGV, ";work;write_nowhere;$", true);
     EXPECT_THAT(failures_of(GetParam(), {program, "divide"}, 128 + SIGFPE), IsEmpty())
         << "no bystander is blamed";
-    for (const WaitLog::Failure& failure : failures_of(GetParam(), {program, "beside"}, 128 + SIGABRT))
-      EXPECT_THAT(failure.stack, testing::Not(HasSubstr("touch_fresh_pages")));
+
+    // The last page fault is a bystander's. rsvp names the right thread, or says that it cannot.
+    WaitLog log(GetParam(), {program, "beside"});
+    log.program().send();
+    const auto story = log.finish();
+    EXPECT_EQ(log.program().wait(), 128 + SIGABRT);
+    if (story.failures.empty()) {
+      EXPECT_THAT(story.warnings, testing::Contains(HasSubstr("the failing stack is unknown")));
+    } else {
+      EXPECT_THAT(story.failures[0].stack, HasSubstr(";work;"));
+    }
   });
   as_ordinary_user("fails_by_throwing", [](const std::string& program) {
     expect_failure(GetParam(), {program}, SIGABRT, ";parse_level", true);

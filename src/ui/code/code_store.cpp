@@ -53,7 +53,7 @@ Id<ListedFile> CodeStore::list_file(CodeListing& listing, const std::string& pat
 
   const auto slot = sources_[path];
   if (!slot->value && !slot->is_asked) {
-    fill(slot, [read = read_source_, path, module] {
+    fill(slot, [read = read_source_, path = path, module = module] {
       return std::make_shared<const SourceFile>(read(path, module), path);
     });
   }

@@ -85,7 +85,7 @@ TEST_P(MachOUnwinding, FindsTheCallerAtEveryInstructionOfEveryShapeOfFrame) {
 
 TEST_P(MachOUnwinding, FindsTheCallerInLibrariesFromApplesLinker) {
   for (const char* name : {"libdeflate.dylib", "libfmt.dylib", "libzstd.dylib", "libc++.1.dylib"}) {
-    SKIP_UNLESS_BUILT(apple_linked_library(GetParam(), name));
+    CONTINUE_UNLESS_BUILT(apple_linked_library(GetParam(), name));
     const std::string library = apple_linked_library(GetParam(), name);
     const Listing listing = listing_of(library);
     const Tally tally = check_each_instruction(library, listing);
@@ -100,7 +100,7 @@ TEST_P(MachOUnwinding, FindsTheCallerInLibrariesFromApplesLinker) {
 TEST_P(MachOUnwinding, ReadsTheSameCompactFramesAsLlvm) {
   for (const std::string& file :
        {built("by_zig"), built("frameless"), apple_linked_library(GetParam(), "libc++.1.dylib")}) {
-    SKIP_UNLESS_BUILT(file);
+    CONTINUE_UNLESS_BUILT(file);
     std::istringstream rows(output_of(fmt::format(
         R"({} --unwind-info '{}' | sed -n 's/.*function offset=\(0x[0-9a-f]*\), encoding[^=]*=/\1 /p')",
         llvm_tool("llvm-objdump"), file)));

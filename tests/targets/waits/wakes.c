@@ -55,7 +55,7 @@ FRAME static void for_exit(pthread_t thread) {
   pthread_join(thread, NULL);
 }
 FRAME static void for_timer(void) {
-  for (int nap = 0; nap < 3; ++nap) usleep(20000);
+  for (int nap = 0; nap < 15; ++nap) usleep(20000);
 }
 FRAME static void for_packet(void) {
   char byte;

@@ -11,7 +11,7 @@ namespace {
 TEST(X86Instruction, HasTheSizeThatLlvmGivesIt) {
   for (const char* name : {"libdeflate.dylib", "libzstd.dylib"}) {
     const std::string library = apple_linked_library("x86_64", name);
-    SKIP_UNLESS_BUILT(library);
+    CONTINUE_UNLESS_BUILT(library);
     const MappedFile bytes = mapped(library);
     const MachOFile file(bytes.bytes());
     const Listing listing = listing_of(library);
