@@ -13,19 +13,29 @@ if(RSVP_SANITIZE)
   target_link_options(rsvp_settings INTERFACE -fsanitize=${RSVP_SANITIZE})
 endif()
 
+# Finds the sources in a folder and below it. It leaves out the folders of other systems and CPUs than SYSTEM and CPU,
+# which default to the target's, and the folders and files that EXCEPT names.
+function(rsvp_sources result folder)
+  cmake_parse_arguments(PARSE_ARGV 2 only "" "SYSTEM;CPU" "EXCEPT")
+  foreach(choice SYSTEM CPU)
+    if(NOT only_${choice})
+      set(only_${choice} ${RSVP_${choice}})
+    endif()
+  endforeach()
+  set(left_out linux macos x86_64 arm64 ${only_EXCEPT})
+  list(REMOVE_ITEM left_out ${only_SYSTEM} ${only_CPU})
+  list(JOIN left_out "|" left_out)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "(^|/)(${left_out})(/|\\.cpp$)")
+  list(TRANSFORM sources PREPEND ${folder}/)
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
 # Makes the current folder the library rsvp_<name>. Its headers are reached through a directory of their
-# own, so a layer that includes one it does not list under USES fails to compile. EXCEPT names sources
-# to leave out, without their endings.
+# own, so a layer that includes one it does not list under USES fails to compile.
 function(rsvp_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;PACKAGES;FOLDERS;EXCEPT")
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-  foreach(folder IN LISTS layer_FOLDERS)
-    file(GLOB more CONFIGURE_DEPENDS ${folder}/*.cpp)
-    list(APPEND sources ${more})
-  endforeach()
-  foreach(stem main ${layer_EXCEPT})
-    list(FILTER sources EXCLUDE REGEX "/${stem}\\.cpp$")
-  endforeach()
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;PACKAGES;EXCEPT")
+  rsvp_sources(sources ${CMAKE_CURRENT_SOURCE_DIR} EXCEPT main ${layer_EXCEPT})
 
   set(headers ${PROJECT_BINARY_DIR}/layers/${name})
   file(MAKE_DIRECTORY ${headers})

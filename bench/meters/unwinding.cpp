@@ -8,8 +8,8 @@
 
 #include <thread>
 
-#include "capture/code_map.h"
-#include "capture/unwinder.h"
+#include "capture/process/code_map.h"
+#include "capture/unwind/unwinder.h"
 #include "platform/clock.h"
 #include "platform/linux/cpu_abi.h"
 
@@ -56,7 +56,7 @@ void measure(const Process& process) {
     std::this_thread::sleep_for(std::chrono::microseconds(500));
   }
 
-  Outbox outbox;
+  EventBuffer outbox;
   Namer namer([](const Events&) {});
   Modules modules(process, outbox, namer);
   CodeMap code(modules);

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/history.h"
-#include "app/playback.h"
+#include "analysis/history/history.h"
+#include "app/runs/playback.h"
 #include "platform/clock.h"
-#include "ui/presenter.h"
+#include "ui/presenter/presenter.h"
 
 namespace rsvp::ui {
 namespace {
@@ -67,7 +67,7 @@ void measure(const std::string& path) {
   const Snapshot snapshot = history.snapshot();
   fmt::print("{} {}\n", snapshot.samples.size(), make_profile(snapshot, {}).stacks.size());
 
-  const auto no_errands = [](const Errand&) {};
+  const auto no_errands = [](const BackgroundTask&) {};
   Presenter presenter({.snapshot = [&] { return Snapshot(snapshot); }, .is_recording = true}, {}, no_errands,
                       no_errands);
   std::map<std::string_view, std::vector<Duration>> times;

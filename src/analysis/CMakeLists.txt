@@ -1,1 +1,1 @@
-rsvp_layer(analysis FOLDERS frames paths waits USES model)
+rsvp_layer(analysis USES model)

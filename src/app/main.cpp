@@ -3,12 +3,12 @@
 
 #include <cstdio>
 
-#include "app/messages.h"
-#include "app/picker_run.h"
-#include "app/recording_run.h"
-#include "app/report_run.h"
-#include "app/terminal_view.h"
-#include "app/window_run.h"
+#include "app/cli/messages.h"
+#include "app/runs/picker_run.h"
+#include "app/runs/recording_run.h"
+#include "app/runs/report_run.h"
+#include "app/runs/terminal_view.h"
+#include "app/runs/window_run.h"
 #include "platform/signals.h"
 
 namespace rsvp {

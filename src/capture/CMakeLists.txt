@@ -1,1 +1,1 @@
-rsvp_layer(capture FOLDERS deep_stacks markers probes waits ${RSVP_CPU} USES model platform symbols)
+rsvp_layer(capture USES model platform symbols)

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "analysis/warnings.h"
-#include "analysis/wording.h"
+#include "analysis/wording/warnings.h"
+#include "analysis/wording/wording.h"
 
 namespace rsvp {
 

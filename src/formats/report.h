@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "analysis/comparison.h"
 #include "analysis/frames/hitch_groups.h"
-#include "analysis/profile.h"
+#include "analysis/profile/comparison.h"
+#include "analysis/profile/profile.h"
 #include "model/source_text.h"
 
 namespace rsvp {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
-#include "analysis/paths/transactions.h"
-#include "analysis/selection.h"
-#include "analysis/shrink.h"
-#include "analysis/wording.h"
+#include "analysis/history/shrink.h"
+#include "analysis/profile/selection.h"
+#include "analysis/transactions/transactions.h"
+#include "analysis/wording/wording.h"
+#include "base/text.h"
 #include "formats/report.h"
-#include "model/text.h"
 
 namespace rsvp {
 namespace {

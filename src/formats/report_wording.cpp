@@ -5,9 +5,9 @@
 #include <cmath>
 #include <set>
 
-#include "analysis/paths/path_wording.h"
-#include "analysis/wording.h"
-#include "model/text.h"
+#include "analysis/wording/path_wording.h"
+#include "analysis/wording/wording.h"
+#include "base/text.h"
 
 namespace rsvp {
 namespace {

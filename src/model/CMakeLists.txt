@@ -1,1 +1,1 @@
-rsvp_layer(model PACKAGES fmt::fmt)
+rsvp_layer(model USES base)

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/address.h"
+#include "base/address.h"
 #include "model/ids.h"
 
 namespace rsvp {

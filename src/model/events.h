@@ -6,13 +6,13 @@
 #include <variant>
 #include <vector>
 
+#include "base/time.h"
 #include "model/code.h"
 #include "model/frames.h"
 #include "model/ids.h"
 #include "model/process.h"
 #include "model/sampling.h"
 #include "model/scheduling.h"
-#include "model/time.h"
 
 // Everything rsvp learns about a target. An id is always introduced by its own event before another event
 // uses it. Text in events comes from the target and is not yet safe to print.
@@ -192,8 +192,8 @@ struct WaitTracingChanged {
   WaitTracing tracing;
 };
 
-struct OutsiderFound {
-  OutsiderId id;
+struct ExternalProcessFound {
+  ExternalProcessId id;
   Pid pid;
   std::string name;
   bool is_kernel_thread = false;
@@ -259,8 +259,8 @@ struct Event {
                LocationFound, LocationNamed, ThreadFound, ThreadRenamed, ThreadRead, ThreadSeenBlocked,
                ThreadEnded, Sample, PagesFaulted, SamplesLost, ResourcesRead, FrameSourceChanged, FrameEnded,
                FramesLost, SceneBegan, SceneEnded, TransactionBegan, TransactionEnded, TransactionsLost,
-               InputSeen, HandedOff, TakenUp, WaitTracingChanged, OutsiderFound, ThreadsSwitched, WaitSeen,
-               ThreadFailed, CaughtUp, Warning, TargetPaused, DebugDataRead>
+               InputSeen, HandedOff, TakenUp, WaitTracingChanged, ExternalProcessFound, ThreadsSwitched,
+               WaitSeen, ThreadFailed, CaughtUp, Warning, TargetPaused, DebugDataRead>
       what;
 };
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "model/time.h"
+#include "base/time.h"
 
 namespace rsvp {
 

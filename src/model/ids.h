@@ -1,24 +1,10 @@
 #pragma once
 
-#include <compare>
-#include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <limits>
+
+#include "base/id.h"
 
 namespace rsvp {
-
-// A number that cannot be mixed up with numbers of another kind. The default value means "none".
-template <class Tag, class Number = std::uint32_t>
-struct Id {
-  static constexpr Number kNone = std::numeric_limits<Number>::max();
-
-  Number value = kNone;
-
-  static constexpr Id at(std::size_t index) { return {static_cast<Number>(index)}; }
-  constexpr explicit operator bool() const { return value != kNone; }
-  constexpr auto operator<=>(const Id&) const = default;
-};
 
 // The system's numbers, which it reuses.
 using Pid = Id<struct PidTag, std::int32_t>;
@@ -30,7 +16,7 @@ using ModuleId = Id<struct ModuleTag>;
 using LocationId = Id<struct LocationTag>;
 using FunctionId = Id<struct FunctionTag>;
 using FileId = Id<struct FileTag>;
-using OutsiderId = Id<struct OutsiderTag>;
+using ExternalProcessId = Id<struct ExternalProcessTag>;
 
 // These pair two events. The target may choose them, and may use one again once it is paired.
 using TransactionKey = Id<struct TransactionTag, std::uint64_t>;
@@ -52,8 +38,3 @@ inline constexpr FunctionId kRunnableFunction{3};
 inline constexpr FunctionId kFirstFunction{4};
 
 }  // namespace rsvp
-
-template <class Tag, class Number>
-struct std::hash<rsvp::Id<Tag, Number>> {
-  std::size_t operator()(rsvp::Id<Tag, Number> id) const noexcept { return std::hash<Number>{}(id.value); }
-};

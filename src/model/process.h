@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "base/time.h"
 #include "model/ids.h"
-#include "model/time.h"
 
 namespace rsvp {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "model/time.h"
+#include "base/time.h"
 
 namespace rsvp {
 
@@ -14,8 +14,8 @@ inline constexpr unsigned kMaxRateHz = 20'000;
 
 enum class System : std::uint8_t { Linux, MacOs };
 
-// Ptrace stands for suspending threads, which macOS does through Mach.
-enum class Sampler : std::uint8_t { Perf, Ptrace };
+// Threads are suspended through ptrace on Linux, and through Mach on macOS.
+enum class Sampler : std::uint8_t { Perf, Suspending };
 
 constexpr std::string_view name_of(Sampler sampler, System system) {
   if (sampler == Sampler::Perf) return "perf";

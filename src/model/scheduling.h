@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include "base/time.h"
 #include "model/ids.h"
-#include "model/time.h"
 
 namespace rsvp {
 
@@ -29,15 +29,15 @@ inline constexpr std::size_t kWaitKindCount = 7;
 struct Waker {
   enum class Kind : std::uint8_t {
     Unknown,
-    Thread,     // of the target
-    Creator,    // the thread that made this one
-    Interrupt,  // a timer or a device, whichever thread it happened to interrupt
-    Outsider,   // another process, or a kernel thread
+    Thread,           // of the target
+    Creator,          // the thread that made this one
+    Interrupt,        // a timer or a device, whichever thread it happened to interrupt
+    ExternalProcess,  // another process, or a kernel thread
   };
 
   Kind kind = Kind::Unknown;
-  ThreadId thread;      // for Thread and Creator
-  OutsiderId outsider;  // for Outsider
+  ThreadId thread;             // for Thread and Creator
+  ExternalProcessId external;  // for Outsider
 
   bool operator==(const Waker&) const = default;
 };

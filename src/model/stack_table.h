@@ -3,10 +3,10 @@
 #include <span>
 #include <vector>
 
-#include "model/flat_index.h"
+#include "base/flat_index.h"
+#include "base/paged_vector.h"
+#include "base/row_index.h"
 #include "model/ids.h"
-#include "model/paged_vector.h"
-#include "model/row_index.h"
 
 namespace rsvp {
 

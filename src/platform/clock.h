@@ -2,7 +2,7 @@
 
 #include <ctime>
 
-#include "model/time.h"
+#include "base/time.h"
 
 namespace rsvp {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "model/sampling.h"
-#include "platform/process.h"
+#include "platform/process/process.h"
 
 namespace rsvp {
 
@@ -12,7 +12,7 @@ System own_system();
 
 // What the sampler that suspends threads is called here.
 inline std::string_view suspender_name() {
-  return name_of(Sampler::Ptrace, own_system());
+  return name_of(Sampler::Suspending, own_system());
 }
 
 // Why rsvp can no longer see the threads of a living process, with the cure; or nothing while it can.

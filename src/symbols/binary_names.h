@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "platform/files.h"
+#include "platform/files/files.h"
 #include "symbols/code_names.h"
 
 namespace rsvp {

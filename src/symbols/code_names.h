@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "model/address.h"
-#include "symbols/symbol_name.h"
+#include "base/address.h"
+#include "symbols/demangle/symbol_name.h"
 
 namespace rsvp {
 

@@ -7,8 +7,8 @@
 #include <set>
 #include <utility>
 
-#include "model/text.h"
-#include "symbols/symbol_name.h"
+#include "base/text.h"
+#include "symbols/demangle/symbol_name.h"
 
 namespace rsvp {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "platform/files.h"
+#include "platform/files/files.h"
 #include "symbols/binary_file.h"
 
 // From a name to code: the opposite of naming an address.

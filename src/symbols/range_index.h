@@ -5,7 +5,7 @@
 #include <tuple>
 #include <vector>
 
-#include "model/address.h"
+#include "base/address.h"
 
 namespace rsvp {
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "analysis/comparison.h"
-#include "analysis/snapshot.h"
+#include "analysis/history/snapshot.h"
+#include "analysis/profile/comparison.h"
 #include "model/disassembly.h"
 #include "model/source_text.h"
 

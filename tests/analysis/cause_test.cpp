@@ -87,9 +87,9 @@ TEST_F(Causes, DoNotBlameTheUsualSleep) {
 }
 
 TEST_F(Causes, NameTheProcessThatEndedAWait) {
-  story.add(OutsiderFound{OutsiderId{0}, Pid{812}, "postgres"});
+  story.add(ExternalProcessFound{ExternalProcessId{0}, Pid{812}, "postgres"});
   story.blocks("main", WaitKind::Stream, "main;run;tick;query;libc.so!recv").wait(from_ms(50));
-  story.switches("main", Activity::Runnable, {Waker::Kind::Outsider, {}, OutsiderId{0}})
+  story.switches("main", Activity::Runnable, {Waker::Kind::ExternalProcess, {}, ExternalProcessId{0}})
       .switches("main", Activity::Running);
   EXPECT_EQ(
       cause().sentence,
@@ -212,10 +212,10 @@ TEST(CauseOfAUsualTransaction, SaysWhomItWaitedFor) {
 
 TEST(CauseOfAUsualTransaction, SaysWhereItWasBlocked) {
   PathStory story;
-  story.add(OutsiderFound{OutsiderId{0}, Pid{12}, "server"});
+  story.add(ExternalProcessFound{ExternalProcessId{0}, Pid{12}, "server"});
   story.begin().samples(4, "main;prepare");
   story.blocks("main", WaitKind::Stream, "main;ask_server;libc.so!read").wait(from_ms(50));
-  story.switches("main", Activity::Runnable, {Waker::Kind::Outsider, {}, OutsiderId{0}});
+  story.switches("main", Activity::Runnable, {Waker::Kind::ExternalProcess, {}, ExternalProcessId{0}});
   story.switches("main", Activity::Running);
   story.end();
   EXPECT_EQ(

@@ -117,9 +117,9 @@ TEST(CriticalPath, AnUnrelatedCallbackDoesNotLeadAstray) {
 
 TEST(CriticalPath, NamesAnotherProcessAndATimer) {
   PathStory story;
-  story.add(OutsiderFound{{0}, {812}, "postgres"});
+  story.add(ExternalProcessFound{{0}, {812}, "postgres"});
   story.begin().blocks("main", WaitKind::Stream, "main;query;libc.so!recv").wait(12ms);
-  story.switches("main", Activity::Runnable, {.kind = Waker::Kind::Outsider, .outsider = {0}})
+  story.switches("main", Activity::Runnable, {.kind = Waker::Kind::ExternalProcess, .external = {0}})
       .wait(3ms)
       .switches("main", Activity::Running);
   story.blocks("main", WaitKind::Sleep, "main;back_off+std::this_thread::sleep_for;libc.so!nanosleep")

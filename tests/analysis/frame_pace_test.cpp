@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "analysis/frames/hitch_keeper.h"
+#include "analysis/frames/hitch_store.h"
 #include "frame_story.h"
 
 namespace rsvp::test {
@@ -184,7 +184,7 @@ TEST(KeptHitches, AreTheWorstAndTheLatest) {
   FrameStory story({.target = from_ms(10)});
   story.frames(1, 20).frames(1, 500).frames(400, 30).frames(1, 21);
   const std::vector<Hitch> hitches = story.snapshot().frames.hitches;
-  ASSERT_EQ(hitches.size(), HitchKeeper::kWorst + HitchKeeper::kLatest);
+  ASSERT_EQ(hitches.size(), HitchStore::kWorst + HitchStore::kLatest);
   EXPECT_EQ(hitches.front().episode->length(), from_ms(500));
   EXPECT_EQ(hitches.back().episode->length(), from_ms(21));
   EXPECT_EQ(story.figures().hitches, 403);

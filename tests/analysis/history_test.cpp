@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "analysis/profile.h"
-#include "analysis/rates.h"
-#include "analysis/threads.h"
-#include "analysis/wording.h"
+#include "analysis/process/rates.h"
+#include "analysis/process/threads.h"
+#include "analysis/profile/profile.h"
+#include "analysis/wording/wording.h"
 #include "support/story.h"
 
 namespace rsvp {

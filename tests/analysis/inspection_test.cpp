@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "analysis/comparison.h"
+#include "analysis/profile/comparison.h"
 #include "support/story.h"
 
 namespace rsvp {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "analysis/rates.h"
-#include "analysis/warnings.h"
+#include "analysis/process/rates.h"
+#include "analysis/wording/warnings.h"
 #include "frame_story.h"
 
 namespace rsvp::test {
@@ -97,7 +97,7 @@ TEST(KernelTime, IsExplainedOnlyWhenAskedFor) {
   EXPECT_EQ(advice_for(story, {.with_kernel_frames = true}), "hidden names\n");
   story.add(SamplingChanged{{.includes_kernel_time = false}});
   EXPECT_THAT(advice_for(story, {.with_kernel_frames = true}), testing::HasSubstr("take root"));
-  story.add(SamplingChanged{{.sampler = Sampler::Ptrace}});
+  story.add(SamplingChanged{{.sampler = Sampler::Suspending}});
   EXPECT_THAT(advice_for(story, {.with_kernel_frames = true}), testing::HasSubstr("ptrace cannot"));
 }
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "analysis/paths/path_wording.h"
+#include "analysis/wording/path_wording.h"
 #include "support/story.h"
 
 namespace rsvp::test {

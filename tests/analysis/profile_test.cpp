@@ -1,9 +1,9 @@
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 #include <gmock/gmock.h>
 
-#include "analysis/hot_lines.h"
-#include "analysis/outline.h"
+#include "analysis/profile/hot_lines.h"
+#include "analysis/profile/outline.h"
 #include "support/story.h"
 
 namespace rsvp {

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "analysis/hot_lines.h"
-#include "analysis/outline.h"
-#include "analysis/shallow_trees.h"
+#include "analysis/profile/hot_lines.h"
+#include "analysis/profile/outline.h"
+#include "analysis/profile/shallow_trees.h"
 #include "support/story.h"
 
 namespace rsvp {

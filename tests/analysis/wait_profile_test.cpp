@@ -1,5 +1,5 @@
 #include "analysis/path_story.h"
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 namespace rsvp {
 namespace {

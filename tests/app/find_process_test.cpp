@@ -1,8 +1,8 @@
-#include "app/find_process.h"
+#include "app/cli/find_process.h"
 
 #include <gmock/gmock.h>
 
-#include "model/error.h"
+#include "base/error.h"
 
 namespace rsvp {
 namespace {

@@ -1,4 +1,4 @@
-#include "app/recorder.h"
+#include "app/outputs/recorder.h"
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
@@ -95,7 +95,7 @@ TEST_F(RecorderOnAPipe, GivesUpRatherThanGrowWithoutBound) {
 }
 
 TEST_F(RecorderOnAPipe, DoesNotWaitForEverAtTheEnd) {
-  start({.patience = 1ms});
+  start({.timeout = 1ms});
   add_samples(20'000);
   expect_failure("has not taken the last");
 }

@@ -4,14 +4,14 @@
 #include <random>
 
 #include "arm64/own_code.h"
-#include "capture/frame_pointer_guess.h"
-#include "platform/blocking_call.h"
-#include "symbols/code_rules.h"
-#include "symbols/disassembler.h"
-#include "symbols/elf/call_frames.h"
+#include "capture/unwind/frame_pointer_guess.h"
+#include "platform/process/blocking_call.h"
+#include "symbols/disasm/disassembler.h"
+#include "symbols/elf/cfi/cfi_program.h"
+#include "symbols/elf/cfi/cfi_tables.h"
 #include "symbols/elf/elf_symbols.h"
-#include "symbols/elf/frame_program.h"
 #include "symbols/elf/function_exits.h"
+#include "symbols/unwind/code_rules.h"
 
 namespace rsvp::test {
 namespace {
@@ -45,7 +45,7 @@ CodeRange function_named(const ElfFile& elf, std::string_view name) {
 bool agree_on_caller(const UnwindRule& read, const UnwindRule& described) {
   const bool is_described_in_register = UnwindRule::is_register(described.return_address);
   // Before the epilogue the register is not to be trusted, so the code can say so only in a prologue.
-  if (UnwindRule::is_register(read.return_address) && read.kind == Kind::RoughOffsets) return true;
+  if (UnwindRule::is_register(read.return_address) && read.kind == Kind::OffsetsWithInexactSp) return true;
   if (UnwindRule::is_register(read.return_address))
     return read.base != described.base || read.offset == described.offset;
   if (is_described_in_register) return false;
@@ -55,7 +55,7 @@ bool agree_on_caller(const UnwindRule& read, const UnwindRule& described) {
 
 TEST(RulesFromCode, AgreeWithTheUnwindDataOfLibc) {
   const ElfFile elf(map_file(path_of_libc()));
-  CallFrames frames(elf);
+  CfiTables frames(elf);
   const ElfSection& text = *elf.section(".text");
   int compared = 0;
   int unknown = 0;
@@ -91,7 +91,7 @@ TEST(RulesFromCode, EndOnAnyBytes) {
   std::ranges::generate(words, [&] { return static_cast<std::uint32_t>(random()); });
   for (std::size_t offset = 0; offset < words.size() * 4 + 8; offset += 3) {
     ASSERT_THAT(rule_from_code(bytes_of_words(words), offset).kind,
-                testing::AnyOf(Kind::FramePointer, Kind::Offsets, Kind::RoughOffsets));
+                testing::AnyOf(Kind::FramePointer, Kind::Offsets, Kind::OffsetsWithInexactSp));
   }
   EXPECT_EQ(rule_from_code(bytes_of_words({0x14000000}), 0).kind, Kind::FramePointer) << "b .";
 }
@@ -215,25 +215,25 @@ std::pair<std::size_t, StackEnd> depth_and_end(std::vector<UnwindRule> rules,
   return {unwound.frames.size(), unwound.end};
 }
 
-TEST(Doubt, CodeOfWhichNothingIsKnownIsWholeOnlyIfTheLinkRegisterAgrees) {
+TEST(AmbiguousBlock, CodeOfWhichNothingIsKnownIsWholeOnlyIfTheLinkRegisterAgrees) {
   const std::vector<UnwindRule> rules{{}, {.kind = Kind::Entry}};
   EXPECT_THAT(depth_and_end(rules, 0x220, {0, 0x220}), testing::Pair(2, StackEnd::Entry));
   EXPECT_THAT(depth_and_end(rules, 0x120, {0, 0x220}), testing::Pair(2, StackEnd::NoUnwindData));
 }
 
-TEST(Doubt, ALeafHasNoCallerWithoutTheLinkRegisterAndNeverCallsItself) {
+TEST(AmbiguousBlock, ALeafHasNoCallerWithoutTheLinkRegisterAndNeverCallsItself) {
   const UnwindRule leaf{.kind = Kind::Offsets};
   EXPECT_THAT(depth_and_end({leaf}, std::nullopt, {0, 0}), testing::Pair(1, StackEnd::NoUnwindData));
   EXPECT_THAT(depth_and_end({leaf}, 0x120, {0, 0}), testing::Pair(2, StackEnd::NoUnwindData));
 }
 
-TEST(Doubt, AboveAFrameOfUnknownSizeOnlyARecordLeadsOn) {
+TEST(AmbiguousBlock, AboveAFrameOfUnknownSizeOnlyARecordLeadsOn) {
   UnwindRule caller{.kind = Kind::Offsets, .return_address = -8, .offset = 16, .saved = {-16}};
   // The first frame has locals above its record, which look like another one.
   const std::vector<std::uint64_t> words{kBottom + 32, 0x220, 0, 0x440, 0, 0x330};
   const UnwindRule entry{.kind = Kind::Entry};
   EXPECT_THAT(depth_and_end({{}, caller, entry}, 0x220, words), testing::Pair(2, StackEnd::NoUnwindData));
-  caller.kind = Kind::Recorded;
+  caller.kind = Kind::OffsetsWithFrameRecord;
   EXPECT_THAT(depth_and_end({{}, caller, entry}, 0x220, words), testing::Pair(3, StackEnd::Entry));
 }
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "capture/unwinder.h"
+#include "capture/unwind/unwinder.h"
 
 namespace rsvp::test {
 

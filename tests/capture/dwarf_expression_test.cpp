@@ -1,4 +1,4 @@
-#include "capture/dwarf_expression.h"
+#include "capture/unwind/dwarf_expression.h"
 
 #include <dwarf.h>
 #include <gtest/gtest.h>

@@ -180,8 +180,8 @@ RC_GTEST_PROP(MarkerRingReader, FindsNoMarkInRubbishWhateverTheCountersSay, (std
 
 // The run begins at 100.
 std::vector<std::string> translated(const std::vector<Mark>& marks) {
-  Outbox outbox;
-  FrameFeed frames(outbox);
+  EventBuffer outbox;
+  FrameSourceSelector frames(outbox);
   MarkTranslator(outbox, frames, [](Tid) { return ThreadId{0}; }, ring_time(100)).translate(marks);
   std::vector<std::string> lines;
   for (const Event& event : outbox.take()) {

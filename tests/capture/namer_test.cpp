@@ -1,4 +1,4 @@
-#include "capture/namer.h"
+#include "capture/naming/namer.h"
 
 #include <gmock/gmock.h>
 

@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 
-#include "capture/clock_choice.h"
-#include "capture/code_map.h"
-#include "capture/missed_time.h"
-#include "capture/sample_credit.h"
-#include "capture/samplers.h"
-#include "capture/stack_plan.h"
+#include "capture/process/code_map.h"
+#include "capture/sampling/clock_choice.h"
+#include "capture/sampling/missed_time.h"
+#include "capture/sampling/sample_credit.h"
+#include "capture/sampling/samplers.h"
+#include "capture/sampling/stack_plan.h"
 
 namespace rsvp {
 namespace {
@@ -113,7 +113,7 @@ TEST(MissedTime, IgnoresNoiseAndCountsARealShortfall) {
 }
 
 TEST(SampleAudit, CountsAReportedLossOnceAndWarnsOfSkid) {
-  Outbox outbox;
+  EventBuffer outbox;
   SampleAudit audit(outbox);
   audit.set_sampling({.period = 1ms});
   audit.note_resources(Timestamp(10s), {});

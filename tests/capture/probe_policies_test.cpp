@@ -53,7 +53,7 @@ TEST(ProbePlan, LetsTheLeastUrgentTakeTurnsOnOneBreakpoint) {
   std::vector<PlannedProbe> wishes;
   for (const std::uint64_t address : {1, 2, 3, 4})
     wishes.push_back({site_in_file(address), ProbeKind::Uprobe});
-  const auto at_turn = [&](ProbeRoom room, std::size_t turn) {
+  const auto at_turn = [&](ProbeCapacity room, std::size_t turn) {
     ProbePlan plan(room, kNothingPlaced, kNoneRefused);
     plan.add_taking_turns(wishes, turn);
     return planned_text(plan);
@@ -116,40 +116,40 @@ TEST(PatchMerger, KeepsFastFramesAndMovingPatchesApart) {
 
 class Arbiter : public testing::Test {
  protected:
-  static constexpr FrameArbiter::Source kOuter{{1}, 0};
-  static constexpr FrameArbiter::Source kInner{{2}, 5};
+  static constexpr PresentCallSelector::Source kOuter{{1}, 0};
+  static constexpr PresentCallSelector::Source kInner{{2}, 5};
 
   // Frames of 10 ms, which each call these. Returns how many were counted.
-  int draw(int frames, const std::vector<FrameArbiter::Source>& layers) {
+  int draw(int frames, const std::vector<PresentCallSelector::Source>& layers) {
     int counted = 0;
     for (int frame = 0; frame < frames; ++frame) {
       now += 10ms;
-      for (const FrameArbiter::Source& layer : layers) {
-        const FrameArbiter::Verdict verdict = arbiter.judge(layer, now, {});
-        counted += verdict != FrameArbiter::Verdict::Ignore ? 1 : 0;
-        gaps += verdict == FrameArbiter::Verdict::FrameAfterGap ? 1 : 0;
+      for (const PresentCallSelector::Source& layer : layers) {
+        const PresentCallSelector::Decision decision = selector.decide(layer, now, {});
+        counted += decision != PresentCallSelector::Decision::Ignore ? 1 : 0;
+        gaps += decision == PresentCallSelector::Decision::FrameAfterGap ? 1 : 0;
       }
     }
     return counted;
   }
 
-  FrameArbiter arbiter;
+  PresentCallSelector selector;
   Timestamp now = kProbingBegins;
   int gaps = 0;
 };
 
 TEST_F(Arbiter, MovesOutwardsWithoutCountingAFrameTwice) {
   EXPECT_EQ(draw(200, {kInner}), 200);
-  EXPECT_TRUE(arbiter.is_worth_watching(kOuter, now));
+  EXPECT_TRUE(selector.is_worth_watching(kOuter, now));
   EXPECT_EQ(draw(200, {kOuter, kInner}), 200);
-  EXPECT_FALSE(arbiter.is_worth_watching(kInner, now));
+  EXPECT_FALSE(selector.is_worth_watching(kInner, now));
   EXPECT_EQ(gaps, 0);
 }
 
 TEST_F(Arbiter, KeepsItsSourceThroughALongHitch) {
   draw(200, {kOuter});
   now += 3s;
-  EXPECT_TRUE(arbiter.is_worth_watching(kInner, now));
+  EXPECT_TRUE(selector.is_worth_watching(kInner, now));
   EXPECT_EQ(draw(2, {kInner}), 0);
   EXPECT_EQ(draw(10, {kOuter, kInner}), 10);
   EXPECT_EQ(gaps, 0);
@@ -168,7 +168,7 @@ TEST_F(Arbiter, SoonLeavesASourceThatOnlyDrewAnIcon) {
 
 TEST_F(Arbiter, TakesAnyOtherSourceAtOnceAfterAnUnload) {
   draw(200, {kOuter});
-  arbiter.forget(kOuter.function);
+  selector.forget(kOuter.function);
   EXPECT_EQ(draw(10, {kInner}), 10);
   EXPECT_EQ(gaps, 1);
 }

@@ -2,12 +2,12 @@
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
-#include "capture/frame_pointer_guess.h"
-#include "capture/waits/allowance.h"
-#include "capture/waits/failure_watch.h"
-#include "capture/waits/outsiders.h"
+#include "base/token_bucket.h"
+#include "capture/unwind/frame_pointer_guess.h"
+#include "capture/waits/external_processes.h"
+#include "capture/waits/failure_collector.h"
 #include "capture/waits/own_stops.h"
-#include "capture/waits/switch_ledger.h"
+#include "capture/waits/switch_normalizer.h"
 
 namespace rsvp {
 namespace {
@@ -26,10 +26,10 @@ constexpr ThreadId kSleeper{1};
 constexpr Waker kByWorker{Waker::Kind::Thread, ThreadId{2}};
 
 // Like "10 waiting", "20 runnable by 2" and "15 seen by polling".
-std::vector<std::string> lines_of(SwitchLedger& ledger) {
+std::vector<std::string> lines_of(SwitchNormalizer& normalizer) {
   constexpr std::array kActivities{"unknown", "running", "runnable", "waiting"};
-  Outbox outbox;
-  ledger.flush(outbox, at_us(0));
+  EventBuffer outbox;
+  normalizer.flush(outbox, at_us(0));
   std::vector<std::string> lines;
   for (const Event& event : outbox.take()) {
     if (const auto* wait = std::get_if<WaitSeen>(&event.what)) {
@@ -45,70 +45,70 @@ std::vector<std::string> lines_of(SwitchLedger& ledger) {
   return lines;
 }
 
-TEST(SwitchLedger, TakesEachReportOnce) {
-  SwitchLedger ledger;
-  for (const int time : {1, 2}) ledger.born(kSleeper, at_us(time), ThreadId{0});
-  for (const int time : {10, 11}) ledger.ran(kSleeper, at_us(time));
-  for (const int time : {20, 21}) ledger.blocked(kSleeper, at_us(time));
-  for (const int time : {30, 31}) ledger.woken(kSleeper, at_us(time), kByWorker);
-  EXPECT_THAT(lines_of(ledger),
+TEST(SwitchNormalizer, TakesEachReportOnce) {
+  SwitchNormalizer normalizer;
+  for (const int time : {1, 2}) normalizer.born(kSleeper, at_us(time), ThreadId{0});
+  for (const int time : {10, 11}) normalizer.ran(kSleeper, at_us(time));
+  for (const int time : {20, 21}) normalizer.blocked(kSleeper, at_us(time));
+  for (const int time : {30, 31}) normalizer.woken(kSleeper, at_us(time), kByWorker);
+  EXPECT_THAT(lines_of(normalizer),
               ElementsAre("1 runnable by 0", "10 running", "20 waiting", "30 runnable by 2"));
 }
 
-TEST(SwitchLedger, UsesAWakeUpFromBeforeTheSwitchOnlyIfNoOtherComes) {
-  SwitchLedger ledger;
+TEST(SwitchNormalizer, UsesAWakeUpFromBeforeTheSwitchOnlyIfNoOtherComes) {
+  SwitchNormalizer normalizer;
   for (const int start : {100, 200}) {
-    ledger.ran(kSleeper, at_us(start));
-    ledger.woken(kSleeper, at_us(start + 8), kByWorker);
-    ledger.blocked(kSleeper, at_us(start + 10));
+    normalizer.ran(kSleeper, at_us(start));
+    normalizer.woken(kSleeper, at_us(start + 8), kByWorker);
+    normalizer.blocked(kSleeper, at_us(start + 10));
   }
-  ledger.woken(kSleeper, at_us(250), {Waker::Kind::Interrupt});
-  ledger.ran(kSleeper, at_us(260));
-  ledger.blocked(kSleeper, at_us(270));
-  ledger.ran(kSleeper, at_us(280));
-  EXPECT_THAT(lines_of(ledger),
+  normalizer.woken(kSleeper, at_us(250), {Waker::Kind::Interrupt});
+  normalizer.ran(kSleeper, at_us(260));
+  normalizer.blocked(kSleeper, at_us(270));
+  normalizer.ran(kSleeper, at_us(280));
+  EXPECT_THAT(lines_of(normalizer),
               ElementsAre("100 running", "110 waiting", "110 runnable by 2", "200 running", "210 waiting",
                           "250 runnable", "260 running", "270 waiting", "280 running"));
 }
 
-TEST(SwitchLedger, DatesAJoinWithinTheLifeOfTheThreadThatEnded) {
-  SwitchLedger ledger;
-  ledger.blocked(kSleeper, at_us(10));
-  ledger.ended(kByWorker.thread, at_us(50));
-  ledger.woken(kSleeper, at_us(90), kByWorker);
-  EXPECT_THAT(lines_of(ledger), ElementsAre("10 waiting", "50 runnable by 2"));
+TEST(SwitchNormalizer, DatesAJoinWithinTheLifeOfTheThreadThatEnded) {
+  SwitchNormalizer normalizer;
+  normalizer.blocked(kSleeper, at_us(10));
+  normalizer.ended(kByWorker.thread, at_us(50));
+  normalizer.woken(kSleeper, at_us(90), kByWorker);
+  EXPECT_THAT(lines_of(normalizer), ElementsAre("10 waiting", "50 runnable by 2"));
 }
 
-TEST(SwitchLedger, GivesAStackOnlyToItsOwnWait) {
+TEST(SwitchNormalizer, GivesAStackOnlyToItsOwnWait) {
   const WaitSeen polled{.thread = kSleeper, .by_polling = true};
-  SwitchLedger ledger;
-  ledger.ran(kSleeper, at_us(1));
-  EXPECT_FALSE(ledger.seen(at_us(5), polled));
-  EXPECT_TRUE(ledger.seen(at_us(9), {kSleeper}));
-  ledger.blocked(kSleeper, at_us(10));
-  EXPECT_TRUE(ledger.seen(at_us(15), polled));
-  ledger.ran(kSleeper, at_us(20));
-  EXPECT_TRUE(ledger.seen(at_us(29), {kSleeper}));
-  ledger.lost(kSleeper, at_us(30));
-  ledger.blocked(kSleeper, at_us(40));
-  EXPECT_FALSE(ledger.seen(at_us(35), polled));
-  EXPECT_TRUE(ledger.seen(at_us(45), polled));
-  EXPECT_THAT(lines_of(ledger), ElementsAre("1 running", "10 waiting", "20 running", "30 unknown",
-                                            "40 waiting", "10 seen", "15 seen", "45 seen by polling"));
+  SwitchNormalizer normalizer;
+  normalizer.ran(kSleeper, at_us(1));
+  EXPECT_FALSE(normalizer.seen(at_us(5), polled));
+  EXPECT_TRUE(normalizer.seen(at_us(9), {kSleeper}));
+  normalizer.blocked(kSleeper, at_us(10));
+  EXPECT_TRUE(normalizer.seen(at_us(15), polled));
+  normalizer.ran(kSleeper, at_us(20));
+  EXPECT_TRUE(normalizer.seen(at_us(29), {kSleeper}));
+  normalizer.lost(kSleeper, at_us(30));
+  normalizer.blocked(kSleeper, at_us(40));
+  EXPECT_FALSE(normalizer.seen(at_us(35), polled));
+  EXPECT_TRUE(normalizer.seen(at_us(45), polled));
+  EXPECT_THAT(lines_of(normalizer), ElementsAre("1 running", "10 waiting", "20 running", "30 unknown",
+                                                "40 waiting", "10 seen", "15 seen", "45 seen by polling"));
 }
 
-RC_GTEST_PROP(SwitchLedger, KeepsOrderWhateverItIsTold,
+RC_GTEST_PROP(SwitchNormalizer, KeepsOrderWhateverItIsTold,
               (const std::vector<std::pair<std::uint8_t, std::uint8_t>>& reports)) {
-  SwitchLedger ledger;
-  ledger.ran(kSleeper, at_us(0));
+  SwitchNormalizer normalizer;
+  normalizer.ran(kSleeper, at_us(0));
   for (const auto& [what, when] : reports) {
-    constexpr std::array kReports{&SwitchLedger::ran, &SwitchLedger::preempted, &SwitchLedger::blocked,
-                                  &SwitchLedger::lost};
-    if (what % 5 == 4) ledger.woken(kSleeper, at_us(when), kByWorker);
-    if (what % 5 < 4) (ledger.*kReports.at(what % 5))(kSleeper, at_us(when));
+    constexpr std::array kReports{&SwitchNormalizer::ran, &SwitchNormalizer::preempted,
+                                  &SwitchNormalizer::blocked, &SwitchNormalizer::lost};
+    if (what % 5 == 4) normalizer.woken(kSleeper, at_us(when), kByWorker);
+    if (what % 5 < 4) (normalizer.*kReports.at(what % 5))(kSleeper, at_us(when));
   }
-  Outbox outbox;
-  ledger.flush(outbox, at_us(0));
+  EventBuffer outbox;
+  normalizer.flush(outbox, at_us(0));
   const Events events = outbox.take();
   Switch last;
   for (const Switch& change : std::get<ThreadsSwitched>(events.at(0).what).switches) {
@@ -167,8 +167,8 @@ TEST_F(OwnStops, DoNotHoldBackALongWait) {
   EXPECT_THAT(passed, ElementsAre(std::pair(105, Kind::Blocked)));
 }
 
-TEST(Allowance, PassesASteadyRateBoundsAStormAndRecovers) {
-  Allowance allowance(1000, 1s);
+TEST(TokenBucket, PassesASteadyRateBoundsAStormAndRecovers) {
+  TokenBucket allowance(1000, 1s);
   Timestamp now;
   const auto passed_of = [&](double per_second, int seconds) {
     double passed = 0;
@@ -198,17 +198,17 @@ TEST(FaultPauses, LastThroughABurstAndGrowWithEach) {
   EXPECT_FALSE(pauses.is_paused());
 }
 
-TEST(Outsiders, GetANewIdWhenTheirPidHasANewName) {
-  Outbox outbox;
+TEST(ExternalProcesses, GetANewIdWhenTheirPidHasANewName) {
+  EventBuffer outbox;
   std::string name = "sh";
-  Outsiders outsiders(outbox, [&](Pid) { return ProcessName{name}; });
-  const OutsiderId first = outsiders.identify(Pid{5}, Timestamp(1s));
-  EXPECT_EQ(outsiders.identify(Pid{5}, Timestamp(5s)), first);
+  ExternalProcesses external_processes(outbox, [&](Pid) { return ProcessName{name}; });
+  const ExternalProcessId first = external_processes.identify(Pid{5}, Timestamp(1s));
+  EXPECT_EQ(external_processes.identify(Pid{5}, Timestamp(5s)), first);
   name = "cat";
-  EXPECT_NE(outsiders.identify(Pid{5}, Timestamp(9s)), first);
+  EXPECT_NE(external_processes.identify(Pid{5}, Timestamp(9s)), first);
   const Events events = outbox.take();
   ASSERT_EQ(events.size(), 2U);
-  EXPECT_EQ(std::get<OutsiderFound>(events[1].what).name, "cat");
+  EXPECT_EQ(std::get<ExternalProcessFound>(events[1].what).name, "cat");
 }
 
 TEST(FramePointerGuess, AddsUpPushesAndEachPageOfTheFrame) {

@@ -1,4 +1,4 @@
-#include "capture/thread_registry.h"
+#include "capture/threads/thread_registry.h"
 
 #include <gmock/gmock.h>
 #include <unistd.h>
@@ -34,7 +34,7 @@ class ThreadNames : public testing::Test {
 
  private:
   Process process_{Pid{getpid()}};
-  Outbox outbox_;
+  EventBuffer outbox_;
   ThreadRegistry registry_{process_, outbox_};
 };
 

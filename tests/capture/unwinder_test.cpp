@@ -1,4 +1,4 @@
-#include "capture/unwinder.h"
+#include "capture/unwind/unwinder.h"
 
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
@@ -6,7 +6,7 @@
 #include <map>
 #include <random>
 
-#include "symbols/elf/frame_program.h"
+#include "symbols/elf/cfi/cfi_program.h"
 
 namespace rsvp {
 namespace {
@@ -31,12 +31,12 @@ class FakeCode final : public CodeLookup {
   std::optional<LoadedEhFrame> eh_frame_at(CodeAddress /*address*/) override {
     // The return address is in the word below the frame address, unless the instructions say otherwise.
     const std::array<std::uint8_t, 2> initial{0x90, 1};
-    const FrameEntry entry{.code = {{0x100}, {0x200}},
-                           .common = {.code_alignment = 1,
-                                      .data_alignment = -8,
-                                      .return_address_column = Rip,
-                                      .instructions = std::as_bytes(std::span(initial))},
-                           .instructions = std::as_bytes(std::span(instructions_))};
+    const Fde entry{.code = {{0x100}, {0x200}},
+                    .common = {.code_alignment = 1,
+                               .data_alignment = -8,
+                               .return_address_column = Rip,
+                               .instructions = std::as_bytes(std::span(initial))},
+                    .instructions = std::as_bytes(std::span(instructions_))};
     const auto row = run_frame_program(entry, {0x110});
     return row ? std::optional(LoadedEhFrame{{entry.code, *row}}) : std::nullopt;
   }
@@ -147,7 +147,7 @@ TEST(Unwinder, FollowsASignalFrameToAnotherStack) {
 
 TEST(Unwinder, AnExpressionThatLoopsCostsOnlyFrames) {
   FakeCode code;
-  code.functions = {{1, {.kind = Kind::Complex}}};
+  code.functions = {{1, {.kind = Kind::Expression}}};
   code.describe({0x0f, 3, 0x2f, 0xfd, 0xff});
   EXPECT_EQ(walk(code, 0x110, 0, {0, 0}).end, StackEnd::NoUnwindData);
 }
@@ -165,7 +165,7 @@ RC_GTEST_PROP(Unwinder, SurvivesAnyStack, (const std::vector<std::uint16_t>& noi
 
 TEST(Unwinder, FollowsAPltStubBeforeAndAfterItsPush) {
   FakeCode code;
-  code.functions = {{1, {.kind = Kind::Complex}}, {2, kEntryRule}, {3, kEntryRule}};
+  code.functions = {{1, {.kind = Kind::Expression}}, {2, kEntryRule}, {3, kEntryRule}};
   // As ld writes it: rsp + 8 + (((rip & 15) >= 11) << 3).
   code.describe({0x0f, 11, 0x77, 8, 0x80, 0, 0x3f, 0x1a, 0x3b, 0x2a, 0x33, 0x24, 0x22});
   EXPECT_THAT(walk(code, 0x116, 0, {0x220, 0x330}).functions, ElementsAre(1, 2));
@@ -175,7 +175,7 @@ TEST(Unwinder, FollowsAPltStubBeforeAndAfterItsPush) {
 
 TEST(Unwinder, TakesTheFramePointerFromARealignedFrameUntilItIsRestored) {
   FakeCode code;
-  code.functions = {{1, {.kind = Kind::Complex}}, {2, offsets(Rbp, 16)}, {3, kEntryRule}};
+  code.functions = {{1, {.kind = Kind::Expression}}, {2, offsets(Rbp, 16)}, {3, kEntryRule}};
   // The frame address is rsp + 16, and the caller's rbp lies where rbp points.
   code.describe({0x0f, 2, 0x77, 16, 0x10, Rbp, 2, 0x76, 0});
   const std::vector<std::uint64_t> words{kStack + 16, 0x220, 0xbad, 0x330};
@@ -185,7 +185,7 @@ TEST(Unwinder, TakesTheFramePointerFromARealignedFrameUntilItIsRestored) {
 
 TEST(Unwinder, TakesAStackPointerThatIsNotTheFrameAddress) {
   FakeCode code;
-  code.functions = {{1, {.kind = Kind::Complex}}, {2, offsets(Rsp, 8)}, {3, kEntryRule}};
+  code.functions = {{1, {.kind = Kind::Expression}}, {2, offsets(Rsp, 8)}, {3, kEntryRule}};
   const std::vector<std::uint64_t> words{0x220, 0xbad, 0x330};
   code.describe({0x0c, Rsp, 8, 0x09, Rsp, Rbp});  // in a register, as in longjmp
   EXPECT_THAT(walk(code, 0x110, kStack + 16, words).functions, ElementsAre(1, 2, 3));
@@ -197,7 +197,7 @@ TEST(Unwinder, TakesAStackPointerThatIsNotTheFrameAddress) {
 
 TEST(Unwinder, MakesNoFunctionItsOwnCallerForWantOfAReturnAddress) {
   FakeCode code;
-  code.functions = {{1, {.kind = Kind::Complex}}};
+  code.functions = {{1, {.kind = Kind::Expression}}};
   code.describe({0x0c, Rsp, 8, 0x08, Rip});
   EXPECT_THAT(walk(code, 0x110, 0, {0x110, 0x110}).functions, ElementsAre(1));
 }
@@ -211,7 +211,7 @@ TEST(Unwinder, SurvivesAnyFrameInstructions) {
     for (auto changes = 1 + random() % 4; changes > 0; --changes)
       instructions[random() % instructions.size()] = static_cast<std::uint8_t>(random());
     FakeCode code;
-    code.functions = {{1, {.kind = Kind::Complex}}, {3, {.kind = Kind::Unknown}}};
+    code.functions = {{1, {.kind = Kind::Expression}}, {3, {.kind = Kind::Unknown}}};
     code.describe(instructions);
     const Walked walked = walk(code, 0x110, kStack, {0, kStack + 24, 0x330, 0});
     ASSERT_NE(walked.end, StackEnd::Entry);

@@ -53,7 +53,7 @@ class FirstRun {
 
   void introduce() {
     add(TargetFound{{Pid{4242}, "/opt/game", "x86-64", 8, 16ULL << 30U}});
-    add(SamplingChanged{{Sampler::Ptrace, 500, 2ms, false, 3}});
+    add(SamplingChanged{{Sampler::Suspending, 500, 2ms, false, 3}});
     add(SamplingChanged{{Sampler::Perf, 1000, 1ms, true, 0}});
     add(WaitTracingChanged{{WaitTracing::Source::Polling, false, false}});
     add(WaitTracingChanged{{WaitTracing::Source::Stacks, true, false}});
@@ -117,13 +117,13 @@ class FirstRun {
   void add_the_rare() {
     add(SceneEnded{"level"});
     add(ThreadFound{kHelper, {4250}, "helper", true});
-    add(OutsiderFound{{0}, {17}, "kworker", true});
+    add(ExternalProcessFound{{0}, {17}, "kworker", true});
     wake(kHelper, {Waker::Kind::Creator, kMain});
     for (const WaitKind kind : {WaitKind::Unknown, WaitKind::Disk, WaitKind::Stream, WaitKind::Other}) {
       change(kHelper, Activity::Waiting);
       add(WaitSeen{kHelper, kind, {kInLoad}, StackEnd::TooDeep, true});
       now_ += 1ms;
-      wake(kHelper, {Waker::Kind::Outsider, {}, {0}});
+      wake(kHelper, {Waker::Kind::ExternalProcess, {}, {0}});
     }
     change(kHelper, Activity::Unknown);
     add(Sample{kHelper, 1ms, {kInLoad}, StackEnd::CopyTooShort});

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "formats/html/markup.h"
 #include "html/runs.h"
-#include "model/text.h"
 
 namespace rsvp::test {
 namespace {

@@ -178,13 +178,13 @@ TEST(Recording, RefusesIdsThatWereNotIntroducedOrWouldGrowATable) {
            {LocationNamed{{4}, {{{5}, {1}}}}, "a source file is used before"},
            {LocationNamed{kIncompleteLocation, {{{5}}}}, "stand-in"},
            {FunctionFound{{11}, {"f", "f", {}}}, "a module is used before"},
-           {ThreadsSwitched{{{Timestamp(1000s), {0}, Activity::Runnable, {Waker::Kind::Outsider}}}},
+           {ThreadsSwitched{{{Timestamp(1000s), {0}, Activity::Runnable, {Waker::Kind::ExternalProcess}}}},
             "lacks its process"},
            {FunctionFound{{kHuge}, {"f", "f", {0}}}, "out of turn"},
            {ModuleFound{{kHuge}, {}}, "out of turn"},
            {FileFound{{kHuge}, "f"}, "out of turn"},
            {LocationFound{{kHuge}, {0}, {}}, "out of turn"},
-           {OutsiderFound{{kHuge}, {}, "f"}, "out of turn"},
+           {ExternalProcessFound{{kHuge}, {}, "f"}, "out of turn"},
            {ThreadFound{{1}, {}, "again"}, "out of turn"},
            {SamplesLost{1, static_cast<LossReason>(kLossReasonCount)}, "a state or kind is unknown"}}) {
     EXPECT_THAT(complaint_about(recording_that_ends_with(what)), HasSubstr(cause));

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "system/child.h"
+#include "system/support/child.h"
 
 namespace rsvp::test {
 

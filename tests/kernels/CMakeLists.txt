@@ -4,7 +4,7 @@ set(programs target_deep_recursion target_gathered_writes target_large_frame
   target_planted target_shielded target_ticks target_touches_pages target_wakes)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(kernel_checks ${sources} ../system/child.cpp ../system/profiling.cpp)
+add_executable(kernel_checks ${sources} ../system/support/child.cpp ../system/support/profiling.cpp)
 target_include_directories(kernel_checks PRIVATE ..)
 target_compile_options(kernel_checks PRIVATE -O0 -g1)
 target_link_libraries(kernel_checks PRIVATE rsvp_platform nlohmann_json::nlohmann_json GTest::gmock)

@@ -1,5 +1,5 @@
 #include "kernels/machine.h"
-#include "platform/fault_sampler.h"
+#include "platform/sources/fault_sampler.h"
 
 namespace rsvp::test {
 namespace {

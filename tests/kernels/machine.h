@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "system/profiling.h"
+#include "system/support/profiling.h"
 
 // The virtual machine of scripts/check-kernels. It starts with CPUs 0 and 2 online out of 32 possible ones,
 // Yama at 1, and Debian's perf_event_paranoid of 3.

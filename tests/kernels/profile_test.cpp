@@ -1,6 +1,6 @@
 #include "kernels/machine.h"
-#include "platform/linux/online_cpus.h"
-#include "platform/linux/sample_filter.h"
+#include "platform/linux/bpf/sample_filter.h"
+#include "platform/linux/perf/online_cpus.h"
 
 namespace rsvp::test {
 namespace {
@@ -97,7 +97,7 @@ TEST(OfflineCpus, DoNotKeepAnEventFromTheOtherCpus) {
   ASSERT_TRUE(rings);
   const KernelSetting offline("/sys/devices/system/cpu/cpu2/online", "0");
   const auto family =
-      EventFamily::open(*rings, perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY), Tid{-1});
+      EventSet::open(*rings, perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY), Tid{-1});
   ASSERT_TRUE(family);
   EXPECT_EQ(family->events().size(), 1U);
 }

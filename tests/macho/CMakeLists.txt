@@ -6,10 +6,9 @@ set(fixtures ${CMAKE_CURRENT_BINARY_DIR}/fixtures)
 find_program(FIXTURE_zig zig HINTS ${tools}/zig/bin)
 find_path(FIXTURE_llvm llvm-lipo PATHS /usr/lib/llvm-19/bin NO_DEFAULT_PATH)
 
-file(GLOB reader_sources CONFIGURE_DEPENDS ${symbols}/macho/*.cpp ${symbols}/cxxabi/*.cpp)
-list(FILTER reader_sources EXCLUDE REGEX "/(unwind_table|frame_flow|compact_unwind)\\.cpp$")
-add_library(macho_reader STATIC ${reader_sources}
-  ${symbols}/function_search.cpp ${symbols}/short_name.cpp ${symbols}/symbol_name.cpp)
+rsvp_sources(reader_sources ${symbols}/macho EXCEPT unwind)
+rsvp_sources(demangler_sources ${symbols}/demangle EXCEPT libiberty)
+add_library(macho_reader STATIC ${reader_sources} ${demangler_sources} ${symbols}/function_search.cpp)
 target_include_directories(macho_reader PUBLIC ${PROJECT_BINARY_DIR}/layers/symbols)
 target_link_libraries(macho_reader PUBLIC rsvp_platform)
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "symbols/symbol_name.h"
+#include "symbols/demangle/symbol_name.h"
 
 namespace rsvp {
 namespace {

@@ -63,8 +63,8 @@ class MachOLinesFromAtos : public OnMachOFiles {
   }
   std::ptrdiff_t runs() const { return std::ranges::count(contents_of(path("log")), '\n'); }
 
-  std::unique_ptr<BinaryCode> open(const std::string& name = "app", int rest_factor = 0) const {
-    return code_of_macho({mapped(path(name)), path(name), "app"}, {path("atos"), rest_factor});
+  std::unique_ptr<BinaryCode> open(const std::string& name = "app", int back_off_factor = 0) const {
+    return code_of_macho({mapped(path(name)), path(name), "app"}, {path("atos"), back_off_factor});
   }
 
   static CodeRange function(const std::string& symbol) { return code_of(built("by_lld"), symbol); }

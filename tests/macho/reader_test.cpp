@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "base/text.h"
 #include "macho/support/macho_fixture.h"
-#include "model/text.h"
 #include "symbols/function_search.h"
 #include "symbols/macho/macho_file.h"
 #include "symbols/macho/macho_names.h"
@@ -84,12 +84,12 @@ TEST_P(MachOReader, DemanglesEachLanguage) {
 TEST_P(MachOReader, JoinsAColdPartButNotNamesakes) {
   const std::string app = built("by_lld");
   EXPECT_EQ(frame_of(app, "_second.cold.1").identity, frame_of(app, "_second").identity);
-  std::set<std::string> twins;
+  std::set<std::string> duplicates;
   for (const ListedFunction& function : functions_listed_in(app)) {
     if (function.symbol == "_twin")
-      twins.insert(names_of(app)->frames_at(function.code.begin).at(0).identity);
+      duplicates.insert(names_of(app)->frames_at(function.code.begin).at(0).identity);
   }
-  EXPECT_EQ(twins.size(), 2);
+  EXPECT_EQ(duplicates.size(), 2);
 }
 
 TEST_P(MachOReader, NamesStrippedCodeByItsOwnStart) {

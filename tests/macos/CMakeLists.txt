@@ -11,10 +11,9 @@ stand_in_for_headers(simulated_bsd.h crt_externs.h libproc.h pthread/qos.h sys/e
 
 # These are objects, so that they take the place of Linux's archive in a program that links the other layers.
 function(rsvp_simulated_mac cpu)
-  set(platform ${PROJECT_SOURCE_DIR}/src/platform)
-  file(GLOB sources CONFIGURE_DEPENDS ${platform}/*.cpp ${platform}/posix/*.cpp ${platform}/macos/*.cpp
-    ${platform}/macos/${cpu}/*.cpp simulation/*.cpp)
-  add_library(simulated_mac_${cpu} OBJECT ${sources})
+  rsvp_sources(sources ${PROJECT_SOURCE_DIR}/src/platform SYSTEM macos CPU ${cpu})
+  file(GLOB simulation CONFIGURE_DEPENDS simulation/*.cpp)
+  add_library(simulated_mac_${cpu} OBJECT ${sources} ${simulation})
   set_target_properties(simulated_mac_${cpu} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
   target_include_directories(simulated_mac_${cpu} SYSTEM PUBLIC ${sdk} sdk)
   target_include_directories(simulated_mac_${cpu} PUBLIC ${PROJECT_BINARY_DIR}/layers/platform

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "model/flat_index.h"
-#include "model/paged_vector.h"
+#include "base/flat_index.h"
+#include "base/paged_vector.h"
 #include "model/stack_table.h"
 
 namespace rsvp {

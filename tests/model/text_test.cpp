@@ -1,4 +1,4 @@
-#include "model/text.h"
+#include "base/text.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>

@@ -3,11 +3,11 @@
 
 #include <bit>
 
-#include "platform/linux/cpu_presence.h"
-#include "platform/linux/maps.h"
-#include "platform/linux/perf_plan.h"
-#include "platform/linux/procfs.h"
-#include "platform/linux/refusal.h"
+#include "platform/linux/perf/perf_plan.h"
+#include "platform/linux/proc/cpu_presence.h"
+#include "platform/linux/proc/maps.h"
+#include "platform/linux/proc/procfs.h"
+#include "platform/linux/proc/refusal.h"
 
 namespace rsvp {
 namespace {
@@ -96,8 +96,8 @@ constexpr std::size_t kDefaultLockedPerCpu = 516 << 10;
 TEST(PerfPlan, HoldsFor2000ThreadsOn64CpusWithinTightLimits) {
   const PerfPlan plan = plan_perf(
       {.cpus = 64, .descriptors = 1024, .locked_bytes = 64 * kDefaultLockedPerCpu + 65536}, 2000, 1ms);
-  EXPECT_GE(plan.families, 4U);
-  EXPECT_GE(plan.singles, 64U) << "every CPU must be able to run a watched thread";
+  EXPECT_GE(plan.event_sets, 4U);
+  EXPECT_GE(plan.thread_events, 64U) << "every CPU must be able to run a watched thread";
   EXPECT_GE(plan.shared_ring_bytes, kSmallestRingBytes);
 }
 
@@ -119,11 +119,11 @@ RC_GTEST_PROP(PerfPlan, StaysWithinDescriptorsAndLockedMemory, ()) {
   const PerfPlan plan = plan_perf({cpus, descriptors, locked, page}, threads,
                                   std::chrono::microseconds(*rc::gen::inRange(50, 1'000'000)));
 
-  RC_ASSERT(cpus + plan.families * cpus + plan.singles <= descriptors / 2);
-  RC_ASSERT(cpus * (plan.shared_ring_bytes + page) + plan.singles * (plan.single_ring_bytes + page) <=
+  RC_ASSERT(cpus + plan.event_sets * cpus + plan.thread_events <= descriptors / 2);
+  RC_ASSERT(cpus * (plan.shared_ring_bytes + page) + plan.thread_events * (plan.thread_ring_bytes + page) <=
             locked);
-  RC_ASSERT(std::has_single_bit(plan.shared_ring_bytes) && std::has_single_bit(plan.single_ring_bytes));
-  RC_ASSERT(threads <= plan.families || plan.singles > 0U);
+  RC_ASSERT(std::has_single_bit(plan.shared_ring_bytes) && std::has_single_bit(plan.thread_ring_bytes));
+  RC_ASSERT(threads <= plan.event_sets || plan.thread_events > 0U);
 }
 
 }  // namespace

@@ -2,10 +2,10 @@
 #include <rapidcheck/gtest.h>
 #include <sys/syscall.h>
 
-#include "platform/blocking_call.h"
-#include "platform/linux/perf_plan.h"
-#include "platform/linux/thread_filter.h"
-#include "platform/linux/tracefs.h"
+#include "platform/linux/perf/perf_plan.h"
+#include "platform/linux/perf/thread_filter.h"
+#include "platform/linux/perf/tracefs.h"
+#include "platform/process/blocking_call.h"
 
 namespace rsvp {
 namespace {
@@ -56,7 +56,7 @@ TEST(BlockingCall, IsOnDiskWhenUninterruptibleUnlessTheCallSaysOtherwise) {
 }
 
 TEST(WaitPlan, GivesWayToSamplingFor2000ThreadsOn64Cpus) {
-  EXPECT_EQ(plan_waits({.cpus = 64, .descriptors = 1024, .locked_bytes = 33U << 20U}, 2000).families, 0U);
+  EXPECT_EQ(plan_waits({.cpus = 64, .descriptors = 1024, .locked_bytes = 33U << 20U}, 2000).event_sets, 0U);
   EXPECT_GT(plan_waits({.cpus = 64, .descriptors = 65536}, 30).stack_ring_bytes, 0U);
   const WaitPlan laptop =
       plan_waits({.cpus = 16, .descriptors = 65536, .locked_bytes = (16 * 516 + 8192) << 10}, 100);
@@ -74,8 +74,8 @@ RC_GTEST_PROP(WaitPlan, StaysWithinItsShare, ()) {
   std::size_t bytes = 0;
   for (const std::size_t ring : {plan.switch_ring_bytes, plan.failure_ring_bytes, plan.stack_ring_bytes}) {
     if (ring == 0) continue;
-    RC_ASSERT(plan.families >= threads);
-    descriptors += cpus * (plan.families + 1);
+    RC_ASSERT(plan.event_sets >= threads);
+    descriptors += cpus * (plan.event_sets + 1);
     bytes += cpus * (ring + 4096);
   }
   RC_ASSERT(descriptors == 0 || descriptors + 2 * cpus <= share_beside_sampling(limits).descriptors);

@@ -18,7 +18,7 @@ class EventMaker {
     add<ModuleFound>();
     add<LocationFound>();
     add<ThreadFound>();
-    add<OutsiderFound>();
+    add<ExternalProcessFound>();
     add<FileFound>();
   }
 
@@ -91,7 +91,7 @@ class EventMaker {
   void fill(ModuleId& id) { id = {below(modules_)}; }
   void fill(FileId& id) { id = below(4) == 0 ? FileId{} : FileId{below(files_)}; }
   void fill(ThreadId& id) { id = goes_wild() ? ThreadId{} : ThreadId{below(threads_)}; }
-  void fill(OutsiderId& id) { id = {below(outsiders_)}; }
+  void fill(ExternalProcessId& id) { id = {below(external_processes_)}; }
   void fill(FunctionId& id) { id = {kFirstFunction.value + below(functions_)}; }
   void fill(LocationId& id) {
     id = {goes_wild() ? below(kFirstLocation.value) : kFirstLocation.value + below(locations_)};
@@ -151,8 +151,8 @@ class EventMaker {
       introduce(files_, 0);
     } else if constexpr (std::same_as<Kind, ThreadFound>) {
       introduce(threads_, 0);
-    } else if constexpr (std::same_as<Kind, OutsiderFound>) {
-      introduce(outsiders_, 0);
+    } else if constexpr (std::same_as<Kind, ExternalProcessFound>) {
+      introduce(external_processes_, 0);
     } else {
       fill(event);
     }
@@ -168,7 +168,7 @@ class EventMaker {
   std::uint32_t locations_ = 0;
   std::uint32_t files_ = 0;
   std::uint32_t threads_ = 0;
-  std::uint32_t outsiders_ = 0;
+  std::uint32_t external_processes_ = 0;
   bool has_exited_ = false;
   Events events_;
 };

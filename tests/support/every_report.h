@@ -1,8 +1,8 @@
 #pragma once
 
-#include "analysis/history.h"
+#include "analysis/history/history.h"
 #include "formats/html/html_report.h"
-#include "formats/trace.h"
+#include "formats/trace/trace.h"
 #include "support/recordings.h"
 
 namespace rsvp::test {

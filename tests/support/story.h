@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "analysis/history.h"
+#include "analysis/history/history.h"
 
 namespace rsvp::test {
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "fixture.h"
-#include "model/text.h"
 #include "mutation.h"
 #include "symbols/elf/elf_file.h"
 

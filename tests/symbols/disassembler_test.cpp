@@ -1,13 +1,13 @@
-#include "symbols/disassembler.h"
+#include "symbols/disasm/disassembler.h"
 
 #include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <sstream>
 
+#include "base/text.h"
 #include "fixture.h"
-#include "model/text.h"
-#include "symbols/code_reader.h"
+#include "symbols/disasm/code_reader.h"
 
 namespace rsvp {
 namespace {

@@ -13,7 +13,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "model/text.h"
+#include "base/text.h"
 
 namespace rsvp {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "symbols/binary_names.h"
-#include "symbols/unwind_table.h"
+#include "symbols/unwind/unwind_table.h"
 
 #define SKIP_UNLESS_BUILT(path)       \
   if (!std::filesystem::exists(path)) \

@@ -1,11 +1,11 @@
-#include "symbols/symbol_name.h"
+#include "symbols/demangle/symbol_name.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include "model/text.h"
-#include "symbols/short_name.h"
+#include "base/text.h"
+#include "symbols/demangle/short_name.h"
 
 namespace rsvp {
 namespace {

@@ -4,8 +4,8 @@
 #include <fstream>
 
 #include "fixture.h"
-#include "symbols/perf_map_names.h"
-#include "symbols/source_files.h"
+#include "symbols/jit/perf_map_names.h"
+#include "symbols/source/source_files.h"
 
 namespace rsvp {
 namespace {

@@ -1,7 +1,7 @@
 #include <set>
 #include <sstream>
 
-#include "system/profiling.h"
+#include "system/support/profiling.h"
 
 namespace rsvp::test {
 namespace {

@@ -1,7 +1,7 @@
 #include <sys/syscall.h>
 
-#include "platform/linux/tracefs.h"
-#include "system/watching.h"
+#include "platform/linux/perf/tracefs.h"
+#include "system/support/watching.h"
 
 namespace rsvp::test {
 namespace {

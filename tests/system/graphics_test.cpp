@@ -1,7 +1,7 @@
 #include <regex>
 
-#include "system/probing.h"
-#include "system/virtual_display.h"
+#include "system/support/probing.h"
+#include "system/support/virtual_display.h"
 
 namespace rsvp::test {
 namespace {

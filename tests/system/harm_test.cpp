@@ -3,7 +3,7 @@
 #include <csignal>
 #include <random>
 
-#include "system/profiling.h"
+#include "system/support/profiling.h"
 
 namespace rsvp::test {
 namespace {

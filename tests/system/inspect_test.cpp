@@ -1,6 +1,6 @@
 #include <fstream>
 
-#include "system/window_on_xvfb.h"
+#include "system/support/window_on_xvfb.h"
 
 namespace rsvp::test {
 namespace {

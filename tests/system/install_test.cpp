@@ -2,7 +2,7 @@
 #include <regex>
 #include <sstream>
 
-#include "system/profiling.h"
+#include "system/support/profiling.h"
 
 namespace rsvp::test {
 namespace {

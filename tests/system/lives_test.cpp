@@ -4,8 +4,8 @@
 
 #include <csignal>
 
-#include "platform/process.h"
-#include "system/profiling.h"
+#include "platform/process/process.h"
+#include "system/support/profiling.h"
 
 namespace rsvp::test {
 namespace {

@@ -7,9 +7,9 @@
 #include <csignal>
 #include <fstream>
 
-#include "platform/launch.h"
-#include "system/mark_log.h"
-#include "system/profiling.h"
+#include "platform/process/launch.h"
+#include "system/support/mark_log.h"
+#include "system/support/profiling.h"
 
 namespace rsvp::test {
 namespace {

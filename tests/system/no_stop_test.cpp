@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "system/profiling.h"
+#include "system/support/profiling.h"
 
 namespace rsvp::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <csignal>
 #include <fstream>
 
-#include "system/profiling.h"
+#include "system/support/profiling.h"
 
 namespace rsvp::test {
 namespace {

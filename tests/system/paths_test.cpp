@@ -1,6 +1,6 @@
 #include <sstream>
 
-#include "system/profiling.h"
+#include "system/support/profiling.h"
 
 namespace rsvp::test {
 namespace {

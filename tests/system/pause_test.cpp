@@ -4,8 +4,8 @@
 #include <csignal>
 
 #include "platform/clock.h"
-#include "platform/linux/procfs.h"
-#include "system/watching.h"
+#include "platform/linux/proc/procfs.h"
+#include "system/support/watching.h"
 
 namespace rsvp::test {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "system/probing.h"
+#include "system/support/probing.h"
 
 namespace rsvp::test {
 namespace {

@@ -1,6 +1,6 @@
 #include <map>
 
-#include "system/probing.h"
+#include "system/support/probing.h"
 
 namespace rsvp::test {
 namespace {

@@ -2,7 +2,7 @@
 #include <set>
 #include <sstream>
 
-#include "system/probing.h"
+#include "system/support/probing.h"
 
 namespace rsvp::test {
 namespace {

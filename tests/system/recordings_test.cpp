@@ -3,8 +3,8 @@
 #include <csignal>
 #include <fstream>
 
-#include "symbols/source_files.h"
-#include "system/profiling.h"
+#include "symbols/source/source_files.h"
+#include "system/support/profiling.h"
 
 namespace rsvp::test {
 namespace {

@@ -1,7 +1,7 @@
 #include <thread>
 
-#include "platform/linux/sample_filter.h"
-#include "system/profiling.h"
+#include "platform/linux/bpf/sample_filter.h"
+#include "system/support/profiling.h"
 
 namespace rsvp::test {
 namespace {

@@ -3,8 +3,8 @@
 #include <csignal>
 #include <fstream>
 
-#include "system/profiling.h"
-#include "system/virtual_display.h"
+#include "system/support/profiling.h"
+#include "system/support/virtual_display.h"
 
 namespace rsvp::test {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <csignal>
 
-#include "platform/linux/perf_ring.h"
-#include "platform/linux/tracefs.h"
-#include "system/wait_log.h"
+#include "platform/linux/perf/perf_ring.h"
+#include "platform/linux/perf/tracefs.h"
+#include "system/support/wait_log.h"
 
 namespace rsvp::test {
 namespace {

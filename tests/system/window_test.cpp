@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "platform/linux/procfs.h"
-#include "system/window_on_xvfb.h"
+#include "platform/linux/proc/procfs.h"
+#include "system/support/window_on_xvfb.h"
 
 namespace rsvp::test {
 namespace {

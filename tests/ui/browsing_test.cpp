@@ -1,7 +1,7 @@
 #include <future>
 
 #include "drawn_viewer.h"
-#include "ui/background_presenter.h"
+#include "ui/presenter/background_presenter.h"
 
 namespace rsvp::ui {
 namespace {

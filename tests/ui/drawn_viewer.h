@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "ui/panels/screen.h"
+#include "ui/screen/screen.h"
 #include "viewer.h"
 
 namespace rsvp::ui {

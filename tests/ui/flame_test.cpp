@@ -1,5 +1,5 @@
 #include "drawn_viewer.h"
-#include "ui/views/flame_view.h"
+#include "ui/flame/flame_view.h"
 
 namespace rsvp::ui {
 namespace {

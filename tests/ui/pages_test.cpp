@@ -18,8 +18,8 @@ class Stutters : public DrawnViewer {
     story.add(WaitTracingChanged{{.source = WaitTracing::Source::Stacks, .knows_wakers = true}});
     story.add(FrameSourceChanged{{FrameSource::Kind::Presentation, "glfwSwapBuffers", "uprobe"}});
     story.switches("main", Activity::Running).blocks("loader", WaitKind::Lock, "serve;next_job");
-    for (const char* spare : {"pool-1", "pool-2", "pool-3", "pool-4"})
-      story.blocks(spare, WaitKind::Lock, "pool;park");
+    for (const char* optional_part : {"pool-1", "pool-2", "pool-3", "pool-4"})
+      story.blocks(optional_part, WaitKind::Lock, "pool;park");
     story.frame();
   }
 

@@ -2,8 +2,8 @@
 
 #include <future>
 
-#include "ui/background_presenter.h"
 #include "ui/code/code_view.h"
+#include "ui/presenter/background_presenter.h"
 #include "viewer.h"
 
 namespace rsvp::ui {

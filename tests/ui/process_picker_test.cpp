@@ -1,4 +1,4 @@
-#include "ui/process_picker.h"
+#include "ui/dialogs/process_picker.h"
 
 #include "drawn_viewer.h"
 

@@ -1,4 +1,4 @@
-#include "ui/question.h"
+#include "ui/dialogs/question.h"
 
 #include <gmock/gmock.h>
 

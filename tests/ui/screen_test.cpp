@@ -1,4 +1,4 @@
-#include "ui/panels/screen.h"
+#include "ui/screen/screen.h"
 
 #include <gmock/gmock.h>
 
@@ -46,9 +46,9 @@ TEST(Phrases, HintsComeFromTheKeyTable) {
 }
 
 TEST(Phrases, SpareSpansGoBeforeAnythingIsCut) {
-  Phrase left = label("a") + spare(1, label("b")) + spare(2, label("c"));
+  Phrase left = label("a") + optional_part(1, label("b")) + optional_part(2, label("c"));
   Phrase right = label("d");
-  drop_spare(left, right, 3);
+  drop_optional(left, right, 3);
   EXPECT_EQ(letters_of(left), "ab");
   EXPECT_EQ(letters_of(cut(label("abc") + label("def"), 4)), "abc…");
 }

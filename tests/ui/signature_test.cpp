@@ -1,4 +1,4 @@
-#include "ui/signature.h"
+#include "ui/functions/signature.h"
 
 #include "drawn_viewer.h"
 

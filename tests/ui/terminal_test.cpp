@@ -81,20 +81,20 @@ TEST(TerminalKeys, OnlyALoneEscapeIsEscape) {
 }
 
 TEST(TerminalLooks, FollowTheEnvironment) {
-  using Colours = Looks::Colours;
-  const auto looks = [](std::map<std::string, std::string> variables) {
-    return looks_from([&](const char* name) { return variables[name]; });
+  using Colours = TerminalStyle::Colours;
+  const auto style = [](std::map<std::string, std::string> variables) {
+    return terminal_style_from([&](const char* name) { return variables[name]; });
   };
-  EXPECT_FALSE(looks({}));
-  EXPECT_FALSE(looks({{"TERM", "dumb"}}));
-  EXPECT_EQ(looks({{"TERM", "vt220"}})->colours, Colours::None);
-  EXPECT_EQ(looks({{"TERM", "xterm"}})->colours, Colours::Basic);
-  EXPECT_EQ(looks({{"TERM", "tmux-256color"}})->colours, Colours::Palette);
-  EXPECT_EQ(looks({{"TERM", "xterm"}, {"COLORTERM", "truecolor"}})->colours, Colours::True);
-  EXPECT_EQ(looks({{"TERM", "xterm"}, {"COLORTERM", "truecolor"}, {"NO_COLOR", "1"}})->colours,
+  EXPECT_FALSE(style({}));
+  EXPECT_FALSE(style({{"TERM", "dumb"}}));
+  EXPECT_EQ(style({{"TERM", "vt220"}})->colours, Colours::None);
+  EXPECT_EQ(style({{"TERM", "xterm"}})->colours, Colours::Basic);
+  EXPECT_EQ(style({{"TERM", "tmux-256color"}})->colours, Colours::Palette);
+  EXPECT_EQ(style({{"TERM", "xterm"}, {"COLORTERM", "truecolor"}})->colours, Colours::True);
+  EXPECT_EQ(style({{"TERM", "xterm"}, {"COLORTERM", "truecolor"}, {"NO_COLOR", "1"}})->colours,
             Colours::None);
-  EXPECT_TRUE(looks({{"TERM", "xterm"}, {"LANG", "de_DE.utf8"}})->has_unicode);
-  EXPECT_FALSE(looks({{"TERM", "xterm"}, {"LANG", "en_GB.UTF-8"}, {"LC_ALL", "C"}})->has_unicode);
+  EXPECT_TRUE(style({{"TERM", "xterm"}, {"LANG", "de_DE.utf8"}})->has_unicode);
+  EXPECT_FALSE(style({{"TERM", "xterm"}, {"LANG", "en_GB.UTF-8"}, {"LC_ALL", "C"}})->has_unicode);
 }
 
 TEST(TerminalCells, WideAndCombiningCharactersLeaveTheColumnsAlone) {
@@ -114,7 +114,7 @@ TEST(TerminalCells, BarsAreExactToAnEighth) {
 }
 
 TEST(TerminalPainter, SendsOnlyWhatChanged) {
-  Painter painter({Looks::Colours::None, true});
+  Painter painter({TerminalStyle::Colours::None, true});
   const auto paint = [&](const char* right) {
     return painter.paint(row_of_cells(plain("cpu"), plain(right), 20));
   };
@@ -128,10 +128,11 @@ TEST(TerminalPainter, SendsOnlyWhatChanged) {
 
 TEST(TerminalPainter, UsesNoMoreThanTheTerminalHas) {
   const Cells cells = row_of_cells({"µs…", theme::kFailure}, {}, 8);
-  EXPECT_THAT(Painter({Looks::Colours::True, true}).paint(cells),
+  EXPECT_THAT(Painter({TerminalStyle::Colours::True, true}).paint(cells),
               HasSubstr("38;2;248;90;98;48;2;15;18;24mµs…"));
-  EXPECT_THAT(Painter({Looks::Colours::Palette, true}).paint(cells), HasSubstr("38;5;203;48;5;233mµs…"));
-  EXPECT_THAT(Painter({Looks::Colours::Basic, false}).paint(cells), HasSubstr("\x1b[31mus~"));
+  EXPECT_THAT(Painter({TerminalStyle::Colours::Palette, true}).paint(cells),
+              HasSubstr("38;5;203;48;5;233mµs…"));
+  EXPECT_THAT(Painter({TerminalStyle::Colours::Basic, false}).paint(cells), HasSubstr("\x1b[31mus~"));
 }
 
 class InTerminal : public testing::Test, public test::Viewer {

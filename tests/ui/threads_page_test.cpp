@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "drawn_viewer.h"
-#include "ui/views/threads_page_view.h"
+#include "ui/threads/threads_page_view.h"
 
 namespace rsvp::ui {
 namespace {

@@ -1,5 +1,5 @@
 #include "drawn_viewer.h"
-#include "ui/views/timeline_view.h"
+#include "ui/timeline/timeline_view.h"
 
 namespace rsvp::ui {
 namespace {

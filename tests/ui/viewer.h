@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "model/error.h"
+#include "base/error.h"
 #include "support/story.h"
-#include "ui/presenter.h"
+#include "ui/presenter/presenter.h"
 
 namespace rsvp::test {
 
@@ -29,7 +29,7 @@ struct Viewer {
   std::vector<std::string> scene_marks;
   std::string save_failure;
   std::string source_warning;
-  std::deque<ui::Errand> errands;
+  std::deque<ui::BackgroundTask> errands;
   std::optional<ui::Presenter> presenter;
 
   ViewServices services() {
@@ -56,7 +56,7 @@ struct Viewer {
   void open(const Query& query = {}) { open(services(), query); }
 
   void open(const ViewServices& chosen, const Query& query) {
-    const auto queue = [this](ui::Errand errand) { errands.push_back(std::move(errand)); };
+    const auto queue = [this](ui::BackgroundTask task) { errands.push_back(std::move(task)); };
     presenter.emplace(chosen, query, queue, queue);
   }
 
@@ -79,7 +79,7 @@ struct Viewer {
   // Each second has 30 copy-on-write faults, and 7 Mach calls among 18.
   void run_on_a_mac() {
     story.add(
-        SamplingChanged{{.sampler = Sampler::Ptrace, .period = Story::kPeriod, .system = System::MacOs}});
+        SamplingChanged{{.sampler = Sampler::Suspending, .period = Story::kPeriod, .system = System::MacOs}});
     for (std::uint64_t second = 0; second < 3; ++second) {
       story.wait(std::chrono::seconds(1));
       story.add(ResourcesRead{{.minor_faults = 90 * second,

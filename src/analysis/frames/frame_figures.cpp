@@ -6,7 +6,7 @@
 #include <array>
 
 #include "analysis/frames/frame_totals.h"
-#include "analysis/snapshot.h"
+#include "analysis/history/snapshot.h"
 
 namespace rsvp {
 namespace {
@@ -104,7 +104,7 @@ FrameFigures scene_figures(const FrameRecord& record, SceneId scene) {
 
 FrameFigures recent_figures(const FrameRecord& record, Timestamp after) {
   FrameTotals totals;
-  const auto is_older = [after](const JudgedFrame& frame) { return frame.end <= after; };
+  const auto is_older = [after](const ClassifiedFrame& frame) { return frame.end <= after; };
   for (std::size_t i = record.recent.partition_point(is_older); i < record.recent.size(); ++i)
     totals.add(record.recent[i], record.rules);
   return figures_from(totals, record.rules);

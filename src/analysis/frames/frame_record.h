@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "analysis/paths/baseline.h"
+#include "analysis/causes/typical_path.h"
+#include "base/paged_vector.h"
 #include "model/frames.h"
-#include "model/paged_vector.h"
 
 namespace rsvp {
 
@@ -16,7 +16,7 @@ struct FrameTotals;
 // An index into FrameRecord::scenes.
 using SceneId = Id<struct SceneTag>;
 
-struct JudgedFrame {
+struct ClassifiedFrame {
   Timestamp end;
   Duration length{};  // since the frame before, or since it last waited for input
   Duration expected{};
@@ -28,7 +28,7 @@ struct JudgedFrame {
 
 struct Hitch {
   std::shared_ptr<const Episode> episode;
-  std::shared_ptr<const Baseline> ordinary;  // the frames around it; never null
+  std::shared_ptr<const TypicalPath> ordinary;  // the frames around it; never null
   Duration expected{};
   std::uint8_t dropped = 0;
   SceneId scene;  // the innermost; may be none
@@ -57,7 +57,7 @@ struct FrameRecord {
   std::optional<FrameSource> source;
   Expectation expectation = Expectation::Assumed;  // of the latest frame
   std::shared_ptr<const FrameTotals> totals;       // of the whole run; null before the first frame
-  PagedVector<JudgedFrame, 1024> recent;           // oldest first; only those whose length is known
+  PagedVector<ClassifiedFrame, 1024> recent;       // oldest first; only those whose length is known
   std::vector<Hitch> hitches;                      // the worst and the latest, oldest first
   PagedVector<Scene, 16> scenes;
   std::optional<Timestamp> last_end;  // none while frames are being lost

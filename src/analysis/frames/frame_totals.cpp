@@ -11,14 +11,14 @@ std::uint8_t dropped_frames(Duration length, Duration expected) {
   return static_cast<std::uint8_t>(std::clamp(std::round(periods) - 1, 0.0, double{kMostDropped}));
 }
 
-bool is_slow(const JudgedFrame& frame, const FrameRules& rules) {
+bool is_slow(const ClassifiedFrame& frame, const FrameRules& rules) {
   // A 60 Hz frame is over 16 ms by design. So where the pace is about the threshold, a frame must miss it.
   const bool is_paced_at_threshold =
       frame.expected >= rules.slow * 9 / 10 && frame.expected <= rules.slow * 6 / 5;
   return frame.length > rules.slow && (!is_paced_at_threshold || frame.dropped > 0);
 }
 
-void FrameTotals::add(const JudgedFrame& frame, const FrameRules& rules) {
+void FrameTotals::add(const ClassifiedFrame& frame, const FrameRules& rules) {
   lengths.add(frame.length);
   time += frame.length;
   longest = std::max(longest, frame.length);

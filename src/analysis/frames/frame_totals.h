@@ -10,7 +10,7 @@ inline constexpr std::uint8_t kMostDropped = 15;
 // round(length / expected) - 1, held between 0 and kMostDropped.
 std::uint8_t dropped_frames(Duration length, Duration expected);
 
-bool is_slow(const JudgedFrame& frame, const FrameRules& rules);
+bool is_slow(const ClassifiedFrame& frame, const FrameRules& rules);
 
 // The sums from which the figures of any number of frames follow.
 struct FrameTotals {
@@ -34,7 +34,7 @@ struct FrameTotals {
   Duration latest_expected{};
   LengthHistogram lengths;
 
-  void add(const JudgedFrame& frame, const FrameRules& rules);
+  void add(const ClassifiedFrame& frame, const FrameRules& rules);
   std::uint64_t count() const { return lengths.count() + unmeasured; }
 };
 

@@ -68,9 +68,9 @@ bool was_program_quiet(const Snapshot& snapshot, const PathStep& wait) {
 }
 
 bool is_wait_for_input(const Snapshot& snapshot, const Episode& frame, const PathStep& step,
-                       const Rest& rest) {
-  if (rest.place && step.length() > rest.above && could_be_rest(snapshot, frame, step) &&
-      place_of(snapshot, step.stack) == rest.place)
+                       const InputWaitSite& input_site) {
+  if (input_site.place && step.length() > input_site.above && could_be_input_wait(snapshot, frame, step) &&
+      place_of(snapshot, step.stack) == input_site.place)
     return true;
   if (step.state != Activity::Waiting || step.kind != WaitKind::Event) return false;
   if (is_in_display_call(snapshot, step.stack)) return false;
@@ -81,10 +81,10 @@ bool is_wait_for_input(const Snapshot& snapshot, const Episode& frame, const Pat
          is_input_thread_asleep(snapshot, frame, step);
 }
 
-FrameWaits waits_on_path(const Snapshot& snapshot, const Episode& frame, const Rest& rest) {
-  FrameWaits waits{.are_provisional = rest.is_open_question};
+FrameWaits waits_on_path(const Snapshot& snapshot, const Episode& frame, const InputWaitSite& input_site) {
+  FrameWaits waits{.are_provisional = input_site.is_open_question};
   for (const PathStep& step : frame.path) {
-    if (is_wait_for_input(snapshot, frame, step, rest)) {
+    if (is_wait_for_input(snapshot, frame, step, input_site)) {
       if (waits.for_input.empty()) waits.first_input_wait = step.begin;
       waits.for_input.push_back({step.begin, step.end});
       waits.are_rough = waits.are_rough || step.pieces > 1;
@@ -110,7 +110,7 @@ WaitPlace place_of(const Snapshot& snapshot, StackId stack) {
   return place;
 }
 
-bool could_be_rest(const Snapshot& snapshot, const Episode& frame, const PathStep& step) {
+bool could_be_input_wait(const Snapshot& snapshot, const Episode& frame, const PathStep& step) {
   if (step.state != Activity::Waiting || !step.stack) return false;
   const bool is_own = step.thread == frame.thread;
   // Another thread that sleeps and then wakes this one is a timer. This one's own sleep is its pace.
@@ -129,11 +129,11 @@ Duration FrameWaits::input_time() const {
 }
 
 FrameWaits waits_of(const Snapshot& snapshot, const EpisodeSource& episodes, const Episode& frame,
-                    const Rest& rest) {
+                    const InputWaitSite& input_site) {
   const auto between = [&](Timestamp from, Timestamp to) {
-    return waits_on_path(snapshot, episodes.trace(frame.thread, from, to), rest);
+    return waits_on_path(snapshot, episodes.trace(frame.thread, from, to), input_site);
   };
-  FrameWaits whole = waits_on_path(snapshot, frame, rest);
+  FrameWaits whole = waits_on_path(snapshot, frame, input_site);
   if (!whole.are_rough) return whole;
 
   // The last waits say where the frame's work began. Close in on them until the path shows them singly.

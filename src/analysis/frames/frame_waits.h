@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/snapshot.h"
+#include "analysis/history/snapshot.h"
 
 namespace rsvp {
 
@@ -21,14 +21,14 @@ using WaitPlace = std::vector<FunctionId>;
 WaitPlace place_of(const Snapshot& snapshot, StackId stack);
 
 // Where a loop waits for its input, other than in poll and its kin.
-struct Rest {
+struct InputWaitSite {
   std::optional<WaitPlace> place;
   Duration above{};               // shorter waits there are not for input
   bool is_open_question = false;  // later frames may show that it has one
 };
 
 // Whether the step is a wait that would be for input, if the loop rested there.
-bool could_be_rest(const Snapshot& snapshot, const Episode& frame, const PathStep& step);
+bool could_be_input_wait(const Snapshot& snapshot, const Episode& frame, const PathStep& step);
 
 // The waits of one frame that bear on whether it was late or idle.
 struct FrameWaits {
@@ -47,6 +47,6 @@ struct FrameWaits {
 };
 
 FrameWaits waits_of(const Snapshot& snapshot, const EpisodeSource& episodes, const Episode& frame,
-                    const Rest& rest);
+                    const InputWaitSite& input_site);
 
 }  // namespace rsvp

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "analysis/paths/cause.h"
+#include "analysis/causes/cause.h"
 
 namespace rsvp {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "model/time.h"
+#include "base/time.h"
 
 namespace rsvp {
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "analysis/tally.h"
+#include "analysis/profile/tally.h"
 #include "model/scheduling.h"
 
 namespace rsvp {

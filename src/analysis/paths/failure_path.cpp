@@ -32,10 +32,10 @@ Timestamp start_of_chain(const std::vector<PathStep>& pieces) {
 
 }  // namespace
 
-void trace_failure(Failure& failure, Timestamp time, Timestamp earliest,
-                   const std::vector<OpenAction>& actions, Tracer& tracer) {
+void build_failure_episode(Failure& failure, Timestamp time, Timestamp earliest,
+                           const std::vector<OpenAction>& actions, EpisodeBuilder& builder) {
   std::vector<PathStep> pieces =
-      tracer.walk({failure.thread, std::max(earliest, time - kLongestFailurePath), time, {}, true});
+      builder.walk({failure.thread, std::max(earliest, time - kLongestFailurePath), time, {}, true});
   if (pieces.empty()) return;
   const OpenAction* cause = nullptr;
   for (const OpenAction& action : actions) {
@@ -52,11 +52,11 @@ void trace_failure(Failure& failure, Timestamp time, Timestamp earliest,
   if (pieces.empty()) return;
   pieces.front().begin = begin;
   pieces.front().link = PathStep::Link::SameThread;
-  Episode episode = tracer.episode_of(failure.thread, begin, time, std::move(pieces));
+  Episode episode = builder.episode_of(failure.thread, begin, time, std::move(pieces));
   PathStep& last = episode.path.back();
   if (last.thread == failure.thread && last.state != Activity::Waiting && !last.stack)
     last.stack = failure.stack;
-  failure.episode = tracer.keep(std::move(episode));
+  failure.episode = builder.keep(std::move(episode));
 }
 
 }  // namespace rsvp

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/paths/tracer.h"
+#include "analysis/paths/episode_builder.h"
 
 namespace rsvp {
 
@@ -12,7 +12,7 @@ struct OpenAction {
 };
 
 // Fills in the chain that led to the failure at `time`, back to the action that began it if one lies on it.
-void trace_failure(Failure& failure, Timestamp time, Timestamp earliest,
-                   const std::vector<OpenAction>& actions, Tracer& tracer);
+void build_failure_episode(Failure& failure, Timestamp time, Timestamp earliest,
+                           const std::vector<OpenAction>& actions, EpisodeBuilder& builder);
 
 }  // namespace rsvp

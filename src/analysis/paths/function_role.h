@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/snapshot.h"
+#include "analysis/history/snapshot.h"
 
 namespace rsvp {
 

@@ -27,11 +27,11 @@ struct LastRun {
 
 // A thread that sleeps, or keeps blocking in one place, does so just before many wake-ups by chance.
 bool is_routine(const Timeline& timeline, std::size_t index, Timestamp since) {
-  const Occupation& wait = timeline.entries[index].occupation;
+  const SchedulerState& wait = timeline.entries[index].sched_state;
   const std::size_t searched = std::min(index, kMostEntriesSearched);
   const auto alike = std::ranges::count_if(
       std::span(timeline.entries).subspan(index - searched, searched),
-      [&](const Timeline::Entry& entry) { return entry.time > since && entry.occupation == wait; });
+      [&](const Timeline::Entry& entry) { return entry.time > since && entry.sched_state == wait; });
   return wait.kind == WaitKind::Sleep || alike >= 2;
 }
 
@@ -45,7 +45,7 @@ bool finishes_after(const Timeline& timeline, std::size_t run, Timestamp from, T
   Duration left = kTimeToBlock;
   for (std::size_t i = run; i < timeline.entries.size(); ++i) {
     const Timeline::Entry& entry = timeline.entries[i];
-    const Activity activity = entry.occupation.activity;
+    const Activity activity = entry.sched_state.activity;
     if (activity == Activity::Waiting) return !is_routine(timeline, i, from);
     if (activity == Activity::Unknown || i - run > kMostEntriesSearched) return false;
     if (activity != Activity::Running) continue;
@@ -59,7 +59,7 @@ std::optional<LastRun> last_run(ThreadId thread, const Timeline& timeline, Times
   const auto latest = timeline.index_before(to);
   for (std::size_t i = latest ? *latest + 1 : 0; i-- > 0;) {
     if (end_of_entry(timeline, i) <= from) break;
-    if (timeline.entries[i].occupation.activity == Activity::Running)
+    if (timeline.entries[i].sched_state.activity == Activity::Running)
       return LastRun{thread, std::min(end_of_entry(timeline, i), to), finishes_after(timeline, i, from, to)};
   }
   return std::nullopt;
@@ -72,7 +72,7 @@ std::optional<WakerInference::WakeUp> WakerInference::likely_wake_up(ThreadId th
                                                                      Timestamp end) {
   if (state_.wait_tracing.source == WaitTracing::Source::Polling || state_.wait_tracing.knows_wakers)
     return std::nullopt;
-  if (wait.occupation.kind != WaitKind::Lock || end - wait.time < kShortestInferredWait) return std::nullopt;
+  if (wait.sched_state.kind != WaitKind::Lock || end - wait.time < kShortestInferredWait) return std::nullopt;
   std::vector<LastRun> runs;
   for (const auto& [id, timeline] : active_threads()) {
     const auto run = last_run(id, *timeline, std::max(wait.time, end - kLongWakeUpDelay), end);
@@ -87,7 +87,7 @@ std::optional<WakerInference::WakeUp> WakerInference::likely_wake_up(ThreadId th
   if (const auto wake_up = the_only([&](const LastRun& run) { return is_recent(run) && run.has_finished; }))
     return wake_up;
   // A timeout needs no waker, and a thread that merely ran then would be blamed for nothing.
-  if (!waits_without_timeout(state_, wait.occupation.stack)) return std::nullopt;
+  if (!waits_without_timeout(state_, wait.sched_state.stack)) return std::nullopt;
   // One that finished earlier is as likely, since the woken thread may have had to wait for a CPU.
   if (runs.size() > 1 && std::ranges::none_of(runs, is_recent))
     return the_only([](const LastRun& run) { return run.has_finished; });
@@ -101,7 +101,7 @@ const WakerInference::Suspects& WakerInference::active_threads() {
   for (const auto& [id, timeline] : timelines_.all()) {
     if (timeline.entries.empty() || timeline.ended_at.value_or(from) < from) continue;
     const Timeline::Entry& last = timeline.entries.back();
-    if (last.time >= from || last.occupation.activity != Activity::Waiting)
+    if (last.time >= from || last.sched_state.activity != Activity::Waiting)
       active_->emplace_back(id, &timeline);
   }
   return *active_;

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/snapshot.h"
+#include "analysis/history/snapshot.h"
 #include "analysis/waits/timelines.h"
 
 namespace rsvp {

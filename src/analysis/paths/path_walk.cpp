@@ -77,9 +77,9 @@ class PathWalk {
       return {waker.thread, at.time};
     }
     const Timestamp begin = index ? std::max(floor, timeline.entries[*index].time) : floor;
-    const Occupation occupation =
-        index ? timeline.entries[*index].occupation : Occupation{.activity = Activity::Unknown};
-    if (occupation.activity != Activity::Waiting) return pass_stretch(at, begin, occupation, floor);
+    const SchedulerState sched_state =
+        index ? timeline.entries[*index].sched_state : SchedulerState{.activity = Activity::Unknown};
+    if (sched_state.activity != Activity::Waiting) return pass_stretch(at, begin, sched_state, floor);
 
     const bool is_known = waker.kind == Waker::Kind::Thread;
     std::optional<WakerInference::WakeUp> wake_up;
@@ -87,11 +87,11 @@ class PathWalk {
     if (ends_here && waker.kind == Waker::Kind::Unknown)
       wake_up = inference_.likely_wake_up(at.thread, timeline.entries[*index], at.time);
     if (wake_up && wake_up->time > begin && may_jump(at, wake_up->waker)) {
-      if (wake_up->time < at.time) add_piece(at, wake_up->time, {occupation.stack, Activity::Runnable});
-      link_latest(Link::Woken, !is_known, occupation.stack);
-      return follow_waker({at.thread, wake_up->time}, begin, occupation, wake_up->waker, floor);
+      if (wake_up->time < at.time) add_piece(at, wake_up->time, {sched_state.stack, Activity::Runnable});
+      link_latest(Link::Woken, !is_known, sched_state.stack);
+      return follow_waker({at.thread, wake_up->time}, begin, sched_state, wake_up->waker, floor);
     }
-    add_piece(at, begin, occupation).ended_by = is_known ? Waker{} : waker;
+    add_piece(at, begin, sched_state).ended_by = is_known ? Waker{} : waker;
     return {at.thread, begin};
   }
 
@@ -104,7 +104,7 @@ class PathWalk {
   }
 
   // What the waker did before the wait began matters only if the awaiting side had set it going.
-  Place follow_waker(Place at, Timestamp wait_begin, const Occupation& wait, ThreadId waker,
+  Place follow_waker(Place at, Timestamp wait_begin, const SchedulerState& wait, ThreadId waker,
                      Timestamp floor) {
     const Duration length = at.time - wait_begin;
     const bool is_brief = length < kBriefWait && length * 20 < at.time - floor && wait_begin > floor;
@@ -117,10 +117,10 @@ class PathWalk {
     return {at.thread, wait_begin};
   }
 
-  Place pass_stretch(Place at, Timestamp begin, const Occupation& occupation, Timestamp floor) {
+  Place pass_stretch(Place at, Timestamp begin, const SchedulerState& sched_state, Timestamp floor) {
     const Timeline::TakeUp* take_up = take_up_within(at, begin, floor);
     if (take_up != nullptr) begin = take_up->time;
-    add_piece(at, begin, occupation);
+    add_piece(at, begin, sched_state);
     return take_up != nullptr ? follow_hand_off(at.thread, *take_up, floor) : Place{at.thread, begin};
   }
 
@@ -154,13 +154,13 @@ class PathWalk {
     return taken;
   }
 
-  PathStep& add_piece(Place at, Timestamp begin, const Occupation& occupation) {
+  PathStep& add_piece(Place at, Timestamp begin, const SchedulerState& sched_state) {
     return pieces_.emplace_back(PathStep{.thread = at.thread,
-                                         .state = occupation.activity,
+                                         .state = sched_state.activity,
                                          .begin = begin,
                                          .end = at.time,
-                                         .stack = occupation.stack,
-                                         .kind = occupation.kind,
+                                         .stack = sched_state.stack,
+                                         .kind = sched_state.kind,
                                          .is_queued = is_queued_});
   }
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "analysis/snapshot.h"
+#include "analysis/history/snapshot.h"
 #include "analysis/waits/timelines.h"
 
 namespace rsvp {

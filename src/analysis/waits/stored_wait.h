@@ -5,13 +5,13 @@
 namespace rsvp {
 
 // How a thread spent some time.
-struct Occupation {
+struct SchedulerState {
   StackId stack;  // none for time that was not off a CPU
   Activity activity = Activity::Running;
   WaitKind kind = WaitKind::Unknown;
   bool is_estimated = false;  // the stack is that of another wait or sample nearby
 
-  auto operator<=>(const Occupation&) const = default;
+  auto operator<=>(const SchedulerState&) const = default;
 };
 
 // A thread's stretches of one occupation that ended between two catch-ups. Running and unwatched time are
@@ -21,7 +21,7 @@ struct StoredWait {
   Timestamp end;    // of the last
   Duration time{};
   ThreadId thread;
-  Occupation occupation;
+  SchedulerState sched_state;
 };
 
 }  // namespace rsvp

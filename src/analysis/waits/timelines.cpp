@@ -26,7 +26,7 @@ std::optional<std::size_t> Timeline::index_before(Timestamp time) const {
 
 void Timelines::add(const Switch& change) {
   std::vector<Timeline::Entry>& entries = timelines_[change.thread].entries;
-  if (!entries.empty() && entries.back().occupation.activity == change.to && change.to != Activity::Waiting)
+  if (!entries.empty() && entries.back().sched_state.activity == change.to && change.to != Activity::Waiting)
     return;
   const Timestamp time = entries.empty() ? change.time : std::max(change.time, entries.back().time);
   entries.push_back({time, {.activity = change.to}, change.waker});
@@ -38,7 +38,7 @@ void Timelines::describe_wait(ThreadId thread, Timestamp time, WaitKind kind, St
   if (found == timelines_.end()) return;
   const auto index = found->second.index_before(time + Duration(1));
   if (!index) return;
-  Occupation& wait = found->second.entries[*index].occupation;
+  SchedulerState& wait = found->second.entries[*index].sched_state;
   if (wait.activity != Activity::Waiting) return;
   if (kind != WaitKind::Unknown) wait.kind = kind;
   if (stack) wait.stack = stack;
@@ -101,7 +101,7 @@ void Timelines::trim() {
 
 void Timelines::move_stacks(const StackMove& move) {
   for (auto& [id, timeline] : timelines_) {
-    for (Timeline::Entry& entry : timeline.entries) entry.occupation.stack = move(entry.occupation.stack);
+    for (Timeline::Entry& entry : timeline.entries) entry.sched_state.stack = move(entry.sched_state.stack);
   }
 }
 

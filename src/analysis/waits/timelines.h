@@ -14,7 +14,7 @@ struct Timeline {
   // It lasts until the next one.
   struct Entry {
     Timestamp time;
-    Occupation occupation;
+    SchedulerState sched_state;
     Waker waker;  // of the wait before it
   };
   struct TakeUp {

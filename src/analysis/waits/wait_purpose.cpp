@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "analysis/threads.h"
+#include "analysis/process/threads.h"
 
 namespace rsvp {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/snapshot.h"
+#include "analysis/history/snapshot.h"
 
 // What the innermost frames of a wait say about it. The kernel sees a futex in most of them.
 namespace rsvp {

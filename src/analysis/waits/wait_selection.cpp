@@ -22,17 +22,17 @@ struct ThreadTime {
   Duration unwatched{};
   Duration off_cpu{};
   Duration longest{};  // of the stored waits, each of which is one long stretch or ended within a moment
-  std::map<Occupation, Duration> waits;
+  std::map<SchedulerState, Duration> waits;
 
-  void add(const Occupation& occupation, Duration time) {
-    if (occupation.activity == Activity::Running) {
+  void add(const SchedulerState& sched_state, Duration time) {
+    if (sched_state.activity == Activity::Running) {
       running += time;
-    } else if (occupation.activity == Activity::Unknown) {
+    } else if (sched_state.activity == Activity::Unknown) {
       unwatched += time;
     } else {
       off_cpu += time;
       longest = std::max(longest, time);
-      waits[occupation] += time;
+      waits[sched_state] += time;
     }
   }
 
@@ -56,16 +56,16 @@ std::map<ThreadId, ThreadTime> time_by_thread(const Snapshot& snapshot, std::opt
     const Duration inside = overlap(wait.begin, wait.end);
     if (inside > Duration{})
       threads[wait.thread].add(
-          wait.occupation, share_of_time(wait.time, to_seconds(inside) / to_seconds(wait.end - wait.begin)));
+          wait.sched_state, share_of_time(wait.time, to_seconds(inside) / to_seconds(wait.end - wait.begin)));
   }
   if (!from) {
     for (const FoldedWaits& waits : snapshot.folded_waits)
-      threads[waits.thread].add(waits.occupation, waits.time);
+      threads[waits.thread].add(waits.sched_state, waits.time);
   }
   for (const Thread& thread : snapshot.threads) {
-    if (!thread.occupied_since) continue;
-    const Duration time = overlap(*thread.occupied_since, snapshot.caught_up_at);
-    if (time > Duration{}) threads[thread.id].add(thread.occupation, time);
+    if (!thread.sched_state_since) continue;
+    const Duration time = overlap(*thread.sched_state_since, snapshot.caught_up_at);
+    if (time > Duration{}) threads[thread.id].add(thread.sched_state, time);
   }
   return threads;
 }
@@ -77,28 +77,28 @@ std::size_t depth_of(const Snapshot& snapshot, StackId stack) {
 }
 
 bool awaits_others(const SelectedWait& wait) {
-  return wait.occupation.kind == WaitKind::Lock || wait.occupation.kind == WaitKind::Event;
+  return wait.sched_state.kind == WaitKind::Lock || wait.sched_state.kind == WaitKind::Event;
 }
 
 // A pool's thread waits for work in its outermost loop, and for anything else further in.
-std::map<ThreadId, const SelectedWait*> resting_waits(const Snapshot& snapshot,
-                                                      const std::unordered_set<ThreadId>& wanted,
-                                                      const std::vector<SelectedWait>& waits) {
+std::map<ThreadId, const SelectedWait*> waits_for_work(const Snapshot& snapshot,
+                                                       const std::unordered_set<ThreadId>& wanted,
+                                                       const std::vector<SelectedWait>& waits) {
   std::map<ThreadId, const SelectedWait*> resting;
   const auto rank = [&](const SelectedWait& wait) {
-    return std::pair(depth_of(snapshot, wait.occupation.stack), -wait.time);
+    return std::pair(depth_of(snapshot, wait.sched_state.stack), -wait.time);
   };
   Duration longest{};
   for (const SelectedWait& wait : waits) longest = std::max(longest, wait.time);
   for (const SelectedWait& wait : waits) {
     const auto index = snapshot.index_of(wait.thread);
     const bool is_main = index && snapshot.target.is_main(snapshot.threads[*index].tid);
-    if (is_main || wanted.contains(wait.thread) || wait.occupation.activity != Activity::Waiting) continue;
+    if (is_main || wanted.contains(wait.thread) || wait.sched_state.activity != Activity::Waiting) continue;
     // A thread that is made for one job, and sleeps or reads for most of its short life, is not idle.
     const bool is_lasting = wait.is_parked && 2 * wait.time >= longest;
-    if (!awaits_others(wait) && (!is_lasting || wait.occupation.kind == WaitKind::Disk)) continue;
-    if (snapshot[wait.occupation.stack].location == kNoStackLocation && !wait.is_parked) continue;
-    if (waits_for_mutex(snapshot, wait.occupation.stack)) continue;
+    if (!awaits_others(wait) && (!is_lasting || wait.sched_state.kind == WaitKind::Disk)) continue;
+    if (snapshot[wait.sched_state.stack].location == kNoStackLocation && !wait.is_parked) continue;
+    if (waits_for_mutex(snapshot, wait.sched_state.stack)) continue;
     const SelectedWait*& best = resting[wait.thread];
     if (best == nullptr || (!best->is_parked && (wait.is_parked || rank(wait) < rank(*best)))) best = &wait;
   }
@@ -115,11 +115,11 @@ std::vector<SelectedWait> waits_between(const Snapshot& snapshot, std::optional<
     const auto cpu = cpu_time.find(thread);
     const Duration unseen = time.unwatched_off_cpu(cpu == cpu_time.end() ? Duration{} : cpu->second);
     const Duration most = share_of_time(time.running + time.off_cpu, kParkedShare);
-    for (const auto& [occupation, length] : time.waits) {
+    for (const auto& [sched_state, length] : time.waits) {
       const bool is_parked = length >= most && time.longest >= most;
-      selected.push_back({thread, occupation, length, is_parked});
+      selected.push_back({thread, sched_state, length, is_parked});
       if (unseen <= Duration{}) continue;
-      Occupation guessed = occupation;
+      SchedulerState guessed = sched_state;
       guessed.is_estimated = true;
       selected.push_back(
           {thread, guessed, share_of_time(unseen, to_seconds(length) / to_seconds(time.off_cpu)), is_parked});
@@ -130,9 +130,9 @@ std::vector<SelectedWait> waits_between(const Snapshot& snapshot, std::optional<
 
 std::size_t drop_idle_waits(const Snapshot& snapshot, const std::unordered_set<ThreadId>& wanted,
                             std::vector<SelectedWait>& waits) {
-  const auto resting = resting_waits(snapshot, wanted, waits);
-  std::map<StackId, std::size_t> resting_in;
-  for (const auto& [thread, wait] : resting) ++resting_in[wait->occupation.stack];
+  const auto resting = waits_for_work(snapshot, wanted, waits);
+  std::map<StackId, std::size_t> idle_in;
+  for (const auto& [thread, wait] : resting) ++idle_in[wait->sched_state.stack];
 
   // In a program that hangs, where each thread is parked is the very question.
   std::unordered_set<ThreadId> parked;
@@ -147,13 +147,13 @@ std::size_t drop_idle_waits(const Snapshot& snapshot, const std::unordered_set<T
 
   std::map<ThreadId, StackId> idle;
   for (const auto& [thread, wait] : resting) {
-    if (resting_in[wait->occupation.stack] >= kSmallestPool ||
+    if (idle_in[wait->sched_state.stack] >= kSmallestPool ||
         (!hangs && bystanders >= kSmallestPool && is_bystander(wait)))
-      idle[thread] = wait->occupation.stack;
+      idle[thread] = wait->sched_state.stack;
   }
   const auto is_idle = [&](const SelectedWait& wait) {
     const auto found = idle.find(wait.thread);
-    return found != idle.end() && found->second == wait.occupation.stack;
+    return found != idle.end() && found->second == wait.sched_state.stack;
   };
   if (std::ranges::all_of(waits, is_idle)) return 0;
   std::erase_if(waits, is_idle);

@@ -4,14 +4,14 @@
 #include <unordered_set>
 #include <vector>
 
-#include "analysis/snapshot.h"
+#include "analysis/history/snapshot.h"
 
 namespace rsvp {
 
 // All the time that one thread was off a CPU in one way.
 struct SelectedWait {
   ThreadId thread;
-  Occupation occupation;
+  SchedulerState sched_state;
   Duration time{};
   bool is_parked = false;  // the thread has hardly woken in all the time that is looked at
 };

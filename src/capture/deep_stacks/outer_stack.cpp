@@ -1,6 +1,7 @@
 #include "capture/deep_stacks/outer_stack.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace rsvp {
 namespace {

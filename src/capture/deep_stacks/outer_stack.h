@@ -10,8 +10,8 @@
 #include <span>
 #include <vector>
 
-#include "capture/stack_memory.h"
-#include "model/time.h"
+#include "base/time.h"
+#include "capture/unwind/stack_memory.h"
 
 namespace rsvp {
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "capture/deep_stacks/stack_reader.h"
-#include "capture/interpreter.h"
+#include "capture/process/address_space.h"
 
 namespace rsvp {
 
@@ -14,8 +14,8 @@ namespace rsvp {
 // time. It belongs to the capture thread.
 class StackJoiner {
  public:
-  StackJoiner(const Process& process, Interpreter& interpreter)
-      : process_(process), interpreter_(interpreter) {}
+  StackJoiner(const Process& process, AddressSpace& address_space)
+      : process_(process), address_space_(address_space) {}
 
   // `cut` is where its walk ran out of the copy, if it did.
   void add(Timestamp time, Tid tid, Sample sample, const std::optional<WalkState>& cut);
@@ -53,7 +53,7 @@ class StackJoiner {
   void pass_on();
 
   const Process& process_;
-  Interpreter& interpreter_;
+  AddressSpace& address_space_;
   std::deque<Waiting> waiting_;
   std::map<Tid, DeepThread> threads_;
   Duration unspent_deep_time_{};

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "capture/jitter.h"
+#include "capture/sampling/jitter.h"
 #include "platform/clock.h"
 #include "platform/own_thread.h"
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "capture/deep_stacks/outer_stack.h"
-#include "platform/process.h"
+#include "platform/process/process.h"
 
 namespace rsvp {
 

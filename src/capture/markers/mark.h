@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/time.h"
 #include "model/ids.h"
-#include "model/time.h"
 
 namespace rsvp {
 

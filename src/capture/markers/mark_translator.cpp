@@ -69,12 +69,12 @@ void MarkTranslator::add(const Mark& mark) {
       scenes_.end_all();
       if (!open_transactions_.empty()) lose_transactions();
       is_frame_length_unknown_ = had_frame_;
-      return frames_.withdraw(FrameFeed::Rank::Markers);
+      return frames_.withdraw(FrameSourceSelector::Rank::Markers);
   }
 }
 
 void MarkTranslator::add_frame(const Mark& mark) {
-  constexpr auto kRank = FrameFeed::Rank::Markers;
+  constexpr auto kRank = FrameSourceSelector::Rank::Markers;
   if (!frames_.wants(kRank)) return;
   had_frame_ = true;
   const ThreadId thread = identify_(mark.tid);
@@ -96,9 +96,9 @@ void MarkTranslator::add_gap(const Mark& gap) {
       warn(Topic::Transactions,
            overrun_text("transaction and hand-off marks", "mark only some, such as every tenth id"));
     }
-  } else if (frames_.wants(FrameFeed::Rank::Markers)) {
-    frames_.turn_to(FrameFeed::Rank::Markers, marker_frame_source(), gap.time);
-    frames_.lose(FrameFeed::Rank::Markers, gap.time, gap.value);
+  } else if (frames_.wants(FrameSourceSelector::Rank::Markers)) {
+    frames_.turn_to(FrameSourceSelector::Rank::Markers, marker_frame_source(), gap.time);
+    frames_.lose(FrameSourceSelector::Rank::Markers, gap.time, gap.value);
     if (!gap.is_damage) warn(Topic::Frames, overrun_text("frames", "call rsvp_frame in an outer loop"));
   }
   if (gap.is_damage) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <unordered_set>
 
-#include "capture/frame_feed.h"
+#include "capture/frames/frame_source_selector.h"
 #include "capture/markers/marked_scenes.h"
 
 namespace rsvp {
@@ -14,7 +14,7 @@ namespace rsvp {
 class MarkTranslator {
  public:
   using Identify = std::function<ThreadId(Tid)>;
-  MarkTranslator(Outbox& outbox, FrameFeed& frames, Identify identify, Timestamp run_began)
+  MarkTranslator(EventBuffer& outbox, FrameSourceSelector& frames, Identify identify, Timestamp run_began)
       : outbox_(outbox),
         frames_(frames),
         identify_(std::move(identify)),
@@ -37,8 +37,8 @@ class MarkTranslator {
   void end_transaction(const Mark& mark);
   void lose_transactions();
 
-  Outbox& outbox_;
-  FrameFeed& frames_;
+  EventBuffer& outbox_;
+  FrameSourceSelector& frames_;
   Identify identify_;
   Timestamp run_began_;
   MarkedScenes scenes_;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "capture/markers/mark.h"
-#include "capture/outbox.h"
+#include "capture/session/event_buffer.h"
 
 namespace rsvp {
 
@@ -13,7 +13,7 @@ namespace rsvp {
 // came or in a gap, must not look like one.
 class MarkedScenes {
  public:
-  explicit MarkedScenes(Outbox& outbox) : outbox_(outbox) {}
+  explicit MarkedScenes(EventBuffer& outbox) : outbox_(outbox) {}
 
   // Nothing is sent until this is called. Those that are open then begin.
   void start_sending();
@@ -33,7 +33,7 @@ class MarkedScenes {
   std::vector<Open>::iterator find(const std::string& name);
   void send(decltype(Event::what) event);
 
-  Outbox& outbox_;
+  EventBuffer& outbox_;
   std::vector<Open> open_;  // the outermost first
   bool is_sending_ = false;
   bool saw_all_ = true;

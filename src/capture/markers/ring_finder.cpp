@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "model/text.h"
+#include "base/text.h"
 #include "platform/clock.h"
-#include "platform/inner_view.h"
+#include "platform/process/namespaces.h"
 #include "platform/system.h"
 
 namespace rsvp {
@@ -16,7 +16,7 @@ namespace {
 constexpr Duration kEagerRingSearch = std::chrono::seconds(1);
 constexpr Duration kLazyRingSearchInterval = std::chrono::milliseconds(500);
 // A server can have 100,000 descriptors. This keeps going through them to 1% of a core.
-constexpr int kRestAfterDescriptorScan = 100;
+constexpr int kBackOffAfterDescriptorScan = 100;
 constexpr std::size_t kRingAddressesRemembered = 4096;
 
 }  // namespace
@@ -25,12 +25,14 @@ MarkerRingFinder::MarkerRingFinder(const Process& process, Warn warn)
     : process_(process), warn_(std::move(warn)), inbox_(process, marker_ring::kFileName) {}
 
 void MarkerRingFinder::note_binaries(const LoadedBinaries::Changes& changes) {
-  for (Lead& lead : leads_) lead.is_unloaded |= std::ranges::count(changes.unloaded, lead.binary) > 0;
+  for (Candidate& candidate : candidates_)
+    candidate.is_unloaded |= std::ranges::count(changes.unloaded, candidate.binary) > 0;
   for (const auto& binary : changes.loaded) {
     const auto noted = binary->file->noted_address(marker_ring::kNoteOwner, marker_ring::kNoteType);
     if (!noted) continue;
     const Address address = binary->address_of(*noted);
-    leads_.push_back(own_system() == System::MacOs ? Lead{binary, {}, address} : Lead{binary, address});
+    candidates_.push_back(own_system() == System::MacOs ? Candidate{binary, {}, address}
+                                                        : Candidate{binary, address});
   }
 }
 
@@ -40,7 +42,7 @@ void MarkerRingFinder::note_gone(Address ring) {
 
 std::vector<FoundMarkerRing> MarkerRingFinder::find(Timestamp now) {
   take_announced();
-  follow_leads(now);
+  check_candidates(now);
   if (found_at_.size() > kRingAddressesRemembered) found_at_ = in_use_;
   return std::exchange(found_, {});
 }
@@ -49,39 +51,40 @@ void MarkerRingFinder::take_announced() {
   for (MemoryFile& file : inbox_.take()) offer(std::move(file));
 }
 
-void MarkerRingFinder::follow_leads(Timestamp now) {
+void MarkerRingFinder::check_candidates(Timestamp now) {
   const bool is_lazy_look_due = now >= next_look_;
   if (is_lazy_look_due) next_look_ = now + kLazyRingSearchInterval;
-  for (Lead& lead : leads_) {
-    bool is_hopeless = lead.is_unloaded;
-    if (in_use_.contains(lead.address)) {
-      lead.sought_since.reset();
-    } else if (!lead.is_unloaded) {
-      lead.sought_since = lead.sought_since.value_or(now);
-      const bool is_eager = now - *lead.sought_since < kEagerRingSearch;
-      if ((is_eager || is_lazy_look_due) && !look_at(lead)) {
-        if (!found_at_.contains(lead.address) || is_lazy_look_due) scan_descriptors();
-        is_hopeless = !is_eager || process_.has_exited();
+  for (Candidate& candidate : candidates_) {
+    bool is_unreadable = candidate.is_unloaded;
+    if (in_use_.contains(candidate.address)) {
+      candidate.sought_since.reset();
+    } else if (!candidate.is_unloaded) {
+      candidate.sought_since = candidate.sought_since.value_or(now);
+      const bool is_eager = now - *candidate.sought_since < kEagerRingSearch;
+      if ((is_eager || is_lazy_look_due) && !look_at(candidate)) {
+        if (!found_at_.contains(candidate.address) || is_lazy_look_due) scan_descriptors();
+        is_unreadable = !is_eager || process_.has_exited();
       }
     }
-    if (is_hopeless && !lead.was_ever_found) take_announced();  // it may have come a moment ago
-    lead.was_ever_found |= found_at_.contains(lead.address);
-    if (!is_hopeless || lead.was_ever_found) continue;
+    if (is_unreadable && !candidate.was_ever_found) take_announced();  // it may have come a moment ago
+    candidate.was_ever_found |= found_at_.contains(candidate.address);
+    if (!is_unreadable || candidate.was_ever_found) continue;
     warn_(fmt::format(
         "the markers of {} could not be read, as it was gone too soon or its memory is closed to rsvp{}",
-        file_name_of(lead.binary->mapping.path),
+        file_name_of(candidate.binary->mapping.path),
         own_system() == System::MacOs
             ? ""
             : ": start it with rsvp -- PROGRAM, and build it without RSVP_PRIVATE_RING"));
   }
-  std::erase_if(leads_, [](const Lead& lead) { return lead.is_unloaded; });
+  std::erase_if(candidates_, [](const Candidate& candidate) { return candidate.is_unloaded; });
 }
 
-bool MarkerRingFinder::look_at(Lead& lead) {
+bool MarkerRingFinder::look_at(Candidate& candidate) {
   // It is read each time, since it leads nowhere until dyld has fixed it up.
-  if (lead.pointer && !memory_at(*lead.pointer)(0, std::as_writable_bytes(std::span(&lead.address, 1))))
+  if (candidate.pointer &&
+      !memory_at(*candidate.pointer)(0, std::as_writable_bytes(std::span(&candidate.address, 1))))
     return false;
-  const Address address = lead.address;
+  const Address address = candidate.address;
   ReadMarkerRing read = memory_at(address);
   marker_ring::Header header;
   if (!read(0, std::as_writable_bytes(std::span(&header, 1)))) return false;
@@ -98,7 +101,7 @@ void MarkerRingFinder::scan_descriptors() {
   if (began < next_scan_) return;
   const Duration before = read_clock(CLOCK_THREAD_CPUTIME_ID);
   for (MemoryFile& file : open_memory_files(process_, marker_ring::kFileName)) offer(std::move(file));
-  next_scan_ = began + (read_clock(CLOCK_THREAD_CPUTIME_ID) - before) * kRestAfterDescriptorScan;
+  next_scan_ = began + (read_clock(CLOCK_THREAD_CPUTIME_ID) - before) * kBackOffAfterDescriptorScan;
 }
 
 bool MarkerRingFinder::offer(MemoryFile file) {

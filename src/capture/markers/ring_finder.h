@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "capture/loaded_binaries.h"
 #include "capture/markers/ring_reader.h"
-#include "platform/memory_files.h"
+#include "capture/process/loaded_binaries.h"
+#include "platform/files/memory_files.h"
 
 namespace rsvp {
 
@@ -30,7 +30,7 @@ class MarkerRingFinder {
   void note_gone(Address ring);
 
  private:
-  struct Lead {
+  struct Candidate {
     std::shared_ptr<const LoadedBinary> binary;
     Address address;
     std::optional<Address> pointer;  // where `address` is read from, if the binary has no more than that
@@ -40,9 +40,9 @@ class MarkerRingFinder {
   };
 
   void take_announced();
-  void follow_leads(Timestamp now);
+  void check_candidates(Timestamp now);
   // False if the target's memory could not be read there.
-  bool look_at(Lead& lead);
+  bool look_at(Candidate& candidate);
   void scan_descriptors();
   bool offer(MemoryFile file);
   bool offer(ReadMarkerRing read, std::optional<std::uint64_t> inode);
@@ -51,7 +51,7 @@ class MarkerRingFinder {
   const Process& process_;
   Warn warn_;
   MemoryFileInbox inbox_;
-  std::vector<Lead> leads_;
+  std::vector<Candidate> candidates_;
   std::vector<FoundMarkerRing> found_;
   std::set<Address> found_at_;  // lately, since a ring can come and go before its binary is heard of
   std::set<Address> in_use_;

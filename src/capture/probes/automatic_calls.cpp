@@ -6,8 +6,8 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "base/text.h"
 #include "capture/probes/call_rate.h"
-#include "model/text.h"
 
 namespace rsvp {
 namespace {
@@ -50,7 +50,7 @@ void AutomaticCalls::unload(const SharedBinary& binary) {
   std::erase_if(importers_, [&](const auto& entry) { return entry.second == binary; });
   std::erase_if(candidates_, [&](const auto& entry) {
     if (entry.second.binary != binary) return false;
-    arbiter_.forget(entry.first);
+    selector_.forget(entry.first);
     return true;
   });
 }
@@ -97,10 +97,10 @@ auto AutomaticCalls::urgency_of(Address address, const Candidate& candidate, Tim
     // Xlib's other functions call it.
     return candidate.call->name == "XLookupString" ? Urgency::CommonKey : Urgency::OtherKey;
   }
-  if (!outlets_.frames.wants(FrameFeed::Rank::Automatic) || is_forwarder(candidate) ||
-      !arbiter_.is_worth_watching(source_at(address), now))
+  if (!outlets_.frames.wants(FrameSourceSelector::Rank::Automatic) || is_forwarder(candidate) ||
+      !selector_.is_worth_watching(source_at(address), now))
     return std::nullopt;
-  if (arbiter_.is_current(address)) return Urgency::SourceInUse;
+  if (selector_.is_current(address)) return Urgency::SourceInUse;
   // Programs often look these up at run time, so that nothing imports them.
   if (candidate.call->use == KnownCall::Use::Presentation)
     return is_imported ? Urgency::ImportedPresentation : Urgency::OtherPresentation;
@@ -115,14 +115,14 @@ bool AutomaticCalls::is_forwarder(const Candidate& candidate) const {
          });
 }
 
-FrameArbiter::Source AutomaticCalls::source_at(Address address) const {
+PresentCallSelector::Source AutomaticCalls::source_at(Address address) const {
   return {address, static_cast<std::size_t>(candidates_.at(address).call - known_calls().data())};
 }
 
 void AutomaticCalls::handle(const ProbeRecord& record) {
   if (record.type == ProbeRecord::Type::Lost)
-    outlets_.frames.lose(FrameFeed::Rank::Automatic, record.time, 0);
-  has_gap_ |= ends_probe(record) && arbiter_.is_current(record.address);
+    outlets_.frames.lose(FrameSourceSelector::Rank::Automatic, record.time, 0);
+  has_gap_ |= ends_probe(record) && selector_.is_current(record.address);
   const auto found = candidates_.find(record.address);
   if (record.type != ProbeRecord::Type::Hit || found == candidates_.end()) return;
   found->second.was_called = true;
@@ -135,14 +135,14 @@ void AutomaticCalls::handle(const ProbeRecord& record) {
 void AutomaticCalls::add_frame(const KnownCall& call, const ProbeRecord& hit) {
   const bool is_wayland = call.sends_wayland_requests();
   if (is_wayland && !wayland_.attaches_image(hit)) return;
-  const auto verdict = arbiter_.judge(source_at(hit.address), hit.time, call.patch_of(hit));
-  if (verdict == FrameArbiter::Verdict::Ignore) return;
-  if (std::exchange(has_gap_, false) || verdict == FrameArbiter::Verdict::FrameAfterGap)
-    outlets_.frames.lose(FrameFeed::Rank::Automatic, hit.time, 0);
+  const auto decision = selector_.decide(source_at(hit.address), hit.time, call.patch_of(hit));
+  if (decision == PresentCallSelector::Decision::Ignore) return;
+  if (std::exchange(has_gap_, false) || decision == PresentCallSelector::Decision::FrameAfterGap)
+    outlets_.frames.lose(FrameSourceSelector::Rank::Automatic, hit.time, 0);
   const auto kind = call.use == KnownCall::Use::Presentation ? FrameSource::Kind::Presentation
                                                              : FrameSource::Kind::WindowSystem;
   outlets_.frames.add(
-      FrameFeed::Rank::Automatic,
+      FrameSourceSelector::Rank::Automatic,
       {kind, std::string(is_wayland ? WaylandRequests::kShownAs : call.name), name_of(hit.kind)}, hit.time,
       {outlets_.registry.identify(hit.tid)});
 }
@@ -150,7 +150,7 @@ void AutomaticCalls::add_frame(const KnownCall& call, const ProbeRecord& hit) {
 void AutomaticCalls::drop_too_frequent(Address address) {
   const auto dropped = candidates_.extract(address);
   if (!dropped) return;
-  arbiter_.forget(address);
+  selector_.forget(address);
   const KnownCall& call = *dropped.mapped().call;
   const bool is_key = call.use == KnownCall::Use::Key;
   outlets_.outbox.add(Warning{

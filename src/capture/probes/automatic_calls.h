@@ -44,7 +44,7 @@ class AutomaticCalls final : public ProbeUser {
     OtherWindowSystem,
   };
 
-  FrameArbiter::Source source_at(Address address) const;
+  PresentCallSelector::Source source_at(Address address) const;
   bool is_forwarder(const Candidate& candidate) const;
   // Nothing if it is not to be watched now.
   std::optional<Urgency> urgency_of(Address address, const Candidate& candidate, Timestamp now) const;
@@ -54,7 +54,7 @@ class AutomaticCalls final : public ProbeUser {
   WaylandRequests wayland_;
   std::map<Address, Candidate> candidates_;
   std::multimap<const KnownCall*, SharedBinary> importers_;
-  FrameArbiter arbiter_;
+  PresentCallSelector selector_;
   PressFilter presses_;
   bool has_gap_ = false;
   bool has_new_candidates_ = false;

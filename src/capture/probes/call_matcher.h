@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <unordered_map>
 
-#include "model/address.h"
+#include "base/address.h"
 #include "platform/cpu.h"
 
 namespace rsvp {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/time.h"
+#include "base/time.h"
 
 namespace rsvp {
 

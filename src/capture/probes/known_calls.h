@@ -5,9 +5,9 @@
 #include <span>
 #include <string_view>
 
-#include "capture/probes/frame_arbiter.h"
+#include "capture/probes/present_call_selector.h"
 #include "capture/probes/press_filter.h"
-#include "platform/call_probes.h"
+#include "platform/sources/call_probes.h"
 
 namespace rsvp {
 

@@ -10,9 +10,10 @@ constexpr std::uint64_t kCalmFramesWorthKeeping = 1000;
 }  // namespace
 
 FrameFunction::FrameFunction(const Process& process, CallOutlets outlets, std::string name,
-                             FrameFeed::Rank rank)
+                             FrameSourceSelector::Rank rank)
     : NamedFunction(process, outlets, std::move(name),
-                    rank == FrameFeed::Rank::Named ? "--frame-function" : "frame function", Topic::Frames),
+                    rank == FrameSourceSelector::Rank::Named ? "--frame-function" : "frame function",
+                    Topic::Frames),
       rank_(rank) {}
 
 void FrameFunction::unload(const SharedBinary& binary) {
@@ -26,7 +27,7 @@ void FrameFunction::plan(ProbePlan& plan, Timestamp /*now*/) {
     return;
   }
   note_call();  // it is not for want of calls that it gives no frames
-  if (outlets().frames.rank() == FrameFeed::Rank::Markers)
+  if (outlets().frames.rank() == FrameSourceSelector::Rank::Markers)
     warn("the program's frame markers are used instead: to override them, choose the function in the window");
 }
 

@@ -9,7 +9,8 @@ namespace rsvp {
 // Each call ends a frame.
 class FrameFunction final : public NamedFunction {
  public:
-  FrameFunction(const Process& process, CallOutlets outlets, std::string name, FrameFeed::Rank rank);
+  FrameFunction(const Process& process, CallOutlets outlets, std::string name,
+                FrameSourceSelector::Rank rank);
 
   void unload(const SharedBinary& binary) override;
   void plan(ProbePlan& plan, Timestamp now) override;
@@ -22,7 +23,7 @@ class FrameFunction final : public NamedFunction {
  private:
   bool follows(const SharedBinary& binary);
 
-  FrameFeed::Rank rank_;
+  FrameSourceSelector::Rank rank_;
   std::optional<FrameSource> source_;
   SharedBinary called_in_;
   unsigned calls_elsewhere_ = 0;

@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "model/time.h"
+#include "base/time.h"
 
 namespace rsvp {
 

@@ -4,7 +4,7 @@
 #include <set>
 #include <span>
 
-#include "platform/call_probes.h"
+#include "platform/sources/call_probes.h"
 
 namespace rsvp {
 
@@ -21,7 +21,7 @@ using PlannedProbes = std::map<Address, PlannedProbe>;
 class ProbePlan {
  public:
   // Probes that are `placed` stay as they are if they can, since a change may miss a call.
-  ProbePlan(ProbeRoom room, const PlannedProbes& placed, const std::set<Address>& refused_uprobes)
+  ProbePlan(ProbeCapacity room, const PlannedProbes& placed, const std::set<Address>& refused_uprobes)
       : room_(room), placed_(placed), refused_uprobes_(refused_uprobes) {}
 
   // No probe is possible at all.
@@ -39,7 +39,7 @@ class ProbePlan {
  private:
   bool add_as(const ProbeSite& site, ProbeKind kind);
 
-  ProbeRoom room_;
+  ProbeCapacity room_;
   const PlannedProbes& placed_;
   const std::set<Address>& refused_uprobes_;
   PlannedProbes probes_;

@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "capture/frame_feed.h"
-#include "capture/loaded_binaries.h"
+#include "capture/frames/frame_source_selector.h"
 #include "capture/probes/probe_plan.h"
-#include "capture/thread_registry.h"
+#include "capture/process/loaded_binaries.h"
+#include "capture/threads/thread_registry.h"
 
 namespace rsvp {
 
@@ -13,9 +13,9 @@ using SharedBinary = std::shared_ptr<const LoadedBinary>;
 
 // Where calls go once they have a meaning.
 struct CallOutlets {
-  Outbox& outbox;
+  EventBuffer& outbox;
   ThreadRegistry& registry;
-  FrameFeed& frames;
+  FrameSourceSelector& frames;
 };
 
 // One purpose for which calls are watched. Each is shown all records, with the outbox at their time, and

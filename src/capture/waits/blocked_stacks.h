@@ -6,9 +6,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "capture/waits/allowance.h"
-#include "platform/switch_tracer.h"
-#include "platform/threads.h"
+#include "base/token_bucket.h"
+#include "platform/process/threads.h"
+#include "platform/sources/switch_tracer.h"
 
 namespace rsvp {
 
@@ -55,7 +55,7 @@ class BlockedStacks {
   std::unordered_map<Tid, Watched> threads_;
   std::vector<Tid> listed_;  // all that are wanted, and some that were
   // A copy takes some 30 microseconds.
-  Allowance allowance_{600, std::chrono::seconds(2)};
+  TokenBucket allowance_{600, std::chrono::seconds(2)};
   std::vector<Copy> copies_;
   std::unique_ptr<std::byte[]> room_;
   std::size_t young_turn_ = 0;

@@ -7,21 +7,21 @@ namespace {
 
 // A thread that is kept off its CPU for longer than this is shown as ready to run.
 constexpr Duration kUnnoticedStop = std::chrono::microseconds(200);
-constexpr Duration kLongestDoubt = std::chrono::milliseconds(100);
+constexpr Duration kLongestAmbiguity = std::chrono::milliseconds(100);
 
 }  // namespace
 
 void OwnStopFilter::add(const SwitchRecord& record) {
-  if (const auto doubt = doubts_.find(record.tid); doubt != doubts_.end()) {
+  if (const auto doubt = ambiguous_blocks_.find(record.tid); doubt != ambiguous_blocks_.end()) {
     if (record.kind == SwitchRecord::Kind::Blocked) return;  // reported twice
     if (record.kind == SwitchRecord::Kind::Woken) {
       doubt->second.woken = record;
       return;
     }
     resolve(doubt->second, record.time);
-    doubts_.erase(doubt);
+    ambiguous_blocks_.erase(doubt);
   } else if (record.kind == SwitchRecord::Kind::Blocked && log_.pending_at(record.tid, record.time)) {
-    doubts_[record.tid] = {record};
+    ambiguous_blocks_[record.tid] = {record};
     return;
   }
   // The request to stop wakes a thread that has just gone to sleep.
@@ -29,7 +29,7 @@ void OwnStopFilter::add(const SwitchRecord& record) {
   if (!is_own_doing) pass_(record);
 }
 
-void OwnStopFilter::resolve(const Doubt& doubt, Timestamp until) {
+void OwnStopFilter::resolve(const AmbiguousBlock& doubt, Timestamp until) {
   const SwitchRecord& blocked = doubt.blocked;
   const auto stop = log_.pending_at(blocked.tid, blocked.time);
   if (stop && stop->held_at && *stop->held_at <= until) {
@@ -42,15 +42,15 @@ void OwnStopFilter::resolve(const Doubt& doubt, Timestamp until) {
 }
 
 void OwnStopFilter::settle(Timestamp now) {
-  std::erase_if(doubts_, [&](const auto& entry) {
-    const bool is_old = now - entry.second.blocked.time > kLongestDoubt;
+  std::erase_if(ambiguous_blocks_, [&](const auto& entry) {
+    const bool is_old = now - entry.second.blocked.time > kLongestAmbiguity;
     if (is_old) resolve(entry.second, now);
     return is_old;
   });
 }
 
 Timestamp OwnStopFilter::oldest_or(Timestamp time) const {
-  for (const auto& [tid, doubt] : doubts_) time = std::min(time, doubt.blocked.time);
+  for (const auto& [tid, doubt] : ambiguous_blocks_) time = std::min(time, doubt.blocked.time);
   return time;
 }
 

@@ -4,8 +4,8 @@
 #include <optional>
 #include <unordered_map>
 
-#include "capture/stop_log.h"
-#include "platform/switch_tracer.h"
+#include "capture/sampling/stop_log.h"
+#include "platform/sources/switch_tracer.h"
 
 namespace rsvp {
 
@@ -24,16 +24,16 @@ class OwnStopFilter {
 
  private:
   // A thread that blocks while a stop is pending may just have got to a wait of its own first.
-  struct Doubt {
+  struct AmbiguousBlock {
     SwitchRecord blocked;
     std::optional<SwitchRecord> woken;
   };
-  void resolve(const Doubt& doubt, Timestamp until);
+  void resolve(const AmbiguousBlock& doubt, Timestamp until);
 
   const StopLog& log_;
   Pid own_pid_;
   Pass pass_;
-  std::unordered_map<Tid, Doubt> doubts_;
+  std::unordered_map<Tid, AmbiguousBlock> ambiguous_blocks_;
 };
 
 }  // namespace rsvp

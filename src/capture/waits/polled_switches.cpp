@@ -1,6 +1,6 @@
 #include <unordered_map>
 
-#include "capture/thread_watch.h"
+#include "capture/threads/thread_poller.h"
 #include "capture/waits/switch_source.h"
 #include "platform/clock.h"
 
@@ -11,7 +11,7 @@ constexpr std::size_t kFewPolledThreads = 16;
 constexpr Duration kPollSweepSlice = std::chrono::microseconds(300);
 constexpr Duration kLeastPollInterval = std::chrono::milliseconds(4);
 // Keeps polling to 2% of a core.
-constexpr int kRestAfterPoll = 50;
+constexpr int kBackOffAfterPoll = 50;
 
 // Without perf events. What a thread is found doing is taken to have begun halfway since the last look.
 class PolledSwitches final : public SwitchSource {
@@ -19,8 +19,8 @@ class PolledSwitches final : public SwitchSource {
   PolledSwitches(const Process& process, const StopLog& stops)
       : stops_(stops),
         watch_(process, kFewPolledThreads,
-               {.found = [this](const ThreadLook& look) { consider(look); },
-                .looked = [this](const ThreadLook& look) { consider(look); },
+               {.found = [this](const PolledThread& look) { consider(look); },
+                .looked = [this](const PolledThread& look) { consider(look); },
                 .gone =
                     [this](Tid tid) {
                       last_.erase(tid);
@@ -34,7 +34,7 @@ class PolledSwitches final : public SwitchSource {
     into_ = &into;
     const Duration before = read_clock(CLOCK_THREAD_CPUTIME_ID);
     watch_.poll(now, kPollSweepSlice);
-    const Duration rest = (read_clock(CLOCK_THREAD_CPUTIME_ID) - before) * kRestAfterPoll;
+    const Duration rest = (read_clock(CLOCK_THREAD_CPUTIME_ID) - before) * kBackOffAfterPoll;
     polled_at_ = now;
     next_poll_ = now + std::clamp<Duration>(rest, kLeastPollInterval, std::chrono::milliseconds(250));
     return now;
@@ -42,12 +42,12 @@ class PolledSwitches final : public SwitchSource {
 
   void note_active(std::span<const Tid> /*threads*/) override {}
   WaitTracing tracing() const override { return {}; }
-  bool needs_glances() const override { return true; }
+  bool needs_quick_polls() const override { return true; }
 
  private:
   using Kind = SwitchRecord::Kind;
 
-  void consider(const ThreadLook& look) {
+  void consider(const PolledThread& look) {
     Kind& last = last_.try_emplace(look.tid, Kind::Lost).first->second;
     if (last == Kind::Blocked && !look.progressed) return;
     Kind kind = last_switch_of(look.probe.place(look.clock));
@@ -68,7 +68,7 @@ class PolledSwitches final : public SwitchSource {
   Timestamp next_poll_;
   std::vector<SwitchRecord>* into_ = nullptr;
   std::unordered_map<Tid, Kind> last_;
-  ThreadWatch watch_;
+  ThreadPoller watch_;
 };
 
 }  // namespace

@@ -5,10 +5,10 @@
 #include <span>
 #include <vector>
 
-#include "capture/stop_log.h"
+#include "capture/sampling/stop_log.h"
 #include "model/scheduling.h"
-#include "platform/switch_tracer.h"
-#include "platform/threads.h"
+#include "platform/process/threads.h"
+#include "platform/sources/switch_tracer.h"
 
 namespace rsvp {
 
@@ -27,7 +27,7 @@ class SwitchSource {
   // `thinned` is about this moment.
   virtual WaitTracing tracing() const = 0;
   // Whether waits get their stacks only by being caught in the act.
-  virtual bool needs_glances() const = 0;
+  virtual bool needs_quick_polls() const = 0;
   // Whether it is in a gap that it cannot end. It has then called every thread lost.
   virtual bool has_given_up() const { return false; }
 };

@@ -2,7 +2,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "capture/waits/allowance.h"
+#include "base/token_bucket.h"
 #include "capture/waits/switch_source.h"
 #include "platform/clock.h"
 
@@ -48,14 +48,14 @@ class TracedSwitches final : public SwitchSource {
       into.push_back(record);
     }
     for (const SwitchRecord& record : fresh_) follow(record, into);
-    doubt_the_restless(until, into);
+    mark_active_threads_lost(until, into);
     govern(until, into);
     gathered_until_ = until;
     return until;
   }
 
   void note_active(std::span<const Tid> threads) override {
-    restless_.assign(threads.begin(), threads.end());
+    active_threads_.assign(threads.begin(), threads.end());
   }
 
   WaitTracing tracing() const override {
@@ -64,7 +64,7 @@ class TracedSwitches final : public SwitchSource {
             !switches_.is_open() || has_overflowed_ || !stacks_.is_open() || has_lost_stacks_};
   }
 
-  bool needs_glances() const override {
+  bool needs_quick_polls() const override {
     return !is_in_gap_ && (!tracer_->takes_stacks() || tracing().thinned);
   }
 
@@ -113,8 +113,8 @@ class TracedSwitches final : public SwitchSource {
     into.push_back(record);
   }
 
-  void doubt_the_restless(Timestamp now, std::vector<SwitchRecord>& into) {
-    for (const Tid tid : std::exchange(restless_, {})) {
+  void mark_active_threads_lost(Timestamp now, std::vector<SwitchRecord>& into) {
+    for (const Tid tid : std::exchange(active_threads_, {})) {
       const auto thread = threads_.find(tid);
       if (thread == threads_.end() || !thread->second.spans_gap) continue;
       thread->second = {Kind::Lost, now};
@@ -172,8 +172,8 @@ class TracedSwitches final : public SwitchSource {
 
   const Process& process_;
   std::unique_ptr<SwitchTracer> tracer_;
-  Allowance switches_{kAffordableSwitchesPerSecond, std::chrono::seconds(1)};
-  Allowance stacks_{kAffordableStacksPerSecond, std::chrono::seconds(1)};
+  TokenBucket switches_{kAffordableSwitchesPerSecond, std::chrono::seconds(1)};
+  TokenBucket stacks_{kAffordableStacksPerSecond, std::chrono::seconds(1)};
   bool takes_stacks_now_ = tracer_->takes_stacks();
   bool has_lost_stacks_ = false;
   bool has_overflowed_ = false;
@@ -183,7 +183,7 @@ class TracedSwitches final : public SwitchSource {
   Timestamp trusted_from_;
   std::unordered_map<Tid, Followed> threads_;
   std::set<Tid> unknown_;
-  std::vector<Tid> restless_;
+  std::vector<Tid> active_threads_;
   std::vector<SwitchRecord> fresh_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "platform/blocking_call.h"
+#include "platform/process/blocking_call.h"
 
 namespace rsvp {
 namespace {

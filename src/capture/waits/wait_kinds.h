@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "model/scheduling.h"
-#include "platform/threads.h"
+#include "platform/process/threads.h"
 
 namespace rsvp {
 

@@ -2,11 +2,11 @@
 #include <queue>
 #include <unordered_map>
 
-#include "analysis/outline.h"
-#include "analysis/wording.h"
+#include "analysis/profile/outline.h"
+#include "analysis/wording/wording.h"
 #include "formats/html/parts.h"
 #include "formats/html/sections.h"
-#include "formats/json_parts.h"
+#include "formats/json/json_parts.h"
 
 namespace rsvp::html {
 namespace {

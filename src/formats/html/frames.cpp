@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "analysis/wording.h"
+#include "analysis/wording/wording.h"
 #include "formats/html/parts.h"
 #include "formats/html/path.h"
 #include "formats/html/sections.h"

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/hot_lines.h"
-#include "analysis/warnings.h"
-#include "analysis/wording.h"
+#include "analysis/profile/hot_lines.h"
+#include "analysis/wording/warnings.h"
+#include "analysis/wording/wording.h"
+#include "base/text.h"
 #include "formats/html/parts.h"
 #include "formats/html/sections.h"
-#include "model/text.h"
 
 namespace rsvp::html {
 namespace {

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <initializer_list>
 
-#include "analysis/wording.h"
+#include "analysis/wording/wording.h"
 #include "formats/html/parts.h"
-#include "formats/json_parts.h"
+#include "formats/json/json_parts.h"
 
 namespace rsvp::html {
 namespace {

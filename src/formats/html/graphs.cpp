@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "analysis/rates.h"
-#include "analysis/wording.h"
+#include "analysis/process/rates.h"
+#include "analysis/wording/wording.h"
 #include "formats/html/graph.h"
 #include "formats/html/parts.h"
 #include "formats/html/sections.h"
@@ -97,7 +97,7 @@ std::vector<Graph> resource_graphs(const Snapshot& snapshot, const Rates& whole)
   return graphs;
 }
 
-Column frame_column(const Snapshot& snapshot, const JudgedFrame& worst, std::size_t count) {
+Column frame_column(const Snapshot& snapshot, const ClassifiedFrame& worst, std::size_t count) {
   const FrameRules& rules = snapshot.frames.rules;
   Column column{.text = fmt::format("at {:.2f} s\n{} for {}", seconds_in(snapshot, worst.end - worst.length),
                                     length_text(worst.length), milliseconds_text(worst.expected))};

@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "base/text.h"
 #include "formats/html/sections.h"
-#include "model/text.h"
 
 namespace rsvp {
 namespace html {

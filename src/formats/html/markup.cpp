@@ -1,6 +1,6 @@
 #include "formats/html/markup.h"
 
-#include "model/text.h"
+#include "base/text.h"
 
 namespace rsvp::html {
 

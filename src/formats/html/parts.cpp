@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/wording.h"
-#include "model/text.h"
+#include "analysis/wording/wording.h"
+#include "base/text.h"
 
 namespace rsvp::html {
 namespace {

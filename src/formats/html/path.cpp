@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/paths/path_wording.h"
-#include "analysis/wording.h"
+#include "analysis/wording/path_wording.h"
+#include "analysis/wording/wording.h"
 #include "formats/html/graph.h"
 #include "formats/html/parts.h"
 

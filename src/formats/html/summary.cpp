@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "analysis/paths/path_wording.h"
-#include "analysis/rates.h"
-#include "analysis/wording.h"
+#include "analysis/process/rates.h"
+#include "analysis/wording/path_wording.h"
+#include "analysis/wording/wording.h"
 #include "formats/html/parts.h"
 #include "formats/html/sections.h"
 

@@ -1,8 +1,8 @@
 // The sections that are one table each.
 #include <algorithm>
 
-#include "analysis/threads.h"
-#include "analysis/wording.h"
+#include "analysis/process/threads.h"
+#include "analysis/wording/wording.h"
 #include "formats/html/parts.h"
 #include "formats/html/sections.h"
 

@@ -1,6 +1,6 @@
 // Transactions, and the failure that may end one.
-#include "analysis/paths/path_wording.h"
-#include "analysis/wording.h"
+#include "analysis/wording/path_wording.h"
+#include "analysis/wording/wording.h"
 #include "formats/html/parts.h"
 #include "formats/html/path.h"
 #include "formats/html/sections.h"

@@ -4,8 +4,8 @@
 
 #include <utility>
 
+#include "base/text.h"
 #include "formats/recording/layout.h"
-#include "model/text.h"
 
 namespace rsvp::wire {
 namespace {
@@ -70,7 +70,9 @@ class EventCheck::Visitor {
   void check(ModuleId id) const { require(id.value < state_.unnamed_code_.size(), "a module"); }
   void check(FileId id) const { require(!id || id.value < state_.files_, "a source file"); }
   void check(ThreadId id) const { require(!id || id.value < state_.threads_, "a thread"); }
-  void check(OutsiderId id) const { require(!id || id.value < state_.outsiders_, "another process"); }
+  void check(ExternalProcessId id) const {
+    require(!id || id.value < state_.external_processes_, "another process");
+  }
   void check(Duration& duration) { clamp(duration, Duration{}, kLongestCounter); }
   void check(std::string& text) { text_bytes_ += text.size(); }
 
@@ -127,8 +129,8 @@ class EventCheck::Visitor {
     shorten(event.path);
   }
 
-  void prepare(OutsiderFound& event) {
-    require(event.id.value == state_.outsiders_++, "another process", kOutOfTurn);
+  void prepare(ExternalProcessFound& event) {
+    require(event.id.value == state_.external_processes_++, "another process", kOutOfTurn);
     shorten(event.name);
   }
 
@@ -176,7 +178,7 @@ class EventCheck::Visitor {
 
   void prepare(ThreadsSwitched& event) {
     for (const Switch& change : event.switches) {
-      require(change.waker.kind != Waker::Kind::Outsider || change.waker.outsider, "a wake-up",
+      require(change.waker.kind != Waker::Kind::ExternalProcess || change.waker.external, "a wake-up",
               "lacks its process");
     }
   }

@@ -35,7 +35,7 @@ class EventCheck {
   std::size_t functions_ = 0;
   std::size_t files_ = 0;
   std::size_t locations_ = kFirstLocation.value;
-  std::size_t outsiders_ = 0;
+  std::size_t external_processes_ = 0;
   std::size_t threads_ = 0;  // one more than the highest id
   std::unordered_set<ThreadId> living_threads_;
   std::uint64_t definition_bytes_ = 0;

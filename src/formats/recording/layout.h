@@ -30,7 +30,7 @@ template <class T>
 concept Definition =
     std::same_as<T, ModuleFound> || std::same_as<T, FunctionFound> || std::same_as<T, FileFound> ||
     std::same_as<T, LocationFound> || std::same_as<T, LocationNamed> || std::same_as<T, DebugDataRead> ||
-    std::same_as<T, OutsiderFound>;
+    std::same_as<T, ExternalProcessFound>;
 
 namespace detail {
 

@@ -4,9 +4,9 @@
 
 #include <array>
 
-#include "analysis/wording.h"
+#include "analysis/wording/wording.h"
+#include "base/text.h"
 #include "formats/recording/wire.h"
-#include "model/text.h"
 
 namespace rsvp {
 namespace {

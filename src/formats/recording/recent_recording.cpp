@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/wording.h"
+#include "analysis/wording/wording.h"
 #include "formats/recording/block_reader.h"
 #include "formats/recording/layout.h"
 

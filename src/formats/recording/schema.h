@@ -59,8 +59,9 @@ Record<41, &InputSeen::thread, &InputSeen::name> layout_of(const InputSeen&);
 Record<42, &HandedOff::key, &HandedOff::thread> layout_of(const HandedOff&);
 Record<43, &TakenUp::key, &TakenUp::thread> layout_of(const TakenUp&);
 Record<44, &WaitTracingChanged::tracing> layout_of(const WaitTracingChanged&);
-Record<45, &OutsiderFound::id, &OutsiderFound::pid, &OutsiderFound::name, &OutsiderFound::is_kernel_thread>
-layout_of(const OutsiderFound&);
+Record<45, &ExternalProcessFound::id, &ExternalProcessFound::pid, &ExternalProcessFound::name,
+       &ExternalProcessFound::is_kernel_thread>
+layout_of(const ExternalProcessFound&);
 Record<46, &ThreadsSwitched::switches> layout_of(const ThreadsSwitched&);
 Record<47, &WaitSeen::thread, &WaitSeen::kind, &WaitSeen::stack, &WaitSeen::end, &WaitSeen::by_polling>
 layout_of(const WaitSeen&);
@@ -100,12 +101,12 @@ Fields<&FrameSource::kind, &FrameSource::name, &FrameSource::probe> layout_of(co
 Fields<&FrameRules::target, &FrameRules::small_drop, &FrameRules::large_drop, &FrameRules::slow,
        &FrameRules::frozen>
 layout_of(const FrameRules&);
-Fields<&Waker::kind, &Waker::thread, &Waker::outsider> layout_of(const Waker&);
+Fields<&Waker::kind, &Waker::thread, &Waker::external> layout_of(const Waker&);
 Fields<&Switch::time, &Switch::thread, &Switch::to, &Switch::waker> layout_of(const Switch&);
 Fields<&WaitTracing::source, &WaitTracing::knows_wakers, &WaitTracing::thinned> layout_of(const WaitTracing&);
 
 Choices<System::Linux, System::MacOs> choices_of(System);
-Choices<Sampler::Perf, Sampler::Ptrace> choices_of(Sampler);
+Choices<Sampler::Perf, Sampler::Suspending> choices_of(Sampler);
 Choices<StackEnd::Entry, StackEnd::CopyTooShort, StackEnd::NoUnwindData, StackEnd::TooDeep> choices_of(
     StackEnd);
 Choices<LossReason::KernelBuffer, LossReason::Backlog, LossReason::Missed> choices_of(LossReason);
@@ -122,7 +123,7 @@ Choices<WaitKind::Unknown, WaitKind::Lock, WaitKind::Disk, WaitKind::Stream, Wai
         WaitKind::Other>
     choices_of(WaitKind);
 Choices<Waker::Kind::Unknown, Waker::Kind::Thread, Waker::Kind::Creator, Waker::Kind::Interrupt,
-        Waker::Kind::Outsider>
+        Waker::Kind::ExternalProcess>
     choices_of(Waker::Kind);
 Choices<WaitTracing::Source::Polling, WaitTracing::Source::Switches, WaitTracing::Source::Stacks> choices_of(
     WaitTracing::Source);

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/error.h"
+#include "base/error.h"
 
 // The numbers and limits of the recording format, which docs/recordings.md describes. Recordings exist that
 // rely on them: a limit may rise with a new format number, and never falls.

@@ -1,4 +1,4 @@
-#include "platform/blocking_call.h"
+#include "platform/process/blocking_call.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -8,8 +8,8 @@
 
 #include "platform/linux/call_sites.h"
 #include "platform/linux/cpu_abi.h"
-#include "platform/linux/process_handles.h"
-#include "platform/linux/procfs.h"
+#include "platform/linux/proc/process_handles.h"
+#include "platform/linux/proc/procfs.h"
 
 namespace rsvp {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "platform/blocking_call.h"
+#include "platform/process/blocking_call.h"
 
 // Each CPU's folder defines is_in_system_call() and system_call_made_by(), and number_of_call() below.
 namespace rsvp {

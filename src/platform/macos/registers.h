@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "platform/cpu.h"
-#include "platform/macos/task_memory.h"
+#include "platform/macos/mach/task_memory.h"
 
 // Each CPU has its own registers.cpp.
 namespace rsvp::macos {

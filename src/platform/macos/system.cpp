@@ -1,7 +1,7 @@
 #include "platform/system.h"
 
-#include "platform/macos/process_handles.h"
-#include "platform/suspender.h"
+#include "platform/macos/process/process_handles.h"
+#include "platform/sources/suspender.h"
 
 namespace rsvp {
 

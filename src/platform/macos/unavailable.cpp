@@ -1,14 +1,14 @@
 // What only Linux gives. Each says so in the way that its interface has for a refusal.
 
-#include "model/error.h"
-#include "platform/call_probes.h"
-#include "platform/failure_trap.h"
-#include "platform/fault_sampler.h"
+#include "base/error.h"
+#include "platform/files/memory_files.h"
 #include "platform/heap.h"
-#include "platform/kernel_symbols.h"
-#include "platform/memory_files.h"
-#include "platform/network_counter.h"
-#include "platform/switch_tracer.h"
+#include "platform/sources/call_probes.h"
+#include "platform/sources/failure_trap.h"
+#include "platform/sources/fault_sampler.h"
+#include "platform/sources/kernel_symbols.h"
+#include "platform/sources/network_counter.h"
+#include "platform/sources/switch_tracer.h"
 
 namespace rsvp {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 // It has room until a probe is first wanted, so that only then is the user told.
 class RefusedProbes final : public CallProbes {
  public:
-  ProbeRoom room() override { return {.breakpoints = has_refused_ ? 0U : 1U}; }
+  ProbeCapacity room() override { return {.breakpoints = has_refused_ ? 0U : 1U}; }
   Outcome place(const ProbeSite& /*site*/, ProbeKind /*kind*/) override {
     has_refused_ = true;
     return {.problem =

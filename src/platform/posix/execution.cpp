@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "model/error.h"
-#include "platform/posix/dialect.h"
+#include "base/error.h"
+#include "platform/posix/extensions.h"
 #include "platform/signals.h"
 
 extern "C" char** environ;  // NOLINT(readability-redundant-declaration): macOS has it in no header

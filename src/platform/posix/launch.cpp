@@ -1,4 +1,4 @@
-#include "platform/launch.h"
+#include "platform/process/launch.h"
 
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -8,12 +8,12 @@
 #include <filesystem>
 #include <sstream>
 
-#include "model/error.h"
-#include "model/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "platform/invoking_user.h"
-#include "platform/posix/dialect.h"
 #include "platform/posix/execution.h"
-#include "platform/process.h"
+#include "platform/posix/extensions.h"
+#include "platform/process/process.h"
 
 namespace rsvp {
 namespace {

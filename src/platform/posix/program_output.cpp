@@ -1,4 +1,4 @@
-#include "platform/program_output.h"
+#include "platform/process/program_output.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -6,10 +6,10 @@
 
 #include <csignal>
 
-#include "model/error.h"
+#include "base/error.h"
 #include "platform/clock.h"
-#include "platform/posix/dialect.h"
 #include "platform/posix/execution.h"
+#include "platform/posix/extensions.h"
 
 namespace rsvp {
 namespace {
@@ -22,9 +22,9 @@ std::optional<std::string> read_to_end(const Descriptor& stream, Timestamp deadl
   std::array<char, 16 << 10> buffer;
   for (Timestamp now = monotonic_now(); now < deadline && text.size() < kMostToolOutputBytes;
        now = monotonic_now()) {
-    const auto patience = std::min<Duration>(deadline - now, std::chrono::minutes(1));
+    const auto timeout = std::min<Duration>(deadline - now, std::chrono::minutes(1));
     pollfd input{.fd = stream.get(), .events = POLLIN};
-    if (poll(&input, 1, static_cast<int>(to_milliseconds(patience)) + 1) <= 0) continue;
+    if (poll(&input, 1, static_cast<int>(to_milliseconds(timeout)) + 1) <= 0) continue;
     const ssize_t count = posix::retrying([&] { return read(stream.get(), buffer.data(), buffer.size()); });
     if (count <= 0) return text;
     text.append(buffer.data(), static_cast<std::size_t>(count));
@@ -46,11 +46,11 @@ bool succeeds_by(Pid tool, Timestamp deadline) {
 
 }  // namespace
 
-std::optional<std::string> output_of(const std::vector<std::string>& command, Duration patience) try {
+std::optional<std::string> output_of(const std::vector<std::string>& command, Duration timeout) try {
   auto [ours, theirs] = posix::socket_pair();
   const Descriptor nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
   if (!ours || !nothing) return std::nullopt;
-  const Timestamp deadline = monotonic_now() + patience;
+  const Timestamp deadline = monotonic_now() + timeout;
   const auto [tool, channel] = posix::fork_waiting(
       {command.front(), command, invoking_user(), {nothing.get(), theirs.get(), nothing.get()}});
   theirs = {};

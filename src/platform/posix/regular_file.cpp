@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "platform/files.h"
+#include "platform/files/files.h"
 
 namespace rsvp {
 

@@ -1,4 +1,4 @@
-#include "platform/side_terminal.h"
+#include "platform/terminal/side_terminal.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -13,12 +13,12 @@
 #include <array>
 #include <cstring>
 
-#include "model/error.h"
-#include "model/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "platform/invoking_user.h"
-#include "platform/posix/dialect.h"
-#include "platform/posix/output_keeper.h"
-#include "platform/terminal.h"
+#include "platform/posix/extensions.h"
+#include "platform/posix/output_relay.h"
+#include "platform/terminal/terminal.h"
 
 namespace rsvp {
 namespace {
@@ -57,7 +57,7 @@ SideTerminal::SideTerminal() : ring_(map_output_ring()) {
 
   auto [ours, theirs] = posix::socket_pair();
   if (!ours) refuse_side_terminal("no socket");
-  keeper_ = std::move(ours);
+  relay_ = std::move(ours);
 
   const char* folder = std::getenv("TMPDIR");
   std::string path =
@@ -71,11 +71,11 @@ SideTerminal::SideTerminal() : ring_(map_output_ring()) {
   if (const auto user = invoking_user()) std::ignore = fchown(program_end_.get(), user->uid, user->gid);
 
   // A grandchild, so that rsvp has no child but the program.
-  posix::OutputKeeper keeper(*ring_, path, terminal_ends_with_rsvp());
+  posix::OutputRelay relay(*ring_, path, terminal_ends_with_rsvp());
   const pid_t child = fork();
   if (child == 0) {
     const pid_t grandchild = fork();
-    if (grandchild == 0) keeper.run(own_end_.get(), file.get(), theirs.get());
+    if (grandchild == 0) relay.run(own_end_.get(), file.get(), theirs.get());
     _exit(grandchild < 0 ? 1 : 0);
   }
   if (int status = 0;
@@ -88,9 +88,9 @@ SideTerminal::SideTerminal() : ring_(map_output_ring()) {
 }
 
 SideTerminal::~SideTerminal() {
-  shutdown(keeper_.get(), SHUT_WR);
+  shutdown(relay_.get(), SHUT_WR);
   char nothing = 0;
-  posix::retrying([&] { return read(keeper_.get(), &nothing, 1); });
+  posix::retrying([&] { return read(relay_.get(), &nothing, 1); });
 }
 
 void SideTerminal::stand_in_during(const std::function<void()>& launch) {

@@ -1,4 +1,4 @@
-#include "platform/terminal.h"
+#include "platform/terminal/terminal.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -14,8 +14,8 @@
 #include <cstring>
 #include <tuple>
 
-#include "model/error.h"
-#include "platform/posix/dialect.h"
+#include "base/error.h"
+#include "platform/posix/extensions.h"
 #include "platform/signals.h"
 
 namespace rsvp {
@@ -64,10 +64,10 @@ void give_terminal_back() {
   const int terminal = taken_terminal.exchange(-1);
   if (terminal < 0) return;
   // A line that is stuck must not keep rsvp from ending.
-  constexpr int kPatienceMilliseconds = 2000;
+  constexpr int kTimeoutMilliseconds = 2000;
   pollfd room{.fd = terminal, .events = POLLOUT};
   for (std::string_view rest = leaving_bytes;
-       !rest.empty() && posix::poll_terminals({&room, 1}, kPatienceMilliseconds) > 0;) {
+       !rest.empty() && posix::poll_terminals({&room, 1}, kTimeoutMilliseconds) > 0;) {
     const ssize_t sent = write(terminal, rest.data(), rest.size());
     if (sent <= 0) break;
     rest.remove_prefix(static_cast<std::size_t>(sent));
@@ -180,13 +180,13 @@ void Terminal::wake() const {
   std::ignore = ::write(waker_[1].get(), "!", 1);
 }
 
-Terminal::News Terminal::wait(std::chrono::milliseconds timeout) {
-  News news{.lost_picture = take()};
+Terminal::Input Terminal::wait(std::chrono::milliseconds timeout) {
+  Input input{.lost_picture = take()};
   flush();
   const auto wanted = static_cast<short>(taken_terminal < 0 ? 0 : POLLIN | (unsent_.empty() ? 0 : POLLOUT));
   std::array<pollfd, 2> sources{
       {{.fd = device_.get(), .events = wanted}, {.fd = waker_[0].get(), .events = POLLIN}}};
-  posix::poll_terminals(sources, news.lost_picture ? 0 : std::max(0, static_cast<int>(timeout.count())));
+  posix::poll_terminals(sources, input.lost_picture ? 0 : std::max(0, static_cast<int>(timeout.count())));
   if (std::array<char, 1024> wakes; sources[1].revents != 0)
     std::ignore = read(waker_[0].get(), wakes.data(), wakes.size());
   has_hung_up_ = (sources[0].revents & (POLLHUP | POLLERR)) != 0;
@@ -196,10 +196,10 @@ Terminal::News Terminal::wait(std::chrono::milliseconds timeout) {
     std::array<char, 1024> keys{};
     const ssize_t count = taken_terminal < 0 ? 0 : read(device_.get(), keys.data(), keys.size());
     has_hung_up_ |= count == 0 && taken_terminal >= 0;  // macOS tells of it in no other way
-    news.keys.assign(keys.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+    input.keys.assign(keys.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
   }
   flush();
-  return news;
+  return input;
 }
 
 }  // namespace rsvp

@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "platform/invoking_user.h"
-#include "platform/posix/dialect.h"
-#include "platform/process_list.h"
+#include "platform/posix/extensions.h"
+#include "platform/process/process_list.h"
 
 namespace rsvp {
 namespace {

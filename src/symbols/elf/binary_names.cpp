@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "symbols/binary_code.h"
-#include "symbols/elf/debug_data.h"
+#include "symbols/elf/dwarf/debug_data.h"
 #include "symbols/elf/real_functions.h"
 
 namespace rsvp {

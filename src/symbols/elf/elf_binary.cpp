@@ -1,11 +1,11 @@
 #include "symbols/elf/elf_binary.h"
 
-#include "symbols/elf/call_frames.h"
-#include "symbols/elf/debug_files.h"
+#include "symbols/elf/cfi/cfi_tables.h"
+#include "symbols/elf/dwarf/debug_files.h"
 #include "symbols/elf/dynamic_segment.h"
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/elf/function_exits.h"
-#include "symbols/elf/go_table.h"
+#include "symbols/elf/go/go_table.h"
 
 namespace rsvp {
 
@@ -26,7 +26,7 @@ void ElfBinary::for_each_function(const VisitFunction& visit) const {
 }
 
 std::optional<CodeRange> ElfBinary::function_starting_at(ModuleAddress start) const {
-  const auto entry = CallFrames(elf_).entry_at(start);
+  const auto entry = CfiTables(elf_).entry_at(start);
   // A signal frame's entry begins a byte before its first instruction.
   if (!entry || entry->code.begin != start || entry->common.is_signal_frame) return std::nullopt;
   return entry->code;

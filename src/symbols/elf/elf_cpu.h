@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "symbols/elf/elf_file.h"
-#include "symbols/unwind_rule.h"
+#include "symbols/unwind/unwind_rule.h"
 
 // What differs between CPUs in an ELF binary, and in the code of Linux's runtime. Each CPU's folder defines
 // it.

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "symbols/decoder.h"
-#include "symbols/elf/call_frames.h"
+#include "symbols/disasm/decoder.h"
+#include "symbols/elf/cfi/cfi_program.h"
+#include "symbols/elf/cfi/cfi_tables.h"
 #include "symbols/elf/elf_cpu.h"
-#include "symbols/elf/frame_program.h"
 
 namespace rsvp {
 namespace {
@@ -36,7 +36,7 @@ std::vector<FlowStep> flow_of(const ElfFile& elf, CodeRange range) {
 }
 
 // A tail call needs the stack as the function found it.
-bool is_inside_frame(CallFrames& frames, ModuleAddress address) {
+bool is_inside_frame(CfiTables& frames, ModuleAddress address) {
   const auto entry = frames.entry_at(address);
   const auto row = entry ? run_frame_program(*entry, address) : std::nullopt;
   if (!row) return false;
@@ -45,7 +45,7 @@ bool is_inside_frame(CallFrames& frames, ModuleAddress address) {
          (rule.base != kStackPointer || rule.offset != kBytesPushedByCall);
 }
 
-bool ends_a_call(const ElfFile& elf, CallFrames& frames, ModuleAddress address) {
+bool ends_a_call(const ElfFile& elf, CfiTables& frames, ModuleAddress address) {
   const auto entry = frames.entry_at(address);
   if (!entry || address <= entry->code.begin) return false;
   const std::vector<FlowStep> steps = flow_of(elf, {entry->code.begin, address});
@@ -55,7 +55,7 @@ bool ends_a_call(const ElfFile& elf, CallFrames& frames, ModuleAddress address) 
 }  // namespace
 
 std::optional<FunctionExits> exits_of(const ElfFile& elf, CodeRange function) {
-  CallFrames frames(elf);
+  CfiTables frames(elf);
   FunctionExits exits;
   std::vector<CodeRange> parts{function};
   std::set<ModuleAddress> starts;
@@ -90,12 +90,12 @@ std::optional<FunctionExits> exits_of(const ElfFile& elf, CodeRange function) {
 }
 
 bool is_return_site(const ElfFile& elf, ModuleAddress address) {
-  CallFrames frames(elf);
+  CfiTables frames(elf);
   return ends_a_call(elf, frames, address);
 }
 
 std::vector<ModuleAddress> return_sites_of(const ElfFile& elf, ModuleAddress function, std::size_t at_most) {
-  CallFrames frames(elf);
+  CfiTables frames(elf);
   std::vector<ModuleAddress> sites;
   for (const Elf64_Phdr& segment : elf.segments()) {
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;

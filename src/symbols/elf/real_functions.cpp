@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "model/text.h"
+#include "base/text.h"
 #include "symbols/elf/dynamic_segment.h"
 #include "symbols/elf/elf_cpu.h"
 

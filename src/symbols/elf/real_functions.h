@@ -7,10 +7,10 @@
 
 #include "model/disassembly.h"
 #include "symbols/code_names.h"
-#include "symbols/elf/call_frames.h"
-#include "symbols/elf/go_table.h"
+#include "symbols/demangle/symbol_name.h"
+#include "symbols/elf/cfi/cfi_tables.h"
+#include "symbols/elf/go/go_table.h"
 #include "symbols/elf/symbol_table.h"
-#include "symbols/symbol_name.h"
 
 namespace rsvp {
 
@@ -43,7 +43,7 @@ class RealFunctions {
 
   const ElfFile& elf_;
   std::string module_name_;
-  CallFrames frames_;
+  CfiTables frames_;
   GoTable go_;
   std::optional<ElfFile> mini_debug_info_;
   SymbolTable symbols_;

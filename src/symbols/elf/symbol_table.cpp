@@ -3,9 +3,9 @@
 #include <bit>
 #include <tuple>
 
+#include "symbols/demangle/symbol_name.h"
 #include "symbols/elf/dynamic_segment.h"
 #include "symbols/elf/elf_symbols.h"
-#include "symbols/symbol_name.h"
 
 namespace rsvp {
 namespace {
@@ -117,7 +117,7 @@ std::optional<ModuleAddress> SymbolTable::next_start(ModuleAddress address) {
 }
 
 const Symbol* SymbolTable::unsized_symbol_at(ModuleAddress address, const ElfFile& elf,
-                                             CallFrames& frames) const {
+                                             CfiTables& frames) const {
   const Symbol* symbol = last_starting_by(address);
   if (symbol == nullptr || symbol->size != 0 || sized_.find(symbol->address) != nullptr) return nullptr;
   if (const auto entry = frames.entry_at(symbol->address))
@@ -130,7 +130,7 @@ const Symbol* SymbolTable::unsized_symbol_at(ModuleAddress address, const ElfFil
   return reaches ? symbol : nullptr;
 }
 
-const Symbol* SymbolTable::function_at(ModuleAddress address, const ElfFile& elf, CallFrames& frames) {
+const Symbol* SymbolTable::function_at(ModuleAddress address, const ElfFile& elf, CfiTables& frames) {
   sort();
   const auto* sized = sized_.find(address);
   const Symbol* symbol =

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "model/ids.h"
-#include "symbols/elf/call_frames.h"
+#include "symbols/elf/cfi/cfi_tables.h"
 #include "symbols/elf/elf_file.h"
 
 namespace rsvp {
@@ -32,7 +32,7 @@ class SymbolTable {
 
   // The function that an address is in, by its best alias; null if no symbol covers the address. For a cold
   // part or a clone, it is the function that this was made from.
-  const Symbol* function_at(ModuleAddress address, const ElfFile& elf, CallFrames& frames);
+  const Symbol* function_at(ModuleAddress address, const ElfFile& elf, CfiTables& frames);
 
   // Where the first symbol after an address starts.
   std::optional<ModuleAddress> next_start(ModuleAddress address);
@@ -44,7 +44,7 @@ class SymbolTable {
   void add(Bytes symbols, Bytes strings, const ElfFile& elf);
   void sort();
   const Symbol* last_starting_by(ModuleAddress address) const;
-  const Symbol* unsized_symbol_at(ModuleAddress address, const ElfFile& elf, CallFrames& frames) const;
+  const Symbol* unsized_symbol_at(ModuleAddress address, const ElfFile& elf, CfiTables& frames) const;
   ModuleAddress start_of_original(const Symbol& symbol);
 
   std::vector<Symbol> symbols_;  // by address, and of aliases the best last

@@ -4,12 +4,12 @@
 
 #include <charconv>
 
-#include "platform/program_output.h"
+#include "platform/process/program_output.h"
 
 namespace rsvp {
 namespace {
 
-constexpr Duration kPatienceForAtos = std::chrono::seconds(60);
+constexpr Duration kTimeoutForAtos = std::chrono::seconds(60);
 constexpr std::size_t kMaxAtosDepth = 256;
 
 // From "name (in image) (/folder/file.c:12)". Any of the three may have parentheses of its own.
@@ -69,7 +69,7 @@ std::optional<std::vector<AtosChain>> ask_atos(const std::string& tool, const st
                                    "-fullPath",
                                    "-i"};
   for (const ModuleAddress address : addresses) command.push_back(fmt::format("{:#x}", address.value));
-  const auto output = output_of(command, kPatienceForAtos);
+  const auto output = output_of(command, kTimeoutForAtos);
   if (!output) return std::nullopt;
   auto chains = parse_atos_output(*output);
   if (chains.size() != addresses.size()) return std::nullopt;

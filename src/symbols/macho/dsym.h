@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "platform/files.h"
+#include "platform/files/files.h"
 
 namespace rsvp {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "model/text.h"
+#include "base/text.h"
 #include "symbols/binary_file.h"
 #include "symbols/macho/dsym.h"
 

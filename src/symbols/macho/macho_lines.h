@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "platform/files.h"
+#include "platform/files/files.h"
 #include "symbols/macho/atos.h"
 
 namespace rsvp {

@@ -4,12 +4,12 @@
 
 #include <map>
 
-#include "model/text.h"
+#include "base/text.h"
 #include "platform/clock.h"
+#include "symbols/demangle/symbol_name.h"
 #include "symbols/macho/function_bounds.h"
 #include "symbols/macho/macho_lines.h"
 #include "symbols/macho/macho_symbols.h"
-#include "symbols/symbol_name.h"
 
 namespace rsvp {
 namespace {
@@ -38,7 +38,7 @@ class MachONames final : public BinaryCode {
         module_name_(std::move(binary.name)),
         bounds_(file_),
         lines_(file_, std::move(binary.path), std::move(binary.tree), std::move(atos.program)),
-        rest_factor_(atos.rest_factor) {
+        back_off_factor_(atos.back_off_factor) {
     symbols_.add(file_);
   }
 
@@ -70,7 +70,7 @@ class MachONames final : public BinaryCode {
   }
 
   void hurry() override {
-    rest_factor_ = 0;
+    back_off_factor_ = 0;
     rested_at_ = {};
   }
 
@@ -125,7 +125,7 @@ class MachONames final : public BinaryCode {
     for (const ModuleAddress address : answered) frames_at(address);
     lines_.fetch();
     const Timestamp end = monotonic_now();
-    rested_at_ = end + ((end - start) * rest_factor_);
+    rested_at_ = end + ((end - start) * back_off_factor_);
     return !answered.empty();
   }
 
@@ -191,7 +191,7 @@ class MachONames final : public BinaryCode {
   FunctionBounds bounds_;
   MachOSymbols symbols_;
   MachOLines lines_;
-  int rest_factor_;
+  int back_off_factor_;
   Timestamp rested_at_;
   bool has_looked_ = false;
   std::map<ModuleAddress, NamedFrame> functions_;  // by where they start

@@ -10,7 +10,7 @@ namespace rsvp {
 struct AtosUse {
   std::string program = "/usr/bin/atos";
   // It reads the debug data anew each time, so it rests for so many times as long as it ran.
-  int rest_factor = 9;
+  int back_off_factor = 9;
 };
 
 // As code_of_binary(), with a say in how atos is used.

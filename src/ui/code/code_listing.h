@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/code_costs.h"
+#include "analysis/profile/code_costs.h"
 #include "model/source_text.h"
 #include "ui/code/jump_lanes.h"
 #include "ui/code/source_blocks.h"

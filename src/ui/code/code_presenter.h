@@ -14,7 +14,7 @@ namespace rsvp::ui {
 class CodePresenter {
  public:
   // The view is made anew after each errand.
-  CodePresenter(const ViewServices& services, ErrandRunner run_errand);
+  CodePresenter(const ViewServices& services, BackgroundRunner run_in_background);
 
   Reply control(const Input& input, const View& view, ViewState& state);
 

@@ -29,7 +29,7 @@ auto CodeStore::Recent<Key, Value>::operator[](const Key& key) -> std::shared_pt
 template <class Slot, class Make>
 void CodeStore::fill(const std::shared_ptr<Slot>& slot, Make make) {
   slot->is_asked = true;
-  run_errand_([wanted = std::weak_ptr(slot), make = std::move(make)]() -> std::function<void()> {
+  run_in_background_([wanted = std::weak_ptr(slot), make = std::move(make)]() -> std::function<void()> {
     if (wanted.expired()) return [] {};
     return [wanted, value = make()] {
       if (const auto kept = wanted.lock()) *kept = {value};
@@ -37,10 +37,10 @@ void CodeStore::fill(const std::shared_ptr<Slot>& slot, Make make) {
   });
 }
 
-CodeStore::CodeStore(SourceReader read_source, CodeReader read_code, ErrandRunner run_errand)
+CodeStore::CodeStore(SourceReader read_source, CodeReader read_code, BackgroundRunner run_in_background)
     : read_source_(std::move(read_source)),
       read_code_(std::move(read_code)),
-      run_errand_(std::move(run_errand)),
+      run_in_background_(std::move(run_in_background)),
       sources_(2 * kMostListedFiles),
       declarations_(kKeptDeclarations),
       codes_(kKeptDisassemblies) {}
@@ -64,13 +64,13 @@ Id<ListedFile> CodeStore::list_file(CodeListing& listing, const std::string& pat
   return Id<ListedFile>::at(listing.files.size() - 1);
 }
 
-std::optional<Declaration> CodeStore::declaration(const Snapshot& snapshot, const Sighting& sighting) {
+std::optional<Declaration> CodeStore::declaration(const Snapshot& snapshot, const SiteTally& site) {
   if (!read_code_.find_declaration) return Declaration{};
-  const Location& location = snapshot[sighting.location];
-  const auto slot = declarations_[location.frames[sighting.level].function];
+  const Location& location = snapshot[site.location];
+  const auto slot = declarations_[location.frames[site.level].function];
   if (!slot->value && !slot->is_asked) {
     fill(slot, [find = read_code_.find_declaration, module = snapshot[location.module],
-                address = location.address, level = sighting.level] { return find(module, address, level); });
+                address = location.address, level = site.level] { return find(module, address, level); });
   }
   return slot->value;
 }

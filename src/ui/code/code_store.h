@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "ui/code/code_listing.h"
-#include "ui/controls/control.h"
+#include "ui/presenter/control.h"
 
 namespace rsvp::ui {
 
@@ -13,7 +13,7 @@ namespace rsvp::ui {
 // elsewhere, and the answer is empty until then.
 class CodeStore {
  public:
-  CodeStore(SourceReader read_source, CodeReader read_code, ErrandRunner run_errand);
+  CodeStore(SourceReader read_source, CodeReader read_code, BackgroundRunner run_in_background);
 
   void forget() {
     sources_.clear();
@@ -24,7 +24,7 @@ class CodeStore {
   // The file's place in the listing, to which it is added if it is new. None if the listing has too many.
   Id<ListedFile> list_file(CodeListing& listing, const std::string& path, const Module& module);
 
-  std::optional<Declaration> declaration(const Snapshot& snapshot, const Sighting& sighting);
+  std::optional<Declaration> declaration(const Snapshot& snapshot, const SiteTally& site);
 
   // It is fetched again when samples turn up in another copy of the function.
   std::shared_ptr<const DecodedCode> code(const Snapshot& snapshot, FunctionId host,
@@ -59,7 +59,7 @@ class CodeStore {
 
   SourceReader read_source_;
   CodeReader read_code_;
-  ErrandRunner run_errand_;
+  BackgroundRunner run_in_background_;
   Recent<std::string, std::shared_ptr<const SourceFile>> sources_;
   Recent<FunctionId, std::optional<Declaration>> declarations_;
   Recent<FunctionId, AskedCode> codes_;

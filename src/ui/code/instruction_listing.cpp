@@ -106,9 +106,9 @@ std::vector<ModuleAddress> hottest_first(std::vector<AddressCost> costs) {
 
 CodeListing make_instruction_listing(const Snapshot& snapshot, const Profile& profile, FunctionId function,
                                      CodeStore& store) {
-  std::vector<Sighting> sightings = sightings_of(snapshot, profile, function);
-  CodeListing listing{.host = hottest_host(snapshot, sightings)};
-  for (const Sighting& sighting : sightings) listing.total += sighting.tally;
+  std::vector<SiteTally> sites = sites_of(snapshot, profile, function);
+  CodeListing listing{.host = hottest_host(snapshot, sites)};
+  for (const SiteTally& site : sites) listing.total += site.tally;
   if (!listing.host) return listing;
   if (!snapshot[listing.host].module) {
     listing.warnings.push_back(snapshot[function].name + " stands for no code, so it has no instructions.");
@@ -116,12 +116,12 @@ CodeListing make_instruction_listing(const Snapshot& snapshot, const Profile& pr
   }
 
   CodeRow elsewhere{.kind = CodeRow::Kind::Rest, .text = "in copies within other functions"};
-  std::erase_if(sightings, [&](const Sighting& sighting) {
-    if (snapshot[sighting.location].frames.front().function == listing.host) return false;
-    (sighting.real_callee ? elsewhere.cost.calls : elsewhere.cost.own) += sighting.tally;
+  std::erase_if(sites, [&](const SiteTally& site) {
+    if (snapshot[site.location].frames.front().function == listing.host) return false;
+    (site.real_callee ? elsewhere.cost.calls : elsewhere.cost.own) += site.tally;
     return true;
   });
-  std::vector<AddressCost> costs = costs_by_address(snapshot, sightings);
+  std::vector<AddressCost> costs = costs_by_address(snapshot, sites);
   listing.decoded = store.code(snapshot, listing.host, hottest_first(costs));
   listing.is_reading = !listing.decoded;
 

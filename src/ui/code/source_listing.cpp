@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "analysis/hot_lines.h"
-#include "analysis/warnings.h"
-#include "analysis/wording.h"
+#include "analysis/profile/hot_lines.h"
+#include "analysis/wording/warnings.h"
+#include "analysis/wording/wording.h"
 
 namespace rsvp::ui {
 namespace {
@@ -28,10 +28,10 @@ class SourceLister {
   SourceLister(const Snapshot& snapshot, FunctionId function, SourceLayout layout, CodeStore& store)
       : snapshot_(snapshot), function_(function), layout_(layout), store_(store) {}
 
-  void add_own(const std::vector<Sighting>& sightings) {
+  void add_own(const std::vector<SiteTally>& sites) {
     std::vector<std::pair<FileId, std::vector<CodeRow>>> files;
     CodeRow unplaced{.kind = CodeRow::Kind::Rest, .text = "without line information"};
-    for (const LineCost& line : costs_by_line(snapshot_, sightings)) {
+    for (const LineCost& line : costs_by_line(snapshot_, sites)) {
       listing_.total += line.cost.total();
       if (!line.file) {
         unplaced.cost = line.cost;
@@ -40,14 +40,13 @@ class SourceLister {
       if (files.empty() || files.back().first != line.file) files.emplace_back(line.file, 0);
       files.back().second.push_back({.line = line.line, .cost = line.cost});
     }
-    if (files.empty() && !sightings.empty() && snapshot_[function_].module)
+    if (files.empty() && !sites.empty() && snapshot_[function_].module)
       listing_.warnings.push_back(no_line_information(snapshot_, function_).text);
 
     std::optional<Declaration> declared = Declaration{};
-    const auto placed = std::ranges::find_if(sightings, [&](const Sighting& sighting) {
-      return bool(snapshot_[sighting.location].frames[sighting.level].file);
-    });
-    if (layout_ == SourceLayout::Whole && placed != sightings.end())
+    const auto placed = std::ranges::find_if(
+        sites, [&](const SiteTally& site) { return bool(snapshot_[site.location].frames[site.level].file); });
+    if (layout_ == SourceLayout::Whole && placed != sites.end())
       declared = store_.declaration(snapshot_, *placed);
     listing_.is_reading = !declared;
     std::ranges::stable_sort(files, std::greater{},
@@ -178,7 +177,7 @@ class SourceLister {
 CodeListing make_source_listing(const Snapshot& snapshot, const Profile& profile, FunctionId function,
                                 SourceLayout layout, CodeStore& store) {
   SourceLister lister(snapshot, function, layout, store);
-  lister.add_own(sightings_of(snapshot, profile, function));
+  lister.add_own(sites_of(snapshot, profile, function));
   lister.add_left_out();
   lister.add_inlined(lines_with_inlined(snapshot, profile, function));
   lister.add_left_out();

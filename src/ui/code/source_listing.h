@@ -1,7 +1,7 @@
 #pragma once
 
+#include "ui/code/code_state.h"
 #include "ui/code/code_store.h"
-#include "ui/state/code_state.h"
 
 namespace rsvp::ui {
 

@@ -4,7 +4,7 @@
 #include <limits>
 #include <unordered_map>
 
-#include "model/text.h"
+#include "base/text.h"
 
 namespace rsvp::ui {
 namespace {

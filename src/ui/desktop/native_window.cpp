@@ -11,7 +11,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "model/error.h"
+#include "base/error.h"
 
 namespace rsvp::ui {
 namespace {
@@ -145,20 +145,20 @@ NativeWindow::NativeWindow(const std::optional<WindowGeometry>& geometry)
 void NativeWindow::listen() {
   GLFWwindow* own = window_.get();
   glfwSetWindowUserPointer(own, this);
-  glfwSetWindowRefreshCallback(own, [](GLFWwindow* window) { owner_of(window).news_.needs_redraw = true; });
+  glfwSetWindowRefreshCallback(own, [](GLFWwindow* window) { owner_of(window).input_.needs_redraw = true; });
   glfwSetFramebufferSizeCallback(
-      own, [](GLFWwindow* window, int, int) { owner_of(window).news_.needs_redraw = true; });
+      own, [](GLFWwindow* window, int, int) { owner_of(window).input_.needs_redraw = true; });
   glfwSetWindowContentScaleCallback(
-      own, [](GLFWwindow* window, float, float) { owner_of(window).news_.needs_redraw = true; });
+      own, [](GLFWwindow* window, float, float) { owner_of(window).input_.needs_redraw = true; });
   glfwSetKeyCallback(own, [](GLFWwindow* window, int key, int scancode, int action, int modifiers) {
     if (action == GLFW_RELEASE || (modifiers & (GLFW_MOD_ALT | GLFW_MOD_SUPER)) != 0) return;
     const Key pressed{.code = key_code_of(key, scancode),
                       .shift = (modifiers & GLFW_MOD_SHIFT) != 0,
                       .control = (modifiers & GLFW_MOD_CONTROL) != 0};
-    owner_of(window).news_.events.emplace_back(KeyEvent{pressed, action == GLFW_REPEAT});
+    owner_of(window).input_.events.emplace_back(KeyEvent{pressed, action == GLFW_REPEAT});
   });
   glfwSetCharCallback(own, [](GLFWwindow* window, unsigned code) {
-    owner_of(window).news_.events.emplace_back(TextEvent{utf8_of(code)});
+    owner_of(window).input_.events.emplace_back(TextEvent{utf8_of(code)});
   });
 }
 
@@ -207,12 +207,12 @@ void NativeWindow::add_mouse_event(MouseEvent::Kind kind, int notches) {
     return glfwGetKey(window_.get(), left) == GLFW_PRESS || glfwGetKey(window_.get(), right) == GLFW_PRESS;
   };
   // Of several moves in a row, only the last matters.
-  const auto* last = news_.events.empty() ? nullptr : std::get_if<MouseEvent>(&news_.events.back());
-  if (last != nullptr && last->kind == kind && kind == MouseEvent::Kind::Move) news_.events.pop_back();
-  news_.events.emplace_back(MouseEvent{kind, static_cast<int>(pointer_.x * density),
-                                       static_cast<int>(pointer_.y * density), notches,
-                                       is_held(GLFW_KEY_LEFT_SHIFT, GLFW_KEY_RIGHT_SHIFT),
-                                       is_held(GLFW_KEY_LEFT_CONTROL, GLFW_KEY_RIGHT_CONTROL)});
+  const auto* last = input_.events.empty() ? nullptr : std::get_if<MouseEvent>(&input_.events.back());
+  if (last != nullptr && last->kind == kind && kind == MouseEvent::Kind::Move) input_.events.pop_back();
+  input_.events.emplace_back(MouseEvent{kind, static_cast<int>(pointer_.x * density),
+                                        static_cast<int>(pointer_.y * density), notches,
+                                        is_held(GLFW_KEY_LEFT_SHIFT, GLFW_KEY_RIGHT_SHIFT),
+                                        is_held(GLFW_KEY_LEFT_CONTROL, GLFW_KEY_RIGHT_CONTROL)});
 }
 
 void NativeWindow::toggle_maximised() {
@@ -242,13 +242,13 @@ void NativeWindow::present() {
   glfwSwapBuffers(window_.get());
 }
 
-NativeWindow::News NativeWindow::wait(std::chrono::duration<double> timeout) {
+NativeWindow::Input NativeWindow::wait(std::chrono::duration<double> timeout) {
   if (timeout.count() > 0) {
     glfwWaitEventsTimeout(timeout.count());
   } else {
     glfwPollEvents();
   }
-  return std::exchange(news_, {});
+  return std::exchange(input_, {});
 }
 
 void NativeWindow::wake() {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ui/event.h"
+#include "ui/toolkit/event.h"
 #include "ui/window.h"
 
 struct GLFWwindow;
@@ -15,7 +15,7 @@ namespace rsvp::ui {
 // The system's window and its OpenGL context, through GLFW. It starts hidden.
 class NativeWindow {
  public:
-  struct News {
+  struct Input {
     std::vector<Event> events;
     bool needs_redraw = false;
   };
@@ -38,7 +38,7 @@ class NativeWindow {
   void copy(const std::string& text);
 
   // Returns early on input, and on wake(), which any thread may call.
-  News wait(std::chrono::duration<double> timeout);
+  Input wait(std::chrono::duration<double> timeout);
   static void wake();
 
   Size size_in_pixels() const;
@@ -66,7 +66,7 @@ class NativeWindow {
 
   Library library_;
   std::unique_ptr<GLFWwindow, void (*)(GLFWwindow*)> window_;
-  News news_;
+  Input input_;
   Place pointer_;
   Place pressed_at_;
   double pressed_at_seconds_ = -1;

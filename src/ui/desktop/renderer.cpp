@@ -8,7 +8,7 @@
 #include <array>
 #include <cmath>
 
-#include "model/error.h"
+#include "base/error.h"
 
 extern "C" {
 extern const unsigned char rsvp_font_regular[];

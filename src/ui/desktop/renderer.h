@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "ui/panels/canvas.h"
+#include "ui/toolkit/canvas.h"
 
 struct ImFont;
 struct ImGuiContext;

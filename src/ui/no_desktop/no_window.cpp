@@ -1,4 +1,4 @@
-#include "model/error.h"
+#include "base/error.h"
 #include "ui/window.h"
 
 // Takes the place of window.cpp and desktop/ in a build for servers.

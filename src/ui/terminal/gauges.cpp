@@ -5,10 +5,10 @@
 #include <array>
 #include <cmath>
 
-#include "analysis/warnings.h"
-#include "analysis/wording.h"
-#include "ui/panels/time_axis.h"
+#include "analysis/wording/warnings.h"
+#include "analysis/wording/wording.h"
 #include "ui/terminal/cells.h"
+#include "ui/timeline/time_axis.h"
 
 namespace rsvp::ui {
 namespace {
@@ -93,15 +93,16 @@ Gauge memory_gauge(const View& view) {
   Phrase& first = gauge.lines[0];
   first = heading("MEMORY  ") + figure(resident ? bytes_text(*resident) : kUnknownFigure);
   if (const auto ram = static_cast<double>(view.snapshot->target.ram_bytes); resident && ram > 0)
-    first += spare(2, label(" · ") + figure(percent_text(*resident / ram)) + label(" of RAM"));
+    first += optional_part(2, label(" · ") + figure(percent_text(*resident / ram)) + label(" of RAM"));
   const double peak = resources.chosen ? resources.chosen->peak_bytes
                                        : static_cast<double>(view.snapshot->peak_resident_bytes);
-  if (resident) first += spare(4, label(" · peak ") + figure(bytes_text(peak)));
+  if (resident) first += optional_part(4, label(" · peak ") + figure(bytes_text(peak)));
   if (rates) {
-    gauge.lines[1] = figure(amount_text(rates->minor_faults)) + label(" faults/s") +
-                     spare(3, label(" · ") + figure(amount_text(rates->page_ins)) + label(" page-ins/s"));
+    gauge.lines[1] =
+        figure(amount_text(rates->minor_faults)) + label(" faults/s") +
+        optional_part(3, label(" · ") + figure(amount_text(rates->page_ins)) + label(" page-ins/s"));
     if (const auto copies = rates->copy_on_write_faults)
-      gauge.lines[1] += spare(5, label(" · ") + figure(amount_text(*copies)) + label(" COW/s"));
+      gauge.lines[1] += optional_part(5, label(" · ") + figure(amount_text(*copies)) + label(" COW/s"));
   }
   return gauge;
 }
@@ -176,7 +177,7 @@ void draw_gauge(Canvas& canvas, Box box, const View& view, const Gauge& gauge, c
     canvas.write(text.take_top(canvas.row()), label("        ") + gauge.lines[1]);
   } else {
     const bool has_more = !gauge.lines[1].spans.empty();
-    canvas.write(text, gauge.lines[0] + spare(1, label(has_more ? " · " : "") + gauge.lines[1]));
+    canvas.write(text, gauge.lines[0] + optional_part(1, label(has_more ? " · " : "") + gauge.lines[1]));
   }
   if (!has_chart) return;
   if (canvas.columns(box) >= kLeastScaledColumns) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/panels/parts.h"
+#include "ui/toolkit/parts.h"
 
 namespace rsvp::ui {
 

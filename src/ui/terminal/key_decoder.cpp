@@ -6,7 +6,7 @@
 #include <charconv>
 #include <utility>
 
-#include "model/text.h"
+#include "base/text.h"
 
 namespace rsvp::ui {
 namespace {

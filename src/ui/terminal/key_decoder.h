@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ui/event.h"
+#include "ui/toolkit/event.h"
 
 namespace rsvp::ui {
 

@@ -9,7 +9,7 @@
 namespace rsvp::ui {
 namespace {
 
-using Colours = Looks::Colours;
+using Colours = TerminalStyle::Colours;
 
 // Moving the cursor costs more bytes than writing this many cells again.
 constexpr std::size_t kLongestRewrite = 4;
@@ -83,39 +83,40 @@ bool names_utf8(std::string locale) {
 
 }  // namespace
 
-std::optional<Looks> looks_from(const std::function<std::string(const char* name)>& variable) {
+std::optional<TerminalStyle> terminal_style_from(
+    const std::function<std::string(const char* name)>& variable) {
   const std::string kind = variable("TERM");
   if (kind.empty() || kind == "dumb" || kind == "unknown") return std::nullopt;
   std::string locale;
   for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
     if (locale.empty()) locale = variable(name);
   }
-  Looks looks{Colours::Basic, names_utf8(locale)};
+  TerminalStyle style{Colours::Basic, names_utf8(locale)};
   for (const char* part : {"256color", "direct", "kitty", "alacritty", "foot", "wezterm", "ghostty"}) {
-    if (kind.find(part) != std::string::npos) looks.colours = Colours::Palette;
+    if (kind.find(part) != std::string::npos) style.colours = Colours::Palette;
   }
   // GNU screen passes the variable on, but not the colours.
   const std::string depth = variable("COLORTERM");
-  if ((depth == "truecolor" || depth == "24bit") && variable("STY").empty()) looks.colours = Colours::True;
-  if (kind.starts_with("vt") && !kind.starts_with("vte")) looks.colours = Colours::None;
-  if (!variable("NO_COLOR").empty()) looks.colours = Colours::None;
-  return looks;
+  if ((depth == "truecolor" || depth == "24bit") && variable("STY").empty()) style.colours = Colours::True;
+  if (kind.starts_with("vt") && !kind.starts_with("vte")) style.colours = Colours::None;
+  if (!variable("NO_COLOR").empty()) style.colours = Colours::None;
+  return style;
 }
 
 Painter::Printed Painter::printed(const Cell& cell) const {
   Printed result{cell.glyph, cell.accent};
-  if (!looks_.has_unicode) result = {static_cast<char32_t>(ascii_glyph(cell.glyph))};
+  if (!style_.has_unicode) result = {static_cast<char32_t>(ascii_glyph(cell.glyph))};
   Pen& pen = result.pen;
-  if (looks_.colours == Colours::True) {
+  if (style_.colours == Colours::True) {
     pen = {static_cast<int>(cell.ink.rgb), static_cast<int>(cell.ground.rgb)};
-  } else if (looks_.colours == Colours::Palette) {
+  } else if (style_.colours == Colours::Palette) {
     pen = {palette_index(cell.ink), palette_ground(cell.ground)};
     // Dark greys are hard to read on the lifted grounds.
     if (pen.ground < kFirstGrey && pen.ink > kFirstGrey + 4) pen.ink = std::max(pen.ink, kFirstGrey + 17);
   } else {
     pen.reversed = cell.emphasis == Emphasis::Selected;
     pen.underlined = cell.emphasis == Emphasis::Marked;
-    if (looks_.colours == Colours::Basic && !pen.reversed) pen.ink = basic_index(cell.ink);
+    if (style_.colours == Colours::Basic && !pen.reversed) pen.ink = basic_index(cell.ink);
     pen.dim = !pen.reversed && pen.ink < 0 && cell.ink.blue() <= theme::kFaint.blue() &&
               cell.ink.red() <= theme::kFaint.red();
   }
@@ -140,8 +141,8 @@ void Painter::take_pen(std::string& bytes, const Pen& pen) {
   if (pen.underlined && !pen_.underlined) codes += ";4";
   if (pen.reversed && !pen_.reversed) codes += ";7";
   const auto colour = [&](int layer, int value) {
-    if (looks_.colours == Colours::Basic) return fmt::format(";{}{}", layer, value);
-    if (looks_.colours == Colours::Palette) return fmt::format(";{}8;5;{}", layer, value);
+    if (style_.colours == Colours::Basic) return fmt::format(";{}{}", layer, value);
+    if (style_.colours == Colours::Palette) return fmt::format(";{}8;5;{}", layer, value);
     const Colour rgb{static_cast<std::uint32_t>(value)};
     return fmt::format(";{}8;2;{};{};{}", layer, rgb.red(), rgb.green(), rgb.blue());
   };
@@ -188,7 +189,7 @@ std::string Painter::paint(Cells cells) {
   }
   std::vector<Printed> wanted(cells[0].size());
   for (std::size_t row = 0; row < cells.size(); ++row) {
-    if (looks_.colours < Colours::Palette) rule_strips(cells[row]);
+    if (style_.colours < Colours::Palette) rule_strips(cells[row]);
     std::ranges::transform(cells[row], wanted.begin(), [this](const Cell& cell) { return printed(cell); });
     paint_row(bytes, row, wanted);
     shown_[row].swap(wanted);

@@ -10,7 +10,7 @@
 namespace rsvp::ui {
 
 // What a terminal can show, and its user wants.
-struct Looks {
+struct TerminalStyle {
   // With the last two the view has its own ground; with the others it keeps the terminal's.
   enum class Colours : std::uint8_t { None, Basic, Palette, True };
 
@@ -20,12 +20,13 @@ struct Looks {
 
 // From the environment, in which `variable` gives "" for what is not set. None for a terminal that cannot
 // move its cursor.
-std::optional<Looks> looks_from(const std::function<std::string(const char* name)>& variable);
+std::optional<TerminalStyle> terminal_style_from(
+    const std::function<std::string(const char* name)>& variable);
 
 // Turns each picture into the bytes that make it out of the one before.
 class Painter {
  public:
-  explicit Painter(Looks looks) : looks_(looks) {}
+  explicit Painter(TerminalStyle style) : style_(style) {}
 
   std::string paint(Cells cells);
 
@@ -57,7 +58,7 @@ class Painter {
   void take_pen(std::string& bytes, const Pen& pen);
   void paint_row(std::string& bytes, std::size_t row, const std::vector<Printed>& wanted);
 
-  Looks looks_;
+  TerminalStyle style_;
   std::vector<std::vector<Printed>> shown_;
   Pen pen_;
 };

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "model/text.h"
+#include "base/text.h"
 
 namespace rsvp::ui {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ui/panels/canvas.h"
 #include "ui/terminal/cells.h"
+#include "ui/toolkit/canvas.h"
 
 namespace rsvp::ui {
 

@@ -2,17 +2,17 @@
 
 #include <fmt/core.h>
 
-#include "analysis/wording.h"
-#include "model/text.h"
-#include "ui/panels/footer.h"
-#include "ui/panels/frame_strip.h"
-#include "ui/panels/header.h"
-#include "ui/panels/scope_bar.h"
-#include "ui/panels/settings_bar.h"
-#include "ui/panels/thread_slots.h"
-#include "ui/panels/timeline_bar.h"
+#include "analysis/wording/wording.h"
+#include "base/text.h"
+#include "ui/episodes/scope_bar.h"
+#include "ui/frames/frame_strip.h"
+#include "ui/screen/footer.h"
+#include "ui/screen/header.h"
+#include "ui/screen/settings_bar.h"
 #include "ui/terminal/gauges.h"
 #include "ui/terminal/raster.h"
+#include "ui/threads/thread_slots.h"
+#include "ui/timeline/timeline_bar.h"
 
 namespace rsvp::ui {
 namespace {
@@ -39,8 +39,8 @@ void draw_terminal_title(Canvas& canvas, Box& box, const View& view) {
   draw_strip(canvas, box,
              Phrase("rsvp  ", theme::kAccent, true) +
                  label(keep_end(folder, static_cast<std::size_t>(std::max(0, room)))) +
-                 heading(std::string(name)) + spare(2, pid),
-             spare(1, keys));
+                 heading(std::string(name)) + optional_part(2, pid),
+             optional_part(1, keys));
 }
 
 // Without the sequences that colour it.
@@ -61,7 +61,7 @@ void draw_held_output(Canvas& canvas, Box box, const HeldOutput& output) {
   canvas.begin_panel(box);
   const Phrase held = label(bytes_text(static_cast<double>(output.bytes))) + faint(" held  ");
   draw_strip(canvas, box, heading("OUTPUT  ") + plain(keep_start(last_output_line(output.end), 200)),
-             (output.bytes > 0 ? spare(1, held) : Phrase()) + Phrase("[Ctrl+O]", theme::kAccent) +
+             (output.bytes > 0 ? optional_part(1, held) : Phrase()) + Phrase("[Ctrl+O]", theme::kAccent) +
                  plain(" see it, and type"));
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "ui/panels/code_panel.h"
-#include "ui/panels/flame_panel.h"
-#include "ui/panels/function_list.h"
-#include "ui/panels/help.h"
-#include "ui/panels/page_panel.h"
-#include "ui/panels/search_field.h"
-#include "ui/panels/tree_rows.h"
+#include "ui/code/code_panel.h"
+#include "ui/episodes/page_panel.h"
+#include "ui/flame/flame_panel.h"
+#include "ui/functions/function_list.h"
+#include "ui/functions/search_field.h"
+#include "ui/screen/help.h"
 #include "ui/terminal/cells.h"
+#include "ui/trees/tree_rows.h"
 
 namespace rsvp::ui {
 
@@ -28,7 +28,7 @@ class TerminalScreen {
   bool wants_to_quit() const { return wants_to_quit_; }
 
   // As of the last draw.
-  Room room() const { return room_; }
+  Viewport room() const { return room_; }
 
  private:
   bool is_own(Command command);
@@ -45,7 +45,7 @@ class TerminalScreen {
   TreePanel trees_;
   CodePanel code_;
   FlamePanel flame_;
-  Room room_;
+  Viewport room_;
 };
 
 }  // namespace rsvp::ui

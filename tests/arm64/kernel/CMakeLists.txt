@@ -1,5 +1,5 @@
 # These need ptrace and perf events, which qemu-user lacks. scripts/check-arm64 --kernel boots a kernel for them.
-set(system_sources child profiling stacks_test harm_test)
+set(system_sources support/child support/profiling stacks_test harm_test)
 list(TRANSFORM system_sources REPLACE ".+" "../../system/\\0.cpp")
 add_executable(kernel_tests EXCLUDE_FROM_ALL waiter.cpp repair_test.cpp ${system_sources})
 target_include_directories(kernel_tests PRIVATE ../..)

@@ -4,10 +4,10 @@
 #include <iostream>
 
 #include "arm64/kernel/waiter.h"
-#include "platform/linux/held_thread.h"
-#include "platform/pause.h"
-#include "platform/threads.h"
-#include "system/child.h"
+#include "platform/linux/ptrace/tracee.h"
+#include "platform/process/threads.h"
+#include "platform/sources/pause.h"
+#include "system/support/child.h"
 
 namespace rsvp::test {
 namespace {
@@ -41,7 +41,7 @@ int stop_after_handler(Tid tid) {
 }
 
 Suspender::Stop repair_and_release(Tid tid, int stop) {
-  return HeldThread(tid, stop).read_and_repair().value();
+  return Tracee(tid, stop).read_and_repair().value();
 }
 
 // False if the pause has owned up to breaking the wait off.
@@ -49,7 +49,7 @@ bool while_paused(Tid tid, const std::function<void()>& action) {
   const Process process({tid.value});
   std::atomic<bool> broke_off = false;
   const Pause pause(
-      process, [&](Pause::News news) { broke_off = broke_off || news == Pause::News::BrokeOffTransfer; });
+      process, [&](Pause::Notice news) { broke_off = broke_off || news == Pause::Notice::BrokeOffTransfer; });
   // Once repaired, the thread stands before its svc instruction.
   ThreadProbe probe(process, tid);
   EXPECT_TRUE(eventually([&] {
@@ -65,7 +65,7 @@ bool while_paused(Tid tid, const std::function<void()>& action) {
 
 bool kernel_tells_first_argument() {
   const Waiter waiter(FragileWait::ForSignal, Handler::None);
-  const HeldThread held(waiter.tid(), stop_now(waiter.tid()));
+  const Tracee held(waiter.tid(), stop_now(waiter.tid()));
   return StoppedCall::read(waiter.tid()).value().first_argument() != UINT64_MAX;
 }
 
@@ -94,7 +94,7 @@ INSTANTIATE_TEST_SUITE_P(, Repair,
 
 TEST_P(Repair, IsNeeded) {
   Waiter waiter(GetParam(), Handler::None);
-  HeldThread(waiter.tid(), stop_now(waiter.tid())).release();
+  Tracee(waiter.tid(), stop_now(waiter.tid())).release();
   EXPECT_EQ(waiter.finish(), Ending::InterruptedForNothing);
 }
 
@@ -110,7 +110,7 @@ TEST_P(Repair, OutlivesTheTracer) {
   Waiter waiter(GetParam(), Handler::None);
   const pid_t tracer = fork();
   if (tracer == 0) {
-    HeldThread held(waiter.tid(), stop_now(waiter.tid()));
+    Tracee held(waiter.tid(), stop_now(waiter.tid()));
     held.read_and_repair();
     raise(SIGKILL);
   }

@@ -8,8 +8,8 @@
 
 #include <csignal>
 
-#include "platform/linux/procfs.h"
-#include "system/child.h"
+#include "platform/linux/proc/procfs.h"
+#include "system/support/child.h"
 
 namespace rsvp::test {
 namespace {

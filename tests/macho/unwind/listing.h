@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/address.h"
+#include "base/address.h"
 
 namespace rsvp {
 

@@ -5,8 +5,8 @@
 
 #include "macho/support/macho_fixture.h"
 #include "paper_machine.h"
-#include "symbols/macho/compact_unwind.h"
 #include "symbols/macho/macho_file.h"
+#include "symbols/macho/unwind/compact_unwind.h"
 #include "symbols/mutation.h"
 
 namespace rsvp {

@@ -2,11 +2,11 @@
 
 #include <csignal>
 
+#include "base/error.h"
 #include "macos/simulation/mac_test.h"
-#include "model/error.h"
-#include "platform/process.h"
-#include "platform/process_list.h"
-#include "platform/suspender.h"
+#include "platform/process/process.h"
+#include "platform/process/process_list.h"
+#include "platform/sources/suspender.h"
 #include "platform/system.h"
 
 namespace rsvp::simulation {

@@ -3,9 +3,9 @@
 #include <random>
 
 #include "macos/simulation/mac_test.h"
-#include "platform/macos/load_commands.h"
-#include "platform/macos/region_sweep.h"
-#include "platform/process.h"
+#include "platform/macos/dyld/load_commands.h"
+#include "platform/macos/dyld/region_sweep.h"
+#include "platform/process/process.h"
 
 namespace rsvp::simulation {
 namespace {

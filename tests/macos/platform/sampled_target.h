@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "macos/simulation/mac_test.h"
-#include "platform/suspender.h"
+#include "platform/sources/suspender.h"
 
 namespace rsvp::simulation {
 

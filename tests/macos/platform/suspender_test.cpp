@@ -1,7 +1,7 @@
 #include <stdexcept>
 
 #include "macos/platform/sampled_target.h"
-#include "platform/pause.h"
+#include "platform/sources/pause.h"
 
 namespace rsvp::simulation {
 namespace {
@@ -85,11 +85,11 @@ class MacSampleCutShort : public MacTest, public WithParamInterface<std::tuple<i
  protected:
   // Something happens at that edge of a sample's Mach calls. Returns how the request was answered.
   static Answer sample_with(const std::function<void(Mac&)>& mishap) {
-    const auto [edge, has_guardian] = GetParam();
-    mac().gives_task_to_forks = has_guardian;
+    const auto [edge, has_watchdog] = GetParam();
+    mac().gives_task_to_forks = has_watchdog;
     const Tid tid = add_thread();
     SampledTarget target;
-    EXPECT_TRUE(!has_guardian || target.warm_up(tid));
+    EXPECT_TRUE(!has_watchdog || target.warm_up(tid));
     int edges = 0;
     mac().around_call = [&, at = edge](std::string_view, bool) {
       if (edges++ == at) change(mishap);
@@ -151,15 +151,15 @@ TEST_F(MacSuspender, KeepsOneRightToEachLivingThread) {
 class MacPause : public MacTest {
  protected:
   Pause::Listener listener() {
-    return [this](Pause::News news) { news_.push_back(news); };
+    return [this](Pause::Notice news) { news_.push_back(news); };
   }
   static bool becomes_held() {
     return eventually([] { return mac().shared->task_suspensions == 1; });
   }
-  const std::vector<Pause::News>& news() const { return news_; }
+  const std::vector<Pause::Notice>& news() const { return news_; }
 
  private:
-  std::vector<Pause::News> news_;
+  std::vector<Pause::Notice> news_;
 };
 
 TEST_F(MacPause, HoldsTheTaskWithATokenThatDiesWithRsvp) {
@@ -170,7 +170,7 @@ TEST_F(MacPause, HoldsTheTaskWithATokenThatDiesWithRsvp) {
     ASSERT_TRUE(becomes_held());
     EXPECT_TRUE(pause.goes_on());
   }
-  EXPECT_THAT(news(), ElementsAre(Pause::News::Began, Pause::News::Ended));
+  EXPECT_THAT(news(), ElementsAre(Pause::Notice::Began, Pause::Notice::Ended));
   EXPECT_EQ(calls_of("thread_suspend"), 0);
 }
 
@@ -187,7 +187,7 @@ TEST_F(MacPause, TellsOfARefusal) {
   const Process process(kTargetPid);
   Pause pause(process, listener());
   ASSERT_TRUE(eventually([&] { return !pause.goes_on(); }));
-  EXPECT_THAT(news(), ElementsAre(Pause::News::Began, Pause::News::Refused, Pause::News::Ended));
+  EXPECT_THAT(news(), ElementsAre(Pause::Notice::Began, Pause::Notice::Refused, Pause::Notice::Ended));
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
-#include "platform/threads.h"
+#include "platform/process/threads.h"
 
 #include "macos/simulation/mac_test.h"
-#include "platform/blocking_call.h"
-#include "platform/inner_view.h"
-#include "platform/system_call_counter.h"
+#include "platform/process/blocking_call.h"
+#include "platform/process/namespaces.h"
+#include "platform/sources/system_call_counter.h"
 
 namespace rsvp::simulation {
 namespace {

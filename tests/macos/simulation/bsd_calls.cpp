@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/text.h"
 #include "macos/simulation/mac.h"
-#include "model/text.h"
 
 namespace {
 

@@ -13,9 +13,9 @@
 #include <string>
 #include <vector>
 
-#include "model/address.h"
+#include "base/address.h"
+#include "base/time.h"
 #include "model/ids.h"
-#include "model/time.h"
 #include "platform/cpu.h"
 #include "platform/descriptor.h"
 

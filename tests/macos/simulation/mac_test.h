@@ -9,7 +9,7 @@
 
 #include "macos/simulation/images.h"
 #include "platform/clock.h"
-#include "platform/macos/task.h"
+#include "platform/macos/mach/task.h"
 #include "simulated_cpu.h"
 
 namespace rsvp::simulation {

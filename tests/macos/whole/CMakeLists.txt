@@ -1,8 +1,5 @@
 # Capture, analysis and the reports as they are built for Linux, above the platform and symbols layers of macOS.
-set(symbols ${PROJECT_SOURCE_DIR}/src/symbols)
-file(GLOB symbol_sources CONFIGURE_DEPENDS ${symbols}/*.cpp ${symbols}/x86_64/*.cpp ${symbols}/macho/*.cpp
-  ${symbols}/macho/x86_64/*.cpp ${symbols}/cxxabi/*.cpp ${symbols}/no_capstone/*.cpp)
-list(FILTER symbol_sources EXCLUDE REGEX "/(decoder|disassembler)\\.cpp$")
+rsvp_sources(symbol_sources ${PROJECT_SOURCE_DIR}/src/symbols EXCEPT elf libiberty decoder disassembler)
 add_library(simulated_mac_symbols OBJECT ${symbol_sources})
 set_target_properties(simulated_mac_symbols PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(simulated_mac_symbols PRIVATE ${PROJECT_BINARY_DIR}/layers/symbols)

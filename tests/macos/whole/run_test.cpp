@@ -2,11 +2,11 @@
 
 #include <csignal>
 
-#include "app/recording_run.h"
-#include "app/report_run.h"
+#include "app/runs/recording_run.h"
+#include "app/runs/report_run.h"
+#include "base/error.h"
 #include "macos/simulation/mac_test.h"
 #include "macos/whole/marking_game.h"
-#include "model/error.h"
 
 // For rsvp.h.
 extern "C" std::uint64_t clock_gettime_nsec_np(int /*clock*/) {

@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <mutex>
 
-#include "analysis/history.h"
-#include "capture/capture.h"
+#include "analysis/history/history.h"
+#include "capture/session/capture.h"
 #include "platform/signals.h"
 
 namespace rsvp {
@@ -27,7 +27,7 @@ void print_figures(const Snapshot& state) {
              state.sampled.samples, state.lost());
   Duration longest_wait{};
   for (const StoredWait& wait : state.waits) {
-    if (wait.occupation.activity == Activity::Waiting) longest_wait = std::max(longest_wait, wait.time);
+    if (wait.sched_state.activity == Activity::Waiting) longest_wait = std::max(longest_wait, wait.time);
   }
   fmt::print("longest_wait_ms {}\nfault_samples {}\n", to_milliseconds(longest_wait), state.faults.size());
   std::uint64_t faults = 0;
@@ -42,7 +42,7 @@ void watch_and_pause(std::string_view sampler, Pid pid) {
   History history;
   const Process process(pid);
   {
-    Capture capture(process, {.sampler = sampler == "perf" ? Sampler::Perf : Sampler::Ptrace},
+    Capture capture(process, {.sampler = sampler == "perf" ? Sampler::Perf : Sampler::Suspending},
                     [&](const Events& events) {
                       const std::scoped_lock lock(mutex);
                       history.add(events);

@@ -8,7 +8,7 @@
 #include <iostream>
 #include <mutex>
 
-#include "capture/capture.h"
+#include "capture/session/capture.h"
 #include "platform/signals.h"
 
 namespace rsvp {
@@ -54,7 +54,7 @@ void run_capture(std::span<char*> arguments) {
        arguments = arguments.subspan(2)) {
     const std::string flag = arguments[0];
     const std::string value = arguments[1];
-    if (flag == "--sampler") options.sampler = value == "perf" ? Sampler::Perf : Sampler::Ptrace;
+    if (flag == "--sampler") options.sampler = value == "perf" ? Sampler::Perf : Sampler::Suspending;
     if (flag == "--frame-function") options.probes.frame_function = value;
     if (flag == "--transaction") options.probes.transactions.push_back(value);
     if (flag == "--input-function") options.probes.inputs.push_back(value);

@@ -1,6 +1,6 @@
 #include "platform/macos/registers.h"
 
-#include "platform/macos/ports.h"
+#include "platform/macos/mach/ports.h"
 
 namespace rsvp::macos {
 

@@ -1,7 +1,7 @@
 #include "symbols/elf/elf_cpu.h"
 
-#include "symbols/arm64/encoding.h"
-#include "symbols/code_rules.h"
+#include "symbols/unwind/arm64/encoding.h"
+#include "symbols/unwind/code_rules.h"
 
 namespace rsvp {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "symbols/code_rules.h"
+#include "symbols/unwind/code_rules.h"
 
 namespace rsvp {
 namespace {

@@ -1,4 +1,4 @@
-#include "symbols/macho/x86_64/instruction.h"
+#include "symbols/macho/unwind/x86_64/instruction.h"
 
 #include "macho/support/macho_fixture.h"
 #include "macho/unwind/listing.h"

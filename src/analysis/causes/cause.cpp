@@ -1,0 +1,246 @@
+#include "analysis/causes/cause.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/causes/findings.h"
+#include "analysis/frames/frame_figures.h"
+#include "analysis/wording/path_wording.h"
+
+namespace rsvp {
+namespace {
+
+constexpr std::uint64_t kFewestTellingSamples = 3;
+constexpr std::size_t kMostThreadsInCause = 4;
+
+std::size_t heaviest_step(const Finding& finding) {
+  return static_cast<std::size_t>(std::ranges::max_element(finding.by_step) - finding.by_step.begin());
+}
+
+bool names_code(const Finding& finding) {
+  return finding.kind == Finding::Kind::Blocked ||
+         (finding.kind == Finding::Kind::Running && finding.samples >= kFewestTellingSamples);
+}
+
+class CauseWriter {
+ public:
+  CauseWriter(const Snapshot& snapshot, const Episode& episode, Duration expected,
+              const TypicalPath& ordinary)
+      : snapshot_(snapshot),
+        episode_(episode),
+        expected_(expected),
+        is_late_(episode.length() > expected * 11 / 10),
+        more_(is_late_ && ordinary.episodes > 0 ? " more" : ""),
+        findings_(is_late_ ? findings_in(snapshot, episode, ordinary) : findings_in(snapshot, episode, {})) {}
+
+  Cause write() const {
+    if (findings_.empty()) return too_few_samples();
+    const Finding& first = main_finding();
+    const bool is_sparse = first.kind == Finding::Kind::Unsampled
+                               ? !is_in_kernel(first)
+                               : first.kind == Finding::Kind::Running && !names_code(first);
+    if (is_sparse) return too_few_samples();
+    if (findings_.front().excess < time_to_explain() / 5 ||
+        (first.kind == Finding::Kind::Running && first.place.empty()))
+      return unexplained("no one function stands out", "no one function");
+
+    std::string text = thread_of(first) == episode_.thread ? amount_and_doing(first, episode_.thread)
+                                                           : across_threads(first);
+    // Code that was kept from a CPU is worth knowing even if it ran little.
+    const Duration least_second = first.kind == Finding::Kind::Runnable
+                                      ? std::min(first.excess / 2, std::max(first.excess / 20, expected_ / 2))
+                                      : first.excess / 2;
+    const auto second = std::ranges::find_if(findings_, [&](const Finding& other) {
+      const bool is_telling =
+          names_code(other) ? !other.place.empty() : other.kind == Finding::Kind::Runnable;
+      return &other != &first && is_telling && other.excess >= least_second;
+    });
+    if (second != findings_.end()) text += ", and " + amount_and_doing(*second, thread_of(first));
+    const Finding* hint = first.kind == Finding::Kind::Unsampled ? sampled_nearby() : &first;
+    return {opening() + text, group_of(first), hint != nullptr ? hint->function : FunctionId{}, first.excess,
+            hint != nullptr ? hint->stack : StackId{}};
+  }
+
+ private:
+  Duration time_to_explain() const { return is_late_ ? episode_.length() - expected_ : episode_.length(); }
+
+  std::string opening() const {
+    const std::string length = milliseconds_text(episode_.length());
+    if (is_late_) return fmt::format("{} ms for {}: ", length, milliseconds_text(expected_));
+    if (episode_.length() >= expected_ * 3 / 4) return fmt::format("{} ms, as usual: ", length);
+    return fmt::format("{} ms, under the usual {}: ", length, milliseconds_text(expected_));
+  }
+
+  Cause unexplained(const std::string& text, std::string group) const {
+    return {opening() + text, std::move(group)};
+  }
+
+  Cause too_few_samples() const {
+    std::uint64_t samples = 0;
+    for (const PathStep& step : episode_.path) {
+      for (const StackWeight& weight : step.weights) samples += weight.tally.samples;
+    }
+    return unexplained(fmt::format("too few samples to tell ({})", samples), "an unknown cause");
+  }
+
+  // A busy machine stretches slow code further. If the code alone would have made it late, the code comes
+  // first.
+  const Finding& main_finding() const {
+    const Finding& greatest = findings_.front();
+    const auto code = std::ranges::find_if(
+        findings_, [&](const Finding& finding) { return names_code(finding) || is_in_kernel(finding); });
+    const Duration fifth = greatest.excess / 5;
+    const Duration enough = is_late_ ? std::clamp(fifth, expected_ * 3 / 4, expected_ * 2) : fifth;
+    return code != findings_.end() && code->excess >= enough ? *code : greatest;
+  }
+
+  bool is_in_kernel(const Finding& finding) const {
+    const Duration between_samples =
+        snapshot_.sampling.period * static_cast<std::int64_t>(kFewestTellingSamples);
+    return finding.kind == Finding::Kind::Unsampled && !snapshot_.sampling.includes_kernel_time &&
+           finding.excess >= between_samples;
+  }
+
+  // A thread that was given no name has that of its process.
+  std::string other_thread_name(ThreadId thread) const {
+    std::string name = thread_name(snapshot_, thread);
+    const auto index = snapshot_.index_of(thread);
+    if (thread == episode_.thread || !index || name != thread_name(snapshot_, episode_.thread)) return name;
+    const Tid tid = snapshot_.threads[*index].tid;
+    return tid ? fmt::format("thread {}", tid.value) : name;
+  }
+
+  // Code that only this episode ran between its stays in the kernel is likely to have caused them.
+  const Finding* sampled_nearby() const {
+    const auto found = std::ranges::find(findings_, Finding::Kind::Running, &Finding::kind);
+    const bool is_telling =
+        found != findings_.end() && found->function &&
+        found->excess >= snapshot_.sampling.period * static_cast<std::int64_t>(found->samples) * 3 / 4;
+    return is_telling ? &*found : nullptr;
+  }
+
+  // Fits after "48 ms more" and after "which was".
+  std::string doing(const Finding& finding) const {
+    switch (finding.kind) {
+      case Finding::Kind::Running:
+        return "in " + finding.place;
+      case Finding::Kind::Blocked:
+        return blocked(finding);
+      case Finding::Kind::Runnable:
+        return "runnable without a CPU";
+      case Finding::Kind::Unsampled:
+        if (const Finding* nearby = sampled_nearby()) return "in the kernel, probably for " + nearby->place;
+        return "in the kernel, where only root gets samples";
+      case Finding::Kind::Unseen:
+        break;
+    }
+    return "unseen, and probably blocked";
+  }
+
+  std::string blocked(const Finding& finding) const {
+    std::string text = finding.place.empty() ? "blocked" : "blocked in " + finding.place;
+    if (finding.wait != WaitKind::Unknown && finding.wait != WaitKind::Other) {
+      text += fmt::format(" ({})", name_of(finding.wait));
+    } else if (finding.place.empty()) {
+      text += " in an unknown place";
+    }
+    const Waker& waker = episode_.path[heaviest_step(finding)].ended_by;
+    if (waker.kind == Waker::Kind::ExternalProcess && &finding == &main_finding())
+      text += " until woken by " + waker_text(snapshot_, waker, finding.wait);
+    return text;
+  }
+
+  ThreadId thread_of(const Finding& finding) const { return episode_.path[heaviest_step(finding)].thread; }
+
+  // `understood` is the thread that need not be named.
+  std::string amount_and_doing(const Finding& finding, ThreadId understood) const {
+    const ThreadId thread = thread_of(finding);
+    return fmt::format("{} ms{} {}{}", milliseconds_text(finding.excess), more_, doing(finding),
+                       thread == understood ? "" : " on " + other_thread_name(thread));
+  }
+
+  // The length of the path's stays on other threads that have a part in the finding.
+  Duration time_waited_for(const Finding& finding) const {
+    Duration sum{};
+    Duration stay{};
+    bool has_part = false;
+    for (std::size_t i = 0; i < episode_.path.size(); ++i) {
+      if (episode_.path[i].thread == episode_.thread) {
+        stay = {};
+        has_part = false;
+        continue;
+      }
+      stay += episode_.path[i].length();
+      has_part = has_part || finding.by_step[i] > Duration{};
+      if (has_part) sum += std::exchange(stay, {});
+    }
+    return sum;
+  }
+
+  // "waited 48 ms for loader, which waited for reader, which was in decode_png".
+  std::string across_threads(const Finding& finding) const {
+    struct Hop {
+      ThreadId thread;
+      bool is_inferred = false;  // that the next one waited for it
+    };
+    const std::vector<PathStep>& path = episode_.path;
+    std::vector<Hop> hops{{thread_of(finding)}};
+    for (std::size_t i = heaviest_step(finding) + 1; i < path.size() && hops.back().thread != episode_.thread;
+         ++i) {
+      const auto known = std::ranges::find(hops, path[i].thread, &Hop::thread);
+      if (known != hops.end()) {
+        hops.erase(known + 1, hops.end());
+        continue;
+      }
+      // A thread that was made or handed work had not been waiting for it.
+      const bool was_given_work =
+          path[i].link == PathStep::Link::Created || path[i].link == PathStep::Link::HandedOff;
+      if (path[i].thread == episode_.thread && was_given_work)
+        return amount_and_doing(finding, episode_.thread);
+      hops.back().is_inferred = path[i].link_is_inferred;
+      hops.push_back({path[i].thread});
+    }
+    if (hops.back().thread == episode_.thread) hops.pop_back();
+
+    const Duration waited = time_waited_for(finding);
+    std::string text = fmt::format("waited {} ms", milliseconds_text(waited));
+    for (auto hop = hops.rbegin(); hop != hops.rend(); ++hop) {
+      const bool is_last = hop + 1 == hops.rend();
+      if (!is_last && static_cast<std::size_t>(hop - hops.rbegin()) + 1 >= kMostThreadsInCause) continue;
+      const bool skips = is_last && hops.size() > kMostThreadsInCause;
+      text += fmt::format("{}{} for {}, which {}", skips ? " through others" : "",
+                          hop->is_inferred ? ", probably" : "", other_thread_name(hop->thread),
+                          is_last ? "" : "waited");
+    }
+    if (finding.excess >= waited * 2 / 3) return text + "was " + doing(finding);
+    return text + "spent " + amount_and_doing(finding, thread_of(finding));
+  }
+
+  std::string group_of(const Finding& finding) const {
+    if (!finding.group.empty()) return finding.group;
+    if (finding.kind == Finding::Kind::Runnable) return "a lack of CPU";
+    if (finding.kind == Finding::Kind::Unsampled) {
+      const Finding* nearby = sampled_nearby();
+      return nearby != nullptr ? nearby->group : "the kernel";
+    }
+    return finding.wait == WaitKind::Unknown ? "an unknown wait"
+                                             : fmt::format("a wait ({})", name_of(finding.wait));
+  }
+
+  const Snapshot& snapshot_;
+  const Episode& episode_;
+  Duration expected_;
+  bool is_late_;           // if not, there is no excess, and all of its time is explained
+  std::string_view more_;  // there is no "more" without something to compare with
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+Cause explain(const Snapshot& snapshot, const Episode& episode, Duration expected,
+              const TypicalPath& ordinary) {
+  return CauseWriter(snapshot, episode, expected, ordinary.without(episode)).write();
+}
+
+}  // namespace rsvp

@@ -1,0 +1,217 @@
+#include "analysis/causes/excess_tree.h"
+
+#include <algorithm>
+#include <span>
+
+#include "analysis/paths/function_role.h"
+#include "base/text.h"
+
+namespace rsvp {
+namespace {
+
+constexpr Excess::NodeId kExcessRoot{0};
+constexpr std::size_t kLongestNameInCause = 60;
+
+bool belongs_in_tree(const StackWeight& weight) {
+  return weight.activity == Activity::Waiting ||
+         (weight.activity == Activity::Running && weight.tally.samples > 0);
+}
+
+// "autosave > write_chunks > … > compress".
+std::string call_chain_text(std::vector<std::string> names) {
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  if (names.size() > 3) names = {names[0], names[1], "…", names.back()};
+  std::string text;
+  for (const std::string& name : names) text += text.empty() ? name : " > " + name;
+  return text;
+}
+
+}  // namespace
+
+ExcessTree::ExcessTree(const Snapshot& snapshot, const Episode& episode, const TypicalPath& ordinary)
+    : snapshot_(snapshot), has_baseline_(ordinary.episodes > 0) {
+  for (const PathStep& step : episode.path) {
+    for (const StackWeight& weight : step.weights) {
+      if (belongs_in_tree(weight)) times_at(weight).episode += weight.tally;
+    }
+  }
+  for (const StackWeight& weight : ordinary.weights) {
+    if (belongs_in_tree(weight))
+      times_at(weight).ordinary += weight.tally.time / static_cast<std::int64_t>(ordinary.episodes);
+  }
+  for (std::size_t i = nodes_.size(); i-- > 0;) {
+    for (std::size_t column = 0; column < 2; ++column) {
+      Times& times = nodes_[i].times.at(column);
+      times.peak = std::max(times.peak, times.excess());
+      if (!nodes_[i].parent) continue;
+      Times& above = nodes_[nodes_[i].parent.value].times.at(column);
+      above.episode += times.episode;
+      above.ordinary += times.ordinary;
+      above.peak = std::max(above.peak, times.peak);
+    }
+  }
+}
+
+ExcessTree::Times& ExcessTree::times_at(const StackWeight& weight) {
+  std::vector<StackId> unexpanded;
+  StackId row = weight.stack;
+  for (; row && !node_of_.contains(row); row = snapshot_[row].parent) unexpanded.push_back(row);
+  NodeId node = row ? node_of_[row] : kExcessRoot;
+  for (; !unexpanded.empty(); unexpanded.pop_back()) {
+    for (const SourceFrame& frame : snapshot_[snapshot_[unexpanded.back()].location].frames)
+      node = child(node, frame.function);
+    node_of_[unexpanded.back()] = node;
+  }
+  return nodes_[node.value].times.at(column_of(weight.activity));
+}
+
+ExcessTree::NodeId ExcessTree::child(NodeId parent, FunctionId function) {
+  for (NodeId id = at(parent).first_child; id; id = at(id).next_sibling) {
+    if (at(id).function == function) return id;
+  }
+  nodes_.push_back({.function = function, .parent = parent, .next_sibling = at(parent).first_child});
+  return nodes_[parent.value].first_child = NodeId::at(nodes_.size() - 1);
+}
+
+Duration ExcessTree::net_excess(Activity activity) const {
+  return at(kExcessRoot).times.at(column_of(activity)).excess();
+}
+
+bool ExcessTree::is_part_of(const Excess& excess, const StackWeight& weight) const {
+  const auto leaf = node_of_.find(weight.stack);
+  if (weight.activity != excess.activity || !belongs_in_tree(weight) || leaf == node_of_.end()) return false;
+  return is_below(leaf->second, excess.node);
+}
+
+// Or the same.
+bool ExcessTree::is_below(NodeId node, NodeId ancestor) const {
+  while (node > ancestor) node = at(node).parent;
+  return node == ancestor;
+}
+
+// Whether ordinary episodes call this function from elsewhere too, while the caller is particular to this
+// use.
+bool ExcessTree::is_shared_helper(NodeId node, NodeId caller) const {
+  // The ordinary times may rest on a handful of samples.
+  const Duration slack = std::max(at(node).times[0].peak, at(node).times[1].peak) / 20;
+  if (at(caller).ordinary() > at(node).ordinary() * 3 / 2 + slack) return false;
+  for (NodeId other{1}; other.value < nodes_.size(); ++other.value) {
+    if (at(other).function != at(node).function || at(other).ordinary() == Duration{}) continue;
+    NodeId root = other;
+    while (at(root).parent != kExcessRoot) root = at(root).parent;
+    if (at(root).function >= kFirstFunction && !is_below(other, caller) && !is_below(caller, other))
+      return true;
+  }
+  return false;
+}
+
+std::vector<Excess> ExcessTree::find(Activity activity) const {
+  const std::size_t column = column_of(activity);
+  if (at(kExcessRoot).times.at(column).peak <= Duration{}) return {};
+  NodeId runner_up;
+  std::vector<Excess> found{describe(descend(kExcessRoot, column, runner_up), activity)};
+  if (NodeId third; runner_up) found.push_back(describe(descend(runner_up, column, third), activity));
+  return found;
+}
+
+std::array<ExcessTree::NodeId, 2> ExcessTree::greatest_children(NodeId parent, std::size_t column) const {
+  const auto peak = [&](NodeId id) { return id ? at(id).times.at(column).peak : Duration{}; };
+  std::array<NodeId, 2> best;
+  for (NodeId id = at(parent).first_child; id; id = at(id).next_sibling) {
+    if (peak(id) > peak(best[1])) best[1] = id;
+    if (peak(best[1]) > peak(best[0])) std::swap(best[0], best[1]);
+  }
+  return best;
+}
+
+// Follows the calls that hold most of the excess. Where it divides in a function that says nothing, because
+// every frame runs it, the greater part is followed.
+ExcessTree::NodeId ExcessTree::descend(NodeId from, std::size_t column, NodeId& runner_up) const {
+  const auto peak = [&](NodeId id) { return at(id).times.at(column).peak; };
+  Duration whole = peak(from);
+  for (NodeId node = from;;) {
+    const auto [best, second] = greatest_children(node, column);
+    if (!best) return node;
+    if (peak(best) < whole * 7 / 10 && peak(best) < peak(node)) {
+      const Node& here = at(node);
+      const bool says_nothing = !here.function || role_of(snapshot_, here.function) == FunctionRole::Entry ||
+                                at(best).ordinary() < here.ordinary() * 2 / 3;
+      if (!says_nothing || peak(best) < whole / 3) return node;
+      if (!runner_up) runner_up = second;
+      whole = peak(best);
+    }
+    node = best;
+  }
+}
+
+// Those of a chain of calls that are worth naming.
+std::vector<ExcessTree::NodeId> ExcessTree::nameable(const std::vector<NodeId>& chain) const {
+  const auto with_role = [&](std::span<const NodeId> nodes, FunctionRole role) {
+    std::vector<NodeId> found;
+    std::ranges::copy_if(nodes, std::back_inserter(found), [&](NodeId id) {
+      return at(id).function >= kFirstFunction && role_of(snapshot_, at(id).function) == role;
+    });
+    return found;
+  };
+  std::vector<NodeId> names = with_role(chain, FunctionRole::Telling);
+  // A lambda is worth naming only for its own time.
+  const NodeId innermost = names.empty() ? NodeId{} : names.back();
+  std::erase_if(names, [&](NodeId id) {
+    return id != innermost && snapshot_[at(id).function].name.ends_with("{lambda}::operator()");
+  });
+  while (names.size() > 1 && is_shared_helper(names.back(), names.end()[-2])) names.pop_back();
+  // A bare address says more than the name of a loop that every frame runs.
+  const Duration usual = at(chain.back()).ordinary() * 3 / 2;
+  if (names.empty() || at(names.back()).ordinary() > usual) {
+    const auto unusual = std::ranges::find_if(chain, [&](NodeId id) { return at(id).ordinary() <= usual; });
+    const std::vector<NodeId> unnamed = with_role({unusual, chain.end()}, FunctionRole::Unnamed);
+    if (!unnamed.empty()) names.push_back(has_baseline_ ? unnamed.front() : unnamed.back());
+  }
+  if (names.empty()) names = with_role(chain, FunctionRole::Entry);
+  if (names.empty() && at(chain.back()).function >= kFirstFunction) names = {chain.back()};
+  return names;
+}
+
+Excess ExcessTree::describe(NodeId node, Activity activity) const {
+  const Times& times = at(node).times.at(column_of(activity));
+  Excess excess{activity, node, times.excess(), times.episode.samples};
+  excess.is_ordinary_place = times.ordinary > Duration{};
+  std::vector<NodeId> chain;
+  for (NodeId id = node; id != kExcessRoot; id = at(id).parent) chain.push_back(id);
+  std::ranges::reverse(chain);
+  const std::vector<NodeId> names = chain.empty() ? chain : nameable(chain);
+  if (names.empty()) return excess;
+
+  // The cause begins where the calls leave those of ordinary episodes. If they never do, or never were among
+  // them as on a worker's thread, the innermost calls say the most.
+  const Duration usual = at(names.back()).ordinary();
+  auto first = std::ranges::find_if(names, [&](NodeId id) { return at(id).ordinary() <= usual * 3 / 2; });
+  const bool branches_off = std::ranges::any_of(chain, [&](NodeId id) {
+    return at(id).ordinary() > Duration{} && role_of(snapshot_, at(id).function) != FunctionRole::Plumbing;
+  });
+  const bool is_new = usual == Duration{} && branches_off;
+  if (!is_new && names.end() - first > 2) first = std::max(names.begin() + 1, names.end() - 3);
+
+  const auto name = [&](NodeId id) { return keep_end(snapshot_[at(id).function].name, kLongestNameInCause); };
+  std::vector<std::string> shown;
+  std::transform(first, names.end(), std::back_inserter(shown), name);
+  excess.function = at(names.back()).function;
+  excess.group = is_new ? shown.front() : shown.back();
+  // Under a helper that many call, it matters who did.
+  if (shown.size() == 1 && names.size() > 2 && is_shared_helper(first[-1], first[-2]))
+    shown.insert(shown.begin(), {name(first[-2]), name(first[-1])});
+  excess.place = call_chain_text(shown);
+
+  // The call that blocked says how, and main alone says too little.
+  if (activity == Activity::Waiting || role_of(snapshot_, excess.function) == FunctionRole::Entry) {
+    const auto call = std::find_if(std::ranges::find(chain, names.back()) + 1, chain.end(), [&](NodeId id) {
+      const Function& function = snapshot_[at(id).function];
+      return role_of(snapshot_, at(id).function) == FunctionRole::Plumbing && !function.unnamed &&
+             !function.name.starts_with('_');
+    });
+    if (call != chain.end()) excess.place += " > " + name(*call);
+  }
+  return excess;
+}
+
+}  // namespace rsvp

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "analysis/causes/typical_path.h"
+#include "analysis/history/snapshot.h"
+
+namespace rsvp {
+
+// A part of the call tree in which an episode spent more time than ordinary ones do.
+struct Excess {
+  using NodeId = Id<struct ExcessNodeTag>;
+
+  Activity activity = Activity::Running;
+  NodeId node;
+  Duration time{};
+  std::uint64_t samples = 0;
+  FunctionId function;  // none if the stacks name nothing
+  std::string place;    // "autosave > compress"
+  std::string group;    // "autosave"
+  bool is_ordinary_place = false;
+};
+
+// The running and waiting time of an episode's path beside that of the mean ordinary episode, call by call.
+class ExcessTree {
+ public:
+  ExcessTree(const Snapshot& snapshot, const Episode& episode, const TypicalPath& ordinary);
+
+  // For Running or Waiting: the greatest first, and at most two.
+  std::vector<Excess> find(Activity activity) const;
+  // Of all stacks together. It may be negative.
+  Duration net_excess(Activity activity) const;
+  // For a weight of the episode's path.
+  bool is_part_of(const Excess& excess, const StackWeight& weight) const;
+
+ private:
+  using NodeId = Excess::NodeId;
+  struct Times {
+    Tally episode;
+    Duration ordinary{};
+    Duration peak{};  // the greatest excess here or below: what ordinary frames sleep must not hide it
+
+    Duration excess() const { return episode.time - ordinary; }
+  };
+  struct Node {
+    FunctionId function;
+    NodeId parent;
+    NodeId first_child;
+    NodeId next_sibling;
+    std::array<Times, 2> times;  // running, waiting
+
+    Duration ordinary() const { return times[0].ordinary + times[1].ordinary; }
+  };
+
+  static std::size_t column_of(Activity activity) { return activity == Activity::Waiting ? 1 : 0; }
+  const Node& at(NodeId id) const { return nodes_[id.value]; }
+  Times& times_at(const StackWeight& weight);
+  NodeId child(NodeId parent, FunctionId function);
+  std::array<NodeId, 2> greatest_children(NodeId parent, std::size_t column) const;
+  NodeId descend(NodeId from, std::size_t column, NodeId& runner_up) const;
+  bool is_below(NodeId node, NodeId ancestor) const;
+  bool is_shared_helper(NodeId node, NodeId caller) const;
+  std::vector<NodeId> nameable(const std::vector<NodeId>& chain) const;
+  Excess describe(NodeId node, Activity activity) const;
+
+  const Snapshot& snapshot_;
+  bool has_baseline_;
+  std::vector<Node> nodes_{1};  // the root first, and a parent before its children
+  std::unordered_map<StackId, NodeId> node_of_;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,79 @@
+#include "analysis/causes/typical_path.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kMostBaselineWeights = 2048;
+constexpr std::size_t kSpansRemembered = 32;
+
+auto baseline_key(const StackWeight& weight) {
+  return std::tuple(weight.stack, weight.thread, weight.activity, weight.kind);
+}
+
+// The weights stay in order of their keys.
+void add_to_baseline(std::vector<StackWeight>& weights, const StackWeight& more) {
+  const auto place = std::ranges::lower_bound(weights, baseline_key(more), {}, baseline_key);
+  if (place != weights.end() && baseline_key(*place) == baseline_key(more)) {
+    place->tally += more.tally;
+  } else {
+    weights.insert(place, more);
+  }
+}
+
+// Short-lived threads would split each stack without end, so they give way first. Then the lightest stacks
+// go.
+void lighten_baseline(std::vector<StackWeight>& weights) {
+  std::vector<StackWeight> pooled;
+  for (StackWeight weight : weights) {
+    if (!pooled.empty() && pooled.back().stack == weight.stack) weight.thread = pooled.back().thread;
+    add_to_baseline(pooled, weight);
+  }
+  if (pooled.size() > kMostBaselineWeights * 3 / 4) {
+    std::ranges::sort(pooled, std::greater{}, [](const StackWeight& weight) { return weight.tally.time; });
+    pooled.resize(kMostBaselineWeights * 3 / 4);
+    std::ranges::sort(pooled, {}, baseline_key);
+  }
+  weights = std::move(pooled);
+}
+
+}  // namespace
+
+void TypicalPath::add(const Episode& episode) {
+  ++episodes;
+  time += episode.length();
+  if (first_spans.size() < kSpansRemembered) first_spans.emplace_back(episode.begin, episode.end);
+  for (const PathStep& step : episode.path) {
+    for (const StackWeight& weight : step.weights) add_to_baseline(weights, weight);
+  }
+  if (weights.size() > kMostBaselineWeights) lighten_baseline(weights);
+}
+
+TypicalPath TypicalPath::without(const Episode& episode) const {
+  TypicalPath others = *this;
+  if (std::erase(others.first_spans, std::pair(episode.begin, episode.end)) == 0) return others;
+  if (--others.episodes == 0) return {};
+  others.time -= episode.length();
+  for (const PathStep& step : episode.path) {
+    for (const StackWeight& own : step.weights) {
+      const auto sum = std::ranges::lower_bound(others.weights, baseline_key(own), {}, baseline_key);
+      if (sum != others.weights.end() && baseline_key(*sum) == baseline_key(own))
+        sum->tally.time -= std::min(sum->tally.time, own.tally.time);
+    }
+  }
+  return others;
+}
+
+std::shared_ptr<const TypicalPath> with_moved_stacks(const TypicalPath& baseline, const StackMove& move) {
+  auto moved =
+      std::make_shared<TypicalPath>(TypicalPath{baseline.episodes, baseline.time, {}, baseline.first_spans});
+  for (StackWeight weight : baseline.weights) {
+    weight.stack = move(weight.stack);
+    add_to_baseline(moved->weights, weight);
+  }
+  return moved;
+}
+
+}  // namespace rsvp

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "analysis/paths/episode.h"
+
+namespace rsvp {
+
+// The critical paths of ordinary frames or transactions, summed: what a slow one is compared with.
+struct TypicalPath {
+  std::uint64_t episodes = 0;
+  Duration time{};
+  std::vector<StackWeight> weights;  // one for each thread, stack, activity and kind
+
+  // The first few, each of which is a large part of the mean.
+  std::vector<std::pair<Timestamp, Timestamp>> first_spans;
+
+  void add(const Episode& episode);
+  // Among few transactions, a slow one passes for ordinary. It must not be compared with itself.
+  TypicalPath without(const Episode& episode) const;
+};
+
+std::shared_ptr<const TypicalPath> with_moved_stacks(const TypicalPath& baseline, const StackMove& move);
+
+}  // namespace rsvp

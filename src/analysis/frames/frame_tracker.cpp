@@ -1,0 +1,171 @@
+#include "analysis/frames/frame_tracker.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kRecentFrames = 5 * 60 * 240;
+constexpr std::size_t kMostHeldMarks = 500'000;
+// Shorter waits often lack a kind, and are seldom for input.
+constexpr Duration kDoubtWorthAWarning = std::chrono::milliseconds(50);
+constexpr unsigned kReturnsWorthAWarning = 10;
+// A marker's figure comes from the target, and is summed.
+constexpr Duration kLongestExpected = std::chrono::hours(1);
+
+}  // namespace
+
+void FrameTracker::add(Timestamp time, const FrameSourceChanged& event) {
+  // The old source may have been read further than the new one, and saw the same frames.
+  std::erase_if(marks_, [time](const Mark& mark) {
+    return mark.time > time && !std::holds_alternative<SceneBegan>(mark.what) &&
+           !std::holds_alternative<SceneEnded>(mark.what);
+  });
+  marks_.push_back({time, event});
+}
+
+void FrameTracker::add(Timestamp time, const FrameEnded& event) {
+  hold({time, event});
+}
+
+void FrameTracker::add(Timestamp time, const FramesLost& event) {
+  hold({time, event});
+}
+
+void FrameTracker::add(Timestamp time, const SceneBegan& event) {
+  hold({time, event});
+}
+
+void FrameTracker::add(Timestamp time, const SceneEnded& event) {
+  hold({time, event});
+}
+
+void FrameTracker::hold(Mark mark) {
+  if (marks_.size() < kMostHeldMarks) return marks_.push_back(std::move(mark));
+  if (!std::holds_alternative<FramesLost>(marks_.back().what)) marks_.push_back({mark.time, FramesLost{}});
+  if (std::holds_alternative<FrameEnded>(mark.what)) ++std::get<FramesLost>(marks_.back().what).count;
+}
+
+std::vector<Warning> FrameTracker::catch_up(Timestamp until, bool is_last, Snapshot& state,
+                                            EpisodeSource& episodes) {
+  FrameRecord& record = state.frames;
+  if (!classifier_) classifier_.emplace(record.rules.target);
+  const FrameClassifier::Callbacks callbacks{
+      [&](const SeenFrame& frame) {
+        const Episode traced = episodes.trace(frame.thread, frame.begin, frame.end);
+        return waits_of(state, episodes, traced, input_waits_.find(state, episodes, traced));
+      },
+      [&](const SeenFrame& seen, const ClassifiedFrame& frame, Expectation expectation) {
+        record.expectation = expectation;
+        enter(seen, frame, record, episodes);
+      }};
+
+  if (!std::ranges::is_sorted(marks_, {}, &Mark::time)) std::ranges::stable_sort(marks_, {}, &Mark::time);
+  const auto due = is_last ? marks_.end() : std::ranges::upper_bound(marks_, until, {}, &Mark::time);
+  for (auto mark = marks_.begin(); mark != due; ++mark) apply(*mark, record, callbacks);
+  marks_.erase(marks_.begin(), due);
+  if (is_last) classifier_->conclude(callbacks);
+  classifier_->pass_time(until, callbacks);
+  return publish(record);
+}
+
+void FrameTracker::move_stacks(FrameRecord& record, const StackMove& move) {
+  hitches_.move_stacks(record.hitches, move);
+}
+
+void FrameTracker::apply(const Mark& mark, FrameRecord& record, const FrameClassifier::Callbacks& callbacks) {
+  if (const auto* frame = std::get_if<FrameEnded>(&mark.what))
+    return end_frame(mark.time, *frame, record, callbacks);
+  if (const auto* began = std::get_if<SceneBegan>(&mark.what)) return scenes_.begin(began->name);
+  if (const auto* ended = std::get_if<SceneEnded>(&mark.what)) return scenes_.end(ended->name);
+  last_end_.reset();
+  if (const auto* changed = std::get_if<FrameSourceChanged>(&mark.what))
+    return change_source(*changed, record, callbacks);
+  totals_.lost += std::get<FramesLost>(mark.what).count;
+  ++totals_.gaps;
+  totals_have_changed_ = true;
+}
+
+void FrameTracker::change_source(const FrameSourceChanged& event, FrameRecord& record,
+                                 const FrameClassifier::Callbacks& callbacks) {
+  classifier_->conclude(callbacks);
+  if (event.starts_over) {
+    record = {.rules = record.rules, .scenes = record.scenes};
+    classifier_.emplace(record.rules.target);
+    totals_ = {};
+    totals_have_changed_ = false;
+    hitches_ = {};
+    input_waits_ = {};
+    returns_to_a_thread_ = 0;
+    scenes_.forget_frames();
+  }
+  if (event.source.name.empty()) return;  // the figures were void, and nothing replaces them
+  record.source = {event.source.kind, printable(event.source.name), event.source.probe};
+}
+
+void FrameTracker::end_frame(Timestamp time, const FrameEnded& event, const FrameRecord& record,
+                             const FrameClassifier::Callbacks& callbacks) {
+  SceneTracker::Scenes scenes = scenes_.end_frame();
+  const FrameSource::Kind source = record.source ? record.source->kind : FrameSource::Kind::Markers;
+  // A driver presents from whichever thread it likes.
+  if (source == FrameSource::Kind::Markers || source == FrameSource::Kind::Function)
+    note_thread(event.thread);
+  // One that comes after a later frame has been measured has no length of its own.
+  if (last_end_ && time >= *last_end_) {
+    input_waits_.note_frame({event.thread, *last_end_, time});
+    classifier_->add({event.thread, *last_end_, time, std::min(event.expected, kLongestExpected),
+                      std::move(scenes), source == FrameSource::Kind::Function},
+                     callbacks);
+  } else {
+    ++totals_.unmeasured;
+    totals_have_changed_ = true;
+    scenes_.count(scenes, nullptr, record.rules);
+  }
+  last_end_ = std::max(time, last_end_.value_or(time));
+}
+
+void FrameTracker::note_thread(ThreadId thread) {
+  if (threads_.front() == thread) return;
+  const auto known = std::find(threads_.begin(), threads_.end() - 1, thread);
+  if (*known == thread) ++returns_to_a_thread_;
+  std::rotate(threads_.begin(), known, known + 1);
+  threads_.front() = thread;
+}
+
+void FrameTracker::enter(const SeenFrame& seen, const ClassifiedFrame& frame, FrameRecord& record,
+                         EpisodeSource& episodes) {
+  totals_.add(frame, record.rules);
+  totals_have_changed_ = true;
+  has_long_doubt_ = has_long_doubt_ || (frame.is_doubtful && frame.length > kDoubtWorthAWarning);
+  scenes_.count(seen.scenes, &frame, record.rules);
+  hitches_.add(frame, seen.thread, seen.scenes->empty() ? SceneId{} : seen.scenes->back(), episodes,
+               record.hitches);
+  record.recent.push_back(frame);
+  if (record.recent.size() >= kRecentFrames + decltype(record.recent)::kPageSize)
+    record.recent.drop_first_page();
+}
+
+std::vector<Warning> FrameTracker::publish(FrameRecord& record) {
+  if (std::exchange(totals_have_changed_, false))
+    record.totals = std::make_shared<const FrameTotals>(totals_);
+  hitches_.publish(record.hitches);
+  record.last_end = last_end_;
+  std::vector<Warning> warnings = scenes_.publish(record);
+  if (has_long_doubt_ && !std::exchange(has_warned_of_doubt_, true)) {
+    warnings.push_back(
+        {Topic::Frames,
+         "Some long frames were spent in waits of an unknown kind. They count as hitches, though the "
+         "program may have been idle; on Linux, perf as root sees the most."});
+  }
+  if (returns_to_a_thread_ >= kReturnsWorthAWarning && !std::exchange(has_warned_of_threads_, true)) {
+    warnings.push_back(
+        {Topic::Frames,
+         "Frames end on several threads, and count as one series. If these are separate loops, "
+         "the figures fit none of them: mark just one, or use --transaction."});
+  }
+  return warnings;
+}
+
+}  // namespace rsvp

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "analysis/frames/frame_classifier.h"
+#include "analysis/frames/hitch_store.h"
+#include "analysis/frames/input_wait_finder.h"
+#include "analysis/frames/scene_tracker.h"
+#include "analysis/history/snapshot.h"
+#include "model/events.h"
+
+namespace rsvp {
+
+// Judges frames once the history has caught up with them, and keeps the snapshot's FrameRecord.
+class FrameTracker {
+ public:
+  void add(Timestamp time, const FrameSourceChanged& event);
+  void add(Timestamp time, const FrameEnded& event);
+  void add(Timestamp time, const FramesLost& event);
+  void add(Timestamp time, const SceneBegan& event);
+  void add(Timestamp time, const SceneEnded& event);
+
+  // `state` has its stack rows and names. Returns what is to be warned of.
+  std::vector<Warning> catch_up(Timestamp until, bool is_last, Snapshot& state, EpisodeSource& episodes);
+
+  void move_stacks(FrameRecord& record, const StackMove& move);
+
+ private:
+  struct Mark {
+    Timestamp time;
+    std::variant<FrameSourceChanged, FrameEnded, FramesLost, SceneBegan, SceneEnded> what;
+  };
+
+  void hold(Mark mark);
+  void apply(const Mark& mark, FrameRecord& record, const FrameClassifier::Callbacks& callbacks);
+  void change_source(const FrameSourceChanged& event, FrameRecord& record,
+                     const FrameClassifier::Callbacks& callbacks);
+  void end_frame(Timestamp time, const FrameEnded& event, const FrameRecord& record,
+                 const FrameClassifier::Callbacks& callbacks);
+  void note_thread(ThreadId thread);
+  void enter(const SeenFrame& seen, const ClassifiedFrame& frame, FrameRecord& record,
+             EpisodeSource& episodes);
+  std::vector<Warning> publish(FrameRecord& record);
+
+  std::vector<Mark> marks_;  // not yet caught up with
+  std::optional<Timestamp> last_end_;
+  std::optional<FrameClassifier> classifier_;
+  FrameTotals totals_;
+  bool totals_have_changed_ = false;
+  bool has_long_doubt_ = false;
+  bool has_warned_of_doubt_ = false;
+  std::array<ThreadId, 8> threads_{};  // on which frames have ended, the latest first
+  unsigned returns_to_a_thread_ = 0;
+  bool has_warned_of_threads_ = false;
+  InputWaitFinder input_waits_;
+  SceneTracker scenes_;
+  HitchStore hitches_;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "analysis/frames/frame_totals.h"
+#include "model/events.h"
+
+namespace rsvp {
+
+// Which scenes are open, and the totals of each.
+class SceneTracker {
+ public:
+  using Scenes = std::shared_ptr<const std::vector<SceneId>>;
+
+  void begin(const std::string& name);
+  void end(const std::string& name);
+
+  // The scenes of a frame that ends now, the innermost last: those that are open, and those that began and
+  // ended within it.
+  Scenes end_frame();
+  void count(const Scenes& scenes, const ClassifiedFrame* frame,
+             const FrameRules& rules);  // null if unmeasured
+  void forget_frames();
+
+  // Returns what is newly to be warned of.
+  std::vector<Warning> publish(FrameRecord& record);
+
+ private:
+  struct Entry {
+    Scene scene;
+    FrameTotals totals;
+    bool has_changed = true;
+    bool is_in_frame = false;  // it began since the last frame ended
+  };
+  struct Open {
+    std::string name;
+    SceneId id;  // none past the limit
+  };
+
+  SceneId find_or_add(const std::string& name, SceneId parent);
+  void warn(std::string text);
+
+  std::vector<Entry> entries_;
+  std::vector<Open> open_;
+  std::vector<SceneId> begun_in_frame_;
+  Scenes of_last_frame_;  // null if the next frame's may differ
+  std::vector<Warning> warnings_;
+  std::size_t published_warnings_ = 0;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,50 @@
+#include "analysis/history/delay_analysis.h"
+
+#include "analysis/profile/selection.h"
+
+namespace rsvp {
+
+std::vector<Warning> DelayAnalysis::catch_up(Timestamp until, bool is_last, Snapshot& state,
+                                             StackTable& stacks) {
+  state.caught_up_at = until = std::max(until, state.caught_up_at);
+  waits_.catch_up(until, timelines_, state, stacks);
+  EpisodeBuilder builder(state, timelines_,
+                         {stacks.intern({}, kNoStackLocation), stacks.intern({}, kTrimmedLocation)},
+                         next_episode_);
+  state.stacks = stacks.rows();
+
+  auto finished = pairing_.catch_up(until, is_last, state.transactions, timelines_);
+  std::vector<Warning> warnings = frames_.catch_up(until, is_last, state, builder);
+  transactions_.add(std::move(finished), state, builder);
+  if (is_last && failed_at_ && state.failure)
+    build_failure_episode(*state.failure, *failed_at_, state.start, pairing_.open_actions(state.transactions),
+                          builder);
+
+  state.stacks = {};  // or the next stack would copy its page
+  timelines_.trim();
+  return warnings;
+}
+
+std::unordered_set<ThreadId> DelayAnalysis::threads_in_use(const Snapshot& state) const {
+  std::unordered_set<ThreadId> threads;
+  for (const auto& [thread, timeline] : timelines_.all()) {
+    if (!timeline.entries.empty()) threads.insert(thread);
+  }
+  for_each_episode(state, [&](const Episode& episode) {
+    for (const Lane& lane : episode.lanes) threads.insert(lane.thread);
+    for (const PathStep& step : episode.path) threads.insert(step.thread);
+    for (const StackWeight& weight : episode.weights) threads.insert(weight.thread);
+  });
+  return threads;
+}
+
+void DelayAnalysis::move_stacks(Snapshot& state, const StackMove& move) {
+  timelines_.move_stacks(move);
+  frames_.move_stacks(state.frames, move);
+  transactions_.move_stacks(state.transactions, move);
+  if (!state.failure) return;
+  state.failure->stack = move(state.failure->stack);
+  if (state.failure->episode) state.failure->episode = with_moved_stacks(*state.failure->episode, move);
+}
+
+}  // namespace rsvp

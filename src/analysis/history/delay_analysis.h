@@ -1,0 +1,48 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "analysis/frames/frame_tracker.h"
+#include "analysis/transactions/transaction_aggregator.h"
+#include "analysis/waits/wait_aggregator.h"
+
+namespace rsvp {
+
+// The part of a history that explains delays: waits, frames, transactions and the failure. Their events come
+// from several sources, so they are held until all have caught up.
+class DelayAnalysis {
+ public:
+  DelayAnalysis(std::size_t switch_limit, std::size_t wait_limit, bool folds)
+      : timelines_(switch_limit), waits_(wait_limit, folds) {}
+
+  template <class What>
+  void add(Timestamp time, const What& what) {
+    constexpr bool kConcernsFrames = requires { frames_.add(time, what); };
+    constexpr bool kConcernsTransactions = std::is_constructible_v<TransactionPairing::Mark, What>;
+    static_assert(kConcernsFrames || kConcernsTransactions, "no part of the history takes this event");
+    if constexpr (kConcernsFrames) frames_.add(time, what);
+    if constexpr (kConcernsTransactions) pairing_.add(time, what);
+  }
+
+  Timelines& timelines() { return timelines_; }
+  void note_failure(Timestamp time) { failed_at_ = time; }
+
+  // Returns what is to be warned of.
+  std::vector<Warning> catch_up(Timestamp until, bool is_last, Snapshot& state, StackTable& stacks);
+
+  // For the two passes of shrink.h, and after them.
+  std::unordered_set<ThreadId> threads_in_use(const Snapshot& state) const;
+  void move_stacks(Snapshot& state, const StackMove& move);
+  void note_shrunk(Snapshot& state) { waits_.note_shrunk(state); }
+
+ private:
+  Timelines timelines_;
+  WaitAggregator waits_;
+  FrameTracker frames_;
+  TransactionPairing pairing_;
+  TransactionAggregator transactions_;
+  EpisodeId next_episode_{0};
+  std::optional<Timestamp> failed_at_;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "analysis/paths/path_walk.h"
+
+namespace rsvp {
+
+// Makes episodes of what a history holds at one catch-up.
+class EpisodeBuilder final : public EpisodeSource {
+ public:
+  // The roots that stand in for stacks that were not taken, and for those that are too many to keep.
+  struct StandIns {
+    StackId no_stack;
+    StackId trimmed;
+  };
+
+  EpisodeBuilder(const Snapshot& state, const Timelines& timelines, StandIns stand_ins, EpisodeId& next_id)
+      : state_(state), timelines_(timelines), stand_ins_(stand_ins), next_id_(next_id) {}
+
+  Episode trace(ThreadId thread, Timestamp begin, Timestamp end) const override {
+    return trace({thread, begin, end, thread});
+  }
+  Episode trace(const PathQuestion& question) const {
+    return episode_of(question.thread, question.begin, question.end, walk(question));
+  }
+  std::shared_ptr<const Episode> keep(Episode episode) override;
+
+  std::vector<PathStep> walk(const PathQuestion& question) const;
+  Episode episode_of(ThreadId thread, Timestamp begin, Timestamp end, std::vector<PathStep> pieces) const;
+
+  // The pieces and samples that have been gone through so far.
+  std::size_t effort() const { return effort_; }
+
+ private:
+  void add_weights(Episode& episode, const std::vector<ThreadId>& threads) const;
+
+  const Snapshot& state_;
+  const Timelines& timelines_;
+  StandIns stand_ins_;
+  EpisodeId& next_id_;
+  mutable std::size_t effort_ = 0;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,111 @@
+#include "analysis/process/threads.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/paths/function_role.h"
+
+namespace rsvp {
+
+namespace {
+
+// Past wrappers such as std::condition_variable::wait, if anything lies beyond them.
+FunctionId calling_code(const Snapshot& snapshot, StackId stack) {
+  for (StackId row = stack; row; row = snapshot[row].parent) {
+    const std::vector<SourceFrame>& frames = snapshot[snapshot[row].location].frames;
+    for (std::size_t level = frames.size(); level-- > 0;) {
+      if (role_of(snapshot, frames[level].function) != FunctionRole::Plumbing) return frames[level].function;
+    }
+  }
+  return snapshot[snapshot[stack].location].frames.back().function;
+}
+
+}  // namespace
+
+bool is_in_c_library(const Snapshot& snapshot, LocationId location) {
+  const ModuleId module = snapshot[location].module;
+  if (!module) return false;
+  const std::string& name = snapshot[module].name;
+  return name.starts_with("libc.so") || name.starts_with("libc-") || name.starts_with("libpthread") ||
+         name.starts_with("ld-musl");
+}
+
+double recent_load(const Thread& thread, Timestamp now) {
+  const double idle_seconds = std::max(0.0, to_seconds(now - thread.read_at));
+  return thread.recent_load * std::exp(-idle_seconds / kRecentLoadSeconds);
+}
+
+std::string_view name_of(ThreadState state) {
+  switch (state) {
+    case ThreadState::Running:
+      return "running";
+    case ThreadState::Sleeping:
+      return "sleeping";
+    case ThreadState::DiskWait:
+      return "disk wait";
+    case ThreadState::Stopped:
+      return "stopped";
+    case ThreadState::Ended:
+      return "ended";
+    case ThreadState::Unknown:
+      break;
+  }
+  return "unknown";
+}
+
+ThreadPlace place_of(const Snapshot& snapshot, const Thread& thread) {
+  const bool blocked = thread.state != ThreadState::Running && thread.state != ThreadState::Unknown;
+  const StackId stack = blocked ? thread.blocked_in : thread.ran_in;
+  if (!stack) return {};
+  const Location& leaf = snapshot[snapshot[stack].location];
+  if (!blocked || !is_in_c_library(snapshot, snapshot[stack].location))
+    return {.function = leaf.frames.back().function};
+
+  const Location* called = &leaf;
+  for (StackId row = snapshot[stack].parent; row; row = snapshot[row].parent) {
+    const Location& location = snapshot[snapshot[row].location];
+    if (location.module == leaf.module) {
+      called = &location;
+      continue;
+    }
+    return {called->frames.front().function, calling_code(snapshot, row)};
+  }
+  return {.function = leaf.frames.front().function};
+}
+
+ThreadOverview thread_overview(const Snapshot& snapshot, std::size_t slots) {
+  ThreadOverview overview;
+  std::vector<std::pair<long, std::size_t>> order;
+  for (std::size_t i = 0; i < snapshot.threads.size(); ++i) {
+    const Thread& thread = snapshot.threads[i];
+    if (thread.state == ThreadState::Ended) continue;
+    ++overview.alive;
+    if (thread.state == ThreadState::Running) ++overview.running;
+    // In thousandths, so that threads which are all but idle keep their order.
+    order.emplace_back(-std::lround(recent_load(thread, snapshot.now) * 1000), i);
+  }
+  const auto last = order.begin() + static_cast<std::ptrdiff_t>(std::min(slots, order.size()));
+  std::ranges::partial_sort(order, last);
+  for (auto entry = order.begin(); entry != last; ++entry)
+    overview.busiest.push_back(snapshot.threads[entry->second]);
+  return overview;
+}
+
+std::vector<ThreadRow> thread_rows(const Snapshot& snapshot, const Query& query, const Profile& profile) {
+  std::vector<ThreadRow> rows;
+  std::vector<bool> listed(snapshot.threads.size());
+  for (const ThreadTally& counted : profile.threads) {
+    if (const auto index = snapshot.index_of(counted.thread)) {
+      listed[*index] = true;
+      rows.push_back({snapshot.threads[*index], counted.tally});
+    }
+  }
+  for (std::size_t i = 0; i < listed.size(); ++i) {
+    const bool is_bygone = snapshot.threads[i].state == ThreadState::Ended && (query.newest || query.after);
+    if (!listed[i] && !is_bygone && includes(query, snapshot.threads[i]))
+      rows.push_back({snapshot.threads[i]});
+  }
+  return rows;
+}
+
+}  // namespace rsvp

@@ -1,0 +1,26 @@
+#include "analysis/profile/query.h"
+
+#include <algorithm>
+
+namespace rsvp {
+
+bool includes(const Query& query, const Thread& thread) {
+  if (query.only_thread) return thread.id == query.only_thread;
+  const auto is_named = [&](const std::string& name) { return matches(thread, name); };
+  return std::ranges::count(query.excluded_threads, thread.id) == 0 &&
+         (query.threads.empty() || std::ranges::any_of(query.threads, is_named));
+}
+
+bool matches(const Thread& thread, const std::string& name_or_tid) {
+  // Linux keeps the first 15 bytes of the name that a program gives a thread.
+  constexpr std::size_t kKeptBytes = 15;
+  return thread.name == name_or_tid ||
+         (thread.name.size() == kKeptBytes && name_or_tid.starts_with(thread.name)) ||
+         (thread.tid && std::to_string(thread.tid.value) == name_or_tid);
+}
+
+bool matches(const Function& function, const std::string& name) {
+  return function.name == name || function.full_name == name;
+}
+
+}  // namespace rsvp

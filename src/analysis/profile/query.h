@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/history/snapshot.h"
+#include "analysis/paths/episode.h"
+
+namespace rsvp {
+
+// What a profile measures.
+enum class Mode : std::uint8_t { Cpu, Wait, Wall, Memory };
+
+constexpr std::string_view name_of(Mode mode) {
+  constexpr std::array<std::string_view, 4> kNames{"cpu", "wait", "wall", "memory"};
+  return kNames.at(static_cast<std::size_t>(mode));
+}
+
+constexpr bool has_waits(Mode mode) {
+  return mode == Mode::Wait || mode == Mode::Wall;
+}
+
+// Episodes to look at, in place of the rolling window. One that is no longer kept selects nothing.
+struct Scope {
+  enum class Kind : std::uint8_t { Everything, AllHitches, Episode, Step };
+
+  Kind kind = Kind::Everything;
+  EpisodeId episode;
+  std::size_t step = 0;  // of its path; whatever the mode, all of the step's time is shown
+
+  bool operator==(const Scope&) const = default;
+};
+
+// Which samples to look at, and how. The default is all of them, as they are.
+struct Query {
+  std::optional<Timestamp> after;     // only samples later than this
+  std::optional<Timestamp> until;     // and none later than this
+  std::optional<std::size_t> newest;  // only so many of the newest: the rolling window
+  std::vector<std::string> threads;   // names or tids; empty for all
+  ThreadId only_thread;               // in place of those
+  std::vector<ThreadId> excluded_threads;
+  Mode mode = Mode::Cpu;
+  bool with_idle_threads = false;  // whose waits would otherwise drown the rest
+  Scope scope;
+
+  // Functions whose time goes to their callers, as if inlined. A root stays.
+  std::vector<FunctionId> merged;
+  std::vector<std::string> merged_names;  // short or full
+
+  bool merges_libraries = false;     // all that lies outside the main executable
+  bool collapses_recursion = false;  // in the tree alone: no function's figures change
+  bool with_kernel_frames = false;
+
+  bool operator==(const Query&) const = default;
+};
+
+bool includes(const Query& query, const Thread& thread);
+bool matches(const Thread& thread, const std::string& name_or_tid);
+bool matches(const Function& function, const std::string& name);
+
+}  // namespace rsvp

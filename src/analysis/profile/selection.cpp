@@ -1,0 +1,211 @@
+#include "analysis/profile/selection.h"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/profile/sample_counter.h"
+#include "analysis/waits/wait_selection.h"
+
+namespace rsvp {
+namespace {
+
+class Selection {
+ public:
+  Selection(const Snapshot& snapshot, const Query& query, Profile& profile,
+            ThreadStackTallies* split = nullptr)
+      : snapshot_(snapshot), query_(query), profile_(profile), counter_(snapshot, query, split) {}
+
+  void add_all() {
+    const Scope& scope = query_.scope;
+    if (scope.kind == Scope::Kind::Everything && query_.mode == Mode::Memory) {
+      add_newest(snapshot_.faults, snapshot_.folded_faults);
+    } else if (scope.kind == Scope::Kind::Everything) {
+      query_.mode == Mode::Cpu ? add_newest(snapshot_.samples, snapshot_.folded) : add_recent_time();
+    } else if (scope.kind == Scope::Kind::AllHitches) {
+      for (const Hitch& hitch : snapshot_.frames.hitches) add_episode(*hitch.episode);
+    } else if (const Episode* episode = find_episode(snapshot_, scope.episode)) {
+      scope.kind == Scope::Kind::Episode ? add_episode(*episode) : add_step(*episode, scope.step);
+    }
+    count_waits();
+    counter_.move_into(profile_);
+  }
+
+ private:
+  Timestamp until() const { return query_.until.value_or(Timestamp::max()); }
+  bool is_whole_run() const { return !query_.after && !query_.until && !query_.newest; }
+
+  template <class Samples>
+  StackId stack_of(const Samples& samples) const {
+    return query_.with_kernel_frames && samples.in_kernel ? samples.in_kernel : samples.stack;
+  }
+
+  bool add(const StoredSample& sample) {
+    return counter_.add(sample.thread, stack_of(sample), {1, sample.weight});
+  }
+  bool add(const StoredFaults& row) {
+    return counter_.add(row.thread, row.stack, tally_of_faults(row.faults));
+  }
+
+  template <class Row, std::size_t PageSize>
+  void add_newest(const PagedVector<Row, PageSize>& rows, const PagedVector<FoldedSamples>& folded) {
+    const std::size_t first = query_.after ? first_after(rows, *query_.after) : 0;
+    std::size_t room = query_.newest.value_or(rows.size());
+    const Row* oldest = nullptr;
+    rows.visit_backwards(first, first_after(rows, until()), [&](const Row& row) {
+      if (room == 0) return false;
+      if (!this->add(row)) return true;
+      oldest = &row;
+      --room;
+      return true;
+    });
+    if (oldest != nullptr) profile_.oldest = oldest->time;
+    if (!is_whole_run()) return;
+    for (const FoldedSamples& samples : folded)
+      counter_.add(samples.thread, stack_of(samples), samples.tally);
+  }
+
+  // Waits have no count, so the rolling window is the time in which one thread could fill it. None is the
+  // whole run.
+  std::optional<Timestamp> window_start() const {
+    const bool has_folded = !snapshot_.folded.empty() || !snapshot_.folded_waits.empty();
+    if (is_whole_run() && (has_folded || snapshot_.timed_since <= snapshot_.start)) return std::nullopt;
+    Timestamp from = std::max({snapshot_.start, snapshot_.timed_since, query_.after.value_or(Timestamp{})});
+    if (query_.newest)
+      from = std::max(from, query_.until.value_or(snapshot_.caught_up_at) -
+                                snapshot_.sampling.period * static_cast<std::int64_t>(*query_.newest));
+    return from;
+  }
+
+  template <class Visit>
+  void for_each_running(std::optional<Timestamp> from, Visit visit) const {
+    const auto& samples = snapshot_.samples;
+    samples.visit_backwards(from ? first_after(samples, *from) : 0, first_after(samples, until()),
+                            [&](const StoredSample& sample) {
+                              visit(sample.thread, stack_of(sample), Tally{1, sample.weight});
+                              return true;
+                            });
+    if (from) return;
+    for (const FoldedSamples& folded : snapshot_.folded) visit(folded.thread, stack_of(folded), folded.tally);
+  }
+
+  void add_recent_time() {
+    const std::optional<Timestamp> from = window_start();
+    if (query_.mode == Mode::Wall) {
+      for_each_running(
+          from, [this](ThreadId thread, StackId stack, Tally tally) { counter_.add(thread, stack, tally); });
+    } else {
+      for_each_running(
+          from, [this](ThreadId thread, StackId, Tally tally) { counter_.pass_over(thread, tally.time); });
+    }
+    waits_ = waits_between(snapshot_, from, until(), counter_.time_by_thread());
+    profile_.oldest = from.value_or(snapshot_.start);
+  }
+
+  void add_episode(const Episode& episode) {
+    if (!profile_.oldest) profile_.oldest = episode.begin;
+    if (query_.mode == Mode::Memory) return add_faults(episode.begin, episode.end, {});
+    add_weights(episode.weights, query_.mode, episode.begin, episode.end);
+    for (const PathStep& step : episode.path) on_a_path_.insert(step.thread);
+  }
+
+  void add_step(const Episode& episode, std::size_t index) {
+    if (index >= episode.path.size()) return;
+    const PathStep& step = episode.path[index];
+    profile_.oldest = step.begin;
+    if (query_.mode == Mode::Memory) return add_faults(step.begin, step.end, step.thread);
+    add_weights(step.weights, Mode::Wall, step.begin, step.end);
+    for (const StackWeight& weight : step.weights) on_a_path_.insert(weight.thread);
+  }
+
+  // An episode keeps no faults, so these are only those that the history still has.
+  void add_faults(Timestamp begin, Timestamp end, ThreadId only_thread) {
+    const auto& faults = snapshot_.faults;
+    for (std::size_t i = first_after(faults, begin); i < faults.size() && faults[i].time <= end; ++i) {
+      if (!only_thread || faults[i].thread == only_thread) add(faults[i]);
+    }
+  }
+
+  void add_weights(const std::vector<StackWeight>& weights, Mode mode, Timestamp begin, Timestamp end) {
+    // Nor does it keep kernel frames. The samples that are still there take their part of each weight.
+    std::multimap<std::pair<ThreadId, StackId>, const StoredSample*> in_kernel;
+    const auto& samples = snapshot_.samples;
+    for (std::size_t i = first_after(samples, begin);
+         query_.with_kernel_frames && i < samples.size() && samples[i].time <= end; ++i) {
+      if (samples[i].in_kernel)
+        in_kernel.emplace(std::pair(samples[i].thread, samples[i].stack), &samples[i]);
+    }
+    for (const StackWeight& weight : weights) {
+      if (weight.activity != Activity::Running) {
+        if (mode != Mode::Cpu)
+          waits_.push_back({weight.thread, {weight.stack, weight.activity, weight.kind}, weight.tally.time});
+        continue;
+      }
+      if (mode == Mode::Wait) continue;
+      Tally rest = weight.tally;
+      while (rest.samples > 0) {
+        const auto sample = in_kernel.extract({weight.thread, weight.stack});
+        if (!sample) break;
+        const Tally part{1, rest.time / static_cast<Duration::rep>(rest.samples)};
+        counter_.add(weight.thread, sample.mapped()->in_kernel, part);
+        rest = rest - part;
+      }
+      if (rest != Tally{} || rest == weight.tally) counter_.add(weight.thread, weight.stack, rest);
+    }
+  }
+
+  void count_waits() {
+    WaitTotals& totals = profile_.waits;
+    if (!query_.with_idle_threads && query_.threads.empty() && !query_.only_thread)
+      totals.idle_threads = drop_idle_waits(snapshot_, on_a_path_, waits_);
+    // Each takes over the rounding error of those before it, so that many short waits add up.
+    const Duration period = std::max(snapshot_.sampling.period, Duration(1));
+    Duration unrounded = period / 2;
+    for (const auto& [thread, sched_state, time, is_parked] : waits_) {
+      if (!counter_.wants(thread)) continue;
+      unrounded += time;
+      counter_.add(thread, sched_state.stack, {static_cast<std::uint64_t>(unrounded / period), time});
+      unrounded %= period;
+      if (sched_state.activity == Activity::Runnable) totals.runnable += time;
+      if (sched_state.activity == Activity::Waiting)
+        totals.by_kind.at(static_cast<std::size_t>(sched_state.kind)) += time;
+      if (sched_state.is_estimated) totals.estimated += time;
+    }
+  }
+
+  const Snapshot& snapshot_;
+  const Query& query_;
+  Profile& profile_;
+  SampleCounter counter_;
+  std::vector<SelectedWait> waits_;
+  std::unordered_set<ThreadId> on_a_path_;
+};
+
+}  // namespace
+
+const Episode* find_episode(const Snapshot& snapshot, EpisodeId id) {
+  const Episode* found = nullptr;
+  for_each_episode(snapshot, [&](const Episode& episode) {
+    if (episode.id == id) found = &episode;
+  });
+  return found;
+}
+
+void select_time(const Snapshot& snapshot, const Query& query, Profile& profile) {
+  profile.mode = query.mode;
+  profile.with_kernel_frames = query.with_kernel_frames;
+  Selection(snapshot, query, profile).add_all();
+  std::ranges::sort(profile.threads, {},
+                    [](const ThreadTally& row) { return std::pair(-row.tally.time, row.thread); });
+}
+
+std::vector<ThreadStackTally> select_by_thread_and_stack(const Snapshot& snapshot, const Query& query) {
+  Profile profile;
+  ThreadStackTallies split;
+  Selection(snapshot, query, profile, &split).add_all();
+  std::vector<ThreadStackTally> rows;
+  rows.reserve(split.size());
+  for (const auto& [key, tally] : split) rows.push_back({key.first, key.second, tally});
+  return rows;
+}
+
+}  // namespace rsvp

@@ -1,0 +1,118 @@
+#include "analysis/transactions/transaction_aggregator.h"
+
+#include <algorithm>
+
+#include "analysis/transactions/transaction_statistics.h"
+
+namespace rsvp {
+namespace {
+
+// At each catch-up, for each kind.
+constexpr std::size_t kMostTraced = 64;
+constexpr std::size_t kMostLatestKept = 4;
+// At each catch-up, for all kinds.
+constexpr std::size_t kMostEffort = 40'000;
+
+constexpr std::size_t kSlowestTransactions = 16;
+constexpr std::size_t kLatestTransactions = 16;
+constexpr std::uint64_t kTransactionsPerBaseline = 512;
+constexpr Duration kBackOffAfterInput = std::chrono::milliseconds(250);
+
+// The program went back to waiting for events without drawing, so the frame shows some later input.
+bool drew_nothing(const FinishedTransaction& input, const EpisodeBuilder& builder) {
+  if (input.length() < kBackOffAfterInput) return false;
+  return std::ranges::any_of(builder.walk(input.span), [&](const PathStep& piece) {
+    return piece.state == Activity::Waiting && piece.kind == WaitKind::Event &&
+           piece.length() >= kBackOffAfterInput &&
+           (piece.thread == input.span.origin || piece.thread == input.span.thread);
+  });
+}
+
+// What a transaction must exceed to be among the slowest.
+Duration bar_for_keeping(const TransactionKind& kind, std::span<const FinishedTransaction> finished) {
+  std::vector<Duration> lengths;
+  lengths.reserve(kind.kept.size() + finished.size());
+  for (const auto& episode : kind.kept) lengths.push_back(episode->length());
+  for (const FinishedTransaction& transaction : finished) lengths.push_back(transaction.length());
+  if (lengths.size() <= kSlowestTransactions) return Duration::min();
+  std::ranges::nth_element(lengths, lengths.begin() + kSlowestTransactions, std::greater{});
+  return lengths[kSlowestTransactions];
+}
+
+void keep_slowest_and_latest(std::vector<std::shared_ptr<const Episode>>& kept) {
+  std::ranges::stable_sort(kept, std::greater{}, &Episode::length);
+  if (kept.size() > kSlowestTransactions + kLatestTransactions) {
+    std::ranges::sort(kept.begin() + kSlowestTransactions, kept.end(), std::greater{}, &Episode::end);
+    kept.resize(kSlowestTransactions + kLatestTransactions);
+  }
+  std::ranges::sort(kept, {}, [](const auto& episode) { return std::pair(episode->end, episode->id); });
+}
+
+// Every nth could fall in step with a pattern in the program.
+bool is_drawn(std::uint64_t number, std::size_t one_in) {
+  return (number * 0x9e3779b97f4a7c15U >> 32U) * one_in >> 32U == 0;
+}
+
+}  // namespace
+
+void TransactionAggregator::add(std::vector<FinishedTransaction> finished, Snapshot& state,
+                                EpisodeBuilder& builder) {
+  next_ordinary_.resize(state.transactions.size());
+  std::erase_if(finished, [&](const FinishedTransaction& transaction) {
+    TransactionKind& kind = state.transactions[transaction.kind.value];
+    if (kind.source != TransactionSource::Input || !drew_nothing(transaction, builder)) return false;
+    ++kind.unfinished;
+    return true;
+  });
+  std::ranges::stable_sort(finished, {}, &FinishedTransaction::kind);
+  for (auto begin = finished.begin(); begin != finished.end();) {
+    const auto end = std::ranges::upper_bound(finished, begin->kind, {}, &FinishedTransaction::kind);
+    add_of_one_kind({begin, end}, builder.effort() + kMostEffort / state.transactions.size(), state, builder);
+    begin = end;
+  }
+}
+
+void TransactionAggregator::add_of_one_kind(std::span<const FinishedTransaction> finished,
+                                            std::size_t effort_limit, Snapshot& state,
+                                            EpisodeBuilder& builder) {
+  TransactionKind& kind = state.transactions[finished.front().kind.value];
+  TypicalPath& ordinary = next_ordinary_[finished.front().kind.value];
+  auto sums = kind.statistics ? std::make_shared<TransactionStatistics>(*kind.statistics)
+                              : std::make_shared<TransactionStatistics>();
+  std::uint64_t number = sums->lengths.count();
+  for (const FinishedTransaction& transaction : finished) sums->add_length(transaction.length());
+  const Duration fence = sums->fence();
+  const Duration bar = bar_for_keeping(kind, finished);
+  const std::size_t one_in = (finished.size() + kMostTraced - 1) / kMostTraced;
+
+  std::size_t latest = 0;
+  for (std::size_t i = finished.size(); i-- > 0;) {
+    const bool is_slow = finished[i].length() > bar;
+    const bool is_sampled = is_drawn(number++, one_in) && builder.effort() < effort_limit;
+    if (!is_slow && !is_sampled) continue;
+    Episode episode = builder.trace(finished[i].span);
+    if (is_sampled) sums->add_path(state, episode, static_cast<double>(one_in));
+    if (is_sampled && episode.length() <= fence) ordinary.add(episode);
+    if (is_slow || latest++ < kMostLatestKept) kind.kept.push_back(builder.keep(std::move(episode)));
+  }
+  keep_slowest_and_latest(kind.kept);
+  kind.statistics = std::move(sums);
+  const bool is_full = ordinary.episodes >= kTransactionsPerBaseline;
+  if (is_full || ordinary.episodes > kind.ordinary->episodes)
+    kind.ordinary = std::make_shared<const TypicalPath>(ordinary);
+  if (is_full) ordinary = {};
+}
+
+void TransactionAggregator::move_stacks(std::vector<TransactionKind>& kinds, const StackMove& move) {
+  for (TypicalPath& baseline : next_ordinary_) baseline = *with_moved_stacks(baseline, move);
+  for (TransactionKind& kind : kinds) {
+    kind.ordinary = with_moved_stacks(*kind.ordinary, move);
+    for (auto& episode : kind.kept) episode = with_moved_stacks(*episode, move);
+    if (!kind.statistics) continue;
+    auto sums = std::make_shared<TransactionStatistics>(*kind.statistics);
+    sums->move_stacks(move);
+    kind.statistics = std::move(sums);
+  }
+}
+
+}  // namespace rsvp

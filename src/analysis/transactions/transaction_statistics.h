@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <tuple>
+
+#include "analysis/frames/length_histogram.h"
+#include "analysis/transactions/transactions.h"
+
+namespace rsvp {
+
+// Sums over any number of transactions of one kind, in bounded memory. transactions.h reads them.
+struct TransactionStatistics {
+  // A thread's name without its numbers, and what it did.
+  using StepKey = std::tuple<std::string, Activity, WaitKind>;
+
+  struct StepSum {
+    double seconds = 0;
+    double seconds_by_length = 0;  // for the covariance with the transaction's length
+    Duration longest{};
+    StackId stack;
+  };
+  struct ShapeSum {
+    std::uint64_t count = 0;
+    double weight = 0;
+    LengthHistogram lengths;
+    std::vector<StepSum> steps;
+  };
+
+  LengthHistogram lengths;  // of all
+  Duration longest{};
+
+  // The rest covers those that were traced. Each has the weight of the untraced ones that it stands for.
+  std::uint64_t traced = 0;
+  double weight = 0;
+  double seconds = 0;
+  double seconds_squared = 0;
+  std::map<std::vector<StepKey>, ShapeSum> shapes;
+  std::map<std::pair<StepKey, unsigned>, StepSum> steps;  // with how many like it came before it in its path
+
+  void add_length(Duration length);
+  void add_path(const Snapshot& state, const Episode& episode, double stands_for);
+  void move_stacks(const StackMove& move);
+
+  // Longer ones are outliers.
+  Duration fence() const;
+};
+
+}  // namespace rsvp

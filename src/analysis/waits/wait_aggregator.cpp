@@ -1,0 +1,129 @@
+#include "analysis/waits/wait_aggregator.h"
+
+#include <algorithm>
+
+namespace rsvp {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A wait is likelier to be seen the longer it is, so it may stand only for waits of about its own length.
+constexpr std::array<Duration, 5> kWaitLengthClasses{100us, 500us, 2ms, 8ms, 32ms};
+constexpr Duration kExampleLifetime = 5s;
+
+// Where a thread was when it lost its CPU is not recorded, so its last sample has to tell.
+StackId last_sampled_stack(const Snapshot& state, ThreadId thread, Timestamp time) {
+  constexpr std::size_t kSamplesSearched = 128;
+  const std::size_t end = first_after(state.samples, time);
+  const std::size_t begin = end - std::min(end, kSamplesSearched);
+  for (std::size_t i = end; i-- > begin;) {
+    if (state.samples[i].thread == thread) return state.samples[i].stack;
+  }
+  return {};
+}
+
+void place_runnable(ThreadId thread, Timeline& timeline, std::size_t index, const Snapshot& state,
+                    StackTable& stacks) {
+  Timeline::Entry& entry = timeline.entries[index];
+  if (entry.sched_state.activity != Activity::Runnable || entry.sched_state.stack) return;
+  const SchedulerState before = index > 0 ? timeline.entries[index - 1].sched_state : SchedulerState{};
+  const StackId stack =
+      before.activity == Activity::Waiting ? before.stack : last_sampled_stack(state, thread, entry.time);
+  entry.sched_state.stack =
+      stacks.intern(stack ? stack : stacks.intern({}, kNoStackLocation), kRunnableLocation);
+}
+
+void note_unfinished(ThreadId thread, const Timeline::Entry* entry, Snapshot& state, StackTable& stacks) {
+  const auto index = state.index_of(thread);
+  if (!index) return;
+  const auto since = entry != nullptr ? std::optional(entry->time) : std::nullopt;
+  SchedulerState sched_state = entry != nullptr ? entry->sched_state : SchedulerState{};
+  if (sched_state.activity == Activity::Waiting && !sched_state.stack)
+    sched_state.stack = stacks.intern({}, kNoStackLocation);
+  // Writing would copy a page that snapshots share.
+  if (state.threads[*index].sched_state_since == since && state.threads[*index].sched_state == sched_state)
+    return;
+  Thread& edited = state.threads.edit(*index);
+  edited.sched_state_since = since;
+  edited.sched_state = sched_state;
+}
+
+}  // namespace
+
+void WaitAggregator::catch_up(Timestamp until, Timelines& timelines, Snapshot& state, StackTable& stacks) {
+  std::vector<StoredWait> finished;
+  for (auto& [thread, timeline] : timelines.all()) {
+    if (timeline.settled < timeline.entries.size()) settle(thread, timeline, until, state, stacks, finished);
+  }
+  std::ranges::sort(finished, {}, &StoredWait::end);
+  for (const StoredWait& wait : finished) state.waits.push_back(wait);
+
+  constexpr std::size_t kPage = decltype(state.waits)::kPageSize;
+  for (; state.waits.size() >= limit_ + kPage; state.waits.drop_first_page()) {
+    state.timed_since = std::max(state.timed_since, state.waits[kPage - 1].end);
+    for (std::size_t i = 0; folds_ && i < kPage; ++i)
+      fold({state.waits[i].thread, state.waits[i].sched_state, state.waits[i].time}, state);
+  }
+}
+
+void WaitAggregator::settle(ThreadId thread, Timeline& timeline, Timestamp until, Snapshot& state,
+                            StackTable& stacks, std::vector<StoredWait>& finished) {
+  std::map<SchedulerState, StoredWait> sums;
+  const Timeline::Entry* unfinished = nullptr;
+  for (; timeline.settled < timeline.entries.size(); ++timeline.settled) {
+    const Timeline::Entry& entry = timeline.entries[timeline.settled];
+    if (entry.time > until) break;
+    place_runnable(thread, timeline, timeline.settled, state, stacks);
+    const bool is_last = timeline.settled + 1 == timeline.entries.size();
+    const Timestamp end = is_last ? std::max(entry.time, timeline.ended_at.value_or(Timestamp::max()))
+                                  : timeline.entries[timeline.settled + 1].time;
+    if (end > until) {
+      unfinished = &entry;
+      break;
+    }
+    if (end == entry.time) continue;
+    const SchedulerState sched_state = with_stack(thread, entry, end - entry.time, stacks);
+    StoredWait& sum =
+        sums.try_emplace(sched_state, StoredWait{entry.time, end, {}, thread, sched_state}).first->second;
+    sum.end = end;
+    sum.time += end - entry.time;
+  }
+  for (const auto& [sched_state, sum] : sums) finished.push_back(sum);
+  note_unfinished(thread, unfinished, state, stacks);
+  if (timeline.ended_at) examples_.erase(thread);
+}
+
+SchedulerState WaitAggregator::with_stack(ThreadId thread, const Timeline::Entry& wait, Duration length,
+                                          StackTable& stacks) {
+  SchedulerState sched_state = wait.sched_state;
+  if (sched_state.activity != Activity::Waiting) return sched_state;
+  if (const auto* bound = std::ranges::lower_bound(kWaitLengthClasses, length);
+      bound != kWaitLengthClasses.end()) {
+    Example& example = examples_[thread].at(static_cast<std::size_t>(bound - kWaitLengthClasses.begin()));
+    const bool is_alike =
+        sched_state.kind == WaitKind::Unknown || sched_state.kind == example.sched_state.kind;
+    if (sched_state.stack) {
+      example = {wait.time, sched_state};
+    } else if (example.sched_state.stack && is_alike && wait.time - example.seen_at < kExampleLifetime) {
+      sched_state = example.sched_state;
+      sched_state.is_estimated = true;
+    }
+  }
+  if (!sched_state.stack) sched_state.stack = stacks.intern({}, kNoStackLocation);
+  return sched_state;
+}
+
+void WaitAggregator::fold(const FoldedWaits& waits, Snapshot& state) {
+  const auto [entry, is_new] =
+      folded_index_.try_emplace({waits.thread, waits.sched_state}, state.folded_waits.size());
+  if (is_new) state.folded_waits.push_back({waits.thread, waits.sched_state});
+  state.folded_waits.edit(entry->second).time += waits.time;
+}
+
+void WaitAggregator::note_shrunk(Snapshot& state) {
+  examples_.clear();
+  folded_index_.clear();
+  for (const FoldedWaits& waits : std::exchange(state.folded_waits, {})) fold(waits, state);
+}
+
+}  // namespace rsvp

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <unordered_map>
+
+#include "analysis/history/snapshot.h"
+#include "analysis/waits/timelines.h"
+
+namespace rsvp {
+
+// Sums the timelines' finished stretches into the snapshot's waits, in bounded memory.
+class WaitAggregator {
+ public:
+  WaitAggregator(std::size_t limit, bool folds) : limit_(limit), folds_(folds) {}
+
+  // Also gives each runnable stretch its stack.
+  void catch_up(Timestamp until, Timelines& timelines, Snapshot& state, StackTable& stacks);
+  // The snapshot's stacks have been renumbered, and its threads may have been pooled.
+  void note_shrunk(Snapshot& state);
+
+ private:
+  // The latest wait with a stack, for each class of length. It stands in for those that have none.
+  struct Example {
+    Timestamp seen_at;
+    SchedulerState sched_state;
+  };
+  using Examples = std::array<Example, 5>;
+
+  void settle(ThreadId thread, Timeline& timeline, Timestamp until, Snapshot& state, StackTable& stacks,
+              std::vector<StoredWait>& finished);
+  SchedulerState with_stack(ThreadId thread, const Timeline::Entry& wait, Duration length,
+                            StackTable& stacks);
+  void fold(const FoldedWaits& waits, Snapshot& state);
+
+  std::size_t limit_;
+  bool folds_;
+  std::unordered_map<ThreadId, Examples> examples_;
+  std::map<std::pair<ThreadId, SchedulerState>, std::size_t> folded_index_;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,113 @@
+#include "analysis/wording/path_wording.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/paths/function_role.h"
+
+namespace rsvp {
+namespace {
+
+std::string state_text(Activity state, WaitKind kind) {
+  if (state != Activity::Waiting || kind == WaitKind::Unknown) return std::string(name_of(state));
+  return fmt::format("waiting ({})", name_of(kind));
+}
+
+}  // namespace
+
+std::string_view name_of(Activity activity) {
+  constexpr std::array<std::string_view, 4> kNames{"unknown", "running", "runnable", "waiting"};
+  return kNames.at(static_cast<std::size_t>(activity));
+}
+
+std::string_view name_of(WaitKind kind) {
+  constexpr std::array<std::string_view, kWaitKindCount> kNames{
+      "unknown", "lock or condition", "disk", "socket or pipe", "sleep", "event wait", "other"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+std::string thread_name(const Snapshot& snapshot, ThreadId thread) {
+  const auto index = snapshot.index_of(thread);
+  if (!index) return "[ended thread]";
+  const Thread& found = snapshot.threads[*index];
+  return found.name.empty() ? fmt::format("thread {}", found.tid.value) : found.name;
+}
+
+std::string waker_text(const Snapshot& snapshot, const Waker& waker, WaitKind kind) {
+  switch (waker.kind) {
+    case Waker::Kind::Thread:
+    case Waker::Kind::Creator:
+      return thread_name(snapshot, waker.thread);
+    case Waker::Kind::Interrupt:
+      if (kind == WaitKind::Sleep || kind == WaitKind::Lock) return "a timer";
+      return kind == WaitKind::Disk || kind == WaitKind::Stream ? "I/O" : "a timer or I/O";
+    case Waker::Kind::ExternalProcess: {
+      if (waker.external.value >= snapshot.external_processes.size()) return "another process";
+      const ExternalProcessFound& external = snapshot.external_processes[waker.external.value];
+      if (external.is_kernel_thread) return fmt::format("the kernel ({})", external.name);
+      const std::string name = external.name.empty() ? "another process" : external.name;
+      return external.pid.value > 0 ? fmt::format("{} (PID {})", name, external.pid.value) : name;
+    }
+    case Waker::Kind::Unknown:
+      break;
+  }
+  return {};
+}
+
+std::vector<FunctionId> functions_of(const Snapshot& snapshot, StackId stack) {
+  std::vector<FunctionId> functions;
+  for (const LocationId location : locations_of(snapshot.stacks, stack)) {
+    for (const SourceFrame& frame : snapshot[location].frames) functions.push_back(frame.function);
+  }
+  return functions;
+}
+
+std::string place_text(const Snapshot& snapshot, StackId stack, Activity activity) {
+  if (stack && snapshot[stack].location == kRunnableLocation) stack = snapshot[stack].parent;
+  if (!stack || snapshot[stack].location == kNoStackLocation) return {};
+  const auto name_of_frame = [&](const SourceFrame& frame) -> const std::string& {
+    return snapshot[frame.function].name;
+  };
+  const auto is_telling = [&](const SourceFrame& frame) {
+    const FunctionRole role = role_of(snapshot, frame.function);
+    return role == FunctionRole::Telling || role == FunctionRole::Entry;
+  };
+  const std::vector<SourceFrame>& leaf = snapshot[snapshot[stack].location].frames;
+  const std::string& called = name_of_frame(is_telling(leaf.back()) ? leaf.back() : leaf.front());
+  for (StackId row = stack; row && snapshot[row].location >= kFirstLocation; row = snapshot[row].parent) {
+    const std::vector<SourceFrame>& frames = snapshot[snapshot[row].location].frames;
+    const auto frame = std::find_if(frames.rbegin(), frames.rend(), is_telling);
+    if (frame == frames.rend()) continue;
+    const std::string& name = name_of_frame(*frame);
+    if (activity == Activity::Waiting) return name == called ? name : fmt::format("{} > {}", name, called);
+    // What is inlined is often too small to say much by itself.
+    const std::string& host = name_of_frame(frames.front());
+    return host == name || !is_telling(frames.front()) ? name : fmt::format("{} > {}", host, name);
+  }
+  return called;
+}
+
+std::string step_text(const Snapshot& snapshot, const PathStep& step) {
+  std::string text = state_text(step.state, step.kind);
+  if (const std::string place = place_text(snapshot, step.stack, step.state); !place.empty())
+    text += (step.state == Activity::Unknown ? ", sampled in " : " in ") + place;
+  if (const std::string waker = waker_text(snapshot, step.ended_by, step.kind); !waker.empty())
+    text += ", ended by " + waker;
+  if (step.is_queued && step.state == Activity::Running) text += ", while the call was queued";
+  if (step.pieces > 1) text += fmt::format(" ({} pieces)", step.pieces);
+  return text;
+}
+
+std::string shape_text(const PathShape& shape) {
+  std::string text;
+  for (const ShapeStep& step : shape.steps) {
+    text += (text.empty() ? "" : " > ") + step.thread;
+    if (step.state == Activity::Running) continue;
+    text += fmt::format(" ({})", step.kind == WaitKind::Unknown ? name_of(step.state) : name_of(step.kind));
+  }
+  return text;
+}
+
+}  // namespace rsvp

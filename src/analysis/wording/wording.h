@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "analysis/history/snapshot.h"
+#include "analysis/process/rates.h"
+
+// How figures are put into words, the same in the window and in reports.
+namespace rsvp {
+
+std::string count_text(std::uint64_t count);   // 12,345
+std::string amount_text(double amount);        // 7, 950, 1.2k, 34k, 5.6M
+std::string bytes_text(double bytes);          // 0 B, 1.5 KB, 298 MB; a step is 1,024
+std::string duration_text(Duration duration);  // 250 ms, 4.7 s, 1:47, 2:03:09
+std::string percent_text(double share);        // 41.1%
+
+// "1 sample", "1,234 samples".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+// "120 minor faults/s, 3 page-ins/s".
+std::string faults_text(const Rates& rates);
+
+// "perf", or "perf, 2 threads on ptrace".
+std::string sampler_text(const Sampling& sampling);
+
+// "exited with code 3", "was killed by signal 11 (SIGSEGV)", or "exited".
+std::string exit_text(const ExitStatus& status);
+
+}  // namespace rsvp

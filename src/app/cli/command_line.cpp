@@ -1,0 +1,331 @@
+#include "app/cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+
+#include "app/cli/frame_options.h"
+#include "app/cli/option_list.h"
+#include "base/text.h"
+#include "platform/files/output_file.h"
+#include "platform/system.h"
+
+namespace rsvp {
+namespace {
+
+constexpr std::string_view kUsage = R"(Shows, live, where a native program spends its time.
+
+Usage: rsvp [options] <pid | name>
+       rsvp [options] -- program [args...]
+       rsvp [options] FILE.rsvp
+)";
+
+constexpr std::string_view kExamples = R"(
+Examples:
+  sudo rsvp game                         watch the running program called game
+  rsvp -- ./game --level 3               start it, and watch from the first instruction
+  sudo rsvp -d 10 -o run.txt 4242        no window: a text report on ten seconds
+  rsvp -o - --format folded -- ./tool    stacks for a flame graph
+  sudo rsvp --transaction handle server  why some calls of handle are slow
+  sudo rsvp -o run.rsvp game             record it, to look at later with rsvp run.rsvp
+  rsvp --baseline run.rsvp -- ./game     what has changed since then
+  ssh host sudo rsvp --format rsvp -o - game | rsvp --open -
+
+In the window, F1 lists the keys.
+)";
+
+// Endings in common use, beside each format's own.
+constexpr auto kOtherEndings =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{".text", "text"},
+                                                                  {".htm", "html"},
+                                                                  {".collapsed", "folded"},
+                                                                  {".pprof", "pprof"},
+                                                                  {".pprof.gz", "pprof"}});
+
+template <class Field>
+std::string list_of(Field field) {
+  std::string text;
+  for (const Format& format : kFormats) text += fmt::format("{}{}", text.empty() ? "" : ", ", format.*field);
+  return text;
+}
+
+Duration parse_duration(const std::string& text) {
+  if (const auto duration = time_in(text, 1)) return *duration;
+  throw UsageError(fmt::format(
+      "--duration takes a time above zero, such as 10, 0.5, 500ms or 1m30s, not '{}'", printable(text)));
+}
+
+Mode parse_mode(const std::string& text) {
+  for (const Mode mode : {Mode::Cpu, Mode::Wait, Mode::Wall, Mode::Memory}) {
+    if (plain_word(text) == name_of(mode)) return mode;
+  }
+  throw UsageError(fmt::format("--mode takes cpu, wait, wall or memory, not '{}'", printable(text)));
+}
+
+WindowGeometry parse_geometry(const std::string& text) {
+  constexpr int kLongestSide = 16'384;
+  const std::string word = plain_word(text);
+  const char* at = word.c_str();
+  const char* const end = at + word.size();
+  const auto number_after = [&](std::string_view mark, int least) -> std::optional<int> {
+    if (!std::string_view(at).starts_with(mark)) return std::nullopt;
+    int number = 0;
+    const auto [next, error] = std::from_chars(at + mark.size(), end, number);
+    if (error != std::errc{} || number < least || number > kLongestSide) return std::nullopt;
+    at = next;
+    return number;
+  };
+  const auto width = number_after("", 1);
+  const auto height = number_after("x", 1);
+  if (width && height && at == end) return {*width, *height};
+  const auto x = number_after("+", -kLongestSide);
+  const auto y = number_after("+", -kLongestSide);
+  if (width && height && x && y && at == end) return {*width, *height, WindowGeometry::Corner{*x, *y}};
+  throw UsageError(fmt::format(
+      "--geometry takes a size in pixels and perhaps a place, such as 1280x720 or 600x900+0+0, not '{}'",
+      printable(text)));
+}
+
+void add_recording_options(OptionList& list, Options& options) {
+  const auto add = [&](const std::string& option, std::string& value, const std::string& help) {
+    list.add_parsed(option, "FILE", help, [&value, option = option](const std::string& path) {
+      if (path.empty())
+        throw UsageError(fmt::format("{} needs a file name, or - for standard input", option));
+      value = path;
+    });
+  };
+  add("--open", options.recording, "look at a recording instead of a process; - is standard input");
+  add("--baseline", options.baseline, "show each function's change from this recording");
+}
+
+void check_recording_options(const CLI::App& app, const Options& options) {
+  if (options.recording.empty()) return;
+  if (options.recording == "-" && options.baseline == "-")
+    throw UsageError("--open and --baseline cannot both read standard input");
+  for (const char* option :
+       {"--rate", "--sampler", "--frame-function", "--transaction", "--input-function"}) {
+    if (app.count(option) > 0)
+      throw UsageError(fmt::format("{} cannot change a recording: give it to the rsvp that records", option));
+  }
+}
+
+std::optional<Sampler> parse_sampler(const std::string& text) {
+  const std::string word = plain_word(text);
+  // macOS leaves no choice.
+  if (word == "auto")
+    return own_system() == System::MacOs ? std::optional(Sampler::Suspending) : std::nullopt;
+  for (const Sampler sampler : {Sampler::Perf, Sampler::Suspending}) {
+    if (word == name_of(sampler, System::Linux) || word == name_of(sampler, own_system())) return sampler;
+  }
+  const char* choices = own_system() == System::MacOs ? "auto or mach" : "auto, perf or ptrace";
+  throw UsageError(fmt::format("--sampler takes {}, not '{}'", choices, printable(text)));
+}
+
+// By its name, or by one of its endings, with or without the dot. Null if there is none.
+const Format* format_called(std::string_view word) {
+  if (word.starts_with('.')) word.remove_prefix(1);
+  for (const auto& [ending, name] : kOtherEndings) {
+    if (word == ending.substr(1)) word = name;
+  }
+  const auto* format = std::ranges::find_if(
+      kFormats, [&](const Format& f) { return word == f.name || word == f.ending.substr(1); });
+  return format != kFormats.end() ? format : nullptr;
+}
+
+const Format* parse_format(const std::string& name) {
+  if (const Format* format = format_called(plain_word(name))) return format;
+  throw UsageError(
+      fmt::format("--format takes one of {}, not '{}'", list_of(&Format::name), printable(name)));
+}
+
+OutputChoice parse_output(const std::string& path, const Format* chosen) {
+  if (path.empty()) throw UsageError("--output needs a file name, or - for standard output");
+  const std::string lower = CLI::detail::to_lower(path);
+  // The longest, since .trace.json ends in .json too.
+  const auto matched = [&](const Format& format) {
+    return lower.ends_with(format.ending) ? format.ending.size() : 0;
+  };
+  if (const auto* format = std::ranges::max_element(kFormats, {}, matched); matched(*format) > 0)
+    return {path, format};
+  if (chosen != nullptr) return {path, chosen};
+  for (const auto& [ending, name] : kOtherEndings) {
+    if (lower.ends_with(ending)) return {path, format_called(name)};
+  }
+  if (!std::filesystem::path(path).has_extension()) return {path};
+  throw UsageError(fmt::format("no format ends like {}: use one of {}, or name one with --format",
+                               printable(path), list_of(&Format::ending)));
+}
+
+void add_pids(const std::string& list, std::vector<std::string>& targets) {
+  for (const std::string& part : CLI::detail::split(list, ',')) {
+    targets.push_back(plain_word(part));
+    if (targets.back().empty() || targets.back().find_first_not_of("0123456789") != std::string::npos) {
+      throw UsageError(fmt::format("--pid takes a number, not '{}'; the name of a process needs no option",
+                                   printable(list)));
+    }
+  }
+}
+
+// A recording needs no --open.
+void take_recording_from(std::vector<std::string>& targets, Options& options) {
+  const auto is_recording = [](const std::string& target) {
+    return target == "-" || CLI::detail::to_lower(target).ends_with(".rsvp");
+  };
+  for (const std::string& target : targets) {
+    if (!is_recording(target)) continue;
+    if (!options.recording.empty()) {
+      throw UsageError(
+          fmt::format("give one recording, not both {} and {}; to compare them, put --baseline before one",
+                      printable(options.recording), printable(target)));
+    }
+    options.recording = target;
+  }
+  std::erase_if(targets, is_recording);
+}
+
+void check_target(const std::vector<std::string>& targets, bool has_dashes, const Options& options) {
+  if (has_dashes && options.command.empty()) throw UsageError("a program to run must follow --");
+  if (has_dashes && !targets.empty()) {
+    throw UsageError(fmt::format("give either a running process ({}) or a program after --, not both",
+                                 printable(targets[0])));
+  }
+  if (!targets.empty() && targets[0].empty()) throw UsageError(std::string(kNoTarget));
+  if (!options.recording.empty() && (has_dashes || !targets.empty()))
+    throw UsageError("give either a recording or a program to profile, not both");
+  if (targets.size() > 1) {
+    throw UsageError(
+        fmt::format("give one process, not both {} and {}; to run a program with arguments, put -- before it",
+                    printable(targets[0]), printable(targets[1])));
+  }
+}
+
+std::string help_for(const CLI::App& app) {
+  std::string text = fmt::format("{}\nOptions:\n", kUsage);
+  for (const CLI::Option* option : app.get_options()) {
+    if (!option->nonpositional()) continue;
+    const std::string short_name =
+        option->get_snames().empty() ? "" : fmt::format("-{},", option->get_snames()[0]);
+    const std::string form =
+        fmt::format("{:<3} --{} {}", short_name, option->get_lnames()[0], option->get_option_text());
+    text += fmt::format("  {:<29} {}\n", form, option->get_description());
+  }
+  return text.append(kExamples);
+}
+
+std::variant<Options, Information> parse_arguments(std::vector<std::string> arguments) {
+  Options options;
+  const auto dashes = std::ranges::find(arguments, "--");
+  const bool has_dashes = dashes != arguments.end();
+  if (has_dashes) options.command.assign(dashes + 1, arguments.end());
+  arguments.erase(dashes, arguments.end());
+
+  std::vector<std::string> targets;
+  std::vector<std::string> pids;
+  std::vector<std::string> outputs;
+  std::string format;
+  std::string duration;
+  std::string rate = std::to_string(kDefaultRateHz);
+  std::string sampler = "auto";
+  std::string mode = "cpu";
+  CLI::App app("", "rsvp");
+  app.set_help_flag("-h,--help", "print this help");
+  app.set_version_flag("--version", "rsvp " RSVP_VERSION, "print the version");
+  app.add_option("target", targets);
+  OptionList list(app);
+  list.add("-p,--pid", pids, "PID", "the same as a bare pid");
+  list.add("-o,--output", outputs, "FILE",
+           fmt::format("no window; write FILE ({}, or -); repeatable", list_of(&Format::ending)));
+  list.add("--format", format, "NAME",
+           fmt::format("the format where there is no ending: {}", list_of(&Format::name)));
+  list.add("-d,--duration", duration, "TIME",
+           "such as 10, 0.5, 500ms or 1m30s; otherwise until the target exits or Ctrl-C");
+  list.add("-r,--rate", rate, "HZ", fmt::format("samples a second per running thread ({})", kDefaultRateHz));
+  list.add("--sampler", sampler, "NAME",
+           own_system() == System::MacOs ? "auto or mach, which are the same"
+                                         : "auto or perf, which never stop a thread; or ptrace, whose stops "
+                                           "can break reads, writes and waits");
+  list.add("--mode", mode, "NAME",
+           "what the profile measures: cpu, wait, wall (both) or memory (page faults)");
+  app.add_flag("--kernel", options.query.with_kernel_frames, "show kernel frames below the program's own");
+  app.add_flag("--idle-threads", options.query.with_idle_threads,
+               "in wait and wall mode, show idle threads too");
+  list.add("--thread", options.query.threads, "NAME|TID", "only this thread; repeatable");
+  list.add("--merge", options.query.merged_names, "FUNCTION",
+           "give this function's time to its callers; repeatable");
+  add_frame_options(list, options);
+  add_recording_options(list, options);
+  app.add_flag("--terminal", options.terminal, "the live view in this terminal, instead of a window");
+  list.add_parsed("--geometry", "WxH[+X+Y]", "the window's size and place, in pixels",
+                  [&](const std::string& text) { options.geometry = parse_geometry(text); });
+
+  try {
+    std::ranges::reverse(arguments);
+    app.parse(arguments);
+  } catch (const CLI::CallForHelp&) {
+    return Information{help_for(app)};
+  } catch (const CLI::CallForVersion& version) {
+    return Information{fmt::format("{}\n", version.what())};
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(printable(error.what()));
+  }
+
+  for (const std::string& pid : pids) add_pids(pid, targets);
+  take_recording_from(targets, options);
+  options.query.mode = parse_mode(mode);
+  check_frame_options(options);
+  check_recording_options(app, options);
+  if (app.count("--duration") > 0) options.duration = parse_duration(duration);
+  options.rate_hz =
+      parse_number("--rate", "a whole number of samples a second", kMinRateHz, kMaxRateHz, rate, "hz");
+  options.sampler = parse_sampler(sampler);
+  const Format* chosen = app.count("--format") > 0 ? parse_format(format) : nullptr;
+  if (chosen != nullptr) options.default_format = chosen;
+  std::ranges::replace_if(outputs, [](const std::string& path) { return stream_named_by(path) == 1; }, "-");
+  for (const std::string& path : outputs) {
+    const auto normal = [](const std::string& text) {
+      return std::filesystem::path(text).lexically_normal();
+    };
+    if (std::ranges::count(outputs, normal(path), normal) > 1)
+      throw UsageError(fmt::format("--output {} is given twice", printable(path)));
+    options.outputs.push_back(parse_output(path, chosen));
+  }
+  if (options.terminal && !options.outputs.empty())
+    throw UsageError("--output leaves out the live view: give either it or --terminal");
+  check_target(targets, has_dashes, options);
+  if (!targets.empty()) options.target = targets[0];
+  return options;
+}
+
+// Without quotes, "-d 10 s" is three arguments.
+std::vector<std::string> with_units_joined(std::vector<std::string> arguments) {
+  const auto takes = [](std::string_view option, const std::string& value, const std::string& more) {
+    if (option == "-r" || option == "--rate") return plain_word(more) == "hz";
+    if (option == "--target-fps") return plain_word(more) == "fps";
+    return (option == "-d" || option == "--duration" || option == "--slow-frame" ||
+            option == "--frozen-frame") &&
+           !more.empty() && time_in(value + " " + more, 1);
+  };
+  for (std::size_t i = 0; i + 2 < arguments.size() && arguments[i] != "--"; ++i) {
+    while (i + 2 < arguments.size() && takes(arguments[i], arguments[i + 1], arguments[i + 2])) {
+      arguments[i + 1] += " " + arguments[i + 2];
+      arguments.erase(arguments.begin() + static_cast<std::ptrdiff_t>(i) + 2);
+    }
+  }
+  return arguments;
+}
+
+}  // namespace
+
+std::variant<Options, Information> parse_command_line(std::vector<std::string> arguments) {
+  auto parsed = parse_arguments(with_units_joined(arguments));
+  // Where nothing else is the target, what looked like a unit is: a process may be called s.
+  const auto* options = std::get_if<Options>(&parsed);
+  if (options != nullptr && options->target.empty() && options->command.empty() && options->recording.empty())
+    return parse_arguments(std::move(arguments));
+  return parsed;
+}
+
+}  // namespace rsvp

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "analysis/profile/query.h"
+#include "base/error.h"
+#include "capture/probes/probe_collector.h"
+#include "formats/format.h"
+#include "ui/window.h"
+
+namespace rsvp {
+
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+inline constexpr std::string_view kNoTarget = "give the pid or name of a process, or a program after --";
+
+struct OutputChoice {
+  std::string path;  // "-" is standard output
+  const Format* format = &kFormats.front();
+};
+
+// The frame rules that the command line gives.
+struct GivenFrameRules {
+  std::optional<Duration> target;
+  std::optional<unsigned> small_drop;
+  std::optional<unsigned> large_drop;
+  std::optional<Duration> slow;
+  std::optional<Duration> frozen;
+
+  // The rest comes from `others`: the defaults, or a recording's. Throws UsageError if they do not fit
+  // together.
+  FrameRules over(const FrameRules& others) const;
+};
+
+struct Options {
+  // At most one of these three is given.
+  std::string target;  // a pid or a name
+  std::vector<std::string> command;
+  std::string recording;  // "-" is standard input
+
+  std::vector<OutputChoice> outputs;
+  const Format* default_format = &kFormats.front();
+  std::optional<Duration> duration;
+  unsigned rate_hz = kDefaultRateHz;
+  std::optional<Sampler> sampler;  // none for auto
+  Query query;
+  ProbeOptions probes;
+  GivenFrameRules frame_rules;
+  std::string baseline;  // a recording's path, if any
+  bool terminal = false;
+  std::optional<WindowGeometry> geometry;
+};
+
+// What --help or --version asks to have printed.
+struct Information {
+  std::string text;
+};
+
+// Without the program's own name. Throws UsageError.
+std::variant<Options, Information> parse_command_line(std::vector<std::string> arguments);
+
+}  // namespace rsvp

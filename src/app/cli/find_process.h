@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "platform/process/process_list.h"
+
+namespace rsvp {
+
+// All but rsvp itself, and the sudo that started it.
+std::vector<const ListedProcess*> others_than(Pid self, const std::vector<ListedProcess>& processes);
+
+// Printable. The process's name, if it has none.
+std::string command_line_of(const ListedProcess& process);
+
+// The one process that a name or path means. Throws Error, listing the matches or suggesting near names.
+Pid find_by_name(const std::string& name, const std::vector<ListedProcess>& processes, Pid self);
+
+// A number is a pid.
+Pid find_process(const std::string& pid_or_name);
+
+}  // namespace rsvp

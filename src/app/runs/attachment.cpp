@@ -1,0 +1,96 @@
+#include "app/runs/attachment.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "analysis/wording/warnings.h"
+#include "app/cli/find_process.h"
+#include "capture/session/perf_refused.h"
+#include "platform/clock.h"
+#include "platform/sources/suspender.h"
+#include "symbols/source/source_files.h"
+
+namespace rsvp {
+namespace {
+
+// Text that is printed for want of a display can bear the program's own lines before it.
+bool needs_standard_output(const Options& options) {
+  if (options.outputs.empty()) return options.default_format != &kFormats.front();
+  return std::ranges::any_of(options.outputs, [](const OutputChoice& output) {
+    return output.path == "-" || output.path == "/dev/stdout";
+  });
+}
+
+std::optional<LaunchedProgram> launch_if_asked(const Options& options) {
+  if (options.command.empty()) return std::nullopt;
+  return LaunchedProgram({options.command, needs_standard_output(options)});
+}
+
+// Nobody watches such a run, now or later.
+bool is_only_for_reports(const Options& options) {
+  const auto is_recording = [](const OutputChoice& output) { return output.format->is_recording(); };
+  return !options.outputs.empty() && std::ranges::none_of(options.outputs, is_recording);
+}
+
+CaptureOptions capture_options(const Options& options, std::optional<std::string> launched_path) {
+  CaptureOptions capture{options.sampler.value_or(Sampler::Perf), options.rate_hz, options.duration,
+                         std::move(launched_path), options.probes};
+  if (is_only_for_reports(options)) {
+    // Naming them costs more than a short run's other names together.
+    capture.kernel_frames = options.query.with_kernel_frames;
+    capture.timeout = std::chrono::milliseconds(950);
+  }
+  return capture;
+}
+
+void require_consent_to_ptrace(const Process& process, const std::string& no_perf,
+                               const Attachment::PtraceQuestion& ask) {
+  const auto no_ptrace = suspension_refusal(process);
+  if (!no_ptrace && ask && ask(no_perf)) return;
+  throw Error(
+      fmt::format("cannot sample PID {}\n  perf: {}\n  ptrace: {}", process.pid().value, no_perf,
+                  no_ptrace.value_or(fmt::format("--sampler ptrace works here, but {}", kPtraceRisk))));
+}
+
+}  // namespace
+
+SourceReader source_reader_for(FileTree tree, std::string executable) {
+  return make_source_reader({std::move(tree), std::move(executable), source_search_path()});
+}
+
+ChosenTarget::ChosenTarget(const Options& options)
+    : launched(launch_if_asked(options)),
+      process(launched ? launched->pid() : find_process(options.target)) {}
+
+Attachment::Attachment(ChosenTarget& target, const Options& options, HistoryLimits limits, EventTap tap,
+                       const PtraceQuestion& ask)
+    : history_(limits, options.frame_rules.over({}), std::move(tap)) {
+  const auto launched_path = target.launched ? std::optional(target.launched->path()) : std::nullopt;
+  source_reader_ =
+      source_reader_for(target.process.file_tree(), launched_path.value_or(target.process.describe().path));
+  CaptureOptions capture = capture_options(options, launched_path);
+  try {
+    capture_.emplace(target.process, capture, history_.sink());
+  } catch (const PerfRefused& refusal) {
+    if (options.sampler) throw Error(fmt::format("cannot use perf: {}", refusal.what()));
+    require_consent_to_ptrace(target.process, refusal.what(), ask);
+    capture.sampler = Sampler::Suspending;
+    capture_.emplace(target.process, capture, history_.sink());
+  }
+  capture_->start(target.launched ? &*target.launched : nullptr);
+}
+
+void Attachment::mark_scene(const std::string& name, bool begins) {
+  const Timestamp now = monotonic_now();
+  history_.sink()({begins ? Event{now, SceneBegan{name}} : Event{now, SceneEnded{name}}});
+}
+
+Snapshot Attachment::finish() {
+  capture_->stop();
+  history_.finish();
+  return history_.snapshot();
+}
+
+}  // namespace rsvp

@@ -1,0 +1,58 @@
+#include "app/runs/picker_run.h"
+
+#include <fmt/core.h>
+
+#include <future>
+
+#include "app/cli/messages.h"
+#include "app/runs/process_loads.h"
+#include "app/runs/window_run.h"
+#include "platform/clock.h"
+#include "platform/signals.h"
+#include "ui/dialogs/process_picker.h"
+
+namespace rsvp {
+namespace {
+
+constexpr Duration kSurveyInterval = std::chrono::seconds(1);
+
+// Reading a command line can wait for its process, so it is not done on the view's thread.
+class BackgroundProcessLoads {
+ public:
+  std::optional<std::vector<OfferedProcess>> poll() {
+    if (!pending_.valid() && monotonic_now() >= next_)
+      pending_ = std::async(std::launch::async, [this] { return survey_.look(); });
+    if (!pending_.valid() || pending_.wait_for(Duration{}) != std::future_status::ready) return std::nullopt;
+    next_ = monotonic_now() + kSurveyInterval;
+    return pending_.get();
+  }
+
+ private:
+  ProcessLoads survey_{own_pid()};
+  Timestamp next_;
+  std::future<std::vector<OfferedProcess>> pending_;
+};
+
+}  // namespace
+
+void run_with_picker(Options options) {
+  const auto view = try_to_open_view(options);
+  if (!view) {
+    throw UsageError(
+        fmt::format("{}; the busiest are:{}", kNoTarget, busiest_few_text(ProcessLoads(own_pid()).look())));
+  }
+  BackgroundProcessLoads survey;
+  ui::ProcessPicker picker([&] { return survey.poll(); });
+  while (view->run(picker, interrupt_requested) && picker.choice()) {
+    options.target = std::to_string(picker.choice().value);
+    try {
+      ChosenTarget target(options);
+      return run_in_view(*view, target, options);
+    } catch (const Error& refusal) {
+      tell_user(refusal.what());
+      picker.refuse(refusal.what());
+    }
+  }
+}
+
+}  // namespace rsvp

@@ -1,0 +1,63 @@
+#include "app/runs/recording_run.h"
+
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "app/cli/messages.h"
+#include "app/outputs/outputs.h"
+#include "app/runs/playback.h"
+#include "app/runs/window_run.h"
+#include "platform/clock.h"
+#include "platform/signals.h"
+
+namespace rsvp {
+namespace {
+
+// Ctrl-C reaches the rsvp at the other end of a pipe too, which then sends its last events.
+constexpr Duration kTimeoutForLastEvents = std::chrono::seconds(1);
+
+bool report_on(Playback& playback, const PinnedProfile* baseline, const Options& options) {
+  playback.check_is_not_among(options.outputs);
+  const FrameRules rules = options.frame_rules.over(playback.rules());
+  Outputs outputs(options.outputs, rules);
+  outputs.start_writing();
+  History history(kWholeRunLimits, rules);
+
+  const bool is_pipe = !playback.file().is_regular();
+  if (!is_pipe && options.duration) playback.end_after(*options.duration);
+  Timestamp end = is_pipe && options.duration ? monotonic_now() + *options.duration : Timestamp::max();
+  const auto stops = [&] {
+    if (interrupt_requested())
+      end = std::min(end, monotonic_now() + (is_pipe ? kTimeoutForLastEvents : Duration{}));
+    return monotonic_now() >= end || outputs.have_all_failed();
+  };
+  playback.play(
+      [&](const Events& events) {
+        while (outputs.is_behind() && !stops()) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+        outputs.record(events);
+        history.add(events);
+      },
+      stops);
+  return outputs.finish({history.snapshot(), options.query, playback.source_reader(), baseline});
+}
+
+}  // namespace
+
+bool run_on_recording(Options options) {
+  auto baseline = load_baseline(options);
+  Playback playback(options.recording);
+  bool succeeded = true;
+  if (const auto view = try_to_open_view(options)) {
+    run_in_view(*view, playback, std::move(baseline), options);
+  } else {
+    if (options.outputs.empty()) {
+      tell_user(fmt::format("printing a {} report instead", options.default_format->name));
+      options.outputs.push_back({"-", options.default_format});
+    }
+    succeeded = report_on(playback, baseline.get(), options);
+  }
+  return succeeded && !playback.damage();
+}
+
+}  // namespace rsvp

@@ -1,0 +1,97 @@
+#include "app/runs/report_run.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "analysis/wording/wording.h"
+#include "app/cli/messages.h"
+#include "app/outputs/outputs.h"
+#include "app/runs/playback.h"
+#include "base/text.h"
+#include "platform/clock.h"
+#include "platform/heap.h"
+#include "platform/signals.h"
+
+namespace rsvp {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kTimeoutForNames = 120s;
+constexpr Duration kTimeoutForDownloads = 15s;
+
+std::string progress_text(const Snapshot& snapshot, std::optional<Duration> duration) {
+  return fmt::format(
+      "{}: {}{}, {} ({}), {} lost; Ctrl-C ends the run", printable(file_name_of(snapshot.target.path)),
+      duration_text(snapshot.now - snapshot.start), duration ? " of " + duration_text(*duration) : "",
+      counted(snapshot.sampled.samples, "sample"), sampler_text(snapshot.sampling),
+      count_text(snapshot.lost()));
+}
+
+void wait_for_end(Attachment& attachment, const Outputs& outputs, const Options& options) {
+  // A launched program shares the terminal, so it gets a few whole lines instead of one that is rewritten.
+  const bool is_launched = !options.command.empty();
+  // The rsvp at the other end may have its view on this terminal.
+  const bool feeds_another = std::ranges::any_of(options.outputs, [](const OutputChoice& output) {
+    return output.path == "-" && output.format->is_recording();
+  });
+  ProgressLine progress;
+  for (std::uint64_t round = 1, next_line = 3;
+       !attachment.capture().wait_for_end(100ms) && !interrupt_requested() && !outputs.have_all_failed();
+       ++round) {
+    if (feeds_another || !progress.is_visible()) continue;
+    if (!is_launched) {
+      progress.show(progress_text(attachment.snapshot(), options.duration));
+    } else if (round == next_line) {
+      next_line *= 10;
+      tell_user(progress_text(attachment.snapshot(), options.duration));
+    }
+  }
+  // Ctrl-C has reached a launched program too, and how it ends belongs in the report.
+  if (is_launched) attachment.capture().wait_for_end(300ms);
+  attachment.capture().stop();
+}
+
+// False if some names were not worth waiting for.
+bool wait_for_names(const Capture& capture) {
+  ProgressLine progress;
+  // Ctrl-C may have ended the run. Pressed for the first time now, it ends the wait.
+  const bool was_interrupted = interrupt_requested();
+  const Timestamp start = monotonic_now();
+  for (Namer::State state; (state = capture.naming()) != Namer::State::Idle;
+       std::this_thread::sleep_for(5ms)) {
+    const bool downloads = state == Namer::State::Downloading;
+    const Duration waited = monotonic_now() - start;
+    if (waited > (downloads ? kTimeoutForDownloads : kTimeoutForNames) ||
+        interrupt_requested() != was_interrupted)
+      return false;
+    if (waited > 200ms) progress.show(downloads ? "downloading debug data" : "reading debug data");
+  }
+  return true;
+}
+
+}  // namespace
+
+bool run_for_reports(ChosenTarget& target, const Options& options) {
+  return_large_blocks_when_freed();
+  const auto baseline = load_baseline(options);
+  Outputs outputs(options.outputs, options.frame_rules.over({}));
+  const auto began_at = std::chrono::system_clock::now();
+  Attachment attachment(target, options, kWholeRunLimits,
+                        [&](const Events& events) { outputs.record(events); });
+  outputs.start_writing();
+  wait_for_end(attachment, outputs, options);
+  if (!outputs.have_all_failed() && !wait_for_names(attachment.capture())) {
+    attachment.warn(
+        {Topic::Names,
+         "some debug data was still loading, so names or lines are missing: run again, or for longer"});
+  }
+  const bool has_failed = attachment.capture().failure().has_value();
+  Report report(attachment.finish(), options.query, attachment.source_reader(), baseline.get());
+  report.began_at = began_at;
+  return outputs.finish(report) && !has_failed;
+}
+
+}  // namespace rsvp

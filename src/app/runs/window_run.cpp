@@ -1,0 +1,170 @@
+#include "app/runs/window_run.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "analysis/wording/warnings.h"
+#include "analysis/wording/wording.h"
+#include "app/cli/messages.h"
+#include "app/outputs/window_saves.h"
+#include "app/runs/terminal_view.h"
+#include "platform/clock.h"
+#include "platform/invoking_user.h"
+#include "platform/own_thread.h"
+#include "platform/signals.h"
+#include "symbols/disasm/code_reader.h"
+#include "ui/dialogs/question.h"
+
+namespace rsvp {
+namespace {
+
+// Nothing is dropped for its age, and what does not fit still counts in the totals.
+constexpr HistoryLimits kOpenedFileLimits{
+    .readings = 36'000, .fold_old_samples = true, .span = std::chrono::hours(24 * 400)};
+
+// sudo keeps DISPLAY, but X looks for its key in root's home.
+void borrow_display_key() {
+  const auto user = invoking_user();
+  if (!user || user->home.empty()) return;
+  if (const std::string key = user->home + "/.Xauthority"; access(key.c_str(), R_OK) == 0)
+    setenv("XAUTHORITY", key.c_str(), 0);
+}
+
+// What is the same for every source of events.
+ViewServices common_services(const SourceReader& read_source, std::shared_ptr<const PinnedProfile> baseline,
+                             const Options& options) {
+  const Timestamp end = options.duration ? monotonic_now() + *options.duration : Timestamp::max();
+  return {.read_source = read_source,
+          .save_report =
+              [read_source](const Snapshot& snapshot, const Query& query, const PinnedProfile* pinned) {
+                return save_report({snapshot, query, read_source, pinned});
+              },
+          .profile_self =
+              [] {
+                return fmt::format("started another rsvp (PID {}) on this one",
+                                   launch_profiler_of_self().value);
+              },
+          .interrupted = [end] { return interrupt_requested() || monotonic_now() >= end; },
+          .baseline = std::move(baseline),
+          .code = make_code_reader(nullptr)};
+}
+
+Snapshot read_whole_file(Playback& playback, const FrameRules& rules) {
+  History history(kOpenedFileLimits, rules);
+  ProgressLine progress;
+  Timestamp shown_at = monotonic_now();
+  playback.play(
+      [&](const Events& events) {
+        history.add(events);
+        if (monotonic_now() - shown_at < std::chrono::milliseconds(200)) return;
+        shown_at = monotonic_now();
+        progress.show(fmt::format("{}: {} read", playback.file().name(),
+                                  counted(history.snapshot().sampled.samples, "sample")));
+      },
+      interrupt_requested);
+  return history.snapshot();
+}
+
+void show_pipe(Frontend& view, Playback& playback, ViewServices services, const FrameRules& rules,
+               const Query& query) {
+  SavableRecording recording(rules);
+  LiveHistory history({}, rules, [&](const Events& events) { recording.add(events); });
+  const auto warn = [&](Topic topic, std::string text) {
+    history.sink()({{{}, Warning{topic, std::move(text)}}});
+  };
+  history.add(playback.take_first_events());
+  const std::jthread reader([&](const std::stop_token& stop) {
+    name_own_thread("rsvp-reader");
+    playback.play([&](const Events& events) { history.add(events); }, [&] { return stop.stop_requested(); });
+    // Otherwise the view would look live.
+    if (!history.snapshot().exit) warn(Topic::Recording, "the pipe has ended, so nothing more will come");
+  });
+
+  services.snapshot = [&] { return history.snapshot(); };
+  services.save_recording = [&](const Snapshot& snapshot) { return recording.save(snapshot.target); };
+  services.mark_scene = [&](const std::string& name, bool begins) {
+    const Timestamp now = history.snapshot().now;
+    history.sink()({begins ? Event{now, SceneBegan{name}} : Event{now, SceneEnded{name}}});
+  };
+  view.run(services, query);
+}
+
+std::unique_ptr<Frontend> open_terminal_instead(const Options& options) {
+  // Whoever names a format is waiting for a report.
+  if (options.default_format != &kFormats.front() || isatty(STDOUT_FILENO) != 1) return nullptr;
+  auto terminal = std::make_unique<TerminalView>();
+  if (terminal->is_in_background()) throw Error("no live view for a background job, unless with --terminal");
+  return terminal;
+}
+
+bool ask_for_ptrace(Frontend& view, const std::string& refusal) {
+  ui::Question question({.title = "USE PTRACE?",
+                         .reason = fmt::format("rsvp cannot use perf events: {}.", refusal),
+                         .risk = fmt::format("ptrace works here, but {}.", kPtraceRisk),
+                         .no = "Leave the program alone",
+                         .yes = "Use ptrace, as --sampler ptrace does"});
+  return view.run(question, interrupt_requested) && question.is_yes();
+}
+
+}  // namespace
+
+std::unique_ptr<Frontend> try_to_open_view(const Options& options) {
+  if (!options.outputs.empty()) return nullptr;
+  std::string no_window;
+  try {
+    if (options.terminal) return std::make_unique<TerminalView>();
+    borrow_display_key();
+    return std::make_unique<Window>(options.geometry);
+  } catch (const Error& error) {
+    no_window = error.what();
+  }
+  try {
+    auto terminal = options.terminal ? nullptr : open_terminal_instead(options);
+    // On a server, nobody expects a window.
+    const bool expects_window =
+        options.geometry || std::getenv("DISPLAY") != nullptr || std::getenv("WAYLAND_DISPLAY") != nullptr;
+    if (!terminal || expects_window) tell_user(no_window);
+    return terminal;
+  } catch (const Error& error) {
+    tell_user(no_window);
+    tell_user(error.what());
+    return nullptr;
+  }
+}
+
+void run_in_view(Frontend& view, ChosenTarget& target, const Options& options) {
+  auto baseline = load_baseline(options);
+  SavableRecording recording(options.frame_rules.over({}));
+  Attachment attachment(
+      target, options, {}, [&](const Events& events) { recording.add(events); },
+      [&](const std::string& refusal) { return ask_for_ptrace(view, refusal); });
+  ViewServices services = common_services(attachment.source_reader(), std::move(baseline), options);
+  services.snapshot = [&] { return attachment.snapshot(); };
+  services.code = make_code_reader(&target.process);
+  services.save_recording = [&](const Snapshot& snapshot) { return recording.save(snapshot.target); };
+  services.set_rate = [&](unsigned rate_hz) { attachment.capture().set_rate(rate_hz); };
+  services.choose_frame_function = [&](const std::string& name) {
+    attachment.capture().choose_frame_function(name);
+  };
+  services.mark_scene = [&](const std::string& name, bool begins) { attachment.mark_scene(name, begins); };
+  services.pause_target = [&](bool paused) { attachment.capture().set_paused(paused); };
+  view.run(services, options.query);
+}
+
+void run_in_view(Frontend& view, Playback& playback, std::shared_ptr<const PinnedProfile> baseline,
+                 const Options& options) {
+  const FrameRules rules = options.frame_rules.over(playback.rules());
+  ViewServices services = common_services(playback.source_reader(), std::move(baseline), options);
+  if (playback.file().is_regular()) {
+    services.snapshot = [snapshot = read_whole_file(playback, rules)] { return snapshot; };
+    services.is_recording = true;
+    view.run(services, options.query);
+  } else {
+    show_pipe(view, playback, std::move(services), rules, options.query);
+  }
+  if (playback.damage()) tell_user(*playback.damage());
+}
+
+}  // namespace rsvp

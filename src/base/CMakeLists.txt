@@ -1,0 +1,1 @@
+rsvp_layer(base PACKAGES fmt::fmt)

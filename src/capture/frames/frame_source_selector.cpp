@@ -1,0 +1,51 @@
+#include "capture/frames/frame_source_selector.h"
+
+#include <utility>
+
+namespace rsvp {
+namespace {
+
+// Fewer were an icon or a splash screen, drawn before the program's real loop began.
+constexpr std::uint64_t kFramesWorthKeeping = 10;
+
+bool is_automatic(const FrameSource& source) {
+  return source.kind == FrameSource::Kind::Presentation || source.kind == FrameSource::Kind::WindowSystem;
+}
+
+}  // namespace
+
+void FrameSourceSelector::turn_to(Rank rank, const FrameSource& source, Timestamp time) {
+  if (!wants(rank)) return;
+  rank_ = rank;
+  outbox_.set_time(time);
+  if (source_ == source) return;
+  const bool continues =
+      source_ && is_automatic(*source_) && is_automatic(source) && frames_ >= kFramesWorthKeeping;
+  if (!continues) frames_ = 0;
+  source_ = source;
+  outbox_.add(FrameSourceChanged{source, !continues});
+}
+
+void FrameSourceSelector::add(Rank rank, const FrameSource& source, Timestamp end, FrameEnded frame) {
+  if (!wants(rank)) return;
+  turn_to(rank, source, end);
+  ++frames_;
+  outbox_.add(frame);
+}
+
+void FrameSourceSelector::lose(Rank rank, Timestamp time, std::uint64_t frames) {
+  if (rank != rank_ || !source_) return;
+  outbox_.set_time(time);
+  outbox_.add(FramesLost{frames});
+}
+
+void FrameSourceSelector::withdraw(Rank rank) {
+  if (rank == rank_) rank_ = Rank::Automatic;
+}
+
+void FrameSourceSelector::retract(Rank rank) {
+  if (rank == rank_ && std::exchange(source_, std::nullopt)) outbox_.add(FrameSourceChanged{});
+  withdraw(rank);
+}
+
+}  // namespace rsvp

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <vector>
+
+#include "capture/frames/frame_source_selector.h"
+#include "capture/markers/mark_translator.h"
+#include "capture/markers/ring_finder.h"
+#include "capture/process/loaded_binaries.h"
+#include "capture/threads/thread_registry.h"
+#include "platform/process/namespaces.h"
+
+namespace rsvp {
+
+// Finds the rings of rsvp.h in the target, and turns their marks into events. It never writes to the target.
+class MarkerCollector {
+ public:
+  MarkerCollector(const Process& process, EventBuffer& outbox, ThreadRegistry& registry,
+                  FrameSourceSelector& frames);
+
+  void note_binaries(const LoadedBinaries::Changes& changes);
+  // Sends all marks up to the moment of the call, in order of time.
+  void collect();
+
+ private:
+  struct Ring {
+    MarkerRingReader reader;
+    std::optional<std::uint64_t> inode;
+    bool is_gone = false;
+  };
+
+  void adopt(FoundMarkerRing found);
+  void read_rings();
+  void read(Ring& ring);
+  void drop_gone_rings();
+  void send_marks();
+  ThreadId identify(Tid inner);
+
+  const Process& process_;
+  EventBuffer& outbox_;
+  ThreadRegistry& registry_;
+  FrameSourceSelector& frames_;
+  Timestamp run_began_;
+  Timestamp now_;  // when this collection began
+  Timestamp sent_until_;
+  MarkTranslator translator_;
+  MarkerRingFinder finder_;
+  InnerTids tids_;
+  Duration clock_lead_{};
+  std::vector<Ring> rings_;
+  MarkerRingId next_ring_{0};
+  bool may_have_unmapped_ = false;
+  std::vector<Mark> marks_;  // read and not yet sent
+};
+
+}  // namespace rsvp

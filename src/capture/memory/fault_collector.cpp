@@ -1,0 +1,80 @@
+#include "capture/memory/fault_collector.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "platform/clock.h"
+
+namespace rsvp {
+namespace {
+
+// Each change of grade can be off by a coarse period, so a burst is left to one.
+constexpr Duration kCalmAfterFlood = std::chrono::milliseconds(70);
+
+std::optional<std::uint64_t> fault_count_in(const std::optional<Resources>& resources) {
+  return resources ? std::optional(resources->minor_faults + resources->page_ins) : std::nullopt;
+}
+
+}  // namespace
+
+FaultCollector::FaultCollector(const Process& process, KernelSamplerOptions beside, EventBuffer& outbox,
+                               AddressSpace& address_space, ThreadRegistry& registry)
+    : outbox_(outbox),
+      address_space_(address_space),
+      registry_(registry),
+      accounting_(fault_count_in(process.resources()).value_or(0)) {
+  try {
+    sampler_ = FaultSampler::start(process, beside);
+    if (sampler_->is_on(FaultGrade::Fine)) accounting_.note_fine_since(monotonic_now());
+  } catch (const Error& error) {
+    outbox_.add(Warning{Topic::Memory, fmt::format("page faults have no stacks, because {}", error.what())});
+  }
+}
+
+void FaultCollector::collect() {
+  if (!sampler_) return;
+  sampler_->drain([this](const FaultSample& sample) { add(sample); });
+  keep_to_allowances(monotonic_now());
+}
+
+void FaultCollector::add(const FaultSample& sample) {
+  if (sample.grade == FaultGrade::Fine) fine_.spend(1);
+  if (sample.grade == FaultGrade::Coarse) coarse_.spend(1);
+  if (accounting_.wants(sample.time, sample.grade)) {
+    const Registers& registers = sample.stack.registers;
+    const StackPiece piece{{registers[kStackPointer]}, sample.stack.bytes};
+    if (auto fault = address_space_.place_fault(sample.time, registers, StackMemory({&piece, 1}))) {
+      fault->thread = registry_.identify(sample.tid);
+      accounting_.add(sample.time, sample.grade, std::move(*fault));
+    }
+  }
+  if (!sample.fills_buffer) return;
+  accounting_.note_fine_gap(FaultGrade::Coarse);
+  flooded_at_ = sample.time;
+}
+
+void FaultCollector::keep_to_allowances(Timestamp now) {
+  if (coarse_.update(now)) {
+    sampler_->set_on(FaultGrade::Storm, !coarse_.is_open());
+    sampler_->set_on(FaultGrade::Coarse, coarse_.is_open());
+  }
+  if (fine_.update(now)) sampler_->set_on(FaultGrade::Fine, fine_.is_open());
+  if (sampler_->is_on(FaultGrade::Fine) && now - flooded_at_ > kCalmAfterFlood) {
+    accounting_.note_fine_since(monotonic_now());
+  } else {
+    accounting_.note_fine_gap(FaultGrade::Coarse);
+  }
+  if (sampler_->is_on(FaultGrade::Storm)) accounting_.note_fine_gap(FaultGrade::Storm);
+}
+
+void FaultCollector::move_to_cpus() {
+  if (sampler_ && !std::exchange(has_moved_, true)) sampler_->move_to_cpus();
+}
+
+void FaultCollector::note_reading(const CounterReader::Reading& reading, Timestamp now, bool is_last) {
+  collect();
+  if (sampler_) sampler_->watch_active(reading.active);
+  accounting_.settle(now, fault_count_in(reading.resources), is_last, outbox_);
+}
+
+}  // namespace rsvp

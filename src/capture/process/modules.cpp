@@ -1,0 +1,138 @@
+#include "capture/process/modules.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "platform/system.h"
+#include "symbols/binary_file.h"
+#include "symbols/binary_names.h"
+#include "symbols/jit/perf_map_names.h"
+
+namespace rsvp {
+namespace {
+
+// Unwinding and naming run on different threads and libelf writes to its view, so each gets its own.
+void adopt(LoadedModule& module, std::optional<MappedFile> for_unwinding,
+           std::optional<MappedFile> for_naming) {
+  module.kind = for_unwinding && for_naming ? LoadedModule::Kind::Binary : LoadedModule::Kind::Opaque;
+  if (module.kind != LoadedModule::Kind::Binary) return;
+  module.unwind_table = std::make_unique<UnwindTable>(std::move(*for_unwinding));
+  module.bytes_for_naming = std::move(for_naming);
+  module.description.build_id = module.unwind_table->build_id();
+}
+
+// Some JIT compilers map their code from shared memory.
+bool is_shared_memory(const std::string& path) {
+  return path.starts_with("/memfd:") || path.starts_with("/dev/zero") || path.starts_with("/SYSV") ||
+         path.starts_with("/anon_hugepage");
+}
+
+}  // namespace
+
+LoadedModule& Modules::of(const CodeMapping& mapping) {
+  switch (mapping.kind) {
+    case CodeMapping::Kind::File:
+      return file_module(mapping);
+    case CodeMapping::Kind::Kernel:
+      return pseudo_module(mapping.path, LoadedModule::Kind::Unopened);
+    case CodeMapping::Kind::Anonymous:
+      break;
+  }
+  return pseudo_module("[jit]", LoadedModule::Kind::Jit);
+}
+
+LoadedModule& Modules::pseudo_module(const std::string& path, LoadedModule::Kind kind) {
+  const auto [entry, is_new] = modules_.try_emplace({path, 0, 0, 0, ""});
+  if (is_new)
+    entry->second = {.kind = kind, .description = {.name = std::string(file_name_of(path)), .path = path}};
+  return entry->second;
+}
+
+LoadedModule& Modules::file_module(const CodeMapping& mapping) {
+  const auto file = process_.open_mapped_file(mapping);
+  if (is_shared_memory(mapping.path) && (!file || architecture_of(*file).empty()))
+    return pseudo_module("[jit]", LoadedModule::Kind::Jit);
+
+  LoadedModule module{.kind = LoadedModule::Kind::Unopened,
+                      .description = {.name = std::string(file_name_of(mapping.path)), .path = mapping.path}};
+  if (file) {
+    module.description.modified_at = file->modified_at;
+    adopt(module, map_build_at(*file, mapping.file_offset), map_build_at(*file, mapping.file_offset));
+  } else {
+    // A file that was opened earlier is still mapped by rsvp, so its inode cannot have been reused.
+    const auto earlier = modules_.lower_bound({mapping.path, mapping.inode, 0, 0, ""});
+    if (earlier != modules_.end() && std::get<0>(earlier->first) == mapping.path &&
+        std::get<1>(earlier->first) == mapping.inode) {
+      return earlier->second;
+    }
+  }
+  auto key = std::tuple(mapping.path, mapping.inode, file ? file->size : 0, module.description.modified_at,
+                        module.description.build_id);
+  return modules_.try_emplace(std::move(key), std::move(module)).first->second;
+}
+
+void Modules::make_ready(LoadedModule& module, const CodeMapping& mapping) {
+  if (module.kind != LoadedModule::Kind::Unopened) return;
+  const std::vector<std::byte> image = process_.binary_from_memory(mapping);
+  adopt(module, MappedFile::copy_of(image), MappedFile::copy_of(image));
+  if (mapping.kind != CodeMapping::Kind::File) return;
+  outbox_.add(Warning{
+      Topic::Names,
+      fmt::format("{} is deleted, replaced or unreadable, so {}{}", module.description.name,
+                  image.empty() ? "its code has no names" : "only its exported functions have names",
+                  own_system() == System::MacOs ? "" : ": with sudo, rsvp reads the mapped file itself")});
+}
+
+LocationId Modules::location(LoadedModule& module, ModuleAddress address) {
+  if (!module.id) introduce(module);
+  return module.locations.find_or_insert(address.value & ~(1ULL << 63U), [&] {
+    const LocationFound found{{next_location_.value++}, module.id, address};
+    outbox_.add(found);
+    naming_work_.locations.push_back(found);
+    return found.id;
+  });
+}
+
+LocationId Modules::kernel_location(Address address) {
+  return kernel_locations_.find_or_insert(address.value, [&] {
+    if (!kernel_modules_) kernel_modules_ = loaded_kernel_modules();
+    const auto next = std::ranges::upper_bound(*kernel_modules_, address, {},
+                                               [](const KernelModule& module) { return module.range.begin; });
+    const bool is_in_module = next != kernel_modules_->begin() && std::prev(next)->range.contains(address);
+    const std::string name = fmt::format("[{}]", is_in_module ? std::prev(next)->name : "kernel");
+    return location(pseudo_module(name, LoadedModule::Kind::Kernel), {address.value});
+  });
+}
+
+void Modules::forget_all_but(const std::set<const LoadedModule*>& mapped) {
+  std::erase_if(modules_,
+                [&](const auto& entry) { return !entry.second.id && !mapped.contains(&entry.second); });
+}
+
+void Modules::introduce(LoadedModule& module) {
+  module.id = {next_module_.value++};
+  Module& description = module.description;
+  description.unnamed_code = namer_.new_function_id();
+  description.awaits_debug_data = module.kind == LoadedModule::Kind::Binary;
+  outbox_.add(ModuleFound{module.id, description});
+  const std::string group =
+      description.name.starts_with('[') ? description.name : fmt::format("[{}]", description.name);
+  outbox_.add(FunctionFound{description.unnamed_code, {group, group, module.id, true}});
+
+  if (module.kind == LoadedModule::Kind::Binary) {
+    const auto binary = std::make_shared<BinaryToName>(BinaryToName{
+        std::move(*module.bytes_for_naming), description.path, description.name, process_.file_tree()});
+    naming_work_.modules.push_back({module.id, [binary] { return names_of_binary(std::move(*binary)); }});
+  } else if (module.kind == LoadedModule::Kind::Jit) {
+    naming_work_.modules.push_back({module.id, [tree = process_.file_tree(), map = process_.perf_map()] {
+                                      return names_of_perf_map(tree, map.path, map.owner);
+                                    }});
+  } else if (module.kind == LoadedModule::Kind::Kernel) {
+    naming_work_.modules.push_back(
+        {module.id, [symbols = kernel_symbols_] { return names_of_kernel(symbols); }, Topic::Kernel});
+  }
+}
+
+}  // namespace rsvp

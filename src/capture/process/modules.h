@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <tuple>
+
+#include "base/flat_index.h"
+#include "capture/naming/kernel_names.h"
+#include "capture/naming/namer.h"
+#include "capture/session/event_buffer.h"
+#include "platform/process/process.h"
+#include "symbols/unwind/unwind_table.h"
+
+namespace rsvp {
+
+struct LoadedModule {
+  enum class Kind : std::uint8_t {
+    Binary,
+    Unopened,  // its file could not be opened: a copy from memory is tried when it is first needed
+    Jit,
+    Kernel,
+    Opaque,  // nothing can be known about its code
+  };
+
+  Kind kind = Kind::Opaque;
+  Module description;
+  ModuleId id;  // none until its first location
+  std::unique_ptr<UnwindTable> unwind_table;
+  std::optional<MappedFile> bytes_for_naming;
+  FlatIndex<LocationId> locations;
+};
+
+// The binaries that the target has had mapped, and the locations seen in them. A file is opened as soon as it
+// is mapped, since a rebuild may replace it at any time, and is introduced when a stack first reaches it.
+class Modules {
+ public:
+  Modules(const Process& process, EventBuffer& outbox, Namer& namer)
+      : process_(process), outbox_(outbox), namer_(namer) {}
+
+  LoadedModule& of(const CodeMapping& mapping);
+  // Call before using a module's unwind table.
+  void make_ready(LoadedModule& module, const CodeMapping& mapping);
+
+  LocationId location(LoadedModule& module, ModuleAddress address);
+  LocationId unknown_location() {
+    return location(pseudo_module("[unknown]", LoadedModule::Kind::Opaque), {});
+  }
+
+  LocationId kernel_location(Address address);
+
+  std::size_t size() const { return modules_.size(); }
+  // Closes those that are not among these, and that no stack has reached.
+  void forget_all_but(const std::set<const LoadedModule*>& mapped);
+
+  NamingWork take_naming_work() { return std::exchange(naming_work_, {}); }
+
+ private:
+  LoadedModule& pseudo_module(const std::string& path, LoadedModule::Kind kind);
+  LoadedModule& file_module(const CodeMapping& mapping);
+  void introduce(LoadedModule& module);
+
+  const Process& process_;
+  EventBuffer& outbox_;
+  Namer& namer_;
+  // By path, inode, size, time and build id, because a file can be overwritten in place.
+  std::map<std::tuple<std::string, std::uint64_t, std::uint64_t, std::int64_t, std::string>, LoadedModule>
+      modules_;
+  std::optional<std::vector<KernelModule>> kernel_modules_;
+  SharedKernelSymbols kernel_symbols_ = std::make_shared<std::optional<KernelSymbols>>();
+  FlatIndex<LocationId> kernel_locations_;
+  NamingWork naming_work_;
+  ModuleId next_module_{0};
+  LocationId next_location_ = kFirstLocation;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "capture/sampling/samplers.h"
+#include "platform/sources/pause.h"
+
+namespace rsvp {
+
+// Pauses the target on request, and tells how that goes. It belongs to the capture thread.
+class PauseControl {
+ public:
+  PauseControl(const Process& process, Samplers& samplers, EventSink sink)
+      : process_(process), samplers_(samplers), sink_(std::move(sink)) {}
+
+  // Call at each collection.
+  void update(std::optional<bool> wanted);
+  bool is_paused() const { return pause_ != nullptr; }
+  // At the end of capture: sampling does not go on.
+  void finish() { pause_.reset(); }
+
+ private:
+  void tell(Pause::Notice notice) const;
+
+  const Process& process_;
+  Samplers& samplers_;
+  EventSink sink_;
+  std::unique_ptr<Pause> pause_;
+};
+
+}  // namespace rsvp

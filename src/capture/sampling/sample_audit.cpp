@@ -1,0 +1,62 @@
+#include "capture/sampling/sample_audit.h"
+
+#include <fmt/core.h>
+
+namespace rsvp {
+namespace {
+
+constexpr double kClockNoise = 0.05;
+// The kernel splits CPU time into user and system time by sampling it, and coarsely.
+constexpr double kUserClockNoise = 0.15;
+constexpr Duration kEnoughToJudgeSkid = std::chrono::seconds(1);
+constexpr double kNotableSkid = 0.08;
+
+}  // namespace
+
+void SampleAudit::note_sample(Timestamp at, Duration weight, bool stopped_in_system_call) {
+  missed_.account(at, weight);
+  sampled_ += weight;
+  if (stopped_in_system_call) sampled_in_system_calls_ += weight;
+}
+
+void SampleAudit::note_loss(Timestamp at, std::uint64_t count, LossReason reason) {
+  outbox_.add(SamplesLost{count, reason});
+  // A loss is reported when it is over, and belongs to the time before.
+  const Duration lost = sampling_.period * static_cast<std::int64_t>(count);
+  missed_.account(at - lost, lost);
+}
+
+void SampleAudit::note_resources(Timestamp at, const Resources& resources) {
+  if (first_) {
+    missed_.note_use(at, sampling_.includes_kernel_time ? resources.cpu_time - last_.cpu_time
+                                                        : resources.user_time - last_.user_time);
+  } else {
+    first_ = resources;
+  }
+  last_ = resources;
+}
+
+void SampleAudit::settle(Timestamp until) {
+  const double noise = sampling_.includes_kernel_time ? kClockNoise : kUserClockNoise;
+  if (const std::uint64_t missed = missed_.settle(until, noise, sampling_.period))
+    outbox_.add(SamplesLost{missed, LossReason::Missed});
+  check_for_skid();
+}
+
+// A request to stop takes microseconds to reach another CPU. A system call made meanwhile meets it first.
+void SampleAudit::check_for_skid() {
+  if (warned_of_skid_ || !first_ || sampled_ < kEnoughToJudgeSkid) return;
+  const double excess =
+      to_seconds(sampled_in_system_calls_ - (last_.system_time - first_->system_time)) / to_seconds(sampled_);
+  if (excess < kNotableSkid) return;
+  warned_of_skid_ = true;
+  outbox_.add(Warning{
+      Topic::Sampling,
+      fmt::format("about {:.0f}% of the samples slid into a system call from the code just before it, as {}",
+                  excess * 100,
+                  sampling_.system == System::MacOs
+                      ? "a suspension takes microseconds"
+                      : "ptrace stops take microseconds: --sampler perf is exact")});
+}
+
+}  // namespace rsvp

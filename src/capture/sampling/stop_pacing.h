@@ -1,0 +1,85 @@
+#pragma once
+
+#include <algorithm>
+#include <utility>
+
+#include "base/time.h"
+#include "platform/process/threads.h"
+
+// The ptrace sampler's rules for one thread, apart from its credit.
+namespace rsvp {
+
+// When a running thread may be stopped without harm.
+class StopPacing {
+ public:
+  bool may_stop(Timestamp now) const { return now >= backs_off_until_ && run_before_stop_ <= Duration{}; }
+
+  // A thread is held for at most a tenth of its time. One whose transfer was broken off is left alone for
+  // long.
+  void note_stop(Timestamp held_at, Timestamp released_at, bool broke_off_transfer) {
+    backs_off_until_ = released_at + std::min((released_at - held_at) * kBackOffFactor, kLongestBackOff);
+    if (!broke_off_transfer) return;
+    backs_off_until_ = released_at + back_off_after_transfer_;
+    back_off_after_transfer_ = std::min(2 * back_off_after_transfer_, kLongestBackOffAfterTransfer);
+  }
+
+  // True once in each long wait: the time to find out whether it is a fragile one.
+  bool should_examine_wait(Timestamp now) {
+    return now - active_at_ >= kLongWait && !std::exchange(knows_wait_, true);
+  }
+  // A thread that has just woken is still inside its call. Stopped there, a socket call whose time is up
+  // fails with EINTR, and repeating it would double the timeout. So it must first run for a while.
+  void note_wait(FragileWait wait) {
+    if (wait == FragileWait::None) return;
+    run_before_stop_ = kTimeToLeaveWait;
+    needs_measured_run_ = wait == FragileWait::UntilLeft;
+  }
+
+  void note_activity(Timestamp now, Duration ran) {
+    active_at_ = now;
+    knows_wait_ = false;
+    run_before_stop_ -= ran;
+  }
+  // It seems to be on a CPU, though its clock has not moved. It may as well have lost that CPU, to another
+  // thread or the hypervisor, before it left its call.
+  void presume_running(Duration time) {
+    if (!needs_measured_run_) run_before_stop_ -= time;
+  }
+
+ private:
+  static constexpr int kBackOffFactor = 9;
+  static constexpr Duration kLongestBackOff = std::chrono::milliseconds(50);
+  static constexpr Duration kLongestBackOffAfterTransfer = std::chrono::hours(1);
+  static constexpr Duration kLongWait = std::chrono::milliseconds(20);
+  static constexpr Duration kTimeToLeaveWait = std::chrono::milliseconds(1);
+
+  Timestamp backs_off_until_;
+  Duration back_off_after_transfer_ = std::chrono::seconds(5);
+  Timestamp active_at_;
+  bool knows_wait_ = false;
+  Duration run_before_stop_{};
+  bool needs_measured_run_ = false;
+};
+
+// A runnable thread that has lately not had to wait for a CPU is taken to be on one, which is quicker to ask.
+class LookPacing {
+ public:
+  // Call for each look, with the thread's total time in the queue.
+  bool needs_careful_look(Duration queued_time) {
+    if (queued_time - std::exchange(queued_time_, queued_time) > kWaitedForCpu) quick_looks_ = -kCarefulLooks;
+    // The careful look also notices a new name.
+    if (quick_looks_ == kMaxQuickLooks) quick_looks_ = -1;
+    return quick_looks_++ < 0;
+  }
+  void note_slow_stop() { quick_looks_ = std::min(quick_looks_, -1); }
+
+ private:
+  static constexpr Duration kWaitedForCpu = std::chrono::microseconds(300);
+  static constexpr int kCarefulLooks = 20;
+  static constexpr int kMaxQuickLooks = 50;
+
+  Duration queued_time_{};
+  int quick_looks_ = -kCarefulLooks;  // in a row; below zero while it is due careful ones
+};
+
+}  // namespace rsvp

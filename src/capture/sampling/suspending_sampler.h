@@ -1,0 +1,67 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "capture/sampling/stack_plan.h"
+#include "capture/sampling/stop_log.h"
+#include "platform/process/threads.h"
+#include "platform/sources/suspender.h"
+
+namespace rsvp {
+
+struct SuspendedSample {
+  struct Piece {
+    Address begin;
+    std::vector<std::byte> bytes;
+  };
+
+  Timestamp time;
+  Tid tid;
+  ThreadGeneration birth;
+  ThreadName thread_name;
+  Duration weight{};
+  int count = 1;  // how many samples of that weight it stands for
+  Suspender::Stop stop;
+  std::vector<Piece> stack;
+};
+
+// The ptrace sampler. On a thread of its own, at irregular moments, it suspends the threads that are running,
+// copies their registers and stacks, and leaves all else to whoever takes the samples.
+class SuspendingSampler {
+ public:
+  SuspendingSampler(const Process& process, const StackPlan& plan, StopLog& stops, Duration period);
+
+  SuspendingSampler(const SuspendingSampler&) = delete;
+  SuspendingSampler& operator=(const SuspendingSampler&) = delete;
+  ~SuspendingSampler() { stop(); }
+
+  void set_period(Duration period) { period_ = period; }
+
+  struct Batch {
+    std::vector<SuspendedSample> samples;
+    std::uint64_t dropped = 0;  // because too many were waiting to be taken
+    bool refused = false;       // several requests in a row were, as when a debugger has attached
+  };
+  Batch take();
+
+  // Returns once no thread of the target is attached. What was sampled can still be taken.
+  void stop();
+
+ private:
+  class Loop;
+
+  StopLog& stops_;
+  std::atomic<Duration> period_;
+  std::mutex mutex_;
+  Batch batch_;
+  std::size_t batch_bytes_ = 0;
+  Suspender* suspender_ = nullptr;
+  std::jthread thread_;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,153 @@
+#include "capture/threads/counter_reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "platform/clock.h"
+#include "platform/process/process_list.h"
+#include "platform/system.h"
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kFewMonitoredThreads = 64;
+constexpr Duration kReadingSweepSlice = std::chrono::milliseconds(15);
+constexpr Duration kRenameInterval = std::chrono::seconds(1);
+// As many as the window has slots for.
+constexpr std::size_t kLocatedPerReading = 16;
+// Enough to get out of the library that made the blocking call.
+constexpr std::size_t kBlockedStackBytes = 8192;
+
+bool is_blocked(ThreadState state) {
+  return state == ThreadState::Sleeping || state == ThreadState::DiskWait || state == ThreadState::Stopped;
+}
+
+}  // namespace
+
+CounterReader::CounterReader(const Process& process, EventBuffer& outbox, ThreadRegistry& registry,
+                             Unwind unwind)
+    : process_(process),
+      outbox_(outbox),
+      registry_(registry),
+      unwind_(std::move(unwind)),
+      network_(NetworkCounter::start(process)),
+      watch_(process, kFewMonitoredThreads,
+             {.found = [this](const PolledThread& look) { on_found(look); },
+              .looked = [this](const PolledThread& look) { on_looked(look); },
+              .gone =
+                  [this](Tid tid) {
+                    threads_.erase(tid);
+                    to_locate_.erase(tid);
+                    registry_.ended(tid);
+                  }}) {
+  try {
+    system_calls_.emplace(process);
+  } catch (const Error& error) {
+    outbox_.add(Warning{Topic::Cpu, error.what()});
+  }
+}
+
+CounterReader::Reading CounterReader::read(Timestamp now, bool is_paused) {
+  outbox_.set_time(now);
+  interval_ = now_ == Timestamp{} ? Duration{} : now - now_;
+  now_ = now;
+  if (is_paused) paused_time_ += interval_;
+  const auto resources = read_resources();
+  watch_.poll(now, kReadingSweepSlice, resources ? std::optional(resources->cpu_time) : std::nullopt);
+  registry_.close_initial_list();
+  registry_.tidy();
+  locate_blocked_threads();
+  if (const auto why = lost_sight_of(process_); std::exchange(why_unseen_, why) != why && why)
+    outbox_.add(Warning{Topic::Sampling, fmt::format("nothing is sampled since an exec: {}", *why)});
+  if (resources && paused_time_ == Duration{}) point_to_children(*resources);
+  return {resources, std::exchange(active_, {}), std::exchange(switches_, 0)};
+}
+
+std::optional<Resources> CounterReader::read_resources() {
+  auto resources = process_.resources();
+  if (!resources) return std::nullopt;
+  // A process that has just exited still has its times, but no memory, and hides its I/O from its owner.
+  if (resources->resident_bytes == 0 && last_resources_) {
+    resources->resident_bytes = last_resources_->resident_bytes;
+    if (!resources->io) resources->io = last_resources_->io;
+  }
+  try {
+    if (system_calls_) resources->system_calls = system_calls_->read(now_ - paused_time_);
+  } catch (const Error& error) {
+    system_calls_.reset();
+    outbox_.add(Warning{Topic::Cpu, error.what()});
+  }
+  if (network_) resources->network = network_->read(now_ - paused_time_);
+  resources->profiler_cpu_time = own_cpu_time();
+  outbox_.add(ResourcesRead{*resources});
+  return last_resources_ = resources;
+}
+
+// Launcher scripts are a common first target, and give an empty profile.
+void CounterReader::point_to_children(const Resources& resources) {
+  ++readings_;
+  if (readings_ == 2) early_cpu_time_ = resources.cpu_time;
+  const bool is_due = readings_ == 5 || readings_ == 15 || readings_ == 60;
+  if (!is_due || has_pointed_to_children_ ||
+      resources.cpu_time - early_cpu_time_ > kReadingInterval * readings_ / 50)
+    return;
+  const std::vector<ListedProcess> processes = list_processes();
+  const auto child = std::ranges::find(processes, process_.pid(), &ListedProcess::parent);
+  if (child == processes.end()) return;
+  has_pointed_to_children_ = true;
+  outbox_.add(Warning{
+      Topic::Threads,
+      fmt::format("the target is idle, and its children are not profiled: attach to one, such as {} (PID {})",
+                  child->name, child->pid.value)});
+}
+
+void CounterReader::on_found(const PolledThread& look) {
+  const auto status = look.probe.status();
+  if (!status) return;
+  const ThreadId id = registry_.identify(look.tid, status->birth, ThreadName{status->name, now_});
+  threads_[look.tid] = {.id = id, .state = status->state, .named_at = now_};
+  outbox_.add(ThreadRead{id, status->state});
+  if (is_blocked(status->state) && threads_.size() <= kFewMonitoredThreads) to_locate_[look.tid] = {};
+}
+
+void CounterReader::on_looked(const PolledThread& look) {
+  MonitoredThread& thread = threads_[look.tid];
+  switches_ += look.runs;
+  const bool is_quiet = !look.progressed && !thread.was_active && thread.state != ThreadState::Running;
+  // Another thread can rename one that never runs.
+  if (is_quiet && now_ - thread.named_at < kRenameInterval) return;
+  const auto status = look.probe.status();
+  if (!status) return;
+  if (status->state == ThreadState::Ended && thread.state == ThreadState::Ended) return;
+
+  const ThreadId id = registry_.identify(look.tid, status->birth, ThreadName{status->name, now_});
+  thread = {id, status->state, look.progressed, now_};
+  if (!is_quiet) outbox_.add(ThreadRead{thread.id, thread.state, look.used, interval_});
+  if (!look.progressed) return;
+  if (thread.state != ThreadState::Ended) active_.push_back(look.tid);
+  if (is_blocked(thread.state)) to_locate_[look.tid] = look.used;
+}
+
+void CounterReader::locate_blocked_threads() {
+  std::vector<std::pair<Duration, Tid>> busiest_first;
+  busiest_first.reserve(to_locate_.size());
+  for (const auto& [tid, used] : to_locate_) busiest_first.emplace_back(-used, tid);
+  std::ranges::sort(busiest_first);
+  busiest_first.resize(std::min(busiest_first.size(), kLocatedPerReading));
+
+  for (const auto& [order, tid] : busiest_first) {
+    to_locate_.erase(tid);
+    std::array<std::byte, kBlockedStackBytes> bytes;
+    const auto blocked = ThreadProbe(process_, tid).copy_while_blocked(bytes);
+    if (!blocked) continue;
+    const StackPiece piece{{blocked->registers[kStackPointer]}, blocked->stack};
+    if (auto stack = unwind_(blocked->registers, StackMemory({&piece, 1})); !stack.empty()) {
+      outbox_.add(ThreadSeenBlocked{threads_[tid].id, std::move(stack)});
+    }
+  }
+}
+
+}  // namespace rsvp

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "capture/session/event_buffer.h"
+#include "capture/threads/thread_poller.h"
+#include "capture/threads/thread_registry.h"
+#include "capture/unwind/stack_memory.h"
+#include "platform/sources/network_counter.h"
+#include "platform/sources/system_call_counter.h"
+
+namespace rsvp {
+
+// Not quite 100 ms, which would catch a program at 60 frames a second in the same phase every time.
+inline constexpr Duration kReadingInterval = std::chrono::microseconds(100'700);
+
+// Reads the figures that need no sampling: the process's counters, and each thread's time, state and, when it
+// is blocked, place. It never disturbs a thread.
+class CounterReader {
+ public:
+  using Unwind = std::function<std::vector<LocationId>(const Registers&, const StackMemory&)>;
+
+  CounterReader(const Process& process, EventBuffer& outbox, ThreadRegistry& registry, Unwind unwind);
+
+  struct Reading {
+    std::optional<Resources> resources;
+    std::vector<Tid> active;     // threads that have used CPU time since the last reading
+    std::uint64_t switches = 0;  // of those, onto a CPU
+  };
+  Reading read(Timestamp now, bool is_paused = false);
+
+ private:
+  struct MonitoredThread {
+    ThreadId id;
+    ThreadState state = ThreadState::Unknown;
+    bool was_active = false;
+    Timestamp named_at;
+  };
+
+  void on_found(const PolledThread& look);
+  void on_looked(const PolledThread& look);
+  void locate_blocked_threads();
+  void point_to_children(const Resources& resources);
+  std::optional<Resources> read_resources();
+
+  const Process& process_;
+  EventBuffer& outbox_;
+  ThreadRegistry& registry_;
+  Unwind unwind_;
+  std::optional<SystemCallCounter> system_calls_;
+  std::unique_ptr<NetworkCounter> network_;
+  Duration paused_time_{};  // through which those two must not carry their estimates on
+  std::unordered_map<Tid, MonitoredThread> threads_;
+  std::unordered_map<Tid, Duration> to_locate_;  // blocked somewhere new, after using so much time
+  std::vector<Tid> active_;
+  std::uint64_t switches_ = 0;
+  std::optional<Resources> last_resources_;
+  std::int64_t readings_ = 0;
+  Duration early_cpu_time_{};
+  bool has_pointed_to_children_ = false;
+  std::optional<std::string> why_unseen_;
+  Timestamp now_;
+  Duration interval_{};
+  ThreadPoller watch_;
+};
+
+}  // namespace rsvp

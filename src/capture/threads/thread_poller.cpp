@@ -1,0 +1,175 @@
+#include "capture/threads/thread_poller.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "platform/clock.h"
+#include "platform/descriptor_limit.h"
+
+namespace rsvp {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kStaysWarm = 2s;
+constexpr Duration kWorthASweep = 200us;
+constexpr Duration kWorthAnEarlySweep = 20ms;
+constexpr Duration kCheckInterval = 5ms;
+constexpr Duration kListInterval = 250ms;
+// A chore that took some time is not done again for this many times as long.
+constexpr int kBackOffAfterUrgentWork = 100;
+constexpr int kBackOffAfterRoutineWork = 500;
+// The kernel adds up all threads for the process's clock.
+constexpr Duration kBackOffPerSummedThread = 50us;
+constexpr Duration kSweepCostPerThread = 7us;
+
+}  // namespace
+
+ThreadPoller::ThreadPoller(const Process& process, std::size_t few, Listener listener)
+    : process_(process),
+      few_(few),
+      max_open_probes_(descriptor_limit() / 8 / ThreadProbe::kMaxDescriptors),
+      listener_(std::move(listener)),
+      births_(process) {}
+
+void ThreadPoller::poll(Timestamp now, Duration sweep_slice, std::optional<Duration> process_time) {
+  discover(now);
+
+  // Read before the threads' clocks, it cannot be ahead of them.
+  const bool check = !cold_.empty() && to_sweep_.empty() && (process_time || now >= next_check_);
+  if (check && !process_time) {
+    process_time = process_.cpu_time();
+    next_check_ = now + kCheckInterval + kBackOffPerSummedThread * static_cast<int>(count());
+  }
+  look_at_warm(now);
+
+  // Soon after a sweep, another takes much more than ended threads accounted for last time.
+  const Duration worth_a_sweep =
+      now >= sweep_backs_off_until_ ? kWorthASweep : kWorthAnEarlySweep + 4 * last_remainder_;
+  if (check && (process_time ? *process_time - explained_ - baseline_ > worth_a_sweep
+                             : now >= sweep_backs_off_until_)) {
+    unexplained_at_sweep_ = process_time.value_or(explained_) - explained_;
+
+    // Those that have worked before are the likeliest.
+    for (const auto& [tid, clock] : cold_) to_sweep_.emplace_back(clock.cpu_time, tid);
+    std::ranges::sort(to_sweep_);
+  }
+  if (!to_sweep_.empty()) sweep_cold(now, sweep_slice);
+}
+
+void ThreadPoller::discover(Timestamp now) {
+  const bool is_settled = now - last_birth_ > kStaysWarm;
+  if (is_settled && now - discovered_at_ < kCheckInterval) return;
+  discovered_at_ = now;
+  if (const auto newcomers = births_.newcomers(); newcomers && listed_at_) {
+    for (const Tid tid : *newcomers) add(tid, true, now);
+  } else {
+    needs_listing_ = true;
+  }
+  const Duration rest =
+      needs_listing_
+          ? listing_cost_ * kBackOffAfterUrgentWork
+          : std::max(is_settled ? kListInterval : kCheckInterval,
+                     listing_cost_ * (is_settled ? kBackOffAfterRoutineWork : kBackOffAfterUrgentWork));
+  if (listed_at_ && now < *listed_at_ + rest) return;
+
+  const Duration before = read_clock(CLOCK_THREAD_CPUTIME_ID);
+  const std::vector<Tid> tids = process_.threads();
+  listing_cost_ = read_clock(CLOCK_THREAD_CPUTIME_ID) - before;
+  const bool is_first = !std::exchange(listed_at_, now);
+  needs_listing_ = false;
+  // In a crowd, threads start cold, and a sweep finds those that run.
+  for (const Tid tid : tids)
+    add(tid, !is_first, is_first && tids.size() > few_ ? std::nullopt : std::optional(now));
+  if (is_first) baseline_ = process_.cpu_time().value_or(Duration{});
+
+  // A list that is read while threads end can skip living ones, so their absence is checked.
+  const std::unordered_set<Tid> listed(tids.begin(), tids.end());
+  std::vector<Tid> missing;
+  for (const auto& [tid, clock] : cold_) {
+    if (!listed.contains(tid) && !ThreadProbe(process_, tid).clock()) missing.push_back(tid);
+  }
+  for (const Tid tid : missing) remove(tid);
+}
+
+void ThreadPoller::add(Tid tid, bool born_during_run, std::optional<Timestamp> ran_at) {
+  if (warm_.contains(tid) || cold_.contains(tid)) return;
+  ThreadProbe probe(process_, tid);
+  const auto clock = probe.clock();
+  if (!clock) return;
+  if (born_during_run) last_birth_ = discovered_at_;
+  if (listener_.found) listener_.found({tid, probe, *clock});
+  if (!ran_at) {
+    cold_[tid] = *clock;
+  } else {
+    if (warm_.size() >= max_open_probes_) probe.close_descriptors();
+    warm_.emplace(tid, WarmThread{std::move(probe), born_during_run ? ThreadClock{} : *clock, *ran_at});
+  }
+}
+
+void ThreadPoller::remove(Tid tid) {
+  warm_.erase(tid);
+  cold_.erase(tid);
+  listener_.gone(tid);
+}
+
+void ThreadPoller::note_clock(Tid tid, WarmThread& thread, const ThreadClock& clock, Timestamp now) {
+  const ThreadClock before = std::exchange(thread.clock, clock);
+  const bool progressed = clock.has_run_since(before);
+  // An exec can put another thread under the same tid.
+  const Duration used = std::max(Duration{}, clock.cpu_time - before.cpu_time);
+  explained_ += used;
+  if (progressed) thread.ran_at = now;
+  listener_.looked(
+      {tid, thread.probe, clock, used, progressed, clock.runs - std::min(clock.runs, before.runs)});
+}
+
+void ThreadPoller::look_at_warm(Timestamp now) {
+  std::size_t open_probes = 0;
+  for (auto next = warm_.begin(); next != warm_.end();) {
+    auto& [tid, thread] = *next++;
+    const auto clock = thread.probe.clock();
+    if (!clock) {
+      remove(tid);
+      continue;
+    }
+    note_clock(tid, thread, *clock, now);
+    if (count() > few_ && now - thread.ran_at > kStaysWarm) {
+      cold_[tid] = *clock;
+      warm_.erase(Tid{tid});
+    } else if (++open_probes > max_open_probes_) {
+      thread.probe.close_descriptors();
+    }
+  }
+}
+
+void ThreadPoller::sweep_cold(Timestamp now, Duration slice) {
+  // Counted rather than timed, so that a busy machine does not shrink the slice to nothing.
+  for (auto left = slice / kSweepCostPerThread; !to_sweep_.empty() && left > 0; --left) {
+    const auto thread = cold_.find(to_sweep_.back().second);
+    to_sweep_.pop_back();
+    if (thread == cold_.end()) continue;
+    const auto [tid, known] = *thread;
+    const auto clock = ThreadProbe(process_, tid).clock();
+    if (!clock) {
+      remove(tid);
+    } else if (clock->has_run_since(known)) {
+      unexplained_at_sweep_ -= clock->cpu_time - known.cpu_time;
+      cold_.erase(thread);
+      WarmThread& woken =
+          warm_.emplace(tid, WarmThread{ThreadProbe(process_, tid), known, now}).first->second;
+      note_clock(tid, woken, *clock, now);
+      woken.probe.close_descriptors();
+      // What this hides of another thread's time shows at the next check.
+      if (unexplained_at_sweep_ <= baseline_) to_sweep_.clear();
+    }
+  }
+  if (!to_sweep_.empty()) return;
+  // What is still unexplained went to threads that have ended.
+  last_remainder_ = std::max(Duration{}, unexplained_at_sweep_ - baseline_);
+  baseline_ += last_remainder_;
+  sweep_backs_off_until_ =
+      now + kSweepCostPerThread * kBackOffAfterUrgentWork * static_cast<int>(cold_.size());
+}
+
+}  // namespace rsvp

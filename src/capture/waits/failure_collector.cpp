@@ -1,0 +1,139 @@
+#include "capture/waits/failure_collector.h"
+
+#include <algorithm>
+#include <map>
+
+#include "platform/system.h"
+
+namespace rsvp {
+namespace {
+
+// From the last page fault or sample to the death that it is taken to show.
+constexpr Duration kLongestWayToDeath = std::chrono::milliseconds(10);
+constexpr std::uint64_t kBurstOfFaults = 300;
+constexpr Duration kLongestFaultPause = std::chrono::minutes(2);
+
+// The way into abort() is taken once. Code that has faulted before is only touching fresh memory.
+void drop_routine_faults(std::vector<TrappedStack>& faults) {
+  std::map<std::uint64_t, int> counts;
+  for (const TrappedStack& fault : faults) ++counts[fault.registers[kInstructionPointer]];
+  std::erase_if(faults,
+                [&](const TrappedStack& fault) { return counts[fault.registers[kInstructionPointer]] > 1; });
+}
+
+const char* why_failure_is_unseen() {
+  if (own_system() == System::MacOs)
+    return "the failing stack is unknown on macOS: see the crash report in ~/Library/Logs/DiagnosticReports";
+  return "the failing stack is unknown, since only root sees signals: run rsvp with sudo, in a container "
+         "with --cap-add SYS_ADMIN";
+}
+
+}  // namespace
+
+bool FaultPauses::update(std::uint64_t faults, Timestamp now) {
+  const bool was_paused = is_paused();
+  if (faults < kBurstOfFaults) {
+    if (was_paused && now >= *until_) until_.reset();
+  } else if (!was_paused) {
+    until_ = now + std::exchange(next_length_, std::min(4 * next_length_, kLongestFaultPause));
+  }
+  return is_paused() != was_paused;
+}
+
+FailureCollector::FailureCollector(const Process& process, bool start_at_exec, EventBuffer& outbox,
+                                   AddressSpace& address_space, ThreadRegistry& registry)
+    : process_(process),
+      outbox_(outbox),
+      address_space_(address_space),
+      registry_(registry),
+      trap_(FailureTrap::start(process, start_at_exec)) {}
+
+void FailureCollector::note_resources(const Resources& resources, Timestamp now) {
+  if (trap_ && trap_->sees_signals()) return trap_->refresh();
+  if (!is_in_good_health(process_)) return;
+  healthy_at_ = now;
+  has_one_thread_ = resources.threads == 1;
+  if (!trap_) return;
+  const std::uint64_t count = resources.minor_faults + resources.page_ins;
+  const std::uint64_t before = std::exchange(fault_count_, count).value_or(count);
+  if (pauses_.update(count - std::min(count, before), now)) trap_->set_enabled(!pauses_.is_paused());
+}
+
+void FailureCollector::quick_poll(Timestamp now) {
+  if (!trap_ || trap_->sees_signals() || pauses_.is_paused() || !fault_count_) return;
+  const auto count = trap_->count_page_faults();
+  if (count && *count >= *fault_count_ + kBurstOfFaults && is_in_good_health(process_) &&
+      pauses_.update(*count - *fault_count_, now))
+    trap_->set_enabled(false);
+}
+
+void FailureCollector::note_exit(const ExitStatus& exit) {
+  if (exit.code) return;
+  std::optional<Failure> failure;
+  if (trap_ && trap_->sees_signals()) {
+    failure = from_signals(exit);
+  } else if (exit.signal && is_failure_signal(*exit.signal)) {
+    const bool is_abort = is_abort_signal(*exit.signal);
+    if (trap_ && !pauses_.is_paused() && (is_abort || comes_of_a_page_fault(*exit.signal)))
+      failure = from_page_faults(is_abort);
+    if (!failure) failure = from_last_sample();
+    if (!failure) outbox_.add(Warning{Topic::Waits, why_failure_is_unseen()});
+  }
+  if (!failure) return;
+  outbox_.set_time(failure->time);
+  outbox_.add(std::move(failure->where));
+}
+
+FailureCollector::Failure FailureCollector::failure_at(const TrappedStack& trapped, bool inferred) {
+  outbox_.set_time(trapped.time);
+  const ThreadId thread = registry_.identify(trapped.tid);
+  const StackPiece piece{{trapped.registers[kStackPointer]}, trapped.bytes};
+  const Unwound& unwound = address_space_.unwind_failed(trapped.registers, StackMemory({&piece, 1}));
+  return {trapped.time, {thread, {unwound.frames.rbegin(), unwound.frames.rend()}, unwound.end, inferred}};
+}
+
+std::optional<FailureCollector::Failure> FailureCollector::from_signals(const ExitStatus& exit) {
+  const std::vector<TrappedStack> deliveries = trap_->read();
+  const auto fatal = std::ranges::find_if(deliveries, [&](const TrappedStack& delivery) {
+    return !delivery.is_handled && delivery.signal == exit.signal.value_or(delivery.signal);
+  });
+  if (fatal == deliveries.end()) return std::nullopt;
+
+  // If it died inside the handler of an earlier signal, then that one is the cause.
+  Failure failure = failure_at(*fatal, false);
+  for (const TrappedStack& earlier : std::span(std::next(fatal), deliveries.end())) {
+    if (earlier.tid != fatal->tid) continue;
+    Failure cause = failure_at(earlier, false);
+    const std::vector<LocationId>& stack = failure.where.stack;
+    if (stack.empty() || cause.where.stack.empty() ||
+        std::find(stack.begin(), stack.end() - 1, cause.where.stack.back()) == stack.end() - 1)
+      break;
+    failure = std::move(cause);
+  }
+  return failure;
+}
+
+std::optional<FailureCollector::Failure> FailureCollector::from_page_faults(bool is_abort) {
+  std::vector<TrappedStack> faults = trap_->read();
+  if (is_abort) drop_routine_faults(faults);
+  if (faults.empty() || faults[0].time < healthy_at_ - kLongestWayToDeath) return std::nullopt;
+  Failure failure = failure_at(faults[0], true);
+  // A fault on a new page of the stack has no bytes to copy.
+  for (const TrappedStack& earlier : faults) {
+    if (failure.where.stack.size() > 1 || faults[0].time - earlier.time > std::chrono::milliseconds(1)) break;
+    if (earlier.tid == faults[0].tid && !earlier.bytes.empty()) failure = failure_at(earlier, true);
+  }
+  const auto& [sampled_at, sample] = address_space_.last_sample();
+  const bool lived_on =
+      sample.thread == failure.where.thread && sampled_at > failure.time + kLongestWayToDeath;
+  return lived_on ? std::nullopt : std::optional(std::move(failure));
+}
+
+// With more threads, it would as likely be that of a busy bystander.
+std::optional<FailureCollector::Failure> FailureCollector::from_last_sample() const {
+  const auto& [time, sample] = address_space_.last_sample();
+  if (!sample.thread || !has_one_thread_ || time < healthy_at_ - kLongestWayToDeath) return std::nullopt;
+  return Failure{time, {sample.thread, sample.stack, sample.end, true}};
+}
+
+}  // namespace rsvp

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "capture/process/address_space.h"
+#include "capture/threads/thread_registry.h"
+#include "platform/sources/failure_trap.h"
+
+namespace rsvp {
+
+// Copying a stack more than doubles the time of a page fault, which would lengthen the very stutters that
+// allocation causes. So each burst of faults stops the copying, for longer than the last one did.
+class FaultPauses {
+ public:
+  // With the faults since the last reading. True if a pause has just begun or ended.
+  bool update(std::uint64_t faults, Timestamp now);
+  bool is_paused() const { return until_.has_value(); }
+
+ private:
+  std::optional<Timestamp> until_;
+  Duration next_length_ = std::chrono::milliseconds(100);
+};
+
+// Finds where the target met the signal that killed it.
+class FailureCollector {
+ public:
+  FailureCollector(const Process& process, bool start_at_exec, EventBuffer& outbox,
+                   AddressSpace& address_space, ThreadRegistry& registry);
+
+  void note_resources(const Resources& resources, Timestamp now);
+  // Between readings, so that a burst of page faults is cut short.
+  void quick_poll(Timestamp now);
+  void note_new_thread() { has_one_thread_ = false; }
+  void note_exit(const ExitStatus& exit);
+
+ private:
+  struct Failure {
+    Timestamp time;
+    ThreadFailed where;
+  };
+  Failure failure_at(const TrappedStack& trapped, bool inferred);
+  std::optional<Failure> from_signals(const ExitStatus& exit);
+  std::optional<Failure> from_page_faults(bool is_abort);
+  std::optional<Failure> from_last_sample() const;
+
+  const Process& process_;
+  EventBuffer& outbox_;
+  AddressSpace& address_space_;
+  ThreadRegistry& registry_;
+  std::unique_ptr<FailureTrap> trap_;
+  FaultPauses pauses_;
+  std::optional<std::uint64_t> fault_count_;
+  Timestamp healthy_at_;
+  bool has_one_thread_ = true;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,163 @@
+#include "analysis/process/rates.h"
+#include "analysis/process/threads.h"
+#include "analysis/profile/hot_lines.h"
+#include "base/text.h"
+#include "formats/json/json_parts.h"
+
+namespace rsvp {
+namespace {
+
+Json sampling_json(const Report& report) {
+  const Sampling& sampling = report.snapshot.sampling;
+  return {{"sampler", name_of(sampling.sampler, sampling.system)},
+          {"rate_hz", sampling.rate_hz},
+          {"mode", name_of(report.query.mode)},
+          {"unit", unit_text(report)},
+          {"kernel_frames", report.query.with_kernel_frames},
+          {"samples", report.profile.total.samples},
+          {"lost", report.snapshot.lost()},
+          {"incomplete", report.profile.incomplete.samples},
+          {"unresolved", report.profile.unresolved.samples},
+          {"period_ms", to_milliseconds(sampling.period)},
+          {"duration_ms", milliseconds_of(report.snapshot.now - report.snapshot.start)},
+          {"includes_kernel_time", sampling.includes_kernel_time},
+          {"threads_on_ptrace", sampling.threads_on_ptrace}};
+}
+
+Json functions_json(const Report& report) {
+  const Snapshot& snapshot = report.snapshot;
+  auto lines_by_function = own_lines(snapshot, report.profile);
+  const auto time_of = [&](const Tally& tally) {
+    return report.query.mode == Mode::Memory ? Json() : Json(milliseconds_of(tally.time));
+  };
+  Json functions = Json::array();
+  for (const FunctionTally& row : report.profile.functions) {
+    Json lines = Json::array();
+    for (const HotLine& line : lines_by_function[row.function]) {
+      if (line.file)
+        lines.push_back(
+            {{"file", printable(snapshot[line.file])}, {"line", line.line}, {"self", line.tally.samples}});
+    }
+    functions.push_back({{"name", snapshot[row.function].name},
+                         {"full_name", snapshot[row.function].full_name},
+                         {"module", snapshot.module_name_of(row.function)},
+                         {"self", row.self.samples},
+                         {"total", row.total.samples},
+                         {"self_ms", time_of(row.self)},
+                         {"total_ms", time_of(row.total)},
+                         {"lines", std::move(lines)}});
+  }
+  return functions;
+}
+
+Json change_json(const Change& change) {
+  const auto share = [](double value) { return rounded(value * 1000) / 1000; };
+  return {{"before", share(change.before)},
+          {"now", share(change.now)},
+          {"change", share(change.difference())},
+          {"noise", change.is_noise}};
+}
+
+Json baseline_json(const Report& report) {
+  if (!report.comparison) return {};
+  Json functions = Json::array();
+  for (const FunctionChange& row : report.comparison->functions) {
+    functions.push_back({{"name", row.name},
+                         {"module", row.module},
+                         {"self", change_json(row.self)},
+                         {"total", change_json(row.total)}});
+  }
+  return {{"label", printable(report.comparison->label)},
+          {"samples", report.comparison->baseline_total.samples},
+          {"functions", std::move(functions)}};
+}
+
+Json threads_json(const Report& report) {
+  Json threads = Json::array();
+  for (const ThreadRow& row : thread_rows(report.snapshot, report.query, report.profile)) {
+    threads.push_back({{"tid", row.thread.tid ? Json(row.thread.tid.value) : Json()},
+                       {"name", row.thread.name},
+                       {"samples", row.tally.samples},
+                       {"count", row.thread.pooled}});
+  }
+  return threads;
+}
+
+Json modules_json(const Snapshot& snapshot) {
+  Json modules = Json::array();
+  for (const Module& module : snapshot.modules) {
+    modules.push_back({{"name", module.name},
+                       {"path", printable(module.path)},
+                       {"build_id", module.build_id.empty() ? Json() : Json(module.build_id)}});
+  }
+  return modules;
+}
+
+Json resources_json(const Snapshot& snapshot) {
+  if (snapshot.readings.size() < 2) return {};
+  const Resources& first = snapshot.first_reading->resources;
+  const Resources& last = snapshot.readings.back().resources;
+  const auto io = [&](std::uint64_t IoCounters::* counter) {
+    return first.io && last.io ? Json(*last.io.*counter - *first.io.*counter) : Json();
+  };
+  const auto beyond_disk = [&](std::uint64_t IoCounters::* counter) {
+    return last.io && last.io->is_disk_only ? Json() : io(counter);
+  };
+  const auto growth = [](std::optional<std::uint64_t> from, std::optional<std::uint64_t> to) {
+    return from && to ? Json(*to - *from) : Json();
+  };
+  const auto network = [&](std::uint64_t NetworkCounters::* counter) {
+    return first.network && last.network ? Json(*last.network.*counter - *first.network.*counter) : Json();
+  };
+  const std::optional<Traffic> traffic = whole_run_rates(snapshot)->network;
+  const bool counts_calls = first.system_calls && last.system_calls;
+  return {
+      {"cpu_ms", milliseconds_of(last.cpu_time - first.cpu_time)},
+      {"user_ms", milliseconds_of(last.user_time - first.user_time)},
+      {"system_ms", milliseconds_of(last.system_time - first.system_time)},
+      {"resident_bytes", last.resident_bytes},
+      {"peak_resident_bytes", snapshot.peak_resident_bytes},
+      {"minor_faults", last.minor_faults - first.minor_faults},
+      {"page_ins", last.page_ins - first.page_ins},
+      {"copy_on_write_faults", growth(first.copy_on_write_faults, last.copy_on_write_faults)},
+      {"disk_read_bytes", io(&IoCounters::disk_read_bytes)},
+      {"disk_written_bytes", io(&IoCounters::disk_written_bytes)},
+      {"read_bytes", beyond_disk(&IoCounters::read_bytes)},
+      {"written_bytes", beyond_disk(&IoCounters::written_bytes)},
+      {"read_calls", beyond_disk(&IoCounters::read_calls)},
+      {"write_calls", beyond_disk(&IoCounters::write_calls)},
+      {"network_received_bytes", network(&NetworkCounters::received_bytes)},
+      {"network_sent_bytes", network(&NetworkCounters::sent_bytes)},
+      {"network_estimated", traffic && traffic->is_estimated},
+      {"system_calls", counts_calls ? Json(last.system_calls->calls - first.system_calls->calls) : Json()},
+      {"mach_calls",
+       counts_calls ? growth(first.system_calls->mach_calls, last.system_calls->mach_calls) : Json()},
+      {"system_calls_estimated",
+       counts_calls && last.system_calls->estimated_calls > first.system_calls->estimated_calls},
+      {"profiler_cpu_ms", milliseconds_of(last.profiler_cpu_time - first.profiler_cpu_time)}};
+}
+
+}  // namespace
+
+std::string json_report(const Report& report) {
+  const Target& target = report.snapshot.target;
+  Json warnings = Json::array();
+  for (const Warning& warning : report.warnings) warnings.push_back(warning.text);
+  const Json whole{
+      {"format", 1},
+      {"target", {{"pid", target.pid.value}, {"path", printable(target.path)}, {"arch", target.arch}}},
+      {"sampling", sampling_json(report)},
+      {"warnings", std::move(warnings)},
+      {"resources", resources_json(report.snapshot)},
+      {"functions", functions_json(report)},
+      {"baseline", baseline_json(report)},
+      {"threads", threads_json(report)},
+      {"modules", modules_json(report.snapshot)},
+      {"waits", waits_json(report)},
+      {"frames", frames_json(report)},
+      {"transactions", transactions_json(report.snapshot)},
+      {"exit", exit_json(report.snapshot)}};
+  return whole.dump(1) + '\n';
+}
+
+}  // namespace rsvp

@@ -1,0 +1,258 @@
+#include "base/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "analysis/process/rates.h"
+#include "analysis/process/threads.h"
+#include "analysis/profile/hot_lines.h"
+#include "analysis/profile/outline.h"
+#include "analysis/profile/shallow_trees.h"
+#include "analysis/wording/warnings.h"
+#include "analysis/wording/wording.h"
+#include "formats/text/text_changes.h"
+#include "formats/text/text_parts.h"
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kListedThreads = 32;
+constexpr std::size_t kLeastListedFunctions = 25;
+constexpr std::size_t kMostListedFunctions = 100;
+constexpr double kListedShare = 0.005;
+constexpr std::size_t kLeastNameWidth = 24;
+constexpr std::size_t kDetailedFunctions = 10;
+constexpr double kDetailedShare = 0.01;
+constexpr std::size_t kListedLines = 10;
+constexpr OutlineLimits kWholeTree{.min_share = 0.01, .max_rows = 80};
+constexpr OutlineLimits kFunctionTree{.min_share = 0.02, .max_rows = 24};
+constexpr std::size_t kNameWidth = 100;
+
+class TextReport : TextPage {
+ public:
+  explicit TextReport(const Report& report)
+      : report_(report), snapshot_(report.snapshot), profile_(report.profile), chosen_(chosen_time(report)) {}
+
+  std::string write() && {
+    summary();
+    // What was asked for comes first.
+    const bool is_narrowed = chosen_ || report_.query.scope.kind != Scope::Kind::Everything;
+    if (!is_narrowed) whole_run();
+    if (chosen_) chosen_resources();
+    write_waits(*this, report_);
+    threads();
+    functions();
+    write_changes(*this, report_);
+    if (profile_.total.samples > 0) {
+      line("\nCall tree");
+      tree(profile_.tree, kWholeTree, "");
+    }
+    for (std::size_t i = 0; i < std::min(kDetailedFunctions, profile_.functions.size()); ++i) {
+      if (profile_.functions[i].self.share_of(profile_.total) >= kDetailedShare)
+        details(profile_.functions[i]);
+    }
+    if (is_narrowed) {
+      line("\nThe rest is of the whole run.");
+      whole_run();
+    }
+    return take();
+  }
+
+ private:
+  std::string share(const Tally& tally) const { return percent_text(tally.share_of(profile_.total)); }
+  std::string name(FunctionId function) const { return keep_end(snapshot_[function].name, kNameWidth); }
+
+  bool counts_faults() const { return report_.query.mode == Mode::Memory; }
+
+  std::string from_to(Timestamp begin, Timestamp end) const {
+    return fmt::format("from {} to {}", seconds_into_run(snapshot_, begin), seconds_into_run(snapshot_, end));
+  }
+
+  std::string stretch() const {
+    if (chosen_) return from_to(chosen_->after, chosen_->until);
+    return report_.query.scope.kind == Scope::Kind::AllHitches ? "in hitches" : stretch_text(report_);
+  }
+
+  void summary() {
+    const Target& target = snapshot_.target;
+    line("rsvp - {} (PID {}, {})", printable(target.path), target.pid.value, target.arch);
+    if (snapshot_.exit) line("The target {}.", exit_text(*snapshot_.exit));
+    const std::string amount =
+        fmt::format("{} {}", counted_units(report_, profile_.total.samples), stretch());
+    const std::string doubt =
+        fmt::format("{} incomplete, {} unresolved", share(profile_.incomplete), share(profile_.unresolved));
+    if (counts_faults()) {
+      line("{}; {}", amount, doubt);
+    } else {
+      line("{} at {} Hz ({}); {}; {} lost in the run", amount, count_text(snapshot_.sampling.rate_hz),
+           sampler_text(snapshot_.sampling), doubt, count_text(snapshot_.lost()));
+    }
+    for (const std::string& note : query_notes(report_)) line("{}", note);
+    write_scope(*this, report_);
+    for (const Warning& warning : report_.warnings) line("Warning: {}", warning.text);
+  }
+
+  void whole_run() {
+    write_failure(*this, snapshot_);
+    write_frames(*this, report_);
+    write_transactions(*this, snapshot_);
+    if (const std::optional<Usage> usage = whole_run_usage(snapshot_))
+      resources(*usage, "over " + duration_text(usage->rates.time - usage->since), "");
+  }
+
+  void chosen_resources() {
+    const std::optional<Usage> usage = usage_around(snapshot_, chosen_->after, chosen_->until);
+    if (!usage) return line("\nResources: no readings of that time are held");
+    resources(*usage, "by the readings " + from_to(usage->since, usage->rates.time),
+              ", " + growth_text(*usage));
+  }
+
+  void resources(const Usage& usage, const std::string& when, const std::string& growth) {
+    const Rates& rates = usage.rates;
+    const Target& target = snapshot_.target;
+    line("\nResources, {}", when);
+    line("  CPU     {:.0f}% of one core, {:.0f}% of {}; user {}, system {}", rates.cpu_load * 100,
+         rates.cpu_load * 100 / target.cores, counted(target.cores, "core"), duration_text(usage.user_time),
+         duration_text(usage.system_time));
+    line("  Memory  {} resident ({} of RAM){}, at most {}; {}", bytes_text(rates.resident_bytes),
+         percent_text(rates.resident_bytes / static_cast<double>(target.ram_bytes)), growth,
+         bytes_text(usage.peak_bytes), faults_text(rates));
+    if (const auto& io = rates.io) {
+      line("  Disk    read {}/s, written {}/s", bytes_text(io->disk_read_bytes),
+           bytes_text(io->disk_written_bytes));
+      if (io->is_disk_only) {
+        line("  All I/O {}", all_traffic_note(rates));
+      } else {
+        line("  All I/O read {}/s, written {}/s, in {} calls/s", bytes_text(io->read_bytes),
+             bytes_text(io->written_bytes), amount_text(io->calls));
+      }
+    } else {
+      line("  I/O     not available");
+    }
+    if (const auto& network = rates.network) {
+      line("  Network {}received {}/s, sent {}/s", network->is_estimated ? "about: " : "",
+           bytes_text(network->in), bytes_text(network->out));
+    }
+    if (rates.system_calls && rates.mach_calls) {
+      line("  Calls   {} system calls/s: {} Mach, {} Unix", amount_text(*rates.system_calls),
+           amount_text(*rates.mach_calls), amount_text(*rates.system_calls - *rates.mach_calls));
+    } else if (rates.system_calls) {
+      line("  Calls   {}{} system calls/s", rates.system_calls_estimated ? "about " : "",
+           amount_text(*rates.system_calls));
+    }
+    line("  rsvp    {} of one core", percent_text(rates.profiler_load));
+  }
+
+  void threads() {
+    const std::vector<ThreadRow> rows = thread_rows(snapshot_, report_.query, profile_);
+    line("\nThreads\n  {:>9} {:>7} {:>8}  {:<16} {:<10} last seen in", counts_faults() ? "faults" : "samples",
+         "share", "tid", "name", "state");
+    for (std::size_t i = 0; i < std::min(kListedThreads, rows.size()); ++i) {
+      const Thread& thread = rows[i].thread;
+      const ThreadPlace place = place_of(snapshot_, thread);
+      line("  {:>9} {:>7} {:>8}  {:<16} {:<10} {}{}", count_text(rows[i].tally.samples), share(rows[i].tally),
+           thread.tid ? std::to_string(thread.tid.value) : fmt::format("{}x", thread.pooled), thread.name,
+           name_of(thread.state), place.function ? name(place.function) : "",
+           place.caller ? ", called by " + name(place.caller) : "");
+    }
+    if (rows.size() > kListedThreads) line("  and {} more", count_text(rows.size() - kListedThreads));
+  }
+
+  void functions() {
+    const bool is_cpu = report_.query.mode == Mode::Cpu;
+    line("\nProfile{}", is_cpu            ? ""
+                        : counts_faults() ? ", in page faults"
+                                          : ", in samples of " + unit_text(report_));
+    if (profile_.total.samples == 0 && counts_faults()) return line("  No page faults were seen.");
+    if (profile_.total.samples == 0)
+      return line("  No samples: the threads {}.",
+                  is_cpu ? "used next to no CPU time" : "were idle, or were not seen waiting");
+    const auto has_own = [](const FunctionTally& row) { return row.self.samples > 0; };
+    const auto all = static_cast<std::size_t>(std::ranges::count_if(profile_.functions, has_own));
+    std::size_t listed = 0;
+    std::size_t width = kLeastNameWidth;
+    for (; listed < std::min(all, kMostListedFunctions); ++listed) {
+      const FunctionTally& row = profile_.functions[listed];
+      if (listed >= kLeastListedFunctions && row.self.share_of(profile_.total) < kListedShare) break;
+      width = std::max(width, text_length(name(row.function)));
+    }
+
+    line("  {:>9} {:>7} {:>7}  {:<{}}  module", "own", "share", "total", "function", width);
+    Tally rest = profile_.total;
+    for (const FunctionTally& row : std::span(profile_.functions).first(listed)) {
+      rest = rest - row.self;
+      line("  {:>9} {:>7} {:>7}  {:<{}}  {}", count_text(row.self.samples), share(row.self), share(row.total),
+           name(row.function), width, snapshot_.module_name_of(row.function));
+    }
+    if (listed < all)
+      line("  {:>9} {:>7} {:>7}  {} more", count_text(rest.samples), share(rest), "",
+           count_text(all - listed));
+  }
+
+  void tree(const CallTree& calls, OutlineLimits limits, std::string_view indent) {
+    for (const OutlineRow& row : outline(calls, limits)) {
+      line("  {}{:>7}  {}{}{}", indent,
+           row.has_all_of_parent ? "" : percent_text(row.total.share_of(calls.root().total)), row.branches,
+           row.function ? name(row.function) : fmt::format("{} more", row.hidden), row.cut ? " …" : "");
+    }
+  }
+
+  void function_tree(std::string_view title, const CallTree& calls) {
+    if (!calls.root().first_child) return;
+    line("  {}", title);
+    tree(calls, kFunctionTree, "  ");
+  }
+
+  void details(const FunctionTally& row) {
+    const Function& function = snapshot_[row.function];
+    line("\n{} in {}: {}, {} with what it calls", name(row.function), snapshot_.module_name_of(row.function),
+         counted_units(report_, row.self.samples, "own"), count_text(row.total.samples));
+    if (function.full_name != function.name) line("  {}", function.full_name);
+    function_tree("Incoming", shallow_incoming_tree(profile_.tree, row.function, kFunctionTree));
+    function_tree("Outgoing", shallow_outgoing_tree(profile_.tree, row.function, kFunctionTree));
+    hot_lines(row.function);
+  }
+
+  void hot_lines(FunctionId function) {
+    const std::vector<HotLine> lines = lines_with_inlined(snapshot_, profile_, function);
+    if (std::ranges::none_of(lines, [](const HotLine& hot) { return static_cast<bool>(hot.file); })) {
+      return line("  {}", no_line_information(snapshot_, function).text);
+    }
+    Tally all;
+    for (const HotLine& hot : lines) all += hot.tally;
+    line("  Hot lines");
+    std::set<std::string> warnings;
+    for (std::size_t i = 0; i < std::min(kListedLines, lines.size()); ++i) {
+      const HotLine& hot = lines[i];
+      std::string place = "no line";
+      std::string code;
+      if (hot.file) {
+        place = fmt::format("{}:{}", printable(file_name_of(snapshot_[hot.file])), hot.line);
+        const auto source =
+            report_.read_source(snapshot_[hot.file], snapshot_[snapshot_[hot.written_in].module]);
+        if (!source->warning.empty()) warnings.insert(printable(source->warning));
+        if (hot.line > 0 && hot.line <= source->lines.size()) code = source->lines[hot.line - 1];
+        code.erase(0, code.find_first_not_of(' '));
+      }
+      line("    {:>7}  {:<24}  {}", percent_text(hot.tally.share_of(all)), place,
+           keep_start(code, kNameWidth));
+    }
+    for (const std::string& warning : warnings) line("    {}", warning);
+  }
+
+  const Report& report_;
+  const Snapshot& snapshot_;
+  const Profile& profile_;
+  std::optional<ChosenTime> chosen_;
+};
+
+}  // namespace
+
+std::string text_report(const Report& report) {
+  return TextReport(report).write();
+}
+
+}  // namespace rsvp

@@ -1,0 +1,97 @@
+#include <algorithm>
+
+#include "analysis/frames/frame_figures.h"
+#include "analysis/profile/selection.h"
+#include "analysis/wording/path_wording.h"
+#include "analysis/wording/wording.h"
+#include "formats/text/text_parts.h"
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kHitchesInRange = 10;
+
+struct PickWords {
+  std::string title;
+  std::string cause;
+};
+
+PickWords pick_words(const Report& report, const Episode& episode) {
+  const Snapshot& snapshot = report.snapshot;
+  const std::string at = " at " + seconds_into_run(snapshot, episode.begin);
+  for (std::size_t i = 0; i < snapshot.frames.hitches.size(); ++i) {
+    if (snapshot.frames.hitches[i].episode.get() == &episode)
+      return {"the hitch" + at, report.hitches.causes[i].sentence};
+  }
+  for (const TransactionKind& kind : snapshot.transactions) {
+    if (std::ranges::none_of(kind.kept, [&](const auto& kept) { return kept.get() == &episode; })) continue;
+    const TypicalPath none;
+    return {
+        "the transaction " + kind.name + at,
+        explain(snapshot, episode, summarize(kind).median, kind.ordinary ? *kind.ordinary : none).sentence};
+  }
+  return {"the way to the crash"};
+}
+
+void write_pick(TextPage& page, const Report& report) {
+  const Snapshot& snapshot = report.snapshot;
+  const Scope& scope = report.query.scope;
+  const Episode* episode = find_episode(snapshot, scope.episode);
+  if (episode == nullptr) return page.line("Only an episode that is no longer kept.");
+  const PickWords words = pick_words(report, *episode);
+  if (scope.kind == Scope::Kind::Step && scope.step < episode->path.size()) {
+    const PathStep& step = episode->path[scope.step];
+    return page.line("Only step {} of {}, with all of its time: {} ms, {} {}", scope.step + 1, words.title,
+                     milliseconds_text(step.length()), thread_name(snapshot, step.thread),
+                     step_text(snapshot, step));
+  }
+  page.line("Only {}{}{}", words.title, words.cause.empty() ? "" : ": ", words.cause);
+  write_path(page, snapshot, *episode);
+}
+
+void write_hitches_in_range(TextPage& page, const Report& report, const ChosenTime& range) {
+  const std::vector<Hitch>& hitches = report.snapshot.frames.hitches;
+  std::size_t found = 0;
+  for (std::size_t i = 0; i < hitches.size(); ++i) {
+    const Episode& episode = *hitches[i].episode;
+    if (episode.end <= range.after || episode.begin >= range.until) continue;
+    if (found == 0) page.line("Hitches in it:");
+    if (found < kHitchesInRange) write_cause(page, report.snapshot, episode, report.hitches.causes[i]);
+    ++found;
+  }
+  if (found > kHitchesInRange) page.line("  and {} more", count_text(found - kHitchesInRange));
+}
+
+}  // namespace
+
+std::string seconds_into_run(const Snapshot& snapshot, Timestamp time) {
+  return fmt::format("{:.2f} s", to_seconds(std::max(Duration{}, time - snapshot.start)));
+}
+
+std::optional<ChosenTime> chosen_time(const Report& report) {
+  const Query& query = report.query;
+  if (query.scope.kind == Scope::Kind::Everything && query.until)
+    return ChosenTime{query.after.value_or(report.snapshot.start), *query.until};
+  const Episode* episode = query.scope.episode ? find_episode(report.snapshot, query.scope.episode) : nullptr;
+  if (episode == nullptr) return std::nullopt;
+  // The pieces of a step that has several lie all over its episode.
+  const std::size_t step = query.scope.step;
+  if (query.scope.kind != Scope::Kind::Step || step >= episode->path.size() || episode->path[step].pieces > 1)
+    return ChosenTime{episode->begin, episode->end};
+  return ChosenTime{episode->path[step].begin, episode->path[step].end};
+}
+
+void write_scope(TextPage& page, const Report& report) {
+  const Query& query = report.query;
+  if (query.scope.kind == Scope::Kind::AllHitches) {
+    page.line("Only the hitches that are kept: {} of {}.", count_text(report.hitches.causes.size()),
+              count_text(report.hitches.all));
+  } else if (query.scope.kind != Scope::Kind::Everything) {
+    write_pick(page, report);
+  } else if (const std::optional<ChosenTime> range = chosen_time(report)) {
+    page.line("Only a range of {}.", duration_text(range->until - range->after));
+    write_hitches_in_range(page, report, *range);
+  }
+}
+
+}  // namespace rsvp

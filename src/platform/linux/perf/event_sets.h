@@ -1,0 +1,101 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "platform/linux/perf/perf_ring.h"
+
+namespace rsvp {
+
+// A ring for each CPU that is online, to which the events of many threads write. The rings outlive those
+// threads.
+class CpuRings {
+ public:
+  // Halves the size, down to `least_bytes`, while locked memory is short. Nothing on failure, with errno set.
+  // Rings that overwrite take only events with `write_backward`.
+  enum class WhenFull : std::uint8_t { Drop, Overwrite };
+  static std::optional<CpuRings> open(std::size_t bytes_each, std::size_t least_bytes,
+                                      WhenFull when_full = WhenFull::Drop);
+
+  const std::map<int, std::unique_ptr<PerfRing>>& by_cpu() const { return rings_; }
+  std::vector<PerfRing*> all() const;
+  std::size_t bytes_each() const { return bytes_each_; }
+
+ private:
+  bool open_all(WhenFull when_full);
+
+  std::map<int, std::unique_ptr<PerfRing>> rings_;
+  std::size_t bytes_each_ = 0;
+};
+
+// One thread's event on every CPU. With `inherit`, the threads that it creates have the event too.
+class EventSet {
+ public:
+  // Nothing on failure, with errno set. A filter is for a tracepoint, in the kernel's syntax.
+  // A tid of -1 is whatever runs on those CPUs.
+  static std::optional<EventSet> open(const CpuRings& rings, const perf_event_attr& attributes, Tid tid,
+                                      const std::string& filter = {});
+
+  // For the heirs as well.
+  void set_enabled(bool enabled) const;
+  // Whether the thread and all its heirs have ended.
+  bool have_all_threads_ended() const;
+  const std::vector<Descriptor>& events() const { return events_; }
+
+ private:
+  std::vector<Descriptor> events_;
+};
+
+// Gives the event to all the threads of a process, and to those that they create. Never use it for a uprobe
+// that is given by path: inheriting one makes the target's pthread_create fail.
+// Empty on failure, with errno set: to EMFILE if there are more than `max_event_sets` threads.
+std::vector<EventSet> open_event_sets(const Process& process, const CpuRings& rings,
+                                      perf_event_attr attributes, std::size_t max_event_sets,
+                                      const std::string& filter = {});
+
+// Families for a whole process that take rests. Even a disabled event makes each of a thread's switches
+// dearer, so where it is cheap to open them anew, they are closed for a rest.
+class PausableEventSets {
+ public:
+  PausableEventSets() = default;
+  // As open_event_sets(). The rings must outlive it.
+  PausableEventSets(const Process& process, const CpuRings& rings, const perf_event_attr& attributes,
+                    std::size_t max_event_sets, std::string filter);
+
+  // False if they could not be opened, at first or after the last rest.
+  bool are_available() const { return is_closed_while_paused_ || !event_sets_.empty(); }
+  void set_enabled(bool enabled);
+
+ private:
+  const Process* process_ = nullptr;
+  const CpuRings* rings_ = nullptr;
+  perf_event_attr attributes_{};
+  std::size_t max_event_sets_ = 0;
+  std::string filter_;
+  std::vector<EventSet> event_sets_;
+  bool is_closed_while_paused_ = false;
+};
+
+// A thread that was born while families were being opened can have both an inherited event and its own.
+class DuplicateFilter {
+ public:
+  // True for the samples of just one of them. All samples must be of the same kind of event.
+  bool is_first(const PerfRecord& sample, const PerfRing& ring) {
+    return first_[sample.tid].try_emplace(&ring, sample.event).first->second == sample.event;
+  }
+  void forget(Tid tid) { first_.erase(tid); }
+  // For those who do not learn when threads end.
+  void limit() {
+    constexpr std::size_t kMostThreads = 4096;
+    if (first_.size() > kMostThreads) first_.clear();
+  }
+
+ private:
+  std::unordered_map<Tid, std::map<const PerfRing*, std::uint64_t>> first_;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,208 @@
+#include "platform/sources/network_counter.h"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+
+#include "platform/clock.h"
+#include "platform/linux/perf/event_sets.h"
+#include "platform/linux/perf/perf_plan.h"
+#include "platform/linux/perf/thread_filter.h"
+#include "platform/linux/perf/tracefs.h"
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kSocketRingBytes = 256U << 10U;
+constexpr std::size_t kSmallestSocketRingBytes = 16U << 10U;
+// Recording this many a second takes about 1% of a core from the target.
+constexpr double kAffordableSocketCalls = 25'000;
+constexpr double kMostRestedReadings = 10;
+constexpr std::uint64_t kStrangeCallsWorthAFilter = 200;
+
+class TracedNetworkCounter final : public NetworkCounter {
+ public:
+  TracedNetworkCounter(const Process& process, const Descriptor& tracefs)
+      : process_(process),
+        ways_{Way(Tracepoint(tracefs, "sock/sock_recv_length")),
+              Way(Tracepoint(tracefs, "sock/sock_send_length"))} {}
+
+  bool open() {
+    if (std::ranges::any_of(ways_, [](const Way& way) { return way.tracepoint.id() == 0; })) return false;
+    auto rings = CpuRings::open(kSocketRingBytes, kSmallestSocketRingBytes);
+    if (!rings) return false;
+    rings_ = std::move(*rings);
+    return (is_in_outermost_pid_namespace() && open_on_cpus()) || open_on_threads();
+  }
+
+  NetworkCounters read(Timestamp now) override {
+    const double seconds = to_seconds(now - std::exchange(read_at_, now));
+    bool is_estimated = true;
+    if (readings_to_skip_ > 0) {
+      for (Way& way : ways_) way.bytes += static_cast<std::uint64_t>(way.bytes_per_second * seconds);
+      if (--readings_to_skip_ == 0) set_enabled(true);
+    } else {
+      // A burst in a very short interval says little about the rate.
+      is_estimated = !count(std::max(seconds, 0.05));
+    }
+    return {ways_[0].bytes, ways_[1].bytes, is_estimated};
+  }
+
+ private:
+  // Receiving or sending.
+  struct Way {
+    explicit Way(Tracepoint point)
+        : tracepoint(std::move(point)), id(tracepoint.id()), length(tracepoint.field("ret")) {}
+
+    Tracepoint tracepoint;
+    std::uint64_t id;
+    TraceField length;
+    std::vector<EventSet> event_sets;
+    DuplicateFilter duplicates;
+    std::uint64_t hits_accounted = 0;
+    std::uint64_t bytes = 0;
+    double bytes_per_second = 0;
+  };
+
+  // Of one way, since the last reading.
+  struct Batch {
+    std::uint64_t hits = 0;  // of the events since they were opened, recorded or not
+    std::uint64_t records = 0;
+    std::uint64_t own_records = 0;
+    std::uint64_t bytes = 0;
+  };
+
+  static std::string call_filter() {
+    return fmt::format("(family == {} || family == {}) && ret > 0 && !(flags & {})", int{AF_INET},
+                       int{AF_INET6}, int{MSG_PEEK});
+  }
+
+  // As for signals: on a thread, a tracepoint event would make each of its switches dearer.
+  bool open_on_cpus() {
+    const Tid newest = newest_thread_on_machine();
+    const std::string filter =
+        fmt::format("{} && ({})", call_filter(), thread_filter("common_pid", process_.threads(), newest));
+    std::vector<EventSet> fresh;
+    for (const Way& way : ways_) {
+      perf_event_attr attributes = way.tracepoint.attributes();
+      attributes.disabled = 1;
+      auto events = EventSet::open(rings_, attributes, Tid{-1}, filter);
+      if (!events) return false;
+      fresh.push_back(std::move(*events));
+    }
+    for (std::size_t i = 0; i < ways_.size(); ++i) {
+      for (const EventSet& old : ways_[i].event_sets) old.set_enabled(false);
+      fresh[i].set_enabled(true);
+      ways_[i].event_sets.clear();
+      ways_[i].event_sets.push_back(std::move(fresh[i]));
+      ways_[i].hits_accounted = 0;
+    }
+    newest_in_filter_ = newest;
+    unrelated_records_ = 0;
+    return true;
+  }
+
+  bool open_on_threads() {
+    const PerfLimits limits = own_perf_limits();
+    const std::size_t event_sets = share_beside_sampling(limits).descriptors / 4 / ways_.size() / limits.cpus;
+    return std::ranges::all_of(ways_, [&](Way& way) {
+      way.event_sets =
+          open_event_sets(process_, rings_, way.tracepoint.attributes(), event_sets, call_filter());
+      return !way.event_sets.empty();
+    });
+  }
+
+  static std::uint64_t hits_of(const Way& way) {
+    std::uint64_t hits = 0;
+    for (const EventSet& event_set : way.event_sets) {
+      for (const Descriptor& event : event_set.events()) hits += count_of_event(event);
+    }
+    return hits;
+  }
+
+  // False if some calls found no room. They are taken to be like those that did.
+  bool count(double seconds) {
+    std::array<Batch, 2> batches;
+    bool was_full = false;
+    for (PerfRing* ring : rings_.all()) {
+      ring->look();
+      was_full = was_full || ring->was_full();
+    }
+    for (std::size_t i = 0; was_full && i < ways_.size(); ++i) batches[i].hits = hits_of(ways_[i]);
+    for (PerfRing* ring : rings_.all()) drain(*ring, batches);
+
+    std::uint64_t own_calls = 0;
+    bool is_exact = true;
+    for (std::size_t i = 0; i < ways_.size(); ++i) {
+      Way& way = ways_[i];
+      Batch& batch = batches[i];
+      way.hits_accounted += batch.records;
+      unrelated_records_ += batch.records - batch.own_records;
+      if (batch.hits > way.hits_accounted) {
+        const std::uint64_t missing = batch.hits - std::exchange(way.hits_accounted, batch.hits);
+        const double scale =
+            1 + static_cast<double>(missing) / std::max(1.0, static_cast<double>(batch.records));
+        batch.bytes = static_cast<std::uint64_t>(static_cast<double>(batch.bytes) * scale);
+        batch.own_records = static_cast<std::uint64_t>(static_cast<double>(batch.own_records) * scale);
+        is_exact = false;
+      }
+      way.bytes += batch.bytes;
+      way.bytes_per_second = static_cast<double>(batch.bytes) / seconds;
+      way.duplicates.limit();
+      own_calls += batch.own_records;
+    }
+    if (newest_in_filter_ &&
+        (unrelated_records_ > kStrangeCallsWorthAFilter || newest_thread_on_machine() < newest_in_filter_))
+      open_on_cpus();
+    pause_if_busy(static_cast<double>(own_calls) / seconds);
+    return is_exact;
+  }
+
+  void drain(PerfRing& ring, std::array<Batch, 2>& batches) {
+    for (auto raw = ring.next(); raw; raw = ring.next()) {
+      if (raw->type != PERF_RECORD_SAMPLE) continue;
+      PerfFields fields(raw->body);
+      const auto data = take_trace_data(fields);
+      const std::size_t i = type_.read(data) == ways_[0].id ? 0 : 1;
+      ++batches[i].records;
+      if (raw->pid != process_.pid() || (!newest_in_filter_ && !ways_[i].duplicates.is_first(*raw, ring)))
+        continue;
+      ++batches[i].own_records;
+      batches[i].bytes += ways_[i].length.read(data);
+    }
+  }
+
+  // A single burst is not carried on through a rest.
+  void pause_if_busy(double calls_per_second) {
+    const double steady = std::min(calls_per_second, std::exchange(last_calls_per_second_, calls_per_second));
+    readings_to_skip_ = static_cast<unsigned>(std::min(kMostRestedReadings, steady / kAffordableSocketCalls));
+    if (readings_to_skip_ > 0) set_enabled(false);
+  }
+
+  void set_enabled(bool enabled) const {
+    for (const Way& way : ways_) {
+      for (const EventSet& event_set : way.event_sets) event_set.set_enabled(enabled);
+    }
+  }
+
+  const Process& process_;
+  CpuRings rings_;
+  std::array<Way, 2> ways_;
+  TraceField type_ = ways_[0].tracepoint.field("common_type");
+  Tid newest_in_filter_;  // none if the events are on the threads
+  std::uint64_t unrelated_records_ = 0;
+  Timestamp read_at_ = monotonic_now();
+  double last_calls_per_second_ = 0;
+  unsigned readings_to_skip_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<NetworkCounter> NetworkCounter::start(const Process& process) {
+  auto counter = std::make_unique<TracedNetworkCounter>(process, open_tracefs());
+  return counter->open() ? std::move(counter) : nullptr;
+}
+
+}  // namespace rsvp

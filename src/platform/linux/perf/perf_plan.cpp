@@ -1,0 +1,127 @@
+#include "platform/linux/perf/perf_plan.h"
+
+#include <linux/capability.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "platform/descriptor_limit.h"
+#include "platform/linux/perf/online_cpus.h"
+#include "platform/linux/proc/procfs.h"
+#include "platform/sources/kernel_sampler.h"
+
+namespace rsvp {
+namespace {
+
+// A ring should outlast this much of rsvp not being scheduled.
+constexpr Duration kRingSpan = std::chrono::milliseconds(125);
+constexpr std::size_t kMaxSharedBytes = 64U << 20U;
+constexpr std::size_t kMaxThreadRingBytes = 64U << 20U;
+constexpr std::size_t kMaxLockedBytes = 256U << 20U;
+// Sampling gives up no memory to others while its rings are smaller than this.
+constexpr std::size_t kRoomyRingBytes = 512U << 10U;
+// Each event takes time to open and kernel memory to keep.
+constexpr std::size_t kMaxEventSetEvents = 8192;
+constexpr std::size_t kWantedThreadEvents = 64;
+
+std::size_t ring_within(const PerfLimits& limits, std::size_t budget, std::size_t rings, std::size_t wanted) {
+  const std::size_t each = budget / rings;
+  return std::clamp(std::bit_floor(each - std::min(each, limits.page_bytes)), kSmallestRingBytes, wanted);
+}
+
+}  // namespace
+
+PerfLimits own_perf_limits() {
+  PerfLimits limits{.cpus = static_cast<unsigned>(online_cpus().size()),
+                    .descriptors = descriptor_limit(),
+                    .page_bytes = static_cast<std::size_t>(getpagesize())};
+  rlimit locked{};
+  getrlimit(RLIMIT_MEMLOCK, &locked);
+  if (!procfs::has_own_capability(CAP_IPC_LOCK) && locked.rlim_cur != RLIM_INFINITY) {
+    const std::size_t per_cpu =
+        procfs::to_number(procfs::read("/proc/sys/kernel/perf_event_mlock_kb")) * 1024;
+    limits.locked_bytes = per_cpu * limits.cpus + locked.rlim_cur;
+  }
+  return limits;
+}
+
+PerfShare share_beside_sampling(const PerfLimits& limits) {
+  const std::size_t bytes =
+      std::max(limits.locked_bytes.value_or(kMaxLockedBytes) / 16, 2 * limits.page_bytes * limits.cpus);
+  return {std::min(limits.descriptors / 8, kMaxEventSetEvents), bytes,
+          std::bit_floor(bytes / limits.cpus - std::min(bytes / limits.cpus, limits.page_bytes))};
+}
+
+PerfPlan plan_perf(const PerfLimits& limits, std::size_t threads, Duration period) {
+  // Half of the descriptors are left for waits, probes, /proc, binaries and the window.
+  const std::size_t descriptors =
+      limits.descriptors / 2 - std::min<std::size_t>(limits.descriptors / 2, limits.cpus);
+  const std::size_t thread_descriptors = descriptors / 4;
+
+  PerfPlan plan;
+  plan.event_sets =
+      std::max<std::size_t>(1, std::min(descriptors - thread_descriptors, kMaxEventSetEvents) / limits.cpus);
+  const bool needs_thread_events = threads > plan.event_sets;
+
+  const auto samples = static_cast<std::size_t>(std::max<Duration::rep>(1, kRingSpan / period));
+  const std::size_t wanted =
+      std::max(4 * kSmallestRingBytes, std::bit_ceil(samples * KernelSampler::kStackBytes));
+  const std::size_t all = limits.locked_bytes.value_or(kMaxLockedBytes);
+  const auto shared_ring_within = [&](std::size_t locked) {
+    return ring_within(limits,
+                       std::min(needs_thread_events ? locked / 2 : locked,
+                                kMaxSharedBytes + limits.cpus * limits.page_bytes),
+                       limits.cpus, wanted);
+  };
+  const std::size_t aside = 2 * share_beside_sampling(limits).ring_bytes_in_all;
+  plan.shared_ring_bytes = std::max(shared_ring_within(all - std::min(all, aside)),
+                                    std::min(shared_ring_within(all), kRoomyRingBytes));
+
+  const std::size_t taken = aside + limits.cpus * (plan.shared_ring_bytes + limits.page_bytes);
+  const std::size_t left = std::min(all - std::min(all, taken), kMaxThreadRingBytes);
+  plan.thread_ring_bytes =
+      ring_within(limits, left, std::min<std::size_t>(kWantedThreadEvents, 2 * limits.cpus), wanted);
+  plan.thread_events = std::min(thread_descriptors, left / (plan.thread_ring_bytes + limits.page_bytes));
+  return plan;
+}
+
+WaitPlan plan_waits(const PerfLimits& limits, std::size_t threads) {
+  const PerfShare share = share_beside_sampling(limits);
+  // Wake-ups take a descriptor for each CPU, and two while their filter is replaced.
+  const std::size_t per_cpu =
+      share.descriptors / limits.cpus - std::min<std::size_t>(share.descriptors / limits.cpus, 2);
+  const std::size_t kinds = std::min<std::size_t>(3, per_cpu / (threads + 1));
+  if (kinds == 0) return {};
+
+  constexpr std::size_t kKiB = 1024;
+  std::size_t left = (limits.locked_bytes ? share.ring_bytes_in_all : kMaxSharedBytes) / limits.cpus;
+  const auto take = [&](std::size_t wanted, std::size_t least, std::size_t most) -> std::size_t {
+    least = std::max(least, limits.page_bytes);
+    if (left < least + limits.page_bytes) return 0;
+    const std::size_t bytes =
+        std::clamp(std::bit_floor(std::min(wanted, left - limits.page_bytes)), least, most);
+    left -= bytes + limits.page_bytes;
+    return bytes;
+  };
+  WaitPlan plan{.event_sets = per_cpu / kinds - 1};
+  plan.switch_ring_bytes = take(left / 3, 16 * kKiB, 512 * kKiB);
+  if (kinds > 1) plan.failure_ring_bytes = take(left / 2, 32 * kKiB, 256 * kKiB);
+  if (kinds > 2) plan.stack_ring_bytes = take(left, 256 * kKiB, 4096 * kKiB);
+  return plan;
+}
+
+FaultPlan plan_faults(const PerfLimits& limits, std::size_t threads, Duration period) {
+  constexpr std::size_t kLargestRingBytes = 1U << 20U;
+  const PerfPlan sampling = plan_perf(limits, threads, period);
+  const std::size_t spare = sampling.thread_events * sampling.thread_ring_bytes;
+  const std::size_t for_locked = threads > sampling.event_sets ? spare / 4 : spare / 4 * 3;
+  const std::size_t per_cpu = (limits.locked_bytes ? for_locked : kMaxSharedBytes / 2) / limits.cpus;
+  const std::size_t coarse =
+      std::clamp(std::bit_floor(per_cpu / 3 * 2), kSmallestFaultRingBytes, kLargestRingBytes);
+  return {std::max<std::size_t>(1, share_beside_sampling(limits).descriptors / 2 / limits.cpus), coarse,
+          per_cpu < 2 * kSmallestFaultRingBytes ? 0 : std::max(coarse / 2, kSmallestFaultRingBytes)};
+}
+
+}  // namespace rsvp

@@ -1,0 +1,143 @@
+#include "platform/linux/perf/perf_record.h"
+
+#include "platform/linux/cpu_abi.h"
+#include "platform/linux/proc/maps.h"
+
+namespace rsvp {
+namespace {
+
+// Begins a sample, and ends every other record.
+struct Origin {
+  std::int32_t pid;
+  std::int32_t tid;
+  std::int64_t time;
+  std::uint64_t event;
+};
+
+struct TaskFields {
+  std::int32_t pid, parent_pid, tid, parent_tid;
+};
+
+struct MappingFields {
+  std::int32_t pid, tid;
+  std::uint64_t address, length, file_offset;
+  std::uint32_t major, minor;
+  std::uint64_t inode, inode_generation;
+  std::uint32_t protection, flags;
+};
+
+std::vector<Address> take_kernel_frames(PerfFields& fields) {
+  std::vector<Address> frames;
+  for (auto count = static_cast<std::uint16_t>(fields.take<std::uint64_t>()); count > 0; --count) {
+    // The highest numbers are headings, and all but the first address are return addresses.
+    if (const auto address = fields.take<std::uint64_t>(); address < PERF_CONTEXT_MAX)
+      frames.push_back({frames.empty() ? address : address - 1});
+  }
+  std::ranges::reverse(frames);
+  return frames;
+}
+
+}  // namespace
+
+perf_event_attr perf_attributes(std::uint32_t type, std::uint64_t config) {
+  perf_event_attr attributes{};
+  attributes.type = type;
+  attributes.config = config;
+  attributes.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID;
+  attributes.sample_id_all = 1;
+  attributes.exclude_hv = 1;
+  return attributes;
+}
+
+void ask_for_user_stack(perf_event_attr& attributes, std::size_t bytes) {
+  attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+  for (const auto& [perf_number, which] : kPerfRegisters) attributes.sample_regs_user |= 1ULL << perf_number;
+  attributes.sample_stack_user = static_cast<std::uint32_t>(bytes);
+}
+
+void ask_for_kernel_frames(perf_event_attr& attributes) {
+  attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
+  attributes.exclude_callchain_user = 1;
+}
+
+std::optional<KernelRecord::Stack> take_user_stack(PerfFields& fields) {
+  if (fields.take<std::uint64_t>() != PERF_SAMPLE_REGS_ABI_64) return std::nullopt;
+  KernelRecord::Stack stack;
+  for (const auto& [perf_number, which] : kPerfRegisters)
+    stack.registers.set(which, fields.take<std::uint64_t>());
+  // The room reserved for the stack comes first, and how much of it was filled comes last.
+  const auto room = fields.take_bytes(fields.take<std::uint64_t>());
+  stack.bytes = room.first(std::min<std::size_t>(room.size(), fields.take<std::uint64_t>()));
+  return stack;
+}
+
+PerfRecord PerfRecord::parse(const perf_event_header& header, std::span<const std::byte> bytes) {
+  if (bytes.size() < sizeof(Origin)) return {};
+  const bool is_sample = header.type == PERF_RECORD_SAMPLE;
+  const auto origin = PerfFields(is_sample ? bytes : bytes.last(sizeof(Origin))).take<Origin>();
+  return {.type = header.type,
+          .misc = header.misc,
+          .time = Timestamp(Duration(origin.time)),
+          .pid = {origin.pid},
+          .tid = {origin.tid},
+          .event = origin.event,
+          .body = bytes.subspan(is_sample ? sizeof(Origin) : 0, bytes.size() - sizeof(Origin))};
+}
+
+perf_event_attr sampling_attributes(Duration period) {
+  perf_event_attr attributes = perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+  attributes.sample_period = static_cast<std::uint64_t>(period.count());
+  ask_for_user_stack(attributes, KernelSampler::kStackBytes);
+  attributes.mmap = attributes.mmap2 = 1;
+  attributes.comm = attributes.comm_exec = 1;
+  attributes.task = 1;
+  return attributes;
+}
+
+std::optional<ProcessRecord> to_kernel_record(const PerfRecord& raw, std::uint64_t sample_type) {
+  PerfFields fields(raw.body);
+  Pid pid = raw.pid;
+  Tid tid = raw.tid;
+  const auto record = [&](decltype(KernelRecord::what) what) {
+    return ProcessRecord{pid, {raw.time, tid, std::move(what)}};
+  };
+
+  switch (raw.type) {
+    case PERF_RECORD_SAMPLE: {
+      auto frames =
+          (sample_type & PERF_SAMPLE_CALLCHAIN) != 0 ? take_kernel_frames(fields) : std::vector<Address>{};
+      auto stack = take_user_stack(fields);
+      if (!stack) return std::nullopt;
+      stack->kernel_frames = std::move(frames);
+      return record(std::move(*stack));
+    }
+    case PERF_RECORD_MMAP2: {
+      const auto mapped = fields.take<MappingFields>();
+      const procfs::MapsLine line{.range = {{mapped.address}, {mapped.address + mapped.length}},
+                                  .file_offset = mapped.file_offset,
+                                  .inode = mapped.inode,
+                                  .path = fields.take_text()};
+      return record(KernelRecord::Mapped{procfs::to_code_mapping(line)});
+    }
+    case PERF_RECORD_COMM:
+      // One thread can rename another.
+      pid = {fields.take<std::int32_t>()};
+      tid = {fields.take<std::int32_t>()};
+      return record(KernelRecord::Renamed{fields.take_text(), (raw.misc & PERF_RECORD_MISC_COMM_EXEC) != 0});
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT: {
+      const auto task = fields.take<TaskFields>();
+      pid = {task.pid};
+      tid = {task.tid};
+      if (raw.type == PERF_RECORD_EXIT) return record(KernelRecord::Ended{});
+      return record(KernelRecord::Born{Tid{task.parent_tid}});
+    }
+    case PERF_RECORD_LOST:
+      fields.take<std::uint64_t>();
+      return record(KernelRecord::Lost{fields.take<std::uint64_t>()});
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace rsvp

@@ -1,0 +1,304 @@
+#include <poll.h>
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "base/error.h"
+#include "platform/clock.h"
+#include "platform/linux/bpf/sample_filter.h"
+#include "platform/linux/perf/event_sets.h"
+#include "platform/linux/perf/perf_plan.h"
+#include "platform/linux/proc/refusal.h"
+#include "platform/process/threads.h"
+#include "platform/sources/kernel_sampler.h"
+
+namespace rsvp {
+namespace {
+
+// A single that has been idle this long gives way to an active thread.
+constexpr Duration kThreadEventIdleLimit = std::chrono::milliseconds(250);
+// A thread created this soon after its parent's events were opened may have inherited only some of them.
+constexpr Duration kInheritanceMargin = std::chrono::milliseconds(2);
+
+// With fewer, a ring overflows whenever rsvp has to wait for a CPU. Shorter stacks are the lesser loss.
+constexpr std::size_t kSamplesInARing = 16;
+// Keeping track of a crowd of threads keeps rsvp from its rings for longer.
+constexpr std::size_t kSamplesInARingOfACrowd = 32;
+constexpr std::size_t kLeastStackBytes = kSmallestRingBytes / kSamplesInARing;
+// The size of a record must fit in 16 bits, and the kernel trims the copy to keep it so.
+constexpr std::size_t kMostStackBytes = 65'528;
+// A ring that outlasts the time between two drains so many times over need not end a wait.
+constexpr std::int64_t kDrainsInARoomyRing = 3;
+
+// perf_plan.h explains families and singles.
+class PerfSampler final : public KernelSampler {
+ public:
+  // With a filter, one family on the CPUs watches all threads.
+  PerfSampler(const Process& process, KernelSamplerOptions options, Descriptor filter = {})
+      : process_(process), attributes_(sampling_attributes(options.period)), filter_(std::move(filter)) {
+    if (!open_perf_event(disabled(attributes_), Tid{0}, -1)) attributes_.exclude_kernel = 1;
+    if (options.kernel_frames && includes_kernel_time()) ask_for_kernel_frames(attributes_);
+    const std::vector<Tid> threads = process.threads();
+    plan_ = plan_perf(own_perf_limits(), threads.size(), options.period);
+    auto rings = CpuRings::open(plan_.shared_ring_bytes, kSmallestRingBytes);
+    if (!rings) refuse(errno);
+    shared_rings_ = std::move(*rings);
+    const bool all_fit = filter_ || threads.size() <= plan_.event_sets;
+    if (!all_fit) samples_in_a_ring_ = kSamplesInARingOfACrowd;
+    set_stack_bytes_ = stack_bytes_in(shared_rings_.bytes_each(), kStackBytes);
+    if (filter_) {
+      if (!open_on_cpus()) refuse(errno);
+      return;
+    }
+
+    open_event_sets(all_fit ? threads : busiest_of(threads), options.start_at_exec);
+    // Threads born meanwhile, to a parent that was not yet watched, turn up in a second list.
+    if (all_fit) open_event_sets(process.threads(), options.start_at_exec);
+  }
+
+  bool includes_kernel_time() const override { return attributes_.exclude_kernel == 0; }
+
+  void lengthen_copy(Tid tid, std::size_t copied) override {
+    // A copy also ends at a page that is not in memory, and then a longer one would end there too.
+    const auto thread_event = thread_events_.find(tid);
+    if (copied >=
+        (thread_event == thread_events_.end() ? set_stack_bytes_ : thread_event->second.stack_bytes))
+      to_lengthen_.insert(tid);
+  }
+
+  bool wait(Duration timeout, std::span<const int> also_for) override {
+    std::vector<pollfd> descriptors;
+    for (const int descriptor : also_for) descriptors.push_back({.fd = descriptor, .events = POLLIN});
+    // A wake-up by a ring comes from the target's CPU, and tends to draw rsvp there.
+    const auto ring_lasts =
+        Duration(attributes_.sample_period * shared_rings_.bytes_each() / set_stack_bytes_);
+    if (ring_lasts < kDrainsInARoomyRing * (monotonic_now() + timeout - drained_at_)) {
+      for (const auto& [cpu, ring] : shared_rings_.by_cpu())
+        descriptors.push_back({.fd = ring->event().get(), .events = POLLIN});
+    }
+    for (const auto& [tid, thread_event] : thread_events_)
+      descriptors.push_back({.fd = thread_event.ring->event().get(), .events = POLLIN});
+    const timespec limit = to_timespec(timeout);
+    const bool timed_out = ppoll(descriptors.data(), descriptors.size(), &limit, nullptr) == 0;
+
+    // The event of a thread that has ended would answer at once from now on.
+    auto answer = descriptors.end() - static_cast<std::ptrdiff_t>(thread_events_.size());
+    for (const auto& [tid, thread_event] : thread_events_) {
+      if ((answer++->revents & POLLHUP) != 0) ended_.push_back(tid);
+    }
+    return timed_out;
+  }
+
+  void drain(const std::function<void(const KernelRecord&)>& handle) override {
+    drained_at_ = monotonic_now();
+    std::vector<PerfRing*> rings = shared_rings_.all();
+    for (const auto& [tid, thread_event] : thread_events_) rings.push_back(thread_event.ring.get());
+    drain_in_order(rings, [&](const PerfRecord& raw, const PerfRing& ring) {
+      const auto decoded = to_kernel_record(raw, attributes_.sample_type);
+      if (decoded && accept(*decoded, raw, ring)) handle(decoded->record);
+    });
+    for (const Tid tid : std::exchange(ended_, {})) thread_events_.erase(tid);
+    for (const Tid tid : std::exchange(to_lengthen_, {})) lengthen(tid);
+  }
+
+  bool watches_all(std::span<const Tid> threads) const override {
+    return filter_ || std::ranges::all_of(threads, [this](Tid tid) {
+             return members_.contains(tid) || thread_events_.contains(tid);
+           });
+  }
+
+  void watch_active(std::span<const Tid> active, Timestamp now) override {
+    for (const Tid tid : active) {
+      if (const auto thread_event = thread_events_.find(tid); thread_event != thread_events_.end())
+        thread_event->second.active_at = now;
+    }
+    if (!watches_all(active)) std::erase_if(event_sets_, std::mem_fn(&EventSet::have_all_threads_ended));
+    for (const Tid tid : active) {
+      if (!watches_all({&tid, 1}) && !open_event_set(tid, false))
+        open_thread_event(tid, now, stack_bytes_in(plan_.thread_ring_bytes, kStackBytes));
+    }
+  }
+
+ private:
+  struct ThreadEvent {
+    std::unique_ptr<PerfRing> ring;
+    Timestamp active_at;
+    std::size_t stack_bytes = 0;
+  };
+
+  static perf_event_attr disabled(perf_event_attr attributes) {
+    attributes.disabled = 1;
+    return attributes;
+  }
+
+  std::size_t stack_bytes_in(std::size_t ring_bytes, std::size_t wanted) const {
+    return std::clamp(ring_bytes / samples_in_a_ring_, kLeastStackBytes, wanted);
+  }
+
+  perf_event_attr attributes_for(std::size_t stack_bytes) const {
+    perf_event_attr attributes = attributes_;
+    attributes.sample_stack_user = static_cast<std::uint32_t>(stack_bytes);
+    return attributes;
+  }
+
+  [[noreturn]] void refuse(int error) const {
+    throw Error(explain_no_perf(gather_access_facts(process_), error));
+  }
+
+  // Leaves room for threads that wake later. The main thread is kept: it is the likeliest to create more.
+  std::vector<Tid> busiest_of(std::vector<Tid> threads) const {
+    std::unordered_map<Tid, Duration> used;
+    for (const Tid tid : threads)
+      used[tid] = ThreadProbe(process_, tid).clock().value_or(ThreadClock{}).cpu_time;
+    std::sort(threads.begin() + 1, threads.end(), [&](Tid a, Tid b) { return used[a] > used[b]; });
+    threads.resize(std::max<std::size_t>(1, plan_.event_sets / 2));
+    return threads;
+  }
+
+  // Takes the place of the family that was there.
+  bool open_on_cpus() {
+    auto event_set = open_filtered(shared_rings_, attributes_for(set_stack_bytes_), filter_);
+    if (!event_set) return false;
+    for (const EventSet& old : event_sets_) old.set_enabled(false);
+    event_set->set_enabled(true);
+    event_sets_.clear();
+    event_sets_.push_back(std::move(*event_set));
+    return true;
+  }
+
+  // The size of the copy is fixed when an event is opened, and an inherited event cannot be closed alone. So
+  // all families are opened anew or, in a crowd, the thread gets a single.
+  void lengthen(Tid tid) {
+    if (!thread_events_.contains(tid) && samples_in_a_ring_ != kSamplesInARingOfACrowd) {
+      const std::size_t before = set_stack_bytes_;
+      set_stack_bytes_ = stack_bytes_in(shared_rings_.bytes_each(), kMostStackBytes);
+      if (set_stack_bytes_ == before || (filter_ ? open_on_cpus() : reopen_event_sets())) return;
+      set_stack_bytes_ = before;
+    }
+    const auto thread_event = thread_events_.find(tid);
+    const std::size_t longest = stack_bytes_in(plan_.thread_ring_bytes, kMostStackBytes);
+    if (filter_ || longest <= (thread_event == thread_events_.end() ? set_stack_bytes_
+                                                                    : thread_event->second.stack_bytes))
+      return;
+    thread_events_.erase(tid);
+    open_thread_event(tid, monotonic_now(), longest);
+  }
+
+  // The old ones go on sampling until the new ones are all open, and stay if one cannot be opened.
+  bool reopen_event_sets() {
+    const std::vector<Tid> threads = process_.threads();
+    if (2 * threads.size() > plan_.event_sets) return false;
+    auto old_event_sets = std::exchange(event_sets_, {});
+    auto old_members = std::exchange(members_, {});
+    for (const Tid tid : threads) {
+      if (open_event_set(tid, false) || errno == ESRCH) continue;
+      event_sets_ = std::move(old_event_sets);
+      members_ = std::move(old_members);
+      return false;
+    }
+    old_event_sets.clear();
+    reopened_at_ = monotonic_now();
+    for (const Tid tid : process_.threads()) {
+      if (!members_.contains(tid)) open_event_set(tid, false);
+    }
+    return true;
+  }
+
+  void open_event_sets(const std::vector<Tid>& threads, bool start_at_exec) {
+    for (const Tid tid : threads) {
+      if (members_.contains(tid) || open_event_set(tid, start_at_exec)) continue;
+      if (event_sets_.empty() && errno != ESRCH) refuse(errno);
+    }
+  }
+
+  bool open_event_set(Tid tid, bool start_at_exec) {
+    if (event_sets_.size() >= plan_.event_sets) return false;
+    perf_event_attr attributes = attributes_for(set_stack_bytes_);
+    attributes.inherit = 1;
+    attributes.disabled = attributes.enable_on_exec = start_at_exec ? 1 : 0;
+    auto event_set = EventSet::open(shared_rings_, attributes, tid);
+    if (!event_set) return false;
+    event_sets_.push_back(std::move(*event_set));
+    members_[tid] = start_at_exec ? Timestamp{} : monotonic_now() + kInheritanceMargin;
+    return true;
+  }
+
+  void open_thread_event(Tid tid, Timestamp now, std::size_t stack_bytes) {
+    if (thread_events_.size() >= plan_.thread_events) {
+      const auto idlest = std::ranges::min_element(thread_events_, {},
+                                                   [](const auto& entry) { return entry.second.active_at; });
+      if (idlest == thread_events_.end() || now - idlest->second.active_at < kThreadEventIdleLimit) return;
+      duplicates_.forget(idlest->first);
+      thread_events_.erase(idlest);
+    }
+    auto ring = PerfRing::open(attributes_for(stack_bytes), tid, -1, plan_.thread_ring_bytes);
+    if (ring) thread_events_[tid] = {std::move(ring), now, stack_bytes};
+  }
+
+  // Follows who is watched, and drops what is not the target's or is sampled twice.
+  bool accept(const ProcessRecord& decoded, const PerfRecord& raw, const PerfRing& ring) {
+    const KernelRecord& record = decoded.record;
+    if (std::holds_alternative<KernelRecord::Lost>(record.what)) return true;
+    if (decoded.pid != process_.pid()) return false;
+    if (filter_) return true;
+
+    if (std::holds_alternative<KernelRecord::Stack>(record.what)) {
+      // A thread that was born during attach can have both inherited events and its own.
+      if (const auto thread_event = thread_events_.find(record.tid); thread_event != thread_events_.end())
+        return thread_event->second.ring.get() == &ring;
+      if (record.time > reopened_at_) {
+        duplicates_ = {};
+        reopened_at_ = Timestamp::max();
+      }
+      return duplicates_.is_first(raw, ring);
+    }
+    if (const auto* born = std::get_if<KernelRecord::Born>(&record.what)) {
+      const auto parent = members_.find(born->parent);
+      if (parent != members_.end() && parent->second <= record.time) members_[record.tid] = {};
+    } else if (const auto* renamed = std::get_if<KernelRecord::Renamed>(&record.what)) {
+      // A thread that execs keeps its events, and takes the tid of the main thread, which has just ended.
+      const auto is_this_ring = [&ring](const auto& shared) { return shared.second.get() == &ring; };
+      if (renamed->by_exec && std::ranges::any_of(shared_rings_.by_cpu(), is_this_ring))
+        members_ = {{record.tid, {}}};
+    } else if (std::holds_alternative<KernelRecord::Ended>(record.what)) {
+      members_.erase(record.tid);
+      duplicates_.forget(record.tid);
+    }
+    return true;
+  }
+
+  const Process& process_;
+  perf_event_attr attributes_;
+  Descriptor filter_;
+  PerfPlan plan_;
+  std::size_t set_stack_bytes_ = kStackBytes;
+  std::set<Tid> to_lengthen_;
+  CpuRings shared_rings_;
+  std::vector<EventSet> event_sets_;
+  Timestamp drained_at_;
+  std::size_t samples_in_a_ring_ = kSamplesInARing;
+  std::unordered_map<Tid, Timestamp> members_;  // of a family, and from when their children are too
+  std::unordered_map<Tid, ThreadEvent> thread_events_;
+  DuplicateFilter duplicates_;
+  Timestamp reopened_at_ = Timestamp::max();  // from when the new families' samples are no longer twins
+  std::vector<Tid> ended_;                    // singles to close once they are drained
+};
+
+}  // namespace
+
+std::unique_ptr<KernelSampler> KernelSampler::start(const Process& process, KernelSamplerOptions options) {
+  return std::make_unique<PerfSampler>(process, options);
+}
+
+std::unique_ptr<KernelSampler> KernelSampler::start_on_cpus(const Process& process,
+                                                            KernelSamplerOptions options) {
+  Descriptor filter = load_sample_filter(process.pid());
+  try {
+    return filter ? std::make_unique<PerfSampler>(process, options, std::move(filter)) : nullptr;
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+}  // namespace rsvp

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <future>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "platform/linux/perf/perf_ring.h"
+#include "platform/sources/call_probes.h"
+
+namespace rsvp {
+
+// Uprobes as perf events, one for each address and thread: an inherited one would make pthread_create fail.
+// The kernel takes milliseconds to close each, one after another, so there are never many. Meanwhile it
+// holds a lock that a new thread needs to inherit tracepoint events, so one that is no longer wanted is only
+// retired, and this object should outlive all such events.
+class Uprobes {
+ public:
+  static constexpr std::size_t kRingBytes = 256U << 10U;
+
+  explicit Uprobes(const Process& process);
+
+  std::size_t room();
+  bool place(const ProbeSite& site);
+  void remove(Address address);
+
+  // Call these around draining the rings. The second gives the probes to new threads.
+  std::vector<Tid> ended_threads() const;
+  void follow_threads(const std::vector<Tid>& ended);
+
+  std::vector<PerfRing*> rings() const;
+
+ private:
+  struct Site {
+    RegularFile file;
+    std::uint64_t file_offset = 0;
+    std::size_t stack_bytes = 0;
+  };
+  struct WatchedThread {
+    std::unique_ptr<PerfRing> ring;
+    std::map<Address, Descriptor> events;
+  };
+
+  struct Retired {
+    Descriptor event;
+    std::uint64_t hits = 0;
+    Timestamp read_at;
+  };
+
+  std::vector<Tid> list_threads();
+  bool open_on(Tid tid, Address address, const Site& site);
+  void retire(Descriptor event);
+  void close_hot_retired();
+
+  const Process& process_;
+  std::optional<std::uint32_t> event_type_;  // none if uprobes are not to be used
+  std::size_t most_threads_ = 0;
+  std::size_t threads_ended_ = 0;
+  std::map<Address, Site> sites_;
+  std::map<Tid, WatchedThread> threads_;
+  std::vector<Retired> retired_;
+  std::vector<std::future<void>> closing_;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/process.h"
+#include "platform/files/files.h"
+#include "platform/process/mapping.h"
+
+namespace rsvp {
+
+// Where a JIT compiler in the target would list its functions.
+struct PerfMapLocation {
+  std::string path;  // in the target's file tree
+  std::uint32_t owner = 0;
+};
+
+// A running process, observed without touching it. It stays bound to that process even if the pid is reused.
+// Any thread may call it.
+class Process {
+ public:
+  // A thread's id stands for its process. Throws Error if there is none, or if rsvp may not look at it.
+  explicit Process(Pid pid);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  Pid pid() const;
+  Target describe() const;  // its path is empty once the process has gone
+
+  bool has_exited() const;
+  int exit_descriptor() const;  // becomes readable at the exit; negative where the system has none
+  ExitStatus exit_status() const;
+
+  // All but rsvp's own time and what takes a counter of its own.
+  std::optional<Resources> resources() const;
+  std::optional<Duration> cpu_time() const;
+  std::vector<Tid> threads() const;
+
+  MemoryLayout memory_layout() const;
+  // Through one of its living threads. Returns how many bytes could be read.
+  std::size_t read_memory(Tid thread, Address address, std::span<std::byte> into) const;
+
+  // As of now, or of the last call while the process lived: it can chroot, or enter another mount namespace.
+  FileTree file_tree() const;
+  PerfMapLocation perf_map() const;
+  // The very file that is mapped, never another that has since taken its path.
+  std::optional<RegularFile> open_mapped_file(const CodeMapping& mapping) const;
+  // For a mapping without a file to open: as much of its binary as is in memory. It may be empty.
+  std::vector<std::byte> binary_from_memory(const CodeMapping& mapping) const;
+
+  // What the system's own parts need.
+  struct Handles;
+  const Handles& handles() const { return *handles_; }
+
+ private:
+  std::unique_ptr<Handles> handles_;
+};
+
+// "x86-64", "32-bit x86", "arm64" and so on; empty if the file is no executable, such as a script.
+std::string architecture_of(const RegularFile& executable);
+
+// Why programs of this architecture cannot be profiled, or nothing if they can.
+std::optional<std::string> architecture_refusal(const std::string& path, const std::string& architecture);
+
+}  // namespace rsvp

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "platform/cpu.h"
+#include "platform/process/process.h"
+
+namespace rsvp {
+
+struct TrappedStack {
+  Timestamp time;
+  Tid tid;
+  int signal = 0;  // none for a page fault
+  bool is_handled = false;
+  Registers registers;
+  std::vector<std::byte> bytes;
+};
+
+// Has the kernel keep the last few stacks at which the target may have failed, to be read once it is dead.
+// Neither the target's signals nor its core dump are touched.
+class FailureTrap {
+ public:
+  // Null where the kernel or the limits allow none.
+  static std::unique_ptr<FailureTrap> start(const Process& process, bool start_at_exec);
+  virtual ~FailureTrap() = default;
+
+  // Root gets the signals that dump core. Others get every page fault, which costs more and says less.
+  virtual bool sees_signals() const = 0;
+  virtual void set_enabled(bool enabled) = 0;
+  // Call several times a second.
+  virtual void refresh() = 0;
+  // The target's page faults so far; or nothing, at next to no cost, if none was trapped since the last call.
+  virtual std::optional<std::uint64_t> count_page_faults() = 0;
+  // The newest first.
+  virtual std::vector<TrappedStack> read() = 0;
+};
+
+// Those that a thread brings on itself.
+inline constexpr std::array kFailureSignals{SIGILL,  SIGTRAP, SIGABRT, SIGBUS, SIGFPE,
+                                            SIGSEGV, SIGSYS,  SIGXCPU, SIGXFSZ};
+
+inline bool is_failure_signal(int signal) {
+  return std::ranges::count(kFailureSignals, signal) > 0;
+}
+inline bool comes_of_a_page_fault(int signal) {
+  return signal == SIGSEGV || signal == SIGBUS;
+}
+// The way into abort() often touches new pages of code.
+inline bool is_abort_signal(int signal) {
+  return signal == SIGABRT;
+}
+// False from the moment that it begins to dump core or give up its memory.
+bool is_in_good_health(const Process& process);
+
+}  // namespace rsvp

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "platform/cpu.h"
+#include "platform/process/process.h"
+
+namespace rsvp {
+
+// What the kernel reports. Views into its buffer are good only while the record is being handled.
+struct KernelRecord {
+  struct Stack {
+    Registers registers;
+    std::span<const std::byte> bytes;    // from the stack pointer up
+    std::vector<Address> kernel_frames;  // outermost first; a caller's lies inside its call
+  };
+  struct Mapped {
+    CodeMapping mapping;
+  };
+  struct Born {
+    Tid parent;
+  };
+  struct Renamed {
+    std::string_view name;
+    bool by_exec = false;
+  };
+  struct Ended {};
+  struct Lost {
+    std::uint64_t records = 0;
+  };
+
+  Timestamp time;
+  Tid tid;
+  std::variant<Stack, Mapped, Born, Renamed, Ended, Lost> what;
+};
+
+struct KernelSamplerOptions {
+  Duration period{};
+  bool start_at_exec = false;
+  bool kernel_frames = false;  // where kernel time is sampled at all
+};
+
+// Samples by the kernel's CPU clock, without ever stopping a thread. It belongs to one thread.
+class KernelSampler {
+ public:
+  // What is copied of each stack at first, or less where buffers are small.
+  static constexpr std::size_t kStackBytes = 32768;
+
+  // Throws Error, with the cause and cure, where the kernel refuses.
+  static std::unique_ptr<KernelSampler> start(const Process& process, KernelSamplerOptions options);
+  // By the clock of each CPU instead of each thread. The target's switches then cost it nothing more, but
+  // other programs are interrupted too; their stacks are not copied. Null without root, or in a container.
+  static std::unique_ptr<KernelSampler> start_on_cpus(const Process& process, KernelSamplerOptions options);
+  virtual ~KernelSampler() = default;
+
+  virtual bool includes_kernel_time() const = 0;
+  // A copy of `copied` bytes did not hold the thread's stack. If more can be had, it gets more from the end
+  // of this drain on.
+  virtual void lengthen_copy(Tid tid, std::size_t copied) = 0;
+
+  // Returns early, and false, when a buffer is filling up or one of the descriptors `also_for` is readable.
+  virtual bool wait(Duration timeout, std::span<const int> also_for) = 0;
+
+  // Hands over all that has been recorded, in order of time.
+  virtual void drain(const std::function<void(const KernelRecord&)>& handle) = 0;
+
+  virtual bool watches_all(std::span<const Tid> threads) const = 0;
+
+  // Where limits leave some threads unwatched, this moves the watch to those that are now using CPU time.
+  virtual void watch_active(std::span<const Tid> active, Timestamp now) = 0;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,86 @@
+#include "symbols/elf/dwarf/debug_data.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace rsvp {
+
+DebugData::DebugData(const ElfFile& binary, const std::string& path, FileTree target_tree)
+    : binary_(binary), path_(path), files_(std::move(target_tree), path, warnings_) {}
+
+bool DebugData::advance() {
+  while (stage_ != Stage::Done && (!download_ || download_->is_finished())) {
+    if (stage_ == Stage::Start) {
+      stage_ = Stage::SeparateFile;
+      look_for_separate_file();
+    } else if (stage_ == Stage::SeparateFile) {
+      finish_download(separate_);
+      stage_ = Stage::SharedFile;
+      look_for_shared_file();
+    } else {
+      finish_download(shared_);
+      stage_ = Stage::Done;
+      open_dwarf();
+      return separate_ || index_;
+    }
+  }
+  return false;
+}
+
+void DebugData::look_for_separate_file() {
+  if (has_debug_section(binary_, ".debug_info")) return;
+  separate_ = files_.find_separate(binary_);
+  if (!has_debug_section(main_file(), ".debug_info")) start_download(binary_.build_id());
+}
+
+void DebugData::look_for_shared_file() {
+  const auto link = shared_debug_link_of(main_file());
+  if (!link) return;
+  shared_ = files_.find_shared(*link, separate_ ? separate_->path : path_);
+  if (!shared_) start_download(link->build_id);
+}
+
+void DebugData::start_download(const std::string& build_id) {
+  if (build_id.empty() || !DebugDownload::is_set_up()) return;
+  downloading_id_ = build_id;
+  download_.emplace(build_id);
+}
+
+void DebugData::finish_download(std::optional<DebugFile>& file) {
+  if (!download_) return;
+  const DebugDownload::Result result = download_->take_result();
+  download_.reset();
+  if (!result.problem.empty()) {
+    warnings_.push_back(
+        printable(fmt::format("Could not download debug data for {}: {}. Check DEBUGINFOD_URLS, or unset it.",
+                              file_name_of(path_), result.problem)));
+  }
+  if (result.path.empty()) return;
+  if (auto downloaded = files_.open_downloaded(result.path, downloading_id_)) file = std::move(downloaded);
+}
+
+void DebugData::open_dwarf() {
+  if (!has_debug_section(main_file(), ".debug_info")) return;
+  dwarf_ = DwarfFile::open(main_file(), DwarfFile::Kind::Whole);
+  if (shared_) shared_dwarf_ = DwarfFile::open(shared_->elf, DwarfFile::Kind::Whole);
+  if (dwarf_) {
+    if (shared_dwarf_) dwarf_setalt(dwarf_->handle(), shared_dwarf_->handle());
+    index_.emplace(*dwarf_, [this](Dwarf_Die skeleton) { return files_.find_split_unit(skeleton, *dwarf_); });
+  }
+
+  if (!index_ || index_->is_empty()) {
+    index_.reset();
+    warnings_.push_back(
+        printable(fmt::format("The debug data in {} is corrupt or too large, so there are no lines or "
+                              "inlined functions. Reinstall or rebuild it.",
+                              separate_ ? separate_->path : path_)));
+  } else if (const auto link = shared_debug_link_of(main_file()); link && !shared_dwarf_) {
+    warnings_.push_back(
+        printable(fmt::format("{} is missing or from another build, so {} lacks inlined functions. Install "
+                              "its whole debug package.",
+                              link->path, file_name_of(path_))));
+  }
+}
+
+}  // namespace rsvp

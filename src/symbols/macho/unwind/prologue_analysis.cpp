@@ -1,0 +1,152 @@
+#include "symbols/macho/unwind/prologue_analysis.h"
+
+#include <cstdlib>
+#include <map>
+#include <set>
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kMaxFollowedBytes = std::size_t{1} << 20U;
+// Paths that fail are taken back, so an instruction may be visited more than once.
+constexpr std::size_t kMaxStepsPerByte = 4;
+constexpr std::size_t kMaxSwitchShapes = 4;
+constexpr std::int64_t kLargestFollowedFrame = 1 << 30;
+
+bool lead_to_same_caller(StackFrameShape one, StackFrameShape other) {
+  // With a frame pointer, the stack may grow by another amount on each path.
+  if (one.frame_pointer) one.stack_pointer = other.stack_pointer;
+  return one == other;
+}
+
+}  // namespace
+
+std::optional<std::int32_t> moved_by(std::optional<std::int32_t> distance, std::int64_t bytes) {
+  if (!distance || std::abs(*distance + bytes) > kLargestFollowedFrame) return std::nullopt;
+  return static_cast<std::int32_t>(*distance + bytes);
+}
+
+UnwindRule StackFrameShape::rule() const {
+  const std::optional<std::int32_t> base = frame_pointer ? frame_pointer : stack_pointer;
+  if (!base || *base > 0) return {.kind = UnwindRule::Kind::Unknown};
+  UnwindRule rule{.kind = UnwindRule::Kind::Offsets,
+                  .base = frame_pointer ? kFramePointer : kStackPointer,
+                  .return_address = return_address,
+                  .offset = -*base};
+  // No caller's rule needs another register than the frame pointer.
+  rule.saved.fill(UnwindRule::kLost);
+  rule.saved[0] = callers_frame_pointer;
+  return rule;
+}
+
+// Two kinds of path are guesses: a call may never return, and a computed jump may lead anywhere. So the code
+// is followed in stretches, and one that contradicts itself or those before it is dropped.
+class PrologueAnalysis::Explorer {
+ public:
+  Explorer(PrologueAnalysis& flow, Bytes code)
+      : flow_(flow), code_(code), steps_left_(kMaxStepsPerByte * code.size()) {}
+
+  void run() {
+    try_stretch({0, {}});
+    while (!after_calls_.empty() || !after_jumps_.empty()) {
+      if (!after_calls_.empty()) {
+        const auto next = after_calls_.extract(after_calls_.begin());
+        try_stretch({next.key(), next.mapped()});
+        continue;
+      }
+      const std::size_t offset = after_jumps_.extract(after_jumps_.begin()).value();
+      for (const StackFrameShape& shape : std::vector(switch_shapes_)) {
+        if (flow_.shape_at(offset) == nullptr) try_stretch({offset, shape});
+      }
+    }
+  }
+
+ private:
+  struct Place {
+    std::size_t offset;
+    StackFrameShape shape;
+  };
+
+  struct Stretch {
+    std::vector<Place> paths;
+    std::vector<std::size_t> marked;
+    std::vector<Place> after_calls;
+    std::vector<std::size_t> after_jumps;
+    std::vector<StackFrameShape> switch_shapes;
+  };
+
+  void try_stretch(const Place& start) {
+    Stretch stretch{.paths = {start}};
+    while (!stretch.paths.empty()) {
+      const Place path = stretch.paths.back();
+      stretch.paths.pop_back();
+      if (follow(path, stretch)) continue;
+      for (const std::size_t offset : stretch.marked) flow_.numbers_[offset] = 0;
+      return;
+    }
+    for (const Place& place : stretch.after_calls) after_calls_.emplace(place.offset, place.shape);
+    after_jumps_.insert(stretch.after_jumps.begin(), stretch.after_jumps.end());
+    for (const StackFrameShape& shape : stretch.switch_shapes) note_switch(shape);
+  }
+
+  // A computed jump without a frame is more often a tail call than a switch, so that is tried last.
+  void note_switch(const StackFrameShape& shape) {
+    if (switch_shapes_.size() == kMaxSwitchShapes || std::ranges::count(switch_shapes_, shape) > 0) return;
+    switch_shapes_.insert(shape.is_as_entered() ? switch_shapes_.end() : switch_shapes_.begin(), shape);
+  }
+
+  // False on a contradiction.
+  bool follow(Place place, Stretch& stretch) {
+    using enum FlowStep::Kind;
+    for (auto& [offset, shape] = place; offset < code_.size();) {
+      if (const StackFrameShape* known = flow_.shape_at(offset)) return lead_to_same_caller(*known, shape);
+      if (steps_left_ == 0) return false;
+      --steps_left_;
+      mark(offset, shape, stretch);
+      const FlowStep step = step_over(code_.subspan(offset), shape);
+      const std::size_t target = offset + static_cast<std::size_t>(step.distance.value_or(0));
+      offset += step.size;
+      // Outlined code may take down a frame that another function has made.
+      if (shape.stack_pointer > 0 || shape.return_address == UnwindRule::kLost) return false;
+      if (step.kind == Plain) continue;
+      if (step.kind == Call) {
+        mark(offset - 1, shape, stretch);
+        stretch.after_calls.push_back(place);
+        // That would lose the return address, or misalign the stack.
+        return !shape.is_as_entered();
+      }
+      if (step.distance) stretch.paths.push_back({target, shape});
+      if (step.kind == Branch) continue;
+      if (step.kind == Jump && !step.distance) stretch.switch_shapes.push_back(shape);
+      stretch.after_jumps.push_back(offset);
+      return step.kind != Return || shape.is_as_entered();
+    }
+    return true;
+  }
+
+  void mark(std::size_t offset, const StackFrameShape& shape, Stretch& stretch) {
+    if (offset >= code_.size() || flow_.numbers_[offset] != 0) return;
+    if (flow_.shapes_.empty() || flow_.shapes_.back() != shape) flow_.shapes_.push_back(shape);
+    flow_.numbers_[offset] = static_cast<std::uint32_t>(flow_.shapes_.size());
+    stretch.marked.push_back(offset);
+  }
+
+  PrologueAnalysis& flow_;
+  Bytes code_;
+  std::size_t steps_left_;
+  std::map<std::size_t, StackFrameShape> after_calls_;
+  std::set<std::size_t> after_jumps_;  // where the cases of a switch may begin
+  std::vector<StackFrameShape> switch_shapes_;
+};
+
+PrologueAnalysis::PrologueAnalysis(Bytes function) {
+  if (function.size() > kMaxFollowedBytes) return;
+  numbers_.resize(function.size());
+  Explorer(*this, function).run();
+}
+
+const StackFrameShape* PrologueAnalysis::shape_at(std::size_t offset) const {
+  return offset < numbers_.size() && numbers_[offset] != 0 ? &shapes_[numbers_[offset] - 1] : nullptr;
+}
+
+}  // namespace rsvp

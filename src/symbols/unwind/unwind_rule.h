@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <type_traits>
+
+#include "platform/cpu.h"
+
+namespace rsvp {
+
+// How to get from one instruction's frame to its caller's, reduced to what fits a cache.
+struct UnwindRule {
+  enum class Kind : std::uint8_t {
+    Offsets,       // the fields below describe it
+    FramePointer,  // there is no unwind data: the frame-pointer chain is all that is left
+    Expression,    // it takes DWARF expressions
+    Signal,        // the same, and the frame below was interrupted rather than making a call
+    Entry,         // a thread, fiber or goroutine starts here
+    AfterClone,    // Offsets for the thread that made the call, and Entry for the new one, whose result is 0
+    Unknown,       // the code is known to switch stacks in a way that nothing describes
+    SavedContext,  // a signal frame without expressions: all registers lie in order at base + offset
+    // The rest is for CPUs with a link register, where a frame may go on above the frame pointer's record.
+    OffsetsWithInexactSp,    // Offsets, but the caller's stack pointer may lie above the frame address
+    OffsetsWithFrameRecord,  // Offsets, and the frame pointer is known to point at its saved value
+  };
+
+  // Where a caller's value is: a distance from the frame address, or one of the constants below. Registers
+  // that are not pushed may be saved at the far end of a large frame.
+  using Place = std::conditional_t<kHasLinkRegister, std::int32_t, std::int16_t>;
+  static constexpr Place kUnchanged = 0;
+  static constexpr Place kLost = 1;
+
+  // These places are for return addresses only. No slot of the stack has such a distance.
+  static constexpr Place in_register(Register which) { return static_cast<Place>(which * 4 + 2); }
+  static constexpr bool is_register(Place place) { return place % 4 == 2; }
+  static constexpr Register register_at(Place place) { return static_cast<Register>(place / 4); }
+  static constexpr Place kWhereCallLeftIt =
+      kHasLinkRegister ? kLinkRegister.value_or(Register{}) * 4 + 2 : -8;
+
+  Kind kind = Kind::FramePointer;
+  // The frame address (CFA) is base + offset. It is the caller's stack pointer.
+  Register base = kStackPointer;
+  // Only a CPU with a link register has other values. The address may be signed wherever it is.
+  Place return_address = kWhereCallLeftIt;
+  std::int32_t offset = 0;
+  std::array<Place, kCalleeSaved.size()> saved{};  // for each of kCalleeSaved
+};
+
+}  // namespace rsvp

@@ -1,0 +1,157 @@
+#include "ui/dialogs/process_picker.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "analysis/wording/wording.h"
+#include "base/text.h"
+#include "ui/dialogs/process_rows.h"
+#include "ui/functions/search.h"
+#include "ui/presenter/control.h"
+
+namespace rsvp::ui {
+namespace {
+
+constexpr int kTicksOfSteadyOrder = 50;
+constexpr std::size_t kLongestProcessSearch = 80;
+
+// Newcomers go last.
+void keep_order_of(const std::vector<OfferedProcess>& earlier, std::vector<OfferedProcess>& processes) {
+  std::unordered_map<Pid, std::size_t> places;
+  for (const OfferedProcess& process : earlier) places.emplace(process.pid, places.size());
+  std::ranges::stable_sort(processes, {}, [&](const OfferedProcess& process) {
+    const auto place = places.find(process.pid);
+    return place != places.end() ? place->second : places.size();
+  });
+}
+
+}  // namespace
+
+void ProcessPicker::press(const KeyEvent& event) {
+  const bool is_text = event.key.code < KeyCode::Escape || event.key.code == KeyCode::Space;
+  if (event.key.code == KeyCode::Backspace) {
+    // A whole character, of which only the first byte is no continuation.
+    while (!search_.empty()) {
+      const auto byte = static_cast<unsigned char>(search_.back());
+      search_.pop_back();
+      if ((byte & 0xc0U) != 0x80U && !event.key.control) break;
+    }
+    search_anew();
+  } else if (const auto command = command_for(event.key, event.is_repeat); command && !is_text) {
+    perform(*command);
+  }
+}
+
+void ProcessPicker::type(const std::string& text) {
+  if (search_.size() < kLongestProcessSearch) search_ += printable(text);
+  search_anew();
+}
+
+void ProcessPicker::point(const Input& input) {
+  if (const Command* command = input.command()) return perform(*command);
+  const Pointed* pointed = input.at(Part::Dialog);
+  if (pointed == nullptr) return;
+  const auto row =
+      std::ranges::find(rows_, pointed->spot.id, [](auto* process) { return process->pid.value; });
+  if (row == rows_.end()) return;
+  select(static_cast<std::size_t>(row - rows_.begin()));
+  if (pointed->gesture == Gesture::DoubleClick) perform(Command::Enter);
+}
+
+void ProcessPicker::perform(Command command) {
+  if (command == Command::Back) {
+    is_over_ = search_.empty();
+    search_.clear();
+    return search_anew();
+  }
+  if (rows_.empty()) return;
+  if (command == Command::Enter) {
+    choice_ = selected_;
+    is_over_ = true;
+  } else if (const auto moved = rows_moved(command, visible_rows_)) {
+    const auto row = static_cast<std::ptrdiff_t>(selected_row()) + *moved;
+    select(static_cast<std::size_t>(std::clamp<std::ptrdiff_t>(row, 0, std::ssize(rows_) - 1)));
+  }
+}
+
+bool ProcessPicker::tick() {
+  ticks_to_hold_ = std::max(0, ticks_to_hold_ - 1);
+  auto fresh = feed_();
+  if (!fresh) return false;
+  if (ticks_to_hold_ > 0 && processes_) keep_order_of(*processes_, *fresh);
+  const std::size_t row = selected_row();
+  processes_ = std::move(fresh);
+  filter();
+  if (!rows_.empty() && rows_[selected_row()]->pid != selected_)
+    selected_ = rows_[std::min(row, rows_.size() - 1)]->pid;
+  return true;
+}
+
+void ProcessPicker::refuse(std::string reason) {
+  refusal_ = std::move(reason);
+  choice_ = {};
+  is_over_ = false;
+}
+
+// Those that are called so come before those that only mention it.
+void ProcessPicker::filter() {
+  rows_.clear();
+  if (!processes_) return;
+  std::vector<const OfferedProcess*> mentions;
+  for (const OfferedProcess& process : *processes_) {
+    const std::string pid = std::to_string(process.pid.value);
+    if (pid == search_ || has_words(process.name, "", search_)) {
+      rows_.push_back(&process);
+    } else if (has_words(pid + " " + process.user + " " + process.name, process.command_line, search_)) {
+      mentions.push_back(&process);
+    }
+  }
+  rows_.insert(rows_.end(), mentions.begin(), mentions.end());
+}
+
+void ProcessPicker::search_anew() {
+  filter();
+  if (!rows_.empty()) select(0);
+}
+
+void ProcessPicker::select(std::size_t row) {
+  selected_ = rows_[row]->pid;
+  ticks_to_hold_ = kTicksOfSteadyOrder;
+  refusal_.clear();
+}
+
+std::size_t ProcessPicker::selected_row() const {
+  const auto row = std::ranges::find(rows_, selected_, &OfferedProcess::pid);
+  return row == rows_.end() ? 0 : static_cast<std::size_t>(row - rows_.begin());
+}
+
+void ProcessPicker::draw(Canvas& canvas, Box box) {
+  canvas.begin_panel(box);
+  const std::size_t all = processes_ ? processes_->size() : 0;
+  const std::string count =
+      rows_.size() == all ? count_text(all) : count_text(rows_.size()) + " of " + count_text(all);
+  draw_strip(canvas, box,
+             heading("CHOOSE A PROCESS") +
+                 optional_part(2, label(processes_ ? "  " + count + ", busiest first" : "")),
+             optional_part(1, hint(Command::Enter) + plain(" profile it") + label("  ")) +
+                 hint_before(Command::Back, search_.empty() ? "quit" : "clear"));
+  Box foot = box.take_bottom(canvas.strip());
+  draw_strip(canvas, foot, label("To start a program under rsvp: ") + plain("rsvp -- program [arguments]"),
+             optional_part(1, label("a recording: ") + plain("rsvp --open FILE.rsvp")));
+  if (!refusal_.empty()) Messages(canvas, box.width).add(refusal_, theme::kFailure).draw(canvas, box);
+  draw_process_search(canvas, box, search_);
+  draw_process_titles(canvas, take_row(canvas, box));
+
+  visible_rows_ = static_cast<std::size_t>(canvas.rows(box));
+  if (rows_.empty())
+    return canvas.write(take_row(canvas, box), label(processes_ ? "No process matches." : "Measuring…"));
+  const std::size_t selected = selected_row();
+  const auto [first, end] = scroller_.follow(canvas, box, selected, rows_.size());
+  for (std::size_t index = first; index < end; ++index) {
+    const Box row =
+        take_row(canvas, box, index == selected, Spot{.part = Part::Dialog, .id = rows_[index]->pid.value});
+    draw_process_row(canvas, row, *rows_[index], index == selected);
+  }
+}
+
+}  // namespace rsvp::ui

@@ -1,0 +1,90 @@
+#include "ui/episodes/hitch_list.h"
+
+#include "analysis/wording/wording.h"
+#include "ui/episodes/navigation.h"
+
+namespace rsvp::ui {
+namespace {
+
+constexpr int kHitchCellColumns = 9;
+constexpr int kGroupCellColumns = 9;
+constexpr int kHitchFigureColumns = 25;  // of when, how long and how many dropped
+
+Phrase group_phrase(const HitchCauses& causes, const HitchGroup& group, int columns) {
+  const double share = static_cast<double>(group.hitches.size()) / static_cast<double>(causes.causes.size());
+  const Phrase bar = meter(share, 4, theme::kSmallDrop) + label(" ");
+  std::string text = group_text(causes, group);
+  if (!text.ends_with(group.name)) return bar + plain(text);
+  text.resize(text.size() - group.name.size());
+  return bar + label(text) + figure(shorten_name(group.name, columns - bar.columns() - columns_of(text)));
+}
+
+// A click on a cause picks its longest hitch.
+const Episode& longest_of(const PageView& page, const HitchGroup& group) {
+  return *page.snapshot->frames.hitches[group.hitches.front()].episode;
+}
+
+void draw_hitch_cells(Canvas& canvas, Box row, const std::vector<Phrase>& figures, const Phrase& cause) {
+  Box cells = row.take_left(kHitchFigureColumns * canvas.cell);
+  draw_cells(canvas, cells, kHitchCellColumns, {figures.begin() + 1, figures.end()});
+  canvas.write_right(cells, figures.front());
+  row.take_left(2 * canvas.cell);
+  canvas.write(row, cause);
+}
+
+}  // namespace
+
+void draw_hitch_list(Canvas& canvas, Box box, const View& view, Scroller& scroller) {
+  const PageView& page = *view.page;
+  if (page.rows.empty()) {
+    return draw_paragraph(
+        canvas, box, page.snapshot->frames.source ? "No frame has dropped." : "No frames have been seen.",
+        theme::kLabel);
+  }
+  if (page.path) {
+    const std::vector<HitchGroup>& groups = page.hitches.groups;
+    for (const HitchGroup& group :
+         std::span(groups).first(std::min<std::size_t>(groups.size(), std::min(3, canvas.rows(box) / 4)))) {
+      const Box row = take_row(canvas, box, false, episode_spot(longest_of(page, group).id));
+      canvas.write(row, group_phrase(page.hitches, group, canvas.columns(row)));
+    }
+    draw_rule(canvas, box);
+  }
+
+  draw_hitch_cells(canvas, take_row(canvas, box), {faint("at"), faint("length"), faint("dropped")},
+                   faint("cause"));
+  const std::optional<std::size_t> picked = page.picked_row(view.state);
+  const Scroller::Range range = scroller.follow(canvas, box, picked.value_or(0), page.rows.size());
+  const int cause_columns = canvas.columns(box) - kHitchFigureColumns - 4;
+  for (std::size_t i = range.first; i < range.end; ++i) {
+    const EpisodeRow& hitch = page.rows[i];
+    const bool is_picked = i == picked || view.state.query.scope.kind == Scope::Kind::AllHitches;
+    draw_hitch_cells(
+        canvas, take_row(canvas, box, is_picked, episode_spot(hitch.episode)),
+        {label(duration_text(hitch.at)),
+         figure(time_text(hitch.length)),
+         {count_text(hitch.dropped), drop_colour(hitch.dropped, page.snapshot->frames.rules)}},
+        {shorten_name(hitch.cause, cause_columns), is_picked ? theme::kBright : theme::kText, i == picked});
+  }
+}
+
+void draw_hitch_groups(Canvas& canvas, Box box, const View& view, Scroller& scroller) {
+  const PageView& page = *view.page;
+  const std::vector<HitchGroup>& groups = page.hitches.groups;
+  if (groups.empty()) return;
+  Box titles = take_row(canvas, box);
+  draw_cells(canvas, titles, kGroupCellColumns, {faint("dropped"), faint("late"), faint("longest")});
+  canvas.write(titles, faint("cause"));
+  const Scroller::Range range = scroller.follow(canvas, box, std::nullopt, groups.size());
+  for (std::size_t i = range.first; i < range.end; ++i) {
+    const HitchGroup& group = groups[i];
+    const Episode& longest = longest_of(page, group);
+    Box row = take_row(canvas, box, false, episode_spot(longest.id));
+    draw_cells(canvas, row, kGroupCellColumns,
+               {figure(count_text(group.dropped)), figure(time_text(group.late)),
+                figure(time_text(longest.length()))});
+    canvas.write(row, group_phrase(page.hitches, group, canvas.columns(row)));
+  }
+}
+
+}  // namespace rsvp::ui

@@ -1,0 +1,161 @@
+#include "ui/episodes/navigation.h"
+
+#include <algorithm>
+
+namespace rsvp::ui {
+namespace {
+
+constexpr const char* kNoHitch = "no frame has dropped";
+
+enum PageSpot : std::uint8_t { EpisodeSpot, StepSpot, SceneSpot };
+
+std::size_t neighbour(std::size_t index, std::size_t count, bool forward) {
+  return forward ? std::min(index + 1, count - 1) : index - std::min<std::size_t>(index, 1);
+}
+
+Scope scope_of(EpisodeId episode) {
+  return episode ? Scope{Scope::Kind::Episode, episode} : Scope{};
+}
+
+std::string pick_row(const PageView& seen, ViewState& state, bool forward) {
+  if (state.page == Page::Figures) {
+    state.scene = seen.scenes[neighbour(seen.picked_scene(state), seen.scenes.size(), forward)].id;
+    return "";
+  }
+  if (seen.rows.empty()) return state.page == Page::Transactions ? "no transaction has been seen" : kNoHitch;
+  if (state.page == Page::Crash) state.page = Page::Hitches;
+  const std::optional<std::size_t> picked = seen.picked_row(state);
+  const EpisodeRow& row = seen.rows[picked ? neighbour(*picked, seen.rows.size(), forward) : 0];
+  state.query.scope = scope_of(row.episode);
+  state.kind = row.kind.value_or(state.kind);
+  return "";
+}
+
+std::string pick_all_hitches(const PageView& seen, ViewState& state) {
+  if (seen.snapshot->frames.hitches.empty()) return kNoHitch;
+  const bool had_all = state.query.scope.kind == Scope::Kind::AllHitches;
+  state.query.scope = {had_all ? Scope::Kind::Everything : Scope::Kind::AllHitches};
+  if (state.page == Page::Transactions || state.page == Page::Crash) state.page = Page::Hitches;
+  return "";
+}
+
+std::string pick_step(const PageView& seen, ViewState& state, bool forward) {
+  if (!seen.path)
+    return "pick a hitch or a transaction first, with [" + key_text(binding_of(Command::PickNext).key) + "]";
+  const Episode& episode = *seen.path->episode;
+  if (episode.path.empty()) return "its path is not known";
+  Scope& scope = state.query.scope;
+  const std::size_t step =
+      scope.kind == Scope::Kind::Step ? seen.path->step_beside(scope.step, forward) : seen.path->main_step;
+  scope = {Scope::Kind::Step, episode.id, step};
+  state.page = seen.path->page;
+  return "";
+}
+
+std::string show_page(Page page, const PageView& seen, ViewState& state) {
+  const Snapshot& snapshot = *seen.snapshot;
+  if (page == Page::Crash && !snapshot.failure) return "the target has not crashed";
+  Scope& scope = state.query.scope;
+  const bool lists_the_pick = is_scoped(state.query) && (seen.path ? seen.path->page : Page::Hitches) == page;
+  if (page == Page::Transactions && state.page == page && !snapshot.transactions.empty()) {
+    state.kind = (state.kind + 1) % snapshot.transactions.size();
+    scope = {};
+  } else if (page != Page::Overview && page != Page::Figures && page != Page::Threads && !lists_the_pick) {
+    const std::vector<Hitch>& hitches = snapshot.frames.hitches;
+    scope = scope_of(page == Page::Hitches && !hitches.empty() ? hitches.back().episode->id : EpisodeId{});
+  }
+  state.page = page;
+  if (page == Page::Threads) state.focus = Focus::Page;
+  return "";
+}
+
+void go_back(const PageView& seen, ViewState& state) {
+  Scope& scope = state.query.scope;
+  if (scope.kind == Scope::Kind::Step) {
+    scope = scope_of(seen.path && seen.path->page != Page::Crash ? scope.episode : EpisodeId{});
+  } else if (is_scoped(state.query) || state.page != Page::Overview) {
+    scope = {};
+    state.page = Page::Overview;
+  } else {
+    state.wants_to_quit = true;
+  }
+}
+
+void pick_spot(const Spot& spot, const PageView& seen, ViewState& state) {
+  const auto id = static_cast<std::size_t>(spot.id);
+  if (spot.kind == SceneSpot) state.scene = SceneId::at(id);
+  if (spot.kind == StepSpot && seen.path && id < seen.path->episode->path.size())
+    state.query.scope = {Scope::Kind::Step, seen.path->episode->id, id};
+  if (spot.kind != EpisodeSpot) return;
+  state.query.scope = scope_of(EpisodeId::at(id));
+  if (spot.extent >= 0) state.kind = static_cast<std::size_t>(spot.extent);
+}
+
+// Returns why nothing could be done, which may be nothing; none if the command is not for the pages.
+std::optional<std::string> navigate(Command command, const PageView& seen, ViewState& state) {
+  switch (command) {
+    case Command::PickNext:
+    case Command::PickPrevious:
+      return pick_row(seen, state, command == Command::PickNext);
+    case Command::PickAllHitches:
+      return pick_all_hitches(seen, state);
+    case Command::NextStep:
+    case Command::PreviousStep:
+      return pick_step(seen, state, command == Command::NextStep);
+    case Command::Back:
+      go_back(seen, state);
+      return "";
+    default:
+      break;
+  }
+  const auto* tab = std::ranges::find(kPageTabs, command, &PageTab::command);
+  return tab == kPageTabs.end() ? std::nullopt : std::optional(show_page(tab->page, seen, state));
+}
+
+}  // namespace
+
+Spot episode_spot(EpisodeId episode, std::optional<std::size_t> kind) {
+  return {Part::Page, EpisodeSpot, episode.value, kind ? static_cast<std::int64_t>(*kind) : -1};
+}
+
+Spot step_spot(std::size_t step) {
+  return {Part::Page, StepSpot, static_cast<std::int64_t>(step)};
+}
+
+Spot scene_spot(SceneId scene) {
+  return {Part::Page, SceneSpot, scene.value};
+}
+
+Reply control_pages(const Input& input, const View& view, ViewState& state) {
+  if (const Pointed* pointed = input.at(Part::Page)) {
+    pick_spot(pointed->spot, *view.page, state);
+    return Outcome{Renew::Profile};
+  }
+  if (input.command() == nullptr) return std::nullopt;
+  const std::optional<std::string> refusal = navigate(*input.command(), *view.page, state);
+  if (!refusal) return std::nullopt;
+  return refusal->empty() ? Outcome{Renew::Profile} : tell(*refusal);
+}
+
+Reply control_focus(const Input& input, ViewState& state) {
+  const bool is_in_detail = state.tree_has_focus() || state.code_has_focus();
+  if (input.is(Command::Back) && is_in_detail) {
+    state.focus = Focus::List;
+  } else if (!input.is(Command::SwitchFocus)) {
+    return std::nullopt;
+  } else if (state.list_has_focus()) {
+    state.focus = Focus::Detail;
+  } else {
+    state.focus = state.page == Page::Threads && !state.page_has_focus() ? Focus::Page : Focus::List;
+  }
+  return Outcome{Renew::Detail};
+}
+
+void reveal_crash(const Snapshot& snapshot, ViewState& state) {
+  if (!snapshot.failure || state.has_shown_crash) return;
+  state.has_shown_crash = true;
+  state.page = Page::Crash;
+  state.query.scope = {};
+}
+
+}  // namespace rsvp::ui

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ui/episodes/path_panel.h"
+#include "ui/threads/threads_page.h"
+
+namespace rsvp::ui {
+
+// Any page but the overview: tabs, a list on the left, and on the right what is picked in it.
+class PagePanel {
+ public:
+  void draw(Canvas& canvas, Box box, const View& view);
+
+ private:
+  Scroller list_;
+  Scroller causes_;
+  Scroller failing_stack_;
+  PathPanel path_;
+  ThreadsPage threads_;
+};
+
+}  // namespace rsvp::ui

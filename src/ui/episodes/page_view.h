@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/frames/frame_figures.h"
+#include "analysis/frames/hitch_groups.h"
+#include "analysis/transactions/transactions.h"
+#include "ui/presenter/view_state.h"
+
+namespace rsvp::ui {
+
+// A hitch, a transaction, or a kind of transaction.
+struct EpisodeRow {
+  EpisodeId episode;                // none for a kind
+  std::optional<std::size_t> kind;  // none for a hitch
+  Duration at{};                    // since the start of the run
+  Duration length{};
+  unsigned dropped = 0;
+  bool is_slow = false;  // an outlier, or where there is none the slowest
+  std::string cause;     // in a word or two
+  bool has_known_cause = false;
+};
+
+// The episode that is picked. It has its own snapshot, so that it stays when the history lets go of it.
+struct PathView {
+  std::shared_ptr<const Snapshot> snapshot;
+  std::shared_ptr<const Episode> episode;
+  Page page = Page::Hitches;  // that lists it
+  EpisodeRow row;
+  std::string title;  // "the hitch at 12.3 s"
+  std::string cause;
+  std::size_t main_step = 0;  // mostly the longest; of a crash, the last
+  int name_columns = 0;       // that its threads need
+  std::vector<std::size_t> notable_steps;
+
+  // The brief steps are folded into one row, unless one of them is picked.
+  bool is_brief(std::size_t step) const;
+  std::size_t step_beside(std::size_t step, bool forward) const;
+};
+
+struct PageView {
+  std::shared_ptr<const Snapshot> snapshot;
+  HitchCauses hitches;
+  std::vector<EpisodeRow> rows;  // on the page of transactions those, and otherwise the hitches, latest first
+  std::optional<PathView> path;
+
+  // Each only for its own page.
+  std::vector<TransactionSummary> summaries;  // by kind
+  std::vector<SceneFigures> scenes;           // the whole run first
+  std::vector<FunctionId> failing_stack;      // innermost first
+
+  std::optional<std::size_t> picked_row(const ViewState& state) const;
+  std::size_t picked_scene(const ViewState& state) const;
+};
+
+// `before` is the one that the user last saw; it is empty at first.
+PageView make_page_view(const std::shared_ptr<const Snapshot>& snapshot, const ViewState& state,
+                        const PageView& before, HitchExplainer& explainer);
+
+}  // namespace rsvp::ui

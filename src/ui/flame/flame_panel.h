@@ -1,0 +1,19 @@
+#pragma once
+
+#include "ui/toolkit/parts.h"
+
+namespace rsvp::ui {
+
+class FlamePanel {
+ public:
+  void draw(Canvas& canvas, Box box, const View& view);
+
+ private:
+  bool is_pointer_at_work(Canvas& canvas, const Box& box);
+
+  // After a key, a pointer that lies on the graph must move before it is heeded again.
+  std::uint64_t inputs_done_ = UINT64_MAX;
+  std::optional<Pixel> paused_at_;
+};
+
+}  // namespace rsvp::ui

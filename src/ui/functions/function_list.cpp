@@ -1,0 +1,219 @@
+#include "ui/functions/function_list.h"
+
+#include <fmt/core.h>
+
+#include "analysis/wording/wording.h"
+#include "ui/functions/function_phrases.h"
+#include "ui/functions/list_control.h"
+#include "ui/functions/signature.h"
+
+namespace rsvp::ui {
+
+namespace {
+
+constexpr int kSideFigureColumns = 7;
+constexpr int kLeastArgumentColumns = 6;
+constexpr int kMostArgumentColumns = 48;
+
+// Those that are 0 are left out.
+struct ListColumns {
+  int hits = 0;
+  int bar = 0;
+  int other_share = 0;  // the total beside the own, or the other way round
+  int change = 0;
+  int module = 0;
+};
+
+ListColumns list_columns(int width, const View& view) {
+  const ProfileView& list = *view.profile;
+  ListColumns columns{
+      .other_share = list.order == Order::Total || !view.state.search.empty() ? kSideFigureColumns : 0,
+      .change = list.comparison ? kSideFigureColumns : 0};
+  const int rest = width - columns.other_share - columns.change;
+  const std::uint64_t most =
+      std::max<std::uint64_t>(list.query.newest.value_or(0), list.profile.total.samples);
+  if (rest >= 44)
+    columns.hits = list.is_timed
+                       ? kTimeColumns
+                       : std::max(list.query.mode == Mode::Memory ? 6 : 4, columns_of(count_text(most)));
+  columns.bar = rest >= 70 ? 8 : (rest >= 44 ? 5 : 3);
+  if (rest >= 70 && !view.state.list.by_module) columns.module = rest / 5;
+  return columns;
+}
+
+void write_cell(Canvas& canvas, Box& row, int columns, Phrase phrase) {
+  if (columns == 0) return;
+  canvas.write_right(row.take_left(columns * canvas.cell), std::move(phrase));
+  row.take_left(canvas.cell);
+}
+
+void draw_column_titles(Canvas& canvas, Box row, const ListColumns& columns, const View& view) {
+  const ProfileView& list = *view.profile;
+  const bool by_total = list.order == Order::Total;
+  const auto title = [](const char* text, bool orders) {
+    return acting(Command::NextOrder, orders ? label(text) : faint(text));
+  };
+  const char* grouping = columns.module > 0 ? "module " : "group ";
+  if (view.state.list.by_module) grouping = "ungroup ";
+  const char* hits = list.query.mode == Mode::Memory ? "faults" : "hits";
+  write_cell(canvas, row, columns.hits, faint(list.is_timed ? "time" : hits));
+  canvas.write(
+      row.take_left(share_width(canvas, columns.bar)),
+      title(by_total ? " total " : "   own ", list.order != Order::Change) + hint(Command::NextOrder));
+  write_cell(canvas, row, std::max(0, columns.other_share - 1), title(by_total ? "own" : "total", false));
+  write_cell(canvas, row, std::max(0, columns.change - 1), title("change", list.order == Order::Change));
+  canvas.spread(
+      row, acting(Command::Search, faint("function ") + hint(Command::Search)),
+      optional_part(1, acting(Command::GroupByModule, faint(grouping) + hint(Command::GroupByModule))));
+}
+
+void draw_list_rule(Canvas& canvas, Box row, const ListRow& rule) {
+  const Phrase text = rule.name.empty() ? label(fmt::format(" {:.0f}%", rule.share * 100)) + faint(" above")
+                                        : faint(" " + rule.name + " ↓");
+  canvas.write(row.take_right(text.columns() * canvas.cell), text);
+  canvas.fill({row.x, row.middle(), row.width, canvas.hairline()}, theme::kRule);
+}
+
+void draw_row_figures(Canvas& canvas, Box& row, const ProfileView& list, const ListRow& entry,
+                      const ListColumns& columns, bool selected) {
+  const bool by_total = list.order == Order::Total;
+  write_cell(canvas, row, columns.hits,
+             {list.text_of(by_total ? entry.total : entry.self), selected ? theme::kBright : theme::kLabel});
+  draw_share(canvas, row, entry.share, columns.bar);
+  write_cell(canvas, row, std::max(0, columns.other_share - 1),
+             label(percent_text((by_total ? entry.self : entry.total).share_of(list.profile.total))));
+  write_cell(canvas, row, std::max(0, columns.change - 1), change_phrase(entry.change));
+}
+
+void draw_module_name(Canvas& canvas, Box row, const ListRow& entry, const std::string& search) {
+  draw_fold_mark(canvas, row.take_left(canvas.cell), entry.unlisted == 0, theme::kAccent);
+  row.take_left(canvas.cell);
+  const std::string listed = entry.unlisted > 0 && entry.unlisted < entry.members
+                                 ? count_text(entry.members - entry.unlisted) + " of "
+                                 : "";
+  canvas.spread(row, searched_name(entry.name, canvas.columns(row), theme::kBright, true, search),
+                optional_part(1, faint(listed + count_text(entry.members))));
+}
+
+// What tells a function from its namesakes, if there is room.
+Phrase argument_phrase(const Snapshot& snapshot, const ListRow& entry, int columns) {
+  const Phrase lead = faint(" with ");
+  columns = std::min(columns - lead.columns(), kMostArgumentColumns);
+  if (!entry.shared_bytes || columns < kLeastArgumentColumns) return {};
+  std::string argument = differing_argument(snapshot[entry.function].full_name, *entry.shared_bytes, columns);
+  return argument.empty() ? Phrase() : lead + faint(std::move(argument));
+}
+
+void draw_function_name(Canvas& canvas, Box row, const View& view, const ListRow& entry,
+                        int most_module_columns, bool selected) {
+  const Snapshot& snapshot = *view.profile->snapshot;
+  const bool is_gone = entry.kind == ListRow::Kind::Gone;
+  if (view.state.list.by_module) row.take_left(2 * canvas.cell);
+  Phrase mark;
+  if (is_gone && !entry.change->is_noise) mark = faint(" gone");
+  if (!is_gone && most_module_columns == 0) mark = kernel_mark(snapshot, entry.function);
+  if (entry.merged_in != Tally{}) mark += label(" ⊕");
+
+  const Phrase module = cut({is_gone ? entry.module_name : snapshot.module_name_of(entry.function),
+                             selected ? theme::kLabel : theme::kFaint},
+                            most_module_columns);
+  const int columns =
+      canvas.columns(row) - mark.columns() - (module.columns() > 0 ? module.columns() + 2 : 0);
+  Colour colour = selected ? theme::kBright : band_colour(entry.share);
+  if (!is_gone) colour = name_colour(snapshot[entry.function], colour);
+  const Phrase name = searched_name(is_gone ? entry.name : snapshot[entry.function].name, columns, colour,
+                                    selected, view.state.search);
+  canvas.spread(row, name + mark + argument_phrase(snapshot, entry, columns - name.columns()),
+                optional_part(1, module));
+}
+
+Phrase empty_list_phrase(const View& view) {
+  const Query& query = view.state.query;
+  if (!view.state.search.empty() && view.profile->profile.total != Tally{})
+    return label("No function in view matches.");
+  if (query.mode == Mode::Wait && query.scope.kind != Scope::Kind::Step) return label("No waits.");
+  if (query.mode == Mode::Memory) return label("No page faults.");
+  if (view.exit || view.state.frozen || view.is_recording || is_scoped(query) || view.profile->query.until)
+    return label("No samples.");
+  return label(query.threads.empty() ? "No samples yet: no thread has run."
+                                     : "No samples yet from the chosen threads.");
+}
+
+Phrase mode_phrase(const Query& query) {
+  if (query.scope.kind == Scope::Kind::Step) return label("  all of the step");
+  Phrase phrase = label("  ") + hint(Command::NextMode);
+  for (const Mode mode : {Mode::Cpu, Mode::Wait, Mode::Wall, Mode::Memory}) {
+    const std::string name = " " + std::string(name_of(mode));
+    phrase += acting(Command::NextMode, mode == query.mode ? figure(name) : optional_part(5, faint(name)));
+  }
+  return phrase;
+}
+
+void draw_list_strip(Canvas& canvas, Box strip, const View& view, double shown, bool is_at_top) {
+  const Profile& profile = view.profile->profile;
+  const double unresolved = profile.unresolved.share_of(profile.total);
+  const bool is_top = is_at_top && view.profile->order == Order::Own && view.state.search.empty() &&
+                      !view.state.list.by_module;
+  Phrase shares;
+  if (view.profile->order != Order::Total)
+    shares = optional_part(
+        2, label(is_top ? "top " : "shown ") + figure(fmt::format("{:.0f}%", shown * 100)) + label(" · "));
+  shares +=
+      optional_part(1, label("unresolved ") + Phrase(fmt::format("{:.0f}%", unresolved * 100),
+                                                     unresolved >= 0.005 ? theme::kUnnamed : theme::kBright));
+  const Query& query = view.state.query;
+  const bool has_all_threads = query.threads.empty() && !query.only_thread && query.excluded_threads.empty();
+  draw_strip(canvas, strip,
+             heading("FUNCTIONS") + optional_part(3, label(has_all_threads ? "" : " of chosen threads")) +
+                 mode_phrase(query) +
+                 optional_part(4, label("  ") + hint_before(Command::ToggleFlame, "flame")) +
+                 optional_part(6, label("  ") + hint(Command::SelectNext) + hint(Command::SelectPrevious)) +
+                 optional_part(7, view.is_recording
+                                      ? Phrase()
+                                      : label("  ") + hint_before(Command::ToggleFrameFunction, "as frame")),
+             view.profile->rows.empty() ? Phrase() : shares);
+}
+
+}  // namespace
+
+FunctionList::Drawn FunctionList::draw(Canvas& canvas, Box box, const View& view) {
+  canvas.begin_panel(box);
+  const ProfileView& list = *view.profile;
+  const Box strip = box.take_top(canvas.strip());
+  Messages(canvas, box.width).add(list.warnings, Topic::Names).draw(canvas, box);
+  const ListColumns columns = list_columns(canvas.columns(box), view);
+  box.take_top(canvas.gap());
+  draw_column_titles(canvas, take_row(canvas, box), columns, view);
+
+  Drawn drawn{.rows = static_cast<std::size_t>(canvas.rows(box))};
+  const Scroller::Range range = scroller_.follow(canvas, box, view.detail->row, list.rows.size());
+  if (list.rows.empty())
+    canvas.write(box.take_top(2 * canvas.row()).inset(canvas.cell), empty_list_phrase(view));
+
+  double shown = 0;
+  for (std::size_t i = range.first; i < range.end; ++i) {
+    const ListRow& entry = list.rows[i];
+    if (entry.kind == ListRow::Kind::Rule) {
+      draw_list_rule(canvas, take_row(canvas, box), entry);
+      continue;
+    }
+    const bool is_function = entry.kind == ListRow::Kind::Function;
+    const bool selected = i == view.detail->row;
+    if (is_function) shown += entry.self.share_of(list.profile.total);
+    if (selected) drawn.selection = Box(box).take_top(canvas.row());
+    if (selected && !view.state.list_has_focus()) canvas.fill(*drawn.selection, theme::kSelection.faded(120));
+    Box row = take_row(canvas, box, selected && view.state.list_has_focus(),
+                       is_function ? Spot{Part::List, FunctionSpot, entry.function.value}
+                                   : Spot{Part::List, OtherRowSpot, static_cast<std::int64_t>(i)});
+    draw_row_figures(canvas, row, list, entry, columns, selected);
+    if (entry.kind == ListRow::Kind::Module) {
+      draw_module_name(canvas, row, entry, view.state.search);
+    } else {
+      draw_function_name(canvas, row, view, entry, columns.module, selected);
+    }
+  }
+  draw_list_strip(canvas, strip, view, shown, range.first == 0);
+  return drawn;
+}
+
+}  // namespace rsvp::ui

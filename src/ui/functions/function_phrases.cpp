@@ -1,0 +1,40 @@
+#include "ui/functions/function_phrases.h"
+
+#include <array>
+
+#include "analysis/wording/wording.h"
+
+namespace rsvp::ui {
+
+bool is_kernel_function(const Snapshot& snapshot, FunctionId function) {
+  // All other modules without a file are the kernel's, such as [ext4].
+  constexpr auto kInUserSpace =
+      std::to_array<std::string_view>({"[jit]", "[vdso]", "[vsyscall]", "[uprobes]"});
+  const ModuleId module = snapshot[function].module;
+  return module && snapshot[module].name.starts_with('[') &&
+         std::ranges::count(kInUserSpace, snapshot[module].name) == 0;
+}
+
+Phrase kernel_mark(const Snapshot& snapshot, FunctionId function) {
+  return is_kernel_function(snapshot, function) ? faint(" [k]") : Phrase();
+}
+
+Phrase function_title(const Snapshot& snapshot, FunctionId function, int columns, int module_rank) {
+  const std::string& name = snapshot[function].name;
+  const std::string module = snapshot.module_name_of(function);
+  return Phrase(shorten_name(name, columns), name_colour(snapshot[function], theme::kAccent), true) +
+         optional_part(module_rank, label(module.empty() || module == name ? "" : " in " + module));
+}
+
+Phrase change_phrase(const std::optional<Change>& change) {
+  if (!change) return faint(kUnknownFigure);
+  if (change->is_noise) return faint(difference_text(*change));
+  return {difference_text(*change), change->difference() > 0 ? theme::kGrown : theme::kShrunk, true};
+}
+
+Phrase former_share_phrase(const Change& change) {
+  return label("was ") + figure(percent_text(change.before)) + label(", ") +
+         (change.is_noise ? faint("noise") : change_phrase(change));
+}
+
+}  // namespace rsvp::ui

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "ui/toolkit/parts.h"
+
+// What the list, the trees and the flame graph all say of a function.
+namespace rsvp::ui {
+
+bool is_kernel_function(const Snapshot& snapshot, FunctionId function);
+
+// " [k]" for the kernel's, and otherwise nothing.
+Phrase kernel_mark(const Snapshot& snapshot, FunctionId function);
+
+// Its name within `columns`, and then its module, which is spare by that rank.
+Phrase function_title(const Snapshot& snapshot, FunctionId function, int columns, int module_rank);
+
+// In percentage points, and faint within noise.
+Phrase change_phrase(const std::optional<Change>& change);
+
+// "was 2.8%, +10.1".
+Phrase former_share_phrase(const Change& change);
+
+}  // namespace rsvp::ui

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "ui/presenter/view.h"
+#include "ui/toolkit/input.h"
+
+// The presenter offers each input to its controllers in turn, until one replies.
+namespace rsvp::ui {
+
+// What must be made anew. Each includes those before it; the screen is drawn again in any case.
+enum class Renew : std::uint8_t {
+  Nothing,
+  Detail,   // the trees, the code and the flame graph
+  Profile,  // the query, the list and the pages
+  All       // the graphs and the threads
+};
+
+struct Outcome {
+  Renew renew = Renew::Nothing;
+  std::string notice;
+  std::string copied;  // for the clipboard
+};
+
+// Empty if the input is not the controller's.
+using Reply = std::optional<Outcome>;
+
+inline Outcome tell(std::string notice) {
+  return {.notice = std::move(notice)};
+}
+
+// Work that may wait for a disk. It runs elsewhere, and returns what is then to be done on the presenter's
+// own thread.
+using BackgroundTask = std::function<std::function<void()>()>;
+using BackgroundRunner = std::function<void(BackgroundTask)>;
+
+// How many rows a movement key goes down, in a list of which `visible` are in sight. None for other inputs.
+std::optional<std::ptrdiff_t> rows_moved(const Input& input, std::size_t visible);
+
+}  // namespace rsvp::ui

@@ -1,0 +1,277 @@
+#include "ui/presenter/presenter.h"
+
+#include <algorithm>
+#include <exception>
+
+#include "analysis/wording/warnings.h"
+#include "base/text.h"
+#include "ui/episodes/navigation.h"
+#include "ui/flame/flame_control.h"
+#include "ui/flame/flame_view.h"
+#include "ui/functions/list_control.h"
+#include "ui/presenter/copy_control.h"
+#include "ui/presenter/query_control.h"
+#include "ui/threads/threads_page_control.h"
+#include "ui/threads/threads_page_view.h"
+#include "ui/timeline/timeline_control.h"
+#include "ui/timeline/timeline_view.h"
+#include "ui/trees/tree_control.h"
+
+namespace rsvp::ui {
+namespace {
+
+constexpr std::uint64_t kTicksPerProfile = 3;
+constexpr std::uint64_t kTicksPerThreadOrder = 5;
+constexpr std::uint64_t kTicksPerWatch = 5;
+constexpr std::uint64_t kNoticeTicks = 60;
+constexpr std::uint64_t kSettleTicks = 20;
+// Longer than the pause between two presses of one run, or before a held key repeats.
+constexpr std::uint64_t kBackingOutTicks = 20;
+
+}  // namespace
+
+Presenter::Presenter(ViewServices services, Query query, BackgroundRunner read_files,
+                     BackgroundRunner run_actions)
+    : services_(std::move(services)),
+      run_actions_(std::move(run_actions)),
+      code_(services_, renewing_detail_after(std::move(read_files))),
+      target_(services_) {
+  if (!query.newest && !services_.is_recording) query.newest = kDefaultRollingSamples;
+  view_.is_recording = services_.is_recording;
+  view_.state.baseline = services_.baseline;
+  view_.state.query = std::move(query);
+  take(services_.snapshot());
+  renew_all();
+  publish();
+}
+
+void Presenter::tick() {
+  bool changed = ++ticks_ == notice_until_;
+  if (changed) view_.notice.reset();
+
+  if (view_.state.frozen || view_.exit || view_.is_recording) {
+    if (ticks_ % kTicksPerWatch == 0) changed = watch_while_still() || changed;
+  } else {
+    take(services_.snapshot());
+    if (view_.exit || ticks_ % kTicksPerThreadOrder == 0 || view_.threads.slots.empty()) {
+      view_.threads = make_threads_view(*view_.snapshot);
+    }
+    update_loads(view_.threads, *view_.snapshot);
+    if (view_.exit || ticks_ % kTicksPerProfile == 0) renew_profile();
+    changed = true;
+  }
+  if (changed) publish();
+}
+
+// Whether there is news for a view that is frozen, or whose target has exited.
+bool Presenter::watch_while_still() {
+  Snapshot live = services_.snapshot();
+  if (view_.state.frozen) {
+    // Stopping rsvp with Ctrl-Z lets the target go.
+    const bool was_let_go =
+        std::exchange(saw_pause_, live.is_paused) && !live.is_paused && view_.state.paused;
+    if (was_let_go) view_.state.paused = false;
+    const bool news = tell_of_pause(live) || was_let_go || live.sampling != view_.sampling ||
+                      live.exit.has_value() != view_.exit.has_value();
+    view_.sampling = live.sampling;
+    view_.exit = live.exit;
+    return news;
+  }
+  const Snapshot& shown = *view_.snapshot;
+  const bool news = live.now != shown.now || live.functions.size() != shown.functions.size() ||
+                    live.sampled != shown.sampled;
+  if (!news && ticks_ > settled_at_) return false;
+  take(std::move(live));
+  renew_all();
+  return true;
+}
+
+void Presenter::perform(const Input& input, const std::shared_ptr<const View>& seen) {
+  if (view_.state.wants_to_quit) return;
+  // The rows may have changed places since the user saw them.
+  if (seen && seen->commands_done == view_.commands_done && seen->profile != view_.profile) {
+    view_.profile = seen->profile;
+    view_.page = seen->page;
+    view_.flame = seen->flame;
+    view_.threads_page = seen->threads_page;
+    renew_detail();
+  }
+  if (seen && (input.is(Command::Freeze) || input.is(Command::Pause)) &&
+      seen->commands_done == view_.commands_done) {
+    view_.snapshot = seen->snapshot;
+  }
+  apply(input.is(Closed::Search) ? Typed{} : input);
+  guard_quitting(input);
+  saw_pause_ = saw_pause_ && view_.state.paused;
+  ++view_.commands_done;
+  publish();
+}
+
+// Those that can have the focus come first, so that Esc closes the innermost thing.
+Reply Presenter::offer(const Input& input) {
+  ViewState& state = view_.state;
+  Reply reply = control_threads_page(input, view_, state);
+  if (!reply) reply = control_flame(input, view_, state);
+  if (!reply) reply = code_.control(input, view_, state);
+  if (!reply) reply = control_trees(input, view_, state);
+  if (!reply) reply = control_focus(input, state);
+  if (!reply) reply = control_timeline(input, view_, state);
+  if (!reply) reply = control_list(input, view_, state);
+  if (!reply) reply = control_copying(input, view_);
+  if (!reply) reply = control_query(input, view_, state);
+  if (!reply) reply = target_.control(input, view_, state, ticks_);
+  if (!reply) reply = start_action(input);
+  if (!reply) reply = control_pages(input, view_, state);
+  return reply;
+}
+
+void Presenter::apply(const Input& input) {
+  ViewState& state = view_.state;
+  const Scope scope_before = state.query.scope;
+  const bool was_frozen = state.frozen;
+  const FunctionId function_before = view_.detail->function;
+  Outcome outcome = offer(input).value_or(Outcome{});
+  if (state.wants_to_quit) return;
+  if (!outcome.notice.empty()) notify({std::move(outcome.notice)});
+  if (state.page != Page::Threads && state.page_has_focus()) state.focus = Focus::List;
+  if (!outcome.copied.empty())
+    view_.clipping = std::make_shared<const Clipping>(Clipping{std::move(outcome.copied)});
+  // What the focus is in must not give way to the next function that comes to the top.
+  const bool is_in_detail = state.tree_has_focus() || state.code_has_focus();
+  if (is_in_detail && !state.selected) state.selected = function_before;
+  if (!is_in_detail && state.selected != function_before && !input.is(Command::Return))
+    state.trees.cursor = {};
+  if (was_frozen && !state.frozen) take(services_.snapshot());
+
+  if (outcome.renew == Renew::Detail) renew_detail();
+  if (outcome.renew == Renew::Profile) renew_profile();
+  if (outcome.renew == Renew::All) {
+    renew_graphs(view_);
+    renew_all();
+  }
+  // A selection that has no part in the new scope would hide what has.
+  if (state.query.scope != scope_before && state.selected && view_.detail->total == Tally{}) {
+    state.focus = state.page_has_focus() ? Focus::Page : Focus::List;
+    state.selected = {};
+    renew_profile();
+  }
+}
+
+// Nobody counts their Escs, and one too many would throw the history away. A pause or another key ends the
+// run.
+void Presenter::guard_quitting(const Input& input) {
+  if (view_.state.wants_to_quit && ticks_ < backing_out_until_) {
+    view_.state.wants_to_quit = false;
+    notify({"this is the first screen: [" + key_text(binding_of(Command::Quit).key) + "] quits, or [" +
+            key_text(binding_of(Command::Back).key) + "] after a pause"});
+  }
+  const bool is_escape = input.is(Command::Back) || std::holds_alternative<Closed>(input);
+  backing_out_until_ = is_escape ? ticks_ + kBackingOutTicks : 0;
+}
+
+void Presenter::resize(Viewport room) {
+  view_.state.room = room;
+  renew_detail();
+  publish();
+}
+
+Reply Presenter::start_action(const Input& input) {
+  if (input.is(Command::Save)) {
+    run_action([save = services_.save_report, snapshot = snapshot_in_scope(),
+                query = query_in_range(view_.state),
+                baseline = view_.state.baseline] { return save(*snapshot, query, baseline.get()); });
+  } else if (input.is(Command::SaveRecording)) {
+    if (!services_.save_recording) return tell("this is a recording already");
+    run_action([save = services_.save_recording, snapshot = view_.snapshot] { return save(*snapshot); });
+  } else if (input.is(Command::ProfileSelf)) {
+    if (!services_.profile_self) return tell("another rsvp cannot be started from here");
+    run_action(services_.profile_self);
+  } else {
+    return std::nullopt;
+  }
+  return Outcome{};
+}
+
+BackgroundRunner Presenter::renewing_detail_after(BackgroundRunner run) {
+  return [this, run = std::move(run)](BackgroundTask task) {
+    run([this, task = std::move(task)] {
+      return [this, finish = task()] {
+        finish();
+        renew_detail();
+        publish();
+      };
+    });
+  };
+}
+
+void Presenter::run_action(std::function<std::string()> action) {
+  run_actions_([this, action = std::move(action)] {
+    Notice outcome;
+    try {
+      outcome.text = action();
+    } catch (const std::exception& failure) {
+      outcome = {.text = failure.what(), .is_failure = true};
+    }
+    return [this, outcome] {
+      notify(outcome);
+      publish();
+    };
+  });
+}
+
+void Presenter::notify(Notice notice) {
+  notice.text = printable(notice.text);
+  notice_until_ = ticks_ + (notice.is_failure ? 2 * kNoticeTicks : kNoticeTicks);
+  view_.notice = std::move(notice);
+}
+
+// What went wrong in a pause is told at once, since a frozen view would not show it, and then passes.
+bool Presenter::tell_of_pause(const Snapshot& live) {
+  std::string news;
+  for (; warnings_seen_ < live.warnings.size(); ++warnings_seen_) {
+    const Warning& warning = live.warnings[warnings_seen_];
+    if (is_about_a_pause(warning) && !view_.is_recording) news += (news.empty() ? "" : "; ") + warning.text;
+  }
+  if (!news.empty()) notify({.text = news, .is_failure = true});
+  return !news.empty();
+}
+
+void Presenter::take(Snapshot snapshot) {
+  tell_of_pause(snapshot);
+  if (!view_.exit && !view_.is_recording) settled_at_ = ticks_ + kSettleTicks;
+  view_.sampling = snapshot.sampling;
+  view_.exit = snapshot.exit;
+  view_.snapshot = std::make_shared<const Snapshot>(std::move(snapshot));
+  renew_graphs(view_);
+}
+
+void Presenter::renew_all() {
+  view_.threads = make_threads_view(*view_.snapshot);
+  renew_profile();
+}
+
+std::shared_ptr<const Snapshot> Presenter::snapshot_in_scope() const {
+  return view_.page->path ? view_.page->path->snapshot : view_.snapshot;
+}
+
+void Presenter::renew_profile() {
+  reveal_crash(*view_.snapshot, view_.state);
+  view_.page =
+      std::make_shared<const PageView>(make_page_view(view_.snapshot, view_.state, *view_.page, explainer_));
+  view_.profile = std::make_shared<const ProfileView>(
+      make_profile_view(snapshot_in_scope(), query_in_range(view_.state), view_.state, view_.profile.get()));
+  view_.threads_page = make_threads_page_view(view_);
+  renew_detail();
+}
+
+void Presenter::renew_detail() {
+  view_.detail = std::make_shared<const DetailView>(make_detail_view(*view_.profile, view_.state));
+  view_.code = code_.make_view(view_);
+  view_.flame = make_flame_view(view_);
+}
+
+void Presenter::publish() {
+  published_ = std::make_shared<const View>(view_);
+}
+
+}  // namespace rsvp::ui

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "ui/code/code_presenter.h"
+#include "ui/presenter/target_control.h"
+
+namespace rsvp::ui {
+
+inline constexpr std::chrono::milliseconds kTickInterval{100};
+
+// Turns inputs and snapshots into views. It has no thread, clock or toolkit of its own.
+class Presenter {
+ public:
+  Presenter(ViewServices services, Query query, BackgroundRunner read_files, BackgroundRunner run_actions);
+
+  // To be called every kTickInterval.
+  void tick();
+
+  // `seen` was on the screen when the key was pressed, and is what the command acts on. Where it does not
+  // show all earlier commands yet, the command acts on their outcome.
+  void perform(const Input& input, const std::shared_ptr<const View>& seen = {});
+
+  void resize(Viewport room);
+
+  // The same pointer for as long as nothing changes.
+  std::shared_ptr<const View> view() const { return published_; }
+
+ private:
+  Reply offer(const Input& input);
+  void apply(const Input& input);
+  void guard_quitting(const Input& input);
+  Reply start_action(const Input& input);
+  BackgroundRunner renewing_detail_after(BackgroundRunner run);
+  void run_action(std::function<std::string()> action);
+  void notify(Notice notice);
+  bool tell_of_pause(const Snapshot& live);
+
+  bool watch_while_still();
+  void take(Snapshot snapshot);
+  std::shared_ptr<const Snapshot> snapshot_in_scope() const;
+  void renew_all();
+  void renew_profile();
+  void renew_detail();
+  void publish();
+
+  ViewServices services_;
+  BackgroundRunner run_actions_;
+  CodePresenter code_;
+  TargetControl target_;
+  View view_;
+  HitchExplainer explainer_;
+  std::shared_ptr<const View> published_;
+
+  std::uint64_t ticks_ = 0;
+  std::uint64_t notice_until_ = 0;
+  std::uint64_t backing_out_until_ = 0;
+  bool saw_pause_ = false;
+  std::size_t warnings_seen_ = 0;
+  std::uint64_t settled_at_ = 0;  // names can still arrive for a while after an exit
+};
+
+}  // namespace rsvp::ui

@@ -1,0 +1,138 @@
+#include "ui/presenter/query_control.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "analysis/wording/wording.h"
+#include "ui/toolkit/steps.h"
+
+namespace rsvp::ui {
+
+namespace {
+
+constexpr const char* kWholeRecording = "a recording is shown whole: choose a time in it with ← and →";
+
+constexpr auto kRollingSteps =
+    std::to_array<std::size_t>({250, 500, 1'000, 2'000, 4'000, kDefaultRollingSamples, 16'000, 32'000, 64'000,
+                                128'000, 256'000, 512'000});
+
+Mode mode_after(Mode mode, bool forward) {
+  constexpr int kModes = static_cast<int>(Mode::Memory) + 1;
+  return static_cast<Mode>((static_cast<int>(mode) + (forward ? 1 : kModes - 1)) % kModes);
+}
+
+Outcome merge_selected(const View& view, ViewState& state) {
+  const FunctionId function = view.detail->function;
+  if (!function) return {};
+  const FunctionId caller = heaviest_caller(view.profile->profile, function);
+  if (!caller) return tell((*view.profile->snapshot)[function].name + " has no caller to be merged into");
+  state.query.merged.push_back(function);
+  state.trees.cursor = {};
+  if (state.selected) state.selected = caller;
+  return {Renew::Profile};
+}
+
+// The function of the executable that most of a library function's samples go to.
+FunctionId caller_in_program(const ProfileView& view, FunctionId function) {
+  const Snapshot& snapshot = *view.snapshot;
+  const CallTree& tree = view.profile.tree;
+  std::vector<FunctionId> owner(tree.nodes.size());
+  std::map<FunctionId, Duration> gains;
+  for (std::size_t i = 1; i < tree.nodes.size(); ++i) {
+    const CallNode& node = tree.nodes[i];
+    const ModuleId module = snapshot[node.function].module;
+    const bool is_merged = module && snapshot[module].path != snapshot.target.path;
+    owner[i] = is_merged && node.parent != CallTree::kRoot ? owner[node.parent.value] : node.function;
+    if (node.function == function) gains[owner[i]] += node.total.time;
+  }
+  const auto most = std::ranges::max_element(gains, {}, [](const auto& gain) { return gain.second; });
+  return most == gains.end() ? function : most->first;
+}
+
+Outcome undo_merge(const View& view, ViewState& state) {
+  Query& query = state.query;
+  std::string name = "the libraries are";
+  if (!query.merged.empty()) {
+    if (state.selected) state.selected = query.merged.back();
+    name = (*view.snapshot)[query.merged.back()].name + " is";
+    query.merged.pop_back();
+  } else if (!query.merged_names.empty()) {
+    name = query.merged_names.back() + " is";
+    query.merged_names.pop_back();
+  } else if (!std::exchange(query.merges_libraries, false)) {
+    return tell("nothing is merged");
+  }
+  return {Renew::Profile, name + " no longer merged"};
+}
+
+Outcome pin_baseline(const View& view, ViewState& state) {
+  const ProfileView& profile = *view.profile;
+  if (profile.profile.total == Tally{}) return tell("there are no samples to pin");
+  const std::string label = "pinned at " + duration_text(profile.query.until.value_or(profile.snapshot->now) -
+                                                         profile.snapshot->start);
+  state.baseline =
+      std::make_shared<const PinnedProfile>(PinnedProfile{label, *profile.snapshot, profile.query});
+  return {Renew::Profile, fmt::format("{}: the list shows the change from it, and [{}] sorts by that", label,
+                                      key_text(binding_of(Command::NextOrder).key))};
+}
+
+Outcome toggled(bool& setting) {
+  setting = !setting;
+  return {Renew::Profile};
+}
+
+}  // namespace
+
+Reply control_query(const Input& input, const View& view, ViewState& state) {
+  if (input.command() == nullptr) return std::nullopt;
+  Query& query = state.query;
+  switch (const Command command = *input.command()) {
+    case Command::Merge:
+      return merge_selected(view, state);
+    case Command::UndoMerge:
+      return undo_merge(view, state);
+    case Command::MergeLibraries:
+      if (state.selected && !query.merges_libraries)
+        state.selected = caller_in_program(*view.profile, state.selected);
+      return toggled(query.merges_libraries);
+    case Command::ClearMerges:
+      query.merged.clear();
+      query.merged_names.clear();
+      query.merges_libraries = false;
+      break;
+    case Command::CollapseRecursion:
+      return toggled(query.collapses_recursion);
+    case Command::ToggleKernel:
+      return toggled(query.with_kernel_frames);
+    case Command::PinBaseline:
+      return pin_baseline(view, state);
+    case Command::DropBaseline:
+      if (!std::exchange(state.baseline, nullptr)) return tell("there is no baseline");
+      break;
+    case Command::MoreSamples:
+    case Command::FewerSamples:
+      if (!query.newest) return tell(kWholeRecording);
+      query.newest = step_from(kRollingSteps, *query.newest, command == Command::MoreSamples);
+      break;
+    case Command::Reset:
+      if (view.is_recording) return tell(kWholeRecording);
+      if (view.exit) return tell("the target has exited, so these samples are all there will be");
+      query.after = view.snapshot->now;
+      break;
+    case Command::NextMode:
+    case Command::PreviousMode:
+      query.mode = mode_after(query.mode, command == Command::NextMode);
+      break;
+    case Command::ToggleIdleThreads:
+      if (!has_waits(query.mode)) return tell("idle threads count only in wait and wall mode");
+      return toggled(query.with_idle_threads);
+    default:
+      return std::nullopt;
+  }
+  return Outcome{Renew::Profile};
+}
+
+}  // namespace rsvp::ui

@@ -1,0 +1,76 @@
+#include "ui/presenter/target_control.h"
+
+#include <array>
+
+#include "base/error.h"
+#include "ui/frames/frame_controls.h"
+#include "ui/toolkit/steps.h"
+
+namespace rsvp::ui {
+
+namespace {
+
+constexpr std::uint64_t kTicksToConfirmRate = 20;
+
+// Primes, so that sampling does not fall in step with periodic work.
+constexpr auto kRateSteps =
+    std::to_array<unsigned>({kMinRateHz, 11, 47, 97, 251, 499, kDefaultRateHz, 1999, 4001, 9973, kMaxRateHz});
+
+constexpr std::array kLiveCommands{
+    Command::Freeze,     Command::Pause, Command::RaiseRate, Command::LowerRate, Command::ToggleFrameFunction,
+    Command::ToggleScene};
+
+Outcome tell_of_pipe(const std::string& option) {
+  return tell("a pipe runs one way: give " + option + " to the rsvp that records");
+}
+
+}  // namespace
+
+Reply TargetControl::control(const Input& input, const View& view, ViewState& state, std::uint64_t ticks) {
+  if (input.command() == nullptr || std::ranges::count(kLiveCommands, *input.command()) == 0)
+    return std::nullopt;
+  const Command command = *input.command();
+  if (view.is_recording)
+    return tell("this is a recording, and [" + key_text(binding_of(command).key) + "] needs a live target");
+  switch (command) {
+    case Command::Freeze:
+      // A target that has died in the pause cannot be resumed.
+      state.paused = state.paused && !view.exit;
+      return set_still(!state.frozen, false, state);
+    case Command::Pause:
+      if (view.exit) return tell("the target has exited, so there is nothing to pause");
+      if (!services_.pause_target) return tell("this target cannot be paused");
+      return set_still(!state.paused, !state.paused, state);
+    case Command::ToggleFrameFunction:
+      if (!services_.choose_frame_function) return tell_of_pipe("--frame-function");
+      return tell(toggle_frame_function(services_, view, state));
+    case Command::ToggleScene:
+      return tell(toggle_scene(services_, view, state));
+    default:
+      return step_rate(command == Command::RaiseRate, view, ticks);
+  }
+}
+
+Outcome TargetControl::set_still(bool frozen, bool paused, ViewState& state) const {
+  try {
+    if (paused != state.paused) services_.pause_target(paused);
+  } catch (const Error& failure) {
+    return tell(failure.what());
+  }
+  state.frozen = frozen;
+  state.paused = paused;
+  return {Renew::All};
+}
+
+Outcome TargetControl::step_rate(bool up, const View& view, std::uint64_t ticks) {
+  if (view.exit) return tell("the target has exited, so there is nothing to sample");
+  if (!services_.set_rate) return tell_of_pipe("--rate");
+  // The sampler takes a moment to confirm a rate, and a quick second key must step on from the first.
+  const unsigned from = ticks < asked_rate_until_ ? asked_rate_hz_ : view.sampling.rate_hz;
+  asked_rate_hz_ = step_from(kRateSteps, from, up);
+  asked_rate_until_ = ticks + kTicksToConfirmRate;
+  if (asked_rate_hz_ != from) services_.set_rate(asked_rate_hz_);
+  return {};
+}
+
+}  // namespace rsvp::ui

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include "analysis/profile/query.h"
+#include "ui/code/code_state.h"
+#include "ui/flame/flame_state.h"
+#include "ui/functions/browse_state.h"
+#include "ui/threads/threads_page_state.h"
+#include "ui/timeline/timeline_state.h"
+
+namespace rsvp {
+struct PinnedProfile;
+}
+
+namespace rsvp::ui {
+
+inline constexpr std::size_t kDefaultRollingSamples = 8'000;
+
+// The rows that the screen has for what must be cut to size.
+struct Viewport {
+  std::size_t list_rows = 20;
+  std::size_t detail_rows = 20;
+  int profile_rows = 22;  // of the whole area that the flame graph takes
+  int profile_columns = 160;
+  int page_rows = 12;
+
+  bool operator==(const Viewport&) const = default;
+};
+
+// What lies between the frames and the profile.
+enum class Page : std::uint8_t { Overview, Hitches, Transactions, Figures, Crash, Threads };
+
+// Where the movement keys, Enter and Backspace act. Of the pages, only that of the threads takes the focus.
+enum class Focus : std::uint8_t { List, Detail, Page };
+
+inline bool is_scoped(const Query& query) {
+  return query.scope.kind != Scope::Kind::Everything;
+}
+
+// What the user has chosen to look at.
+struct ViewState {
+  Query query;
+  FunctionId selected;  // none follows the top row
+  Focus focus = Focus::List;
+  std::string search;  // see matches_search()
+  std::shared_ptr<const PinnedProfile> baseline;
+  ListState list;
+  TreeState trees;
+  FlameState flame;
+  TimelineState timeline;
+  ThreadsPageState threads_page;
+  CodeState code;
+  bool frozen = false;
+  bool paused = false;  // the target, along with the freeze
+  bool outgoing = false;
+  Page page = Page::Overview;
+  std::size_t kind = 0;        // of transaction
+  SceneId scene;               // whose figures are shown; none for the whole run
+  std::string frame_function;  // as chosen by key
+  std::string open_scene;
+  unsigned scenes_started = 0;
+  bool has_shown_crash = false;
+  bool wants_to_quit = false;
+  Viewport room;
+
+  // Just one of these holds.
+  bool page_has_focus() const { return focus == Focus::Page; }
+  bool flame_has_focus() const { return flame.is_open && focus != Focus::Page; }
+  bool list_has_focus() const { return !flame.is_open && focus == Focus::List; }
+  bool code_has_focus() const { return !flame.is_open && focus == Focus::Detail && code.is_open(); }
+  bool tree_has_focus() const { return !flame.is_open && focus == Focus::Detail && !code.is_open(); }
+};
+
+}  // namespace rsvp::ui

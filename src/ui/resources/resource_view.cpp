@@ -1,0 +1,127 @@
+#include "ui/resources/resource_view.h"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/process/threads.h"
+#include "base/flat_index.h"
+
+namespace rsvp::ui {
+namespace {
+
+ThreadsView threads_after_exit(const Snapshot& snapshot) {
+  std::vector<const Thread*> threads;
+  for (const Thread& thread : snapshot.threads) threads.push_back(&thread);
+  std::ranges::stable_sort(threads, std::greater{}, &Thread::cpu_time);
+  threads.resize(std::min(threads.size(), kThreadSlots));
+
+  ThreadsView view;
+  for (const Thread* thread : threads) {
+    view.slots.push_back(
+        {.id = thread->id, .name = thread->name, .state = ThreadState::Ended, .cpu_time = thread->cpu_time});
+  }
+  return view;
+}
+
+std::vector<GraphPoint> graph_points(const Snapshot& snapshot, const TimeRange& axis, TrafficKind kind) {
+  constexpr int kMostPoints = 1000;
+  const auto slot_at = [&](Timestamp time) {
+    return time.time_since_epoch() / (axis.length() / kMostPoints);
+  };
+  std::vector<GraphPoint> points;
+  for (auto [i, last] = readings_around(snapshot, axis.after, axis.until); i < last; ++i) {
+    const Rates rates = rates_between(snapshot.readings[i], snapshot.readings[i + 1]);
+    if (points.empty() || slot_at(points.back().time.until) != slot_at(rates.time))
+      points.push_back({{snapshot.readings[i].time}});
+    GraphPoint& point = points.back();
+    point.time.until = rates.time;
+    point.cpu_load = std::max(point.cpu_load, rates.cpu_load);
+    point.resident_bytes = std::max(point.resident_bytes, rates.resident_bytes);
+    if (const std::optional<Traffic> flow = traffic_of(rates, kind)) {
+      const Traffic most = point.traffic.value_or(Traffic{});
+      point.traffic = {std::max(most.in, flow->in), std::max(most.out, flow->out),
+                       most.is_estimated || flow->is_estimated};
+    }
+  }
+  return points;
+}
+
+}  // namespace
+
+std::optional<Traffic> traffic_of(const Rates& rates, TrafficKind kind) {
+  if (kind == TrafficKind::Network) return rates.network;
+  if (kind == TrafficKind::All) return all_traffic(rates);
+  return rates.io ? std::optional(Traffic{rates.io->disk_read_bytes, rates.io->disk_written_bytes})
+                  : std::nullopt;
+}
+
+ResourceView make_resource_view(const Snapshot& snapshot, const TimeRange& axis, const TimelineState& state,
+                                bool is_recording) {
+  if (snapshot.readings.empty()) return {};
+  ResourceView view{.totals = snapshot.readings.back().resources,
+                    .recent = recent_rates(snapshot, std::chrono::seconds(1)),
+                    .points = graph_points(snapshot, axis, state.traffic)};
+  if (state.range || is_recording) {
+    view.chosen = state.range ? usage_around(snapshot, state.range->after, state.range->until)
+                              : whole_run_usage(snapshot);
+    if (view.chosen) view.shown = view.chosen->rates;
+  } else {
+    view.shown = view.recent;
+  }
+  return view;
+}
+
+ThreadSlot slot_for(const Snapshot& snapshot, const Thread& thread) {
+  ThreadSlot slot{thread.id, thread.name, thread.state, thread.load, thread.cpu_time};
+  const ThreadPlace place = place_of(snapshot, thread);
+  if (place.function) slot.function = snapshot[place.function];
+  if (place.caller) slot.caller = snapshot[place.caller].name;
+  return slot;
+}
+
+std::vector<ThreadSlot> slots_in_range(const Snapshot& snapshot, const TimeRange& range) {
+  std::map<ThreadId, std::map<FunctionId, Duration>> ran;
+  FlatIndex<Duration*> by_stack;
+  const auto& samples = snapshot.samples;
+  for (std::size_t i =
+           samples.partition_point([&](const StoredSample& each) { return each.time <= range.after; });
+       i < samples.size() && samples[i].time <= range.until; ++i) {
+    const StoredSample& sample = samples[i];
+    *by_stack.find_or_insert(pair_key(sample.thread.value, sample.stack.value), [&] {
+      return &ran[sample.thread][snapshot[snapshot[sample.stack].location].frames.back().function];
+    }) += sample.weight;
+  }
+
+  const Duration sampled =
+      std::min(range.until, snapshot.now) - std::max({range.after, snapshot.timed_since, snapshot.start});
+  std::vector<ThreadSlot> slots;
+  for (const auto& [id, functions] : ran) {
+    const std::optional<std::size_t> index = snapshot.index_of(id);
+    if (!index || sampled <= Duration{}) continue;
+    ThreadSlot& slot =
+        slots.emplace_back(ThreadSlot{.id = id, .name = snapshot.threads[*index].name, .is_past = true});
+    for (const auto& [function, time] : functions) slot.cpu_time += time;
+    slot.load = std::min(1.0, to_seconds(slot.cpu_time) / to_seconds(sampled));
+    slot.function =
+        snapshot[std::ranges::max_element(functions, {}, [](auto& each) { return each.second; })->first];
+  }
+  std::ranges::stable_sort(slots, std::greater{}, &ThreadSlot::cpu_time);
+  return slots;
+}
+
+ThreadsView make_threads_view(const Snapshot& snapshot) {
+  if (snapshot.exit) return threads_after_exit(snapshot);
+  const ThreadOverview overview = thread_overview(snapshot, kThreadSlots);
+  ThreadsView view{.alive = overview.alive, .running = overview.running};
+  for (const Thread& thread : overview.busiest) view.slots.push_back(slot_for(snapshot, thread));
+  return view;
+}
+
+void update_loads(ThreadsView& threads, const Snapshot& snapshot) {
+  for (ThreadSlot& slot : threads.slots) {
+    const std::optional<std::size_t> index = snapshot.index_of(slot.id);
+    slot.load = index && slot.state != ThreadState::Ended ? snapshot.threads[*index].load : 0;
+  }
+}
+
+}  // namespace rsvp::ui

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/history/snapshot.h"
+#include "analysis/process/rates.h"
+#include "ui/timeline/timeline_state.h"
+
+namespace rsvp::ui {
+
+inline constexpr std::size_t kThreadSlots = 16;
+
+// The highest values of the readings that fall together, so that no spike is lost when zoomed out.
+struct GraphPoint {
+  TimeRange time;
+  double cpu_load = 0;
+  double resident_bytes = 0;
+  std::optional<Traffic> traffic;
+};
+
+struct ResourceView {
+  std::optional<Resources> totals;
+  std::optional<Rates> recent;  // averaged, so that the figures can be read
+  std::vector<GraphPoint> points;
+  std::optional<Usage> chosen;  // in the range, or else in the whole of a recording
+  std::optional<Rates> shown;   // of that time, or else the recent ones
+};
+
+struct ThreadSlot {
+  ThreadId id;
+  std::string name;
+  ThreadState state = ThreadState::Unknown;
+  double load = 0;
+  Duration cpu_time{};
+  std::optional<Function> function;
+  std::string caller;  // of the function that it is blocked in
+  bool is_past =
+      false;  // the load and the function are those of a range or a recording, and the state is not known
+};
+
+struct ThreadsView {
+  std::size_t alive = 0;
+  std::size_t running = 0;
+  std::vector<ThreadSlot> slots;  // once the target has exited, the threads that used the most CPU time
+};
+
+std::optional<Traffic> traffic_of(const Rates& rates, TrafficKind kind);
+
+ResourceView make_resource_view(const Snapshot& snapshot, const TimeRange& axis, const TimelineState& state,
+                                bool is_recording);
+
+ThreadSlot slot_for(const Snapshot& snapshot, const Thread& thread);
+
+// Each thread that ran in the range, with the function that it ran most. The busiest come first.
+std::vector<ThreadSlot> slots_in_range(const Snapshot& snapshot, const TimeRange& range);
+
+ThreadsView make_threads_view(const Snapshot& snapshot);
+
+// Renews the loads alone, so that the rest holds still long enough to be read.
+void update_loads(ThreadsView& threads, const Snapshot& snapshot);
+
+}  // namespace rsvp::ui

@@ -1,0 +1,204 @@
+#include "ui/resources/resources.h"
+
+#include <array>
+
+#include "analysis/wording/warnings.h"
+#include "analysis/wording/wording.h"
+#include "ui/toolkit/graph.h"
+
+namespace rsvp::ui {
+namespace {
+
+constexpr int kLegendColumns = 17;
+constexpr int kByteLabelColumns = 6;
+
+struct LegendRow {
+  Phrase name;
+  std::string value = kUnknownFigure;
+};
+
+// What either panel shows, whatever its shape.
+struct ResourcePanel {
+  Phrase title;
+  Phrase summary;                   // with the keys
+  std::array<LegendRow, 4> legend;  // the curves' rows first
+  Phrase headline;                  // in place of the legend
+  Graph graph;
+};
+
+std::string traffic_name(TrafficKind kind) {
+  return std::array{"disk", "network", "all"}.at(static_cast<std::size_t>(kind));
+}
+
+Messages io_messages(const Metrics& metrics, int width, const View& view) {
+  Messages messages(metrics, width);
+  const std::optional<Rates>& recent = view.resources->recent;
+  if (view.state.timeline.traffic != TrafficKind::Network)
+    return messages.add(view.profile->warnings, Topic::Io);
+  if (!recent || recent->network) return messages;
+  return messages.add(view.is_recording ? "network traffic is unknown: it was not recorded"
+                                        : no_network_figures(view.sampling.system).text,
+                      theme::kWarning);
+}
+
+// Returns the room that is left for the graph.
+Box draw_legend(Canvas& canvas, const Box& box, const ResourcePanel& panel) {
+  const auto& legend = panel.legend;
+  const std::vector<Curve>& curves = panel.graph.curves;
+  Box body = box.inset(canvas.cell, canvas.gap());
+  Box column = body.take_left(kLegendColumns * canvas.cell);
+  const int pitch = std::clamp(column.height / static_cast<int>(legend.size()), canvas.row(), canvas.strip());
+  for (std::size_t i = 0; i < legend.size(); ++i) {
+    const Box line = column.take_top(pitch);
+    if (curves.size() > 1 && i < curves.size() && line.height == pitch) {
+      Box sample{line.x + 5 * canvas.cell + canvas.gap(), line.middle(), canvas.cell,
+                 canvas.gap() + canvas.hairline()};
+      if (curves[i].is_filled) sample = {sample.x, sample.y - canvas.gap(), sample.width, canvas.cell};
+      canvas.fill(sample.take_top(canvas.hairline()), curves[i].colour);
+      if (curves[i].is_filled) canvas.fill(sample, curves[i].colour.faded(90));
+    }
+    canvas.spread(line, legend.at(i).name, figure(legend.at(i).value));
+  }
+  body.take_left(2 * canvas.cell);
+  return body;
+}
+
+Phrase memory_summary(const View& view) {
+  const ResourceView& resources = *view.resources;
+  const TimelineState& timeline = view.state.timeline;
+  if (const std::optional<Usage>& range = resources.chosen; range && timeline.range)
+    return figure(growth_text(*range)) +
+           optional_part(2, label(" · peak ") + figure(bytes_text(range->peak_bytes)));
+  if (!resources.totals || timeline.range) return {};
+  Phrase keys;
+  if (!timeline.is_at_rest()) {
+    keys = hint_before(Command::Back, view.is_recording ? "all" : "now") + label("  ");
+  } else if (view.state.list_has_focus()) {
+    keys = hint_before(Command::Left, "past") + label("  ");
+  }
+  return optional_part(3, keys) +
+         optional_part(
+             2, label("peak ") + figure(bytes_text(static_cast<double>(view.snapshot->peak_resident_bytes))));
+}
+
+ResourcePanel memory_panel(const View& view) {
+  const std::optional<Rates>& rates = view.resources->shown;
+  ResourcePanel panel{
+      .title = heading("MEMORY  ") + optional_part(4, time_label(view)),
+      .summary = memory_summary(view),
+      .legend = {{{{"resident", theme::kAccent}}, {label("of RAM")}, {label("faults")}, {label("page-ins")}}},
+      .graph = {{Curve{"resident", theme::kAccent, true,
+                       [](const GraphPoint& point) { return point.resident_bytes; }}}}};
+  auto& legend = panel.legend;
+  if (rates || (view.resources->totals && !view.state.timeline.range)) {
+    const double resident =
+        rates ? rates->resident_bytes : static_cast<double>(view.resources->totals->resident_bytes);
+    const auto ram = static_cast<double>(view.snapshot->target.ram_bytes);
+    legend[0].value = bytes_text(resident);
+    if (ram > 0) legend[1].value = percent_text(resident / ram);
+  }
+  if (rates) {
+    legend[2].value = amount_text(rates->minor_faults) + "/s";
+    legend[3].value = amount_text(rates->page_ins) + "/s";
+    if (const auto copies = rates->copy_on_write_faults)
+      panel.title += optional_part(6, figure(amount_text(*copies)) + label(" copy-on-write/s  "));
+  }
+  panel.headline = figure(legend[0].value) + optional_part(5, label(" · faults ") + figure(legend[2].value));
+  return panel;
+}
+
+ResourcePanel io_panel(const View& view) {
+  const TrafficKind kind = view.state.timeline.traffic;
+  const bool is_network = kind == TrafficKind::Network;
+  const auto bytes_of = [](double Traffic::* way) {
+    return [way](const GraphPoint& point) {
+      return point.traffic ? std::optional((*point.traffic).*way) : std::nullopt;
+    };
+  };
+  const Curve in{is_network ? "in" : "read", theme::kRead, false, bytes_of(&Traffic::in)};
+  const Curve out{is_network ? "out" : "write", theme::kWrite, true, bytes_of(&Traffic::out)};
+  ResourcePanel panel{
+      .title = heading("I/O  ") + label(traffic_name(kind) + "  ") + optional_part(4, time_label(view)),
+      .summary =
+          hint(Command::ToggleTraffic) +
+          optional_part(3, acting(Command::ToggleTraffic, plain(" " + traffic_name(next_traffic(kind))))),
+      .legend = {{{{in.name, in.colour}}, {{out.name, out.colour}}, {label("total")}, {label("calls")}}},
+      .graph = {{in, out}, GraphUnit::BytesPerSecond}};
+  auto& legend = panel.legend;
+
+  const std::optional<Rates>& rates = view.resources->shown;
+  if (const std::optional<Traffic> flow = rates ? traffic_of(*rates, kind) : std::nullopt) {
+    const auto text = [&](double bytes) {
+      return (flow->is_estimated ? "~" : "") + bytes_text(bytes) + "/s";
+    };
+    legend[0].value = text(flow->in);
+    legend[1].value = text(flow->out);
+    legend[2].value = text(flow->in + flow->out);
+  }
+  if (is_network) {
+    legend[3] = {{}, ""};
+  } else if (rates && rates->io && !rates->io->is_disk_only) {
+    legend[3].value = amount_text(rates->io->calls) + "/s";
+  }
+  if (kind == TrafficKind::All && rates)
+    panel.title += optional_part(6, faint(std::string(all_traffic_note(*rates)) + " "));
+  panel.headline = figure(legend[2].value) +
+                   optional_part(2, label(" · ") + legend[0].name + figure(" " + legend[0].value + " ") +
+                                        legend[1].name + figure(" " + legend[1].value));
+  return panel;
+}
+
+void draw_with_legend(Canvas& canvas, Box box, const View& view, const ResourcePanel& panel) {
+  draw_strip(canvas, box, panel.title, panel.summary);
+  draw_graph(canvas, draw_legend(canvas, box, panel), view, panel.graph,
+             panel.graph.unit == GraphUnit::Bytes ? kByteLabelColumns : kGraphLabelColumns);
+}
+
+void draw_with_headline(Canvas& canvas, Box box, const View& view, const ResourcePanel& panel) {
+  if (canvas.rows(box) >= 3) {
+    draw_strip(canvas, box, panel.title + panel.headline, panel.summary);
+    return draw_graph(canvas, box.inset(canvas.cell), view, panel.graph);
+  }
+  Box line = Box(box).take_top(canvas.strip()).inset(canvas.cell);
+  draw_strip(canvas, box, {});
+  const Box plot = line.take_right(canvas.columns(line) * 2 / 5 * canvas.cell).inset(0, canvas.gap() * 3 / 4);
+  line.take_right(canvas.cell);
+  const Phrase pointed_at = draw_sparkline(canvas, plot, view, panel.graph);
+  if (!pointed_at.spans.empty()) return canvas.write_right(line, pointed_at);
+  canvas.spread(line, panel.title + panel.headline, panel.summary);
+}
+
+}  // namespace
+
+int resources_height(const Metrics& metrics, int width, const View& view, int body_rows) {
+  return metrics.strip() + body_rows * metrics.row() + 2 * metrics.gap() +
+         io_messages(metrics, width / 2, view).height();
+}
+
+void draw_resources(Canvas& canvas, Box box, const View& view) {
+  canvas.begin_panel(box);
+  Box io = box.take_right(box.width / 2);
+  io_messages(canvas, io.width, view).draw(canvas, io);
+  draw_with_legend(canvas, box, view, memory_panel(view));
+  draw_with_legend(canvas, io, view, io_panel(view));
+  canvas.fill(box.take_right(canvas.hairline()), theme::kRule);
+}
+
+int stacked_resources_height(const Metrics& metrics, int width, const View& view, int graph_rows) {
+  return 2 * (metrics.strip() + graph_rows * metrics.row()) + io_messages(metrics, width, view).height();
+}
+
+void draw_stacked_resources(Canvas& canvas, Box box, const View& view) {
+  canvas.begin_panel(box);
+  io_messages(canvas, box.width, view).draw(canvas, box);
+  draw_with_headline(canvas, box.take_top(box.height / 2), view, memory_panel(view));
+  draw_with_headline(canvas, box, view, io_panel(view));
+}
+
+void draw_cpu_graph(Canvas& canvas, const Box& box, const View& view) {
+  canvas.begin_panel(box);
+  const Curve load{"CPU", theme::kRunning, true, [](const GraphPoint& point) { return point.cpu_load; }};
+  draw_graph(canvas, box.inset(canvas.cell), view, {{load}, GraphUnit::Cores});
+}
+
+}  // namespace rsvp::ui

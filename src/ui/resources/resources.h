@@ -1,0 +1,18 @@
+#pragma once
+
+#include "ui/toolkit/parts.h"
+
+namespace rsvp::ui {
+
+// Memory and I/O side by side, each with its figures and a graph. `body_rows` is four or more.
+int resources_height(const Metrics& metrics, int width, const View& view, int body_rows);
+void draw_resources(Canvas& canvas, Box box, const View& view);
+
+// The same in one column. With no `graph_rows`, each is one strip, with a small graph in it.
+int stacked_resources_height(const Metrics& metrics, int width, const View& view, int graph_rows);
+void draw_stacked_resources(Canvas& canvas, Box box, const View& view);
+
+// For under the top line, which has its figures.
+void draw_cpu_graph(Canvas& canvas, const Box& box, const View& view);
+
+}  // namespace rsvp::ui

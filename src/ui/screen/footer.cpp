@@ -1,0 +1,70 @@
+#include "ui/screen/footer.h"
+
+#include <fmt/core.h>
+
+#include "analysis/wording/wording.h"
+
+namespace rsvp::ui {
+namespace {
+
+Messages footer_messages(const Metrics& metrics, int width, const View& view) {
+  Messages messages(metrics, width);
+  if (view.notice)
+    messages.add(view.notice->text, view.notice->is_failure ? theme::kFailure : theme::kAccent);
+  return messages.add(view.profile->warnings, Topic::Sampling);
+}
+
+Phrase sampling_phrase(const View& view) {
+  const std::uint64_t lost = view.snapshot->lost();
+  const std::optional<double> idle = view.profile->idle;
+  const Phrase idle_phrase =
+      label(" · idle ") + figure(idle ? fmt::format("{:.0f}%", *idle * 100) : kUnknownFigure);
+  const std::string sampler(name_of(view.sampling.sampler, view.sampling.system));
+  const Phrase moved_threads = label(sampler_text(view.sampling).substr(sampler.size()));
+  return (view.is_recording ? Phrase() : hint(Command::RaiseRate) + label(" ")) +
+         figure(count_text(view.sampling.rate_hz) + " Hz") + optional_part(1, label(" · " + sampler)) +
+         optional_part(4, moved_threads) + label(" · ") +
+         Phrase(count_text(lost), lost > 0 ? theme::kWarning : theme::kBright) + label(" lost") +
+         (is_scoped(view.state.query) ? Phrase() : optional_part(1, idle_phrase));
+}
+
+Phrase rolling_window_phrase(const View& view) {
+  const Profile& profile = view.profile->profile;
+  const std::size_t size = *view.profile->query.newest;
+  Phrase phrase = hint(Command::MoreSamples) + label(" ");
+  const bool counts_samples = !view.profile->is_timed && view.profile->query.mode == Mode::Cpu;
+  if (counts_samples && profile.total.samples < size)
+    phrase += figure(count_text(profile.total.samples)) + label(" of ");
+  phrase += figure(count_text(size)) + optional_part(3, label(" samples"));
+  const double fill = static_cast<double>(profile.total.samples) / static_cast<double>(size);
+  if (counts_samples) phrase += optional_part(6, label(" ") + meter(fill, 6, theme::kFaint));
+  if (profile.oldest) {
+    phrase += optional_part(
+        2, label(" ·") + optional_part(5, label(" up to")) +
+               figure(" " + duration_text(view.profile->snapshot->now - *profile.oldest)) + label(" old"));
+  }
+  return phrase + label("  ") + hint_within(Command::Reset, "reset");
+}
+
+// The rolling window does not apply to it.
+Phrase scope_size_phrase(const ProfileView& view) {
+  return figure(view.text_of(view.profile.total)) +
+         label(view.is_timed ? " in view" : fmt::format(" {}s in view", view.unit()));
+}
+
+}  // namespace
+
+int footer_height(const Metrics& metrics, int width, const View& view) {
+  return metrics.strip() + footer_messages(metrics, width, view).height();
+}
+
+void draw_footer(Canvas& canvas, Box box, const View& view) {
+  canvas.begin_panel(box);
+  Box strip = box.take_bottom(canvas.strip());
+  draw_strip(canvas, strip, sampling_phrase(view),
+             is_scoped(view.state.query) || !view.profile->query.newest ? scope_size_phrase(*view.profile)
+                                                                        : rolling_window_phrase(view));
+  footer_messages(canvas, box.width, view).draw(canvas, box);
+}
+
+}  // namespace rsvp::ui

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "ui/toolkit/parts.h"
+
+namespace rsvp::ui {
+
+// Above the profile: the search, and whatever else makes it differ from the plain one. At first it is empty.
+// `typing` is the text of the search field while that is open.
+int settings_bar_height(const Metrics& metrics, int width, const View& view,
+                        const std::optional<std::string>& typing);
+void draw_settings_bar(Canvas& canvas, Box box, const View& view, const std::optional<std::string>& typing);
+
+}  // namespace rsvp::ui

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "ui/toolkit/parts.h"
+
+namespace rsvp::ui {
+
+// The busiest threads. They spread over columns, and the least busy are left out, to stay within `limit`.
+int threads_height(const Metrics& metrics, int width, const View& view, int limit);
+void draw_threads(Canvas& canvas, Box box, const View& view);
+
+// The name of a thread that is left out of the profile is struck through.
+void draw_thread_slot(Canvas& canvas, Box row, const ThreadSlot& slot, int name_columns, bool is_included);
+
+}  // namespace rsvp::ui

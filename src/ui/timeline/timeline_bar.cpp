@@ -1,0 +1,107 @@
+#include "ui/timeline/timeline_bar.h"
+
+#include "analysis/history/history.h"
+#include "analysis/wording/path_wording.h"
+#include "analysis/wording/wording.h"
+#include "base/text.h"
+#include "ui/threads/threads_page_view.h"
+#include "ui/timeline/timeline_view.h"
+
+namespace rsvp::ui {
+namespace {
+
+constexpr std::size_t kMostNamedThreads = 4;
+
+Timestamp sampled_since(const Snapshot& snapshot, Mode mode) {
+  if (mode != Mode::Memory) return std::max(snapshot.start, snapshot.timed_since);
+  // Faults have a limit of their own.
+  return snapshot.faults.size() < HistoryLimits{}.fault_samples ? snapshot.start : snapshot.faults[0].time;
+}
+
+Messages range_messages(const Metrics& metrics, int width, const View& view) {
+  Messages messages(metrics, width);
+  const std::optional<TimeRange>& range = view.state.timeline.range;
+  const Snapshot& snapshot = *view.snapshot;
+  const Timestamp since = sampled_since(snapshot, view.state.query.mode);
+  if (!range || range->after >= since) return messages;
+  return messages.add(std::string(range->until <= since ? "this time is" : "part of this time is") +
+                          " no longer held: the history begins at " + moment_text(snapshot, since),
+                      theme::kWarning);
+}
+
+void draw_filter_line(Canvas& canvas, Box& box, const Phrase& what, const Phrase& keys) {
+  const Box line = box.take_top(canvas.strip());
+  canvas.fill(line, theme::kSelection);
+  canvas.fill(Box(line).take_top(canvas.hairline()), theme::kAccent);
+  canvas.spread(line.inset(canvas.cell), what, keys);
+}
+
+Phrase range_phrase(const View& view) {
+  const TimelineState& timeline = view.state.timeline;
+  const TimeRange& range = *timeline.range;
+  Phrase phrase =
+      Phrase("ONLY ", theme::kAccent, true) +
+      heading(moment_text(*view.snapshot, range.after) + " to " + moment_text(*view.snapshot, range.until)) +
+      optional_part(3, label("  " + duration_text(range.length())));
+  return timeline.spike.empty() ? phrase : phrase + plain("  " + timeline.spike);
+}
+
+Phrase range_keys(const View& view) {
+  const bool has_arrows = view.state.list_has_focus() || view.state.page_has_focus();
+  const auto spaced = [](int rank, const Phrase& key) { return optional_part(rank, key + label("  ")); };
+  return spaced(2, has_arrows ? hint(Command::Left) + hint_before(Command::Right, "move")
+                              : hint_before(Command::FarLeft, "move")) +
+         spaced(4, hint_before(Command::ExtendLeft, "widen")) +
+         spaced(5, hint_before(Command::MoreSamples, "axis")) +
+         spaced(1, hint_before(Command::PickNext, "spike")) + hint_before(Command::Back, "back");
+}
+
+template <class Item, class Name>
+std::string first_names(const std::vector<Item>& items, Name name) {
+  std::string text;
+  for (std::size_t i = 0; i < std::min(items.size(), kMostNamedThreads); ++i)
+    text += (i > 0 ? ", " : "") + name(items[i]);
+  return items.size() > kMostNamedThreads
+             ? text + " and " + count_text(items.size() - kMostNamedThreads) + " more"
+             : text;
+}
+
+Phrase thread_filter_phrase(const View& view) {
+  const Query& query = view.state.query;
+  const Snapshot& snapshot = *view.snapshot;
+  const auto name_by_id = [&](ThreadId id) { return thread_name(snapshot, id); };
+  const auto part = [](const char* word, std::size_t count, const std::string& names) {
+    return Phrase(word, theme::kAccent, true) + plain(count == 1 ? " thread " : " threads ") +
+           heading(names + "  ");
+  };
+  if (query.only_thread) return part("ONLY", 1, name_by_id(query.only_thread));
+  Phrase phrase;
+  if (!query.threads.empty())
+    phrase = part("ONLY", query.threads.size(), first_names(query.threads, printable));
+  if (!query.excluded_threads.empty())
+    phrase += part("WITHOUT", query.excluded_threads.size(), first_names(query.excluded_threads, name_by_id));
+  return phrase;
+}
+
+}  // namespace
+
+int timeline_bar_height(const Metrics& metrics, int width, const View& view) {
+  const int lines = (view.state.timeline.range ? 1 : 0) + (filters_threads(view.state.query) ? 1 : 0);
+  return lines * metrics.strip() + range_messages(metrics, width, view).height();
+}
+
+void draw_timeline_bar(Canvas& canvas, Box box, const View& view) {
+  canvas.begin_panel(box);
+  const ViewState& state = view.state;
+  range_messages(canvas, box.width, view).draw(canvas, box);
+  if (filters_threads(state.query)) {
+    Phrase keys = state.page == Page::Threads ? Phrase()
+                                              : optional_part(1, hint_before(Command::ShowThreads, "choose"));
+    if (state.page_has_focus()) keys += hint_before(Command::Return, "all threads");
+    if (is_last_to_undo(state)) keys += label("  ") + hint_before(Command::Back, "all threads");
+    draw_filter_line(canvas, box, thread_filter_phrase(view), keys);
+  }
+  if (state.timeline.range) draw_filter_line(canvas, box, range_phrase(view), range_keys(view));
+}
+
+}  // namespace rsvp::ui

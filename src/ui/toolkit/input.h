@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+
+#include "ui/toolkit/keys.h"
+
+// What the user does, as the presenter sees it.
+namespace rsvp::ui {
+
+// A terminal has its own text size and clipboard, and no room for a second rsvp. It cannot tell Ctrl+Shift
+// with a letter from Ctrl.
+constexpr bool needs_window(Command command) {
+  return command == Command::Enlarge || command == Command::Shrink || command == Command::Maximise ||
+         command == Command::ProfileSelf || command == Command::CopyName || command == Command::CopyStack ||
+         command == Command::PreviousMatch;
+}
+
+// Whose controller a spot is meant for.
+enum class Part : std::uint8_t { List, Tree, Page, Flame, Timeline, Threads, Code, Dialog };
+
+// What an area of the screen stands for. All but `part` is between the panel and its controller.
+struct Spot {
+  Part part = Part::List;
+  int kind = 0;
+  std::int64_t id = 0;
+  std::int64_t extent = 0;  // a second number, such as the length of time that a graph shows
+};
+
+// A double click is a Click and then a DoubleClick. A drag is a Click and then Drags.
+enum class Gesture : std::uint8_t { Click, DoubleClick, RightClick, Drag, Wheel };
+
+struct Pointed {
+  Gesture gesture = Gesture::Click;
+  Spot spot;     // of a drag, as it was when the button went down
+  double x = 0;  // shares of the area, from 0 to 1
+  double y = 0;
+  double from_x = 0;  // where the button went down
+  int notches = 0;    // of the wheel; towards the user is positive
+  bool shift = false;
+  bool control = false;
+};
+
+// All that is in the search field now.
+struct Typed {
+  std::string text;
+};
+
+// What Esc has closed on the screen itself.
+enum class Closed : std::uint8_t { Help, Search };
+
+struct Input : std::variant<Command, Pointed, Typed, Closed> {
+  using variant::variant;
+
+  const Command* command() const { return std::get_if<Command>(this); }
+  const Typed* typed() const { return std::get_if<Typed>(this); }
+  bool is(Command wanted) const { return command() != nullptr && *command() == wanted; }
+  bool is(Closed wanted) const {
+    return std::holds_alternative<Closed>(*this) && std::get<Closed>(*this) == wanted;
+  }
+
+  // Null unless it is the mouse, on that part.
+  const Pointed* at(Part part) const {
+    const auto* pointed = std::get_if<Pointed>(this);
+    return pointed != nullptr && pointed->spot.part == part ? pointed : nullptr;
+  }
+};
+
+}  // namespace rsvp::ui

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ui/toolkit/canvas.h"
+#include "ui/toolkit/event.h"
+
+namespace rsvp::ui {
+
+// What the screen makes of an event.
+struct Reaction {
+  std::optional<Input> input;
+  bool needs_redraw = false;
+};
+
+// Gives the mouse's events the meaning that the last frame declared.
+class Mouse {
+ public:
+  void show(const Canvas& canvas) { areas_ = canvas.areas(); }
+  Reaction handle(const MouseEvent& event);
+  std::optional<Pixel> pointer() const { return pointer_; }
+
+ private:
+  const Area* top_area(const std::optional<Pixel>& place, bool Area::* wanted) const;
+  Reaction act(const Area& area, Gesture gesture, const MouseEvent& event) const;
+  Reaction move(const MouseEvent& event, const std::optional<Pixel>& from);
+
+  std::vector<Area> areas_;
+  std::optional<Pixel> pointer_;
+  std::optional<Area> held_;
+  Pixel pressed_at_;
+  bool is_dragging_ = false;
+};
+
+}  // namespace rsvp::ui

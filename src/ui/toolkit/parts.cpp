@@ -1,0 +1,187 @@
+#include "ui/toolkit/parts.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "analysis/wording/wording.h"
+#include "base/text.h"
+#include "ui/functions/search.h"
+
+namespace rsvp::ui {
+namespace {
+
+constexpr int kShareColumns = 6;
+
+std::string_view with_inner_scopes(std::string_view name, int scopes) {
+  std::size_t colons = name.rfind("::");
+  for (; scopes > 0 && colons != std::string_view::npos; --scopes)
+    colons = name.substr(0, colons).rfind("::");
+  return colons == std::string_view::npos ? name : name.substr(colons + 2);
+}
+
+}  // namespace
+
+Colour band_colour(double share) {
+  const Band band = band_of(share);
+  if (band == Band::Hot) return theme::kHot;
+  return band == Band::Warm ? theme::kWarm : theme::kCool;
+}
+
+Colour name_colour(const Function& function, Colour otherwise) {
+  return function.unnamed ? theme::kUnnamed : otherwise;
+}
+
+Colour activity_colour(Activity activity) {
+  if (activity == Activity::Running) return theme::kRunning;
+  if (activity == Activity::Runnable) return theme::kRunnable;
+  return activity == Activity::Waiting ? theme::kWaiting : theme::kFaint;
+}
+
+Colour drop_colour(unsigned dropped, const FrameRules& rules) {
+  return dropped >= rules.large_drop ? theme::kLargeDrop : theme::kSmallDrop;
+}
+
+std::string cell_count_text(std::uint64_t count) {
+  return count < 1'000'000 ? count_text(count) : amount_text(static_cast<double>(count));
+}
+
+std::string fps_text(std::optional<double> fps) {
+  return fps ? fmt::format("{:.{}f}", *fps, *fps < 9.95 ? 1 : 0) : kUnknownFigure;
+}
+
+Phrase swatch(Colour colour) {
+  return meter(1, 1, colour) + label(" ");
+}
+
+std::string padded(const std::string& text, int columns) {
+  return std::string(static_cast<std::size_t>(std::max(0, columns - columns_of(text))), ' ') + text;
+}
+
+void draw_strip(Canvas& canvas, Box& box, Phrase left, Phrase right) {
+  const Box strip = box.take_top(canvas.strip());
+  canvas.fill(strip, theme::kStrip);
+  canvas.fill(Box(strip).take_top(canvas.hairline()), theme::kRule);
+  canvas.spread(strip.inset(canvas.cell), std::move(left), std::move(right));
+}
+
+Box take_row(Canvas& canvas, Box& box, bool selected) {
+  const Box row = box.take_top(canvas.row());
+  if (selected) canvas.fill(row, theme::kSelection);
+  return row.inset(canvas.cell);
+}
+
+Box take_row(Canvas& canvas, Box& box, bool selected, Spot spot) {
+  const Box row = Box(box).take_top(canvas.row());
+  canvas.clickable(row, spot);
+  if (canvas.is_under_pointer(row)) canvas.fill(row, theme::kStrip);
+  return take_row(canvas, box, selected);
+}
+
+void draw_fold_mark(Canvas& canvas, const Box& box, bool is_unfolded, Colour colour) {
+  if (canvas.in_terminal) return canvas.write_right(box, {is_unfolded ? "▾" : "▸", colour});
+  const int x = box.x + box.width / 2;
+  const int size = canvas.gap();
+  if (is_unfolded) return draw_arrowhead(canvas, x, box.middle() + size / 2 + 1, true, colour);
+  for (int i = 0; i < size; ++i)
+    canvas.fill({x + size / 2 - i - 1, box.middle() - i, 1, 2 * i + canvas.hairline()}, colour);
+}
+
+Phrase searched_name(std::string_view name, int columns, Colour colour, bool bold, std::string_view search) {
+  const std::string text = shorten_name(name, columns);
+  for (std::string_view word = take_word(search); !word.empty(); word = take_word(search)) {
+    const std::size_t place = find_word(text, word);
+    if (place == std::string::npos) continue;
+    return Phrase(text.substr(0, place), colour, bold) +
+           Phrase(text.substr(place, word.size()), theme::kAccent, true) +
+           Phrase(text.substr(place + word.size()), colour, bold);
+  }
+  return {text, colour, bold};
+}
+
+std::string with_short_names(std::string_view sentence, int columns) {
+  std::string text(sentence);
+  for (int scopes = 1; scopes >= 0 && columns_of(text) > columns; --scopes) {
+    text.clear();
+    std::string_view rest = sentence;
+    for (std::string_view word = take_word(rest); !word.empty(); word = take_word(rest))
+      text += (text.empty() ? "" : " ") + std::string(with_inner_scopes(word, scopes));
+  }
+  return text;
+}
+
+Phrase time_label(const View& view) {
+  if (view.state.timeline.range) return {"in range  ", theme::kAccent};
+  return view.is_recording ? optional_part(4, faint("whole run  ")) : Phrase();
+}
+
+void draw_rule(Canvas& canvas, Box& box) {
+  const Box air = box.take_top(canvas.gap() + canvas.hairline()).inset(canvas.cell);
+  canvas.fill({air.x, air.middle(), air.width, std::min(air.height, canvas.hairline())}, theme::kRule);
+}
+
+void draw_cells(Canvas& canvas, Box& row, int columns_each, const std::vector<Phrase>& figures) {
+  Box cells = row.take_right(static_cast<int>(figures.size()) * columns_each * canvas.cell);
+  for (const Phrase& text : figures) canvas.write_right(cells.take_left(columns_each * canvas.cell), text);
+}
+
+void draw_paragraph(Canvas& canvas, Box& box, const std::string& text, Colour colour) {
+  for (std::string& line : wrap(text, canvas.columns(box) - 2, canvas.rows(box))) {
+    canvas.write(take_row(canvas, box), {std::move(line), colour});
+  }
+}
+
+void draw_arrowhead(Canvas& canvas, int x, int y, bool points_down, Colour colour) {
+  if (canvas.in_terminal) {
+    return canvas.write({x - x % canvas.cell, y - canvas.row() / 2, canvas.cell, canvas.row()},
+                        {points_down ? "↓" : "↑", colour});
+  }
+  for (int i = 0; i < canvas.gap(); ++i) {
+    canvas.fill({x - i, points_down ? y - i - 1 : y + i, 2 * i + canvas.hairline(), 1}, colour);
+  }
+}
+
+void draw_share(Canvas& canvas, Box& row, double share, int bar_columns) {
+  const Colour colour = band_colour(share);
+  canvas.write(row.take_left(share_width(canvas, bar_columns)),
+               Phrase(padded(percent_text(share), kShareColumns) + " ", colour) +
+                   meter(share, bar_columns, colour.faded(215)));
+}
+
+int share_width(const Metrics& metrics, int bar_columns) {
+  return (kShareColumns + bar_columns + 2) * metrics.cell;
+}
+
+Messages& Messages::add(const std::string& text, Colour colour) {
+  // Continuation lines are indented, so that two messages do not read as one.
+  bool continues = false;
+  for (const std::string& line : wrap(printable(text), width_ / metrics_.cell - 4)) {
+    lines_.push_back({line, colour, std::exchange(continues, true)});
+  }
+  return *this;
+}
+
+Messages& Messages::add(std::span<const Warning> warnings, Topic topic) {
+  for (const Warning& warning : warnings) {
+    if (warning.topic == topic) add(warning.text, theme::kWarning);
+  }
+  return *this;
+}
+
+int Messages::height() const {
+  return static_cast<int>(lines_.size()) * metrics_.row();
+}
+
+void Messages::draw(Canvas& canvas, Box& box) const {
+  Box rest = box.take_bottom(height());
+  for (const Line& line : lines_) {
+    const Box row = rest.take_top(canvas.row());
+    canvas.fill(row, line.colour.faded(22));
+    canvas.fill(Box(row).take_left(2 * canvas.hairline()), line.colour);
+    Box text = row.inset(canvas.cell);
+    if (line.continues) text.take_left(2 * canvas.cell);
+    canvas.write(text, {line.text, line.colour});
+  }
+}
+
+}  // namespace rsvp::ui

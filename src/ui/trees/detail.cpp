@@ -1,0 +1,85 @@
+#include "ui/trees/detail.h"
+
+#include "ui/functions/function_phrases.h"
+#include "ui/functions/signature.h"
+
+namespace rsvp::ui {
+
+namespace {
+
+void draw_tie(Canvas& canvas, const Box& selection, const Box& title) {
+  const int pen = canvas.hairline();
+  const int x = (selection.right() + title.x) / 2 - canvas.gap() / 2;
+  const int top = std::min(selection.middle(), title.middle());
+  canvas.fill({selection.right(), selection.middle(), x - selection.right(), pen}, theme::kAccent);
+  canvas.fill({x, top, pen, std::abs(selection.middle() - title.middle()) + pen}, theme::kAccent);
+  canvas.fill({x, title.middle(), title.x - x - canvas.gap(), pen}, theme::kAccent);
+}
+
+void draw_full_name(Canvas& canvas, Box& box, const Function& function, int most_rows) {
+  constexpr int kRowsForEachOfName = 8;
+  constexpr int kColumnsLostToABreak = 10;
+  if (function.full_name == function.name) return;
+  const int rows = std::clamp(canvas.rows(box) / kRowsForEachOfName, 1, most_rows);
+  const int columns = canvas.columns(box);
+  const std::string name =
+      fit_signature(function.full_name, rows * columns - (rows - 1) * kColumnsLostToABreak);
+  for (std::string& line : wrap(name, columns, rows))
+    canvas.write(box.take_top(canvas.row()), label(std::move(line)));
+}
+
+}  // namespace
+
+Phrase tree_keys(const ViewState& state) {
+  const Phrase space = label(" ") + optional_part(3, label(" "));
+  return optional_part(5, hint(Command::SwitchFocus) + space) +
+         acting(Command::ToggleDirection, hint(Command::ToggleDirection) +
+                                              plain(state.outgoing ? " in" : " out") +
+                                              optional_part(1, plain(state.outgoing ? "coming" : "going"))) +
+         space + hint_before(Command::ToggleSource, state.code.is_open() ? "tree" : "source") + space +
+         hint_within(Command::Merge, "merge");
+}
+
+Box draw_detail_frame(Canvas& canvas, const DetailPlace& place, const View& view, const DetailFrame& frame) {
+  Box box = place.box;
+  canvas.begin_panel(box);
+  draw_strip(canvas, box, frame.title, frame.keys);
+  if (view.state.focus == Focus::Detail)
+    canvas.fill(Box(place.box).take_top(canvas.hairline()), theme::kAccent);
+  Messages(canvas, box.width)
+      .add(view.profile->warnings, frame.topic)
+      .add(frame.warnings, frame.topic)
+      .draw(canvas, box);
+  box.take_top(canvas.gap());
+  box.take_left(canvas.cell);
+  box = box.inset(canvas.cell);
+  if (!view.detail->function) {
+    if (!view.profile->rows.empty())
+      canvas.write(Box(box).take_top(canvas.row()), faint("It has samples only in the baseline."));
+    return box;
+  }
+
+  const Box title = box.take_top(canvas.row());
+  const Snapshot& snapshot = *view.profile->snapshot;
+  const FunctionId function = view.detail->function;
+  canvas.spread(title,
+                function_title(snapshot, function, canvas.columns(title) - frame.count.columns() - 2, 1),
+                frame.count);
+  if (place.selection) draw_tie(canvas, *place.selection, title);
+  draw_full_name(canvas, box, snapshot[function], frame.name_rows);
+  const Comparison* comparison = view.profile->comparison.get();
+  if (const FunctionChange* change = comparison != nullptr ? comparison->change_of(function) : nullptr) {
+    canvas.write(box.take_top(canvas.row()),
+                 label("own ") + former_share_phrase(change->self) +
+                     optional_part(1, label(" · total ") + former_share_phrase(change->total)));
+  }
+  if (const Tally& merged = view.detail->merged_in; merged != Tally{}) {
+    canvas.write(box.take_top(canvas.row()),
+                 label("⊕ ") + figure(view.profile->text_of(merged)) + label(" of its own ") +
+                     figure(view.profile->text_of(view.detail->self)) + label(" are merged in"));
+  }
+  box.take_top(canvas.gap());
+  return box;
+}
+
+}  // namespace rsvp::ui
