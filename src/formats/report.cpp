@@ -6,6 +6,7 @@
 
 #include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
+#include "model/warn.h"
 
 namespace rsvp {
 
@@ -21,13 +22,11 @@ Report::Report(Snapshot of, Query asked, SourceReader source_reader, const Pinne
   std::ranges::move(unmatched_names(snapshot, query), std::back_inserter(warnings));
   if (baseline == nullptr) return;
   comparison = compare(snapshot, query, profile, *baseline);
-  for (const Warning& warning : baseline->snapshot.warnings) {
-    if (warning.topic == Topic::Recording && std::ranges::count(snapshot.warnings, warning) == 0)
-      warnings.push_back({warning.topic, "the baseline: " + warning.text});
+  for (const Warning& flaw : baseline->snapshot.warnings) {
+    if (flaw.topic == Topic::Recording && std::ranges::count(snapshot.warnings, flaw) == 0)
+      warnings.push_back(warning("baseline_flawed", text_of(flaw)));
   }
-  if (comparison->baseline_total.samples == 0)
-    warnings.push_back(
-        {Topic::Recording, "the baseline has nothing to compare with in this mode and these threads"});
+  if (comparison->baseline_total.samples == 0) warnings.push_back(warning("baseline_empty"));
 }
 
 std::string unit_text(const Report& report) {

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <numeric>
@@ -9,6 +8,7 @@
 #include "analysis/wording/wording.h"
 #include "base/text.h"
 #include "formats/report.h"
+#include "model/warn.h"
 
 namespace rsvp {
 namespace {
@@ -76,11 +76,7 @@ std::optional<Report> shortened(const Report& report, const Spelling& spelling,
   Report shorter = report;
   trim_stacks(shorter.snapshot, bytes, *too_long);
   shorter.profile = make_profile(shorter.snapshot, shorter.query);
-  shorter.warnings.push_back(
-      {Topic::Stacks,
-       fmt::format("the stacks would take over {}, so the longest lost their callers to [trimmed], and long "
-                   "names their start: a text report and a recording have them whole",
-                   bytes_text(kMostSpelledBytes))});
+  shorter.warnings.push_back(warning("stacks_shortened", bytes_text(kMostSpelledBytes)));
   return shorter;
 }
 

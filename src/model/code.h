@@ -11,12 +11,21 @@ namespace rsvp {
 
 // An executable, a shared library, or a pseudo-module such as [vdso] or [jit].
 struct Module {
+  enum class Kind : std::uint8_t {
+    File,
+    Jit,
+    System,  // the system maps it without a file, as it does the vdso
+    Kernel,
+    Unknown,
+  };
+
   std::string name;  // the file's name alone
   std::string path;
   std::string build_id;            // hexadecimal; empty if there is none
   std::int64_t modified_at = 0;    // seconds since 1970; 0 if unknown
   FunctionId unnamed_code;         // takes the module's addresses that have no name, or none yet
   bool awaits_debug_data = false;  // until DebugDataRead, a lack of lines says nothing about the binary
+  Kind kind = Kind::File;
 };
 
 struct Function {

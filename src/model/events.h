@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -13,18 +14,22 @@
 #include "model/process.h"
 #include "model/sampling.h"
 #include "model/scheduling.h"
+#include "model/warning.h"
 
 // Everything rsvp learns about a target. An id is always introduced by its own event before another event
 // uses it. Text in events comes from the target and is not yet safe to print.
 namespace rsvp {
 
-// The first event of a run, and again after an exec.
-struct TargetFound {
+// The first event about a process, and again after an exec. The root's is the first of the run.
+struct ProcessFound {
   Target target;
+  ProcessId id = kRootProcess;
 };
 
-struct TargetExited {
+// Its threads end with it, and the run with the last process.
+struct ProcessExited {
   ExitStatus status;
+  ProcessId process = kRootProcess;
 };
 
 // rsvp holds the target still from here on, or has let it go. This may overtake events of earlier times.
@@ -75,6 +80,7 @@ struct ThreadFound {
   Tid tid;
   std::string name;
   bool born_during_run = false;
+  ProcessId process = kRootProcess;
 };
 
 struct ThreadRenamed {
@@ -123,6 +129,7 @@ struct SamplesLost {
 
 struct ResourcesRead {
   Resources resources;
+  ProcessId process = kRootProcess;
 };
 
 // Before a source's first frame.
@@ -214,7 +221,7 @@ struct WaitSeen {
   bool by_polling = false;  // long waits are then likelier to be seen than short ones
 };
 
-// Where the target met the signal that killed it. It precedes TargetExited.
+// Where the target met the signal that killed it. It precedes ProcessExited.
 struct ThreadFailed {
   ThreadId thread;
   std::vector<LocationId> stack;  // root first
@@ -228,41 +235,97 @@ struct CaughtUp {
   bool is_last = false;  // capture is over
 };
 
-// The part of the window or report that a warning concerns.
-enum class Topic : std::uint8_t {
-  Sampling,
-  Cpu,
-  Io,
-  Threads,
-  Stacks,
-  Names,
-  Source,
-  Frames,
-  Waits,
-  Transactions,
-  Memory,
-  Kernel,
-  Recording
+// The warning no longer holds.
+struct WarningWithdrawn {
+  Warning warning;
 };
 
-// Something rsvp cannot deliver, in one line that gives the cause and the cure.
-struct Warning {
-  Topic topic = Topic::Sampling;
-  std::string text;
-
-  bool operator==(const Warning&) const = default;
+// For how long an event matters to those after it.
+enum class Lifetime : std::uint8_t {
+  Definition,  // for ever. It introduces an id, and belongs to no moment of the run
+  State,       // until the next one of its kind about the same thread or process
+  Moment,
 };
+
+// What becomes of an event when its reader falls too far behind.
+enum class OnBacklog : std::uint8_t { Keep, Drop };
+
+template <class What, Lifetime ItsLifetime, OnBacklog ItsOnBacklog>
+struct EventKind {
+  using Type = What;
+  static constexpr Lifetime kLifetime = ItsLifetime;
+  static constexpr OnBacklog kOnBacklog = ItsOnBacklog;
+};
+
+template <class... Kinds>
+struct EventKindList {
+  using Variant = std::variant<typename Kinds::Type...>;
+
+  template <class What>
+  static constexpr bool has(Lifetime lifetime) {
+    return ((std::is_same_v<What, typename Kinds::Type> && Kinds::kLifetime == lifetime) || ...);
+  }
+  template <class What>
+  static constexpr bool has(OnBacklog action) {
+    return ((std::is_same_v<What, typename Kinds::Type> && Kinds::kOnBacklog == action) || ...);
+  }
+};
+
+// A struct becomes an event by its row here, which the queue and the recording read its traits from.
+using EventKinds = EventKindList<EventKind<ProcessFound, Lifetime::State, OnBacklog::Keep>,
+                                 EventKind<ProcessExited, Lifetime::State, OnBacklog::Keep>,
+                                 EventKind<TargetPaused, Lifetime::State, OnBacklog::Keep>,
+                                 EventKind<SamplingChanged, Lifetime::State, OnBacklog::Keep>,
+                                 EventKind<ModuleFound, Lifetime::Definition, OnBacklog::Keep>,
+                                 EventKind<FunctionFound, Lifetime::Definition, OnBacklog::Keep>,
+                                 EventKind<FileFound, Lifetime::Definition, OnBacklog::Keep>,
+                                 EventKind<LocationFound, Lifetime::Definition, OnBacklog::Keep>,
+                                 EventKind<LocationNamed, Lifetime::Definition, OnBacklog::Keep>,
+                                 EventKind<DebugDataRead, Lifetime::Definition, OnBacklog::Keep>,
+                                 EventKind<ExternalProcessFound, Lifetime::Definition, OnBacklog::Keep>,
+                                 EventKind<ThreadFound, Lifetime::State, OnBacklog::Keep>,
+                                 EventKind<ThreadRenamed, Lifetime::State, OnBacklog::Keep>,
+                                 EventKind<ThreadRead, Lifetime::State, OnBacklog::Keep>,
+                                 EventKind<ThreadSeenBlocked, Lifetime::State, OnBacklog::Keep>,
+                                 EventKind<ThreadEnded, Lifetime::State, OnBacklog::Keep>,
+                                 EventKind<Sample, Lifetime::Moment, OnBacklog::Drop>,
+                                 EventKind<PagesFaulted, Lifetime::Moment, OnBacklog::Drop>,
+                                 EventKind<SamplesLost, Lifetime::Moment, OnBacklog::Keep>,
+                                 EventKind<ResourcesRead, Lifetime::Moment, OnBacklog::Keep>,
+                                 EventKind<FrameSourceChanged, Lifetime::State, OnBacklog::Keep>,
+                                 EventKind<FrameEnded, Lifetime::Moment, OnBacklog::Keep>,
+                                 EventKind<FramesLost, Lifetime::Moment, OnBacklog::Keep>,
+                                 EventKind<SceneBegan, Lifetime::State, OnBacklog::Keep>,
+                                 EventKind<SceneEnded, Lifetime::State, OnBacklog::Keep>,
+                                 EventKind<TransactionBegan, Lifetime::Moment, OnBacklog::Drop>,
+                                 EventKind<TransactionEnded, Lifetime::Moment, OnBacklog::Drop>,
+                                 EventKind<TransactionsLost, Lifetime::Moment, OnBacklog::Keep>,
+                                 EventKind<InputSeen, Lifetime::Moment, OnBacklog::Keep>,
+                                 EventKind<HandedOff, Lifetime::Moment, OnBacklog::Drop>,
+                                 EventKind<TakenUp, Lifetime::Moment, OnBacklog::Drop>,
+                                 EventKind<WaitTracingChanged, Lifetime::State, OnBacklog::Keep>,
+                                 EventKind<ThreadsSwitched, Lifetime::State, OnBacklog::Drop>,
+                                 EventKind<WaitSeen, Lifetime::State, OnBacklog::Drop>,
+                                 EventKind<ThreadFailed, Lifetime::Moment, OnBacklog::Keep>,
+                                 EventKind<CaughtUp, Lifetime::Moment, OnBacklog::Keep>,
+                                 EventKind<Warning, Lifetime::State, OnBacklog::Keep>,
+                                 EventKind<WarningWithdrawn, Lifetime::State, OnBacklog::Keep>>;
+
+template <class What>
+concept Definition = EventKinds::has<What>(Lifetime::Definition);
+
+// These need no time of their own.
+template <class What>
+concept Timeless = Definition<What> || std::same_as<What, Warning> || std::same_as<What, WarningWithdrawn>;
 
 struct Event {
   Timestamp time;
-  std::variant<TargetFound, TargetExited, SamplingChanged, ModuleFound, FunctionFound, FileFound,
-               LocationFound, LocationNamed, ThreadFound, ThreadRenamed, ThreadRead, ThreadSeenBlocked,
-               ThreadEnded, Sample, PagesFaulted, SamplesLost, ResourcesRead, FrameSourceChanged, FrameEnded,
-               FramesLost, SceneBegan, SceneEnded, TransactionBegan, TransactionEnded, TransactionsLost,
-               InputSeen, HandedOff, TakenUp, WaitTracingChanged, ExternalProcessFound, ThreadsSwitched,
-               WaitSeen, ThreadFailed, CaughtUp, Warning, TargetPaused, DebugDataRead>
-      what;
+  EventKinds::Variant what;
 };
+
+inline bool is_definition(const Event& event) {
+  return std::visit([]<class What>(const What& /*what*/) { return Definition<What>; }, event.what);
+}
 
 using Events = std::vector<Event>;
 using EventSink = std::function<void(Events)>;

@@ -11,12 +11,16 @@ using Pid = Id<struct PidTag, std::int32_t>;
 using Tid = Id<struct TidTag, std::int32_t>;
 
 // rsvp's own numbers. They count up and are not reused within a run.
+using ProcessId = Id<struct ProcessTag>;
 using ThreadId = Id<struct ThreadTag>;
 using ModuleId = Id<struct ModuleTag>;
 using LocationId = Id<struct LocationTag>;
 using FunctionId = Id<struct FunctionTag>;
 using FileId = Id<struct FileTag>;
 using ExternalProcessId = Id<struct ExternalProcessTag>;
+
+// The process that the user has named or launched.
+inline constexpr ProcessId kRootProcess{0};
 
 // These pair two events. The target may choose them, and may use one again once it is paired.
 using TransactionKey = Id<struct TransactionTag, std::uint64_t>;

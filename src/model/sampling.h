@@ -22,6 +22,31 @@ constexpr std::string_view name_of(Sampler sampler, System system) {
   return system == System::MacOs ? "mach" : "ptrace";
 }
 
+// Whether a source can see something, and if not, what it would take.
+enum class Support : std::uint8_t { Unknown, Yes, NeedsRoot, NeedsOtherSampler, NotOnThisSystem };
+
+// What a source declares of itself. Analysis goes by these, and never by the sampler's or the system's name.
+struct Abilities {
+  Support kernel_frames = Support::Unknown;
+  Support kernel_faults = Support::Unknown;  // the page faults within system calls
+  Support deep_stacks = Support::Unknown;    // it copies a stack of any size whole
+  Support brief_runs = Support::Unknown;     // it samples a thread that runs only for moments
+  Support tracing = Support::Unknown;        // of switches, signals and network calls
+
+  bool operator==(const Abilities&) const = default;
+};
+
+constexpr Abilities abilities_of_perf(bool sees_kernel) {
+  const Support kernel = sees_kernel ? Support::Yes : Support::NeedsRoot;
+  return {kernel, kernel, Support::NeedsOtherSampler, Support::Yes, kernel};
+}
+
+constexpr Abilities abilities_of_suspending(bool has_perf_events) {
+  const Support with_perf = has_perf_events ? Support::NeedsOtherSampler : Support::NotOnThisSystem;
+  const Support with_root = has_perf_events ? Support::NeedsRoot : Support::NotOnThisSystem;
+  return {with_perf, with_root, Support::Yes, with_perf, with_root};
+}
+
 struct Sampling {
   Sampler sampler = Sampler::Perf;
   unsigned rate_hz = kDefaultRateHz;
@@ -29,6 +54,7 @@ struct Sampling {
   bool includes_kernel_time = true;     // perf without privilege sees user mode alone
   std::uint32_t threads_on_ptrace = 0;  // beside perf; only old recordings have any
   System system = System::Linux;
+  Abilities abilities;
 
   bool operator==(const Sampling&) const = default;
 };

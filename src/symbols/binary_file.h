@@ -38,6 +38,8 @@ class BinaryFile {
   // The function that starts exactly there, whether or not it has a symbol.
   virtual std::optional<CodeRange> function_starting_at(ModuleAddress start) const = 0;
 
+  // Whether noted_address() gives only a pointer, which the loader fills in.
+  virtual bool notes_are_pointers() const { return false; }
   // Where a note points that holds the distance from itself.
   virtual std::optional<ModuleAddress> noted_address(std::string_view /*owner*/,
                                                      std::uint32_t /*type*/) const {

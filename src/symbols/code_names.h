@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/address.h"
+#include "model/warning.h"
 #include "symbols/demangle/symbol_name.h"
 
 namespace rsvp {
@@ -45,7 +46,7 @@ class CodeNames {
   virtual bool is_downloading() const { return false; }
 
   // Problems met since the last call, each with its cause and cure.
-  virtual std::vector<std::string> take_warnings() { return {}; }
+  virtual std::vector<Warning> take_warnings() { return {}; }
 };
 
 }  // namespace rsvp

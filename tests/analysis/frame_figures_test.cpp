@@ -184,8 +184,10 @@ TEST(Scenes, MistakesWarnAndCorruptNothing) {
   story.frames(3, 10);
   EXPECT_THAT(scene_rows(story), ElementsAre("level: 4 frames, 0 dropped, 50%"));
   EXPECT_THAT(story.snapshot().warnings,
-              ElementsAre(Field(&Warning::text, HasSubstr("\"boss\" was stopped without a start")),
-                          Field(&Warning::text, HasSubstr("\"level\" was started while it was running"))));
+              ElementsAre(testing::ResultOf([](const Warning& warning) { return text_of(warning); },
+                                            HasSubstr("\"boss\" was stopped without a start")),
+                          testing::ResultOf([](const Warning& warning) { return text_of(warning); },
+                                            HasSubstr("\"level\" was started while it was running"))));
 }
 
 TEST(Scenes, NamesAndWarningsAreBounded) {

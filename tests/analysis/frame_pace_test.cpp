@@ -177,7 +177,7 @@ TEST(IdleFrames, AnUnknownWaitCountsAsLateAndSaysSo) {
   FrameStory story;
   story.play(70).switches("main", Activity::Waiting).wait(from_ms(300)).wakes("main");
   EXPECT_EQ(story.end_frame().final_figures().doubtful, 1);
-  EXPECT_THAT(story.snapshot().warnings.at(0).text, testing::HasSubstr("may have been idle"));
+  EXPECT_THAT(text_of(story.snapshot().warnings.at(0)), testing::HasSubstr("may have been idle"));
 }
 
 TEST(KeptHitches, AreTheWorstAndTheLatest) {

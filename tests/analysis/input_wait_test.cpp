@@ -115,7 +115,7 @@ TEST(FrameThreads, AreWarnedOfOnlyIfTheyAlternate) {
   for (int i = 0; i < 30; ++i) story.wait(from_ms(8)).frame("request" + std::to_string(i)).add(CaughtUp{});
   EXPECT_THAT(story.snapshot().warnings, testing::IsEmpty());
   for (int i = 0; i < 30; ++i) story.wait(from_ms(8)).frame(i % 2 == 0 ? "left" : "right").add(CaughtUp{});
-  EXPECT_THAT(story.snapshot().warnings.at(0).text, testing::HasSubstr("several threads"));
+  EXPECT_THAT(text_of(story.snapshot().warnings.at(0)), testing::HasSubstr("several threads"));
 }
 
 TEST(UnfinishedFrame, IsTheTimeSinceTheLastOne) {

@@ -22,7 +22,8 @@ OwnCounts own_counts(const Story& story, const Query& query) {
 std::string advice_for(const Story& story, const Query& query) {
   const Snapshot state = story.snapshot();
   std::string all;
-  for (const Warning& warning : warnings_for(state, make_profile(state, query))) all += warning.text + "\n";
+  for (const Warning& warning : warnings_for(state, make_profile(state, query)))
+    all += text_of(warning) + "\n";
   return all;
 }
 
@@ -91,13 +92,15 @@ TEST(MemoryMode, AHitchScopesFaultsAndKernelFrames) {
 
 TEST(KernelTime, IsExplainedOnlyWhenAskedFor) {
   Story story;
-  story.samples(5, "main").add(Warning{Topic::Kernel, "hidden names"}).add(Warning{Topic::Memory, "no perf"});
+  story.samples(5, "main")
+      .add(Warning{"uncoded", Topic::Kernel, {"hidden names"}})
+      .add(Warning{"uncoded", Topic::Memory, {"no perf"}});
   EXPECT_EQ(advice_for(story, {}), "");
   EXPECT_EQ(advice_for(story, {.mode = Mode::Memory}), "no perf\n");
   EXPECT_EQ(advice_for(story, {.with_kernel_frames = true}), "hidden names\n");
-  story.add(SamplingChanged{{.includes_kernel_time = false}});
+  story.add(SamplingChanged{{.includes_kernel_time = false, .abilities = abilities_of_perf(false)}});
   EXPECT_THAT(advice_for(story, {.with_kernel_frames = true}), testing::HasSubstr("take root"));
-  story.add(SamplingChanged{{.sampler = Sampler::Suspending}});
+  story.add(SamplingChanged{{.sampler = Sampler::Suspending, .abilities = abilities_of_suspending(true)}});
   EXPECT_THAT(advice_for(story, {.with_kernel_frames = true}), testing::HasSubstr("ptrace cannot"));
 }
 
@@ -145,7 +148,7 @@ TEST(PausedTarget, LeavesNoDipOrSpikeInTheRates) {
     used.cpu_time += is_paused ? 0us : 500us;
     used.profiler_cpu_time += 10us;
   }
-  const auto readings = story.snapshot().readings;
+  const auto readings = story.snapshot().root().readings;
   EXPECT_EQ(readings.size(), 15);  // the first reading after each pause comes too soon
   for (std::size_t i = 1; i < readings.size(); ++i) {
     const Rates rates = rates_between(readings[i - 1], readings[i]);

@@ -31,7 +31,7 @@ class RecorderOnAPipe : public testing::Test {
     writer_ = {};
     recorder_->begin({});
     recorder_->start_writing();
-    recorder_->add({{now_, TargetFound{}}, {now_, ThreadFound{{0}, {1}, "main"}}});
+    recorder_->add({{now_, ProcessFound{}}, {now_, ThreadFound{{0}, {1}, "main"}}});
   }
 
   // They fill a block, and far more than the pipe takes.
@@ -81,7 +81,7 @@ TEST_F(RecorderOnAPipe, WhileNobodyReadsItDropsSamplesAndCountsEachOne) {
   }
   EXPECT_EQ(kept, 20'000U);
   EXPECT_EQ(lost, 345U);
-  EXPECT_THAT(outcome.thinned.value().text,
+  EXPECT_THAT(text_of(outcome.thinned.value()),
               testing::StartsWith("345 samples and 0 other events are left out"));
   EXPECT_EQ(std::get<Warning>(opened.events.back().what), outcome.thinned);
 }

@@ -28,9 +28,9 @@ class LateLines : public CodeNames {
 
   bool is_downloading() const override { return !has_lines_; }
 
-  std::vector<std::string> take_warnings() override {
+  std::vector<Warning> take_warnings() override {
     if (std::exchange(has_warned_, true)) return {};
-    return {"looked"};
+    return {{"uncoded", Topic::Names, {"looked"}}};
   }
 
  private:
@@ -46,7 +46,7 @@ class NamingLog {
     for (const Event& event : events) {
       if (const auto* named = std::get_if<LocationNamed>(&event.what))
         entries_.push_back("line " + std::to_string(named->frames.front().line));
-      if (const auto* warning = std::get_if<Warning>(&event.what)) entries_.push_back(warning->text);
+      if (const auto* warning = std::get_if<Warning>(&event.what)) entries_.push_back(text_of(*warning));
       if (std::holds_alternative<DebugDataRead>(event.what)) entries_.emplace_back("read");
     }
     changed_.notify_all();

@@ -125,7 +125,8 @@ TEST(SampleAudit, CountsAReportedLossOnceAndWarnsOfSkid) {
   const Events events = outbox.take();
   ASSERT_EQ(events.size(), 2U);
   EXPECT_EQ(std::get<SamplesLost>(events[0].what).count, 1000U);
-  EXPECT_THAT(std::get<Warning>(events[1].what).text, testing::HasSubstr("about 20% of the samples slid"));
+  EXPECT_THAT(text_of(std::get<Warning>(events[1].what)),
+              testing::HasSubstr("about 20% of the samples slid"));
 }
 
 TEST(MappingsBetweenReadings, LeaveOutAnAddressThatChangedHands) {

@@ -38,8 +38,8 @@ TEST(Changes, AreListedWithNoiseMarked) {
 }
 
 TEST(Changes, AnEmptyOrCutBaselineIsWarnedOf) {
-  const PinnedProfile baseline{"old.rsvp",
-                               Story().add(Warning{Topic::Recording, "it is cut short"}).snapshot()};
+  const PinnedProfile baseline{
+      "old.rsvp", Story().add(Warning{"uncoded", Topic::Recording, {"it is cut short"}}).snapshot()};
   EXPECT_THAT(text_report(report_on(run_with_draws(1, 1), {}, &baseline)),
               testing::AllOf(testing::HasSubstr("the baseline: it is cut short"),
                              testing::HasSubstr("nothing to compare with")));

@@ -13,7 +13,7 @@ class FirstRun {
     add_the_rare();
     add(ThreadFailed{kMain, {kInMain, kInDraw}, StackEnd::Entry, true});
     add(CaughtUp{true});
-    add(TargetExited{{std::nullopt, 11, "SIGSEGV"}});
+    add(ProcessExited{{std::nullopt, 11, "SIGSEGV"}});
     return std::move(events_);
   }
 
@@ -52,9 +52,10 @@ class FirstRun {
   }
 
   void introduce() {
-    add(TargetFound{{Pid{4242}, "/opt/game", "x86-64", 8, 16ULL << 30U}});
-    add(SamplingChanged{{Sampler::Suspending, 500, 2ms, false, 3}});
-    add(SamplingChanged{{Sampler::Perf, 1000, 1ms, true, 0}});
+    add(ProcessFound{{Pid{4242}, "/opt/game", "x86-64", 8, 16ULL << 30U}});
+    add(SamplingChanged{
+        {Sampler::Suspending, 500, 2ms, false, 3, System::Linux, abilities_of_suspending(true)}});
+    add(SamplingChanged{{Sampler::Perf, 1000, 1ms, true, 0, System::Linux, abilities_of_perf(true)}});
     add(WaitTracingChanged{{WaitTracing::Source::Polling, false, false}});
     add(WaitTracingChanged{{WaitTracing::Source::Stacks, true, false}});
     add(ModuleFound{{0}, {"game", "/opt/game", "0123abcd", 1'700'000'000, {4}}});
@@ -145,7 +146,7 @@ class FirstRun {
     for (const Topic topic :
          {Topic::Sampling, Topic::Cpu, Topic::Io, Topic::Threads, Topic::Stacks, Topic::Names, Topic::Source,
           Topic::Frames, Topic::Waits, Topic::Transactions, Topic::Memory, Topic::Kernel, Topic::Recording})
-      add(Warning{topic, "a warning"});
+      add(Warning{"uncoded", topic, {"a warning"}});
   }
 
   Timestamp now_{1000s};

@@ -22,7 +22,7 @@ Story small_run() {
   story.samples(6, "main@1;draw@2+clamp@1")
       .samples(3, "main@1;draw@2")
       .samples(1, "libc.so!read", "loader", StackEnd::NoUnwindData);
-  story.add(SamplesLost{2, LossReason::KernelBuffer}).add(TargetExited{{.code = 3}});
+  story.add(SamplesLost{2, LossReason::KernelBuffer}).add(ProcessExited{{.code = 3}});
   return story;
 }
 
@@ -57,7 +57,7 @@ TEST(Json, HasThePromisedKeys) {
 
 TEST(Json, StaysValidWhateverThePathsHold) {
   Story story;
-  story.add(TargetFound{{.pid = {1}, .path = "/\xff\"\n"}}).samples(1, "f\xfe@1");
+  story.add(ProcessFound{{.pid = {1}, .path = "/\xff\"\n"}}).samples(1, "f\xfe@1");
   const auto json = nlohmann::json::parse(json_report(report_of(story)));
   EXPECT_EQ(json["target"]["path"], R"(/\xff"\x0a)");
   EXPECT_EQ(json["functions"][0]["lines"][0]["file"], R"(/src/f\xfe.cpp)");
@@ -205,7 +205,7 @@ TEST(Reports, HaveTheStackAndPathOfACrash) {
   Story story = traced_run();
   story.samples(5, "main;submit").wakes("loader", "main").samples(5, "serve;parse@7", "loader");
   story.add(ThreadFailed{story.thread("loader"), story.stack("serve;parse@7")}).finish();
-  const Report report = report_of(story.add(TargetExited{{.signal = 11, .signal_name = "SIGSEGV"}}));
+  const Report report = report_of(story.add(ProcessExited{{.signal = 11, .signal_name = "SIGSEGV"}}));
   const auto exit = nlohmann::json::parse(json_report(report)).at("exit");
   EXPECT_EQ(exit["stack"], R"(["serve", "parse"])"_json);
   EXPECT_EQ(exit["path"].front()["thread"], "main");

@@ -186,9 +186,35 @@ TEST(Recording, RefusesIdsThatWereNotIntroducedOrWouldGrowATable) {
            {LocationFound{{kHuge}, {0}, {}}, "out of turn"},
            {ExternalProcessFound{{kHuge}, {}, "f"}, "out of turn"},
            {ThreadFound{{1}, {}, "again"}, "out of turn"},
-           {SamplesLost{1, static_cast<LossReason>(kLossReasonCount)}, "a state or kind is unknown"}}) {
+           {ThreadFound{{2}, {}, "stray", true, {1}}, "a process is used before"},
+           {ProcessFound{{}, {2}}, "out of turn"}}) {
     EXPECT_THAT(complaint_about(recording_that_ends_with(what)), HasSubstr(cause));
   }
+}
+
+TEST(Recording, TakesAnUnknownEnumeratorForUnknownOrElseSkipsItsEvent) {
+  Events events = start_of_a_run();
+  const std::size_t known = events.size();
+  const Timestamp time = events.back().time;
+  events.push_back({time, SamplesLost{1, static_cast<LossReason>(kLossReasonCount)}});
+  events.push_back({time, Warning{"from_a_later_release"}});
+  events.push_back({time, WaitSeen{{0}, static_cast<WaitKind>(kWaitKindCount), {{4}}}});
+  const Opened opened = open_recording(recording_of(events));
+  EXPECT_TRUE(opened.is_whole);
+  EXPECT_THAT(opened.warnings, HasSubstr("holds more than this rsvp understands"));
+  ASSERT_EQ(opened.events.size(), known + 1);
+  EXPECT_EQ(describe(opened.events.back()), describe(Event{time, WaitSeen{{0}, WaitKind::Unknown, {{4}}}}));
+}
+
+TEST(Recording, EachProcessExitsOnce) {
+  Events events = start_of_a_run();
+  const Timestamp time = events.back().time;
+  events.push_back({time, ProcessFound{{.pid = {7}, .path = "/bin/child"}, {1}}});
+  events.push_back({time, ProcessExited{{0}, {1}}});
+  events.push_back({time, ProcessExited{{3}, kRootProcess}});
+  EXPECT_EQ(snapshot_of(open_recording(recording_of(events))).exit.value().code, 3);
+  events.push_back({time, ProcessExited{{0}, {1}}});
+  EXPECT_THAT(complaint_about(recording_of(events)), HasSubstr("exits twice"));
 }
 
 TEST(Recording, BringsFiguresIntoRangeAndSaysSo) {
@@ -241,7 +267,7 @@ TEST(Recording, LongNamesInDeepStacksDoNotMakeAHugeReport) {
   events.push_back({Timestamp(1001s), Sample{{0}, 1ms, deep}});
   events.push_back({Timestamp(1002s), Sample{{0}, 1ms, {{4}, {5}}}});
   events.push_back({Timestamp(1003s), ThreadFailed{{0}, deep}});
-  events.push_back({Timestamp(1003s), TargetExited{{.signal = 11}}});
+  events.push_back({Timestamp(1003s), ProcessExited{{.signal = 11}}});
   const Report report = report_on(snapshot_of(open_recording(recording_of(events))));
 
   const std::optional<Report> for_folded = with_shorter_profile_stacks(report);
@@ -314,7 +340,7 @@ TEST(FirstPart, EndsTheRunEarlyButTakesLateNames) {
   const Report report = report_on(snapshot_of(opened));
   EXPECT_EQ(folded_report(report), "late 3\n");
   EXPECT_EQ(report.snapshot.now - report.snapshot.start, 3s);
-  EXPECT_THAT(report.warnings.front().text, HasSubstr("-d ended it"));
+  EXPECT_THAT(text_of(report.warnings.front()), HasSubstr("-d ended it"));
 }
 
 TEST(RecentRecording, HoldsAllOfAShortRunAndGoesOnAfterACopy) {
@@ -358,7 +384,7 @@ TEST(RecentRecording, KeepsTheNamesThreadsAndWaitsOfWhatItDrops) {
   EXPECT_LT(snapshot.threads.size(), 30U);
   EXPECT_EQ(snapshot.threads[1].name, "loader");
   EXPECT_EQ(snapshot.frames.scenes.front().name, "level");
-  EXPECT_THAT(snapshot.warnings.front().text, HasSubstr("no longer held the first"));
+  EXPECT_THAT(text_of(snapshot.warnings.front()), HasSubstr("no longer held the first"));
   EXPECT_EQ(folded_report(report_on(snapshot)),
             fmt::format("main;draw;clamp {}\n", snapshot.sampled.samples));
   const Report waits = report_on(snapshot, {.mode = Mode::Wait, .with_idle_threads = true});

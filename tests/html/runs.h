@@ -24,8 +24,8 @@ inline Story eventful_run(const std::string& name) {
   FrameStory story;
   const std::string stack = "main;run;" + name + ".so!" + name + "@2";
   story.add(
-      TargetFound{{.pid = {7}, .path = "/opt/" + name, .arch = name, .cores = 2, .ram_bytes = 1U << 30U}});
-  story.add(Warning{Topic::Sampling, "beware of " + name}).add(SceneBegan{name});
+      ProcessFound{{.pid = {7}, .path = "/opt/" + name, .arch = name, .cores = 2, .ram_bytes = 1U << 30U}});
+  story.add(Warning{"uncoded", Topic::Sampling, {"beware of " + name}}).add(SceneBegan{name});
   for (unsigned i = 0; i < 4; ++i) {
     story.add(ResourcesRead{{.cpu_time = i * from_ms(80),
                              .resident_bytes = (i + 1) << 20U,
@@ -39,7 +39,7 @@ inline Story eventful_run(const std::string& name) {
   story.add(TransactionEnded{TransactionSource::Markers, {1}, story.thread("main")});
   story.end_frame().play(9).add(SamplesLost{2, LossReason::KernelBuffer});
   story.add(ThreadFailed{story.thread(name), story.stack(stack)});
-  story.add(TargetExited{{.signal = 11, .signal_name = "SIGSEGV"}});
+  story.add(ProcessExited{{.signal = 11, .signal_name = "SIGSEGV"}});
   return story.finish();
 }
 

@@ -96,7 +96,7 @@ class MachOLinesFromAtos : public OnMachOFiles {
     const std::vector<NamedFrame> frames = deepest_in(names, "_outer");
     ASSERT_EQ(frames.size(), 1);
     EXPECT_EQ(frames[0].line, 0);
-    EXPECT_THAT(names.take_warnings(), ElementsAre(warning));
+    EXPECT_THAT(texts_of(names.take_warnings()), ElementsAre(warning));
   }
 };
 

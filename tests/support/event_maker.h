@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "formats/recording/layout.h"
+#include "model/warning_table.h"
 
 namespace rsvp::test {
 
@@ -13,7 +14,7 @@ class EventMaker {
  public:
   EventMaker(std::function<std::uint8_t()> next_byte, bool wild)
       : next_byte_(std::move(next_byte)), wild_(wild) {
-    add<TargetFound>();
+    add<ProcessFound>();
     add<SamplingChanged>();
     add<ModuleFound>();
     add<LocationFound>();
@@ -88,6 +89,7 @@ class EventMaker {
 
   void fill(bool& flag) { flag = below(2) == 1; }
   void fill(ModuleAddress& address) { fill(address.value); }
+  void fill(ProcessId& id) { id = {below(has_exited_.size())}; }
   void fill(ModuleId& id) { id = {below(modules_)}; }
   void fill(FileId& id) { id = below(4) == 0 ? FileId{} : FileId{below(files_)}; }
   void fill(ThreadId& id) { id = goes_wild() ? ThreadId{} : ThreadId{below(threads_)}; }
@@ -129,12 +131,10 @@ class EventMaker {
       fill(event.module.path);
       fill(event.module.build_id);
       fill(event.module.awaits_debug_data);
+      if (event.module.path == "[jit]") event.module.kind = Module::Kind::Jit;
       events_.push_back({time, event});
       return events_.push_back(
           {time, FunctionFound{event.module.unnamed_code, {"[code]", "[code]", event.id, true}}});
-    }
-    if constexpr (std::same_as<Kind, TargetExited>) {
-      if (std::exchange(has_exited_, true)) return;
     }
     const auto introduce = [&](std::uint32_t& count, std::uint32_t first) {
       if constexpr (requires { event.id; }) {
@@ -156,6 +156,16 @@ class EventMaker {
     } else {
       fill(event);
     }
+    if constexpr (std::same_as<Kind, ProcessFound>) {
+      if (!events_.empty() && below(2) == 0) event.id = ProcessId::at(has_exited_.size());
+      has_exited_.resize(std::max<std::size_t>(has_exited_.size(), event.id.value + 1));
+    }
+    if constexpr (std::same_as<Kind, ProcessExited>) {
+      if (has_exited_[event.process.value]) return;
+      has_exited_[event.process.value] = true;
+    }
+    if constexpr (std::same_as<Kind, SamplingChanged>) event.sampling.abilities.tracing = Support::Yes;
+    if constexpr (std::same_as<Kind, Warning>) event.code = kWarningTypes[below(kWarningTypes.size())].code;
     if constexpr (std::same_as<Kind, CaughtUp>) event.is_last = goes_wild();
     events_.push_back({time, std::move(event)});
   }
@@ -169,7 +179,7 @@ class EventMaker {
   std::uint32_t files_ = 0;
   std::uint32_t threads_ = 0;
   std::uint32_t external_processes_ = 0;
-  bool has_exited_ = false;
+  std::vector<bool> has_exited_{false};  // by process
   Events events_;
 };
 

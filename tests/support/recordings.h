@@ -74,7 +74,7 @@ inline Opened open_recording(std::string_view bytes, std::size_t piece = 4096) {
   }
   opened.conclusion = reader.finish();
   for (const Event& event : opened.conclusion) {
-    if (const auto* warning = std::get_if<Warning>(&event.what)) opened.warnings += warning->text + "\n";
+    if (const auto* warning = std::get_if<Warning>(&event.what)) opened.warnings += text_of(*warning) + "\n";
   }
   opened.rules = reader.rules();
   opened.is_whole = reader.is_whole();

@@ -19,9 +19,9 @@ std::string module_in(const std::string& name) {
 }  // namespace
 
 Story::Story(HistoryLimits limits, const FrameRules& frame_rules) : history_(limits, frame_rules) {
-  add(TargetFound{
+  add(ProcessFound{
       {.pid = {4242}, .path = "/opt/game", .arch = "x86-64", .cores = 2, .ram_bytes = 8ULL << 30U}});
-  add(SamplingChanged{{.rate_hz = 1000, .period = kPeriod}});
+  add(SamplingChanged{{.rate_hz = 1000, .period = kPeriod, .abilities = abilities_of_perf(true)}});
 }
 
 Story& Story::samples(int count, const std::string& stack_text, const std::string& thread_name,
@@ -78,7 +78,9 @@ ModuleId Story::module(const std::string& name) {
   const auto [entry, is_new] = modules_.try_emplace(name, ModuleId::at(modules_.size()));
   if (is_new) {
     const FunctionId unnamed{next_function_.value++};
-    add(ModuleFound{entry->second, {.name = name, .path = "/opt/" + name, .unnamed_code = unnamed}});
+    const auto kind = name.starts_with('[') ? Module::Kind::Kernel : Module::Kind::File;
+    add(ModuleFound{entry->second,
+                    {.name = name, .path = "/opt/" + name, .unnamed_code = unnamed, .kind = kind}});
     add(FunctionFound{unnamed, {"[" + name + "]", "[" + name + "]", entry->second, true}});
   }
   return entry->second;

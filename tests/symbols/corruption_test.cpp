@@ -120,7 +120,8 @@ TEST_F(Corruption, ASectionThatClaimsToBeHugeIsRefusedWithAWarning) {
   write_file(path("huge"), bytes);
   const auto names = full_names_of(path("huge"));
   EXPECT_THAT(chain_at(*names, address_in_outer(binary)), testing::ElementsAre("outer"));
-  EXPECT_THAT(names->take_warnings(), testing::ElementsAre(testing::HasSubstr("corrupt or too large")));
+  EXPECT_THAT(texts_of(names->take_warnings()),
+              testing::ElementsAre(testing::HasSubstr("corrupt or too large")));
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ class SeparateDebugData : public InFolder {
   void expect_refusal(const std::string& binary) const {
     const auto names = full_names_of(binary);
     EXPECT_TRUE(names->frames_at(address).at(0).unnamed);
-    EXPECT_THAT(names->take_warnings(), ElementsAre(HasSubstr("app.debug is from another build")));
+    EXPECT_THAT(texts_of(names->take_warnings()), ElementsAre(HasSubstr("app.debug is from another build")));
   }
 
   const ModuleAddress address = address_in_outer(fixture("gcc"));
@@ -96,7 +96,7 @@ TEST_F(SeparateDebugData, MayBeSharedThroughDwz) {
   run("rm shared.debug && mkfifo shared.debug");
   const auto names = full_names_of(path("whole"));
   EXPECT_THAT(chain_at(*names, address), ElementsAre(inline_chain_in_outer()[0]));
-  EXPECT_THAT(names->take_warnings(), ElementsAre(HasSubstr("shared.debug is missing")));
+  EXPECT_THAT(texts_of(names->take_warnings()), ElementsAre(HasSubstr("shared.debug is missing")));
 }
 
 TEST_F(SeparateDebugData, MayBeSplitAndMoved) {
@@ -111,7 +111,8 @@ TEST_F(SeparateDebugData, MayBeSplitAndMoved) {
   run("cp second.dwo first.dwo");
   const auto names = full_names_of(path("split"));
   EXPECT_THAT(chain_at(*names, inlined), ElementsAre("outer " + place_of("shared.h", "MARK(innermost)")));
-  EXPECT_THAT(names->take_warnings(), ElementsAre(HasSubstr("first.dwo is missing or from another build")));
+  EXPECT_THAT(texts_of(names->take_warnings()),
+              ElementsAre(HasSubstr("first.dwo is missing or from another build")));
 }
 
 class Debuginfod : public SeparateDebugData {
@@ -151,7 +152,7 @@ TEST_F(Debuginfod, DeliversDebugData) {
 TEST_F(Debuginfod, IsNotBelievedAboutTheBuild) {
   const auto names = names_after_download_of(fixture("gcc_exported"));
   EXPECT_TRUE(names->frames_at(address).at(0).unnamed);
-  EXPECT_THAT(names->take_warnings(), ElementsAre(HasSubstr("from another build")));
+  EXPECT_THAT(texts_of(names->take_warnings()), ElementsAre(HasSubstr("from another build")));
 }
 
 TEST_F(Debuginfod, ASilentServerHoldsUpNothing) {

@@ -184,8 +184,8 @@ TEST_F(DisassemblerFiles, ReadsNothingButTheBuildThatWasProfiled) {
   EXPECT_THAT(warning_for(module), HasSubstr("is missing"));
   ASSERT_EQ(mkfifo(module.path.c_str(), 0600), 0);
   EXPECT_THAT(warning_for(module), HasSubstr("is missing or unreadable"));
-  EXPECT_THAT(warning_for({.path = "[jit]"}), HasSubstr("compiled at run time"));
-  EXPECT_THAT(warning_for({.path = "[kernel]"}), HasSubstr("kernel's code"));
+  EXPECT_THAT(warning_for({.path = "[jit]", .kind = Module::Kind::Jit}), HasSubstr("compiled at run time"));
+  EXPECT_THAT(warning_for({.path = "[kernel]", .kind = Module::Kind::Kernel}), HasSubstr("kernel's code"));
 
   run(fmt::format("objcopy -R .note.gnu.build-id '{}' anonymous", fixture("gcc")));
   module = module_at(path("anonymous"));

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -22,6 +23,12 @@
   }
 
 namespace rsvp {
+
+inline std::vector<std::string> texts_of(const std::vector<Warning>& warnings) {
+  std::vector<std::string> texts(warnings.size());
+  std::ranges::transform(warnings, texts.begin(), text_of);
+  return texts;
+}
 
 std::string fixture(const std::string& name);
 std::string fixture_source(const std::string& name);

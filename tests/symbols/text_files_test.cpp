@@ -84,7 +84,7 @@ TEST_F(PerfMap, OfAnotherUserIsRefused) {
   names = names_of_perf_map(as_tree(), "/perf.map", getuid() + 1);
   EXPECT_EQ(name_at(0x1000), "nothing");
   names->learn_more();
-  EXPECT_THAT(names->take_warnings(), ElementsAre(HasSubstr("another user")));
+  EXPECT_THAT(texts_of(names->take_warnings()), ElementsAre(HasSubstr("another user")));
 }
 
 class SourceFile : public InFolder {

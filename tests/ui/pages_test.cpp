@@ -1,4 +1,5 @@
 #include "drawn_viewer.h"
+#include "model/warn.h"
 
 namespace rsvp::ui {
 namespace {
@@ -64,7 +65,7 @@ class Stutters : public DrawnViewer {
     story.wakes("loader", "main").samples(5, "serve;decode_png@5", "loader");
     story.add(ThreadFailed{story.thread("loader"), story.stack("serve;decode_png;read_chunk"),
                            StackEnd::Entry, inferred});
-    story.add(TargetExited{{.signal = 11, .signal_name = "SIGSEGV"}}).finish();
+    story.add(ProcessExited{{.signal = 11, .signal_name = "SIGSEGV"}}).finish();
   }
 
   const Scope& scope() const { return view().state.query.scope; }
@@ -103,7 +104,7 @@ TEST_F(Stutters, TheMousePicksTabsHitchesAndSteps) {
 
 TEST_F(Stutters, WithoutASourceTheStripSaysHowToGetOne) {
   story = test::Story();
-  story.samples(10, "main;tick").add(Warning{Topic::Transactions, "no function is named serve"});
+  story.samples(10, "main;tick").add(Warning{"uncoded", Topic::Transactions, {"no function is named serve"}});
   open();
   expect_at_every_size(
       AllOf(HasSubstr("[X] counts calls of the selected function"), HasSubstr("no function is named serve")));
@@ -252,7 +253,7 @@ TEST_F(Stutters, HitchesCanBeExploredFrozenAndAfterAnExit) {
   open();
   type("f");
   autosave(90);
-  story.add(TargetExited{{.code = 0}}).finish();
+  story.add(ProcessExited{{.code = 0}}).finish();
   tick(10);
   type("n");
   EXPECT_EQ(selected(), "decode_png");
@@ -272,7 +273,7 @@ TEST_F(Stutters, ModesShowTimeAndLoseNothing) {
   type("zw");
   EXPECT_THAT(rows(), AllOf(Contains("park"), Contains("draw")));
   story.add(WaitTracingChanged{{.source = WaitTracing::Source::Stacks, .thinned = true}});
-  story.add(Warning{Topic::Waits, "who woke whom needs root"});
+  story.add(Warning{"uncoded", Topic::Waits, {"who woke whom needs root"}});
   tick(3);
   expect_at_every_size(AllOf(HasSubstr("stacks thinned"), HasSubstr("who woke whom needs root")));
   type("ww");
@@ -294,14 +295,15 @@ TEST_F(Stutters, KeysChooseTheFrameFunctionAndMarkScenes) {
   expect_at_every_size(HasSubstr("[Space] stop scene 2"));
 }
 
-TEST_F(Stutters, AWarningAboutTheChosenFrameFunctionGoesWithTheChoice) {
+TEST_F(Stutters, AWarningGoesWhenItIsWithdrawn) {
   story.samples(9, "main;game::tick");
   open();
-  type("x");
-  story.add(Warning{Topic::Frames, "frame function game::tick: no call was seen"});
+  const Warning uncalled = warning("function_never_called", "frame function", "game::tick");
+  story.add(uncalled);
   tick(1);
   EXPECT_THAT(draw(900, 600), HasSubstr("no call was seen"));
-  type("x");
+  story.add(WarningWithdrawn{uncalled});
+  tick(1);
   EXPECT_THAT(draw(900, 600), Not(HasSubstr("no call was seen")));
 }
 

@@ -168,7 +168,7 @@ TEST_F(Presenting, ThreadLoadsChangeFasterThanTheirStates) {
 }
 
 TEST_F(Presenting, AfterAnExitTheDataStaysAndWorkStops) {
-  story.add(ThreadEnded{story.thread("main")}).add(TargetExited{{.code = 3}});
+  story.add(ThreadEnded{story.thread("main")}).add(ProcessExited{{.code = 3}});
   tick(5 * kOneSecond);
   const auto last = presenter->view();
   tick(5 * kOneSecond);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "drawn_viewer.h"
+#include "model/warn.h"
 
 namespace rsvp::ui {
 namespace {
@@ -86,7 +87,7 @@ TEST_F(Drawing, KeysAndWarningsStayWholeAtEverySizeAndScale) {
   };
   for (const Topic topic :
        {Topic::Sampling, Topic::Cpu, Topic::Io, Topic::Threads, Topic::Names, Topic::Stacks}) {
-    story.add(Warning{topic, warning(topic)});
+    story.add(Warning{"uncoded", topic, {warning(topic)}});
   }
   open();
   const auto whole =
@@ -176,7 +177,7 @@ TEST_F(Drawing, TheWarningsOfAPauseComeAtOnceAndPass) {
   open(pausable, {});
   type("F");
   const std::string warning = "some threads could not be paused: ptrace was refused";
-  story.add(Warning{Topic::Threads, warning});
+  story.add(rsvp::warning("pause_thread_refused"));
   tick(5);
   EXPECT_THAT(draw(900, 600), AllOf(HasSubstr("TARGET PAUSED"), HasSubstr(warning)));
   type("f");
@@ -236,7 +237,7 @@ TEST_F(Drawing, AnExitIsToldEvenWhileFrozen) {
   run_busy_program();
   open();
   type("f");
-  story.add(TargetExited{{.signal = 11, .signal_name = "SIGSEGV"}});
+  story.add(ProcessExited{{.signal = 11, .signal_name = "SIGSEGV"}});
   tick(10);
   const auto told = HasSubstr("game was killed by signal 11 (SIGSEGV)");
   expect_at_every_size(AllOf(told, HasSubstr("FROZEN")));

@@ -78,8 +78,10 @@ struct Viewer {
 
   // Each second has 30 copy-on-write faults, and 7 Mach calls among 18.
   void run_on_a_mac() {
-    story.add(
-        SamplingChanged{{.sampler = Sampler::Suspending, .period = Story::kPeriod, .system = System::MacOs}});
+    story.add(SamplingChanged{{.sampler = Sampler::Suspending,
+                               .period = Story::kPeriod,
+                               .system = System::MacOs,
+                               .abilities = abilities_of_suspending(false)}});
     for (std::uint64_t second = 0; second < 3; ++second) {
       story.wait(std::chrono::seconds(1));
       story.add(ResourcesRead{{.minor_faults = 90 * second,

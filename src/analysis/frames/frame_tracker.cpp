@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/warn.h"
 
 namespace rsvp {
 namespace {
@@ -153,18 +154,8 @@ std::vector<Warning> FrameTracker::publish(FrameRecord& record) {
   hitches_.publish(record.hitches);
   record.last_end = last_end_;
   std::vector<Warning> warnings = scenes_.publish(record);
-  if (has_long_doubt_ && !std::exchange(has_warned_of_doubt_, true)) {
-    warnings.push_back(
-        {Topic::Frames,
-         "Some long frames were spent in waits of an unknown kind. They count as hitches, though the "
-         "program may have been idle; on Linux, perf as root sees the most."});
-  }
-  if (returns_to_a_thread_ >= kReturnsWorthAWarning && !std::exchange(has_warned_of_threads_, true)) {
-    warnings.push_back(
-        {Topic::Frames,
-         "Frames end on several threads, and count as one series. If these are separate loops, "
-         "the figures fit none of them: mark just one, or use --transaction."});
-  }
+  if (std::exchange(has_long_doubt_, false)) warnings.push_back(warning("frames_doubtful"));
+  if (returns_to_a_thread_ >= kReturnsWorthAWarning) warnings.push_back(warning("frames_on_several_threads"));
   return warnings;
 }
 

@@ -51,10 +51,8 @@ class FrameTracker {
   FrameTotals totals_;
   bool totals_have_changed_ = false;
   bool has_long_doubt_ = false;
-  bool has_warned_of_doubt_ = false;
   std::array<ThreadId, 8> threads_{};  // on which frames have ended, the latest first
   unsigned returns_to_a_thread_ = 0;
-  bool has_warned_of_threads_ = false;
   InputWaitFinder input_waits_;
   SceneTracker scenes_;
   HitchStore hitches_;

@@ -1,10 +1,9 @@
 #include "analysis/frames/scene_tracker.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/warn.h"
 
 namespace rsvp {
 namespace {
@@ -22,14 +21,8 @@ std::string scene_name(const std::string& text) {
 
 void SceneTracker::begin(const std::string& name) {
   std::string shown = scene_name(name);
-  if (std::ranges::count(open_, shown, &Open::name) > 0)
-    return warn(
-        fmt::format("Scene \"{}\" was started while it was running; the second start is ignored.", shown));
-  if (open_.size() == kMostOpenScenes)
-    return warn(
-        fmt::format("Over {} scenes are running at once; further ones are ignored. Stop each scene that "
-                    "you start.",
-                    kMostOpenScenes));
+  if (std::ranges::count(open_, shown, &Open::name) > 0) return warn(warning("scene_started_twice", shown));
+  if (open_.size() == kMostOpenScenes) return warn(warning("too_many_open_scenes", kMostOpenScenes));
 
   const bool is_parent_counted = open_.empty() || open_.back().id;
   const SceneId id =
@@ -46,8 +39,7 @@ void SceneTracker::begin(const std::string& name) {
 void SceneTracker::end(const std::string& name) {
   const std::string shown = scene_name(name);
   const auto open = std::ranges::find(open_, shown, &Open::name);
-  if (open == open_.end())
-    return warn(fmt::format("Scene \"{}\" was stopped without a start; the stop is ignored.", shown));
+  if (open == open_.end()) return warn(warning("scene_not_started", shown));
   if (open->id) {
     entries_[open->id.value].scene.is_open = false;
     entries_[open->id.value].has_changed = true;
@@ -109,22 +101,17 @@ SceneId SceneTracker::find_or_add(const std::string& name, SceneId parent) {
     if (entries_[i].scene.parent == parent && entries_[i].scene.name == name) return SceneId::at(i);
   }
   if (entries_.size() == kMostScenes) {
-    warn(
-        fmt::format("There are over {} different scenes; further ones have no figures. Leave counters out of "
-                    "their names.",
-                    kMostScenes));
+    warn(warning("too_many_scenes", kMostScenes));
     return {};
   }
   entries_.push_back({.scene = {.name = name, .parent = parent}});
   return SceneId::at(entries_.size() - 1);
 }
 
-void SceneTracker::warn(std::string text) {
-  if (warnings_.size() > kMostSceneWarnings) return;
-  Warning warning{Topic::Frames, std::move(text)};
-  if (std::ranges::count(warnings_, warning) > 0) return;
-  if (warnings_.size() == kMostSceneWarnings) warning.text = "Further mistakes in scenes are not listed.";
-  warnings_.push_back(std::move(warning));
+void SceneTracker::warn(Warning mistake) {
+  if (warnings_.size() > kMostSceneWarnings || std::ranges::count(warnings_, mistake) > 0) return;
+  warnings_.push_back(warnings_.size() < kMostSceneWarnings ? std::move(mistake)
+                                                            : warning("more_scene_mistakes"));
 }
 
 }  // namespace rsvp

@@ -40,7 +40,7 @@ class SceneTracker {
   };
 
   SceneId find_or_add(const std::string& name, SceneId parent);
-  void warn(std::string text);
+  void warn(Warning mistake);
 
   std::vector<Entry> entries_;
   std::vector<Open> open_;

@@ -73,13 +73,16 @@ Snapshot History::snapshot() const {
   return snapshot;
 }
 
-void History::apply(const TargetFound& event) {
-  state_.target = event.target;
+void History::apply(const ProcessFound& event) {
+  if (event.id.value == state_.processes.size()) ++living_processes_;
+  state_.processes.edit(event.id.value).target = event.target;
 }
 
-void History::apply(const TargetExited& event) {
-  state_.exit = event.status;
-  for (const Thread& thread : decltype(state_.threads)(state_.threads)) apply(ThreadEnded{thread.id});
+void History::apply(const ProcessExited& event) {
+  state_.processes.edit(event.process.value).exit = event.status;
+  if (--living_processes_ == 0) state_.exit = state_.root().exit;
+  for (const ThreadId thread : std::exchange(living_threads_[event.process], {})) apply(ThreadEnded{thread});
+  living_threads_.erase(event.process);
 }
 
 void History::apply(const TargetPaused& event) {
@@ -121,7 +124,9 @@ void History::apply(const DebugDataRead& event) {
 }
 
 void History::apply(const ThreadFound& event) {
+  living_threads_[event.process].insert(event.id);
   state_.threads.push_back({.id = event.id,
+                            .process = event.process,
                             .tid = event.tid,
                             .name = printable(event.name),
                             .born_during_run = event.born_during_run});
@@ -152,6 +157,7 @@ void History::apply(const ThreadSeenBlocked& event) {
 void History::apply(const ThreadEnded& event) {
   delays_.timelines().end(event.id, event_time_);
   if (Thread* thread = edit(event.id)) {
+    living_threads_[thread->process].erase(event.id);
     thread->state = ThreadState::Ended;
     thread->load = 0;
     thread->ran_in = thread->blocked_in = {};
@@ -199,19 +205,22 @@ void History::apply(const SamplesLost& event) {
 void History::apply(const ResourcesRead& event) {
   const auto resources = pauses_.cut(uncut_time_, event.resources);
   if (!resources) return;
-  state_.readings.push_back({event_time_, *resources});
-  if (!state_.first_reading) state_.first_reading = state_.readings.back();
-  state_.peak_resident_bytes = std::max(state_.peak_resident_bytes, event.resources.resident_bytes);
-  if (state_.readings.size() >= limits_.readings + decltype(state_.readings)::kPageSize) {
-    state_.readings.drop_first_page();
+  ProcessRecord& process = state_.processes.edit(event.process.value);
+  process.readings.push_back({event_time_, *resources});
+  if (!process.first_reading) process.first_reading = process.readings.back();
+  process.peak_resident_bytes = std::max(process.peak_resident_bytes, event.resources.resident_bytes);
+  if (process.readings.size() >= limits_.readings + decltype(process.readings)::kPageSize) {
+    process.readings.drop_first_page();
   }
 }
 
 void History::apply(const Warning& event) {
-  Warning warning{event.topic, printable(event.text)};
-  if (state_.warnings.size() < kMaxWarnings && std::ranges::count(state_.warnings, warning) == 0) {
-    state_.warnings.push_back(std::move(warning));
-  }
+  if (state_.warnings.size() < kMaxWarnings && std::ranges::count(state_.warnings, event) == 0)
+    state_.warnings.push_back(event);
+}
+
+void History::apply(const WarningWithdrawn& event) {
+  std::erase(state_.warnings, event.warning);
 }
 
 void History::apply(const WaitTracingChanged& event) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
+#include <set>
 
 #include "analysis/history/delay_analysis.h"
 #include "analysis/history/pause_cut.h"
@@ -39,8 +41,8 @@ class History {
   Snapshot snapshot() const;
 
  private:
-  void apply(const TargetFound& event);
-  void apply(const TargetExited& event);
+  void apply(const ProcessFound& event);
+  void apply(const ProcessExited& event);
   void apply(const TargetPaused& event);
   void apply(const SamplingChanged& event);
   void apply(const ModuleFound& event);
@@ -59,6 +61,7 @@ class History {
   void apply(const SamplesLost& event);
   void apply(const ResourcesRead& event);
   void apply(const Warning& event);
+  void apply(const WarningWithdrawn& event);
   void apply(const WaitTracingChanged& event);
   void apply(const ExternalProcessFound& event);
   void apply(const ThreadsSwitched& event);
@@ -83,6 +86,8 @@ class History {
   FlatIndex<std::uint32_t> folded_index_;
   FlatIndex<std::uint32_t> folded_fault_index_;
   PauseCut pauses_;
+  std::size_t living_processes_ = 1;
+  std::map<ProcessId, std::set<ThreadId>> living_threads_;
   bool started_ = false;
   Timestamp event_time_;  // of the event being applied
   Timestamp uncut_time_;  // the same, with the pauses left in

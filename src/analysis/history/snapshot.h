@@ -19,6 +19,7 @@ namespace rsvp {
 
 struct Thread {
   ThreadId id;
+  ProcessId process = kRootProcess;
   Tid tid;  // none for a pool
   std::string name;
   ThreadState state = ThreadState::Unknown;
@@ -70,6 +71,14 @@ struct ResourceReading {
   Resources resources;
 };
 
+struct ProcessRecord {
+  Target target;
+  std::optional<ExitStatus> exit;
+  PagedVector<ResourceReading, 64> readings;  // oldest first, one every 100 ms
+  std::optional<ResourceReading> first_reading;
+  std::uint64_t peak_resident_bytes = 0;
+};
+
 // Of samples, faults or readings, the index of the first that is later.
 template <class Rows>
 std::size_t first_after(const Rows& rows, Timestamp time) {
@@ -79,9 +88,11 @@ std::size_t first_after(const Rows& rows, Timestamp time) {
 // All that is known at one moment. It is cheap to copy, never changes, and can be read on any thread.
 // Its text is printable, except the paths of the target, modules and files, which are needed to open them.
 struct Snapshot {
-  Target target;
+  Snapshot() { processes.edit(kRootProcess.value); }
+
+  PagedVector<ProcessRecord, 4> processes;  // by id
   Sampling sampling;
-  std::optional<ExitStatus> exit;
+  std::optional<ExitStatus> exit;  // the root's, once all processes have ended
   Timestamp start;
   Timestamp now;           // of the latest event
   bool is_paused = false;  // by rsvp. Time stands still meanwhile: all later times are earlier by as much
@@ -97,10 +108,6 @@ struct Snapshot {
   PagedVector<FoldedSamples> folded;
   PagedVector<StoredFaults, 1024> faults;  // oldest first
   PagedVector<FoldedSamples> folded_faults;
-
-  PagedVector<ResourceReading, 64> readings;  // oldest first, one every 100 ms
-  std::optional<ResourceReading> first_reading;
-  std::uint64_t peak_resident_bytes = 0;
 
   PagedVector<StoredWait, 1024> waits;  // by rising end
   PagedVector<FoldedWaits> folded_waits;
@@ -119,6 +126,12 @@ struct Snapshot {
   std::array<std::uint64_t, kStackEndCount> stack_ends{};
   std::array<std::uint64_t, kLossReasonCount> losses{};
   std::vector<Warning> warnings;
+
+  const ProcessRecord& root() const { return processes.front(); }
+  bool is_program(ModuleId id) const { return (*this)[id].path == root().target.path; }
+  bool is_main(const Thread& thread) const {
+    return processes[thread.process.value].target.is_main(thread.tid);
+  }
 
   const Module& operator[](ModuleId id) const { return modules[id.value]; }
   const Function& operator[](FunctionId id) const { return functions[id.value]; }

@@ -25,7 +25,7 @@ struct IdentityHash {
 // A rebuilt or renamed executable is still the same program.
 FunctionIdentity identity_of(const Snapshot& snapshot, FunctionId function) {
   const ModuleId module = snapshot[function].module;
-  if (!module || snapshot[module].path == snapshot.target.path) return {snapshot[function].full_name, {}};
+  if (!module || snapshot.is_program(module)) return {snapshot[function].full_name, {}};
   return {snapshot[function].full_name, snapshot[module].name};
 }
 

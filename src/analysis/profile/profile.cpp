@@ -20,7 +20,7 @@ std::vector<bool> merged_functions(const Snapshot& snapshot, const Query& query)
   if (query.merges_libraries) {
     for (std::size_t i = 0; i < merged.size(); ++i) {
       const ModuleId module = snapshot.functions[i].module;
-      merged[i] = merged[i] || (module && snapshot[module].path != snapshot.target.path);
+      merged[i] = merged[i] || (module && !snapshot.is_program(module));
     }
   }
   return merged;

@@ -17,16 +17,13 @@ std::vector<Warning> warnings_for(const Snapshot& snapshot, const Profile& profi
 // Whether it tells of one pause of the target, and so is old news soon after.
 bool is_about_a_pause(const Warning& warning);
 
-// The function that it is about, if that was chosen as the frame by key. Otherwise empty.
-std::string_view chosen_frame_function_in(const Warning& warning);
-
 // For the names in a query that match nothing.
 std::vector<Warning> unmatched_names(const Snapshot& snapshot, const Query& query);
 
 // For whoever shows the network's figures, and has none.
-Warning no_network_figures(System system);
+std::string no_network_figures(const Sampling& sampling);
 
 // For a function none of whose samples has a line.
-Warning no_line_information(const Snapshot& snapshot, FunctionId function);
+std::string no_line_information(const Snapshot& snapshot, FunctionId function);
 
 }  // namespace rsvp

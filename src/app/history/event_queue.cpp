@@ -5,69 +5,71 @@
 #include <set>
 #include <utility>
 
+#include "formats/recording/layout.h"
+#include "model/warn.h"
+
 namespace rsvp {
 namespace {
 
 std::size_t bytes_of(const Event& event) {
   std::size_t bytes = sizeof event;
-  if (const auto* sample = std::get_if<Sample>(&event.what))
-    bytes += (sample->stack.size() + sample->kernel_stack.size()) * sizeof(LocationId);
-  if (const auto* faulted = std::get_if<PagesFaulted>(&event.what))
-    bytes += faulted->stack.size() * sizeof(LocationId);
-  if (const auto* wait = std::get_if<WaitSeen>(&event.what)) bytes += wait->stack.size() * sizeof(LocationId);
-  if (const auto* batch = std::get_if<ThreadsSwitched>(&event.what))
-    bytes += batch->switches.size() * sizeof(Switch);
+  const auto add_list = [&]<class Field>(const Field& field) {
+    if constexpr (wire::kIsA<Field, std::vector>) bytes += field.size() * sizeof(typename Field::value_type);
+  };
+  std::visit([&](const auto& what) { wire::for_each_field(what, add_list); }, event.what);
   return bytes;
 }
 
-template <class... Kinds>
-std::size_t drop(Events& events) {
-  return std::erase_if(events,
-                       [](const Event& event) { return (std::holds_alternative<Kinds>(event.what) || ...); });
-}
-
-// Each thread is unknown from its first switch that is dropped.
-void blur(ThreadsSwitched& batch) {
-  std::set<ThreadId> seen;
-  std::vector<Switch> unknown;
-  for (const Switch& change : batch.switches) {
-    if (seen.insert(change.thread).second) unknown.push_back({change.time, change.thread, Activity::Unknown});
+// Each kind with OnBacklog::Drop needs an add() here, so that none is lost without a word.
+struct Losses {
+  void add(const Sample& /*event*/) { ++thinning.samples; }
+  void add(const WaitSeen& /*event*/) { ++thinning.others; }
+  void add(const PagesFaulted& event) {
+    ++thinning.others;
+    faults += event.faults;
   }
-  batch.switches = std::move(unknown);
-}
+  // The event stays, to say that each thread is unknown from its first switch that is dropped.
+  void add(ThreadsSwitched& event) {
+    thinning.others += event.switches.size();
+    std::set<ThreadId> seen;
+    for (const Switch& change : std::exchange(event.switches, {})) {
+      if (seen.insert(change.thread).second)
+        event.switches.push_back({change.time, change.thread, Activity::Unknown});
+    }
+  }
+  void add(const std::variant<TransactionBegan, TransactionEnded, HandedOff, TakenUp>& /*mark*/) {
+    ++thinning.others;
+    has_transactions = true;
+  }
+
+  Thinning thinning;
+  std::uint64_t faults = 0;
+  bool has_transactions = false;
+};
 
 }  // namespace
 
 Thinning thin(Events& events) {
-  Thinning thinning;
-  if (events.empty()) return thinning;
+  if (events.empty()) return {};
   const auto [first, last] = std::ranges::minmax(events | std::views::transform(&Event::time));
-  if (const std::size_t samples = drop<Sample>(events); samples > 0) {
-    events.push_back({last, SamplesLost{samples, LossReason::Backlog}});
-    thinning.samples += samples;
+  Losses lost;
+  const auto is_dropped = [&]<class What>(What& what) {
+    if constexpr (EventKinds::has<What>(OnBacklog::Drop)) lost.add(what);
+    return EventKinds::has<What>(OnBacklog::Drop) && !std::same_as<What, ThreadsSwitched>;
+  };
+  for (Event& event : std::exchange(events, {})) {
+    if (!std::visit(is_dropped, event.what)) events.push_back(std::move(event));
   }
-  std::uint64_t faults = 0;
-  for (Event& event : events) {
-    if (auto* batch = std::get_if<ThreadsSwitched>(&event.what)) {
-      thinning.others += batch->switches.size();
-      blur(*batch);
-    }
-    if (const auto* faulted = std::get_if<PagesFaulted>(&event.what)) faults += faulted->faults;
+
+  if (lost.thinning.samples > 0)
+    events.push_back({last, SamplesLost{lost.thinning.samples, LossReason::Backlog}});
+  if (lost.faults > 0) events.push_back({last, PagesFaulted{{}, lost.faults, {kNoStackLocation}}});
+  if (lost.has_transactions) {
+    events.insert(events.begin(), {{first, TransactionsLost{TransactionSource::Markers}},
+                                   {first, TransactionsLost{TransactionSource::Function}},
+                                   {first, warning("transactions_missed")}});
   }
-  thinning.others += drop<WaitSeen, PagesFaulted>(events);
-  if (faults > 0) events.push_back({last, PagesFaulted{{}, faults, {kNoStackLocation}}});
-  if (const std::size_t marks = drop<TransactionBegan, TransactionEnded, HandedOff, TakenUp>(events);
-      marks > 0) {
-    thinning.others += marks;
-    events.insert(
-        events.begin(),
-        {{first, TransactionsLost{TransactionSource::Markers}},
-         {first, TransactionsLost{TransactionSource::Function}},
-         {first, Warning{Topic::Transactions,
-                         "rsvp fell behind and missed transactions: lower --rate, or mark fewer"}}});
-  }
-  events.shrink_to_fit();
-  return thinning;
+  return lost.thinning;
 }
 
 void EventQueue::push(Events events) {

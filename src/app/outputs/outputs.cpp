@@ -78,7 +78,7 @@ void Outputs::write(ReportFile& output, const Report& report) const {
   } else {
     const std::optional<Report> shorter = format.shorten != nullptr ? format.shorten(report) : std::nullopt;
     output.file.replace_contents(format.write(shorter ? *shorter : report));
-    if (shorter) notes.push_back(shorter->warnings.back().text);
+    if (shorter) notes.push_back(text_of(shorter->warnings.back()));
   }
   const std::string name = printable(output.file.name());
   if (output.choice.path != "-") tell_user(fmt::format("wrote {} ({})", name, contents));
@@ -118,12 +118,12 @@ bool Outputs::finish(const Report& report) {
       tell_user(fmt::format("wrote {} ({}, {})", printable(recorder.name()),
                             counted(report.snapshot.sampled.samples, "sample"),
                             bytes_text(static_cast<double>(outcome.bytes))));
-      if (outcome.thinned) tell_user(outcome.thinned->text);
+      if (outcome.thinned) tell_user(text_of(*outcome.thinned));
     });
   }
 
   if (!has_shown_warnings) {
-    for (const Warning& warning : report.warnings) tell_user(warning.text);
+    for (const Warning& warning : report.warnings) tell_user(text_of(warning));
   }
   if (report.snapshot.exit && report.snapshot.exit->code != 0)
     tell_user(fmt::format("the target {}", exit_text(*report.snapshot.exit)));

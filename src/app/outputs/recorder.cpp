@@ -5,6 +5,7 @@
 #include "analysis/wording/wording.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "model/warn.h"
 #include "platform/clock.h"
 #include "platform/own_thread.h"
 
@@ -39,8 +40,7 @@ void Recorder::add(const Events& events) {
     thinning_.samples += taken.samples;
     thinning_.others += taken.others;
     if (was_whole && thinning_.samples + thinning_.others > 0)
-      fewer.push_back(
-          {{}, Warning{Topic::Recording, "the recording's pipe or disk is too slow: lower --rate"}});
+      fewer.push_back({{}, warning("recording_slow")});
     writer_.add(fewer);
   } else {
     writer_.add(events);
@@ -76,10 +76,8 @@ Recorder::Outcome Recorder::finish(const std::function<bool()>& gives_up) {
   std::unique_lock lock(mutex_);
   Outcome outcome;
   if (thinning_.samples + thinning_.others > 0) {
-    outcome.thinned = {
-        Topic::Recording,
-        fmt::format("{} and {} are left out of the recording, since its pipe or disk was too slow",
-                    counted(thinning_.samples, "sample"), counted(thinning_.others, "other event"))};
+    outcome.thinned = warning("recording_thinned", counted(thinning_.samples, "sample"),
+                              counted(thinning_.others, "other event"));
     writer_.add(Event{{}, *outcome.thinned});
   }
   writer_.end();

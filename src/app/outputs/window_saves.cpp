@@ -55,7 +55,7 @@ std::string save_somewhere(const Target& target, std::string_view ending, std::s
 }  // namespace
 
 std::string save_report(const Report& report) {
-  return save_somewhere(report.snapshot.target, ".txt", text_report(report));
+  return save_somewhere(report.snapshot.root().target, ".txt", text_report(report));
 }
 
 void SavableRecording::add(const Events& events) {

@@ -25,7 +25,7 @@ Playback::Playback(const std::string& path)
     auto events = read();
     first_ = events ? std::move(*events) : reader_.finish();
   }
-  if (const auto* found = std::get_if<TargetFound>(&first_.front().what)) executable_ = found->target.path;
+  if (const auto* found = std::get_if<ProcessFound>(&first_.front().what)) executable_ = found->target.path;
 }
 
 void Playback::check_is_not_among(const std::vector<OutputChoice>& outputs) const {

@@ -10,6 +10,7 @@
 #include "app/outputs/outputs.h"
 #include "app/runs/playback.h"
 #include "base/text.h"
+#include "model/warn.h"
 #include "platform/clock.h"
 #include "platform/heap.h"
 #include "platform/signals.h"
@@ -24,7 +25,7 @@ constexpr Duration kTimeoutForDownloads = 15s;
 
 std::string progress_text(const Snapshot& snapshot, std::optional<Duration> duration) {
   return fmt::format(
-      "{}: {}{}, {} ({}), {} lost; Ctrl-C ends the run", printable(file_name_of(snapshot.target.path)),
+      "{}: {}{}, {} ({}), {} lost; Ctrl-C ends the run", printable(file_name_of(snapshot.root().target.path)),
       duration_text(snapshot.now - snapshot.start), duration ? " of " + duration_text(*duration) : "",
       counted(snapshot.sampled.samples, "sample"), sampler_text(snapshot.sampling),
       count_text(snapshot.lost()));
@@ -83,11 +84,8 @@ bool run_for_reports(ChosenTarget& target, const Options& options) {
                         [&](const Events& events) { outputs.record(events); });
   outputs.start_writing();
   wait_for_end(attachment, outputs, options);
-  if (!outputs.have_all_failed() && !wait_for_names(attachment.capture())) {
-    attachment.warn(
-        {Topic::Names,
-         "some debug data was still loading, so names or lines are missing: run again, or for longer"});
-  }
+  if (!outputs.have_all_failed() && !wait_for_names(attachment.capture()))
+    attachment.warn(warning("debug_data_unfinished"));
   const bool has_failed = attachment.capture().failure().has_value();
   Report report(attachment.finish(), options.query, attachment.source_reader(), baseline.get());
   report.began_at = began_at;

@@ -10,6 +10,7 @@
 #include "app/cli/messages.h"
 #include "app/outputs/window_saves.h"
 #include "app/runs/terminal_view.h"
+#include "model/warn.h"
 #include "platform/clock.h"
 #include "platform/invoking_user.h"
 #include "platform/own_thread.h"
@@ -71,19 +72,16 @@ void show_pipe(Frontend& view, Playback& playback, ViewServices services, const 
                const Query& query) {
   SavableRecording recording(rules);
   LiveHistory history({}, rules, [&](const Events& events) { recording.add(events); });
-  const auto warn = [&](Topic topic, std::string text) {
-    history.sink()({{{}, Warning{topic, std::move(text)}}});
-  };
   history.add(playback.take_first_events());
   const std::jthread reader([&](const std::stop_token& stop) {
     name_own_thread("rsvp-reader");
     playback.play([&](const Events& events) { history.add(events); }, [&] { return stop.stop_requested(); });
     // Otherwise the view would look live.
-    if (!history.snapshot().exit) warn(Topic::Recording, "the pipe has ended, so nothing more will come");
+    if (!history.snapshot().exit) history.sink()({{{}, warning("pipe_ended")}});
   });
 
   services.snapshot = [&] { return history.snapshot(); };
-  services.save_recording = [&](const Snapshot& snapshot) { return recording.save(snapshot.target); };
+  services.save_recording = [&](const Snapshot& snapshot) { return recording.save(snapshot.root().target); };
   services.mark_scene = [&](const std::string& name, bool begins) {
     const Timestamp now = history.snapshot().now;
     history.sink()({begins ? Event{now, SceneBegan{name}} : Event{now, SceneEnded{name}}});
@@ -143,7 +141,7 @@ void run_in_view(Frontend& view, ChosenTarget& target, const Options& options) {
   ViewServices services = common_services(attachment.source_reader(), std::move(baseline), options);
   services.snapshot = [&] { return attachment.snapshot(); };
   services.code = make_code_reader(&target.process);
-  services.save_recording = [&](const Snapshot& snapshot) { return recording.save(snapshot.target); };
+  services.save_recording = [&](const Snapshot& snapshot) { return recording.save(snapshot.root().target); };
   services.set_rate = [&](unsigned rate_hz) { attachment.capture().set_rate(rate_hz); };
   services.choose_frame_function = [&](const std::string& name) {
     attachment.capture().choose_frame_function(name);

@@ -1,10 +1,9 @@
 #include "capture/markers/mark_translator.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "capture/markers/ring_format.h"
+#include "model/warn.h"
 
 namespace rsvp {
 namespace {
@@ -16,11 +15,6 @@ constexpr std::uint64_t kLongestExpectedNanoseconds = 1'000'000'000'000'000;  //
 const FrameSource& marker_frame_source() {
   static const FrameSource source{FrameSource::Kind::Markers, "markers", ""};
   return source;
-}
-
-std::string overrun_text(std::string_view marks, std::string_view cure) {
-  return fmt::format("{} were lost, as more than {} came between two of rsvp's readings: {}", marks,
-                     marker_ring::kSlots, cure);
 }
 
 }  // namespace
@@ -89,32 +83,22 @@ void MarkTranslator::add_frame(const Mark& mark) {
 void MarkTranslator::add_gap(const Mark& gap) {
   if (gap.kind == Mark::Kind::SceneGap) {
     scenes_.bridge_gap(gap);
-    if (!gap.is_damage) warn(Topic::Frames, overrun_text("scene marks", "mark fewer, longer scenes"));
+    if (!gap.is_damage) warn(warning("scene_marks_lost", marker_ring::kSlots));
   } else if (gap.kind == Mark::Kind::WorkGap) {
     lose_transactions();
-    if (!gap.is_damage) {
-      warn(Topic::Transactions,
-           overrun_text("transaction and hand-off marks", "mark only some, such as every tenth id"));
-    }
+    if (!gap.is_damage) warn(warning("transaction_marks_lost", marker_ring::kSlots));
   } else if (frames_.wants(FrameSourceSelector::Rank::Markers)) {
     frames_.turn_to(FrameSourceSelector::Rank::Markers, marker_frame_source(), gap.time);
     frames_.lose(FrameSourceSelector::Rank::Markers, gap.time, gap.value);
-    if (!gap.is_damage) warn(Topic::Frames, overrun_text("frames", "call rsvp_frame in an outer loop"));
+    if (!gap.is_damage) warn(warning("frame_marks_lost", marker_ring::kSlots));
   }
-  if (gap.is_damage) {
-    warn(gap.kind == Mark::Kind::WorkGap ? Topic::Transactions : Topic::Frames,
-         "marks were lost, as their ring is damaged or a thread stood still in one: look for a stray write "
-         "with "
-         "AddressSanitizer");
-  }
+  if (gap.is_damage) warn(warning("marks_damaged"));
 }
 
 void MarkTranslator::begin_transaction(const Mark& mark) {
   if (open_transactions_.size() == kMaxOpenMarkedTransactions) {
     lose_transactions();
-    warn(Topic::Transactions, fmt::format("{} marked transactions were open at once, and are dropped: call "
-                                          "rsvp_transaction_end for each",
-                                          kMaxOpenMarkedTransactions));
+    warn(warning("too_many_open_transactions", kMaxOpenMarkedTransactions));
   }
   open_transactions_.insert(mark.value);
   outbox_.add(TransactionBegan{TransactionSource::Markers, {mark.value}, identify_(mark.tid), mark.name});
@@ -136,9 +120,9 @@ void MarkTranslator::note_unseen_marks() {
   sent_all_beginnings_ = false;
 }
 
-void MarkTranslator::warn(Topic topic, std::string text) {
-  if (warned_.size() < kMaxMarkerWarnings && warned_.insert(text).second)
-    outbox_.add(Warning{topic, std::move(text)});
+void MarkTranslator::warn(Warning warning) {
+  if (warned_.size() < kMaxMarkerWarnings && std::ranges::count(warned_, warning) == 0)
+    outbox_.add(warned_.emplace_back(std::move(warning)));
 }
 
 }  // namespace rsvp

@@ -26,7 +26,7 @@ class MarkTranslator {
   // There were marks that no ring holds.
   void note_unseen_marks();
   // Sent only the first time.
-  void warn(Topic topic, std::string text);
+  void warn(Warning warning);
 
  private:
   void add_earlier(const Mark& mark);
@@ -48,7 +48,7 @@ class MarkTranslator {
   // So that an end whose beginning was not sent is not sent either.
   std::unordered_set<std::uint64_t> open_transactions_;
   bool sent_all_beginnings_ = true;
-  std::set<std::string> warned_;
+  std::vector<Warning> warned_;
 };
 
 }  // namespace rsvp

@@ -1,9 +1,8 @@
 #include "capture/markers/marker_collector.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "model/warn.h"
 #include "platform/clock.h"
 #include "platform/system.h"
 
@@ -11,8 +10,6 @@ namespace rsvp {
 namespace {
 
 constexpr std::ptrdiff_t kMaxMarkerRings = 256;
-constexpr std::string_view kWrongMarkerClock =
-    "marks are left out, as their times are not the system's: run the program without faking its clock";
 
 }  // namespace
 
@@ -26,7 +23,7 @@ MarkerCollector::MarkerCollector(const Process& process, EventBuffer& outbox, Th
       sent_until_(run_began_),
       translator_(
           outbox, frames, [this](Tid tid) { return identify(tid); }, run_began_),
-      finder_(process, [this](std::string text) { translator_.warn(Topic::Frames, std::move(text)); }),
+      finder_(process, [this](Warning warning) { translator_.warn(std::move(warning)); }),
       tids_(process) {}
 
 void MarkerCollector::note_binaries(const LoadedBinaries::Changes& changes) {
@@ -50,10 +47,7 @@ void MarkerCollector::adopt(FoundMarkerRing found) {
   const auto is_open = [](const Ring& ring) { return ring.reader.header().closed == 0; };
   if (std::ranges::count_if(rings_, is_open) >= kMaxMarkerRings ||
       std::ssize(rings_) >= 2 * kMaxMarkerRings) {
-    return translator_.warn(Topic::Frames,
-                            fmt::format("more than {} libraries have markers, and the rest are not "
-                                        "read: build those that need none with RSVP_DISABLE",
-                                        kMaxMarkerRings));
+    return translator_.warn(warning("too_many_marker_rings", kMaxMarkerRings));
   }
   may_have_unmapped_ |= !rings_.empty();
   if (found.header.forked != 0) translator_.note_unseen_marks();
@@ -88,20 +82,13 @@ void MarkerCollector::read_rings() {
 void MarkerCollector::read(Ring& ring) {
   const MarkerRingReader::Findings findings = ring.reader.read(now_, marks_);
   ring.is_gone = findings.is_gone && !ring.inode;
-  if (findings.has_wrong_clock) translator_.warn(Topic::Frames, std::string(kWrongMarkerClock));
+  if (findings.has_wrong_clock) translator_.warn(warning("marks_wrong_clock"));
   if (!findings.is_gone) return;
-  if (ring.inode) {
-    translator_.warn(Topic::Frames,
-                     "a ring of marks was overwritten, and is no longer read: look for a stray write with "
-                     "AddressSanitizer");
-  } else if (own_system() == System::MacOs) {
-    translator_.warn(Topic::Frames, "the last marks before an exit, exec or dlclose may be missing on macOS");
-  } else {
-    translator_.warn(
-        Topic::Frames,
-        "the last marks before an exit, exec or dlclose may be missing, as rsvp could not share their "
-        "ring: leave its descriptor open, and build without RSVP_PRIVATE_RING");
-  }
+  const char* cure = system_abilities().has_memory_files
+                         ? ", as rsvp could not share their ring: leave its descriptor open, and build "
+                           "without RSVP_PRIVATE_RING"
+                         : " on macOS";
+  translator_.warn(ring.inode ? warning("marks_overwritten") : warning("last_marks_missing", cure));
 }
 
 // Marks that are newer than this collection wait for the next, since other rings may have earlier ones.
@@ -110,7 +97,7 @@ void MarkerCollector::send_marks() {
   if (marks_.empty()) return;
   const Timestamp latest = monotonic_now();
   if (std::erase_if(marks_, [&](const Mark& mark) { return mark.time > latest; }) > 0)
-    translator_.warn(Topic::Frames, std::string(kWrongMarkerClock));
+    translator_.warn(warning("marks_wrong_clock"));
   if (!std::ranges::is_sorted(marks_, {}, &Mark::time)) std::ranges::stable_sort(marks_, {}, &Mark::time);
   const auto later = std::ranges::upper_bound(marks_, now_, {}, &Mark::time);
   translator_.translate({marks_.begin(), later});

@@ -1,10 +1,9 @@
 #include "capture/markers/ring_finder.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/warn.h"
 #include "platform/clock.h"
 #include "platform/process/namespaces.h"
 #include "platform/system.h"
@@ -31,8 +30,8 @@ void MarkerRingFinder::note_binaries(const LoadedBinaries::Changes& changes) {
     const auto noted = binary->file->noted_address(marker_ring::kNoteOwner, marker_ring::kNoteType);
     if (!noted) continue;
     const Address address = binary->address_of(*noted);
-    candidates_.push_back(own_system() == System::MacOs ? Candidate{binary, {}, address}
-                                                        : Candidate{binary, address});
+    candidates_.push_back(binary->file->notes_are_pointers() ? Candidate{binary, {}, address}
+                                                             : Candidate{binary, address});
   }
 }
 
@@ -69,12 +68,9 @@ void MarkerRingFinder::check_candidates(Timestamp now) {
     if (is_unreadable && !candidate.was_ever_found) take_announced();  // it may have come a moment ago
     candidate.was_ever_found |= found_at_.contains(candidate.address);
     if (!is_unreadable || candidate.was_ever_found) continue;
-    warn_(fmt::format(
-        "the markers of {} could not be read, as it was gone too soon or its memory is closed to rsvp{}",
-        file_name_of(candidate.binary->mapping.path),
-        own_system() == System::MacOs
-            ? ""
-            : ": start it with rsvp -- PROGRAM, and build it without RSVP_PRIVATE_RING"));
+    const char* cure = ": start it with rsvp -- PROGRAM, and build it without RSVP_PRIVATE_RING";
+    warn_(warning("markers_unreadable", file_name_of(candidate.binary->mapping.path),
+                  system_abilities().has_memory_files ? cure : ""));
   }
   std::erase_if(candidates_, [](const Candidate& candidate) { return candidate.is_unloaded; });
 }
@@ -119,8 +115,7 @@ bool MarkerRingFinder::offer(ReadMarkerRing read, std::optional<std::uint64_t> i
   if (header.version == marker_ring::kVersion) {
     found_.push_back({header, std::move(read), inode});
   } else {
-    warn_(fmt::format("the program's markers have format {}, and this rsvp reads format {}: update rsvp",
-                      header.version, marker_ring::kVersion));
+    warn_(warning("markers_too_new", header.version, marker_ring::kVersion));
   }
   return true;
 }

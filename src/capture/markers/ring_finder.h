@@ -6,6 +6,7 @@
 
 #include "capture/markers/ring_reader.h"
 #include "capture/process/loaded_binaries.h"
+#include "model/warning.h"
 #include "platform/files/memory_files.h"
 
 namespace rsvp {
@@ -20,7 +21,7 @@ struct FoundMarkerRing {
 // that are older than rsvp, or cannot reach it, are found through their binaries' notes.
 class MarkerRingFinder {
  public:
-  using Warn = std::function<void(std::string)>;
+  using Warn = std::function<void(Warning)>;
   MarkerRingFinder(const Process& process, Warn warn);
 
   void note_binaries(const LoadedBinaries::Changes& changes);

@@ -1,8 +1,7 @@
 #include "capture/memory/fault_collector.h"
 
-#include <fmt/core.h>
-
 #include "base/error.h"
+#include "model/warn.h"
 #include "platform/clock.h"
 
 namespace rsvp {
@@ -27,7 +26,7 @@ FaultCollector::FaultCollector(const Process& process, KernelSamplerOptions besi
     sampler_ = FaultSampler::start(process, beside);
     if (sampler_->is_on(FaultGrade::Fine)) accounting_.note_fine_since(monotonic_now());
   } catch (const Error& error) {
-    outbox_.add(Warning{Topic::Memory, fmt::format("page faults have no stacks, because {}", error.what())});
+    outbox_.add(warning("faults_lack_stacks", error.what()));
   }
 }
 

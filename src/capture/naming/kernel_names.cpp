@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "model/warn.h"
+
 namespace rsvp {
 namespace {
 
@@ -20,20 +22,16 @@ class KernelNames final : public CodeNames {
   bool learn_more() override {
     if (!*symbols_) *symbols_ = KernelSymbols::of_running_kernel();
     if (std::exchange(has_learned_, true)) return false;
-    if ((*symbols_)->empty()) {
-      warnings_ = {
-          "kernel frames have no names, since /proc/kallsyms hides its addresses: run with sudo, and with "
-          "kernel.kptr_restrict below 2"};
-    }
+    if ((*symbols_)->empty()) warnings_ = {warning("kernel_names_hidden")};
     return true;
   }
 
-  std::vector<std::string> take_warnings() override { return std::exchange(warnings_, {}); }
+  std::vector<Warning> take_warnings() override { return std::exchange(warnings_, {}); }
 
  private:
   SharedKernelSymbols symbols_;
   bool has_learned_ = false;
-  std::vector<std::string> warnings_;
+  std::vector<Warning> warnings_;
 };
 
 }  // namespace

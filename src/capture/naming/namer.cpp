@@ -76,7 +76,6 @@ class Namer::Worker {
 
   struct NamedModule {
     std::unique_ptr<CodeNames> names;
-    Topic topic = Topic::Names;
     std::vector<NamedLocation> locations;
     std::unordered_map<std::string, std::pair<FunctionId, std::size_t>>
         functions;  // with the full name's length
@@ -88,8 +87,7 @@ class Namer::Worker {
   };
 
   void take_on(const NamingWork& work) {
-    for (const NamingWork::NewModule& module : work.modules)
-      modules_[module.id] = {module.open(), module.topic};
+    for (const NamingWork::NewModule& module : work.modules) modules_[module.id] = {module.open()};
     for (const LocationFound& location : work.locations) {
       const auto module = modules_.find(location.module);
       if (module == modules_.end() || shared_.stopping) continue;
@@ -104,7 +102,7 @@ class Namer::Worker {
       if (std::exchange(module.may_know_more, false) && module.names->learn_more())
         module.outdated = module.locations.size();
       while (module.outdated > 0 && monotonic_now() < deadline) name(id, module.locations[--module.outdated]);
-      for (std::string& text : module.names->take_warnings()) send(Warning{module.topic, std::move(text)});
+      for (Warning& warning : module.names->take_warnings()) send(std::move(warning));
       if (!module.has_read_debug_data && !module.has_work() && !module.names->is_downloading()) {
         module.has_read_debug_data = true;
         send(DebugDataRead{id});

@@ -14,7 +14,6 @@ struct NamingWork {
   struct NewModule {
     ModuleId id;
     std::function<std::unique_ptr<CodeNames>()> open;  // runs on the namer's thread
-    Topic topic = Topic::Names;                        // of its warnings
   };
 
   std::vector<NewModule> modules;

@@ -1,13 +1,12 @@
 #include "capture/probes/automatic_calls.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <tuple>
 #include <unordered_map>
 
 #include "base/text.h"
 #include "capture/probes/call_rate.h"
+#include "model/warn.h"
 
 namespace rsvp {
 namespace {
@@ -153,13 +152,9 @@ void AutomaticCalls::drop_too_frequent(Address address) {
   selector_.forget(address);
   const KnownCall& call = *dropped.mapped().call;
   const bool is_key = call.use == KnownCall::Use::Key;
-  outlets_.outbox.add(Warning{
-      is_key ? Topic::Transactions : Topic::Frames,
-      fmt::format(
-          "{} is called over {} times a second, so rsvp has stopped watching it for {}: use {} or the "
-          "markers of rsvp.h",
-          call.name, CallRate::kMaxPerSecond, is_key ? "key presses" : "frames",
-          is_key ? "--input-function" : "--frame-function")});
+  outlets_.outbox.add(warning("call_too_frequent", call.name, CallRate::kMaxPerSecond,
+                              is_key ? "key presses" : "frames",
+                              is_key ? "--input-function" : "--frame-function"));
 }
 
 }  // namespace rsvp

@@ -12,8 +12,7 @@ constexpr std::uint64_t kCalmFramesWorthKeeping = 1000;
 FrameFunction::FrameFunction(const Process& process, CallOutlets outlets, std::string name,
                              FrameSourceSelector::Rank rank)
     : NamedFunction(process, outlets, std::move(name),
-                    rank == FrameSourceSelector::Rank::Named ? "--frame-function" : "frame function",
-                    Topic::Frames),
+                    rank == FrameSourceSelector::Rank::Named ? "--frame-function" : "frame function"),
       rank_(rank) {}
 
 void FrameFunction::unload(const SharedBinary& binary) {
@@ -27,8 +26,7 @@ void FrameFunction::plan(ProbePlan& plan, Timestamp /*now*/) {
     return;
   }
   note_call();  // it is not for want of calls that it gives no frames
-  if (outlets().frames.rank() == FrameSourceSelector::Rank::Markers)
-    warn("the program's frame markers are used instead: to override them, choose the function in the window");
+  if (outlets().frames.rank() == FrameSourceSelector::Rank::Markers) warn("function_overridden");
 }
 
 void FrameFunction::handle(const ProbeRecord& record) {

@@ -19,6 +19,7 @@ class FrameFunction final : public NamedFunction {
 
   // Lets worse sources take over.
   void withdraw();
+  using NamedFunction::withdraw_warnings;
 
  private:
   bool follows(const SharedBinary& binary);
@@ -36,7 +37,7 @@ class FrameFunction final : public NamedFunction {
 class InputFunction final : public NamedFunction {
  public:
   InputFunction(const Process& process, CallOutlets outlets, std::string name)
-      : NamedFunction(process, outlets, std::move(name), "--input-function", Topic::Transactions) {}
+      : NamedFunction(process, outlets, std::move(name), "--input-function") {}
 
   void plan(ProbePlan& plan, Timestamp /*now*/) override { plan_entries(plan); }
   void handle(const ProbeRecord& record) override;

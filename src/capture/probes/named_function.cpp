@@ -21,7 +21,7 @@ void NamedFunction::load(const SharedBinary& binary) {
   const FunctionSearch search(*binary->file, binary->mapping.path, process_.file_tree());
   const std::vector<CodeRange> found = search.named(name_);
   if (found.empty()) return;
-  was_found_ = true;
+  if (!std::exchange(was_found_, true)) withdraw_warnings();  // they said that it is missing
   is_in_program_ = binary->mapping.path == process_.describe().path;
   if (is_in_program_) copies_.clear();
   for (const CodeRange& code : found) {
@@ -41,10 +41,7 @@ bool NamedFunction::plan_entries(ProbePlan& plan) {
   is_planned_ = fitting > 0;
   if (fitting == copies_.size()) return true;
   if (plan.is_refused()) return false;  // which has a warning of its own
-  warn(
-      fmt::format("{}, for lack of probes: name fewer functions, give an overload's full name, or use the "
-                  "markers of rsvp.h",
-                  fitting == 0 ? "it is not watched" : "only some of its copies are watched"));
+  warn("function_lacks_probes", fitting == 0 ? "it is not watched" : "only some of its copies are watched");
   return false;
 }
 
@@ -65,40 +62,33 @@ void NamedFunction::warn_if_missing(const LoadedBinaries::List& binaries) {
   const auto has_more_scopes = [&](const std::string& other) { return other.ends_with("::" + name_); };
   if (std::ranges::any_of(similar, has_more_scopes)) {
     std::erase_if(similar, std::not_fn(has_more_scopes));
-    return warn("the name needs its classes and namespaces" + hint());
+    return warn("function_needs_scope", hint());
   }
-  if (seems_inlined) {
-    return warn(
-        "it has no code of its own, so it was probably inlined: mark it noinline, or name its caller" +
-        hint());
-  }
-  warn(
-      "no such function has been loaded so far, or it is inlined or stripped: give a name as the profile "
-      "shows it" +
-      hint());
+  if (seems_inlined) return warn("function_inlined", hint());
+  warn("function_not_found", hint());
 }
 
 void NamedFunction::warn_if_never_called() {
-  if (is_planned_ && !was_called_ && !has_given_up_)
-    warn("no call was seen: if it did run, it was inlined, so mark it noinline or name its caller");
+  if (is_planned_ && !was_called_ && !has_given_up_) warn("function_never_called");
 }
 
-void NamedFunction::warn(const std::string& text) {
-  if (warnings_.insert(text).second)
-    outlets_.outbox.add(Warning{topic_, fmt::format("{} {}: {}", purpose_, name_, text)});
+void NamedFunction::warn(WarningCode code, const std::string& detail, std::string_view more) {
+  Warning made = warning(code, purpose_, name_, detail, more);
+  if (std::ranges::count(warnings_, made) == 0) outlets_.outbox.add(warnings_.emplace_back(std::move(made)));
 }
 
-void NamedFunction::give_up(const std::string& why) {
+void NamedFunction::withdraw_warnings() {
+  for (Warning& sent : std::exchange(warnings_, {})) outlets_.outbox.add(WarningWithdrawn{std::move(sent)});
+}
+
+void NamedFunction::give_up(WarningCode why, const std::string& detail, std::string_view more) {
   has_given_up_ = true;
   copies_.clear();
-  warn(why);
+  warn(why, detail, more);
 }
 
 void NamedFunction::give_up_as_too_frequent(std::string_view consequence) {
-  give_up(
-      fmt::format("rsvp has stopped watching it, since over {} calls a second would slow the target, and {}: "
-                  "name a caller, or use the markers of rsvp.h",
-                  CallRate::kMaxPerSecond, consequence));
+  give_up("function_too_frequent", std::to_string(CallRate::kMaxPerSecond), consequence);
 }
 
 }  // namespace rsvp

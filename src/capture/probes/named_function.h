@@ -4,6 +4,7 @@
 #include <string>
 
 #include "capture/probes/probe_user.h"
+#include "model/warn.h"
 
 namespace rsvp {
 
@@ -24,13 +25,8 @@ class NamedFunction : public ProbeUser {
   };
 
   // `purpose` begins its warnings, as in "--transaction".
-  NamedFunction(const Process& process, CallOutlets outlets, std::string name, std::string purpose,
-                Topic topic)
-      : outlets_(outlets),
-        name_(std::move(name)),
-        process_(process),
-        purpose_(std::move(purpose)),
-        topic_(topic) {}
+  NamedFunction(const Process& process, CallOutlets outlets, std::string name, std::string purpose)
+      : outlets_(outlets), name_(std::move(name)), process_(process), purpose_(std::move(purpose)) {}
 
   const CallOutlets& outlets() const { return outlets_; }
   const std::string& name() const { return name_; }
@@ -40,8 +36,9 @@ class NamedFunction : public ProbeUser {
   bool plan_entries(ProbePlan& plan);
   void note_call() { was_called_ = true; }
   // Says each thing once.
-  void warn(const std::string& text);
-  void give_up(const std::string& why);
+  void warn(WarningCode code, const std::string& detail = {}, std::string_view more = {});
+  void withdraw_warnings();
+  void give_up(WarningCode why, const std::string& detail = {}, std::string_view more = {});
   static constexpr std::string_view kLastCallsWereSlowed = "the last 1000 or so that count were slowed";
   void give_up_as_too_frequent(std::string_view consequence);
 
@@ -50,9 +47,8 @@ class NamedFunction : public ProbeUser {
   std::string name_;
   const Process& process_;
   std::string purpose_;
-  Topic topic_;
   std::map<Address, Copy> copies_;
-  std::set<std::string> warnings_;
+  std::vector<Warning> warnings_;
   bool was_found_ = false;
   bool is_planned_ = false;
   bool was_called_ = false;

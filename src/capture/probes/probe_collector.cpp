@@ -6,6 +6,7 @@
 #include "capture/probes/automatic_calls.h"
 #include "capture/probes/named_calls.h"
 #include "capture/probes/transaction_function.h"
+#include "model/warn.h"
 #include "platform/clock.h"
 
 namespace rsvp {
@@ -114,7 +115,10 @@ void ProbeCollector::check_mappings() {
 
 void ProbeCollector::choose_frame_function(const std::string& name) {
   send_calls();
-  if (chosen_) std::exchange(chosen_, nullptr)->withdraw();
+  if (const auto old = std::move(chosen_)) {
+    old->withdraw();
+    old->withdraw_warnings();
+  }
   if (name.empty()) return;
   chosen_ = std::make_unique<FrameFunction>(process_, outlets_, name, FrameSourceSelector::Rank::Chosen);
   for (const SharedBinary& binary : binaries_) chosen_->load(binary);
@@ -202,7 +206,7 @@ bool ProbeCollector::place(const PlannedProbe& probe) {
     refused_uprobes_.insert(probe.site.address);
   }
   if (!outcome.problem.empty() && problems_.insert(outcome.problem).second)
-    outlets_.outbox.add(Warning{Topic::Frames, outcome.problem});
+    outlets_.outbox.add(warning("probes_refused", outcome.problem));
   return outcome.is_placed;
 }
 

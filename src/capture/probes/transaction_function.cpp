@@ -14,7 +14,7 @@ constexpr std::size_t kMaxReturnSites = 16;
 TransactionFunction::TransactionFunction(const Process& process, CallOutlets outlets,
                                          const LoadedBinaries::List& binaries, std::string name,
                                          std::size_t number, std::size_t later)
-    : NamedFunction(process, outlets, std::move(name), "--transaction", Topic::Transactions),
+    : NamedFunction(process, outlets, std::move(name), "--transaction"),
       binaries_(binaries),
       number_(number),
       later_(later) {}
@@ -47,14 +47,11 @@ void TransactionFunction::find_exits() {
   exits_.emplace();
   for (const auto& [entry, copy] : copies()) {
     const LoadedBinary& binary = *copy.binary;
-    if (binary.file->is_go(copy.code.begin))
-      return give_up("Go moves its stacks, so a call's end cannot be told: use Go's runtime/trace for this");
+    if (binary.file->is_go(copy.code.begin)) return give_up("function_in_go");
     const auto found = binary.file->exits(copy.code);
     if (!found) exits_.reset();
     if (!found) continue;
-    if (found->loops_to_entry)
-      return give_up(
-          "it loops through its first instruction, so its calls cannot be told apart: name its caller");
+    if (found->loops_to_entry) return give_up("function_loops_to_entry");
     const auto add = [&](ModuleAddress exit, bool is_return) {
       if (exits_) (*exits_)[binary.address_of(exit)] = {site_in(binary, binary.address_of(exit)), is_return};
     };
@@ -93,9 +90,7 @@ void TransactionFunction::plan_return_sites(ProbePlan& plan, std::size_t room) {
     if (room > 0 && plan.add(place.site, ProbeKind::Breakpoint)) {
       --room;
     } else if (place.was_seen) {
-      warn(
-          "it returns to more places than there are probes, so some calls count as unfinished: name fewer "
-          "functions, run rsvp with sudo, or use the markers of rsvp.h");
+      warn("function_returns_unwatched");
     }
   }
 }

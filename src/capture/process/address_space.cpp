@@ -1,6 +1,7 @@
 #include "capture/process/address_space.h"
 
 #include "capture/unwind/frame_pointer_guess.h"
+#include "model/warn.h"
 #include "platform/clock.h"
 
 namespace rsvp {
@@ -19,7 +20,7 @@ AddressSpace::AddressSpace(const Process& process, EventBuffer& outbox, Namer& n
       target_(std::move(target)),
       modules_(process, outbox, namer),
       code_(modules_) {
-  outbox_.add(TargetFound{target_});
+  outbox_.add(ProcessFound{target_});
 }
 
 std::optional<AddressSpace::UnwoundSample> AddressSpace::unwind_sample(const RawSample& raw) {
@@ -179,10 +180,10 @@ void AddressSpace::set_executable(const std::string& path, const std::string& ar
   if (path == target_.path && arch == target_.arch) return;
   target_.path = path;
   target_.arch = arch;
-  outbox_.add(TargetFound{target_});
+  outbox_.add(ProcessFound{target_});
   const auto refusal = architecture_refusal(path, arch);
   is_foreign_ = refusal.has_value();
-  if (refusal) outbox_.add(Warning{Topic::Sampling, *refusal});
+  if (refusal) outbox_.add(warning("unsupported_program", *refusal));
 }
 
 }  // namespace rsvp

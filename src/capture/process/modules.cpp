@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/warn.h"
 #include "platform/system.h"
 #include "symbols/binary_file.h"
 #include "symbols/binary_names.h"
@@ -36,24 +37,28 @@ LoadedModule& Modules::of(const CodeMapping& mapping) {
     case CodeMapping::Kind::File:
       return file_module(mapping);
     case CodeMapping::Kind::Kernel:
-      return pseudo_module(mapping.path, LoadedModule::Kind::Unopened);
+      return pseudo_module(mapping.path, LoadedModule::Kind::Unopened,
+                           mapping.path.starts_with('/') ? Module::Kind::File : Module::Kind::System);
     case CodeMapping::Kind::Anonymous:
       break;
   }
-  return pseudo_module("[jit]", LoadedModule::Kind::Jit);
+  return pseudo_module("[jit]", LoadedModule::Kind::Jit, Module::Kind::Jit);
 }
 
-LoadedModule& Modules::pseudo_module(const std::string& path, LoadedModule::Kind kind) {
+LoadedModule& Modules::pseudo_module(const std::string& path, LoadedModule::Kind kind,
+                                     Module::Kind shown_as) {
   const auto [entry, is_new] = modules_.try_emplace({path, 0, 0, 0, ""});
   if (is_new)
-    entry->second = {.kind = kind, .description = {.name = std::string(file_name_of(path)), .path = path}};
+    entry->second = {
+        .kind = kind,
+        .description = {.name = std::string(file_name_of(path)), .path = path, .kind = shown_as}};
   return entry->second;
 }
 
 LoadedModule& Modules::file_module(const CodeMapping& mapping) {
   const auto file = process_.open_mapped_file(mapping);
   if (is_shared_memory(mapping.path) && (!file || architecture_of(*file).empty()))
-    return pseudo_module("[jit]", LoadedModule::Kind::Jit);
+    return pseudo_module("[jit]", LoadedModule::Kind::Jit, Module::Kind::Jit);
 
   LoadedModule module{.kind = LoadedModule::Kind::Unopened,
                       .description = {.name = std::string(file_name_of(mapping.path)), .path = mapping.path}};
@@ -78,11 +83,10 @@ void Modules::make_ready(LoadedModule& module, const CodeMapping& mapping) {
   const std::vector<std::byte> image = process_.binary_from_memory(mapping);
   adopt(module, MappedFile::copy_of(image), MappedFile::copy_of(image));
   if (mapping.kind != CodeMapping::Kind::File) return;
-  outbox_.add(Warning{
-      Topic::Names,
-      fmt::format("{} is deleted, replaced or unreadable, so {}{}", module.description.name,
-                  image.empty() ? "its code has no names" : "only its exported functions have names",
-                  own_system() == System::MacOs ? "" : ": with sudo, rsvp reads the mapped file itself")});
+  const char* cure =
+      system_abilities().root_opens_deleted_files ? ": with sudo, rsvp reads the mapped file itself" : "";
+  outbox_.add(image.empty() ? warning("binary_unreadable", module.description.name, cure)
+                            : warning("binary_from_memory", module.description.name, cure));
 }
 
 LocationId Modules::location(LoadedModule& module, ModuleAddress address) {
@@ -102,7 +106,7 @@ LocationId Modules::kernel_location(Address address) {
                                                [](const KernelModule& module) { return module.range.begin; });
     const bool is_in_module = next != kernel_modules_->begin() && std::prev(next)->range.contains(address);
     const std::string name = fmt::format("[{}]", is_in_module ? std::prev(next)->name : "kernel");
-    return location(pseudo_module(name, LoadedModule::Kind::Kernel), {address.value});
+    return location(pseudo_module(name, LoadedModule::Kind::Kernel, Module::Kind::Kernel), {address.value});
   });
 }
 
@@ -118,7 +122,7 @@ void Modules::introduce(LoadedModule& module) {
   description.awaits_debug_data = module.kind == LoadedModule::Kind::Binary;
   outbox_.add(ModuleFound{module.id, description});
   const std::string group =
-      description.name.starts_with('[') ? description.name : fmt::format("[{}]", description.name);
+      description.kind != Module::Kind::File ? description.name : fmt::format("[{}]", description.name);
   outbox_.add(FunctionFound{description.unnamed_code, {group, group, module.id, true}});
 
   if (module.kind == LoadedModule::Kind::Binary) {
@@ -131,7 +135,7 @@ void Modules::introduce(LoadedModule& module) {
                                     }});
   } else if (module.kind == LoadedModule::Kind::Kernel) {
     naming_work_.modules.push_back(
-        {module.id, [symbols = kernel_symbols_] { return names_of_kernel(symbols); }, Topic::Kernel});
+        {module.id, [symbols = kernel_symbols_] { return names_of_kernel(symbols); }});
   }
 }
 

@@ -46,7 +46,7 @@ class Modules {
 
   LocationId location(LoadedModule& module, ModuleAddress address);
   LocationId unknown_location() {
-    return location(pseudo_module("[unknown]", LoadedModule::Kind::Opaque), {});
+    return location(pseudo_module("[unknown]", LoadedModule::Kind::Opaque, Module::Kind::Unknown), {});
   }
 
   LocationId kernel_location(Address address);
@@ -58,7 +58,7 @@ class Modules {
   NamingWork take_naming_work() { return std::exchange(naming_work_, {}); }
 
  private:
-  LoadedModule& pseudo_module(const std::string& path, LoadedModule::Kind kind);
+  LoadedModule& pseudo_module(const std::string& path, LoadedModule::Kind kind, Module::Kind shown_as);
   LoadedModule& file_module(const CodeMapping& mapping);
   void introduce(LoadedModule& module);
 

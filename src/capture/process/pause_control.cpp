@@ -1,7 +1,7 @@
 #include "capture/process/pause_control.h"
 
+#include "model/warn.h"
 #include "platform/clock.h"
-#include "platform/system.h"
 
 namespace rsvp {
 
@@ -14,19 +14,19 @@ void PauseControl::update(std::optional<bool> wanted) {
 
 // Straight to the sink, since the end of a pause must not be overtaken by what happens after it.
 void PauseControl::tell(Pause::Notice notice) const {
-  const auto warn = [this](const char* text) { sink_({{monotonic_now(), Warning{Topic::Threads, text}}}); };
+  const auto send = [this](EventKinds::Variant what) { sink_({{monotonic_now(), std::move(what)}}); };
   switch (notice) {
     case Pause::Notice::Began:
     case Pause::Notice::Ended:
-      return sink_({{monotonic_now(), TargetPaused{notice == Pause::Notice::Began}}});
+      return send(TargetPaused{notice == Pause::Notice::Began});
     case Pause::Notice::LeftTransferRunning:
-      return warn(
-          "a thread in a large read or write was left to finish it, which a pause would have cut short");
+      return send(warning("pause_left_transfer"));
     case Pause::Notice::BrokeOffTransfer:
-      return warn("the pause broke off a wait or a large read or write, as Ctrl-Z would have");
+      return send(warning("pause_broke_transfer"));
+    case Pause::Notice::ThreadRefused:
+      return send(warning("pause_thread_refused"));
     case Pause::Notice::Refused:
-      if (own_system() == System::MacOs) return warn("the target could not be paused: macOS refused");
-      return warn("some threads could not be paused: ptrace was refused, as when a debugger has them");
+      return send(warning("pause_refused"));
   }
 }
 

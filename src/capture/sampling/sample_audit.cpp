@@ -1,6 +1,8 @@
 #include "capture/sampling/sample_audit.h"
 
-#include <fmt/core.h>
+#include <cmath>
+
+#include "model/warn.h"
 
 namespace rsvp {
 namespace {
@@ -50,13 +52,9 @@ void SampleAudit::check_for_skid() {
       to_seconds(sampled_in_system_calls_ - (last_.system_time - first_->system_time)) / to_seconds(sampled_);
   if (excess < kNotableSkid) return;
   warned_of_skid_ = true;
-  outbox_.add(Warning{
-      Topic::Sampling,
-      fmt::format("about {:.0f}% of the samples slid into a system call from the code just before it, as {}",
-                  excess * 100,
-                  sampling_.system == System::MacOs
-                      ? "a suspension takes microseconds"
-                      : "ptrace stops take microseconds: --sampler perf is exact")});
+  const long percent = std::lround(excess * 100);
+  const bool has_exact_sampler = sampling_.abilities.brief_runs == Support::NeedsOtherSampler;
+  outbox_.add(has_exact_sampler ? warning("ptrace_skid", percent) : warning("suspension_skid", percent));
 }
 
 }  // namespace rsvp

@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include "capture/session/perf_refused.h"
+#include "model/warn.h"
 #include "platform/clock.h"
 #include "platform/system.h"
 
@@ -39,7 +40,7 @@ Samplers::Samplers(const Process& process, Options options, EventBuffer& outbox,
     start_perf();
   } else if (const auto refusal = suspension_refusal(process)) {
     throw Error(fmt::format("cannot use {}: {}{}", suspender_name(), *refusal,
-                            own_system() == System::Linux ? "; --sampler perf needs no ptrace" : ""));
+                            system_abilities().has_perf_events ? "; --sampler perf needs no ptrace" : ""));
   }
 }
 
@@ -193,12 +194,7 @@ void Samplers::add_perf_sample(const KernelRecord& record, const KernelRecord::S
 }
 
 void Samplers::add_ptrace_sample(const SuspendedSample& sample) {
-  if (sample.stop.broke_off_transfer) {
-    outbox_.add(Warning{
-        Topic::Sampling,
-        "ptrace broke off a wait or a large read or write, so rsvp leaves that thread alone: --sampler "
-        "perf never does"});
-  }
+  if (sample.stop.broke_off_transfer) outbox_.add(warning("stop_broke_transfer"));
   std::vector<StackPiece> pieces;
   pieces.reserve(sample.stack.size());
   for (const SuspendedSample::Piece& piece : sample.stack) pieces.push_back({piece.begin, piece.bytes});
@@ -223,8 +219,7 @@ void Samplers::note_problems(const SuspendingSampler::Batch& batch) {
   if (batch.dropped > 0) audit_.note_loss(collected_at_, batch.dropped, LossReason::Backlog);
   const auto refusal = batch.refused ? suspension_refusal(process_) : std::nullopt;
   if (!refusal) return;
-  outbox_.add(
-      Warning{Topic::Sampling, fmt::format("{} was refused during the run: {}", suspender_name(), *refusal)});
+  outbox_.add(warning("suspension_refused", suspender_name(), *refusal));
 }
 
 void Samplers::note_reading(const CounterReader::Reading& reading, Timestamp now) {
@@ -244,7 +239,9 @@ void Samplers::publish() {
                           .rate_hz = options_.rate_hz,
                           .period = period_,
                           .includes_kernel_time = !perf_ || perf_->includes_kernel_time(),
-                          .system = own_system()};
+                          .system = own_system(),
+                          .abilities = perf_ ? abilities_of_perf(perf_->includes_kernel_time())
+                                             : abilities_of_suspending(system_abilities().has_perf_events)};
   audit_.set_sampling(sampling);
   if (std::exchange(published_, sampling) != sampling) outbox_.add(SamplingChanged{sampling});
 }

@@ -8,6 +8,7 @@
 #include "capture/process/pause_control.h"
 #include "capture/sampling/samplers.h"
 #include "capture/waits/wait_collector.h"
+#include "model/warn.h"
 #include "platform/clock.h"
 #include "platform/own_thread.h"
 
@@ -170,7 +171,7 @@ class Capture::Run {
     samplers_.note_reading(last, now);
     faults_.note_reading(last, now, true);
     mark_caught_up(now, true);
-    if (exit) outbox_.add(TargetExited{*exit});
+    if (exit) outbox_.add(ProcessExited{*exit});
     send();
     namer_.refresh();
   }
@@ -219,9 +220,9 @@ void Capture::start(LaunchedProgram* launched) {
     try {
       run_->loop(stop, requests_);
     } catch (const std::exception& error) {
-      failure_ = fmt::format("sampling has stopped: {}", error.what());
+      failure_ = error.what();
       run_->send();
-      sink_({{monotonic_now(), Warning{Topic::Sampling, *failure_}}});
+      sink_({{monotonic_now(), warning("capture_failed", *failure_)}});
     }
     // The kernel can take a second to release the probes, which a report need not wait for. After a failure,
     // though, the samplers are still running.

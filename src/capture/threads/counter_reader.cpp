@@ -1,11 +1,10 @@
 #include "capture/threads/counter_reader.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
 #include "base/error.h"
+#include "model/warn.h"
 #include "platform/clock.h"
 #include "platform/process/process_list.h"
 #include "platform/system.h"
@@ -46,7 +45,7 @@ CounterReader::CounterReader(const Process& process, EventBuffer& outbox, Thread
   try {
     system_calls_.emplace(process);
   } catch (const Error& error) {
-    outbox_.add(Warning{Topic::Cpu, error.what()});
+    outbox_.add(warning("system_calls_uncounted", error.what()));
   }
 }
 
@@ -61,7 +60,7 @@ CounterReader::Reading CounterReader::read(Timestamp now, bool is_paused) {
   registry_.tidy();
   locate_blocked_threads();
   if (const auto why = lost_sight_of(process_); std::exchange(why_unseen_, why) != why && why)
-    outbox_.add(Warning{Topic::Sampling, fmt::format("nothing is sampled since an exec: {}", *why)});
+    outbox_.add(warning("target_unseen", *why));
   if (resources && paused_time_ == Duration{}) point_to_children(*resources);
   return {resources, std::exchange(active_, {}), std::exchange(switches_, 0)};
 }
@@ -78,7 +77,7 @@ std::optional<Resources> CounterReader::read_resources() {
     if (system_calls_) resources->system_calls = system_calls_->read(now_ - paused_time_);
   } catch (const Error& error) {
     system_calls_.reset();
-    outbox_.add(Warning{Topic::Cpu, error.what()});
+    outbox_.add(warning("system_calls_uncounted", error.what()));
   }
   if (network_) resources->network = network_->read(now_ - paused_time_);
   resources->profiler_cpu_time = own_cpu_time();
@@ -98,10 +97,7 @@ void CounterReader::point_to_children(const Resources& resources) {
   const auto child = std::ranges::find(processes, process_.pid(), &ListedProcess::parent);
   if (child == processes.end()) return;
   has_pointed_to_children_ = true;
-  outbox_.add(Warning{
-      Topic::Threads,
-      fmt::format("the target is idle, and its children are not profiled: attach to one, such as {} (PID {})",
-                  child->name, child->pid.value)});
+  outbox_.add(warning("children_unprofiled", child->name, child->pid.value));
 }
 
 void CounterReader::on_found(const PolledThread& look) {

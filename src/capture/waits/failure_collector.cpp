@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "model/warn.h"
 #include "platform/system.h"
 
 namespace rsvp {
@@ -19,13 +20,6 @@ void drop_routine_faults(std::vector<TrappedStack>& faults) {
   for (const TrappedStack& fault : faults) ++counts[fault.registers[kInstructionPointer]];
   std::erase_if(faults,
                 [&](const TrappedStack& fault) { return counts[fault.registers[kInstructionPointer]] > 1; });
-}
-
-const char* why_failure_is_unseen() {
-  if (own_system() == System::MacOs)
-    return "the failing stack is unknown on macOS: see the crash report in ~/Library/Logs/DiagnosticReports";
-  return "the failing stack is unknown, since only root sees signals: run rsvp with sudo, in a container "
-         "with --cap-add SYS_ADMIN";
 }
 
 }  // namespace
@@ -77,7 +71,9 @@ void FailureCollector::note_exit(const ExitStatus& exit) {
     if (trap_ && !pauses_.is_paused() && (is_abort || comes_of_a_page_fault(*exit.signal)))
       failure = from_page_faults(is_abort);
     if (!failure) failure = from_last_sample();
-    if (!failure) outbox_.add(Warning{Topic::Waits, why_failure_is_unseen()});
+    if (!failure)
+      outbox_.add(system_abilities().has_perf_events ? warning("failure_needs_root")
+                                                     : warning("failure_unavailable"));
   }
   if (!failure) return;
   outbox_.set_time(failure->time);

@@ -1,6 +1,5 @@
 #include "capture/waits/wait_collector.h"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -11,6 +10,7 @@
 #include "capture/waits/switch_normalizer.h"
 #include "capture/waits/switch_source.h"
 #include "capture/waits/wait_kinds.h"
+#include "model/warn.h"
 #include "platform/clock.h"
 #include "platform/sources/suspender.h"
 
@@ -71,7 +71,7 @@ class WaitCollector::Parts {
       return;
     has_checked_access_ = true;
     if (const auto refusal = suspension_refusal(process_))
-      warn(fmt::format("waits have no stacks: {}", *refusal));
+      outbox_.add(warning("waits_lack_stacks", *refusal));
   }
 
   void finish(const std::optional<ExitStatus>& exit) {
@@ -93,8 +93,7 @@ class WaitCollector::Parts {
   std::unique_ptr<SwitchSource> open_source(bool start_at_exec) {
     try {
       auto tracer = SwitchTracer::start(process_, start_at_exec);
-      if (const auto refusal = tracer->waker_refusal())
-        warn(fmt::format("who woke a thread is unknown or inferred, since {}", *refusal));
+      if (const auto refusal = tracer->waker_refusal()) outbox_.add(warning("wakers_unknown", *refusal));
       tracer_ = tracer.get();
       return traced_switches(process_, std::move(tracer), start_at_exec);
     } catch (const Error& error) {
@@ -103,12 +102,10 @@ class WaitCollector::Parts {
   }
 
   std::unique_ptr<SwitchSource> poll_because(std::string_view cause) {
-    warn(fmt::format("waits are polled, so their times are rough, because {}", cause));
+    outbox_.add(warning("waits_polled", cause));
     tracer_ = nullptr;
     return polled_switches(process_, registry_.own_stops());
   }
-
-  void warn(std::string text) { outbox_.add(Warning{Topic::Waits, std::move(text)}); }
 
   Timestamp gather(const SwitchSource::HandleStack& handle_stack) {
     const std::size_t known = records_.size();

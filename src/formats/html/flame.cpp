@@ -92,7 +92,7 @@ class FlameData {
     const Snapshot& snapshot = report_.snapshot;
     const Function& function = snapshot[tree_[node].function];
     if (!function.module || function.unnamed) return "other";
-    return snapshot[function.module].path == snapshot.target.path ? "program" : "library";
+    return snapshot.is_program(function.module) ? "program" : "library";
   }
 
   std::string amount(const Tally& tally) const {

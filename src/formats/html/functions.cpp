@@ -35,7 +35,7 @@ Markup hot_lines(const Report& report, FunctionId function) {
   const Snapshot& snapshot = report.snapshot;
   const std::vector<HotLine> lines = lines_with_inlined(snapshot, report.profile, function);
   if (std::ranges::none_of(lines, [](const HotLine& hot) { return static_cast<bool>(hot.file); }))
-    return note(no_line_information(snapshot, function).text);
+    return note(no_line_information(snapshot, function));
   Tally all;
   for (const HotLine& hot : lines) all += hot.tally;
 

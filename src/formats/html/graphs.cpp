@@ -29,7 +29,7 @@ struct Interval {
 };
 
 std::vector<Interval> intervals_of(const Snapshot& snapshot) {
-  const auto& readings = snapshot.readings;
+  const auto& readings = snapshot.root().readings;
   const std::size_t step = readings.size() / kMostColumns + 1;
   std::vector<Interval> intervals;
   for (std::size_t first = 0; first + 1 < readings.size(); first += step) {
@@ -70,8 +70,8 @@ Graph traffic_graph(std::string_view title, std::optional<Traffic> (*traffic_of)
 }
 
 std::vector<Graph> resource_graphs(const Snapshot& snapshot, const Rates& whole) {
-  const Resources& first = snapshot.first_reading->resources;
-  const Resources& last = snapshot.readings.back().resources;
+  const Resources& first = snapshot.root().first_reading->resources;
+  const Resources& last = snapshot.root().readings.back().resources;
   Graph cpu{.title = "CPU",
             .remark = fmt::format("on average, {:.0f}% of one core; user {}, system {}", whole.cpu_load * 100,
                                   duration_text(last.user_time - first.user_time),
@@ -152,14 +152,14 @@ Section graphs_section(const Report& report) {
           note(fmt::format("Only the last {} are drawn.", counted(snapshot.frames.recent.size(), "frame")));
   }
   if (const auto rates = whole_run_rates(snapshot)) {
-    const bool is_whole = snapshot.readings[0].time == snapshot.first_reading->time;
+    const bool is_whole = snapshot.root().readings[0].time == snapshot.root().first_reading->time;
     for (const Graph& graph : resource_graphs(snapshot, *rates)) add(graph, is_whole);
     notes += note(rates->io || rates->network ? fmt::format("All I/O is {}.", all_traffic_note(*rates))
                                               : "I/O is not available.");
     if (!is_whole) {
-      notes += note(
-          fmt::format("Only the last {} of resources are drawn. The figures beside them cover the whole run.",
-                      duration_text(snapshot.readings.back().time - snapshot.readings[0].time)));
+      notes += note(fmt::format(
+          "Only the last {} of resources are drawn. The figures beside them cover the whole run.",
+          duration_text(snapshot.root().readings.back().time - snapshot.root().readings[0].time)));
     }
   }
   if (figures.empty()) return {};

@@ -36,7 +36,7 @@ void fill(std::string& page, std::string_view slot, const Markup& content) {
 }  // namespace html
 
 std::string html_report(const Report& report) {
-  const std::string_view program = file_name_of(report.snapshot.target.path);
+  const std::string_view program = file_name_of(report.snapshot.root().target.path);
   std::string page(html::page_template());
   html::fill(page, "<!--title-->", html::Markup("{} - rsvp", program));
   html::fill(page, "<!--body-->", html::body_of(report, program));

@@ -34,7 +34,7 @@ Markup target_tiles(const Snapshot& snapshot) {
   Markup tiles;
   if (const auto rates = whole_run_rates(snapshot)) {
     tiles += tile("CPU", fmt::format("{:.0f}%", rates->cpu_load * 100), "of one core");
-    tiles += tile("Memory", bytes_text(static_cast<double>(snapshot.peak_resident_bytes)), "at most");
+    tiles += tile("Memory", bytes_text(static_cast<double>(snapshot.root().peak_resident_bytes)), "at most");
   }
   if (!snapshot.frames.source) return tiles;
   const FrameFigures figures = whole_run_figures(snapshot.frames);
@@ -90,7 +90,7 @@ Markup findings(const Report& report) {
 
 Section summary_section(const Report& report) {
   const Snapshot& snapshot = report.snapshot;
-  const Target& target = snapshot.target;
+  const Target& target = snapshot.root().target;
   Markup body("<p class='target'><b>{}</b> PID {}, {}</p>\n", target.path, target.pid.value, target.arch);
   if (snapshot.exit)
     body.add("<p class='{}'>The target {}.</p>\n", snapshot.exit->signal ? "alert bad" : "note",
@@ -99,7 +99,7 @@ Section summary_section(const Report& report) {
   body += findings(report);
   for (const std::string& text : query_notes(report)) body += note(text);
   for (const Warning& warning : report.warnings)
-    body.add("<p class='alert'><b>Warning:</b> {}</p>\n", warning.text);
+    body.add("<p class='alert'><b>Warning:</b> {}</p>\n", text_of(warning));
 
   std::string remark = fmt::format("{} mode", name_of(report.query.mode));
   if (report.query.mode != Mode::Memory)

@@ -94,9 +94,9 @@ Json modules_json(const Snapshot& snapshot) {
 }
 
 Json resources_json(const Snapshot& snapshot) {
-  if (snapshot.readings.size() < 2) return {};
-  const Resources& first = snapshot.first_reading->resources;
-  const Resources& last = snapshot.readings.back().resources;
+  if (snapshot.root().readings.size() < 2) return {};
+  const Resources& first = snapshot.root().first_reading->resources;
+  const Resources& last = snapshot.root().readings.back().resources;
   const auto io = [&](std::uint64_t IoCounters::* counter) {
     return first.io && last.io ? Json(*last.io.*counter - *first.io.*counter) : Json();
   };
@@ -116,7 +116,7 @@ Json resources_json(const Snapshot& snapshot) {
       {"user_ms", milliseconds_of(last.user_time - first.user_time)},
       {"system_ms", milliseconds_of(last.system_time - first.system_time)},
       {"resident_bytes", last.resident_bytes},
-      {"peak_resident_bytes", snapshot.peak_resident_bytes},
+      {"peak_resident_bytes", snapshot.root().peak_resident_bytes},
       {"minor_faults", last.minor_faults - first.minor_faults},
       {"page_ins", last.page_ins - first.page_ins},
       {"copy_on_write_faults", growth(first.copy_on_write_faults, last.copy_on_write_faults)},
@@ -140,14 +140,19 @@ Json resources_json(const Snapshot& snapshot) {
 }  // namespace
 
 std::string json_report(const Report& report) {
-  const Target& target = report.snapshot.target;
+  const Target& target = report.snapshot.root().target;
   Json warnings = Json::array();
-  for (const Warning& warning : report.warnings) warnings.push_back(warning.text);
+  Json codes = Json::array();
+  for (const Warning& warning : report.warnings) {
+    warnings.push_back(text_of(warning));
+    codes.push_back(warning.code);
+  }
   const Json whole{
       {"format", 1},
       {"target", {{"pid", target.pid.value}, {"path", printable(target.path)}, {"arch", target.arch}}},
       {"sampling", sampling_json(report)},
       {"warnings", std::move(warnings)},
+      {"warning_codes", std::move(codes)},
       {"resources", resources_json(report.snapshot)},
       {"functions", functions_json(report)},
       {"baseline", baseline_json(report)},

@@ -121,7 +121,7 @@ class PprofWriter {
                     has_time_ ? fmt::format("; {} lost in the run", count_text(snapshot_.lost())) : ""));
     std::ranges::for_each(query_notes(report_), add);
     if (has_waits(profile.mode)) std::ranges::for_each(wait_notes(report_), add);
-    for (const Warning& warning : report_.warnings) add("Warning: " + warning.text);
+    for (const Warning& warning : report_.warnings) add("Warning: " + text_of(warning));
   }
 
   // The first is taken for the executable.
@@ -133,7 +133,7 @@ class PprofWriter {
     std::uint64_t count = 0;
     for (const bool is_executable : {true, false}) {
       for (std::size_t i = 0; i < snapshot_.modules.size(); ++i) {
-        if ((snapshot_.modules[i].path == snapshot_.target.path) != is_executable) continue;
+        if ((snapshot_.modules[i].path == snapshot_.root().target.path) != is_executable) continue;
         mapping_ids_[i] = ++count;
         add_mapping(count, snapshot_.modules[i], has_lines[i]);
       }

@@ -13,6 +13,36 @@ Narrow narrowed(Wide number) {
   return static_cast<Narrow>(number);
 }
 
+// These fill in what the first release did not record. False if the event means nothing to this one.
+template <class What>
+bool upgrade(What& /*event*/) {
+  return true;
+}
+
+bool upgrade(SamplingChanged& event) {
+  Sampling& sampling = event.sampling;
+  if (sampling.abilities != Abilities{}) return true;
+  sampling.abilities = sampling.sampler == Sampler::Perf
+                           ? abilities_of_perf(sampling.includes_kernel_time)
+                           : abilities_of_suspending(sampling.system == System::Linux);
+  return true;
+}
+
+bool upgrade(ModuleFound& event) {
+  Module& module = event.module;
+  if (module.kind != Module::Kind::File || !module.path.starts_with('[')) return true;
+  module.kind = Module::Kind::Kernel;  // or one of its modules, such as [ext4]
+  if (module.path == "[jit]") module.kind = Module::Kind::Jit;
+  if (module.path == "[unknown]") module.kind = Module::Kind::Unknown;
+  if (module.path == "[vdso]" || module.path == "[vsyscall]" || module.path == "[uprobes]")
+    module.kind = Module::Kind::System;
+  return true;
+}
+
+bool upgrade(Warning& event) {
+  return is_known_warning(event.code);
+}
+
 }  // namespace
 
 class BlockReader::Decoder {
@@ -34,6 +64,8 @@ class BlockReader::Decoder {
                                 static_cast<std::uint64_t>(unzigzag(take_number(in_)));
     time = time_ = Timestamp(Duration(static_cast<Duration::rep>(ticks)));
   }
+
+  bool is_understood() const { return is_understood_; }
 
  private:
   std::uint64_t get_up_to(std::uint64_t most, const char* complaint) {
@@ -59,10 +91,24 @@ class BlockReader::Decoder {
     for (; row->depth > 0; row = &reader_.rows_[row->parent]) stack[row->depth - 1] = row->location;
   }
 
+  template <class Enum>
+  void get_choice(Enum& value) {
+    if (const std::uint64_t place = take_number(in_); place < kChoices<Enum>.size()) {
+      value = kChoices<Enum>[place];
+      return;
+    }
+    reader_.has_skipped_ = true;
+    if constexpr (requires { Enum::Unknown; }) {
+      value = Enum::Unknown;
+    } else {
+      is_understood_ = false;
+    }
+  }
+
   template <class T>
   void get(T& value) {
     if constexpr (std::is_enum_v<T>) {
-      value = kChoices<T>[get_up_to(kChoices<T>.size() - 1, "a state or kind is unknown")];
+      get_choice(value);
     } else if constexpr (std::is_unsigned_v<T>) {
       value = narrowed<T>(take_number(in_));
     } else if constexpr (std::is_integral_v<T>) {
@@ -90,6 +136,7 @@ class BlockReader::Decoder {
   BlockReader& reader_;
   std::string_view in_;
   Timestamp time_;
+  bool is_understood_ = true;
 };
 
 std::optional<Event> BlockReader::next(std::string_view& bytes) {
@@ -122,13 +169,21 @@ std::optional<Event> BlockReader::read_record(std::uint64_t tag, std::string_vie
     Event event;
     decoder.get(event.time);
     time_ = event.time;
+    if (tag == kTagOf<WarningText>) {
+      WarningText old;
+      weigh(kEventWeight);
+      decoder.get_fields(old);
+      event.what = Warning{"uncoded", old.topic, {std::move(old.text)}};
+      return event;
+    }
     const bool is_known = any_kind_of_event([&]<class Kind>(std::type_identity<Kind>) {
       if (tag != kTagOf<Kind>) return false;
       weigh(kEventWeight);
-      decoder.get_fields(event.what.emplace<Kind>());
-      return true;
+      Kind& what = event.what.emplace<Kind>();
+      decoder.get_fields(what);
+      return upgrade(what);
     });
-    if (is_known) return event;
+    if (is_known && decoder.is_understood()) return event;
     has_skipped_ = true;
   } else if (tag == kStackTag) {
     read_rows(payload);

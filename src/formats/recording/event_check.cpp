@@ -66,6 +66,7 @@ class EventCheck::Visitor {
   static void check(TransactionKey /*key*/) {}
   static void check(HandoffKey /*key*/) {}
 
+  void check(ProcessId id) const { require(id.value < state_.has_exited_.size(), "a process"); }
   void check(LocationId id) const { require(id.value < state_.locations_, "a location"); }
   void check(ModuleId id) const { require(id.value < state_.unnamed_code_.size(), "a module"); }
   void check(FileId id) const { require(!id || id.value < state_.files_, "a source file"); }
@@ -99,13 +100,17 @@ class EventCheck::Visitor {
   template <class T>
   void prepare(T& /*event*/) {}
 
-  void prepare(TargetFound& event) {
+  void prepare(ProcessFound& event) {
+    require(event.id.value <= state_.has_exited_.size(), "a process", kOutOfTurn);
+    if (event.id.value == state_.has_exited_.size()) state_.has_exited_.push_back(false);
     make_printable(event.target.arch);
     clamp(event.target.cores, 1U, 1U << 20U);
   }
 
-  void prepare(TargetExited& event) {
-    require(!std::exchange(state_.has_exited_, true), "the target", "exits twice");
+  void prepare(ProcessExited& event) {
+    check(event.process);
+    require(!state_.has_exited_[event.process.value], "a process", "exits twice");
+    state_.has_exited_[event.process.value] = true;
     make_printable(event.status.signal_name);
   }
 
@@ -189,8 +194,7 @@ class EventCheck::Visitor {
   template <class Kind>
   void admit(Timestamp& time, Kind& event) {
     // Names carry no time, and a sampler that has sent nothing yet has caught up to none.
-    constexpr bool kMayLackTime =
-        Definition<Kind> || std::same_as<Kind, Warning> || std::same_as<Kind, CaughtUp>;
+    constexpr bool kMayLackTime = Timeless<Kind> || std::same_as<Kind, CaughtUp>;
     if (!kMayLackTime || time != Timestamp{} || !state_.start_) check(time);
     prepare(event);
     check(event);

@@ -51,7 +51,7 @@ class EventCheck {
 
   std::optional<Timestamp> start_;
   Timestamp latest_;
-  bool has_exited_ = false;
+  std::vector<bool> has_exited_{false};  // by process
   bool has_seen_last_catch_up_ = false;
   std::uint64_t repairs_ = 0;
 

@@ -1,17 +1,15 @@
 #include "formats/recording/first_part.h"
 
-#include <fmt/core.h>
-
 #include "analysis/wording/wording.h"
-#include "formats/recording/layout.h"
+#include "model/warn.h"
 
 namespace rsvp {
 namespace {
 
 bool concerns_whole_recording(const Event& event) {
-  if (const auto* warning = std::get_if<Warning>(&event.what))
-    return warning->topic == Topic::Names || warning->topic == Topic::Recording;
-  return std::visit([]<class Kind>(const Kind& /*what*/) { return wire::Definition<Kind>; }, event.what);
+  if (const auto* warned = std::get_if<Warning>(&event.what))
+    return warned->topic == Topic::Names || warned->topic == Topic::Recording;
+  return is_definition(event);
 }
 
 }  // namespace
@@ -26,10 +24,7 @@ Events FirstPart::of(Events events) {
     } else if (caught_up != nullptr && !caught_up->is_last && event.time - *start_ >= length_) {
       has_ended_ = true;
       kept.push_back({event.time, CaughtUp{.is_last = true}});
-      kept.push_back(
-          {{},
-           Warning{Topic::Recording, fmt::format("the recording goes on: -d ended it after about {}",
-                                                 duration_text(length_))}});
+      kept.push_back({{}, warning("recording_goes_on", duration_text(length_))});
     } else {
       kept.push_back(std::move(event));
     }

@@ -11,7 +11,7 @@
 // Walks values by the lists in schema.h, and proves that those are complete.
 namespace rsvp::wire {
 
-using What = decltype(Event::what);
+using What = EventKinds::Variant;
 using Stack = std::vector<LocationId>;
 
 template <class T, template <class...> class Template>
@@ -24,13 +24,6 @@ concept Composite = requires(const T& value) { layout_of(value); };
 
 template <class T>
 inline constexpr std::uint64_t kTagOf = decltype(layout_of(std::declval<T>()))::kTag;
-
-// Events that later ones depend on, and that belong to no moment of the run.
-template <class T>
-concept Definition =
-    std::same_as<T, ModuleFound> || std::same_as<T, FunctionFound> || std::same_as<T, FileFound> ||
-    std::same_as<T, LocationFound> || std::same_as<T, LocationNamed> || std::same_as<T, DebugDataRead> ||
-    std::same_as<T, ExternalProcessFound>;
 
 namespace detail {
 
@@ -69,7 +62,8 @@ constexpr bool have_own_tags(const std::variant<Kinds...>* /*what*/) {
   static_assert((Composite<Kinds> && ...), "add the new event to formats/recording/schema.h");
   std::array tags{kTagOf<Kinds>...};
   std::ranges::sort(tags);
-  return tags.front() >= kFirstEventTag && std::ranges::adjacent_find(tags) == tags.end();
+  return tags.front() >= kFirstEventTag && std::ranges::count(tags, kTagOf<WarningText>) == 0 &&
+         std::ranges::adjacent_find(tags) == tags.end();
 }
 
 static_assert(have_own_tags(static_cast<What*>(nullptr)), "each event needs a tag of its own");

@@ -7,6 +7,7 @@
 #include "analysis/wording/wording.h"
 #include "base/text.h"
 #include "formats/recording/wire.h"
+#include "model/warn.h"
 
 namespace rsvp {
 namespace {
@@ -117,24 +118,18 @@ Events RecordingReader::finish(Ending ending) {
 
   Events events;
   if (!check_.has_seen_last_catch_up()) events.push_back({check_.latest(), CaughtUp{.is_last = true}});
-  const auto warn = [&](std::string text) {
-    events.push_back({{}, Warning{Topic::Recording, std::move(text)}});
-  };
+  const auto warn = [&](Warning warning) { events.push_back({{}, std::move(warning)}); };
   const std::string length = duration_text(check_.latest() - *start_);
   if (damage_) {
-    warn(fmt::format("{}; the {} before that are shown", *damage_, length));
+    warn(warning("recording_damaged", *damage_, length));
   } else if (!is_whole() && ending == Ending::Stopped) {
-    warn(fmt::format("only the first {} of {} were read", length, name_));
+    warn(warning("recording_partly_read", length, name_));
   } else if (!is_whole()) {
-    warn(fmt::format("{} is cut short after {}: its rsvp was killed, or its disk or connection failed", name_,
-                     length));
+    warn(warning("recording_cut_short", name_, length));
   }
-  if (blocks_.has_skipped())
-    warn(fmt::format("{} holds more than this rsvp understands: a newer one shows all of it", name_));
-  if (check_.repairs() > 0) {
-    warn(fmt::format("{} has {} out of range, so its figures cannot be trusted", name_,
-                     counted(check_.repairs(), "value")));
-  }
+  if (blocks_.has_skipped()) warn(warning("recording_too_new", name_));
+  if (check_.repairs() > 0)
+    warn(warning("recording_out_of_range", name_, counted(check_.repairs(), "value")));
   return events;
 }
 

@@ -1,10 +1,8 @@
 #include "formats/recording/recent_recording.h"
 
-#include <fmt/core.h>
-
 #include "analysis/wording/wording.h"
 #include "formats/recording/block_reader.h"
-#include "formats/recording/layout.h"
+#include "model/warn.h"
 
 namespace rsvp {
 
@@ -33,7 +31,7 @@ void RecentRecording::drop_oldest_part() {
   wire::BlockReader reader;
   std::string_view bytes = parts_.front().bytes;
   while (auto event = reader.next(bytes)) {
-    if (std::visit([]<class Kind>(const Kind&) { return wire::Definition<Kind>; }, event->what)) {
+    if (is_definition(*event)) {
       dropped_definitions_.add(Event{{}, std::move(event->what)});
     } else {
       dropped_state_.add(*event);
@@ -57,15 +55,13 @@ RecentRecording::Copy RecentRecording::copy() {
 
   frame.begin(rules_);
   if (has_dropped_) {
-    frame.add(Event{start, dropped_state_.target()});
+    // The first event gives the run its start, which a definition cannot.
+    Events state = dropped_state_.events();
+    state.push_back({start, warning("recording_lacks_start", duration_text(start - run_start))});
+    frame.add(state.front());
     append_frame();
     copy.bytes += definitions_;
-    frame.add(dropped_state_.events());
-    frame.add(
-        Event{start, Warning{Topic::Recording,
-                             fmt::format("this recording was saved from a window that no longer held the "
-                                         "first {} of the run: -o FILE.rsvp keeps all of it",
-                                         duration_text(start - run_start))}});
+    for (const Event& event : std::span(state).subspan(1)) frame.add(event);
   }
   append_frame();
   for (const Part& part : parts_) copy.bytes += part.bytes;

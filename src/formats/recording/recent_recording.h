@@ -3,7 +3,7 @@
 #include <deque>
 #include <string>
 
-#include "formats/recording/lasting_state.h"
+#include "formats/recording/compacted_events.h"
 #include "formats/recording/writer.h"
 
 namespace rsvp {
@@ -53,7 +53,7 @@ class RecentRecording {
   bool has_dropped_ = false;
   RecordingWriter dropped_definitions_;
   std::string definitions_;  // what that has written
-  wire::LastingState dropped_state_;
+  wire::CompactedEvents dropped_state_;
 };
 
 }  // namespace rsvp

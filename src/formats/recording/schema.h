@@ -17,12 +17,13 @@ struct Record : Fields<Members...> {
   static constexpr std::uint64_t kTag = Tag;
 };
 
-// Each is stored as its place in the list.
+// Each is stored as its place in the list. A reader that does not know one takes it for the enumeration's
+// Unknown, and where there is no such enumerator, it skips the event.
 template <auto... Enumerators>
 struct Choices {};
 
-Record<16, &TargetFound::target> layout_of(const TargetFound&);
-Record<17, &TargetExited::status> layout_of(const TargetExited&);
+Record<16, &ProcessFound::target, &ProcessFound::id> layout_of(const ProcessFound&);
+Record<17, &ProcessExited::status, &ProcessExited::process> layout_of(const ProcessExited&);
 Record<18, &SamplingChanged::sampling> layout_of(const SamplingChanged&);
 Record<19, &ModuleFound::id, &ModuleFound::module> layout_of(const ModuleFound&);
 Record<20, &FunctionFound::id, &FunctionFound::function> layout_of(const FunctionFound&);
@@ -30,8 +31,9 @@ Record<21, &FileFound::id, &FileFound::path> layout_of(const FileFound&);
 Record<22, &LocationFound::id, &LocationFound::module, &LocationFound::address> layout_of(
     const LocationFound&);
 Record<23, &LocationNamed::id, &LocationNamed::frames> layout_of(const LocationNamed&);
-Record<24, &ThreadFound::id, &ThreadFound::tid, &ThreadFound::name, &ThreadFound::born_during_run> layout_of(
-    const ThreadFound&);
+Record<24, &ThreadFound::id, &ThreadFound::tid, &ThreadFound::name, &ThreadFound::born_during_run,
+       &ThreadFound::process>
+layout_of(const ThreadFound&);
 Record<25, &ThreadRenamed::id, &ThreadRenamed::name> layout_of(const ThreadRenamed&);
 Record<26, &ThreadRead::id, &ThreadRead::state, &ThreadRead::cpu_time, &ThreadRead::interval> layout_of(
     const ThreadRead&);
@@ -42,7 +44,7 @@ Record<29, &Sample::thread, &Sample::weight, &Sample::end, &Sample::kernel_stack
 Record<30, &PagesFaulted::thread, &PagesFaulted::faults, &PagesFaulted::end, &PagesFaulted::stack> layout_of(
     const PagesFaulted&);
 Record<31, &SamplesLost::count, &SamplesLost::reason> layout_of(const SamplesLost&);
-Record<32, &ResourcesRead::resources> layout_of(const ResourcesRead&);
+Record<32, &ResourcesRead::resources, &ResourcesRead::process> layout_of(const ResourcesRead&);
 Record<33, &FrameSourceChanged::source, &FrameSourceChanged::starts_over> layout_of(
     const FrameSourceChanged&);
 Record<34, &FrameEnded::thread, &FrameEnded::expected> layout_of(const FrameEnded&);
@@ -68,18 +70,29 @@ layout_of(const WaitSeen&);
 Record<48, &ThreadFailed::thread, &ThreadFailed::stack, &ThreadFailed::end, &ThreadFailed::inferred>
 layout_of(const ThreadFailed&);
 Record<49, &CaughtUp::is_last> layout_of(const CaughtUp&);
-Record<50, &Warning::topic, &Warning::text> layout_of(const Warning&);
 Record<51, &TargetPaused::is_paused> layout_of(const TargetPaused&);
 Record<52, &DebugDataRead::module> layout_of(const DebugDataRead&);
+Record<53, &Warning::code, &Warning::topic, &Warning::arguments> layout_of(const Warning&);
+Record<54, &WarningWithdrawn::warning> layout_of(const WarningWithdrawn&);
+
+// How the first release wrote a warning.
+struct WarningText {
+  Topic topic = Topic::Sampling;
+  std::string text;
+};
+Record<50, &WarningText::topic, &WarningText::text> layout_of(const WarningText&);
 
 Fields<&Target::pid, &Target::path, &Target::arch, &Target::cores, &Target::ram_bytes, &Target::main_thread>
 layout_of(const Target&);
 Fields<&ExitStatus::code, &ExitStatus::signal, &ExitStatus::signal_name> layout_of(const ExitStatus&);
 Fields<&Sampling::sampler, &Sampling::rate_hz, &Sampling::period, &Sampling::includes_kernel_time,
-       &Sampling::threads_on_ptrace, &Sampling::system>
+       &Sampling::threads_on_ptrace, &Sampling::system, &Sampling::abilities>
 layout_of(const Sampling&);
+Fields<&Abilities::kernel_frames, &Abilities::kernel_faults, &Abilities::deep_stacks, &Abilities::brief_runs,
+       &Abilities::tracing>
+layout_of(const Abilities&);
 Fields<&Module::name, &Module::path, &Module::build_id, &Module::modified_at, &Module::unnamed_code,
-       &Module::awaits_debug_data>
+       &Module::awaits_debug_data, &Module::kind>
 layout_of(const Module&);
 Fields<&Function::name, &Function::full_name, &Function::module, &Function::unnamed> layout_of(
     const Function&);
@@ -106,6 +119,12 @@ Fields<&Switch::time, &Switch::thread, &Switch::to, &Switch::waker> layout_of(co
 Fields<&WaitTracing::source, &WaitTracing::knows_wakers, &WaitTracing::thinned> layout_of(const WaitTracing&);
 
 Choices<System::Linux, System::MacOs> choices_of(System);
+Choices<Support::Unknown, Support::Yes, Support::NeedsRoot, Support::NeedsOtherSampler,
+        Support::NotOnThisSystem>
+    choices_of(Support);
+Choices<Module::Kind::File, Module::Kind::Jit, Module::Kind::System, Module::Kind::Kernel,
+        Module::Kind::Unknown>
+    choices_of(Module::Kind);
 Choices<Sampler::Perf, Sampler::Suspending> choices_of(Sampler);
 Choices<StackEnd::Entry, StackEnd::CopyTooShort, StackEnd::NoUnwindData, StackEnd::TooDeep> choices_of(
     StackEnd);

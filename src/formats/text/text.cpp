@@ -77,7 +77,7 @@ class TextReport : TextPage {
   }
 
   void summary() {
-    const Target& target = snapshot_.target;
+    const Target& target = snapshot_.root().target;
     line("rsvp - {} (PID {}, {})", printable(target.path), target.pid.value, target.arch);
     if (snapshot_.exit) line("The target {}.", exit_text(*snapshot_.exit));
     const std::string amount =
@@ -92,7 +92,7 @@ class TextReport : TextPage {
     }
     for (const std::string& note : query_notes(report_)) line("{}", note);
     write_scope(*this, report_);
-    for (const Warning& warning : report_.warnings) line("Warning: {}", warning.text);
+    for (const Warning& warning : report_.warnings) line("Warning: {}", text_of(warning));
   }
 
   void whole_run() {
@@ -112,7 +112,7 @@ class TextReport : TextPage {
 
   void resources(const Usage& usage, const std::string& when, const std::string& growth) {
     const Rates& rates = usage.rates;
-    const Target& target = snapshot_.target;
+    const Target& target = snapshot_.root().target;
     line("\nResources, {}", when);
     line("  CPU     {:.0f}% of one core, {:.0f}% of {}; user {}, system {}", rates.cpu_load * 100,
          rates.cpu_load * 100 / target.cores, counted(target.cores, "core"), duration_text(usage.user_time),
@@ -219,7 +219,7 @@ class TextReport : TextPage {
   void hot_lines(FunctionId function) {
     const std::vector<HotLine> lines = lines_with_inlined(snapshot_, profile_, function);
     if (std::ranges::none_of(lines, [](const HotLine& hot) { return static_cast<bool>(hot.file); })) {
-      return line("  {}", no_line_information(snapshot_, function).text);
+      return line("  {}", no_line_information(snapshot_, function));
     }
     Tally all;
     for (const HotLine& hot : lines) all += hot.tally;

@@ -110,7 +110,7 @@ class ThreadTracks {
 
   void write_notes() {
     const WaitTracing& tracing = snapshot_.wait_tracing;
-    if (snapshot_.sampling.system == System::MacOs) {
+    if (snapshot_.sampling.abilities.tracing == Support::NotOnThisSystem) {
       writer_.note(
           "on macOS, thread states are inferred from polling: short ones are missed, and so are wake-ups");
     } else {

@@ -26,10 +26,10 @@ std::string trace_text(std::string_view text) {
 }
 
 TraceWriter::TraceWriter(const Snapshot& snapshot)
-    : pid_(snapshot.target.pid), start_(snapshot.start), end_(std::max(snapshot.start, snapshot.now)) {
+    : pid_(snapshot.root().target.pid), start_(snapshot.start), end_(std::max(snapshot.start, snapshot.now)) {
   json_ =
       fmt::format(R"({{"traceEvents":[{}{{"ph":"M","pid":{},"name":"process_name","args":{{"name":{}}}}})",
-                  '\n', pid_.value, trace_text(file_name_of(snapshot.target.path)));
+                  '\n', pid_.value, trace_text(file_name_of(snapshot.root().target.path)));
 }
 
 TraceTime TraceWriter::at(Timestamp time) const {
@@ -100,7 +100,7 @@ std::string TraceWriter::time_text(Timestamp time) const {
 Trace TraceWriter::finish(TrackId for_notes, const std::vector<Warning>& warnings) && {
   std::vector<std::string> all = notes_;
   all.reserve(all.size() + warnings.size());
-  for (const Warning& warning : warnings) all.push_back(warning.text);
+  for (const Warning& warning : warnings) all.push_back(text_of(warning));
   for (const std::string& text : all) slice(for_notes, "note", Json(text).dump(), {}, end());
   json_ += fmt::format(
       "\n"

@@ -18,8 +18,9 @@ class Pause {
     Began,                // no thread has been stopped yet
     LeftTransferRunning,  // a thread is left to finish a large read or write first
     BrokeOffTransfer,
-    Refused,  // a thread could not be attached to
-    Ended,    // all threads have been let go
+    ThreadRefused,  // a thread could not be attached to
+    Refused,        // the process could not be held at all
+    Ended,          // all threads have been let go
   };
   // Called on the pause's own thread, at most once for each.
   using Listener = std::function<void(Notice)>;

@@ -57,7 +57,7 @@ class BinaryNames final : public BinaryCode {
 
   bool is_downloading() const override { return debug_.is_downloading(); }
 
-  std::vector<std::string> take_warnings() override { return debug_.take_warnings(); }
+  std::vector<Warning> take_warnings() override { return debug_.take_warnings(); }
 
  private:
   // `entries`, if given, gets the debug data's entry for each frame.

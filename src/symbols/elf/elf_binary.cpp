@@ -45,7 +45,7 @@ std::optional<ModuleAddress> ElfBinary::noted_address(std::string_view owner, st
 
 std::unique_ptr<BinaryFile> ElfBinary::stripped_symbols(const std::string& path, const FileTree& tree) const {
   if (elf_.section(".symtab") != nullptr) return nullptr;
-  std::vector<std::string> warnings;  // naming gives the same ones
+  std::vector<Warning> warnings;  // naming gives the same ones
   auto separate = DebugFiles(tree, path, warnings).find_separate(elf_);
   auto found = separate ? std::optional(std::move(separate->elf)) : mini_debug_info_of(elf_);
   return found ? std::make_unique<ElfBinary>(std::move(*found)) : nullptr;

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "model/warn.h"
 
 namespace rsvp {
 namespace {
@@ -80,7 +81,7 @@ class PerfMapNames final : public CodeNames {
     return line_count_ != lines_before;
   }
 
-  std::vector<std::string> take_warnings() override { return std::exchange(warnings_, {}); }
+  std::vector<Warning> take_warnings() override { return std::exchange(warnings_, {}); }
 
  private:
   struct JitRange {
@@ -93,10 +94,7 @@ class PerfMapNames final : public CodeNames {
   bool is_trusted(const RegularFile& file) {
     if (file.owner == owner_ || file.owner == 0) return true;
     if (!std::exchange(has_warned_, true)) {
-      warnings_.push_back(
-          printable(fmt::format("{} belongs to another user than the target, so its names are not used. "
-                                "Remove it and restart the target.",
-                                path_)));
+      warnings_.push_back(warning("perf_map_foreign", path_));
     }
     return false;
   }
@@ -148,7 +146,7 @@ class PerfMapNames final : public CodeNames {
   std::uint64_t line_count_ = 0;
   std::size_t bytes_kept_ = 0;
   JitRanges ranges_;
-  std::vector<std::string> warnings_;
+  std::vector<Warning> warnings_;
 };
 
 }  // namespace

@@ -35,6 +35,8 @@ class MachOBinary final : public BinaryFile {
     return code && code->begin == start ? code : std::nullopt;
   }
 
+  bool notes_are_pointers() const override { return true; }
+
   // Mach-O has no notes. A section stands in for one, as __rsvp_ring does for the owner rsvp and the type
   // whose four letters are "ring".
   std::optional<ModuleAddress> noted_address(std::string_view owner, std::uint32_t type) const override {

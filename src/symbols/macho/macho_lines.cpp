@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "model/warn.h"
 #include "symbols/binary_file.h"
 #include "symbols/macho/dsym.h"
 
@@ -81,10 +82,10 @@ bool MachOLines::source_is_same_build() const {
   return file && map_build_with_id(*file, binary_.uuid());
 }
 
-void MachOLines::give_up(const std::string& warning) {
+void MachOLines::give_up(const std::string& why) {
   has_nothing_to_ask_ = true;
   wanted_.clear();
-  if (!warning.empty()) warnings_.push_back(printable(warning));
+  if (!why.empty()) warnings_.push_back(warning("lines_unavailable", why));
 }
 
 }  // namespace rsvp

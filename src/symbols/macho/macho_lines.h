@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "model/warning.h"
 #include "platform/files/files.h"
 #include "symbols/macho/atos.h"
 
@@ -28,12 +29,12 @@ class MachOLines {
   // Runs atos for the addresses that had none. Returns those that now have lines.
   std::vector<ModuleAddress> fetch();
 
-  std::vector<std::string> take_warnings() { return std::exchange(warnings_, {}); }
+  std::vector<Warning> take_warnings() { return std::exchange(warnings_, {}); }
 
  private:
   void fetch_batch(std::span<const ModuleAddress> addresses);
   bool source_is_same_build() const;
-  void give_up(const std::string& warning);
+  void give_up(const std::string& why);
 
   const MachOFile& binary_;
   std::string path_;
@@ -45,7 +46,7 @@ class MachOLines {
   bool has_nothing_to_ask_ = false;
   std::set<ModuleAddress> wanted_;
   std::map<ModuleAddress, AtosChain> chains_;
-  std::vector<std::string> warnings_;
+  std::vector<Warning> warnings_;
 };
 
 }  // namespace rsvp

@@ -79,7 +79,7 @@ class MachONames final : public BinaryCode {
     fetch_lines();
   }
 
-  std::vector<std::string> take_warnings() override { return lines_.take_warnings(); }
+  std::vector<Warning> take_warnings() override { return lines_.take_warnings(); }
 
   std::string build_id() const override { return file_.uuid(); }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "model/warn.h"
 #include "ui/code/code_view.h"
 #include "ui/code/source_rows.h"
 
@@ -68,7 +69,7 @@ Box draw_code_frame(Canvas& canvas, const DetailPlace& place, const View& view) 
   const CodeListing& listing = *view.code->listing;
   std::vector<Warning> warnings;
   warnings.reserve(listing.warnings.size());
-  for (const std::string& text : listing.warnings) warnings.push_back({Topic::Source, text});
+  for (const std::string& text : listing.warnings) warnings.push_back(warning("no_source", text));
   const DetailFrame frame{.title = heading(shows_source(view) ? "SOURCE" : "INSTRUCTIONS"),
                           .keys = code_keys(view),
                           .count = figure(view.profile->text_of(listing.total)) + label(" total"),

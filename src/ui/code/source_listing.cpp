@@ -41,7 +41,7 @@ class SourceLister {
       files.back().second.push_back({.line = line.line, .cost = line.cost});
     }
     if (files.empty() && !sites.empty() && snapshot_[function_].module)
-      listing_.warnings.push_back(no_line_information(snapshot_, function_).text);
+      listing_.warnings.push_back(no_line_information(snapshot_, function_));
 
     std::optional<Declaration> declared = Declaration{};
     const auto placed = std::ranges::find_if(

@@ -17,7 +17,7 @@ namespace {
 using WallClock = std::chrono::steady_clock;
 
 std::string window_title(const ui::View& view) {
-  const Target& target = view.snapshot->target;
+  const Target& target = view.snapshot->root().target;
   if (!target.pid) return "rsvp";
   return fmt::format("{}rsvp - {} (PID {}, {})", view.state.paused && !view.exit ? "PAUSED - " : "",
                      printable(target.path), target.pid.value, target.arch);

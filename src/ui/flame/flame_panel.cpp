@@ -29,7 +29,7 @@ std::optional<Change> flame_change(const ProfileView& view, const FlameFrame& fr
 
 Colour owner_colour(const Snapshot& snapshot, FunctionId function) {
   if (is_kernel_function(snapshot, function)) return theme::kFlameKernel;
-  if (snapshot[snapshot[function].module].path != snapshot.target.path) return theme::kFlameLibrary;
+  if (!snapshot.is_program(snapshot[function].module)) return theme::kFlameLibrary;
   return role_of(snapshot, function) == FunctionRole::Plumbing ? theme::kFlameStandard : theme::kFlameProgram;
 }
 

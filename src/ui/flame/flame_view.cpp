@@ -39,8 +39,8 @@ std::shared_ptr<const FlameView> make_flame_view(const View& view) {
   int rows = view.state.room.profile_rows - kRowsAroundFlames;
   for (const Warning& warning : profile.warnings) {
     if (!concerns_flames(warning)) continue;
-    flame.warnings.push_back(warning.text);
-    rows -= static_cast<int>(wrap(warning.text, view.state.room.profile_columns - 4).size());
+    flame.warnings.push_back(text_of(warning));
+    rows -= static_cast<int>(wrap(text_of(warning), view.state.room.profile_columns - 4).size());
   }
   flame.rows = static_cast<std::size_t>(std::max(1, rows));
 

@@ -1,7 +1,5 @@
 #include "ui/frames/frame_strip.h"
 
-#include <fmt/core.h>
-
 #include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
 #include "ui/frames/frame_graph.h"
@@ -12,11 +10,7 @@ namespace {
 constexpr int kLastHitchKeyColumns = 16;
 
 Messages frame_messages(const Metrics& metrics, int width, const View& view) {
-  std::vector<Warning> warnings = view.snapshot->warnings;
-  std::erase_if(warnings, [&](const Warning& warning) {
-    const std::string_view function = chosen_frame_function_in(warning);
-    return !function.empty() && function != view.state.frame_function && !view.is_recording;
-  });
+  const std::vector<Warning>& warnings = view.snapshot->warnings;
   return Messages(metrics, width).add(warnings, Topic::Frames).add(warnings, Topic::Transactions);
 }
 

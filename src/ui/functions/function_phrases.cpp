@@ -7,12 +7,8 @@
 namespace rsvp::ui {
 
 bool is_kernel_function(const Snapshot& snapshot, FunctionId function) {
-  // All other modules without a file are the kernel's, such as [ext4].
-  constexpr auto kInUserSpace =
-      std::to_array<std::string_view>({"[jit]", "[vdso]", "[vsyscall]", "[uprobes]"});
   const ModuleId module = snapshot[function].module;
-  return module && snapshot[module].name.starts_with('[') &&
-         std::ranges::count(kInUserSpace, snapshot[module].name) == 0;
+  return module && snapshot[module].kind == Module::Kind::Kernel;
 }
 
 Phrase kernel_mark(const Snapshot& snapshot, FunctionId function) {

@@ -71,16 +71,16 @@ bool Presenter::watch_while_still() {
     const bool was_let_go =
         std::exchange(saw_pause_, live.is_paused) && !live.is_paused && view_.state.paused;
     if (was_let_go) view_.state.paused = false;
-    const bool news = tell_of_pause(live) || was_let_go || live.sampling != view_.sampling ||
-                      live.exit.has_value() != view_.exit.has_value();
+    const bool has_changed = tell_of_pause(live) || was_let_go || live.sampling != view_.sampling ||
+                             live.exit.has_value() != view_.exit.has_value();
     view_.sampling = live.sampling;
     view_.exit = live.exit;
-    return news;
+    return has_changed;
   }
   const Snapshot& shown = *view_.snapshot;
-  const bool news = live.now != shown.now || live.functions.size() != shown.functions.size() ||
-                    live.sampled != shown.sampled;
-  if (!news && ticks_ > settled_at_) return false;
+  const bool has_changed = live.now != shown.now || live.functions.size() != shown.functions.size() ||
+                           live.sampled != shown.sampled;
+  if (!has_changed && ticks_ > settled_at_) return false;
   take(std::move(live));
   renew_all();
   return true;
@@ -227,13 +227,13 @@ void Presenter::notify(Notice notice) {
 
 // What went wrong in a pause is told at once, since a frozen view would not show it, and then passes.
 bool Presenter::tell_of_pause(const Snapshot& live) {
-  std::string news;
-  for (; warnings_seen_ < live.warnings.size(); ++warnings_seen_) {
-    const Warning& warning = live.warnings[warnings_seen_];
-    if (is_about_a_pause(warning) && !view_.is_recording) news += (news.empty() ? "" : "; ") + warning.text;
+  std::string text;
+  for (const Warning& warning : live.warnings) {
+    if (is_about_a_pause(warning) && !view_.is_recording && told_of_pause_.insert(warning.code).second)
+      text += (text.empty() ? "" : "; ") + text_of(warning);
   }
-  if (!news.empty()) notify({.text = news, .is_failure = true});
-  return !news.empty();
+  if (!text.empty()) notify({.text = text, .is_failure = true});
+  return !text.empty();
 }
 
 void Presenter::take(Snapshot snapshot) {

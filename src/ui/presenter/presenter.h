@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 
 #include "ui/code/code_presenter.h"
 #include "ui/presenter/target_control.h"
@@ -57,8 +58,8 @@ class Presenter {
   std::uint64_t notice_until_ = 0;
   std::uint64_t backing_out_until_ = 0;
   bool saw_pause_ = false;
-  std::size_t warnings_seen_ = 0;
-  std::uint64_t settled_at_ = 0;  // names can still arrive for a while after an exit
+  std::set<std::string> told_of_pause_;  // the codes of those warnings
+  std::uint64_t settled_at_ = 0;         // names can still arrive for a while after an exit
 };
 
 }  // namespace rsvp::ui

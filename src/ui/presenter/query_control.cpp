@@ -44,7 +44,7 @@ FunctionId caller_in_program(const ProfileView& view, FunctionId function) {
   for (std::size_t i = 1; i < tree.nodes.size(); ++i) {
     const CallNode& node = tree.nodes[i];
     const ModuleId module = snapshot[node.function].module;
-    const bool is_merged = module && snapshot[module].path != snapshot.target.path;
+    const bool is_merged = module && !snapshot.is_program(module);
     owner[i] = is_merged && node.parent != CallTree::kRoot ? owner[node.parent.value] : node.function;
     if (node.function == function) gains[owner[i]] += node.total.time;
   }

@@ -37,7 +37,7 @@ Messages io_messages(const Metrics& metrics, int width, const View& view) {
     return messages.add(view.profile->warnings, Topic::Io);
   if (!recent || recent->network) return messages;
   return messages.add(view.is_recording ? "network traffic is unknown: it was not recorded"
-                                        : no_network_figures(view.sampling.system).text,
+                                        : no_network_figures(view.sampling),
                       theme::kWarning);
 }
 
@@ -78,7 +78,8 @@ Phrase memory_summary(const View& view) {
   }
   return optional_part(3, keys) +
          optional_part(
-             2, label("peak ") + figure(bytes_text(static_cast<double>(view.snapshot->peak_resident_bytes))));
+             2, label("peak ") +
+                    figure(bytes_text(static_cast<double>(view.snapshot->root().peak_resident_bytes))));
 }
 
 ResourcePanel memory_panel(const View& view) {
@@ -93,7 +94,7 @@ ResourcePanel memory_panel(const View& view) {
   if (rates || (view.resources->totals && !view.state.timeline.range)) {
     const double resident =
         rates ? rates->resident_bytes : static_cast<double>(view.resources->totals->resident_bytes);
-    const auto ram = static_cast<double>(view.snapshot->target.ram_bytes);
+    const auto ram = static_cast<double>(view.snapshot->root().target.ram_bytes);
     legend[0].value = bytes_text(resident);
     if (ram > 0) legend[1].value = percent_text(resident / ram);
   }

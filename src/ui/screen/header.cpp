@@ -9,7 +9,7 @@ namespace rsvp::ui {
 namespace {
 
 std::string target_name(const View& view) {
-  return keep_start(printable(file_name_of(view.snapshot->target.path)), 24);
+  return keep_start(printable(file_name_of(view.snapshot->root().target.path)), 24);
 }
 
 std::string exit_sentence(const View& view) {
@@ -41,7 +41,7 @@ Phrase cpu_phrase(const View& view, int rank = 0) {
   const std::optional<Rates>& rates = view.resources->shown;
   const Phrase title = heading("CPU ") + optional_part(rank + 1, time_label(view));
   if (!rates) return title + label(kUnknownFigure);
-  const unsigned cores = std::max(1U, view.snapshot->target.cores);
+  const unsigned cores = std::max(1U, view.snapshot->root().target.cores);
   const double share = std::min(1.0, rates->cpu_load / cores);
   return title + Phrase(fmt::format("{:3.0f}% ", rates->cpu_load * 100), theme::kBright, true) +
          optional_part(rank + 1, meter(share, 8, theme::kAccent)) +

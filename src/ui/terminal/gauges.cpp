@@ -92,10 +92,10 @@ Gauge memory_gauge(const View& view) {
   if (rates) resident = rates->resident_bytes;
   Phrase& first = gauge.lines[0];
   first = heading("MEMORY  ") + figure(resident ? bytes_text(*resident) : kUnknownFigure);
-  if (const auto ram = static_cast<double>(view.snapshot->target.ram_bytes); resident && ram > 0)
+  if (const auto ram = static_cast<double>(view.snapshot->root().target.ram_bytes); resident && ram > 0)
     first += optional_part(2, label(" · ") + figure(percent_text(*resident / ram)) + label(" of RAM"));
   const double peak = resources.chosen ? resources.chosen->peak_bytes
-                                       : static_cast<double>(view.snapshot->peak_resident_bytes);
+                                       : static_cast<double>(view.snapshot->root().peak_resident_bytes);
   if (resident) first += optional_part(4, label(" · peak ") + figure(bytes_text(peak)));
   if (rates) {
     gauge.lines[1] =
@@ -140,9 +140,8 @@ Messages gauge_messages(const Metrics& metrics, int width, const View& view) {
   if (view.state.timeline.traffic != TrafficKind::Network) {
     messages.add(view.profile->warnings, Topic::Io);
   } else if (recent && !recent->network) {
-    messages.add(
-        view.is_recording ? "no network traffic was recorded" : no_network_figures(view.sampling.system).text,
-        theme::kWarning);
+    messages.add(view.is_recording ? "no network traffic was recorded" : no_network_figures(view.sampling),
+                 theme::kWarning);
   }
   return messages;
 }

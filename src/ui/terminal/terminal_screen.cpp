@@ -28,7 +28,7 @@ constexpr int kColumnsForCode = 130;  // likewise
 
 // A window has this in its title bar.
 void draw_terminal_title(Canvas& canvas, Box& box, const View& view) {
-  const Target& target = view.snapshot->target;
+  const Target& target = view.snapshot->root().target;
   const Phrase keys = Phrase("[?]", theme::kAccent) + plain(" help  ") + hint_before(Command::Quit, "quit");
   const Phrase pid = label(fmt::format("  PID {}", target.pid.value));
   const std::string path = printable(target.path);

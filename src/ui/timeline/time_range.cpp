@@ -19,7 +19,7 @@ AxisScale axis_scale(std::size_t level) {
 
 TimeRange held_time(const Snapshot& snapshot) {
   Timestamp from = snapshot.timed_since;
-  if (!snapshot.readings.empty()) from = std::min(from, snapshot.readings[0].time);
+  if (!snapshot.root().readings.empty()) from = std::min(from, snapshot.root().readings[0].time);
   return {std::max(from, snapshot.start), std::max(snapshot.now, snapshot.start)};
 }
 

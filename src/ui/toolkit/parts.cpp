@@ -163,7 +163,7 @@ Messages& Messages::add(const std::string& text, Colour colour) {
 
 Messages& Messages::add(std::span<const Warning> warnings, Topic topic) {
   for (const Warning& warning : warnings) {
-    if (warning.topic == topic) add(warning.text, theme::kWarning);
+    if (warning.topic == topic) add(text_of(warning), theme::kWarning);
   }
   return *this;
 }

@@ -77,7 +77,7 @@ class MarkLog {
       if (const auto* thread = std::get_if<ThreadFound>(&event.what)) tids[thread->id] = thread->tid;
       const auto* warning = std::get_if<Warning>(&event.what);
       if (warning && (warning->topic == Topic::Frames || warning->topic == Topic::Transactions))
-        warnings.push_back(warning->text);
+        warnings.push_back(text_of(*warning));
       if (!std::holds_alternative<CaughtUp>(event.what)) continue;
       caught_up_ = event.time;
       ++rounds_;

@@ -82,7 +82,7 @@ class WaitReader {
     story.failures.push_back({threads_.at(failed.thread), text_of(failed.stack), failed.inferred});
   }
   void read(Timestamp /*time*/, const Warning& warning) {
-    if (warning.topic == Topic::Waits) story.warnings.push_back(warning.text);
+    if (warning.topic == Topic::Waits) story.warnings.push_back(rsvp::text_of(warning));
   }
   void read(Timestamp /*time*/, const auto& /*other*/) {}
 

@@ -19,7 +19,7 @@ void print_news(const Event& event) {
   if (std::holds_alternative<CaughtUp>(event.what)) fmt::print("caught_up\n");
   if (const auto* pause = std::get_if<TargetPaused>(&event.what))
     fmt::print("{}\n", pause->is_paused ? "paused" : "resumed");
-  if (const auto* warning = std::get_if<Warning>(&event.what)) fmt::print("warning {}\n", warning->text);
+  if (const auto* warning = std::get_if<Warning>(&event.what)) fmt::print("warning {}\n", text_of(*warning));
 }
 
 void print_figures(const Snapshot& state) {
@@ -33,7 +33,7 @@ void print_figures(const Snapshot& state) {
   std::uint64_t faults = 0;
   for (const StoredFaults& row : state.faults) faults += row.faults;
   fmt::print("faults {}\n", faults);
-  if (const auto& network = state.readings.back().resources.network)
+  if (const auto& network = state.root().readings.back().resources.network)
     fmt::print("received {}\nsent {}\n", network->received_bytes, network->sent_bytes);
 }
 

@@ -33,9 +33,9 @@ struct EventPrinter {
   void operator()(const InputSeen& e) const { print("input", e.thread, e.name); }
   void operator()(const CaughtUp& /*e*/) const { print("caught_up"); }
   void operator()(const Warning& e) const {
-    if (e.topic == Topic::Frames || e.topic == Topic::Transactions) print("warning", {0}, e.text);
+    if (e.topic == Topic::Frames || e.topic == Topic::Transactions) print("warning", {0}, text_of(e));
   }
-  void operator()(const TargetExited& e) const {
+  void operator()(const ProcessExited& e) const {
     print("exited", {0}, std::to_string(e.status.code.value_or(-1)));
   }
   void operator()(const auto& /*other*/) const {}

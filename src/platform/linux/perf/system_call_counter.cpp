@@ -1,6 +1,5 @@
 #include "platform/sources/system_call_counter.h"
 
-#include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -20,13 +19,9 @@ constexpr std::size_t kMaxCountedThreads = 256;
 constexpr double kAffordableCallsPerSecond = 30'000;
 constexpr double kMaxSkippedReadings = 30;
 
-[[noreturn]] void refuse_counting(std::string_view cause) {
-  throw Error(fmt::format("only read and write calls are counted: {}", cause));
-}
-
 [[noreturn]] void refuse_access_to_calls() {
-  refuse_counting(geteuid() == 0 ? "tracepoints are out of reach here"
-                                 : "run with sudo to count all system calls");
+  throw Error(geteuid() == 0 ? "tracepoints are out of reach here"
+                             : "run with sudo to count all system calls");
 }
 
 std::size_t most_counted_threads() {
@@ -70,7 +65,7 @@ void SystemCallCounter::Source::open_counters() {
   for (int attempt = 0; attempt < 5; ++attempt) {
     const std::vector<Tid> threads = process_.threads();
     if (threads.size() > most_counted_threads())
-      refuse_counting("there are too many threads to count all system calls cheaply");
+      throw Error("there are too many threads to count all system calls cheaply");
     std::vector<Descriptor> counters;
     for (const Tid tid : threads) {
       Descriptor counter = open_perf_event(attributes_, tid, -1);

@@ -123,7 +123,7 @@ class Pause::Holder {
     is_attaching_ = false;
     // An attached thread that execs turns up under the leader's tid.
     if (ptrace(PTRACE_INTERRUPT, tid.value, nullptr, nullptr) != 0 && !seized) {
-      if (error != ESRCH && ++refusals_[tid] == kRefusalsOfAPause) tell(Notice::Refused);
+      if (error != ESRCH && ++refusals_[tid] == kRefusalsOfAPause) tell(Notice::ThreadRefused);
       return;
     }
     ++asked_;

@@ -1,8 +1,7 @@
 #include "symbols/elf/dwarf/debug_data.h"
 
-#include <fmt/core.h>
-
 #include "base/text.h"
+#include "model/warn.h"
 
 namespace rsvp {
 
@@ -52,9 +51,7 @@ void DebugData::finish_download(std::optional<DebugFile>& file) {
   const DebugDownload::Result result = download_->take_result();
   download_.reset();
   if (!result.problem.empty()) {
-    warnings_.push_back(
-        printable(fmt::format("Could not download debug data for {}: {}. Check DEBUGINFOD_URLS, or unset it.",
-                              file_name_of(path_), result.problem)));
+    warnings_.push_back(warning("debug_download_failed", file_name_of(path_), result.problem));
   }
   if (result.path.empty()) return;
   if (auto downloaded = files_.open_downloaded(result.path, downloading_id_)) file = std::move(downloaded);
@@ -71,15 +68,9 @@ void DebugData::open_dwarf() {
 
   if (!index_ || index_->is_empty()) {
     index_.reset();
-    warnings_.push_back(
-        printable(fmt::format("The debug data in {} is corrupt or too large, so there are no lines or "
-                              "inlined functions. Reinstall or rebuild it.",
-                              separate_ ? separate_->path : path_)));
+    warnings_.push_back(warning("debug_data_corrupt", separate_ ? separate_->path : path_));
   } else if (const auto link = shared_debug_link_of(main_file()); link && !shared_dwarf_) {
-    warnings_.push_back(
-        printable(fmt::format("{} is missing or from another build, so {} lacks inlined functions. Install "
-                              "its whole debug package.",
-                              link->path, file_name_of(path_))));
+    warnings_.push_back(warning("shared_debug_data_missing", link->path, file_name_of(path_)));
   }
 }
 

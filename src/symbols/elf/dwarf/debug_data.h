@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/warning.h"
 #include "symbols/elf/dwarf/debug_download.h"
 #include "symbols/elf/dwarf/debug_files.h"
 #include "symbols/elf/dwarf/dwarf_index.h"
@@ -26,7 +27,7 @@ class DebugData {
   }
   DwarfIndex* dwarf() { return index_ ? &*index_ : nullptr; }
 
-  std::vector<std::string> take_warnings() { return std::exchange(warnings_, {}); }
+  std::vector<Warning> take_warnings() { return std::exchange(warnings_, {}); }
 
  private:
   enum class Stage : std::uint8_t { Start, SeparateFile, SharedFile, Done };
@@ -40,7 +41,7 @@ class DebugData {
 
   const ElfFile& binary_;
   std::string path_;
-  std::vector<std::string> warnings_;
+  std::vector<Warning> warnings_;
   DebugFiles files_;
   Stage stage_ = Stage::Start;
   std::optional<DebugDownload> download_;

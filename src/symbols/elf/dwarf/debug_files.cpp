@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "model/warn.h"
 #include "symbols/elf/compressed_sections.h"
 
 namespace rsvp {
@@ -43,7 +44,7 @@ std::optional<SharedDebugLink> shared_debug_link_of(const ElfFile& elf) {
   return SharedDebugLink{path, build_id_text(reader.rest())};
 }
 
-DebugFiles::DebugFiles(FileTree target_tree, std::string binary_path, std::vector<std::string>& warnings)
+DebugFiles::DebugFiles(FileTree target_tree, std::string binary_path, std::vector<Warning>& warnings)
     : trees_{std::move(target_tree)}, binary_path_(std::move(binary_path)), warnings_(warnings) {
   if (!trees_.front().is_own()) trees_.emplace_back();
 }
@@ -59,9 +60,7 @@ void DebugFiles::search(const std::vector<std::string>& paths, Accept accept) co
 }
 
 void DebugFiles::warn_of_mismatch(const std::string& path) {
-  warnings_.push_back(printable(fmt::format(
-      "{} is from another build than {}, so it is not used. Install or rebuild the matching debug data.",
-      path, file_name_of(binary_path_))));
+  warnings_.push_back(warning("debug_data_mismatch", path, file_name_of(binary_path_)));
 }
 
 std::optional<DebugFile> DebugFiles::find_separate(const ElfFile& binary) {
@@ -128,9 +127,7 @@ std::unique_ptr<SplitUnit> DebugFiles::find_split_unit(Dwarf_Die skeleton, const
            return unit != nullptr;
          });
   if (!unit && !std::exchange(warned_of_split_unit_, true)) {
-    warnings_.push_back(printable(fmt::format(
-        "{} is missing or from another build, so {} lacks inlined functions. Put its .dwo files beside it.",
-        as_built, file_name_of(binary_path_))));
+    warnings_.push_back(warning("split_debug_data_missing", as_built, file_name_of(binary_path_)));
   }
   return unit;
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/warning.h"
 #include "platform/files/files.h"
 #include "symbols/elf/dwarf/split_unit.h"
 #include "symbols/elf/elf_file.h"
@@ -28,7 +29,7 @@ std::optional<SharedDebugLink> shared_debug_link_of(const ElfFile& elf);
 // refuses those from another build.
 class DebugFiles {
  public:
-  DebugFiles(FileTree target_tree, std::string binary_path, std::vector<std::string>& warnings);
+  DebugFiles(FileTree target_tree, std::string binary_path, std::vector<Warning>& warnings);
 
   // By build id and by debug link.
   std::optional<DebugFile> find_separate(const ElfFile& binary);
@@ -44,7 +45,7 @@ class DebugFiles {
 
   std::vector<FileTree> trees_;
   std::string binary_path_;
-  std::vector<std::string>& warnings_;
+  std::vector<Warning>& warnings_;
   bool warned_of_split_unit_ = false;
 };
 

@@ -1,0 +1,100 @@
+#include "formats/recording/compacted_events.h"
+
+#include <algorithm>
+
+#include "formats/recording/layout.h"
+
+namespace rsvp::wire {
+namespace {
+
+// Of open scenes and warnings together.
+constexpr std::size_t kMostNamedEvents = 256;
+
+template <class What>
+auto compaction_key(const What& what) {
+  ThreadId thread;
+  ProcessId process;
+  std::vector<std::string> name;
+  for_each_field(what, [&]<class Field>(const Field& field) {
+    if constexpr (std::same_as<Field, ThreadId>) thread = field;
+    if constexpr (std::same_as<Field, ProcessId> && !std::same_as<What, ThreadFound>) process = field;
+  });
+  if constexpr (std::same_as<What, ThreadsSwitched>) thread = what.switches.front().thread;
+  if constexpr (std::same_as<What, SceneBegan>) name = {what.name};
+  if constexpr (std::same_as<What, Warning>) (name = what.arguments).push_back(what.code);
+  static const std::size_t kind = EventKinds::Variant(What{}).index();
+  return std::tuple(thread, kind, process, std::move(name));
+}
+
+}  // namespace
+
+template <class What>
+const Event* CompactedEvents::find(const What& what) const {
+  const auto found = kept_.find(compaction_key(what));
+  return found == kept_.end() ? nullptr : &found->second.event;
+}
+
+template <class What>
+void CompactedEvents::keep(Timestamp time, const What& what) {
+  Key key = compaction_key(what);
+  const ThreadId thread = std::get<ThreadId>(key);
+  if (std::same_as<What, ThreadFound>) highest_thread_ = thread;
+  if (thread && !std::same_as<What, ThreadFound> && (!find(ThreadFound{thread}) || find(ThreadEnded{thread})))
+    return;
+  if (!std::get<3>(key).empty() && !kept_.contains(key)) {
+    if (named_ == kMostNamedEvents) return;
+    ++named_;
+  }
+  kept_.try_emplace(std::move(key), Kept{next_order_++}).first->second.event = {time, what};
+}
+
+template <class What>
+void CompactedEvents::compact(Timestamp time, const What& what) {
+  if constexpr (std::same_as<What, SceneEnded>) {
+    named_ -= kept_.erase(compaction_key(SceneBegan{what.name}));
+  } else if constexpr (std::same_as<What, WarningWithdrawn>) {
+    named_ -= kept_.erase(compaction_key(what.warning));
+  } else if constexpr (std::same_as<What, ThreadRead>) {
+    keep(time, ThreadRead{what.id, what.state});  // its CPU time was used before the recording starts
+  } else if constexpr (std::same_as<What, ThreadsSwitched>) {
+    for (const Switch& change : what.switches) {
+      kept_.erase(compaction_key(WaitSeen{change.thread}));
+      keep(change.time, ThreadsSwitched{{{{}, change.thread, change.to}}});
+    }
+  } else if constexpr (std::same_as<What, WaitSeen>) {
+    const Event* switched = find(ThreadsSwitched{{{{}, what.thread}}});
+    if (switched != nullptr && time >= switched->time && (!what.stack.empty() || !find(what)))
+      keep(time, what);
+  } else if constexpr (EventKinds::has<What>(Lifetime::State)) {
+    keep(time, what);
+  }
+}
+
+void CompactedEvents::add(const Event& event) {
+  time_ = std::max(time_, event.time);
+  std::visit([&](const auto& what) { compact(event.time, what); }, event.what);
+}
+
+void CompactedEvents::forget_ended_threads() {
+  for (auto first = kept_.begin(); first != kept_.end();) {
+    const ThreadId thread = std::get<ThreadId>(first->first);
+    const auto end = std::find_if(first, kept_.end(),
+                                  [&](const auto& kept) { return std::get<ThreadId>(kept.first) != thread; });
+    // The highest id tells a reader which ones have been introduced.
+    first = thread != highest_thread_ && find(ThreadEnded{thread}) ? kept_.erase(first, end) : end;
+  }
+}
+
+Events CompactedEvents::events() const {
+  std::map<std::uint64_t, const Event*> in_order;
+  for (const auto& [key, kept] : kept_) in_order[kept.order] = &kept.event;
+  Events events;
+  for (const auto& [order, event] : in_order) {
+    events.push_back({time_, event->what});
+    if (auto* switched = std::get_if<ThreadsSwitched>(&events.back().what))
+      switched->switches.front().time = time_;
+  }
+  return events;
+}
+
+}  // namespace rsvp::wire

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "model/events.h"
+
+namespace rsvp::wire {
+
+// Of a run of events, those with Lifetime::State that no later one has replaced or ended. With the
+// definitions, they are all that a recording needs in order to start where that run ends.
+class CompactedEvents {
+ public:
+  void add(const Event& event);
+
+  // Those that end after this call are kept, since late events may still name them.
+  void forget_ended_threads();
+
+  // Where the events have got to.
+  Timestamp time() const { return time_; }
+  // In their order, and all at that time.
+  Events events() const;
+
+ private:
+  // The thread, the kind of event, the process, and a name where one kind has many at once.
+  using Key = std::tuple<ThreadId, std::size_t, ProcessId, std::vector<std::string>>;
+  struct Kept {
+    std::uint64_t order = 0;
+    Event event;
+  };
+
+  template <class What>
+  void compact(Timestamp time, const What& what);
+  template <class What>
+  void keep(Timestamp time, const What& what);
+  template <class What>
+  const Event* find(const What& what) const;
+
+  Timestamp time_;
+  std::map<Key, Kept> kept_;
+  std::uint64_t next_order_ = 0;
+  std::size_t named_ = 0;
+  ThreadId highest_thread_;
+};
+
+}  // namespace rsvp::wire
