@@ -56,10 +56,10 @@ void measure(const Process& process) {
     std::this_thread::sleep_for(std::chrono::microseconds(500));
   }
 
-  EventBuffer outbox;
+  EventBuffer events;
   Namer namer([](const Events&) {});
-  Modules modules(process, outbox, namer);
-  CodeMap code(modules);
+  Modules modules(events, namer);
+  CodeMap code(process, modules);
   code.replace_all(process.memory_layout().code);
   Unwinder unwinder;
   const auto unwind = [&](const CopiedStack& copy) {

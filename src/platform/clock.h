@@ -31,6 +31,15 @@ inline constexpr clockid_t kMonotonicClock = CLOCK_MONOTONIC;
 inline Timestamp monotonic_now() {
   return Timestamp(read_clock(kMonotonicClock));
 }
+// Capture is handed its time through this, so that tests can set it.
+class Clock {
+ public:
+  virtual ~Clock() = default;
+  virtual Timestamp now() const { return monotonic_now(); }
+  // Of the calling thread, for work that limits its own cost.
+  virtual Duration cpu_time() const { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
+};
+
 inline Duration own_cpu_time() {
   return read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }

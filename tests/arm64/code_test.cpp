@@ -65,7 +65,7 @@ TEST(RulesFromCode, AgreeWithTheUnwindDataOfLibc) {
   for (std::size_t offset = 0; offset < text.bytes.size(); offset += kStride) {
     const ModuleAddress address = text.range().begin + offset;
     const auto entry = frames.entry_at(address);
-    const auto row = entry ? run_frame_program(*entry, address) : std::nullopt;
+    const auto row = entry ? run_cfi_program(*entry, address) : std::nullopt;
     const auto described = row ? std::optional(reduce_row(*row)) : std::nullopt;
     // Padding belongs to no path.
     if (!described || described->kind != Kind::Offsets ||

@@ -22,9 +22,9 @@ class FaultBook : public testing::Test {
 
   // Faults without a stack are negative.
   std::vector<std::int64_t> settle(std::optional<std::uint64_t> count, bool is_last = false) {
-    accounting.settle(now += 100ms, count, is_last, outbox);
+    accounting.settle(now += 100ms, count, is_last, events);
     std::vector<std::int64_t> weights;
-    for (const Event& event : outbox.take()) {
+    for (const Event& event : events.take()) {
       const auto& fault = std::get<PagesFaulted>(event.what);
       weights.push_back(static_cast<std::int64_t>(fault.faults) * (fault.thread ? 1 : -1));
     }
@@ -32,7 +32,7 @@ class FaultBook : public testing::Test {
   }
 
   Timestamp now{100s};
-  EventBuffer outbox;
+  EventBuffer events;
   FaultAccounting accounting{0};
 };
 
@@ -93,7 +93,7 @@ TEST_F(FaultBook, AlwaysAddsUpToTheCount) {
 
 TEST(FaultPlanning, FitsBesideSamplingWithTheUsualLimits) {
   for (const unsigned cpus : {1U, 2U, 4U, 8U, 16U, 32U, 64U}) {
-    const PerfLimits limits{cpus, 524'288, (8U << 20U) + cpus * (516U << 10U)};
+    const Budget limits{cpus, 524'288, (8U << 20U) + cpus * (516U << 10U)};
     const FaultPlan faults = plan_faults(limits, 10, 1ms);
     const std::size_t rings =
         plan_perf(limits, 10, 1ms).shared_ring_bytes + faults.coarse_ring_bytes + faults.fine_ring_bytes;

@@ -180,11 +180,11 @@ RC_GTEST_PROP(MarkerRingReader, FindsNoMarkInRubbishWhateverTheCountersSay, (std
 
 // The run begins at 100.
 std::vector<std::string> translated(const std::vector<Mark>& marks) {
-  EventBuffer outbox;
-  FrameSourceSelector frames(outbox);
-  MarkTranslator(outbox, frames, [](Tid) { return ThreadId{0}; }, ring_time(100)).translate(marks);
+  EventBuffer events;
+  FrameSourceSelector frames(events);
+  MarkTranslator(events, frames, [](const Mark&) { return ThreadId{0}; }, ring_time(100)).translate(marks);
   std::vector<std::string> lines;
-  for (const Event& event : outbox.take()) {
+  for (const Event& event : events.take()) {
     const auto add = [&](const std::string& text) {
       lines.push_back(fmt::format("{} {}", event.time.time_since_epoch().count(), text));
     };

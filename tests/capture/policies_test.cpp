@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 
 #include "capture/process/code_map.h"
-#include "capture/sampling/clock_choice.h"
 #include "capture/sampling/missed_time.h"
-#include "capture/sampling/sample_credit.h"
-#include "capture/sampling/samplers.h"
-#include "capture/sampling/stack_plan.h"
+#include "capture/sampling/sample_collector.h"
+#include "capture/sources/clock_choice.h"
+#include "capture/sources/sample_credit.h"
+#include "capture/sources/stack_plan.h"
 
 namespace rsvp {
 namespace {
@@ -113,20 +113,19 @@ TEST(MissedTime, IgnoresNoiseAndCountsARealShortfall) {
 }
 
 TEST(SampleAudit, CountsAReportedLossOnceAndWarnsOfSkid) {
-  EventBuffer outbox;
-  SampleAudit audit(outbox);
+  EventBuffer events;
+  SampleAudit audit(events);
   audit.set_sampling({.period = 1ms});
   audit.note_resources(Timestamp(10s), {});
   for (int i = 0; i < 1000; ++i) audit.note_sample(Timestamp(10s + 1ms * i), 1ms, i % 4 == 0);
   audit.note_resources(Timestamp(12s), {.cpu_time = 2s, .system_time = 50ms});
   audit.note_loss(Timestamp(12s + 20ms), 1000, LossReason::KernelBuffer);
-  audit.settle(Timestamp::max());
+  audit.settle(Timestamp::max(), Timestamp(13s));
 
-  const Events events = outbox.take();
-  ASSERT_EQ(events.size(), 2U);
-  EXPECT_EQ(std::get<SamplesLost>(events[0].what).count, 1000U);
-  EXPECT_THAT(text_of(std::get<Warning>(events[1].what)),
-              testing::HasSubstr("about 20% of the samples slid"));
+  const Events sent = events.take();
+  ASSERT_EQ(sent.size(), 2U);
+  EXPECT_EQ(std::get<SamplesLost>(sent[0].what).count, 1000U);
+  EXPECT_THAT(text_of(std::get<Warning>(sent[1].what)), testing::HasSubstr("about 20% of the samples slid"));
 }
 
 TEST(MappingsBetweenReadings, LeaveOutAnAddressThatChangedHands) {

@@ -1,4 +1,4 @@
-#include "capture/sampling/stop_pacing.h"
+#include "capture/sources/stop_pacing.h"
 
 #include <gtest/gtest.h>
 

@@ -3,8 +3,8 @@
 #include <rapidcheck/gtest.h>
 
 #include "base/token_bucket.h"
+#include "capture/process/external_processes.h"
 #include "capture/unwind/frame_pointer_guess.h"
-#include "capture/waits/external_processes.h"
 #include "capture/waits/failure_collector.h"
 #include "capture/waits/own_stops.h"
 #include "capture/waits/switch_normalizer.h"
@@ -28,10 +28,10 @@ constexpr Waker kByWorker{Waker::Kind::Thread, ThreadId{2}};
 // Like "10 waiting", "20 runnable by 2" and "15 seen by polling".
 std::vector<std::string> lines_of(SwitchNormalizer& normalizer) {
   constexpr std::array kActivities{"unknown", "running", "runnable", "waiting"};
-  EventBuffer outbox;
-  normalizer.flush(outbox, at_us(0));
+  EventBuffer events;
+  normalizer.flush(events, at_us(0));
   std::vector<std::string> lines;
-  for (const Event& event : outbox.take()) {
+  for (const Event& event : events.take()) {
     if (const auto* wait = std::get_if<WaitSeen>(&event.what)) {
       lines.push_back(fmt::format("{} seen{}", us_of(event.time), wait->by_polling ? " by polling" : ""));
       continue;
@@ -107,11 +107,11 @@ RC_GTEST_PROP(SwitchNormalizer, KeepsOrderWhateverItIsTold,
     if (what % 5 == 4) normalizer.woken(kSleeper, at_us(when), kByWorker);
     if (what % 5 < 4) (normalizer.*kReports.at(what % 5))(kSleeper, at_us(when));
   }
-  EventBuffer outbox;
-  normalizer.flush(outbox, at_us(0));
-  const Events events = outbox.take();
+  EventBuffer events;
+  normalizer.flush(events, at_us(0));
+  const Events sent = events.take();
   Switch last;
-  for (const Switch& change : std::get<ThreadsSwitched>(events.at(0).what).switches) {
+  for (const Switch& change : std::get<ThreadsSwitched>(sent.at(0).what).switches) {
     RC_ASSERT(change.time > last.time && change.to != last.to);
     RC_ASSERT(change.waker == Waker{} || last.to == Activity::Waiting);
     last = change;
@@ -199,16 +199,17 @@ TEST(FaultPauses, LastThroughABurstAndGrowWithEach) {
 }
 
 TEST(ExternalProcesses, GetANewIdWhenTheirPidHasANewName) {
-  EventBuffer outbox;
+  EventBuffer events;
   std::string name = "sh";
-  ExternalProcesses external_processes(outbox, [&](Pid) { return ProcessName{name}; });
-  const ExternalProcessId first = external_processes.identify(Pid{5}, Timestamp(1s));
-  EXPECT_EQ(external_processes.identify(Pid{5}, Timestamp(5s)), first);
+  ExternalProcesses external_processes(events);
+  const auto name_of = [&](Pid) { return ProcessName{name}; };
+  const ExternalProcessId first = external_processes.identify(Pid{5}, Timestamp(1s), name_of);
+  EXPECT_EQ(external_processes.identify(Pid{5}, Timestamp(5s), name_of), first);
   name = "cat";
-  EXPECT_NE(external_processes.identify(Pid{5}, Timestamp(9s)), first);
-  const Events events = outbox.take();
-  ASSERT_EQ(events.size(), 2U);
-  EXPECT_EQ(std::get<ExternalProcessFound>(events[1].what).name, "cat");
+  EXPECT_NE(external_processes.identify(Pid{5}, Timestamp(9s), name_of), first);
+  const Events sent = events.take();
+  ASSERT_EQ(sent.size(), 2U);
+  EXPECT_EQ(std::get<ExternalProcessFound>(sent[1].what).name, "cat");
 }
 
 TEST(FramePointerGuess, AddsUpPushesAndEachPageOfTheFrame) {

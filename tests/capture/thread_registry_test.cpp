@@ -15,17 +15,16 @@ class ThreadNames : public testing::Test {
   static constexpr Tid kChild{5'000'001};
 
   void report(Tid tid, const std::string& name, int as_of_ms) {
-    registry_.identify(tid, {}, ThreadName{name, Timestamp(std::chrono::milliseconds(as_of_ms))});
+    registry_.identify({}, tid, {}, ThreadName{name, Timestamp(std::chrono::milliseconds(as_of_ms))});
   }
 
   void report_birth(int at_ms) {
-    outbox_.set_time(Timestamp(std::chrono::milliseconds(at_ms)));
-    registry_.born(kChild, kParent);
+    registry_.born(Timestamp(std::chrono::milliseconds(at_ms)), kChild, kParent);
   }
 
   std::vector<std::string> names_told() {
     std::vector<std::string> names;
-    for (const Event& event : outbox_.take()) {
+    for (const Event& event : events_.take()) {
       if (const auto* found = std::get_if<ThreadFound>(&event.what)) names.push_back(found->name);
       if (const auto* renamed = std::get_if<ThreadRenamed>(&event.what)) names.push_back(renamed->name);
     }
@@ -34,8 +33,9 @@ class ThreadNames : public testing::Test {
 
  private:
   Process process_{Pid{getpid()}};
-  EventBuffer outbox_;
-  ThreadRegistry registry_{process_, outbox_};
+  EventBuffer events_;
+  ThreadId next_id_{0};
+  ThreadRegistry registry_{process_, kRootProcess, next_id_, events_};
 };
 
 TEST_F(ThreadNames, AreNotUndoneByAnOlderOneThatComesLate) {

@@ -37,7 +37,7 @@ class FakeCode final : public CodeLookup {
                                .return_address_column = Rip,
                                .instructions = std::as_bytes(std::span(initial))},
                     .instructions = std::as_bytes(std::span(instructions_))};
-    const auto row = run_frame_program(entry, {0x110});
+    const auto row = run_cfi_program(entry, {0x110});
     return row ? std::optional(LoadedEhFrame{{entry.code, *row}}) : std::nullopt;
   }
 
@@ -53,6 +53,7 @@ struct Walked {
   std::vector<std::uint32_t> functions;
   StackEnd end;
   std::vector<StackExtent> extents;
+  std::vector<std::uint64_t> stack_pointers;  // from the innermost one
 };
 
 Walked walk(FakeCode& code, std::uint64_t instruction, std::uint64_t frame_pointer,
@@ -66,7 +67,10 @@ Walked walk(FakeCode& code, std::uint64_t instruction, std::uint64_t frame_point
   Unwinder unwinder;
   const Unwound& unwound = unwinder.unwind(registers, StackMemory(pieces), code);
   Walked walked{.end = unwound.end, .extents = unwound.extents};
-  for (const LocationId location : unwound.frames) walked.functions.push_back(location.value);
+  for (const UnwoundFrame& frame : unwound.frames) {
+    walked.functions.push_back(frame.location.value);
+    walked.stack_pointers.push_back(frame.stack_pointer.value - kStack);
+  }
   return walked;
 }
 
@@ -74,6 +78,16 @@ constexpr UnwindRule kEntryRule{.kind = Kind::Entry};
 
 UnwindRule offsets(Register base, std::int32_t offset, UnwindRule::Place frame_pointer = 0) {
   return {.kind = Kind::Offsets, .base = base, .offset = offset, .saved = {frame_pointer}};
+}
+
+TEST(Unwinder, GivesEachFrameItsStackPointer) {
+  FakeCode code;
+  code.functions[1] = {.kind = UnwindRule::Kind::Offsets, .offset = 24};
+  code.functions[2] = {.kind = UnwindRule::Kind::Offsets, .offset = 16};
+  code.functions[3] = {.kind = UnwindRule::Kind::Entry};
+  const Walked walked = walk(code, 0x110, 0, {0, 0, 0x210, 0, 0x310});
+  EXPECT_THAT(walked.functions, testing::ElementsAre(1, 2, 3));
+  EXPECT_THAT(walked.stack_pointers, testing::ElementsAre(0, 24, 40));
 }
 
 TEST(Unwinder, MixesOffsetRulesAndFramePointers) {

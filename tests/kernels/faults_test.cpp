@@ -17,7 +17,7 @@ TEST(FaultSamples, AreAllKeptWhenTwoEventsShareAFault) {
   Child program({"taskset", "-c", "2", target("touches_pages"), "storm", "14000"});
   ASSERT_EQ(program.read_line(), "ready");
   const Process process(Pid{program.pid()});
-  const auto sampler = FaultSampler::start(process, {.period = std::chrono::milliseconds(1)});
+  const auto sampler = FaultSampler::start(process, own_budget(), {.period = std::chrono::milliseconds(1)});
   ASSERT_TRUE(sampler->is_on(FaultGrade::Fine));
   program.close_input();
   ASSERT_EQ(program.wait(), 0);
@@ -31,7 +31,7 @@ TEST(FaultSamples, OfAStormAreToldFromTheOthers) {
   Child program({"taskset", "-c", "2", target("touches_pages"), "storm", "17000"});
   ASSERT_EQ(program.read_line(), "ready");
   const Process process(Pid{program.pid()});
-  const auto sampler = FaultSampler::start(process, {.period = std::chrono::milliseconds(1)});
+  const auto sampler = FaultSampler::start(process, own_budget(), {.period = std::chrono::milliseconds(1)});
   sampler->set_on(FaultGrade::Coarse, false);
   sampler->set_on(FaultGrade::Storm, true);
   program.close_input();

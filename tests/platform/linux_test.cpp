@@ -103,7 +103,7 @@ TEST(PerfPlan, HoldsFor2000ThreadsOn64CpusWithinTightLimits) {
 
 TEST(PerfPlan, GivesNoRingLessThanAPageOf64Kb) {
   constexpr std::size_t kPage = 64 << 10;
-  const PerfLimits limits{64, 65536, 64 * ((512 << 10) + kPage) + (8 << 20), kPage};
+  const Budget limits{64, 65536, 64 * ((512 << 10) + kPage) + (8 << 20), kPage};
   const WaitPlan plan = plan_waits(limits, 4);
   EXPECT_EQ(plan.switch_ring_bytes, kPage);
   EXPECT_EQ(plan.failure_ring_bytes, 0U) << "the share has room for one ring and its control page";

@@ -66,8 +66,8 @@ TEST(WaitPlan, GivesWayToSamplingFor2000ThreadsOn64Cpus) {
 
 RC_GTEST_PROP(WaitPlan, StaysWithinItsShare, ()) {
   const auto cpus = *rc::gen::inRange(1U, 129U);
-  const PerfLimits limits{cpus, *rc::gen::inRange<std::size_t>(64, 65537),
-                          *rc::gen::inRange<std::size_t>(0, 1U << 30U)};
+  const Budget limits{cpus, *rc::gen::inRange<std::size_t>(64, 65537),
+                      *rc::gen::inRange<std::size_t>(0, 1U << 30U)};
   const auto threads = *rc::gen::inRange<std::size_t>(1, 200);
   const WaitPlan plan = plan_waits(limits, threads);
   std::size_t descriptors = 0;

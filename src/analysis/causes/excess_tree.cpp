@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <span>
 
-#include "analysis/paths/function_role.h"
 #include "base/text.h"
 
 namespace rsvp {
@@ -134,7 +133,8 @@ ExcessTree::NodeId ExcessTree::descend(NodeId from, std::size_t column, NodeId& 
     if (!best) return node;
     if (peak(best) < whole * 7 / 10 && peak(best) < peak(node)) {
       const Node& here = at(node);
-      const bool says_nothing = !here.function || role_of(snapshot_, here.function) == FunctionRole::Entry ||
+      const bool says_nothing = !here.function ||
+                                snapshot_.class_of(here.function).role == FunctionRole::Entry ||
                                 at(best).ordinary() < here.ordinary() * 2 / 3;
       if (!says_nothing || peak(best) < whole / 3) return node;
       if (!runner_up) runner_up = second;
@@ -149,11 +149,11 @@ std::vector<ExcessTree::NodeId> ExcessTree::nameable(const std::vector<NodeId>& 
   const auto with_role = [&](std::span<const NodeId> nodes, FunctionRole role) {
     std::vector<NodeId> found;
     std::ranges::copy_if(nodes, std::back_inserter(found), [&](NodeId id) {
-      return at(id).function >= kFirstFunction && role_of(snapshot_, at(id).function) == role;
+      return at(id).function >= kFirstFunction && snapshot_.class_of(at(id).function).role == role;
     });
     return found;
   };
-  std::vector<NodeId> names = with_role(chain, FunctionRole::Telling);
+  std::vector<NodeId> names = with_role(chain, FunctionRole::Named);
   // A lambda is worth naming only for its own time.
   const NodeId innermost = names.empty() ? NodeId{} : names.back();
   std::erase_if(names, [&](NodeId id) {
@@ -187,7 +187,8 @@ Excess ExcessTree::describe(NodeId node, Activity activity) const {
   const Duration usual = at(names.back()).ordinary();
   auto first = std::ranges::find_if(names, [&](NodeId id) { return at(id).ordinary() <= usual * 3 / 2; });
   const bool branches_off = std::ranges::any_of(chain, [&](NodeId id) {
-    return at(id).ordinary() > Duration{} && role_of(snapshot_, at(id).function) != FunctionRole::Plumbing;
+    return at(id).ordinary() > Duration{} &&
+           snapshot_.class_of(at(id).function).role != FunctionRole::Runtime;
   });
   const bool is_new = usual == Duration{} && branches_off;
   if (!is_new && names.end() - first > 2) first = std::max(names.begin() + 1, names.end() - 3);
@@ -203,10 +204,10 @@ Excess ExcessTree::describe(NodeId node, Activity activity) const {
   excess.place = call_chain_text(shown);
 
   // The call that blocked says how, and main alone says too little.
-  if (activity == Activity::Waiting || role_of(snapshot_, excess.function) == FunctionRole::Entry) {
+  if (activity == Activity::Waiting || snapshot_.class_of(excess.function).role == FunctionRole::Entry) {
     const auto call = std::find_if(std::ranges::find(chain, names.back()) + 1, chain.end(), [&](NodeId id) {
       const Function& function = snapshot_[at(id).function];
-      return role_of(snapshot_, at(id).function) == FunctionRole::Plumbing && !function.unnamed &&
+      return snapshot_.class_of(at(id).function).role == FunctionRole::Runtime && !function.unnamed &&
              !function.name.starts_with('_');
     });
     if (call != chain.end()) excess.place += " > " + name(*call);

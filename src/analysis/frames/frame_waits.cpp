@@ -1,42 +1,16 @@
 #include "analysis/frames/frame_waits.h"
 
 #include <algorithm>
-#include <array>
-#include <span>
-#include <string_view>
 
 #include "analysis/waits/wait_purpose.h"
 
 namespace rsvp {
 namespace {
 
-using NameParts = std::span<const std::string_view>;
-
 constexpr Duration kFinestSearch = std::chrono::milliseconds(1);
 
-// These poll too, but for the display to take a frame or to answer a request.
-constexpr auto kDisplayCalls = std::to_array<std::string_view>(
-    {"SwapBuffers", "SwapWindow", "SDL_RenderPresent", "SDL_UpdateWindowSurface", "QueuePresent",
-     "AcquireNextImage", "xcb_wait_for_reply", "xcb_wait_for_special_event", "xcb_request_check",
-     "xcb_writev", "xcb_flush", "xcb_send_request", "_XReply", "XSync", "wl_display_roundtrip"});
-// Stripped, so known only by their files.
-constexpr auto kGraphicsDrivers =
-    std::to_array<std::string_view>({"libGLX", "libEGL", "libvulkan", "libgallium", "libnvidia-", "_dri.so"});
-
-bool has_any_part(const std::string& name, NameParts parts) {
-  return std::ranges::any_of(parts,
-                             [&](std::string_view part) { return name.find(part) != std::string::npos; });
-}
-
 bool is_in_display_call(const Snapshot& snapshot, StackId stack) {
-  for (StackId row = stack; row; row = snapshot[row].parent) {
-    const Location& location = snapshot[snapshot[row].location];
-    if (location.module && has_any_part(snapshot[location.module].name, kGraphicsDrivers)) return true;
-    for (const SourceFrame& frame : location.frames) {
-      if (has_any_part(snapshot[frame.function].name, kDisplayCalls)) return true;
-    }
-  }
-  return false;
+  return has_function_that(&FunctionClass::waits_for_display, snapshot, stack);
 }
 
 // Many programs read input on a thread of its own. It differs from a worker that waits for an answer in that

@@ -50,6 +50,7 @@ History::History(HistoryLimits limits, const FrameRules& frame_rules)
   state_.locations.edit(kRunnableLocation.value).frames = {{kRunnableFunction}};
   state_.locations.edit(kIncompleteLocation.value).frames = {{kIncompleteFunction}};
   state_.locations.edit(kTrimmedLocation.value).frames = {{kTrimmedFunction}};
+  state_.function_classes.edit(kRunnableFunction.value) = {};
   state_.frames.rules = frame_rules;
 }
 
@@ -104,6 +105,7 @@ void History::apply(const FunctionFound& event) {
   Function& function = state_.functions.edit(event.id.value) = event.function;
   function.name = printable(function.name);
   function.full_name = printable(function.full_name);
+  state_.function_classes.edit(event.id.value) = classify(function, state_[function.module]);
 }
 
 void History::apply(const FileFound& event) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/frames/frame_record.h"
+#include "analysis/history/function_class.h"
 #include "analysis/profile/tally.h"
 #include "analysis/transactions/transaction_record.h"
 #include "analysis/waits/stored_wait.h"
@@ -99,6 +100,7 @@ struct Snapshot {
 
   PagedVector<Module, 64> modules;
   PagedVector<Function, 64> functions;
+  PagedVector<FunctionClass> function_classes;
   PagedVector<std::string, 64> files;
   PagedVector<Location, 64> locations;
   StackRows stacks;
@@ -138,6 +140,10 @@ struct Snapshot {
   const std::string& operator[](FileId id) const { return files[id.value]; }
   const Location& operator[](LocationId id) const { return locations[id.value]; }
   const StackRow& operator[](StackId id) const { return stacks[id.value]; }
+
+  const FunctionClass& class_of(FunctionId id) const { return function_classes[id.value]; }
+  // Of its real function, not of those inlined there.
+  const FunctionClass& class_of(LocationId id) const { return class_of((*this)[id].frames.front().function); }
 
   std::optional<std::size_t> index_of(ThreadId id) const {
     const std::size_t index = threads.partition_point([id](const Thread& thread) { return thread.id < id; });

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/paths/function_role.h"
-
 namespace rsvp {
 
 namespace {
@@ -14,21 +12,14 @@ FunctionId calling_code(const Snapshot& snapshot, StackId stack) {
   for (StackId row = stack; row; row = snapshot[row].parent) {
     const std::vector<SourceFrame>& frames = snapshot[snapshot[row].location].frames;
     for (std::size_t level = frames.size(); level-- > 0;) {
-      if (role_of(snapshot, frames[level].function) != FunctionRole::Plumbing) return frames[level].function;
+      if (snapshot.class_of(frames[level].function).role != FunctionRole::Runtime)
+        return frames[level].function;
     }
   }
   return snapshot[snapshot[stack].location].frames.back().function;
 }
 
 }  // namespace
-
-bool is_in_c_library(const Snapshot& snapshot, LocationId location) {
-  const ModuleId module = snapshot[location].module;
-  if (!module) return false;
-  const std::string& name = snapshot[module].name;
-  return name.starts_with("libc.so") || name.starts_with("libc-") || name.starts_with("libpthread") ||
-         name.starts_with("ld-musl");
-}
 
 double recent_load(const Thread& thread, Timestamp now) {
   const double idle_seconds = std::max(0.0, to_seconds(now - thread.read_at));
@@ -58,7 +49,7 @@ ThreadPlace place_of(const Snapshot& snapshot, const Thread& thread) {
   const StackId stack = blocked ? thread.blocked_in : thread.ran_in;
   if (!stack) return {};
   const Location& leaf = snapshot[snapshot[stack].location];
-  if (!blocked || !is_in_c_library(snapshot, snapshot[stack].location))
+  if (!blocked || !snapshot.class_of(snapshot[stack].location).is_in_c_library)
     return {.function = leaf.frames.back().function};
 
   const Location* called = &leaf;

@@ -15,8 +15,6 @@ double recent_load(const Thread& thread, Timestamp now);
 
 std::string_view name_of(ThreadState state);
 
-bool is_in_c_library(const Snapshot& snapshot, LocationId location);
-
 struct ThreadPlace {
   FunctionId function;  // none while unknown
   FunctionId caller;    // for a blocked thread, the code that made the blocking call

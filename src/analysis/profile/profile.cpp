@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/process/threads.h"
 #include "analysis/profile/selection.h"
 
 namespace rsvp {
@@ -29,7 +28,7 @@ std::vector<bool> merged_functions(const Snapshot& snapshot, const Query& query)
 // A wait is in pthread_cond_wait, rather than in the helper that debug data shows inlined there.
 std::span<const SourceFrame> frames_at(const Snapshot& snapshot, LocationId location, Mode mode) {
   const std::span frames(snapshot[location].frames);
-  return has_waits(mode) && is_in_c_library(snapshot, location) ? frames.first(1) : frames;
+  return has_waits(mode) && snapshot.class_of(location).is_in_c_library ? frames.first(1) : frames;
 }
 
 // The rows that the stacks lead through. A parent always precedes its children.

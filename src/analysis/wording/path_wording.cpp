@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/paths/function_role.h"
-
 namespace rsvp {
 namespace {
 
@@ -71,8 +69,8 @@ std::string place_text(const Snapshot& snapshot, StackId stack, Activity activit
     return snapshot[frame.function].name;
   };
   const auto is_telling = [&](const SourceFrame& frame) {
-    const FunctionRole role = role_of(snapshot, frame.function);
-    return role == FunctionRole::Telling || role == FunctionRole::Entry;
+    const FunctionRole role = snapshot.class_of(frame.function).role;
+    return role == FunctionRole::Named || role == FunctionRole::Entry;
   };
   const std::vector<SourceFrame>& leaf = snapshot[snapshot[stack].location].frames;
   const std::string& called = name_of_frame(is_telling(leaf.back()) ? leaf.back() : leaf.front());

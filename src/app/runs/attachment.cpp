@@ -7,7 +7,7 @@
 
 #include "analysis/wording/warnings.h"
 #include "app/cli/find_process.h"
-#include "capture/session/perf_refused.h"
+#include "capture/sources/perf_refused.h"
 #include "platform/clock.h"
 #include "platform/sources/suspender.h"
 #include "symbols/source/source_files.h"
@@ -40,7 +40,7 @@ CaptureOptions capture_options(const Options& options, std::optional<std::string
   if (is_only_for_reports(options)) {
     // Naming them costs more than a short run's other names together.
     capture.kernel_frames = options.query.with_kernel_frames;
-    capture.timeout = std::chrono::milliseconds(950);
+    capture.batching_delay = std::chrono::milliseconds(950);
   }
   return capture;
 }

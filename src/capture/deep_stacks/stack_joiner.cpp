@@ -118,17 +118,16 @@ StackJoiner::Outcome StackJoiner::join(Waiting& waiting, const WalkState& cut, D
   if (!stack.was_read_after(waiting.time)) return Outcome::Undecided;
 
   OuterStack::WordsAt proven(stack, waiting.time, OuterStack::Evidence::Enough);
-  const Unwound& outer = address_space_.resume_unwinding(cut, proven);
-  if (got_as_far_as_any_could(outer, proven)) {
+  const ResolvedStack outer = stacks_.resume(cut, proven);
+  if (got_as_far_as_any_could(outer.unwound, proven)) {
     std::vector<LocationId>& frames = waiting.sample.stack;
-    frames.insert(frames.begin(), outer.frames.rbegin(), outer.frames.rend());
-    waiting.sample.end = outer.end;
+    frames.insert(frames.begin(), outer.frames.begin(), outer.frames.end());
+    waiting.sample.end = outer.unwound.end;
     return Outcome::Joined;
   }
 
   OuterStack::WordsAt unchanged(stack, waiting.time, OuterStack::Evidence::MayYetBeEnough);
-  if (got_as_far_as_any_could(address_space_.resume_unwinding(cut, unchanged), unchanged))
-    return Outcome::Undecided;
+  if (got_as_far_as_any_could(stacks_.resume(cut, unchanged).unwound, unchanged)) return Outcome::Undecided;
   thread.needs_pages = thread.needs_pages || unchanged.has_missed_a_page();
   return Outcome::Unsteady;
 }
@@ -147,7 +146,7 @@ void StackJoiner::plan_reads(Timestamp now) {
   for (auto& [tid, thread] : threads_) {
     if (std::exchange(thread.needs_pages, false)) {
       PageFinder finder(process_, tid, thread.stack, now, pages_left);
-      address_space_.resume_unwinding(thread.last_cut, finder);
+      stacks_.resume(thread.last_cut, finder);
     }
     if (thread.stack.page_count() > 0) plan.pages[tid] = thread.stack.pages();
     // The longer the frames have held, the fewer reads a second make enough. Twice that leaves room for
@@ -160,7 +159,7 @@ void StackJoiner::plan_reads(Timestamp now) {
 
 void StackJoiner::pass_on() {
   for (; !waiting_.empty() && !waiting_.front().cut; waiting_.pop_front())
-    address_space_.add_sample(waiting_.front().time, std::move(waiting_.front().sample));
+    pass_on_(waiting_.front().time, std::move(waiting_.front().sample));
 }
 
 }  // namespace rsvp

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 
 #include "capture/deep_stacks/stack_reader.h"
-#include "capture/process/address_space.h"
+#include "capture/process/stack_pipeline.h"
 
 namespace rsvp {
 
@@ -14,8 +15,9 @@ namespace rsvp {
 // time. It belongs to the capture thread.
 class StackJoiner {
  public:
-  StackJoiner(const Process& process, AddressSpace& address_space)
-      : process_(process), address_space_(address_space) {}
+  using PassOn = std::function<void(Timestamp, Sample)>;
+  StackJoiner(const Process& process, StackPipeline& stacks, PassOn pass_on)
+      : process_(process), stacks_(stacks), pass_on_(std::move(pass_on)) {}
 
   // `cut` is where its walk ran out of the copy, if it did.
   void add(Timestamp time, Tid tid, Sample sample, const std::optional<WalkState>& cut);
@@ -53,7 +55,8 @@ class StackJoiner {
   void pass_on();
 
   const Process& process_;
-  AddressSpace& address_space_;
+  StackPipeline& stacks_;
+  PassOn pass_on_;
   std::deque<Waiting> waiting_;
   std::map<Tid, DeepThread> threads_;
   Duration unspent_deep_time_{};

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "capture/sampling/jitter.h"
+#include "capture/sources/jitter.h"
 #include "platform/clock.h"
 #include "platform/own_thread.h"
 

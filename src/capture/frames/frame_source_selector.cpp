@@ -17,34 +17,32 @@ bool is_automatic(const FrameSource& source) {
 void FrameSourceSelector::turn_to(Rank rank, const FrameSource& source, Timestamp time) {
   if (!wants(rank)) return;
   rank_ = rank;
-  outbox_.set_time(time);
   if (source_ == source) return;
   const bool continues =
       source_ && is_automatic(*source_) && is_automatic(source) && frames_ >= kFramesWorthKeeping;
   if (!continues) frames_ = 0;
   source_ = source;
-  outbox_.add(FrameSourceChanged{source, !continues});
+  events_.add(time, FrameSourceChanged{source, !continues});
 }
 
 void FrameSourceSelector::add(Rank rank, const FrameSource& source, Timestamp end, FrameEnded frame) {
   if (!wants(rank)) return;
   turn_to(rank, source, end);
   ++frames_;
-  outbox_.add(frame);
+  events_.add(end, frame);
 }
 
 void FrameSourceSelector::lose(Rank rank, Timestamp time, std::uint64_t frames) {
   if (rank != rank_ || !source_) return;
-  outbox_.set_time(time);
-  outbox_.add(FramesLost{frames});
+  events_.add(time, FramesLost{frames});
 }
 
 void FrameSourceSelector::withdraw(Rank rank) {
   if (rank == rank_) rank_ = Rank::Automatic;
 }
 
-void FrameSourceSelector::retract(Rank rank) {
-  if (rank == rank_ && std::exchange(source_, std::nullopt)) outbox_.add(FrameSourceChanged{});
+void FrameSourceSelector::retract(Rank rank, Timestamp time) {
+  if (rank == rank_ && std::exchange(source_, std::nullopt)) events_.add(time, FrameSourceChanged{});
   withdraw(rank);
 }
 

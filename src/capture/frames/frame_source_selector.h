@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "capture/session/event_buffer.h"
+#include "capture/process/event_buffer.h"
 
 namespace rsvp {
 
@@ -13,7 +13,7 @@ class FrameSourceSelector {
   // The worst first.
   enum class Rank : std::uint8_t { Automatic, Named, Markers, Chosen };
 
-  explicit FrameSourceSelector(EventBuffer& outbox) : outbox_(outbox) {}
+  explicit FrameSourceSelector(EventBuffer& events) : events_(events) {}
 
   bool wants(Rank rank) const { return rank >= rank_; }
   Rank rank() const { return rank_; }
@@ -27,10 +27,10 @@ class FrameSourceSelector {
   // The source has gone, and worse ones are wanted again.
   void withdraw(Rank rank);
   // The same, for a source whose frames turn out to have been none.
-  void retract(Rank rank);
+  void retract(Rank rank, Timestamp time);
 
  private:
-  EventBuffer& outbox_;
+  EventBuffer& events_;
   Rank rank_ = Rank::Automatic;
   std::optional<FrameSource> source_;
   std::uint64_t frames_ = 0;  // since the figures last started over

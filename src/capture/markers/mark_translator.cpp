@@ -22,13 +22,9 @@ const FrameSource& marker_frame_source() {
 void MarkTranslator::translate(std::span<const Mark> marks) {
   // A ring that is found late can have earlier marks too.
   auto mark = marks.begin();
-  outbox_.set_time(run_began_);
   for (; mark != marks.end() && mark->time < run_began_; ++mark) add_earlier(*mark);
-  if (!marks.empty() && !std::exchange(has_begun_, true)) scenes_.start_sending();
-  for (; mark != marks.end(); ++mark) {
-    outbox_.set_time(mark->time);
-    add(*mark);
-  }
+  if (!marks.empty() && !std::exchange(has_begun_, true)) scenes_.start_sending(run_began_);
+  for (; mark != marks.end(); ++mark) add(*mark);
 }
 
 void MarkTranslator::add_earlier(const Mark& mark) {
@@ -52,16 +48,16 @@ void MarkTranslator::add(const Mark& mark) {
     case Mark::Kind::TransactionEnd:
       return end_transaction(mark);
     case Mark::Kind::HandOff:
-      return outbox_.add(HandedOff{{mark.value}, identify_(mark.tid)});
+      return events_.add(mark.time, HandedOff{{mark.value}, identify_(mark)});
     case Mark::Kind::TakeUp:
-      return outbox_.add(TakenUp{{mark.value}, identify_(mark.tid)});
+      return events_.add(mark.time, TakenUp{{mark.value}, identify_(mark)});
     case Mark::Kind::FrameGap:
     case Mark::Kind::SceneGap:
     case Mark::Kind::WorkGap:
       return add_gap(mark);
     case Mark::Kind::Exec:
-      scenes_.end_all();
-      if (!open_transactions_.empty()) lose_transactions();
+      scenes_.end_all(mark.time);
+      if (!open_transactions_.empty()) lose_transactions(mark.time);
       is_frame_length_unknown_ = had_frame_;
       return frames_.withdraw(FrameSourceSelector::Rank::Markers);
   }
@@ -71,7 +67,7 @@ void MarkTranslator::add_frame(const Mark& mark) {
   constexpr auto kRank = FrameSourceSelector::Rank::Markers;
   if (!frames_.wants(kRank)) return;
   had_frame_ = true;
-  const ThreadId thread = identify_(mark.tid);
+  const ThreadId thread = identify_(mark);
   if (std::exchange(is_frame_length_unknown_, false)) {
     frames_.turn_to(kRank, marker_frame_source(), mark.time);
     frames_.lose(kRank, mark.time, 0);
@@ -85,7 +81,7 @@ void MarkTranslator::add_gap(const Mark& gap) {
     scenes_.bridge_gap(gap);
     if (!gap.is_damage) warn(warning("scene_marks_lost", marker_ring::kSlots));
   } else if (gap.kind == Mark::Kind::WorkGap) {
-    lose_transactions();
+    lose_transactions(gap.time);
     if (!gap.is_damage) warn(warning("transaction_marks_lost", marker_ring::kSlots));
   } else if (frames_.wants(FrameSourceSelector::Rank::Markers)) {
     frames_.turn_to(FrameSourceSelector::Rank::Markers, marker_frame_source(), gap.time);
@@ -97,22 +93,23 @@ void MarkTranslator::add_gap(const Mark& gap) {
 
 void MarkTranslator::begin_transaction(const Mark& mark) {
   if (open_transactions_.size() == kMaxOpenMarkedTransactions) {
-    lose_transactions();
+    lose_transactions(mark.time);
     warn(warning("too_many_open_transactions", kMaxOpenMarkedTransactions));
   }
   open_transactions_.insert(mark.value);
-  outbox_.add(TransactionBegan{TransactionSource::Markers, {mark.value}, identify_(mark.tid), mark.name});
+  events_.add(mark.time,
+              TransactionBegan{TransactionSource::Markers, {mark.value}, identify_(mark), mark.name});
 }
 
 void MarkTranslator::end_transaction(const Mark& mark) {
   if (open_transactions_.erase(mark.value) == 0 && !sent_all_beginnings_) return;
-  outbox_.add(TransactionEnded{TransactionSource::Markers, {mark.value}, identify_(mark.tid)});
+  events_.add(mark.time, TransactionEnded{TransactionSource::Markers, {mark.value}, identify_(mark)});
 }
 
-void MarkTranslator::lose_transactions() {
+void MarkTranslator::lose_transactions(Timestamp time) {
   open_transactions_.clear();
   sent_all_beginnings_ = false;
-  outbox_.add(TransactionsLost{TransactionSource::Markers});
+  events_.add(time, TransactionsLost{TransactionSource::Markers});
 }
 
 void MarkTranslator::note_unseen_marks() {
@@ -122,7 +119,7 @@ void MarkTranslator::note_unseen_marks() {
 
 void MarkTranslator::warn(Warning warning) {
   if (warned_.size() < kMaxMarkerWarnings && std::ranges::count(warned_, warning) == 0)
-    outbox_.add(warned_.emplace_back(std::move(warning)));
+    events_.add(warned_.emplace_back(std::move(warning)));
 }
 
 }  // namespace rsvp

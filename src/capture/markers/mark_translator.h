@@ -13,13 +13,13 @@ namespace rsvp {
 // Turns marks into events. Those from before the run tell only what is open as it begins.
 class MarkTranslator {
  public:
-  using Identify = std::function<ThreadId(Tid)>;
-  MarkTranslator(EventBuffer& outbox, FrameSourceSelector& frames, Identify identify, Timestamp run_began)
-      : outbox_(outbox),
+  using Identify = std::function<ThreadId(const Mark&)>;
+  MarkTranslator(EventBuffer& events, FrameSourceSelector& frames, Identify identify, Timestamp run_began)
+      : events_(events),
         frames_(frames),
         identify_(std::move(identify)),
         run_began_(run_began),
-        scenes_(outbox) {}
+        scenes_(events) {}
 
   // In order of time.
   void translate(std::span<const Mark> marks);
@@ -35,9 +35,9 @@ class MarkTranslator {
   void add_gap(const Mark& gap);
   void begin_transaction(const Mark& mark);
   void end_transaction(const Mark& mark);
-  void lose_transactions();
+  void lose_transactions(Timestamp time);
 
-  EventBuffer& outbox_;
+  EventBuffer& events_;
   FrameSourceSelector& frames_;
   Identify identify_;
   Timestamp run_began_;

@@ -10,17 +10,17 @@ constexpr std::size_t kMaxClosedMarkedScenes = 1024;
 
 }  // namespace
 
-void MarkedScenes::start_sending() {
+void MarkedScenes::start_sending(Timestamp time) {
   is_sending_ = true;
-  for (const Open& scene : open_) send(SceneBegan{scene.name});
+  for (const Open& scene : open_) send(time, SceneBegan{scene.name});
 }
 
 void MarkedScenes::begin(const Mark& mark) {
-  send(SceneBegan{mark.name});
+  send(mark.time, SceneBegan{mark.name});
   if (find(mark.name) != open_.end()) return;
   // The newest are the likeliest to be ended.
   if (open_.size() == kMaxOpenMarkedScenes) {
-    send(SceneEnded{open_.front().name});
+    send(mark.time, SceneEnded{open_.front().name});
     open_.erase(open_.begin());
     note_unseen_marks();
   }
@@ -29,7 +29,8 @@ void MarkedScenes::begin(const Mark& mark) {
 
 void MarkedScenes::end(const Mark& mark) {
   const auto scene = find(mark.name);
-  if (scene != open_.end() || saw_all_ || known_closed_.contains(mark.name)) send(SceneEnded{mark.name});
+  if (scene != open_.end() || saw_all_ || known_closed_.contains(mark.name))
+    send(mark.time, SceneEnded{mark.name});
   if (scene != open_.end()) open_.erase(scene);
   if (!saw_all_ && known_closed_.size() < kMaxClosedMarkedScenes) known_closed_.insert(mark.name);
 }
@@ -40,11 +41,11 @@ void MarkedScenes::bridge_gap(const Mark& gap) {
     return scene.ring == gap.ring && std::ranges::count(gap.open_scenes, scene.name) == 0;
   };
   std::for_each(open_.rbegin(), open_.rend(), [&](const Open& scene) {
-    if (has_ended(scene)) send(SceneEnded{scene.name});
+    if (has_ended(scene)) send(gap.time, SceneEnded{scene.name});
   });
   std::erase_if(open_, has_ended);
   for (const std::string& name : gap.open_scenes) {
-    if (find(name) == open_.end()) begin({.ring = gap.ring, .name = name});
+    if (find(name) == open_.end()) begin({.time = gap.time, .ring = gap.ring, .name = name});
   }
 }
 
@@ -53,16 +54,16 @@ void MarkedScenes::note_unseen_marks() {
   known_closed_.clear();
 }
 
-void MarkedScenes::end_all() {
-  for (; !open_.empty(); open_.pop_back()) send(SceneEnded{open_.back().name});
+void MarkedScenes::end_all(Timestamp time) {
+  for (; !open_.empty(); open_.pop_back()) send(time, SceneEnded{open_.back().name});
 }
 
 std::vector<MarkedScenes::Open>::iterator MarkedScenes::find(const std::string& name) {
   return std::ranges::find(open_, name, &Open::name);
 }
 
-void MarkedScenes::send(decltype(Event::what) event) {
-  if (is_sending_) outbox_.add(std::move(event));
+void MarkedScenes::send(Timestamp time, EventKinds::Variant event) {
+  if (is_sending_) events_.add(time, std::move(event));
 }
 
 }  // namespace rsvp

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "capture/markers/mark.h"
-#include "capture/session/event_buffer.h"
+#include "capture/process/event_buffer.h"
 
 namespace rsvp {
 
@@ -13,16 +13,16 @@ namespace rsvp {
 // came or in a gap, must not look like one.
 class MarkedScenes {
  public:
-  explicit MarkedScenes(EventBuffer& outbox) : outbox_(outbox) {}
+  explicit MarkedScenes(EventBuffer& events) : events_(events) {}
 
   // Nothing is sent until this is called. Those that are open then begin.
-  void start_sending();
+  void start_sending(Timestamp time);
 
   void begin(const Mark& mark);
   void end(const Mark& mark);
   void bridge_gap(const Mark& gap);
   void note_unseen_marks();
-  void end_all();
+  void end_all(Timestamp time);
 
  private:
   struct Open {
@@ -31,9 +31,9 @@ class MarkedScenes {
   };
 
   std::vector<Open>::iterator find(const std::string& name);
-  void send(decltype(Event::what) event);
+  void send(Timestamp time, EventKinds::Variant event);
 
-  EventBuffer& outbox_;
+  EventBuffer& events_;
   std::vector<Open> open_;  // the outermost first
   bool is_sending_ = false;
   bool saw_all_ = true;

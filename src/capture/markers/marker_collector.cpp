@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "model/warn.h"
-#include "platform/clock.h"
 #include "platform/system.h"
 
 namespace rsvp {
@@ -13,18 +12,15 @@ constexpr std::ptrdiff_t kMaxMarkerRings = 256;
 
 }  // namespace
 
-MarkerCollector::MarkerCollector(const Process& process, EventBuffer& outbox, ThreadRegistry& registry,
-                                 FrameSourceSelector& frames)
-    : process_(process),
-      outbox_(outbox),
-      registry_(registry),
-      frames_(frames),
-      run_began_(monotonic_now()),
+MarkerCollector::MarkerCollector(ProcessContext& context)
+    : context_(context),
+      run_began_(context.sources.now()),
       sent_until_(run_began_),
       translator_(
-          outbox, frames, [this](Tid tid) { return identify(tid); }, run_began_),
-      finder_(process, [this](Warning warning) { translator_.warn(std::move(warning)); }),
-      tids_(process) {}
+          context.events, context.session.frames, [this](const Mark& mark) { return identify(mark); },
+          run_began_),
+      finder_(process_, context.sources, [this](Warning warning) { translator_.warn(std::move(warning)); }),
+      tids_(process_) {}
 
 void MarkerCollector::note_binaries(const LoadedBinaries::Changes& changes) {
   finder_.note_binaries(changes);
@@ -32,13 +28,11 @@ void MarkerCollector::note_binaries(const LoadedBinaries::Changes& changes) {
 }
 
 void MarkerCollector::collect() {
-  now_ = monotonic_now();
-  outbox_.set_time(now_);
+  now_ = context_.sources.now();
   for (FoundMarkerRing& found : finder_.find(now_)) adopt(std::move(found));
   read_rings();
   send_marks();
   drop_gone_rings();
-  outbox_.set_time(now_);
 }
 
 void MarkerCollector::adopt(FoundMarkerRing found) {
@@ -95,7 +89,7 @@ void MarkerCollector::read(Ring& ring) {
 void MarkerCollector::send_marks() {
   sent_until_ = now_;
   if (marks_.empty()) return;
-  const Timestamp latest = monotonic_now();
+  const Timestamp latest = context_.sources.now();
   if (std::erase_if(marks_, [&](const Mark& mark) { return mark.time > latest; }) > 0)
     translator_.warn(warning("marks_wrong_clock"));
   if (!std::ranges::is_sorted(marks_, {}, &Mark::time)) std::ranges::stable_sort(marks_, {}, &Mark::time);
@@ -116,12 +110,13 @@ void MarkerCollector::drop_gone_rings() {
   const auto has_frames = [](const Ring& ring) {
     return ring.reader.header().heads[marker_ring::Frames][0] > 0;
   };
-  if (std::ranges::none_of(rings_, has_frames)) frames_.withdraw(FrameSourceSelector::Rank::Markers);
+  if (std::ranges::none_of(rings_, has_frames))
+    context_.session.frames.withdraw(FrameSourceSelector::Rank::Markers);
 }
 
-ThreadId MarkerCollector::identify(Tid inner) {
-  const Tid tid = tids_.outer(inner, now_);
-  return tid ? registry_.identify(tid) : registry_.identify(Tid{0}, {}, ThreadName{"[unknown]"});
+ThreadId MarkerCollector::identify(const Mark& mark) {
+  if (const Tid tid = tids_.outer(mark.tid, now_)) return context_.threads.identify(mark.time, tid);
+  return context_.threads.identify(mark.time, Tid{0}, {}, ThreadName{"[unknown]"});
 }
 
 }  // namespace rsvp

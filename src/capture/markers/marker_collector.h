@@ -2,11 +2,10 @@
 
 #include <vector>
 
-#include "capture/frames/frame_source_selector.h"
 #include "capture/markers/mark_translator.h"
 #include "capture/markers/ring_finder.h"
 #include "capture/process/loaded_binaries.h"
-#include "capture/threads/thread_registry.h"
+#include "capture/process/process_context.h"
 #include "platform/process/namespaces.h"
 
 namespace rsvp {
@@ -14,8 +13,7 @@ namespace rsvp {
 // Finds the rings of rsvp.h in the target, and turns their marks into events. It never writes to the target.
 class MarkerCollector {
  public:
-  MarkerCollector(const Process& process, EventBuffer& outbox, ThreadRegistry& registry,
-                  FrameSourceSelector& frames);
+  explicit MarkerCollector(ProcessContext& context);
 
   void note_binaries(const LoadedBinaries::Changes& changes);
   // Sends all marks up to the moment of the call, in order of time.
@@ -33,12 +31,10 @@ class MarkerCollector {
   void read(Ring& ring);
   void drop_gone_rings();
   void send_marks();
-  ThreadId identify(Tid inner);
+  ThreadId identify(const Mark& mark);
 
-  const Process& process_;
-  EventBuffer& outbox_;
-  ThreadRegistry& registry_;
-  FrameSourceSelector& frames_;
+  ProcessContext& context_;
+  const Process& process_ = context_.process;
   Timestamp run_began_;
   Timestamp now_;  // when this collection began
   Timestamp sent_until_;

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "model/warn.h"
-#include "platform/clock.h"
 #include "platform/process/namespaces.h"
 #include "platform/system.h"
 
@@ -20,8 +19,8 @@ constexpr std::size_t kRingAddressesRemembered = 4096;
 
 }  // namespace
 
-MarkerRingFinder::MarkerRingFinder(const Process& process, Warn warn)
-    : process_(process), warn_(std::move(warn)), inbox_(process, marker_ring::kFileName) {}
+MarkerRingFinder::MarkerRingFinder(const Process& process, const Clock& clock, Warn warn)
+    : process_(process), clock_(clock), warn_(std::move(warn)), inbox_(process, marker_ring::kFileName) {}
 
 void MarkerRingFinder::note_binaries(const LoadedBinaries::Changes& changes) {
   for (Candidate& candidate : candidates_)
@@ -93,11 +92,11 @@ bool MarkerRingFinder::look_at(Candidate& candidate) {
 
 // Yama can close the target's memory to rsvp, and still leaves its descriptors open.
 void MarkerRingFinder::scan_descriptors() {
-  const Timestamp began = monotonic_now();
+  const Timestamp began = clock_.now();
   if (began < next_scan_) return;
-  const Duration before = read_clock(CLOCK_THREAD_CPUTIME_ID);
+  const Duration before = clock_.cpu_time();
   for (MemoryFile& file : open_memory_files(process_, marker_ring::kFileName)) offer(std::move(file));
-  next_scan_ = began + (read_clock(CLOCK_THREAD_CPUTIME_ID) - before) * kBackOffAfterDescriptorScan;
+  next_scan_ = began + (clock_.cpu_time() - before) * kBackOffAfterDescriptorScan;
 }
 
 bool MarkerRingFinder::offer(MemoryFile file) {

@@ -7,6 +7,7 @@
 #include "capture/markers/ring_reader.h"
 #include "capture/process/loaded_binaries.h"
 #include "model/warning.h"
+#include "platform/clock.h"
 #include "platform/files/memory_files.h"
 
 namespace rsvp {
@@ -22,7 +23,7 @@ struct FoundMarkerRing {
 class MarkerRingFinder {
  public:
   using Warn = std::function<void(Warning)>;
-  MarkerRingFinder(const Process& process, Warn warn);
+  MarkerRingFinder(const Process& process, const Clock& clock, Warn warn);
 
   void note_binaries(const LoadedBinaries::Changes& changes);
   // Those that are new, and perhaps others that are being read already.
@@ -50,6 +51,7 @@ class MarkerRingFinder {
   ReadMarkerRing memory_at(Address address);
 
   const Process& process_;
+  const Clock& clock_;
   Warn warn_;
   MemoryFileInbox inbox_;
   std::vector<Candidate> candidates_;

@@ -40,7 +40,7 @@ std::uint64_t FaultAccounting::weigh(bool fine, std::uint64_t at_most) {
 }
 
 void FaultAccounting::settle(Timestamp now, std::optional<std::uint64_t> count, bool is_last,
-                             EventBuffer& outbox) {
+                             EventBuffer& events) {
   // The count may or may not include the later ones, so they wait, and so do their faults.
   const auto later =
       std::ranges::stable_partition(held_, [&](const Held& held) { return is_last || held.time <= now; });
@@ -56,10 +56,8 @@ void FaultAccounting::settle(Timestamp now, std::optional<std::uint64_t> count, 
     sent_ += sum;
   }
   for (Held& held : std::exchange(held_, std::move(waiting))) {
-    outbox.set_time(held.time);
-    if (held.fault.faults > 0) outbox.add(std::move(held.fault));
+    if (held.fault.faults > 0) events.add(held.time, std::move(held.fault));
   }
-  outbox.set_time(now);
   if (!count) return;
 
   const FaultGrade coarsest = std::exchange(coarsest_, FaultGrade::Fine);
@@ -72,7 +70,7 @@ void FaultAccounting::settle(Timestamp now, std::optional<std::uint64_t> count, 
   unclaimed_ = is_last ? 0 : std::min(left, reserve_ + promised);
   if (left == unclaimed_) return;
   sent_ += left - unclaimed_;
-  outbox.add(PagesFaulted{{}, left - unclaimed_, {kNoStackLocation}});
+  events.add(now, PagesFaulted{{}, left - unclaimed_, {kNoStackLocation}});
 }
 
 }  // namespace rsvp

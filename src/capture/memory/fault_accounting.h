@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "capture/session/event_buffer.h"
+#include "capture/process/event_buffer.h"
 #include "platform/sources/fault_sampler.h"
 
 namespace rsvp {
@@ -29,7 +29,7 @@ class FaultAccounting {
 
   // The process's count was read after `now`, and all samples up to that reading have been added. Without a
   // count they keep their periods.
-  void settle(Timestamp now, std::optional<std::uint64_t> count, bool is_last, EventBuffer& outbox);
+  void settle(Timestamp now, std::optional<std::uint64_t> count, bool is_last, EventBuffer& events);
 
  private:
   struct Held {

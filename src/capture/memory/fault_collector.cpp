@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "model/warn.h"
-#include "platform/clock.h"
 
 namespace rsvp {
 namespace {
@@ -16,35 +15,30 @@ std::optional<std::uint64_t> fault_count_in(const std::optional<Resources>& reso
 
 }  // namespace
 
-FaultCollector::FaultCollector(const Process& process, KernelSamplerOptions beside, EventBuffer& outbox,
-                               AddressSpace& address_space, ThreadRegistry& registry)
-    : outbox_(outbox),
-      address_space_(address_space),
-      registry_(registry),
-      accounting_(fault_count_in(process.resources()).value_or(0)) {
+FaultCollector::FaultCollector(ProcessContext& context, Duration sample_period)
+    : context_(context), accounting_(fault_count_in(context.process.resources()).value_or(0)) {
   try {
-    sampler_ = FaultSampler::start(process, beside);
-    if (sampler_->is_on(FaultGrade::Fine)) accounting_.note_fine_since(monotonic_now());
+    sampler_ = context.sources.faults(context.process, {sample_period, context.starts_at_exec});
+    if (sampler_->is_on(FaultGrade::Fine)) accounting_.note_fine_since(context_.sources.now());
   } catch (const Error& error) {
-    outbox_.add(warning("faults_lack_stacks", error.what()));
+    context_.events.add(warning("faults_lack_stacks", error.what()));
   }
 }
 
 void FaultCollector::collect() {
   if (!sampler_) return;
   sampler_->drain([this](const FaultSample& sample) { add(sample); });
-  keep_to_allowances(monotonic_now());
+  keep_to_allowances(context_.sources.now());
 }
 
 void FaultCollector::add(const FaultSample& sample) {
   if (sample.grade == FaultGrade::Fine) fine_.spend(1);
   if (sample.grade == FaultGrade::Coarse) coarse_.spend(1);
   if (accounting_.wants(sample.time, sample.grade)) {
-    const Registers& registers = sample.stack.registers;
-    const StackPiece piece{{registers[kStackPointer]}, sample.stack.bytes};
-    if (auto fault = address_space_.place_fault(sample.time, registers, StackMemory({&piece, 1}))) {
-      fault->thread = registry_.identify(sample.tid);
-      accounting_.add(sample.time, sample.grade, std::move(*fault));
+    if (auto stack = context_.stacks.resolve(sample.time, sample.tid, sample.stack, StackOrigin::Running)) {
+      accounting_.add(sample.time, sample.grade,
+                      {context_.threads.identify(sample.time, sample.tid), 1, std::move(stack->frames),
+                       stack->unwound.end});
     }
   }
   if (!sample.fills_buffer) return;
@@ -59,7 +53,7 @@ void FaultCollector::keep_to_allowances(Timestamp now) {
   }
   if (fine_.update(now)) sampler_->set_on(FaultGrade::Fine, fine_.is_open());
   if (sampler_->is_on(FaultGrade::Fine) && now - flooded_at_ > kCalmAfterFlood) {
-    accounting_.note_fine_since(monotonic_now());
+    accounting_.note_fine_since(context_.sources.now());
   } else {
     accounting_.note_fine_gap(FaultGrade::Coarse);
   }
@@ -73,7 +67,7 @@ void FaultCollector::move_to_cpus() {
 void FaultCollector::note_reading(const CounterReader::Reading& reading, Timestamp now, bool is_last) {
   collect();
   if (sampler_) sampler_->watch_active(reading.active);
-  accounting_.settle(now, fault_count_in(reading.resources), is_last, outbox_);
+  accounting_.settle(now, fault_count_in(reading.resources), is_last, context_.events);
 }
 
 }  // namespace rsvp

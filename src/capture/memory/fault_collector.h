@@ -5,7 +5,6 @@
 
 #include "base/token_bucket.h"
 #include "capture/memory/fault_accounting.h"
-#include "capture/process/address_space.h"
 #include "capture/threads/counter_reader.h"
 
 namespace rsvp {
@@ -14,8 +13,7 @@ namespace rsvp {
 // belongs to the capture thread.
 class FaultCollector {
  public:
-  FaultCollector(const Process& process, KernelSamplerOptions beside, EventBuffer& outbox,
-                 AddressSpace& address_space, ThreadRegistry& registry);
+  FaultCollector(ProcessContext& context, Duration sample_period);
 
   // They become readable when collect() is overdue.
   std::vector<int> descriptors() const { return sampler_ ? sampler_->descriptors() : std::vector<int>{}; }
@@ -29,9 +27,7 @@ class FaultCollector {
   void add(const FaultSample& sample);
   void keep_to_allowances(Timestamp now);
 
-  EventBuffer& outbox_;
-  AddressSpace& address_space_;
-  ThreadRegistry& registry_;
+  ProcessContext& context_;
   FaultAccounting accounting_;
   std::unique_ptr<FaultSampler> sampler_;
   bool has_moved_ = false;

@@ -142,7 +142,7 @@ class Namer::Worker {
   }
 
   // Names belong to no moment of the run, and carry no time.
-  void send(decltype(Event::what) what) { events_.push_back({{}, std::move(what)}); }
+  void send(EventKinds::Variant what) { events_.push_back({{}, std::move(what)}); }
 
   Shared& shared_;
   std::map<ModuleId, NamedModule> modules_;

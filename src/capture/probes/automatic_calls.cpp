@@ -90,13 +90,13 @@ auto AutomaticCalls::urgency_of(Address address, const Candidate& candidate, Tim
     -> std::optional<Urgency> {
   const bool is_imported = importers_.contains(candidate.call);
   if (candidate.call->use == KnownCall::Use::Key) {
-    if (!outlets_.frames.has_source()) return std::nullopt;
+    if (!context_.session.frames.has_source()) return std::nullopt;
     if (candidate.was_called) return Urgency::CalledKey;
     if (is_imported) return Urgency::ImportedKey;
     // Xlib's other functions call it.
     return candidate.call->name == "XLookupString" ? Urgency::CommonKey : Urgency::OtherKey;
   }
-  if (!outlets_.frames.wants(FrameSourceSelector::Rank::Automatic) || is_forwarder(candidate) ||
+  if (!context_.session.frames.wants(FrameSourceSelector::Rank::Automatic) || is_forwarder(candidate) ||
       !selector_.is_worth_watching(source_at(address), now))
     return std::nullopt;
   if (selector_.is_current(address)) return Urgency::SourceInUse;
@@ -120,7 +120,7 @@ PresentCallSelector::Source AutomaticCalls::source_at(Address address) const {
 
 void AutomaticCalls::handle(const ProbeRecord& record) {
   if (record.type == ProbeRecord::Type::Lost)
-    outlets_.frames.lose(FrameSourceSelector::Rank::Automatic, record.time, 0);
+    context_.session.frames.lose(FrameSourceSelector::Rank::Automatic, record.time, 0);
   has_gap_ |= ends_probe(record) && selector_.is_current(record.address);
   const auto found = candidates_.find(record.address);
   if (record.type != ProbeRecord::Type::Hit || found == candidates_.end()) return;
@@ -128,7 +128,8 @@ void AutomaticCalls::handle(const ProbeRecord& record) {
   const KnownCall& call = *found->second.call;
   if (call.use != KnownCall::Use::Key) return add_frame(call, record);
   if (presses_.is_new_press(record.time, call.key_event_of(record)))
-    outlets_.outbox.add(InputSeen{outlets_.registry.identify(record.tid), "key press"});
+    context_.events.add(record.time,
+                        InputSeen{context_.threads.identify(record.time, record.tid), "key press"});
 }
 
 void AutomaticCalls::add_frame(const KnownCall& call, const ProbeRecord& hit) {
@@ -137,22 +138,22 @@ void AutomaticCalls::add_frame(const KnownCall& call, const ProbeRecord& hit) {
   const auto decision = selector_.decide(source_at(hit.address), hit.time, call.patch_of(hit));
   if (decision == PresentCallSelector::Decision::Ignore) return;
   if (std::exchange(has_gap_, false) || decision == PresentCallSelector::Decision::FrameAfterGap)
-    outlets_.frames.lose(FrameSourceSelector::Rank::Automatic, hit.time, 0);
+    context_.session.frames.lose(FrameSourceSelector::Rank::Automatic, hit.time, 0);
   const auto kind = call.use == KnownCall::Use::Presentation ? FrameSource::Kind::Presentation
                                                              : FrameSource::Kind::WindowSystem;
-  outlets_.frames.add(
+  context_.session.frames.add(
       FrameSourceSelector::Rank::Automatic,
       {kind, std::string(is_wayland ? WaylandRequests::kShownAs : call.name), name_of(hit.kind)}, hit.time,
-      {outlets_.registry.identify(hit.tid)});
+      {context_.threads.identify(hit.time, hit.tid)});
 }
 
-void AutomaticCalls::drop_too_frequent(Address address) {
-  const auto dropped = candidates_.extract(address);
+void AutomaticCalls::drop_too_frequent(const ProbeRecord& hit) {
+  const auto dropped = candidates_.extract(hit.address);
   if (!dropped) return;
-  selector_.forget(address);
+  selector_.forget(hit.address);
   const KnownCall& call = *dropped.mapped().call;
   const bool is_key = call.use == KnownCall::Use::Key;
-  outlets_.outbox.add(warning("call_too_frequent", call.name, CallRate::kMaxPerSecond,
+  context_.events.add(warning("call_too_frequent", call.name, CallRate::kMaxPerSecond,
                               is_key ? "key presses" : "frames",
                               is_key ? "--input-function" : "--frame-function"));
 }

@@ -12,13 +12,13 @@ namespace rsvp {
 // Finds frames and key presses in the calls of well-known libraries.
 class AutomaticCalls final : public ProbeUser {
  public:
-  AutomaticCalls(const Process& process, CallOutlets outlets) : outlets_(outlets), wayland_(process) {}
+  explicit AutomaticCalls(ProcessContext& context) : context_(context), wayland_(context.process) {}
 
   void load(const SharedBinary& binary) override;
   void unload(const SharedBinary& binary) override;
   void plan(ProbePlan& plan, Timestamp now) override;
   void handle(const ProbeRecord& record) override;
-  void drop_too_frequent(Address address) override;
+  void drop_too_frequent(const ProbeRecord& hit) override;
 
   bool has_candidates() const { return !candidates_.empty(); }
   // Moving a probe took this long, so that turns are not to cost more than a hundredth of a core.
@@ -50,7 +50,7 @@ class AutomaticCalls final : public ProbeUser {
   std::optional<Urgency> urgency_of(Address address, const Candidate& candidate, Timestamp now) const;
   void add_frame(const KnownCall& call, const ProbeRecord& hit);
 
-  CallOutlets outlets_;
+  ProcessContext& context_;
   WaylandRequests wayland_;
   std::map<Address, Candidate> candidates_;
   std::multimap<const KnownCall*, SharedBinary> importers_;

@@ -9,16 +9,15 @@ namespace rsvp {
 // Each call ends a frame.
 class FrameFunction final : public NamedFunction {
  public:
-  FrameFunction(const Process& process, CallOutlets outlets, std::string name,
-                FrameSourceSelector::Rank rank);
+  FrameFunction(ProcessContext& context, std::string name, FrameSourceSelector::Rank rank);
 
   void unload(const SharedBinary& binary) override;
   void plan(ProbePlan& plan, Timestamp now) override;
   void handle(const ProbeRecord& record) override;
-  void drop_too_frequent(Address address) override;
+  void drop_too_frequent(const ProbeRecord& hit) override;
 
   // Lets worse sources take over.
-  void withdraw();
+  void withdraw(Timestamp time);
   using NamedFunction::withdraw_warnings;
 
  private:
@@ -36,12 +35,12 @@ class FrameFunction final : public NamedFunction {
 // Each call begins a transaction that the next frame ends.
 class InputFunction final : public NamedFunction {
  public:
-  InputFunction(const Process& process, CallOutlets outlets, std::string name)
-      : NamedFunction(process, outlets, std::move(name), "--input-function") {}
+  InputFunction(ProcessContext& context, std::string name)
+      : NamedFunction(context, std::move(name), "--input-function") {}
 
   void plan(ProbePlan& plan, Timestamp /*now*/) override { plan_entries(plan); }
   void handle(const ProbeRecord& record) override;
-  void drop_too_frequent(Address address) override;
+  void drop_too_frequent(const ProbeRecord& hit) override;
 };
 
 }  // namespace rsvp

@@ -18,11 +18,11 @@ constexpr std::size_t kMaxFunctionCopies = 64;
 void NamedFunction::load(const SharedBinary& binary) {
   // The program's own `step` is meant, rather than the C library's as well.
   if (has_given_up_ || is_in_program_) return;
-  const FunctionSearch search(*binary->file, binary->mapping.path, process_.file_tree());
+  const FunctionSearch search(*binary->file, binary->mapping.path, context_.process.file_tree());
   const std::vector<CodeRange> found = search.named(name_);
   if (found.empty()) return;
   if (!std::exchange(was_found_, true)) withdraw_warnings();  // they said that it is missing
-  is_in_program_ = binary->mapping.path == process_.describe().path;
+  is_in_program_ = binary->mapping.path == context_.process.describe().path;
   if (is_in_program_) copies_.clear();
   for (const CodeRange& code : found) {
     if (copies_.size() < kMaxFunctionCopies) copies_[binary->address_of(code.begin)] = {binary, code};
@@ -50,7 +50,7 @@ void NamedFunction::warn_if_missing(const LoadedBinaries::List& binaries) {
   std::vector<std::string> similar;
   bool seems_inlined = false;
   for (const SharedBinary& binary : binaries) {
-    const FunctionSearch search(*binary->file, binary->mapping.path, process_.file_tree());
+    const FunctionSearch search(*binary->file, binary->mapping.path, context_.process.file_tree());
     if (similar.empty()) similar = search.similar_to(name_);
     // Libraries' debug data is too large to read here.
     if (binary == binaries.front()) seems_inlined = search.is_in_debug_data(name_);
@@ -74,11 +74,11 @@ void NamedFunction::warn_if_never_called() {
 
 void NamedFunction::warn(WarningCode code, const std::string& detail, std::string_view more) {
   Warning made = warning(code, purpose_, name_, detail, more);
-  if (std::ranges::count(warnings_, made) == 0) outlets_.outbox.add(warnings_.emplace_back(std::move(made)));
+  if (std::ranges::count(warnings_, made) == 0) context_.events.add(warnings_.emplace_back(std::move(made)));
 }
 
 void NamedFunction::withdraw_warnings() {
-  for (Warning& sent : std::exchange(warnings_, {})) outlets_.outbox.add(WarningWithdrawn{std::move(sent)});
+  for (Warning& sent : std::exchange(warnings_, {})) context_.events.add(WarningWithdrawn{std::move(sent)});
 }
 
 void NamedFunction::give_up(WarningCode why, const std::string& detail, std::string_view more) {

@@ -25,10 +25,10 @@ class NamedFunction : public ProbeUser {
   };
 
   // `purpose` begins its warnings, as in "--transaction".
-  NamedFunction(const Process& process, CallOutlets outlets, std::string name, std::string purpose)
-      : outlets_(outlets), name_(std::move(name)), process_(process), purpose_(std::move(purpose)) {}
+  NamedFunction(ProcessContext& context, std::string name, std::string purpose)
+      : context_(context), name_(std::move(name)), purpose_(std::move(purpose)) {}
 
-  const CallOutlets& outlets() const { return outlets_; }
+  ProcessContext& context() const { return context_; }
   const std::string& name() const { return name_; }
   const std::map<Address, Copy>& copies() const { return copies_; }  // by their entries
 
@@ -43,9 +43,8 @@ class NamedFunction : public ProbeUser {
   void give_up_as_too_frequent(std::string_view consequence);
 
  private:
-  CallOutlets outlets_;
+  ProcessContext& context_;
   std::string name_;
-  const Process& process_;
   std::string purpose_;
   std::map<Address, Copy> copies_;
   std::vector<Warning> warnings_;

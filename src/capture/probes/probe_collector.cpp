@@ -7,7 +7,6 @@
 #include "capture/probes/named_calls.h"
 #include "capture/probes/transaction_function.h"
 #include "model/warn.h"
-#include "platform/clock.h"
 
 namespace rsvp {
 namespace {
@@ -26,23 +25,21 @@ std::vector<std::string> without_repeats(const std::vector<std::string>& names) 
 
 }  // namespace
 
-ProbeCollector::ProbeCollector(const Process& process, const ProbeOptions& options, EventBuffer& outbox,
-                               ThreadRegistry& registry, FrameSourceSelector& frames)
-    : process_(process),
-      outlets_{outbox, registry, frames},
-      probes_(CallProbes::create(process)),
-      automatic_(std::make_unique<AutomaticCalls>(process, outlets_)),
-      warn_of_missing_at_(monotonic_now() + kTimeoutForFunction) {
+ProbeCollector::ProbeCollector(ProcessContext& context, const ProbeOptions& options)
+    : context_(context),
+      probes_(context.sources.probes(context.process)),
+      automatic_(std::make_unique<AutomaticCalls>(context)),
+      warn_of_missing_at_(context.sources.now() + kTimeoutForFunction) {
   if (!options.frame_function.empty()) {
-    from_options_.push_back(std::make_unique<FrameFunction>(process, outlets_, options.frame_function,
-                                                            FrameSourceSelector::Rank::Named));
+    from_options_.push_back(
+        std::make_unique<FrameFunction>(context, options.frame_function, FrameSourceSelector::Rank::Named));
   }
   for (const std::string& name : without_repeats(options.inputs))
-    from_options_.push_back(std::make_unique<InputFunction>(process, outlets_, name));
+    from_options_.push_back(std::make_unique<InputFunction>(context, name));
   const std::vector<std::string> transactions = without_repeats(options.transactions);
   for (std::size_t i = 0; i < transactions.size(); ++i) {
-    from_options_.push_back(std::make_unique<TransactionFunction>(
-        process, outlets_, binaries_, transactions[i], i, transactions.size() - i - 1));
+    from_options_.push_back(std::make_unique<TransactionFunction>(context, binaries_, transactions[i], i,
+                                                                  transactions.size() - i - 1));
   }
 }
 
@@ -77,7 +74,7 @@ void ProbeCollector::note_binaries(const LoadedBinaries::Changes& changes) {
 
 void ProbeCollector::load(LoadedBinaries::List binaries) {
   if (binaries.empty()) return;
-  const auto is_program = [path = process_.describe().path](const SharedBinary& binary) {
+  const auto is_program = [path = context_.process.describe().path](const SharedBinary& binary) {
     return binary->mapping.path == path;
   };
   std::ranges::stable_partition(binaries, is_program);
@@ -96,7 +93,7 @@ void ProbeCollector::unload(const SharedBinary& binary) {
 // perf reports no unmapping, and the ptrace sampler notices an exec late. Meanwhile probes would be wasted on
 // code that is gone.
 void ProbeCollector::check_mappings() {
-  const std::vector<CodeMapping> code = process_.memory_layout().code;
+  const std::vector<CodeMapping> code = context_.process.memory_layout().code;
   if (code.empty()) return;
   const auto is_mapped = [&](const SharedBinary& binary) {
     return std::ranges::any_of(code, [&](const CodeMapping& mapping) {
@@ -116,18 +113,18 @@ void ProbeCollector::check_mappings() {
 void ProbeCollector::choose_frame_function(const std::string& name) {
   send_calls();
   if (const auto old = std::move(chosen_)) {
-    old->withdraw();
+    old->withdraw(context_.sources.now());
     old->withdraw_warnings();
   }
   if (name.empty()) return;
-  chosen_ = std::make_unique<FrameFunction>(process_, outlets_, name, FrameSourceSelector::Rank::Chosen);
+  chosen_ = std::make_unique<FrameFunction>(context_, name, FrameSourceSelector::Rank::Chosen);
   for (const SharedBinary& binary : binaries_) chosen_->load(binary);
   chosen_->warn_if_missing(binaries_);
 }
 
 void ProbeCollector::collect() {
   send_calls();
-  const Timestamp now = monotonic_now();
+  const Timestamp now = context_.sources.now();
   if (warn_of_missing_at_ && now >= *warn_of_missing_at_) {
     warn_of_missing_at_.reset();
     for (NamedFunction* function : named()) function->warn_if_missing(binaries_);
@@ -151,16 +148,14 @@ void ProbeCollector::send_calls() {
   const std::vector<ProbeUser*> all = users();
   bool has_expired = false;
   for (const ProbeRecord& record : probes_->take()) {
-    outlets_.outbox.set_time(record.time);
     if (record.type == ProbeRecord::Type::Expired)
       has_expired = placed_.erase(record.address) > 0 || has_expired;
     const bool is_admitted = admit(record);
     for (ProbeUser* user : all) {
-      if (!is_admitted) user->drop_too_frequent(record.address);
+      if (!is_admitted) user->drop_too_frequent(record);
       user->handle(record);
     }
   }
-  outlets_.outbox.set_time(monotonic_now());
   if (has_expired) check_mappings();
 }
 
@@ -190,10 +185,10 @@ bool ProbeCollector::place_probes(Timestamp now) {
   });
   for (const auto& [address, probe] : plan.probes()) {
     if (placed_.contains(address)) continue;
-    const Duration before = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    const Duration before = context_.sources.cpu_time();
     if (!place(probe)) return false;
     needs_early_look_ |= for_named.contains(address);
-    automatic_->note_cost_of_turn(read_clock(CLOCK_THREAD_CPUTIME_ID) - before);
+    automatic_->note_cost_of_turn(context_.sources.cpu_time() - before);
   }
   return true;
 }
@@ -206,7 +201,7 @@ bool ProbeCollector::place(const PlannedProbe& probe) {
     refused_uprobes_.insert(probe.site.address);
   }
   if (!outcome.problem.empty() && problems_.insert(outcome.problem).second)
-    outlets_.outbox.add(warning("probes_refused", outcome.problem));
+    context_.events.add(warning("probes_refused", outcome.problem));
   return outcome.is_placed;
 }
 

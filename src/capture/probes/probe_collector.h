@@ -28,8 +28,7 @@ class NamedFunction;
 // Watches calls in the target, and turns them into frames, inputs and transactions.
 class ProbeCollector {
  public:
-  ProbeCollector(const Process& process, const ProbeOptions& options, EventBuffer& outbox,
-                 ThreadRegistry& registry, FrameSourceSelector& frames);
+  ProbeCollector(ProcessContext& context, const ProbeOptions& options);
   ~ProbeCollector();
 
   void note_binaries(const LoadedBinaries::Changes& changes);
@@ -55,8 +54,7 @@ class ProbeCollector {
   bool place_probes(Timestamp now);
   bool place(const PlannedProbe& probe);
 
-  const Process& process_;
-  CallOutlets outlets_;
+  ProcessContext& context_;
   std::unique_ptr<CallProbes> probes_;
   LoadedBinaries::List binaries_;  // the program first
   LoadedBinaries::List unmapped_;  // though not reported as unloaded

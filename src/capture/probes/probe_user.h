@@ -2,24 +2,16 @@
 
 #include <memory>
 
-#include "capture/frames/frame_source_selector.h"
 #include "capture/probes/probe_plan.h"
 #include "capture/process/loaded_binaries.h"
-#include "capture/threads/thread_registry.h"
+#include "capture/process/process_context.h"
 
 namespace rsvp {
 
 using SharedBinary = std::shared_ptr<const LoadedBinary>;
 
-// Where calls go once they have a meaning.
-struct CallOutlets {
-  EventBuffer& outbox;
-  ThreadRegistry& registry;
-  FrameSourceSelector& frames;
-};
-
-// One purpose for which calls are watched. Each is shown all records, with the outbox at their time, and
-// picks out its own by their addresses.
+// One purpose for which calls are watched. Each is shown all records, and picks out its own by their
+// addresses.
 class ProbeUser {
  public:
   virtual ~ProbeUser() = default;
@@ -33,7 +25,7 @@ class ProbeUser {
   virtual void plan_extras(ProbePlan& /*plan*/) {}
   virtual void handle(const ProbeRecord& record) = 0;
   // It must not ask for the address again.
-  virtual void drop_too_frequent(Address address) = 0;
+  virtual void drop_too_frequent(const ProbeRecord& hit) = 0;
 };
 
 // For an address at which an instruction is known to start.

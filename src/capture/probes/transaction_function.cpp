@@ -11,10 +11,9 @@ constexpr std::size_t kMaxReturnSites = 16;
 
 }  // namespace
 
-TransactionFunction::TransactionFunction(const Process& process, CallOutlets outlets,
-                                         const LoadedBinaries::List& binaries, std::string name,
-                                         std::size_t number, std::size_t later)
-    : NamedFunction(process, outlets, std::move(name), "--transaction"),
+TransactionFunction::TransactionFunction(ProcessContext& context, const LoadedBinaries::List& binaries,
+                                         std::string name, std::size_t number, std::size_t later)
+    : NamedFunction(context, std::move(name), "--transaction"),
       binaries_(binaries),
       number_(number),
       later_(later) {}
@@ -131,7 +130,7 @@ void TransactionFunction::handle(const ProbeRecord& record) {
       watched_.insert(record.address);
       return;
     case ProbeRecord::Type::Lost:
-      if (!copies().empty()) outlets().outbox.add(TransactionsLost{TransactionSource::Function});
+      if (!copies().empty()) context().events.add(record.time, TransactionsLost{TransactionSource::Function});
       return calls_.clear();
     case ProbeRecord::Type::Removed:
     case ProbeRecord::Type::Expired:
@@ -155,8 +154,8 @@ void TransactionFunction::handle_hit(const ProbeRecord& hit) {
     const auto is_watched = [&](const auto& entry) { return watched_.contains(entry.first); };
     calls_.enter(call, {.exits = exits_ && std::ranges::all_of(*exits_, is_watched),
                         .return_site = watched_.contains(call.return_address)});
-    outlets().outbox.add(TransactionBegan{TransactionSource::Function, key_of(top),
-                                          outlets().registry.identify(hit.tid), name()});
+    context().events.add(hit.time, TransactionBegan{TransactionSource::Function, key_of(top),
+                                                    context().threads.identify(hit.time, hit.tid), name()});
   }
   if (!exits_ || !exits_->contains(hit.address)) return;
   if (!exits_->at(hit.address).is_return) return calls_.jump_out(call);
@@ -164,8 +163,8 @@ void TransactionFunction::handle_hit(const ProbeRecord& hit) {
 }
 
 void TransactionFunction::end(const ProbeRecord& hit, Address slot) {
-  outlets().outbox.add(
-      TransactionEnded{TransactionSource::Function, key_of(slot), outlets().registry.identify(hit.tid)});
+  context().events.add(hit.time, TransactionEnded{TransactionSource::Function, key_of(slot),
+                                                  context().threads.identify(hit.time, hit.tid)});
 }
 
 // User addresses leave the top byte free.
@@ -173,9 +172,9 @@ TransactionKey TransactionFunction::key_of(Address slot) const {
   return {slot.value | std::uint64_t{number_} << 56U};
 }
 
-void TransactionFunction::drop_too_frequent(Address address) {
-  catches_.erase(address);
-  if (copies().empty() || !uses(address)) return;
+void TransactionFunction::drop_too_frequent(const ProbeRecord& hit) {
+  catches_.erase(hit.address);
+  if (copies().empty() || !uses(hit.address)) return;
   give_up_as_too_frequent(kLastCallsWereSlowed);
   calls_.clear();
 }

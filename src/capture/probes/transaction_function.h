@@ -14,15 +14,15 @@ namespace rsvp {
 class TransactionFunction final : public NamedFunction {
  public:
   // `number` keeps its keys apart from other functions'. `later` of them are planned after this one.
-  TransactionFunction(const Process& process, CallOutlets outlets, const LoadedBinaries::List& binaries,
-                      std::string name, std::size_t number, std::size_t later);
+  TransactionFunction(ProcessContext& context, const LoadedBinaries::List& binaries, std::string name,
+                      std::size_t number, std::size_t later);
 
   void load(const SharedBinary& binary) override;
   void unload(const SharedBinary& binary) override;
   void plan(ProbePlan& plan, Timestamp now) override;
   void plan_extras(ProbePlan& plan) override;
   void handle(const ProbeRecord& record) override;
-  void drop_too_frequent(Address address) override;
+  void drop_too_frequent(const ProbeRecord& hit) override;
 
  private:
   struct Exit {

@@ -8,19 +8,10 @@ namespace {
 // JIT compilers move through ever new addresses.
 constexpr std::size_t kMaxCachedSites = 300'000;
 
-bool is_contradicted(const CodeMapping& mapping, const std::vector<CodeMapping>& by_address) {
-  auto other = std::ranges::upper_bound(by_address, mapping.range.begin, {},
-                                        [](const CodeMapping& m) { return m.range.end; });
-  for (; other != by_address.end() && other->range.overlaps(mapping.range); ++other) {
-    if (!other->agrees_with(mapping)) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 void CodeMap::add(const CodeMapping& mapping) {
-  Region added{mapping, &modules_.of(mapping)};
+  Region added{mapping, modules_.of(process_, mapping)};
   if (mapping.kind == CodeMapping::Kind::File) files_changed_ = true;
   std::vector<Region> remainders;
   auto old = regions_.upper_bound(mapping.range.begin);
@@ -51,7 +42,7 @@ void CodeMap::fill_gaps(const std::vector<CodeMapping>& mappings) {
   }
 }
 
-void CodeMap::replace_all(const std::vector<CodeMapping>& mappings) {
+void CodeMap::replace_all(std::span<const CodeMapping> mappings) {
   const Regions old = std::exchange(regions_, {});
   for (const CodeMapping& mapping : mappings) {
     const auto same = old.find(mapping.range.end);
@@ -71,12 +62,6 @@ void CodeMap::replace_all(const std::vector<CodeMapping>& mappings) {
       files_changed_ = true;
     }
   }
-}
-
-std::set<const LoadedModule*> CodeMap::mapped_modules() const {
-  std::set<const LoadedModule*> modules;
-  for (const auto& [end, region] : regions_) modules.insert(region.module);
-  return modules;
 }
 
 std::optional<std::vector<CodeMapping>> CodeMap::take_changed_files() {
@@ -100,7 +85,7 @@ CodeMap::Region* CodeMap::ready_region_at(Address address) {
   if (region.load_bias) return &region;
 
   const CodeMapping& mapping = region.mapping;
-  modules_.make_ready(*region.module, mapping);
+  modules_.make_ready(process_, *region.module, mapping);
   // JIT code goes by the target's own addresses, and code that no binary describes by file offsets.
   ModuleAddress begin{region.module->kind == LoadedModule::Kind::Jit ? mapping.range.begin.value
                                                                      : mapping.file_offset};
@@ -121,7 +106,7 @@ const CodeSite* CodeMap::site_at(CodeAddress address) {
   Region* region = ready_region_at(address.lookup_address());
   if (region == nullptr) return nullptr;
   const ModuleAddress in_module{value - *region->load_bias};
-  CodeSite site{.location = modules_.location(*region->module, in_module)};
+  CodeSite site{.location = modules_.location(process_, *region->module, in_module)};
   if (const auto& table = region->module->unwind_table)
     site.rule = table->rule_at(in_module, address.is_caller());
   if (sites_.size() >= kMaxCachedSites) sites_ = {};
@@ -134,25 +119,6 @@ std::optional<LoadedEhFrame> CodeMap::eh_frame_at(CodeAddress address) {
   const auto entry =
       region->module->unwind_table->eh_frame_entry({address.lookup_address().value - *region->load_bias});
   return entry ? std::optional(LoadedEhFrame{*entry, *region->load_bias}) : std::nullopt;
-}
-
-bool has_replaced_code(const std::vector<CodeMapping>& before, const std::vector<CodeMapping>& after) {
-  return std::ranges::any_of(before, [&](const CodeMapping& old) { return is_contradicted(old, after); });
-}
-
-std::vector<CodeMapping> mappings_between(const std::vector<CodeMapping>& before,
-                                          const std::vector<CodeMapping>& after) {
-  std::vector<CodeMapping> reliable;
-  for (const CodeMapping& mapping : before) {
-    if (!is_contradicted(mapping, after)) reliable.push_back(mapping);
-  }
-  for (const CodeMapping& mapping : after) {
-    const auto same = std::ranges::lower_bound(before, mapping.range.begin, {},
-                                               [](const CodeMapping& m) { return m.range.begin; });
-    if ((same == before.end() || *same != mapping) && !is_contradicted(mapping, before))
-      reliable.push_back(mapping);
-  }
-  return reliable;
 }
 
 }  // namespace rsvp

@@ -2,7 +2,7 @@
 
 #include <map>
 #include <optional>
-#include <set>
+#include <span>
 #include <vector>
 
 #include "base/flat_index.h"
@@ -15,16 +15,15 @@ namespace rsvp {
 // Which code is where in the target at the moment of the sample being unwound, with a cache of its rules.
 class CodeMap final : public CodeLookup {
  public:
-  explicit CodeMap(Modules& modules) : modules_(modules) {}
+  CodeMap(const Process& process, Modules& modules) : process_(process), modules_(modules) {}
 
   // Takes the place of whatever it overlaps.
   void add(const CodeMapping& mapping);
   // Adds those that overlap nothing. For a reading that may be newer than the sample.
   void fill_gaps(const std::vector<CodeMapping>& mappings);
-  void replace_all(const std::vector<CodeMapping>& mappings);
+  void replace_all(std::span<const CodeMapping> mappings);
 
   std::size_t size() const { return regions_.size(); }
-  std::set<const LoadedModule*> mapped_modules() const;
   // Those of files, if they may have changed since the last call.
   std::optional<std::vector<CodeMapping>> take_changed_files();
 
@@ -34,7 +33,7 @@ class CodeMap final : public CodeLookup {
  private:
   struct Region {
     CodeMapping mapping;
-    LoadedModule* module = nullptr;
+    SharedModule module;
     std::optional<std::uint64_t> load_bias;
   };
   using Regions = std::map<Address, Region>;  // by their ends
@@ -42,18 +41,11 @@ class CodeMap final : public CodeLookup {
   Region* ready_region_at(Address address);
   bool overlaps_any(const Range<Address>& range) const;
 
+  const Process& process_;
   Modules& modules_;
   Regions regions_;
   FlatIndex<CodeSite> sites_;
   bool files_changed_ = false;
 };
-
-// Whether two readings of the mappings show different code at some address.
-bool has_replaced_code(const std::vector<CodeMapping>& before, const std::vector<CodeMapping>& after);
-
-// What can be relied on for samples taken between two readings of the mappings: all that either shows, except
-// where they show different code at the same address.
-std::vector<CodeMapping> mappings_between(const std::vector<CodeMapping>& before,
-                                          const std::vector<CodeMapping>& after);
 
 }  // namespace rsvp

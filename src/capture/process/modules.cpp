@@ -32,33 +32,32 @@ bool is_shared_memory(const std::string& path) {
 
 }  // namespace
 
-LoadedModule& Modules::of(const CodeMapping& mapping) {
+SharedModule Modules::of(const Process& process, const CodeMapping& mapping) {
   switch (mapping.kind) {
     case CodeMapping::Kind::File:
-      return file_module(mapping);
+      return file_module(process, mapping);
     case CodeMapping::Kind::Kernel:
       return pseudo_module(mapping.path, LoadedModule::Kind::Unopened,
                            mapping.path.starts_with('/') ? Module::Kind::File : Module::Kind::System);
     case CodeMapping::Kind::Anonymous:
       break;
   }
-  return pseudo_module("[jit]", LoadedModule::Kind::Jit, Module::Kind::Jit);
+  return pseudo_module("[jit]", LoadedModule::Kind::Jit, Module::Kind::Jit, process.pid());
 }
 
-LoadedModule& Modules::pseudo_module(const std::string& path, LoadedModule::Kind kind,
-                                     Module::Kind shown_as) {
-  const auto [entry, is_new] = modules_.try_emplace({path, 0, 0, 0, ""});
-  if (is_new)
-    entry->second = {
-        .kind = kind,
-        .description = {.name = std::string(file_name_of(path)), .path = path, .kind = shown_as}};
-  return entry->second;
+SharedModule Modules::pseudo_module(const std::string& path, LoadedModule::Kind kind, Module::Kind shown_as,
+                                    Pid owner) {
+  SharedModule& module = modules_[{path, 0, 0, owner.value, ""}];
+  if (!module)
+    module = std::make_shared<LoadedModule>(
+        LoadedModule{kind, {.name = std::string(file_name_of(path)), .path = path, .kind = shown_as}});
+  return module;
 }
 
-LoadedModule& Modules::file_module(const CodeMapping& mapping) {
-  const auto file = process_.open_mapped_file(mapping);
+SharedModule Modules::file_module(const Process& process, const CodeMapping& mapping) {
+  const auto file = process.open_mapped_file(mapping);
   if (is_shared_memory(mapping.path) && (!file || architecture_of(*file).empty()))
-    return pseudo_module("[jit]", LoadedModule::Kind::Jit, Module::Kind::Jit);
+    return pseudo_module("[jit]", LoadedModule::Kind::Jit, Module::Kind::Jit, process.pid());
 
   LoadedModule module{.kind = LoadedModule::Kind::Unopened,
                       .description = {.name = std::string(file_name_of(mapping.path)), .path = mapping.path}};
@@ -75,62 +74,69 @@ LoadedModule& Modules::file_module(const CodeMapping& mapping) {
   }
   auto key = std::tuple(mapping.path, mapping.inode, file ? file->size : 0, module.description.modified_at,
                         module.description.build_id);
-  return modules_.try_emplace(std::move(key), std::move(module)).first->second;
+  return modules_.try_emplace(std::move(key), std::make_shared<LoadedModule>(std::move(module)))
+      .first->second;
 }
 
-void Modules::make_ready(LoadedModule& module, const CodeMapping& mapping) {
+void Modules::make_ready(const Process& process, LoadedModule& module, const CodeMapping& mapping) {
   if (module.kind != LoadedModule::Kind::Unopened) return;
-  const std::vector<std::byte> image = process_.binary_from_memory(mapping);
+  const std::vector<std::byte> image = process.binary_from_memory(mapping);
   adopt(module, MappedFile::copy_of(image), MappedFile::copy_of(image));
   if (mapping.kind != CodeMapping::Kind::File) return;
   const char* cure =
       system_abilities().root_opens_deleted_files ? ": with sudo, rsvp reads the mapped file itself" : "";
-  outbox_.add(image.empty() ? warning("binary_unreadable", module.description.name, cure)
+  events_.add(image.empty() ? warning("binary_unreadable", module.description.name, cure)
                             : warning("binary_from_memory", module.description.name, cure));
 }
 
-LocationId Modules::location(LoadedModule& module, ModuleAddress address) {
-  if (!module.id) introduce(module);
+LocationId Modules::location(const Process& process, LoadedModule& module, ModuleAddress address) {
+  if (!module.id) introduce(process, module);
   return module.locations.find_or_insert(address.value & ~(1ULL << 63U), [&] {
     const LocationFound found{{next_location_.value++}, module.id, address};
-    outbox_.add(found);
+    events_.add(found);
     naming_work_.locations.push_back(found);
     return found.id;
   });
 }
 
-LocationId Modules::kernel_location(Address address) {
+LocationId Modules::kernel_location(const Process& process, Address address) {
   return kernel_locations_.find_or_insert(address.value, [&] {
     if (!kernel_modules_) kernel_modules_ = loaded_kernel_modules();
     const auto next = std::ranges::upper_bound(*kernel_modules_, address, {},
                                                [](const KernelModule& module) { return module.range.begin; });
     const bool is_in_module = next != kernel_modules_->begin() && std::prev(next)->range.contains(address);
     const std::string name = fmt::format("[{}]", is_in_module ? std::prev(next)->name : "kernel");
-    return location(pseudo_module(name, LoadedModule::Kind::Kernel, Module::Kind::Kernel), {address.value});
+    return location(process, *pseudo_module(name, LoadedModule::Kind::Kernel, Module::Kind::Kernel),
+                    {address.value});
   });
 }
 
-void Modules::forget_all_but(const std::set<const LoadedModule*>& mapped) {
-  std::erase_if(modules_,
-                [&](const auto& entry) { return !entry.second.id && !mapped.contains(&entry.second); });
+LocationId Modules::unknown_location(const Process& process) {
+  return location(process, *pseudo_module("[unknown]", LoadedModule::Kind::Opaque, Module::Kind::Unknown),
+                  {});
 }
 
-void Modules::introduce(LoadedModule& module) {
+void Modules::forget_unused() {
+  std::erase_if(modules_,
+                [](const auto& entry) { return !entry.second->id && entry.second.use_count() == 1; });
+}
+
+void Modules::introduce(const Process& process, LoadedModule& module) {
   module.id = {next_module_.value++};
   Module& description = module.description;
   description.unnamed_code = namer_.new_function_id();
   description.awaits_debug_data = module.kind == LoadedModule::Kind::Binary;
-  outbox_.add(ModuleFound{module.id, description});
+  events_.add(ModuleFound{module.id, description});
   const std::string group =
       description.kind != Module::Kind::File ? description.name : fmt::format("[{}]", description.name);
-  outbox_.add(FunctionFound{description.unnamed_code, {group, group, module.id, true}});
+  events_.add(FunctionFound{description.unnamed_code, {group, group, module.id, true}});
 
   if (module.kind == LoadedModule::Kind::Binary) {
     const auto binary = std::make_shared<BinaryToName>(BinaryToName{
-        std::move(*module.bytes_for_naming), description.path, description.name, process_.file_tree()});
+        std::move(*module.bytes_for_naming), description.path, description.name, process.file_tree()});
     naming_work_.modules.push_back({module.id, [binary] { return names_of_binary(std::move(*binary)); }});
   } else if (module.kind == LoadedModule::Kind::Jit) {
-    naming_work_.modules.push_back({module.id, [tree = process_.file_tree(), map = process_.perf_map()] {
+    naming_work_.modules.push_back({module.id, [tree = process.file_tree(), map = process.perf_map()] {
                                       return names_of_perf_map(tree, map.path, map.owner);
                                     }});
   } else if (module.kind == LoadedModule::Kind::Kernel) {

@@ -3,14 +3,13 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <tuple>
 
 #include "base/flat_index.h"
 #include "capture/naming/kernel_names.h"
 #include "capture/naming/namer.h"
-#include "capture/session/event_buffer.h"
+#include "capture/process/event_buffer.h"
 #include "platform/process/process.h"
 #include "symbols/unwind/unwind_table.h"
 
@@ -33,40 +32,40 @@ struct LoadedModule {
   FlatIndex<LocationId> locations;
 };
 
-// The binaries that the target has had mapped, and the locations seen in them. A file is opened as soon as it
-// is mapped, since a rebuild may replace it at any time, and is introduced when a stack first reaches it.
+using SharedModule = std::shared_ptr<LoadedModule>;
+
+// The binaries that the session's processes have had mapped, and the locations seen in them. One that many
+// processes map is read once. A file is opened as soon as it is mapped, since a rebuild may replace it at any
+// time, and is introduced when a stack first reaches it.
 class Modules {
  public:
-  Modules(const Process& process, EventBuffer& outbox, Namer& namer)
-      : process_(process), outbox_(outbox), namer_(namer) {}
+  Modules(EventBuffer& events, Namer& namer) : events_(events), namer_(namer) {}
 
-  LoadedModule& of(const CodeMapping& mapping);
+  SharedModule of(const Process& process, const CodeMapping& mapping);
   // Call before using a module's unwind table.
-  void make_ready(LoadedModule& module, const CodeMapping& mapping);
+  void make_ready(const Process& process, LoadedModule& module, const CodeMapping& mapping);
 
-  LocationId location(LoadedModule& module, ModuleAddress address);
-  LocationId unknown_location() {
-    return location(pseudo_module("[unknown]", LoadedModule::Kind::Opaque, Module::Kind::Unknown), {});
-  }
-
-  LocationId kernel_location(Address address);
+  LocationId location(const Process& process, LoadedModule& module, ModuleAddress address);
+  LocationId unknown_location(const Process& process);
+  LocationId kernel_location(const Process& process, Address address);
 
   std::size_t size() const { return modules_.size(); }
-  // Closes those that are not among these, and that no stack has reached.
-  void forget_all_but(const std::set<const LoadedModule*>& mapped);
+  // Closes those that no process has mapped, and that no stack has reached.
+  void forget_unused();
 
   NamingWork take_naming_work() { return std::exchange(naming_work_, {}); }
 
  private:
-  LoadedModule& pseudo_module(const std::string& path, LoadedModule::Kind kind, Module::Kind shown_as);
-  LoadedModule& file_module(const CodeMapping& mapping);
-  void introduce(LoadedModule& module);
+  // `owner` is for code that each process has of its own.
+  SharedModule pseudo_module(const std::string& path, LoadedModule::Kind kind, Module::Kind shown_as,
+                             Pid owner = {});
+  SharedModule file_module(const Process& process, const CodeMapping& mapping);
+  void introduce(const Process& process, LoadedModule& module);
 
-  const Process& process_;
-  EventBuffer& outbox_;
+  EventBuffer& events_;
   Namer& namer_;
   // By path, inode, size, time and build id, because a file can be overwritten in place.
-  std::map<std::tuple<std::string, std::uint64_t, std::uint64_t, std::int64_t, std::string>, LoadedModule>
+  std::map<std::tuple<std::string, std::uint64_t, std::uint64_t, std::int64_t, std::string>, SharedModule>
       modules_;
   std::optional<std::vector<KernelModule>> kernel_modules_;
   SharedKernelSymbols kernel_symbols_ = std::make_shared<std::optional<KernelSymbols>>();

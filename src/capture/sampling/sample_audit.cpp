@@ -22,7 +22,7 @@ void SampleAudit::note_sample(Timestamp at, Duration weight, bool stopped_in_sys
 }
 
 void SampleAudit::note_loss(Timestamp at, std::uint64_t count, LossReason reason) {
-  outbox_.add(SamplesLost{count, reason});
+  events_.add(at, SamplesLost{count, reason});
   // A loss is reported when it is over, and belongs to the time before.
   const Duration lost = sampling_.period * static_cast<std::int64_t>(count);
   missed_.account(at - lost, lost);
@@ -38,10 +38,10 @@ void SampleAudit::note_resources(Timestamp at, const Resources& resources) {
   last_ = resources;
 }
 
-void SampleAudit::settle(Timestamp until) {
+void SampleAudit::settle(Timestamp until, Timestamp now) {
   const double noise = sampling_.includes_kernel_time ? kClockNoise : kUserClockNoise;
   if (const std::uint64_t missed = missed_.settle(until, noise, sampling_.period))
-    outbox_.add(SamplesLost{missed, LossReason::Missed});
+    events_.add(now, SamplesLost{missed, LossReason::Missed});
   check_for_skid();
 }
 
@@ -54,7 +54,7 @@ void SampleAudit::check_for_skid() {
   warned_of_skid_ = true;
   const long percent = std::lround(excess * 100);
   const bool has_exact_sampler = sampling_.abilities.brief_runs == Support::NeedsOtherSampler;
-  outbox_.add(has_exact_sampler ? warning("ptrace_skid", percent) : warning("suspension_skid", percent));
+  events_.add(has_exact_sampler ? warning("ptrace_skid", percent) : warning("suspension_skid", percent));
 }
 
 }  // namespace rsvp

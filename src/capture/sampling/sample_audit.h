@@ -3,15 +3,15 @@
 #include <cstdint>
 #include <optional>
 
+#include "capture/process/event_buffer.h"
 #include "capture/sampling/missed_time.h"
-#include "capture/session/event_buffer.h"
 
 namespace rsvp {
 
 // Checks the samples against the kernel's own account of the target's time, and reports where they disagree.
 class SampleAudit {
  public:
-  explicit SampleAudit(EventBuffer& outbox) : outbox_(outbox) {}
+  explicit SampleAudit(EventBuffer& events) : events_(events) {}
 
   void set_sampling(const Sampling& sampling) { sampling_ = sampling; }
 
@@ -20,12 +20,12 @@ class SampleAudit {
   void note_resources(Timestamp at, const Resources& resources);
 
   // All samples and losses up to this time have been noted.
-  void settle(Timestamp until);
+  void settle(Timestamp until, Timestamp now);
 
  private:
   void check_for_skid();
 
-  EventBuffer& outbox_;
+  EventBuffer& events_;
   Sampling sampling_;
   MissedTime missed_;
   std::optional<Resources> first_;

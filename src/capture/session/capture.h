@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <future>
 #include <memory>
 #include <mutex>
@@ -8,27 +7,13 @@
 #include <string>
 #include <thread>
 
-#include "capture/naming/namer.h"
-#include "capture/probes/probe_collector.h"
-#include "model/events.h"
+#include "capture/session/session.h"
 #include "platform/process/launch.h"
 #include "platform/process/process.h"
 
 namespace rsvp {
 
-struct CaptureOptions {
-  Sampler sampler = Sampler::Perf;
-  unsigned rate_hz = kDefaultRateHz;
-  std::optional<Duration> duration;
-  // For a process that waits to exec: the program it will run.
-  std::optional<std::string> launched_path;
-  ProbeOptions probes;
-  bool kernel_frames = true;  // where they can be had
-  // How long events may be held back. Waking the threads that take them costs more than what those then do.
-  Duration timeout{};
-};
-
-// The live source of events. The sink is called from more than one thread.
+// The live source of events: a session on a thread of its own. The sink is called from more than one thread.
 class Capture {
  public:
   // Throws Error, with the cause and cure, if the process cannot be profiled: PerfRefused where
@@ -36,11 +21,10 @@ class Capture {
   Capture(const Process& process, const CaptureOptions& options, const EventSink& sink);
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;
-  ~Capture();
 
   // Starts the program too, if it was launched. Throws Error if that fails.
   void start(LaunchedProgram* launched = nullptr);
-  void set_rate(unsigned rate_hz) { requests_.rate_hz = rate_hz; }
+  void set_rate(unsigned rate_hz);
   // Each call of it ends a frame from now on. An empty name takes the choice back.
   void choose_frame_function(std::string name);
   // Holds all of the target's threads still, or lets them go, as do the end of capture, Ctrl-Z and rsvp's
@@ -56,20 +40,15 @@ class Capture {
   const std::optional<std::string>& failure() const { return failure_; }
 
  private:
-  class Run;
-
-  // From other threads to the capture thread.
-  struct Requests {
-    std::atomic<unsigned> rate_hz;
-    std::mutex mutex;
-    std::optional<std::string> frame_function;
-    std::optional<bool> paused;
-  };
+  std::optional<CaptureRequests> take_requests();
 
   const Process& process_;
   Namer namer_;
-  std::unique_ptr<Run> run_;
-  Requests requests_;
+  std::unique_ptr<Sources> sources_ = system_sources(own_budget());
+  std::optional<Session> session_;
+  ProcessCapture* root_;
+  std::mutex mutex_;
+  CaptureRequests requests_;  // from other threads
   EventSink sink_;
   bool watches_named_functions_;
   std::promise<void> end_;

@@ -26,41 +26,36 @@ bool is_blocked(ThreadState state) {
 
 }  // namespace
 
-CounterReader::CounterReader(const Process& process, EventBuffer& outbox, ThreadRegistry& registry,
-                             Unwind unwind)
-    : process_(process),
-      outbox_(outbox),
-      registry_(registry),
-      unwind_(std::move(unwind)),
-      network_(NetworkCounter::start(process)),
-      watch_(process, kFewMonitoredThreads,
+CounterReader::CounterReader(ProcessContext& context)
+    : context_(context),
+      network_(context.sources.network(process_)),
+      watch_(process_, context.sources, kFewMonitoredThreads,
              {.found = [this](const PolledThread& look) { on_found(look); },
               .looked = [this](const PolledThread& look) { on_looked(look); },
               .gone =
                   [this](Tid tid) {
                     threads_.erase(tid);
                     to_locate_.erase(tid);
-                    registry_.ended(tid);
+                    context_.threads.ended(now_, tid);
                   }}) {
   try {
-    system_calls_.emplace(process);
+    system_calls_ = context.sources.system_calls(process_);
   } catch (const Error& error) {
-    outbox_.add(warning("system_calls_uncounted", error.what()));
+    events_.add(warning("system_calls_uncounted", error.what()));
   }
 }
 
 CounterReader::Reading CounterReader::read(Timestamp now, bool is_paused) {
-  outbox_.set_time(now);
   interval_ = now_ == Timestamp{} ? Duration{} : now - now_;
   now_ = now;
   if (is_paused) paused_time_ += interval_;
   const auto resources = read_resources();
   watch_.poll(now, kReadingSweepSlice, resources ? std::optional(resources->cpu_time) : std::nullopt);
-  registry_.close_initial_list();
-  registry_.tidy();
+  context_.threads.close_initial_list();
+  context_.threads.tidy(now);
   locate_blocked_threads();
   if (const auto why = lost_sight_of(process_); std::exchange(why_unseen_, why) != why && why)
-    outbox_.add(warning("target_unseen", *why));
+    events_.add(warning("target_unseen", *why));
   if (resources && paused_time_ == Duration{}) point_to_children(*resources);
   return {resources, std::exchange(active_, {}), std::exchange(switches_, 0)};
 }
@@ -77,11 +72,11 @@ std::optional<Resources> CounterReader::read_resources() {
     if (system_calls_) resources->system_calls = system_calls_->read(now_ - paused_time_);
   } catch (const Error& error) {
     system_calls_.reset();
-    outbox_.add(warning("system_calls_uncounted", error.what()));
+    events_.add(warning("system_calls_uncounted", error.what()));
   }
   if (network_) resources->network = network_->read(now_ - paused_time_);
   resources->profiler_cpu_time = own_cpu_time();
-  outbox_.add(ResourcesRead{*resources});
+  events_.add(now_, ResourcesRead{*resources, context_.id});
   return last_resources_ = resources;
 }
 
@@ -97,15 +92,16 @@ void CounterReader::point_to_children(const Resources& resources) {
   const auto child = std::ranges::find(processes, process_.pid(), &ListedProcess::parent);
   if (child == processes.end()) return;
   has_pointed_to_children_ = true;
-  outbox_.add(warning("children_unprofiled", child->name, child->pid.value));
+  events_.add(warning("children_unprofiled", child->name, child->pid.value));
 }
 
 void CounterReader::on_found(const PolledThread& look) {
   const auto status = look.probe.status();
   if (!status) return;
-  const ThreadId id = registry_.identify(look.tid, status->birth, ThreadName{status->name, now_});
+  const ThreadId id =
+      context_.threads.identify(now_, look.tid, status->birth, ThreadName{status->name, now_});
   threads_[look.tid] = {.id = id, .state = status->state, .named_at = now_};
-  outbox_.add(ThreadRead{id, status->state});
+  events_.add(now_, ThreadRead{id, status->state});
   if (is_blocked(status->state) && threads_.size() <= kFewMonitoredThreads) to_locate_[look.tid] = {};
 }
 
@@ -119,9 +115,10 @@ void CounterReader::on_looked(const PolledThread& look) {
   if (!status) return;
   if (status->state == ThreadState::Ended && thread.state == ThreadState::Ended) return;
 
-  const ThreadId id = registry_.identify(look.tid, status->birth, ThreadName{status->name, now_});
+  const ThreadId id =
+      context_.threads.identify(now_, look.tid, status->birth, ThreadName{status->name, now_});
   thread = {id, status->state, look.progressed, now_};
-  if (!is_quiet) outbox_.add(ThreadRead{thread.id, thread.state, look.used, interval_});
+  if (!is_quiet) events_.add(now_, ThreadRead{thread.id, thread.state, look.used, interval_});
   if (!look.progressed) return;
   if (thread.state != ThreadState::Ended) active_.push_back(look.tid);
   if (is_blocked(thread.state)) to_locate_[look.tid] = look.used;
@@ -137,12 +134,12 @@ void CounterReader::locate_blocked_threads() {
   for (const auto& [order, tid] : busiest_first) {
     to_locate_.erase(tid);
     std::array<std::byte, kBlockedStackBytes> bytes;
-    const auto blocked = ThreadProbe(process_, tid).copy_while_blocked(bytes);
+    const auto blocked = process_.probe(tid)->copy_while_blocked(bytes);
     if (!blocked) continue;
-    const StackPiece piece{{blocked->registers[kStackPointer]}, blocked->stack};
-    if (auto stack = unwind_(blocked->registers, StackMemory({&piece, 1})); !stack.empty()) {
-      outbox_.add(ThreadSeenBlocked{threads_[tid].id, std::move(stack)});
-    }
+    auto stack =
+        context_.stacks.resolve(now_, tid, {blocked->registers, blocked->stack}, StackOrigin::Blocked);
+    if (stack && !stack->frames.empty())
+      events_.add(now_, ThreadSeenBlocked{threads_[tid].id, std::move(stack->frames)});
   }
 }
 

@@ -1,16 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <unordered_map>
 #include <vector>
 
-#include "capture/session/event_buffer.h"
+#include "capture/process/process_context.h"
 #include "capture/threads/thread_poller.h"
-#include "capture/threads/thread_registry.h"
-#include "capture/unwind/stack_memory.h"
-#include "platform/sources/network_counter.h"
-#include "platform/sources/system_call_counter.h"
 
 namespace rsvp {
 
@@ -21,9 +16,7 @@ inline constexpr Duration kReadingInterval = std::chrono::microseconds(100'700);
 // is blocked, place. It never disturbs a thread.
 class CounterReader {
  public:
-  using Unwind = std::function<std::vector<LocationId>(const Registers&, const StackMemory&)>;
-
-  CounterReader(const Process& process, EventBuffer& outbox, ThreadRegistry& registry, Unwind unwind);
+  explicit CounterReader(ProcessContext& context);
 
   struct Reading {
     std::optional<Resources> resources;
@@ -46,11 +39,10 @@ class CounterReader {
   void point_to_children(const Resources& resources);
   std::optional<Resources> read_resources();
 
-  const Process& process_;
-  EventBuffer& outbox_;
-  ThreadRegistry& registry_;
-  Unwind unwind_;
-  std::optional<SystemCallCounter> system_calls_;
+  ProcessContext& context_;
+  const Process& process_ = context_.process;
+  EventBuffer& events_ = context_.events;
+  std::unique_ptr<SystemCallCounter> system_calls_;
   std::unique_ptr<NetworkCounter> network_;
   Duration paused_time_{};  // through which those two must not carry their estimates on
   std::unordered_map<Tid, MonitoredThread> threads_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "platform/clock.h"
 #include "platform/descriptor_limit.h"
 
 namespace rsvp {
@@ -25,8 +24,9 @@ constexpr Duration kSweepCostPerThread = 7us;
 
 }  // namespace
 
-ThreadPoller::ThreadPoller(const Process& process, std::size_t few, Listener listener)
+ThreadPoller::ThreadPoller(const Process& process, const Clock& clock, std::size_t few, Listener listener)
     : process_(process),
+      clock_(clock),
       few_(few),
       max_open_probes_(descriptor_limit() / 8 / ThreadProbe::kMaxDescriptors),
       listener_(std::move(listener)),
@@ -73,9 +73,9 @@ void ThreadPoller::discover(Timestamp now) {
                      listing_cost_ * (is_settled ? kBackOffAfterRoutineWork : kBackOffAfterUrgentWork));
   if (listed_at_ && now < *listed_at_ + rest) return;
 
-  const Duration before = read_clock(CLOCK_THREAD_CPUTIME_ID);
+  const Duration before = clock_.cpu_time();
   const std::vector<Tid> tids = process_.threads();
-  listing_cost_ = read_clock(CLOCK_THREAD_CPUTIME_ID) - before;
+  listing_cost_ = clock_.cpu_time() - before;
   const bool is_first = !std::exchange(listed_at_, now);
   needs_listing_ = false;
   // In a crowd, threads start cold, and a sweep finds those that run.
@@ -87,22 +87,22 @@ void ThreadPoller::discover(Timestamp now) {
   const std::unordered_set<Tid> listed(tids.begin(), tids.end());
   std::vector<Tid> missing;
   for (const auto& [tid, clock] : cold_) {
-    if (!listed.contains(tid) && !ThreadProbe(process_, tid).clock()) missing.push_back(tid);
+    if (!listed.contains(tid) && !process_.probe(tid)->clock()) missing.push_back(tid);
   }
   for (const Tid tid : missing) remove(tid);
 }
 
 void ThreadPoller::add(Tid tid, bool born_during_run, std::optional<Timestamp> ran_at) {
   if (warm_.contains(tid) || cold_.contains(tid)) return;
-  ThreadProbe probe(process_, tid);
-  const auto clock = probe.clock();
+  auto probe = process_.probe(tid);
+  const auto clock = probe->clock();
   if (!clock) return;
   if (born_during_run) last_birth_ = discovered_at_;
-  if (listener_.found) listener_.found({tid, probe, *clock});
+  if (listener_.found) listener_.found({tid, *probe, *clock});
   if (!ran_at) {
     cold_[tid] = *clock;
   } else {
-    if (warm_.size() >= max_open_probes_) probe.close_descriptors();
+    if (warm_.size() >= max_open_probes_) probe->close_descriptors();
     warm_.emplace(tid, WarmThread{std::move(probe), born_during_run ? ThreadClock{} : *clock, *ran_at});
   }
 }
@@ -121,14 +121,14 @@ void ThreadPoller::note_clock(Tid tid, WarmThread& thread, const ThreadClock& cl
   explained_ += used;
   if (progressed) thread.ran_at = now;
   listener_.looked(
-      {tid, thread.probe, clock, used, progressed, clock.runs - std::min(clock.runs, before.runs)});
+      {tid, *thread.probe, clock, used, progressed, clock.runs - std::min(clock.runs, before.runs)});
 }
 
 void ThreadPoller::look_at_warm(Timestamp now) {
   std::size_t open_probes = 0;
   for (auto next = warm_.begin(); next != warm_.end();) {
     auto& [tid, thread] = *next++;
-    const auto clock = thread.probe.clock();
+    const auto clock = thread.probe->clock();
     if (!clock) {
       remove(tid);
       continue;
@@ -138,7 +138,7 @@ void ThreadPoller::look_at_warm(Timestamp now) {
       cold_[tid] = *clock;
       warm_.erase(Tid{tid});
     } else if (++open_probes > max_open_probes_) {
-      thread.probe.close_descriptors();
+      thread.probe->close_descriptors();
     }
   }
 }
@@ -150,16 +150,15 @@ void ThreadPoller::sweep_cold(Timestamp now, Duration slice) {
     to_sweep_.pop_back();
     if (thread == cold_.end()) continue;
     const auto [tid, known] = *thread;
-    const auto clock = ThreadProbe(process_, tid).clock();
+    const auto clock = process_.probe(tid)->clock();
     if (!clock) {
       remove(tid);
     } else if (clock->has_run_since(known)) {
       unexplained_at_sweep_ -= clock->cpu_time - known.cpu_time;
       cold_.erase(thread);
-      WarmThread& woken =
-          warm_.emplace(tid, WarmThread{ThreadProbe(process_, tid), known, now}).first->second;
+      WarmThread& woken = warm_.emplace(tid, WarmThread{process_.probe(tid), known, now}).first->second;
       note_clock(tid, woken, *clock, now);
-      woken.probe.close_descriptors();
+      woken.probe->close_descriptors();
       // What this hides of another thread's time shows at the next check.
       if (unexplained_at_sweep_ <= baseline_) to_sweep_.clear();
     }

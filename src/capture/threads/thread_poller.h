@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "platform/clock.h"
+#include "platform/process/process.h"
 #include "platform/process/threads.h"
 
 namespace rsvp {
@@ -32,7 +34,7 @@ class ThreadPoller {
   };
 
   // In a process with at most `few` threads, all stay warm.
-  ThreadPoller(const Process& process, std::size_t few, Listener listener);
+  ThreadPoller(const Process& process, const Clock& clock, std::size_t few, Listener listener);
 
   // `sweep_slice` is about the CPU time that this one call spends on cold threads. The process's CPU time
   // is dear to read in a crowd, so a caller that has just done so passes it on.
@@ -40,7 +42,7 @@ class ThreadPoller {
 
  private:
   struct WarmThread {
-    ThreadProbe probe;
+    std::unique_ptr<ThreadProbe> probe;
     ThreadClock clock;
     Timestamp ran_at;
   };
@@ -55,6 +57,7 @@ class ThreadPoller {
   std::size_t count() const { return warm_.size() + cold_.size(); }
 
   const Process& process_;
+  const Clock& clock_;
   std::size_t few_;
   std::size_t max_open_probes_;
   Listener listener_;

@@ -9,64 +9,65 @@ constexpr Duration kKeptAfterEnd = std::chrono::seconds(2);
 
 }  // namespace
 
-ThreadId ThreadRegistry::identify(Tid tid, ThreadGeneration birth, const std::optional<ThreadName>& name) {
+ThreadId ThreadRegistry::identify(Timestamp time, Tid tid, ThreadGeneration birth,
+                                  const std::optional<ThreadName>& name) {
   const auto known = threads_.find(tid);
   if (known != threads_.end() && birth && birth == known->second.earlier_birth)
     return known->second.earlier_id;
   if (known == threads_.end() || (birth && known->second.birth && birth != known->second.birth)) {
-    if (name) return introduce(tid, birth, *name);
-    const auto status = ThreadProbe(process_, tid).status();
-    if (!status) return introduce(tid, {}, {"[unknown]"});
-    return introduce(tid, status->birth, {status->name, outbox_.time()});
+    if (name) return introduce(time, tid, birth, *name);
+    const auto status = process_.probe(tid)->status();
+    if (!status) return introduce(time, tid, {}, {"[unknown]"});
+    return introduce(time, tid, status->birth, {status->name, time});
   }
   Entry& thread = known->second;
   if (birth) thread.birth = birth;
   if (name && name->as_of >= thread.name.as_of) {
-    if (name->text != thread.name.text) outbox_.add(ThreadRenamed{thread.id, name->text});
+    if (name->text != thread.name.text) events_.add(time, ThreadRenamed{thread.id, name->text});
     thread.name = *name;
   }
   return thread.id;
 }
 
-void ThreadRegistry::born(Tid tid, Tid parent) {
+void ThreadRegistry::born(Timestamp time, Tid tid, Tid parent) {
   // Another source may have met it first.
   if (const auto known = threads_.find(tid);
-      known != threads_.end() && known->second.ended_at.value_or(Timestamp::max()) >= outbox_.time())
+      known != threads_.end() && known->second.ended_at.value_or(Timestamp::max()) >= time)
     return;
-  identify(parent);
-  introduce(tid, {}, {threads_[parent].name.text});
-  threads_[tid].born_at = outbox_.time();
+  identify(time, parent);
+  introduce(time, tid, {}, {threads_[parent].name.text});
+  threads_[tid].born_at = time;
 }
 
-void ThreadRegistry::note_exec(Tid tid) {
+void ThreadRegistry::note_exec(Timestamp time, Tid tid) {
   if (const auto known = threads_.find(tid); known != threads_.end() && known->second.ended_at) {
     // It inherits the birth mark too.
-    introduce(tid, std::exchange(known->second.birth, {}), known->second.name);
+    introduce(time, tid, std::exchange(known->second.birth, {}), known->second.name);
   }
 }
 
-void ThreadRegistry::ended(Tid tid) {
+void ThreadRegistry::ended(Timestamp time, Tid tid) {
   const auto known = threads_.find(tid);
-  if (known == threads_.end() || known->second.ended_at || outbox_.time() < known->second.born_at) return;
-  known->second.ended_at = outbox_.time();
-  outbox_.add(ThreadEnded{known->second.id});
+  if (known == threads_.end() || known->second.ended_at || time < known->second.born_at) return;
+  known->second.ended_at = time;
+  events_.add(time, ThreadEnded{known->second.id});
   recent_.push_back(tid);
 }
 
-ThreadId ThreadRegistry::introduce(Tid tid, ThreadGeneration birth, ThreadName name) {
-  ended(tid);
+ThreadId ThreadRegistry::introduce(Timestamp time, Tid tid, ThreadGeneration birth, ThreadName name) {
+  ended(time, tid);
   Entry& thread = threads_[tid];
   thread = {.id = {next_id_.value++},
             .birth = birth,
             .name = std::move(name),
             .earlier_id = thread.id,
             .earlier_birth = thread.birth};
-  outbox_.add(ThreadFound{thread.id, tid, thread.name.text, has_initial_list_});
+  events_.add(time, ThreadFound{thread.id, tid, thread.name.text, has_initial_list_, process_id_});
   if (has_initial_list_) recent_.push_back(tid);
   return thread.id;
 }
 
-void ThreadRegistry::tidy() {
+void ThreadRegistry::tidy(Timestamp time) {
   std::vector<Tid> unsettled = std::exchange(recent_, {});
   std::ranges::sort(unsettled);
   unsettled.erase(std::ranges::unique(unsettled).begin(), unsettled.end());
@@ -75,8 +76,8 @@ void ThreadRegistry::tidy() {
     if (thread == threads_.end()) continue;
     if (!thread->second.ended_at) {
       // A thread can be sampled and gone between two readings, so that none reports its end.
-      if (!ThreadProbe(process_, tid).clock()) ended(tid);
-    } else if (outbox_.time() - *thread->second.ended_at > kKeptAfterEnd) {
+      if (!process_.probe(tid)->clock()) ended(time, tid);
+    } else if (time - *thread->second.ended_at > kKeptAfterEnd) {
       threads_.erase(thread);
     } else {
       recent_.push_back(tid);

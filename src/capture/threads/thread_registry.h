@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "capture/sampling/stop_log.h"
-#include "capture/session/event_buffer.h"
+#include "capture/process/event_buffer.h"
+#include "platform/process/process.h"
 #include "platform/process/threads.h"
 
 namespace rsvp {
@@ -14,23 +14,24 @@ namespace rsvp {
 // each with its own delay.
 class ThreadRegistry {
  public:
-  ThreadRegistry(const Process& process, EventBuffer& outbox) : process_(process), outbox_(outbox) {}
+  // `next_id` is the session's.
+  ThreadRegistry(const Process& process, ProcessId process_id, ThreadId& next_id, EventBuffer& events)
+      : process_(process), process_id_(process_id), next_id_(next_id), events_(events) {}
 
   // Introduces the thread if it is new. What the caller does not know is left empty. The newest name wins.
-  ThreadId identify(Tid tid, ThreadGeneration birth = {}, const std::optional<ThreadName>& name = {});
+  ThreadId identify(Timestamp time, Tid tid, ThreadGeneration birth = {},
+                    const std::optional<ThreadName>& name = {});
 
-  // These happened at the outbox's time, and may be reported by two sources.
-  void born(Tid tid, Tid parent);
-  void ended(Tid tid);
+  // These may be reported by two sources.
+  void born(Timestamp time, Tid tid, Tid parent);
+  void ended(Timestamp time, Tid tid);
   // A thread other than the main one ends the main one when it execs, and takes its tid.
-  void note_exec(Tid tid);
+  void note_exec(Timestamp time, Tid tid);
   // Threads that are introduced from now on were born during the run.
   void close_initial_list() { has_initial_list_ = true; }
 
   // Call at each reading. Ended threads are kept for a while, since their last samples may be on the way.
-  void tidy();
-
-  StopLog& own_stops() { return own_stops_; }
+  void tidy(Timestamp time);
 
  private:
   struct Entry {
@@ -43,15 +44,15 @@ class ThreadRegistry {
     Timestamp born_at;  // if its birth was reported
   };
 
-  ThreadId introduce(Tid tid, ThreadGeneration birth, ThreadName name);
+  ThreadId introduce(Timestamp time, Tid tid, ThreadGeneration birth, ThreadName name);
 
   const Process& process_;
-  EventBuffer& outbox_;
+  ProcessId process_id_;
+  ThreadId& next_id_;
+  EventBuffer& events_;
   std::unordered_map<Tid, Entry> threads_;
   std::vector<Tid> recent_;  // introduced or ended, and not yet settled
-  ThreadId next_id_{0};
   bool has_initial_list_ = false;
-  StopLog own_stops_;
 };
 
 }  // namespace rsvp

@@ -87,8 +87,8 @@ class RowEvaluator {
 
 }  // namespace
 
-ExpressionStep ExpressionStepper::step(const Registers& registers, CodeAddress at, const LoadedEhFrame& frame,
-                                       const StackMemory& memory) const {
+ExpressionStep step_by_expressions(const Registers& registers, CodeAddress at, const LoadedEhFrame& frame,
+                                   const StackMemory& memory) {
   ExpressionStep step;
   // With a link register the stack pointer may be known only roughly, and would lead to a false caller.
   if (kHasLinkRegister) return step;

@@ -16,10 +16,7 @@ struct ExpressionStep {
 };
 
 // Steps through one frame that no simple rule describes, by evaluating its row of .eh_frame in full.
-class ExpressionStepper {
- public:
-  ExpressionStep step(const Registers& registers, CodeAddress at, const LoadedEhFrame& frame,
-                      const StackMemory& memory) const;
-};
+ExpressionStep step_by_expressions(const Registers& registers, CodeAddress at, const LoadedEhFrame& frame,
+                                   const StackMemory& memory);
 
 }  // namespace rsvp

@@ -8,13 +8,9 @@
 #include <span>
 
 #include "base/address.h"
+#include "platform/sources/record.h"
 
 namespace rsvp {
-
-struct StackPiece {
-  Address begin;
-  std::span<const std::byte> bytes;
-};
 
 // A source of a stack's words other than a copy.
 class StackWords {

@@ -21,19 +21,19 @@ class Walk {
   Walk(const WalkState& state, const StackMemory& memory, Unwound& result)
       : state_(state), memory_(memory), result_(result), extent_begin_(stack_pointer()) {}
 
-  void run(CodeLookup& code, const ExpressionStepper& complex) {
+  void run(CodeLookup& code) {
     result_.frames.clear();
     result_.extents.clear();
     result_.met_unknown_code = false;
     result_.lacks_frame_pointer.reset();
     result_.cut.reset();
-    result_.end = find_frames(code, complex);
+    result_.end = find_frames(code);
     // A step that fails leaves the registers as they were.
     if (result_.end == StackEnd::CopyTooShort) result_.cut = state_;
   }
 
  private:
-  StackEnd find_frames(CodeLookup& code, const ExpressionStepper& complex) {
+  StackEnd find_frames(CodeLookup& code) {
     CodeAddress& at = state_.at;
     for (bool is_found = state_.depth > 0; state_.depth < kMaxStackDepth; is_found = false) {
       const CodeSite* site = code.site_at(at);
@@ -42,7 +42,7 @@ class Walk {
         return StackEnd::NoUnwindData;
       }
       if (!is_found) {
-        result_.frames.push_back(site->location);
+        result_.frames.push_back({site->location, stack_pointer()});
         ++state_.depth;
       }
 
@@ -65,7 +65,7 @@ class Walk {
           break;
         case UnwindRule::Kind::Expression:
         case UnwindRule::Kind::Signal:
-          stop = follow_expressions(complex, at, code.eh_frame_at(at), kind == UnwindRule::Kind::Signal);
+          stop = follow_expressions(at, code.eh_frame_at(at), kind == UnwindRule::Kind::Signal);
           break;
         case UnwindRule::Kind::Entry:
           result_.extents.push_back({{extent_begin_, stack_pointer() + kWord}});
@@ -192,11 +192,10 @@ class Walk {
     return true;
   }
 
-  Stop follow_expressions(const ExpressionStepper& complex, CodeAddress at,
-                          const std::optional<LoadedEhFrame>& frame, bool is_signal) {
+  Stop follow_expressions(CodeAddress at, const std::optional<LoadedEhFrame>& frame, bool is_signal) {
     if (!frame) return StackEnd::NoUnwindData;
     if (++state_.expression_steps > kMaxExpressionSteps) return StackEnd::TooDeep;
-    const ExpressionStep step = complex.step(registers_, at, *frame, memory_);
+    const ExpressionStep step = step_by_expressions(registers_, at, *frame, memory_);
     if (!step.caller)
       return step.missing ? end_for_missing(*step.missing, kLargestFrame) : StackEnd::NoUnwindData;
 
@@ -227,7 +226,7 @@ const Unwound& Unwinder::unwind(const Registers& registers, const StackMemory& m
 }
 
 const Unwound& Unwinder::resume(const WalkState& cut, const StackMemory& memory, CodeLookup& code) {
-  Walk(cut, memory, result_).run(code, complex_);
+  Walk(cut, memory, result_).run(code);
   return result_;
 }
 

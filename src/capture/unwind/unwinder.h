@@ -30,8 +30,13 @@ struct WalkState {
   bool may_lack_caller = false;
 };
 
+struct UnwoundFrame {
+  LocationId location;
+  Address stack_pointer;  // places it among what else lies on the stack, such as an interpreter's frames
+};
+
 struct Unwound {
-  std::vector<LocationId> frames;  // innermost first; empty if the instruction pointer is in no known code
+  std::vector<UnwoundFrame> frames;  // innermost first; empty if the instruction pointer is in no known code
   StackEnd end = StackEnd::Entry;
   bool met_unknown_code = false;
   std::vector<StackExtent> extents;
@@ -55,7 +60,6 @@ class Unwinder {
   const Unwound& resume(const WalkState& cut, const StackMemory& memory, CodeLookup& code);
 
  private:
-  ExpressionStepper complex_;
   Unwound result_;
 };
 

@@ -97,7 +97,7 @@ void BlockedStacks::copy(Tid tid, Watched& thread) {
   if (!room_) room_ = std::make_unique_for_overwrite<std::byte[]>(kMaxBlockedStackBytes);
   thread.is_wanted = false;
   ++thread.attempts;
-  auto blocked = ThreadProbe(process_, tid).copy_while_blocked({room_.get(), thread.copy_bytes});
+  auto blocked = process_.probe(tid)->copy_while_blocked({room_.get(), thread.copy_bytes});
   allowance_.spend(1 + (blocked ? static_cast<double>(blocked->stack.size()) / kBytesThatCostALook : 0));
   if (!blocked) {
     // It may have been about to fall asleep still.

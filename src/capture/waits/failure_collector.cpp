@@ -34,13 +34,8 @@ bool FaultPauses::update(std::uint64_t faults, Timestamp now) {
   return is_paused() != was_paused;
 }
 
-FailureCollector::FailureCollector(const Process& process, bool start_at_exec, EventBuffer& outbox,
-                                   AddressSpace& address_space, ThreadRegistry& registry)
-    : process_(process),
-      outbox_(outbox),
-      address_space_(address_space),
-      registry_(registry),
-      trap_(FailureTrap::start(process, start_at_exec)) {}
+FailureCollector::FailureCollector(ProcessContext& context)
+    : context_(context), trap_(context.sources.failures(process_, context.starts_at_exec)) {}
 
 void FailureCollector::note_resources(const Resources& resources, Timestamp now) {
   if (trap_ && trap_->sees_signals()) return trap_->refresh();
@@ -61,7 +56,7 @@ void FailureCollector::quick_poll(Timestamp now) {
     trap_->set_enabled(false);
 }
 
-void FailureCollector::note_exit(const ExitStatus& exit) {
+void FailureCollector::note_exit(const ExitStatus& exit, const Event& last_sample) {
   if (exit.code) return;
   std::optional<Failure> failure;
   if (trap_ && trap_->sees_signals()) {
@@ -69,23 +64,21 @@ void FailureCollector::note_exit(const ExitStatus& exit) {
   } else if (exit.signal && is_failure_signal(*exit.signal)) {
     const bool is_abort = is_abort_signal(*exit.signal);
     if (trap_ && !pauses_.is_paused() && (is_abort || comes_of_a_page_fault(*exit.signal)))
-      failure = from_page_faults(is_abort);
-    if (!failure) failure = from_last_sample();
+      failure = from_page_faults(is_abort, last_sample);
+    if (!failure) failure = from_last_sample(last_sample);
     if (!failure)
-      outbox_.add(system_abilities().has_perf_events ? warning("failure_needs_root")
-                                                     : warning("failure_unavailable"));
+      context_.events.add(system_abilities().has_perf_events ? warning("failure_needs_root")
+                                                             : warning("failure_unavailable"));
   }
-  if (!failure) return;
-  outbox_.set_time(failure->time);
-  outbox_.add(std::move(failure->where));
+  if (failure) context_.events.add(failure->time, std::move(failure->where));
 }
 
 FailureCollector::Failure FailureCollector::failure_at(const TrappedStack& trapped, bool inferred) {
-  outbox_.set_time(trapped.time);
-  const ThreadId thread = registry_.identify(trapped.tid);
-  const StackPiece piece{{trapped.registers[kStackPointer]}, trapped.bytes};
-  const Unwound& unwound = address_space_.unwind_failed(trapped.registers, StackMemory({&piece, 1}));
-  return {trapped.time, {thread, {unwound.frames.rbegin(), unwound.frames.rend()}, unwound.end, inferred}};
+  const ThreadId thread = context_.threads.identify(trapped.time, trapped.tid);
+  auto stack = context_.stacks.resolve(trapped.time, trapped.tid, {trapped.registers, trapped.bytes},
+                                       StackOrigin::Failed);
+  if (!stack) return {trapped.time, {thread, {}, StackEnd::NoUnwindData, inferred}};
+  return {trapped.time, {thread, std::move(stack->frames), stack->unwound.end, inferred}};
 }
 
 std::optional<FailureCollector::Failure> FailureCollector::from_signals(const ExitStatus& exit) {
@@ -109,7 +102,8 @@ std::optional<FailureCollector::Failure> FailureCollector::from_signals(const Ex
   return failure;
 }
 
-std::optional<FailureCollector::Failure> FailureCollector::from_page_faults(bool is_abort) {
+std::optional<FailureCollector::Failure> FailureCollector::from_page_faults(bool is_abort,
+                                                                            const Event& last_sample) {
   std::vector<TrappedStack> faults = trap_->read();
   if (is_abort) drop_routine_faults(faults);
   if (faults.empty() || faults[0].time < healthy_at_ - kLongestWayToDeath) return std::nullopt;
@@ -119,17 +113,17 @@ std::optional<FailureCollector::Failure> FailureCollector::from_page_faults(bool
     if (failure.where.stack.size() > 1 || faults[0].time - earlier.time > std::chrono::milliseconds(1)) break;
     if (earlier.tid == faults[0].tid && !earlier.bytes.empty()) failure = failure_at(earlier, true);
   }
-  const auto& [sampled_at, sample] = address_space_.last_sample();
-  const bool lived_on =
-      sample.thread == failure.where.thread && sampled_at > failure.time + kLongestWayToDeath;
+  const bool lived_on = std::get<Sample>(last_sample.what).thread == failure.where.thread &&
+                        last_sample.time > failure.time + kLongestWayToDeath;
   return lived_on ? std::nullopt : std::optional(std::move(failure));
 }
 
 // With more threads, it would as likely be that of a busy bystander.
-std::optional<FailureCollector::Failure> FailureCollector::from_last_sample() const {
-  const auto& [time, sample] = address_space_.last_sample();
-  if (!sample.thread || !has_one_thread_ || time < healthy_at_ - kLongestWayToDeath) return std::nullopt;
-  return Failure{time, {sample.thread, sample.stack, sample.end, true}};
+std::optional<FailureCollector::Failure> FailureCollector::from_last_sample(const Event& last_sample) const {
+  const auto& sample = std::get<Sample>(last_sample.what);
+  if (!sample.thread || !has_one_thread_ || last_sample.time < healthy_at_ - kLongestWayToDeath)
+    return std::nullopt;
+  return Failure{last_sample.time, {sample.thread, sample.stack, sample.end, true}};
 }
 
 }  // namespace rsvp

@@ -3,9 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "capture/process/address_space.h"
-#include "capture/threads/thread_registry.h"
-#include "platform/sources/failure_trap.h"
+#include "capture/process/process_context.h"
 
 namespace rsvp {
 
@@ -25,14 +23,13 @@ class FaultPauses {
 // Finds where the target met the signal that killed it.
 class FailureCollector {
  public:
-  FailureCollector(const Process& process, bool start_at_exec, EventBuffer& outbox,
-                   AddressSpace& address_space, ThreadRegistry& registry);
+  explicit FailureCollector(ProcessContext& context);
 
   void note_resources(const Resources& resources, Timestamp now);
   // Between readings, so that a burst of page faults is cut short.
   void quick_poll(Timestamp now);
   void note_new_thread() { has_one_thread_ = false; }
-  void note_exit(const ExitStatus& exit);
+  void note_exit(const ExitStatus& exit, const Event& last_sample);
 
  private:
   struct Failure {
@@ -41,13 +38,11 @@ class FailureCollector {
   };
   Failure failure_at(const TrappedStack& trapped, bool inferred);
   std::optional<Failure> from_signals(const ExitStatus& exit);
-  std::optional<Failure> from_page_faults(bool is_abort);
-  std::optional<Failure> from_last_sample() const;
+  std::optional<Failure> from_page_faults(bool is_abort, const Event& last_sample);
+  std::optional<Failure> from_last_sample(const Event& last_sample) const;
 
-  const Process& process_;
-  EventBuffer& outbox_;
-  AddressSpace& address_space_;
-  ThreadRegistry& registry_;
+  ProcessContext& context_;
+  const Process& process_ = context_.process;
   std::unique_ptr<FailureTrap> trap_;
   FaultPauses pauses_;
   std::optional<std::uint64_t> fault_count_;

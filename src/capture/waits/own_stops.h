@@ -4,7 +4,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "capture/sampling/stop_log.h"
+#include "capture/sources/stop_log.h"
 #include "platform/sources/switch_tracer.h"
 
 namespace rsvp {

@@ -2,7 +2,6 @@
 
 #include "capture/threads/thread_poller.h"
 #include "capture/waits/switch_source.h"
-#include "platform/clock.h"
 
 namespace rsvp {
 namespace {
@@ -16,9 +15,10 @@ constexpr int kBackOffAfterPoll = 50;
 // Without perf events. What a thread is found doing is taken to have begun halfway since the last look.
 class PolledSwitches final : public SwitchSource {
  public:
-  PolledSwitches(const Process& process, const StopLog& stops)
-      : stops_(stops),
-        watch_(process, kFewPolledThreads,
+  PolledSwitches(const Process& process, const Clock& clock, const StopLog& stops)
+      : clock_(clock),
+        stops_(stops),
+        watch_(process, clock, kFewPolledThreads,
                {.found = [this](const PolledThread& look) { consider(look); },
                 .looked = [this](const PolledThread& look) { consider(look); },
                 .gone =
@@ -28,13 +28,13 @@ class PolledSwitches final : public SwitchSource {
                     }}) {}
 
   Timestamp gather(std::vector<SwitchRecord>& into, const HandleStack& /*handle_stack*/) override {
-    const Timestamp now = monotonic_now();
+    const Timestamp now = clock_.now();
     if (now < next_poll_) return now;
     halfway_ = polled_at_ + (now - polled_at_) / 2;
     into_ = &into;
-    const Duration before = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    const Duration before = clock_.cpu_time();
     watch_.poll(now, kPollSweepSlice);
-    const Duration rest = (read_clock(CLOCK_THREAD_CPUTIME_ID) - before) * kBackOffAfterPoll;
+    const Duration rest = (clock_.cpu_time() - before) * kBackOffAfterPoll;
     polled_at_ = now;
     next_poll_ = now + std::clamp<Duration>(rest, kLeastPollInterval, std::chrono::milliseconds(250));
     return now;
@@ -62,8 +62,9 @@ class PolledSwitches final : public SwitchSource {
       into_->push_back({halfway_, look.tid, kind});
   }
 
+  const Clock& clock_;
   const StopLog& stops_;
-  Timestamp polled_at_ = monotonic_now();
+  Timestamp polled_at_ = clock_.now();
   Timestamp halfway_;
   Timestamp next_poll_;
   std::vector<SwitchRecord>* into_ = nullptr;
@@ -73,8 +74,9 @@ class PolledSwitches final : public SwitchSource {
 
 }  // namespace
 
-std::unique_ptr<SwitchSource> polled_switches(const Process& process, const StopLog& stops) {
-  return std::make_unique<PolledSwitches>(process, stops);
+std::unique_ptr<SwitchSource> polled_switches(const Process& process, const Clock& clock,
+                                              const StopLog& stops) {
+  return std::make_unique<PolledSwitches>(process, clock, stops);
 }
 
 }  // namespace rsvp

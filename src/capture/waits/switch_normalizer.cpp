@@ -87,13 +87,9 @@ bool SwitchNormalizer::seen(Timestamp time, WaitSeen wait) {
   return true;
 }
 
-void SwitchNormalizer::flush(EventBuffer& outbox, Timestamp now) {
-  outbox.set_time(now);
-  if (!switches_.empty()) outbox.add(ThreadsSwitched{std::exchange(switches_, {})});
-  for (auto& [time, wait] : waits_) {
-    outbox.set_time(time);
-    outbox.add(std::move(wait));
-  }
+void SwitchNormalizer::flush(EventBuffer& events, Timestamp now) {
+  if (!switches_.empty()) events.add(now, ThreadsSwitched{std::exchange(switches_, {})});
+  for (auto& [time, wait] : waits_) events.add(time, std::move(wait));
   waits_.clear();
   std::erase_if(ended_at_, [now](const auto& entry) { return now - entry.second > kLongestExit; });
 }

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "capture/session/event_buffer.h"
+#include "capture/process/event_buffer.h"
 
 namespace rsvp {
 
@@ -24,7 +24,7 @@ class SwitchNormalizer {
   // fits no wait.
   bool seen(Timestamp time, WaitSeen wait);
 
-  void flush(EventBuffer& outbox, Timestamp now);
+  void flush(EventBuffer& events, Timestamp now);
 
  private:
   struct Account {

@@ -5,8 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "capture/sampling/stop_log.h"
+#include "capture/sources/stop_log.h"
 #include "model/scheduling.h"
+#include "platform/clock.h"
 #include "platform/process/threads.h"
 #include "platform/sources/switch_tracer.h"
 
@@ -32,9 +33,10 @@ class SwitchSource {
   virtual bool has_given_up() const { return false; }
 };
 
-std::unique_ptr<SwitchSource> traced_switches(const Process& process, std::unique_ptr<SwitchTracer> tracer,
-                                              bool start_at_exec);
-std::unique_ptr<SwitchSource> polled_switches(const Process& process, const StopLog& stops);
+std::unique_ptr<SwitchSource> traced_switches(const Process& process, const Clock& clock,
+                                              std::unique_ptr<SwitchTracer> tracer, bool start_at_exec);
+std::unique_ptr<SwitchSource> polled_switches(const Process& process, const Clock& clock,
+                                              const StopLog& stops);
 
 // What a thread that is found in this place has last done.
 inline SwitchRecord::Kind last_switch_of(ThreadProbe::Place place) {

@@ -4,7 +4,6 @@
 
 #include "base/token_bucket.h"
 #include "capture/waits/switch_source.h"
-#include "platform/clock.h"
 
 namespace rsvp {
 namespace {
@@ -22,15 +21,16 @@ constexpr int kRefusalsToGiveUp = 2;
 // while. After each such gap, as at the start, it asks /proc what the threads are doing.
 class TracedSwitches final : public SwitchSource {
  public:
-  TracedSwitches(const Process& process, std::unique_ptr<SwitchTracer> tracer, bool start_at_exec)
-      : process_(process), tracer_(std::move(tracer)), gathered_until_(monotonic_now()) {
+  TracedSwitches(const Process& process, const Clock& clock, std::unique_ptr<SwitchTracer> tracer,
+                 bool start_at_exec)
+      : process_(process), clock_(clock), tracer_(std::move(tracer)), gathered_until_(clock_.now()) {
     if (start_at_exec) return;
     for (const Tid tid : process.threads()) unknown_.insert(tid);
   }
 
   Timestamp gather(std::vector<SwitchRecord>& into, const HandleStack& handle_stack) override {
     const std::vector<SwitchRecord> found = is_in_gap_ ? std::vector<SwitchRecord>{} : find_unknown();
-    const Timestamp until = monotonic_now();
+    const Timestamp until = clock_.now();
     if (handle_stack) has_lost_stacks_ = tracer_->drain_stacks(until, handle_stack) > 0;
     fresh_.clear();
     tracer_->drain_switches(until, fresh_);
@@ -82,10 +82,10 @@ class TracedSwitches final : public SwitchSource {
   std::vector<SwitchRecord> find_unknown() {
     std::vector<SwitchRecord> found;
     for (auto tid = unknown_.begin(); tid != unknown_.end() && found.size() < kMaxFoundAtOnce;) {
-      ThreadProbe probe(process_, *tid);
-      const auto clock = probe.clock();
-      const Kind kind = clock ? last_switch_of(probe.place(*clock)) : Kind::Ended;
-      if (kind == Kind::Ended || probe.status().value_or(ThreadStatus{}).state == ThreadState::Ended) {
+      const auto probe = process_.probe(*tid);
+      const auto clock = probe->clock();
+      const Kind kind = clock ? last_switch_of(probe->place(*clock)) : Kind::Ended;
+      if (kind == Kind::Ended || probe->status().value_or(ThreadStatus{}).state == ThreadState::Ended) {
         tid = unknown_.erase(tid);
       } else {
         found.push_back({std::max(gathered_until_, trusted_from_), *tid++, kind});
@@ -136,7 +136,7 @@ class TracedSwitches final : public SwitchSource {
   void end_gap(Timestamp time, std::vector<SwitchRecord>& into) {
     is_in_gap_ = false;
     refusals_ = 0;
-    trusted_from_ = monotonic_now();
+    trusted_from_ = clock_.now();
     const std::vector<Tid> listed = process_.threads();
     tracer_->set_threads(listed);
     std::unordered_map<Tid, Followed> before = std::exchange(threads_, {});
@@ -171,6 +171,7 @@ class TracedSwitches final : public SwitchSource {
   }
 
   const Process& process_;
+  const Clock& clock_;
   std::unique_ptr<SwitchTracer> tracer_;
   TokenBucket switches_{kAffordableSwitchesPerSecond, std::chrono::seconds(1)};
   TokenBucket stacks_{kAffordableStacksPerSecond, std::chrono::seconds(1)};
@@ -189,9 +190,9 @@ class TracedSwitches final : public SwitchSource {
 
 }  // namespace
 
-std::unique_ptr<SwitchSource> traced_switches(const Process& process, std::unique_ptr<SwitchTracer> tracer,
-                                              bool start_at_exec) {
-  return std::make_unique<TracedSwitches>(process, std::move(tracer), start_at_exec);
+std::unique_ptr<SwitchSource> traced_switches(const Process& process, const Clock& clock,
+                                              std::unique_ptr<SwitchTracer> tracer, bool start_at_exec) {
+  return std::make_unique<TracedSwitches>(process, clock, std::move(tracer), start_at_exec);
 }
 
 }  // namespace rsvp

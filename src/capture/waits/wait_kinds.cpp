@@ -12,7 +12,7 @@ constexpr std::size_t kMaxRememberedCalls = 4096;
 // Some C libraries make all calls that block from one place, a few frames below the function that names them.
 std::uint64_t key_of_call(std::span<const LocationId> frames) {
   std::uint64_t key = 0;
-  for (const LocationId frame : frames.first(std::min<std::size_t>(frames.size(), 4)))
+  for (const LocationId frame : frames.last(std::min<std::size_t>(frames.size(), 4)))
     key = (key + frame.value) * 0x9e3779b97f4a7c15;
   return key;
 }
@@ -43,7 +43,7 @@ std::optional<long> WaitKinds::call_at(Tid tid, const Registers& registers,
                                        std::span<const LocationId> frames) {
   if (frames.empty()) return std::nullopt;
   if (const auto seen = seen_calls_.find(key_of_call(frames)); seen != seen_calls_.end()) return seen->second;
-  if (const auto decoded = decoded_calls_.find(frames[0]); decoded != decoded_calls_.end())
+  if (const auto decoded = decoded_calls_.find(frames.back()); decoded != decoded_calls_.end())
     return decoded->second;
 
   std::array<std::byte, kSystemCallCodeBytes> code;
@@ -53,7 +53,7 @@ std::optional<long> WaitKinds::call_at(Tid tid, const Registers& registers,
       process_.read_memory({process_.pid().value}, begin, code) < code.size())
     return std::nullopt;
   if (decoded_calls_.size() > kMaxRememberedCalls) decoded_calls_.clear();
-  return decoded_calls_[frames[0]] = system_call_made_by(code);
+  return decoded_calls_[frames.back()] = system_call_made_by(code);
 }
 
 WaitKind WaitKinds::of_call(Tid tid, std::optional<long> number, const Registers& registers,

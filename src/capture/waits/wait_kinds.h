@@ -9,7 +9,7 @@
 
 namespace rsvp {
 
-// Tells the kind of a wait, remembering what it has found out about each place. Frames are innermost first.
+// Tells the kind of a wait, remembering what it has found out about each place. Frames are root first.
 class WaitKinds {
  public:
   explicit WaitKinds(const Process& process) : process_(process) {}

@@ -13,7 +13,7 @@ template <auto... Members>
 struct Fields {};
 
 template <std::uint64_t Tag, auto... Members>
-struct Record : Fields<Members...> {
+struct EventLayout : Fields<Members...> {
   static constexpr std::uint64_t kTag = Tag;
 };
 
@@ -22,65 +22,65 @@ struct Record : Fields<Members...> {
 template <auto... Enumerators>
 struct Choices {};
 
-Record<16, &ProcessFound::target, &ProcessFound::id> layout_of(const ProcessFound&);
-Record<17, &ProcessExited::status, &ProcessExited::process> layout_of(const ProcessExited&);
-Record<18, &SamplingChanged::sampling> layout_of(const SamplingChanged&);
-Record<19, &ModuleFound::id, &ModuleFound::module> layout_of(const ModuleFound&);
-Record<20, &FunctionFound::id, &FunctionFound::function> layout_of(const FunctionFound&);
-Record<21, &FileFound::id, &FileFound::path> layout_of(const FileFound&);
-Record<22, &LocationFound::id, &LocationFound::module, &LocationFound::address> layout_of(
+EventLayout<16, &ProcessFound::target, &ProcessFound::id> layout_of(const ProcessFound&);
+EventLayout<17, &ProcessExited::status, &ProcessExited::process> layout_of(const ProcessExited&);
+EventLayout<18, &SamplingChanged::sampling> layout_of(const SamplingChanged&);
+EventLayout<19, &ModuleFound::id, &ModuleFound::module> layout_of(const ModuleFound&);
+EventLayout<20, &FunctionFound::id, &FunctionFound::function> layout_of(const FunctionFound&);
+EventLayout<21, &FileFound::id, &FileFound::path> layout_of(const FileFound&);
+EventLayout<22, &LocationFound::id, &LocationFound::module, &LocationFound::address> layout_of(
     const LocationFound&);
-Record<23, &LocationNamed::id, &LocationNamed::frames> layout_of(const LocationNamed&);
-Record<24, &ThreadFound::id, &ThreadFound::tid, &ThreadFound::name, &ThreadFound::born_during_run,
-       &ThreadFound::process>
+EventLayout<23, &LocationNamed::id, &LocationNamed::frames> layout_of(const LocationNamed&);
+EventLayout<24, &ThreadFound::id, &ThreadFound::tid, &ThreadFound::name, &ThreadFound::born_during_run,
+            &ThreadFound::process>
 layout_of(const ThreadFound&);
-Record<25, &ThreadRenamed::id, &ThreadRenamed::name> layout_of(const ThreadRenamed&);
-Record<26, &ThreadRead::id, &ThreadRead::state, &ThreadRead::cpu_time, &ThreadRead::interval> layout_of(
+EventLayout<25, &ThreadRenamed::id, &ThreadRenamed::name> layout_of(const ThreadRenamed&);
+EventLayout<26, &ThreadRead::id, &ThreadRead::state, &ThreadRead::cpu_time, &ThreadRead::interval> layout_of(
     const ThreadRead&);
-Record<27, &ThreadSeenBlocked::id, &ThreadSeenBlocked::stack> layout_of(const ThreadSeenBlocked&);
-Record<28, &ThreadEnded::id> layout_of(const ThreadEnded&);
-Record<29, &Sample::thread, &Sample::weight, &Sample::end, &Sample::kernel_stack, &Sample::stack> layout_of(
-    const Sample&);
-Record<30, &PagesFaulted::thread, &PagesFaulted::faults, &PagesFaulted::end, &PagesFaulted::stack> layout_of(
-    const PagesFaulted&);
-Record<31, &SamplesLost::count, &SamplesLost::reason> layout_of(const SamplesLost&);
-Record<32, &ResourcesRead::resources, &ResourcesRead::process> layout_of(const ResourcesRead&);
-Record<33, &FrameSourceChanged::source, &FrameSourceChanged::starts_over> layout_of(
+EventLayout<27, &ThreadSeenBlocked::id, &ThreadSeenBlocked::stack> layout_of(const ThreadSeenBlocked&);
+EventLayout<28, &ThreadEnded::id> layout_of(const ThreadEnded&);
+EventLayout<29, &Sample::thread, &Sample::weight, &Sample::end, &Sample::kernel_stack, &Sample::stack>
+layout_of(const Sample&);
+EventLayout<30, &PagesFaulted::thread, &PagesFaulted::faults, &PagesFaulted::end, &PagesFaulted::stack>
+layout_of(const PagesFaulted&);
+EventLayout<31, &SamplesLost::count, &SamplesLost::reason> layout_of(const SamplesLost&);
+EventLayout<32, &ResourcesRead::resources, &ResourcesRead::process> layout_of(const ResourcesRead&);
+EventLayout<33, &FrameSourceChanged::source, &FrameSourceChanged::starts_over> layout_of(
     const FrameSourceChanged&);
-Record<34, &FrameEnded::thread, &FrameEnded::expected> layout_of(const FrameEnded&);
-Record<35, &FramesLost::count> layout_of(const FramesLost&);
-Record<36, &SceneBegan::name> layout_of(const SceneBegan&);
-Record<37, &SceneEnded::name> layout_of(const SceneEnded&);
-Record<38, &TransactionBegan::source, &TransactionBegan::key, &TransactionBegan::thread,
-       &TransactionBegan::name>
+EventLayout<34, &FrameEnded::thread, &FrameEnded::expected> layout_of(const FrameEnded&);
+EventLayout<35, &FramesLost::count> layout_of(const FramesLost&);
+EventLayout<36, &SceneBegan::name> layout_of(const SceneBegan&);
+EventLayout<37, &SceneEnded::name> layout_of(const SceneEnded&);
+EventLayout<38, &TransactionBegan::source, &TransactionBegan::key, &TransactionBegan::thread,
+            &TransactionBegan::name>
 layout_of(const TransactionBegan&);
-Record<39, &TransactionEnded::source, &TransactionEnded::key, &TransactionEnded::thread> layout_of(
+EventLayout<39, &TransactionEnded::source, &TransactionEnded::key, &TransactionEnded::thread> layout_of(
     const TransactionEnded&);
-Record<40, &TransactionsLost::source> layout_of(const TransactionsLost&);
-Record<41, &InputSeen::thread, &InputSeen::name> layout_of(const InputSeen&);
-Record<42, &HandedOff::key, &HandedOff::thread> layout_of(const HandedOff&);
-Record<43, &TakenUp::key, &TakenUp::thread> layout_of(const TakenUp&);
-Record<44, &WaitTracingChanged::tracing> layout_of(const WaitTracingChanged&);
-Record<45, &ExternalProcessFound::id, &ExternalProcessFound::pid, &ExternalProcessFound::name,
-       &ExternalProcessFound::is_kernel_thread>
+EventLayout<40, &TransactionsLost::source> layout_of(const TransactionsLost&);
+EventLayout<41, &InputSeen::thread, &InputSeen::name> layout_of(const InputSeen&);
+EventLayout<42, &HandedOff::key, &HandedOff::thread> layout_of(const HandedOff&);
+EventLayout<43, &TakenUp::key, &TakenUp::thread> layout_of(const TakenUp&);
+EventLayout<44, &WaitTracingChanged::tracing> layout_of(const WaitTracingChanged&);
+EventLayout<45, &ExternalProcessFound::id, &ExternalProcessFound::pid, &ExternalProcessFound::name,
+            &ExternalProcessFound::is_kernel_thread>
 layout_of(const ExternalProcessFound&);
-Record<46, &ThreadsSwitched::switches> layout_of(const ThreadsSwitched&);
-Record<47, &WaitSeen::thread, &WaitSeen::kind, &WaitSeen::stack, &WaitSeen::end, &WaitSeen::by_polling>
+EventLayout<46, &ThreadsSwitched::switches> layout_of(const ThreadsSwitched&);
+EventLayout<47, &WaitSeen::thread, &WaitSeen::kind, &WaitSeen::stack, &WaitSeen::end, &WaitSeen::by_polling>
 layout_of(const WaitSeen&);
-Record<48, &ThreadFailed::thread, &ThreadFailed::stack, &ThreadFailed::end, &ThreadFailed::inferred>
+EventLayout<48, &ThreadFailed::thread, &ThreadFailed::stack, &ThreadFailed::end, &ThreadFailed::inferred>
 layout_of(const ThreadFailed&);
-Record<49, &CaughtUp::is_last> layout_of(const CaughtUp&);
-Record<51, &TargetPaused::is_paused> layout_of(const TargetPaused&);
-Record<52, &DebugDataRead::module> layout_of(const DebugDataRead&);
-Record<53, &Warning::code, &Warning::topic, &Warning::arguments> layout_of(const Warning&);
-Record<54, &WarningWithdrawn::warning> layout_of(const WarningWithdrawn&);
+EventLayout<49, &CaughtUp::is_last> layout_of(const CaughtUp&);
+EventLayout<51, &TargetPaused::is_paused> layout_of(const TargetPaused&);
+EventLayout<52, &DebugDataRead::module> layout_of(const DebugDataRead&);
+EventLayout<53, &Warning::code, &Warning::topic, &Warning::arguments> layout_of(const Warning&);
+EventLayout<54, &WarningWithdrawn::warning> layout_of(const WarningWithdrawn&);
 
 // How the first release wrote a warning.
 struct WarningText {
   Topic topic = Topic::Sampling;
   std::string text;
 };
-Record<50, &WarningText::topic, &WarningText::text> layout_of(const WarningText&);
+EventLayout<50, &WarningText::topic, &WarningText::text> layout_of(const WarningText&);
 
 Fields<&Target::pid, &Target::path, &Target::arch, &Target::cores, &Target::ram_bytes, &Target::main_thread>
 layout_of(const Target&);

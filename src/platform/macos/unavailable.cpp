@@ -31,35 +31,42 @@ class RefusedProbes final : public CallProbes {
 
 }  // namespace
 
-std::unique_ptr<CallProbes> CallProbes::create(const Process& /*process*/) {
+Budget own_budget() {
+  return {};
+}
+
+std::unique_ptr<CallProbes> CallProbes::create(const Process& /*process*/, const Budget& /*budget*/) {
   return std::make_unique<RefusedProbes>();
 }
 
-std::unique_ptr<KernelSampler> KernelSampler::start(const Process& /*process*/,
+std::unique_ptr<KernelSampler> KernelSampler::start(const Process& /*process*/, const Budget& /*budget*/,
                                                     KernelSamplerOptions /*options*/) {
   throw Error("macOS does not have it: leave --sampler out");
 }
 
 std::unique_ptr<KernelSampler> KernelSampler::start_on_cpus(const Process& /*process*/,
+                                                            const Budget& /*budget*/,
                                                             KernelSamplerOptions /*options*/) {
   return nullptr;
 }
 
-std::unique_ptr<FaultSampler> FaultSampler::start(const Process& /*process*/,
+std::unique_ptr<FaultSampler> FaultSampler::start(const Process& /*process*/, const Budget& /*budget*/,
                                                   KernelSamplerOptions /*beside*/) {
   throw Error("macOS only counts them");
 }
 
-std::unique_ptr<SwitchTracer> SwitchTracer::start(const Process& /*process*/, bool /*start_at_exec*/) {
+std::unique_ptr<SwitchTracer> SwitchTracer::start(const Process& /*process*/, const Budget& /*budget*/,
+                                                  bool /*start_at_exec*/) {
   throw Error("macOS reports neither switches nor wake-ups to rsvp");
 }
 
-std::unique_ptr<NetworkCounter> NetworkCounter::start(const Process& /*process*/) {
+std::unique_ptr<NetworkCounter> NetworkCounter::start(const Process& /*process*/, const Budget& /*budget*/) {
   return nullptr;
 }
 
 // An exception port would do, but it would put rsvp between the target and its own signals.
-std::unique_ptr<FailureTrap> FailureTrap::start(const Process& /*process*/, bool /*start_at_exec*/) {
+std::unique_ptr<FailureTrap> FailureTrap::start(const Process& /*process*/, const Budget& /*budget*/,
+                                                bool /*start_at_exec*/) {
   return nullptr;
 }
 

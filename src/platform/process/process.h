@@ -11,6 +11,7 @@
 #include "model/process.h"
 #include "platform/files/files.h"
 #include "platform/process/mapping.h"
+#include "platform/process/threads.h"
 
 namespace rsvp {
 
@@ -28,35 +29,41 @@ class Process {
   explicit Process(Pid pid);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
-  ~Process();
+  virtual ~Process();
 
-  Pid pid() const;
-  Target describe() const;  // its path is empty once the process has gone
+  virtual Pid pid() const;
+  virtual Target describe() const;  // its path is empty once the process has gone
 
-  bool has_exited() const;
-  int exit_descriptor() const;  // becomes readable at the exit; negative where the system has none
-  ExitStatus exit_status() const;
+  virtual bool has_exited() const;
+  virtual int exit_descriptor() const;  // becomes readable at the exit; negative where the system has none
+  virtual ExitStatus exit_status() const;
 
   // All but rsvp's own time and what takes a counter of its own.
-  std::optional<Resources> resources() const;
-  std::optional<Duration> cpu_time() const;
-  std::vector<Tid> threads() const;
+  virtual std::optional<Resources> resources() const;
+  virtual std::optional<Duration> cpu_time() const;
+  virtual std::vector<Tid> threads() const;
 
-  MemoryLayout memory_layout() const;
+  virtual std::unique_ptr<ThreadProbe> probe(Tid thread) const {
+    return std::make_unique<ThreadProbe>(*this, thread);
+  }
+  virtual MemoryLayout memory_layout() const;
   // Through one of its living threads. Returns how many bytes could be read.
-  std::size_t read_memory(Tid thread, Address address, std::span<std::byte> into) const;
+  virtual std::size_t read_memory(Tid thread, Address address, std::span<std::byte> into) const;
 
   // As of now, or of the last call while the process lived: it can chroot, or enter another mount namespace.
-  FileTree file_tree() const;
-  PerfMapLocation perf_map() const;
+  virtual FileTree file_tree() const;
+  virtual PerfMapLocation perf_map() const;
   // The very file that is mapped, never another that has since taken its path.
-  std::optional<RegularFile> open_mapped_file(const CodeMapping& mapping) const;
+  virtual std::optional<RegularFile> open_mapped_file(const CodeMapping& mapping) const;
   // For a mapping without a file to open: as much of its binary as is in memory. It may be empty.
-  std::vector<std::byte> binary_from_memory(const CodeMapping& mapping) const;
+  virtual std::vector<std::byte> binary_from_memory(const CodeMapping& mapping) const;
 
   // What the system's own parts need.
   struct Handles;
   const Handles& handles() const { return *handles_; }
+
+ protected:
+  Process();  // for a stand-in, which overrides all that is virtual
 
  private:
   std::unique_ptr<Handles> handles_;

@@ -3,13 +3,16 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "model/process.h"
 #include "platform/cpu.h"
-#include "platform/process/process.h"
 
 namespace rsvp {
+
+class Process;
 
 // Tells apart two threads that had the same tid.
 using ThreadGeneration = Id<struct ThreadGenerationTag, std::uint64_t>;
@@ -62,15 +65,13 @@ enum class FragileWait : std::uint8_t {
 class ThreadProbe {
  public:
   ThreadProbe(const Process& process, Tid tid);
-  ThreadProbe(ThreadProbe&&) noexcept;
-  ThreadProbe& operator=(ThreadProbe&&) noexcept;
-  ~ThreadProbe();
+  virtual ~ThreadProbe();
 
   static constexpr unsigned kMaxDescriptors = 4;
-  void close_descriptors();
+  virtual void close_descriptors();
 
-  std::optional<ThreadClock> clock();
-  std::optional<ThreadStatus> status();
+  virtual std::optional<ThreadClock> clock();
+  virtual std::optional<ThreadStatus> status();
 
   enum class Place : std::uint8_t {
     OnCpu,
@@ -79,7 +80,7 @@ class ThreadProbe {
     Blocked,
   };
   // `clock` must be fresh.
-  Place place(const ThreadClock& clock);
+  virtual Place place(const ThreadClock& clock);
   // Far cheaper, but cannot tell the first three apart.
   bool is_runnable();
   FragileWait fragile_wait();
@@ -87,12 +88,15 @@ class ThreadProbe {
   const std::string& name() const { return name_; }
 
   // Nothing unless the thread stays blocked throughout, and rsvp may see where.
-  std::optional<BlockedThread> copy_while_blocked(std::span<std::byte> room);
+  virtual std::optional<BlockedThread> copy_while_blocked(std::span<std::byte> room);
+
+ protected:
+  ThreadProbe();  // for a stand-in
 
  private:
   struct Handles;  // the system's
 
-  const Process* process_;
+  const Process* process_ = nullptr;
   Tid tid_;
   std::string name_;
   std::unique_ptr<Handles> handles_;

@@ -9,6 +9,7 @@
 
 #include "platform/cpu.h"
 #include "platform/process/process.h"
+#include "platform/sources/budget.h"
 
 namespace rsvp {
 
@@ -58,7 +59,7 @@ struct ProbeCapacity {
 // when rsvp ends in any way. It belongs to one thread, and costs nothing until it is used.
 class CallProbes {
  public:
-  static std::unique_ptr<CallProbes> create(const Process& process);
+  static std::unique_ptr<CallProbes> create(const Process& process, const Budget& budget);
   virtual ~CallProbes() = default;
 
   // It shrinks as the target gains threads, and after a refusal.

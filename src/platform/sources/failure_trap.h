@@ -10,6 +10,7 @@
 
 #include "platform/cpu.h"
 #include "platform/process/process.h"
+#include "platform/sources/budget.h"
 
 namespace rsvp {
 
@@ -27,7 +28,7 @@ struct TrappedStack {
 class FailureTrap {
  public:
   // Null where the kernel or the limits allow none.
-  static std::unique_ptr<FailureTrap> start(const Process& process, bool start_at_exec);
+  static std::unique_ptr<FailureTrap> start(const Process& process, const Budget& budget, bool start_at_exec);
   virtual ~FailureTrap() = default;
 
   // Root gets the signals that dump core. Others get every page fault, which costs more and says less.

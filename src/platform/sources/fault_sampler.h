@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "platform/sources/budget.h"
 #include "platform/sources/kernel_sampler.h"
 
 namespace rsvp {
@@ -24,7 +25,7 @@ struct FaultSample {
   Timestamp time;
   Tid tid;
   FaultGrade grade = FaultGrade::Fine;
-  KernelRecord::Stack stack;  // good only while the sample is being handled
+  RawStack stack;             // good only while the sample is being handled
   bool fills_buffer = false;  // for a fine one: those after it may be missing, up to this drain
 };
 
@@ -32,7 +33,8 @@ struct FaultSample {
 class FaultSampler {
  public:
   // With the fine and the coarse grade on. Throws Error, with the cause and cure, where the kernel refuses.
-  static std::unique_ptr<FaultSampler> start(const Process& process, KernelSamplerOptions beside);
+  static std::unique_ptr<FaultSampler> start(const Process& process, const Budget& budget,
+                                             KernelSamplerOptions beside);
   virtual ~FaultSampler() = default;
 
   // A grade is off too if the limits leave no room for it.

@@ -5,41 +5,12 @@
 #include <functional>
 #include <memory>
 #include <span>
-#include <string_view>
-#include <variant>
-#include <vector>
 
-#include "platform/cpu.h"
 #include "platform/process/process.h"
+#include "platform/sources/budget.h"
+#include "platform/sources/record.h"
 
 namespace rsvp {
-
-// What the kernel reports. Views into its buffer are good only while the record is being handled.
-struct KernelRecord {
-  struct Stack {
-    Registers registers;
-    std::span<const std::byte> bytes;    // from the stack pointer up
-    std::vector<Address> kernel_frames;  // outermost first; a caller's lies inside its call
-  };
-  struct Mapped {
-    CodeMapping mapping;
-  };
-  struct Born {
-    Tid parent;
-  };
-  struct Renamed {
-    std::string_view name;
-    bool by_exec = false;
-  };
-  struct Ended {};
-  struct Lost {
-    std::uint64_t records = 0;
-  };
-
-  Timestamp time;
-  Tid tid;
-  std::variant<Stack, Mapped, Born, Renamed, Ended, Lost> what;
-};
 
 struct KernelSamplerOptions {
   Duration period{};
@@ -54,10 +25,12 @@ class KernelSampler {
   static constexpr std::size_t kStackBytes = 32768;
 
   // Throws Error, with the cause and cure, where the kernel refuses.
-  static std::unique_ptr<KernelSampler> start(const Process& process, KernelSamplerOptions options);
+  static std::unique_ptr<KernelSampler> start(const Process& process, const Budget& budget,
+                                              KernelSamplerOptions options);
   // By the clock of each CPU instead of each thread. The target's switches then cost it nothing more, but
   // other programs are interrupted too; their stacks are not copied. Null without root, or in a container.
-  static std::unique_ptr<KernelSampler> start_on_cpus(const Process& process, KernelSamplerOptions options);
+  static std::unique_ptr<KernelSampler> start_on_cpus(const Process& process, const Budget& budget,
+                                                      KernelSamplerOptions options);
   virtual ~KernelSampler() = default;
 
   virtual bool includes_kernel_time() const = 0;
@@ -69,7 +42,7 @@ class KernelSampler {
   virtual bool wait(Duration timeout, std::span<const int> also_for) = 0;
 
   // Hands over all that has been recorded, in order of time.
-  virtual void drain(const std::function<void(const KernelRecord&)>& handle) = 0;
+  virtual void drain(const std::function<void(const Record&)>& handle) = 0;
 
   virtual bool watches_all(std::span<const Tid> threads) const = 0;
 

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "platform/process/process.h"
+#include "platform/sources/budget.h"
 
 namespace rsvp {
 
@@ -11,7 +12,7 @@ namespace rsvp {
 class NetworkCounter {
  public:
   // Null without root, and before Linux 6.3.
-  static std::unique_ptr<NetworkCounter> start(const Process& process);
+  static std::unique_ptr<NetworkCounter> start(const Process& process, const Budget& budget);
   virtual ~NetworkCounter() = default;
 
   // Call about ten times a second.

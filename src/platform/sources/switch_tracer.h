@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "platform/process/threads.h"
+#include "platform/sources/budget.h"
 #include "platform/sources/kernel_sampler.h"
 
 namespace rsvp {
@@ -37,7 +38,7 @@ struct BlockingStack {
   Timestamp time;
   Tid tid;
   bool is_uninterruptible = false;
-  KernelRecord::Stack stack;
+  RawStack stack;
 };
 
 struct ProcessName {
@@ -50,7 +51,8 @@ struct ProcessName {
 class SwitchTracer {
  public:
   // Throws Error, with the cause and cure, where not even switches can be had.
-  static std::unique_ptr<SwitchTracer> start(const Process& process, bool start_at_exec);
+  static std::unique_ptr<SwitchTracer> start(const Process& process, const Budget& budget,
+                                             bool start_at_exec);
   virtual ~SwitchTracer() = default;
 
   virtual bool takes_stacks() const = 0;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "platform/process/process.h"
+#include "platform/sources/budget.h"
 
 namespace rsvp {
 
@@ -12,15 +13,11 @@ namespace rsvp {
 class SystemCallCounter {
  public:
   // Throws Error, with the cause, where they cannot be counted.
-  explicit SystemCallCounter(const Process& process);
-  ~SystemCallCounter();
+  static std::unique_ptr<SystemCallCounter> start(const Process& process, const Budget& budget);
+  virtual ~SystemCallCounter() = default;
 
   // Call about ten times a second. It too throws, once they can no longer be counted.
-  std::optional<SystemCallCount> read(Timestamp now);
-
- private:
-  class Source;
-  std::unique_ptr<Source> source_;
+  virtual std::optional<SystemCallCount> read(Timestamp now) = 0;
 };
 
 }  // namespace rsvp

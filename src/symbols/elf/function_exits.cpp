@@ -38,7 +38,7 @@ std::vector<FlowStep> flow_of(const ElfFile& elf, CodeRange range) {
 // A tail call needs the stack as the function found it.
 bool is_inside_frame(CfiTables& frames, ModuleAddress address) {
   const auto entry = frames.entry_at(address);
-  const auto row = entry ? run_frame_program(*entry, address) : std::nullopt;
+  const auto row = entry ? run_cfi_program(*entry, address) : std::nullopt;
   if (!row) return false;
   const UnwindRule rule = reduce_row(*row);
   return rule.kind == UnwindRule::Kind::Offsets &&

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <utility>
 
-#include "analysis/paths/function_role.h"
 #include "analysis/wording/wording.h"
 #include "ui/flame/flame_view.h"
 #include "ui/functions/function_phrases.h"
@@ -30,7 +29,8 @@ std::optional<Change> flame_change(const ProfileView& view, const FlameFrame& fr
 Colour owner_colour(const Snapshot& snapshot, FunctionId function) {
   if (is_kernel_function(snapshot, function)) return theme::kFlameKernel;
   if (!snapshot.is_program(snapshot[function].module)) return theme::kFlameLibrary;
-  return role_of(snapshot, function) == FunctionRole::Plumbing ? theme::kFlameStandard : theme::kFlameProgram;
+  return snapshot.class_of(function).role == FunctionRole::Runtime ? theme::kFlameStandard
+                                                                   : theme::kFlameProgram;
 }
 
 // The hue tells whose code it is, and a shade that follows from the name sets neighbours apart.

@@ -30,8 +30,8 @@ std::string signal_filter() {
 
 class PerfFailureTrap final : public FailureTrap {
  public:
-  PerfFailureTrap(const Process& process, bool start_at_exec) : process_(process) {
-    const WaitPlan plan = plan_waits(own_perf_limits(), process.threads().size());
+  PerfFailureTrap(const Process& process, const Budget& budget, bool start_at_exec) : process_(process) {
+    const WaitPlan plan = plan_waits(budget, process.threads().size());
     if (plan.failure_ring_bytes == 0) return;
     auto rings =
         CpuRings::open(plan.failure_ring_bytes, kSmallestFailureRingBytes, CpuRings::WhenFull::Overwrite);
@@ -139,8 +139,9 @@ class PerfFailureTrap final : public FailureTrap {
 
 }  // namespace
 
-std::unique_ptr<FailureTrap> FailureTrap::start(const Process& process, bool start_at_exec) {
-  auto trap = std::make_unique<PerfFailureTrap>(process, start_at_exec);
+std::unique_ptr<FailureTrap> FailureTrap::start(const Process& process, const Budget& budget,
+                                                bool start_at_exec) {
+  auto trap = std::make_unique<PerfFailureTrap>(process, budget, start_at_exec);
   return trap->is_set() ? std::move(trap) : nullptr;
 }
 

@@ -21,10 +21,10 @@ constexpr std::size_t kSampleHeadBytes = 32;
 
 class PerfFaultSampler final : public FaultSampler {
  public:
-  PerfFaultSampler(const Process& process, KernelSamplerOptions beside)
+  PerfFaultSampler(const Process& process, const Budget& budget, KernelSamplerOptions beside)
       : process_(process), attributes_(perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS)) {
     const std::vector<Tid> threads = process.threads();
-    const FaultPlan plan = plan_faults(own_perf_limits(), threads.size(), beside.period);
+    const FaultPlan plan = plan_faults(budget, threads.size(), beside.period);
     room_ = plan.event_sets;
     attributes_.inherit = 1;
     if (!open_perf_event(attributes_, Tid{0}, -1)) attributes_.exclude_kernel = 1;
@@ -194,8 +194,9 @@ class PerfFaultSampler final : public FaultSampler {
 
 }  // namespace
 
-std::unique_ptr<FaultSampler> FaultSampler::start(const Process& process, KernelSamplerOptions beside) {
-  return std::make_unique<PerfFaultSampler>(process, beside);
+std::unique_ptr<FaultSampler> FaultSampler::start(const Process& process, const Budget& budget,
+                                                  KernelSamplerOptions beside) {
+  return std::make_unique<PerfFaultSampler>(process, budget, beside);
 }
 
 }  // namespace rsvp

@@ -24,8 +24,9 @@ constexpr std::uint64_t kStrangeCallsWorthAFilter = 200;
 
 class TracedNetworkCounter final : public NetworkCounter {
  public:
-  TracedNetworkCounter(const Process& process, const Descriptor& tracefs)
+  TracedNetworkCounter(const Process& process, const Budget& budget, const Descriptor& tracefs)
       : process_(process),
+        budget_(budget),
         ways_{Way(Tracepoint(tracefs, "sock/sock_recv_length")),
               Way(Tracepoint(tracefs, "sock/sock_send_length"))} {}
 
@@ -105,8 +106,8 @@ class TracedNetworkCounter final : public NetworkCounter {
   }
 
   bool open_on_threads() {
-    const PerfLimits limits = own_perf_limits();
-    const std::size_t event_sets = share_beside_sampling(limits).descriptors / 4 / ways_.size() / limits.cpus;
+    const std::size_t event_sets =
+        share_beside_sampling(budget_).descriptors / 4 / ways_.size() / budget_.cpus;
     return std::ranges::all_of(ways_, [&](Way& way) {
       way.event_sets =
           open_event_sets(process_, rings_, way.tracepoint.attributes(), event_sets, call_filter());
@@ -188,6 +189,7 @@ class TracedNetworkCounter final : public NetworkCounter {
   }
 
   const Process& process_;
+  Budget budget_;
   CpuRings rings_;
   std::array<Way, 2> ways_;
   TraceField type_ = ways_[0].tracepoint.field("common_type");
@@ -200,8 +202,8 @@ class TracedNetworkCounter final : public NetworkCounter {
 
 }  // namespace
 
-std::unique_ptr<NetworkCounter> NetworkCounter::start(const Process& process) {
-  auto counter = std::make_unique<TracedNetworkCounter>(process, open_tracefs());
+std::unique_ptr<NetworkCounter> NetworkCounter::start(const Process& process, const Budget& budget) {
+  auto counter = std::make_unique<TracedNetworkCounter>(process, budget, open_tracefs());
   return counter->open() ? std::move(counter) : nullptr;
 }
 

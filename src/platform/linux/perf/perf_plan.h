@@ -5,17 +5,9 @@
 #include <optional>
 
 #include "base/time.h"
+#include "platform/sources/budget.h"
 
 namespace rsvp {
-
-struct PerfLimits {
-  unsigned cpus = 1;                        // that are online
-  std::size_t descriptors = 0;              // all that rsvp may have open
-  std::optional<std::size_t> locked_bytes;  // none for root
-  std::size_t page_bytes = 4096;            // a ring has at least one, and one more for its control fields
-};
-
-PerfLimits own_perf_limits();
 
 // What waits may take, and probes as much again. Sampling comes first, so the memory may not all be there.
 struct PerfShare {
@@ -23,7 +15,7 @@ struct PerfShare {
   std::size_t ring_bytes_in_all = 0;
   std::size_t ring_bytes_per_cpu = 0;  // if it all goes to one ring for each
 };
-PerfShare share_beside_sampling(const PerfLimits& limits);
+PerfShare share_beside_sampling(const Budget& budget);
 
 // A thread is watched in one of two ways. A *family* has an event on every CPU. Those write to one shared
 // ring per CPU, and the kernel hands them on to the threads it creates. That is best, but takes a descriptor
@@ -37,7 +29,7 @@ struct PerfPlan {
 
 inline constexpr std::size_t kSmallestRingBytes = 128U << 10U;
 
-PerfPlan plan_perf(const PerfLimits& limits, std::size_t threads, Duration period);
+PerfPlan plan_perf(const Budget& budget, std::size_t threads, Duration period);
 
 // Three kinds of event follow waits. Each needs a family for every thread, and rings of its own. A kind for
 // which the share has no room gets no bytes.
@@ -48,7 +40,7 @@ struct WaitPlan {
   std::size_t stack_ring_bytes = 0;
 };
 
-WaitPlan plan_waits(const PerfLimits& limits, std::size_t threads);
+WaitPlan plan_waits(const Budget& budget, std::size_t threads);
 
 // Page faults get most of the memory that sampling has set aside for singles, which few targets need.
 struct FaultPlan {
@@ -59,6 +51,6 @@ struct FaultPlan {
 
 inline constexpr std::size_t kSmallestFaultRingBytes = 64U << 10U;
 
-FaultPlan plan_faults(const PerfLimits& limits, std::size_t threads, Duration period);
+FaultPlan plan_faults(const Budget& budget, std::size_t threads, Duration period);
 
 }  // namespace rsvp

@@ -60,9 +60,9 @@ void ask_for_kernel_frames(perf_event_attr& attributes) {
   attributes.exclude_callchain_user = 1;
 }
 
-std::optional<KernelRecord::Stack> take_user_stack(PerfFields& fields) {
+std::optional<RawStack> take_user_stack(PerfFields& fields) {
   if (fields.take<std::uint64_t>() != PERF_SAMPLE_REGS_ABI_64) return std::nullopt;
-  KernelRecord::Stack stack;
+  RawStack stack;
   for (const auto& [perf_number, which] : kPerfRegisters)
     stack.registers.set(which, fields.take<std::uint64_t>());
   // The room reserved for the stack comes first, and how much of it was filled comes last.
@@ -94,12 +94,12 @@ perf_event_attr sampling_attributes(Duration period) {
   return attributes;
 }
 
-std::optional<ProcessRecord> to_kernel_record(const PerfRecord& raw, std::uint64_t sample_type) {
+std::optional<Record> to_record(const PerfRecord& raw, std::uint64_t sample_type) {
   PerfFields fields(raw.body);
   Pid pid = raw.pid;
   Tid tid = raw.tid;
-  const auto record = [&](decltype(KernelRecord::what) what) {
-    return ProcessRecord{pid, {raw.time, tid, std::move(what)}};
+  const auto record = [&](decltype(Record::what) what) {
+    return Record{raw.time, pid, tid, std::move(what)};
   };
 
   switch (raw.type) {
@@ -109,7 +109,7 @@ std::optional<ProcessRecord> to_kernel_record(const PerfRecord& raw, std::uint64
       auto stack = take_user_stack(fields);
       if (!stack) return std::nullopt;
       stack->kernel_frames = std::move(frames);
-      return record(std::move(*stack));
+      return record(Record::Sampled{std::move(*stack)});
     }
     case PERF_RECORD_MMAP2: {
       const auto mapped = fields.take<MappingFields>();
@@ -117,24 +117,24 @@ std::optional<ProcessRecord> to_kernel_record(const PerfRecord& raw, std::uint64
                                   .file_offset = mapped.file_offset,
                                   .inode = mapped.inode,
                                   .path = fields.take_text()};
-      return record(KernelRecord::Mapped{procfs::to_code_mapping(line)});
+      return record(Record::Mapped{procfs::to_code_mapping(line)});
     }
     case PERF_RECORD_COMM:
       // One thread can rename another.
       pid = {fields.take<std::int32_t>()};
       tid = {fields.take<std::int32_t>()};
-      return record(KernelRecord::Renamed{fields.take_text(), (raw.misc & PERF_RECORD_MISC_COMM_EXEC) != 0});
+      return record(Record::Renamed{fields.take_text(), (raw.misc & PERF_RECORD_MISC_COMM_EXEC) != 0});
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT: {
       const auto task = fields.take<TaskFields>();
       pid = {task.pid};
       tid = {task.tid};
-      if (raw.type == PERF_RECORD_EXIT) return record(KernelRecord::Ended{});
-      return record(KernelRecord::Born{Tid{task.parent_tid}});
+      if (raw.type == PERF_RECORD_EXIT) return record(Record::Ended{});
+      return record(Record::Born{Tid{task.parent_tid}});
     }
     case PERF_RECORD_LOST:
       fields.take<std::uint64_t>();
-      return record(KernelRecord::Lost{fields.take<std::uint64_t>()});
+      return record(Record::Lost{fields.take<std::uint64_t>()});
     default:
       return std::nullopt;
   }

@@ -54,7 +54,7 @@ void ask_for_user_stack(perf_event_attr& attributes, std::size_t bytes);
 // They come before the user stack.
 void ask_for_kernel_frames(perf_event_attr& attributes);
 // Nothing for 32-bit code and kernel threads.
-std::optional<KernelRecord::Stack> take_user_stack(PerfFields& fields);
+std::optional<RawStack> take_user_stack(PerfFields& fields);
 
 // A record as the kernel wrote it, but for its origin.
 struct PerfRecord {
@@ -72,12 +72,8 @@ struct PerfRecord {
 // The CPU clock, with stacks, mappings, names, births and ends.
 perf_event_attr sampling_attributes(Duration period);
 
-struct ProcessRecord {
-  Pid pid;
-  KernelRecord record;
-};
 // Nothing for the records that have no such form. A sample must hold just a user stack, and kernel frames if
 // the event's `sample_type` says so.
-std::optional<ProcessRecord> to_kernel_record(const PerfRecord& raw, std::uint64_t sample_type = 0);
+std::optional<Record> to_record(const PerfRecord& raw, std::uint64_t sample_type = 0);
 
 }  // namespace rsvp

@@ -35,12 +35,13 @@ constexpr std::int64_t kDrainsInARoomyRing = 3;
 class PerfSampler final : public KernelSampler {
  public:
   // With a filter, one family on the CPUs watches all threads.
-  PerfSampler(const Process& process, KernelSamplerOptions options, Descriptor filter = {})
+  PerfSampler(const Process& process, const Budget& budget, KernelSamplerOptions options,
+              Descriptor filter = {})
       : process_(process), attributes_(sampling_attributes(options.period)), filter_(std::move(filter)) {
     if (!open_perf_event(disabled(attributes_), Tid{0}, -1)) attributes_.exclude_kernel = 1;
     if (options.kernel_frames && includes_kernel_time()) ask_for_kernel_frames(attributes_);
     const std::vector<Tid> threads = process.threads();
-    plan_ = plan_perf(own_perf_limits(), threads.size(), options.period);
+    plan_ = plan_perf(budget, threads.size(), options.period);
     auto rings = CpuRings::open(plan_.shared_ring_bytes, kSmallestRingBytes);
     if (!rings) refuse(errno);
     shared_rings_ = std::move(*rings);
@@ -90,13 +91,16 @@ class PerfSampler final : public KernelSampler {
     return timed_out;
   }
 
-  void drain(const std::function<void(const KernelRecord&)>& handle) override {
+  void drain(const std::function<void(const Record&)>& handle) override {
     drained_at_ = monotonic_now();
     std::vector<PerfRing*> rings = shared_rings_.all();
     for (const auto& [tid, thread_event] : thread_events_) rings.push_back(thread_event.ring.get());
     drain_in_order(rings, [&](const PerfRecord& raw, const PerfRing& ring) {
-      const auto decoded = to_kernel_record(raw, attributes_.sample_type);
-      if (decoded && accept(*decoded, raw, ring)) handle(decoded->record);
+      auto record = to_record(raw, attributes_.sample_type);
+      if (!record || !accept(*record, raw, ring)) return;
+      if (auto* sample = std::get_if<Record::Sampled>(&record->what))
+        sample->weight = Duration(attributes_.sample_period);
+      handle(*record);
     });
     for (const Tid tid : std::exchange(ended_, {})) thread_events_.erase(tid);
     for (const Tid tid : std::exchange(to_lengthen_, {})) lengthen(tid);
@@ -237,13 +241,12 @@ class PerfSampler final : public KernelSampler {
   }
 
   // Follows who is watched, and drops what is not the target's or is sampled twice.
-  bool accept(const ProcessRecord& decoded, const PerfRecord& raw, const PerfRing& ring) {
-    const KernelRecord& record = decoded.record;
-    if (std::holds_alternative<KernelRecord::Lost>(record.what)) return true;
-    if (decoded.pid != process_.pid()) return false;
+  bool accept(const Record& record, const PerfRecord& raw, const PerfRing& ring) {
+    if (std::holds_alternative<Record::Lost>(record.what)) return true;
+    if (record.pid != process_.pid()) return false;
     if (filter_) return true;
 
-    if (std::holds_alternative<KernelRecord::Stack>(record.what)) {
+    if (std::holds_alternative<Record::Sampled>(record.what)) {
       // A thread that was born during attach can have both inherited events and its own.
       if (const auto thread_event = thread_events_.find(record.tid); thread_event != thread_events_.end())
         return thread_event->second.ring.get() == &ring;
@@ -253,15 +256,15 @@ class PerfSampler final : public KernelSampler {
       }
       return duplicates_.is_first(raw, ring);
     }
-    if (const auto* born = std::get_if<KernelRecord::Born>(&record.what)) {
+    if (const auto* born = std::get_if<Record::Born>(&record.what)) {
       const auto parent = members_.find(born->parent);
       if (parent != members_.end() && parent->second <= record.time) members_[record.tid] = {};
-    } else if (const auto* renamed = std::get_if<KernelRecord::Renamed>(&record.what)) {
+    } else if (const auto* renamed = std::get_if<Record::Renamed>(&record.what)) {
       // A thread that execs keeps its events, and takes the tid of the main thread, which has just ended.
       const auto is_this_ring = [&ring](const auto& shared) { return shared.second.get() == &ring; };
       if (renamed->by_exec && std::ranges::any_of(shared_rings_.by_cpu(), is_this_ring))
         members_ = {{record.tid, {}}};
-    } else if (std::holds_alternative<KernelRecord::Ended>(record.what)) {
+    } else if (std::holds_alternative<Record::Ended>(record.what)) {
       members_.erase(record.tid);
       duplicates_.forget(record.tid);
     }
@@ -287,15 +290,16 @@ class PerfSampler final : public KernelSampler {
 
 }  // namespace
 
-std::unique_ptr<KernelSampler> KernelSampler::start(const Process& process, KernelSamplerOptions options) {
-  return std::make_unique<PerfSampler>(process, options);
+std::unique_ptr<KernelSampler> KernelSampler::start(const Process& process, const Budget& budget,
+                                                    KernelSamplerOptions options) {
+  return std::make_unique<PerfSampler>(process, budget, options);
 }
 
-std::unique_ptr<KernelSampler> KernelSampler::start_on_cpus(const Process& process,
+std::unique_ptr<KernelSampler> KernelSampler::start_on_cpus(const Process& process, const Budget& budget,
                                                             KernelSamplerOptions options) {
   Descriptor filter = load_sample_filter(process.pid());
   try {
-    return filter ? std::make_unique<PerfSampler>(process, options, std::move(filter)) : nullptr;
+    return filter ? std::make_unique<PerfSampler>(process, budget, options, std::move(filter)) : nullptr;
   } catch (const Error&) {
     return nullptr;
   }

@@ -23,10 +23,10 @@ constexpr std::uint64_t kUninterruptibleSleep = 2;
 
 class PerfSwitchTracer final : public SwitchTracer {
  public:
-  PerfSwitchTracer(const Process& process, bool start_at_exec)
+  PerfSwitchTracer(const Process& process, const Budget& budget, bool start_at_exec)
       : process_(process),
         start_at_exec_(start_at_exec),
-        plan_(plan_waits(own_perf_limits(), process.threads().size())) {
+        plan_(plan_waits(budget, process.threads().size())) {
     if (plan_.event_sets == 0)
       throw Error("the target has too many threads for the file descriptors that are left: raise ulimit -n");
     errno = ENOMEM;
@@ -148,7 +148,7 @@ class PerfSwitchTracer final : public SwitchTracer {
       return SwitchRecord{raw.time, raw.tid, is_preempted ? Kind::Preempted : Kind::Blocked};
     }
     if (raw.type != PERF_RECORD_SAMPLE) {
-      const auto decoded = to_kernel_record(raw);
+      const auto decoded = to_record(raw);
       return decoded ? follow_life(*decoded, raw.pid) : std::nullopt;
     }
     PerfFields fields(raw.body);
@@ -159,18 +159,17 @@ class PerfSwitchTracer final : public SwitchTracer {
   }
 
   // The events on the CPUs report other processes too, and the target's a second time.
-  std::optional<SwitchRecord> follow_life(const ProcessRecord& decoded, Pid actor) {
-    const KernelRecord& record = decoded.record;
-    const auto* born = std::get_if<KernelRecord::Born>(&record.what);
-    const auto* renamed = std::get_if<KernelRecord::Renamed>(&record.what);
+  std::optional<SwitchRecord> follow_life(const Record& record, Pid actor) {
+    const auto* born = std::get_if<Record::Born>(&record.what);
+    const auto* renamed = std::get_if<Record::Renamed>(&record.what);
     const bool has_execed = renamed != nullptr && renamed->by_exec;
-    if (decoded.pid != process_.pid()) {
+    if (record.pid != process_.pid()) {
       if (names_.size() > kMaxRememberedNames) names_.clear();
-      if (has_execed) names_[decoded.pid] = renamed->name;
-      if (born != nullptr && wake_ups_ && actor == process_.pid()) names_[decoded.pid] = own_name();
+      if (has_execed) names_[record.pid] = renamed->name;
+      if (born != nullptr && wake_ups_ && actor == process_.pid()) names_[record.pid] = own_name();
       return std::nullopt;
     }
-    if (std::holds_alternative<KernelRecord::Ended>(record.what)) {
+    if (std::holds_alternative<Record::Ended>(record.what)) {
       if (wake_ups_) wake_ups_->note_end(record.tid);
       return SwitchRecord{record.time, record.tid, SwitchRecord::Kind::Ended};
     }
@@ -178,7 +177,7 @@ class PerfSwitchTracer final : public SwitchTracer {
     if (born == nullptr && !has_execed) return std::nullopt;
     if (wake_ups_) wake_ups_->note_birth(record.tid);
     if (born != nullptr)
-      return SwitchRecord{record.time, record.tid, SwitchRecord::Kind::Born, born->parent, decoded.pid};
+      return SwitchRecord{record.time, record.tid, SwitchRecord::Kind::Born, born->parent, record.pid};
     name_ = renamed->name;
     return SwitchRecord{record.time, record.tid, SwitchRecord::Kind::Ran};
   }
@@ -205,8 +204,9 @@ class PerfSwitchTracer final : public SwitchTracer {
 
 }  // namespace
 
-std::unique_ptr<SwitchTracer> SwitchTracer::start(const Process& process, bool start_at_exec) {
-  return std::make_unique<PerfSwitchTracer>(process, start_at_exec);
+std::unique_ptr<SwitchTracer> SwitchTracer::start(const Process& process, const Budget& budget,
+                                                  bool start_at_exec) {
+  return std::make_unique<PerfSwitchTracer>(process, budget, start_at_exec);
 }
 
 }  // namespace rsvp

@@ -7,7 +7,6 @@
 
 #include "base/error.h"
 #include "platform/clock.h"
-#include "platform/descriptor_limit.h"
 #include "platform/linux/perf/perf_ring.h"
 #include "platform/linux/perf/tracefs.h"
 
@@ -24,24 +23,19 @@ constexpr double kMaxSkippedReadings = 30;
                              : "run with sudo to count all system calls");
 }
 
-std::size_t most_counted_threads() {
-  return std::min(kMaxCountedThreads, descriptor_limit() / 16);
-}
-
-}  // namespace
-
-class SystemCallCounter::Source {
+class TracedCallCounter final : public SystemCallCounter {
  public:
-  explicit Source(const Process& process);
-  SystemCallCount read(Timestamp now);
+  TracedCallCounter(const Process& process, const Budget& budget);
+  std::optional<SystemCallCount> read(Timestamp now) override;
 
  private:
   std::uint64_t counted() const;
   void open_counters();
-  void rest();
+  void pause();
   void resume();
 
   const Process& process_;
+  std::size_t most_threads_;
   perf_event_attr attributes_{};
   std::vector<Descriptor> counters_;
   Timestamp read_at_;
@@ -51,7 +45,8 @@ class SystemCallCounter::Source {
   unsigned readings_to_skip_ = 0;
 };
 
-SystemCallCounter::Source::Source(const Process& process) : process_(process) {
+TracedCallCounter::TracedCallCounter(const Process& process, const Budget& budget)
+    : process_(process), most_threads_(std::min(kMaxCountedThreads, budget.descriptors / 16)) {
   attributes_.type = PERF_TYPE_TRACEPOINT;
   attributes_.config = Tracepoint(open_tracefs(), "raw_syscalls/sys_enter").id();
   attributes_.inherit = 1;
@@ -60,11 +55,11 @@ SystemCallCounter::Source::Source(const Process& process) : process_(process) {
   read_at_ = monotonic_now();
 }
 
-void SystemCallCounter::Source::open_counters() {
+void TracedCallCounter::open_counters() {
   // A thread born meanwhile may or may not have inherited a counter, so then it starts over.
   for (int attempt = 0; attempt < 5; ++attempt) {
     const std::vector<Tid> threads = process_.threads();
-    if (threads.size() > most_counted_threads())
+    if (threads.size() > most_threads_)
       throw Error("there are too many threads to count all system calls cheaply");
     std::vector<Descriptor> counters;
     for (const Tid tid : threads) {
@@ -79,7 +74,7 @@ void SystemCallCounter::Source::open_counters() {
   last_counted_ = counted();
 }
 
-SystemCallCount SystemCallCounter::Source::read(Timestamp now) {
+std::optional<SystemCallCount> TracedCallCounter::read(Timestamp now) {
   const double seconds = to_seconds(now - std::exchange(read_at_, now));
   if (readings_to_skip_ > 0) {
     const auto guess = static_cast<std::uint64_t>(calls_per_second_ * seconds);
@@ -95,35 +90,31 @@ SystemCallCount SystemCallCounter::Source::read(Timestamp now) {
   calls_per_second_ = static_cast<double>(fresh) / std::max(seconds, 0.05);
   readings_to_skip_ =
       static_cast<unsigned>(std::min(kMaxSkippedReadings, calls_per_second_ / kAffordableCallsPerSecond));
-  if (readings_to_skip_ > 0) rest();
+  if (readings_to_skip_ > 0) pause();
   return count_;
 }
 
-std::uint64_t SystemCallCounter::Source::counted() const {
+std::uint64_t TracedCallCounter::counted() const {
   std::uint64_t total = 0;
-  for (const Descriptor& counter : counters_) {
-    if (std::uint64_t count = 0; ::read(counter.get(), &count, sizeof count) == sizeof count) total += count;
-  }
+  for (const Descriptor& counter : counters_) total += count_of_event(counter);
   return total;
 }
 
 // Even a disabled counter makes each of a thread's switches dearer, so they are closed if they are few.
-void SystemCallCounter::Source::rest() {
-  if (4 * process_.threads().size() <= most_counted_threads()) counters_.clear();
+void TracedCallCounter::pause() {
+  if (4 * process_.threads().size() <= most_threads_) counters_.clear();
   for (const Descriptor& counter : counters_) ioctl(counter.get(), PERF_EVENT_IOC_DISABLE, 0);
 }
 
-void SystemCallCounter::Source::resume() {
+void TracedCallCounter::resume() {
   if (counters_.empty()) return open_counters();
   for (const Descriptor& counter : counters_) ioctl(counter.get(), PERF_EVENT_IOC_ENABLE, 0);
 }
 
-SystemCallCounter::SystemCallCounter(const Process& process) : source_(std::make_unique<Source>(process)) {}
+}  // namespace
 
-SystemCallCounter::~SystemCallCounter() = default;
-
-std::optional<SystemCallCount> SystemCallCounter::read(Timestamp now) {
-  return source_->read(now);
+std::unique_ptr<SystemCallCounter> SystemCallCounter::start(const Process& process, const Budget& budget) {
+  return std::make_unique<TracedCallCounter>(process, budget);
 }
 
 }  // namespace rsvp

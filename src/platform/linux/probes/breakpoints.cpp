@@ -78,7 +78,7 @@ CallProbes::Outcome Breakpoints::place(const ProbeSite& site) {
 }
 
 bool Breakpoints::open_rings() {
-  const PerfShare share = share_beside_sampling(own_perf_limits());
+  const PerfShare share = share_beside_sampling(budget_);
   rings_ =
       CpuRings::open(std::clamp(share.ring_bytes_per_cpu, kLeastBreakpointRingBytes, kBreakpointRingBytes),
                      kLeastBreakpointRingBytes);

@@ -12,7 +12,7 @@ namespace rsvp {
 // Execute breakpoints as perf events. Each thread hands them on to the threads that it creates.
 class Breakpoints {
  public:
-  explicit Breakpoints(const Process& process) : process_(process) {}
+  Breakpoints(const Process& process, const Budget& budget) : process_(process), budget_(budget) {}
 
   std::size_t room() const { return room_; }
   CallProbes::Outcome place(const ProbeSite& site);
@@ -31,6 +31,7 @@ class Breakpoints {
   static constexpr std::size_t kDebugRegisters = 4;
 
   const Process& process_;
+  Budget budget_;
   std::size_t room_ = kDebugRegisters;
   std::size_t max_threads_ = 0;
   std::optional<CpuRings> rings_;

@@ -17,8 +17,8 @@ constexpr std::size_t kProbeRecordOverhead = 32;
 
 class PerfCallProbes final : public CallProbes {
  public:
-  explicit PerfCallProbes(const Process& process)
-      : process_(process), breakpoints_(process), uprobes_(process) {}
+  PerfCallProbes(const Process& process, const Budget& budget)
+      : process_(process), breakpoints_(process, budget), uprobes_(process) {}
 
   // Where breakpoints cannot be used, trying one is how the user learns why there are no probes.
   ProbeCapacity room() override {
@@ -115,8 +115,8 @@ class PerfCallProbes final : public CallProbes {
 
 }  // namespace
 
-std::unique_ptr<CallProbes> CallProbes::create(const Process& process) {
-  return std::make_unique<PerfCallProbes>(process);
+std::unique_ptr<CallProbes> CallProbes::create(const Process& process, const Budget& budget) {
+  return std::make_unique<PerfCallProbes>(process, budget);
 }
 
 }  // namespace rsvp

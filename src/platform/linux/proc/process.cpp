@@ -91,6 +91,7 @@ Process::Process(Pid pid) : handles_(std::make_unique<Handles>()) {
   file_tree();
 }
 
+Process::Process() : handles_(std::make_unique<Handles>()) {}
 Process::~Process() = default;
 
 Pid Process::pid() const {

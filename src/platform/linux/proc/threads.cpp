@@ -64,8 +64,7 @@ struct ThreadProbe::Handles {
 
 ThreadProbe::ThreadProbe(const Process& process, Tid tid)
     : process_(&process), tid_(tid), handles_(std::make_unique<Handles>(Handles{process, tid})) {}
-ThreadProbe::ThreadProbe(ThreadProbe&&) noexcept = default;
-ThreadProbe& ThreadProbe::operator=(ThreadProbe&&) noexcept = default;
+ThreadProbe::ThreadProbe() = default;
 ThreadProbe::~ThreadProbe() = default;
 
 void ThreadProbe::close_descriptors() {

@@ -3,20 +3,23 @@
 #include "platform/macos/process/process_handles.h"
 
 namespace rsvp {
+namespace {
 
 // The kernel counts them anyway, and Process::resources() reads them with the rest.
-class SystemCallCounter::Source {
+class MachCallCounter final : public SystemCallCounter {
  public:
-  macos::Counters& counters;
+  explicit MachCallCounter(macos::Counters& counters) : counters_(counters) {}
+  std::optional<SystemCallCount> read(Timestamp /*now*/) override { return counters_.system_calls(); }
+
+ private:
+  macos::Counters& counters_;
 };
 
-SystemCallCounter::SystemCallCounter(const Process& process)
-    : source_(std::make_unique<Source>(Source{process.handles().counters})) {}
+}  // namespace
 
-SystemCallCounter::~SystemCallCounter() = default;
-
-std::optional<SystemCallCount> SystemCallCounter::read(Timestamp /*now*/) {
-  return source_->counters.system_calls();
+std::unique_ptr<SystemCallCounter> SystemCallCounter::start(const Process& process,
+                                                            const Budget& /*budget*/) {
+  return std::make_unique<MachCallCounter>(process.handles().counters);
 }
 
 }  // namespace rsvp

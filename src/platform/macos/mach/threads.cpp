@@ -46,8 +46,6 @@ ThreadProbe::ThreadProbe(const Process& process, Tid tid)
     : process_(&process),
       tid_(tid),
       handles_(std::make_unique<Handles>(Handles{process.handles().task.thread(tid)})) {}
-ThreadProbe::ThreadProbe(ThreadProbe&&) noexcept = default;
-ThreadProbe& ThreadProbe::operator=(ThreadProbe&&) noexcept = default;
 ThreadProbe::~ThreadProbe() = default;
 
 // It has none.

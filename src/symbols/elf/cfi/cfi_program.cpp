@@ -199,7 +199,7 @@ std::optional<UnwindRule::Place> return_address_place(const CfiRow& row, Registe
 
 }  // namespace
 
-std::optional<CfiRow> run_frame_program(const Fde& entry, ModuleAddress address) {
+std::optional<CfiRow> run_cfi_program(const Fde& entry, ModuleAddress address) {
   auto row = FrameProgram(entry, address).run();
   if (!row || entry.common.return_address_column >= kRegisterCount) return std::nullopt;
   row->return_address_column = static_cast<Register>(entry.common.return_address_column);

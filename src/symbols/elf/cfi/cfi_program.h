@@ -12,7 +12,7 @@ namespace rsvp {
 //
 // libdw can do this too, but this runs on the capture thread: libdw allocates for each row, up to 2 GB for
 // one corrupt register number, and cannot read a binary's .debug_frame without loading all its debug data.
-std::optional<CfiRow> run_frame_program(const Fde& entry, ModuleAddress address);
+std::optional<CfiRow> run_cfi_program(const Fde& entry, ModuleAddress address);
 
 // What does not fit a rule is marked Complex.
 UnwindRule reduce_row(const CfiRow& row);

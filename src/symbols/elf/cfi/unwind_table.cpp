@@ -26,7 +26,7 @@ struct UnwindTable::Sources {
       if (const auto rule = go_rule(*place)) return rule;
     }
     const auto entry = frames.entry_at(address);
-    const auto row = entry ? run_frame_program(*entry, address) : std::nullopt;
+    const auto row = entry ? run_cfi_program(*entry, address) : std::nullopt;
     if (!row) return std::nullopt;
     UnwindRule rule = reduce_row(*row);
     if (is_caller && rule.kind == UnwindRule::Kind::Offsets &&
@@ -71,7 +71,7 @@ UnwindRule UnwindTable::rule_at(ModuleAddress address, bool is_caller) {
 
 std::optional<EhFrameEntry> UnwindTable::eh_frame_entry(ModuleAddress address) {
   const auto entry = sources_->frames.eh_frame_entry_at(address);
-  const auto row = entry ? run_frame_program(*entry, address) : std::nullopt;
+  const auto row = entry ? run_cfi_program(*entry, address) : std::nullopt;
   if (!row) return std::nullopt;
   return EhFrameEntry{entry->code, *row};
 }

@@ -9,17 +9,21 @@ namespace rsvp {
 // Collects the capture thread's events, to pass them on in batches.
 class EventBuffer {
  public:
-  // The time of the events that follow.
-  void set_time(Timestamp time) { time_ = time; }
-  Timestamp time() const { return time_; }
+  void add(Timestamp time, EventKinds::Variant what) {
+    events_.push_back({last_time_ = time, std::move(what)});
+  }
 
-  void add(decltype(Event::what) what) { add_at(time_, std::move(what)); }
-  void add_at(Timestamp time, decltype(Event::what) what) { events_.push_back({time, std::move(what)}); }
+  // It repeats the time before it, which takes a recording the fewest bytes.
+  template <Timeless What>
+  void add(What what) {
+    add(last_time_, std::move(what));
+  }
+
   std::size_t size() const { return events_.size(); }
   Events take() { return std::exchange(events_, {}); }
 
  private:
-  Timestamp time_;
+  Timestamp last_time_;
   Events events_;
 };
 

@@ -1,10 +1,10 @@
-#include "capture/sampling/suspending_sampler.h"
+#include "capture/sources/suspending_sampler.h"
 
 #include <unordered_map>
 
-#include "capture/sampling/jitter.h"
-#include "capture/sampling/sample_credit.h"
-#include "capture/sampling/stop_pacing.h"
+#include "capture/sources/jitter.h"
+#include "capture/sources/sample_credit.h"
+#include "capture/sources/stop_pacing.h"
 #include "capture/threads/thread_poller.h"
 #include "platform/clock.h"
 
@@ -31,7 +31,7 @@ class SuspendingSampler::Loop {
       : owner_(owner),
         process_(process),
         plan_(plan),
-        watch_(process, kFewSampledThreads,
+        watch_(process, clock_, kFewSampledThreads,
                {.looked = [this](const PolledThread& look) { consider(look); },
                 .gone = [this](Tid tid) { threads_.erase(tid); }}),
         suspender_(
@@ -192,6 +192,7 @@ class SuspendingSampler::Loop {
   SuspendingSampler& owner_;
   const Process& process_;
   const StackPlan& plan_;
+  Clock clock_;
   Timestamp now_;
   Duration since_last_tick_{};
   Duration period_{};

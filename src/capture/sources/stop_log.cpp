@@ -1,4 +1,4 @@
-#include "capture/sampling/stop_log.h"
+#include "capture/sources/stop_log.h"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <unordered_map>
 
-#include "capture/session/event_buffer.h"
+#include "capture/process/event_buffer.h"
 #include "platform/sources/switch_tracer.h"
 
 namespace rsvp {
@@ -12,10 +12,10 @@ namespace rsvp {
 class ExternalProcesses {
  public:
   using NameOf = std::function<ProcessName(Pid)>;
-  ExternalProcesses(EventBuffer& outbox, NameOf name_of) : outbox_(outbox), name_of_(std::move(name_of)) {}
+  explicit ExternalProcesses(EventBuffer& events) : events_(events) {}
 
   // Introduces it if it is new. All that rsvp's pid namespace hides have the pid 0.
-  ExternalProcessId identify(Pid pid, Timestamp now);
+  ExternalProcessId identify(Pid pid, Timestamp now, const NameOf& name_of);
 
  private:
   struct Known {
@@ -24,8 +24,7 @@ class ExternalProcesses {
     Timestamp named_at;
   };
 
-  EventBuffer& outbox_;
-  NameOf name_of_;
+  EventBuffer& events_;
   std::unordered_map<Pid, Known> known_;
   ExternalProcessId next_id_{0};
 };

@@ -1,4 +1,4 @@
-#include "capture/process/pause_control.h"
+#include "capture/session/pause_control.h"
 
 #include "model/warn.h"
 #include "platform/clock.h"
@@ -8,7 +8,7 @@ namespace rsvp {
 void PauseControl::update(std::optional<bool> wanted) {
   if (pause_ && (wanted == false || !pause_->goes_on())) pause_.reset();
   const bool begins = !pause_ && wanted == true;
-  samplers_.set_ptrace_allowed(!pause_ && !begins);
+  samples_.set_attached(!pause_ && !begins);
   if (begins) pause_ = std::make_unique<Pause>(process_, [this](Pause::Notice notice) { tell(notice); });
 }
 

@@ -7,8 +7,8 @@
 #include <thread>
 #include <vector>
 
-#include "capture/sampling/stack_plan.h"
-#include "capture/sampling/stop_log.h"
+#include "capture/sources/stack_plan.h"
+#include "capture/sources/stop_log.h"
 #include "platform/process/threads.h"
 #include "platform/sources/suspender.h"
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "capture/sampling/samplers.h"
+#include "capture/sampling/sample_collector.h"
 #include "platform/sources/pause.h"
 
 namespace rsvp {
@@ -10,8 +10,8 @@ namespace rsvp {
 // Pauses the target on request, and tells how that goes. It belongs to the capture thread.
 class PauseControl {
  public:
-  PauseControl(const Process& process, Samplers& samplers, EventSink sink)
-      : process_(process), samplers_(samplers), sink_(std::move(sink)) {}
+  PauseControl(const Process& process, SampleCollector& samples, EventSink sink)
+      : process_(process), samples_(samples), sink_(std::move(sink)) {}
 
   // Call at each collection.
   void update(std::optional<bool> wanted);
@@ -23,7 +23,7 @@ class PauseControl {
   void tell(Pause::Notice notice) const;
 
   const Process& process_;
-  Samplers& samplers_;
+  SampleCollector& samples_;
   EventSink sink_;
   std::unique_ptr<Pause> pause_;
 };

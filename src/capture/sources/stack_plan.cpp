@@ -1,4 +1,4 @@
-#include "capture/sampling/stack_plan.h"
+#include "capture/sources/stack_plan.h"
 
 #include <algorithm>
 

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+#include "model/code.h"
+
+namespace rsvp {
+
+// How much a function's name says about what a program was doing.
+enum class FunctionRole : std::uint8_t {
+  Entry,  // main, and the stand-ins for missing callers
+  Named,
+  Unnamed,  // only a place in the program or a library
+  Runtime,  // the C library, a language's runtime or its standard containers
+};
+
+// All that analysis concludes from a function's name and module. It is worked out once, when the function is
+// named, and nothing else looks into names.
+struct FunctionClass {
+  FunctionRole role = FunctionRole::Entry;
+  bool is_in_c_library = false;
+  bool waits_for_display = false;  // to take a frame or answer a request, even if it does so in poll
+  bool locks_mutex = false;        // or a reader-writer lock
+  bool joins_thread = false;
+  bool has_no_timeout = false;  // it blocks until another thread says so
+};
+
+FunctionClass classify(const Function& function, const Module& module);
+
+}  // namespace rsvp

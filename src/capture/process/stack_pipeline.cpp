@@ -1,0 +1,86 @@
+#include "capture/process/stack_pipeline.h"
+
+#include <algorithm>
+#include <array>
+
+#include "capture/unwind/frame_pointer_guess.h"
+
+namespace rsvp {
+namespace {
+
+ResolvedStack root_first(const Unwound& unwound) {
+  ResolvedStack stack{std::vector<LocationId>(unwound.frames.size()), {}, unwound};
+  std::ranges::transform(unwound.frames, stack.frames.rbegin(), &UnwoundFrame::location);
+  return stack;
+}
+
+}  // namespace
+
+std::optional<ResolvedStack> StackPipeline::resolve(Timestamp time, Tid tid, const RawStack& stack,
+                                                    StackOrigin origin) {
+  if (!address_space_.can_unwind(time)) return std::nullopt;
+  pieces_.assign({{{stack.registers[kStackPointer]}, stack.bytes}});
+  pieces_.insert(pieces_.end(), stack.further.begin(), stack.further.end());
+  const StackMemory memory(pieces_);
+
+  const Unwound* unwound = &unwind(time, stack.registers, memory);
+  const bool is_in_no_code = unwound->frames.empty();
+  if (origin != StackOrigin::Running && unwound->lacks_frame_pointer)
+    unwound = &guess_frame_pointer(tid, stack.registers, memory, *unwound);
+  if (origin == StackOrigin::Failed && is_in_no_code)
+    unwound = &step_out_of_bad_call(time, stack.registers, memory);
+
+  ResolvedStack resolved = root_first(*unwound);
+  if (origin != StackOrigin::Blocked && is_in_no_code)
+    resolved.frames.push_back(modules_.unknown_location(process_));
+  for (const Address frame : stack.kernel_frames)
+    resolved.kernel_frames.push_back(modules_.kernel_location(process_, frame));
+  return resolved;
+}
+
+ResolvedStack StackPipeline::resume(const WalkState& cut, StackWords& words) {
+  return root_first(unwinder_.resume(cut, StackMemory(words), address_space_.code()));
+}
+
+const Unwound& StackPipeline::unwind(Timestamp time, const Registers& registers, const StackMemory& memory) {
+  const Unwound& unwound = unwinder_.unwind(registers, memory, address_space_.code());
+  if (!unwound.met_unknown_code || !address_space_.look_for_new_code(time)) return unwound;
+  return unwinder_.unwind(registers, memory, address_space_.code());
+}
+
+// The function's prologue suggests where its frame pointer is. A guess counts only if it leads all the way to
+// the thread's entry.
+const Unwound& StackPipeline::guess_frame_pointer(Tid tid, Registers registers, const StackMemory& memory,
+                                                  const Unwound& stuck) {
+  amended_ = stuck;
+  const auto [at, stack_pointer, rule] = *amended_.lacks_frame_pointer;
+  const auto function = address_space_.code().eh_frame_at(at);
+  if (!function) return amended_;
+  const Address start{function->entry.code.begin.value + function->load_bias};
+  std::array<std::byte, kPrologueBytes> bytes;
+  const auto prologue =
+      std::span(bytes).first(std::min<std::size_t>(bytes.size(), at.lookup_address() - start));
+  std::size_t count = process_.read_memory(tid, start, prologue);
+  // The thread may have ended since its stack was copied.
+  if (count == 0) count = process_.read_memory({process_.pid().value}, start, prologue);
+
+  for (const std::uint64_t distance : frame_pointer_distances(prologue.first(count), rule)) {
+    registers.set(kFramePointer, stack_pointer.value + distance);
+    const Unwound& attempt = unwinder_.unwind(registers, memory, address_space_.code());
+    if (attempt.end == StackEnd::Entry) return attempt;
+    if (attempt.end == StackEnd::CopyTooShort) amended_.end = attempt.end;
+  }
+  return amended_;
+}
+
+// After a call through a bad pointer, the return address is where the call left it.
+const Unwound& StackPipeline::step_out_of_bad_call(Timestamp time, Registers registers,
+                                                   const StackMemory& memory) {
+  const auto return_address = return_address_at_entry(registers, memory.word_at({registers[kStackPointer]}));
+  if (!return_address) return amended_ = {.end = StackEnd::NoUnwindData};
+  registers.set(kInstructionPointer, *return_address - 1);
+  registers.set(kStackPointer, registers[kStackPointer] + kBytesPushedByCall);
+  return unwind(time, registers, memory);
+}
+
+}  // namespace rsvp

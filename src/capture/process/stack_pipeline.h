@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "capture/process/address_space.h"
+#include "capture/unwind/unwinder.h"
+
+namespace rsvp {
+
+// What a thread was doing when its stack was copied, which tells how far its registers can be trusted.
+enum class StackOrigin : std::uint8_t {
+  Running,
+  Blocked,  // the frame pointer may be unknown
+  Failed,   // and the instruction pointer may be wild
+};
+
+struct ResolvedStack {
+  std::vector<LocationId> frames;  // root first; empty only for a blocked thread in no known code
+  std::vector<LocationId> kernel_frames;
+  const Unwound& unwound;  // good until the pipeline's next call
+};
+
+// Turns copied stacks into locations. CPU samples, page faults, waits and crashes all come through here.
+class StackPipeline {
+ public:
+  StackPipeline(const Process& process, AddressSpace& address_space, Modules& modules)
+      : process_(process), address_space_(address_space), modules_(modules) {}
+
+  // Nothing if the code that it was taken in has gone, or is for another CPU.
+  std::optional<ResolvedStack> resolve(Timestamp time, Tid tid, const RawStack& stack, StackOrigin origin);
+  // The callers beyond the place where a copy was too short.
+  ResolvedStack resume(const WalkState& cut, StackWords& words);
+
+ private:
+  const Unwound& unwind(Timestamp time, const Registers& registers, const StackMemory& memory);
+  const Unwound& guess_frame_pointer(Tid tid, Registers registers, const StackMemory& memory,
+                                     const Unwound& stuck);
+  const Unwound& step_out_of_bad_call(Timestamp time, Registers registers, const StackMemory& memory);
+
+  const Process& process_;
+  AddressSpace& address_space_;
+  Modules& modules_;
+  Unwinder unwinder_;
+  std::vector<StackPiece> pieces_;
+  Unwound amended_;
+};
+
+}  // namespace rsvp
