@@ -1,1 +1,1 @@
-rsvp_layer(base PACKAGES fmt::fmt)
+rsvp_layer(base PACKAGES fmt::fmt PkgConfig::utf8proc)

@@ -1,8 +1,10 @@
 #include "base/text.h"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
 
 namespace rsvp {
 namespace {
@@ -18,37 +20,26 @@ bool steers_display(char32_t code) {
   return control || breaks_or_reorders || marks_direction;
 }
 
-std::size_t offset_of_character(std::string_view utf8, std::size_t index) {
-  for (std::size_t offset = 0; offset < utf8.size(); ++offset) {
-    if (!is_continuation(utf8[offset]) && index-- == 0) return offset;
-  }
-  return utf8.size();
-}
-
 }  // namespace
 
 std::optional<DecodedCharacter> decode_utf8(std::string_view text) {
-  if (text.empty()) return std::nullopt;
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return DecodedCharacter{lead, 1};
-  if (lead < 0xc2 || lead > 0xf4) return std::nullopt;
+  utf8proc_int32_t code = 0;
+  const auto bytes =
+      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+  if (bytes <= 0) return std::nullopt;
+  return DecodedCharacter{static_cast<char32_t>(code), static_cast<std::size_t>(bytes)};
+}
 
-  const std::size_t bytes = lead < 0xe0 ? 2 : (lead < 0xf0 ? 3 : 4);
-  if (text.size() < bytes) return std::nullopt;
-  char32_t code = lead & (0x7fU >> bytes);
-  for (const char byte : text.substr(1, bytes - 1)) {
-    if (!is_continuation(byte)) return std::nullopt;
-    code = (code << 6U) | (static_cast<unsigned char>(byte) & 0x3fU);
-  }
-  const bool overlong = (bytes == 3 && code < 0x800) || (bytes == 4 && code < 0x10000);
-  const bool surrogate = code >= 0xd800 && code < 0xe000;
-  if (overlong || surrogate || code > 0x10ffff) return std::nullopt;
-  return DecodedCharacter{code, bytes};
+std::string encode_utf8(char32_t code) {
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  return {bytes.data(),
+          bytes.data() + utf8proc_encode_char(static_cast<utf8proc_int32_t>(code), bytes.data())};
 }
 
 std::string printable(std::string_view text) {
-  std::string result;
-  result.reserve(text.size());
+  // Most text is plain ASCII, and needs no decoding.
+  std::string result(text.begin(), std::ranges::find_if(text, [](char c) { return c < ' ' || c > '~'; }));
+  text.remove_prefix(result.size());
   while (!text.empty()) {
     const auto character = decode_utf8(text);
     const std::string_view bytes = text.substr(0, character ? character->bytes : 1);
@@ -64,6 +55,17 @@ std::string printable(std::string_view text) {
 
 std::size_t text_length(std::string_view utf8) {
   return utf8.size() - static_cast<std::size_t>(std::ranges::count_if(utf8, is_continuation));
+}
+
+std::size_t offset_of_character(std::string_view utf8, std::size_t index) {
+  for (std::size_t offset = 0; offset < utf8.size(); ++offset) {
+    if (!is_continuation(utf8[offset]) && index-- == 0) return offset;
+  }
+  return utf8.size();
+}
+
+void erase_last_character(std::string& utf8) {
+  if (!utf8.empty()) utf8.erase(offset_of_character(utf8, text_length(utf8) - 1));
 }
 
 std::string keep_start(std::string_view utf8, std::size_t length) {

@@ -14,13 +14,16 @@ struct DecodedCharacter {
 
 // The character that `text` starts with, or nothing if that is not well-formed UTF-8.
 std::optional<DecodedCharacter> decode_utf8(std::string_view text);
+std::string encode_utf8(char32_t code);
 
 // Valid UTF-8 on one line that cannot steer a terminal: stray bytes, control characters and marks that
 // reorder text become visible escapes such as \x1b. Printable text passes unchanged.
 std::string printable(std::string_view text);
 
-// Counts characters, not bytes.
+// These count characters, not bytes. The offset of a character past the end is the text's size.
 std::size_t text_length(std::string_view utf8);
+std::size_t offset_of_character(std::string_view utf8, std::size_t index);
+void erase_last_character(std::string& utf8);
 
 // Shorten to at most `length` characters with an ellipsis. A qualified name or a path keeps its end.
 std::string keep_start(std::string_view utf8, std::size_t length);

@@ -25,6 +25,21 @@ RC_GTEST_PROP(Printable, IsValidUtf8WithoutControlsAndStable, (const std::string
   RC_ASSERT(printable(text) == text);
 }
 
+TEST(Utf8, EncodesWhatItDecodes) {
+  for (const std::string_view text : {"a", "ö", "語", "\U0001f600"})
+    EXPECT_EQ(encode_utf8(decode_utf8(text).value().code), text);
+  for (const char* text : {"", "\x80", "\xc0\xaf", "\xe8\xaa", "\xf4\x90\x80\x80"})
+    EXPECT_FALSE(decode_utf8(text));
+}
+
+TEST(Utf8, ErasesWholeCharacters) {
+  std::string text = "a語";
+  for (const char* left : {"a", "", ""}) {
+    erase_last_character(text);
+    EXPECT_EQ(text, left);
+  }
+}
+
 TEST(Ellipsis, CountsCharacters) {
   EXPECT_EQ(keep_start("größer", 6), "größer");
   EXPECT_EQ(keep_start("größer", 4), "grö…");

@@ -106,7 +106,7 @@ TEST_F(SourceFile, IsShownProperlyInAnyEncoding) {
   EXPECT_THAT(lines_of("\xef\xbb\xbfone\r\n\r\ntwo\rthree\nfour"),
               ElementsAre("one", "", "two", "three", "four"));
   EXPECT_THAT(lines_of("\té\tx\n"), ElementsAre("    é   x"));
-  EXPECT_THAT(lines_of("caf\xe9 \x1b[2J\n"), ElementsAre("café \\x1b[2J"));
+  EXPECT_THAT(lines_of("caf\xe9 \x1b[2J\n"), ElementsAre("caf\\xe9 \\x1b[2J"));
   EXPECT_THAT(lines_of(std::string(100'000, 'x') + "\nend"),
               ElementsAre(std::string(1000, 'x') + "…", "end"));
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/text.h"
 #include "ui/terminal/key_decoder.h"
 #include "ui/terminal/painter.h"
 #include "ui/terminal/raster.h"
@@ -22,7 +23,7 @@ std::string text_of_cells(const Cells& cells) {
   for (const std::vector<Cell>& row : cells) {
     for (const Cell& cell : row) {
       for (const char32_t glyph : {cell.glyph, cell.accent}) {
-        if (glyph != 0) append_glyph(text, glyph);
+        if (glyph != 0) text += encode_utf8(glyph);
       }
     }
     text += '\n';
@@ -101,6 +102,16 @@ TEST(TerminalCells, WideAndCombiningCharactersLeaveTheColumnsAlone) {
   EXPECT_EQ(text_of_cells(row_of_cells(plain("日本語"), plain("42"), 12)), "日本語    42\n");
   EXPECT_EQ(text_of_cells(row_of_cells(plain("日本語日本語"), plain("42"), 11)), "日本語…  42\n");
   EXPECT_EQ(text_of_cells(row_of_cells(plain("e\u0301x"), plain("42"), 8)), "e\u0301x    42\n");
+}
+
+TEST(TerminalCells, WidthsAreThoseOfATerminal) {
+  const std::map<int, std::u32string> glyphs_by_width{{-1, U"\x7f\u0378\u200d\u2028\ufe0f\ufeff"},
+                                                      {0, U"\u0301\u20dd\u1161\u11a8"},
+                                                      {1, U"a\u00ad\u0903…█"},
+                                                      {2, U"語\u1100\U0001f600"}};
+  for (const auto& [width, glyphs] : glyphs_by_width) {
+    for (const char32_t glyph : glyphs) EXPECT_EQ(glyph_width(glyph), width) << std::hex << unsigned{glyph};
+  }
 }
 
 TEST(TerminalCells, NoTextBecomesAnEscape) {

@@ -19,21 +19,17 @@ std::string displayable_line(std::string_view bytes) {
       line += "…";
       break;
     }
-    const auto character = decode_utf8(bytes);
-    const auto byte = static_cast<unsigned char>(bytes[0]);
-    if (byte == '\t') {
+    const std::size_t size = decode_utf8(bytes).value_or(DecodedCharacter{.bytes = 1}).bytes;
+    if (bytes[0] == '\t') {
       const std::size_t spaces = kTabColumns - (column % kTabColumns);
       line.append(spaces, ' ');
       column += spaces - 1;
-    } else if (byte == '\f') {
+    } else if (bytes[0] == '\f') {
       line += ' ';
-    } else if (character) {
-      line += bytes.substr(0, character->bytes);
     } else {
-      line += static_cast<char>(0xc0U | (byte >> 6U));
-      line += static_cast<char>(0x80U | (byte & 0x3fU));
+      line += bytes.substr(0, size);
     }
-    bytes.remove_prefix(character ? character->bytes : 1);
+    bytes.remove_prefix(size);
   }
   return printable(line);
 }

@@ -6,8 +6,7 @@
 
 namespace rsvp {
 
-// A source file's lines as printable UTF-8, with tabs expanded and very long lines cut. Bytes that are not
-// UTF-8 are read as Latin-1.
+// A source file's lines as printable UTF-8, with tabs expanded and very long lines cut.
 std::vector<std::string> split_source_lines(std::string_view bytes);
 
 }  // namespace rsvp

@@ -32,10 +32,9 @@ Colour token_colour(Token token) {
 
 Phrase without_first(Phrase phrase, int columns) {
   for (Span& span : phrase.spans) {
-    std::string_view text = span.text;
-    for (; columns > 0 && !text.empty(); --columns)
-      text.remove_prefix(decode_utf8(text).value_or(DecodedCharacter{.bytes = 1}).bytes);
-    span.text = std::string(text);
+    const int dropped = std::clamp(columns, 0, columns_of(span.text));
+    span.text.erase(0, offset_of_character(span.text, static_cast<std::size_t>(dropped)));
+    columns -= dropped;
   }
   return phrase;
 }

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace rsvp::ui {
 namespace {
@@ -49,15 +50,6 @@ constexpr auto kNamedKeys = std::to_array<std::pair<int, KeyCode>>({
 
 NativeWindow& owner_of(GLFWwindow* window) {
   return *static_cast<NativeWindow*>(glfwGetWindowUserPointer(window));
-}
-
-std::string utf8_of(unsigned code) {
-  if (code < 0x80) return {static_cast<char>(code)};
-  unsigned more = code < 0x800 ? 1 : 2;
-  if (code >= 0x10000) more = 3;
-  std::string text(1, static_cast<char>((0xff80U >> more) | (code >> (6 * more))));
-  while (more-- > 0) text += static_cast<char>(0x80U | ((code >> (6 * more)) & 0x3fU));
-  return text;
 }
 
 KeyCode key_code_of(int key, int scancode) {
@@ -158,7 +150,7 @@ void NativeWindow::listen() {
     owner_of(window).input_.events.emplace_back(KeyEvent{pressed, action == GLFW_REPEAT});
   });
   glfwSetCharCallback(own, [](GLFWwindow* window, unsigned code) {
-    owner_of(window).input_.events.emplace_back(TextEvent{utf8_of(code)});
+    owner_of(window).input_.events.emplace_back(TextEvent{encode_utf8(code)});
   });
 }
 

@@ -30,12 +30,8 @@ void keep_order_of(const std::vector<OfferedProcess>& earlier, std::vector<Offer
 void ProcessPicker::press(const KeyEvent& event) {
   const bool is_text = event.key.code < KeyCode::Escape || event.key.code == KeyCode::Space;
   if (event.key.code == KeyCode::Backspace) {
-    // A whole character, of which only the first byte is no continuation.
-    while (!search_.empty()) {
-      const auto byte = static_cast<unsigned char>(search_.back());
-      search_.pop_back();
-      if ((byte & 0xc0U) != 0x80U && !event.key.control) break;
-    }
+    if (event.key.control) search_.clear();
+    erase_last_character(search_);
     search_anew();
   } else if (const auto command = command_for(event.key, event.is_repeat); command && !is_text) {
     perform(*command);

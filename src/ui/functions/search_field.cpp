@@ -1,15 +1,12 @@
 #include "ui/functions/search_field.h"
 
+#include "base/text.h"
+
 namespace rsvp::ui {
 
 namespace {
 
 constexpr std::size_t kLongestSearch = 200;
-
-void erase_last_character(std::string& text) {
-  while (!text.empty() && (static_cast<unsigned char>(text.back()) & 0xc0U) == 0x80U) text.pop_back();
-  if (!text.empty()) text.pop_back();
-}
 
 }  // namespace
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <vector>
 
 #include "ui/toolkit/theme.h"
@@ -30,8 +29,6 @@ int glyph_width(char32_t glyph);
 
 // The nearest that ASCII has.
 char ascii_glyph(char32_t glyph);
-
-void append_glyph(std::string& utf8, char32_t glyph);
 
 // A block that fills so many eighths of a cell, from 1 to 8.
 char32_t block_from_left(int eighths);

@@ -7,6 +7,7 @@
 
 #include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
+#include "base/text.h"
 #include "ui/terminal/cells.h"
 #include "ui/timeline/time_axis.h"
 
@@ -161,9 +162,8 @@ void draw_chart(Canvas& canvas, const Box& plot, const TimeAxis& axis, const Gau
     const double share = std::min(1.0, columns[i]->value / gauge.top);
     Box place{plot.x + i * canvas.cell, plot.y, canvas.cell, plot.height};
     for (int left = std::max(1, static_cast<int>(std::lround(share * all_eighths))); left > 0; left -= 8) {
-      std::string block;
-      append_glyph(block, block_from_below(left));
-      canvas.write(place.take_bottom(canvas.row()), {block, columns[i]->colour});
+      canvas.write(place.take_bottom(canvas.row()),
+                   {encode_utf8(block_from_below(left)), columns[i]->colour});
     }
   }
 }

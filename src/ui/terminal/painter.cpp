@@ -6,6 +6,8 @@
 #include <array>
 #include <cctype>
 
+#include "base/text.h"
+
 namespace rsvp::ui {
 namespace {
 
@@ -164,8 +166,8 @@ void Painter::paint_row(std::string& bytes, std::size_t row, const std::vector<P
     if (cell.glyph == U' ' && !pen.reversed && !pen.underlined)
       pen = {pen_.ink, pen.ground, pen_.bold, pen_.dim};
     take_pen(bytes, pen);
-    append_glyph(bytes, cell.glyph);
-    if (cell.accent != 0) append_glyph(bytes, cell.accent);
+    bytes += encode_utf8(cell.glyph);
+    if (cell.accent != 0) bytes += encode_utf8(cell.accent);
     // Terminals differ on the width of rare characters, which must not shift the rest of the row.
     const bool is_common = cell.accent == 0 && (cell.glyph < 0x300 || ascii_glyph(cell.glyph) != '?');
     cursor = is_common ? std::optional(column + 1) : std::nullopt;

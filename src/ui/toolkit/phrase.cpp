@@ -12,14 +12,6 @@ std::size_t at_least_zero(int columns) {
   return static_cast<std::size_t>(std::max(columns, 0));
 }
 
-std::size_t bytes_in_columns(std::string_view text, int columns) {
-  std::size_t bytes = 0;
-  for (; columns > 0 && bytes < text.size(); --columns) {
-    bytes += decode_utf8(text.substr(bytes)).value_or(DecodedCharacter{.bytes = 1}).bytes;
-  }
-  return bytes;
-}
-
 }  // namespace
 
 int columns_of(std::string_view text) {
@@ -114,7 +106,7 @@ Phrase cut(Phrase phrase, int columns) {
   for (Span& span : phrase.spans) {
     if (columns <= 0) break;
     if (columns_of(span.text) >= columns) {
-      span.text = span.text.substr(0, bytes_in_columns(span.text, columns - 1)) + "…";
+      span.text = span.text.substr(0, offset_of_character(span.text, at_least_zero(columns - 1))) + "…";
       span.meter.reset();
     }
     columns -= columns_of(span.text);
@@ -137,7 +129,7 @@ std::string shorten_name(std::string_view name, int columns) {
 std::vector<std::string> wrap(std::string_view text, int columns, int max_lines) {
   std::vector<std::string> lines;
   while (!text.empty() && columns > 0 && std::ssize(lines) < max_lines) {
-    std::size_t end = bytes_in_columns(text, columns);
+    std::size_t end = offset_of_character(text, at_least_zero(columns));
     if (end == text.size() || std::ssize(lines) + 1 == max_lines) {
       lines.push_back(keep_start(text, at_least_zero(columns)));
       break;
