@@ -2,11 +2,10 @@
 # so the code that uses them can be compiled, though not linked.
 set(borrowed ${CMAKE_BINARY_DIR}/borrowed)
 file(MAKE_DIRECTORY ${borrowed})
-foreach(folder GLFW imgui capstone)
+foreach(folder GLFW imgui)
   file(CREATE_LINK /usr/include/${folder} ${borrowed}/${folder} SYMBOLIC)
 endforeach()
-foreach(library glfw imgui::imgui PkgConfig::capstone)
+foreach(library glfw imgui::imgui)
   add_library(${library} INTERFACE IMPORTED)
-  target_include_directories(${library} INTERFACE
-    ${borrowed} ${borrowed}/imgui ${borrowed}/imgui/backends ${borrowed}/capstone)
+  target_include_directories(${library} INTERFACE ${borrowed} ${borrowed}/imgui ${borrowed}/imgui/backends)
 endforeach()

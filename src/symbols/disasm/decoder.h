@@ -30,6 +30,9 @@ class Decoder {
   // The instruction that `code` starts with. An undecoded one has the likeliest size, and at least 1.
   Step decode(Bytes code, ModuleAddress address);
 
+  // All that Capstone tells of the last step, if that was decoded.
+  const cs_insn& instruction() const { return *instruction_; }
+
  private:
   csh handle_ = 0;
   cs_insn* instruction_ = nullptr;

@@ -1,24 +1,24 @@
 #include <utility>
 
+#include "symbols/disasm/decoder.h"
 #include "symbols/macho/unwind/prologue_analysis.h"
-#include "symbols/macho/unwind/x86_64/instruction.h"
 
 namespace rsvp {
 namespace {
 
-// As instructions number them.
-constexpr unsigned kEncodedRsp = 4;
-constexpr unsigned kEncodedRbp = 5;
+x86_reg register_of(const cs_x86_op& operand) {
+  return operand.type == X86_OP_REG ? operand.reg : X86_REG_INVALID;
+}
 
-std::optional<std::int32_t> distance_in(std::optional<unsigned> which, const StackFrameShape& shape) {
-  if (which == kEncodedRsp) return shape.stack_pointer;
-  return which == kEncodedRbp ? shape.frame_pointer : std::nullopt;
+std::optional<std::int32_t> distance_in(x86_reg which, const StackFrameShape& shape) {
+  if (which == X86_REG_RSP) return shape.stack_pointer;
+  return which == X86_REG_RBP ? shape.frame_pointer : std::nullopt;
 }
 
 // The frame pointer counts only where it points at its saved value. Otherwise it is one register of many.
-void assign(std::optional<unsigned> which, std::optional<std::int32_t> distance, StackFrameShape& shape) {
-  if (which == kEncodedRsp) shape.stack_pointer = distance;
-  if (which == kEncodedRbp)
+void assign(x86_reg which, std::optional<std::int32_t> distance, StackFrameShape& shape) {
+  if (which == X86_REG_RSP) shape.stack_pointer = distance;
+  if (which == X86_REG_RBP)
     shape.frame_pointer = distance == shape.callers_frame_pointer ? distance : std::nullopt;
 }
 
@@ -40,66 +40,66 @@ void pop(bool is_frame_pointer, StackFrameShape& shape) {
   shape.stack_pointer = moved_by(shape.stack_pointer, 8);
 }
 
-void apply_arithmetic(const x86::Instruction& instruction, StackFrameShape& shape) {
-  constexpr unsigned kAdd = 0;
-  constexpr unsigned kSubtract = 5;
-  constexpr unsigned kCompare = 7;
-  const unsigned opcode = instruction.opcode;
-  const unsigned own = instruction.register_operand();
-  const std::optional<unsigned> other = instruction.other_register();
-  if (opcode == 0x89) return assign(other, distance_in(own, shape), shape);  // mov
-  if (opcode == 0x8b) return assign(own, distance_in(other, shape), shape);
-  if (opcode == 0x8d)  // lea
-    return assign(own, moved_by(distance_in(instruction.base, shape), instruction.displacement), shape);
-
-  const bool has_constant = opcode == 0x81 || opcode == 0x83;
-  const unsigned operation = has_constant ? instruction.extension() : opcode >> 3U;
-  if (operation >= kCompare) return;
-  if (has_constant && (operation == kAdd || operation == kSubtract)) {
-    const std::int64_t amount = operation == kAdd ? instruction.immediate : -instruction.immediate;
-    assign(other, moved_by(distance_in(other, shape), amount), shape);
-  } else if (has_constant || opcode % 8 == 1) {
-    assign(other, std::nullopt, shape);
-  } else if (opcode % 8 == 3) {
-    assign(own, std::nullopt, shape);
+void apply_to_stack(const cs_insn& instruction, StackFrameShape& shape) {
+  const cs_x86& x86 = instruction.detail->x86;
+  const x86_reg first = x86.op_count > 0 ? register_of(x86.operands[0]) : X86_REG_INVALID;
+  const cs_x86_op& second = x86.operands[1];
+  switch (instruction.id) {
+    case X86_INS_PUSH:
+    case X86_INS_PUSHFQ:
+      return push(first == X86_REG_RBP, shape);
+    case X86_INS_POP:
+    case X86_INS_POPFQ:
+    case X86_INS_LEAVE:
+      return pop(first == X86_REG_RBP || instruction.id == X86_INS_LEAVE, shape);
+    case X86_INS_MOV:
+      return assign(first, distance_in(register_of(second), shape), shape);
+    case X86_INS_LEA:
+      if (second.mem.index != X86_REG_INVALID) return assign(first, std::nullopt, shape);
+      return assign(first, moved_by(distance_in(second.mem.base, shape), second.mem.disp), shape);
+    case X86_INS_ADD:
+    case X86_INS_SUB:
+      if (second.type != X86_OP_IMM) return assign(first, std::nullopt, shape);
+      return assign(
+          first,
+          moved_by(distance_in(first, shape), instruction.id == X86_INS_ADD ? second.imm : -second.imm),
+          shape);
+    case X86_INS_ADC:
+    case X86_INS_SBB:
+    case X86_INS_AND:
+    case X86_INS_OR:
+    case X86_INS_XOR:
+      return assign(first, std::nullopt, shape);
+    default:
+      return;
   }
 }
 
-void apply_to_stack(const x86::Instruction& instruction, StackFrameShape& shape) {
-  const unsigned opcode = instruction.opcode;
-  const bool names_frame_pointer = instruction.register_in_opcode() == kEncodedRbp;
-  if ((opcode & 0xf8U) == 0x50) return push(names_frame_pointer, shape);
-  if ((opcode & 0xf8U) == 0x58) return pop(names_frame_pointer, shape);
-  if (opcode == 0xc9) return pop(true, shape);  // leave
-  if (opcode == 0x68 || opcode == 0x6a || opcode == 0x9c || (opcode == 0xff && instruction.extension() == 6))
-    return push(false, shape);
-  if (opcode == 0x8f || opcode == 0x9d) return pop(false, shape);
-  if (instruction.is_wide()) apply_arithmetic(instruction, shape);
-}
-
-FlowStep flow_of(const x86::Instruction& instruction) {
+// The instruction was decoded at address 0, so a target is also a distance.
+FlowStep flow_of(const Decoder::Step& step, const cs_insn& instruction) {
   using enum FlowStep::Kind;
-  const std::size_t size = instruction.size;
-  const std::int64_t distance = static_cast<std::int64_t>(size) + instruction.immediate;
-  const unsigned opcode = instruction.opcode;
-  if (instruction.map == 1 && (opcode & 0xf0U) == 0x80) return {size, Branch, distance};
-  if (instruction.map == 1 && (opcode == 0x0b || opcode == 0xb9)) return {size, Trap};
-  if (instruction.map != 0) return {size};
-  if ((opcode & 0xf0U) == 0x70 || (opcode & 0xfcU) == 0xe0) return {size, Branch, distance};
-  if (opcode == 0xe9 || opcode == 0xeb) return {size, Jump, distance};
-  if (opcode == 0xff && instruction.extension() == 4) return {size, Jump};
-  if (opcode == 0xe8 || (opcode == 0xff && instruction.extension() == 2)) return {size, Call};
-  if (opcode == 0xc3 || opcode == 0xc2) return {size, Return};
-  return {size, opcode == 0xcc || opcode == 0xf4 ? Trap : Plain};
+  if (step.kind == Instruction::Kind::Call) return {step.size, Call};
+  if (step.kind == Instruction::Kind::Return) return {step.size, Return};
+  // Capstone 4 does not count a loop among the jumps, and has another id for ud1 than later versions.
+  if (step.target || step.mnemonic.starts_with("loop"))
+    return {step.size, instruction.id == X86_INS_JMP ? Jump : Branch,
+            instruction.detail->x86.operands[0].imm};
+  if (step.kind == Instruction::Kind::Jump) return {step.size, Jump};
+  const bool traps =
+      step.mnemonic.starts_with("ud") || instruction.id == X86_INS_INT3 || instruction.id == X86_INS_HLT;
+  return {step.size, traps ? Trap : Plain};
 }
 
 }  // namespace
 
 FlowStep step_over(Bytes code, StackFrameShape& shape) {
-  const auto instruction = x86::instruction_at(code);
-  if (!instruction) return {code.size(), FlowStep::Kind::Trap};
-  if (instruction->map == 0) apply_to_stack(*instruction, shape);
-  return flow_of(*instruction);
+  thread_local Decoder decoder;
+  const Decoder::Step step = decoder.decode(code, {});
+  // Of what Capstone does not know, only vector instructions have a size. They leave the stack alone.
+  if (step.kind == Instruction::Kind::Undecoded)
+    return step.size > 1 ? FlowStep{step.size} : FlowStep{code.size(), FlowStep::Kind::Trap};
+  apply_to_stack(decoder.instruction(), shape);
+  return flow_of(step, decoder.instruction());
 }
 
 }  // namespace rsvp
