@@ -124,6 +124,20 @@ TEST(TerminalCells, BarsAreExactToAnEighth) {
             "██▌   ▏\n");
 }
 
+TEST(TerminalCells, AFillIsShownByItsRoleWhateverItsColourAndHeight) {
+  const auto cells_of = [](int height, Colour colour, Role role) {
+    Canvas canvas(kTerminalMetrics);
+    canvas.fill(terminal_area(1, 1).take_bottom(height), colour, role);
+    return rasterise(canvas, 1, 1);
+  };
+  const int row = kTerminalMetrics.row();
+  EXPECT_EQ(text_of_cells(cells_of(row, theme::kStrip, Role::Column)), "█\n");
+  EXPECT_EQ(text_of_cells(cells_of(kTerminalMetrics.cell, theme::kHot, Role::Column)), "▃\n");
+  EXPECT_EQ(cells_of(row, theme::kHot, Role::Selected)[0][0].role, Role::Selected);
+  EXPECT_EQ(cells_of(row, theme::kSelection, Role::Tint)[0][0].role, Role::Tint);
+  EXPECT_EQ(cells_of(row, theme::kHot, Role::Decoration)[0][0].ground.rgb, theme::kBackground.rgb);
+}
+
 TEST(TerminalPainter, SendsOnlyWhatChanged) {
   Painter painter({TerminalStyle::Colours::None, true});
   const auto paint = [&](const char* right) {

@@ -78,11 +78,12 @@ void CodeRows::draw(Canvas& canvas, Box row, std::size_t index) const {
   const bool is_cursor = index == view_.code->cursor && view_.state.code_has_focus();
   canvas.clickable(row, Spot{.part = Part::Code, .id = listing_.key_of(entry)});
   if (is_cursor) {
-    canvas.fill(whole, theme::kSelection);
+    canvas.fill(whole, theme::kSelection, Role::Selected);
   } else if (entry.kind == CodeRow::Kind::Heading) {
-    canvas.fill(whole, theme::kStrip);
+    canvas.fill(whole, theme::kStrip, Role::Strip);
   } else if (share >= 0.01 && entry.kind != CodeRow::Kind::Rest) {
-    canvas.fill(whole, theme::kHot.faded(static_cast<std::uint8_t>(std::lround(4 + 30 * std::sqrt(share)))));
+    canvas.fill(whole, theme::kHot.faded(static_cast<std::uint8_t>(std::lround(4 + 30 * std::sqrt(share)))),
+                Role::Tint);
   }
   if (entry.kind == CodeRow::Kind::Heading) return draw_heading(canvas, row, entry);
 
@@ -130,7 +131,8 @@ void CodeRows::draw_costs(Canvas& canvas, Box& row, const CodeCost& cost) const 
   if (bar_columns_ == 1) {
     // Too narrow for a length, so its strength tells the share.
     const auto strength = static_cast<std::uint8_t>(std::lround(40 + 215 * std::sqrt(share)));
-    return canvas.fill(bar.inset(canvas.hairline(), canvas.hairline()), band_colour(share).faded(strength));
+    return canvas.fill(bar.inset(canvas.hairline(), canvas.hairline()), band_colour(share).faded(strength),
+                       Role::Tint);
   }
   canvas.bar(bar, share, kCallsColour.faded(150));
   bar.width = static_cast<int>(std::lround(own_share * bar.width));
@@ -166,11 +168,12 @@ void CodeRows::draw_jumps(Canvas& canvas, const Box& gutter, const CodeRow& entr
   for (int lane = 0; lane < listing_.decoded->lane_count; ++lane) {
     const int top = (lanes.above >> lane & 1U) != 0 ? gutter.y : gutter.middle();
     const int bottom = (lanes.below >> lane & 1U) != 0 ? gutter.bottom() : gutter.middle();
-    canvas.fill({x_of(lane), top, pen, bottom - top}, colour_of(lane));
+    canvas.fill({x_of(lane), top, pen, bottom - top}, colour_of(lane), Role::VerticalLine);
   }
   for (const int lane : {int{lanes.leaves_by}, int{lanes.arrives_by}}) {
     if (lane != JumpLanes::kNone)
-      canvas.fill({x_of(lane), gutter.middle(), tip - x_of(lane), pen}, colour_of(lane));
+      canvas.fill({x_of(lane), gutter.middle(), tip - x_of(lane), pen}, colour_of(lane),
+                  Role::HorizontalLine);
   }
   for (int step = 0; lanes.is_target && step < canvas.gap(); ++step) {
     canvas.fill({tip - step, gutter.middle() - step, 1, 2 * step + pen},

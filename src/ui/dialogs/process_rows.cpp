@@ -40,14 +40,15 @@ void draw_process_cells(Canvas& canvas, Box row, const ProcessCells& cells) {
 void draw_process_search(Canvas& canvas, Box& box, const std::string& search) {
   const int air = canvas.in_terminal ? 0 : canvas.cell;
   Box field = box.take_top(canvas.strip() + 2 * air).inset(canvas.cell, air);
-  canvas.fill(field, theme::kRule);
+  canvas.fill(field, theme::kRule, Role::Tint);
   if (!canvas.in_terminal) field = field.inset(canvas.hairline(), canvas.hairline());
-  canvas.fill(field, theme::kBackground);
+  canvas.fill(field, theme::kBackground, Role::Tint);
   field = field.inset(canvas.cell - canvas.hairline());
   const std::string shown =
       keep_end(search, static_cast<std::size_t>(std::max(0, canvas.columns(field) - 1)));
   canvas.write(field.take_left(columns_of(shown) * canvas.cell), figure(shown));
-  canvas.fill(field.take_left(2 * canvas.hairline()).inset(0, canvas.gap()), theme::kAccent);
+  canvas.fill(field.take_left(2 * canvas.hairline()).inset(0, canvas.gap()), theme::kAccent,
+              Role::VerticalLine);
   field.take_left(canvas.in_terminal ? canvas.cell : canvas.gap());
   if (search.empty()) canvas.write(field, faint("type to search by name, command line, user or pid"));
 }

@@ -21,7 +21,8 @@ void draw_stripes(Canvas& canvas, const Box& box, Colour colour) {
   const int width = 2 * canvas.hairline();
   for (int x = box.x - box.x % (2 * width); x < box.right(); x += 2 * width) {
     const int left = std::max(x, box.x);
-    canvas.fill({left, box.y, std::min(x + width, box.right()) - left, box.height}, colour);
+    canvas.fill({left, box.y, std::min(x + width, box.right()) - left, box.height}, colour,
+                Role::VerticalLine);
   }
 }
 
@@ -32,16 +33,16 @@ void draw_state_box(Canvas& canvas, const Box& box, Activity state, int label_wi
   const Colour colour = activity_colour(state);
   if (canvas.in_terminal && canvas.columns(box) > 0) {
     const char* shade = state == Activity::Runnable ? "▒" : "░";
-    canvas.fill(box, colour.faded(70));
+    canvas.fill(box, colour.faded(70), Role::Strip);
     Box rest = box.inset(0, (box.height - canvas.row()) / 2);
     rest.take_left(label_width);
     while (canvas.columns(rest) > 0)
       canvas.write(rest.take_left(canvas.cell), {state == Activity::Running ? "█" : shade, colour});
     return;
   }
-  canvas.fill(box, colour);
+  canvas.block(box, colour, Role::Strip);
   Box inside = box.inset(pen, pen);
-  canvas.fill(inside, theme::kBackground.faded(state == Activity::Running ? 140 : 235));
+  canvas.block(inside, theme::kBackground.faded(state == Activity::Running ? 140 : 235), Role::Strip);
   inside.take_left(label_width);
   if (state == Activity::Runnable) draw_stripes(canvas, inside, colour.faded(130));
 }
@@ -105,7 +106,8 @@ void LanePlot::draw_axis(const Box& row) const {
       tick_interval(episode_.length(), std::max(1, canvas_.columns(plot_) / kLeastTickColumns));
   for (Duration time{}; time <= episode_.length(); time += interval) {
     const int x = x_of(episode_.begin + time);
-    canvas_.fill({x, plot_.y, canvas_.hairline(), plot_.height + canvas_.gap()}, theme::kRule);
+    canvas_.fill({x, plot_.y, canvas_.hairline(), plot_.height + canvas_.gap()}, theme::kRule,
+                 Role::VerticalLine);
     const bool in_seconds = interval >= std::chrono::milliseconds(500);
     const Phrase text = faint(time == Duration{} ? "0"
                               : in_seconds       ? fmt::format("{:g} s", to_seconds(time))
@@ -128,8 +130,10 @@ void LanePlot::draw_stretches(const Lane& lane) const {
     const Colour colour = activity_colour(stretch.activity).faded(wants_cpu ? 150 : 110);
     if (stretch.activity == Activity::Runnable) {
       draw_stripes(canvas_, bar, colour);
+    } else if (wants_cpu) {
+      canvas_.block(bar, colour, Role::HorizontalLine);
     } else {
-      canvas_.fill(bar, colour);
+      canvas_.fill(bar, colour, Role::HorizontalLine);
     }
   }
 }
@@ -143,7 +147,8 @@ void LanePlot::draw_arrow(Timestamp time, ThreadId from, ThreadId to, const Stro
   const int bottom = std::max(source->middle(), target->middle());
   const int pen = canvas_.hairline();
   const int dash = stroke.is_dotted ? 2 * pen : bottom - top;
-  for (int y = top; y < bottom; y += dash + 3 * pen) canvas_.fill({x, y, pen, dash}, stroke.colour);
+  for (int y = top; y < bottom; y += dash + 3 * pen)
+    canvas_.fill({x, y, pen, dash}, stroke.colour, stroke.is_dotted ? Role::Dot : Role::VerticalLine);
   if (stroke.has_head) draw_arrowhead(canvas_, x, target->middle(), target->y > source->y, stroke.colour);
 }
 
@@ -167,7 +172,7 @@ const PathStep* LanePlot::draw_steps(std::optional<std::size_t> picked) const {
     if (!track) continue;
     const Box place = part_of(*track, step.begin, step.end);
     canvas_.clickable(place, step_spot(i));
-    if (i == picked) canvas_.fill(place.inset(-2 * pen, -pen), theme::kAccent);
+    if (i == picked) canvas_.fill(place.inset(-2 * pen, -pen), theme::kAccent, Role::Tint);
     if (canvas_.is_under_pointer(place)) pointed_at = &step;
     const Box text = place.inset(canvas_.gap() + pen);
     const int room = canvas_.columns(text) - (step.state == Activity::Runnable ? 2 : 0);

@@ -82,7 +82,8 @@ void PagePanel::draw(Canvas& canvas, Box box, const View& view) {
   Box list = is_stacked
                  ? box.take_top(box.height * 2 / 5)
                  : box.take_left(std::min(kWidestListColumns, canvas.columns(box) * 2 / 5) * canvas.cell);
-  canvas.fill(is_stacked ? box.take_top(canvas.hairline()) : box.take_left(canvas.hairline()), theme::kRule);
+  canvas.fill(is_stacked ? box.take_top(canvas.hairline()) : box.take_left(canvas.hairline()), theme::kRule,
+              is_stacked ? Role::HorizontalLine : Role::VerticalLine);
   list.take_top(canvas.gap());
   box.take_top(canvas.gap());
 

@@ -133,7 +133,7 @@ void draw_scope_bar(Canvas& canvas, Box box, const View& view) {
   messages.draw(canvas, message_rows);
   if (is_scoped(view.state.query)) {
     Box bar = box.take_top(scope_height(canvas, box.width, view));
-    canvas.fill(bar, theme::kSelection);
+    canvas.fill(bar, theme::kSelection, Role::Selected);
     canvas.fill(Box(bar).take_top(canvas.hairline()), theme::kAccent);
     bar = bar.inset(0, (canvas.strip() - canvas.row()) / 2);
     const ScopeLines lines = scope_lines(canvas.columns(bar), view);

@@ -64,8 +64,10 @@ void draw_flame(Canvas& canvas, const Box& place, const View& view, const FlameF
   const int pen = canvas.hairline();
   const bool is_dim = !frame.is_match && (is_above_zoom || view.flame->matched);
   const Colour fill = flame_fill(profile, frame);
-  canvas.fill({place.x, place.y, place.width > 2 * pen ? place.width - pen : place.width, place.height - pen},
-              is_dim ? fill.faded(static_cast<std::uint8_t>(fill.alpha * 2 / 5)) : fill);
+  canvas.block(
+      {place.x, place.y, place.width > 2 * pen ? place.width - pen : place.width, place.height - pen},
+      is_dim ? fill.faded(static_cast<std::uint8_t>(fill.alpha * 2 / 5)) : fill,
+      frame.is_match && frame.narrow == 0 ? Role::Marked : Role::Strip);
 
   Box inside = place.inset(canvas.gap());
   if (canvas.in_terminal) canvas.write(inside.take_left(canvas.cell), {"▏", theme::kBackground});
@@ -117,7 +119,7 @@ const FlameFrame* draw_flame_rows(Canvas& canvas, Box box, const View& view, boo
       if (place.width == 0) {
         // The way to a selection must not vanish, however narrow it is.
         if (frame.narrow == 0)
-          canvas.fill({place.x, place.y, canvas.hairline(), place.height}, theme::kFaint);
+          canvas.fill({place.x, place.y, canvas.hairline(), place.height}, theme::kFaint, Role::VerticalLine);
         continue;
       }
       draw_flame(canvas, place, view, frame, row < view.state.flame.zoom.size());
@@ -129,7 +131,7 @@ const FlameFrame* draw_flame_rows(Canvas& canvas, Box box, const View& view, boo
   }
   if (selected && canvas.in_terminal) {
     selected->width = std::max(selected->width, canvas.cell);
-    canvas.fill(*selected, theme::kBright);
+    canvas.fill(*selected, theme::kBright, Role::Selected);
   } else if (selected) {
     const bool is_exact = layout.selected_row == flame.selected.size() && view.state.flame_has_focus();
     const Colour mark = layout.selected.is_match ? theme::kAccent : theme::kBright;
@@ -151,7 +153,7 @@ void draw_flame_scroll_bar(Canvas& canvas, const Box& track, const FlameView& fl
   Box bar = Box(track).take_right(3 * canvas.hairline());
   bar.take_top(static_cast<int>((height - length) * std::min(flame.first_row, flame.last_first_row()) /
                                 flame.last_first_row()));
-  canvas.fill(bar.take_top(static_cast<int>(length)), theme::kFaint.faded(140));
+  canvas.fill(bar.take_top(static_cast<int>(length)), theme::kFaint.faded(140), Role::VerticalLine);
 }
 
 Phrase flame_figures(const View& view, const FlameFrame& frame, bool is_first_row) {
@@ -191,7 +193,7 @@ Phrase flame_legend(const ProfileView& view) {
 void draw_flame_details(Canvas& canvas, Box box, const View& view, const FlameFrame* pointed_at) {
   const FlameView& flame = *view.flame;
   const Snapshot& snapshot = *view.profile->snapshot;
-  canvas.fill(box, theme::kStrip);
+  canvas.fill(box, theme::kStrip, Role::Strip);
   box.take_top(canvas.hairline());
   const Box first = take_row(canvas, box);
   const Box second = take_row(canvas, box);

@@ -66,7 +66,7 @@ void draw_histogram(Canvas& canvas, Box box, const FrameFigures& figures, const 
   int free_from = 0;
   for (const FrameBin& bin : bins) {
     Box column = box.take_left(width);
-    canvas.fill({column.x, column.bottom(), width, canvas.hairline()}, theme::kRule);
+    canvas.fill({column.x, column.bottom(), width, canvas.hairline()}, theme::kRule, Role::HorizontalLine);
     canvas.fill({column.x, column.bottom(), canvas.hairline(), canvas.gap()}, theme::kFaint);
     const Phrase edge = faint(milliseconds_text(bin.from));
     const Box place{column.x + canvas.gap(), axis.y, edge.columns() * canvas.cell, axis.height};
@@ -79,9 +79,10 @@ void draw_histogram(Canvas& canvas, Box box, const FrameFigures& figures, const 
     const double height = std::log1p(static_cast<double>(bin.count)) / most * (column.height - canvas.row());
     const long dropped =
         std::lround(to_seconds(bin.from) / to_seconds(std::max(figures.expected, Duration{1}))) - 1;
-    canvas.fill(
+    canvas.block(
         column.take_bottom(std::max(2, static_cast<int>(height))).inset(canvas.hairline()),
-        dropped > 0 ? drop_colour(static_cast<unsigned>(dropped), rules) : theme::kRunning.faded(150));
+        dropped > 0 ? drop_colour(static_cast<unsigned>(dropped), rules) : theme::kRunning.faded(150),
+        Role::Column);
     const Phrase count = label(amount_text(static_cast<double>(bin.count)));
     const int air = width - count.columns() * canvas.cell;
     if (air > 0) canvas.write(column.take_bottom(canvas.row()).inset(air / 2), count);
@@ -120,7 +121,8 @@ void draw_frame_figures(Canvas& canvas, Box box, const View& view) {
   const int width = std::min(kWidestFigureColumn * canvas.cell, table.width / 3);
   for (const FigureColumn& entries : figure_columns(figures)) {
     Box column = table.take_left(width);
-    if (column.x > box.x) canvas.fill(Box(column).take_left(canvas.hairline()), theme::kRule);
+    if (column.x > box.x)
+      canvas.fill(Box(column).take_left(canvas.hairline()), theme::kRule, Role::VerticalLine);
     for (const NamedFigure& entry : entries) {
       Box row = take_row(canvas, column);
       const Box value = row.take_right(columns_of(entry.value) * canvas.cell);

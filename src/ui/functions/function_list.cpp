@@ -71,7 +71,7 @@ void draw_list_rule(Canvas& canvas, Box row, const ListRow& rule) {
   const Phrase text = rule.name.empty() ? label(fmt::format(" {:.0f}%", rule.share * 100)) + faint(" above")
                                         : faint(" " + rule.name + " ↓");
   canvas.write(row.take_right(text.columns() * canvas.cell), text);
-  canvas.fill({row.x, row.middle(), row.width, canvas.hairline()}, theme::kRule);
+  canvas.fill({row.x, row.middle(), row.width, canvas.hairline()}, theme::kRule, Role::HorizontalLine);
 }
 
 void draw_row_figures(Canvas& canvas, Box& row, const ProfileView& list, const ListRow& entry,
@@ -201,7 +201,8 @@ FunctionList::Drawn FunctionList::draw(Canvas& canvas, Box box, const View& view
     const bool selected = i == view.detail->row;
     if (is_function) shown += entry.self.share_of(list.profile.total);
     if (selected) drawn.selection = Box(box).take_top(canvas.row());
-    if (selected && !view.state.list_has_focus()) canvas.fill(*drawn.selection, theme::kSelection.faded(120));
+    if (selected && !view.state.list_has_focus())
+      canvas.fill(*drawn.selection, theme::kSelection.faded(120), Role::Marked);
     Box row = take_row(canvas, box, selected && view.state.list_has_focus(),
                        is_function ? Spot{Part::List, FunctionSpot, entry.function.value}
                                    : Spot{Part::List, OtherRowSpot, static_cast<std::int64_t>(i)});

@@ -60,7 +60,7 @@ Phrase recording_phrase(const View& view) {
 
 // Whoever forgets the pause will think that the target hangs.
 void draw_pause_banner(Canvas& canvas, const Box& box, const View& view) {
-  canvas.fill(box, theme::kWarning);
+  canvas.fill(box, theme::kWarning, Role::Selected);
   const auto dark = [](std::string text, bool bold) {
     return Phrase(std::move(text), theme::kBackground, bold);
   };
@@ -110,8 +110,8 @@ void draw_header(Canvas& canvas, Box box, const View& view, double frames_per_se
         box.inset(canvas.cell), recording_phrase(view),
         hint_within(Command::Save, "save") + label("  ") + hint_before(Command::Help, "help"));
   }
-  if (view.state.frozen) canvas.fill(box, theme::kSelection);
-  if (view.snapshot->exit && !view.state.frozen) canvas.fill(box, theme::kHot.faded(30));
+  if (view.state.frozen) canvas.fill(box, theme::kSelection, Role::Selected);
+  if (view.snapshot->exit && !view.state.frozen) canvas.fill(box, theme::kHot.faded(30), Role::Tint);
 
   Box line = box.inset(canvas.cell);
   draw_activity_light(canvas, line.take_right(2 * canvas.cell), view);

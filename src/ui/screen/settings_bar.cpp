@@ -39,7 +39,7 @@ Messages setting_messages(const Metrics& metrics, int width, const View& view) {
 
 void draw_search(Canvas& canvas, Box& box, const View& view, const std::optional<std::string>& typing) {
   const Box strip = box.take_top(canvas.strip());
-  canvas.fill(strip, typing ? theme::kSelection : theme::kStrip);
+  canvas.fill(strip, typing ? theme::kSelection : theme::kStrip, typing ? Role::Selected : Role::Strip);
   canvas.fill(Box(strip).take_top(canvas.hairline()), typing ? theme::kAccent : theme::kRule);
   const std::string text = keep_end(printable(typing.value_or(view.state.search)),
                                     static_cast<std::size_t>(canvas.columns(strip) / 3));
@@ -55,7 +55,7 @@ void draw_search(Canvas& canvas, Box& box, const View& view, const std::optional
   if (typing)
     canvas.fill({line.x + field.columns() * canvas.cell, line.y + canvas.gap(), canvas.hairline(),
                  line.height - canvas.cell},
-                theme::kBright);
+                theme::kBright, Role::VerticalLine);
   canvas.spread(line, field + optional_part(1, found),
                 (typing ? optional_part(3, hint_before(Command::Enter, "keep") + label("  ")) : Phrase()) +
                     hint_before(Command::Back, "clear"));

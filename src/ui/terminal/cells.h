@@ -1,14 +1,10 @@
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
-#include "ui/toolkit/theme.h"
+#include "ui/toolkit/canvas.h"
 
 namespace rsvp::ui {
-
-// What a cell's ground means, for terminals that cannot show its colour.
-enum class Emphasis : std::uint8_t { None, Strip, Marked, Selected };
 
 struct Cell {
   static constexpr char32_t kRightHalf = 0;  // of the wide character before it
@@ -18,7 +14,7 @@ struct Cell {
   Colour ink = theme::kText;
   Colour ground = theme::kBackground;
   bool bold = false;
-  Emphasis emphasis = Emphasis::None;
+  Role role = Role::Tint;  // of its ground, for terminals that cannot show the colour
 };
 
 // A terminal's picture, row by row. No glyph in it can steer a terminal.

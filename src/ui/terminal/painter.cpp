@@ -66,9 +66,7 @@ int basic_index(Colour colour) {
 
 // Without its ground, a strip is told by a line through its blanks.
 void rule_strips(std::vector<Cell>& row) {
-  const auto is_blank = [](const Cell& cell) {
-    return cell.emphasis == Emphasis::Strip && cell.glyph == U' ';
-  };
+  const auto is_blank = [](const Cell& cell) { return cell.role == Role::Strip && cell.glyph == U' '; };
   for (auto first = row.begin(); first != row.end();) {
     first = std::find_if(first, row.end(), is_blank);
     const auto end = std::find_if_not(first, row.end(), is_blank);
@@ -116,8 +114,8 @@ Painter::Printed Painter::printed(const Cell& cell) const {
     // Dark greys are hard to read on the lifted grounds.
     if (pen.ground < kFirstGrey && pen.ink > kFirstGrey + 4) pen.ink = std::max(pen.ink, kFirstGrey + 17);
   } else {
-    pen.reversed = cell.emphasis == Emphasis::Selected;
-    pen.underlined = cell.emphasis == Emphasis::Marked;
+    pen.reversed = cell.role == Role::Selected;
+    pen.underlined = cell.role == Role::Marked;
     if (style_.colours == Colours::Basic && !pen.reversed) pen.ink = basic_index(cell.ink);
     pen.dim = !pen.reversed && pen.ink < 0 && cell.ink.blue() <= theme::kFaint.blue() &&
               cell.ink.red() <= theme::kFaint.red();

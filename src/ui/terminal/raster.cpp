@@ -9,8 +9,7 @@ namespace rsvp::ui {
 namespace {
 
 constexpr int kCellWidth = kTerminalMetrics.cell;
-constexpr int kThickestLine = 3;
-constexpr std::uint8_t kStrongestTint = 100;  // of alpha: anything stronger is a shape in its own right
+constexpr int kThickestLightLine = 3;
 
 enum Arm : unsigned { LeftArm = 1, RightArm = 2, UpArm = 4, DownArm = 8 };
 constexpr std::u32string_view kGlyphOfArms = U"  ──│┘└┴│┐┌┬│┤├┼";
@@ -38,30 +37,6 @@ Colour blended(Colour under, Colour over) {
 
 bool is_light(Colour colour) {
   return 3 * colour.red() + 6 * colour.green() + colour.blue() > 1700;
-}
-
-Emphasis emphasis_of(const FillShape& fill) {
-  const auto is = [&](Colour colour) { return fill.colour.rgb == colour.rgb; };
-  const bool is_solid = fill.colour.alpha == 255;
-  if (is(theme::kSelection)) return is_solid ? Emphasis::Selected : Emphasis::Marked;
-  if (is_solid && is(theme::kFlameMatch)) return Emphasis::Marked;
-  // Flames and the steps of a path are a little lower than a row.
-  if (is(theme::kStrip) || fill.box.height < kTerminalMetrics.row()) return Emphasis::Strip;
-  return is_solid && (is(theme::kBright) || is(theme::kWarning)) ? Emphasis::Selected : Emphasis::None;
-}
-
-enum class FillKind : std::uint8_t { Ground, Bar, Column, Across, Down, Dot };
-
-FillKind kind_of_fill(const FillShape& fill) {
-  const Box& box = fill.box;
-  const int row = kTerminalMetrics.row();
-  if (box.height == kCellWidth) return FillKind::Bar;
-  if (box.height >= row && (fill.colour.alpha <= kStrongestTint || fill.colour.rgb == theme::kStrip.rgb))
-    return FillKind::Ground;
-  if (box.width <= kThickestLine) return box.height > kThickestLine ? FillKind::Down : FillKind::Dot;
-  const bool is_whole_rows = box.height == row || (box.height % row == 0 && box.width % kCellWidth == 0);
-  if (box.height > 1 && box.bottom() % row == 0 && !is_whole_rows) return FillKind::Column;
-  return box.height < kCellWidth ? FillKind::Across : FillKind::Ground;
 }
 
 // Text that goes on without a break.
@@ -100,6 +75,7 @@ class Raster {
 
   void put(int column, int row, char32_t glyph, Colour colour);
   void add_arms(int column, int row, unsigned arms, Colour colour);
+  void draw_track(const FillShape& fill);
   void draw_bar(const FillShape& fill);
   void draw_column(const FillShape& fill);
   void draw_across(const FillShape& fill);
@@ -115,12 +91,11 @@ class Raster {
 void Raster::lay_ground(const FillShape& fill) {
   const int first = nearest_column(fill.box.x);
   const int end = std::max(first + 1, nearest_column(fill.box.right()));
-  const Emphasis emphasis = emphasis_of(fill);
   for (int row = nearest_row(fill.box.y); row < nearest_row(fill.box.bottom()); ++row) {
     for (int column = first; column < end && holds(column, row); ++column) {
       Cell& cell = at(column, row);
       cell.ground = blended(cell.ground, fill.colour);
-      cell.emphasis = std::max(cell.emphasis, emphasis);
+      cell.role = std::max(cell.role, fill.role);
     }
   }
 }
@@ -163,8 +138,7 @@ void Raster::write(TextRun& run) {
   for (int i = 0; i < std::ssize(run.cells); ++i) {
     Cell& cell = at(run.first + i, run.row);
     const Cell& wanted_cell = run.cells[i];
-    cell = {wanted_cell.glyph, wanted_cell.accent, wanted_cell.ink,
-            cell.ground,       wanted_cell.bold,   cell.emphasis};
+    cell = {wanted_cell.glyph, wanted_cell.accent, wanted_cell.ink, cell.ground, wanted_cell.bold, cell.role};
   }
 }
 
@@ -180,17 +154,18 @@ void Raster::add_arms(int column, int row, unsigned arms, Colour colour) {
   if (all != LeftArm) put(column, row, kGlyphOfArms[all], colour);
 }
 
+// It begins in the cell in which its bar ends.
+void Raster::draw_track(const FillShape& fill) {
+  const int row = row_around(fill.box.middle());
+  const int end = nearest_column(fill.box.right());
+  for (int column = end - (fill.box.width + kCellWidth - 1) / kCellWidth; column < end; ++column) {
+    if (holds(column, row) && at(column, row).role != Role::Selected)
+      at(column, row).ground = blended(at(column, row).ground, fill.colour);
+  }
+}
+
 void Raster::draw_bar(const FillShape& fill) {
   const int row = row_around(fill.box.middle());
-  if (fill.colour.alpha <= kStrongestTint) {
-    // The track begins in the cell in which the bar ends.
-    const int end = nearest_column(fill.box.right());
-    for (int column = end - (fill.box.width + kCellWidth - 1) / kCellWidth; column < end; ++column) {
-      if (holds(column, row) && at(column, row).emphasis != Emphasis::Selected)
-        at(column, row).ground = blended(at(column, row).ground, fill.colour);
-    }
-    return;
-  }
   for (int done = 0; done < fill.box.width; done += kCellWidth) {
     const int column = nearest_column(fill.box.x + done);
     if (!is_free(column, row)) continue;
@@ -215,14 +190,14 @@ void Raster::draw_across(const FillShape& fill) {
   const int row = row_around(box.middle());
   const int first = box.x / kCellWidth;
   const int last = box.right() / kCellWidth;
-  if (box.height > kThickestLine) {
+  if (box.height > kThickestLightLine) {
     for (int column = nearest_column(box.x); column < nearest_column(box.right()); ++column)
       put(column, row, U'━', fill.colour);
     return;
   }
-  // A border between two rows has no cells, and a line through text would leave only crumbs.
+  // A border between two rows has no cells. A very short line, or one through text, would leave only crumbs.
   const int height = kTerminalMetrics.row();
-  if (std::abs(box.y % height - height / 2) > height / 3) return;
+  if (std::abs(box.y % height - height / 2) > height / 3 || 2 * box.width < kCellWidth) return;
   for (int column = first; column < last; ++column) {
     if (!is_free(column, row)) return;
   }
@@ -252,21 +227,21 @@ void Raster::draw_over_ground(const Shape& shape) {
                circle->colour);
   }
   const auto* fill = std::get_if<FillShape>(&shape);
-  if (fill == nullptr || fill->colour.rgb == theme::kGrid.rgb) return;
-  switch (kind_of_fill(*fill)) {
-    case FillKind::Bar:
+  if (fill == nullptr) return;
+  switch (fill->role) {
+    case Role::Bar:
       return draw_bar(*fill);
-    case FillKind::Column:
+    case Role::Track:
+      return draw_track(*fill);
+    case Role::Column:
       return draw_column(*fill);
-    case FillKind::Across:
+    case Role::HorizontalLine:
       return draw_across(*fill);
-    case FillKind::Down:
+    case Role::VerticalLine:
       return draw_down(*fill);
-    case FillKind::Dot:
-      if (fill->box.width == 1 && fill->box.height == 2)
-        put(fill->box.x / kCellWidth, row_around(fill->box.y), U'⋮', fill->colour);
-      return;
-    case FillKind::Ground:
+    case Role::Dot:
+      return put(fill->box.x / kCellWidth, row_around(fill->box.y), U'⋮', fill->colour);
+    default:
       return;
   }
 }
@@ -292,7 +267,7 @@ Cells rasterise(const Canvas& canvas, int columns, int rows) {
   Raster raster(columns, rows);
   for (const Shape& shape : canvas.shapes()) {
     const auto* fill = std::get_if<FillShape>(&shape);
-    if (fill != nullptr && kind_of_fill(*fill) == FillKind::Ground) raster.lay_ground(*fill);
+    if (fill != nullptr && fill->role <= Role::Selected) raster.lay_ground(*fill);
     if (const auto* text = std::get_if<TextShape>(&shape)) raster.add_text(*text);
   }
   for (const Shape& shape : canvas.shapes()) raster.draw_over_ground(shape);

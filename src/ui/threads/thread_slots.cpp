@@ -51,12 +51,12 @@ void draw_state_icon(Canvas& canvas, const Box& box, ThreadState state) {
     case ThreadState::Sleeping:
       return canvas.add(CircleShape{centre, radius, static_cast<float>(canvas.hairline()), colour});
     case ThreadState::DiskWait:
-      return canvas.fill(icon, colour);
+      return canvas.fill(icon, colour, Role::Bar);
     case ThreadState::Stopped:
-      canvas.fill(icon.take_left(size * 3 / 8), colour);
-      return canvas.fill(icon.take_right(size * 3 / 8), colour);
+      canvas.fill(icon.take_left(size * 3 / 8), colour, Role::Bar);
+      return canvas.fill(icon.take_right(size * 3 / 8), colour, Role::Bar);
     case ThreadState::Ended:
-      return canvas.fill(icon.inset(0, size * 3 / 8), colour);
+      return canvas.fill(icon.inset(0, size * 3 / 8), colour, Role::HorizontalLine);
     case ThreadState::Unknown:
       return canvas.write(box, label("?"));
   }
@@ -176,7 +176,7 @@ void draw_threads(Canvas& canvas, Box box, const View& view) {
     const Box row{body.x + i / rows * width, body.y + i % rows * canvas.row(), width, canvas.row()};
     const bool is_alone = view.state.query.only_thread == slot.id;
     if (is_alone || canvas.is_under_pointer(row))
-      canvas.fill(row, is_alone ? theme::kSelection : theme::kStrip);
+      canvas.fill(row, is_alone ? theme::kSelection : theme::kStrip, is_alone ? Role::Selected : Role::Strip);
     canvas.clickable(row, Spot{Part::Threads, static_cast<int>(ThreadSpot::Slot), slot.id.value});
     const std::optional<std::size_t> index = view.snapshot->index_of(slot.id);
     draw_thread_slot(canvas, row.inset(canvas.cell), slot, name_columns,

@@ -60,10 +60,12 @@ void TimeAxis::draw_band(Canvas& canvas) const {
   const int margin = timeline.range ? canvas.hairline() : canvas.gap();
   const int left = x_of(band->after) - margin;
   Box box{left, plot_.y - canvas.gap(), x_of(band->until) + margin - left, plot_.height + canvas.gap()};
-  canvas.fill(box, theme::kAccent.faded(timeline.range ? 50 : 70));
+  canvas.fill(box, theme::kAccent.faded(timeline.range ? 50 : 70), Role::Tint);
   if (!timeline.range) return;
-  if (band->after >= time_.after) canvas.fill(box.take_left(margin), theme::kBright.faded(170));
-  if (band->until <= time_.until) canvas.fill(box.take_right(margin), theme::kBright.faded(170));
+  if (band->after >= time_.after)
+    canvas.fill(box.take_left(margin), theme::kBright.faded(170), Role::VerticalLine);
+  if (band->until <= time_.until)
+    canvas.fill(box.take_right(margin), theme::kBright.faded(170), Role::VerticalLine);
 }
 
 Phrase TimeAxis::draw(Canvas& canvas, const Box& row, const std::function<void()>& draw_plot,

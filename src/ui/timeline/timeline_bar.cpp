@@ -31,7 +31,7 @@ Messages range_messages(const Metrics& metrics, int width, const View& view) {
 
 void draw_filter_line(Canvas& canvas, Box& box, const Phrase& what, const Phrase& keys) {
   const Box line = box.take_top(canvas.strip());
-  canvas.fill(line, theme::kSelection);
+  canvas.fill(line, theme::kSelection, Role::Selected);
   canvas.fill(Box(line).take_top(canvas.hairline()), theme::kAccent);
   canvas.spread(line.inset(canvas.cell), what, keys);
 }

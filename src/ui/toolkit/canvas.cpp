@@ -35,15 +35,15 @@ Box Box::inset(int sideways, int vertically) const {
           std::max(0, height - 2 * vertically)};
 }
 
-void Canvas::fill(const Box& box, Colour colour) {
-  if (box.width > 0 && box.height > 0) add(FillShape{box, colour});
+void Canvas::fill(const Box& box, Colour colour, Role role) {
+  if (box.width > 0 && box.height > 0) add(FillShape{box, colour, role});
 }
 
 void Canvas::bar(const Box& box, double share, Colour colour) {
   Box track{box.x, box.middle() - cell / 2, box.width, cell};
   const auto length = static_cast<int>(std::lround(std::clamp(share, 0.0, 1.0) * box.width));
-  fill(track.take_left(share > 0 ? std::max(length, hairline()) : 0), colour);
-  fill(track, theme::kLabel.faded(28));
+  fill(track.take_left(share > 0 ? std::max(length, hairline()) : 0), colour, Role::Bar);
+  fill(track, theme::kLabel.faded(28), Role::Track);
 }
 
 void Canvas::write(const Box& box, Phrase phrase) {

@@ -50,9 +50,27 @@ struct Point {
   float y = 0;
 };
 
+// What a fill is for, which tells a terminal how to show it. The window draws all alike.
+enum class Role : std::uint8_t {
+  // The grounds of text, by rising emphasis.
+  Tint,
+  Strip,
+  Marked,
+  Selected,
+
+  Bar,     // grows to the right
+  Track,   // the rest of a bar's room
+  Column,  // grows upwards
+  HorizontalLine,
+  VerticalLine,
+  Dot,
+  Decoration,  // only the window has room for it
+};
+
 struct FillShape {
   Box box;
   Colour colour;
+  Role role = Role::Decoration;
 };
 
 struct CircleShape {
@@ -110,7 +128,11 @@ class Canvas : public Metrics {
   void add(Kind shape) {
     shapes_.emplace_back(std::move(shape));
   }
-  void fill(const Box& box, Colour colour);
+  void fill(const Box& box, Colour colour, Role role = Role::Decoration);
+  // For a box whose width is data. One that is narrower than half a character is a line.
+  void block(const Box& box, Colour colour, Role role) {
+    fill(box, colour, 2 * box.width < cell ? Role::VerticalLine : role);
+  }
   void bar(const Box& box, double share, Colour colour);
 
   // One line, centred vertically and shortened to fit. Nothing is drawn in a box lower than a row.

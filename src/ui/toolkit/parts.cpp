@@ -60,21 +60,21 @@ std::string padded(const std::string& text, int columns) {
 
 void draw_strip(Canvas& canvas, Box& box, Phrase left, Phrase right) {
   const Box strip = box.take_top(canvas.strip());
-  canvas.fill(strip, theme::kStrip);
+  canvas.fill(strip, theme::kStrip, Role::Strip);
   canvas.fill(Box(strip).take_top(canvas.hairline()), theme::kRule);
   canvas.spread(strip.inset(canvas.cell), std::move(left), std::move(right));
 }
 
 Box take_row(Canvas& canvas, Box& box, bool selected) {
   const Box row = box.take_top(canvas.row());
-  if (selected) canvas.fill(row, theme::kSelection);
+  if (selected) canvas.fill(row, theme::kSelection, Role::Selected);
   return row.inset(canvas.cell);
 }
 
 Box take_row(Canvas& canvas, Box& box, bool selected, Spot spot) {
   const Box row = Box(box).take_top(canvas.row());
   canvas.clickable(row, spot);
-  if (canvas.is_under_pointer(row)) canvas.fill(row, theme::kStrip);
+  if (canvas.is_under_pointer(row)) canvas.fill(row, theme::kStrip, Role::Strip);
   return take_row(canvas, box, selected);
 }
 
@@ -117,7 +117,8 @@ Phrase time_label(const View& view) {
 
 void draw_rule(Canvas& canvas, Box& box) {
   const Box air = box.take_top(canvas.gap() + canvas.hairline()).inset(canvas.cell);
-  canvas.fill({air.x, air.middle(), air.width, std::min(air.height, canvas.hairline())}, theme::kRule);
+  canvas.fill({air.x, air.middle(), air.width, std::min(air.height, canvas.hairline())}, theme::kRule,
+              Role::HorizontalLine);
 }
 
 void draw_cells(Canvas& canvas, Box& row, int columns_each, const std::vector<Phrase>& figures) {
@@ -176,8 +177,8 @@ void Messages::draw(Canvas& canvas, Box& box) const {
   Box rest = box.take_bottom(height());
   for (const Line& line : lines_) {
     const Box row = rest.take_top(canvas.row());
-    canvas.fill(row, line.colour.faded(22));
-    canvas.fill(Box(row).take_left(2 * canvas.hairline()), line.colour);
+    canvas.fill(row, line.colour.faded(22), Role::Tint);
+    canvas.fill(Box(row).take_left(2 * canvas.hairline()), line.colour, Role::VerticalLine);
     Box text = row.inset(canvas.cell);
     if (line.continues) text.take_left(2 * canvas.cell);
     canvas.write(text, {line.text, line.colour});

@@ -52,7 +52,8 @@ void Scroller::draw_bar(Canvas& canvas, const Box& box, std::size_t rows) {
   const bool is_pointed_at = canvas.is_under_pointer(track);
   Box bar = Box(track).take_right((is_pointed_at ? 6 : 3) * canvas.hairline());
   bar.take_top(static_cast<int>(static_cast<double>(first_row_) / rows_per_pixel));
-  canvas.fill(bar.take_top(length), is_pointed_at ? theme::kLabel : theme::kFaint.faded(140));
+  canvas.fill(bar.take_top(length), is_pointed_at ? theme::kLabel : theme::kFaint.faded(140),
+              Role::VerticalLine);
 }
 
 }  // namespace rsvp::ui

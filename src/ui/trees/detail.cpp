@@ -11,9 +11,11 @@ void draw_tie(Canvas& canvas, const Box& selection, const Box& title) {
   const int pen = canvas.hairline();
   const int x = (selection.right() + title.x) / 2 - canvas.gap() / 2;
   const int top = std::min(selection.middle(), title.middle());
-  canvas.fill({selection.right(), selection.middle(), x - selection.right(), pen}, theme::kAccent);
-  canvas.fill({x, top, pen, std::abs(selection.middle() - title.middle()) + pen}, theme::kAccent);
-  canvas.fill({x, title.middle(), title.x - x - canvas.gap(), pen}, theme::kAccent);
+  canvas.fill({selection.right(), selection.middle(), x - selection.right(), pen}, theme::kAccent,
+              Role::HorizontalLine);
+  canvas.fill({x, top, pen, std::abs(selection.middle() - title.middle()) + pen}, theme::kAccent,
+              Role::VerticalLine);
+  canvas.fill({x, title.middle(), title.x - x - canvas.gap(), pen}, theme::kAccent, Role::HorizontalLine);
 }
 
 void draw_full_name(Canvas& canvas, Box& box, const Function& function, int most_rows) {

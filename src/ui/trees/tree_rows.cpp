@@ -22,10 +22,12 @@ void draw_branches(Canvas& canvas, Box& row, std::string_view branches) {
     const Box place = row.take_left(canvas.cell);
     const int x = place.x + canvas.cell / 2;
     if (mark.code == U'…') canvas.write(place, {"…", theme::kFaint});
-    if (mark.code == U'│' || mark.code == U'├') canvas.fill({x, place.y, pen, place.height}, theme::kFaint);
-    if (mark.code == U'└') canvas.fill({x, place.y, pen, place.height / 2}, theme::kFaint);
+    if (mark.code == U'│' || mark.code == U'├')
+      canvas.fill({x, place.y, pen, place.height}, theme::kFaint, Role::VerticalLine);
+    if (mark.code == U'└')
+      canvas.fill({x, place.y, pen, place.height / 2}, theme::kFaint, Role::VerticalLine);
     if (mark.code == U'├' || mark.code == U'└')
-      canvas.fill({x, place.middle(), canvas.cell, pen}, theme::kFaint);
+      canvas.fill({x, place.middle(), canvas.cell, pen}, theme::kFaint, Role::HorizontalLine);
   }
 }
 
