@@ -68,6 +68,14 @@ ResourceView make_resource_view(const Snapshot& snapshot, const TimeRange& axis,
   } else {
     view.shown = view.recent;
   }
+  if (const std::optional<Rates>& rates = view.shown) {
+    view.resident_bytes = rates->resident_bytes;
+    view.traffic = traffic_of(*rates, state.traffic);
+    if (state.traffic != TrafficKind::Network && rates->io && !rates->io->is_disk_only)
+      view.io_calls = rates->io->calls;
+  } else if (!state.range) {
+    view.resident_bytes = view.totals->resident_bytes;
+  }
   return view;
 }
 

@@ -26,6 +26,9 @@ struct ResourceView {
   std::vector<GraphPoint> points;
   std::optional<Usage> chosen;  // in the range, or else in the whole of a recording
   std::optional<Rates> shown;   // of that time, or else the recent ones
+  std::optional<double> resident_bytes;
+  std::optional<Traffic> traffic;  // of the chosen kind
+  std::optional<double> io_calls;
 };
 
 struct ThreadSlot {

@@ -30,17 +30,6 @@ std::string traffic_name(TrafficKind kind) {
   return std::array{"disk", "network", "all"}.at(static_cast<std::size_t>(kind));
 }
 
-Messages io_messages(const Metrics& metrics, int width, const View& view) {
-  Messages messages(metrics, width);
-  const std::optional<Rates>& recent = view.resources->recent;
-  if (view.state.timeline.traffic != TrafficKind::Network)
-    return messages.add(view.profile->warnings, Topic::Io);
-  if (!recent || recent->network) return messages;
-  return messages.add(view.is_recording ? "network traffic is unknown: it was not recorded"
-                                        : no_network_figures(view.sampling),
-                      theme::kWarning);
-}
-
 // Returns the room that is left for the graph.
 Box draw_legend(Canvas& canvas, const Box& box, const ResourcePanel& panel) {
   const auto& legend = panel.legend;
@@ -91,12 +80,10 @@ ResourcePanel memory_panel(const View& view) {
       .graph = {{Curve{"resident", theme::kAccent, true,
                        [](const GraphPoint& point) { return point.resident_bytes; }}}}};
   auto& legend = panel.legend;
-  if (rates || (view.resources->totals && !view.state.timeline.range)) {
-    const double resident =
-        rates ? rates->resident_bytes : static_cast<double>(view.resources->totals->resident_bytes);
+  if (const std::optional<double> resident = view.resources->resident_bytes) {
     const auto ram = static_cast<double>(view.snapshot->root().target.ram_bytes);
-    legend[0].value = bytes_text(resident);
-    if (ram > 0) legend[1].value = percent_text(resident / ram);
+    legend[0].value = bytes_text(*resident);
+    if (ram > 0) legend[1].value = percent_text(*resident / ram);
   }
   if (rates) {
     legend[2].value = amount_text(rates->minor_faults) + "/s";
@@ -127,21 +114,14 @@ ResourcePanel io_panel(const View& view) {
       .graph = {{in, out}, GraphUnit::BytesPerSecond}};
   auto& legend = panel.legend;
 
-  const std::optional<Rates>& rates = view.resources->shown;
-  if (const std::optional<Traffic> flow = rates ? traffic_of(*rates, kind) : std::nullopt) {
-    const auto text = [&](double bytes) {
-      return (flow->is_estimated ? "~" : "") + bytes_text(bytes) + "/s";
-    };
-    legend[0].value = text(flow->in);
-    legend[1].value = text(flow->out);
-    legend[2].value = text(flow->in + flow->out);
+  if (const std::optional<Traffic>& flow = view.resources->traffic) {
+    legend[0].value = traffic_text(*flow, flow->in);
+    legend[1].value = traffic_text(*flow, flow->out);
+    legend[2].value = traffic_text(*flow, flow->in + flow->out);
   }
-  if (is_network) {
-    legend[3] = {{}, ""};
-  } else if (rates && rates->io && !rates->io->is_disk_only) {
-    legend[3].value = amount_text(rates->io->calls) + "/s";
-  }
-  if (kind == TrafficKind::All && rates)
+  if (is_network) legend[3] = {{}, ""};
+  if (const auto calls = view.resources->io_calls) legend[3].value = amount_text(*calls) + "/s";
+  if (const std::optional<Rates>& rates = view.resources->shown; kind == TrafficKind::All && rates)
     panel.title += optional_part(6, faint(std::string(all_traffic_note(*rates)) + " "));
   panel.headline = figure(legend[2].value) +
                    optional_part(2, label(" · ") + legend[0].name + figure(" " + legend[0].value + " ") +
@@ -170,6 +150,22 @@ void draw_with_headline(Canvas& canvas, Box box, const View& view, const Resourc
 }
 
 }  // namespace
+
+std::string traffic_text(const Traffic& traffic, double bytes) {
+  return (traffic.is_estimated ? "~" : "") + bytes_text(bytes) + "/s";
+}
+
+Messages io_messages(const Metrics& metrics, int width, const View& view) {
+  Messages messages(metrics, width);
+  const std::optional<Rates>& recent = view.resources->recent;
+  if (view.state.timeline.traffic != TrafficKind::Network)
+    return messages.add(view.profile->warnings, Topic::Io);
+  if (!recent || recent->network) return messages;
+  if (!view.is_recording) return messages.add(no_network_figures(view.sampling.system).text, theme::kWarning);
+  return messages.add(metrics.in_terminal ? "no network traffic was recorded"
+                                          : "network traffic is unknown: it was not recorded",
+                      theme::kWarning);
+}
 
 int resources_height(const Metrics& metrics, int width, const View& view, int body_rows) {
   return metrics.strip() + body_rows * metrics.row() + 2 * metrics.gap() +

@@ -4,6 +4,12 @@
 
 namespace rsvp::ui {
 
+// "1.5 KB/s" for a part of the traffic, marked if that is an estimate.
+std::string traffic_text(const Traffic& traffic, double bytes);
+
+// Why the I/O figures are missing or in doubt.
+Messages io_messages(const Metrics& metrics, int width, const View& view);
+
 // Memory and I/O side by side, each with its figures and a graph. `body_rows` is four or more.
 int resources_height(const Metrics& metrics, int width, const View& view, int body_rows);
 void draw_resources(Canvas& canvas, Box box, const View& view);

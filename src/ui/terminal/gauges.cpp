@@ -5,9 +5,9 @@
 #include <array>
 #include <cmath>
 
-#include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
 #include "base/text.h"
+#include "ui/resources/resources.h"
 #include "ui/terminal/cells.h"
 #include "ui/timeline/time_axis.h"
 
@@ -88,9 +88,7 @@ Gauge memory_gauge(const View& view) {
   gauge.top_text = bytes_text(gauge.top);
 
   const std::optional<Rates>& rates = view.resources->shown;
-  std::optional<double> resident;
-  if (resources.totals && !view.state.timeline.range) resident = resources.totals->resident_bytes;
-  if (rates) resident = rates->resident_bytes;
+  const std::optional<double> resident = resources.resident_bytes;
   Phrase& first = gauge.lines[0];
   first = heading("MEMORY  ") + figure(resident ? bytes_text(*resident) : kUnknownFigure);
   if (const auto ram = static_cast<double>(view.snapshot->root().target.ram_bytes); resident && ram > 0)
@@ -120,31 +118,18 @@ Gauge traffic_gauge(const View& view) {
   gauge.top_text = bytes_text(gauge.top) + "/s";
 
   const TrafficKind kind = view.state.timeline.traffic;
-  const std::optional<Rates>& rates = view.resources->shown;
-  const std::optional<Traffic> flow = rates ? traffic_of(*rates, kind) : std::nullopt;
+  const std::optional<Traffic>& flow = view.resources->traffic;
   const auto speed = [&](double Traffic::* way) {
-    return figure(flow ? (flow->is_estimated ? "~" : "") + bytes_text((*flow).*way) + "/s" : kUnknownFigure);
+    return figure(flow ? traffic_text(*flow, (*flow).*way) : kUnknownFigure);
   };
   constexpr std::array kTitles{"DISK", "NET ", "I/O "};
   const bool is_network = kind == TrafficKind::Network;
   gauge.lines[0] = heading(kTitles.at(static_cast<std::size_t>(kind))) + hint(Command::ToggleTraffic) +
                    Phrase(is_network ? " in " : " read ", theme::kRead) + speed(&Traffic::in) +
                    Phrase(is_network ? "  out " : "  write ", theme::kWrite) + speed(&Traffic::out);
-  if (!is_network && rates && rates->io && !rates->io->is_disk_only)
-    gauge.lines[1] = figure(amount_text(rates->io->calls)) + label(" calls/s");
+  if (const auto calls = view.resources->io_calls)
+    gauge.lines[1] = figure(amount_text(*calls)) + label(" calls/s");
   return gauge;
-}
-
-Messages gauge_messages(const Metrics& metrics, int width, const View& view) {
-  Messages messages(metrics, width);
-  const std::optional<Rates>& recent = view.resources->recent;
-  if (view.state.timeline.traffic != TrafficKind::Network) {
-    messages.add(view.profile->warnings, Topic::Io);
-  } else if (recent && !recent->network) {
-    messages.add(view.is_recording ? "no network traffic was recorded" : no_network_figures(view.sampling),
-                 theme::kWarning);
-  }
-  return messages;
 }
 
 // Each column shows the highest of its readings, so that no spike is lost.
@@ -194,12 +179,12 @@ void draw_gauge(Canvas& canvas, Box box, const View& view, const Gauge& gauge, c
 
 int gauges_height(const Metrics& metrics, int width, const View& view, int rows_each) {
   const int rows = 3 * rows_each + (rows_each > 1 ? 1 : 0);
-  return rows * metrics.row() + gauge_messages(metrics, width, view).height();
+  return rows * metrics.row() + io_messages(metrics, width, view).height();
 }
 
 void draw_gauges(Canvas& canvas, Box box, const View& view, int rows_each) {
   canvas.begin_panel(box);
-  gauge_messages(canvas, box.width, view).draw(canvas, box);
+  io_messages(canvas, box.width, view).draw(canvas, box);
   box = box.inset(canvas.cell);
   const int height = rows_each * canvas.row();
   draw_gauge(canvas, box.take_top(height), view,

@@ -4,15 +4,12 @@
 
 #include "analysis/wording/wording.h"
 #include "base/text.h"
-#include "ui/episodes/scope_bar.h"
 #include "ui/frames/frame_strip.h"
 #include "ui/screen/footer.h"
 #include "ui/screen/header.h"
-#include "ui/screen/settings_bar.h"
 #include "ui/terminal/gauges.h"
 #include "ui/terminal/raster.h"
 #include "ui/threads/thread_slots.h"
-#include "ui/timeline/timeline_bar.h"
 
 namespace rsvp::ui {
 namespace {
@@ -21,7 +18,6 @@ constexpr int kLeastTerminalColumns = 24;
 constexpr int kLeastTerminalRows = 6;
 constexpr int kRowsForTitle = 12;
 constexpr int kRowsForProfile = 9;
-constexpr int kRowsForStackedDetail = 16;
 constexpr int kRowsForWholePage = 14;
 constexpr int kColumnsForTree = 76;   // beside the list
 constexpr int kColumnsForCode = 130;  // likewise
@@ -80,30 +76,14 @@ void draw_terminal_overview(Canvas& canvas, Box& box, const View& view, int kept
 
 }  // namespace
 
-bool TerminalScreen::is_own(Command command) {
-  if (help_open_ && help_.scroll(command)) return true;
-  if (command == Command::Help || (help_open_ && command == Command::Back)) {
-    help_.scroll(Command::FollowTop);
-    help_open_ = !help_open_;
-    return true;
-  }
-  one_column_ = one_column_ != (command == Command::ToggleCompact);
-  wants_to_quit_ = wants_to_quit_ || command == Command::Quit;
-  return command == Command::ToggleCompact || command == Command::Quit || needs_window(command);
-}
-
 std::optional<Input> TerminalScreen::handle(const Event& event) {
-  std::optional<Command> command;
+  Reaction meaning;
   // Many terminals keep F1 for themselves.
   if (const auto* key = std::get_if<KeyEvent>(&event))
-    command = key->key == letter('?') ? Command::Help : command_for(key->key);
-  std::optional<Reaction> typing = search_.handle(event);
-  if (command && !typing) typing = search_.perform(*command);
-  if (search_.text()) help_open_ = false;
-  if (typing) return typing->input;
-  if (!command) return std::nullopt;
-  if (!is_own(*command)) return *command;
-  return *command == Command::Back ? std::optional<Input>(Closed::Help) : std::nullopt;
+    meaning.input = key->key == letter('?') ? Command::Help : command_for(key->key);
+  const std::optional<Input> input = panels_.handle(event, meaning).input;
+  const Command* command = input ? input->command() : nullptr;
+  return command != nullptr && needs_window(*command) ? std::nullopt : input;
 }
 
 Cells TerminalScreen::draw(const View& view, int columns, int rows, const std::optional<HeldOutput>& output) {
@@ -118,8 +98,8 @@ Cells TerminalScreen::draw(const View& view, int columns, int rows, const std::o
   draw_header(canvas, rest.take_top(header_height(canvas, rest.width, view)), view, 0);
   draw_footer(canvas, rest.take_bottom(footer_height(canvas, rest.width, view)), view);
   if (output && rows >= kRowsForTitle) draw_held_output(canvas, rest.take_bottom(canvas.row()), *output);
-  if (help_open_) {
-    help_.draw(canvas, rest);
+  if (panels_.is_help_open()) {
+    panels_.draw_help(canvas, rest);
   } else {
     draw_middle(canvas, rest, view);
   }
@@ -127,10 +107,7 @@ Cells TerminalScreen::draw(const View& view, int columns, int rows, const std::o
 }
 
 void TerminalScreen::draw_middle(Canvas& canvas, Box box, const View& view) {
-  const int range = timeline_bar_height(canvas, box.width, view);
-  const int scope = scope_bar_height(canvas, box.width, view);
-  const int settings = settings_bar_height(canvas, box.width, view, search_.text());
-  const int bars = range + scope + settings;
+  const int bars = panels_.bars_height(canvas, box.width, view);
   if (view.state.page == Page::Overview) {
     // Code and flames need more rows than a list, but a moment that was chosen in the graphs needs those.
     const bool needs_rows = (view.code || view.state.flame.is_open) && !view.state.timeline.range;
@@ -139,36 +116,16 @@ void TerminalScreen::draw_middle(Canvas& canvas, Box box, const View& view) {
     const int frames = frames_height(canvas, box.width, view, 0);
     if (canvas.rows(box) > 2 * kRowsForWholePage) draw_frames(canvas, box.take_top(frames), view);
     const int rows = std::max(0, box.height - bars) / canvas.row();
-    room_.page_rows = std::max(rows / 2, std::min(kRowsForWholePage, rows - 6));
-    page_.draw(canvas, box.take_top(room_.page_rows * canvas.row()), view);
+    const int page_rows = std::max(rows / 2, std::min(kRowsForWholePage, rows - 6));
+    panels_.draw_page(canvas, box.take_top(page_rows * canvas.row()), view);
   }
-  draw_timeline_bar(canvas, box.take_top(range), view);
-  draw_scope_bar(canvas, box.take_top(scope), view);
-  draw_settings_bar(canvas, box.take_top(settings), view, search_.text());
-  draw_profile(canvas, box, view);
-}
-
-void TerminalScreen::draw_profile(Canvas& canvas, Box box, const View& view) {
-  const int columns = room_.profile_columns = canvas.columns(box);
-  const int rows = room_.profile_rows = canvas.rows(box);
-  if (view.state.flame.is_open) return flame_.draw(canvas, box, view);
-
-  DetailPlace place;
-  const bool is_beside = !one_column_ && columns >= (view.code ? kColumnsForCode : kColumnsForTree);
-  if (is_beside) {
-    place.box = box.take_right(columns / 2 * canvas.cell);
-  } else if (rows >= kRowsForStackedDetail) {
-    place.box = box.take_bottom(rows * (view.code ? 14 : 11) / 20 * canvas.row());
-  } else if (view.code || view.state.focus == Focus::Detail) {
-    std::swap(place.box, box);
-  }
-  if (box.height > 0) {
-    const FunctionList::Drawn list = list_.draw(canvas, box, view);
-    room_.list_rows = list.rows;
-    if (is_beside) place.selection = list.selection;
-  }
-  if (place.box.height == 0) return;
-  room_.detail_rows = view.code ? code_.draw(canvas, place, view) : trees_.draw(canvas, place, view);
+  panels_.draw_bars(canvas, box, view);
+  const int columns = canvas.columns(box);
+  const bool is_beside =
+      !panels_.wants_one_column() && columns >= (view.code ? kColumnsForCode : kColumnsForTree);
+  const int detail_rows = canvas.rows(box) * (view.code ? 14 : 11) / 20;
+  panels_.draw_profile(canvas, box, view,
+                       {is_beside ? columns / 2 * canvas.cell : 0, detail_rows * canvas.row()});
 }
 
 }  // namespace rsvp::ui

@@ -1,13 +1,7 @@
 #pragma once
 
-#include "ui/code/code_panel.h"
-#include "ui/episodes/page_panel.h"
-#include "ui/flame/flame_panel.h"
-#include "ui/functions/function_list.h"
-#include "ui/functions/search_field.h"
-#include "ui/screen/help.h"
+#include "ui/screen/panels.h"
 #include "ui/terminal/cells.h"
-#include "ui/trees/tree_rows.h"
 
 namespace rsvp::ui {
 
@@ -25,27 +19,15 @@ class TerminalScreen {
 
   Cells draw(const View& view, int columns, int rows, const std::optional<HeldOutput>& output = {});
 
-  bool wants_to_quit() const { return wants_to_quit_; }
+  bool wants_to_quit() const { return panels_.wants_to_quit(); }
 
   // As of the last draw.
-  Viewport room() const { return room_; }
+  Viewport room() const { return panels_.room(); }
 
  private:
-  bool is_own(Command command);
   void draw_middle(Canvas& canvas, Box box, const View& view);
-  void draw_profile(Canvas& canvas, Box box, const View& view);
 
-  bool one_column_ = false;
-  bool help_open_ = false;
-  bool wants_to_quit_ = false;
-  SearchField search_;
-  HelpPanel help_;
-  PagePanel page_;
-  FunctionList list_;
-  TreePanel trees_;
-  CodePanel code_;
-  FlamePanel flame_;
-  Viewport room_;
+  Panels panels_;
 };
 
 }  // namespace rsvp::ui

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "ui/code/code_panel.h"
+#include "ui/episodes/page_panel.h"
+#include "ui/flame/flame_panel.h"
+#include "ui/functions/function_list.h"
+#include "ui/functions/search_field.h"
+#include "ui/screen/help.h"
+#include "ui/trees/tree_rows.h"
+
+namespace rsvp::ui {
+
+// The panels that keep a state of their own: the help, typing and scrolling. The window and the terminal
+// view differ only in the room that they give them.
+class Panels {
+ public:
+  // Of the tree or the code, in pixels.
+  struct DetailSize {
+    int width = 0;   // beside the list; 0 for one column
+    int height = 0;  // under it, where there are enough rows
+  };
+
+  // `meaning` is that of the event, unless it is typing or the panels' own.
+  Reaction handle(const Event& event, const Reaction& meaning);
+
+  // False if the command is not their own.
+  bool perform(Command command);
+
+  void draw_help(Canvas& canvas, const Box& box) { help_.draw(canvas, box); }
+  void draw_page(Canvas& canvas, const Box& box, const View& view);
+  int bars_height(const Metrics& metrics, int width, const View& view) const;
+  // Cuts their room off the top of `box`.
+  void draw_bars(Canvas& canvas, Box& box, const View& view) const;
+  void draw_profile(Canvas& canvas, Box box, const View& view, DetailSize detail);
+
+  bool is_help_open() const { return help_open_; }
+  bool wants_one_column() const { return one_column_; }
+  bool wants_to_quit() const { return wants_to_quit_; }
+
+  // As of the last draw.
+  Viewport room() const { return room_; }
+
+ private:
+  bool one_column_ = false;
+  bool help_open_ = false;
+  bool wants_to_quit_ = false;
+  SearchField search_;
+  HelpPanel help_;
+  PagePanel page_;
+  FunctionList list_;
+  TreePanel trees_;
+  CodePanel code_;
+  FlamePanel flame_;
+  Viewport room_;
+};
+
+inline constexpr int kLeastStackedRows = 16;  // for the list with its detail under it
+
+}  // namespace rsvp::ui
