@@ -44,7 +44,8 @@ std::unique_ptr<DwarfFile> DwarfFile::open(const ElfFile& elf, Kind kind) {
   file->elf_.reset(elf_memory(file->made_up_.data(), file->made_up_.size()));
   for (std::size_t index = 0; index < file->sections_.size(); ++index) {
     Elf_Scn* section = elf_getscn(file->elf_.get(), index + 1);
-    // Which of the two libdw asks for depends on its version.
+    // Which of the two libdw asks for depends on its version. elf_newdata cannot serve, since elf_rawdata
+    // refuses what it makes, and a whole image for elf_memory would need a copy of each section.
     for (Elf_Data* data : {elf_getdata(section, nullptr), elf_rawdata(section, nullptr)}) {
       if (data == nullptr) return nullptr;
       data->d_buf = file->sections_[index].second.bytes.data();
