@@ -161,7 +161,7 @@ Messages io_messages(const Metrics& metrics, int width, const View& view) {
   if (view.state.timeline.traffic != TrafficKind::Network)
     return messages.add(view.profile->warnings, Topic::Io);
   if (!recent || recent->network) return messages;
-  if (!view.is_recording) return messages.add(no_network_figures(view.sampling.system).text, theme::kWarning);
+  if (!view.is_recording) return messages.add(no_network_figures(view.sampling), theme::kWarning);
   return messages.add(metrics.in_terminal ? "no network traffic was recorded"
                                           : "network traffic is unknown: it was not recorded",
                       theme::kWarning);
