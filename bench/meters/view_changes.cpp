@@ -65,7 +65,7 @@ void measure(const std::string& path) {
   History history({.span = std::chrono::hours(1)}, playback.rules());
   playback.play([&](const Events& events) { history.add(events); }, [] { return false; });
   const Snapshot snapshot = history.snapshot();
-  fmt::print("{} {}\n", snapshot.samples.size(), make_profile(snapshot, {}).stacks.size());
+  fmt::print("{} {}\n", snapshot.cpu.recent.size(), make_profile(snapshot, {}).stacks.size());
 
   const auto no_errands = [](const BackgroundTask&) {};
   Presenter presenter({.snapshot = [&] { return Snapshot(snapshot); }, .is_recording = true}, {}, no_errands,

@@ -33,6 +33,9 @@ class TokenBucket {
     return is_open_ != was_open;
   }
 
+  // The time until then earns nothing.
+  void skip_to(Timestamp now) { updated_at_ = now; }
+
   bool is_open() const { return is_open_; }
   double share_left() const { return credit_ / most_; }
 

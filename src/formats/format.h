@@ -14,7 +14,7 @@ struct Format {
   enum class Kind : std::uint8_t {
     Text,
     Binary,
-    Trace,      // written from a report and a TraceLog
+    Trace,      // it needs a history with more detail
     Recording,  // written as the run goes
   };
 

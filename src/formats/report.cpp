@@ -30,16 +30,14 @@ Report::Report(Snapshot of, Query asked, SourceReader source_reader, const Pinne
 }
 
 std::string unit_text(const Report& report) {
-  const Mode mode = report.query.mode;
-  if (mode == Mode::Memory) return "one page fault";
-  const std::string_view measure = mode == Mode::Wait ? "waiting" : "running or waiting";
-  return fmt::format("{:.3g} ms of {}", to_milliseconds(report.snapshot.sampling.period),
-                     mode == Mode::Cpu ? "CPU time" : measure);
+  const Measure& measure = report.query.measure();
+  if (!measure.is_time()) return std::string(measure.unit);
+  return fmt::format("{:.3g} ms of {}", to_milliseconds(report.snapshot.sampling.period), measure.unit);
 }
 
 std::string counted_units(const Report& report, std::uint64_t count, std::string_view adjective) {
-  return counted(count, fmt::format("{}{}{}", adjective, adjective.empty() ? "" : " ",
-                                    report.query.mode == Mode::Memory ? "page fault" : "sample"));
+  return counted(count,
+                 fmt::format("{}{}{}", adjective, adjective.empty() ? "" : " ", report.query.measure().noun));
 }
 
 std::string address_text(const Snapshot& snapshot, LocationId id) {
@@ -60,7 +58,7 @@ std::vector<StackWeight> most_sampled_stacks(const Episode& episode) {
   std::vector<StackWeight> weights = episode.weights;
   std::erase_if(weights, [](const StackWeight& weight) { return weight.tally.samples == 0; });
   std::ranges::sort(weights, {}, [](const StackWeight& weight) {
-    return std::tuple(-weight.tally.time, weight.thread, weight.stack);
+    return std::tuple(-weight.tally.weight, weight.thread, weight.stack);
   });
   weights.resize(std::min(weights.size(), kStacksPerEpisode));
   return weights;

@@ -33,11 +33,10 @@ std::string stretch_text(const Report& report) {
 std::vector<std::string> query_notes(const Report& report) {
   const Query& query = report.query;
   std::vector<std::string> notes;
-  if (query.mode == Mode::Memory)
-    notes.emplace_back(
-        "Mode: memory. A page fault is the first touch of a page; freed memory is not taken off.");
-  if (has_waits(query.mode))
-    notes.push_back(fmt::format("Mode: {}. A sample stands for {} by one thread.", name_of(query.mode),
+  if (!query.measure().note.empty())
+    notes.push_back(fmt::format("Mode: {}. {}", query.measure().name, query.measure().note));
+  if (query.measure().has_waits)
+    notes.push_back(fmt::format("Mode: {}. A sample stands for {} by one thread.", query.measure().name,
                                 unit_text(report)));
   if (query.with_kernel_frames) notes.emplace_back("With the kernel's frames, where samples have them.");
   if (query.merges_libraries)
@@ -138,7 +137,7 @@ std::vector<std::pair<Duration, std::string_view>> wait_rows(const WaitTotals& t
 std::vector<std::string> wait_notes(const Report& report) {
   const WaitTotals& totals = report.profile.waits;
   std::vector<std::string> notes;
-  if (report.snapshot.wait_tracing.thinned)
+  if (report.snapshot.waits.tracing.thinned)
     notes.emplace_back("The target switched so often that some stacks or switches were left out.");
   if (totals.estimated >= std::chrono::milliseconds(1))
     notes.push_back(duration_text(totals.estimated) + " of this is estimated from similar waits.");

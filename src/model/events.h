@@ -11,6 +11,7 @@
 #include "model/code.h"
 #include "model/frames.h"
 #include "model/ids.h"
+#include "model/measures.h"
 #include "model/process.h"
 #include "model/sampling.h"
 #include "model/scheduling.h"
@@ -114,12 +115,13 @@ struct Sample {
   std::vector<LocationId> kernel_stack;  // what lies below `stack`, outermost first; usually empty
 };
 
-// A sample of the page faults, which stands for so many.
-struct PagesFaulted {
-  ThreadId thread;  // none for faults that were counted but not sampled: their stack is kNoStackLocation
-  std::uint64_t faults = 1;
+// An amount of a measure that is no time, such as so many page faults, and the stack that it belongs to.
+struct StackCounted {
+  ThreadId thread;  // none for what was counted but not sampled: its stack is kNoStackLocation
+  std::uint64_t amount = 1;
   std::vector<LocationId> stack;  // root first; never empty
   StackEnd end = StackEnd::Entry;
+  Mode measure = Mode::Memory;
 };
 
 struct SamplesLost {
@@ -289,7 +291,7 @@ using EventKinds = EventKindList<EventKind<ProcessFound, Lifetime::State, OnBack
                                  EventKind<ThreadSeenBlocked, Lifetime::State, OnBacklog::Keep>,
                                  EventKind<ThreadEnded, Lifetime::State, OnBacklog::Keep>,
                                  EventKind<Sample, Lifetime::Moment, OnBacklog::Drop>,
-                                 EventKind<PagesFaulted, Lifetime::Moment, OnBacklog::Drop>,
+                                 EventKind<StackCounted, Lifetime::Moment, OnBacklog::Drop>,
                                  EventKind<SamplesLost, Lifetime::Moment, OnBacklog::Keep>,
                                  EventKind<ResourcesRead, Lifetime::Moment, OnBacklog::Keep>,
                                  EventKind<FrameSourceChanged, Lifetime::State, OnBacklog::Keep>,

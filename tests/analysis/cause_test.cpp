@@ -245,7 +245,7 @@ TEST(HitchGroups, CountByCauseAndOutlastTheSamplesAndTheirStackTable) {
   for (const char* stack : {"autosave;compress", "collect_garbage", "autosave;encode"})
     story.usual_work().work(40, std::string("main;run;tick;") + stack).end_frame().play(5);
   for (int i = 0; i < 300; ++i) story.work(16, "main;script" + std::to_string(i)).end_frame();
-  ASSERT_GT(story.snapshot().samples.front().time, story.snapshot().frames.hitches.back().episode->end);
+  ASSERT_GT(story.snapshot().cpu.recent.front().time, story.snapshot().frames.hitches.back().episode->end);
   const HitchCauses all = HitchExplainer().explain_all(story.snapshot());
   ASSERT_EQ(all.groups.size(), 2);
   EXPECT_EQ(group_text(all, all.groups[0]), "2 of 3 from autosave");

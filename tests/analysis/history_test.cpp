@@ -33,16 +33,17 @@ TEST(History, ForgetsTheStacksOfSamplesThatItDrops) {
   test::Story story({.samples = 1024, .folded_stack_rows = 100});
   for (int i = 0; i < 30'000; ++i) story.samples(1, novel_stack(i));
   const Snapshot snapshot = story.snapshot();
-  EXPECT_LE(snapshot.samples.size(), 2048U);
+  EXPECT_LE(snapshot.cpu.recent.size(), 2048U);
   EXPECT_LT(snapshot.stacks.size(), 30'000U);
-  EXPECT_EQ(locations_of(snapshot.stacks, snapshot.samples.back().stack), story.stack(novel_stack(29'999)));
+  EXPECT_EQ(locations_of(snapshot.stacks, snapshot.cpu.recent.back().stack),
+            story.stack(novel_stack(29'999)));
 }
 
 TEST(History, EverNewStacksShortenItRatherThanGrowIt) {
   test::Story story({.stack_rows = 20'000, .folded_stack_rows = 100});
   for (int i = 0; i < 60'000; ++i) story.samples(1, novel_stack(i));
   EXPECT_LT(story.snapshot().stacks.size(), 40'000U);
-  EXPECT_GT(story.snapshot().samples.size(), 1024U);
+  EXPECT_GT(story.snapshot().cpu.recent.size(), 1024U);
 }
 
 TEST(History, AFoldedRunKeepsEveryOwnSampleInBoundedMemory) {

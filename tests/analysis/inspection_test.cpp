@@ -88,7 +88,7 @@ TEST(Comparison, AFewStacksOfManyFaultsProveNothing) {
     test::Story story;
     for (int i = 0; i < 10; ++i)
       story.add(
-          PagesFaulted{story.thread("main"), 8000, story.stack(i < in_first ? "main;first" : "main;second")});
+          StackCounted{story.thread("main"), 8000, story.stack(i < in_first ? "main;first" : "main;second")});
     return story.snapshot();
   };
   const Query query{.mode = Mode::Memory};

@@ -29,7 +29,7 @@ std::string advice_for(const Story& story, const Query& query) {
 
 void take_faults(Story& story, std::uint64_t faults, const std::string& stack,
                  const std::string& thread = "main") {
-  story.wait(1ms).add(PagesFaulted{story.thread(thread), faults, story.stack(stack)});
+  story.wait(1ms).add(StackCounted{story.thread(thread), faults, story.stack(stack)});
 }
 
 void sample_in_kernel(Story& story, const std::string& stack, const std::string& kernel_stack) {
@@ -44,7 +44,7 @@ TEST(MemoryMode, CountsFaultsByRangeThreadAndMerge) {
   const Timestamp spike = story.now();
   take_faults(story, 509, "work;decode", "worker");
   take_faults(story, 26, "main;load");
-  story.wait(1ms).add(PagesFaulted{{}, 100, {kNoStackLocation}});
+  story.wait(1ms).add(StackCounted{{}, 100, {kNoStackLocation}});
 
   constexpr Mode kMemory = Mode::Memory;
   EXPECT_EQ(own_counts(story, {.mode = kMemory}),
@@ -69,7 +69,7 @@ TEST(MemoryMode, FoldsOldFaultsAndKernelFramesThroughShrinking) {
     take_faults(story, 3, "main;caller" + std::to_string(i % 100) + ";grow");
     sample_in_kernel(story, "main;write", "[kernel]!entry;[kernel]!copy");
   }
-  EXPECT_LT(story.snapshot().faults.size(), 2048);
+  EXPECT_LT(story.snapshot().counts_of(Mode::Memory).recent.size(), 2048);
   EXPECT_EQ(own_counts(story, {.mode = Mode::Memory}), (OwnCounts{{"grow", 15000}}));
   EXPECT_EQ(own_counts(story, {}), (OwnCounts{{"write", 5000}}));
   EXPECT_EQ(own_counts(story, {.with_kernel_frames = true}), (OwnCounts{{"copy", 5000}}));
@@ -165,8 +165,8 @@ TEST(HistorySpan, KeepsFiveMinutesAndLetsOlderSamplesGo) {
   Story story({.old_samples = 1024});
   for (int tenth = 0; tenth < 6000; ++tenth) story.samples(2, "main").wait(98ms);
   const Snapshot state = story.snapshot();
-  EXPECT_GT(state.now - state.samples.front().time, 5min);
-  EXPECT_LT(state.now - state.samples.front().time, 7min);
+  EXPECT_GT(state.now - state.cpu.recent.front().time, 5min);
+  EXPECT_LT(state.now - state.cpu.recent.front().time, 7min);
 }
 
 }  // namespace

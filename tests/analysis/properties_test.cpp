@@ -50,8 +50,8 @@ RC_GTEST_PROP(AnyProfile, OwnSamplesSumToTheTotalWhateverIsMerged, ()) {
     for (const HotLine& line : lines[row.function]) on_lines += line.tally;
     RC_ASSERT(on_lines == row.self);
   }
-  RC_ASSERT(own == snapshot.sampled);
-  RC_ASSERT(profile.total == snapshot.sampled);
+  RC_ASSERT(own == snapshot.cpu.total);
+  RC_ASSERT(profile.total == snapshot.cpu.total);
 }
 
 RC_GTEST_PROP(AnyProfile, ChildrenNeverExceedParents, ()) {

@@ -9,7 +9,7 @@ using test::PathStory;
 
 Duration time_in(PathStory& story, const Query& query, const std::string& function) {
   for (const FunctionTally& row : make_profile(story.snapshot(), query).functions) {
-    if (row.function == story.function(function)) return row.total.time;
+    if (row.function == story.function(function)) return row.total.time();
   }
   return {};
 }
@@ -58,7 +58,7 @@ TEST(WaitProfile, UnwatchedTimeIsEstimatedFromTheWatched) {
   story.samples(5, "main;compute").blocks("main", WaitKind::Stream, "main;libc.so!recv").wait(5ms);
   story.switches("main", Activity::Unknown).samples(45, "main;compute").wait(45ms).finish();
   const Profile profile = make_profile(story.snapshot(), {.mode = Mode::Wall});
-  EXPECT_EQ(profile.total.time, 100ms);
+  EXPECT_EQ(profile.total.time(), 100ms);
   EXPECT_EQ(profile.waits.estimated, 45ms);
 }
 
@@ -74,10 +74,11 @@ TEST(WaitProfile, IdlePoolsDoNotDrownIt) {
 
   const Profile profile = make_profile(story.snapshot(), {.mode = Mode::Wait});
   EXPECT_EQ(profile.waits.idle_threads, 8U);
-  EXPECT_EQ(profile.total.time, 300ms + 60ms + 60ms) << "the mutex, the job's own wait, and the main thread";
-  EXPECT_EQ(make_profile(story.snapshot(), {.mode = Mode::Wait, .with_idle_threads = true}).total.time,
+  EXPECT_EQ(profile.total.time(), 300ms + 60ms + 60ms)
+      << "the mutex, the job's own wait, and the main thread";
+  EXPECT_EQ(make_profile(story.snapshot(), {.mode = Mode::Wait, .with_idle_threads = true}).total.time(),
             1160ms);
-  EXPECT_EQ(make_profile(story.snapshot(), {.threads = {"pool-3"}, .mode = Mode::Wait}).total.time, 100ms);
+  EXPECT_EQ(make_profile(story.snapshot(), {.threads = {"pool-3"}, .mode = Mode::Wait}).total.time(), 100ms);
 }
 
 TEST(WaitProfile, ThreadsMadeForOneJobAreNotIdle) {
@@ -122,8 +123,8 @@ TEST(WaitProfile, AFoldedRunKeepsAllItsTimeInBoundedMemory) {
   }
   const Snapshot state = story.finish().snapshot();
   EXPECT_EQ(time_in(story, {.mode = Mode::Wait}, "libc.so!read"), 24s);
-  EXPECT_EQ(make_profile(state, {.threads = {"worker"}, .mode = Mode::Wait}).total.time, 24s);
-  EXPECT_LE(state.waits.size(), 2048U);
+  EXPECT_EQ(make_profile(state, {.threads = {"worker"}, .mode = Mode::Wait}).total.time(), 24s);
+  EXPECT_LE(state.waits.recent.size(), 2048U);
   EXPECT_LT(state.threads.size(), 7000U);
 }
 

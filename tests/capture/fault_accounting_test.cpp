@@ -25,8 +25,8 @@ class FaultBook : public testing::Test {
     accounting.settle(now += 100ms, count, is_last, events);
     std::vector<std::int64_t> weights;
     for (const Event& event : events.take()) {
-      const auto& fault = std::get<PagesFaulted>(event.what);
-      weights.push_back(static_cast<std::int64_t>(fault.faults) * (fault.thread ? 1 : -1));
+      const auto& fault = std::get<StackCounted>(event.what);
+      weights.push_back(static_cast<std::int64_t>(fault.amount) * (fault.thread ? 1 : -1));
     }
     return weights;
   }

@@ -134,8 +134,8 @@ TEST_F(ScriptedSession, GivesPageFaultsThatNoSampleStandsForNoStack) {
   game.fault_samples = {{kScriptStart + 1ms, game.main_thread(), FaultGrade::Fine, stack_at(0x1100)}};
   run({&game});
   std::map<bool, std::uint64_t> by_having_a_stack;
-  for (const PagesFaulted& faulted : sent<PagesFaulted>())
-    by_having_a_stack[faulted.stack.back() != kNoStackLocation] += faulted.faults;
+  for (const StackCounted& faulted : sent<StackCounted>())
+    by_having_a_stack[faulted.stack.back() != kNoStackLocation] += faulted.amount;
   EXPECT_EQ(by_having_a_stack[true], faults_per_sample(FaultGrade::Fine));
   EXPECT_EQ(by_having_a_stack[false], 1000 - faults_per_sample(FaultGrade::Fine));
 }

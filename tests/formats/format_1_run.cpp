@@ -96,7 +96,7 @@ class FirstRun {
       block(kMain, WaitKind::Lock, {kInMain, kInWait});
       add(TakenUp{{0xffff'ffff'0000'0001}, kLoader});
       run(kLoader, 80, {kInLoad});
-      add(PagesFaulted{kLoader, 256, {kInLoad}, StackEnd::Entry});
+      add(StackCounted{kLoader, 256, {kInLoad}, StackEnd::Entry});
       wake(kMain, {Waker::Kind::Thread, kLoader});
       block(kLoader, WaitKind::Event, {kInWait});
       add(TransactionEnded{TransactionSource::Markers, {77}, kMain});
@@ -128,8 +128,8 @@ class FirstRun {
     }
     change(kHelper, Activity::Unknown);
     add(Sample{kHelper, 1ms, {kInLoad}, StackEnd::CopyTooShort});
-    add(PagesFaulted{kHelper, 3, {kInLoad}, StackEnd::NoUnwindData});
-    add(PagesFaulted{{}, 5, {kNoStackLocation}});
+    add(StackCounted{kHelper, 3, {kInLoad}, StackEnd::NoUnwindData});
+    add(StackCounted{{}, 5, {kNoStackLocation}});
     for (const ThreadState state : {ThreadState::Unknown, ThreadState::Sleeping, ThreadState::DiskWait,
                                     ThreadState::Stopped, ThreadState::Ended})
       add(ThreadRead{kHelper, state, 1ms, 4ms});

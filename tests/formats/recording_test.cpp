@@ -386,10 +386,10 @@ TEST(RecentRecording, KeepsTheNamesThreadsAndWaitsOfWhatItDrops) {
   EXPECT_EQ(snapshot.frames.scenes.front().name, "level");
   EXPECT_THAT(text_of(snapshot.warnings.front()), HasSubstr("no longer held the first"));
   EXPECT_EQ(folded_report(report_on(snapshot)),
-            fmt::format("main;draw;clamp {}\n", snapshot.sampled.samples));
+            fmt::format("main;draw;clamp {}\n", snapshot.cpu.total.samples));
   const Report waits = report_on(snapshot, {.mode = Mode::Wait, .with_idle_threads = true});
   EXPECT_THAT(folded_report(waits), StartsWith("wait_for_work "));
-  EXPECT_EQ(waits.profile.total.time, copy.length);
+  EXPECT_EQ(waits.profile.total.time(), copy.length);
 }
 
 }  // namespace

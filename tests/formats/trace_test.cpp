@@ -87,38 +87,25 @@ class ViewedTrace {
   std::map<nlohmann::json, nlohmann::json> begun_;
 };
 
-// Tells a log what it tells a story.
 class TracedStory {
  public:
-  explicit TracedStory(TraceLimits limits = {}) : log_(limits) {
+  explicit TracedStory(HistoryLimits limits = kTraceLimits) : story(limits) {
     add(WaitTracingChanged{{WaitTracing::Source::Stacks, true}});
   }
 
-  void add(const wire::What& what) {
-    story.add(what);
-    log_.add(Event{story.now(), what});
-  }
-
+  void add(const wire::What& what) { story.add(what); }
   void samples(int count, const std::string& stack, const std::string& thread = "main") {
-    for (int i = 0; i < count; ++i) {
-      story.wait(Story::kPeriod);
-      add(Sample{story.thread(thread), Story::kPeriod, story.stack(stack)});
-    }
+    story.samples(count, stack, thread);
   }
-
   void switches(const std::string& thread, Activity to, Waker waker = {}) {
-    add(ThreadsSwitched{{{story.now(), story.thread(thread), to, waker}}});
+    story.switches(thread, to, waker);
   }
 
-  Trace finish(const Query& query = {}) {
-    add(CaughtUp{.is_last = true});
-    return trace_report(report_on(story.snapshot(), query), log_);
+  Trace finish(const Query& query = {}, std::size_t stack_bytes = kMostTraceStackBytes) {
+    return trace_report(report_on(story.finish().snapshot(), query), stack_bytes);
   }
 
   Story story;
-
- private:
-  TraceLog log_;
 };
 
 TEST(Trace, ShowsStatesAndWhoWokeWhom) {
@@ -218,18 +205,21 @@ TEST(Trace, NamesAHitchByItsCauseWithItsPathInside) {
 }
 
 TEST(Trace, KeepsTheLatestAndSaysWhatIsLeftOut) {
-  for (const TraceLimits& limits :
-       {TraceLimits{.samples = 10}, TraceLimits{.stack_rows = 30}, TraceLimits{.stack_bytes = 2000}}) {
+  // The history drops samples by the page of 1,024.
+  for (const auto& [limits, stack_bytes] :
+       {std::pair{HistoryLimits{.samples = 10, .spans = 1}, kMostTraceStackBytes},
+        std::pair{HistoryLimits{.stack_rows = 30, .spans = 1}, kMostTraceStackBytes},
+        std::pair{kTraceLimits, std::size_t{2000}}}) {
     TracedStory run(limits);
-    for (int i = 0; i < 100; ++i) run.samples(1, fmt::format("main;f{}", i));
-    const Trace trace = run.finish();
+    for (int i = 0; i < 5000; ++i) run.samples(1, fmt::format("main;f{}", i));
+    const Trace trace = run.finish({}, stack_bytes);
     ViewedTrace viewed(trace);
-    EXPECT_LE(viewed.slices["main 4242, sampled"].size(), 30U);
-    EXPECT_THAT(viewed.slices["main 4242, sampled"], Contains(" f99 99000-100000"));
+    EXPECT_LE(viewed.slices["main 4242, sampled"].size(), stack_bytes == 2000 ? 30U : 2048U);
+    EXPECT_THAT(viewed.slices["main 4242, sampled"], Contains(" f4999 4999000-5000000"));
     EXPECT_THAT(trace.notes, ElementsAre(HasSubstr("sampled stacks before ")));
   }
 
-  TracedStory run({.switches = 12});
+  TracedStory run({.switches = 12, .spans = 1});
   run.switches("quiet", Activity::Waiting);
   for (int i = 0; i < 100; ++i) {
     run.switches("busy", i % 2 == 0 ? Activity::Running : Activity::Waiting);
@@ -247,7 +237,7 @@ TEST(Trace, KeepsToTheFormatsRulesWhateverTheEvents) {
   for (unsigned seed = 0; seed < 20; ++seed) {
     SCOPED_TRACE(seed);
     const Opened opened = open_recording(recording_of(made_up_run(seed, 300, seed % 2 == 0)));
-    flows += ViewedTrace(trace_of(opened, seed % 3 == 0 ? kTinyTraceLimits : TraceLimits{})).flows.size();
+    flows += ViewedTrace(trace_of(opened, seed % 3 == 0)).flows.size();
   }
   EXPECT_GT(flows, 0U);
 }

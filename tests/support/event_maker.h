@@ -98,6 +98,7 @@ class EventMaker {
   void fill(LocationId& id) {
     id = {goes_wild() ? below(kFirstLocation.value) : kFirstLocation.value + below(locations_)};
   }
+  void fill(Mode& measure) { measure = Mode::Memory; }
   void fill(TransactionKey& key) { key = {below(3)}; }
   void fill(HandoffKey& key) { key = {goes_wild() ? wild_number() : below(3)}; }
 

@@ -11,7 +11,7 @@ inline Snapshot snapshot_of(const Opened& opened, const HistoryLimits& limits = 
   History history(limits, opened.rules);
   history.add(opened.events);
   history.add(opened.conclusion);
-  return history.snapshot();
+  return history.detailed_snapshot();
 }
 
 inline Report report_on(const Snapshot& snapshot, const Query& query = {},
@@ -23,16 +23,16 @@ inline Report report_on(const Snapshot& snapshot, const Query& query = {},
           baseline};
 }
 
-inline Trace trace_of(const Opened& opened, const TraceLimits& limits = {}) {
-  TraceLog log(limits);
-  log.add(opened.events);
-  log.add(opened.conclusion);
-  return trace_report(report_on(snapshot_of(opened), {.with_kernel_frames = true}), log);
-}
+inline constexpr HistoryLimits kTraceLimits = with_room_for_a_trace(kWholeRunLimits);
 
-// So that each is reached.
-inline constexpr TraceLimits kTinyTraceLimits{
-    .switches = 8, .samples = 12, .stack_rows = 24, .stack_bytes = 2000, .spans = 1, .readings = 2};
+// With `is_tiny`, every limit is so small that it is reached.
+inline Trace trace_of(const Opened& opened, bool is_tiny = false) {
+  constexpr HistoryLimits kTiny{
+      .samples = 1, .stack_rows = 24, .readings = 2, .switches = 8, .fold_old_samples = true, .spans = 1};
+  const Snapshot snapshot = snapshot_of(opened, is_tiny ? kTiny : kTraceLimits);
+  return trace_report(report_on(snapshot, {.with_kernel_frames = true}),
+                      is_tiny ? 2000 : kMostTraceStackBytes);
+}
 
 // The other formats in all modes, one after the other.
 inline std::string every_report(const Snapshot& snapshot) {

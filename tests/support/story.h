@@ -38,7 +38,7 @@ class Story {
   std::vector<LocationId> stack(const std::string& text);
 
   Timestamp now() const { return now_; }
-  Snapshot snapshot() const { return history_.snapshot(); }
+  Snapshot snapshot() const { return history_.detailed_snapshot(); }
 
  private:
   ModuleId module(const std::string& name);

@@ -315,7 +315,7 @@ TEST_F(Browsing, APauseIsUnmistakableAndEndsWithTheFreeze) {
 TEST_F(Browsing, ARecordingCanBeSavedWhileFrozen) {
   ViewServices live = services();
   live.save_recording = [](const Snapshot& snapshot) {
-    return fmt::format("saved {}", snapshot.sampled.samples);
+    return fmt::format("saved {}", snapshot.cpu.total.samples);
   };
   open(live, {});
   type("f");

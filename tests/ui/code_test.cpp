@@ -173,8 +173,8 @@ TEST_F(Code, AWaitShowsOnTheLineThatLedToIt) {
 }
 
 TEST_F(Code, PageFaultsShowOnTheLineThatLedToThem) {
-  story.add(PagesFaulted{story.thread("main"), 700, story.stack("main;fill@28")});
-  story.add(PagesFaulted{story.thread("main"), 300, story.stack("main;fill@24;pack")});
+  story.add(StackCounted{story.thread("main"), 700, story.stack("main;fill@28")});
+  story.add(StackCounted{story.thread("main"), 300, story.stack("main;fill@24;pack")});
   open_code();
   type("Wt");
   EXPECT_THAT(lines(), ElementsAre("24: 0+300", "28: 700+0"));

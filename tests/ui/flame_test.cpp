@@ -224,7 +224,7 @@ TEST_F(Flames, ABaselineShowsChangesInBothDirectionsAndGreysNoise) {
 }
 
 TEST_F(Flames, FollowTheModeAndTheRange) {
-  story.samples(1000, "main;early").add(PagesFaulted{story.thread("main"), 7, story.stack("main;grow")});
+  story.samples(1000, "main;early").add(StackCounted{story.thread("main"), 7, story.stack("main;grow")});
   story.samples(1200, "main;late");
   open();
   type("y");

@@ -108,7 +108,7 @@ TEST_F(Presenting, AFrozenViewHoldsStillAndIsWhatGetsSaved) {
   type("gv");
   run_errands();
   EXPECT_EQ(selected(), "draw");
-  EXPECT_EQ(reports.at(0).snapshot.sampled.samples, 1000);
+  EXPECT_EQ(reports.at(0).snapshot.cpu.total.samples, 1000);
   type("f");
   EXPECT_EQ(selected(), "load");
 }

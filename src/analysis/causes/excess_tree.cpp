@@ -36,7 +36,7 @@ ExcessTree::ExcessTree(const Snapshot& snapshot, const Episode& episode, const T
   }
   for (const StackWeight& weight : ordinary.weights) {
     if (belongs_in_tree(weight))
-      times_at(weight).ordinary += weight.tally.time / static_cast<std::int64_t>(ordinary.episodes);
+      times_at(weight).ordinary += weight.tally.time() / static_cast<std::int64_t>(ordinary.episodes);
   }
   for (std::size_t i = nodes_.size(); i-- > 0;) {
     for (std::size_t column = 0; column < 2; ++column) {

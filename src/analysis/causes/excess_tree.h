@@ -43,7 +43,7 @@ class ExcessTree {
     Duration ordinary{};
     Duration peak{};  // the greatest excess here or below: what ordinary frames sleep must not hide it
 
-    Duration excess() const { return episode.time - ordinary; }
+    Duration excess() const { return episode.time() - ordinary; }
   };
   struct Node {
     FunctionId function;

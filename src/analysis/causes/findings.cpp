@@ -26,7 +26,7 @@ template <class Test>
 Duration time_where(const std::vector<StackWeight>& weights, Test test) {
   Duration sum{};
   for (const StackWeight& weight : weights) {
-    if (test(weight)) sum += weight.tally.time;
+    if (test(weight)) sum += weight.tally.time();
   }
   return sum;
 }
@@ -51,8 +51,8 @@ Finding located(const Excess& excess, const ExcessTree& tree, const Episode& epi
     Duration& in_step = finding.by_step.emplace_back();
     for (const StackWeight& weight : step.weights) {
       if (!tree.is_part_of(excess, weight)) continue;
-      in_step += weight.tally.time;
-      stacks[{weight.stack, weight.kind}] += weight.tally.time;
+      in_step += weight.tally.time();
+      stacks[{weight.stack, weight.kind}] += weight.tally.time();
     }
   }
   const auto heaviest = std::ranges::max_element(stacks, {}, [](const auto& entry) { return entry.second; });
@@ -94,18 +94,18 @@ Episode with_samples_fitted(const Episode& episode) {
     auto& [ran, sampled] = threads[step.thread];
     ran += step.length();
     for (const StackWeight& weight : step.weights) {
-      if (weight.tally.samples == 0) ran -= weight.tally.time;
+      if (weight.tally.samples == 0) ran -= weight.tally.time();
       if (weight.tally.samples > 0 && weight.thread == step.thread) sampled += weight.tally;
     }
   }
   Episode fitted{.thread = episode.thread, .begin = episode.begin, .end = episode.end, .path = episode.path};
   for (PathStep& step : fitted.path) {
     const auto& [ran, sampled] = threads[step.thread];
-    if (sampled.samples < kFewestSamplesToFit || sampled.time < ran / 4 || sampled.time >= ran) continue;
-    const double factor = to_seconds(ran) / to_seconds(sampled.time);
+    if (sampled.samples < kFewestSamplesToFit || sampled.time() < ran / 4 || sampled.time() >= ran) continue;
+    const double factor = to_seconds(ran) / to_seconds(sampled.time());
     for (StackWeight& weight : step.weights) {
       if (weight.tally.samples > 0)
-        weight.tally.time = std::chrono::round<Duration>(weight.tally.time * factor);
+        weight.tally.weight = std::chrono::round<Duration>(weight.tally.time() * factor).count();
     }
   }
   return fitted;

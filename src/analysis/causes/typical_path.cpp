@@ -32,7 +32,7 @@ void lighten_baseline(std::vector<StackWeight>& weights) {
     add_to_baseline(pooled, weight);
   }
   if (pooled.size() > kMostBaselineWeights * 3 / 4) {
-    std::ranges::sort(pooled, std::greater{}, [](const StackWeight& weight) { return weight.tally.time; });
+    std::ranges::sort(pooled, std::greater{}, [](const StackWeight& weight) { return weight.tally.weight; });
     pooled.resize(kMostBaselineWeights * 3 / 4);
     std::ranges::sort(pooled, {}, baseline_key);
   }
@@ -60,7 +60,7 @@ TypicalPath TypicalPath::without(const Episode& episode) const {
     for (const StackWeight& own : step.weights) {
       const auto sum = std::ranges::lower_bound(others.weights, baseline_key(own), {}, baseline_key);
       if (sum != others.weights.end() && baseline_key(*sum) == baseline_key(own))
-        sum->tally.time -= std::min(sum->tally.time, own.tally.time);
+        sum->tally.weight -= std::min(sum->tally.weight, own.tally.weight);
     }
   }
   return others;

@@ -49,9 +49,8 @@ void FrameTracker::hold(Mark mark) {
   if (std::holds_alternative<FrameEnded>(mark.what)) ++std::get<FramesLost>(marks_.back().what).count;
 }
 
-std::vector<Warning> FrameTracker::catch_up(Timestamp until, bool is_last, Snapshot& state,
-                                            EpisodeSource& episodes) {
-  FrameRecord& record = state.frames;
+std::vector<Warning> FrameTracker::catch_up(Timestamp until, bool is_last, const Snapshot& state,
+                                            FrameRecord& record, EpisodeSource& episodes) {
   if (!classifier_) classifier_.emplace(record.rules.target);
   const FrameClassifier::Callbacks callbacks{
       [&](const SeenFrame& frame) {
@@ -79,8 +78,8 @@ void FrameTracker::move_stacks(FrameRecord& record, const StackMove& move) {
 void FrameTracker::apply(const Mark& mark, FrameRecord& record, const FrameClassifier::Callbacks& callbacks) {
   if (const auto* frame = std::get_if<FrameEnded>(&mark.what))
     return end_frame(mark.time, *frame, record, callbacks);
-  if (const auto* began = std::get_if<SceneBegan>(&mark.what)) return scenes_.begin(began->name);
-  if (const auto* ended = std::get_if<SceneEnded>(&mark.what)) return scenes_.end(ended->name);
+  if (const auto* began = std::get_if<SceneBegan>(&mark.what)) return scenes_.begin(mark.time, began->name);
+  if (const auto* ended = std::get_if<SceneEnded>(&mark.what)) return scenes_.end(mark.time, ended->name);
   last_end_.reset();
   if (const auto* changed = std::get_if<FrameSourceChanged>(&mark.what))
     return change_source(*changed, record, callbacks);

@@ -17,6 +17,8 @@ namespace rsvp {
 // Judges frames once the history has caught up with them, and keeps the snapshot's FrameRecord.
 class FrameTracker {
  public:
+  explicit FrameTracker(std::size_t kept_scene_runs) : scenes_(kept_scene_runs) {}
+
   void add(Timestamp time, const FrameSourceChanged& event);
   void add(Timestamp time, const FrameEnded& event);
   void add(Timestamp time, const FramesLost& event);
@@ -24,8 +26,10 @@ class FrameTracker {
   void add(Timestamp time, const SceneEnded& event);
 
   // `state` has its stack rows and names. Returns what is to be warned of.
-  std::vector<Warning> catch_up(Timestamp until, bool is_last, Snapshot& state, EpisodeSource& episodes);
+  std::vector<Warning> catch_up(Timestamp until, bool is_last, const Snapshot& state, FrameRecord& record,
+                                EpisodeSource& episodes);
 
+  const SceneTracker& scenes() const { return scenes_; }
   void move_stacks(FrameRecord& record, const StackMove& move);
 
  private:

@@ -33,9 +33,9 @@ bool is_input_thread_asleep(const Snapshot& snapshot, const Episode& frame, cons
 // Where the waker is unknown, this tells a wait for input from one for a busy worker.
 bool was_program_quiet(const Snapshot& snapshot, const PathStep& wait) {
   Duration sampled{};
-  std::size_t next = first_after(snapshot.samples, wait.begin);
-  for (; next < snapshot.samples.size() && snapshot.samples[next].time < wait.end; ++next) {
-    sampled += snapshot.samples[next].weight;
+  std::size_t next = first_after(snapshot.cpu.recent, wait.begin);
+  for (; next < snapshot.cpu.recent.size() && snapshot.cpu.recent[next].time < wait.end; ++next) {
+    sampled += snapshot.cpu.recent[next].weight;
     if (sampled > wait.length() / 8) return false;
   }
   return true;
@@ -67,7 +67,7 @@ FrameWaits waits_on_path(const Snapshot& snapshot, const Episode& frame, const I
     if (!is_unknown_wait && step.state != Activity::Unknown) continue;
     Duration sampled{};
     for (const StackWeight& weight : step.weights) {
-      if (weight.tally.samples > 0) sampled += weight.tally.time;
+      if (weight.tally.samples > 0) sampled += weight.tally.time();
     }
     waits.unknown += std::max(Duration{}, step.length() - sampled);
   }

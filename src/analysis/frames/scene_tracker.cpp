@@ -19,7 +19,7 @@ std::string scene_name(const std::string& text) {
 
 }  // namespace
 
-void SceneTracker::begin(const std::string& name) {
+void SceneTracker::begin(Timestamp time, const std::string& name) {
   std::string shown = scene_name(name);
   if (std::ranges::count(open_, shown, &Open::name) > 0) return warn(warning("scene_started_twice", shown));
   if (open_.size() == kMostOpenScenes) return warn(warning("too_many_open_scenes", kMostOpenScenes));
@@ -27,7 +27,7 @@ void SceneTracker::begin(const std::string& name) {
   const bool is_parent_counted = open_.empty() || open_.back().id;
   const SceneId id =
       is_parent_counted ? find_or_add(shown, open_.empty() ? SceneId{} : open_.back().id) : SceneId{};
-  open_.push_back({std::move(shown), id});
+  open_.push_back({std::move(shown), id, time});
   if (!id) return;
   Entry& entry = entries_[id.value];
   ++entry.scene.runs;
@@ -36,7 +36,7 @@ void SceneTracker::begin(const std::string& name) {
   of_last_frame_.reset();
 }
 
-void SceneTracker::end(const std::string& name) {
+void SceneTracker::end(Timestamp time, const std::string& name) {
   const std::string shown = scene_name(name);
   const auto open = std::ranges::find(open_, shown, &Open::name);
   if (open == open_.end()) return warn(warning("scene_not_started", shown));
@@ -44,8 +44,16 @@ void SceneTracker::end(const std::string& name) {
     entries_[open->id.value].scene.is_open = false;
     entries_[open->id.value].has_changed = true;
   }
+  runs_.add({shown, open->since, std::max(open->since, time)});
   open_.erase(open);
   of_last_frame_.reset();
+}
+
+std::vector<SceneRun> SceneTracker::open_runs() const {
+  std::vector<SceneRun> runs(open_.size());
+  std::ranges::transform(open_, runs.begin(),
+                         [](const Open& open) { return SceneRun{open.name, open.since}; });
+  return runs;
 }
 
 SceneTracker::Scenes SceneTracker::end_frame() {

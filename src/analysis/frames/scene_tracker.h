@@ -5,17 +5,28 @@
 #include <vector>
 
 #include "analysis/frames/frame_totals.h"
+#include "base/latest.h"
 #include "model/events.h"
 
 namespace rsvp {
+
+struct SceneRun {
+  std::string name;
+  Timestamp begin;
+  Timestamp end;
+};
 
 // Which scenes are open, and the totals of each.
 class SceneTracker {
  public:
   using Scenes = std::shared_ptr<const std::vector<SceneId>>;
 
-  void begin(const std::string& name);
-  void end(const std::string& name);
+  explicit SceneTracker(std::size_t kept_runs) : runs_{kept_runs} {}
+
+  void begin(Timestamp time, const std::string& name);
+  void end(Timestamp time, const std::string& name);
+  const Latest<SceneRun>& runs() const { return runs_; }
+  std::vector<SceneRun> open_runs() const;
 
   // The scenes of a frame that ends now, the innermost last: those that are open, and those that began and
   // ended within it.
@@ -37,6 +48,7 @@ class SceneTracker {
   struct Open {
     std::string name;
     SceneId id;  // none past the limit
+    Timestamp since;
   };
 
   SceneId find_or_add(const std::string& name, SceneId parent);
@@ -44,6 +56,7 @@ class SceneTracker {
 
   std::vector<Entry> entries_;
   std::vector<Open> open_;
+  Latest<SceneRun> runs_;
   std::vector<SceneId> begun_in_frame_;
   Scenes of_last_frame_;  // null if the next frame's may differ
   std::vector<Warning> warnings_;

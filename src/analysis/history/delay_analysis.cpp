@@ -14,8 +14,8 @@ std::vector<Warning> DelayAnalysis::catch_up(Timestamp until, bool is_last, Snap
   state.stacks = stacks.rows();
 
   auto finished = pairing_.catch_up(until, is_last, state.transactions, timelines_);
-  std::vector<Warning> warnings = frames_.catch_up(until, is_last, state, builder);
-  transactions_.add(std::move(finished), state, builder);
+  std::vector<Warning> warnings = frames_.catch_up(until, is_last, state, state.frames, builder);
+  transactions_.add(std::move(finished), state, state.transactions, builder);
   if (is_last && failed_at_ && state.failure)
     build_failure_episode(*state.failure, *failed_at_, state.start, pairing_.open_actions(state.transactions),
                           builder);
@@ -23,6 +23,11 @@ std::vector<Warning> DelayAnalysis::catch_up(Timestamp until, bool is_last, Snap
   state.stacks = {};  // or the next stack would copy its page
   timelines_.trim();
   return warnings;
+}
+
+RunDetail DelayAnalysis::detail(const Snapshot& state) const {
+  return {timelines_, frames_.scenes().runs(), frames_.scenes().open_runs(), transactions_.spans(),
+          pairing_.open_actions(state.transactions)};
 }
 
 std::unordered_set<ThreadId> DelayAnalysis::threads_in_use(const Snapshot& state) const {

@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "analysis/frames/frame_tracker.h"
+#include "analysis/history/run_detail.h"
 #include "analysis/transactions/transaction_aggregator.h"
 #include "analysis/waits/wait_aggregator.h"
 
@@ -12,8 +13,8 @@ namespace rsvp {
 // from several sources, so they are held until all have caught up.
 class DelayAnalysis {
  public:
-  DelayAnalysis(std::size_t switch_limit, std::size_t wait_limit, bool folds)
-      : timelines_(switch_limit), waits_(wait_limit, folds) {}
+  DelayAnalysis(std::size_t switch_limit, std::size_t wait_limit, bool folds, std::size_t span_limit)
+      : timelines_(switch_limit), waits_(wait_limit, folds), frames_(span_limit), transactions_(span_limit) {}
 
   template <class What>
   void add(Timestamp time, const What& what) {
@@ -25,6 +26,7 @@ class DelayAnalysis {
   }
 
   Timelines& timelines() { return timelines_; }
+  RunDetail detail(const Snapshot& state) const;
   void note_failure(Timestamp time) { failed_at_ = time; }
 
   // Returns what is to be warned of.

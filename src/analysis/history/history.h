@@ -27,8 +27,14 @@ struct HistoryLimits {
   // Past this many, samples go once they are older than the span, so that a quiet target takes less memory.
   std::size_t old_samples = 512'000;
   Duration span = std::chrono::seconds(330);
-  std::size_t fault_samples = 128'000;
+  std::size_t counts = 128'000;  // of each measure
+  std::size_t spans = 0;         // of transactions, and again of scenes, for detailed_snapshot()
 };
+
+// Without a window, times matter only until hitches and transactions have been traced. A recording is read
+// with the same limits, so that it gives the same figures.
+inline constexpr HistoryLimits kWholeRunLimits{
+    .samples = 65'536, .stack_rows = 400'000, .switches = 150'000, .waits = 4096, .fold_old_samples = true};
 
 // Turns the event stream into snapshots, in bounded memory. One thread at a time may use it.
 class History {
@@ -39,52 +45,25 @@ class History {
   void add(const Events& events);
 
   Snapshot snapshot() const;
+  // With a copy of the switches and spans too, which takes milliseconds. Only a trace needs those.
+  Snapshot detailed_snapshot() const;
 
  private:
-  void apply(const ProcessFound& event);
-  void apply(const ProcessExited& event);
-  void apply(const TargetPaused& event);
-  void apply(const SamplingChanged& event);
-  void apply(const ModuleFound& event);
-  void apply(const FunctionFound& event);
-  void apply(const FileFound& event);
-  void apply(const LocationFound& event);
-  void apply(const LocationNamed& event);
-  void apply(const DebugDataRead& event);
-  void apply(const ThreadFound& event);
-  void apply(const ThreadRenamed& event);
-  void apply(const ThreadRead& event);
-  void apply(const ThreadSeenBlocked& event);
-  void apply(const ThreadEnded& event);
-  void apply(const Sample& event);
-  void apply(const PagesFaulted& event);
-  void apply(const SamplesLost& event);
-  void apply(const ResourcesRead& event);
-  void apply(const Warning& event);
-  void apply(const WarningWithdrawn& event);
-  void apply(const WaitTracingChanged& event);
-  void apply(const ExternalProcessFound& event);
-  void apply(const ThreadsSwitched& event);
-  void apply(const WaitSeen& event);
-  void apply(const ThreadFailed& event);
-  void apply(const CaughtUp& event);
-  template <class Mark>
-  void apply(const Mark& event) {
-    delays_.add(event_time_, event);
-  }
+  template <class What>
+  void apply(const What& event);
 
   Thread* edit(ThreadId id);
   StackId intern(std::span<const LocationId> stack, StackEnd end);
+  template <class Row>
+  void retire_oldest(Series<Row>& series, Mode mode);
   void retire_oldest_samples();
-  void retire_oldest_faults();
   void shrink_if_due();
 
   HistoryLimits limits_;
   Snapshot state_;  // all but its stack rows, which `stacks_` holds
   StackTable stacks_;
   DelayAnalysis delays_;
-  FlatIndex<std::uint32_t> folded_index_;
-  FlatIndex<std::uint32_t> folded_fault_index_;
+  std::array<FlatIndex<std::uint32_t>, kMeasures.size()> folded_rows_;  // by mode
   PauseCut pauses_;
   std::size_t living_processes_ = 1;
   std::map<ProcessId, std::set<ThreadId>> living_threads_;

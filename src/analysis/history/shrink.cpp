@@ -58,6 +58,12 @@ class StackMover {
   std::vector<StackId> path_;
 };
 
+template <class Visit>
+void for_each_series(Observations& observations, Visit visit) {
+  visit(observations.cpu);
+  for (Series<StoredCount>& series : observations.counts) visit(series);
+}
+
 }  // namespace
 
 StackTable new_stack_table() {
@@ -68,12 +74,12 @@ StackTable new_stack_table() {
 
 void forget_ended_threads(Snapshot& state, std::unordered_set<ThreadId> in_use, std::size_t limit) {
   std::unordered_set<ThreadId> folded;
-  for (const StoredSample& sample : state.samples) in_use.insert(sample.thread);
-  for (const StoredWait& wait : state.waits) in_use.insert(wait.thread);
-  for (const StoredFaults& faults : state.faults) in_use.insert(faults.thread);
-  for (const FoldedSamples& faults : state.folded_faults) folded.insert(faults.thread);
-  for (const FoldedWaits& waits : state.folded_waits) folded.insert(waits.thread);
-  for (const FoldedSamples& samples : state.folded) folded.insert(samples.thread);
+  const auto note_threads = [&](const auto& series) {
+    for (const auto& row : series.recent) in_use.insert(row.thread);
+    for (const auto& row : series.folded) folded.insert(row.thread);
+  };
+  for_each_series(state, note_threads);
+  note_threads(state.waits);
   const auto is_history = [&](const Thread& thread) {
     return thread.state == ThreadState::Ended && !in_use.contains(thread.id);
   };
@@ -101,34 +107,39 @@ void forget_ended_threads(Snapshot& state, std::unordered_set<ThreadId> in_use, 
     kept.push_back(std::move(thread));
   }
   state.threads = std::move(kept);
-  const auto move_to_pools = [&](auto& rows) {
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      const auto entry = pool_of.find(rows[i].thread);
-      if (entry != pool_of.end()) rows.edit(i).thread = entry->second;
+  const auto move_to_pools = [&](auto& series) {
+    for (std::size_t i = 0; i < series.folded.size(); ++i) {
+      const auto entry = pool_of.find(series.folded[i].thread);
+      if (entry != pool_of.end()) series.folded.edit(i).thread = entry->second;
     }
   };
-  move_to_pools(state.folded);
-  move_to_pools(state.folded_faults);
-  move_to_pools(state.folded_waits);
+  for_each_series(state, move_to_pools);
+  move_to_pools(state.waits);
 }
 
 StackTable rebuild_stacks(Snapshot& state, std::size_t folded_row_limit,
                           const std::function<void(const StackMove&)>& move_others) {
+  // A new part fails to compile here, since a stack id that is not moved would come to mean another stack.
+  [[maybe_unused]] auto& [processes, threads, cpu, counts, waits, frames, transactions, failure, detail] =
+      static_cast<Observations&>(state);
   StackMover mover(state.stacks);
   move_others([&](StackId stack) { return mover.move(stack); });
-  for (std::size_t i = 0; i < state.waits.size(); ++i) {
-    StackId& stack = state.waits.edit(i).sched_state.stack;
+  for (std::size_t i = 0; i < waits.recent.size(); ++i) {
+    StackId& stack = waits.recent.edit(i).sched_state.stack;
     stack = mover.move(stack);
   }
-  for (std::size_t i = 0; i < state.samples.size(); ++i) {
-    StoredSample& sample = state.samples.edit(i);
-    sample.stack = mover.move(sample.stack);
-    sample.in_kernel = mover.move(sample.in_kernel);
-  }
-  for (std::size_t i = 0; i < state.faults.size(); ++i) {
-    StackId& stack = state.faults.edit(i).stack;
-    stack = mover.move(stack);
-  }
+  std::vector<std::pair<std::int64_t, StackId*>> folded;
+  for_each_series(state, [&]<class Row>(Series<Row>& series) {
+    for (std::size_t i = 0; i < series.recent.size(); ++i) {
+      Row& row = series.recent.edit(i);
+      row.stack = mover.move(row.stack);
+      if constexpr (std::same_as<Row, StoredSample>) row.in_kernel = mover.move(row.in_kernel);
+    }
+    for (std::size_t i = 0; i < series.folded.size(); ++i) {
+      FoldedSamples& row = series.folded.edit(i);
+      folded.emplace_back(row.tally.samples, &row.stack);
+    }
+  });
   for (std::size_t i = 0; i < state.threads.size(); ++i) {
     Thread& thread = state.threads.edit(i);
     thread.ran_in = mover.move(thread.ran_in);
@@ -136,23 +147,18 @@ StackTable rebuild_stacks(Snapshot& state, std::size_t folded_row_limit,
     thread.sched_state.stack = mover.move(thread.sched_state.stack);
   }
 
-  std::vector<std::pair<Duration, StackId*>> folded;
-  for (PagedVector<FoldedSamples>* rows : {&state.folded, &state.folded_faults}) {
-    for (std::size_t i = 0; i < rows->size(); ++i) {
-      FoldedSamples& samples = rows->edit(i);
-      folded.emplace_back(samples.tally.time, &samples.stack);
-    }
-  }
-  for (std::size_t i = 0; i < state.folded_waits.size(); ++i) {
-    FoldedWaits& waits = state.folded_waits.edit(i);
-    if (waits.sched_state.stack) folded.emplace_back(waits.time, &waits.sched_state.stack);
+  // The heaviest keep their callers. A wait weighs as the samples that would have been taken in its time.
+  for (std::size_t i = 0; i < waits.folded.size(); ++i) {
+    FoldedWaits& row = waits.folded.edit(i);
+    if (row.sched_state.stack)
+      folded.emplace_back(row.time / std::max(state.sampling.period, Duration(1)), &row.sched_state.stack);
   }
   std::ranges::stable_sort(folded, std::greater{}, [](const auto& entry) { return entry.first; });
   const std::size_t row_limit = mover.rows() + folded_row_limit;
-  for (const auto& [time, stack] : folded) *stack = mover.move_or_trim(*stack, row_limit);
+  for (const auto& [count, stack] : folded) *stack = mover.move_or_trim(*stack, row_limit);
   // Kernel frames get what room is left, so they cost no stack its callers.
-  for (std::size_t i = 0; i < state.folded.size(); ++i) {
-    StackId& stack = state.folded.edit(i).in_kernel;
+  for (std::size_t i = 0; i < state.cpu.folded.size(); ++i) {
+    StackId& stack = state.cpu.folded.edit(i).in_kernel;
     stack = mover.move_if_room(stack, row_limit);
   }
   return std::move(mover).finish();

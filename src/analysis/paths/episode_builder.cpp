@@ -67,7 +67,7 @@ void add_once(std::vector<ThreadId>& threads, ThreadId thread) {
 std::vector<ThreadId> by_cpu_time(const std::vector<StackWeight>& weights) {
   std::map<ThreadId, Duration> times;
   for (const StackWeight& weight : weights) {
-    if (weight.activity == Activity::Running) times[weight.thread] += weight.tally.time;
+    if (weight.activity == Activity::Running) times[weight.thread] += weight.tally.time();
   }
   std::vector<ThreadId> threads;
   threads.reserve(times.size());
@@ -84,7 +84,7 @@ std::vector<PathStep> EpisodeBuilder::walk(const PathQuestion& question) const {
 
 Episode EpisodeBuilder::episode_of(ThreadId thread, Timestamp begin, Timestamp end,
                                    std::vector<PathStep> pieces) const {
-  effort_ += pieces.size() + first_after(state_.samples, end) - first_after(state_.samples, begin);
+  effort_ += pieces.size() + first_after(state_.cpu.recent, end) - first_after(state_.cpu.recent, begin);
   return {.thread = thread,
           .begin = begin,
           .end = end,
@@ -110,10 +110,10 @@ std::shared_ptr<const Episode> EpisodeBuilder::keep(Episode episode) {
 // A thread that slept through it all has no part in it, unless it is among `threads`.
 void EpisodeBuilder::add_weights(Episode& episode, const std::vector<ThreadId>& threads) const {
   std::vector<StackWeight>& weights = episode.weights;
-  for (std::size_t i = first_after(state_.samples, episode.begin),
-                   end = first_after(state_.samples, episode.end);
+  for (std::size_t i = first_after(state_.cpu.recent, episode.begin),
+                   end = first_after(state_.cpu.recent, episode.end);
        i < end; ++i) {
-    const StoredSample& sample = state_.samples[i];
+    const StoredSample& sample = state_.cpu.recent[i];
     weights.push_back(
         {sample.thread, sample.stack, Activity::Running, WaitKind::Unknown, {1, sample.weight}});
   }

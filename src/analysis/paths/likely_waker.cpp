@@ -70,7 +70,7 @@ std::optional<LastRun> last_run(ThreadId thread, const Timeline& timeline, Times
 std::optional<WakerInference::WakeUp> WakerInference::likely_wake_up(ThreadId thread,
                                                                      const Timeline::Entry& wait,
                                                                      Timestamp end) {
-  if (state_.wait_tracing.source == WaitTracing::Source::Polling || state_.wait_tracing.knows_wakers)
+  if (state_.waits.tracing.source == WaitTracing::Source::Polling || state_.waits.tracing.knows_wakers)
     return std::nullopt;
   if (wait.sched_state.kind != WaitKind::Lock || end - wait.time < kShortestInferredWait) return std::nullopt;
   std::vector<LastRun> runs;

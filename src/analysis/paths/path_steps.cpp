@@ -14,11 +14,11 @@ constexpr int kInterruptionsPerStep = 50;
 using Steps = std::vector<PathStep>;
 
 void weigh_pieces(const Snapshot& state, Steps& pieces, StackId no_stack) {
-  std::size_t next = first_after(state.samples, pieces.front().begin);
+  std::size_t next = first_after(state.cpu.recent, pieces.front().begin);
   for (PathStep& piece : pieces) {
     Duration sampled{};
-    for (; next < state.samples.size() && state.samples[next].time <= piece.end; ++next) {
-      const StoredSample& sample = state.samples[next];
+    for (; next < state.cpu.recent.size() && state.cpu.recent[next].time <= piece.end; ++next) {
+      const StoredSample& sample = state.cpu.recent[next];
       if (sample.thread != piece.thread || piece.state == Activity::Waiting) continue;
       piece.weights.push_back(
           {sample.thread, sample.stack, Activity::Running, WaitKind::Unknown, {1, sample.weight}});
@@ -194,7 +194,7 @@ StackId dominant_stack(const Snapshot& state, const PathStep& step, StackId no_s
     };
     std::map<FunctionId, Duration> times;
     for (const Candidate& candidate : candidates)
-      times[function_of(candidate)] += candidate.weight->tally.time;
+      times[function_of(candidate)] += candidate.weight->tally.time();
     const FunctionId most =
         std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; })->first;
     std::erase_if(candidates, [&](const Candidate& candidate) { return function_of(candidate) != most; });
@@ -218,7 +218,8 @@ void sum_weights(std::vector<StackWeight>& weights) {
       sums.push_back(weight);
     }
   }
-  std::ranges::stable_sort(sums, std::greater{}, [](const StackWeight& weight) { return weight.tally.time; });
+  std::ranges::stable_sort(sums, std::greater{},
+                           [](const StackWeight& weight) { return weight.tally.time(); });
   weights.assign(sums.begin(), sums.end());
   weights.shrink_to_fit();
 }

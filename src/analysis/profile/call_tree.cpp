@@ -55,7 +55,7 @@ CallTree CallTreeBuilder::finish() && {
     siblings.clear();
     for (NodeId node = parent.first_child; node; node = tree_[node].next_sibling) siblings.push_back(node);
     std::ranges::sort(siblings, {}, [&](NodeId node) {
-      return std::pair(tree_[node].total.time, ~tree_[node].function.value);
+      return std::pair(tree_[node].total.weight, ~tree_[node].function.value);
     });
     parent.first_child = {};
     for (const NodeId node : siblings)
@@ -85,7 +85,7 @@ std::vector<NodeId> calls_with_own_time(const CallTree& all, FunctionId function
   std::vector<NodeId> calls;
   for (std::size_t i = 0; i < all.nodes.size(); ++i) {
     const CallNode& node = all.nodes[i];
-    if (node.function == function && node.self.time > Duration{}) calls.push_back(NodeId::at(i));
+    if (node.function == function && node.self.weight > 0) calls.push_back(NodeId::at(i));
   }
   return calls;
 }

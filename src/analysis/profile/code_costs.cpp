@@ -9,7 +9,7 @@ namespace {
 template <class Key>
 Key key_of_most_time(const std::map<Key, Tally>& tallies) {
   const auto most =
-      std::ranges::max_element(tallies, {}, [](const auto& entry) { return entry.second.time; });
+      std::ranges::max_element(tallies, {}, [](const auto& entry) { return entry.second.weight; });
   return most == tallies.end() ? Key{} : most->first;
 }
 

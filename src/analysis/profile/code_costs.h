@@ -16,7 +16,7 @@ struct CodeCost {
   Tally total() const { return Tally(own) += calls; }
 
   CodeCost& operator+=(const CodeCost& other) {
-    if (other.calls.time > calls.time) callee = other.callee;
+    if (other.calls.weight > calls.weight) callee = other.callee;
     own += other.own;
     calls += other.calls;
     return *this;

@@ -86,7 +86,8 @@ const FunctionChange* Comparison::change_of(FunctionId function) const {
 }
 
 Tally total_for_noise(const Profile& profile) {
-  return {profile.mode == Mode::Memory ? profile.stacks_taken : profile.total.samples, profile.total.time};
+  return {measure_of(profile.mode).is_time() ? profile.total.samples : profile.stacks_taken,
+          profile.total.weight};
 }
 
 Change change_between(const Tally& before, const Tally& before_total, const Tally& now,

@@ -43,7 +43,7 @@ void sum_equal_lines(std::vector<HotLine>& lines) {
       summed.push_back(line);
     }
   }
-  std::ranges::stable_sort(summed, std::greater{}, [](const HotLine& line) { return line.tally.time; });
+  std::ranges::stable_sort(summed, std::greater{}, [](const HotLine& line) { return line.tally.weight; });
   lines = std::move(summed);
 }
 

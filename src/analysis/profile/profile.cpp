@@ -28,7 +28,7 @@ std::vector<bool> merged_functions(const Snapshot& snapshot, const Query& query)
 // A wait is in pthread_cond_wait, rather than in the helper that debug data shows inlined there.
 std::span<const SourceFrame> frames_at(const Snapshot& snapshot, LocationId location, Mode mode) {
   const std::span frames(snapshot[location].frames);
-  return has_waits(mode) && snapshot.class_of(location).is_in_c_library ? frames.first(1) : frames;
+  return measure_of(mode).has_waits && snapshot.class_of(location).is_in_c_library ? frames.first(1) : frames;
 }
 
 // The rows that the stacks lead through. A parent always precedes its children.
@@ -108,7 +108,7 @@ void count_functions(const Snapshot& snapshot, Mode mode, Profile& profile) {
     if (snapshot[row.function].unnamed) profile.unresolved += row.self;
   }
   std::ranges::sort(profile.functions, {}, [](const FunctionTally& row) {
-    return std::tuple(-row.self.time, -row.total.time, row.function);
+    return std::tuple(-row.self.weight, -row.total.weight, row.function);
   });
 }
 

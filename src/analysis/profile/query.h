@@ -1,28 +1,15 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "analysis/history/snapshot.h"
 #include "analysis/paths/episode.h"
+#include "model/measures.h"
 
 namespace rsvp {
-
-// What a profile measures.
-enum class Mode : std::uint8_t { Cpu, Wait, Wall, Memory };
-
-constexpr std::string_view name_of(Mode mode) {
-  constexpr std::array<std::string_view, 4> kNames{"cpu", "wait", "wall", "memory"};
-  return kNames.at(static_cast<std::size_t>(mode));
-}
-
-constexpr bool has_waits(Mode mode) {
-  return mode == Mode::Wait || mode == Mode::Wall;
-}
 
 // Episodes to look at, in place of the rolling window. One that is no longer kept selects nothing.
 struct Scope {
@@ -55,6 +42,7 @@ struct Query {
   bool collapses_recursion = false;  // in the tree alone: no function's figures change
   bool with_kernel_frames = false;
 
+  const Measure& measure() const { return measure_of(mode); }
   bool operator==(const Query&) const = default;
 };
 

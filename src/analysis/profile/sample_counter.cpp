@@ -18,7 +18,7 @@ SampleCounter::SampleCounter(const Snapshot& snapshot, const Query& query, Threa
 
 std::unordered_map<ThreadId, Duration> SampleCounter::time_by_thread() const {
   std::unordered_map<ThreadId, Duration> times;
-  for (const ThreadCount& count : threads_) times[count.thread] = count.tally.time + count.passed_over;
+  for (const ThreadCount& count : threads_) times[count.thread] = count.tally.time() + count.passed_over;
   return times;
 }
 

@@ -24,7 +24,7 @@ class SampleCounter {
   [[gnu::always_inline]] bool add(ThreadId thread, StackId stack, Tally tally) {
     ThreadCount& count = count_of(thread);
     if (!count.is_wanted) {
-      count.passed_over += tally.time;
+      count.passed_over += tally.time();
       return false;
     }
     count.tally += tally;

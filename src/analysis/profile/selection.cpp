@@ -17,10 +17,10 @@ class Selection {
 
   void add_all() {
     const Scope& scope = query_.scope;
-    if (scope.kind == Scope::Kind::Everything && query_.mode == Mode::Memory) {
-      add_newest(snapshot_.faults, snapshot_.folded_faults);
+    if (scope.kind == Scope::Kind::Everything && !query_.measure().is_time()) {
+      add_newest(snapshot_.counts_of(query_.mode));
     } else if (scope.kind == Scope::Kind::Everything) {
-      query_.mode == Mode::Cpu ? add_newest(snapshot_.samples, snapshot_.folded) : add_recent_time();
+      query_.measure().has_waits ? add_recent_time() : add_newest(snapshot_.cpu);
     } else if (scope.kind == Scope::Kind::AllHitches) {
       for (const Hitch& hitch : snapshot_.frames.hitches) add_episode(*hitch.episode);
     } else if (const Episode* episode = find_episode(snapshot_, scope.episode)) {
@@ -39,15 +39,14 @@ class Selection {
     return query_.with_kernel_frames && samples.in_kernel ? samples.in_kernel : samples.stack;
   }
 
-  bool add(const StoredSample& sample) {
-    return counter_.add(sample.thread, stack_of(sample), {1, sample.weight});
-  }
-  bool add(const StoredFaults& row) {
-    return counter_.add(row.thread, row.stack, tally_of_faults(row.faults));
+  template <class Row>
+  bool add(const Row& row) {
+    return counter_.add(row.thread, stack_of(row), row.tally());
   }
 
-  template <class Row, std::size_t PageSize>
-  void add_newest(const PagedVector<Row, PageSize>& rows, const PagedVector<FoldedSamples>& folded) {
+  template <class Row>
+  void add_newest(const Series<Row>& series) {
+    const auto& rows = series.recent;
     const std::size_t first = query_.after ? first_after(rows, *query_.after) : 0;
     std::size_t room = query_.newest.value_or(rows.size());
     const Row* oldest = nullptr;
@@ -60,14 +59,14 @@ class Selection {
     });
     if (oldest != nullptr) profile_.oldest = oldest->time;
     if (!is_whole_run()) return;
-    for (const FoldedSamples& samples : folded)
+    for (const FoldedSamples& samples : series.folded)
       counter_.add(samples.thread, stack_of(samples), samples.tally);
   }
 
   // Waits have no count, so the rolling window is the time in which one thread could fill it. None is the
   // whole run.
   std::optional<Timestamp> window_start() const {
-    const bool has_folded = !snapshot_.folded.empty() || !snapshot_.folded_waits.empty();
+    const bool has_folded = !snapshot_.cpu.folded.empty() || !snapshot_.waits.folded.empty();
     if (is_whole_run() && (has_folded || snapshot_.timed_since <= snapshot_.start)) return std::nullopt;
     Timestamp from = std::max({snapshot_.start, snapshot_.timed_since, query_.after.value_or(Timestamp{})});
     if (query_.newest)
@@ -78,24 +77,25 @@ class Selection {
 
   template <class Visit>
   void for_each_running(std::optional<Timestamp> from, Visit visit) const {
-    const auto& samples = snapshot_.samples;
+    const auto& samples = snapshot_.cpu.recent;
     samples.visit_backwards(from ? first_after(samples, *from) : 0, first_after(samples, until()),
                             [&](const StoredSample& sample) {
-                              visit(sample.thread, stack_of(sample), Tally{1, sample.weight});
+                              visit(sample.thread, stack_of(sample), sample.tally());
                               return true;
                             });
     if (from) return;
-    for (const FoldedSamples& folded : snapshot_.folded) visit(folded.thread, stack_of(folded), folded.tally);
+    for (const FoldedSamples& folded : snapshot_.cpu.folded)
+      visit(folded.thread, stack_of(folded), folded.tally);
   }
 
   void add_recent_time() {
     const std::optional<Timestamp> from = window_start();
-    if (query_.mode == Mode::Wall) {
+    if (query_.measure().has_running) {
       for_each_running(
           from, [this](ThreadId thread, StackId stack, Tally tally) { counter_.add(thread, stack, tally); });
     } else {
       for_each_running(
-          from, [this](ThreadId thread, StackId, Tally tally) { counter_.pass_over(thread, tally.time); });
+          from, [this](ThreadId thread, StackId, Tally tally) { counter_.pass_over(thread, tally.time()); });
     }
     waits_ = waits_between(snapshot_, from, until(), counter_.time_by_thread());
     profile_.oldest = from.value_or(snapshot_.start);
@@ -103,8 +103,8 @@ class Selection {
 
   void add_episode(const Episode& episode) {
     if (!profile_.oldest) profile_.oldest = episode.begin;
-    if (query_.mode == Mode::Memory) return add_faults(episode.begin, episode.end, {});
-    add_weights(episode.weights, query_.mode, episode.begin, episode.end);
+    if (!query_.measure().is_time()) return add_counts(episode.begin, episode.end, {});
+    add_weights(episode.weights, query_.measure(), episode.begin, episode.end);
     for (const PathStep& step : episode.path) on_a_path_.insert(step.thread);
   }
 
@@ -112,23 +112,24 @@ class Selection {
     if (index >= episode.path.size()) return;
     const PathStep& step = episode.path[index];
     profile_.oldest = step.begin;
-    if (query_.mode == Mode::Memory) return add_faults(step.begin, step.end, step.thread);
-    add_weights(step.weights, Mode::Wall, step.begin, step.end);
+    if (!query_.measure().is_time()) return add_counts(step.begin, step.end, step.thread);
+    add_weights(step.weights, measure_of(Mode::Wall), step.begin, step.end);
     for (const StackWeight& weight : step.weights) on_a_path_.insert(weight.thread);
   }
 
-  // An episode keeps no faults, so these are only those that the history still has.
-  void add_faults(Timestamp begin, Timestamp end, ThreadId only_thread) {
-    const auto& faults = snapshot_.faults;
-    for (std::size_t i = first_after(faults, begin); i < faults.size() && faults[i].time <= end; ++i) {
-      if (!only_thread || faults[i].thread == only_thread) add(faults[i]);
+  // An episode keeps only time, so these are only the amounts that the history still has.
+  void add_counts(Timestamp begin, Timestamp end, ThreadId only_thread) {
+    const auto& counts = snapshot_.counts_of(query_.mode).recent;
+    for (std::size_t i = first_after(counts, begin); i < counts.size() && counts[i].time <= end; ++i) {
+      if (!only_thread || counts[i].thread == only_thread) add(counts[i]);
     }
   }
 
-  void add_weights(const std::vector<StackWeight>& weights, Mode mode, Timestamp begin, Timestamp end) {
+  void add_weights(const std::vector<StackWeight>& weights, const Measure& measure, Timestamp begin,
+                   Timestamp end) {
     // Nor does it keep kernel frames. The samples that are still there take their part of each weight.
     std::multimap<std::pair<ThreadId, StackId>, const StoredSample*> in_kernel;
-    const auto& samples = snapshot_.samples;
+    const auto& samples = snapshot_.cpu.recent;
     for (std::size_t i = first_after(samples, begin);
          query_.with_kernel_frames && i < samples.size() && samples[i].time <= end; ++i) {
       if (samples[i].in_kernel)
@@ -136,16 +137,17 @@ class Selection {
     }
     for (const StackWeight& weight : weights) {
       if (weight.activity != Activity::Running) {
-        if (mode != Mode::Cpu)
-          waits_.push_back({weight.thread, {weight.stack, weight.activity, weight.kind}, weight.tally.time});
+        if (measure.has_waits)
+          waits_.push_back(
+              {weight.thread, {weight.stack, weight.activity, weight.kind}, weight.tally.time()});
         continue;
       }
-      if (mode == Mode::Wait) continue;
+      if (!measure.has_running) continue;
       Tally rest = weight.tally;
       while (rest.samples > 0) {
         const auto sample = in_kernel.extract({weight.thread, weight.stack});
         if (!sample) break;
-        const Tally part{1, rest.time / static_cast<Duration::rep>(rest.samples)};
+        const Tally part{1, rest.time() / static_cast<Duration::rep>(rest.samples)};
         counter_.add(weight.thread, sample.mapped()->in_kernel, part);
         rest = rest - part;
       }
@@ -195,7 +197,7 @@ void select_time(const Snapshot& snapshot, const Query& query, Profile& profile)
   profile.with_kernel_frames = query.with_kernel_frames;
   Selection(snapshot, query, profile).add_all();
   std::ranges::sort(profile.threads, {},
-                    [](const ThreadTally& row) { return std::pair(-row.tally.time, row.thread); });
+                    [](const ThreadTally& row) { return std::pair(-row.tally.weight, row.thread); });
 }
 
 std::vector<ThreadStackTally> select_by_thread_and_stack(const Snapshot& snapshot, const Query& query) {

@@ -6,28 +6,31 @@
 
 namespace rsvp {
 
-// Samples and the time they stand for. Shares go by time, so they stay true across a change of rate.
+// A count, and its weight in the measure's unit: nanoseconds for time, and otherwise the count again. Shares
+// go by weight, so they stay true across a change of rate.
 struct Tally {
   std::uint64_t samples = 0;
-  Duration time{};
+  std::int64_t weight = 0;
+
+  Tally() = default;
+  Tally(std::uint64_t count, std::int64_t its_weight) : samples(count), weight(its_weight) {}
+  Tally(std::uint64_t count, Duration time) : Tally(count, time.count()) {}
+
+  // Only for a measure that is time.
+  Duration time() const { return Duration(weight); }
 
   Tally& operator+=(const Tally& other) {
     samples += other.samples;
-    time += other.time;
+    weight += other.weight;
     return *this;
   }
-  Tally operator-(const Tally& other) const { return {samples - other.samples, time - other.time}; }
+  Tally operator-(const Tally& other) const { return {samples - other.samples, weight - other.weight}; }
   bool operator==(const Tally&) const = default;
 
   // From 0 to 1.
   double share_of(const Tally& whole) const {
-    return whole.time > Duration{} ? to_seconds(time) / to_seconds(whole.time) : 0;
+    return whole.weight > 0 ? static_cast<double>(weight) / static_cast<double>(whole.weight) : 0;
   }
 };
-
-// In memory mode the samples are page faults. Each has the same nominal time, which is only for shares.
-constexpr Tally tally_of_faults(std::uint64_t faults) {
-  return {faults, Duration(faults * 1000)};
-}
 
 }  // namespace rsvp

@@ -55,27 +55,28 @@ bool is_drawn(std::uint64_t number, std::size_t one_in) {
 
 }  // namespace
 
-void TransactionAggregator::add(std::vector<FinishedTransaction> finished, Snapshot& state,
-                                EpisodeBuilder& builder) {
-  next_ordinary_.resize(state.transactions.size());
+void TransactionAggregator::add(std::vector<FinishedTransaction> finished, const Snapshot& state,
+                                std::vector<TransactionKind>& kinds, EpisodeBuilder& builder) {
+  next_ordinary_.resize(kinds.size());
   std::erase_if(finished, [&](const FinishedTransaction& transaction) {
-    TransactionKind& kind = state.transactions[transaction.kind.value];
+    TransactionKind& kind = kinds[transaction.kind.value];
     if (kind.source != TransactionSource::Input || !drew_nothing(transaction, builder)) return false;
     ++kind.unfinished;
     return true;
   });
+  for (const FinishedTransaction& transaction : finished) spans_.add(transaction);
   std::ranges::stable_sort(finished, {}, &FinishedTransaction::kind);
   for (auto begin = finished.begin(); begin != finished.end();) {
     const auto end = std::ranges::upper_bound(finished, begin->kind, {}, &FinishedTransaction::kind);
-    add_of_one_kind({begin, end}, builder.effort() + kMostEffort / state.transactions.size(), state, builder);
+    add_of_one_kind({begin, end}, builder.effort() + kMostEffort / kinds.size(), state, kinds, builder);
     begin = end;
   }
 }
 
 void TransactionAggregator::add_of_one_kind(std::span<const FinishedTransaction> finished,
-                                            std::size_t effort_limit, Snapshot& state,
-                                            EpisodeBuilder& builder) {
-  TransactionKind& kind = state.transactions[finished.front().kind.value];
+                                            std::size_t effort_limit, const Snapshot& state,
+                                            std::vector<TransactionKind>& kinds, EpisodeBuilder& builder) {
+  TransactionKind& kind = kinds[finished.front().kind.value];
   TypicalPath& ordinary = next_ordinary_[finished.front().kind.value];
   auto sums = kind.statistics ? std::make_shared<TransactionStatistics>(*kind.statistics)
                               : std::make_shared<TransactionStatistics>();

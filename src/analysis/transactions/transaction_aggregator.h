@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/transactions/transaction_pairing.h"
+#include "base/latest.h"
 
 namespace rsvp {
 
@@ -11,13 +12,18 @@ namespace rsvp {
 // counted, but at high rates only some are traced.
 class TransactionAggregator {
  public:
-  void add(std::vector<FinishedTransaction> finished, Snapshot& state, EpisodeBuilder& builder);
+  explicit TransactionAggregator(std::size_t kept_spans) : spans_{kept_spans} {}
+
+  const Latest<FinishedTransaction>& spans() const { return spans_; }
+  void add(std::vector<FinishedTransaction> finished, const Snapshot& state,
+           std::vector<TransactionKind>& kinds, EpisodeBuilder& builder);
   void move_stacks(std::vector<TransactionKind>& kinds, const StackMove& move);
 
  private:
   void add_of_one_kind(std::span<const FinishedTransaction> finished, std::size_t effort_limit,
-                       Snapshot& state, EpisodeBuilder& builder);
+                       const Snapshot& state, std::vector<TransactionKind>& kinds, EpisodeBuilder& builder);
 
+  Latest<FinishedTransaction> spans_;
   std::vector<TypicalPath> next_ordinary_;  // by kind
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/paged_vector.h"
+#include "model/events.h"
 #include "model/scheduling.h"
 
 namespace rsvp {
@@ -22,6 +24,20 @@ struct StoredWait {
   Duration time{};
   ThreadId thread;
   SchedulerState sched_state;
+};
+
+struct FoldedWaits {
+  ThreadId thread;
+  SchedulerState sched_state;
+  Duration time{};
+};
+
+struct WaitRecord {
+  PagedVector<StoredWait, 1024> recent;  // by rising end
+  PagedVector<FoldedWaits> folded;
+  WaitTracing tracing;
+  bool was_ever_thinned = false;
+  PagedVector<ExternalProcessFound, 16> external_processes;
 };
 
 }  // namespace rsvp

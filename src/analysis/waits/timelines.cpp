@@ -70,6 +70,7 @@ void Timelines::forget_ended() {
     if (timeline.ended_at && timeline.settled == timeline.entries.size()) {
       size_ -= size_of(timeline);
       --ended_;
+      has_forgotten_threads_ = true;
       entry = timelines_.erase(entry);
     } else {
       ++entry;
@@ -94,6 +95,7 @@ void Timelines::trim() {
     const std::size_t dropped = std::min(excess(timeline.entries), timeline.settled);
     drop_first(timeline.entries, dropped);
     timeline.settled -= dropped;
+    timeline.dropped += dropped;
     drop_first(timeline.take_ups, excess(timeline.take_ups));
     size_ += size_of(timeline);
   }

@@ -26,7 +26,8 @@ struct Timeline {
   std::vector<Entry> entries;
   std::vector<TakeUp> take_ups;
   std::optional<Timestamp> ended_at;
-  std::size_t settled = 0;  // so many entries have gone into the snapshot's waits
+  std::size_t settled = 0;    // so many entries have gone into the snapshot's waits
+  std::uint64_t dropped = 0;  // so many went before the first
 
   // The entry that holds the instant just before `time`.
   std::optional<std::size_t> index_before(Timestamp time) const;
@@ -47,6 +48,8 @@ class Timelines {
   const std::map<ThreadId, Timeline>& all() const { return timelines_; }
   std::map<ThreadId, Timeline>& all() { return timelines_; }
 
+  bool has_forgotten_threads() const { return has_forgotten_threads_; }
+
   // The busiest threads lose their past first, so that a bystander cannot push out the thread that matters.
   void trim();
   void move_stacks(const StackMove& move);
@@ -57,6 +60,7 @@ class Timelines {
   std::size_t entry_limit_;
   std::size_t size_ = 0;
   std::size_t ended_ = 0;
+  bool has_forgotten_threads_ = false;
   std::map<ThreadId, Timeline> timelines_;
 };
 

@@ -14,10 +14,10 @@ constexpr Duration kExampleLifetime = 5s;
 // Where a thread was when it lost its CPU is not recorded, so its last sample has to tell.
 StackId last_sampled_stack(const Snapshot& state, ThreadId thread, Timestamp time) {
   constexpr std::size_t kSamplesSearched = 128;
-  const std::size_t end = first_after(state.samples, time);
+  const std::size_t end = first_after(state.cpu.recent, time);
   const std::size_t begin = end - std::min(end, kSamplesSearched);
   for (std::size_t i = end; i-- > begin;) {
-    if (state.samples[i].thread == thread) return state.samples[i].stack;
+    if (state.cpu.recent[i].thread == thread) return state.cpu.recent[i].stack;
   }
   return {};
 }
@@ -56,13 +56,14 @@ void WaitAggregator::catch_up(Timestamp until, Timelines& timelines, Snapshot& s
     if (timeline.settled < timeline.entries.size()) settle(thread, timeline, until, state, stacks, finished);
   }
   std::ranges::sort(finished, {}, &StoredWait::end);
-  for (const StoredWait& wait : finished) state.waits.push_back(wait);
+  for (const StoredWait& wait : finished) state.waits.recent.push_back(wait);
 
-  constexpr std::size_t kPage = decltype(state.waits)::kPageSize;
-  for (; state.waits.size() >= limit_ + kPage; state.waits.drop_first_page()) {
-    state.timed_since = std::max(state.timed_since, state.waits[kPage - 1].end);
+  constexpr std::size_t kPage = decltype(state.waits.recent)::kPageSize;
+  for (; state.waits.recent.size() >= limit_ + kPage; state.waits.recent.drop_first_page()) {
+    state.timed_since = std::max(state.timed_since, state.waits.recent[kPage - 1].end);
     for (std::size_t i = 0; folds_ && i < kPage; ++i)
-      fold({state.waits[i].thread, state.waits[i].sched_state, state.waits[i].time}, state);
+      fold({state.waits.recent[i].thread, state.waits.recent[i].sched_state, state.waits.recent[i].time},
+           state);
   }
 }
 
@@ -115,15 +116,15 @@ SchedulerState WaitAggregator::with_stack(ThreadId thread, const Timeline::Entry
 
 void WaitAggregator::fold(const FoldedWaits& waits, Snapshot& state) {
   const auto [entry, is_new] =
-      folded_index_.try_emplace({waits.thread, waits.sched_state}, state.folded_waits.size());
-  if (is_new) state.folded_waits.push_back({waits.thread, waits.sched_state});
-  state.folded_waits.edit(entry->second).time += waits.time;
+      folded_index_.try_emplace({waits.thread, waits.sched_state}, state.waits.folded.size());
+  if (is_new) state.waits.folded.push_back({waits.thread, waits.sched_state});
+  state.waits.folded.edit(entry->second).time += waits.time;
 }
 
 void WaitAggregator::note_shrunk(Snapshot& state) {
   examples_.clear();
   folded_index_.clear();
-  for (const FoldedWaits& waits : std::exchange(state.folded_waits, {})) fold(waits, state);
+  for (const FoldedWaits& waits : std::exchange(state.waits.folded, {})) fold(waits, state);
 }
 
 }  // namespace rsvp

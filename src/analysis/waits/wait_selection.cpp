@@ -50,8 +50,8 @@ std::map<ThreadId, ThreadTime> time_by_thread(const Snapshot& snapshot, std::opt
     return std::min(end, until) - std::max(begin, from.value_or(begin));
   };
   std::map<ThreadId, ThreadTime> threads;
-  for (std::size_t i = snapshot.waits.size(); i-- > 0;) {
-    const StoredWait& wait = snapshot.waits[i];
+  for (std::size_t i = snapshot.waits.recent.size(); i-- > 0;) {
+    const StoredWait& wait = snapshot.waits.recent[i];
     if (from && wait.end <= *from) break;
     const Duration inside = overlap(wait.begin, wait.end);
     if (inside > Duration{})
@@ -59,7 +59,7 @@ std::map<ThreadId, ThreadTime> time_by_thread(const Snapshot& snapshot, std::opt
           wait.sched_state, share_of_time(wait.time, to_seconds(inside) / to_seconds(wait.end - wait.begin)));
   }
   if (!from) {
-    for (const FoldedWaits& waits : snapshot.folded_waits)
+    for (const FoldedWaits& waits : snapshot.waits.folded)
       threads[waits.thread].add(waits.sched_state, waits.time);
   }
   for (const Thread& thread : snapshot.threads) {

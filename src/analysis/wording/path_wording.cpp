@@ -42,8 +42,8 @@ std::string waker_text(const Snapshot& snapshot, const Waker& waker, WaitKind ki
       if (kind == WaitKind::Sleep || kind == WaitKind::Lock) return "a timer";
       return kind == WaitKind::Disk || kind == WaitKind::Stream ? "I/O" : "a timer or I/O";
     case Waker::Kind::ExternalProcess: {
-      if (waker.external.value >= snapshot.external_processes.size()) return "another process";
-      const ExternalProcessFound& external = snapshot.external_processes[waker.external.value];
+      if (waker.external.value >= snapshot.waits.external_processes.size()) return "another process";
+      const ExternalProcessFound& external = snapshot.waits.external_processes[waker.external.value];
       if (external.is_kernel_thread) return fmt::format("the kernel ({})", external.name);
       const std::string name = external.name.empty() ? "another process" : external.name;
       return external.pid.value > 0 ? fmt::format("{} (PID {})", name, external.pid.value) : name;

@@ -20,7 +20,7 @@ constexpr std::uint64_t kNotableUnnamedSamples = 3;  // in a hitch, one stray sa
 constexpr double kNotableUnsampledShare = 0.1;
 
 std::string incomplete_advice(const Snapshot& snapshot) {
-  const auto count = [&](StackEnd end) { return snapshot.stack_ends.at(static_cast<std::size_t>(end)); };
+  const auto count = [&](StackEnd end) { return snapshot.cpu.stack_ends.at(static_cast<std::size_t>(end)); };
   const std::uint64_t most =
       std::max({count(StackEnd::CopyTooShort), count(StackEnd::NoUnwindData), count(StackEnd::TooDeep)});
   if (most == count(StackEnd::NoUnwindData)) {
@@ -39,7 +39,8 @@ std::string incomplete_advice(const Snapshot& snapshot) {
 }
 
 std::string_view loss_advice(const Snapshot& snapshot) {
-  switch (static_cast<LossReason>(std::ranges::max_element(snapshot.losses) - snapshot.losses.begin())) {
+  switch (
+      static_cast<LossReason>(std::ranges::max_element(snapshot.cpu.losses) - snapshot.cpu.losses.begin())) {
     case LossReason::KernelBuffer:
       return "the kernel's buffer overflowed; lower the rate, or raise ulimit -l";
     case LossReason::Backlog:
@@ -70,7 +71,7 @@ std::string_view unnamed_advice(const Module& module, const Profile& profile, co
   }
   // Until a module's names have been read, its code is in one row. A few odd addresses stay there for good.
   const auto whole = std::ranges::find(profile.functions, module.unnamed_code, &FunctionTally::function);
-  return whole != profile.functions.end() && 2 * whole->self.time > unnamed.time
+  return whole != profile.functions.end() && 2 * whole->self.weight > unnamed.weight
              ? "its names may still be loading; if not, install its debug symbols, or do not strip it"
              : "install its debug symbols, or do not strip it";
 }
@@ -84,9 +85,10 @@ void warn_of_unnamed_code(const Snapshot& snapshot, const Profile& profile, std:
     if (snapshot[row.function].unnamed) by_module[snapshot[row.function].module] += row.self;
   }
   const auto& [worst, unnamed] =
-      *std::ranges::max_element(by_module, {}, [](const auto& entry) { return entry.second.time; });
+      *std::ranges::max_element(by_module, {}, [](const auto& entry) { return entry.second.weight; });
+  const Measure& measure = measure_of(profile.mode);
   warnings.push_back(warning("unnamed_code", percent_text(profile.unresolved.share_of(profile.total)),
-                             profile.mode == Mode::Memory ? "page faults are" : "time is",
+                             measure.is_time() ? "time is" : fmt::format("{}s are", measure.noun),
                              percent_text(unnamed.share_of(profile.total)), snapshot[worst].name,
                              unnamed_advice(snapshot[worst], profile, unnamed)));
 }
@@ -116,7 +118,7 @@ void warn_of_no_kernel_frames(const Snapshot& snapshot, const Profile& profile,
                               std::vector<Warning>& warnings) {
   const Support support = snapshot.sampling.abilities.kernel_frames;
   std::string_view why;
-  if (profile.mode == Mode::Wait || profile.mode == Mode::Memory) {
+  if (!measure_of(profile.mode).has_running) {
     why = "only CPU time has kernel frames: use cpu or wall mode";
   } else if (support == Support::NotOnThisSystem) {
     why = "there are no kernel frames on macOS: time in the kernel is on the call that entered it";
@@ -145,14 +147,15 @@ std::vector<Warning> warnings_for(const Snapshot& snapshot, const Profile& profi
   if (profile.trimmed.samples > 0) {
     warnings.push_back(warning("stacks_trimmed", percent_text(profile.trimmed.share_of(profile.total))));
   }
-  if (profile.mode == Mode::Memory) {
-    warn_of_unsampled_faults(snapshot, profile, warnings);
+  if (profile.mode == Mode::Memory) warn_of_unsampled_faults(snapshot, profile, warnings);
+  if (!measure_of(profile.mode).is_time()) {
     warn_of_unnamed_code(snapshot, profile, warnings);
     return warnings;
   }
-  const auto lost = static_cast<double>(snapshot.lost());
-  if (lost > kNotableShare * (lost + static_cast<double>(snapshot.sampled.samples))) {
-    warnings.push_back(warning("samples_lost", counted(snapshot.lost(), "sample"), loss_advice(snapshot)));
+  const auto lost = static_cast<double>(snapshot.cpu.lost());
+  if (lost > kNotableShare * (lost + static_cast<double>(snapshot.cpu.total.samples))) {
+    warnings.push_back(
+        warning("samples_lost", counted(snapshot.cpu.lost(), "sample"), loss_advice(snapshot)));
   }
   warn_of_kernel_time(snapshot, warnings);
   warn_of_unnamed_code(snapshot, profile, warnings);

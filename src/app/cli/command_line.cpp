@@ -58,11 +58,22 @@ Duration parse_duration(const std::string& text) {
       "--duration takes a time above zero, such as 10, 0.5, 500ms or 1m30s, not '{}'", printable(text)));
 }
 
+// "cpu, wait, wall or memory".
+std::string mode_choices(std::string_view Measure::* text) {
+  std::string choices;
+  for (const Measure& measure : kMeasures)
+    choices += fmt::format("{}{}",
+                           choices.empty()                 ? ""
+                           : &measure == &kMeasures.back() ? " or "
+                                                           : ", ",
+                           measure.*text);
+  return choices;
+}
+
 Mode parse_mode(const std::string& text) {
-  for (const Mode mode : {Mode::Cpu, Mode::Wait, Mode::Wall, Mode::Memory}) {
-    if (plain_word(text) == name_of(mode)) return mode;
-  }
-  throw UsageError(fmt::format("--mode takes cpu, wait, wall or memory, not '{}'", printable(text)));
+  const auto* measure = std::ranges::find(kMeasures, plain_word(text), &Measure::name);
+  if (measure != kMeasures.end()) return measure->mode;
+  throw UsageError(fmt::format("--mode takes {}, not '{}'", mode_choices(&Measure::name), printable(text)));
 }
 
 WindowGeometry parse_geometry(const std::string& text) {
@@ -247,8 +258,7 @@ std::variant<Options, Information> parse_arguments(std::vector<std::string> argu
            own_system() == System::MacOs ? "auto or mach, which are the same"
                                          : "auto or perf, which never stop a thread; or ptrace, whose stops "
                                            "can break reads, writes and waits");
-  list.add("--mode", mode, "NAME",
-           "what the profile measures: cpu, wait, wall (both) or memory (page faults)");
+  list.add("--mode", mode, "NAME", "what the profile measures: " + mode_choices(&Measure::help));
   app.add_flag("--kernel", options.query.with_kernel_frames, "show kernel frames below the program's own");
   app.add_flag("--idle-threads", options.query.with_idle_threads,
                "in wait and wall mode, show idle threads too");

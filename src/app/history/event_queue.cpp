@@ -1,6 +1,7 @@
 #include "app/history/event_queue.h"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <set>
 #include <utility>
@@ -24,9 +25,9 @@ std::size_t bytes_of(const Event& event) {
 struct Losses {
   void add(const Sample& /*event*/) { ++thinning.samples; }
   void add(const WaitSeen& /*event*/) { ++thinning.others; }
-  void add(const PagesFaulted& event) {
+  void add(const StackCounted& event) {
     ++thinning.others;
-    faults += event.faults;
+    amounts[event.measure] += event.amount;
   }
   // The event stays, to say that each thread is unknown from its first switch that is dropped.
   void add(ThreadsSwitched& event) {
@@ -43,7 +44,7 @@ struct Losses {
   }
 
   Thinning thinning;
-  std::uint64_t faults = 0;
+  std::map<Mode, std::uint64_t> amounts;
   bool has_transactions = false;
 };
 
@@ -63,7 +64,8 @@ Thinning thin(Events& events) {
 
   if (lost.thinning.samples > 0)
     events.push_back({last, SamplesLost{lost.thinning.samples, LossReason::Backlog}});
-  if (lost.faults > 0) events.push_back({last, PagesFaulted{{}, lost.faults, {kNoStackLocation}}});
+  for (const auto& [measure, amount] : lost.amounts)
+    events.push_back({last, StackCounted{{}, amount, {kNoStackLocation}, StackEnd::Entry, measure}});
   if (lost.has_transactions) {
     events.insert(events.begin(), {{first, TransactionsLost{TransactionSource::Markers}},
                                    {first, TransactionsLost{TransactionSource::Function}},

@@ -26,6 +26,8 @@ class LiveHistory {
 
   // Takes in all that has been sent, and nothing after it.
   void finish();
+  // After that.
+  Snapshot detailed_snapshot() const { return history_.detailed_snapshot(); }
 
  private:
   EventQueue queue_;

@@ -22,7 +22,7 @@ constexpr Duration kSilentWaitForReader = std::chrono::seconds(2);
 // "1,234 samples", or "1,234 samples, each 1 ms of waiting".
 std::string contents_text(const Report& report) {
   const std::string count = counted_units(report, report.profile.total.samples);
-  return has_waits(report.query.mode) ? fmt::format("{}, each {}", count, unit_text(report)) : count;
+  return report.query.measure().has_waits ? fmt::format("{}, each {}", count, unit_text(report)) : count;
 }
 
 }  // namespace
@@ -41,16 +41,13 @@ Outputs::Outputs(const std::vector<OutputChoice>& choices, const FrameRules& rul
       throw Error(fmt::format("a {} file is not for a terminal: give -o FILE{}, or redirect the output",
                               choice.format->name, choice.format->ending));
     }
-    if (choice.format->kind == Format::Kind::Trace) trace_log_ = std::make_unique<TraceLog>();
+    if (choice.format->kind == Format::Kind::Trace) limits_ = with_room_for_a_trace(limits_);
     reports_.push_back({choice, std::move(file)});
   }
 }
 
-Outputs::~Outputs() = default;
-
 void Outputs::record(const Events& events) {
   for (Recorder& recorder : recorders_) recorder.add(events);
-  if (trace_log_) trace_log_->add(events);
 }
 
 void Outputs::start_writing() {
@@ -70,7 +67,7 @@ void Outputs::write(ReportFile& output, const Report& report) const {
   std::string contents = contents_text(report);
   std::vector<std::string> notes;
   if (format.kind == Format::Kind::Trace) {
-    Trace trace = trace_report(report, *trace_log_);
+    Trace trace = trace_report(report);
     output.file.replace_contents(trace.json);
     contents = fmt::format("{}, {}", duration_text(report.snapshot.now - report.snapshot.start),
                            bytes_text(static_cast<double>(trace.json.size())));
@@ -116,7 +113,7 @@ bool Outputs::finish(const Report& report) {
         return interrupt_requested() != was_interrupted;
       });
       tell_user(fmt::format("wrote {} ({}, {})", printable(recorder.name()),
-                            counted(report.snapshot.sampled.samples, "sample"),
+                            counted(report.snapshot.cpu.total.samples, "sample"),
                             bytes_text(static_cast<double>(outcome.bytes))));
       if (outcome.thinned) tell_user(text_of(*outcome.thinned));
     });

@@ -10,13 +10,6 @@
 
 namespace rsvp {
 
-class TraceLog;
-
-// Without a window, times matter only until hitches and transactions have been traced. A recording is read
-// with the same limits, so that it gives the same figures.
-inline constexpr HistoryLimits kWholeRunLimits{
-    .samples = 65'536, .stack_rows = 400'000, .switches = 150'000, .waits = 4096, .fold_old_samples = true};
-
 // All that -o asks for: recordings, written as the run goes, and reports, written at its end.
 class Outputs {
  public:
@@ -24,7 +17,9 @@ class Outputs {
   Outputs(const std::vector<OutputChoice>& choices, const FrameRules& rules);
   Outputs(const Outputs&) = delete;
   Outputs& operator=(const Outputs&) = delete;
-  ~Outputs();
+
+  // For the history that the reports are made from.
+  const HistoryLimits& limits() const { return limits_; }
 
   void record(const Events& events);
   void start_writing();
@@ -44,7 +39,7 @@ class Outputs {
   void write(ReportFile& output, const Report& report) const;
 
   std::vector<ReportFile> reports_;
-  std::unique_ptr<TraceLog> trace_log_;  // only if a trace is asked for
+  HistoryLimits limits_ = kWholeRunLimits;
   std::list<Recorder> recorders_;
 };
 

@@ -8,7 +8,6 @@
 #include "analysis/wording/warnings.h"
 #include "app/cli/find_process.h"
 #include "capture/sources/perf_refused.h"
-#include "platform/clock.h"
 #include "platform/sources/suspender.h"
 #include "symbols/source/source_files.h"
 
@@ -82,15 +81,10 @@ Attachment::Attachment(ChosenTarget& target, const Options& options, HistoryLimi
   capture_->start(target.launched ? &*target.launched : nullptr);
 }
 
-void Attachment::mark_scene(const std::string& name, bool begins) {
-  const Timestamp now = monotonic_now();
-  history_.sink()({begins ? Event{now, SceneBegan{name}} : Event{now, SceneEnded{name}}});
-}
-
 Snapshot Attachment::finish() {
   capture_->stop();
   history_.finish();
-  return history_.snapshot();
+  return history_.detailed_snapshot();
 }
 
 }  // namespace rsvp

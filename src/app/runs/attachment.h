@@ -33,8 +33,7 @@ class Attachment {
   Attachment(ChosenTarget& target, const Options& options, HistoryLimits limits, EventTap tap,
              const PtraceQuestion& ask = {});
 
-  void mark_scene(const std::string& name, bool begins);
-  void warn(Warning warning) { history_.sink()({{{}, std::move(warning)}}); }
+  LiveHistory& history() { return history_; }
   Capture& capture() { return *capture_; }
   Snapshot snapshot() const { return history_.snapshot(); }
   const SourceReader& source_reader() const { return source_reader_; }

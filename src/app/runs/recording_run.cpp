@@ -22,7 +22,7 @@ bool report_on(Playback& playback, const PinnedProfile* baseline, const Options&
   const FrameRules rules = options.frame_rules.over(playback.rules());
   Outputs outputs(options.outputs, rules);
   outputs.start_writing();
-  History history(kWholeRunLimits, rules);
+  History history(outputs.limits(), rules);
 
   const bool is_pipe = !playback.file().is_regular();
   if (!is_pipe && options.duration) playback.end_after(*options.duration);
@@ -39,7 +39,7 @@ bool report_on(Playback& playback, const PinnedProfile* baseline, const Options&
         history.add(events);
       },
       stops);
-  return outputs.finish({history.snapshot(), options.query, playback.source_reader(), baseline});
+  return outputs.finish({history.detailed_snapshot(), options.query, playback.source_reader(), baseline});
 }
 
 }  // namespace

@@ -27,8 +27,8 @@ std::string progress_text(const Snapshot& snapshot, std::optional<Duration> dura
   return fmt::format(
       "{}: {}{}, {} ({}), {} lost; Ctrl-C ends the run", printable(file_name_of(snapshot.root().target.path)),
       duration_text(snapshot.now - snapshot.start), duration ? " of " + duration_text(*duration) : "",
-      counted(snapshot.sampled.samples, "sample"), sampler_text(snapshot.sampling),
-      count_text(snapshot.lost()));
+      counted(snapshot.cpu.total.samples, "sample"), sampler_text(snapshot.sampling),
+      count_text(snapshot.cpu.lost()));
 }
 
 void wait_for_end(Attachment& attachment, const Outputs& outputs, const Options& options) {
@@ -80,12 +80,12 @@ bool run_for_reports(ChosenTarget& target, const Options& options) {
   const auto baseline = load_baseline(options);
   Outputs outputs(options.outputs, options.frame_rules.over({}));
   const auto began_at = std::chrono::system_clock::now();
-  Attachment attachment(target, options, kWholeRunLimits,
+  Attachment attachment(target, options, outputs.limits(),
                         [&](const Events& events) { outputs.record(events); });
   outputs.start_writing();
   wait_for_end(attachment, outputs, options);
   if (!outputs.have_all_failed() && !wait_for_names(attachment.capture()))
-    attachment.warn(warning("debug_data_unfinished"));
+    attachment.history().sink()({{{}, warning("debug_data_unfinished")}});
   const bool has_failed = attachment.capture().failure().has_value();
   Report report(attachment.finish(), options.query, attachment.source_reader(), baseline.get());
   report.began_at = began_at;

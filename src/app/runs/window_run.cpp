@@ -52,6 +52,16 @@ ViewServices common_services(const SourceReader& read_source, std::shared_ptr<co
           .code = make_code_reader(nullptr)};
 }
 
+// What is the same for every history that is still growing.
+void add_live_services(ViewServices& services, LiveHistory& history, SavableRecording& recording,
+                       std::function<Timestamp()> now) {
+  services.snapshot = [&] { return history.snapshot(); };
+  services.save_recording = [&](const Snapshot& snapshot) { return recording.save(snapshot.root().target); };
+  services.mark_scene = [&history, now = std::move(now)](const std::string& name, bool begins) {
+    history.sink()({begins ? Event{now(), SceneBegan{name}} : Event{now(), SceneEnded{name}}});
+  };
+}
+
 Snapshot read_whole_file(Playback& playback, const FrameRules& rules) {
   History history(kOpenedFileLimits, rules);
   ProgressLine progress;
@@ -62,7 +72,7 @@ Snapshot read_whole_file(Playback& playback, const FrameRules& rules) {
         if (monotonic_now() - shown_at < std::chrono::milliseconds(200)) return;
         shown_at = monotonic_now();
         progress.show(fmt::format("{}: {} read", playback.file().name(),
-                                  counted(history.snapshot().sampled.samples, "sample")));
+                                  counted(history.snapshot().cpu.total.samples, "sample")));
       },
       interrupt_requested);
   return history.snapshot();
@@ -80,12 +90,7 @@ void show_pipe(Frontend& view, Playback& playback, ViewServices services, const 
     if (!history.snapshot().exit) history.sink()({{{}, warning("pipe_ended")}});
   });
 
-  services.snapshot = [&] { return history.snapshot(); };
-  services.save_recording = [&](const Snapshot& snapshot) { return recording.save(snapshot.root().target); };
-  services.mark_scene = [&](const std::string& name, bool begins) {
-    const Timestamp now = history.snapshot().now;
-    history.sink()({begins ? Event{now, SceneBegan{name}} : Event{now, SceneEnded{name}}});
-  };
+  add_live_services(services, history, recording, [&] { return history.snapshot().now; });
   view.run(services, query);
 }
 
@@ -139,14 +144,12 @@ void run_in_view(Frontend& view, ChosenTarget& target, const Options& options) {
       target, options, {}, [&](const Events& events) { recording.add(events); },
       [&](const std::string& refusal) { return ask_for_ptrace(view, refusal); });
   ViewServices services = common_services(attachment.source_reader(), std::move(baseline), options);
-  services.snapshot = [&] { return attachment.snapshot(); };
+  add_live_services(services, attachment.history(), recording, monotonic_now);
   services.code = make_code_reader(&target.process);
-  services.save_recording = [&](const Snapshot& snapshot) { return recording.save(snapshot.root().target); };
   services.set_rate = [&](unsigned rate_hz) { attachment.capture().set_rate(rate_hz); };
   services.choose_frame_function = [&](const std::string& name) {
     attachment.capture().choose_frame_function(name);
   };
-  services.mark_scene = [&](const std::string& name, bool begins) { attachment.mark_scene(name, begins); };
   services.pause_target = [&](bool paused) { attachment.capture().set_paused(paused); };
   view.run(services, options.query);
 }

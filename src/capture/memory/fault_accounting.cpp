@@ -17,7 +17,7 @@ void FaultAccounting::note_fine_gap(FaultGrade left_to) {
   coarsest_ = std::max(coarsest_, left_to);
 }
 
-void FaultAccounting::add(Timestamp time, FaultGrade grade, PagesFaulted fault) {
+void FaultAccounting::add(Timestamp time, FaultGrade grade, StackCounted fault) {
   held_.push_back({time, grade, std::move(fault)});
 }
 
@@ -33,7 +33,7 @@ std::uint64_t FaultAccounting::weigh(bool fine, std::uint64_t at_most) {
   for (Held& held : held_) {
     if (period_of(held) == 0) continue;
     unrounded += period_of(held) * sum;
-    held.fault.faults = unrounded / periods;
+    held.fault.amount = unrounded / periods;
     unrounded %= periods;
   }
   return sum;
@@ -56,7 +56,7 @@ void FaultAccounting::settle(Timestamp now, std::optional<std::uint64_t> count, 
     sent_ += sum;
   }
   for (Held& held : std::exchange(held_, std::move(waiting))) {
-    if (held.fault.faults > 0) events.add(held.time, std::move(held.fault));
+    if (held.fault.amount > 0) events.add(held.time, std::move(held.fault));
   }
   if (!count) return;
 
@@ -70,7 +70,7 @@ void FaultAccounting::settle(Timestamp now, std::optional<std::uint64_t> count, 
   unclaimed_ = is_last ? 0 : std::min(left, reserve_ + promised);
   if (left == unclaimed_) return;
   sent_ += left - unclaimed_;
-  events.add(now, PagesFaulted{{}, left - unclaimed_, {kNoStackLocation}});
+  events.add(now, StackCounted{{}, left - unclaimed_, {kNoStackLocation}});
 }
 
 }  // namespace rsvp

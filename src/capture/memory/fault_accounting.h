@@ -25,7 +25,7 @@ class FaultAccounting {
   // Until further notice, it is left to this grade.
   void note_fine_gap(FaultGrade left_to);
 
-  void add(Timestamp time, FaultGrade grade, PagesFaulted fault);
+  void add(Timestamp time, FaultGrade grade, StackCounted fault);
 
   // The process's count was read after `now`, and all samples up to that reading have been added. Without a
   // count they keep their periods.
@@ -35,7 +35,7 @@ class FaultAccounting {
   struct Held {
     Timestamp time;
     FaultGrade grade;
-    PagesFaulted fault;
+    StackCounted fault;
   };
 
   // Of the fine samples or of the others. Returns their sum.

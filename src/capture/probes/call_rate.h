@@ -1,9 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <utility>
 
-#include "base/time.h"
+#include "base/token_bucket.h"
 
 namespace rsvp {
 
@@ -11,23 +10,20 @@ namespace rsvp {
 class CallRate {
  public:
   static constexpr int kMaxPerSecond = 10'000;
-  static constexpr int kMaxBurst = 1000;
 
   // False once there have been too many.
   bool admit(Timestamp time) {
-    constexpr Duration kAllowance = Duration(std::chrono::seconds(1)) / kMaxPerSecond;
-    const Duration passed = time - std::exchange(last_, time);
-    if (!std::exchange(follows_loss_, false)) debt_ -= std::clamp(passed, Duration{}, debt_);
-    debt_ += kAllowance;
-    return debt_ <= kMaxBurst * kAllowance;
+    if (std::exchange(follows_loss_, false)) calls_.skip_to(time);
+    calls_.update(time);
+    calls_.spend(1);
+    return calls_.share_left() >= 0;
   }
 
   // Time whose hits were lost was not quiet.
   void note_loss() { follows_loss_ = true; }
 
  private:
-  Timestamp last_;
-  Duration debt_{};
+  TokenBucket calls_{kMaxPerSecond, std::chrono::milliseconds(100)};
   bool follows_loss_ = false;
 };
 

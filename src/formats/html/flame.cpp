@@ -31,7 +31,9 @@ std::vector<NodeId> worthiest_nodes(const CallTree& tree) {
   std::priority_queue<Candidate> candidates;
   const auto offer = [&](NodeId node, unsigned depth) {
     const double remoteness = kDepthThatQuartersWorth + depth;
-    if (node) candidates.push({to_seconds(tree[node].total.time) / (remoteness * remoteness), node, depth});
+    if (node)
+      candidates.push(
+          {static_cast<double>(tree[node].total.weight) / (remoteness * remoteness), node, depth});
   };
   std::vector<NodeId> nodes;
   offer(CallTree::kRoot, 0);
@@ -102,7 +104,7 @@ class FlameData {
 
   void add(std::size_t depth, std::size_t function, const Tally& total, std::string_view style,
            const std::string& figures) {
-    frames_.insert(frames_.end(), {depth, function, static_cast<std::uint64_t>(total.time.count()),
+    frames_.insert(frames_.end(), {depth, function, static_cast<std::uint64_t>(total.weight),
                                    text(std::string(style)), text(figures)});
   }
 
@@ -124,7 +126,7 @@ class FlameData {
     for (NodeId child = tree_[id].first_child; child; child = tree_[child].next_sibling) {
       if (!is_kept_[child.value]) rest += tree_[child].total;
     }
-    if (rest.time > Duration{}) add(depth + 1, kLeftOut, rest, "left-out", amount(rest));
+    if (rest.weight > 0) add(depth + 1, kLeftOut, rest, "left-out", amount(rest));
   }
 
   const Report& report_;

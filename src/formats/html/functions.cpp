@@ -24,7 +24,7 @@ std::set<std::size_t> listed_functions(const Profile& profile) {
   std::set<std::size_t> listed;
   for (std::size_t i = 0; i < profile.functions.size(); ++i) {
     if (i < kFunctionsByOwn) listed.insert(i);
-    by_total.emplace_back(-profile.functions[i].total.time, i);
+    by_total.emplace_back(-profile.functions[i].total.weight, i);
   }
   std::ranges::sort(by_total);
   for (const auto& [time, index] : at_most(kFunctionsByTotal, by_total)) listed.insert(index);
@@ -84,17 +84,12 @@ Markup function_row(const Report& report, std::size_t rank) {
       snapshot.module_name_of(row.function), details);
 }
 
-std::string_view why_empty(Mode mode) {
-  if (mode == Mode::Memory) return "No page faults were seen.";
-  return mode == Mode::Cpu ? "No samples: the threads used next to no CPU time."
-                           : "No samples: the threads were idle, or were not seen waiting.";
-}
-
 }  // namespace
 
 Section functions_section(const Report& report) {
   const Profile& profile = report.profile;
-  if (profile.total.samples == 0) return {"functions", "Functions", "", note(why_empty(report.query.mode))};
+  if (profile.total.samples == 0)
+    return {"functions", "Functions", "", note(report.query.measure().why_empty)};
   const std::set<std::size_t> listed = listed_functions(profile);
   Markup rows;
   for (const std::size_t rank : listed) rows += function_row(report, rank);

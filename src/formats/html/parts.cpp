@@ -26,8 +26,8 @@ Markup function_name(const Snapshot& snapshot, FunctionId function) {
                 short_name(snapshot[function].name));
 }
 
-std::string_view count_heading(const Report& report) {
-  return report.query.mode == Mode::Memory ? "faults" : "samples";
+std::string count_heading(const Report& report) {
+  return fmt::format("{}s", report.query.measure().short_noun);
 }
 
 std::string length_text(Duration length) {

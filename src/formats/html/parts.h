@@ -15,7 +15,7 @@ std::string short_full_name(const Function& function);
 Markup function_name(const Snapshot& snapshot, FunctionId function);
 
 // "samples" or "faults".
-std::string_view count_heading(const Report& report);
+std::string count_heading(const Report& report);
 // "16.7 ms".
 std::string length_text(Duration length);
 // "grown", "shrunk" or "noise".

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cctype>
 
 #include "analysis/process/rates.h"
 #include "analysis/wording/path_wording.h"
@@ -22,9 +23,11 @@ Markup sampling_tiles(const Report& report) {
     const double share = tally.share_of(profile.total);
     return tile(label, percent_text(share), counted_units(report, tally.samples), doubtful_if(share >= 0.01));
   };
-  Markup tiles = tile(report.query.mode == Mode::Memory ? "Page faults" : "Samples",
-                      count_text(profile.total.samples), stretch_text(report));
-  tiles += tile("Lost samples", count_text(snapshot.lost()), "in the run", doubtful_if(snapshot.lost() > 0));
+  std::string counts = fmt::format("{}s", report.query.measure().noun);
+  counts[0] = static_cast<char>(std::toupper(counts[0]));
+  Markup tiles = tile(counts, count_text(profile.total.samples), stretch_text(report));
+  tiles += tile("Lost samples", count_text(snapshot.cpu.lost()), "in the run",
+                doubtful_if(snapshot.cpu.lost() > 0));
   tiles += part("Incomplete", profile.incomplete);
   tiles += part("Unresolved", profile.unresolved);
   return tiles;
@@ -101,8 +104,8 @@ Section summary_section(const Report& report) {
   for (const Warning& warning : report.warnings)
     body.add("<p class='alert'><b>Warning:</b> {}</p>\n", text_of(warning));
 
-  std::string remark = fmt::format("{} mode", name_of(report.query.mode));
-  if (report.query.mode != Mode::Memory)
+  std::string remark = fmt::format("{} mode", report.query.measure().name);
+  if (report.query.measure().is_time())
     remark += fmt::format(", at {} Hz ({})", count_text(snapshot.sampling.rate_hz),
                           sampler_text(snapshot.sampling));
   return {"summary", "Summary", remark, body};

@@ -48,7 +48,7 @@ Section changes_section(const Report& report) {
 }
 
 Section waits_section(const Report& report) {
-  if (!has_waits(report.query.mode)) return {};
+  if (!report.query.measure().has_waits) return {};
   Markup rows;
   for (const auto& [time, name] : wait_rows(report.profile.waits)) {
     rows.add("<tr><td class='number'>{}<td>{}<td class='rest'>{}\n", duration_text(time),
@@ -56,7 +56,7 @@ Section waits_section(const Report& report) {
   }
   Markup body = rows.empty() ? note("No waits were seen.") : Markup("<table>{}</table>\n", rows);
   for (const std::string& text : wait_notes(report)) body += note(text);
-  return {"waits", "Waits", tracing_text(report.snapshot.wait_tracing), body};
+  return {"waits", "Waits", tracing_text(report.snapshot.waits.tracing), body};
 }
 
 Section threads_section(const Report& report) {

@@ -19,7 +19,7 @@ std::string shape_step_text(const Snapshot& snapshot, const ShapeStep& step) {
 
 Markup shape_row(const Snapshot& snapshot, const PathShape& shape) {
   Tally whole;
-  for (const ShapeStep& step : shape.steps) whole.time += step.mean;
+  for (const ShapeStep& step : shape.steps) whole += {0, step.mean};
   Markup steps;
   for (const ShapeStep& step : shape.steps) {
     steps.add("<tr><td class='number'>{}<td>{}<td class='thread'>{}<td class='rest'>{}\n",

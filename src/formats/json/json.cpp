@@ -11,11 +11,11 @@ Json sampling_json(const Report& report) {
   const Sampling& sampling = report.snapshot.sampling;
   return {{"sampler", name_of(sampling.sampler, sampling.system)},
           {"rate_hz", sampling.rate_hz},
-          {"mode", name_of(report.query.mode)},
+          {"mode", report.query.measure().name},
           {"unit", unit_text(report)},
           {"kernel_frames", report.query.with_kernel_frames},
           {"samples", report.profile.total.samples},
-          {"lost", report.snapshot.lost()},
+          {"lost", report.snapshot.cpu.lost()},
           {"incomplete", report.profile.incomplete.samples},
           {"unresolved", report.profile.unresolved.samples},
           {"period_ms", to_milliseconds(sampling.period)},
@@ -28,7 +28,7 @@ Json functions_json(const Report& report) {
   const Snapshot& snapshot = report.snapshot;
   auto lines_by_function = own_lines(snapshot, report.profile);
   const auto time_of = [&](const Tally& tally) {
-    return report.query.mode == Mode::Memory ? Json() : Json(milliseconds_of(tally.time));
+    return report.query.measure().is_time() ? Json(milliseconds_of(tally.time())) : Json();
   };
   Json functions = Json::array();
   for (const FunctionTally& row : report.profile.functions) {

@@ -68,7 +68,7 @@ Json path_json(const Snapshot& snapshot, const Episode& episode) {
 Json sampled_stacks_json(const Snapshot& snapshot, const Episode& episode) {
   Json stacks = Json::array();
   for (const StackWeight& weight : most_sampled_stacks(episode)) {
-    const Json facts{{"samples", weight.tally.samples}, {"ms", milliseconds_of(weight.tally.time)}};
+    const Json facts{{"samples", weight.tally.samples}, {"ms", milliseconds_of(weight.tally.time())}};
     stacks.push_back(with_stack(on_thread(snapshot, weight.thread, facts), snapshot, weight.stack));
   }
   return stacks;
@@ -171,7 +171,7 @@ Json waits_json(const Report& report) {
   Json by_kind;
   for (std::size_t i = 0; i < kWaitKindCount; ++i)
     by_kind[kWaitKeys.at(i)] = milliseconds_of(totals.by_kind.at(i));
-  const WaitTracing& tracing = report.snapshot.wait_tracing;
+  const WaitTracing& tracing = report.snapshot.waits.tracing;
   return {{"source", key_in(kWaitSourceKeys, tracing.source)},
           {"knows_wakers", tracing.knows_wakers},
           {"thinned", tracing.thinned},

@@ -67,7 +67,7 @@ class PprofWriter {
   explicit PprofWriter(const Report& report)
       : report_(report),
         snapshot_(report.snapshot),
-        has_time_(report.query.mode != Mode::Memory),
+        has_time_(report.query.measure().is_time()),
         mapping_ids_(snapshot_.modules.size()) {
     string_id("");
   }
@@ -97,8 +97,8 @@ class PprofWriter {
   }
 
   void add_header() {
-    const std::string type(has_time_ ? name_of(report_.query.mode) : "page_faults");
-    const std::string unit = has_time_ ? "nanoseconds" : "count";
+    const std::string type(report_.query.measure().pprof_type);
+    const std::string unit(report_.query.measure().pprof_unit);
     if (has_time_) add_value_type(ProfileField::SampleType, "samples", "count");
     add_value_type(ProfileField::SampleType, type, unit);
     add_value_type(ProfileField::PeriodType, type, unit);
@@ -118,9 +118,9 @@ class PprofWriter {
     const Profile& profile = report_.profile;
     add(fmt::format("rsvp: {}, {} incomplete{}", counted_units(report_, profile.total.samples),
                     count_text(profile.incomplete.samples),
-                    has_time_ ? fmt::format("; {} lost in the run", count_text(snapshot_.lost())) : ""));
+                    has_time_ ? fmt::format("; {} lost in the run", count_text(snapshot_.cpu.lost())) : ""));
     std::ranges::for_each(query_notes(report_), add);
-    if (has_waits(profile.mode)) std::ranges::for_each(wait_notes(report_), add);
+    if (measure_of(profile.mode).has_waits) std::ranges::for_each(wait_notes(report_), add);
     for (const Warning& warning : report_.warnings) add("Warning: " + text_of(warning));
   }
 
@@ -219,7 +219,7 @@ class PprofWriter {
       protozero::pbf_builder<SampleField> sample(profile, ProfileField::Sample);
       const std::vector<std::uint64_t>& ids = stacks.at(stack);
       sample.add_packed_uint64(SampleField::Locations, ids.rbegin(), ids.rend());
-      const std::array<std::int64_t, 2> values{static_cast<std::int64_t>(tally.samples), tally.time.count()};
+      const std::array<std::int64_t, 2> values{static_cast<std::int64_t>(tally.samples), tally.weight};
       sample.add_packed_int64(SampleField::Values, values.begin(), values.begin() + (has_time_ ? 2 : 1));
       const auto add_label = [&](const std::string& key, const std::string& text) {
         protozero::pbf_builder<LabelField> label(sample, SampleField::Label);

@@ -176,9 +176,10 @@ class EventCheck::Visitor {
     clamp(event.weight, {}, kLongestWeight);
   }
 
-  void prepare(PagesFaulted& event) {
-    require(!event.stack.empty(), "a page fault", "lacks its stack");
-    clamp(event.faults, {}, kMostAtOnce);
+  void prepare(StackCounted& event) {
+    require(!event.stack.empty(), "a count", "lacks its stack");
+    require(!measure_of(event.measure).is_time(), "a count", "is of a measure that is time");
+    clamp(event.amount, {}, kMostAtOnce);
   }
 
   void prepare(ThreadsSwitched& event) {

@@ -41,8 +41,9 @@ EventLayout<27, &ThreadSeenBlocked::id, &ThreadSeenBlocked::stack> layout_of(con
 EventLayout<28, &ThreadEnded::id> layout_of(const ThreadEnded&);
 EventLayout<29, &Sample::thread, &Sample::weight, &Sample::end, &Sample::kernel_stack, &Sample::stack>
 layout_of(const Sample&);
-EventLayout<30, &PagesFaulted::thread, &PagesFaulted::faults, &PagesFaulted::end, &PagesFaulted::stack>
-layout_of(const PagesFaulted&);
+EventLayout<30, &StackCounted::thread, &StackCounted::amount, &StackCounted::end, &StackCounted::stack,
+            &StackCounted::measure>
+layout_of(const StackCounted&);
 EventLayout<31, &SamplesLost::count, &SamplesLost::reason> layout_of(const SamplesLost&);
 EventLayout<32, &ResourcesRead::resources, &ResourcesRead::process> layout_of(const ResourcesRead&);
 EventLayout<33, &FrameSourceChanged::source, &FrameSourceChanged::starts_over> layout_of(
@@ -125,6 +126,7 @@ Choices<Support::Unknown, Support::Yes, Support::NeedsRoot, Support::NeedsOtherS
 Choices<Module::Kind::File, Module::Kind::Jit, Module::Kind::System, Module::Kind::Kernel,
         Module::Kind::Unknown>
     choices_of(Module::Kind);
+Choices<Mode::Cpu, Mode::Wait, Mode::Wall, Mode::Memory> choices_of(Mode);
 Choices<Sampler::Perf, Sampler::Suspending> choices_of(Sampler);
 Choices<StackEnd::Entry, StackEnd::CopyTooShort, StackEnd::NoUnwindData, StackEnd::TooDeep> choices_of(
     StackEnd);

@@ -65,7 +65,7 @@ class TextReport : TextPage {
   std::string share(const Tally& tally) const { return percent_text(tally.share_of(profile_.total)); }
   std::string name(FunctionId function) const { return keep_end(snapshot_[function].name, kNameWidth); }
 
-  bool counts_faults() const { return report_.query.mode == Mode::Memory; }
+  const Measure& measure() const { return report_.query.measure(); }
 
   std::string from_to(Timestamp begin, Timestamp end) const {
     return fmt::format("from {} to {}", seconds_into_run(snapshot_, begin), seconds_into_run(snapshot_, end));
@@ -84,11 +84,11 @@ class TextReport : TextPage {
         fmt::format("{} {}", counted_units(report_, profile_.total.samples), stretch());
     const std::string doubt =
         fmt::format("{} incomplete, {} unresolved", share(profile_.incomplete), share(profile_.unresolved));
-    if (counts_faults()) {
+    if (!measure().is_time()) {
       line("{}; {}", amount, doubt);
     } else {
       line("{} at {} Hz ({}); {}; {} lost in the run", amount, count_text(snapshot_.sampling.rate_hz),
-           sampler_text(snapshot_.sampling), doubt, count_text(snapshot_.lost()));
+           sampler_text(snapshot_.sampling), doubt, count_text(snapshot_.cpu.lost()));
     }
     for (const std::string& note : query_notes(report_)) line("{}", note);
     write_scope(*this, report_);
@@ -148,8 +148,8 @@ class TextReport : TextPage {
 
   void threads() {
     const std::vector<ThreadRow> rows = thread_rows(snapshot_, report_.query, profile_);
-    line("\nThreads\n  {:>9} {:>7} {:>8}  {:<16} {:<10} last seen in", counts_faults() ? "faults" : "samples",
-         "share", "tid", "name", "state");
+    line("\nThreads\n  {:>9} {:>7} {:>8}  {:<16} {:<10} last seen in",
+         fmt::format("{}s", measure().short_noun), "share", "tid", "name", "state");
     for (std::size_t i = 0; i < std::min(kListedThreads, rows.size()); ++i) {
       const Thread& thread = rows[i].thread;
       const ThreadPlace place = place_of(snapshot_, thread);
@@ -162,14 +162,12 @@ class TextReport : TextPage {
   }
 
   void functions() {
-    const bool is_cpu = report_.query.mode == Mode::Cpu;
-    line("\nProfile{}", is_cpu            ? ""
-                        : counts_faults() ? ", in page faults"
-                                          : ", in samples of " + unit_text(report_));
-    if (profile_.total.samples == 0 && counts_faults()) return line("  No page faults were seen.");
-    if (profile_.total.samples == 0)
-      return line("  No samples: the threads {}.",
-                  is_cpu ? "used next to no CPU time" : "were idle, or were not seen waiting");
+    if (measure().is_time()) {
+      line("\nProfile{}", measure().has_waits ? ", in samples of " + unit_text(report_) : "");
+    } else {
+      line("\nProfile, in {}s", measure().noun);
+    }
+    if (profile_.total.samples == 0) return line("  {}", measure().why_empty);
     const auto has_own = [](const FunctionTally& row) { return row.self.samples > 0; };
     const auto all = static_cast<std::size_t>(std::ranges::count_if(profile_.functions, has_own));
     std::size_t listed = 0;

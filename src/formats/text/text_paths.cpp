@@ -110,8 +110,8 @@ void write_transactions(TextPage& page, const Snapshot& snapshot) {
 }
 
 void write_waits(TextPage& page, const Report& report) {
-  if (!has_waits(report.query.mode)) return;
-  page.line("\nWaits, {}", tracing_text(report.snapshot.wait_tracing));
+  if (!report.query.measure().has_waits) return;
+  page.line("\nWaits, {}", tracing_text(report.snapshot.waits.tracing));
   for (const auto& [time, name] : wait_rows(report.profile.waits)) {
     page.line("  {:>9} {:>7}  {}", duration_text(time),
               percent_text(Tally{0, time}.share_of(report.profile.total)), name);

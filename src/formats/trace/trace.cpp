@@ -84,45 +84,45 @@ void write_exit_track(TraceWriter& writer, const Snapshot& snapshot) {
   write_path_slices(writer, track, snapshot, episode, begin, end);
 }
 
-void write_scene_spans(TraceWriter& writer, const TraceLog& log) {
-  for (const SceneRun& scene : log.scenes().items)
+void write_scene_spans(TraceWriter& writer, const RunDetail& detail) {
+  for (const SceneRun& scene : detail.scenes.items)
     writer.span("scene", trace_text(scene.name), writer.at(scene.begin), writer.at(scene.end));
-  for (const SceneRun& scene : log.open_scenes())
+  for (const SceneRun& scene : detail.open_scenes)
     writer.span("scene", trace_text(scene.name), writer.at(scene.begin), writer.end(),
                 R"("unfinished":true)");
-  if (log.scenes().dropped > 0)
+  if (detail.scenes.dropped > 0)
     writer.note(
-        fmt::format("the first {} are left out to bound the size", counted(log.scenes().dropped, "scene")));
+        fmt::format("the first {} are left out to bound the size", counted(detail.scenes.dropped, "scene")));
 }
 
-void write_transaction_spans(TraceWriter& writer, const Snapshot& snapshot, const TraceLog& log) {
+void write_transaction_spans(TraceWriter& writer, const Snapshot& snapshot) {
   const auto on = [&](std::string_view key, ThreadId thread) {
     return fmt::format(R"("{}":{})", key, trace_text(thread_name(snapshot, thread)));
   };
-  for (const auto& [kind, span] : log.transactions().items) {
-    writer.span("transaction", trace_text(log.kinds()[kind.value].name), writer.at(span.begin),
+  for (const auto& [kind, span] : snapshot.detail->transactions.items) {
+    writer.span("transaction", trace_text(snapshot.transactions[kind.value].name), writer.at(span.begin),
                 writer.at(span.end), on("began on", span.origin) + ',' + on("ended on", span.thread));
   }
-  const std::vector<OpenAction> open = log.open_transactions();
+  const std::vector<OpenAction>& open = snapshot.detail->open_transactions;
   for (const OpenAction& action : open) {
     writer.span("transaction", trace_text(action.name), writer.at(action.begin), writer.end(),
                 on("began on", action.thread) + R"(,"unfinished":true)");
   }
 
-  if (log.transactions().dropped > 0) {
+  if (snapshot.detail->transactions.dropped > 0) {
     writer.note(fmt::format("the first {} are left out to bound the size",
-                            counted(log.transactions().dropped, "transaction")));
+                            counted(snapshot.detail->transactions.dropped, "transaction")));
   }
   std::uint64_t unfinished = 0;
-  for (const TransactionKind& kind : log.kinds()) unfinished += kind.unfinished;
+  for (const TransactionKind& kind : snapshot.transactions) unfinished += kind.unfinished;
   if (unfinished > open.size())
     writer.note(fmt::format("no end was seen of {}, which the trace leaves out",
                             counted(unfinished - open.size(), "transaction")));
 }
 
-void write_resource_counters(TraceWriter& writer, const TraceLog& log) {
+void write_resource_counters(TraceWriter& writer, const ProcessRecord& process) {
   constexpr double kMegabyte = 1U << 20U;
-  const std::deque<ResourceReading>& readings = log.readings().items;
+  const auto& readings = process.readings;
   for (std::size_t i = 1; i < readings.size(); ++i) {
     const auto& [since, before] = readings[i - 1];
     const auto& [time, now] = readings[i];
@@ -133,7 +133,7 @@ void write_resource_counters(TraceWriter& writer, const TraceLog& log) {
     writer.counter("Memory", "MB resident", writer.at(since),
                    static_cast<double>(before.resident_bytes) / kMegabyte);
   }
-  if (log.readings().dropped > 0) {
+  if (!readings.empty() && process.first_reading->time < readings.front().time) {
     writer.note(fmt::format("CPU and memory before {} are left out to bound the size",
                             writer.time_text(readings.front().time)));
   }
@@ -141,7 +141,7 @@ void write_resource_counters(TraceWriter& writer, const TraceLog& log) {
 
 }  // namespace
 
-Trace trace_report(const Report& report, const TraceLog& log) {
+Trace trace_report(const Report& report, std::size_t stack_bytes) {
   TraceWriter writer(report.snapshot);
   const TrackId notes = writer.add_track("Notes");
   writer.slice(
@@ -152,10 +152,10 @@ Trace trace_report(const Report& report, const TraceLog& log) {
       {}, writer.end());
   write_frame_track(writer, report);
   write_exit_track(writer, report.snapshot);
-  write_scene_spans(writer, log);
-  write_transaction_spans(writer, report.snapshot, log);
-  write_resource_counters(writer, log);
-  write_thread_tracks(writer, report, log);
+  write_scene_spans(writer, *report.snapshot.detail);
+  write_transaction_spans(writer, report.snapshot);
+  write_resource_counters(writer, report.snapshot.root());
+  write_thread_tracks(writer, report, stack_bytes);
   return std::move(writer).finish(notes, report.warnings);
 }
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "analysis/history/history.h"
 #include "formats/report.h"
-#include "formats/trace/trace_log.h"
 
 namespace rsvp {
 
@@ -13,8 +13,18 @@ struct Trace {
   std::vector<std::string> notes;  // what it leaves out or infers; the file says so too
 };
 
-// Trace Event JSON, as docs/reports.md describes it. The log has seen the same events as the report's
-// history.
-Trace trace_report(const Report& report, const TraceLog& log);
+// With these, a trace stays small enough for a browser to open.
+inline constexpr std::size_t kMostTraceStackBytes = 64U << 20U;
+constexpr HistoryLimits with_room_for_a_trace(HistoryLimits limits) {
+  limits.samples = 300'000;
+  limits.stack_rows = 500'000;
+  limits.readings = 36'000;
+  limits.switches = 400'000;
+  limits.spans = 100'000;
+  return limits;
+}
+
+// Trace Event JSON, as docs/reference/formats.md describes it. The report must be of a detailed snapshot.
+Trace trace_report(const Report& report, std::size_t stack_bytes = kMostTraceStackBytes);
 
 }  // namespace rsvp

@@ -26,17 +26,15 @@ Timestamp begin_of_sample(const StoredSample& sample, std::optional<Timestamp> p
 
 }  // namespace
 
-SampledSlices::SampledSlices(const Snapshot& snapshot, const Query& query, const TraceLog& log)
+SampledSlices::SampledSlices(const Snapshot& snapshot, const Query& query, std::size_t stack_bytes)
     : names_(snapshot.functions.size()) {
-  const std::deque<StoredSample>& samples = log.samples().items;
-  if (log.samples().dropped > 0) whole_since_ = samples.empty() ? snapshot.now : samples.front().time;
+  const auto& samples = snapshot.cpu.recent;
+  if (snapshot.cpu.total.samples > samples.size())
+    whole_since_ = samples.empty() ? snapshot.now : samples.front().time;
 
-  Snapshot sampled = snapshot;
-  sampled.folded = {};
-  sampled.samples = {};
-  for (const StoredSample& sample : samples) sampled.samples.push_back(sample);
-  Profile profile = make_profile(
-      sampled, {.merged_names = query.merged_names, .with_kernel_frames = query.with_kernel_frames});
+  Profile profile = make_profile(snapshot, {.newest = samples.size(),
+                                            .merged_names = query.merged_names,
+                                            .with_kernel_frames = query.with_kernel_frames});
   tree_ = std::move(profile.tree);
   depths_.reserve(tree_.nodes.size());
   for (const CallNode& node : tree_.nodes)
@@ -52,13 +50,13 @@ SampledSlices::SampledSlices(const Snapshot& snapshot, const Query& query, const
     if (!index || !includes(query, snapshot.threads[*index])) continue;
     std::vector<Run>& runs = runs_[sample.thread];
     const auto previous = runs.empty() ? std::nullopt : std::optional(runs.back().end);
-    const Timestamp begin = begin_of_sample(sample, previous, log.timelines().of(sample.thread));
+    const Timestamp begin = begin_of_sample(sample, previous, snapshot.detail->timelines.of(sample.thread));
     const StackId stack = query.with_kernel_frames && sample.in_kernel ? sample.in_kernel : sample.stack;
     const NodeId node = node_of[stack.value];
     has_shortened_stacks_ |= shown[node.value] != node;
     runs.push_back({begin, std::max(sample.time, begin + TraceTime(1)), shown[node.value]});
   }
-  keep_what_fits(log.limits().stack_bytes);
+  keep_what_fits(stack_bytes);
 }
 
 // Such a stack keeps its outer calls and its innermost one, with one slice in place of those between.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "analysis/waits/wait_purpose.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
 #include "formats/trace/trace_writer.h"
@@ -11,19 +10,14 @@
 namespace rsvp {
 namespace {
 
-Snapshot with_stacks_of(const TraceLog& log, Snapshot snapshot) {
-  snapshot.stacks = log.stacks();
-  return snapshot;
-}
-
 class ThreadTracks {
  public:
-  ThreadTracks(TraceWriter& writer, const Report& report, const TraceLog& log)
+  ThreadTracks(TraceWriter& writer, const Report& report, std::size_t stack_bytes)
       : writer_(writer),
         query_(report.query),
-        log_(log),
-        snapshot_(with_stacks_of(log, report.snapshot)),
-        sampled_(snapshot_, query_, log) {}
+        snapshot_(report.snapshot),
+        timelines_(snapshot_.detail->timelines),
+        sampled_(snapshot_, query_, stack_bytes) {}
 
   void write() {
     for (const Thread& thread : snapshot_.threads) {
@@ -44,13 +38,14 @@ class ThreadTracks {
   };
 
   void write_thread(const Thread& thread) {
-    const Timeline& timeline = log_.timelines().of(thread.id);
+    const Timeline& timeline = timelines_.of(thread.id);
     const std::string name = thread_name(snapshot_, thread.id);
     if (!timeline.entries.empty()) {
       const Shown shown{writer_.add_track(name, thread.tid), writer_.at(timeline.entries.front().time),
                         writer_.at(timeline.ended_at.value_or(Timestamp::max()))};
       shown_.emplace(thread.id, shown);
-      if (log_.lacks_start_of(thread.id)) {
+      if (timeline.dropped > 0) {
+        dropped_states_ += timeline.dropped;
         writer_.slice(shown.track, "state", R"("[left out]")", {}, shown.begin);
         states_whole_since_ = std::max(states_whole_since_, timeline.entries.front().time);
       }
@@ -67,7 +62,7 @@ class ThreadTracks {
       const Timeline::Entry* next = i + 1 < timeline.entries.size() ? &timeline.entries[i + 1] : nullptr;
       const SchedulerState& doing = entry.sched_state;
       const bool has_kind = doing.activity == Activity::Waiting && doing.kind != WaitKind::Unknown;
-      std::string args = doing.stack ? place_of_wait(doing.stack) : "";
+      std::string args = doing.stack && doing.activity == Activity::Waiting ? place_of_wait(doing.stack) : "";
       if (const std::string waker = next != nullptr ? waker_text(snapshot_, next->waker, doing.kind) : "";
           !waker.empty())
         args += fmt::format(R"({}"ended by":{})", args.empty() ? "" : ",", trace_text(waker));
@@ -81,11 +76,8 @@ class ThreadTracks {
 
   const std::string& place_of_wait(StackId stack) {
     const auto [entry, is_new] = places_.try_emplace(stack);
-    if (!is_new) return entry->second;
-    const std::vector<LocationId> whole = locations_of(snapshot_.stacks, stack);
-    for (std::size_t depth = up_to_blocking_call(snapshot_, whole).size(); depth < whole.size(); ++depth)
-      stack = snapshot_[stack].parent;
-    return entry->second = R"("in":)" + trace_text(place_text(snapshot_, stack, Activity::Waiting));
+    if (is_new) entry->second = R"("in":)" + trace_text(place_text(snapshot_, stack, Activity::Waiting));
+    return entry->second;
   }
 
   void write_flows(ThreadId thread, const Shown& to) {
@@ -97,7 +89,7 @@ class ThreadTracks {
       if (from != shown_.end() && origin != thread && from->second.holds(left) && to.holds(arrived))
         writer_.flow(name, from->second.track, left, to.track, arrived);
     };
-    const Timeline& timeline = log_.timelines().of(thread);
+    const Timeline& timeline = timelines_.of(thread);
     for (const Timeline::Entry& entry : timeline.entries) {
       if (entry.waker.kind == Waker::Kind::Thread)
         add(R"("wakes")", entry.waker.thread, entry.time, entry.time);
@@ -109,7 +101,7 @@ class ThreadTracks {
   }
 
   void write_notes() {
-    const WaitTracing& tracing = snapshot_.wait_tracing;
+    const WaitTracing& tracing = snapshot_.waits.tracing;
     if (snapshot_.sampling.abilities.tracing == Support::NotOnThisSystem) {
       writer_.note(
           "on macOS, thread states are inferred from polling: short ones are missed, and so are wake-ups");
@@ -119,12 +111,12 @@ class ThreadTracks {
             "thread states are inferred from polling, and short ones are missed: perf sees each switch");
       if (!tracing.knows_wakers) writer_.note("there are no wake-up arrows: they take root and perf");
     }
-    if (snapshot_.was_ever_thinned)
+    if (snapshot_.waits.was_ever_thinned)
       writer_.note("the threads switched too often to follow all the time, so some states are unknown");
-    if (log_.dropped_switches() > 0) {
-      writer_.note(fmt::format(
-          "{} of the busiest threads are left out to bound the size; all are there from {} on",
-          counted(log_.dropped_switches(), "early state"), writer_.time_text(states_whole_since_)));
+    if (dropped_states_ > 0) {
+      writer_.note(
+          fmt::format("{} of the busiest threads are left out to bound the size; all are there from {} on",
+                      counted(dropped_states_, "early state"), writer_.time_text(states_whole_since_)));
     }
     if (const auto since = sampled_.whole_since())
       writer_.note(
@@ -135,29 +127,29 @@ class ThreadTracks {
                       "innermost one",
                       SampledSlices::kMaxDepth));
     }
-    if (log_.has_dropped_wait_stacks())
-      writer_.note("the places of some waits are left out to bound the size");
     const bool has_pools = std::ranges::any_of(snapshot_.threads, [](const Thread& one) { return !one.tid; });
-    if (has_pools || log_.dropped_threads() > 0)
+    if (has_pools || timelines_.has_forgotten_threads())
       writer_.note("thousands of threads ended, and only the later ones have tracks");
-    if (snapshot_.lost() > 0)
-      writer_.note(counted(snapshot_.lost(), "sample") + " lost in the run left gaps in the sampled stacks");
+    if (snapshot_.cpu.lost() > 0)
+      writer_.note(counted(snapshot_.cpu.lost(), "sample") +
+                   " lost in the run left gaps in the sampled stacks");
   }
 
   TraceWriter& writer_;
   const Query& query_;
-  const TraceLog& log_;
-  Snapshot snapshot_;
+  const Snapshot& snapshot_;
+  const Timelines& timelines_;
   SampledSlices sampled_;
   std::map<ThreadId, Shown> shown_;
   std::unordered_map<StackId, std::string> places_;
+  std::uint64_t dropped_states_ = 0;
   Timestamp states_whole_since_;
 };
 
 }  // namespace
 
-void write_thread_tracks(TraceWriter& writer, const Report& report, const TraceLog& log) {
-  ThreadTracks(writer, report, log).write();
+void write_thread_tracks(TraceWriter& writer, const Report& report, std::size_t stack_bytes) {
+  ThreadTracks(writer, report, stack_bytes).write();
 }
 
 }  // namespace rsvp

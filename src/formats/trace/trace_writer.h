@@ -60,7 +60,7 @@ class TraceWriter {
 };
 
 // Adds each thread's states, wake-ups and sampled stacks.
-void write_thread_tracks(TraceWriter& writer, const Report& report, const TraceLog& log);
+void write_thread_tracks(TraceWriter& writer, const Report& report, std::size_t stack_bytes);
 
 // The samples of the threads that a report asks for, as flame charts over time.
 class SampledSlices {
@@ -68,8 +68,7 @@ class SampledSlices {
   // Perfetto drops the slices of a track that lie deeper.
   static constexpr std::uint32_t kMaxDepth = 512;
 
-  // `snapshot` has the log's stacks.
-  SampledSlices(const Snapshot& snapshot, const Query& query, const TraceLog& log);
+  SampledSlices(const Snapshot& snapshot, const Query& query, std::size_t stack_bytes);
 
   bool has(ThreadId thread) const { return runs_.contains(thread); }
   void write(TraceWriter& writer, ThreadId thread, TrackId track) const;

@@ -17,7 +17,7 @@ constexpr double kClearlyHotter = 1.3;
 double code_heat_of(const CodeRow& row) {
   const bool is_place = row.kind == CodeRow::Kind::Line || row.kind == CodeRow::Kind::Instruction ||
                         row.kind == CodeRow::Kind::Address;
-  return is_place ? to_seconds(row.cost.total().time) : 0;
+  return is_place ? static_cast<double>(row.cost.total().weight) : 0;
 }
 
 std::optional<std::size_t> code_row_with(const CodeListing& listing, std::optional<RowKey> key) {

@@ -96,7 +96,7 @@ class InstructionLister {
 
 std::vector<ModuleAddress> hottest_first(std::vector<AddressCost> costs) {
   std::ranges::stable_sort(costs, std::greater{},
-                           [](const AddressCost& place) { return place.cost.total().time; });
+                           [](const AddressCost& place) { return place.cost.total().weight; });
   std::vector<ModuleAddress> addresses(costs.size());
   std::ranges::transform(costs, addresses.begin(), &AddressCost::address);
   return addresses;

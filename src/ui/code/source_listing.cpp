@@ -50,7 +50,7 @@ class SourceLister {
       declared = store_.declaration(snapshot_, *placed);
     listing_.is_reading = !declared;
     std::ranges::stable_sort(files, std::greater{},
-                             [](const auto& file) { return sum_of(file.second).total().time; });
+                             [](const auto& file) { return sum_of(file.second).total().weight; });
     for (auto& [file, rows] : files) {
       const bool is_declared_here = declared && declared->file == snapshot_[file];
       add_file(file, std::move(rows), is_declared_here ? declared->line : 0);
@@ -128,7 +128,7 @@ class SourceLister {
       row.indent = layout_ == SourceLayout::ByCost ? indent_of(std::span(&row, 1)) : indent;
     if (layout_ == SourceLayout::ByCost)
       std::ranges::stable_sort(rows, std::greater{},
-                               [](const CodeRow& row) { return row.cost.total().time; });
+                               [](const CodeRow& row) { return row.cost.total().weight; });
     listing_.rows.insert(listing_.rows.end(), rows.begin(), rows.end());
   }
 

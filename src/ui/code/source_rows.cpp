@@ -45,10 +45,8 @@ int CodeRows::bar_width(const Metrics& metrics) const {
 }
 
 void CodeRows::draw_titles(Canvas& canvas, Box row, std::size_t first_row, Phrase keys) const {
-  const bool is_timed = view_.profile->is_timed;
-  const char* counted_thing =
-      view_.state.query.mode == Mode::Memory ? "faults" : (is_timed ? "time" : "hits");
-  if (hits_columns_ > 0) canvas.write_right(row.take_left(hits_columns_ * canvas.cell), faint(counted_thing));
+  if (hits_columns_ > 0)
+    canvas.write_right(row.take_left(hits_columns_ * canvas.cell), faint(view_.profile->heading()));
   const int gap = hits_columns_ > 0 ? 1 : -1;
   canvas.write_right(row.take_left((kCostColumns + gap) * canvas.cell), faint("own"));
   canvas.write_right(row.take_left(kCostColumns * canvas.cell), faint("calls"));

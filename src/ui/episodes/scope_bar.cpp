@@ -77,7 +77,7 @@ int scope_height(const Metrics& metrics, int width, const View& view) {
 }
 
 std::vector<Phrase> wait_lines(int columns, const View& view) {
-  if (!has_waits(view.state.query.mode) || view.state.query.scope.kind == Scope::Kind::Step) return {};
+  if (!view.state.query.measure().has_waits || view.state.query.scope.kind == Scope::Kind::Step) return {};
   const Profile& profile = view.profile->profile;
   const WaitTotals& waits = profile.waits;
   std::vector<Phrase> items;
@@ -88,14 +88,14 @@ std::vector<Phrase> wait_lines(int columns, const View& view) {
   Duration off_cpu = waits.runnable;
   for (const Duration time : waits.by_kind) off_cpu += time;
   if (view.state.query.mode == Mode::Wall)
-    add(Activity::Running, name_of(Activity::Running), std::max(Duration{}, profile.total.time - off_cpu));
+    add(Activity::Running, name_of(Activity::Running), std::max(Duration{}, profile.total.time() - off_cpu));
   add(Activity::Runnable, name_of(Activity::Runnable), waits.runnable);
   for (std::size_t kind = 0; kind < kWaitKindCount; ++kind) {
     if (waits.by_kind.at(kind) > Duration{})
       add(Activity::Waiting, name_of(static_cast<WaitKind>(kind)), waits.by_kind.at(kind));
   }
 
-  const WaitTracing& tracing = view.profile->snapshot->wait_tracing;
+  const WaitTracing& tracing = view.profile->snapshot->waits.tracing;
   if (tracing.source == WaitTracing::Source::Polling) items.emplace_back("times are rough", theme::kWarning);
   if (tracing.thinned) items.emplace_back("stacks thinned", theme::kWarning);
   if (waits.estimated > Duration{}) {
@@ -111,7 +111,7 @@ std::vector<Phrase> wait_lines(int columns, const View& view) {
 // They also bear on paths, which are made of waits.
 Messages wait_messages(const Metrics& metrics, int width, const View& view) {
   Messages messages(metrics, width);
-  if (has_waits(view.state.query.mode) || (view.page->path && view.page->path->page == view.state.page)) {
+  if (view.state.query.measure().has_waits || (view.page->path && view.page->path->page == view.state.page)) {
     messages.add(view.profile->warnings, Topic::Waits);
   }
   return messages;

@@ -112,7 +112,7 @@ std::vector<FunctionId> functions_to_visit(const ProfileView& profile, const Vie
     return tally.*weight == Tally{} || !matches_search(*profile.snapshot, tally.function, state.search);
   });
   std::ranges::stable_sort(found, std::greater(),
-                           [&](const FunctionTally& tally) { return (tally.*weight).time; });
+                           [&](const FunctionTally& tally) { return (tally.*weight).weight; });
   std::vector<FunctionId> functions(found.size());
   std::ranges::transform(found, functions.begin(), &FunctionTally::function);
   return functions;

@@ -129,7 +129,7 @@ class FlameWalk {
     if (row_ < request_.zoom.size()) return request_.zoom[row_];
     const auto best = std::ranges::max_element(children_, {}, [&](const FlameBranch& child) {
       return std::pair(child.frame.function == wanted && child.frame.total != Tally{},
-                       child.frame.total.time);
+                       child.frame.total.weight);
     });
     return best == children_.end() ? FunctionId{} : best->frame.function;
   }
@@ -230,7 +230,7 @@ FlamePath widest_path(const CallTree& tree, FunctionId function, bool bottom_up)
     const CallNode& node = tree.nodes[i];
     if (node.function != function) continue;
     if (bottom_up && node.self != Tally{}) return {function};
-    if (!bottom_up && (!widest || node.total.time > tree[widest].total.time)) widest = NodeId::at(i);
+    if (!bottom_up && (!widest || node.total.weight > tree[widest].total.weight)) widest = NodeId::at(i);
   }
   FlamePath path;
   for (; widest && widest != CallTree::kRoot; widest = tree[widest].parent)

@@ -169,7 +169,7 @@ Phrase flame_figures(const View& view, const FlameFrame& frame, bool is_first_ro
                         : is_first_row                ? "own "
                                                       : "through here ") +
                   amount(frame.total);
-  if (!view.state.flame.zoom.empty() && frame.total.time < zoomed.time)
+  if (!view.state.flame.zoom.empty() && frame.total.weight < zoomed.weight)
     phrase += optional_part(
         2, label(" · ") + figure(percent_text(frame.total.share_of(zoomed))) + label(" of the zoom"));
   if (!bottom_up && frame.function) phrase += optional_part(1, label(" · own ") + amount(frame.ends));
@@ -221,7 +221,7 @@ Phrase flame_title(const View& view) {
   const Tally& whole = view.profile->profile.total;
   Phrase title = heading("FLAMES  ") + label(view.state.flame.bottom_up ? "bottom-up" : "top-down");
   if (view.state.query.mode != Mode::Cpu)
-    title += label(" · ") + figure(std::string(name_of(view.state.query.mode)));
+    title += label(" · ") + figure(std::string(view.state.query.measure().name));
   if (flame.last_first_row() > 0)
     title += optional_part(6, faint(fmt::format(" · row {} of {}", count_text(flame.layout.selected_row),
                                                 count_text(flame.layout.depth - 1))));

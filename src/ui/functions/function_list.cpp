@@ -33,9 +33,8 @@ ListColumns list_columns(int width, const View& view) {
   const std::uint64_t most =
       std::max<std::uint64_t>(list.query.newest.value_or(0), list.profile.total.samples);
   if (rest >= 44)
-    columns.hits = list.is_timed
-                       ? kTimeColumns
-                       : std::max(list.query.mode == Mode::Memory ? 6 : 4, columns_of(count_text(most)));
+    columns.hits =
+        list.is_timed ? kTimeColumns : std::max(columns_of(list.heading()), columns_of(count_text(most)));
   columns.bar = rest >= 70 ? 8 : (rest >= 44 ? 5 : 3);
   if (rest >= 70 && !view.state.list.by_module) columns.module = rest / 5;
   return columns;
@@ -55,8 +54,7 @@ void draw_column_titles(Canvas& canvas, Box row, const ListColumns& columns, con
   };
   const char* grouping = columns.module > 0 ? "module " : "group ";
   if (view.state.list.by_module) grouping = "ungroup ";
-  const char* hits = list.query.mode == Mode::Memory ? "faults" : "hits";
-  write_cell(canvas, row, columns.hits, faint(list.is_timed ? "time" : hits));
+  write_cell(canvas, row, columns.hits, faint(list.heading()));
   canvas.write(
       row.take_left(share_width(canvas, columns.bar)),
       title(by_total ? " total " : "   own ", list.order != Order::Change) + hint(Command::NextOrder));
@@ -132,7 +130,7 @@ Phrase empty_list_phrase(const View& view) {
   if (!view.state.search.empty() && view.profile->profile.total != Tally{})
     return label("No function in view matches.");
   if (query.mode == Mode::Wait && query.scope.kind != Scope::Kind::Step) return label("No waits.");
-  if (query.mode == Mode::Memory) return label("No page faults.");
+  if (!query.measure().is_time()) return label(fmt::format("No {}s.", query.measure().noun));
   if (view.exit || view.state.frozen || view.is_recording || is_scoped(query) || view.profile->query.until)
     return label("No samples.");
   return label(query.threads.empty() ? "No samples yet: no thread has run."
@@ -142,9 +140,10 @@ Phrase empty_list_phrase(const View& view) {
 Phrase mode_phrase(const Query& query) {
   if (query.scope.kind == Scope::Kind::Step) return label("  all of the step");
   Phrase phrase = label("  ") + hint(Command::NextMode);
-  for (const Mode mode : {Mode::Cpu, Mode::Wait, Mode::Wall, Mode::Memory}) {
-    const std::string name = " " + std::string(name_of(mode));
-    phrase += acting(Command::NextMode, mode == query.mode ? figure(name) : optional_part(5, faint(name)));
+  for (const Measure& measure : kMeasures) {
+    const std::string name = " " + std::string(measure.name);
+    phrase +=
+        acting(Command::NextMode, measure.mode == query.mode ? figure(name) : optional_part(5, faint(name)));
   }
   return phrase;
 }

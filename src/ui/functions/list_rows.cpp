@@ -161,7 +161,7 @@ std::vector<ListRow> by_module(std::vector<ListRow> plain, const ProfileView& vi
     head.share = (view.order == Order::Total ? head.total : head.self).share_of(view.profile.total);
     if (view.comparison && view.order != Order::Total) {
       const Tally& whole = view.comparison->baseline_for_noise;
-      const Tally before{0, std::chrono::round<Duration>(whole.time * group.share_before)};
+      const Tally before{0, std::chrono::round<Duration>(whole.time() * group.share_before)};
       head.change = change_between(before, whole, head.self, total_for_noise(view.profile));
     }
     order.push_back(&group);

@@ -26,8 +26,13 @@ std::string time_text(Duration time) {
                                                    : duration_text(time);
 }
 
+std::string ProfileView::heading() const {
+  if (!query.measure().is_time()) return fmt::format("{}s", unit());
+  return is_timed ? "time" : "hits";
+}
+
 std::string ProfileView::text_of(const Tally& tally) const {
-  return is_timed ? time_text(tally.time) : count_text(tally.samples);
+  return is_timed ? time_text(tally.time()) : count_text(tally.samples);
 }
 
 bool matches_search(const Snapshot& snapshot, FunctionId function, std::string_view search) {
@@ -47,7 +52,7 @@ ProfileView make_profile_view(std::shared_ptr<const Snapshot> snapshot, const Qu
     view.comparison = std::make_shared<const Comparison>(
         compare(*snapshot, query, view.profile, *view.baseline, earlier.get()));
   }
-  view.is_timed = has_waits(query.mode) || query.scope.kind == Scope::Kind::Step;
+  view.is_timed = query.measure().has_waits || query.scope.kind == Scope::Kind::Step;
   view.warnings = warnings_for(*snapshot, view.profile);
   view.idle = idle_share(*snapshot, view.profile.oldest.value_or(query.after.value_or(snapshot->start)));
   view.snapshot = std::move(snapshot);
@@ -57,13 +62,13 @@ ProfileView make_profile_view(std::shared_ptr<const Snapshot> snapshot, const Qu
 
 FunctionId heaviest_caller(const Profile& profile, FunctionId function) {
   // A function without samples of its own still hands over its callees.
-  std::map<FunctionId, std::pair<Duration, Duration>> gains;
+  std::map<FunctionId, std::pair<std::int64_t, std::int64_t>> gains;
   for (const CallNode& node : profile.tree.nodes) {
     if (node.function != function || !node.parent) continue;
     const FunctionId caller = profile.tree[node.parent].function;
     if (!caller || caller < kFirstFunction || caller == function) continue;
-    gains[caller].first += node.self.time;
-    gains[caller].second += node.total.time;
+    gains[caller].first += node.self.weight;
+    gains[caller].second += node.total.weight;
   }
   const auto most = std::ranges::max_element(gains, {}, [](const auto& gain) { return gain.second; });
   return most == gains.end() ? FunctionId{} : most->first;

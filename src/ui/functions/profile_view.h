@@ -36,7 +36,9 @@ struct ProfileView {
   bool is_timed = false;  // it has waits, which are not counted in samples
 
   std::string text_of(const Tally& tally) const;
-  const char* unit() const { return query.mode == Mode::Memory ? "fault" : "sample"; }
+  std::string_view unit() const { return query.measure().short_noun; }
+  // Above a column of text_of().
+  std::string heading() const;
 };
 
 // Each word of `search` is in the name or the module, whatever its case. An empty search matches all.

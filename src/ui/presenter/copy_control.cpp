@@ -28,7 +28,7 @@ NodeId heaviest_call(const CallTree& tree, const std::vector<FunctionId>& innerm
                      Tally CallNode::* weight) {
   NodeId heaviest;
   for (std::size_t i = 1; i < tree.nodes.size(); ++i) {
-    if (heaviest && (tree.nodes[i].*weight).time <= (tree[heaviest].*weight).time) continue;
+    if (heaviest && (tree.nodes[i].*weight).weight <= (tree[heaviest].*weight).weight) continue;
     NodeId node = NodeId::at(i);
     const auto follows = [&](FunctionId function) {
       return node && tree[std::exchange(node, tree[node].parent)].function == function;

@@ -79,7 +79,7 @@ bool Presenter::watch_while_still() {
   }
   const Snapshot& shown = *view_.snapshot;
   const bool has_changed = live.now != shown.now || live.functions.size() != shown.functions.size() ||
-                           live.sampled != shown.sampled;
+                           live.cpu.total != shown.cpu.total;
   if (!has_changed && ticks_ > settled_at_) return false;
   take(std::move(live));
   renew_all();

@@ -20,7 +20,7 @@ constexpr auto kRollingSteps =
                                 128'000, 256'000, 512'000});
 
 Mode mode_after(Mode mode, bool forward) {
-  constexpr int kModes = static_cast<int>(Mode::Memory) + 1;
+  constexpr int kModes = static_cast<int>(kMeasures.size());
   return static_cast<Mode>((static_cast<int>(mode) + (forward ? 1 : kModes - 1)) % kModes);
 }
 
@@ -40,13 +40,13 @@ FunctionId caller_in_program(const ProfileView& view, FunctionId function) {
   const Snapshot& snapshot = *view.snapshot;
   const CallTree& tree = view.profile.tree;
   std::vector<FunctionId> owner(tree.nodes.size());
-  std::map<FunctionId, Duration> gains;
+  std::map<FunctionId, std::int64_t> gains;
   for (std::size_t i = 1; i < tree.nodes.size(); ++i) {
     const CallNode& node = tree.nodes[i];
     const ModuleId module = snapshot[node.function].module;
     const bool is_merged = module && !snapshot.is_program(module);
     owner[i] = is_merged && node.parent != CallTree::kRoot ? owner[node.parent.value] : node.function;
-    if (node.function == function) gains[owner[i]] += node.total.time;
+    if (node.function == function) gains[owner[i]] += node.total.weight;
   }
   const auto most = std::ranges::max_element(gains, {}, [](const auto& gain) { return gain.second; });
   return most == gains.end() ? function : most->first;
@@ -127,7 +127,7 @@ Reply control_query(const Input& input, const View& view, ViewState& state) {
       query.mode = mode_after(query.mode, command == Command::NextMode);
       break;
     case Command::ToggleIdleThreads:
-      if (!has_waits(query.mode)) return tell("idle threads count only in wait and wall mode");
+      if (!query.measure().has_waits) return tell("idle threads count only in wait and wall mode");
       return toggled(query.with_idle_threads);
     default:
       return std::nullopt;

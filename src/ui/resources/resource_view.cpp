@@ -90,7 +90,7 @@ ThreadSlot slot_for(const Snapshot& snapshot, const Thread& thread) {
 std::vector<ThreadSlot> slots_in_range(const Snapshot& snapshot, const TimeRange& range) {
   std::map<ThreadId, std::map<FunctionId, Duration>> ran;
   FlatIndex<Duration*> by_stack;
-  const auto& samples = snapshot.samples;
+  const auto& samples = snapshot.cpu.recent;
   for (std::size_t i =
            samples.partition_point([&](const StoredSample& each) { return each.time <= range.after; });
        i < samples.size() && samples[i].time <= range.until; ++i) {

@@ -15,7 +15,7 @@ Messages footer_messages(const Metrics& metrics, int width, const View& view) {
 }
 
 Phrase sampling_phrase(const View& view) {
-  const std::uint64_t lost = view.snapshot->lost();
+  const std::uint64_t lost = view.snapshot->cpu.lost();
   const std::optional<double> idle = view.profile->idle;
   const Phrase idle_phrase =
       label(" · idle ") + figure(idle ? fmt::format("{:.0f}%", *idle * 100) : kUnknownFigure);

@@ -85,7 +85,8 @@ Phrase activity_phrase(const Metrics& metrics, const View& view, double frames_p
 void draw_activity_light(Canvas& canvas, const Box& box, const View& view) {
   using std::chrono_literals::operator""ms;
   const Snapshot& snapshot = *view.snapshot;
-  const bool sampling = !snapshot.samples.empty() && snapshot.now - snapshot.samples.back().time < 500ms;
+  const bool sampling =
+      !snapshot.cpu.recent.empty() && snapshot.now - snapshot.cpu.recent.back().time < 500ms;
   const bool lit = (snapshot.now - snapshot.start) / 500ms % 2 == 0;
   Colour colour = sampling ? theme::kRunning.faded(lit ? 255 : 150) : theme::kFaint;
   if (view.exit) colour = theme::kHot;

@@ -49,11 +49,8 @@ ThreadCells take_thread_cells(const Canvas& canvas, Box& row, bool is_wide) {
 void draw_thread_headings(Canvas& canvas, Box row, const View& view, bool is_wide, int track_width) {
   const ThreadsPageView& page = *view.threads_page;
   const ThreadCells cells = take_thread_cells(canvas, row, is_wide);
-  const Mode mode = view.state.query.mode;
   if (cells.count.width > 0) {
-    canvas.write_right(cells.count, faint(mode == Mode::Memory     ? "faults"
-                                          : view.profile->is_timed ? "time"
-                                                                   : "hits"));
+    canvas.write_right(cells.count, faint(view.profile->heading()));
     canvas.write_right(cells.tid, faint("tid"));
   }
   canvas.write(cells.share, faint(" share"));

@@ -32,7 +32,7 @@ Profile unfiltered_tallies(const ProfileView& view, const Query& unfiltered, con
 Tracks thread_tracks(const Snapshot& snapshot, const TimeRange& first_bin) {
   Tracks tracks;
   FlatIndex<float*> quick_tracks;
-  const auto& samples = snapshot.samples;
+  const auto& samples = snapshot.cpu.recent;
   const Duration length = first_bin.length();
   const float share_per_tick = 1 / static_cast<float>(length.count());
   std::size_t begin = first_after(samples, first_bin.after);
@@ -119,7 +119,7 @@ std::shared_ptr<const ThreadsPageView> make_threads_page_view(const View& view) 
     page.included_total += row.tally;
   }
   std::ranges::stable_sort(page.rows, {}, [](const ThreadsPageRow& row) {
-    return std::pair(-row.tally.time, row.slot.state == ThreadState::Ended);
+    return std::pair(-row.tally.weight, row.slot.state == ThreadState::Ended);
   });
   return std::make_shared<const ThreadsPageView>(std::move(page));
 }

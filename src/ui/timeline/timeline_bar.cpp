@@ -13,9 +13,10 @@ namespace {
 constexpr std::size_t kMostNamedThreads = 4;
 
 Timestamp sampled_since(const Snapshot& snapshot, Mode mode) {
-  if (mode != Mode::Memory) return std::max(snapshot.start, snapshot.timed_since);
-  // Faults have a limit of their own.
-  return snapshot.faults.size() < HistoryLimits{}.fault_samples ? snapshot.start : snapshot.faults[0].time;
+  if (measure_of(mode).is_time()) return std::max(snapshot.start, snapshot.timed_since);
+  // Each of the others has a limit of its own.
+  const auto& counts = snapshot.counts_of(mode).recent;
+  return counts.size() < HistoryLimits{}.counts ? snapshot.start : counts[0].time;
 }
 
 Messages range_messages(const Metrics& metrics, int width, const View& view) {

@@ -46,6 +46,6 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
     return 0;
   }
   test::every_report(test::snapshot_of(opened, size % 2 == 0 ? test::kTinyLimits : HistoryLimits{}));
-  test::trace_of(opened, size % 2 == 0 ? test::kTinyTraceLimits : TraceLimits{});
+  test::trace_of(opened, size % 2 == 0);
   return 0;
 }

@@ -24,14 +24,14 @@ void print_news(const Event& event) {
 
 void print_figures(const Snapshot& state) {
   fmt::print("run_ms {}\nsamples {}\nlost {}\n", to_milliseconds(state.now - state.start),
-             state.sampled.samples, state.lost());
+             state.cpu.total.samples, state.cpu.lost());
   Duration longest_wait{};
-  for (const StoredWait& wait : state.waits) {
+  for (const StoredWait& wait : state.waits.recent) {
     if (wait.sched_state.activity == Activity::Waiting) longest_wait = std::max(longest_wait, wait.time);
   }
   fmt::print("longest_wait_ms {}\nfault_samples {}\n", to_milliseconds(longest_wait), state.faults.size());
   std::uint64_t faults = 0;
-  for (const StoredFaults& row : state.faults) faults += row.faults;
+  for (const StoredCount& row : state.faults) faults += row.faults;
   fmt::print("faults {}\n", faults);
   if (const auto& network = state.root().readings.back().resources.network)
     fmt::print("received {}\nsent {}\n", network->received_bytes, network->sent_bytes);

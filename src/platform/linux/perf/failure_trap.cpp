@@ -59,10 +59,8 @@ class PerfFailureTrap final : public FailureTrap {
   }
 
   void refresh() override {
-    if (!newest_in_filter_) return;
-    const Tid newest = newest_thread_on_machine();
-    const bool has_wrapped = newest < newest_in_filter_;
-    if (has_wrapped || (newest != newest_in_filter_ && monotonic_now() - opened_at_ > kSignalFilterLife))
+    if (filter_ &&
+        (filter_->has_wrapped() || (filter_->age() > kSignalFilterLife && filter_->passes_newer_threads())))
       open_on_cpus();
   }
 
@@ -114,21 +112,18 @@ class PerfFailureTrap final : public FailureTrap {
 
   // A tracepoint event on a thread makes each of its switches dearer, by over a microsecond.
   void open_on_cpus() {
-    const Tid newest = newest_thread_on_machine();
-    const std::string filter =
-        fmt::format("({}) && ({})", signal_filter(), thread_filter("common_pid", process_.threads(), newest));
-    auto events = EventSet::open(rings_, attributes_, Tid{-1}, filter);
+    ThreadFilter threads("common_pid", process_.threads());
+    auto events = EventSet::open(rings_, attributes_, Tid{-1},
+                                 fmt::format("({}) && ({})", signal_filter(), threads.text()));
     if (!events) return;
     event_sets_.clear();
     event_sets_.push_back(std::move(*events));
-    newest_in_filter_ = newest;
-    opened_at_ = monotonic_now();
+    filter_ = std::move(threads);
   }
 
   const Process& process_;
   perf_event_attr attributes_{};
-  Tid newest_in_filter_;
-  Timestamp opened_at_;
+  std::optional<ThreadFilter> filter_;  // none if the events are on the threads
   Timestamp newest_trapped_;
   CpuRings rings_;
   std::vector<EventSet> event_sets_;

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "platform/clock.h"
+#include "platform/linux/perf/duty_cycle.h"
 #include "platform/linux/perf/event_sets.h"
 #include "platform/linux/perf/perf_plan.h"
 #include "platform/linux/perf/thread_filter.h"
@@ -17,10 +18,7 @@ namespace {
 
 constexpr std::size_t kSocketRingBytes = 256U << 10U;
 constexpr std::size_t kSmallestSocketRingBytes = 16U << 10U;
-// Recording this many a second takes about 1% of a core from the target.
-constexpr double kAffordableSocketCalls = 25'000;
-constexpr double kMostRestedReadings = 10;
-constexpr std::uint64_t kStrangeCallsWorthAFilter = 200;
+constexpr std::uint64_t kUnrelatedCallsWorthAFilter = 200;
 
 class TracedNetworkCounter final : public NetworkCounter {
  public:
@@ -41,12 +39,11 @@ class TracedNetworkCounter final : public NetworkCounter {
   NetworkCounters read(Timestamp now) override {
     const double seconds = to_seconds(now - std::exchange(read_at_, now));
     bool is_estimated = true;
-    if (readings_to_skip_ > 0) {
+    if (duty_.is_off()) {
       for (Way& way : ways_) way.bytes += static_cast<std::uint64_t>(way.bytes_per_second * seconds);
-      if (--readings_to_skip_ == 0) set_enabled(true);
+      if (duty_.skip_reading()) set_enabled(true);
     } else {
-      // A burst in a very short interval says little about the rate.
-      is_estimated = !count(std::max(seconds, 0.05));
+      is_estimated = !count(seconds);
     }
     return {ways_[0].bytes, ways_[1].bytes, is_estimated};
   }
@@ -82,9 +79,8 @@ class TracedNetworkCounter final : public NetworkCounter {
 
   // As for signals: on a thread, a tracepoint event would make each of its switches dearer.
   bool open_on_cpus() {
-    const Tid newest = newest_thread_on_machine();
-    const std::string filter =
-        fmt::format("{} && ({})", call_filter(), thread_filter("common_pid", process_.threads(), newest));
+    ThreadFilter threads("common_pid", process_.threads());
+    const std::string filter = fmt::format("{} && ({})", call_filter(), threads.text());
     std::vector<EventSet> fresh;
     for (const Way& way : ways_) {
       perf_event_attr attributes = way.tracepoint.attributes();
@@ -100,7 +96,7 @@ class TracedNetworkCounter final : public NetworkCounter {
       ways_[i].event_sets.push_back(std::move(fresh[i]));
       ways_[i].hits_accounted = 0;
     }
-    newest_in_filter_ = newest;
+    filter_ = std::move(threads);
     unrelated_records_ = 0;
     return true;
   }
@@ -150,14 +146,13 @@ class TracedNetworkCounter final : public NetworkCounter {
         is_exact = false;
       }
       way.bytes += batch.bytes;
-      way.bytes_per_second = static_cast<double>(batch.bytes) / seconds;
+      way.bytes_per_second = DutyCycle::rate_of(static_cast<double>(batch.bytes), seconds);
       way.duplicates.limit();
       own_calls += batch.own_records;
     }
-    if (newest_in_filter_ &&
-        (unrelated_records_ > kStrangeCallsWorthAFilter || newest_thread_on_machine() < newest_in_filter_))
+    if (filter_ && (unrelated_records_ > kUnrelatedCallsWorthAFilter || filter_->has_wrapped()))
       open_on_cpus();
-    pause_if_busy(static_cast<double>(own_calls) / seconds);
+    pause_if_busy(DutyCycle::rate_of(static_cast<double>(own_calls), seconds));
     return is_exact;
   }
 
@@ -168,8 +163,7 @@ class TracedNetworkCounter final : public NetworkCounter {
       const auto data = take_trace_data(fields);
       const std::size_t i = type_.read(data) == ways_[0].id ? 0 : 1;
       ++batches[i].records;
-      if (raw->pid != process_.pid() || (!newest_in_filter_ && !ways_[i].duplicates.is_first(*raw, ring)))
-        continue;
+      if (raw->pid != process_.pid() || (!filter_ && !ways_[i].duplicates.is_first(*raw, ring))) continue;
       ++batches[i].own_records;
       batches[i].bytes += ways_[i].length.read(data);
     }
@@ -178,8 +172,7 @@ class TracedNetworkCounter final : public NetworkCounter {
   // A single burst is not carried on through a rest.
   void pause_if_busy(double calls_per_second) {
     const double steady = std::min(calls_per_second, std::exchange(last_calls_per_second_, calls_per_second));
-    readings_to_skip_ = static_cast<unsigned>(std::min(kMostRestedReadings, steady / kAffordableSocketCalls));
-    if (readings_to_skip_ > 0) set_enabled(false);
+    if (duty_.note_rate(steady)) set_enabled(false);
   }
 
   void set_enabled(bool enabled) const {
@@ -193,11 +186,11 @@ class TracedNetworkCounter final : public NetworkCounter {
   CpuRings rings_;
   std::array<Way, 2> ways_;
   TraceField type_ = ways_[0].tracepoint.field("common_type");
-  Tid newest_in_filter_;  // none if the events are on the threads
+  std::optional<ThreadFilter> filter_;  // none if the events are on the threads
   std::uint64_t unrelated_records_ = 0;
   Timestamp read_at_ = monotonic_now();
   double last_calls_per_second_ = 0;
-  unsigned readings_to_skip_ = 0;
+  DutyCycle duty_{25'000, 10};
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "platform/clock.h"
+#include "platform/linux/perf/duty_cycle.h"
 #include "platform/linux/perf/perf_ring.h"
 #include "platform/linux/perf/tracefs.h"
 
@@ -14,9 +15,6 @@ namespace rsvp {
 namespace {
 
 constexpr std::size_t kMaxCountedThreads = 256;
-// Counting this many a second takes about 1% of a core from the target.
-constexpr double kAffordableCallsPerSecond = 30'000;
-constexpr double kMaxSkippedReadings = 30;
 
 [[noreturn]] void refuse_access_to_calls() {
   throw Error(geteuid() == 0 ? "tracepoints are out of reach here"
@@ -42,7 +40,7 @@ class TracedCallCounter final : public SystemCallCounter {
   std::uint64_t last_counted_ = 0;
   SystemCallCount count_;
   double calls_per_second_ = 0;
-  unsigned readings_to_skip_ = 0;
+  DutyCycle duty_{30'000, 30};
 };
 
 TracedCallCounter::TracedCallCounter(const Process& process, const Budget& budget)
@@ -76,21 +74,18 @@ void TracedCallCounter::open_counters() {
 
 std::optional<SystemCallCount> TracedCallCounter::read(Timestamp now) {
   const double seconds = to_seconds(now - std::exchange(read_at_, now));
-  if (readings_to_skip_ > 0) {
+  if (duty_.is_off()) {
     const auto guess = static_cast<std::uint64_t>(calls_per_second_ * seconds);
     count_ = {count_.calls + guess, count_.estimated_calls + guess};
-    if (--readings_to_skip_ == 0) resume();
+    if (duty_.skip_reading()) resume();
     return count_;
   }
 
   const std::uint64_t total = std::max(counted(), last_counted_);
   const std::uint64_t fresh = total - std::exchange(last_counted_, total);
   count_.calls += fresh;
-  // A burst in a very short interval says little about the rate.
-  calls_per_second_ = static_cast<double>(fresh) / std::max(seconds, 0.05);
-  readings_to_skip_ =
-      static_cast<unsigned>(std::min(kMaxSkippedReadings, calls_per_second_ / kAffordableCallsPerSecond));
-  if (readings_to_skip_ > 0) pause();
+  calls_per_second_ = DutyCycle::rate_of(static_cast<double>(fresh), seconds);
+  if (duty_.note_rate(calls_per_second_)) pause();
   return count_;
 }
 

@@ -12,6 +12,10 @@ namespace {
 // The kernel tries them in turn, at each hit on the machine.
 constexpr std::size_t kMaxFilterRanges = 8;
 
+Tid newest_thread_on_machine() {
+  return {procfs::last_tid_handed_out(procfs::open_file("/proc/loadavg")).value_or(0)};
+}
+
 }  // namespace
 
 bool is_in_outermost_pid_namespace() {
@@ -19,8 +23,15 @@ bool is_in_outermost_pid_namespace() {
   return procfs::read_link("/proc/self/ns/pid") == "pid:[4026531836]";
 }
 
-Tid newest_thread_on_machine() {
-  return {procfs::last_tid_handed_out(procfs::open_file("/proc/loadavg")).value_or(0)};
+ThreadFilter::ThreadFilter(std::string_view field, std::vector<Tid> threads)
+    : newest_(newest_thread_on_machine()), text_(thread_filter(field, std::move(threads), newest_)) {}
+
+bool ThreadFilter::has_wrapped() const {
+  return newest_thread_on_machine() < newest_;
+}
+
+bool ThreadFilter::passes_newer_threads() const {
+  return newest_thread_on_machine() != newest_;
 }
 
 std::string thread_filter(std::string_view field, std::vector<Tid> threads, Tid newest) {

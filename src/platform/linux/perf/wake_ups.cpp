@@ -39,14 +39,12 @@ std::unique_ptr<WakeUps> WakeUps::start(const Process& process, const CpuRings& 
 
 // A filter cannot be changed, so new events take over. While both exist, wake-ups come twice.
 bool WakeUps::open() {
-  const Tid newest = newest_thread_on_machine();
-  const std::string filter =
-      is_in_outermost_namespace_ ? thread_filter("pid", {threads_.begin(), threads_.end()}, newest) : "";
+  ThreadFilter filter("pid", {threads_.begin(), threads_.end()});
   opened_at_ = monotonic_now();
-  auto events = EventSet::open(rings_, attributes_, Tid{-1}, filter);
+  auto events = EventSet::open(rings_, attributes_, Tid{-1}, is_in_outermost_namespace_ ? filter.text() : "");
   if (!events) return false;
   events_ = std::move(events);
-  newest_at_opening_ = newest;
+  filter_ = std::move(filter);
   unrelated_records_ = 0;
   misses_a_thread_ = false;
   return true;
@@ -74,8 +72,7 @@ void WakeUps::set_threads(const std::vector<Tid>& threads) {
 }
 
 void WakeUps::note_birth(Tid tid) {
-  // The numbers have wrapped around, or it was born just as the filter was made.
-  if (threads_.insert(tid).second && tid <= newest_at_opening_) misses_a_thread_ = true;
+  if (threads_.insert(tid).second && filter_ && filter_->may_miss(tid)) misses_a_thread_ = true;
 }
 
 void WakeUps::note_end(Tid tid) {

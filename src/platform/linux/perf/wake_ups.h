@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "platform/linux/perf/event_sets.h"
+#include "platform/linux/perf/thread_filter.h"
 #include "platform/linux/perf/tracefs.h"
 #include "platform/sources/switch_tracer.h"
 
@@ -48,7 +49,7 @@ class WakeUps {
   std::unordered_set<Tid> threads_;
   std::unordered_map<Tid, Tid> by_outer_number_;
   std::unordered_map<Tid, Timestamp> last_packet_;
-  Tid newest_at_opening_;
+  std::optional<ThreadFilter> filter_;
   std::size_t unrelated_records_ = 0;  // wake-ups that the filter has passed in vain
   bool misses_a_thread_ = false;
   Timestamp opened_at_;

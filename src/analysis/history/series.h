@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <numeric>
+
+#include "analysis/profile/tally.h"
+#include "base/paged_vector.h"
+#include "model/ids.h"
+#include "model/sampling.h"
+
+namespace rsvp {
+
+struct StoredSample {
+  using Weight = std::chrono::duration<std::uint32_t, std::nano>;  // narrow, since there are millions
+
+  Timestamp time;
+  ThreadId thread;
+  StackId stack;
+  Weight weight{};
+  StackId in_kernel;  // `stack` with the kernel's frames below it; none if there are none
+
+  Tally tally() const { return {1, Duration(weight)}; }
+};
+
+struct StoredCount {
+  Timestamp time;
+  ThreadId thread;  // none for what was not sampled
+  StackId stack;
+  std::uint64_t amount = 0;
+
+  static constexpr StackId in_kernel{};
+  Tally tally() const { return {amount, static_cast<std::int64_t>(amount)}; }
+};
+
+// Samples that have outlived the history's limit, and lost their times.
+struct FoldedSamples {
+  ThreadId thread;
+  StackId stack;
+  Tally tally;
+  StackId in_kernel;
+};
+
+// One measure's weighted stacks.
+template <class Row>
+struct Series {
+  PagedVector<Row, 1024> recent;  // oldest first
+  PagedVector<FoldedSamples> folded;
+};
+
+// The figures cover the whole run.
+struct CpuSamples : Series<StoredSample> {
+  Tally total;
+  std::array<std::uint64_t, kStackEndCount> stack_ends{};
+  std::array<std::uint64_t, kLossReasonCount> losses{};
+
+  std::uint64_t lost() const { return std::accumulate(losses.begin(), losses.end(), std::uint64_t{0}); }
+};
+
+// Of samples, counts or readings, the index of the first that is later.
+template <class Rows>
+std::size_t first_after(const Rows& rows, Timestamp time) {
+  return rows.partition_point([time](const auto& row) { return row.time <= time; });
+}
+
+}  // namespace rsvp

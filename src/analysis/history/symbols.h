@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/history/function_class.h"
+#include "model/code.h"
+#include "model/stack_table.h"
+
+namespace rsvp {
+
+// What the ids of code and stacks stand for. Names are printable, but paths are not, since they are needed to
+// open files.
+struct Symbols {
+  PagedVector<Module, 64> modules;
+  PagedVector<Function, 64> functions;
+  PagedVector<FunctionClass> function_classes;
+  PagedVector<std::string, 64> files;
+  PagedVector<Location, 64> locations;
+  StackRows stacks;
+
+  const Module& operator[](ModuleId id) const { return modules[id.value]; }
+  const Function& operator[](FunctionId id) const { return functions[id.value]; }
+  const std::string& operator[](FileId id) const { return files[id.value]; }
+  const Location& operator[](LocationId id) const { return locations[id.value]; }
+  const StackRow& operator[](StackId id) const { return stacks[id.value]; }
+
+  const FunctionClass& class_of(FunctionId id) const { return function_classes[id.value]; }
+  // Of its real function, not of those inlined there.
+  const FunctionClass& class_of(LocationId id) const { return class_of((*this)[id].frames.front().function); }
+
+  // Empty for the stand-in roots.
+  std::string module_name_of(FunctionId id) const {
+    const ModuleId module = (*this)[id].module;
+    return module ? (*this)[module].name : std::string();
+  }
+};
+
+}  // namespace rsvp

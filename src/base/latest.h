@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <utility>
+
+namespace rsvp {
+
+// The latest items, and how many went before them.
+template <class T>
+struct Latest {
+  std::size_t limit = 0;
+  std::deque<T> items;
+  std::uint64_t dropped = 0;
+
+  void add(T item) {
+    if (limit > 0) items.push_back(std::move(item));
+    for (; items.size() > limit; items.pop_front()) ++dropped;
+  }
+};
+
+}  // namespace rsvp
