@@ -208,7 +208,7 @@ TEST(Trace, KeepsTheLatestAndSaysWhatIsLeftOut) {
   // The history drops samples by the page of 1,024.
   for (const auto& [limits, stack_bytes] :
        {std::pair{HistoryLimits{.samples = 10, .spans = 1}, kMostTraceStackBytes},
-        std::pair{HistoryLimits{.stack_rows = 30, .spans = 1}, kMostTraceStackBytes},
+        std::pair{HistoryLimits{.stack_rows = 30, .folded_stack_rows = 30, .spans = 1}, kMostTraceStackBytes},
         std::pair{kTraceLimits, std::size_t{2000}}}) {
     TracedStory run(limits);
     for (int i = 0; i < 5000; ++i) run.samples(1, fmt::format("main;f{}", i));
