@@ -63,7 +63,7 @@ TEST_F(Installed, DocumentsAndCompletesEveryOption) {
   const std::string help = run({in_prefix("bin/rsvp"), "--help"});
   const std::string manual =
       std::regex_replace(read_file(in_prefix("share/man/man1/rsvp.1")), std::regex(R"(\\-)"), "-");
-  const std::string usage = read_file(in_prefix("share/doc/rsvp/docs/usage.md"));
+  const std::string usage = read_file(in_prefix("share/doc/rsvp/docs/reference/command-line.md"));
   const std::vector<std::string> offered = completions({"--"});
   ASSERT_THAT(offered, Contains("--output"));
   const std::regex option("--[a-z][a-z-]+");
