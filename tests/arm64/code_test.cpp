@@ -9,8 +9,8 @@
 #include "symbols/disasm/disassembler.h"
 #include "symbols/elf/cfi/cfi_program.h"
 #include "symbols/elf/cfi/cfi_tables.h"
+#include "symbols/elf/elf_binary.h"
 #include "symbols/elf/elf_symbols.h"
-#include "symbols/elf/function_exits.h"
 #include "symbols/unwind/code_rules.h"
 
 namespace rsvp::test {
@@ -138,20 +138,21 @@ TEST(Names, AreNeverMappingSymbols) {
 
 TEST(Exits, AreReturnsWithOrWithoutAuthenticationAndTailJumps) {
   for (const char* name : {"gcc.so", "gcc_signed_leaves.so"}) {
-    const ElfFile elf(map_file(program(name)));
-    const auto early = exits_of(elf, function_named(elf, "returns_early"));
+    const ElfBinary binary(map_file(program(name)));
+    const ElfFile& elf = binary.elf();
+    const auto early = binary.exits(function_named(elf, "returns_early"));
     ASSERT_TRUE(early) << name;
     EXPECT_THAT(early->returns, testing::SizeIs(testing::AnyOf(1, 2))) << name;
     EXPECT_THAT(early->tail_jumps, testing::IsEmpty()) << name;
-    const auto tail = exits_of(elf, function_named(elf, "calls_tail"));
+    const auto tail = binary.exits(function_named(elf, "calls_tail"));
     ASSERT_TRUE(tail) << name;
     EXPECT_THAT(tail->returns, testing::IsEmpty()) << name;
     EXPECT_THAT(tail->tail_jumps, testing::SizeIs(1)) << name;
 
-    const auto sites = return_sites_of(elf, function_named(elf, "returns_early").begin, 16);
+    const auto sites = binary.return_sites(function_named(elf, "returns_early").begin, 16);
     ASSERT_THAT(sites, testing::SizeIs(2)) << name;
     EXPECT_TRUE(function_named(elf, "common_frames").contains(sites[0]));
-    EXPECT_FALSE(is_return_site(elf, sites[0] - 4));
+    EXPECT_FALSE(binary.follows_call(sites[0] - 4));
   }
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "symbols/elf/elf_binary.h"
-#include "symbols/elf/function_exits.h"
 #include "symbols/fixture.h"
 
 namespace rsvp {
@@ -17,10 +16,10 @@ class FunctionsByName : public InFolder {
     binary_.emplace(mapped(fixture("exits")));
   }
 
-  const ElfFile& elf() const { return binary_->elf(); }
+  const ElfBinary& binary() const { return *binary_; }
   FunctionSearch search() const { return {*binary_, fixture("exits"), {}}; }
   std::optional<FunctionExits> exits(const std::string& name) const {
-    return exits_of(elf(), search().named(name).at(0));
+    return binary().exits(search().named(name).at(0));
   }
 
   static std::vector<ModuleAddress> labels(const std::string& pattern) {
@@ -85,14 +84,14 @@ TEST_F(FunctionsByName, HaveTheReturnsOfTheirColdPartsAndTheirTailJumps) {
 
 TEST_F(FunctionsByName, HaveNoKnownExitsIfTheyHoldData) {
   EXPECT_FALSE(exits("holds_data"));
-  EXPECT_FALSE(exits_of(elf(), {{1}, {9}}));
+  EXPECT_FALSE(binary().exits({{1}, {9}}));
 }
 
 TEST_F(FunctionsByName, ReturnToRealCallsAndNotToBytesThatLookLikeOne) {
   const std::vector<ModuleAddress> sites = labels("at_site_.");
-  EXPECT_EQ(return_sites_of(elf(), labels("branches").at(0), 10), sites);
-  EXPECT_TRUE(is_return_site(elf(), sites.at(0)));
-  EXPECT_FALSE(is_return_site(elf(), sites.at(0) + 7));
+  EXPECT_EQ(binary().return_sites(labels("branches").at(0), 10), sites);
+  EXPECT_TRUE(binary().follows_call(sites.at(0)));
+  EXPECT_FALSE(binary().follows_call(sites.at(0) + 7));
 }
 
 }  // namespace

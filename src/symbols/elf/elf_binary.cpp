@@ -4,7 +4,6 @@
 #include "symbols/elf/dwarf/debug_files.h"
 #include "symbols/elf/dynamic_segment.h"
 #include "symbols/elf/elf_symbols.h"
-#include "symbols/elf/function_exits.h"
 #include "symbols/elf/go/go_table.h"
 
 namespace rsvp {
@@ -58,18 +57,6 @@ bool ElfBinary::debug_data_mentions(std::string_view identifier) const {
 
 bool ElfBinary::is_go(ModuleAddress function) const {
   return GoTable(elf_).place_of(function).has_value();
-}
-
-std::optional<FunctionExits> ElfBinary::exits(CodeRange function) const {
-  return exits_of(elf_, function);
-}
-
-bool ElfBinary::follows_call(ModuleAddress address) const {
-  return is_return_site(elf_, address);
-}
-
-std::vector<ModuleAddress> ElfBinary::return_sites(ModuleAddress function, std::size_t at_most) const {
-  return return_sites_of(elf_, function, at_most);
 }
 
 std::unique_ptr<BinaryFile> open_binary(MappedFile bytes) {

@@ -1,4 +1,4 @@
-#include "symbols/elf/function_exits.h"
+// The members of ElfBinary that find, by disassembly, where calls end.
 
 #include <algorithm>
 #include <set>
@@ -6,6 +6,7 @@
 #include "symbols/disasm/decoder.h"
 #include "symbols/elf/cfi/cfi_program.h"
 #include "symbols/elf/cfi/cfi_tables.h"
+#include "symbols/elf/elf_binary.h"
 #include "symbols/elf/elf_cpu.h"
 
 namespace rsvp {
@@ -54,8 +55,8 @@ bool ends_a_call(const ElfFile& elf, CfiTables& frames, ModuleAddress address) {
 
 }  // namespace
 
-std::optional<FunctionExits> exits_of(const ElfFile& elf, CodeRange function) {
-  CfiTables frames(elf);
+std::optional<FunctionExits> ElfBinary::exits(CodeRange function) const {
+  CfiTables frames(elf_);
   FunctionExits exits;
   std::vector<CodeRange> parts{function};
   std::set<ModuleAddress> starts;
@@ -64,7 +65,7 @@ std::optional<FunctionExits> exits_of(const ElfFile& elf, CodeRange function) {
     return std::ranges::any_of(parts, [&](const CodeRange& part) { return part.contains(address); });
   };
   for (std::size_t index = 0; index < parts.size(); ++index) {
-    const std::vector<FlowStep> steps = flow_of(elf, parts[index]);
+    const std::vector<FlowStep> steps = flow_of(elf_, parts[index]);
     if (steps.empty() || parts.size() > kMaxFunctionParts) return std::nullopt;
     for (const FlowStep& step : steps) {
       starts.insert(step.code.begin);
@@ -89,19 +90,19 @@ std::optional<FunctionExits> exits_of(const ElfFile& elf, CodeRange function) {
   return exits;
 }
 
-bool is_return_site(const ElfFile& elf, ModuleAddress address) {
-  CfiTables frames(elf);
-  return ends_a_call(elf, frames, address);
+bool ElfBinary::follows_call(ModuleAddress address) const {
+  CfiTables frames(elf_);
+  return ends_a_call(elf_, frames, address);
 }
 
-std::vector<ModuleAddress> return_sites_of(const ElfFile& elf, ModuleAddress function, std::size_t at_most) {
-  CfiTables frames(elf);
+std::vector<ModuleAddress> ElfBinary::return_sites(ModuleAddress function, std::size_t at_most) const {
+  CfiTables frames(elf_);
   std::vector<ModuleAddress> sites;
-  for (const Elf64_Phdr& segment : elf.segments()) {
+  for (const Elf64_Phdr& segment : elf_.segments()) {
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
     for_each_direct_call(
-        elf.bytes_of(segment), {segment.p_vaddr}, [&](ModuleAddress after, ModuleAddress callee) {
-          if (callee == function && sites.size() < at_most && ends_a_call(elf, frames, after))
+        elf_.bytes_of(segment), {segment.p_vaddr}, [&](ModuleAddress after, ModuleAddress callee) {
+          if (callee == function && sites.size() < at_most && ends_a_call(elf_, frames, after))
             sites.push_back(after);
         });
   }
