@@ -44,46 +44,37 @@ class FrameProgram {
           restore(operand);
           break;
         default:
-          if (!run_flow(opcode) && !run_frame_address(opcode)) run_column(opcode);
+          run_extended(opcode);
       }
     }
     return !in_.failed();
   }
 
-  bool run_flow(std::uint8_t opcode) {
+  void run_extended(std::uint8_t opcode) {
     switch (opcode) {
       case DW_CFA_nop:
-        return true;
+        return;
       case kNegateSigning:
       case kNegateSigningWithPc:
-        return kHasLinkRegister;
+        if (!kHasLinkRegister) in_.fail();
+        return;
       case DW_CFA_GNU_args_size:
         in_.uleb128();
-        return true;
+        return;
       case DW_CFA_advance_loc1:
-        advance(in_.read<std::uint8_t>());
-        return true;
+        return advance(in_.read<std::uint8_t>());
       case DW_CFA_advance_loc2:
-        advance(in_.read<std::uint16_t>());
-        return true;
+        return advance(in_.read<std::uint16_t>());
       case DW_CFA_advance_loc4:
-        advance(in_.read<std::uint32_t>());
-        return true;
+        return advance(in_.read<std::uint32_t>());
       case DW_CFA_remember_state:
-        if (remembered_count_ == remembered_.size()) return false;
+        if (remembered_count_ == remembered_.size()) return in_.fail();
         remembered_[remembered_count_++] = row_;
-        return true;
+        return;
       case DW_CFA_restore_state:
-        if (remembered_count_ == 0) return false;
+        if (remembered_count_ == 0) return in_.fail();
         row_ = remembered_[--remembered_count_];
-        return true;
-      default:
-        return false;
-    }
-  }
-
-  bool run_frame_address(std::uint8_t opcode) {
-    switch (opcode) {
+        return;
       case DW_CFA_def_cfa:
       case DW_CFA_def_cfa_sf:
       case DW_CFA_def_cfa_register:
@@ -91,19 +82,19 @@ class FrameProgram {
         row_.is_computed = false;
         if (opcode == DW_CFA_def_cfa) row_.offset = static_cast<std::int64_t>(in_.uleb128());
         if (opcode == DW_CFA_def_cfa_sf) row_.offset = read_signed_offset();
-        return true;
+        return;
       case DW_CFA_def_cfa_offset:
         row_.offset = static_cast<std::int64_t>(in_.uleb128());
-        return true;
+        return;
       case DW_CFA_def_cfa_offset_sf:
         row_.offset = read_signed_offset();
-        return true;
+        return;
       case DW_CFA_def_cfa_expression:
         row_.expression = read_expression();
         row_.is_computed = true;
-        return true;
+        return;
       default:
-        return false;
+        return run_column(opcode);
     }
   }
 
