@@ -12,7 +12,6 @@
 
 #include "base/text.h"
 #include "platform/invoking_user.h"
-#include "symbols/source/source_lines.h"
 
 namespace rsvp {
 namespace {
@@ -21,6 +20,10 @@ constexpr std::size_t kMaxSourceMegabytes = 32;
 constexpr std::size_t kMaxCachedSourceBytes = std::size_t{64} << 20U;
 constexpr std::size_t kMaxCachedSources = 512;
 constexpr std::size_t kMaxTrailingParts = 16;
+constexpr std::size_t kTabColumns = 4;
+constexpr std::size_t kMaxSourceColumns = 1000;
+constexpr std::size_t kMaxSourceLines = 1'000'000;
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 // The path, then ever shorter ends of it, down to the file's name.
 std::vector<std::string_view> trailing_parts(std::string_view path) {
@@ -92,6 +95,42 @@ struct FoundSource {
                                  : std::tuple<std::uint64_t, std::uint64_t, std::int64_t>{});
   }
 };
+
+std::string displayable_line(std::string_view bytes) {
+  std::string line;
+  for (std::size_t column = 0; !bytes.empty(); ++column) {
+    if (column >= kMaxSourceColumns) {
+      line += "…";
+      break;
+    }
+    const std::size_t size = decode_utf8(bytes).value_or(DecodedCharacter{.bytes = 1}).bytes;
+    if (bytes[0] == '\t') {
+      const std::size_t spaces = kTabColumns - (column % kTabColumns);
+      line.append(spaces, ' ');
+      column += spaces - 1;
+    } else if (bytes[0] == '\f') {
+      line += ' ';
+    } else {
+      line += bytes.substr(0, size);
+    }
+    bytes.remove_prefix(size);
+  }
+  return printable(line);
+}
+
+// A source file's lines as printable UTF-8, with tabs expanded and very long lines cut.
+std::vector<std::string> split_source_lines(std::string_view bytes) {
+  if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
+  std::vector<std::string> lines;
+  while (!bytes.empty() && lines.size() < kMaxSourceLines) {
+    // Compilers count a lone carriage return as a line's end too.
+    const std::size_t end = std::min(bytes.find_first_of("\r\n"), bytes.size());
+    lines.push_back(displayable_line(bytes.substr(0, end)));
+    bytes.remove_prefix(end);
+    bytes.remove_prefix(bytes.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, bytes.size()));
+  }
+  return lines;
+}
 
 SourceText read_source(const FoundSource& found, const std::string& path, const Module& module) {
   const auto only_warning = [](const std::string& text) { return SourceText{.warning = printable(text)}; };
