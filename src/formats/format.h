@@ -5,7 +5,6 @@
 #include <string>
 #include <string_view>
 
-#include "formats/html/html_report.h"
 #include "formats/report.h"
 
 namespace rsvp {

@@ -49,5 +49,7 @@ std::string text_report(const Report& report);
 std::string json_report(const Report& report);
 std::string folded_report(const Report& report);
 std::string pprof_report(const Report& report);
+// One page that needs no other file; see docs/reference/html.md.
+std::string html_report(const Report& report);
 
 }  // namespace rsvp

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/frame_story.h"
-#include "formats/html/html_report.h"
+#include "formats/report.h"
 #include "support/every_report.h"
 
 // Runs for the tests of the HTML report.

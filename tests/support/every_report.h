@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/history/history.h"
-#include "formats/html/html_report.h"
+#include "formats/report.h"
 #include "formats/trace/trace.h"
 #include "support/recordings.h"
 

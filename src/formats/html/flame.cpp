@@ -5,7 +5,6 @@
 #include "analysis/profile/outline.h"
 #include "analysis/wording/wording.h"
 #include "formats/html/parts.h"
-#include "formats/html/sections.h"
 #include "formats/json/json_parts.h"
 
 namespace rsvp::html {

@@ -6,7 +6,6 @@
 #include "analysis/wording/wording.h"
 #include "base/text.h"
 #include "formats/html/parts.h"
-#include "formats/html/sections.h"
 
 namespace rsvp::html {
 namespace {

@@ -1,9 +1,7 @@
-#include "formats/html/html_report.h"
-
 #include <array>
 
 #include "base/text.h"
-#include "formats/html/sections.h"
+#include "formats/html/parts.h"
 
 namespace rsvp {
 namespace html {

@@ -6,7 +6,8 @@
 #include "formats/html/markup.h"
 #include "formats/report_wording.h"
 
-// Small pieces that several sections use. A `style` is a class in the style sheets.
+// What the files that write the HTML report share. They compute and format every figure, and the page's
+// script only displays them. A `style` is a class in the style sheets.
 namespace rsvp::html {
 
 std::string short_name(std::string_view name);
@@ -34,5 +35,36 @@ Markup left_out(std::size_t all, std::size_t listed, std::string_view noun);
 
 // The innermost call first.
 Markup stack_list(const Snapshot& snapshot, StackId stack, std::size_t most);
+
+// A critical path: drawn with a lane for each thread, then listed by steps that open to their stacks.
+// Steps that are shorter than `least` are summed up.
+Markup path_view(const Snapshot& snapshot, const Episode& episode, Duration least);
+
+// A row with the episode's time and cause, which opens to its path.
+Markup episode_row(const Snapshot& snapshot, const Episode& episode, const Cause& cause, bool is_open,
+                   const std::string& remark = {});
+
+// page/page.html with its style and script in place. cmake/embed_page.cmake defines it.
+std::string_view page_template();
+
+struct Section {
+  std::string_view id;
+  std::string_view title;
+  std::string remark;
+  Markup body;  // empty if there is nothing to say
+};
+
+Section summary_section(const Report& report);
+Section failure_section(const Report& report);
+Section graphs_section(const Report& report);
+Section changes_section(const Report& report);
+Section flame_section(const Report& report);
+Section functions_section(const Report& report);
+Section hitches_section(const Report& report);
+Section frames_section(const Report& report);
+Section transactions_section(const Report& report);
+Section waits_section(const Report& report);
+Section threads_section(const Report& report);
+Section modules_section(const Report& report);
 
 }  // namespace rsvp::html

@@ -1,5 +1,3 @@
-#include "formats/html/path.h"
-
 #include <algorithm>
 #include <set>
 

@@ -4,7 +4,6 @@
 #include "analysis/process/threads.h"
 #include "analysis/wording/wording.h"
 #include "formats/html/parts.h"
-#include "formats/html/sections.h"
 
 namespace rsvp::html {
 namespace {

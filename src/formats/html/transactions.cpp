@@ -2,8 +2,6 @@
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
 #include "formats/html/parts.h"
-#include "formats/html/path.h"
-#include "formats/html/sections.h"
 
 namespace rsvp::html {
 namespace {

@@ -13,7 +13,6 @@
 #include "analysis/profile/shallow_trees.h"
 #include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
-#include "formats/text/text_changes.h"
 #include "formats/text/text_parts.h"
 
 namespace rsvp {

@@ -1,10 +1,9 @@
-#include "formats/text/text_changes.h"
-
 #include <algorithm>
 #include <cmath>
 
 #include "analysis/wording/wording.h"
 #include "base/text.h"
+#include "formats/text/text_parts.h"
 
 namespace rsvp {
 namespace {

@@ -42,7 +42,8 @@ void write_cause(TextPage& page, const Snapshot& snapshot, const Episode& episod
 void write_path(TextPage& page, const Snapshot& snapshot, const Episode& episode);
 
 // Each writes nothing if it has nothing to say.
-void write_scope(TextPage& page, const Report& report);  // the pick or the range
+void write_scope(TextPage& page, const Report& report);    // the pick or the range
+void write_changes(TextPage& page, const Report& report);  // of each function's share, from the baseline's
 void write_failure(TextPage& page, const Snapshot& snapshot);
 void write_frames(TextPage& page, const Report& report);
 void write_transactions(TextPage& page, const Snapshot& snapshot);
