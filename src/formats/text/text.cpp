@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <set>
-#include <span>
 
 #include "analysis/process/rates.h"
 #include "analysis/process/threads.h"
@@ -49,9 +48,8 @@ class TextReport : TextPage {
       line("\nCall tree");
       tree(profile_.tree, kWholeTree, "");
     }
-    for (std::size_t i = 0; i < std::min(kDetailedFunctions, profile_.functions.size()); ++i) {
-      if (profile_.functions[i].self.share_of(profile_.total) >= kDetailedShare)
-        details(profile_.functions[i]);
+    for (const FunctionTally& row : at_most(kDetailedFunctions, profile_.functions)) {
+      if (row.self.share_of(profile_.total) >= kDetailedShare) details(row);
     }
     if (is_narrowed) {
       line("\nThe rest is of the whole run.");
@@ -149,10 +147,9 @@ class TextReport : TextPage {
     const std::vector<ThreadRow> rows = thread_rows(snapshot_, report_.query, profile_);
     line("\nThreads\n  {:>9} {:>7} {:>8}  {:<16} {:<10} last seen in",
          fmt::format("{}s", measure().short_noun), "share", "tid", "name", "state");
-    for (std::size_t i = 0; i < std::min(kListedThreads, rows.size()); ++i) {
-      const Thread& thread = rows[i].thread;
+    for (const auto& [thread, tally] : at_most(kListedThreads, rows)) {
       const ThreadPlace place = place_of(snapshot_, thread);
-      line("  {:>9} {:>7} {:>8}  {:<16} {:<10} {}{}", count_text(rows[i].tally.samples), share(rows[i].tally),
+      line("  {:>9} {:>7} {:>8}  {:<16} {:<10} {}{}", count_text(tally.samples), share(tally),
            thread.tid ? std::to_string(thread.tid.value) : fmt::format("{}x", thread.pooled), thread.name,
            name_of(thread.state), place.function ? name(place.function) : "",
            place.caller ? ", called by " + name(place.caller) : "");
@@ -179,7 +176,7 @@ class TextReport : TextPage {
 
     line("  {:>9} {:>7} {:>7}  {:<{}}  module", "own", "share", "total", "function", width);
     Tally rest = profile_.total;
-    for (const FunctionTally& row : std::span(profile_.functions).first(listed)) {
+    for (const FunctionTally& row : at_most(listed, profile_.functions)) {
       rest = rest - row.self;
       line("  {:>9} {:>7} {:>7}  {:<{}}  {}", count_text(row.self.samples), share(row.self), share(row.total),
            name(row.function), width, snapshot_.module_name_of(row.function));
@@ -222,8 +219,7 @@ class TextReport : TextPage {
     for (const HotLine& hot : lines) all += hot.tally;
     line("  Hot lines");
     std::set<std::string> warnings;
-    for (std::size_t i = 0; i < std::min(kListedLines, lines.size()); ++i) {
-      const HotLine& hot = lines[i];
+    for (const HotLine& hot : at_most(kListedLines, lines)) {
       std::string place = "no line";
       std::string code;
       if (hot.file) {

@@ -23,8 +23,7 @@ void write_changes(TextPage& page, const Report& report) {
     return page.line("  One of the two profiles is empty.");
 
   auto [rows, changed] = changes_first(comparison);
-  const std::size_t listed =
-      std::min(kMostChangedFunctions, changed + std::min(kMostNoisyFunctions, rows.size() - changed));
+  const std::size_t listed = std::min({kMostChangedFunctions, changed + kMostNoisyFunctions, rows.size()});
   if (changed == 0) page.line("  No change stands out from the noise.");
 
   std::size_t width = 0;

@@ -55,7 +55,7 @@ void write_scenes(TextPage& page, const FrameRecord& record) {
   if (rows.empty()) return;
   page.line("\nScenes\n  {:>9} {:>7} {:>6} {:>7} {:>6} {:>7} {:>6} {:>6} {:>6} {:>6} {:>6}  scene", "frames",
             "share", "fps", "dropped", "small", "large", "slow", "frozen", "median", "p99", "worst");
-  for (const SceneFigures& row : std::span(rows).first(std::min(rows.size(), kListedScenes))) {
+  for (const SceneFigures& row : at_most(kListedScenes, rows)) {
     const FrameFigures& figures = row.figures;
     const Scene& scene = record.scenes[row.id.value];
     const auto length = [&](Duration time) { return figures.measured > 0 ? milliseconds_text(time) : "-"; };
@@ -73,8 +73,7 @@ void write_hitch_group(TextPage& page, const Report& report, const HitchGroup& g
   const FrameRecord& record = report.snapshot.frames;
   page.line("\n  {}: {} dropped, {} late in all", group_text(report.hitches, group),
             counted(group.dropped, "frame"), duration_text(group.late));
-  for (const std::size_t i :
-       std::span(group.hitches).first(std::min(group.hitches.size(), kHitchesPerGroup))) {
+  for (const std::size_t i : at_most(kHitchesPerGroup, group.hitches)) {
     const Hitch& hitch = record.hitches[i];
     write_cause(page, report.snapshot, *hitch.episode, report.hitches.causes[i],
                 scene_path(record, hitch.scene));
@@ -113,7 +112,7 @@ void write_hitches(TextPage& page, const Report& report) {
   const bool are_all_kept = report.hitches.causes.size() == report.hitches.all;
   page.line("\nHitches: {}{}, by cause", count_text(report.hitches.all),
             are_all_kept ? "" : ", of which the worst and the latest are kept");
-  const auto listed = std::span(all).first(std::min(all.size(), kListedGroups));
+  const auto listed = at_most(kListedGroups, all);
   for (const HitchGroup& group : listed) write_hitch_group(page, report, group);
   if (all.size() > listed.size())
     page.line("\n  and {}", counted(all.size() - listed.size(), "lesser cause"));
