@@ -88,7 +88,7 @@ Json modules_json(const Snapshot& snapshot) {
   for (const Module& module : snapshot.modules) {
     modules.push_back({{"name", module.name},
                        {"path", printable(module.path)},
-                       {"build_id", module.build_id.empty() ? Json() : Json(module.build_id)}});
+                       {"build_id", text_or_null(module.build_id)}});
   }
   return modules;
 }

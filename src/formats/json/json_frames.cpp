@@ -98,7 +98,7 @@ Json frames_json(const Report& report) {
   const FrameFigures figures = whole_run_figures(record);
   const FrameRules& rules = record.rules;
   Json frames{{"source", record.source->name},
-              {"probe", record.source->probe.empty() ? Json() : Json(record.source->probe)},
+              {"probe", text_or_null(record.source->probe)},
               {"expected_from", name_of(record.expectation)},
               {"thresholds",
                {{"small_drop", rules.small_drop},

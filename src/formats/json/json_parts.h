@@ -25,6 +25,10 @@ Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
+inline Json text_or_null(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
 // Its times, cause, stacks and critical path.
 Json episode_json(const Snapshot& snapshot, const Episode& episode, const Cause& cause);
 

@@ -19,10 +19,6 @@ std::string_view key_in(const std::array<std::string_view, Size>& keys, Enum val
   return keys.at(static_cast<std::size_t>(value));
 }
 
-Json text_or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
-
 Json wait_json(Activity state, WaitKind kind) {
   return state == Activity::Waiting ? Json(key_in(kWaitKeys, kind)) : Json();
 }
