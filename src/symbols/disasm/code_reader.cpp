@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <functional>
 #include <list>
 #include <mutex>
 
@@ -19,11 +20,13 @@ class OpenBinaries {
  public:
   explicit OpenBinaries(const Process* target) : target_(target) {}
 
-  Disassembly listing_of(const Module& module, const std::vector<ModuleAddress>& addresses) {
+  std::shared_ptr<const Disassembly> listing_of(const Module& module,
+                                                const std::vector<ModuleAddress>& addresses) {
     const std::scoped_lock lock(mutex_);
     std::string problem;
     BinaryCode* code = find(module, problem);
-    return code != nullptr ? disassemble(*code, addresses) : Disassembly{.warning = printable(problem)};
+    return std::make_shared<const Disassembly>(code != nullptr ? disassemble(*code, addresses)
+                                                               : Disassembly{.warning = printable(problem)});
   }
 
   Declaration declaration_at(const Module& module, ModuleAddress address, std::size_t level) {
@@ -128,14 +131,8 @@ class OpenBinaries {
 
 CodeReader make_code_reader(const Process* target) {
   const auto binaries = std::make_shared<OpenBinaries>(target);
-  return {.disassemble =
-              [binaries](const Module& module, const std::vector<ModuleAddress>& addresses) {
-                return std::make_shared<const Disassembly>(binaries->listing_of(module, addresses));
-              },
-          .find_declaration =
-              [binaries](const Module& module, ModuleAddress address, std::size_t level) {
-                return binaries->declaration_at(module, address, level);
-              }};
+  return {.disassemble = std::bind_front(&OpenBinaries::listing_of, binaries),
+          .find_declaration = std::bind_front(&OpenBinaries::declaration_at, binaries)};
 }
 
 }  // namespace rsvp

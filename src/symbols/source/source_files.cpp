@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <tuple>
@@ -239,8 +240,7 @@ std::string source_search_path() {
 }
 
 SourceReader make_source_reader(SourceSearch search) {
-  return [files = std::make_shared<SourceFiles>(std::move(search))](
-             const std::string& path, const Module& module) { return files->read(path, module); };
+  return std::bind_front(&SourceFiles::read, std::make_shared<SourceFiles>(std::move(search)));
 }
 
 }  // namespace rsvp
