@@ -30,8 +30,7 @@ void RealFunctions::add_symbols_of(const ElfFile& debug_file) {
 
 std::optional<NamedFrame> RealFunctions::named_at(ModuleAddress address) {
   if (const auto place = go_.place_of(address); place && !place->function.empty()) {
-    NamedFrame frame =
-        frame_named(identity_of_start(place->function_start), name_from_source(place->function));
+    NamedFrame frame = frame_named(identity_of_start(place->code.begin), name_from_source(place->function));
     const GoLine line = go_.line_at(address);
     frame.file = line.file;
     frame.line = line.line;
@@ -69,7 +68,7 @@ CodeRange RealFunctions::range_of(const Symbol& symbol) {
 }
 
 std::vector<CodePart> RealFunctions::parts_at(ModuleAddress address) {
-  if (const auto place = go_.place_of(address)) return {{{place->function_start, place->function_end}}};
+  if (const auto place = go_.place_of(address)) return {{.range = place->code}};
   if (const auto place = plt_place_of(elf_, address))
     return {{{place->stub, place->stub + place->stub_size}}};
   std::vector<CodePart> parts;

@@ -61,8 +61,7 @@ struct GoTable::Function {
 
   Record record;
   std::uint8_t flags;
-  ModuleAddress start;
-  ModuleAddress end;
+  CodeRange code;
 };
 
 GoTable::GoTable(const ElfFile& elf) {
@@ -120,8 +119,7 @@ std::optional<GoTable::Function> GoTable::function_at(ModuleAddress address) con
   const GoIndexRow found = row(after - 1);
   return Function{.record = value_at<Function::Record>(functions_, found.record),
                   .flags = value_at<std::uint8_t>(functions_, found.record + flags_offset_),
-                  .start = text_start_ + found.start,
-                  .end = text_start_ + row(after).start};
+                  .code = {text_start_ + found.start, text_start_ + row(after).start}};
 }
 
 // A table is a run of pairs: a zig-zag change of the value, and the length of code for which it then holds.
@@ -141,19 +139,18 @@ std::optional<std::int32_t> GoTable::look_up(std::uint32_t table, std::uint64_t 
 std::optional<GoPlace> GoTable::place_of(ModuleAddress address) const {
   const auto function = function_at(address);
   if (!function) return std::nullopt;
-  return GoPlace{.function_start = function->start,
-                 .function_end = function->end,
+  return GoPlace{.code = function->code,
                  .function = string_at(names_, function->record.name),
                  .starts_stack = (function->flags & kTopFrameFlag) != 0,
                  .switches_stack = (function->flags & kWritesStackPointerFlag) != 0,
-                 .bytes_pushed = look_up(function->record.stack_table, address - function->start)};
+                 .bytes_pushed = look_up(function->record.stack_table, address - function->code.begin)};
 }
 
 GoLine GoTable::line_at(ModuleAddress address) const {
   const auto function = function_at(address);
   if (!function) return {};
-  const auto file = look_up(function->record.file_table, address - function->start);
-  const auto line = look_up(function->record.line_table, address - function->start);
+  const auto file = look_up(function->record.file_table, address - function->code.begin);
+  const auto line = look_up(function->record.line_table, address - function->code.begin);
   if (!file || !line) return {};
   const std::uint64_t slot = function->record.first_unit_file + static_cast<std::uint64_t>(*file);
   const auto name = value_at<std::uint32_t>(unit_files_, slot * sizeof(std::uint32_t));

@@ -10,8 +10,7 @@ namespace rsvp {
 
 // What Go's runtime knows about one instruction.
 struct GoPlace {
-  ModuleAddress function_start;
-  ModuleAddress function_end;
+  CodeRange code;  // of the whole function
   std::string_view function;
   bool starts_stack = false;
   bool switches_stack = false;
