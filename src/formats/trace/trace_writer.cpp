@@ -41,10 +41,8 @@ TrackId TraceWriter::add_track(std::string_view name, Tid tid) {
   const TrackId track{keeps_tid ? tid.value : kFirstMadeUpTrack + std::ssize(tracks_)};
   tracks_.insert(track);
   const auto add = [&](std::string_view what, std::string_view args) {
-    json_ += fmt::format(
-        ",\n"
-        R"({{"ph":"M","pid":{},"tid":{},"name":"{}"{}}})",
-        pid_.value, track.value, what, args_member(args));
+    add_event(R"({{"ph":"M","pid":{},"tid":{},"name":"{}"{}}})", pid_.value, track.value, what,
+              args_member(args));
   };
   add("thread_name", R"("name":)" + trace_text(name));
   add("thread_sort_index", fmt::format(R"("sort_index":{})", tracks_.size()));
@@ -54,19 +52,16 @@ TrackId TraceWriter::add_track(std::string_view name, Tid tid) {
 void TraceWriter::slice(TrackId track, std::string_view category, std::string_view name, TraceTime begin,
                         TraceTime end, std::string_view args) {
   if (end <= begin) return;
-  json_ += fmt::format(
-      ",\n"
-      R"({{"ph":"X","pid":{},"tid":{},"ts":{},"dur":{},"cat":"{}","name":{}{}}})",
-      pid_.value, track.value, begin.count(), (end - begin).count(), category, name, args_member(args));
+  add_event(R"({{"ph":"X","pid":{},"tid":{},"ts":{},"dur":{},"cat":"{}","name":{}{}}})", pid_.value,
+            track.value, begin.count(), (end - begin).count(), category, name, args_member(args));
 }
 
 void TraceWriter::span(std::string_view category, std::string_view name, TraceTime begin, TraceTime end,
                        std::string_view args) {
   const auto add = [&](char phase, TraceTime time, std::string_view its_args) {
-    json_ += fmt::format(
-        ",\n"
-        R"({{"ph":"{}","pid":{},"tid":{},"ts":{},"cat":"{}","id2":{{"local":"{:#x}"}},"name":{}{}}})",
-        phase, pid_.value, kFirstMadeUpTrack, time.count(), category, next_id_, name, args_member(its_args));
+    add_event(R"({{"ph":"{}","pid":{},"tid":{},"ts":{},"cat":"{}","id2":{{"local":"{:#x}"}},"name":{}{}}})",
+              phase, pid_.value, kFirstMadeUpTrack, time.count(), category, next_id_, name,
+              args_member(its_args));
   };
   add('b', begin, args);
   add('e', std::max(begin, end), {});
@@ -76,10 +71,8 @@ void TraceWriter::span(std::string_view category, std::string_view name, TraceTi
 // On the border of two slices, viewers differ in which they take. Half a microsecond in, none can.
 void TraceWriter::flow(std::string_view name, TrackId from, TraceTime left, TrackId to, TraceTime arrived) {
   const auto add = [&](std::string_view phase, TrackId track, TraceTime time) {
-    json_ += fmt::format(
-        ",\n"
-        R"({{{},"pid":{},"tid":{},"ts":{}.5,"cat":"flow","id":{},"name":{}}})",
-        phase, pid_.value, track.value, time.count(), next_id_, name);
+    add_event(R"({{{},"pid":{},"tid":{},"ts":{}.5,"cat":"flow","id":{},"name":{}}})", phase, pid_.value,
+              track.value, time.count(), next_id_, name);
   };
   add(R"("ph":"s")", from, left);
   add(R"("ph":"f","bp":"e")", to, arrived);
@@ -87,10 +80,8 @@ void TraceWriter::flow(std::string_view name, TrackId from, TraceTime left, Trac
 }
 
 void TraceWriter::counter(std::string_view name, std::string_view unit, TraceTime time, double value) {
-  json_ += fmt::format(
-      ",\n"
-      R"({{"ph":"C","pid":{},"ts":{},"name":"{}","args":{{"{}":{:.1f}}}}})",
-      pid_.value, time.count(), name, unit, value);
+  add_event(R"({{"ph":"C","pid":{},"ts":{},"name":"{}","args":{{"{}":{:.1f}}}}})", pid_.value, time.count(),
+            name, unit, value);
 }
 
 std::string TraceWriter::time_text(Timestamp time) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <map>
 #include <set>
 #include <string>
@@ -50,6 +52,12 @@ class TraceWriter {
   Trace finish(TrackId for_notes, const std::vector<Warning>& warnings) &&;
 
  private:
+  template <class... Values>
+  void add_event(fmt::format_string<Values...> pattern, Values&&... values) {
+    json_ += ",\n";
+    json_ += fmt::format(pattern, std::forward<Values>(values)...);
+  }
+
   std::string json_;
   Pid pid_;
   Timestamp start_;
