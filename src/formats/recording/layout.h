@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
 #include <type_traits>
 
 #include "formats/recording/schema.h"

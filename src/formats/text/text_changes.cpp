@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 
 #include "analysis/wording/wording.h"
 #include "base/text.h"

@@ -5,7 +5,6 @@
 
 #include "analysis/frames/frame_figures.h"
 #include "analysis/wording/wording.h"
-#include "base/text.h"
 #include "formats/text/text_parts.h"
 
 namespace rsvp {

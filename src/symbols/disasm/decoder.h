@@ -2,7 +2,6 @@
 
 #include <capstone.h>
 
-#include <cstddef>
 #include <optional>
 
 #include "model/disassembly.h"

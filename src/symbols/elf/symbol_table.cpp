@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <tuple>
+#include <utility>
 
 #include "symbols/demangle/symbol_name.h"
 #include "symbols/elf/dynamic_segment.h"
