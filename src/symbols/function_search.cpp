@@ -19,7 +19,7 @@ constexpr std::size_t kMaxTypos = 2;
 
 // The last identifier outside brackets, which a mangled symbol has too. Looking for it spares nearly all
 // demangling. It may be empty.
-std::string_view telling_word_of(std::string_view name) {
+std::string_view last_identifier_of(std::string_view name) {
   const auto is_in_word = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; };
   std::string_view last;
   int depth = 0;
@@ -40,7 +40,7 @@ bool is_split_off(std::string_view symbol) {
   return suffixes.find(".cold") != std::string_view::npos || suffixes.find(".part") != std::string_view::npos;
 }
 
-bool symbol_goes_by(std::string_view symbol, std::string_view name) {
+bool symbol_has_name(std::string_view symbol, std::string_view name) {
   if (symbol == name) return true;
   if (is_split_off(symbol)) return false;
   const FunctionName shown = name_of_symbol(symbol);
@@ -76,10 +76,10 @@ void FunctionSearch::for_each_defined(const BinaryFile::VisitFunction& visit) co
 
 std::vector<CodeRange> FunctionSearch::named(std::string_view name) const {
   if (const auto code = unnamed_code(name)) return {*code};
-  const std::string_view word = telling_word_of(name);
+  const std::string_view word = last_identifier_of(name);
   std::vector<CodeRange> found;
   for_each_defined([&](std::string_view symbol, CodeRange code) {
-    if (symbol.find(word) != std::string_view::npos && symbol_goes_by(symbol, name) &&
+    if (symbol.find(word) != std::string_view::npos && symbol_has_name(symbol, name) &&
         binary_.is_code(code.begin))
       found.push_back(code);
   });
@@ -98,7 +98,7 @@ std::optional<CodeRange> FunctionSearch::unnamed_code(std::string_view name) con
 }
 
 std::vector<std::string> FunctionSearch::similar_to(std::string_view name) const {
-  const std::string_view word = telling_word_of(name);
+  const std::string_view word = last_identifier_of(name);
   if (word.size() < 2) return {};
   // A typo leaves one half as it is.
   const std::string_view front = word.substr(0, word.size() / 2);
@@ -110,7 +110,7 @@ std::vector<std::string> FunctionSearch::similar_to(std::string_view name) const
         symbol.find(front) != std::string_view::npos || symbol.find(back) != std::string_view::npos;
     if (!may_fit || is_split_off(symbol) || ++compared > kMaxNamesCompared) return;
     std::string shown = name_of_symbol(symbol).name;
-    const std::size_t typos = typos_between(word, telling_word_of(shown));
+    const std::size_t typos = typos_between(word, last_identifier_of(shown));
     if (typos <= std::min(kMaxTypos, word.size() / 3)) near.emplace(typos, std::move(shown));
   });
   std::vector<std::string> names;
@@ -121,7 +121,7 @@ std::vector<std::string> FunctionSearch::similar_to(std::string_view name) const
 }
 
 bool FunctionSearch::is_in_debug_data(std::string_view name) const {
-  const std::string_view word = telling_word_of(name);
+  const std::string_view word = last_identifier_of(name);
   return !word.empty() && (more_symbols_ ? *more_symbols_ : binary_).debug_data_mentions(word);
 }
 

@@ -11,27 +11,26 @@ namespace {
 
 constexpr std::size_t kMostFlames = 20'000;
 constexpr std::size_t kMostFullNames = 2'000;
-constexpr double kDepthThatQuartersWorth = 64;
+constexpr double kDepthThatQuartersPriority = 64;
 constexpr OutlineLimits kCallTreeLimits{.min_share = 0.01, .max_rows = 80};
 
 // The worthiest first, and each after its parent. Depth counts against a node, or a few deep recursions
 // would take all the room.
-std::vector<NodeId> worthiest_nodes(const CallTree& tree) {
+std::vector<NodeId> top_nodes(const CallTree& tree) {
   struct Candidate {
-    double worth = 0;
+    double priority = 0;
     NodeId node;
     unsigned depth = 0;
 
     bool operator<(const Candidate& other) const {
-      return std::pair(worth, other.node) < std::pair(other.worth, node);
+      return std::pair(priority, other.node) < std::pair(other.priority, node);
     }
   };
   std::priority_queue<Candidate> candidates;
   const auto offer = [&](NodeId node, unsigned depth) {
-    const double remoteness = kDepthThatQuartersWorth + depth;
+    const double penalty = kDepthThatQuartersPriority + depth;
     if (node)
-      candidates.push(
-          {static_cast<double>(tree[node].total.weight) / (remoteness * remoteness), node, depth});
+      candidates.push({static_cast<double>(tree[node].total.weight) / (penalty * penalty), node, depth});
   };
   std::vector<NodeId> nodes;
   offer(CallTree::kRoot, 0);
@@ -156,7 +155,7 @@ Markup call_tree_rows(const Report& report) {
 Section flame_section(const Report& report) {
   const CallTree& tree = report.profile.tree;
   if (report.profile.total.samples == 0) return {};
-  const std::vector<NodeId> kept = worthiest_nodes(tree);
+  const std::vector<NodeId> kept = top_nodes(tree);
   const FlameData data(report, kept);
 
   Markup keys = data.shows_changes() ? Markup("{}{}{}", key("grown", "+ larger share"),

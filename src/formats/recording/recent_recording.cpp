@@ -47,29 +47,29 @@ RecentRecording::Copy RecentRecording::copy() {
   const Timestamp run_start = start_.value_or(now_);
   const Timestamp start = has_dropped_ ? dropped_state_.time() : run_start;
   Copy copy{.length = now_ - start, .is_whole_run = !has_dropped_};
-  RecordingWriter frame;
-  const auto append_frame = [&] {
-    frame.start_afresh();
-    copy.bytes += frame.take();
+  RecordingWriter envelope;
+  const auto append_envelope = [&] {
+    envelope.start_afresh();
+    copy.bytes += envelope.take();
   };
 
-  frame.begin(rules_);
+  envelope.begin(rules_);
   if (has_dropped_) {
     // The first event gives the run its start, which a definition cannot.
     Events state = dropped_state_.events();
     state.push_back({start, warning("recording_lacks_start", duration_text(start - run_start))});
-    frame.add(state.front());
-    append_frame();
+    envelope.add(state.front());
+    append_envelope();
     copy.bytes += definitions_;
-    for (const Event& event : std::span(state).subspan(1)) frame.add(event);
+    for (const Event& event : std::span(state).subspan(1)) envelope.add(event);
   }
-  append_frame();
+  append_envelope();
   for (const Part& part : parts_) copy.bytes += part.bytes;
   writer_.seal();
   newest_part_ += writer_.take();
   copy.bytes += newest_part_;
-  frame.end();
-  append_frame();
+  envelope.end();
+  append_envelope();
   return copy;
 }
 

@@ -12,7 +12,7 @@ namespace rsvp {
 namespace {
 
 // Of static functions with one name, only so many are compared with an inlined one.
-constexpr std::size_t kMaxNamesakes = 16;
+constexpr std::size_t kMaxSameNamed = 16;
 
 bool is_header(std::string_view path) {
   return path.ends_with(".h") || path.ends_with(".hh") || path.ends_with(".hpp") || path.ends_with(".inl");
@@ -129,16 +129,16 @@ class BinaryNames final : public BinaryCode {
   // Where the function is out of line. That copy gives the inlined ones their name and identity.
   std::optional<ModuleAddress> own_copy_of(Dwarf_Die function, std::string_view symbol, ModuleAddress near) {
     DwarfIndex& dwarf = *debug_.dwarf();
-    std::vector<ModuleAddress> namesakes = functions_.addresses_of(parts_of_symbol(symbol).base);
-    if (!namesakes.empty() && names_one_function(symbol)) return namesakes.front();
+    std::vector<ModuleAddress> same_named = functions_.addresses_of(parts_of_symbol(symbol).base);
+    if (!same_named.empty() && names_one_function(symbol)) return same_named.front();
     // The linker may have folded this copy into another function with the same code.
     const auto in_unit = dwarf.out_of_line_copy(function, near);
     if (in_unit && is_copy_of(function, *in_unit)) return in_unit;
 
-    namesakes.resize(std::min(namesakes.size(), kMaxNamesakes));
+    same_named.resize(std::min(same_named.size(), kMaxSameNamed));
     const auto found =
-        std::ranges::find_if(namesakes, [&](auto start) { return is_copy_of(function, start); });
-    return found == namesakes.end() ? std::nullopt : std::optional(*found);
+        std::ranges::find_if(same_named, [&](auto start) { return is_copy_of(function, start); });
+    return found == same_named.end() ? std::nullopt : std::optional(*found);
   }
 
   bool is_copy_of(Dwarf_Die function, ModuleAddress start) {

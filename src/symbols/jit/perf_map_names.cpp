@@ -56,14 +56,14 @@ class PerfMapNames final : public CodeNames {
       : tree_(std::move(tree)), path_(std::move(path)), owner_(owner) {}
 
   std::vector<NamedFrame> frames_at(ModuleAddress address) override {
-    if (!has_looked_) learn_more();
+    if (!has_read_) learn_more();
     const auto after = ranges_.upper_bound(address);
     if (after == ranges_.begin() || std::prev(after)->second.end <= address) return {};
     return {frame_of_jit_name(std::prev(after)->second.name)};
   }
 
   bool learn_more() override {
-    has_looked_ = true;
+    has_read_ = true;
     const auto file = tree_.open(path_);
     if (!file || !is_trusted(*file)) return false;
     if (file->inode != inode_ || file->size < offset_) start_over(file->inode);
@@ -139,7 +139,7 @@ class PerfMapNames final : public CodeNames {
   FileTree tree_;
   std::string path_;
   std::uint32_t owner_;
-  bool has_looked_ = false;
+  bool has_read_ = false;
   bool has_warned_ = false;
   std::uint64_t inode_ = 0;
   std::uint64_t offset_ = 0;

@@ -63,15 +63,15 @@ class MachONames final : public BinaryCode {
   }
 
   bool learn_more() override {
-    const MachOFile* dsym = std::exchange(has_looked_, true) ? nullptr : lines_.find_debug_data();
+    const MachOFile* dsym = std::exchange(has_searched_, true) ? nullptr : lines_.find_debug_data();
     if (dsym != nullptr) take_symbols_of(*dsym);
-    const bool has_new_lines = monotonic_now() >= rested_at_ && fetch_lines();
+    const bool has_new_lines = monotonic_now() >= next_fetch_at_ && fetch_lines();
     return dsym != nullptr || has_new_lines;
   }
 
   void hurry() override {
     back_off_factor_ = 0;
-    rested_at_ = {};
+    next_fetch_at_ = {};
   }
 
   void prepare(std::span<const CodeRange> instructions) override {
@@ -125,7 +125,7 @@ class MachONames final : public BinaryCode {
     for (const ModuleAddress address : answered) frames_at(address);
     lines_.fetch();
     const Timestamp end = monotonic_now();
-    rested_at_ = end + ((end - start) * back_off_factor_);
+    next_fetch_at_ = end + ((end - start) * back_off_factor_);
     return !answered.empty();
   }
 
@@ -192,8 +192,8 @@ class MachONames final : public BinaryCode {
   MachOSymbols symbols_;
   MachOLines lines_;
   int back_off_factor_;
-  Timestamp rested_at_;
-  bool has_looked_ = false;
+  Timestamp next_fetch_at_;
+  bool has_searched_ = false;
   std::map<ModuleAddress, NamedFrame> functions_;  // by where they start
   // By their shared keys, for the functions that were seen before the dSYM named them.
   std::map<std::string, std::string> first_identities_;

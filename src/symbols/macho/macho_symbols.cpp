@@ -5,7 +5,7 @@
 namespace rsvp {
 namespace {
 
-constexpr std::size_t kMaxMachONamesakes = 16;
+constexpr std::size_t kMaxMachOSameNamed = 16;
 
 struct MachOAlias {
   ModuleAddress address;
@@ -52,7 +52,7 @@ std::vector<ModuleAddress> MachOSymbols::addresses_of(std::string_view name) {
   std::vector<ModuleAddress> addresses;
   const std::size_t wanted = hash(name);
   for (auto found = std::ranges::lower_bound(by_hash_, std::pair(wanted, ModuleAddress{}));
-       found != by_hash_.end() && found->first == wanted && addresses.size() < kMaxMachONamesakes; ++found) {
+       found != by_hash_.end() && found->first == wanted && addresses.size() < kMaxMachOSameNamed; ++found) {
     if (at(found->second) == name) addresses.push_back(found->second);
   }
   return addresses;

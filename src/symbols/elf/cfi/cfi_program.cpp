@@ -15,9 +15,9 @@ constexpr std::uint8_t kNegateSigningWithPc = 0x2c;
 
 using Column = CfiRow::Column;
 
-class FrameProgram {
+class CfiInterpreter {
  public:
-  FrameProgram(const Fde& entry, ModuleAddress address)
+  CfiInterpreter(const Fde& entry, ModuleAddress address)
       : entry_(entry), bytes_to_go_(address - entry.code.begin) {}
 
   std::optional<CfiRow> run() {
@@ -191,7 +191,7 @@ std::optional<UnwindRule::Place> return_address_place(const CfiRow& row, Registe
 }  // namespace
 
 std::optional<CfiRow> run_cfi_program(const Fde& entry, ModuleAddress address) {
-  auto row = FrameProgram(entry, address).run();
+  auto row = CfiInterpreter(entry, address).run();
   if (!row || entry.common.return_address_column >= kRegisterCount) return std::nullopt;
   row->return_address_column = static_cast<Register>(entry.common.return_address_column);
   row->is_signal_frame = entry.common.is_signal_frame;

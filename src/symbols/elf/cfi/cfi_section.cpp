@@ -57,8 +57,8 @@ std::uint64_t read_encoded_pointer(ByteReader& reader, std::uint8_t encoding, Mo
 }
 
 struct CfiSection::Record {
-  ByteReader body;                             // counts from the section's start, and ends with the record
-  std::optional<std::uint64_t> common_offset;  // empty if this is itself a CIE
+  ByteReader body;                          // counts from the section's start, and ends with the record
+  std::optional<std::uint64_t> cie_offset;  // empty if this is itself a CIE
   std::size_t end = 0;
 };
 
@@ -74,17 +74,17 @@ CfiSection::Record CfiSection::record_at(std::uint64_t offset) const {
   if (reader.failed()) record.body.fail();
   if (format_ == Format::EhFrame) {
     const auto distance = record.body.read<std::uint32_t>();
-    if (distance != 0) record.common_offset = start - distance;
+    if (distance != 0) record.cie_offset = start - distance;
   } else {
     const std::uint64_t id = is_wide ? record.body.read<std::uint64_t>() : record.body.read<std::uint32_t>();
-    if (id != (is_wide ? UINT64_MAX : UINT32_MAX)) record.common_offset = id;
+    if (id != (is_wide ? UINT64_MAX : UINT32_MAX)) record.cie_offset = id;
   }
   return record;
 }
 
-std::optional<Cie> CfiSection::common_info_at(std::uint64_t offset) const {
+std::optional<Cie> CfiSection::cie_at(std::uint64_t offset) const {
   Record record = record_at(offset);
-  if (record.common_offset) return std::nullopt;
+  if (record.cie_offset) return std::nullopt;
   ByteReader& body = record.body;
   const auto version = body.read<std::uint8_t>();
   const std::string_view augmentation = body.string();
@@ -105,7 +105,7 @@ std::optional<Cie> CfiSection::common_info_at(std::uint64_t offset) const {
 
 std::optional<Fde> CfiSection::entry_at(std::uint64_t offset) const {
   Record record = record_at(offset);
-  const auto common = record.common_offset ? common_info_at(*record.common_offset) : std::nullopt;
+  const auto common = record.cie_offset ? cie_at(*record.cie_offset) : std::nullopt;
   if (!common) return std::nullopt;
   ByteReader& body = record.body;
   const ModuleAddress begin{read_encoded_pointer(body, common->pointer_encoding, address_)};
@@ -121,7 +121,7 @@ void CfiSection::use_search_table(Bytes table, ModuleAddress base) {
   search_base_ = base;
 }
 
-std::optional<Fde> CfiSection::look_in_search_table(ModuleAddress address) const {
+std::optional<Fde> CfiSection::find_in_search_table(ModuleAddress address) const {
   const auto row = [&](std::size_t index) {
     return value_at<SearchTableRow>(search_table_, index * sizeof(SearchTableRow));
   };
@@ -147,7 +147,7 @@ void CfiSection::build_index() {
 }
 
 std::optional<Fde> CfiSection::last_starting_by(ModuleAddress address) {
-  if (!search_table_.empty()) return look_in_search_table(address);
+  if (!search_table_.empty()) return find_in_search_table(address);
   if (!index_) build_index();
   const auto* found = index_->last_starting_by(address);
   return found == nullptr ? std::nullopt : entry_at(found->value);

@@ -42,9 +42,9 @@ class CfiSection {
  private:
   struct Record;
   Record record_at(std::uint64_t offset) const;
-  std::optional<Cie> common_info_at(std::uint64_t offset) const;
+  std::optional<Cie> cie_at(std::uint64_t offset) const;
   std::optional<Fde> entry_at(std::uint64_t offset) const;
-  std::optional<Fde> look_in_search_table(ModuleAddress address) const;
+  std::optional<Fde> find_in_search_table(ModuleAddress address) const;
   void build_index();
 
   Format format_;

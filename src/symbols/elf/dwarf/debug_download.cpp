@@ -14,7 +14,7 @@
 namespace rsvp {
 namespace {
 
-constexpr std::chrono::milliseconds kCancelPatience{20};
+constexpr std::chrono::milliseconds kCancelTimeout{20};
 
 // libdebuginfod brings curl and a TLS library with it, so it is loaded only when it is wanted. It stays
 // loaded, since a cancelled download may outlive its owner.
@@ -85,7 +85,7 @@ DebugDownload::DebugDownload(std::string build_id) {
 DebugDownload::~DebugDownload() {
   *cancelled_ = true;
   // The library looks for a cancellation only once a second.
-  if (!result_.valid() || result_.wait_for(kCancelPatience) == std::future_status::ready) {
+  if (!result_.valid() || result_.wait_for(kCancelTimeout) == std::future_status::ready) {
     thread_.join();
   } else {
     thread_.detach();

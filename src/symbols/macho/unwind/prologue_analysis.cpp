@@ -47,16 +47,16 @@ class PrologueAnalysis::Explorer {
       : flow_(flow), code_(code), steps_left_(kMaxStepsPerByte * code.size()) {}
 
   void run() {
-    try_stretch({0, {}});
+    try_region({0, {}});
     while (!after_calls_.empty() || !after_jumps_.empty()) {
       if (!after_calls_.empty()) {
         const auto next = after_calls_.extract(after_calls_.begin());
-        try_stretch({next.key(), next.mapped()});
+        try_region({next.key(), next.mapped()});
         continue;
       }
       const std::size_t offset = after_jumps_.extract(after_jumps_.begin()).value();
       for (const StackFrameShape& shape : std::vector(switch_shapes_)) {
-        if (flow_.shape_at(offset) == nullptr) try_stretch({offset, shape});
+        if (flow_.shape_at(offset) == nullptr) try_region({offset, shape});
       }
     }
   }
@@ -67,7 +67,7 @@ class PrologueAnalysis::Explorer {
     StackFrameShape shape;
   };
 
-  struct Stretch {
+  struct Region {
     std::vector<Place> paths;
     std::vector<std::size_t> marked;
     std::vector<Place> after_calls;
@@ -75,18 +75,18 @@ class PrologueAnalysis::Explorer {
     std::vector<StackFrameShape> switch_shapes;
   };
 
-  void try_stretch(const Place& start) {
-    Stretch stretch{.paths = {start}};
-    while (!stretch.paths.empty()) {
-      const Place path = stretch.paths.back();
-      stretch.paths.pop_back();
-      if (follow(path, stretch)) continue;
-      for (const std::size_t offset : stretch.marked) flow_.numbers_[offset] = 0;
+  void try_region(const Place& start) {
+    Region region{.paths = {start}};
+    while (!region.paths.empty()) {
+      const Place path = region.paths.back();
+      region.paths.pop_back();
+      if (follow(path, region)) continue;
+      for (const std::size_t offset : region.marked) flow_.numbers_[offset] = 0;
       return;
     }
-    for (const Place& place : stretch.after_calls) after_calls_.emplace(place.offset, place.shape);
-    after_jumps_.insert(stretch.after_jumps.begin(), stretch.after_jumps.end());
-    for (const StackFrameShape& shape : stretch.switch_shapes) note_switch(shape);
+    for (const Place& place : region.after_calls) after_calls_.emplace(place.offset, place.shape);
+    after_jumps_.insert(region.after_jumps.begin(), region.after_jumps.end());
+    for (const StackFrameShape& shape : region.switch_shapes) note_switch(shape);
   }
 
   // A computed jump without a frame is more often a tail call than a switch, so that is tried last.
@@ -96,13 +96,13 @@ class PrologueAnalysis::Explorer {
   }
 
   // False on a contradiction.
-  bool follow(Place place, Stretch& stretch) {
+  bool follow(Place place, Region& region) {
     using enum FlowStep::Kind;
     for (auto& [offset, shape] = place; offset < code_.size();) {
       if (const StackFrameShape* known = flow_.shape_at(offset)) return lead_to_same_caller(*known, shape);
       if (steps_left_ == 0) return false;
       --steps_left_;
-      mark(offset, shape, stretch);
+      mark(offset, shape, region);
       const FlowStep step = step_over(code_.subspan(offset), shape);
       const std::size_t target = offset + static_cast<std::size_t>(step.distance.value_or(0));
       offset += step.size;
@@ -110,25 +110,25 @@ class PrologueAnalysis::Explorer {
       if (shape.stack_pointer > 0 || shape.return_address == UnwindRule::kLost) return false;
       if (step.kind == Plain) continue;
       if (step.kind == Call) {
-        mark(offset - 1, shape, stretch);
-        stretch.after_calls.push_back(place);
+        mark(offset - 1, shape, region);
+        region.after_calls.push_back(place);
         // That would lose the return address, or misalign the stack.
         return !shape.is_as_entered();
       }
-      if (step.distance) stretch.paths.push_back({target, shape});
+      if (step.distance) region.paths.push_back({target, shape});
       if (step.kind == Branch) continue;
-      if (step.kind == Jump && !step.distance) stretch.switch_shapes.push_back(shape);
-      stretch.after_jumps.push_back(offset);
+      if (step.kind == Jump && !step.distance) region.switch_shapes.push_back(shape);
+      region.after_jumps.push_back(offset);
       return step.kind != Return || shape.is_as_entered();
     }
     return true;
   }
 
-  void mark(std::size_t offset, const StackFrameShape& shape, Stretch& stretch) {
+  void mark(std::size_t offset, const StackFrameShape& shape, Region& region) {
     if (offset >= code_.size() || flow_.numbers_[offset] != 0) return;
     if (flow_.shapes_.empty() || flow_.shapes_.back() != shape) flow_.shapes_.push_back(shape);
     flow_.numbers_[offset] = static_cast<std::uint32_t>(flow_.shapes_.size());
-    stretch.marked.push_back(offset);
+    region.marked.push_back(offset);
   }
 
   PrologueAnalysis& flow_;
