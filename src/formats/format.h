@@ -21,7 +21,7 @@ struct Format {
   std::string_view ending;
   std::string (*write)(const Report&);  // null for a trace and a recording
   Kind kind = Kind::Text;
-  // For a format that spells stacks out: the report to write in place of one that would be too large.
+  // For a format that writes each stack in full: the report to write in place of one that would be too large.
   std::optional<Report> (*shorten)(const Report&) = nullptr;
 
   constexpr bool is_recording() const { return kind == Kind::Recording; }

@@ -22,7 +22,7 @@ struct Report {
   HitchCauses hitches;
   std::vector<Warning> warnings;
   SourceReader read_source;
-  std::optional<std::chrono::system_clock::time_point> began_at;  // a recording does not tell
+  std::optional<std::chrono::system_clock::time_point> began_at;  // unknown for a recording
 };
 
 // What a count in the profile stands for: "1.00 ms of waiting".
@@ -39,12 +39,12 @@ std::vector<std::string> addresses_of(const Snapshot& snapshot, StackId stack);
 // The few with the most time, the heaviest first.
 std::vector<StackWeight> most_sampled_stacks(const Episode& episode);
 
-// Stacks share their callers in memory, and spelled out they can take without bound. These give a report in
+// Stacks share their callers in memory, but written in full their size is unbounded. These give a report in
 // which the longest are trimmed, with a last warning that says so; or nothing if all fit.
 std::optional<Report> with_shorter_profile_stacks(const Report& report);
 std::optional<Report> with_shorter_episode_stacks(const Report& report);
 
-// docs/reports.md describes each.
+// docs/reference/reports.md describes each.
 std::string text_report(const Report& report);
 std::string json_report(const Report& report);
 std::string folded_report(const Report& report);

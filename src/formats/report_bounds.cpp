@@ -22,7 +22,7 @@ struct Spelling {
   bool has_addresses = false;
 };
 
-// Of each row of the stack table.
+// The written size of each row of the stack table.
 std::vector<std::uint64_t> spelled_bytes(const Snapshot& snapshot, const Spelling& spelling) {
   std::vector<std::uint64_t> of_location;
   of_location.reserve(snapshot.locations.size());

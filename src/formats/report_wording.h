@@ -8,7 +8,7 @@
 #include "analysis/frames/frame_figures.h"
 #include "formats/report.h"
 
-// What the reports for people, text and HTML, choose and say alike.
+// What the reports for people, text and HTML, have in common.
 namespace rsvp {
 
 template <class T>
@@ -41,7 +41,7 @@ std::vector<PlacedCall> placed_calls(const Snapshot& snapshot, StackId stack, st
 
 // "from the kernel's switches, with their stacks".
 std::string tracing_text(const WaitTracing& tracing);
-// The kinds of wait that took any time to speak of, the longest first.
+// The kinds of wait that took at least 0.5 ms, the longest first.
 std::vector<std::pair<Duration, std::string_view>> wait_rows(const WaitTotals& totals);
 // What is estimated or left out.
 std::vector<std::string> wait_notes(const Report& report);
@@ -51,7 +51,7 @@ std::string points_text(const Change& change);
 
 struct OrderedChanges {
   std::vector<FunctionChange> rows;
-  std::size_t changed = 0;  // so many at the start stand out from the noise
+  std::size_t changed = 0;  // how many leading rows stand out from the noise
 };
 // Callers whose total has changed come after the functions whose own share has.
 OrderedChanges changes_first(const Comparison& comparison);

@@ -15,10 +15,10 @@ class BinaryCode : public CodeNames {
   // From the address to the end of its segment or section.
   virtual Bytes bytes_at(ModuleAddress address) const = 0;
 
-  // All the code of the function that holds an address. Empty if nothing tells where that begins and ends.
+  // All the code of the function that holds an address. Empty if its bounds are unknown.
   virtual std::vector<CodePart> parts_at(ModuleAddress address) = 0;
 
-  // frames_at() is about to be asked where each of these begins, and only once.
+  // A hint that frames_at() will now be called once for the start of each of these.
   virtual void prepare(std::span<const CodeRange> /*instructions*/) {}
 
   // The function that a call through this slot reaches. Empty unless the linker has fixed that.

@@ -14,14 +14,14 @@ namespace rsvp {
 
 struct FunctionExits {
   std::vector<ModuleAddress> returns;
-  // Jumps that may leave it to another function to return.
+  // Jumps that may be tail calls.
   std::vector<ModuleAddress> tail_jumps;
   // Its first instruction then runs more than once in a call.
   bool loops_to_entry = false;
 };
 
-// What is asked of a binary by those who look for markers and functions in it. A format answers with nothing
-// where its system has no use for the question.
+// Queries for finding markers and functions in a binary. A format keeps the default, empty answer to a query
+// that its system does not need.
 class BinaryFile {
  public:
   virtual ~BinaryFile() = default;
@@ -40,7 +40,7 @@ class BinaryFile {
 
   // Whether noted_address() gives only a pointer, which the loader fills in.
   virtual bool notes_are_pointers() const { return false; }
-  // Where a note points that holds the distance from itself.
+  // The address that a note points to. The note stores it as an offset from itself.
   virtual std::optional<ModuleAddress> noted_address(std::string_view /*owner*/,
                                                      std::uint32_t /*type*/) const {
     return std::nullopt;
@@ -67,8 +67,7 @@ class BinaryFile {
 // These are defined by the system's format: ELF on Linux, and Mach-O on macOS.
 std::unique_ptr<BinaryFile> open_binary(MappedFile bytes);
 
-// A file may hold several builds. These map it so that it reads as the one that lies at an offset, or has a
-// build id, if there is such a one.
+// A universal file holds several builds. These map the one at an offset or with a build id, if it exists.
 std::optional<MappedFile> map_build_at(const RegularFile& file, std::uint64_t file_offset);
 std::optional<MappedFile> map_build_with_id(const RegularFile& file, const std::string& build_id);
 

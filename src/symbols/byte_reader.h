@@ -14,7 +14,7 @@ using Bytes = std::span<const std::byte>;
 // Longer symbols, function names and paths are cut here.
 inline constexpr std::size_t kMaxNameBytes = 16384;
 
-// As much of the asked part as exists.
+// A subspan that is clipped to the bounds.
 template <class Byte>
 std::span<Byte> slice(std::span<Byte> bytes, std::uint64_t offset, std::uint64_t size = UINT64_MAX) {
   if (offset > bytes.size()) return {};

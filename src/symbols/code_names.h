@@ -32,20 +32,20 @@ class CodeNames {
  public:
   virtual ~CodeNames() = default;
 
-  // The real function, then those inlined into it. Empty if nothing at all is known about the address.
+  // The real (not inlined) function, then those inlined into it. Empty for an unknown address.
   virtual std::vector<NamedFrame> frames_at(ModuleAddress address) = 0;
 
-  // Takes in what is slow to read or has arrived since: debug data, a download, more lines of a perf map.
-  // It is cheap when there is nothing new. True if addresses named before are worth asking about again.
+  // Loads what is slow to read or has arrived since: debug data, a download, more lines of a perf map.
+  // It is cheap when there is nothing new. True if addresses should be looked up again.
   virtual bool learn_more() = 0;
 
-  // The run is ending, so the next learn_more() is not to put anything off.
+  // The run is ending, so the next learn_more() must not defer any work.
   virtual void hurry() {}
 
   // Whether learn_more() is waiting for a download.
   virtual bool is_downloading() const { return false; }
 
-  // Problems met since the last call, each with its cause and cure.
+  // Problems since the last call.
   virtual std::vector<Warning> take_warnings() { return {}; }
 };
 

@@ -17,7 +17,7 @@ constexpr std::size_t kMaxNamesCompared = 5000;
 constexpr std::size_t kMaxSuggestions = 3;
 constexpr std::size_t kMaxTypos = 2;
 
-// The last identifier outside brackets, which a mangled symbol has too. Looking for it spares nearly all
+// The last identifier outside brackets, which a mangled symbol has too. Filtering by it avoids nearly all
 // demangling. It may be empty.
 std::string_view last_identifier_of(std::string_view name) {
   const auto is_in_word = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; };
@@ -47,7 +47,7 @@ bool symbol_has_name(std::string_view symbol, std::string_view name) {
   return parts_of_symbol(symbol).base == name || shown.name == name || shown.full_name == name;
 }
 
-// Letters to add, drop or change. Their case does not count.
+// The Levenshtein distance, ignoring case.
 std::size_t typos_between(std::string_view first, std::string_view second) {
   std::vector<std::size_t> row(second.size() + 1);
   std::iota(row.begin(), row.end(), 0);

@@ -14,8 +14,8 @@ constexpr std::size_t kMostFullNames = 2'000;
 constexpr double kDepthThatQuartersPriority = 64;
 constexpr OutlineLimits kCallTreeLimits{.min_share = 0.01, .max_rows = 80};
 
-// The worthiest first, and each after its parent. Depth counts against a node, or a few deep recursions
-// would take all the room.
+// The nodes to draw, each after its parent. Priority is weight discounted by depth, so that a few deep
+// recursions cannot use up the limit.
 std::vector<NodeId> top_nodes(const CallTree& tree) {
   struct Candidate {
     double priority = 0;

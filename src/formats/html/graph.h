@@ -14,7 +14,7 @@ struct Series {
   std::string_view label;  // empty to leave it out of the legend
 };
 
-// A stretch of time, in seconds from the start of the run.
+// A time range, in seconds from the start of the run.
 struct Column {
   double from = 0;
   double to = 0;
@@ -28,7 +28,7 @@ struct Graph {
   std::string_view title;
   std::string remark;
   Unit unit = Unit::Percent;
-  double least_top = 0;  // so that next to nothing does not fill the graph
+  double least_top = 0;  // so that tiny values do not fill the graph
   double most_top = 0;   // so that one stall does not flatten the rest; 0 for no limit
   bool has_bars = false;
   std::vector<Series> series;

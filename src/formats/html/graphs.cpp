@@ -15,7 +15,7 @@ double seconds_in(const Snapshot& snapshot, Timestamp time) {
   return to_seconds(time - snapshot.start);
 }
 
-// Neighbouring readings that share a column.
+// Neighbouring counter samples that share a column.
 struct Interval {
   double from = 0;
   double to = 0;

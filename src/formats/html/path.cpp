@@ -33,7 +33,7 @@ Markup path_lanes(const Snapshot& snapshot, const Episode& episode) {
         static_cast<int>(std::ranges::find(threads, step.thread) - threads.begin()) * kLanePixels +
         kLanePixels / 2;
     const double x = share_of_episode(step.begin - episode.begin, episode) * 100;
-    // Height tells the states apart too, for those who cannot go by colour.
+    // The states also differ in height, for colour-blind readers.
     const int height = step.state == Activity::Running ? 14 : (step.state == Activity::Runnable ? 10 : 6);
     shapes.add("<rect class='{}' x='{:.2f}%' y='{}' width='{:.2f}%' height='{}'><title>{} {}</title></rect>",
                name_of(step.state), x, middle - height / 2, share_of_episode(step.length(), episode) * 100,

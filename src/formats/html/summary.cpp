@@ -47,7 +47,7 @@ Markup target_tiles(const Snapshot& snapshot) {
   return tiles;
 }
 
-// The first line of each section that has something to blame.
+// The first line of each section that has a finding.
 Markup findings(const Report& report) {
   const Snapshot& snapshot = report.snapshot;
   Markup rows;

@@ -10,7 +10,11 @@
 
 namespace rsvp::wire {
 
-// Turns blocks back into events as they were written, without asking whether those make sense.
+// Turns blocks back into events as they were written, without validating them: EventCheck does that.
+//
+// A block holds whole records, each a tag, a size and a payload, so unknown ones can be skipped. Two things
+// carry over between records, and a fresh block resets both: the time, which events store as a difference,
+// and the stack table, a tree whose rows are (parent, location). A stack is the path from the root to a row.
 class BlockReader {
  public:
   // Takes blocks from the front of `bytes` as it needs them. Empty when they hold no more. Throws Damage.
@@ -20,7 +24,7 @@ class BlockReader {
   bool has_ended() const { return has_ended_; }
   // Whether records or fields were skipped that this version does not know.
   bool has_skipped() const { return has_skipped_; }
-  // Of all events so far.
+  // The total decoding cost so far; see kMaxWeightPerByte.
   std::uint64_t weight() const { return weight_; }
   // The locations of the stack table's rows that have been added since the last call.
   std::vector<LocationId> take_new_rows() { return std::exchange(new_rows_, {}); }

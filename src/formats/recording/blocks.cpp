@@ -16,7 +16,7 @@ constexpr std::size_t kCheckedHeaderBytes = 8;
 constexpr char kFreshBlock = 1;
 constexpr char kFollowingBlock = 0;
 
-// The window and tables are small, since a window's rsvp always has a packer.
+// The window and tables are small, since the interactive view always keeps a recent recording.
 constexpr int kZstdLevel = 3;
 constexpr int kZstdWindowLog = 18;
 constexpr int kZstdTableLog = 15;
@@ -61,7 +61,7 @@ void BlockPacker::pack(std::string_view records, std::uint64_t weight, bool is_f
   body += packed;
   body.resize(std::max<std::size_t>(body.size(), (records.size() + weight) / kMaxWeightPerByte + 1));
 
-  // Running on from block to block, the checksum also finds one that is missing or out of place.
+  // The checksum chains from block to block, so it also detects a missing or misplaced block.
   checksum_ = crc_of(body, is_fresh ? 0 : checksum_);
   std::string header;
   put_word(header, static_cast<std::uint32_t>(body.size()));

@@ -10,6 +10,13 @@ struct ZSTD_CCtx_s;
 struct ZSTD_DCtx_s;
 
 // The outer layer of a recording: checksummed blocks, each with the next piece of a zstd stream.
+//
+//   | body size | body CRC | CRC of those two | is fresh | packed size | zstd data | padding |
+//   '------- header: three 32-bit words ------'------------------- body --------------------'
+//
+// Each block ends in a zstd flush, so a file that is cut short is readable up to its last whole block. The
+// stream and the body CRC continue from the previous block, unless this one is fresh. The padding keeps the
+// block within kMaxWeightPerByte.
 namespace rsvp::wire {
 
 std::string file_header();

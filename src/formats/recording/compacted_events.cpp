@@ -7,7 +7,7 @@
 namespace rsvp::wire {
 namespace {
 
-// Of open scenes and warnings together.
+// The limit on open scenes and warnings together.
 constexpr std::size_t kMostNamedEvents = 256;
 
 template <class What>
@@ -80,7 +80,7 @@ void CompactedEvents::forget_ended_threads() {
     const ThreadId thread = std::get<ThreadId>(first->first);
     const auto end = std::find_if(first, kept_.end(),
                                   [&](const auto& kept) { return std::get<ThreadId>(kept.first) != thread; });
-    // The highest id tells a reader which ones have been introduced.
+    // The highest id stays, since a reader accepts only thread ids up to it.
     first = thread != highest_thread_ && find(ThreadEnded{thread}) ? kept_.erase(first, end) : end;
   }
 }

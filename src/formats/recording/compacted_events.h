@@ -9,8 +9,14 @@
 
 namespace rsvp::wire {
 
-// Of a run of events, those with Lifetime::State that no later one has replaced or ended. With the
-// definitions, they are all that a recording needs in order to start where that run ends.
+// Log compaction for the events that are dropped from the front of a recording. It keeps the latest
+// Lifetime::State event for each Key, and erases scenes that end and warnings that are withdrawn:
+//
+//   in:   ThreadFound 1, ThreadRenamed 1 "a", SceneBegan "x", Sample, ThreadRenamed 1 "b", SceneEnded "x"
+//   out:  ThreadFound 1, ThreadRenamed 1 "b"
+//
+// A replacement keeps its key's place in the order, so a thread is introduced before it is used. With the
+// definitions, these events are all that a recording needs to start where the dropped ones end.
 class CompactedEvents {
  public:
   void add(const Event& event);
@@ -18,7 +24,7 @@ class CompactedEvents {
   // Those that end after this call are kept, since late events may still name them.
   void forget_ended_threads();
 
-  // Where the events have got to.
+  // The latest time seen.
   Timestamp time() const { return time_; }
   // In their order, and all at that time.
   Events events() const;

@@ -12,7 +12,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// These leave room for the sums and products that analysis makes.
+// These keep the sums and products in analysis from overflowing.
 constexpr Timestamp kLatestStart{Duration(std::int64_t{1} << 61U)};
 constexpr Duration kLongestRun = 24h * 400;
 constexpr Duration kLongestLookBack = 1h;
@@ -47,7 +47,7 @@ class EventCheck::Visitor {
  public:
   explicit Visitor(EventCheck& state) : state_(state) {}
 
-  // What holds for a field of its type in any event. A new field is covered without a word here.
+  // Checks that depend only on a field's type, so a new field needs no code here.
   template <class T>
     requires(!kIsA<T, Id>)
   void check(T& value) {
@@ -96,7 +96,7 @@ class EventCheck::Visitor {
     ++state_.repairs_;
   }
 
-  // What an event introduces, and what else it must keep to. It runs before check().
+  // What an event introduces, and the rules specific to it. It runs before check().
   template <class T>
   void prepare(T& /*event*/) {}
 
@@ -194,7 +194,7 @@ class EventCheck::Visitor {
 
   template <class Kind>
   void admit(Timestamp& time, Kind& event) {
-    // Names carry no time, and a sampler that has sent nothing yet has caught up to none.
+    // Names carry no time, and a sampler that has sent nothing yet has no time to catch up to.
     constexpr bool kMayLackTime = Timeless<Kind> || std::same_as<Kind, CaughtUp>;
     if (!kMayLackTime || time != Timestamp{} || !state_.start_) check(time);
     prepare(event);
@@ -205,7 +205,7 @@ class EventCheck::Visitor {
     }
   }
 
-  // Its function follows it, and is required by its first location.
+  // A module's unnamed_code function is defined after it, so its first location checks that id.
   void check(ModuleFound& event) {
     require(event.id.value == state_.unnamed_code_.size(), "a module", kOutOfTurn);
     state_.unnamed_code_.push_back(event.module.unnamed_code);

@@ -9,7 +9,7 @@
 
 namespace rsvp::wire {
 
-// Holds the events of a recording to what capture promises, since all that comes later relies on that.
+// Enforces on a recording the invariants that live capture guarantees, since analysis relies on them.
 class EventCheck {
  public:
   // Throws Damage if the event uses an id that it may not, and brings figures that are out of range into
@@ -55,7 +55,7 @@ class EventCheck {
   bool has_seen_last_catch_up_ = false;
   std::uint64_t repairs_ = 0;
 
-  // Catching up looks at each thread, and at each event that is still held because it lies ahead.
+  // A CaughtUp event costs work for each thread, and for each event that is held because its time lies ahead.
   std::uint64_t credit_ = std::uint64_t{1} << 26U;
   std::uint64_t held_events_ = 0;
   std::uint64_t held_before_horizon_ = 0;

@@ -8,16 +8,16 @@
 
 namespace rsvp {
 
-// These outlast a History's.
+// These keep more of a run than a History's limits do.
 struct RecentLimits {
-  std::size_t old_bytes = 12U << 20U;  // past this, parts go once they are older than the span
+  std::size_t old_bytes = 12U << 20U;  // past this, parts are dropped once they are older than the span
   Duration span = std::chrono::minutes(6);
   std::size_t bytes = 64U << 20U;
-  std::size_t part_bytes = 256U << 10U;  // a part is read once more when it goes, so it is small
+  std::size_t part_bytes = 256U << 10U;  // small, since dropping a part decodes it
 };
 
-// The recording of a run's latest stretch, kept in memory in case someone asks for it. Of the parts that go,
-// only the definitions stay, as they do in a History.
+// The recording of a run's most recent minutes, kept in memory in case someone asks for it. Of dropped parts,
+// only the definitions and the compacted state stay.
 class RecentRecording {
  public:
   explicit RecentRecording(const FrameRules& rules, RecentLimits limits = {})

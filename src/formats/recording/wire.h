@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 
-// The numbers and limits of the recording format, which docs/recordings.md describes. Recordings exist that
-// rely on them: a limit may rise with a new format number, and never falls.
+// The numbers and limits of the recording format, which docs/reference/recordings.md describes. Recordings
+// exist that rely on them: a limit may rise with a new format number, and never falls.
 namespace rsvp::wire {
 
 inline constexpr std::string_view kMagic = "\x89RSVP\r\n\x1a";
@@ -20,11 +20,11 @@ inline constexpr std::size_t kMaxListItems = 16'384;
 inline constexpr std::size_t kMaxStackFrames = 128U << 10U;
 inline constexpr std::size_t kMaxStackRows = 1U << 20U;
 
-// A block may stand for only so much work and memory for each stored byte. The writer pads one that packs
-// better, so that the reader can refuse every bomb and no true recording.
+// Weight estimates the work and memory of decoding, and is capped per stored byte. The writer pads a block
+// that compresses better, so the reader can reject decompression bombs but no real recording.
 inline constexpr std::uint64_t kMaxWeightPerByte = 256;
 
-// Records that are no events. Those of events are in schema.h.
+// Tags of records other than events. Event tags are in schema.h.
 inline constexpr std::uint64_t kRulesTag = 1;
 inline constexpr std::uint64_t kStackTag = 2;
 inline constexpr std::uint64_t kEndTag = 3;

@@ -131,7 +131,8 @@ void RecordingWriter::add_whole(const Event& event) {
   if (stacks_.rows().size() >= kFullStackTableRows) start_afresh();
   std::visit(
       [&]<class Kind>(const Kind& what) {
-        // Only one stack can be the newest. The second time round, the table has them all.
+        // kNewestRow can refer to only one stack. An event with more new ones is encoded again, once they are
+        // all in the table.
         for (bool is_done = false; !is_done;) {
           Encoder encoder(*this);
           encoder.put(event.time);

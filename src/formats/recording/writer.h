@@ -9,7 +9,7 @@
 
 namespace rsvp {
 
-// Turns events into the blocks of a recording, in bounded memory as long as those are taken.
+// Turns events into the blocks of a recording, in bounded memory as long as the caller take()s them.
 class RecordingWriter {
  public:
   // What comes before the first event: the file's header, and the rules that frames were judged by.

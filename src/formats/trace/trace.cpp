@@ -12,7 +12,7 @@
 namespace rsvp {
 namespace {
 
-// Inside a slice that has been written, and held to it.
+// Writes the steps inside an existing slice, clamped to its bounds.
 void write_path_slices(TraceWriter& writer, TrackId track, const Snapshot& snapshot, const Episode& episode,
                        TraceTime begin, TraceTime end) {
   for (const PathStep& step : episode.path) {

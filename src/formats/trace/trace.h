@@ -24,7 +24,7 @@ constexpr HistoryLimits with_room_for_a_trace(HistoryLimits limits) {
   return limits;
 }
 
-// Trace Event JSON, as docs/reference/formats.md describes it. The report must be of a detailed snapshot.
+// Trace Event JSON, as docs/reference/reports.md describes it. The report must be of a detailed snapshot.
 Trace trace_report(const Report& report, std::size_t stack_bytes = kMostTraceStackBytes);
 
 }  // namespace rsvp

@@ -27,7 +27,7 @@ class TraceWriter {
  public:
   explicit TraceWriter(const Snapshot& snapshot);
 
-  // Held to the run.
+  // Clamped to the run.
   TraceTime at(Timestamp time) const;
   TraceTime end() const { return at(end_); }
 

@@ -64,7 +64,7 @@ std::string without_generics(std::string_view text) {
   return result;
 }
 
-// Rust's <Type> or <Type as Trait>. The trait stays, since it is all that tells Debug's fmt from Display's.
+// Rust's <Type> or <Type as Trait>. The trait stays, since only it separates Debug's fmt from Display's.
 std::string short_self_type(std::string_view inside) {
   std::string self = without_generics(inside);
   constexpr std::string_view kAs = " as ";

@@ -44,7 +44,7 @@ SymbolParts parts_of_symbol(std::string_view symbol) {
       break;
     }
   }
-  // LLVM also tells static functions apart by a bare number. In main._omp_fn.1 it is part of the name.
+  // LLVM also distinguishes static functions by a bare number. In main._omp_fn.1 it is part of the name.
   const std::string_view unnumbered = without_number(parts.base);
   if (unnumbered.find('.') == std::string_view::npos || unnumbered.ends_with('E')) parts.base = unnumbered;
   return parts;

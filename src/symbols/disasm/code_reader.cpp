@@ -78,7 +78,7 @@ class OpenBinaries {
 
     const std::vector<RegularFile> files = files_for(module, tree);
     for (const RegularFile& file : files) {
-      // Without a build id, only its date tells a file from a later build.
+      // Without a build id, only the modification time identifies the build.
       if (module.build_id.empty() && file.modified_at != module.modified_at) continue;
       if (auto code = accept(map_build_with_id(file, module.build_id))) return code;
     }

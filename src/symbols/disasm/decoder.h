@@ -29,7 +29,7 @@ class Decoder {
   // The instruction that `code` starts with. An undecoded one has the likeliest size, and at least 1.
   Step decode(Bytes code, ModuleAddress address);
 
-  // All that Capstone tells of the last step, if that was decoded.
+  // Capstone's details of the last step, if that was decoded.
   const cs_insn& instruction() const { return *instruction_; }
 
  private:

@@ -11,7 +11,7 @@
 namespace rsvp {
 namespace {
 
-// Of static functions with one name, only so many are compared with an inlined one.
+// How many static functions of the same name are compared with an inlined one.
 constexpr std::size_t kMaxSameNamed = 16;
 
 bool is_header(std::string_view path) {

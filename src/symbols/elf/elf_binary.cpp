@@ -11,7 +11,7 @@ namespace rsvp {
 void ElfBinary::for_each_function(const VisitFunction& visit) const {
   const auto visit_table = [&](Bytes symbols, Bytes strings) {
     for_each_symbol(symbols, strings, [&](const Elf64_Sym& symbol) {
-      // The symbol of an indirect function marks the code that chooses it.
+      // The symbol of an indirect function marks its resolver, not its code.
       if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) return;
       const CodeRange code{{symbol.st_value}, {symbol.st_value + symbol.st_size}};
       visit(unversioned_name(symbol, strings), symbol.st_shndx == SHN_UNDEF ? CodeRange{} : code);
@@ -44,7 +44,7 @@ std::optional<ModuleAddress> ElfBinary::noted_address(std::string_view owner, st
 
 std::unique_ptr<BinaryFile> ElfBinary::stripped_symbols(const std::string& path, const FileTree& tree) const {
   if (elf_.section(".symtab") != nullptr) return nullptr;
-  std::vector<Warning> warnings;  // naming gives the same ones
+  std::vector<Warning> warnings;  // dropped: symbolization reports the same ones
   auto separate = DebugFiles(tree, path, warnings).find_separate(elf_);
   auto found = separate ? std::optional(std::move(separate->elf)) : mini_debug_info_of(elf_);
   return found ? std::make_unique<ElfBinary>(std::move(*found)) : nullptr;

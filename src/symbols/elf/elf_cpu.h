@@ -7,7 +7,7 @@
 #include "symbols/elf/elf_file.h"
 #include "symbols/unwind/unwind_rule.h"
 
-// What differs between CPUs in an ELF binary, and in the code of Linux's runtime. Each CPU's folder defines
+// What differs between CPUs in an ELF binary and in Linux's runtime code. Each CPU's folder defines
 // it.
 namespace rsvp {
 
@@ -29,7 +29,7 @@ UnwindRule rule_without_unwind_data(const ElfFile& elf, ModuleAddress address);
 
 UnwindRule rule_in_go_frame(std::int32_t bytes_pushed);
 
-// Whether a rule may be marked Recorded, going by its function's code up to where it applies.
+// Whether a rule may become OffsetsWithFrameRecord, judging by its function's code up to where it applies.
 bool keeps_frame_record(Bytes code_so_far, const UnwindRule& rule);
 
 // For an innermost frame, where unwind data may be a few instructions early or late.
@@ -38,7 +38,7 @@ void correct_saved_places(Bytes code_ahead, UnwindRule& rule);
 // At most how many bytes at a binary's entry point are start-up code.
 std::size_t startup_code_size(Bytes code);
 
-// Visits all that looks like one, with its return address and its callee.
+// Visits everything that looks like a direct call, with its return address and its callee.
 using VisitCall = std::function<void(ModuleAddress, ModuleAddress)>;
 void for_each_direct_call(Bytes code, ModuleAddress start, const VisitCall& visit);
 

@@ -99,7 +99,7 @@ bool ElfFile::is_code(ModuleAddress address) const {
   return found != nullptr && (found->p_flags & PF_X) != 0;
 }
 
-// Segments may share a page of the file, so the offset alone does not tell which one was mapped.
+// Segments may share a page of the file, so the offset alone does not determine which one was mapped.
 std::optional<ModuleAddress> ElfFile::address_of_mapping(std::uint64_t file_offset,
                                                          std::uint64_t size) const {
   std::optional<ModuleAddress> address;

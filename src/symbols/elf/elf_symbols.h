@@ -6,8 +6,7 @@
 
 namespace rsvp {
 
-// Visits a symbol table, for a caller that reads the names. Those lie scattered over megabytes, so they are
-// fetched some symbols ahead.
+// Visits a symbol table, for a caller that reads the names. It prefetches them, as they are scattered.
 template <class Visit>
 void for_each_symbol(Bytes symbols, Bytes strings, Visit visit) {
   std::uint64_t ahead = 12 * sizeof(Elf64_Sym);

@@ -55,6 +55,14 @@ bool ends_a_call(const ElfFile& elf, CfiTables& frames, ModuleAddress address) {
 
 }  // namespace
 
+// Decodes the function from start to end, and classifies each jump:
+//
+//   into a known part                  a branch
+//   elsewhere, with no frame set up    a possible tail call (also where CFI gives no plain rule)
+//   elsewhere, inside a frame, direct  a cold part: the target's unwind entry is decoded too
+//   inside a frame, indirect           taken for a switch, and ignored
+//
+// Probes are placed at these addresses, so code that does not decode consistently gives no result.
 std::optional<FunctionExits> ElfBinary::exits(CodeRange function) const {
   CfiTables frames(elf_);
   FunctionExits exits;

@@ -17,7 +17,8 @@ std::string identity_of_start(ModuleAddress start) {
 
 RealFunctions::RealFunctions(const ElfFile& elf, std::string module_name)
     : elf_(elf), module_name_(std::move(module_name)), frames_(elf), go_(elf) {
-  // Exported names are the ones that people know. A full table repeats them, unless it was partly stripped.
+  // People know the exported names best. A full table repeats them, unless it was partly
+  // stripped.
   symbols_.add_dynamic_symbols(elf);
   symbols_.add_static_symbols(elf);
   mini_debug_info_ = mini_debug_info_of(elf);
@@ -79,7 +80,7 @@ std::vector<CodePart> RealFunctions::parts_at(ModuleAddress address) {
           {range_of(*part), printable(part->name.substr(parts_of_symbol(part->name).original.size()))});
     }
   }
-  // A cold part may go by the name of an alias.
+  // A cold part may be named after an alias.
   if (std::ranges::none_of(parts, [&](const CodePart& part) { return part.range.contains(address); })) {
     if (const auto entry = frames_.entry_at(address)) parts.push_back({entry->code});
   }
@@ -109,7 +110,7 @@ std::optional<NamedFrame> RealFunctions::plt_stub_at(ModuleAddress address) {
 
 std::optional<Elf64_Rela> RealFunctions::relocation_of(ModuleAddress slot) const {
   const DynamicTables tables = dynamic_tables_of(elf_);
-  // A static binary has no dynamic segment, but has stubs for the functions that are chosen at start-up.
+  // A static binary has no dynamic segment, but has stubs for indirect functions (IFUNC).
   const ElfSection* section = elf_.section(".rela.plt");
   std::optional<Elf64_Rela> found;
   for (const Bytes relocations :

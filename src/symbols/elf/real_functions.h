@@ -15,7 +15,10 @@
 namespace rsvp {
 
 // Names the function that holds an address, from what a binary has without DWARF. A function's identity is
-// the address where it starts, which no later debug data changes.
+// the address where it starts, which no later debug data changes. "Real" means not inlined.
+//
+// named_at() tries Go's function table, then PLT stubs, then the symbols. Cold parts and clones resolve to
+// the function that they were made from, so all share one identity.
 class RealFunctions {
  public:
   RealFunctions(const ElfFile& elf, std::string module_name);

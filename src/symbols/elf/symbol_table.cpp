@@ -85,7 +85,7 @@ void SymbolTable::add(Bytes symbols, Bytes strings, const ElfFile& elf) {
 
 void SymbolTable::sort() {
   if (std::exchange(is_sorted_, true)) return;
-  // Names are no sort key, since those in a mapped file can change while it is sorted.
+  // Not sorted by name: the names are in a mapped file, which can change during the sort.
   std::ranges::sort(symbols_, {}, &Symbol::address);
   for (std::size_t index = 1; index < symbols_.size(); ++index) {
     Symbol& earlier = symbols_[index - 1];

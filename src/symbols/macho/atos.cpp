@@ -39,8 +39,7 @@ std::string_view take_atos_line(std::string_view& output) {
 
 }  // namespace
 
-// Each answer has a line for each function, the innermost first, and then an empty one. It may itself be
-// empty.
+// Each answer is a line per function, innermost first, then a blank line. The answer may itself be blank.
 std::vector<AtosChain> parse_atos_output(std::string_view output) {
   std::vector<AtosChain> chains;
   while (!output.empty() && chains.size() <= kMaxAtosAddresses) {

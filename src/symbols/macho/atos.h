@@ -8,11 +8,10 @@
 
 #include "symbols/macho/macho_file.h"
 
-// Apple's tool for lines and inlined functions. It is only ever given a file: given a process, it suspends
-// it.
+// Apple's tool for lines and inlined functions. It is only given files, since it would suspend a process.
 namespace rsvp {
 
-// So many fit on a command line.
+// How many addresses fit on one command line.
 inline constexpr std::size_t kMaxAtosAddresses = 8192;
 
 struct AtosFrame {

@@ -12,7 +12,7 @@ class FunctionBounds {
  public:
   explicit FunctionBounds(const MachOFile& file);
 
-  // For a binary that lists no starts and was stripped: its dSYM's symbols tell them.
+  // For a binary that lists no starts and was stripped: its dSYM's symbols supply them.
   void add_symbols_of(const MachOFile& file);
 
   // A stub counts as a function. Empty if a function that nothing lists might begin in between.

@@ -117,7 +117,7 @@ Bytes MachOFile::bytes_at(ModuleAddress address) const {
 std::string_view MachOFile::name_of(const macho::Symbol& symbol) const {
   const std::string_view name = symbol.name_offset == 0 ? "" : string_at(strings_, symbol.name_offset);
   const bool is_cut_short = symbol.name_offset + name.size() >= strings_.size();
-  // The shared cache writes the first for what it has left out. The second are an assembler's own labels.
+  // The shared cache names the symbols that it omits <redacted>. ltmp labels are the assembler's own.
   if (is_cut_short || name == "<redacted>" || name.starts_with("ltmp")) return {};
   return name.starts_with('_') ? name.substr(1) : name;
 }

@@ -44,7 +44,7 @@ class MachONames final : public BinaryCode {
 
   std::vector<NamedFrame> frames_at(ModuleAddress address) override {
     if (file_.code_section_at(address) == nullptr) return {};
-    // Even in unknown code, since a dSYM may yet tell whose it is.
+    // Even in unknown code, since a dSYM may still name it.
     const AtosChain* chain = lines_.chain_at(address);
     const auto function = bounds_.at(address);
     if (!function) return {};
@@ -96,7 +96,7 @@ class MachONames final : public BinaryCode {
     return name_of_symbol(file_.indirect_symbol_at(slot)).name;
   }
 
-  // atos tells no declarations. The line of a real function's first instruction is close to its own.
+  // atos reports no declarations. The line of a real function's first instruction is close to its own.
   Declaration declaration_at(ModuleAddress address, std::size_t level) override {
     const auto function = bounds_.at(address);
     if (!function || level > 0) return {};
@@ -121,7 +121,7 @@ class MachONames final : public BinaryCode {
   bool fetch_lines() {
     const Timestamp start = monotonic_now();
     const std::vector<ModuleAddress> answered = lines_.fetch();
-    // Their inlined functions raise questions about the functions of the same names.
+    // Naming their inlined functions queues lookups for the out-of-line functions of the same names.
     for (const ModuleAddress address : answered) frames_at(address);
     lines_.fetch();
     const Timestamp end = monotonic_now();

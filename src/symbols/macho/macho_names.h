@@ -9,11 +9,11 @@ namespace rsvp {
 
 struct AtosUse {
   std::string program = "/usr/bin/atos";
-  // It reads the debug data anew each time, so it rests for so many times as long as it ran.
+  // Each run rereads the debug data, so the next one waits this many times as long as the last took.
   int back_off_factor = 9;
 };
 
-// As code_of_binary(), with a say in how atos is used.
+// As code_of_binary(), with options for atos.
 std::unique_ptr<BinaryCode> code_of_macho(BinaryToName binary, AtosUse atos);
 
 }  // namespace rsvp

@@ -26,7 +26,7 @@ void MachOSymbols::add(const MachOFile& file) {
     if (!name.empty() && at({symbol.value}).empty())
       aliases.push_back({{symbol.value}, name, !symbol.is_exported()});
   });
-  // Names are no sort key, since those in a mapped file can change while it is sorted.
+  // Not sorted by name: the names are in a mapped file, which can change during the sort.
   std::ranges::sort(aliases, {}, &MachOAlias::address);
   const auto known = static_cast<std::ptrdiff_t>(entries_.size());
   for (auto first = aliases.begin(); first != aliases.end();) {

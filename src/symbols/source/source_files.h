@@ -12,9 +12,9 @@ struct SourceSearch {
   FileTree target_tree;
   std::string executable;   // its path
   std::string search_path;  // the value of RSVP_SRC_PATH
-  // How long an answer stands before the disk is looked at again.
+  // How long a result is cached before the file is checked again.
   std::chrono::milliseconds recheck_after{2000};
-  // For paths that a stranger may have chosen. A file is then read only if its name is that of source code,
+  // For untrusted paths, as in a recording. A file is then read only if its name is that of source code,
   // or if it lies in an absolute folder of the search path.
   bool only_source_code = false;
 };

@@ -8,18 +8,26 @@
 
 namespace rsvp {
 
-// How to get from one instruction's frame to its caller's, reduced to what fits a cache.
+// How to get from one instruction's frame to its caller's, reduced to what fits a cache. On x86-64, after
+// `push %rbp; sub $16,%rsp`, the rule is base = rsp, offset = 32, return_address = -8, saved[0] = -16:
+//
+//   | caller's frame |
+//   +----------------+ <- frame address (CFA) = base + offset = the caller's stack pointer
+//   | return address |    CFA + return_address
+//   | caller's rbp   |    CFA + saved[0]
+//   | 16 bytes       |
+//   +----------------+ <- rsp
 struct UnwindRule {
   enum class Kind : std::uint8_t {
     Offsets,       // the fields below describe it
     FramePointer,  // there is no unwind data: the frame-pointer chain is all that is left
-    Expression,    // it takes DWARF expressions
+    Expression,    // it needs the full CfiRow
     Signal,        // the same, and the frame below was interrupted rather than making a call
     Entry,         // a thread, fiber or goroutine starts here
     AfterClone,    // Offsets for the thread that made the call, and Entry for the new one, whose result is 0
     Unknown,       // the code is known to switch stacks in a way that nothing describes
     SavedContext,  // a signal frame without expressions: all registers lie in order at base + offset
-    // The rest is for CPUs with a link register, where a frame may go on above the frame pointer's record.
+    // These are for CPUs with a link register, where a frame may extend above its frame record.
     OffsetsWithInexactSp,    // Offsets, but the caller's stack pointer may lie above the frame address
     OffsetsWithFrameRecord,  // Offsets, and the frame pointer is known to point at its saved value
   };
@@ -38,7 +46,6 @@ struct UnwindRule {
       kHasLinkRegister ? kLinkRegister.value_or(Register{}) * 4 + 2 : -8;
 
   Kind kind = Kind::FramePointer;
-  // The frame address (CFA) is base + offset. It is the caller's stack pointer.
   Register base = kStackPointer;
   // Only a CPU with a link register has other values. The address may be signed wherever it is.
   Place return_address = kWhereCallLeftIt;

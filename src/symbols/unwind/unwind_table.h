@@ -19,7 +19,7 @@ struct EhFrameEntry {
 };
 
 // What unwinding needs from one binary. It reads on demand, caches no rules, and belongs to one thread.
-// A corrupt binary, or a file that is none, yields frame-pointer rules.
+// A corrupt binary, or a file that is not a binary, yields frame-pointer rules.
 class UnwindTable {
  public:
   explicit UnwindTable(MappedFile binary);

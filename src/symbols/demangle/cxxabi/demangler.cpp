@@ -60,7 +60,7 @@ std::size_t identifier_size(std::string_view symbol, std::size_t at) {
   return is_plain_number ? digits : digits + length;
 }
 
-// With every reference turned into one to the first part. That garbles types, but not the function's own
+// Points every reference at the first part. That garbles types, but not the function's own
 // name.
 std::string without_references(std::string_view symbol) {
   std::string result;

@@ -43,7 +43,7 @@ Decoder::~Decoder() {
   cs_close(&handle_);
 }
 
-// Capstone only spells instructions here. Their size and where they lead follow from the encoding.
+// Capstone supplies only the text here. Sizes and branch targets follow from the encoding.
 Decoder::Step Decoder::decode(Bytes code, ModuleAddress address) {
   Step step{.size =
                 static_cast<std::uint8_t>(std::clamp<std::size_t>(code.size(), 1, arm64::kInstructionBytes))};

@@ -29,7 +29,7 @@ Word word_near(const ElfFile& elf, ModuleAddress address, int instructions) {
   return Word::at(elf.bytes_at(address + static_cast<std::uint64_t>(instructions) * kInstructionBytes), 0);
 }
 
-// The vdso's has no unwind data, or only for a frame record that lacks the interrupted address.
+// The vDSO's trampoline has no unwind data, or only for a frame record that lacks the interrupted address.
 bool is_signal_trampoline(const ElfFile& elf, ModuleAddress address) {
   return word_near(elf, address, 0).is(kLoadSigreturn) && word_near(elf, address, 1).is(kSystemCall);
 }
@@ -72,7 +72,7 @@ std::optional<UnwindRule> rule_despite_unwind_data(const ElfFile& elf, ModuleAdd
   const ModuleAddress next = is_caller ? address + 1 : address;
   if (is_signal_trampoline(elf, next) || (!is_caller && is_signal_trampoline(elf, next - kInstructionBytes)))
     return UnwindRule{.kind = UnwindRule::Kind::SavedContext, .offset = kRegistersInSignalFrame};
-  // The data calls _start an entry only from its second instruction on.
+  // The unwind data marks _start as outermost only from its second instruction on.
   const bool starts_program =
       !is_caller && address == elf.entry_point() && word_near(elf, address, 0).is_landing_pad();
   if (starts_program || is_context_trampoline(elf, next)) return UnwindRule{.kind = UnwindRule::Kind::Entry};
@@ -91,8 +91,8 @@ UnwindRule rule_without_unwind_data(const ElfFile& elf, ModuleAddress address) {
   return {};
 }
 
-// Go keeps the return address at the bottom of a frame, and the frame pointer below that, where no copy
-// reaches.
+// Go keeps the return address at the bottom of a frame, and the frame pointer below it, outside the stack
+// copy.
 UnwindRule rule_in_go_frame(std::int32_t bytes_pushed) {
   UnwindRule rule{.kind = UnwindRule::Kind::Offsets, .offset = bytes_pushed};
   if (bytes_pushed > 0) rule.return_address = -bytes_pushed;
@@ -100,7 +100,7 @@ UnwindRule rule_in_go_frame(std::int32_t bytes_pushed) {
   return rule;
 }
 
-// gcc counts from the stack pointer even where it keeps a frame pointer, so the unwind data does not tell.
+// gcc counts from the stack pointer even where it keeps a frame pointer, so this reads the prologue.
 bool keeps_frame_record(Bytes code_so_far, const UnwindRule& rule) {
   if (rule.base != Sp || rule.saved[0] >= 0 || rule.return_address != rule.saved[0] + 8) return false;
   for (std::size_t at = 0; at < std::min(code_so_far.size(), kMaxBytesToPrologue); at += kInstructionBytes) {
@@ -112,7 +112,7 @@ bool keeps_frame_record(Bytes code_so_far, const UnwindRule& rule) {
   return false;
 }
 
-// clang calls the return address saved after it has been popped, and registers saved before they are stored.
+// clang's unwind data shows the return address as saved after its pop, and registers before their store.
 void correct_saved_places(Bytes code_ahead, UnwindRule& rule) {
   if (rule.base != Sp) return;
   if (rule.return_address < 0 && std::int64_t{rule.offset} + rule.return_address < 0)
@@ -133,7 +133,7 @@ void correct_saved_places(Bytes code_ahead, UnwindRule& rule) {
   }
 }
 
-// It ends with a jump or a trap, or where a function begins. What returns is a library's first function.
+// It ends with a jump or a trap, or where a function begins. If it returns, it is a library's first function.
 std::size_t startup_code_size(Bytes code) {
   for (std::size_t at = 0; at < kMaxStartupBytes; at += kInstructionBytes) {
     const Word word = Word::at(code, at);
@@ -155,8 +155,7 @@ void for_each_direct_call(Bytes code, ModuleAddress start, const VisitCall& visi
   }
 }
 
-// Stubs differ in size, with bti and authentication. Each is adrp x16; ldr x17; ...; br x17, and then
-// padding.
+// Stubs differ in size, with bti and authentication. Each is adrp x16; ldr x17; ...; br x17, then padding.
 std::optional<PltPlace> plt_place_of(const ElfFile& elf, ModuleAddress address) {
   const ElfSection* section = elf.code_section_at(address);
   if (section == nullptr || (section->name != ".plt" && section->name != ".iplt")) return std::nullopt;

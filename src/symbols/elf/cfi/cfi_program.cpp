@@ -8,13 +8,15 @@ namespace rsvp {
 namespace {
 
 constexpr std::size_t kMaxRememberedRows = 16;
-// arm64's two say that the return address is signed from here on, or no longer. Signatures are always taken
-// off.
+// arm64 opcodes that toggle whether the return address is signed. The unwinder always strips signatures.
 constexpr std::uint8_t kNegateSigning = 0x2d;
 constexpr std::uint8_t kNegateSigningWithPc = 0x2c;
 
 using Column = CfiRow::Column;
 
+// Call frame information (CFI) is a table with a row for each range of code and a column for each register.
+// It is stored as a program: "advance" opcodes move to the next row, and the others edit the current one.
+// The CIE's instructions build the initial row, and the FDE's run until an advance would pass the address.
 class CfiInterpreter {
  public:
   CfiInterpreter(const Fde& entry, ModuleAddress address)

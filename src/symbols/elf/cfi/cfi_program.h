@@ -14,7 +14,7 @@ namespace rsvp {
 // one corrupt register number, and cannot read a binary's .debug_frame without loading all its debug data.
 std::optional<CfiRow> run_cfi_program(const Fde& entry, ModuleAddress address);
 
-// What does not fit a rule is marked Complex.
+// A row that does not fit a rule's fields yields Kind::Expression.
 UnwindRule reduce_row(const CfiRow& row);
 
 }  // namespace rsvp

@@ -25,7 +25,13 @@ struct Fde {
   Bytes instructions;
 };
 
-// Finds the entries of .eh_frame or .debug_frame.
+// Finds the entries of .eh_frame or .debug_frame. Both are a sequence of records, where each FDE refers to a
+// CIE: by a distance backwards in .eh_frame, and by a section offset in .debug_frame.
+//
+//   CIE: length | id      | version | augmentation | alignments | return column | [data] | instructions
+//   FDE: length | its CIE | code start | code size | [data] | instructions
+//
+// A lookup bisects .eh_frame_hdr's table, or else an index that the first lookup builds.
 class CfiSection {
  public:
   enum class Format : std::uint8_t { EhFrame, DebugFrame };
@@ -33,7 +39,6 @@ class CfiSection {
   CfiSection(Format format, Bytes bytes, ModuleAddress address)
       : format_(format), bytes_(bytes), address_(address) {}
 
-  // With .eh_frame_hdr's table, no index has to be built.
   void use_search_table(Bytes table, ModuleAddress base);
 
   // The last entry that starts at or before the address. It may end before it, too.

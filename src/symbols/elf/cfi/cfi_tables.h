@@ -8,8 +8,8 @@
 
 namespace rsvp {
 
-// A binary's unwind entries: those of .eh_frame, then those of .debug_frame, which is read only once the
-// first falls short.
+// A binary's unwind entries: those of .eh_frame, then those of .debug_frame, which is read only when
+// .eh_frame lacks an address.
 class CfiTables {
  public:
   explicit CfiTables(const ElfFile& elf);

@@ -61,6 +61,9 @@ std::optional<ModuleAddress> UnwindTable::address_of_mapping(std::uint64_t file_
   return sources_->elf.address_of_mapping(file_offset, size);
 }
 
+// The first source that answers wins: code known to have wrong unwind data, Go's table, CFI, and start-up
+// code. Failing those, a caller gets the frame-pointer rule. An innermost frame may be in a prologue or a
+// stub, so its instructions are inspected.
 UnwindRule UnwindTable::rule_at(ModuleAddress address, bool is_caller) {
   const ElfFile& elf = sources_->elf;
   if (const auto rule = rule_despite_unwind_data(elf, address, is_caller)) return *rule;

@@ -21,7 +21,7 @@ class DebugData {
   bool advance();
   bool is_downloading() const { return download_.has_value(); }
 
-  // Both are null until then, and if there is none.
+  // Both are null until advance() has finished, and if there is none.
   const ElfFile* separate_file() const {
     return separate_ && stage_ == Stage::Done ? &separate_->elf : nullptr;
   }

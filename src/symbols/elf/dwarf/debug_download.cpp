@@ -84,7 +84,7 @@ DebugDownload::DebugDownload(std::string build_id) {
 
 DebugDownload::~DebugDownload() {
   *cancelled_ = true;
-  // The library looks for a cancellation only once a second.
+  // The library checks for cancellation only once a second.
   if (!result_.valid() || result_.wait_for(kCancelTimeout) == std::future_status::ready) {
     thread_.join();
   } else {

@@ -21,7 +21,8 @@ Dwarf_Die follow_references(Dwarf_Die entry, unsigned name) {
   return entry;
 }
 
-// Entries do not know their parents. But they are stored in order, so each lies in the last one before it.
+// DIEs have no parent links, but are stored in preorder: at each level, descend into the last child that
+// starts at or before the entry.
 std::vector<Dwarf_Die> scopes_around(Dwarf_Die entry, Dwarf_Die scope) {
   std::vector<Dwarf_Die> scopes;
   while (scopes.size() < kMaxEntryDepth) {

@@ -12,7 +12,7 @@
 
 #include "symbols/range_index.h"
 
-// Questions about one entry (DIE) of the debug data.
+// Queries on one entry (DIE) of the debug data.
 namespace rsvp {
 
 // Entries that are nested deeper are ignored.

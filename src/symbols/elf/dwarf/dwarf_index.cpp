@@ -5,7 +5,7 @@
 namespace rsvp {
 namespace {
 
-// A function is among them for the sake of lambdas, local classes and nested functions.
+// Functions count too, since they hold lambdas, local classes and nested functions.
 bool may_hold_functions(int tag) {
   return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_class_type ||
          tag == DW_TAG_structure_type || tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type ||

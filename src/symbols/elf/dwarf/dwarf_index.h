@@ -20,7 +20,13 @@ struct DwarfFrame {
   SourcePlace place;
 };
 
-// Finds the entries for an address. It reads a unit, and a function in it, when first asked about them.
+// Maps an address to its chain of inlined calls. Debug data can be huge, so there are three levels of range
+// index, and the lower two are built on first use:
+//
+//   units_by_address_ -> Unit::functions_by_address -> Function::calls_by_address
+//
+// The last gives the innermost inlined call, and InlinedCall::caller leads outwards from it. The innermost
+// frame's line comes from the line table. Each other frame's is the call site of the one inlined into it.
 class DwarfIndex {
  public:
   using SplitUnitOpener = std::function<std::unique_ptr<SplitUnit>(Dwarf_Die skeleton)>;

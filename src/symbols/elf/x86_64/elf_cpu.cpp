@@ -101,7 +101,7 @@ UnwindRule rule_in_go_frame(std::int32_t bytes_pushed) {
   return rule;
 }
 
-// A step by the frame pointer tells the caller's stack pointer, so no rule needs to be marked.
+// A step by the frame pointer gives the caller's exact stack pointer, so no rule needs to be marked.
 bool keeps_frame_record(Bytes /*code_so_far*/, const UnwindRule& /*rule*/) {
   return false;
 }

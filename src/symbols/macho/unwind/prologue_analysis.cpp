@@ -8,7 +8,7 @@ namespace rsvp {
 namespace {
 
 constexpr std::size_t kMaxFollowedBytes = std::size_t{1} << 20U;
-// Paths that fail are taken back, so an instruction may be visited more than once.
+// Paths that fail are rolled back, so an instruction may be visited more than once.
 constexpr std::size_t kMaxStepsPerByte = 4;
 constexpr std::size_t kMaxSwitchShapes = 4;
 constexpr std::int64_t kLargestFollowedFrame = 1 << 30;
@@ -39,8 +39,16 @@ UnwindRule StackFrameShape::rule() const {
   return rule;
 }
 
-// Two kinds of path are guesses: a call may never return, and a computed jump may lead anywhere. So the code
-// is followed in stretches, and one that contradicts itself or those before it is dropped.
+// Finds the frame's shape at each instruction by abstract interpretation from the function's entry. Two kinds
+// of edge are guesses: a call may never return, and a computed jump may lead anywhere. So the code is
+// explored in regions, each being all that direct branches reach from one start without passing a call:
+//
+//   1. the entry, with an empty frame
+//   2. after each call, with the shape at the call
+//   3. after each jump, return or trap, as a switch case, with the shapes seen at computed jumps
+//
+// All paths to an instruction must agree on where the caller is. A region that breaks this, or returns with
+// its frame still set up, is rolled back whole.
 class PrologueAnalysis::Explorer {
  public:
   Explorer(PrologueAnalysis& flow, Bytes code)
@@ -112,7 +120,7 @@ class PrologueAnalysis::Explorer {
       if (step.kind == Call) {
         mark(offset - 1, shape, region);
         region.after_calls.push_back(place);
-        // That would lose the return address, or misalign the stack.
+        // A call without a frame would lose the return address, or misalign the stack.
         return !shape.is_as_entered();
       }
       if (step.distance) region.paths.push_back({target, shape});

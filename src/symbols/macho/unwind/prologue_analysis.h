@@ -40,14 +40,14 @@ class PrologueAnalysis {
   PrologueAnalysis() = default;
   explicit PrologueAnalysis(Bytes function);
 
-  // Where an instruction starts, or at the last byte of a call. Null if no path that adds up leads there.
+  // Where an instruction starts, or at the last byte of a call. Null if no consistent path leads there.
   const StackFrameShape* shape_at(std::size_t offset) const;
 
  private:
   class Explorer;
 
   std::vector<StackFrameShape> shapes_;
-  std::vector<std::uint32_t> numbers_;  // for each byte, of its shape; they count from 1
+  std::vector<std::uint32_t> numbers_;  // for each byte, its index in shapes_ plus 1, or 0
 };
 
 }  // namespace rsvp

@@ -5,8 +5,8 @@
 
 #include "symbols/unwind/arm64/encoding.h"
 
-// Runs the code ahead on paper. A return shows exactly where the caller's registers are. A call shows that
-// the function has a frame record by then, but not how much of the frame lies above it.
+// Executes the code ahead symbolically. A return shows exactly where the caller's registers are. A call shows
+// that the function has a frame record by then, but not how much of the frame lies above it.
 namespace rsvp {
 namespace arm64 {
 namespace {

@@ -57,7 +57,7 @@ std::optional<Transfer> transfer_of(Word word) {
 }
 
 std::optional<Register> register_changed_by(Word word) {
-  if (word.is(0xdac10000, 0xffff0000)) return std::nullopt;  // pacia and its kin
+  if (word.is(0xdac10000, 0xffff0000)) return std::nullopt;  // pacia, autia and the like
   if (word.destination() == Sp) {
     const bool is_logic_with_constant = word.is(0x12000000, 0x1f800000) && word.field(29, 2) != 3;
     const bool adds_register = word.is(0x0b200000, 0x3fe00000);
