@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <grp.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -11,17 +12,169 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <csignal>
 #include <cstring>
+#include <tuple>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "platform/invoking_user.h"
 #include "platform/posix/extensions.h"
-#include "platform/posix/output_relay.h"
+#include "platform/terminal/output_ring.h"
 #include "platform/terminal/terminal.h"
 
 namespace rsvp {
 namespace {
+
+// The keeper's descriptors, besides standard output.
+constexpr int kKeptProgram = 3;
+constexpr int kKeptFile = 4;
+constexpr int kKeptRsvp = 5;
+
+constexpr std::uint64_t kMostFiledBytes = 64 << 20;
+
+// Returns how much was taken.
+std::size_t write_whole(int file, std::string_view bytes) {
+  std::size_t done = 0;
+  while (done < bytes.size()) {
+    const ssize_t written = posix::retrying([&] { return write(file, &bytes[done], bytes.size() - done); });
+    pollfd room{.fd = file, .events = POLLOUT};
+    if (written < 0 && errno == EAGAIN && posix::poll_terminals({&room, 1}, -1) > 0) continue;
+    if (written <= 0) break;
+    done += static_cast<std::size_t>(written);
+  }
+  return done;
+}
+
+// Returns the place that it got to.
+std::uint64_t write_ring_from(std::uint64_t place, const OutputRing& ring, int file) {
+  for (std::size_t written = 1; written > 0 && place < ring.end(); place += written)
+    written = write_whole(file, ring.piece_from(place));
+  return place;
+}
+
+void write_count(int file, std::string_view before, std::uint64_t count, std::string_view after) {
+  std::array<char, 20> digits{};
+  const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), count).ptr;
+  for (const std::string_view part : {before, std::string_view(digits.data(), end - digits.data()), after})
+    write_whole(file, part);
+}
+
+// The process behind a SideTerminal. It copies the program's output to the ring, and the start of it to a
+// file. Once rsvp is done or gone, it passes on to the real terminal what that has not had. The file stays
+// only if some output never got there.
+class OutputRelay {
+ public:
+  OutputRelay(OutputRing& ring, std::string path, bool terminal_ends_with_rsvp)
+      : ring_(ring),
+        path_(std::move(path)),
+        printable_path_(printable(path_)),
+        terminal_ends_with_rsvp_(terminal_ends_with_rsvp) {}
+
+  // In a fork of rsvp, so it makes only async-signal-safe calls.
+  [[noreturn]] void run(int program, int file, int rsvp) {
+    stand_alone({program, file, rsvp});
+    std::array<pollfd, 2> sources{
+        {{.fd = kKeptProgram, .events = POLLIN}, {.fd = kKeptRsvp, .events = POLLIN}}};
+    while (posix::poll_terminals(sources, -1) < 0 || sources[1].revents == 0) {
+      if (sources[0].revents != 0 && !keep_more()) sources[0].fd = -1;
+    }
+    // What was written just before the end belongs before the shell's prompt.
+    const std::span<pollfd> output(sources.data(), 1);
+    for (int reads = 0; reads < 64 && posix::poll_terminals(output, 0) > 0 && keep_more();) ++reads;
+    show_the_rest();
+    if (ring_.has_unshown) complete_file();
+    tell_of_file();
+    if (ring_.is_closed) finish();
+
+    close(kKeptRsvp);
+    while (posix::poll_terminals(output, -1) < 0 || keep_more()) {
+      if (!terminal_ends_with_rsvp_) show_the_rest();
+    }
+    finish();
+  }
+
+ private:
+  // Signals that are meant for rsvp or its job must not take the program's terminal away.
+  void stand_alone(std::array<int, 3> descriptors) const {
+    setsid();
+    posix::rename_own_process("output-keeper");
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGPIPE, SIGXFSZ})
+      std::signal(signal, SIG_IGN);
+    for (int& each : descriptors) each = fcntl(each, F_DUPFD, kKeptRsvp + 1);
+    for (int i = 0; i < std::ssize(descriptors); ++i) dup2(descriptors[i], kKeptProgram + i);
+    close(STDIN_FILENO);
+    close(STDERR_FILENO);
+    posix::close_descriptors_from(kKeptRsvp + 1);
+    // It needs no rights of root's, and removes a file by a path that the user can change.
+    if (user_)
+      std::ignore = setgroups(1, &user_->gid) == 0 && setgid(user_->gid) == 0 && setuid(user_->uid) == 0;
+  }
+
+  // False once nobody has the program's end open.
+  bool keep_more() {
+    std::array<char, 16 << 10> buffer;
+    const ssize_t count = posix::retrying([&] { return read(kKeptProgram, buffer.data(), buffer.size()); });
+    if (count < 0 && errno == EAGAIN) return true;
+    ring_.is_closed = count <= 0;
+    if (count <= 0) return false;
+    ring_.append({buffer.data(), static_cast<std::size_t>(count)});
+    if (ring_.end() <= kMostFiledBytes && filed_until_ >= ring_.start())
+      filed_until_ = write_ring_from(filed_until_, ring_, kKeptFile);
+    return true;
+  }
+
+  void show_the_rest() {
+    if (write_ring_from(ring_.next_to_show(), ring_, STDOUT_FILENO) < ring_.end()) ring_.has_unshown = true;
+    ring_.shown_until = ring_.end();
+  }
+
+  // The end of the output says the most, so it follows whatever the file had room for.
+  void complete_file() {
+    if (filed_until_ < ring_.start()) {
+      write_count(kKeptFile, "\n[rsvp: ", ring_.start() - filed_until_,
+                  " bytes of output are dropped here]\n");
+      dropped_ += ring_.start() - filed_until_;
+      filed_until_ = ring_.start();
+    }
+    dropped_ += ring_.end() - write_ring_from(filed_until_, ring_, kKeptFile);
+    filed_until_ = ring_.end();
+  }
+
+  void tell_of_file() const {
+    const auto tell = [&](std::string_view before, std::string_view after) {
+      for (const std::string_view part : {before, std::string_view(printable_path_), after})
+        write_whole(STDOUT_FILENO, part);
+    };
+    if (dropped_ > 0) {
+      write_count(STDOUT_FILENO, "\nrsvp: the program wrote more than can be kept: ", dropped_,
+                  " bytes are dropped");
+      tell(", and the rest is in ", "; redirect its output to keep all\n");
+    } else if (ring_.has_unshown) {
+      tell("\nrsvp: the program wrote too much to show; all of it is in ", "\n");
+    }
+    if (terminal_ends_with_rsvp_ && !ring_.is_closed)
+      tell("rsvp: sudo closes this terminal now, so the program's output goes on in ", "\n");
+  }
+
+  [[noreturn]] void finish() {
+    if (ring_.has_unshown || ring_.shown_until < ring_.end()) {
+      complete_file();
+    } else {
+      unlink(path_.c_str());
+    }
+    _exit(0);
+  }
+
+  OutputRing& ring_;
+  std::string path_;
+  std::string printable_path_;
+  std::optional<InvokingUser> user_ = invoking_user();
+  bool terminal_ends_with_rsvp_;
+  std::uint64_t filed_until_ = 0;
+  std::uint64_t dropped_ = 0;  // bytes that the file lacks
+};
 
 [[noreturn]] void refuse_side_terminal(std::string_view what) {
   throw Error(fmt::format("cannot keep the program's output: {}: {}; redirect it, or use -o", what,
@@ -71,7 +224,7 @@ SideTerminal::SideTerminal() : ring_(map_output_ring()) {
   if (const auto user = invoking_user()) std::ignore = fchown(program_end_.get(), user->uid, user->gid);
 
   // A grandchild, so that rsvp has no child but the program.
-  posix::OutputRelay relay(*ring_, path, terminal_ends_with_rsvp());
+  OutputRelay relay(*ring_, path, terminal_ends_with_rsvp());
   const pid_t child = fork();
   if (child == 0) {
     const pid_t grandchild = fork();
