@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "platform/linux/proc/procfs.h"
-#include "platform/linux/ptrace/loader_stop.h"
 #include "platform/posix/extensions.h"
 
 namespace rsvp::posix {
@@ -53,13 +52,6 @@ std::vector<gid_t> groups_of(const char* user, gid_t first) {
   while (getgrouplist(user, first, groups.data(), &count) < 0) groups.resize(static_cast<std::size_t>(count));
   groups.resize(static_cast<std::size_t>(count));
   return groups;
-}
-
-void hold_when_loaded(Pid child, const std::string& path, const std::function<void()>& let_exec,
-                      const std::function<void()>& when_loaded) {
-  LoaderStop hold(child, path);
-  let_exec();
-  if (hold.wait_until_loaded()) when_loaded();
 }
 
 // Yama lets no child trace its parent unasked.
