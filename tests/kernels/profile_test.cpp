@@ -1,6 +1,5 @@
 #include "kernels/machine.h"
 #include "platform/linux/bpf/sample_filter.h"
-#include "platform/linux/perf/online_cpus.h"
 
 namespace rsvp::test {
 namespace {

@@ -1,15 +1,26 @@
 #include "platform/linux/perf/event_sets.h"
 
 #include <poll.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <set>
 
-#include "platform/linux/perf/online_cpus.h"
+#include "platform/linux/proc/procfs.h"
 
 namespace rsvp {
+
+std::set<int> online_cpus() {
+  std::set<int> cpus = procfs::parse_cpu_list(procfs::read("/sys/devices/system/cpu/online"));
+  // A container may lack that file, or make up a shorter list.
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(static_cast<std::size_t>(cpu), &allowed)) cpus.insert(cpu);
+  }
+  return cpus;
+}
 
 std::optional<CpuRings> CpuRings::open(std::size_t bytes_each, std::size_t least_bytes, WhenFull when_full) {
   CpuRings rings;

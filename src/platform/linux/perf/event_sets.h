@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -10,6 +11,9 @@
 #include "platform/linux/perf/perf_ring.h"
 
 namespace rsvp {
+
+// The numbers of the CPUs that can run a thread now. They need not start at zero, and can have gaps.
+std::set<int> online_cpus();
 
 // A ring for each CPU that is online, to which the events of many threads write. The rings outlive those
 // threads.

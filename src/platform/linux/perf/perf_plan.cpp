@@ -8,7 +8,7 @@
 #include <bit>
 
 #include "platform/descriptor_limit.h"
-#include "platform/linux/perf/online_cpus.h"
+#include "platform/linux/perf/event_sets.h"
 #include "platform/linux/proc/procfs.h"
 #include "platform/sources/kernel_sampler.h"
 
