@@ -88,7 +88,7 @@ TEST(Uprobes, StandInOnceTheDebugRegistersAreTaken) {
 TEST(OfflineCpus, GetNoRing) {
   const auto rings = CpuRings::open(1U << 16U, 1U << 16U);
   ASSERT_TRUE(rings);
-  EXPECT_THAT(rings->by_cpu(), ElementsAre(testing::Key(0), testing::Key(2)));
+  EXPECT_THAT(rings.by_cpu(), ElementsAre(testing::Key(0), testing::Key(2)));
 }
 
 TEST(OfflineCpus, DoNotKeepAnEventFromTheOtherCpus) {
@@ -96,7 +96,7 @@ TEST(OfflineCpus, DoNotKeepAnEventFromTheOtherCpus) {
   ASSERT_TRUE(rings);
   const KernelSetting offline("/sys/devices/system/cpu/cpu2/online", "0");
   const auto family =
-      EventSet::open(*rings, perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY), Tid{-1});
+      EventSet::open(rings, perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY), Tid{-1});
   ASSERT_TRUE(family);
   EXPECT_EQ(family->events().size(), 1U);
 }

@@ -22,13 +22,13 @@ std::set<int> online_cpus() {
   return cpus;
 }
 
-std::optional<CpuRings> CpuRings::open(std::size_t bytes_each, std::size_t least_bytes, WhenFull when_full) {
+CpuRings CpuRings::open(std::size_t bytes_each, std::size_t least_bytes, WhenFull when_full) {
   CpuRings rings;
   least_bytes = PerfRing::real_size(least_bytes);
   // This user's other perf buffers count against the same limit.
   for (rings.bytes_each_ = PerfRing::real_size(bytes_each); !rings.open_all(when_full);
        rings.bytes_each_ /= 2) {
-    if (errno != ENOMEM || rings.bytes_each_ <= least_bytes) return std::nullopt;
+    if (errno != ENOMEM || rings.bytes_each_ <= least_bytes) return {};
   }
   return rings;
 }

@@ -19,12 +19,12 @@ std::set<int> online_cpus();
 // threads.
 class CpuRings {
  public:
-  // Halves the size, down to `least_bytes`, while locked memory is short. Nothing on failure, with errno set.
+  // Halves the size, down to `least_bytes`, while locked memory is short. Empty on failure, with errno set.
   // Rings that overwrite take only events with `write_backward`.
   enum class WhenFull : std::uint8_t { Drop, Overwrite };
-  static std::optional<CpuRings> open(std::size_t bytes_each, std::size_t least_bytes,
-                                      WhenFull when_full = WhenFull::Drop);
+  static CpuRings open(std::size_t bytes_each, std::size_t least_bytes, WhenFull when_full = WhenFull::Drop);
 
+  explicit operator bool() const { return bytes_each_ > 0; }
   const std::map<int, std::unique_ptr<PerfRing>>& by_cpu() const { return rings_; }
   std::vector<PerfRing*> all() const;
   std::size_t bytes_each() const { return bytes_each_; }

@@ -33,10 +33,9 @@ class PerfFailureTrap final : public FailureTrap {
   PerfFailureTrap(const Process& process, const Budget& budget, bool start_at_exec) : process_(process) {
     const WaitPlan plan = plan_waits(budget, process.threads().size());
     if (plan.failure_ring_bytes == 0) return;
-    auto rings =
+    rings_ =
         CpuRings::open(plan.failure_ring_bytes, kSmallestFailureRingBytes, CpuRings::WhenFull::Overwrite);
-    if (!rings) return;
-    rings_ = std::move(*rings);
+    if (!rings_) return;
     const auto open_on_threads = [&](const std::string& filter) {
       attributes_.disabled = attributes_.enable_on_exec = start_at_exec ? 1 : 0;
       event_sets_ = open_event_sets(process, rings_, attributes_, plan.event_sets, filter);

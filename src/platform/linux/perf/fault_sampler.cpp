@@ -28,9 +28,8 @@ class PerfFaultSampler final : public FaultSampler {
     room_ = plan.event_sets;
     attributes_.inherit = 1;
     if (!open_perf_event(attributes_, Tid{0}, -1)) attributes_.exclude_kernel = 1;
-    auto rings = CpuRings::open(plan.coarse_ring_bytes, kSmallestFaultRingBytes);
-    if (!rings) refuse();
-    coarse_rings_ = std::move(*rings);
+    coarse_rings_ = CpuRings::open(plan.coarse_ring_bytes, kSmallestFaultRingBytes);
+    if (!coarse_rings_) refuse();
 
     if (threads.size() > room_) {
       // The main thread is the likeliest to create more.
@@ -43,9 +42,8 @@ class PerfFaultSampler final : public FaultSampler {
 
     // Room is left for a storm.
     if (2 * threads.size() > room_ || plan.fine_ring_bytes == 0) return;
-    rings = CpuRings::open(plan.fine_ring_bytes, kSmallestFaultRingBytes);
-    if (!rings) return;
-    fine_rings_ = std::move(*rings);
+    fine_rings_ = CpuRings::open(plan.fine_ring_bytes, kSmallestFaultRingBytes);
+    if (!fine_rings_) return;
     open(FaultGrade::Fine, beside.start_at_exec);
   }
 

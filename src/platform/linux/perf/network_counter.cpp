@@ -30,9 +30,8 @@ class TracedNetworkCounter final : public NetworkCounter {
 
   bool open() {
     if (std::ranges::any_of(ways_, [](const Way& way) { return way.tracepoint.id() == 0; })) return false;
-    auto rings = CpuRings::open(kSocketRingBytes, kSmallestSocketRingBytes);
-    if (!rings) return false;
-    rings_ = std::move(*rings);
+    rings_ = CpuRings::open(kSocketRingBytes, kSmallestSocketRingBytes);
+    if (!rings_) return false;
     return (is_in_outermost_pid_namespace() && open_on_cpus()) || open_on_threads();
   }
 

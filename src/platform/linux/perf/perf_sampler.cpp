@@ -42,9 +42,8 @@ class PerfSampler final : public KernelSampler {
     if (options.kernel_frames && includes_kernel_time()) ask_for_kernel_frames(attributes_);
     const std::vector<Tid> threads = process.threads();
     plan_ = plan_perf(budget, threads.size(), options.period);
-    auto rings = CpuRings::open(plan_.shared_ring_bytes, kSmallestRingBytes);
-    if (!rings) refuse(errno);
-    shared_rings_ = std::move(*rings);
+    shared_rings_ = CpuRings::open(plan_.shared_ring_bytes, kSmallestRingBytes);
+    if (!shared_rings_) refuse(errno);
     const bool all_fit = filter_ || threads.size() <= plan_.event_sets;
     if (!all_fit) samples_in_a_ring_ = kSamplesInARingOfACrowd;
     set_stack_bytes_ = stack_bytes_in(shared_rings_.bytes_each(), kStackBytes);

@@ -30,11 +30,9 @@ class PerfSwitchTracer final : public SwitchTracer {
     if (plan_.event_sets == 0)
       throw Error("the target has too many threads for the file descriptors that are left: raise ulimit -n");
     errno = ENOMEM;
-    auto rings = plan_.switch_ring_bytes > 0
-                     ? CpuRings::open(plan_.switch_ring_bytes, kSmallestSwitchRingBytes)
-                     : std::nullopt;
-    if (!rings) throw Error(explain_no_perf(gather_access_facts(process), errno));
-    switch_rings_ = std::move(*rings);
+    if (plan_.switch_ring_bytes > 0)
+      switch_rings_ = CpuRings::open(plan_.switch_ring_bytes, kSmallestSwitchRingBytes);
+    if (!switch_rings_) throw Error(explain_no_perf(gather_access_facts(process), errno));
 
     const Descriptor tracefs = open_tracefs();
     wake_ups_ = WakeUps::start(process, switch_rings_, tracefs);
@@ -123,9 +121,8 @@ class PerfSwitchTracer final : public SwitchTracer {
 
   void open_stacks(const Tracepoint& switching) {
     if (switching.id() == 0 || plan_.stack_ring_bytes == 0) return;
-    auto rings = CpuRings::open(plan_.stack_ring_bytes, kSmallestRingBytes);
-    if (!rings) return;
-    stack_rings_ = std::move(*rings);
+    stack_rings_ = CpuRings::open(plan_.stack_ring_bytes, kSmallestRingBytes);
+    if (!stack_rings_) return;
     perf_event_attr attributes = switching.attributes();
     ask_for_user_stack(attributes, std::clamp(stack_rings_.bytes_each() / kStacksPerRing,
                                               KernelSampler::kStackBytes / 2, KernelSampler::kStackBytes));

@@ -82,19 +82,19 @@ bool Breakpoints::open_rings() {
   rings_ =
       CpuRings::open(std::clamp(share.ring_bytes_per_cpu, kLeastBreakpointRingBytes, kBreakpointRingBytes),
                      kLeastBreakpointRingBytes);
-  if (rings_)
-    max_threads_ = std::max<std::size_t>(1, share.descriptors / kDebugRegisters / rings_->by_cpu().size());
-  return rings_.has_value();
+  if (!rings_) return false;
+  max_threads_ = std::max<std::size_t>(1, share.descriptors / kDebugRegisters / rings_.by_cpu().size());
+  return true;
 }
 
 bool Breakpoints::open_on(const std::vector<Tid>& threads, const ProbeSite& site,
                           std::vector<EventSet>& event_sets) {
   perf_event_attr attributes = breakpoint_attributes(site);
   for (const Tid tid : threads) {
-    auto event_set = EventSet::open(*rings_, attributes, tid);
+    auto event_set = EventSet::open(rings_, attributes, tid);
     if (!event_set && errno == EINVAL && attributes.remove_on_exec != 0) {
       attributes.remove_on_exec = 0;  // before Linux 5.13
-      event_set = EventSet::open(*rings_, attributes, tid);
+      event_set = EventSet::open(rings_, attributes, tid);
     }
     if (event_set) {
       event_sets.push_back(std::move(*event_set));

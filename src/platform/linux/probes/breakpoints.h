@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <vector>
 
 #include "platform/linux/perf/event_sets.h"
@@ -20,8 +19,8 @@ class Breakpoints {
   // Those that no thread has any more.
   std::vector<Address> expired() const;
 
-  std::vector<PerfRing*> rings() const { return rings_ ? rings_->all() : std::vector<PerfRing*>{}; }
-  std::size_t ring_bytes() const { return rings_ ? rings_->bytes_each() : 0; }
+  std::vector<PerfRing*> rings() const { return rings_.all(); }
+  std::size_t ring_bytes() const { return rings_.bytes_each(); }
 
  private:
   bool open_rings();
@@ -34,7 +33,7 @@ class Breakpoints {
   Budget budget_;
   std::size_t room_ = kDebugRegisters;
   std::size_t max_threads_ = 0;
-  std::optional<CpuRings> rings_;
+  CpuRings rings_;
   std::map<Address, std::vector<EventSet>> placed_;
 };
 
