@@ -16,8 +16,6 @@ namespace {
 
 // A ring holds at least so many samples, less one, even if that cuts their stacks short.
 constexpr std::size_t kFaultSamplesInARing = 8;
-// What the kernel writes before a record's body.
-constexpr std::size_t kSampleHeadBytes = 32;
 
 class PerfFaultSampler final : public FaultSampler {
  public:
@@ -97,7 +95,7 @@ class PerfFaultSampler final : public FaultSampler {
       auto stack = take_user_stack(fields);
       FaultSample sample{raw.time, raw.tid, fields.at_end() ? FaultGrade::Coarse : FaultGrade::Storm};
       if (const auto used = fine_bytes.find(&ring); used != fine_bytes.end()) {
-        const std::size_t bytes = raw.body.size() + kSampleHeadBytes;
+        const std::size_t bytes = raw.size_in_ring();
         used->second += bytes;
         sample.grade = FaultGrade::Fine;
         sample.fills_buffer = used->second + bytes >= fine_rings_.bytes_each();

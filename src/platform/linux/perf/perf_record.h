@@ -66,6 +66,8 @@ struct PerfRecord {
   std::uint64_t event = 0;          // the one that wrote it, or that this was inherited from
   std::span<const std::byte> body;  // the other fields
 
+  // With the header and the origin.
+  std::size_t size_in_ring() const { return body.size() + 32; }
   static PerfRecord parse(const perf_event_header& header, std::span<const std::byte> bytes);
 };
 

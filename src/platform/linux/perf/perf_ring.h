@@ -30,6 +30,7 @@ class PerfRing {
   ~PerfRing();
 
   const Descriptor& event() const { return event_; }
+  std::size_t capacity() const { return data_.size(); }
 
   // Notes how far the kernel has written. next() stops there, so a busy target cannot keep it going.
   // With `write_backward`, new records overwrite old ones, and next() gives the newest first.

@@ -20,7 +20,6 @@ class Breakpoints {
   std::vector<Address> expired() const;
 
   std::vector<PerfRing*> rings() const { return rings_.all(); }
-  std::size_t ring_bytes() const { return rings_.bytes_each(); }
 
  private:
   bool open_rings();

@@ -12,9 +12,6 @@
 namespace rsvp {
 namespace {
 
-// What a record has besides its body: the header and the origin.
-constexpr std::size_t kProbeRecordOverhead = 32;
-
 class PerfCallProbes final : public CallProbes {
  public:
   PerfCallProbes(const Process& process, const Budget& budget)
@@ -43,9 +40,8 @@ class PerfCallProbes final : public CallProbes {
     const std::vector<Tid> ended = uprobes_.ended_threads();
     const Timestamp now = monotonic_now();
     std::optional<Timestamp> full_since;
-    for (PerfRing* ring : breakpoints_.rings())
-      drain(*ring, breakpoints_.ring_bytes(), ProbeKind::Breakpoint, full_since);
-    for (PerfRing* ring : uprobes_.rings()) drain(*ring, Uprobes::kRingBytes, ProbeKind::Uprobe, full_since);
+    for (PerfRing* ring : breakpoints_.rings()) drain(*ring, ProbeKind::Breakpoint, full_since);
+    for (PerfRing* ring : uprobes_.rings()) drain(*ring, ProbeKind::Uprobe, full_since);
 
     if (full_since) {
       // The other rings' hits would look like a complete account of that time.
@@ -74,19 +70,19 @@ class PerfCallProbes final : public CallProbes {
 
   // The kernel tells of a loss only with the next record that it can write, which may never come. So a ring
   // that has no room for two more hits counts as having lost some.
-  void drain(PerfRing& ring, std::size_t capacity, ProbeKind kind, std::optional<Timestamp>& full_since) {
+  void drain(PerfRing& ring, ProbeKind kind, std::optional<Timestamp>& full_since) {
     std::size_t filled = 0;
     std::size_t largest = 0;
     Timestamp last;
     ring.look();
     while (const auto raw = ring.next()) {
-      filled += raw->body.size() + kProbeRecordOverhead;
-      largest = std::max(largest, raw->body.size() + kProbeRecordOverhead);
+      filled += raw->size_in_ring();
+      largest = std::max(largest, raw->size_in_ring());
       last = raw->time;
       if (raw->type == PERF_RECORD_SAMPLE && raw->pid == process_.pid()) add_hit(*raw, kind);
       if (raw->type == PERF_RECORD_LOST) records_.push_back({ProbeRecord::Type::Lost, last});
     }
-    if (filled + (2 * largest) > capacity) full_since = std::min(last, full_since.value_or(last));
+    if (filled + (2 * largest) > ring.capacity()) full_since = std::min(last, full_since.value_or(last));
   }
 
   void add_hit(const PerfRecord& raw, ProbeKind kind) {

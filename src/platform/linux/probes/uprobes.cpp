@@ -15,6 +15,7 @@
 namespace rsvp {
 namespace {
 
+constexpr std::size_t kUprobeRingBytes = 256U << 10U;
 // Closing these is what rsvp's exit waits for.
 constexpr std::size_t kMaxUprobeEvents = 24;
 // A program whose threads come and go is better served by breakpoints.
@@ -73,7 +74,7 @@ bool Uprobes::open_on(Tid tid, Address address, const Site& site) {
   if (!threads_.contains(tid)) {
     perf_event_attr holder = perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
     holder.exclude_kernel = holder.disabled = 1;
-    auto ring = PerfRing::open(holder, tid, -1, kRingBytes);
+    auto ring = PerfRing::open(holder, tid, -1, kUprobeRingBytes);
     if (!ring) return errno == ESRCH;
     threads_[tid].ring = std::move(ring);
   }

@@ -17,8 +17,6 @@ namespace rsvp {
 // retired, and this object should outlive all such events.
 class Uprobes {
  public:
-  static constexpr std::size_t kRingBytes = 256U << 10U;
-
   explicit Uprobes(const Process& process);
 
   std::size_t room();
