@@ -82,6 +82,15 @@ bool EventSet::have_all_threads_ended() const {
   });
 }
 
+void keep_busiest_threads(const Process& process, std::vector<Tid>& threads, std::size_t count) {
+  std::map<Tid, Duration> used;
+  for (const Tid tid : threads)
+    used[tid] = ThreadProbe(process, tid).clock().value_or(ThreadClock{}).cpu_time;
+  used[Tid{process.pid().value}] = Duration::max();
+  std::ranges::sort(threads, std::greater{}, [&](Tid tid) { return used[tid]; });
+  threads.resize(count);
+}
+
 std::vector<EventSet> open_event_sets(const Process& process, const CpuRings& rings,
                                       perf_event_attr attributes, std::size_t max_event_sets,
                                       const std::string& filter) {

@@ -54,6 +54,9 @@ class EventSet {
   std::vector<Descriptor> events_;
 };
 
+// The main thread is kept, since it is the likeliest to draw and to create more.
+void keep_busiest_threads(const Process& process, std::vector<Tid>& threads, std::size_t count);
+
 // Gives the event to all the threads of a process, and to those that they create. Never use it for a uprobe
 // that is given by path: inheriting one makes the target's pthread_create fail.
 // Empty on failure, with errno set: to EMFILE if there are more than `max_event_sets` threads.

@@ -10,7 +10,6 @@
 #include "platform/linux/perf/event_sets.h"
 #include "platform/linux/perf/perf_plan.h"
 #include "platform/linux/proc/refusal.h"
-#include "platform/process/threads.h"
 #include "platform/sources/kernel_sampler.h"
 
 namespace rsvp {
@@ -40,7 +39,7 @@ class PerfSampler final : public KernelSampler {
       : process_(process), attributes_(sampling_attributes(options.period)), filter_(std::move(filter)) {
     if (!open_perf_event(disabled(attributes_), Tid{0}, -1)) attributes_.exclude_kernel = 1;
     if (options.kernel_frames && includes_kernel_time()) ask_for_kernel_frames(attributes_);
-    const std::vector<Tid> threads = process.threads();
+    std::vector<Tid> threads = process.threads();
     plan_ = plan_perf(budget, threads.size(), options.period);
     shared_rings_ = CpuRings::open(plan_.shared_ring_bytes, kSmallestRingBytes);
     if (!shared_rings_) refuse(errno);
@@ -52,7 +51,9 @@ class PerfSampler final : public KernelSampler {
       return;
     }
 
-    open_event_sets(all_fit ? threads : busiest_of(threads), options.start_at_exec);
+    // Half of the event sets are left for threads that wake later.
+    if (!all_fit) keep_busiest_threads(process, threads, std::max<std::size_t>(1, plan_.event_sets / 2));
+    open_event_sets(threads, options.start_at_exec);
     // Threads born meanwhile, to a parent that was not yet watched, turn up in a second list.
     if (all_fit) open_event_sets(process.threads(), options.start_at_exec);
   }
@@ -147,16 +148,6 @@ class PerfSampler final : public KernelSampler {
 
   [[noreturn]] void refuse(int error) const {
     throw Error(explain_no_perf(gather_access_facts(process_), error));
-  }
-
-  // Leaves room for threads that wake later. The main thread is kept: it is the likeliest to create more.
-  std::vector<Tid> busiest_of(std::vector<Tid> threads) const {
-    std::unordered_map<Tid, Duration> used;
-    for (const Tid tid : threads)
-      used[tid] = ThreadProbe(process_, tid).clock().value_or(ThreadClock{}).cpu_time;
-    std::sort(threads.begin() + 1, threads.end(), [&](Tid a, Tid b) { return used[a] > used[b]; });
-    threads.resize(std::max<std::size_t>(1, plan_.event_sets / 2));
-    return threads;
   }
 
   // Takes the place of the family that was there.

@@ -10,7 +10,6 @@
 #include "platform/linux/cpu_abi.h"
 #include "platform/linux/perf/perf_plan.h"
 #include "platform/linux/proc/refusal.h"
-#include "platform/process/threads.h"
 
 namespace rsvp {
 namespace {
@@ -28,16 +27,6 @@ perf_event_attr breakpoint_attributes(const ProbeSite& site) {
   attributes.exclude_kernel = attributes.inherit = attributes.remove_on_exec = 1;
   ask_for_user_stack(attributes, site.stack_bytes);
   return attributes;
-}
-
-// The main thread is kept, since it is the likeliest to draw and to create more.
-void keep_busiest_threads(const Process& process, std::vector<Tid>& threads, std::size_t count) {
-  std::map<Tid, Duration> used;
-  for (const Tid tid : threads)
-    used[tid] = ThreadProbe(process, tid).clock().value_or(ThreadClock{}).cpu_time;
-  used[Tid{process.pid().value}] = Duration::max();
-  std::ranges::sort(threads, std::greater{}, [&](Tid tid) { return used[tid]; });
-  threads.resize(count);
 }
 
 }  // namespace
