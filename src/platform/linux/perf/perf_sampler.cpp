@@ -37,7 +37,9 @@ class PerfSampler final : public KernelSampler {
   PerfSampler(const Process& process, const Budget& budget, KernelSamplerOptions options,
               Descriptor filter = {})
       : process_(process), attributes_(sampling_attributes(options.period)), filter_(std::move(filter)) {
-    if (!open_perf_event(disabled(attributes_), Tid{0}, -1)) attributes_.exclude_kernel = 1;
+    perf_event_attr trial = attributes_;
+    trial.disabled = 1;
+    if (!open_perf_event(trial, Tid{0}, -1)) attributes_.exclude_kernel = 1;
     if (options.kernel_frames && includes_kernel_time()) ask_for_kernel_frames(attributes_);
     std::vector<Tid> threads = process.threads();
     plan_ = plan_perf(budget, threads.size(), options.period);
@@ -62,10 +64,7 @@ class PerfSampler final : public KernelSampler {
 
   void lengthen_copy(Tid tid, std::size_t copied) override {
     // A copy also ends at a page that is not in memory, and then a longer one would end there too.
-    const auto thread_event = thread_events_.find(tid);
-    if (copied >=
-        (thread_event == thread_events_.end() ? set_stack_bytes_ : thread_event->second.stack_bytes))
-      to_lengthen_.insert(tid);
+    if (copied >= stack_bytes_of(tid)) to_lengthen_.insert(tid);
   }
 
   bool wait(Duration timeout, std::span<const int> also_for) override {
@@ -131,9 +130,9 @@ class PerfSampler final : public KernelSampler {
     std::size_t stack_bytes = 0;
   };
 
-  static perf_event_attr disabled(perf_event_attr attributes) {
-    attributes.disabled = 1;
-    return attributes;
+  std::size_t stack_bytes_of(Tid tid) const {
+    const auto thread_event = thread_events_.find(tid);
+    return thread_event == thread_events_.end() ? set_stack_bytes_ : thread_event->second.stack_bytes;
   }
 
   std::size_t stack_bytes_in(std::size_t ring_bytes, std::size_t wanted) const {
@@ -170,11 +169,8 @@ class PerfSampler final : public KernelSampler {
       if (set_stack_bytes_ == before || (filter_ ? open_on_cpus() : reopen_event_sets())) return;
       set_stack_bytes_ = before;
     }
-    const auto thread_event = thread_events_.find(tid);
     const std::size_t longest = stack_bytes_in(plan_.thread_ring_bytes, kMostStackBytes);
-    if (filter_ || longest <= (thread_event == thread_events_.end() ? set_stack_bytes_
-                                                                    : thread_event->second.stack_bytes))
-      return;
+    if (filter_ || longest <= stack_bytes_of(tid)) return;
     thread_events_.erase(tid);
     open_thread_event(tid, monotonic_now(), longest);
   }
