@@ -10,12 +10,6 @@ namespace {
 // The list gives no sizes. Further from a symbol than this lies code that it does not know.
 constexpr std::uint64_t kLargestKernelFunction = 128U << 10U;
 
-std::string_view take_listed_line(std::string_view& listing) {
-  const std::string_view line = listing.substr(0, listing.find('\n'));
-  listing.remove_prefix(std::min(listing.size(), line.size() + 1));
-  return line;
-}
-
 }  // namespace
 
 std::vector<KernelModule> loaded_kernel_modules() {
@@ -26,7 +20,7 @@ std::vector<KernelModule> loaded_kernel_modules() {
 std::vector<KernelModule> parse_kernel_modules(std::string_view listing) {
   std::vector<KernelModule> modules;
   while (!listing.empty()) {
-    std::string_view line = take_listed_line(listing);
+    std::string_view line = procfs::take_until(listing, '\n');
     const std::string_view name = procfs::take_word(line);
     const std::uint64_t size = procfs::to_number(procfs::take_word(line));
     const std::size_t at = line.find(" 0x");
@@ -46,7 +40,7 @@ KernelSymbols KernelSymbols::of_running_kernel() {
 KernelSymbols::KernelSymbols(std::string_view listing) {
   constexpr std::size_t kDigits = 16;
   while (!listing.empty()) {
-    const std::string_view line = take_listed_line(listing);
+    const std::string_view line = procfs::take_until(listing, '\n');
     if (line.size() <= kDigits + 3) continue;
     const char type = line[kDigits + 1];
     std::string_view name = line.substr(kDigits + 3);

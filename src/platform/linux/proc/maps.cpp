@@ -9,8 +9,7 @@ namespace rsvp::procfs {
 std::vector<MapsLine> parse_maps(std::string_view text) {
   std::vector<MapsLine> lines;
   while (!text.empty()) {
-    std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    std::string_view line = take_until(text, '\n');
 
     const std::string_view range = take_word(line);
     const std::string_view rights = take_word(line);

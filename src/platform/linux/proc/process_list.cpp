@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <sstream>
 
 #include "platform/linux/proc/procfs.h"
 
@@ -44,9 +43,9 @@ std::vector<ListedProcess> list_processes() {
     process.executable = procfs::without_deleted_mark(procfs::read_link("exe", thread.get()));
     if (process.executable.empty() && (errno == EACCES || errno == EPERM))
       process.obstacle = obstacle_to(process);
-    std::istringstream command_line(procfs::read("cmdline", thread.get()));
-    for (std::string argument; std::getline(command_line, argument, '\0');)
-      process.arguments.push_back(argument);
+    const std::string command_line = procfs::read("cmdline", thread.get());
+    for (std::string_view rest = command_line; !rest.empty();)
+      process.arguments.emplace_back(procfs::take_until(rest, '\0'));
   }
   return processes;
 }

@@ -91,6 +91,12 @@ std::string_view take_word(std::string_view& text) {
   return {begin, end};
 }
 
+std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view taken = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(text.size(), taken.size() + 1));
+  return taken;
+}
+
 std::uint64_t to_number(std::string_view word, int base) {
   if (base == 16 && word.starts_with("0x")) word.remove_prefix(2);
   std::uint64_t number = 0;
@@ -118,8 +124,7 @@ std::optional<int> last_tid_handed_out(const Descriptor& loadavg) {
 std::set<int> parse_cpu_list(std::string_view text) {
   std::set<int> cpus;
   for (std::string_view list = take_word(text); !list.empty();) {
-    const std::string_view range = list.substr(0, list.find(','));
-    list.remove_prefix(std::min(list.size(), range.size() + 1));
+    const std::string_view range = take_until(list, ',');
     const std::uint64_t last = to_number(range.substr(range.find('-') + 1));
     for (std::uint64_t cpu = to_number(range); cpu <= last; ++cpu) cpus.insert(static_cast<int>(cpu));
   }

@@ -31,6 +31,8 @@ std::vector<int> numbered_entries(const std::string& path, int parent = AT_FDCWD
 
 // Takes the next word off the front of `text`.
 std::string_view take_word(std::string_view& text);
+// The same, up to the separator, which is dropped.
+std::string_view take_until(std::string_view& text, char separator);
 std::uint64_t to_number(std::string_view word, int base = 10);
 
 // What follows "key:" on its line, in files such as status and io.
