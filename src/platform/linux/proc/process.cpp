@@ -19,6 +19,7 @@
 #include "platform/linux/proc/process_handles.h"
 #include "platform/linux/proc/procfs.h"
 #include "platform/linux/proc/refusal.h"
+#include "platform/process/namespaces.h"
 
 namespace rsvp {
 namespace {
@@ -184,13 +185,10 @@ FileTree Process::file_tree() const {
 
 PerfMapLocation Process::perf_map() const {
   const std::string status = procfs::read("status", handles_->directory.get());
-  // The file is named for the pid that the target sees, the last in this list.
-  const std::string_view pids = procfs::field(status, "NSpid");
-  const std::string inner_pid =
-      pids.empty() ? std::to_string(pid().value) : std::string(pids.substr(pids.rfind('\t') + 1));
   std::string_view uids = procfs::field(status, "Uid");
   procfs::take_word(uids);
-  return {fmt::format("/tmp/perf-{}.map", inner_pid),
+  // The file is named for the pid that the target sees.
+  return {fmt::format("/tmp/perf-{}.map", inner_pid_of(*this).value),
           static_cast<std::uint32_t>(procfs::to_number(procfs::take_word(uids)))};
 }
 
