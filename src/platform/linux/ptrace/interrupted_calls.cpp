@@ -15,7 +15,6 @@
 namespace rsvp {
 namespace {
 
-constexpr long kEpollPwait2 = 441;
 // The kernel hands out at most this much in one call.
 constexpr long kLargestTransfer = 0x7ffff000;
 // It looks for signals only between blocks of a transfer.
@@ -63,7 +62,7 @@ CallDamage damage_to_transfer(const StoppedCall& call) {
 }  // namespace
 
 bool is_fragile_wait(long call) {
-  constexpr std::array<long, 8> kWaits{SYS_epoll_pwait,   kEpollPwait2,      SYS_rt_sigtimedwait,
+  constexpr std::array<long, 8> kWaits{SYS_epoll_pwait,   SYS_epoll_pwait2,  SYS_rt_sigtimedwait,
                                        SYS_semop,         SYS_semtimedop,    SYS_io_getevents,
                                        SYS_io_pgetevents, SYS_io_uring_enter};
   return std::ranges::count(kWaits, modern_system_call(call)) > 0;
