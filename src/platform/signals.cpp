@@ -46,11 +46,12 @@ void leave_by(int signal) {
 
 void on_interrupt(int signal) {
   // sudo and timeout pass a signal on, so one keystroke can arrive twice.
-  constexpr Duration kEcho = std::chrono::seconds(2);
+  constexpr Duration kDuplicateWindow = std::chrono::seconds(2);
   const Duration now = monotonic_now().time_since_epoch();
   if (signal == SIGTERM) got_sigterm = true;
   Duration::rep first = 0;
-  if (interrupted_at.compare_exchange_strong(first, now.count()) || now - Duration(first) < kEcho) return;
+  if (interrupted_at.compare_exchange_strong(first, now.count()) || now - Duration(first) < kDuplicateWindow)
+    return;
   leave_by(signal);
 }
 

@@ -187,8 +187,8 @@ std::size_t OutputFile::write_some(std::string_view bytes, std::chrono::millisec
       throw Error(fmt::format("gave up on {}: its reader has stopped reading, and SIGTERM ends the wait",
                               printable(name_)));
     // Others share an inherited stream, so it stays blocking. One that has room takes this much at once.
-    pollfd room{.fd = file_.get(), .events = POLLOUT};
-    if (poll(&room, 1, static_cast<int>(timeout.count())) <= 0) return 0;
+    pollfd writable{.fd = file_.get(), .events = POLLOUT};
+    if (poll(&writable, 1, static_cast<int>(timeout.count())) <= 0) return 0;
     bytes = bytes.substr(0, PIPE_BUF);
   }
   const ssize_t written = write(file_.get(), bytes.data(), bytes.size());

@@ -28,9 +28,9 @@ namespace rsvp {
 namespace {
 
 // The keeper's descriptors, besides standard output.
-constexpr int kKeptProgram = 3;
-constexpr int kKeptFile = 4;
-constexpr int kKeptRsvp = 5;
+constexpr int kRelayProgram = 3;
+constexpr int kRelayFile = 4;
+constexpr int kRelayRsvp = 5;
 
 constexpr std::uint64_t kMostFiledBytes = 64 << 20;
 
@@ -39,8 +39,8 @@ std::size_t write_whole(int file, std::string_view bytes) {
   std::size_t done = 0;
   while (done < bytes.size()) {
     const ssize_t written = posix::retrying([&] { return write(file, &bytes[done], bytes.size() - done); });
-    pollfd room{.fd = file, .events = POLLOUT};
-    if (written < 0 && errno == EAGAIN && posix::poll_terminals({&room, 1}, -1) > 0) continue;
+    pollfd writable{.fd = file, .events = POLLOUT};
+    if (written < 0 && errno == EAGAIN && posix::poll_terminals({&writable, 1}, -1) > 0) continue;
     if (written <= 0) break;
     done += static_cast<std::size_t>(written);
   }
@@ -74,22 +74,22 @@ class OutputRelay {
 
   // In a fork of rsvp, so it makes only async-signal-safe calls.
   [[noreturn]] void run(int program, int file, int rsvp) {
-    stand_alone({program, file, rsvp});
+    detach({program, file, rsvp});
     std::array<pollfd, 2> sources{
-        {{.fd = kKeptProgram, .events = POLLIN}, {.fd = kKeptRsvp, .events = POLLIN}}};
+        {{.fd = kRelayProgram, .events = POLLIN}, {.fd = kRelayRsvp, .events = POLLIN}}};
     while (posix::poll_terminals(sources, -1) < 0 || sources[1].revents == 0) {
-      if (sources[0].revents != 0 && !keep_more()) sources[0].fd = -1;
+      if (sources[0].revents != 0 && !read_output()) sources[0].fd = -1;
     }
     // What was written just before the end belongs before the shell's prompt.
     const std::span<pollfd> output(sources.data(), 1);
-    for (int reads = 0; reads < 64 && posix::poll_terminals(output, 0) > 0 && keep_more();) ++reads;
+    for (int reads = 0; reads < 64 && posix::poll_terminals(output, 0) > 0 && read_output();) ++reads;
     show_the_rest();
     if (ring_.has_unshown) complete_file();
-    tell_of_file();
+    print_file_notice();
     if (ring_.is_closed) finish();
 
-    close(kKeptRsvp);
-    while (posix::poll_terminals(output, -1) < 0 || keep_more()) {
+    close(kRelayRsvp);
+    while (posix::poll_terminals(output, -1) < 0 || read_output()) {
       if (!terminal_ends_with_rsvp_) show_the_rest();
     }
     finish();
@@ -97,31 +97,31 @@ class OutputRelay {
 
  private:
   // Signals that are meant for rsvp or its job must not take the program's terminal away.
-  void stand_alone(std::array<int, 3> descriptors) const {
+  void detach(std::array<int, 3> descriptors) const {
     setsid();
     posix::rename_own_process("output-keeper");
     for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGPIPE, SIGXFSZ})
       std::signal(signal, SIG_IGN);
-    for (int& each : descriptors) each = fcntl(each, F_DUPFD, kKeptRsvp + 1);
-    for (int i = 0; i < std::ssize(descriptors); ++i) dup2(descriptors[i], kKeptProgram + i);
+    for (int& each : descriptors) each = fcntl(each, F_DUPFD, kRelayRsvp + 1);
+    for (int i = 0; i < std::ssize(descriptors); ++i) dup2(descriptors[i], kRelayProgram + i);
     close(STDIN_FILENO);
     close(STDERR_FILENO);
-    posix::close_descriptors_from(kKeptRsvp + 1);
+    posix::close_descriptors_from(kRelayRsvp + 1);
     // It needs no rights of root's, and removes a file by a path that the user can change.
     if (user_)
       std::ignore = setgroups(1, &user_->gid) == 0 && setgid(user_->gid) == 0 && setuid(user_->uid) == 0;
   }
 
   // False once nobody has the program's end open.
-  bool keep_more() {
+  bool read_output() {
     std::array<char, 16 << 10> buffer;
-    const ssize_t count = posix::retrying([&] { return read(kKeptProgram, buffer.data(), buffer.size()); });
+    const ssize_t count = posix::retrying([&] { return read(kRelayProgram, buffer.data(), buffer.size()); });
     if (count < 0 && errno == EAGAIN) return true;
     ring_.is_closed = count <= 0;
     if (count <= 0) return false;
     ring_.append({buffer.data(), static_cast<std::size_t>(count)});
     if (ring_.end() <= kMostFiledBytes && filed_until_ >= ring_.start())
-      filed_until_ = write_ring_from(filed_until_, ring_, kKeptFile);
+      filed_until_ = write_ring_from(filed_until_, ring_, kRelayFile);
     return true;
   }
 
@@ -133,29 +133,29 @@ class OutputRelay {
   // The end of the output says the most, so it follows whatever the file had room for.
   void complete_file() {
     if (filed_until_ < ring_.start()) {
-      write_count(kKeptFile, "\n[rsvp: ", ring_.start() - filed_until_,
+      write_count(kRelayFile, "\n[rsvp: ", ring_.start() - filed_until_,
                   " bytes of output are dropped here]\n");
       dropped_ += ring_.start() - filed_until_;
       filed_until_ = ring_.start();
     }
-    dropped_ += ring_.end() - write_ring_from(filed_until_, ring_, kKeptFile);
+    dropped_ += ring_.end() - write_ring_from(filed_until_, ring_, kRelayFile);
     filed_until_ = ring_.end();
   }
 
-  void tell_of_file() const {
-    const auto tell = [&](std::string_view before, std::string_view after) {
+  void print_file_notice() const {
+    const auto print = [&](std::string_view before, std::string_view after) {
       for (const std::string_view part : {before, std::string_view(printable_path_), after})
         write_whole(STDOUT_FILENO, part);
     };
     if (dropped_ > 0) {
       write_count(STDOUT_FILENO, "\nrsvp: the program wrote more than can be kept: ", dropped_,
                   " bytes are dropped");
-      tell(", and the rest is in ", "; redirect its output to keep all\n");
+      print(", and the rest is in ", "; redirect its output to keep all\n");
     } else if (ring_.has_unshown) {
-      tell("\nrsvp: the program wrote too much to show; all of it is in ", "\n");
+      print("\nrsvp: the program wrote too much to show; all of it is in ", "\n");
     }
     if (terminal_ends_with_rsvp_ && !ring_.is_closed)
-      tell("rsvp: sudo closes this terminal now, so the program's output goes on in ", "\n");
+      print("rsvp: sudo closes this terminal now, so the program's output goes on in ", "\n");
   }
 
   [[noreturn]] void finish() {

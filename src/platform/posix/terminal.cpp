@@ -65,9 +65,9 @@ void give_terminal_back() {
   if (terminal < 0) return;
   // A line that is stuck must not keep rsvp from ending.
   constexpr int kTimeoutMilliseconds = 2000;
-  pollfd room{.fd = terminal, .events = POLLOUT};
+  pollfd writable{.fd = terminal, .events = POLLOUT};
   for (std::string_view rest = leaving_bytes;
-       !rest.empty() && posix::poll_terminals({&room, 1}, kTimeoutMilliseconds) > 0;) {
+       !rest.empty() && posix::poll_terminals({&writable, 1}, kTimeoutMilliseconds) > 0;) {
     const ssize_t sent = write(terminal, rest.data(), rest.size());
     if (sent <= 0) break;
     rest.remove_prefix(static_cast<std::size_t>(sent));

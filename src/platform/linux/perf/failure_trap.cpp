@@ -73,7 +73,7 @@ class PerfFailureTrap final : public FailureTrap {
   std::optional<std::uint64_t> count_page_faults() override {
     const Timestamp known = newest_trapped_;
     for (PerfRing* ring : rings_.all()) {
-      ring->look();
+      ring->load_head();
       if (const auto newest = ring->next()) newest_trapped_ = std::max(newest_trapped_, newest->time);
     }
     // A record may be overwritten while it is read.

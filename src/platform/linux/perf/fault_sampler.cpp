@@ -23,13 +23,13 @@ class PerfFaultSampler final : public FaultSampler {
       : process_(process), attributes_(perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS)) {
     const std::vector<Tid> threads = process.threads();
     const FaultPlan plan = plan_faults(budget, threads.size(), beside.period);
-    room_ = plan.event_sets;
+    event_sets_left_ = plan.event_sets;
     attributes_.inherit = 1;
     if (!open_perf_event(attributes_, Tid{0}, -1)) attributes_.exclude_kernel = 1;
     coarse_rings_ = CpuRings::open(plan.coarse_ring_bytes, kSmallestFaultRingBytes);
     if (!coarse_rings_) refuse();
 
-    if (threads.size() > room_) {
+    if (threads.size() > event_sets_left_) {
       // The main thread is the likeliest to create more.
       watched_.emplace();
       watch_active({threads.data(), 1});
@@ -39,7 +39,7 @@ class PerfFaultSampler final : public FaultSampler {
     if (!is_on(FaultGrade::Coarse)) refuse();
 
     // Room is left for a storm.
-    if (2 * threads.size() > room_ || plan.fine_ring_bytes == 0) return;
+    if (2 * threads.size() > event_sets_left_ || plan.fine_ring_bytes == 0) return;
     fine_rings_ = CpuRings::open(plan.fine_ring_bytes, kSmallestFaultRingBytes);
     if (!fine_rings_) return;
     open(FaultGrade::Fine, beside.start_at_exec);
@@ -60,13 +60,14 @@ class PerfFaultSampler final : public FaultSampler {
     if (!watched_) return;
     Events& events = events_of(FaultGrade::Coarse);
     for (const Tid tid : active) {
-      if (room_ == 0 || (!events.is_on && !events.event_sets.empty()) || !watched_->insert(tid).second)
+      if (event_sets_left_ == 0 || (!events.is_on && !events.event_sets.empty()) ||
+          !watched_->insert(tid).second)
         continue;
       auto event_set = EventSet::open(coarse_rings_, attributes_for(FaultGrade::Coarse), tid);
       if (!event_set) continue;
       events.add(std::move(*event_set));
       events.is_on = true;
-      --room_;
+      --event_sets_left_;
     }
   }
 
@@ -153,10 +154,10 @@ class PerfFaultSampler final : public FaultSampler {
     perf_event_attr attributes = attributes_for(grade);
     attributes.disabled = attributes.enable_on_exec = start_at_exec ? 1 : 0;
     Events& events = events_of(grade);
-    for (EventSet& event_set : open_event_sets(process_, rings_of(grade), attributes, room_))
+    for (EventSet& event_set : open_event_sets(process_, rings_of(grade), attributes, event_sets_left_))
       events.add(std::move(event_set));
     events.is_on = !events.event_sets.empty();
-    room_ -= events.event_sets.size();
+    event_sets_left_ -= events.event_sets.size();
   }
 
   // In place of the grade's events on the threads.
@@ -180,8 +181,8 @@ class PerfFaultSampler final : public FaultSampler {
 
   const Process& process_;
   perf_event_attr attributes_;
-  std::size_t room_ = 0;  // for more families
-  CpuRings fine_rings_;   // apart, so that a flood of fine samples crowds out no other
+  std::size_t event_sets_left_ = 0;  // for more families
+  CpuRings fine_rings_;              // apart, so that a flood of fine samples crowds out no other
   CpuRings coarse_rings_;
   std::array<Events, 3> grades_;
   bool prefers_cpus_ = false;

@@ -25,11 +25,13 @@ class TracedNetworkCounter final : public NetworkCounter {
   TracedNetworkCounter(const Process& process, const Budget& budget, const Descriptor& tracefs)
       : process_(process),
         budget_(budget),
-        ways_{Way(Tracepoint(tracefs, "sock/sock_recv_length")),
-              Way(Tracepoint(tracefs, "sock/sock_send_length"))} {}
+        directions_{Direction(Tracepoint(tracefs, "sock/sock_recv_length")),
+                    Direction(Tracepoint(tracefs, "sock/sock_send_length"))} {}
 
   bool open() {
-    if (std::ranges::any_of(ways_, [](const Way& way) { return way.tracepoint.id() == 0; })) return false;
+    if (std::ranges::any_of(directions_,
+                            [](const Direction& direction) { return direction.tracepoint.id() == 0; }))
+      return false;
     rings_ = CpuRings::open(kSocketRingBytes, kSmallestSocketRingBytes);
     if (!rings_) return false;
     return (is_in_outermost_pid_namespace() && open_on_cpus()) || open_on_threads();
@@ -39,18 +41,19 @@ class TracedNetworkCounter final : public NetworkCounter {
     const double seconds = to_seconds(now - std::exchange(read_at_, now));
     bool is_estimated = true;
     if (duty_.is_off()) {
-      for (Way& way : ways_) way.bytes += static_cast<std::uint64_t>(way.bytes_per_second * seconds);
+      for (Direction& direction : directions_)
+        direction.bytes += static_cast<std::uint64_t>(direction.bytes_per_second * seconds);
       if (duty_.skip_reading()) set_enabled(true);
     } else {
       is_estimated = !count(seconds);
     }
-    return {ways_[0].bytes, ways_[1].bytes, is_estimated};
+    return {directions_[0].bytes, directions_[1].bytes, is_estimated};
   }
 
  private:
   // Receiving or sending.
-  struct Way {
-    explicit Way(Tracepoint point)
+  struct Direction {
+    explicit Direction(Tracepoint point)
         : tracepoint(std::move(point)), id(tracepoint.id()), length(tracepoint.field("ret")) {}
 
     Tracepoint tracepoint;
@@ -81,19 +84,19 @@ class TracedNetworkCounter final : public NetworkCounter {
     ThreadFilter threads("common_pid", process_.threads());
     const std::string filter = fmt::format("{} && ({})", call_filter(), threads.text());
     std::vector<EventSet> fresh;
-    for (const Way& way : ways_) {
-      perf_event_attr attributes = way.tracepoint.attributes();
+    for (const Direction& direction : directions_) {
+      perf_event_attr attributes = direction.tracepoint.attributes();
       attributes.disabled = 1;
       auto events = EventSet::open(rings_, attributes, Tid{-1}, filter);
       if (!events) return false;
       fresh.push_back(std::move(*events));
     }
-    for (std::size_t i = 0; i < ways_.size(); ++i) {
-      for (const EventSet& old : ways_[i].event_sets) old.set_enabled(false);
+    for (std::size_t i = 0; i < directions_.size(); ++i) {
+      for (const EventSet& old : directions_[i].event_sets) old.set_enabled(false);
       fresh[i].set_enabled(true);
-      ways_[i].event_sets.clear();
-      ways_[i].event_sets.push_back(std::move(fresh[i]));
-      ways_[i].hits_accounted = 0;
+      directions_[i].event_sets.clear();
+      directions_[i].event_sets.push_back(std::move(fresh[i]));
+      directions_[i].hits_accounted = 0;
     }
     filter_ = std::move(threads);
     unrelated_records_ = 0;
@@ -102,17 +105,17 @@ class TracedNetworkCounter final : public NetworkCounter {
 
   bool open_on_threads() {
     const std::size_t event_sets =
-        share_beside_sampling(budget_).descriptors / 4 / ways_.size() / budget_.cpus;
-    return std::ranges::all_of(ways_, [&](Way& way) {
-      way.event_sets =
-          open_event_sets(process_, rings_, way.tracepoint.attributes(), event_sets, call_filter());
-      return !way.event_sets.empty();
+        share_beside_sampling(budget_).descriptors / 4 / directions_.size() / budget_.cpus;
+    return std::ranges::all_of(directions_, [&](Direction& direction) {
+      direction.event_sets =
+          open_event_sets(process_, rings_, direction.tracepoint.attributes(), event_sets, call_filter());
+      return !direction.event_sets.empty();
     });
   }
 
-  static std::uint64_t hits_of(const Way& way) {
+  static std::uint64_t hits_of(const Direction& direction) {
     std::uint64_t hits = 0;
-    for (const EventSet& event_set : way.event_sets) {
+    for (const EventSet& event_set : direction.event_sets) {
       for (const Descriptor& event : event_set.events()) hits += count_of_event(event);
     }
     return hits;
@@ -123,30 +126,31 @@ class TracedNetworkCounter final : public NetworkCounter {
     std::array<Batch, 2> batches;
     bool was_full = false;
     for (PerfRing* ring : rings_.all()) {
-      ring->look();
+      ring->load_head();
       was_full = was_full || ring->was_full();
     }
-    for (std::size_t i = 0; was_full && i < ways_.size(); ++i) batches[i].hits = hits_of(ways_[i]);
+    for (std::size_t i = 0; was_full && i < directions_.size(); ++i)
+      batches[i].hits = hits_of(directions_[i]);
     for (PerfRing* ring : rings_.all()) drain(*ring, batches);
 
     std::uint64_t own_calls = 0;
     bool is_exact = true;
-    for (std::size_t i = 0; i < ways_.size(); ++i) {
-      Way& way = ways_[i];
+    for (std::size_t i = 0; i < directions_.size(); ++i) {
+      Direction& direction = directions_[i];
       Batch& batch = batches[i];
-      way.hits_accounted += batch.records;
+      direction.hits_accounted += batch.records;
       unrelated_records_ += batch.records - batch.own_records;
-      if (batch.hits > way.hits_accounted) {
-        const std::uint64_t missing = batch.hits - std::exchange(way.hits_accounted, batch.hits);
+      if (batch.hits > direction.hits_accounted) {
+        const std::uint64_t missing = batch.hits - std::exchange(direction.hits_accounted, batch.hits);
         const double scale =
             1 + static_cast<double>(missing) / std::max(1.0, static_cast<double>(batch.records));
         batch.bytes = static_cast<std::uint64_t>(static_cast<double>(batch.bytes) * scale);
         batch.own_records = static_cast<std::uint64_t>(static_cast<double>(batch.own_records) * scale);
         is_exact = false;
       }
-      way.bytes += batch.bytes;
-      way.bytes_per_second = DutyCycle::rate_of(static_cast<double>(batch.bytes), seconds);
-      way.duplicates.limit();
+      direction.bytes += batch.bytes;
+      direction.bytes_per_second = DutyCycle::rate_of(static_cast<double>(batch.bytes), seconds);
+      direction.duplicates.limit();
       own_calls += batch.own_records;
     }
     if (filter_ && (unrelated_records_ > kUnrelatedCallsWorthAFilter || filter_->has_wrapped()))
@@ -160,11 +164,12 @@ class TracedNetworkCounter final : public NetworkCounter {
       if (raw->type != PERF_RECORD_SAMPLE) continue;
       PerfFields fields(raw->body);
       const auto data = take_trace_data(fields);
-      const std::size_t i = type_.read(data) == ways_[0].id ? 0 : 1;
+      const std::size_t i = type_.read(data) == directions_[0].id ? 0 : 1;
       ++batches[i].records;
-      if (raw->pid != process_.pid() || (!filter_ && !ways_[i].duplicates.is_first(*raw, ring))) continue;
+      if (raw->pid != process_.pid() || (!filter_ && !directions_[i].duplicates.is_first(*raw, ring)))
+        continue;
       ++batches[i].own_records;
-      batches[i].bytes += ways_[i].length.read(data);
+      batches[i].bytes += directions_[i].length.read(data);
     }
   }
 
@@ -175,16 +180,16 @@ class TracedNetworkCounter final : public NetworkCounter {
   }
 
   void set_enabled(bool enabled) const {
-    for (const Way& way : ways_) {
-      for (const EventSet& event_set : way.event_sets) event_set.set_enabled(enabled);
+    for (const Direction& direction : directions_) {
+      for (const EventSet& event_set : direction.event_sets) event_set.set_enabled(enabled);
     }
   }
 
   const Process& process_;
   Budget budget_;
   CpuRings rings_;
-  std::array<Way, 2> ways_;
-  TraceField type_ = ways_[0].tracepoint.field("common_type");
+  std::array<Direction, 2> directions_;
+  TraceField type_ = directions_[0].tracepoint.field("common_type");
   std::optional<ThreadFilter> filter_;  // none if the events are on the threads
   std::uint64_t unrelated_records_ = 0;
   Timestamp read_at_ = monotonic_now();

@@ -21,7 +21,7 @@ constexpr std::size_t kMaxSharedBytes = 64U << 20U;
 constexpr std::size_t kMaxThreadRingBytes = 64U << 20U;
 constexpr std::size_t kMaxLockedBytes = 256U << 20U;
 // Sampling gives up no memory to others while its rings are smaller than this.
-constexpr std::size_t kRoomyRingBytes = 512U << 10U;
+constexpr std::size_t kAmpleRingBytes = 512U << 10U;
 // Each event takes time to open and kernel memory to keep.
 constexpr std::size_t kMaxEventSetEvents = 8192;
 constexpr std::size_t kWantedThreadEvents = 64;
@@ -75,11 +75,11 @@ PerfPlan plan_perf(const Budget& budget, std::size_t threads, Duration period) {
                                 kMaxSharedBytes + budget.cpus * budget.page_bytes),
                        budget.cpus, wanted);
   };
-  const std::size_t aside = 2 * share_beside_sampling(budget).ring_bytes_in_all;
-  plan.shared_ring_bytes = std::max(shared_ring_within(all - std::min(all, aside)),
-                                    std::min(shared_ring_within(all), kRoomyRingBytes));
+  const std::size_t reserved = 2 * share_beside_sampling(budget).ring_bytes_in_all;
+  plan.shared_ring_bytes = std::max(shared_ring_within(all - std::min(all, reserved)),
+                                    std::min(shared_ring_within(all), kAmpleRingBytes));
 
-  const std::size_t taken = aside + budget.cpus * (plan.shared_ring_bytes + budget.page_bytes);
+  const std::size_t taken = reserved + budget.cpus * (plan.shared_ring_bytes + budget.page_bytes);
   const std::size_t left = std::min(all - std::min(all, taken), kMaxThreadRingBytes);
   plan.thread_ring_bytes =
       ring_within(budget, left, std::min<std::size_t>(kWantedThreadEvents, 2 * budget.cpus), wanted);
@@ -115,8 +115,8 @@ WaitPlan plan_waits(const Budget& budget, std::size_t threads) {
 FaultPlan plan_faults(const Budget& budget, std::size_t threads, Duration period) {
   constexpr std::size_t kLargestRingBytes = 1U << 20U;
   const PerfPlan sampling = plan_perf(budget, threads, period);
-  const std::size_t spare = sampling.thread_events * sampling.thread_ring_bytes;
-  const std::size_t for_locked = threads > sampling.event_sets ? spare / 4 : spare / 4 * 3;
+  const std::size_t thread_rings = sampling.thread_events * sampling.thread_ring_bytes;
+  const std::size_t for_locked = threads > sampling.event_sets ? thread_rings / 4 : thread_rings / 4 * 3;
   const std::size_t per_cpu = (budget.locked_bytes ? for_locked : kMaxSharedBytes / 2) / budget.cpus;
   const std::size_t coarse =
       std::clamp(std::bit_floor(per_cpu / 3 * 2), kSmallestFaultRingBytes, kLargestRingBytes);

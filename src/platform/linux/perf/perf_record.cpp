@@ -66,8 +66,8 @@ std::optional<RawStack> take_user_stack(PerfFields& fields) {
   for (const auto& [perf_number, which] : kPerfRegisters)
     stack.registers.set(which, fields.take<std::uint64_t>());
   // The room reserved for the stack comes first, and how much of it was filled comes last.
-  const auto room = fields.take_bytes(fields.take<std::uint64_t>());
-  stack.bytes = room.first(std::min<std::size_t>(room.size(), fields.take<std::uint64_t>()));
+  const auto reserved = fields.take_bytes(fields.take<std::uint64_t>());
+  stack.bytes = reserved.first(std::min<std::size_t>(reserved.size(), fields.take<std::uint64_t>()));
   return stack;
 }
 

@@ -23,11 +23,11 @@ namespace {
 // while it has any other. So each keeps an idle event of rsvp's own until rsvp exits.
 void keep_tracepoint_registered(std::uint64_t id) {
   static std::mutex mutex;
-  static std::map<std::uint64_t, Descriptor> keepers;
+  static std::map<std::uint64_t, Descriptor> idle_events;
   const std::scoped_lock lock(mutex);
-  if (keepers.contains(id)) return;
+  if (idle_events.contains(id)) return;
   perf_event_attr idle{.type = PERF_TYPE_TRACEPOINT, .size = sizeof idle, .config = id, .disabled = 1};
-  keepers[id] = Descriptor(syscall(SYS_perf_event_open, &idle, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
+  idle_events[id] = Descriptor(syscall(SYS_perf_event_open, &idle, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
 }
 
 // Closing a uprobe holds that lock as long. If rsvp is killed, the kernel closes its descriptors from the
@@ -108,7 +108,7 @@ PerfRing::~PerfRing() {
   munmap(mapping_.data(), mapping_.size());
 }
 
-void PerfRing::look() {
+void PerfRing::load_head() {
   head_ = std::atomic_ref(control_->data_head).load(std::memory_order_acquire);
   if (overwrites_) {
     // The kernel counts down from zero.
@@ -152,7 +152,7 @@ void drain_in_order(std::span<PerfRing* const> rings,
     PerfRing* ring;
     bool operator<(const Front& other) const { return next.time > other.next.time; }
   };
-  for (PerfRing* ring : rings) ring->look();
+  for (PerfRing* ring : rings) ring->load_head();
 
   std::priority_queue<Front> fronts;
   const auto advance = [&](PerfRing* ring) {

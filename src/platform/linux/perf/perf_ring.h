@@ -34,7 +34,7 @@ class PerfRing {
 
   // Notes how far the kernel has written. next() stops there, so a busy target cannot keep it going.
   // With `write_backward`, new records overwrite old ones, and next() gives the newest first.
-  void look();
+  void load_head();
   // As of look(): whether a small record may have found no room.
   bool was_full() const { return was_full_; }
   bool is_drained() const { return tail_ >= head_; }

@@ -23,12 +23,12 @@ constexpr Duration kInheritanceMargin = std::chrono::milliseconds(2);
 // With fewer, a ring overflows whenever rsvp has to wait for a CPU. Shorter stacks are the lesser loss.
 constexpr std::size_t kSamplesInARing = 16;
 // Keeping track of a crowd of threads keeps rsvp from its rings for longer.
-constexpr std::size_t kSamplesInARingOfACrowd = 32;
+constexpr std::size_t kSamplesInARingWithManyThreads = 32;
 constexpr std::size_t kLeastStackBytes = kSmallestRingBytes / kSamplesInARing;
 // The size of a record must fit in 16 bits, and the kernel trims the copy to keep it so.
 constexpr std::size_t kMostStackBytes = 65'528;
 // A ring that outlasts the time between two drains so many times over need not end a wait.
-constexpr std::int64_t kDrainsInARoomyRing = 3;
+constexpr std::int64_t kDrainsInAnAmpleRing = 3;
 
 // perf_plan.h explains families and singles.
 class PerfSampler final : public KernelSampler {
@@ -46,7 +46,7 @@ class PerfSampler final : public KernelSampler {
     shared_rings_ = CpuRings::open(plan_.shared_ring_bytes, kSmallestRingBytes);
     if (!shared_rings_) refuse(errno);
     const bool all_fit = filter_ || threads.size() <= plan_.event_sets;
-    if (!all_fit) samples_in_a_ring_ = kSamplesInARingOfACrowd;
+    if (!all_fit) samples_in_a_ring_ = kSamplesInARingWithManyThreads;
     set_stack_bytes_ = stack_bytes_in(shared_rings_.bytes_each(), kStackBytes);
     if (filter_) {
       if (!open_on_cpus()) refuse(errno);
@@ -73,7 +73,7 @@ class PerfSampler final : public KernelSampler {
     // A wake-up by a ring comes from the target's CPU, and tends to draw rsvp there.
     const auto ring_lasts =
         Duration(attributes_.sample_period * shared_rings_.bytes_each() / set_stack_bytes_);
-    if (ring_lasts < kDrainsInARoomyRing * (monotonic_now() + timeout - drained_at_)) {
+    if (ring_lasts < kDrainsInAnAmpleRing * (monotonic_now() + timeout - drained_at_)) {
       for (const auto& [cpu, ring] : shared_rings_.by_cpu())
         descriptors.push_back({.fd = ring->event().get(), .events = POLLIN});
     }
@@ -163,7 +163,7 @@ class PerfSampler final : public KernelSampler {
   // The size of the copy is fixed when an event is opened, and an inherited event cannot be closed alone. So
   // all families are opened anew or, in a crowd, the thread gets a single.
   void lengthen(Tid tid) {
-    if (!thread_events_.contains(tid) && samples_in_a_ring_ != kSamplesInARingOfACrowd) {
+    if (!thread_events_.contains(tid) && samples_in_a_ring_ != kSamplesInARingWithManyThreads) {
       const std::size_t before = set_stack_bytes_;
       set_stack_bytes_ = stack_bytes_in(shared_rings_.bytes_each(), kMostStackBytes);
       if (set_stack_bytes_ == before || (filter_ ? open_on_cpus() : reopen_event_sets())) return;

@@ -79,7 +79,7 @@ class PerfSwitchTracer final : public SwitchTracer {
       if (raw.type == PERF_RECORD_LOST) lost += fields.take<std::array<std::uint64_t, 2>>()[1];
       if (raw.type != PERF_RECORD_SAMPLE || raw.pid != process_.pid()) return;
       const auto data = take_trace_data(fields);
-      if (wake_ups_) wake_ups_->note_outer_number(raw.tid, Tid::at(outer_number_.read(data)));
+      if (wake_ups_) wake_ups_->note_outer_tid(raw.tid, Tid::at(outer_tid_.read(data)));
       if (const auto stack = take_user_stack(fields))
         handle({raw.time, raw.tid, (sleep_state_.read(data) & kUninterruptibleSleep) != 0, *stack});
     };
@@ -133,7 +133,7 @@ class PerfSwitchTracer final : public SwitchTracer {
       stack_rings_ = {};
     }
     sleep_state_ = switching.field("prev_state");
-    outer_number_ = switching.field("prev_pid");
+    outer_tid_ = switching.field("prev_pid");
   }
 
   std::optional<SwitchRecord> decode(const PerfRecord& raw) {
@@ -146,7 +146,7 @@ class PerfSwitchTracer final : public SwitchTracer {
     }
     if (raw.type != PERF_RECORD_SAMPLE) {
       const auto decoded = to_record(raw);
-      return decoded ? follow_life(*decoded, raw.pid) : std::nullopt;
+      return decoded ? decode_lifecycle(*decoded, raw.pid) : std::nullopt;
     }
     PerfFields fields(raw.body);
     const auto data = take_trace_data(fields);
@@ -156,7 +156,7 @@ class PerfSwitchTracer final : public SwitchTracer {
   }
 
   // The events on the CPUs report other processes too, and the target's a second time.
-  std::optional<SwitchRecord> follow_life(const Record& record, Pid actor) {
+  std::optional<SwitchRecord> decode_lifecycle(const Record& record, Pid actor) {
     const auto* born = std::get_if<Record::Born>(&record.what);
     const auto* renamed = std::get_if<Record::Renamed>(&record.what);
     const bool has_execed = renamed != nullptr && renamed->by_exec;
@@ -167,12 +167,12 @@ class PerfSwitchTracer final : public SwitchTracer {
       return std::nullopt;
     }
     if (std::holds_alternative<Record::Ended>(record.what)) {
-      if (wake_ups_) wake_ups_->note_end(record.tid);
+      if (wake_ups_) wake_ups_->remove_thread(record.tid);
       return SwitchRecord{record.time, record.tid, SwitchRecord::Kind::Ended};
     }
     if (renamed != nullptr) new_names_[record.tid] = {std::string(renamed->name), record.time};
     if (born == nullptr && !has_execed) return std::nullopt;
-    if (wake_ups_) wake_ups_->note_birth(record.tid);
+    if (wake_ups_) wake_ups_->add_thread(record.tid);
     if (born != nullptr)
       return SwitchRecord{record.time, record.tid, SwitchRecord::Kind::Born, born->parent, record.pid};
     name_ = renamed->name;
@@ -193,7 +193,7 @@ class PerfSwitchTracer final : public SwitchTracer {
   PausableEventSets stacks_;
   std::unique_ptr<WakeUps> wake_ups_;
   TraceField sleep_state_;
-  TraceField outer_number_;
+  TraceField outer_tid_;
   std::string name_;
   std::unordered_map<Tid, ThreadName> new_names_;
   std::unordered_map<Pid, std::string> names_;  // of processes that have lately begun

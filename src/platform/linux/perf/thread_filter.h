@@ -20,7 +20,7 @@ class ThreadFilter {
 
   const std::string& text() const { return text_; }
   // The numbers have wrapped around, or it was born just as the filter was made.
-  bool may_miss(Tid newborn) const { return newborn <= newest_; }
+  bool may_miss(Tid new_thread) const { return new_thread <= newest_; }
   bool has_wrapped() const;
   // Whether threads have been born since, anywhere. It passes them all.
   bool passes_newer_threads() const;

@@ -66,29 +66,29 @@ void WakeUps::set_enabled(bool enabled) {
 }
 
 void WakeUps::set_threads(const std::vector<Tid>& threads) {
-  for (const Tid tid : threads) note_birth(tid);
+  for (const Tid tid : threads) add_thread(tid);
   threads_ = {threads.begin(), threads.end()};
-  std::erase_if(by_outer_number_, [this](const auto& entry) { return !threads_.contains(entry.second); });
+  std::erase_if(by_outer_tid_, [this](const auto& entry) { return !threads_.contains(entry.second); });
 }
 
-void WakeUps::note_birth(Tid tid) {
+void WakeUps::add_thread(Tid tid) {
   if (threads_.insert(tid).second && filter_ && filter_->may_miss(tid)) misses_a_thread_ = true;
 }
 
-void WakeUps::note_end(Tid tid) {
+void WakeUps::remove_thread(Tid tid) {
   threads_.erase(tid);
-  std::erase_if(by_outer_number_, [tid](const auto& entry) { return entry.second == tid; });
+  std::erase_if(by_outer_tid_, [tid](const auto& entry) { return entry.second == tid; });
 }
 
-void WakeUps::note_outer_number(Tid tid, Tid outer) {
-  if (!is_in_outermost_namespace_) by_outer_number_[outer] = tid;
+void WakeUps::note_outer_tid(Tid tid, Tid outer) {
+  if (!is_in_outermost_namespace_) by_outer_tid_[outer] = tid;
 }
 
 std::optional<SwitchRecord> WakeUps::decode(const PerfRecord& sample, std::span<const std::byte> data) {
   Tid wakee = Tid::at(wakee_.read(data));
   if (!is_in_outermost_namespace_) {
-    const auto known = by_outer_number_.find(wakee);
-    wakee = known == by_outer_number_.end() ? Tid{} : known->second;
+    const auto known = by_outer_tid_.find(wakee);
+    wakee = known == by_outer_tid_.end() ? Tid{} : known->second;
   }
   if (!threads_.contains(wakee)) {
     ++unrelated_records_;

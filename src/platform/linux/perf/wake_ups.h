@@ -28,10 +28,10 @@ class WakeUps {
   void note_packet(const PerfRecord& sample) { last_packet_[sample.tid] = sample.time; }
 
   void set_threads(const std::vector<Tid>& threads);
-  void note_birth(Tid tid);
-  void note_end(Tid tid);
+  void add_thread(Tid tid);
+  void remove_thread(Tid tid);
   // Tracepoints number threads as the outermost pid namespace does.
-  void note_outer_number(Tid tid, Tid outer);
+  void note_outer_tid(Tid tid, Tid outer);
   // Call after each drain, to keep the filter in step with the threads.
   void refresh(Timestamp drained_until);
   void set_enabled(bool enabled);
@@ -47,7 +47,7 @@ class WakeUps {
   bool is_in_outermost_namespace_;
   std::optional<EventSet> events_;
   std::unordered_set<Tid> threads_;
-  std::unordered_map<Tid, Tid> by_outer_number_;
+  std::unordered_map<Tid, Tid> by_outer_tid_;
   std::unordered_map<Tid, Timestamp> last_packet_;
   std::optional<ThreadFilter> filter_;
   std::size_t unrelated_records_ = 0;  // wake-ups that the filter has passed in vain

@@ -33,7 +33,7 @@ perf_event_attr breakpoint_attributes(const ProbeSite& site) {
 
 CallProbes::Outcome Breakpoints::place(const ProbeSite& site) {
   if (!kBreakpointsSurvivePtrace) {
-    room_ = 0;
+    capacity_ = 0;
     return {.problem = fmt::format("on {}, calls are watched only with uprobes, in programs with few "
                                    "threads: run rsvp with sudo, or use the markers of rsvp.h",
                                    kArchName)};
@@ -95,7 +95,7 @@ bool Breakpoints::open_on(const std::vector<Tid>& threads, const ProbeSite& site
 }
 
 CallProbes::Outcome Breakpoints::refuse(int error) {
-  room_ = placed_.size();
+  capacity_ = placed_.size();
   if (error == ENOSPC) {
     return {.problem =
                 "a debugger or another profiler has taken debug registers, so fewer calls are watched: "

@@ -13,7 +13,7 @@ class Breakpoints {
  public:
   Breakpoints(const Process& process, const Budget& budget) : process_(process), budget_(budget) {}
 
-  std::size_t room() const { return room_; }
+  std::size_t capacity() const { return capacity_; }
   CallProbes::Outcome place(const ProbeSite& site);
   void remove(Address address) { placed_.erase(address); }
   // Those that no thread has any more.
@@ -30,7 +30,7 @@ class Breakpoints {
 
   const Process& process_;
   Budget budget_;
-  std::size_t room_ = kDebugRegisters;
+  std::size_t capacity_ = kDebugRegisters;
   std::size_t max_threads_ = 0;
   CpuRings rings_;
   std::map<Address, std::vector<EventSet>> placed_;

@@ -19,8 +19,8 @@ class PerfCallProbes final : public CallProbes {
 
   // Where breakpoints cannot be used, trying one is how the user learns why there are no probes.
   ProbeCapacity room() override {
-    const std::size_t uprobes = uprobes_.room();
-    return {kBreakpointsSurvivePtrace || uprobes == 0 ? breakpoints_.room() : 0, uprobes};
+    const std::size_t uprobes = uprobes_.capacity();
+    return {kBreakpointsSurvivePtrace || uprobes == 0 ? breakpoints_.capacity() : 0, uprobes};
   }
 
   Outcome place(const ProbeSite& site, ProbeKind kind) override {
@@ -74,7 +74,7 @@ class PerfCallProbes final : public CallProbes {
     std::size_t filled = 0;
     std::size_t largest = 0;
     Timestamp last;
-    ring.look();
+    ring.load_head();
     while (const auto raw = ring.next()) {
       filled += raw->size_in_ring();
       largest = std::max(largest, raw->size_in_ring());

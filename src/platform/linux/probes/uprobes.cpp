@@ -40,7 +40,7 @@ Uprobes::Uprobes(const Process& process) : process_(process) {
     event_type_ = static_cast<std::uint32_t>(procfs::to_number(type));
 }
 
-std::size_t Uprobes::room() {
+std::size_t Uprobes::capacity() {
   if (!event_type_ || most_threads_ > kMaxUprobeEvents || threads_ended_ > kMaxEndedUprobeThreads ||
       retired_.size() > kMaxRetiredUprobeEvents)
     return 0;
@@ -154,7 +154,7 @@ void Uprobes::close_hot_retired() {
   std::erase_if(retired_, [](const Retired& retired) { return !retired.event; });
   std::erase_if(closing_,
                 [](const auto& job) { return job.wait_for(Duration{}) == std::future_status::ready; });
-  closing_.push_back(std::async(std::launch::async, [doomed = std::move(hot)]() mutable { doomed.clear(); }));
+  closing_.push_back(std::async(std::launch::async, [events = std::move(hot)]() mutable { events.clear(); }));
 }
 
 std::vector<PerfRing*> Uprobes::rings() const {

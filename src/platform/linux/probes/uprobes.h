@@ -19,7 +19,7 @@ class Uprobes {
  public:
   explicit Uprobes(const Process& process);
 
-  std::size_t room();
+  std::size_t capacity();
   bool place(const ProbeSite& site);
   void remove(Address address);
 

@@ -17,8 +17,8 @@ namespace rsvp {
 namespace {
 
 // Until a stop has been repaired, rsvp's death could fail a wait. So the first looks come soon.
-constexpr Duration kFirstPauseLook = std::chrono::microseconds(50);
-constexpr Duration kLongestPauseLook = std::chrono::milliseconds(10);
+constexpr Duration kFirstPausePoll = std::chrono::microseconds(50);
+constexpr Duration kLongestPausePoll = std::chrono::milliseconds(10);
 constexpr Duration kPauseDeathCheckInterval = std::chrono::milliseconds(100);
 // A thread that has yet to stop gets this long after the others have gone, so that its call is still
 // repaired.
@@ -37,26 +37,26 @@ class Pause::Holder {
 
   void run(const std::stop_token& stop) {
     prepare_to_trace("rsvp-pause");
-    tell(Notice::Began);
+    notify(Notice::Began);
     Timestamp next_check;
     bool holds_all = false;
-    for (Duration rest = kFirstPauseLook;
+    for (Duration interval = kFirstPausePoll;
          !stop.stop_requested() && !JobStopDelay::stop_is_waiting() && !process_.has_exited();
-         rest = std::min(2 * rest, kLongestPauseLook)) {
+         interval = std::min(2 * interval, kLongestPausePoll)) {
       if (!holds_all) {
         // A thread can create others until it has stopped, so the list counts only after that.
         const bool all_have_stopped = hold_stopped();
         const std::size_t asked_before = asked_;
         holds_all = ask_all() && all_have_stopped;
-        if (asked_ != asked_before) rest = kFirstPauseLook;
+        if (asked_ != asked_before) interval = kFirstPausePoll;
       } else if (monotonic_now() >= next_check) {
         next_check = monotonic_now() + kPauseDeathCheckInterval;
         acknowledge_deaths();
       }
-      std::this_thread::sleep_for(rest);
+      std::this_thread::sleep_for(interval);
     }
     release_held();
-    tell(Notice::Ended);
+    notify(Notice::Ended);
     for (const Timestamp end = monotonic_now() + kTimeoutAfterPause; monotonic_now() < end;
          std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
       const bool all_have_stopped = hold_stopped();
@@ -79,8 +79,8 @@ class Pause::Holder {
     }
   }
 
-  void tell(Notice notice) {
-    if (told_.insert(notice).second) listener_(notice);
+  void notify(Notice notice) {
+    if (notified_.insert(notice).second) listener_(notice);
   }
 
   // True if there was no thread left to ask.
@@ -112,7 +112,7 @@ class Pause::Holder {
         !may_be_partly_done(*blocked->system_call, blocked->registers))
       return false;
     left_running_at_[tid] = used;
-    tell(Notice::LeftTransferRunning);
+    notify(Notice::LeftTransferRunning);
     return true;
   }
 
@@ -123,7 +123,7 @@ class Pause::Holder {
     is_attaching_ = false;
     // An attached thread that execs turns up under the leader's tid.
     if (ptrace(PTRACE_INTERRUPT, tid.value, nullptr, nullptr) != 0 && !seized) {
-      if (error != ESRCH && ++refusals_[tid] == kRefusalsOfAPause) tell(Notice::ThreadRefused);
+      if (error != ESRCH && ++refusals_[tid] == kRefusalsOfAPause) notify(Notice::ThreadRefused);
       return;
     }
     ++asked_;
@@ -137,7 +137,7 @@ class Pause::Holder {
     const auto seen = seen_waiting_.extract(tid);
     const auto stop = held.emplace(tid, notice->si_status)
                           .read_and_repair(seen ? std::optional(seen.mapped()) : std::nullopt);
-    if (stop && stop->broke_off_transfer) tell(Notice::BrokeOffTransfer);
+    if (stop && stop->broke_off_transfer) notify(Notice::BrokeOffTransfer);
   }
 
   // True if all that were asked have stopped.
@@ -172,7 +172,7 @@ class Pause::Holder {
   const Process& process_;
   Tid leader_;
   Listener listener_;
-  std::set<Notice> told_;
+  std::set<Notice> notified_;
   std::size_t asked_ = 0;
   std::atomic<bool> is_attaching_ = false;
   std::map<Tid, int> refusals_;
