@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <grp.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>

@@ -5,7 +5,6 @@
 #include <sys/user.h>
 
 #include <array>
-#include <cstdint>
 #include <utility>
 
 #include "platform/cpu.h"
