@@ -21,7 +21,7 @@ inline Duration read_clock(clockid_t clock) {
   return to_duration(time);
 }
 
-// The clock of rsvp.h too.
+// The markers of rsvp.h use the same clock.
 #ifdef __APPLE__
 inline constexpr clockid_t kMonotonicClock = CLOCK_UPTIME_RAW;  // its CLOCK_MONOTONIC counts microseconds
 #else

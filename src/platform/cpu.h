@@ -4,14 +4,13 @@
 #include <cstdint>
 
 // The CPU of the targets, which is the one that rsvp runs on. A test program may define RSVP_CPU_ARM64 in all
-// of its sources to be about that one instead. Each CPU's header defines:
+// of its sources to get arm64's definitions instead. Each CPU's header defines:
 //
 //   Register             the general registers in DWARF's numbering, with a bit each in RegisterBits
-//   kLinkRegister        where a call leaves the return address; empty if it pushes it
-//   kBytesPushedByCall   how far a call moves the stack pointer
-//   kCalleeSaved         what a function hands back as it found it, the frame pointer first
-//   kArgumentRegisters   where a function finds its first integer arguments
-//   without_signature()  a return address, as found in a register or on a stack, made an address
+// kLinkRegister        where a call leaves the return address; empty if it pushes it   kBytesPushedByCall
+// how far a call moves the stack pointer   kCalleeSaved         what a function hands back as it found it,
+// the frame pointer first   kArgumentRegisters   where a function finds its first integer arguments
+// without_signature()  a return address, as found in a register or on a stack, made an address
 #if defined(RSVP_CPU_ARM64) || defined(__aarch64__)
 #include "platform/arm64/cpu.h"
 #elif defined(__x86_64__)

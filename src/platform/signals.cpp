@@ -75,7 +75,7 @@ void take_over_signals() {
 
   set_handler(SIGINT, on_interrupt);
   set_handler(SIGTERM, on_interrupt);
-  // nohup's wish is kept.
+  // Under nohup, SIGHUP stays ignored.
   if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) set_handler(SIGHUP, on_interrupt);
   set_handler(SIGTSTP, on_job_stop);
   // A failed write is reported where it happens.

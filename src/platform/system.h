@@ -23,7 +23,7 @@ inline std::string_view suspender_name() {
   return name_of(Sampler::Suspending, own_system());
 }
 
-// Why rsvp can no longer see the threads of a living process, with the cure; or nothing while it can.
+// Why rsvp can no longer see the threads of a living process, with the fix; or nothing while it can.
 std::optional<std::string> lost_sight_of(const Process& process);
 
 }  // namespace rsvp

@@ -23,7 +23,7 @@ constexpr std::size_t kInputChunkBytes = 64U << 10U;
 
 }  // namespace
 
-// Without O_NONBLOCK, opening a FIFO would wait for its writer, deaf to Ctrl-C.
+// Without O_NONBLOCK, opening a FIFO would wait for its writer, and ignore Ctrl-C.
 InputFile::InputFile(const std::string& path)
     : name_(path == "-" ? "standard input" : printable(path)),
       file_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)

@@ -72,7 +72,7 @@ int call_on_path(const std::filesystem::path& path,
   return folder ? call(folder.get(), path.has_filename() ? path.filename().c_str() : ".", true) : -1;
 }
 
-// Without O_NONBLOCK, opening a FIFO would wait for its reader, deaf to signals.
+// Without O_NONBLOCK, opening a FIFO would wait for its reader, and ignore signals.
 Descriptor open_for_writing(const std::string& path, int flags) {
   constexpr mode_t kMode = 0666;
   constexpr int kFlags = O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
@@ -179,14 +179,15 @@ bool OutputFile::is_terminal() const {
   return isatty(file_.get()) == 1;
 }
 
-// Nothing if a pipe has had no room for that long.
+// Nothing if a pipe has stayed full for that long.
 std::size_t OutputFile::write_some(std::string_view bytes, std::chrono::milliseconds timeout) {
   if (state_ == State::Stream) {
     if (termination_requested()) give_up_at_ = std::min(give_up_at_, monotonic_now() + kTimeoutAfterSigterm);
     if (monotonic_now() > give_up_at_)
       throw Error(fmt::format("gave up on {}: its reader has stopped reading, and SIGTERM ends the wait",
                               printable(name_)));
-    // Others share an inherited stream, so it stays blocking. One that has room takes this much at once.
+    // Others share an inherited stream, so it stays blocking. A writable one takes PIPE_BUF bytes without
+    // blocking.
     pollfd writable{.fd = file_.get(), .events = POLLOUT};
     if (poll(&writable, 1, static_cast<int>(timeout.count())) <= 0) return 0;
     bytes = bytes.substr(0, PIPE_BUF);

@@ -33,7 +33,7 @@ class OutputFile {
   bool is_stream() const { return state_ == State::Stream; }
   void replace_contents(std::string_view contents);
   // For contents that come bit by bit; the first bit replaces what the file held. Returns how much it took,
-  // which is nothing if a pipe has had no room for that long.
+  // which is nothing if a pipe has stayed full for that long.
   std::size_t append(std::string_view bytes, std::chrono::milliseconds timeout);
 
  private:

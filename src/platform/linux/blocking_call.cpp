@@ -18,7 +18,7 @@ namespace {
 constexpr long kFutexWaitv = 449;
 constexpr long kFutexWait = 455;
 
-// Language runtimes make this call through syscall(), whose code does not tell the number.
+// Language runtimes make this call through syscall(), whose code does not show the number.
 bool looks_like_futex_wait(const Registers& registers) {
   const std::uint64_t operation = registers[kSystemCallRegisters[1]] & ~std::uint64_t{FUTEX_CLOCK_REALTIME};
   const std::uint64_t word = registers[kSystemCallRegisters[0]];
@@ -131,7 +131,7 @@ WaitKind wait_kind_of_descriptor(const Process& process, Tid thread, int descrip
   // Asking a network file system could block rsvp as it does the thread.
   if (statx(tasks, path.c_str(), AT_STATX_DONT_SYNC, STATX_TYPE, &file) != 0) return WaitKind::Unknown;
   if (S_ISFIFO(file.stx_mode) || S_ISSOCK(file.stx_mode)) return WaitKind::Stream;
-  // An eventfd and its kin have, on some kernels, the type of a file.
+  // An eventfd and the like have, on some kernels, the type of a file.
   const bool is_anonymous = procfs::read_link(path, tasks).starts_with("anon_inode:");
   return !is_anonymous && (S_ISREG(file.stx_mode) || S_ISBLK(file.stx_mode)) ? WaitKind::Disk
                                                                              : WaitKind::Event;

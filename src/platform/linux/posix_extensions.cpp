@@ -53,7 +53,7 @@ std::vector<gid_t> groups_of(const char* user, gid_t first) {
   return groups;
 }
 
-// Yama lets no child trace its parent unasked.
+// Yama lets a child trace its parent only if the parent allows it.
 void allow_profiling_by(Pid child) {
   prctl(PR_SET_PTRACER, child.value);
 }

@@ -13,7 +13,7 @@
 namespace rsvp {
 namespace {
 
-// It has room until a probe is first wanted, so that only then is the user told.
+// It claims capacity until the first probe is placed, so the user is told only if one is wanted.
 class RefusedProbes final : public CallProbes {
  public:
   ProbeCapacity room() override { return {.breakpoints = has_refused_ ? 0U : 1U}; }

@@ -19,8 +19,8 @@ struct Execution {
   std::array<int, 3> streams{-1, -1, -1};  // what replaces each standard stream, if anything does
 };
 
-// Returns the child and a channel to it. The child execs when it is let, and answers only if it cannot.
-// Throws Error.
+// Returns the child and a channel to it. The child execs after let_exec(), and writes to the channel only if
+// that fails. Throws Error.
 std::pair<Pid, Descriptor> fork_waiting(Execution execution);
 void let_exec(const Descriptor& channel);
 // Returns an errno value, or 0 once the exec has happened.

@@ -13,7 +13,7 @@
 #include "model/ids.h"
 #include "platform/descriptor.h"
 
-// What the shared code needs beyond POSIX. Each system has its own dialect.cpp.
+// What the shared code needs beyond POSIX. Each system has its own posix_extensions.cpp.
 namespace rsvp::posix {
 
 template <class Call>
@@ -45,7 +45,7 @@ void allow_profiling_by(Pid child);
 // These three are async-signal-safe.
 int poll_terminals(std::span<pollfd> sources, int milliseconds);
 void close_descriptors_from(int first);
-// For a fork of rsvp, so that a kill by name passes it by. The name may be cut short.
+// For a fork of rsvp, so that a kill by name misses it. The name may be cut short.
 void rename_own_process(const char* name);
 
 }  // namespace rsvp::posix

@@ -27,7 +27,7 @@
 namespace rsvp {
 namespace {
 
-// The keeper's descriptors, besides standard output.
+// The relay's descriptors, besides standard output.
 constexpr int kRelayProgram = 3;
 constexpr int kRelayFile = 4;
 constexpr int kRelayRsvp = 5;
@@ -47,7 +47,7 @@ std::size_t write_whole(int file, std::string_view bytes) {
   return done;
 }
 
-// Returns the place that it got to.
+// Returns the position that it reached.
 std::uint64_t write_ring_from(std::uint64_t place, const OutputRing& ring, int file) {
   for (std::size_t written = 1; written > 0 && place < ring.end(); place += written)
     written = write_whole(file, ring.piece_from(place));
@@ -130,7 +130,7 @@ class OutputRelay {
     ring_.shown_until = ring_.end();
   }
 
-  // The end of the output says the most, so it follows whatever the file had room for.
+  // The end of the output matters most, so it is appended even after the file's limit.
   void complete_file() {
     if (filed_until_ < ring_.start()) {
       write_count(kRelayFile, "\n[rsvp: ", ring_.start() - filed_until_,
@@ -284,7 +284,7 @@ std::string SideTerminal::take_unshown() {
   const std::uint64_t last = ring_->shown_until;
   const std::uint64_t from = ring_->next_to_show();
   std::string bytes(ring_->piece_from(from).substr(0, kMostBytes));
-  // The keeper may have overtaken the copy.
+  // The relay may have overtaken the copy.
   if (from < ring_->start()) bytes.clear();
   taken_until_ = from + bytes.size();
   return from == last ? bytes

@@ -21,9 +21,9 @@
 namespace rsvp {
 namespace {
 
-// The other screen, no cursor, no wrapping, and marks around pasted text.
+// The alternate screen, no cursor, no wrapping, and marks around pasted text.
 constexpr std::string_view kEnterScreen = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h";
-// Its first escape ends any that was cut short. Clearing is for terminals that have no other screen.
+// Its first escape ends any that was cut short. Clearing is for terminals that have no alternate screen.
 constexpr std::string_view kLeaveScreen = "\x1b[0m\x1b[H\x1b[J\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l";
 constexpr int kMostTerminalCells = 1000;  // each way
 
@@ -63,7 +63,7 @@ void give_terminal_back() {
   const TerminalLock lock;
   const int terminal = taken_terminal.exchange(-1);
   if (terminal < 0) return;
-  // A line that is stuck must not keep rsvp from ending.
+  // A stuck terminal must not keep rsvp from ending.
   constexpr int kTimeoutMilliseconds = 2000;
   pollfd writable{.fd = terminal, .events = POLLOUT};
   for (std::string_view rest = leaving_bytes;
@@ -87,7 +87,7 @@ termios modes_for_keys(termios modes, Terminal::Use use) {
   return modes;
 }
 
-// Opened anew, since not blocking would otherwise hold for all who share standard output.
+// Reopened, since O_NONBLOCK would otherwise affect all processes that share standard output.
 Descriptor open_own_terminal() {
   if (isatty(STDOUT_FILENO) != 1) throw Error("standard output is not a terminal");
   Descriptor device(open(posix::path_of_own_terminal().c_str(), O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC));
@@ -140,7 +140,7 @@ Terminal::Size Terminal::size() const {
   return {std::min<int>(size.ws_col, kMostTerminalCells), std::min<int>(size.ws_row, kMostTerminalCells)};
 }
 
-// Whether the picture has to be sent anew.
+// Returns whether the screen has to be redrawn.
 bool Terminal::take() {
   const bool was_disturbed = terminal_was_disturbed.exchange(false);
   if (is_in_background()) {
@@ -195,7 +195,7 @@ Terminal::Input Terminal::wait(std::chrono::milliseconds timeout) {
     const TerminalLock lock;
     std::array<char, 1024> keys{};
     const ssize_t count = taken_terminal < 0 ? 0 : read(device_.get(), keys.data(), keys.size());
-    has_hung_up_ |= count == 0 && taken_terminal >= 0;  // macOS tells of it in no other way
+    has_hung_up_ |= count == 0 && taken_terminal >= 0;  // macOS reports it in no other way
     input.keys.assign(keys.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
   }
   flush();

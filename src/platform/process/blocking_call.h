@@ -23,11 +23,11 @@ bool is_resumed_call(long number);
 
 struct CallMeaning {
   WaitKind kind = WaitKind::Unknown;
-  std::optional<int> descriptor;  // if the kind is rather that of this
+  std::optional<int> descriptor;  // if set, the kind depends on what this descriptor refers to
 };
 CallMeaning meaning_of_call(std::optional<long> number, const Registers& registers, bool is_uninterruptible);
 
-// Of a wait to read or write it. Unknown once it has been closed.
+// The kind of a wait to read or write that descriptor. Unknown once it has been closed.
 WaitKind wait_kind_of_descriptor(const Process& process, Tid thread, int descriptor);
 
 }  // namespace rsvp

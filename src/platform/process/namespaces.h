@@ -12,7 +12,7 @@ namespace rsvp {
 
 Pid inner_pid_of(const Process& process);
 
-// How far its monotonic clock is ahead of rsvp's; nothing if that cannot be told any more.
+// How far its monotonic clock is ahead of rsvp's; nothing if that cannot be read any more.
 std::optional<Duration> inner_clock_lead(const Process& process);
 
 // A thread through which to read its memory, since the main one may have ended.

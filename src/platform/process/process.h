@@ -38,7 +38,7 @@ class Process {
   virtual int exit_descriptor() const;  // becomes readable at the exit; negative where the system has none
   virtual ExitStatus exit_status() const;
 
-  // All but rsvp's own time and what takes a counter of its own.
+  // Everything except rsvp's own CPU time and the figures that need a separate counter.
   virtual std::optional<Resources> resources() const;
   virtual std::optional<Duration> cpu_time() const;
   virtual std::vector<Tid> threads() const;
@@ -63,7 +63,7 @@ class Process {
   const Handles& handles() const { return *handles_; }
 
  protected:
-  Process();  // for a stand-in, which overrides all that is virtual
+  Process();  // for a test double, which overrides all that is virtual
 
  private:
   std::unique_ptr<Handles> handles_;

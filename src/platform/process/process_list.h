@@ -15,7 +15,7 @@ struct ListedProcess {
   std::string executable;  // empty if rsvp may not see it
   std::vector<std::string> arguments;
   std::uint32_t user = 0;
-  std::uint64_t started_at = 0;  // tells it from an earlier process with its pid
+  std::uint64_t started_at = 0;  // distinguishes it from an earlier process with its pid
   Duration cpu_time{};
   std::uint64_t resident_bytes = 0;
   std::string obstacle;  // why rsvp may not look into it, in a few words; empty if it may

@@ -9,7 +9,7 @@
 namespace rsvp {
 
 // What a tool prints. It is named by its path, runs without a shell, and under sudo as the invoking user.
-// Nothing if it cannot run, fails, or outlasts the patience, in which case it is killed.
+// Nothing if it cannot run, fails, or exceeds the timeout, in which case it is killed.
 std::optional<std::string> output_of(const std::vector<std::string>& command, Duration timeout);
 
 }  // namespace rsvp

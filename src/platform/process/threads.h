@@ -39,7 +39,7 @@ struct ThreadStatus {
   bool is_io_worker = false;
 };
 
-// Names reach capture by several ways and out of order, so each says when it held.
+// Names arrive from several sources and out of order, so each has the time at which it was valid.
 struct ThreadName {
   std::string text;
   Timestamp as_of;  // when it was given, or a moment before it was read
@@ -91,7 +91,7 @@ class ThreadProbe {
   virtual std::optional<BlockedThread> copy_while_blocked(std::span<std::byte> room);
 
  protected:
-  ThreadProbe();  // for a stand-in
+  ThreadProbe();  // for a test double
 
  private:
   struct Handles;  // the system's
@@ -108,7 +108,8 @@ class NewThreadFinder {
   explicit NewThreadFinder(const Process& process);
   ~NewThreadFinder();
 
-  // Threads that may be new since the last call. It can miss some; nothing means that only a list will tell.
+  // Threads that may be new since the last call. It can miss some; nothing means that the caller must list
+  // all threads.
   std::optional<std::vector<Tid>> newcomers();
 
  private:

@@ -14,7 +14,7 @@
 namespace rsvp {
 
 enum class ProbeKind : std::uint8_t {
-  Breakpoint,  // a debug register; threads have it from their birth
+  Breakpoint,  // a debug register; new threads inherit it
   Uprobe,      // a trap in the code; it needs root, and a new thread gets it at the next take()
 };
 
@@ -33,7 +33,7 @@ struct ProbeRecord {
   enum class Type : std::uint8_t {
     Placed,   // each hit of the address is reported from now on
     Hit,      // a thread is about to run the instruction
-    Removed,  // and no longer
+    Removed,  // its hits are no longer reported
     Expired,  // removed by the kernel, at an exec or an exit
     Lost,     // hits of any address may be missing from now until the next record
   };
@@ -67,7 +67,7 @@ class CallProbes {
 
   struct Outcome {
     bool is_placed = false;
-    std::string problem;  // with its cause and cure; a probe that is placed may still lack some threads
+    std::string problem;  // with its cause and fix; a probe that is placed may still lack some threads
   };
   virtual Outcome place(const ProbeSite& site, ProbeKind kind) = 0;
   virtual void remove(Address address) = 0;

@@ -42,7 +42,7 @@ class FailureTrap {
   virtual std::vector<TrappedStack> read() = 0;
 };
 
-// Those that a thread brings on itself.
+// The signals that a thread causes itself.
 inline constexpr std::array kFailureSignals{SIGILL,  SIGTRAP, SIGABRT, SIGBUS, SIGFPE,
                                             SIGSEGV, SIGSYS,  SIGXCPU, SIGXFSZ};
 

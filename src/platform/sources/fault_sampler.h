@@ -32,19 +32,19 @@ struct FaultSample {
 // Copies a thread's stack at some of its page faults, without stopping it. It belongs to one thread.
 class FaultSampler {
  public:
-  // With the fine and the coarse grade on. Throws Error, with the cause and cure, where the kernel refuses.
+  // With the fine and the coarse grade on. Throws Error, with the cause and fix, where the kernel refuses.
   static std::unique_ptr<FaultSampler> start(const Process& process, const Budget& budget,
                                              KernelSamplerOptions beside);
   virtual ~FaultSampler() = default;
 
-  // A grade is off too if the limits leave no room for it.
+  // A grade is off too if it does not fit in the budget.
   virtual bool is_on(FaultGrade grade) const = 0;
   virtual void set_on(FaultGrade grade, bool on) = 0;
 
-  // Where the limits leave some threads unwatched, these get what room there is.
+  // Where the limits leave some threads unwatched, the remaining event sets go to these.
   virtual void watch_active(std::span<const Tid> active) = 0;
 
-  // As KernelSampler::start_on_cpus(), and for good. Nothing changes where that is refused.
+  // As KernelSampler::start_on_cpus(), and permanent. Nothing changes where that is refused.
   virtual void move_to_cpus() = 0;
 
   // They become readable when a buffer is filling up with samples that are not fine.

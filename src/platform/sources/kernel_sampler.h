@@ -23,7 +23,7 @@ class KernelSampler {
   // What is copied of each stack at first, or less where buffers are small.
   static constexpr std::size_t kStackBytes = 32768;
 
-  // Throws Error, with the cause and cure, where the kernel refuses.
+  // Throws Error, with the cause and fix, where the kernel refuses.
   static std::unique_ptr<KernelSampler> start(const Process& process, const Budget& budget,
                                               KernelSamplerOptions options);
   // By the clock of each CPU instead of each thread. The target's switches then cost it nothing more, but
@@ -45,7 +45,7 @@ class KernelSampler {
 
   virtual bool watches_all(std::span<const Tid> threads) const = 0;
 
-  // Where limits leave some threads unwatched, this moves the watch to those that are now using CPU time.
+  // Where limits leave some threads unwatched, this moves the events to those that are now using CPU time.
   virtual void watch_active(std::span<const Tid> active, Timestamp now) = 0;
 };
 

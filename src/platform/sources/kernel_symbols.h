@@ -25,7 +25,7 @@ class KernelSymbols {
   static KernelSymbols of_running_kernel();
   explicit KernelSymbols(std::string_view listing);
 
-  // As it is where the addresses are hidden.
+  // True where the kernel hides its addresses.
   bool empty() const { return symbols_.empty(); }
   // Empty if there is none. A function's cold part and clones have its name.
   std::string_view function_at(Address address) const;

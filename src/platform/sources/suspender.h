@@ -11,14 +11,14 @@
 
 namespace rsvp {
 
-// Why this process's threads cannot be suspended, with the cure; or nothing if they can. Touches no thread.
+// Why this process's threads cannot be suspended, with the fix; or nothing if they can. Touches no thread.
 std::optional<std::string> suspension_refusal(const Process& process);
 
 // Suspends threads for a moment each. A thread is attached only from the request until it runs again, so
 // between samples the target's signals, job control, forks and execs do not involve rsvp at all.
 //
 // It belongs to the thread that made it, which it prepares for waking on time. If rsvp dies, whatever is
-// still held is let go: by the kernel on Linux, and by a guardian process on macOS.
+// still held is let go: by the kernel on Linux, and by a watchdog process on macOS.
 class Suspender {
  public:
   struct Stop {

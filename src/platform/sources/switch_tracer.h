@@ -21,7 +21,7 @@ struct SwitchRecord {
     Preempted,
     Blocked,
     Woken,  // by `by`, or by an interrupt if that is none
-    Born,   // to `by`
+    Born,   // created by `by`
     Ended,
     Lost,  // records of any thread may be missing, from here to the end of this drain
   };
@@ -50,13 +50,13 @@ struct ProcessName {
 // stops a thread. It belongs to one thread.
 class SwitchTracer {
  public:
-  // Throws Error, with the cause and cure, where not even switches can be had.
+  // Throws Error, with the cause and fix, where not even switches can be had.
   static std::unique_ptr<SwitchTracer> start(const Process& process, const Budget& budget,
                                              bool start_at_exec);
   virtual ~SwitchTracer() = default;
 
   virtual bool takes_stacks() const = 0;
-  // Why wake-ups cannot be seen, with the cure; or nothing if they can.
+  // Why wake-ups cannot be seen, with the fix; or nothing if they can.
   virtual std::optional<std::string> waker_refusal() const = 0;
 
   // Both go in order of time. Given a time that has passed, nothing before it is left for later.
@@ -65,7 +65,7 @@ class SwitchTracer {
   virtual std::uint64_t drain_stacks(Timestamp until,
                                      const std::function<void(const BlockingStack&)>& handle) = 0;
 
-  // False if they cannot be had for now, as the target has come to have too many threads.
+  // False if switches cannot be traced for now, because the target has gained too many threads.
   virtual bool enable_switches(bool enabled) = 0;
   virtual void enable_stacks(bool enabled) = 0;
   // After records were lost or disabled: the threads that there are now.

@@ -8,8 +8,8 @@
 
 namespace rsvp {
 
-// The latest output of a launched program, in memory that rsvp and the keeper share. Places count bytes from
-// the start of the output. Only the keeper appends. All of it is async-signal-safe.
+// The latest output of a launched program, in memory that rsvp and the OutputRelay share. Places count bytes
+// from the start of the output. Only the relay appends. All of it is async-signal-safe.
 class OutputRing {
  public:
   static constexpr std::uint64_t kHeldBytes = 1 << 20;
@@ -34,7 +34,8 @@ class OutputRing {
     return {&bytes_[offset], std::min(end_ - place, bytes_.size() - offset)};
   }
 
-  // Where the real terminal goes on. More than the ring holds would flood it, so then it gets only the end.
+  // The next place to show on the real terminal. If that has fallen behind by more than the ring holds, it
+  // skips to near the end, so as not to flood the terminal.
   std::uint64_t next_to_show() {
     constexpr std::uint64_t kShownEndBytes = 4 << 10;
     if (shown_until < start()) {
@@ -44,7 +45,7 @@ class OutputRing {
     return shown_until;
   }
 
-  // These two are rsvp's to change while it lives, and then the keeper's.
+  // These two are rsvp's to change while it lives, and then the relay's.
   std::atomic<std::uint64_t> shown_until = 0;
   std::atomic<bool> has_unshown = false;
 

@@ -13,7 +13,7 @@ class OutputRing;
 
 // A terminal for a launched program, while rsvp's own shows the view. A small process keeps what is written
 // to it, and passes that on to the real terminal once this object or rsvp is gone, as well as all that
-// follows. So the program never blocks, and nothing is lost unsaid, even if rsvp is killed.
+// follows. So the program never blocks, and nothing is lost silently, even if rsvp is killed.
 class SideTerminal {
  public:
   // Throws Error.
@@ -36,7 +36,7 @@ class SideTerminal {
   std::string take_unshown();
   void confirm_shown();
 
-  // Never waits: what the program has no room for is sent by a later call.
+  // Never blocks: what the program's terminal cannot take yet is sent by a later call.
   void type(std::string_view keys);
   void follow_real_size() const;
 

@@ -24,7 +24,7 @@ class Terminal {
 
   struct Input {
     std::string keys;
-    bool lost_picture = false;  // it was resized, or others have had it
+    bool lost_picture = false;  // resized, or used by another program
   };
 
   // Changes nothing yet. Throws Error if standard output is no terminal, or one that cannot be read.
@@ -34,7 +34,7 @@ class Terminal {
   ~Terminal();
 
   // Takes the whole screen and single keys, whenever rsvp is in the foreground. Ctrl-Z and fatal signals give
-  // them back first. Returns early on news, and on wake(), which any thread may call.
+  // them back first. Returns early on input, and on wake(), which any thread may call.
   Input wait(std::chrono::milliseconds timeout);
   void wake() const;
 

@@ -8,13 +8,14 @@
 
 namespace rsvp {
 
-// The registers alone can only rule it out. The code tells the rest.
+// The registers alone can only rule it out. The code at the instruction pointer decides.
 bool is_in_system_call(const Registers& registers) {
   constexpr std::uint32_t kAboveAllNumbers = 1024;
   return static_cast<std::uint32_t>(registers[kSystemCallNumberRegister]) < kAboveAllNumbers;
 }
 
-// A call whose number the code does not tell is like a resumed one, whose number tells nothing either.
+// If the code does not show the number, the call is reported as a resumed one, whose number is equally
+// uninformative.
 std::optional<long> system_call_made_by(std::span<const std::byte> code) {
   const auto word_from_end = [&](std::size_t count) {
     std::uint32_t word = 0;

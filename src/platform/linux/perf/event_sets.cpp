@@ -33,7 +33,7 @@ CpuRings CpuRings::open(std::size_t bytes_each, std::size_t least_bytes, WhenFul
   return rings;
 }
 
-// The rings hang on idle events of rsvp's own.
+// Each ring belongs to a disabled dummy event on rsvp itself.
 bool CpuRings::open_all(WhenFull when_full) {
   perf_event_attr holder = perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
   holder.exclude_kernel = holder.disabled = 1;
@@ -97,7 +97,7 @@ std::vector<EventSet> open_event_sets(const Process& process, const CpuRings& ri
   attributes.inherit = 1;
   std::vector<EventSet> event_sets;
   std::set<Tid> listed;
-  // Threads born meanwhile, to a parent that was not yet watched, turn up in a second list.
+  // Threads created meanwhile, to a parent that was not yet watched, turn up in a second list.
   for (const bool is_first_list : {true, false}) {
     const std::vector<Tid> threads = process.threads();
     if (is_first_list && threads.size() > max_event_sets) {
@@ -131,7 +131,7 @@ PausableEventSets::PausableEventSets(const Process& process, const CpuRings& rin
 
 void PausableEventSets::set_enabled(bool enabled) {
   constexpr std::size_t kMostEventsToReopen = 256;
-  // Only root is sure to be let in again. Room is left for the threads that are born meanwhile.
+  // Only root is sure to be allowed to reopen them. The margin is for threads created during the pause.
   const auto is_easy_to_reopen = [this] {
     const std::size_t threads = process_->threads().size();
     return geteuid() == 0 && 4 * threads <= max_event_sets_ &&

@@ -15,8 +15,16 @@ namespace rsvp {
 // The numbers of the CPUs that can run a thread now. They need not start at zero, and can have gaps.
 std::set<int> online_cpus();
 
-// A ring for each CPU that is online, to which the events of many threads write. The rings outlive those
-// threads.
+// The kernel cannot map an inherited event that follows its thread across CPUs. So a thread gets one event
+// per CPU, and all the events of a CPU write to that CPU's ring:
+//
+//                              CPU 0    CPU 1
+//   EventSet of thread A       event    event     threads that A creates inherit both
+//   EventSet of thread B       event    event
+//                                v        v
+//   CpuRings                   ring     ring
+//
+// The rings belong to dummy events on rsvp itself, so they outlive the target's threads.
 class CpuRings {
  public:
   // Halves the size, down to `least_bytes`, while locked memory is short. Empty on failure, with errno set.
@@ -44,9 +52,9 @@ class EventSet {
   static std::optional<EventSet> open(const CpuRings& rings, const perf_event_attr& attributes, Tid tid,
                                       const std::string& filter = {});
 
-  // For the heirs as well.
+  // Also affects the threads that have inherited it.
   void set_enabled(bool enabled) const;
-  // Whether the thread and all its heirs have ended.
+  // Whether the thread and all that inherited from it have ended.
   bool have_all_threads_ended() const;
   const std::vector<Descriptor>& events() const { return events_; }
 
@@ -54,7 +62,8 @@ class EventSet {
   std::vector<Descriptor> events_;
 };
 
-// The main thread is kept, since it is the likeliest to draw and to create more.
+// Keeps the `count` threads with the most CPU time. The main thread always stays, since it is the likeliest
+// to draw and to create more.
 void keep_busiest_threads(const Process& process, std::vector<Tid>& threads, std::size_t count);
 
 // Gives the event to all the threads of a process, and to those that they create. Never use it for a uprobe
@@ -64,8 +73,8 @@ std::vector<EventSet> open_event_sets(const Process& process, const CpuRings& ri
                                       perf_event_attr attributes, std::size_t max_event_sets,
                                       const std::string& filter = {});
 
-// Families for a whole process that take rests. Even a disabled event makes each of a thread's switches
-// dearer, so where it is cheap to open them anew, they are closed for a rest.
+// A process's event sets, which can be paused. Even a disabled event slows each of a thread's context
+// switches, so a pause closes them if they are cheap to reopen.
 class PausableEventSets {
  public:
   PausableEventSets() = default;
@@ -73,7 +82,7 @@ class PausableEventSets {
   PausableEventSets(const Process& process, const CpuRings& rings, const perf_event_attr& attributes,
                     std::size_t max_event_sets, std::string filter);
 
-  // False if they could not be opened, at first or after the last rest.
+  // False if they could not be opened, at first or after the last pause.
   bool are_available() const { return is_closed_while_paused_ || !event_sets_.empty(); }
   void set_enabled(bool enabled);
 
@@ -87,15 +96,17 @@ class PausableEventSets {
   bool is_closed_while_paused_ = false;
 };
 
-// A thread that was born while families were being opened can have both an inherited event and its own.
+// A thread that was created while event sets were being opened can have both an inherited event and its own,
+// and is then sampled twice.
 class DuplicateFilter {
  public:
-  // True for the samples of just one of them. All samples must be of the same kind of event.
+  // True only for the event that was seen first for this thread and ring. All samples must be of the same
+  // kind of event.
   bool is_first(const PerfRecord& sample, const PerfRing& ring) {
     return first_[sample.tid].try_emplace(&ring, sample.event).first->second == sample.event;
   }
   void forget(Tid tid) { first_.erase(tid); }
-  // For those who do not learn when threads end.
+  // Bounds the memory, for callers that are not told when threads end.
   void limit() {
     constexpr std::size_t kMostThreads = 4096;
     if (first_.size() > kMostThreads) first_.clear();

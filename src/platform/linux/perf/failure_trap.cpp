@@ -109,7 +109,7 @@ class PerfFailureTrap final : public FailureTrap {
     attributes_.write_backward = 1;
   }
 
-  // A tracepoint event on a thread makes each of its switches dearer, by over a microsecond.
+  // A tracepoint event on a thread slows each of its context switches by over a microsecond.
   void open_on_cpus() {
     ThreadFilter threads("common_pid", process_.threads());
     auto events = EventSet::open(rings_, attributes_, Tid{-1},

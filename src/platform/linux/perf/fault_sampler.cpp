@@ -14,7 +14,7 @@
 namespace rsvp {
 namespace {
 
-// A ring holds at least so many samples, less one, even if that cuts their stacks short.
+// A ring holds at least this many samples, less one, even if that cuts their stacks short.
 constexpr std::size_t kFaultSamplesInARing = 8;
 
 class PerfFaultSampler final : public FaultSampler {
@@ -38,7 +38,7 @@ class PerfFaultSampler final : public FaultSampler {
     }
     if (!is_on(FaultGrade::Coarse)) refuse();
 
-    // Room is left for a storm.
+    // The fine grade is skipped unless it leaves as many event sets for the Storm grade.
     if (2 * threads.size() > event_sets_left_ || plan.fine_ring_bytes == 0) return;
     fine_rings_ = CpuRings::open(plan.fine_ring_bytes, kSmallestFaultRingBytes);
     if (!fine_rings_) return;
@@ -111,7 +111,7 @@ class PerfFaultSampler final : public FaultSampler {
 
  private:
   // Where several events sample one fault, Linux 6.12 gives each sample the id and the time of the first. So
-  // an id tells nothing unless it is one of the grade's own.
+  // an id means nothing unless it is one of the grade's own.
   struct Events {
     std::vector<EventSet> event_sets;
     std::set<std::uint64_t> ids;
@@ -143,7 +143,8 @@ class PerfFaultSampler final : public FaultSampler {
   perf_event_attr attributes_for(FaultGrade grade) const {
     perf_event_attr attributes = attributes_;
     attributes.sample_period = faults_per_sample(grade);
-    // A word after the stack tells these from the coarse samples in the same ring. Its value is of no use.
+    // A word after the stack distinguishes these from the coarse samples in the same ring. Its value is of no
+    // use.
     if (grade == FaultGrade::Storm) attributes.sample_type |= PERF_SAMPLE_DATA_SRC;
     ask_for_user_stack(attributes, std::min(KernelSampler::kStackBytes,
                                             rings_of(grade).bytes_each() / kFaultSamplesInARing));
@@ -181,8 +182,8 @@ class PerfFaultSampler final : public FaultSampler {
 
   const Process& process_;
   perf_event_attr attributes_;
-  std::size_t event_sets_left_ = 0;  // for more families
-  CpuRings fine_rings_;              // apart, so that a flood of fine samples crowds out no other
+  std::size_t event_sets_left_ = 0;  // for all grades together
+  CpuRings fine_rings_;              // separate, so that a flood of fine samples crowds out no other
   CpuRings coarse_rings_;
   std::array<Events, 3> grades_;
   bool prefers_cpus_ = false;

@@ -66,7 +66,7 @@ class TracedNetworkCounter final : public NetworkCounter {
     double bytes_per_second = 0;
   };
 
-  // Of one way, since the last reading.
+  // Of one direction, since the last reading.
   struct Batch {
     std::uint64_t hits = 0;  // of the events since they were opened, recorded or not
     std::uint64_t records = 0;
@@ -79,7 +79,7 @@ class TracedNetworkCounter final : public NetworkCounter {
                        int{AF_INET6}, int{MSG_PEEK});
   }
 
-  // As for signals: on a thread, a tracepoint event would make each of its switches dearer.
+  // Preferred, since a tracepoint event on a thread slows each of its context switches.
   bool open_on_cpus() {
     ThreadFilter threads("common_pid", process_.threads());
     const std::string filter = fmt::format("{} && ({})", call_filter(), threads.text());
@@ -121,7 +121,7 @@ class TracedNetworkCounter final : public NetworkCounter {
     return hits;
   }
 
-  // False if some calls found no room. They are taken to be like those that did.
+  // False if a full ring dropped some calls. They are assumed to be like those that it kept.
   bool count(double seconds) {
     std::array<Batch, 2> batches;
     bool was_full = false;
@@ -173,7 +173,7 @@ class TracedNetworkCounter final : public NetworkCounter {
     }
   }
 
-  // A single burst is not carried on through a rest.
+  // It takes two busy readings in a row, so that a single burst is not extrapolated over a pause.
   void pause_if_busy(double calls_per_second) {
     const double steady = std::min(calls_per_second, std::exchange(last_calls_per_second_, calls_per_second));
     if (duty_.note_rate(steady)) set_enabled(false);

@@ -15,7 +15,7 @@
 namespace rsvp {
 namespace {
 
-// A ring should outlast this much of rsvp not being scheduled.
+// A ring should not overflow if rsvp is kept off the CPU for this long.
 constexpr Duration kRingSpan = std::chrono::milliseconds(125);
 constexpr std::size_t kMaxSharedBytes = 64U << 20U;
 constexpr std::size_t kMaxThreadRingBytes = 64U << 20U;

@@ -7,7 +7,18 @@
 
 namespace rsvp {
 
-// What waits may take, and probes as much again. Sampling comes first, so the memory may not all be there.
+// Divides the Budget among the perf sources. Each source computes its own part from the same Budget, so they
+// need not know of each other. The main parts are:
+//
+//                   descriptors   locked memory, where it is limited
+//   sampling        1/2           what waits and probes leave
+//   waits, probes   1/8 each      1/16 each
+//   page faults     1/16          part of what sampling has for thread events
+//
+// Ring sizes are powers of two, and each ring locks one more page. Rings also have minimum sizes, so a plan
+// can exceed a small limit. CpuRings::open() then settles for smaller rings, or fails.
+
+// The share of waits; probes get as much again. Sampling comes first, so not all the memory may be left.
 struct PerfShare {
   std::size_t descriptors = 0;
   std::size_t ring_bytes_in_all = 0;
@@ -15,9 +26,9 @@ struct PerfShare {
 };
 PerfShare share_beside_sampling(const Budget& budget);
 
-// A thread is watched in one of two ways. A *family* has an event on every CPU. Those write to one shared
-// ring per CPU, and the kernel hands them on to the threads it creates. That is best, but takes a descriptor
-// per CPU. When descriptors run out, a thread that is active gets a *single* event with a ring of its own.
+// Sampling prefers an EventSet for each thread, since new threads inherit it, but that takes a descriptor per
+// CPU. When descriptors run out, an active thread gets a *thread event*: one event, with a ring of its own,
+// that is not inherited.
 struct PerfPlan {
   std::size_t shared_ring_bytes = 0;
   std::size_t event_sets = 0;
@@ -29,8 +40,8 @@ inline constexpr std::size_t kSmallestRingBytes = 128U << 10U;
 
 PerfPlan plan_perf(const Budget& budget, std::size_t threads, Duration period);
 
-// Three kinds of event follow waits. Each needs a family for every thread, and rings of its own. A kind for
-// which the share has no room gets no bytes.
+// Waits use three kinds of event: switches, failures and blocking stacks. Each needs an EventSet for every
+// thread, and rings of its own. A kind that does not fit in the share gets 0 bytes.
 struct WaitPlan {
   std::size_t event_sets = 0;  // of each kind
   std::size_t switch_ring_bytes = 0;
@@ -40,7 +51,7 @@ struct WaitPlan {
 
 WaitPlan plan_waits(const Budget& budget, std::size_t threads);
 
-// Page faults get most of the memory that sampling has set aside for singles, which few targets need.
+// Page faults get most of the memory that sampling has set aside for thread events, which few targets need.
 struct FaultPlan {
   std::size_t event_sets = 0;  // of all grades together
   std::size_t coarse_ring_bytes = 0;

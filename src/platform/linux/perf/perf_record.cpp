@@ -29,7 +29,7 @@ struct MappingFields {
 std::vector<Address> take_kernel_frames(PerfFields& fields) {
   std::vector<Address> frames;
   for (auto count = static_cast<std::uint16_t>(fields.take<std::uint64_t>()); count > 0; --count) {
-    // The highest numbers are headings, and all but the first address are return addresses.
+    // The highest numbers are context markers, and all but the first address are return addresses.
     if (const auto address = fields.take<std::uint64_t>(); address < PERF_CONTEXT_MAX)
       frames.push_back({frames.empty() ? address : address - 1});
   }
@@ -65,7 +65,7 @@ std::optional<RawStack> take_user_stack(PerfFields& fields) {
   RawStack stack;
   for (const auto& [perf_number, which] : kPerfRegisters)
     stack.registers.set(which, fields.take<std::uint64_t>());
-  // The room reserved for the stack comes first, and how much of it was filled comes last.
+  // The space reserved for the stack comes first, and how much of it was filled comes last.
   const auto reserved = fields.take_bytes(fields.take<std::uint64_t>());
   stack.bytes = reserved.first(std::min<std::size_t>(reserved.size(), fields.take<std::uint64_t>()));
   return stack;

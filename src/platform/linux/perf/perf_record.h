@@ -45,8 +45,8 @@ class PerfFields {
   std::span<const std::byte> bytes_;
 };
 
-// Gives every record of the event the origin that PerfRecord expects. More sample fields may be added, but
-// not IDENTIFIER, IP, ADDR, STREAM_ID or CPU, which the kernel puts among those of the origin.
+// Makes each record of the event carry its origin: pid, tid, time and event id. More sample fields may be
+// added, but not IDENTIFIER, IP, ADDR, STREAM_ID or CPU, which the kernel puts among those.
 perf_event_attr perf_attributes(std::uint32_t type, std::uint64_t config);
 
 // Samples then end with the user registers and that much of the stack, for take_user_stack().
@@ -56,7 +56,7 @@ void ask_for_kernel_frames(perf_event_attr& attributes);
 // Nothing for 32-bit code and kernel threads.
 std::optional<RawStack> take_user_stack(PerfFields& fields);
 
-// A record as the kernel wrote it, but for its origin.
+// A record as the kernel wrote it, with only its origin parsed.
 struct PerfRecord {
   std::uint32_t type = 0;  // PERF_RECORD_*
   std::uint16_t misc = 0;
@@ -71,7 +71,7 @@ struct PerfRecord {
   static PerfRecord parse(const perf_event_header& header, std::span<const std::byte> bytes);
 };
 
-// The CPU clock, with stacks, mappings, names, births and ends.
+// The CPU clock, with stacks, mappings, names, and thread starts and exits.
 perf_event_attr sampling_attributes(Duration period);
 
 // Nothing for the records that have no such form. A sample must hold just a user stack, and kernel frames if

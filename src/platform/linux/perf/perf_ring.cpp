@@ -30,9 +30,9 @@ void keep_tracepoint_registered(std::uint64_t id) {
   idle_events[id] = Descriptor(syscall(SYS_perf_event_open, &idle, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
 }
 
-// Closing a uprobe holds that lock as long. If rsvp is killed, the kernel closes its descriptors from the
-// highest down, so the events for which the target needs the lock get the highest, and are gone before it is
-// taken.
+// Closing a uprobe holds that lock just as long. If rsvp is killed, the kernel closes its descriptors from
+// the highest down. So the events that make the target need the lock get the highest numbers, and are gone
+// before the lock is taken.
 Descriptor first_to_close(Descriptor event) {
   constexpr std::size_t kShareAbove = 4;
   static const std::size_t lowest = descriptor_limit() - descriptor_limit() / kShareAbove;
@@ -90,7 +90,7 @@ std::unique_ptr<PerfRing> PerfRing::open(perf_event_attr attributes, Tid tid, in
   void* start =
       mmap(nullptr, size, overwrites ? PROT_READ : PROT_READ | PROT_WRITE, MAP_SHARED, event.get(), 0);
   if (start == MAP_FAILED) {
-    if (errno == EPERM) errno = ENOMEM;  // the kernel's word for "over the locked-memory limit"
+    if (errno == EPERM) errno = ENOMEM;  // the kernel's code for "over the locked-memory limit"
     return nullptr;
   }
   return std::unique_ptr<PerfRing>(

@@ -15,10 +15,18 @@ namespace rsvp {
 
 // On failure the descriptor is empty, with errno set. A tid of 0 is the calling thread; a cpu of -1 is any.
 Descriptor open_perf_event(perf_event_attr attributes, Tid tid, int cpu);
-// Of its hits, heirs included. While the event is on another CPU, asking interrupts that.
+// The event's hits, including those of inherited copies. If it is active on another CPU, reading interrupts
+// that CPU.
 std::uint64_t count_of_event(const Descriptor& event);
 
-// A perf event's buffer, mapped.
+// A perf event's mapped buffer, which the kernel writes while rsvp reads. Positions only grow, and are taken
+// modulo the capacity:
+//
+//   data_tail               tail_      head_                       data_head
+//       | the caller's record | unread   | written since load_head() | free
+//
+// Without `write_backward`, the kernel drops new records rather than overwrite those after data_tail. next()
+// moves data_tail one record late, so records are used in place. Only one that wraps around is copied.
 class PerfRing {
  public:
   // A ring is at least a page, and that can be 64 KB.
@@ -35,7 +43,7 @@ class PerfRing {
   // Notes how far the kernel has written. next() stops there, so a busy target cannot keep it going.
   // With `write_backward`, new records overwrite old ones, and next() gives the newest first.
   void load_head();
-  // As of look(): whether a small record may have found no room.
+  // As of load_head(): whether the ring was too full to be sure of taking a small record.
   bool was_full() const { return was_full_; }
   bool is_drained() const { return tail_ >= head_; }
   // The following record, which stays valid until this is called again. Then its space is given back.
@@ -59,7 +67,8 @@ class PerfRing {
   std::vector<std::byte> unwrapped_;
 };
 
-// Hands over what the rings hold now, in order of time. Records later than `until` stay in them.
+// Merges the records that the rings hold now, by time. Each ring is taken to be sorted already. Records later
+// than `until` stay in the rings.
 void drain_in_order(std::span<PerfRing* const> rings,
                     const std::function<void(const PerfRecord&, const PerfRing&)>& handle,
                     Timestamp until = Timestamp::max());

@@ -15,25 +15,33 @@
 namespace rsvp {
 namespace {
 
-// A single that has been idle this long gives way to an active thread.
+// A thread event that has been idle this long is closed in favour of an active thread.
 constexpr Duration kThreadEventIdleLimit = std::chrono::milliseconds(250);
 // A thread created this soon after its parent's events were opened may have inherited only some of them.
 constexpr Duration kInheritanceMargin = std::chrono::milliseconds(2);
 
 // With fewer, a ring overflows whenever rsvp has to wait for a CPU. Shorter stacks are the lesser loss.
 constexpr std::size_t kSamplesInARing = 16;
-// Keeping track of a crowd of threads keeps rsvp from its rings for longer.
+// When not all threads get an event set, tracking them delays rsvp's drains.
 constexpr std::size_t kSamplesInARingWithManyThreads = 32;
 constexpr std::size_t kLeastStackBytes = kSmallestRingBytes / kSamplesInARing;
 // The size of a record must fit in 16 bits, and the kernel trims the copy to keep it so.
 constexpr std::size_t kMostStackBytes = 65'528;
-// A ring that outlasts the time between two drains so many times over need not end a wait.
+// Shared rings that hold this many drain intervals are not polled: the timeout comes soon enough.
 constexpr std::int64_t kDrainsInAnAmpleRing = 3;
 
-// perf_plan.h explains families and singles.
+// Samples the target with the CPU clock, within a limited number of descriptors. It has three ways to cover a
+// thread:
+//
+//   1. With a BPF filter, one event set on the CPUs covers all threads, and nothing else is needed.
+//   2. The thread has an event set, its own or inherited. members_ follows these through fork, exit and exec.
+//   3. Once event sets have run out, an active thread gets a thread event, or takes over an idle one.
+//
+// A thread can be covered twice, yet each of its samples must count once. So accept() takes only the thread
+// event's samples if there is one, and otherwise only those of the first event seen on each CPU.
 class PerfSampler final : public KernelSampler {
  public:
-  // With a filter, one family on the CPUs watches all threads.
+  // `filter` is from load_sample_filter(), or empty.
   PerfSampler(const Process& process, const Budget& budget, KernelSamplerOptions options,
               Descriptor filter = {})
       : process_(process), attributes_(sampling_attributes(options.period)), filter_(std::move(filter)) {
@@ -56,7 +64,7 @@ class PerfSampler final : public KernelSampler {
     // Half of the event sets are left for threads that wake later.
     if (!all_fit) keep_busiest_threads(process, threads, std::max<std::size_t>(1, plan_.event_sets / 2));
     open_event_sets(threads, options.start_at_exec);
-    // Threads born meanwhile, to a parent that was not yet watched, turn up in a second list.
+    // Threads created meanwhile, to a parent that was not yet watched, turn up in a second list.
     if (all_fit) open_event_sets(process.threads(), options.start_at_exec);
   }
 
@@ -70,7 +78,7 @@ class PerfSampler final : public KernelSampler {
   bool wait(Duration timeout, std::span<const int> also_for) override {
     std::vector<pollfd> descriptors;
     for (const int descriptor : also_for) descriptors.push_back({.fd = descriptor, .events = POLLIN});
-    // A wake-up by a ring comes from the target's CPU, and tends to draw rsvp there.
+    // A wake-up by a ring comes from the target's CPU, and tends to pull rsvp onto that CPU.
     const auto ring_lasts =
         Duration(attributes_.sample_period * shared_rings_.bytes_each() / set_stack_bytes_);
     if (ring_lasts < kDrainsInAnAmpleRing * (monotonic_now() + timeout - drained_at_)) {
@@ -82,7 +90,7 @@ class PerfSampler final : public KernelSampler {
     const timespec limit = to_timespec(timeout);
     const bool timed_out = ppoll(descriptors.data(), descriptors.size(), &limit, nullptr) == 0;
 
-    // The event of a thread that has ended would answer at once from now on.
+    // The event of a thread that has ended would end every poll at once from now on.
     auto answer = descriptors.end() - static_cast<std::ptrdiff_t>(thread_events_.size());
     for (const auto& [tid, thread_event] : thread_events_) {
       if ((answer++->revents & POLLHUP) != 0) ended_.push_back(tid);
@@ -149,7 +157,7 @@ class PerfSampler final : public KernelSampler {
     throw Error(explain_no_perf(gather_access_facts(process_), error));
   }
 
-  // Takes the place of the family that was there.
+  // Replaces the previous event set.
   bool open_on_cpus() {
     auto event_set = open_filtered(shared_rings_, attributes_for(set_stack_bytes_), filter_);
     if (!event_set) return false;
@@ -161,7 +169,7 @@ class PerfSampler final : public KernelSampler {
   }
 
   // The size of the copy is fixed when an event is opened, and an inherited event cannot be closed alone. So
-  // all families are opened anew or, in a crowd, the thread gets a single.
+  // all event sets are reopened or, if there are too many threads, this one gets a thread event.
   void lengthen(Tid tid) {
     if (!thread_events_.contains(tid) && samples_in_a_ring_ != kSamplesInARingWithManyThreads) {
       const std::size_t before = set_stack_bytes_;
@@ -233,7 +241,7 @@ class PerfSampler final : public KernelSampler {
     if (filter_) return true;
 
     if (std::holds_alternative<Record::Sampled>(record.what)) {
-      // A thread that was born during attach can have both inherited events and its own.
+      // A thread that was created during attach can have both inherited events and its own.
       if (const auto thread_event = thread_events_.find(record.tid); thread_event != thread_events_.end())
         return thread_event->second.ring.get() == &ring;
       if (record.time > reopened_at_) {
@@ -267,11 +275,11 @@ class PerfSampler final : public KernelSampler {
   std::vector<EventSet> event_sets_;
   Timestamp drained_at_;
   std::size_t samples_in_a_ring_ = kSamplesInARing;
-  std::unordered_map<Tid, Timestamp> members_;  // of a family, and from when their children are too
+  std::unordered_map<Tid, Timestamp> members_;  // with an event set, and from when children inherit it
   std::unordered_map<Tid, ThreadEvent> thread_events_;
   DuplicateFilter duplicates_;
-  Timestamp reopened_at_ = Timestamp::max();  // from when the new families' samples are no longer twins
-  std::vector<Tid> ended_;                    // singles to close once they are drained
+  Timestamp reopened_at_ = Timestamp::max();  // when the replaced event sets were closed
+  std::vector<Tid> ended_;                    // thread events to close once they are drained
 };
 
 }  // namespace

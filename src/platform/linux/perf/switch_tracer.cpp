@@ -36,7 +36,7 @@ class PerfSwitchTracer final : public SwitchTracer {
 
     const Descriptor tracefs = open_tracefs();
     wake_ups_ = WakeUps::start(process, switch_rings_, tracefs);
-    // The switch records ride on the event for local packets, which saves a family.
+    // The switch records share the event for local packets, which saves an event set per thread.
     const Tracepoint packets(tracefs, "net/netif_rx");
     if (wake_ups_ && packets.id() != 0) open_switches(packets.attributes(), "!(common_flags & 0x58)");
     if (!switches_.are_available()) {
@@ -60,7 +60,8 @@ class PerfSwitchTracer final : public SwitchTracer {
     bool is_lost = false;
     const auto handle = [&](const PerfRecord& raw, const PerfRing& ring) {
       if (const auto record = decode(raw); record && !is_lost) into.push_back(*record);
-      // The kernel's own report of a loss comes only with the next record on that CPU, which can be long.
+      // The kernel's own report of a loss comes only with the next record on that CPU, which may be much
+      // later.
       if (ring.was_full() && ring.is_drained() && !std::exchange(is_lost, true))
         into.push_back({raw.time, {}, SwitchRecord::Kind::Lost});
     };
@@ -196,7 +197,7 @@ class PerfSwitchTracer final : public SwitchTracer {
   TraceField outer_tid_;
   std::string name_;
   std::unordered_map<Tid, ThreadName> new_names_;
-  std::unordered_map<Pid, std::string> names_;  // of processes that have lately begun
+  std::unordered_map<Pid, std::string> names_;  // of processes that have recently started
 };
 
 }  // namespace

@@ -52,7 +52,7 @@ class TracedCallCounter final : public SystemCallCounter {
 
  private:
   void open_counters() {
-    // A thread born meanwhile may or may not have inherited a counter, so then it starts over.
+    // A thread created meanwhile may or may not have inherited a counter, so then it starts over.
     for (int attempt = 0; attempt < 5; ++attempt) {
       const std::vector<Tid> threads = process_.threads();
       if (threads.size() > most_threads_)
@@ -76,7 +76,7 @@ class TracedCallCounter final : public SystemCallCounter {
     return total;
   }
 
-  // Even a disabled counter makes each of a thread's switches dearer, so they are closed if they are few.
+  // Even a disabled counter slows each of a thread's context switches, so they are closed if they are few.
   void pause() {
     if (4 * process_.threads().size() <= most_threads_) counters_.clear();
     for (const Descriptor& counter : counters_) ioctl(counter.get(), PERF_EVENT_IOC_DISABLE, 0);

@@ -36,7 +36,7 @@ bool ThreadFilter::passes_newer_threads() const {
 
 std::string thread_filter(std::string_view field, std::vector<Tid> threads, Tid newest) {
   std::ranges::sort(threads);
-  // The ranges are parted at the widest gaps.
+  // The ranges are split at the widest gaps.
   std::vector<std::size_t> starts;
   const auto gap_before = [&](std::size_t i) { return threads[i].value - threads[i - 1].value; };
   for (std::size_t i = 1; i < threads.size(); ++i) {

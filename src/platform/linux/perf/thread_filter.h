@@ -7,22 +7,29 @@
 #include "model/ids.h"
 #include "platform/clock.h"
 
-// Narrows a tracepoint event on the CPUs to about the target's threads.
+// Tracepoints use the tids of the outermost pid namespace, so a ThreadFilter works only there.
 namespace rsvp {
 
 // Tracepoints number threads as that namespace does, so only there can a filter be made.
 bool is_in_outermost_pid_namespace();
-// A filter cannot be changed, so its owner opens new events when this one has grown stale.
+// A kernel-side filter that narrows a tracepoint event on the CPUs to roughly the target's threads. It must
+// be short, and cannot be changed once set. So it passes a few ranges of tids, and every tid not yet in use:
+//
+//   tids     ---[A B x C]------[D]------|newest ------------->      A to D are the target's; x is not
+//   passes      ^^^^^^^^^      ^^^              ^^^^^^^^^^^^^^
+//
+// Readers must still drop the records of other processes. The owner opens new events with a new filter when
+// too many of those get through, or when tids wrap around and a new thread could be missed.
 class ThreadFilter {
  public:
-  // For the threads as they are now, and all that are born later.
+  // For the threads as they are now, and all that are created later.
   ThreadFilter(std::string_view field, std::vector<Tid> threads);
 
   const std::string& text() const { return text_; }
-  // The numbers have wrapped around, or it was born just as the filter was made.
+  // True if tids have wrapped around, or the thread was created just as the filter was made.
   bool may_miss(Tid new_thread) const { return new_thread <= newest_; }
   bool has_wrapped() const;
-  // Whether threads have been born since, anywhere. It passes them all.
+  // Whether any thread on the machine has been created since. The filter passes all of those.
   bool passes_newer_threads() const;
   Duration age() const { return monotonic_now() - made_at_; }
 

@@ -100,7 +100,7 @@ std::optional<SwitchRecord> WakeUps::decode(const PerfRecord& sample, std::span<
       packet != last_packet_.end() && sample.time - packet->second < kPacketDelivery;
   if ((flags & kInHardInterrupt) != 0 || ((flags & kInSoftInterrupt) != 0 && !delivers_own_packet))
     return SwitchRecord{sample.time, wakee, SwitchRecord::Kind::Woken};
-  // A process that has been reaped has no numbers left.
+  // A process that has been reaped no longer has a pid or tid.
   return SwitchRecord{sample.time, wakee, SwitchRecord::Kind::Woken, Tid{std::max(0, sample.tid.value)},
                       Pid{std::max(0, sample.pid.value)}};
 }

@@ -12,8 +12,17 @@
 
 namespace rsvp {
 
-// Who wakes the target's threads. An event on those threads would miss the wake-ups that come from timers,
-// other processes and exiting threads. So this one is on the CPUs, and the kernel filters it by wakee.
+// Finds out who wakes the target's threads. sched_waking fires in the waker, which can be a timer, another
+// process or an exiting thread. So the event is on the CPUs, and the kernel filters it by the thread woken.
+//
+// The sample names the thread that was running, which is not always the waker:
+//
+//   fired in                                             waker
+//   a thread                                             that thread
+//   a soft interrupt, just after the thread's packet     that thread, through a local socket
+//   any other interrupt                                  none
+//
+// In a pid namespace there is no filter, and a thread's wake-ups count only once its outer tid is known.
 class WakeUps {
  public:
   // Null on failure, with errno set.
@@ -49,7 +58,7 @@ class WakeUps {
   std::unordered_map<Tid, Tid> by_outer_tid_;
   std::unordered_map<Tid, Timestamp> last_packet_;
   std::optional<ThreadFilter> filter_;
-  std::size_t unrelated_records_ = 0;  // wake-ups that the filter has passed in vain
+  std::size_t unrelated_records_ = 0;  // wake-ups that the filter has passed for other threads
   bool misses_a_thread_ = false;
   Timestamp opened_at_;
 };

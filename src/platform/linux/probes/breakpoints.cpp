@@ -55,8 +55,8 @@ CallProbes::Outcome Breakpoints::place(const ProbeSite& site) {
     event_sets.clear();
     if (!open_on(threads, site, event_sets)) return refuse(errno);
 
-    // Nothing tells whether a thread that was born meanwhile has inherited the event. Giving it a second one
-    // would use up a debug register, so this starts again.
+    // There is no way to ask whether a thread that was created meanwhile has inherited the event. Giving it a
+    // second one would use up a debug register, so this starts again.
     const std::set<Tid> known(threads.begin(), threads.end());
     if (!all_fit || std::ranges::all_of(process_.threads(), [&](Tid tid) { return known.contains(tid); }))
       break;

@@ -68,8 +68,8 @@ class PerfCallProbes final : public CallProbes {
     uprobes_.remove(address);
   }
 
-  // The kernel tells of a loss only with the next record that it can write, which may never come. So a ring
-  // that has no room for two more hits counts as having lost some.
+  // The kernel reports a loss only with the next record that it can write, which may never come. So a ring
+  // that has no space for two more hits counts as having lost some.
   void drain(PerfRing& ring, ProbeKind kind, std::optional<Timestamp>& full_since) {
     std::size_t filled = 0;
     std::size_t largest = 0;

@@ -16,7 +16,7 @@ namespace rsvp {
 namespace {
 
 constexpr std::size_t kUprobeRingBytes = 256U << 10U;
-// Closing these is what rsvp's exit waits for.
+// rsvp's exit waits for all of these to close.
 constexpr std::size_t kMaxUprobeEvents = 24;
 // A program whose threads come and go is better served by breakpoints.
 constexpr std::size_t kMaxEndedUprobeThreads = 32;

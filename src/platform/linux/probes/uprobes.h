@@ -12,9 +12,14 @@
 namespace rsvp {
 
 // Uprobes as perf events, one for each address and thread: an inherited one would make pthread_create fail.
-// The kernel takes milliseconds to close each, one after another, so there are never many. Meanwhile it
-// holds a lock that a new thread needs to inherit tracepoint events, so one that is no longer wanted is only
-// retired, and this object should outlive all such events.
+//
+// Closing is the hard part. The kernel takes milliseconds for each, one after another, so there are never
+// many. Meanwhile it holds a lock that a new thread needs to inherit tracepoint events. So closing is put
+// off, and this object should outlive all such events:
+//
+//   placed --(removed, or its thread ends)--> retired --(hit too often)--> closed on another thread
+//
+// A retired event still traps and counts, but records nothing. Most stay open until this is destroyed.
 class Uprobes {
  public:
   explicit Uprobes(const Process& process);

@@ -6,8 +6,8 @@
 
 namespace rsvp {
 
-// A thread is on a CPU if it has arrived once more than it has left. The kernel now and then fails to count
-// an arrival, so this keeps learning what the two counts differ by.
+// A thread is on a CPU if it has been switched in once more than out. The kernel sometimes fails to count a
+// switch in, so this keeps learning the offset between the two counts.
 class CpuPresence {
  public:
   bool is_on_cpu(const ThreadClock& clock, std::uint64_t departures);

@@ -47,7 +47,7 @@ std::optional<Descriptor> receive_descriptor(const Descriptor& socket) {
   char byte = 0;
   iovec data{&byte, 1};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  // With room for just one, the kernel closes any more.
+  // With space for just one, the kernel closes any more.
   msghdr message{.msg_iov = &data,
                  .msg_iovlen = 1,
                  .msg_control = control.data(),
@@ -112,7 +112,7 @@ MemoryFileInbox::MemoryFileInbox(const Process& process, std::string_view name)
 }
 
 std::vector<MemoryFile> MemoryFileInbox::take() {
-  // Even an accept that fails makes a socket, which costs many times as much as asking.
+  // Even an accept that fails makes a socket, which costs many times as much as a poll.
   pollfd listening{.fd = listener_.get(), .events = POLLIN};
   const bool has_callers = poll(&listening, 1, 0) > 0;
   for (auto count = std::ssize(senders_); has_callers && count <= kMaxQueuedSenders; ++count) {

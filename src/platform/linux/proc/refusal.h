@@ -5,7 +5,7 @@
 
 #include "platform/process/process.h"
 
-// The kernel refuses with one or two error numbers for many causes. These find the real one, and its cure.
+// The kernel refuses with one or two error numbers for many causes. These find the real one, and its fix.
 namespace rsvp {
 
 struct AccessFacts {

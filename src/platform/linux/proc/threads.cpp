@@ -174,7 +174,7 @@ std::optional<std::vector<Tid>> NewThreadFinder::newcomers() {
     found.push_back({tid});
     return true;
   };
-  // A number is handed out a moment before its thread appears, so each gets a second look.
+  // A number is handed out a moment before its thread appears, so each is checked twice.
   for (const int tid : std::exchange(unclaimed, {})) claim(tid);
   for (int tid = *before + 1; tid <= *last_tid; ++tid) {
     if (!claim(tid)) unclaimed.push_back(tid);

@@ -5,7 +5,16 @@
 #include "platform/cpu.h"
 #include "platform/linux/ptrace/stopped_call.h"
 
-// What a stop does to the system call that a thread is in, and how much of that can be undone.
+// To the kernel a ptrace stop is a signal, so it ends the system call that the thread is in. The kernel
+// restarts most calls itself. For the others, repair_call() decides from the result at the stop:
+//
+//   result                                            action         CallDamage
+//   EINTR, from a call that fails_when_stopped()      repeat         Repaired, or Failed if that is unsafe
+//   short, from getrandom, /dev/zero or /dev/*random  repeat         Restarted, or CutShort if it cannot be
+//   short, from a blocking write or MSG_WAITALL read  none possible  CutShort
+//
+// A wait that a signal handler would have ended anyway still fails. A repeated wait starts its whole timeout
+// again, so repair is the last resort: the sampler avoids stopping blocked threads.
 namespace rsvp {
 
 // These fail with EINTR after any stop or signal, even without a handler, and have then done nothing.

@@ -16,7 +16,7 @@
 namespace rsvp {
 namespace {
 
-// Until a stop has been repaired, rsvp's death could fail a wait. So the first looks come soon.
+// Until a stop has been repaired, rsvp's death could fail a wait. So polling starts fast, then backs off.
 constexpr Duration kFirstPausePoll = std::chrono::microseconds(50);
 constexpr Duration kLongestPausePoll = std::chrono::milliseconds(10);
 constexpr Duration kPauseDeathCheckInterval = std::chrono::milliseconds(100);
@@ -30,6 +30,15 @@ constexpr int kRefusalsOfAPause = 20;
 
 }  // namespace
 
+// Stops every thread with ptrace, never with SIGSTOP, so that the kernel resumes them if rsvp dies. A thread
+// can create others until it has stopped, so this goes in rounds:
+//
+//   1. Repair the system calls of the threads that have stopped since the last round (hold_stopped).
+//   2. List the threads, and interrupt those not yet attached, the main thread last (ask_all). One that is
+//      in the middle of a large transfer is left for a later round, since a stop would cut that short.
+//
+// The process is held once all had stopped before the list was made, and the list has no other thread. In
+// attached_, a thread has no Tracee until it has stopped; erasing its Tracee detaches it.
 class Pause::Holder {
  public:
   Holder(const Process& process, Listener listener)
@@ -161,7 +170,7 @@ class Pause::Holder {
     return ThreadProbe(process_, tid).status().value_or(ThreadStatus{}).state == ThreadState::Ended;
   }
 
-  // The leader goes first, for the reason that it came last.
+  // The leader is released first, for the same reason that ask_all() stops it last.
   void release_held() {
     const std::scoped_lock lock(mutex_);
     if (const auto leader = attached_.find(leader_); leader != attached_.end() && leader->second)

@@ -52,7 +52,7 @@ class StoppedCall {
   user_regs_struct raw_{};
   long number_ = -1;
   long result_ = 0;
-  std::optional<std::uint64_t> signals_that_end_wait_;  // where rsvp, not the kernel, has to see to that
+  std::optional<std::uint64_t> signals_that_end_wait_;  // where rsvp has to end the wait itself
 };
 
 }  // namespace rsvp

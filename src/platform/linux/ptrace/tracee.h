@@ -8,7 +8,7 @@
 #include "platform/linux/ptrace/stopped_call.h"
 #include "platform/sources/suspender.h"
 
-// What those who stop threads with ptrace have in common.
+// The ptrace code that Suspender and Pause share.
 namespace rsvp {
 
 // Owns a stopped thread, and lets it go with the signal that it was about to take.
@@ -33,7 +33,8 @@ class Tracee {
   std::optional<StoppedCall> call_;
 };
 
-// The target waits whenever the calling thread does, so this asks for what the system will grant.
+// The target waits whenever the calling thread does, so this raises that thread's priority as far as allowed,
+// and blocks its signals.
 void prepare_to_trace(const char* thread_name);
 
 // WNOWAIT leaves a stop's signal with the thread, so it is still delivered if rsvp is killed now.

@@ -31,7 +31,7 @@ struct ImageInfo {
   std::uint64_t modified_at;
 };
 
-// The path is the target's word, and may lead to a newer build by now.
+// The path comes from the target, and may lead to a newer build by now.
 bool find_file(LoadedImage& image, const LoadCommands& loaded, const std::string& path) {
   const auto file = FileTree().open(path);
   for (const Slice& slice : file ? slices_of(*file) : std::vector<Slice>{}) {

@@ -9,7 +9,7 @@
 namespace rsvp::macos {
 
 // A task's executable and writable memory. Each region takes a call, and an app has thousands, so after the
-// first sweep each update looks again at only some.
+// first sweep each update rereads only some.
 class RegionSweep {
  public:
   static constexpr int kRegionsPerUpdate = 128;

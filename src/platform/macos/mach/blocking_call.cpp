@@ -11,7 +11,7 @@ namespace {
 // From xnu's syscall_sw.h and syscalls.master. The kernel knows many calls under a second number, at which a
 // thread cannot be cancelled.
 constexpr std::array kLockCalls{
-    -36, -37, -38, -39,  // semaphore_wait and its kin
+    -36, -37, -38, -39,  // semaphore_wait and variants
     131, 256, 271, 420,  // flock, semop, sem_wait
     301, 305, 306, 307,  // psynch: mutexwait, cvwait, rw_rdlock, rw_wrlock
     515, 544,            // ulock_wait, ulock_wait2
@@ -24,7 +24,7 @@ constexpr std::array kEventCalls{
     -31, -32, -47,       // mach_msg, in which a run loop waits
     30,  404,            // accept
     111, 410, 330, 422,  // sigsuspend, __sigwait
-    363, 369, 374, 375,  // kevent and its kin
+    363, 369, 374, 375,  // kevent and variants
     368,                 // workq_kernreturn, in which a dispatch worker idles
 };
 constexpr std::array kStreamCalls{

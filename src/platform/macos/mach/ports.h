@@ -10,7 +10,7 @@
 #include "base/time.h"
 #include "model/ids.h"
 
-// Mach's rights and questions. Nothing here allocates or locks, so a fork of rsvp may use it.
+// Mach port rights and queries. Nothing here allocates or locks, so a fork of rsvp may use it.
 namespace rsvp::macos {
 
 // Owns one reference to a send right.

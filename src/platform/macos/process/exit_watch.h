@@ -9,7 +9,7 @@
 
 namespace rsvp::macos {
 
-// Hears of one process's exit, whatever takes its pid later. Any thread may call it.
+// Detects one process's exit, whatever takes its pid later. Any thread may call it.
 class ExitWatch {
  public:
   ExitWatch(Pid pid, const ProcessFacts& facts);

@@ -2,7 +2,7 @@
 
 #include "platform/macos/process/process_handles.h"
 
-// There are no containers. But a mark has room for only the low bits of a thread's id.
+// There are no containers. But a mark holds only the low bits of a thread's id.
 namespace rsvp {
 namespace {
 

@@ -23,7 +23,7 @@ std::string name_of_cpu(cpu_type_t cpu) {
 }
 
 macos::ProcessFacts facts_of_target(Pid pid) {
-  // Its threads and clocks would not be what Mach tells of.
+  // Under Rosetta, rsvp's threads and clocks would not match what Mach reports.
   if (macos::facts_of({getpid()}).value_or(macos::ProcessFacts{}).is_translated)
     throw Error(
         "this rsvp is built for x86-64 and runs under Rosetta, where it cannot sample: build it for arm64");

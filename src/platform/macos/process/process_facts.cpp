@@ -9,7 +9,7 @@
 
 namespace rsvp::macos {
 
-// libproc keeps some of this from other users, and does not tell of Rosetta.
+// libproc keeps some of this from other users, and does not report Rosetta.
 std::optional<ProcessFacts> facts_of(Pid pid) {
   std::array<int, 4> question{CTL_KERN, KERN_PROC, KERN_PROC_PID, pid.value};
   kinfo_proc info{};

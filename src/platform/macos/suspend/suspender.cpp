@@ -40,7 +40,7 @@ class Suspender::Tracees {
     if (!thread) return Answer::NotNow;
     replace_ended_watchdog();
     const auto before = macos::basic_info_of(thread->port.get());
-    // The guardian could not tell another's suspension from rsvp's.
+    // The watchdog could not distinguish someone else's suspension from rsvp's.
     if (!before || before->run_state != TH_STATE_RUNNING || before->suspend_count > 0) return Answer::NotNow;
 
     if (stopped_at_.size() > kMostRememberedStops) stopped_at_.clear();
@@ -72,7 +72,7 @@ class Suspender::Tracees {
       const macos::ThreadSuspension hold(subject.thread, *note);
       return hold ? copy(subject, *task) : Answer::Refused;
     }
-    // This disturbs the other threads too, but is safe without a guardian.
+    // This disturbs the other threads too, but is safe without a watchdog.
     const macos::TaskSuspension hold(*task);
     return hold ? copy(subject, *task) : Answer::Refused;
   }
@@ -103,7 +103,7 @@ class Suspender::Tracees {
 
 Suspender::Suspender(const Process& process, WhileHeld while_held, AfterRelease after_release)
     : tracees_(std::make_unique<Tracees>(process, std::move(while_held), std::move(after_release))) {
-  // A handler that ran here would keep a thread held, and Ctrl-Z's waits for this thread.
+  // A handler that ran here would keep a thread held, and the Ctrl-Z handler waits for this thread.
   sigset_t all;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, nullptr);

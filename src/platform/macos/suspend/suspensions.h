@@ -6,7 +6,7 @@
 // The two ways to keep threads still. Each is false if it could not, and neither outlasts rsvp.
 namespace rsvp::macos {
 
-// Holds one thread, which the guardian resumes if rsvp dies.
+// Holds one thread, which the watchdog resumes if rsvp dies.
 class ThreadSuspension {
  public:
   ThreadSuspension(const MachThread& thread, Watchdog::Note& note) : thread_(thread.port.get()), note_(note) {

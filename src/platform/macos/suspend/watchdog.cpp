@@ -12,7 +12,7 @@
 namespace rsvp::macos {
 namespace {
 
-// Another child of rsvp can have caught the link before it was marked to close on exec.
+// Another child of rsvp may have inherited the link before it was marked to close on exec.
 constexpr int kParentCheckMilliseconds = 250;
 constexpr int kDoubtMilliseconds = 300;
 
@@ -37,7 +37,7 @@ bool resume_noted_thread(const Port& task, const Watchdog::Note& note) {
 
 // In a fork of a process with threads, so it takes no lock and allocates nothing.
 void stand_guard(Pid target, Pid rsvp, int link, Watchdog::Note& note) {
-  // What is aimed at rsvp, its job or its name must miss.
+  // It must survive signals that are sent to rsvp, to its job or to its name.
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, nullptr);

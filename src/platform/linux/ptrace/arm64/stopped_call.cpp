@@ -66,8 +66,8 @@ bool is_at_same_call(const std::optional<Registers>& seen, const Registers& now)
                                      [&](Register which) { return (*seen)[which] == now[which]; });
 }
 
-// Where the kernel does not tell. A thread may have gone on from one descriptor or semaphore to the next
-// since it was seen, so those are never taken from that look.
+// For kernels that do not show it. A thread may have gone on from one descriptor or semaphore to the next
+// since it was seen, so those are never taken from `seen`.
 std::optional<std::uint64_t> infer_first_argument(const StoppedCall& call,
                                                   const std::optional<Registers>& seen) {
   if (call.number() == SYS_rt_sigtimedwait && is_at_same_call(seen, call.registers())) return (*seen)[X0];
