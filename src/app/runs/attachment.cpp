@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "analysis/wording/warnings.h"
 #include "app/cli/find_process.h"

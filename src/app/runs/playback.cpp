@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "app/outputs/outputs.h"
+#include "analysis/history/history.h"
 #include "base/text.h"
 #include "platform/signals.h"
 #include "symbols/source/source_files.h"

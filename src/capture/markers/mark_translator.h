@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <span>
-#include <string>
 #include <unordered_set>
 
 #include "capture/frames/frame_source_selector.h"

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <optional>
-#include <vector>
 
 #include "capture/probes/known_calls.h"
 #include "capture/probes/probe_user.h"

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <optional>
 #include <span>
-#include <vector>
 
 #include "capture/process/code_map.h"
 #include "capture/sources/layout_reader.h"

@@ -1,7 +1,5 @@
 #include "capture/process/code_map.h"
 
-#include <algorithm>
-
 namespace rsvp {
 namespace {
 

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <span>
-#include <vector>
 
 #include "capture/unwind/unwinder.h"
 #include "platform/sources/record.h"

@@ -1,5 +1,7 @@
 #include "capture/unwind/unwinder.h"
 
+#include "capture/unwind/expression_step.h"
+
 namespace rsvp {
 namespace {
 

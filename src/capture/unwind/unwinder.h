@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "capture/unwind/code_lookup.h"
-#include "capture/unwind/expression_step.h"
 #include "capture/unwind/stack_memory.h"
 #include "model/sampling.h"
+#include "platform/cpu.h"
 
 namespace rsvp {
 
