@@ -1,11 +1,12 @@
 #include "app/cli/command_line.h"
 
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
+#include <ranges>
 
 #include "analysis/frames/frame_totals.h"
 #include "app/cli/option_list.h"
@@ -45,11 +46,8 @@ constexpr auto kOtherEndings =
                                                                   {".pprof", "pprof"},
                                                                   {".pprof.gz", "pprof"}});
 
-template <class Field>
-std::string list_of(Field field) {
-  std::string text;
-  for (const Format& format : kFormats) text += fmt::format("{}{}", text.empty() ? "" : ", ", format.*field);
-  return text;
+std::string list_of(std::string_view Format::* field) {
+  return fmt::format("{}", fmt::join(kFormats | std::views::transform(field), ", "));
 }
 
 Duration parse_duration(const std::string& text) {
