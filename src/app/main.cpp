@@ -4,11 +4,8 @@
 #include <cstdio>
 
 #include "app/cli/messages.h"
-#include "app/runs/picker_run.h"
-#include "app/runs/recording_run.h"
-#include "app/runs/report_run.h"
+#include "app/runs/runs.h"
 #include "app/runs/terminal_view.h"
-#include "app/runs/window_run.h"
 #include "platform/signals.h"
 
 namespace rsvp {

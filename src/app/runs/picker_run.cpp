@@ -1,12 +1,10 @@
-#include "app/runs/picker_run.h"
-
 #include <fmt/core.h>
 
 #include <future>
 
 #include "app/cli/messages.h"
 #include "app/runs/process_loads.h"
-#include "app/runs/window_run.h"
+#include "app/runs/runs.h"
 #include "platform/clock.h"
 #include "platform/signals.h"
 #include "ui/dialogs/process_picker.h"

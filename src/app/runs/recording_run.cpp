@@ -1,13 +1,10 @@
-#include "app/runs/recording_run.h"
-
 #include <fmt/core.h>
 
 #include <thread>
 
 #include "app/cli/messages.h"
 #include "app/outputs/outputs.h"
-#include "app/runs/playback.h"
-#include "app/runs/window_run.h"
+#include "app/runs/runs.h"
 #include "platform/clock.h"
 #include "platform/signals.h"
 

@@ -1,5 +1,3 @@
-#include "app/runs/report_run.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,7 +6,7 @@
 #include "analysis/wording/wording.h"
 #include "app/cli/messages.h"
 #include "app/outputs/outputs.h"
-#include "app/runs/playback.h"
+#include "app/runs/runs.h"
 #include "base/text.h"
 #include "model/warn.h"
 #include "platform/clock.h"

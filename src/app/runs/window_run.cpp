@@ -1,5 +1,3 @@
-#include "app/runs/window_run.h"
-
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -9,6 +7,7 @@
 #include "analysis/wording/wording.h"
 #include "app/cli/messages.h"
 #include "app/outputs/window_saves.h"
+#include "app/runs/runs.h"
 #include "app/runs/terminal_view.h"
 #include "model/warn.h"
 #include "platform/clock.h"

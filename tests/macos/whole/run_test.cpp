@@ -2,8 +2,7 @@
 
 #include <csignal>
 
-#include "app/runs/recording_run.h"
-#include "app/runs/report_run.h"
+#include "app/runs/runs.h"
 #include "base/error.h"
 #include "macos/simulation/mac_test.h"
 #include "macos/whole/marking_game.h"

@@ -6,6 +6,18 @@
 
 namespace rsvp {
 
+// Profiles without a window, and writes the reports when the run ends. Throws Error if it cannot start, and
+// returns false, having said why, if something failed later.
+bool run_for_reports(ChosenTarget& target, const Options& options);
+
+// Shows the recording that --open names, or writes reports on it. Throws Error if it cannot start, and
+// returns false, having said why, if something failed later.
+bool run_on_recording(Options options);
+
+// For a command line without a target: the user chooses one in the view, and it is profiled there. Where
+// there is to be no view, it throws UsageError with the busiest processes.
+void run_with_picker(Options options);
+
 // The window, or else the terminal. Null if the options ask for reports, and, having said why, if neither can
 // be had.
 std::unique_ptr<Frontend> try_to_open_view(const Options& options);
