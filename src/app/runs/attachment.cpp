@@ -54,10 +54,6 @@ void require_consent_to_ptrace(const Process& process, const std::string& no_per
 
 }  // namespace
 
-SourceReader source_reader_for(FileTree tree, std::string executable) {
-  return make_source_reader({std::move(tree), std::move(executable), source_search_path()});
-}
-
 ChosenTarget::ChosenTarget(const Options& options)
     : launched(launch_if_asked(options)),
       process(launched ? launched->pid() : find_process(options.target)) {}
@@ -67,7 +63,8 @@ Attachment::Attachment(ChosenTarget& target, const Options& options, HistoryLimi
     : history_(limits, options.frame_rules.over({}), std::move(tap)) {
   const auto launched_path = target.launched ? std::optional(target.launched->path()) : std::nullopt;
   source_reader_ =
-      source_reader_for(target.process.file_tree(), launched_path.value_or(target.process.describe().path));
+      make_source_reader({target.process.file_tree(), launched_path.value_or(target.process.describe().path),
+                          source_search_path()});
   CaptureOptions capture = capture_options(options, launched_path);
   try {
     capture_.emplace(target.process, capture, history_.sink());

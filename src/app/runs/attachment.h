@@ -10,9 +10,6 @@
 
 namespace rsvp {
 
-// With the folders of RSVP_SRC_PATH.
-SourceReader source_reader_for(FileTree tree, std::string executable);
-
 // The process that the command line means: found, or forked and waiting. Nothing has touched it yet.
 class ChosenTarget {
  public:
@@ -35,7 +32,6 @@ class Attachment {
 
   LiveHistory& history() { return history_; }
   Capture& capture() { return *capture_; }
-  Snapshot snapshot() const { return history_.snapshot(); }
   const SourceReader& source_reader() const { return source_reader_; }
 
   // Ends capture, and returns all that it has found and named.

@@ -42,10 +42,10 @@ void wait_for_end(Attachment& attachment, const Outputs& outputs, const Options&
        ++round) {
     if (feeds_another || !progress.is_visible()) continue;
     if (!is_launched) {
-      progress.show(progress_text(attachment.snapshot(), options.duration));
+      progress.show(progress_text(attachment.history().snapshot(), options.duration));
     } else if (round == next_line) {
       next_line *= 10;
-      tell_user(progress_text(attachment.snapshot(), options.duration));
+      tell_user(progress_text(attachment.history().snapshot(), options.duration));
     }
   }
   // Ctrl-C has reached a launched program too, and how it ends belongs in the report.
