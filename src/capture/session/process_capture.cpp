@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "model/warn.h"
+#include "platform/clock.h"
 
 namespace rsvp {
 namespace {
@@ -26,7 +28,7 @@ ProcessCapture::ProcessCapture(SessionContext& session, const Process& process, 
       probes_(context_, options.probes),
       samples_(context_, {options.sampler, options.rate_hz, context_.starts_at_exec, options.kernel_frames}),
       faults_(context_, period_for(options.rate_hz)),
-      pause_(process, samples_, sink) {
+      sink_(sink) {
   if (context_.starts_at_exec && !samples_.source().reports_each_mapping())
     look_for_libraries_until_ = context_.sources.now() + kLibraryLoadingTime;
 }
@@ -38,8 +40,35 @@ void ProcessCapture::place_probes() {
 
 void ProcessCapture::serve(const CaptureRequests& requests) {
   samples_.set_rate(requests.rate_hz);
-  pause_.update(requests.paused);
+  update_pause(requests.paused);
   if (requests.frame_function) probes_.choose_frame_function(*requests.frame_function);
+}
+
+void ProcessCapture::update_pause(std::optional<bool> wanted) {
+  if (pause_ && (wanted == false || !pause_->goes_on())) pause_.reset();
+  const bool begins = !pause_ && wanted == true;
+  samples_.set_attached(!pause_ && !begins);
+  if (begins)
+    pause_ =
+        std::make_unique<Pause>(context_.process, [this](Pause::Notice notice) { report_pause(notice); });
+}
+
+// Straight to the sink, since the end of a pause must not be overtaken by what happens after it.
+void ProcessCapture::report_pause(Pause::Notice notice) const {
+  const auto send = [this](EventKinds::Variant what) { sink_({{monotonic_now(), std::move(what)}}); };
+  switch (notice) {
+    case Pause::Notice::Began:
+    case Pause::Notice::Ended:
+      return send(TargetPaused{notice == Pause::Notice::Began});
+    case Pause::Notice::LeftTransferRunning:
+      return send(warning("pause_left_transfer"));
+    case Pause::Notice::BrokeOffTransfer:
+      return send(warning("pause_broke_transfer"));
+    case Pause::Notice::ThreadRefused:
+      return send(warning("pause_thread_refused"));
+    case Pause::Notice::Refused:
+      return send(warning("pause_refused"));
+  }
 }
 
 // The samples go first, since their records tell of new threads and code.
@@ -54,7 +83,7 @@ Timestamp ProcessCapture::collect() {
 }
 
 void ProcessCapture::read_counters(Timestamp now) {
-  const CounterReader::Reading reading = counters_.read(now, pause_.is_paused());
+  const CounterReader::Reading reading = counters_.read(now, pause_ != nullptr);
   samples_.note_reading(reading, now);
   faults_.note_reading(reading, now);
   if (samples_.source().is_on_cpus()) faults_.move_to_cpus();
@@ -71,7 +100,7 @@ std::optional<ProcessExited> ProcessCapture::finish() {
   // The parent may collect the status at any moment.
   const auto exit =
       has_exited() ? std::optional(ProcessExited{context_.process.exit_status(), context_.id}) : std::nullopt;
-  pause_.finish();
+  pause_.reset();
   samples_.stop();
   waits_.collect();
   if (exit) waits_.note_exit(exit->status, samples_.last_sample());

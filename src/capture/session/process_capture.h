@@ -1,13 +1,15 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "capture/markers/marker_collector.h"
 #include "capture/memory/fault_collector.h"
 #include "capture/probes/probe_collector.h"
-#include "capture/session/pause_control.h"
+#include "capture/sampling/sample_collector.h"
 #include "capture/waits/wait_collector.h"
+#include "platform/sources/pause.h"
 
 namespace rsvp {
 
@@ -56,6 +58,8 @@ class ProcessCapture {
   std::optional<ProcessExited> finish();
 
  private:
+  void update_pause(std::optional<bool> wanted);
+  void report_pause(Pause::Notice notice) const;
   void collect_marks();
   void look_for_libraries();
   void note_files(const std::vector<CodeMapping>& files);
@@ -68,7 +72,8 @@ class ProcessCapture {
   FaultCollector faults_;
   LoadedBinaries binaries_{context_.process};
   MarkerCollector markers_{context_};
-  PauseControl pause_;
+  EventSink sink_;
+  std::unique_ptr<Pause> pause_;
   Timestamp look_for_libraries_until_;
 };
 
