@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "capture/process/code_map.h"
-#include "capture/sampling/missed_time.h"
+#include "capture/sampling/sample_audit.h"
 #include "capture/sampling/sample_collector.h"
 #include "capture/sources/clock_choice.h"
 #include "capture/sources/sample_credit.h"
