@@ -4,8 +4,8 @@
 #include "capture/sampling/sample_audit.h"
 #include "capture/sampling/sample_collector.h"
 #include "capture/sources/clock_choice.h"
-#include "capture/sources/sample_credit.h"
 #include "capture/sources/stack_plan.h"
+#include "capture/sources/stop_pacing.h"
 
 namespace rsvp {
 namespace {

@@ -3,7 +3,6 @@
 #include <unordered_map>
 
 #include "capture/sources/jitter.h"
-#include "capture/sources/sample_credit.h"
 #include "capture/sources/stop_pacing.h"
 #include "capture/threads/thread_poller.h"
 #include "platform/clock.h"
