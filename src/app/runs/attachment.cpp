@@ -6,7 +6,7 @@
 
 #include "analysis/wording/warnings.h"
 #include "app/cli/find_process.h"
-#include "capture/sources/perf_refused.h"
+#include "capture/sources/sources.h"
 #include "platform/sources/suspender.h"
 #include "symbols/source/source_files.h"
 

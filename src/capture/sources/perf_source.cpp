@@ -1,7 +1,6 @@
 
 
 #include "capture/sources/clock_choice.h"
-#include "capture/sources/perf_refused.h"
 #include "capture/sources/sources.h"
 #include "platform/system.h"
 

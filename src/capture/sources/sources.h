@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/error.h"
 #include "capture/sources/sample_source.h"
 #include "capture/sources/stop_log.h"
 #include "platform/clock.h"
@@ -13,6 +14,12 @@
 #include "platform/sources/system_call_counter.h"
 
 namespace rsvp {
+
+// Perf events cannot be had, and the target is untouched. Only the user may choose ptrace instead.
+class PerfRefused : public Error {
+ public:
+  using Error::Error;
+};
 
 // The one way in which a session reaches the kernel and the clock. Tests put fixed records behind it. Each
 // function refuses as the start() of its result does.
