@@ -3,16 +3,46 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "model/warn.h"
 #include "platform/system.h"
 #include "symbols/binary_file.h"
 #include "symbols/binary_names.h"
+#include "symbols/code_names.h"
 #include "symbols/jit/perf_map_names.h"
 
 namespace rsvp {
 namespace {
+
+// Addresses are the running kernel's own.
+class KernelNames final : public CodeNames {
+ public:
+  explicit KernelNames(SharedKernelSymbols symbols) : symbols_(std::move(symbols)) {}
+
+  std::vector<NamedFrame> frames_at(ModuleAddress address) override {
+    if (!*symbols_) return {};
+    const std::string name((*symbols_)->function_at({address.value}));
+    if (name.empty()) return {};
+    return {{.identity = name, .name = name, .full_name = name}};
+  }
+
+  // The list is read here, so that the target's own code gets its names first.
+  bool learn_more() override {
+    if (!*symbols_) *symbols_ = KernelSymbols::of_running_kernel();
+    if (std::exchange(has_learned_, true)) return false;
+    if ((*symbols_)->empty()) warnings_ = {warning("kernel_names_hidden")};
+    return true;
+  }
+
+  std::vector<Warning> take_warnings() override { return std::exchange(warnings_, {}); }
+
+ private:
+  SharedKernelSymbols symbols_;
+  bool has_learned_ = false;
+  std::vector<Warning> warnings_;
+};
 
 // Unwinding and naming run on different threads and libelf writes to its view, so each gets its own.
 void adopt(LoadedModule& module, std::optional<MappedFile> for_unwinding,
@@ -141,7 +171,7 @@ void Modules::introduce(const Process& process, LoadedModule& module) {
                                     }});
   } else if (module.kind == LoadedModule::Kind::Kernel) {
     naming_work_.modules.push_back(
-        {module.id, [symbols = kernel_symbols_] { return names_of_kernel(symbols); }});
+        {module.id, [symbols = kernel_symbols_] { return std::make_unique<KernelNames>(symbols); }});
   }
 }
 

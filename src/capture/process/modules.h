@@ -7,10 +7,10 @@
 #include <tuple>
 
 #include "base/flat_index.h"
-#include "capture/naming/kernel_names.h"
 #include "capture/naming/namer.h"
 #include "capture/process/event_buffer.h"
 #include "platform/process/process.h"
+#include "platform/sources/kernel_symbols.h"
 #include "symbols/unwind/unwind_table.h"
 
 namespace rsvp {
@@ -33,6 +33,9 @@ struct LoadedModule {
 };
 
 using SharedModule = std::shared_ptr<LoadedModule>;
+
+// The kernel and its modules share one list, which the first to need it reads.
+using SharedKernelSymbols = std::shared_ptr<std::optional<KernelSymbols>>;
 
 // The binaries that the session's processes have had mapped, and the locations seen in them. One that many
 // processes map is read once. A file is opened as soon as it is mapped, since a rebuild may replace it at any
