@@ -15,14 +15,6 @@ namespace {
 constexpr Duration kTimeoutForFunction = std::chrono::seconds(2);
 constexpr int kMaxPlansAtOnce = 8;
 
-std::vector<std::string> without_repeats(const std::vector<std::string>& names) {
-  std::vector<std::string> distinct;
-  for (const std::string& name : names) {
-    if (std::ranges::count(distinct, name) == 0) distinct.push_back(name);
-  }
-  return distinct;
-}
-
 }  // namespace
 
 ProbeCollector::ProbeCollector(ProcessContext& context, const ProbeOptions& options)
@@ -34,9 +26,9 @@ ProbeCollector::ProbeCollector(ProcessContext& context, const ProbeOptions& opti
     from_options_.push_back(
         std::make_unique<FrameFunction>(context, options.frame_function, FrameSourceSelector::Rank::Named));
   }
-  for (const std::string& name : without_repeats(options.inputs))
+  for (const std::string& name : options.inputs)
     from_options_.push_back(std::make_unique<InputFunction>(context, name));
-  const std::vector<std::string> transactions = without_repeats(options.transactions);
+  const std::vector<std::string>& transactions = options.transactions;
   for (std::size_t i = 0; i < transactions.size(); ++i) {
     from_options_.push_back(std::make_unique<TransactionFunction>(context, binaries_, transactions[i], i,
                                                                   transactions.size() - i - 1));

@@ -12,7 +12,7 @@
 
 namespace rsvp {
 
-// The functions that the user has named.
+// The functions that the user has named. No list has a name twice.
 struct ProbeOptions {
   std::string frame_function;
   std::vector<std::string> transactions;
