@@ -14,7 +14,7 @@ bool is_automatic(const FrameSource& source) {
 
 }  // namespace
 
-void FrameSourceSelector::turn_to(Rank rank, const FrameSource& source, Timestamp time) {
+void FrameSourceSelector::turn_to(FrameRank rank, const FrameSource& source, Timestamp time) {
   if (!wants(rank)) return;
   rank_ = rank;
   if (source_ == source) return;
@@ -25,23 +25,23 @@ void FrameSourceSelector::turn_to(Rank rank, const FrameSource& source, Timestam
   events_.add(time, FrameSourceChanged{source, !continues});
 }
 
-void FrameSourceSelector::add(Rank rank, const FrameSource& source, Timestamp end, FrameEnded frame) {
+void FrameSourceSelector::add(FrameRank rank, const FrameSource& source, Timestamp end, FrameEnded frame) {
   if (!wants(rank)) return;
   turn_to(rank, source, end);
   ++frames_;
   events_.add(end, frame);
 }
 
-void FrameSourceSelector::lose(Rank rank, Timestamp time, std::uint64_t frames) {
+void FrameSourceSelector::lose(FrameRank rank, Timestamp time, std::uint64_t frames) {
   if (rank != rank_ || !source_) return;
   events_.add(time, FramesLost{frames});
 }
 
-void FrameSourceSelector::withdraw(Rank rank) {
-  if (rank == rank_) rank_ = Rank::Automatic;
+void FrameSourceSelector::withdraw(FrameRank rank) {
+  if (rank == rank_) rank_ = FrameRank::Automatic;
 }
 
-void FrameSourceSelector::retract(Rank rank, Timestamp time) {
+void FrameSourceSelector::retract(FrameRank rank, Timestamp time) {
   if (rank == rank_ && std::exchange(source_, std::nullopt)) events_.add(time, FrameSourceChanged{});
   withdraw(rank);
 }

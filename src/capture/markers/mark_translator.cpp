@@ -59,21 +59,20 @@ void MarkTranslator::add(const Mark& mark) {
       scenes_.end_all(mark.time);
       if (!open_transactions_.empty()) lose_transactions(mark.time);
       is_frame_length_unknown_ = had_frame_;
-      return frames_.withdraw(FrameSourceSelector::Rank::Markers);
+      return frames_.withdraw(FrameRank::Markers);
   }
 }
 
 void MarkTranslator::add_frame(const Mark& mark) {
-  constexpr auto kRank = FrameSourceSelector::Rank::Markers;
-  if (!frames_.wants(kRank)) return;
+  if (!frames_.wants(FrameRank::Markers)) return;
   had_frame_ = true;
   const ThreadId thread = identify_(mark);
   if (std::exchange(is_frame_length_unknown_, false)) {
-    frames_.turn_to(kRank, marker_frame_source(), mark.time);
-    frames_.lose(kRank, mark.time, 0);
+    frames_.turn_to(FrameRank::Markers, marker_frame_source(), mark.time);
+    frames_.lose(FrameRank::Markers, mark.time, 0);
   }
   const Duration expected(mark.value <= kLongestExpectedNanoseconds ? mark.value : 0);
-  frames_.add(kRank, marker_frame_source(), mark.time, {thread, expected});
+  frames_.add(FrameRank::Markers, marker_frame_source(), mark.time, {thread, expected});
 }
 
 void MarkTranslator::add_gap(const Mark& gap) {
@@ -83,9 +82,9 @@ void MarkTranslator::add_gap(const Mark& gap) {
   } else if (gap.kind == Mark::Kind::WorkGap) {
     lose_transactions(gap.time);
     if (!gap.is_damage) warn(warning("transaction_marks_lost", marker_ring::kSlots));
-  } else if (frames_.wants(FrameSourceSelector::Rank::Markers)) {
-    frames_.turn_to(FrameSourceSelector::Rank::Markers, marker_frame_source(), gap.time);
-    frames_.lose(FrameSourceSelector::Rank::Markers, gap.time, gap.value);
+  } else if (frames_.wants(FrameRank::Markers)) {
+    frames_.turn_to(FrameRank::Markers, marker_frame_source(), gap.time);
+    frames_.lose(FrameRank::Markers, gap.time, gap.value);
     if (!gap.is_damage) warn(warning("frame_marks_lost", marker_ring::kSlots));
   }
   if (gap.is_damage) warn(warning("marks_damaged"));

@@ -110,8 +110,7 @@ void MarkerCollector::drop_gone_rings() {
   const auto has_frames = [](const Ring& ring) {
     return ring.reader.header().heads[marker_ring::Frames][0] > 0;
   };
-  if (std::ranges::none_of(rings_, has_frames))
-    context_.session.frames.withdraw(FrameSourceSelector::Rank::Markers);
+  if (std::ranges::none_of(rings_, has_frames)) context_.session.frames.withdraw(FrameRank::Markers);
 }
 
 ThreadId MarkerCollector::identify(const Mark& mark) {

@@ -96,7 +96,7 @@ auto AutomaticCalls::urgency_of(Address address, const Candidate& candidate, Tim
     // Xlib's other functions call it.
     return candidate.call->name == "XLookupString" ? Urgency::CommonKey : Urgency::OtherKey;
   }
-  if (!context_.session.frames.wants(FrameSourceSelector::Rank::Automatic) || is_forwarder(candidate) ||
+  if (!context_.session.frames.wants(FrameRank::Automatic) || is_forwarder(candidate) ||
       !selector_.is_worth_watching(source_at(address), now))
     return std::nullopt;
   if (selector_.is_current(address)) return Urgency::SourceInUse;
@@ -120,7 +120,7 @@ PresentCallSelector::Source AutomaticCalls::source_at(Address address) const {
 
 void AutomaticCalls::handle(const ProbeRecord& record) {
   if (record.type == ProbeRecord::Type::Lost)
-    context_.session.frames.lose(FrameSourceSelector::Rank::Automatic, record.time, 0);
+    context_.session.frames.lose(FrameRank::Automatic, record.time, 0);
   has_gap_ |= ends_probe(record) && selector_.is_current(record.address);
   const auto found = candidates_.find(record.address);
   if (record.type != ProbeRecord::Type::Hit || found == candidates_.end()) return;
@@ -138,11 +138,11 @@ void AutomaticCalls::add_frame(const KnownCall& call, const ProbeRecord& hit) {
   const auto decision = selector_.decide(source_at(hit.address), hit.time, call.patch_of(hit));
   if (decision == PresentCallSelector::Decision::Ignore) return;
   if (std::exchange(has_gap_, false) || decision == PresentCallSelector::Decision::FrameAfterGap)
-    context_.session.frames.lose(FrameSourceSelector::Rank::Automatic, hit.time, 0);
+    context_.session.frames.lose(FrameRank::Automatic, hit.time, 0);
   const auto kind = call.use == KnownCall::Use::Presentation ? FrameSource::Kind::Presentation
                                                              : FrameSource::Kind::WindowSystem;
   context_.session.frames.add(
-      FrameSourceSelector::Rank::Automatic,
+      FrameRank::Automatic,
       {kind, std::string(is_wayland ? WaylandRequests::kShownAs : call.name), name_of(hit.kind)}, hit.time,
       {context_.threads.identify(hit.time, hit.tid)});
 }

@@ -9,9 +9,9 @@ constexpr std::uint64_t kCalmFramesWorthKeeping = 1000;
 
 }  // namespace
 
-FrameFunction::FrameFunction(ProcessContext& context, std::string name, FrameSourceSelector::Rank rank)
+FrameFunction::FrameFunction(ProcessContext& context, std::string name, FrameRank rank)
     : NamedFunction(context, std::move(name),
-                    rank == FrameSourceSelector::Rank::Named ? "--frame-function" : "frame function"),
+                    rank == FrameRank::Named ? "--frame-function" : "frame function"),
       rank_(rank) {}
 
 void FrameFunction::unload(const SharedBinary& binary) {
@@ -25,7 +25,7 @@ void FrameFunction::plan(ProbePlan& plan, Timestamp /*now*/) {
     return;
   }
   note_call();  // it is not for want of calls that it gives no frames
-  if (context().session.frames.rank() == FrameSourceSelector::Rank::Markers) warn("function_overridden");
+  if (context().session.frames.rank() == FrameRank::Markers) warn("function_overridden");
 }
 
 void FrameFunction::handle(const ProbeRecord& record) {

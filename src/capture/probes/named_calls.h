@@ -9,7 +9,7 @@ namespace rsvp {
 // Each call ends a frame.
 class FrameFunction final : public NamedFunction {
  public:
-  FrameFunction(ProcessContext& context, std::string name, FrameSourceSelector::Rank rank);
+  FrameFunction(ProcessContext& context, std::string name, FrameRank rank);
 
   void unload(const SharedBinary& binary) override;
   void plan(ProbePlan& plan, Timestamp now) override;
@@ -23,7 +23,7 @@ class FrameFunction final : public NamedFunction {
  private:
   bool follows(const SharedBinary& binary);
 
-  FrameSourceSelector::Rank rank_;
+  FrameRank rank_;
   std::optional<FrameSource> source_;
   SharedBinary called_in_;
   unsigned calls_elsewhere_ = 0;

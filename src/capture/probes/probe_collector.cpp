@@ -24,7 +24,7 @@ ProbeCollector::ProbeCollector(ProcessContext& context, const ProbeOptions& opti
       warn_of_missing_at_(context.sources.now() + kTimeoutForFunction) {
   if (!options.frame_function.empty()) {
     from_options_.push_back(
-        std::make_unique<FrameFunction>(context, options.frame_function, FrameSourceSelector::Rank::Named));
+        std::make_unique<FrameFunction>(context, options.frame_function, FrameRank::Named));
   }
   for (const std::string& name : options.inputs)
     from_options_.push_back(std::make_unique<InputFunction>(context, name));
@@ -109,7 +109,7 @@ void ProbeCollector::choose_frame_function(const std::string& name) {
     old->withdraw_warnings();
   }
   if (name.empty()) return;
-  chosen_ = std::make_unique<FrameFunction>(context_, name, FrameSourceSelector::Rank::Chosen);
+  chosen_ = std::make_unique<FrameFunction>(context_, name, FrameRank::Chosen);
   for (const SharedBinary& binary : binaries_) chosen_->load(binary);
   chosen_->warn_if_missing(binaries_);
 }
