@@ -90,13 +90,13 @@ auto AutomaticCalls::urgency_of(Address address, const Candidate& candidate, Tim
     -> std::optional<Urgency> {
   const bool is_imported = importers_.contains(candidate.call);
   if (candidate.call->use == KnownCall::Use::Key) {
-    if (!context_.session.frames.has_source()) return std::nullopt;
+    if (!frames_.has_source()) return std::nullopt;
     if (candidate.was_called) return Urgency::CalledKey;
     if (is_imported) return Urgency::ImportedKey;
     // Xlib's other functions call it.
     return candidate.call->name == "XLookupString" ? Urgency::CommonKey : Urgency::OtherKey;
   }
-  if (!context_.session.frames.wants(FrameRank::Automatic) || is_forwarder(candidate) ||
+  if (!frames_.wants(FrameRank::Automatic) || is_forwarder(candidate) ||
       !selector_.is_worth_watching(source_at(address), now))
     return std::nullopt;
   if (selector_.is_current(address)) return Urgency::SourceInUse;
@@ -119,8 +119,7 @@ PresentCallSelector::Source AutomaticCalls::source_at(Address address) const {
 }
 
 void AutomaticCalls::handle(const ProbeRecord& record) {
-  if (record.type == ProbeRecord::Type::Lost)
-    context_.session.frames.lose(FrameRank::Automatic, record.time, 0);
+  if (record.type == ProbeRecord::Type::Lost) frames_.lose(FrameRank::Automatic, record.time, 0);
   has_gap_ |= ends_probe(record) && selector_.is_current(record.address);
   const auto found = candidates_.find(record.address);
   if (record.type != ProbeRecord::Type::Hit || found == candidates_.end()) return;
@@ -128,8 +127,7 @@ void AutomaticCalls::handle(const ProbeRecord& record) {
   const KnownCall& call = *found->second.call;
   if (call.use != KnownCall::Use::Key) return add_frame(call, record);
   if (presses_.is_new_press(record.time, call.key_event_of(record)))
-    context_.events.add(record.time,
-                        InputSeen{context_.threads.identify(record.time, record.tid), "key press"});
+    context_.events.add(record.time, InputSeen{thread_of(record), "key press"});
 }
 
 void AutomaticCalls::add_frame(const KnownCall& call, const ProbeRecord& hit) {
@@ -138,13 +136,12 @@ void AutomaticCalls::add_frame(const KnownCall& call, const ProbeRecord& hit) {
   const auto decision = selector_.decide(source_at(hit.address), hit.time, call.patch_of(hit));
   if (decision == PresentCallSelector::Decision::Ignore) return;
   if (std::exchange(has_gap_, false) || decision == PresentCallSelector::Decision::FrameAfterGap)
-    context_.session.frames.lose(FrameRank::Automatic, hit.time, 0);
+    frames_.lose(FrameRank::Automatic, hit.time, 0);
   const auto kind = call.use == KnownCall::Use::Presentation ? FrameSource::Kind::Presentation
                                                              : FrameSource::Kind::WindowSystem;
-  context_.session.frames.add(
-      FrameRank::Automatic,
-      {kind, std::string(is_wayland ? WaylandRequests::kShownAs : call.name), name_of(hit.kind)}, hit.time,
-      {context_.threads.identify(hit.time, hit.tid)});
+  frames_.add(FrameRank::Automatic,
+              {kind, std::string(is_wayland ? WaylandRequests::kShownAs : call.name), name_of(hit.kind)},
+              hit.time, {thread_of(hit)});
 }
 
 void AutomaticCalls::drop_too_frequent(const ProbeRecord& hit) {

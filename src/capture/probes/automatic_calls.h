@@ -11,7 +11,7 @@ namespace rsvp {
 // Finds frames and key presses in the calls of well-known libraries.
 class AutomaticCalls final : public ProbeUser {
  public:
-  explicit AutomaticCalls(ProcessContext& context) : context_(context), wayland_(context.process) {}
+  explicit AutomaticCalls(ProcessContext& context) : ProbeUser(context), wayland_(context.process) {}
 
   void load(const SharedBinary& binary) override;
   void unload(const SharedBinary& binary) override;
@@ -49,7 +49,6 @@ class AutomaticCalls final : public ProbeUser {
   std::optional<Urgency> urgency_of(Address address, const Candidate& candidate, Timestamp now) const;
   void add_frame(const KnownCall& call, const ProbeRecord& hit);
 
-  ProcessContext& context_;
   WaylandRequests wayland_;
   std::map<Address, Candidate> candidates_;
   std::multimap<const KnownCall*, SharedBinary> importers_;

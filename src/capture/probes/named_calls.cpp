@@ -16,20 +16,20 @@ FrameFunction::FrameFunction(ProcessContext& context, std::string name, FrameRan
 
 void FrameFunction::unload(const SharedBinary& binary) {
   NamedFunction::unload(binary);
-  if (binary == called_in_) withdraw(context().sources.now());
+  if (binary == called_in_) withdraw(context_.sources.now());
 }
 
 void FrameFunction::plan(ProbePlan& plan, Timestamp /*now*/) {
-  if (context().session.frames.wants(rank_)) {
+  if (frames_.wants(rank_)) {
     plan_entries(plan);
     return;
   }
   note_call();  // it is not for want of calls that it gives no frames
-  if (context().session.frames.rank() == FrameRank::Markers) warn("function_overridden");
+  if (frames_.rank() == FrameRank::Markers) warn("function_overridden");
 }
 
 void FrameFunction::handle(const ProbeRecord& record) {
-  if (record.type == ProbeRecord::Type::Lost) context().session.frames.lose(rank_, record.time, 0);
+  if (record.type == ProbeRecord::Type::Lost) frames_.lose(rank_, record.time, 0);
   const auto copy = copies().find(record.address);
   if (copy == copies().end()) return;
   has_gap_ |= ends_probe(record);
@@ -38,9 +38,8 @@ void FrameFunction::handle(const ProbeRecord& record) {
   if (!follows(copy->second.binary)) return;
   if (record.time - std::exchange(last_call_, record.time) > kCalmFrame) ++calm_frames_;
   if (!source_) source_ = {FrameSource::Kind::Function, name(), name_of(record.kind)};
-  if (std::exchange(has_gap_, false)) context().session.frames.lose(rank_, record.time, 0);
-  context().session.frames.add(rank_, *source_, record.time,
-                               {context().threads.identify(record.time, record.tid)});
+  if (std::exchange(has_gap_, false)) frames_.lose(rank_, record.time, 0);
+  frames_.add(rank_, *source_, record.time, {thread_of(record)});
 }
 
 // A namesake in another library is a wrapper or what it wraps, unless it alone is called, as after a reload.
@@ -59,22 +58,22 @@ void FrameFunction::drop_too_frequent(const ProbeRecord& hit) {
   if (!copies().contains(hit.address)) return;
   const bool keeps_figures = calm_frames_ >= kCalmFramesWorthKeeping;
   give_up_as_too_frequent(keeps_figures ? kLastCallsWereSlowed : "its frames are left out");
-  if (!keeps_figures) context().session.frames.retract(rank_, hit.time);
+  if (!keeps_figures) frames_.retract(rank_, hit.time);
   withdraw(hit.time);
 }
 
 void FrameFunction::withdraw(Timestamp time) {
   called_in_.reset();
-  context().session.frames.lose(rank_, time, 0);
-  context().session.frames.withdraw(rank_);
+  frames_.lose(rank_, time, 0);
+  frames_.withdraw(rank_);
 }
 
 void InputFunction::handle(const ProbeRecord& record) {
   if (record.type == ProbeRecord::Type::Lost && !copies().empty())
-    context().events.add(record.time, TransactionsLost{TransactionSource::Input});
+    context_.events.add(record.time, TransactionsLost{TransactionSource::Input});
   if (record.type != ProbeRecord::Type::Hit || !copies().contains(record.address)) return;
   note_call();
-  context().events.add(record.time, InputSeen{context().threads.identify(record.time, record.tid), name()});
+  context_.events.add(record.time, InputSeen{thread_of(record), name()});
 }
 
 void InputFunction::drop_too_frequent(const ProbeRecord& hit) {

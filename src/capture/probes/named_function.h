@@ -26,9 +26,8 @@ class NamedFunction : public ProbeUser {
 
   // `purpose` begins its warnings, as in "--transaction".
   NamedFunction(ProcessContext& context, std::string name, std::string purpose)
-      : context_(context), name_(std::move(name)), purpose_(std::move(purpose)) {}
+      : ProbeUser(context), name_(std::move(name)), purpose_(std::move(purpose)) {}
 
-  ProcessContext& context() const { return context_; }
   const std::string& name() const { return name_; }
   const std::map<Address, Copy>& copies() const { return copies_; }  // by their entries
 
@@ -43,7 +42,6 @@ class NamedFunction : public ProbeUser {
   void give_up_as_too_frequent(std::string_view consequence);
 
  private:
-  ProcessContext& context_;
   std::string name_;
   std::string purpose_;
   std::map<Address, Copy> copies_;

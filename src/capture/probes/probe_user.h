@@ -26,6 +26,14 @@ class ProbeUser {
   virtual void handle(const ProbeRecord& record) = 0;
   // It must not ask for the address again.
   virtual void drop_too_frequent(const ProbeRecord& hit) = 0;
+
+ protected:
+  explicit ProbeUser(ProcessContext& context) : context_(context) {}
+
+  ThreadId thread_of(const ProbeRecord& hit) { return context_.threads.identify(hit.time, hit.tid); }
+
+  ProcessContext& context_;
+  FrameSourceSelector& frames_ = context_.session.frames;
 };
 
 // For an address at which an instruction is known to start.

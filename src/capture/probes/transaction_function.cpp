@@ -130,7 +130,7 @@ void TransactionFunction::handle(const ProbeRecord& record) {
       watched_.insert(record.address);
       return;
     case ProbeRecord::Type::Lost:
-      if (!copies().empty()) context().events.add(record.time, TransactionsLost{TransactionSource::Function});
+      if (!copies().empty()) context_.events.add(record.time, TransactionsLost{TransactionSource::Function});
       return calls_.clear();
     case ProbeRecord::Type::Removed:
     case ProbeRecord::Type::Expired:
@@ -154,8 +154,8 @@ void TransactionFunction::handle_hit(const ProbeRecord& hit) {
     const auto is_watched = [&](const auto& entry) { return watched_.contains(entry.first); };
     calls_.enter(call, {.exits = exits_ && std::ranges::all_of(*exits_, is_watched),
                         .return_site = watched_.contains(call.return_address)});
-    context().events.add(hit.time, TransactionBegan{TransactionSource::Function, key_of(top),
-                                                    context().threads.identify(hit.time, hit.tid), name()});
+    context_.events.add(hit.time,
+                        TransactionBegan{TransactionSource::Function, key_of(top), thread_of(hit), name()});
   }
   if (!exits_ || !exits_->contains(hit.address)) return;
   if (!exits_->at(hit.address).is_return) return calls_.jump_out(call);
@@ -163,8 +163,7 @@ void TransactionFunction::handle_hit(const ProbeRecord& hit) {
 }
 
 void TransactionFunction::end(const ProbeRecord& hit, Address slot) {
-  context().events.add(hit.time, TransactionEnded{TransactionSource::Function, key_of(slot),
-                                                  context().threads.identify(hit.time, hit.tid)});
+  context_.events.add(hit.time, TransactionEnded{TransactionSource::Function, key_of(slot), thread_of(hit)});
 }
 
 // User addresses leave the top byte free.
