@@ -76,13 +76,12 @@ void MarkerRingFinder::check_candidates(Timestamp now) {
 
 bool MarkerRingFinder::look_at(Candidate& candidate) {
   // It is read each time, since it leads nowhere until dyld has fixed it up.
-  if (candidate.pointer &&
-      !memory_at(*candidate.pointer)(0, std::as_writable_bytes(std::span(&candidate.address, 1))))
+  if (candidate.pointer && !memory_at(*candidate.pointer)(0, writable_bytes_of(candidate.address)))
     return false;
   const Address address = candidate.address;
   ReadMarkerRing read = memory_at(address);
   marker_ring::Header header;
-  if (!read(0, std::as_writable_bytes(std::span(&header, 1)))) return false;
+  if (!read(0, writable_bytes_of(header))) return false;
   if (header.magic != marker_ring::kMagic || header.address != address.value) return true;
   auto file = open_memory_file(process_, header.descriptor, marker_ring::kFileName);
   if (!file || file->inode() != header.inode || !offer(std::move(*file)))
@@ -107,8 +106,7 @@ bool MarkerRingFinder::offer(MemoryFile file) {
 
 bool MarkerRingFinder::offer(ReadMarkerRing read, std::optional<std::uint64_t> inode) {
   marker_ring::Header header;
-  if (!read(0, std::as_writable_bytes(std::span(&header, 1))) || header.magic != marker_ring::kMagic)
-    return false;
+  if (!read(0, writable_bytes_of(header)) || header.magic != marker_ring::kMagic) return false;
   found_at_.insert({header.address});
   in_use_.insert({header.address});
   if (header.version == marker_ring::kVersion) {

@@ -9,11 +9,6 @@ namespace {
 constexpr std::size_t kMaxUnfinishedMarks = 256;
 constexpr Duration kLongestMark = std::chrono::seconds(2);
 
-template <class Value>
-std::span<std::byte> writable_bytes_of(Value& value) {
-  return std::as_writable_bytes(std::span(&value, 1));
-}
-
 }  // namespace
 
 // One reading of one lane.

@@ -11,6 +11,11 @@ namespace rsvp {
 // Copies from an offset in a ring. False unless all could be read.
 using ReadMarkerRing = std::function<bool(std::uint64_t offset, std::span<std::byte> into)>;
 
+template <class Value>
+std::span<std::byte> writable_bytes_of(Value& value) {
+  return std::as_writable_bytes(std::span(&value, 1));
+}
+
 // Follows one ring while its writers go on, and trusts nothing in it. Every mark is either read or counted in
 // a gap.
 class MarkerRingReader {
