@@ -47,15 +47,15 @@ TEST(StopPacing, TakesOnlyMeasuredTimeAsProofThatASocketCallWasLeft) {
   EXPECT_TRUE(pacing.may_stop(start));
 }
 
-TEST(LookPacing, IsCarefulOnlyAfterASignOfQueueing) {
-  LookPacing pacing;
-  while (pacing.needs_careful_look({})) continue;
-  EXPECT_FALSE(pacing.needs_careful_look(100us));
+TEST(CheckPacing, ChecksInFullOnlyAfterASignOfQueueing) {
+  CheckPacing pacing;
+  while (pacing.needs_full_check({})) continue;
+  EXPECT_FALSE(pacing.needs_full_check(100us));
   pacing.note_slow_stop();
-  EXPECT_TRUE(pacing.needs_careful_look(100us));
-  EXPECT_FALSE(pacing.needs_careful_look(100us));
-  EXPECT_TRUE(pacing.needs_careful_look(1ms));
-  EXPECT_TRUE(pacing.needs_careful_look(1ms));
+  EXPECT_TRUE(pacing.needs_full_check(100us));
+  EXPECT_FALSE(pacing.needs_full_check(100us));
+  EXPECT_TRUE(pacing.needs_full_check(1ms));
+  EXPECT_TRUE(pacing.needs_full_check(1ms));
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ std::vector<std::string> lines_of(SwitchNormalizer& normalizer) {
 
 TEST(SwitchNormalizer, TakesEachReportOnce) {
   SwitchNormalizer normalizer;
-  for (const int time : {1, 2}) normalizer.born(kSleeper, at_us(time), ThreadId{0});
+  for (const int time : {1, 2}) normalizer.created(kSleeper, at_us(time), ThreadId{0});
   for (const int time : {10, 11}) normalizer.ran(kSleeper, at_us(time));
   for (const int time : {20, 21}) normalizer.blocked(kSleeper, at_us(time));
   for (const int time : {30, 31}) normalizer.woken(kSleeper, at_us(time), kByWorker);

@@ -19,7 +19,7 @@ class ThreadNames : public testing::Test {
   }
 
   void report_birth(int at_ms) {
-    registry_.born(Timestamp(std::chrono::milliseconds(at_ms)), kChild, kParent);
+    registry_.created(Timestamp(std::chrono::milliseconds(at_ms)), kChild, kParent);
   }
 
   std::vector<std::string> names_told() {

@@ -12,21 +12,21 @@
 namespace rsvp {
 namespace {
 
-constexpr Duration kSurveyInterval = std::chrono::seconds(1);
+constexpr Duration kLoadInterval = std::chrono::seconds(1);
 
 // Reading a command line can wait for its process, so it is not done on the view's thread.
 class BackgroundProcessLoads {
  public:
   std::optional<std::vector<OfferedProcess>> poll() {
     if (!pending_.valid() && monotonic_now() >= next_)
-      pending_ = std::async(std::launch::async, [this] { return survey_.look(); });
+      pending_ = std::async(std::launch::async, [this] { return loads_.measure(); });
     if (!pending_.valid() || pending_.wait_for(Duration{}) != std::future_status::ready) return std::nullopt;
-    next_ = monotonic_now() + kSurveyInterval;
+    next_ = monotonic_now() + kLoadInterval;
     return pending_.get();
   }
 
  private:
-  ProcessLoads survey_{own_pid()};
+  ProcessLoads loads_{own_pid()};
   Timestamp next_;
   std::future<std::vector<OfferedProcess>> pending_;
 };
@@ -36,11 +36,11 @@ class BackgroundProcessLoads {
 void run_with_picker(Options options) {
   const auto view = try_to_open_view(options);
   if (!view) {
-    throw UsageError(
-        fmt::format("{}; the busiest are:{}", kNoTarget, busiest_few_text(ProcessLoads(own_pid()).look())));
+    throw UsageError(fmt::format("{}; the busiest are:{}", kNoTarget,
+                                 busiest_few_text(ProcessLoads(own_pid()).measure())));
   }
-  BackgroundProcessLoads survey;
-  ui::ProcessPicker picker([&] { return survey.poll(); });
+  BackgroundProcessLoads loads;
+  ui::ProcessPicker picker([&] { return loads.poll(); });
   while (view->run(picker, interrupt_requested) && picker.choice()) {
     options.target = std::to_string(picker.choice().value);
     try {

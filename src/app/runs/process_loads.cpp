@@ -12,7 +12,7 @@
 namespace rsvp {
 namespace {
 
-constexpr std::chrono::milliseconds kFirstLook{300};
+constexpr std::chrono::milliseconds kFirstMeasurement{300};
 constexpr std::size_t kMaxOfferedCommandLine = 2000;
 constexpr std::size_t kBusiestFew = 5;
 constexpr std::size_t kBusiestFewWidth = 64;
@@ -63,11 +63,11 @@ std::vector<OfferedProcess> ProcessLoads::take(const std::vector<ListedProcess>&
   return offers;
 }
 
-std::vector<OfferedProcess> ProcessLoads::look() {
+std::vector<OfferedProcess> ProcessLoads::measure() {
   if (!taken_at_) {
     const Timestamp start = monotonic_now();
     take(list_processes(), start);
-    std::this_thread::sleep_for(kFirstLook);
+    std::this_thread::sleep_for(kFirstMeasurement);
   }
   const Timestamp now = monotonic_now();
   return take(list_processes(), now);

@@ -20,7 +20,7 @@ class ProcessLoads {
   std::vector<OfferedProcess> take(const std::vector<ListedProcess>& processes, Timestamp now);
 
   // The same for the system's processes. The first call takes a moment, in which it measures.
-  std::vector<OfferedProcess> look();
+  std::vector<OfferedProcess> measure();
 
  private:
   struct Seen {

@@ -135,7 +135,7 @@ bool TerminalView::show(const ViewServices& services, const Query& query) {
   TerminalSession session(terminal_, style_);
   ui::TerminalScreen screen;
   std::shared_ptr<const ui::View> shown;
-  ui::Viewport told_room;
+  ui::Viewport sent_viewport;
   std::optional<ui::HeldOutput> output;
   for (int ticks_unshown = 0; !services.interrupted();) {
     const TerminalSession::Turn turn = session.wait(side_.has_value());
@@ -165,7 +165,7 @@ bool TerminalView::show(const ViewServices& services, const Query& query) {
     if (side_) output = {side_->bytes_unshown(), side_->last_bytes(kShownOutputBytes)};
     const auto [columns, rows] = terminal_.size();
     session.show(screen.draw(*view, columns, rows, output));
-    if (screen.room() != told_room) presenter.resize(told_room = screen.room());
+    if (screen.room() != sent_viewport) presenter.resize(sent_viewport = screen.room());
     shown = std::move(view);
     ticks_unshown = 0;
   }

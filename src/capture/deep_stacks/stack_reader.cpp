@@ -73,9 +73,9 @@ void StackReader::run() {
     const Duration earned = std::exchange(deep_time_, {}) / kDeepTimePerReadingTime;
     saved = std::min(saved + earned - (used - used_before), kMostSavedReadingTime);
     // A debt is slept off as if one thread stayed deep.
-    const Duration rest = std::max(plan_->interval, -saved * kDeepTimePerReadingTime);
+    const Duration pause = std::max(plan_->interval, -saved * kDeepTimePerReadingTime);
     saved = std::max(saved, Duration{});
-    wake_.wait_for(lock, jitter.around(rest), [this] { return is_stopping_; });
+    wake_.wait_for(lock, jitter.around(pause), [this] { return is_stopping_; });
   }
 }
 

@@ -50,8 +50,8 @@ void MarkerRingFinder::take_announced() {
 }
 
 void MarkerRingFinder::check_candidates(Timestamp now) {
-  const bool is_lazy_look_due = now >= next_look_;
-  if (is_lazy_look_due) next_look_ = now + kLazyRingSearchInterval;
+  const bool is_lazy_check_due = now >= next_check_;
+  if (is_lazy_check_due) next_check_ = now + kLazyRingSearchInterval;
   for (Candidate& candidate : candidates_) {
     bool is_unreadable = candidate.is_unloaded;
     if (in_use_.contains(candidate.address)) {
@@ -59,8 +59,8 @@ void MarkerRingFinder::check_candidates(Timestamp now) {
     } else if (!candidate.is_unloaded) {
       candidate.sought_since = candidate.sought_since.value_or(now);
       const bool is_eager = now - *candidate.sought_since < kEagerRingSearch;
-      if ((is_eager || is_lazy_look_due) && !look_at(candidate)) {
-        if (!found_at_.contains(candidate.address) || is_lazy_look_due) scan_descriptors();
+      if ((is_eager || is_lazy_check_due) && !check_candidate(candidate)) {
+        if (!found_at_.contains(candidate.address) || is_lazy_check_due) scan_descriptors();
         is_unreadable = !is_eager || process_.has_exited();
       }
     }
@@ -74,7 +74,7 @@ void MarkerRingFinder::check_candidates(Timestamp now) {
   std::erase_if(candidates_, [](const Candidate& candidate) { return candidate.is_unloaded; });
 }
 
-bool MarkerRingFinder::look_at(Candidate& candidate) {
+bool MarkerRingFinder::check_candidate(Candidate& candidate) {
   // It is read each time, since it leads nowhere until dyld has fixed it up.
   if (candidate.pointer && !memory_at(*candidate.pointer)(0, writable_bytes_of(candidate.address)))
     return false;

@@ -43,7 +43,7 @@ class MarkerRingFinder {
   void take_announced();
   void check_candidates(Timestamp now);
   // False if the target's memory could not be read there.
-  bool look_at(Candidate& candidate);
+  bool check_candidate(Candidate& candidate);
   void scan_descriptors();
   bool offer(MemoryFile file);
   bool offer(ReadMarkerRing read, std::optional<std::uint64_t> inode);
@@ -58,7 +58,7 @@ class MarkerRingFinder {
   std::set<Address> found_at_;  // lately, since a ring can come and go before its binary is heard of
   std::set<Address> in_use_;
   Tid living_thread_;
-  Timestamp next_look_;
+  Timestamp next_check_;
   Timestamp next_scan_;
 };
 

@@ -28,7 +28,7 @@ FaultCollector::FaultCollector(ProcessContext& context, Duration sample_period)
 void FaultCollector::collect() {
   if (!sampler_) return;
   sampler_->drain([this](const FaultSample& sample) { add(sample); });
-  keep_to_allowances(context_.sources.now());
+  limit_rates(context_.sources.now());
 }
 
 void FaultCollector::add(const FaultSample& sample) {
@@ -46,7 +46,7 @@ void FaultCollector::add(const FaultSample& sample) {
   flooded_at_ = sample.time;
 }
 
-void FaultCollector::keep_to_allowances(Timestamp now) {
+void FaultCollector::limit_rates(Timestamp now) {
   if (coarse_.update(now)) {
     sampler_->set_on(FaultGrade::Storm, !coarse_.is_open());
     sampler_->set_on(FaultGrade::Coarse, coarse_.is_open());

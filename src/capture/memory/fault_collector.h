@@ -25,7 +25,7 @@ class FaultCollector {
 
  private:
   void add(const FaultSample& sample);
-  void keep_to_allowances(Timestamp now);
+  void limit_rates(Timestamp now);
 
   ProcessContext& context_;
   FaultAccounting accounting_;

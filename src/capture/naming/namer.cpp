@@ -48,7 +48,7 @@ class Namer::Worker {
         for (auto& [id, module] : modules_) module.may_know_more = true;
       }
       lock.unlock();
-      for (const NamingWork& item : work) take_on(item);
+      for (const NamingWork& item : work) add_work(item);
       if (is_last_refresh) {
         for (auto& [id, module] : modules_) module.names->hurry();
       }
@@ -86,7 +86,7 @@ class Namer::Worker {
     bool has_work() const { return may_know_more || outdated > 0; }
   };
 
-  void take_on(const NamingWork& work) {
+  void add_work(const NamingWork& work) {
     for (const NamingWork::NewModule& module : work.modules) modules_[module.id] = {module.open()};
     for (const LocationFound& location : work.locations) {
       const auto module = modules_.find(location.module);

@@ -69,21 +69,23 @@ void AutomaticCalls::plan(ProbePlan& plan, Timestamp now) {
       wanted.emplace_back(*urgency, candidate.call, address);
   }
   std::ranges::sort(wanted);
-  std::vector<PlannedProbe> wishes;
+  std::vector<PlannedProbe> requests;
   for (const auto& [urgency, call, address] : wanted) {
     // Drivers call the window system from threads that they create just before, which only inheritance
     // covers.
-    PlannedProbe wish{site_in(*candidates_[address].binary, address),
-                      call->use == KnownCall::Use::WindowSystem ? ProbeKind::Breakpoint : ProbeKind::Uprobe};
-    wish.site.stack_bytes = call->stack_bytes();
-    if (urgency >= Urgency::OtherKey) wish.site.mapping.reset();  // too unlikely to be worth closing a uprobe
+    PlannedProbe request{
+        site_in(*candidates_[address].binary, address),
+        call->use == KnownCall::Use::WindowSystem ? ProbeKind::Breakpoint : ProbeKind::Uprobe};
+    request.site.stack_bytes = call->stack_bytes();
+    if (urgency >= Urgency::OtherKey)
+      request.site.mapping.reset();  // too unlikely to be worth closing a uprobe
     if (urgency == Urgency::SourceInUse) {
-      plan.add(wish.site, wish.kind);
+      plan.add(request.site, request.kind);
     } else {
-      wishes.push_back(std::move(wish));
+      requests.push_back(std::move(request));
     }
   }
-  plan.add_taking_turns(wishes, turn_);
+  plan.add_taking_turns(requests, turn_);
 }
 
 auto AutomaticCalls::urgency_of(Address address, const Candidate& candidate, Timestamp now) const

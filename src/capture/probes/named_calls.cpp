@@ -3,9 +3,9 @@
 namespace rsvp {
 namespace {
 
-constexpr Duration kCalmFrame = std::chrono::milliseconds(1);
+constexpr Duration kShortestUsableFrame = std::chrono::milliseconds(1);
 // With fewer, the figures would be mostly those of the flood of calls.
-constexpr std::uint64_t kCalmFramesWorthKeeping = 1000;
+constexpr std::uint64_t kUsableFramesWorthKeeping = 1000;
 
 }  // namespace
 
@@ -36,7 +36,7 @@ void FrameFunction::handle(const ProbeRecord& record) {
   if (record.type != ProbeRecord::Type::Hit) return;
   note_call();
   if (!follows(copy->second.binary)) return;
-  if (record.time - std::exchange(last_call_, record.time) > kCalmFrame) ++calm_frames_;
+  if (record.time - std::exchange(last_call_, record.time) > kShortestUsableFrame) ++usable_frames_;
   if (!source_) source_ = {FrameSource::Kind::Function, name(), name_of(record.kind)};
   if (std::exchange(has_gap_, false)) frames_.lose(rank_, record.time, 0);
   frames_.add(rank_, *source_, record.time, {thread_of(record)});
@@ -56,7 +56,7 @@ bool FrameFunction::follows(const SharedBinary& binary) {
 
 void FrameFunction::drop_too_frequent(const ProbeRecord& hit) {
   if (!copies().contains(hit.address)) return;
-  const bool keeps_figures = calm_frames_ >= kCalmFramesWorthKeeping;
+  const bool keeps_figures = usable_frames_ >= kUsableFramesWorthKeeping;
   give_up_as_too_frequent(keeps_figures ? kLastCallsWereSlowed : "its frames are left out");
   if (!keeps_figures) frames_.retract(rank_, hit.time);
   withdraw(hit.time);

@@ -179,7 +179,7 @@ bool ProbeCollector::place_probes(Timestamp now) {
     if (placed_.contains(address)) continue;
     const Duration before = context_.sources.cpu_time();
     if (!place(probe)) return false;
-    needs_early_look_ |= for_named.contains(address);
+    needs_early_collect_ |= for_named.contains(address);
     automatic_->note_cost_of_turn(context_.sources.cpu_time() - before);
   }
   return true;

@@ -41,7 +41,7 @@ class ProbeCollector {
 
   // Whether a named function has got a probe since the last call. It may be one that is called all the time,
   // and would then stall the target until the next collect.
-  bool take_need_for_early_look() { return std::exchange(needs_early_look_, false); }
+  bool take_need_for_early_collect() { return std::exchange(needs_early_collect_, false); }
 
  private:
   std::vector<NamedFunction*> named() const;
@@ -69,7 +69,7 @@ class ProbeCollector {
   std::map<Address, CallRate> rates_;
   std::set<std::string> problems_;
   std::optional<Timestamp> warn_of_missing_at_;
-  bool needs_early_look_ = false;
+  bool needs_early_collect_ = false;
 };
 
 }  // namespace rsvp

@@ -17,7 +17,7 @@ bool ProbePlan::add(const ProbeSite& site, ProbeKind preferred) {
 
 bool ProbePlan::add_as(const ProbeSite& site, ProbeKind kind) {
   const bool is_uprobe = kind == ProbeKind::Uprobe;
-  std::size_t& left = is_uprobe ? room_.uprobes : room_.breakpoints;
+  std::size_t& left = is_uprobe ? capacity_.uprobes : capacity_.breakpoints;
   if (left == 0 || (is_uprobe && (!site.mapping || refused_uprobes_.contains(site.address)))) return false;
   --left;
   const auto old = placed_.find(site.address);
@@ -28,14 +28,14 @@ bool ProbePlan::add_as(const ProbeSite& site, ProbeKind kind) {
 }
 
 // Uprobes take no turns, because closing one is slow.
-void ProbePlan::add_taking_turns(std::span<const PlannedProbe> wishes, std::size_t turn) {
-  const std::size_t set_aside = std::min<std::size_t>(room_.breakpoints, 1);
-  room_.breakpoints -= set_aside;
+void ProbePlan::add_taking_turns(std::span<const PlannedProbe> requests, std::size_t turn) {
+  const std::size_t set_aside = std::min<std::size_t>(capacity_.breakpoints, 1);
+  capacity_.breakpoints -= set_aside;
   std::vector<const ProbeSite*> waiting;
-  for (const auto& [site, preferred] : wishes) {
+  for (const auto& [site, preferred] : requests) {
     if (!add(site, preferred)) waiting.push_back(&site);
   }
-  room_.breakpoints += set_aside;
+  capacity_.breakpoints += set_aside;
   if (!waiting.empty()) add_as(*waiting[turn % waiting.size()], ProbeKind::Breakpoint);
 }
 

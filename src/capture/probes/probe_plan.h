@@ -21,25 +21,25 @@ using PlannedProbes = std::map<Address, PlannedProbe>;
 class ProbePlan {
  public:
   // Probes that are `placed` stay as they are if they can, since a change may miss a call.
-  ProbePlan(ProbeCapacity room, const PlannedProbes& placed, const std::set<Address>& refused_uprobes)
-      : room_(room), placed_(placed), refused_uprobes_(refused_uprobes) {}
+  ProbePlan(ProbeCapacity capacity, const PlannedProbes& placed, const std::set<Address>& refused_uprobes)
+      : capacity_(capacity), placed_(placed), refused_uprobes_(refused_uprobes) {}
 
   // No probe is possible at all.
-  bool is_refused() const { return room() == 0 && probes_.empty(); }
+  bool is_refused() const { return capacity() == 0 && probes_.empty(); }
 
-  std::size_t room() const { return room_.breakpoints + room_.uprobes; }
+  std::size_t capacity() const { return capacity_.breakpoints + capacity_.uprobes; }
 
   // False if it does not fit.
   bool add(const ProbeSite& site, ProbeKind preferred);
   // Each with the kind that it prefers. Those that do not fit take turns on one breakpoint.
-  void add_taking_turns(std::span<const PlannedProbe> wishes, std::size_t turn);
+  void add_taking_turns(std::span<const PlannedProbe> requests, std::size_t turn);
 
   const PlannedProbes& probes() const { return probes_; }
 
  private:
   bool add_as(const ProbeSite& site, ProbeKind kind);
 
-  ProbeCapacity room_;
+  ProbeCapacity capacity_;
   const PlannedProbes& placed_;
   const std::set<Address>& refused_uprobes_;
   PlannedProbes probes_;

@@ -62,20 +62,20 @@ void TransactionFunction::find_exits() {
 void TransactionFunction::plan(ProbePlan& plan, Timestamp /*now*/) {
   watches_return_sites_ = false;
   if (copies().empty()) return;
-  const std::size_t left_for_others = plan.room() * later_ / (later_ + 1);
+  const std::size_t left_for_others = plan.capacity() * later_ / (later_ + 1);
   if (!plan_entries(plan)) return;
-  const auto room = [&] { return plan.room() - std::min(plan.room(), left_for_others); };
+  const auto capacity = [&] { return plan.capacity() - std::min(plan.capacity(), left_for_others); };
 
   const bool always_returns =
       exits_ && std::ranges::all_of(*exits_, [](const auto& entry) { return entry.second.is_return; });
   const auto seen = static_cast<std::size_t>(std::ranges::count(return_sites_, true, &ReturnSite::was_seen));
   const std::size_t sites_needed = always_returns ? 0 : std::max<std::size_t>(1, seen);
-  const bool watches_exits = exits_ && exits_->size() + sites_needed <= room() &&
+  const bool watches_exits = exits_ && exits_->size() + sites_needed <= capacity() &&
                              std::ranges::all_of(*exits_, [&](const auto& entry) {
                                return plan.add(entry.second.site, ProbeKind::Breakpoint);
                              });
   watches_return_sites_ = !watches_exits || !always_returns;
-  if (watches_return_sites_) plan_return_sites(plan, room());
+  if (watches_return_sites_) plan_return_sites(plan, capacity());
 }
 
 void TransactionFunction::plan_extras(ProbePlan& plan) {
@@ -83,11 +83,11 @@ void TransactionFunction::plan_extras(ProbePlan& plan) {
   for (const auto& [address, binary] : catches_) plan.add(site_in(*binary, address), ProbeKind::Breakpoint);
 }
 
-void TransactionFunction::plan_return_sites(ProbePlan& plan, std::size_t room) {
+void TransactionFunction::plan_return_sites(ProbePlan& plan, std::size_t capacity) {
   if (!std::exchange(has_direct_callers_, true)) find_direct_callers();
   for (const ReturnSite& place : return_sites_) {
-    if (room > 0 && plan.add(place.site, ProbeKind::Breakpoint)) {
-      --room;
+    if (capacity > 0 && plan.add(place.site, ProbeKind::Breakpoint)) {
+      --capacity;
     } else if (place.was_seen) {
       warn("function_returns_unwatched");
     }

@@ -39,7 +39,7 @@ class TransactionFunction final : public NamedFunction {
   void find_exits();
   void find_direct_callers();
   void note_return_site(Address address);
-  void plan_return_sites(ProbePlan& plan, std::size_t room);
+  void plan_return_sites(ProbePlan& plan, std::size_t capacity);
   void handle_hit(const ProbeRecord& hit);
   void end(const ProbeRecord& hit, Address slot);
   TransactionKey key_of(Address slot) const;

@@ -46,7 +46,7 @@ class ProcessCapture {
 
   // Returns the time up to which all of its events have been added.
   Timestamp collect();
-  bool take_need_for_early_look() { return probes_.take_need_for_early_look(); }
+  bool take_need_for_early_collect() { return probes_.take_need_for_early_collect(); }
   void read_counters(Timestamp now);
 
   // Returns early, and false, if the process exits or a collection is urgent.

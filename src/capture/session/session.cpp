@@ -38,7 +38,7 @@ void Session::run(const std::function<std::optional<CaptureRequests>()>& request
     for (ProcessCapture& process : processes_) {
       process.serve(*asked);
       collected_at = std::min(collected_at, process.collect());
-      if (process.take_need_for_early_look()) interval = kFirstCollectInterval;
+      if (process.take_need_for_early_collect()) interval = kFirstCollectInterval;
     }
     if (const Timestamp now = clock.now(); now >= next_reading) {
       for (ProcessCapture& process : processes_) process.read_counters(now);

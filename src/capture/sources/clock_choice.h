@@ -23,7 +23,7 @@ class ClockChoice {
     const double worthwhile = std::max(kLeastSwitchesPerSecond, 2.0 * rate_hz * cpus_) * seconds;
     const bool prefers_cpus = static_cast<double>(switches) > (is_on_cpus_ ? worthwhile / 2 : worthwhile);
     if (prefers_cpus == is_on_cpus_ || is_settled_) agreed_at_ = now;
-    if (now - agreed_at_ < (is_on_cpus_ ? kCalmToReturn : kRushToLeave)) return false;
+    if (now - agreed_at_ < (is_on_cpus_ ? kTimeToReturn : kTimeToLeave)) return false;
     agreed_at_ = now;
     is_on_cpus_ = prefers_cpus;
     return true;
@@ -37,8 +37,8 @@ class ClockChoice {
 
  private:
   static constexpr double kLeastSwitchesPerSecond = 5000;
-  static constexpr Duration kRushToLeave = std::chrono::milliseconds(250);
-  static constexpr Duration kCalmToReturn = std::chrono::seconds(5);
+  static constexpr Duration kTimeToLeave = std::chrono::milliseconds(250);
+  static constexpr Duration kTimeToReturn = std::chrono::seconds(5);
 
   unsigned cpus_;
   bool is_on_cpus_ = false;

@@ -94,24 +94,24 @@ class StopPacing {
 };
 
 // A runnable thread that has lately not had to wait for a CPU is taken to be on one, which is quicker to ask.
-class LookPacing {
+class CheckPacing {
  public:
   // Call for each look, with the thread's total time in the queue.
-  bool needs_careful_look(Duration queued_time) {
-    if (queued_time - std::exchange(queued_time_, queued_time) > kWaitedForCpu) quick_looks_ = -kCarefulLooks;
+  bool needs_full_check(Duration queued_time) {
+    if (queued_time - std::exchange(queued_time_, queued_time) > kWaitedForCpu) quick_checks_ = -kFullChecks;
     // The careful look also notices a new name.
-    if (quick_looks_ == kMaxQuickLooks) quick_looks_ = -1;
-    return quick_looks_++ < 0;
+    if (quick_checks_ == kMaxQuickChecks) quick_checks_ = -1;
+    return quick_checks_++ < 0;
   }
-  void note_slow_stop() { quick_looks_ = std::min(quick_looks_, -1); }
+  void note_slow_stop() { quick_checks_ = std::min(quick_checks_, -1); }
 
  private:
   static constexpr Duration kWaitedForCpu = std::chrono::microseconds(300);
-  static constexpr int kCarefulLooks = 20;
-  static constexpr int kMaxQuickLooks = 50;
+  static constexpr int kFullChecks = 20;
+  static constexpr int kMaxQuickChecks = 50;
 
   Duration queued_time_{};
-  int quick_looks_ = -kCarefulLooks;  // in a row; below zero while it is due careful ones
+  int quick_checks_ = -kFullChecks;  // in a row; below zero while it is due careful ones
 };
 
 }  // namespace rsvp

@@ -30,9 +30,9 @@ class SuspendingSampler::Loop {
       : owner_(owner),
         process_(process),
         plan_(plan),
-        watch_(process, clock_, kFewSampledThreads,
-               {.looked = [this](const PolledThread& look) { consider(look); },
-                .gone = [this](Tid tid) { threads_.erase(tid); }}),
+        poller_(process, clock_, kFewSampledThreads,
+                {.polled = [this](const PolledThread& polled) { consider(polled); },
+                 .gone = [this](Tid tid) { threads_.erase(tid); }}),
         suspender_(
             process, [this](Tid tid, const Suspender::Stop& stop) { copy(tid, stop); },
             [this](Tid tid) { hand_over(tid); }) {
@@ -52,9 +52,9 @@ class SuspendingSampler::Loop {
     for (Timestamp due = now_ = monotonic_now(); !stop.stop_requested();) {
       const Timestamp woke = monotonic_now();
       if (woke >= due) {
-        const Duration rest = tick(woke);
+        const Duration back_off = tick(woke);
         const Duration interval = jitter.around(period_);
-        due = std::max({due + interval, woke + interval / 2, woke + std::min(rest, kLongestSleep)});
+        due = std::max({due + interval, woke + interval / 2, woke + std::min(back_off, kLongestSleep)});
       }
       suspender_.serve_until(std::min(due, woke + kLongestSleep));
     }
@@ -65,75 +65,75 @@ class SuspendingSampler::Loop {
 
   struct SampledThread {
     SampleCredit credit;
-    ThreadGeneration birth;
+    ThreadGeneration generation;
     ThreadName name;
     bool is_io_worker = false;
     bool was_runnable = true;
     StopPacing stops;
-    LookPacing looks;
+    CheckPacing checks;
   };
 
   // Returns the least time from its start to the next.
   Duration tick(Timestamp now) {
     since_last_tick_ = now - std::exchange(now_, now);
     period_ = owner_.period_;
-    idle_looks_ = requests_ = 0;
-    watch_.poll(now, kTickSweepSlice);
-    constexpr Duration kCostOfALook = std::chrono::microseconds(1);
-    return std::max(kCostOfALook * idle_looks_ * kBackOffFactor,
+    poll_cost_ = requests_ = 0;
+    poller_.poll(now, kTickSweepSlice);
+    constexpr Duration kCostOfAPoll = std::chrono::microseconds(1);
+    return std::max(kCostOfAPoll * poll_cost_ * kBackOffFactor,
                     requests_ > kFewRequests ? 3 * (monotonic_now() - now) : Duration{});
   }
 
-  void meet(const PolledThread& look, SampledThread& thread) const {
-    const auto status = look.probe.status();
+  void read_status(const PolledThread& polled, SampledThread& thread) const {
+    const auto status = polled.probe.status();
     if (!status) return;
-    thread.birth = status->birth;
+    thread.generation = status->birth;
     thread.is_io_worker = status->is_io_worker;
     thread.name = {status->name, now_};
   }
 
-  Place place_of(const PolledThread& look, SampledThread& thread) const {
-    if (!thread.looks.needs_careful_look(look.clock.queued_time))
-      return look.probe.is_runnable() ? Place::OnCpu : Place::Blocked;
-    const Place place = look.probe.place(look.clock);
-    if (place != Place::Blocked) thread.name = {look.probe.name(), now_};
+  Place place_of(const PolledThread& polled, SampledThread& thread) const {
+    if (!thread.checks.needs_full_check(polled.clock.queued_time))
+      return polled.probe.is_runnable() ? Place::OnCpu : Place::Blocked;
+    const Place place = polled.probe.place(polled.clock);
+    if (place != Place::Blocked) thread.name = {polled.probe.name(), now_};
     return place;
   }
 
-  void consider(const PolledThread& look) {
-    SampledThread& thread = threads_[look.tid];
-    ++idle_looks_;
-    if (look.progressed) thread.credit.earn(look.used, period_);
-    if (!look.progressed && !thread.was_runnable) {
-      if (thread.stops.should_examine_wait(now_)) thread.stops.note_wait(look.probe.fragile_wait());
+  void consider(const PolledThread& polled) {
+    SampledThread& thread = threads_[polled.tid];
+    ++poll_cost_;
+    if (polled.progressed) thread.credit.earn(polled.used, period_);
+    if (!polled.progressed && !thread.was_runnable) {
+      if (thread.stops.should_examine_wait(now_)) thread.stops.note_wait(polled.probe.fragile_wait());
       return;
     }
-    thread.stops.note_activity(now_, look.used);
-    if (!thread.birth) meet(look, thread);
+    thread.stops.note_activity(now_, polled.used);
+    if (!thread.generation) read_status(polled, thread);
     if (thread.is_io_worker) return;
 
-    const Place place = place_of(look, thread);
+    const Place place = place_of(polled, thread);
     thread.was_runnable = place != Place::Blocked;
     // A thread that only waits for a CPU would not stop until it got one, and is using no time.
-    const bool is_running = place == Place::OnCpu || (place == Place::BehindCaller && look.progressed);
+    const bool is_running = place == Place::OnCpu || (place == Place::BehindCaller && polled.progressed);
     if (!is_running) {
-      idle_looks_ += kLooksPerPlace;
+      poll_cost_ += kPollsPerPlace;
       return;
     }
-    if (!look.progressed) {
+    if (!polled.progressed) {
       thread.credit.presume_running(since_last_tick_);
       thread.stops.presume_running(since_last_tick_);
     }
-    if (thread.stops.may_stop(now_) && thread.credit.may_sample(period_)) request(look, thread, place);
+    if (thread.stops.may_stop(now_) && thread.credit.may_sample(period_)) request(polled, thread, place);
   }
 
-  void request(const PolledThread& look, SampledThread& thread, Place place) {
+  void request(const PolledThread& polled, SampledThread& thread, Place place) {
     ++requests_;
-    owner_.stops_.note_request(look.tid, monotonic_now());
-    const Suspender::Answer answer = suspender_.request(look.tid, place == Place::OnCpu);
+    owner_.stops_.note_request(polled.tid, monotonic_now());
+    const Suspender::Answer answer = suspender_.request(polled.tid, place == Place::OnCpu);
     if (answer == Suspender::Answer::NotNow || answer == Suspender::Answer::Refused)
-      owner_.stops_.withdraw_request(look.tid);
-    if (answer == Suspender::Answer::Asked) thread.looks.note_slow_stop();
+      owner_.stops_.withdraw_request(polled.tid);
+    if (answer == Suspender::Answer::Asked) thread.checks.note_slow_stop();
     if (answer == Suspender::Answer::Asked || answer == Suspender::Answer::Served) refusals_ = 0;
     if (answer == Suspender::Answer::Refused && ++refusals_ == kRefusalsToReport) {
       const std::scoped_lock lock(owner_.mutex_);
@@ -151,8 +151,8 @@ class SuspendingSampler::Loop {
     for (std::size_t used = 0; stack_pointer && pieces_.size() < kMaxStackPieces;) {
       const Address begin{*stack_pointer};
       const StackPlan::Copy wanted = plan_.copy_from(begin);
-      const std::span room(buffer_.get() + used, std::min(wanted.bytes, StackPlan::kMaxBytes - used));
-      pieces_.push_back({begin, room.first(process_.read_memory(tid, begin, room))});
+      const std::span space(buffer_.get() + used, std::min(wanted.bytes, StackPlan::kMaxBytes - used));
+      pieces_.push_back({begin, space.first(process_.read_memory(tid, begin, space))});
       used += pieces_.back().bytes.size();
       stack_pointer = wanted.link ? StackMemory({&pieces_.back(), 1}).word_at(*wanted.link) : std::nullopt;
     }
@@ -165,7 +165,7 @@ class SuspendingSampler::Loop {
     thread->second.stops.note_stop(held_at_, copied_at_, stop_.broke_off_transfer);
     SuspendedSample sample{held_at_,
                            tid,
-                           thread->second.birth,
+                           thread->second.generation,
                            thread->second.name,
                            period_,
                            thread->second.credit.spend(period_),
@@ -186,7 +186,7 @@ class SuspendingSampler::Loop {
   }
 
   // Asking where a thread is costs about as much as this many readings of its clock.
-  static constexpr int kLooksPerPlace = 5;
+  static constexpr int kPollsPerPlace = 5;
 
   SuspendingSampler& owner_;
   const Process& process_;
@@ -195,7 +195,7 @@ class SuspendingSampler::Loop {
   Timestamp now_;
   Duration since_last_tick_{};
   Duration period_{};
-  int idle_looks_ = 0;
+  int poll_cost_ = 0;
   int requests_ = 0;
   int refusals_ = 0;
   std::unordered_map<Tid, SampledThread> threads_;
@@ -207,7 +207,7 @@ class SuspendingSampler::Loop {
   Timestamp held_at_;
   Timestamp copied_at_;
 
-  ThreadPoller watch_;
+  ThreadPoller poller_;
   Suspender suspender_;  // last, because its destructor still serves threads
 };
 

@@ -22,7 +22,7 @@ struct SuspendedSample {
 
   Timestamp time;
   Tid tid;
-  ThreadGeneration birth;
+  ThreadGeneration generation;
   ThreadName thread_name;
   Duration weight{};
   int count = 1;  // how many samples of that weight it stands for

@@ -112,7 +112,7 @@ class SuspendingSource final : public SampleSource {
 
   void hand_over(const SuspendedSample& sample, const Handle& handle) {
     const auto send = [&](decltype(Record::what) what) {
-      handle({sample.time, process_.pid(), sample.tid, std::move(what), sample.birth});
+      handle({sample.time, process_.pid(), sample.tid, std::move(what), sample.generation});
     };
     if (sample.stop.broke_off_transfer) send(warning("stop_broke_transfer"));
     send(Record::Renamed{.name = sample.thread_name.text, .read_at = sample.thread_name.as_of});

@@ -29,15 +29,15 @@ bool is_blocked(ThreadState state) {
 CounterReader::CounterReader(ProcessContext& context)
     : context_(context),
       network_(context.sources.network(process_)),
-      watch_(process_, context.sources, kFewMonitoredThreads,
-             {.found = [this](const PolledThread& look) { on_found(look); },
-              .looked = [this](const PolledThread& look) { on_looked(look); },
-              .gone =
-                  [this](Tid tid) {
-                    threads_.erase(tid);
-                    to_locate_.erase(tid);
-                    context_.threads.ended(now_, tid);
-                  }}) {
+      poller_(process_, context.sources, kFewMonitoredThreads,
+              {.found = [this](const PolledThread& polled) { on_found(polled); },
+               .polled = [this](const PolledThread& polled) { on_polled(polled); },
+               .gone =
+                   [this](Tid tid) {
+                     threads_.erase(tid);
+                     to_locate_.erase(tid);
+                     context_.threads.ended(now_, tid);
+                   }}) {
   try {
     system_calls_ = context.sources.system_calls(process_);
   } catch (const Error& error) {
@@ -50,13 +50,13 @@ CounterReader::Reading CounterReader::read(Timestamp now, bool is_paused) {
   now_ = now;
   if (is_paused) paused_time_ += interval_;
   const auto resources = read_resources();
-  watch_.poll(now, kReadingSweepSlice, resources ? std::optional(resources->cpu_time) : std::nullopt);
+  poller_.poll(now, kReadingSweepSlice, resources ? std::optional(resources->cpu_time) : std::nullopt);
   context_.threads.close_initial_list();
   context_.threads.tidy(now);
   locate_blocked_threads();
   if (const auto why = lost_sight_of(process_); std::exchange(why_unseen_, why) != why && why)
     events_.add(warning("target_unseen", *why));
-  if (resources && paused_time_ == Duration{}) point_to_children(*resources);
+  if (resources && paused_time_ == Duration{}) warn_of_children(*resources);
   return {resources, std::exchange(active_, {}), std::exchange(switches_, 0)};
 }
 
@@ -81,47 +81,47 @@ std::optional<Resources> CounterReader::read_resources() {
 }
 
 // Launcher scripts are a common first target, and give an empty profile.
-void CounterReader::point_to_children(const Resources& resources) {
+void CounterReader::warn_of_children(const Resources& resources) {
   ++readings_;
   if (readings_ == 2) early_cpu_time_ = resources.cpu_time;
   const bool is_due = readings_ == 5 || readings_ == 15 || readings_ == 60;
-  if (!is_due || has_pointed_to_children_ ||
+  if (!is_due || has_warned_of_children_ ||
       resources.cpu_time - early_cpu_time_ > kReadingInterval * readings_ / 50)
     return;
   const std::vector<ListedProcess> processes = list_processes();
   const auto child = std::ranges::find(processes, process_.pid(), &ListedProcess::parent);
   if (child == processes.end()) return;
-  has_pointed_to_children_ = true;
+  has_warned_of_children_ = true;
   events_.add(warning("children_unprofiled", child->name, child->pid.value));
 }
 
-void CounterReader::on_found(const PolledThread& look) {
-  const auto status = look.probe.status();
+void CounterReader::on_found(const PolledThread& polled) {
+  const auto status = polled.probe.status();
   if (!status) return;
   const ThreadId id =
-      context_.threads.identify(now_, look.tid, status->birth, ThreadName{status->name, now_});
-  threads_[look.tid] = {.id = id, .state = status->state, .named_at = now_};
+      context_.threads.identify(now_, polled.tid, status->birth, ThreadName{status->name, now_});
+  threads_[polled.tid] = {.id = id, .state = status->state, .named_at = now_};
   events_.add(now_, ThreadRead{id, status->state});
-  if (is_blocked(status->state) && threads_.size() <= kFewMonitoredThreads) to_locate_[look.tid] = {};
+  if (is_blocked(status->state) && threads_.size() <= kFewMonitoredThreads) to_locate_[polled.tid] = {};
 }
 
-void CounterReader::on_looked(const PolledThread& look) {
-  MonitoredThread& thread = threads_[look.tid];
-  switches_ += look.runs;
-  const bool is_quiet = !look.progressed && !thread.was_active && thread.state != ThreadState::Running;
+void CounterReader::on_polled(const PolledThread& polled) {
+  MonitoredThread& thread = threads_[polled.tid];
+  switches_ += polled.runs;
+  const bool is_quiet = !polled.progressed && !thread.was_active && thread.state != ThreadState::Running;
   // Another thread can rename one that never runs.
   if (is_quiet && now_ - thread.named_at < kRenameInterval) return;
-  const auto status = look.probe.status();
+  const auto status = polled.probe.status();
   if (!status) return;
   if (status->state == ThreadState::Ended && thread.state == ThreadState::Ended) return;
 
   const ThreadId id =
-      context_.threads.identify(now_, look.tid, status->birth, ThreadName{status->name, now_});
-  thread = {id, status->state, look.progressed, now_};
-  if (!is_quiet) events_.add(now_, ThreadRead{thread.id, thread.state, look.used, interval_});
-  if (!look.progressed) return;
-  if (thread.state != ThreadState::Ended) active_.push_back(look.tid);
-  if (is_blocked(thread.state)) to_locate_[look.tid] = look.used;
+      context_.threads.identify(now_, polled.tid, status->birth, ThreadName{status->name, now_});
+  thread = {id, status->state, polled.progressed, now_};
+  if (!is_quiet) events_.add(now_, ThreadRead{thread.id, thread.state, polled.used, interval_});
+  if (!polled.progressed) return;
+  if (thread.state != ThreadState::Ended) active_.push_back(polled.tid);
+  if (is_blocked(thread.state)) to_locate_[polled.tid] = polled.used;
 }
 
 void CounterReader::locate_blocked_threads() {

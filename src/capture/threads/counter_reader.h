@@ -33,10 +33,10 @@ class CounterReader {
     Timestamp named_at;
   };
 
-  void on_found(const PolledThread& look);
-  void on_looked(const PolledThread& look);
+  void on_found(const PolledThread& polled);
+  void on_polled(const PolledThread& polled);
   void locate_blocked_threads();
-  void point_to_children(const Resources& resources);
+  void warn_of_children(const Resources& resources);
   std::optional<Resources> read_resources();
 
   ProcessContext& context_;
@@ -52,11 +52,11 @@ class CounterReader {
   std::optional<Resources> last_resources_;
   std::int64_t readings_ = 0;
   Duration early_cpu_time_{};
-  bool has_pointed_to_children_ = false;
+  bool has_warned_of_children_ = false;
   std::optional<std::string> why_unseen_;
   Timestamp now_;
   Duration interval_{};
-  ThreadPoller watch_;
+  ThreadPoller poller_;
 };
 
 }  // namespace rsvp

@@ -30,7 +30,7 @@ ThreadPoller::ThreadPoller(const Process& process, const Clock& clock, std::size
       few_(few),
       max_open_probes_(descriptor_limit() / 8 / ThreadProbe::kMaxDescriptors),
       listener_(std::move(listener)),
-      births_(process) {}
+      new_threads_(process) {}
 
 void ThreadPoller::poll(Timestamp now, Duration sweep_slice, std::optional<Duration> process_time) {
   discover(now);
@@ -41,7 +41,7 @@ void ThreadPoller::poll(Timestamp now, Duration sweep_slice, std::optional<Durat
     process_time = process_.cpu_time();
     next_check_ = now + kCheckInterval + kBackOffPerSummedThread * static_cast<int>(count());
   }
-  look_at_warm(now);
+  poll_warm(now);
 
   // Soon after a sweep, another takes much more than ended threads accounted for last time.
   const Duration worth_a_sweep =
@@ -58,20 +58,20 @@ void ThreadPoller::poll(Timestamp now, Duration sweep_slice, std::optional<Durat
 }
 
 void ThreadPoller::discover(Timestamp now) {
-  const bool is_settled = now - last_birth_ > kStaysWarm;
+  const bool is_settled = now - last_created_at_ > kStaysWarm;
   if (is_settled && now - discovered_at_ < kCheckInterval) return;
   discovered_at_ = now;
-  if (const auto newcomers = births_.newcomers(); newcomers && listed_at_) {
+  if (const auto newcomers = new_threads_.newcomers(); newcomers && listed_at_) {
     for (const Tid tid : *newcomers) add(tid, true, now);
   } else {
     needs_listing_ = true;
   }
-  const Duration rest =
+  const Duration back_off =
       needs_listing_
           ? listing_cost_ * kBackOffAfterUrgentWork
           : std::max(is_settled ? kListInterval : kCheckInterval,
                      listing_cost_ * (is_settled ? kBackOffAfterRoutineWork : kBackOffAfterUrgentWork));
-  if (listed_at_ && now < *listed_at_ + rest) return;
+  if (listed_at_ && now < *listed_at_ + back_off) return;
 
   const Duration before = clock_.cpu_time();
   const std::vector<Tid> tids = process_.threads();
@@ -92,18 +92,18 @@ void ThreadPoller::discover(Timestamp now) {
   for (const Tid tid : missing) remove(tid);
 }
 
-void ThreadPoller::add(Tid tid, bool born_during_run, std::optional<Timestamp> ran_at) {
+void ThreadPoller::add(Tid tid, bool created_during_run, std::optional<Timestamp> ran_at) {
   if (warm_.contains(tid) || cold_.contains(tid)) return;
   auto probe = process_.probe(tid);
   const auto clock = probe->clock();
   if (!clock) return;
-  if (born_during_run) last_birth_ = discovered_at_;
+  if (created_during_run) last_created_at_ = discovered_at_;
   if (listener_.found) listener_.found({tid, *probe, *clock});
   if (!ran_at) {
     cold_[tid] = *clock;
   } else {
     if (warm_.size() >= max_open_probes_) probe->close_descriptors();
-    warm_.emplace(tid, WarmThread{std::move(probe), born_during_run ? ThreadClock{} : *clock, *ran_at});
+    warm_.emplace(tid, WarmThread{std::move(probe), created_during_run ? ThreadClock{} : *clock, *ran_at});
   }
 }
 
@@ -120,11 +120,11 @@ void ThreadPoller::note_clock(Tid tid, WarmThread& thread, const ThreadClock& cl
   const Duration used = std::max(Duration{}, clock.cpu_time - before.cpu_time);
   explained_ += used;
   if (progressed) thread.ran_at = now;
-  listener_.looked(
+  listener_.polled(
       {tid, *thread.probe, clock, used, progressed, clock.runs - std::min(clock.runs, before.runs)});
 }
 
-void ThreadPoller::look_at_warm(Timestamp now) {
+void ThreadPoller::poll_warm(Timestamp now) {
   std::size_t open_probes = 0;
   for (auto next = warm_.begin(); next != warm_.end();) {
     auto& [tid, thread] = *next++;

@@ -29,7 +29,7 @@ class ThreadPoller {
  public:
   struct Listener {
     std::function<void(const PolledThread&)> found;  // may be empty
-    std::function<void(const PolledThread&)> looked;
+    std::function<void(const PolledThread&)> polled;
     std::function<void(Tid)> gone;
   };
 
@@ -49,10 +49,10 @@ class ThreadPoller {
 
   void discover(Timestamp now);
   // With no `ran_at`, the thread starts cold.
-  void add(Tid tid, bool born_during_run, std::optional<Timestamp> ran_at);
+  void add(Tid tid, bool created_during_run, std::optional<Timestamp> ran_at);
   void remove(Tid tid);
   void note_clock(Tid tid, WarmThread& thread, const ThreadClock& clock, Timestamp now);
-  void look_at_warm(Timestamp now);
+  void poll_warm(Timestamp now);
   void sweep_cold(Timestamp now, Duration slice);
   std::size_t count() const { return warm_.size() + cold_.size(); }
 
@@ -64,9 +64,9 @@ class ThreadPoller {
   std::map<Tid, WarmThread> warm_;
   std::unordered_map<Tid, ThreadClock> cold_;
 
-  NewThreadFinder births_;
+  NewThreadFinder new_threads_;
   Timestamp discovered_at_;
-  Timestamp last_birth_;  // while threads are being born, every poll looks for more
+  Timestamp last_created_at_;  // while threads are being born, every poll looks for more
   std::optional<Timestamp> listed_at_;
   Duration listing_cost_{};
   bool needs_listing_ = true;

@@ -9,19 +9,20 @@ constexpr Duration kKeptAfterEnd = std::chrono::seconds(2);
 
 }  // namespace
 
-ThreadId ThreadRegistry::identify(Timestamp time, Tid tid, ThreadGeneration birth,
+ThreadId ThreadRegistry::identify(Timestamp time, Tid tid, ThreadGeneration generation,
                                   const std::optional<ThreadName>& name) {
   const auto known = threads_.find(tid);
-  if (known != threads_.end() && birth && birth == known->second.earlier_birth)
+  if (known != threads_.end() && generation && generation == known->second.earlier_generation)
     return known->second.earlier_id;
-  if (known == threads_.end() || (birth && known->second.birth && birth != known->second.birth)) {
-    if (name) return introduce(time, tid, birth, *name);
+  if (known == threads_.end() ||
+      (generation && known->second.generation && generation != known->second.generation)) {
+    if (name) return introduce(time, tid, generation, *name);
     const auto status = process_.probe(tid)->status();
     if (!status) return introduce(time, tid, {}, {"[unknown]"});
     return introduce(time, tid, status->birth, {status->name, time});
   }
   Entry& thread = known->second;
-  if (birth) thread.birth = birth;
+  if (generation) thread.generation = generation;
   if (name && name->as_of >= thread.name.as_of) {
     if (name->text != thread.name.text) events_.add(time, ThreadRenamed{thread.id, name->text});
     thread.name = *name;
@@ -29,39 +30,39 @@ ThreadId ThreadRegistry::identify(Timestamp time, Tid tid, ThreadGeneration birt
   return thread.id;
 }
 
-void ThreadRegistry::born(Timestamp time, Tid tid, Tid parent) {
+void ThreadRegistry::created(Timestamp time, Tid tid, Tid parent) {
   // Another source may have met it first.
   if (const auto known = threads_.find(tid);
       known != threads_.end() && known->second.ended_at.value_or(Timestamp::max()) >= time)
     return;
   identify(time, parent);
   introduce(time, tid, {}, {threads_[parent].name.text});
-  threads_[tid].born_at = time;
+  threads_[tid].created_at = time;
 }
 
 void ThreadRegistry::note_exec(Timestamp time, Tid tid) {
   if (const auto known = threads_.find(tid); known != threads_.end() && known->second.ended_at) {
     // It inherits the birth mark too.
-    introduce(time, tid, std::exchange(known->second.birth, {}), known->second.name);
+    introduce(time, tid, std::exchange(known->second.generation, {}), known->second.name);
   }
 }
 
 void ThreadRegistry::ended(Timestamp time, Tid tid) {
   const auto known = threads_.find(tid);
-  if (known == threads_.end() || known->second.ended_at || time < known->second.born_at) return;
+  if (known == threads_.end() || known->second.ended_at || time < known->second.created_at) return;
   known->second.ended_at = time;
   events_.add(time, ThreadEnded{known->second.id});
   recent_.push_back(tid);
 }
 
-ThreadId ThreadRegistry::introduce(Timestamp time, Tid tid, ThreadGeneration birth, ThreadName name) {
+ThreadId ThreadRegistry::introduce(Timestamp time, Tid tid, ThreadGeneration generation, ThreadName name) {
   ended(time, tid);
   Entry& thread = threads_[tid];
   thread = {.id = {next_id_.value++},
-            .birth = birth,
+            .generation = generation,
             .name = std::move(name),
             .earlier_id = thread.id,
-            .earlier_birth = thread.birth};
+            .earlier_generation = thread.generation};
   events_.add(time, ThreadFound{thread.id, tid, thread.name.text, has_initial_list_, process_id_});
   if (has_initial_list_) recent_.push_back(tid);
   return thread.id;

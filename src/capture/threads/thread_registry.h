@@ -19,11 +19,11 @@ class ThreadRegistry {
       : process_(process), process_id_(process_id), next_id_(next_id), events_(events) {}
 
   // Introduces the thread if it is new. What the caller does not know is left empty. The newest name wins.
-  ThreadId identify(Timestamp time, Tid tid, ThreadGeneration birth = {},
+  ThreadId identify(Timestamp time, Tid tid, ThreadGeneration generation = {},
                     const std::optional<ThreadName>& name = {});
 
   // These may be reported by two sources.
-  void born(Timestamp time, Tid tid, Tid parent);
+  void created(Timestamp time, Tid tid, Tid parent);
   void ended(Timestamp time, Tid tid);
   // A thread other than the main one ends the main one when it execs, and takes its tid.
   void note_exec(Timestamp time, Tid tid);
@@ -36,15 +36,15 @@ class ThreadRegistry {
  private:
   struct Entry {
     ThreadId id;
-    ThreadGeneration birth;
+    ThreadGeneration generation;
     ThreadName name;  // with no time if it is only presumed
     std::optional<Timestamp> ended_at;
     ThreadId earlier_id;  // the thread that had this tid before
-    ThreadGeneration earlier_birth;
-    Timestamp born_at;  // if its birth was reported
+    ThreadGeneration earlier_generation;
+    Timestamp created_at;  // if its birth was reported
   };
 
-  ThreadId introduce(Timestamp time, Tid tid, ThreadGeneration birth, ThreadName name);
+  ThreadId introduce(Timestamp time, Tid tid, ThreadGeneration generation, ThreadName name);
 
   const Process& process_;
   ProcessId process_id_;

@@ -7,14 +7,14 @@ namespace {
 
 // Younger waits are many, and likely to end before they have been copied. A few are tried all the same, or a
 // program that has only such waits would show no stack at all.
-constexpr Duration kWaitWorthALook = std::chrono::milliseconds(1);
-constexpr Duration kWaitWorthAScarceLook = std::chrono::milliseconds(20);
-constexpr std::size_t kMaxLooksAtOnce = 64;
+constexpr Duration kMinWaitAge = std::chrono::milliseconds(1);
+constexpr Duration kMinWaitAgeOnLowBudget = std::chrono::milliseconds(20);
+constexpr std::size_t kMaxCopiesAtOnce = 64;
 constexpr double kShareLeftForYoungWaits = 0.9;
-constexpr int kMaxLooksPerWait = 4;
+constexpr int kMaxCopiesPerWait = 4;
 constexpr std::size_t kMaxBlockedStackBytes = 8U << 20U;
 constexpr std::size_t kBlockedCopyGrowth = 8;
-constexpr double kBytesThatCostALook = 128 << 10;
+constexpr double kBytesPerToken = 128 << 10;
 
 }  // namespace
 
@@ -56,20 +56,20 @@ void BlockedStacks::try_again(Tid tid, Timestamp time, bool needs_more, const Re
     thread->second.copy_bytes =
         std::min(kMaxBlockedStackBytes, thread->second.copy_bytes * kBlockedCopyGrowth);
   Watched* thread = still_in_wait(tid, time);
-  if (thread == nullptr || thread->attempts >= kMaxLooksPerWait) return;
+  if (thread == nullptr || thread->attempts >= kMaxCopiesPerWait) return;
   if (registers.knows(kFramePointer)) thread->registers = registers;
   want(tid, *thread);
 }
 
-bool BlockedStacks::look(Timestamp now) {
-  allowance_.update(now);
+bool BlockedStacks::copy_due(Timestamp now) {
+  budget_.update(now);
   std::vector<std::pair<Timestamp, Tid>> due;
   std::vector<Tid> young;
   std::erase_if(listed_, [&](Tid tid) {
     const auto found = threads_.find(tid);
     if (found == threads_.end()) return true;
     Watched& thread = found->second;
-    const Duration least_age = is_short_of_time() ? kWaitWorthAScarceLook : kWaitWorthALook;
+    const Duration least_age = is_short_of_time() ? kMinWaitAgeOnLowBudget : kMinWaitAge;
     if (thread.is_wanted && now - *thread.blocked_at >= least_age) {
       due.emplace_back(*thread.blocked_at, tid);
     } else if (thread.is_wanted) {
@@ -79,26 +79,26 @@ bool BlockedStacks::look(Timestamp now) {
     return !thread.is_wanted;
   });
   std::ranges::sort(due);
-  due.resize(std::min(due.size(), kMaxLooksAtOnce));
+  due.resize(std::min(due.size(), kMaxCopiesAtOnce));
 
   const std::size_t before = copies_.size();
-  if (!young.empty() && allowance_.share_left() > kShareLeftForYoungWaits) {
+  if (!young.empty() && budget_.share_left() > kShareLeftForYoungWaits) {
     const Tid tid = young[young_turn_++ % young.size()];
     copy(tid, threads_[tid]);
   }
   for (const auto& [blocked_at, tid] : due) {
-    if (allowance_.share_left() > 0) copy(tid, threads_[tid]);
+    if (budget_.share_left() > 0) copy(tid, threads_[tid]);
   }
   return copies_.size() > before;
 }
 
 void BlockedStacks::copy(Tid tid, Watched& thread) {
   // Only the pages that a copy has reached take up memory.
-  if (!room_) room_ = std::make_unique_for_overwrite<std::byte[]>(kMaxBlockedStackBytes);
+  if (!buffer_) buffer_ = std::make_unique_for_overwrite<std::byte[]>(kMaxBlockedStackBytes);
   thread.is_wanted = false;
   ++thread.attempts;
-  auto blocked = process_.probe(tid)->copy_while_blocked({room_.get(), thread.copy_bytes});
-  allowance_.spend(1 + (blocked ? static_cast<double>(blocked->stack.size()) / kBytesThatCostALook : 0));
+  auto blocked = process_.probe(tid)->copy_while_blocked({buffer_.get(), thread.copy_bytes});
+  budget_.spend(1 + (blocked ? static_cast<double>(blocked->stack.size()) / kBytesPerToken : 0));
   if (!blocked) {
     // It may have been about to fall asleep still.
     if (thread.attempts == 1) want(tid, thread);

@@ -31,10 +31,10 @@ class BlockedStacks {
   void try_again(Tid tid, Timestamp time, bool needs_more, const Registers& registers);
 
   // The longest waits go first. True if it copied any.
-  bool look(Timestamp now);
+  bool copy_due(Timestamp now);
   std::vector<Copy> take() { return std::exchange(copies_, {}); }
 
-  bool is_short_of_time() const { return allowance_.share_left() < 0.5; }
+  bool is_short_of_time() const { return budget_.share_left() < 0.5; }
   bool has_only_failed() const;
 
  private:
@@ -55,9 +55,9 @@ class BlockedStacks {
   std::unordered_map<Tid, Watched> threads_;
   std::vector<Tid> listed_;  // all that are wanted, and some that were
   // A copy takes some 30 microseconds.
-  TokenBucket allowance_{600, std::chrono::seconds(2)};
+  TokenBucket budget_{600, std::chrono::seconds(2)};
   std::vector<Copy> copies_;
-  std::unique_ptr<std::byte[]> room_;
+  std::unique_ptr<std::byte[]> buffer_;
   std::size_t young_turn_ = 0;
   std::size_t failures_ = 0;
   bool has_succeeded_ = false;

@@ -12,14 +12,14 @@ constexpr Duration kLongestAmbiguity = std::chrono::milliseconds(100);
 }  // namespace
 
 void OwnStopFilter::add(const SwitchRecord& record) {
-  if (const auto doubt = ambiguous_blocks_.find(record.tid); doubt != ambiguous_blocks_.end()) {
+  if (const auto block = ambiguous_blocks_.find(record.tid); block != ambiguous_blocks_.end()) {
     if (record.kind == SwitchRecord::Kind::Blocked) return;  // reported twice
     if (record.kind == SwitchRecord::Kind::Woken) {
-      doubt->second.woken = record;
+      block->second.woken = record;
       return;
     }
-    resolve(doubt->second, record.time);
-    ambiguous_blocks_.erase(doubt);
+    resolve(block->second, record.time);
+    ambiguous_blocks_.erase(block);
   } else if (record.kind == SwitchRecord::Kind::Blocked && log_.pending_at(record.tid, record.time)) {
     ambiguous_blocks_[record.tid] = {record};
     return;
@@ -29,8 +29,8 @@ void OwnStopFilter::add(const SwitchRecord& record) {
   if (!is_own_doing) pass_(record);
 }
 
-void OwnStopFilter::resolve(const AmbiguousBlock& doubt, Timestamp until) {
-  const SwitchRecord& blocked = doubt.blocked;
+void OwnStopFilter::resolve(const AmbiguousBlock& block, Timestamp until) {
+  const SwitchRecord& blocked = block.blocked;
   const auto stop = log_.pending_at(blocked.tid, blocked.time);
   if (stop && stop->held_at && *stop->held_at <= until) {
     if (until - blocked.time > kUnnoticedStop)
@@ -38,7 +38,7 @@ void OwnStopFilter::resolve(const AmbiguousBlock& doubt, Timestamp until) {
     return;
   }
   pass_(blocked);
-  if (doubt.woken && doubt.woken->by_process != own_pid_) pass_(*doubt.woken);
+  if (block.woken && block.woken->by_process != own_pid_) pass_(*block.woken);
 }
 
 void OwnStopFilter::settle(Timestamp now) {
@@ -50,7 +50,7 @@ void OwnStopFilter::settle(Timestamp now) {
 }
 
 Timestamp OwnStopFilter::oldest_or(Timestamp time) const {
-  for (const auto& [tid, doubt] : ambiguous_blocks_) time = std::min(time, doubt.blocked.time);
+  for (const auto& [tid, block] : ambiguous_blocks_) time = std::min(time, block.blocked.time);
   return time;
 }
 

@@ -28,7 +28,7 @@ class OwnStopFilter {
     SwitchRecord blocked;
     std::optional<SwitchRecord> woken;
   };
-  void resolve(const AmbiguousBlock& doubt, Timestamp until);
+  void resolve(const AmbiguousBlock& block, Timestamp until);
 
   const StopLog& log_;
   Pid own_pid_;

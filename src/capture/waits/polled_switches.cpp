@@ -18,14 +18,14 @@ class PolledSwitches final : public SwitchSource {
   PolledSwitches(const Process& process, const Clock& clock, const StopLog& stops)
       : clock_(clock),
         stops_(stops),
-        watch_(process, clock, kFewPolledThreads,
-               {.found = [this](const PolledThread& look) { consider(look); },
-                .looked = [this](const PolledThread& look) { consider(look); },
-                .gone =
-                    [this](Tid tid) {
-                      last_.erase(tid);
-                      into_->push_back({halfway_, tid, Kind::Ended});
-                    }}) {}
+        poller_(process, clock, kFewPolledThreads,
+                {.found = [this](const PolledThread& polled) { consider(polled); },
+                 .polled = [this](const PolledThread& polled) { consider(polled); },
+                 .gone =
+                     [this](Tid tid) {
+                       last_.erase(tid);
+                       into_->push_back({halfway_, tid, Kind::Ended});
+                     }}) {}
 
   Timestamp gather(std::vector<SwitchRecord>& into, const HandleStack& /*handle_stack*/) override {
     const Timestamp now = clock_.now();
@@ -33,10 +33,10 @@ class PolledSwitches final : public SwitchSource {
     halfway_ = polled_at_ + (now - polled_at_) / 2;
     into_ = &into;
     const Duration before = clock_.cpu_time();
-    watch_.poll(now, kPollSweepSlice);
-    const Duration rest = (clock_.cpu_time() - before) * kBackOffAfterPoll;
+    poller_.poll(now, kPollSweepSlice);
+    const Duration back_off = (clock_.cpu_time() - before) * kBackOffAfterPoll;
     polled_at_ = now;
-    next_poll_ = now + std::clamp<Duration>(rest, kLeastPollInterval, std::chrono::milliseconds(250));
+    next_poll_ = now + std::clamp<Duration>(back_off, kLeastPollInterval, std::chrono::milliseconds(250));
     return now;
   }
 
@@ -47,19 +47,19 @@ class PolledSwitches final : public SwitchSource {
  private:
   using Kind = SwitchRecord::Kind;
 
-  void consider(const PolledThread& look) {
-    Kind& last = last_.try_emplace(look.tid, Kind::Lost).first->second;
-    if (last == Kind::Blocked && !look.progressed) return;
-    Kind kind = last_switch_of(look.probe.place(look.clock));
-    if (kind == Kind::Blocked && stops_.has_asked_since(look.tid, polled_at_)) {
+  void consider(const PolledThread& polled) {
+    Kind& last = last_.try_emplace(polled.tid, Kind::Lost).first->second;
+    if (last == Kind::Blocked && !polled.progressed) return;
+    Kind kind = last_switch_of(polled.probe.place(polled.clock));
+    if (kind == Kind::Blocked && stops_.has_asked_since(polled.tid, polled_at_)) {
       // Any other state than asleep means that rsvp was holding it just then.
-      const ThreadState state = look.probe.status().value_or(ThreadStatus{}).state;
+      const ThreadState state = polled.probe.status().value_or(ThreadStatus{}).state;
       if (state != ThreadState::Sleeping && state != ThreadState::DiskWait) kind = Kind::Ran;
     }
     // This is another wait than the last.
-    if (kind == Kind::Blocked && last == Kind::Blocked) into_->push_back({halfway_, look.tid, Kind::Ran});
+    if (kind == Kind::Blocked && last == Kind::Blocked) into_->push_back({halfway_, polled.tid, Kind::Ran});
     if (std::exchange(last, kind) != kind || kind == Kind::Blocked)
-      into_->push_back({halfway_, look.tid, kind});
+      into_->push_back({halfway_, polled.tid, kind});
   }
 
   const Clock& clock_;
@@ -69,7 +69,7 @@ class PolledSwitches final : public SwitchSource {
   Timestamp next_poll_;
   std::vector<SwitchRecord>* into_ = nullptr;
   std::unordered_map<Tid, Kind> last_;
-  ThreadPoller watch_;
+  ThreadPoller poller_;
 };
 
 }  // namespace

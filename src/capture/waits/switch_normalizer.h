@@ -12,7 +12,7 @@ namespace rsvp {
 // switches and of the waits between them.
 class SwitchNormalizer {
  public:
-  void born(ThreadId thread, Timestamp time, ThreadId creator);
+  void created(ThreadId thread, Timestamp time, ThreadId creator);
   void ran(ThreadId thread, Timestamp time);
   void preempted(ThreadId thread, Timestamp time);
   void blocked(ThreadId thread, Timestamp time);
@@ -27,16 +27,16 @@ class SwitchNormalizer {
   void flush(EventBuffer& events, Timestamp now);
 
  private:
-  struct Account {
+  struct Timeline {
     Activity activity = Activity::Unknown;
     Timestamp since;
     std::optional<Switch> early_wake_up;  // it came while the thread was still on its way to sleep
     std::optional<WaitSeen> coming_wait;
     bool has_stack_from_switch = false;
   };
-  void change(Account& account, Switch change);
+  void change(Timeline& timeline, Switch change);
 
-  std::unordered_map<ThreadId, Account> accounts_;
+  std::unordered_map<ThreadId, Timeline> timelines_;
   std::unordered_map<ThreadId, Timestamp> ended_at_;
   std::vector<Switch> switches_;
   std::vector<std::pair<Timestamp, WaitSeen>> waits_;

@@ -49,7 +49,7 @@ class TracedSwitches final : public SwitchSource {
     }
     for (const SwitchRecord& record : fresh_) follow(record, into);
     mark_active_threads_lost(until, into);
-    govern(until, into);
+    limit_rates(until, into);
     gathered_until_ = until;
     return until;
   }
@@ -157,7 +157,7 @@ class TracedSwitches final : public SwitchSource {
     }
   }
 
-  void govern(Timestamp now, std::vector<SwitchRecord>& into) {
+  void limit_rates(Timestamp now, std::vector<SwitchRecord>& into) {
     if (switches_.update(now) && !tracer_->enable_switches(switches_.is_open())) note_refusal(now, into);
     // Stacks come back only once the switches have been affordable for a while.
     if (!switches_.is_open()) stacks_.spend(kAffordableStacksPerSecond);

@@ -28,7 +28,7 @@ WaitCollector::WaitCollector(ProcessContext& context)
 
 void WaitCollector::collect() {
   advance();
-  if (stacks_.look(context_.sources.now())) advance();
+  if (stacks_.copy_due(context_.sources.now())) advance();
   failures_.quick_poll(context_.sources.now());
   if (source_->has_given_up()) {
     source_ = poll_because(
@@ -45,7 +45,7 @@ bool WaitCollector::needs_quick_polls(Timestamp now) const {
 // What it finds is kept until the samples have caught up.
 void WaitCollector::quick_poll() {
   const Timestamp now = gather({});
-  stacks_.look(now);
+  stacks_.copy_due(now);
   failures_.quick_poll(now);
 }
 
@@ -166,10 +166,10 @@ void WaitCollector::enter(const SwitchRecord& record) {
       if (ids_.contains(record.tid)) normalizer_.lost(id_of(time, record.tid), time);
       return;
     case Born:
-      context_.threads.born(time, record.tid, record.by);
+      context_.threads.created(time, record.tid, record.by);
       failures_.note_new_thread();
       ids_.erase(record.tid);
-      return normalizer_.born(id_of(time, record.tid), time, id_of(time, record.by));
+      return normalizer_.created(id_of(time, record.tid), time, id_of(time, record.by));
     case Ended:
       return end_thread(record);
   }
