@@ -402,7 +402,7 @@ FrameRules GivenFrameRules::over(const FrameRules& others) const {
 
 std::variant<Options, Information> parse_command_line(std::vector<std::string> arguments) {
   auto parsed = parse_arguments(with_units_joined(arguments));
-  // Where nothing else is the target, what looked like a unit is: a process may be called s.
+  // If no target is left, the supposed unit was the target: a process may be called "s".
   const auto* options = std::get_if<Options>(&parsed);
   if (options != nullptr && options->target.empty() && options->command.empty() && options->recording.empty())
     return parse_arguments(std::move(arguments));

@@ -33,8 +33,7 @@ struct GivenFrameRules {
   std::optional<Duration> slow;
   std::optional<Duration> frozen;
 
-  // The rest comes from `others`: the defaults, or a recording's. Throws UsageError if they do not fit
-  // together.
+  // Takes missing rules from `others`: the defaults, or a recording's. Throws UsageError on a conflict.
   FrameRules over(const FrameRules& others) const;
 };
 

@@ -10,7 +10,7 @@ namespace rsvp {
 // All but rsvp itself, and the sudo that started it.
 std::vector<const ListedProcess*> others_than(Pid self, const std::vector<ListedProcess>& processes);
 
-// Printable. The process's name, if it has none.
+// The printable command line, or the process's name if it has none.
 std::string command_line_of(const ListedProcess& process);
 
 // The one process that a name or path means. Throws Error, listing the matches or suggesting near names.

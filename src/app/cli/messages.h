@@ -7,7 +7,7 @@ namespace rsvp {
 // A line on standard error, under rsvp's name. A closed or broken stream is no reason to fail.
 void tell_user(std::string_view message);
 
-// While one lives, lines that would land on a terminal wait for its end.
+// While one exists, messages for a terminal are held back. Its destructor prints them.
 class HeldMessages {
  public:
   HeldMessages();

@@ -21,7 +21,7 @@ std::size_t bytes_of(const Event& event) {
   return bytes;
 }
 
-// Each kind with OnBacklog::Drop needs an add() here, so that none is lost without a word.
+// Each kind with OnBacklog::Drop needs an add() here, so that none is lost silently.
 struct Losses {
   void add(const Sample& /*event*/) { ++thinning.samples; }
   void add(const WaitSeen& /*event*/) { ++thinning.others; }

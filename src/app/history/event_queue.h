@@ -15,12 +15,11 @@ struct Thinning {
   std::uint64_t others = 0;  // page faults, switches, waits and the marks of transactions
 };
 
-// Replaces the events that are many by word of their loss.
+// Replaces the high-volume events with events that report their loss.
 Thinning thin(Events& events);
 
-// Carries events from their source to their reader, and never makes the source wait. When the reader falls
-// too far behind, samples, switches and transactions give way to word of their loss. Other events are kept:
-// they are few, or later ones depend on them.
+// Carries events from their source to their reader, and never blocks the source. When the reader falls too
+// far behind, new events go through thin(). The kinds that it keeps are few, or later events depend on them.
 class EventQueue {
  public:
   explicit EventQueue(std::size_t max_bytes = 64U << 20U) : max_bytes_(max_bytes) {}

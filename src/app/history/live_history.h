@@ -26,7 +26,7 @@ class LiveHistory {
 
   // Takes in all that has been sent, and nothing after it.
   void finish();
-  // After that.
+  // Call only after finish().
   Snapshot detailed_snapshot() const { return history_.detailed_snapshot(); }
 
  private:

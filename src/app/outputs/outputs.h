@@ -23,7 +23,6 @@ class Outputs {
   void record(const Events& events);
   void start_writing();
   bool is_behind() const;
-  // Then there is no point in going on.
   bool have_all_failed() const;
 
   // Tells the user what was written and what to be wary of. False, having said why, if something failed.

@@ -13,7 +13,7 @@ namespace rsvp {
 
 struct RecorderLimits {
   Duration interval = std::chrono::milliseconds(100);  // between writes
-  std::size_t thin_above_bytes = 4U << 20U;            // that wait to be written
+  std::size_t thin_above_bytes = 4U << 20U;            // of unwritten data
   std::size_t give_up_above_bytes = 64U << 20U;
   Duration timeout = std::chrono::seconds(30);  // at the end, with a reader that takes nothing
 };

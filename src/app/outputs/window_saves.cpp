@@ -43,7 +43,7 @@ std::string save_somewhere(const Target& target, std::string_view ending, std::s
   try {
     path = save_under_new_name(stem, ending, contents);
   } catch (const Error& error) {
-    // The moment that the user wanted to keep will not come again.
+    // Fall back to /tmp, since the moment that the user wants to keep will not come again.
     tell_user(error.what());
     path = save_under_new_name("/tmp/" + stem, ending, contents);
   }

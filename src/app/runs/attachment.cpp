@@ -13,7 +13,7 @@
 namespace rsvp {
 namespace {
 
-// Text that is printed for want of a display can bear the program's own lines before it.
+// The text report that replaces a missing display can share standard output with the program.
 bool needs_standard_output(const Options& options) {
   if (options.outputs.empty()) return options.default_format != &kFormats.front();
   return std::ranges::any_of(options.outputs, [](const OutputChoice& output) {
@@ -26,7 +26,7 @@ std::optional<LaunchedProgram> launch_if_asked(const Options& options) {
   return LaunchedProgram({options.command, needs_standard_output(options)});
 }
 
-// Nobody watches such a run, now or later.
+// Such a run is never viewed, live or from a recording.
 bool is_only_for_reports(const Options& options) {
   const auto is_recording = [](const OutputChoice& output) { return output.format->is_recording(); };
   return !options.outputs.empty() && std::ranges::none_of(options.outputs, is_recording);
@@ -36,7 +36,7 @@ CaptureOptions capture_options(const Options& options, std::optional<std::string
   CaptureOptions capture{options.sampler.value_or(Sampler::Perf), options.rate_hz, options.duration,
                          std::move(launched_path), options.probes};
   if (is_only_for_reports(options)) {
-    // Naming them costs more than a short run's other names together.
+    // Naming kernel frames costs more than all the other names of a short run.
     capture.kernel_frames = options.query.with_kernel_frames;
     capture.batching_delay = std::chrono::milliseconds(950);
   }

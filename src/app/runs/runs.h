@@ -18,8 +18,8 @@ bool run_on_recording(Options options);
 // there is to be no view, it throws UsageError with the busiest processes.
 void run_with_picker(Options options);
 
-// The window, or else the terminal. Null if the options ask for reports, and, having said why, if neither can
-// be had.
+// Opens the window, or else the terminal view. Returns null if the options ask for reports, or if neither is
+// available, in which case it says why.
 std::unique_ptr<Frontend> try_to_open_view(const Options& options);
 
 // Profiles in the view until the user quits. Throws Error.

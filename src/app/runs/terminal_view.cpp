@@ -103,7 +103,7 @@ void TerminalView::move_program_aside(std::optional<ChosenTarget>& target, const
 }
 
 void TerminalView::lend_to_program(std::string keys, const ViewServices& services) {
-  // The keeper does not wake rsvp. Echoes that come this late still feel immediate.
+  // The program's output does not wake rsvp, so it is polled. An echo this late still feels immediate.
   constexpr std::chrono::milliseconds kOutputPoll{15};
   const InterruptsIgnored only_for_program;
   terminal_.use_for(Terminal::Use::Program);
@@ -155,7 +155,7 @@ bool TerminalView::show(const ViewServices& services, const Query& query) {
     if (terminal_.has_hung_up() || (view && view->state.wants_to_quit)) return true;
     if (!view) continue;
 
-    // Answers to the user show at once. The rest can wait, which spares the CPU and the line.
+    // Responses to input are drawn at once. Other changes wait, which saves CPU time and bandwidth.
     const bool is_answer =
         !shown || view->commands_done != shown->commands_done || view->state.room != shown->state.room;
     const bool is_due = ticks_unshown >= kTicksPerPicture;

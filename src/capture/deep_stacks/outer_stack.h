@@ -15,9 +15,9 @@
 
 namespace rsvp {
 
-// The part of one thread's stack that lies beyond perf's copy, as repeated reads have shown it.
-//
-// No read is of the sample's own moment, so a word's value at that moment is inferred:
+// The outer part of one thread's stack, beyond the copy that perf takes with a sample. It is read again and
+// again while the thread runs, never at the moment of a sample, so a word's value at that moment is inferred
+// from its run, the consecutive reads that saw the same value:
 //
 //   reads     |   |    |  |   |    |   |  |    |   |
 //   a word    A   B    B  B   B    B   B  B    B   C
@@ -27,11 +27,11 @@ namespace rsvp {
 //
 // Equal reads on both sides prove little, since the word may have changed and changed back in the gap. But
 // reads come at random moments, so a value that holds for a share p of the time escapes n of them with
-// probability (1 - p)^n. A word therefore counts only if
-//  - kLeastReads reads of its run fell into time that the thread spent in deep stacks. Whatever p is, fewer
-//  than
-//    one sample in kLeastReads is then expected to get a false value; and
-//  - the gap holds at most one kLeastGaps-th of that time, so that reads which are held up hide little.
+// probability (1 - p)^n. With "deep time" the CPU time of the samples that outgrew their copy, a word is
+// trusted only if
+//  - kLeastReads reads of its run fell into deep time. Whatever p is, fewer than one sample in kLeastReads
+//    is then expected to get a false value; and
+//  - the gap holds at most 1/kLeastGaps of the run's deep time, so that a delayed read hides little.
 class OuterStack {
  public:
   static constexpr int kLeastReads = 256;
@@ -53,11 +53,11 @@ class OuterStack {
   };
   // A page that is left out could not be read.
   void add_read(Range<Timestamp> when, std::span<const PageCopy> copies);
-  // A sample that outgrew its copy. They come in order of time.
+  // Notes a sample that outgrew its copy. Call in order of time.
   void add_deep_sample(Timestamp time, Duration weight);
 
   bool was_read_after(Timestamp time) const { return !reads_.empty() && reads_.back().begin >= time; }
-  // As last seen, steady or not.
+  // The value in the last read, whether or not it can be trusted.
   std::optional<std::uint64_t> latest_word(Address address) const;
 
   enum class Evidence : std::uint8_t {
@@ -87,7 +87,7 @@ class OuterStack {
     Duration total{};  // of the samples up to this one
   };
 
-  // A read too old to be remembered stands for the oldest that is, which only understates a run.
+  // A forgotten read gets the time of the oldest one kept, which only understates a run.
   const Range<Timestamp>& time_of(ReadNumber read) const;
   Duration deep_time_until(Timestamp time) const;
 
@@ -98,14 +98,14 @@ class OuterStack {
   Duration forgotten_deep_time_{};
 };
 
-// The words that can be taken for those of one moment. The stack must not change while this lives.
+// The words that can be trusted at one moment. The OuterStack must not change while this lives.
 class OuterStack::WordsAt final : public StackWords {
  public:
   WordsAt(OuterStack& stack, Timestamp time, Evidence evidence);
 
   std::optional<std::uint64_t> word_at(Address address) override;
 
-  // Whether a word was asked for and not given, and whether that was for want of its page.
+  // Whether word_at() has refused a word, and whether that was because its page is not being read.
   bool has_withheld() const { return has_withheld_; }
   bool has_missed_a_page() const { return has_missed_a_page_; }
 
@@ -120,7 +120,7 @@ class OuterStack::WordsAt final : public StackWords {
   bool has_withheld_ = false;
   bool has_missed_a_page_ = false;
 
-  // Neighbours mostly share their page and their run.
+  // Cached, since consecutive words mostly share their page and their run.
   Address page_address_;
   Page* page_ = nullptr;
   Run judged_;

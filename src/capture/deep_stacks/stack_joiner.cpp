@@ -11,10 +11,10 @@ namespace {
 constexpr Duration kLongestWaitForEvidence = std::chrono::seconds(2);
 constexpr Duration kLongestWaitWithoutSamples = std::chrono::milliseconds(300);
 constexpr Duration kKeepUnusedOuterStack = std::chrono::seconds(2);
-// Of all threads together. Only pages that hold a frame's return address or saved registers count.
+// The limit for all threads together. Only pages with return addresses or saved registers are read.
 constexpr std::size_t kMostWatchedPages = 2048;
 
-// Finds the pages that hold a thread's outer frames. What it gives is of no one moment, so it is never shown.
+// Finds the pages that hold a thread's outer frames. Its words mix moments, so its walk is never shown.
 class PageFinder final : public StackWords {
  public:
   PageFinder(const Process& process, Tid tid, OuterStack& stack, Timestamp now, std::size_t& pages_left)
@@ -93,7 +93,7 @@ void StackJoiner::take_reads() {
 }
 
 void StackJoiner::join_waiting(Timestamp now) {
-  // Their later samples cannot be passed on either, so they are spared the walks.
+  // Once a thread has an undecided sample, its later ones must wait too, so they are not walked.
   std::set<Tid> undecided;
   for (Waiting& waiting : waiting_) {
     if (!waiting.cut || undecided.contains(waiting.tid)) continue;
@@ -137,7 +137,7 @@ void StackJoiner::plan_reads(Timestamp now) {
   std::erase_if(threads_, [&](const auto& entry) { return entry.second.sampled_at < long_ago; });
   std::size_t pages_left = kMostWatchedPages;
   for (auto& [tid, thread] : threads_) {
-    // Samples that wait have yet to use theirs.
+    // Queued samples still need their pages.
     thread.stack.forget_pages_unused_since(waiting_since().value_or(now) - kKeepUnusedOuterStack);
     pages_left -= thread.stack.page_count();
   }
@@ -149,8 +149,7 @@ void StackJoiner::plan_reads(Timestamp now) {
       stacks_.resume(thread.last_cut, finder);
     }
     if (thread.stack.page_count() > 0) plan.pages[tid] = thread.stack.pages();
-    // The longer the frames have held, the fewer reads a second make enough. Twice that leaves room for
-    // delays.
+    // The longer the frames have been steady, the slower the reads can be. The factor 2 allows for delays.
     plan.interval = std::clamp(thread.steady_for / (2 * OuterStack::kLeastReads),
                                StackReader::kShortestInterval, plan.interval);
   }

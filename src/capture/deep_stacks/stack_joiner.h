@@ -10,9 +10,15 @@
 
 namespace rsvp {
 
-// Completes the samples that outgrew perf's copy with their outer frames, where OuterStack can vouch for
-// those. Such a sample waits for the evidence, and later ones wait behind it, so that all stay in order of
-// time. It belongs to the capture thread.
+// perf copies only the innermost part of a stack. This adds the outer frames to a sample whose walk ran out
+// of that copy, by resuming the walk on the words that OuterStack trusts for the sample's moment:
+//
+//   stack pointer          cut                            thread entry
+//   |---- perf's copy ------|---- pages that StackReader reads ----|
+//
+// The evidence comes from later reads, so the sample is queued until it is joined, the outer frames prove to
+// have changed, or the wait times out. In the last two cases it stays truncated. Later samples queue behind
+// it, so all leave in order of time. For the capture thread only.
 class StackJoiner {
  public:
   using PassOn = std::function<void(Timestamp, Sample)>;
@@ -26,10 +32,10 @@ class StackJoiner {
   void settle(Timestamp now);
   // Passes on everything, as before the code is replaced by an exec.
   void flush();
-  // The same, after a last read.
+  // Like flush(), after one last read of the stacks.
   void finish();
 
-  // Of the oldest sample that has not been passed on.
+  // The time of the oldest queued sample.
   std::optional<Timestamp> waiting_since() const;
 
  private:

@@ -13,7 +13,7 @@ namespace {
 // gather evidence quickly when the outer frames have changed.
 constexpr int kDeepTimePerReadingTime = 50;
 constexpr Duration kMostSavedReadingTime = std::chrono::milliseconds(100);
-// Reading rests while the owner is this far behind.
+// Reading pauses while this many pages wait for take().
 constexpr std::size_t kMostUntakenPages = 4096;
 
 }  // namespace
@@ -72,7 +72,7 @@ void StackReader::run() {
     const Duration used_before = std::exchange(used, read_clock(CLOCK_THREAD_CPUTIME_ID));
     const Duration earned = std::exchange(deep_time_, {}) / kDeepTimePerReadingTime;
     saved = std::min(saved + earned - (used - used_before), kMostSavedReadingTime);
-    // A debt is slept off as if one thread stayed deep.
+    // When over budget, sleep as long as one deep thread would need to earn the difference.
     const Duration pause = std::max(plan_->interval, -saved * kDeepTimePerReadingTime);
     saved = std::max(saved, Duration{});
     wake_.wait_for(lock, jitter.around(pause), [this] { return is_stopping_; });

@@ -26,9 +26,9 @@ class StackReader {
 
   struct Plan {
     std::map<Tid, std::vector<Address>> pages;  // in ascending order
-    Duration interval = kShortestInterval;      // that is wanted between reads
+    Duration interval = kShortestInterval;      // between reads
   };
-  // `deep_time` is that of the samples since the last call that outgrew their copy. It pays for the reads.
+  // `deep_time` is the weight of the truncated samples since the last call. It sets the budget for reads.
   void follow(Plan plan, Duration deep_time);
 
   struct Read {
@@ -39,7 +39,7 @@ class StackReader {
   // In order of time.
   std::vector<Read> take();
 
-  // Returns once a read has followed all that was sampled so far. There are none after that.
+  // Makes one last read, after all samples so far, and ends the thread.
   void stop();
 
  private:
@@ -55,7 +55,7 @@ class StackReader {
   std::size_t untaken_pages_ = 0;
   bool is_stopping_ = false;
 
-  // The reading thread's own. A page that has not changed shares its words with the read before.
+  // For the reading thread only. An unchanged page shares its words with the previous read.
   std::map<Tid, std::vector<OuterStack::PageCopy>> latest_;
   std::vector<OuterStack::PageWords> buffer_;
   std::thread thread_;

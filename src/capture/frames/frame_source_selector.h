@@ -26,7 +26,7 @@ class FrameSourceSelector {
   void turn_to(FrameRank rank, const FrameSource& source, Timestamp time);
   // The source has gone, and worse ones are wanted again.
   void withdraw(FrameRank rank);
-  // The same, for a source whose frames turn out to have been none.
+  // Like withdraw(), and also discards the source's frames, which were not real ones.
   void retract(FrameRank rank, Timestamp time);
 
  private:

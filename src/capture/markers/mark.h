@@ -14,7 +14,7 @@ using MarkerRingId = Id<struct MarkerRingTag>;
 // A call to rsvp.h, or a gap among them.
 struct Mark {
   enum class Kind : std::uint8_t {
-    // As the header numbers them.
+    // Numbered as in rsvp.h.
     Frame = 1,
     SceneBegin,
     SceneEnd,
@@ -22,7 +22,7 @@ struct Mark {
     TransactionEnd,
     HandOff,
     TakeUp,
-    // From the reader, where the gap ends.
+    // Made by rsvp itself. A gap has the time at which it ends.
     FrameGap,
     SceneGap,
     WorkGap,
@@ -35,7 +35,7 @@ struct Mark {
   Tid tid;                  // as the target knows it
   std::uint64_t value = 0;  // an id, the expected nanoseconds, or how many are missing (0 if unknown)
   std::string name;
-  bool is_damage = false;                // of a gap: not an overrun
+  bool is_damage = false;                // for a gap: caused by damage, not by an overrun
   std::vector<std::string> open_scenes;  // after a SceneGap, the outermost first
 };
 

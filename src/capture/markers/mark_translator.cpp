@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t kMaxOpenMarkedTransactions = 65536;
 constexpr std::size_t kMaxMarkerWarnings = 16;
-constexpr std::uint64_t kLongestExpectedNanoseconds = 1'000'000'000'000'000;  // as the header has it
+constexpr std::uint64_t kLongestExpectedNanoseconds = 1'000'000'000'000'000;  // as in rsvp.h
 
 const FrameSource& marker_frame_source() {
   static const FrameSource source{FrameSource::Kind::Markers, "markers", ""};

@@ -9,7 +9,7 @@
 
 namespace rsvp {
 
-// Turns marks into events. Those from before the run tell only what is open as it begins.
+// Turns marks into events. Marks from before the run only determine what is open at its start.
 class MarkTranslator {
  public:
   using Identify = std::function<ThreadId(const Mark&)>;
@@ -22,7 +22,7 @@ class MarkTranslator {
 
   // In order of time.
   void translate(std::span<const Mark> marks);
-  // There were marks that no ring holds.
+  // Call if some marks were made that no ring holds, as before a fork.
   void note_unseen_marks();
   // Sent only the first time.
   void warn(Warning warning);

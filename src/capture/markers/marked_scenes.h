@@ -9,8 +9,8 @@
 
 namespace rsvp {
 
-// Follows which scenes are open. The program's mistakes are passed on, but what rsvp did not see, before it
-// came or in a gap, must not look like one.
+// Tracks the open scenes. The program's own unbalanced marks are passed on, but marks that rsvp missed,
+// before it attached or in a gap, must not look like such a mistake.
 class MarkedScenes {
  public:
   explicit MarkedScenes(EventBuffer& events) : events_(events) {}
@@ -37,7 +37,7 @@ class MarkedScenes {
   std::vector<Open> open_;  // the outermost first
   bool is_sending_ = false;
   bool saw_all_ = true;
-  std::set<std::string> known_closed_;  // of use only while not all was seen
+  std::set<std::string> known_closed_;  // used only once marks have been missed
 };
 
 }  // namespace rsvp

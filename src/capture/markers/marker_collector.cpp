@@ -51,8 +51,8 @@ void MarkerCollector::adopt(FoundMarkerRing found) {
 }
 
 void MarkerCollector::read_rings() {
-  // A memory file stays readable, so only the mappings tell that it is finished with. They are read first,
-  // so that no mark can come after its last reading.
+  // A memory file stays readable, so only the mappings show that its ring is gone. They are read before the
+  // rings, so that no mark can follow a ring's last read.
   const auto is_closed = [](const Ring& ring) { return ring.reader.header().closed != 0; };
   const bool in_doubt = std::exchange(may_have_unmapped_, false) || std::ranges::any_of(rings_, is_closed);
   const auto mapped =
@@ -63,7 +63,7 @@ void MarkerCollector::read_rings() {
     read(ring);
     const bool is_unmapped = mapped && ring.inode && !mapped->contains(*ring.inode);
     ring.is_gone |= is_unmapped;
-    // dlclose would have run its destructor.
+    // Unmapped but not closed means an exec, since dlclose would have run the ring's destructor.
     if (!is_unmapped || is_closed(ring)) continue;
     exec = exec.value_or(sent_until_ + Duration(1));
     for (const Mark& mark : marks_) {

@@ -10,7 +10,7 @@
 namespace rsvp {
 namespace {
 
-// A constructor runs soon after its binary is mapped. Later on, a lead is likelier to be stale.
+// A ring's constructor runs soon after its binary is mapped. After that, the candidate is probably stale.
 constexpr Duration kEagerRingSearch = std::chrono::seconds(1);
 constexpr Duration kLazyRingSearchInterval = std::chrono::milliseconds(500);
 // A server can have 100,000 descriptors. This keeps going through them to 1% of a core.
@@ -75,7 +75,7 @@ void MarkerRingFinder::check_candidates(Timestamp now) {
 }
 
 bool MarkerRingFinder::check_candidate(Candidate& candidate) {
-  // It is read each time, since it leads nowhere until dyld has fixed it up.
+  // The pointer is reread each time, since it is invalid until dyld has relocated it.
   if (candidate.pointer && !memory_at(*candidate.pointer)(0, writable_bytes_of(candidate.address)))
     return false;
   const Address address = candidate.address;

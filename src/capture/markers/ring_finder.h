@@ -14,20 +14,20 @@ namespace rsvp {
 struct FoundMarkerRing {
   marker_ring::Header header;
   ReadMarkerRing read;
-  std::optional<std::uint64_t> inode;  // of its memory file; without one, it goes with the target's memory
+  std::optional<std::uint64_t> inode;  // of its memory file; a ring without one dies with the target
 };
 
-// Finds the target's rings. A new one announces itself, since it may be gone before anyone could look. Those
-// that are older than rsvp, or cannot reach it, are found through their binaries' notes.
+// Finds the target's rings. A new ring announces itself, since it may be gone before the next poll. Rings
+// that are older than rsvp, or cannot reach it, are found through a note in their binary.
 class MarkerRingFinder {
  public:
   using Warn = std::function<void(Warning)>;
   MarkerRingFinder(const Process& process, const Clock& clock, Warn warn);
 
   void note_binaries(const LoadedBinaries::Changes& changes);
-  // Those that are new, and perhaps others that are being read already.
+  // Returns the new rings, and perhaps some that are already being read.
   std::vector<FoundMarkerRing> find(Timestamp now);
-  // Its binary may be loaded there again, with no news of that.
+  // Resumes the search at this address, since the binary may be reloaded there unreported.
   void note_gone(Address ring);
 
  private:
@@ -55,7 +55,7 @@ class MarkerRingFinder {
   MemoryFileInbox inbox_;
   std::vector<Candidate> candidates_;
   std::vector<FoundMarkerRing> found_;
-  std::set<Address> found_at_;  // lately, since a ring can come and go before its binary is heard of
+  std::set<Address> found_at_;  // recently; a ring can come and go before its binary is reported
   std::set<Address> in_use_;
   Tid living_thread_;
   Timestamp next_check_;

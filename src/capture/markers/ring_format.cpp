@@ -5,7 +5,7 @@
 namespace rsvp::marker_ring {
 namespace {
 
-constexpr std::uint64_t kLatestTime = 1ULL << 62U;  // leaves room for arithmetic
+constexpr std::uint64_t kLatestTime = 1ULL << 62U;  // so that sums cannot overflow
 
 std::uint64_t mix(std::uint64_t a, std::uint64_t b) {
   const __uint128_t product = __uint128_t{a ^ 0x9e3779b97f4a7c15U} * (b ^ 0xd1b54a32d192ed03U);

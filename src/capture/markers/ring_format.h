@@ -57,10 +57,9 @@ constexpr std::uint64_t offset_of(Lane lane, std::uint64_t number) {
   return 8192 + (((lane * kSlots) + (number % kSlots)) * sizeof(Slot));
 }
 
-// Of the slot's name.
+// A hash of the slot's name, never 0.
 std::uint64_t key_of(const Slot& slot);
-// The kind (8 bits) and tid (24) that the slot has, under a check (32) of all its fields and the mark's
-// number.
+// The stamp that the slot should have: a checksum of its fields and `number` (32 bits), kind (8), tid (24).
 std::uint64_t stamp_of(const Slot& slot, std::uint64_t number);
 // Nothing unless the slot holds the whole mark of this number.
 std::optional<Mark> decode(const Slot& slot, std::uint64_t number);

@@ -5,7 +5,7 @@
 namespace rsvp {
 namespace {
 
-// Beyond these, it is damage rather than threads that were preempted in the middle of a mark.
+// Past these limits, unfinished slots are taken for damage, not for threads preempted inside a mark.
 constexpr std::size_t kMaxUnfinishedMarks = 256;
 constexpr Duration kLongestMark = std::chrono::seconds(2);
 
@@ -72,7 +72,7 @@ void MarkerRingReader::read_lane(Pass& pass) {
     const std::uint64_t number = lane.next++;
     auto mark = decode(slot, number);
     if (mark && read_at_ && mark->time < *read_at_) {
-      pass.findings.has_wrong_clock = true;  // its slot was taken after that reading
+      pass.findings.has_wrong_clock = true;  // its slot was taken after the last read
     } else if (mark) {
       latest = mark->time;
       close_gap(pass, latest);

@@ -16,8 +16,18 @@ std::span<std::byte> writable_bytes_of(Value& value) {
   return std::as_writable_bytes(std::span(&value, 1));
 }
 
-// Follows one ring while its writers go on, and trusts nothing in it. Every mark is either read or counted in
-// a gap.
+// Reads one ring while the target writes to it, without locks and without trusting its contents.
+//
+// A ring has three lanes of kSlots slots. A writer takes a number by incrementing the lane's head, reads the
+// clock, and fills slot `number % kSlots`. It never waits for the reader. Each read covers next to head:
+//
+//        next            head - kSlots                        head
+//   -------|-------------------|--------------------------------|---> mark numbers
+//    done   overwritten: a gap   copied: ok  ok  unfinished  ok
+//
+// A slot's checksum covers its number, so a half-written, stale or damaged slot does not decode. If the head
+// shows that it was overwritten during the copy, it joins a gap. Otherwise its writer may have been
+// preempted, and later reads retry it for a while. Every mark is either returned or counted in a gap.
 class MarkerRingReader {
  public:
   struct Setup {
@@ -37,7 +47,6 @@ class MarkerRingReader {
   Findings read(Timestamp now, std::vector<Mark>& marks);
 
   MarkerRingId id() const { return setup_.id; }
-  // As last read.
   const marker_ring::Header& header() const { return setup_.header; }
 
  private:

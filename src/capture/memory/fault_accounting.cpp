@@ -28,7 +28,7 @@ std::uint64_t FaultAccounting::weigh(bool fine, std::uint64_t at_most) {
   std::uint64_t periods = 0;
   for (const Held& held : held_) periods += period_of(held);
   const std::uint64_t sum = std::min(periods, at_most);
-  // Each takes over the rounding error of those before it.
+  // The rounding error is carried forward, so that the amounts add up to `sum`.
   std::uint64_t unrounded = 0;
   for (Held& held : held_) {
     if (period_of(held) == 0) continue;

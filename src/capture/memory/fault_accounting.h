@@ -10,8 +10,15 @@
 
 namespace rsvp {
 
-// Weighs samples of page faults, so that they never add up to more than the process's own count, and sends
-// what they leave of that count as faults without a stack.
+// Reconciles sampled page faults with the process's exact count of them. A sample nominally stands for
+// faults_per_sample() of its grade, but grades are switched on and off and buffers overflow, so the samples
+// do not add up to the count. settle() divides the faults that have not been sent yet, in this order:
+//
+//   | fine samples | coarser samples | reserve, for samples to come | [no stack] |
+//
+// Samples are scaled down if they claim more than is left. The reserve is a few sampling periods, since each
+// thread is part of the way to its next sample, and the last settle() keeps none. So the amounts sent never
+// exceed the count, and equal it in the end.
 class FaultAccounting {
  public:
   explicit FaultAccounting(std::uint64_t count_at_start) : sent_(count_at_start) {}
@@ -22,13 +29,13 @@ class FaultAccounting {
   }
   // No fine sample is missing from this time on.
   void note_fine_since(Timestamp time) { fine_since_ = std::min(fine_since_, time); }
-  // Until further notice, it is left to this grade.
+  // Until the next note_fine_since(), faults are left to the samples of this grade.
   void note_fine_gap(FaultGrade left_to);
 
   void add(Timestamp time, FaultGrade grade, StackCounted fault);
 
-  // The process's count was read after `now`, and all samples up to that reading have been added. Without a
-  // count they keep their periods.
+  // `count` must have been read after `now`, and all samples up to that read added. Without a count, samples
+  // keep their nominal weights.
   void settle(Timestamp now, std::optional<std::uint64_t> count, bool is_last, EventBuffer& events);
 
  private:
@@ -38,13 +45,13 @@ class FaultAccounting {
     StackCounted fault;
   };
 
-  // Of the fine samples or of the others. Returns their sum.
+  // Sets the amounts of the fine samples, or of the others, and returns their sum.
   std::uint64_t weigh(bool fine, std::uint64_t at_most);
 
   std::vector<Held> held_;
   std::uint64_t sent_;
   Timestamp fine_since_ = Timestamp::max();
-  FaultGrade coarsest_ = FaultGrade::Fine;  // that was relied on since the last settling
+  FaultGrade coarsest_ = FaultGrade::Fine;  // in use since the last settle()
   std::uint64_t unclaimed_ = 0;             // faults that a sample to come may yet stand for
   std::uint64_t reserve_ = 0;
   Timestamp reserved_at_;

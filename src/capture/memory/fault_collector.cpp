@@ -6,7 +6,7 @@
 namespace rsvp {
 namespace {
 
-// Each change of grade can be off by a coarse period, so a burst is left to one.
+// Each change of grade can miscount by a coarse period, so a burst stays with one grade until it is over.
 constexpr Duration kCalmAfterFlood = std::chrono::milliseconds(70);
 
 std::optional<std::uint64_t> fault_count_in(const std::optional<Resources>& resources) {

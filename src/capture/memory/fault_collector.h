@@ -17,7 +17,7 @@ class FaultCollector {
 
   // They become readable when collect() is overdue.
   std::vector<int> descriptors() const { return sampler_ ? sampler_->descriptors() : std::vector<int>{}; }
-  // Call after the samplers', since they learn of new threads and code.
+  // Call after SampleCollector::collect(), which learns of new threads and code.
   void collect();
   void note_reading(const CounterReader::Reading& reading, Timestamp now, bool is_last = false);
   // For a target that switches so often that events on its threads slow it.

@@ -80,7 +80,7 @@ class Namer::Worker {
     std::unordered_map<std::string, std::pair<FunctionId, std::size_t>>
         functions;  // with the full name's length
     bool may_know_more = true;
-    std::size_t outdated = 0;  // so many of the first locations were named before it last learned more
+    std::size_t outdated = 0;  // how many of the first locations need to be named again
     bool has_read_debug_data = false;
 
     bool has_work() const { return may_know_more || outdated > 0; }

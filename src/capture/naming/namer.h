@@ -35,7 +35,7 @@ class Namer {
   // The events that introduce the work's ids must have been sent.
   void submit(NamingWork work);
 
-  // For the end of a run: has perf maps, downloads and all that was put off looked at once more.
+  // For the end of a run: checks perf maps, downloads and all deferred work once more.
   void refresh();
 
   enum class State { Idle, Naming, Downloading };

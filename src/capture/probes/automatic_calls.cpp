@@ -11,7 +11,7 @@
 namespace rsvp {
 namespace {
 
-// The likeliest candidates get a program's start to themselves.
+// The first turn is long, so that the likeliest candidates are probed throughout a program's start.
 constexpr Duration kFirstProbeTurn = std::chrono::seconds(2);
 constexpr Duration kProbeTurn = std::chrono::milliseconds(250);
 
@@ -21,7 +21,7 @@ const KnownCall* known_call_named(std::string_view symbol) {
     for (const KnownCall& call : known_calls()) calls[call.name] = &call;
     return calls;
   }();
-  if (symbol.starts_with('_')) return nullptr;  // as most are, and the longest
+  if (symbol.starts_with('_')) return nullptr;  // skips mangled names: the most, and the longest
   const auto found = by_name.find(symbol);
   return found == by_name.end() ? nullptr : found->second;
 }

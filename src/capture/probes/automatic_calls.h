@@ -20,7 +20,7 @@ class AutomaticCalls final : public ProbeUser {
   void drop_too_frequent(const ProbeRecord& hit) override;
 
   bool has_candidates() const { return !candidates_.empty(); }
-  // Moving a probe took this long, so that turns are not to cost more than a hundredth of a core.
+  // Delays the next turn, so that moving probes costs at most 1% of a core.
   void note_cost_of_turn(Duration cost) { next_turn_ += 100 * cost; }
 
  private:

@@ -6,7 +6,7 @@ namespace rsvp {
 namespace {
 
 constexpr std::size_t kMaxOpenCalls = 65536;
-// A call that is passed some on the stack has a lower slot.
+// Arguments that are passed on the stack lower a call's slot.
 constexpr std::uint64_t kMostBytesOfArguments = 512;
 
 }  // namespace
@@ -36,8 +36,8 @@ bool CallMatcher::leave(const CallIdentity& call) {
   return find(call) != nullptr && open_.erase(call.slot.value) > 0;
 }
 
-// The caller can also get there by a jump, or from another callee. So that is believed only for a call that
-// cannot have returned unseen, and is not known to have been left by an exception.
+// The caller can also reach a return site by a jump, or from another callee. So a hit there counts only if
+// the call's own return could not be seen, and the call is not known to have thrown.
 bool CallMatcher::reach_return_site(const CallIdentity& call) {
   const OpenCall* open = find(call);
   return open != nullptr && open->watched.return_site && (open->has_jumped_out || !open->watched.exits) &&

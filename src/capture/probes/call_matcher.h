@@ -9,7 +9,7 @@
 
 namespace rsvp {
 
-// What a call's entry and its end have in common, on whichever thread or fiber they are.
+// What is the same at a call's entry and at its end. It has no thread, since a fiber can change threads.
 struct CallIdentity {
   Address slot;  // the stack pointer at its entry
   Address return_address;
@@ -19,7 +19,16 @@ struct CallIdentity {
   bool operator==(const CallIdentity&) const = default;
 };
 
-// Pairs the entries of one function with its ends. A call that an exception or longjmp leaves finds no end.
+// Pairs the entries of one function with its ends, from probe hits alone. The return address is never
+// rewritten, so an end is seen in one of two places:
+//
+//   caller:    call f ---+                       +--> return site   reach_return_site()
+//   f:                 entry --+--> ret ---------+                  enter(), leave()
+//                              +--> jmp g .. ret +                  jump_out(), for a tail call
+//
+// Open calls are keyed by their slot, which keeps recursion, threads and fibers apart. A slot is reused by
+// later calls, so an end must also match the return address and the callee-saved registers. A call that is
+// left by an exception or longjmp never ends.
 class CallMatcher {
  public:
   struct Watched {
@@ -27,7 +36,7 @@ class CallMatcher {
     bool return_site = false;  // where this call returns to
   };
 
-  // It takes the place of an unfinished call in the same slot.
+  // Replaces any unfinished call in the same slot.
   void enter(const CallIdentity& call, Watched watched);
   void jump_out(const CallIdentity& call);
   // An exception was caught by the function whose calls now use this slot.

@@ -6,7 +6,7 @@
 
 namespace rsvp {
 
-// Tells when a probe is hit so often that it slows the target. A short burst is let through.
+// Detects a probe that is hit so often that it slows the target. A short burst is allowed.
 class CallRate {
  public:
   static constexpr int kMaxPerSecond = 10'000;
@@ -19,7 +19,7 @@ class CallRate {
     return calls_.share_left() >= 0;
   }
 
-  // Time whose hits were lost was not quiet.
+  // The time in which hits were lost must not earn credit.
   void note_loss() { follows_loss_ = true; }
 
  private:

@@ -47,7 +47,7 @@ class WaylandRequests {
   Address last_surface_;
 };
 
-// Those for frames come outermost first, and those for keys likeliest first.
+// Frame calls are ordered outermost layer first, and key calls likeliest first.
 std::span<const KnownCall> known_calls();
 
 }  // namespace rsvp

@@ -24,7 +24,7 @@ void FrameFunction::plan(ProbePlan& plan, Timestamp /*now*/) {
     plan_entries(plan);
     return;
   }
-  note_call();  // it is not for want of calls that it gives no frames
+  note_call();  // so that it is not reported as never called
   if (frames_.rank() == FrameRank::Markers) warn("function_overridden");
 }
 
@@ -42,7 +42,8 @@ void FrameFunction::handle(const ProbeRecord& record) {
   frames_.add(rank_, *source_, record.time, {thread_of(record)});
 }
 
-// A namesake in another library is a wrapper or what it wraps, unless it alone is called, as after a reload.
+// A function of the same name in another library is a wrapper or is wrapped, so it is ignored, unless it
+// alone is called, as after a reload.
 bool FrameFunction::follows(const SharedBinary& binary) {
   constexpr unsigned kCallsToTakeOver = 5;
   if (called_in_ && called_in_ != binary) {

@@ -29,7 +29,7 @@ class FrameFunction final : public NamedFunction {
   unsigned calls_elsewhere_ = 0;
   Timestamp last_call_;
   std::uint64_t usable_frames_ = 0;  // long enough for the probe not to matter
-  bool has_gap_ = false;  // told only if a frame follows, since probes also end when the target does
+  bool has_gap_ = false;             // reported only if a frame follows, since probes also end at exit
 };
 
 // Each call begins a transaction that the next frame ends.

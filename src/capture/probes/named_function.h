@@ -34,7 +34,7 @@ class NamedFunction : public ProbeUser {
   // False unless all fit.
   bool plan_entries(ProbePlan& plan);
   void note_call() { was_called_ = true; }
-  // Says each thing once.
+  // Sends each warning only once.
   void warn(WarningCode code, const std::string& detail = {}, std::string_view more = {});
   void withdraw_warnings();
   void give_up(WarningCode why, const std::string& detail = {}, std::string_view more = {});

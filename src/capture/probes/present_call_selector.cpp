@@ -15,7 +15,7 @@ constexpr unsigned kFramesToTakeOver = 5;
 // A source with this many frames is replaced only after a silence, and not for a mere hitch.
 constexpr std::uint64_t kFramesOfProvenSource = 10;
 constexpr Duration kSourceSilence = std::chrono::seconds(1);
-// Inner layers stay watched for so long, or a program that often pauses would have its probes churn.
+// Inner layers stay probed for this many frames, or the probes of a program that often pauses would churn.
 constexpr std::uint64_t kFramesToSettle = 100;
 
 }  // namespace

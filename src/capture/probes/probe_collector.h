@@ -36,7 +36,7 @@ class ProbeCollector {
   void choose_frame_function(const std::string& name);
   // Sends all calls up to now, and then moves the probes to where they are wanted.
   void collect();
-  // The last collect.
+  // Call instead of the last collect().
   void finish();
 
   // Whether a named function has got a probe since the last call. It may be one that is called all the time,

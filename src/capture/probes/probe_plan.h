@@ -17,7 +17,7 @@ struct PlannedProbe {
 
 using PlannedProbes = std::map<Address, PlannedProbe>;
 
-// Shares out the few probes that there is room for. What is asked for first comes first.
+// Allocates the few available probes, in the order in which they are requested.
 class ProbePlan {
  public:
   // Probes that are `placed` stay as they are if they can, since a change may miss a call.
@@ -31,7 +31,7 @@ class ProbePlan {
 
   // False if it does not fit.
   bool add(const ProbeSite& site, ProbeKind preferred);
-  // Each with the kind that it prefers. Those that do not fit take turns on one breakpoint.
+  // Adds each as its preferred kind. Those that do not fit take turns on one breakpoint.
   void add_taking_turns(std::span<const PlannedProbe> requests, std::size_t turn);
 
   const PlannedProbes& probes() const { return probes_; }

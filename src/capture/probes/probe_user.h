@@ -21,10 +21,10 @@ class ProbeUser {
 
   // Asks anew for all the probes that it wants.
   virtual void plan(ProbePlan& plan, Timestamp now) = 0;
-  // The same for those that it can do without, once all have had their turn.
+  // Asks for optional probes, after all users have planned.
   virtual void plan_extras(ProbePlan& /*plan*/) {}
   virtual void handle(const ProbeRecord& record) = 0;
-  // It must not ask for the address again.
+  // The user must not ask for this address again.
   virtual void drop_too_frequent(const ProbeRecord& hit) = 0;
 
  protected:

@@ -10,10 +10,10 @@
 namespace rsvp {
 
 // Each call is a transaction. A return probe would rewrite the return address, which breaks exceptions and
-// fibers. So this watches the function's own returns, and where those do not tell, the places it returns to.
+// fibers. So this probes the function's own exits and, where those are not enough, its return sites.
 class TransactionFunction final : public NamedFunction {
  public:
-  // `number` keeps its keys apart from other functions'. `later` of them are planned after this one.
+  // `number` keeps its keys apart from other functions'. `later` is how many are planned after this one.
   TransactionFunction(ProcessContext& context, const LoadedBinaries::List& binaries, std::string name,
                       std::size_t number, std::size_t later);
 
@@ -50,7 +50,7 @@ class TransactionFunction final : public NamedFunction {
   std::size_t number_;
   std::size_t later_;
   std::optional<std::map<Address, Exit>> exits_;  // of all copies; nothing unless all are known
-  std::vector<ReturnSite> return_sites_;          // those that calls were seen from first
+  std::vector<ReturnSite> return_sites_;          // those seen in use come first
   bool has_direct_callers_ = false;
   bool watches_return_sites_ = false;
   // Where C++ begins each catch block. One may end by jumping to a return site, which looks like a return.

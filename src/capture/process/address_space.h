@@ -20,7 +20,7 @@ class AddressSpace {
   void note_exec(Timestamp time);
   void note_mapping(Timestamp time, const CodeMapping& mapping);
   void note_mappings(Timestamp time, std::span<const CodeMapping> mappings);
-  // Takes the mappings as they are now, after reports were lost or before there are any.
+  // Reads the current mappings: at the start, or after records were lost.
   void read_mappings();
   // For a stack that has met unknown code: a thread that perf was not watching may have mapped it
   // unannounced. False if the mappings were not read.

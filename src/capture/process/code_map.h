@@ -17,14 +17,14 @@ class CodeMap final : public CodeLookup {
  public:
   CodeMap(const Process& process, Modules& modules) : process_(process), modules_(modules) {}
 
-  // Takes the place of whatever it overlaps.
+  // Replaces whatever it overlaps.
   void add(const CodeMapping& mapping);
   // Adds those that overlap nothing. For a reading that may be newer than the sample.
   void fill_gaps(const std::vector<CodeMapping>& mappings);
   void replace_all(std::span<const CodeMapping> mappings);
 
   std::size_t size() const { return regions_.size(); }
-  // Those of files, if they may have changed since the last call.
+  // The file mappings, if they may have changed since the last call.
   std::optional<std::vector<CodeMapping>> take_changed_files();
 
   const CodeSite* site_at(CodeAddress address) override;

@@ -14,7 +14,7 @@ class ExternalProcesses {
   using NameOf = std::function<ProcessName(Pid)>;
   explicit ExternalProcesses(EventBuffer& events) : events_(events) {}
 
-  // Introduces it if it is new. All that rsvp's pid namespace hides have the pid 0.
+  // Sends ExternalProcessFound if it is new. Processes outside rsvp's pid namespace all have pid 0.
   ExternalProcessId identify(Pid pid, Timestamp now, const NameOf& name_of);
 
  private:

@@ -17,7 +17,7 @@ struct LoadedBinary {
   Address address_of(ModuleAddress address) const { return {address.value + load_bias}; }
 };
 
-// Follows which binaries are loaded, for those who look for markers and functions in them.
+// Tracks the loaded binaries, in which markers and probed functions are searched for.
 class LoadedBinaries {
  public:
   using List = std::vector<std::shared_ptr<const LoadedBinary>>;

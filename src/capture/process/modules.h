@@ -59,7 +59,7 @@ class Modules {
   NamingWork take_naming_work() { return std::exchange(naming_work_, {}); }
 
  private:
-  // `owner` is for code that each process has of its own.
+  // `owner` is set for code that is private to one process.
   SharedModule pseudo_module(const std::string& path, LoadedModule::Kind kind, Module::Kind shown_as,
                              Pid owner = {});
   SharedModule file_module(const Process& process, const CodeMapping& mapping);

@@ -27,7 +27,7 @@ class StackPipeline {
   StackPipeline(const Process& process, AddressSpace& address_space, Modules& modules)
       : process_(process), address_space_(address_space), modules_(modules) {}
 
-  // Nothing if the code that it was taken in has gone, or is for another CPU.
+  // Returns nothing for a stack from before an exec, or in a program for another CPU.
   std::optional<ResolvedStack> resolve(Timestamp time, Tid tid, const RawStack& stack, StackOrigin origin);
   // The callers beyond the place where a copy was too short.
   ResolvedStack resume(const WalkState& cut, StackWords& words);

@@ -73,7 +73,8 @@ void SampleAudit::settle(Timestamp until, Timestamp now) {
   check_for_skid();
 }
 
-// A request to stop takes microseconds to reach another CPU. A system call made meanwhile meets it first.
+// A stop request takes microseconds to reach another CPU. A thread that enters a system call meanwhile stops
+// there, which inflates the share of system calls.
 void SampleAudit::check_for_skid() {
   if (warned_of_skid_ || !first_ || sampled_ < kEnoughToJudgeSkid) return;
   const double excess =

@@ -18,7 +18,7 @@ class SampleCollector {
   // Once the target is running its own program.
   void start();
   void set_rate(unsigned rate_hz);
-  // Lets go of the target's threads for a pause, and takes them up again afterwards.
+  // Detaches from the target's threads for a pause, and attaches again afterwards.
   void set_attached(bool attached);
   SampleSource& source() { return *source_; }
 
@@ -26,7 +26,7 @@ class SampleCollector {
   // All samples up to this time have been passed on.
   Timestamp collected_at() const;
   void note_reading(const CounterReader::Reading& reading, Timestamp now);
-  // Lets go of the target and collects the rest.
+  // Detaches and collects the remaining samples.
   void stop();
 
   const Event& last_sample() const { return last_sample_; }

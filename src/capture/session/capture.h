@@ -25,10 +25,10 @@ class Capture {
   // Starts the program too, if it was launched. Throws Error if that fails.
   void start(LaunchedProgram* launched = nullptr);
   void set_rate(unsigned rate_hz);
-  // Each call of it ends a frame from now on. An empty name takes the choice back.
+  // Each call of this function ends a frame from now on. An empty name undoes the choice.
   void choose_frame_function(std::string name);
-  // Holds all of the target's threads still, or lets them go, as do the end of capture, Ctrl-Z and rsvp's
-  // death. TargetPaused tells when. Throws Error, with the cause and cure, if they cannot be held.
+  // Pauses or resumes all of the target's threads, and reports it as TargetPaused. The end of capture, Ctrl-Z
+  // and rsvp's death also resume them. Throws Error, with the cause and cure, if they cannot be paused.
   void set_paused(bool paused);
 
   // True once capture has ended: by the target's exit, the end of the duration, or a failure.

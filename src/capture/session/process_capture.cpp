@@ -71,7 +71,7 @@ void ProcessCapture::report_pause(Pause::Notice notice) const {
   }
 }
 
-// The samples go first, since their records tell of new threads and code.
+// The samples go first, since their records report new threads and code.
 Timestamp ProcessCapture::collect() {
   samples_.collect();
   const Timestamp collected_at = samples_.collected_at();

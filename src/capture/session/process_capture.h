@@ -20,7 +20,7 @@ struct CaptureOptions {
   // For a process that waits to exec: the program it will run.
   std::optional<std::string> launched_path;
   ProbeOptions probes;
-  bool kernel_frames = true;  // where they can be had
+  bool kernel_frames = true;  // where available
   // How long events may be held back. Waking the threads that take them costs more than what those then do.
   Duration batching_delay{};
 };
@@ -35,7 +35,7 @@ struct CaptureRequests {
 // One process of a session: its collectors, and the order in which they run.
 class ProcessCapture {
  public:
-  // Throws Error, with the cause and cure, if it cannot be profiled. Pauses are told to the sink directly.
+  // Throws Error, with the cause and cure, if it cannot be profiled. Pauses go straight to the sink.
   ProcessCapture(SessionContext& session, const Process& process, ProcessId id, const CaptureOptions& options,
                  const EventSink& sink);
 
@@ -54,7 +54,7 @@ class ProcessCapture {
   WaitCollector& waits() { return waits_; }
 
   bool has_exited() const { return context_.process.has_exited(); }
-  // Lets go of the process and collects the rest. Returns its exit, if that is why.
+  // Detaches and collects the remaining events. Returns the exit, if the process has exited.
   std::optional<ProcessExited> finish();
 
  private:

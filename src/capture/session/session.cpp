@@ -5,7 +5,7 @@
 namespace rsvp {
 namespace {
 
-// Until it is collected, a deep stack gets no longer copy and its outer frames are not read.
+// Short, because only a collection lengthens a deep stack's copy or starts the reads of its outer frames.
 constexpr Duration kCollectInterval = std::chrono::milliseconds(34);
 // A launched program may be over in moments, taking its mappings with it, so the first rounds come sooner.
 constexpr Duration kFirstCollectInterval = std::chrono::milliseconds(2);

@@ -29,7 +29,7 @@ class ClockChoice {
     return true;
   }
 
-  // The last change could not be made, and no other is tried.
+  // Undoes a change that failed. No other is tried afterwards.
   void take_back() {
     is_on_cpus_ = !is_on_cpus_;
     is_settled_ = true;

@@ -12,7 +12,7 @@ class LayoutReader {
  public:
   LayoutReader(const Process& process, const Clock& clock) : process_(process), clock_(clock) {}
 
-  // Whoever heeds this spends at most 1% of a core on it.
+  // A caller that reads only when this is true spends at most 1% of a core.
   bool is_due() const { return clock_.now() >= due_at_; }
   Timestamp read_at() const { return read_at_; }
   MemoryLayout read();

@@ -26,7 +26,7 @@ class PerfSource final : public SampleSource {
 
   bool reports_each_mapping() const override { return true; }
 
-  // Inherited events keep the period they were born with, so all are opened anew.
+  // Inherited events keep the period that they were created with, so all are reopened.
   void set_rate(unsigned rate_hz) override {
     options_.rate_hz = rate_hz;
     perf_.reset();
@@ -53,7 +53,7 @@ class PerfSource final : public SampleSource {
 
   void note_active(std::span<const Tid> threads, std::uint64_t switches, const Handle& handle) override {
     const Timestamp now = monotonic_now();
-    // A thread that has just been born may be watched already, which only its record tells.
+    // A new thread may have inherited events already, which only its record shows.
     if (!perf_->watches_all(threads)) drain(handle, false);
     if (clock_.update(now, switches, options_.rate_hz)) change_clock(handle);
     perf_->watch_active(threads, now);

@@ -27,16 +27,15 @@ class SampleSource {
   using Handle = std::function<void(const Record&)>;
   virtual ~SampleSource() = default;
 
-  // Its rate and its abilities.
   virtual Sampling sampling() const = 0;
-  // As Record::Mapped, when it happens. Otherwise it sends Record::Remapped now and then.
+  // True if it sends Record::Mapped for each new mapping. Otherwise it sends Record::Remapped periodically.
   virtual bool reports_each_mapping() const = 0;
 
   // Once the target is running its own program.
   virtual void start(const Handle& /*handle*/) {}
   // Drain it first.
   virtual void set_rate(unsigned rate_hz) = 0;
-  // While it is off, it is attached to no thread. It must be for a pause, since a thread has only one tracer.
+  // Detach it for a pause, since a thread can have only one tracer.
   virtual void set_attached(bool /*attached*/) {}
 
   // Returns early, and false, if a drain is urgent or one of the descriptors is readable.
@@ -45,7 +44,7 @@ class SampleSource {
   // to save work, unless this is the last drain.
   virtual Timestamp drain(const Handle& handle, bool is_last) = 0;
 
-  // What has become of the sample that is being handled, from which it learns how much stack to copy.
+  // Reports how the current sample unwound, from which the source learns how much stack to copy.
   virtual void note_unwound(const Record& record, const Unwound& unwound) = 0;
   // The threads that have lately used CPU time, and how often they were switched to. It may have to drain.
   virtual void note_active(std::span<const Tid> /*threads*/, std::uint64_t /*switches*/,

@@ -15,14 +15,14 @@
 
 namespace rsvp {
 
-// Perf events cannot be had, and the target is untouched. Only the user may choose ptrace instead.
+// Perf events are unavailable, and the target is untouched. Only the user may choose ptrace instead.
 class PerfRefused : public Error {
  public:
   using Error::Error;
 };
 
-// The one way in which a session reaches the kernel and the clock. Tests put fixed records behind it. Each
-// function refuses as the start() of its result does.
+// A session's only access to the kernel and the clock, so that tests can supply fixed records. Each function
+// fails in the same way as the start() of the class that it returns.
 class Sources : public Clock {
  public:
   // Throws PerfRefused where only the sampler is to blame. Any stop of a thread goes into `stops`.
@@ -36,10 +36,10 @@ class Sources : public Clock {
   virtual std::unique_ptr<SystemCallCounter> system_calls(const Process& process) = 0;
 };
 
-// Those of this system, within one budget.
+// The real sources, which share one budget.
 std::unique_ptr<Sources> system_sources(const Budget& budget);
 
-// The tiers that it chooses from.
+// The samplers that system_sources() chooses from.
 std::unique_ptr<SampleSource> perf_source(const Process& process, const Budget& budget,
                                           const SampleOptions& options);
 std::unique_ptr<SampleSource> suspending_source(const Process& process, unsigned rate_hz, StopLog& stops);

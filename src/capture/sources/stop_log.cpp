@@ -5,7 +5,7 @@
 namespace rsvp {
 namespace {
 
-// One that is not answered by then never will be, as after an exec.
+// A request that is unanswered for this long never will be, as after an exec.
 constexpr Duration kLongestPendingStop = std::chrono::seconds(1);
 
 }  // namespace

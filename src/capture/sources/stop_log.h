@@ -10,8 +10,7 @@
 
 namespace rsvp {
 
-// When the ptrace sampler stopped which thread, so that this is not taken for a wait of the program. Any
-// thread may call it.
+// Records the suspending sampler's stops, so that they are not taken for waits of the program. Thread-safe.
 class StopLog {
  public:
   struct Stop {
@@ -23,7 +22,7 @@ class StopLog {
   void note_held(Tid tid, Timestamp time);
   void withdraw_request(Tid tid);
 
-  // The stop that had been asked for by then, and in which the thread had yet to be found.
+  // The stop that had been requested by `time`, but not yet seen to hold the thread.
   std::optional<Stop> pending_at(Tid tid, Timestamp time) const;
   bool has_asked_since(Tid tid, Timestamp time) const;
   void forget_before(Timestamp time);

@@ -46,8 +46,7 @@ class StopPacing {
  public:
   bool may_stop(Timestamp now) const { return now >= backs_off_until_ && run_before_stop_ <= Duration{}; }
 
-  // A thread is held for at most a tenth of its time. One whose transfer was broken off is left alone for
-  // long.
+  // A thread is held for at most a tenth of its time. After an interrupted transfer it backs off much longer.
   void note_stop(Timestamp held_at, Timestamp released_at, bool broke_off_transfer) {
     backs_off_until_ = released_at + std::min((released_at - held_at) * kBackOffFactor, kLongestBackOff);
     if (!broke_off_transfer) return;
@@ -93,13 +92,14 @@ class StopPacing {
   bool needs_measured_run_ = false;
 };
 
-// A runnable thread that has lately not had to wait for a CPU is taken to be on one, which is quicker to ask.
+// Chooses between a full check of where a thread is, and a quick one that assumes that a runnable thread is
+// on a CPU. The quick one is used unless the thread has lately had to wait for a CPU.
 class CheckPacing {
  public:
-  // Call for each look, with the thread's total time in the queue.
+  // Call at each check, with the thread's total time in the run queue.
   bool needs_full_check(Duration queued_time) {
     if (queued_time - std::exchange(queued_time_, queued_time) > kWaitedForCpu) quick_checks_ = -kFullChecks;
-    // The careful look also notices a new name.
+    // A full check also notices a new name.
     if (quick_checks_ == kMaxQuickChecks) quick_checks_ = -1;
     return quick_checks_++ < 0;
   }
@@ -111,7 +111,7 @@ class CheckPacing {
   static constexpr int kMaxQuickChecks = 50;
 
   Duration queued_time_{};
-  int quick_checks_ = -kFullChecks;  // in a row; below zero while it is due careful ones
+  int quick_checks_ = -kFullChecks;  // in a row; negative while full checks are due
 };
 
 }  // namespace rsvp

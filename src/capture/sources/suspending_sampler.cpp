@@ -16,8 +16,7 @@ constexpr std::size_t kMaxWaitingBytes = 64U << 20U;
 constexpr int kRefusalsToReport = 20;
 constexpr Duration kTickSweepSlice = std::chrono::microseconds(500);
 constexpr Duration kLongestSleep = std::chrono::milliseconds(50);
-// Polling takes at most a tenth of a core, whatever the rate. Credit makes up for the samples that this puts
-// off.
+// Polling takes at most a tenth of a core at any rate. SampleCredit makes up for the delayed samples.
 constexpr int kBackOffFactor = 9;
 // With more running threads than this, the tracer keeps to a third of a core.
 constexpr int kFewRequests = 4;
@@ -73,7 +72,7 @@ class SuspendingSampler::Loop {
     CheckPacing checks;
   };
 
-  // Returns the least time from its start to the next.
+  // Returns the minimum time from the start of this tick to the next.
   Duration tick(Timestamp now) {
     since_last_tick_ = now - std::exchange(now_, now);
     period_ = owner_.period_;
@@ -141,7 +140,7 @@ class SuspendingSampler::Loop {
     }
   }
 
-  // The thread is held: no more than reading into memory that is already there.
+  // The thread is held during this call, so it only reads into a buffer that is already allocated.
   void copy(Tid tid, const Suspender::Stop& stop) {
     held_at_ = monotonic_now();
     owner_.stops_.note_held(tid, held_at_);
@@ -185,7 +184,7 @@ class SuspendingSampler::Loop {
     }
   }
 
-  // Asking where a thread is costs about as much as this many readings of its clock.
+  // Checking where a thread is costs about as much as this many polls of its clock.
   static constexpr int kPollsPerPlace = 5;
 
   SuspendingSampler& owner_;

@@ -30,8 +30,15 @@ struct SuspendedSample {
   std::vector<Piece> stack;
 };
 
-// The ptrace sampler. On a thread of its own, at irregular moments, it suspends the threads that are running,
-// copies their registers and stacks, and leaves all else to whoever takes the samples.
+// Samples by suspending threads, with ptrace or Mach. No kernel timer picks the moments, so a thread of its
+// own does, at jittered intervals. Each tick polls the threads' CPU clocks and stops those that are on a CPU:
+//
+//   sampler   poll, request ....... copy() ........ hand_over()
+//   target    -- running ---------| held |-- running -------------
+//
+// A thread is held only while its registers and stack are copied. Unwinding is left to the caller of take().
+// Blocked threads are not asked to stop, since that can make their system calls fail. StopPacing decides when
+// a stop is safe, and SampleCredit keeps each thread's samples in proportion to its CPU time.
 class SuspendingSampler {
  public:
   SuspendingSampler(const Process& process, const StackPlan& plan, StopLog& stops, Duration period);
@@ -45,7 +52,7 @@ class SuspendingSampler {
   struct Batch {
     std::vector<SuspendedSample> samples;
     std::uint64_t dropped = 0;  // because too many were waiting to be taken
-    bool refused = false;       // several requests in a row were, as when a debugger has attached
+    bool refused = false;       // several requests in a row failed, as under a debugger
   };
   Batch take();
 

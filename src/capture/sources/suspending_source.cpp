@@ -13,7 +13,7 @@ namespace {
 
 // Without samples, the mappings are still read now and then, to notice an exec.
 constexpr Duration kIdleLayoutInterval = std::chrono::milliseconds(100);
-// Each replacement of code costs the samples between two readings, and one is seldom the last.
+// Replaced code loses the samples between two readings and tends to recur, so drains speed up after it.
 constexpr Duration kWatchAfterReplacement = std::chrono::seconds(1);
 constexpr Duration kHurriedDrainInterval = std::chrono::milliseconds(8);
 

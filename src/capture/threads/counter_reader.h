@@ -21,7 +21,7 @@ class CounterReader {
   struct Reading {
     std::optional<Resources> resources;
     std::vector<Tid> active;     // threads that have used CPU time since the last reading
-    std::uint64_t switches = 0;  // of those, onto a CPU
+    std::uint64_t switches = 0;  // how often threads were switched onto a CPU
   };
   Reading read(Timestamp now, bool is_paused = false);
 
@@ -44,9 +44,9 @@ class CounterReader {
   EventBuffer& events_ = context_.events;
   std::unique_ptr<SystemCallCounter> system_calls_;
   std::unique_ptr<NetworkCounter> network_;
-  Duration paused_time_{};  // through which those two must not carry their estimates on
+  Duration paused_time_{};  // left out of those two counters' estimates
   std::unordered_map<Tid, MonitoredThread> threads_;
-  std::unordered_map<Tid, Duration> to_locate_;  // blocked somewhere new, after using so much time
+  std::unordered_map<Tid, Duration> to_locate_;  // newly blocked threads, with the CPU time used
   std::vector<Tid> active_;
   std::uint64_t switches_ = 0;
   std::optional<Resources> last_resources_;

@@ -15,7 +15,7 @@ constexpr Duration kWorthASweep = 200us;
 constexpr Duration kWorthAnEarlySweep = 20ms;
 constexpr Duration kCheckInterval = 5ms;
 constexpr Duration kListInterval = 250ms;
-// A chore that took some time is not done again for this many times as long.
+// After a task, it backs off for this many times the task's duration.
 constexpr int kBackOffAfterUrgentWork = 100;
 constexpr int kBackOffAfterRoutineWork = 500;
 // The kernel adds up all threads for the process's clock.
@@ -43,14 +43,14 @@ void ThreadPoller::poll(Timestamp now, Duration sweep_slice, std::optional<Durat
   }
   poll_warm(now);
 
-  // Soon after a sweep, another takes much more than ended threads accounted for last time.
+  // Soon after a sweep, another needs much more unexplained time than ended threads left in the last one.
   const Duration worth_a_sweep =
       now >= sweep_backs_off_until_ ? kWorthASweep : kWorthAnEarlySweep + 4 * last_remainder_;
   if (check && (process_time ? *process_time - explained_ - baseline_ > worth_a_sweep
                              : now >= sweep_backs_off_until_)) {
     unexplained_at_sweep_ = process_time.value_or(explained_) - explained_;
 
-    // Those that have worked before are the likeliest.
+    // Threads that have used the most time are the likeliest, and are swept first, from the back.
     for (const auto& [tid, clock] : cold_) to_sweep_.emplace_back(clock.cpu_time, tid);
     std::ranges::sort(to_sweep_);
   }
@@ -78,7 +78,7 @@ void ThreadPoller::discover(Timestamp now) {
   listing_cost_ = clock_.cpu_time() - before;
   const bool is_first = !std::exchange(listed_at_, now);
   needs_listing_ = false;
-  // In a crowd, threads start cold, and a sweep finds those that run.
+  // In a process with many threads they start cold, and a sweep finds those that run.
   for (const Tid tid : tids)
     add(tid, !is_first, is_first && tids.size() > few_ ? std::nullopt : std::optional(now));
   if (is_first) baseline_ = process_.cpu_time().value_or(Duration{});
@@ -159,7 +159,7 @@ void ThreadPoller::sweep_cold(Timestamp now, Duration slice) {
       WarmThread& woken = warm_.emplace(tid, WarmThread{process_.probe(tid), known, now}).first->second;
       note_clock(tid, woken, *clock, now);
       woken.probe->close_descriptors();
-      // What this hides of another thread's time shows at the next check.
+      // If this misses another thread's time, the next check finds it.
       if (unexplained_at_sweep_ <= baseline_) to_sweep_.clear();
     }
   }

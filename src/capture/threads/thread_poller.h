@@ -17,14 +17,14 @@ struct PolledThread {
   Tid tid;
   ThreadProbe& probe;
   ThreadClock clock;
-  Duration used{};          // CPU time since the last look; for a thread born during the run, since its birth
-  bool progressed = false;  // it has run since the last look
+  Duration used{};          // CPU time since the last poll, or since a new thread's creation
+  bool progressed = false;  // it has run since the last poll
   std::uint64_t runs = 0;   // how often it was given a CPU since then
 };
 
-// Follows which threads use CPU time, at a cost that does not grow with the idle ones. Threads that ran
-// lately are warm, and looked at in every poll. The rest are swept, within a small budget, only when the
-// process has used time that the warm ones do not explain.
+// Tracks which threads use CPU time, at a cost that does not grow with the idle ones. Threads that ran lately
+// are warm, and are read in every poll. The cold ones are swept, within a small budget, only when the process
+// has used time that the warm ones do not explain.
 class ThreadPoller {
  public:
   struct Listener {
@@ -36,8 +36,8 @@ class ThreadPoller {
   // In a process with at most `few` threads, all stay warm.
   ThreadPoller(const Process& process, const Clock& clock, std::size_t few, Listener listener);
 
-  // `sweep_slice` is about the CPU time that this one call spends on cold threads. The process's CPU time
-  // is dear to read in a crowd, so a caller that has just done so passes it on.
+  // `sweep_slice` is roughly the CPU time that this call may spend on cold threads. The process's CPU time is
+  // expensive to read with many threads, so a caller that has just read it passes it in.
   void poll(Timestamp now, Duration sweep_slice, std::optional<Duration> process_time = {});
 
  private:
@@ -66,13 +66,13 @@ class ThreadPoller {
 
   NewThreadFinder new_threads_;
   Timestamp discovered_at_;
-  Timestamp last_created_at_;  // while threads are being born, every poll looks for more
+  Timestamp last_created_at_;  // while threads are being created, every poll checks for more
   std::optional<Timestamp> listed_at_;
   Duration listing_cost_{};
   bool needs_listing_ = true;
 
   Duration explained_{};  // CPU time that threads are known to have used
-  Duration baseline_{};   // the process's CPU time that is known to belong to none that lives
+  Duration baseline_{};   // the process's CPU time that belongs to no living thread
   Duration unexplained_at_sweep_{};
   std::vector<std::pair<Duration, Tid>> to_sweep_;
   Duration last_remainder_{};

@@ -31,7 +31,7 @@ ThreadId ThreadRegistry::identify(Timestamp time, Tid tid, ThreadGeneration gene
 }
 
 void ThreadRegistry::created(Timestamp time, Tid tid, Tid parent) {
-  // Another source may have met it first.
+  // Another source may have reported it first.
   if (const auto known = threads_.find(tid);
       known != threads_.end() && known->second.ended_at.value_or(Timestamp::max()) >= time)
     return;
@@ -42,7 +42,7 @@ void ThreadRegistry::created(Timestamp time, Tid tid, Tid parent) {
 
 void ThreadRegistry::note_exec(Timestamp time, Tid tid) {
   if (const auto known = threads_.find(tid); known != threads_.end() && known->second.ended_at) {
-    // It inherits the birth mark too.
+    // The new main thread inherits the generation too.
     introduce(time, tid, std::exchange(known->second.generation, {}), known->second.name);
   }
 }

@@ -18,7 +18,7 @@ class ThreadRegistry {
   ThreadRegistry(const Process& process, ProcessId process_id, ThreadId& next_id, EventBuffer& events)
       : process_(process), process_id_(process_id), next_id_(next_id), events_(events) {}
 
-  // Introduces the thread if it is new. What the caller does not know is left empty. The newest name wins.
+  // Sends ThreadFound if the thread is new. Unknown arguments are left empty. The newest name wins.
   ThreadId identify(Timestamp time, Tid tid, ThreadGeneration generation = {},
                     const std::optional<ThreadName>& name = {});
 
@@ -27,7 +27,7 @@ class ThreadRegistry {
   void ended(Timestamp time, Tid tid);
   // A thread other than the main one ends the main one when it execs, and takes its tid.
   void note_exec(Timestamp time, Tid tid);
-  // Threads that are introduced from now on were born during the run.
+  // Threads that are found from now on were created during the run.
   void close_initial_list() { has_initial_list_ = true; }
 
   // Call at each reading. Ended threads are kept for a while, since their last samples may be on the way.
@@ -41,7 +41,7 @@ class ThreadRegistry {
     std::optional<Timestamp> ended_at;
     ThreadId earlier_id;  // the thread that had this tid before
     ThreadGeneration earlier_generation;
-    Timestamp created_at;  // if its birth was reported
+    Timestamp created_at;  // if its creation was reported
   };
 
   ThreadId introduce(Timestamp time, Tid tid, ThreadGeneration generation, ThreadName name);

@@ -150,8 +150,8 @@ class Walk {
     const auto return_address = memory_.word_at(frame + kWord);
     if (!caller_frame || !return_address) return end_for_missing(frame, kLargestGuessedFrame);
     if (kHasLinkRegister && !at.is_caller()) {
-      // A function that has made no frame is in no chain, and only the link register has its caller. But one
-      // that has made calls leaves an old address there.
+      // A function that has not set up a frame is not in the chain, and only the link register has its
+      // caller. But after a call that register is stale, so a mismatch is not proof of a missing caller.
       const Register link = kLinkRegister.value_or(Register{});
       if (!registers_.knows(link) ||
           without_signature(registers_[link]) != without_signature(*return_address))

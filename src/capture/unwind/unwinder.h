@@ -23,7 +23,7 @@ struct StackExtent {
 struct WalkState {
   Registers registers;
   CodeAddress at;
-  std::size_t depth = 0;  // the frames that have been found, this one included once it is
+  std::size_t depth = 0;  // frames found so far, including this one once it is recorded
   int stack_switches = 0;
   int expression_steps = 0;
   bool is_stack_pointer_inexact = false;  // it may really lie higher
@@ -42,7 +42,7 @@ struct Unwound {
   std::vector<StackExtent> extents;
   std::optional<WalkState> cut;  // where the copy was too short
 
-  // The frame at which it stopped for want of the frame pointer.
+  // The frame at which the walk stopped because the frame pointer is unknown.
   struct Stuck {
     CodeAddress at;
     Address stack_pointer;
@@ -51,7 +51,20 @@ struct Unwound {
   std::optional<Stuck> lacks_frame_pointer;
 };
 
-// Turns registers and copied stack memory into frames, and sees nothing else of the target.
+// Turns registers and copied stack memory into frames, and sees nothing else of the target. In each step, the
+// current instruction's UnwindRule gives the caller's registers. The usual step on x86-64 is:
+//
+//   higher   | caller's frame   |
+//            +------------------+ <- frame address (CFA) = rule.base + rule.offset: the caller's SP
+//            | return address   |    at CFA - 8: the caller's IP
+//            | saved registers  |    at CFA + rule.saved[i]
+//            | locals           |
+//   lower    +------------------+ <- SP: the copy begins at the innermost frame's
+//
+// Code without unwind data is walked by its frame pointer, and signal frames and other unusual ones by DWARF
+// expressions or a saved context. The stack may be garbage, so every step must move up it, apart from a
+// limited number of stack switches and returns through a register. A step that needs a word beyond the copy
+// ends the walk with a `cut`, from which resume() can go on.
 class Unwinder {
  public:
   // The result is good until the next call.

@@ -100,7 +100,7 @@ void BlockedStacks::copy(Tid tid, Watched& thread) {
   auto blocked = process_.probe(tid)->copy_while_blocked({buffer_.get(), thread.copy_bytes});
   budget_.spend(1 + (blocked ? static_cast<double>(blocked->stack.size()) / kBytesPerToken : 0));
   if (!blocked) {
-    // It may have been about to fall asleep still.
+    // It may not have been fully asleep yet.
     if (thread.attempts == 1) want(tid, thread);
     ++failures_;
     return;

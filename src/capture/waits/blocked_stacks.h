@@ -27,10 +27,10 @@ class BlockedStacks {
   void note(const SwitchRecord& record);
   // These are about the wait that the thread was in, or about to begin, at that time.
   void has_stack(Tid tid, Timestamp time);
-  // The registers are from a switch, and so more than a later look can tell.
+  // Registers from a switch are kept, since they are more complete than those of a later copy.
   void try_again(Tid tid, Timestamp time, bool needs_more, const Registers& registers);
 
-  // The longest waits go first. True if it copied any.
+  // Copies within the budget, longest waits first. True if it copied any.
   bool copy_due(Timestamp now);
   std::vector<Copy> take() { return std::exchange(copies_, {}); }
 

@@ -9,12 +9,12 @@
 namespace rsvp {
 namespace {
 
-// From the last page fault or sample to the death that it is taken to show.
+// A page fault or sample counts as the place of death only if it came at most this long before.
 constexpr Duration kLongestWayToDeath = std::chrono::milliseconds(10);
 constexpr std::uint64_t kBurstOfFaults = 300;
 constexpr Duration kLongestFaultPause = std::chrono::minutes(2);
 
-// The way into abort() is taken once. Code that has faulted before is only touching fresh memory.
+// The path into abort() runs once. Code that has faulted before is only touching fresh memory.
 void drop_routine_faults(std::vector<TrappedStack>& faults) {
   std::map<std::uint64_t, int> counts;
   for (const TrappedStack& fault : faults) ++counts[fault.registers[kInstructionPointer]];
@@ -118,7 +118,7 @@ std::optional<FailureCollector::Failure> FailureCollector::from_page_faults(bool
   return lived_on ? std::nullopt : std::optional(std::move(failure));
 }
 
-// With more threads, it would as likely be that of a busy bystander.
+// Only for a single thread: with more, the last sample could be that of an unrelated busy one.
 std::optional<FailureCollector::Failure> FailureCollector::from_last_sample(const Event& last_sample) const {
   const auto& sample = std::get<Sample>(last_sample.what);
   if (!sample.thread || !has_one_thread_ || last_sample.time < healthy_at_ - kLongestWayToDeath)

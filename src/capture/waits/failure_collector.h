@@ -20,7 +20,7 @@ class FaultPauses {
   Duration next_length_ = std::chrono::milliseconds(100);
 };
 
-// Finds where the target met the signal that killed it.
+// Finds where the target got the signal that killed it.
 class FailureCollector {
  public:
   explicit FailureCollector(ProcessContext& context);

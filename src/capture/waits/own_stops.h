@@ -9,7 +9,7 @@
 
 namespace rsvp {
 
-// Takes the ptrace sampler's stops out of the switches. To the kernel they are waits like any other.
+// Removes the suspending sampler's stops from the switches. To the kernel they are waits like any other.
 class OwnStopFilter {
  public:
   using Pass = std::function<void(const SwitchRecord&)>;
@@ -17,9 +17,9 @@ class OwnStopFilter {
       : log_(log), own_pid_(own_pid), pass_(std::move(pass)) {}
 
   void add(const SwitchRecord& record);
-  // Passes on those that have been in doubt for too long.
+  // Passes on the switches that have been ambiguous for too long.
   void settle(Timestamp now);
-  // Of the switches that are still held back.
+  // The time of the oldest switch that is held back, or `time` if that is earlier.
   Timestamp oldest_or(Timestamp time) const;
 
  private:

@@ -12,7 +12,7 @@ constexpr Duration kLeastPollInterval = std::chrono::milliseconds(4);
 // Keeps polling to 2% of a core.
 constexpr int kBackOffAfterPoll = 50;
 
-// Without perf events. What a thread is found doing is taken to have begun halfway since the last look.
+// The fallback without perf events. A change of state is dated halfway between the last two polls.
 class PolledSwitches final : public SwitchSource {
  public:
   PolledSwitches(const Process& process, const Clock& clock, const StopLog& stops)
@@ -56,7 +56,7 @@ class PolledSwitches final : public SwitchSource {
       const ThreadState state = polled.probe.status().value_or(ThreadStatus{}).state;
       if (state != ThreadState::Sleeping && state != ThreadState::DiskWait) kind = Kind::Ran;
     }
-    // This is another wait than the last.
+    // The thread ran in between, so this is a new wait.
     if (kind == Kind::Blocked && last == Kind::Blocked) into_->push_back({halfway_, polled.tid, Kind::Ran});
     if (std::exchange(last, kind) != kind || kind == Kind::Blocked)
       into_->push_back({halfway_, polled.tid, kind});

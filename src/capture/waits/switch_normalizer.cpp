@@ -10,7 +10,6 @@ constexpr Duration kLongestExit = std::chrono::seconds(1);
 
 }  // namespace
 
-// Times rise strictly, so that the time of a WaitSeen names one wait.
 void SwitchNormalizer::change(Timeline& timeline, Switch change) {
   if (change.to == timeline.activity) return;
   change.time = std::max(change.time, timeline.since + Duration(1));

@@ -8,8 +8,14 @@
 
 namespace rsvp {
 
-// Keeps each thread's activity, and turns reports that may come twice or out of turn into a clean run of
-// switches and of the waits between them.
+// Turns scheduler records, which can be duplicated or out of order, into one clean timeline for each thread:
+//
+//   Running --blocked--> Waiting --woken--> Runnable --ran--> Running --preempted--> Runnable
+//
+// A record that repeats the current state is dropped, and a thread's times rise strictly, so that a time
+// identifies one wait. Two things can arrive while the thread still counts as running, and are held back:
+//  - The stack of the coming wait. blocked() gives it the time at which the wait begins.
+//  - A wake-up from another CPU. ran() uses it if no other came, and it was within 1 ms of the wait's start.
 class SwitchNormalizer {
  public:
   void created(ThreadId thread, Timestamp time, ThreadId creator);
@@ -20,8 +26,8 @@ class SwitchNormalizer {
   void lost(ThreadId thread, Timestamp time);
   void ended(ThreadId thread, Timestamp time);
 
-  // One that was not taken by polling comes just before the switch that begins its wait. False if it
-  // fits no wait.
+  // Attaches a stack to a wait. A polled stack comes during its wait, and any other just before the switch
+  // that begins it. False if it fits no wait.
   bool seen(Timestamp time, WaitSeen wait);
 
   void flush(EventBuffer& events, Timestamp now);

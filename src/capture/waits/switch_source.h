@@ -13,8 +13,8 @@
 
 namespace rsvp {
 
-// Tells what each thread is doing, from the start and at a bounded cost. A Lost record here is for one
-// thread.
+// Reports what each thread is doing, from the start and at a bounded cost. Unlike the tracer's, a Lost record
+// here concerns one thread.
 class SwitchSource {
  public:
   using HandleStack = std::function<void(const BlockingStack&)>;
@@ -25,11 +25,11 @@ class SwitchSource {
   // These threads have lately used CPU time.
   virtual void note_active(std::span<const Tid> threads) = 0;
 
-  // `thinned` is about this moment.
+  // `thinned` describes the present moment only.
   virtual WaitTracing tracing() const = 0;
-  // Whether waits get their stacks only by being caught in the act.
+  // Whether a wait gets a stack only if a poll happens while it lasts.
   virtual bool needs_quick_polls() const = 0;
-  // Whether it is in a gap that it cannot end. It has then called every thread lost.
+  // Whether it is in a gap that it cannot end. It has then reported every thread as lost.
   virtual bool has_given_up() const { return false; }
 };
 
@@ -38,7 +38,7 @@ std::unique_ptr<SwitchSource> traced_switches(const Process& process, const Cloc
 std::unique_ptr<SwitchSource> polled_switches(const Process& process, const Clock& clock,
                                               const StopLog& stops);
 
-// What a thread that is found in this place has last done.
+// The switch that would have put a thread in this place.
 inline SwitchRecord::Kind last_switch_of(ThreadProbe::Place place) {
   if (place == ThreadProbe::Place::Blocked) return SwitchRecord::Kind::Blocked;
   return place == ThreadProbe::Place::Queued ? SwitchRecord::Kind::Preempted : SwitchRecord::Kind::Ran;

@@ -14,7 +14,7 @@ constexpr double kAffordableStacksPerSecond = 4'000;
 // A thread that has waited this long is taken to go on waiting through a gap, until its clock says otherwise.
 constexpr Duration kQuietWait = std::chrono::seconds(1);
 constexpr std::size_t kMaxFoundAtOnce = 128;
-// One may be due to a passing crowd of threads, or to the target's exit.
+// A single refusal may be due to a brief burst of threads, or to the target's exit.
 constexpr int kRefusalsToGiveUp = 2;
 
 // The kernel's records. When they get too many, it turns off first the stacks and then all of them for a
@@ -38,7 +38,7 @@ class TracedSwitches final : public SwitchSource {
       return record.time < trusted_from_ && record.kind != Kind::Born && record.kind != Kind::Ended;
     });
 
-    // What was found of a thread that has not switched since has held all along.
+    // A state read from /proc holds only for a thread that has not switched since.
     if (!unknown_.empty()) {
       for (const SwitchRecord& record : fresh_) unknown_.erase(record.tid);
     }

@@ -10,11 +10,11 @@
 namespace rsvp {
 namespace {
 
-// A target that has not switched for this long is left to the collections.
+// Quick polls stop when the target has not switched for this long.
 constexpr Duration kIdleWithoutQuickPolls = std::chrono::seconds(1);
-// Longer than the watch between two gaps, so that the notice does not flicker.
+// Longer than the tracing between two gaps, so that the notice does not flicker.
 constexpr Duration kThinnedNoticeLife = std::chrono::milliseconds(700);
-// Longer than from a request to stop to the collection that meets it.
+// Longer than the time from a stop request to the collection that sees its switches.
 constexpr Duration kStopLogLife = std::chrono::milliseconds(250);
 
 }  // namespace
@@ -42,7 +42,7 @@ bool WaitCollector::needs_quick_polls(Timestamp now) const {
   return source_->needs_quick_polls() && now - switched_at_ < kIdleWithoutQuickPolls;
 }
 
-// What it finds is kept until the samples have caught up.
+// The results wait for the next collect(), when the samples have reported any new code.
 void WaitCollector::quick_poll() {
   const Timestamp now = gather({});
   stacks_.copy_due(now);
@@ -178,7 +178,7 @@ void WaitCollector::enter(const SwitchRecord& record) {
 void WaitCollector::end_thread(const SwitchRecord& record) {
   const auto id = ids_.extract(record.tid);
   if (!id) return;
-  // The main thread's tid can live on through an exec, so its end is for others to tell.
+  // The main thread's tid can survive an exec, so other sources report its end.
   if (record.tid.value == context_.process.pid().value) {
     normalizer_.lost(id.mapped(), record.time);
   } else {

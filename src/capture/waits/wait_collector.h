@@ -15,17 +15,22 @@
 
 namespace rsvp {
 
-// Follows when a process's threads wait, where, and who wakes them.
+// Tracks when a process's threads wait, where, and who wakes them. advance() merges three inputs by time:
 //
-// Switches and the stacks of waits arrive separately. Each collection sorts them into one order, takes rsvp's
-// own stops out, and hands them to the normalizer, which gives each stack to the wait that it was taken in.
+//   switches ------------------> OwnStopFilter ---+
+//   stacks that the tracer took at a switch ------+--> SwitchNormalizer --> events
+//   stacks that BlockedStacks polled -------------+
+//
+// Stacks are unwound and sorted. Switches keep their source's order, and each is preceded by the stacks that
+// are strictly older, so the normalizer sees a stack in the state that its thread was in at that time. If a
+// wait has no stack or an incomplete one, BlockedStacks copies it while the thread is still blocked.
 class WaitCollector {
  public:
   explicit WaitCollector(ProcessContext& context);
   WaitCollector(const WaitCollector&) = delete;
   WaitCollector& operator=(const WaitCollector&) = delete;
 
-  // Call after the samples', since those tell of new threads and code.
+  // Call after SampleCollector::collect(), which learns of new threads and code.
   void collect();
   // Between two collections, quick polls catch the stacks of waits that would be over by the next one.
   bool needs_quick_polls(Timestamp now) const;
@@ -39,7 +44,7 @@ class WaitCollector {
     Timestamp time;
     Tid tid;
     WaitSeen wait;
-    std::optional<Registers> retry_from;  // if another copy could tell more
+    std::optional<Registers> retry_from;  // if another copy could be more complete
     bool needs_more = false;
   };
 
@@ -57,7 +62,7 @@ class WaitCollector {
   void publish();
 
   ProcessContext& context_;
-  SwitchTracer* tracer_ = nullptr;  // the source's
+  SwitchTracer* tracer_ = nullptr;  // owned by source_; null when polling
   std::unique_ptr<SwitchSource> source_;
   FailureCollector failures_{context_};
   BlockedStacks stacks_{context_.process};

@@ -9,7 +9,7 @@
 
 namespace rsvp {
 
-// Tells the kind of a wait, remembering what it has found out about each place. Frames are root first.
+// Classifies waits, and caches the system call of each call site. Frames are root first.
 class WaitKinds {
  public:
   explicit WaitKinds(const Process& process) : process_(process) {}
@@ -19,7 +19,7 @@ class WaitKinds {
   WaitKind at_switch(Tid tid, const Registers& registers, bool is_uninterruptible,
                      std::span<const LocationId> frames);
 
-  // Their numbers are soon reused.
+  // Call often, since descriptor numbers are soon reused.
   void forget_descriptors() { descriptors_.clear(); }
 
  private:
