@@ -2,12 +2,108 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 
-#include "analysis/profile/sample_counter.h"
 #include "analysis/waits/wait_selection.h"
+#include "base/flat_index.h"
 
 namespace rsvp {
 namespace {
+
+using ThreadStackTallies = std::map<std::pair<ThreadId, StackId>, Tally>;
+
+// Sums tallies by stack and by thread, for the threads that the query names. It is called for each of
+// millions of samples, so all that is rare is out of line.
+class SampleCounter {
+ public:
+  // `split`, unless null, also gets the sums by both.
+  SampleCounter(const Snapshot& snapshot, const Query& query, ThreadStackTallies* split)
+      : split_(split),
+        filters_threads_(query.only_thread || !query.threads.empty()),
+        stack_slots_(snapshot.stacks.size()) {
+    for (const Thread& thread : snapshot.threads) {
+      if (filters_threads_ && includes(query, thread)) count_of(thread.id).is_wanted = true;
+    }
+    for (const ThreadId thread : query.excluded_threads) {
+      if (!filters_threads_) count_of(thread).is_wanted = false;
+    }
+  }
+
+  bool wants(ThreadId thread) { return count_of(thread).is_wanted; }
+
+  // False if the thread is not wanted.
+  [[gnu::always_inline]] bool add(ThreadId thread, StackId stack, Tally tally) {
+    ThreadCount& count = count_of(thread);
+    if (!count.is_wanted) {
+      count.passed_over += tally.time();
+      return false;
+    }
+    count.tally += tally;
+    ++count.stacks_taken;
+    if (split_ != nullptr) add_to_split(thread, stack, tally);
+    const Slot slot = stack_slots_[stack.value];
+    (slot ? stacks_[slot.value] : add_stack(stack)).tally += tally;
+    return true;
+  }
+
+  // For time that is not part of the profile.
+  void pass_over(ThreadId thread, Duration time) { count_of(thread).passed_over += time; }
+
+  // All so far, added or passed over.
+  std::unordered_map<ThreadId, Duration> time_by_thread() const {
+    std::unordered_map<ThreadId, Duration> times;
+    for (const ThreadCount& count : threads_) times[count.thread] = count.tally.time() + count.passed_over;
+    return times;
+  }
+
+  void move_into(Profile& profile) {
+    profile.stacks = std::move(stacks_);
+    for (const ThreadCount& count : threads_) {
+      // A thread that was asked for is listed even without samples.
+      const bool is_listed = count.is_wanted && (filters_threads_ || count.stacks_taken > 0);
+      if (count.thread && is_listed) profile.threads.push_back({count.thread, count.tally});
+      profile.total += count.tally;
+      profile.stacks_taken += count.stacks_taken;
+    }
+  }
+
+ private:
+  using Slot = Id<StackTally>;
+
+  struct ThreadCount {
+    ThreadId thread;
+    bool is_wanted = false;
+    Tally tally;
+    std::uint64_t stacks_taken = 0;
+    Duration passed_over{};
+  };
+
+  [[gnu::always_inline]] ThreadCount& count_of(ThreadId thread) {
+    const std::size_t* slot = thread_slots_.find(thread.value);
+    return slot != nullptr ? threads_[*slot] : add_thread(thread);
+  }
+
+  [[gnu::noinline]] void add_to_split(ThreadId thread, StackId stack, Tally tally) {
+    (*split_)[{thread, stack}] += tally;
+  }
+
+  [[gnu::noinline]] StackTally& add_stack(StackId stack) {
+    stack_slots_[stack.value] = Slot::at(stacks_.size());
+    return stacks_.emplace_back(StackTally{.stack = stack});
+  }
+
+  [[gnu::noinline]] ThreadCount& add_thread(ThreadId thread) {
+    thread_slots_.find_or_insert(thread.value, [&] { return threads_.size(); });
+    return threads_.emplace_back(ThreadCount{thread, !filters_threads_});
+  }
+
+  ThreadStackTallies* split_;
+  bool filters_threads_;
+  std::vector<ThreadCount> threads_;
+  FlatIndex<std::size_t> thread_slots_;
+  std::vector<StackTally> stacks_;
+  std::vector<Slot> stack_slots_;
+};
 
 class Selection {
  public:
