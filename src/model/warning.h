@@ -1,12 +1,28 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "model/topic.h"
-
 namespace rsvp {
+
+// The part of the window or report that a warning concerns.
+enum class Topic : std::uint8_t {
+  Sampling,
+  Cpu,
+  Io,
+  Threads,
+  Stacks,
+  Names,
+  Source,
+  Frames,
+  Waits,
+  Transactions,
+  Memory,
+  Kernel,
+  Recording
+};
 
 // Something that rsvp cannot deliver. Code that reacts to one goes by its code. model/warn.h makes them.
 struct Warning {

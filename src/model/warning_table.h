@@ -3,7 +3,7 @@
 #include <array>
 #include <string_view>
 
-#include "model/topic.h"
+#include "model/warning.h"
 
 namespace rsvp {
 

@@ -1,13 +1,22 @@
 #pragma once
 
 #include <unordered_set>
+#include <vector>
 
 #include "analysis/frames/frame_tracker.h"
-#include "analysis/history/run_detail.h"
 #include "analysis/transactions/transaction_aggregator.h"
 #include "analysis/waits/wait_aggregator.h"
 
 namespace rsvp {
+
+// The single switches, scenes and transactions of a run, of which an ordinary snapshot has only sums.
+struct RunDetail {
+  Timelines timelines;
+  Latest<SceneRun> scenes;
+  std::vector<SceneRun> open_scenes;
+  Latest<FinishedTransaction> transactions;
+  std::vector<OpenAction> open_transactions;
+};
 
 // The part of a history that explains delays: waits, frames, transactions and the failure. Their events come
 // from several sources, so they are held until all have caught up.
