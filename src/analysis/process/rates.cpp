@@ -8,27 +8,28 @@
 namespace rsvp {
 namespace {
 
-std::size_t first_reading_from(const Snapshot& snapshot, Timestamp time) {
-  return snapshot.root().readings.partition_point(
-      [time](const ResourceReading& reading) { return reading.time < time; });
+using Readings = decltype(ProcessRecord::readings);
+
+std::size_t first_reading_from(const Readings& readings, Timestamp time) {
+  return readings.partition_point([time](const ResourceReading& reading) { return reading.time < time; });
 }
 
 // Leaves at least one interval after it, in a snapshot that has one.
-std::size_t start_of_span(const Snapshot& snapshot, Timestamp time) {
-  return std::min(first_reading_from(snapshot, time), snapshot.root().readings.size() - 2);
+std::size_t start_of_span(const Readings& readings, Timestamp time) {
+  return std::min(first_reading_from(readings, time), readings.size() - 2);
 }
 
-Usage usage_until(const Snapshot& snapshot, const ResourceReading& earlier, std::size_t last) {
+Usage usage_until(const Readings& readings, const ResourceReading& earlier, std::size_t last) {
   const Resources& from = earlier.resources;
-  const Resources& to = snapshot.root().readings[last].resources;
+  const Resources& to = readings[last].resources;
   Usage usage{
       .since = earlier.time,
-      .rates = rates_between(earlier, snapshot.root().readings[last]),
+      .rates = rates_between(earlier, readings[last]),
       .grown_bytes = static_cast<double>(to.resident_bytes) - static_cast<double>(from.resident_bytes),
       .user_time = to.user_time - from.user_time,
       .system_time = to.system_time - from.system_time};
-  for (std::size_t i = first_reading_from(snapshot, earlier.time + Duration(1)); i <= last; ++i) {
-    const Resources& read = snapshot.root().readings[i].resources;
+  for (std::size_t i = first_after(readings, earlier.time); i <= last; ++i) {
+    const Resources& read = readings[i].resources;
     usage.peak_bytes = std::max(usage.peak_bytes, static_cast<double>(read.resident_bytes));
     if (usage.rates.network && read.network && read.network->is_estimated)
       usage.rates.network->is_estimated = true;
@@ -93,9 +94,10 @@ std::string_view all_traffic_note(const Rates& rates) {
 }
 
 std::optional<Rates> recent_rates(const Snapshot& snapshot, Duration span) {
-  if (snapshot.root().readings.size() < 2) return std::nullopt;
-  const std::size_t first = start_of_span(snapshot, snapshot.root().readings.back().time - span);
-  return usage_until(snapshot, snapshot.root().readings[first], snapshot.root().readings.size() - 1).rates;
+  const Readings& readings = snapshot.root().readings;
+  if (readings.size() < 2) return std::nullopt;
+  const std::size_t first = start_of_span(readings, readings.back().time - span);
+  return usage_until(readings, readings[first], readings.size() - 1).rates;
 }
 
 std::optional<Rates> whole_run_rates(const Snapshot& snapshot) {
@@ -105,20 +107,22 @@ std::optional<Rates> whole_run_rates(const Snapshot& snapshot) {
 
 std::pair<std::size_t, std::size_t> readings_around(const Snapshot& snapshot, Timestamp after,
                                                     Timestamp until) {
-  return {std::max<std::size_t>(first_reading_from(snapshot, after + Duration(1)), 1) - 1,
-          std::min(first_reading_from(snapshot, until), snapshot.root().readings.size() - 1)};
+  const Readings& readings = snapshot.root().readings;
+  return {std::max<std::size_t>(first_after(readings, after), 1) - 1,
+          std::min(first_reading_from(readings, until), readings.size() - 1)};
 }
 
 std::optional<Usage> usage_around(const Snapshot& snapshot, Timestamp after, Timestamp until) {
-  if (snapshot.root().readings.empty()) return std::nullopt;
+  const Readings& readings = snapshot.root().readings;
+  if (readings.empty()) return std::nullopt;
   const auto [first, last] = readings_around(snapshot, after, until);
-  return first < last ? std::optional(usage_until(snapshot, snapshot.root().readings[first], last))
-                      : std::nullopt;
+  return first < last ? std::optional(usage_until(readings, readings[first], last)) : std::nullopt;
 }
 
 std::optional<Usage> whole_run_usage(const Snapshot& snapshot) {
-  if (snapshot.root().readings.size() < 2) return std::nullopt;
-  Usage usage = usage_until(snapshot, *snapshot.root().first_reading, snapshot.root().readings.size() - 1);
+  const Readings& readings = snapshot.root().readings;
+  if (readings.size() < 2) return std::nullopt;
+  Usage usage = usage_until(readings, *snapshot.root().first_reading, readings.size() - 1);
   usage.peak_bytes = static_cast<double>(snapshot.root().peak_resident_bytes);
   return usage;
 }
@@ -128,12 +132,13 @@ std::string growth_text(const Usage& usage) {
 }
 
 std::optional<double> idle_share(const Snapshot& snapshot, Timestamp since) {
-  if (snapshot.root().readings.size() < 2) return std::nullopt;
+  const Readings& readings = snapshot.root().readings;
+  if (readings.size() < 2) return std::nullopt;
   Duration idle{};
   Duration whole{};
-  for (std::size_t i = start_of_span(snapshot, since) + 1; i < snapshot.root().readings.size(); ++i) {
-    const ResourceReading& earlier = snapshot.root().readings[i - 1];
-    const ResourceReading& later = snapshot.root().readings[i];
+  for (std::size_t i = start_of_span(readings, since) + 1; i < readings.size(); ++i) {
+    const ResourceReading& earlier = readings[i - 1];
+    const ResourceReading& later = readings[i];
     const Duration interval = later.time - earlier.time;
     whole += interval;
     idle +=
