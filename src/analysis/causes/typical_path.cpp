@@ -1,7 +1,6 @@
 #include "analysis/causes/typical_path.h"
 
 #include <algorithm>
-#include <tuple>
 
 namespace rsvp {
 namespace {
@@ -9,14 +8,10 @@ namespace {
 constexpr std::size_t kMostBaselineWeights = 2048;
 constexpr std::size_t kSpansRemembered = 32;
 
-auto baseline_key(const StackWeight& weight) {
-  return std::tuple(weight.stack, weight.thread, weight.activity, weight.kind);
-}
-
 // The weights stay in order of their keys.
 void add_to_baseline(std::vector<StackWeight>& weights, const StackWeight& more) {
-  const auto place = std::ranges::lower_bound(weights, baseline_key(more), {}, baseline_key);
-  if (place != weights.end() && baseline_key(*place) == baseline_key(more)) {
+  const auto place = std::ranges::lower_bound(weights, more.key(), {}, &StackWeight::key);
+  if (place != weights.end() && place->key() == more.key()) {
     place->tally += more.tally;
   } else {
     weights.insert(place, more);
@@ -34,7 +29,7 @@ void lighten_baseline(std::vector<StackWeight>& weights) {
   if (pooled.size() > kMostBaselineWeights * 3 / 4) {
     std::ranges::sort(pooled, std::greater{}, [](const StackWeight& weight) { return weight.tally.weight; });
     pooled.resize(kMostBaselineWeights * 3 / 4);
-    std::ranges::sort(pooled, {}, baseline_key);
+    std::ranges::sort(pooled, {}, &StackWeight::key);
   }
   weights = std::move(pooled);
 }
@@ -58,8 +53,8 @@ TypicalPath TypicalPath::without(const Episode& episode) const {
   others.time -= episode.length();
   for (const PathStep& step : episode.path) {
     for (const StackWeight& own : step.weights) {
-      const auto sum = std::ranges::lower_bound(others.weights, baseline_key(own), {}, baseline_key);
-      if (sum != others.weights.end() && baseline_key(*sum) == baseline_key(own))
+      const auto sum = std::ranges::lower_bound(others.weights, own.key(), {}, &StackWeight::key);
+      if (sum != others.weights.end() && sum->key() == own.key())
         sum->tally.weight -= std::min(sum->tally.weight, own.tally.weight);
     }
   }

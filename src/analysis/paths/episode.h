@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <tuple>
 #include <vector>
 
 #include "analysis/profile/tally.h"
@@ -19,6 +20,8 @@ struct StackWeight {
   Activity activity = Activity::Running;
   WaitKind kind = WaitKind::Unknown;
   Tally tally;
+
+  auto key() const { return std::tuple(stack, thread, activity, kind); }
 };
 
 // A stretch of one thread's time that held up the end of an episode.

@@ -206,21 +206,9 @@ StackId dominant_stack(const Snapshot& state, const PathStep& step, StackId no_s
 }  // namespace
 
 void sum_weights(std::vector<StackWeight>& weights) {
-  const auto key = [](const StackWeight& weight) {
-    return std::tuple(weight.stack, weight.thread, weight.activity, weight.kind);
-  };
+  const auto key = [](const StackWeight& weight) { return weight.key(); };
   std::ranges::sort(weights, {}, key);
-  std::vector<StackWeight> sums;
-  for (const StackWeight& weight : weights) {
-    if (!sums.empty() && key(sums.back()) == key(weight)) {
-      sums.back().tally += weight.tally;
-    } else {
-      sums.push_back(weight);
-    }
-  }
-  std::ranges::stable_sort(sums, std::greater{},
-                           [](const StackWeight& weight) { return weight.tally.time(); });
-  weights.assign(sums.begin(), sums.end());
+  weights = sum_by_key(weights, key);
   weights.shrink_to_fit();
 }
 

@@ -35,16 +35,7 @@ bool is_inlined_into(const Snapshot& snapshot, const Profile& profile, const Sta
 void sum_equal_lines(std::vector<HotLine>& lines) {
   const auto place = [](const HotLine& line) { return std::pair(line.file, line.line); };
   std::ranges::sort(lines, {}, [&](const HotLine& line) { return std::pair(place(line), line.written_in); });
-  std::vector<HotLine> summed;
-  for (const HotLine& line : lines) {
-    if (!summed.empty() && place(summed.back()) == place(line)) {
-      summed.back().tally += line.tally;
-    } else {
-      summed.push_back(line);
-    }
-  }
-  std::ranges::stable_sort(summed, std::greater{}, [](const HotLine& line) { return line.tally.weight; });
-  lines = std::move(summed);
+  lines = sum_by_key(lines, place);
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <vector>
 
 #include "base/time.h"
 
@@ -32,5 +34,20 @@ struct Tally {
     return whole.weight > 0 ? static_cast<double>(weight) / static_cast<double>(whole.weight) : 0;
   }
 };
+
+// Merges adjacent rows that have the same key into the first of them, and returns the heaviest first.
+template <class Row, class KeyOf>
+std::vector<Row> sum_by_key(const std::vector<Row>& sorted, KeyOf key_of) {
+  std::vector<Row> sums;
+  for (const Row& row : sorted) {
+    if (!sums.empty() && key_of(sums.back()) == key_of(row)) {
+      sums.back().tally += row.tally;
+    } else {
+      sums.push_back(row);
+    }
+  }
+  std::ranges::stable_sort(sums, std::greater{}, [](const Row& row) { return row.tally.weight; });
+  return sums;
+}
 
 }  // namespace rsvp
