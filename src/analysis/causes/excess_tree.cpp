@@ -57,7 +57,7 @@ ExcessTree::Times& ExcessTree::times_at(const StackWeight& weight) {
   for (; row && !node_of_.contains(row); row = snapshot_[row].parent) unexpanded.push_back(row);
   NodeId node = row ? node_of_[row] : kExcessRoot;
   for (; !unexpanded.empty(); unexpanded.pop_back()) {
-    for (const SourceFrame& frame : snapshot_[snapshot_[unexpanded.back()].location].frames)
+    for (const SourceFrame& frame : snapshot_.frames_of(unexpanded.back()))
       node = child(node, frame.function);
     node_of_[unexpanded.back()] = node;
   }
@@ -133,8 +133,7 @@ ExcessTree::NodeId ExcessTree::descend(NodeId from, std::size_t column, NodeId& 
     if (!best) return node;
     if (peak(best) < whole * 7 / 10 && peak(best) < peak(node)) {
       const Node& here = at(node);
-      const bool says_nothing = !here.function ||
-                                snapshot_.class_of(here.function).role == FunctionRole::Entry ||
+      const bool says_nothing = !here.function || role_of(node) == FunctionRole::Entry ||
                                 at(best).ordinary() < here.ordinary() * 2 / 3;
       if (!says_nothing || peak(best) < whole / 3) return node;
       if (!runner_up) runner_up = second;
@@ -148,9 +147,8 @@ ExcessTree::NodeId ExcessTree::descend(NodeId from, std::size_t column, NodeId& 
 std::vector<ExcessTree::NodeId> ExcessTree::nameable(const std::vector<NodeId>& chain) const {
   const auto with_role = [&](std::span<const NodeId> nodes, FunctionRole role) {
     std::vector<NodeId> found;
-    std::ranges::copy_if(nodes, std::back_inserter(found), [&](NodeId id) {
-      return at(id).function >= kFirstFunction && snapshot_.class_of(at(id).function).role == role;
-    });
+    std::ranges::copy_if(nodes, std::back_inserter(found),
+                         [&](NodeId id) { return at(id).function >= kFirstFunction && role_of(id) == role; });
     return found;
   };
   std::vector<NodeId> names = with_role(chain, FunctionRole::Named);
@@ -187,8 +185,7 @@ Excess ExcessTree::describe(NodeId node, Activity activity) const {
   const Duration usual = at(names.back()).ordinary();
   auto first = std::ranges::find_if(names, [&](NodeId id) { return at(id).ordinary() <= usual * 3 / 2; });
   const bool branches_off = std::ranges::any_of(chain, [&](NodeId id) {
-    return at(id).ordinary() > Duration{} &&
-           snapshot_.class_of(at(id).function).role != FunctionRole::Runtime;
+    return at(id).ordinary() > Duration{} && role_of(id) != FunctionRole::Runtime;
   });
   const bool is_new = usual == Duration{} && branches_off;
   if (!is_new && names.end() - first > 2) first = std::max(names.begin() + 1, names.end() - 3);
@@ -204,11 +201,10 @@ Excess ExcessTree::describe(NodeId node, Activity activity) const {
   excess.place = call_chain_text(shown);
 
   // The call that blocked says how, and main alone says too little.
-  if (activity == Activity::Waiting || snapshot_.class_of(excess.function).role == FunctionRole::Entry) {
+  if (activity == Activity::Waiting || role_of(names.back()) == FunctionRole::Entry) {
     const auto call = std::find_if(std::ranges::find(chain, names.back()) + 1, chain.end(), [&](NodeId id) {
       const Function& function = snapshot_[at(id).function];
-      return snapshot_.class_of(at(id).function).role == FunctionRole::Runtime && !function.unnamed &&
-             !function.name.starts_with('_');
+      return role_of(id) == FunctionRole::Runtime && !function.unnamed && !function.name.starts_with('_');
     });
     if (call != chain.end()) excess.place += " > " + name(*call);
   }

@@ -57,6 +57,7 @@ class ExcessTree {
 
   static std::size_t column_of(Activity activity) { return activity == Activity::Waiting ? 1 : 0; }
   const Node& at(NodeId id) const { return nodes_[id.value]; }
+  FunctionRole role_of(NodeId id) const { return snapshot_.class_of(at(id).function).role; }
   Times& times_at(const StackWeight& weight);
   NodeId child(NodeId parent, FunctionId function);
   std::array<NodeId, 2> greatest_children(NodeId parent, std::size_t column) const;

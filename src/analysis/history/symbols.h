@@ -24,6 +24,8 @@ struct Symbols {
   const Location& operator[](LocationId id) const { return locations[id.value]; }
   const StackRow& operator[](StackId id) const { return stacks[id.value]; }
 
+  // The inline chain at the stack's innermost location.
+  const std::vector<SourceFrame>& frames_of(StackId id) const { return (*this)[(*this)[id].location].frames; }
   const FunctionClass& class_of(FunctionId id) const { return function_classes[id.value]; }
   // Of its real function, not of those inlined there.
   const FunctionClass& class_of(LocationId id) const { return class_of((*this)[id].frames.front().function); }

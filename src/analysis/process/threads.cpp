@@ -10,13 +10,13 @@ namespace {
 // Past wrappers such as std::condition_variable::wait, if anything lies beyond them.
 FunctionId calling_code(const Snapshot& snapshot, StackId stack) {
   for (StackId row = stack; row; row = snapshot[row].parent) {
-    const std::vector<SourceFrame>& frames = snapshot[snapshot[row].location].frames;
+    const std::vector<SourceFrame>& frames = snapshot.frames_of(row);
     for (std::size_t level = frames.size(); level-- > 0;) {
       if (snapshot.class_of(frames[level].function).role != FunctionRole::Runtime)
         return frames[level].function;
     }
   }
-  return snapshot[snapshot[stack].location].frames.back().function;
+  return snapshot.frames_of(stack).back().function;
 }
 
 }  // namespace

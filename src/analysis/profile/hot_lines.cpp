@@ -9,7 +9,7 @@ namespace {
 HotLine line_of(const Snapshot& snapshot, const Profile& profile, const StackTally& counted) {
   const FunctionId owner = profile.tree[counted.node].function;
   for (StackId row = counted.stack; row; row = snapshot[row].parent) {
-    const std::vector<SourceFrame>& frames = snapshot[snapshot[row].location].frames;
+    const std::vector<SourceFrame>& frames = snapshot.frames_of(row);
     for (std::size_t level = frames.size(); level-- > 0;) {
       const SourceFrame& frame = frames[level];
       if (frame.file) return {frame.file, frame.line, frame.function, counted.tally};
@@ -24,7 +24,7 @@ bool is_inlined_into(const Snapshot& snapshot, const Profile& profile, const Sta
                      FunctionId function) {
   const FunctionId owner = profile.tree[counted.node].function;
   for (StackId row = counted.stack; row; row = snapshot[row].parent) {
-    const std::vector<SourceFrame>& frames = snapshot[snapshot[row].location].frames;
+    const std::vector<SourceFrame>& frames = snapshot.frames_of(row);
     if (std::ranges::count(frames, owner, &SourceFrame::function) > 0) {
       return std::ranges::count(frames, function, &SourceFrame::function) > 0;
     }

@@ -7,7 +7,7 @@ namespace rsvp {
 bool has_function_that(bool FunctionClass::* trait, const Snapshot& snapshot, StackId stack,
                        std::size_t depth) {
   for (; stack && depth > 0; stack = snapshot[stack].parent, --depth) {
-    for (const SourceFrame& frame : snapshot[snapshot[stack].location].frames) {
+    for (const SourceFrame& frame : snapshot.frames_of(stack)) {
       if (snapshot.class_of(frame.function).*trait) return true;
     }
   }

@@ -72,10 +72,10 @@ std::string place_text(const Snapshot& snapshot, StackId stack, Activity activit
     const FunctionRole role = snapshot.class_of(frame.function).role;
     return role == FunctionRole::Named || role == FunctionRole::Entry;
   };
-  const std::vector<SourceFrame>& leaf = snapshot[snapshot[stack].location].frames;
+  const std::vector<SourceFrame>& leaf = snapshot.frames_of(stack);
   const std::string& called = name_of_frame(is_telling(leaf.back()) ? leaf.back() : leaf.front());
   for (StackId row = stack; row && snapshot[row].location >= kFirstLocation; row = snapshot[row].parent) {
-    const std::vector<SourceFrame>& frames = snapshot[snapshot[row].location].frames;
+    const std::vector<SourceFrame>& frames = snapshot.frames_of(row);
     const auto frame = std::find_if(frames.rbegin(), frames.rend(), is_telling);
     if (frame == frames.rend()) continue;
     const std::string& name = name_of_frame(*frame);
