@@ -35,11 +35,6 @@ bool is_routine(const Timeline& timeline, std::size_t index, Timestamp since) {
   return wait.kind == WaitKind::Sleep || alike >= 2;
 }
 
-Timestamp end_of_entry(const Timeline& timeline, std::size_t index) {
-  return index + 1 < timeline.entries.size() ? timeline.entries[index + 1].time
-                                             : timeline.ended_at.value_or(Timestamp::max());
-}
-
 // Only running time counts, since the woken thread often takes its waker's CPU for a while.
 bool finishes_after(const Timeline& timeline, std::size_t run, Timestamp from, Timestamp woken_at) {
   Duration left = kTimeToBlock;
@@ -49,7 +44,7 @@ bool finishes_after(const Timeline& timeline, std::size_t run, Timestamp from, T
     if (activity == Activity::Waiting) return !is_routine(timeline, i, from);
     if (activity == Activity::Unknown || i - run > kMostEntriesSearched) return false;
     if (activity != Activity::Running) continue;
-    left -= std::max(end_of_entry(timeline, i), woken_at) - std::max(entry.time, woken_at);
+    left -= std::max(timeline.end_of(i), woken_at) - std::max(entry.time, woken_at);
     if (left < Duration{}) return false;
   }
   return timeline.ended_at.has_value();
@@ -58,9 +53,9 @@ bool finishes_after(const Timeline& timeline, std::size_t run, Timestamp from, T
 std::optional<LastRun> last_run(ThreadId thread, const Timeline& timeline, Timestamp from, Timestamp to) {
   const auto latest = timeline.index_before(to);
   for (std::size_t i = latest ? *latest + 1 : 0; i-- > 0;) {
-    if (end_of_entry(timeline, i) <= from) break;
+    if (timeline.end_of(i) <= from) break;
     if (timeline.entries[i].sched_state.activity == Activity::Running)
-      return LastRun{thread, std::min(end_of_entry(timeline, i), to), finishes_after(timeline, i, from, to)};
+      return LastRun{thread, std::min(timeline.end_of(i), to), finishes_after(timeline, i, from, to)};
   }
   return std::nullopt;
 }

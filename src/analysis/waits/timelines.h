@@ -31,6 +31,10 @@ struct Timeline {
 
   // The entry that holds the instant just before `time`.
   std::optional<std::size_t> index_before(Timestamp time) const;
+  // Timestamp::max() for the last entry of a living thread.
+  Timestamp end_of(std::size_t index) const {
+    return index + 1 < entries.size() ? entries[index + 1].time : ended_at.value_or(Timestamp::max());
+  }
 };
 
 // The recent switches of all threads. Paths are traced from these, so no snapshot needs them.

@@ -75,9 +75,7 @@ void WaitAggregator::settle(ThreadId thread, Timeline& timeline, Timestamp until
     const Timeline::Entry& entry = timeline.entries[timeline.settled];
     if (entry.time > until) break;
     place_runnable(thread, timeline, timeline.settled, state, stacks);
-    const bool is_last = timeline.settled + 1 == timeline.entries.size();
-    const Timestamp end = is_last ? std::max(entry.time, timeline.ended_at.value_or(Timestamp::max()))
-                                  : timeline.entries[timeline.settled + 1].time;
+    const Timestamp end = std::max(entry.time, timeline.end_of(timeline.settled));
     if (end > until) {
       unfinished = &entry;
       break;
