@@ -25,24 +25,21 @@ class StackMover {
     return result;
   }
 
-  StackId trim(StackId stack) {
-    if (moved_[stack.value]) return moved_[stack.value];
-    return add(kTrimmedStack, from_[stack.value].location);
-  }
-
   StackId move_or_trim(StackId stack, std::size_t row_limit) {
-    return rows() < row_limit ? move(stack) : trim(stack);
+    return fits(stack, row_limit) ? move(stack) : add(kTrimmedStack, from_[stack.value].location);
   }
 
   // None if there is no room for it.
   StackId move_if_room(StackId stack, std::size_t row_limit) {
-    return stack && (rows() < row_limit || moved_[stack.value]) ? move(stack) : StackId{};
+    return stack && fits(stack, row_limit) ? move(stack) : StackId{};
   }
 
   std::size_t rows() const { return to_.size(); }
   StackTable finish() && { return StackTable(std::move(to_)); }
 
  private:
+  bool fits(StackId stack, std::size_t row_limit) const { return rows() < row_limit || moved_[stack.value]; }
+
   StackId add(StackId parent, LocationId location) {
     const auto append = [&] {
       to_.push_back({parent, location});

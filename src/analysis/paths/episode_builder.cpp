@@ -78,10 +78,6 @@ std::vector<ThreadId> by_cpu_time(const std::vector<StackWeight>& weights) {
 
 }  // namespace
 
-std::vector<PathStep> EpisodeBuilder::walk(const PathQuestion& question) const {
-  return walk_back(state_, timelines_, question);
-}
-
 Episode EpisodeBuilder::episode_of(ThreadId thread, Timestamp begin, Timestamp end,
                                    std::vector<PathStep> pieces) const {
   effort_ += pieces.size() + first_after(state_.cpu.recent, end) - first_after(state_.cpu.recent, begin);

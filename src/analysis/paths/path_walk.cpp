@@ -26,8 +26,8 @@ class PathWalk {
 
   std::vector<PathStep> pieces() && {
     walk({question_.thread, question_.end}, question_.begin);
+    link_latest(Link::SameThread);
     std::ranges::reverse(pieces_);
-    if (!pieces_.empty()) set_link(pieces_.front(), Link::SameThread);
     return std::move(pieces_);
   }
 
@@ -37,14 +37,11 @@ class PathWalk {
     Timestamp time;
   };
 
-  static void set_link(PathStep& piece, Link link, bool is_inferred = false, StackId woken_in = {}) {
-    piece.link = link;
-    piece.link_is_inferred = is_inferred;
-    piece.woken_in = woken_in;
-  }
-
   void link_latest(Link link, bool is_inferred = false, StackId woken_in = {}) {
-    if (!pieces_.empty()) set_link(pieces_.back(), link, is_inferred, woken_in);
+    if (pieces_.empty()) return;
+    pieces_.back().link = link;
+    pieces_.back().link_is_inferred = is_inferred;
+    pieces_.back().woken_in = woken_in;
   }
 
   bool is_awaiting(ThreadId thread) const { return std::ranges::count(awaiting_, thread) > 0; }
