@@ -42,13 +42,13 @@ std::vector<std::uint8_t> rows_in_use(const Snapshot& snapshot, const std::vecto
 }
 
 // Expands each stack row into functions once, however many stacks share it.
-void build_tree(const Snapshot& snapshot, Mode mode, Profile& profile) {
+void build_tree(const Snapshot& snapshot, Profile& profile) {
   CallTreeBuilder builder;
   // What hangs right under a stand-in has no known caller to merge into, so it stays like a root.
   NodeId incomplete;
   NodeId trimmed;
   const auto expand = [&](NodeId node, LocationId location) {
-    for (const SourceFrame& frame : frames_at(snapshot, location, mode)) {
+    for (const SourceFrame& frame : frames_at(snapshot, location, profile.mode)) {
       const bool is_root = node == CallTree::kRoot || node == incomplete || node == trimmed;
       if (is_root || !profile.merged[frame.function.value]) node = builder.child(node, frame.function);
       if (frame.function == kIncompleteFunction) incomplete = node;
@@ -74,7 +74,7 @@ void build_tree(const Snapshot& snapshot, Mode mode, Profile& profile) {
   if (trimmed) profile.trimmed = profile.tree[trimmed].total;
 }
 
-void count_functions(const Snapshot& snapshot, Mode mode, Profile& profile) {
+void count_functions(const Snapshot& snapshot, Profile& profile) {
   struct Progress {
     Id<FunctionTally> row;
     std::uint32_t times_on_path = 0;
@@ -100,7 +100,7 @@ void count_functions(const Snapshot& snapshot, Mode mode, Profile& profile) {
   if (std::ranges::find(profile.merged, true) != profile.merged.end()) {
     for (const StackTally& counted : profile.stacks) {
       const FunctionId owner = profile.tree[counted.node].function;
-      if (frames_at(snapshot, snapshot[counted.stack].location, mode).back().function != owner)
+      if (frames_at(snapshot, snapshot[counted.stack].location, profile.mode).back().function != owner)
         profile.functions[progress[owner.value].row.value].merged_in += counted.tally;
     }
   }
@@ -124,8 +124,8 @@ Profile make_profile(const Snapshot& snapshot, const Query& query) {
   Profile profile;
   profile.merged = merged_functions(snapshot, query);
   select_time(snapshot, query, profile);
-  build_tree(snapshot, query.mode, profile);
-  count_functions(snapshot, query.mode, profile);
+  build_tree(snapshot, profile);
+  count_functions(snapshot, profile);
   if (query.collapses_recursion) collapse_recursion(profile);
   return profile;
 }

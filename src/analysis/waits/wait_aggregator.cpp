@@ -56,14 +56,14 @@ void WaitAggregator::catch_up(Timestamp until, Timelines& timelines, Snapshot& s
     if (timeline.settled < timeline.entries.size()) settle(thread, timeline, until, state, stacks, finished);
   }
   std::ranges::sort(finished, {}, &StoredWait::end);
-  for (const StoredWait& wait : finished) state.waits.recent.push_back(wait);
+  auto& recent = state.waits.recent;
+  for (const StoredWait& wait : finished) recent.push_back(wait);
 
   constexpr std::size_t kPage = decltype(state.waits.recent)::kPageSize;
-  for (; state.waits.recent.size() >= limit_ + kPage; state.waits.recent.drop_first_page()) {
-    state.timed_since = std::max(state.timed_since, state.waits.recent[kPage - 1].end);
+  for (; recent.size() >= limit_ + kPage; recent.drop_first_page()) {
+    state.timed_since = std::max(state.timed_since, recent[kPage - 1].end);
     for (std::size_t i = 0; folds_ && i < kPage; ++i)
-      fold({state.waits.recent[i].thread, state.waits.recent[i].sched_state, state.waits.recent[i].time},
-           state);
+      fold({recent[i].thread, recent[i].sched_state, recent[i].time}, state);
   }
 }
 

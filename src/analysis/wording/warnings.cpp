@@ -148,16 +148,13 @@ std::vector<Warning> warnings_for(const Snapshot& snapshot, const Profile& profi
     warnings.push_back(warning("stacks_trimmed", percent_text(profile.trimmed.share_of(profile.total))));
   }
   if (profile.mode == Mode::Memory) warn_of_unsampled_faults(snapshot, profile, warnings);
-  if (!measure_of(profile.mode).is_time()) {
-    warn_of_unnamed_code(snapshot, profile, warnings);
-    return warnings;
+  if (measure_of(profile.mode).is_time()) {
+    const auto lost = static_cast<double>(snapshot.cpu.lost());
+    if (lost > kNotableShare * (lost + static_cast<double>(snapshot.cpu.total.samples)))
+      warnings.push_back(
+          warning("samples_lost", counted(snapshot.cpu.lost(), "sample"), loss_advice(snapshot)));
+    warn_of_kernel_time(snapshot, warnings);
   }
-  const auto lost = static_cast<double>(snapshot.cpu.lost());
-  if (lost > kNotableShare * (lost + static_cast<double>(snapshot.cpu.total.samples))) {
-    warnings.push_back(
-        warning("samples_lost", counted(snapshot.cpu.lost(), "sample"), loss_advice(snapshot)));
-  }
-  warn_of_kernel_time(snapshot, warnings);
   warn_of_unnamed_code(snapshot, profile, warnings);
   return warnings;
 }

@@ -57,9 +57,8 @@ std::string faults_text(const Rates& rates) {
 
 std::string sampler_text(const Sampling& sampling) {
   const std::uint32_t moved = sampling.threads_on_ptrace;
-  if (moved == 0) return std::string(name_of(sampling.sampler, sampling.system));
-  return fmt::format("{}, {} on ptrace", name_of(sampling.sampler, sampling.system),
-                     counted(moved, "thread"));
+  const std::string name(name_of(sampling.sampler, sampling.system));
+  return moved == 0 ? name : fmt::format("{}, {} on ptrace", name, counted(moved, "thread"));
 }
 
 std::string exit_text(const ExitStatus& status) {
