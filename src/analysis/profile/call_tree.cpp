@@ -1,7 +1,6 @@
 #include "analysis/profile/call_tree.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace rsvp {
 namespace {
