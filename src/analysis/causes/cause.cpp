@@ -11,7 +11,7 @@
 namespace rsvp {
 namespace {
 
-constexpr std::uint64_t kFewestTellingSamples = 3;
+constexpr std::uint64_t kFewestSamplesToName = 3;
 constexpr std::size_t kMostThreadsInCause = 4;
 
 std::size_t heaviest_step(const Finding& finding) {
@@ -20,7 +20,7 @@ std::size_t heaviest_step(const Finding& finding) {
 
 bool names_code(const Finding& finding) {
   return finding.kind == Finding::Kind::Blocked ||
-         (finding.kind == Finding::Kind::Running && finding.samples >= kFewestTellingSamples);
+         (finding.kind == Finding::Kind::Running && finding.samples >= kFewestSamplesToName);
 }
 
 class CauseWriter {
@@ -52,9 +52,9 @@ class CauseWriter {
                                       ? std::min(first.excess / 2, std::max(first.excess / 20, expected_ / 2))
                                       : first.excess / 2;
     const auto second = std::ranges::find_if(findings_, [&](const Finding& other) {
-      const bool is_telling =
+      const bool is_informative =
           names_code(other) ? !other.place.empty() : other.kind == Finding::Kind::Runnable;
-      return &other != &first && is_telling && other.excess >= least_second;
+      return &other != &first && is_informative && other.excess >= least_second;
     });
     if (second != findings_.end()) text += ", and " + amount_and_doing(*second, thread_of(first));
     const Finding* hint = first.kind == Finding::Kind::Unsampled ? sampled_nearby() : &first;
@@ -97,7 +97,7 @@ class CauseWriter {
 
   bool is_in_kernel(const Finding& finding) const {
     const Duration between_samples =
-        snapshot_.sampling.period * static_cast<std::int64_t>(kFewestTellingSamples);
+        snapshot_.sampling.period * static_cast<std::int64_t>(kFewestSamplesToName);
     return finding.kind == Finding::Kind::Unsampled && !snapshot_.sampling.includes_kernel_time &&
            finding.excess >= between_samples;
   }
@@ -114,10 +114,10 @@ class CauseWriter {
   // Code that only this episode ran between its stays in the kernel is likely to have caused them.
   const Finding* sampled_nearby() const {
     const auto found = std::ranges::find(findings_, Finding::Kind::Running, &Finding::kind);
-    const bool is_telling =
+    const bool is_informative =
         found != findings_.end() && found->function &&
         found->excess >= snapshot_.sampling.period * static_cast<std::int64_t>(found->samples) * 3 / 4;
-    return is_telling ? &*found : nullptr;
+    return is_informative ? &*found : nullptr;
   }
 
   // Fits after "48 ms more" and after "which was".

@@ -28,7 +28,7 @@ std::string call_chain_text(std::vector<std::string> names) {
 }  // namespace
 
 ExcessTree::ExcessTree(const Snapshot& snapshot, const Episode& episode, const TypicalPath& ordinary)
-    : snapshot_(snapshot), has_baseline_(ordinary.episodes > 0) {
+    : snapshot_(snapshot), has_ordinary_(ordinary.episodes > 0) {
   for (const PathStep& step : episode.path) {
     for (const StackWeight& weight : step.weights) {
       if (belongs_in_tree(weight)) times_at(weight).episode += weight.tally;
@@ -163,7 +163,7 @@ std::vector<ExcessTree::NodeId> ExcessTree::nameable(const std::vector<NodeId>& 
   if (names.empty() || at(names.back()).ordinary() > usual) {
     const auto unusual = std::ranges::find_if(chain, [&](NodeId id) { return at(id).ordinary() <= usual; });
     const std::vector<NodeId> unnamed = with_role({unusual, chain.end()}, FunctionRole::Unnamed);
-    if (!unnamed.empty()) names.push_back(has_baseline_ ? unnamed.front() : unnamed.back());
+    if (!unnamed.empty()) names.push_back(has_ordinary_ ? unnamed.front() : unnamed.back());
   }
   if (names.empty()) names = with_role(chain, FunctionRole::Entry);
   if (names.empty() && at(chain.back()).function >= kFirstFunction) names = {chain.back()};

@@ -68,7 +68,7 @@ class ExcessTree {
   Excess describe(NodeId node, Activity activity) const;
 
   const Snapshot& snapshot_;
-  bool has_baseline_;
+  bool has_ordinary_;
   std::vector<Node> nodes_{1};  // the root first, and a parent before its children
   std::unordered_map<StackId, NodeId> node_of_;
 };

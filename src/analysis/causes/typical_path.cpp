@@ -5,11 +5,11 @@
 namespace rsvp {
 namespace {
 
-constexpr std::size_t kMostBaselineWeights = 2048;
+constexpr std::size_t kMostTypicalWeights = 2048;
 constexpr std::size_t kSpansRemembered = 32;
 
 // The weights stay in order of their keys.
-void add_to_baseline(std::vector<StackWeight>& weights, const StackWeight& more) {
+void add_sorted(std::vector<StackWeight>& weights, const StackWeight& more) {
   const auto place = std::ranges::lower_bound(weights, more.key(), {}, &StackWeight::key);
   if (place != weights.end() && place->key() == more.key()) {
     place->tally += more.tally;
@@ -20,15 +20,15 @@ void add_to_baseline(std::vector<StackWeight>& weights, const StackWeight& more)
 
 // Short-lived threads would split each stack without end, so they give way first. Then the lightest stacks
 // go.
-void lighten_baseline(std::vector<StackWeight>& weights) {
+void bound_weights(std::vector<StackWeight>& weights) {
   std::vector<StackWeight> pooled;
   for (StackWeight weight : weights) {
     if (!pooled.empty() && pooled.back().stack == weight.stack) weight.thread = pooled.back().thread;
-    add_to_baseline(pooled, weight);
+    add_sorted(pooled, weight);
   }
-  if (pooled.size() > kMostBaselineWeights * 3 / 4) {
+  if (pooled.size() > kMostTypicalWeights * 3 / 4) {
     std::ranges::sort(pooled, std::greater{}, [](const StackWeight& weight) { return weight.tally.weight; });
-    pooled.resize(kMostBaselineWeights * 3 / 4);
+    pooled.resize(kMostTypicalWeights * 3 / 4);
     std::ranges::sort(pooled, {}, &StackWeight::key);
   }
   weights = std::move(pooled);
@@ -41,9 +41,9 @@ void TypicalPath::add(const Episode& episode) {
   time += episode.length();
   if (first_spans.size() < kSpansRemembered) first_spans.emplace_back(episode.begin, episode.end);
   for (const PathStep& step : episode.path) {
-    for (const StackWeight& weight : step.weights) add_to_baseline(weights, weight);
+    for (const StackWeight& weight : step.weights) add_sorted(weights, weight);
   }
-  if (weights.size() > kMostBaselineWeights) lighten_baseline(weights);
+  if (weights.size() > kMostTypicalWeights) bound_weights(weights);
 }
 
 TypicalPath TypicalPath::without(const Episode& episode) const {
@@ -61,12 +61,12 @@ TypicalPath TypicalPath::without(const Episode& episode) const {
   return others;
 }
 
-std::shared_ptr<const TypicalPath> with_moved_stacks(const TypicalPath& baseline, const StackMove& move) {
+std::shared_ptr<const TypicalPath> with_moved_stacks(const TypicalPath& typical, const StackMove& move) {
   auto moved =
-      std::make_shared<TypicalPath>(TypicalPath{baseline.episodes, baseline.time, {}, baseline.first_spans});
-  for (StackWeight weight : baseline.weights) {
+      std::make_shared<TypicalPath>(TypicalPath{typical.episodes, typical.time, {}, typical.first_spans});
+  for (StackWeight weight : typical.weights) {
     weight.stack = move(weight.stack);
-    add_to_baseline(moved->weights, weight);
+    add_sorted(moved->weights, weight);
   }
   return moved;
 }

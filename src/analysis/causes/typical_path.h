@@ -23,6 +23,6 @@ struct TypicalPath {
   TypicalPath without(const Episode& episode) const;
 };
 
-std::shared_ptr<const TypicalPath> with_moved_stacks(const TypicalPath& baseline, const StackMove& move);
+std::shared_ptr<const TypicalPath> with_moved_stacks(const TypicalPath& typical, const StackMove& move);
 
 }  // namespace rsvp

@@ -146,15 +146,15 @@ bool FrameClassifier::take_pace_from_pending(const Callbacks& callbacks) {
 
 void FrameClassifier::classify_first(std::size_t count, bool follow, const Callbacks& callbacks) {
   const std::optional<Duration> pace = pace_.expected();
-  std::vector<ClassifiedFrame> verdicts;
+  std::vector<ClassifiedFrame> results;
   for (SeenFrame& frame : std::span(pending_).first(count)) {
-    verdicts.push_back(measured(frame, pace.value_or(kAssumedFrame), callbacks));
-    if (pace && !verdicts.back().after_input) continue;
+    results.push_back(measured(frame, pace.value_or(kAssumedFrame), callbacks));
+    if (pace && !results.back().after_input) continue;
     if (unpaced_.size() == kUnpacedFrames) unpaced_.erase(unpaced_.begin());
-    unpaced_.push_back(verdicts.back().length);
+    unpaced_.push_back(results.back().length);
   }
   for (std::size_t i = 0; i < count; ++i) {
-    ClassifiedFrame& classified = verdicts[i];
+    ClassifiedFrame& classified = results[i];
     Duration expected = pace.value_or(Duration{});
     // A lone frame finds cold caches, and nobody misses it within a sixtieth of a second.
     if (!pace || classified.after_input)

@@ -56,7 +56,7 @@ bool is_wait_for_input(const Snapshot& snapshot, const Episode& frame, const Pat
 }
 
 FrameWaits waits_on_path(const Snapshot& snapshot, const Episode& frame, const InputWaitSite& input_site) {
-  FrameWaits waits{.are_provisional = input_site.is_open_question};
+  FrameWaits waits{.are_provisional = input_site.is_undecided};
   for (const PathStep& step : frame.path) {
     if (is_wait_for_input(snapshot, frame, step, input_site)) {
       if (waits.for_input.empty()) waits.first_input_wait = step.begin;

@@ -23,8 +23,8 @@ WaitPlace place_of(const Snapshot& snapshot, StackId stack);
 // Where a loop waits for its input, other than in poll and its kin.
 struct InputWaitSite {
   std::optional<WaitPlace> place;
-  Duration above{};               // shorter waits there are not for input
-  bool is_open_question = false;  // later frames may show that it has one
+  Duration above{};           // shorter waits there are not for input
+  bool is_undecided = false;  // later frames may show that it has one
 };
 
 // Whether the step is a wait that would be for input, if the loop rested there.

@@ -24,9 +24,9 @@ class HitchStore {
                     std::vector<Hitch>& hitches);
 
   TypicalPath growing_;
-  std::shared_ptr<const TypicalPath> offered_ = std::make_shared<const TypicalPath>();  // to new hitches
-  bool is_offer_full_ = false;
-  Duration baseline_expected_{};
+  std::shared_ptr<const TypicalPath> current_ = std::make_shared<const TypicalPath>();  // to new hitches
+  bool is_current_full_ = false;
+  Duration typical_expected_{};
   Timestamp last_traced_;
   Timestamp last_kept_;
 };

@@ -7,7 +7,7 @@
 namespace rsvp {
 namespace {
 
-constexpr std::size_t kFramesThatShowARest = 9;
+constexpr std::size_t kFramesCompared = 9;
 constexpr int kLeastFramesThatAgree = 2;
 
 // The wait that took half of the frame, if one did.
@@ -18,7 +18,7 @@ const PathStep* main_wait_of(const Episode& frame) {
   return wait == frame.path.end() ? nullptr : &*wait;
 }
 
-const PathStep* longest_possible_back_off(const Snapshot& snapshot, const Episode& frame) {
+const PathStep* longest_possible_input_wait(const Snapshot& snapshot, const Episode& frame) {
   const PathStep* longest = nullptr;
   for (const PathStep& step : frame.path) {
     if ((longest == nullptr || step.length() > longest->length()) &&
@@ -40,13 +40,13 @@ StackId own_stack_during(const Episode& frame, const PathStep& wait) {
 }  // namespace
 
 void InputWaitFinder::note_frame(const FrameSpan& frame) {
-  if (latest_.size() == kFramesThatShowARest) latest_.erase(latest_.begin());
+  if (latest_.size() == kFramesCompared) latest_.erase(latest_.begin());
   latest_.push_back(frame);
 }
 
 InputWaitSite InputWaitFinder::find(const Snapshot& snapshot, const EpisodeSource& episodes,
                                     const Episode& frame) {
-  const PathStep* wait = longest_possible_back_off(snapshot, frame);
+  const PathStep* wait = longest_possible_input_wait(snapshot, frame);
   if (wait == nullptr) return {};
   const WaitPlace place = place_of(snapshot, wait->stack);
 
@@ -74,9 +74,9 @@ InputWaitSite InputWaitFinder::find(const Snapshot& snapshot, const EpisodeSourc
   const auto others = static_cast<int>(lengths.size());
   if (here >= std::min(kLeastFramesThatAgree, others) && here > elsewhere + busy) proven_ = place;
   if (elsewhere > here + busy && proven_ == place) proven_.reset();
-  if (proven_ != place) return {.is_open_question = others < kLeastFramesThatAgree};
+  if (proven_ != place) return {.is_undecided = others < kLeastFramesThatAgree};
   // What paces a steady loop, as a display does, can be late too.
-  const bool is_paced = lengths.size() + 1 >= kFramesThatShowARest && spread_of(lengths).is_steady();
+  const bool is_paced = lengths.size() + 1 >= kFramesCompared && spread_of(lengths).is_steady();
   return {place, is_paced ? kLongestPacingWait : Duration{}};
 }
 

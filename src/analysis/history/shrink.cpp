@@ -29,7 +29,7 @@ class StackMover {
   }
 
   // None if there is no room for it.
-  StackId move_if_room(StackId stack, std::size_t row_limit) {
+  StackId move_or_drop(StackId stack, std::size_t row_limit) {
     return stack && fits(stack, row_limit) ? move(stack) : StackId{};
   }
 
@@ -76,11 +76,11 @@ void forget_ended_threads(Snapshot& state, std::unordered_set<ThreadId> in_use, 
   };
   for_each_series(state, note_threads);
   note_threads(state.waits);
-  const auto is_history = [&](const Thread& thread) {
+  const auto is_retired = [&](const Thread& thread) {
     return thread.state == ThreadState::Ended && !in_use.contains(thread.id);
   };
   const auto is_poolable = [&](const Thread& thread) {
-    return is_history(thread) && thread.born_during_run && folded.contains(thread.id);
+    return is_retired(thread) && thread.born_during_run && folded.contains(thread.id);
   };
   const bool pool = static_cast<std::size_t>(std::ranges::count_if(state.threads, is_poolable)) > limit;
 
@@ -88,7 +88,7 @@ void forget_ended_threads(Snapshot& state, std::unordered_set<ThreadId> in_use, 
   std::unordered_map<std::string, std::size_t> pools;
   std::unordered_map<ThreadId, ThreadId> pool_of;
   for (Thread thread : state.threads) {
-    if (is_history(thread) && !folded.contains(thread.id)) continue;
+    if (is_retired(thread) && !folded.contains(thread.id)) continue;
     if (pool && is_poolable(thread)) {
       if (pools.size() >= limit / 2 && !pools.contains(thread.name)) thread.name = "[other threads]";
       if (const auto [entry, is_new] = pools.try_emplace(thread.name, kept.size()); !is_new) {
@@ -155,7 +155,7 @@ StackTable rebuild_stacks(Snapshot& state, std::size_t folded_row_limit,
   // Kernel frames get what room is left, so they cost no stack its callers.
   for (std::size_t i = 0; i < state.cpu.folded.size(); ++i) {
     StackId& stack = state.cpu.folded.edit(i).in_kernel;
-    stack = mover.move_if_room(stack, row_limit);
+    stack = mover.move_or_drop(stack, row_limit);
   }
   return std::move(mover).finish();
 }

@@ -18,9 +18,9 @@ Timestamp start_of_chain(const std::vector<PathStep>& pieces) {
   Timestamp earliest = pieces.back().end - kLongestPathWithoutAction;
   for (std::size_t i = pieces.size(); i-- > 0;) {
     const PathStep& piece = pieces[i];
-    const bool is_at_rest =
+    const bool is_idle =
         piece.state == Activity::Waiting && piece.kind == WaitKind::Event && piece.length() >= kIdleWait;
-    if (is_at_rest && i + 1 < pieces.size()) return piece.end;
+    if (is_idle && i + 1 < pieces.size()) return piece.end;
     if (piece.begin <= earliest && hand_overs > 0) return std::min(earliest, piece.end);
     if (piece.link == PathStep::Link::SameThread) continue;
     if (++hand_overs > kMostHandOvers) return piece.begin;

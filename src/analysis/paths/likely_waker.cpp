@@ -89,7 +89,7 @@ std::optional<WakerInference::WakeUp> WakerInference::likely_wake_up(ThreadId th
   return the_only([&](const LastRun& run) { return runs.size() == 1 || is_recent(run) || run.has_finished; });
 }
 
-const WakerInference::Suspects& WakerInference::active_threads() {
+const WakerInference::Candidates& WakerInference::active_threads() {
   if (active_) return *active_;
   active_.emplace();
   const Timestamp from = since_ - kLongWakeUpDelay;

@@ -23,13 +23,13 @@ class WakerInference {
   std::optional<WakeUp> likely_wake_up(ThreadId thread, const Timeline::Entry& wait, Timestamp end);
 
  private:
-  using Suspects = std::vector<std::pair<ThreadId, const Timeline*>>;
-  const Suspects& active_threads();
+  using Candidates = std::vector<std::pair<ThreadId, const Timeline*>>;
+  const Candidates& active_threads();
 
   const Snapshot& state_;
   const Timelines& timelines_;
   Timestamp since_;
-  std::optional<Suspects> active_;
+  std::optional<Candidates> active_;
 };
 
 }  // namespace rsvp

@@ -14,7 +14,7 @@ using Link = PathStep::Link;
 constexpr Duration kBriefWait = 500us;
 constexpr std::size_t kMostAwaitingThreads = 64;
 // Past this, the walk no longer looks for a way back that it may have to give up.
-constexpr std::size_t kMostPiecesGivenUp = 20'000;
+constexpr std::size_t kMostPiecesDiscarded = 20'000;
 
 class PathWalk {
  public:
@@ -45,10 +45,10 @@ class PathWalk {
   }
 
   bool is_awaiting(ThreadId thread) const { return std::ranges::count(awaiting_, thread) > 0; }
-  bool leads_home(ThreadId thread) const {
+  bool is_origin_or_awaiting(ThreadId thread) const {
     return !question_.origin || thread == question_.origin || is_awaiting(thread);
   }
-  bool may_look_ahead() const { return given_up_ < kMostPiecesGivenUp; }
+  bool may_look_ahead() const { return discarded_ < kMostPiecesDiscarded; }
 
   // Ends at `floor`, or earlier on a thread that is waiting for this part of the path.
   Place walk(Place at, Timestamp floor) {
@@ -107,9 +107,9 @@ class PathWalk {
     const bool is_brief = length < kBriefWait && length * 20 < at.time - floor && wait_begin > floor;
     const bool looks_ahead = may_look_ahead() && !is_brief && !waits_for_mutex(state_, wait.stack);
     const Place reached = walk_for(at.thread, {waker, at.time}, looks_ahead ? floor : wait_begin);
-    const bool is_home = reached.thread == at.thread || leads_home(reached.thread);
-    if (wait_begin == floor || (is_home && (looks_ahead || reached.time > wait_begin))) return reached;
-    give_up_before(wait_begin);
+    const bool is_connected = reached.thread == at.thread || is_origin_or_awaiting(reached.thread);
+    if (wait_begin == floor || (is_connected && (looks_ahead || reached.time > wait_begin))) return reached;
+    discard_before(wait_begin);
     link_latest(Link::Awaited);
     return {at.thread, wait_begin};
   }
@@ -145,8 +145,8 @@ class PathWalk {
     ++hand_offs_;
     reached = walk(reached, floor);
     --hand_offs_;
-    if (leads_home(reached.thread)) return reached;
-    give_up_before(take_up.time);
+    if (is_origin_or_awaiting(reached.thread)) return reached;
+    discard_before(take_up.time);
     link_latest(Link::SameThread);
     return taken;
   }
@@ -161,8 +161,8 @@ class PathWalk {
                                          .is_queued = is_queued_});
   }
 
-  void give_up_before(Timestamp time) {
-    for (++given_up_; !pieces_.empty() && pieces_.back().end <= time; ++given_up_) pieces_.pop_back();
+  void discard_before(Timestamp time) {
+    for (++discarded_; !pieces_.empty() && pieces_.back().end <= time; ++discarded_) pieces_.pop_back();
     if (!pieces_.empty()) pieces_.back().begin = time;
   }
 
@@ -172,7 +172,7 @@ class PathWalk {
   WakerInference inference_;
   std::vector<PathStep> pieces_;  // the last one first
   std::vector<ThreadId> awaiting_;
-  std::size_t given_up_ = 0;
+  std::size_t discarded_ = 0;
   std::size_t hand_offs_ = 0;
   std::size_t jumps_ = 0;
   Timestamp jumped_at_;

@@ -92,9 +92,8 @@ std::vector<ThreadRow> thread_rows(const Snapshot& snapshot, const Query& query,
     }
   }
   for (std::size_t i = 0; i < listed.size(); ++i) {
-    const bool is_bygone = snapshot.threads[i].state == ThreadState::Ended && (query.newest || query.after);
-    if (!listed[i] && !is_bygone && includes(query, snapshot.threads[i]))
-      rows.push_back({snapshot.threads[i]});
+    const bool is_gone = snapshot.threads[i].state == ThreadState::Ended && (query.newest || query.after);
+    if (!listed[i] && !is_gone && includes(query, snapshot.threads[i])) rows.push_back({snapshot.threads[i]});
   }
   return rows;
 }

@@ -11,7 +11,7 @@ namespace rsvp {
 namespace {
 
 // Hundreds of functions are looked at together, so two would let dozens through by chance.
-constexpr double kTellingDeviations = 3;
+constexpr double kSignificantDeviations = 3;
 
 // The full name and the module.
 using FunctionIdentity = std::pair<std::string_view, std::string_view>;
@@ -100,7 +100,7 @@ Change change_between(const Tally& before, const Tally& before_total, const Tall
   const double spread = 1 / first + 1 / second;
   // Half a sample on either side is rounding.
   change.is_noise = std::abs(change.difference()) - spread / 2 <=
-                    kTellingDeviations * std::sqrt(std::max(0.0, pooled * (1 - pooled)) * spread);
+                    kSignificantDeviations * std::sqrt(std::max(0.0, pooled * (1 - pooled)) * spread);
   return change;
 }
 
@@ -153,8 +153,8 @@ Comparison compare(const Snapshot& snapshot, const Query& query, const Profile& 
     comparison.functions.push_back(std::move(pair.row));
   }
   std::ranges::stable_sort(comparison.functions, {}, [](const FunctionChange& row) {
-    const Change& telling = row.self.is_noise && !row.total.is_noise ? row.total : row.self;
-    return std::tuple(row.self.is_noise, telling.is_noise, -std::abs(telling.difference()));
+    const Change& ranked = row.self.is_noise && !row.total.is_noise ? row.total : row.self;
+    return std::tuple(row.self.is_noise, ranked.is_noise, -std::abs(ranked.difference()));
   });
   for (std::size_t i = 0; i < comparison.functions.size(); ++i) {
     if (const FunctionId function = comparison.functions[i].function) comparison.index_of[function] = i;

@@ -144,13 +144,13 @@ class Selection {
   void add_newest(const Series<Row>& series) {
     const auto& rows = series.recent;
     const std::size_t first = query_.after ? first_after(rows, *query_.after) : 0;
-    std::size_t room = query_.newest.value_or(rows.size());
+    std::size_t remaining = query_.newest.value_or(rows.size());
     const Row* oldest = nullptr;
     rows.visit_backwards(first, first_after(rows, until()), [&](const Row& row) {
-      if (room == 0) return false;
+      if (remaining == 0) return false;
       if (!this->add(row)) return true;
       oldest = &row;
-      --room;
+      --remaining;
       return true;
     });
     if (oldest != nullptr) profile_.oldest = oldest->time;

@@ -15,21 +15,21 @@ constexpr std::size_t kMostEffort = 40'000;
 
 constexpr std::size_t kSlowestTransactions = 16;
 constexpr std::size_t kLatestTransactions = 16;
-constexpr std::uint64_t kTransactionsPerBaseline = 512;
-constexpr Duration kBackOffAfterInput = std::chrono::milliseconds(250);
+constexpr std::uint64_t kOrdinaryTransactions = 512;
+constexpr Duration kIdleAfterInput = std::chrono::milliseconds(250);
 
 // The program went back to waiting for events without drawing, so the frame shows some later input.
 bool drew_nothing(const FinishedTransaction& input, const EpisodeBuilder& builder) {
-  if (input.length() < kBackOffAfterInput) return false;
+  if (input.length() < kIdleAfterInput) return false;
   return std::ranges::any_of(builder.walk(input.span), [&](const PathStep& piece) {
     return piece.state == Activity::Waiting && piece.kind == WaitKind::Event &&
-           piece.length() >= kBackOffAfterInput &&
+           piece.length() >= kIdleAfterInput &&
            (piece.thread == input.span.origin || piece.thread == input.span.thread);
   });
 }
 
 // What a transaction must exceed to be among the slowest.
-Duration bar_for_keeping(const TransactionKind& kind, std::span<const FinishedTransaction> finished) {
+Duration threshold_for_keeping(const TransactionKind& kind, std::span<const FinishedTransaction> finished) {
   std::vector<Duration> lengths;
   lengths.reserve(kind.kept.size() + finished.size());
   for (const auto& episode : kind.kept) lengths.push_back(episode->length());
@@ -49,7 +49,7 @@ void keep_slowest_and_latest(std::vector<std::shared_ptr<const Episode>>& kept) 
 }
 
 // Every nth could fall in step with a pattern in the program.
-bool is_drawn(std::uint64_t number, std::size_t one_in) {
+bool is_picked(std::uint64_t number, std::size_t one_in) {
   return (number * 0x9e3779b97f4a7c15U >> 32U) * one_in >> 32U == 0;
 }
 
@@ -83,13 +83,13 @@ void TransactionAggregator::add_of_one_kind(std::span<const FinishedTransaction>
   std::uint64_t number = sums->lengths.count();
   for (const FinishedTransaction& transaction : finished) sums->add_length(transaction.length());
   const Duration fence = sums->fence();
-  const Duration bar = bar_for_keeping(kind, finished);
+  const Duration threshold = threshold_for_keeping(kind, finished);
   const std::size_t one_in = (finished.size() + kMostTraced - 1) / kMostTraced;
 
   std::size_t latest = 0;
   for (std::size_t i = finished.size(); i-- > 0;) {
-    const bool is_slow = finished[i].length() > bar;
-    const bool is_sampled = is_drawn(number++, one_in) && builder.effort() < effort_limit;
+    const bool is_slow = finished[i].length() > threshold;
+    const bool is_sampled = is_picked(number++, one_in) && builder.effort() < effort_limit;
     if (!is_slow && !is_sampled) continue;
     Episode episode = builder.trace(finished[i].span);
     if (is_sampled) sums->add_path(state, episode, static_cast<double>(one_in));
@@ -98,14 +98,14 @@ void TransactionAggregator::add_of_one_kind(std::span<const FinishedTransaction>
   }
   keep_slowest_and_latest(kind.kept);
   kind.statistics = std::move(sums);
-  const bool is_full = ordinary.episodes >= kTransactionsPerBaseline;
+  const bool is_full = ordinary.episodes >= kOrdinaryTransactions;
   if (is_full || ordinary.episodes > kind.ordinary->episodes)
     kind.ordinary = std::make_shared<const TypicalPath>(ordinary);
   if (is_full) ordinary = {};
 }
 
 void TransactionAggregator::move_stacks(std::vector<TransactionKind>& kinds, const StackMove& move) {
-  for (TypicalPath& baseline : next_ordinary_) baseline = *with_moved_stacks(baseline, move);
+  for (TypicalPath& typical : next_ordinary_) typical = *with_moved_stacks(typical, move);
   for (TransactionKind& kind : kinds) {
     kind.ordinary = with_moved_stacks(*kind.ordinary, move);
     for (auto& episode : kind.kept) episode = with_moved_stacks(*episode, move);

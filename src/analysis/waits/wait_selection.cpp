@@ -39,8 +39,8 @@ struct ThreadTime {
   // At the watched time's share, but no more than the samples leave room for.
   Duration unwatched_off_cpu(Duration cpu_time) const {
     if (off_cpu <= Duration{}) return {};
-    const Duration room = unwatched - std::clamp(cpu_time - running, Duration{}, unwatched);
-    return std::min(room, share_of_time(unwatched, to_seconds(off_cpu) / to_seconds(off_cpu + running)));
+    const Duration unsampled = unwatched - std::clamp(cpu_time - running, Duration{}, unwatched);
+    return std::min(unsampled, share_of_time(unwatched, to_seconds(off_cpu) / to_seconds(off_cpu + running)));
   }
 };
 
@@ -84,7 +84,7 @@ bool awaits_others(const SelectedWait& wait) {
 std::map<ThreadId, const SelectedWait*> waits_for_work(const Snapshot& snapshot,
                                                        const std::unordered_set<ThreadId>& wanted,
                                                        const std::vector<SelectedWait>& waits) {
-  std::map<ThreadId, const SelectedWait*> resting;
+  std::map<ThreadId, const SelectedWait*> work_waits;
   const auto rank = [&](const SelectedWait& wait) {
     return std::pair(depth_of(snapshot, wait.sched_state.stack), -wait.time);
   };
@@ -99,10 +99,10 @@ std::map<ThreadId, const SelectedWait*> waits_for_work(const Snapshot& snapshot,
     if (!awaits_others(wait) && (!is_lasting || wait.sched_state.kind == WaitKind::Disk)) continue;
     if (snapshot[wait.sched_state.stack].location == kNoStackLocation && !wait.is_parked) continue;
     if (waits_for_mutex(snapshot, wait.sched_state.stack)) continue;
-    const SelectedWait*& best = resting[wait.thread];
+    const SelectedWait*& best = work_waits[wait.thread];
     if (best == nullptr || (!best->is_parked && (wait.is_parked || rank(wait) < rank(*best)))) best = &wait;
   }
-  return resting;
+  return work_waits;
 }
 
 }  // namespace
@@ -130,9 +130,9 @@ std::vector<SelectedWait> waits_between(const Snapshot& snapshot, std::optional<
 
 std::size_t drop_idle_waits(const Snapshot& snapshot, const std::unordered_set<ThreadId>& wanted,
                             std::vector<SelectedWait>& waits) {
-  const auto resting = waits_for_work(snapshot, wanted, waits);
+  const auto work_waits = waits_for_work(snapshot, wanted, waits);
   std::map<StackId, std::size_t> idle_in;
-  for (const auto& [thread, wait] : resting) ++idle_in[wait->sched_state.stack];
+  for (const auto& [thread, wait] : work_waits) ++idle_in[wait->sched_state.stack];
 
   // In a program that hangs, where each thread is parked is the very question.
   std::unordered_set<ThreadId> parked;
@@ -143,10 +143,10 @@ std::size_t drop_idle_waits(const Snapshot& snapshot, const std::unordered_set<T
       std::ranges::all_of(waits, [&](const SelectedWait& wait) { return parked.contains(wait.thread); });
   const auto is_bystander = [](const SelectedWait* wait) { return wait->is_parked && awaits_others(*wait); };
   const auto bystanders =
-      static_cast<std::size_t>(std::ranges::count_if(resting | std::views::values, is_bystander));
+      static_cast<std::size_t>(std::ranges::count_if(work_waits | std::views::values, is_bystander));
 
   std::map<ThreadId, StackId> idle;
-  for (const auto& [thread, wait] : resting) {
+  for (const auto& [thread, wait] : work_waits) {
     if (idle_in[wait->sched_state.stack] >= kSmallestPool ||
         (!hangs && bystanders >= kSmallestPool && is_bystander(wait)))
       idle[thread] = wait->sched_state.stack;

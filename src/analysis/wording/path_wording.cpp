@@ -68,21 +68,21 @@ std::string place_text(const Snapshot& snapshot, StackId stack, Activity activit
   const auto name_of_frame = [&](const SourceFrame& frame) -> const std::string& {
     return snapshot[frame.function].name;
   };
-  const auto is_telling = [&](const SourceFrame& frame) {
+  const auto is_informative = [&](const SourceFrame& frame) {
     const FunctionRole role = snapshot.class_of(frame.function).role;
     return role == FunctionRole::Named || role == FunctionRole::Entry;
   };
   const std::vector<SourceFrame>& leaf = snapshot.frames_of(stack);
-  const std::string& called = name_of_frame(is_telling(leaf.back()) ? leaf.back() : leaf.front());
+  const std::string& called = name_of_frame(is_informative(leaf.back()) ? leaf.back() : leaf.front());
   for (StackId row = stack; row && snapshot[row].location >= kFirstLocation; row = snapshot[row].parent) {
     const std::vector<SourceFrame>& frames = snapshot.frames_of(row);
-    const auto frame = std::find_if(frames.rbegin(), frames.rend(), is_telling);
+    const auto frame = std::find_if(frames.rbegin(), frames.rend(), is_informative);
     if (frame == frames.rend()) continue;
     const std::string& name = name_of_frame(*frame);
     if (activity == Activity::Waiting) return name == called ? name : fmt::format("{} > {}", name, called);
     // What is inlined is often too small to say much by itself.
     const std::string& host = name_of_frame(frames.front());
-    return host == name || !is_telling(frames.front()) ? name : fmt::format("{} > {}", host, name);
+    return host == name || !is_informative(frames.front()) ? name : fmt::format("{} > {}", host, name);
   }
   return called;
 }
