@@ -15,10 +15,10 @@ struct BasicAddress {
   constexpr std::uint64_t operator-(BasicAddress other) const { return value - other.value; }
 };
 
-// A place in the running target's memory.
+// An address in the running target.
 using Address = BasicAddress<struct ProcessSpace>;
 
-// A place in a binary, as its linker and its symbols count. The same in every run.
+// An address in a binary, as its symbols give it. It is the same in every run.
 using ModuleAddress = BasicAddress<struct ModuleSpace>;
 
 template <class Place>

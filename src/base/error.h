@@ -4,7 +4,7 @@
 
 namespace rsvp {
 
-// A failure to show to the user as it is: the message gives the cause and, where there is one, the cure.
+// An error to show to the user verbatim. The message gives the cause and, if there is one, the fix.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -7,8 +7,8 @@
 
 namespace rsvp {
 
-// A map from 64-bit keys to small values for the per-frame paths, where std::unordered_map's allocation and
-// division would dominate. Entries are never removed one by one. The key with all bits set is reserved.
+// An open-addressing hash map for hot loops, where std::unordered_map's allocation and division would
+// dominate. Entries cannot be removed. The key with all bits set is reserved.
 template <class Value>
 class FlatIndex {
  public:
@@ -19,7 +19,7 @@ class FlatIndex {
     return slot.key == kEmpty ? nullptr : &slot.value;
   }
 
-  // The value for `key`, from `make()` if the key is new. The reference is good until the next insertion.
+  // Inserts `make()` if the key is new. The reference is valid until the next insertion.
   template <class Make>
   Value& find_or_insert(std::uint64_t key, Make make) {
     std::size_t index = probe(key);

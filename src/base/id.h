@@ -8,7 +8,7 @@
 
 namespace rsvp {
 
-// A number that cannot be mixed up with numbers of another kind. The default value means "none".
+// A strongly typed id. The default value means "none".
 template <class Tag, class Number = std::uint32_t>
 struct Id {
   static constexpr Number kNone = std::numeric_limits<Number>::max();

@@ -6,7 +6,7 @@
 
 namespace rsvp {
 
-// The latest items, and how many went before them.
+// Keeps the latest `limit` items, and counts those that it has dropped.
 template <class T>
 struct Latest {
   std::size_t limit = 0;

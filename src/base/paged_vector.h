@@ -10,8 +10,15 @@
 
 namespace rsvp {
 
-// A vector in immutable chunks. A copy shares the pages of its original, and whichever writes to a shared
-// page first replaces it. So a copy costs a pointer per page, and another thread can read it without a lock.
+// A copy-on-write vector, which is what makes snapshots cheap. A copy costs one pointer per page:
+//
+//   snapshot    [0]  [1]  [2]
+//                |    |    |
+//   pages        A    B    C    C'      edit() has cloned C before writing to it
+//                |    |         |
+//   history     [0]  [1]       [2]
+//
+// A shared page is never written to, so each copy can be used by a different thread without a lock.
 template <class T, std::size_t PageSize = 256>
 class PagedVector {
  public:
@@ -46,7 +53,7 @@ class PagedVector {
   Iterator begin() const { return {this, 0}; }
   Iterator end() const { return {this, size_}; }
 
-  // The index of the first item that is not `before`, among items sorted that way.
+  // A binary search for the first item that is not `before`.
   template <class Predicate>
   std::size_t partition_point(Predicate before) const {
     std::size_t low = 0;
@@ -61,7 +68,7 @@ class PagedVector {
     return low;
   }
 
-  // From the item before `end` down to `begin`, for as long as `visit` returns true.
+  // Visits [begin, end) in reverse, until `visit` returns false.
   template <class Visit>
   void visit_backwards(std::size_t begin, std::size_t end, Visit visit) const {
     while (end > begin) {
@@ -74,7 +81,7 @@ class PagedVector {
     }
   }
 
-  // Grows the vector if it has to. The reference is good until the vector is copied.
+  // Grows the vector if needed. Do not write through the reference after the vector has been copied.
   T& edit(std::size_t index) {
     while (index / PageSize >= pages_.size()) pages_.emplace_back();
     if (index >= size_) size_ = index + 1;
@@ -83,7 +90,7 @@ class PagedVector {
 
   void push_back(T item) { edit(size_) = std::move(item); }
 
-  // Needs a full page.
+  // The first page must be full.
   void drop_first_page() {
     pages_.erase(pages_.begin());
     size_ -= PageSize;
@@ -104,8 +111,8 @@ class PagedVector {
 
     bool is_sole_owner() const {
       if (items_.use_count() != 1) return false;
-      // use_count() orders nothing. Taking and dropping a reference does: it puts our writes after the
-      // reads of the thread that last let go of the page.
+      // use_count() is a relaxed load. Dropping a reference synchronizes, which orders our writes after the
+      // reads of the thread that last released the page.
       std::shared_ptr<Items>{items_}.reset();
       return true;
     }

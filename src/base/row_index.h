@@ -6,13 +6,12 @@
 
 namespace rsvp {
 
-// Finds the rows of a table that only grows by a key that they hold, in 5 to 11 bytes a row. The bits of a
-// slot that no row number needs hold some of the key's hash, so a search seldom reads any row but the right
-// one.
+// A hash index over an append-only table, in 5 to 11 bytes a row. It stores row numbers, not keys. The unused
+// high bits of a slot hold part of the hash, so a lookup seldom has to read a wrong row.
 class RowIndex {
  public:
-  // The row with that key; or else `rows`, the table's size, for which the caller must then add it.
-  // Rows that were added without asking are taken in too.
+  // Returns the row with that key. For a new key it returns `rows`, the table's size, and the caller must
+  // append that row. Rows that were appended without this call are indexed too.
   template <class KeyOf>
   std::uint32_t find_or_claim(std::uint64_t key, std::size_t rows, KeyOf key_of) {
     if (rows != indexed_ || 4 * rows >= 3 * slots_.size()) rebuild(rows, key_of);
@@ -26,7 +25,7 @@ class RowIndex {
   }
 
  private:
-  static constexpr std::uint32_t kFree = 0;  // so slots count rows from 1
+  static constexpr std::uint32_t kFree = 0;  // so a slot holds the row number plus 1
 
   struct Probe {
     std::uint32_t start;
@@ -43,7 +42,7 @@ class RowIndex {
   void rebuild(std::size_t rows, KeyOf key_of) {
     std::size_t size = 16;
     while (4 * rows >= 3 * size) size *= 2;
-    slots_ = std::vector<std::uint32_t>();  // the old ones go first, to keep the peak low
+    slots_ = std::vector<std::uint32_t>();  // free first, to keep peak memory low
     slots_.resize(size);
     mask_ = static_cast<std::uint32_t>(size - 1);
     for (indexed_ = 0; indexed_ < rows; ++indexed_) {

@@ -16,8 +16,8 @@ struct DecodedCharacter {
 std::optional<DecodedCharacter> decode_utf8(std::string_view text);
 std::string encode_utf8(char32_t code);
 
-// Valid UTF-8 on one line that cannot steer a terminal: stray bytes, control characters and marks that
-// reorder text become visible escapes such as \x1b. Printable text passes unchanged.
+// Makes text safe for a terminal. Invalid bytes, control characters, line breaks and bidirectional marks
+// become escapes such as \x1b.
 std::string printable(std::string_view text);
 
 // These count characters, not bytes. The offset of a character past the end is the text's size.

@@ -6,7 +6,7 @@ namespace rsvp {
 
 using Duration = std::chrono::nanoseconds;
 
-// The target machine's monotonic clock. It has no now(): logic is handed its times.
+// The target machine's monotonic clock. It has no now(), so that logic must be passed the time.
 struct TargetClock {};
 using Timestamp = std::chrono::time_point<TargetClock, Duration>;
 

@@ -7,12 +7,12 @@
 
 namespace rsvp {
 
-// Keeps something costly to an average rate, while letting bursts through whole. Once overdrawn, it stays
-// closed until it has saved up for a stretch that is worth opening for. It saves slowly, since such stretches
-// tell less than an unbroken watch and so should cost less.
+// Limits expensive work to an average rate, while allowing bursts. It closes when the credit goes negative,
+// and reopens once there is enough for a useful interval. It refills more slowly while closed, since
+// intermittent data is worth less than continuous data.
 class TokenBucket {
  public:
-  // It can save up for `burst`.
+  // It holds at most `burst` worth of credit.
   TokenBucket(double per_second, Duration burst)
       : per_second_(per_second), most_(per_second * to_seconds(burst)), credit_(most_) {}
 
@@ -33,7 +33,7 @@ class TokenBucket {
     return is_open_ != was_open;
   }
 
-  // The time until then earns nothing.
+  // The skipped time earns no credit.
   void skip_to(Timestamp now) { updated_at_ = now; }
 
   bool is_open() const { return is_open_; }

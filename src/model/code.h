@@ -23,8 +23,8 @@ struct Module {
   std::string path;
   std::string build_id;            // hexadecimal; empty if there is none
   std::int64_t modified_at = 0;    // seconds since 1970; 0 if unknown
-  FunctionId unnamed_code;         // takes the module's addresses that have no name, or none yet
-  bool awaits_debug_data = false;  // until DebugDataRead, a lack of lines says nothing about the binary
+  FunctionId unnamed_code;         // for addresses that have no name, or none yet
+  bool awaits_debug_data = false;  // until DebugDataRead, missing lines may still arrive
   Kind kind = Kind::File;
 };
 
@@ -32,7 +32,7 @@ struct Function {
   std::string name;  // without template and function parameters
   std::string full_name;
   ModuleId module;
-  bool unnamed = false;  // the name is only a place, such as libfoo.so+0x1a40
+  bool unnamed = false;  // the name is only an address, such as libfoo.so+0x1a40
 };
 
 // One level of an address's inline chain, with the line that is running in it.

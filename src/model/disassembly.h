@@ -50,7 +50,7 @@ struct Disassembly {
   std::vector<CodePart> parts;            // likewise
   std::vector<CodeOrigin> origins;
   std::vector<std::string> files;
-  std::string warning;  // why there are no instructions, or not all; with the cure
+  std::string warning;  // why instructions are missing, and the fix
 };
 
 struct Declaration {
@@ -58,7 +58,7 @@ struct Declaration {
   std::uint32_t line = 0;  // 0 if unknown
 };
 
-// Answers from a module's binary. Both may wait for a disk.
+// Reads a module's binary. Both calls may block on the disk.
 struct CodeReader {
   // The functions that hold these addresses, of which the first matters most. It never returns null.
   std::function<std::shared_ptr<const Disassembly>(const Module&, const std::vector<ModuleAddress>&)>

@@ -33,7 +33,7 @@ struct ProcessExited {
   ProcessId process = kRootProcess;
 };
 
-// rsvp holds the target still from here on, or has let it go. This may overtake events of earlier times.
+// rsvp has paused or resumed the target. This may arrive before events with earlier times.
 struct TargetPaused {
   bool is_paused = true;
 };
@@ -70,7 +70,7 @@ struct LocationNamed {
   std::vector<SourceFrame> frames;
 };
 
-// All of the module's debug data that can be had, which may be none, is in its locations so far.
+// The module's debug data, if it has any, has been applied to all its locations so far.
 struct DebugDataRead {
   ModuleId module;
 };
@@ -89,15 +89,15 @@ struct ThreadRenamed {
   std::string name;
 };
 
-// Sent at each reading while a thread uses CPU time, and once more when it has ceased to.
+// Sent at each poll while a thread uses CPU time, and once more after it has stopped doing so.
 struct ThreadRead {
   ThreadId id;
   ThreadState state = ThreadState::Unknown;
-  Duration cpu_time{};  // used since the thread's last reading
-  Duration interval{};  // the time since that reading
+  Duration cpu_time{};  // used since the thread's last ThreadRead
+  Duration interval{};  // the time since then
 };
 
-// Where a blocked thread sits. This is no sample: it weighs nothing.
+// The stack of a blocked thread. It is not a sample, and has no weight.
 struct ThreadSeenBlocked {
   ThreadId id;
   std::vector<LocationId> stack;  // root first; may lack its outer frames
@@ -112,10 +112,10 @@ struct Sample {
   Duration weight{};
   std::vector<LocationId> stack;  // root first; never empty
   StackEnd end = StackEnd::Entry;
-  std::vector<LocationId> kernel_stack;  // what lies below `stack`, outermost first; usually empty
+  std::vector<LocationId> kernel_stack;  // called from `stack`, outermost first; usually empty
 };
 
-// An amount of a measure that is no time, such as so many page faults, and the stack that it belongs to.
+// An amount of a measure other than time, such as a number of page faults, and its stack.
 struct StackCounted {
   ThreadId thread;  // none for what was counted but not sampled: its stack is kNoStackLocation
   std::uint64_t amount = 1;
@@ -137,7 +137,7 @@ struct ResourcesRead {
 // Before a source's first frame.
 struct FrameSourceChanged {
   FrameSource source;
-  bool starts_over = true;  // its frames mean something else than those so far
+  bool starts_over = true;  // its frames are not comparable with the earlier ones
 };
 
 // The frame began when the one before it ended.
@@ -146,7 +146,7 @@ struct FrameEnded {
   Duration expected{};  // zero unless a marker gave it
 };
 
-// Frames ended unseen, so the length of the next one is unknown.
+// Some frame ends were missed, so the length of the next frame is unknown.
 struct FramesLost {
   std::uint64_t count = 0;  // zero if unknown
 };
@@ -161,7 +161,7 @@ struct SceneEnded {
 
 enum class TransactionSource : std::uint8_t { Markers, Function, Input };
 
-// Each source has keys of its own. One that begins again before it has ended never finished.
+// Keys are per source. If a key begins again before it has ended, its first transaction is unfinished.
 struct TransactionBegan {
   TransactionSource source = TransactionSource::Markers;
   TransactionKey key;
@@ -175,7 +175,7 @@ struct TransactionEnded {
   ThreadId thread;
 };
 
-// Beginnings, ends or hand-offs went unseen, so those of this source that are open cannot be trusted.
+// Beginnings, ends or hand-offs were missed, so this source's open transactions cannot be trusted.
 struct TransactionsLost {
   TransactionSource source = TransactionSource::Markers;
 };
@@ -208,13 +208,13 @@ struct ExternalProcessFound {
   bool is_kernel_thread = false;
 };
 
-// In order of time for each thread. They are many, so they travel together.
+// In order of time for each thread. They are batched because there are so many.
 struct ThreadsSwitched {
   std::vector<Switch> switches;
 };
 
-// The wait that a thread is in at the event's time. The switch that began it has been sent before. A second
-// one for the same wait knows better.
+// Describes the wait that a thread is in at the event's time. The switch that began the wait was sent
+// earlier. A second event for the same wait refines the first.
 struct WaitSeen {
   ThreadId thread;
   WaitKind kind = WaitKind::Unknown;
@@ -223,16 +223,16 @@ struct WaitSeen {
   bool by_polling = false;  // long waits are then likelier to be seen than short ones
 };
 
-// Where the target met the signal that killed it. It precedes ProcessExited.
+// Where the target received the signal that killed it. It precedes ProcessExited.
 struct ThreadFailed {
   ThreadId thread;
   std::vector<LocationId> stack;  // root first
   StackEnd end = StackEnd::Entry;
-  bool inferred = false;  // this is the last that was seen of it, rather than the signal itself
+  bool inferred = false;  // the thread's last known stack, not one taken at the signal
 };
 
-// All samples, switches, frames and markers up to the event's time have been sent. Until then, different
-// sources' events come in no common order.
+// A watermark: all samples, switches, frames and markers up to the event's time have been sent. Between
+// watermarks, the events of different sources are not ordered.
 struct CaughtUp {
   bool is_last = false;  // capture is over
 };
@@ -273,7 +273,7 @@ struct EventKindList {
   }
 };
 
-// A struct becomes an event by its row here, which the queue and the recording read its traits from.
+// Every event type needs a row here. The event queue and the recording read its traits from it.
 using EventKinds = EventKindList<EventKind<ProcessFound, Lifetime::State, OnBacklog::Keep>,
                                  EventKind<ProcessExited, Lifetime::State, OnBacklog::Keep>,
                                  EventKind<TargetPaused, Lifetime::State, OnBacklog::Keep>,

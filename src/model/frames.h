@@ -24,7 +24,7 @@ struct FrameSource {
   bool operator==(const FrameSource&) const = default;
 };
 
-// docs/frames.md defines the figures that these go into.
+// docs/reference/frames.md defines the figures that use these.
 struct FrameRules {
   std::optional<Duration> target;  // from --target-fps
   unsigned small_drop = 1;

@@ -22,14 +22,14 @@ using ExternalProcessId = Id<struct ExternalProcessTag>;
 // The process that the user has named or launched.
 inline constexpr ProcessId kRootProcess{0};
 
-// These pair two events. The target may choose them, and may use one again once it is paired.
+// These match a beginning with its end. The target may choose them, and may reuse one after its end.
 using TransactionKey = Id<struct TransactionTag, std::uint64_t>;
 using HandoffKey = Id<struct HandoffTag, std::uint64_t>;
 
 // A row of one stack table, and meaningless in any other.
 using StackId = Id<struct StackTag>;
 
-// Stand-ins for the callers that a stack lacks. They exist in every run, before any event.
+// Placeholders for the frames that a stack lacks. They exist in every run, before any event.
 inline constexpr LocationId kIncompleteLocation{0};  // unwinding stopped short of the thread's entry
 inline constexpr LocationId kTrimmedLocation{1};     // dropped from an old, rare stack to bound memory
 inline constexpr LocationId kNoStackLocation{2};     // time of which no stack was taken

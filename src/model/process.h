@@ -15,12 +15,12 @@ struct Target {
   std::string arch;  // "x86-64"
   unsigned cores = 1;
   std::uint64_t ram_bytes = 0;
-  Tid main_thread;  // none where it has the pid's number
+  Tid main_thread;  // none if it equals the pid
 
   bool is_main(Tid tid) const { return main_thread ? tid == main_thread : tid.value == pid.value; }
 };
 
-// All is empty when the system does not tell how a process ended.
+// All fields are empty if the system does not report how the process ended.
 struct ExitStatus {
   std::optional<int> code;
   std::optional<int> signal;
@@ -50,19 +50,19 @@ struct IoCounters {
 struct NetworkCounters {
   std::uint64_t received_bytes = 0;
   std::uint64_t sent_bytes = 0;
-  bool is_estimated = false;  // what has been added since the last reading
+  bool is_estimated = false;  // applies to the increase since the last reading
 };
 
 struct SystemCallCount {
   std::uint64_t calls = 0;  // since counting began
-  // Those of them that are an estimate. A target that makes very many is counted only part of the time.
+  // The part of `calls` that is estimated. At very high rates, calls are counted only part of the time.
   std::uint64_t estimated_calls = 0;
   std::optional<std::uint64_t> mach_calls;  // those of them that go to Mach; the rest are Unix calls
 };
 
-// The target's counters. They run from the start of the process; what the system withholds is empty.
+// The target's counters, since the process started. Those that the system withholds are empty.
 struct Resources {
-  Duration cpu_time{};  // exact, where its two parts come in coarse ticks
+  Duration cpu_time{};  // exact, whereas the next two come in coarse ticks
   Duration user_time{};
   Duration system_time{};
   std::uint64_t resident_bytes = 0;

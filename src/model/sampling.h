@@ -22,10 +22,10 @@ constexpr std::string_view name_of(Sampler sampler, System system) {
   return system == System::MacOs ? "mach" : "ptrace";
 }
 
-// Whether a source can see something, and if not, what it would take.
+// Whether a source supports something, and if not, what it would need.
 enum class Support : std::uint8_t { Unknown, Yes, NeedsRoot, NeedsOtherSampler, NotOnThisSystem };
 
-// What a source declares of itself. Analysis goes by these, and never by the sampler's or the system's name.
+// What a source can capture. Analysis checks these, never the name of the sampler or the system.
 struct Abilities {
   Support kernel_frames = Support::Unknown;
   Support kernel_faults = Support::Unknown;  // the page faults within system calls

@@ -8,7 +8,7 @@
 namespace rsvp {
 
 enum class Activity : std::uint8_t {
-  Unknown,  // not watched just then, or its records were lost
+  Unknown,  // not traced at the time, or its records were lost
   Running,
   Runnable,  // ready, but without a CPU
   Waiting,
@@ -20,7 +20,7 @@ enum class WaitKind : std::uint8_t {
   Disk,
   Stream,  // a socket or a pipe
   Sleep,
-  Event,  // poll and its kin, accept, a terminal's input, a signal
+  Event,  // poll, select, epoll, accept, terminal input, a signal
   Other,  // such as a child process, or being stopped
 };
 inline constexpr std::size_t kWaitKindCount = 7;
@@ -37,7 +37,7 @@ struct Waker {
 
   Kind kind = Kind::Unknown;
   ThreadId thread;             // for Thread and Creator
-  ExternalProcessId external;  // for Outsider
+  ExternalProcessId external;  // for ExternalProcess
 
   bool operator==(const Waker&) const = default;
 };
@@ -54,7 +54,7 @@ struct Switch {
 // How much of the threads' waits can be seen.
 struct WaitTracing {
   enum class Source : std::uint8_t {
-    Polling,   // a look at each thread now and then: times are rough, and short waits are sampled
+    Polling,   // threads are polled: times are rough, and short waits are sampled
     Switches,  // the kernel reports each switch, and stacks are read from threads that are found blocked
     Stacks,    // it also copies a stack at each switch
   };

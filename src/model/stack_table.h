@@ -27,7 +27,7 @@ std::vector<LocationId> locations_of(const StackRows& rows, StackId stack);
 class StackTable {
  public:
   StackTable() = default;
-  // No two may be equal.
+  // The rows must be distinct.
   explicit StackTable(StackRows rows) : rows_(std::move(rows)) {}
 
   StackId intern(StackId parent, LocationId location);

@@ -16,7 +16,7 @@ bool is_known_warning(std::string_view code) {
 std::string text_of(const Warning& warning) {
   const auto* type = std::ranges::find(kWarningTypes, warning.code, &WarningType::code);
   if (type == kWarningTypes.end()) return printable(warning.code);
-  // A recording may hold too few.
+  // A recording may hold too few arguments.
   std::vector<std::string> given = warning.arguments;
   given.resize(5);
   return printable(

@@ -24,7 +24,7 @@ enum class Topic : std::uint8_t {
   Recording
 };
 
-// Something that rsvp cannot deliver. Code that reacts to one goes by its code. model/warn.h makes them.
+// Reports something that rsvp cannot deliver. Create one with model/warn.h, and test its code, not its text.
 struct Warning {
   std::string code;  // a row of warning_table.h
   Topic topic = Topic::Sampling;

@@ -10,7 +10,7 @@ namespace rsvp {
 struct WarningType {
   std::string_view code;  // users' scripts and recordings rely on it, so it never changes
   Topic topic;
-  std::string_view sentence;  // one line that gives the cause and the cure, with {} for each argument
+  std::string_view sentence;  // one line that gives the cause and the fix, with {} for each argument
 };
 
 // clang-format off

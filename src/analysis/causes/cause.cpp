@@ -47,7 +47,7 @@ class CauseWriter {
 
     std::string text = thread_of(first) == episode_.thread ? amount_and_doing(first, episode_.thread)
                                                            : across_threads(first);
-    // Code that was kept from a CPU is worth knowing even if it ran little.
+    // If the main cause is a lack of CPU, the starved code is worth naming even if it ran little.
     const Duration least_second = first.kind == Finding::Kind::Runnable
                                       ? std::min(first.excess / 2, std::max(first.excess / 20, expected_ / 2))
                                       : first.excess / 2;
@@ -84,8 +84,8 @@ class CauseWriter {
     return unexplained(fmt::format("too few samples to tell ({})", samples), "an unknown cause");
   }
 
-  // A busy machine stretches slow code further. If the code alone would have made it late, the code comes
-  // first.
+  // A busy machine makes slow code slower still. If the code alone would have made the episode late, it is
+  // reported first.
   const Finding& main_finding() const {
     const Finding& greatest = findings_.front();
     const auto code = std::ranges::find_if(
@@ -111,7 +111,7 @@ class CauseWriter {
     return tid ? fmt::format("thread {}", tid.value) : name;
   }
 
-  // Code that only this episode ran between its stays in the kernel is likely to have caused them.
+  // User code that only this episode ran is the likeliest cause of its unsampled time in the kernel.
   const Finding* sampled_nearby() const {
     const auto found = std::ranges::find(findings_, Finding::Kind::Running, &Finding::kind);
     const bool is_informative =
@@ -160,7 +160,7 @@ class CauseWriter {
                        thread == understood ? "" : " on " + other_thread_name(thread));
   }
 
-  // The length of the path's stays on other threads that have a part in the finding.
+  // The time that the path spends on other threads, in those excursions that contribute to the finding.
   Duration time_waited_for(const Finding& finding) const {
     Duration sum{};
     Duration stay{};
@@ -193,7 +193,7 @@ class CauseWriter {
         hops.erase(known + 1, hops.end());
         continue;
       }
-      // A thread that was made or handed work had not been waiting for it.
+      // A thread that was created or handed work was not waiting for it.
       const bool was_given_work =
           path[i].link == PathStep::Link::Created || path[i].link == PathStep::Link::HandedOff;
       if (path[i].thread == episode_.thread && was_given_work)

@@ -82,7 +82,7 @@ bool ExcessTree::is_part_of(const Excess& excess, const StackWeight& weight) con
   return is_below(leaf->second, excess.node);
 }
 
-// Or the same.
+// Also true for the node itself.
 bool ExcessTree::is_below(NodeId node, NodeId ancestor) const {
   while (node > ancestor) node = at(node).parent;
   return node == ancestor;
@@ -123,8 +123,8 @@ std::array<ExcessTree::NodeId, 2> ExcessTree::greatest_children(NodeId parent, s
   return best;
 }
 
-// Follows the calls that hold most of the excess. Where it divides in a function that says nothing, because
-// every frame runs it, the greater part is followed.
+// Descends while one child holds most of the excess. If the excess splits in a function that explains
+// nothing, such as the main loop, the larger part is followed and the next becomes `runner_up`.
 ExcessTree::NodeId ExcessTree::descend(NodeId from, std::size_t column, NodeId& runner_up) const {
   const auto peak = [&](NodeId id) { return at(id).times.at(column).peak; };
   Duration whole = peak(from);
@@ -143,7 +143,7 @@ ExcessTree::NodeId ExcessTree::descend(NodeId from, std::size_t column, NodeId& 
   }
 }
 
-// Those of a chain of calls that are worth naming.
+// The calls of a chain that are worth naming.
 std::vector<ExcessTree::NodeId> ExcessTree::nameable(const std::vector<NodeId>& chain) const {
   const auto with_role = [&](std::span<const NodeId> nodes, FunctionRole role) {
     std::vector<NodeId> found;
@@ -195,12 +195,12 @@ Excess ExcessTree::describe(NodeId node, Activity activity) const {
   std::transform(first, names.end(), std::back_inserter(shown), name);
   excess.function = at(names.back()).function;
   excess.group = is_new ? shown.front() : shown.back();
-  // Under a helper that many call, it matters who did.
+  // For a widely used helper, name its caller too.
   if (shown.size() == 1 && names.size() > 2 && is_shared_helper(first[-1], first[-2]))
     shown.insert(shown.begin(), {name(first[-2]), name(first[-1])});
   excess.place = call_chain_text(shown);
 
-  // The call that blocked says how, and main alone says too little.
+  // Add the library call: it shows how a wait blocked, and "main" alone says too little.
   if (activity == Activity::Waiting || role_of(names.back()) == FunctionRole::Entry) {
     const auto call = std::find_if(std::ranges::find(chain, names.back()) + 1, chain.end(), [&](NodeId id) {
       const Function& function = snapshot_[at(id).function];

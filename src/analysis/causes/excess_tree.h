@@ -24,7 +24,17 @@ struct Excess {
   bool is_ordinary_place = false;
 };
 
-// The running and waiting time of an episode's path beside that of the mean ordinary episode, call by call.
+// Finds the calls that made an episode slow, by comparing its call tree with that of the mean ordinary one:
+//
+//                       episode  ordinary  excess
+//   main                  71 ms    16 ms    55 ms
+//     render               5        5        0
+//     update              66       11       55
+//       autosave          55        0       55      <- the calls leave the ordinary ones here
+//         compress        52        0       52      <- descend() stops here
+//
+// descend() follows the child that holds most of the excess. describe() then names the calls between the two
+// marks: "autosave > compress". Times include callees. Running and waiting time are searched separately.
 class ExcessTree {
  public:
   ExcessTree(const Snapshot& snapshot, const Episode& episode, const TypicalPath& ordinary);
@@ -41,7 +51,7 @@ class ExcessTree {
   struct Times {
     Tally episode;
     Duration ordinary{};
-    Duration peak{};  // the greatest excess here or below: what ordinary frames sleep must not hide it
+    Duration peak{};  // the greatest excess here or below, since a saving elsewhere can cancel it out
 
     Duration excess() const { return episode.time() - ordinary; }
   };

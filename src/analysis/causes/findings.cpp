@@ -60,7 +60,7 @@ Finding located(const Excess& excess, const ExcessTree& tree, const Episode& epi
   return finding;
 }
 
-// Time that has no place in the call tree. It includes what the weights of a step leave of its length.
+// Time that has no stack in the call tree, including the part of a step that its weights do not cover.
 Finding unlocated(Finding::Kind kind, Activity state, const Episode& episode, const TypicalPath& ordinary) {
   const auto is_of_kind = [kind](const StackWeight& weight) { return finding_kind(weight) == kind; };
   Finding finding{kind};
@@ -76,7 +76,8 @@ Finding unlocated(Finding::Kind kind, Activity state, const Episode& episode, co
   return finding;
 }
 
-// Only some waits have stacks. Those that ordinary episodes have without one may well be this same wait.
+// Only some waits get a stack. The stackless waits of ordinary episodes may be this same wait, so they count
+// against its excess.
 Duration stackless_surplus(const Snapshot& snapshot, const Episode& episode, const TypicalPath& ordinary) {
   const auto is_stackless = [&](const StackWeight& weight) {
     return weight.activity == Activity::Waiting && lacks_stack(snapshot, weight);
@@ -86,8 +87,8 @@ Duration stackless_surplus(const Snapshot& snapshot, const Episode& episode, con
   return std::max(Duration{}, surplus);
 }
 
-// A thread that is often preempted gets fewer samples than it is due. Its running time is known all the same,
-// and enough samples say how that divides.
+// A thread that is often preempted gets too few samples. Its running time is known from its switches, so if
+// it has enough samples, they are scaled up to that time.
 Episode with_samples_fitted(const Episode& episode) {
   std::map<ThreadId, std::pair<Duration, Tally>> threads;  // the time that each ran, and its samples
   for (const PathStep& step : episode.path) {

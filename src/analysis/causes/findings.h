@@ -15,7 +15,7 @@ struct Finding {
     Blocked,
     Runnable,
     Unsampled,  // running, but no sample shows where
-    Unseen,     // not even that is known
+    Unseen,     // not even the thread's state is known
   };
 
   Kind kind = Kind::Running;

@@ -8,7 +8,6 @@ namespace {
 constexpr std::size_t kMostTypicalWeights = 2048;
 constexpr std::size_t kSpansRemembered = 32;
 
-// The weights stay in order of their keys.
 void add_sorted(std::vector<StackWeight>& weights, const StackWeight& more) {
   const auto place = std::ranges::lower_bound(weights, more.key(), {}, &StackWeight::key);
   if (place != weights.end() && place->key() == more.key()) {
@@ -18,8 +17,8 @@ void add_sorted(std::vector<StackWeight>& weights, const StackWeight& more) {
   }
 }
 
-// Short-lived threads would split each stack without end, so they give way first. Then the lightest stacks
-// go.
+// Short-lived threads would multiply each stack without limit, so threads are merged first. Then the lightest
+// stacks are dropped.
 void bound_weights(std::vector<StackWeight>& weights) {
   std::vector<StackWeight> pooled;
   for (StackWeight weight : weights) {

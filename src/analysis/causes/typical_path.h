@@ -13,13 +13,13 @@ namespace rsvp {
 struct TypicalPath {
   std::uint64_t episodes = 0;
   Duration time{};
-  std::vector<StackWeight> weights;  // one for each thread, stack, activity and kind
+  std::vector<StackWeight> weights;  // one for each key, sorted by key
 
-  // The first few, each of which is a large part of the mean.
+  // The spans of the first few episodes, each of which weighs heavily in the mean. without() needs them.
   std::vector<std::pair<Timestamp, Timestamp>> first_spans;
 
   void add(const Episode& episode);
-  // Among few transactions, a slow one passes for ordinary. It must not be compared with itself.
+  // While there are few transactions, a slow one counts as ordinary. It must not be compared with itself.
   TypicalPath without(const Episode& episode) const;
 };
 

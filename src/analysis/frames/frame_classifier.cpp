@@ -84,7 +84,7 @@ void FrameClassifier::add(SeenFrame frame, const Callbacks& callbacks) {
   const bool is_long = !pace || dropped_frames(frame.length(), *pace) > 0;
   const bool has_slept = is_long && frame.length() > kLongestPacingWait &&
                          waits_in(frame, callbacks).input_time() > kLongestPacingWait;
-  // A sleep ends whatever run of frames there was, and is no part of it.
+  // A sleep ends the current run of frames, and is not part of it.
   if (has_slept) conclude(callbacks);
   pending_time_ += frame.length();
   longest_pending_ = std::max(longest_pending_, frame.length());
@@ -111,7 +111,7 @@ void FrameClassifier::pass_time(Timestamp now, const Callbacks& callbacks) {
 
 void FrameClassifier::conclude(const Callbacks& callbacks) {
   if (pending_.empty()) return;
-  // Nothing will show whether this run would have lasted, so half the usual proof has to do.
+  // No more frames will confirm this pace, so half the usual time is enough.
   const bool may_settle = !pace_.expected() || has_lasted(kTimeToSettle / 2, kFramesToSettle);
   const bool has_new_pace = may_settle && take_pace_from_pending(callbacks);
   classify_first(pending_.size(), !has_new_pace, callbacks);
@@ -156,7 +156,7 @@ void FrameClassifier::classify_first(std::size_t count, bool follow, const Callb
   for (std::size_t i = 0; i < count; ++i) {
     ClassifiedFrame& classified = results[i];
     Duration expected = pace.value_or(Duration{});
-    // A lone frame finds cold caches, and nobody misses it within a sixtieth of a second.
+    // An isolated frame runs with cold caches, and nobody notices a delay under 1/60 s.
     if (!pace || classified.after_input)
       expected =
           std::max({expected, kAssumedFrame, unpaced_.size() >= 3 ? spread_of(unpaced_).median : Duration{}});

@@ -14,16 +14,17 @@ struct SeenFrame {
   ThreadId thread;
   Timestamp begin;
   Timestamp end;
-  Duration marked{};  // what its marker expected; zero for nothing
+  Duration marked{};  // the length that its marker expected; zero if none
   std::shared_ptr<const std::vector<SceneId>> scenes;
-  bool starts_with_its_work = false;  // as it does if the call that ended the last one draws or serves
+  bool starts_with_its_work = false;  // the call that ended the last frame also draws or serves
   std::optional<FrameWaits> waits;    // looked up only when they matter
 
   Duration length() const { return end - begin; }
 };
 
-// Says what each frame should have taken, and whether it was late or idle. The verdict on a long frame waits
-// for the frames after it: they tell a hitch from a change of pace. Verdicts keep the order of the frames.
+// Decides how long each frame should have taken, and whether it was late or idle. A long frame may be a hitch
+// or the start of a slower pace, and only later frames show which. So it stays pending until the old pace
+// returns or a new one has lasted. Results are announced in the order of the frames.
 class FrameClassifier {
  public:
   struct Callbacks {
@@ -36,7 +37,7 @@ class FrameClassifier {
   void add(SeenFrame frame, const Callbacks& callbacks);
   // All frames up to this time have been added.
   void pass_time(Timestamp now, const Callbacks& callbacks);
-  // Judges those that wait, by what is known.
+  // Classifies the pending frames without waiting for more.
   void conclude(const Callbacks& callbacks);
 
  private:

@@ -15,7 +15,7 @@ struct FrameBin {
   std::uint64_t count = 0;
 };
 
-// docs/frames.md defines each. Lengths are zero while `measured` is.
+// docs/reference/frames.md defines each. Lengths are zero if `measured` is.
 struct FrameFigures {
   std::uint64_t count = 0;     // frame ends
   std::uint64_t measured = 0;  // those whose length is known
@@ -59,7 +59,7 @@ struct SceneFigures {
 
 FrameFigures whole_run_figures(const FrameRecord& record);
 FrameFigures scene_figures(const FrameRecord& record, SceneId scene);
-// Of the frames in `recent` that ended later than `after`. It costs as much as they are many.
+// Of the frames in `recent` that ended later than `after`. The cost is linear in their number.
 FrameFigures recent_figures(const FrameRecord& record, Timestamp after);
 
 struct Snapshot;

@@ -13,7 +13,7 @@ constexpr std::size_t kMostHeldMarks = 500'000;
 // Shorter waits often lack a kind, and are seldom for input.
 constexpr Duration kDoubtWorthAWarning = std::chrono::milliseconds(50);
 constexpr unsigned kReturnsWorthAWarning = 10;
-// A marker's figure comes from the target, and is summed.
+// The expected length comes from the target, and is clamped so that sums of it cannot overflow.
 constexpr Duration kLongestExpected = std::chrono::hours(1);
 
 }  // namespace
@@ -101,7 +101,7 @@ void FrameTracker::change_source(const FrameSourceChanged& event, FrameRecord& r
     returns_to_a_thread_ = 0;
     scenes_.forget_frames();
   }
-  if (event.source.name.empty()) return;  // the figures were void, and nothing replaces them
+  if (event.source.name.empty()) return;  // the old figures are invalid, and no source follows
   record.source = {event.source.kind, printable(event.source.name), event.source.probe};
 }
 
@@ -112,7 +112,7 @@ void FrameTracker::end_frame(Timestamp time, const FrameEnded& event, const Fram
   // A driver presents from whichever thread it likes.
   if (source == FrameSource::Kind::Markers || source == FrameSource::Kind::Function)
     note_thread(event.thread);
-  // One that comes after a later frame has been measured has no length of its own.
+  // A frame end that arrives after a later one has no length.
   if (last_end_ && time >= *last_end_) {
     input_waits_.note_frame({event.thread, *last_end_, time});
     classifier_->add({event.thread, *last_end_, time, std::min(event.expected, kLongestExpected),

@@ -14,7 +14,7 @@
 
 namespace rsvp {
 
-// Judges frames once the history has caught up with them, and keeps the snapshot's FrameRecord.
+// Classifies frames once a CaughtUp event has passed them, and maintains the snapshot's FrameRecord.
 class FrameTracker {
  public:
   explicit FrameTracker(std::size_t kept_scene_runs) : scenes_(kept_scene_runs) {}
@@ -25,7 +25,7 @@ class FrameTracker {
   void add(Timestamp time, const SceneBegan& event);
   void add(Timestamp time, const SceneEnded& event);
 
-  // `state` has its stack rows and names. Returns what is to be warned of.
+  // `state` must have its stack rows and names. Returns warnings.
   std::vector<Warning> catch_up(Timestamp until, bool is_last, const Snapshot& state, FrameRecord& record,
                                 EpisodeSource& episodes);
 

@@ -13,8 +13,8 @@ bool is_in_display_call(const Snapshot& snapshot, StackId stack) {
   return has_function_that(&FunctionClass::waits_for_display, snapshot, stack);
 }
 
-// Many programs read input on a thread of its own. It differs from a worker that waits for an answer in that
-// this frame gave it no work, and from the holder of a lock in how the frame's thread waited for it.
+// Many programs read input on a separate thread. Unlike a worker, that thread got no work from this frame.
+// Unlike with a lock holder, the frame's thread did not wait for it on a mutex.
 bool is_input_thread_asleep(const Snapshot& snapshot, const Episode& frame, const PathStep& wait) {
   bool was_given_work = false;
   const PathStep* before = nullptr;
@@ -110,7 +110,7 @@ FrameWaits waits_of(const Snapshot& snapshot, const EpisodeSource& episodes, con
   FrameWaits whole = waits_on_path(snapshot, frame, input_site);
   if (!whole.are_rough) return whole;
 
-  // The last waits say where the frame's work began. Close in on them until the path shows them singly.
+  // The last waits show where the frame's work began. Bisect until the path lists them separately.
   FrameWaits last = whole;
   Timestamp begin = frame.begin;
   Timestamp end = frame.end;

@@ -16,18 +16,18 @@ struct FrameSpan {
   Timestamp end;
 };
 
-// The calls that lead to a wait. Unlike a stack's id, it outlasts the stack table.
+// The calls that lead to a wait. Unlike a StackId, it survives a rebuild of the stack table.
 using WaitPlace = std::vector<FunctionId>;
 WaitPlace place_of(const Snapshot& snapshot, StackId stack);
 
-// Where a loop waits for its input, other than in poll and its kin.
+// Where a loop waits for its input, if not in an event wait such as poll.
 struct InputWaitSite {
   std::optional<WaitPlace> place;
   Duration above{};           // shorter waits there are not for input
   bool is_undecided = false;  // later frames may show that it has one
 };
 
-// Whether the step is a wait that would be for input, if the loop rested there.
+// Whether the step would be a wait for input if the loop turned out to idle there.
 bool could_be_input_wait(const Snapshot& snapshot, const Episode& frame, const PathStep& step);
 
 // The waits of one frame that bear on whether it was late or idle.

@@ -22,7 +22,7 @@ struct HitchCauses {
   std::uint64_t all = 0;           // hitches in the run, kept or not
 };
 
-// Keep one from redraw to redraw: it explains again only what is new or has got other names.
+// Caches causes between redraws. It recomputes only those of hitches that are new or whose names changed.
 class HitchExplainer {
  public:
   HitchCauses explain_all(const Snapshot& snapshot);

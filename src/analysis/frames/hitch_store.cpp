@@ -15,7 +15,7 @@ constexpr Duration kTimeBetweenHitches = std::chrono::milliseconds(2);
 
 void HitchStore::add(const ClassifiedFrame& frame, ThreadId thread, SceneId scene, EpisodeSource& episodes,
                      std::vector<Hitch>& hitches) {
-  // Frames of another pace are nothing to compare with.
+  // Frames at another pace are not comparable.
   const bool has_other_pace =
       frame.expected > typical_expected_ * 3 / 2 || frame.expected < typical_expected_ * 2 / 3;
   if (has_other_pace && !frame.after_input) {

@@ -15,7 +15,7 @@ class HitchStore {
 
   void add(const ClassifiedFrame& frame, ThreadId thread, SceneId scene, EpisodeSource& episodes,
            std::vector<Hitch>& hitches);
-  // Gives the hitches that still lack a full baseline the best there is.
+  // Until a typical path has all its frames, gives its hitches the part that has been gathered so far.
   void publish(std::vector<Hitch>& hitches);
   void move_stacks(std::vector<Hitch>& hitches, const StackMove& move);
 
@@ -24,7 +24,7 @@ class HitchStore {
                     std::vector<Hitch>& hitches);
 
   TypicalPath growing_;
-  std::shared_ptr<const TypicalPath> current_ = std::make_shared<const TypicalPath>();  // to new hitches
+  std::shared_ptr<const TypicalPath> current_ = std::make_shared<const TypicalPath>();  // for new hitches
   bool is_current_full_ = false;
   Duration typical_expected_{};
   Timestamp last_traced_;

@@ -18,7 +18,7 @@ class InputWaitFinder {
 
  private:
   std::vector<FrameSpan> latest_;    // oldest first
-  std::optional<WaitPlace> proven_;  // a burst of input leaves no wait to compare with
+  std::optional<WaitPlace> proven_;  // remembered, as a burst of input has no waits to compare
 };
 
 }  // namespace rsvp

@@ -7,8 +7,8 @@
 
 namespace rsvp {
 
-// Any number of durations in bounded memory. A bucket is at most 1/128 of its lower edge wide, and answers
-// with the mean of what it holds, so each answer is within 0.8% of the exact one.
+// A log-linear histogram of durations. A bucket is at most 1/128 of its lower edge wide, and reports the mean
+// of its contents, so results are within 0.8% of the exact ones.
 class LengthHistogram {
  public:
   struct Bucket {
@@ -24,9 +24,9 @@ class LengthHistogram {
   std::uint64_t count() const { return count_; }
   const std::vector<Bucket>& buckets() const { return buckets_; }  // the shortest first; none is empty
 
-  // The least length that this share of all does not exceed. Zero if there is none.
+  // Zero if the histogram is empty.
   Duration quantile(double share) const;
-  // The mean of this share of all, the longest ones, and of one at least. Zero if there is none.
+  // The mean of the longest `share` of the lengths, and of at least one. Zero if the histogram is empty.
   Duration mean_of_longest(double share) const;
 
  private:

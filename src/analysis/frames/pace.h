@@ -7,7 +7,7 @@
 
 namespace rsvp {
 
-// The middle of some lengths, and how far the closer half of them lie from it. Neither minds a few hitches.
+// The median, and the median absolute deviation. A few hitches affect neither.
 struct Spread {
   Duration median{};
   Duration deviation{};
@@ -18,13 +18,13 @@ struct Spread {
 // There must be at least one.
 Spread spread_of(std::vector<Duration> lengths);
 
-// The length that a program's recent frames lead one to expect.
+// Estimates the expected length of a frame from the recent ones.
 class Pace {
  public:
   std::optional<Duration> expected() const { return expected_; }
 
   void start_from(std::vector<Duration> lengths);
-  // Needs a pace to have started.
+  // start_from() must have been called.
   void follow(Duration length, bool dropped);
 
  private:

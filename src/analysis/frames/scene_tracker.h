@@ -35,7 +35,7 @@ class SceneTracker {
              const FrameRules& rules);  // null if unmeasured
   void forget_frames();
 
-  // Returns what is newly to be warned of.
+  // Returns new warnings.
   std::vector<Warning> publish(FrameRecord& record);
 
  private:

@@ -9,7 +9,7 @@
 
 namespace rsvp {
 
-// The single switches, scenes and transactions of a run, of which an ordinary snapshot has only sums.
+// The individual switches, scenes and transactions of a run. An ordinary snapshot has only their sums.
 struct RunDetail {
   Timelines timelines;
   Latest<SceneRun> scenes;
@@ -38,7 +38,7 @@ class DelayAnalysis {
   RunDetail detail(const Snapshot& state) const;
   void note_failure(Timestamp time) { failed_at_ = time; }
 
-  // Returns what is to be warned of.
+  // Returns warnings.
   std::vector<Warning> catch_up(Timestamp until, bool is_last, Snapshot& state, StackTable& stacks);
 
   // For the two passes of shrink.h, and after them.

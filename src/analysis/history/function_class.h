@@ -8,9 +8,9 @@ namespace rsvp {
 
 // How much a function's name says about what a program was doing.
 enum class FunctionRole : std::uint8_t {
-  Entry,  // main, and the stand-ins for missing callers
+  Entry,  // main, and the placeholders for missing callers
   Named,
-  Unnamed,  // only a place in the program or a library
+  Unnamed,  // only an address in the program or a library
   Runtime,  // the C library, a language's runtime or its standard containers
 };
 
@@ -22,7 +22,7 @@ struct FunctionClass {
   bool waits_for_display = false;  // to take a frame or answer a request, even if it does so in poll
   bool locks_mutex = false;        // or a reader-writer lock
   bool joins_thread = false;
-  bool has_no_timeout = false;  // it blocks until another thread says so
+  bool has_no_timeout = false;  // only another thread can end its wait
 };
 
 FunctionClass classify(const Function& function, const Module& module);

@@ -6,9 +6,9 @@
 namespace rsvp {
 namespace {
 
-// Events are late by moments, so only the last few pauses matter.
+// Events arrive only slightly late, so only the last few pauses matter.
 constexpr std::size_t kRememberedPauses = 64;
-// Over less, the counters' coarseness and the moments of stopping and starting would make a spike.
+// Over a shorter interval, coarse counters and the delays of stopping and resuming would show as a spike.
 constexpr Duration kShortestCutInterval = std::chrono::milliseconds(90);
 
 }  // namespace

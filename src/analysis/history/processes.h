@@ -23,7 +23,7 @@ struct Thread {
   Timestamp read_at;
   StackId ran_in;  // where it was last seen; none if nowhere yet
   StackId blocked_in;
-  std::optional<Timestamp> sched_state_since;  // the stretch that it is in, and that `waits` lacks as yet
+  std::optional<Timestamp> sched_state_since;  // the start of its current state, which `waits` lacks as yet
   SchedulerState sched_state;
 };
 

@@ -32,7 +32,7 @@ struct StoredCount {
   Tally tally() const { return {amount, static_cast<std::int64_t>(amount)}; }
 };
 
-// Samples that have outlived the history's limit, and lost their times.
+// The sum of samples that are older than the history's limit. Their times are lost.
 struct FoldedSamples {
   ThreadId thread;
   StackId stack;
@@ -56,7 +56,7 @@ struct CpuSamples : Series<StoredSample> {
   std::uint64_t lost() const { return std::accumulate(losses.begin(), losses.end(), std::uint64_t{0}); }
 };
 
-// Of samples, counts or readings, the index of the first that is later.
+// The index of the first sample, count or reading that is later than `time`.
 template <class Rows>
 std::size_t first_after(const Rows& rows, Timestamp time) {
   return rows.partition_point([time](const auto& row) { return row.time <= time; });

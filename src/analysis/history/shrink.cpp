@@ -6,8 +6,8 @@
 namespace rsvp {
 namespace {
 
-// Rows that differ still do once moved, so it needs no index of them, which would raise the peak of memory.
-// Only trimming can make a row twice.
+// Copies stacks to a new table. Distinct rows stay distinct, so it needs no hash index, which would raise
+// peak memory. Only the rows directly under [trimmed] can collide, and only those are indexed.
 class StackMover {
  public:
   explicit StackMover(const StackRows& from) : from_(from), moved_(from.size()) {
@@ -28,7 +28,7 @@ class StackMover {
     return fits(stack, row_limit) ? move(stack) : add(kTrimmedStack, from_[stack.value].location);
   }
 
-  // None if there is no room for it.
+  // None if it does not fit.
   StackId move_or_drop(StackId stack, std::size_t row_limit) {
     return stack && fits(stack, row_limit) ? move(stack) : StackId{};
   }
@@ -152,7 +152,7 @@ StackTable rebuild_stacks(Snapshot& state, std::size_t folded_row_limit,
   std::ranges::stable_sort(folded, std::greater{}, [](const auto& entry) { return entry.first; });
   const std::size_t row_limit = mover.rows() + folded_row_limit;
   for (const auto& [count, stack] : folded) *stack = mover.move_or_trim(*stack, row_limit);
-  // Kernel frames get what room is left, so they cost no stack its callers.
+  // Kernel frames come last, so that they never cost another stack its callers.
   for (std::size_t i = 0; i < state.cpu.folded.size(); ++i) {
     StackId& stack = state.cpu.folded.edit(i).in_kernel;
     stack = mover.move_or_drop(stack, row_limit);

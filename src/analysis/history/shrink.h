@@ -5,20 +5,28 @@
 
 #include "analysis/history/snapshot.h"
 
-// The two passes that keep a long run's memory flat. Neither changes any function's own samples.
+// The two garbage collection passes that keep a long run's memory flat. Neither changes any function's own
+// samples.
 namespace rsvp {
 
 // A table with only the root [trimmed]. As the first row, it can become the parent of any other.
 StackTable new_stack_table();
 inline constexpr StackId kTrimmedStack{0};
 
-// Drops ended threads that are not `in_use`, and that no sample or wait refers to. If more than `limit` are
-// then left for the sake of folded ones alone, pools those that were born during the run by name.
+// Drops ended threads that are not `in_use`, and that no sample or wait refers to. If more than `limit`
+// remain only for folded samples or waits, those created during the run are pooled by name.
 void forget_ended_threads(Snapshot& state, std::unordered_set<ThreadId> in_use, std::size_t limit);
 
-// Moves the stacks still in use into a new table, and renumbers them throughout `state`. Once the folded
-// stacks have added `folded_row_limit` rows, the lighter ones keep only their leaf, under [trimmed].
-// `move_others` renumbers those in episodes and outside the snapshot.
+// A copying collector for the stack table, which otherwise only grows. It copies the stacks that are in use
+// into a new table, and renumbers every StackId in `state`. `move_others` must do so for episodes and for ids
+// outside the snapshot: an id that is missed would come to mean another stack.
+//
+// Recent samples, waits, threads and episodes keep their stacks whole. Folded stacks follow, the heaviest
+// first. Once they have added `folded_row_limit` rows, those that are not in the new table keep only a leaf:
+//
+//   main > run > draw     9,000 samples   ->   main > run > draw
+//   main > load > parse       2 samples   ->   [trimmed] > parse
+//   main > old > code        unused       ->   dropped
 StackTable rebuild_stacks(Snapshot& state, std::size_t folded_row_limit,
                           const std::function<void(const StackMove&)>& move_others);
 

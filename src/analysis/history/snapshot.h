@@ -17,10 +17,10 @@ struct RunDetail;
 
 struct RunState {
   Timestamp start;
-  Timestamp now;           // of the latest event
-  Timestamp timed_since;   // older samples or waits have been folded or dropped
-  Timestamp caught_up_at;  // waits, frames and transactions are known up to here
-  bool is_paused = false;  // by rsvp. Time stands still meanwhile: all later times are earlier by as much
+  Timestamp now;                   // of the latest event
+  Timestamp timed_since;           // older samples or waits have been folded or dropped
+  Timestamp caught_up_at;          // waits, frames and transactions are known up to here
+  bool is_paused = false;          // by rsvp. PauseCut removes paused time from all timestamps
   std::optional<ExitStatus> exit;  // the root's, once all processes have ended
   Sampling sampling;
   std::uint32_t most_threads_on_ptrace = 0;

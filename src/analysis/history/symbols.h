@@ -30,7 +30,7 @@ struct Symbols {
   // Of its real function, not of those inlined there.
   const FunctionClass& class_of(LocationId id) const { return class_of((*this)[id].frames.front().function); }
 
-  // Empty for the stand-in roots.
+  // Empty for placeholders such as [trimmed].
   std::string module_name_of(FunctionId id) const {
     const ModuleId module = (*this)[id].module;
     return module ? (*this)[module].name : std::string();

@@ -4,8 +4,8 @@
 
 namespace rsvp {
 
-// The steps that people are shown: all but those under a millisecond and 1% of the episode. On the way to a
-// crash the order matters more than the time, so the last step and each change of thread stay too.
+// The steps worth showing: all but those under both 1 ms and 1% of the episode. Before a crash the order
+// matters more than the time, so the first step, the last and each change of thread stay too.
 inline std::vector<std::size_t> notable_steps(const Episode& episode, bool ends_in_crash) {
   const Duration least = std::min<Duration>(std::chrono::milliseconds(1), episode.length() / 100);
   std::vector<std::size_t> notable;

@@ -16,7 +16,7 @@ using EpisodeId = Id<struct EpisodeTag>;
 // The time that one thread spent in one stack, in one way. A wait has a time and no samples.
 struct StackWeight {
   ThreadId thread;
-  StackId stack;  // never none: time without a stack has the stand-in kNoStackLocation
+  StackId stack;  // never none: time without a stack has kNoStackLocation
   Activity activity = Activity::Running;
   WaitKind kind = WaitKind::Unknown;
   Tally tally;
@@ -24,7 +24,7 @@ struct StackWeight {
   auto key() const { return std::tuple(stack, thread, activity, kind); }
 };
 
-// A stretch of one thread's time that held up the end of an episode.
+// An interval of one thread's time that delayed the end of an episode.
 struct PathStep {
   // How the path got here from the step before.
   enum class Link : std::uint8_t {
@@ -49,11 +49,11 @@ struct PathStep {
   StackId woken_in;  // for Link::Woken: where this thread had been waiting; none if unknown
 
   bool is_queued = false;  // a call had been handed off to this thread, and waited for its turn
-  // Above 1, it sums pieces that alternated with those of its neighbours, so its place is only rough.
+  // Above 1, the step sums pieces that alternated with other steps, so its position is only approximate.
   std::uint32_t pieces = 1;
 
-  // All that it is made of, brief interruptions included. Running time is what samples stand for, so the sum
-  // is only about the step's length.
+  // Its samples and waits, brief interruptions included. Running time is estimated from samples, so the sum
+  // only approximates the step's length.
   std::vector<StackWeight> weights;
 
   Duration length() const { return end - begin; }
@@ -73,8 +73,8 @@ struct Lane {
   std::vector<Stretch> stretches;  // they tile the part of the episode in which it lived
 };
 
-// A hitch, a transaction or the moments before a crash. It holds all that it needs, and so outlasts the
-// samples and switches that it was made from.
+// A hitch, a transaction or the moments before a crash. It is self-contained, so it outlives the samples and
+// switches that it was made from.
 struct Episode {
   EpisodeId id;
   ThreadId thread;  // on which it ended
@@ -89,18 +89,18 @@ struct Episode {
   Duration length() const { return end - begin; }
 };
 
-// How the history answers for a span that it has caught up with.
+// Makes episodes for spans that end before the latest CaughtUp event.
 class EpisodeSource {
  public:
   virtual ~EpisodeSource() = default;
 
-  // With its path alone, and no id. It costs about as much as the span has switches and samples.
+  // Fills in only the path. The cost is proportional to the span's switches and samples.
   virtual Episode trace(ThreadId thread, Timestamp begin, Timestamp end) const = 0;
   // Gives a traced episode its id, weights and lanes.
   virtual std::shared_ptr<const Episode> keep(Episode episode) = 0;
 };
 
-// When the stack table is rebuilt, each stack id that is kept goes through this. None stays none.
+// Maps an old stack id to the new one when the stack table is rebuilt. None stays none.
 using StackMove = std::function<StackId(StackId)>;
 
 std::shared_ptr<const Episode> with_moved_stacks(const Episode& episode, const StackMove& move);

@@ -28,7 +28,7 @@ void for_each_stretch(const Timeline& timeline, Timestamp begin, Timestamp end, 
   }
 }
 
-// Where stretches are too many to draw, short ones are joined under the activity that had the most of them.
+// If there are too many stretches to draw, short ones are joined under the activity with the most time.
 std::vector<Lane::Stretch> coarsened(std::vector<Lane::Stretch> stretches, Duration grain) {
   if (stretches.size() <= 2 * kLaneResolution) return stretches;
   std::vector<Lane::Stretch> joined;
@@ -103,7 +103,7 @@ std::shared_ptr<const Episode> EpisodeBuilder::keep(Episode episode) {
   return std::make_shared<const Episode>(std::move(episode));
 }
 
-// A thread that slept through it all has no part in it, unless it is among `threads`.
+// The waits of a thread that never switched during the episode are left out, unless it is in `threads`.
 void EpisodeBuilder::add_weights(Episode& episode, const std::vector<ThreadId>& threads) const {
   std::vector<StackWeight>& weights = episode.weights;
   for (std::size_t i = first_after(state_.cpu.recent, episode.begin),

@@ -4,10 +4,10 @@
 
 namespace rsvp {
 
-// Makes episodes of what a history holds at one catch-up.
+// Makes episodes from the history as it is at one CaughtUp event.
 class EpisodeBuilder final : public EpisodeSource {
  public:
-  // The roots that stand in for stacks that were not taken, and for those that are too many to keep.
+  // The placeholder stacks for time without a stack, and for stacks that are too many to keep.
   struct StandIns {
     StackId no_stack;
     StackId trimmed;
@@ -29,7 +29,7 @@ class EpisodeBuilder final : public EpisodeSource {
   }
   Episode episode_of(ThreadId thread, Timestamp begin, Timestamp end, std::vector<PathStep> pieces) const;
 
-  // The pieces and samples that have been gone through so far.
+  // The number of pieces, samples and waits processed so far, for callers that budget their tracing.
   std::size_t effort() const { return effort_; }
 
  private:

@@ -12,7 +12,7 @@ constexpr Duration kLongestPathWithoutAction = 2s;
 constexpr Duration kIdleWait = 100ms;
 constexpr int kMostHandOvers = 8;
 
-// With no action known, the chain starts where the program was last at rest.
+// Without a known action, the path starts where the program was last idle, within limits of time and hops.
 Timestamp start_of_chain(const std::vector<PathStep>& pieces) {
   int hand_overs = 0;
   Timestamp earliest = pieces.back().end - kLongestPathWithoutAction;
@@ -24,7 +24,7 @@ Timestamp start_of_chain(const std::vector<PathStep>& pieces) {
     if (piece.begin <= earliest && hand_overs > 0) return std::min(earliest, piece.end);
     if (piece.link == PathStep::Link::SameThread) continue;
     if (++hand_overs > kMostHandOvers) return piece.begin;
-    // However long the failing thread has worked, who set it going is part of the story.
+    // However long the failing thread has run, show the thread that gave it the work.
     if (hand_overs == 1) earliest = piece.begin - kLongestPathWithoutAction;
   }
   return hand_overs > 0 ? pieces.front().begin : std::max(earliest, pieces.front().begin);

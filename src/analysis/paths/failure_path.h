@@ -11,7 +11,7 @@ struct OpenAction {
   Timestamp begin;
 };
 
-// Fills in the chain that led to the failure at `time`, back to the action that began it if one lies on it.
+// Traces the path that led to the failure at `time`. It starts at the latest open action on it, if any.
 void build_failure_episode(Failure& failure, Timestamp time, Timestamp earliest,
                            const std::vector<OpenAction>& actions, EpisodeBuilder& builder);
 

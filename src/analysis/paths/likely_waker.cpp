@@ -11,8 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kShortestInferredWait = 500us;
-// A woken thread is seen only once it runs: a little after its waker has acted, or on a busy machine, long
-// after.
+// A wake-up is seen only once the woken thread runs: soon after it, or much later on a busy machine.
 constexpr Duration kWakeUpDelay = 1ms;
 constexpr Duration kLongWakeUpDelay = 40ms;
 constexpr Duration kTimeToBlock = 300us;
@@ -22,7 +21,7 @@ constexpr std::size_t kMostEntriesSearched = 64;
 struct LastRun {
   ThreadId thread;
   Timestamp until;
-  bool has_finished = false;  // it then blocked or ended, as a thread does that has handed over its result
+  bool has_finished = false;  // it then blocked or ended, as after handing over a result
 };
 
 // A thread that sleeps, or keeps blocking in one place, does so just before many wake-ups by chance.
@@ -35,7 +34,8 @@ bool is_routine(const Timeline& timeline, std::size_t index, Timestamp since) {
   return wait.kind == WaitKind::Sleep || alike >= 2;
 }
 
-// Only running time counts, since the woken thread often takes its waker's CPU for a while.
+// Whether the thread blocks or ends within kTimeToBlock after the wake-up. Only its running time counts,
+// since the woken thread often preempts its waker.
 bool finishes_after(const Timeline& timeline, std::size_t run, Timestamp from, Timestamp woken_at) {
   Duration left = kTimeToBlock;
   for (std::size_t i = run; i < timeline.entries.size(); ++i) {
@@ -81,9 +81,9 @@ std::optional<WakerInference::WakeUp> WakerInference::likely_wake_up(ThreadId th
   const auto is_recent = [end](const LastRun& run) { return end - run.until <= kWakeUpDelay; };
   if (const auto wake_up = the_only([&](const LastRun& run) { return is_recent(run) && run.has_finished; }))
     return wake_up;
-  // A timeout needs no waker, and a thread that merely ran then would be blamed for nothing.
+  // If the wait may have timed out, a thread that merely ran at that time is no evidence.
   if (!waits_without_timeout(state_, wait.sched_state.stack)) return std::nullopt;
-  // One that finished earlier is as likely, since the woken thread may have had to wait for a CPU.
+  // A thread that finished earlier is a candidate too, since the woken one may have had to wait for a CPU.
   if (runs.size() > 1 && std::ranges::none_of(runs, is_recent))
     return the_only([](const LastRun& run) { return run.has_finished; });
   return the_only([&](const LastRun& run) { return runs.size() == 1 || is_recent(run) || run.has_finished; });

@@ -8,7 +8,16 @@
 
 namespace rsvp {
 
-// Where wake-ups cannot be seen, the switches around the end of a wait for a lock often leave one candidate.
+// Infers who ended a wait for a lock or condition when the kernel does not say, as without root. The waker
+// must have run shortly before the woken thread did, and it often blocks right after handing over:
+//
+//   waiter   ===...........................=====      = running
+//   worker   .....=======================.......      . waiting
+//   ticker   ..==........==........==.........==
+//
+// The worker is the only thread that finished just before the wait ended, so it is taken for the waker. One
+// that sleeps or keeps blocking in one place, like the ticker, does not count as finished. Weaker evidence
+// is accepted only for waits that cannot time out. A wrong link misleads more than none, so a tie gives none.
 class WakerInference {
  public:
   // For waits that end after `since`.
@@ -17,9 +26,9 @@ class WakerInference {
 
   struct WakeUp {
     ThreadId waker;
-    Timestamp time;  // the latest that is possible; from then on the woken thread lacked only a CPU
+    Timestamp time;  // the latest possible; after it the woken thread only lacked a CPU
   };
-  // Nothing unless the evidence points to exactly one thread. At `end` the woken thread ran again.
+  // `end` is when the woken thread ran again.
   std::optional<WakeUp> likely_wake_up(ThreadId thread, const Timeline::Entry& wait, Timestamp end);
 
  private:

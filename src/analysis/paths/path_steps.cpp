@@ -8,7 +8,7 @@ namespace rsvp {
 namespace {
 
 constexpr std::size_t kMostSteps = 48;
-// Interruptions vanish into the steps around them, but change no step by more than this share.
+// A step absorbs interruptions of at most 1/50 of its length.
 constexpr int kInterruptionsPerStep = 50;
 
 using Steps = std::vector<PathStep>;
@@ -24,7 +24,7 @@ void weigh_pieces(const Snapshot& state, Steps& pieces, StackId no_stack) {
           {sample.thread, sample.stack, Activity::Running, WaitKind::Unknown, {1, sample.weight}});
       sampled += sample.weight;
     }
-    // A thread that never switches is in no record, but its samples show what it did.
+    // A thread that never switches has no timeline, but its samples show that it ran.
     if (piece.state == Activity::Unknown && sampled * 10 >= piece.length() * 8)
       piece.state = Activity::Running;
     if (piece.state == Activity::Running) continue;
@@ -48,7 +48,7 @@ void extend(PathStep& step, const PathStep& next) {
   take_weights(step, next);
 }
 
-// A step takes in what briefly interrupts it.
+// Joins pieces that are alike, along with brief interruptions between them.
 Steps without_interruptions(Steps pieces) {
   Steps steps;
   Duration taken_in{};  // by the last step
@@ -152,7 +152,7 @@ bool is_preemption(const PathStep& before, const PathStep& step) {
          step.link == PathStep::Link::SameThread && before.is_queued == step.is_queued;
 }
 
-// Among hundreds of threads even that leaves too many, and the shortest go into their neighbours.
+// With hundreds of threads, regrouping still leaves too many steps. Runs of short ones are then joined.
 void absorb_shortest(Steps& steps) {
   if (steps.size() <= kMostSteps) return;
   std::vector<Duration> lengths;
@@ -174,8 +174,8 @@ void absorb_shortest(Steps& steps) {
   steps = std::move(kept);
 }
 
-// Samples scatter over the lines of a function, so the heaviest stack alone could be any. This goes down
-// from the root, each time into the callee that has the most.
+// Samples scatter over a function's lines, so the single heaviest stack means little. This descends from the
+// root instead, always into the callee with the most time.
 StackId dominant_stack(const Snapshot& state, const PathStep& step, StackId no_stack) {
   const Activity activity = step.state == Activity::Unknown ? Activity::Running : step.state;
   struct Candidate {

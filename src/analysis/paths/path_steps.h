@@ -6,11 +6,11 @@
 
 namespace rsvp {
 
-// One for each thread, stack, activity and kind, the heaviest first.
+// Leaves one weight for each key, the heaviest first.
 void sum_weights(std::vector<StackWeight>& weights);
 
-// Gives a walk's pieces their weights, and joins them into a few dozen steps at most, which still tile the
-// span. `no_stack` stands in where none was taken.
+// A walk has a piece for each switch, often thousands. This weighs them, and joins them into a few dozen
+// steps that still tile the span. `no_stack` is the placeholder for time without a stack.
 std::vector<PathStep> steps_from(const Snapshot& state, std::vector<PathStep> pieces, StackId no_stack);
 
 }  // namespace rsvp

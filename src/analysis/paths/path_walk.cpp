@@ -13,9 +13,26 @@ using Link = PathStep::Link;
 
 constexpr Duration kBriefWait = 500us;
 constexpr std::size_t kMostAwaitingThreads = 64;
-// Past this, the walk no longer looks for a way back that it may have to give up.
+// Bounds the wasted work: past this, the walk stops speculating.
 constexpr std::size_t kMostPiecesDiscarded = 20'000;
 
+// Finds the critical path: the chain of work, across threads, that decided when a span ended. It walks back
+// in time from the end, and at each wake-up it jumps to the waker. Here the path is A, B, C:
+//
+//   main     ===A===+====...............+===C===      = running
+//                   v wakes             ^ wakes       . waiting
+//   worker   .......+=========B=========+.......
+//
+// B began before main's wait did. That part is on the path only because main started it, which the walk
+// finds out by following the worker speculatively. If that leads back neither to the span's origin nor to a
+// thread that awaits the result, the earlier part is discarded, and the link is Awaited:
+//
+//   main     ===A========...............+===C===
+//                        v              ^ wakes
+//   worker   ============+======B=======+.......
+//
+// Brief waits and waits for a mutex are not speculated on. Hand-offs are followed like wake-ups.
+// Invariant: `pieces_` tile the time from the walk's position to the end of the span.
 class PathWalk {
  public:
   PathWalk(const Snapshot& state, const Timelines& timelines, const PathQuestion& question)
@@ -50,7 +67,7 @@ class PathWalk {
   }
   bool may_look_ahead() const { return discarded_ < kMostPiecesDiscarded; }
 
-  // Ends at `floor`, or earlier on a thread that is waiting for this part of the path.
+  // Walks back to `floor`, but stops early on reaching a thread that awaits this part of the path.
   Place walk(Place at, Timestamp floor) {
     while (at.time > floor && !is_awaiting(at.thread)) at = step_back(at, floor);
     return at;
@@ -100,7 +117,7 @@ class PathWalk {
            awaiting_.size() < kMostAwaitingThreads;
   }
 
-  // What the waker did before the wait began matters only if the awaiting side had set it going.
+  // What the waker did before the wait began counts only if it leads back to the waiting side.
   Place follow_waker(Place at, Timestamp wait_begin, const SchedulerState& wait, ThreadId waker,
                      Timestamp floor) {
     const Duration length = at.time - wait_begin;
@@ -131,7 +148,7 @@ class PathWalk {
     return latest.time >= begin && latest.handed_off_at >= floor ? &latest : nullptr;
   }
 
-  // While the call was in the queue, it was held up by whatever its thread did instead.
+  // The time that the call spent queued goes to whatever its thread did instead.
   Place follow_hand_off(ThreadId thread, const Timeline::TakeUp& take_up, Timestamp floor) {
     is_queued_ = true;
     const Place taken{thread, take_up.time};
@@ -170,8 +187,8 @@ class PathWalk {
   const Timelines& timelines_;
   const PathQuestion& question_;
   WakerInference inference_;
-  std::vector<PathStep> pieces_;  // the last one first
-  std::vector<ThreadId> awaiting_;
+  std::vector<PathStep> pieces_;    // the last one first
+  std::vector<ThreadId> awaiting_;  // the threads that the walk has jumped away from, as a stack
   std::size_t discarded_ = 0;
   std::size_t hand_offs_ = 0;
   std::size_t jumps_ = 0;

@@ -11,14 +11,15 @@ struct PathQuestion {
   ThreadId thread;  // on which it ended
   Timestamp begin;
   Timestamp end;
-  // On which it began. With none, every wake-up and hand-off is followed wherever it leads.
+  // The thread on which the span began. If none, wake-ups and hand-offs need not lead back to it.
   ThreadId origin;
-  // Whether it is one task that moves among threads. A frame is not: what its thread takes up is part of it.
+  // True for one task that moves between threads. False for a frame: the callbacks that its thread runs are
+  // part of the frame, and are not followed back to their hand-offs.
   bool is_asynchronous = false;
 };
 
-// Walks back from the end through wake-ups, creations and hand-offs. The pieces tile the span, the first one
-// first, each one stretch of one thread and as yet without weights. docs/paths.md has the rules.
+// Returns the critical path as pieces without weights, in order of time. Each is one interval of one thread,
+// and together they tile the span. docs/reference/paths.md has the rules.
 std::vector<PathStep> walk_back(const Snapshot& state, const Timelines& timelines,
                                 const PathQuestion& question);
 

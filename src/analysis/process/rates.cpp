@@ -14,7 +14,7 @@ std::size_t first_reading_from(const Readings& readings, Timestamp time) {
   return readings.partition_point([time](const ResourceReading& reading) { return reading.time < time; });
 }
 
-// Leaves at least one interval after it, in a snapshot that has one.
+// Never the last reading, so that an interval follows. There must be two readings.
 std::size_t start_of_span(const Readings& readings, Timestamp time) {
   return std::min(first_reading_from(readings, time), readings.size() - 2);
 }

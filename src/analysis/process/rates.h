@@ -52,8 +52,8 @@ struct Usage {
   Duration system_time{};
 };
 
-// A read of a socket is in both the calls' figure and the network's, and a recv only in the second. Nothing
-// tells how far they overlap, so this is the greater of the two: it may fall short, but counts nothing twice.
+// A read() of a socket counts in both the I/O and the network figure, but a recv() only in the second. The
+// overlap is unknown, so this takes the greater: it may be too low, but counts nothing twice.
 std::optional<Traffic> all_traffic(const Rates& rates);
 // What that figure covers, in a few words.
 std::string_view all_traffic_note(const Rates& rates);
@@ -76,8 +76,8 @@ std::optional<Usage> whole_run_usage(const Snapshot& snapshot);
 // "+60 MB", or "-1.5 KB".
 std::string growth_text(const Usage& usage);
 
-// The share of the time since `since` in which the target ran on no core, judged by its CPU time in each
-// reading. Threads that run at the same moments can leave it idler than this says.
+// The share of the time since `since` in which the target ran on no core, estimated from its CPU time between
+// readings. If threads run in parallel, the true share can be higher.
 std::optional<double> idle_share(const Snapshot& snapshot, Timestamp since);
 
 }  // namespace rsvp

@@ -7,7 +7,7 @@ namespace rsvp {
 
 namespace {
 
-// Past wrappers such as std::condition_variable::wait, if anything lies beyond them.
+// The innermost function outside the runtime, skipping wrappers such as std::condition_variable::wait.
 FunctionId calling_code(const Snapshot& snapshot, StackId stack) {
   for (StackId row = stack; row; row = snapshot[row].parent) {
     const std::vector<SourceFrame>& frames = snapshot.frames_of(row);

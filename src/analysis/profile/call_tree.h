@@ -20,7 +20,7 @@ struct CallNode {
   Tally total;  // those and all below
 };
 
-// Paths of functions, with common beginnings shared. A parent always precedes its children.
+// A prefix tree of call paths. A parent always precedes its children.
 struct CallTree {
   static constexpr NodeId kRoot{0};
 
@@ -51,7 +51,7 @@ class CallTreeBuilder {
  public:
   explicit CallTreeBuilder(FunctionId root = {}) { tree_.nodes.front().function = root; }
 
-  // Room that is not used takes no memory, and growing would take twice as much for a moment.
+  // Unused capacity is never touched and costs no memory, whereas growing would briefly double the size.
   void reserve(std::size_t nodes) { tree_.nodes.reserve(nodes); }
   NodeId child(NodeId parent, FunctionId function);
   void add_self(NodeId node, const Tally& tally) { tree_.nodes[node.value].self += tally; }
@@ -68,7 +68,7 @@ class CallTreeBuilder {
 CallTree without_recursion(const CallTree& all, std::vector<NodeId>& moved);
 
 std::vector<NodeId> calls_with_own_time(const CallTree& all, FunctionId function);
-// Those that are not below another call of it.
+// The calls of `function` that are not nested in another call of it.
 std::vector<NodeId> outermost_calls(const CallTree& all, FunctionId function);
 
 // Through which callers `function`'s own samples came. The root is the function; children are callers.

@@ -26,7 +26,7 @@ class CostSum {
   std::map<FunctionId, Tally> callees_;
 };
 
-// Follows stacks from their roots to the last sight of one function, passing each row once.
+// Finds the innermost call of one function in each stack. Results are cached, so each row is visited once.
 class SiteFinder {
  public:
   SiteFinder(const Snapshot& snapshot, const Profile& profile, FunctionId function)

@@ -23,7 +23,7 @@ struct CodeCost {
   }
 };
 
-// The samples that found a function at one address, and in one callee.
+// The samples of a function at one address and in one callee.
 struct SiteTally {
   LocationId location;
   std::uint32_t level = 0;  // the function's, in the location's frames
@@ -52,8 +52,7 @@ std::vector<LineCost> costs_by_line(const Snapshot& snapshot,
 std::vector<AddressCost> costs_by_address(const Snapshot& snapshot,
                                           std::span<const SiteTally> sites);  // rising
 
-// The real function that holds most of the sightings' time: the function itself, or one that it is inlined
-// into.
+// The real function that holds most of the sites' time: the function itself, or one it is inlined into.
 FunctionId hottest_host(const Snapshot& snapshot, std::span<const SiteTally> sites);
 
 }  // namespace rsvp

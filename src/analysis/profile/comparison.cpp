@@ -10,7 +10,7 @@
 namespace rsvp {
 namespace {
 
-// Hundreds of functions are looked at together, so two would let dozens through by chance.
+// In standard deviations. Hundreds of functions are tested at once, so 2 would pass dozens by chance.
 constexpr double kSignificantDeviations = 3;
 
 // The full name and the module.
@@ -29,7 +29,7 @@ FunctionIdentity identity_of(const Snapshot& snapshot, FunctionId function) {
   return {snapshot[function].full_name, snapshot[module].name};
 }
 
-// A thread is judged like its namesakes in the other run, or like itself if it is in both.
+// Applies the query's thread filter to the baseline. Threads match by tid and name, or else by name alone.
 void follow_threads(const Snapshot& snapshot, const Query& query, const Snapshot& baseline, Query& asked) {
   if (!query.only_thread && query.excluded_threads.empty()) {
     asked.threads = query.threads;
@@ -98,7 +98,7 @@ Change change_between(const Tally& before, const Tally& before_total, const Tall
   const auto second = static_cast<double>(now_total.samples);
   const double pooled = (change.before * first + change.now * second) / (first + second);
   const double spread = 1 / first + 1 / second;
-  // Half a sample on either side is rounding.
+  // A two-proportion z-test. The continuity correction allows half a sample on each side.
   change.is_noise = std::abs(change.difference()) - spread / 2 <=
                     kSignificantDeviations * std::sqrt(std::max(0.0, pooled * (1 - pooled)) * spread);
   return change;

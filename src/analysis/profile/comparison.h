@@ -13,15 +13,15 @@ namespace rsvp {
 struct PinnedProfile {
   std::string label;  // "pinned at 12.4 s", or the file's name
   Snapshot snapshot;
-  Query query;  // only its time and threads count; the rest follows the profile that it is compared with
-  bool follows_threads = false;  // then so do its threads, by their names, as those of another run must
+  Query query;  // only its time and threads are used; the rest comes from the other profile's query
+  bool follows_threads = false;  // so do the threads, matched by name, as another run needs
 };
 
 // Of a share, from 0 to 1.
 struct Change {
   double before = 0;
   double now = 0;
-  bool is_noise = true;  // chance in sampling could explain it
+  bool is_noise = true;  // sampling error could explain it
 
   double difference() const { return now - before; }
 };
@@ -47,7 +47,7 @@ struct Comparison {
   CallTree baseline_tree;  // in the newer snapshot's functions; those that it lacks are none
 
   Query baseline_query;
-  std::shared_ptr<const Profile> baseline;  // its answer, in the pinned snapshot's ids
+  std::shared_ptr<const Profile> baseline;  // its result, in the pinned snapshot's ids
 
   // Null if the function is on no stack of the newer profile.
   const FunctionChange* change_of(FunctionId function) const;

@@ -16,7 +16,7 @@ struct HotLine {
 };
 
 // The lines of each function's own samples, the heaviest first. They sum to its own samples. A merged
-// function brings its lines along, as an inlined one would; without any, it counts on the calling line.
+// function keeps its lines, as an inlined one would. If it has none, it counts on the calling line.
 std::unordered_map<FunctionId, std::vector<HotLine>> own_lines(const Snapshot& snapshot,
                                                                const Profile& profile);
 

@@ -7,7 +7,7 @@
 namespace rsvp {
 namespace {
 
-// A node counts for a little less than its parent would with the same samples.
+// Deeper nodes rank a little lower than shallow ones with the same samples.
 constexpr double kInterestPerLevel = 0.8;
 
 // Picks nodes, each after its parent and its heavier siblings, until the rows are used up.
@@ -31,7 +31,7 @@ std::unordered_set<NodeId> choose_shown(const CallTree& tree, NodeId top, Outlin
     const Candidate best = candidates.top();
     candidates.pop();
     const CallNode& node = tree[best.node];
-    // A node takes the row that summed it up with its lighter siblings, who then need a new one.
+    // A node takes over the summary row of its lighter siblings, which then need a new one.
     const bool is_first = tree[node.parent].first_child == best.node;
     const std::size_t needed = (is_first ? 1U : 0U) + (node.next_sibling ? 1U : 0U);
     if (rows + needed > limits.max_rows) continue;
@@ -43,7 +43,7 @@ std::unordered_set<NodeId> choose_shown(const CallTree& tree, NodeId top, Outlin
   return shown;
 }
 
-// With its ancestors, and the heavier siblings of each.
+// Shows the node, its ancestors, and the heavier siblings of each.
 void show_way_to(const CallTree& tree, NodeId node, std::unordered_set<NodeId>& shown) {
   for (; node && tree[node].parent; node = tree[node].parent) {
     for (NodeId sibling = tree[tree[node].parent].first_child; sibling != node;
@@ -78,7 +78,7 @@ std::vector<OutlineRow> outline(const CallTree& tree, OutlineLimits limits, cons
     pending.pop_back();
     const CallNode& node = tree[next.node];
     const CallNode& parent = tree[node.parent];
-    // A last lighter sibling takes no more room by name than summed up.
+    // A single remaining sibling is shown by name, since a summary would take a row too.
     if (!shown.contains(next.node) && node.next_sibling && !choices.widened.contains(node.parent)) {
       OutlineRow& rest = rows.emplace_back(OutlineRow{.branches = next.indent + "└ ", .node = next.node});
       for (NodeId sibling = next.node; sibling; sibling = tree[sibling].next_sibling) {

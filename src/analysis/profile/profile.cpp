@@ -31,7 +31,7 @@ std::span<const SourceFrame> frames_at(const Snapshot& snapshot, LocationId loca
   return measure_of(mode).has_waits && snapshot.class_of(location).is_in_c_library ? frames.first(1) : frames;
 }
 
-// The rows that the stacks lead through. A parent always precedes its children.
+// Marks the rows that the stacks pass through.
 std::vector<std::uint8_t> rows_in_use(const Snapshot& snapshot, const std::vector<StackTally>& stacks) {
   std::vector<std::uint8_t> is_used(snapshot.stacks.size());
   for (const StackTally& counted : stacks) {
@@ -44,7 +44,7 @@ std::vector<std::uint8_t> rows_in_use(const Snapshot& snapshot, const std::vecto
 // Expands each stack row into functions once, however many stacks share it.
 void build_tree(const Snapshot& snapshot, Profile& profile) {
   CallTreeBuilder builder;
-  // What hangs right under a stand-in has no known caller to merge into, so it stays like a root.
+  // A function directly under a placeholder has no known caller to merge into, so it is kept like a root.
   NodeId incomplete;
   NodeId trimmed;
   const auto expand = [&](NodeId node, LocationId location) {

@@ -33,11 +33,11 @@ struct StackTally {
 struct WaitTotals {
   std::array<Duration, kWaitKindCount> by_kind{};
   Duration runnable{};
-  Duration estimated{};          // of these, what was not watched, or was given the stack of a wait like it
+  Duration estimated{};          // the part that was not traced, or that borrowed a similar wait's stack
   std::size_t idle_threads = 0;  // whose waiting for work is left out
 };
 
-// The answer to a query. A wait counts as the samples that would have been taken in its time. Its ids belong
+// The result of a query. A wait counts as the samples that would have been taken in its time. Its ids belong
 // to the snapshot that it was made from.
 struct Profile {
   Mode mode = Mode::Cpu;  // as the query asked
@@ -47,7 +47,7 @@ struct Profile {
   Tally unresolved;  // own samples of unnamed code
   Tally incomplete;
   Tally trimmed;
-  std::uint64_t stacks_taken = 0;  // at least so many lie behind the total
+  std::uint64_t stacks_taken = 0;  // a lower bound on the stacks behind the total
   WaitTotals waits;
   std::optional<Timestamp> oldest;  // none if no sample has a time
 

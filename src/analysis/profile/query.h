@@ -26,9 +26,9 @@ struct Scope {
 struct Query {
   std::optional<Timestamp> after;     // only samples later than this
   std::optional<Timestamp> until;     // and none later than this
-  std::optional<std::size_t> newest;  // only so many of the newest: the rolling window
+  std::optional<std::size_t> newest;  // at most this many of the newest: the rolling window
   std::vector<std::string> threads;   // names or tids; empty for all
-  ThreadId only_thread;               // in place of those
+  ThreadId only_thread;               // overrides `threads` and `excluded_threads`
   std::vector<ThreadId> excluded_threads;
   Mode mode = Mode::Cpu;
   bool with_idle_threads = false;  // whose waits would otherwise drown the rest

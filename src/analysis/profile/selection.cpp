@@ -12,11 +12,11 @@ namespace {
 
 using ThreadStackTallies = std::map<std::pair<ThreadId, StackId>, Tally>;
 
-// Sums tallies by stack and by thread, for the threads that the query names. It is called for each of
-// millions of samples, so all that is rare is out of line.
+// Sums tallies by stack and by thread, for the threads that the query selects. It runs for millions of
+// samples, so the rare branches are out of line.
 class SampleCounter {
  public:
-  // `split`, unless null, also gets the sums by both.
+  // `split`, unless null, also gets the sums for each pair of thread and stack.
   SampleCounter(const Snapshot& snapshot, const Query& query, ThreadStackTallies* split)
       : split_(split),
         filters_threads_(query.only_thread || !query.threads.empty()),
@@ -159,8 +159,8 @@ class Selection {
       counter_.add(samples.thread, stack_of(samples), samples.tally);
   }
 
-  // Waits have no count, so the rolling window is the time in which one thread could fill it. None is the
-  // whole run.
+  // Waits cannot be counted like samples, so the rolling window is the time that one busy thread takes to
+  // fill it. None means the whole run.
   std::optional<Timestamp> window_start() const {
     const bool has_folded = !snapshot_.cpu.folded.empty() || !snapshot_.waits.folded.empty();
     if (is_whole_run() && (has_folded || snapshot_.timed_since <= snapshot_.start)) return std::nullopt;
@@ -213,7 +213,7 @@ class Selection {
     for (const StackWeight& weight : step.weights) on_a_path_.insert(weight.thread);
   }
 
-  // An episode keeps only time, so these are only the amounts that the history still has.
+  // An episode stores only time. Other measures come from the history, for as long as it keeps them.
   void add_counts(Timestamp begin, Timestamp end, ThreadId only_thread) {
     const auto& counts = snapshot_.counts_of(query_.mode).recent;
     for (std::size_t i = first_after(counts, begin); i < counts.size() && counts[i].time <= end; ++i) {
@@ -223,7 +223,8 @@ class Selection {
 
   void add_weights(const std::vector<StackWeight>& weights, const Measure& measure, Timestamp begin,
                    Timestamp end) {
-    // Nor does it keep kernel frames. The samples that are still there take their part of each weight.
+    // Episodes store no kernel frames. Each sample that the history still has takes its share of the weight
+    // to its kernel stack.
     std::multimap<std::pair<ThreadId, StackId>, const StoredSample*> in_kernel;
     const auto& samples = snapshot_.cpu.recent;
     for (std::size_t i = first_after(samples, begin);
@@ -255,7 +256,7 @@ class Selection {
     WaitTotals& totals = profile_.waits;
     if (!query_.with_idle_threads && query_.threads.empty() && !query_.only_thread)
       totals.idle_threads = drop_idle_waits(snapshot_, on_a_path_, waits_);
-    // Each takes over the rounding error of those before it, so that many short waits add up.
+    // The rounding error is carried forward, so that many short waits add up to samples.
     const Duration period = std::max(snapshot_.sampling.period, Duration(1));
     Duration unrounded = period / 2;
     for (const auto& [thread, sched_state, time, is_parked] : waits_) {

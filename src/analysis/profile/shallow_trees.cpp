@@ -5,15 +5,15 @@
 namespace rsvp {
 namespace {
 
-// Samples on their way through the profile's tree, and the node of the new tree that they have reached.
+// A group of samples, with its position in the profile's tree and in the new tree.
 struct Cursor {
   NodeId source;
   NodeId reached;
   Tally tally;
 };
 
-// A level at a time, so that a node's total is known before its children are made. `go_on` calls back with
-// each source node that a traveller's samples go to next, and with how many do.
+// Builds breadth first, so that a node's total is known before its children are made. `go_on` calls back with
+// each source node that a cursor's samples move to next, and with their tally.
 template <class GoOn>
 CallTree grow_by_levels(const CallTree& all, FunctionId function, const std::vector<NodeId>& calls,
                         Tally CallNode::* weight, OutlineLimits limits, GoOn go_on) {

@@ -48,7 +48,7 @@ void keep_slowest_and_latest(std::vector<std::shared_ptr<const Episode>>& kept) 
   std::ranges::sort(kept, {}, [](const auto& episode) { return std::pair(episode->end, episode->id); });
 }
 
-// Every nth could fall in step with a pattern in the program.
+// Picks by hash, since every nth could fall in step with a pattern in the program.
 bool is_picked(std::uint64_t number, std::size_t one_in) {
   return (number * 0x9e3779b97f4a7c15U >> 32U) * one_in >> 32U == 0;
 }

@@ -99,7 +99,7 @@ class TransactionPairing::Round {
         {opened.kind, {thread, opened.time, std::max(time, opened.time), opened.thread, is_asynchronous}});
   }
 
-  // A program may begin what it never ends. The older half then goes.
+  // A program may never end what it begins. At the limit, the older half is dropped.
   template <class Map>
   void bound(Map& open) {
     if (open.size() <= kMostOpen) return;

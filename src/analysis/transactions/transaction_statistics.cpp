@@ -12,7 +12,7 @@ using StepKey = TransactionStatistics::StepKey;
 constexpr std::size_t kMostShapes = 64;
 constexpr std::size_t kMostStepSums = 256;
 constexpr Duration kLeastOutlierExcess = std::chrono::milliseconds(1);
-constexpr int kShortestShapeWait = 20;  // as a part of the whole
+constexpr int kShortestShapeWait = 20;  // 1/20 of the transaction
 
 // "worker-3" and "worker-12" are one pool.
 std::string pool_name(const Snapshot& state, ThreadId thread) {

@@ -35,13 +35,13 @@ struct TransactionStatistics {
   double seconds = 0;
   double seconds_squared = 0;
   std::map<std::vector<StepKey>, ShapeSum> shapes;
-  std::map<std::pair<StepKey, unsigned>, StepSum> steps;  // with how many like it came before it in its path
+  std::map<std::pair<StepKey, unsigned>, StepSum> steps;  // the number counts earlier equal steps in the path
 
   void add_length(Duration length);
   void add_path(const Snapshot& state, const Episode& episode, double stands_for);
   void move_stacks(const StackMove& move);
 
-  // Longer ones are outliers.
+  // Tukey's upper fence: longer transactions are outliers.
   Duration fence() const;
 };
 

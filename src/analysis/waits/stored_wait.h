@@ -8,7 +8,7 @@ namespace rsvp {
 
 // How a thread spent some time.
 struct SchedulerState {
-  StackId stack;  // none for time that was not off a CPU
+  StackId stack;  // none unless the thread was off a CPU
   Activity activity = Activity::Running;
   WaitKind kind = WaitKind::Unknown;
   bool is_estimated = false;  // the stack is that of another wait or sample nearby
@@ -16,8 +16,8 @@ struct SchedulerState {
   auto operator<=>(const SchedulerState&) const = default;
 };
 
-// A thread's stretches of one occupation that ended between two catch-ups. Running and unwatched time are
-// here too, as what the waits are a share of.
+// The sum of a thread's intervals in one state that ended between two CaughtUp events. Running and untraced
+// time are stored too, so that waits can be given as a share of the whole.
 struct StoredWait {
   Timestamp begin;  // of the first
   Timestamp end;    // of the last

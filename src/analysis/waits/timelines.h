@@ -9,14 +9,21 @@
 
 namespace rsvp {
 
-// What one thread has been doing lately.
+// One thread's recent scheduler states. Each entry lasts until the next, and times never decrease.
+//
+//   entries    Running   Waiting        Runnable   Running
+//              |---------|--------------|----------|-------->
+//                        blocks         is woken   gets a CPU
+//
+// The waker is stored in the entry that follows the wait. The wait's kind and stack arrive later, through
+// describe_wait(). Only entries that WaitAggregator has summed are ever dropped, so no time is lost.
 struct Timeline {
-  // It lasts until the next one.
   struct Entry {
     Timestamp time;
     SchedulerState sched_state;
     Waker waker;  // of the wait before it
   };
+  // The start of a callback that was handed off to this thread.
   struct TakeUp {
     Timestamp time;
     Timestamp handed_off_at;
@@ -26,10 +33,10 @@ struct Timeline {
   std::vector<Entry> entries;
   std::vector<TakeUp> take_ups;
   std::optional<Timestamp> ended_at;
-  std::size_t settled = 0;    // so many entries have gone into the snapshot's waits
-  std::uint64_t dropped = 0;  // so many went before the first
+  std::size_t settled = 0;    // the number of entries that WaitAggregator has summed
+  std::uint64_t dropped = 0;  // the number of entries trimmed from the front
 
-  // The entry that holds the instant just before `time`.
+  // The entry that covers the instant just before `time`.
   std::optional<std::size_t> index_before(Timestamp time) const;
   // Timestamp::max() for the last entry of a living thread.
   Timestamp end_of(std::size_t index) const {
@@ -37,7 +44,7 @@ struct Timeline {
   }
 };
 
-// The recent switches of all threads. Paths are traced from these, so no snapshot needs them.
+// The timelines of all threads, from which paths are traced. Ordinary snapshots do not include them.
 class Timelines {
  public:
   explicit Timelines(std::size_t entry_limit) : entry_limit_(entry_limit) {}
@@ -54,7 +61,8 @@ class Timelines {
 
   bool has_forgotten_threads() const { return has_forgotten_threads_; }
 
-  // The busiest threads lose their past first, so that a bystander cannot push out the thread that matters.
+  // Enforces the entry limit by capping all timelines at one length. The busiest lose their past first, so an
+  // unrelated thread that switches often cannot push out the one that matters.
   void trim();
   void move_stacks(const StackMove& move);
 

@@ -7,11 +7,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A wait is likelier to be seen the longer it is, so it may stand only for waits of about its own length.
+// Longer waits are likelier to get a stack, so a stack is lent only to waits of a similar length.
 constexpr std::array<Duration, 5> kWaitLengthClasses{100us, 500us, 2ms, 8ms, 32ms};
 constexpr Duration kExampleLifetime = 5s;
 
-// Where a thread was when it lost its CPU is not recorded, so its last sample has to tell.
+// No stack is taken when a thread is preempted, so its last sample is used.
 StackId last_sampled_stack(const Snapshot& state, ThreadId thread, Timestamp time) {
   constexpr std::size_t kSamplesSearched = 128;
   const std::size_t end = first_after(state.cpu.recent, time);

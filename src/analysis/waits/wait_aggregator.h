@@ -9,18 +9,18 @@
 
 namespace rsvp {
 
-// Sums the timelines' finished stretches into the snapshot's waits, in bounded memory.
+// Sums the timelines' finished entries into the snapshot's waits, in bounded memory.
 class WaitAggregator {
  public:
   WaitAggregator(std::size_t limit, bool folds) : limit_(limit), folds_(folds) {}
 
-  // Also gives each runnable stretch its stack.
+  // Also gives each runnable entry its stack.
   void catch_up(Timestamp until, Timelines& timelines, Snapshot& state, StackTable& stacks);
   // The snapshot's stacks have been renumbered, and its threads may have been pooled.
   void note_shrunk(Snapshot& state);
 
  private:
-  // The latest wait with a stack, for each class of length. It stands in for those that have none.
+  // The latest wait with a stack in one class of length. Waits without a stack borrow it.
   struct Example {
     Timestamp seen_at;
     SchedulerState sched_state;

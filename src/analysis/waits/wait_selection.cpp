@@ -21,7 +21,7 @@ struct ThreadTime {
   Duration running{};
   Duration unwatched{};
   Duration off_cpu{};
-  Duration longest{};  // of the stored waits, each of which is one long stretch or ended within a moment
+  Duration longest{};  // of the stored waits; each is one interval, or several that ended close together
   std::map<SchedulerState, Duration> waits;
 
   void add(const SchedulerState& sched_state, Duration time) {
@@ -36,7 +36,8 @@ struct ThreadTime {
     }
   }
 
-  // At the watched time's share, but no more than the samples leave room for.
+  // Assumes that untraced time was off a CPU in the same proportion as traced time, but no more than the part
+  // of it that the samples do not account for.
   Duration unwatched_off_cpu(Duration cpu_time) const {
     if (off_cpu <= Duration{}) return {};
     const Duration unsampled = unwatched - std::clamp(cpu_time - running, Duration{}, unwatched);
@@ -80,7 +81,8 @@ bool awaits_others(const SelectedWait& wait) {
   return wait.sched_state.kind == WaitKind::Lock || wait.sched_state.kind == WaitKind::Event;
 }
 
-// A pool's thread waits for work in its outermost loop, and for anything else further in.
+// A pool's thread waits for work in its outermost loop, so its shallowest wait is picked, unless it is parked
+// in another.
 std::map<ThreadId, const SelectedWait*> waits_for_work(const Snapshot& snapshot,
                                                        const std::unordered_set<ThreadId>& wanted,
                                                        const std::vector<SelectedWait>& waits) {
@@ -134,7 +136,7 @@ std::size_t drop_idle_waits(const Snapshot& snapshot, const std::unordered_set<T
   std::map<StackId, std::size_t> idle_in;
   for (const auto& [thread, wait] : work_waits) ++idle_in[wait->sched_state.stack];
 
-  // In a program that hangs, where each thread is parked is the very question.
+  // If all threads are parked, the program hangs, and the user wants to see where.
   std::unordered_set<ThreadId> parked;
   for (const SelectedWait& wait : waits) {
     if (wait.is_parked) parked.insert(wait.thread);

@@ -13,17 +13,23 @@ struct SelectedWait {
   ThreadId thread;
   SchedulerState sched_state;
   Duration time{};
-  bool is_parked = false;  // the thread has hardly woken in all the time that is looked at
+  bool is_parked = false;  // the thread hardly woke in the selected time
 };
 
-// With no `from`, the folded waits count too. `cpu_time` is what each thread's samples of the same time
-// stand for. Where a thread was watched only now and then, its waits are scaled up to the rest.
+// Without `from`, the folded waits count too. `cpu_time` is each thread's sampled time in the same range. If
+// a thread was traced only part of the time, its waits are extrapolated and marked as estimated.
 std::vector<SelectedWait> waits_between(const Snapshot& snapshot, std::optional<Timestamp> from,
                                         Timestamp until,
                                         const std::unordered_map<ThreadId, Duration>& cpu_time);
 
-// Takes out the waits of threads that only wait for work, unless they are `wanted` or nothing else is left.
-// Returns the number of such threads. docs/paths.md has the rules.
+// Removes the waits of threads that only wait for work, which would otherwise dominate a wait profile, and
+// returns the number of such threads.
+//
+// waits_for_work() picks one candidate wait for each thread. A long wait proves nothing by itself, so the
+// candidate is removed only if at least three threads have it in the same stack (a pool), or if it is one of
+// at least three that are parked on a condition or event while some other thread is not parked. The main
+// thread, `wanted` threads and waits for a mutex always stay, and nothing is removed if nothing would be
+// left. docs/reference/paths.md has the rules.
 std::size_t drop_idle_waits(const Snapshot& snapshot, const std::unordered_set<ThreadId>& wanted,
                             std::vector<SelectedWait>& waits);
 

@@ -104,7 +104,7 @@ void warn_of_kernel_time(const Snapshot& snapshot, std::vector<Warning>& warning
 
 void warn_of_unsampled_faults(const Snapshot& snapshot, const Profile& profile,
                               std::vector<Warning>& warnings) {
-  if (std::ranges::count(warnings, Topic::Memory, &Warning::topic) > 0) return;  // that one tells why
+  if (std::ranges::count(warnings, Topic::Memory, &Warning::topic) > 0) return;  // that one gives the reason
   const auto unsampled = std::ranges::find(profile.functions, kNoStackFunction, &FunctionTally::function);
   const double share = unsampled == profile.functions.end() ? 0 : unsampled->self.share_of(profile.total);
   if (share < kNotableUnsampledShare) return;

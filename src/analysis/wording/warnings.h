@@ -11,16 +11,16 @@ namespace rsvp {
 inline constexpr std::string_view kPtraceRisk =
     "its stops can cut short the program's reads, writes and waits, or kill it under seccomp";
 
-// What capture reported, and what the profile's own figures call for. docs/limits.md explains each.
+// Capture's warnings, and those that follow from the profile. docs/reference/warnings.md explains each.
 std::vector<Warning> warnings_for(const Snapshot& snapshot, const Profile& profile);
 
-// Whether it tells of one pause of the target, and so is old news soon after.
+// Whether it concerns a single pause of the target, and so soon goes stale.
 bool is_about_a_pause(const Warning& warning);
 
 // For the names in a query that match nothing.
 std::vector<Warning> unmatched_names(const Snapshot& snapshot, const Query& query);
 
-// For whoever shows the network's figures, and has none.
+// Why there are no network figures.
 std::string no_network_figures(const Sampling& sampling);
 
 // For a function none of whose samples has a line.
