@@ -8,7 +8,6 @@
 #include "ui/code/code_state.h"
 #include "ui/flame/flame_state.h"
 #include "ui/functions/browse_state.h"
-#include "ui/threads/threads_page_state.h"
 #include "ui/timeline/timeline_state.h"
 
 namespace rsvp {
@@ -43,7 +42,8 @@ inline bool is_scoped(const Query& query) {
 // What the user has chosen to look at.
 struct ViewState {
   Query query;
-  FunctionId selected;  // none follows the top row
+  FunctionId selected;       // none follows the top row
+  ThreadId selected_thread;  // likewise, on the page of threads
   Focus focus = Focus::List;
   std::string search;  // see matches_search()
   std::shared_ptr<const PinnedProfile> baseline;
@@ -51,7 +51,6 @@ struct ViewState {
   TreeState trees;
   FlameState flame;
   TimelineState timeline;
-  ThreadsPageState threads_page;
   CodeState code;
   bool frozen = false;
   bool paused = false;  // the target, along with the freeze

@@ -151,7 +151,7 @@ void ThreadsPage::draw(Canvas& canvas, Box box, const View& view) {
   if (!view.threads_page) return;
   const ThreadsPageView& page = *view.threads_page;
   box.take_top(canvas.gap());
-  const std::size_t selected = page.row_of(view.state.threads_page.selected);
+  const std::size_t selected = page.row_of(view.state.selected_thread);
   const int track_width = canvas.columns(box) >= kLeastColumnsForTracks
                               ? (canvas.columns(box) - kColumnsBeforeTracks) * 2 / 5 * canvas.cell
                               : 0;

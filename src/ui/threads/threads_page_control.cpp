@@ -41,7 +41,7 @@ Outcome toggle_included(ThreadId id, const Snapshot& snapshot, Query& query) {
 Outcome point_at_thread(const Pointed& pointed, const View& view, ViewState& state) {
   const ThreadId thread = ThreadId::at(static_cast<std::size_t>(pointed.spot.id));
   const auto spot = static_cast<ThreadSpot>(pointed.spot.kind);
-  state.threads_page.selected = thread;
+  state.selected_thread = thread;
   if (spot != ThreadSpot::Slot) state.focus = Focus::Page;
   if (spot == ThreadSpot::Tick || pointed.gesture == Gesture::RightClick || pointed.control)
     return toggle_included(thread, *view.snapshot, state.query);
@@ -71,7 +71,7 @@ Reply control_threads_page(const Input& input, const View& view, ViewState& stat
   const std::vector<ThreadsPageRow>& rows = view.threads_page->rows;
   if (rows.empty()) return std::nullopt;
 
-  ThreadId& selected = state.threads_page.selected;
+  ThreadId& selected = state.selected_thread;
   const auto row = static_cast<std::ptrdiff_t>(view.threads_page->row_of(selected));
   const auto select = [&](std::ptrdiff_t wanted) {
     return selected =
