@@ -1,10 +1,9 @@
-#include "ui/flame/flame_control.h"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "ui/flame/flame_view.h"
+#include "ui/presenter/control.h"
 
 namespace rsvp::ui {
 namespace {

@@ -4,7 +4,6 @@
 
 #include "analysis/wording/wording.h"
 #include "ui/functions/function_phrases.h"
-#include "ui/functions/list_control.h"
 #include "ui/functions/signature.h"
 
 namespace rsvp::ui {

@@ -1,6 +1,6 @@
-#include "ui/functions/list_control.h"
-
 #include <algorithm>
+
+#include "ui/presenter/control.h"
 
 namespace rsvp::ui {
 

@@ -11,6 +11,9 @@ namespace rsvp::ui {
 
 struct ProfileView;
 
+// The id of a function's spot is the function's. That of any other row is its place.
+enum ListSpot : std::uint8_t { FunctionSpot, OtherRowSpot };
+
 struct ListRow {
   enum class Kind : std::uint8_t { Function, Gone, Module, Rule };
 

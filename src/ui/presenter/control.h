@@ -32,6 +32,19 @@ inline Outcome tell(std::string notice) {
   return {.notice = std::move(notice)};
 }
 
+// The controllers that keep no state. Each is defined in the folder of its feature.
+Reply control_threads_page(const Input& input, const View& view, ViewState& state);
+Reply control_flame(const Input& input, const View& view, ViewState& state);
+Reply control_timeline(const Input& input, const View& view, ViewState& state);
+// Which trees are shown, the moves within them, and the way back.
+Reply control_trees(const Input& input, const View& view, ViewState& state);
+// The selection, the search, and how the functions are listed.
+Reply control_list(const Input& input, const View& view, ViewState& state);
+// What the profile measures, over which samples, and what it is compared with.
+Reply control_query(const Input& input, const View& view, ViewState& state);
+// Copies the full name of the function that has the focus, or its heaviest stack.
+Reply control_copying(const Input& input, const View& view);
+
 // Work that may wait for a disk. It runs elsewhere, and returns what is then to be done on the presenter's
 // own thread.
 using BackgroundTask = std::function<std::function<void()>()>;

@@ -1,10 +1,9 @@
-#include "ui/presenter/copy_control.h"
-
 #include <algorithm>
 #include <utility>
 
 #include "analysis/wording/wording.h"
 #include "ui/flame/flame_view.h"
+#include "ui/presenter/control.h"
 
 namespace rsvp::ui {
 

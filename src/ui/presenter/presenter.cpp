@@ -6,16 +6,9 @@
 #include "analysis/wording/warnings.h"
 #include "base/text.h"
 #include "ui/episodes/navigation.h"
-#include "ui/flame/flame_control.h"
 #include "ui/flame/flame_view.h"
-#include "ui/functions/list_control.h"
-#include "ui/presenter/copy_control.h"
-#include "ui/presenter/query_control.h"
-#include "ui/threads/threads_page_control.h"
 #include "ui/threads/threads_page_view.h"
-#include "ui/timeline/timeline_control.h"
 #include "ui/timeline/timeline_view.h"
-#include "ui/trees/tree_control.h"
 
 namespace rsvp::ui {
 namespace {

@@ -1,5 +1,3 @@
-#include "ui/presenter/query_control.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include <map>
 
 #include "analysis/wording/wording.h"
+#include "ui/presenter/control.h"
 #include "ui/toolkit/steps.h"
 
 namespace rsvp::ui {

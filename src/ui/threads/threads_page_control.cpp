@@ -1,7 +1,6 @@
-#include "ui/threads/threads_page_control.h"
-
 #include <algorithm>
 
+#include "ui/presenter/control.h"
 #include "ui/threads/threads_page_view.h"
 
 namespace rsvp::ui {

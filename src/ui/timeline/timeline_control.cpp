@@ -1,10 +1,8 @@
-#include "ui/timeline/timeline_control.h"
-
 #include <algorithm>
 #include <array>
 
 #include "ui/episodes/navigation.h"
-#include "ui/presenter/query_control.h"
+#include "ui/presenter/control.h"
 #include "ui/timeline/spikes.h"
 #include "ui/timeline/timeline_view.h"
 

@@ -9,6 +9,9 @@
 
 namespace rsvp::ui {
 
+// The id of each is the row's key, and its extent is 1 in the outgoing tree.
+enum TreeSpot : std::uint8_t { NodeSpot, FoldSpot };
+
 struct TreeRow : OutlineRow {
   PathKey key = 0;
   std::optional<std::size_t> parent;  // its row

@@ -3,7 +3,6 @@
 #include "analysis/wording/wording.h"
 #include "base/text.h"
 #include "ui/functions/function_phrases.h"
-#include "ui/trees/tree_control.h"
 
 namespace rsvp::ui {
 
