@@ -40,8 +40,7 @@ std::string pick_all_hitches(const PageView& seen, ViewState& state) {
 }
 
 std::string pick_step(const PageView& seen, ViewState& state, bool forward) {
-  if (!seen.path)
-    return "pick a hitch or a transaction first, with [" + key_text(binding_of(Command::PickNext).key) + "]";
+  if (!seen.path) return "pick a hitch or a transaction first, with " + key_hint(Command::PickNext);
   const Episode& episode = *seen.path->episode;
   if (episode.path.empty()) return "its path is not known";
   Scope& scope = state.query.scope;

@@ -155,8 +155,8 @@ void Presenter::apply(const Input& input) {
 void Presenter::guard_quitting(const Input& input) {
   if (view_.state.wants_to_quit && ticks_ < backing_out_until_) {
     view_.state.wants_to_quit = false;
-    notify({"this is the first screen: [" + key_text(binding_of(Command::Quit).key) + "] quits, or [" +
-            key_text(binding_of(Command::Back).key) + "] after a pause"});
+    notify({"this is the first screen: " + key_hint(Command::Quit) + " quits, or " + key_hint(Command::Back) +
+            " after a pause"});
   }
   const bool is_escape = input.is(Command::Back) || std::holds_alternative<Closed>(input);
   backing_out_until_ = is_escape ? ticks_ + kBackingOutTicks : 0;

@@ -74,8 +74,8 @@ Outcome pin_baseline(const View& view, ViewState& state) {
                                                          profile.snapshot->start);
   state.baseline =
       std::make_shared<const PinnedProfile>(PinnedProfile{label, *profile.snapshot, profile.query});
-  return {Renew::Profile, fmt::format("{}: the list shows the change from it, and [{}] sorts by that", label,
-                                      key_text(binding_of(Command::NextOrder).key))};
+  return {Renew::Profile, label + ": the list shows the change from it, and " + key_hint(Command::NextOrder) +
+                              " sorts by that"};
 }
 
 Outcome toggled(bool& setting) {

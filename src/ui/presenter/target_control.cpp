@@ -43,8 +43,8 @@ std::string toggle_frame_function(const ViewServices& services, const View& view
   if (function.unnamed || id < kFirstFunction)
     return function.name + " is not a named function, so its calls cannot be counted";
   if (is_always_inlined(*view.profile->snapshot, id)) {
-    return function.name + " is inlined, so it has no calls to count: merge it with [" +
-           key_text(binding_of(Command::Merge).key) + "], and take its caller";
+    return function.name + " is inlined, so it has no calls to count: merge it with " +
+           key_hint(Command::Merge) + ", and take its caller";
   }
   chosen = function.name;
   services.choose_frame_function(chosen);
@@ -56,8 +56,7 @@ std::string toggle_scene(const ViewServices& services, const View& view, ViewSta
   std::string& open = state.open_scene;
   if (!open.empty()) {
     services.mark_scene(open, false);
-    return std::exchange(open, "") + " has ended: [" + key_text(binding_of(Command::ShowFigures).key) +
-           "] shows its figures";
+    return std::exchange(open, "") + " has ended: " + key_hint(Command::ShowFigures) + " shows its figures";
   }
   open = "scene " + std::to_string(++state.scenes_started);
   services.mark_scene(open, true);
@@ -75,7 +74,7 @@ Reply TargetControl::control(const Input& input, const View& view, ViewState& st
     return std::nullopt;
   const Command command = *input.command();
   if (view.is_recording)
-    return tell("this is a recording, and [" + key_text(binding_of(command).key) + "] needs a live target");
+    return tell("this is a recording, and " + key_hint(command) + " needs a live target");
   switch (command) {
     case Command::Freeze:
       // A target that has died in the pause cannot be resumed.

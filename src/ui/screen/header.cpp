@@ -68,7 +68,7 @@ void draw_pause_banner(Canvas& canvas, const Box& box, const View& view) {
       box.inset(canvas.cell),
       dark("TARGET PAUSED", true) +
           optional_part(1, dark("  " + target_name(view) + " does not run until you resume it", false)),
-      acting(Command::Freeze, dark("[" + key_text(binding_of(Command::Freeze).key) + "] resume", true)));
+      acting(Command::Freeze, dark(key_hint(Command::Freeze) + " resume", true)));
 }
 
 Phrase activity_phrase(const Metrics& metrics, const View& view, double frames_per_second) {

@@ -143,4 +143,8 @@ std::string key_text(Key key) {
   return std::string(key.control ? "Ctrl+" : "") + (key.shift ? "Shift+" : "") + key_code_text(key.code);
 }
 
+std::string key_hint(Command command) {
+  return "[" + key_text(binding_of(command).key) + "]";
+}
+
 }  // namespace rsvp::ui

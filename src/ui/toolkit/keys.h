@@ -156,5 +156,7 @@ constexpr bool is_movement(Command command) {
 
 // "F", "Shift+S", "Ctrl+Q", "PgDn".
 std::string key_text(Key key);
+// The command's key in brackets: "[F]".
+std::string key_hint(Command command);
 
 }  // namespace rsvp::ui

@@ -71,7 +71,7 @@ Phrase optional_part(int rank, Phrase phrase) {
 }
 
 Phrase hint(Command command) {
-  return acting(command, {"[" + key_text(binding_of(command).key) + "]", theme::kAccent});
+  return acting(command, {key_hint(command), theme::kAccent});
 }
 
 Phrase hint_before(Command command, std::string words) {
