@@ -77,7 +77,7 @@ void draw_process_row(Canvas& canvas, const Box& row, const OfferedProcess& proc
   const auto room = static_cast<std::size_t>(canvas.columns(row));
   draw_process_cells(
       canvas, row,
-      {.load = shown(fmt::format("{:.0f}%", process.load * 100), heat),
+      {.load = shown(whole_percent(process.load), heat),
        .bar = meter(process.load, 6, is_barred ? theme::kFaint : heat.faded(215)),
        .memory = shown(bytes_text(static_cast<double>(process.resident_bytes)), theme::kText),
        .pid = shown(std::to_string(process.pid.value), theme::kLabel),

@@ -1,5 +1,7 @@
 #include "ui/frames/frame_strip.h"
 
+#include <fmt/core.h>
+
 #include <cmath>
 
 #include "analysis/wording/warnings.h"
@@ -132,6 +134,10 @@ Messages frame_messages(const Metrics& metrics, int width, const View& view) {
 
 bool has_more_frames(const View& view) {
   return !view.exit && !view.is_recording;
+}
+
+std::string fps_text(std::optional<double> fps) {
+  return fps ? fmt::format("{:.{}f}", *fps, *fps < 9.95 ? 1 : 0) : kUnknownFigure;
 }
 
 Phrase rate_phrase(const View& view) {

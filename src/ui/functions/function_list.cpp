@@ -65,7 +65,7 @@ void draw_column_titles(Canvas& canvas, Box row, const ListColumns& columns, con
 }
 
 void draw_list_rule(Canvas& canvas, Box row, const ListRow& rule) {
-  const Phrase text = rule.name.empty() ? label(fmt::format(" {:.0f}%", rule.share * 100)) + faint(" above")
+  const Phrase text = rule.name.empty() ? label(" " + whole_percent(rule.share)) + faint(" above")
                                         : faint(" " + rule.name + " ↓");
   canvas.write(row.take_right(text.columns() * canvas.cell), text);
   canvas.fill({row.x, row.middle(), row.width, canvas.hairline()}, theme::kRule, Role::HorizontalLine);
@@ -154,10 +154,10 @@ void draw_list_strip(Canvas& canvas, Box strip, const View& view, double shown, 
                       !view.state.list.by_module;
   Phrase shares;
   if (view.profile->order != Order::Total)
-    shares = optional_part(
-        2, label(is_top ? "top " : "shown ") + figure(fmt::format("{:.0f}%", shown * 100)) + label(" · "));
+    shares =
+        optional_part(2, label(is_top ? "top " : "shown ") + figure(whole_percent(shown)) + label(" · "));
   shares +=
-      optional_part(1, label("unresolved ") + Phrase(fmt::format("{:.0f}%", unresolved * 100),
+      optional_part(1, label("unresolved ") + Phrase(whole_percent(unresolved),
                                                      unresolved >= 0.005 ? theme::kUnnamed : theme::kBright));
   const Query& query = view.state.query;
   const bool has_all_threads = query.threads.empty() && !query.only_thread && query.excluded_threads.empty();

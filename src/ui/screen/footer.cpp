@@ -17,8 +17,7 @@ Messages footer_messages(const Metrics& metrics, int width, const View& view) {
 Phrase sampling_phrase(const View& view) {
   const std::uint64_t lost = view.snapshot->cpu.lost();
   const std::optional<double> idle = view.profile->idle;
-  const Phrase idle_phrase =
-      label(" · idle ") + figure(idle ? fmt::format("{:.0f}%", *idle * 100) : kUnknownFigure);
+  const Phrase idle_phrase = label(" · idle ") + figure(idle ? whole_percent(*idle) : kUnknownFigure);
   const std::string sampler(name_of(view.sampling.sampler, view.sampling.system));
   const Phrase moved_threads = label(sampler_text(view.sampling).substr(sampler.size()));
   return (view.is_recording ? Phrase() : hint(Command::RaiseRate) + label(" ")) +

@@ -75,7 +75,7 @@ Phrase activity_phrase(const Metrics& metrics, const View& view, double frames_p
   if (view.state.frozen) return {padded("FROZEN", 8), theme::kAccent, true};
   if (view.exit) return {padded("EXITED", 8), theme::kHot, true};
   const std::optional<Rates>& rates = view.resources->recent;
-  const std::string load = rates ? fmt::format("{:.0f}%", rates->profiler_load * 100) : kUnknownFigure;
+  const std::string load = rates ? whole_percent(rates->profiler_load) : kUnknownFigure;
   if (metrics.in_terminal) return optional_part(4, label("rsvp " + padded(load, 3)));
   return optional_part(6, label("rsvp ")) +
          optional_part(2, label(fmt::format("{:2.0f} fps {}", frames_per_second, padded(load, 3))));

@@ -40,15 +40,14 @@ struct Gauge {
 };
 
 Gauge cpu_gauge(const View& view) {
-  const auto load_text = [](double load) { return fmt::format("{:.0f}%", load * 100); };
   Gauge gauge;
   for (const GraphPoint& point : view.resources->points)
     gauge.readings.push_back({point.time, point.cpu_load, theme::kRunning.faded(170)});
   // The kernel counts in ticks, so one busy core can read as a little more.
   gauge.top = std::max(1.0, std::ceil(gauge.highest() - 0.1));
-  gauge.top_text = load_text(gauge.top);
+  gauge.top_text = whole_percent(gauge.top);
   const std::optional<Rates>& rates = view.resources->shown;
-  gauge.lines[0] = heading("CPU     ") + figure(rates ? load_text(rates->cpu_load) : kUnknownFigure) +
+  gauge.lines[0] = heading("CPU     ") + figure(rates ? whole_percent(rates->cpu_load) : kUnknownFigure) +
                    label(" of a core  ") + time_label(view);
   return gauge;
 }

@@ -11,7 +11,7 @@ namespace rsvp::ui {
 namespace {
 
 std::string value_text(double value, GraphUnit unit) {
-  if (unit == GraphUnit::Cores) return fmt::format("{:.0f}%", value * 100);
+  if (unit == GraphUnit::Cores) return whole_percent(value);
   return bytes_text(value) + (unit == GraphUnit::BytesPerSecond ? "/s" : "");
 }
 

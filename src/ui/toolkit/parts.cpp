@@ -46,8 +46,8 @@ std::string cell_count_text(std::uint64_t count) {
   return count < 1'000'000 ? count_text(count) : amount_text(static_cast<double>(count));
 }
 
-std::string fps_text(std::optional<double> fps) {
-  return fps ? fmt::format("{:.{}f}", *fps, *fps < 9.95 ? 1 : 0) : kUnknownFigure;
+std::string whole_percent(double share) {
+  return fmt::format("{:.0f}%", share * 100);
 }
 
 Phrase swatch(Colour colour) {

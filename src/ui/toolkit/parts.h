@@ -21,7 +21,7 @@ Colour drop_colour(unsigned dropped, const FrameRules& rules);
 
 // Exact, for as long as it fits seven columns.
 std::string cell_count_text(std::uint64_t count);
-std::string fps_text(std::optional<double> fps);
+std::string whole_percent(double share);
 
 // A small square for a legend, and the space after it.
 Phrase swatch(Colour colour);
