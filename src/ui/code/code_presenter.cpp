@@ -137,9 +137,7 @@ Reply CodePresenter::move(const Input& input, const View& view, ViewState& state
   if (listing.rows.empty()) return Outcome{};
   if (seeks) return choose(view, next_sampled(listing, cursor, input.is(Command::FarRight)), state);
   if (!rows) return enter(view, cursor, state);
-  const auto last = static_cast<std::ptrdiff_t>(listing.rows.size() - 1);
-  const auto row = std::clamp<std::ptrdiff_t>(static_cast<std::ptrdiff_t>(cursor) + *rows, 0, last);
-  return choose(view, static_cast<std::size_t>(row), state);
+  return choose(view, moved_row(cursor, *rows, listing.rows.size()), state);
 }
 
 // Whoever moves in a function wants it to stay, even if another becomes the hottest.

@@ -137,8 +137,7 @@ void ProcessPicker::perform(Command command) {
     choice_ = selected_;
     is_over_ = true;
   } else if (const auto moved = rows_moved(command, visible_rows_)) {
-    const auto row = static_cast<std::ptrdiff_t>(selected_row()) + *moved;
-    select(static_cast<std::size_t>(std::clamp<std::ptrdiff_t>(row, 0, std::ssize(rows_) - 1)));
+    select(moved_row(selected_row(), *moved, rows_.size()));
   }
 }
 

@@ -9,23 +9,19 @@ constexpr const char* kNoHitch = "no frame has dropped";
 
 enum PageSpot : std::uint8_t { EpisodeSpot, StepSpot, SceneSpot };
 
-std::size_t neighbour(std::size_t index, std::size_t count, bool forward) {
-  return forward ? std::min(index + 1, count - 1) : index - std::min<std::size_t>(index, 1);
-}
-
 Scope scope_of(EpisodeId episode) {
   return episode ? Scope{Scope::Kind::Episode, episode} : Scope{};
 }
 
-std::string pick_row(const PageView& seen, ViewState& state, bool forward) {
+std::string pick_row(const PageView& seen, ViewState& state, int by) {
   if (state.page == Page::Figures) {
-    state.scene = seen.scenes[neighbour(seen.picked_scene(state), seen.scenes.size(), forward)].id;
+    state.scene = seen.scenes[moved_row(seen.picked_scene(state), by, seen.scenes.size())].id;
     return "";
   }
   if (seen.rows.empty()) return state.page == Page::Transactions ? "no transaction has been seen" : kNoHitch;
   if (state.page == Page::Crash) state.page = Page::Hitches;
   const std::optional<std::size_t> picked = seen.picked_row(state);
-  const EpisodeRow& row = seen.rows[picked ? neighbour(*picked, seen.rows.size(), forward) : 0];
+  const EpisodeRow& row = seen.rows[picked ? moved_row(*picked, by, seen.rows.size()) : 0];
   state.query.scope = scope_of(row.episode);
   state.kind = row.kind.value_or(state.kind);
   return "";
@@ -95,7 +91,7 @@ std::optional<std::string> navigate(Command command, const PageView& seen, ViewS
   switch (command) {
     case Command::PickNext:
     case Command::PickPrevious:
-      return pick_row(seen, state, command == Command::PickNext);
+      return pick_row(seen, state, command == Command::PickNext ? 1 : -1);
     case Command::PickAllHitches:
       return pick_all_hitches(seen, state);
     case Command::NextStep:

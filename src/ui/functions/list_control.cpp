@@ -20,10 +20,9 @@ void follow_top(ViewState& state) {
 void move_selection(std::ptrdiff_t by, const View& view, ViewState& state) {
   const std::vector<ListRow>& rows = view.profile->rows;
   if (rows.empty()) return;
-  auto row = rows.begin() + std::clamp<std::ptrdiff_t>(static_cast<std::ptrdiff_t>(view.detail->row) + by, 0,
-                                                       std::ssize(rows) - 1);
-  if (row->kind == ListRow::Kind::Rule) row += by > 0 ? 1 : -1;
-  select(*row, state);
+  std::size_t row = moved_row(view.detail->row, by, rows.size());
+  if (rows[row].kind == ListRow::Kind::Rule) row = by > 0 ? row + 1 : row - 1;
+  select(rows[row], state);
 }
 
 // A module folds or unfolds. A function passes the focus to its tree or code.

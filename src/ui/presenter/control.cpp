@@ -16,4 +16,9 @@ std::optional<std::ptrdiff_t> rows_moved(const Input& input, std::size_t visible
   return std::nullopt;
 }
 
+std::size_t moved_row(std::size_t row, std::ptrdiff_t by, std::size_t count) {
+  return static_cast<std::size_t>(std::clamp<std::ptrdiff_t>(static_cast<std::ptrdiff_t>(row) + by, 0,
+                                                             static_cast<std::ptrdiff_t>(count) - 1));
+}
+
 }  // namespace rsvp::ui

@@ -52,5 +52,7 @@ using BackgroundRunner = std::function<void(BackgroundTask)>;
 
 // How many rows a movement key goes down, in a list of which `visible` are in sight. None for other inputs.
 std::optional<std::ptrdiff_t> rows_moved(const Input& input, std::size_t visible);
+// `row + by`, clamped to a list of `count` rows, which must not be empty.
+std::size_t moved_row(std::size_t row, std::ptrdiff_t by, std::size_t count);
 
 }  // namespace rsvp::ui

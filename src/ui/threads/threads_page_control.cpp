@@ -71,18 +71,15 @@ Reply control_threads_page(const Input& input, const View& view, ViewState& stat
   if (rows.empty()) return std::nullopt;
 
   ThreadId& selected = state.selected_thread;
-  const auto row = static_cast<std::ptrdiff_t>(view.threads_page->row_of(selected));
-  const auto select = [&](std::ptrdiff_t wanted) {
-    return selected =
-               rows[static_cast<std::size_t>(std::clamp<std::ptrdiff_t>(wanted, 0, std::ssize(rows) - 1))]
-                   .slot.id;
+  const auto select = [&](std::ptrdiff_t by) {
+    return selected = rows[moved_row(view.threads_page->row_of(selected), by, rows.size())].slot.id;
   };
-  if (input.is(Command::Enter)) return toggle_alone(select(row), state);
-  if (input.is(Command::ToggleScene)) return toggle_included(select(row), *view.snapshot, state.query);
+  if (input.is(Command::Enter)) return toggle_alone(select(0), state);
+  if (input.is(Command::ToggleScene)) return toggle_included(select(0), *view.snapshot, state.query);
   const std::optional<std::ptrdiff_t> moved =
       rows_moved(input, static_cast<std::size_t>(std::max(1, state.room.page_rows - 3)));
   if (!moved) return std::nullopt;
-  select(row + *moved);
+  select(*moved);
   return Outcome{};
 }
 

@@ -15,14 +15,12 @@ Outcome put_cursor(const TreeView& tree, std::size_t row, ViewState& state) {
 
 // Where both trees are shown, it passes from the end of one into the other.
 Outcome move_cursor(std::ptrdiff_t by, const DetailView& detail, ViewState& state) {
-  const auto above = state.outgoing ? std::ssize(detail.callers.rows) : 0;
-  const auto rows = std::ssize(detail.callers.rows) + std::ssize(detail.callees.rows);
+  const std::size_t callers = detail.callers.rows.size();
+  const std::size_t rows = callers + detail.callees.rows.size();
   if (rows == 0) return {};
-  const auto row = static_cast<std::size_t>(
-      std::clamp<std::ptrdiff_t>(above + static_cast<std::ptrdiff_t>(detail.cursor) + by, 0, rows - 1));
-  state.outgoing = row >= detail.callers.rows.size();
-  return put_cursor(detail.tree(state.outgoing), state.outgoing ? row - detail.callers.rows.size() : row,
-                    state);
+  const std::size_t row = moved_row((state.outgoing ? callers : 0) + detail.cursor, by, rows);
+  state.outgoing = row >= callers;
+  return put_cursor(detail.tree(state.outgoing), state.outgoing ? row - callers : row, state);
 }
 
 bool is_unfolded(const TreeRow& row) {
