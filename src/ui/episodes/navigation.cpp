@@ -13,43 +13,44 @@ Scope scope_of(EpisodeId episode) {
   return episode ? Scope{Scope::Kind::Episode, episode} : Scope{};
 }
 
-std::string pick_row(const PageView& seen, ViewState& state, int by) {
+Outcome pick_row(const PageView& seen, ViewState& state, int by) {
   if (state.page == Page::Figures) {
     state.scene = seen.scenes[moved_row(seen.picked_scene(state), by, seen.scenes.size())].id;
-    return "";
+    return {Renew::Profile};
   }
-  if (seen.rows.empty()) return state.page == Page::Transactions ? "no transaction has been seen" : kNoHitch;
+  if (seen.rows.empty())
+    return tell(state.page == Page::Transactions ? "no transaction has been seen" : kNoHitch);
   if (state.page == Page::Crash) state.page = Page::Hitches;
   const std::optional<std::size_t> picked = seen.picked_row(state);
   const EpisodeRow& row = seen.rows[picked ? moved_row(*picked, by, seen.rows.size()) : 0];
   state.query.scope = scope_of(row.episode);
   state.kind = row.kind.value_or(state.kind);
-  return "";
+  return {Renew::Profile};
 }
 
-std::string pick_all_hitches(const PageView& seen, ViewState& state) {
-  if (seen.snapshot->frames.hitches.empty()) return kNoHitch;
+Outcome pick_all_hitches(const PageView& seen, ViewState& state) {
+  if (seen.snapshot->frames.hitches.empty()) return tell(kNoHitch);
   const bool had_all = state.query.scope.kind == Scope::Kind::AllHitches;
   state.query.scope = {had_all ? Scope::Kind::Everything : Scope::Kind::AllHitches};
   if (state.page == Page::Transactions || state.page == Page::Crash) state.page = Page::Hitches;
-  return "";
+  return {Renew::Profile};
 }
 
-std::string pick_step(const PageView& seen, ViewState& state, bool forward) {
-  if (!seen.path) return "pick a hitch or a transaction first, with " + key_hint(Command::PickNext);
+Outcome pick_step(const PageView& seen, ViewState& state, bool forward) {
+  if (!seen.path) return tell("pick a hitch or a transaction first, with " + key_hint(Command::PickNext));
   const Episode& episode = *seen.path->episode;
-  if (episode.path.empty()) return "its path is not known";
+  if (episode.path.empty()) return tell("its path is not known");
   Scope& scope = state.query.scope;
   const std::size_t step =
       scope.kind == Scope::Kind::Step ? seen.path->step_beside(scope.step, forward) : seen.path->main_step;
   scope = {Scope::Kind::Step, episode.id, step};
   state.page = seen.path->page;
-  return "";
+  return {Renew::Profile};
 }
 
-std::string show_page(Page page, const PageView& seen, ViewState& state) {
+Outcome show_page(Page page, const PageView& seen, ViewState& state) {
   const Snapshot& snapshot = *seen.snapshot;
-  if (page == Page::Crash && !snapshot.failure) return "the target has not crashed";
+  if (page == Page::Crash && !snapshot.failure) return tell("the target has not crashed");
   Scope& scope = state.query.scope;
   const bool lists_the_pick = is_scoped(state.query) && (seen.path ? seen.path->page : Page::Hitches) == page;
   if (page == Page::Transactions && state.page == page && !snapshot.transactions.empty()) {
@@ -61,10 +62,10 @@ std::string show_page(Page page, const PageView& seen, ViewState& state) {
   }
   state.page = page;
   if (page == Page::Threads) state.focus = Focus::Page;
-  return "";
+  return {Renew::Profile};
 }
 
-void go_back(const PageView& seen, ViewState& state) {
+Outcome go_back(const PageView& seen, ViewState& state) {
   Scope& scope = state.query.scope;
   if (scope.kind == Scope::Kind::Step) {
     scope = scope_of(seen.path && seen.path->page != Page::Crash ? scope.episode : EpisodeId{});
@@ -74,6 +75,7 @@ void go_back(const PageView& seen, ViewState& state) {
   } else {
     state.wants_to_quit = true;
   }
+  return {Renew::Profile};
 }
 
 void pick_spot(const Spot& spot, const PageView& seen, ViewState& state) {
@@ -84,27 +86,6 @@ void pick_spot(const Spot& spot, const PageView& seen, ViewState& state) {
   if (spot.kind != EpisodeSpot) return;
   state.query.scope = scope_of(EpisodeId::at(id));
   if (spot.extent >= 0) state.kind = static_cast<std::size_t>(spot.extent);
-}
-
-// Returns why nothing could be done, which may be nothing; none if the command is not for the pages.
-std::optional<std::string> navigate(Command command, const PageView& seen, ViewState& state) {
-  switch (command) {
-    case Command::PickNext:
-    case Command::PickPrevious:
-      return pick_row(seen, state, command == Command::PickNext ? 1 : -1);
-    case Command::PickAllHitches:
-      return pick_all_hitches(seen, state);
-    case Command::NextStep:
-    case Command::PreviousStep:
-      return pick_step(seen, state, command == Command::NextStep);
-    case Command::Back:
-      go_back(seen, state);
-      return "";
-    default:
-      break;
-  }
-  const auto* tab = std::ranges::find(kPageTabs, command, &PageTab::command);
-  return tab == kPageTabs.end() ? std::nullopt : std::optional(show_page(tab->page, seen, state));
 }
 
 }  // namespace
@@ -122,14 +103,29 @@ Spot scene_spot(SceneId scene) {
 }
 
 Reply control_pages(const Input& input, const View& view, ViewState& state) {
+  const PageView& seen = *view.page;
   if (const Pointed* pointed = input.at(Part::Page)) {
-    pick_spot(pointed->spot, *view.page, state);
+    pick_spot(pointed->spot, seen, state);
     return Outcome{Renew::Profile};
   }
   if (input.command() == nullptr) return std::nullopt;
-  const std::optional<std::string> refusal = navigate(*input.command(), *view.page, state);
-  if (!refusal) return std::nullopt;
-  return refusal->empty() ? Outcome{Renew::Profile} : tell(*refusal);
+  const Command command = *input.command();
+  switch (command) {
+    case Command::PickNext:
+    case Command::PickPrevious:
+      return pick_row(seen, state, command == Command::PickNext ? 1 : -1);
+    case Command::PickAllHitches:
+      return pick_all_hitches(seen, state);
+    case Command::NextStep:
+    case Command::PreviousStep:
+      return pick_step(seen, state, command == Command::NextStep);
+    case Command::Back:
+      return go_back(seen, state);
+    default:
+      break;
+  }
+  const auto* tab = std::ranges::find(kPageTabs, command, &PageTab::command);
+  return tab == kPageTabs.end() ? std::nullopt : std::optional(show_page(tab->page, seen, state));
 }
 
 Reply control_focus(const Input& input, ViewState& state) {
