@@ -64,14 +64,7 @@ std::size_t next_sampled(const CodeListing& listing, std::size_t from, bool down
 
 CodePresenter::CodePresenter(const ViewServices& services, BackgroundRunner run_in_background)
     : store_(services.read_source, services.code,
-             [this, run = std::move(run_in_background)](BackgroundTask task) {
-               run([this, task = std::move(task)] {
-                 return [this, finish = task()] {
-                   finish();
-                   listing_.reset();
-                 };
-               });
-             }) {}
+             followed_by(std::move(run_in_background), [this] { listing_.reset(); })) {}
 
 Reply CodePresenter::control(const Input& input, const View& view, ViewState& state) {
   if (Reply reply = switch_view(input, state)) return reply;

@@ -4,6 +4,17 @@
 
 namespace rsvp::ui {
 
+BackgroundRunner followed_by(BackgroundRunner run, std::function<void()> after) {
+  return [run = std::move(run), after = std::move(after)](BackgroundTask task) {
+    run([after, task = std::move(task)] {
+      return [after, finish = task()] {
+        finish();
+        after();
+      };
+    });
+  };
+}
+
 std::optional<std::ptrdiff_t> rows_moved(const Input& input, std::size_t visible) {
   constexpr std::ptrdiff_t kAllTheWay = 1'000'000'000;
   const auto page = static_cast<std::ptrdiff_t>(std::max<std::size_t>(visible, 2) - 1);

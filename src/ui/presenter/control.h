@@ -49,6 +49,8 @@ Reply control_copying(const Input& input, const View& view);
 // own thread.
 using BackgroundTask = std::function<std::function<void()>()>;
 using BackgroundRunner = std::function<void(BackgroundTask)>;
+// Like `run`, but it also calls `after` on the presenter's thread when a task has finished.
+BackgroundRunner followed_by(BackgroundRunner run, std::function<void()> after);
 
 // How many rows a movement key goes down, in a list of which `visible` are in sight. None for other inputs.
 std::optional<std::ptrdiff_t> rows_moved(const Input& input, std::size_t visible);

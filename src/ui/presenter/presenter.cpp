@@ -27,7 +27,11 @@ Presenter::Presenter(ViewServices services, Query query, BackgroundRunner read_f
                      BackgroundRunner run_actions)
     : services_(std::move(services)),
       run_actions_(std::move(run_actions)),
-      code_(services_, renewing_detail_after(std::move(read_files))),
+      code_(services_, followed_by(std::move(read_files),
+                                   [this] {
+                                     renew_detail();
+                                     publish();
+                                   })),
       target_(services_) {
   if (!query.newest && !services_.is_recording) query.newest = kDefaultRollingSamples;
   view_.is_recording = services_.is_recording;
@@ -183,18 +187,6 @@ Reply Presenter::start_action(const Input& input) {
     return std::nullopt;
   }
   return Outcome{};
-}
-
-BackgroundRunner Presenter::renewing_detail_after(BackgroundRunner run) {
-  return [this, run = std::move(run)](BackgroundTask task) {
-    run([this, task = std::move(task)] {
-      return [this, finish = task()] {
-        finish();
-        renew_detail();
-        publish();
-      };
-    });
-  };
 }
 
 void Presenter::run_action(std::function<std::string()> action) {

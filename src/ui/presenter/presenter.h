@@ -33,7 +33,6 @@ class Presenter {
   void apply(const Input& input);
   void guard_quitting(const Input& input);
   Reply start_action(const Input& input);
-  BackgroundRunner renewing_detail_after(BackgroundRunner run);
   void run_action(std::function<std::string()> action);
   void notify(Notice notice);
   bool tell_of_pause(const Snapshot& live);
