@@ -7,13 +7,6 @@
 namespace rsvp::ui {
 namespace {
 
-Messages footer_messages(const Metrics& metrics, int width, const View& view) {
-  Messages messages(metrics, width);
-  if (view.notice)
-    messages.add(view.notice->text, view.notice->is_failure ? theme::kFailure : theme::kAccent);
-  return messages.add(view.profile->warnings, Topic::Sampling);
-}
-
 Phrase sampling_phrase(const View& view) {
   const std::uint64_t lost = view.snapshot->cpu.lost();
   const std::optional<double> idle = view.profile->idle;
@@ -53,17 +46,18 @@ Phrase scope_size_phrase(const ProfileView& view) {
 
 }  // namespace
 
-int footer_height(const Metrics& metrics, int width, const View& view) {
-  return metrics.strip() + footer_messages(metrics, width, view).height();
-}
-
-void draw_footer(Canvas& canvas, Box box, const View& view) {
+void draw_footer(Canvas& canvas, Box& screen, const View& view) {
+  Messages messages(canvas, screen.width);
+  if (view.notice)
+    messages.add(view.notice->text, view.notice->is_failure ? theme::kFailure : theme::kAccent);
+  messages.add(view.profile->warnings, Topic::Sampling);
+  Box box = screen.take_bottom(canvas.strip() + messages.height());
   canvas.begin_panel(box);
   Box strip = box.take_bottom(canvas.strip());
   draw_strip(canvas, strip, sampling_phrase(view),
              is_scoped(view.state.query) || !view.profile->query.newest ? scope_size_phrase(*view.profile)
                                                                         : rolling_window_phrase(view));
-  footer_messages(canvas, box.width, view).draw(canvas, box);
+  messages.draw(canvas, box);
 }
 
 }  // namespace rsvp::ui

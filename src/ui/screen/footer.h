@@ -5,7 +5,7 @@
 namespace rsvp::ui {
 
 // The bottom line: how samples are taken and how many are in view, under the answer to the last key.
-int footer_height(const Metrics& metrics, int width, const View& view);
-void draw_footer(Canvas& canvas, Box box, const View& view);
+// It cuts its strip off the bottom of `screen`.
+void draw_footer(Canvas& canvas, Box& screen, const View& view);
 
 }  // namespace rsvp::ui

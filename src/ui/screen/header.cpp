@@ -16,12 +16,6 @@ std::string exit_sentence(const View& view) {
   return target_name(view) + " " + exit_text(*view.exit);
 }
 
-Messages header_messages(const Metrics& metrics, int width, const View& view) {
-  Messages messages(metrics, width);
-  if (view.exit && !view.snapshot->exit) messages.add(exit_sentence(view) + " after the freeze", theme::kHot);
-  return messages.add(view.profile->warnings, Topic::Recording).add(view.profile->warnings, Topic::Cpu);
-}
-
 Phrase calls_phrase(const Rates& rates) {
   if (rates.system_calls) {
     const std::string amount = (rates.system_calls_estimated ? "~" : "") + amount_text(*rates.system_calls);
@@ -98,13 +92,13 @@ void draw_activity_light(Canvas& canvas, const Box& box, const View& view) {
 
 }  // namespace
 
-int header_height(const Metrics& metrics, int width, const View& view) {
-  return metrics.strip() + metrics.gap() + header_messages(metrics, width, view).height();
-}
-
-void draw_header(Canvas& canvas, Box box, const View& view, double frames_per_second) {
+void draw_header(Canvas& canvas, Box& screen, const View& view, double frames_per_second) {
+  Messages messages(canvas, screen.width);
+  if (view.exit && !view.snapshot->exit) messages.add(exit_sentence(view) + " after the freeze", theme::kHot);
+  messages.add(view.profile->warnings, Topic::Recording).add(view.profile->warnings, Topic::Cpu);
+  Box box = screen.take_top(canvas.strip() + canvas.gap() + messages.height());
   canvas.begin_panel(box);
-  header_messages(canvas, box.width, view).draw(canvas, box);
+  messages.draw(canvas, box);
   if (view.state.paused && !view.exit) return draw_pause_banner(canvas, box, view);
   if (view.is_recording) {
     return canvas.spread(

@@ -63,8 +63,8 @@ Canvas Screen::draw(const View& view, double frames_per_second) {
 
 void Screen::draw_panels(Canvas& canvas, const View& view, double frames_per_second) {
   Box rest = area_;
-  draw_header(canvas, rest.take_top(header_height(canvas, rest.width, view)), view, frames_per_second);
-  draw_footer(canvas, rest.take_bottom(footer_height(canvas, rest.width, view)), view);
+  draw_header(canvas, rest, view, frames_per_second);
+  draw_footer(canvas, rest, view);
 
   // The help takes the profile's place, and that of the panels above if it has to.
   const bool has_help = panels_.is_help_open();

@@ -95,8 +95,8 @@ Cells TerminalScreen::draw(const View& view, int columns, int rows, const std::o
     return rasterise(canvas, columns, rows);
   }
   if (rows >= kRowsForTitle) draw_terminal_title(canvas, rest, view);
-  draw_header(canvas, rest.take_top(header_height(canvas, rest.width, view)), view, 0);
-  draw_footer(canvas, rest.take_bottom(footer_height(canvas, rest.width, view)), view);
+  draw_header(canvas, rest, view, 0);
+  draw_footer(canvas, rest, view);
   if (output && rows >= kRowsForTitle) draw_held_output(canvas, rest.take_bottom(canvas.row()), *output);
   if (panels_.is_help_open()) {
     panels_.draw_help(canvas, rest);
