@@ -6,8 +6,6 @@
 namespace rsvp::ui {
 namespace {
 
-constexpr int kHitchCellColumns = 9;
-constexpr int kGroupCellColumns = 9;
 constexpr int kHitchFigureColumns = 25;  // of when, how long and how many dropped
 
 Phrase group_phrase(const HitchCauses& causes, const HitchGroup& group, int columns) {
@@ -26,7 +24,7 @@ const Episode& longest_of(const PageView& page, const HitchGroup& group) {
 
 void draw_hitch_cells(Canvas& canvas, Box row, const std::vector<Phrase>& figures, const Phrase& cause) {
   Box cells = row.take_left(kHitchFigureColumns * canvas.cell);
-  draw_cells(canvas, cells, kHitchCellColumns, {figures.begin() + 1, figures.end()});
+  draw_cells(canvas, cells, {figures.begin() + 1, figures.end()});
   canvas.write_right(cells, figures.front());
   row.take_left(2 * canvas.cell);
   canvas.write(row, cause);
@@ -73,14 +71,14 @@ void draw_hitch_groups(Canvas& canvas, Box box, const View& view, Scroller& scro
   const std::vector<HitchGroup>& groups = page.hitches.groups;
   if (groups.empty()) return;
   Box titles = take_row(canvas, box);
-  draw_cells(canvas, titles, kGroupCellColumns, {faint("dropped"), faint("late"), faint("longest")});
+  draw_cells(canvas, titles, {faint("dropped"), faint("late"), faint("longest")});
   canvas.write(titles, faint("cause"));
   const Scroller::Range range = scroller.follow(canvas, box, std::nullopt, groups.size());
   for (std::size_t i = range.first; i < range.end; ++i) {
     const HitchGroup& group = groups[i];
     const Episode& longest = longest_of(page, group);
     Box row = take_row(canvas, box, false, episode_spot(longest.id));
-    draw_cells(canvas, row, kGroupCellColumns,
+    draw_cells(canvas, row,
                {figure(count_text(group.dropped)), figure(time_text(group.late)),
                 figure(time_text(longest.length()))});
     canvas.write(row, group_phrase(page.hitches, group, canvas.columns(row)));

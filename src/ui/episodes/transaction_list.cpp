@@ -9,16 +9,15 @@
 namespace rsvp::ui {
 namespace {
 
-constexpr int kKindCellColumns = 9;
 constexpr int kLeastKindNameColumns = 16;
 
 // The summary has them all, so p95 can go where room is short.
 void draw_kind_cells(Canvas& canvas, Box row, const Phrase& name, std::vector<Phrase> figures) {
-  if (canvas.columns(row) < kLeastKindNameColumns + 4 * kKindCellColumns) figures.erase(figures.begin() + 2);
-  Box cells = row.take_right(static_cast<int>(figures.size()) * kKindCellColumns * canvas.cell);
+  if (canvas.columns(row) < kLeastKindNameColumns + 4 * kCellColumns) figures.erase(figures.begin() + 2);
+  Box cells = row.take_right(static_cast<int>(figures.size()) * kCellColumns * canvas.cell);
   const Span& span = name.spans.front();
   canvas.write(row, {shorten_name(span.text, canvas.columns(row)), span.colour, span.bold});
-  draw_cells(canvas, cells, kKindCellColumns, figures);
+  draw_cells(canvas, cells, figures);
 }
 
 Phrase length_figure(const TransactionSummary& summary, Duration length) {

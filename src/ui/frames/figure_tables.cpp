@@ -11,7 +11,6 @@
 namespace rsvp::ui {
 namespace {
 
-constexpr int kSceneCellColumns = 9;
 constexpr int kWidestFigureColumn = 28;
 
 struct NamedFigure {
@@ -94,21 +93,21 @@ void draw_histogram(Canvas& canvas, Box box, const FrameFigures& figures, const 
 void draw_scene_list(Canvas& canvas, Box box, const View& view, Scroller& scroller) {
   const PageView& page = *view.page;
   Box titles = take_row(canvas, box);
-  draw_cells(canvas, titles, kSceneCellColumns, {faint("frames"), faint("share"), faint("dropped")});
+  draw_cells(canvas, titles, {faint("frames"), faint("share"), faint("dropped")});
   canvas.write(titles, faint("scene"));
   const std::size_t picked = page.picked_scene(view.state);
   const Scroller::Range range = scroller.follow(canvas, box, picked, page.scenes.size());
   for (std::size_t i = range.first; i < range.end; ++i) {
     const SceneFigures& entry = page.scenes[i];
     Box row = take_row(canvas, box, i == picked, scene_spot(entry.id));
-    Box cells = row.take_right(3 * kSceneCellColumns * canvas.cell);
+    Box cells = row.take_right(3 * kCellColumns * canvas.cell);
     const Scene scene = entry.id ? page.snapshot->frames.scenes[entry.id.value] : Scene{.name = "whole run"};
     row.take_left(std::min(static_cast<int>(entry.id ? entry.depth + 1 : 0) * canvas.cell, row.width / 2));
     canvas.write(row,
                  Phrase(scene.name, i == picked ? theme::kBright : theme::kText, i == picked) +
                      optional_part(1, {scene.is_open && !page.snapshot->exit ? " open" : "", theme::kHot}));
     draw_cells(
-        canvas, cells, kSceneCellColumns,
+        canvas, cells,
         {figure(cell_count_text(entry.figures.count)), label(entry.id ? percent_text(entry.share) : ""),
          figure(cell_count_text(entry.figures.dropped))});
   }

@@ -121,9 +121,9 @@ void draw_rule(Canvas& canvas, Box& box) {
               Role::HorizontalLine);
 }
 
-void draw_cells(Canvas& canvas, Box& row, int columns_each, const std::vector<Phrase>& figures) {
-  Box cells = row.take_right(static_cast<int>(figures.size()) * columns_each * canvas.cell);
-  for (const Phrase& text : figures) canvas.write_right(cells.take_left(columns_each * canvas.cell), text);
+void draw_cells(Canvas& canvas, Box& row, const std::vector<Phrase>& figures) {
+  Box cells = row.take_right(static_cast<int>(figures.size()) * kCellColumns * canvas.cell);
+  for (const Phrase& text : figures) canvas.write_right(cells.take_left(kCellColumns * canvas.cell), text);
 }
 
 void draw_paragraph(Canvas& canvas, Box& box, const std::string& text, Colour colour) {

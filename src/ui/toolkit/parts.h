@@ -53,8 +53,9 @@ Phrase time_label(const View& view);
 // Cuts a thin line, and some air, off the top of `box`.
 void draw_rule(Canvas& canvas, Box& box);
 
+inline constexpr int kCellColumns = 9;
 // Cuts a cell for each of the figures off the right of `row`.
-void draw_cells(Canvas& canvas, Box& row, int columns_each, const std::vector<Phrase>& figures);
+void draw_cells(Canvas& canvas, Box& row, const std::vector<Phrase>& figures);
 
 // Cuts as many rows as the text needs off the top of `box`.
 void draw_paragraph(Canvas& canvas, Box& box, const std::string& text, Colour colour);
