@@ -14,26 +14,10 @@ namespace {
 
 constexpr int kLastHitchKeyColumns = 16;
 
-// Past this many expected frames a bar is cut off, so that one freeze does not flatten the rest.
-constexpr int kMostFramesHigh = 8;
-
-struct FrameScale {
-  Duration top{};
-  bool cuts_off = false;
-};
-
-FrameScale frame_scale(std::span<const FrameSlice> slices) {
-  Duration longest{};
-  Duration expected{};
-  for (const FrameSlice& slice : slices) {
-    longest = std::max(longest, slice.longest);
-    expected = std::max(expected, slice.expected);
-  }
-  const Duration wanted =
-      expected > Duration{} ? std::clamp(longest, 2 * expected, kMostFramesHigh * expected) : longest;
+Duration rounded_up(Duration top) {
   for (Duration unit = std::chrono::microseconds(100);; unit *= 10) {
     for (const int step : {10, 15, 20, 30, 40, 60, 80}) {
-      if (step * unit >= wanted) return {step * unit, longest > step * unit};
+      if (step * unit >= top) return step * unit;
     }
   }
 }
@@ -109,20 +93,20 @@ void draw_frame_graph(Canvas& canvas, Box box, const View& view) {
   canvas.fill({plot.x, plot.bottom(), plot.width, canvas.hairline()}, theme::kRule);
   const std::vector<FrameSlice>& slices = view.frames->slices;
   const FrameRules& rules = view.snapshot->frames.rules;
-  const FrameScale scale = frame_scale(slices);
+  const Duration top = rounded_up(view.frames->graph_top(2));
   TimeAxis(plot, view)
       .draw(
           canvas, axis,
-          [&] { draw_frame_columns(canvas, plot, frame_columns(canvas, plot, view, scale.top), rules); },
+          [&] { draw_frame_columns(canvas, plot, frame_columns(canvas, plot, view, top), rules); },
           [&](const TimeRange& under) { return longest_frame(slices, under, rules); });
 
   if (slices.empty()) return;
   const auto write_label = [&](int y, const Phrase& text) {
     canvas.write_right({labels.x, y - canvas.row() / 2, labels.width, canvas.row()}, text);
   };
-  write_label(plot.y, faint((scale.cuts_off ? "≥" : "") + duration_text(scale.top)));
+  write_label(plot.y, faint((view.frames->longest > top ? "≥" : "") + duration_text(top)));
   if (const Duration expected = slices.back().expected; expected > Duration{}) {
-    write_label(std::max(plot.y + canvas.row(), plot.bottom() - height_of(expected, plot, scale.top)),
+    write_label(std::max(plot.y + canvas.row(), plot.bottom() - height_of(expected, plot, top)),
                 {time_text(expected), theme::kRunning});
   }
 }

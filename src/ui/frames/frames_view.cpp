@@ -39,6 +39,10 @@ FramesView make_frames_view(const Snapshot& snapshot, const TimeRange& axis,
                             const std::optional<TimeRange>& range) {
   const FrameRecord& record = snapshot.frames;
   FramesView view{.slices = slices_across(record, axis), .run = whole_run_figures(record)};
+  for (const FrameSlice& slice : view.slices) {
+    view.longest = std::max(view.longest, slice.longest);
+    view.expected = std::max(view.expected, slice.expected);
+  }
   if (range) {
     for_each_frame_in(record, *range, [&sum = view.in_range](const ClassifiedFrame& frame) {
       sum = {sum.frames + 1, sum.dropped + frame.dropped, std::max(sum.longest, frame.length)};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -26,10 +27,19 @@ struct RangeFrames {
 
 struct FramesView {
   std::vector<FrameSlice> slices;  // across the axis, oldest first
+  Duration longest{};              // the maxima over the slices
+  Duration expected{};
   FrameFigures run;
   FrameFigures latest;                 // of the last seconds; after an exit, of the run
   std::optional<Duration> silent_for;  // once frames have ceased to come
   RangeFrames in_range;
+
+  // The top of a graph. It is capped, so that one freeze does not flatten the rest.
+  Duration graph_top(int least_frames) const {
+    constexpr int kMostFrames = 8;
+    return expected > Duration{} ? std::clamp(longest, least_frames * expected, kMostFrames * expected)
+                                 : longest;
+  }
 };
 
 FramesView make_frames_view(const Snapshot& snapshot, const TimeRange& axis,

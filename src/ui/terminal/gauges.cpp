@@ -19,9 +19,6 @@ constexpr int kGaugeScaleColumns = 10;
 constexpr int kLeastChartColumns = 10;
 constexpr int kLeastScaledColumns = 50;
 
-// Past this many expected frames a column is cut off, so that one freeze does not flatten the rest.
-constexpr int kMostFramesCharted = 8;
-
 struct Reading {
   TimeRange time;
   double value = 0;
@@ -54,19 +51,15 @@ Gauge cpu_gauge(const View& view) {
 
 Gauge frame_gauge(const View& view) {
   Gauge gauge;
-  Duration longest{};
-  Duration expected{};
+  const Duration longest = view.frames->longest;
   const auto& slices = view.frames->slices;
   for (const FrameSlice& slice : slices) {
-    longest = std::max(longest, slice.longest);
-    expected = std::max(expected, slice.expected);
     gauge.readings.push_back({{slice.begin, slice.end},
                               to_seconds(slice.longest),
                               slice.dropped > 0 ? drop_colour(slice.dropped, view.snapshot->frames.rules)
                                                 : theme::kRunning.faded(170)});
   }
-  const Duration top =
-      expected > Duration{} ? std::clamp(longest, 3 * expected, kMostFramesCharted * expected) : longest;
+  const Duration top = view.frames->graph_top(3);
   gauge.top = to_seconds(top);
   gauge.top_text = (longest > top ? "≥" : "") + time_text(top);
   const auto known = [](Duration time) {
