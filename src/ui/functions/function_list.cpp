@@ -39,12 +39,6 @@ ListColumns list_columns(int width, const View& view) {
   return columns;
 }
 
-void write_cell(Canvas& canvas, Box& row, int columns, Phrase phrase) {
-  if (columns == 0) return;
-  canvas.write_right(row.take_left(columns * canvas.cell), std::move(phrase));
-  row.take_left(canvas.cell);
-}
-
 void draw_column_titles(Canvas& canvas, Box row, const ListColumns& columns, const View& view) {
   const ProfileView& list = *view.profile;
   const bool by_total = list.order == Order::Total;
@@ -57,8 +51,8 @@ void draw_column_titles(Canvas& canvas, Box row, const ListColumns& columns, con
   canvas.write(
       row.take_left(share_width(canvas, columns.bar)),
       title(by_total ? " total " : "   own ", list.order != Order::Change) + hint(Command::NextOrder));
-  write_cell(canvas, row, std::max(0, columns.other_share - 1), title(by_total ? "own" : "total", false));
-  write_cell(canvas, row, std::max(0, columns.change - 1), title("change", list.order == Order::Change));
+  write_cell(canvas, row, columns.other_share - 1, title(by_total ? "own" : "total", false));
+  write_cell(canvas, row, columns.change - 1, title("change", list.order == Order::Change));
   canvas.spread(
       row, acting(Command::Search, faint("function ") + hint(Command::Search)),
       optional_part(1, acting(Command::GroupByModule, faint(grouping) + hint(Command::GroupByModule))));
@@ -77,9 +71,9 @@ void draw_row_figures(Canvas& canvas, Box& row, const ProfileView& list, const L
   write_cell(canvas, row, columns.hits,
              {list.text_of(by_total ? entry.total : entry.self), selected ? theme::kBright : theme::kLabel});
   draw_share(canvas, row, entry.share, columns.bar);
-  write_cell(canvas, row, std::max(0, columns.other_share - 1),
+  write_cell(canvas, row, columns.other_share - 1,
              label(percent_text((by_total ? entry.self : entry.total).share_of(list.profile.total))));
-  write_cell(canvas, row, std::max(0, columns.change - 1), change_phrase(entry.change));
+  write_cell(canvas, row, columns.change - 1, change_phrase(entry.change));
 }
 
 void draw_module_name(Canvas& canvas, Box row, const ListRow& entry, const std::string& search) {

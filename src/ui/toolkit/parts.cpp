@@ -121,6 +121,12 @@ void draw_rule(Canvas& canvas, Box& box) {
               Role::HorizontalLine);
 }
 
+void write_cell(Canvas& canvas, Box& row, int columns, Phrase phrase) {
+  if (columns <= 0) return;
+  canvas.write_right(row.take_left(columns * canvas.cell), std::move(phrase));
+  row.take_left(canvas.cell);
+}
+
 void draw_cells(Canvas& canvas, Box& row, const std::vector<Phrase>& figures) {
   Box cells = row.take_right(static_cast<int>(figures.size()) * kCellColumns * canvas.cell);
   for (const Phrase& text : figures) canvas.write_right(cells.take_left(kCellColumns * canvas.cell), text);

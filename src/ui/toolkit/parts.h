@@ -53,6 +53,8 @@ Phrase time_label(const View& view);
 // Cuts a thin line, and some air, off the top of `box`.
 void draw_rule(Canvas& canvas, Box& box);
 
+// Cuts a right-aligned cell and a gap off the left of `row`, unless `columns` is 0 or less.
+void write_cell(Canvas& canvas, Box& row, int columns, Phrase phrase);
 inline constexpr int kCellColumns = 9;
 // Cuts a cell for each of the figures off the right of `row`.
 void draw_cells(Canvas& canvas, Box& row, const std::vector<Phrase>& figures);

@@ -49,27 +49,21 @@ Phrase outgoing_totals(const ProfileView& profile, const DetailView& detail) {
 
 struct TreeColumns {
   int bar = 0;
-  int change_width = 0;  // none without a baseline
-  int total_width = 0;   // none for callers, and where the names need the room
+  int change = 0;       // none without a baseline
+  int total_width = 0;  // none for callers, and where the names need the room
   int own_width = 0;
 
   TreeColumns(const Canvas& canvas, const Box& box, const View& view, bool outgoing)
       : bar(canvas.columns(box) >= 70 ? 8 : 4) {
     const ProfileView& profile = *view.profile;
-    if (profile.comparison) change_width = (kTreeChangeColumns + 1) * canvas.cell;
-    const int columns = canvas.columns(box) - change_width / canvas.cell;
+    if (profile.comparison) change = kTreeChangeColumns + 1;
+    const int columns = canvas.columns(box) - change;
     if (!outgoing || columns < 44) return;
     own_width =
         (std::max(profile.is_timed ? kTimeColumns : 5, columns_of(profile.text_of(view.detail->total))) + 1) *
         canvas.cell;
     // The share says the same.
     if (columns >= 60) total_width = own_width;
-  }
-
-  void write_change(Canvas& canvas, Box& row, const Phrase& change) const {
-    if (change_width == 0) return;
-    canvas.write_right(row.take_left(change_width - canvas.cell), change);
-    row.take_left(canvas.cell);
   }
 
   void write_counts(Canvas& canvas, Box& row, const Phrase& total, const Phrase& own) const {
@@ -82,7 +76,7 @@ void draw_tree_titles(Canvas& canvas, Box row, const View& view, bool outgoing) 
   const TreeColumns columns(canvas, row, view, outgoing);
   columns.write_counts(canvas, row, faint("total"), faint("own"));
   canvas.write(row.take_left(share_width(canvas, columns.bar)), faint(" share"));
-  columns.write_change(canvas, row, faint("change"));
+  write_cell(canvas, row, columns.change - 1, faint("change"));
   canvas.write(row, view.state.trees.both ? label(outgoing ? "calls" : "called by") : faint("function"));
 }
 
@@ -148,7 +142,7 @@ void TreePanel::draw_tree(Canvas& canvas, Box box, const View& view, bool outgoi
     }
     const bool has_change =
         node.change && (has_share || node.change->before != tree.rows[i - 1].change->before);
-    columns.write_change(canvas, row, has_change ? change_phrase(node.change) : Phrase());
+    write_cell(canvas, row, columns.change - 1, has_change ? change_phrase(node.change) : Phrase());
     draw_branches(canvas, row, node.branches);
     const Phrase name = node_phrase(view, node, band_colour(share).faded(only_continues ? 185 : 255),
                                     has_cursor, canvas.columns(row) - 2);
