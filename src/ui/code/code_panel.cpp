@@ -86,7 +86,7 @@ std::size_t CodePanel::draw(Canvas& canvas, const DetailPlace& place, const View
   Box box = draw_code_frame(canvas, place, view);
   if (!view.detail->function) return static_cast<std::size_t>(canvas.rows(box));
   if (listing.rows.empty()) {
-    if (listing.total == Tally{}) canvas.write(box.take_top(canvas.row()), faint("No samples."));
+    if (listing.total == Tally{}) canvas.write_line(box, faint("No samples."));
     return static_cast<std::size_t>(canvas.rows(box));
   }
 

@@ -269,8 +269,7 @@ void FlamePanel::draw(Canvas& canvas, Box box, const View& view) {
   box.take_top(canvas.gap());
   draw_flame_scroll_bar(canvas, box.take_right(canvas.cell), *view.flame);
   box.take_left(canvas.cell);
-  if (view.profile->profile.total == Tally{})
-    return canvas.write(box.take_top(canvas.row()), faint("No samples in view."));
+  if (view.profile->profile.total == Tally{}) return canvas.write_line(box, faint("No samples in view."));
   const bool heeds_pointer = is_pointer_at_work(canvas, box);
   draw_flame_details(canvas, details, view, draw_flame_rows(canvas, box, view, heeds_pointer));
 }

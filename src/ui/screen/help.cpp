@@ -130,7 +130,7 @@ void HelpPanel::draw(Canvas& canvas, Box box) {
   for (const HelpColumn& lines : columns) {
     Box column = box.take_left(width);
     for (std::size_t i = range.first; i < std::min(range.end, lines.size()); ++i)
-      canvas.write(column.take_top(canvas.row()), lines[i]);
+      canvas.write_line(column, lines[i]);
   }
 }
 

@@ -149,8 +149,8 @@ void draw_gauge(Canvas& canvas, Box box, const View& view, const Gauge& gauge, c
   const bool has_chart = canvas.columns(box) >= kGaugeTextColumns + kLeastChartColumns;
   Box text = box.take_left(has_chart ? kGaugeTextColumns * canvas.cell : box.width);
   if (canvas.rows(text) > 1) {
-    canvas.write(text.take_top(canvas.row()), gauge.lines[0]);
-    canvas.write(text.take_top(canvas.row()), label("        ") + gauge.lines[1]);
+    canvas.write_line(text, gauge.lines[0]);
+    canvas.write_line(text, label("        ") + gauge.lines[1]);
   } else {
     const bool has_more = !gauge.lines[1].spans.empty();
     canvas.write(text, gauge.lines[0] + optional_part(1, label(has_more ? " · " : "") + gauge.lines[1]));

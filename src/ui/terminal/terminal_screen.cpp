@@ -90,8 +90,8 @@ Cells TerminalScreen::draw(const View& view, int columns, int rows, const std::o
   Canvas canvas(kTerminalMetrics, {.inputs_done = view.commands_done});
   Box rest = terminal_area(columns, rows);
   if (columns < kLeastTerminalColumns || rows < kLeastTerminalRows) {
-    canvas.write(rest.take_top(canvas.row()), heading("too small"));
-    canvas.write(rest.take_top(canvas.row()), hint_before(Command::Quit, "quit"));
+    canvas.write_line(rest, heading("too small"));
+    canvas.write_line(rest, hint_before(Command::Quit, "quit"));
     return rasterise(canvas, columns, rows);
   }
   if (rows >= kRowsForTitle) draw_terminal_title(canvas, rest, view);

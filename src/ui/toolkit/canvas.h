@@ -137,6 +137,8 @@ class Canvas : public Metrics {
 
   // One line, centred vertically and shortened to fit. Nothing is drawn in a box lower than a row.
   void write(const Box& box, Phrase phrase);
+  // Cuts a row for it off the top of `box`.
+  void write_line(Box& box, Phrase phrase) { write(box.take_top(row()), std::move(phrase)); }
   void write_right(Box box, Phrase phrase);
   void spread(Box box, Phrase left, Phrase right);
 

@@ -26,8 +26,7 @@ void draw_full_name(Canvas& canvas, Box& box, const Function& function, int most
   const int columns = canvas.columns(box);
   const std::string name =
       fit_signature(function.full_name, rows * columns - (rows - 1) * kColumnsLostToABreak);
-  for (std::string& line : wrap(name, columns, rows))
-    canvas.write(box.take_top(canvas.row()), label(std::move(line)));
+  for (std::string& line : wrap(name, columns, rows)) canvas.write_line(box, label(std::move(line)));
 }
 
 }  // namespace
@@ -71,14 +70,12 @@ Box draw_detail_frame(Canvas& canvas, const DetailPlace& place, const View& view
   draw_full_name(canvas, box, snapshot[function], frame.name_rows);
   const Comparison* comparison = view.profile->comparison.get();
   if (const FunctionChange* change = comparison != nullptr ? comparison->change_of(function) : nullptr) {
-    canvas.write(box.take_top(canvas.row()),
-                 label("own ") + former_share_phrase(change->self) +
-                     optional_part(1, label(" · total ") + former_share_phrase(change->total)));
+    canvas.write_line(box, label("own ") + former_share_phrase(change->self) +
+                               optional_part(1, label(" · total ") + former_share_phrase(change->total)));
   }
   if (const Tally& merged = view.detail->merged_in; merged != Tally{}) {
-    canvas.write(box.take_top(canvas.row()),
-                 label("⊕ ") + figure(view.profile->text_of(merged)) + label(" of its own ") +
-                     figure(view.profile->text_of(view.detail->self)) + label(" are merged in"));
+    canvas.write_line(box, label("⊕ ") + figure(view.profile->text_of(merged)) + label(" of its own ") +
+                               figure(view.profile->text_of(view.detail->self)) + label(" are merged in"));
   }
   box.take_top(canvas.gap());
   return box;

@@ -115,7 +115,7 @@ void TreePanel::draw_tree(Canvas& canvas, Box box, const View& view, bool outgoi
   const TreeView& tree = view.detail->tree(outgoing);
   if (tree.rows.empty()) {
     const char* reason = outgoing ? "No sample was taken in a call from it." : "It has no callers.";
-    return canvas.write(box.take_top(canvas.row()), faint(tree.whole == Tally{} ? "No samples." : reason));
+    return canvas.write_line(box, faint(tree.whole == Tally{} ? "No samples." : reason));
   }
   const TreeColumns columns(canvas, box, view, outgoing);
   const bool has_focus = view.state.tree_has_focus() && view.state.outgoing == outgoing;
@@ -161,7 +161,7 @@ std::size_t TreePanel::draw(Canvas& canvas, const DetailPlace& place, const View
   const bool outgoing = view.state.outgoing;
   if (!detail.function) return static_cast<std::size_t>(canvas.rows(box));
   if (!view.state.trees.both) {
-    if (outgoing) canvas.write(box.take_top(canvas.row()), outgoing_totals(*view.profile, detail));
+    if (outgoing) canvas.write_line(box, outgoing_totals(*view.profile, detail));
     if ((outgoing || view.profile->comparison) && !detail.tree(outgoing).rows.empty())
       draw_tree_titles(canvas, box.take_top(canvas.row()), view, outgoing);
     draw_tree(canvas, box, view, outgoing);
