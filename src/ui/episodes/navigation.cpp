@@ -129,8 +129,7 @@ Reply control_pages(const Input& input, const View& view, ViewState& state) {
 }
 
 Reply control_focus(const Input& input, ViewState& state) {
-  const bool is_in_detail = state.tree_has_focus() || state.code_has_focus();
-  if (input.is(Command::Back) && is_in_detail) {
+  if (input.is(Command::Back) && state.detail_has_focus()) {
     state.focus = Focus::List;
   } else if (!input.is(Command::SwitchFocus)) {
     return std::nullopt;

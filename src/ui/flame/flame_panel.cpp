@@ -249,9 +249,8 @@ Phrase flame_keys(const View& view) {
 bool FlamePanel::is_pointer_at_work(Canvas& canvas, const Box& box) {
   if (std::exchange(inputs_done_, canvas.inputs_done()) != canvas.inputs_done()) {
     paused_at_ = canvas.is_under_pointer(box) ? canvas.hover(box) : std::nullopt;
-  } else if (paused_at_) {
-    const std::optional<Pixel> pointer = canvas.hover(box);
-    if (!pointer || pointer->x != paused_at_->x || pointer->y != paused_at_->y) paused_at_.reset();
+  } else if (paused_at_ && canvas.hover(box) != paused_at_) {
+    paused_at_.reset();
   }
   return !paused_at_;
 }

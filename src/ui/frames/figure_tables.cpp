@@ -58,7 +58,7 @@ void draw_histogram(Canvas& canvas, Box box, const FrameFigures& figures, const 
   Box axis = box.take_bottom(canvas.row());
   const Box names = box.take_left(7 * canvas.cell);
   canvas.write(Box(names).take_top(canvas.row()), faint("frames"));
-  if (canvas.rows(box) >= 2) canvas.write(Box(names).take_bottom(canvas.row()), faint("(log)"));
+  canvas.write(Box(names).take_bottom(canvas.row()), faint("(log)"));
   canvas.write(axis.take_left(names.width), faint("ms"));
   const int width = std::min(10 * canvas.cell, box.width / static_cast<int>(bins.size()));
   const double most = std::log1p(static_cast<double>(std::ranges::max(bins, {}, &FrameBin::count).count));

@@ -134,9 +134,8 @@ void Presenter::apply(const Input& input) {
   if (!outcome.copied.empty())
     view_.clipping = std::make_shared<const Clipping>(Clipping{std::move(outcome.copied)});
   // What the focus is in must not give way to the next function that comes to the top.
-  const bool is_in_detail = state.tree_has_focus() || state.code_has_focus();
-  if (is_in_detail && !state.selected) state.selected = function_before;
-  if (!is_in_detail && state.selected != function_before && !input.is(Command::Return))
+  if (state.detail_has_focus() && !state.selected) state.selected = function_before;
+  if (!state.detail_has_focus() && state.selected != function_before && !input.is(Command::Return))
     state.trees.cursor = {};
   if (was_frozen && !state.frozen) take(services_.snapshot());
 

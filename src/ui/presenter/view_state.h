@@ -69,8 +69,10 @@ struct ViewState {
   bool page_has_focus() const { return focus == Focus::Page; }
   bool flame_has_focus() const { return flame.is_open && focus != Focus::Page; }
   bool list_has_focus() const { return !flame.is_open && focus == Focus::List; }
-  bool code_has_focus() const { return !flame.is_open && focus == Focus::Detail && code.is_open(); }
-  bool tree_has_focus() const { return !flame.is_open && focus == Focus::Detail && !code.is_open(); }
+  bool code_has_focus() const { return detail_has_focus() && code.is_open(); }
+  bool tree_has_focus() const { return detail_has_focus() && !code.is_open(); }
+  // Either of the last two.
+  bool detail_has_focus() const { return !flame.is_open && focus == Focus::Detail; }
 };
 
 }  // namespace rsvp::ui

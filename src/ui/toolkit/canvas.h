@@ -93,6 +93,7 @@ using Shape = std::variant<FillShape, CircleShape, TextShape>;
 struct Pixel {
   int x = 0;
   int y = 0;
+  bool operator==(const Pixel&) const = default;
 };
 
 // A place that answers to the mouse. Of those that take a gesture, the last declared gets it.
