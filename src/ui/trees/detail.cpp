@@ -31,16 +31,6 @@ void draw_full_name(Canvas& canvas, Box& box, const Function& function, int most
 
 }  // namespace
 
-Phrase tree_keys(const ViewState& state) {
-  const Phrase space = label(" ") + optional_part(3, label(" "));
-  return optional_part(5, hint(Command::SwitchFocus) + space) +
-         acting(Command::ToggleDirection, hint(Command::ToggleDirection) +
-                                              plain(state.outgoing ? " in" : " out") +
-                                              optional_part(1, plain(state.outgoing ? "coming" : "going"))) +
-         space + hint_before(Command::ToggleSource, state.code.is_open() ? "tree" : "source") + space +
-         hint_within(Command::Merge, "merge");
-}
-
 Box draw_detail_frame(Canvas& canvas, const DetailPlace& place, const View& view, const DetailFrame& frame) {
   Box box = place.box;
   canvas.begin_panel(box);

@@ -80,6 +80,16 @@ void draw_tree_titles(Canvas& canvas, Box row, const View& view, bool outgoing) 
   canvas.write(row, view.state.trees.both ? label(outgoing ? "calls" : "called by") : faint("function"));
 }
 
+Phrase tree_keys(const ViewState& state) {
+  const Phrase space = label(" ") + optional_part(3, label(" "));
+  return optional_part(5, hint(Command::SwitchFocus) + space) +
+         acting(Command::ToggleDirection, hint(Command::ToggleDirection) +
+                                              plain(state.outgoing ? " in" : " out") +
+                                              optional_part(1, plain(state.outgoing ? "coming" : "going"))) +
+         space + hint_before(Command::ToggleSource, state.code.is_open() ? "tree" : "source") + space +
+         hint_within(Command::Merge, "merge");
+}
+
 Phrase focused_tree_keys(const View& view) {
   const Phrase space = label(" ") + optional_part(3, label(" "));
   Phrase keys = hint(Command::Enter) + optional_part(1, plain(" go")) + space + hint(Command::Left) +
