@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "ui/functions/search.h"
 
 namespace rsvp::ui {
 namespace {
@@ -41,11 +42,8 @@ constexpr std::size_t kMaxRawDelimiter = 16;
 Vocabulary vocabulary_of(Language language) {
   Vocabulary words;
   const auto add = [&](std::string_view list, Token token) {
-    while (!list.empty()) {
-      const std::string_view word = list.substr(0, list.find(' '));
+    for (std::string_view word = take_word(list); !word.empty(); word = take_word(list))
       words.emplace(word, token);
-      list.remove_prefix(std::min(list.size(), word.size() + 1));
-    }
   };
   const bool is_rust = language == Language::Rust;
   const bool is_go = language == Language::Go;
