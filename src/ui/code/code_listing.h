@@ -6,6 +6,7 @@
 
 #include "analysis/profile/code_costs.h"
 #include "model/source_text.h"
+#include "ui/code/code_state.h"
 #include "ui/code/jump_lanes.h"
 #include "ui/code/source_blocks.h"
 
@@ -86,5 +87,15 @@ struct CodeListing {
     return source != nullptr && source->has(row.line) ? source : nullptr;
   }
 };
+
+class CodeStore;
+
+// The function's lines, whose costs sum to its total, and then the hot lines of the code inlined into it.
+CodeListing make_source_listing(const Snapshot& snapshot, const Profile& profile, FunctionId function,
+                                SourceLayout layout, CodeStore& store);
+// The instructions of the function, or of the one that holds most of its inlined time, with the function's
+// samples. Without the binary it lists the sampled addresses. The costs sum to the function's total.
+CodeListing make_instruction_listing(const Snapshot& snapshot, const Profile& profile, FunctionId function,
+                                     CodeStore& store);
 
 }  // namespace rsvp::ui

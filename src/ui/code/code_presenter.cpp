@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "ui/code/instruction_listing.h"
-#include "ui/code/source_listing.h"
-
 namespace rsvp::ui {
 namespace {
 

@@ -1,6 +1,6 @@
-#include "ui/code/instruction_listing.h"
-
 #include <algorithm>
+
+#include "ui/code/code_store.h"
 
 namespace rsvp::ui {
 namespace {

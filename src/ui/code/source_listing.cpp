@@ -1,10 +1,10 @@
-#include "ui/code/source_listing.h"
-
 #include <algorithm>
 
 #include "analysis/profile/hot_lines.h"
 #include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
+#include "ui/code/code_state.h"
+#include "ui/code/code_store.h"
 
 namespace rsvp::ui {
 namespace {
