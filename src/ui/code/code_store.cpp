@@ -1,6 +1,7 @@
 #include "ui/code/code_store.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace rsvp::ui {
 namespace {

@@ -27,7 +27,6 @@ class SourceBlocks {
     bool is_closure = false;
   };
 
-  SourceBlocks() = default;
   SourceBlocks(std::span<const std::string> lines, const Syntax& syntax);
 
   // The function with samples on these lines. `declared_at` is 0 if debug data does not tell, and then

@@ -24,7 +24,6 @@ struct TokenRun {
 // The tokens of a whole file, since a comment or a string may have begun on any earlier line.
 class Syntax {
  public:
-  Syntax() = default;
   Syntax(std::span<const std::string> lines, Language language);
 
   Language language() const { return language_; }

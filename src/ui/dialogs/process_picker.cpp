@@ -1,7 +1,5 @@
 #include "ui/dialogs/process_picker.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <unordered_map>
 

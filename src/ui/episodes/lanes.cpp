@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "analysis/wording/path_wording.h"
-#include "analysis/wording/wording.h"
 #include "base/text.h"
 #include "ui/episodes/navigation.h"
 

@@ -3,7 +3,6 @@
 #include <cctype>
 
 #include "analysis/wording/path_wording.h"
-#include "analysis/wording/wording.h"
 #include "ui/episodes/hitch_list.h"
 #include "ui/episodes/navigation.h"
 #include "ui/episodes/transaction_list.h"

@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
 #include "ui/timeline/time_axis.h"
 #include "ui/toolkit/graph.h"

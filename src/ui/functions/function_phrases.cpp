@@ -1,7 +1,5 @@
 #include "ui/functions/function_phrases.h"
 
-#include <array>
-
 #include "analysis/wording/wording.h"
 
 namespace rsvp::ui {

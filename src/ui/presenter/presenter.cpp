@@ -1,6 +1,5 @@
 #include "ui/presenter/presenter.h"
 
-#include <algorithm>
 #include <exception>
 
 #include "analysis/wording/warnings.h"

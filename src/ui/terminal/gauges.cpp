@@ -1,7 +1,5 @@
 #include "ui/terminal/gauges.h"
 
-#include <fmt/core.h>
-
 #include <array>
 #include <cmath>
 

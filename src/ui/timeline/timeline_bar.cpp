@@ -5,7 +5,6 @@
 #include "analysis/wording/wording.h"
 #include "base/text.h"
 #include "ui/threads/threads_page_view.h"
-#include "ui/timeline/timeline_view.h"
 
 namespace rsvp::ui {
 namespace {

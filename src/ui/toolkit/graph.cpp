@@ -1,7 +1,5 @@
 #include "ui/toolkit/graph.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
 #include "analysis/wording/wording.h"
