@@ -135,7 +135,7 @@ TEST(TerminalCells, AFillIsShownByItsRoleWhateverItsColourAndHeight) {
   EXPECT_EQ(text_of_cells(cells_of(kTerminalMetrics.cell, theme::kHot, Role::Column)), "▃\n");
   EXPECT_EQ(cells_of(row, theme::kHot, Role::Selected)[0][0].role, Role::Selected);
   EXPECT_EQ(cells_of(row, theme::kSelection, Role::Tint)[0][0].role, Role::Tint);
-  EXPECT_EQ(cells_of(row, theme::kHot, Role::Decoration)[0][0].ground.rgb, theme::kBackground.rgb);
+  EXPECT_EQ(cells_of(row, theme::kHot, Role::Decoration)[0][0].bg.rgb, theme::kBackground.rgb);
 }
 
 TEST(TerminalPainter, SendsOnlyWhatChanged) {

@@ -54,8 +54,8 @@ void draw_cursor_line(Canvas& canvas, const Box& line, const View& view) {
   Phrase keys = hint(Command::FarLeft) + hint(Command::FarRight) + plain(" hot rows");
   if (row.cost.callee) {
     const Phrase enter = hint(Command::Enter) + label(" ");
-    const int room = canvas.columns(line) - figures.columns() - enter.columns() - 2;
-    keys = enter + plain(shorten_name((*view.profile->snapshot)[row.cost.callee].name, room));
+    const int space = canvas.columns(line) - figures.columns() - enter.columns() - 2;
+    keys = enter + plain(shorten_name((*view.profile->snapshot)[row.cost.callee].name, space));
   } else if (row.kind == CodeRow::Kind::Instruction) {
     const Disassembly& code = *listing.decoded->code;
     const Instruction& jump = code.instructions[row.instruction.value];
@@ -102,7 +102,7 @@ std::size_t CodePanel::draw(Canvas& canvas, const DetailPlace& place, const View
   const auto visible = static_cast<std::size_t>(canvas.rows(box));
   const std::size_t cursor = view.code->cursor;
   const bool has_grown = visible > std::exchange(visible_rows_, visible) + 1;
-  if (std::exchange(arrivals_, view.code->arrivals) != view.code->arrivals || has_grown) {
+  if (std::exchange(recentrings_, view.code->recentrings) != view.code->recentrings || has_grown) {
     // It opens with the cursor in the middle. The scroller adds its margin to the row that it is given.
     Canvas unseen(Metrics{canvas.cell});
     scroller_ = {};

@@ -12,7 +12,7 @@ class CodePanel {
 
  private:
   Scroller scroller_;
-  std::uint64_t arrivals_ = 0;
+  std::uint64_t recentrings_ = 0;
   std::size_t visible_rows_ = 0;
 };
 

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t kLongestCodeTrail = 200;
 constexpr int kCodeColumnsPerStep = 8;
-constexpr std::size_t kLeastColumnsInSight = 24;
+constexpr std::size_t kLeastVisibleColumns = 24;
 // Two rows of nearly one cost would otherwise toss the view about.
 constexpr double kClearlyHotter = 1.3;
 
@@ -46,7 +46,7 @@ int last_first_column(const CodeListing& listing) {
                                       std::max(instruction.operands.size(), instruction.target_name.size()));
     }
   }
-  return static_cast<int>(longest - std::min(longest, kLeastColumnsInSight));
+  return static_cast<int>(longest - std::min(longest, kLeastVisibleColumns));
 }
 
 // The next row with samples, or the last one that way.
@@ -67,7 +67,7 @@ Reply CodePresenter::control(const Input& input, const View& view, ViewState& st
   if (Reply reply = switch_view(input, state)) return reply;
   if (!view.code) return std::nullopt;
   const bool is_last_step =
-      state.list_has_focus() || (state.code_has_focus() && state.code.came_with_focus && way_back_.empty());
+      state.list_has_focus() || (state.code_has_focus() && state.code.came_with_focus && history_.empty());
   if (input.is(Command::Back) && is_last_step) {
     state.code.close();
     return Outcome{Renew::Detail};
@@ -94,7 +94,7 @@ Reply CodePresenter::switch_view(const Input& input, ViewState& state) {
     if (!code.is_open()) store_.forget();
     code.layout = static_cast<SourceLayout>((static_cast<int>(code.layout) + 1) % 3);
     code.shown = Shown::Source;
-    ++arrivals_;
+    ++recentrings_;
   } else {
     return std::nullopt;
   }
@@ -107,12 +107,12 @@ Reply CodePresenter::switch_view(const Input& input, ViewState& state) {
 Reply CodePresenter::move(const Input& input, const View& view, ViewState& state) {
   const CodeListing& listing = *view.code->listing;
   const std::size_t cursor = view.code->cursor;
-  if ((input.is(Command::Return) || input.is(Command::Back)) && !way_back_.empty()) {
-    place_ = way_back_.back();
-    way_back_.pop_back();
+  if ((input.is(Command::Return) || input.is(Command::Back)) && !history_.empty()) {
+    place_ = history_.back();
+    history_.pop_back();
     state.selected = place_.function;
     state.code.shown = place_.shown;
-    ++arrivals_;
+    ++recentrings_;
     listing_.reset();
     return Outcome{Renew::Profile};
   }
@@ -147,8 +147,8 @@ Outcome CodePresenter::enter(const View& view, std::size_t row, ViewState& state
   if (!goal && view.profile->profile.merged[callee.value])
     return {Renew::Detail, (*view.profile->snapshot)[callee].name + " is merged into its callers"};
 
-  if (way_back_.size() == kLongestCodeTrail) way_back_.erase(way_back_.begin());
-  way_back_.push_back(place_);
+  if (history_.size() == kLongestCodeTrail) history_.erase(history_.begin());
+  history_.push_back(place_);
   if (goal) return choose(view, *goal, state);
   state.selected = callee;
   state.code.first_column = 0;
@@ -165,7 +165,7 @@ std::size_t CodePresenter::place_cursor(const CodeListing& listing) {
   // The chosen row may be among those that are still being read.
   if (!place_.is_chosen || !listing.is_reading)
     place_ = {place_.function, place_.shown, listing.key_of(*hottest)};
-  ++arrivals_;
+  ++recentrings_;
   return static_cast<std::size_t>(hottest - listing.rows.begin());
 }
 
@@ -173,7 +173,7 @@ std::shared_ptr<const CodeView> CodePresenter::make_view(const View& view) {
   const CodeState& state = view.state.code;
   const FunctionId function = view.detail->function;
   if (function != place_.function || state.shown != place_.shown) {
-    if (!state.is_open() || !view.state.code_has_focus()) way_back_.clear();
+    if (!state.is_open() || !view.state.code_has_focus()) history_.clear();
     place_ = {function, state.shown};
     listing_.reset();
   }
@@ -188,10 +188,10 @@ std::shared_ptr<const CodeView> CodePresenter::make_view(const View& view) {
         state.shown == CodeState::Shown::Source
             ? make_source_listing(*list.snapshot, list.profile, function, state.layout, store_)
             : make_instruction_listing(*list.snapshot, list.profile, function, store_));
-    if (!had_all && !place_.is_chosen) ++arrivals_;
+    if (!had_all && !place_.is_chosen) ++recentrings_;
   }
   const std::size_t cursor = place_cursor(*listing_);
-  return std::make_shared<const CodeView>(CodeView{listing_, cursor, arrivals_});
+  return std::make_shared<const CodeView>(CodeView{listing_, cursor, recentrings_});
 }
 
 }  // namespace rsvp::ui

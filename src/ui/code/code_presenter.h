@@ -37,8 +37,8 @@ class CodePresenter {
 
   CodeStore store_;
   Place place_;
-  std::vector<Place> way_back_;
-  std::uint64_t arrivals_ = 0;
+  std::vector<Place> history_;
+  std::uint64_t recentrings_ = 0;
 
   // While only the cursor moves, the listing stays.
   std::shared_ptr<const CodeListing> listing_;

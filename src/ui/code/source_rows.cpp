@@ -102,9 +102,9 @@ Phrase foreign_code(Phrase phrase, std::uint8_t alpha) {
 
 // The code keeps its room, and a name goes beside it if enough is left.
 void write_with_note(Canvas& canvas, const Box& row, Phrase code, const std::string& note) {
-  const int room = canvas.columns(row) - code.columns() - 2;
-  const bool fits = room >= std::min(kLeastNoteColumns, columns_of(note));
-  canvas.spread(row, std::move(code), faint(fits ? shorten_name(note, room) : ""));
+  const int space = canvas.columns(row) - code.columns() - 2;
+  const bool fits = space >= std::min(kLeastNoteColumns, columns_of(note));
+  canvas.spread(row, std::move(code), faint(fits ? shorten_name(note, space) : ""));
 }
 
 std::string share_cell(const Tally& tally, const Tally& total) {
@@ -280,8 +280,8 @@ void CodeRows::draw_code(Canvas& canvas, const Box& row, const CodeRow& entry) c
     // Lines of many files are together here, so each needs its name more than its end.
     const int columns = canvas.columns(row);
     Phrase where = faint(keep_end(place_text(), static_cast<std::size_t>(columns * 2 / 5)));
-    const int room = columns - code.columns() - where.columns() - 4;
-    if (room >= kLeastNoteColumns) where = label(shorten_name(note, room) + "  ") + where;
+    const int space = columns - code.columns() - where.columns() - 4;
+    if (space >= kLeastNoteColumns) where = label(shorten_name(note, space) + "  ") + where;
     return canvas.spread(row, code, where);
   }
   if (note.empty() && entry.cost.callee && entry.kind != CodeRow::Kind::Instruction)

@@ -73,7 +73,7 @@ class Lexer {
     at_ = 0;
     while (at_ < line_.size()) {
       const auto begin = static_cast<std::uint16_t>(at_);
-      Token token = open_ != Token::Plain ? go_on() : next_token();
+      Token token = open_ != Token::Plain ? scan_open_token() : next_token();
       if (in_directive_ && token != Token::Comment && token != Token::String) token = Token::Directive;
       if (begin == 0 || runs_.back().token != token) runs_.push_back({begin, token});
     }
@@ -98,11 +98,11 @@ class Lexer {
     has_escapes_ = has_escapes;
     ends_with_line_ = ends_with_line;
     depth_ = 1;
-    return go_on();
+    return scan_open_token();
   }
 
   // To the end of the open comment or string, or of the line.
-  Token go_on() {
+  Token scan_open_token() {
     const Token token = open_;
     const bool nests = language_ == Language::Rust && closer_ == "*/";
     while (at_ < line_.size() && open_ != Token::Plain) {

@@ -109,9 +109,9 @@ void Renderer::paint(const Canvas& canvas, int width, int height) {
   for (const Shape& shape : canvas.shapes()) std::visit(painter, shape);
   ImGui::Render();
 
-  const ImVec4 ground = ImGui::ColorConvertU32ToFloat4(packed(theme::kBackground));
+  const ImVec4 bg = ImGui::ColorConvertU32ToFloat4(packed(theme::kBackground));
   glViewport(0, 0, width, height);
-  glClearColor(ground.x, ground.y, ground.z, 1);
+  glClearColor(bg.x, bg.y, bg.z, 1);
   glClear(GL_COLOR_BUFFER_BIT);
   ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
 }

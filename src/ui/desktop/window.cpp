@@ -85,7 +85,7 @@ class WindowLoop {
     screen_.set_monitor_scale(window_.monitor_scale());
     if (view->clipping && (!shown_ || view->clipping != shown_->clipping)) window_.copy(view->clipping->text);
     const ui::Canvas canvas = screen_.draw(*view, redraw_rate_.count(WallClock::now()));
-    if (screen_.room() != told_room_) presenter_.resize(told_room_ = screen_.room());
+    if (screen_.room() != sent_viewport_) presenter_.resize(sent_viewport_ = screen_.room());
     renderer_.paint(canvas, width, height);
     window_.present();
     shown_ = std::move(view);
@@ -99,7 +99,7 @@ class WindowLoop {
   std::shared_ptr<const ui::View> shown_;
   bool stale_ = true;
   bool is_visible_ = true;  // as of the last tick, since asking takes a round trip to the display
-  ui::Viewport told_room_;
+  ui::Viewport sent_viewport_;
   WallClock::time_point next_tick_ = WallClock::now();
   RedrawRate redraw_rate_;
 };

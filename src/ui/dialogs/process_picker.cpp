@@ -45,8 +45,8 @@ void draw_process_cells(Canvas& canvas, Box row, const ProcessCells& cells) {
 
 // Cuts the search field off the top of `box`.
 void draw_process_search(Canvas& canvas, Box& box, const std::string& search) {
-  const int air = canvas.in_terminal ? 0 : canvas.cell;
-  Box field = box.take_top(canvas.strip() + 2 * air).inset(canvas.cell, air);
+  const int padding = canvas.in_terminal ? 0 : canvas.cell;
+  Box field = box.take_top(canvas.strip() + 2 * padding).inset(canvas.cell, padding);
   canvas.fill(field, theme::kRule, Role::Tint);
   if (!canvas.in_terminal) field = field.inset(canvas.hairline(), canvas.hairline());
   canvas.fill(field, theme::kBackground, Role::Tint);
@@ -72,7 +72,7 @@ void draw_process_row(Canvas& canvas, const Box& row, const OfferedProcess& proc
     return Phrase(std::move(text), is_barred ? (selected ? theme::kLabel : theme::kFaint) : colour);
   };
   const Colour heat = process.load < 0.005 ? theme::kFaint : band_colour(process.load);
-  const auto room = static_cast<std::size_t>(canvas.columns(row));
+  const auto space = static_cast<std::size_t>(canvas.columns(row));
   draw_process_cells(
       canvas, row,
       {.load = shown(whole_percent(process.load), heat),
@@ -81,7 +81,7 @@ void draw_process_row(Canvas& canvas, const Box& row, const OfferedProcess& proc
        .pid = shown(std::to_string(process.pid.value), theme::kLabel),
        .user = shown(process.user, theme::kLabel),
        .name = shown(process.name, selected ? theme::kAccent : theme::kBright),
-       .command = shown(keep_start(process.command_line, room), selected ? theme::kText : theme::kLabel),
+       .command = shown(keep_start(process.command_line, space), selected ? theme::kText : theme::kLabel),
        .obstacle = {process.obstacle, selected ? theme::kWarning : theme::kFaint}});
 }
 

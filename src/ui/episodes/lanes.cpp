@@ -174,11 +174,11 @@ const PathStep* LanePlot::draw_steps(std::optional<std::size_t> picked) const {
     if (i == picked) canvas_.fill(place.inset(-2 * pen, -pen), theme::kAccent, Role::Tint);
     if (canvas_.is_under_pointer(place)) pointed_at = &step;
     const Box text = place.inset(canvas_.gap() + pen);
-    const int room = canvas_.columns(text) - (step.state == Activity::Runnable ? 2 : 0);
+    const int space = canvas_.columns(text) - (step.state == Activity::Runnable ? 2 : 0);
     const std::string where = place_text(snapshot_, step.stack, step.state);
-    const std::string name = room < kLeastLabelColumns
-                                 ? ""
-                                 : keep_start(with_short_names(where, room), static_cast<std::size_t>(room));
+    const std::string name = space < kLeastLabelColumns ? ""
+                                                        : keep_start(with_short_names(where, space),
+                                                                     static_cast<std::size_t>(space));
     draw_state_box(canvas_, place.inset(0, pen), step.state,
                    name.empty() ? 0 : (columns_of(name) + 1) * canvas_.cell);
     canvas_.write(text, figure(name));
@@ -217,9 +217,9 @@ void draw_lane_legend(Canvas& canvas, Box row, const Episode& episode) {
 void draw_lanes(Canvas& canvas, Box& box, int most_height, const PathView& path,
                 std::optional<std::size_t> step) {
   const int pitch = canvas.row() + canvas.gap();
-  const auto room = static_cast<std::size_t>(std::max(1, (most_height - 2 * canvas.row()) / pitch));
+  const auto space = static_cast<std::size_t>(std::max(1, (most_height - 2 * canvas.row()) / pitch));
   const std::span<const Lane> all = path.episode->lanes;
-  const std::span<const Lane> lanes = all.first(std::min(room, all.size()));
+  const std::span<const Lane> lanes = all.first(std::min(space, all.size()));
   const int height = static_cast<int>(lanes.size()) * pitch;
   if (lanes.empty() || box.height < height + 2 * canvas.row()) return;
 

@@ -19,7 +19,7 @@ Outcome pick_row(const PageView& seen, ViewState& state, int by) {
     return {Renew::Profile};
   }
   if (seen.rows.empty())
-    return tell(state.page == Page::Transactions ? "no transaction has been seen" : kNoHitch);
+    return notice(state.page == Page::Transactions ? "no transaction has been seen" : kNoHitch);
   if (state.page == Page::Crash) state.page = Page::Hitches;
   const std::optional<std::size_t> picked = seen.picked_row(state);
   const EpisodeRow& row = seen.rows[picked ? moved_row(*picked, by, seen.rows.size()) : 0];
@@ -29,7 +29,7 @@ Outcome pick_row(const PageView& seen, ViewState& state, int by) {
 }
 
 Outcome pick_all_hitches(const PageView& seen, ViewState& state) {
-  if (seen.snapshot->frames.hitches.empty()) return tell(kNoHitch);
+  if (seen.snapshot->frames.hitches.empty()) return notice(kNoHitch);
   const bool had_all = state.query.scope.kind == Scope::Kind::AllHitches;
   state.query.scope = {had_all ? Scope::Kind::Everything : Scope::Kind::AllHitches};
   if (state.page == Page::Transactions || state.page == Page::Crash) state.page = Page::Hitches;
@@ -37,9 +37,9 @@ Outcome pick_all_hitches(const PageView& seen, ViewState& state) {
 }
 
 Outcome pick_step(const PageView& seen, ViewState& state, bool forward) {
-  if (!seen.path) return tell("pick a hitch or a transaction first, with " + key_hint(Command::PickNext));
+  if (!seen.path) return notice("pick a hitch or a transaction first, with " + key_hint(Command::PickNext));
   const Episode& episode = *seen.path->episode;
-  if (episode.path.empty()) return tell("its path is not known");
+  if (episode.path.empty()) return notice("its path is not known");
   Scope& scope = state.query.scope;
   const std::size_t step =
       scope.kind == Scope::Kind::Step ? seen.path->step_beside(scope.step, forward) : seen.path->main_step;
@@ -50,7 +50,7 @@ Outcome pick_step(const PageView& seen, ViewState& state, bool forward) {
 
 Outcome show_page(Page page, const PageView& seen, ViewState& state) {
   const Snapshot& snapshot = *seen.snapshot;
-  if (page == Page::Crash && !snapshot.failure) return tell("the target has not crashed");
+  if (page == Page::Crash && !snapshot.failure) return notice("the target has not crashed");
   Scope& scope = state.query.scope;
   const bool lists_the_pick = is_scoped(state.query) && (seen.path ? seen.path->page : Page::Hitches) == page;
   if (page == Page::Transactions && state.page == page && !snapshot.transactions.empty()) {

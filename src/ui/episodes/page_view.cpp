@@ -28,7 +28,7 @@ Cause cause_of(const Snapshot& snapshot, const Episode& episode, const Transacti
 }
 
 // Runnable time has no lines to show, so it gives way to any other step of some size.
-std::size_t most_telling_step(const Episode& episode) {
+std::size_t main_step_of(const Episode& episode) {
   const auto step = std::ranges::max_element(episode.path, {}, [&](const PathStep& each) {
     return std::pair(each.state != Activity::Runnable && each.length() >= episode.length() / 5,
                      each.length());
@@ -42,14 +42,14 @@ PathView path_view_of(const std::shared_ptr<const Snapshot>& snapshot,
   PathView view{snapshot, episode, page, row_for(*snapshot, *episode, cause)};
   view.title = page == Page::Crash ? noun : noun + " at " + duration_text(view.row.at);
   view.cause = cause.sentence;
-  view.main_step = most_telling_step(*episode);
+  view.main_step = main_step_of(*episode);
   if (page == Page::Crash && !episode->path.empty()) view.main_step = episode->path.size() - 1;
   view.notable_steps = notable_steps(*episode, page == Page::Crash);
-  const auto make_room_for = [&](ThreadId thread) {
+  const auto fit_name = [&](ThreadId thread) {
     view.name_columns = std::max(view.name_columns, columns_of(thread_name(*snapshot, thread)));
   };
-  for (const Lane& lane : episode->lanes) make_room_for(lane.thread);
-  for (const PathStep& step : episode->path) make_room_for(step.thread);
+  for (const Lane& lane : episode->lanes) fit_name(lane.thread);
+  for (const PathStep& step : episode->path) fit_name(step.thread);
   return view;
 }
 

@@ -58,9 +58,9 @@ ScopeLines scope_lines(int columns, const View& view) {
     if (view.page->path) lines.keys = hint_within(Command::NextStep, "steps") + label("  ");
     lines.keys += hint_before(Command::Back, "back");
   }
-  const int room = columns - lines.first.columns() - lines.keys.columns() - 6;
-  const std::string cause = with_short_names(words.cause, std::max(room, columns));
-  const std::vector<std::string> pieces = wrap(cause, room);
+  const int space = columns - lines.first.columns() - lines.keys.columns() - 6;
+  const std::string cause = with_short_names(words.cause, std::max(space, columns));
+  const std::vector<std::string> pieces = wrap(cause, space);
   std::string_view rest = cause;
   if (!pieces.empty()) {
     lines.first += plain("  " + pieces.front());

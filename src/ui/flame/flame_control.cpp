@@ -126,7 +126,7 @@ Outcome visit_function(FunctionId function, const View& view, ViewState& state) 
 
 Outcome visit_next_match(bool forward, const View& view, ViewState& state) {
   std::vector<FunctionId> functions = functions_to_visit(*view.profile, state);
-  if (functions.empty()) return tell("no frame matches");
+  if (functions.empty()) return notice("no frame matches");
   if (!forward) std::ranges::reverse(functions);
   const auto here = std::ranges::find(functions, state.selected);
   return visit_function(functions.end() - here > 1 ? here[1] : functions.front(), view, state);
@@ -189,7 +189,7 @@ Reply control_flame(const Input& input, const View& view, ViewState& state) {
   if (const Typed* typed = input.typed()) return search_flames(typed->text, view, state);
   if (input.is(Command::NextMatch) || input.is(Command::PreviousMatch))
     return visit_next_match(input.is(Command::NextMatch), view, state);
-  if (input.is(Command::Merge) && view.flame->selected.empty()) return tell("no function is selected");
+  if (input.is(Command::Merge) && view.flame->selected.empty()) return notice("no function is selected");
   if (state.flame_has_focus()) {
     if (input.is(Command::Enter))
       return zoom_to(view.flame->layout.path_of(view.flame->layout.selected), view, state);

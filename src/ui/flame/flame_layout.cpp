@@ -8,7 +8,7 @@ namespace rsvp::ui {
 namespace {
 
 // Below the rows asked for, only the depth is wanted.
-constexpr std::size_t kMostStepsOutOfSight = 100'000;
+constexpr std::size_t kMostHiddenSteps = 100'000;
 
 bool is_marked(const std::vector<bool>& marks, FunctionId function) {
   return function.value < marks.size() && marks[function.value];
@@ -51,7 +51,7 @@ class FlameWalk {
         std::max({request_.first_row + request_.rows, request_.selected.size() + 1, request_.descend_to + 1});
     std::size_t limit = request_.most_steps;
     for (; !level.branches.empty() && layout_.steps <= limit; ++row_) {
-      if (row_ == wanted) limit = layout_.steps + kMostStepsOutOfSight;
+      if (row_ == wanted) limit = layout_.steps + kMostHiddenSteps;
       FlameLevel below;
       for (FlameBranch& branch : level.branches) split(branch, level, below);
       keep(level);

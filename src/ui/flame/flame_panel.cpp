@@ -79,9 +79,9 @@ void draw_flame(Canvas& canvas, const Box& place, const View& view, const FlameF
     return;
   }
   const Function* function = frame.function ? &(*profile.snapshot)[frame.function] : nullptr;
-  Colour ink = is_dim ? theme::kLabel : theme::kBright;
-  if (function != nullptr) ink = name_colour(*function, ink);
-  if (frame.is_match) ink = theme::kBackground;
+  Colour fg = is_dim ? theme::kLabel : theme::kBright;
+  if (function != nullptr) fg = name_colour(*function, fg);
+  if (frame.is_match) fg = theme::kBackground;
 
   // The sign says what the hue says.
   const std::optional<Change> change = flame_change(profile, frame);
@@ -96,12 +96,12 @@ void draw_flame(Canvas& canvas, const Box& place, const View& view, const FlameF
       function != nullptr ? shorten_name(function->name, columns - columns_of(sign + mark)) + mark : "all";
   const std::string amount =
       has_changed ? difference_text(*change) : percent_text(frame.total.share_of(profile.profile.total));
-  if (columns_of(name) + columns_of(amount) + 2 > columns) return canvas.write(inside, {sign + name, ink});
-  canvas.spread(inside, {name, ink}, {amount, ink.faded(has_changed ? 255 : 150)});
+  if (columns_of(name) + columns_of(amount) + 2 > columns) return canvas.write(inside, {sign + name, fg});
+  canvas.spread(inside, {name, fg}, {amount, fg.faded(has_changed ? 255 : 150)});
 }
 
 // Returns the frame under the pointer, if any.
-const FlameFrame* draw_flame_rows(Canvas& canvas, Box box, const View& view, bool heeds_pointer) {
+const FlameFrame* draw_flame_rows(Canvas& canvas, Box box, const View& view, bool can_hover) {
   const FlameView& flame = *view.flame;
   const FlameLayout& layout = flame.layout;
   const FlameFrame* pointed_at = nullptr;
@@ -124,7 +124,7 @@ const FlameFrame* draw_flame_rows(Canvas& canvas, Box box, const View& view, boo
       }
       draw_flame(canvas, place, view, frame, row < view.state.flame.zoom.size());
       canvas.clickable(place, flame_spot(FlameSpot::Frame, frame.link));
-      if (!heeds_pointer || !canvas.is_under_pointer(place)) continue;
+      if (!can_hover || !canvas.is_under_pointer(place)) continue;
       pointed_at = &frame;
       canvas.fill(place, theme::kBright.faded(28));
     }
@@ -209,8 +209,8 @@ void draw_flame_details(Canvas& canvas, Box box, const View& view, const FlameFr
                                                  : flame_legend(*view.profile));
   }
   const Function& function = snapshot[frame.function];
-  const int room = std::max(canvas.columns(first) / 3, canvas.columns(first) - figures.columns() - 2);
-  canvas.spread(first, function_title(snapshot, frame.function, room, 3), figures);
+  const int space = std::max(canvas.columns(first) / 3, canvas.columns(first) - figures.columns() - 2);
+  canvas.spread(first, function_title(snapshot, frame.function, space, 3), figures);
   canvas.write(second, function.full_name != function.name
                            ? label(fit_signature(function.full_name, canvas.columns(second)))
                            : flame_legend(*view.profile));
@@ -246,7 +246,7 @@ Phrase flame_keys(const View& view) {
 
 }  // namespace
 
-bool FlamePanel::is_pointer_at_work(Canvas& canvas, const Box& box) {
+bool FlamePanel::is_hover_enabled(Canvas& canvas, const Box& box) {
   if (std::exchange(inputs_done_, canvas.inputs_done()) != canvas.inputs_done()) {
     paused_at_ = canvas.is_under_pointer(box) ? canvas.hover(box) : std::nullopt;
   } else if (paused_at_ && canvas.hover(box) != paused_at_) {
@@ -263,14 +263,14 @@ void FlamePanel::draw(Canvas& canvas, Box box, const View& view) {
   for (const std::string& text : view.flame->warnings) messages.add(text, theme::kWarning);
   const Box details = box.take_bottom(2 * canvas.row() + 2 * canvas.hairline());
   messages.draw(canvas, box);
-  canvas.scrollable(box, flame_spot(FlameSpot::Ground));
-  canvas.clickable(box, flame_spot(FlameSpot::Ground));
+  canvas.scrollable(box, flame_spot(FlameSpot::Background));
+  canvas.clickable(box, flame_spot(FlameSpot::Background));
   box.take_top(canvas.gap());
   draw_flame_scroll_bar(canvas, box.take_right(canvas.cell), *view.flame);
   box.take_left(canvas.cell);
   if (view.profile->profile.total == Tally{}) return canvas.write_line(box, faint("No samples in view."));
-  const bool heeds_pointer = is_pointer_at_work(canvas, box);
-  draw_flame_details(canvas, details, view, draw_flame_rows(canvas, box, view, heeds_pointer));
+  const bool can_hover = is_hover_enabled(canvas, box);
+  draw_flame_details(canvas, details, view, draw_flame_rows(canvas, box, view, can_hover));
 }
 
 }  // namespace rsvp::ui

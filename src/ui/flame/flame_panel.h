@@ -9,7 +9,7 @@ class FlamePanel {
   void draw(Canvas& canvas, Box box, const View& view);
 
  private:
-  bool is_pointer_at_work(Canvas& canvas, const Box& box);
+  bool is_hover_enabled(Canvas& canvas, const Box& box);
 
   // After a key, a pointer that lies on the graph must move before it is heeded again.
   std::uint64_t inputs_done_ = UINT64_MAX;

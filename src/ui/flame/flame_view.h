@@ -10,7 +10,7 @@
 namespace rsvp::ui {
 
 // What a click in the flame graph is for. The id of a frame's spot is its link.
-enum class FlameSpot : std::uint8_t { Frame, Ground, ScrollBar };
+enum class FlameSpot : std::uint8_t { Frame, Background, ScrollBar };
 
 struct FlameView {
   FlameLayout layout;

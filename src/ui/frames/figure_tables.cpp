@@ -83,8 +83,8 @@ void draw_histogram(Canvas& canvas, Box box, const FrameFigures& figures, const 
         dropped > 0 ? drop_colour(static_cast<unsigned>(dropped), rules) : theme::kRunning.faded(150),
         Role::Column);
     const Phrase count = label(amount_text(static_cast<double>(bin.count)));
-    const int air = width - count.columns() * canvas.cell;
-    if (air > 0) canvas.write(column.take_bottom(canvas.row()).inset(air / 2), count);
+    const int padding = width - count.columns() * canvas.cell;
+    if (padding > 0) canvas.write(column.take_bottom(canvas.row()).inset(padding / 2), count);
   }
 }
 

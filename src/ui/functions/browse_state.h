@@ -15,7 +15,7 @@ struct ListState {
   Order order = Order::Own;
   bool by_module = false;
   std::map<ModuleId, bool> is_unfolded;  // the others show those of their functions that lead the whole list
-  std::string aside;  // while no function is selected: the key of the selected module or gone function
+  std::string selected_key;  // while no function is selected: the key of the selected module or gone function
 };
 
 // Stands for a path from the selected function in one of its trees, and so outlasts the tree. 0 is none.

@@ -9,12 +9,12 @@ namespace {
 void select(const ListRow& row, ViewState& state) {
   const bool is_function = row.kind == ListRow::Kind::Function;
   state.selected = is_function ? row.function : FunctionId{};
-  state.list.aside = is_function ? "" : row.key();
+  state.list.selected_key = is_function ? "" : row.key();
 }
 
 void follow_top(ViewState& state) {
   state.selected = {};
-  state.list.aside.clear();
+  state.list.selected_key.clear();
 }
 
 void move_selection(std::ptrdiff_t by, const View& view, ViewState& state) {
@@ -28,7 +28,7 @@ void move_selection(std::ptrdiff_t by, const View& view, ViewState& state) {
 // A module folds or unfolds. A function passes the focus to its tree or code.
 Outcome open_row(const ListRow& row, ViewState& state) {
   select(row, state);
-  if (row.kind == ListRow::Kind::Gone) return tell(row.name + " has samples only in the baseline");
+  if (row.kind == ListRow::Kind::Gone) return notice(row.name + " has samples only in the baseline");
   if (row.kind == ListRow::Kind::Function) {
     state.focus = Focus::Detail;
     return {Renew::Detail};

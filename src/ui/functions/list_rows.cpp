@@ -49,13 +49,13 @@ void add_gone_rows(std::vector<ListRow>& rows, const ProfileView& view, const st
 }
 
 // Overloads and the instances of a template go by one name.
-void tell_namesakes_apart(std::vector<ListRow>& rows, const Snapshot& snapshot) {
-  std::unordered_map<std::string_view, std::vector<ListRow*>> namesakes;
-  for (ListRow& row : rows) namesakes[snapshot[row.function].name].push_back(&row);
+void mark_same_names(std::vector<ListRow>& rows, const Snapshot& snapshot) {
+  std::unordered_map<std::string_view, std::vector<ListRow*>> by_name;
+  for (ListRow& row : rows) by_name[snapshot[row.function].name].push_back(&row);
   const auto full_name = [&](const ListRow* row) -> std::string_view {
     return snapshot[row->function].full_name;
   };
-  for (auto& [name, group] : namesakes) {
+  for (auto& [name, group] : by_name) {
     std::ranges::sort(group, {}, full_name);
     for (std::size_t i = 1; i < group.size(); ++i) {
       const std::string_view first = full_name(group[i - 1]);
@@ -67,7 +67,7 @@ void tell_namesakes_apart(std::vector<ListRow>& rows, const Snapshot& snapshot) 
   }
 }
 
-bool is_telling(const ListRow& row) {
+bool is_significant(const ListRow& row) {
   return row.change && !row.change->is_noise;
 }
 
@@ -88,13 +88,13 @@ std::vector<ListRow> ordered_rows(ProfileView& view, const ViewState& state) {
   }
   if (!has_selected && state.selected.value < view.snapshot->functions.size())
     rows.push_back(function_row(view, {state.selected}));
-  tell_namesakes_apart(rows, *view.snapshot);
+  mark_same_names(rows, *view.snapshot);
   if (view.comparison) add_gone_rows(rows, view, state.search);
 
   if (view.order == Order::Total) std::ranges::stable_sort(rows, std::greater(), &ListRow::share);
   if (view.order == Order::Change) {
     std::ranges::stable_sort(rows, std::greater(), [](const ListRow& row) {
-      return std::pair(is_telling(row), row.change ? std::abs(row.change->difference()) : 0);
+      return std::pair(is_significant(row), row.change ? std::abs(row.change->difference()) : 0);
     });
   }
   return rows;
@@ -107,7 +107,7 @@ std::vector<ListRow> with_rules(std::vector<ListRow> plain, Order order) {
   for (ListRow& row : plain) {
     if (!rows.empty() && order == Order::Own && band_of(rows.back().share) != band_of(row.share))
       rows.push_back({.kind = RowKind::Rule, .share = above});
-    if (order == Order::Change && !rows.empty() && is_telling(rows.back()) && !is_telling(row))
+    if (order == Order::Change && !rows.empty() && is_significant(rows.back()) && !is_significant(row))
       rows.push_back({.kind = RowKind::Rule, .name = "within noise"});
     above += row.share;
     rows.push_back(std::move(row));
@@ -190,10 +190,10 @@ void list_rows(ProfileView& view, const ViewState& state) {
 }
 
 std::size_t selected_row(std::span<const ListRow> rows, const ViewState& state) {
-  if (!state.selected && state.list.aside.empty()) return 0;
+  if (!state.selected && state.list.selected_key.empty()) return 0;
   const auto found = std::ranges::find_if(rows, [&](const ListRow& row) {
     if (state.selected) return row.kind == RowKind::Function && row.function == state.selected;
-    return row.kind != RowKind::Function && row.key() == state.list.aside;
+    return row.kind != RowKind::Function && row.key() == state.list.selected_key;
   });
   return found == rows.end() ? 0 : static_cast<std::size_t>(found - rows.begin());
 }

@@ -13,7 +13,7 @@ namespace {
 constexpr auto kAngledOperators =
     std::to_array<std::string_view>({"operator<=>", "operator<<=", "operator>>=", "operator<<", "operator>>",
                                      "operator<", "operator>", "->"});
-constexpr auto kUnsaidNameParts =
+constexpr auto kOmittedNameParts =
     std::to_array<std::string_view>({"__cxx11::", "__1::", "[abi:cxx11]", "(anonymous namespace)::"});
 constexpr auto kTemplatesWithDefaults = std::to_array<std::string_view>(
     {"std::vector", "std::deque", "std::list", "std::forward_list", "std::map", "std::multimap", "std::set",
@@ -58,11 +58,11 @@ std::string without_defaults(std::string_view name) {
   std::string tidy;
   std::vector<bool> has_defaults{false};  // for each open bracket
   while (!name.empty()) {
-    std::size_t unsaid = name.starts_with(" >") ? 1 : known_start(name, kUnsaidNameParts);
+    std::size_t omitted = name.starts_with(" >") ? 1 : known_start(name, kOmittedNameParts);
     if (has_defaults.back() && known_start(name, kDefaultArguments) > 0)
-      unsaid = 1 + first_argument(name.substr(1)).size();
-    name.remove_prefix(unsaid);
-    if (unsaid > 0) continue;
+      omitted = 1 + first_argument(name.substr(1)).size();
+    name.remove_prefix(omitted);
+    if (omitted > 0) continue;
 
     const std::string_view piece = first_piece(name);
     const auto opens = [&](std::string_view owner) { return piece == "<" && tidy.ends_with(owner); };
@@ -102,9 +102,9 @@ std::string fit_signature(std::string_view full_name, int columns) {
     levels[depth].bytes += piece.size();
     if (piece == "<") ++levels[depth].lists;
   });
-  const auto room = static_cast<std::size_t>(std::max(columns, 0));
+  const auto space = static_cast<std::size_t>(std::max(columns, 0));
   std::size_t deepest = levels.size() - 1;
-  for (std::size_t length = tidy.size(); deepest > 0 && length + levels[deepest].lists > room; --deepest)
+  for (std::size_t length = tidy.size(); deepest > 0 && length + levels[deepest].lists > space; --deepest)
     length -= levels[deepest].bytes;
 
   std::string fitted;

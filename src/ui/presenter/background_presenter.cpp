@@ -30,11 +30,11 @@ void BackgroundPresenter::perform(Input input, std::shared_ptr<const View> seen)
   // A drag or a search says all that the one before it did, so they need not queue up behind a slow query.
   const auto* pointed = std::get_if<Pointed>(&input);
   const bool replaces = input.typed() != nullptr || (pointed != nullptr && pointed->gesture == Gesture::Drag);
-  if (replaces && last_is_overtaken_ && last_kind_ == input.index()) *last_is_overtaken_ = true;
-  last_is_overtaken_ = replaces ? std::make_shared<std::atomic<bool>>(false) : nullptr;
+  if (replaces && last_is_superseded_ && last_kind_ == input.index()) *last_is_superseded_ = true;
+  last_is_superseded_ = replaces ? std::make_shared<std::atomic<bool>>(false) : nullptr;
   last_kind_ = input.index();
-  post([this, input = std::move(input), seen = std::move(seen), is_overtaken = last_is_overtaken_] {
-    if (!is_overtaken || !*is_overtaken) presenter_->perform(input, seen);
+  post([this, input = std::move(input), seen = std::move(seen), is_superseded = last_is_superseded_] {
+    if (!is_superseded || !*is_superseded) presenter_->perform(input, seen);
   });
 }
 

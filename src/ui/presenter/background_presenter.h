@@ -34,7 +34,7 @@ class BackgroundPresenter {
   std::optional<Presenter> presenter_;  // touched only by `presenting_`
   std::atomic<bool> tick_waiting_ = false;
   std::atomic<std::uint64_t> resizes_ = 0;
-  std::shared_ptr<std::atomic<bool>> last_is_overtaken_;  // null unless the last input can be
+  std::shared_ptr<std::atomic<bool>> last_is_superseded_;  // null unless the last input can be
   std::size_t last_kind_ = 0;
 
   mutable std::mutex mutex_;

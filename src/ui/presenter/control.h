@@ -28,7 +28,7 @@ struct Outcome {
 // Empty if the input is not the controller's.
 using Reply = std::optional<Outcome>;
 
-inline Outcome tell(std::string notice) {
+inline Outcome notice(std::string notice) {
   return {.notice = std::move(notice)};
 }
 

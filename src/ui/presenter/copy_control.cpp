@@ -10,7 +10,7 @@ namespace rsvp::ui {
 namespace {
 
 // The selected function, and the way from it to the tree's cursor.
-std::vector<FunctionId> way_to_cursor(const View& view) {
+std::vector<FunctionId> path_to_cursor(const View& view) {
   std::vector<FunctionId> way;
   const std::vector<TreeRow>& rows = view.detail->tree(view.state.outgoing).rows;
   if (view.state.tree_has_focus() && !rows.empty()) {
@@ -39,7 +39,7 @@ NodeId heaviest_call(const CallTree& tree, const std::vector<FunctionId>& innerm
 
 // Innermost first.
 std::vector<FunctionId> stack_at_cursor(const View& view) {
-  std::vector<FunctionId> way = view.flame ? view.flame->selected : way_to_cursor(view);
+  std::vector<FunctionId> way = view.flame ? view.flame->selected : path_to_cursor(view);
   const bool leads_to_callees = view.flame ? !view.state.flame.bottom_up : view.state.outgoing;
   if (leads_to_callees) std::ranges::reverse(way);
   if (view.flame && leads_to_callees) return way;
@@ -60,16 +60,16 @@ std::vector<FunctionId> stack_at_cursor(const View& view) {
 Reply control_copying(const Input& input, const View& view) {
   if (!input.is(Command::CopyName) && !input.is(Command::CopyStack)) return std::nullopt;
   if (view.flame ? view.flame->selected.empty() : !view.detail->function)
-    return tell("no function is selected");
+    return notice("no function is selected");
   const Snapshot& snapshot = *view.profile->snapshot;
   if (input.is(Command::CopyName)) {
     const Function& function =
-        snapshot[view.flame ? view.flame->selected.back() : way_to_cursor(view).back()];
+        snapshot[view.flame ? view.flame->selected.back() : path_to_cursor(view).back()];
     return Outcome{.notice = "copied the full name of " + function.name, .copied = function.full_name};
   }
   const std::vector<FunctionId> stack = stack_at_cursor(view);
-  if (stack.empty()) return tell("it is on no stack in view");
-  Outcome outcome = tell("copied a stack of " + counted(stack.size(), "function"));
+  if (stack.empty()) return notice("it is on no stack in view");
+  Outcome outcome = notice("copied a stack of " + counted(stack.size(), "function"));
   for (const FunctionId function : stack) outcome.copied += snapshot[function].full_name + '\n';
   return outcome;
 }

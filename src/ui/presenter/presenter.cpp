@@ -14,11 +14,11 @@ namespace {
 
 constexpr std::uint64_t kTicksPerProfile = 3;
 constexpr std::uint64_t kTicksPerThreadOrder = 5;
-constexpr std::uint64_t kTicksPerWatch = 5;
+constexpr std::uint64_t kTicksPerPoll = 5;
 constexpr std::uint64_t kNoticeTicks = 60;
 constexpr std::uint64_t kSettleTicks = 20;
 // Longer than the pause between two presses of one run, or before a held key repeats.
-constexpr std::uint64_t kBackingOutTicks = 20;
+constexpr std::uint64_t kQuitGuardTicks = 20;
 
 }  // namespace
 
@@ -46,7 +46,7 @@ void Presenter::tick() {
   if (changed) view_.notice.reset();
 
   if (view_.state.frozen || view_.exit || view_.is_recording) {
-    if (ticks_ % kTicksPerWatch == 0) changed = watch_while_still() || changed;
+    if (ticks_ % kTicksPerPoll == 0) changed = poll_while_static() || changed;
   } else {
     take(services_.snapshot());
     if (view_.exit || ticks_ % kTicksPerThreadOrder == 0 || view_.threads.slots.empty()) {
@@ -60,14 +60,14 @@ void Presenter::tick() {
 }
 
 // Whether there is news for a view that is frozen, or whose target has exited.
-bool Presenter::watch_while_still() {
+bool Presenter::poll_while_static() {
   Snapshot live = services_.snapshot();
   if (view_.state.frozen) {
     // Stopping rsvp with Ctrl-Z lets the target go.
-    const bool was_let_go =
+    const bool was_resumed =
         std::exchange(saw_pause_, live.is_paused) && !live.is_paused && view_.state.paused;
-    if (was_let_go) view_.state.paused = false;
-    const bool has_changed = tell_of_pause(live) || was_let_go || live.sampling != view_.sampling ||
+    if (was_resumed) view_.state.paused = false;
+    const bool has_changed = report_pause_warnings(live) || was_resumed || live.sampling != view_.sampling ||
                              live.exit.has_value() != view_.exit.has_value();
     view_.sampling = live.sampling;
     view_.exit = live.exit;
@@ -155,13 +155,13 @@ void Presenter::apply(const Input& input) {
 // Nobody counts their Escs, and one too many would throw the history away. A pause or another key ends the
 // run.
 void Presenter::guard_quitting(const Input& input) {
-  if (view_.state.wants_to_quit && ticks_ < backing_out_until_) {
+  if (view_.state.wants_to_quit && ticks_ < quit_blocked_until_) {
     view_.state.wants_to_quit = false;
     notify({"this is the first screen: " + key_hint(Command::Quit) + " quits, or " + key_hint(Command::Back) +
             " after a pause"});
   }
   const bool is_escape = input.is(Command::Back) || std::holds_alternative<Closed>(input);
-  backing_out_until_ = is_escape ? ticks_ + kBackingOutTicks : 0;
+  quit_blocked_until_ = is_escape ? ticks_ + kQuitGuardTicks : 0;
 }
 
 void Presenter::resize(Viewport room) {
@@ -176,10 +176,10 @@ Reply Presenter::start_action(const Input& input) {
                 query = query_in_range(view_.state),
                 baseline = view_.state.baseline] { return save(*snapshot, query, baseline.get()); });
   } else if (input.is(Command::SaveRecording)) {
-    if (!services_.save_recording) return tell("this is a recording already");
+    if (!services_.save_recording) return notice("this is a recording already");
     run_action([save = services_.save_recording, snapshot = view_.snapshot] { return save(*snapshot); });
   } else if (input.is(Command::ProfileSelf)) {
-    if (!services_.profile_self) return tell("another rsvp cannot be started from here");
+    if (!services_.profile_self) return notice("another rsvp cannot be started from here");
     run_action(services_.profile_self);
   } else {
     return std::nullopt;
@@ -209,10 +209,10 @@ void Presenter::notify(Notice notice) {
 }
 
 // What went wrong in a pause is told at once, since a frozen view would not show it, and then passes.
-bool Presenter::tell_of_pause(const Snapshot& live) {
+bool Presenter::report_pause_warnings(const Snapshot& live) {
   std::string text;
   for (const Warning& warning : live.warnings) {
-    if (is_about_a_pause(warning) && !view_.is_recording && told_of_pause_.insert(warning.code).second)
+    if (is_about_a_pause(warning) && !view_.is_recording && reported_warnings_.insert(warning.code).second)
       text += (text.empty() ? "" : "; ") + text_of(warning);
   }
   if (!text.empty()) notify({.text = text, .is_failure = true});
@@ -220,7 +220,7 @@ bool Presenter::tell_of_pause(const Snapshot& live) {
 }
 
 void Presenter::take(Snapshot snapshot) {
-  tell_of_pause(snapshot);
+  report_pause_warnings(snapshot);
   if (!view_.exit && !view_.is_recording) settled_at_ = ticks_ + kSettleTicks;
   view_.sampling = snapshot.sampling;
   view_.exit = snapshot.exit;

@@ -35,9 +35,9 @@ class Presenter {
   Reply start_action(const Input& input);
   void run_action(std::function<std::string()> action);
   void notify(Notice notice);
-  bool tell_of_pause(const Snapshot& live);
+  bool report_pause_warnings(const Snapshot& live);
 
-  bool watch_while_still();
+  bool poll_while_static();
   void take(Snapshot snapshot);
   std::shared_ptr<const Snapshot> snapshot_in_scope() const;
   void renew_all();
@@ -55,10 +55,10 @@ class Presenter {
 
   std::uint64_t ticks_ = 0;
   std::uint64_t notice_until_ = 0;
-  std::uint64_t backing_out_until_ = 0;
+  std::uint64_t quit_blocked_until_ = 0;
   bool saw_pause_ = false;
-  std::set<std::string> told_of_pause_;  // the codes of those warnings
-  std::uint64_t settled_at_ = 0;         // names can still arrive for a while after an exit
+  std::set<std::string> reported_warnings_;  // the codes of those warnings
+  std::uint64_t settled_at_ = 0;             // names can still arrive for a while after an exit
 };
 
 }  // namespace rsvp::ui

@@ -26,7 +26,7 @@ Outcome merge_selected(const View& view, ViewState& state) {
   const FunctionId function = view.detail->function;
   if (!function) return {};
   const FunctionId caller = heaviest_caller(view.profile->profile, function);
-  if (!caller) return tell((*view.profile->snapshot)[function].name + " has no caller to be merged into");
+  if (!caller) return notice((*view.profile->snapshot)[function].name + " has no caller to be merged into");
   state.query.merged.push_back(function);
   state.trees.cursor = {};
   if (state.selected) state.selected = caller;
@@ -61,14 +61,14 @@ Outcome undo_merge(const View& view, ViewState& state) {
     name = query.merged_names.back() + " is";
     query.merged_names.pop_back();
   } else if (!std::exchange(query.merges_libraries, false)) {
-    return tell("nothing is merged");
+    return notice("nothing is merged");
   }
   return {Renew::Profile, name + " no longer merged"};
 }
 
 Outcome pin_baseline(const View& view, ViewState& state) {
   const ProfileView& profile = *view.profile;
-  if (profile.profile.total == Tally{}) return tell("there are no samples to pin");
+  if (profile.profile.total == Tally{}) return notice("there are no samples to pin");
   const std::string label = "pinned at " + duration_text(profile.query.until.value_or(profile.snapshot->now) -
                                                          profile.snapshot->start);
   state.baseline =
@@ -108,16 +108,16 @@ Reply control_query(const Input& input, const View& view, ViewState& state) {
     case Command::PinBaseline:
       return pin_baseline(view, state);
     case Command::DropBaseline:
-      if (!std::exchange(state.baseline, nullptr)) return tell("there is no baseline");
+      if (!std::exchange(state.baseline, nullptr)) return notice("there is no baseline");
       break;
     case Command::MoreSamples:
     case Command::FewerSamples:
-      if (!query.newest) return tell(kWholeRecording);
+      if (!query.newest) return notice(kWholeRecording);
       query.newest = step_from(kRollingSteps, *query.newest, command == Command::MoreSamples);
       break;
     case Command::Reset:
-      if (view.is_recording) return tell(kWholeRecording);
-      if (view.exit) return tell("the target has exited, so these samples are all there will be");
+      if (view.is_recording) return notice(kWholeRecording);
+      if (view.exit) return notice("the target has exited, so these samples are all there will be");
       query.after = view.snapshot->now;
       break;
     case Command::NextMode:
@@ -125,7 +125,7 @@ Reply control_query(const Input& input, const View& view, ViewState& state) {
       query.mode = mode_after(query.mode, command == Command::NextMode);
       break;
     case Command::ToggleIdleThreads:
-      if (!query.measure().has_waits) return tell("idle threads count only in wait and wall mode");
+      if (!query.measure().has_waits) return notice("idle threads count only in wait and wall mode");
       return toggled(query.with_idle_threads);
     default:
       return std::nullopt;

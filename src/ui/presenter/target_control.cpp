@@ -63,8 +63,8 @@ std::string toggle_scene(const ViewServices& services, const View& view, ViewSta
   return open + " has begun";
 }
 
-Outcome tell_of_pipe(const std::string& option) {
-  return tell("a pipe runs one way: give " + option + " to the rsvp that records");
+Outcome refuse_on_pipe(const std::string& option) {
+  return notice("a pipe runs one way: give " + option + " to the rsvp that records");
 }
 
 }  // namespace
@@ -74,21 +74,21 @@ Reply TargetControl::control(const Input& input, const View& view, ViewState& st
     return std::nullopt;
   const Command command = *input.command();
   if (view.is_recording)
-    return tell("this is a recording, and " + key_hint(command) + " needs a live target");
+    return notice("this is a recording, and " + key_hint(command) + " needs a live target");
   switch (command) {
     case Command::Freeze:
       // A target that has died in the pause cannot be resumed.
       state.paused = state.paused && !view.exit;
       return set_still(!state.frozen, false, state);
     case Command::Pause:
-      if (view.exit) return tell("the target has exited, so there is nothing to pause");
-      if (!services_.pause_target) return tell("this target cannot be paused");
+      if (view.exit) return notice("the target has exited, so there is nothing to pause");
+      if (!services_.pause_target) return notice("this target cannot be paused");
       return set_still(!state.paused, !state.paused, state);
     case Command::ToggleFrameFunction:
-      if (!services_.choose_frame_function) return tell_of_pipe("--frame-function");
-      return tell(toggle_frame_function(services_, view, state));
+      if (!services_.choose_frame_function) return refuse_on_pipe("--frame-function");
+      return notice(toggle_frame_function(services_, view, state));
     case Command::ToggleScene:
-      return tell(toggle_scene(services_, view, state));
+      return notice(toggle_scene(services_, view, state));
     default:
       return step_rate(command == Command::RaiseRate, view, ticks);
   }
@@ -98,7 +98,7 @@ Outcome TargetControl::set_still(bool frozen, bool paused, ViewState& state) con
   try {
     if (paused != state.paused) services_.pause_target(paused);
   } catch (const Error& failure) {
-    return tell(failure.what());
+    return notice(failure.what());
   }
   state.frozen = frozen;
   state.paused = paused;
@@ -106,8 +106,8 @@ Outcome TargetControl::set_still(bool frozen, bool paused, ViewState& state) con
 }
 
 Outcome TargetControl::step_rate(bool up, const View& view, std::uint64_t ticks) {
-  if (view.exit) return tell("the target has exited, so there is nothing to sample");
-  if (!services_.set_rate) return tell_of_pipe("--rate");
+  if (view.exit) return notice("the target has exited, so there is nothing to sample");
+  if (!services_.set_rate) return refuse_on_pipe("--rate");
   // The sampler takes a moment to confirm a rate, and a quick second key must step on from the first.
   const unsigned from = ticks < asked_rate_until_ ? asked_rate_hz_ : view.sampling.rate_hz;
   asked_rate_hz_ = step_from(kRateSteps, from, up);

@@ -60,7 +60,7 @@ Phrase memory_summary(const View& view) {
            optional_part(2, label(" · peak ") + figure(bytes_text(range->peak_bytes)));
   if (!resources.totals || timeline.range) return {};
   Phrase keys;
-  if (!timeline.is_at_rest()) {
+  if (!timeline.is_default()) {
     keys = hint_before(Command::Back, view.is_recording ? "all" : "now") + label("  ");
   } else if (view.state.list_has_focus()) {
     keys = hint_before(Command::Left, "past") + label("  ");

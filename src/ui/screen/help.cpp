@@ -88,9 +88,9 @@ std::vector<HelpColumn> stacked_within(const std::vector<HelpColumn>& groups, st
 
 // As low as whole groups allow.
 std::vector<HelpColumn> help_columns(const Metrics& metrics, int width) {
-  const int room = width / metrics.cell - 2;
-  const int across = std::max(1, room / kHelpGroupColumns);
-  const std::vector<HelpColumn> groups = help_groups(metrics, room / across - 1);
+  const int space = width / metrics.cell - 2;
+  const int across = std::max(1, space / kHelpGroupColumns);
+  const std::vector<HelpColumn> groups = help_groups(metrics, space / across - 1);
   std::size_t lines = 0;
   for (const HelpColumn& group : groups) lines += group.size();
   for (std::size_t rows = lines / static_cast<std::size_t>(across);; ++rows) {

@@ -29,8 +29,8 @@ bool leaves_a_profile(const Metrics& metrics, const Box& box, int taken) {
 
 // A program without frames has its CPU use in their place.
 int cpu_graph_rows(int screen_rows, const View& view) {
-  const bool has_room = screen_rows >= 40 && view.state.page == Page::Overview;
-  return has_room && !view.snapshot->frames.source ? std::min(screen_rows / 11, 6) : 0;
+  const bool has_space = screen_rows >= 40 && view.state.page == Page::Overview;
+  return has_space && !view.snapshot->frames.source ? std::min(screen_rows / 11, 6) : 0;
 }
 
 }  // namespace
@@ -109,16 +109,16 @@ void Screen::draw_overview(Canvas& canvas, Box& box, const View& view, int bars_
 
 // The same in one column. Each panel shrinks to a strip before it goes.
 void Screen::draw_compact_overview(Canvas& canvas, Box& box, const View& view, int bars_height) const {
-  const int spare_height =
+  const int free_height =
       box.height - bars_height - std::max(kLeastStackedRows * canvas.row(), area_.height / 2);
   const int least_threads = threads_height(canvas, box.width, view, 0);
   const int graph_rows =
-      std::min(5, (spare_height - stacked_resources_height(canvas, box.width, view, 0) - least_threads) /
+      std::min(5, (free_height - stacked_resources_height(canvas, box.width, view, 0) - least_threads) /
                       canvas.row() / 3);
   const int graphs = stacked_resources_height(canvas, box.width, view, graph_rows >= 3 ? graph_rows : 0);
   const int threads =
-      spare_height - graphs >= least_threads
-          ? threads_height(canvas, box.width, view, std::min(spare_height - graphs, area_.height / 6))
+      free_height - graphs >= least_threads
+          ? threads_height(canvas, box.width, view, std::min(free_height - graphs, area_.height / 6))
           : canvas.strip();
   if (leaves_a_profile(canvas, box, graphs + bars_height))
     draw_stacked_resources(canvas, box.take_top(graphs), view);

@@ -11,8 +11,8 @@ struct Cell {
 
   char32_t glyph = U' ';
   char32_t accent = 0;  // a combining character
-  Colour ink = theme::kText;
-  Colour ground = theme::kBackground;
+  Colour fg = theme::kText;
+  Colour bg = theme::kBackground;
   bool bold = false;
   Role role = Role::Tint;  // of its ground, for terminals that cannot show the colour
 };

@@ -41,7 +41,7 @@ int palette_index(Colour colour) {
 
 // The cube has few dark colours, and the nearest is often of another hue. So a coloured ground is lifted to
 // one brightness, and a darker one is grey.
-int palette_ground(Colour colour) {
+int palette_background(Colour colour) {
   constexpr unsigned kLifted = 135;
   constexpr unsigned kDarkest = 85;
   if (colour.rgb == theme::kSelection.rgb) return kPaletteSelection;
@@ -70,7 +70,7 @@ void rule_strips(std::vector<Cell>& row) {
   for (auto first = row.begin(); first != row.end();) {
     first = std::find_if(first, row.end(), is_blank);
     const auto end = std::find_if_not(first, row.end(), is_blank);
-    if (end - first > 3) std::fill(first + 1, end - 1, Cell{.glyph = U'─', .ink = theme::kFaint});
+    if (end - first > 3) std::fill(first + 1, end - 1, Cell{.glyph = U'─', .fg = theme::kFaint});
     first = end;
   }
 }
@@ -108,21 +108,20 @@ Painter::Printed Painter::printed(const Cell& cell) const {
   if (!style_.has_unicode) result = {static_cast<char32_t>(ascii_glyph(cell.glyph))};
   Pen& pen = result.pen;
   if (style_.colours == Colours::True) {
-    pen = {static_cast<int>(cell.ink.rgb), static_cast<int>(cell.ground.rgb)};
+    pen = {static_cast<int>(cell.fg.rgb), static_cast<int>(cell.bg.rgb)};
   } else if (style_.colours == Colours::Palette) {
-    pen = {palette_index(cell.ink), palette_ground(cell.ground)};
+    pen = {palette_index(cell.fg), palette_background(cell.bg)};
     // Dark greys are hard to read on the lifted grounds.
-    if (pen.ground < kFirstGrey && pen.ink > kFirstGrey + 4) pen.ink = std::max(pen.ink, kFirstGrey + 17);
+    if (pen.bg < kFirstGrey && pen.fg > kFirstGrey + 4) pen.fg = std::max(pen.fg, kFirstGrey + 17);
   } else {
     pen.reversed = cell.role == Role::Selected;
     pen.underlined = cell.role == Role::Marked;
-    if (style_.colours == Colours::Basic && !pen.reversed) pen.ink = basic_index(cell.ink);
-    pen.dim = !pen.reversed && pen.ink < 0 && cell.ink.blue() <= theme::kFaint.blue() &&
-              cell.ink.red() <= theme::kFaint.red();
+    if (style_.colours == Colours::Basic && !pen.reversed) pen.fg = basic_index(cell.fg);
+    pen.dim = !pen.reversed && pen.fg < 0 && cell.fg.blue() <= theme::kFaint.blue() &&
+              cell.fg.red() <= theme::kFaint.red();
   }
   pen.bold = cell.bold;
-  if (cell.glyph == U' ')
-    pen = {.ground = pen.ground, .underlined = pen.underlined, .reversed = pen.reversed};
+  if (cell.glyph == U' ') pen = {.bg = pen.bg, .underlined = pen.underlined, .reversed = pen.reversed};
   return result;
 }
 
@@ -131,7 +130,7 @@ void Painter::take_pen(std::string& bytes, const Pen& pen) {
   std::string codes;
   const bool loses = (pen_.bold && !pen.bold) || (pen_.dim && !pen.dim) ||
                      (pen_.underlined && !pen.underlined) || (pen_.reversed && !pen.reversed) ||
-                     (pen_.ink >= 0 && pen.ink < 0);
+                     (pen_.fg >= 0 && pen.fg < 0);
   if (loses) {
     codes = ";0";
     pen_ = {};
@@ -146,8 +145,8 @@ void Painter::take_pen(std::string& bytes, const Pen& pen) {
     const Colour rgb{static_cast<std::uint32_t>(value)};
     return fmt::format(";{}8;2;{};{};{}", layer, rgb.red(), rgb.green(), rgb.blue());
   };
-  if (pen.ink != pen_.ink) codes += colour(3, pen.ink);
-  if (pen.ground != pen_.ground) codes += colour(4, pen.ground);
+  if (pen.fg != pen_.fg) codes += colour(3, pen.fg);
+  if (pen.bg != pen_.bg) codes += colour(4, pen.bg);
   bytes += "\x1b[" + codes.substr(1) + "m";
   pen_ = pen;
 }
@@ -161,8 +160,7 @@ void Painter::paint_row(std::string& bytes, std::size_t row, const std::vector<P
     if (cursor != column) bytes += fmt::format("\x1b[{};{}H", row + 1, column + 1);
     // A blank shows no ink, so it takes whichever is in use.
     Pen pen = cell.pen;
-    if (cell.glyph == U' ' && !pen.reversed && !pen.underlined)
-      pen = {pen_.ink, pen.ground, pen_.bold, pen_.dim};
+    if (cell.glyph == U' ' && !pen.reversed && !pen.underlined) pen = {pen_.fg, pen.bg, pen_.bold, pen_.dim};
     take_pen(bytes, pen);
     bytes += encode_utf8(cell.glyph);
     if (cell.accent != 0) bytes += encode_utf8(cell.accent);

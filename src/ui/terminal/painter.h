@@ -36,8 +36,8 @@ class Painter {
  private:
   // A colour is an index or an RGB value, as the looks have it, or -1 for the terminal's own.
   struct Pen {
-    int ink = -1;
-    int ground = -1;
+    int fg = -1;
+    int bg = -1;
     bool bold = false;
     bool dim = false;
     bool underlined = false;

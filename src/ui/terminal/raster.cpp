@@ -55,9 +55,9 @@ class Raster {
         cells_(static_cast<std::size_t>(rows), std::vector<Cell>(static_cast<std::size_t>(columns))),
         uses_(static_cast<std::size_t>(columns * rows)) {}
 
-  void lay_ground(const FillShape& fill);
+  void fill_background(const FillShape& fill);
   void add_text(const TextShape& text);
-  void draw_over_ground(const Shape& shape);
+  void draw_foreground(const Shape& shape);
   Cells finish();
 
  private:
@@ -88,13 +88,13 @@ class Raster {
   std::vector<TextRun> runs_;
 };
 
-void Raster::lay_ground(const FillShape& fill) {
+void Raster::fill_background(const FillShape& fill) {
   const int first = nearest_column(fill.box.x);
   const int end = std::max(first + 1, nearest_column(fill.box.right()));
   for (int row = nearest_row(fill.box.y); row < nearest_row(fill.box.bottom()); ++row) {
     for (int column = first; column < end && holds(column, row); ++column) {
       Cell& cell = at(column, row);
-      cell.ground = blended(cell.ground, fill.colour);
+      cell.bg = blended(cell.bg, fill.colour);
       cell.role = std::max(cell.role, fill.role);
     }
   }
@@ -115,7 +115,7 @@ void Raster::add_text(const TextShape& text) {
     rest.remove_prefix(next.bytes);
     const int width = glyph_width(next.code);
     if (width != 0) {
-      run.cells.push_back({.glyph = width < 0 ? U'?' : next.code, .ink = text.colour, .bold = text.bold});
+      run.cells.push_back({.glyph = width < 0 ? U'?' : next.code, .fg = text.colour, .bold = text.bold});
       if (width == 2) run.cells.push_back({.glyph = Cell::kRightHalf});
     } else if (!run.cells.empty()) {
       run.cells[run.cells.size() - (run.cells.back().glyph == Cell::kRightHalf ? 2 : 1)].accent = next.code;
@@ -133,19 +133,19 @@ void Raster::write(TextRun& run) {
   if (run.end < wanted) {
     run.cells.resize(static_cast<std::size_t>(run.end - run.first));
     if (!run.cells.empty() && run.cells.back().glyph == Cell::kRightHalf) run.cells.pop_back();
-    if (!run.cells.empty()) run.cells.back() = {.glyph = U'…', .ink = run.cells.back().ink};
+    if (!run.cells.empty()) run.cells.back() = {.glyph = U'…', .fg = run.cells.back().fg};
   }
   for (int i = 0; i < std::ssize(run.cells); ++i) {
     Cell& cell = at(run.first + i, run.row);
     const Cell& wanted_cell = run.cells[i];
-    cell = {wanted_cell.glyph, wanted_cell.accent, wanted_cell.ink, cell.ground, wanted_cell.bold, cell.role};
+    cell = {wanted_cell.glyph, wanted_cell.accent, wanted_cell.fg, cell.bg, wanted_cell.bold, cell.role};
   }
 }
 
 void Raster::put(int column, int row, char32_t glyph, Colour colour) {
   if (!is_free(column, row)) return;
   at(column, row).glyph = glyph;
-  at(column, row).ink = colour;
+  at(column, row).fg = colour;
 }
 
 void Raster::add_arms(int column, int row, unsigned arms, Colour colour) {
@@ -160,7 +160,7 @@ void Raster::draw_track(const FillShape& fill) {
   const int end = nearest_column(fill.box.right());
   for (int column = end - (fill.box.width + kCellWidth - 1) / kCellWidth; column < end; ++column) {
     if (holds(column, row) && at(column, row).role != Role::Selected)
-      at(column, row).ground = blended(at(column, row).ground, fill.colour);
+      at(column, row).bg = blended(at(column, row).bg, fill.colour);
   }
 }
 
@@ -170,7 +170,7 @@ void Raster::draw_bar(const FillShape& fill) {
     const int column = nearest_column(fill.box.x + done);
     if (!is_free(column, row)) continue;
     // A shorter bar over a longer one leaves the rest of the cell to that.
-    if (Cell& cell = at(column, row); cell.glyph == U'█') cell.ground = blended(cell.ground, cell.ink);
+    if (Cell& cell = at(column, row); cell.glyph == U'█') cell.bg = blended(cell.bg, cell.fg);
     put(column, row, block_from_left((fill.box.width - done) * 8 / kCellWidth), fill.colour.faded(255));
   }
 }
@@ -220,7 +220,7 @@ void Raster::draw_down(const FillShape& fill) {
   }
 }
 
-void Raster::draw_over_ground(const Shape& shape) {
+void Raster::draw_foreground(const Shape& shape) {
   if (const auto* circle = std::get_if<CircleShape>(&shape)) {
     return put(static_cast<int>(circle->centre.x) / kCellWidth,
                row_around(static_cast<int>(circle->centre.y)), circle->outline > 0 ? U'○' : U'●',
@@ -250,8 +250,7 @@ Cells Raster::finish() {
   for (TextRun& run : runs_) write(run);
   for (std::vector<Cell>& row : cells_) {
     for (Cell& cell : row) {
-      if (cell.glyph != U' ')
-        cell.ink = is_light(cell.ground) ? theme::kBackground : blended(cell.ground, cell.ink);
+      if (cell.glyph != U' ') cell.fg = is_light(cell.bg) ? theme::kBackground : blended(cell.bg, cell.fg);
     }
   }
   return std::move(cells_);
@@ -267,10 +266,10 @@ Cells rasterise(const Canvas& canvas, int columns, int rows) {
   Raster raster(columns, rows);
   for (const Shape& shape : canvas.shapes()) {
     const auto* fill = std::get_if<FillShape>(&shape);
-    if (fill != nullptr && fill->role <= Role::Selected) raster.lay_ground(*fill);
+    if (fill != nullptr && fill->role <= Role::Selected) raster.fill_background(*fill);
     if (const auto* text = std::get_if<TextShape>(&shape)) raster.add_text(*text);
   }
-  for (const Shape& shape : canvas.shapes()) raster.draw_over_ground(shape);
+  for (const Shape& shape : canvas.shapes()) raster.draw_foreground(shape);
   return raster.finish();
 }
 

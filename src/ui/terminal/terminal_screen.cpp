@@ -29,12 +29,12 @@ void draw_terminal_title(Canvas& canvas, Box& box, const View& view) {
   const Phrase pid = label(fmt::format("  PID {}", target.pid.value));
   const std::string path = printable(target.path);
   const std::string_view name = file_name_of(path);
-  const int room = canvas.columns(box) - keys.columns() - pid.columns() - columns_of(name) - 10;
+  const int space = canvas.columns(box) - keys.columns() - pid.columns() - columns_of(name) - 10;
   const std::string folder = path.substr(0, path.size() - name.size());
   canvas.begin_panel(box);
   draw_strip(canvas, box,
              Phrase("rsvp  ", theme::kAccent, true) +
-                 label(keep_end(folder, static_cast<std::size_t>(std::max(0, room)))) +
+                 label(keep_end(folder, static_cast<std::size_t>(std::max(0, space)))) +
                  heading(std::string(name)) + optional_part(2, pid),
              optional_part(1, keys));
 }

@@ -14,7 +14,7 @@ namespace rsvp::ui {
 namespace {
 
 constexpr int kLeastSlotColumns = 46;
-constexpr int kRoomySlotColumns = 76;
+constexpr int kWideSlotColumns = 76;
 constexpr int kStateColumns = 10;
 constexpr int kLongestThreadName = 15;
 
@@ -23,7 +23,7 @@ int divided_up(int amount, int parts) {
 }
 
 int most_slots_across(int columns) {
-  return std::max(columns >= 2 * kLeastSlotColumns ? 2 : 1, columns / kRoomySlotColumns);
+  return std::max(columns >= 2 * kLeastSlotColumns ? 2 : 1, columns / kWideSlotColumns);
 }
 
 Messages thread_messages(const Metrics& metrics, int width, const View& view) {
@@ -134,7 +134,7 @@ void draw_thread_slot(Canvas& canvas, Box row, const ThreadSlot& slot, int name_
                  {" " + std::string(name_of(slot.state)), state_colour(slot.state)});
   }
   if (slot.state != ThreadState::Ended) {
-    const int bar_columns = columns >= kRoomySlotColumns ? 8 : 4;
+    const int bar_columns = columns >= kWideSlotColumns ? 8 : 4;
     canvas.write(row.take_left((bar_columns + 6) * canvas.cell),
                  Phrase(fmt::format("{:3.0f}% ", slot.load * 100),
                         slot.load < 0.005 ? theme::kLabel : theme::kBright) +
@@ -151,7 +151,7 @@ int threads_height(const Metrics& metrics, int width, const View& view, int limi
                                                 : view.threads.slots.size());
   const int columns = width / metrics.cell;
   const int most_rows = std::max(1, (limit - fixed) / metrics.row());
-  int rows = divided_up(slots, std::max(1, columns / kRoomySlotColumns));
+  int rows = divided_up(slots, std::max(1, columns / kWideSlotColumns));
   if (rows > std::min(most_rows, 6)) rows = divided_up(slots, most_slots_across(columns));
   return fixed + std::min(rows, most_rows) * metrics.row();
 }

@@ -21,7 +21,7 @@ Outcome toggle_included(ThreadId id, const Snapshot& snapshot, Query& query) {
       query.threads.push_back(named.tid ? std::to_string(named.tid.value) : named.name);
   };
   const Thread& thread = snapshot.threads[*index];
-  if (query.only_thread == id) return tell("that is the only thread in the profile");
+  if (query.only_thread == id) return notice("that is the only thread in the profile");
   if (query.only_thread) {
     // Threads that start later stay out, as they did.
     const std::optional<std::size_t> alone = snapshot.index_of(query.only_thread);

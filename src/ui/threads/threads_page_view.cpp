@@ -78,7 +78,7 @@ void clear_thread_filter(Query& query) {
 
 bool is_last_to_undo(const ViewState& state) {
   return state.page == Page::Overview && state.list_has_focus() && !state.code.is_open() &&
-         !is_scoped(state.query) && state.timeline.is_at_rest() && state.search.empty();
+         !is_scoped(state.query) && state.timeline.is_default() && state.search.empty();
 }
 
 std::shared_ptr<const ThreadsPageView> make_threads_page_view(const View& view) {

@@ -36,9 +36,9 @@ TimeRange moved_into(TimeRange range, const TimeRange& bounds) {
 }
 
 TimeRange axis_showing(TimeRange axis, const TimeRange& wanted, Timestamp now) {
-  const Duration room = axis.length() / 9;
-  Timestamp until = std::max(axis.until, wanted.until + room);
-  until = std::min({until, wanted.after - room + axis.length(), now});
+  const Duration margin = axis.length() / 9;
+  Timestamp until = std::max(axis.until, wanted.until + margin);
+  until = std::min({until, wanted.after - margin + axis.length(), now});
   return {until - axis.length(), until};
 }
 

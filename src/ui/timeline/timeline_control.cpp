@@ -106,7 +106,7 @@ Reply go_to_spike(bool earlier, const View& view, ViewState& state) {
   });
   if (next == spikes.end()) {
     if (!from) return std::nullopt;
-    return tell(std::string("no ") + (earlier ? "earlier" : "later") + " spike of memory or I/O is held");
+    return notice(std::string("no ") + (earlier ? "earlier" : "later") + " spike of memory or I/O is held");
   }
   Outcome outcome = choose_range(view, state, next->time, next->words);
   hold_axis(view, axis_showing(view.timeline->axis, next->time, view.snapshot->now), state.timeline);
@@ -119,7 +119,7 @@ Outcome zoom_axis(int levels, Timestamp around, const View& view, TimelineState&
   const TimelineView& seen = *view.timeline;
   const auto level = static_cast<std::size_t>(
       std::clamp(static_cast<int>(seen.level) + levels, 0, static_cast<int>(seen.widest_level)));
-  if (level == seen.level) return levels > 0 ? tell("the graphs show all that is held") : Outcome{};
+  if (level == seen.level) return levels > 0 ? notice("the graphs show all that is held") : Outcome{};
   timeline.level = level;
   const double to_the_right =
       std::clamp(to_seconds(seen.axis.until - around) / to_seconds(seen.axis.length()), 0.0, 1.0);
@@ -197,7 +197,7 @@ Reply command_timeline(Command command, const View& view, ViewState& state) {
       break;
     }
     case Command::Back:
-      if (timeline.is_at_rest() || is_scoped(state.query) || state.page != Page::Overview ||
+      if (timeline.is_default() || is_scoped(state.query) || state.page != Page::Overview ||
           !state.search.empty())
         return std::nullopt;
       break;

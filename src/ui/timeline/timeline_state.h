@@ -22,7 +22,7 @@ struct TimelineState {
   std::optional<Timestamp> axis_until;  // once it is moved into the past
   TrafficKind traffic = TrafficKind::Disk;
 
-  bool is_at_rest() const { return !range && !level && !axis_until; }
+  bool is_default() const { return !range && !level && !axis_until; }
 };
 
 }  // namespace rsvp::ui

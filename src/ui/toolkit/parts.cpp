@@ -116,9 +116,9 @@ Phrase time_label(const View& view) {
 }
 
 void draw_rule(Canvas& canvas, Box& box) {
-  const Box air = box.take_top(canvas.gap() + canvas.hairline()).inset(canvas.cell);
-  canvas.fill({air.x, air.middle(), air.width, std::min(air.height, canvas.hairline())}, theme::kRule,
-              Role::HorizontalLine);
+  const Box padding = box.take_top(canvas.gap() + canvas.hairline()).inset(canvas.cell);
+  canvas.fill({padding.x, padding.middle(), padding.width, std::min(padding.height, canvas.hairline())},
+              theme::kRule, Role::HorizontalLine);
 }
 
 void write_cell(Canvas& canvas, Box& row, int columns, Phrase phrase) {

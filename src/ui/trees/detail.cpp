@@ -7,7 +7,7 @@ namespace rsvp::ui {
 
 namespace {
 
-void draw_tie(Canvas& canvas, const Box& selection, const Box& title) {
+void draw_connector(Canvas& canvas, const Box& selection, const Box& title) {
   const int pen = canvas.hairline();
   const int x = (selection.right() + title.x) / 2 - canvas.gap() / 2;
   const int top = std::min(selection.middle(), title.middle());
@@ -56,7 +56,7 @@ Box draw_detail_frame(Canvas& canvas, const DetailPlace& place, const View& view
   canvas.spread(title,
                 function_title(snapshot, function, canvas.columns(title) - frame.count.columns() - 2, 1),
                 frame.count);
-  if (place.selection) draw_tie(canvas, *place.selection, title);
+  if (place.selection) draw_connector(canvas, *place.selection, title);
   draw_full_name(canvas, box, snapshot[function], frame.name_rows);
   const Comparison* comparison = view.profile->comparison.get();
   if (const FunctionChange* change = comparison != nullptr ? comparison->change_of(function) : nullptr) {

@@ -50,14 +50,14 @@ TreeView make_tree_view(TreeMaker make, const ProfileView& profile, FunctionId f
                            total_for_noise(profile.profile));
   }
   const std::vector<PathKey> keys = path_keys(tree, outgoing);
-  std::size_t room = state.room.detail_rows;
-  if (state.trees.both) room = (room - std::min(room, kRowsBetweenTrees)) / 2;
+  std::size_t space = state.room.detail_rows;
+  if (state.trees.both) space = (space - std::min(space, kRowsBetweenTrees)) / 2;
   TreeView view{.whole = tree.root().total};
   std::unordered_map<NodeId, std::size_t> row_of_node;
   OutlineChoices choices = choices_in(keys, state.trees, state.tree_has_focus());
   // A tree of nothing but slivers must not look empty.
   if (!choices.kept) choices.kept = tree.root().first_child;
-  for (OutlineRow& line : outline(tree, {kLeastTreeShare, std::max<std::size_t>(room, 2)}, choices)) {
+  for (OutlineRow& line : outline(tree, {kLeastTreeShare, std::max<std::size_t>(space, 2)}, choices)) {
     const CallNode& node = tree[line.node];
     row_of_node[line.node] = view.rows.size();
     TreeRow& row = view.rows.emplace_back(TreeRow{std::move(line)});

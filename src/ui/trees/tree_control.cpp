@@ -50,7 +50,7 @@ Outcome go_to(const TreeRow& row, const View& view, ViewState& state) {
 }
 
 Outcome retrace(ViewState& state) {
-  if (state.trees.trail.empty()) return tell("there is no earlier function to go back to");
+  if (state.trees.trail.empty()) return notice("there is no earlier function to go back to");
   const Visit visit = state.trees.trail.back();
   state.trees.trail.pop_back();
   state.selected = visit.from;
