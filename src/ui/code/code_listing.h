@@ -12,7 +12,7 @@
 
 namespace rsvp::ui {
 
-// These two take long to make, so they are made where the files are read.
+// These two are expensive to build, so the reading thread builds them.
 struct SourceFile {
   std::shared_ptr<const SourceText> text;
   Syntax syntax;
@@ -58,7 +58,7 @@ struct CodeRow {
   std::string text;  // a heading's or the rest's words, or the function that inlined code was written in
 };
 
-// Tells a row from the others, and stays the same from one listing to the next.
+// Identifies a row, and stays the same from one listing to the next.
 using RowKey = std::int64_t;
 
 // A function's source or instructions. Ids belong to the profile's snapshot.
@@ -74,7 +74,7 @@ struct CodeListing {
   ModuleAddress last_address;
 
   RowKey key_of(const CodeRow& row) const {
-    // An address gives way to its instruction once that has been read.
+    // An address row and the instruction that later replaces it have the same key.
     const auto kind = row.kind == CodeRow::Kind::Address ? CodeRow::Kind::Instruction : row.kind;
     const std::uint64_t file = std::hash<std::string>{}(row.file ? files[row.file.value].path : row.text);
     const std::uint64_t place = row.address.value != 0 ? row.address.value : file + row.line;

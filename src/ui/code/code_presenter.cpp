@@ -8,7 +8,7 @@ namespace {
 constexpr std::size_t kLongestCodeTrail = 200;
 constexpr int kCodeColumnsPerStep = 8;
 constexpr std::size_t kLeastVisibleColumns = 24;
-// Two rows of nearly one cost would otherwise toss the view about.
+// Hysteresis, so that the cursor does not jump between two rows of similar cost.
 constexpr double kClearlyHotter = 1.3;
 
 double code_heat_of(const CodeRow& row) {
@@ -32,7 +32,7 @@ std::optional<std::size_t> jump_goal_of(const CodeListing& listing, const CodeRo
                        listing.key_of({.kind = CodeRow::Kind::Instruction, .address = *jump.target}));
 }
 
-// Scrolling sideways stops while the end of the longest line is still in sight.
+// Scrolling sideways stops while the end of the longest line is still visible.
 int last_first_column(const CodeListing& listing) {
   std::size_t longest = 0;
   for (const CodeRow& row : listing.rows) {
@@ -130,7 +130,7 @@ Reply CodePresenter::move(const Input& input, const View& view, ViewState& state
   return choose(view, moved_row(cursor, *rows, listing.rows.size()), state);
 }
 
-// Whoever moves in a function wants it to stay, even if another becomes the hottest.
+// Moving the cursor pins the function, even if another becomes the hottest.
 Outcome CodePresenter::choose(const View& view, std::size_t row, ViewState& state) {
   place_.row = view.code->listing->key_of(view.code->listing->rows[row]);
   place_.is_chosen = true;

@@ -13,7 +13,7 @@ namespace rsvp::ui {
 // The source and the instructions of the selected function, and the cursor in them.
 class CodePresenter {
  public:
-  // The view is made anew after each errand.
+  // The caller must renew the view after each background task.
   CodePresenter(const ViewServices& services, BackgroundRunner run_in_background);
 
   Reply control(const Input& input, const View& view, ViewState& state);

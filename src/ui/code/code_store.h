@@ -8,8 +8,8 @@
 
 namespace rsvp::ui {
 
-// Keeps what was last read from source files and binaries. No call waits: what is missing is fetched
-// elsewhere, and the answer is empty until then.
+// Caches source files and disassemblies. No call blocks: a miss starts a background read, and returns an
+// empty answer until that is done.
 class CodeStore {
  public:
   CodeStore(SourceReader read_source, CodeReader read_code, BackgroundRunner run_in_background);
@@ -30,7 +30,7 @@ class CodeStore {
                                           std::vector<ModuleAddress> hottest_first);
 
  private:
-  // The few values that were used last. One that is dropped while on its way is no longer fetched.
+  // An LRU cache. An entry that is evicted before its read starts is not read.
   template <class Key, class Value>
   class Recent {
    public:

@@ -9,7 +9,17 @@ namespace rsvp::ui {
 
 inline constexpr int kMaxJumpLanes = 6;
 
-// The lines beside one instruction. All jumps to one target share a lane, and lane 0 is nearest to the code.
+// The jump arrows beside one instruction. All jumps to one target form a group, which spans the rows from its
+// first to its last instruction and shares one lane:
+//
+//   lane 1 0
+//        +---  je   done
+//        | +-> add  ...
+//        | +-- jne  loop
+//        +---> ret
+//
+// Groups are placed shortest first, each in the lowest lane that is free on all its rows. So nested loops
+// nest, and two lines in one lane never touch. A very long jump, or one that finds no lane, has no line.
 struct JumpLanes {
   static constexpr std::int16_t kNone = -1;
 
@@ -23,7 +33,7 @@ struct JumpLanes {
 // The instruction that holds an address; null if none does.
 const Instruction* instruction_at(const Disassembly& code, ModuleAddress address);
 
-// One for each instruction. Short jumps get the inner lanes, and long ones none if all are taken.
+// One for each instruction.
 std::vector<JumpLanes> jump_lanes_of(const Disassembly& code);
 
 }  // namespace rsvp::ui

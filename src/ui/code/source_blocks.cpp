@@ -22,6 +22,8 @@ struct Heading {
   char last = '\0';  // 'a' for a name, 'k' for a keyword
 };
 
+// A heuristic, not a parser. It collects facts about the text since the last statement ended (a Heading),
+// and at each `{` guesses from them whether a function, a closure, an initialiser or another block opens.
 class BlockFinder {
  public:
   BlockFinder(Language language, std::vector<SourceBlocks::Block>& blocks)

@@ -8,7 +8,7 @@
 
 namespace rsvp::ui {
 
-// Lines count from 1, and both ends belong to it.
+// An inclusive range of lines, counted from 1.
 struct LineSpan {
   std::uint32_t first = 0;
   std::uint32_t last = 0;

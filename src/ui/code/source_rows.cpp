@@ -64,7 +64,7 @@ std::string address_text(ModuleAddress address) {
   return fmt::format("{:x}", address.value);
 }
 
-// Empty if the row's line has no text. So many columns are left out at its start.
+// Empty if the row's line has no text. It starts at `first_column`.
 Phrase source_phrase(const CodeListing& listing, const CodeRow& row, int first_column) {
   const SourceFile* source = listing.source_of(row);
   if (source == nullptr) return {};
@@ -100,7 +100,7 @@ Phrase foreign_code(Phrase phrase, std::uint8_t alpha) {
   return phrase;
 }
 
-// The code keeps its room, and a name goes beside it if enough is left.
+// The code has priority, and the note goes beside it if it fits.
 void write_with_note(Canvas& canvas, const Box& row, Phrase code, const std::string& note) {
   const int space = canvas.columns(row) - code.columns() - 2;
   const bool fits = space >= std::min(kLeastNoteColumns, columns_of(note));
@@ -145,7 +145,7 @@ void CodeRows::draw_titles(Canvas& canvas, Box row, std::size_t first_row, Phras
   } else if (listing_.host && view_.state.code_has_focus()) {
     note = faint("hits may land a row late");
   } else if (first_row < listing_.rows.size() && listing_.rows[first_row].kind == CodeRow::Kind::Line) {
-    // Its heading is out of sight.
+    // Its heading is off screen.
     note = faint(printable(file_name_of(listing_.files[listing_.rows[first_row].file.value].path)));
   }
   canvas.spread(row, std::move(note), std::move(keys));
@@ -209,7 +209,7 @@ void CodeRows::draw_costs(Canvas& canvas, Box& row, const CodeCost& cost) const 
   canvas.write_right(own, {share_cell(cost.own, listing_.total), band_colour(own_share)});
   canvas.write_right(calls, {share_cell(cost.calls, listing_.total), band_colour(share - own_share)});
   if (bar_columns_ == 1) {
-    // Too narrow for a length, so its strength tells the share.
+    // Too narrow for a bar, so opacity shows the share.
     const auto strength = static_cast<std::uint8_t>(std::lround(40 + 215 * std::sqrt(share)));
     return canvas.fill(bar.inset(canvas.hairline(), canvas.hairline()), band_colour(share).faded(strength),
                        Role::Tint);
@@ -224,7 +224,7 @@ void CodeRows::draw_jumps(Canvas& canvas, const Box& gutter, const CodeRow& entr
   JumpLanes lanes = all[entry.instruction.value];
   if (entry.kind == CodeRow::Kind::Origin) lanes = {.above = lanes.above, .below = lanes.above};
 
-  // The cursor's jump stands out: the part of its lane that is unbroken from there to here.
+  // Highlight the cursor's lane, if it runs unbroken from the cursor to this row.
   const CodeRow& cursor = listing_.rows[view_.code->cursor];
   int lit = JumpLanes::kNone;
   if (cursor.kind == CodeRow::Kind::Instruction && view_.state.code_has_focus()) {
@@ -277,7 +277,7 @@ void CodeRows::draw_code(Canvas& canvas, const Box& row, const CodeRow& entry) c
     code = has_text ? faint(std::to_string(entry.line) + " ") + code : label(place_text());
     note = has_text ? printable(file_name_of(listing_.files[entry.file.value].path)) : "";
   } else if (entry.kind == CodeRow::Kind::InlinedLine) {
-    // Lines of many files are together here, so each needs its name more than its end.
+    // These lines come from many files, so the location has priority over the end of the code.
     const int columns = canvas.columns(row);
     Phrase where = faint(keep_end(place_text(), static_cast<std::size_t>(columns * 2 / 5)));
     const int space = columns - code.columns() - where.columns() - 4;

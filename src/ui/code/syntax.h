@@ -15,7 +15,7 @@ Language language_of(std::string_view path);
 
 enum class Token : std::uint8_t { Plain, Keyword, Type, Number, String, Comment, Directive };
 
-// It lasts until the next one, or the end of the line.
+// A run ends where the next begins, or with the line.
 struct TokenRun {
   std::uint16_t begin = 0;  // in bytes
   Token token = Token::Plain;

@@ -34,7 +34,7 @@ ImFont* add_font(const unsigned char* data, int size, const Metrics& metrics) {
   config.OversampleH = config.OversampleV = 1;
   config.PixelSnapH = true;
   config.GlyphMinAdvanceX = config.GlyphMaxAdvanceX = static_cast<float>(metrics.cell);
-  // Light strokes on a dark ground look thinner than they are.
+  // Light strokes on a dark background look thinner than they are.
   config.RasterizerMultiply = 1.2F;
   return ImGui::GetIO().Fonts->AddFontFromMemoryTTF(const_cast<unsigned char*>(data), size,
                                                     font_size(metrics), &config, kGlyphRanges.data());

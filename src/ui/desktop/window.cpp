@@ -25,7 +25,7 @@ std::string window_title(const ui::View& view) {
 
 class RedrawRate {
  public:
-  // Counts a frame, and returns the frames a second of late.
+  // Counts a frame, and returns the frame rate over the last 2 s.
   double count(WallClock::time_point now) {
     times_.push_back(now);
     while (now - times_.front() > std::chrono::seconds(2)) times_.pop_front();
@@ -37,7 +37,7 @@ class RedrawRate {
   std::deque<WallClock::time_point> times_;
 };
 
-// One showing of the window: input goes to the presenter, and its views go to the screen.
+// The window's event loop: input goes to the presenter, and its views go to the screen.
 class WindowLoop {
  public:
   WindowLoop(ui::NativeWindow& window, ui::Renderer& renderer, const ViewServices& services,

@@ -85,7 +85,7 @@ void draw_process_row(Canvas& canvas, const Box& row, const OfferedProcess& proc
        .obstacle = {process.obstacle, selected ? theme::kWarning : theme::kFaint}});
 }
 
-// Newcomers go last.
+// New processes go last.
 void keep_order_of(const std::vector<OfferedProcess>& earlier, std::vector<OfferedProcess>& processes) {
   std::unordered_map<Pid, std::size_t> places;
   for (const OfferedProcess& process : earlier) places.emplace(process.pid, places.size());
@@ -158,7 +158,7 @@ void ProcessPicker::refuse(std::string reason) {
   is_over_ = false;
 }
 
-// Those that are called so come before those that only mention it.
+// Matches of the name or the pid come before matches elsewhere.
 void ProcessPicker::filter() {
   rows_.clear();
   if (!processes_) return;

@@ -29,7 +29,7 @@ class ProcessPicker final : public Dialog {
   // None if the user left without choosing.
   Pid choice() const { return choice_; }
 
-  // Goes on where the user was, and shows why the choice could not be profiled.
+  // Reopens the picker, and shows why the choice could not be profiled.
   void refuse(std::string reason);
 
  private:
@@ -44,7 +44,7 @@ class ProcessPicker final : public Dialog {
   std::vector<const OfferedProcess*> rows_;  // those that match the search
   std::string search_;
   Pid selected_;
-  int ticks_to_hold_ = 0;  // the order stands while the user is moving through it
+  int ticks_to_hold_ = 0;  // the order is frozen while the user moves through it
   std::size_t visible_rows_ = 0;
   std::string refusal_;
   Scroller scroller_;

@@ -7,7 +7,7 @@
 
 namespace rsvp::ui {
 
-// Asks for consent to something risky. Only a deliberate answer gives it: Enter, as it stands, says no.
+// Asks for consent to something risky. The default answer is no.
 class Question final : public Dialog {
  public:
   struct Text {

@@ -25,8 +25,8 @@ void draw_stripes(Canvas& canvas, const Box& box, Colour colour) {
   }
 }
 
-// Running is solid, runnable striped and waiting hollow, so that none is told by its colour alone. The
-// stripes keep clear of a label at the left.
+// Running is solid, runnable striped and waiting hollow, so that colour is not the only cue. The stripes keep
+// clear of a label at the left.
 void draw_state_box(Canvas& canvas, const Box& box, Activity state, int label_width = 0) {
   const int pen = canvas.hairline();
   const Colour colour = activity_colour(state);

@@ -32,7 +32,7 @@ Reply control_pages(const Input& input, const View& view, ViewState& state);
 // Tab, and Esc out of the right panel.
 Reply control_focus(const Input& input, ViewState& state);
 
-// Turns to the crash, once.
+// Opens the crash page, once.
 void reveal_crash(const Snapshot& snapshot, ViewState& state);
 
 }  // namespace rsvp::ui

@@ -27,7 +27,7 @@ Cause cause_of(const Snapshot& snapshot, const Episode& episode, const Transacti
                        : explain(snapshot, episode, median, {});
 }
 
-// Runnable time has no lines to show, so it gives way to any other step of some size.
+// Runnable time has no code to show, so any other step of at least a fifth of the episode comes first.
 std::size_t main_step_of(const Episode& episode) {
   const auto step = std::ranges::max_element(episode.path, {}, [&](const PathStep& each) {
     return std::pair(each.state != Activity::Runnable && each.length() >= episode.length() / 5,

@@ -24,7 +24,7 @@ struct EpisodeRow {
   bool has_known_cause = false;
 };
 
-// The episode that is picked. It has its own snapshot, so that it stays when the history lets go of it.
+// The picked episode. It keeps its own snapshot, so that it stays after the history has evicted it.
 struct PathView {
   std::shared_ptr<const Snapshot> snapshot;
   std::shared_ptr<const Episode> episode;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kLeastKindNameColumns = 16;
 
-// The summary has them all, so p95 can go where room is short.
+// The summary has them all, so p95 can go where space is short.
 void draw_kind_cells(Canvas& canvas, Box row, const Phrase& name, std::vector<Phrase> figures) {
   if (canvas.columns(row) < kLeastKindNameColumns + 4 * kCellColumns) figures.erase(figures.begin() + 2);
   Box cells = row.take_right(static_cast<int>(figures.size()) * kCellColumns * canvas.cell);

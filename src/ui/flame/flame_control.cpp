@@ -37,7 +37,7 @@ Outcome zoom_to(const FlamePath& path, const View& view, ViewState& state) {
   std::erase_if(flame.earlier_zooms, [&](std::size_t length) { return length >= path.size(); });
   flame.zoom = path;
   Outcome outcome = select_frame(path, view, state);
-  // As many of its callees as can be come into sight.
+  // Scroll it to the top, to show as many callees as possible.
   flame.first_row = path.size();
   return outcome;
 }
@@ -68,7 +68,7 @@ Outcome move_through_rows(std::ptrdiff_t rows, const View& view, ViewState& stat
   return select_frame(lower.path_of(lower.selected), view, state);
 }
 
-// Past the last sibling come the cousins.
+// After the last sibling, it continues with the next parent's children.
 Outcome move_along_row(bool right, const View& view, ViewState& state) {
   const FlameLayout& layout = view.flame->layout;
   std::vector<FlameFrame> row = layout.rows[layout.selected_row];
@@ -102,7 +102,7 @@ Outcome point_at_flames(const Pointed& pointed, const View& view, ViewState& sta
   return pointed.control ? select_frame(path, view, state) : zoom_to(path, view, state);
 }
 
-// Those that the search finds, the widest first. Without a search, all go by their own time.
+// The search's matches, widest first. Without a search, all functions by their own time.
 std::vector<FunctionId> functions_to_visit(const ProfileView& profile, const ViewState& state) {
   const auto weight =
       state.flame.bottom_up || state.search.empty() ? &FunctionTally::self : &FunctionTally::total;
@@ -132,7 +132,7 @@ Outcome visit_next_match(bool forward, const View& view, ViewState& state) {
   return visit_function(functions.end() - here > 1 ? here[1] : functions.front(), view, state);
 }
 
-// The widest match comes into sight. Within a zoom, the search only marks what is there.
+// Selects the widest match. Within a zoom, the search only highlights.
 Outcome search_flames(std::string words, const View& view, ViewState& state) {
   state.search = std::move(words);
   state.focus = Focus::List;
@@ -150,7 +150,7 @@ void start_flames(bool bottom_up, const View& view, ViewState& state) {
     state.flame.selected = widest_path(view.profile->profile.tree, state.selected, bottom_up);
 }
 
-// These also do what they do without the flame graph.
+// Adjusts the flame graph for a command that another controller then handles.
 void prepare_flames_for(Command command, const View& view, ViewState& state) {
   FlameState& flame = state.flame;
   if (command == Command::ToggleSource || command == Command::SourceLayout ||

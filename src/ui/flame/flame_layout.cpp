@@ -7,7 +7,20 @@
 namespace rsvp::ui {
 namespace {
 
-// Below the rows asked for, only the depth is wanted.
+// The layout goes row by row, and never builds the bottom-up tree, whose size is that of the top-down tree
+// times its depth. Instead each frame holds strands: cursors into the call tree. The next row comes from
+// moving each strand, to its children top-down or to its parent bottom-up, and grouping them by function.
+//
+//   call tree            bottom-up rows          strands of each frame
+//   main -> a -> x (3)   [       x 5       ]     the x under a, and the x under b
+//   main -> b -> x (2)   [   a 3   ][ b 2  ]     one each
+//                        [ main 3  ][main 2]     one each, both at main
+//
+// A frame's total is the sum over its strands. The baseline's tree is walked along with it, into `before`.
+// Neighbours narrower than kNarrowestFlame merge into one frame that is not followed, unless they lead to
+// the selection. The work is capped by FlameRequest::most_steps.
+
+// The cap below the requested rows, where only the depth is needed.
 constexpr std::size_t kMostHiddenSteps = 100'000;
 
 bool is_marked(const std::vector<bool>& marks, FunctionId function) {
@@ -20,7 +33,7 @@ std::size_t deepest_stack(const CallTree& tree) {
   return std::ranges::max(depths);
 }
 
-// Samples that pass through a frame. Bottom-up, a frame has one for each place where its path occurs.
+// `weighed_at` has the samples: top-down it is `node`, and bottom-up the node where the stacks end.
 struct Strand {
   FunctionId function;
   NodeId node;
@@ -143,7 +156,7 @@ class FlameWalk {
     selected_child_ = parent.leads_to_selection ? choose_child() : FunctionId{};
 
     if (row_ < request_.zoom.size()) {
-      // It stays even without samples, so that a lull does not undo the zoom.
+      // The zoomed frame stays even without samples, so that an idle moment does not undo the zoom.
       const FunctionId function = request_.zoom[row_];
       const auto found =
           std::ranges::find(children_, function, [](auto& child) { return child.frame.function; });

@@ -13,7 +13,7 @@ struct FlameRequest {
   bool bottom_up = false;
   FlamePath zoom;
   FlamePath selected;          // is laid out however narrow it is
-  std::size_t descend_to = 0;  // a row, towards which the widest frames are selected where that path ends
+  std::size_t descend_to = 0;  // extends the selection to this row, along the widest frames
   std::size_t first_row = 0;   // row 0 is the whole profile
   std::size_t rows = 0;
   const CallTree* baseline = nullptr;
@@ -42,8 +42,8 @@ struct FlameLayout {
   // From left to right. Only the rows asked for, and the selected frame's, have frames.
   std::vector<std::vector<FlameFrame>> rows;
   std::vector<Link> links;
-  std::size_t depth = 0;  // the rows that there are; where the layout stopped short, the most there can be
-  std::size_t selected_row = 0;  // where the selected path has no samples, that of its last frame that has
+  std::size_t depth = 0;         // the number of rows; an upper bound if the layout stopped early
+  std::size_t selected_row = 0;  // of the last frame on the selected path that has samples
   FlameFrame selected;
   FlameFrame zoomed;
   bool is_cut = false;    // following the stacks down to the rows asked for would take too long
@@ -54,8 +54,7 @@ struct FlameLayout {
 
 inline constexpr double kNarrowestFlame = 0.001;
 
-// Siblings are in the order of their names, so that they keep their places while data flows. It goes row by
-// row, and never builds the bottom-up tree, whose size is that of the top-down one times its depth.
+// Siblings are sorted by name, so that they keep their places as samples arrive.
 FlameLayout lay_out_flames(const Snapshot& snapshot, const CallTree& tree, const FlameRequest& request);
 
 // The path of the function's widest frame; bottom-up, of its own samples. Empty if there is none.

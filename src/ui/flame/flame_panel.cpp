@@ -33,7 +33,7 @@ Colour owner_colour(const Snapshot& snapshot, FunctionId function) {
                                                                    : theme::kFlameProgram;
 }
 
-// The hue tells whose code it is, and a shade that follows from the name sets neighbours apart.
+// The hue shows whose code it is. A shade hashed from the name sets neighbours apart.
 Colour flame_fill(const ProfileView& view, const FlameFrame& frame) {
   if (frame.narrow > 0) return frame.is_match ? theme::kFlameMatch.faded(130) : theme::kFlameOther.faded(170);
   if (frame.is_match) return theme::kFlameMatch;
@@ -83,7 +83,7 @@ void draw_flame(Canvas& canvas, const Box& place, const View& view, const FlameF
   if (function != nullptr) fg = name_colour(*function, fg);
   if (frame.is_match) fg = theme::kBackground;
 
-  // The sign says what the hue says.
+  // The sign repeats the hue, for the colour-blind.
   const std::optional<Change> change = flame_change(profile, frame);
   const bool has_changed = change && !change->is_noise;
   std::string sign;
@@ -117,7 +117,7 @@ const FlameFrame* draw_flame_rows(Canvas& canvas, Box box, const View& view, boo
                       line.height};
       if (frame.narrow == 0 && frame.link == layout.selected.link) selected = place;
       if (place.width == 0) {
-        // The way to a selection must not vanish, however narrow it is.
+        // Frames on the selected path stay visible, however narrow they are.
         if (frame.narrow == 0)
           canvas.fill({place.x, place.y, canvas.hairline(), place.height}, theme::kFaint, Role::VerticalLine);
         continue;

@@ -11,7 +11,7 @@ class FlamePanel {
  private:
   bool is_hover_enabled(Canvas& canvas, const Box& box);
 
-  // After a key, a pointer that lies on the graph must move before it is heeded again.
+  // After a key press, hovering is off until the pointer moves.
   std::uint64_t inputs_done_ = UINT64_MAX;
   std::optional<Pixel> paused_at_;
 };

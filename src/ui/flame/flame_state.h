@@ -13,12 +13,12 @@ using FlamePath = std::vector<FunctionId>;
 struct FlameState {
   bool is_open = false;  // in place of the list and the right panel
   bool bottom_up = false;
-  FlamePath selected;  // counts for as long as it ends in the selected function
-  FlamePath trail;     // the way that the selection came up, to go down again
+  FlamePath selected;  // valid while it ends in the selected function
+  FlamePath trail;     // the path before moving up, so that moving down retraces it
   FlamePath zoom;
   std::vector<std::size_t> earlier_zooms;  // the lengths of their paths
   std::size_t first_row = 0;
-  bool is_scrolled = false;  // by the mouse, so the selection may be out of sight
+  bool is_scrolled = false;  // by the mouse, so the selection may be off screen
 };
 
 }  // namespace rsvp::ui

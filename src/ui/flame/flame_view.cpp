@@ -56,7 +56,7 @@ std::shared_ptr<const FlameView> make_flame_view(const View& view) {
     flame.matched = matched_tally(tree, matches);
   }
 
-  // A pick may take the selection away, and the rows should not jump for that.
+  // Picking an episode may clear the selection. Do not scroll because of that.
   const bool stays = state.is_scrolled || (flame.selected.empty() && !state.selected.empty());
   FlameRequest request{
       .bottom_up = state.bottom_up,

@@ -16,7 +16,7 @@ struct FlameView {
   FlameLayout layout;
   FlamePath selected;  // longer than layout.selected_row while it has no samples
   std::size_t first_row = 0;
-  std::size_t rows = 0;          // that there is room for
+  std::size_t rows = 0;          // that there is space for
   std::optional<Tally> matched;  // during a search
   std::unordered_set<FunctionId> with_merged_time;
   std::vector<std::string> warnings;

@@ -20,7 +20,7 @@ struct FrameSlice {
 };
 
 struct RangeFrames {
-  std::size_t frames = 0;  // that took any part in it
+  std::size_t frames = 0;  // that overlap the range
   std::uint64_t dropped = 0;
   Duration longest{};
 };

@@ -14,11 +14,11 @@ enum class Order : std::uint8_t { Own, Total, Change };
 struct ListState {
   Order order = Order::Own;
   bool by_module = false;
-  std::map<ModuleId, bool> is_unfolded;  // the others show those of their functions that lead the whole list
-  std::string selected_key;  // while no function is selected: the key of the selected module or gone function
+  std::map<ModuleId, bool> is_unfolded;  // the others list only their top functions overall
+  std::string selected_key;              // ListRow::key() of the selected row, if that is no Function
 };
 
-// Stands for a path from the selected function in one of its trees, and so outlasts the tree. 0 is none.
+// A hash of the path from the selected function to a tree node, so it survives a rebuild. 0 is none.
 using PathKey = std::uint64_t;
 
 enum class Fold : std::uint8_t { Folded, Unfolded };
@@ -28,7 +28,7 @@ struct TreeCursor {
   std::size_t row = 0;  // where it stays if its path is gone
 };
 
-// A function that Enter has led away from.
+// A jump made with Enter, kept for going back.
 struct Visit {
   FunctionId from;
   FunctionId to;

@@ -86,7 +86,7 @@ void draw_module_name(Canvas& canvas, Box row, const ListRow& entry, const std::
                 optional_part(1, faint(listed + count_text(entry.members))));
 }
 
-// What tells a function from its namesakes, if there is room.
+// The argument that distinguishes functions of the same name, if it fits.
 Phrase argument_phrase(const Snapshot& snapshot, const ListRow& entry, int columns) {
   const Phrase lead = faint(" with ");
   columns = std::min(columns - lead.columns(), kMostArgumentColumns);

@@ -7,7 +7,7 @@
 
 namespace rsvp::ui {
 
-// The profile, a row for each function. It scrolls to keep the selection in sight.
+// The profile, a row for each function. It scrolls to keep the selection visible.
 class FunctionList {
  public:
   struct Drawn {

@@ -2,7 +2,7 @@
 
 #include "ui/toolkit/parts.h"
 
-// What the list, the trees and the flame graph all say of a function.
+// Phrases that the list, the trees and the flame graph share.
 namespace rsvp::ui {
 
 bool is_kernel_function(const Snapshot& snapshot, FunctionId function);
@@ -10,7 +10,7 @@ bool is_kernel_function(const Snapshot& snapshot, FunctionId function);
 // " [k]" for the kernel's, and otherwise nothing.
 Phrase kernel_mark(const Snapshot& snapshot, FunctionId function);
 
-// Its name within `columns`, and then its module, which is spare by that rank.
+// Its name within `columns`, and then its module as an optional part of `module_rank`.
 Phrase function_title(const Snapshot& snapshot, FunctionId function, int columns, int module_rank);
 
 // In percentage points, and faint within noise.

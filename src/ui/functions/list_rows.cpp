@@ -14,7 +14,7 @@ namespace {
 
 using RowKind = ListRow::Kind;
 
-// Of the whole list. Modules show these until they are unfolded.
+// A module that is not unfolded lists only those of its functions that are in this overall top.
 constexpr std::size_t kLeadingFunctions = 10;
 
 Change change_in(const FunctionChange& change, Order order) {
@@ -100,7 +100,7 @@ std::vector<ListRow> ordered_rows(ProfileView& view, const ViewState& state) {
   return rows;
 }
 
-// Between the bands, or between the changes that tell and those that do not.
+// Adds separators between the bands, or between significant changes and noise.
 std::vector<ListRow> with_rules(std::vector<ListRow> plain, Order order) {
   std::vector<ListRow> rows;
   double above = 0;

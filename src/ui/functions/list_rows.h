@@ -29,14 +29,14 @@ struct ListRow {
   ModuleId module;
   std::size_t members = 0;  // of a module
   std::size_t unlisted = 0;
-  std::optional<std::size_t> shared_bytes;  // of its full name, with the most alike of its namesakes
+  std::optional<std::size_t> shared_bytes;  // longest prefix shared with a same-named function
 
-  // See ListState::aside.
+  // Identifies a row that is not a Function across refreshes.
   std::string key() const { return name + '\n' + module_name; }
 };
 
 // Fills in the view's rows, order and matches. The selected function has a row even without samples, so that
-// a selection outlasts a lull.
+// it stays selected while it is idle.
 void list_rows(ProfileView& view, const ViewState& state);
 
 // The top one if nothing is selected.

@@ -8,7 +8,7 @@
 
 namespace rsvp::ui {
 
-// It lives on the screen's side, since that must know at once whether a letter is text or a command.
+// Runs on the UI thread, which must know at once whether a letter is text or a command.
 class SearchField {
  public:
   // None for an event that keeps its usual meaning.

@@ -9,7 +9,7 @@
 namespace rsvp::ui {
 namespace {
 
-// Their angles are no brackets. The longest come first.
+// Their angles are not brackets. Longer ones come first.
 constexpr auto kAngledOperators =
     std::to_array<std::string_view>({"operator<=>", "operator<<=", "operator>>=", "operator<<", "operator>>",
                                      "operator<", "operator>", "->"});
@@ -76,7 +76,7 @@ std::string without_defaults(std::string_view name) {
   return tidy;
 }
 
-// With the number of template brackets around each. A bracket is outside itself.
+// Visits each piece with its template depth. A bracket has the depth outside it.
 template <class Visit>
 void for_each_piece(std::string_view name, Visit visit) {
   for (std::size_t depth = 0; !name.empty();) {

@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "ui/window.h"
 
-// Takes the place of window.cpp and desktop/ in a build for servers.
+// Replaces desktop/ in a build for servers.
 namespace rsvp {
 
 struct Window::Parts {};

@@ -27,7 +27,7 @@ void BackgroundPresenter::tick() {
 }
 
 void BackgroundPresenter::perform(Input input, std::shared_ptr<const View> seen) {
-  // A drag or a search says all that the one before it did, so they need not queue up behind a slow query.
+  // A drag or a search carries its whole state, so it can replace the one just before it.
   const auto* pointed = std::get_if<Pointed>(&input);
   const bool replaces = input.typed() != nullptr || (pointed != nullptr && pointed->gesture == Gesture::Drag);
   if (replaces && last_is_superseded_ && last_kind_ == input.index()) *last_is_superseded_ = true;

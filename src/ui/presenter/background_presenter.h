@@ -10,7 +10,15 @@
 
 namespace rsvp::ui {
 
-// A Presenter on its own thread, so that no query or file holds up drawing. No call here waits for it.
+// Runs a Presenter on its own thread, so that no query or file holds up drawing. Only the destructor waits.
+//
+//   UI thread --input, tick--> presenting_ --task--> reading_ (source files, binaries)
+//       ^                        |     ^     \-----> acting_  (saving, starting another rsvp)
+//       +------view_, wake_------+     +-------- each task's follow-up
+//
+// Only `presenting_` touches the presenter, so that needs no lock. A slow query must not build up a backlog:
+// at most one tick is queued, and a drag, search text or resize is skipped once a newer one supersedes it.
+// The first exception stops the presenter for good.
 class BackgroundPresenter {
  public:
   // `wake` is called on another thread whenever there is a new view.
@@ -34,7 +42,7 @@ class BackgroundPresenter {
   std::optional<Presenter> presenter_;  // touched only by `presenting_`
   std::atomic<bool> tick_waiting_ = false;
   std::atomic<std::uint64_t> resizes_ = 0;
-  std::shared_ptr<std::atomic<bool>> last_is_superseded_;  // null unless the last input can be
+  std::shared_ptr<std::atomic<bool>> last_is_superseded_;  // set after a drag or a search
   std::size_t last_kind_ = 0;
 
   mutable std::mutex mutex_;

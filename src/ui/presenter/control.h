@@ -11,7 +11,7 @@
 // The presenter offers each input to its controllers in turn, until one replies.
 namespace rsvp::ui {
 
-// What must be made anew. Each includes those before it; the screen is drawn again in any case.
+// Which parts of the view are stale. Each includes those before it. The screen is always redrawn.
 enum class Renew : std::uint8_t {
   Nothing,
   Detail,   // the trees, the code and the flame graph
@@ -45,14 +45,13 @@ Reply control_query(const Input& input, const View& view, ViewState& state);
 // Copies the full name of the function that has the focus, or its heaviest stack.
 Reply control_copying(const Input& input, const View& view);
 
-// Work that may wait for a disk. It runs elsewhere, and returns what is then to be done on the presenter's
-// own thread.
+// Work that may block on a disk. It runs on another thread, and returns a follow-up for the presenter's.
 using BackgroundTask = std::function<std::function<void()>()>;
 using BackgroundRunner = std::function<void(BackgroundTask)>;
 // Like `run`, but it also calls `after` on the presenter's thread when a task has finished.
 BackgroundRunner followed_by(BackgroundRunner run, std::function<void()> after);
 
-// How many rows a movement key goes down, in a list of which `visible` are in sight. None for other inputs.
+// How many rows a movement key goes down, with `visible` rows to a page. None for other inputs.
 std::optional<std::ptrdiff_t> rows_moved(const Input& input, std::size_t visible);
 // `row + by`, clamped to a list of `count` rows, which must not be empty.
 std::size_t moved_row(std::size_t row, std::ptrdiff_t by, std::size_t count);

@@ -9,7 +9,7 @@ namespace rsvp::ui {
 
 namespace {
 
-// The selected function, and the way from it to the tree's cursor.
+// The path from the selected function to the tree's cursor.
 std::vector<FunctionId> path_to_cursor(const View& view) {
   std::vector<FunctionId> way;
   const std::vector<TreeRow>& rows = view.detail->tree(view.state.outgoing).rows;

@@ -17,7 +17,7 @@ constexpr std::uint64_t kTicksPerThreadOrder = 5;
 constexpr std::uint64_t kTicksPerPoll = 5;
 constexpr std::uint64_t kNoticeTicks = 60;
 constexpr std::uint64_t kSettleTicks = 20;
-// Longer than the pause between two presses of one run, or before a held key repeats.
+// Longer than the gap between repeated presses of Esc, or than the delay before a held key repeats.
 constexpr std::uint64_t kQuitGuardTicks = 20;
 
 }  // namespace
@@ -59,11 +59,11 @@ void Presenter::tick() {
   if (changed) publish();
 }
 
-// Whether there is news for a view that is frozen, or whose target has exited.
+// Returns whether a frozen view, a recording or an exited target needs a new view.
 bool Presenter::poll_while_static() {
   Snapshot live = services_.snapshot();
   if (view_.state.frozen) {
-    // Stopping rsvp with Ctrl-Z lets the target go.
+    // Stopping rsvp with Ctrl-Z resumes the target.
     const bool was_resumed =
         std::exchange(saw_pause_, live.is_paused) && !live.is_paused && view_.state.paused;
     if (was_resumed) view_.state.paused = false;
@@ -103,7 +103,7 @@ void Presenter::perform(const Input& input, const std::shared_ptr<const View>& s
   publish();
 }
 
-// Those that can have the focus come first, so that Esc closes the innermost thing.
+// Panels that can have the focus come first, so that Esc closes the innermost one.
 Reply Presenter::offer(const Input& input) {
   ViewState& state = view_.state;
   Reply reply = control_threads_page(input, view_, state);
@@ -132,7 +132,7 @@ void Presenter::apply(const Input& input) {
   if (state.page != Page::Threads && state.page_has_focus()) state.focus = Focus::List;
   if (!outcome.copied.empty())
     view_.clipping = std::make_shared<const Clipping>(Clipping{std::move(outcome.copied)});
-  // What the focus is in must not give way to the next function that comes to the top.
+  // Pin the function while its detail has the focus, or a new top row would replace it.
   if (state.detail_has_focus() && !state.selected) state.selected = function_before;
   if (!state.detail_has_focus() && state.selected != function_before && !input.is(Command::Return))
     state.trees.cursor = {};
@@ -144,7 +144,7 @@ void Presenter::apply(const Input& input) {
     renew_graphs(view_);
     renew_all();
   }
-  // A selection that has no part in the new scope would hide what has.
+  // Drop a selection that has no samples in the new scope, so that the top row is shown.
   if (state.query.scope != scope_before && state.selected && view_.detail->total == Tally{}) {
     state.focus = state.page_has_focus() ? Focus::Page : Focus::List;
     state.selected = {};
@@ -152,8 +152,7 @@ void Presenter::apply(const Input& input) {
   }
 }
 
-// Nobody counts their Escs, and one too many would throw the history away. A pause or another key ends the
-// run.
+// One Esc too many would quit and lose the history, so Esc quits only after a pause or another key.
 void Presenter::guard_quitting(const Input& input) {
   if (view_.state.wants_to_quit && ticks_ < quit_blocked_until_) {
     view_.state.wants_to_quit = false;
@@ -208,7 +207,7 @@ void Presenter::notify(Notice notice) {
   view_.notice = std::move(notice);
 }
 
-// What went wrong in a pause is told at once, since a frozen view would not show it, and then passes.
+// A frozen view does not show new warnings, so those about a pause appear once as a notice.
 bool Presenter::report_pause_warnings(const Snapshot& live) {
   std::string text;
   for (const Warning& warning : live.warnings) {

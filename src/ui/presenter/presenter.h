@@ -11,7 +11,15 @@ namespace rsvp::ui {
 
 inline constexpr std::chrono::milliseconds kTickInterval{100};
 
-// Turns inputs and snapshots into views. It has no thread, clock or toolkit of its own.
+// Turns inputs and snapshots into immutable views. It has no thread, clock or toolkit: time is counted in
+// ticks and slow work goes to the two runners, so a test can drive it step by step.
+//
+//   input --> controllers --> ViewState --+
+//                                         +--> graphs --> profile, pages --> detail --> published View
+//   tick ---> Snapshot -------------------+
+//
+// A controller changes the state and names the first stale stage (see Renew). The stages before that one are
+// shared with the previous view. In a live run every tick renews the graphs, and every third the profile.
 class Presenter {
  public:
   Presenter(ViewServices services, Query query, BackgroundRunner read_files, BackgroundRunner run_actions);
@@ -19,8 +27,8 @@ class Presenter {
   // To be called every kTickInterval.
   void tick();
 
-  // `seen` was on the screen when the key was pressed, and is what the command acts on. Where it does not
-  // show all earlier commands yet, the command acts on their outcome.
+  // `seen` is the view that was on screen at the key press, and the command acts on its rows. If `seen` does
+  // not reflect all earlier commands yet, the command acts on the current view.
   void perform(const Input& input, const std::shared_ptr<const View>& seen = {});
 
   void resize(Viewport room);
@@ -57,7 +65,7 @@ class Presenter {
   std::uint64_t notice_until_ = 0;
   std::uint64_t quit_blocked_until_ = 0;
   bool saw_pause_ = false;
-  std::set<std::string> reported_warnings_;  // the codes of those warnings
+  std::set<std::string> reported_warnings_;  // codes of the pause warnings already shown
   std::uint64_t settled_at_ = 0;             // names can still arrive for a while after an exit
 };
 

@@ -10,7 +10,6 @@ class TargetControl {
  public:
   explicit TargetControl(const ViewServices& services) : services_(services) {}
 
-  // `ticks` is the presenter's count of them.
   Reply control(const Input& input, const View& view, ViewState& state, std::uint64_t ticks);
 
  private:

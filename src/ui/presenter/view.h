@@ -19,7 +19,7 @@ struct FlameView;
 struct ThreadsPageView;
 struct TimelineView;
 
-// The answer to a key, shown for a few seconds.
+// Feedback on a command, shown for a few seconds.
 struct Notice {
   std::string text;
   bool is_failure = false;

@@ -18,7 +18,7 @@ namespace rsvp::ui {
 
 inline constexpr std::size_t kDefaultRollingSamples = 8'000;
 
-// The rows that the screen has for what must be cut to size.
+// The sizes of the panels, for the views that are cut to fit.
 struct Viewport {
   std::size_t list_rows = 20;
   std::size_t detail_rows = 20;
@@ -29,7 +29,7 @@ struct Viewport {
   bool operator==(const Viewport&) const = default;
 };
 
-// What lies between the frames and the profile.
+// The page shown between the frames and the profile.
 enum class Page : std::uint8_t { Overview, Hitches, Transactions, Figures, Crash, Threads };
 
 // Where the movement keys, Enter and Backspace act. Of the pages, only that of the threads takes the focus.

@@ -12,7 +12,7 @@ namespace rsvp::ui {
 
 inline constexpr std::size_t kThreadSlots = 16;
 
-// The highest values of the readings that fall together, so that no spike is lost when zoomed out.
+// The maxima of the counter readings that share a point, so that no spike is lost when zoomed out.
 struct GraphPoint {
   TimeRange time;
   double cpu_load = 0;
@@ -38,9 +38,8 @@ struct ThreadSlot {
   double load = 0;
   Duration cpu_time{};
   std::optional<Function> function;
-  std::string caller;  // of the function that it is blocked in
-  bool is_past =
-      false;  // the load and the function are those of a range or a recording, and the state is not known
+  std::string caller;    // of the function that it is blocked in
+  bool is_past = false;  // describes a range or a recording, so the state is unknown
 };
 
 struct ThreadsView {

@@ -30,7 +30,7 @@ std::string traffic_name(TrafficKind kind) {
   return std::array{"disk", "network", "all"}.at(static_cast<std::size_t>(kind));
 }
 
-// Returns the room that is left for the graph.
+// Returns the space that is left for the graph.
 Box draw_legend(Canvas& canvas, const Box& box, const ResourcePanel& panel) {
   const auto& legend = panel.legend;
   const std::vector<Curve>& curves = panel.graph.curves;

@@ -38,7 +38,7 @@ Phrase rolling_window_phrase(const View& view) {
   return phrase + label("  ") + hint_within(Command::Reset, "reset");
 }
 
-// The rolling window does not apply to it.
+// For a scope or a recording, which has no rolling window.
 Phrase scope_size_phrase(const ProfileView& view) {
   return figure(view.text_of(view.profile.total)) +
          label(view.is_timed ? " in view" : fmt::format(" {}s in view", view.unit()));

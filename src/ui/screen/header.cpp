@@ -30,7 +30,7 @@ Phrase calls_phrase(const Rates& rates) {
   return label("  syscalls unknown");
 }
 
-// Its parts go, where room is short, before those of `rank`.
+// Its optional parts rank above `rank`, and so are dropped first.
 Phrase cpu_phrase(const View& view, int rank = 0) {
   const std::optional<Rates>& rates = view.resources->shown;
   const Phrase title = heading("CPU ") + optional_part(rank + 1, time_label(view));
@@ -52,7 +52,7 @@ Phrase recording_phrase(const View& view) {
          optional_part(1, label("   ") + cpu_phrase(view, 2));
 }
 
-// Whoever forgets the pause will think that the target hangs.
+// Prominent, because a user who forgets the pause will think that the target hangs.
 void draw_pause_banner(Canvas& canvas, const Box& box, const View& view) {
   canvas.fill(box, theme::kWarning, Role::Selected);
   const auto dark = [](std::string text, bool bold) {

@@ -26,7 +26,7 @@ std::string keys_text(const Binding& binding) {
   return key_text(binding.key) + (binding.alternative == Key{} ? "" : " " + key_text(binding.alternative));
 }
 
-// Modifiers that the two share are said once.
+// Modifiers that the two share are written once.
 std::string opposite_keys_text(const Binding& first, const Binding& opposite) {
   const bool is_alike = first.key.shift == opposite.key.shift && first.key.control == opposite.key.control;
   return is_alike && opposite.alternative == Key{} ? key_text({opposite.key.code}) : keys_text(opposite);
@@ -86,7 +86,7 @@ std::vector<HelpColumn> stacked_within(const std::vector<HelpColumn>& groups, st
   return columns;
 }
 
-// As low as whole groups allow.
+// Finds the least height at which whole groups fit the available columns.
 std::vector<HelpColumn> help_columns(const Metrics& metrics, int width) {
   const int space = width / metrics.cell - 2;
   const int across = std::max(1, space / kHelpGroupColumns);

@@ -11,7 +11,7 @@
 namespace rsvp::ui {
 
 // The panels that keep a state of their own: the help, typing and scrolling. The window and the terminal
-// view differ only in the room that they give them.
+// view differ only in the space that they give them.
 class Panels {
  public:
   // Of the tree or the code, in pixels.
@@ -20,7 +20,7 @@ class Panels {
     int height = 0;  // under it, where there are enough rows
   };
 
-  // `meaning` is that of the event, unless it is typing or the panels' own.
+  // Returns `meaning`, the event's usual reaction, unless the search field or the panels consume the event.
   Reaction handle(const Event& event, const Reaction& meaning);
 
   // False if the command is not their own.
@@ -29,7 +29,7 @@ class Panels {
   void draw_help(Canvas& canvas, const Box& box) { help_.draw(canvas, box); }
   void draw_page(Canvas& canvas, const Box& box, const View& view);
   int bars_height(const Metrics& metrics, int width, const View& view) const;
-  // Cuts their room off the top of `box`.
+  // Cuts their space off the top of `box`.
   void draw_bars(Canvas& canvas, Box& box, const View& view) const;
   void draw_profile(Canvas& canvas, Box box, const View& view, DetailSize detail);
 

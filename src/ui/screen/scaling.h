@@ -4,8 +4,8 @@
 
 namespace rsvp::ui {
 
-// The size of the text. It shrinks a little to keep the full layout; a window that is too small for that gets
-// the monitor's size again, and shows less.
+// The text size. It shrinks a little to keep the full layout. In a window too small for that, it returns to
+// the monitor's size, and the layout shows less.
 class Scaling {
  public:
   static constexpr int kFullColumns = 100;

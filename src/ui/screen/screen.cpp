@@ -16,7 +16,7 @@ int resource_graph_rows(int screen_rows) {
   return std::clamp(screen_rows / 8, 4, 8);
 }
 
-// In a low window, an open page needs the graph's room.
+// In a low window, an open page needs the graph's space.
 int frame_graph_rows(int screen_rows, const View& view) {
   const bool is_low = screen_rows < 40;
   if (view.state.page == Page::Overview) return is_low ? 3 : std::min(screen_rows / 8, 7);
@@ -97,7 +97,7 @@ void Screen::draw_panels(Canvas& canvas, const View& view, double frames_per_sec
   panels_.draw_profile(canvas, rest, view, {is_compact() ? 0 : width, rest.height * 11 / 20});
 }
 
-// Cuts its room off the top of `box`. The threads give way first, and then the graphs.
+// Cuts its space off the top of `box`. The threads are dropped first, and then the graphs.
 void Screen::draw_overview(Canvas& canvas, Box& box, const View& view, int bars_height) const {
   const int graphs = resources_height(canvas, box.width, view, resource_graph_rows(canvas.rows(area_)));
   const bool wants_depth = view.flame || view.code;

@@ -15,7 +15,7 @@ class Screen {
   // In pixels.
   void resize(int width, int height) { area_ = {0, 0, width, height}; }
 
-  // Its input, if it has any, is not the screen's own.
+  // The result has an input only if the screen did not consume it.
   Reaction handle(const Event& event);
 
   // False if the command is not the screen's own.

@@ -6,7 +6,7 @@
 
 namespace rsvp::ui {
 
-// Above the profile: the search, and whatever else makes it differ from the plain one. At first it is empty.
+// Above the profile: the search, the baseline, merges and other settings that are not at their defaults.
 // `typing` is the text of the search field while that is open.
 int settings_bar_height(const Metrics& metrics, int width, const View& view,
                         const std::optional<std::string>& typing);

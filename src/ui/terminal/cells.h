@@ -14,10 +14,10 @@ struct Cell {
   Colour fg = theme::kText;
   Colour bg = theme::kBackground;
   bool bold = false;
-  Role role = Role::Tint;  // of its ground, for terminals that cannot show the colour
+  Role role = Role::Tint;  // of the background, for terminals without its colour
 };
 
-// A terminal's picture, row by row. No glyph in it can steer a terminal.
+// A terminal's screen, row by row. It never holds a control character.
 using Cells = std::vector<std::vector<Cell>>;
 
 // 1 or 2 columns, 0 for a combining character, and -1 for what cannot be shown.
@@ -26,7 +26,7 @@ int glyph_width(char32_t glyph);
 // The nearest that ASCII has.
 char ascii_glyph(char32_t glyph);
 
-// A block that fills so many eighths of a cell, from 1 to 8.
+// The block character that fills `eighths` of a cell, from 1 to 8.
 char32_t block_from_left(int eighths);
 char32_t block_from_below(int eighths);
 

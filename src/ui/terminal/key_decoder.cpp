@@ -76,7 +76,7 @@ Key key_of_byte(unsigned char byte) {
 std::size_t KeyDecoder::take_escape(std::string_view bytes, std::vector<Event>& events) {
   if (bytes.size() < 2) return 0;
   if (bytes[1] == kEscapeByte) {
-    // Some terminals send Alt with an arrow so.
+    // Some terminals send Alt+arrow as Esc and then the arrow's sequence.
     if (bytes.size() > 2 && (bytes[2] == '[' || bytes[2] == 'O')) {
       std::vector<Event> with_alt;
       const std::size_t used = take_escape(bytes.substr(1), with_alt);
@@ -133,7 +133,7 @@ std::vector<Event> KeyDecoder::feed(std::string_view bytes) {
 }
 
 std::vector<Event> KeyDecoder::after_silence() {
-  // A paste whose end was lost must not deafen the view.
+  // End a paste whose closing sequence was lost, or all later keys would be ignored.
   const bool was_pasting = std::exchange(is_pasting_, false);
   if (std::exchange(pending_, "") != std::string{kEscapeByte} || was_pasting) return {};
   return {KeyEvent{{KeyCode::Escape}}};

@@ -8,13 +8,13 @@
 
 namespace rsvp::ui {
 
-// Turns what a terminal sends into the events that the window gets for the same keys. What it does not know,
-// it drops whole. Pasted text is only text, and presses no keys.
+// Turns a terminal's bytes into the events that the window gets for the same keys. Unknown sequences are
+// dropped whole. Pasted text never triggers a command.
 class KeyDecoder {
  public:
   std::vector<Event> feed(std::string_view bytes);
 
-  // Esc is also how other keys begin, so only a silence after it tells.
+  // Escape sequences also begin with Esc, so a lone Esc is known only after a timeout.
   bool is_undecided() const { return !pending_.empty() || is_pasting_; }
   std::vector<Event> after_silence();
 

@@ -19,9 +19,9 @@ constexpr int kBasicBlue = 4;
 constexpr int kBasicMagenta = 5;
 constexpr int kFirstGrey = 232;
 constexpr int kPaletteSelection = 24;
-constexpr std::uint8_t kMostTint = 40;  // between the parts of a colour that passes for grey
+constexpr std::uint8_t kMostTint = 40;  // the spread of R, G and B that still counts as grey
 
-// Of xterm's cube of colours and its greys. The first 16 are the user's, and unknown.
+// The nearest entry in xterm's 6x6x6 cube or its grey ramp. The first 16 depend on the user's theme.
 int palette_index(Colour colour) {
   const std::array<int, 3> parts{colour.red(), colour.green(), colour.blue()};
   const int grey = std::clamp(((parts[0] + parts[1] + parts[2]) / 3 - 3) / 10, 0, 23);
@@ -39,8 +39,8 @@ int palette_index(Colour colour) {
   return lead > 0 && most - least > kMostTint ? 16 + cube : kFirstGrey + grey;
 }
 
-// The cube has few dark colours, and the nearest is often of another hue. So a coloured ground is lifted to
-// one brightness, and a darker one is grey.
+// The cube has few dark colours, and the nearest is often of another hue. So a coloured background is raised
+// to a fixed brightness, and a darker one becomes grey.
 int palette_background(Colour colour) {
   constexpr unsigned kLifted = 135;
   constexpr unsigned kDarkest = 85;
@@ -52,7 +52,7 @@ int palette_background(Colour colour) {
   return palette_index({lifted(colour.red()) << 16U | lifted(colour.green()) << 8U | lifted(colour.blue())});
 }
 
-// A bit each for red, green and blue. Greys keep the terminal's colour, which suits its ground.
+// A bit each for red, green and blue. Greys use the terminal's default, which suits its background.
 int basic_index(Colour colour) {
   const std::array<int, 3> parts{colour.red(), colour.green(), colour.blue()};
   const auto [least, most] = std::ranges::minmax(parts);
@@ -64,7 +64,7 @@ int basic_index(Colour colour) {
   return index == kBasicBlue ? kBasicMagenta : index;
 }
 
-// Without its ground, a strip is told by a line through its blanks.
+// Without background colours, a title strip is marked by a line through its blanks.
 void rule_strips(std::vector<Cell>& row) {
   const auto is_blank = [](const Cell& cell) { return cell.role == Role::Strip && cell.glyph == U' '; };
   for (auto first = row.begin(); first != row.end();) {
@@ -111,7 +111,7 @@ Painter::Printed Painter::printed(const Cell& cell) const {
     pen = {static_cast<int>(cell.fg.rgb), static_cast<int>(cell.bg.rgb)};
   } else if (style_.colours == Colours::Palette) {
     pen = {palette_index(cell.fg), palette_background(cell.bg)};
-    // Dark greys are hard to read on the lifted grounds.
+    // Dark greys are hard to read on the raised backgrounds.
     if (pen.bg < kFirstGrey && pen.fg > kFirstGrey + 4) pen.fg = std::max(pen.fg, kFirstGrey + 17);
   } else {
     pen.reversed = cell.role == Role::Selected;
@@ -158,7 +158,7 @@ void Painter::paint_row(std::string& bytes, std::size_t row, const std::vector<P
     const Printed& cell = wanted[column];
     if (cell.glyph == Cell::kRightHalf) return;
     if (cursor != column) bytes += fmt::format("\x1b[{};{}H", row + 1, column + 1);
-    // A blank shows no ink, so it takes whichever is in use.
+    // A blank shows no foreground, so keep the current one and save an escape sequence.
     Pen pen = cell.pen;
     if (cell.glyph == U' ' && !pen.reversed && !pen.underlined) pen = {pen_.fg, pen.bg, pen_.bold, pen_.dim};
     take_pen(bytes, pen);

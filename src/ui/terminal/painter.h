@@ -11,30 +11,33 @@ namespace rsvp::ui {
 
 // What a terminal can show, and its user wants.
 struct TerminalStyle {
-  // With the last two the view has its own ground; with the others it keeps the terminal's.
+  // Palette and True paint their own background. The others keep the terminal's.
   enum class Colours : std::uint8_t { None, Basic, Palette, True };
 
   Colours colours = Colours::None;
   bool has_unicode = false;
 };
 
-// From the environment, in which `variable` gives "" for what is not set. None for a terminal that cannot
-// move its cursor.
+// Detects the style from the environment. `variable` returns "" for one that is unset. None for a terminal
+// that cannot move its cursor.
 std::optional<TerminalStyle> terminal_style_from(
     const std::function<std::string(const char* name)>& variable);
 
-// Turns each picture into the bytes that make it out of the one before.
+// Turns each screen into the escape sequences that update the previous one, so a slow link carries only the
+// changes. Cells are first reduced to what the style can show, and compared in that form. `shown_` and `pen_`
+// mirror the terminal's contents and text attributes, so every byte returned must be written, and forget()
+// must be called if anything else writes to the terminal.
 class Painter {
  public:
   explicit Painter(TerminalStyle style) : style_(style) {}
 
   std::string paint(Cells cells);
 
-  // The next picture is sent whole.
+  // The next screen is sent whole.
   void forget() { shown_.clear(); }
 
  private:
-  // A colour is an index or an RGB value, as the looks have it, or -1 for the terminal's own.
+  // A colour is an index or an RGB value, depending on the style, or -1 for the terminal's default.
   struct Pen {
     int fg = -1;
     int bg = -1;

@@ -39,7 +39,7 @@ bool is_light(Colour colour) {
   return 3 * colour.red() + 6 * colour.green() + colour.blue() > 1700;
 }
 
-// Text that goes on without a break.
+// Adjacent text shapes on one row.
 struct TextRun {
   int row = 0;
   int first = 0;
@@ -123,7 +123,7 @@ void Raster::add_text(const TextShape& text) {
   }
 }
 
-// Wide characters take the blanks that follow them, and are cut where those end.
+// The panels count a wide character as one column. The excess takes the following blanks, or is cut off.
 void Raster::write(TextRun& run) {
   const auto is_blank = [&](int column) {
     return is_free(column, run.row) && at(column, run.row).glyph == U' ';
@@ -154,7 +154,7 @@ void Raster::add_arms(int column, int row, unsigned arms, Colour colour) {
   if (all != LeftArm) put(column, row, kGlyphOfArms[all], colour);
 }
 
-// It begins in the cell in which its bar ends.
+// The track starts in the cell where its bar ends.
 void Raster::draw_track(const FillShape& fill) {
   const int row = row_around(fill.box.middle());
   const int end = nearest_column(fill.box.right());
@@ -169,7 +169,7 @@ void Raster::draw_bar(const FillShape& fill) {
   for (int done = 0; done < fill.box.width; done += kCellWidth) {
     const int column = nearest_column(fill.box.x + done);
     if (!is_free(column, row)) continue;
-    // A shorter bar over a longer one leaves the rest of the cell to that.
+    // Over a full cell, the earlier bar's colour becomes the background of the partial block.
     if (Cell& cell = at(column, row); cell.glyph == U'█') cell.bg = blended(cell.bg, cell.fg);
     put(column, row, block_from_left((fill.box.width - done) * 8 / kCellWidth), fill.colour.faded(255));
   }
@@ -195,7 +195,7 @@ void Raster::draw_across(const FillShape& fill) {
       put(column, row, U'━', fill.colour);
     return;
   }
-  // A border between two rows has no cells. A very short line, or one through text, would leave only crumbs.
+  // Skip a border between two rows. Also skip a tiny line or one through text, which would leave fragments.
   const int height = kTerminalMetrics.row();
   if (std::abs(box.y % height - height / 2) > height / 3 || 2 * box.width < kCellWidth) return;
   for (int column = first; column < last; ++column) {

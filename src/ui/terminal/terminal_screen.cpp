@@ -39,7 +39,7 @@ void draw_terminal_title(Canvas& canvas, Box& box, const View& view) {
              optional_part(1, keys));
 }
 
-// Without the sequences that colour it.
+// Strips the colour escape sequences.
 std::string last_output_line(std::string_view output) {
   std::string text;
   for (std::size_t i = 0; i < output.size(); ++i) {
@@ -61,7 +61,7 @@ void draw_held_output(Canvas& canvas, Box box, const HeldOutput& output) {
                  plain(" see it, and type"));
 }
 
-// Cuts its room off the top of `box`, and leaves `kept` to the rest. The threads give way first.
+// Cuts its space off the top of `box`, and leaves at least `kept` pixels. The threads are dropped first.
 void draw_terminal_overview(Canvas& canvas, Box& box, const View& view, int kept) {
   const auto fits = [&](int height) { return box.height - height >= kept; };
   const int rows_each = std::clamp(canvas.rows(box) / 15, 1, 3);
@@ -109,7 +109,7 @@ Cells TerminalScreen::draw(const View& view, int columns, int rows, const std::o
 void TerminalScreen::draw_middle(Canvas& canvas, Box box, const View& view) {
   const int bars = panels_.bars_height(canvas, box.width, view);
   if (view.state.page == Page::Overview) {
-    // Code and flames need more rows than a list, but a moment that was chosen in the graphs needs those.
+    // Code and flames need more rows than a list, but the graphs keep theirs while a range is selected.
     const bool needs_rows = (view.code || view.state.flame.is_open) && !view.state.timeline.range;
     draw_terminal_overview(canvas, box, view, bars + kRowsForProfile * canvas.row() * (needs_rows ? 2 : 1));
   } else {

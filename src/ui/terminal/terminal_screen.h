@@ -8,7 +8,7 @@ namespace rsvp::ui {
 // What a launched program has written while the view has its terminal.
 struct HeldOutput {
   std::uint64_t bytes = 0;  // that have not been shown
-  std::string end;          // the last that it wrote, as they are
+  std::string end;          // its last bytes, unfiltered
 };
 
 // Lays the window's panels out for a terminal, which has far fewer rows.

@@ -28,7 +28,7 @@ int most_slots_across(int columns) {
 
 Messages thread_messages(const Metrics& metrics, int width, const View& view) {
   std::vector<Warning> warnings = view.profile->warnings;
-  // The presenter has told of those as they came.
+  // The presenter has already shown these as notices.
   if (!view.is_recording) std::erase_if(warnings, is_about_a_pause);
   return Messages(metrics, width).add(warnings, Topic::Threads);
 }
@@ -38,7 +38,7 @@ Colour state_colour(ThreadState state) {
   return state == ThreadState::DiskWait || state == ThreadState::Stopped ? theme::kWarning : theme::kLabel;
 }
 
-// Each state has its own shape, for when there is no room for its name.
+// Each state has its own shape, for when there is no space for its name.
 void draw_state_icon(Canvas& canvas, const Box& box, ThreadState state) {
   const Colour colour = state_colour(state);
   const int size = canvas.cell;

@@ -140,7 +140,7 @@ void draw_tracks(Canvas& canvas, Box box, const View& view, std::span<const Thre
 
 Phrase ThreadsPage::keys(const View& view) {
   if (!view.state.page_has_focus()) return hint_before(Command::SwitchFocus, "focus");
-  // Where there is any room, these words outlast the names of the tabs.
+  // On all but narrow screens, the tabs' names are dropped before these words.
   const int rank = view.state.room.profile_columns < kLeastColumnsForTids ? 2 : 0;
   return hint(Command::ToggleScene) + optional_part(rank, plain(" in/out")) + label("  ") +
          hint(Command::Enter) + optional_part(rank, plain(" alone"));

@@ -6,7 +6,7 @@
 namespace rsvp::ui {
 namespace {
 
-// The earlier choice stays beneath, for when the thread is let go.
+// The other thread filters are kept, and apply again when this is undone.
 Outcome toggle_alone(ThreadId thread, ViewState& state) {
   state.query.only_thread = state.query.only_thread == thread ? ThreadId{} : thread;
   state.selected = {};

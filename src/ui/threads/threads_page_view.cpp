@@ -15,7 +15,7 @@ constexpr int kTrackBins = 225;
 
 using Tracks = std::unordered_map<ThreadId, std::vector<float>>;
 
-// A change to the choice of threads alone leaves the figures of the page before as they were.
+// Reuses the previous page's figures if only the thread filter has changed.
 Profile unfiltered_tallies(const ProfileView& view, const Query& unfiltered, const ThreadsPageView* before) {
   if (!filters_threads(view.query)) return {.total = view.profile.total, .threads = view.profile.threads};
   Profile profile;
@@ -49,7 +49,7 @@ Tracks thread_tracks(const Snapshot& snapshot, const TimeRange& first_bin) {
   return tracks;
 }
 
-// No query changes them, so those of the page before do while the samples and the axis stay.
+// Tracks do not depend on the query, so they are reused while the samples and the axis are the same.
 Tracks tracks_for(const ThreadsPageView& page, const ThreadsPageView* before) {
   if (before == nullptr || before->snapshot != page.snapshot || before->tracked != page.tracked ||
       before->first_bin != page.first_bin)

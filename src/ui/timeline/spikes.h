@@ -12,7 +12,7 @@ struct Spike {
   std::string words;  // "memory grew by 32 MB"
 };
 
-// Where memory grew, or the chosen traffic flowed, far faster than is usual in this run. By their beginnings.
+// Where memory grew, or I/O ran, far faster than usual for this run. Sorted by start time.
 std::vector<Spike> find_spikes(const Snapshot& snapshot, TrafficKind traffic);
 
 }  // namespace rsvp::ui

@@ -30,7 +30,7 @@ Box TimeAxis::label_place(const Metrics& metrics, const Box& row, int x, const P
   return {std::clamp(x - width / 2, plot_.x, plot_.right() - width), row.y, width, row.height};
 }
 
-// At the present, labels are ages, which hold still. In the past they count from the start, as ranges do.
+// At the live edge, labels are ages, which hold still. In the past they count from the start of the run.
 void TimeAxis::draw_grid(Canvas& canvas, const Box& row) const {
   const Snapshot& snapshot = *view_.snapshot;
   const Duration grid = view_.timeline->scale().grid();

@@ -7,18 +7,26 @@
 
 namespace rsvp::ui {
 
-// The time across a plot. All graphs share it, so that a moment can be found in each.
+// Maps time to the pixels of one plot. All graphs show the same TimelineView::axis, so one selection, zoom or
+// scroll applies to all of them.
+//
+//   held_time()   |------------------------------------| now
+//   axis                    |====================|       the plot's width; x_of() clamps to it
+//   range or pick                  [-----]               drawn as a band
+//
+// A live axis moves between a frame and the click on it. So the plot's Spot carries the time of its left edge
+// as drawn, and the click selects the moment that the user saw.
 class TimeAxis {
  public:
-  // The values in some time. Empty if there are none.
+  // The values in a time range. Empty if there are none.
   using Readout = std::function<Phrase(const TimeRange&)>;
 
   TimeAxis(const Box& plot, const View& view) : plot_(plot), view_(view), time_(view.timeline->axis) {}
 
   int x_of(Timestamp time) const;
 
-  // The grid, and over what `draw_plot` draws, a band for the range or the pick. `row` gets the labels, or
-  // the values under the pointer. It returns those, for a caller that has no row for them.
+  // Draws the grid, then `draw_plot`, then the band. `row` gets the labels, or the values under the pointer.
+  // Those are also returned, for a caller that has no row for them.
   Phrase draw(Canvas& canvas, const Box& row, const std::function<void()>& draw_plot,
               const Readout& readout) const;
   void draw_drop_marks(Canvas& canvas) const;

@@ -30,16 +30,16 @@ inline constexpr std::size_t kFirstAxisLevel = 3;  // 45 s
 // From 3 s at level 0, and without end.
 AxisScale axis_scale(std::size_t level);
 
-// The time of which there are samples or readings.
+// The time for which the history still has samples or counters.
 TimeRange held_time(const Snapshot& snapshot);
 
 // The step of the cursor that holds `time`. Steps count from the start of the run.
 TimeRange step_at(const Snapshot& snapshot, Timestamp time, Duration step);
 
-// Moved no further than it takes to lie within `bounds`. If it is longer, they end together.
+// Shifts `range` the least distance into `bounds`. If it is longer than they are, their ends coincide.
 TimeRange moved_into(TimeRange range, const TimeRange& bounds);
 
-// The axis, moved no further than it takes to show `wanted` with some room around it, and never past `now`.
+// Shifts the axis the least distance to show `wanted` with a margin, but never past `now`.
 TimeRange axis_showing(TimeRange axis, const TimeRange& wanted, Timestamp now);
 
 // Since the start of the run, with as many decimals as it needs: "12.5 s", "1:47.25".

@@ -33,7 +33,7 @@ constexpr std::array kPickCommands{Command::PickNext,    Command::PickPrevious, 
                                    Command::ShowHitches, Command::ShowTransactions, Command::ShowCrash,
                                    Command::Back};
 
-// All that is held, in whole steps.
+// held_time(), widened to whole steps.
 TimeRange cursor_bounds(const Snapshot& snapshot, Duration step) {
   const TimeRange held = held_time(snapshot);
   return {step_at(snapshot, held.after + Duration(1), step).after, step_at(snapshot, held.until, step).until};

@@ -12,7 +12,7 @@
 
 namespace rsvp::ui {
 
-// In pixels. The take functions cut a piece off, and never more than there is.
+// In pixels. The take functions remove a piece and return it, clamped to what is left.
 struct Box {
   int x = 0;
   int y = 0;
@@ -52,19 +52,19 @@ struct Point {
 
 // What a fill is for, which tells a terminal how to show it. The window draws all alike.
 enum class Role : std::uint8_t {
-  // The grounds of text, by rising emphasis.
+  // Backgrounds, by rising emphasis.
   Tint,
   Strip,
   Marked,
   Selected,
 
   Bar,     // grows to the right
-  Track,   // the rest of a bar's room
+  Track,   // the unfilled part of a bar
   Column,  // grows upwards
   HorizontalLine,
   VerticalLine,
   Dot,
-  Decoration,  // only the window has room for it
+  Decoration,  // not drawn in a terminal
 };
 
 struct FillShape {
@@ -96,7 +96,7 @@ struct Pixel {
   bool operator==(const Pixel&) const = default;
 };
 
-// A place that answers to the mouse. Of those that take a gesture, the last declared gets it.
+// A region that reacts to the mouse. Where several take a gesture, the last one declared gets it.
 struct Area {
   Box box;
   bool takes_clicks = false;
@@ -108,7 +108,7 @@ struct Area {
   std::function<void(const Pointed&)> on_screen;  // in place of either: the presenter is not told
 };
 
-// What a frame is drawn under, besides its view.
+// The input state that drawing needs, besides the view.
 struct Surroundings {
   std::optional<Pixel> pointer;
   std::uint64_t inputs_done = 0;  // by the presenter
@@ -130,7 +130,7 @@ class Canvas : public Metrics {
     shapes_.emplace_back(std::move(shape));
   }
   void fill(const Box& box, Colour colour, Role role = Role::Decoration);
-  // For a box whose width is data. One that is narrower than half a character is a line.
+  // For a box whose width is data. Below half a character, a terminal draws it as a line.
   void block(const Box& box, Colour colour, Role role) {
     fill(box, colour, 2 * box.width < cell ? Role::VerticalLine : role);
   }
@@ -143,7 +143,7 @@ class Canvas : public Metrics {
   void write_right(Box box, Phrase phrase);
   void spread(Box box, Phrase left, Phrase right);
 
-  // What happens there reaches the controllers as a Pointed, or as the command.
+  // A gesture in the box reaches the controllers as a Pointed, or as the command.
   void clickable(const Box& box, Spot spot) { declare({.box = box, .takes_clicks = true, .spot = spot}); }
   void clickable(const Box& box, Command command) {
     declare({.box = box, .takes_clicks = true, .command = command});

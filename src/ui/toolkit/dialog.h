@@ -5,7 +5,7 @@
 
 namespace rsvp::ui {
 
-// Something that has the whole window before there is a profile.
+// A screen that fills the window before there is a profile.
 class Dialog {
  public:
   virtual ~Dialog() = default;
@@ -14,10 +14,10 @@ class Dialog {
   virtual void press(const KeyEvent& event) = 0;
   virtual void type(const std::string& text) = 0;
 
-  // From the areas that it has declared on the canvas, key hints included.
+  // Mouse input from the areas that draw() declared, key hints included.
   virtual void point(const Input& input) = 0;
 
-  // Ten times a second. Whether it has to be drawn again.
+  // Called ten times a second. Returns whether to redraw.
   virtual bool tick() = 0;
 
   virtual void draw(Canvas& canvas, Box box) = 0;

@@ -6,7 +6,7 @@
 
 #include "ui/toolkit/keys.h"
 
-// What the keyboard and the mouse do, before it has a meaning.
+// Raw keyboard and mouse events.
 namespace rsvp::ui {
 
 struct KeyEvent {

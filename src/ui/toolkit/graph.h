@@ -22,7 +22,7 @@ struct Graph {
   GraphUnit unit = GraphUnit::Bytes;
 };
 
-// Graphs that have this much room for their labels line up with that of the frames.
+// Graphs with this label width line up with the graph of frames.
 inline constexpr int kGraphLabelColumns = kTimeColumns + 1;
 
 // Curves across the time axis, with labelled axes.

@@ -9,7 +9,7 @@
 // What the user does, as the presenter sees it.
 namespace rsvp::ui {
 
-// A terminal has its own text size and clipboard, and no room for a second rsvp. It cannot tell Ctrl+Shift
+// A terminal has its own text size and clipboard, and no space for a second rsvp. It cannot tell Ctrl+Shift
 // with a letter from Ctrl.
 constexpr bool needs_window(Command command) {
   return command == Command::Enlarge || command == Command::Shrink || command == Command::Maximise ||
@@ -17,10 +17,10 @@ constexpr bool needs_window(Command command) {
          command == Command::PreviousMatch;
 }
 
-// Whose controller a spot is meant for.
+// Selects the controller that handles a spot.
 enum class Part : std::uint8_t { List, Tree, Page, Flame, Timeline, Threads, Code, Dialog };
 
-// What an area of the screen stands for. All but `part` is between the panel and its controller.
+// Identifies what was clicked. The panel and its controller agree on what the numbers mean.
 struct Spot {
   Part part = Part::List;
   int kind = 0;
@@ -42,12 +42,12 @@ struct Pointed {
   bool control = false;
 };
 
-// All that is in the search field now.
+// The whole text of the search field.
 struct Typed {
   std::string text;
 };
 
-// What Esc has closed on the screen itself.
+// Reports that Esc closed something that the presenter does not manage.
 enum class Closed : std::uint8_t { Help, Search };
 
 struct Input : std::variant<Command, Pointed, Typed, Closed> {
@@ -60,7 +60,7 @@ struct Input : std::variant<Command, Pointed, Typed, Closed> {
     return std::holds_alternative<Closed>(*this) && std::get<Closed>(*this) == wanted;
   }
 
-  // Null unless it is the mouse, on that part.
+  // Null unless this is mouse input on `part`.
   const Pointed* at(Part part) const {
     const auto* pointed = std::get_if<Pointed>(this);
     return pointed != nullptr && pointed->spot.part == part ? pointed : nullptr;

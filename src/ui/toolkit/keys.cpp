@@ -135,7 +135,7 @@ std::optional<Command> command_for(Key key, bool is_repeat) {
     const bool is_bound = binding.key == key || binding.alternative == key;
     if (is_bound && (binding.repeats || !is_repeat)) return binding.command;
   }
-  // Shift means nothing to a key that has no quantity to lower.
+  // Shift is ignored where it has no binding of its own.
   return key.shift ? command_for({.code = key.code, .control = key.control}, is_repeat) : std::nullopt;
 }
 

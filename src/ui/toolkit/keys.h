@@ -129,14 +129,14 @@ struct Binding {
   Key key;  // the one that hints show
   Key alternative;
   std::string_view group;
-  std::string_view help;  // empty for the opposite of the binding before, which speaks for both
+  std::string_view help;  // empty if the previous binding's help covers both
   bool repeats = false;   // while the key is held
 };
 
 // The one table behind the bindings, the hints and the help, in the order of the help.
 std::span<const Binding> bindings();
 
-// What a key does in one place, instead of what its binding says. The help lists these too.
+// What a key does in one panel, instead of its usual meaning. Only the help reads these.
 struct LocalMeaning {
   std::string_view place;
   Command command;

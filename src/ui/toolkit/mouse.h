@@ -8,13 +8,12 @@
 
 namespace rsvp::ui {
 
-// What the screen makes of an event.
 struct Reaction {
   std::optional<Input> input;
   bool needs_redraw = false;
 };
 
-// Gives the mouse's events the meaning that the last frame declared.
+// Turns mouse events into inputs by hit-testing the areas of the last frame.
 class Mouse {
  public:
   void show(const Canvas& canvas) { areas_ = canvas.areas(); }

@@ -7,7 +7,7 @@
 #include "ui/presenter/view.h"
 #include "ui/toolkit/canvas.h"
 
-// What several panels are made of.
+// Drawing helpers that several panels share.
 namespace rsvp::ui {
 
 inline constexpr const char* kUnknownFigure = "–";
@@ -31,7 +31,7 @@ std::string padded(const std::string& text, int columns);
 // Cuts the strip with a panel's title off the top of `box`.
 void draw_strip(Canvas& canvas, Box& box, Phrase left, Phrase right = {});
 
-// Cuts a row off the top of `box`, and returns the room for its text.
+// Cuts a row off the top of `box`, and returns the space for its text.
 Box take_row(Canvas& canvas, Box& box, bool selected = false);
 
 // The same for a row that can be clicked.
@@ -43,13 +43,13 @@ void draw_fold_mark(Canvas& canvas, const Box& box, bool is_unfolded, Colour col
 // A function's name, shortened to fit, with what the search has found in it marked.
 Phrase searched_name(std::string_view name, int columns, Colour colour, bool bold, std::string_view search);
 
-// A sentence with names in it. If it is too long, they lose their outer scopes, and then all of them.
+// Fits a sentence by dropping the outer scopes of its C++ names, and then all their scopes.
 std::string with_short_names(std::string_view sentence, int columns);
 
-// Marks the figures that are not of the present: "in range", "whole run", or nothing.
+// Marks figures that are not live: "in range", "whole run", or nothing.
 Phrase time_label(const View& view);
 
-// Cuts a thin line, and some air, off the top of `box`.
+// Cuts a thin line, with padding, off the top of `box`.
 void draw_rule(Canvas& canvas, Box& box);
 
 // Cuts a right-aligned cell and a gap off the left of `row`, unless `columns` is 0 or less.
@@ -78,7 +78,7 @@ class Messages {
 
   int height() const;
 
-  // Cuts their room off the bottom of `box`.
+  // Cuts their space off the bottom of `box`.
   void draw(Canvas& canvas, Box& box) const;
 
  private:

@@ -8,16 +8,25 @@
 #include "ui/toolkit/keys.h"
 #include "ui/toolkit/theme.h"
 
-// Coloured text on a grid of characters, and the ways to make it fit.
+// Coloured text on a grid of characters. A line must fit any width, so a panel writes its longest form and
+// ranks the parts that it can do without. drop_optional() removes all spans of the highest rank together,
+// until the line fits. Only then does cut() truncate what is left.
+//
+//   ranks     00000011111112222222222
+//   wide      997 Hz (perf)  idle 12%
+//   narrow    997 Hz (perf)
+//   least     997 Hz
+//
+// Nested optional parts keep the higher rank. A character counts as one column, even a wide one.
 namespace rsvp::ui {
 
 struct Span {
   std::string text;
   Colour colour = theme::kText;
   bool bold = false;
-  int drop_rank = 0;               // when room is short, the highest go first; 0 stays
+  int drop_rank = 0;               // 0 is never dropped
   std::optional<double> meter;     // drawn as a bar, filled to this share, as wide as the text
-  std::optional<Command> command;  // that a click on it gives
+  std::optional<Command> command;  // sent on a click
 };
 
 struct Phrase {
@@ -39,14 +48,14 @@ Phrase figure(std::string text);
 Phrase heading(std::string text);
 Phrase meter(double share, int columns, Colour colour);
 Phrase optional_part(int rank, Phrase phrase);
-Phrase acting(Command command, Phrase phrase);  // on a click; hints do by themselves
+Phrase acting(Command command, Phrase phrase);  // makes it clickable; hints already are
 
 // A command's key, in brackets: within a word that has its letter, as in "sa[V]e", or alone.
 Phrase hint_within(Command command, std::string_view word);
 Phrase hint(Command command);
 Phrase hint_before(Command command, std::string words);  // "[N] next"
 
-// Drops spare spans from the two until they fit side by side, or none is left.
+// Drops optional spans from both until they fit side by side, or none is left.
 void drop_optional(Phrase& left, Phrase& right, int columns);
 
 // Ends with an ellipsis if it was too long.

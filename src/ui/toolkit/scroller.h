@@ -7,8 +7,8 @@
 
 namespace rsvp::ui {
 
-// Which rows of a list are in sight. It moves no further than it must to show the selected one. The wheel and
-// the scroll bar move it freely, until the next key or click. It must stay in place from frame to frame.
+// The visible rows of a list. It scrolls just enough to show the selected row. The wheel and the scroll bar
+// move it freely, until the next key or click. It must not move in memory: the canvas's areas point to it.
 class Scroller {
  public:
   struct Range {
@@ -27,7 +27,7 @@ class Scroller {
 
   std::size_t first_row_ = 0;
   std::size_t visible_rows_ = 0;
-  std::optional<std::uint64_t> scrolled_after_;  // so many inputs
+  std::optional<std::uint64_t> scrolled_after_;  // inputs_done() at the last mouse scroll
   double grip_ = 0;                              // where the thumb is held, in rows from its top
 };
 

@@ -5,7 +5,7 @@
 
 namespace rsvp::ui {
 
-// The neighbour of `value` among rising steps. The value need not be a step itself, and stays at either end.
+// The next step above or below `value`, which need not be a step itself. Past either end, returns `value`.
 template <class Steps, class Value>
 Value step_from(const Steps& steps, Value value, bool up) {
   if (up) {

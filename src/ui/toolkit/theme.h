@@ -46,7 +46,7 @@ inline constexpr Colour kWrite = kHot;
 inline constexpr Colour kGrown = kHot;  // against a baseline
 inline constexpr Colour kShrunk = kAccent;
 
-// The fills of flames, under bright text. A match has dark text.
+// Flame graph fills, under bright text. A search match has dark text.
 inline constexpr Colour kFlameProgram{0x85511f};
 inline constexpr Colour kFlameStandard{0x5c4834};
 inline constexpr Colour kFlameKernel{0x5c3eac};

@@ -22,7 +22,7 @@ struct DetailFrame {
   int name_rows = 3;                  // the most for the full name
 };
 
-// The strip, the warnings and the selected function's name. Returns the room that is left, less a margin of
+// The strip, the warnings and the selected function's name. Returns the space that is left, less a margin of
 // a character at either side.
 Box draw_detail_frame(Canvas& canvas, const DetailPlace& place, const View& view, const DetailFrame& frame);
 

@@ -55,7 +55,7 @@ TreeView make_tree_view(TreeMaker make, const ProfileView& profile, FunctionId f
   TreeView view{.whole = tree.root().total};
   std::unordered_map<NodeId, std::size_t> row_of_node;
   OutlineChoices choices = choices_in(keys, state.trees, state.tree_has_focus());
-  // A tree of nothing but slivers must not look empty.
+  // Keep one row even if all are below the threshold, so that the tree does not look empty.
   if (!choices.kept) choices.kept = tree.root().first_child;
   for (OutlineRow& line : outline(tree, {kLeastTreeShare, std::max<std::size_t>(space, 2)}, choices)) {
     const CallNode& node = tree[line.node];

@@ -11,7 +11,7 @@ namespace {
 constexpr int kTreeChangeColumns = 6;
 
 // As lines rather than glyphs, so that they join from row to row at any scale. A deep tree loses its
-// outermost levels, to leave room for names.
+// outermost levels, to leave space for names.
 void draw_branches(Canvas& canvas, Box& row, std::string_view branches) {
   const int pen = canvas.hairline();
   const std::string kept = keep_end(branches, static_cast<std::size_t>(canvas.columns(row)) / 4 * 2);
@@ -50,7 +50,7 @@ Phrase outgoing_totals(const ProfileView& profile, const DetailView& detail) {
 struct TreeColumns {
   int bar = 0;
   int change = 0;       // none without a baseline
-  int total_width = 0;  // none for callers, and where the names need the room
+  int total_width = 0;  // none for callers, and where the names need the space
   int own_width = 0;
 
   TreeColumns(const Canvas& canvas, const Box& box, const View& view, bool outgoing)
@@ -142,7 +142,7 @@ void TreePanel::draw_tree(Canvas& canvas, Box box, const View& view, bool outgoi
     const bool is_active = has_cursor || canvas.is_under_pointer(row.inset(-canvas.cell));
     columns.write_counts(canvas, row, label(view.profile->text_of(node.total)),
                          label(view.profile->text_of(node.self)));
-    // The eye should find the places where the time divides.
+    // De-emphasise a row that has all of its parent's time, so that the branch points stand out.
     const bool only_continues = i > 0 && node.has_all_of_parent;
     const bool has_share = outgoing || !only_continues || i == range.first;
     if (has_share) {
@@ -178,7 +178,7 @@ std::size_t TreePanel::draw(Canvas& canvas, const DetailPlace& place, const View
     return static_cast<std::size_t>(canvas.rows(box));
   }
 
-  // Each has half, and what the other does not need.
+  // Each tree gets half the rows, plus any that the other does not need.
   const int rows = canvas.rows(box);
   const auto needed = [](const TreeView& tree) {
     return std::max(1, static_cast<int>(tree.rows.size())) + 1;
