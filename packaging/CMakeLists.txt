@@ -1,4 +1,4 @@
-# What `cmake --install` and `cpack` deliver. docs/install.md has the commands.
+# What `cmake --install` and `cpack` deliver. docs/reference/install.md has the commands.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 

@@ -1,4 +1,4 @@
-# From the bottom up: a layer may use only those before it. docs/architecture.md has the map.
+# From the bottom up: a layer may use only those before it. docs/internals/architecture.md has the map.
 add_subdirectory(base)
 add_subdirectory(model)
 add_subdirectory(platform)

@@ -67,9 +67,9 @@ void measure(const std::string& path) {
   const Snapshot snapshot = history.snapshot();
   fmt::print("{} {}\n", snapshot.cpu.recent.size(), make_profile(snapshot, {}).stacks.size());
 
-  const auto no_errands = [](const BackgroundTask&) {};
-  Presenter presenter({.snapshot = [&] { return Snapshot(snapshot); }, .is_recording = true}, {}, no_errands,
-                      no_errands);
+  const auto no_tasks = [](const BackgroundTask&) {};
+  Presenter presenter({.snapshot = [&] { return Snapshot(snapshot); }, .is_recording = true}, {}, no_tasks,
+                      no_tasks);
   std::map<std::string_view, std::vector<Duration>> times;
   for (int tour = 0; tour < kTours; ++tour) {
     for (const Change& change : tour_of_changes()) {

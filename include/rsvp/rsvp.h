@@ -5,7 +5,7 @@
 //   RSVP_DISABLE       compiles all of it away, as anywhere but on Linux and macOS for x86-64 and arm64
 //   RSVP_PRIVATE_RING  makes no memfd or socket at load and fork, for sandboxes; the last marks may be missed
 //
-// Define these for a whole program or library. docs/markers.md has the details. MIT licence, as all of rsvp.
+// Define these for a whole program or library. See docs/reference/markers.md. MIT licence, as all of rsvp.
 #ifndef RSVP_RSVP_H
 #define RSVP_RSVP_H
 

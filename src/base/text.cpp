@@ -85,4 +85,12 @@ std::string_view file_name_of(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
 }
 
+std::string_view take_word(std::string_view& text) {
+  const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\n'; };
+  const auto* begin = std::ranges::find_if_not(text, is_space);
+  const auto* end = std::find_if(begin, text.end(), is_space);
+  text = {end, text.end()};
+  return {begin, end};
+}
+
 }  // namespace rsvp

@@ -32,4 +32,7 @@ std::string keep_end(std::string_view utf8, std::size_t length);
 // What follows the last slash.
 std::string_view file_name_of(std::string_view path);
 
+// Cuts the first word off `text`. Empty at its end.
+std::string_view take_word(std::string_view& text);
+
 }  // namespace rsvp

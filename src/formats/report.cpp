@@ -17,8 +17,6 @@ Report::Report(Snapshot of, Query asked, SourceReader source_reader, const Pinne
       hitches(HitchExplainer().explain_all(snapshot)),
       warnings(warnings_for(snapshot, profile)),
       read_source(std::move(source_reader)) {
-  // A report is about a stretch of time, not about its last moment.
-  snapshot.sampling.threads_on_ptrace = snapshot.most_threads_on_ptrace;
   std::ranges::move(unmatched_names(snapshot, query), std::back_inserter(warnings));
   if (baseline == nullptr) return;
   comparison = compare(snapshot, query, profile, *baseline);

@@ -80,7 +80,7 @@ struct ThreadFound {
   ThreadId id;
   Tid tid;
   std::string name;
-  bool born_during_run = false;
+  bool created_during_run = false;
   ProcessId process = kRootProcess;
 };
 

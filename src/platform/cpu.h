@@ -7,10 +7,11 @@
 // of its sources to get arm64's definitions instead. Each CPU's header defines:
 //
 //   Register             the general registers in DWARF's numbering, with a bit each in RegisterBits
-// kLinkRegister        where a call leaves the return address; empty if it pushes it   kBytesPushedByCall
-// how far a call moves the stack pointer   kCalleeSaved         what a function hands back as it found it,
-// the frame pointer first   kArgumentRegisters   where a function finds its first integer arguments
-// without_signature()  a return address, as found in a register or on a stack, made an address
+//   kLinkRegister        where a call leaves the return address; empty if it pushes it
+//   kBytesPushedByCall   how far a call moves the stack pointer
+//   kCalleeSaved         what a function hands back as it found it, the frame pointer first
+//   kArgumentRegisters   where a function finds its first integer arguments
+//   without_signature()  a return address, as found in a register or on a stack, made an address
 #if defined(RSVP_CPU_ARM64) || defined(__aarch64__)
 #include "platform/arm64/cpu.h"
 #elif defined(__x86_64__)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <utility>
 
 namespace rsvp {
@@ -22,5 +23,9 @@ class Descriptor {
  private:
   int number_ = -1;
 };
+
+// Raises rsvp's limit on open descriptors as far as it may, and returns it. Launch the target before this,
+// or it inherits the raised limit.
+std::size_t descriptor_limit();
 
 }  // namespace rsvp

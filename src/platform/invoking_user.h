@@ -20,8 +20,7 @@ struct InvokingUser {
 // Empty unless rsvp is root through sudo.
 std::optional<InvokingUser> invoking_user();
 
-// While one lives, its thread reaches files with the invoking user's rights alone. Without sudo it does
-// nothing.
+// Under sudo, its thread reaches files with only the invoking user's rights for as long as it lives.
 class InvokingUserRights {
  public:
   InvokingUserRights();

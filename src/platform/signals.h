@@ -8,8 +8,7 @@ void take_over_signals();
 
 bool interrupt_requested();
 
-// Whether SIGTERM was among them. Its sender, unlike a user who presses Ctrl-C, may not be there to send
-// another.
+// Whether SIGTERM was among them. Unlike a user at Ctrl-C, its sender may not send another.
 bool termination_requested();
 
 // While one lives, Ctrl-C is meant for a launched program alone.

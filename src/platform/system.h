@@ -24,6 +24,16 @@ inline std::string_view suspender_name() {
 }
 
 // Why rsvp can no longer see the threads of a living process, with the fix; or nothing while it can.
-std::optional<std::string> lost_sight_of(const Process& process);
+std::optional<std::string> why_threads_are_hidden(const Process& process);
+
+// From now on, large blocks go back to the system when they are freed. Otherwise tables that are rebuilt
+// leave holes, and a long run creeps. It costs page faults, so it suits a run that makes few queries.
+void return_large_blocks_when_freed();
+
+// Shows in `top`, and when rsvp profiles itself.
+void name_own_thread(const char* name);
+
+// Asks to run sooner after waking on a busy machine, but for no more time in all.
+void wake_own_thread_promptly();
 
 }  // namespace rsvp

@@ -1,4 +1,4 @@
-# The binary format defines what binary_file.h, binary_names.h, binary_code.h and unwind_table.h declare.
+# The binary format defines what binary_file.h, binary_code.h and unwind_table.h declare.
 if(APPLE)
   set(left_out elf libiberty)
 else()

@@ -64,8 +64,7 @@ std::uint64_t count_leading(std::uint64_t rows, Test passes) {
   return passed;
 }
 
-// Reads untrusted little-endian data. Past the end it yields zeros and remembers the failure, so a parser
-// need check only once.
+// Reads untrusted little-endian data. Past the end it yields zeros and stays failed, so one check is enough.
 class ByteReader {
  public:
   explicit ByteReader(Bytes bytes, std::uint64_t offset = 0) : bytes_(bytes) { take(offset); }

@@ -40,7 +40,7 @@ class CodeNames {
   virtual bool learn_more() = 0;
 
   // The run is ending, so the next learn_more() must not defer any work.
-  virtual void hurry() {}
+  virtual void stop_deferring() {}
 
   // Whether learn_more() is waiting for a download.
   virtual bool is_downloading() const { return false; }

@@ -71,7 +71,7 @@ TEST_F(FaultBook, CopesWithACountThatWasReadLate) {
 }
 
 TEST_F(FaultBook, KeepsThePeriodsOnceTheProcessHasGone) {
-  sample(FaultGrade::Storm);
+  sample(FaultGrade::Burst);
   EXPECT_THAT(settle(std::nullopt, true), ElementsAre(8191));
 }
 

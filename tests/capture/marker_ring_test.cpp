@@ -61,7 +61,7 @@ struct FakeMarkerRing {
     return lines;
   }
 
-  marker_ring::Header header{.magic = marker_ring::kMagic, .version = marker_ring::kVersion, .born = 5};
+  marker_ring::Header header{.magic = marker_ring::kMagic, .version = marker_ring::kVersion, .created = 5};
   std::vector<std::byte> bytes{marker_ring::offset_of(marker_ring::Work, kSlots - 1) +
                                sizeof(marker_ring::Slot)};
   std::function<void()> during_copy;
@@ -161,7 +161,7 @@ TEST(MarkerRingReader, AllowsForAContainersClockAndNoticesAFakeOne) {
 TEST(MarkerRingReader, NoticesAnotherRingInItsPlace) {
   FakeMarkerRing ring;
   ring.mark(10);
-  ++ring.header.born;
+  ++ring.header.created;
   EXPECT_THAT(ring.read(20), IsEmpty());
   EXPECT_TRUE(ring.findings.is_gone);
 }

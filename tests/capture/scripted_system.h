@@ -64,7 +64,7 @@ class ScriptedProcess final : public Process {
     std::optional<ThreadClock> clock() override { return ThreadClock{*scripted_.cpu_time()}; }
     std::optional<ThreadStatus> status() override { return ThreadStatus{"game", ThreadState::Running, {1}}; }
     Place place(const ThreadClock& /*clock*/) override { return Place::OnCpu; }
-    std::optional<BlockedThread> copy_while_blocked(std::span<std::byte> /*room*/) override { return {}; }
+    std::optional<BlockedThread> copy_while_blocked(std::span<std::byte> /*buffer*/) override { return {}; }
 
    private:
     const ScriptedProcess& scripted_;
@@ -163,7 +163,7 @@ class ScriptedSystem final : public Sources {
   class Faults final : public FaultSampler {
    public:
     Faults(ScriptedProcess& process, const Timestamp& now) : process_(process), now_(now) {}
-    bool is_on(FaultGrade grade) const override { return grade != FaultGrade::Storm; }
+    bool is_on(FaultGrade grade) const override { return grade != FaultGrade::Burst; }
     void set_on(FaultGrade /*grade*/, bool /*on*/) override {}
     void watch_active(std::span<const Tid> /*active*/) override {}
     void move_to_cpus() override {}
@@ -179,7 +179,7 @@ class ScriptedSystem final : public Sources {
 
   class NoProbes final : public CallProbes {
    public:
-    ProbeCapacity room() override { return {}; }
+    ProbeCapacity capacity() override { return {}; }
     Outcome place(const ProbeSite& /*site*/, ProbeKind /*kind*/) override { return {}; }
     void remove(Address /*address*/) override {}
     std::vector<ProbeRecord> take() override { return {}; }

@@ -33,13 +33,13 @@ TEST(FaultSamples, OfAStormAreToldFromTheOthers) {
   const Process process(Pid{program.pid()});
   const auto sampler = FaultSampler::start(process, own_budget(), {.period = std::chrono::milliseconds(1)});
   sampler->set_on(FaultGrade::Coarse, false);
-  sampler->set_on(FaultGrade::Storm, true);
+  sampler->set_on(FaultGrade::Burst, true);
   program.close_input();
   ASSERT_EQ(program.wait(), 0);
 
   std::map<FaultGrade, int> counts;
   sampler->drain([&](const FaultSample& sample) { ++counts[sample.grade]; });
-  EXPECT_EQ(counts[FaultGrade::Storm], 2);
+  EXPECT_EQ(counts[FaultGrade::Burst], 2);
   EXPECT_EQ(counts[FaultGrade::Coarse], 0);
 }
 

@@ -191,7 +191,7 @@ TEST_P(MachOLinesFromAtos, WaitWhileItRestsUnlessTheRunEnds) {
   names->frames_at(later);
   EXPECT_FALSE(names->learn_more());
   EXPECT_EQ(runs(), 1);
-  names->hurry();
+  names->stop_deferring();
   EXPECT_TRUE(names->learn_more());
   EXPECT_GT(names->frames_at(later).at(0).line, 0);
 }

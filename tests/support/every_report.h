@@ -23,7 +23,7 @@ inline Report report_on(const Snapshot& snapshot, const Query& query = {},
           baseline};
 }
 
-inline constexpr HistoryLimits kTraceLimits = with_room_for_a_trace(kWholeRunLimits);
+inline constexpr HistoryLimits kTraceLimits = with_trace_detail(kWholeRunLimits);
 
 // With `is_tiny`, every limit is so small that it is reached.
 inline Trace trace_of(const Opened& opened, bool is_tiny = false) {

@@ -68,9 +68,9 @@ ThreadId Story::thread(const std::string& name) {
   return threads_.contains(name) ? threads_[name] : new_thread(name, false);
 }
 
-ThreadId Story::new_thread(const std::string& name, bool born_during_run) {
+ThreadId Story::new_thread(const std::string& name, bool created_during_run) {
   const ThreadId id{next_thread_.value++};
-  add(ThreadFound{id, Tid::at(4242 + id.value), name, born_during_run});
+  add(ThreadFound{id, Tid::at(4242 + id.value), name, created_during_run});
   return threads_[name] = id;
 }
 

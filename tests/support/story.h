@@ -33,7 +33,7 @@ class Story {
 
   // These introduce what is new.
   ThreadId thread(const std::string& name);
-  ThreadId new_thread(const std::string& name, bool born_during_run);
+  ThreadId new_thread(const std::string& name, bool created_during_run);
   FunctionId function(const std::string& name);
   std::vector<LocationId> stack(const std::string& text);
 

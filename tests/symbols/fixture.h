@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "symbols/binary_names.h"
+#include "symbols/binary_code.h"
 #include "symbols/unwind/unwind_table.h"
 
 #define SKIP_UNLESS_BUILT(path)       \

@@ -5,7 +5,6 @@
 #include <rapidcheck.h>
 
 #include "base/text.h"
-#include "symbols/demangle/short_name.h"
 
 namespace rsvp {
 namespace {

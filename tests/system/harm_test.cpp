@@ -47,8 +47,9 @@ TEST_P(Harm, WaitsNeitherFailNorStretchWhenTheProcessGetsIgnoredSignals) {
 
 TEST_P(Harm, WaitsNeitherFailNorStretchWhenABusyMainThreadGetsIgnoredSignals) {
   if (GetParam() == "ptrace") {
-    GTEST_SKIP() << "a known limit (docs/limits.md): while any tracer holds the main thread, the kernel "
-                    "wakes another thread for its signals";
+    GTEST_SKIP()
+        << "a known limit (docs/reference/limits.md): while any tracer holds the main thread, the kernel "
+           "wakes another thread for its signals";
   }
   expect_undisturbed_waits(GetParam(), {target("ignored_signals")});
 }
@@ -70,7 +71,7 @@ TEST_P(Harm, LargeReadsOfRandomBytesComeBackWhole) {
   EXPECT_EQ(short_transfers(GetParam(), {target("large_transfers")}), 0);
 }
 
-// docs/limits.md: a write that a stop has cut short cannot be undone, but it is not cut again.
+// docs/reference/limits.md: a write that a stop has cut short cannot be undone, but it is not cut again.
 TEST_P(Harm, LargeWritesAreCutShortOnceAtMost) {
   EXPECT_LE(short_transfers(GetParam(), {target("large_transfers"), "write"}), GetParam() == "perf" ? 0 : 1);
 }

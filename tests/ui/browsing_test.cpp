@@ -232,7 +232,7 @@ TEST_F(Browsing, ABaselineShowsWhatChangedAndWhatIsGone) {
                              HasSubstr("compared with pinned at")));
   type("jjv");
   EXPECT_THAT(draw(1280, 800), AllOf(HasSubstr("only in the baseline"), HasSubstr("within noise")));
-  run_errands();
+  run_tasks();
   EXPECT_THAT(reports.at(0).baseline, HasSubstr("pinned at"));
   type("B");
   EXPECT_EQ(selected(), "fill");
@@ -322,7 +322,7 @@ TEST_F(Browsing, ARecordingCanBeSavedWhileFrozen) {
   story.samples(10, "main");
   tick(10);
   type("V");
-  run_errands();
+  run_tasks();
   EXPECT_EQ(view().notice->text, "saved 1000");
 }
 

@@ -80,7 +80,7 @@ TEST_F(Code, SourceHasItsFiguresBeforeItsTextAndThenTheWholeFunction) {
   type("t");
   EXPECT_THAT(lines(), ElementsAre("20: 54+0", "22: 0+10", "24: 0+35"));
   source_warning = "fill.cpp is newer than game";
-  run_errands();
+  run_tasks();
   EXPECT_THAT(lines(), ElementsAre("18", "19", "20: 54+0", "21", "22: 0+10", "23", "24: 0+35", "25", "26",
                                    "27", "28", "29", "30"));
   EXPECT_EQ(listing().total, view().detail->total) << "a recursive sample counts once";
@@ -94,7 +94,7 @@ TEST_F(Code, SourceHasItsFiguresBeforeItsTextAndThenTheWholeFunction) {
 TEST_F(Code, ShiftTGoesThroughTheLayouts) {
   open_code();
   type("t");
-  run_errands();
+  run_tasks();
   type("T");
   EXPECT_THAT(lines(), ElementsAre("20: 54+0", "22: 0+10", "24: 0+35"));
   type("T");
@@ -106,7 +106,7 @@ TEST_F(Code, ShiftTGoesThroughTheLayouts) {
 TEST_F(Code, EnterGoesToTheHeaviestCalleeAndBackspaceToTheSameLine) {
   open_code();
   type("t");
-  run_errands();
+  run_tasks();
   press(KeyCode::Tab);
   type("jjjj");
   EXPECT_EQ(cursor().line, 24);
@@ -125,7 +125,7 @@ TEST_F(Code, EnterGoesToTheHeaviestCalleeAndBackspaceToTheSameLine) {
 TEST_F(Code, EscGoesBackFromTheCalleeThenFromTheCodeAndThenClosesIt) {
   open_code();
   type("t");
-  run_errands();
+  run_tasks();
   press(KeyCode::Tab);
   type("jjjj");
   press(KeyCode::Enter);
@@ -196,7 +196,7 @@ TEST_F(Code, APickedHitchShowsItsOwnLines) {
 TEST_F(Code, ScrollingSidewaysStopsBeforeTheTextIsGone) {
   open_code();
   type("t");
-  run_errands();
+  run_tasks();
   press(KeyCode::Tab);
   for (int i = 0; i < 50; ++i) press(KeyCode::Right);
   EXPECT_THAT(draw(900, 600), AllOf(HasSubstr("from column"), HasSubstr("xx);")));
@@ -206,17 +206,17 @@ TEST_F(Code, InstructionsGetTheSamplesThatLieWithinThem) {
   compile();
   open_code();
   type("i");
-  run_errands();
+  run_tasks();
   EXPECT_EQ(row_holding("fill@20").cost.own.samples, 54);
   EXPECT_EQ(row_holding("fill@22+clamp@7").cost.own.samples, 10);
   EXPECT_EQ(row_holding("fill@24").cost.calls.samples, 35);
   EXPECT_EQ(name(row_holding("fill@24").cost.callee), "blend");
   EXPECT_EQ(&cursor(), &row_holding("fill@20"));
-  run_errands();
+  run_tasks();
   EXPECT_THAT(draw(1920, 1080),
               AllOf(HasSubstr("blend@plt"), HasSubstr("code(20"), HasSubstr("land after the slow")));
   tick(9);
-  run_errands();
+  run_tasks();
   EXPECT_EQ(times_disassembled, 1);
 }
 
@@ -224,7 +224,7 @@ TEST_F(Code, AJumpHasALaneAndCanBeFollowed) {
   compile();
   open_code();
   type("i");
-  run_errands();
+  run_tasks();
   const std::vector<JumpLanes>& lanes = listing().decoded->lanes;
   EXPECT_EQ(std::tuple(lanes.front().arrives_by, lanes[5].above, lanes.back().leaves_by),
             std::tuple(0, 1, 0));
@@ -240,7 +240,7 @@ TEST_F(Code, AnInlinedFunctionShowsInItsHottestHost) {
   compile();
   open_code();
   type("jji");
-  run_errands();
+  run_tasks();
   ASSERT_EQ(selected(), "clamp");
   EXPECT_EQ(name(listing().host), "fill");
   EXPECT_EQ(row_holding("fill@22+clamp@7").cost.own.samples, 10);
@@ -252,7 +252,7 @@ TEST_F(Code, WithoutTheBinaryTheHitsGoByAddressAndLine) {
   code.warning = "game is missing";
   open_code();
   type("i");
-  run_errands();
+  run_tasks();
   EXPECT_THAT(lines(CodeRow::Kind::Address), ElementsAre("0: 54+0", "0: 10+0", "0: 0+35"));
   EXPECT_THAT(lines(CodeRow::Kind::Origin), ElementsAre("20", "22", "24"));
   EXPECT_THAT(draw(900, 600), HasSubstr("game is missing"));
@@ -261,7 +261,7 @@ TEST_F(Code, WithoutTheBinaryTheHitsGoByAddressAndLine) {
 TEST_F(Code, AClickChoosesALineAndADoubleClickEntersIt) {
   open_code();
   type("t");
-  run_errands();
+  run_tasks();
   draw(1920, 1080);
   const Box line = place_of("35.4%");
   click(line);
@@ -276,7 +276,7 @@ TEST_F(Code, FitsEverySizeAndDrawsOnlyWhatIsInSight) {
   open_code();
   for (const char* keys : {"t", "i"}) {
     type(keys);
-    run_errands();
+    run_tasks();
     expect_at_every_size(HasSubstr("fill"));
     press(KeyCode::Tab);
   }

@@ -23,7 +23,7 @@ class DrawnViewer : public testing::Test, public test::Viewer {
   std::string draw(int width, int height) {
     screen.resize(width, height);
     screen.draw(view(), 10);
-    presenter->resize(screen.room());
+    presenter->resize(screen.viewport());
     const Canvas canvas = screen.draw(view(), 10);
     shapes = canvas.shapes();
     std::string all;

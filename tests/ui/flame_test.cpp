@@ -96,7 +96,7 @@ TEST_F(Flames, KeysMoveTheSelectionAndTheSourceFollows) {
   EXPECT_EQ(view().clipping->text, "solve(int)\nphysics(int)\nupdate(int)\nmain(int)\n");
 
   type("t");
-  run_errands();
+  run_tasks();
   EXPECT_THAT(draw(1280, 800), AllOf(HasSubstr("code 7;"), Not(HasSubstr("FLAMES"))));
   type("y");
   EXPECT_EQ(path(), "main;update;physics;solve");

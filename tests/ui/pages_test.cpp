@@ -148,11 +148,11 @@ TEST_F(Stutters, KeysStepThroughTheHitchesAndScopeTheProfile) {
   EXPECT_EQ(view().detail->self.samples, 30);
   expect_at_every_size(ContainsRegex("ONLY the hitch at 1.4 s.*40 ms for 10.*autosave"));
   type("t");
-  run_errands();
+  run_tasks();
   EXPECT_EQ(view().code->listing->total.samples, 30);
 
   type("hv");
-  run_errands();
+  run_tasks();
   EXPECT_EQ(reports.at(0).query.scope.kind, Scope::Kind::AllHitches);
   EXPECT_EQ(view().detail->self.samples, 80);
   expect_at_every_size(ContainsRegex("ONLY the 3 hitches.*2 of 3 from autosave"));

@@ -76,7 +76,7 @@ TEST_F(Presenting, QuickKeysActInOrderOnWhatWasSeen) {
   story.samples(2000, "main;load");
   tick(kOneSecond);
   type("jgv", seen);
-  run_errands();
+  run_tasks();
   ASSERT_EQ(reports.size(), 1);
   EXPECT_THAT(reports[0].query.merged, ElementsAre(story.function("collide")));
   EXPECT_EQ(selected(), "update");
@@ -106,7 +106,7 @@ TEST_F(Presenting, AFrozenViewHoldsStillAndIsWhatGetsSaved) {
   tick(kOneSecond);
   EXPECT_EQ(presenter->view(), frozen);
   type("gv");
-  run_errands();
+  run_tasks();
   EXPECT_EQ(selected(), "draw");
   EXPECT_EQ(reports.at(0).snapshot.cpu.total.samples, 1000);
   type("f");
@@ -151,7 +151,7 @@ TEST_F(Presenting, AStandInIsNotSaidToLackDebugData) {
 TEST_F(Presenting, AFailedSaveIsShownForAWhile) {
   save_failure = "the disk is full";
   type("v");
-  run_errands();
+  run_tasks();
   EXPECT_TRUE(view().notice->is_failure);
   EXPECT_EQ(view().notice->text, save_failure);
   tick(20 * kOneSecond);

@@ -99,7 +99,7 @@ TEST_F(Drawing, KeysAndWarningsStayWholeAtEverySizeAndScale) {
   type("m");
   expect_at_every_size(AllOf(whole, HasSubstr("descendants")));
   type("t");
-  run_errands();
+  run_tasks();
   expect_at_every_size(AllOf(whole, HasSubstr("code 1;")));
 }
 

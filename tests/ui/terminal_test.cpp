@@ -175,7 +175,7 @@ class InTerminal : public testing::Test, public test::Viewer {
 
   std::string draw(int columns = 80, int rows = 24, const std::optional<HeldOutput>& output = {}) {
     screen.draw(view(), columns, rows);
-    presenter->resize(screen.room());
+    presenter->resize(screen.viewport());
     return text_of_cells(cells = screen.draw(view(), columns, rows, output));
   }
 
@@ -186,7 +186,7 @@ class InTerminal : public testing::Test, public test::Viewer {
     for (const Event& event : events) {
       if (const auto input = screen.handle(event)) presenter->perform(*input, presenter->view());
     }
-    run_errands();
+    run_tasks();
   }
 
   TerminalScreen screen;

@@ -83,7 +83,7 @@ TEST_F(GoingBack, ArrowsMoveACursorAndShiftMakesItARange) {
   EXPECT_EQ(range(), "0 10.5");
 
   type("v");
-  run_errands();
+  run_tasks();
   EXPECT_EQ(reports.at(0).query.until, view().state.timeline.range->until);
   press(KeyCode::Escape);
   EXPECT_EQ(view().profile->profile.total.samples, 2000);
@@ -97,7 +97,7 @@ TEST_F(GoingBack, NGoesFromSpikeToSpikeAndEveryPanelFollows) {
   EXPECT_THAT(rows(), ElementsAre("save"));
   EXPECT_THAT(draw(1280, 800), AllOf(HasSubstr("8.0 MB of I/O"), HasSubstr("80 MB/s write")));
   type("nt");
-  run_errands();
+  run_tasks();
   EXPECT_EQ(range(), "10 10.2");
   EXPECT_THAT(draw(1280, 800),
               AllOf(HasSubstr("memory grew by 60 MB"), HasSubstr("+60 MB · peak 160 MB"),

@@ -29,7 +29,7 @@ struct Viewer {
   std::vector<std::string> scene_marks;
   std::string save_failure;
   std::string source_warning;
-  std::deque<ui::BackgroundTask> errands;
+  std::deque<ui::BackgroundTask> tasks;
   std::optional<ui::Presenter> presenter;
 
   ViewServices services() {
@@ -56,7 +56,7 @@ struct Viewer {
   void open(const Query& query = {}) { open(services(), query); }
 
   void open(const ViewServices& chosen, const Query& query) {
-    const auto queue = [this](ui::BackgroundTask task) { errands.push_back(std::move(task)); };
+    const auto queue = [this](ui::BackgroundTask task) { tasks.push_back(std::move(task)); };
     presenter.emplace(chosen, query, queue, queue);
   }
 
@@ -92,8 +92,8 @@ struct Viewer {
     story.add(CaughtUp{});
   }
 
-  void run_errands() {
-    for (; !errands.empty(); errands.pop_front()) errands.front()()();
+  void run_tasks() {
+    for (; !tasks.empty(); tasks.pop_front()) tasks.front()()();
   }
 
   const ui::View& view() const { return *presenter->view(); }

@@ -84,8 +84,7 @@ class CauseWriter {
     return unexplained(fmt::format("too few samples to tell ({})", samples), "an unknown cause");
   }
 
-  // A busy machine makes slow code slower still. If the code alone would have made the episode late, it is
-  // reported first.
+  // A busy machine slows slow code further. If the code alone made the episode late, it is reported first.
   const Finding& main_finding() const {
     const Finding& greatest = findings_.front();
     const auto code = std::ranges::find_if(

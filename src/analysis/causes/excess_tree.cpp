@@ -88,8 +88,7 @@ bool ExcessTree::is_below(NodeId node, NodeId ancestor) const {
   return node == ancestor;
 }
 
-// Whether ordinary episodes call this function from elsewhere too, while the caller is particular to this
-// use.
+// Whether ordinary episodes call this function from elsewhere too, while its caller here is unusual.
 bool ExcessTree::is_shared_helper(NodeId node, NodeId caller) const {
   // The ordinary times may rest on a handful of samples.
   const Duration slack = std::max(at(node).times[0].peak, at(node).times[1].peak) / 20;

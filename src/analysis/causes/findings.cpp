@@ -76,8 +76,7 @@ Finding unlocated(Finding::Kind kind, Activity state, const Episode& episode, co
   return finding;
 }
 
-// Only some waits get a stack. The stackless waits of ordinary episodes may be this same wait, so they count
-// against its excess.
+// The stackless waits of ordinary episodes may be this same wait, so they count against its excess.
 Duration stackless_surplus(const Snapshot& snapshot, const Episode& episode, const TypicalPath& ordinary) {
   const auto is_stackless = [&](const StackWeight& weight) {
     return weight.activity == Activity::Waiting && lacks_stack(snapshot, weight);

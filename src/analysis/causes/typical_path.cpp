@@ -17,8 +17,7 @@ void add_sorted(std::vector<StackWeight>& weights, const StackWeight& more) {
   }
 }
 
-// Short-lived threads would multiply each stack without limit, so threads are merged first. Then the lightest
-// stacks are dropped.
+// Short-lived threads would multiply each stack, so threads are merged before the lightest stacks go.
 void bound_weights(std::vector<StackWeight>& weights) {
   std::vector<StackWeight> pooled;
   for (StackWeight weight : weights) {

@@ -44,7 +44,7 @@ bool was_program_quiet(const Snapshot& snapshot, const PathStep& wait) {
 bool is_wait_for_input(const Snapshot& snapshot, const Episode& frame, const PathStep& step,
                        const InputWaitSite& input_site) {
   if (input_site.place && step.length() > input_site.above && could_be_input_wait(snapshot, frame, step) &&
-      place_of(snapshot, step.stack) == input_site.place)
+      functions_of(snapshot, step.stack) == input_site.place)
     return true;
   if (step.state != Activity::Waiting || step.kind != WaitKind::Event) return false;
   if (is_in_display_call(snapshot, step.stack)) return false;
@@ -75,14 +75,6 @@ FrameWaits waits_on_path(const Snapshot& snapshot, const Episode& frame, const I
 }
 
 }  // namespace
-
-WaitPlace place_of(const Snapshot& snapshot, StackId stack) {
-  WaitPlace place;
-  for (StackId row = stack; row; row = snapshot[row].parent) {
-    for (const SourceFrame& frame : snapshot[snapshot[row].location].frames) place.push_back(frame.function);
-  }
-  return place;
-}
 
 bool could_be_input_wait(const Snapshot& snapshot, const Episode& frame, const PathStep& step) {
   if (step.state != Activity::Waiting || !step.stack) return false;

@@ -18,7 +18,6 @@ struct FrameSpan {
 
 // The calls that lead to a wait. Unlike a StackId, it survives a rebuild of the stack table.
 using WaitPlace = std::vector<FunctionId>;
-WaitPlace place_of(const Snapshot& snapshot, StackId stack);
 
 // Where a loop waits for its input, if not in an event wait such as poll.
 struct InputWaitSite {

@@ -48,7 +48,7 @@ InputWaitSite InputWaitFinder::find(const Snapshot& snapshot, const EpisodeSourc
                                     const Episode& frame) {
   const PathStep* wait = longest_possible_input_wait(snapshot, frame);
   if (wait == nullptr) return {};
-  const WaitPlace place = place_of(snapshot, wait->stack);
+  const WaitPlace place = functions_of(snapshot, wait->stack);
 
   std::vector<Duration> lengths;
   int here = 0;
@@ -64,9 +64,9 @@ InputWaitSite InputWaitFinder::find(const Snapshot& snapshot, const EpisodeSourc
     } else if (main_wait->stack) {
       // Without root, only some paths get as far as the thread that feeds the loop.
       const bool is_same = wait->thread != frame.thread && main_wait->thread != other.thread
-                               ? place_of(snapshot, main_wait->stack) == place
-                               : place_of(snapshot, own_stack_during(other, *main_wait)) ==
-                                     place_of(snapshot, own_stack_during(frame, *wait));
+                               ? functions_of(snapshot, main_wait->stack) == place
+                               : functions_of(snapshot, own_stack_during(other, *main_wait)) ==
+                                     functions_of(snapshot, own_stack_during(frame, *wait));
       ++(is_same ? here : elsewhere);
     }
   }

@@ -28,8 +28,7 @@ class SceneTracker {
   const Latest<SceneRun>& runs() const { return runs_; }
   std::vector<SceneRun> open_runs() const;
 
-  // The scenes of a frame that ends now, the innermost last: those that are open, and those that began and
-  // ended within it.
+  // The scenes of a frame that ends now, innermost last: the open ones, and those wholly within it.
   Scenes end_frame();
   void count(const Scenes& scenes, const ClassifiedFrame* frame,
              const FrameRules& rules);  // null if unmeasured

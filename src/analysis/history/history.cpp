@@ -54,8 +54,7 @@ History::History(HistoryLimits limits, const FrameRules& frame_rules)
   state_.frames.rules = frame_rules;
 }
 
-// An event that has no definition of its own here must concern frames or transactions, or it does not
-// compile.
+// An event without a definition of its own must concern frames or transactions, or it does not compile.
 template <class What>
 void History::apply(const What& event) {
   delays_.add(event_time_, event);
@@ -94,8 +93,8 @@ void History::apply(const TargetPaused& event) {
 
 template <>
 void History::apply(const SamplingChanged& event) {
-  state_.sampling = event.sampling;
-  state_.most_threads_on_ptrace = std::max(state_.most_threads_on_ptrace, event.sampling.threads_on_ptrace);
+  const std::uint32_t before = std::exchange(state_.sampling, event.sampling).threads_on_ptrace;
+  state_.sampling.threads_on_ptrace = std::max(before, event.sampling.threads_on_ptrace);
 }
 
 template <>
@@ -140,7 +139,7 @@ void History::apply(const ThreadFound& event) {
                             .process = event.process,
                             .tid = event.tid,
                             .name = printable(event.name),
-                            .born_during_run = event.born_during_run});
+                            .created_during_run = event.created_during_run});
 }
 
 template <>

@@ -15,7 +15,7 @@ struct Thread {
   Tid tid;  // none for a pool
   std::string name;
   ThreadState state = ThreadState::Unknown;
-  bool born_during_run = false;
+  bool created_during_run = false;
   std::uint32_t pooled = 1;  // above 1, this entry stands for that many ended threads
   Duration cpu_time{};       // during the run
   double load = 0;           // share of one core, just now

@@ -80,7 +80,7 @@ void forget_ended_threads(Snapshot& state, std::unordered_set<ThreadId> in_use, 
     return thread.state == ThreadState::Ended && !in_use.contains(thread.id);
   };
   const auto is_poolable = [&](const Thread& thread) {
-    return is_retired(thread) && thread.born_during_run && folded.contains(thread.id);
+    return is_retired(thread) && thread.created_during_run && folded.contains(thread.id);
   };
   const bool pool = static_cast<std::size_t>(std::ranges::count_if(state.threads, is_poolable)) > limit;
 

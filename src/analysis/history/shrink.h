@@ -5,8 +5,7 @@
 
 #include "analysis/history/snapshot.h"
 
-// The two garbage collection passes that keep a long run's memory flat. Neither changes any function's own
-// samples.
+// Two garbage collection passes keep a long run's memory flat. Neither changes a function's own samples.
 namespace rsvp {
 
 // A table with only the root [trimmed]. As the first row, it can become the parent of any other.

@@ -23,7 +23,6 @@ struct RunState {
   bool is_paused = false;          // by rsvp. PauseCut removes paused time from all timestamps
   std::optional<ExitStatus> exit;  // the root's, once all processes have ended
   Sampling sampling;
-  std::uint32_t most_threads_on_ptrace = 0;
   std::vector<Warning> warnings;
 };
 

@@ -8,8 +8,7 @@
 
 namespace rsvp {
 
-// What the ids of code and stacks stand for. Names are printable, but paths are not, since they are needed to
-// open files.
+// What the ids of code and stacks stand for. Names are printable; paths stay raw, to open files with.
 struct Symbols {
   PagedVector<Module, 64> modules;
   PagedVector<Function, 64> functions;
@@ -36,5 +35,14 @@ struct Symbols {
     return module ? (*this)[module].name : std::string();
   }
 };
+
+// Root first, inlined ones included.
+inline std::vector<FunctionId> functions_of(const Symbols& symbols, StackId stack) {
+  std::vector<FunctionId> functions;
+  for (const LocationId location : locations_of(symbols.stacks, stack)) {
+    for (const SourceFrame& frame : symbols[location].frames) functions.push_back(frame.function);
+  }
+  return functions;
+}
 
 }  // namespace rsvp

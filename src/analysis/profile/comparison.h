@@ -57,8 +57,7 @@ struct Comparison {
 Comparison compare(const Snapshot& snapshot, const Query& query, const Profile& profile,
                    const PinnedProfile& pinned, const Comparison* earlier = nullptr);
 
-// The profile's total, with no more samples than stacks were taken: one may stand for thousands of page
-// faults.
+// The profile's total, but counting stacks, since one may stand for thousands of page faults.
 Tally total_for_noise(const Profile& profile);
 
 // Both totals are from total_for_noise().

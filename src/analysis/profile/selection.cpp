@@ -223,8 +223,7 @@ class Selection {
 
   void add_weights(const std::vector<StackWeight>& weights, const Measure& measure, Timestamp begin,
                    Timestamp end) {
-    // Episodes store no kernel frames. Each sample that the history still has takes its share of the weight
-    // to its kernel stack.
+    // Episodes store no kernel frames. Samples still in the history move their share to their kernel stacks.
     std::multimap<std::pair<ThreadId, StackId>, const StoredSample*> in_kernel;
     const auto& samples = snapshot_.cpu.recent;
     for (std::size_t i = first_after(samples, begin);

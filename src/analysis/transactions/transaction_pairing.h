@@ -19,8 +19,7 @@ struct FinishedTransaction {
   Duration length() const { return span.end - span.begin; }
 };
 
-// Puts marks in order of time, and pairs them: beginnings with ends, inputs with frames, and hand-offs with
-// their callbacks.
+// Sorts marks by time, and pairs beginnings with ends, inputs with frames, and hand-offs with callbacks.
 class TransactionPairing {
  public:
   using Mark = std::variant<TransactionBegan, TransactionEnded, TransactionsLost, InputSeen, FrameEnded,

@@ -26,8 +26,7 @@ bool waits_for_mutex(const Snapshot& snapshot, StackId stack) {
 }
 
 bool waits_without_timeout(const Snapshot& snapshot, StackId stack) {
-  // glibc inlines one implementation into the calls with and without a timeout, so only the real function
-  // counts.
+  // glibc inlines the same code into the calls with and without a timeout, so only the real function counts.
   return stack && (snapshot.class_of(snapshot[stack].location).has_no_timeout ||
                    has_function_that(&FunctionClass::joins_thread, snapshot, stack, 2));
 }

@@ -81,8 +81,7 @@ bool awaits_others(const SelectedWait& wait) {
   return wait.sched_state.kind == WaitKind::Lock || wait.sched_state.kind == WaitKind::Event;
 }
 
-// A pool's thread waits for work in its outermost loop, so its shallowest wait is picked, unless it is parked
-// in another.
+// A pool's thread waits for work in its outermost loop: its shallowest wait, unless it is parked in another.
 std::map<ThreadId, const SelectedWait*> waits_for_work(const Snapshot& snapshot,
                                                        const std::unordered_set<ThreadId>& wanted,
                                                        const std::vector<SelectedWait>& waits) {

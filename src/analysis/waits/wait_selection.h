@@ -29,7 +29,7 @@ std::vector<SelectedWait> waits_between(const Snapshot& snapshot, std::optional<
 // candidate is removed only if at least three threads have it in the same stack (a pool), or if it is one of
 // at least three that are parked on a condition or event while some other thread is not parked. The main
 // thread, `wanted` threads and waits for a mutex always stay, and nothing is removed if nothing would be
-// left. docs/reference/paths.md has the rules.
+// left. docs/reference/waits.md has the rules.
 std::size_t drop_idle_waits(const Snapshot& snapshot, const std::unordered_set<ThreadId>& wanted,
                             std::vector<SelectedWait>& waits);
 

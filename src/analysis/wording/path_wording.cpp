@@ -54,14 +54,6 @@ std::string waker_text(const Snapshot& snapshot, const Waker& waker, WaitKind ki
   return {};
 }
 
-std::vector<FunctionId> functions_of(const Snapshot& snapshot, StackId stack) {
-  std::vector<FunctionId> functions;
-  for (const LocationId location : locations_of(snapshot.stacks, stack)) {
-    for (const SourceFrame& frame : snapshot[location].frames) functions.push_back(frame.function);
-  }
-  return functions;
-}
-
 std::string place_text(const Snapshot& snapshot, StackId stack, Activity activity) {
   if (stack && snapshot[stack].location == kRunnableLocation) stack = snapshot[stack].parent;
   if (!stack || snapshot[stack].location == kNoStackLocation) return {};

@@ -17,9 +17,6 @@ std::string thread_name(const Snapshot& snapshot, ThreadId thread);
 // "a timer", "I/O", "postgres (PID 812)", a thread's name; empty if unknown.
 std::string waker_text(const Snapshot& snapshot, const Waker& waker, WaitKind kind);
 
-// Root first, inlined functions included. Empty for none.
-std::vector<FunctionId> functions_of(const Snapshot& snapshot, StackId stack);
-
 // Where a stack is, for a line of text: "decode_png", or for a wait "load_level > read". Empty for none.
 std::string place_text(const Snapshot& snapshot, StackId stack, Activity activity);
 

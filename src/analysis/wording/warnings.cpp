@@ -28,7 +28,7 @@ std::string incomplete_advice(const Snapshot& snapshot) {
   }
   if (most == count(StackEnd::TooDeep)) return "they are deeper than rsvp follows";
   if (snapshot.sampling.abilities.deep_stacks == Support::NeedsOtherSampler &&
-      snapshot.most_threads_on_ptrace == 0) {
+      snapshot.sampling.threads_on_ptrace == 0) {
     return fmt::format(
         "they outgrow perf's copy, and their outer callers were not seen steady for long enough{}; --sampler "
         "ptrace gets them "
@@ -126,7 +126,7 @@ void warn_of_no_kernel_frames(const Snapshot& snapshot, const Profile& profile,
     why = "ptrace cannot see kernel frames: run with sudo and --sampler perf";
   } else if (support == Support::NeedsRoot) {
     why = "kernel frames take root: run with sudo";
-  } else if (snapshot.most_threads_on_ptrace > 0) {
+  } else if (snapshot.sampling.threads_on_ptrace > 0) {
     why = "some threads of this recording were sampled by ptrace, which sees no kernel frames";
   }
   if (!why.empty()) warnings.push_back(warning("no_kernel_frames", why));

@@ -1,6 +1,6 @@
 #include "app/history/live_history.h"
 
-#include "platform/own_thread.h"
+#include "platform/system.h"
 
 namespace rsvp {
 

@@ -41,7 +41,7 @@ Outputs::Outputs(const std::vector<OutputChoice>& choices, const FrameRules& rul
       throw Error(fmt::format("a {} file is not for a terminal: give -o FILE{}, or redirect the output",
                               choice.format->name, choice.format->ending));
     }
-    if (choice.format->kind == Format::Kind::Trace) limits_ = with_room_for_a_trace(limits_);
+    if (choice.format->kind == Format::Kind::Trace) limits_ = with_trace_detail(limits_);
     reports_.push_back({choice, std::move(file)});
   }
 }

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "model/warn.h"
 #include "platform/clock.h"
-#include "platform/own_thread.h"
+#include "platform/system.h"
 
 namespace rsvp {
 namespace {

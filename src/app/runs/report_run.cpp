@@ -10,8 +10,8 @@
 #include "base/text.h"
 #include "model/warn.h"
 #include "platform/clock.h"
-#include "platform/heap.h"
 #include "platform/signals.h"
+#include "platform/system.h"
 
 namespace rsvp {
 namespace {

@@ -62,7 +62,7 @@ class TerminalSession {
     if (turn.is_tick) next_tick_ = now + ui::kTickInterval;
 
     constexpr char kControlL = '\f';
-    if (input.lost_picture || input.keys.find(kControlL) != std::string::npos) {
+    if (input.needs_redraw || input.keys.find(kControlL) != std::string::npos) {
       painter_.forget();
       is_stale_ = true;
     }
@@ -124,7 +124,7 @@ void TerminalView::lend_to_program(std::string keys, const ViewServices& service
     if (terminal_.is_ready()) side_->confirm_shown();
     const bool has_more = terminal_.is_ready() && side_->bytes_unshown() > 0;
     Terminal::Input input = terminal_.wait(has_more ? std::chrono::milliseconds(0) : kOutputPoll);
-    if (input.lost_picture) side_->follow_real_size();
+    if (input.needs_redraw) side_->follow_real_size();
     keys = std::move(input.keys);
   }
 }
@@ -156,8 +156,8 @@ bool TerminalView::show(const ViewServices& services, const Query& query) {
     if (!view) continue;
 
     // Responses to input are drawn at once. Other changes wait, which saves CPU time and bandwidth.
-    const bool is_answer =
-        !shown || view->commands_done != shown->commands_done || view->state.room != shown->state.room;
+    const bool is_answer = !shown || view->commands_done != shown->commands_done ||
+                           view->state.viewport != shown->state.viewport;
     const bool is_due = ticks_unshown >= kTicksPerPicture;
     const bool has_output = side_ && (!output || side_->bytes_unshown() != output->bytes);
     if (is_answer || (is_due && (view != shown || has_output))) session.mark_stale();
@@ -165,7 +165,7 @@ bool TerminalView::show(const ViewServices& services, const Query& query) {
     if (side_) output = {side_->bytes_unshown(), side_->last_bytes(kShownOutputBytes)};
     const auto [columns, rows] = terminal_.size();
     session.show(screen.draw(*view, columns, rows, output));
-    if (screen.room() != sent_viewport) presenter.resize(sent_viewport = screen.room());
+    if (screen.viewport() != sent_viewport) presenter.resize(sent_viewport = screen.viewport());
     shown = std::move(view);
     ticks_unshown = 0;
   }

@@ -12,8 +12,8 @@
 #include "model/warn.h"
 #include "platform/clock.h"
 #include "platform/invoking_user.h"
-#include "platform/own_thread.h"
 #include "platform/signals.h"
+#include "platform/system.h"
 #include "symbols/disasm/code_reader.h"
 #include "ui/dialogs/question.h"
 

@@ -4,7 +4,7 @@
 
 #include "capture/sources/jitter.h"
 #include "platform/clock.h"
-#include "platform/own_thread.h"
+#include "platform/system.h"
 
 namespace rsvp {
 namespace {

@@ -27,7 +27,7 @@ struct Header {
   std::uint32_t version = 0;
   std::int32_t descriptor = -1;
   std::uint64_t address = 0;
-  std::uint64_t born = 0;
+  std::uint64_t created = 0;
   std::uint64_t inode = 0;
   std::uint32_t closed = 0;  // the destructor has run
   std::uint32_t forked = 0;  // earlier marks stayed with the parent
@@ -36,7 +36,7 @@ struct Header {
   std::array<std::array<std::uint64_t, 8>, kLanes> heads{};  // the first word of each counts the lane's marks
 
   bool is_same_ring(const Header& other) const {
-    return magic == other.magic && address == other.address && born == other.born;
+    return magic == other.magic && address == other.address && created == other.created;
   }
 };
 

@@ -49,7 +49,7 @@ void MarkerRingReader::read_lane(Pass& pass) {
     lane.next = pass.head - kSlots;
     // Some of them may be from before the run.
     if (!read_at_ &&
-        setup_.header.born <
+        setup_.header.created <
             static_cast<std::uint64_t>((setup_.run_began + setup_.clock_lead).time_since_epoch().count()))
       pass.is_count_unknown = true;
   }

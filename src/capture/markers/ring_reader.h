@@ -42,8 +42,7 @@ class MarkerRingReader {
     bool is_gone = false;  // its memory is unreadable, or holds something else
     bool has_wrong_clock = false;
   };
-  // Appends the new marks. `now` must have been taken before the call, and no later call gives an earlier
-  // mark.
+  // Appends the new marks. Take `now` before the call. No later call gives an earlier mark.
   Findings read(Timestamp now, std::vector<Mark>& marks);
 
   MarkerRingId id() const { return setup_.id; }

@@ -48,7 +48,7 @@ void FaultCollector::add(const FaultSample& sample) {
 
 void FaultCollector::limit_rates(Timestamp now) {
   if (coarse_.update(now)) {
-    sampler_->set_on(FaultGrade::Storm, !coarse_.is_open());
+    sampler_->set_on(FaultGrade::Burst, !coarse_.is_open());
     sampler_->set_on(FaultGrade::Coarse, coarse_.is_open());
   }
   if (fine_.update(now)) sampler_->set_on(FaultGrade::Fine, fine_.is_open());
@@ -57,7 +57,7 @@ void FaultCollector::limit_rates(Timestamp now) {
   } else {
     accounting_.note_fine_gap(FaultGrade::Coarse);
   }
-  if (sampler_->is_on(FaultGrade::Storm)) accounting_.note_fine_gap(FaultGrade::Storm);
+  if (sampler_->is_on(FaultGrade::Burst)) accounting_.note_fine_gap(FaultGrade::Burst);
 }
 
 void FaultCollector::move_to_cpus() {

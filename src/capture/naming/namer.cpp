@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "platform/clock.h"
-#include "platform/own_thread.h"
+#include "platform/system.h"
 
 namespace rsvp {
 namespace {
@@ -50,7 +50,7 @@ class Namer::Worker {
       lock.unlock();
       for (const NamingWork& item : work) add_work(item);
       if (is_last_refresh) {
-        for (auto& [id, module] : modules_) module.names->hurry();
+        for (auto& [id, module] : modules_) module.names->stop_deferring();
       }
       if (work.empty()) improve();
       const bool has_more = !work.empty() || std::ranges::any_of(modules_, [](const auto& entry) {

@@ -71,8 +71,7 @@ void AutomaticCalls::plan(ProbePlan& plan, Timestamp now) {
   std::ranges::sort(wanted);
   std::vector<PlannedProbe> requests;
   for (const auto& [urgency, call, address] : wanted) {
-    // Drivers call the window system from threads that they create just before, which only inheritance
-    // covers.
+    // Drivers call the window system from brand-new threads, which only an inherited probe covers.
     PlannedProbe request{
         site_in(*candidates_[address].binary, address),
         call->use == KnownCall::Use::WindowSystem ? ProbeKind::Breakpoint : ProbeKind::Uprobe};

@@ -21,8 +21,7 @@ struct Patch {
   auto operator<=>(const Patch&) const = default;
 };
 
-// Merges the calls that one frame makes of one function: for strips, for separate patches, or for two
-// windows.
+// Merges one frame's several calls of one function: for strips, separate patches or two windows.
 class PatchMerger {
  public:
   bool begins_frame(Timestamp time, const Patch& patch);

@@ -82,8 +82,7 @@ void ProbeCollector::unload(const SharedBinary& binary) {
   std::erase_if(refused_uprobes_, [&](Address address) { return binary->mapping.range.contains(address); });
 }
 
-// perf reports no unmapping, and the ptrace sampler notices an exec late. Meanwhile probes would be wasted on
-// code that is gone.
+// perf reports no unmapping, and ptrace notices an exec late, so probes could be wasted on code that is gone.
 void ProbeCollector::check_mappings() {
   const std::vector<CodeMapping> code = context_.process.memory_layout().code;
   if (code.empty()) return;
@@ -163,7 +162,7 @@ bool ProbeCollector::admit(const ProbeRecord& record) {
 
 // False after a refusal.
 bool ProbeCollector::place_probes(Timestamp now) {
-  ProbePlan plan(probes_->room(), placed_, refused_uprobes_);
+  ProbePlan plan(probes_->capacity(), placed_, refused_uprobes_);
   for (NamedFunction* function : named()) function->plan(plan, now);
   const PlannedProbes for_named = plan.probes();
   automatic_->plan(plan, now);

@@ -10,8 +10,7 @@ namespace rsvp {
 
 using SharedBinary = std::shared_ptr<const LoadedBinary>;
 
-// One purpose for which calls are watched. Each is shown all records, and picks out its own by their
-// addresses.
+// One purpose for which calls are watched. Each sees all records, and picks its own by address.
 class ProbeUser {
  public:
   virtual ~ProbeUser() = default;

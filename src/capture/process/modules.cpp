@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "model/warn.h"
 #include "platform/system.h"
+#include "symbols/binary_code.h"
 #include "symbols/binary_file.h"
-#include "symbols/binary_names.h"
 #include "symbols/code_names.h"
 #include "symbols/jit/perf_map_names.h"
 

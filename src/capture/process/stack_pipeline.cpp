@@ -48,8 +48,7 @@ const Unwound& StackPipeline::unwind(Timestamp time, const Registers& registers,
   return unwinder_.unwind(registers, memory, address_space_.code());
 }
 
-// The function's prologue suggests where its frame pointer is. A guess counts only if it leads all the way to
-// the thread's entry.
+// The prologue suggests where the frame pointer is. A guess counts only if it leads to the thread's entry.
 const Unwound& StackPipeline::guess_frame_pointer(Tid tid, Registers registers, const StackMemory& memory,
                                                   const Unwound& stuck) {
   amended_ = stuck;

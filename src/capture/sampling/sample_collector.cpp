@@ -59,7 +59,7 @@ void SampleCollector::handle(const Record& record) {
     context_.address_space.note_mapping(record.time, mapped->mapping);
   } else if (const auto* remapped = std::get_if<Record::Remapped>(&record.what)) {
     context_.address_space.note_mappings(record.time, remapped->mappings);
-  } else if (const auto* created = std::get_if<Record::Born>(&record.what)) {
+  } else if (const auto* created = std::get_if<Record::Created>(&record.what)) {
     threads.created(record.time, record.tid, created->parent);
   } else if (const auto* renamed = std::get_if<Record::Renamed>(&record.what)) {
     if (renamed->by_exec) {

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "model/warn.h"
-#include "platform/own_thread.h"
 #include "platform/sources/suspender.h"
+#include "platform/system.h"
 
 namespace rsvp {
 

@@ -16,8 +16,7 @@ namespace rsvp {
 // The live source of events: a session on a thread of its own. The sink is called from more than one thread.
 class Capture {
  public:
-  // Throws Error, with the cause and cure, if the process cannot be profiled: PerfRefused where
-  // only the sampler is to blame.
+  // Throws Error, with the cause and cure, if it cannot profile: PerfRefused if only the sampler is to blame.
   Capture(const Process& process, const CaptureOptions& options, const EventSink& sink);
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;

@@ -45,7 +45,7 @@ void ProcessCapture::serve(const CaptureRequests& requests) {
 }
 
 void ProcessCapture::update_pause(std::optional<bool> wanted) {
-  if (pause_ && (wanted == false || !pause_->goes_on())) pause_.reset();
+  if (pause_ && (wanted == false || !pause_->is_active())) pause_.reset();
   const bool begins = !pause_ && wanted == true;
   samples_.set_attached(!pause_ && !begins);
   if (begins)

@@ -7,11 +7,10 @@
 #include "capture/sources/stop_log.h"
 #include "platform/clock.h"
 #include "platform/sources/call_probes.h"
+#include "platform/sources/counters.h"
 #include "platform/sources/failure_trap.h"
 #include "platform/sources/fault_sampler.h"
-#include "platform/sources/network_counter.h"
 #include "platform/sources/switch_tracer.h"
-#include "platform/sources/system_call_counter.h"
 
 namespace rsvp {
 

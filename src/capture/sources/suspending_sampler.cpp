@@ -86,7 +86,7 @@ class SuspendingSampler::Loop {
   void read_status(const PolledThread& polled, SampledThread& thread) const {
     const auto status = polled.probe.status();
     if (!status) return;
-    thread.generation = status->birth;
+    thread.generation = status->generation;
     thread.is_io_worker = status->is_io_worker;
     thread.name = {status->name, now_};
   }

@@ -54,7 +54,7 @@ CounterReader::Reading CounterReader::read(Timestamp now, bool is_paused) {
   context_.threads.close_initial_list();
   context_.threads.tidy(now);
   locate_blocked_threads();
-  if (const auto why = lost_sight_of(process_); std::exchange(why_unseen_, why) != why && why)
+  if (const auto why = why_threads_are_hidden(process_); std::exchange(why_unseen_, why) != why && why)
     events_.add(warning("target_unseen", *why));
   if (resources && paused_time_ == Duration{}) warn_of_children(*resources);
   return {resources, std::exchange(active_, {}), std::exchange(switches_, 0)};
@@ -99,7 +99,7 @@ void CounterReader::on_found(const PolledThread& polled) {
   const auto status = polled.probe.status();
   if (!status) return;
   const ThreadId id =
-      context_.threads.identify(now_, polled.tid, status->birth, ThreadName{status->name, now_});
+      context_.threads.identify(now_, polled.tid, status->generation, ThreadName{status->name, now_});
   threads_[polled.tid] = {.id = id, .state = status->state, .named_at = now_};
   events_.add(now_, ThreadRead{id, status->state});
   if (is_blocked(status->state) && threads_.size() <= kFewMonitoredThreads) to_locate_[polled.tid] = {};
@@ -116,7 +116,7 @@ void CounterReader::on_polled(const PolledThread& polled) {
   if (status->state == ThreadState::Ended && thread.state == ThreadState::Ended) return;
 
   const ThreadId id =
-      context_.threads.identify(now_, polled.tid, status->birth, ThreadName{status->name, now_});
+      context_.threads.identify(now_, polled.tid, status->generation, ThreadName{status->name, now_});
   thread = {id, status->state, polled.progressed, now_};
   if (!is_quiet) events_.add(now_, ThreadRead{thread.id, thread.state, polled.used, interval_});
   if (!polled.progressed) return;

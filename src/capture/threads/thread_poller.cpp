@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "platform/descriptor_limit.h"
+#include "platform/descriptor.h"
 
 namespace rsvp {
 namespace {
@@ -61,8 +61,8 @@ void ThreadPoller::discover(Timestamp now) {
   const bool is_settled = now - last_created_at_ > kStaysWarm;
   if (is_settled && now - discovered_at_ < kCheckInterval) return;
   discovered_at_ = now;
-  if (const auto newcomers = new_threads_.newcomers(); newcomers && listed_at_) {
-    for (const Tid tid : *newcomers) add(tid, true, now);
+  if (const auto new_threads = new_threads_.new_threads(); new_threads && listed_at_) {
+    for (const Tid tid : *new_threads) add(tid, true, now);
   } else {
     needs_listing_ = true;
   }

@@ -19,7 +19,7 @@ ThreadId ThreadRegistry::identify(Timestamp time, Tid tid, ThreadGeneration gene
     if (name) return introduce(time, tid, generation, *name);
     const auto status = process_.probe(tid)->status();
     if (!status) return introduce(time, tid, {}, {"[unknown]"});
-    return introduce(time, tid, status->birth, {status->name, time});
+    return introduce(time, tid, status->generation, {status->name, time});
   }
   Entry& thread = known->second;
   if (generation) thread.generation = generation;

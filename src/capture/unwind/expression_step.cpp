@@ -107,8 +107,7 @@ ExpressionStep step_by_expressions(const Registers& registers, CodeAddress at, c
     const auto which = static_cast<Register>(number);
     if (row.columns[which].is == CfiRow::Column::Is::Undefined) continue;
     const auto saved = evaluator.callers_value(which, *frame_address);
-    // Compilers leave a rule in place after an epilogue has restored its register. It then points outside the
-    // frame.
+    // Compilers keep a rule after an epilogue restores its register, so it points outside the frame.
     const bool is_restored = !at.is_caller() && std::ranges::count(kCalleeSaved, which) > 0 &&
                              (!saved || (saved->read_from && !own_frame.contains(*saved->read_from)));
     if (is_restored && registers.knows(which)) {

@@ -39,7 +39,7 @@ FailureCollector::FailureCollector(ProcessContext& context)
 
 void FailureCollector::note_resources(const Resources& resources, Timestamp now) {
   if (trap_ && trap_->sees_signals()) return trap_->refresh();
-  if (!is_in_good_health(process_)) return;
+  if (!is_alive_and_not_dumping(process_)) return;
   healthy_at_ = now;
   has_one_thread_ = resources.threads == 1;
   if (!trap_) return;
@@ -51,7 +51,7 @@ void FailureCollector::note_resources(const Resources& resources, Timestamp now)
 void FailureCollector::quick_poll(Timestamp now) {
   if (!trap_ || trap_->sees_signals() || pauses_.is_paused() || !fault_count_) return;
   const auto count = trap_->count_page_faults();
-  if (count && *count >= *fault_count_ + kBurstOfFaults && is_in_good_health(process_) &&
+  if (count && *count >= *fault_count_ + kBurstOfFaults && is_alive_and_not_dumping(process_) &&
       pauses_.update(*count - *fault_count_, now))
     trap_->set_enabled(false);
 }

@@ -35,7 +35,7 @@ class TracedSwitches final : public SwitchSource {
     fresh_.clear();
     tracer_->drain_switches(until, fresh_);
     std::erase_if(fresh_, [this](const SwitchRecord& record) {
-      return record.time < trusted_from_ && record.kind != Kind::Born && record.kind != Kind::Ended;
+      return record.time < trusted_from_ && record.kind != Kind::Created && record.kind != Kind::Ended;
     });
 
     // A state read from /proc holds only for a thread that has not switched since.

@@ -165,7 +165,7 @@ void WaitCollector::enter(const SwitchRecord& record) {
     case Lost:
       if (ids_.contains(record.tid)) normalizer_.lost(id_of(time, record.tid), time);
       return;
-    case Born:
+    case Created:
       context_.threads.created(time, record.tid, record.by);
       failures_.note_new_thread();
       ids_.erase(record.tid);

@@ -72,6 +72,9 @@ static_assert(have_own_tags(static_cast<What*>(nullptr)), "each event needs a ta
 template <class Enum>
 inline constexpr auto kChoices = detail::list_choices<Enum>(decltype(choices_of(Enum{})){});
 
+static_assert(std::ranges::equal(kChoices<Mode>, kMeasures, {}, {}, &Measure::mode),
+              "each Mode needs its row in kMeasures, in order");
+
 template <class T, class Visit>
 void for_each_field(T& value, Visit visit) {
   detail::visit_fields(value, visit, decltype(layout_of(value)){});

@@ -9,8 +9,7 @@
 
 namespace rsvp {
 
-// Turns the bytes of a recording into events that a History can take, whatever those bytes are. They may come
-// in pieces of any size.
+// Turns any bytes, in pieces of any size, into events that are safe for a History.
 class RecordingReader {
  public:
   enum class Ending : std::uint8_t { NoMoreBytes, Stopped };

@@ -31,7 +31,7 @@ EventLayout<21, &FileFound::id, &FileFound::path> layout_of(const FileFound&);
 EventLayout<22, &LocationFound::id, &LocationFound::module, &LocationFound::address> layout_of(
     const LocationFound&);
 EventLayout<23, &LocationNamed::id, &LocationNamed::frames> layout_of(const LocationNamed&);
-EventLayout<24, &ThreadFound::id, &ThreadFound::tid, &ThreadFound::name, &ThreadFound::born_during_run,
+EventLayout<24, &ThreadFound::id, &ThreadFound::tid, &ThreadFound::name, &ThreadFound::created_during_run,
             &ThreadFound::process>
 layout_of(const ThreadFound&);
 EventLayout<25, &ThreadRenamed::id, &ThreadRenamed::name> layout_of(const ThreadRenamed&);

@@ -131,8 +131,7 @@ void RecordingWriter::add_whole(const Event& event) {
   if (stacks_.rows().size() >= kFullStackTableRows) start_afresh();
   std::visit(
       [&]<class Kind>(const Kind& what) {
-        // kNewestRow can refer to only one stack. An event with more new ones is encoded again, once they are
-        // all in the table.
+        // kNewestRow names one stack only, so an event with more new ones is encoded again.
         for (bool is_done = false; !is_done;) {
           Encoder encoder(*this);
           encoder.put(event.time);
@@ -147,8 +146,7 @@ void RecordingWriter::add_whole(const Event& event) {
   if (records_.size() >= kFullBlockBytes || weight_ >= kFullBlockWeight) seal();
 }
 
-// The rows that the table lacks go into a record of their own, which a reader understands even if it has to
-// skip the event.
+// New rows get a record of their own, which a reader understands even if it skips the event.
 std::uint64_t RecordingWriter::refer_to(std::span<const LocationId> stack) {
   if (stack.empty()) return wire::kEmptyStack;
   stack = stack.last(std::min(stack.size(), wire::kMaxStackFrames));

@@ -107,7 +107,7 @@ void write_unnamed_causes(TextPage& page, const Report& report, std::span<const 
 void write_hitches(TextPage& page, const Report& report) {
   std::vector<HitchGroup> all = report.hitches.groups;
   if (all.empty()) return;
-  std::ranges::sort(all, std::greater{}, &HitchGroup::late);
+  std::ranges::stable_sort(all, std::greater{}, &HitchGroup::late);
   const bool are_all_kept = report.hitches.causes.size() == report.hitches.all;
   page.line("\nHitches: {}{}, by cause", count_text(report.hitches.all),
             are_all_kept ? "" : ", of which the worst and the latest are kept");

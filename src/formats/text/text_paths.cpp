@@ -2,7 +2,7 @@
 #include <span>
 
 #include "analysis/frames/frame_figures.h"
-#include "analysis/paths/brief_steps.h"
+#include "analysis/paths/path_steps.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
 #include "base/text.h"

@@ -15,7 +15,7 @@ struct Trace {
 
 // With these, a trace stays small enough for a browser to open.
 inline constexpr std::size_t kMostTraceStackBytes = 64U << 20U;
-constexpr HistoryLimits with_room_for_a_trace(HistoryLimits limits) {
+constexpr HistoryLimits with_trace_detail(HistoryLimits limits) {
   limits.samples = 300'000;
   limits.stack_rows = 500'000;
   limits.readings = 36'000;

@@ -186,8 +186,7 @@ std::size_t OutputFile::write_some(std::string_view bytes, std::chrono::millisec
     if (monotonic_now() > give_up_at_)
       throw Error(fmt::format("gave up on {}: its reader has stopped reading, and SIGTERM ends the wait",
                               printable(name_)));
-    // Others share an inherited stream, so it stays blocking. A writable one takes PIPE_BUF bytes without
-    // blocking.
+    // An inherited stream is shared, so it stays blocking. A writable one takes PIPE_BUF bytes at once.
     pollfd writable{.fd = file_.get(), .events = POLLOUT};
     if (poll(&writable, 1, static_cast<int>(timeout.count())) <= 0) return 0;
     bytes = bytes.substr(0, PIPE_BUF);

@@ -101,8 +101,7 @@ void close_descriptors_from(int first) {
   for (int each = std::min(getdtablesize(), kOpenMax) - 1; each >= first; --each) close(each);
 }
 
-// Tools go by the first argument or by the kernel's name for the process. The kernel's short name cannot
-// change.
+// Tools go by the first argument or by the kernel's name for the process, whose short form is fixed.
 void rename_own_process(const char* name) {
   std::array<int, 2> setting{CTL_KERN, KERN_PROCNAME};
   sysctl(setting.data(), setting.size(), nullptr, nullptr, const_cast<char*>(name), std::strlen(name));

@@ -2,13 +2,13 @@
 
 #include "base/error.h"
 #include "platform/files/memory_files.h"
-#include "platform/heap.h"
 #include "platform/sources/call_probes.h"
+#include "platform/sources/counters.h"
 #include "platform/sources/failure_trap.h"
 #include "platform/sources/fault_sampler.h"
 #include "platform/sources/kernel_symbols.h"
-#include "platform/sources/network_counter.h"
 #include "platform/sources/switch_tracer.h"
+#include "platform/system.h"
 
 namespace rsvp {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 // It claims capacity until the first probe is placed, so the user is told only if one is wanted.
 class RefusedProbes final : public CallProbes {
  public:
-  ProbeCapacity room() override { return {.breakpoints = has_refused_ ? 0U : 1U}; }
+  ProbeCapacity capacity() override { return {.breakpoints = has_refused_ ? 0U : 1U}; }
   Outcome place(const ProbeSite& /*site*/, ProbeKind /*kind*/) override {
     has_refused_ = true;
     return {.problem =

@@ -1,5 +1,3 @@
-#include "platform/process/program_output.h"
-
 #include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,6 +8,7 @@
 #include "platform/clock.h"
 #include "platform/posix/execution.h"
 #include "platform/posix/extensions.h"
+#include "platform/process/launch.h"
 
 namespace rsvp {
 namespace {

@@ -181,12 +181,12 @@ void Terminal::wake() const {
 }
 
 Terminal::Input Terminal::wait(std::chrono::milliseconds timeout) {
-  Input input{.lost_picture = take()};
+  Input input{.needs_redraw = take()};
   flush();
   const auto wanted = static_cast<short>(taken_terminal < 0 ? 0 : POLLIN | (unsent_.empty() ? 0 : POLLOUT));
   std::array<pollfd, 2> sources{
       {{.fd = device_.get(), .events = wanted}, {.fd = waker_[0].get(), .events = POLLIN}}};
-  posix::poll_terminals(sources, input.lost_picture ? 0 : std::max(0, static_cast<int>(timeout.count())));
+  posix::poll_terminals(sources, input.needs_redraw ? 0 : std::max(0, static_cast<int>(timeout.count())));
   if (std::array<char, 1024> wakes; sources[1].revents != 0)
     std::ignore = read(waker_[0].get(), wakes.data(), wakes.size());
   has_hung_up_ = (sources[0].revents & (POLLHUP | POLLERR)) != 0;

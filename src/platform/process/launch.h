@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/time.h"
 #include "model/ids.h"
 #include "platform/descriptor.h"
 
@@ -25,8 +27,7 @@ class LaunchedProgram {
   const std::string& path() const { return path_; }
 
   // Returns once the exec has happened. Throws Error if it failed.
-  // Where the system allows, `when_loaded` is called while the program is held, with its libraries mapped and
-  // none of its code run.
+  // Where it can, it calls `when_loaded` with the program held: its libraries mapped, none of its code run.
   void start(const std::function<void()>& when_loaded = {});
 
  private:
@@ -37,5 +38,9 @@ class LaunchedProgram {
 
 // Starts another rsvp that profiles this one. Throws Error.
 Pid launch_profiler_of_self();
+
+// What a tool prints. It is named by its path, runs without a shell, and under sudo as the invoking user.
+// Nothing if it cannot run, fails, or exceeds the timeout, in which case it is killed.
+std::optional<std::string> output_of(const std::vector<std::string>& command, Duration timeout);
 
 }  // namespace rsvp

@@ -34,7 +34,7 @@ struct ThreadClock {
 struct ThreadStatus {
   std::string name;
   ThreadState state = ThreadState::Unknown;
-  ThreadGeneration birth;
+  ThreadGeneration generation;
   // The kernel runs it for io_uring. It has no stack of the program's, and a stop cuts its transfers short.
   bool is_io_worker = false;
 };
@@ -108,9 +108,8 @@ class NewThreadFinder {
   explicit NewThreadFinder(const Process& process);
   ~NewThreadFinder();
 
-  // Threads that may be new since the last call. It can miss some; nothing means that the caller must list
-  // all threads.
-  std::optional<std::vector<Tid>> newcomers();
+  // Threads that may be new since the last call; it can miss some. Nothing if all must be listed.
+  std::optional<std::vector<Tid>> new_threads();
 
  private:
   struct Handles;

@@ -63,7 +63,7 @@ class CallProbes {
   virtual ~CallProbes() = default;
 
   // It shrinks as the target gains threads, and after a refusal.
-  virtual ProbeCapacity room() = 0;
+  virtual ProbeCapacity capacity() = 0;
 
   struct Outcome {
     bool is_placed = false;

@@ -57,6 +57,6 @@ inline bool is_abort_signal(int signal) {
   return signal == SIGABRT;
 }
 // False from the moment that it begins to dump core or give up its memory.
-bool is_in_good_health(const Process& process);
+bool is_alive_and_not_dumping(const Process& process);
 
 }  // namespace rsvp

@@ -14,7 +14,7 @@ namespace rsvp {
 
 // A thread's page faults come one a second or a million, and the period of an inherited event cannot be
 // changed. So there are events of several periods, each of which counts the same faults.
-enum class FaultGrade : std::uint8_t { Fine, Coarse, Storm };
+enum class FaultGrade : std::uint8_t { Fine, Coarse, Burst };
 
 // These are prime, so as not to lock in step with a loop.
 constexpr std::uint64_t faults_per_sample(FaultGrade grade) {

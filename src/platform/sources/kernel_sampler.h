@@ -33,8 +33,7 @@ class KernelSampler {
   virtual ~KernelSampler() = default;
 
   virtual bool includes_kernel_time() const = 0;
-  // A copy of `copied` bytes did not hold the thread's stack. If more can be had, it gets more from the end
-  // of this drain on.
+  // A copy of `copied` bytes did not hold the thread's stack. It gets more after this drain, if possible.
   virtual void lengthen_copy(Tid tid, std::size_t copied) = 0;
 
   // Returns early, and false, when a buffer is filling up or one of the descriptors `also_for` is readable.

@@ -31,7 +31,7 @@ class Pause {
   ~Pause();
 
   // Call now and then: see Suspender::break_deadlock().
-  bool goes_on();
+  bool is_active();
 
  private:
   class Holder;

@@ -38,12 +38,11 @@ struct Record {
   struct Mapped {
     CodeMapping mapping;
   };
-  // From a sampler that does not see each change: all the code that can be relied on, or none if it is as
-  // before.
+  // From a sampler that does not see each change: all reliable code, or none if it is as before.
   struct Remapped {
     std::span<const CodeMapping> mappings;
   };
-  struct Born {
+  struct Created {
     Tid parent;
   };
   struct Renamed {
@@ -60,7 +59,7 @@ struct Record {
   Timestamp time;
   Pid pid;
   Tid tid;
-  std::variant<Sampled, Mapped, Remapped, Born, Renamed, Ended, Lost, Warning> what;
+  std::variant<Sampled, Mapped, Remapped, Created, Renamed, Ended, Lost, Warning> what;
   ThreadGeneration generation;  // none where Born and Ended tell threads apart
 };
 

@@ -20,8 +20,8 @@ struct SwitchRecord {
     Ran,
     Preempted,
     Blocked,
-    Woken,  // by `by`, or by an interrupt if that is none
-    Born,   // created by `by`
+    Woken,    // by `by`, or by an interrupt if that is none
+    Created,  // created by `by`
     Ended,
     Lost,  // records of any thread may be missing, from here to the end of this drain
   };

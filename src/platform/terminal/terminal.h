@@ -24,7 +24,7 @@ class Terminal {
 
   struct Input {
     std::string keys;
-    bool lost_picture = false;  // resized, or used by another program
+    bool needs_redraw = false;  // resized, or used by another program
   };
 
   // Changes nothing yet. Throws Error if standard output is no terminal, or one that cannot be read.
@@ -38,8 +38,7 @@ class Terminal {
   Input wait(std::chrono::milliseconds timeout);
   void wake() const;
 
-  // The view has a screen of its own. A launched program gets the ordinary one, and the keys as they are
-  // sent.
+  // The view has a screen of its own. A launched program gets the ordinary one, and the raw keys.
   enum class Use : std::uint8_t { View, Program };
   void use_for(Use use);
 

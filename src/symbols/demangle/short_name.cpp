@@ -1,7 +1,7 @@
-#include "symbols/demangle/short_name.h"
-
 #include <algorithm>
 #include <array>
+
+#include "symbols/demangle/symbol_name.h"
 
 namespace rsvp {
 namespace {
@@ -29,8 +29,7 @@ std::size_t size_of_prefix(std::string_view text, const std::array<std::string_v
   return found == prefixes.end() ? 0 : found->size();
 }
 
-// The size of the word that `text` starts with, or else 1. Signs that look like brackets count as part of
-// their operator.
+// The size of the word that `text` starts with, or else 1. An operator includes its bracket-like signs.
 std::size_t token_size(std::string_view text) {
   if (text.starts_with("->")) return 2;
   const auto size =

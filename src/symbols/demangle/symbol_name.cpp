@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "symbols/demangle/demangler.h"
-#include "symbols/demangle/short_name.h"
 
 namespace rsvp {
 namespace {

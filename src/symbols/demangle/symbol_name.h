@@ -30,4 +30,8 @@ FunctionName name_of_symbol(std::string_view symbol);
 // For a name that was never mangled.
 FunctionName name_from_source(std::string_view full_name);
 
+// A demangled C++, Rust or Go name without its return type, template and function parameters, ABI tags, and
+// anonymous or inline namespaces. Empty only if `name` is.
+std::string short_name(std::string_view name);
+
 }  // namespace rsvp

@@ -1,4 +1,3 @@
-#include "symbols/binary_names.h"
 
 #include <fmt/core.h>
 

@@ -7,8 +7,7 @@
 #include "symbols/elf/elf_file.h"
 #include "symbols/unwind/unwind_rule.h"
 
-// What differs between CPUs in an ELF binary and in Linux's runtime code. Each CPU's folder defines
-// it.
+// What differs between CPUs in an ELF binary and in Linux's runtime code. Each CPU's folder defines it.
 namespace rsvp {
 
 struct ElfCpu {

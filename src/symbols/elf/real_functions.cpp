@@ -17,8 +17,7 @@ std::string identity_of_start(ModuleAddress start) {
 
 RealFunctions::RealFunctions(const ElfFile& elf, std::string module_name)
     : elf_(elf), module_name_(std::move(module_name)), frames_(elf), go_(elf) {
-  // People know the exported names best. A full table repeats them, unless it was partly
-  // stripped.
+  // People know the exported names best. A full table repeats them, unless it was partly stripped.
   symbols_.add_dynamic_symbols(elf);
   symbols_.add_static_symbols(elf);
   mini_debug_info_ = mini_debug_info_of(elf);

@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "platform/process/program_output.h"
+#include "platform/process/launch.h"
 
 namespace rsvp {
 namespace {

@@ -69,7 +69,7 @@ class MachONames final : public BinaryCode {
     return dsym != nullptr || has_new_lines;
   }
 
-  void hurry() override {
+  void stop_deferring() override {
     back_off_factor_ = 0;
     next_fetch_at_ = {};
   }

@@ -121,7 +121,7 @@ Reply CodePresenter::move(const Input& input, const View& view, ViewState& state
     state.code.first_column = std::clamp(state.code.first_column + step, 0, last_first_column(listing));
     return Outcome{};
   }
-  const auto rows = rows_moved(input, state.room.detail_rows);
+  const auto rows = rows_moved(input, state.viewport.detail_rows);
   const bool seeks = input.is(Command::FarLeft) || input.is(Command::FarRight);
   if (!rows && !seeks && !input.is(Command::Enter)) return std::nullopt;
   if (listing.rows.empty()) return Outcome{};

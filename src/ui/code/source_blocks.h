@@ -17,8 +17,7 @@ struct LineSpan {
   bool operator==(const LineSpan&) const = default;
 };
 
-// The bodies of a file's functions, found by their braces. Debug data says where a function begins, but not
-// where it ends.
+// The bodies of a file's functions, found by their braces, since debug data does not say where they end.
 class SourceBlocks {
  public:
   struct Block {

@@ -5,7 +5,6 @@
 #include <unordered_map>
 
 #include "base/text.h"
-#include "ui/functions/search.h"
 
 namespace rsvp::ui {
 namespace {

@@ -92,8 +92,7 @@ void shrink_to_monitor(GLFWwindow* window) {
   glfwSetWindowSize(window, std::min(size.width, area.width), std::min(size.height, area.height));
 }
 
-// From 3.4 on GLFW tries Wayland first, and libwayland prints an error if it has no folder for its socket, as
-// under sudo.
+// GLFW 3.4 tries Wayland first, which prints an error if it has no folder for its socket, as under sudo.
 void choose_window_system() {
 #ifdef GLFW_PLATFORM_X11
   const char* display = std::getenv("WAYLAND_DISPLAY");

@@ -85,7 +85,7 @@ class WindowLoop {
     screen_.set_monitor_scale(window_.monitor_scale());
     if (view->clipping && (!shown_ || view->clipping != shown_->clipping)) window_.copy(view->clipping->text);
     const ui::Canvas canvas = screen_.draw(*view, redraw_rate_.count(WallClock::now()));
-    if (screen_.room() != sent_viewport_) presenter_.resize(sent_viewport_ = screen_.room());
+    if (screen_.viewport() != sent_viewport_) presenter_.resize(sent_viewport_ = screen_.viewport());
     renderer_.paint(canvas, width, height);
     window_.present();
     shown_ = std::move(view);

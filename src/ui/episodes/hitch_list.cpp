@@ -1,6 +1,5 @@
-#include "ui/episodes/hitch_list.h"
-
 #include "analysis/wording/wording.h"
+#include "ui/episodes/lists.h"
 #include "ui/episodes/navigation.h"
 
 namespace rsvp::ui {

@@ -3,9 +3,8 @@
 #include <cctype>
 
 #include "analysis/wording/path_wording.h"
-#include "ui/episodes/hitch_list.h"
+#include "ui/episodes/lists.h"
 #include "ui/episodes/navigation.h"
-#include "ui/episodes/transaction_list.h"
 #include "ui/frames/figure_tables.h"
 
 namespace rsvp::ui {

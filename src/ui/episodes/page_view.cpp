@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/paths/brief_steps.h"
+#include "analysis/paths/path_steps.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
 #include "ui/toolkit/phrase.h"

@@ -1,9 +1,8 @@
-#include "ui/episodes/transaction_list.h"
-
 #include <fmt/core.h>
 
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
+#include "ui/episodes/lists.h"
 #include "ui/episodes/navigation.h"
 
 namespace rsvp::ui {

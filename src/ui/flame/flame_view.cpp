@@ -36,11 +36,11 @@ std::shared_ptr<const FlameView> make_flame_view(const View& view) {
   const ProfileView& profile = *view.profile;
   const CallTree& tree = profile.profile.tree;
   FlameView flame{.selected = selected_flame_path(view)};
-  int rows = view.state.room.profile_rows - kRowsAroundFlames;
+  int rows = view.state.viewport.profile_rows - kRowsAroundFlames;
   for (const Warning& warning : profile.warnings) {
     if (!concerns_flames(warning)) continue;
     flame.warnings.push_back(text_of(warning));
-    rows -= static_cast<int>(wrap(text_of(warning), view.state.room.profile_columns - 4).size());
+    rows -= static_cast<int>(wrap(text_of(warning), view.state.viewport.profile_columns - 4).size());
   }
   flame.rows = static_cast<std::size_t>(std::max(1, rows));
 

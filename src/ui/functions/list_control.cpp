@@ -63,7 +63,7 @@ Order order_after(Order order, bool has_baseline) {
 
 Reply control_list(const Input& input, const View& view, ViewState& state) {
   if (const Pointed* pointed = input.at(Part::List)) return click_row(*pointed, view, state);
-  if (const auto rows = rows_moved(input, state.room.list_rows)) {
+  if (const auto rows = rows_moved(input, state.viewport.list_rows)) {
     if (input.is(Command::FollowTop)) {
       follow_top(state);
     } else {

@@ -3,19 +3,14 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/text.h"
+
 namespace rsvp::ui {
 
 std::size_t find_word(std::string_view text, std::string_view word) {
   const auto found = std::ranges::search(
       text, word, [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
   return found.empty() ? std::string_view::npos : static_cast<std::size_t>(found.begin() - text.begin());
-}
-
-std::string_view take_word(std::string_view& words) {
-  words.remove_prefix(std::min(words.size(), words.find_first_not_of(' ')));
-  const std::string_view word = words.substr(0, words.find(' '));
-  words.remove_prefix(word.size());
-  return word;
 }
 
 bool has_words(std::string_view first, std::string_view second, std::string_view words) {

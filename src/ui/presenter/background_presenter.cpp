@@ -38,9 +38,9 @@ void BackgroundPresenter::perform(Input input, std::shared_ptr<const View> seen)
   });
 }
 
-void BackgroundPresenter::resize(Viewport room) {
-  post([this, room, number = ++resizes_] {
-    if (number == resizes_) presenter_->resize(room);
+void BackgroundPresenter::resize(Viewport viewport) {
+  post([this, viewport, number = ++resizes_] {
+    if (number == resizes_) presenter_->resize(viewport);
   });
 }
 

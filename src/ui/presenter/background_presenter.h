@@ -29,7 +29,7 @@ class BackgroundPresenter {
 
   void tick();
   void perform(Input input, std::shared_ptr<const View> seen);
-  void resize(Viewport room);
+  void resize(Viewport viewport);
 
   // Null until the first is ready. Throws what the background work has thrown.
   std::shared_ptr<const View> view() const;

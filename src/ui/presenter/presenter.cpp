@@ -163,8 +163,8 @@ void Presenter::guard_quitting(const Input& input) {
   quit_blocked_until_ = is_escape ? ticks_ + kQuitGuardTicks : 0;
 }
 
-void Presenter::resize(Viewport room) {
-  view_.state.room = room;
+void Presenter::resize(Viewport viewport) {
+  view_.state.viewport = viewport;
   renew_detail();
   publish();
 }

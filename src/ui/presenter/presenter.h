@@ -31,7 +31,7 @@ class Presenter {
   // not reflect all earlier commands yet, the command acts on the current view.
   void perform(const Input& input, const std::shared_ptr<const View>& seen = {});
 
-  void resize(Viewport room);
+  void resize(Viewport viewport);
 
   // The same pointer for as long as nothing changes.
   std::shared_ptr<const View> view() const { return published_; }

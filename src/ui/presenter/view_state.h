@@ -63,7 +63,7 @@ struct ViewState {
   unsigned scenes_started = 0;
   bool has_shown_crash = false;
   bool wants_to_quit = false;
-  Viewport room;
+  Viewport viewport;
 
   // Just one of these holds.
   bool page_has_focus() const { return focus == Focus::Page; }

@@ -1,8 +1,7 @@
-#include "ui/screen/footer.h"
-
 #include <fmt/core.h>
 
 #include "analysis/wording/wording.h"
+#include "ui/screen/bars.h"
 
 namespace rsvp::ui {
 namespace {

@@ -1,9 +1,8 @@
-#include "ui/screen/header.h"
-
 #include <fmt/core.h>
 
 #include "analysis/wording/wording.h"
 #include "base/text.h"
+#include "ui/screen/bars.h"
 
 namespace rsvp::ui {
 namespace {

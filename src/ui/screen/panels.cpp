@@ -1,7 +1,7 @@
 #include "ui/screen/panels.h"
 
 #include "ui/episodes/scope_bar.h"
-#include "ui/screen/settings_bar.h"
+#include "ui/screen/bars.h"
 #include "ui/timeline/timeline_bar.h"
 
 namespace rsvp::ui {
@@ -35,7 +35,7 @@ Reaction Panels::handle(const Event& event, const Reaction& meaning) {
 }
 
 void Panels::draw_page(Canvas& canvas, const Box& box, const View& view) {
-  room_.page_rows = canvas.rows(box);
+  viewport_.page_rows = canvas.rows(box);
   page_.draw(canvas, box, view);
 }
 
@@ -52,8 +52,8 @@ void Panels::draw_bars(Canvas& canvas, Box& box, const View& view) const {
 }
 
 void Panels::draw_profile(Canvas& canvas, Box box, const View& view, DetailSize detail) {
-  room_.profile_rows = canvas.rows(box);
-  room_.profile_columns = canvas.columns(box);
+  viewport_.profile_rows = canvas.rows(box);
+  viewport_.profile_columns = canvas.columns(box);
   if (view.state.flame.is_open) return flame_.draw(canvas, box, view);
 
   DetailPlace place;
@@ -66,14 +66,14 @@ void Panels::draw_profile(Canvas& canvas, Box box, const View& view, DetailSize 
   }
   if (box.height > 0) {
     const FunctionList::Drawn list = list_.draw(canvas, box, view);
-    room_.list_rows = list.rows;
+    viewport_.list_rows = list.rows;
     if (detail.width > 0) {
       canvas.fill(box.take_right(canvas.hairline()), theme::kRule);
       place.selection = list.selection;
     }
   }
   if (place.box.height == 0) return;
-  room_.detail_rows = view.code ? code_.draw(canvas, place, view) : trees_.draw(canvas, place, view);
+  viewport_.detail_rows = view.code ? code_.draw(canvas, place, view) : trees_.draw(canvas, place, view);
 }
 
 }  // namespace rsvp::ui

@@ -38,7 +38,7 @@ class Panels {
   bool wants_to_quit() const { return wants_to_quit_; }
 
   // As of the last draw.
-  Viewport room() const { return room_; }
+  Viewport viewport() const { return viewport_; }
 
  private:
   bool one_column_ = false;
@@ -51,7 +51,7 @@ class Panels {
   TreePanel trees_;
   CodePanel code_;
   FlamePanel flame_;
-  Viewport room_;
+  Viewport viewport_;
 };
 
 inline constexpr int kLeastStackedRows = 16;  // for the list with its detail under it

@@ -2,8 +2,7 @@
 
 #include "ui/frames/frame_strip.h"
 #include "ui/resources/resources.h"
-#include "ui/screen/footer.h"
-#include "ui/screen/header.h"
+#include "ui/screen/bars.h"
 #include "ui/threads/thread_slots.h"
 
 namespace rsvp::ui {

@@ -27,7 +27,7 @@ class Screen {
   bool wants_to_quit() const { return panels_.wants_to_quit(); }
 
   // As of the last draw.
-  Viewport room() const { return panels_.room(); }
+  Viewport viewport() const { return panels_.viewport(); }
 
  private:
   bool is_compact() const;

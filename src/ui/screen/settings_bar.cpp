@@ -1,7 +1,6 @@
-#include "ui/screen/settings_bar.h"
-
 #include "analysis/wording/wording.h"
 #include "base/text.h"
+#include "ui/screen/bars.h"
 
 namespace rsvp::ui {
 

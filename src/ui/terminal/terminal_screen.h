@@ -22,7 +22,7 @@ class TerminalScreen {
   bool wants_to_quit() const { return panels_.wants_to_quit(); }
 
   // As of the last draw.
-  Viewport room() const { return panels_.room(); }
+  Viewport viewport() const { return panels_.viewport(); }
 
  private:
   void draw_middle(Canvas& canvas, Box box, const View& view);

@@ -141,7 +141,7 @@ void draw_tracks(Canvas& canvas, Box box, const View& view, std::span<const Thre
 Phrase ThreadsPage::keys(const View& view) {
   if (!view.state.page_has_focus()) return hint_before(Command::SwitchFocus, "focus");
   // On all but narrow screens, the tabs' names are dropped before these words.
-  const int rank = view.state.room.profile_columns < kLeastColumnsForTids ? 2 : 0;
+  const int rank = view.state.viewport.profile_columns < kLeastColumnsForTids ? 2 : 0;
   return hint(Command::ToggleScene) + optional_part(rank, plain(" in/out")) + label("  ") +
          hint(Command::Enter) + optional_part(rank, plain(" alone"));
 }

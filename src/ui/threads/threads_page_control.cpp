@@ -77,7 +77,7 @@ Reply control_threads_page(const Input& input, const View& view, ViewState& stat
   if (input.is(Command::Enter)) return toggle_alone(select(0), state);
   if (input.is(Command::ToggleScene)) return toggle_included(select(0), *view.snapshot, state.query);
   const std::optional<std::ptrdiff_t> moved =
-      rows_moved(input, static_cast<std::size_t>(std::max(1, state.room.page_rows - 3)));
+      rows_moved(input, static_cast<std::size_t>(std::max(1, state.viewport.page_rows - 3)));
   if (!moved) return std::nullopt;
   select(*moved);
   return Outcome{};

@@ -50,7 +50,7 @@ constexpr auto kBindings = std::to_array<Binding>({
     {Command::ToggleSource, letter('T'), {}, "Inspect", "tree or source; source layout"},
     {Command::SourceLayout, shifted('T'), {}, "Inspect", ""},
     {Command::ToggleInstructions, letter('I'), {}, "Inspect", "instructions"},
-    {Command::NextMode, letter('W'), {}, "Inspect", "measure cpu, wait, wall or memory"},
+    {Command::NextMode, letter('W'), {}, "Inspect", "choose what to measure"},
     {Command::PreviousMode, shifted('W'), {}, "Inspect", ""},
     {Command::ToggleKernel, controlled('K'), {}, "Inspect", "kernel frames"},
     {Command::ToggleIdleThreads, letter('Z'), {}, "Inspect", "show or hide idle threads' waits"},
@@ -126,7 +126,7 @@ std::span<const LocalMeaning> local_meanings() {
 }
 
 const Binding& binding_of(Command command) {
-  return *std::ranges::find(kBindings, command, &Binding::command);
+  return kBindings.at(std::ranges::find(kBindings, command, &Binding::command) - kBindings.begin());
 }
 
 std::optional<Command> command_for(Key key, bool is_repeat) {

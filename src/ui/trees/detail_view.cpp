@@ -50,7 +50,7 @@ TreeView make_tree_view(TreeMaker make, const ProfileView& profile, FunctionId f
                            total_for_noise(profile.profile));
   }
   const std::vector<PathKey> keys = path_keys(tree, outgoing);
-  std::size_t space = state.room.detail_rows;
+  std::size_t space = state.viewport.detail_rows;
   if (state.trees.both) space = (space - std::min(space, kRowsBetweenTrees)) / 2;
   TreeView view{.whole = tree.root().total};
   std::unordered_map<NodeId, std::size_t> row_of_node;

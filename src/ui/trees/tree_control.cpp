@@ -74,7 +74,8 @@ Outcome click_node(const Pointed& pointed, const View& view, ViewState& state) {
 
 Reply act_at_cursor(const Input& input, const View& view, ViewState& state) {
   const DetailView& detail = *view.detail;
-  if (const auto rows = rows_moved(input, state.room.detail_rows)) return move_cursor(*rows, detail, state);
+  if (const auto rows = rows_moved(input, state.viewport.detail_rows))
+    return move_cursor(*rows, detail, state);
   if (!input.is(Command::Left) && !input.is(Command::Right) && !input.is(Command::Enter)) return std::nullopt;
   const TreeView& tree = detail.tree(state.outgoing);
   if (tree.rows.empty()) return Outcome{};

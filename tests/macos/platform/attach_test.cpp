@@ -112,12 +112,13 @@ TEST_F(MacAttach, LaunchesNothingWithoutTheRightToProfileIt) {
 TEST_F(MacAttach, SaysWhyItLostAProgramAtAnExecAndFindsTheNext) {
   add_thread();
   const Process process(kTargetPid);
-  EXPECT_EQ(lost_sight_of(process), std::nullopt);
+  EXPECT_EQ(why_threads_are_hidden(process), std::nullopt);
   mac().exec("/bin/sh");
   mac().target().signing_flags = kSignedByApple;
   mac().gives_task = false;
-  ASSERT_TRUE(eventually([&] { return process.threads().empty() && lost_sight_of(process); }));
-  EXPECT_THAT(*lost_sight_of(process), AllOf(HasSubstr("(sh)"), HasSubstr("System Integrity Protection")));
+  ASSERT_TRUE(eventually([&] { return process.threads().empty() && why_threads_are_hidden(process); }));
+  EXPECT_THAT(*why_threads_are_hidden(process),
+              AllOf(HasSubstr("(sh)"), HasSubstr("System Integrity Protection")));
   EXPECT_EQ(process.resources().has_value(), false);
 
   // Each attempt could put a dialog on the screen.
@@ -132,7 +133,7 @@ TEST_F(MacAttach, SaysWhyItLostAProgramAtAnExecAndFindsTheNext) {
   mac().gives_task = true;
   const Tid main = add_thread();
   EXPECT_TRUE(eventually([&] { return process.threads() == std::vector{main}; }));
-  EXPECT_EQ(lost_sight_of(process), std::nullopt);
+  EXPECT_EQ(why_threads_are_hidden(process), std::nullopt);
 }
 
 TEST_F(MacAttach, HearsOfTheExitAndItsSignal) {

@@ -168,7 +168,7 @@ TEST_F(MacPause, HoldsTheTaskWithATokenThatDiesWithRsvp) {
   {
     Pause pause(process, listener());
     ASSERT_TRUE(becomes_held());
-    EXPECT_TRUE(pause.goes_on());
+    EXPECT_TRUE(pause.is_active());
   }
   EXPECT_THAT(news(), ElementsAre(Pause::Notice::Began, Pause::Notice::Ended));
   EXPECT_EQ(calls_of("thread_suspend"), 0);
@@ -179,14 +179,14 @@ TEST_F(MacPause, EndsWithTheProcess) {
   Pause pause(process, listener());
   ASSERT_TRUE(becomes_held());
   change([](Mac& mac) { mac.exit(SIGKILL); });
-  EXPECT_TRUE(eventually([&] { return !pause.goes_on(); }));
+  EXPECT_TRUE(eventually([&] { return !pause.is_active(); }));
 }
 
 TEST_F(MacPause, TellsOfARefusal) {
   mac().failing_calls = {"task_suspend2"};
   const Process process(kTargetPid);
   Pause pause(process, listener());
-  ASSERT_TRUE(eventually([&] { return !pause.goes_on(); }));
+  ASSERT_TRUE(eventually([&] { return !pause.is_active(); }));
   EXPECT_THAT(news(), ElementsAre(Pause::Notice::Began, Pause::Notice::Refused, Pause::Notice::Ended));
 }
 

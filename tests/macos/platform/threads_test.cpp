@@ -3,7 +3,7 @@
 #include "macos/simulation/mac_test.h"
 #include "platform/process/blocking_call.h"
 #include "platform/process/namespaces.h"
-#include "platform/sources/system_call_counter.h"
+#include "platform/sources/counters.h"
 
 namespace rsvp::simulation {
 namespace {

@@ -14,8 +14,7 @@ bool is_in_system_call(const Registers& registers) {
   return static_cast<std::uint32_t>(registers[kSystemCallNumberRegister]) < kAboveAllNumbers;
 }
 
-// If the code does not show the number, the call is reported as a resumed one, whose number is equally
-// uninformative.
+// A call whose number the code does not show is reported as a resumed one, which says as little.
 std::optional<long> system_call_made_by(std::span<const std::byte> code) {
   const auto word_from_end = [&](std::size_t count) {
     std::uint32_t word = 0;

@@ -16,8 +16,7 @@
 namespace rsvp {
 namespace {
 
-// Before Linux 5.11 a BPF program counts against RLIMIT_MEMLOCK, even for root, whose perf rings have used
-// that up.
+// Before Linux 5.11 a BPF program counts against RLIMIT_MEMLOCK even for root, and the rings have used it up.
 class UnlimitedLockedMemory {
  public:
   UnlimitedLockedMemory() {

@@ -100,8 +100,7 @@ class PausableEventSets {
 // and is then sampled twice.
 class DuplicateFilter {
  public:
-  // True only for the event that was seen first for this thread and ring. All samples must be of the same
-  // kind of event.
+  // True only for the first event seen for this thread and ring. All samples must be of one kind.
   bool is_first(const PerfRecord& sample, const PerfRing& ring) {
     return first_[sample.tid].try_emplace(&ring, sample.event).first->second == sample.event;
   }

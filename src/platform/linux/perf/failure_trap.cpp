@@ -139,7 +139,7 @@ std::unique_ptr<FailureTrap> FailureTrap::start(const Process& process, const Bu
   return trap->is_set() ? std::move(trap) : nullptr;
 }
 
-bool is_in_good_health(const Process& process) {
+bool is_alive_and_not_dumping(const Process& process) {
   const Descriptor thread = procfs::open_living_thread(process.handles().directory);
   return thread && procfs::field(procfs::read("status", thread.get()), "CoreDumping") == "0";
 }

@@ -50,7 +50,7 @@ class PerfFaultSampler final : public FaultSampler {
   void set_on(FaultGrade grade, bool on) override {
     Events& events = events_of(grade);
     if (events.is_on == on) return;
-    if (grade == FaultGrade::Storm && events.event_sets.empty() && !open_on_cpus(grade))
+    if (grade == FaultGrade::Burst && events.event_sets.empty() && !open_on_cpus(grade))
       return open(grade, false);
     for (const EventSet& event_set : events.event_sets) event_set.set_enabled(on);
     events.is_on = on && !events.event_sets.empty();
@@ -73,7 +73,7 @@ class PerfFaultSampler final : public FaultSampler {
 
   void move_to_cpus() override {
     prefers_cpus_ = true;
-    for (const FaultGrade grade : {FaultGrade::Fine, FaultGrade::Coarse, FaultGrade::Storm}) {
+    for (const FaultGrade grade : {FaultGrade::Fine, FaultGrade::Coarse, FaultGrade::Burst}) {
       if (!events_of(grade).event_sets.empty()) open_on_cpus(grade);
     }
   }
@@ -94,7 +94,7 @@ class PerfFaultSampler final : public FaultSampler {
       if (raw.type != PERF_RECORD_SAMPLE) return;
       PerfFields fields(raw.body);
       auto stack = take_user_stack(fields);
-      FaultSample sample{raw.time, raw.tid, fields.at_end() ? FaultGrade::Coarse : FaultGrade::Storm};
+      FaultSample sample{raw.time, raw.tid, fields.at_end() ? FaultGrade::Coarse : FaultGrade::Burst};
       if (const auto used = fine_bytes.find(&ring); used != fine_bytes.end()) {
         const std::size_t bytes = raw.size_in_ring();
         used->second += bytes;
@@ -143,9 +143,8 @@ class PerfFaultSampler final : public FaultSampler {
   perf_event_attr attributes_for(FaultGrade grade) const {
     perf_event_attr attributes = attributes_;
     attributes.sample_period = faults_per_sample(grade);
-    // A word after the stack distinguishes these from the coarse samples in the same ring. Its value is of no
-    // use.
-    if (grade == FaultGrade::Storm) attributes.sample_type |= PERF_SAMPLE_DATA_SRC;
+    // An otherwise unused word after the stack tells these from the coarse samples in the same ring.
+    if (grade == FaultGrade::Burst) attributes.sample_type |= PERF_SAMPLE_DATA_SRC;
     ask_for_user_stack(attributes, std::min(KernelSampler::kStackBytes,
                                             rings_of(grade).bytes_each() / kFaultSamplesInARing));
     return attributes;

@@ -1,5 +1,3 @@
-#include "platform/sources/network_counter.h"
-
 #include <fmt/core.h>
 #include <sys/socket.h>
 
@@ -12,6 +10,7 @@
 #include "platform/linux/perf/perf_plan.h"
 #include "platform/linux/perf/thread_filter.h"
 #include "platform/linux/perf/tracefs.h"
+#include "platform/sources/counters.h"
 
 namespace rsvp {
 namespace {

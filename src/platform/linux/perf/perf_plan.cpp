@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "platform/descriptor_limit.h"
+#include "platform/descriptor.h"
 #include "platform/linux/perf/event_sets.h"
 #include "platform/linux/proc/procfs.h"
 #include "platform/sources/kernel_sampler.h"

@@ -130,7 +130,7 @@ std::optional<Record> to_record(const PerfRecord& raw, std::uint64_t sample_type
       pid = {task.pid};
       tid = {task.tid};
       if (raw.type == PERF_RECORD_EXIT) return record(Record::Ended{});
-      return record(Record::Born{Tid{task.parent_tid}});
+      return record(Record::Created{Tid{task.parent_tid}});
     }
     case PERF_RECORD_LOST:
       fields.take<std::uint64_t>();

@@ -12,7 +12,7 @@
 #include <mutex>
 #include <queue>
 
-#include "platform/descriptor_limit.h"
+#include "platform/descriptor.h"
 #include "platform/linux/proc/procfs.h"
 
 namespace rsvp {

@@ -15,12 +15,10 @@ namespace rsvp {
 
 // On failure the descriptor is empty, with errno set. A tid of 0 is the calling thread; a cpu of -1 is any.
 Descriptor open_perf_event(perf_event_attr attributes, Tid tid, int cpu);
-// The event's hits, including those of inherited copies. If it is active on another CPU, reading interrupts
-// that CPU.
+// The event's hits, with those of inherited copies. Reading interrupts any CPU on which it is active.
 std::uint64_t count_of_event(const Descriptor& event);
 
-// A perf event's mapped buffer, which the kernel writes while rsvp reads. Positions only grow, and are taken
-// modulo the capacity:
+// A perf event's buffer, which the kernel writes while rsvp reads. Positions grow, modulo the capacity:
 //
 //   data_tail               tail_      head_                       data_head
 //       | the caller's record | unread   | written since load_head() | free

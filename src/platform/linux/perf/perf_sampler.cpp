@@ -30,8 +30,7 @@ constexpr std::size_t kMostStackBytes = 65'528;
 // Shared rings that hold this many drain intervals are not polled: the timeout comes soon enough.
 constexpr std::int64_t kDrainsInAnAmpleRing = 3;
 
-// Samples the target with the CPU clock, within a limited number of descriptors. It has three ways to cover a
-// thread:
+// Samples the target with the CPU clock, within a budget of descriptors. A thread is covered in three ways:
 //
 //   1. With a BPF filter, one event set on the CPUs covers all threads, and nothing else is needed.
 //   2. The thread has an event set, its own or inherited. members_ follows these through fork, exit and exec.
@@ -250,8 +249,8 @@ class PerfSampler final : public KernelSampler {
       }
       return duplicates_.is_first(raw, ring);
     }
-    if (const auto* born = std::get_if<Record::Born>(&record.what)) {
-      const auto parent = members_.find(born->parent);
+    if (const auto* created = std::get_if<Record::Created>(&record.what)) {
+      const auto parent = members_.find(created->parent);
       if (parent != members_.end() && parent->second <= record.time) members_[record.tid] = {};
     } else if (const auto* renamed = std::get_if<Record::Renamed>(&record.what)) {
       // A thread that execs keeps its events, and takes the tid of the main thread, which has just ended.

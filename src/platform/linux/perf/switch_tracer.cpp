@@ -60,8 +60,7 @@ class PerfSwitchTracer final : public SwitchTracer {
     bool is_lost = false;
     const auto handle = [&](const PerfRecord& raw, const PerfRing& ring) {
       if (const auto record = decode(raw); record && !is_lost) into.push_back(*record);
-      // The kernel's own report of a loss comes only with the next record on that CPU, which may be much
-      // later.
+      // The kernel reports a loss only with the next record on that CPU, which may be much later.
       if (ring.was_full() && ring.is_drained() && !std::exchange(is_lost, true))
         into.push_back({raw.time, {}, SwitchRecord::Kind::Lost});
     };
@@ -158,13 +157,13 @@ class PerfSwitchTracer final : public SwitchTracer {
 
   // The events on the CPUs report other processes too, and the target's a second time.
   std::optional<SwitchRecord> decode_lifecycle(const Record& record, Pid actor) {
-    const auto* born = std::get_if<Record::Born>(&record.what);
+    const auto* created = std::get_if<Record::Created>(&record.what);
     const auto* renamed = std::get_if<Record::Renamed>(&record.what);
     const bool has_execed = renamed != nullptr && renamed->by_exec;
     if (record.pid != process_.pid()) {
       if (names_.size() > kMaxRememberedNames) names_.clear();
       if (has_execed) names_[record.pid] = renamed->name;
-      if (born != nullptr && wake_ups_ && actor == process_.pid()) names_[record.pid] = own_name();
+      if (created != nullptr && wake_ups_ && actor == process_.pid()) names_[record.pid] = own_name();
       return std::nullopt;
     }
     if (std::holds_alternative<Record::Ended>(record.what)) {
@@ -172,10 +171,10 @@ class PerfSwitchTracer final : public SwitchTracer {
       return SwitchRecord{record.time, record.tid, SwitchRecord::Kind::Ended};
     }
     if (renamed != nullptr) new_names_[record.tid] = {std::string(renamed->name), record.time};
-    if (born == nullptr && !has_execed) return std::nullopt;
+    if (created == nullptr && !has_execed) return std::nullopt;
     if (wake_ups_) wake_ups_->add_thread(record.tid);
-    if (born != nullptr)
-      return SwitchRecord{record.time, record.tid, SwitchRecord::Kind::Born, born->parent, record.pid};
+    if (created != nullptr)
+      return SwitchRecord{record.time, record.tid, SwitchRecord::Kind::Created, created->parent, record.pid};
     name_ = renamed->name;
     return SwitchRecord{record.time, record.tid, SwitchRecord::Kind::Ran};
   }

@@ -1,5 +1,3 @@
-#include "platform/sources/system_call_counter.h"
-
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -10,6 +8,7 @@
 #include "platform/linux/perf/duty_cycle.h"
 #include "platform/linux/perf/perf_ring.h"
 #include "platform/linux/perf/tracefs.h"
+#include "platform/sources/counters.h"
 
 namespace rsvp {
 namespace {

@@ -18,7 +18,7 @@ class PerfCallProbes final : public CallProbes {
       : process_(process), breakpoints_(process, budget), uprobes_(process) {}
 
   // Where breakpoints cannot be used, trying one is how the user learns why there are no probes.
-  ProbeCapacity room() override {
+  ProbeCapacity capacity() override {
     const std::size_t uprobes = uprobes_.capacity();
     return {kBreakpointsSurvivePtrace || uprobes == 0 ? breakpoints_.capacity() : 0, uprobes};
   }

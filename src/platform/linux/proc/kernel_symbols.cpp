@@ -21,8 +21,8 @@ std::vector<KernelModule> parse_kernel_modules(std::string_view listing) {
   std::vector<KernelModule> modules;
   while (!listing.empty()) {
     std::string_view line = procfs::take_until(listing, '\n');
-    const std::string_view name = procfs::take_word(line);
-    const std::uint64_t size = procfs::to_number(procfs::take_word(line));
+    const std::string_view name = take_word(line);
+    const std::uint64_t size = procfs::to_number(take_word(line));
     const std::size_t at = line.find(" 0x");
     if (at == std::string_view::npos) continue;
     const Address begin{procfs::to_number(line.substr(at + 3, 16), 16)};

@@ -147,16 +147,16 @@ std::optional<Resources> Process::resources() const {
   if (!stat) return std::nullopt;
   const std::string memory = procfs::read("statm", procfs::open_living_thread(handles_->directory).get());
   std::string_view pages = memory;
-  procfs::take_word(pages);
-  return Resources{.cpu_time = clock.value_or(stat->user_time + stat->system_time),
-                   .user_time = stat->user_time,
-                   .system_time = stat->system_time,
-                   .resident_bytes = procfs::to_number(procfs::take_word(pages)) *
-                                     static_cast<std::uint64_t>(getpagesize()),
-                   .minor_faults = stat->minor_faults,
-                   .page_ins = stat->major_faults,
-                   .threads = stat->threads,
-                   .io = io_of(handles_->directory)};
+  take_word(pages);
+  return Resources{
+      .cpu_time = clock.value_or(stat->user_time + stat->system_time),
+      .user_time = stat->user_time,
+      .system_time = stat->system_time,
+      .resident_bytes = procfs::to_number(take_word(pages)) * static_cast<std::uint64_t>(getpagesize()),
+      .minor_faults = stat->minor_faults,
+      .page_ins = stat->major_faults,
+      .threads = stat->threads,
+      .io = io_of(handles_->directory)};
 }
 
 std::optional<Duration> Process::cpu_time() const {
@@ -186,10 +186,10 @@ FileTree Process::file_tree() const {
 PerfMapLocation Process::perf_map() const {
   const std::string status = procfs::read("status", handles_->directory.get());
   std::string_view uids = procfs::field(status, "Uid");
-  procfs::take_word(uids);
+  take_word(uids);
   // The file is named for the pid that the target sees.
   return {fmt::format("/tmp/perf-{}.map", inner_pid_of(*this).value),
-          static_cast<std::uint32_t>(procfs::to_number(procfs::take_word(uids)))};
+          static_cast<std::uint32_t>(procfs::to_number(take_word(uids)))};
 }
 
 std::string architecture_of(const RegularFile& executable) {

@@ -33,7 +33,7 @@ std::vector<ListedProcess> list_processes() {
     const std::string status = procfs::read("status", thread.get());
     const auto first_number = [&](std::string_view key) {
       std::string_view words = procfs::field(status, key);
-      return procfs::to_number(procfs::take_word(words));
+      return procfs::to_number(take_word(words));
     };
     process.user = static_cast<std::uint32_t>(first_number("Uid"));
     process.resident_bytes = first_number("VmRSS") * 1024;

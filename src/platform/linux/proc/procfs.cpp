@@ -83,14 +83,6 @@ std::vector<int> numbered_entries(const std::string& path, int parent) {
   return numbers;
 }
 
-std::string_view take_word(std::string_view& text) {
-  const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\n'; };
-  const auto* begin = std::ranges::find_if_not(text, is_space);
-  const auto* end = std::find_if(begin, text.end(), is_space);
-  text = {end, text.end()};
-  return {begin, end};
-}
-
 std::string_view take_until(std::string_view& text, char separator) {
   const std::string_view taken = text.substr(0, text.find(separator));
   text.remove_prefix(std::min(text.size(), taken.size() + 1));

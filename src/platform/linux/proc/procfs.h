@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
 #include "model/process.h"
 #include "platform/descriptor.h"
 
@@ -29,9 +30,7 @@ std::string_view reread(const Descriptor& file, std::span<char> buffer);
 // The entries of a directory that are numbers.
 std::vector<int> numbered_entries(const std::string& path, int parent = AT_FDCWD);
 
-// Takes the next word off the front of `text`.
-std::string_view take_word(std::string_view& text);
-// The same, up to the separator, which is dropped.
+// As take_word(), but up to the separator, which is dropped.
 std::string_view take_until(std::string_view& text, char separator);
 std::uint64_t to_number(std::string_view word, int base = 10);
 

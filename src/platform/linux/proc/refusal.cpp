@@ -60,7 +60,7 @@ AccessFacts gather_access_facts(const Process& process) {
 
   std::string_view uids = procfs::field(target, "Uid");
   for (int real_effective_saved = 0; real_effective_saved < 3; ++real_effective_saved) {
-    const auto uid = static_cast<uid_t>(procfs::to_number(procfs::take_word(uids)));
+    const auto uid = static_cast<uid_t>(procfs::to_number(take_word(uids)));
     if (uid == getuid()) continue;
     facts.same_user = false;
     facts.owner = name_of_user(uid);

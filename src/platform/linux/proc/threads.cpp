@@ -79,9 +79,9 @@ std::optional<ThreadClock> ThreadProbe::clock() {
   std::array<char, 96> buffer;
   std::string_view text = procfs::reread(handles_->file(Handles::Schedstat), buffer);
   if (text.empty()) return std::nullopt;
-  const Duration cpu_time(procfs::to_number(procfs::take_word(text)));
-  const Duration queued_time(procfs::to_number(procfs::take_word(text)));
-  return ThreadClock{cpu_time, procfs::to_number(procfs::take_word(text)), queued_time};
+  const Duration cpu_time(procfs::to_number(take_word(text)));
+  const Duration queued_time(procfs::to_number(take_word(text)));
+  return ThreadClock{cpu_time, procfs::to_number(take_word(text)), queued_time};
 }
 
 std::optional<ThreadStatus> ThreadProbe::status() {
@@ -133,7 +133,7 @@ std::optional<BlockedThread> ThreadProbe::copy_while_blocked(std::span<std::byte
   std::array<char, 256> buffer;
   std::vector<std::string_view> words;
   for (std::string_view rest = procfs::reread(handles_->file(Handles::Syscall), buffer); rest.size() > 1;)
-    words.push_back(procfs::take_word(rest));
+    words.push_back(take_word(rest));
   if (!before || words.size() < 3) return std::nullopt;
 
   BlockedThread thread{.time = monotonic_now(), .state = status().value_or(ThreadStatus{}).state};
@@ -162,7 +162,7 @@ NewThreadFinder::NewThreadFinder(const Process& process)
     : handles_(std::make_unique<Handles>(Handles{process.handles().tasks.get()})) {}
 NewThreadFinder::~NewThreadFinder() = default;
 
-std::optional<std::vector<Tid>> NewThreadFinder::newcomers() {
+std::optional<std::vector<Tid>> NewThreadFinder::new_threads() {
   constexpr int kMaxLookups = 32;
   auto& [tasks, loadavg, last_tid, unclaimed] = *handles_;
   const auto before = std::exchange(last_tid, procfs::last_tid_handed_out(loadavg));

@@ -22,8 +22,7 @@ bool fails_when_stopped(long call);
 // Those of them that a thread typically sits in for long.
 bool is_fragile_wait(long call);
 
-// Whether a thread that is blocked in this call may have done part of a transfer, which a stop would cut
-// short.
+// Whether a thread blocked in this call may have done part of a transfer, which a stop would cut short.
 bool may_be_partly_done(long call, const Registers& arguments);
 
 enum class CallDamage : std::uint8_t {

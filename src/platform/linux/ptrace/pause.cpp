@@ -20,8 +20,7 @@ namespace {
 constexpr Duration kFirstPausePoll = std::chrono::microseconds(50);
 constexpr Duration kLongestPausePoll = std::chrono::milliseconds(10);
 constexpr Duration kPauseDeathCheckInterval = std::chrono::milliseconds(100);
-// A thread that has yet to stop gets this long after the others have gone, so that its call is still
-// repaired.
+// A thread that has yet to stop gets this long after the others have gone, to have its call repaired.
 constexpr Duration kTimeoutAfterPause = std::chrono::milliseconds(200);
 // Whether a running thread is in a call cannot be seen. After this much work without blocking, it is taken to
 // have left its transfer.
@@ -201,10 +200,10 @@ Pause::Pause(const Process& process, Listener listener)
 
 Pause::~Pause() {
   thread_.request_stop();
-  while (goes_on()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  while (is_active()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
-bool Pause::goes_on() {
+bool Pause::is_active() {
   holder_->break_deadlock();
   return !has_ended_;
 }

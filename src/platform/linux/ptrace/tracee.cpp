@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "platform/linux/ptrace/interrupted_calls.h"
-#include "platform/own_thread.h"
+#include "platform/system.h"
 
 namespace rsvp {
 

@@ -1,6 +1,5 @@
-#include "platform/sources/system_call_counter.h"
-
 #include "platform/macos/process/process_handles.h"
+#include "platform/sources/counters.h"
 
 namespace rsvp {
 namespace {

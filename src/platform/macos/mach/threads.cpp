@@ -116,7 +116,7 @@ struct NewThreadFinder::Handles {};
 NewThreadFinder::NewThreadFinder(const Process& /*process*/) {}
 NewThreadFinder::~NewThreadFinder() = default;
 
-std::optional<std::vector<Tid>> NewThreadFinder::newcomers() {
+std::optional<std::vector<Tid>> NewThreadFinder::new_threads() {
   return std::nullopt;
 }
 

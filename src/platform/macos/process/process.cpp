@@ -101,7 +101,7 @@ PerfMapLocation Process::perf_map() const {
           macos::facts_of(pid()).value_or(macos::ProcessFacts{}).user};
 }
 
-bool is_in_good_health(const Process& process) {
+bool is_alive_and_not_dumping(const Process& process) {
   const auto facts = macos::facts_of(process.pid());
   return facts && !facts->is_exiting && !process.has_exited();
 }

@@ -53,8 +53,7 @@ std::vector<std::byte> Process::binary_from_memory(const CodeMapping& mapping) c
   const auto uuid = image->second.uuid;
   lock.unlock();
 
-  // rsvp mostly has the same shared cache in the same place. Reading that pages nothing into the target, and
-  // works after its exit.
+  // rsvp mostly maps the same shared cache. Reading that pages nothing into the target, and outlives it.
   const auto task = handles_->task.last_port();
   for (const mach_port_t port : {mach_task_self(), task->get()}) {
     if (port != task->get() && mapping.kind != CodeMapping::Kind::Kernel) continue;

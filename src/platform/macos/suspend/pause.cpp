@@ -4,8 +4,8 @@
 
 #include "platform/macos/process/process_handles.h"
 #include "platform/macos/suspend/suspensions.h"
-#include "platform/own_thread.h"
 #include "platform/signals.h"
+#include "platform/system.h"
 
 namespace rsvp {
 
@@ -49,7 +49,7 @@ Pause::Pause(const Process& process, Listener listener)
 
 Pause::~Pause() = default;
 
-bool Pause::goes_on() {
+bool Pause::is_active() {
   return !has_ended_;
 }
 

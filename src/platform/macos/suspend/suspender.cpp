@@ -9,8 +9,8 @@
 #include "platform/macos/process/refusal.h"
 #include "platform/macos/registers.h"
 #include "platform/macos/suspend/suspensions.h"
-#include "platform/own_thread.h"
 #include "platform/signals.h"
+#include "platform/system.h"
 
 namespace rsvp {
 namespace {

@@ -27,8 +27,7 @@ class ThreadSuspension {
   Watchdog::Note& note_;
 };
 
-// Holds all of a task's threads, new ones too. The kernel lets them go when the token is destroyed, as it is
-// with rsvp.
+// Holds all of a task's threads, new ones too, until the token is destroyed, as it is when rsvp dies.
 class TaskSuspension {
  public:
   explicit TaskSuspension(const Port& task) {

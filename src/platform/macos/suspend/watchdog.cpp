@@ -36,7 +36,7 @@ bool resume_noted_thread(const Port& task, const Watchdog::Note& note) {
 }
 
 // In a fork of a process with threads, so it takes no lock and allocates nothing.
-void stand_guard(Pid target, Pid rsvp, int link, Watchdog::Note& note) {
+void guard(Pid target, Pid rsvp, int link, Watchdog::Note& note) {
   // It must survive signals that are sent to rsvp, to its job or to its name.
   sigset_t all;
   sigfillset(&all);
@@ -67,7 +67,7 @@ Watchdog::Watchdog(Pid target) {
   const Pid rsvp{getpid()};
   const pid_t child = ours ? fork() : -1;
   if (child == 0) {
-    stand_guard(target, rsvp, theirs.get(), *note_);
+    guard(target, rsvp, theirs.get(), *note_);
     _exit(0);
   }
   if (child < 0) return;

@@ -60,8 +60,7 @@ std::size_t identifier_size(std::string_view symbol, std::size_t at) {
   return is_plain_number ? digits : digits + length;
 }
 
-// Points every reference at the first part. That garbles types, but not the function's own
-// name.
+// Points every reference at the first part. That garbles types, but not the function's own name.
 std::string without_references(std::string_view symbol) {
   std::string result;
   for (std::size_t at = 0; at < symbol.size();) {

@@ -91,8 +91,7 @@ UnwindRule rule_without_unwind_data(const ElfFile& elf, ModuleAddress address) {
   return {};
 }
 
-// Go keeps the return address at the bottom of a frame, and the frame pointer below it, outside the stack
-// copy.
+// Go keeps the return address at a frame's bottom, and the frame pointer below it, outside the stack copy.
 UnwindRule rule_in_go_frame(std::int32_t bytes_pushed) {
   UnwindRule rule{.kind = UnwindRule::Kind::Offsets, .offset = bytes_pushed};
   if (bytes_pushed > 0) rule.return_address = -bytes_pushed;

@@ -22,8 +22,7 @@ struct GoLine {
   std::uint32_t line = 0;
 };
 
-// The function table (pclntab) that Go 1.18 and later keep even in a stripped binary. In any other binary it
-// knows no address.
+// The function table (pclntab) that Go 1.18 and later keep even when stripped. Empty in other binaries.
 class GoTable {
  public:
   explicit GoTable(const ElfFile& elf);

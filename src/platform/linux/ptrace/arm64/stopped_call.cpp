@@ -74,8 +74,7 @@ std::optional<std::uint64_t> infer_first_argument(const StoppedCall& call,
   return is_epoll_wait(call.number()) ? only_epoll_descriptor(call.tid()) : std::nullopt;
 }
 
-// Whether the stack below has a signal frame with just these registers. One on an alternate stack is not
-// seen.
+// Whether the stack below has a signal frame with these registers. An alternate stack is not searched.
 bool has_returned_from_handler(Tid tid, const user_regs_struct& raw) {
   constexpr std::size_t kPieceWords = 512;
   constexpr std::size_t kPieceBytes = kPieceWords * sizeof(std::uint64_t);
@@ -116,9 +115,9 @@ std::uint64_t StoppedCall::first_argument() const {
   const std::string text = procfs::read(fmt::format("/proc/{}/syscall", tid_.value));
   set_number(-1);
   std::string_view words = text;
-  if (procfs::take_word(words) != std::to_string(number_)) return UINT64_MAX;
+  if (take_word(words) != std::to_string(number_)) return UINT64_MAX;
   // Newer kernels, such as 6.1.192, replace their copy with x0 as soon as a tracer sets a number.
-  const std::uint64_t copy = procfs::to_number(procfs::take_word(words), 16);
+  const std::uint64_t copy = procfs::to_number(take_word(words), 16);
   return copy == raw_.regs[X0] ? UINT64_MAX : copy;
 }
 

@@ -5,6 +5,12 @@
 
 namespace rsvp::ui {
 
+// The commonest causes, and below them the hitches, latest first.
+void draw_hitch_list(Canvas& canvas, Box box, const View& view, Scroller& scroller);
+
+// Every cause, with what it has cost.
+void draw_hitch_groups(Canvas& canvas, Box box, const View& view, Scroller& scroller);
+
 // The kinds of transaction, and under the open one its outliers and its latest.
 void draw_transaction_list(Canvas& canvas, Box box, const View& view, Scroller& scroller);
 
