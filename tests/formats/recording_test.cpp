@@ -217,6 +217,14 @@ TEST(Recording, EachProcessExitsOnce) {
   EXPECT_THAT(complaint_about(recording_of(events)), HasSubstr("exits twice"));
 }
 
+TEST(Recording, CannotTakeUpMemoryWithEndlessProcesses) {
+  Events events = start_of_a_run();
+  for (std::uint32_t id = 1; id <= 4096; ++id) events.push_back({events.back().time, ProcessFound{{}, {id}}});
+  EXPECT_THAT(complaint_about(recording_of(events)), HasSubstr("too many processes"));
+  events.pop_back();
+  EXPECT_EQ(snapshot_of(open_recording(recording_of(events))).processes.size(), 4096U);
+}
+
 TEST(Recording, BringsFiguresIntoRangeAndSaysSo) {
   Events events = start_of_a_run();
   events.push_back({{}, CaughtUp{}});  // as a run may begin

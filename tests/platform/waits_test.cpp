@@ -2,6 +2,8 @@
 #include <rapidcheck/gtest.h>
 #include <sys/syscall.h>
 
+#include <thread>
+
 #include "platform/linux/perf/perf_plan.h"
 #include "platform/linux/perf/thread_filter.h"
 #include "platform/linux/perf/tracefs.h"
@@ -34,6 +36,15 @@ TEST(ThreadFilter, IsExactForAFewThreadsAndShortForMany) {
   EXPECT_LT(filter.size(), 400U);
   EXPECT_THAT(filter, testing::StartsWith("pid > 950000 || (pid >= 1000 &&"));
   EXPECT_THAT(filter, testing::EndsWith("pid <= 6997) || (pid >= 900000 && pid <= 900000)"));
+}
+
+TEST(ThreadFilter, PassesAThreadThatIsCreatedJustAfterTheListIsMade) {
+  Tid late;
+  const ThreadFilter filter("pid", [&late] {
+    std::thread([&late] { late = Tid{gettid()}; }).join();
+    return std::vector<Tid>{};
+  });
+  EXPECT_TRUE(!filter.may_miss(late) || filter.has_wrapped());
 }
 
 TEST(BlockingCall, IsReadFromTheCodeOnlyWhereThatTells) {

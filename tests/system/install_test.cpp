@@ -2,6 +2,7 @@
 #include <regex>
 #include <sstream>
 
+#include "model/warning_table.h"
 #include "system/support/profiling.h"
 
 namespace rsvp::test {
@@ -73,6 +74,12 @@ TEST_F(Installed, DocumentsAndCompletesEveryOption) {
     EXPECT_THAT(manual, HasSubstr(match->str()));
     EXPECT_THAT(usage, HasSubstr(match->str()));
   }
+}
+
+TEST_F(Installed, DocumentsEveryWarning) {
+  const std::string page = read_file(in_prefix("share/doc/rsvp/docs/reference/warnings.md"));
+  for (const WarningType& type : kWarningTypes)
+    EXPECT_THAT(page, HasSubstr("| `" + std::string(type.code) + "` |"));
 }
 
 TEST_F(Installed, CompletesValuesThatRsvpTakes) {

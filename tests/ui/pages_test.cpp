@@ -102,6 +102,17 @@ TEST_F(Stutters, TheMousePicksTabsHitchesAndSteps) {
   EXPECT_EQ(scope(), (Scope{Scope::Kind::Step, oldest.episode, 0}));
 }
 
+TEST_F(Stutters, AStepIsShownAsTimeOnlyInAMeasureThatIsTime) {
+  play();
+  open();
+  type("ne");
+  ASSERT_EQ(scope().kind, Scope::Kind::Step);
+  EXPECT_TRUE(view().profile->is_timed);
+  type("www");
+  ASSERT_EQ(view().state.query.mode, Mode::Memory);
+  EXPECT_EQ(view().profile->text_of(Tally(37, 37)), "37");
+}
+
 TEST_F(Stutters, WithoutASourceTheStripSaysHowToGetOne) {
   story = test::Story();
   story.samples(10, "main;tick").add(Warning{"uncoded", Topic::Transactions, {"no function is named serve"}});

@@ -153,9 +153,8 @@ std::vector<ExcessTree::NodeId> ExcessTree::nameable(const std::vector<NodeId>& 
   std::vector<NodeId> names = with_role(chain, FunctionRole::Named);
   // A lambda is worth naming only for its own time.
   const NodeId innermost = names.empty() ? NodeId{} : names.back();
-  std::erase_if(names, [&](NodeId id) {
-    return id != innermost && snapshot_[at(id).function].name.ends_with("{lambda}::operator()");
-  });
+  std::erase_if(names,
+                [&](NodeId id) { return id != innermost && snapshot_.class_of(at(id).function).is_lambda; });
   while (names.size() > 1 && is_shared_helper(names.back(), names.end()[-2])) names.pop_back();
   // A bare address says more than the name of a loop that every frame runs.
   const Duration usual = at(chain.back()).ordinary() * 3 / 2;
@@ -202,8 +201,7 @@ Excess ExcessTree::describe(NodeId node, Activity activity) const {
   // Add the library call: it shows how a wait blocked, and "main" alone says too little.
   if (activity == Activity::Waiting || role_of(names.back()) == FunctionRole::Entry) {
     const auto call = std::find_if(std::ranges::find(chain, names.back()) + 1, chain.end(), [&](NodeId id) {
-      const Function& function = snapshot_[at(id).function];
-      return role_of(id) == FunctionRole::Runtime && !function.unnamed && !function.name.starts_with('_');
+      return role_of(id) == FunctionRole::Runtime && !snapshot_.class_of(at(id).function).is_internal;
     });
     if (call != chain.end()) excess.place += " > " + name(*call);
   }

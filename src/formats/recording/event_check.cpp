@@ -28,6 +28,7 @@ constexpr std::uint64_t kMostInlinedPerRow = 16;
 constexpr std::size_t kMostLabelBytes = 4096;
 constexpr std::size_t kMostLivingThreads = 1U << 22U;
 constexpr std::uint64_t kMostDefinitionBytes = 1U << 30U;
+constexpr std::uint32_t kMostProcesses = 4096;  // each takes a page of counters in the history
 constexpr std::uint64_t kDefinitionOverhead = 64;
 constexpr std::uint64_t kCreditPerEvent = 4096;
 
@@ -102,6 +103,7 @@ class EventCheck::Visitor {
 
   void prepare(ProcessFound& event) {
     require(event.id.value <= state_.has_exited_.size(), "a process", kOutOfTurn);
+    require(event.id.value < kMostProcesses, "it", "has too many processes");
     if (event.id.value == state_.has_exited_.size()) state_.has_exited_.push_back(false);
     make_printable(event.target.arch);
     clamp(event.target.cores, 1U, 1U << 20U);

@@ -52,7 +52,8 @@ ProfileView make_profile_view(std::shared_ptr<const Snapshot> snapshot, const Qu
     view.comparison = std::make_shared<const Comparison>(
         compare(*snapshot, query, view.profile, *view.baseline, earlier.get()));
   }
-  view.is_timed = query.measure().has_waits || query.scope.kind == Scope::Kind::Step;
+  view.is_timed =
+      query.measure().has_waits || (query.measure().is_time() && query.scope.kind == Scope::Kind::Step);
   view.warnings = warnings_for(*snapshot, view.profile);
   view.idle = idle_share(*snapshot, view.profile.oldest.value_or(query.after.value_or(snapshot->start)));
   view.snapshot = std::move(snapshot);

@@ -111,7 +111,7 @@ class PerfFailureTrap final : public FailureTrap {
 
   // A tracepoint event on a thread slows each of its context switches by over a microsecond.
   void open_on_cpus() {
-    ThreadFilter threads("common_pid", process_.threads());
+    ThreadFilter threads("common_pid", [this] { return process_.threads(); });
     auto events = EventSet::open(rings_, attributes_, Tid{-1},
                                  fmt::format("({}) && ({})", signal_filter(), threads.text()));
     if (!events) return;

@@ -80,7 +80,7 @@ class TracedNetworkCounter final : public NetworkCounter {
 
   // Preferred, since a tracepoint event on a thread slows each of its context switches.
   bool open_on_cpus() {
-    ThreadFilter threads("common_pid", process_.threads());
+    ThreadFilter threads("common_pid", [this] { return process_.threads(); });
     const std::string filter = fmt::format("{} && ({})", call_filter(), threads.text());
     std::vector<EventSet> fresh;
     for (const Direction& direction : directions_) {

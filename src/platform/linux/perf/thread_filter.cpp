@@ -23,8 +23,8 @@ bool is_in_outermost_pid_namespace() {
   return procfs::read_link("/proc/self/ns/pid") == "pid:[4026531836]";
 }
 
-ThreadFilter::ThreadFilter(std::string_view field, std::vector<Tid> threads)
-    : newest_(newest_thread_on_machine()), text_(thread_filter(field, std::move(threads), newest_)) {}
+ThreadFilter::ThreadFilter(std::string_view field, const std::function<std::vector<Tid>()>& list_threads)
+    : newest_(newest_thread_on_machine()), text_(thread_filter(field, list_threads(), newest_)) {}
 
 bool ThreadFilter::has_wrapped() const {
   return newest_thread_on_machine() < newest_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,8 +23,8 @@ bool is_in_outermost_pid_namespace();
 // too many of those get through, or when tids wrap around and a new thread could be missed.
 class ThreadFilter {
  public:
-  // For the threads as they are now, and all that are created later.
-  ThreadFilter(std::string_view field, std::vector<Tid> threads);
+  // It lists the threads only after noting the newest tid, so that none created in between is missed.
+  ThreadFilter(std::string_view field, const std::function<std::vector<Tid>()>& list_threads);
 
   const std::string& text() const { return text_; }
   // True if tids have wrapped around, or the thread was created just as the filter was made.

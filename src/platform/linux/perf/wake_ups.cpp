@@ -39,7 +39,7 @@ std::unique_ptr<WakeUps> WakeUps::start(const Process& process, const CpuRings& 
 
 // A filter cannot be changed, so new events take over. While both exist, wake-ups come twice.
 bool WakeUps::open() {
-  ThreadFilter filter("pid", {threads_.begin(), threads_.end()});
+  ThreadFilter filter("pid", [this] { return std::vector(threads_.begin(), threads_.end()); });
   opened_at_ = monotonic_now();
   auto events = EventSet::open(rings_, attributes_, Tid{-1}, is_in_outermost_namespace_ ? filter.text() : "");
   if (!events) return false;
