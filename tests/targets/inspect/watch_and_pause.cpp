@@ -29,9 +29,10 @@ void print_figures(const Snapshot& state) {
   for (const StoredWait& wait : state.waits.recent) {
     if (wait.sched_state.activity == Activity::Waiting) longest_wait = std::max(longest_wait, wait.time);
   }
-  fmt::print("longest_wait_ms {}\nfault_samples {}\n", to_milliseconds(longest_wait), state.faults.size());
+  fmt::print("longest_wait_ms {}\nfault_samples {}\n", to_milliseconds(longest_wait),
+             state.counts_of(Mode::Memory).recent.size());
   std::uint64_t faults = 0;
-  for (const StoredCount& row : state.faults) faults += row.faults;
+  for (const StoredCount& row : state.counts_of(Mode::Memory).recent) faults += row.amount;
   fmt::print("faults {}\n", faults);
   if (const auto& network = state.root().readings.back().resources.network)
     fmt::print("received {}\nsent {}\n", network->received_bytes, network->sent_bytes);
