@@ -39,8 +39,8 @@ TEST_P(Reopened, GivesTheSameReportsWithoutTheBinaryOrRoot) {
 
   Child again(reports("again") + Command{"--open", scratch / "run.rsvp"}, ordinary_user());
   ASSERT_EQ(again.wait(), 0) << again.errors();
-  EXPECT_THAT(read_file(scratch / "live.cpu.folded"), HasSubstr(";main;"));
-  EXPECT_EQ(read_file(scratch / "again.folded"), read_file(scratch / "live.cpu.folded"));
+  EXPECT_THAT(read_file(scratch / "live.folded"), HasSubstr(";main;"));
+  EXPECT_EQ(read_file(scratch / "again.folded"), read_file(scratch / "live.folded"));
   EXPECT_EQ(read_file(scratch / "again.json"), read_file(scratch / "live.json"));
 }
 

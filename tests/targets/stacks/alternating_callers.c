@@ -13,6 +13,12 @@ FRAME void second_leaf(double us) {
   spin(us);
 }
 
+// perf copies nothing while the stack pointer is in an untouched page, as it can be in the vDSO.
+FRAME void touch_stack(double us) {
+  volatile char pages[8192];
+  for (size_t i = 0; i < sizeof pages; ++i) pages[i] = (char)us;
+}
+
 FRAME void huge_frame(void (*leaf)(double), double us) {
   volatile char buffer[100 * 1024];
   buffer[0] = 1;
@@ -30,6 +36,7 @@ int main(int argc, char** argv) {
   if (argc != 3) return 1;
   const double first_us = strtod(argv[1], NULL);
   const double second_us = strtod(argv[2], NULL);
+  huge_frame(touch_stack, 0);
   while (cpu_ms() < 2000) {
     first_caller(first_us);
     second_caller(second_us);
