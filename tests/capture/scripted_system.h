@@ -75,7 +75,7 @@ class ScriptedProcess final : public Process {
 };
 
 template <class Item, class Handle>
-void hand_over_until(Timestamp until, std::deque<Item>& items, Handle handle) {
+void hand_over_until(Timestamp until, std::deque<Item>& items, const Handle& handle) {
   for (; !items.empty() && items.front().time <= until; items.pop_front()) handle(items.front());
 }
 

@@ -312,7 +312,7 @@ template <class Row>
 void History::retire_oldest(Series<Row>& series, Mode mode) {
   for (std::size_t i = 0; limits_.fold_old_samples && i < kSeriesPage; ++i) {
     const Row& old = series.recent[i];
-    fold({old.thread, old.stack, old.tally(), old.in_kernel}, series.folded,
+    fold({old.thread, old.stack, old.tally(), kernel_stack_of(old)}, series.folded,
          folded_rows_.at(static_cast<std::size_t>(mode)));
   }
   series.recent.drop_first_page();

@@ -28,7 +28,6 @@ struct StoredCount {
   StackId stack;
   std::uint64_t amount = 0;
 
-  static constexpr StackId in_kernel{};
   Tally tally() const { return {amount, static_cast<std::int64_t>(amount)}; }
 };
 
@@ -39,6 +38,12 @@ struct FoldedSamples {
   Tally tally;
   StackId in_kernel;
 };
+
+// None for a row that has no kernel frames, as a count never does.
+StackId kernel_stack_of(const auto& row) {
+  if constexpr (requires { row.in_kernel; }) return row.in_kernel;
+  return {};
+}
 
 // One measure's weighted stacks.
 template <class Row>

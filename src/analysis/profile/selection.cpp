@@ -132,7 +132,7 @@ class Selection {
 
   template <class Samples>
   StackId stack_of(const Samples& samples) const {
-    return query_.with_kernel_frames && samples.in_kernel ? samples.in_kernel : samples.stack;
+    return query_.with_kernel_frames && kernel_stack_of(samples) ? kernel_stack_of(samples) : samples.stack;
   }
 
   template <class Row>

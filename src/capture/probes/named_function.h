@@ -35,9 +35,9 @@ class NamedFunction : public ProbeUser {
   bool plan_entries(ProbePlan& plan);
   void note_call() { was_called_ = true; }
   // Sends each warning only once.
-  void warn(WarningCode code, const std::string& detail = {}, std::string_view more = {});
+  void warn(WarningCode code, const std::string& detail = {}, std::string_view more = "");
   void withdraw_warnings();
-  void give_up(WarningCode why, const std::string& detail = {}, std::string_view more = {});
+  void give_up(WarningCode why, const std::string& detail = {}, std::string_view more = "");
   static constexpr std::string_view kLastCallsWereSlowed = "the last 1000 or so that count were slowed";
   void give_up_as_too_frequent(std::string_view consequence);
 
