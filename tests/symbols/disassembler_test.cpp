@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "fixture.h"
 #include "symbols/disasm/code_reader.h"
+#include "symbols/elf/elf_file.h"
 
 namespace rsvp {
 namespace {

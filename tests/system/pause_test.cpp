@@ -5,6 +5,7 @@
 
 #include "platform/clock.h"
 #include "platform/linux/proc/procfs.h"
+#include "platform/process/process.h"
 #include "system/support/watching.h"
 
 namespace rsvp::test {

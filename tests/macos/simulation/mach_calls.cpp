@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
 
 #include "macos/simulation/mac.h"
 #include "simulated_cpu.h"
