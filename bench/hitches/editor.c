@@ -1,0 +1,71 @@
+// A program that draws only after input. Its argument is how it waits for that: poll, read, naps, or thread.
+#include <fcntl.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "truth.h"
+
+enum { Keys = 40 };
+
+static int keys[2];
+static sem_t pressed;
+
+// Another process types, with pauses between its words.
+static void start_typist(void) {
+  if (fork() != 0) return;
+  for (int key = 0; key < Keys; ++key) {
+    sleep_ms(key % 8 == 7 ? 350 : 40 + rand() % 120);
+    if (write(keys[1], "x", 1) != 1) _exit(1);
+  }
+  _exit(0);
+}
+
+OWN_FRAME static void* read_keys(void* unused) {
+  for (char key = 0; read(keys[0], &key, 1) == 1;) sem_post(&pressed);
+  return unused;
+}
+
+OWN_FRAME static void next_event(const char* how) {
+  char key = 0;
+  if (strcmp(how, "thread") == 0) {
+    sem_wait(&pressed);
+    return;
+  }
+  if (strcmp(how, "poll") == 0) poll(&(struct pollfd){.fd = keys[0], .events = POLLIN}, 1, -1);
+  while (read(keys[0], &key, 1) != 1) sleep_ms(10);
+}
+
+OWN_FRAME static void present(void) {
+  __asm__ volatile("");
+}
+
+OWN_FRAME static void draw(void) {
+  work_for(4);
+}
+
+int main(int argc, char** argv) {
+  if (argc != 2 || pipe(keys) != 0) return 2;
+  open_truth();
+  mark_origin();
+  note_pace(1000.0 / 60);
+  sem_init(&pressed, 0, 0);
+  start_typist();
+  pthread_t thread;
+  if (strcmp(argv[1], "thread") == 0) pthread_create(&thread, NULL, read_keys, NULL);
+  if (strcmp(argv[1], "naps") == 0) fcntl(keys[0], F_SETFL, O_NONBLOCK);
+  for (int key = 0; key < Keys; ++key) {
+    double since = now_ms();
+    next_event(argv[1]);
+    note_idle(since);
+    since = now_ms();
+    if (key % 16 == 6) autosave(80);
+    if (key % 16 == 14) scan_devices(80);
+    if (key % 8 == 6) note_stall(since, key % 16 == 6 ? "autosave" : "scan_devices");
+    draw();
+    present();
+  }
+  wait(NULL);
+  return 0;
+}
