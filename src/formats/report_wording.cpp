@@ -64,13 +64,45 @@ std::string fps_text(std::optional<double> fps) {
 std::string_view expectation_text(Expectation expectation) {
   if (expectation == Expectation::Marker) return "as its markers say";
   if (expectation == Expectation::Target) return "from --target-fps";
-  return expectation == Expectation::Pace ? "from its recent pace" : "assumed, for lack of a steady pace";
+  return expectation == Expectation::Pace ? "the program's own pace"
+                                          : "assumed, as the program has no steady pace";
 }
 
-std::string drops_text(double drops, std::string_view size, std::optional<Duration> between) {
-  if (!between) return fmt::format("no {} drops", size);
-  return fmt::format("{:.10g} {} drop{}, one every {}", std::round(drops * 100) / 100, size,
-                     drops == 1 ? "" : "s", duration_text(*between));
+std::string rate_text(const FrameFigures& figures) {
+  std::string text =
+      fmt::format("{} fps (expected {})", fps_text(figures.fps), fps_text(figures.expected_fps));
+  if (std::abs(figures.expected_fps.value_or(60) - 60) < 1) return text;
+  return fmt::format("{}, which scales to {} if 60 were expected", text, fps_text(figures.normalised_fps));
+}
+
+std::string lows_text(const FrameFigures& figures) {
+  return fmt::format("{} fps in the slowest 1% of frames, {} in the slowest 0.1%",
+                     fps_text(figures.low_1_percent_fps), fps_text(figures.low_01_percent_fps));
+}
+
+std::string dropped_text(const FrameFigures& figures) {
+  if (figures.dropped == 0) return "none";
+  return fmt::format("{}, because {} {} late", counted(figures.dropped, "frame"), count_text(figures.hitches),
+                     figures.hitches == 1 ? "was" : "were");
+}
+
+std::string drops_text(double drops, unsigned threshold, std::optional<Duration> between) {
+  if (!between) return "none";
+  const std::string text =
+      fmt::format("{:.10g}, one every {}", std::round(drops * 100) / 100, duration_text(*between));
+  if (threshold <= 1) return text;
+  return fmt::format("{} (one is {} frames dropped at once, so {} make 1.5)", text, threshold,
+                     1.5 * threshold);
+}
+
+std::string hitches_remark(const Report& report) {
+  std::string text = "by cause, the costliest first";
+  if (!report.hitches.are_all_kept())
+    text += fmt::format("; of {}, only the worst and the latest are kept",
+                        counted(report.hitches.all, "late frame"));
+  if (const std::uint64_t doubtful = whole_run_figures(report.snapshot.frames).doubtful; doubtful > 0)
+    text += fmt::format("; {} may have waited on purpose", counted(doubtful, "frame"));
+  return text;
 }
 
 std::string loss_text(const FrameFigures& figures) {
@@ -80,15 +112,8 @@ std::string loss_text(const FrameFigures& figures) {
                      counted(figures.gaps, "gap"));
 }
 
-std::string name_on_path(const Snapshot& snapshot, const Episode& episode, ThreadId thread) {
-  std::string name = thread_name(snapshot, thread);
-  const bool is_shared = std::ranges::any_of(episode.path, [&](const PathStep& step) {
-    return step.thread != thread && thread_name(snapshot, step.thread) == name;
-  });
-  const auto index = snapshot.index_of(thread);
-  if (is_shared && index && snapshot.threads[*index].tid)
-    name += fmt::format(" ({})", snapshot.threads[*index].tid.value);
-  return name;
+std::string name_on_path(const Snapshot& snapshot, const Episode&, ThreadId thread) {
+  return thread_name(snapshot, thread);
 }
 
 std::vector<const PathStep*> longest_steps(const Episode& episode, Duration least, std::size_t most) {

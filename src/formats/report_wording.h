@@ -23,7 +23,13 @@ std::vector<std::string> query_notes(const Report& report);
 
 std::string fps_text(std::optional<double> fps);
 std::string_view expectation_text(Expectation expectation);
-std::string drops_text(double drops, std::string_view size, std::optional<Duration> between);
+std::string rate_text(const FrameFigures& figures);
+std::string lows_text(const FrameFigures& figures);
+std::string dropped_text(const FrameFigures& figures);
+// For small or large drops. It explains why there may be a fraction.
+std::string drops_text(double drops, unsigned threshold, std::optional<Duration> between);
+// What follows the heading "Hitches".
+std::string hitches_remark(const Report& report);
 // "; at least 3 more lost, in 1 gap". Empty without a loss.
 std::string loss_text(const FrameFigures& figures);
 

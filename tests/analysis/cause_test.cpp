@@ -33,7 +33,7 @@ TEST_F(Causes, NameNewCodeAndNeitherMainNorATrivialLeaf) {
   story.work(5, "main;run;tick;autosave").work(30, "main;run;tick;autosave;compress;libc.so!memcpy");
   story.work(22, "main;run;tick;autosave;compress+std::vector::push_back;operator new");
   const Cause found = cause();
-  EXPECT_EQ(found.sentence, "61 ms for 16: 52 ms more in autosave > compress");
+  EXPECT_EQ(found.sentence, "61 ms (expected 16): 52 ms more in autosave > compress");
   EXPECT_EQ(found.group, "autosave");
   EXPECT_EQ(found.function, story.function("compress"));
   EXPECT_EQ(found.excess, from_ms(52));
@@ -41,27 +41,28 @@ TEST_F(Causes, NameNewCodeAndNeitherMainNorATrivialLeaf) {
 
 TEST_F(Causes, StopWhereNewCodeDivides) {
   story.work(26, "main;run;tick;autosave;encode").work(24, "main;run;tick;autosave;compress");
-  EXPECT_EQ(cause().sentence, "54 ms for 16: 50 ms more in autosave");
+  EXPECT_EQ(cause().sentence, "54 ms (expected 16): 50 ms more in autosave (encode 26 ms, compress 24 ms)");
 }
 
 TEST_F(Causes, NameUsualCodeThatGrew) {
   story.work(40, "main;run;tick;physics;collide");
-  EXPECT_EQ(cause().sentence, "44 ms for 16: 40 ms more in physics > collide");
+  EXPECT_EQ(cause().sentence, "44 ms (expected 16): 40 ms more in physics > collide");
 }
 
 TEST_F(Causes, NameTwoThatShareTheBlame) {
   story.work(30, "main;run;tick;autosave").work(25, "main;run;tick;collect_garbage");
-  EXPECT_EQ(cause().sentence, "59 ms for 16: 30 ms more in autosave, and 25 ms more in collect_garbage");
+  EXPECT_EQ(cause().sentence,
+            "59 ms (expected 16): 30 ms more in autosave, and 25 ms more in collect_garbage");
 }
 
 TEST_F(Causes, PassOverAHelperThatOthersCallToo) {
   story.work(40, "main;run;tick;preview;rebuild;draw");
-  EXPECT_EQ(cause().sentence, "44 ms for 16: 40 ms more in preview > rebuild");
+  EXPECT_EQ(cause().sentence, "44 ms (expected 16): 40 ms more in preview > rebuild");
 }
 
 TEST_F(Causes, ShortenALongChain) {
-  story.work(40, "main;run;tick;load;parse;parse;parse;value;number");
-  EXPECT_EQ(cause().sentence, "44 ms for 16: 40 ms more in load > parse > … > number");
+  story.work(40, "main;run;tick;load;parse;parse;parse;list;value;number");
+  EXPECT_EQ(cause().sentence, "44 ms (expected 16): 40 ms more in load > parse > … > value > number");
 }
 
 TEST_F(Causes, NameStrippedCodeByItsPlace) {
@@ -71,19 +72,19 @@ TEST_F(Causes, NameStrippedCodeByItsPlace) {
 
 TEST_F(Causes, DoNotBlameMainAlone) {
   story.work(40, "main;libc.so!qsort;libc.so!msort");
-  EXPECT_EQ(cause().sentence, "44 ms for 16: 40 ms more in main > qsort");
+  EXPECT_EQ(cause().sentence, "44 ms (expected 16): 40 ms more in main > qsort");
 }
 
 TEST_F(Causes, SayWhereAndHowTheThreadWasBlocked) {
   story.sleep(30, WaitKind::Disk, "main;run;tick;load_level;libc.so!read;libc.so!__syscall_cancel");
   const Cause found = cause();
-  EXPECT_EQ(found.sentence, "34 ms for 16: 30 ms more blocked in load_level > read (disk)");
+  EXPECT_EQ(found.sentence, "34 ms (expected 16): 30 ms more blocked in load_level > read (disk)");
   EXPECT_EQ(found.group, "load_level");
 }
 
 TEST_F(Causes, DoNotBlameTheUsualSleep) {
   story.work(10, "main;run;tick;autosave").sleep(12, WaitKind::Sleep, "main;run;pace;libc.so!nanosleep");
-  EXPECT_EQ(cause().sentence, "26 ms for 16: 10 ms more in autosave");
+  EXPECT_EQ(cause().sentence, "26 ms (expected 16): 10 ms more in autosave");
 }
 
 TEST_F(Causes, NameTheProcessThatEndedAWait) {
@@ -91,20 +92,21 @@ TEST_F(Causes, NameTheProcessThatEndedAWait) {
   story.blocks("main", WaitKind::Stream, "main;run;tick;query;libc.so!recv").wait(from_ms(50));
   story.switches("main", Activity::Runnable, {Waker::Kind::ExternalProcess, {}, ExternalProcessId{0}})
       .switches("main", Activity::Running);
-  EXPECT_EQ(
-      cause().sentence,
-      "54 ms for 16: 50 ms more blocked in query > recv (socket or pipe) until woken by postgres (PID 812)");
+  EXPECT_EQ(cause().sentence,
+            "54 ms (expected 16): 50 ms more blocked in query > recv (socket or pipe) until woken by "
+            "postgres (PID 812)");
 }
 
 TEST_F(Causes, SayWhenThereWasNoCpu) {
   story.switches("main", Activity::Runnable).wait(from_ms(50)).switches("main", Activity::Running);
-  EXPECT_EQ(cause().sentence, "54 ms for 16: 50 ms more runnable without a CPU");
+  EXPECT_EQ(cause().sentence, "54 ms (expected 16): 50 ms more runnable without a CPU");
 }
 
 TEST_F(Causes, PutSlowCodeBeforeTheBusyMachineThatStretchedIt) {
   story.work(40, "main;run;tick;autosave");
   story.switches("main", Activity::Runnable).wait(from_ms(50)).switches("main", Activity::Running);
-  EXPECT_EQ(cause().sentence, "94 ms for 16: 40 ms more in autosave, and 50 ms more runnable without a CPU");
+  EXPECT_EQ(cause().sentence,
+            "94 ms (expected 16): 40 ms more in autosave, and 50 ms more runnable without a CPU");
 }
 
 TEST_F(Causes, NameSlowCodeHoweverBusyTheMachine) {
@@ -115,20 +117,20 @@ TEST_F(Causes, NameSlowCodeHoweverBusyTheMachine) {
 
 TEST_F(Causes, ScaleSamplesThatCoverHalfOfTheRunningTime) {
   story.work(24, "main;run;tick;run::{lambda}::operator();autosave").wait(from_ms(28));
-  EXPECT_EQ(cause().sentence, "56 ms for 16: 48 ms more in autosave");
+  EXPECT_EQ(cause().sentence, "56 ms (expected 16): 48 ms more in autosave");
 }
 
 TEST_F(Causes, AdmitToTooFewSamples) {
   story.work(1, "main;run;tick;autosave").wait(from_ms(50));
   const Cause found = cause();
-  EXPECT_EQ(found.sentence, "55 ms for 16: too few samples to tell (5)");
+  EXPECT_EQ(found.sentence, "55 ms (expected 16): too few samples to tell why (only 5)");
   EXPECT_FALSE(found.function);
 }
 
 TEST_F(Causes, KnowThatAnOrdinaryUserGetsNoKernelSamples) {
   story.add(SamplingChanged{{.rate_hz = 1000, .period = Story::kPeriod, .includes_kernel_time = false}});
   story.work(2, "main;run;tick;clear_cache").wait(from_ms(50));
-  EXPECT_EQ(cause().sentence, "56 ms for 16: 50 ms more in the kernel, probably for clear_cache");
+  EXPECT_EQ(cause().sentence, "56 ms (expected 16): 50 ms more in the kernel, probably for clear_cache");
 }
 
 TEST_F(Causes, CrossThreadsAndSpareABystander) {
@@ -140,7 +142,7 @@ TEST_F(Causes, CrossThreadsAndSpareABystander) {
   }
   story.wakes("main", "loader");
   const Cause found = cause();
-  EXPECT_EQ(found.sentence, "52 ms for 16: waited 48 ms for loader, which was in serve > decode_png");
+  EXPECT_EQ(found.sentence, "52 ms (expected 16): waited 48 ms for loader, which was in serve > decode_png");
   EXPECT_EQ(found.group, "decode_png");
 }
 
@@ -149,9 +151,10 @@ TEST_F(Causes, SayHowMuchOfAWaitTheFunctionExplains) {
   story.work(25, "decode_png", "loader")
       .sleep(20, WaitKind::Disk, "fetch;libc.so!read", "loader")
       .wakes("main", "loader");
-  EXPECT_EQ(cause().sentence,
-            "49 ms for 16: waited 45 ms for loader, which spent 25 ms more in decode_png, and 20 ms more "
-            "blocked in fetch > read (disk)");
+  EXPECT_EQ(
+      cause().sentence,
+      "49 ms (expected 16): waited 45 ms for loader, which spent 25 ms more in decode_png, and 20 ms more "
+      "blocked in fetch > read (disk)");
 }
 
 TEST_F(Causes, NameAChainOfThreads) {
@@ -160,9 +163,10 @@ TEST_F(Causes, NameAChainOfThreads) {
   hand_work("loader", "reader");
   story.sleep(45, WaitKind::Disk, "read_file;libc.so!read", "reader").wakes("loader", "reader");
   story.work(1, "load", "loader").wakes("main", "loader");
-  EXPECT_EQ(cause().sentence,
-            "52 ms for 16: waited 48 ms for loader, which waited for reader, which was blocked in read_file "
-            "> read (disk)");
+  EXPECT_EQ(
+      cause().sentence,
+      "52 ms (expected 16): waited 48 ms for loader, which waited for reader, which was blocked in read_file "
+      "> read (disk)");
 }
 
 TEST_F(Causes, SayProbablyOfAnInferredLink) {
@@ -175,7 +179,7 @@ TEST_F(Causes, SayProbablyOfAnInferredLink) {
     episode.path.push_back({episode.thread, Activity::Running, episode.end, episode.end});
   episode.path.back().link_is_inferred = true;
   EXPECT_EQ(explain(snapshot, episode, hitch.expected, *hitch.ordinary).sentence,
-            "52 ms for 16: waited 48 ms, probably for loader, which was in decode_png");
+            "52 ms (expected 16): waited 48 ms, probably for loader, which was in decode_png");
 }
 
 TEST(CauseUnderASharedHelper, SaysWhoCalledIt) {
@@ -183,14 +187,14 @@ TEST(CauseUnderASharedHelper, SaysWhoCalledIt) {
   for (int i = 0; i < 10; ++i) story.work(1, "main;menu;label").work(1, "main;score;label").end_frame();
   story.work(40, "main;menu;label;load_font").end_frame();
   EXPECT_EQ(HitchExplainer().explain_all(story.snapshot()).causes.at(0).sentence,
-            "40 ms for 2: 40 ms more in menu > label > load_font");
+            "40 ms (expected 2): 40 ms more in menu > label > load_font");
 }
 
 TEST(CauseWithoutOrdinaryFrames, ClaimsNoComparison) {
   FrameStory story({.target = from_ms(10)});
   story.work(30, "main;run;tick;draw;fill").end_frame();
   EXPECT_EQ(HitchExplainer().explain_all(story.snapshot()).causes.at(0).sentence,
-            "30 ms for 10: 30 ms in tick > draw > fill");
+            "30 ms (expected 10): 30 ms in tick > draw > fill");
 }
 
 std::string latest_transactions_cause(PathStory& story, double median_ms) {
@@ -236,7 +240,7 @@ TEST(CauseOfASlowTransaction, IsNotComparedWithItself) {
   story.end();
   story.begin().samples(4, "main;parse").samples(80, "main;index_all");
   story.end();
-  EXPECT_EQ(latest_transactions_cause(story, 4), "84 ms for 4: 80 ms more in index_all");
+  EXPECT_EQ(latest_transactions_cause(story, 4), "84 ms (expected 4): 80 ms more in index_all");
 }
 
 TEST(HitchGroups, CountByCauseAndOutlastTheSamplesAndTheirStackTable) {
@@ -248,15 +252,15 @@ TEST(HitchGroups, CountByCauseAndOutlastTheSamplesAndTheirStackTable) {
   ASSERT_GT(story.snapshot().cpu.recent.front().time, story.snapshot().frames.hitches.back().episode->end);
   const HitchCauses all = HitchExplainer().explain_all(story.snapshot());
   ASSERT_EQ(all.groups.size(), 2);
-  EXPECT_EQ(group_text(all, all.groups[0]), "2 of 3 from autosave");
-  EXPECT_EQ(all.causes[1].sentence, "44 ms for 16: 40 ms more in collect_garbage");
+  EXPECT_EQ(group_text(all, all.groups[0]), "2 hitches from autosave");
+  EXPECT_EQ(all.causes[1].sentence, "44 ms (expected 16): 40 ms more in collect_garbage");
 }
 
 TEST(HitchGroups, SayWhenNotAllAreKept) {
   FrameStory story({.target = from_ms(2)});
-  for (int i = 0; i < 210; ++i) story.work(4, "main;draw").end_frame();
+  for (int i = 0; i < 210; ++i) story.work(4, "main;save").end_frame().work(2, "main;draw").end_frame();
   const HitchCauses all = HitchExplainer().explain_all(story.snapshot());
-  EXPECT_EQ(group_text(all, all.groups.at(0)), "200 of the 200 kept from draw");
+  EXPECT_EQ(group_text(all, all.groups.at(0)), "at least 200 hitches from save");
 }
 
 TEST(HitchGroups, FollowNamesThatArriveLate) {

@@ -217,8 +217,8 @@ TEST(CriticalPath, LostRecordsAreUnknownAndManyPiecesAreSummed) {
         .blocks("main", WaitKind::Disk, "main;libc.so!read")
         .wait(500us);
   story.end();
-  EXPECT_THAT(story.path(), ElementsAre("main 50 unknown", "main 200 running in parse (200 pieces)",
-                                        "main 100 waiting (disk) in main > read (200 pieces)"));
+  EXPECT_THAT(story.path(), ElementsAre("main 50 unknown", "main 200 running in parse, 200 times in all",
+                                        "main 100 waiting (disk) in main > read, 200 times in all"));
 }
 
 // Also where the records contradict each other, as they may after losses.

@@ -8,7 +8,7 @@
 namespace rsvp::test {
 namespace {
 
-TEST(FramePace, FollowsChangesOfRate) {
+TEST(FramePace, FollowsAProgramWithoutALimiterDownTo60) {
   struct Row {
     const char* name;
     std::vector<std::pair<int, double>> runs;
@@ -24,12 +24,14 @@ TEST(FramePace, FollowsChangesOfRate) {
            {"a hitch last", {{100, k60Hz}, {1, 71}}, 1, 3, k60Hz},
            {"a short run", {{5, k60Hz}, {1, 50}, {5, k60Hz}}, 1, 2, k60Hz},
            {"a burst", {{100, k60Hz}, {15, 50}, {100, k60Hz}}, 15, 30, k60Hz},
-           {"a long burst of short frames", {{200, fast}, {50, k60Hz}, {50, fast}}, 50, 50, fast},
-           {"settles to 30", {{240, fast}, {90, slow}}, 0, 0, slow},
-           {"settles early", {{60, fast}, {90, slow}}, 0, 0, slow},
-           {"settles, then hitches", {{240, fast}, {60, slow}, {1, 100}, {10, slow}}, 1, 2, slow},
-           {"hitches while it settles", {{240, fast}, {10, slow}, {1, 100}, {60, slow}}, 1, 2, slow},
-           {"speeds up, then hitches", {{90, slow}, {20, fast}, {1, slow}, {10, fast}}, 1, 3, fast},
+           {"a burst of short frames", {{200, fast}, {25, k60Hz}, {50, fast}}, 25, 25, fast},
+           {"falls to 30", {{240, fast}, {90, slow}}, 90, 90, k60Hz},
+           {"falls to 30 from 60", {{240, k60Hz}, {90, slow}, {90, k60Hz}}, 90, 90, k60Hz},
+           {"settles to 60", {{240, fast}, {150, k60Hz}}, 0, 0, k60Hz},
+           {"settles early", {{130, fast}, {90, k60Hz}}, 0, 0, k60Hz},
+           {"settles, then hitches", {{240, fast}, {90, k60Hz}, {1, 50}, {10, k60Hz}}, 1, 2, k60Hz},
+           {"hitches while it settles", {{240, fast}, {10, k60Hz}, {1, 50}, {90, k60Hz}}, 1, 2, k60Hz},
+           {"speeds up, then hitches", {{90, slow}, {70, fast}, {1, slow}, {10, fast}}, 1, 3, fast},
            {"catches up after a freeze",
             {{100, k60Hz}, {1, 800}, {47, 0.1}, {9, k60Hz}, {1, 50}, {5, k60Hz}},
             2,
@@ -52,9 +54,9 @@ TEST(FramePace, FollowsChangesOfRate) {
   }
 }
 
-TEST(FramePace, AHitchShowsWithinThreeFramesOrASecond) {
+TEST(FramePace, AHitchShowsWithTheNextFrameOrInASecond) {
   FrameStory story;
-  EXPECT_EQ(story.frames(100, k60Hz).frames(1, 71).frames(3, k60Hz).figures().hitches, 1);
+  EXPECT_EQ(story.frames(100, k60Hz).frames(1, 71).frames(1, k60Hz).figures().hitches, 1);
   story.frames(1, 71).wait(from_ms(1000)).add(CaughtUp{});
   EXPECT_EQ(story.figures().hitches, 2);
 }
@@ -164,7 +166,7 @@ TEST(IdleFrames, AWaitForTheProgramsOwnWorkerIsLate) {
 
 TEST(IdleFrames, InputMayComeThroughAnotherThread) {
   FrameStory story;
-  story.blocks("input", WaitKind::Event, "read_events;libc.so!poll");
+  story.blocks("input", WaitKind::Event, "read_events;libxcb.so!xcb_wait_for_event;libc.so!poll");
   story.play(70)
       .blocks("main", WaitKind::Lock, "main;libc.so!pthread_cond_wait")
       .wait(from_ms(900))
@@ -182,7 +184,9 @@ TEST(IdleFrames, AnUnknownWaitCountsAsLateAndSaysSo) {
 
 TEST(KeptHitches, AreTheWorstAndTheLatest) {
   FrameStory story({.target = from_ms(10)});
-  story.frames(1, 20).frames(1, 500).frames(400, 30).frames(1, 21);
+  story.frames(1, 20).frames(1, 500);
+  for (int i = 0; i < 400; ++i) story.frames(1, 10).frames(1, 30);
+  story.frames(1, 10).frames(1, 21);
   const std::vector<Hitch> hitches = story.snapshot().frames.hitches;
   ASSERT_EQ(hitches.size(), HitchStore::kWorst + HitchStore::kLatest);
   EXPECT_EQ(hitches.front().episode->length(), from_ms(500));

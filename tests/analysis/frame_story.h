@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/frames/frame_figures.h"
+#include "analysis/frames/hitch_groups.h"
 #include "support/story.h"
 
 namespace rsvp::test {
@@ -46,18 +47,28 @@ class FrameStory : public Story {
   }
 
   FrameStory& wait_for_input(double ms) {
-    return sleep(ms, WaitKind::Event, "main;wait_events;libc.so!poll");
+    return sleep(ms, WaitKind::Event, "main;wait_events;libglfw.so!?4f00;libc.so!poll");
   }
 
-  // Frames of 16 ms, most of which is sleep.
-  FrameStory& play(int count) {
-    for (int i = 0; i < count; ++i)
-      usual_work().sleep(12, WaitKind::Sleep, "main;run;pace;libc.so!nanosleep").end_frame();
+  // Frames most of which are sleep.
+  FrameStory& play(int count, double ms = 16) {
+    for (int i = 0; i < count; ++i) usual_work().limit(ms - 4).end_frame();
+    return *this;
+  }
+  FrameStory& limit(double ms) { return sleep(ms, WaitKind::Sleep, "main;run;pace;libc.so!nanosleep"); }
+  FrameStory& lack_cpu(double ms) {
+    switches("main", Activity::Runnable).wait(from_ms(ms)).switches("main", Activity::Running);
     return *this;
   }
   FrameStory& usual_work() { return work(1, "main;run;tick;physics;collide").work(3, "main;run;tick;draw"); }
 
   FrameFigures figures() const { return whole_run_figures(snapshot().frames); }
+  std::vector<std::string> final_causes() {
+    std::vector<std::string> sentences;
+    for (const Cause& cause : HitchExplainer().explain_all(finish().snapshot()).causes)
+      sentences.push_back(cause.sentence);
+    return sentences;
+  }
   FrameFigures final_figures() {
     finish();
     return figures();

@@ -133,7 +133,7 @@ TEST(Json, HasFramesScenesAndHitches) {
   EXPECT_EQ(hitch["start_ms"], 80);
   EXPECT_EQ(hitch["ms"], 80);
   EXPECT_EQ(hitch["dropped"], 7);
-  EXPECT_EQ(hitch["cause"], "80 ms for 10: waited 76 ms for loader, which was in ?1a40");
+  EXPECT_EQ(hitch["cause"], "80 ms (expected 10): waited 76 ms for loader, which was in ?1a40");
   EXPECT_THAT(hitch["addresses"][0].get<std::string>(), testing::MatchesRegex("game:0x[0-9a-f]+"));
   ASSERT_EQ(hitch["critical_path"].size(), 3);
   const auto step =
@@ -147,7 +147,7 @@ TEST(Text, HasFramesScenesAndHitches) {
       AllOf(HasSubstr("Frames: 10 from glXSwapBuffers (uprobe)"),
             HasSubstr("1.75 large drops, one every 91 ms"), testing::ContainsRegex("2 +20.0% .* boss"),
             HasSubstr("1 of 1 from ?1a40: 7 frames dropped"),
-            HasSubstr("at 0.08 s  80 ms for 10: waited 76 ms for loader"), HasSubstr("game:0x")));
+            HasSubstr("at 0.08 s  80 ms (expected 10): waited 76 ms for loader"), HasSubstr("game:0x")));
 }
 
 TEST(Text, SaysWhichHitchOrStepItIsOf) {
@@ -155,7 +155,7 @@ TEST(Text, SaysWhichHitchOrStepItIsOf) {
   const EpisodeId hitch = story.snapshot().frames.hitches.at(0).episode->id;
   EXPECT_THAT(text_report(report_of(story, {.scope = {Scope::Kind::Episode, hitch}})),
               AllOf(HasSubstr("80 samples from 0.08 s to 0.16 s"),
-                    HasSubstr("Only the hitch at 0.08 s: 80 ms for 10: waited 76 ms for loader"),
+                    HasSubstr("Only the hitch at 0.08 s: 80 ms (expected 10): waited 76 ms for loader"),
                     HasSubstr("The rest is of the whole run.\n\nFrames: 10")));
   EXPECT_THAT(text_report(report_of(story, {.scope = {Scope::Kind::Step, hitch, 1}})),
               HasSubstr("Only step 2 of the hitch at 0.08 s, with all of its time: 76 ms, loader running"));
@@ -198,7 +198,7 @@ TEST(Reports, HaveTransactionsAndTheirOutliers) {
   EXPECT_EQ(kind["outliers"][0]["ms"], 64);
   EXPECT_EQ(kind["outliers"][0]["critical_path"].size(), 3);
   EXPECT_THAT(text_report(report), AllOf(HasSubstr("Transaction open: 40"), HasSubstr("% from loader"),
-                                         HasSubstr("64 ms for 10: waited 60 ms for loader")));
+                                         HasSubstr("64 ms (expected 10): waited 60 ms for loader")));
 }
 
 TEST(Reports, HaveTheStackAndPathOfACrash) {

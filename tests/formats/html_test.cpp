@@ -132,7 +132,7 @@ TEST(Html, ALongRunKeepsItsHitchInSightAndSaysWhatIsNotDrawn) {
   const std::string page = page_of(story.finish());
   const nlohmann::json columns = data_in(section_of(page, "graphs"));
   EXPECT_LE(columns.size(), 502U);
-  EXPECT_THAT(columns.dump(), HasSubstr("70 ms for 10, 6 dropped"));
+  EXPECT_THAT(columns.dump(), HasSubstr("70 ms (expected 10), 6 dropped"));
   EXPECT_THAT(words_in(page, "graphs"), HasSubstr("Only the last 10.7 s of resources are drawn"));
 }
 

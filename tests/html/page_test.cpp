@@ -117,9 +117,9 @@ TEST(HtmlPage, FitsItsWidthAndReadsWithoutScripts) {
     EXPECT_LE(browser.evaluate("document.documentElement.scrollWidth").get<int>(), width);
   }
   browser.click("all('.bars.large-drop')[0]");
-  EXPECT_THAT(browser.text("#tip"), HasSubstr("100 ms for 16, 5 dropped"));
+  EXPECT_THAT(browser.text("#tip"), HasSubstr("100 ms (expected 16), 5 dropped"));
   browser.press("ArrowRight");
-  EXPECT_THAT(browser.text("#tip"), HasSubstr("16 ms for 16"));
+  EXPECT_THAT(browser.text("#tip"), HasSubstr("16 ms (expected 16)"));
   EXPECT_THAT(browser.errors(), IsEmpty());
 
   browser.disable_scripts();

@@ -157,7 +157,7 @@ TEST_F(Stutters, KeysStepThroughTheHitchesAndScopeTheProfile) {
   type("N");
   EXPECT_EQ(picked_length(), 40ms);
   EXPECT_EQ(view().detail->self.samples, 30);
-  expect_at_every_size(ContainsRegex("ONLY the hitch at 1.4 s.*40 ms for 10.*autosave"));
+  expect_at_every_size(ContainsRegex("ONLY the hitch at 1.4 s.*40 ms (expected 10).*autosave"));
   type("t");
   run_tasks();
   EXPECT_EQ(view().code->listing->total.samples, 30);

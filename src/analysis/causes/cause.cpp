@@ -4,9 +4,12 @@
 
 #include <algorithm>
 
+#include "analysis/causes/excess_tree.h"
 #include "analysis/causes/findings.h"
 #include "analysis/frames/frame_figures.h"
 #include "analysis/wording/path_wording.h"
+#include "analysis/wording/wording.h"
+#include "base/text.h"
 
 namespace rsvp {
 namespace {
@@ -26,15 +29,17 @@ bool names_code(const Finding& finding) {
 class CauseWriter {
  public:
   CauseWriter(const Snapshot& snapshot, const Episode& episode, Duration expected,
-              const TypicalPath& ordinary)
+              const TypicalPath& ordinary, const FrameFacts& facts)
       : snapshot_(snapshot),
         episode_(episode),
         expected_(expected),
+        facts_(facts),
         is_late_(episode.length() > expected * 11 / 10),
         more_(is_late_ && ordinary.episodes > 0 ? " more" : ""),
         findings_(is_late_ ? findings_in(snapshot, episode, ordinary) : findings_in(snapshot, episode, {})) {}
 
   Cause write() const {
+    if (facts_.overrun > (findings_.empty() ? Duration{} : findings_.front().excess)) return overrun();
     if (findings_.empty()) return too_few_samples();
     const Finding& first = main_finding();
     const bool is_sparse = first.kind == Finding::Kind::Unsampled
@@ -58,16 +63,39 @@ class CauseWriter {
     });
     if (second != findings_.end()) text += ", and " + amount_and_doing(*second, thread_of(first));
     const Finding* hint = first.kind == Finding::Kind::Unsampled ? sampled_nearby() : &first;
-    return {opening() + text, group_of(first), hint != nullptr ? hint->function : FunctionId{}, first.excess,
-            hint != nullptr ? hint->stack : StackId{}};
+    if (facts_.is_doubtful && first.kind != Finding::Kind::Running) text += "; this may be on purpose";
+    return {opening() + text,
+            group_of(first),
+            hint != nullptr ? hint->function : FunctionId{},
+            first.excess * facts_.frames,
+            hint != nullptr ? hint->stack : StackId{},
+            hint != nullptr ? hint->group : FunctionId{}};
   }
 
  private:
-  Duration time_to_explain() const { return is_late_ ? episode_.length() - expected_ : episode_.length(); }
+  Duration time_to_explain() const {
+    Duration time = is_late_ ? -expected_ : Duration{};
+    for (const PathStep& step : episode_.path) time += step.length();
+    return time;
+  }
+
+  // Without root, a woken thread seems to wait on until it gets a CPU.
+  Cause overrun() const {
+    const bool may_be_the_machine = !snapshot_.waits.tracing.knows_wakers;
+    return {opening() + fmt::format("its wait for the next frame ran {} ms over{}",
+                                    milliseconds_text(facts_.overrun),
+                                    may_be_the_machine ? ", perhaps for lack of a CPU" : ""),
+            "late wake-ups",
+            {},
+            facts_.overrun * facts_.frames};
+  }
 
   std::string opening() const {
     const std::string length = milliseconds_text(episode_.length());
-    if (is_late_) return fmt::format("{} ms for {}: ", length, milliseconds_text(expected_));
+    if (facts_.frames > 1)
+      return fmt::format("{} frames of {} ms each (expected {}): ", count_text(facts_.frames), length,
+                         milliseconds_text(expected_));
+    if (is_late_) return fmt::format("{} ms (expected {}): ", length, milliseconds_text(expected_));
     if (episode_.length() >= expected_ * 3 / 4) return fmt::format("{} ms, as usual: ", length);
     return fmt::format("{} ms, under the usual {}: ", length, milliseconds_text(expected_));
   }
@@ -81,7 +109,7 @@ class CauseWriter {
     for (const PathStep& step : episode_.path) {
       for (const StackWeight& weight : step.weights) samples += weight.tally.samples;
     }
-    return unexplained(fmt::format("too few samples to tell ({})", samples), "an unknown cause");
+    return unexplained(fmt::format("too few samples to tell why (only {})", samples), "an unknown cause");
   }
 
   // A busy machine slows slow code further. If the code alone made the episode late, it is reported first.
@@ -101,15 +129,6 @@ class CauseWriter {
            finding.excess >= between_samples;
   }
 
-  // A thread that was given no name has that of its process.
-  std::string other_thread_name(ThreadId thread) const {
-    std::string name = thread_name(snapshot_, thread);
-    const auto index = snapshot_.index_of(thread);
-    if (thread == episode_.thread || !index || name != thread_name(snapshot_, episode_.thread)) return name;
-    const Tid tid = snapshot_.threads[*index].tid;
-    return tid ? fmt::format("thread {}", tid.value) : name;
-  }
-
   // User code that only this episode ran is the likeliest cause of its unsampled time in the kernel.
   const Finding* sampled_nearby() const {
     const auto found = std::ranges::find(findings_, Finding::Kind::Running, &Finding::kind);
@@ -123,7 +142,7 @@ class CauseWriter {
   std::string doing(const Finding& finding) const {
     switch (finding.kind) {
       case Finding::Kind::Running:
-        return "in " + finding.place;
+        return "in " + finding.place + split_text(snapshot_, finding.split);
       case Finding::Kind::Blocked:
         return blocked(finding);
       case Finding::Kind::Runnable:
@@ -156,7 +175,7 @@ class CauseWriter {
   std::string amount_and_doing(const Finding& finding, ThreadId understood) const {
     const ThreadId thread = thread_of(finding);
     return fmt::format("{} ms{} {}{}", milliseconds_text(finding.excess), more_, doing(finding),
-                       thread == understood ? "" : " on " + other_thread_name(thread));
+                       thread == understood ? "" : " on " + thread_name(snapshot_, thread));
   }
 
   // The time that the path spends on other threads, in those excursions that contribute to the finding.
@@ -209,7 +228,7 @@ class CauseWriter {
       if (!is_last && static_cast<std::size_t>(hop - hops.rbegin()) + 1 >= kMostThreadsInCause) continue;
       const bool skips = is_last && hops.size() > kMostThreadsInCause;
       text += fmt::format("{}{} for {}, which {}", skips ? " through others" : "",
-                          hop->is_inferred ? ", probably" : "", other_thread_name(hop->thread),
+                          hop->is_inferred ? ", probably" : "", thread_name(snapshot_, hop->thread),
                           is_last ? "" : "waited");
     }
     if (finding.excess >= waited * 2 / 3) return text + "was " + doing(finding);
@@ -217,11 +236,11 @@ class CauseWriter {
   }
 
   std::string group_of(const Finding& finding) const {
-    if (!finding.group.empty()) return finding.group;
+    if (finding.group) return group_name(snapshot_, finding.group);
     if (finding.kind == Finding::Kind::Runnable) return "a lack of CPU";
     if (finding.kind == Finding::Kind::Unsampled) {
       const Finding* nearby = sampled_nearby();
-      return nearby != nullptr ? nearby->group : "the kernel";
+      return nearby != nullptr ? group_name(snapshot_, nearby->group) : "the kernel";
     }
     return finding.wait == WaitKind::Unknown ? "an unknown wait"
                                              : fmt::format("a wait ({})", name_of(finding.wait));
@@ -230,6 +249,7 @@ class CauseWriter {
   const Snapshot& snapshot_;
   const Episode& episode_;
   Duration expected_;
+  FrameFacts facts_;
   bool is_late_;           // if not, there is no excess, and all of its time is explained
   std::string_view more_;  // there is no "more" without something to compare with
   std::vector<Finding> findings_;
@@ -237,9 +257,13 @@ class CauseWriter {
 
 }  // namespace
 
+std::string group_name(const Snapshot& snapshot, FunctionId function) {
+  return keep_end(snapshot[function].name, kLongestNameInCause);
+}
+
 Cause explain(const Snapshot& snapshot, const Episode& episode, Duration expected,
-              const TypicalPath& ordinary) {
-  return CauseWriter(snapshot, episode, expected, ordinary.without(episode)).write();
+              const TypicalPath& ordinary, const FrameFacts& facts) {
+  return CauseWriter(snapshot, episode, expected, ordinary.without(episode), facts).write();
 }
 
 }  // namespace rsvp

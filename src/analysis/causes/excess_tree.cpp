@@ -9,17 +9,16 @@ namespace rsvp {
 namespace {
 
 constexpr Excess::NodeId kExcessRoot{0};
-constexpr std::size_t kLongestNameInCause = 60;
 
 bool belongs_in_tree(const StackWeight& weight) {
   return weight.activity == Activity::Waiting ||
          (weight.activity == Activity::Running && weight.tally.samples > 0);
 }
 
-// "autosave > write_chunks > … > compress".
+// "autosave > write_chunks > … > deflate > compress".
 std::string call_chain_text(std::vector<std::string> names) {
   names.erase(std::unique(names.begin(), names.end()), names.end());
-  if (names.size() > 3) names = {names[0], names[1], "…", names.back()};
+  if (names.size() > 4) names = {names[0], names[1], "…", names.end()[-2], names.back()};
   std::string text;
   for (const std::string& name : names) text += text.empty() ? name : " > " + name;
   return text;
@@ -168,6 +167,21 @@ std::vector<ExcessTree::NodeId> ExcessTree::nameable(const std::vector<NodeId>& 
   return names;
 }
 
+std::vector<CalleeTime> ExcessTree::split_of(NodeId node) const {
+  std::vector<CalleeTime> callees;
+  Duration sum{};
+  const Duration whole = at(node).times[0].excess();
+  for (NodeId id = at(node).first_child; id; id = at(id).next_sibling) {
+    const Duration excess = at(id).times[0].excess();
+    if (role_of(id) != FunctionRole::Named || excess < whole / 20) continue;
+    callees.push_back({at(id).function, excess});
+    sum += excess;
+  }
+  std::ranges::stable_sort(callees, std::greater{}, &CalleeTime::time);
+  if (sum <= whole / 2 || callees.front().time > whole * 2 / 3) callees.clear();
+  return callees;
+}
+
 Excess ExcessTree::describe(NodeId node, Activity activity) const {
   const Times& times = at(node).times.at(column_of(activity));
   Excess excess{activity, node, times.excess(), times.episode.samples};
@@ -192,11 +206,12 @@ Excess ExcessTree::describe(NodeId node, Activity activity) const {
   std::vector<std::string> shown;
   std::transform(first, names.end(), std::back_inserter(shown), name);
   excess.function = at(names.back()).function;
-  excess.group = is_new ? shown.front() : shown.back();
+  excess.group = at(is_new ? *first : names.back()).function;
   // For a widely used helper, name its caller too.
   if (shown.size() == 1 && names.size() > 2 && is_shared_helper(first[-1], first[-2]))
     shown.insert(shown.begin(), {name(first[-2]), name(first[-1])});
   excess.place = call_chain_text(shown);
+  if (activity == Activity::Running && names.back() == node) excess.split = split_of(node);
 
   // Add the library call: it shows how a wait blocked, and "main" alone says too little.
   if (activity == Activity::Waiting || role_of(names.back()) == FunctionRole::Entry) {

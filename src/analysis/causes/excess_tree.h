@@ -7,8 +7,11 @@
 
 #include "analysis/causes/typical_path.h"
 #include "analysis/history/snapshot.h"
+#include "analysis/paths/step_place.h"
 
 namespace rsvp {
+
+inline constexpr std::size_t kLongestNameInCause = 60;
 
 // A part of the call tree in which an episode spent more time than ordinary ones do.
 struct Excess {
@@ -18,9 +21,10 @@ struct Excess {
   NodeId node;
   Duration time{};
   std::uint64_t samples = 0;
-  FunctionId function;  // none if the stacks name nothing
-  std::string place;    // "autosave > compress"
-  std::string group;    // "autosave"
+  FunctionId function;            // none if the stacks name nothing
+  std::string place;              // "autosave > compress"
+  FunctionId group;               // autosave
+  std::vector<CalleeTime> split;  // if named callees share most of it; the greatest first
   bool is_ordinary_place = false;
 };
 
@@ -75,6 +79,7 @@ class ExcessTree {
   bool is_below(NodeId node, NodeId ancestor) const;
   bool is_shared_helper(NodeId node, NodeId caller) const;
   std::vector<NodeId> nameable(const std::vector<NodeId>& chain) const;
+  std::vector<CalleeTime> split_of(NodeId node) const;
   Excess describe(NodeId node, Activity activity) const;
 
   const Snapshot& snapshot_;

@@ -45,7 +45,8 @@ Finding located(const Excess& excess, const ExcessTree& tree, const Episode& epi
                   excess.samples,
                   excess.function,
                   excess.place,
-                  excess.group};
+                  excess.group,
+                  excess.split};
   std::map<std::pair<StackId, WaitKind>, Duration> stacks;
   for (const PathStep& step : episode.path) {
     Duration& in_step = finding.by_step.emplace_back();

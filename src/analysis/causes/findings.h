@@ -5,6 +5,7 @@
 
 #include "analysis/causes/typical_path.h"
 #include "analysis/history/snapshot.h"
+#include "analysis/paths/step_place.h"
 
 namespace rsvp {
 
@@ -23,7 +24,8 @@ struct Finding {
   std::uint64_t samples = 0;
   FunctionId function;
   std::string place;  // empty if no function is known
-  std::string group;
+  FunctionId group;
+  std::vector<CalleeTime> split;
   StackId stack;
   WaitKind wait = WaitKind::Unknown;
   std::vector<Duration> by_step;  // its time in each step of the path

@@ -1,182 +1,213 @@
 #include "analysis/frames/frame_classifier.h"
 
 #include <algorithm>
-#include <span>
 
 #include "analysis/frames/frame_totals.h"
 
 namespace rsvp {
 namespace {
 
-using Callbacks = FrameClassifier::Callbacks;
-
-constexpr Duration kAssumedFrame = Duration(std::chrono::seconds(1)) / 60;
 constexpr Duration kTimeToSettle = std::chrono::seconds(1);
-constexpr std::size_t kFramesToSettle = 12;
-constexpr std::size_t kFramesOfSlowStart = 4;
 constexpr std::size_t kFramesForAPace = 8;
-constexpr std::size_t kFramesBackAtPace = 3;
+constexpr std::size_t kFramesForASlowPace = 4;  // where they take over two seconds
 constexpr std::size_t kMostPendingFrames = 4096;
-constexpr std::size_t kUnpacedFrames = 15;
-// Bounds the tracing, whatever a marker expects.
+// Up to this, a wait may have overrun or be a loop's pace. Beyond it, the program meant to pause.
+constexpr Duration kLongestPacingWait = std::chrono::milliseconds(110);
+// Bounds the tracing, whatever the frame rate.
 constexpr Duration kShortestTracedFrame = std::chrono::milliseconds(2);
 
-const FrameWaits& waits_in(SeenFrame& frame, const Callbacks& callbacks) {
-  if (!frame.waits || frame.waits->are_provisional)
-    frame.waits = frame.length() < kShortestTracedFrame ? FrameWaits{} : callbacks.find_waits(frame);
-  return *frame.waits;
+bool is_pause(const SpareTime& spare) {
+  return spare.time > kLongestPacingWait && (spare.kind != WaitKind::Sleep || spare.longest < spare.time / 2);
 }
 
-// A loop that paces itself sleeps for less than a frame.
-bool is_beyond_pacing(Duration wait, Duration expected) {
-  return wait > expected * 5 / 4;
-}
-
-bool slept_for_input(SeenFrame& frame, Duration expected, const Callbacks& callbacks) {
-  return dropped_frames(frame.length(), expected) > 0 &&
-         is_beyond_pacing(waits_in(frame, callbacks).input_time(), expected);
+FrameTimes times_of(const FrameWaits& waits, const SpareTime& spare) {
+  return {waits.length, spare.time, waits.time_for(SiteWaits::Purpose::Display), waits.unknown,
+          waits.runnable};
 }
 
 // The work for a frame begins when input ends a sleep. Less than a frame's worth of waiting may follow, such
 // as for a redraw timer, and does not excuse slow work before it.
-Duration length_since_input(const SeenFrame& frame, Duration expected) {
-  const std::vector<FrameWaits::Span>& waits = frame.waits->for_input;
+Duration length_since_input(const SeenFrame& frame, const SpareTime& spare, Duration expected) {
   Duration waited{};
-  auto wait = waits.end() - 1;
-  for (; wait != waits.begin() && waited + (wait->end - wait->begin) < expected; --wait)
-    waited += wait->end - wait->begin;
+  auto wait = spare.spans.end() - 1;
+  for (; wait != spare.spans.begin() && waited + wait->length() < expected; --wait) waited += wait->length();
   const Duration work = frame.end - wait->end - waited;
-  const Duration since_last = frame.end - waits.back().end;
+  const Duration since_last = frame.end - spare.spans.back().end;
   const bool was_slow_earlier = dropped_frames(work, expected) > 0 && work - since_last > expected / 2;
   return was_slow_earlier ? work + waited : since_last;
 }
 
-ClassifiedFrame measured(SeenFrame& frame, Duration expected, const Callbacks& callbacks) {
-  if (!slept_for_input(frame, expected, callbacks)) return {.end = frame.end, .length = frame.length()};
-  const Duration since_input = length_since_input(frame, expected);
-  const Duration before_sleep = frame.waits->first_input_wait - frame.begin;
-  if (frame.starts_with_its_work && before_sleep > since_input)
-    return {.end = frame.waits->first_input_wait, .length = before_sleep, .after_input = true};
+ClassifiedFrame without_pause(const SeenFrame& frame, const SpareTime& spare, Duration expected) {
+  const Duration since_input = length_since_input(frame, spare, expected);
+  const Timestamp fell_asleep = spare.spans.front().begin;
+  if (frame.starts_with_its_work && fell_asleep - frame.begin > since_input)
+    return {.end = fell_asleep, .length = fell_asleep - frame.begin, .after_input = true};
   return {.end = frame.end, .length = since_input, .after_input = true};
 }
 
-void classify_as_late(ClassifiedFrame& classified, const SeenFrame& frame, Duration expected) {
-  classified.expected = expected;
-  classified.dropped = dropped_frames(classified.length, expected);
-  classified.is_idle = classified.after_input && classified.dropped == 0;
-  classified.is_doubtful = classified.dropped > 0 && !classified.after_input && frame.waits &&
-                           is_beyond_pacing(frame.waits->unknown, expected);
+// The longest wait that the frame may have made on purpose, outside its pacing wait.
+const SiteWaits* longest_open_wait(const FrameWaits& waits, const std::optional<WaitSite>& pacing) {
+  const SiteWaits* longest = nullptr;
+  for (const SiteWaits& site : waits.sites) {
+    if (site.purpose == SiteWaits::Purpose::Open && !(pacing && pacing->matches(site.site)) &&
+        (longest == nullptr || site.time > longest->time))
+      longest = &site;
+  }
+  return longest;
 }
 
 }  // namespace
 
-void FrameClassifier::add(SeenFrame frame, const Callbacks& callbacks) {
-  const bool is_marked = frame.marked > Duration{};
-  if (is_marked || target_) {
-    conclude(callbacks);
-    const Duration expected = is_marked ? frame.marked : *target_;
-    ClassifiedFrame classified = measured(frame, expected, callbacks);
-    classify_as_late(classified, frame, expected);
-    return callbacks.announce(frame, classified, is_marked ? Expectation::Marker : Expectation::Target);
-  }
+FrameClassifier::Frame FrameClassifier::with_waits(SeenFrame seen, const Context& context) {
+  FrameWaits waits = seen.length() < kShortestTracedFrame
+                         ? FrameWaits{seen.length()}
+                         : waits_in(context.snapshot, context.episodes, seen.thread, seen.begin, seen.end);
+  return {std::move(seen), std::move(waits)};
+}
 
+bool FrameClassifier::is_running() const {
+  return since_idle_ >= kFramesForAPace;
+}
+
+void FrameClassifier::add(SeenFrame frame, const Context& context) {
   const std::optional<Duration> pace = pace_.expected();
-  const bool is_long = !pace || dropped_frames(frame.length(), *pace) > 0;
-  const bool has_slept = is_long && frame.length() > kLongestPacingWait &&
-                         waits_in(frame, callbacks).input_time() > kLongestPacingWait;
-  // A sleep ends the current run of frames, and is not part of it.
-  if (has_slept) conclude(callbacks);
-  pending_time_ += frame.length();
-  longest_pending_ = std::max(longest_pending_, frame.length());
-  pending_.push_back(std::move(frame));
+  const Duration length = frame.length();
+  const bool is_short = pace && std::max(length, kShortestPace) < *pace * 2 / 3;
+  const bool is_catching_up = is_short && behind_ > Duration{};
+  const bool is_off_pace = !pace || is_beyond(length, *pace) || (is_short && !is_catching_up);
+  behind_ =
+      pace && (is_off_pace || is_catching_up) ? std::max(Duration{}, behind_ + length - *pace) : Duration{};
 
-  if (has_slept || (!is_long && pending_.size() == 1) || is_back_at_pace())
-    return classify_first(pending_.size(), true, callbacks);
-  const bool has_settled = has_lasted(kTimeToSettle, kFramesToSettle) ||
-                           pending_.size() >= kMostPendingFrames ||
-                           (!pace && has_lasted(2 * kTimeToSettle, kFramesOfSlowStart));
-  if (!has_settled) return;
-  if (!take_pace_from_pending(callbacks)) return classify_first(pending_.size(), true, callbacks);
-  // Long frames at the end may be the start of yet another pace.
-  std::size_t count = pending_.size();
-  while (count > 1 && dropped_frames(pending_[count - 1].length(), *pace_.expected()) > 0) --count;
-  classify_first(count, false, callbacks);
-}
-
-void FrameClassifier::pass_time(Timestamp now, const Callbacks& callbacks) {
-  if (pending_.empty() || now - pending_.back().end < kTimeToSettle) return;
-  // A slow loop has not stopped just because its next frame is not due yet.
-  if (now - pending_.back().end >= 2 * spread_of(pending_lengths()).median) conclude(callbacks);
-}
-
-void FrameClassifier::conclude(const Callbacks& callbacks) {
-  if (pending_.empty()) return;
-  // No more frames will confirm this pace, so half the usual time is enough.
-  const bool may_settle = !pace_.expected() || has_lasted(kTimeToSettle / 2, kFramesToSettle);
-  const bool has_new_pace = may_settle && take_pace_from_pending(callbacks);
-  classify_first(pending_.size(), !has_new_pace, callbacks);
-}
-
-bool FrameClassifier::is_back_at_pace() const {
-  const std::optional<Duration> pace = pace_.expected();
-  return pace && pending_.size() > kFramesBackAtPace &&
-         std::ranges::all_of(std::span(pending_).last(kFramesBackAtPace),
-                             [&](const SeenFrame& frame) { return frame.length() < *pace * 5 / 4; });
-}
-
-bool FrameClassifier::has_lasted(Duration time, std::size_t frames) const {
-  return pending_.size() >= frames && pending_time_ - longest_pending_ >= time;
-}
-
-bool FrameClassifier::take_pace_from_pending(const Callbacks& callbacks) {
-  std::vector<Duration> lengths = pending_lengths();
-  // Steady frames are a pace even if they are spent in poll. Otherwise such waits are for input.
-  if (!spread_of(lengths).is_steady()) {
-    lengths.clear();
-    for (SeenFrame& frame : pending_) {
-      if (!slept_for_input(frame, pace_.expected().value_or(kAssumedFrame), callbacks))
-        lengths.push_back(frame.length());
+  const bool is_given = frame.marked > Duration{} || target_;
+  if (is_given || !is_off_pace || length > kLongestPacingWait) {
+    const Frame traced = with_waits(frame, context);
+    if (is_given || !is_off_pace ||
+        is_pause(pacing_wait_.spare_time(context.snapshot, traced.waits, is_running()))) {
+      conclude(context);
+      return classify(traced, false, context);
     }
   }
-  if (lengths.size() < kFramesForAPace && !has_lasted(2 * kTimeToSettle, kFramesOfSlowStart)) return false;
-  if (lengths.size() < kFramesOfSlowStart) return false;
-  pace_.start_from(std::move(lengths));
-  return true;
+  pending_.push_back(std::move(frame));
+  // The first of them may be a hitch of any length.
+  const Duration lasted = pending_.back().end - pending_.front().end;
+  if (pending_.size() >= kMostPendingFrames ||
+      (lasted >= kTimeToSettle && pending_.size() >= kFramesForAPace) ||
+      (lasted >= 2 * kTimeToSettle && pending_.size() >= kFramesForASlowPace))
+    conclude(context);
 }
 
-void FrameClassifier::classify_first(std::size_t count, bool follow, const Callbacks& callbacks) {
+void FrameClassifier::pass_time(Timestamp now, const Context& context) {
+  // A slow loop has not stopped just because its next frame is not due yet.
+  const auto usual = [&] { return pace_.expected().value_or(pending_.back().length()); };
+  if (!pending_.empty() && now - pending_.back().end >= std::max(kTimeToSettle, 2 * usual()))
+    conclude(context);
+}
+
+void FrameClassifier::conclude(const Context& context) {
+  if (pending_.empty()) return;
+  std::vector<Frame> run;
+  for (SeenFrame& seen : std::exchange(pending_, {})) run.push_back(with_waits(std::move(seen), context));
+  if (!is_running()) {
+    for (const Frame& frame : run) pacing_wait_.learn_from(frame.waits);
+  }
+  const bool is_steady = run.size() >= kFramesForASlowPace && try_pace(run, context);
+  for (const Frame& frame : run) classify(frame, is_steady, context);
+}
+
+// Offers the frames as a new pace. Returns whether they are steady, and were refused all the same.
+bool FrameClassifier::try_pace(const std::vector<Frame>& run, const Context& context) {
+  const Timestamp begin = run.front().seen.begin;
+  const Timestamp end = run.back().seen.end;
+  // Another loop has another pacing wait. So has one that had no limiter until now.
+  PacingWait pacing = pacing_wait_;
+  for (const Frame& frame : run) pacing.learn_from(frame.waits);
+  const std::optional<WaitSite>& site = pacing.site();
+  const bool has_moved = site && !(pacing_wait_.site() && pacing_wait_.site()->matches(*site));
+  if (has_moved && pace_.is_paced() &&
+      !pacing_wait_.is_loops_own(context.snapshot, *site,
+                                 context.episodes.trace(run.back().seen.thread, begin, end)))
+    pacing = pacing_wait_;
+
+  std::vector<FrameTimes> frames;
+  for (const Frame& frame : run) {
+    const SpareTime spare = pacing.spare_time(context.snapshot, frame.waits, is_running());
+    // Steady typing is no frame rate.
+    if (!is_pause(spare) && !(frame.seen.has_input && is_beyond(spare.time, kAssumedFrame)))
+      frames.push_back(times_of(frame.waits, spare));
+  }
+  if (frames.size() < kFramesForASlowPace) return false;
+  const bool is_steady = UsualFrame::of(frames).is_steady;
+  // Frames that wait for unequal times are waiting for input.
+  if (!is_steady)
+    std::erase_if(frames, [](const FrameTimes& frame) { return is_beyond(frame.spare, kAssumedFrame); });
+
+  const bool has_lasted = end - begin >= (pace_.expected() ? kTimeToSettle / 2 : Duration{});
+  const bool are_enough =
+      frames.size() >= (end - begin >= 2 * kTimeToSettle ? kFramesForASlowPace : kFramesForAPace);
+  // A limiter that is set anew needs no time to prove it.
+  const bool is_set = is_steady && pace_.expected() && UsualFrame::of(frames).spare > Duration{};
+  if ((is_set || (has_lasted && are_enough)) && pace_.start_from(frames)) {
+    pacing_wait_ = pacing;
+    since_idle_ = kFramesForAPace;
+    behind_ = {};
+    return false;
+  }
+  return is_steady;
+}
+
+// A wait that overruns makes a frame as late as slow work does. That is one wait which took a little too
+// long, in a loop that was drawing all the time. Without root, the time that a woken thread lacks a CPU looks
+// the same.
+bool FrameClassifier::was_idle(const Frame& frame, const SpareTime& spare, Duration expected,
+                               Expectation from, const Snapshot& snapshot) const {
+  if (dropped_frames(frame.seen.length(), expected) == 0 || !is_beyond(spare.time, expected)) return false;
+  const bool is_brief = spare.time <= expected + kLongestPacingWait;
+  const bool is_one_wait = is_beyond(spare.longest, expected);
+  // The user has said that the program should not sleep so long.
+  if (spare.kind == WaitKind::Sleep && (from == Expectation::Marker || from == Expectation::Target))
+    return !is_brief && spare.longest < spare.time / 2;
+  const bool ended_when_due = spare.kind == WaitKind::Event && snapshot.waits.tracing.knows_wakers;
+  return !(is_running() && is_brief && is_one_wait) || ended_when_due || frame.seen.has_input;
+}
+
+void FrameClassifier::classify(const Frame& frame, bool is_in_steady_run, const Context& context) {
+  const SeenFrame& seen = frame.seen;
   const std::optional<Duration> pace = pace_.expected();
-  std::vector<ClassifiedFrame> results;
-  for (SeenFrame& frame : std::span(pending_).first(count)) {
-    results.push_back(measured(frame, pace.value_or(kAssumedFrame), callbacks));
-    if (pace && !results.back().after_input) continue;
-    if (unpaced_.size() == kUnpacedFrames) unpaced_.erase(unpaced_.begin());
-    unpaced_.push_back(results.back().length);
-  }
-  for (std::size_t i = 0; i < count; ++i) {
-    ClassifiedFrame& classified = results[i];
-    Duration expected = pace.value_or(Duration{});
+  Expectation from = seen.marked > Duration{} ? Expectation::Marker
+                     : target_                ? Expectation::Target
+                     : pace                   ? Expectation::Pace
+                                              : Expectation::Assumed;
+  Duration expected =
+      from == Expectation::Marker ? seen.marked : target_.value_or(pace.value_or(kAssumedFrame));
+  if (!is_running() || dropped_frames(seen.length(), expected) == 0) pacing_wait_.learn_from(frame.waits);
+  const SpareTime spare = pacing_wait_.spare_time(context.snapshot, frame.waits, is_running());
+
+  ClassifiedFrame result = was_idle(frame, spare, expected, from, context.snapshot)
+                               ? without_pause(seen, spare, expected)
+                               : ClassifiedFrame{.end = seen.end, .length = seen.length()};
+  if (from == Expectation::Assumed || (from == Expectation::Pace && result.after_input)) {
     // An isolated frame runs with cold caches, and nobody notices a delay under 1/60 s.
-    if (!pace || classified.after_input)
-      expected =
-          std::max({expected, kAssumedFrame, unpaced_.size() >= 3 ? spread_of(unpaced_).median : Duration{}});
-    classify_as_late(classified, pending_[i], expected);
-    if (follow && pace && !classified.after_input) pace_.follow(classified.length, classified.dropped > 0);
-    callbacks.announce(pending_[i], classified, expected == pace ? Expectation::Pace : Expectation::Assumed);
+    expected = std::max(kAssumedFrame, pace_.busy());
+    from = Expectation::Assumed;
   }
-
-  pending_.erase(pending_.begin(), pending_.begin() + static_cast<std::ptrdiff_t>(count));
-  pending_time_ = longest_pending_ = {};
-  for (const SeenFrame& frame : pending_) {
-    pending_time_ += frame.length();
-    longest_pending_ = std::max(longest_pending_, frame.length());
+  result.expected = expected;
+  result.runnable = std::min(frame.waits.runnable, result.length);
+  result.dropped = dropped_frames(result.length, expected);
+  result.is_idle = result.after_input && result.dropped == 0;
+  if (result.dropped > 0 && !result.after_input) {
+    // One poll may be a pause for input, and a steady run of sleeps a second limiter.
+    const SiteWaits* open = longest_open_wait(frame.waits, pacing_wait_.site());
+    result.has_unknown_wait = is_beyond(frame.waits.unknown, expected);
+    result.is_doubtful =
+        result.has_unknown_wait ||
+        (open != nullptr && open->time > (result.length - expected) / 2 &&
+         (open->kind == WaitKind::Event || (open->kind == WaitKind::Sleep && is_in_steady_run)));
   }
-}
-
-std::vector<Duration> FrameClassifier::pending_lengths() const {
-  std::vector<Duration> lengths(pending_.size());
-  std::ranges::transform(pending_, lengths.begin(), &SeenFrame::length);
-  return lengths;
+  since_idle_ = result.after_input ? 0 : since_idle_ + 1;
+  if (result.after_input) behind_ = {};
+  if (from == Expectation::Pace && !(behind_ > Duration{} && result.length < expected))
+    pace_.follow(times_of(frame.waits, spare));
+  context.announce(seen, result, from);
 }
 
 }  // namespace rsvp

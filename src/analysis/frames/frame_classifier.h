@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/frames/frame_waits.h"
 #include "analysis/frames/pace.h"
+#include "analysis/frames/pacing_wait.h"
 
 namespace rsvp {
 
@@ -17,42 +17,55 @@ struct SeenFrame {
   Duration marked{};  // the length that its marker expected; zero if none
   std::shared_ptr<const std::vector<SceneId>> scenes;
   bool starts_with_its_work = false;  // the call that ended the last frame also draws or serves
-  std::optional<FrameWaits> waits;    // looked up only when they matter
+  bool has_input = false;
 
   Duration length() const { return end - begin; }
 };
 
-// Decides how long each frame should have taken, and whether it was late or idle. A long frame may be a hitch
-// or the start of a slower pace, and only later frames show which. So it stays pending until the old pace
-// returns or a new one has lasted. Results are announced in the order of the frames.
+// Decides how long each frame should have taken, and whether it was late or idle. One principle decides: a
+// long frame is late, unless it spent the extra time in the loop's pacing wait. If it did, the program had
+// nothing to draw, or has chosen a slower pace.
+//
+// Only the frames that follow can show a new pace. So frames that are off the pace stay pending until it
+// returns, or for a second. Results are announced in the order of the frames.
 class FrameClassifier {
  public:
-  struct Callbacks {
-    std::function<FrameWaits(const SeenFrame&)> find_waits;
+  struct Context {
+    const Snapshot& snapshot;
+    const EpisodeSource& episodes;
     std::function<void(const SeenFrame&, const ClassifiedFrame&, Expectation)> announce;
   };
 
   explicit FrameClassifier(std::optional<Duration> target = {}) : target_(target) {}
 
-  void add(SeenFrame frame, const Callbacks& callbacks);
+  void add(SeenFrame frame, const Context& context);
   // All frames up to this time have been added.
-  void pass_time(Timestamp now, const Callbacks& callbacks);
+  void pass_time(Timestamp now, const Context& context);
   // Classifies the pending frames without waiting for more.
-  void conclude(const Callbacks& callbacks);
+  void conclude(const Context& context);
+
+  const PacingWait& pacing_wait() const { return pacing_wait_; }
+  void move_stacks(const StackMove& move) { pacing_wait_.move_stacks(move); }
 
  private:
-  bool is_back_at_pace() const;
-  bool has_lasted(Duration time, std::size_t frames) const;
-  bool take_pace_from_pending(const Callbacks& callbacks);
-  void classify_first(std::size_t count, bool follow, const Callbacks& callbacks);
-  std::vector<Duration> pending_lengths() const;
+  struct Frame {
+    SeenFrame seen;
+    FrameWaits waits;
+  };
+
+  static Frame with_waits(SeenFrame seen, const Context& context);
+  bool is_running() const;
+  bool try_pace(const std::vector<Frame>& run, const Context& context);
+  bool was_idle(const Frame& frame, const SpareTime& spare, Duration expected, Expectation from,
+                const Snapshot& snapshot) const;
+  void classify(const Frame& frame, bool is_in_steady_run, const Context& context);
 
   std::optional<Duration> target_;
   Pace pace_;
+  PacingWait pacing_wait_;
   std::vector<SeenFrame> pending_;
-  Duration pending_time_{};
-  Duration longest_pending_{};
-  std::vector<Duration> unpaced_;  // the latest lengths of frames that no pace applied to
+  std::size_t since_idle_ = 0;  // frames
+  Duration behind_{};           // what a loop with fixed deadlines has yet to make up for
 };
 
 }  // namespace rsvp

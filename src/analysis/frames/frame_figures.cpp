@@ -44,7 +44,7 @@ void add_rates(const FrameTotals& totals, FrameFigures& figures) {
   figures.fps = static_cast<double>(totals.continuous) / to_seconds(totals.continuous_time);
   figures.expected_fps =
       static_cast<double>(figures.measured + totals.dropped) / to_seconds(totals.accounted);
-  figures.normalised_fps = *figures.fps * 60 / *figures.expected_fps;
+  figures.normalised_fps = 60 * std::min(1.0, *figures.fps / *figures.expected_fps);
   figures.low_1_percent_fps = 1 / to_seconds(totals.lengths.mean_of_longest(0.01));
   figures.low_01_percent_fps = 1 / to_seconds(totals.lengths.mean_of_longest(0.001));
 }

@@ -20,18 +20,26 @@ struct ClassifiedFrame {
   Timestamp end;
   Duration length{};  // since the frame before, or since it last waited for input
   Duration expected{};
+  Duration runnable{};  // the part of its length without a CPU
   std::uint8_t dropped = 0;
-  bool is_idle = false;      // it waited for input first, and then was not late
-  bool after_input = false;  // it waited for input first, late or not
-  bool is_doubtful = false;  // it counts as late, but what it waited for is unknown and may have been input
+  bool is_idle = false;           // it waited for input first, and then was not late
+  bool after_input = false;       // it waited for input first, late or not
+  bool is_doubtful = false;       // it counts as late, but may have waited on purpose
+  bool has_unknown_wait = false;  // it is doubtful because rsvp did not see what it waited for
 };
 
+// One late frame, or a slow stretch of several.
 struct Hitch {
   std::shared_ptr<const Episode> episode;
   std::shared_ptr<const TypicalPath> ordinary;  // the frames around it; never null
-  Duration expected{};
-  std::uint8_t dropped = 0;
-  SceneId scene;  // the innermost; may be none
+  Duration expected{};                          // of each frame
+  std::uint32_t dropped = 0;
+  SceneId scene;  // the innermost at its start; may be none
+  std::uint32_t frames = 1;
+  std::uint32_t late_frames = 1;  // those that dropped one
+  bool is_doubtful = false;
+
+  Duration time_late() const { return episode->length() - frames * expected; }
 };
 
 // All runs of one name inside one parent.

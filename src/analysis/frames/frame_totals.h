@@ -10,6 +10,11 @@ inline constexpr std::uint8_t kMostDropped = 15;
 // round(length / expected) - 1, held between 0 and kMostDropped.
 std::uint8_t dropped_frames(Duration length, Duration expected);
 
+// Whether a time is longer than expected by more than jitter.
+inline bool is_beyond(Duration time, Duration expected) {
+  return time > expected * 5 / 4;
+}
+
 bool is_slow(const ClassifiedFrame& frame, const FrameRules& rules);
 
 // The sums from which the figures of any number of frames follow.

@@ -7,7 +7,6 @@
 
 #include "analysis/frames/frame_classifier.h"
 #include "analysis/frames/hitch_store.h"
-#include "analysis/frames/input_wait_finder.h"
 #include "analysis/frames/scene_tracker.h"
 #include "analysis/history/snapshot.h"
 #include "model/events.h"
@@ -24,6 +23,7 @@ class FrameTracker {
   void add(Timestamp time, const FramesLost& event);
   void add(Timestamp time, const SceneBegan& event);
   void add(Timestamp time, const SceneEnded& event);
+  void add(Timestamp time, const InputSeen& event);
 
   // `state` must have its stack rows and names. Returns warnings.
   std::vector<Warning> catch_up(Timestamp until, bool is_last, const Snapshot& state, FrameRecord& record,
@@ -35,29 +35,29 @@ class FrameTracker {
  private:
   struct Mark {
     Timestamp time;
-    std::variant<FrameSourceChanged, FrameEnded, FramesLost, SceneBegan, SceneEnded> what;
+    std::variant<FrameSourceChanged, FrameEnded, FramesLost, SceneBegan, SceneEnded, InputSeen> what;
   };
 
   void hold(Mark mark);
-  void apply(const Mark& mark, FrameRecord& record, const FrameClassifier::Callbacks& callbacks);
+  void apply(const Mark& mark, FrameRecord& record, const FrameClassifier::Context& context);
   void change_source(const FrameSourceChanged& event, FrameRecord& record,
-                     const FrameClassifier::Callbacks& callbacks);
+                     const FrameClassifier::Context& context);
   void end_frame(Timestamp time, const FrameEnded& event, const FrameRecord& record,
-                 const FrameClassifier::Callbacks& callbacks);
+                 const FrameClassifier::Context& context);
   void note_thread(ThreadId thread);
   void enter(const SeenFrame& seen, const ClassifiedFrame& frame, FrameRecord& record,
-             EpisodeSource& episodes);
+             const HitchStore::Context& hitches);
   std::vector<Warning> publish(FrameRecord& record);
 
   std::vector<Mark> marks_;  // not yet caught up with
   std::optional<Timestamp> last_end_;
+  bool has_input_ = false;  // since then
   std::optional<FrameClassifier> classifier_;
   FrameTotals totals_;
   bool totals_have_changed_ = false;
   bool has_long_doubt_ = false;
   std::array<ThreadId, 8> threads_{};  // on which frames have ended, the latest first
   unsigned returns_to_a_thread_ = 0;
-  InputWaitFinder input_waits_;
   SceneTracker scenes_;
   HitchStore hitches_;
 };

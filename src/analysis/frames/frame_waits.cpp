@@ -7,122 +7,138 @@
 namespace rsvp {
 namespace {
 
-constexpr Duration kFinestSearch = std::chrono::milliseconds(1);
+using Purpose = SiteWaits::Purpose;
 
-bool is_in_display_call(const Snapshot& snapshot, StackId stack) {
-  return has_function_that(&FunctionClass::waits_for_display, snapshot, stack);
+// Bounds the work for a frame that waits in ever new places.
+constexpr std::size_t kMostWaitSites = 32;
+
+Purpose purpose_of(const Snapshot& snapshot, const SiteWaits& waits) {
+  const auto at_either = [&](auto test) { return test(waits.site.own) || test(waits.site.other); };
+  if (at_either(
+          [&](StackId at) { return has_function_that(&FunctionClass::waits_for_display, snapshot, at); }))
+    return Purpose::Display;
+  if (at_either([&](StackId at) { return waits_for_mutex(snapshot, at); })) return Purpose::Stall;
+  if (waits.kind == WaitKind::Event && at_either([&](StackId at) { return waits_for_input(snapshot, at); }))
+    return Purpose::Pacing;
+  if (waits.kind == WaitKind::Lock)
+    return was_program_quiet(snapshot, waits) ? Purpose::Open : Purpose::Stall;
+  const bool is_voluntary =
+      waits.kind == WaitKind::Sleep || waits.kind == WaitKind::Event || waits.kind == WaitKind::Stream;
+  return is_voluntary ? Purpose::Open : Purpose::Stall;
 }
 
-// Many programs read input on a separate thread. Unlike a worker, that thread got no work from this frame.
-// Unlike with a lock holder, the frame's thread did not wait for it on a mutex.
-bool is_input_thread_asleep(const Snapshot& snapshot, const Episode& frame, const PathStep& wait) {
-  bool was_given_work = false;
-  const PathStep* before = nullptr;
-  for (const PathStep& step : frame.path) {
-    if (step.thread == frame.thread && step.begin >= wait.end) {
-      return !was_given_work && !(step.woken_in && waits_for_mutex(snapshot, step.woken_in)) &&
-             !is_in_display_call(snapshot, step.woken_in);
-    }
-    if (before != nullptr && before->thread == frame.thread && step.thread != frame.thread)
-      was_given_work = step.link != PathStep::Link::Awaited;
-    before = &step;
+void add_span(SiteWaits& waits, const SiteWaits::Span& span) {
+  waits.spans.insert(std::ranges::upper_bound(waits.spans, span.begin, {}, &SiteWaits::Span::begin), span);
+  waits.time += span.length();
+}
+
+void add_wait(FrameWaits& frame, const WaitSite& site, WaitKind kind, const SiteWaits::Span& span) {
+  auto known = std::ranges::find_if(frame.sites, [&](const SiteWaits& waits) {
+    return waits.site.own == site.own && waits.site.other == site.other;
+  });
+  if (known == frame.sites.end()) {
+    if (frame.sites.size() == kMostWaitSites) return;
+    known = frame.sites.insert(known, {site, kind});
   }
-  return false;
+  add_span(*known, span);
 }
 
-// Where the waker is unknown, this tells a wait for input from one for a busy worker.
-bool was_program_quiet(const Snapshot& snapshot, const PathStep& wait) {
-  Duration sampled{};
-  std::size_t next = first_after(snapshot.cpu.recent, wait.begin);
-  for (; next < snapshot.cpu.recent.size() && snapshot.cpu.recent[next].time < wait.end; ++next) {
-    sampled += snapshot.cpu.recent[next].weight;
-    if (sampled > wait.length() / 8) return false;
+// Without root, only some waits get a stack. The others are taken for repeats of one that is about as long.
+void add_stackless_wait(FrameWaits& frame, const SiteWaits::Span& span) {
+  const auto alike = std::ranges::find_if(frame.sites, [&](const SiteWaits& waits) {
+    const Duration mean = waits.time / std::ssize(waits.spans);
+    return span.length() > mean / 2 && span.length() < mean * 2;
+  });
+  if (alike == frame.sites.end()) {
+    frame.unknown += span.length();
+  } else {
+    add_span(*alike, span);
   }
-  return true;
 }
 
-bool is_wait_for_input(const Snapshot& snapshot, const Episode& frame, const PathStep& step,
-                       const InputWaitSite& input_site) {
-  if (input_site.place && step.length() > input_site.above && could_be_input_wait(snapshot, frame, step) &&
-      functions_of(snapshot, step.stack) == input_site.place)
-    return true;
-  if (step.state != Activity::Waiting || step.kind != WaitKind::Event) return false;
-  if (is_in_display_call(snapshot, step.stack)) return false;
-  if (step.thread == frame.thread) return true;
-  // After work of its own, the frame may be waiting for a job that an earlier one began.
-  const bool did_nothing_first = step.begin - frame.begin < kFinestSearch;
-  return did_nothing_first && step.length() > kLongestPacingWait &&
-         is_input_thread_asleep(snapshot, frame, step);
-}
-
-FrameWaits waits_on_path(const Snapshot& snapshot, const Episode& frame, const InputWaitSite& input_site) {
-  FrameWaits waits{.are_provisional = input_site.is_undecided};
-  for (const PathStep& step : frame.path) {
-    if (is_wait_for_input(snapshot, frame, step, input_site)) {
-      if (waits.for_input.empty()) waits.first_input_wait = step.begin;
-      waits.for_input.push_back({step.begin, step.end});
-      waits.are_rough = waits.are_rough || step.pieces > 1;
-    }
-    const bool is_unknown_wait = step.state == Activity::Waiting && step.kind == WaitKind::Unknown;
-    if (!is_unknown_wait && step.state != Activity::Unknown) continue;
-    Duration sampled{};
-    for (const StackWeight& weight : step.weights) {
-      if (weight.tally.samples > 0) sampled += weight.tally.time();
-    }
-    waits.unknown += std::max(Duration{}, step.length() - sampled);
+// A sample does not say when the spinning began, so it is placed at the end of the frame.
+void add_spinning(FrameWaits& frame, const Snapshot& snapshot, ThreadId thread, Timestamp begin,
+                  Timestamp end) {
+  Duration spun{};
+  const auto& samples = snapshot.cpu.recent;
+  for (std::size_t i = first_after(samples, begin); i < samples.size() && samples[i].time <= end; ++i) {
+    if (samples[i].thread == thread && is_spinning_limiter(snapshot, samples[i].stack))
+      spun += samples[i].weight;
   }
-  return waits;
+  spun = std::min(spun, end - begin);
+  if (spun > Duration{})
+    frame.sites.push_back({{}, WaitKind::Sleep, Purpose::Pacing, {{end - spun, end}}, spun});
 }
 
 }  // namespace
 
-bool could_be_input_wait(const Snapshot& snapshot, const Episode& frame, const PathStep& step) {
-  if (step.state != Activity::Waiting || !step.stack) return false;
-  const bool is_own = step.thread == frame.thread;
-  // Another thread that sleeps and then wakes this one is a timer. This one's own sleep is its pace.
-  const bool is_of_that_kind = step.kind == WaitKind::Stream ||
-                               (!is_own && (step.kind == WaitKind::Sleep || step.kind == WaitKind::Event)) ||
-                               (step.kind == WaitKind::Lock && !waits_for_mutex(snapshot, step.stack) &&
-                                was_program_quiet(snapshot, step));
-  return is_of_that_kind && !is_in_display_call(snapshot, step.stack) &&
-         (is_own || is_input_thread_asleep(snapshot, frame, step));
-}
-
-Duration FrameWaits::input_time() const {
+Duration FrameWaits::time_for(Purpose purpose) const {
   Duration sum{};
-  for (const Span& wait : for_input) sum += wait.end - wait.begin;
+  for (const SiteWaits& waits : sites) {
+    if (waits.purpose == purpose) sum += waits.time;
+  }
   return sum;
 }
 
-FrameWaits waits_of(const Snapshot& snapshot, const EpisodeSource& episodes, const Episode& frame,
-                    const InputWaitSite& input_site) {
-  const auto between = [&](Timestamp from, Timestamp to) {
-    return waits_on_path(snapshot, episodes.trace(frame.thread, from, to), input_site);
-  };
-  FrameWaits whole = waits_on_path(snapshot, frame, input_site);
-  if (!whole.are_rough) return whole;
-
-  // The last waits show where the frame's work began. Bisect until the path lists them separately.
-  FrameWaits last = whole;
-  Timestamp begin = frame.begin;
-  Timestamp end = frame.end;
-  while (last.are_rough && end - begin > kFinestSearch) {
-    const Timestamp middle = begin + (end - begin) / 2;
-    last = between(middle, end);
-    if (last.for_input.empty()) {
-      end = middle;
-      last = between(begin, end);
-    } else {
-      begin = middle;
+FrameWaits waits_in(const Snapshot& snapshot, const EpisodeSource& episodes, ThreadId thread, Timestamp begin,
+                    Timestamp end) {
+  FrameWaits frame{end - begin};
+  std::vector<SiteWaits::Span> stackless;
+  const std::vector<PathStep> pieces = episodes.walk({thread, begin, end, thread});
+  for (auto piece = pieces.begin(); piece != pieces.end();) {
+    // The pieces up to `next` are one wait of the frame's thread, during which the path was on others.
+    const bool is_own = piece->thread == thread;
+    const auto next = is_own ? piece + 1 : std::ranges::find(piece, pieces.end(), thread, &PathStep::thread);
+    const StackId own = is_own ? piece->stack : next != pieces.end() ? next->woken_in : StackId{};
+    if (!is_own && waits_for_input(snapshot, own)) {
+      // An event loop that sleeps has nothing to draw, whichever thread has news for it in the end.
+      add_wait(frame, {own}, WaitKind::Event, {piece->begin, (next - 1)->end});
+      piece = next;
+    }
+    for (; piece != next; ++piece) {
+      if (piece->state == Activity::Runnable) frame.runnable += piece->length();
+      if (piece->state == Activity::Unknown) frame.unknown += piece->length();
+      if (piece->state != Activity::Waiting) continue;
+      if (piece->stack || piece->kind != WaitKind::Unknown) {
+        add_wait(frame, {own, is_own ? StackId{} : piece->stack}, piece->kind, {piece->begin, piece->end});
+      } else {
+        stackless.push_back({piece->begin, piece->end});
+      }
     }
   }
-  whole.first_input_wait = frame.begin;  // the sums leave its place unknown
-  if (last.for_input.empty()) return whole;
-  const Duration earlier = whole.input_time() - last.input_time();
-  if (earlier > Duration{}) last.for_input.insert(last.for_input.begin(), {begin - earlier, begin});
-  last.unknown = whole.unknown;
-  last.first_input_wait = whole.first_input_wait;
-  return last;
+  for (const SiteWaits::Span& span : stackless) add_stackless_wait(frame, span);
+  for (SiteWaits& waits : frame.sites) {
+    waits.purpose = purpose_of(snapshot, waits);
+    if (waits.kind == WaitKind::Unknown) frame.unknown += waits.time;
+  }
+  add_spinning(frame, snapshot, thread, begin, end);
+  return frame;
+}
+
+bool was_program_quiet(const Snapshot& snapshot, const SiteWaits& waits) {
+  const auto& samples = snapshot.cpu.recent;
+  Duration sampled{};
+  for (const SiteWaits::Span& span : waits.spans) {
+    for (std::size_t i = first_after(samples, span.begin); i < samples.size() && samples[i].time < span.end;
+         ++i) {
+      sampled += samples[i].weight;
+      if (sampled > waits.time / 8) return false;
+    }
+  }
+  return true;
+}
+
+// Work that reads the clock is no limiter, and nor is any function that only has such a name.
+bool is_spinning_limiter(const Snapshot& snapshot, StackId stack) {
+  return has_function_that(&FunctionClass::polls_clock, snapshot, stack, 2) &&
+         has_function_that(&FunctionClass::is_named_as_limiter, snapshot, stack, 6);
+}
+
+// Deeper in the stack, the toolkit is only the caller of the program's handler.
+bool waits_for_input(const Snapshot& snapshot, StackId stack) {
+  return has_function_that(&FunctionClass::is_in_event_library, snapshot, stack, 2) &&
+         !has_function_that(&FunctionClass::waits_for_display, snapshot, stack) &&
+         !has_function_that(&FunctionClass::waits_for_reply, snapshot, stack);
 }
 
 }  // namespace rsvp

@@ -1,51 +1,63 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "analysis/history/snapshot.h"
 
 namespace rsvp {
 
-// No loop paces itself by sleeping longer than this for events.
-inline constexpr Duration kLongestPacingWait = std::chrono::milliseconds(110);
+// Where a frame waited: the call sites of its own thread, and those of the thread that it waited for, if that
+// one was waiting too. Call sites tell a limiter from a stall even where both are one function's usleep.
+struct WaitSite {
+  StackId own;
+  StackId other;
 
-struct FrameSpan {
-  ThreadId thread;
-  Timestamp begin;
-  Timestamp end;
+  // Without root, only some paths get as far as the other thread.
+  bool matches(const WaitSite& site) const {
+    return own == site.own && (other == site.other || !other || !site.other);
+  }
 };
 
-// The calls that lead to a wait. Unlike a StackId, it survives a rebuild of the stack table.
-using WaitPlace = std::vector<FunctionId>;
-
-// Where a loop waits for its input, if not in an event wait such as poll.
-struct InputWaitSite {
-  std::optional<WaitPlace> place;
-  Duration above{};           // shorter waits there are not for input
-  bool is_undecided = false;  // later frames may show that it has one
-};
-
-// Whether the step would be a wait for input if the loop turned out to idle there.
-bool could_be_input_wait(const Snapshot& snapshot, const Episode& frame, const PathStep& step);
-
-// The waits of one frame that bear on whether it was late or idle.
-struct FrameWaits {
+// A frame's waits at one site.
+struct SiteWaits {
   struct Span {
     Timestamp begin;
     Timestamp end;
+
+    Duration length() const { return end - begin; }
+  };
+  enum class Purpose : std::uint8_t {
+    Stall,    // for a disk, a mutex or a busy thread
+    Display,  // or the GPU
+    Pacing,   // by what it calls: a toolkit's wait for events, or a limiter that spins
+    Open,     // a sleep, a poll or a read, which only the loop's habits can explain
   };
 
-  std::vector<Span> for_input;  // or for a timer, which looks the same; oldest first
-  bool are_rough = false;       // the path summed many, so only their total is exact
-  bool are_provisional = false;
-  Duration unknown{};
-  Timestamp first_input_wait;  // when it began
-
-  Duration input_time() const;
+  WaitSite site;
+  WaitKind kind = WaitKind::Unknown;
+  Purpose purpose = Purpose::Stall;
+  std::vector<Span> spans;  // oldest first
+  Duration time{};
 };
 
-FrameWaits waits_of(const Snapshot& snapshot, const EpisodeSource& episodes, const Episode& frame,
-                    const InputWaitSite& input_site);
+// How a frame's critical path was spent, other than in running.
+struct FrameWaits {
+  Duration length{};
+  std::vector<SiteWaits> sites;
+  Duration runnable{};
+  Duration unknown{};  // in waits without a stack, or not traced at all
+
+  Duration time_for(SiteWaits::Purpose purpose) const;
+};
+
+FrameWaits waits_in(const Snapshot& snapshot, const EpisodeSource& episodes, ThreadId thread, Timestamp begin,
+                    Timestamp end);
+
+// Whether the other threads used next to no CPU time, so that a wait cannot have been for their work.
+bool was_program_quiet(const Snapshot& snapshot, const SiteWaits& waits);
+
+// Whether the stack shows a frame limiter that polls the clock.
+bool is_spinning_limiter(const Snapshot& snapshot, StackId stack);
+bool waits_for_input(const Snapshot& snapshot, StackId stack);
 
 }  // namespace rsvp

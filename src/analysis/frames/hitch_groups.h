@@ -11,15 +11,19 @@ namespace rsvp {
 // The kept hitches that have one cause.
 struct HitchGroup {
   std::string name;                  // Cause::group
-  std::vector<std::size_t> hitches;  // indices into FrameRecord::hitches, the longest first
+  std::vector<std::size_t> hitches;  // indices into FrameRecord::hitches, the costliest first
+  std::uint64_t frames = 0;
   std::uint64_t dropped = 0;
   Duration late{};  // the sum of their times beyond what was expected
 };
 
 struct HitchCauses {
   std::vector<Cause> causes;       // one for each of FrameRecord::hitches
-  std::vector<HitchGroup> groups;  // the commonest first
-  std::uint64_t all = 0;           // hitches in the run, kept or not
+  std::vector<HitchGroup> groups;  // the costliest first
+  std::uint64_t all = 0;           // late frames in the run
+  std::uint64_t kept = 0;          // those of them that the kept hitches cover
+
+  bool are_all_kept() const { return kept >= all; }
 };
 
 // Caches causes between redraws. It recomputes only those of hitches that are new or whose names changed.
@@ -36,7 +40,8 @@ class HitchExplainer {
   std::unordered_map<EpisodeId, Known> known_;
 };
 
-// "11 of 14 from autosave", or "11 of the 200 kept from autosave".
+// "11 hitches from autosave", "a stretch of 25 slow frames from explosion". It begins with
+// "at least" if the run had more hitches than are kept.
 std::string group_text(const HitchCauses& causes, const HitchGroup& group);
 
 }  // namespace rsvp

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/frames/frame_totals.h"
+
 namespace rsvp {
 namespace {
 
@@ -10,37 +12,105 @@ constexpr std::uint64_t kOrdinaryFrames = 32;
 // These bound the tracing at high frame rates.
 constexpr Duration kTimeBetweenTraces = std::chrono::milliseconds(40);
 constexpr Duration kTimeBetweenHitches = std::chrono::milliseconds(2);
+// Two hitches in a row may well have two causes.
+constexpr std::uint32_t kLateFramesOfAStretch = 3;
+// Frames that are slow, but each too little to drop one, are a stretch once they have lost this many periods.
+constexpr int kPeriodsLostInAStretch = 4;
+// A stretch is traced as a whole, so its switches must still be there. A longer one goes on as another.
+constexpr Duration kLongestStretch = std::chrono::seconds(10);
 
 }  // namespace
 
-void HitchStore::add(const ClassifiedFrame& frame, ThreadId thread, SceneId scene, EpisodeSource& episodes,
-                     std::vector<Hitch>& hitches) {
+void HitchStore::add(const ClassifiedFrame& frame, ThreadId thread, SceneId scene, const Context& context) {
+  if (!continues_stretch(frame)) end_stretch(context);
+  if (!is_beyond(frame.length, frame.expected)) return add_ordinary(frame, thread, context);
+
+  const Timestamp begin = frame.end - frame.length;
+  const Hitch one{
+      nullptr,          nullptr, frame.expected, frame.dropped, scene, 1, frame.dropped > 0 ? 1U : 0U,
+      frame.is_doubtful};
+  Hitch& sum = stretch_.sum;
+  if (stretch_.thread) {
+    sum.dropped += one.dropped;
+    sum.late_frames += one.late_frames;
+    ++sum.frames;
+  } else {
+    stretch_ = {one, thread, begin};
+  }
+  stretch_.end = frame.end;
+  stretch_.runnable += frame.runnable;
+  stretch_.doubtful += frame.is_doubtful ? 1 : 0;
+
+  const Duration lost = stretch_.end - stretch_.begin - sum.frames * sum.expected;
+  const bool is_stretch =
+      sum.late_frames >= kLateFramesOfAStretch ||
+      (sum.frames > kLateFramesOfAStretch && lost >= kPeriodsLostInAStretch * sum.expected);
+  if (is_stretch) {
+    // Tracing it anew only when it has grown by half keeps the cost linear.
+    if (sum.frames >= stretch_.frames_kept * 3 / 2) keep_stretch(context);
+  } else if (frame.dropped > 0 && frame.end - last_kept_ >= kTimeBetweenHitches) {
+    keep(one, context.trace(thread, begin, frame.end), context);
+  }
+}
+
+// A frame that stands out from the stretch is a hitch of its own, with a cause of its own. A lack of
+// CPU comes and goes by chance, and so makes no frame stand out.
+bool HitchStore::continues_stretch(const ClassifiedFrame& frame) const {
+  if (!stretch_.thread || frame.end - frame.length != stretch_.end ||
+      !is_beyond(frame.length, frame.expected))
+    return false;
+  const Duration expected = stretch_.sum.expected;
+  const Duration mean = (stretch_.end - stretch_.begin - stretch_.runnable) / stretch_.sum.frames;
+  const Duration own = frame.length - frame.runnable;
+  const bool stands_out = std::chrono::abs(own - mean) > std::max(std::min(own, mean), expected);
+  const bool has_other_pace = is_beyond(frame.expected, expected) || is_beyond(expected, frame.expected);
+  return !stands_out && !has_other_pace && frame.end - stretch_.begin <= kLongestStretch;
+}
+
+void HitchStore::end_stretch(const Context& context) {
+  if (stretch_.frames_kept > 0 && stretch_.frames_kept < stretch_.sum.frames) keep_stretch(context);
+  stretch_ = {};
+}
+
+void HitchStore::keep_stretch(const Context& context) {
+  // It replaces its earlier self, or its first frames, and stays selected in their place.
+  EpisodeId id;
+  for (; !context.hitches.empty() && context.hitches.back().episode->end > stretch_.begin;
+       context.hitches.pop_back())
+    id = context.hitches.back().episode->id;
+  Episode episode = context.trace(stretch_.thread, stretch_.begin, stretch_.end);
+  episode.id = id;
+  stretch_.sum.is_doubtful = stretch_.doubtful * 2 > stretch_.sum.frames;
+  stretch_.frames_kept = stretch_.sum.frames;
+  keep(stretch_.sum, std::move(episode), context);
+}
+
+void HitchStore::keep(Hitch hitch, Episode episode, const Context& context) {
+  std::vector<Hitch>& hitches = context.hitches;
+  last_kept_ = episode.end;
+  hitch.episode = context.episodes.keep(std::move(episode));
+  hitch.ordinary = current_;
+  hitches.push_back(std::move(hitch));
+  if (hitches.size() <= kWorst + kLatest) return;
+  hitches.erase(std::ranges::min_element(hitches.begin(), hitches.end() - kLatest, {}, &Hitch::time_late));
+}
+
+void HitchStore::add_ordinary(const ClassifiedFrame& frame, ThreadId thread, const Context& context) {
   // Frames at another pace are not comparable.
   const bool has_other_pace =
       frame.expected > typical_expected_ * 3 / 2 || frame.expected < typical_expected_ * 2 / 3;
   if (has_other_pace && !frame.after_input) {
-    publish(hitches);
-    *this = {};
+    publish(context.hitches);
+    // The hitches before the very first ordinary frames are compared with those.
+    if (current_->episodes > 0) *this = {};
     typical_expected_ = frame.expected;
   }
-  if (frame.dropped == 0) return add_ordinary(frame, thread, episodes, hitches);
-  if (frame.end - last_kept_ < kTimeBetweenHitches) return;
-  last_kept_ = frame.end;
-  hitches.push_back({episodes.keep(episodes.trace(thread, frame.end - frame.length, frame.end)), current_,
-                     frame.expected, frame.dropped, scene});
-  if (hitches.size() <= kWorst + kLatest) return;
-  hitches.erase(std::ranges::min_element(hitches.begin(), hitches.end() - kLatest, {},
-                                         [](const Hitch& hitch) { return hitch.episode->length(); }));
-}
-
-void HitchStore::add_ordinary(const ClassifiedFrame& frame, ThreadId thread, const EpisodeSource& episodes,
-                              std::vector<Hitch>& hitches) {
   if (frame.length <= Duration{} || (is_current_full_ && frame.end - last_traced_ < kTimeBetweenTraces))
     return;
   last_traced_ = frame.end;
-  growing_.add(episodes.trace(thread, frame.end - frame.length, frame.end));
+  growing_.add(context.trace(thread, frame.end - frame.length, frame.end));
   if (growing_.episodes < kOrdinaryFrames) return;
-  publish(hitches);
+  publish(context.hitches);
   current_ = std::make_shared<const TypicalPath>(std::exchange(growing_, {}));
   is_current_full_ = true;
 }

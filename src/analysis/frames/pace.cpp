@@ -1,25 +1,30 @@
 #include "analysis/frames/pace.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace rsvp {
 namespace {
 
-constexpr Duration kShortestPace = Duration(std::chrono::seconds(1)) / 240;
 constexpr std::size_t kPaceFrames = 60;
 constexpr std::size_t kFramesPerPaceUpdate = 8;
-constexpr std::size_t kFramesToSpeedUp = 12;
+// Many loops without a limiter sleep for a millisecond, to let other programs run.
+constexpr Duration kLongestYield = std::chrono::microseconds(1500);
 
-Duration nth_shortest(std::vector<Duration>& lengths, std::size_t n) {
-  const auto nth = lengths.begin() + static_cast<std::ptrdiff_t>(n);
-  std::ranges::nth_element(lengths, nth);
+Duration quantile_of(std::vector<Duration>& times, std::size_t percent) {
+  const auto nth = times.begin() + static_cast<std::ptrdiff_t>((times.size() - 1) * percent / 100);
+  std::ranges::nth_element(times, nth);
   return *nth;
 }
 
-void keep_newest(std::vector<Duration>& lengths, std::size_t count) {
-  if (lengths.size() > count)
-    lengths.erase(lengths.begin(), lengths.end() - static_cast<std::ptrdiff_t>(count));
+Duration median_of(std::vector<Duration> times) {
+  return quantile_of(times, 50);
+}
+
+// The median absolute deviation.
+Duration deviation_of(std::vector<Duration> times) {
+  const Duration median = quantile_of(times, 50);
+  for (Duration& time : times) time = std::chrono::abs(time - median);
+  return quantile_of(times, 50);
 }
 
 // Jitter makes one frame long and the next one short, which a mean cancels and a median does not.
@@ -36,48 +41,97 @@ Duration mean_near(const std::vector<Duration>& lengths, Duration median) {
 
 }  // namespace
 
-Spread spread_of(std::vector<Duration> lengths) {
-  const std::size_t middle = (lengths.size() - 1) / 2;
-  const Duration median = nth_shortest(lengths, middle);
-  for (Duration& length : lengths) length = std::chrono::abs(length - median);
-  return {median, nth_shortest(lengths, middle)};
+UsualFrame UsualFrame::of(std::span<const FrameTimes> frames) {
+  // On a busy machine, the pace shows in the frames that had time to spare and were not kept waiting for a
+  // CPU.
+  std::vector<FrameTimes> undisturbed;
+  std::ranges::copy_if(frames, std::back_inserter(undisturbed), [](const FrameTimes& frame) {
+    return frame.spare > Duration{} && frame.runnable < frame.length / 20;
+  });
+  if (undisturbed.size() * 8 >= frames.size() && undisturbed.size() >= 3) frames = undisturbed;
+
+  const auto each = [&](auto time) {
+    std::vector<Duration> times(frames.size());
+    std::ranges::transform(frames, times.begin(), time);
+    return times;
+  };
+  std::vector<Duration> lengths = each(&FrameTimes::length);
+  const std::vector<Duration> spares = each(&FrameTimes::spare);
+  const Duration spare = median_of(spares);
+  // A loop that sleeps for a fixed time, however long its frames take, is slower by all the time that it
+  // lacks a CPU.
+  if (spare > Duration{} && deviation_of(spares) * 4 < deviation_of(lengths))
+    lengths = each([](const FrameTimes& frame) { return frame.length - frame.runnable; });
+  const Duration median = median_of(lengths);
+  const Duration deviation = deviation_of(lengths);
+  UsualFrame usual{{mean_near(lengths, median), spare, median_of(each(&FrameTimes::display)),
+                    median_of(each(&FrameTimes::unknown)), median_of(each(&FrameTimes::runnable))},
+                   deviation <= median / 10};
+  // Where lengths scatter, as they do without a limiter, the longer ones are ordinary too.
+  if (!usual.is_steady && usual.spare == Duration{})
+    usual.length = std::max(usual.length, std::min(quantile_of(lengths, 90), median + 2 * deviation));
+  return usual;
 }
 
-void Pace::start_from(std::vector<Duration> lengths) {
-  *this = {};
-  lengths_ = std::move(lengths);
-  update();
+bool UsualFrame::is_paced() const {
+  return length >= kShortestPace && (spare > kLongestYield || (is_steady && display + unknown > length / 10));
 }
 
-void Pace::follow(Duration length, bool dropped) {
-  if (!dropped && behind_ > Duration{} && length < *expected_ * 2 / 3) {
-    behind_ -= *expected_ - length;
-    return;
-  }
-  behind_ = dropped ? behind_ + length - *expected_ : Duration{};
-  // A burst of slow frames counts as one, so that it cannot become the pace.
-  if (std::exchange(last_dropped_, dropped) && dropped) return;
-
-  lengths_.push_back(length);
-  faster_in_a_row_ = length < *expected_ * 2 / 3 ? faster_in_a_row_ + 1 : 0;
-  if (faster_in_a_row_ == kFramesToSpeedUp && *expected_ > kShortestPace) {
-    // The short frames of an uneven program come in runs too.
-    const std::vector<Duration> newest(lengths_.end() - kFramesToSpeedUp, lengths_.end());
-    if (spread_of(newest).is_steady()) return start_from(newest);
-  }
-  if (++since_update_ >= kFramesPerPaceUpdate) update();
+std::optional<Duration> Pace::expected() const {
+  return usual_ ? std::optional(std::max(usual_->length, kShortestPace)) : std::nullopt;
 }
 
-void Pace::update() {
+bool Pace::has_no_deadline() const {
+  return !is_paced() && usual_->length < kAssumedFrame * 9 / 10;
+}
+
+// Spare time alone proves nothing. A limiter that keeps to a grid, as a display does, also waits longer after
+// a frame has missed its turn, but never for a whole period longer.
+bool Pace::is_chosen(const UsualFrame& slower) const {
+  if (!slower.is_steady) return false;
+  if (has_no_deadline() && slower.spare > kLongestYield) return true;
+  // A window may move to a slower display, but below 60 Hz it is more likely the GPU that is slow.
+  const bool is_a_refresh_rate = slower.length < kAssumedFrame * 11 / 10;
+  const Duration spare = slower.spare + (is_a_refresh_rate ? slower.display : Duration{});
+  const Duration more = spare - usual_->spare - (is_a_refresh_rate ? usual_->display : Duration{});
+  const Duration period = *expected();
+  return more >= period || (slower.length - spare <= period && more >= (slower.length - period) / 2);
+}
+
+bool Pace::start_from(std::span<const FrameTimes> frames) {
+  if (!take(UsualFrame::of(frames))) return false;
+  frames = frames.last(std::min(frames.size(), kPaceFrames));
+  recent_.assign(frames.begin(), frames.end());
+  return true;
+}
+
+void Pace::follow(const FrameTimes& frame) {
+  recent_.push_back(frame);
+  if (++since_update_ < kFramesPerPaceUpdate) return;
   since_update_ = 0;
-  const Spread spread = spread_of(lengths_);
-  const Duration usual = mean_near(lengths_, spread.median);
-  // Where lengths scatter, as they do without a cap, the longer ones are ordinary too.
-  const Duration allowance = 5 * (spread.deviation - usual / 10);
-  std::vector<Duration> sorted = lengths_;
-  const Duration most = nth_shortest(sorted, sorted.size() * 9 / 10);
-  expected_ = std::max({kShortestPace, usual, std::min(usual + allowance, most)});
-  keep_newest(lengths_, kPaceFrames - kFramesPerPaceUpdate);
+  if (recent_.size() > kPaceFrames) recent_.erase(recent_.begin(), recent_.end() - kPaceFrames);
+  take(UsualFrame::of(recent_));
+}
+
+bool Pace::take(UsualFrame frames) {
+  // The allowance is for measuring. It counts from the shortest pace, so that the pace cannot creep.
+  if (usual_ && frames.length <= shortest_ * 102 / 100) {
+    shortest_ = std::min(shortest_, frames.length);
+    usual_ = frames;
+    return true;
+  }
+  if (!usual_) {
+    // A busy machine is not the program's pace.
+    if (!frames.is_paced())
+      frames.length = std::min(frames.length, std::max(frames.length - frames.runnable, kAssumedFrame));
+  } else if (!is_chosen(frames)) {
+    // A program without a limiter takes as long as its work does, and that is late only below 60 fps.
+    if (!has_no_deadline()) return false;
+    frames.length = std::min(frames.length, kAssumedFrame);
+  }
+  shortest_ = frames.length;
+  usual_ = frames;
+  return true;
 }
 
 }  // namespace rsvp

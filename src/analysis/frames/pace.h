@@ -1,40 +1,60 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/time.h"
 
 namespace rsvp {
 
-// The median, and the median absolute deviation. A few hitches affect neither.
-struct Spread {
-  Duration median{};
-  Duration deviation{};
+// What is expected of a program that shows no deadline of its own.
+inline constexpr Duration kAssumedFrame = Duration(std::chrono::seconds(1)) / 60;
+// No display shows more, so a faster program drops no frames until it falls below this.
+inline constexpr Duration kShortestPace = Duration(std::chrono::seconds(1)) / 240;
 
-  bool is_steady() const { return deviation <= median / 10; }
+struct FrameTimes {
+  Duration length{};
+  Duration spare{};     // in the pacing wait
+  Duration display{};   // waiting for the display, which may be spare time or a slow GPU
+  Duration unknown{};   // in waits that may be either
+  Duration runnable{};  // without a CPU
 };
 
-// There must be at least one.
-Spread spread_of(std::vector<Duration> lengths);
+// What is usual among some frames. A few hitches do not affect it.
+struct UsualFrame : FrameTimes {
+  bool is_steady = false;
 
-// Estimates the expected length of a frame from the recent ones.
+  // There must be at least one.
+  static UsualFrame of(std::span<const FrameTimes> frames);
+  // Whether something other than their work decides how long they take.
+  bool is_paced() const;
+};
+
+// The length that a program means its frames to have. It follows the program to a faster pace freely, and to
+// a slower one only if that is the program's choice.
 class Pace {
  public:
-  std::optional<Duration> expected() const { return expected_; }
+  std::optional<Duration> expected() const;
+  bool is_paced() const { return usual_ && usual_->is_paced(); }
+  // The part of an ordinary frame that is not spare.
+  Duration busy() const { return usual_ ? usual_->length - usual_->spare : Duration{}; }
 
-  void start_from(std::vector<Duration> lengths);
-  // start_from() must have been called.
-  void follow(Duration length, bool dropped);
+  // Offers a run of frames that were all off the pace. Returns whether it is the new pace.
+  bool start_from(std::span<const FrameTimes> frames);
+  // start_from() must have succeeded.
+  void follow(const FrameTimes& frame);
 
  private:
-  void update();
+  // Whether it runs as fast as it can, and faster than is assumed.
+  bool has_no_deadline() const;
+  // Whether frames like this one are slower because they wait longer for their turn.
+  bool is_chosen(const UsualFrame& slower) const;
+  bool take(UsualFrame frames);
 
-  std::vector<Duration> lengths_;  // oldest first
-  std::optional<Duration> expected_;
-  Duration behind_{};  // what a loop with fixed deadlines has yet to make up for
-  bool last_dropped_ = false;
-  std::size_t faster_in_a_row_ = 0;
+  std::vector<FrameTimes> recent_;  // oldest first
+  std::optional<UsualFrame> usual_;
+  Duration shortest_{};  // of the paces since the program last chose one
   std::size_t since_update_ = 0;
 };
 

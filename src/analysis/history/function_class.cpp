@@ -30,6 +30,18 @@ constexpr auto kDisplayCalls = std::to_array<std::string_view>(
 constexpr auto kGraphicsDrivers =
     std::to_array<std::string_view>({"libGLX", "libEGL", "libvulkan", "libgallium", "libnvidia-", "_dri.so"});
 
+constexpr auto kEventLibraries = std::to_array<std::string_view>(
+    {"libSDL", "libglfw", "libX11", "libxcb", "libwayland-client", "libglib-", "libQt5Core", "libQt6Core"});
+// For a program that has them linked in.
+constexpr auto kEventCalls = std::to_array<std::string_view>({"SDL_IOReady", "_glfwPoll", "waitForEvent"});
+constexpr auto kReplyCalls = std::to_array<std::string_view>(
+    {"_call_sync", "_with_reply_sync", "g_spawn_sync", "g_socket_condition_timed_wait", "::waitFor"});
+constexpr auto kClockCalls =
+    std::to_array<std::string_view>({"clock_gettime", "gettimeofday", "sched_yield"});
+constexpr auto kLimiterWords =
+    std::to_array<std::string_view>({"limit", "Limit", "throttle", "Throttle", "pacing", "Pacing", "pacer",
+                                     "Pacer", "next_frame", "NextFrame"});
+
 constexpr auto kMutexCalls =
     std::to_array<std::string_view>({"pthread_mutex_", "pthread_rwlock_", "mtx_lock", "lll_lock_wait",
                                      "mutex::lock", "Mutex::lock", "RwLock::"});
@@ -65,6 +77,11 @@ FunctionClass classify(const Function& function, const Module& module) {
       .is_lambda = name.ends_with("{lambda}::operator()"),
       .is_internal = function.unnamed || name.starts_with('_'),
       .waits_for_display = contains_any(name, kDisplayCalls) || contains_any(module.name, kGraphicsDrivers),
+      .is_in_event_library =
+          starts_with_any(module.name, kEventLibraries) || starts_with_any(name, kEventCalls),
+      .waits_for_reply = contains_any(name, kReplyCalls),
+      .polls_clock = contains_any(name, kClockCalls) || module.name == "[vdso]",
+      .is_named_as_limiter = contains_any(name, kLimiterWords) || name == "pace",
       .locks_mutex = contains_any(name, kMutexCalls),
       .joins_thread = contains_any(name, kJoinCalls),
       .has_no_timeout =

@@ -20,9 +20,13 @@ struct FunctionClass {
   FunctionRole role = FunctionRole::Entry;
   bool is_in_c_library = false;
   bool is_lambda = false;
-  bool is_internal = false;        // unnamed, or a name that only its library uses
-  bool waits_for_display = false;  // to take a frame or answer a request, even if it does so in poll
-  bool locks_mutex = false;        // or a reader-writer lock
+  bool is_internal = false;          // unnamed, or a name that only its library uses
+  bool waits_for_display = false;    // to take a frame or answer a request, even if it does so in poll
+  bool is_in_event_library = false;  // a toolkit or a window system's, whose poll waits for input
+  bool waits_for_reply = false;      // from another process, even if it runs an event loop meanwhile
+  bool polls_clock = false;
+  bool is_named_as_limiter = false;  // of the frame rate
+  bool locks_mutex = false;          // or a reader-writer lock
   bool joins_thread = false;
   bool has_no_timeout = false;  // only another thread can end its wait
 };

@@ -20,6 +20,7 @@ struct StackWeight {
   Activity activity = Activity::Running;
   WaitKind kind = WaitKind::Unknown;
   Tally tally;
+  bool is_pacing = false;  // of a frame: the loop was waiting for the next one to be due
 
   auto key() const { return std::tuple(stack, thread, activity, kind); }
 };
@@ -39,7 +40,7 @@ struct PathStep {
   Activity state = Activity::Unknown;
   Timestamp begin;
   Timestamp end;
-  StackId stack;  // the dominant one; none if no stack was taken
+  StackId stack;  // the calls that hold most of it; none if no stack was taken
 
   WaitKind kind = WaitKind::Unknown;  // for a wait
   Waker ended_by;                     // for a wait; never a thread, since the path would have gone there
@@ -89,14 +90,27 @@ struct Episode {
   Duration length() const { return end - begin; }
 };
 
+struct PathQuestion {
+  ThreadId thread;  // on which it ended
+  Timestamp begin;
+  Timestamp end;
+  // The thread on which the span began. If none, wake-ups and hand-offs need not lead back to it.
+  ThreadId origin;
+  // True for one task that moves between threads. False for a frame: the callbacks that its thread runs are
+  // part of the frame, and are not followed back to their hand-offs.
+  bool is_asynchronous = false;
+};
+
 // Makes episodes for spans that end before the latest CaughtUp event.
 class EpisodeSource {
  public:
   virtual ~EpisodeSource() = default;
 
+  // The path as walk_back gives it: a piece for each switch, without weights.
+  virtual std::vector<PathStep> walk(const PathQuestion& question) const = 0;
   // Fills in only the path. The cost is proportional to the span's switches and samples.
   virtual Episode trace(ThreadId thread, Timestamp begin, Timestamp end) const = 0;
-  // Gives a traced episode its id, weights and lanes.
+  // Gives a traced episode its weights and lanes, and an id unless it has one.
   virtual std::shared_ptr<const Episode> keep(Episode episode) = 0;
 };
 

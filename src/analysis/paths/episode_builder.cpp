@@ -24,7 +24,7 @@ void for_each_stretch(const Timeline& timeline, Timestamp begin, Timestamp end, 
     const Lane::Stretch stretch{std::max(begin, entry.time), ends_within ? next->time : end,
                                 entry.sched_state.activity, entry.sched_state.kind,
                                 ends_within ? next->waker : Waker{}};
-    if (stretch.end > stretch.begin) visit(stretch, entry.sched_state.stack);
+    if (stretch.end > stretch.begin) visit(stretch, i);
   }
 }
 
@@ -51,7 +51,7 @@ std::vector<Lane::Stretch> coarsened(std::vector<Lane::Stretch> stretches, Durat
 Lane lane_of(ThreadId thread, const Timeline& timeline, const Episode& episode) {
   std::vector<Lane::Stretch> stretches;
   for_each_stretch(timeline, episode.begin, episode.end,
-                   [&](const Lane::Stretch& stretch, StackId) { stretches.push_back(stretch); });
+                   [&](const Lane::Stretch& stretch, std::size_t) { stretches.push_back(stretch); });
   const bool is_new =
       !timeline.entries.empty() && timeline.entries.front().waker.kind == Waker::Kind::Creator;
   const Timestamp watched_from = stretches.empty() ? episode.end : stretches.front().begin;
@@ -88,7 +88,7 @@ Episode EpisodeBuilder::episode_of(ThreadId thread, Timestamp begin, Timestamp e
 }
 
 std::shared_ptr<const Episode> EpisodeBuilder::keep(Episode episode) {
-  episode.id = {next_id_.value++};
+  if (!episode.id) episode.id = {next_id_.value++};
   std::vector<ThreadId> threads;
   for (const PathStep& step : episode.path) add_once(threads, step.thread);
   add_once(threads, episode.thread);
@@ -119,9 +119,10 @@ void EpisodeBuilder::add_weights(Episode& episode, const std::vector<ThreadId>& 
         std::ranges::count(threads, thread) == 0)
       continue;
     for_each_stretch(entry.second, episode.begin, episode.end,
-                     [&](const Lane::Stretch& stretch, StackId stack) {
+                     [&](const Lane::Stretch& stretch, std::size_t index) {
                        if (stretch.activity != Activity::Waiting && stretch.activity != Activity::Runnable)
                          return;
+                       const StackId stack = stack_within(state_, thread, entry.second, index, episode.begin);
                        weights.push_back({thread,
                                           stack ? stack : stand_ins_.no_stack,
                                           stretch.activity,

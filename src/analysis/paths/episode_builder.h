@@ -24,7 +24,7 @@ class EpisodeBuilder final : public EpisodeSource {
   }
   std::shared_ptr<const Episode> keep(Episode episode) override;
 
-  std::vector<PathStep> walk(const PathQuestion& question) const {
+  std::vector<PathStep> walk(const PathQuestion& question) const override {
     return walk_back(state_, timelines_, question);
   }
   Episode episode_of(ThreadId thread, Timestamp begin, Timestamp end, std::vector<PathStep> pieces) const;

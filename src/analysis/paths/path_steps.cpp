@@ -4,6 +4,8 @@
 #include <map>
 #include <span>
 
+#include "analysis/paths/step_place.h"
+
 namespace rsvp {
 namespace {
 
@@ -174,35 +176,6 @@ void absorb_shortest(Steps& steps) {
   steps = std::move(kept);
 }
 
-// Samples scatter over a function's lines, so the single heaviest stack means little. This descends from the
-// root instead, always into the callee with the most time.
-StackId dominant_stack(const Snapshot& state, const PathStep& step, StackId no_stack) {
-  const Activity activity = step.state == Activity::Unknown ? Activity::Running : step.state;
-  struct Candidate {
-    const StackWeight* weight;
-    std::vector<LocationId> locations;
-  };
-  std::vector<Candidate> candidates;
-  for (const StackWeight& weight : step.weights) {
-    if (weight.activity == activity && weight.thread == step.thread && weight.stack != no_stack)
-      candidates.push_back({&weight, locations_of(state.stacks, weight.stack)});
-  }
-  for (std::size_t depth = 0; candidates.size() > 1; ++depth) {
-    const auto function_of = [&](const Candidate& candidate) {
-      return depth < candidate.locations.size() ? state[candidate.locations[depth]].frames.front().function
-                                                : FunctionId{};
-    };
-    std::map<FunctionId, Duration> times;
-    for (const Candidate& candidate : candidates)
-      times[function_of(candidate)] += candidate.weight->tally.time();
-    const FunctionId most =
-        std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; })->first;
-    std::erase_if(candidates, [&](const Candidate& candidate) { return function_of(candidate) != most; });
-    if (!most) break;
-  }
-  return candidates.empty() ? StackId{} : candidates.front().weight->stack;
-}
-
 }  // namespace
 
 void sum_weights(std::vector<StackWeight>& weights) {
@@ -228,7 +201,7 @@ std::vector<PathStep> steps_from(const Snapshot& state, std::vector<PathStep> pi
   absorb_shortest(steps);
   for (PathStep& step : steps) {
     sum_weights(step.weights);
-    step.stack = dominant_stack(state, step, no_stack);
+    step.stack = place_of(state, step).stack;
   }
   return steps;
 }

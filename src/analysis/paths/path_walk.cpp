@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/paths/likely_waker.h"
+#include "analysis/waits/wait_aggregator.h"
 #include "analysis/waits/wait_purpose.h"
 
 namespace rsvp {
@@ -91,8 +92,9 @@ class PathWalk {
       return {waker.thread, at.time};
     }
     const Timestamp begin = index ? std::max(floor, timeline.entries[*index].time) : floor;
-    const SchedulerState sched_state =
+    SchedulerState sched_state =
         index ? timeline.entries[*index].sched_state : SchedulerState{.activity = Activity::Unknown};
+    if (index) sched_state.stack = stack_within(state_, at.thread, timeline, *index, question_.begin);
     if (sched_state.activity != Activity::Waiting) return pass_stretch(at, begin, sched_state, floor);
 
     const bool is_known = waker.kind == Waker::Kind::Thread;
@@ -197,6 +199,15 @@ class PathWalk {
 };
 
 }  // namespace
+
+StackId stack_within(const Snapshot& state, ThreadId thread, const Timeline& timeline, std::size_t index,
+                     Timestamp since) {
+  const Timeline::Entry& entry = timeline.entries[index];
+  const bool was_woken = index > 0 && timeline.entries[index - 1].sched_state.activity == Activity::Waiting;
+  if (entry.sched_state.activity != Activity::Runnable || was_woken) return entry.sched_state.stack;
+  const StoredSample* sample = last_sample_of(state, thread, entry.time);
+  return sample != nullptr && sample->time > since ? entry.sched_state.stack : StackId{};
+}
 
 std::vector<PathStep> walk_back(const Snapshot& state, const Timelines& timelines,
                                 const PathQuestion& question) {

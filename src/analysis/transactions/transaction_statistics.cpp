@@ -16,7 +16,7 @@ constexpr int kShortestShapeWait = 20;  // 1/20 of the transaction
 
 // "worker-3" and "worker-12" are one pool.
 std::string pool_name(const Snapshot& state, ThreadId thread) {
-  std::string name = thread_name(state, thread);
+  std::string name = bare_thread_name(state, thread);
   if (name.empty() || std::isdigit(static_cast<unsigned char>(name.back())) == 0) return name;
   const std::size_t last = name.find_last_not_of("0123456789 -_#/:.");
   return last == std::string::npos ? name : name.substr(0, last + 1);

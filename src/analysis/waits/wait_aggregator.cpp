@@ -11,24 +11,16 @@ using namespace std::chrono_literals;
 constexpr std::array<Duration, 5> kWaitLengthClasses{100us, 500us, 2ms, 8ms, 32ms};
 constexpr Duration kExampleLifetime = 5s;
 
-// No stack is taken when a thread is preempted, so its last sample is used.
-StackId last_sampled_stack(const Snapshot& state, ThreadId thread, Timestamp time) {
-  constexpr std::size_t kSamplesSearched = 128;
-  const std::size_t end = first_after(state.cpu.recent, time);
-  const std::size_t begin = end - std::min(end, kSamplesSearched);
-  for (std::size_t i = end; i-- > begin;) {
-    if (state.cpu.recent[i].thread == thread) return state.cpu.recent[i].stack;
-  }
-  return {};
-}
-
 void place_runnable(ThreadId thread, Timeline& timeline, std::size_t index, const Snapshot& state,
                     StackTable& stacks) {
   Timeline::Entry& entry = timeline.entries[index];
   if (entry.sched_state.activity != Activity::Runnable || entry.sched_state.stack) return;
   const SchedulerState before = index > 0 ? timeline.entries[index - 1].sched_state : SchedulerState{};
-  const StackId stack =
-      before.activity == Activity::Waiting ? before.stack : last_sampled_stack(state, thread, entry.time);
+  StackId stack = before.stack;
+  if (before.activity != Activity::Waiting) {
+    const StoredSample* sample = last_sample_of(state, thread, entry.time);
+    stack = sample != nullptr ? sample->stack : StackId{};
+  }
   entry.sched_state.stack =
       stacks.intern(stack ? stack : stacks.intern({}, kNoStackLocation), kRunnableLocation);
 }
@@ -49,6 +41,16 @@ void note_unfinished(ThreadId thread, const Timeline::Entry* entry, Snapshot& st
 }
 
 }  // namespace
+
+const StoredSample* last_sample_of(const Snapshot& state, ThreadId thread, Timestamp time) {
+  constexpr std::size_t kSamplesSearched = 128;
+  const std::size_t end = first_after(state.cpu.recent, time);
+  const std::size_t begin = end - std::min(end, kSamplesSearched);
+  for (std::size_t i = end; i-- > begin;) {
+    if (state.cpu.recent[i].thread == thread) return &state.cpu.recent[i];
+  }
+  return nullptr;
+}
 
 void WaitAggregator::catch_up(Timestamp until, Timelines& timelines, Snapshot& state, StackTable& stacks) {
   std::vector<StoredWait> finished;

@@ -9,6 +9,9 @@
 
 namespace rsvp {
 
+// No stack is taken when a thread is preempted, so its last sample stands in. Null if it has no recent one.
+const StoredSample* last_sample_of(const Snapshot& state, ThreadId thread, Timestamp time);
+
 // Sums the timelines' finished entries into the snapshot's waits, in bounded memory.
 class WaitAggregator {
  public:

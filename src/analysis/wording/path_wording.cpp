@@ -5,12 +5,50 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/frames/frame_figures.h"
+#include "analysis/wording/wording.h"
+#include "base/text.h"
+
 namespace rsvp {
 namespace {
+
+constexpr std::size_t kCalleesInASplit = 3;
+constexpr std::size_t kLongestNameInASplit = 40;
 
 std::string state_text(Activity state, WaitKind kind) {
   if (state != Activity::Waiting || kind == WaitKind::Unknown) return std::string(name_of(state));
   return fmt::format("waiting ({})", name_of(kind));
+}
+
+std::string text_of_place(const Snapshot& snapshot, const StepPlace& place, Activity activity) {
+  StackId stack = place.stack;
+  const std::size_t beyond = functions_of(snapshot, stack).size() - place.depth;
+  if (stack && snapshot[stack].location == kRunnableLocation) stack = snapshot[stack].parent;
+  if (!stack || snapshot[stack].location == kNoStackLocation) return {};
+  const auto name_of_frame = [&](const SourceFrame& frame) -> const std::string& {
+    return snapshot[frame.function].name;
+  };
+  const auto is_informative = [&](const SourceFrame& frame) {
+    const FunctionRole role = snapshot.class_of(frame.function).role;
+    return role == FunctionRole::Named || role == FunctionRole::Entry;
+  };
+  const auto frames_at = [&](StackId row) {
+    const std::span frames(snapshot.frames_of(row));
+    return frames.first(frames.size() - (row == stack ? beyond : 0));
+  };
+  const auto leaf = frames_at(stack);
+  const std::string& called = name_of_frame(is_informative(leaf.back()) ? leaf.back() : leaf.front());
+  for (StackId row = stack; row && snapshot[row].location >= kFirstLocation; row = snapshot[row].parent) {
+    const auto frames = frames_at(row);
+    const auto frame = std::find_if(frames.rbegin(), frames.rend(), is_informative);
+    if (frame == frames.rend()) continue;
+    const std::string& name = name_of_frame(*frame);
+    if (activity == Activity::Waiting) return name == called ? name : fmt::format("{} > {}", name, called);
+    // What is inlined is often too small to say much by itself.
+    const std::string& host = name_of_frame(frames.front());
+    return host == name || !is_informative(frames.front()) ? name : fmt::format("{} > {}", host, name);
+  }
+  return called;
 }
 
 }  // namespace
@@ -26,11 +64,20 @@ std::string_view name_of(WaitKind kind) {
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
-std::string thread_name(const Snapshot& snapshot, ThreadId thread) {
+std::string bare_thread_name(const Snapshot& snapshot, ThreadId thread) {
   const auto index = snapshot.index_of(thread);
   if (!index) return "[ended thread]";
   const Thread& found = snapshot.threads[*index];
   return found.name.empty() ? fmt::format("thread {}", found.tid.value) : found.name;
+}
+
+std::string thread_name(const Snapshot& snapshot, ThreadId thread) {
+  std::string name = bare_thread_name(snapshot, thread);
+  const auto index = snapshot.index_of(thread);
+  if (!index || !snapshot.threads[*index].tid) return name;
+  const bool is_shared = std::ranges::any_of(
+      snapshot.threads, [&](const Thread& other) { return other.name == name && other.id != thread; });
+  return is_shared ? fmt::format("{} ({})", name, snapshot.threads[*index].tid.value) : name;
 }
 
 std::string waker_text(const Snapshot& snapshot, const Waker& waker, WaitKind kind) {
@@ -55,38 +102,35 @@ std::string waker_text(const Snapshot& snapshot, const Waker& waker, WaitKind ki
 }
 
 std::string place_text(const Snapshot& snapshot, StackId stack, Activity activity) {
-  if (stack && snapshot[stack].location == kRunnableLocation) stack = snapshot[stack].parent;
-  if (!stack || snapshot[stack].location == kNoStackLocation) return {};
-  const auto name_of_frame = [&](const SourceFrame& frame) -> const std::string& {
-    return snapshot[frame.function].name;
-  };
-  const auto is_informative = [&](const SourceFrame& frame) {
-    const FunctionRole role = snapshot.class_of(frame.function).role;
-    return role == FunctionRole::Named || role == FunctionRole::Entry;
-  };
-  const std::vector<SourceFrame>& leaf = snapshot.frames_of(stack);
-  const std::string& called = name_of_frame(is_informative(leaf.back()) ? leaf.back() : leaf.front());
-  for (StackId row = stack; row && snapshot[row].location >= kFirstLocation; row = snapshot[row].parent) {
-    const std::vector<SourceFrame>& frames = snapshot.frames_of(row);
-    const auto frame = std::find_if(frames.rbegin(), frames.rend(), is_informative);
-    if (frame == frames.rend()) continue;
-    const std::string& name = name_of_frame(*frame);
-    if (activity == Activity::Waiting) return name == called ? name : fmt::format("{} > {}", name, called);
-    // What is inlined is often too small to say much by itself.
-    const std::string& host = name_of_frame(frames.front());
-    return host == name || !is_informative(frames.front()) ? name : fmt::format("{} > {}", host, name);
+  return text_of_place(snapshot, {stack, functions_of(snapshot, stack).size()}, activity);
+}
+
+std::string place_text(const Snapshot& snapshot, const PathStep& step) {
+  return text_of_place(snapshot, place_of(snapshot, step), step.state);
+}
+
+std::string split_text(const Snapshot& snapshot, std::span<const CalleeTime> split) {
+  if (split.empty()) return {};
+  std::string text;
+  for (const CalleeTime& callee : split.first(std::min(split.size(), kCalleesInASplit))) {
+    text += fmt::format("{}{} {} ms", text.empty() ? "" : ", ",
+                        keep_end(snapshot[callee.function].name, kLongestNameInASplit),
+                        milliseconds_text(callee.time));
   }
-  return called;
+  if (split.size() > kCalleesInASplit) text += " and " + counted(split.size() - kCalleesInASplit, "other");
+  return " (" + text + ")";
 }
 
 std::string step_text(const Snapshot& snapshot, const PathStep& step) {
   std::string text = state_text(step.state, step.kind);
-  if (const std::string place = place_text(snapshot, step.stack, step.state); !place.empty())
-    text += (step.state == Activity::Unknown ? ", sampled in " : " in ") + place;
+  const StepPlace place = place_of(snapshot, step);
+  if (const std::string where = text_of_place(snapshot, place, step.state); !where.empty())
+    text += (step.state == Activity::Unknown ? ", sampled in " : " in ") + where;
+  text += split_text(snapshot, place.split);
   if (const std::string waker = waker_text(snapshot, step.ended_by, step.kind); !waker.empty())
     text += ", ended by " + waker;
   if (step.is_queued && step.state == Activity::Running) text += ", while the call was queued";
-  if (step.pieces > 1) text += fmt::format(" ({} pieces)", step.pieces);
+  if (step.pieces > 1) text += fmt::format(", {} times in all", count_text(step.pieces));
   return text;
 }
 

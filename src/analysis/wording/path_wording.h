@@ -1,9 +1,11 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "analysis/paths/step_place.h"
 #include "analysis/transactions/transactions.h"
 
 // How waits and paths are put into words, the same in the window and in reports.
@@ -12,13 +14,21 @@ namespace rsvp {
 std::string_view name_of(Activity activity);  // "running", "runnable", "waiting", "unknown"
 std::string_view name_of(WaitKind kind);      // "lock or condition", "disk", "socket or pipe", ...
 
+// "loader", or "worker (4312)" if another thread has that name too.
 std::string thread_name(const Snapshot& snapshot, ThreadId thread);
+// Never with the tid.
+std::string bare_thread_name(const Snapshot& snapshot, ThreadId thread);
 
 // "a timer", "I/O", "postgres (PID 812)", a thread's name; empty if unknown.
 std::string waker_text(const Snapshot& snapshot, const Waker& waker, WaitKind kind);
 
 // Where a stack is, for a line of text: "decode_png", or for a wait "load_level > read". Empty for none.
 std::string place_text(const Snapshot& snapshot, StackId stack, Activity activity);
+// The same for the calls that hold most of a step.
+std::string place_text(const Snapshot& snapshot, const PathStep& step);
+
+// " (ai 24 ms, audio 19 ms, cloth 19 ms and 2 others)", or empty.
+std::string split_text(const Snapshot& snapshot, std::span<const CalleeTime> split);
 
 // "running in decode_png", "waiting (disk) in load_level > read, ended by I/O".
 std::string step_text(const Snapshot& snapshot, const PathStep& step);

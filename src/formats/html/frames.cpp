@@ -27,19 +27,18 @@ Markup cause_card(const Report& report, const HitchGroup& group, Duration all_la
 Markup frame_facts(const FrameRecord& record, const FrameFigures& figures) {
   Markup facts;
   if (figures.fps) {
-    facts.add(
-        "<dt>Rate<dd>{} fps of {} expected; {} normalised to 60\n<dt>Lows<dd>1% low {} fps, 0.1% low {}\n",
-        fps_text(figures.fps), fps_text(figures.expected_fps), fps_text(figures.normalised_fps),
-        fps_text(figures.low_1_percent_fps), fps_text(figures.low_01_percent_fps));
+    facts.add("<dt>Rate<dd>{}\n<dt>Lows<dd>{}\n", rate_text(figures), lows_text(figures));
   }
   facts.add("<dt>Expected<dd>{}, {}\n", length_text(figures.expected), expectation_text(record.expectation));
-  facts.add("<dt>Lengths<dd>median {}, p95 {}, p99 {}, longest {}\n", length_text(figures.median),
-            milliseconds_text(figures.p95), milliseconds_text(figures.p99),
-            milliseconds_text(figures.longest));
-  facts.add("<dt>Dropped<dd>{}; {} slow, {} frozen\n", counted(figures.dropped, "frame"),
-            count_text(figures.slow), count_text(figures.frozen));
-  facts.add("<dt>Drops<dd>{}; {}\n", drops_text(figures.small_drops, "small", figures.between_small_drops),
-            drops_text(figures.large_drops, "large", figures.between_large_drops));
+  facts.add("<dt>Lengths<dd>median {}, p95 {}, p99 {}, longest {}; {} slow, {} frozen\n",
+            length_text(figures.median), milliseconds_text(figures.p95), milliseconds_text(figures.p99),
+            milliseconds_text(figures.longest), count_text(figures.slow), count_text(figures.frozen));
+  facts.add("<dt>Dropped<dd>{}\n", dropped_text(figures));
+  if (figures.dropped > 0) {
+    facts.add("<dt>Small drops<dd>{}\n<dt>Large drops<dd>{}\n",
+              drops_text(figures.small_drops, record.rules.small_drop, figures.between_small_drops),
+              drops_text(figures.large_drops, record.rules.large_drop, figures.between_large_drops));
+  }
   return Markup("<dl class='facts'>{}</dl>\n", facts);
 }
 
@@ -78,20 +77,14 @@ Markup scenes_table(const FrameRecord& record) {
 }  // namespace
 
 Section hitches_section(const Report& report) {
-  std::vector<HitchGroup> groups = report.hitches.groups;
-  std::ranges::stable_sort(groups, std::greater{}, &HitchGroup::late);
+  const std::vector<HitchGroup>& groups = report.hitches.groups;
   Duration late{};
   for (const HitchGroup& group : groups) late += group.late;
   Markup body;
   for (const HitchGroup& group : at_most(kCauses, groups))
     body += cause_card(report, group, late, body.empty());
   body += left_out(groups.size(), kCauses, "lesser cause");
-
-  std::string remark = count_text(report.hitches.all) + ", by cause, the costliest first";
-  if (report.hitches.causes.size() < report.hitches.all) remark += "; the worst and the latest are kept";
-  if (const std::uint64_t doubtful = whole_run_figures(report.snapshot.frames).doubtful; doubtful > 0)
-    remark += fmt::format("; {} may have been waiting for input", count_text(doubtful));
-  return {"hitches", "Hitches", remark, body};
+  return {"hitches", "Hitches", hitches_remark(report), body};
 }
 
 Section frames_section(const Report& report) {
@@ -107,7 +100,7 @@ Section frames_section(const Report& report) {
   body += scenes_table(record);
 
   std::string remark = fmt::format("{} from {}", count_text(figures.count), source_text(*record.source));
-  if (figures.idle > 0) remark += fmt::format("; {} after waiting for input", count_text(figures.idle));
+  if (figures.idle > 0) remark += fmt::format("; {} came after a pause", count_text(figures.idle));
   return {"frames", "Frames", remark + loss_text(figures), body};
 }
 

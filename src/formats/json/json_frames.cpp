@@ -69,6 +69,7 @@ Json hitch_groups_json(const HitchCauses& causes) {
     groups.push_back({{"name", group.name},
                       {"summary", group_text(causes, group)},
                       {"count", group.hitches.size()},
+                      {"frames", group.frames},
                       {"dropped", group.dropped},
                       {"late_ms", milliseconds_of(group.late)},
                       {"hitches", group.hitches}});
@@ -83,6 +84,8 @@ Json hitches_json(const Report& report) {
     const Hitch& hitch = record.hitches[i];
     Json entry{{"dropped", hitch.dropped},
                {"expected_ms", milliseconds_of(hitch.expected)},
+               {"frames", hitch.frames},
+               {"doubtful", hitch.is_doubtful},
                {"scene", scene_name_json(record, hitch.scene)}};
     entry.update(episode_json(report.snapshot, *hitch.episode, report.hitches.causes[i]));
     hitches.push_back(std::move(entry));

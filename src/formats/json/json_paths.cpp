@@ -38,7 +38,7 @@ Json with_stack(Json object, const Snapshot& snapshot, StackId stack) {
 Json on_thread(const Snapshot& snapshot, ThreadId thread, const Json& rest) {
   const auto index = snapshot.index_of(thread);
   const Tid tid = index ? snapshot.threads[*index].tid : Tid{};
-  Json object{{"thread", thread_name(snapshot, thread)}, {"tid", tid ? Json(tid.value) : Json()}};
+  Json object{{"thread", bare_thread_name(snapshot, thread)}, {"tid", tid ? Json(tid.value) : Json()}};
   object.update(rest);
   return object;
 }
@@ -56,7 +56,14 @@ Json path_json(const Snapshot& snapshot, const Episode& episode) {
                      {"queued", step.is_queued},
                      {"pieces", step.pieces},
                      {"woken_in", names_json(snapshot, step.woken_in)}};
-    steps.push_back(with_stack(on_thread(snapshot, step.thread, facts), snapshot, step.stack));
+    const StepPlace place = place_of(snapshot, step);
+    Json& entry =
+        steps.emplace_back(with_stack(on_thread(snapshot, step.thread, facts), snapshot, place.stack));
+    entry["stack"].get_ref<Json::array_t&>().resize(place.depth);
+    entry["split"] = Json::array();
+    for (const CalleeTime& callee : place.split)
+      entry["split"].push_back(
+          {{"function", snapshot[callee.function].name}, {"ms", milliseconds_of(callee.time)}});
   }
   return steps;
 }

@@ -18,19 +18,20 @@ constexpr double kHistogramWidth = 40;
 
 void write_frame_figures(TextPage& page, const FrameRecord& record, const FrameFigures& figures) {
   if (figures.fps) {
-    page.line("  Rate      {} fps of {} expected; {} normalised to 60; 1% low {}, 0.1% low {}",
-              fps_text(figures.fps), fps_text(figures.expected_fps), fps_text(figures.normalised_fps),
-              fps_text(figures.low_1_percent_fps), fps_text(figures.low_01_percent_fps));
+    page.line("  Rate         {}", rate_text(figures));
+    page.line("  Lows         {}", lows_text(figures));
   }
-  page.line("  Expected  {} ms, {}", milliseconds_text(figures.expected),
+  page.line("  Expected     {} ms, {}", milliseconds_text(figures.expected),
             expectation_text(record.expectation));
-  page.line("  Lengths   median {} ms, p95 {}, p99 {}, longest {}; {} slow, {} frozen",
+  page.line("  Lengths      median {} ms, p95 {}, p99 {}, longest {}; {} slow, {} frozen",
             milliseconds_text(figures.median), milliseconds_text(figures.p95), milliseconds_text(figures.p99),
             milliseconds_text(figures.longest), count_text(figures.slow), count_text(figures.frozen));
-  if (figures.dropped == 0) return page.line("  Dropped   none");
-  page.line("  Dropped   {}: {}; {}", counted(figures.dropped, "frame"),
-            drops_text(figures.small_drops, "small", figures.between_small_drops),
-            drops_text(figures.large_drops, "large", figures.between_large_drops));
+  page.line("  Dropped      {}", dropped_text(figures));
+  if (figures.dropped == 0) return;
+  page.line("  Small drops  {}",
+            drops_text(figures.small_drops, record.rules.small_drop, figures.between_small_drops));
+  page.line("  Large drops  {}",
+            drops_text(figures.large_drops, record.rules.large_drop, figures.between_large_drops));
 }
 
 void write_histogram(TextPage& page, const std::vector<FrameBin>& bins) {
@@ -58,7 +59,7 @@ void write_scenes(TextPage& page, const FrameRecord& record) {
     const FrameFigures& figures = row.figures;
     const Scene& scene = record.scenes[row.id.value];
     const auto length = [&](Duration time) { return figures.measured > 0 ? milliseconds_text(time) : "-"; };
-    page.line("  {:>9} {:>7} {:>6} {:>7} {:>6.5g} {:>7.5g} {:>6} {:>6} {:>6} {:>6} {:>6}  {}{}{}",
+    page.line("  {:>9} {:>7} {:>6} {:>7} {:>6.0f} {:>7.0f} {:>6} {:>6} {:>6} {:>6} {:>6}  {}{}{}",
               count_text(figures.count), percent_text(row.share), fps_text(figures.fps),
               count_text(figures.dropped), figures.small_drops, figures.large_drops, count_text(figures.slow),
               count_text(figures.frozen), length(figures.median), length(figures.p99),
@@ -105,12 +106,9 @@ void write_unnamed_causes(TextPage& page, const Report& report, std::span<const 
 }
 
 void write_hitches(TextPage& page, const Report& report) {
-  std::vector<HitchGroup> all = report.hitches.groups;
+  const std::vector<HitchGroup>& all = report.hitches.groups;
   if (all.empty()) return;
-  std::ranges::stable_sort(all, std::greater{}, &HitchGroup::late);
-  const bool are_all_kept = report.hitches.causes.size() == report.hitches.all;
-  page.line("\nHitches: {}{}, by cause", count_text(report.hitches.all),
-            are_all_kept ? "" : ", of which the worst and the latest are kept");
+  page.line("\nHitches, {}", hitches_remark(report));
   const auto listed = at_most(kListedGroups, all);
   for (const HitchGroup& group : listed) write_hitch_group(page, report, group);
   if (all.size() > listed.size())
@@ -125,7 +123,7 @@ void write_frames(TextPage& page, const Report& report) {
   if (!record.source) return;
   const FrameFigures figures = whole_run_figures(record);
   page.line("\nFrames: {} from {}{}{}", count_text(figures.count), source_text(*record.source),
-            figures.idle > 0 ? fmt::format("; {} after waiting for input", count_text(figures.idle)) : "",
+            figures.idle > 0 ? fmt::format("; {} came after a pause", count_text(figures.idle)) : "",
             loss_text(figures));
   if (figures.measured > 0) write_frame_figures(page, record, figures);
   if (const Duration open = unfinished_frame(report.snapshot); open > record.rules.frozen)

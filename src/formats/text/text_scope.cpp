@@ -84,8 +84,8 @@ std::optional<ChosenTime> chosen_time(const Report& report) {
 void write_scope(TextPage& page, const Report& report) {
   const Query& query = report.query;
   if (query.scope.kind == Scope::Kind::AllHitches) {
-    page.line("Only the hitches that are kept: {} of {}.", count_text(report.hitches.causes.size()),
-              count_text(report.hitches.all));
+    page.line("Only the hitches{}.",
+              report.hitches.are_all_kept() ? "" : " that are kept, which are the worst and the latest");
   } else if (query.scope.kind != Scope::Kind::Everything) {
     write_pick(page, report);
   } else if (const std::optional<ChosenTime> range = chosen_time(report)) {

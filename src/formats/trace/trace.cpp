@@ -30,21 +30,19 @@ void write_frame_track(TraceWriter& writer, const Report& report) {
   if (!record.totals) return;
   const TrackId track = writer.add_track("Frames");
   TraceTime written{};
-  const auto write = [&](const ClassifiedFrame& frame, std::optional<std::size_t> hitch) {
-    const TraceTime begin = std::max(written, writer.at(frame.end - frame.length));
-    written = std::max(begin, writer.at(frame.end));
-    std::string name = frame.is_idle ? "frame after input" : "frame";
-    std::string args = fmt::format(R"("expected ms":{:.3f},"dropped":{})", to_milliseconds(frame.expected),
-                                   unsigned{frame.dropped});
-    if (frame.dropped > 0) name = "hitch";
-    if (frame.is_doubtful) args += R"(,"may have waited for input":true)";
-    if (hitch) {
-      name = "hitch: " + report.hitches.causes[*hitch].group;
-      args += R"(,"cause":)" + trace_text(report.hitches.causes[*hitch].sentence);
-    }
-    writer.slice(track, "frame", trace_text(name), begin, written, args);
-    if (hitch)
-      write_path_slices(writer, track, report.snapshot, *record.hitches[*hitch].episode, begin, written);
+  const auto write_slice = [&](Timestamp from, Timestamp to, const std::string& name, Duration expected,
+                               unsigned dropped, bool is_doubtful, const std::string& more) {
+    const TraceTime begin = std::max(written, writer.at(from));
+    written = std::max(begin, writer.at(to));
+    writer.slice(track, "frame", trace_text(name), begin, written,
+                 fmt::format(R"("expected ms":{:.3f},"dropped":{}{}{})", to_milliseconds(expected), dropped,
+                             is_doubtful ? R"(,"may have waited on purpose":true)" : "", more));
+    return begin;
+  };
+  const auto write = [&](const ClassifiedFrame& frame) {
+    const char* name = frame.dropped > 0 ? "hitch" : frame.is_idle ? "frame after input" : "frame";
+    write_slice(frame.end - frame.length, frame.end, name, frame.expected, frame.dropped, frame.is_doubtful,
+                "");
   };
 
   // Kept hitches outlast the list of frames.
@@ -52,14 +50,19 @@ void write_frame_track(TraceWriter& writer, const Report& report) {
   const auto write_hitches_before = [&](Timestamp time) {
     for (; next < record.hitches.size() && record.hitches[next].episode->end < time; ++next) {
       const Hitch& hitch = record.hitches[next];
-      write({hitch.episode->end, hitch.episode->length(), hitch.expected, hitch.dropped}, next);
+      const Cause& cause = report.hitches.causes[next];
+      const TraceTime begin =
+          write_slice(hitch.episode->begin, hitch.episode->end, "hitch: " + cause.group, hitch.expected,
+                      hitch.dropped, hitch.is_doubtful, R"(,"cause":)" + trace_text(cause.sentence));
+      write_path_slices(writer, track, report.snapshot, *hitch.episode, begin, written);
     }
   };
   for (const ClassifiedFrame& frame : record.recent) {
     write_hitches_before(frame.end);
-    const bool is_kept = next < record.hitches.size() && record.hitches[next].episode->end == frame.end;
-    write(frame, is_kept ? std::optional(next++) : std::nullopt);
+    // A hitch's slice stands for all of its frames.
+    if (next == record.hitches.size() || frame.end <= record.hitches[next].episode->begin) write(frame);
   }
+  write_hitches_before(Timestamp::max());
 
   const std::uint64_t measured = record.totals->count() - record.totals->unmeasured;
   if (!record.recent.empty() && measured > record.recent.size()) {

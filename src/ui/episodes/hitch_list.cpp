@@ -8,7 +8,9 @@ namespace {
 constexpr int kHitchFigureColumns = 25;  // of when, how long and how many dropped
 
 Phrase group_phrase(const HitchCauses& causes, const HitchGroup& group, int columns) {
-  const double share = static_cast<double>(group.hitches.size()) / static_cast<double>(causes.causes.size());
+  Duration all_late{};
+  for (const HitchGroup& each : causes.groups) all_late += each.late;
+  const double share = Tally{0, group.late}.share_of({0, all_late});
   const Phrase bar = meter(share, 4, theme::kSmallDrop) + label(" ");
   std::string text = group_text(causes, group);
   if (!text.ends_with(group.name)) return bar + plain(text);
@@ -16,8 +18,8 @@ Phrase group_phrase(const HitchCauses& causes, const HitchGroup& group, int colu
   return bar + label(text) + figure(shorten_name(group.name, columns - bar.columns() - columns_of(text)));
 }
 
-// A click on a cause picks its longest hitch.
-const Episode& longest_of(const PageView& page, const HitchGroup& group) {
+// A click on a cause picks its costliest hitch.
+const Episode& costliest_of(const PageView& page, const HitchGroup& group) {
   return *page.snapshot->frames.hitches[group.hitches.front()].episode;
 }
 
@@ -42,7 +44,7 @@ void draw_hitch_list(Canvas& canvas, Box box, const View& view, Scroller& scroll
     const std::vector<HitchGroup>& groups = page.hitches.groups;
     for (const HitchGroup& group :
          std::span(groups).first(std::min<std::size_t>(groups.size(), std::min(3, canvas.rows(box) / 4)))) {
-      const Box row = take_row(canvas, box, false, episode_spot(longest_of(page, group).id));
+      const Box row = take_row(canvas, box, false, episode_spot(costliest_of(page, group).id));
       canvas.write(row, group_phrase(page.hitches, group, canvas.columns(row)));
     }
     draw_rule(canvas, box);
@@ -61,7 +63,9 @@ void draw_hitch_list(Canvas& canvas, Box box, const View& view, Scroller& scroll
         {label(duration_text(hitch.at)),
          figure(time_text(hitch.length)),
          {count_text(hitch.dropped), drop_colour(hitch.dropped, page.snapshot->frames.rules)}},
-        {shorten_name(hitch.cause, cause_columns), is_picked ? theme::kBright : theme::kText, i == picked});
+        Phrase(shorten_name(hitch.cause, cause_columns), is_picked ? theme::kBright : theme::kText,
+               i == picked) +
+            optional_part(1, label(hitch.frames > 1 ? ", for " + counted(hitch.frames, "frame") : "")));
   }
 }
 
@@ -70,16 +74,16 @@ void draw_hitch_groups(Canvas& canvas, Box box, const View& view, Scroller& scro
   const std::vector<HitchGroup>& groups = page.hitches.groups;
   if (groups.empty()) return;
   Box titles = take_row(canvas, box);
-  draw_cells(canvas, titles, {faint("dropped"), faint("late"), faint("longest")});
+  draw_cells(canvas, titles, {faint("dropped"), faint("late"), faint("worst")});
   canvas.write(titles, faint("cause"));
   const Scroller::Range range = scroller.follow(canvas, box, std::nullopt, groups.size());
   for (std::size_t i = range.first; i < range.end; ++i) {
     const HitchGroup& group = groups[i];
-    const Episode& longest = longest_of(page, group);
-    Box row = take_row(canvas, box, false, episode_spot(longest.id));
+    const Episode& worst = costliest_of(page, group);
+    Box row = take_row(canvas, box, false, episode_spot(worst.id));
     draw_cells(canvas, row,
                {figure(count_text(group.dropped)), figure(time_text(group.late)),
-                figure(time_text(longest.length()))});
+                figure(time_text(worst.length()))});
     canvas.write(row, group_phrase(page.hitches, group, canvas.columns(row)));
   }
 }

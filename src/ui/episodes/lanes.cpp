@@ -175,7 +175,7 @@ const PathStep* LanePlot::draw_steps(std::optional<std::size_t> picked) const {
     if (canvas_.is_under_pointer(place)) pointed_at = &step;
     const Box text = place.inset(canvas_.gap() + pen);
     const int space = canvas_.columns(text) - (step.state == Activity::Runnable ? 2 : 0);
-    const std::string where = place_text(snapshot_, step.stack, step.state);
+    const std::string where = place_text(snapshot_, step);
     const std::string name = space < kLeastLabelColumns ? ""
                                                         : keep_start(with_short_names(where, space),
                                                                      static_cast<std::size_t>(space));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/frames/hitch_cause.h"
 #include "analysis/paths/path_steps.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
@@ -56,9 +57,11 @@ PathView path_view_of(const std::shared_ptr<const Snapshot>& snapshot,
 std::optional<PathView> find_path(const std::shared_ptr<const Snapshot>& snapshot, EpisodeId id) {
   for (const Hitch& hitch : snapshot->frames.hitches) {
     if (hitch.episode->id != id) continue;
-    PathView view = path_view_of(snapshot, hitch.episode, Page::Hitches, "the hitch",
-                                 explain(*snapshot, *hitch.episode, hitch.expected, *hitch.ordinary));
+    PathView view =
+        path_view_of(snapshot, hitch.episode, Page::Hitches,
+                     hitch.frames > 1 ? "the slow stretch" : "the hitch", explain(*snapshot, hitch));
     view.row.dropped = hitch.dropped;
+    view.row.frames = hitch.frames;
     return view;
   }
   for (std::size_t i = 0; i < snapshot->transactions.size(); ++i) {
@@ -102,6 +105,7 @@ void list_hitches(PageView& view) {
   for (std::size_t i = hitches.size(); i-- > 0;) {
     view.rows.push_back(row_for(*view.snapshot, *hitches[i].episode, view.hitches.causes[i]));
     view.rows.back().dropped = hitches[i].dropped;
+    view.rows.back().frames = hitches[i].frames;
   }
   if (view.path && view.path->page == Page::Hitches) keep_picked_row(view, 0);
 }

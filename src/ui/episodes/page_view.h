@@ -19,6 +19,7 @@ struct EpisodeRow {
   Duration at{};                    // since the start of the run
   Duration length{};
   unsigned dropped = 0;
+  unsigned frames = 1;   // more in a slow stretch
   bool is_slow = false;  // an outlier, or where there is none the slowest
   std::string cause;     // in a word or two
   bool has_known_cause = false;

@@ -17,7 +17,7 @@ struct ScopeWords {
 
 std::string kept_hitches_text(const HitchCauses& hitches) {
   const std::size_t kept = hitches.causes.size();
-  if (kept < hitches.all) return fmt::format("the {} hitches kept of {}", kept, count_text(hitches.all));
+  if (!hitches.are_all_kept()) return fmt::format("the {} worst and latest hitches", kept);
   return kept == 1 ? "the one hitch" : fmt::format("the {} hitches", kept);
 }
 

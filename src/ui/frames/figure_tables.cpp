@@ -30,7 +30,7 @@ std::array<FigureColumn, 3> figure_columns(const FrameFigures& all) {
   return {
       FigureColumn{{{"real fps", rate(all.fps)},
                     {"expected fps", rate(all.expected_fps)},
-                    {"normalised", rate(all.normalised_fps)},
+                    {"scaled to 60", rate(all.normalised_fps)},
                     {"1% low", rate(all.low_1_percent_fps)},
                     {"0.1% low", rate(all.low_01_percent_fps)},
                     {"idle frames", count_text(all.idle)},
@@ -42,13 +42,13 @@ std::array<FigureColumn, 3> figure_columns(const FrameFigures& all) {
                     {"longest", length(all.longest)},
                     {"slow", count_text(all.slow)},
                     {"frozen", count_text(all.frozen)}}},
-      FigureColumn{{{"hitches", count_text(all.hitches)},
-                    {"  in doubt", count_text(all.doubtful)},
+      FigureColumn{{{"late frames", count_text(all.hitches)},
+                    {"  uncertain", count_text(all.doubtful)},
                     {"dropped", count_text(all.dropped)},
                     {"small drops", fmt::format("{:.0f}", all.small_drops)},
-                    {"  every", apart(all.between_small_drops)},
+                    {"  one every", apart(all.between_small_drops)},
                     {"large drops", fmt::format("{:.{}f}", all.large_drops, all.large_drops < 100 ? 2 : 0)},
-                    {"  every", apart(all.between_large_drops)}}}};
+                    {"  one every", apart(all.between_large_drops)}}}};
 }
 
 // The heights are logarithmic, or the few long frames that matter would not show.
@@ -116,6 +116,7 @@ void draw_scene_list(Canvas& canvas, Box box, const View& view, Scroller& scroll
 void draw_frame_figures(Canvas& canvas, Box box, const View& view) {
   const PageView& page = *view.page;
   const FrameFigures& figures = page.scenes[page.picked_scene(view.state)].figures;
+  const FrameRules& rules = page.snapshot->frames.rules;
   Box table = box.take_top(static_cast<int>(FigureColumn().size()) * canvas.row());
   const int width = std::min(kWidestFigureColumn * canvas.cell, table.width / 3);
   for (const FigureColumn& entries : figure_columns(figures)) {
@@ -129,8 +130,13 @@ void draw_frame_figures(Canvas& canvas, Box box, const View& view) {
       canvas.write(value, figure(entry.value));
     }
   }
+  if (figures.large_drops > 0) {
+    canvas.write(take_row(canvas, box),
+                 faint(fmt::format("A large drop is {} frames dropped at once, so {} make 1.5.",
+                                   rules.large_drop, 1.5 * rules.large_drop)));
+  }
   draw_rule(canvas, box);
-  draw_histogram(canvas, box.inset(canvas.cell), figures, page.snapshot->frames.rules);
+  draw_histogram(canvas, box.inset(canvas.cell), figures, rules);
 }
 
 }  // namespace rsvp::ui

@@ -129,9 +129,11 @@ Phrase rate_phrase(const View& view) {
   if (frames.run.measured == 0) return label("no frame yet");
   if (frames.silent_for && !view.is_recording)
     return label("no frame for ") + figure(duration_text(*frames.silent_for));
-  if (!shown.fps) return label("drawing on input");
+  if (!shown.fps) return label("drawing on demand");
+  const bool is_as_expected =
+      *shown.fps > *shown.expected_fps || fps_text(shown.fps) == fps_text(shown.expected_fps);
   return heading(fps_text(shown.fps) + " fps") +
-         optional_part(1, label(" of " + fps_text(shown.expected_fps)));
+         optional_part(1, label(is_as_expected ? "" : " (expected " + fps_text(shown.expected_fps) + ")"));
 }
 
 Phrase frame_figures_phrase(const View& view) {

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/frames/frame_waits.h"
+
+namespace rsvp {
+
+// The part of a frame in which the program had nothing to do.
+struct SpareTime {
+  std::vector<SiteWaits::Span> spans;  // oldest first
+  Duration time{};
+  Duration longest{};
+  WaitKind kind = WaitKind::Unknown;  // of the longest
+};
+
+// Learns a loop's pacing wait, which is where it waits for its next frame to be due or for input. It is the
+// site at which most recent frames spent their spare time.
+class PacingWait {
+ public:
+  void learn_from(const FrameWaits& frame);
+  // Whether the loop itself makes the wait in which these frames spend their time, as a menu with a loop and
+  // a limiter of its own does.
+  bool is_loops_own(const Snapshot& snapshot, const WaitSite& site, const Episode& frames) const;
+
+  // `is_running` says that the frames before followed each other without a pause.
+  SpareTime spare_time(const Snapshot& snapshot, const FrameWaits& frame, bool is_running) const;
+  // Sets StackWeight::is_pacing.
+  void mark(const Snapshot& snapshot, Episode& frame) const;
+
+  const std::optional<WaitSite>& site() const { return site_; }
+  void move_stacks(const StackMove& move);
+
+ private:
+  bool is_idle_loop(const Snapshot& snapshot, const SiteWaits& waits) const;
+
+  std::vector<WaitSite> votes_;  // of the latest frames, oldest first; empty for one that hardly waited
+  std::optional<WaitSite> site_;
+};
+
+}  // namespace rsvp

@@ -1,0 +1,243 @@
+#include <gmock/gmock.h>
+
+#include "analysis/wording/path_wording.h"
+#include "frame_story.h"
+
+namespace rsvp::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+constexpr const char* kExplosion = "main;run;tick;explosion";
+
+TEST(SlowStretch, IsOneHitchWithOneCause) {
+  FrameStory story;
+  story.play(80);
+  for (int i = 0; i < 25; ++i) story.usual_work().work(60, kExplosion).end_frame();
+  EXPECT_THAT(story.play(80).final_causes(),
+              ElementsAre("25 frames of 64 ms each (expected 16): 60 ms more in explosion"));
+  EXPECT_EQ(story.figures().dropped, 75);
+  EXPECT_EQ(story.figures().expected, from_ms(16));
+  const HitchCauses all = HitchExplainer().explain_all(story.snapshot());
+  EXPECT_EQ(group_text(all, all.groups.at(0)), "a stretch of 25 slow frames from explosion");
+  EXPECT_EQ(all.groups.at(0).late, from_ms(25 * 48));
+}
+
+TEST(SlowStretch, NeverBecomesThePaceAndShowsWhileItLasts) {
+  FrameStory story;
+  story.play(80);
+  for (int i = 0; i < 100; ++i) story.usual_work().work(28, kExplosion).end_frame();
+  const EpisodeId id = story.snapshot().frames.hitches.at(0).episode->id;
+  for (int i = 0; i < 200; ++i) story.usual_work().work(28, kExplosion).end_frame();
+  EXPECT_NEAR(*story.final_figures().expected_fps, 62.5, 0.01);
+  ASSERT_EQ(story.snapshot().frames.hitches.size(), 1);
+  EXPECT_EQ(story.snapshot().frames.hitches[0].frames, 300);
+  EXPECT_EQ(story.snapshot().frames.hitches[0].episode->id, id);
+}
+
+TEST(SlowStretch, MayBeOfFramesThatDropNone) {
+  FrameStory story;
+  story.play(80);
+  for (int i = 0; i < 60; ++i) story.usual_work().work(18, kExplosion).end_frame();
+  EXPECT_THAT(story.play(10).final_causes(),
+              ElementsAre("60 frames of 22 ms each (expected 16): 18 ms more in explosion"));
+}
+
+TEST(SlowStretch, DoesNotHideAHitchInItsMiddle) {
+  FrameStory story;
+  story.play(80);
+  for (int i = 0; i < 21; ++i) {
+    story.usual_work().lack_cpu(i % 2 == 0 ? 20 : 80);
+    if (i == 10) story.work(90, "main;run;tick;autosave");
+    story.end_frame();
+  }
+  EXPECT_THAT(story.final_causes(),
+              ElementsAre("10 frames of 54 ms each (expected 16): 50 ms more runnable without a CPU",
+                          "114 ms (expected 16): 90 ms more in autosave",
+                          "10 frames of 54 ms each (expected 16): 50 ms more runnable without a CPU"));
+}
+
+TEST(SlowStretch, OfSleepsInsideTheWorkIsLateButInDoubt) {
+  FrameStory story;
+  story.play(80);
+  for (int i = 0; i < 20; ++i)
+    story.usual_work().sleep(40, WaitKind::Sleep, "main;run;tick;scan;libc.so!nanosleep").end_frame();
+  EXPECT_THAT(story.final_causes(),
+              ElementsAre("20 frames of 44 ms each (expected 16): 40 ms more blocked in "
+                          "scan > nanosleep (sleep); this may be on purpose"));
+}
+
+TEST(ChosenPace, IsOneThatIsSpentInThePacingWait) {
+  FrameStory story;
+  story.play(80).play(45, 32).usual_work().work(92, kExplosion).end_frame().play(10, 32).play(90).play(6, 50);
+  EXPECT_THAT(story.play(80).final_causes(), ElementsAre("96 ms (expected 32): 92 ms more in explosion"));
+  EXPECT_EQ(story.figures().expected, from_ms(16));
+  EXPECT_LE(*story.figures().normalised_fps, 60);
+}
+
+TEST(ChosenPace, MayBeThatOfAMenuWithItsOwnLoop) {
+  FrameStory story;
+  story.play(80);
+  for (int i = 0; i < 40; ++i)
+    story.work(2, "main;menu;draw")
+        .sleep(48, WaitKind::Sleep, "main;menu;pace;libc.so!nanosleep")
+        .end_frame();
+  EXPECT_THAT(story.final_causes(), IsEmpty());
+  EXPECT_EQ(story.figures().expected, from_ms(50));
+}
+
+TEST(ChosenPace, MayBeSpentInALimiterThatSpins) {
+  FrameStory story;
+  for (int i = 0; i < 140; ++i)
+    story.usual_work().work(i < 80 ? 12 : 28, "main;run;limit_rate;libc.so!clock_gettime").end_frame();
+  EXPECT_THAT(story.final_causes(), IsEmpty());
+}
+
+TEST(ChosenPace, IsNotOneOfWorkThatReadsTheClock) {
+  FrameStory story;
+  for (int i = 0; i < 140; ++i)
+    story.usual_work().work(i < 80 ? 13 : 30, "main;run;simulate;libc.so!clock_gettime").end_frame();
+  EXPECT_EQ(story.final_figures().dropped, 60);
+}
+
+TEST(BusyMachine, LowersNoExpectedRate) {
+  for (const int calm_frames : {80, 0}) {
+    FrameStory story;
+    story.play(calm_frames);
+    for (int i = 0; i < 300; ++i) story.usual_work().lack_cpu(4 + i * 7 % 13).limit(12).end_frame();
+    EXPECT_EQ(story.final_figures().expected, from_ms(16)) << calm_frames;
+  }
+}
+
+TEST(FrameLimiter, IsNotTheCauseOfAFrameThatMissedItsTurn) {
+  for (const char* wait :
+       {"main;run;pace;libc.so!nanosleep", "main;run;libGL.so!glXSwapBuffers;libc.so!poll"}) {
+    FrameStory story;
+    const WaitKind kind = std::string_view(wait).ends_with("poll") ? WaitKind::Event : WaitKind::Sleep;
+    for (int i = 0; i < 80; ++i) story.work(14, "main;run;draw").sleep(2, kind, wait).end_frame();
+    story.work(14, "main;run;draw").work(4, "main;run;autosave").sleep(14, kind, wait).end_frame();
+    EXPECT_THAT(story.final_causes(), ElementsAre("32 ms (expected 16): 4 ms more in autosave")) << wait;
+  }
+}
+
+TEST(FrameLimiter, ThatWakesLateIsNotNamed) {
+  EXPECT_THAT(FrameStory().play(80).play(1, 46).play(5).final_causes(),
+              ElementsAre("46 ms (expected 16): its wait for the next frame ran 30 ms over"));
+}
+
+TEST(SteadyLoop, IsLateInAPollElsewhere) {
+  FrameStory story;
+  story.play(80)
+      .usual_work()
+      .sleep(300, WaitKind::Event, "main;run;tick;ask_server;libc.so!poll")
+      .end_frame();
+  EXPECT_THAT(story.final_causes(),
+              ElementsAre("304 ms (expected 16): 300 ms more blocked in ask_server > poll "
+                          "(event wait); this may be on purpose"));
+}
+
+TEST(SteadyLoop, IsIdleWhileItSleepsWithNothingToDraw) {
+  for (const char* nap : {"main;run;pace;libc.so!nanosleep", "main;run;libc.so!nanosleep",
+                          "main;run;wait_for_change;libc.so!nanosleep"}) {
+    FrameStory story;
+    story.play(80);
+    for (const int naps : {3, 40, 7}) {
+      for (int i = 0; i < naps; ++i) story.sleep(10, WaitKind::Sleep, nap);
+      story.play(naps);
+    }
+    EXPECT_THAT(story.final_causes(), IsEmpty()) << nap;
+    EXPECT_EQ(story.figures().idle, 3) << nap;
+  }
+}
+
+TEST(SteadyLoop, IsLateWhileItsWorkRetries) {
+  FrameStory story;
+  story.play(80).usual_work();
+  for (int i = 0; i < 10; ++i) story.sleep(10, WaitKind::Sleep, "main;run;tick;connect;libc.so!nanosleep");
+  EXPECT_EQ(story.end_frame().final_figures().hitches, 1);
+}
+
+TEST(SteadyTyping, IsNoFrameRate) {
+  FrameStory story;
+  for (int i = 0; i < 40; ++i) {
+    story.wait_for_input(96).add(InputSeen{story.thread("main"), "key"});
+    story.usual_work().end_frame();
+  }
+  EXPECT_EQ(story.final_figures().fps, std::nullopt);
+}
+
+TEST(HitchGroups, RankByCost) {
+  FrameStory story;
+  for (int i = 0; i < 3; ++i) story.play(30).usual_work().work(30, kExplosion).end_frame();
+  story.play(30).usual_work().work(300, "main;run;tick;autosave").end_frame().finish();
+  EXPECT_EQ(HitchExplainer().explain_all(story.snapshot()).groups.at(0).name, "autosave");
+}
+
+TEST(HitchGroups, JoinStallsThatOnlyChanceNamesDifferently) {
+  FrameStory story;
+  // One sample more or less decides whether collide holds enough of it to be named.
+  for (const int own : {11, 13}) {
+    story.play(70).usual_work().work(own, "main;run;tick;physics");
+    story.work(40 - own, "main;run;tick;physics;collide").end_frame();
+  }
+  // The ordinary frames before the second have a sample in the dispatcher, and those before the first have
+  // none.
+  story.play(70).usual_work().work(50, "main;run;tick;dispatch;autosave").end_frame();
+  for (int i = 0; i < 200; ++i) story.usual_work().work(1, "main;run;tick;dispatch").limit(11).end_frame();
+  story.usual_work().work(50, "main;run;tick;dispatch;autosave").end_frame().finish();
+  std::vector<std::string> names;
+  const HitchCauses all = HitchExplainer().explain_all(story.snapshot());
+  names.reserve(all.groups.size());
+  for (const HitchGroup& group : all.groups) names.push_back(group_text(all, group));
+  EXPECT_THAT(names, ElementsAre("2 hitches from autosave", "2 hitches from physics"));
+}
+
+std::string only_step_of(FrameStory& story) {
+  const Snapshot snapshot = story.end_frame().finish().snapshot();
+  return step_text(snapshot, snapshot.frames.hitches.at(0).episode->path.back());
+}
+
+TEST(StepNames, AreThoseOfTheCommonCallerWithTheSplit) {
+  for (const std::string caller : {"main;tick;", "main;tick+"}) {
+    FrameStory story({.target = from_ms(10)});
+    story.work(24, caller + "ai").work(20, caller + "audio").work(19, caller + "cloth");
+    story.work(18, caller + "water").work(17, caller + "ui");
+    EXPECT_EQ(only_step_of(story), "running in tick (ai 24 ms, audio 20 ms, cloth 19 ms and 2 others)");
+  }
+}
+
+TEST(StepNames, AreThoseOfAFunctionThatHoldsMost) {
+  FrameStory story({.target = from_ms(10)});
+  EXPECT_EQ(only_step_of(story.work(51, "main;tick;ai").work(49, "main;tick;audio")), "running in ai");
+}
+
+TEST(StepNames, DoNotRestOnAStraySample) {
+  FrameStory story({.target = from_ms(10)});
+  story.work(1, "main;tick;ai").wait(from_ms(90));
+  EXPECT_EQ(only_step_of(story), "running");
+}
+
+TEST(StepNames, AreNotBorrowedFromBeforeTheSpan) {
+  FrameStory story({.target = from_ms(10)});
+  story.work(10, "main;unrelated_work").end_frame().wait(from_ms(0.1));
+  EXPECT_EQ(only_step_of(story.lack_cpu(50)), "runnable");
+  const Snapshot snapshot = story.snapshot();
+  for (const StackWeight& weight : snapshot.frames.hitches.at(0).episode->weights)
+    EXPECT_EQ(snapshot[weight.stack].location, kNoStackLocation);
+
+  FrameStory sampled({.target = from_ms(10)});
+  EXPECT_EQ(only_step_of(sampled.work(3, "main;draw").lack_cpu(50)), "runnable in draw");
+}
+
+TEST(ThreadNames, HaveTheTidIfTheyAreShared) {
+  Story story;
+  const ThreadId first = story.new_thread("worker", false);
+  const ThreadId loader = story.new_thread("loader", false);
+  story.new_thread("worker", false);
+  EXPECT_THAT(thread_name(story.snapshot(), first), testing::MatchesRegex("worker \\([0-9]+\\)"));
+  EXPECT_EQ(thread_name(story.snapshot(), loader), "loader");
+}
+
+}  // namespace
+}  // namespace rsvp::test
