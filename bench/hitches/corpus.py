@@ -51,7 +51,7 @@ CASES = [
     *(small("game", limiter, "dips") for limiter in ("deadline", "fixed", "grid", "poll", "spin", "timer")),
     small("game", "deadline", "dips", user=True),
     small("game", "deadline", "dips", loaded=True),
-    *(small("game", limiter, "long-dip") for limiter in ("deadline", "none")),
+    *(small("game", limiter, "long-dip") for limiter in ("deadline", "none", "yield")),
     *(small("game", limiter, "rates") for limiter in ("deadline", "fixed", "poll", "naps", "spin", "timer")),
     small("game", "deadline", "rates", user=True),
     small("game", "deadline", "rates", loaded=True),
@@ -61,7 +61,14 @@ CASES = [
     small("game", "deadline", "nothing-to-draw", loaded=True),
     *(small("game", limiter, "crowd", user=user) for limiter in ("deadline", "fixed") for user in (False, True)),
     *(small("game", limiter, script) for limiter in ("deadline", "none") for script in ("uneven", "loading")),
-    small("game", "none", "scenes"),
+    *(small("game", limiter, "scenes") for limiter in ("none", "yield")),
+    *(small("game", limiter, "fast-dip") for limiter in ("deadline", "vsync")),
+    *(small("game", "deadline", script) for script in ("slower", "level", "wake-ups")),
+    *(small("game", "none", script) for script in ("capped-later", "chatty")),
+    small("game", "vsync", "display"),
+    small("game", "catch-up", "freeze"),
+    small("game", "naps", "nothing-to-draw", user=True),
+    *(small("editor", wait) for wait in ("timer", "late")),
     small("game", "vsync", "dips"),
     small("game", "grid", "heavy", user=True),
     *(small("game", limiter, "server") for limiter in ("deadline", "poll")),
@@ -91,10 +98,9 @@ def type_and_plant(case: Case, fifo: Path, environment: dict[str, str]) -> None:
     pauses = random.Random(1)
     with fifo.open("wb", buffering=0) as orders:
         for order in "asasas" if case.is_typed_into else "aspasp":
-            for _ in range(4):
-                if case.is_typed_into:
-                    subprocess.run(["xdotool", "key", "x"], env=environment, check=True)
-                time.sleep(pauses.uniform(0.12, 0.3))
+            if case.is_typed_into:
+                subprocess.run(["xdotool", "type", "--delay", "200", "in even time"], env=environment, check=True)
+            time.sleep(pauses.uniform(0.3, 1))
             if case.is_typed_into:
                 with running(["xdotool", "sleep", "0.02", "key", "y"], env=environment) as typist:
                     orders.write(order.encode())

@@ -1,4 +1,6 @@
-// A program that draws only after input. Its argument is how it waits for that: poll, read, naps, or thread.
+// A program that draws only after input. Its argument is how it waits for that: poll, read, naps or thread.
+// "timer" waits as a toolkit does, and again for a redraw timer. "late" polls, and calls its frame function
+// before the work.
 #include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -27,13 +29,20 @@ OWN_FRAME static void* read_keys(void* unused) {
   return unused;
 }
 
+// It is named as a toolkit's call is.
+OWN_FRAME static void waitForEvent(int descriptor, int ms) {  // NOLINT(readability-identifier-naming)
+  poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, ms);
+}
+
 OWN_FRAME static void next_event(const char* how) {
   char key = 0;
   if (strcmp(how, "thread") == 0) {
     sem_wait(&pressed);
     return;
   }
-  if (strcmp(how, "poll") == 0) poll(&(struct pollfd){.fd = keys[0], .events = POLLIN}, 1, -1);
+  if (strcmp(how, "timer") == 0) waitForEvent(keys[0], -1);
+  if (strcmp(how, "poll") == 0 || strcmp(how, "late") == 0)
+    poll(&(struct pollfd){.fd = keys[0], .events = POLLIN}, 1, -1);
   while (read(keys[0], &key, 1) != 1) sleep_ms(10);
 }
 
@@ -55,16 +64,20 @@ int main(int argc, char** argv) {
   pthread_t thread;
   if (strcmp(argv[1], "thread") == 0) pthread_create(&thread, NULL, read_keys, NULL);
   if (strcmp(argv[1], "naps") == 0) fcntl(keys[0], F_SETFL, O_NONBLOCK);
+  const int is_timed = strcmp(argv[1], "timer") == 0;
+  const int is_late = strcmp(argv[1], "late") == 0;
   for (int key = 0; key < Keys; ++key) {
     double since = now_ms();
     next_event(argv[1]);
     note_idle(since);
+    if (is_late) present();
     since = now_ms();
     if (key % 16 == 6) autosave(80);
     if (key % 16 == 14) scan_devices(80);
     if (key % 8 == 6) note_stall(since, key % 16 == 6 ? "autosave" : "scan_devices");
+    if (is_timed) waitForEvent(keys[1], 5);
     draw();
-    present();
+    if (!is_late) present();
   }
   wait(NULL);
   return 0;

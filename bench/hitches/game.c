@@ -13,6 +13,7 @@ static double period = 1000.0 / 60;
 static double work = 3;  // of an ordinary frame
 static double due;       // the end of the previous frame's period
 static int events[2];    // a pipe on which none ever comes
+static double overrun;   // of the next pacing wait
 static sem_t ticked;
 static sem_t requested;
 static sem_t answered;
@@ -59,8 +60,9 @@ OWN_FRAME static void limit_rate(void) {
     while (sem_trywait(&ticked) == 0) continue;
     sem_wait(&ticked);
   } else if (!is("none")) {
-    sleep_ms(due - now);
+    sleep_ms(is("yield") ? 1 : due - now + overrun);
   }
+  overrun = 0;
 }
 
 OWN_FRAME static void present(void) {
@@ -176,7 +178,7 @@ static void go_to_144(void) {
 // Without a limiter, the work sets the pace.
 static void go_to_heavy_scene(void) {
   work = 12;
-  note_pace(work);
+  note_pace(work + 1);
 }
 
 static void vary(double most) {
@@ -185,6 +187,29 @@ static void vary(double most) {
 
 static void go_to_uneven_scene(void) {
   if (is("none")) note_pace(work + 15);
+}
+
+static void go_to_45(void) {
+  set_rate(45);
+}
+
+static void start_level(void) {
+  work = 10;
+  set_rate(60);
+}
+
+static void start_capped_level(void) {
+  limiter = "deadline";
+  work = 27;
+  set_rate(30);
+}
+
+static void wake_late(void) {
+  overrun = 30;
+}
+
+OWN_FRAME static void reconnect(double ms) {
+  for (int i = 0; i < 10; ++i) sleep_ms(ms / 10);
 }
 
 // A menu has a loop of its own.
@@ -306,8 +331,8 @@ static const struct {
       HITCH(scan_devices, 80, "scan_devices"), AFTER(skip_ticks, 10), END}},
     {"scenes",
      60,
-     2,
-     {CALM(600), HITCH(autosave, 20, "autosave"), AFTER(go_to_heavy_scene, 150),
+     4,
+     {CALM(300), HITCH(autosave, 20, "autosave"), AFTER(go_to_heavy_scene, 150),
       HITCH(autosave, 30, "autosave"), END}},
     {"uneven",
      60,
@@ -321,6 +346,35 @@ static const struct {
      3,
      {CALM(1), SLOW(1, load_level, 400, "load_level"), CALM(3), SLOW(1, ask_server, 200, "ask_server"),
       CALM(80), HITCH(autosave, 30, "autosave"), END}},
+    {"slower", 60, 3, {CALM(70), AFTER(go_to_45, 100), HITCH(autosave, 50, "autosave"), END}},
+    {"display",
+     144,
+     3,
+     {CALM(200), HITCH(autosave, 20, "autosave"), AFTER(go_to_60, 100), HITCH(autosave, 30, "autosave"),
+      END}},
+    {"level", 200, 1, {CALM(300), AFTER(start_level, 100), HITCH(autosave, 30, "autosave"), END}},
+    {"capped-later", 60, 9, {CALM(150), AFTER(start_capped_level, 60), HITCH(autosave, 60, "autosave"), END}},
+    {"fast-dip", 144, 2, {CALM(200), SLOW(150, explosion, 10, "explosion"), CALM(50), END}},
+    {"freeze",
+     60,
+     9,
+     {CALM(70), SLOW(1, autosave, 900, "autosave"), CALM(130), SLOW(30, explosion, 14, "explosion"), CALM(70),
+      END}},
+    {"wake-ups",
+     60,
+     3,
+     {CALM(70),
+      {1, NULL, 0, "over", wake_late},
+      CALM(20),
+      HITCH(reconnect, 100, "reconnect"),
+      {1, NULL, 0, "over", wake_late},
+      CALM(20),
+      END}},
+    {"chatty",
+     60,
+     12,
+     {SLOW(90, ask_server, 2, NULL), SLOW(1, ask_server, 300, "ask_server"), SLOW(20, ask_server, 2, NULL),
+      END}},
     {"crowd", 60, 9, {CALM(70), AFTER(start_crowd, 90), HITCH(autosave, 40, "autosave"), END}},
     {"server",
      5,
@@ -337,7 +391,7 @@ int main(int argc, char** argv) {
     if (pipe(events) != 0) return 1;
     open_truth();
     mark_origin();
-    set_rate(is("none") ? 1000 / work : scripts[i].fps);
+    set_rate(is("none") || is("yield") ? 1000 / (work + 1) : scripts[i].fps);
     sem_init(&ticked, 0, 0);
     sem_init(&requested, 0, 0);
     sem_init(&answered, 0, 0);

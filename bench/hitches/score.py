@@ -101,7 +101,7 @@ def score(case: corpus.Case, folder: Path) -> tuple[collections.Counter[str], li
         if is_invented(hitch, truth):
             counts["invented"] += 1
             faults.append(f"invented at {hitch['start_ms']:.0f} ms: {hitch['cause']}")
-    if not case.is_typed_into and case.command[0] != "editor" and "none" not in case.command:
+    if not case.is_typed_into and not {"editor", "none", "yield"} & set(case.command):
         counts["paced"] += 1
         expected = frames.get("expected_ms") or 0
         if abs(expected / truth.paces[-1][1] - 1) <= 0.1:
