@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -167,6 +168,19 @@ struct TransactionBegan {
   TransactionKey key;
   ThreadId thread;
   std::string name;
+  std::optional<LocationId> caller;  // of a function: the frame that is on the stack while the call lasts
+};
+
+// A function's call has jumped to another function, which replaces it on the stack until the call ends.
+struct TailCalled {
+  TransactionKey key;
+};
+
+// Where a function whose calls are transactions is, so that a call can be recognised on a stack.
+struct FunctionWatched {
+  std::string name;
+  std::vector<LocationId> entries;
+  bool has_probes = false;  // each call from now on has its TransactionBegan
 };
 
 struct TransactionEnded {
@@ -184,6 +198,12 @@ struct TransactionsLost {
 struct InputSeen {
   ThreadId thread;
   std::string name;  // "key press", or the function that the user named
+};
+
+// The thread's latest input of this name has turned out to be none: its key was a modifier.
+struct InputWithdrawn {
+  ThreadId thread;
+  std::string name;
 };
 
 // An asynchronous call, and the start of its callback.
@@ -303,6 +323,9 @@ using EventKinds = EventKindList<EventKind<ProcessFound, Lifetime::State, OnBack
                                  EventKind<TransactionEnded, Lifetime::Moment, OnBacklog::Drop>,
                                  EventKind<TransactionsLost, Lifetime::Moment, OnBacklog::Keep>,
                                  EventKind<InputSeen, Lifetime::Moment, OnBacklog::Keep>,
+                                 EventKind<InputWithdrawn, Lifetime::Moment, OnBacklog::Keep>,
+                                 EventKind<TailCalled, Lifetime::Moment, OnBacklog::Drop>,
+                                 EventKind<FunctionWatched, Lifetime::State, OnBacklog::Keep>,
                                  EventKind<HandedOff, Lifetime::Moment, OnBacklog::Drop>,
                                  EventKind<TakenUp, Lifetime::Moment, OnBacklog::Drop>,
                                  EventKind<WaitTracingChanged, Lifetime::State, OnBacklog::Keep>,

@@ -135,6 +135,9 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
     {"function_returns_unwatched", Topic::Transactions,
      "{} {}: it returns to more places than there are probes, so some calls count as unfinished: name "
      "fewer functions, run rsvp with sudo, or use the markers of rsvp.h"},
+    {"function_timed_to_tail_call", Topic::Transactions,
+     "{} {}: some calls are timed only up to their tail call, since the code after it runs too often to "
+     "watch: build it with -fno-optimize-sibling-calls, or use the markers of rsvp.h"},
     {"transaction_marks_lost", Topic::Transactions,
      "transaction and hand-off marks were lost, as more than {} came between two of rsvp's readings: mark "
      "only some, such as every tenth id"},

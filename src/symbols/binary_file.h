@@ -16,6 +16,7 @@ struct FunctionExits {
   std::vector<ModuleAddress> returns;
   // Jumps that may be tail calls.
   std::vector<ModuleAddress> tail_jumps;
+  std::vector<ModuleAddress> tail_targets;  // of those that are direct
   // Its first instruction then runs more than once in a call.
   bool loops_to_entry = false;
 };

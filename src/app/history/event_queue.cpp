@@ -38,7 +38,7 @@ struct Losses {
         event.switches.push_back({change.time, change.thread, Activity::Unknown});
     }
   }
-  void add(const std::variant<TransactionBegan, TransactionEnded, HandedOff, TakenUp>& /*mark*/) {
+  void add(const std::variant<TransactionBegan, TransactionEnded, TailCalled, HandedOff, TakenUp>& /*mark*/) {
     ++thinning.others;
     has_transactions = true;
   }

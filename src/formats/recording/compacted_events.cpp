@@ -20,7 +20,7 @@ auto compaction_key(const What& what) {
     if constexpr (std::same_as<Field, ProcessId> && !std::same_as<What, ThreadFound>) process = field;
   });
   if constexpr (std::same_as<What, ThreadsSwitched>) thread = what.switches.front().thread;
-  if constexpr (std::same_as<What, SceneBegan>) name = {what.name};
+  if constexpr (std::same_as<What, SceneBegan> || std::same_as<What, FunctionWatched>) name = {what.name};
   if constexpr (std::same_as<What, Warning>) (name = what.arguments).push_back(what.code);
   static const std::size_t kind = EventKinds::Variant(What{}).index();
   return std::tuple(thread, kind, process, std::move(name));

@@ -53,7 +53,7 @@ EventLayout<35, &FramesLost::count> layout_of(const FramesLost&);
 EventLayout<36, &SceneBegan::name> layout_of(const SceneBegan&);
 EventLayout<37, &SceneEnded::name> layout_of(const SceneEnded&);
 EventLayout<38, &TransactionBegan::source, &TransactionBegan::key, &TransactionBegan::thread,
-            &TransactionBegan::name>
+            &TransactionBegan::name, &TransactionBegan::caller>
 layout_of(const TransactionBegan&);
 EventLayout<39, &TransactionEnded::source, &TransactionEnded::key, &TransactionEnded::thread> layout_of(
     const TransactionEnded&);
@@ -75,6 +75,10 @@ EventLayout<51, &TargetPaused::is_paused> layout_of(const TargetPaused&);
 EventLayout<52, &DebugDataRead::module> layout_of(const DebugDataRead&);
 EventLayout<53, &Warning::code, &Warning::topic, &Warning::arguments> layout_of(const Warning&);
 EventLayout<54, &WarningWithdrawn::warning> layout_of(const WarningWithdrawn&);
+EventLayout<55, &InputWithdrawn::thread, &InputWithdrawn::name> layout_of(const InputWithdrawn&);
+EventLayout<56, &TailCalled::key> layout_of(const TailCalled&);
+EventLayout<57, &FunctionWatched::name, &FunctionWatched::entries, &FunctionWatched::has_probes> layout_of(
+    const FunctionWatched&);
 
 // How the first release wrote a warning.
 struct WarningText {

@@ -83,6 +83,7 @@ std::optional<FunctionExits> ElfBinary::exits(CodeRange function) const {
         targets.push_back(*step.target);
       } else if (!is_inside_frame(frames, step.code.begin)) {
         exits.tail_jumps.push_back(step.code.begin);
+        if (step.target) exits.tail_targets.push_back(*step.target);
       } else if (step.target) {
         const auto cold_part = frames.entry_at(*step.target);
         if (!cold_part) return std::nullopt;
