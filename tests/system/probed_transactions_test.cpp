@@ -78,7 +78,7 @@ TEST_F(Probe, TakesNoCatchBlockForAReturn) {
   EXPECT_EQ(results.json.at("transactions").at(0).at("unfinished"), 2) << results;
 }
 
-TEST_F(Probe, CountsEachKeyThatXkbcommonTranslatesOnce) {
+TEST_F(Probe, CountsPressesButNoReleasesOrModifiersThatXkbcommonTranslates) {
   if (!std::filesystem::exists(target("translates_keys"))) GTEST_SKIP() << "xkbcommon is not installed";
   Child program({target("translates_keys")}, ordinary_user());
   ASSERT_EQ(program.read_line(), "ready");
@@ -86,7 +86,7 @@ TEST_F(Probe, CountsEachKeyThatXkbcommonTranslatesOnce) {
   log.wait_for_rounds();
   program.send();
   log.wait_for_rounds();
-  for (const char* way : {"sym", "text", "sym"}) ask_target(program, way);
+  for (const char* way : {"press", "release", "shift", "press", "release", "press"}) ask_target(program, way);
   log.interrupt();
   EXPECT_EQ(log.details_of("input"), std::vector<std::string>(3, "key press"));
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <tuple>
-#include <unordered_map>
 
 #include "base/text.h"
 #include "capture/probes/call_rate.h"
@@ -14,17 +13,7 @@ namespace {
 // The first turn is long, so that the likeliest candidates are probed throughout a program's start.
 constexpr Duration kFirstProbeTurn = std::chrono::seconds(2);
 constexpr Duration kProbeTurn = std::chrono::milliseconds(250);
-
-const KnownCall* known_call_named(std::string_view symbol) {
-  static const auto by_name = [] {
-    std::unordered_map<std::string_view, const KnownCall*> calls;
-    for (const KnownCall& call : known_calls()) calls[call.name] = &call;
-    return calls;
-  }();
-  if (symbol.starts_with('_')) return nullptr;  // skips mangled names: the most, and the longest
-  const auto found = by_name.find(symbol);
-  return found == by_name.end() ? nullptr : found->second;
-}
+constexpr const char* kKeyPress = "key press";
 
 bool is_library(const LoadedBinary& binary, std::string_view name) {
   return file_name_of(binary.mapping.path).starts_with(name);
@@ -43,6 +32,8 @@ void AutomaticCalls::load(const SharedBinary& binary) {
     }
     has_new_candidates_ = true;
   });
+  if (is_library(*binary, "libcairo.so")) cairo_ = binary;
+  find_toolkit();
 }
 
 void AutomaticCalls::unload(const SharedBinary& binary) {
@@ -52,6 +43,17 @@ void AutomaticCalls::unload(const SharedBinary& binary) {
     selector_.forget(entry.first);
     return true;
   });
+  if (cairo_ == binary) cairo_.reset();
+  find_toolkit();
+}
+
+// A Qt program may load GTK for its theme.
+void AutomaticCalls::find_toolkit() {
+  toolkit_ = Toolkit::None;
+  for (const auto& [address, candidate] : candidates_) {
+    if (candidate.call->use == KnownCall::Use::Presentation)
+      toolkit_ = std::max(toolkit_, candidate.call->toolkit);
+  }
 }
 
 void AutomaticCalls::plan(ProbePlan& plan, Timestamp now) {
@@ -89,22 +91,42 @@ void AutomaticCalls::plan(ProbePlan& plan, Timestamp now) {
 
 auto AutomaticCalls::urgency_of(Address address, const Candidate& candidate, Timestamp now) const
     -> std::optional<Urgency> {
+  if (candidate.call->use == KnownCall::Use::Key) return urgency_of_key(candidate);
   const bool is_imported = importers_.contains(candidate.call);
-  if (candidate.call->use == KnownCall::Use::Key) {
-    if (!frames_.has_source()) return std::nullopt;
-    if (candidate.was_called) return Urgency::CalledKey;
-    if (is_imported) return Urgency::ImportedKey;
-    // Xlib's other functions call it.
-    return candidate.call->name == "XLookupString" ? Urgency::CommonKey : Urgency::OtherKey;
-  }
   if (!frames_.wants(FrameRank::Automatic) || is_forwarder(candidate) ||
       !selector_.is_worth_watching(source_at(address), now))
     return std::nullopt;
   if (selector_.is_current(address)) return Urgency::SourceInUse;
+  if (candidate.call->toolkit != Toolkit::None)
+    return candidate.call->toolkit == toolkit_ ? Urgency::OfToolkit : Urgency::OtherPresentation;
   // Programs often look these up at run time, so that nothing imports them.
   if (candidate.call->use == KnownCall::Use::Presentation)
     return is_imported ? Urgency::ImportedPresentation : Urgency::OtherPresentation;
   return is_imported ? Urgency::ImportedWindowSystem : Urgency::OtherWindowSystem;
+}
+
+auto AutomaticCalls::urgency_of_key(const Candidate& candidate) const -> std::optional<Urgency> {
+  const KnownCall& call = *candidate.call;
+  if (!presses_.accepts(call.format)) return std::nullopt;
+  if (call.toolkit != Toolkit::None)
+    return call.toolkit == toolkit_ ? std::optional(Urgency::OfToolkit) : std::nullopt;
+  // Qt composes only the keys that go to a text field.
+  if (call.format == KeyFormat::Keysym && toolkit_ == Toolkit::Qt) return std::nullopt;
+
+  const bool is_imported = importers_.contains(&call);
+  // Xlib's other functions call it.
+  const bool is_common = call.name == "XLookupString";
+  if (frames_.has_source()) {
+    if (candidate.was_called) return Urgency::CalledKey;
+    if (is_imported) return Urgency::ImportedKey;
+    return is_common && toolkit_ == Toolkit::None ? Urgency::CommonKey : Urgency::OtherKey;
+  }
+  // An idle program draws its first frame only after its first key.
+  const bool will_draw = std::ranges::any_of(
+      importers_, [](const auto& entry) { return entry.first->use == KnownCall::Use::Presentation; });
+  if (will_draw && is_imported && (is_common || call.format == KeyFormat::Keysym))
+    return Urgency::KeyBeforeFirstFrame;
+  return std::nullopt;
 }
 
 // With libglvnd, libGL only passes GLX calls on.
@@ -127,13 +149,23 @@ void AutomaticCalls::handle(const ProbeRecord& record) {
   found->second.was_called = true;
   const KnownCall& call = *found->second.call;
   if (call.use != KnownCall::Use::Key) return add_frame(call, record);
-  if (presses_.is_new_press(record.time, call.key_event_of(record)))
-    context_.events.add(record.time, InputSeen{thread_of(record), "key press"});
+  const PressFilter::Decision decision = presses_.decide(call.key_event_of(record));
+  if (decision == PressFilter::Decision::Press)
+    context_.events.add(record.time, InputSeen{thread_of(record), kKeyPress});
+  if (decision == PressFilter::Decision::WithdrawPress)
+    context_.events.add(record.time, InputWithdrawn{thread_of(record), kKeyPress});
+}
+
+// While GTK paints, cairo sends icons and shadows to the server with the calls that others send frames with.
+bool AutomaticCalls::is_part_of_paint(const ProbeRecord& hit) const {
+  const auto caller = return_address_at_entry(hit.registers, value_at<std::uint64_t>(hit.stack, 0));
+  return toolkit_ == Toolkit::Gtk && cairo_ && caller && cairo_->mapping.range.contains({*caller});
 }
 
 void AutomaticCalls::add_frame(const KnownCall& call, const ProbeRecord& hit) {
   const bool is_wayland = call.sends_wayland_requests();
   if (is_wayland && !wayland_.attaches_image(hit)) return;
+  if (is_part_of_paint(hit)) return;
   const auto decision = selector_.decide(source_at(hit.address), hit.time, call.patch_of(hit));
   if (decision == PresentCallSelector::Decision::Ignore) return;
   if (std::exchange(has_gap_, false) || decision == PresentCallSelector::Decision::FrameAfterGap)

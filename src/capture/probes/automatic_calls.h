@@ -33,10 +33,12 @@ class AutomaticCalls final : public ProbeUser {
   // The first is the most urgent.
   enum class Urgency : std::uint8_t {
     SourceInUse,
+    OfToolkit,
     CalledKey,
     ImportedKey,
     CommonKey,
     ImportedPresentation,
+    KeyBeforeFirstFrame,
     OtherPresentation,
     ImportedWindowSystem,
     OtherKey,
@@ -47,11 +49,16 @@ class AutomaticCalls final : public ProbeUser {
   bool is_forwarder(const Candidate& candidate) const;
   // Nothing if it is not to be watched now.
   std::optional<Urgency> urgency_of(Address address, const Candidate& candidate, Timestamp now) const;
+  std::optional<Urgency> urgency_of_key(const Candidate& candidate) const;
+  void find_toolkit();
+  bool is_part_of_paint(const ProbeRecord& hit) const;
   void add_frame(const KnownCall& call, const ProbeRecord& hit);
 
   WaylandRequests wayland_;
   std::map<Address, Candidate> candidates_;
   std::multimap<const KnownCall*, SharedBinary> importers_;
+  Toolkit toolkit_ = Toolkit::None;
+  SharedBinary cairo_;
   PresentCallSelector selector_;
   PressFilter presses_;
   bool has_gap_ = false;

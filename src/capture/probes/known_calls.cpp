@@ -1,6 +1,8 @@
 #include "capture/probes/known_calls.h"
 
 #include <array>
+#include <unordered_map>
+#include <vector>
 
 #include "symbols/byte_reader.h"
 
@@ -11,18 +13,28 @@ constexpr auto kPresents = KnownCall::Use::Presentation;
 constexpr auto kPutsImage = KnownCall::Use::WindowSystem;
 constexpr auto kReadsKey = KnownCall::Use::Key;
 
+constexpr KnownCall paints(Toolkit toolkit, std::string_view name, int window,
+                           std::string_view mangled = {}) {
+  return {.name = name, .use = kPresents, .subject = window, .toolkit = toolkit, .mangled_start = mangled};
+}
+
 constexpr auto kKnownCalls = std::to_array<KnownCall>({
     {"glfwSwapBuffers", kPresents, 0},
     {"SDL_RenderPresent", kPresents, 0},
     {"SDL_GL_SwapWindow", kPresents, 0},
     {"SDL_UpdateWindowSurface", kPresents, 0},
     {"SDL_UpdateWindowSurfaceRects", kPresents, 0},
+    // GTK 4 does all of its drawing through this, with OpenGL too.
+    paints(Toolkit::Gtk, "gdk_draw_context_end_frame", 0),
     {"glXSwapBuffers", kPresents, 1},
     {"eglSwapBuffers", kPresents, 1},
-    // GTK's. Only some libraries have symbols for them: with the others, the window system shows the frames.
+    // Only some libraries have symbols for them: with the others, the window system shows the frames.
     {"eglSwapBuffersWithDamageKHR", kPresents, 1},
     {"eglSwapBuffersWithDamageEXT", kPresents, 1},
     {"vkQueuePresentKHR", kPresents, 0},
+    // These paint widgets, which may be the mere surroundings of a window that one of the above presents.
+    paints(Toolkit::Qt, "QBackingStore::flush", 2, "_ZN13QBackingStore5flushERK7QRegionP7QWindow"),
+    paints(Toolkit::Gtk, "gdk_window_end_draw_frame", 0),
     {"xcb_present_pixmap", kPutsImage, 1},
     {"xcb_present_pixmap_checked", kPutsImage, 1},
     {"xcb_present_pixmap_synced", kPutsImage, 1},
@@ -32,18 +44,29 @@ constexpr auto kKnownCalls = std::to_array<KnownCall>({
     {"xcb_put_image", kPutsImage, 2, 6, 7, 5},
     {"XPutImage", kPutsImage, 1, 6, 7, 9},
     {"wl_proxy_marshal_flags", kPutsImage, 0},
+    {.name = "QWindowSystemInterface::handleExtendedKeyEvent",
+     .use = kReadsKey,
+     .subject = 2,
+     .format = KeyFormat::Qt,
+     .toolkit = Toolkit::Qt,
+     .mangled_start = "_ZN22QWindowSystemInterface22handleExtendedKeyEventEP7QWindowmN6QEvent4TypeEi"},
+    {.name = "XFilterEvent",
+     .use = kReadsKey,
+     .subject = 0,
+     .format = KeyFormat::XInput,
+     .toolkit = Toolkit::Gtk},
     {"XLookupString", kReadsKey, 0},
-    {"xkb_state_key_get_one_sym", kReadsKey},
-    {"xkb_state_key_get_syms", kReadsKey},
+    // xkbcommon's other functions are called for releases too, with nothing to tell them by.
+    {.name = "xkb_compose_state_feed", .use = kReadsKey, .subject = 1, .format = KeyFormat::Keysym},
     {"Xutf8LookupString", kReadsKey, 1},
     {"XmbLookupString", kReadsKey, 1},
     {"XwcLookupString", kReadsKey, 1},
     {"XLookupKeysym", kReadsKey, 0},
-    {"xkb_state_key_get_utf8", kReadsKey},
-    {"xkb_state_key_get_utf32", kReadsKey},
 });
 
 constexpr std::size_t kBytesToKeyEvent = 4096;
+// GTK has the event in the caller's own frame. The copy is small, since each move of the mouse makes one.
+constexpr std::size_t kBytesToGtkEvent = 640;
 
 std::uint64_t argument_of(const ProbeRecord& hit, int number) {
   if (number == KnownCall::kNone) return 0;
@@ -53,20 +76,11 @@ std::uint64_t argument_of(const ProbeRecord& hit, int number) {
       hit.stack, kBytesPushedByCall + (index - kArgumentRegisters.size()) * sizeof(std::uint64_t));
 }
 
-// Xlib's XKeyEvent, as far as it is needed.
-struct XlibKeyEvent {
-  std::int32_t type;
-  std::array<std::uint64_t, 6> serial_to_subwindow;
-  std::uint64_t time;
-  std::array<std::int32_t, 5> positions_and_state;
-  std::uint32_t keycode;
-};
-constexpr std::int32_t kXlibKeyPress = 2;
-
 }  // namespace
 
 std::size_t KnownCall::stack_bytes() const {
-  return use == Use::Key && subject != kNone ? kBytesToKeyEvent : ProbeSite{}.stack_bytes;
+  if (use == Use::Key && format == KeyFormat::Xlib) return kBytesToKeyEvent;
+  return format == KeyFormat::XInput ? kBytesToGtkEvent : ProbeSite{}.stack_bytes;
 }
 
 Patch KnownCall::patch_of(const ProbeRecord& hit) const {
@@ -75,12 +89,12 @@ Patch KnownCall::patch_of(const ProbeRecord& hit) const {
           coordinate(height)};
 }
 
-std::optional<KeyEvent> KnownCall::key_event_of(const ProbeRecord& hit) const {
-  const Bytes bytes =
-      slice(Bytes(hit.stack), argument_of(hit, subject) - hit.registers[kStackPointer], sizeof(XlibKeyEvent));
-  if (subject == kNone || bytes.size() < sizeof(XlibKeyEvent)) return std::nullopt;
-  const auto event = value_at<XlibKeyEvent>(bytes, 0);
-  return KeyEvent{event.type == kXlibKeyPress, event.keycode, event.time};
+KeyEvent KnownCall::key_event_of(const ProbeRecord& hit) const {
+  const auto number = [&](int argument) { return static_cast<std::uint32_t>(argument_of(hit, argument)); };
+  if (format == KeyFormat::Qt) return key_event_of_qt(number(subject), number(subject + 1));
+  if (format == KeyFormat::Keysym) return key_event_of_keysym(number(subject));
+  const Bytes event = slice(Bytes(hit.stack), argument_of(hit, subject) - hit.registers[kStackPointer]);
+  return format == KeyFormat::Xlib ? key_event_of_xlib(event) : key_event_of_xinput(event);
 }
 
 bool WaylandRequests::attaches_image(const ProbeRecord& hit) {
@@ -108,6 +122,30 @@ bool WaylandRequests::attaches_image(const ProbeRecord& hit) {
 
 std::span<const KnownCall> known_calls() {
   return kKnownCalls;
+}
+
+const KnownCall* known_call_named(std::string_view symbol) {
+  struct Index {
+    std::unordered_map<std::string_view, const KnownCall*> plain;
+    std::vector<const KnownCall*> mangled;
+  };
+  static const Index index = [] {
+    Index made;
+    for (const KnownCall& call : kKnownCalls) {
+      if (call.mangled_start.empty()) made.plain[call.name] = &call;
+      if (!call.mangled_start.empty()) made.mangled.push_back(&call);
+    }
+    return made;
+  }();
+  if (!symbol.starts_with('_')) {
+    const auto found = index.plain.find(symbol);
+    return found == index.plain.end() ? nullptr : found->second;
+  }
+  // Mangled names are the most, and too long to hash. One with a dot is a part, such as .cold.
+  for (const KnownCall* call : index.mangled) {
+    if (symbol.starts_with(call->mangled_start) && symbol.find('.') == std::string_view::npos) return call;
+  }
+  return nullptr;
 }
 
 }  // namespace rsvp

@@ -31,6 +31,7 @@ struct EventPrinter {
   void operator()(const TransactionEnded& e) const { print("ended", e.thread, std::to_string(e.key.value)); }
   void operator()(const TransactionsLost& /*e*/) const { print("transactions_lost"); }
   void operator()(const InputSeen& e) const { print("input", e.thread, e.name); }
+  void operator()(const InputWithdrawn& e) const { print("input_withdrawn", e.thread, e.name); }
   void operator()(const CaughtUp& /*e*/) const { print("caught_up"); }
   void operator()(const Warning& e) const {
     if (e.topic == Topic::Frames || e.topic == Topic::Transactions) print("warning", {0}, text_of(e));

@@ -1,4 +1,5 @@
 // For each line of input, translates a key as a toolkit does, and ends a frame.
+#include <xkbcommon/xkbcommon-compose.h>
 #include <xkbcommon/xkbcommon.h>
 
 #include "../target.h"
@@ -19,13 +20,16 @@ int main(void) {
                                                          XKB_KEYMAP_COMPILE_NO_FLAGS);
   if (keymap == NULL) return 1;
   struct xkb_state* state = xkb_state_new(keymap);
+  struct xkb_compose_state* compose = xkb_compose_state_new(
+      xkb_compose_table_new_from_buffer(context, "\n", 1, "C", XKB_COMPOSE_FORMAT_TEXT_V1,
+                                        XKB_COMPOSE_COMPILE_NO_FLAGS),
+      XKB_COMPOSE_STATE_NO_FLAGS);
   meet_test();
   draw();
-  char line[8];
+  char line[16];
   while (fgets(line, sizeof line, stdin) != NULL) {
-    usleep(10000);
-    if (line[0] == 's' && xkb_state_key_get_one_sym(state, KeyA) != XKB_KEY_a) return 2;
-    if (line[0] == 't' && xkb_state_key_get_utf8(state, KeyA, line, sizeof line) != 1) return 3;
+    const xkb_keysym_t sym = line[0] == 's' ? XKB_KEY_Shift_L : xkb_state_key_get_one_sym(state, KeyA);
+    if (line[0] != 'r') xkb_compose_state_feed(compose, sym);
     draw();
     puts("done");
     fflush(stdout);
