@@ -173,20 +173,26 @@ TEST_F(Arbiter, TakesAnyOtherSourceAtOnceAfterAnUnload) {
   EXPECT_EQ(gaps, 1);
 }
 
-TEST(PressFilter, TellsPressesByTheirEvents) {
+using KeyType = KeyEvent::Type;
+using PressDecision = PressFilter::Decision;
+
+TEST(PressFilter, CountsAnXlibEventOnceHoweverOftenItIsTranslated) {
   PressFilter filter;
-  EXPECT_TRUE(filter.is_new_press(kProbingBegins, KeyEvent{true, 38, 1}));
-  EXPECT_FALSE(filter.is_new_press(kProbingBegins + 50ms, KeyEvent{true, 38, 1}));
-  EXPECT_FALSE(filter.is_new_press(kProbingBegins + 50ms, KeyEvent{false, 38, 2}));
-  EXPECT_TRUE(filter.is_new_press(kProbingBegins + 50ms, KeyEvent{true, 38, 3}));
-  EXPECT_FALSE(filter.is_new_press(kProbingBegins + 51ms, std::nullopt));
+  EXPECT_EQ(filter.decide({KeyType::Press, KeyFormat::Xlib, 38, 1}), PressDecision::Press);
+  EXPECT_EQ(filter.decide({}), PressDecision::Ignore);
+  EXPECT_EQ(filter.decide({KeyType::Press, KeyFormat::Xlib, 38, 1}), PressDecision::Ignore);
+  EXPECT_EQ(filter.decide({KeyType::Press, KeyFormat::Xlib, 38, 3}), PressDecision::Press);
+  EXPECT_EQ(filter.decide({KeyType::Press, KeyFormat::Keysym}), PressDecision::Ignore);
 }
 
-TEST(PressFilter, GoesByTimeWhereEventsCannotBeSeen) {
+TEST(PressFilter, WithdrawsOnlyThePressJustBeforeAModifierNotice) {
   PressFilter filter;
-  EXPECT_TRUE(filter.is_new_press(kProbingBegins, std::nullopt));
-  EXPECT_FALSE(filter.is_new_press(kProbingBegins + 1ms, KeyEvent{true, 38, 1}));
-  EXPECT_TRUE(filter.is_new_press(kProbingBegins + 30ms, std::nullopt));
+  const auto decide = [&](KeyType type) { return filter.decide({type, KeyFormat::XInput}); };
+  EXPECT_EQ(decide(KeyType::Press), PressDecision::Press);
+  EXPECT_EQ(decide(KeyType::ModifierNotice), PressDecision::WithdrawPress);
+  EXPECT_EQ(decide(KeyType::Press), PressDecision::Press);
+  EXPECT_EQ(decide(KeyType::Other), PressDecision::Ignore);
+  EXPECT_EQ(decide(KeyType::ModifierNotice), PressDecision::Ignore) << "it was pressed in another window";
 }
 
 const KnownCall& known_call(std::string_view name) {
@@ -212,14 +218,21 @@ TEST(KnownCalls, SeeAKeyEventOnlyOnTheStack) {
   ProbeRecord hit;
   hit.registers.set(kStackPointer, 0x7000);
   hit.registers.set(Rdi, 0x7010);
-  put_on_stack(hit, 0x10, 3);  // KeyRelease
+  put_on_stack(hit, 0x10, 2);  // KeyPress
   put_on_stack(hit, 0x10 + 56, std::uint64_t{1234});
   put_on_stack(hit, 0x10 + 84, 38);
-  EXPECT_EQ(known_call("XLookupString").key_event_of(hit), (KeyEvent{false, 38, 1234}));
+  EXPECT_EQ(known_call("XLookupString").key_event_of(hit),
+            (KeyEvent{KeyType::Press, KeyFormat::Xlib, 38, 1234}));
+  put_on_stack(hit, 0x10 + 84, 50);
+  EXPECT_EQ(known_call("XLookupString").key_event_of(hit).type, KeyType::Other) << "Shift";
+  put_on_stack(hit, 0x10 + 84, 38);
   for (const std::uint64_t elsewhere : {0x6000, 0x7018}) {
     hit.registers.set(Rdi, elsewhere);
-    EXPECT_EQ(known_call("XLookupString").key_event_of(hit), std::nullopt);
+    EXPECT_EQ(known_call("XLookupString").key_event_of(hit).type, KeyType::Other);
   }
+  hit.registers.set(Rdi, 0x7010);
+  put_on_stack(hit, 0x10, 3);
+  EXPECT_EQ(known_call("XLookupString").key_event_of(hit).type, KeyType::Other) << "a release";
 }
 
 constexpr CallIdentity kMatchedCall{{0x7000}, {0x400}, {1}};
@@ -248,13 +261,27 @@ TEST(CallMatcher, BelievesAReturnSiteOnlyIfTheCallCouldJustHaveReturnedThere) {
   CallMatcher calls;
   calls.enter(kMatchedCall, {.exits = true, .return_site = true});
   EXPECT_FALSE(calls.reach_return_site(kMatchedCall)) << "it threw";
-  calls.jump_out(kMatchedCall);
+  calls.jump_out(kMatchedCall, {.exits = true, .return_site = true});
   EXPECT_TRUE(calls.reach_return_site(kMatchedCall));
 
   calls.enter(kMatchedCall, {.exits = false, .return_site = false});
   EXPECT_FALSE(calls.reach_return_site(kMatchedCall)) << "it may have returned before the probe came";
   calls.enter(kMatchedCall, {.exits = false, .return_site = true});
   EXPECT_TRUE(calls.reach_return_site(kMatchedCall));
+}
+
+TEST(CallMatcher, EndsATailCallAtItsCalleeOnlyIfNoReturnThereCanHaveBeenMissed) {
+  CallMatcher calls;
+  calls.enter(kMatchedCall, {.exits = true, .callees = true});
+  EXPECT_FALSE(calls.leave_callee(kMatchedCall)) << "it threw, and another function jumped there";
+  calls.lose_callees();
+  calls.jump_out(kMatchedCall, {.exits = true, .callees = true});
+  EXPECT_TRUE(calls.leave_callee(kMatchedCall));
+
+  calls.enter(kMatchedCall, {.exits = true, .callees = true});
+  calls.jump_out(kMatchedCall, {.exits = true, .callees = true});
+  calls.lose_callees();
+  EXPECT_FALSE(calls.leave_callee(kMatchedCall));
 }
 
 }  // namespace

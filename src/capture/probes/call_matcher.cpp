@@ -23,8 +23,18 @@ void CallMatcher::enter(const CallIdentity& call, Watched watched) {
   open_[call.slot.value] = {call, watched};
 }
 
-void CallMatcher::jump_out(const CallIdentity& call) {
-  if (OpenCall* open = find(call)) open->has_jumped_out = true;
+bool CallMatcher::jump_out(const CallIdentity& call, Watched watched) {
+  OpenCall* open = find(call);
+  if (open != nullptr) *open = {call, watched, true};
+  return open != nullptr;
+}
+
+void CallMatcher::lose_return_site(Address address) {
+  for (auto& [slot, open] : open_) open.watched.return_site &= open.identity.return_address != address;
+}
+
+void CallMatcher::lose_callees() {
+  for (auto& [slot, open] : open_) open.watched.callees = false;
 }
 
 void CallMatcher::catch_at(Address slot) {
@@ -34,6 +44,12 @@ void CallMatcher::catch_at(Address slot) {
 
 bool CallMatcher::leave(const CallIdentity& call) {
   return find(call) != nullptr && open_.erase(call.slot.value) > 0;
+}
+
+// Other functions may jump to the same callee, from the same slot and caller.
+bool CallMatcher::leave_callee(const CallIdentity& call) {
+  const OpenCall* open = find(call);
+  return open != nullptr && open->has_jumped_out && open->watched.callees && leave(call);
 }
 
 // The caller can also reach a return site by a jump, or from another callee. So a hit there counts only if

@@ -20,11 +20,12 @@ struct CallIdentity {
 };
 
 // Pairs the entries of one function with its ends, from probe hits alone. The return address is never
-// rewritten, so an end is seen in one of two places:
+// rewritten, so an end is seen in one of three places:
 //
 //   caller:    call f ---+                       +--> return site   reach_return_site()
 //   f:                 entry --+--> ret ---------+                  enter(), leave()
-//                              +--> jmp g .. ret +                  jump_out(), for a tail call
+//                              +--> jmp g        |                  jump_out(), for a tail call
+//   g:                                  ... ret -+                  leave_callee()
 //
 // Open calls are keyed by their slot, which keeps recursion, threads and fibers apart. A slot is reused by
 // later calls, so an end must also match the return address and the callee-saved registers. A call that is
@@ -34,20 +35,26 @@ class CallMatcher {
   struct Watched {
     bool exits = false;        // all of the function's returns and tail jumps
     bool return_site = false;  // where this call returns to
+    bool callees = false;      // all the returns of the functions that it jumps to
   };
 
   // Replaces any unfinished call in the same slot.
   void enter(const CallIdentity& call, Watched watched);
-  void jump_out(const CallIdentity& call);
+  // False if it is no open call. `watched` is as of now, since only now can the call end elsewhere.
+  bool jump_out(const CallIdentity& call, Watched watched);
   // An exception was caught by the function whose calls now use this slot.
   void catch_at(Address slot);
 
   // These are true if they end a call.
   bool leave(const CallIdentity& call);
+  bool leave_callee(const CallIdentity& call);
   bool reach_return_site(const CallIdentity& call);
 
   // After hits may have been missed.
   void clear() { open_.clear(); }
+  // These places are no longer watched, so a later hit there may be another call's.
+  void lose_return_site(Address address);
+  void lose_callees();
 
  private:
   struct OpenCall {

@@ -8,6 +8,7 @@ namespace rsvp {
 namespace {
 
 constexpr std::size_t kMaxReturnSites = 16;
+constexpr std::size_t kMaxTailCallees = 8;
 
 }  // namespace
 
@@ -42,8 +43,17 @@ void TransactionFunction::find_catch(const SharedBinary& binary) {
 
 void TransactionFunction::find_exits() {
   calls_.clear();
-  has_direct_callers_ = false;
+  is_called_directly_.reset();
   exits_.emplace();
+  callee_returns_.clear();
+  announced_ = {name()};
+  for (const auto& [entry, copy] : copies()) {
+    if (const auto location = location_of(CodeAddress::instruction(entry)))
+      announced_.entries.push_back(*location);
+  }
+  context_.events.add(context_.sources.now(), announced_);
+
+  bool knows_callees = true;
   for (const auto& [entry, copy] : copies()) {
     const LoadedBinary& binary = *copy.binary;
     if (binary.file->is_go(copy.code.begin)) return give_up("function_in_go");
@@ -56,7 +66,28 @@ void TransactionFunction::find_exits() {
     };
     for (const ModuleAddress exit : found->returns) add(exit, true);
     for (const ModuleAddress exit : found->tail_jumps) add(exit, false);
+    knows_callees = knows_callees && find_callee_returns(binary, *found);
   }
+  if (!exits_ || !knows_callees) callee_returns_.clear();
+}
+
+// Follows tail calls, and theirs in turn. False at one that goes through a pointer, as into another binary.
+bool TransactionFunction::find_callee_returns(const LoadedBinary& binary, FunctionExits exits) {
+  std::vector<ModuleAddress> callees;
+  for (std::size_t next = 0; exits.tail_targets.size() == exits.tail_jumps.size(); ++next) {
+    for (const ModuleAddress target : exits.tail_targets) {
+      if (std::ranges::count(callees, target) == 0) callees.push_back(target);
+    }
+    if (next == callees.size()) return true;
+    const auto code =
+        next < kMaxTailCallees ? binary.file->function_starting_at(callees[next]) : std::nullopt;
+    auto found = code ? binary.file->exits(*code) : std::nullopt;
+    if (!found) break;
+    exits = std::move(*found);
+    for (const ModuleAddress exit : exits.returns)
+      callee_returns_[binary.address_of(exit)] = site_in(binary, binary.address_of(exit));
+  }
+  return false;
 }
 
 void TransactionFunction::plan(ProbePlan& plan, Timestamp /*now*/) {
@@ -68,14 +99,29 @@ void TransactionFunction::plan(ProbePlan& plan, Timestamp /*now*/) {
 
   const bool always_returns =
       exits_ && std::ranges::all_of(*exits_, [](const auto& entry) { return entry.second.is_return; });
-  const auto seen = static_cast<std::size_t>(std::ranges::count(return_sites_, true, &ReturnSite::was_seen));
-  const std::size_t sites_needed = always_returns ? 0 : std::max<std::size_t>(1, seen);
-  const bool watches_exits = exits_ && exits_->size() + sites_needed <= capacity() &&
-                             std::ranges::all_of(*exits_, [&](const auto& entry) {
-                               return plan.add(entry.second.site, ProbeKind::Breakpoint);
-                             });
-  watches_return_sites_ = !watches_exits || !always_returns;
-  if (watches_return_sites_) plan_return_sites(plan, capacity());
+  if (always_returns && plan_exits(plan, capacity(), 0)) return;
+  if (prefers_callees() && plan_exits(plan, capacity(), callee_returns_.size()) &&
+      std::ranges::all_of(callee_returns_,
+                          [&](const auto& entry) { return plan.add(entry.second, ProbeKind::Breakpoint); }))
+    return;
+  const auto seen = static_cast<std::size_t>(std::ranges::count_if(
+      return_sites_, [](const ReturnSite& place) { return place.was_seen && !place.is_too_frequent; }));
+  if (!always_returns)
+    plan_exits(plan, capacity(), std::max<std::size_t>(has_unwatchable_end_ ? 0 : 1, seen));
+  watches_return_sites_ = true;
+  plan_return_sites(plan, capacity());
+}
+
+bool TransactionFunction::plan_exits(ProbePlan& plan, std::size_t capacity, std::size_t kept_free) {
+  return exits_ && exits_->size() + kept_free <= capacity &&
+         std::ranges::all_of(
+             *exits_, [&](const auto& entry) { return plan.add(entry.second.site, ProbeKind::Breakpoint); });
+}
+
+// A direct call has its return site to itself. One through a pointer shares it with all that is called there.
+bool TransactionFunction::prefers_callees() {
+  if (!is_called_directly_) find_direct_callers();
+  return !callee_returns_.empty() && (has_unwatchable_end_ || !*is_called_directly_);
 }
 
 void TransactionFunction::plan_extras(ProbePlan& plan) {
@@ -84,8 +130,8 @@ void TransactionFunction::plan_extras(ProbePlan& plan) {
 }
 
 void TransactionFunction::plan_return_sites(ProbePlan& plan, std::size_t capacity) {
-  if (!std::exchange(has_direct_callers_, true)) find_direct_callers();
   for (const ReturnSite& place : return_sites_) {
+    if (place.is_too_frequent) continue;
     if (capacity > 0 && plan.add(place.site, ProbeKind::Breakpoint)) {
       --capacity;
     } else if (place.was_seen) {
@@ -96,8 +142,10 @@ void TransactionFunction::plan_return_sites(ProbePlan& plan, std::size_t capacit
 
 // Other callers are learnt from their first calls, which then stay unfinished.
 void TransactionFunction::find_direct_callers() {
+  is_called_directly_ = false;
   for (const auto& [entry, copy] : copies()) {
     for (const ModuleAddress site : copy.binary->file->return_sites(copy.code.begin, kMaxReturnSites)) {
+      is_called_directly_ = true;
       const Address address = copy.binary->address_of(site);
       if (return_sites_.size() < kMaxReturnSites && find_return_site(address) == return_sites_.end())
         return_sites_.push_back({site_in(*copy.binary, address), copy.binary});
@@ -108,6 +156,7 @@ void TransactionFunction::find_direct_callers() {
 void TransactionFunction::note_return_site(Address address) {
   auto place = find_return_site(address);
   if (place == return_sites_.end()) {
+    if (is_called_directly_) is_called_directly_ = false;
     if (return_sites_.size() == kMaxReturnSites && return_sites_.back().was_seen) return;
     if (return_sites_.size() == kMaxReturnSites) return_sites_.pop_back();
     place = return_sites_.insert(return_sites_.end(), ReturnSite{{address}});
@@ -128,15 +177,30 @@ void TransactionFunction::handle(const ProbeRecord& record) {
       return handle_hit(record);
     case ProbeRecord::Type::Placed:
       watched_.insert(record.address);
-      return;
+      return announce(record.time);
     case ProbeRecord::Type::Lost:
       if (!copies().empty()) context_.events.add(record.time, TransactionsLost{TransactionSource::Function});
       return calls_.clear();
     case ProbeRecord::Type::Removed:
+      forget_probe(record.address);
+      return announce(record.time);
     case ProbeRecord::Type::Expired:
-      watched_.erase(record.address);
-      if (uses(record.address)) calls_.clear();
+      forget_probe(record.address);
   }
+}
+
+void TransactionFunction::forget_probe(Address address) {
+  watched_.erase(address);
+  if (is_own(address)) calls_.clear();
+  if (callee_returns_.contains(address)) calls_.lose_callees();
+  if (find_return_site(address) != return_sites_.end()) calls_.lose_return_site(address);
+}
+
+void TransactionFunction::announce(Timestamp time) {
+  const bool has_probes = !copies().empty() && std::ranges::all_of(copies(), [&](const auto& entry) {
+    return watched_.contains(entry.first);
+  });
+  if (std::exchange(announced_.has_probes, has_probes) != has_probes) context_.events.add(time, announced_);
 }
 
 // One instruction can be a return site, an entry and an exit at once, in that order.
@@ -148,18 +212,45 @@ void TransactionFunction::handle_hit(const ProbeRecord& hit) {
 
   const auto return_address = return_address_at_entry(hit.registers, value_at<std::uint64_t>(hit.stack, 0));
   const CallIdentity call = CallIdentity::of(top, {return_address.value_or(0)}, hit.registers);
-  if (copies().contains(hit.address)) {
-    note_call();
-    note_return_site(call.return_address);
-    const auto is_watched = [&](const auto& entry) { return watched_.contains(entry.first); };
-    calls_.enter(call, {.exits = exits_ && std::ranges::all_of(*exits_, is_watched),
-                        .return_site = watched_.contains(call.return_address)});
-    context_.events.add(hit.time,
-                        TransactionBegan{TransactionSource::Function, key_of(top), thread_of(hit), name()});
-  }
+  if (copies().contains(hit.address)) begin(hit, call);
+  if (callee_returns_.contains(hit.address) && calls_.leave_callee(call)) end(hit, top);
   if (!exits_ || !exits_->contains(hit.address)) return;
-  if (!exits_->at(hit.address).is_return) return calls_.jump_out(call);
+  if (!exits_->at(hit.address).is_return) return jump_out(hit, call);
   if (calls_.leave(call)) end(hit, top);
+}
+
+void TransactionFunction::begin(const ProbeRecord& hit, const CallIdentity& call) {
+  note_call();
+  note_return_site(call.return_address);
+  const CallMatcher::Watched watched = watched_for(call);
+  calls_.enter(call, watched);
+  if (!watched.exits && is_too_frequent(call.return_address)) warn("function_returns_unwatched");
+  context_.events.add(hit.time,
+                      TransactionBegan{TransactionSource::Function, key_of(call.slot), thread_of(hit), name(),
+                                       location_of(CodeAddress::return_address(call.return_address))});
+}
+
+void TransactionFunction::jump_out(const ProbeRecord& hit, const CallIdentity& call) {
+  const CallMatcher::Watched watched = watched_for(call);
+  if (!calls_.jump_out(call, watched)) return;
+  if (watched.return_site || watched.callees)
+    return context_.events.add(hit.time, TailCalled{key_of(call.slot)});
+  if (!is_too_frequent(call.return_address)) return;
+  warn("function_timed_to_tail_call");
+  calls_.leave(call);
+  end(hit, call.slot);
+}
+
+CallMatcher::Watched TransactionFunction::watched_for(const CallIdentity& call) const {
+  const auto is_watched = [&](const auto& entry) { return watched_.contains(entry.first); };
+  return {.exits = exits_ && std::ranges::all_of(*exits_, is_watched),
+          .return_site = watched_.contains(call.return_address),
+          .callees = !callee_returns_.empty() && std::ranges::all_of(callee_returns_, is_watched)};
+}
+
+std::optional<LocationId> TransactionFunction::location_of(CodeAddress address) {
+  const CodeSite* site = context_.address_space.code().site_at(address);
+  return site != nullptr ? std::optional(site->location) : std::nullopt;
 }
 
 void TransactionFunction::end(const ProbeRecord& hit, Address slot) {
@@ -173,15 +264,29 @@ TransactionKey TransactionFunction::key_of(Address slot) const {
 
 void TransactionFunction::drop_too_frequent(const ProbeRecord& hit) {
   catches_.erase(hit.address);
-  if (copies().empty() || !uses(hit.address)) return;
-  give_up_as_too_frequent(kLastCallsWereSlowed);
-  calls_.clear();
+  if (copies().contains(hit.address)) {
+    give_up_as_too_frequent(kLastCallsWereSlowed);
+    return calls_.clear();
+  }
+  // Other code passes these places too, so their rates say nothing of the function's own.
+  if (const auto place = find_return_site(hit.address); place != return_sites_.end()) {
+    place->is_too_frequent = has_unwatchable_end_ = true;
+  } else if (callee_returns_.contains(hit.address)) {
+    callee_returns_.clear();
+    has_unwatchable_end_ = true;
+  } else if (is_own(hit.address)) {
+    give_up_as_too_frequent(kLastCallsWereSlowed);
+    calls_.clear();
+  }
 }
 
-bool TransactionFunction::uses(Address address) const {
-  return copies().contains(address) || (exits_ && exits_->contains(address)) ||
-         std::ranges::any_of(return_sites_,
-                             [&](const ReturnSite& place) { return place.site.address == address; });
+bool TransactionFunction::is_too_frequent(Address return_site) {
+  const auto place = find_return_site(return_site);
+  return place != return_sites_.end() && place->is_too_frequent;
+}
+
+bool TransactionFunction::is_own(Address address) const {
+  return copies().contains(address) || (exits_ && exits_->contains(address));
 }
 
 std::vector<TransactionFunction::ReturnSite>::iterator TransactionFunction::find_return_site(
