@@ -99,6 +99,7 @@ std::optional<Report> with_shorter_episode_stacks(const Report& report) {
     for (const StackWeight& weight : most_sampled_stacks(episode)) spelled.push_back(weight.stack);
   });
   for (const TransactionKind& kind : snapshot.transactions) {
+    for (const OpenTransaction& open : kind.open) spelled.push_back(open.stack);
     for (const PathShape& shape : summarize(kind).shapes) {
       for (const ShapeStep& step : shape.steps) spelled.push_back(step.stack);
     }

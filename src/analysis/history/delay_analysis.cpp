@@ -16,6 +16,7 @@ std::vector<Warning> DelayAnalysis::catch_up(Timestamp until, bool is_last, Snap
   auto finished = pairing_.catch_up(until, is_last, state.transactions, timelines_);
   std::vector<Warning> warnings = frames_.catch_up(until, is_last, state, state.frames, builder);
   transactions_.add(std::move(finished), state, state.transactions, builder);
+  open_.catch_up(is_last, state, timelines_, pairing_, state.transactions, builder);
   if (is_last && failed_at_ && state.failure)
     build_failure_episode(*state.failure, *failed_at_, state.start, pairing_.open_actions(state.transactions),
                           builder);
@@ -47,6 +48,7 @@ void DelayAnalysis::move_stacks(Snapshot& state, const StackMove& move) {
   timelines_.move_stacks(move);
   frames_.move_stacks(state.frames, move);
   transactions_.move_stacks(state.transactions, move);
+  open_.move_stacks(state.transactions, move);
   if (!state.failure) return;
   state.failure->stack = move(state.failure->stack);
   if (state.failure->episode) state.failure->episode = with_moved_stacks(*state.failure->episode, move);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/frames/frame_tracker.h"
+#include "analysis/transactions/open_transaction_finder.h"
 #include "analysis/transactions/transaction_aggregator.h"
 #include "analysis/waits/wait_aggregator.h"
 
@@ -34,6 +35,8 @@ class DelayAnalysis {
     if constexpr (kConcernsTransactions) pairing_.add(time, what);
   }
 
+  void add(Timestamp time, const FunctionWatched& function) { open_.add(time, function); }
+
   Timelines& timelines() { return timelines_; }
   RunDetail detail(const Snapshot& state) const;
   void note_failure(Timestamp time) { failed_at_ = time; }
@@ -52,6 +55,7 @@ class DelayAnalysis {
   FrameTracker frames_;
   TransactionPairing pairing_;
   TransactionAggregator transactions_;
+  OpenTransactionFinder open_;
   EpisodeId next_episode_{0};
   std::optional<Timestamp> failed_at_;
 };

@@ -9,6 +9,7 @@ void for_each_episode(const Snapshot& snapshot, Visit visit) {
   for (const Hitch& hitch : snapshot.frames.hitches) visit(*hitch.episode);
   for (const TransactionKind& kind : snapshot.transactions) {
     for (const auto& episode : kind.kept) visit(*episode);
+    for (const OpenTransaction& open : kind.open) visit(*open.episode);
   }
   if (snapshot.failure && snapshot.failure->episode) visit(*snapshot.failure->episode);
 }

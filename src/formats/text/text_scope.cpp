@@ -24,6 +24,9 @@ PickWords pick_words(const Report& report, const Episode& episode) {
       return {"the hitch" + at, report.hitches.causes[i].sentence};
   }
   for (const TransactionKind& kind : snapshot.transactions) {
+    for (const OpenTransaction& open : kind.open) {
+      if (open.episode.get() == &episode) return {"the open transaction " + kind.name + at};
+    }
     if (std::ranges::none_of(kind.kept, [&](const auto& kept) { return kept.get() == &episode; })) continue;
     const TypicalPath none;
     return {
