@@ -87,6 +87,17 @@ TEST(Transactions, AKeyPressLastsUntilTheNextFrameUnlessItDrewNothing) {
   EXPECT_EQ(summarize(kind).median, 400ms);
 }
 
+TEST(Transactions, AWithdrawnPressIsNeitherTimedNorUnfinished) {
+  PathStory story;
+  const InputSeen key{story.thread("main"), "key press"};
+  story.add(FrameSourceChanged{}).frame().add(key).add(CaughtUp{}).wait(1ms);
+  story.add(InputWithdrawn{key.thread, key.name}).wait(100ms).add(key).wait(5ms).frame();
+  const TransactionKind kind = story.finish().snapshot().transactions.at(0);
+  EXPECT_EQ(kind.unfinished, 0U);
+  EXPECT_EQ(summarize(kind).count, 1U);
+  EXPECT_EQ(summarize(kind).longest, 5ms);
+}
+
 TEST(Transactions, AKeptOneOutlivesItsSamplesAndScopesTheProfile) {
   PathStory story(
       {.samples = 1024, .switches = 100, .waits = 1024, .folded_stack_rows = 10, .ended_threads = 2});

@@ -197,7 +197,7 @@ TEST(Reports, HaveTransactionsAndTheirOutliers) {
   EXPECT_EQ(kind["most_varying_step"]["thread"], "loader");
   EXPECT_EQ(kind["outliers"][0]["ms"], 64);
   EXPECT_EQ(kind["outliers"][0]["critical_path"].size(), 3);
-  EXPECT_THAT(text_report(report), AllOf(HasSubstr("Transaction open: 40"), HasSubstr("% from loader"),
+  EXPECT_THAT(text_report(report), AllOf(HasSubstr("Transaction open: 40"), HasSubstr("comes from loader"),
                                          HasSubstr("64 ms for 10: waited 60 ms for loader")));
 }
 

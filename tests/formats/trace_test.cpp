@@ -194,6 +194,17 @@ TEST(Trace, LetsScenesAndTransactionsOverlap) {
               ElementsAre("level 0-4000", "boss 1000-6000", "load 2000-5000", "load 3000-6000"));
 }
 
+TEST(Trace, CountsAnInputThatDrewNothingAsUnfinished) {
+  TracedStory run;
+  const InputSeen key{run.story.thread("main"), "key press"};
+  run.story.switches("main", Activity::Running).add(FrameSourceChanged{}).frame().add(key).wait(1ms);
+  run.story.blocks("main", WaitKind::Event, "main;libc.so!poll").wait(999ms).wakes("main");
+  run.story.add(key).wait(5ms).frame();
+  const Trace trace = run.finish();
+  EXPECT_THAT(ViewedTrace(trace).spans, ElementsAre("key press 1000000-1005000"));
+  EXPECT_THAT(trace.notes, ElementsAre(HasSubstr("no end was seen of 1 transaction")));
+}
+
 TEST(Trace, NamesAHitchByItsCauseWithItsPathInside) {
   ViewedTrace viewed(trace_of(open_recording(recording_of(format_1_events(), format_1_rules()))));
   const std::vector<std::string>& frames = viewed.slices["Frames"];

@@ -339,7 +339,7 @@ TEST_F(Stutters, TransactionsHaveASummaryAndTheirOutliersAPath) {
   open();
   type("3");
   expect_at_every_size(AllOf(HasSubstr("60 finished"), HasSubstr("p95"), HasSubstr("1 outlier"),
-                             HasSubstr("main > loader > main"), HasSubstr("of the variance: loader")));
+                             HasSubstr("main > loader > main"), HasSubstr("of the variance in length")));
   type("n");
   EXPECT_EQ(picked_length(), 204ms);
   EXPECT_EQ(view().detail->self.samples, 200);

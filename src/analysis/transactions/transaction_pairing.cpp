@@ -7,11 +7,26 @@
 namespace rsvp {
 namespace {
 
-constexpr std::size_t kMostKinds = 64;
 constexpr std::size_t kMostOpen = 32'768;
 constexpr Duration kLongestInputDelay = std::chrono::seconds(30);
 
 }  // namespace
+
+KindId find_kind(const std::vector<TransactionKind>& kinds, const std::string& name,
+                 TransactionSource source) {
+  const auto kind = std::ranges::find_if(
+      kinds, [&](const TransactionKind& each) { return each.source == source && each.name == name; });
+  return kind == kinds.end() ? KindId{} : KindId::at(static_cast<std::size_t>(kind - kinds.begin()));
+}
+
+KindId add_kind(std::vector<TransactionKind>& kinds, const std::string& raw_name, TransactionSource source) {
+  if (const KindId kind = find_kind(kinds, raw_name, source)) return kind;
+  std::string name = raw_name.empty() ? "[unnamed]" : printable(raw_name);
+  if (kinds.size() >= kMostTransactionKinds && !find_kind(kinds, name, source)) name = "[other names]";
+  if (const KindId kind = find_kind(kinds, name, source)) return kind;
+  kinds.push_back({name, source, 0, {}, std::make_shared<const TypicalPath>()});
+  return KindId::at(kinds.size() - 1);
+}
 
 class TransactionPairing::Round {
  public:
@@ -19,18 +34,27 @@ class TransactionPairing::Round {
       : pairing_(pairing), kinds_(kinds), timelines_(timelines) {}
 
   void apply(Timestamp time, const TransactionBegan& mark) {
-    const Opened opened{kind_of(mark.name, mark.source), mark.thread, time};
+    const Opened opened{add_kind(kinds_, mark.name, mark.source), mark.thread, time, mark.caller};
+    pairing_.latest_marks_[{mark.thread, opened.kind}] = {time, time};
     const auto [entry, is_new] = pairing_.open_.try_emplace({mark.source, mark.key}, opened);
     if (!is_new) abandon(std::exchange(entry->second, opened));
     bound(pairing_.open_);
   }
 
-  void apply(Timestamp time, const TransactionEnded& mark) {
-    const auto entry = pairing_.open_.extract({mark.source, mark.key});
-    if (entry) finish(entry.mapped(), mark.thread, time, mark.source == TransactionSource::Markers);
+  void apply(Timestamp /*time*/, const TailCalled& mark) {
+    const auto entry = pairing_.open_.find({TransactionSource::Function, mark.key});
+    if (entry != pairing_.open_.end()) entry->second.has_tail_called = true;
   }
 
-  void apply(Timestamp /*time*/, const TransactionsLost& mark) {
+  void apply(Timestamp time, const TransactionEnded& mark) {
+    const auto entry = pairing_.open_.extract({mark.source, mark.key});
+    if (!entry) return;
+    pairing_.latest_marks_[{mark.thread, entry.mapped().kind}].any = time;
+    finish(entry.mapped(), mark.thread, time, mark.source == TransactionSource::Markers);
+  }
+
+  void apply(Timestamp time, const TransactionsLost& mark) {
+    if (mark.source == TransactionSource::Function) pairing_.calls_lost_at_ = time;
     std::erase_if(pairing_.open_, [&](const auto& entry) {
       return entry.first.first == mark.source && abandon(entry.second);
     });
@@ -39,9 +63,18 @@ class TransactionPairing::Round {
   }
 
   void apply(Timestamp time, const InputSeen& mark) {
-    pairing_.inputs_.push_back({kind_of(mark.name, TransactionSource::Input), mark.thread, time});
+    pairing_.inputs_.push_back({add_kind(kinds_, mark.name, TransactionSource::Input), mark.thread, time});
     if (pairing_.inputs_.size() > kMostOpen)
       abandon_inputs_before(pairing_.inputs_[kMostOpen / 2].time + Duration(1));
+  }
+
+  void apply(Timestamp /*time*/, const InputWithdrawn& mark) {
+    const KindId kind = find_kind(kinds_, mark.name, TransactionSource::Input);
+    std::deque<Opened>& inputs = pairing_.inputs_;
+    const auto latest = std::find_if(inputs.rbegin(), inputs.rend(), [&](const Opened& input) {
+      return input.kind == kind && input.thread == mark.thread;
+    });
+    if (latest != inputs.rend()) inputs.erase(std::prev(latest.base()));
   }
 
   // One function may both take the input and end the frame, and then it is the next frame that shows it.
@@ -78,22 +111,6 @@ class TransactionPairing::Round {
   std::vector<FinishedTransaction> finished;
 
  private:
-  KindId kind_of(const std::string& raw_name, TransactionSource source) {
-    const auto find = [&](const std::string& name) {
-      return std::ranges::find_if(
-          kinds_, [&](const TransactionKind& kind) { return kind.source == source && kind.name == name; });
-    };
-    auto kind = find(raw_name);
-    if (kind == kinds_.end()) {
-      std::string name = raw_name.empty() ? "[unnamed]" : printable(raw_name);
-      if (kinds_.size() >= kMostKinds && find(name) == kinds_.end()) name = "[other names]";
-      kind = find(name);
-      if (kind == kinds_.end())
-        kind = kinds_.insert(kinds_.end(), {name, source, 0, {}, std::make_shared<const TypicalPath>()});
-    }
-    return KindId::at(static_cast<std::size_t>(kind - kinds_.begin()));
-  }
-
   void finish(const Opened& opened, ThreadId thread, Timestamp time, bool is_asynchronous) {
     finished.push_back(
         {opened.kind, {thread, opened.time, std::max(time, opened.time), opened.thread, is_asynchronous}});
@@ -127,6 +144,10 @@ std::vector<FinishedTransaction> TransactionPairing::catch_up(Timestamp until, b
   for (auto mark = marks_.begin(); mark != end; ++mark)
     std::visit([&](const auto& what) { round.apply(mark->first, what); }, mark->second);
   marks_.erase(marks_.begin(), end);
+  std::erase_if(latest_marks_, [&](const auto& entry) {
+    const Timeline& timeline = timelines.of(entry.first.first);
+    return timeline.ended_at || (timeline.entries.empty() && timelines.has_forgotten_threads());
+  });
   round.abandon_inputs_before(until - kLongestInputDelay);
   if (is_last) {
     // They stay open all the same, since one of them may have led to a crash.
@@ -134,6 +155,11 @@ std::vector<FinishedTransaction> TransactionPairing::catch_up(Timestamp until, b
     for (const Opened& input : inputs_) round.abandon(input);
   }
   return std::move(round.finished);
+}
+
+auto TransactionPairing::latest_marks(KindId kind, ThreadId thread) const -> LatestMarks {
+  const auto found = latest_marks_.find({thread, kind});
+  return found == latest_marks_.end() ? LatestMarks{} : found->second;
 }
 
 std::vector<OpenAction> TransactionPairing::open_actions(const std::vector<TransactionKind>& kinds) const {

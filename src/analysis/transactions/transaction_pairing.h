@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -11,6 +12,14 @@ namespace rsvp {
 
 // An index into the snapshot's transactions.
 using KindId = Id<struct KindTag>;
+
+inline constexpr std::size_t kMostTransactionKinds = 64;
+
+// None if there is no such kind.
+KindId find_kind(const std::vector<TransactionKind>& kinds, const std::string& name,
+                 TransactionSource source);
+// Adds it unless it is there. The name need not be printable.
+KindId add_kind(std::vector<TransactionKind>& kinds, const std::string& raw_name, TransactionSource source);
 
 struct FinishedTransaction {
   KindId kind;
@@ -22,8 +31,22 @@ struct FinishedTransaction {
 // Sorts marks by time, and pairs beginnings with ends, inputs with frames, and hand-offs with callbacks.
 class TransactionPairing {
  public:
-  using Mark = std::variant<TransactionBegan, TransactionEnded, TransactionsLost, InputSeen, FrameEnded,
-                            FramesLost, HandedOff, TakenUp>;
+  using Mark = std::variant<TransactionBegan, TailCalled, TransactionEnded, TransactionsLost, InputSeen,
+                            InputWithdrawn, FrameEnded, FramesLost, HandedOff, TakenUp>;
+
+  struct Opened {
+    KindId kind;  // none for a hand-off
+    ThreadId thread;
+    Timestamp time;
+    std::optional<LocationId> caller;
+    bool has_tail_called = false;
+  };
+  using OpenedByKey = std::map<std::pair<TransactionSource, TransactionKey>, Opened>;
+  // Of one kind on one thread. They are zero if there was none.
+  struct LatestMarks {
+    Timestamp began;
+    Timestamp any;
+  };
 
   void add(Timestamp time, Mark mark) { marks_.emplace_back(time, std::move(mark)); }
 
@@ -33,18 +56,20 @@ class TransactionPairing {
 
   std::vector<OpenAction> open_actions(const std::vector<TransactionKind>& kinds) const;
 
+  const OpenedByKey& open() const { return open_; }
+  const std::deque<Opened>& inputs() const { return inputs_; }  // that await a frame, oldest first
+  LatestMarks latest_marks(KindId kind, ThreadId thread) const;
+  Timestamp calls_lost_at() const { return calls_lost_at_; }
+
  private:
-  struct Opened {
-    KindId kind;  // none for a hand-off
-    ThreadId thread;
-    Timestamp time;
-  };
   class Round;
 
   std::vector<std::pair<Timestamp, Mark>> marks_;
-  std::map<std::pair<TransactionSource, TransactionKey>, Opened> open_;
+  OpenedByKey open_;
   std::map<HandoffKey, Opened> handed_off_;
   std::deque<Opened> inputs_;
+  std::map<std::pair<ThreadId, KindId>, LatestMarks> latest_marks_;
+  Timestamp calls_lost_at_;
 };
 
 }  // namespace rsvp

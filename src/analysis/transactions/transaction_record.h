@@ -11,6 +11,17 @@ namespace rsvp {
 
 struct TransactionStatistics;
 
+// One that is still under way.
+struct OpenTransaction {
+  ThreadId thread;
+  Timestamp begin;
+  Duration age{};
+  bool began_earlier = false;              // `begin` is only when it was first seen on the thread's stack
+  bool has_thread_moved_on = false;        // to later ones of its name, so it has no stack and no path
+  StackId stack;                           // where the thread is now; may be none
+  std::shared_ptr<const Episode> episode;  // its past. If that is costly to trace, it lags behind the age
+};
+
 // The transactions of one name.
 struct TransactionKind {
   std::string name;
@@ -19,6 +30,9 @@ struct TransactionKind {
   std::shared_ptr<const TransactionStatistics> statistics;
   std::shared_ptr<const TypicalPath> ordinary;
   std::vector<std::shared_ptr<const Episode>> kept;  // the slowest and the latest, oldest first
+  std::vector<OpenTransaction> open;                 // the oldest few, oldest first
+  std::uint64_t open_count = 0;
+  std::uint64_t open_and_unfinished = 0;  // once the run is over, those seen to begin count as both
 };
 
 // How the target died of a signal.

@@ -61,4 +61,21 @@ TransactionSummary summarize(const TransactionKind& kind) {
   return summary;
 }
 
+Duration median_of(const TransactionKind& kind) {
+  return kind.statistics ? kind.statistics->lengths.quantile(0.5) : Duration{};
+}
+
+std::vector<OpenEntry> open_transactions(const Snapshot& snapshot) {
+  std::vector<OpenEntry> entries;
+  for (std::size_t i = 0; i < snapshot.transactions.size(); ++i) {
+    const TransactionKind& kind = snapshot.transactions[i];
+    for (const OpenTransaction& open : kind.open)
+      entries.push_back({i, &open, !kind.statistics || open.age > kind.statistics->fence()});
+  }
+  std::ranges::stable_sort(entries, std::greater{}, [](const OpenEntry& entry) {
+    return std::pair(entry.is_overdue, entry.open->age);
+  });
+  return entries;
+}
+
 }  // namespace rsvp

@@ -44,5 +44,16 @@ struct TransactionSummary {
 };
 
 TransactionSummary summarize(const TransactionKind& kind);
+// Zero if none has finished.
+Duration median_of(const TransactionKind& kind);
+
+struct OpenEntry {
+  std::size_t kind = 0;
+  const OpenTransaction* open = nullptr;
+  bool is_overdue = false;  // it would be an outlier if it ended now, or none of its name has ever ended
+};
+
+// Those of all kinds: the overdue ones first, and then by age.
+std::vector<OpenEntry> open_transactions(const Snapshot& snapshot);
 
 }  // namespace rsvp

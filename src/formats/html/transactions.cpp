@@ -1,4 +1,5 @@
 // Transactions, and the failure that may end one.
+#include "analysis/transactions/transaction_causes.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
 #include "formats/html/parts.h"
@@ -8,7 +9,9 @@ namespace {
 
 constexpr std::size_t kKinds = 12;
 constexpr std::size_t kShapesPerKind = 6;
-constexpr std::size_t kOutliersPerKind = 5;
+constexpr std::size_t kCausesPerKind = 5;
+constexpr std::size_t kOutliersPerCause = 3;
+constexpr std::size_t kOpenTransactions = 8;
 constexpr std::size_t kCallsOfFailure = 100;
 
 std::string shape_step_text(const Snapshot& snapshot, const ShapeStep& step) {
@@ -33,36 +36,55 @@ Markup shape_row(const Snapshot& snapshot, const PathShape& shape) {
 
 Markup transaction_card(const Snapshot& snapshot, const TransactionKind& kind) {
   const TransactionSummary summary = summarize(kind);
-  Markup card("<header><h3>{}</h3><p>{} ended, {} unfinished</p></header>\n", kind.name,
-              count_text(summary.count), count_text(kind.unfinished));
+  Markup card("<header><h3>{}</h3><p>{}</p></header>\n", kind.name, counts_text(kind, summary));
   if (summary.count == 0) return card;
   card.add("<dl class='tiles'>{}{}{}{}</dl>\n", tile("Median", length_text(summary.median), ""),
            tile("p95", length_text(summary.p95), ""), tile("p99", length_text(summary.p99), ""),
            tile("Longest", length_text(summary.longest), ""));
-  if (const auto& varying = summary.most_varying) {
-    card.add("<p><b>{:.0f}% of the variance</b> is from {}, {}</p>\n", varying->share * 100,
-             varying->step.thread, shape_step_text(snapshot, varying->step));
-  }
+  if (summary.most_varying) card.add("<p>{}</p>\n", varying_text(snapshot, *summary.most_varying));
 
   card.add("<h4>Paths{}</h4>\n", summary.traced < summary.count
-                                     ? fmt::format(", of the {} that were traced", count_text(summary.traced))
+                                     ? fmt::format(", from a random {} of them", count_text(summary.traced))
                                      : "");
   for (const PathShape& shape : at_most(kShapesPerKind, summary.shapes)) card += shape_row(snapshot, shape);
   card += left_out(summary.shapes.size(), kShapesPerKind, "rarer path");
   if (summary.outliers.empty()) return card;
 
-  const auto listed = at_most(kOutliersPerKind, summary.outliers);
-  std::string heading =
-      summary.outlier_count > 0 ? counted(summary.outlier_count, "outlier") : "No outliers; the slowest";
-  if (summary.outlier_count > listed.size()) heading += fmt::format("; the {} slowest", listed.size());
-  card.add("<h4>{}</h4>\n", heading);
-  for (const auto& episode : listed)
-    card += episode_row(snapshot, *episode, explain(snapshot, *episode, summary.median, *kind.ordinary),
-                        episode == listed.front());
+  card.add("<h4>{}</h4>\n", outliers_text(summary));
+  const std::vector<OutlierGroup> groups = outlier_groups(snapshot, kind, summary);
+  bool is_first = true;
+  for (const OutlierGroup& group : at_most(kCausesPerKind, groups)) {
+    if (summary.outliers.size() > 1) card.add("<p><b>{}</b></p>\n", cost_text(group));
+    for (const auto& [episode, cause] : at_most(kOutliersPerCause, group.members))
+      card += episode_row(snapshot, *episode, cause, std::exchange(is_first, false));
+  }
+  card += left_out(groups.size(), kCausesPerKind, "smaller cause");
   return card;
 }
 
 }  // namespace
+
+Section open_section(const Report& report) {
+  const Snapshot& snapshot = report.snapshot;
+  const std::vector<OpenEntry> entries = open_transactions(snapshot);
+  Markup body;
+  for (const OpenEntry& entry : at_most(kOpenTransactions, entries)) {
+    const TransactionKind& kind = snapshot.transactions[entry.kind];
+    const OpenTransaction& open = *entry.open;
+    Markup details;
+    if (open.stack) details += stack_list(snapshot, open.stack, kCallsOfFailure);
+    if (open.episode->path.size() > 1)
+      details += path_view(snapshot, *open.episode, open.episode->length() / 200);
+    body.add("<article><header><h3>{}</h3><p>{}</p></header>\n<p><b>Cause:</b> {}</p>\n{}</article>\n",
+             open_text(snapshot, kind, open),
+             kind.statistics ? "usually " + length_text(median_of(kind)) : "",
+             explain(snapshot, kind, open).sentence, details);
+  }
+  std::size_t all = 0;
+  for (const TransactionKind& kind : snapshot.transactions) all += kind.open_count;
+  body += left_out(all, kOpenTransactions, "open transaction");
+  return {"open", "Still open", "transactions that had not ended, each with its innermost call first", body};
+}
 
 Section transactions_section(const Report& report) {
   const Snapshot& snapshot = report.snapshot;
@@ -85,7 +107,7 @@ Section failure_section(const Report& report) {
              path_view(snapshot, *failure.episode, {}));
   }
   return {"failure", "Failure",
-          fmt::format("on thread {}{}", thread_name(snapshot, failure.thread),
+          fmt::format("on thread {}{}", distinct_thread_name(snapshot, failure.thread),
                       failure.inferred ? "; inferred from the last that was seen of it" : ""),
           body};
 }

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "analysis/transactions/transaction_causes.h"
 #include "analysis/wording/path_wording.h"
 #include "formats/json/json_parts.h"
 
@@ -109,6 +110,18 @@ Json shapes_json(const Snapshot& snapshot, const std::vector<PathShape>& shapes)
   return list;
 }
 
+Json open_json(const Snapshot& snapshot, const TransactionKind& kind) {
+  Json list = Json::array();
+  for (const OpenTransaction& open : kind.open) {
+    Json object = on_thread(snapshot, open.thread,
+                            episode_json(snapshot, *open.episode, explain(snapshot, kind, open)));
+    object["ms"] = milliseconds_of(open.age);
+    object["began_earlier"] = open.began_earlier;
+    list.push_back(std::move(object));
+  }
+  return list;
+}
+
 Json transaction_kind_json(const Snapshot& snapshot, const TransactionKind& kind) {
   const TransactionSummary summary = summarize(kind);
   const auto length = [&](Duration time) { return summary.count > 0 ? Json(milliseconds_of(time)) : Json(); };
@@ -125,6 +138,8 @@ Json transaction_kind_json(const Snapshot& snapshot, const TransactionKind& kind
           {"source", key_in(kTransactionSourceKeys, kind.source)},
           {"count", summary.count},
           {"unfinished", kind.unfinished},
+          {"open_count", kind.open_count},
+          {"open", open_json(snapshot, kind)},
           {"traced", summary.traced},
           {"median_ms", length(summary.median)},
           {"p95_ms", length(summary.p95)},

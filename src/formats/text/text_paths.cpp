@@ -3,6 +3,7 @@
 
 #include "analysis/frames/frame_figures.h"
 #include "analysis/paths/path_steps.h"
+#include "analysis/transactions/transaction_causes.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
 #include "base/text.h"
@@ -15,7 +16,8 @@ constexpr std::size_t kListedSteps = 6;
 constexpr std::size_t kStepsBeforeFailure = 16;
 constexpr std::size_t kListedKinds = 12;
 constexpr std::size_t kListedShapes = 4;
-constexpr std::size_t kListedOutliers = 3;
+constexpr std::size_t kListedCauses = 4;
+constexpr std::size_t kListedOpen = 5;
 constexpr std::size_t kListedCalls = 30;
 
 // A row for each of `steps`, and one for the rest of the path if it lasts `least`.
@@ -37,34 +39,46 @@ void write_steps(TextPage& page, const Snapshot& snapshot, const Episode& episod
         counted(episode.path.size() - steps.size(), least > Duration{} ? "shorter step" : "other step"));
 }
 
+void write_stack(TextPage& page, const Snapshot& snapshot, StackId stack, std::string_view indent) {
+  const std::vector<PlacedCall> calls = placed_calls(snapshot, stack, kListedCalls + 1);
+  for (const PlacedCall& call : at_most(kListedCalls, calls))
+    page.line("{}{:<40}  {}", indent, keep_end(snapshot[call.function].name, 100), call.place);
+  if (calls.size() > kListedCalls) page.line("{}and its outer callers", indent);
+}
+
+// Each cause comes with its slowest outlier.
+void write_outliers(TextPage& page, const Snapshot& snapshot, const TransactionKind& kind,
+                    const TransactionSummary& summary) {
+  const std::vector<OutlierGroup> groups = outlier_groups(snapshot, kind, summary);
+  if (groups.empty()) return;
+  page.line("\n  {}", outliers_text(summary));
+  for (const OutlierGroup& group : at_most(kListedCauses, groups)) {
+    if (summary.outliers.size() > 1)
+      page.line("  {}{}", cost_text(group), group.members.size() > 1 ? "; the slowest:" : ":");
+    const auto& [episode, cause] = group.members.front();
+    write_cause(page, snapshot, *episode, cause);
+    if (&group == &groups.front()) write_path(page, snapshot, *episode);
+  }
+  if (groups.size() > kListedCauses)
+    page.line("  and {}", counted(groups.size() - kListedCauses, "smaller cause"));
+}
+
 void write_transaction_kind(TextPage& page, const Snapshot& snapshot, const TransactionKind& kind) {
   const TransactionSummary summary = summarize(kind);
-  page.line("\nTransaction {}: {}{}", kind.name, count_text(summary.count),
-            kind.unfinished > 0 ? fmt::format(", and {} unfinished", count_text(kind.unfinished)) : "");
+  page.line("\nTransaction {}: {}", kind.name, counts_text(kind, summary));
   if (summary.count == 0) return;
-  page.line("  Lengths   median {} ms, p95 {}, p99 {}, longest {}", milliseconds_text(summary.median),
-            milliseconds_text(summary.p95), milliseconds_text(summary.p99),
+  page.line("  Lengths   median {} ms, p95 {} ms, p99 {} ms, longest {} ms",
+            milliseconds_text(summary.median), milliseconds_text(summary.p95), milliseconds_text(summary.p99),
             milliseconds_text(summary.longest));
-  if (const auto& varying = summary.most_varying) {
-    const ShapeStep& step = varying->step;
-    page.line("  Variance  {:.0f}% from {}, {}", varying->share * 100, step.thread,
-              step_text(snapshot, {.state = step.state, .stack = step.stack, .kind = step.kind}));
-  }
+  if (summary.most_varying) page.line("  Spread    {}", varying_text(snapshot, *summary.most_varying));
   std::string_view label = "Paths";
   for (const PathShape& shape : at_most(kListedShapes, summary.shapes)) {
     page.line("  {:<8}  {:>6}  median {} ms: {}", std::exchange(label, ""), percent_text(shape.share),
               milliseconds_text(shape.median), shape_text(shape));
   }
   if (summary.traced < summary.count)
-    page.line("            of the {} that were traced", count_text(summary.traced));
-  if (summary.outliers.empty()) return;
-
-  page.line("\n  {}", summary.outlier_count > 0 ? counted(summary.outlier_count, "outlier")
-                                                : "No outliers; the slowest");
-  for (const auto& episode : at_most(kListedOutliers, summary.outliers)) {
-    write_cause(page, snapshot, *episode, explain(snapshot, *episode, summary.median, *kind.ordinary));
-    if (episode == summary.outliers.front()) write_path(page, snapshot, *episode);
-  }
+    page.line("            These shares come from a random {} of them.", count_text(summary.traced));
+  write_outliers(page, snapshot, kind, summary);
 }
 
 }  // namespace
@@ -85,12 +99,9 @@ void write_path(TextPage& page, const Snapshot& snapshot, const Episode& episode
 void write_failure(TextPage& page, const Snapshot& snapshot) {
   if (!snapshot.failure) return;
   const Failure& failure = *snapshot.failure;
-  page.line("\nFailure on thread {}{}", thread_name(snapshot, failure.thread),
+  page.line("\nFailure on thread {}{}", distinct_thread_name(snapshot, failure.thread),
             failure.inferred ? "; inferred from the last that was seen of it" : "");
-  const std::vector<PlacedCall> calls = placed_calls(snapshot, failure.stack, kListedCalls + 1);
-  for (const PlacedCall& call : at_most(kListedCalls, calls))
-    page.line("  {:<40}  {}", keep_end(snapshot[call.function].name, 100), call.place);
-  if (calls.size() > kListedCalls) page.line("  and its outer callers");
+  write_stack(page, snapshot, failure.stack, "  ");
   if (!failure.episode || failure.episode->path.empty()) return;
   page.line("\n  What led to it{}", failure.action.empty() ? "" : ", from the start of " + failure.action);
   const Episode& episode = *failure.episode;
@@ -99,6 +110,29 @@ void write_failure(TextPage& page, const Snapshot& snapshot) {
   for (const std::size_t i : std::span(notable).last(std::min(notable.size(), kStepsBeforeFailure)))
     steps.push_back(&episode.path[i]);
   write_steps(page, snapshot, episode, steps, {}, 10);
+}
+
+void write_open_transactions(TextPage& page, const Snapshot& snapshot) {
+  const std::vector<OpenEntry> entries = open_transactions(snapshot);
+  if (entries.empty()) return;
+  page.line("\nStill open");
+  StackId stack_above;
+  for (const OpenEntry& entry : at_most(kListedOpen, entries)) {
+    const TransactionKind& kind = snapshot.transactions[entry.kind];
+    const OpenTransaction& open = *entry.open;
+    page.line("  {}{}", open_text(snapshot, kind, open),
+              kind.statistics ? fmt::format(" (usually {} ms)", milliseconds_text(median_of(kind))) : "");
+    page.line("    Cause: {}", explain(snapshot, kind, open).sentence);
+    if (!open.stack) continue;
+    if (std::exchange(stack_above, open.stack) == open.stack) {
+      page.line("    It has the same stack.");
+    } else {
+      write_stack(page, snapshot, open.stack, "      ");
+    }
+  }
+  std::uint64_t all = 0;
+  for (const TransactionKind& kind : snapshot.transactions) all += kind.open_count;
+  if (all > kListedOpen) page.line("  and {} more", count_text(all - kListedOpen));
 }
 
 void write_transactions(TextPage& page, const Snapshot& snapshot) {

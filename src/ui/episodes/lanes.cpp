@@ -11,7 +11,7 @@
 namespace rsvp::ui {
 namespace {
 
-constexpr int kLongestLaneName = 15;
+constexpr int kLongestLaneName = 25;  // the kernel's 15 letters, and a tid
 constexpr int kLeastLabelColumns = 8;
 constexpr int kLeastTickColumns = 9;
 
@@ -238,7 +238,7 @@ void draw_lanes(Canvas& canvas, Box& box, int most_height, const PathView& path,
   for (const Lane& lane : lanes) {
     const bool is_on_path = std::ranges::count(path.episode->path, lane.thread, &PathStep::thread) > 0;
     canvas.write({names_x, plot.track_of(lane.thread)->y, name_width, canvas.row()},
-                 {thread_name(*path.snapshot, lane.thread), is_on_path ? theme::kText : theme::kFaint});
+                 {path.thread_names.at(lane.thread), is_on_path ? theme::kText : theme::kFaint});
     plot.draw_stretches(lane);
   }
   plot.draw_other_wake_ups();

@@ -48,6 +48,12 @@ Outcome pick_step(const PageView& seen, ViewState& state, bool forward) {
   return {Renew::Profile};
 }
 
+void pick_stuck(const Snapshot& snapshot, ViewState& state) {
+  const OpenEntry entry = open_transactions(snapshot).front();
+  state.query.scope = scope_of(entry.open->episode->id);
+  state.kind = entry.kind;
+}
+
 Outcome show_page(Page page, const PageView& seen, ViewState& state) {
   const Snapshot& snapshot = *seen.snapshot;
   if (page == Page::Crash && !snapshot.failure) return notice("the target has not crashed");
@@ -59,6 +65,7 @@ Outcome show_page(Page page, const PageView& seen, ViewState& state) {
   } else if (page != Page::Overview && page != Page::Figures && page != Page::Threads && !lists_the_pick) {
     const std::vector<Hitch>& hitches = snapshot.frames.hitches;
     scope = scope_of(page == Page::Hitches && !hitches.empty() ? hitches.back().episode->id : EpisodeId{});
+    if (page == Page::Transactions && seen.stuck) pick_stuck(snapshot, state);
   }
   state.page = page;
   if (page == Page::Threads) state.focus = Focus::Page;

@@ -2,7 +2,7 @@
 
 #include <cctype>
 
-#include "analysis/wording/path_wording.h"
+#include "analysis/transactions/transaction_causes.h"
 #include "ui/episodes/lists.h"
 #include "ui/episodes/navigation.h"
 #include "ui/frames/figure_tables.h"
@@ -48,7 +48,7 @@ void draw_failure(Canvas& canvas, Box box, const PageView& page, Scroller& scrol
   const std::string signal = snapshot.exit && snapshot.exit->signal ? snapshot.exit->signal_name : "A signal";
   draw_paragraph(canvas, box,
                  signal + (failure.inferred ? ", perhaps in " : " in ") +
-                     thread_name(snapshot, failure.thread) +
+                     distinct_thread_name(snapshot, failure.thread) +
                      (failure.action.empty() ? "" : ", during " + failure.action),
                  theme::kFailure);
   if (page.failing_stack.empty())

@@ -1,5 +1,7 @@
 #include "ui/episodes/page_view.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "analysis/paths/path_steps.h"
@@ -12,6 +14,9 @@ namespace {
 
 constexpr std::size_t kListedOutliers = 8;
 constexpr std::size_t kListedLatest = 8;
+constexpr std::size_t kListedOpen = 8;
+// A notice that came and went more quickly would keep pushing the panels about.
+constexpr Duration kLeastStuckAge = std::chrono::seconds(1);
 
 EpisodeRow row_for(const Snapshot& snapshot, const Episode& episode, const Cause& cause) {
   return {.episode = episode.id,
@@ -27,13 +32,14 @@ Cause cause_of(const Snapshot& snapshot, const Episode& episode, const Transacti
                        : explain(snapshot, episode, median, {});
 }
 
-// Runnable time has no code to show, so any other step of at least a fifth of the episode comes first.
-std::size_t main_step_of(const Episode& episode) {
-  const auto step = std::ranges::max_element(episode.path, {}, [&](const PathStep& each) {
-    return std::pair(each.state != Activity::Runnable && each.length() >= episode.length() / 5,
-                     each.length());
-  });
-  return static_cast<std::size_t>(step - episode.path.begin());
+EpisodeRow open_row(const Snapshot& snapshot, const OpenEntry& entry, const Cause& cause) {
+  EpisodeRow row = row_for(snapshot, *entry.open->episode, cause);
+  row.kind = entry.kind;
+  row.length = entry.open->age;
+  row.is_slow = entry.is_overdue;
+  row.is_open = true;
+  row.began_earlier = entry.open->began_earlier;
+  return row;
 }
 
 PathView path_view_of(const std::shared_ptr<const Snapshot>& snapshot,
@@ -46,10 +52,35 @@ PathView path_view_of(const std::shared_ptr<const Snapshot>& snapshot,
   if (page == Page::Crash && !episode->path.empty()) view.main_step = episode->path.size() - 1;
   view.notable_steps = notable_steps(*episode, page == Page::Crash);
   const auto fit_name = [&](ThreadId thread) {
-    view.name_columns = std::max(view.name_columns, columns_of(thread_name(*snapshot, thread)));
+    const auto [entry, is_new] = view.thread_names.try_emplace(thread);
+    if (is_new) entry->second = distinct_thread_name(*snapshot, thread);
+    view.name_columns = std::max(view.name_columns, columns_of(entry->second));
   };
   for (const Lane& lane : episode->lanes) fit_name(lane.thread);
   for (const PathStep& step : episode->path) fit_name(step.thread);
+  return view;
+}
+
+PathView open_path_view(const std::shared_ptr<const Snapshot>& snapshot, const OpenEntry& entry) {
+  const TransactionKind& kind = snapshot->transactions[entry.kind];
+  const OpenTransaction& open = *entry.open;
+  const Cause cause = explain(*snapshot, kind, open);
+  PathView view = path_view_of(snapshot, open.episode, Page::Transactions, "", cause);
+  view.title = shorten_name(kind.name, 32) + ", open for " + age_text(open);
+  view.row = open_row(*snapshot, entry, cause);
+  view.open_stack = functions_of(*snapshot, open.stack);
+  std::ranges::reverse(view.open_stack);
+  return view;
+}
+
+// It was picked while it was open, and has ended since.
+PathView as_last_seen(PathView view) {
+  if (!std::exchange(view.row.is_open, false)) return view;
+  view.title =
+      fmt::format("the first {} of {}, which is no longer open", duration_text(view.episode->length()),
+                  shorten_name(view.snapshot->transactions[*view.row.kind].name, 32));
+  view.row.is_slow = false;
+  view.open_stack.clear();
   return view;
 }
 
@@ -60,6 +91,9 @@ std::optional<PathView> find_path(const std::shared_ptr<const Snapshot>& snapsho
                                  explain(*snapshot, *hitch.episode, hitch.expected, *hitch.ordinary));
     view.row.dropped = hitch.dropped;
     return view;
+  }
+  for (const OpenEntry& entry : open_transactions(*snapshot)) {
+    if (entry.open->episode->id == id) return open_path_view(snapshot, entry);
   }
   for (std::size_t i = 0; i < snapshot->transactions.size(); ++i) {
     const TransactionKind& kind = snapshot->transactions[i];
@@ -84,8 +118,9 @@ std::optional<PathView> picked_path(const std::shared_ptr<const Snapshot>& snaps
     id = snapshot->failure->episode->id;
   if (!id) return std::nullopt;
   if (std::optional<PathView> path = find_path(snapshot, id)) return path;
-  if (before.path && before.path->episode->id == id) return before.path;
-  return before.snapshot ? find_path(before.snapshot, id) : std::nullopt;
+  if (before.path && before.path->episode->id == id) return as_last_seen(*before.path);
+  const std::optional<PathView> earlier = before.snapshot ? find_path(before.snapshot, id) : std::nullopt;
+  return earlier ? std::optional(as_last_seen(*earlier)) : std::nullopt;
 }
 
 // The picked episode keeps a row among those from `first` on, even if it would no longer be listed.
@@ -106,24 +141,52 @@ void list_hitches(PageView& view) {
   if (view.path && view.path->page == Page::Hitches) keep_picked_row(view, 0);
 }
 
-// The slowest outliers, and then the latest of the others.
+// The outliers, those of the costliest cause first, and then the latest of the others.
 void list_transactions(PageView& view, std::size_t index) {
   const TransactionKind& kind = view.snapshot->transactions[index];
   const TransactionSummary& summary = view.summaries[index];
   const std::size_t first = view.rows.size();
-  const auto add = [&](const Episode& episode, bool is_slow) {
-    EpisodeRow& row = view.rows.emplace_back(
-        row_for(*view.snapshot, episode, cause_of(*view.snapshot, episode, kind, summary.median)));
+  const auto add = [&](const Episode& episode, const Cause& cause, bool is_slow) {
+    EpisodeRow& row = view.rows.emplace_back(row_for(*view.snapshot, episode, cause));
     row.kind = index;
     row.is_slow = is_slow;
   };
-  for (std::size_t i = 0; i < std::min(kListedOutliers, summary.outliers.size()); ++i)
-    add(*summary.outliers[i], true);
+  view.outlier_groups = outlier_groups(*view.snapshot, kind, summary);
+  const std::size_t for_each_cause =
+      kListedOutliers / std::clamp<std::size_t>(view.outlier_groups.size(), 1, 4);
+  for (const OutlierGroup& group : view.outlier_groups) {
+    for (std::size_t i = 0; i < std::min(for_each_cause, group.members.size()); ++i) {
+      if (view.rows.size() < first + kListedOutliers)
+        add(*group.members[i].episode, group.members[i].cause, true);
+    }
+  }
   const std::size_t most_rows = view.rows.size() + kListedLatest;
   for (auto kept = kind.kept.rbegin(); kept != kind.kept.rend() && view.rows.size() < most_rows; ++kept) {
-    if (std::ranges::count(summary.outliers, *kept) == 0) add(**kept, false);
+    if (std::ranges::count(summary.outliers, *kept) == 0)
+      add(**kept, cause_of(*view.snapshot, **kept, kind, summary.median), false);
   }
   if (view.path && view.path->row.kind == index) keep_picked_row(view, first);
+}
+
+void list_open(PageView& view) {
+  const Snapshot& snapshot = *view.snapshot;
+  for (const OpenEntry& entry : open_transactions(snapshot)) {
+    const bool is_picked = view.path && view.path->episode->id == entry.open->episode->id;
+    if (view.rows.size() < kListedOpen || is_picked)
+      view.rows.push_back(
+          open_row(snapshot, entry, explain(snapshot, snapshot.transactions[entry.kind], *entry.open)));
+  }
+}
+
+std::optional<PageView::Stuck> find_stuck(const Snapshot& snapshot) {
+  const std::vector<OpenEntry> entries = open_transactions(snapshot);
+  if (entries.empty() || !entries.front().is_overdue || entries.front().open->age < kLeastStuckAge)
+    return std::nullopt;
+  const TransactionKind& kind = snapshot.transactions[entries.front().kind];
+  const OpenTransaction& open = *entries.front().open;
+  std::uint64_t all = 0;
+  for (const TransactionKind& each : snapshot.transactions) all += each.open_count;
+  return PageView::Stuck{open_text(snapshot, kind, open), explain(snapshot, kind, open).sentence, all - 1};
 }
 
 void list_kinds(PageView& view, std::size_t open_kind) {
@@ -164,8 +227,10 @@ PageView make_page_view(const std::shared_ptr<const Snapshot>& snapshot, const V
                         const PageView& before, HitchExplainer& explainer) {
   PageView view{.snapshot = snapshot,
                 .hitches = explainer.explain_all(*snapshot),
-                .path = picked_path(snapshot, state, before)};
+                .path = picked_path(snapshot, state, before),
+                .stuck = find_stuck(*snapshot)};
   if (state.page == Page::Transactions) {
+    list_open(view);
     list_kinds(view, state.kind);
   } else {
     list_hitches(view);

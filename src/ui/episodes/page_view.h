@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -7,7 +8,7 @@
 
 #include "analysis/frames/frame_figures.h"
 #include "analysis/frames/hitch_groups.h"
-#include "analysis/transactions/transactions.h"
+#include "analysis/transactions/transaction_causes.h"
 #include "ui/presenter/view_state.h"
 
 namespace rsvp::ui {
@@ -22,6 +23,8 @@ struct EpisodeRow {
   bool is_slow = false;  // an outlier, or where there is none the slowest
   std::string cause;     // in a word or two
   bool has_known_cause = false;
+  bool is_open = false;        // a transaction that is still under way; its length is its age
+  bool began_earlier = false;  // so that is only a lower bound
 };
 
 // The picked episode. It keeps its own snapshot, so that it stays after the history has evicted it.
@@ -35,6 +38,8 @@ struct PathView {
   std::size_t main_step = 0;  // mostly the longest; of a crash, the last
   int name_columns = 0;       // that its threads need
   std::vector<std::size_t> notable_steps;
+  std::map<ThreadId, std::string> thread_names;  // of its lanes and steps
+  std::vector<FunctionId> open_stack;            // of an open transaction: where it is now, innermost first
 
   // The brief steps are folded into one row, unless one of them is picked.
   bool is_brief(std::size_t step) const;
@@ -46,9 +51,17 @@ struct PageView {
   HitchCauses hitches;
   std::vector<EpisodeRow> rows;  // on the page of transactions those, and otherwise the hitches, latest first
   std::optional<PathView> path;
+  // The open transaction that matters most, if it has been overdue for long enough to show on every page.
+  struct Stuck {
+    std::string what;
+    std::string cause;
+    std::uint64_t others = 0;  // that are open too
+  };
+  std::optional<Stuck> stuck;
 
   // Each only for its own page.
   std::vector<TransactionSummary> summaries;  // by kind
+  std::vector<OutlierGroup> outlier_groups;   // of the chosen kind
   std::vector<SceneFigures> scenes;           // the whole run first
   std::vector<FunctionId> failing_stack;      // innermost first
 

@@ -39,7 +39,7 @@ void draw_step_row(Canvas& canvas, Box row, const PathView& path, std::span<cons
   canvas.write(row.take_left(time.columns() * canvas.cell), time);
   const Colour colour = matters ? theme::kBright : theme::kLabel;
   canvas.write(row.take_left((path.name_columns + 2) * canvas.cell),
-               link_phrase(since) + Phrase(thread_name(*path.snapshot, step.thread), colour));
+               link_phrase(since) + Phrase(path.thread_names.at(step.thread), colour));
   row.take_left(canvas.cell);
   canvas.spread(row, {with_short_names(step_text(*path.snapshot, step), canvas.columns(row)), colour, picked},
                 optional_part(1, faint(link_note(step))));
@@ -62,6 +62,17 @@ void draw_folded_steps(Canvas& canvas, Box& box, const PathView& path) {
   canvas.write(row, faint(" in " + counted(steps.size() - path.notable_steps.size(), "brief step")));
 }
 
+// The stack is one paragraph, which takes at most half of the space.
+void draw_open_stack(Canvas& canvas, Box& box, const PathView& path) {
+  std::string text;
+  for (const FunctionId function : path.open_stack)
+    text += (text.empty() ? "Now in " : " < ") + shorten_name((*path.snapshot)[function].name, 48);
+  const std::vector<std::string> lines =
+      wrap(text, canvas.columns(box) - 2, std::max(1, canvas.rows(box) / 2));
+  for (const std::string& line : lines) canvas.write(take_row(canvas, box), plain(line));
+  draw_rule(canvas, box);
+}
+
 }  // namespace
 
 void PathPanel::draw(Canvas& canvas, Box box, const View& view) {
@@ -71,6 +82,7 @@ void PathPanel::draw(Canvas& canvas, Box box, const View& view) {
   const std::optional<std::size_t> picked =
       scope.kind == Scope::Kind::Step ? std::optional(scope.step) : std::nullopt;
 
+  if (!path.open_stack.empty()) draw_open_stack(canvas, box, path);
   std::vector<std::size_t> listed = path.notable_steps;
   if (picked && path.is_brief(*picked)) {
     listed.resize(steps.size());

@@ -17,7 +17,7 @@ struct ScopeWords {
 
 std::string kept_hitches_text(const HitchCauses& hitches) {
   const std::size_t kept = hitches.causes.size();
-  if (kept < hitches.all) return fmt::format("the {} hitches kept of {}", kept, count_text(hitches.all));
+  if (kept < hitches.all) return fmt::format("{} of the {} hitches", kept, count_text(hitches.all));
   return kept == 1 ? "the one hitch" : fmt::format("the {} hitches", kept);
 }
 
@@ -40,7 +40,7 @@ ScopeWords scope_words(const View& view, int columns) {
     return {path.title, path.cause};
   const PathStep& step = path.episode->path[scope.step];
   return {fmt::format("step {} of {}", scope.step + 1, path.title),
-          fmt::format("{}, {} {}", time_text(step.length()), thread_name(*path.snapshot, step.thread),
+          fmt::format("{}, {} {}", time_text(step.length()), path.thread_names.at(step.thread),
                       step_text(*path.snapshot, step))};
 }
 
@@ -74,6 +74,16 @@ int scope_height(const Metrics& metrics, int width, const View& view) {
   if (!is_scoped(view.state.query)) return 0;
   return metrics.strip() +
          static_cast<int>(scope_lines(width / metrics.cell, view).more.size()) * metrics.row();
+}
+
+// It gives way to a pick, whose bar takes its place.
+std::vector<Phrase> stuck_lines(int columns, const View& view) {
+  const std::optional<PageView::Stuck>& stuck = view.page->stuck;
+  if (!stuck || is_scoped(view.state.query)) return {};
+  Phrase first(with_short_names(stuck->what, columns - kScopeKeyColumns), theme::kHot, true);
+  if (stuck->others > 0)
+    first += optional_part(2, label(fmt::format(" ({} more open)", count_text(stuck->others))));
+  return {first, plain(with_short_names("Cause: " + stuck->cause, columns - 2))};
 }
 
 std::vector<Phrase> wait_lines(int columns, const View& view) {
@@ -121,7 +131,8 @@ Messages wait_messages(const Metrics& metrics, int width, const View& view) {
 
 int scope_bar_height(const Metrics& metrics, int width, const View& view) {
   const auto wait_rows = static_cast<int>(wait_lines(width / metrics.cell, view).size());
-  return scope_height(metrics, width, view) +
+  const auto stuck_rows = static_cast<int>(stuck_lines(width / metrics.cell, view).size());
+  return scope_height(metrics, width, view) + stuck_rows * metrics.row() +
          (wait_rows > 0 ? wait_rows * metrics.row() + 2 * metrics.gap() : 0) +
          wait_messages(metrics, width, view).height();
 }
@@ -131,6 +142,12 @@ void draw_scope_bar(Canvas& canvas, Box box, const View& view) {
   const Messages messages = wait_messages(canvas, box.width, view);
   Box message_rows = box.take_top(messages.height());
   messages.draw(canvas, message_rows);
+  if (const std::vector<Phrase> lines = stuck_lines(canvas.columns(box), view); !lines.empty()) {
+    const bool is_listed = view.state.page == Page::Transactions;
+    canvas.spread(take_row(canvas, box), lines.front(),
+                  is_listed ? Phrase{} : hint_before(Command::ShowTransactions, "inspect"));
+    canvas.write(take_row(canvas, box), lines.back());
+  }
   if (is_scoped(view.state.query)) {
     Box bar = box.take_top(scope_height(canvas, box.width, view));
     canvas.fill(bar, theme::kSelection, Role::Selected);

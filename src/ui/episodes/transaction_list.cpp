@@ -1,5 +1,4 @@
-#include <fmt/core.h>
-
+#include "analysis/transactions/transaction_causes.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
 #include "ui/episodes/lists.h"
@@ -9,6 +8,8 @@ namespace rsvp::ui {
 namespace {
 
 constexpr int kLeastKindNameColumns = 16;
+constexpr std::size_t kListedCauses = 3;
+constexpr int kLeastRowsForShapes = 4;
 
 // The summary has them all, so p95 can go where space is short.
 void draw_kind_cells(Canvas& canvas, Box row, const Phrase& name, std::vector<Phrase> figures) {
@@ -38,11 +39,21 @@ void draw_transaction_row(Canvas& canvas, const Box& row, const EpisodeRow& entr
                 optional_part(1, faint(entry.is_slow ? slow_word : "")));
 }
 
-std::string varying_text(const Snapshot& snapshot, const VaryingStep& varying) {
-  const ShapeStep& step = varying.step;
-  const PathStep typical{.state = step.state, .stack = step.stack, .kind = step.kind};
-  return fmt::format("{:.0f}% of the variance: {} {}", varying.share * 100, step.thread,
-                     step_text(snapshot, typical));
+void draw_open_row(Canvas& canvas, const Box& row, const EpisodeRow& entry, const std::string& name,
+                   bool picked) {
+  const Colour colour = entry.is_slow ? theme::kHot : theme::kText;
+  const Phrase start =
+      Phrase(padded("open", 8), colour, true) +
+      Phrase(padded((entry.began_earlier ? ">" : "") + duration_text(entry.length), kTimeColumns + 2),
+             colour) +
+      label("  ");
+  const int space = canvas.columns(row) - start.columns();
+  Phrase what = Phrase(shorten_name(name, space), theme::kBright, picked);
+  if (entry.has_known_cause) {
+    what += optional_part(
+        1, Phrase("  " + shorten_name(entry.cause, space / 2), picked ? theme::kBright : theme::kLabel));
+  }
+  canvas.write(row, start + what);
 }
 
 std::vector<Phrase> summary_items(const TransactionKind& kind, const TransactionSummary& summary) {
@@ -52,9 +63,11 @@ std::vector<Phrase> summary_items(const TransactionKind& kind, const Transaction
       label("p99 ") + length_figure(summary, summary.p99),
       label("longest ") + length_figure(summary, summary.longest),
       {counted(summary.outlier_count, "outlier"), summary.outlier_count > 0 ? theme::kHot : theme::kLabel}};
-  if (kind.unfinished > 0) items.emplace_back(count_text(kind.unfinished) + " unfinished", theme::kWarning);
+  if (kind.open_count > 0) items.emplace_back(count_text(kind.open_count) + " still open", theme::kHot);
+  if (const std::string text = unfinished_text(kind); !text.empty())
+    items.emplace_back(text, theme::kWarning);
   if (summary.traced < summary.count)
-    items.emplace_back("paths of only " + count_text(summary.traced), theme::kWarning);
+    items.emplace_back("paths from a random " + count_text(summary.traced), theme::kWarning);
   return items;
 }
 
@@ -88,7 +101,7 @@ void draw_transaction_list(Canvas& canvas, Box box, const View& view, Scroller& 
                           "--transaction, or mark them with rsvp.h.",
                           theme::kLabel);
   }
-  draw_kind_cells(canvas, take_row(canvas, box), faint("kind"),
+  draw_kind_cells(canvas, take_row(canvas, box), faint("name"),
                   {faint("count"), faint("median"), faint("p95"), faint("p99")});
   const std::optional<std::size_t> picked = page.picked_row(view.state);
   const Scroller::Range range = scroller.follow(canvas, box, picked.value_or(0), page.rows.size());
@@ -96,6 +109,10 @@ void draw_transaction_list(Canvas& canvas, Box box, const View& view, Scroller& 
     const EpisodeRow& entry = page.rows[i];
     const Box row = take_row(canvas, box, i == picked, episode_spot(entry.episode, entry.kind));
     const TransactionSummary& summary = page.summaries[*entry.kind];
+    if (entry.is_open) {
+      draw_open_row(canvas, row, entry, page.snapshot->transactions[*entry.kind].name, i == picked);
+      continue;
+    }
     if (entry.episode) {
       draw_transaction_row(canvas, row, entry, summary.outlier_count > 0, i == picked);
       continue;
@@ -121,6 +138,11 @@ void draw_transaction_summary(Canvas& canvas, Box box, const View& view) {
         canvas, box,
         with_short_names(varying_text(*page.snapshot, *summary.most_varying), canvas.columns(box) - 2),
         theme::kWarm);
+  for (std::size_t i = 0; summary.outlier_count > 0 && i < page.outlier_groups.size(); ++i) {
+    if (i == kListedCauses || canvas.rows(box) <= kLeastRowsForShapes) break;
+    canvas.write(take_row(canvas, box),
+                 plain(with_short_names(cost_text(page.outlier_groups[i]), canvas.columns(box) - 2)));
+  }
   draw_rule(canvas, box);
   draw_shapes(canvas, box, summary.shapes);
 }

@@ -24,6 +24,8 @@ target_sources(target_has_display PRIVATE probes/fake_display.c)
 target_link_libraries(target_has_display PRIVATE ${CMAKE_DL_LIBS})
 rsvp_target(handlers probes/handlers.cpp COMPILE -foptimize-sibling-calls)
 rsvp_target(retries probes/retries.cpp COMPILE -foptimize-sibling-calls)
+rsvp_target(hangs probes/hangs.cpp COMPILE -foptimize-sibling-calls)
+rsvp_target(commands probes/commands.c COMPILE -foptimize-sibling-calls)
 
 find_package(glfw3 QUIET)
 if(glfw3_FOUND)

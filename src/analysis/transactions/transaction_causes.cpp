@@ -1,0 +1,124 @@
+#include "analysis/transactions/transaction_causes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/wording/path_wording.h"
+#include "analysis/wording/wording.h"
+
+namespace rsvp {
+namespace {
+
+Cause explain_against_ordinary(const Snapshot& snapshot, const TransactionKind& kind, const Episode& episode,
+                               Duration median) {
+  const TypicalPath none;
+  return explain(snapshot, episode, median, kind.ordinary ? *kind.ordinary : none);
+}
+
+std::string where_time_went(const Snapshot& snapshot, const Episode& episode) {
+  const auto doing = [&](PathStep step) {
+    step.pieces = 1;
+    step.ended_by = {};
+    return step_text(snapshot, step) +
+           (step.thread == episode.thread ? "" : " on " + distinct_thread_name(snapshot, step.thread));
+  };
+  const PathStep& main = episode.path[main_step_of(episode)];
+  if (main.length() >= episode.length() * 9 / 10) return doing(main);
+  std::string text = fmt::format("{} of that {}", duration_text(main.length()), doing(main));
+  const PathStep& last = episode.path.back();
+  if (&last != &main && last.state == Activity::Waiting && last.pieces == 1 &&
+      last.length() >= episode.length() / 10)
+    text += fmt::format(", and the last {} {}", duration_text(last.length()), doing(last));
+  return text;
+}
+
+}  // namespace
+
+std::vector<OutlierGroup> outlier_groups(const Snapshot& snapshot, const TransactionKind& kind,
+                                         const TransactionSummary& summary) {
+  std::vector<OutlierGroup> groups;
+  for (const auto& episode : summary.outliers) {
+    Cause cause = explain_against_ordinary(snapshot, kind, *episode, summary.median);
+    auto group = std::ranges::find(groups, cause.group, &OutlierGroup::name);
+    if (group == groups.end()) group = groups.insert(groups.end(), {cause.group});
+    group->cost += std::max(Duration{}, episode->length() - summary.median);
+    group->members.push_back({episode, std::move(cause)});
+  }
+  std::ranges::stable_sort(groups, std::greater{}, &OutlierGroup::cost);
+  return groups;
+}
+
+std::string outliers_text(const TransactionSummary& summary) {
+  if (summary.outlier_count == 0) return "No outliers; the slowest";
+  std::string text = counted(summary.outlier_count, "outlier");
+  if (summary.outliers.size() < summary.outlier_count)
+    text += fmt::format("; the causes cover {} of them, mostly the slowest", summary.outliers.size());
+  return text;
+}
+
+std::string cost_text(const OutlierGroup& group) {
+  return fmt::format("{} lost {} to {}", counted(group.members.size(), "outlier"), duration_text(group.cost),
+                     group.name);
+}
+
+std::string varying_text(const Snapshot& snapshot, const VaryingStep& varying) {
+  const ShapeStep& step = varying.step;
+  return fmt::format("{:.0f}% of the variance in length comes from {}, {}", varying.share * 100, step.thread,
+                     step_text(snapshot, {.state = step.state, .stack = step.stack, .kind = step.kind}));
+}
+
+std::string unfinished_text(const TransactionKind& kind) {
+  if (kind.unfinished <= kind.open_and_unfinished) return {};
+  return count_text(kind.unfinished - kind.open_and_unfinished) +
+         (kind.source == TransactionSource::Input ? " with no frame" : " with no end seen");
+}
+
+std::string counts_text(const TransactionKind& kind, const TransactionSummary& summary) {
+  std::string text = count_text(summary.count) + " finished";
+  if (kind.open_count > 0) text += fmt::format(", {} still open", count_text(kind.open_count));
+  if (const std::string others = unfinished_text(kind); !others.empty()) text += ", " + others;
+  return text;
+}
+
+std::string age_text(const OpenTransaction& open) {
+  return (open.began_earlier ? "at least " : "") + duration_text(open.age);
+}
+
+std::string open_text(const Snapshot& snapshot, const TransactionKind& kind, const OpenTransaction& open) {
+  return fmt::format("{} {} open for {} on thread {}", kind.name, snapshot.exit ? "had been" : "has been",
+                     age_text(open), distinct_thread_name(snapshot, open.thread));
+}
+
+Cause explain(const Snapshot& snapshot, const TransactionKind& kind, const OpenTransaction& open) {
+  if (open.episode->path.empty()) {
+    return {.sentence = "its thread has gone on to later ones, so it is pending elsewhere or lacks its end",
+            .group = "an unknown cause"};
+  }
+  // The usual sentence compares a length with the median, and this one has no length yet.
+  Cause cause = explain_against_ordinary(snapshot, kind, *open.episode, median_of(kind));
+  cause.sentence = where_time_went(snapshot, *open.episode);
+  cause.stack = open.stack;
+  return cause;
+}
+
+std::string distinct_thread_name(const Snapshot& snapshot, ThreadId thread) {
+  const auto index = snapshot.index_of(thread);
+  if (!index || snapshot.threads[*index].name.empty()) return thread_name(snapshot, thread);
+  const Thread& found = snapshot.threads[*index];
+  for (const Thread& other : snapshot.threads) {
+    if (found.tid && other.id != thread && other.name == found.name)
+      return fmt::format("{} ({})", found.name, found.tid.value);
+  }
+  return found.name;
+}
+
+std::size_t main_step_of(const Episode& episode) {
+  const auto step = std::ranges::max_element(episode.path, {}, [&](const PathStep& each) {
+    return std::pair(each.state != Activity::Runnable && each.length() >= episode.length() / 5,
+                     each.length());
+  });
+  return static_cast<std::size_t>(step - episode.path.begin());
+}
+
+}  // namespace rsvp

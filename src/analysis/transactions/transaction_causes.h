@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/causes/cause.h"
+#include "analysis/transactions/transactions.h"
+
+// Why transactions were slow or have not ended, the same in the window and in reports.
+namespace rsvp {
+
+// The kept outliers that have one cause.
+struct OutlierGroup {
+  struct Member {
+    std::shared_ptr<const Episode> episode;
+    Cause cause;
+  };
+
+  std::string name;
+  Duration cost{};              // by how much they exceed the median, in all
+  std::vector<Member> members;  // the slowest first
+};
+
+// The costliest first.
+std::vector<OutlierGroup> outlier_groups(const Snapshot& snapshot, const TransactionKind& kind,
+                                         const TransactionSummary& summary);
+
+// "7 outliers", with how many of them are explained if not all are.
+std::string outliers_text(const TransactionSummary& summary);
+// "3 outliers lost 312 ms to rebuild_index".
+std::string cost_text(const OutlierGroup& group);
+// "52% of the variance in length comes from indexer, running in rebuild_index".
+std::string varying_text(const Snapshot& snapshot, const VaryingStep& varying);
+// "2 with no end seen", or nothing. Those that are still open are left out.
+std::string unfinished_text(const TransactionKind& kind);
+// "600 finished, 1 still open, 2 with no end seen".
+std::string counts_text(const TransactionKind& kind, const TransactionSummary& summary);
+
+// "handle has been open for 2.9 s on thread worker (4242)".
+std::string open_text(const Snapshot& snapshot, const TransactionKind& kind, const OpenTransaction& open);
+// "2.9 s", or "at least 2.9 s".
+std::string age_text(const OpenTransaction& open);
+// Its sentence says where the time has gone: "waiting (lock or condition) in lookup > pthread_mutex_lock".
+Cause explain(const Snapshot& snapshot, const TransactionKind& kind, const OpenTransaction& open);
+
+// With its tid if another thread has the same name.
+std::string distinct_thread_name(const Snapshot& snapshot, ThreadId thread);
+
+// Runnable time has no code to show, so any other step of at least a fifth of the episode comes first.
+std::size_t main_step_of(const Episode& episode);
+
+}  // namespace rsvp
