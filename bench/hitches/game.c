@@ -62,6 +62,7 @@ OWN_FRAME static void limit_rate(void) {
   } else if (!is("none")) {
     sleep_ms(is("yield") ? 1 : due - now + overrun);
   }
+  if (overrun > 0) due = now_ms();
   overrun = 0;
 }
 
@@ -206,6 +207,36 @@ static void start_capped_level(void) {
 
 static void wake_late(void) {
   overrun = 30;
+}
+
+static void wake_unevenly(double most) {
+  overrun = most * (0.3 + 0.7 * rand() / RAND_MAX);
+}
+
+// The limiter's one call is the pause.
+static void pause_in_limiter(void) {
+  overrun = 500;
+  fprintf(truth, "idle %f %f\n", now_ms(), now_ms() + overrun + period);
+}
+
+OWN_FRAME static void wait_for_loader(void) {
+  const double since = now_ms();
+  request.ms = 100;
+  request.holds_lock = 0;
+  sem_post(&requested);
+  while (sem_trywait(&answered) != 0) sleep_ms(5);
+  note_stall(since, "wait_for_loader");
+}
+
+// Without root, a second busy thread hides which one ended a wait.
+OWN_FRAME static void* mix_audio(void* unused) {
+  for (;;) work_for(1);
+  return unused;
+}
+
+static void start_mixer(void) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, mix_audio, NULL);
 }
 
 OWN_FRAME static void reconnect(double ms) {
@@ -370,6 +401,25 @@ static const struct {
       {1, NULL, 0, "over", wake_late},
       CALM(20),
       END}},
+    {"uneven-wake-ups", 60, 3, {CALM(70), SLOW(60, wake_unevenly, 25, "over"), END}},
+    {"pauses",
+     30,
+     27,
+     {CALM(40), AFTER(skip_ticks, 15), AFTER(be_clean, 15), AFTER(pause_in_limiter, 15),
+      AFTER(wait_for_loader, 15), END}},
+    {"workers",
+     60,
+     3,
+     {{90, fetch_texture, 12, NULL, start_mixer},
+      SLOW(1, fetch_texture, 300, "fetch_texture|decode_png"),
+      SLOW(20, fetch_texture, 12, NULL),
+      END}},
+    {"heavy-dip", 60, 12, {CALM(70), SLOW(45, explosion, 7, "explosion"), CALM(30), END}},
+    {"small-dip", 60, 3, {CALM(70), SLOW(60, explosion, 11, "explosion"), CALM(30), END}},
+    {"fast",
+     60,
+     0.5,
+     {CALM(2500), HITCH(autosave, 3, NULL), HITCH(autosave, 20, "autosave"), HITCH(autosave, 3, NULL), END}},
     {"chatty",
      60,
      12,
@@ -391,7 +441,7 @@ int main(int argc, char** argv) {
     if (pipe(events) != 0) return 1;
     open_truth();
     mark_origin();
-    set_rate(is("none") || is("yield") ? 1000 / (work + 1) : scripts[i].fps);
+    set_rate(is("none") || is("yield") ? 1000 / (work > 3 ? work + 1 : 4.2) : scripts[i].fps);
     sem_init(&ticked, 0, 0);
     sem_init(&requested, 0, 0);
     sem_init(&answered, 0, 0);

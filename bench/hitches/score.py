@@ -48,9 +48,11 @@ def read_truth(case: corpus.Case, path: Path, report: Any) -> Truth:
         return float(line[1]) + shift, float(line[2]) + shift
 
     paces = [(float(line[1]) + shift, float(line[2])) for line in lines if line[0] == "pace"]
+    # A toolkit's loop calls every wait idle, but an animation always has a frame to draw.
+    animates = case.period_ms is not None and not case.is_typed_into
     return Truth(
         [(0, case.period_ms)] if case.period_ms else paces,
-        [span(line) for line in lines if line[0] == "idle"],
+        [] if animates else [span(line) for line in lines if line[0] == "idle"],
         [(span(line), line[3]) for line in lines if line[0] == "stall"],
     )
 
@@ -64,18 +66,17 @@ def overlap(one: Span, other: Span) -> float:
 
 
 def is_invented(hitch: Any, truth: Truth) -> bool:
-    """A busy machine makes hitches that nobody planted. Those are true if the frames were slow without being idle.
-
-    A toolkit's loop calls every wait idle, so one period of waiting in each frame is taken to be its pace."""
+    """A busy machine makes hitches that nobody planted. Those are true if the frames were slow without being idle."""
     period = truth.period_at(span_of(hitch)[1] - 1) * hitch.get("frames", 1)
     idle = sum(overlap(span_of(hitch), span) for span in truth.idle)
-    return bool(hitch["ms"] - max(0, idle - period) < period * 1.2)
+    return bool(hitch["ms"] - idle < period * 1.2)
 
 
 def blames(hitch: Any, cause: str) -> bool:
     """The planted function must come first, and no limiter may be named."""
     sentence = hitch["cause"]
-    return cause in sentence.split(", and ")[0] and not any(name in sentence for name in LIMITERS)
+    is_first = any(name in sentence.split(", and ")[0] for name in cause.split("|"))
+    return is_first and not any(name in sentence for name in LIMITERS)
 
 
 def score(case: corpus.Case, folder: Path) -> tuple[collections.Counter[str], list[str]]:
@@ -101,10 +102,10 @@ def score(case: corpus.Case, folder: Path) -> tuple[collections.Counter[str], li
         if is_invented(hitch, truth):
             counts["invented"] += 1
             faults.append(f"invented at {hitch['start_ms']:.0f} ms: {hitch['cause']}")
-    if not case.is_typed_into and not {"editor", "none", "yield"} & set(case.command):
+    if not {"none", "yield"} & set(case.command):
         counts["paced"] += 1
         expected = frames.get("expected_ms") or 0
-        if abs(expected / truth.paces[-1][1] - 1) <= 0.1:
+        if abs(expected / truth.paces[-1][1] - 1) <= 0.03:
             counts["paces"] += 1
         else:
             faults.append(f"expected {expected} ms at the end, and not {truth.paces[-1][1]:.1f}")

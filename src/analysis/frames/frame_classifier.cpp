@@ -72,17 +72,11 @@ bool FrameClassifier::is_running() const {
 void FrameClassifier::add(SeenFrame frame, const Context& context) {
   const std::optional<Duration> pace = pace_.expected();
   const Duration length = frame.length();
-  const bool is_short = pace && std::max(length, kShortestPace) < *pace * 2 / 3;
-  const bool is_catching_up = is_short && behind_ > Duration{};
-  const bool is_off_pace = !pace || is_beyond(length, *pace) || (is_short && !is_catching_up);
-  behind_ =
-      pace && (is_off_pace || is_catching_up) ? std::max(Duration{}, behind_ + length - *pace) : Duration{};
-
+  const bool is_off_pace = !pace || is_beyond(length, *pace);
   const bool is_given = frame.marked > Duration{} || target_;
   if (is_given || !is_off_pace || length > kLongestPacingWait) {
     const Frame traced = with_waits(frame, context);
-    if (is_given || !is_off_pace ||
-        is_pause(pacing_wait_.spare_time(context.snapshot, traced.waits, is_running()))) {
+    if (is_given || !is_off_pace || is_pause(pacing_wait_.spare_time(context.snapshot, traced.waits))) {
       conclude(context);
       return classify(traced, false, context);
     }
@@ -130,7 +124,7 @@ bool FrameClassifier::try_pace(const std::vector<Frame>& run, const Context& con
 
   std::vector<FrameTimes> frames;
   for (const Frame& frame : run) {
-    const SpareTime spare = pacing.spare_time(context.snapshot, frame.waits, is_running());
+    const SpareTime spare = pacing.spare_time(context.snapshot, frame.waits);
     // Steady typing is no frame rate.
     if (!is_pause(spare) && !(frame.seen.has_input && is_beyond(spare.time, kAssumedFrame)))
       frames.push_back(times_of(frame.waits, spare));
@@ -149,7 +143,6 @@ bool FrameClassifier::try_pace(const std::vector<Frame>& run, const Context& con
   if ((is_set || (has_lasted && are_enough)) && pace_.start_from(frames)) {
     pacing_wait_ = pacing;
     since_idle_ = kFramesForAPace;
-    behind_ = {};
     return false;
   }
   return is_steady;
@@ -180,7 +173,7 @@ void FrameClassifier::classify(const Frame& frame, bool is_in_steady_run, const 
   Duration expected =
       from == Expectation::Marker ? seen.marked : target_.value_or(pace.value_or(kAssumedFrame));
   if (!is_running() || dropped_frames(seen.length(), expected) == 0) pacing_wait_.learn_from(frame.waits);
-  const SpareTime spare = pacing_wait_.spare_time(context.snapshot, frame.waits, is_running());
+  const SpareTime spare = pacing_wait_.spare_time(context.snapshot, frame.waits);
 
   ClassifiedFrame result = was_idle(frame, spare, expected, from, context.snapshot)
                                ? without_pause(seen, spare, expected)
@@ -204,9 +197,7 @@ void FrameClassifier::classify(const Frame& frame, bool is_in_steady_run, const 
          (open->kind == WaitKind::Event || (open->kind == WaitKind::Sleep && is_in_steady_run)));
   }
   since_idle_ = result.after_input ? 0 : since_idle_ + 1;
-  if (result.after_input) behind_ = {};
-  if (from == Expectation::Pace && !(behind_ > Duration{} && result.length < expected))
-    pace_.follow(times_of(frame.waits, spare));
+  if (from == Expectation::Pace) pace_.follow(times_of(frame.waits, spare));
   context.announce(seen, result, from);
 }
 

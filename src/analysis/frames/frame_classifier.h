@@ -54,6 +54,7 @@ class FrameClassifier {
   };
 
   static Frame with_waits(SeenFrame seen, const Context& context);
+  // Whether the latest frames followed each other without a pause.
   bool is_running() const;
   bool try_pace(const std::vector<Frame>& run, const Context& context);
   bool was_idle(const Frame& frame, const SpareTime& spare, Duration expected, Expectation from,
@@ -65,7 +66,6 @@ class FrameClassifier {
   PacingWait pacing_wait_;
   std::vector<SeenFrame> pending_;
   std::size_t since_idle_ = 0;  // frames
-  Duration behind_{};           // what a loop with fixed deadlines has yet to make up for
 };
 
 }  // namespace rsvp

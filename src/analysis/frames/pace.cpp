@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/frames/frame_totals.h"
+
 namespace rsvp {
 namespace {
 
@@ -42,14 +44,6 @@ Duration mean_near(const std::vector<Duration>& lengths, Duration median) {
 }  // namespace
 
 UsualFrame UsualFrame::of(std::span<const FrameTimes> frames) {
-  // On a busy machine, the pace shows in the frames that had time to spare and were not kept waiting for a
-  // CPU.
-  std::vector<FrameTimes> undisturbed;
-  std::ranges::copy_if(frames, std::back_inserter(undisturbed), [](const FrameTimes& frame) {
-    return frame.spare > Duration{} && frame.runnable < frame.length / 20;
-  });
-  if (undisturbed.size() * 8 >= frames.size() && undisturbed.size() >= 3) frames = undisturbed;
-
   const auto each = [&](auto time) {
     std::vector<Duration> times(frames.size());
     std::ranges::transform(frames, times.begin(), time);
@@ -74,7 +68,7 @@ UsualFrame UsualFrame::of(std::span<const FrameTimes> frames) {
 }
 
 bool UsualFrame::is_paced() const {
-  return length >= kShortestPace && (spare > kLongestYield || (is_steady && display + unknown > length / 10));
+  return spare > kLongestYield || (is_steady && display + unknown > kLongestYield);
 }
 
 std::optional<Duration> Pace::expected() const {
@@ -86,7 +80,7 @@ bool Pace::has_no_deadline() const {
 }
 
 // Spare time alone proves nothing. A limiter that keeps to a grid, as a display does, also waits longer after
-// a frame has missed its turn, but never for a whole period longer.
+// a frame has missed its turn, but never for over a period.
 bool Pace::is_chosen(const UsualFrame& slower) const {
   if (!slower.is_steady) return false;
   if (has_no_deadline() && slower.spare > kLongestYield) return true;
@@ -95,17 +89,26 @@ bool Pace::is_chosen(const UsualFrame& slower) const {
   const Duration spare = slower.spare + (is_a_refresh_rate ? slower.display : Duration{});
   const Duration more = spare - usual_->spare - (is_a_refresh_rate ? usual_->display : Duration{});
   const Duration period = *expected();
-  return more >= period || (slower.length - spare <= period && more >= (slower.length - period) / 2);
+  return is_beyond(spare, period) ||
+         (slower.length - spare <= period && more >= (slower.length - period) / 2);
 }
 
 bool Pace::start_from(std::span<const FrameTimes> frames) {
   if (!take(UsualFrame::of(frames))) return false;
   frames = frames.last(std::min(frames.size(), kPaceFrames));
+  behind_ = {};
   recent_.assign(frames.begin(), frames.end());
   return true;
 }
 
 void Pace::follow(const FrameTimes& frame) {
+  // A loop with fixed deadlines hurries after a hitch, and that is no pace.
+  const bool is_hurrying = is_paced() && frame.spare + frame.display + frame.unknown <= kLongestYield;
+  const bool was_behind = behind_ > Duration{};
+  const Duration late = frame.length - *expected();
+  behind_ = std::max(Duration{}, is_hurrying ? behind_ + late : late);
+  if (is_hurrying && was_behind && late < Duration{}) return;
+
   recent_.push_back(frame);
   if (++since_update_ < kFramesPerPaceUpdate) return;
   since_update_ = 0;

@@ -40,7 +40,7 @@ class Pace {
   // The part of an ordinary frame that is not spare.
   Duration busy() const { return usual_ ? usual_->length - usual_->spare : Duration{}; }
 
-  // Offers a run of frames that were all off the pace. Returns whether it is the new pace.
+  // Offers a run of frames that were all too slow for the pace. Returns whether it is the new pace.
   bool start_from(std::span<const FrameTimes> frames);
   // start_from() must have succeeded.
   void follow(const FrameTimes& frame);
@@ -55,6 +55,7 @@ class Pace {
   std::vector<FrameTimes> recent_;  // oldest first
   std::optional<UsualFrame> usual_;
   Duration shortest_{};  // of the paces since the program last chose one
+  Duration behind_{};    // what the loop has yet to make up for
   std::size_t since_update_ = 0;
 };
 

@@ -71,12 +71,10 @@ bool PacingWait::is_idle_loop(const Snapshot& snapshot, const SiteWaits& waits) 
   return starts_with_calls(pacing, callers);
 }
 
-SpareTime PacingWait::spare_time(const Snapshot& snapshot, const FrameWaits& frame, bool is_running) const {
+SpareTime PacingWait::spare_time(const Snapshot& snapshot, const FrameWaits& frame) const {
   const auto is_spare = [&](const SiteWaits& waits) {
     if (waits.purpose != SiteWaits::Purpose::Open) return waits.purpose == SiteWaits::Purpose::Pacing;
-    if (site_ && site_->matches(waits.site)) return true;
-    // Until a loop has shown a habit, its poll is likelier to be for input than a stall.
-    return (!site_ && !is_running && waits.kind == WaitKind::Event) || is_idle_loop(snapshot, waits);
+    return (site_ && site_->matches(waits.site)) || is_idle_loop(snapshot, waits);
   };
   SpareTime spare;
   for (const SiteWaits& waits : frame.sites) {

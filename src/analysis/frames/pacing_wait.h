@@ -24,8 +24,7 @@ class PacingWait {
   // a limiter of its own does.
   bool is_loops_own(const Snapshot& snapshot, const WaitSite& site, const Episode& frames) const;
 
-  // `is_running` says that the frames before followed each other without a pause.
-  SpareTime spare_time(const Snapshot& snapshot, const FrameWaits& frame, bool is_running) const;
+  SpareTime spare_time(const Snapshot& snapshot, const FrameWaits& frame) const;
   // Sets StackWeight::is_pacing.
   void mark(const Snapshot& snapshot, Episode& frame) const;
 
