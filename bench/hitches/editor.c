@@ -9,7 +9,7 @@
 
 #include "truth.h"
 
-enum { Keys = 40 };
+enum { Keys = 64 };
 
 static int keys[2];
 static sem_t pressed;
@@ -18,7 +18,7 @@ static sem_t pressed;
 static void start_typist(void) {
   if (fork() != 0) return;
   for (int key = 0; key < Keys; ++key) {
-    sleep_ms(key % 8 == 7 ? 350 : 40 + rand() % 120);
+    sleep_ms(key % 20 == 19 ? 350 : 30 + rand() % 75);
     if (write(keys[1], "x", 1) != 1) _exit(1);
   }
   _exit(0);

@@ -106,6 +106,7 @@ OWN_FRAME static void* run_worker(void* unused) {
     } else {
       decode_png(request.ms);
       sem_post(&answered);
+      work_for(1);
     }
   }
   return unused;
@@ -283,7 +284,8 @@ static void start_crowd(void) {
 static int ticks_to_skip;
 
 static void skip_ticks(void) {
-  ticks_to_skip = 1 + rand() % 30;
+  static int times;
+  ticks_to_skip = ++times % 2 == 1 ? 2 + times : 25;
 }
 
 static int is_dirty = 1;

@@ -24,7 +24,7 @@ TEST(FramePace, FollowsAProgramWithoutALimiterDownTo60) {
            {"a hitch last", {{100, k60Hz}, {1, 71}}, 1, 3, k60Hz},
            {"a short run", {{5, k60Hz}, {1, 50}, {5, k60Hz}}, 1, 2, k60Hz},
            {"a burst", {{100, k60Hz}, {15, 50}, {100, k60Hz}}, 15, 30, k60Hz},
-           {"a burst of short frames", {{200, fast}, {25, k60Hz}, {50, fast}}, 25, 25, fast},
+           {"a burst of short frames", {{200, fast}, {7, k60Hz}, {50, fast}}, 7, 7, fast},
            {"falls to 30", {{240, fast}, {90, slow}}, 90, 90, k60Hz},
            {"falls to 30 from 60", {{240, k60Hz}, {90, slow}, {90, k60Hz}}, 90, 90, k60Hz},
            {"settles to 60", {{240, fast}, {150, k60Hz}}, 0, 0, k60Hz},

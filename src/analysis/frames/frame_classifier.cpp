@@ -135,12 +135,11 @@ bool FrameClassifier::try_pace(const std::vector<Frame>& run, const Context& con
   if (!is_steady)
     std::erase_if(frames, [](const FrameTimes& frame) { return is_beyond(frame.spare, kAssumedFrame); });
 
-  const bool has_lasted = end - begin >= (pace_.expected() ? kTimeToSettle / 2 : Duration{});
   const bool are_enough =
       frames.size() >= (end - begin >= 2 * kTimeToSettle ? kFramesForASlowPace : kFramesForAPace);
   // A limiter that is set anew needs no time to prove it.
   const bool is_set = is_steady && pace_.expected() && UsualFrame::of(frames).spare > Duration{};
-  if ((is_set || (has_lasted && are_enough)) && pace_.start_from(frames)) {
+  if ((is_set || are_enough) && pace_.start_from(frames)) {
     pacing_wait_ = pacing;
     since_idle_ = kFramesForAPace;
     return false;

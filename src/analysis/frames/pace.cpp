@@ -96,19 +96,11 @@ bool Pace::is_chosen(const UsualFrame& slower) const {
 bool Pace::start_from(std::span<const FrameTimes> frames) {
   if (!take(UsualFrame::of(frames))) return false;
   frames = frames.last(std::min(frames.size(), kPaceFrames));
-  behind_ = {};
   recent_.assign(frames.begin(), frames.end());
   return true;
 }
 
 void Pace::follow(const FrameTimes& frame) {
-  // A loop with fixed deadlines hurries after a hitch, and that is no pace.
-  const bool is_hurrying = is_paced() && frame.spare + frame.display + frame.unknown <= kLongestYield;
-  const bool was_behind = behind_ > Duration{};
-  const Duration late = frame.length - *expected();
-  behind_ = std::max(Duration{}, is_hurrying ? behind_ + late : late);
-  if (is_hurrying && was_behind && late < Duration{}) return;
-
   recent_.push_back(frame);
   if (++since_update_ < kFramesPerPaceUpdate) return;
   since_update_ = 0;

@@ -55,7 +55,6 @@ class Pace {
   std::vector<FrameTimes> recent_;  // oldest first
   std::optional<UsualFrame> usual_;
   Duration shortest_{};  // of the paces since the program last chose one
-  Duration behind_{};    // what the loop has yet to make up for
   std::size_t since_update_ = 0;
 };
 

@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::size_t kFramesThatVote = 9;
 constexpr std::size_t kSleepsOfAnIdleLoop = 3;
+constexpr std::size_t kSamplesOfWork = 100;
 
 // The calls that lead to a wait, less those that it shares with the pacing wait at its inner end. Those are
 // helpers that do the sleeping, such as SDL_Delay.
@@ -58,8 +59,8 @@ bool PacingWait::is_loops_own(const Snapshot& snapshot, const WaitSite& site, co
   return balance > Duration{};
 }
 
-// A loop that has nothing to draw sleeps again and again, itself or through one function of its own. Further
-// in, a frame's work is retrying something.
+// A loop that has nothing to draw sleeps again and again between its frames. Inside a function that does the
+// frames' work, that work is retrying something.
 bool PacingWait::is_idle_loop(const Snapshot& snapshot, const SiteWaits& waits) const {
   if (waits.kind != WaitKind::Sleep || waits.site.other || waits.spans.size() < kSleepsOfAnIdleLoop)
     return false;
@@ -67,8 +68,16 @@ bool PacingWait::is_idle_loop(const Snapshot& snapshot, const SiteWaits& waits) 
   if (!site_) return true;
   const std::vector<FunctionId> pacing = functions_of(snapshot, site_->own);
   std::vector<FunctionId> callers = callers_of(snapshot, waits.site.own, pacing);
-  if (!callers.empty()) callers.pop_back();
-  return starts_with_calls(pacing, callers);
+  const auto branch = std::ranges::mismatch(callers, pacing).in1;
+  if (branch == callers.end()) return true;
+  callers.erase(branch + 1, callers.end());
+
+  const auto& samples = snapshot.cpu.recent;
+  const std::size_t end = first_after(samples, waits.spans.front().begin);
+  std::size_t inside = 0;
+  for (std::size_t i = end - std::min(end, kSamplesOfWork); i < end; ++i)
+    inside += starts_with_calls(functions_of(snapshot, samples[i].stack), callers) ? 1 : 0;
+  return inside <= kSamplesOfWork / 10;
 }
 
 SpareTime PacingWait::spare_time(const Snapshot& snapshot, const FrameWaits& frame) const {
