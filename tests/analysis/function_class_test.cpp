@@ -19,6 +19,18 @@ TEST(FunctionClass, TellsTheProgramsOwnCodeFromItsRuntime) {
   EXPECT_FALSE(class_in("libcairo.so.2", "cairo_fill").is_in_c_library);
 }
 
+TEST(FunctionClass, TellsRustsOwnTraitMethodsFromTheProgramsAndAPanicFromItsCatcher) {
+  const auto role_of = [](const std::string& full_name) {
+    return classify({.name = "<T as Trait>::call", .full_name = full_name}, {.name = "game"}).role;
+  };
+  EXPECT_EQ(role_of("<usize as core::slice::index::SliceIndex<[T]>>::index"), FunctionRole::Runtime);
+  EXPECT_EQ(role_of("<game::Level as core::fmt::Display>::fmt"), FunctionRole::Named);
+  EXPECT_EQ(role_of("<usize as game::Cost>::cost"), FunctionRole::Named);
+  EXPECT_EQ(class_in("game", "core::panicking::panic_fmt").fatal_call, FatalCall::Panic);
+  EXPECT_EQ(class_in("game", "std::panicking::catch_unwind").fatal_call, FatalCall::None);
+  EXPECT_EQ(class_in("game", "abort_download").fatal_call, FatalCall::None);
+}
+
 TEST(FunctionClass, TellsWhatABlockingCallWaitsFor) {
   EXPECT_TRUE(class_in("libc.so.6", "pthread_mutex_lock").locks_mutex);
   EXPECT_FALSE(class_in("libc.so.6", "pthread_cond_wait").locks_mutex);

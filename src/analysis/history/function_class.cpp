@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 #include <string_view>
+#include <utility>
 
 namespace rsvp {
 namespace {
@@ -37,6 +38,24 @@ constexpr auto kJoinCalls = std::to_array<std::string_view>({"thread::join", "pt
 constexpr auto kUntimedEndings = std::to_array<std::string_view>(
     {"mutex_lock", "_rdlock", "_wrlock", "cond_wait", "sem_wait", "barrier_wait"});
 
+// By the start of the name. libstdc++ and libc++ both follow the Itanium C++ ABI, which names the first five.
+constexpr auto kFatalCalls = std::to_array<std::pair<std::string_view, FatalCall>>(
+    {{"__cxa_throw", FatalCall::Throw},
+     {"__cxa_rethrow", FatalCall::Rethrow},
+     {"std::rethrow_exception", FatalCall::Rethrow},
+     {"_Unwind_Resume", FatalCall::Unwind},
+     {"std::terminate", FatalCall::Terminate},
+     {"__cxa_call_terminate", FatalCall::Unwind},  // these two are where an exception meets noexcept
+     {"__clang_call_terminate", FatalCall::Unwind},
+     {"std::__terminate", FatalCall::Terminate},
+     {"__assert_fail", FatalCall::Assertion},
+     {"__assert_perror_fail", FatalCall::Assertion},
+     {"__assert_rtn", FatalCall::Assertion},
+     {"std::__glibcxx_assert_fail", FatalCall::Assertion},
+     {"g_assertion_message", FatalCall::Assertion},
+     {"core::panicking::", FatalCall::Panic},
+     {"std::panicking::begin_panic", FatalCall::Panic}});
+
 bool starts_with_any(std::string_view name, std::span<const std::string_view> starts) {
   return std::ranges::any_of(starts, [name](std::string_view start) { return name.starts_with(start); });
 }
@@ -46,11 +65,27 @@ bool contains_any(std::string_view name, std::span<const std::string_view> parts
       parts, [name](std::string_view part) { return name.find(part) != std::string_view::npos; });
 }
 
+FatalCall fatal_call_of(std::string_view name) {
+  if (name == "abort") return FatalCall::Abort;
+  for (const auto& [start, call] : kFatalCalls) {
+    if (name.starts_with(start)) return call;
+  }
+  return FatalCall::None;
+}
+
+// As in <usize as core::slice::index::SliceIndex>::index. A type of the program's own would have a path.
+bool is_rust_trait_of_builtin_type(std::string_view full_name) {
+  const std::size_t as = full_name.find(" as ");
+  return full_name.starts_with('<') && as != std::string_view::npos && full_name.find("::") > as &&
+         starts_with_any(full_name.substr(as + 4), kRuntimePrefixes);
+}
+
 FunctionRole role_from_names(const Function& function, const Module& module) {
   const std::string_view name = function.name;
   if (std::ranges::count(kEntryNames, name) > 0) return FunctionRole::Entry;
   if (starts_with_any(module.name, kRuntimeModules) || starts_with_any(name, kRuntimePrefixes) ||
-      std::ranges::count(kRuntimeNames, name) > 0 || name.ends_with("@plt"))
+      std::ranges::count(kRuntimeNames, name) > 0 || name.ends_with("@plt") ||
+      is_rust_trait_of_builtin_type(function.full_name))
     return FunctionRole::Runtime;
   return function.unnamed ? FunctionRole::Unnamed : FunctionRole::Named;
 }
@@ -61,6 +96,7 @@ FunctionClass classify(const Function& function, const Module& module) {
   const std::string_view name = function.name;
   return {
       .role = role_from_names(function, module),
+      .fatal_call = fatal_call_of(name),
       .is_in_c_library = starts_with_any(module.name, kCLibraries),
       .is_lambda = name.ends_with("{lambda}::operator()"),
       .is_internal = function.unnamed || name.starts_with('_'),

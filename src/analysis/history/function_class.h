@@ -14,10 +14,23 @@ enum class FunctionRole : std::uint8_t {
   Runtime,  // the C library, a language's runtime or its standard containers
 };
 
+// What a function on the stack of a crash says about its reason.
+enum class FatalCall : std::uint8_t {
+  None,
+  Throw,      // a C++ exception starts here
+  Rethrow,    // or one that had been caught starts again
+  Unwind,     // or one passes by, and its throw is no longer on the stack
+  Terminate,  // std::terminate
+  Assertion,
+  Panic,  // in Rust
+  Abort,
+};
+
 // All that analysis concludes from a function's name and module. It is worked out once, when the function is
 // named, and nothing else looks into names.
 struct FunctionClass {
   FunctionRole role = FunctionRole::Entry;
+  FatalCall fatal_call = FatalCall::None;
   bool is_in_c_library = false;
   bool is_lambda = false;
   bool is_internal = false;        // unnamed, or a name that only its library uses

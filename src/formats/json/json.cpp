@@ -1,6 +1,7 @@
 #include "analysis/process/rates.h"
 #include "analysis/process/threads.h"
 #include "analysis/profile/hot_lines.h"
+#include "analysis/summary/crash_reason.h"
 #include "base/text.h"
 #include "formats/json/json_parts.h"
 
@@ -83,6 +84,32 @@ Json threads_json(const Report& report) {
   return threads;
 }
 
+Json reason_json(FatalCall call) {
+  switch (call) {
+    case FatalCall::Throw:
+    case FatalCall::Rethrow:
+    case FatalCall::Unwind:
+      return "uncaught_exception";
+    case FatalCall::Terminate:
+      return "terminate";
+    case FatalCall::Assertion:
+      return "assertion";
+    case FatalCall::Panic:
+      return "panic";
+    case FatalCall::Abort:
+    case FatalCall::None:
+      break;
+  }
+  return nullptr;
+}
+
+Json exit_with_reason(const Snapshot& snapshot) {
+  Json exit = exit_json(snapshot);
+  if (snapshot.exit && snapshot.failure)
+    exit["reason"] = reason_json(crash_reason(snapshot, *snapshot.failure).call);
+  return exit;
+}
+
 Json modules_json(const Snapshot& snapshot) {
   Json modules = Json::array();
   for (const Module& module : snapshot.modules) {
@@ -161,7 +188,7 @@ std::string json_report(const Report& report) {
       {"waits", waits_json(report)},
       {"frames", frames_json(report)},
       {"transactions", transactions_json(report.snapshot)},
-      {"exit", exit_json(report.snapshot)}};
+      {"exit", exit_with_reason(report.snapshot)}};
   return whole.dump(1) + '\n';
 }
 
