@@ -349,6 +349,16 @@ TEST_F(Stutters, TransactionsHaveASummaryAndTheirOutliersAPath) {
   expect_at_every_size(HasSubstr("1 finished"));
 }
 
+TEST_F(Stutters, ACrashByAnUncaughtExceptionSaysSo) {
+  play();
+  open();
+  story.add(
+      ThreadFailed{story.thread("main"), story.stack("main;parse;libstdc++.so!__cxa_throw;libc.so!abort")});
+  story.add(ProcessExited{{.signal = 6, .signal_name = "SIGABRT"}}).finish();
+  tick(10);
+  expect_at_every_size(HasSubstr("An uncaught C++"));
+}
+
 TEST_F(Stutters, ACrashShowsItselfOnce) {
   play();
   open();

@@ -2,6 +2,7 @@
 
 #include <cctype>
 
+#include "analysis/wording/crash_wording.h"
 #include "analysis/wording/path_wording.h"
 #include "ui/episodes/lists.h"
 #include "ui/episodes/navigation.h"
@@ -51,6 +52,8 @@ void draw_failure(Canvas& canvas, Box box, const PageView& page, Scroller& scrol
                      thread_name(snapshot, failure.thread) +
                      (failure.action.empty() ? "" : ", during " + failure.action),
                  theme::kFailure);
+  if (crash_reason(snapshot, failure).call != FatalCall::None)
+    draw_paragraph(canvas, box, crash_text(snapshot, failure) + ".", theme::kBright);
   if (page.failing_stack.empty())
     return draw_paragraph(canvas, box, "Its stack is not known.", theme::kLabel);
   if (failure.inferred) draw_paragraph(canvas, box, "Only its last seen stack is known.", theme::kWarning);
