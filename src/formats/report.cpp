@@ -33,9 +33,8 @@ std::string unit_text(const Report& report) {
   return fmt::format("{:.3g} ms of {}", to_milliseconds(report.snapshot.sampling.period), measure.unit);
 }
 
-std::string counted_units(const Report& report, std::uint64_t count, std::string_view adjective) {
-  return counted(count,
-                 fmt::format("{}{}{}", adjective, adjective.empty() ? "" : " ", report.query.measure().noun));
+std::string counted_units(const Report& report, std::uint64_t count) {
+  return counted(count, report.query.measure().noun);
 }
 
 std::string address_text(const Snapshot& snapshot, LocationId id) {

@@ -29,7 +29,7 @@ struct Report {
 std::string unit_text(const Report& report);
 
 // "1,234 samples", or "1,234 page faults".
-std::string counted_units(const Report& report, std::uint64_t count, std::string_view adjective = "");
+std::string counted_units(const Report& report, std::uint64_t count);
 
 // "game:0x11a9". A stand-in such as [incomplete] has its name.
 std::string address_text(const Snapshot& snapshot, LocationId id);

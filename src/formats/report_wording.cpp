@@ -15,13 +15,18 @@ namespace {
 constexpr std::size_t kMergedNameWidth = 100;
 
 std::string_view wait_source_text(const WaitTracing& tracing) {
-  if (tracing.source == WaitTracing::Source::Polling) return "from looks at each thread, so times are rough";
+  if (tracing.source == WaitTracing::Source::Polling)
+    return "estimated by polling the threads, so the times are rough";
   if (tracing.source == WaitTracing::Source::Switches)
-    return "from the kernel's switches and the stacks of blocked threads";
-  return "from the kernel's switches, with their stacks";
+    return "traced at each context switch, with stacks from threads that were found blocked";
+  return "traced at each context switch, with stacks";
 }
 
 }  // namespace
+
+std::string seconds_into_run(const Snapshot& snapshot, Timestamp time) {
+  return fmt::format("{:.2f} s", to_seconds(std::max(Duration{}, time - snapshot.start)));
+}
 
 std::string stretch_text(const Report& report) {
   const Query& query = report.query;
@@ -38,7 +43,8 @@ std::vector<std::string> query_notes(const Report& report) {
   if (query.measure().has_waits)
     notes.push_back(fmt::format("Mode: {}. A sample stands for {} by one thread.", query.measure().name,
                                 unit_text(report)));
-  if (query.with_kernel_frames) notes.emplace_back("With the kernel's frames, where samples have them.");
+  if (query.with_kernel_frames)
+    notes.emplace_back("Stacks include the kernel's functions, where the samples have them.");
   if (query.merges_libraries)
     notes.emplace_back("All code outside the executable is merged into its callers.");
   if (query.only_thread) {
@@ -55,6 +61,11 @@ std::vector<std::string> query_notes(const Report& report) {
   }
   for (const std::string& function : merged) notes.push_back("Merged into its callers: " + function);
   return notes;
+}
+
+std::string own_and_total_text(const Report& report, const FunctionTally& row) {
+  return fmt::format("{} in its own code, {} including what it calls",
+                     counted_units(report, row.self.samples), count_text(row.total.samples));
 }
 
 std::string fps_text(std::optional<double> fps) {
@@ -120,9 +131,25 @@ std::vector<PlacedCall> placed_calls(const Snapshot& snapshot, StackId stack, st
   return calls;
 }
 
+std::vector<ThreadRow> listed_threads(const Report& report) {
+  return with_ended_threads_pooled(report.snapshot,
+                                   thread_rows(report.snapshot, report.query, report.profile));
+}
+
+std::uint64_t threads_after(std::size_t listed, const std::vector<ThreadRow>& rows) {
+  std::uint64_t count = 0;
+  for (std::size_t i = listed; i < rows.size(); ++i) count += rows[i].thread.pooled;
+  return count;
+}
+
+std::string thread_row_name(const Thread& thread) {
+  return thread.pooled > 1 ? fmt::format("{} ({})", thread.name, counted(thread.pooled, "thread"))
+                           : thread.name;
+}
+
 std::string tracing_text(const WaitTracing& tracing) {
   return fmt::format("{}{}", wait_source_text(tracing),
-                     tracing.knows_wakers ? "" : "; who woke whom is not seen");
+                     tracing.knows_wakers ? "" : "; what ended each wait is not known");
 }
 
 std::vector<std::pair<Duration, std::string_view>> wait_rows(const WaitTotals& totals) {
@@ -138,12 +165,13 @@ std::vector<std::string> wait_notes(const Report& report) {
   const WaitTotals& totals = report.profile.waits;
   std::vector<std::string> notes;
   if (report.snapshot.waits.tracing.thinned)
-    notes.emplace_back("The target switched so often that some stacks or switches were left out.");
+    notes.emplace_back("Threads switched so often that rsvp traced only some of the waits.");
   if (totals.estimated >= std::chrono::milliseconds(1))
-    notes.push_back(duration_text(totals.estimated) + " of this is estimated from similar waits.");
+    notes.push_back(duration_text(totals.estimated) + " of this time is estimated from similar waits.");
   if (totals.idle_threads > 0)
     notes.push_back(
-        fmt::format("Left out: {} waiting for work.", counted(totals.idle_threads, "idle thread")));
+        fmt::format("This leaves out {} that only waited for work; --idle-threads includes such threads.",
+                    counted(totals.idle_threads, "thread")));
   return notes;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/frames/frame_figures.h"
+#include "analysis/process/threads.h"
 #include "formats/report.h"
 
 // What the reports for people, text and HTML, have in common.
@@ -16,10 +17,19 @@ std::span<const T> at_most(std::size_t count, const std::vector<T>& items) {
   return std::span(items).first(std::min(count, items.size()));
 }
 
+// True for a report on a range of time, on the hitches or on one episode.
+inline bool is_narrowed(const Query& query) {
+  return query.until || query.scope.kind != Scope::Kind::Everything;
+}
+
+// "4.27 s".
+std::string seconds_into_run(const Snapshot& snapshot, Timestamp time);
 // "in 4.7 s" or "in the last 2.0 s".
 std::string stretch_text(const Report& report);
 // A sentence for each way in which the query differs from the default.
 std::vector<std::string> query_notes(const Report& report);
+// "150 samples in its own code, 210 including what it calls".
+std::string own_and_total_text(const Report& report, const FunctionTally& row);
 
 std::string fps_text(std::optional<double> fps);
 std::string_view expectation_text(Expectation expectation);
@@ -39,7 +49,14 @@ struct PlacedCall {
 // The innermost first, inlined ones included.
 std::vector<PlacedCall> placed_calls(const Snapshot& snapshot, StackId stack, std::size_t most);
 
-// "from the kernel's switches, with their stacks".
+// The rows of the table of threads. Ended threads of one name share a row.
+std::vector<ThreadRow> listed_threads(const Report& report);
+// How many threads the rows after the first `listed` stand for.
+std::uint64_t threads_after(std::size_t listed, const std::vector<ThreadRow>& rows);
+// "loader", or for such a row "worker (12 threads)".
+std::string thread_row_name(const Thread& thread);
+
+// "traced at each context switch, with stacks".
 std::string tracing_text(const WaitTracing& tracing);
 // The kinds of wait that took at least 0.5 ms, the longest first.
 std::vector<std::pair<Duration, std::string_view>> wait_rows(const WaitTotals& totals);

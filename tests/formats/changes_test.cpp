@@ -65,7 +65,7 @@ TEST(MemoryReports, CountPageFaultsAndGiveNoTimes) {
   EXPECT_EQ(folded_report(report), "[incomplete];load 3\n[no stack] 5\nload 256\n");
   EXPECT_THAT(text_report(report), testing::AllOf(testing::HasSubstr("264 page faults in"),
                                                   testing::HasSubstr("Profile, in page faults"),
-                                                  testing::HasSubstr("259 own page faults")));
+                                                  testing::HasSubstr("259 page faults in its own code")));
   const auto json = nlohmann::json::parse(json_report(report));
   EXPECT_EQ(json["sampling"]["unit"], "one page fault");
   EXPECT_EQ(json["functions"][0]["self"], 259);

@@ -156,7 +156,7 @@ TEST(Text, SaysWhichHitchOrStepItIsOf) {
   EXPECT_THAT(text_report(report_of(story, {.scope = {Scope::Kind::Episode, hitch}})),
               AllOf(HasSubstr("80 samples from 0.08 s to 0.16 s"),
                     HasSubstr("Only the hitch at 0.08 s: 80 ms for 10: waited 76 ms for loader"),
-                    HasSubstr("The rest is of the whole run.\n\nFrames: 10")));
+                    HasSubstr("The rest of this report covers the whole run.\n\nFrames: 10")));
   EXPECT_THAT(text_report(report_of(story, {.scope = {Scope::Kind::Step, hitch, 1}})),
               HasSubstr("Only step 2 of the hitch at 0.08 s, with all of its time: 76 ms, loader running"));
   EXPECT_THAT(text_report(report_of(
@@ -176,8 +176,9 @@ TEST(Text, OfARangeHasTheResourcesOfThatTime) {
   }
   EXPECT_THAT(text_report(report_of(story, {.after = start + 1s, .until = start + 1200ms})),
               AllOf(HasSubstr("200 samples from 1.00 s to 1.20 s"),
-                    HasSubstr("by the readings from 1.00 s to 1.20 s\n  CPU     50% of one core"),
-                    HasSubstr("+60 MB, at most 70 MB"), HasSubstr("over 2.9 s\n  CPU     3% of one core")));
+                    HasSubstr("measured from 1.00 s to 1.20 s\n  CPU     50% of one core"),
+                    HasSubstr("a change of +60 MB; the peak was 70 MB"),
+                    HasSubstr("over 2.9 s\n  CPU     3% of one core")));
 }
 
 TEST(Reports, HaveTransactionsAndTheirOutliers) {

@@ -53,10 +53,11 @@ TEST(Html, HasTheFiguresAndSentencesOfTheOtherReports) {
   const auto json = nlohmann::json::parse(json_report(report));
   const std::string page = html_report(report);
   ASSERT_EQ(json["sampling"]["samples"], 296);
-  EXPECT_THAT(words_in(page, "summary"),
-              AllOf(HasSubstr("Samples 296 "), HasSubstr("Lost samples 2 "), HasSubstr("Incomplete 0.0%"),
-                    HasSubstr("Dropped frames " + json["frames"]["dropped"].dump()),
-                    HasSubstr("Warning: beware of bake"), HasSubstr("killed by signal 11")));
+  EXPECT_THAT(
+      words_in(page, "summary"),
+      AllOf(HasSubstr("Samples 296 "), HasSubstr("Lost samples 2 "), HasSubstr("Incomplete stacks 0.0%"),
+            HasSubstr("Dropped frames " + json["frames"]["dropped"].dump()),
+            HasSubstr("Warning: beware of bake"), HasSubstr("killed by signal 11")));
   for (const auto& function : json["functions"]) {
     const int own = function["self"];
     EXPECT_THAT(words_in(page, "functions"), HasSubstr(fmt::format(" {} {:.1f}% {:.1f}% {} ", own, own / 2.96,
@@ -95,7 +96,7 @@ TEST(Html, ShowsTheChangeFromABaseline) {
   EXPECT_THAT(words_in(page, "changes"), AllOf(HasSubstr("old.rsvp (1,000 samples)"),
                                                HasSubstr("50.0% 20.0% +30.0 50.0% 20.0% +30.0 draw")));
   EXPECT_THAT(section_of(page, "flame"),
-              AllOf(HasSubstr("was 80.0%, -30.0 points"), HasSubstr("\"shrunk\"")));
+              AllOf(HasSubstr("was 80.0%, a change of -30.0 points"), HasSubstr("\"shrunk\"")));
 }
 
 TEST(Html, NoNameBecomesMarkup) {
@@ -111,18 +112,20 @@ TEST(Html, NoNameBecomesMarkup) {
 TEST(Html, AVastProfileIsCutWithoutLosingTime) {
   const std::string page = page_of(vast_run(5));
   EXPECT_LT(page.size(), 700'000U);
-  EXPECT_THAT(page, HasSubstr("Left out: the 93,111 lightest and deepest of 113,111 frames"));
+  EXPECT_THAT(page, HasSubstr("has 113,111 frames, and this page leaves out the 93,111 smallest"));
 
   // Each is a depth, a function, a weight, a style and figures. Only the deepest of a stack has own time.
-  const auto frames = data_in(section_of(page, "flame"))["frames"].get<std::vector<std::uint64_t>>();
-  std::uint64_t in_leaves = 0;
-  std::uint64_t deepest = 0;
-  for (std::size_t i = 0; i < frames.size(); i += 5) {
-    if (i + 5 == frames.size() || frames[i + 5] <= frames[i]) in_leaves += frames[i + 2];
-    deepest = std::max(deepest, frames[i]);
+  for (const char* graph : {"frames", "bottomUpFrames"}) {
+    const auto frames = data_in(section_of(page, "flame"))[graph].get<std::vector<std::uint64_t>>();
+    std::uint64_t in_leaves = 0;
+    std::uint64_t deepest = 0;
+    for (std::size_t i = 0; i < frames.size(); i += 5) {
+      if (i + 5 == frames.size() || frames[i + 5] <= frames[i]) in_leaves += frames[i + 2];
+      deepest = std::max(deepest, frames[i]);
+    }
+    EXPECT_EQ(in_leaves, frames[2]) << graph;
+    EXPECT_EQ(deepest, 2000U) << graph;
   }
-  EXPECT_EQ(in_leaves, frames[2]);
-  EXPECT_EQ(deepest, 2000U);
 }
 
 TEST(Html, ALongRunKeepsItsHitchInSightAndSaysWhatIsNotDrawn) {
@@ -132,8 +135,8 @@ TEST(Html, ALongRunKeepsItsHitchInSightAndSaysWhatIsNotDrawn) {
   const std::string page = page_of(story.finish());
   const nlohmann::json columns = data_in(section_of(page, "graphs"));
   EXPECT_LE(columns.size(), 502U);
-  EXPECT_THAT(columns.dump(), HasSubstr("70 ms for 10, 6 dropped"));
-  EXPECT_THAT(words_in(page, "graphs"), HasSubstr("Only the last 10.7 s of resources are drawn"));
+  EXPECT_THAT(columns.dump(), HasSubstr("70 ms (expected 10), 6 frames dropped"));
+  EXPECT_THAT(words_in(page, "graphs"), HasSubstr("resources show only the last 10.7 s"));
 }
 
 }  // namespace

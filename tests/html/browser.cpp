@@ -85,6 +85,19 @@ void Browser::resize(int width) {
        {{"width", width}, {"height", 900}, {"deviceScaleFactor", 1}, {"mobile", false}});
 }
 
+void Browser::emulate_medium(const std::string& medium) {
+  call("Emulation.setEmulatedMedia", {{"media", medium}});
+}
+
+std::string Browser::print_on_a4() {
+  const json inches{{"paperWidth", 8.27}, {"paperHeight", 11.69}};
+  const std::string path = scratch_ / "printed.pdf";
+  std::ofstream(path + ".base64") << call("Page.printToPDF", inches).at("data").get<std::string>();
+  if (Child({"sh", "-c", R"(base64 -d <"$0.base64" >"$0")", path}).wait() != 0)
+    throw std::runtime_error("the PDF could not be decoded");
+  return path;
+}
+
 void Browser::disable_scripts() {
   call("Emulation.setScriptExecutionDisabled", {{"value", true}});
 }

@@ -22,7 +22,10 @@ class Browser {
   // Writes the page to a file, loads that, and returns its URL.
   std::string open(const std::string& page);
   void resize(int width);
+  void emulate_medium(const std::string& medium);  // "screen" or "print"
   void disable_scripts();
+  // Returns the path of a PDF file.
+  std::string print_on_a4();
 
   // In the expression, all(selector) is an array of elements, and flame(label) a frame of the flame graph.
   nlohmann::json evaluate(const std::string& expression);

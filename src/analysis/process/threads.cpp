@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace rsvp {
 
@@ -96,6 +97,29 @@ std::vector<ThreadRow> thread_rows(const Snapshot& snapshot, const Query& query,
     if (!listed[i] && !is_gone && includes(query, snapshot.threads[i])) rows.push_back({snapshot.threads[i]});
   }
   return rows;
+}
+
+std::vector<ThreadRow> with_ended_threads_pooled(const Snapshot& snapshot,
+                                                 const std::vector<ThreadRow>& rows) {
+  std::vector<ThreadRow> pooled;
+  std::map<std::string_view, std::size_t> pool_named;
+  for (const ThreadRow& row : rows) {
+    const bool joins = row.thread.state == ThreadState::Ended && !snapshot.is_main(row.thread);
+    const std::size_t index =
+        joins ? pool_named.try_emplace(row.thread.name, pooled.size()).first->second : pooled.size();
+    if (index == pooled.size()) {
+      pooled.push_back(row);
+      continue;
+    }
+    ThreadRow& pool = pooled[index];
+    pool.tally += row.tally;
+    pool.thread.pooled += row.thread.pooled;
+    pool.thread.cpu_time += row.thread.cpu_time;
+    pool.thread.tid = {};
+    pool.thread.blocked_in = {};
+  }
+  std::ranges::stable_sort(pooled, std::greater{}, [](const ThreadRow& row) { return row.tally.weight; });
+  return pooled;
 }
 
 }  // namespace rsvp

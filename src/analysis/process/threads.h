@@ -41,4 +41,8 @@ struct ThreadRow {
 // selects. A rolling window leaves out those that have ended.
 std::vector<ThreadRow> thread_rows(const Snapshot& snapshot, const Query& query, const Profile& profile);
 
+// Joins the ended threads of one name into a row that has no tid. The main thread keeps its own.
+std::vector<ThreadRow> with_ended_threads_pooled(const Snapshot& snapshot,
+                                                 const std::vector<ThreadRow>& rows);
+
 }  // namespace rsvp

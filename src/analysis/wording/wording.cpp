@@ -48,11 +48,16 @@ std::string percent_text(double share) {
   return fmt::format("{:.1f}%", share * 100);
 }
 
+std::string rate_text(double per_second, std::string_view noun) {
+  const std::string amount = amount_text(per_second);
+  return fmt::format("{} {}{}/s", amount, noun, amount == "1" ? "" : "s");
+}
+
 std::string faults_text(const Rates& rates) {
   const auto& copies = rates.copy_on_write_faults;
-  return fmt::format("{} minor faults/s{}, {} page-ins/s", amount_text(rates.minor_faults),
+  return fmt::format("{}{}, {}", rate_text(rates.minor_faults, "minor page fault"),
                      copies ? fmt::format(" ({} copy-on-write)", amount_text(*copies)) : "",
-                     amount_text(rates.page_ins));
+                     rate_text(rates.page_ins, "page-in"));
 }
 
 std::string sampler_text(const Sampling& sampling) {

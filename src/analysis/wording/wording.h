@@ -18,7 +18,10 @@ std::string percent_text(double share);        // 41.1%
 // "1 sample", "1,234 samples".
 std::string counted(std::uint64_t count, std::string_view noun);
 
-// "120 minor faults/s, 3 page-ins/s".
+// "1 call/s", "2.3k calls/s".
+std::string rate_text(double per_second, std::string_view noun);
+
+// "120 minor page faults/s, 3 page-ins/s".
 std::string faults_text(const Rates& rates);
 
 // "perf", or "perf, 2 threads on ptrace".

@@ -1,6 +1,8 @@
 #include <queue>
 #include <unordered_map>
+#include <utility>
 
+#include "analysis/profile/bottom_up.h"
 #include "analysis/profile/outline.h"
 #include "analysis/wording/wording.h"
 #include "formats/html/parts.h"
@@ -10,13 +12,12 @@ namespace rsvp::html {
 namespace {
 
 constexpr std::size_t kMostFlames = 20'000;
+constexpr std::size_t kMostBottomUpFlames = 10'000;
 constexpr std::size_t kMostFullNames = 2'000;
-constexpr double kDepthThatQuartersPriority = 64;
 constexpr OutlineLimits kCallTreeLimits{.min_share = 0.01, .max_rows = 80};
 
-// The nodes to draw, each after its parent. Priority is weight discounted by depth, so that a few deep
-// recursions cannot use up the limit.
-std::vector<NodeId> top_nodes(const CallTree& tree) {
+// The nodes to draw, each after its parent.
+std::vector<NodeId> top_nodes(const CallTree& tree, std::size_t most) {
   struct Candidate {
     double priority = 0;
     NodeId node;
@@ -28,13 +29,11 @@ std::vector<NodeId> top_nodes(const CallTree& tree) {
   };
   std::priority_queue<Candidate> candidates;
   const auto offer = [&](NodeId node, unsigned depth) {
-    const double penalty = kDepthThatQuartersPriority + depth;
-    if (node)
-      candidates.push({static_cast<double>(tree[node].total.weight) / (penalty * penalty), node, depth});
+    if (node) candidates.push({drawing_priority(tree[node].total, depth), node, depth});
   };
   std::vector<NodeId> nodes;
   offer(CallTree::kRoot, 0);
-  while (!candidates.empty() && nodes.size() < kMostFlames) {
+  while (!candidates.empty() && nodes.size() < most) {
     const Candidate best = candidates.top();
     candidates.pop();
     nodes.push_back(best.node);
@@ -44,27 +43,39 @@ std::vector<NodeId> top_nodes(const CallTree& tree) {
   return nodes;
 }
 
+// One of the two graphs.
+struct FlameTree {
+  const CallTree& calls;
+  std::vector<NodeId> kept;
+  std::vector<Change> changes;  // by NodeId; empty without a baseline
+  bool is_bottom_up = false;
+};
+
 // What page/flame_tree.js reads.
 class FlameData {
  public:
-  FlameData(const Report& report, const std::vector<NodeId>& kept)
-      : report_(report), tree_(report.profile.tree), is_kept_(tree_.nodes.size()) {
-    if (const auto& comparison = report.comparison; comparison && comparison->baseline_total.samples > 0) {
-      changes_ = node_changes(comparison->baseline_tree, comparison->baseline_for_noise, tree_,
-                              total_for_noise(report.profile));
-    }
-    for (const NodeId node : kept) {
-      is_kept_[node.value] = true;
-      if (node != CallTree::kRoot) introduce(tree_[node].function);
+  explicit FlameData(const Report& report) : report_(report) {}
+
+  // Five numbers for each frame, in depth-first order.
+  std::vector<std::uint64_t> frames_of(const FlameTree& tree) {
+    std::vector<bool> is_kept(tree.calls.nodes.size());
+    for (const NodeId node : tree.kept) {
+      is_kept[node.value] = true;
+      if (node != CallTree::kRoot) introduce(tree.calls[node].function);
     }
     std::size_t depth = 0;
-    tree_.walk([&](NodeId node) { enter(node, depth++); }, [&](NodeId node) { leave(node, --depth); });
+    tree.calls.walk(
+        [&](NodeId node) {
+          if (is_kept[node.value]) enter(tree, node, depth++);
+        },
+        [&](NodeId node) {
+          if (is_kept[node.value]) leave(tree.calls, is_kept, node, --depth);
+        });
+    return std::exchange(frames_, {});
   }
 
-  bool shows_changes() const { return !changes_.empty(); }
-  std::string json() const {
-    return Json{{"functions", functions_}, {"texts", texts_}, {"frames", frames_}}.dump();
-  }
+  const Json& functions() const { return functions_; }
+  const std::vector<std::string>& texts() const { return texts_; }
 
  private:
   static constexpr std::size_t kEverything = 0;
@@ -75,7 +86,7 @@ class FlameData {
     const Function& function = report_.snapshot[id];
     const bool adds_full_name = functions_.size() < kMostFullNames && function.full_name != function.name;
     functions_.push_back(Json::array({short_name(function.name), text(report_.snapshot.module_name_of(id)),
-                                      adds_full_name ? short_full_name(function) : ""}));
+                                      adds_full_name ? short_full_name(function) : "", id.value}));
   }
 
   // Most small frames have the same figures as many others.
@@ -85,17 +96,17 @@ class FlameData {
     return entry->second;
   }
 
-  std::string_view style(NodeId node) const {
-    if (shows_changes()) return style_of(changes_[node.value]);
+  std::string_view style(const FlameTree& tree, NodeId node) const {
+    if (!tree.changes.empty()) return style_of(tree.changes[node.value]);
     if (node == CallTree::kRoot) return "other";
     const Snapshot& snapshot = report_.snapshot;
-    const Function& function = snapshot[tree_[node].function];
+    const Function& function = snapshot[tree.calls[node].function];
     if (!function.module || function.unnamed) return "other";
     return snapshot.is_program(function.module) ? "program" : "library";
   }
 
   std::string amount(const Tally& tally) const {
-    return fmt::format("{}, {}", percent_text(tally.share_of(report_.profile.total)),
+    return fmt::format("{} ({})", percent_text(tally.share_of(report_.profile.total)),
                        counted_units(report_, tally.samples));
   }
 
@@ -105,31 +116,32 @@ class FlameData {
                                    text(std::string(style)), text(figures)});
   }
 
-  void enter(NodeId id, std::size_t depth) {
-    if (!is_kept_[id.value]) return;
-    const CallNode& node = tree_[id];
-    std::string figures = fmt::format("{}; {} own", amount(node.total), count_text(node.self.samples));
-    if (shows_changes()) {
-      const Change& change = changes_[id.value];
-      figures += fmt::format("; was {}, {} points", percent_text(change.before), points_text(change));
+  void enter(const FlameTree& tree, NodeId id, std::size_t depth) {
+    const CallNode& node = tree.calls[id];
+    std::string figures = amount(node.total);
+    if (depth > 0 && !tree.is_bottom_up)
+      figures += fmt::format(", {} in its own code", count_text(node.self.samples));
+    if (depth > 0 && tree.is_bottom_up)
+      figures += depth == 1 ? " in its own code" : " came through this caller";
+    if (depth > 0 && !tree.changes.empty()) {
+      const Change& change = tree.changes[id.value];
+      figures +=
+          fmt::format("; it was {}, a change of {} points", percent_text(change.before), points_text(change));
     }
-    add(depth, depth == 0 ? kEverything : function_index_.at(node.function), node.total, style(id), figures);
+    add(depth, depth == 0 ? kEverything : function_index_.at(node.function), node.total, style(tree, id),
+        figures);
   }
 
-  // What is left out gets a frame, so that it does not pass for the caller's own time.
-  void leave(NodeId id, std::size_t depth) {
-    if (!is_kept_[id.value]) return;
-    Tally rest;
-    for (NodeId child = tree_[id].first_child; child; child = tree_[child].next_sibling) {
-      if (!is_kept_[child.value]) rest += tree_[child].total;
+  // What is left out gets a frame, so that the stacks do not seem to end here.
+  void leave(const CallTree& calls, const std::vector<bool>& is_kept, NodeId id, std::size_t depth) {
+    Tally rest = calls[id].total - calls[id].self;
+    for (NodeId child = calls[id].first_child; child; child = calls[child].next_sibling) {
+      if (is_kept[child.value]) rest = rest - calls[child].total;
     }
     if (rest.weight > 0) add(depth + 1, kLeftOut, rest, "left-out", amount(rest));
   }
 
   const Report& report_;
-  const CallTree& tree_;
-  std::vector<bool> is_kept_;
-  std::vector<Change> changes_;
   Json functions_ =
       Json::array({Json::array({"all", 0, ""}), Json::array({"[left out of this page]", 0, ""})});
   std::unordered_map<FunctionId, std::size_t> function_index_;
@@ -141,11 +153,12 @@ class FlameData {
 Markup call_tree_rows(const Report& report) {
   Markup rows;
   for (const OutlineRow& row : outline(report.profile.tree, kCallTreeLimits)) {
-    rows.add(
-        "{:>6}  <i>{}</i>{}{}\n",
-        row.has_all_of_parent ? "" : percent_text(row.total.share_of(report.profile.total)), row.branches,
-        row.function ? function_name(report.snapshot, row.function) : Markup("<i>{} more</i>", row.hidden),
-        row.cut ? " …" : "");
+    rows.add("{:>6}  <i>{}</i>{}{}\n",
+             row.has_all_of_parent ? "" : percent_text(row.total.share_of(report.profile.total)),
+             row.branches,
+             row.function ? function_name(report.snapshot, row.function)
+                          : Markup("<i>{}</i>", counted(row.hidden, "more function")),
+             row.cut ? " …" : "");
   }
   return Markup("<pre class='tree'>{}</pre>", rows);
 }
@@ -155,25 +168,41 @@ Markup call_tree_rows(const Report& report) {
 Section flame_section(const Report& report) {
   const CallTree& tree = report.profile.tree;
   if (report.profile.total.samples == 0) return {};
-  const std::vector<NodeId> kept = top_nodes(tree);
-  const FlameData data(report, kept);
+  const bool shows_changes = report.comparison && report.comparison->baseline_total.samples > 0;
+  const BottomUpTree inverted =
+      bottom_up_tree(tree, shows_changes ? &report.comparison->baseline_tree : nullptr, kMostBottomUpFlames);
+  FlameTree top_down{tree, top_nodes(tree, kMostFlames)};
+  FlameTree bottom_up{inverted.tree, top_nodes(inverted.tree, kMostBottomUpFlames), {}, true};
+  if (shows_changes) {
+    const Tally& before = report.comparison->baseline_for_noise;
+    const Tally now = total_for_noise(report.profile);
+    top_down.changes = node_changes(report.comparison->baseline_tree, before, tree, now);
+    for (std::size_t i = 0; i < inverted.before.size(); ++i)
+      bottom_up.changes.push_back(
+          change_between(inverted.before[i], before, inverted.tree.nodes[i].total, now));
+  }
+  FlameData data(report);
+  Json json{{"frames", data.frames_of(top_down)}, {"bottomUpFrames", data.frames_of(bottom_up)}};
+  json["functions"] = data.functions();
+  json["texts"] = data.texts();
 
-  Markup keys = data.shows_changes() ? Markup("{}{}{}", key("grown", "+ larger share"),
-                                              key("shrunk", "− smaller"), key("noise", "noise"))
-                                     : Markup("{}{}{}", key("program", "the program"),
-                                              key("library", "libraries"), key("other", "unnamed"));
-  keys += key("narrow", "too narrow");
-  Markup body("<div class='flame'><p class='keys'>{}</p>{}</div>\n", keys, Markup::data(data.json()));
-  if (kept.size() < tree.nodes.size()) {
+  Markup keys = shows_changes ? Markup("{}{}{}", key("grown", "+ larger share"),
+                                       key("shrunk", "− smaller share"), key("noise", "within noise"))
+                              : Markup("{}{}{}", key("program", "the program"), key("library", "libraries"),
+                                       key("other", "unnamed"));
+  keys += key("narrow", "too narrow to draw");
+  Markup body("<div class='flame'><p class='keys'>{}</p>{}</div>\n", keys, Markup::data(json.dump()));
+  if (top_down.kept.size() < tree.nodes.size()) {
     body += note(
-        fmt::format("Left out: the {} lightest and deepest of {} frames. Their time is drawn hatched under "
-                    "their callers.",
-                    count_text(tree.nodes.size() - kept.size()), count_text(tree.nodes.size())));
+        fmt::format("The graph has {} frames, and this page leaves out the {} smallest and deepest. Hatched "
+                    "frames stand for them.",
+                    count_text(tree.nodes.size()), count_text(tree.nodes.size() - top_down.kept.size())));
   }
   body.add("<noscript>{}</noscript>\n", note("The flame graph needs JavaScript."));
   body.add("<details class='call-tree' open><summary>The heaviest paths, as a tree</summary>{}</details>\n",
            call_tree_rows(report));
-  return {"flame", "Flame graph", "callers above what they call; a count is " + unit_text(report), body};
+  return {"flame", "Flame graph",
+          report.query.measure().is_time() ? "a sample stands for " + unit_text(report) : "", body};
 }
 
 }  // namespace rsvp::html

@@ -57,7 +57,7 @@ Markup hot_lines(const Report& report, FunctionId function) {
   }
   Markup table("<table class='lines'>{}</table>\n", rows);
   if (lines.size() > kLinesPerFunction)
-    table += note("and " + counted(lines.size() - kLinesPerFunction, "cooler line"));
+    table += note("and " + counted(lines.size() - kLinesPerFunction, "more line"));
   for (const std::string& warning : warnings) table += note(warning);
   return table;
 }
@@ -71,15 +71,14 @@ Markup function_row(const Report& report, std::size_t rank) {
   Markup details;
   if (function.full_name != short_name(function.name))
     details.add("<p class='full-name'>{}</p>\n", short_full_name(function));
-  details += note(fmt::format("{}, {} with what it calls", counted_units(report, row.self.samples, "own"),
-                              count_text(row.total.samples)));
+  details += note(own_and_total_text(report, row));
   if (rank < kFunctionsWithLines && row.self.samples > 0) details += hot_lines(report, row.function);
   return Markup(
-      "<details data-own='{:.9f}' data-total='{:.9f}'{}><summary class='row'><span "
+      "<details data-function='{}' data-own='{:.9f}' data-total='{:.9f}'{}><summary class='row'><span "
       "class='number'>{}</span>{}{}{}"
       "<span class='module'>{}</span></summary>\n<div class='inside'>{}</div></details>\n",
-      own, total, rank == 0 ? " open" : "", count_text(row.self.samples), share_with_bar(own),
-      share_with_bar(total, "cool"), function_name(snapshot, row.function),
+      row.function.value, own, total, rank == 0 ? " open" : "", count_text(row.self.samples),
+      share_with_bar(own), share_with_bar(total, "cool"), function_name(snapshot, row.function),
       snapshot.module_name_of(row.function), details);
 }
 
@@ -98,11 +97,12 @@ Section functions_section(const Report& report) {
       "<span data-sort='total'>total</span><span>function</span><span class='module'>module</span></div>\n"
       "<div class='rows'>\n{}</div>\n",
       count_heading(report), rows);
-  body += left_out(profile.functions.size(), listed.size(), "lighter function");
-  return {
-      "functions", "Functions",
-      fmt::format("each of the top {} opens to its hot lines, inlined code included", kFunctionsWithLines),
-      body};
+  body += left_out(profile.functions.size(), listed.size(), "more function");
+  return {"functions", "Functions",
+          fmt::format("own is the share in a function's own code, and total includes what it calls; the top "
+                      "{} open to their hot lines",
+                      kFunctionsWithLines),
+          body};
 }
 
 }  // namespace rsvp::html

@@ -72,13 +72,13 @@ std::vector<Graph> resource_graphs(const Snapshot& snapshot, const Rates& whole)
   const Resources& first = snapshot.root().first_reading->resources;
   const Resources& last = snapshot.root().readings.back().resources;
   Graph cpu{.title = "CPU",
-            .remark = fmt::format("on average, {:.0f}% of one core; user {}, system {}", whole.cpu_load * 100,
-                                  duration_text(last.user_time - first.user_time),
+            .remark = fmt::format("on average, {:.0f}% of one core; {} in user code, {} in the kernel",
+                                  whole.cpu_load * 100, duration_text(last.user_time - first.user_time),
                                   duration_text(last.system_time - first.system_time)),
             .least_top = 100,
             .series = {{"cpu"}}};
   Graph memory{.title = "Memory",
-               .remark = "resident; on average, " + faults_text(whole),
+               .remark = "resident size; on average, " + faults_text(whole),
                .unit = Unit::Bytes,
                .least_top = kLeastBytes,
                .series = {{"memory"}}};
@@ -96,11 +96,18 @@ std::vector<Graph> resource_graphs(const Snapshot& snapshot, const Rates& whole)
   return graphs;
 }
 
+std::string all_io_text(const Rates& rates) {
+  if (!rates.io && !rates.network) return "The figures of I/O are not available.";
+  if (rates.io && rates.io->is_disk_only) return fmt::format("All I/O is {}.", all_traffic_note(rates));
+  return fmt::format("All I/O shows the bytes of {}.", all_traffic_note(rates));
+}
+
 Column frame_column(const Snapshot& snapshot, const ClassifiedFrame& worst, std::size_t count) {
   const FrameRules& rules = snapshot.frames.rules;
-  Column column{.text = fmt::format("at {:.2f} s\n{} for {}", seconds_in(snapshot, worst.end - worst.length),
-                                    length_text(worst.length), milliseconds_text(worst.expected))};
-  if (worst.dropped > 0) column.text += fmt::format(", {} dropped", worst.dropped);
+  Column column{.text = fmt::format("at {:.2f} s\n{} (expected {})",
+                                    seconds_in(snapshot, worst.end - worst.length), length_text(worst.length),
+                                    milliseconds_text(worst.expected))};
+  if (worst.dropped > 0) column.text += fmt::format(", {} dropped", counted(worst.dropped, "frame"));
   if (worst.is_doubtful) column.text += "\nit may have been waiting for input";
   if (count > 1) column.text += fmt::format("\nthe longest of {} frames", count_text(count));
   const std::size_t series = worst.dropped == 0 ? 0 : (worst.dropped < rules.large_drop ? 1 : 2);
@@ -147,17 +154,16 @@ Section graphs_section(const Report& report) {
     const bool is_whole = snapshot.frames.recent.size() >= whole_run_figures(snapshot.frames).measured;
     add(frame_graph(snapshot), is_whole);
     if (!is_whole)
-      notes +=
-          note(fmt::format("Only the last {} are drawn.", counted(snapshot.frames.recent.size(), "frame")));
+      notes += note(fmt::format("The graph of frame times shows only the last {}.",
+                                counted(snapshot.frames.recent.size(), "frame")));
   }
   if (const auto rates = whole_run_rates(snapshot)) {
     const bool is_whole = snapshot.root().readings[0].time == snapshot.root().first_reading->time;
     for (const Graph& graph : resource_graphs(snapshot, *rates)) add(graph, is_whole);
-    notes += note(rates->io || rates->network ? fmt::format("All I/O is {}.", all_traffic_note(*rates))
-                                              : "I/O is not available.");
+    notes += note(all_io_text(*rates));
     if (!is_whole) {
       notes += note(fmt::format(
-          "Only the last {} of resources are drawn. The figures beside them cover the whole run.",
+          "The graphs of resources show only the last {}. Their captions cover the whole run.",
           duration_text(snapshot.root().readings.back().time - snapshot.root().readings[0].time)));
     }
   }

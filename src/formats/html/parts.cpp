@@ -62,7 +62,8 @@ Markup note(std::string_view text) {
 
 Markup left_out(std::size_t all, std::size_t listed, std::string_view noun) {
   if (all <= listed) return {};
-  return note(fmt::format("Left out: {}. The JSON report has them all.", counted(all - listed, noun)));
+  return note(
+      fmt::format("This page leaves out {}. The JSON report has them all.", counted(all - listed, noun)));
 }
 
 Markup stack_list(const Snapshot& snapshot, StackId stack, std::size_t most) {

@@ -46,7 +46,7 @@ Markup path_lanes(const Snapshot& snapshot, const Episode& episode) {
   }
   Markup keys;
   if (std::ranges::any_of(episode.path, [](const PathStep& step) { return step.pieces > 1; }))
-    keys.add("<span>pieces that alternated are drawn together</span>");
+    keys.add("<span>steps that took turns are drawn as one block each</span>");
   for (const Activity state : states) keys += key(name_of(state), name_of(state));
   return Markup("<div class='lanes'><ol>{}</ol><svg height='{}'>{}</svg>{}<p class='keys'>{}</p></div>\n",
                 names, threads.size() * kLanePixels, shapes, axis(0, to_milliseconds(episode.length()), "ms"),
@@ -56,7 +56,7 @@ Markup path_lanes(const Snapshot& snapshot, const Episode& episode) {
 }  // namespace
 
 Markup path_view(const Snapshot& snapshot, const Episode& episode, Duration least) {
-  if (episode.path.empty()) return note("Its path is not known.");
+  if (episode.path.empty()) return note("Its critical path is not known.");
   Markup view = path_lanes(snapshot, episode);
 
   const std::vector<const PathStep*> steps = longest_steps(episode, least, kStepRows);

@@ -1,15 +1,12 @@
-#include <algorithm>
 #include <cctype>
 
 #include "analysis/process/rates.h"
-#include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
 #include "formats/html/parts.h"
+#include "formats/report_findings.h"
 
 namespace rsvp::html {
 namespace {
-
-constexpr std::size_t kSummedUpTransactions = 3;
 
 std::string_view doubtful_if(bool condition) {
   return condition ? "doubt" : "";
@@ -25,10 +22,10 @@ Markup sampling_tiles(const Report& report) {
   std::string counts = fmt::format("{}s", report.query.measure().noun);
   counts[0] = static_cast<char>(std::toupper(counts[0]));
   Markup tiles = tile(counts, count_text(profile.total.samples), stretch_text(report));
-  tiles += tile("Lost samples", count_text(snapshot.cpu.lost()), "in the run",
+  tiles += tile("Lost samples", count_text(snapshot.cpu.lost()), "in the whole run",
                 doubtful_if(snapshot.cpu.lost() > 0));
-  tiles += part("Incomplete", profile.incomplete);
-  tiles += part("Unresolved", profile.unresolved);
+  tiles += part("Incomplete stacks", profile.incomplete);
+  tiles += part("In unnamed code", profile.unresolved);
   return tiles;
 }
 
@@ -36,56 +33,28 @@ Markup target_tiles(const Snapshot& snapshot) {
   Markup tiles;
   if (const auto rates = whole_run_rates(snapshot)) {
     tiles += tile("CPU", fmt::format("{:.0f}%", rates->cpu_load * 100), "of one core");
-    tiles += tile("Memory", bytes_text(static_cast<double>(snapshot.root().peak_resident_bytes)), "at most");
+    tiles += tile("Memory", bytes_text(static_cast<double>(snapshot.root().peak_resident_bytes)),
+                  "resident at the peak");
   }
   if (!snapshot.frames.source) return tiles;
   const FrameFigures figures = whole_run_figures(snapshot.frames);
   if (figures.fps)
-    tiles += tile("Frame rate", fps_text(figures.fps) + " fps", "of " + fps_text(figures.expected_fps));
-  tiles += tile("Dropped frames", count_text(figures.dropped), count_text(figures.count) + " shown",
+    tiles += tile("Frame rate", fps_text(figures.fps) + " fps", fps_text(figures.expected_fps) + " expected");
+  tiles += tile("Dropped frames", count_text(figures.dropped), counted(figures.count, "frame") + " shown",
                 figures.dropped > 0 ? "bad" : "");
   return tiles;
 }
 
-// The first line of each section that has a finding.
-Markup findings(const Report& report) {
-  const Snapshot& snapshot = report.snapshot;
-  Markup rows;
-  const auto add = [&](std::string_view section, std::string_view label, const std::string& text) {
-    rows.add("<dt><a href='#{}'>{}</a></dt><dd>{}</dd>\n", section, label, text);
-  };
-  if (const auto& failure = snapshot.failure) {
-    const std::string place = place_text(snapshot, failure->stack, Activity::Running);
-    add("failure", "Failure",
-        fmt::format("on thread {}{}{}", thread_name(snapshot, failure->thread),
-                    place.empty() ? "" : ", in " + short_name(place),
-                    failure->inferred ? " (inferred)" : ""));
+Markup findings_list(const Report& report) {
+  Markup list;
+  for (const ReportFinding& finding : findings_of(report)) {
+    Markup rows;
+    for (const auto& [figure, text] : finding.rows)
+      rows.add("<li><span>{}</span> <span>{}</span>", figure, text);
+    list.add("<dt><a href='#{}'>{}</a></dt><dd>{}{}</dd>\n", finding.section, finding.label, finding.text,
+             rows.empty() ? rows : Markup("<ol>{}</ol>", rows));
   }
-  if (report.profile.total.samples > 0 && !report.profile.functions.empty()) {
-    const FunctionTally& top = report.profile.functions.front();
-    add("functions", "Top function",
-        fmt::format("{} in {}", percent_text(top.self.share_of(report.profile.total)),
-                    short_name(snapshot[top.function].name)));
-  }
-  if (report.comparison && !report.comparison->functions.empty()) {
-    const FunctionChange& top = report.comparison->functions.front();
-    if (!top.self.is_noise)
-      add("changes", "Largest change",
-          fmt::format("{} points in {}", points_text(top.self), short_name(top.name)));
-  }
-  if (!report.hitches.groups.empty()) {
-    const auto worst = std::ranges::max_element(report.hitches.groups, {}, &HitchGroup::late);
-    add("hitches", "Hitches",
-        fmt::format("{}, {} late in all", group_text(report.hitches, *worst), duration_text(worst->late)));
-  }
-  for (const TransactionKind& kind : at_most(kSummedUpTransactions, snapshot.transactions)) {
-    const TransactionSummary summary = summarize(kind);
-    if (summary.count == 0) continue;
-    add("transactions", "Transaction",
-        fmt::format("{}: median {}, longest {}, {}", kind.name, length_text(summary.median),
-                    length_text(summary.longest), counted(summary.outlier_count, "outlier")));
-  }
-  return rows.empty() ? rows : Markup("<dl class='facts'>\n{}</dl>\n", rows);
+  return Markup("<dl class='facts findings'>\n{}</dl>\n", list);
 }
 
 }  // namespace
@@ -97,9 +66,9 @@ Section summary_section(const Report& report) {
   if (snapshot.exit)
     body.add("<p class='{}'>The target {}.</p>\n", snapshot.exit->signal ? "alert bad" : "note",
              exit_text(*snapshot.exit));
-  body.add("<dl class='tiles'>\n{}{}</dl>\n", sampling_tiles(report), target_tiles(snapshot));
-  body += findings(report);
   for (const std::string& text : query_notes(report)) body += note(text);
+  body += findings_list(report);
+  body.add("<dl class='tiles'>\n{}{}</dl>\n", sampling_tiles(report), target_tiles(snapshot));
   for (const Warning& warning : report.warnings)
     body.add("<p class='alert'><b>Warning:</b> {}</p>\n", text_of(warning));
 

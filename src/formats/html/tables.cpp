@@ -1,7 +1,6 @@
 // The sections that are one table each.
 #include <algorithm>
 
-#include "analysis/process/threads.h"
 #include "analysis/wording/wording.h"
 #include "formats/html/parts.h"
 
@@ -27,10 +26,11 @@ Markup changes_table(const Comparison& comparison) {
   }
   Markup table = changed == 0 ? note("No change stands out from the noise.") : Markup();
   table.add(
-      "<table><tr class='number'><th>own<th>was<th>change<th>total<th>was<th>change<th class='rest'>function"
+      "<table class='changes'><tr class='number'><th>own<th>was<th>change<th>total<th>was<th>change<th "
+      "class='rest'>function"
       "<th>module\n{}</table>\n",
       rows);
-  table += left_out(changed, kChangedRows, "changed function");
+  table += left_out(changed, kChangedRows, "more changed function");
   return table;
 }
 
@@ -41,8 +41,8 @@ Section changes_section(const Report& report) {
   const Comparison& comparison = *report.comparison;
   const bool is_empty = comparison.baseline_total.samples == 0 || report.profile.total.samples == 0;
   return {"changes", "Changes",
-          fmt::format("from {} ({}), in percentage points; ~ is within sampling noise", comparison.label,
-                      counted_units(report, comparison.baseline_total.samples)),
+          fmt::format("from {} ({}), in percentage points; ~ marks a change within sampling noise",
+                      comparison.label, counted_units(report, comparison.baseline_total.samples)),
           is_empty ? note("One of the two profiles is empty.") : changes_table(comparison)};
 }
 
@@ -60,7 +60,7 @@ Section waits_section(const Report& report) {
 
 Section threads_section(const Report& report) {
   const Snapshot& snapshot = report.snapshot;
-  const std::vector<ThreadRow> threads = thread_rows(snapshot, report.query, report.profile);
+  const std::vector<ThreadRow> threads = listed_threads(report);
   if (threads.empty()) return {};
   Markup rows;
   for (const auto& [thread, tally] : at_most(kThreadRows, threads)) {
@@ -68,16 +68,17 @@ Section threads_section(const Report& report) {
         "<tr><td class='number'>{}<td>{}<td class='number faint'>{}<td class='thread'>{}<td "
         "class='faint'>{}<td class='rest'>",
         count_text(tally.samples), share_with_bar(tally.share_of(report.profile.total)),
-        thread.tid ? std::to_string(thread.tid.value) : fmt::format("{}x", thread.pooled), thread.name,
-        name_of(thread.state));
+        thread.tid ? std::to_string(thread.tid.value) : "", thread_row_name(thread), name_of(thread.state));
     const ThreadPlace place = place_of(snapshot, thread);
     if (place.function) rows += function_name(snapshot, place.function);
     if (place.caller) rows.add("<i>, called by</i> {}", function_name(snapshot, place.caller));
   }
-  return {"threads", "Threads", "",
-          Markup("<table><tr><th class='number'>{}<th>share<th class='number'>tid<th>name<th>state<th>last "
-                 "seen in\n{}</table>\n{}",
-                 count_heading(report), rows, left_out(threads.size(), kThreadRows, "lighter thread"))};
+  return {
+      "threads", "Threads", "",
+      Markup("<table class='threads'><tr><th class='number'>{}<th>share<th "
+             "class='number'>tid<th class='thread'>name<th>state<th class='rest'>last "
+             "seen in\n{}</table>\n{}",
+             count_heading(report), rows, left_out(threads_after(kThreadRows, threads), 0, "more thread"))};
 }
 
 Section modules_section(const Report& report) {
@@ -86,9 +87,11 @@ Section modules_section(const Report& report) {
   Markup rows;
   for (std::size_t i = 0; i < std::min(modules.size(), kModuleRows); ++i)
     rows.add("<tr><td class='faint'>{}<td class='rest'>{}\n", modules[i].build_id, modules[i].path);
-  return {"modules", "Modules", "to find the symbols for this run",
-          Markup("<details><summary>{}</summary><table><tr><th>build id<th>path\n{}</table>\n{}</details>\n",
-                 counted(modules.size(), "module"), rows, left_out(modules.size(), kModuleRows, "module"))};
+  return {
+      "modules", "Modules", "with the build ids that find their debug symbols",
+      Markup("<details><summary>{}</summary><table class='modules'><tr><th>build id<th "
+             "class='rest'>path\n{}</table>\n{}</details>\n",
+             counted(modules.size(), "module"), rows, left_out(modules.size(), kModuleRows, "more module"))};
 }
 
 }  // namespace rsvp::html

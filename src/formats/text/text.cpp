@@ -12,6 +12,7 @@
 #include "analysis/profile/shallow_trees.h"
 #include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
+#include "formats/report_findings.h"
 #include "formats/text/text_parts.h"
 
 namespace rsvp {
@@ -22,6 +23,7 @@ constexpr std::size_t kLeastListedFunctions = 25;
 constexpr std::size_t kMostListedFunctions = 100;
 constexpr double kListedShare = 0.005;
 constexpr std::size_t kLeastNameWidth = 24;
+constexpr std::size_t kLeastThreadNameWidth = 16;
 constexpr std::size_t kDetailedFunctions = 10;
 constexpr double kDetailedShare = 0.01;
 constexpr std::size_t kListedLines = 10;
@@ -37,8 +39,7 @@ class TextReport : TextPage {
   std::string write() && {
     summary();
     // What was asked for comes first.
-    const bool is_narrowed = chosen_ || report_.query.scope.kind != Scope::Kind::Everything;
-    if (!is_narrowed) whole_run();
+    if (!is_narrowed(report_.query)) whole_run();
     if (chosen_) chosen_resources();
     write_waits(*this, report_);
     threads();
@@ -51,8 +52,8 @@ class TextReport : TextPage {
     for (const FunctionTally& row : at_most(kDetailedFunctions, profile_.functions)) {
       if (row.self.share_of(profile_.total) >= kDetailedShare) details(row);
     }
-    if (is_narrowed) {
-      line("\nThe rest is of the whole run.");
+    if (is_narrowed(report_.query)) {
+      line("\nThe rest of this report covers the whole run.");
       whole_run();
     }
     return take();
@@ -63,6 +64,8 @@ class TextReport : TextPage {
   std::string name(FunctionId function) const { return keep_end(snapshot_[function].name, kNameWidth); }
 
   const Measure& measure() const { return report_.query.measure(); }
+
+  std::string count_heading() const { return fmt::format("{}s", measure().short_noun); }
 
   std::string from_to(Timestamp begin, Timestamp end) const {
     return fmt::format("from {} to {}", seconds_into_run(snapshot_, begin), seconds_into_run(snapshot_, end));
@@ -77,19 +80,33 @@ class TextReport : TextPage {
     const Target& target = snapshot_.root().target;
     line("rsvp - {} (PID {}, {})", printable(target.path), target.pid.value, target.arch);
     if (snapshot_.exit) line("The target {}.", exit_text(*snapshot_.exit));
-    const std::string amount =
-        fmt::format("{} {}", counted_units(report_, profile_.total.samples), stretch());
-    const std::string doubt =
-        fmt::format("{} incomplete, {} unresolved", share(profile_.incomplete), share(profile_.unresolved));
-    if (!measure().is_time()) {
-      line("{}; {}", amount, doubt);
-    } else {
-      line("{} at {} Hz ({}); {}; {} lost in the run", amount, count_text(snapshot_.sampling.rate_hz),
-           sampler_text(snapshot_.sampling), doubt, count_text(snapshot_.cpu.lost()));
-    }
     for (const std::string& note : query_notes(report_)) line("{}", note);
     write_scope(*this, report_);
+    findings();
+    sampling();
     for (const Warning& warning : report_.warnings) line("Warning: {}", text_of(warning));
+  }
+
+  void findings() {
+    line("");
+    for (const ReportFinding& finding : findings_of(report_)) {
+      line("{:<10} {}", finding.label, finding.text);
+      for (const auto& [figure, text] : finding.rows) line("{:>20}  {}", figure, text);
+    }
+  }
+
+  void sampling() {
+    std::string text = fmt::format("{} {}", counted_units(report_, profile_.total.samples), stretch());
+    if (measure().is_time()) {
+      const std::uint64_t lost = snapshot_.cpu.lost();
+      text +=
+          fmt::format(", at {} Hz ({}). The run lost {}", count_text(snapshot_.sampling.rate_hz),
+                      sampler_text(snapshot_.sampling), lost > 0 ? counted(lost, "sample") : "no samples");
+    }
+    line("\n{}.", text);
+    if (profile_.total.samples > 0)
+      line("{} of the profile has an incomplete stack, and {} is in unnamed code.",
+           share(profile_.incomplete), share(profile_.unresolved));
   }
 
   void whole_run() {
@@ -102,59 +119,64 @@ class TextReport : TextPage {
 
   void chosen_resources() {
     const std::optional<Usage> usage = usage_around(snapshot_, chosen_->after, chosen_->until);
-    if (!usage) return line("\nResources: no readings of that time are held");
-    resources(*usage, "by the readings " + from_to(usage->since, usage->rates.time),
-              ", " + growth_text(*usage));
+    if (!usage) return line("\nResources: no measurements of that time are kept");
+    resources(*usage, "measured " + from_to(usage->since, usage->rates.time),
+              ", a change of " + growth_text(*usage));
   }
 
   void resources(const Usage& usage, const std::string& when, const std::string& growth) {
     const Rates& rates = usage.rates;
     const Target& target = snapshot_.root().target;
     line("\nResources, {}", when);
-    line("  CPU     {:.0f}% of one core, {:.0f}% of {}; user {}, system {}", rates.cpu_load * 100,
-         rates.cpu_load * 100 / target.cores, counted(target.cores, "core"), duration_text(usage.user_time),
-         duration_text(usage.system_time));
-    line("  Memory  {} resident ({} of RAM){}, at most {}; {}", bytes_text(rates.resident_bytes),
+    line("  CPU     {:.0f}% of one core ({:.0f}% of {}); {} in user code, {} in the kernel",
+         rates.cpu_load * 100, rates.cpu_load * 100 / target.cores, counted(target.cores, "core"),
+         duration_text(usage.user_time), duration_text(usage.system_time));
+    line("  Memory  {} resident at the end ({} of RAM){}; the peak was {}", bytes_text(rates.resident_bytes),
          percent_text(rates.resident_bytes / static_cast<double>(target.ram_bytes)), growth,
-         bytes_text(usage.peak_bytes), faults_text(rates));
+         bytes_text(usage.peak_bytes));
+    line("  Faults  {}", faults_text(rates));
     if (const auto& io = rates.io) {
       line("  Disk    read {}/s, written {}/s", bytes_text(io->disk_read_bytes),
            bytes_text(io->disk_written_bytes));
       if (io->is_disk_only) {
         line("  All I/O {}", all_traffic_note(rates));
       } else {
-        line("  All I/O read {}/s, written {}/s, in {} calls/s", bytes_text(io->read_bytes),
-             bytes_text(io->written_bytes), amount_text(io->calls));
+        line("  All I/O read {}/s, written {}/s, in {}", bytes_text(io->read_bytes),
+             bytes_text(io->written_bytes), rate_text(io->calls, "call"));
       }
     } else {
       line("  I/O     not available");
     }
     if (const auto& network = rates.network) {
-      line("  Network {}received {}/s, sent {}/s", network->is_estimated ? "about: " : "",
-           bytes_text(network->in), bytes_text(network->out));
+      line("  Network received {}/s, sent {}/s{}", bytes_text(network->in), bytes_text(network->out),
+           network->is_estimated ? " (estimated)" : "");
     }
     if (rates.system_calls && rates.mach_calls) {
-      line("  Calls   {} system calls/s: {} Mach, {} Unix", amount_text(*rates.system_calls),
+      line("  Calls   {}: {} Mach, {} Unix", rate_text(*rates.system_calls, "system call"),
            amount_text(*rates.mach_calls), amount_text(*rates.system_calls - *rates.mach_calls));
     } else if (rates.system_calls) {
-      line("  Calls   {}{} system calls/s", rates.system_calls_estimated ? "about " : "",
-           amount_text(*rates.system_calls));
+      line("  Calls   {}{}", rates.system_calls_estimated ? "about " : "",
+           rate_text(*rates.system_calls, "system call"));
     }
-    line("  rsvp    {} of one core", percent_text(rates.profiler_load));
+    line("  rsvp    itself used {} of one core", percent_text(rates.profiler_load));
   }
 
   void threads() {
-    const std::vector<ThreadRow> rows = thread_rows(snapshot_, report_.query, profile_);
-    line("\nThreads\n  {:>9} {:>7} {:>8}  {:<16} {:<10} last seen in",
-         fmt::format("{}s", measure().short_noun), "share", "tid", "name", "state");
+    const std::vector<ThreadRow> rows = listed_threads(report_);
+    std::size_t width = kLeastThreadNameWidth;
+    for (const ThreadRow& row : at_most(kListedThreads, rows))
+      width = std::max(width, text_length(thread_row_name(row.thread)));
+    line("\nThreads\n  {:>9} {:>7} {:>8}  {:<{}}  {:<10} last seen in", count_heading(), "share", "tid",
+         "name", width, "state");
     for (const auto& [thread, tally] : at_most(kListedThreads, rows)) {
       const ThreadPlace place = place_of(snapshot_, thread);
-      line("  {:>9} {:>7} {:>8}  {:<16} {:<10} {}{}", count_text(tally.samples), share(tally),
-           thread.tid ? std::to_string(thread.tid.value) : fmt::format("{}x", thread.pooled), thread.name,
+      line("  {:>9} {:>7} {:>8}  {:<{}}  {:<10} {}{}", count_text(tally.samples), share(tally),
+           thread.tid ? std::to_string(thread.tid.value) : "", thread_row_name(thread), width,
            name_of(thread.state), place.function ? name(place.function) : "",
            place.caller ? ", called by " + name(place.caller) : "");
     }
-    if (rows.size() > kListedThreads) line("  and {} more", count_text(rows.size() - kListedThreads));
+    if (rows.size() > kListedThreads)
+      line("  and {}", counted(threads_after(kListedThreads, rows), "more thread"));
   }
 
   void functions() {
@@ -174,7 +196,8 @@ class TextReport : TextPage {
       width = std::max(width, text_length(name(row.function)));
     }
 
-    line("  {:>9} {:>7} {:>7}  {:<{}}  module", "own", "share", "total", "function", width);
+    line("  \"own\" is the share in a function's own code, and \"total\" includes what it calls.");
+    line("  {:>9} {:>7} {:>7}  {:<{}}  module", count_heading(), "own", "total", "function", width);
     Tally rest = profile_.total;
     for (const FunctionTally& row : at_most(listed, profile_.functions)) {
       rest = rest - row.self;
@@ -182,15 +205,15 @@ class TextReport : TextPage {
            name(row.function), width, snapshot_.module_name_of(row.function));
     }
     if (listed < all)
-      line("  {:>9} {:>7} {:>7}  {} more", count_text(rest.samples), share(rest), "",
-           count_text(all - listed));
+      line("  {:>9} {:>7} {:>7}  {}", count_text(rest.samples), share(rest), "",
+           counted(all - listed, "more function"));
   }
 
   void tree(const CallTree& calls, OutlineLimits limits, std::string_view indent) {
     for (const OutlineRow& row : outline(calls, limits)) {
       line("  {}{:>7}  {}{}{}", indent,
            row.has_all_of_parent ? "" : percent_text(row.total.share_of(calls.root().total)), row.branches,
-           row.function ? name(row.function) : fmt::format("{} more", row.hidden), row.cut ? " …" : "");
+           row.function ? name(row.function) : counted(row.hidden, "more function"), row.cut ? " …" : "");
     }
   }
 
@@ -202,11 +225,13 @@ class TextReport : TextPage {
 
   void details(const FunctionTally& row) {
     const Function& function = snapshot_[row.function];
-    line("\n{} in {}: {}, {} with what it calls", name(row.function), snapshot_.module_name_of(row.function),
-         counted_units(report_, row.self.samples, "own"), count_text(row.total.samples));
+    line("\n{}{}: {}", name(row.function),
+         function.module ? " in " + snapshot_.module_name_of(row.function) : "",
+         own_and_total_text(report_, row));
     if (function.full_name != function.name) line("  {}", function.full_name);
-    function_tree("Incoming", shallow_incoming_tree(profile_.tree, row.function, kFunctionTree));
-    function_tree("Outgoing", shallow_outgoing_tree(profile_.tree, row.function, kFunctionTree));
+    function_tree("Incoming: its callers", shallow_incoming_tree(profile_.tree, row.function, kFunctionTree));
+    function_tree("Outgoing: what it calls",
+                  shallow_outgoing_tree(profile_.tree, row.function, kFunctionTree));
     hot_lines(row.function);
   }
 

@@ -16,7 +16,7 @@ constexpr std::size_t kChangedNameWidth = 100;
 void write_changes(TextPage& page, const Report& report) {
   if (!report.comparison) return;
   const Comparison& comparison = *report.comparison;
-  page.line("\nChange from {} ({}), in percentage points; ~ is within sampling noise",
+  page.line("\nChange from {} ({}), in percentage points; ~ marks a change within sampling noise",
             printable(comparison.label), counted_units(report, comparison.baseline_total.samples));
   if (comparison.baseline_total.samples == 0 || report.profile.total.samples == 0)
     return page.line("  One of the two profiles is empty.");
@@ -39,7 +39,7 @@ void write_changes(TextPage& page, const Report& report) {
     write_row(percent_text(row.self.now), percent_text(row.self.before), points_text(row.self),
               percent_text(row.total.now), points_text(row.total), row.name, width, row.module);
   }
-  if (changed > listed) page.line("  and {} more that changed", count_text(changed - listed));
+  if (changed > listed) page.line("  and {} that changed", counted(changed - listed, "more function"));
 }
 
 }  // namespace rsvp

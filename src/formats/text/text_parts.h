@@ -32,9 +32,6 @@ struct ChosenTime {
 };
 std::optional<ChosenTime> chosen_time(const Report& report);
 
-// "4.27 s".
-std::string seconds_into_run(const Snapshot& snapshot, Timestamp time);
-
 // "  at 4.27 s  71 ms for 16.7: ...", with an optional remark.
 void write_cause(TextPage& page, const Snapshot& snapshot, const Episode& episode, const Cause& cause,
                  const std::string& remark = {});

@@ -30,19 +30,20 @@ PickWords pick_words(const Report& report, const Episode& episode) {
         "the transaction " + kind.name + at,
         explain(snapshot, episode, summarize(kind).median, kind.ordinary ? *kind.ordinary : none).sentence};
   }
-  return {"the way to the crash"};
+  return {"the time that led to the crash"};
 }
 
 void write_pick(TextPage& page, const Report& report) {
   const Snapshot& snapshot = report.snapshot;
   const Scope& scope = report.query.scope;
   const Episode* episode = find_episode(snapshot, scope.episode);
-  if (episode == nullptr) return page.line("Only an episode that is no longer kept.");
+  if (episode == nullptr)
+    return page.line("The selected hitch or transaction is no longer kept, so this profile is empty.");
   const PickWords words = pick_words(report, *episode);
   if (scope.kind == Scope::Kind::Step && scope.step < episode->path.size()) {
     const PathStep& step = episode->path[scope.step];
-    return page.line("Only step {} of {}, with all of its time: {} ms, {} {}", scope.step + 1, words.title,
-                     milliseconds_text(step.length()), thread_name(snapshot, step.thread),
+    return page.line("Only step {} of {}, both running and waiting: {} ms, {} {}", scope.step + 1,
+                     words.title, milliseconds_text(step.length()), thread_name(snapshot, step.thread),
                      step_text(snapshot, step));
   }
   page.line("Only {}{}{}", words.title, words.cause.empty() ? "" : ": ", words.cause);
@@ -55,7 +56,7 @@ void write_hitches_in_range(TextPage& page, const Report& report, const ChosenTi
   for (std::size_t i = 0; i < hitches.size(); ++i) {
     const Episode& episode = *hitches[i].episode;
     if (episode.end <= range.after || episode.begin >= range.until) continue;
-    if (found == 0) page.line("Hitches in it:");
+    if (found == 0) page.line("Hitches in that time:");
     if (found < kHitchesInRange) write_cause(page, report.snapshot, episode, report.hitches.causes[i]);
     ++found;
   }
@@ -63,10 +64,6 @@ void write_hitches_in_range(TextPage& page, const Report& report, const ChosenTi
 }
 
 }  // namespace
-
-std::string seconds_into_run(const Snapshot& snapshot, Timestamp time) {
-  return fmt::format("{:.2f} s", to_seconds(std::max(Duration{}, time - snapshot.start)));
-}
 
 std::optional<ChosenTime> chosen_time(const Report& report) {
   const Query& query = report.query;
@@ -84,12 +81,17 @@ std::optional<ChosenTime> chosen_time(const Report& report) {
 void write_scope(TextPage& page, const Report& report) {
   const Query& query = report.query;
   if (query.scope.kind == Scope::Kind::AllHitches) {
-    page.line("Only the hitches that are kept: {} of {}.", count_text(report.hitches.causes.size()),
-              count_text(report.hitches.all));
+    const std::size_t kept = report.hitches.causes.size();
+    page.line("Only the time in hitches{}.",
+              kept < report.hitches.all ? fmt::format(", of which rsvp kept {} out of {}", count_text(kept),
+                                                      count_text(report.hitches.all))
+                                        : "");
   } else if (query.scope.kind != Scope::Kind::Everything) {
     write_pick(page, report);
   } else if (const std::optional<ChosenTime> range = chosen_time(report)) {
-    page.line("Only a range of {}.", duration_text(range->until - range->after));
+    page.line("Only the {} from {} to {}.", duration_text(range->until - range->after),
+              seconds_into_run(report.snapshot, range->after),
+              seconds_into_run(report.snapshot, range->until));
     write_hitches_in_range(page, report, *range);
   }
 }

@@ -2,9 +2,9 @@
 // as deep as the target's stacks.
 
 class FlameTree {
-  constructor({ functions, texts, frames }) {
-    this.functions = functions.map(([name, module, fullName]) => ({ name, module: texts[module], fullName }));
-    this.frames = [];  // each is followed by all that it calls
+  constructor({ functions, texts }, frames) {
+    this.functions = functions.map(([name, module, fullName, id]) => ({ name, module: texts[module], fullName, id }));
+    this.frames = [];  // each is followed by all its descendants
     this.matches = [];
 
     const path = [];

@@ -7,6 +7,8 @@ function setUpFunctions(section, flame) {
   const textOf = (row, part) => row.querySelector(part).textContent;
   section.querySelector(".heading").before(document.getElementById("function-controls").content);
   const [field, more, count] = section.querySelector(".tools").children;
+  const printNote = element("p", "note in-print");
+  list.after(printNote);
   let isShort = true;
 
   function update() {
@@ -19,7 +21,8 @@ function setUpFunctions(section, flame) {
     }
     more.hidden = found <= shortLength;
     more.textContent = isShort ? `Show all ${found}` : `Show the top ${shortLength}`;
-    count.textContent = text && `${found} of ${rows.length}`;
+    count.textContent = text && `${found} of the ${rows.length} listed ${found === 1 ? "matches" : "match"}`;
+    printNote.textContent = isShort && found > shortLength ? `Only the top ${shortLength} are printed.` : "";
   }
 
   const sorters = [...section.querySelectorAll("[data-sort]")].map((heading) => {
@@ -36,7 +39,7 @@ function setUpFunctions(section, flame) {
 
   for (const row of rows) {
     const button = row.querySelector(".inside").appendChild(element("button", "", "Find in the flame graph"));
-    button.addEventListener("click", () => flame.showFunction(textOf(row, ".name"), textOf(row, ".module")));
+    button.addEventListener("click", () => flame.showFunction(Number(row.dataset.function), textOf(row, ".name")));
   }
   field.addEventListener("input", update);
   more.addEventListener("click", () => {

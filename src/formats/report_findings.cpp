@@ -1,0 +1,249 @@
+#include "formats/report_findings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/summary/hot_code.h"
+#include "analysis/summary/run_summary.h"
+#include "analysis/wording/crash_wording.h"
+#include "analysis/wording/path_wording.h"
+#include "analysis/wording/wording.h"
+#include "base/text.h"
+#include "formats/report_wording.h"
+
+namespace rsvp {
+namespace {
+
+constexpr std::size_t kHotRows = 3;
+constexpr std::size_t kFindingNameLength = 80;
+// A smaller change of the resident size is not worth a word, unless it shows in the rounded figures.
+constexpr std::uint64_t kNotableBytes = 1U << 20U;
+
+using OptionalFinding = std::optional<ReportFinding>;
+
+OptionalFinding crash_finding(const Snapshot& snapshot) {
+  if (!snapshot.failure) return std::nullopt;
+  const Failure& failure = *snapshot.failure;
+  return ReportFinding{
+      "Crash", "failure",
+      fmt::format("{}, on thread {}{}.", crash_text(snapshot, failure), thread_name(snapshot, failure.thread),
+                  failure.action.empty() ? "" : ", during " + failure.action)};
+}
+
+ReportFinding::Row cause_row(const Snapshot& snapshot, const Episode& episode, const Cause& cause) {
+  return {"at " + seconds_into_run(snapshot, episode.begin), cause.sentence};
+}
+
+// Of the hitches or slow calls, `all` were counted, `kept` have a cause, and `count` have this one.
+std::string main_cause_text(std::uint64_t all, std::size_t kept, std::size_t count, Duration lost,
+                            const std::string& cause) {
+  if (all == 1) return fmt::format("It lost {} to {}:", duration_text(lost), cause);
+  if (count == all) return fmt::format("They lost {} to {}. The worst:", duration_text(lost), cause);
+  return fmt::format(
+      "{} time was lost to {}: {} in {} of them.{}",
+      kept < all ? fmt::format("Among the {} that rsvp kept, the most", count_text(kept)) : "The most", cause,
+      duration_text(lost), count_text(count), count > 1 ? " The worst:" : "");
+}
+
+OptionalFinding hitches_finding(const Report& report) {
+  const Snapshot& snapshot = report.snapshot;
+  if (!snapshot.frames.source) return std::nullopt;
+  const FrameFigures figures = whole_run_figures(snapshot.frames);
+  const HitchCauses& hitches = report.hitches;
+  const std::string frames = counted(figures.count, "frame");
+  if (hitches.groups.empty()) {
+    if (figures.measured == 0 || hitches.all > 0) return std::nullopt;
+    std::string text = fmt::format("No hitch was found in {}.", frames);
+    if (const Duration open = unfinished_frame(snapshot); open > snapshot.frames.rules.frozen)
+      text += fmt::format(" But no frame ended in the last {}.", duration_text(open));
+    return ReportFinding{"Frames", "frames", text};
+  }
+  const HitchGroup& group = hitches.groups.front();
+  const std::size_t worst = group.hitches.front();
+  return ReportFinding{
+      "Hitches",
+      "hitches",
+      fmt::format(
+          "{} {} in {}. {}", count_text(hitches.all), hitches.all == 1 ? "hitch" : "hitches", frames,
+          main_cause_text(hitches.all, hitches.causes.size(), group.hitches.size(), group.late, group.name)),
+      {cause_row(snapshot, *snapshot.frames.hitches[worst].episode, hitches.causes[worst])}};
+}
+
+OptionalFinding transactions_finding(const Snapshot& snapshot) {
+  const std::optional<SlowTransactions> slow = slowest_transactions(snapshot);
+  if (!slow) return std::nullopt;
+  const TransactionSummary& summary = slow->summary;
+  const std::string name = keep_end(slow->name, kFindingNameLength);
+  const std::string median = milliseconds_text(summary.median);
+  ReportFinding finding{"Calls", "transactions"};
+  if (summary.count == 1) {
+    finding.text = fmt::format("{} finished once, in {} ms.", name, milliseconds_text(summary.longest));
+  } else if (summary.outlier_count == 0) {
+    finding.text = fmt::format("{} finished {} times, with a median of {} ms.{}", name,
+                               count_text(summary.count), median, slow->worst ? " The slowest:" : "");
+  } else {
+    finding.text = fmt::format("{} was slow in {} of {}, whose median is {} ms.", name,
+                               count_text(summary.outlier_count), counted(summary.count, "call"), median);
+    if (slow->worst)
+      finding.text += ' ' + main_cause_text(summary.outlier_count, summary.outliers.size(), slow->in_group,
+                                            slow->lost, slow->cause.group);
+  }
+  if (slow->worst) finding.rows.push_back(cause_row(snapshot, *slow->worst, slow->cause));
+  return finding;
+}
+
+std::string_view waiting_text(const MainWait& wait) {
+  if (wait.activity == Activity::Runnable) return "ready to run but without a CPU";
+  switch (wait.kind) {
+    case WaitKind::Lock:
+      return "waiting, mostly for a lock, a condition or another thread";
+    case WaitKind::Disk:
+      return "waiting, mostly for the disk";
+    case WaitKind::Stream:
+      return "waiting, mostly for a socket or a pipe";
+    case WaitKind::Sleep:
+      return "waiting, mostly in timed sleeps";
+    case WaitKind::Event:
+      return "waiting, mostly for events such as input or requests";
+    case WaitKind::Other:
+    case WaitKind::Unknown:
+      break;
+  }
+  return "waiting";
+}
+
+OptionalFinding waiting_finding(const Report& report) {
+  const std::optional<MainWait> wait = main_wait(report.snapshot, report.query);
+  if (!wait) return std::nullopt;
+  const std::string load = wait->cpu_load < 0.01 ? "under 1%" : fmt::format("{:.0f}%", wait->cpu_load * 100);
+  ReportFinding finding{
+      "Waiting", report.query.measure().has_waits ? "waits" : "threads",
+      fmt::format("The program used {} of one core. Thread {} spent {}{:.0f}% of its time {}.", load,
+                  thread_name(report.snapshot, wait->thread), wait->is_estimated ? "about " : "",
+                  wait->share * 100, waiting_text(*wait))};
+  if (const std::string place = call_place_text(report.snapshot, wait->place); !place.empty())
+    finding.rows.push_back({"mostly in", place});
+  return finding;
+}
+
+OptionalFinding change_finding(const Report& report) {
+  const std::optional<Comparison>& comparison = report.comparison;
+  if (!comparison || comparison->functions.empty() || comparison->baseline_total.samples == 0 ||
+      report.profile.total.samples == 0)
+    return std::nullopt;
+  const FunctionChange& top = comparison->functions.front();
+  const std::string baseline = printable(comparison->label);
+  return ReportFinding{
+      "Change", "changes",
+      top.self.is_noise
+          ? fmt::format("No function's own share differs from {} by more than sampling noise.", baseline)
+          : fmt::format("The largest change from {} is in {}, whose own share went from {} to {}.", baseline,
+                        keep_end(top.name, kFindingNameLength), percent_text(top.self.before),
+                        percent_text(top.self.now))};
+}
+
+std::string hot_code_text(const Snapshot& snapshot, const HotCode& hot) {
+  // `understood` is the module that need not be named.
+  const auto name = [&](FunctionId id, ModuleId understood) {
+    const Function& function = snapshot[id];
+    const bool needs_module = function.module && function.module != understood && !function.unnamed &&
+                              !snapshot.is_program(function.module) &&
+                              snapshot[function.module].kind == Module::Kind::File;
+    return keep_end(function.name, kFindingNameLength) +
+           (needs_module ? fmt::format(" ({})", snapshot[function.module].name) : "");
+  };
+  const ModuleId module = snapshot[hot.function].module;
+  std::string text = name(hot.function, {});
+  if (module && snapshot[module].unnamed_code == hot.function) {
+    text = snapshot[module].kind == Module::Kind::Jit ? "unnamed code from a JIT compiler"
+                                                      : "unnamed code in " + snapshot[module].name;
+  }
+  if (hot.named_caller) text += ", mostly called through " + name(hot.named_caller, module);
+  if (!hot.is_mostly_in_calls) return text;
+  text += hot.named_caller ? ", and mostly in " : ", mostly in ";
+  if (hot.main_calls.empty()) return text + "library code";
+  text += name(hot.main_calls.front(), module);
+  return hot.main_calls.size() > 1 ? text + " and " + name(hot.main_calls.back(), module) : text;
+}
+
+std::string ranked_by_text(const Report& report) {
+  const Measure& measure = report.query.measure();
+  if (!measure.is_time()) return fmt::format("{}s", measure.noun);
+  if (measure.has_waits) return fmt::format("time spent {}", measure.unit);
+  return fmt::format("{}{}", measure.unit,
+                     report.snapshot.sampling.includes_kernel_time ? "" : " outside the kernel");
+}
+
+OptionalFinding functions_finding(const Report& report) {
+  const Profile& profile = report.profile;
+  ReportFinding finding{"Functions", "functions"};
+  bool all_keep_library_calls = true;
+  for (const HotCode& hot : hot_code(report.snapshot, profile, kHotRows)) {
+    if (hot.tally.samples < kFewestSamplesToRank) break;
+    all_keep_library_calls = all_keep_library_calls && hot.keeps_library_calls;
+    finding.rows.push_back(
+        {percent_text(hot.tally.share_of(profile.total)), hot_code_text(report.snapshot, hot)});
+  }
+  if (!finding.rows.empty()) {
+    const bool is_recent = !is_narrowed(report.query) && (report.query.newest || report.query.after);
+    finding.text =
+        fmt::format("Ranked by {}{}, counting the {}library code that each calls:", ranked_by_text(report),
+                    is_recent ? ' ' + stretch_text(report) : "", all_keep_library_calls ? "" : "standard ");
+  } else if (profile.total.samples > 0) {
+    finding.text =
+        fmt::format("None stands out, with only {}.", counted_units(report, profile.total.samples));
+  } else {
+    finding.text = report.query.measure().why_empty;
+  }
+  return finding;
+}
+
+OptionalFinding memory_finding(const Snapshot& snapshot) {
+  const std::optional<MemoryChange> memory = memory_change(snapshot);
+  if (!memory) return std::nullopt;
+  const auto size = [](std::uint64_t bytes) { return bytes_text(static_cast<double>(bytes)); };
+  const auto exceeds = [&](std::uint64_t more, std::uint64_t less) {
+    return more > less && (more - less >= kNotableBytes || size(more) != size(less));
+  };
+  const auto [first, last, peak, midway, since_midway] = *memory;
+  const auto [least, most] = std::minmax(memory->first, memory->last);
+  std::string text = fmt::format("The resident size was {} at the start and at the end", size(last));
+  if (exceeds(most, least)) {
+    text = fmt::format("The resident size {}{} from {} to {}", last > first ? "grew" : "fell",
+                       size(first) == size(last) ? " by " + size(most - least) + "," : "", size(first),
+                       size(last));
+  }
+  if (exceeds(peak, most) && size(peak) != size(most)) text += ", with a peak of " + size(peak);
+  text += '.';
+  if (exceeds(last, first)) {
+    const std::string span = duration_text(since_midway);
+    text += last > midway ? fmt::format(" It gained {} over the last {}.", size(last - midway), span)
+                          : fmt::format(" It was already {} with {} to go.", size(midway), span);
+  }
+  return ReportFinding{"Memory", "graphs", text};
+}
+
+}  // namespace
+
+std::vector<ReportFinding> findings_of(const Report& report) {
+  std::vector<ReportFinding> findings;
+  const auto add = [&](OptionalFinding finding) {
+    if (finding) findings.push_back(std::move(*finding));
+  };
+  const bool is_whole = !is_narrowed(report.query);
+  if (is_whole) {
+    add(crash_finding(report.snapshot));
+    add(hitches_finding(report));
+    add(transactions_finding(report.snapshot));
+    // A game waits between its frames, and a server between its calls. Their causes say more.
+    if (report.hitches.groups.empty() && report.snapshot.transactions.empty()) add(waiting_finding(report));
+  }
+  add(change_finding(report));
+  add(functions_finding(report));
+  if (is_whole) add(memory_finding(report.snapshot));
+  return findings;
+}
+
+}  // namespace rsvp
