@@ -137,6 +137,17 @@ TEST_P(Paths, ACrashInAWorker) {
               testing::AllOf(HasSubstr("request"), HasSubstr("prepare"), HasSubstr("decode_png")));
 }
 
+TEST(Crash, IsToldWithItsReason) {
+  SKIP_UNLESS_ROOT("to see the stack of a signal");
+  const auto report_of = [](const std::string& way) {
+    return profile_launch("perf", {target("gives_up"), way}, {.limits = {{RLIMIT_CORE, 0}}}).text;
+  };
+  EXPECT_THAT(report_of("throw"),
+              HasSubstr("An uncaught C++ exception, thrown in parse_level (gives_up.cpp:10)"));
+  EXPECT_THAT(report_of("assert"), HasSubstr("A failed assertion in check_level (gives_up.cpp:14)"));
+  EXPECT_THAT(report_of("catch"), HasSubstr("SIGABRT in abort, called by give_up"));
+}
+
 TEST_P(Paths, WithoutRootNoBystanderIsBlamed) {
   SKIP_UNLESS_PERF();
   const Scenario run("chain", GetParam(), ordinary_user());
