@@ -197,19 +197,20 @@ Story crash_in(const std::string& stack, bool inferred = false) {
   return story.add(ProcessExited{{.signal = 6, .signal_name = "SIGABRT"}});
 }
 
-// The stacks are as gcc 12 with libstdc++, clang 14 with libc++, and rustc 1.95 make them.
+// The stacks are as gcc 12 with libstdc++, clang 14 with libc++, and rustc 1.95 make them. A plus
+// sign means inlining to a Story, so cxx.so stands for either C++ library.
 TEST(CrashReason, IsReadFromTheStack) {
   const std::vector<std::pair<std::string, std::string>> crashes{
-      {"parse@7;libstdc++.so!__cxa_throw;libstdc++.so!std::terminate;libstdc++.so!?10",
+      {"parse@7;cxx.so!__cxa_throw;cxx.so!std::terminate;cxx.so!?10",
        "An uncaught C++ exception, thrown in parse (parse.cpp:7)"},
-      {"pick+std::vector::at;libc++abi.so!__cxa_throw;libc++abi.so!?10",
+      {"pick+std::vector::at;cxx.so!__cxa_throw;cxx.so!?10",
        "An uncaught C++ exception, thrown in std::vector::at, called by pick"},
-      {"retry;libc++abi.so!__cxa_rethrow;libc++abi.so!?10", "An uncaught C++ exception, rethrown in retry"},
-      {"close+std::basic_string::~basic_string;libgcc_s.so!_Unwind_Resume;libstdc++.so!?10",
+      {"retry;cxx.so!__cxa_rethrow;cxx.so!?10", "An uncaught C++ exception, rethrown in retry"},
+      {"close+std::basic_string::~basic_string;libgcc_s.so!_Unwind_Resume;cxx.so!?10",
        "An uncaught C++ exception, last seen in close"},
-      {"strict;__clang_call_terminate;libc++abi.so!std::terminate",
+      {"strict;__clang_call_terminate;cxx.so!std::terminate",
        "An uncaught C++ exception, last seen in strict"},
-      {"stop+std::thread::~thread;libstdc++.so!std::terminate",
+      {"stop+std::thread::~thread;cxx.so!std::terminate",
        "A call of std::terminate in std::thread::~thread, called by stop"},
       {"check@3;libc.so!__assert_fail", "A failed assertion in check (check.cpp:3)"},
       {"app::load;core::panicking::panic_fmt;std::process::abort", "A Rust panic in app::load"},
@@ -221,12 +222,15 @@ TEST(CrashReason, IsReadFromTheStack) {
 }
 
 TEST(CrashReason, IsNoMoreCertainThanItsStack) {
-  const std::string thrown = "main;parse;libstdc++.so!__cxa_throw";
-  const Story uncaught = crash_in(thrown + ";libstdc++.so!std::terminate;libstdc++.so!__cxa_rethrow", true);
+  const std::string thrown = "main;parse;cxx.so!__cxa_throw";
+  const Story uncaught = crash_in(thrown + ";cxx.so!std::terminate;cxx.so!__cxa_rethrow", true);
   EXPECT_THAT(finding_in(uncaught, "Crash"),
               ElementsAre(StartsWith("Probably an uncaught C++ exception, thrown in parse")));
   EXPECT_EQ(nlohmann::json::parse(json_report(report_on(uncaught.snapshot())))["exit"]["reason"],
             "uncaught_exception");
+
+  EXPECT_THAT(finding_in(crash_in(thrown + ";cxx.so!?10;cxx.so!?20;libc.so!vfprintf", true), "Crash"),
+              ElementsAre(StartsWith("Probably an uncaught C++ exception")));
 
   const Story perhaps_caught = crash_in(thrown + ";libgcc_s.so!_Unwind_RaiseException", true);
   EXPECT_THAT(finding_in(perhaps_caught, "Crash"),

@@ -3,6 +3,19 @@
 #include <algorithm>
 
 namespace rsvp {
+namespace {
+
+// In a stripped libc++abi, a throw that has found no handler goes on through functions without names. Until
+// then, it calls only exported ones, such as the unwinder's.
+bool goes_on_in_unnamed_code(const Snapshot& snapshot, std::span<const SourceFrame> from_throw) {
+  const auto is_its_own = [&](const SourceFrame& frame) {
+    return snapshot[frame.function].unnamed &&
+           snapshot[frame.function].module == snapshot[from_throw.front().function].module;
+  };
+  return from_throw.size() > 2 && is_its_own(from_throw[1]) && is_its_own(from_throw[2]);
+}
+
+}  // namespace
 
 // The outermost fatal call is the reason, since the others follow from it: an uncaught throw calls
 // std::terminate, whose handler rethrows the exception to print it, and then calls abort.
@@ -16,9 +29,10 @@ CrashReason crash_reason(const Snapshot& snapshot, const Failure& failure) {
   // A throw by itself proves nothing. An inferred stack may be that of an exception that was then caught.
   const bool is_exception =
       call == FatalCall::Throw || call == FatalCall::Rethrow || call == FatalCall::Unwind;
-  const bool gives_up = std::any_of(outermost, frames.end(), [&](const SourceFrame& frame) {
-    return call_of(frame) == FatalCall::Terminate || call_of(frame) == FatalCall::Abort;
-  });
+  const bool gives_up = goes_on_in_unnamed_code(snapshot, {outermost, frames.end()}) ||
+                        std::any_of(outermost, frames.end(), [&](const SourceFrame& frame) {
+                          return call_of(frame) == FatalCall::Terminate || call_of(frame) == FatalCall::Abort;
+                        });
   if (call == FatalCall::None || call == FatalCall::Abort || (is_exception && !gives_up))
     return {.place = call_place_of(snapshot, frames)};
 
