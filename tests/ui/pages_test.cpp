@@ -352,8 +352,7 @@ TEST_F(Stutters, TransactionsHaveASummaryAndTheirOutliersAPath) {
 TEST_F(Stutters, ACrashByAnUncaughtExceptionSaysSo) {
   play();
   open();
-  story.add(
-      ThreadFailed{story.thread("main"), story.stack("main;parse;libstdc++.so!__cxa_throw;libc.so!abort")});
+  story.add(ThreadFailed{story.thread("main"), story.stack("main;parse;cxx.so!__cxa_throw;libc.so!abort")});
   story.add(ProcessExited{{.signal = 6, .signal_name = "SIGABRT"}}).finish();
   tick(10);
   expect_at_every_size(HasSubstr("An uncaught C++"));
