@@ -171,7 +171,9 @@ std::string hot_code_text(const Snapshot& snapshot, const HotCode& hot) {
 std::string ranked_by_text(const Report& report) {
   const Measure& measure = report.query.measure();
   if (!measure.is_time()) return fmt::format("{}s", measure.noun);
-  if (measure.has_waits) return fmt::format("time spent {}", measure.unit);
+  // A step has all of its time in any mode.
+  const Measure& shown = report.query.scope.kind == Scope::Kind::Step ? measure_of(Mode::Wall) : measure;
+  if (shown.has_waits) return fmt::format("time spent {}", shown.unit);
   return fmt::format("{}{}", measure.unit,
                      report.snapshot.sampling.includes_kernel_time ? "" : " outside the kernel");
 }

@@ -157,8 +157,10 @@ TEST(Text, SaysWhichHitchOrStepItIsOf) {
               AllOf(HasSubstr("80 samples from 0.08 s to 0.16 s"),
                     HasSubstr("Only the hitch at 0.08 s: 80 ms for 10: waited 76 ms for loader"),
                     HasSubstr("The rest of this report covers the whole run.\n\nFrames: 10")));
-  EXPECT_THAT(text_report(report_of(story, {.scope = {Scope::Kind::Step, hitch, 1}})),
-              HasSubstr("Only step 2 of the hitch at 0.08 s, with all of its time: 76 ms, loader running"));
+  EXPECT_THAT(
+      text_report(report_of(story, {.scope = {Scope::Kind::Step, hitch, 1}})),
+      AllOf(HasSubstr("Only step 2 of the hitch at 0.08 s, both running and waiting: 76 ms, loader running"),
+            HasSubstr("Ranked by time spent running or waiting")));
   EXPECT_THAT(text_report(report_of(
                   story, {.only_thread = story.thread("loader"), .scope = {Scope::Kind::AllHitches}})),
               AllOf(HasSubstr("76 samples in hitches"), HasSubstr("Only thread: loader")));

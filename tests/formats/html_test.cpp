@@ -114,16 +114,21 @@ TEST(Html, AVastProfileIsCutWithoutLosingTime) {
   EXPECT_LT(page.size(), 700'000U);
   EXPECT_THAT(page, HasSubstr("has 113,111 frames, and this page leaves out the 93,111 smallest"));
 
-  // Each is a depth, a function, a weight, a style and figures. Only the deepest of a stack has own time.
+  // Each is a depth, a function and a look, which starts with a weight. Only the deepest of a stack has own
+  // time.
+  const nlohmann::json data = data_in(section_of(page, "flame"));
   for (const char* graph : {"frames", "bottomUpFrames"}) {
-    const auto frames = data_in(section_of(page, "flame"))[graph].get<std::vector<std::uint64_t>>();
+    const auto frames = data[graph].get<std::vector<std::uint64_t>>();
+    const auto weight_at = [&](std::size_t i) {
+      return data["looks"][frames[i + 2]][0].get<std::uint64_t>();
+    };
     std::uint64_t in_leaves = 0;
     std::uint64_t deepest = 0;
-    for (std::size_t i = 0; i < frames.size(); i += 5) {
-      if (i + 5 == frames.size() || frames[i + 5] <= frames[i]) in_leaves += frames[i + 2];
+    for (std::size_t i = 0; i < frames.size(); i += 3) {
+      if (i + 3 == frames.size() || frames[i + 3] <= frames[i]) in_leaves += weight_at(i);
       deepest = std::max(deepest, frames[i]);
     }
-    EXPECT_EQ(in_leaves, frames[2]) << graph;
+    EXPECT_EQ(in_leaves, weight_at(0)) << graph;
     EXPECT_EQ(deepest, 2000U) << graph;
   }
 }

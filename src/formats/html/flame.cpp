@@ -1,3 +1,5 @@
+#include <array>
+#include <map>
 #include <queue>
 #include <unordered_map>
 #include <utility>
@@ -54,9 +56,12 @@ struct FlameTree {
 // What page/flame_tree.js reads.
 class FlameData {
  public:
+  // A weight, and the texts of a style and of figures. Most small frames share theirs with many others.
+  using Look = std::array<std::uint64_t, 3>;
+
   explicit FlameData(const Report& report) : report_(report) {}
 
-  // Five numbers for each frame, in depth-first order.
+  // A depth, a function and a look for each frame, in depth-first order.
   std::vector<std::uint64_t> frames_of(const FlameTree& tree) {
     std::vector<bool> is_kept(tree.calls.nodes.size());
     for (const NodeId node : tree.kept) {
@@ -75,6 +80,7 @@ class FlameData {
   }
 
   const Json& functions() const { return functions_; }
+  const std::vector<Look>& looks() const { return looks_; }
   const std::vector<std::string>& texts() const { return texts_; }
 
  private:
@@ -89,7 +95,6 @@ class FlameData {
                                       adds_full_name ? short_full_name(function) : "", id.value}));
   }
 
-  // Most small frames have the same figures as many others.
   std::size_t text(const std::string& words) {
     const auto [entry, is_new] = text_index_.try_emplace(words, texts_.size());
     if (is_new) texts_.push_back(words);
@@ -112,8 +117,10 @@ class FlameData {
 
   void add(std::size_t depth, std::size_t function, const Tally& total, std::string_view style,
            const std::string& figures) {
-    frames_.insert(frames_.end(), {depth, function, static_cast<std::uint64_t>(total.weight),
-                                   text(std::string(style)), text(figures)});
+    const Look look{static_cast<std::uint64_t>(total.weight), text(std::string(style)), text(figures)};
+    const auto [entry, is_new] = look_index_.try_emplace(look, looks_.size());
+    if (is_new) looks_.push_back(look);
+    frames_.insert(frames_.end(), {depth, function, entry->second});
   }
 
   void enter(const FlameTree& tree, NodeId id, std::size_t depth) {
@@ -147,6 +154,8 @@ class FlameData {
   std::unordered_map<FunctionId, std::size_t> function_index_;
   std::vector<std::string> texts_{""};
   std::unordered_map<std::string, std::size_t> text_index_{{"", 0}};
+  std::vector<Look> looks_;
+  std::map<Look, std::size_t> look_index_;
   std::vector<std::uint64_t> frames_;
 };
 
@@ -184,6 +193,7 @@ Section flame_section(const Report& report) {
   FlameData data(report);
   Json json{{"frames", data.frames_of(top_down)}, {"bottomUpFrames", data.frames_of(bottom_up)}};
   json["functions"] = data.functions();
+  json["looks"] = data.looks();
   json["texts"] = data.texts();
 
   Markup keys = shows_changes ? Markup("{}{}{}", key("grown", "+ larger share"),

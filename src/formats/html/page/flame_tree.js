@@ -2,14 +2,15 @@
 // as deep as the target's stacks.
 
 class FlameTree {
-  constructor({ functions, texts }, frames) {
+  constructor({ functions, looks, texts }, frames) {
     this.functions = functions.map(([name, module, fullName, id]) => ({ name, module: texts[module], fullName, id }));
     this.frames = [];  // each is followed by all its descendants
     this.matches = [];
 
     const path = [];
-    for (let i = 0; i < frames.length; i += 5) {
-      const [depth, function_, weight, style, figures] = frames.slice(i, i + 5);
+    for (let i = 0; i < frames.length; i += 3) {
+      const [depth, function_, look] = frames.slice(i, i + 3);
+      const [weight, style, figures] = looks[look];
       const parent = path[depth - 1];
       const before = parent?.children.at(-1);
       const frame = {
