@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <sstream>
@@ -205,13 +206,17 @@ TEST(HtmlPage, PrintsOnA4WithNoWordOverAnother) {
   for (int i = 0; i < 60; ++i) deep += ";level" + std::to_string(i);
   Browser browser;
   browser.open(page_of(story.samples(100, deep)));
-  const std::vector<PrintedWord> words = words_of_pdf(browser.print_on_a4());
   std::string text;
-  for (auto word = words.begin(); word != words.end(); ++word) {
-    text += word->text + ' ';
-    const auto other =
-        std::find_if(words.begin(), word, [&](const auto& one) { return overprint(one, *word); });
-    EXPECT_TRUE(other == word) << word->text << " is over " << other->text << " on page " << word->page;
+  // Overprinting depends on where in a graph the page ends.
+  for (const int pixels : {0, 45, 90, 135}) {
+    browser.evaluate(fmt::format("document.body.style.paddingTop = '{}px'", pixels));
+    const std::vector<PrintedWord> words = words_of_pdf(browser.print_on_a4());
+    for (auto word = words.begin(); word != words.end(); ++word) {
+      text += word->text + ' ';
+      const auto other =
+          std::find_if(words.begin(), word, [&](const auto& one) { return overprint(one, *word); });
+      EXPECT_TRUE(other == word) << word->text << " is over " << other->text << " on page " << word->page;
+    }
   }
   // The screen shows 24 rows of the flame graph at a time.
   EXPECT_THAT(text, AllOf(HasSubstr("level37 "), HasSubstr("Only rows 1 to 40 are printed"),

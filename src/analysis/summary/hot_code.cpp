@@ -49,7 +49,8 @@ std::vector<FunctionId> majority_of(const FunctionTallies& parts, const Tally& w
   for (const auto& [function, tally] : rows) {
     if (majority.size() == most) break;
     majority.push_back(function);
-    if ((sum += tally).share_of(whole) > 0.5) return majority;
+    sum += tally;
+    if (sum.share_of(whole) > 0.5) return majority;
   }
   return {};
 }

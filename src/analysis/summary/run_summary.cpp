@@ -36,8 +36,9 @@ CallPlace main_place(const Snapshot& snapshot, const Profile& waits, Duration wa
   for (const StackTally& counted : waits.stacks) {
     if (!counted.stack || snapshot[counted.stack].location == kRunnableLocation) continue;
     const CallPlace place = call_place_of(snapshot, source_frames_of(snapshot, counted.stack));
-    if ((times[{place.caller.function, place.called}] += counted.tally.time()) > waiting / 2)
-      return {{place.caller.function}, place.called};
+    Duration& time = times[{place.caller.function, place.called}];
+    time += counted.tally.time();
+    if (time > waiting / 2) return {{place.caller.function}, place.called};
   }
   return {};
 }

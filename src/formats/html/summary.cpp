@@ -33,8 +33,8 @@ Markup target_tiles(const Snapshot& snapshot) {
   Markup tiles;
   if (const auto rates = whole_run_rates(snapshot)) {
     tiles += tile("CPU", fmt::format("{:.0f}%", rates->cpu_load * 100), "of one core");
-    tiles += tile("Memory", bytes_text(static_cast<double>(snapshot.root().peak_resident_bytes)),
-                  "resident at the peak");
+    tiles +=
+        tile("Memory", bytes_text(static_cast<double>(snapshot.root().peak_resident_bytes)), "peak resident");
   }
   if (!snapshot.frames.source) return tiles;
   const FrameFigures figures = whole_run_figures(snapshot.frames);
