@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/time.h"
+#include "model/rights.h"
 
 namespace rsvp {
 
@@ -55,6 +56,7 @@ struct Sampling {
   std::uint32_t threads_on_ptrace = 0;  // beside perf; only old recordings have any
   System system = System::Linux;
   Abilities abilities;
+  Rights rights = Rights::Unknown;
 
   bool operator==(const Sampling&) const = default;
 };
@@ -66,7 +68,6 @@ enum class StackEnd : std::uint8_t {
   NoUnwindData,  // neither unwind data nor a frame pointer leads on, or the stack is garbage
   TooDeep,
 };
-inline constexpr std::size_t kStackEndCount = 4;
 
 enum class LossReason : std::uint8_t {
   KernelBuffer,  // the kernel's buffer was full, or it throttled sampling

@@ -10,6 +10,8 @@ namespace rsvp {
 
 System own_system();
 
+Rights own_rights();
+
 // What this system has at all, whatever rsvp's rights.
 struct SystemAbilities {
   bool has_perf_events = false;   // and so switches, probes and signals, and a sampler that stops no thread

@@ -21,7 +21,8 @@ class PerfSource final : public SampleSource {
             .period = period_for(options_.rate_hz),
             .includes_kernel_time = perf_->includes_kernel_time(),
             .system = own_system(),
-            .abilities = abilities_of_perf(perf_->includes_kernel_time())};
+            .abilities = abilities_of_perf(perf_->includes_kernel_time()),
+            .rights = own_rights()};
   }
 
   bool reports_each_mapping() const override { return true; }

@@ -36,7 +36,8 @@ class SuspendingSource final : public SampleSource {
             .rate_hz = rate_hz_,
             .period = period_for(rate_hz_),
             .system = own_system(),
-            .abilities = abilities_of_suspending(system_abilities().has_perf_events)};
+            .abilities = abilities_of_suspending(system_abilities().has_perf_events),
+            .rights = own_rights()};
   }
 
   bool reports_each_mapping() const override { return false; }

@@ -87,7 +87,7 @@ Fields<&Target::pid, &Target::path, &Target::arch, &Target::cores, &Target::ram_
 layout_of(const Target&);
 Fields<&ExitStatus::code, &ExitStatus::signal, &ExitStatus::signal_name> layout_of(const ExitStatus&);
 Fields<&Sampling::sampler, &Sampling::rate_hz, &Sampling::period, &Sampling::includes_kernel_time,
-       &Sampling::threads_on_ptrace, &Sampling::system, &Sampling::abilities>
+       &Sampling::threads_on_ptrace, &Sampling::system, &Sampling::abilities, &Sampling::rights>
 layout_of(const Sampling&);
 Fields<&Abilities::kernel_frames, &Abilities::kernel_faults, &Abilities::deep_stacks, &Abilities::brief_runs,
        &Abilities::tracing>
@@ -120,6 +120,8 @@ Fields<&Switch::time, &Switch::thread, &Switch::to, &Switch::waker> layout_of(co
 Fields<&WaitTracing::source, &WaitTracing::knows_wakers, &WaitTracing::thinned> layout_of(const WaitTracing&);
 
 Choices<System::Linux, System::MacOs> choices_of(System);
+Choices<Rights::Unknown, Rights::User, Rights::RootInUserNamespace, Rights::RootInContainer, Rights::Root>
+    choices_of(Rights);
 Choices<Support::Unknown, Support::Yes, Support::NeedsRoot, Support::NeedsOtherSampler,
         Support::NotOnThisSystem>
     choices_of(Support);

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <pthread/qos.h>
+#include <unistd.h>
 
 #include "platform/macos/process/process_handles.h"
 #include "platform/sources/suspender.h"
@@ -10,6 +11,10 @@ namespace rsvp {
 
 System own_system() {
   return System::MacOs;
+}
+
+Rights own_rights() {
+  return geteuid() == 0 ? Rights::Root : Rights::User;
 }
 
 SystemAbilities system_abilities() {

@@ -12,6 +12,7 @@
 #include "platform/linux/proc/process_handles.h"
 #include "platform/linux/proc/procfs.h"
 #include "platform/process/process_list.h"
+#include "platform/system.h"
 
 namespace rsvp {
 namespace {
@@ -29,12 +30,21 @@ bool is_in_user_namespace() {
 
 // Debian's level 3 takes more than the capability that is meant for perf.
 std::string perf_rights_cure(const AccessFacts& facts) {
-  if (facts.is_in_user_namespace) return "run rsvp with sudo on the host";
-  return fmt::format("start the container with --cap-add {}, or run rsvp with sudo on the host",
+  if (facts.is_in_user_namespace) return "run rsvp on the host, as its root";
+  return fmt::format("start the container with --cap-add {}, or run rsvp on the host",
                      facts.perf_paranoid.value_or(0) > 2 ? "SYS_ADMIN" : "PERFMON");
 }
 
 }  // namespace
+
+Rights own_rights() {
+  static const Rights rights = [] {
+    if (geteuid() != 0) return Rights::User;
+    if (is_in_user_namespace()) return Rights::RootInUserNamespace;
+    return procfs::has_own_capability(CAP_SYS_ADMIN) ? Rights::Root : Rights::RootInContainer;
+  }();
+  return rights;
+}
 
 bool is_shielded_by_yama(const Process& process) {
   const Process::Handles& handles = process.handles();
@@ -123,8 +133,10 @@ std::string explain_no_perf(const AccessFacts& facts, int error) {
     return "a seccomp filter, as in a container, blocks perf events: " + perf_rights_cure(facts);
   }
   if (error == EMFILE) return "perf events need more file descriptors than are left: raise ulimit -n";
-  if (error == ENOMEM)
-    return "perf events need more locked memory than is left: raise ulimit -l, or run rsvp with sudo";
+  if (error == ENOMEM) {
+    return fmt::format("perf events need more locked memory than is left: raise ulimit -l{}",
+                       facts.is_root ? "" : ", or run rsvp with sudo");
+  }
   if (error != EACCES && error != EPERM)
     return fmt::format("this kernel offers no perf events ({})", std::strerror(error));
   if (facts.perf_paranoid.value_or(0) > 2) {
