@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "platform/system.h"
 #include "symbols/byte_reader.h"
 
 namespace rsvp {
@@ -89,7 +90,7 @@ void TransactionFunction::plan_return_sites(ProbePlan& plan, std::size_t capacit
     if (capacity > 0 && plan.add(place.site, ProbeKind::Breakpoint)) {
       --capacity;
     } else if (place.was_seen) {
-      warn("function_returns_unwatched");
+      warn("function_returns_unwatched", advice_on_rights(own_rights(), ", or "));
     }
   }
 }

@@ -113,8 +113,8 @@ void Modules::make_ready(const Process& process, LoadedModule& module, const Cod
   const std::vector<std::byte> image = process.binary_from_memory(mapping);
   adopt(module, MappedFile::copy_of(image), MappedFile::copy_of(image));
   if (mapping.kind != CodeMapping::Kind::File) return;
-  const char* cure =
-      system_abilities().root_opens_deleted_files ? ": with sudo, rsvp reads the mapped file itself" : "";
+  const std::string cure =
+      system_abilities().root_opens_deleted_files ? advice_on_rights(own_rights(), ": ") : "";
   events_.add(image.empty() ? warning("binary_unreadable", module.description.name, cure)
                             : warning("binary_from_memory", module.description.name, cure));
 }

@@ -67,8 +67,9 @@ void FailureCollector::note_exit(const ExitStatus& exit, const Event& last_sampl
       failure = from_page_faults(is_abort, last_sample);
     if (!failure) failure = from_last_sample(last_sample);
     if (!failure)
-      context_.events.add(system_abilities().has_perf_events ? warning("failure_needs_root")
-                                                             : warning("failure_unavailable"));
+      context_.events.add(system_abilities().has_perf_events
+                              ? warning("failure_needs_root", advice_on_rights(own_rights(), ": "))
+                              : warning("failure_unavailable"));
   }
   if (failure) context_.events.add(failure->time, std::move(failure->where));
 }

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "platform/invoking_user.h"
+#include "platform/system.h"
 #include "symbols/binary_file.h"
 #include "symbols/disasm/disassembler.h"
 
@@ -82,9 +83,10 @@ class OpenBinaries {
       if (module.build_id.empty() && file.modified_at != module.modified_at) continue;
       if (auto code = accept(map_build_with_id(file, module.build_id))) return code;
     }
-    problem = fmt::format("{} is {}, so there are no instructions. Put the build that was profiled there{}.",
-                          module.path, files.empty() ? "missing or unreadable" : "another build",
-                          target_ != nullptr && !target_->has_exited() ? ", or run rsvp with sudo" : "");
+    problem = fmt::format(
+        "{} is {}, so there are no instructions. Put the build that was profiled there{}.", module.path,
+        files.empty() ? "missing or unreadable" : "another build",
+        target_ != nullptr && !target_->has_exited() ? advice_on_rights(own_rights(), ", or ") : "");
     return nullptr;
   }
 

@@ -10,6 +10,7 @@
 #include "platform/linux/perf/wake_ups.h"
 #include "platform/linux/proc/procfs.h"
 #include "platform/linux/proc/refusal.h"
+#include "platform/system.h"
 
 namespace rsvp {
 namespace {
@@ -52,8 +53,8 @@ class PerfSwitchTracer final : public SwitchTracer {
 
   std::optional<std::string> waker_refusal() const override {
     if (wake_ups_) return std::nullopt;
-    return geteuid() == 0 ? "tracepoints are out of reach here: start the container with --cap-add SYS_ADMIN"
-                          : "only root sees wake-ups: run rsvp with sudo";
+    return (geteuid() == 0 ? "tracepoints are out of reach here" : "only root sees wake-ups") +
+           advice_on_rights(own_rights(), ": ");
   }
 
   void drain_switches(Timestamp until, std::vector<SwitchRecord>& into) override {

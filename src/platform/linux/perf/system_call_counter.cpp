@@ -9,6 +9,7 @@
 #include "platform/linux/perf/perf_ring.h"
 #include "platform/linux/perf/tracefs.h"
 #include "platform/sources/counters.h"
+#include "platform/system.h"
 
 namespace rsvp {
 namespace {
@@ -16,8 +17,8 @@ namespace {
 constexpr std::size_t kMaxCountedThreads = 256;
 
 [[noreturn]] void refuse_access_to_calls() {
-  throw Error(geteuid() == 0 ? "tracepoints are out of reach here"
-                             : "run with sudo to count all system calls");
+  throw Error((geteuid() == 0 ? "tracepoints are out of reach here" : "only root can count the rest") +
+              advice_on_rights(own_rights(), "; "));
 }
 
 class TracedCallCounter final : public SystemCallCounter {

@@ -10,6 +10,7 @@
 #include "platform/linux/cpu_abi.h"
 #include "platform/linux/perf/perf_plan.h"
 #include "platform/linux/proc/refusal.h"
+#include "platform/system.h"
 
 namespace rsvp {
 namespace {
@@ -35,8 +36,8 @@ CallProbes::Outcome Breakpoints::place(const ProbeSite& site) {
   if (!kBreakpointsSurvivePtrace) {
     capacity_ = 0;
     return {.problem = fmt::format("on {}, calls are watched only with uprobes, in programs with few "
-                                   "threads: run rsvp with sudo, or use the markers of rsvp.h",
-                                   kArchName)};
+                                   "threads: use the markers of rsvp.h{}",
+                                   kArchName, advice_on_rights(own_rights(), ", or "))};
   }
   if (!rings_ && !open_rings()) return refuse(errno);
   CallProbes::Outcome outcome;
