@@ -63,6 +63,7 @@ FunctionClass classify(const Function& function, const Module& module) {
       .role = role_from_names(function, module),
       .is_in_c_library = starts_with_any(module.name, kCLibraries),
       .is_lambda = name.ends_with("{lambda}::operator()"),
+      .interprets_python = name == "_PyEval_EvalFrameDefault",
       .is_internal = function.unnamed || name.starts_with('_'),
       .waits_for_display = contains_any(name, kDisplayCalls) || contains_any(module.name, kGraphicsDrivers),
       .locks_mutex = contains_any(name, kMutexCalls),

@@ -20,6 +20,7 @@ struct FunctionClass {
   FunctionRole role = FunctionRole::Entry;
   bool is_in_c_library = false;
   bool is_lambda = false;
+  bool interprets_python = false;
   bool is_internal = false;        // unnamed, or a name that only its library uses
   bool waits_for_display = false;  // to take a frame or answer a request, even if it does so in poll
   bool locks_mutex = false;        // or a reader-writer lock

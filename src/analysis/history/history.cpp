@@ -101,6 +101,7 @@ template <>
 void History::apply(const ModuleFound& event) {
   Module& module = state_.modules.edit(event.id.value) = event.module;
   module.name = printable(module.name);
+  state_.module_runtimes.edit(event.id.value) = runtime_of_file(module.name);
 }
 
 template <>
@@ -109,6 +110,8 @@ void History::apply(const FunctionFound& event) {
   function.name = printable(function.name);
   function.full_name = printable(function.full_name);
   state_.function_classes.edit(event.id.value) = classify(function, state_[function.module]);
+  if (const Runtime runtime = runtime_of_function(function.name); runtime != Runtime::None)
+    state_.module_runtimes.edit(function.module.value) = runtime;
 }
 
 template <>
@@ -178,7 +181,6 @@ void History::apply(const Sample& event) {
   const StoredSample::Weight weight = std::clamp<Duration>(event.weight, {}, StoredSample::Weight::max());
   state_.cpu.recent.push_back({time, event.thread, stack, weight, in_kernel});
   state_.cpu.total += {1, event.weight};
-  ++state_.cpu.stack_ends.at(static_cast<std::size_t>(event.end));
 
   if (Thread* thread = edit(event.thread); thread != nullptr && thread->state != ThreadState::Ended) {
     thread->ran_in = stack;
@@ -300,6 +302,8 @@ Snapshot History::detailed_snapshot() const {
 }
 
 StackId History::intern(std::span<const LocationId> stack, StackEnd end) {
+  if (end != StackEnd::Entry && !stack.empty() && state_.end_of_stacks_at(stack.front()) != end)
+    state_.stack_ends.edit(stack.front().value) = end;
   return stacks_.intern(end == StackEnd::Entry ? StackId{} : stacks_.intern({}, kIncompleteLocation), stack);
 }
 

@@ -55,7 +55,6 @@ struct Series {
 // The figures cover the whole run.
 struct CpuSamples : Series<StoredSample> {
   Tally total;
-  std::array<std::uint64_t, kStackEndCount> stack_ends{};
   std::array<std::uint64_t, kLossReasonCount> losses{};
 
   std::uint64_t lost() const { return std::accumulate(losses.begin(), losses.end(), std::uint64_t{0}); }

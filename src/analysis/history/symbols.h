@@ -3,7 +3,9 @@
 #include <string>
 
 #include "analysis/history/function_class.h"
+#include "analysis/history/runtime.h"
 #include "model/code.h"
+#include "model/sampling.h"
 #include "model/stack_table.h"
 
 namespace rsvp {
@@ -11,10 +13,12 @@ namespace rsvp {
 // What the ids of code and stacks stand for. Names are printable; paths stay raw, to open files with.
 struct Symbols {
   PagedVector<Module, 64> modules;
+  PagedVector<Runtime> module_runtimes;
   PagedVector<Function, 64> functions;
   PagedVector<FunctionClass> function_classes;
   PagedVector<std::string, 64> files;
   PagedVector<Location, 64> locations;
+  PagedVector<StackEnd> stack_ends;  // by location: why the latest incomplete stack that ended there did so
   StackRows stacks;
 
   const Module& operator[](ModuleId id) const { return modules[id.value]; }
@@ -28,6 +32,11 @@ struct Symbols {
   const FunctionClass& class_of(FunctionId id) const { return function_classes[id.value]; }
   // Of its real function, not of those inlined there.
   const FunctionClass& class_of(LocationId id) const { return class_of((*this)[id].frames.front().function); }
+
+  Runtime runtime_of(ModuleId id) const { return module_runtimes[id.value]; }
+  StackEnd end_of_stacks_at(LocationId id) const {
+    return id.value < stack_ends.size() ? stack_ends[id.value] : StackEnd::Entry;
+  }
 
   // Empty for placeholders such as [trimmed].
   std::string module_name_of(FunctionId id) const {
