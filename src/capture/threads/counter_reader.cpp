@@ -24,6 +24,21 @@ bool is_blocked(ThreadState state) {
   return state == ThreadState::Sleeping || state == ThreadState::DiskWait || state == ThreadState::Stopped;
 }
 
+// None if none has done any work, as when a script only runs sleep.
+std::optional<ListedProcess> busiest_descendant(const std::vector<ListedProcess>& processes, Pid ancestor) {
+  std::optional<ListedProcess> busiest;
+  std::vector<Pid> family{ancestor};
+  // The list is not read at one moment, so reused pids could form a loop.
+  for (std::size_t i = 0; i < family.size() && i < processes.size(); ++i) {
+    for (const ListedProcess& process : processes) {
+      if (process.parent != family[i] || process.pid == own_pid()) continue;
+      family.push_back(process.pid);
+      if (process.cpu_time > (busiest ? busiest->cpu_time : Duration{})) busiest = process;
+    }
+  }
+  return busiest;
+}
+
 }  // namespace
 
 CounterReader::CounterReader(ProcessContext& context)
@@ -54,8 +69,10 @@ CounterReader::Reading CounterReader::read(Timestamp now, bool is_paused) {
   context_.threads.close_initial_list();
   context_.threads.tidy(now);
   locate_blocked_threads();
-  if (const auto why = why_threads_are_hidden(process_); std::exchange(why_unseen_, why) != why && why)
-    events_.add(warning("target_unseen", *why));
+  if (!process_.has_exited()) {
+    const auto why = why_threads_are_hidden(process_);
+    replace(unseen_warning_, why ? std::optional(warning("target_unseen", *why)) : std::nullopt);
+  }
   if (resources && paused_time_ == Duration{}) warn_of_children(*resources);
   return {resources, std::exchange(active_, {}), std::exchange(switches_, 0)};
 }
@@ -80,19 +97,23 @@ std::optional<Resources> CounterReader::read_resources() {
   return last_resources_ = resources;
 }
 
-// Launcher scripts are a common first target, and give an empty profile.
+void CounterReader::replace(std::optional<Warning>& standing, std::optional<Warning> next) {
+  if (standing == next) return;
+  if (standing) events_.add(WarningWithdrawn{*standing});
+  if (next) events_.add(*next);
+  standing = std::move(next);
+}
+
+// Launcher scripts are a common first target, and give an empty profile. But one may also wait for a helper
+// and then exec the program, or a program may start idle, so the warning lasts only while the target is idle.
 void CounterReader::warn_of_children(const Resources& resources) {
   ++readings_;
-  if (readings_ == 2) early_cpu_time_ = resources.cpu_time;
-  const bool is_due = readings_ == 5 || readings_ == 15 || readings_ == 60;
-  if (!is_due || has_warned_of_children_ ||
-      resources.cpu_time - early_cpu_time_ > kReadingInterval * readings_ / 50)
-    return;
-  const std::vector<ListedProcess> processes = list_processes();
-  const auto child = std::ranges::find(processes, process_.pid(), &ListedProcess::parent);
-  if (child == processes.end()) return;
-  has_warned_of_children_ = true;
-  events_.add(warning("children_unprofiled", child->name, child->pid.value));
+  if (readings_ <= 2) early_cpu_time_ = resources.cpu_time;
+  if (resources.cpu_time - early_cpu_time_ > kReadingInterval * readings_ / 50)
+    return replace(children_warning_, std::nullopt);
+  if (readings_ != 5 && readings_ != 15 && readings_ != 60) return;
+  if (const auto child = busiest_descendant(list_processes(), process_.pid()))
+    replace(children_warning_, warning("children_unprofiled", child->name, child->pid.value));
 }
 
 void CounterReader::on_found(const PolledThread& polled) {

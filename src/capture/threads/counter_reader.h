@@ -37,6 +37,7 @@ class CounterReader {
   void on_polled(const PolledThread& polled);
   void locate_blocked_threads();
   void warn_of_children(const Resources& resources);
+  void replace(std::optional<Warning>& standing, std::optional<Warning> next);
   std::optional<Resources> read_resources();
 
   ProcessContext& context_;
@@ -52,8 +53,8 @@ class CounterReader {
   std::optional<Resources> last_resources_;
   std::int64_t readings_ = 0;
   Duration early_cpu_time_{};
-  bool has_warned_of_children_ = false;
-  std::optional<std::string> why_unseen_;
+  std::optional<Warning> children_warning_;
+  std::optional<Warning> unseen_warning_;
   Timestamp now_;
   Duration interval_{};
   ThreadPoller poller_;
