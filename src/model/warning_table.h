@@ -30,10 +30,12 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
      "takes microseconds"},
     {"samples_lost", Topic::Sampling, "{} lost: {}"},
     {"kernel_time_unsampled", Topic::Sampling,
-     "{}% of the CPU time is in the kernel and not sampled: run with sudo"},
+     "{}% of the CPU time is in the kernel and not sampled{}"},
     {"system_calls_uncounted", Topic::Cpu, "only read and write calls are counted: {}"},
+    {"network_uncounted", Topic::Io, "network traffic is unknown: {}"},
     {"children_unprofiled", Topic::Threads,
-     "the target is idle, and its children are not profiled: attach to one, such as {} (PID {})"},
+     "the target is idle, and its children are not profiled: attach to one, such as {} (PID {}), or "
+     "launch that with rsvp -- PROGRAM"},
     {"pause_left_transfer", Topic::Threads,
      "a thread in a large read or write was left to finish it, which a pause would have cut short"},
     {"pause_broke_transfer", Topic::Threads,
@@ -48,7 +50,9 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
     {"stacks_shortened", Topic::Stacks,
      "the stacks would take over {}, so the longest lost their callers to [trimmed], and long names their "
      "start: a text report and a recording have them whole"},
-    {"unnamed_code", Topic::Names, "{} of the {} in unnamed code, {} in {}: {}"},
+    {"unnamed_code", Topic::Names, "{} of the {} in unnamed code, {} of it in {}: {}"},
+    {"python_functions_hidden", Topic::Names,
+     "{} of the {} in Python functions, which show only as the interpreter's own: {}"},
     {"binary_unreadable", Topic::Names, "{} is deleted, replaced or unreadable, so its code has no names{}"},
     {"binary_from_memory", Topic::Names,
      "{} is deleted, replaced or unreadable, so only its exported functions have names{}"},
@@ -64,7 +68,7 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
     {"debug_download_failed", Topic::Names,
      "Could not download debug data for {}: {}. Check DEBUGINFOD_URLS, or unset it."},
     {"debug_data_unfinished", Topic::Names,
-     "some debug data was still loading, so names or lines are missing: run again, or for longer"},
+     "rsvp stopped waiting for some debug data, so names or lines are missing: profile again, or for longer"},
     {"lines_unavailable", Topic::Names, "{}"},
     {"perf_map_foreign", Topic::Names,
      "{} belongs to another user than the target, so its names are not used. Remove it and restart the "
@@ -112,8 +116,8 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
      "{} is called over {} times a second, so rsvp has stopped watching it for {}: use {} or the markers "
      "of rsvp.h"},
     {"function_not_found", Topic::Frames,
-     "{} {}: no such function has been loaded so far, or it is inlined or stripped: give a name as the "
-     "profile shows it{}"},
+     "{} {}: rsvp has found no such function, so it is not loaded, or it is inlined or stripped: give a "
+     "name as the profile shows it{}"},
     {"function_needs_scope", Topic::Frames, "{} {}: the name needs its classes and namespaces{}"},
     {"function_inlined", Topic::Frames,
      "{} {}: it has no code of its own, so it was probably inlined: mark it noinline, or name its caller{}"},
@@ -134,7 +138,7 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
      "{} {}: it loops through its first instruction, so its calls cannot be told apart: name its caller"},
     {"function_returns_unwatched", Topic::Transactions,
      "{} {}: it returns to more places than there are probes, so some calls count as unfinished: name "
-     "fewer functions, run rsvp with sudo, or use the markers of rsvp.h"},
+     "fewer functions, or use the markers of rsvp.h{}"},
     {"transaction_marks_lost", Topic::Transactions,
      "transaction and hand-off marks were lost, as more than {} came between two of rsvp's readings: mark "
      "only some, such as every tenth id"},
@@ -145,9 +149,7 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
     {"waits_polled", Topic::Waits, "waits are polled, so their times are rough, because {}"},
     {"waits_lack_stacks", Topic::Waits, "waits have no stacks: {}"},
     {"wakers_unknown", Topic::Waits, "who woke a thread is unknown or inferred, since {}"},
-    {"failure_needs_root", Topic::Waits,
-     "the failing stack is unknown, since only root sees signals: run rsvp with sudo, in a container with "
-     "--cap-add SYS_ADMIN"},
+    {"failure_needs_root", Topic::Waits, "the failing stack is unknown, since rsvp could not watch signals{}"},
     {"failure_unavailable", Topic::Waits,
      "the failing stack is unknown on macOS: see the crash report in ~/Library/Logs/DiagnosticReports"},
     {"faults_lack_stacks", Topic::Memory, "page faults have no stacks, because {}"},
@@ -155,8 +157,8 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
      "{} of the page faults have no stack: they fell between samples, or the kernel took them {}"},
     {"no_kernel_frames", Topic::Kernel, "{}"},
     {"kernel_names_hidden", Topic::Kernel,
-     "kernel frames have no names, since /proc/kallsyms hides its addresses: run with sudo, and with "
-     "kernel.kptr_restrict below 2"},
+     "kernel frames have no names, since /proc/kallsyms hides its addresses: it shows them to root "
+     "with CAP_SYSLOG, while kernel.kptr_restrict is below 2"},
     {"recording_damaged", Topic::Recording, "{}; the {} before that are shown"},
     {"recording_cut_short", Topic::Recording,
      "{} is cut short after {}: its rsvp was killed, or its disk or connection failed"},
@@ -168,7 +170,7 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
     {"recording_lacks_start", Topic::Recording,
      "this recording was saved from a window that no longer held the first {} of the run: -o FILE.rsvp "
      "keeps all of it"},
-    {"recording_slow", Topic::Recording, "the recording's pipe or disk is too slow: lower --rate"},
+    {"recording_slow", Topic::Recording, "the recording's pipe or disk fell behind: lower --rate"},
     {"recording_thinned", Topic::Recording,
      "{} and {} are left out of the recording, since its pipe or disk was too slow"},
     {"pipe_ended", Topic::Recording, "the pipe has ended, so nothing more will come"},

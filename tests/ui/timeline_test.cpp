@@ -215,7 +215,7 @@ TEST_F(GoingBack, DSwitchesTheTrafficAndSaysWhyItIsUnknown) {
   open();
   type("d");
   EXPECT_THAT(draw(900, 600),
-              AllOf(HasSubstr("– in"), HasSubstr("network traffic is unknown: run with sudo")));
+              AllOf(HasSubstr("– in"), HasSubstr("network traffic is unknown: profile with sudo")));
   counters.network = NetworkCounters{};
   for (int i = 0; i < 20; ++i) {
     counters.network->sent_bytes += kMegabyte;

@@ -3,46 +3,44 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
 #include "analysis/process/rates.h"
+#include "analysis/wording/code_advice.h"
 #include "analysis/wording/wording.h"
 #include "model/warn.h"
 
 namespace rsvp {
 namespace {
 
-// Smaller shares show in the figures, and are not worth a line of advice.
-constexpr double kNotableShare = 0.01;
-constexpr double kNotableUnnamedShare = 0.05;
-constexpr std::uint64_t kNotableUnnamedSamples = 3;  // in a hitch, one stray sample is a large share
-constexpr double kNotableUnsampledShare = 0.1;
+// Smaller shares show in the figures, and are not worth a line of advice. What makes figures wrong is worth
+// one sooner than what only leaves code unnamed or unseen.
+constexpr double kNotableFlaw = 0.01;
+constexpr double kNotableGap = 0.05;
+constexpr double kNotableUnsampledFaults = 0.1;
+constexpr std::uint64_t kNotableSamples = 3;  // in a hitch or a short run, one stray sample is a large share
+constexpr Duration kNotableSystemTime = std::chrono::milliseconds(30);  // the kernel counts it in 10 ms
 
-std::string incomplete_advice(const Snapshot& snapshot) {
-  const auto count = [&](StackEnd end) { return snapshot.cpu.stack_ends.at(static_cast<std::size_t>(end)); };
-  const std::uint64_t most =
-      std::max({count(StackEnd::CopyTooShort), count(StackEnd::NoUnwindData), count(StackEnd::TooDeep)});
-  if (most == count(StackEnd::NoUnwindData)) {
-    return "some code has no unwind data or frame pointers; build it with -fasynchronous-unwind-tables";
-  }
-  if (most == count(StackEnd::TooDeep)) return "they are deeper than rsvp follows";
-  if (snapshot.sampling.abilities.deep_stacks == Support::NeedsOtherSampler &&
-      snapshot.sampling.threads_on_ptrace == 0) {
-    return fmt::format(
-        "they outgrow perf's copy, and their outer callers were not seen steady for long enough{}; --sampler "
-        "ptrace gets them "
-        "whole, but {}",
-        snapshot.sampling.includes_kernel_time ? "" : " (reading them may take sudo)", kPtraceRisk);
-  }
-  return "they were taken before rsvp had learned how much stack to copy";
+bool is_notable(const Tally& part, const Tally& whole, double share) {
+  return part.share_of(whole) >= share && part.samples >= std::min(kNotableSamples, whole.samples);
+}
+
+// Fits after "20% of the".
+std::string subject_of(const Profile& profile) {
+  const Measure& measure = measure_of(profile.mode);
+  return measure.is_time() ? "time is" : fmt::format("{}s are", measure.noun);
 }
 
 std::string_view loss_advice(const Snapshot& snapshot) {
   switch (
       static_cast<LossReason>(std::ranges::max_element(snapshot.cpu.losses) - snapshot.cpu.losses.begin())) {
     case LossReason::KernelBuffer:
-      return "the kernel's buffer overflowed; lower the rate, or raise ulimit -l";
+      // Root may lock any amount of memory.
+      return snapshot.sampling.rights == Rights::Root
+                 ? "the kernel's buffer overflowed; lower the rate"
+                 : "the kernel's buffer overflowed; lower the rate, or raise ulimit -l";
     case LossReason::Backlog:
       return "rsvp fell behind; lower the rate";
     case LossReason::Missed:
@@ -56,107 +54,150 @@ std::string_view loss_advice(const Snapshot& snapshot) {
          "two, raise the rate or that limit";
 }
 
-std::string_view unnamed_advice(const Module& module, const Profile& profile, const Tally& unnamed) {
-  switch (module.kind) {
-    case Module::Kind::Jit:
-      return "a JIT can name its code in a perf map file, as node --perf-basic-prof does";
-    case Module::Kind::Unknown:
-      return "that code was being replaced, as by an exec or dlclose";
-    case Module::Kind::System:
-      return "the kernel names only the entry points of its vdso";
-    case Module::Kind::Kernel:
-      return "/proc/kallsyms does not name it";
-    case Module::Kind::File:
-      break;
-  }
-  // Until a module's names have been read, its code is in one row. A few odd addresses stay there for good.
-  const auto whole = std::ranges::find(profile.functions, module.unnamed_code, &FunctionTally::function);
-  return whole != profile.functions.end() && 2 * whole->self.weight > unnamed.weight
-             ? "its names may still be loading; if not, install its debug symbols, or do not strip it"
-             : "install its debug symbols, or do not strip it";
+void warn_of_lost_samples(const Snapshot& snapshot, std::vector<Warning>& warnings) {
+  const std::uint64_t lost = snapshot.cpu.lost();
+  if (static_cast<double>(lost) > kNotableFlaw * static_cast<double>(lost + snapshot.cpu.total.samples))
+    warnings.push_back(warning("samples_lost", counted(lost, "sample"), loss_advice(snapshot)));
 }
 
 void warn_of_unnamed_code(const Snapshot& snapshot, const Profile& profile, std::vector<Warning>& warnings) {
-  if (profile.unresolved.share_of(profile.total) < kNotableUnnamedShare ||
-      profile.unresolved.samples < std::min(kNotableUnnamedSamples, profile.total.samples))
-    return;
+  if (!is_notable(profile.unresolved, profile.total, kNotableGap)) return;
   std::map<ModuleId, Tally> by_module;
   for (const FunctionTally& row : profile.functions) {
     if (snapshot[row.function].unnamed) by_module[snapshot[row.function].module] += row.self;
   }
   const auto& [worst, unnamed] =
       *std::ranges::max_element(by_module, {}, [](const auto& entry) { return entry.second.weight; });
-  const Measure& measure = measure_of(profile.mode);
+  const long part = std::lround(100 * unnamed.share_of(profile.unresolved));
   warnings.push_back(warning("unnamed_code", percent_text(profile.unresolved.share_of(profile.total)),
-                             measure.is_time() ? "time is" : fmt::format("{}s are", measure.noun),
-                             percent_text(unnamed.share_of(profile.total)), snapshot[worst].name,
-                             unnamed_advice(snapshot[worst], profile, unnamed)));
+                             subject_of(profile),
+                             unnamed == profile.unresolved ? "all" : fmt::format("{}%", std::min(part, 99L)),
+                             snapshot[worst].name, advice_on_unnamed_code(snapshot, profile, worst)));
+}
+
+void warn_of_hidden_python(const Snapshot& snapshot, const Profile& profile, std::vector<Warning>& warnings) {
+  const std::optional<HiddenPython> python = hidden_python(snapshot, profile);
+  if (!python || !is_notable(python->tally, profile.total, kNotableGap)) return;
+  warnings.push_back(warning("python_functions_hidden", percent_text(python->tally.share_of(profile.total)),
+                             subject_of(profile), python->advice));
 }
 
 void warn_of_kernel_time(const Snapshot& snapshot, std::vector<Warning>& warnings) {
   if (snapshot.sampling.includes_kernel_time) return;
   const Usage usage = whole_run_usage(snapshot).value_or(Usage{});
-  const double system = to_seconds(usage.system_time);
-  const double share = system > 0 ? system / (system + to_seconds(usage.user_time)) : 0;
-  if (share < kNotableShare) return;
-  warnings.push_back(warning("kernel_time_unsampled", std::lround(share * 100)));
+  if (usage.system_time < kNotableSystemTime) return;
+  const double share = to_seconds(usage.system_time) / to_seconds(usage.system_time + usage.user_time);
+  if (share < kNotableGap) return;
+  warnings.push_back(warning("kernel_time_unsampled", std::lround(share * 100),
+                             advice_on_rights(snapshot.sampling.rights, ": ")));
 }
 
 void warn_of_unsampled_faults(const Snapshot& snapshot, const Profile& profile,
                               std::vector<Warning>& warnings) {
   if (std::ranges::count(warnings, Topic::Memory, &Warning::topic) > 0) return;  // that one gives the reason
   const auto unsampled = std::ranges::find(profile.functions, kNoStackFunction, &FunctionTally::function);
-  const double share = unsampled == profile.functions.end() ? 0 : unsampled->self.share_of(profile.total);
-  if (share < kNotableUnsampledShare) return;
-  const bool sees_all = snapshot.sampling.abilities.kernel_faults == Support::Yes;
+  if (unsampled == profile.functions.end() ||
+      !is_notable(unsampled->self, profile.total, kNotableUnsampledFaults))
+    return;
+  const Sampling& sampling = snapshot.sampling;
+  const bool sees_all = sampling.abilities.kernel_faults == Support::Yes || sampling.rights == Rights::Root;
   warnings.push_back(
-      warning("faults_unsampled", percent_text(share),
-              sees_all ? "ahead, as for MAP_POPULATE" : "in a system call, where most take sudo to see"));
+      warning("faults_unsampled", percent_text(unsampled->self.share_of(profile.total)),
+              sees_all ? "ahead, as for MAP_POPULATE"
+                       : "in a system call" + advice_on_rights(sampling.rights, "; to see most of those, ")));
 }
 
 void warn_of_no_kernel_frames(const Snapshot& snapshot, const Profile& profile,
                               std::vector<Warning>& warnings) {
-  const Support support = snapshot.sampling.abilities.kernel_frames;
-  std::string_view why;
-  if (!measure_of(profile.mode).has_running) {
-    why = "only CPU time has kernel frames: use cpu or wall mode";
-  } else if (support == Support::NotOnThisSystem) {
+  const Sampling& sampling = snapshot.sampling;
+  const Support support = sampling.abilities.kernel_frames;
+  std::string why;
+  if (support == Support::NotOnThisSystem) {
     why = "there are no kernel frames on macOS: time in the kernel is on the call that entered it";
+  } else if (!measure_of(profile.mode).has_running) {
+    why = "only CPU time has kernel frames: use cpu or wall mode";
   } else if (support == Support::NeedsOtherSampler) {
-    why = "ptrace cannot see kernel frames: run with sudo and --sampler perf";
+    why = "ptrace cannot see kernel frames: use --sampler perf" + advice_on_rights(sampling.rights, ", and ");
   } else if (support == Support::NeedsRoot) {
-    why = "kernel frames take root: run with sudo";
-  } else if (snapshot.sampling.threads_on_ptrace > 0) {
+    why = "kernel frames take root's full rights" + advice_on_rights(sampling.rights, ": ");
+  } else if (sampling.threads_on_ptrace > 0) {
     why = "some threads of this recording were sampled by ptrace, which sees no kernel frames";
   }
   if (!why.empty()) warnings.push_back(warning("no_kernel_frames", why));
+}
+
+// The modules whose names or lines a warning is about. It is about none if it is about something else.
+std::vector<bool> modules_concerned(const Snapshot& snapshot, const Warning& warning) {
+  std::vector<bool> concerned;
+  for (const Module& module : snapshot.modules) {
+    concerned.push_back(std::ranges::count(warning.arguments, module.name) > 0 ||
+                        std::ranges::count(warning.arguments, module.path) > 0 ||
+                        (module.kind == Module::Kind::Jit && has_code(warning, "perf_map_foreign")) ||
+                        (module.awaits_debug_data && has_code(warning, "debug_data_unfinished")));
+  }
+  return concerned;
+}
+
+// Whether it is about modules that next to none of the profile's stacks pass through.
+bool is_about_negligible_code(const Snapshot& snapshot, const Profile& profile, const Warning& warning) {
+  if (warning.topic != Topic::Names || profile.total == Tally{}) return false;
+  const std::vector<bool> concerned = modules_concerned(snapshot, warning);
+  if (std::ranges::count(concerned, true) == 0) return false;
+  // A stack counts once for each of the modules' functions on it, which errs towards showing the warning.
+  Tally through;
+  for (const FunctionTally& row : profile.functions) {
+    if (const ModuleId module = snapshot[row.function].module; module && concerned[module.value])
+      through += row.total;
+  }
+  return through.share_of(profile.total) < kNotableFlaw;
+}
+
+// Only waits and the paths of delays show who woke a thread.
+bool shows_wakers(const Snapshot& snapshot, const Profile& profile) {
+  return measure_of(profile.mode).has_waits || snapshot.frames.source || !snapshot.transactions.empty() ||
+         snapshot.failure;
+}
+
+bool bears_on(const Snapshot& snapshot, const Profile& profile, const Warning& warning) {
+  if (warning.topic == Topic::Memory) return profile.mode == Mode::Memory;
+  if (warning.topic == Topic::Kernel) return profile.with_kernel_frames;
+  if (has_code(warning, "wakers_unknown")) return shows_wakers(snapshot, profile);
+  return !is_about_negligible_code(snapshot, profile, warning);
 }
 
 }  // namespace
 
 std::vector<Warning> warnings_for(const Snapshot& snapshot, const Profile& profile) {
   std::vector<Warning> warnings = snapshot.warnings;
-  std::erase_if(warnings, [&](const Warning& warning) {
-    return (warning.topic == Topic::Memory && profile.mode != Mode::Memory) ||
-           (warning.topic == Topic::Kernel && !profile.with_kernel_frames);
-  });
+  std::erase_if(warnings, [&](const Warning& warning) { return !bears_on(snapshot, profile, warning); });
   if (profile.with_kernel_frames) warn_of_no_kernel_frames(snapshot, profile, warnings);
-  if (const double share = profile.incomplete.share_of(profile.total); share >= kNotableShare) {
-    warnings.push_back(warning("stacks_incomplete", percent_text(share), incomplete_advice(snapshot)));
+  if (is_notable(profile.incomplete, profile.total, kNotableFlaw)) {
+    warnings.push_back(warning("stacks_incomplete", percent_text(profile.incomplete.share_of(profile.total)),
+                               advice_on_incomplete_stacks(snapshot, profile)));
   }
-  if (profile.trimmed.samples > 0) {
+  if (is_notable(profile.trimmed, profile.total, kNotableFlaw))
     warnings.push_back(warning("stacks_trimmed", percent_text(profile.trimmed.share_of(profile.total))));
-  }
   if (profile.mode == Mode::Memory) warn_of_unsampled_faults(snapshot, profile, warnings);
-  if (measure_of(profile.mode).is_time()) {
-    const auto lost = static_cast<double>(snapshot.cpu.lost());
-    if (lost > kNotableShare * (lost + static_cast<double>(snapshot.cpu.total.samples)))
-      warnings.push_back(
-          warning("samples_lost", counted(snapshot.cpu.lost(), "sample"), loss_advice(snapshot)));
+  if (measure_of(profile.mode).has_running) {
+    warn_of_lost_samples(snapshot, warnings);
     warn_of_kernel_time(snapshot, warnings);
   }
   warn_of_unnamed_code(snapshot, profile, warnings);
+  warn_of_hidden_python(snapshot, profile, warnings);
   return warnings;
+}
+
+bool is_same_warning(const Warning& one, const Warning& other) {
+  constexpr auto kWithChangingFigures =
+      std::to_array<WarningCode>({"stacks_incomplete", "stacks_trimmed", "faults_unsampled", "samples_lost",
+                                  "kernel_time_unsampled", "unnamed_code", "python_functions_hidden"});
+  return one == other || std::ranges::any_of(kWithChangingFigures, [&](WarningCode code) {
+           return has_code(one, code) && has_code(other, code);
+         });
+}
+
+bool has_warning(const Snapshot& snapshot, WarningCode code) {
+  return std::ranges::any_of(snapshot.warnings, [code](const Warning& one) { return has_code(one, code); });
 }
 
 bool is_about_a_pause(const Warning& warning) {
@@ -178,22 +219,29 @@ std::vector<Warning> unmatched_names(const Snapshot& snapshot, const Query& quer
   return warnings;
 }
 
-std::string no_network_figures(const Sampling& sampling) {
-  return sampling.abilities.tracing == Support::NotOnThisSystem
-             ? "network traffic is unknown: rsvp does not count it on macOS"
-             : "network traffic is unknown: run with sudo, on Linux 6.3 or later";
+Warning no_network_figures(const Sampling& sampling, bool is_recording) {
+  std::string why = "it takes the tracepoints of Linux 6.3 or later";
+  if (sampling.abilities.tracing == Support::NotOnThisSystem) {
+    why = "rsvp does not count it on macOS";
+  } else if (is_recording) {
+    why = "it was not recorded";
+  } else if (sampling.rights != Rights::Root) {
+    why = advice_on_rights(sampling.rights, "") + ", on Linux 6.3 or later";
+  }
+  return warning("network_uncounted", why);
 }
 
 std::string no_line_information(const Snapshot& snapshot, FunctionId function) {
-  if (!snapshot[function].module)
-    return fmt::format("no line information: {} stands for no code", snapshot[function].name);
-  const Module& module = snapshot[snapshot[function].module];
+  const ModuleId id = snapshot[function].module;
+  if (!id) return fmt::format("no line information: {} stands for no code", snapshot[function].name);
+  const Module& module = snapshot[id];
   if (module.kind != Module::Kind::File)
     return fmt::format("no line information in {}: this code comes from no file", module.name);
-  if (module.awaits_debug_data)
-    return fmt::format("no lines yet: rsvp needs more time for the debug data of {}", module.name);
-  return fmt::format("no line information in {}: build it with -g, or install its debug symbols",
-                     module.name);
+  if (!module.awaits_debug_data)
+    return fmt::format("no line information in {}: {}", module.name, advice_on_lines(snapshot, id));
+  if (has_warning(snapshot, "debug_data_unfinished"))
+    return fmt::format("no line information in {}: rsvp stopped waiting for its debug data", module.name);
+  return fmt::format("no lines yet: rsvp has not finished reading the debug data of {}", module.name);
 }
 
 }  // namespace rsvp

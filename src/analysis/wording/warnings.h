@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/profile/profile.h"
+#include "model/warn.h"
 
 namespace rsvp {
 
@@ -11,8 +12,15 @@ namespace rsvp {
 inline constexpr std::string_view kPtraceRisk =
     "its stops can cut short the program's reads, writes and waits, or kill it under seccomp";
 
-// Capture's warnings, and those that follow from the profile. docs/reference/warnings.md explains each.
+// Capture's warnings that bear on the profile, and those that follow from it. docs/reference/warnings.md
+// explains each.
 std::vector<Warning> warnings_for(const Snapshot& snapshot, const Profile& profile);
+
+// Whether they say the same, but for figures that change as the run goes on.
+bool is_same_warning(const Warning& one, const Warning& other);
+
+// Whether capture has given it, and not withdrawn it.
+bool has_warning(const Snapshot& snapshot, WarningCode code);
 
 // Whether it concerns a single pause of the target, and so soon goes stale.
 bool is_about_a_pause(const Warning& warning);
@@ -21,7 +29,7 @@ bool is_about_a_pause(const Warning& warning);
 std::vector<Warning> unmatched_names(const Snapshot& snapshot, const Query& query);
 
 // Why there are no network figures.
-std::string no_network_figures(const Sampling& sampling);
+Warning no_network_figures(const Sampling& sampling, bool is_recording);
 
 // For a function none of whose samples has a line.
 std::string no_line_information(const Snapshot& snapshot, FunctionId function);

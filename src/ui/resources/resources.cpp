@@ -5,6 +5,7 @@
 #include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
 #include "ui/toolkit/graph.h"
+#include "ui/warnings/dismissal.h"
 
 namespace rsvp::ui {
 namespace {
@@ -161,10 +162,8 @@ Messages io_messages(const Metrics& metrics, int width, const View& view) {
   if (view.state.timeline.traffic != TrafficKind::Network)
     return messages.add(view.profile->warnings, Topic::Io);
   if (!recent || recent->network) return messages;
-  if (!view.is_recording) return messages.add(no_network_figures(view.sampling), theme::kWarning);
-  return messages.add(metrics.in_terminal ? "no network traffic was recorded"
-                                          : "network traffic is unknown: it was not recorded",
-                      theme::kWarning);
+  return messages.add(undismissed({no_network_figures(view.sampling, view.is_recording)}, view.state),
+                      Topic::Io);
 }
 
 int resources_height(const Metrics& metrics, int width, const View& view, int body_rows) {
