@@ -75,7 +75,8 @@ TEST_P(Frames, OfStrippedCodeAreSplitByUnwindRanges) {
   EXPECT_GT(results.count(";tiny_calls_stripped+0x*;tiny_calls_stripped+0x*;tiny_calls_stripped+0x"), 400)
       << results;
   EXPECT_GT(results.sampling("unresolved"), 400);
-  EXPECT_THAT(results.errors, testing::ContainsRegex("unnamed code, .*% in tiny_calls_stripped: install"));
+  EXPECT_THAT(results.errors,
+              testing::ContainsRegex("unnamed code, .* of it in tiny_calls_stripped: install"));
 }
 
 class BeyondPerfsCopy : public testing::TestWithParam<StackCase> {};
