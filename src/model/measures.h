@@ -13,8 +13,9 @@ enum class Mode : std::uint8_t { Cpu, Wait, Wall, Memory };
 // events. The history, the queries, the views and the reports know no more of it than its row here.
 struct Measure {
   Mode mode;
-  std::string_view name;         // as --mode takes it
-  std::string_view help = name;  // in --help
+  std::string_view name;          // as --mode takes it and the JSON report gives it
+  std::string_view title = name;  // as people read it
+  std::string_view help = name;   // in --help
   bool has_running = false;
   bool has_waits = false;
   std::string_view noun = "sample";  // for one of its counts
@@ -49,12 +50,14 @@ inline constexpr std::array kMeasures{
             .why_empty = "No samples: the threads were idle, or were not seen waiting."},
     Measure{.mode = Mode::Memory,
             .name = "memory",
+            .title = "page faults",
             .help = "memory (page faults)",
             .noun = "page fault",
             .short_noun = "fault",
             .unit = "one page fault",
             .why_empty = "No page faults were seen.",
-            .note = "A page fault is the first touch of a page; freed memory is not taken off.",
+            .note = "A fault falls on the code that first touches a page, not on the code that allocates or "
+                    "keeps it, so this does not find leaks.",
             .pprof_type = "page_faults",
             .pprof_unit = "count"},
 };
