@@ -34,7 +34,7 @@ std::vector<std::string> query_notes(const Report& report) {
   const Query& query = report.query;
   std::vector<std::string> notes;
   if (!query.measure().note.empty())
-    notes.push_back(fmt::format("Mode: {}. {}", query.measure().name, query.measure().note));
+    notes.push_back(fmt::format("Mode: {}. {}", query.measure().title, query.measure().note));
   if (query.measure().has_waits)
     notes.push_back(fmt::format("Mode: {}. A sample stands for {} by one thread.", query.measure().name,
                                 unit_text(report)));

@@ -104,6 +104,7 @@ Section summary_section(const Report& report) {
     body.add("<p class='alert'><b>Warning:</b> {}</p>\n", text_of(warning));
 
   std::string remark = fmt::format("{} mode", report.query.measure().name);
+  if (!report.query.measure().is_time()) remark = report.query.measure().title;
   if (report.query.measure().is_time())
     remark += fmt::format(", at {} Hz ({})", count_text(snapshot.sampling.rate_hz),
                           sampler_text(snapshot.sampling));
