@@ -7,6 +7,7 @@
 #include "analysis/wording/wording.h"
 #include "ui/timeline/time_axis.h"
 #include "ui/toolkit/graph.h"
+#include "ui/warnings/dismissal.h"
 
 namespace rsvp::ui {
 namespace {
@@ -111,7 +112,7 @@ void draw_frame_graph(Canvas& canvas, Box box, const View& view) {
 }
 
 Messages frame_messages(const Metrics& metrics, int width, const View& view) {
-  const std::vector<Warning>& warnings = view.snapshot->warnings;
+  const std::vector<Warning> warnings = undismissed(view.snapshot->warnings, view.state);
   return Messages(metrics, width).add(warnings, Topic::Frames).add(warnings, Topic::Transactions);
 }
 
