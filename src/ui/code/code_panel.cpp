@@ -6,6 +6,7 @@
 #include "model/warn.h"
 #include "ui/code/code_view.h"
 #include "ui/code/source_rows.h"
+#include "ui/warnings/dismissal.h"
 
 namespace rsvp::ui {
 namespace {
@@ -70,6 +71,7 @@ Box draw_code_frame(Canvas& canvas, const DetailPlace& place, const View& view) 
   std::vector<Warning> warnings;
   warnings.reserve(listing.warnings.size());
   for (const std::string& text : listing.warnings) warnings.push_back(warning("no_source", text));
+  warnings = undismissed(std::move(warnings), view.state);
   const DetailFrame frame{.title = heading(shows_source(view) ? "SOURCE" : "INSTRUCTIONS"),
                           .keys = code_keys(view),
                           .count = figure(view.profile->text_of(listing.total)) + label(" total"),

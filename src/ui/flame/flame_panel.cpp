@@ -260,7 +260,7 @@ void FlamePanel::draw(Canvas& canvas, Box box, const View& view) {
   if (!view.flame) return;
   draw_strip(canvas, box, flame_title(view), flame_keys(view));
   Messages messages(canvas, box.width);
-  for (const std::string& text : view.flame->warnings) messages.add(text, theme::kWarning);
+  for (const Warning& warning : view.flame->warnings) messages.add(warning);
   const Box details = box.take_bottom(2 * canvas.row() + 2 * canvas.hairline());
   messages.draw(canvas, box);
   canvas.scrollable(box, flame_spot(FlameSpot::Background));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ui/toolkit/parts.h"
 #include "ui/toolkit/phrase.h"
 
 namespace rsvp::ui {
@@ -37,11 +38,12 @@ std::shared_ptr<const FlameView> make_flame_view(const View& view) {
   const CallTree& tree = profile.profile.tree;
   FlameView flame{.selected = selected_flame_path(view)};
   int rows = view.state.viewport.profile_rows - kRowsAroundFlames;
+  const Metrics metrics;
+  Messages messages(metrics, view.state.viewport.profile_columns * metrics.cell);
   for (const Warning& warning : profile.warnings) {
-    if (!concerns_flames(warning)) continue;
-    flame.warnings.push_back(text_of(warning));
-    rows -= static_cast<int>(wrap(text_of(warning), view.state.viewport.profile_columns - 4).size());
+    if (concerns_flames(warning)) messages.add(flame.warnings.emplace_back(warning));
   }
+  rows -= messages.height() / metrics.row();
   flame.rows = static_cast<std::size_t>(std::max(1, rows));
 
   for (const FunctionTally& row : profile.profile.functions) {

@@ -19,7 +19,7 @@ struct FlameView {
   std::size_t rows = 0;          // that there is space for
   std::optional<Tally> matched;  // during a search
   std::unordered_set<FunctionId> with_merged_time;
-  std::vector<std::string> warnings;
+  std::vector<Warning> warnings;
 
   std::size_t last_first_row() const { return layout.depth - std::min(layout.depth, rows); }
 };

@@ -9,6 +9,7 @@
 #include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
 #include "ui/functions/search.h"
+#include "ui/warnings/dismissal.h"
 
 namespace rsvp::ui {
 
@@ -54,7 +55,7 @@ ProfileView make_profile_view(std::shared_ptr<const Snapshot> snapshot, const Qu
   }
   view.is_timed =
       query.measure().has_waits || (query.measure().is_time() && query.scope.kind == Scope::Kind::Step);
-  view.warnings = warnings_for(*snapshot, view.profile);
+  view.warnings = undismissed(warnings_for(*snapshot, view.profile), state);
   view.idle = idle_share(*snapshot, view.profile.oldest.value_or(query.after.value_or(snapshot->start)));
   view.snapshot = std::move(snapshot);
   list_rows(view, state);

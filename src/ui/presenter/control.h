@@ -45,6 +45,9 @@ Reply control_query(const Input& input, const View& view, ViewState& state);
 // Copies the full name of the function that has the focus, or its heaviest stack.
 Reply control_copying(const Input& input, const View& view);
 
+// Hides warnings, and brings them back.
+Reply control_warnings(const Input& input, ViewState& state);
+
 // Work that may block on a disk. It runs on another thread, and returns a follow-up for the presenter's.
 using BackgroundTask = std::function<std::function<void()>()>;
 using BackgroundRunner = std::function<void(BackgroundTask)>;

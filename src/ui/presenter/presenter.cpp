@@ -114,6 +114,7 @@ Reply Presenter::offer(const Input& input) {
   if (!reply) reply = control_timeline(input, view_, state);
   if (!reply) reply = control_list(input, view_, state);
   if (!reply) reply = control_copying(input, view_);
+  if (!reply) reply = control_warnings(input, state);
   if (!reply) reply = control_query(input, view_, state);
   if (!reply) reply = target_.control(input, view_, state, ticks_);
   if (!reply) reply = start_action(input);

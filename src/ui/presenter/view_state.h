@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "analysis/profile/query.h"
 #include "ui/code/code_state.h"
@@ -61,6 +62,7 @@ struct ViewState {
   std::string frame_function;  // as chosen by key
   std::string open_scene;
   unsigned scenes_started = 0;
+  std::vector<Warning> dismissed;
   bool has_shown_crash = false;
   bool wants_to_quit = false;
   Viewport viewport;

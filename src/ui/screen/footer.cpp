@@ -6,6 +6,12 @@
 namespace rsvp::ui {
 namespace {
 
+Phrase hidden_warnings_phrase() {
+  return label("  ") +
+         acting(Command::RestoreWarnings, hint(Command::RestoreWarnings) + optional_part(2, plain(" show")) +
+                                              optional_part(4, plain(" hidden")) + plain(" warnings"));
+}
+
 Phrase sampling_phrase(const View& view) {
   const std::uint64_t lost = view.snapshot->cpu.lost();
   const std::optional<double> idle = view.profile->idle;
@@ -16,7 +22,8 @@ Phrase sampling_phrase(const View& view) {
          figure(count_text(view.sampling.rate_hz) + " Hz") + optional_part(1, label(" · " + sampler)) +
          optional_part(4, moved_threads) + label(" · ") +
          Phrase(count_text(lost), lost > 0 ? theme::kWarning : theme::kBright) + label(" lost") +
-         (is_scoped(view.state.query) ? Phrase() : optional_part(1, idle_phrase));
+         (is_scoped(view.state.query) ? Phrase() : optional_part(1, idle_phrase)) +
+         (view.state.dismissed.empty() ? Phrase() : hidden_warnings_phrase());
 }
 
 Phrase rolling_window_phrase(const View& view) {

@@ -29,6 +29,8 @@ Reaction Panels::handle(const Event& event, const Reaction& meaning) {
     return *typing;
   }
   if (command == nullptr && meaning.input) search_.close();
+  if (command != nullptr && *command == Command::DismissWarnings)
+    return {.input = Dismissed{warnings_on_screen_}};
   if (command == nullptr || !perform(*command)) return meaning;
   return {.input = *command == Command::Back ? std::optional<Input>(Closed::Help) : std::nullopt,
           .needs_redraw = true};

@@ -33,6 +33,8 @@ class Panels {
   void draw_bars(Canvas& canvas, Box& box, const View& view) const;
   void draw_profile(Canvas& canvas, Box box, const View& view, DetailSize detail);
 
+  void note_drawn(const Canvas& canvas) { warnings_on_screen_ = canvas.warnings(); }
+
   bool is_help_open() const { return help_open_; }
   bool wants_one_column() const { return one_column_; }
   bool wants_to_quit() const { return wants_to_quit_; }
@@ -52,6 +54,7 @@ class Panels {
   CodePanel code_;
   FlamePanel flame_;
   Viewport viewport_;
+  std::vector<Warning> warnings_on_screen_;
 };
 
 inline constexpr int kLeastStackedRows = 16;  // for the list with its detail under it

@@ -56,6 +56,7 @@ Reaction Screen::handle(const Event& event) {
 Canvas Screen::draw(const View& view, double frames_per_second) {
   Canvas canvas(metrics(), {mouse_.pointer(), view.commands_done});
   draw_panels(canvas, view, frames_per_second);
+  panels_.note_drawn(canvas);
   mouse_.show(canvas);
   return canvas;
 }

@@ -102,6 +102,7 @@ Cells TerminalScreen::draw(const View& view, int columns, int rows, const std::o
   } else {
     draw_middle(canvas, rest, view);
   }
+  panels_.note_drawn(canvas);
   return rasterise(canvas, columns, rows);
 }
 

@@ -160,6 +160,10 @@ class Canvas : public Metrics {
   // The same for a clickable box, and cheaper: only entering and leaving it draw a new frame.
   bool is_under_pointer(const Box& box) const;
 
+  // The screen keeps those that were drawn, so that a key can dismiss just them.
+  void note_warning(Warning warning) { warnings_.push_back(std::move(warning)); }
+  const std::vector<Warning>& warnings() const { return warnings_; }
+
   const std::vector<Area>& areas() const { return areas_; }
   std::uint64_t inputs_done() const { return surroundings_.inputs_done; }
 
@@ -167,6 +171,7 @@ class Canvas : public Metrics {
   Surroundings surroundings_;
   std::vector<Area> areas_;
   std::vector<Shape> shapes_;
+  std::vector<Warning> warnings_;
   Box panel_;
 };
 

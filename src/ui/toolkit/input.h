@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <string>
 #include <variant>
+#include <vector>
 
+#include "model/warning.h"
 #include "ui/toolkit/keys.h"
 
 // What the user does, as the presenter sees it.
@@ -50,7 +52,12 @@ struct Typed {
 // Reports that Esc closed something that the presenter does not manage.
 enum class Closed : std::uint8_t { Help, Search };
 
-struct Input : std::variant<Command, Pointed, Typed, Closed> {
+// The warnings that were on the screen when the user dismissed them.
+struct Dismissed {
+  std::vector<Warning> warnings;
+};
+
+struct Input : std::variant<Command, Pointed, Typed, Closed, Dismissed> {
   using variant::variant;
 
   const Command* command() const { return std::get_if<Command>(this); }

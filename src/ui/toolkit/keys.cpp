@@ -80,6 +80,8 @@ constexpr auto kBindings = std::to_array<Binding>({
     {Command::ShowFigures, letter('4'), {}, "Show", "frame figures and scenes"},
     {Command::ShowCrash, letter('5'), {}, "Show", "the crash"},
     {Command::ShowThreads, letter('6'), {}, "Show", "every thread, to choose among"},
+    {Command::DismissWarnings, controlled('X'), {}, "Show", "hide the warnings on the screen"},
+    {Command::RestoreWarnings, controlled('R'), {}, "Show", "bring hidden warnings back"},
 
     {Command::Enlarge, letter('U'), {}, "Window", "larger, smaller text"},
     {Command::Shrink, shifted('U'), {}, "Window", ""},

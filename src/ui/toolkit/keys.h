@@ -78,6 +78,8 @@ enum class Command : std::uint8_t {
   ProfileSelf,
   Enlarge,
   Shrink,
+  DismissWarnings,
+  RestoreWarnings,
   Help,
   Back,
   Quit,

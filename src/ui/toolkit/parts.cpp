@@ -20,6 +20,10 @@ std::string_view with_inner_scopes(std::string_view name, int scopes) {
   return colons == std::string_view::npos ? name : name.substr(colons + 2);
 }
 
+Phrase dismissal_hint() {
+  return hint_before(Command::DismissWarnings, "hide");
+}
+
 }  // namespace
 
 Colour band_colour(double share) {
@@ -162,33 +166,53 @@ int share_width(const Metrics& metrics, int bar_columns) {
 Messages& Messages::add(const std::string& text, Colour colour) {
   // Continuation lines are indented, so that two messages do not read as one.
   bool continues = false;
-  for (const std::string& line : wrap(printable(text), width_ / metrics_.cell - 4)) {
+  for (const std::string& line : wrap(printable(text), columns())) {
     lines_.push_back({line, colour, std::exchange(continues, true)});
   }
   return *this;
 }
 
+Messages& Messages::add(const Warning& warning) {
+  add(text_of(warning), theme::kWarning);
+  if (lines_.empty()) return *this;
+  warnings_.push_back(warning);
+  last_warning_line_ = lines_.size() - 1;
+  return *this;
+}
+
 Messages& Messages::add(std::span<const Warning> warnings, Topic topic) {
   for (const Warning& warning : warnings) {
-    if (warning.topic == topic) add(text_of(warning), theme::kWarning);
+    if (warning.topic == topic) add(warning);
   }
   return *this;
 }
 
+bool Messages::hint_needs_a_line() const {
+  return !warnings_.empty() &&
+         columns_of(lines_[last_warning_line_].text) + 2 + dismissal_hint().columns() > columns();
+}
+
 int Messages::height() const {
-  return static_cast<int>(lines_.size()) * metrics_.row();
+  return (static_cast<int>(lines_.size()) + (hint_needs_a_line() ? 1 : 0)) * metrics_.row();
 }
 
 void Messages::draw(Canvas& canvas, Box& box) const {
   Box rest = box.take_bottom(height());
-  for (const Line& line : lines_) {
+  const auto take_line = [&](Colour colour) {
     const Box row = rest.take_top(canvas.row());
-    canvas.fill(row, line.colour.faded(22), Role::Tint);
-    canvas.fill(Box(row).take_left(2 * canvas.hairline()), line.colour, Role::VerticalLine);
-    Box text = row.inset(canvas.cell);
+    canvas.fill(row, colour.faded(22), Role::Tint);
+    canvas.fill(Box(row).take_left(2 * canvas.hairline()), colour, Role::VerticalLine);
+    return row.inset(canvas.cell);
+  };
+  for (std::size_t i = 0; i < lines_.size(); ++i) {
+    const Line& line = lines_[i];
+    Box text = take_line(line.colour);
     if (line.continues) text.take_left(2 * canvas.cell);
     canvas.write(text, {line.text, line.colour});
+    if (!warnings_.empty() && i == last_warning_line_)
+      canvas.write_right(hint_needs_a_line() ? take_line(line.colour) : text, dismissal_hint());
   }
+  for (const Warning& warning : warnings_) canvas.note_warning(warning);
 }
 
 }  // namespace rsvp::ui

@@ -68,12 +68,13 @@ void draw_arrowhead(Canvas& canvas, int x, int y, bool points_down, Colour colou
 void draw_share(Canvas& canvas, Box& row, double share, int bar_columns);
 int share_width(const Metrics& metrics, int bar_columns);
 
-// Warnings and notices, wrapped to a panel's width.
+// Warnings and notices, wrapped to a panel's width. The key that hides the warnings follows the last of them.
 class Messages {
  public:
   Messages(const Metrics& metrics, int width) : metrics_(metrics), width_(width) {}
 
   Messages& add(const std::string& text, Colour colour);
+  Messages& add(const Warning& warning);
   Messages& add(std::span<const Warning> warnings, Topic topic);
 
   int height() const;
@@ -88,9 +89,15 @@ class Messages {
     bool continues = false;
   };
 
+  int columns() const { return width_ / metrics_.cell - 4; }
+  // Whether the key's hint has no space after the last warning's text.
+  bool hint_needs_a_line() const;
+
   Metrics metrics_;
   int width_;
   std::vector<Line> lines_;
+  std::vector<Warning> warnings_;
+  std::size_t last_warning_line_ = 0;
 };
 
 }  // namespace rsvp::ui
