@@ -1,6 +1,7 @@
 #include "capture/waits/wait_collector.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "model/warn.h"
@@ -52,12 +53,14 @@ void WaitCollector::quick_poll() {
 void WaitCollector::note_reading(const CounterReader::Reading& reading, Timestamp now) {
   source_->note_active(reading.active);
   if (reading.resources) failures_.note_resources(*reading.resources, now);
+  if (lack_of_stacks_ && !stacks_.has_only_failed())
+    context_.events.add(WarningWithdrawn{*std::exchange(lack_of_stacks_, std::nullopt)});
   if (has_checked_access_ || !stacks_.has_only_failed() ||
       source_->tracing().source == WaitTracing::Source::Stacks)
     return;
   has_checked_access_ = true;
   if (const auto refusal = suspension_refusal(context_.process))
-    context_.events.add(warning("waits_lack_stacks", *refusal));
+    context_.events.add(lack_of_stacks_.emplace(warning("waits_lack_stacks", *refusal)));
 }
 
 std::unique_ptr<SwitchSource> WaitCollector::open_source() {

@@ -76,6 +76,7 @@ class WaitCollector {
   Timestamp thinned_until_;
   std::optional<WaitTracing> published_;
   bool has_checked_access_ = false;
+  std::optional<Warning> lack_of_stacks_;  // until a stack has been read after all
 };
 
 }  // namespace rsvp

@@ -17,8 +17,9 @@ namespace {
 constexpr std::size_t kMaxCountedThreads = 256;
 
 [[noreturn]] void refuse_access_to_calls() {
-  throw Error((geteuid() == 0 ? "tracepoints are out of reach here" : "only root can count the rest") +
-              advice_on_rights(own_rights(), "; "));
+  throw Error(
+      (geteuid() == 0 ? "tracepoints are out of reach here" : "counting all system calls takes root") +
+      advice_on_rights(own_rights(), "; "));
 }
 
 class TracedCallCounter final : public SystemCallCounter {
