@@ -78,7 +78,8 @@ ModuleId Story::module(const std::string& name) {
   const auto [entry, is_new] = modules_.try_emplace(name, ModuleId::at(modules_.size()));
   if (is_new) {
     const FunctionId unnamed{next_function_.value++};
-    const auto kind = name.starts_with('[') ? Module::Kind::Kernel : Module::Kind::File;
+    auto kind = name.starts_with('[') ? Module::Kind::Kernel : Module::Kind::File;
+    if (name == "[jit]") kind = Module::Kind::Jit;
     add(ModuleFound{entry->second,
                     {.name = name, .path = "/opt/" + name, .unnamed_code = unnamed, .kind = kind}});
     add(FunctionFound{unnamed, {"[" + name + "]", "[" + name + "]", entry->second, true}});
