@@ -217,9 +217,9 @@ std::string how_to_name_python_code(const Snapshot& snapshot, const Module& pyth
   // A file without a version in its name may be of any.
   for (int minor = 6; minor < 12; ++minor) {
     if (python.name.find(fmt::format("python3.{}", minor)) != std::string::npos)
-      return fmt::format("Python 3.{} cannot name them, but 3.12 or later does with -X perf", minor);
+      return fmt::format("3.{} cannot name them; use 3.12 or later with -X perf", minor);
   }
-  return "start Python 3.12 or later with -X perf, or with PYTHONPERFSUPPORT=1 in its environment";
+  return "start Python 3.12 or later with -X perf, or set PYTHONPERFSUPPORT=1";
 }
 
 }  // namespace

@@ -66,20 +66,27 @@ void warn_of_unnamed_code(const Snapshot& snapshot, const Profile& profile, std:
   for (const FunctionTally& row : profile.functions) {
     if (snapshot[row.function].unnamed) by_module[snapshot[row.function].module] += row.self;
   }
-  const auto& [worst, unnamed] =
-      *std::ranges::max_element(by_module, {}, [](const auto& entry) { return entry.second.weight; });
+  auto chosen =
+      std::ranges::max_element(by_module, {}, [](const auto& entry) { return entry.second.weight; });
+  // The program's own generated code matters more to its author than the insides of its runtime.
+  const auto generated = std::ranges::find_if(by_module, [&](const auto& entry) {
+    return snapshot[entry.first].kind == Module::Kind::Jit &&
+           is_notable(entry.second, profile.total, kNotableGap);
+  });
+  if (generated != by_module.end() && snapshot.runtime_of(chosen->first) != Runtime::None) chosen = generated;
+  const auto& [module, unnamed] = *chosen;
   const long part = std::lround(100 * unnamed.share_of(profile.unresolved));
   warnings.push_back(warning("unnamed_code", percent_text(profile.unresolved.share_of(profile.total)),
                              subject_of(profile),
                              unnamed == profile.unresolved ? "all" : fmt::format("{}%", std::min(part, 99L)),
-                             snapshot[worst].name, advice_on_unnamed_code(snapshot, profile, worst)));
+                             snapshot[module].name, advice_on_unnamed_code(snapshot, profile, module)));
 }
 
 void warn_of_hidden_python(const Snapshot& snapshot, const Profile& profile, std::vector<Warning>& warnings) {
   const std::optional<HiddenPython> python = hidden_python(snapshot, profile);
   if (!python || !is_notable(python->tally, profile.total, kNotableGap)) return;
   warnings.push_back(warning("python_functions_hidden", percent_text(python->tally.share_of(profile.total)),
-                             subject_of(profile), python->advice));
+                             python->advice));
 }
 
 void warn_of_kernel_time(const Snapshot& snapshot, std::vector<Warning>& warnings) {
