@@ -212,7 +212,7 @@ TEST_F(Browsing, MergesAreMarkedAndUndoneOneByOne) {
   EXPECT_EQ(view().profile->profile.total.samples, 1000);
   type("gg");
   EXPECT_EQ(row("update").merged_in.samples, 100);
-  expect_at_every_size(AllOf(HasSubstr("⊕"), HasSubstr("libraries merged"), HasSubstr("2 merged")));
+  expect_at_every_size(AllOf(HasSubstr("⊕"), HasSubstr("libraries merged"), HasSubstr("2 functions merged")));
   type("G");
   EXPECT_THAT(view().state.query.merged, ElementsAre(story.function("fill")));
   type("GG");

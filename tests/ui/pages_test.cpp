@@ -280,7 +280,7 @@ TEST_F(Stutters, ModesShowTimeAndLoseNothing) {
   EXPECT_THAT(rows(), AllOf(Contains("pace"), Not(Contains("park")), Not(Contains("draw"))));
   expect_at_every_size(AllOf(HasSubstr("sleep 1.0 s"), HasSubstr("runnable 0 ms"),
                              HasSubstr("[Z] 4 idle threads hidden"), HasSubstr("time"),
-                             Not(HasSubstr("hits"))));
+                             Not(testing::ContainsRegex("samples +own"))));
   type("zw");
   EXPECT_THAT(rows(), AllOf(Contains("park"), Contains("draw")));
   story.add(WaitTracingChanged{{.source = WaitTracing::Source::Stacks, .thinned = true}});

@@ -97,7 +97,7 @@ TEST_F(Drawing, KeysAndWarningsStayWholeAtEverySizeAndScale) {
                              HasSubstr(warning(Topic::Io)), HasSubstr(warning(Topic::Threads)),
                              HasSubstr(warning(Topic::Names)), HasSubstr(warning(Topic::Stacks))));
   type("m");
-  expect_at_every_size(AllOf(whole, HasSubstr("descendants")));
+  expect_at_every_size(AllOf(whole, HasSubstr("in callees")));
   type("t");
   run_tasks();
   expect_at_every_size(AllOf(whole, HasSubstr("code 1;")));

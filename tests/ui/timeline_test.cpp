@@ -133,7 +133,7 @@ TEST_F(GoingBack, TheRangeStaysInSightAndReachesPastAResetAndTheRollingWindow) {
   EXPECT_EQ(axis(), "5 50");
   type("aaa");
   EXPECT_EQ(axis(), "-60 120");
-  EXPECT_THAT(view().notice->text, HasSubstr("all that is held"));
+  EXPECT_THAT(view().notice->text, HasSubstr("the whole history"));
   EXPECT_EQ(view().state.query.newest, 250);
   type("r");
   EXPECT_EQ(range(), "none");

@@ -6,6 +6,7 @@
 #include "model/warn.h"
 #include "ui/code/code_view.h"
 #include "ui/code/source_rows.h"
+#include "ui/functions/function_phrases.h"
 #include "ui/warnings/dismissal.h"
 
 namespace rsvp::ui {
@@ -51,7 +52,8 @@ void draw_cursor_line(Canvas& canvas, const Box& line, const View& view) {
   Phrase figures;
   if (row.cost.own != Tally{})
     figures += label("own ") + figure(view.profile->text_of(row.cost.own)) + label("  ");
-  if (row.cost.calls != Tally{}) figures += label("calls ") + figure(view.profile->text_of(row.cost.calls));
+  if (row.cost.calls != Tally{})
+    figures += label("in calls ") + figure(view.profile->text_of(row.cost.calls));
   Phrase keys = hint(Command::FarLeft) + hint(Command::FarRight) + plain(" hot rows");
   if (row.cost.callee) {
     const Phrase enter = hint(Command::Enter) + label(" ");
@@ -74,7 +76,7 @@ Box draw_code_frame(Canvas& canvas, const DetailPlace& place, const View& view) 
   warnings = undismissed(std::move(warnings), view.state);
   const DetailFrame frame{.title = heading(shows_source(view) ? "SOURCE" : "INSTRUCTIONS"),
                           .keys = code_keys(view),
-                          .count = figure(view.profile->text_of(listing.total)) + label(" total"),
+                          .count = amount_phrase(*view.profile, listing.total, "total"),
                           .topic = Topic::Source,
                           .warnings = warnings,
                           .name_rows = 1};

@@ -143,7 +143,7 @@ void CodeRows::draw_titles(Canvas& canvas, Box row, std::size_t first_row, Phras
   } else if (listing_.is_reading) {
     note = faint("reading…");
   } else if (listing_.host && view_.state.code_has_focus()) {
-    note = faint("hits may land a row late");
+    note = faint("samples may land a row late");
   } else if (first_row < listing_.rows.size() && listing_.rows[first_row].kind == CodeRow::Kind::Line) {
     // Its heading is off screen.
     note = faint(printable(file_name_of(listing_.files[listing_.rows[first_row].file.value].path)));

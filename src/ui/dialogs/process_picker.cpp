@@ -197,12 +197,12 @@ void ProcessPicker::draw(Canvas& canvas, Box box) {
       rows_.size() == all ? count_text(all) : count_text(rows_.size()) + " of " + count_text(all);
   draw_strip(canvas, box,
              heading("CHOOSE A PROCESS") +
-                 optional_part(2, label(processes_ ? "  " + count + ", busiest first" : "")),
+                 optional_part(2, label(processes_ ? "  " + count + " running, busiest first" : "")),
              optional_part(1, hint(Command::Enter) + plain(" profile it") + label("  ")) +
                  hint_before(Command::Back, search_.empty() ? "quit" : "clear"));
   Box foot = box.take_bottom(canvas.strip());
   draw_strip(canvas, foot, label("To start a program under rsvp: ") + plain("rsvp -- program [arguments]"),
-             optional_part(1, label("a recording: ") + plain("rsvp --open FILE.rsvp")));
+             optional_part(1, label("To open a recording: ") + plain("rsvp --open FILE.rsvp")));
   if (!refusal_.empty()) Messages(canvas, box.width).add(refusal_, theme::kFailure).draw(canvas, box);
   draw_process_search(canvas, box, search_);
   draw_process_titles(canvas, take_row(canvas, box));

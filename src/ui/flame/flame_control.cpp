@@ -126,7 +126,7 @@ Outcome visit_function(FunctionId function, const View& view, ViewState& state) 
 
 Outcome visit_next_match(bool forward, const View& view, ViewState& state) {
   std::vector<FunctionId> functions = functions_to_visit(*view.profile, state);
-  if (functions.empty()) return notice("no frame matches");
+  if (functions.empty()) return notice("no function in the flame graph matches");
   if (!forward) std::ranges::reverse(functions);
   const auto here = std::ranges::find(functions, state.selected);
   return visit_function(functions.end() - here > 1 ? here[1] : functions.front(), view, state);

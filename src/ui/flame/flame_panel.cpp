@@ -162,8 +162,8 @@ Phrase flame_figures(const View& view, const FlameFrame& frame, bool is_first_ro
   const Tally& zoomed = view.flame->layout.zoomed.total;
   const bool bottom_up = view.state.flame.bottom_up;
   const auto amount = [&](const Tally& tally) {
-    return figure(profile.text_of(tally) + " ") +
-           Phrase(percent_text(tally.share_of(whole)), band_colour(tally.share_of(whole)));
+    return amount_phrase(profile, tally) +
+           Phrase(" (" + percent_text(tally.share_of(whole)) + ")", band_colour(tally.share_of(whole)));
   };
   Phrase phrase = label(!bottom_up || !frame.function ? "total "
                         : is_first_row                ? "own "
@@ -181,10 +181,10 @@ Phrase flame_figures(const View& view, const FlameFrame& frame, bool is_first_ro
 Phrase flame_legend(const ProfileView& view) {
   if (view.comparison) {
     return swatch(theme::kFlameGrown) + faint("+ larger share  ") + swatch(theme::kFlameShrunk) +
-           faint("- smaller  ") + swatch(theme::kFlameOther) + faint("noise");
+           faint("- smaller  ") + swatch(theme::kFlameOther) + faint("within noise");
   }
   return swatch(theme::kFlameProgram) + faint("the program  ") +
-         optional_part(1, swatch(theme::kFlameStandard) + faint("standard code in it  ")) +
+         optional_part(1, swatch(theme::kFlameStandard) + faint("its standard library code  ")) +
          swatch(theme::kFlameLibrary) + faint("libraries  ") +
          (view.query.with_kernel_frames ? swatch(theme::kFlameKernel) + faint("kernel  ") : Phrase()) +
          optional_part(2, swatch(theme::kFlameOther) + faint("unnamed or too narrow"));
@@ -204,8 +204,10 @@ void draw_flame_details(Canvas& canvas, Box box, const View& view, const FlameFr
   const Phrase figures = is_gone ? label("no samples here now")
                                  : flame_figures(view, frame, flame.layout.links[frame.link].parent == 0);
   if (!frame.function) {
-    canvas.spread(first, heading(frame.narrow > 0 ? counted(frame.narrow, "narrow frame") : "all"), figures);
-    return canvas.write(second, frame.narrow > 0 ? faint("Zoom in on the frame above to see them.")
+    canvas.spread(
+        first, heading(frame.narrow > 0 ? counted(frame.narrow, "function") + " too narrow to draw" : "all"),
+        figures);
+    return canvas.write(second, frame.narrow > 0 ? faint("Zoom in on the bar above to see more.")
                                                  : flame_legend(*view.profile));
   }
   const Function& function = snapshot[frame.function];
@@ -221,13 +223,13 @@ Phrase flame_title(const View& view) {
   const Tally& whole = view.profile->profile.total;
   Phrase title = heading("FLAMES  ") + label(view.state.flame.bottom_up ? "bottom-up" : "top-down");
   if (view.state.query.mode != Mode::Cpu)
-    title += label(" · ") + figure(std::string(view.state.query.measure().name));
+    title += label(" · ") + figure(std::string(view.state.query.measure().title));
   if (flame.last_first_row() > 0)
-    title += optional_part(6, faint(fmt::format(" · row {} of {}", count_text(flame.layout.selected_row),
+    title += optional_part(6, faint(fmt::format(" · depth {} of {}", count_text(flame.layout.selected_row),
                                                 count_text(flame.layout.depth - 1))));
   if (flame.layout.is_cut) title += Phrase(" · too deep: zoom in", theme::kWarning);
   if (flame.matched) {
-    title += label(" · ") + Phrase("matches", theme::kFlameMatch) + label(" in ") +
+    title += label(" · ") + Phrase("matches", theme::kFlameMatch) + label(" cover ") +
              figure(percent_text(flame.matched->share_of(whole)));
   }
   return title;

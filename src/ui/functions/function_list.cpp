@@ -59,7 +59,7 @@ void draw_column_titles(Canvas& canvas, Box row, const ListColumns& columns, con
 }
 
 void draw_list_rule(Canvas& canvas, Box row, const ListRow& rule) {
-  const Phrase text = rule.name.empty() ? label(" " + whole_percent(rule.share)) + faint(" above")
+  const Phrase text = rule.name.empty() ? faint(" the rows above total ") + label(whole_percent(rule.share))
                                         : faint(" " + rule.name + " ↓");
   canvas.write(row.take_right(text.columns() * canvas.cell), text);
   canvas.fill({row.x, row.middle(), row.width, canvas.hairline()}, theme::kRule, Role::HorizontalLine);
@@ -83,7 +83,7 @@ void draw_module_name(Canvas& canvas, Box row, const ListRow& entry, const std::
                                  ? count_text(entry.members - entry.unlisted) + " of "
                                  : "";
   canvas.spread(row, searched_name(entry.name, canvas.columns(row), theme::kBright, true, search),
-                optional_part(1, faint(listed + count_text(entry.members))));
+                optional_part(1, faint(listed + counted(entry.members, "function"))));
 }
 
 // The argument that distinguishes functions of the same name, if it fits.
@@ -134,36 +134,34 @@ Phrase mode_phrase(const Query& query) {
   if (query.scope.kind == Scope::Kind::Step) return label("  all of the step");
   Phrase phrase = label("  ") + hint(Command::NextMode);
   for (const Measure& measure : kMeasures) {
-    const std::string name = " " + std::string(measure.name);
+    const std::string name = " " + std::string(measure.title);
+    if (&measure != &kMeasures.front()) phrase += optional_part(5, faint(","));
     phrase +=
         acting(Command::NextMode, measure.mode == query.mode ? figure(name) : optional_part(5, faint(name)));
   }
   return phrase;
 }
 
-void draw_list_strip(Canvas& canvas, Box strip, const View& view, double shown, bool is_at_top) {
+void draw_list_strip(Canvas& canvas, Box strip, const View& view, double shown) {
   const Profile& profile = view.profile->profile;
   const double unresolved = profile.unresolved.share_of(profile.total);
-  const bool is_top = is_at_top && view.profile->order == Order::Own && view.state.search.empty() &&
-                      !view.state.list.by_module;
   Phrase shares;
   if (view.profile->order != Order::Total)
-    shares =
-        optional_part(2, label(is_top ? "top " : "shown ") + figure(whole_percent(shown)) + label(" · "));
-  shares +=
-      optional_part(1, label("unresolved ") + Phrase(whole_percent(unresolved),
-                                                     unresolved >= 0.005 ? theme::kUnnamed : theme::kBright));
+    shares = optional_part(2, figure(whole_percent(shown)) + label(" shown · "));
+  shares += optional_part(
+      1, Phrase(whole_percent(unresolved), unresolved >= 0.005 ? theme::kUnnamed : theme::kBright) +
+             label(" unnamed"));
   const Query& query = view.state.query;
   const bool has_all_threads = query.threads.empty() && !query.only_thread && query.excluded_threads.empty();
-  draw_strip(canvas, strip,
-             heading("FUNCTIONS") + optional_part(3, label(has_all_threads ? "" : " of chosen threads")) +
-                 mode_phrase(query) +
-                 optional_part(4, label("  ") + hint_before(Command::ToggleFlame, "flame")) +
-                 optional_part(6, label("  ") + hint(Command::SelectNext) + hint(Command::SelectPrevious)) +
-                 optional_part(7, view.is_recording
-                                      ? Phrase()
-                                      : label("  ") + hint_before(Command::ToggleFrameFunction, "as frame")),
-             view.profile->rows.empty() ? Phrase() : shares);
+  draw_strip(
+      canvas, strip,
+      heading("FUNCTIONS") + optional_part(3, label(has_all_threads ? "" : " of chosen threads")) +
+          mode_phrase(query) + optional_part(4, label("  ") + hint_before(Command::ToggleFlame, "flame")) +
+          optional_part(6, label("  ") + hint(Command::SelectNext) + hint(Command::SelectPrevious)) +
+          optional_part(7, view.is_recording
+                               ? Phrase()
+                               : label("  ") + hint_before(Command::ToggleFrameFunction, "count as frame")),
+      view.profile->rows.empty() ? Phrase() : shares);
 }
 
 }  // namespace
@@ -205,7 +203,7 @@ FunctionList::Drawn FunctionList::draw(Canvas& canvas, Box box, const View& view
       draw_function_name(canvas, row, view, entry, columns.module, selected);
     }
   }
-  draw_list_strip(canvas, strip, view, shown, range.first == 0);
+  draw_list_strip(canvas, strip, view, shown);
   return drawn;
 }
 

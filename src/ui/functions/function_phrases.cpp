@@ -20,6 +20,15 @@ Phrase function_title(const Snapshot& snapshot, FunctionId function, int columns
          optional_part(module_rank, label(module.empty() || module == name ? "" : " in " + module));
 }
 
+Phrase amount_phrase(const ProfileView& profile, const Tally& tally, std::string_view adjective) {
+  const std::string before_noun = adjective.empty() ? "" : " " + std::string(adjective);
+  if (profile.is_timed)
+    return figure(profile.text_of(tally)) + label(adjective.empty() ? "" : before_noun + " time");
+  const std::string noun = " " + std::string(profile.unit()) + (tally.samples == 1 ? "" : "s");
+  return figure(profile.text_of(tally)) + label(before_noun) +
+         optional_part(adjective.empty() ? 0 : 2, label(noun));
+}
+
 Phrase change_phrase(const std::optional<Change>& change) {
   if (!change) return faint(kUnknownFigure);
   if (change->is_noise) return faint(difference_text(*change));
@@ -28,7 +37,7 @@ Phrase change_phrase(const std::optional<Change>& change) {
 
 Phrase former_share_phrase(const Change& change) {
   return label("was ") + figure(percent_text(change.before)) + label(", ") +
-         (change.is_noise ? faint("noise") : change_phrase(change));
+         (change.is_noise ? faint("within noise") : change_phrase(change));
 }
 
 }  // namespace rsvp::ui

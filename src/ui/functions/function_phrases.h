@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/functions/profile_view.h"
 #include "ui/toolkit/parts.h"
 
 // Phrases that the list, the trees and the flame graph share.
@@ -18,5 +19,8 @@ Phrase change_phrase(const std::optional<Change>& change);
 
 // "was 2.8%, +10.1".
 Phrase former_share_phrase(const Change& change);
+
+// "1 sample", "259 own faults", "4.2 ms", "4.2 ms own time".
+Phrase amount_phrase(const ProfileView& profile, const Tally& tally, std::string_view adjective = "");
 
 }  // namespace rsvp::ui

@@ -28,8 +28,7 @@ std::string time_text(Duration time) {
 }
 
 std::string ProfileView::heading() const {
-  if (!query.measure().is_time()) return fmt::format("{}s", unit());
-  return is_timed ? "time" : "hits";
+  return is_timed ? "time" : fmt::format("{}s", unit());
 }
 
 std::string ProfileView::text_of(const Tally& tally) const {

@@ -68,7 +68,7 @@ Reply control_copying(const Input& input, const View& view) {
     return Outcome{.notice = "copied the full name of " + function.name, .copied = function.full_name};
   }
   const std::vector<FunctionId> stack = stack_at_cursor(view);
-  if (stack.empty()) return notice("it is on no stack in view");
+  if (stack.empty()) return notice("no sample in view has that function");
   Outcome outcome = notice("copied a stack of " + counted(stack.size(), "function"));
   for (const FunctionId function : stack) outcome.copied += snapshot[function].full_name + '\n';
   return outcome;

@@ -157,8 +157,8 @@ void Presenter::apply(const Input& input) {
 void Presenter::guard_quitting(const Input& input) {
   if (view_.state.wants_to_quit && ticks_ < quit_blocked_until_) {
     view_.state.wants_to_quit = false;
-    notify({"this is the first screen: " + key_hint(Command::Quit) + " quits, or " + key_hint(Command::Back) +
-            " after a pause"});
+    notify({"this is the first screen: to quit, press " + key_hint(Command::Quit) + ", or wait and press " +
+            key_hint(Command::Back) + " again"});
   }
   const bool is_escape = input.is(Command::Back) || std::holds_alternative<Closed>(input);
   quit_blocked_until_ = is_escape ? ticks_ + kQuitGuardTicks : 0;

@@ -69,12 +69,13 @@ Outcome undo_merge(const View& view, ViewState& state) {
 Outcome pin_baseline(const View& view, ViewState& state) {
   const ProfileView& profile = *view.profile;
   if (profile.profile.total == Tally{}) return notice("there are no samples to pin");
-  const std::string label = "pinned at " + duration_text(profile.query.until.value_or(profile.snapshot->now) -
-                                                         profile.snapshot->start);
+  const std::string label =
+      "the profile pinned at " +
+      duration_text(profile.query.until.value_or(profile.snapshot->now) - profile.snapshot->start);
   state.baseline =
       std::make_shared<const PinnedProfile>(PinnedProfile{label, *profile.snapshot, profile.query});
-  return {Renew::Profile, label + ": the list shows the change from it, and " + key_hint(Command::NextOrder) +
-                              " sorts by that"};
+  return {Renew::Profile, "the list now shows each change since this moment, and " +
+                              key_hint(Command::NextOrder) + " sorts by it"};
 }
 
 Outcome toggled(bool& setting) {

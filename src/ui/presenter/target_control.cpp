@@ -64,7 +64,7 @@ std::string toggle_scene(const ViewServices& services, const View& view, ViewSta
 }
 
 Outcome refuse_on_pipe(const std::string& option) {
-  return notice("a pipe runs one way: give " + option + " to the rsvp that records");
+  return notice("this view only reads a pipe: give " + option + " to the rsvp that records");
 }
 
 }  // namespace

@@ -57,14 +57,14 @@ Phrase memory_summary(const View& view) {
   const ResourceView& resources = *view.resources;
   const TimelineState& timeline = view.state.timeline;
   if (const std::optional<Usage>& range = resources.chosen; range && timeline.range)
-    return figure(growth_text(*range)) +
+    return optional_part(3, label("change ")) + figure(growth_text(*range)) +
            optional_part(2, label(" · peak ") + figure(bytes_text(range->peak_bytes)));
   if (!resources.totals || timeline.range) return {};
   Phrase keys;
   if (!timeline.is_default()) {
-    keys = hint_before(Command::Back, view.is_recording ? "all" : "now") + label("  ");
+    keys = hint_before(Command::Back, view.is_recording ? "whole run" : "back to now") + label("  ");
   } else if (view.state.list_has_focus()) {
-    keys = hint_before(Command::Left, "past") + label("  ");
+    keys = hint_before(Command::Left, "look back") + label("  ");
   }
   return optional_part(3, keys) +
          optional_part(
@@ -154,6 +154,10 @@ void draw_with_headline(Canvas& canvas, Box box, const View& view, const Resourc
 
 std::string traffic_text(const Traffic& traffic, double bytes) {
   return (traffic.is_estimated ? "~" : "") + bytes_text(bytes) + "/s";
+}
+
+Phrase per_second(double rate, const std::string& noun) {
+  return label(" " + noun + (amount_text(rate) == "1" ? "/s" : "s/s"));
 }
 
 Messages io_messages(const Metrics& metrics, int width, const View& view) {

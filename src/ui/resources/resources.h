@@ -8,6 +8,9 @@ namespace rsvp::ui {
 std::string traffic_text(const Traffic& traffic, double bytes);
 
 // Why the I/O figures are missing or in doubt.
+// " fault/s" after a rate that is shown as 1, and otherwise " faults/s".
+Phrase per_second(double rate, const std::string& noun);
+
 Messages io_messages(const Metrics& metrics, int width, const View& view);
 
 // Memory and I/O side by side, each with its figures and a graph. `body_rows` is four or more.

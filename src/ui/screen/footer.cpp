@@ -1,6 +1,5 @@
-#include <fmt/core.h>
-
 #include "analysis/wording/wording.h"
+#include "ui/functions/function_phrases.h"
 #include "ui/screen/bars.h"
 
 namespace rsvp::ui {
@@ -15,13 +14,15 @@ Phrase hidden_warnings_phrase() {
 Phrase sampling_phrase(const View& view) {
   const std::uint64_t lost = view.snapshot->cpu.lost();
   const std::optional<double> idle = view.profile->idle;
-  const Phrase idle_phrase = label(" · idle ") + figure(idle ? whole_percent(*idle) : kUnknownFigure);
+  const Phrase idle_phrase = label(" · ") + optional_part(5, label("target ")) + label("idle ") +
+                             figure(idle ? whole_percent(*idle) : kUnknownFigure);
   const std::string sampler(name_of(view.sampling.sampler, view.sampling.system));
   const Phrase moved_threads = label(sampler_text(view.sampling).substr(sampler.size()));
   return (view.is_recording ? Phrase() : hint(Command::RaiseRate) + label(" ")) +
-         figure(count_text(view.sampling.rate_hz) + " Hz") + optional_part(1, label(" · " + sampler)) +
+         figure(count_text(view.sampling.rate_hz) + " Hz") + optional_part(2, label(" with " + sampler)) +
          optional_part(4, moved_threads) + label(" · ") +
-         Phrase(count_text(lost), lost > 0 ? theme::kWarning : theme::kBright) + label(" lost") +
+         Phrase(count_text(lost), lost > 0 ? theme::kWarning : theme::kBright) +
+         optional_part(5, label(lost == 1 ? " sample" : " samples")) + label(" lost") +
          (is_scoped(view.state.query) ? Phrase() : optional_part(1, idle_phrase)) +
          (view.state.dismissed.empty() ? Phrase() : hidden_warnings_phrase());
 }
@@ -33,21 +34,19 @@ Phrase rolling_window_phrase(const View& view) {
   const bool counts_samples = !view.profile->is_timed && view.profile->query.mode == Mode::Cpu;
   if (counts_samples && profile.total.samples < size)
     phrase += figure(count_text(profile.total.samples)) + label(" of ");
-  phrase += figure(count_text(size)) + optional_part(3, label(" samples"));
+  phrase += figure(count_text(size)) + optional_part(1, label(" samples"));
   const double fill = static_cast<double>(profile.total.samples) / static_cast<double>(size);
   if (counts_samples) phrase += optional_part(6, label(" ") + meter(fill, 6, theme::kFaint));
   if (profile.oldest) {
-    phrase += optional_part(
-        2, label(" ·") + optional_part(5, label(" up to")) +
-               figure(" " + duration_text(view.profile->snapshot->now - *profile.oldest)) + label(" old"));
+    phrase += optional_part(2, label(" ·") + optional_part(5, label(" from the")) + label(" last ") +
+                                   figure(duration_text(view.profile->snapshot->now - *profile.oldest)));
   }
   return phrase + label("  ") + hint_within(Command::Reset, "reset");
 }
 
 // For a scope or a recording, which has no rolling window.
 Phrase scope_size_phrase(const ProfileView& view) {
-  return figure(view.text_of(view.profile.total)) +
-         label(view.is_timed ? " in view" : fmt::format(" {}s in view", view.unit()));
+  return amount_phrase(view, view.profile.total) + label(" in view");
 }
 
 }  // namespace

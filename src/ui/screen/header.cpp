@@ -2,6 +2,7 @@
 
 #include "analysis/wording/wording.h"
 #include "base/text.h"
+#include "ui/resources/resources.h"
 #include "ui/screen/bars.h"
 
 namespace rsvp::ui {
@@ -22,10 +23,10 @@ Phrase calls_phrase(const Rates& rates) {
         rates.mach_calls ? optional_part(7, label(", ") + figure(padded(amount_text(*rates.mach_calls), 5)) +
                                                 label(" Mach"))
                          : Phrase();
-    return figure(padded(amount, 6)) + label(" syscalls/s") + mach_part;
+    return figure(padded(amount, 6)) + per_second(*rates.system_calls, "syscall") + mach_part;
   }
   if (rates.io && !rates.io->is_disk_only)
-    return figure(padded(amount_text(rates.io->calls), 5)) + label(" read/write calls/s");
+    return figure(padded(amount_text(rates.io->calls), 5)) + per_second(rates.io->calls, "read/write call");
   return label("  syscalls unknown");
 }
 
@@ -37,6 +38,7 @@ Phrase cpu_phrase(const View& view, int rank = 0) {
   const unsigned cores = std::max(1U, view.snapshot->root().target.cores);
   const double share = std::min(1.0, rates->cpu_load / cores);
   return title + Phrase(fmt::format("{:3.0f}% ", rates->cpu_load * 100), theme::kBright, true) +
+         optional_part(rank + 5, label("of a core ")) +
          optional_part(rank + 1, meter(share, 8, theme::kAccent)) +
          optional_part(rank + 3, figure(fmt::format(" {:3.0f}%", share * 100)) +
                                      label(" of " + counted(cores, "core") + " ")) +
@@ -69,9 +71,10 @@ Phrase activity_phrase(const Metrics& metrics, const View& view, double frames_p
   if (view.exit) return {padded("EXITED", 8), theme::kHot, true};
   const std::optional<Rates>& rates = view.resources->recent;
   const std::string load = rates ? whole_percent(rates->profiler_load) : kUnknownFigure;
-  if (metrics.in_terminal) return optional_part(4, label("rsvp " + padded(load, 3)));
-  return optional_part(6, label("rsvp ")) +
-         optional_part(2, label(fmt::format("{:2.0f} fps {}", frames_per_second, padded(load, 3))));
+  const Phrase cost = label("· rsvp uses " + padded(load, 3));
+  if (metrics.in_terminal) return optional_part(4, cost);
+  return optional_part(2, cost) +
+         optional_part(6, label(fmt::format(" CPU at {:2.0f} fps", frames_per_second)));
 }
 
 // It pulses while samples arrive.
@@ -118,7 +121,7 @@ void draw_header(Canvas& canvas, Box& screen, const View& view, double frames_pe
             optional_part(7, hint_before(Command::Enlarge, "scale") + space) +
             hint_before(Command::Help, "help") + space;
   const Phrase left = view.snapshot->exit ? Phrase(exit_sentence(view), theme::kHot, true) +
-                                                optional_part(9, label("  its last data stays"))
+                                                optional_part(9, label("  showing its last data"))
                                           : cpu_phrase(view);
   canvas.spread(line, left, keys + activity_phrase(canvas, view, frames_per_second));
 }

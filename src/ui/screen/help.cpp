@@ -14,9 +14,9 @@ constexpr int kHelpGroupColumns = 52;
 
 constexpr auto kMouseHelp = std::to_array<std::pair<const char*, const char*>>({
     {"click", "select; press a key in brackets"},
-    {"double click", "as Enter"},
+    {"double click", "the same as Enter"},
     {"right click", "fold; zoom out; a key with Shift"},
-    {"drag on a graph", "a range of time"},
+    {"drag on a graph", "choose a range of time"},
     {"wheel", "scroll; on a graph, zoom"},
 });
 
@@ -69,7 +69,7 @@ std::vector<HelpColumn> help_groups(const Metrics& metrics, int columns) {
                     Phrase("10% and up", theme::kHot) + label(" · ") + Phrase("1% and up", theme::kWarm) +
                         label(" · ") + Phrase("below 1%", theme::kCool),
                     Phrase("code without a name", theme::kUnnamed) + label(" · ~ an estimate"),
-                    label("⊕ took in merged time · [k] kernel")});
+                    label("⊕ has merged functions · [k] in the kernel")});
   return groups;
 }
 

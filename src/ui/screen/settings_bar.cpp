@@ -20,13 +20,14 @@ std::vector<Phrase> setting_lines(int columns, const View& view) {
                     label(" ") + hint_before(Command::DropBaseline, "drop"));
   }
   if (const std::size_t merges = query.merged.size() + query.merged_names.size(); merges > 0) {
-    items.push_back(figure(count_text(merges) + " merged ") + hint_before(Command::UndoMerge, "undo") +
-                    label(" ") + hint_within(Command::ClearMerges, "clear"));
+    items.push_back(figure(counted(merges, "function") + " merged ") +
+                    hint_before(Command::UndoMerge, "undo") + label(" ") +
+                    hint_within(Command::ClearMerges, "clear"));
   }
   if (query.merges_libraries) items.push_back(figure("libraries merged ") + hint(Command::MergeLibraries));
   if (query.collapses_recursion)
     items.push_back(figure("recursion collapsed ") + hint(Command::CollapseRecursion));
-  if (query.with_kernel_frames) items.push_back(figure("kernel frames ") + hint(Command::ToggleKernel));
+  if (query.with_kernel_frames) items.push_back(figure("kernel frames shown ") + hint(Command::ToggleKernel));
   return flow(items, columns - 2);
 }
 
@@ -46,10 +47,11 @@ void draw_search(Canvas& canvas, Box& box, const View& view, const std::optional
   const ProfileView& list = *view.profile;
   const Phrase found =
       text.empty()
-          ? faint("  a function or a module")
+          ? faint("  type part of a function's or a module's name")
           : label("  " + counted(list.matches, "function")) +
-                optional_part(
-                    2, label(" · own ") + figure(percent_text(list.matched.share_of(list.profile.total))));
+                optional_part(2, label(" · ") +
+                                     figure(percent_text(list.matched.share_of(list.profile.total))) +
+                                     label(" of the profile"));
   const Box line = strip.inset(canvas.cell);
   if (typing)
     canvas.fill({line.x + field.columns() * canvas.cell, line.y + canvas.gap(), canvas.hairline(),

@@ -87,11 +87,12 @@ Gauge memory_gauge(const View& view) {
                                        : static_cast<double>(view.snapshot->root().peak_resident_bytes);
   if (resident) first += optional_part(4, label(" · peak ") + figure(bytes_text(peak)));
   if (rates) {
-    gauge.lines[1] =
-        figure(amount_text(rates->minor_faults)) + label(" faults/s") +
-        optional_part(3, label(" · ") + figure(amount_text(rates->page_ins)) + label(" page-ins/s"));
+    gauge.lines[1] = figure(amount_text(rates->minor_faults)) + per_second(rates->minor_faults, "fault") +
+                     optional_part(3, label(" · ") + figure(amount_text(rates->page_ins)) +
+                                          per_second(rates->page_ins, "page-in"));
     if (const auto copies = rates->copy_on_write_faults)
-      gauge.lines[1] += optional_part(5, label(" · ") + figure(amount_text(*copies)) + label(" COW/s"));
+      gauge.lines[1] +=
+          optional_part(5, label(" · ") + figure(amount_text(*copies)) + label(" copy-on-write/s"));
   }
   return gauge;
 }
@@ -118,7 +119,7 @@ Gauge traffic_gauge(const View& view) {
                    Phrase(is_network ? " in " : " read ", theme::kRead) + speed(&Traffic::in) +
                    Phrase(is_network ? "  out " : "  write ", theme::kWrite) + speed(&Traffic::out);
   if (const auto calls = view.resources->io_calls)
-    gauge.lines[1] = figure(amount_text(*calls)) + label(" calls/s");
+    gauge.lines[1] = figure(amount_text(*calls)) + per_second(*calls, "read/write call");
   return gauge;
 }
 

@@ -2,9 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
+#include <algorithm>
 
 #include "analysis/process/threads.h"
+#include "analysis/wording/path_wording.h"
 #include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
 #include "ui/threads/threads_page_view.h"
@@ -16,7 +17,7 @@ namespace {
 constexpr int kLeastSlotColumns = 46;
 constexpr int kWideSlotColumns = 76;
 constexpr int kStateColumns = 10;
-constexpr int kLongestThreadName = 15;
+constexpr int kLongestThreadName = 30;  // with a tid
 
 int divided_up(int amount, int parts) {
   return (amount + parts - 1) / parts;
@@ -69,9 +70,9 @@ Phrase place_phrase(const ThreadSlot& slot, int columns) {
   if (!slot.function) return {kUnknownFigure, theme::kFaint};
   const Colour colour = slot.state == ThreadState::Running || slot.is_past ? theme::kText : theme::kLabel;
   Phrase phrase(shorten_name(slot.function->name, columns), name_colour(*slot.function, colour));
-  const int left = columns - phrase.columns() - 4;
+  const int left = columns - phrase.columns() - 6;
   if (!slot.caller.empty() && left >= std::min(12, columns_of(slot.caller))) {
-    phrase += {" in " + shorten_name(slot.caller, left), theme::kFaint};
+    phrase += {" from " + shorten_name(slot.caller, left), theme::kFaint};
   }
   return phrase;
 }
@@ -80,8 +81,7 @@ Phrase times_phrase(Duration user_time, Duration system_time) {
   Phrase phrase = label("user ") + figure(duration_text(user_time)) + label(" · system ") +
                   figure(duration_text(system_time));
   if (const double both = to_seconds(user_time + system_time); both > 0) {
-    const long user = std::lround(100 * to_seconds(user_time) / both);
-    phrase += optional_part(3, label(" · ratio ") + figure(fmt::format("{}:{}", user, 100 - user)));
+    phrase += optional_part(3, label(" (" + whole_percent(to_seconds(system_time) / both) + ")"));
   }
   return phrase;
 }
@@ -98,8 +98,8 @@ void draw_threads_strip(Canvas& canvas, Box strip, const View& view, std::size_t
              label(" running");
   }
   if (all > shown && shown > 0)
-    counts +=
-        optional_part(2, label(shown == 1 ? " · the busiest" : fmt::format(" · the {} busiest", shown)));
+    counts += optional_part(
+        2, label(shown == 1 ? " · showing the busiest" : fmt::format(" · showing the {} busiest", shown)));
 
   const std::optional<Usage>& usage = resources.chosen;
   Phrase times = usage ? times_phrase(usage->user_time, usage->system_time) : Phrase();
@@ -107,7 +107,7 @@ void draw_threads_strip(Canvas& canvas, Box strip, const View& view, std::size_t
     times = times_phrase(resources.totals->user_time, resources.totals->system_time);
   draw_strip(canvas, strip,
              heading("THREADS  ") + counts +
-                 optional_part(4, label("  ") + hint_before(Command::ShowThreads, "all")),
+                 optional_part(4, label("  ") + hint_before(Command::ShowThreads, "list all")),
              optional_part(1, times));
 }
 
@@ -117,6 +117,11 @@ std::span<const ThreadSlot> shown_slots(const View& view) {
 }
 
 }  // namespace
+
+ThreadSlot with_distinct_name(ThreadSlot slot, const Snapshot& snapshot) {
+  if (snapshot.index_of(slot.id)) slot.name = thread_name(snapshot, slot.id);
+  return slot;
+}
 
 void draw_thread_slot(Canvas& canvas, Box row, const ThreadSlot& slot, int name_columns, bool is_included) {
   name_columns = std::clamp(name_columns, 8, kLongestThreadName);
@@ -161,7 +166,8 @@ void draw_threads(Canvas& canvas, Box box, const View& view) {
   const Box strip = box.take_top(canvas.strip());
   thread_messages(canvas, box.width, view).draw(canvas, box);
   const Box body = box.inset(0, canvas.gap());
-  const std::span<const ThreadSlot> slots = shown_slots(view);
+  std::vector<ThreadSlot> slots;
+  for (const ThreadSlot& slot : shown_slots(view)) slots.push_back(with_distinct_name(slot, *view.snapshot));
   const int rows = std::max(1, canvas.rows(body));
   const int columns = std::clamp(divided_up(static_cast<int>(slots.size()), rows), 1,
                                  most_slots_across(canvas.columns(body)));

@@ -11,4 +11,8 @@ void draw_threads(Canvas& canvas, Box box, const View& view);
 // The name of a thread that is left out of the profile is struck through.
 void draw_thread_slot(Canvas& canvas, Box row, const ThreadSlot& slot, int name_columns, bool is_included);
 
+// With its tid, if another thread has its name. That takes a search, so it is done only for the rows in
+// sight.
+ThreadSlot with_distinct_name(ThreadSlot slot, const Snapshot& snapshot);
+
 }  // namespace rsvp::ui

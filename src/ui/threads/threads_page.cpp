@@ -15,6 +15,7 @@ namespace {
 
 constexpr int kThreadBarColumns = 8;
 constexpr int kThreadCountColumns = 9;
+constexpr int kLeastColumnsForKeyWords = 76;
 constexpr int kLeastColumnsForTids = 90;
 constexpr int kLeastColumnsForTracks = 110;
 constexpr int kColumnsBeforeTracks = 40;
@@ -132,7 +133,8 @@ void draw_tracks(Canvas& canvas, Box box, const View& view, std::span<const Thre
     for (std::size_t bin = 0; bin < pointed_at->track.size(); ++bin) {
       if (bin_time(page, bin).overlaps(under)) load = std::max(load, std::min(1.0F, pointed_at->track[bin]));
     }
-    return label(pointed_at->slot.name) + figure(fmt::format(" {:.0f}%", load * 100));
+    return label(with_distinct_name(pointed_at->slot, *page.snapshot).name) +
+           figure(fmt::format(" {:.0f}%", load * 100));
   });
 }
 
@@ -141,9 +143,12 @@ void draw_tracks(Canvas& canvas, Box box, const View& view, std::span<const Thre
 Phrase ThreadsPage::keys(const View& view) {
   if (!view.state.page_has_focus()) return hint_before(Command::SwitchFocus, "focus");
   // On all but narrow screens, the tabs' names are dropped before these words.
-  const int rank = view.state.viewport.profile_columns < kLeastColumnsForTids ? 2 : 0;
-  return hint(Command::ToggleScene) + optional_part(rank, plain(" in/out")) + label("  ") +
-         hint(Command::Enter) + optional_part(rank, plain(" alone"));
+  const int rank = view.state.viewport.profile_columns < kLeastColumnsForKeyWords ? 2 : 0;
+  const ThreadsPageView* page = view.threads_page.get();
+  const bool is_included = page == nullptr || page->rows.empty() ||
+                           page->rows[page->row_of(view.state.selected_thread)].is_included;
+  return hint(Command::ToggleScene) + optional_part(rank, plain(is_included ? " leave out" : " include")) +
+         label("  ") + hint(Command::Enter) + optional_part(rank, plain(" only this"));
 }
 
 void ThreadsPage::draw(Canvas& canvas, Box box, const View& view) {
@@ -162,6 +167,13 @@ void ThreadsPage::draw(Canvas& canvas, Box box, const View& view) {
   if (track_width > 0) box.take_bottom(canvas.row());
   const Scroller::Range shown = scroller_.follow(canvas, box, selected, page.rows.size());
   box.take_right(canvas.cell);
+  // A wide page has a column for the tids.
+  std::vector<ThreadSlot> slots;
+  int name_columns = page.name_columns;
+  for (std::size_t i = shown.first; i < shown.end; ++i) {
+    slots.push_back(is_wide ? page.rows[i].slot : with_distinct_name(page.rows[i].slot, *page.snapshot));
+    name_columns = std::max(name_columns, columns_of(slots.back().name));
+  }
   for (std::size_t i = shown.first; i < shown.end; ++i) {
     const ThreadsPageRow& thread = page.rows[i];
     const auto spot = [&](ThreadSpot kind) {
@@ -181,7 +193,7 @@ void ThreadsPage::draw(Canvas& canvas, Box box, const View& view) {
     Box share = cells.share;
     draw_share(canvas, share, thread.tally.share_of(page.total),
                cells.count.width > 0 ? kThreadBarColumns : 2);
-    draw_thread_slot(canvas, row, thread.slot, page.name_columns, thread.is_included);
+    draw_thread_slot(canvas, row, slots[i - shown.first], name_columns, thread.is_included);
   }
   if (track_width > 0)
     draw_tracks(canvas, tracks, view, std::span(page.rows).subspan(shown.first, shown.end - shown.first));

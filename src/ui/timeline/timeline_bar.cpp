@@ -25,7 +25,7 @@ Messages range_messages(const Metrics& metrics, int width, const View& view) {
   const Timestamp since = sampled_since(snapshot, view.state.query.mode);
   if (!range || range->after >= since) return messages;
   return messages.add(std::string(range->until <= since ? "this time is" : "part of this time is") +
-                          " no longer held: the history begins at " + moment_text(snapshot, since),
+                          " no longer kept: the history begins at " + moment_text(snapshot, since),
                       theme::kWarning);
 }
 
@@ -52,8 +52,8 @@ Phrase range_keys(const View& view) {
   return spaced(2, has_arrows ? hint(Command::Left) + hint_before(Command::Right, "move")
                               : hint_before(Command::FarLeft, "move")) +
          spaced(4, hint_before(Command::ExtendLeft, "widen")) +
-         spaced(5, hint_before(Command::MoreSamples, "axis")) +
-         spaced(1, hint_before(Command::PickNext, "spike")) + hint_before(Command::Back, "back");
+         spaced(5, hint_before(Command::MoreSamples, "zoom out")) +
+         spaced(1, hint_before(Command::PickNext, "find a spike")) + hint_before(Command::Back, "back");
 }
 
 template <class Item, class Name>
@@ -75,9 +75,15 @@ Phrase thread_filter_phrase(const View& view) {
            heading(names + "  ");
   };
   if (query.only_thread) return part("ONLY", 1, name_by_id(query.only_thread));
+  const auto name_by_word = [&](const std::string& name_or_tid) {
+    const auto thread = std::ranges::find_if(snapshot.threads, [&](const Thread& each) {
+      return each.name != name_or_tid && matches(each, name_or_tid);
+    });
+    return thread == snapshot.threads.end() ? printable(name_or_tid) : name_by_id((*thread).id);
+  };
   Phrase phrase;
   if (!query.threads.empty())
-    phrase = part("ONLY", query.threads.size(), first_names(query.threads, printable));
+    phrase = part("ONLY", query.threads.size(), first_names(query.threads, name_by_word));
   if (!query.excluded_threads.empty())
     phrase += part("WITHOUT", query.excluded_threads.size(), first_names(query.excluded_threads, name_by_id));
   return phrase;

@@ -106,7 +106,8 @@ Reply go_to_spike(bool earlier, const View& view, ViewState& state) {
   });
   if (next == spikes.end()) {
     if (!from) return std::nullopt;
-    return notice(std::string("no ") + (earlier ? "earlier" : "later") + " spike of memory or I/O is held");
+    return notice(std::string("the history has no ") + (earlier ? "earlier" : "later") +
+                  " spike of memory or I/O");
   }
   Outcome outcome = choose_range(view, state, next->time, next->words);
   hold_axis(view, axis_showing(view.timeline->axis, next->time, view.snapshot->now), state.timeline);
@@ -119,7 +120,8 @@ Outcome zoom_axis(int levels, Timestamp around, const View& view, TimelineState&
   const TimelineView& seen = *view.timeline;
   const auto level = static_cast<std::size_t>(
       std::clamp(static_cast<int>(seen.level) + levels, 0, static_cast<int>(seen.widest_level)));
-  if (level == seen.level) return levels > 0 ? notice("the graphs show all that is held") : Outcome{};
+  if (level == seen.level)
+    return levels > 0 ? notice("the graphs already show the whole history") : Outcome{};
   timeline.level = level;
   const double to_the_right =
       std::clamp(to_seconds(seen.axis.until - around) / to_seconds(seen.axis.length()), 0.0, 1.0);

@@ -64,8 +64,10 @@ Box draw_detail_frame(Canvas& canvas, const DetailPlace& place, const View& view
                                optional_part(1, label(" · total ") + former_share_phrase(change->total)));
   }
   if (const Tally& merged = view.detail->merged_in; merged != Tally{}) {
-    canvas.write_line(box, label("⊕ ") + figure(view.profile->text_of(merged)) + label(" of its own ") +
-                               figure(view.profile->text_of(view.detail->self)) + label(" are merged in"));
+    canvas.write_line(box, label("⊕ ") + figure(view.profile->text_of(merged)) +
+                               optional_part(1, label(" of its ") +
+                                                    amount_phrase(*view.profile, view.detail->self, "own")) +
+                               label(" came from merged functions"));
   }
   box.take_top(canvas.gap());
   return box;

@@ -42,9 +42,9 @@ Phrase node_phrase(const View& view, const TreeRow& node, Colour colour, bool ha
 }
 
 Phrase outgoing_totals(const ProfileView& profile, const DetailView& detail) {
-  return label("own ") + figure(profile.text_of(detail.self)) + label(" · descendants ") +
-         figure(profile.text_of(detail.total - detail.self)) + label(" · total ") +
-         figure(profile.text_of(detail.total));
+  return label("own ") + figure(profile.text_of(detail.self)) +
+         optional_part(1, label(" · in callees ") + figure(profile.text_of(detail.total - detail.self))) +
+         label(" · total ") + figure(profile.text_of(detail.total));
 }
 
 struct TreeColumns {
@@ -113,8 +113,8 @@ DetailFrame tree_frame(const View& view) {
     frame.title = heading("INCOMING") + optional_part(4, label("  who calls it"));
   }
   if (state.trees.both || !state.outgoing) {
-    frame.count = figure(view.profile->text_of(detail.callers.whole)) +
-                  label(detail.callers_of_total ? " total" : " own");
+    frame.count =
+        amount_phrase(*view.profile, detail.callers.whole, detail.callers_of_total ? "total" : "own");
   }
   return frame;
 }
@@ -124,7 +124,7 @@ DetailFrame tree_frame(const View& view) {
 void TreePanel::draw_tree(Canvas& canvas, Box box, const View& view, bool outgoing) {
   const TreeView& tree = view.detail->tree(outgoing);
   if (tree.rows.empty()) {
-    const char* reason = outgoing ? "No sample was taken in a call from it." : "It has no callers.";
+    const char* reason = outgoing ? "Nothing that it calls has samples." : "It has no callers.";
     return canvas.write_line(box, faint(tree.whole == Tally{} ? "No samples." : reason));
   }
   const TreeColumns columns(canvas, box, view, outgoing);
