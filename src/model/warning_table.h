@@ -52,7 +52,7 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
      "start: a text report and a recording have them whole"},
     {"unnamed_code", Topic::Names, "{} of the {} in unnamed code, {} of it in {}: {}"},
     {"python_functions_hidden", Topic::Names,
-     "{} of the {} in Python functions, which show only as the interpreter's own: {}"},
+     "{} of the stacks lack their Python functions: {}"},
     {"binary_unreadable", Topic::Names, "{} is deleted, replaced or unreadable, so its code has no names{}"},
     {"binary_from_memory", Topic::Names,
      "{} is deleted, replaced or unreadable, so only its exported functions have names{}"},

@@ -88,6 +88,7 @@ TEST(RefusalText, NamesParanoiaOnlyWhenItIsTheCause) {
   EXPECT_THAT(explain_no_perf({.perf_paranoid = 2, .seccomp_blocks_perf = true}, EPERM),
               HasSubstr("--cap-add PERFMON"));
   EXPECT_THAT(explain_no_perf({.perf_paranoid = 2}, ENOMEM), HasSubstr("ulimit -l"));
+  EXPECT_THAT(explain_no_perf({.is_root = true}, ENOMEM), testing::Not(HasSubstr("sudo")));
   EXPECT_THAT(explain_no_access({.is_root = true}), HasSubstr("--cap-add SYS_PTRACE"));
 }
 

@@ -121,10 +121,12 @@ std::string_view advice_on_generated_frames(const Snapshot& snapshot, const Prof
 std::string advice_on_short_copies(const Sampling& sampling) {
   if (sampling.abilities.deep_stacks != Support::NeedsOtherSampler || sampling.threads_on_ptrace > 0)
     return "they were taken before rsvp had learned how much stack to copy";
+  const std::string rights =
+      sampling.includes_kernel_time ? "" : advice_on_rights(sampling.rights, "; if it lacks the right to, ");
   return fmt::format(
-      "they are longer than perf copies, and rsvp could not read the rest before it changed{}; --sampler "
-      "ptrace gets them whole, but {}",
-      sampling.includes_kernel_time ? "" : advice_on_rights(sampling.rights, ", or may not: "), kPtraceRisk);
+      "they outgrow perf's copy, and rsvp could not read their outer callers in time{}; --sampler ptrace "
+      "gets them whole, but {}",
+      rights, kPtraceRisk);
 }
 
 // Packages keep their debug symbols in other packages, and nobody rebuilds them to profile.
@@ -217,7 +219,7 @@ std::string how_to_name_python_code(const Snapshot& snapshot, const Module& pyth
   // A file without a version in its name may be of any.
   for (int minor = 6; minor < 12; ++minor) {
     if (python.name.find(fmt::format("python3.{}", minor)) != std::string::npos)
-      return fmt::format("3.{} cannot name them; use 3.12 or later with -X perf", minor);
+      return fmt::format("Python 3.{} cannot name them; use 3.12 or later with -X perf", minor);
   }
   return "start Python 3.12 or later with -X perf, or set PYTHONPERFSUPPORT=1";
 }
