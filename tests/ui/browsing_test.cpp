@@ -100,7 +100,7 @@ TEST_F(Browsing, ARunOfEscsThatBackedOutNeverQuitsAndAnotherKeyEndsIt) {
     send(KeyEvent{way_in});
     for (int i = 0; i < 10; ++i, tick(10)) send(KeyEvent{{KeyCode::Escape}});
     ASSERT_FALSE(view().state.wants_to_quit) << key_text(way_in);
-    EXPECT_THAT(view().notice.value().text, HasSubstr("[Ctrl+Q] quits"));
+    EXPECT_THAT(view().notice.value().text, HasSubstr("to quit, press [Ctrl+Q]"));
   }
   type("j");
   send(KeyEvent{{KeyCode::Escape}});
@@ -229,7 +229,7 @@ TEST_F(Browsing, ABaselineShowsWhatChangedAndWhatIsGone) {
   type("oo");
   EXPECT_THAT(rows(), ElementsAre("save", "collide", "<memcpy>", "-", "fill", "memset"));
   expect_at_every_size(AllOf(HasSubstr("+40.0"), HasSubstr("-25.0"), HasSubstr("memcpy gone"),
-                             HasSubstr("compared with pinned at")));
+                             HasSubstr("compared with the profile pinned at")));
   type("jjv");
   EXPECT_THAT(draw(1280, 800), AllOf(HasSubstr("only in the baseline"), HasSubstr("within noise")));
   run_tasks();

@@ -91,7 +91,7 @@ TEST_F(Flames, KeysMoveTheSelectionAndTheSourceFollows) {
   press(KeyCode::Right);
   press(KeyCode::End);
   EXPECT_EQ(path(), "main;update;physics;solve");
-  expect_at_every_size(HasSubstr("total 50 50.0%"));
+  expect_at_every_size(HasSubstr("total 50 samples (50.0%)"));
   press(binding_of(Command::CopyStack).key);
   EXPECT_EQ(view().clipping->text, "solve(int)\nphysics(int)\nupdate(int)\nmain(int)\n");
 
@@ -129,7 +129,7 @@ TEST_F(Flames, TheMouseZoomsAndReads) {
   draw(1920, 1080);
   const Box draw_frame = place_of("draw");
   send(MouseEvent{MouseEvent::Kind::Move, draw_frame.x, draw_frame.middle()});
-  EXPECT_THAT(draw(1920, 1080), HasSubstr("total 30 30.0%"));
+  EXPECT_THAT(draw(1920, 1080), HasSubstr("total 30 samples (30.0%)"));
   click(draw_frame);
   EXPECT_THAT(row(3), ElementsAre("memcpy 100"));
   EXPECT_EQ(selected(), "draw");
@@ -154,7 +154,7 @@ TEST_F(Flames, ASearchMarksFramesAndCountsEachSampleOnce) {
   EXPECT_EQ(flame().matched->samples, 140);
   EXPECT_TRUE(flame().layout.rows[3][0].is_match);
   EXPECT_FALSE(flame().layout.rows[2][0].is_match);
-  EXPECT_THAT(draw(900, 600), HasSubstr("matches in 70.0%"));
+  EXPECT_THAT(draw(900, 600), HasSubstr("matches cover 70.0%"));
 }
 
 TEST_F(Flames, ASearchSelectsTheWidestMatchAndAKeyTheNext) {
@@ -206,9 +206,9 @@ TEST_F(Flames, ARestingPointerGivesWayToTheKeys) {
   const Box frame = place_of("draw");
   send(MouseEvent{MouseEvent::Kind::Move, frame.x, frame.middle()});
   type("jj");
-  EXPECT_THAT(draw(1920, 1080), HasSubstr("total 70 70.0%"));
+  EXPECT_THAT(draw(1920, 1080), HasSubstr("total 70 samples (70.0%)"));
   send(MouseEvent{MouseEvent::Kind::Move, frame.x + 1, frame.middle()});
-  EXPECT_THAT(draw(1920, 1080), HasSubstr("total 30 30.0%"));
+  EXPECT_THAT(draw(1920, 1080), HasSubstr("total 30 samples (30.0%)"));
 }
 
 TEST_F(Flames, ABaselineShowsChangesInBothDirectionsAndGreysNoise) {
@@ -251,7 +251,7 @@ TEST_F(Flames, TenThousandFunctionsAndDeepStacksCostOnlyWhatIsInSight) {
     EXPECT_LT(shapes.size(), 1000);
     EXPECT_LT(flame().layout.steps, 200'000);
     press(KeyCode::End);
-    EXPECT_THAT(draw(1920, 1080), HasSubstr("row 2,000 of 2,000"));
+    EXPECT_THAT(draw(1920, 1080), HasSubstr("depth 2,000 of 2,000"));
     EXPECT_LT(shapes.size(), 1000);
     const auto filled =
         std::ranges::count_if(flame().layout.rows, [](const auto& frames) { return !frames.empty(); });

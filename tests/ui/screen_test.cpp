@@ -230,7 +230,7 @@ TEST_F(Drawing, AMacHasFiguresOfItsOwn) {
   run_on_a_mac();
   open();
   EXPECT_THAT(draw(1920, 1080), AllOf(HasSubstr("30 copy-on-write/s"), HasSubstr("7 Mach"),
-                                      HasSubstr("· mach"), Not(HasSubstr("ptrace"))));
+                                      HasSubstr("with mach"), Not(HasSubstr("ptrace"))));
 }
 
 TEST_F(Drawing, AnExitIsToldEvenWhileFrozen) {

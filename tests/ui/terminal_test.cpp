@@ -238,7 +238,7 @@ TEST_F(InTerminal, NoRunOfEscsQuitsThatBeganByBackingOut) {
 TEST_F(InTerminal, AMacHasFiguresOfItsOwn) {
   run_on_a_mac();
   open();
-  EXPECT_THAT(draw(200, 50), AllOf(HasSubstr("30 copy-on-write/s"), Not(HasSubstr(" calls/s"))));
+  EXPECT_THAT(draw(200, 50), AllOf(HasSubstr("30 COW/s"), Not(HasSubstr(" calls/s"))));
 }
 
 TEST_F(InTerminal, TheSelectionShowsWithoutColour) {

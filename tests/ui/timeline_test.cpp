@@ -147,13 +147,13 @@ TEST_F(GoingBack, ItSaysWhenTheTimeIsNoLongerHeld) {
   open();
   press(KeyCode::Left);
   press_times({KeyCode::Left, true, true}, 4);
-  EXPECT_THAT(draw(900, 600), Not(HasSubstr("no longer held")));
+  EXPECT_THAT(draw(900, 600), Not(HasSubstr("no longer kept")));
   run(25s);
   tick(3);
-  EXPECT_THAT(draw(900, 600), HasSubstr("part of this time is no longer held"));
+  EXPECT_THAT(draw(900, 600), HasSubstr("part of this time is no longer kept"));
   run(30s);
   tick(3);
-  EXPECT_THAT(draw(900, 600), AllOf(HasSubstr("this time is no longer held"), Not(HasSubstr("part of"))));
+  EXPECT_THAT(draw(900, 600), AllOf(HasSubstr("this time is no longer kept"), Not(HasSubstr("part of"))));
 }
 
 TEST_F(GoingBack, TheMouseReadsChoosesAndZooms) {

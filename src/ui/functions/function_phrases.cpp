@@ -37,7 +37,8 @@ Phrase change_phrase(const std::optional<Change>& change) {
 
 Phrase former_share_phrase(const Change& change) {
   return label("was ") + figure(percent_text(change.before)) + label(", ") +
-         (change.is_noise ? faint("within noise") : change_phrase(change));
+         (change.is_noise ? faint("within noise")
+                          : change_phrase(change) + optional_part(1, label(" points")));
 }
 
 }  // namespace rsvp::ui

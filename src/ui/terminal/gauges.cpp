@@ -91,8 +91,7 @@ Gauge memory_gauge(const View& view) {
                      optional_part(3, label(" · ") + figure(amount_text(rates->page_ins)) +
                                           per_second(rates->page_ins, "page-in"));
     if (const auto copies = rates->copy_on_write_faults)
-      gauge.lines[1] +=
-          optional_part(5, label(" · ") + figure(amount_text(*copies)) + label(" copy-on-write/s"));
+      gauge.lines[1] += optional_part(5, label(" · ") + figure(amount_text(*copies)) + label(" COW/s"));
   }
   return gauge;
 }
