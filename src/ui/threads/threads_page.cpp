@@ -147,8 +147,8 @@ Phrase ThreadsPage::keys(const View& view) {
   const ThreadsPageView* page = view.threads_page.get();
   const bool is_included = page == nullptr || page->rows.empty() ||
                            page->rows[page->row_of(view.state.selected_thread)].is_included;
-  return hint(Command::ToggleScene) + optional_part(rank, plain(is_included ? " leave out" : " include")) +
-         label("  ") + hint(Command::Enter) + optional_part(rank, plain(" only this"));
+  return hint(Command::ToggleScene) + optional_part(rank, plain(is_included ? " exclude" : " include")) +
+         label("  ") + hint(Command::Enter) + optional_part(rank, plain(" alone"));
 }
 
 void ThreadsPage::draw(Canvas& canvas, Box box, const View& view) {
