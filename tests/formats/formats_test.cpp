@@ -68,7 +68,7 @@ TEST(Text, HasTheSummaryTreesLinesAndWarnings) {
       text_report(report_of(small_run(), {.merged_names = {"clamp"}})),
       AllOf(HasSubstr("rsvp - /opt/game (PID 4242, x86-64)\nThe target exited with code 3."),
             HasSubstr("Merged into its callers: clamp"),
-            HasSubstr("Warning: 10.0% of the stacks are incomplete"), HasSubstr("Warning: 2 samples lost"),
+            testing::Not(HasSubstr("of the stacks are incomplete")), HasSubstr("Warning: 2 samples lost"),
             testing::ContainsRegex("9 +90.0% +90.0% +draw +game"),
             testing::ContainsRegex("33.3% +draw.cpp:2 +second"),
             HasSubstr("no line information in libc.so")));
