@@ -97,7 +97,7 @@ TEST_F(Drawing, KeysAndWarningsStayWholeAtEverySizeAndScale) {
                              HasSubstr(warning(Topic::Io)), HasSubstr(warning(Topic::Threads)),
                              HasSubstr(warning(Topic::Names)), HasSubstr(warning(Topic::Stacks))));
   type("m");
-  expect_at_every_size(AllOf(whole, HasSubstr("descendants")));
+  expect_at_every_size(AllOf(whole, HasSubstr("in callees")));
   type("t");
   run_tasks();
   expect_at_every_size(AllOf(whole, HasSubstr("code 1;")));
@@ -230,7 +230,7 @@ TEST_F(Drawing, AMacHasFiguresOfItsOwn) {
   run_on_a_mac();
   open();
   EXPECT_THAT(draw(1920, 1080), AllOf(HasSubstr("30 copy-on-write/s"), HasSubstr("7 Mach"),
-                                      HasSubstr("· mach"), Not(HasSubstr("ptrace"))));
+                                      HasSubstr("with mach"), Not(HasSubstr("ptrace"))));
 }
 
 TEST_F(Drawing, AnExitIsToldEvenWhileFrozen) {

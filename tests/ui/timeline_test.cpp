@@ -133,7 +133,7 @@ TEST_F(GoingBack, TheRangeStaysInSightAndReachesPastAResetAndTheRollingWindow) {
   EXPECT_EQ(axis(), "5 50");
   type("aaa");
   EXPECT_EQ(axis(), "-60 120");
-  EXPECT_THAT(view().notice->text, HasSubstr("all that is held"));
+  EXPECT_THAT(view().notice->text, HasSubstr("the whole history"));
   EXPECT_EQ(view().state.query.newest, 250);
   type("r");
   EXPECT_EQ(range(), "none");
@@ -147,13 +147,13 @@ TEST_F(GoingBack, ItSaysWhenTheTimeIsNoLongerHeld) {
   open();
   press(KeyCode::Left);
   press_times({KeyCode::Left, true, true}, 4);
-  EXPECT_THAT(draw(900, 600), Not(HasSubstr("no longer held")));
+  EXPECT_THAT(draw(900, 600), Not(HasSubstr("no longer kept")));
   run(25s);
   tick(3);
-  EXPECT_THAT(draw(900, 600), HasSubstr("part of this time is no longer held"));
+  EXPECT_THAT(draw(900, 600), HasSubstr("part of this time is no longer kept"));
   run(30s);
   tick(3);
-  EXPECT_THAT(draw(900, 600), AllOf(HasSubstr("this time is no longer held"), Not(HasSubstr("part of"))));
+  EXPECT_THAT(draw(900, 600), AllOf(HasSubstr("this time is no longer kept"), Not(HasSubstr("part of"))));
 }
 
 TEST_F(GoingBack, TheMouseReadsChoosesAndZooms) {
@@ -215,7 +215,7 @@ TEST_F(GoingBack, DSwitchesTheTrafficAndSaysWhyItIsUnknown) {
   open();
   type("d");
   EXPECT_THAT(draw(900, 600),
-              AllOf(HasSubstr("– in"), HasSubstr("network traffic is unknown: run with sudo")));
+              AllOf(HasSubstr("– in"), HasSubstr("network traffic is unknown: profile with sudo")));
   counters.network = NetworkCounters{};
   for (int i = 0; i < 20; ++i) {
     counters.network->sent_bytes += kMegabyte;

@@ -111,6 +111,7 @@ FunctionClass classify(const Function& function, const Module& module) {
       .fatal_call = fatal_call_of(name),
       .is_in_c_library = starts_with_any(module.name, kCLibraries),
       .is_lambda = name.ends_with("{lambda}::operator()"),
+      .interprets_python = name == "_PyEval_EvalFrameDefault",
       .is_internal = function.unnamed || name.starts_with('_'),
       .waits_for_display = contains_any(name, kDisplayCalls) || contains_any(module.name, kGraphicsDrivers),
       .is_in_event_library =

@@ -33,6 +33,7 @@ struct FunctionClass {
   FatalCall fatal_call = FatalCall::None;
   bool is_in_c_library = false;
   bool is_lambda = false;
+  bool interprets_python = false;
   bool is_internal = false;          // unnamed, or a name that only its library uses
   bool waits_for_display = false;    // to take a frame or answer a request, even if it does so in poll
   bool is_in_event_library = false;  // a toolkit or a window system's, whose poll waits for input

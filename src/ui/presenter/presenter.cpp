@@ -114,6 +114,7 @@ Reply Presenter::offer(const Input& input) {
   if (!reply) reply = control_timeline(input, view_, state);
   if (!reply) reply = control_list(input, view_, state);
   if (!reply) reply = control_copying(input, view_);
+  if (!reply) reply = control_warnings(input, state);
   if (!reply) reply = control_query(input, view_, state);
   if (!reply) reply = target_.control(input, view_, state, ticks_);
   if (!reply) reply = start_action(input);
@@ -156,8 +157,8 @@ void Presenter::apply(const Input& input) {
 void Presenter::guard_quitting(const Input& input) {
   if (view_.state.wants_to_quit && ticks_ < quit_blocked_until_) {
     view_.state.wants_to_quit = false;
-    notify({"this is the first screen: " + key_hint(Command::Quit) + " quits, or " + key_hint(Command::Back) +
-            " after a pause"});
+    notify({"this is the first screen: to quit, press " + key_hint(Command::Quit) + ", or wait and press " +
+            key_hint(Command::Back) + " again"});
   }
   const bool is_escape = input.is(Command::Back) || std::holds_alternative<Closed>(input);
   quit_blocked_until_ = is_escape ? ticks_ + kQuitGuardTicks : 0;

@@ -5,6 +5,7 @@
 #include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
 #include "ui/toolkit/graph.h"
+#include "ui/warnings/dismissal.h"
 
 namespace rsvp::ui {
 namespace {
@@ -56,14 +57,14 @@ Phrase memory_summary(const View& view) {
   const ResourceView& resources = *view.resources;
   const TimelineState& timeline = view.state.timeline;
   if (const std::optional<Usage>& range = resources.chosen; range && timeline.range)
-    return figure(growth_text(*range)) +
+    return optional_part(3, label("change ")) + figure(growth_text(*range)) +
            optional_part(2, label(" · peak ") + figure(bytes_text(range->peak_bytes)));
   if (!resources.totals || timeline.range) return {};
   Phrase keys;
   if (!timeline.is_default()) {
-    keys = hint_before(Command::Back, view.is_recording ? "all" : "now") + label("  ");
+    keys = hint_before(Command::Back, view.is_recording ? "whole run" : "back to now") + label("  ");
   } else if (view.state.list_has_focus()) {
-    keys = hint_before(Command::Left, "past") + label("  ");
+    keys = hint_before(Command::Left, "look back") + label("  ");
   }
   return optional_part(3, keys) +
          optional_part(
@@ -155,16 +156,18 @@ std::string traffic_text(const Traffic& traffic, double bytes) {
   return (traffic.is_estimated ? "~" : "") + bytes_text(bytes) + "/s";
 }
 
+Phrase per_second(double rate, const std::string& noun) {
+  return label(" " + noun + (amount_text(rate) == "1" ? "/s" : "s/s"));
+}
+
 Messages io_messages(const Metrics& metrics, int width, const View& view) {
   Messages messages(metrics, width);
   const std::optional<Rates>& recent = view.resources->recent;
   if (view.state.timeline.traffic != TrafficKind::Network)
     return messages.add(view.profile->warnings, Topic::Io);
   if (!recent || recent->network) return messages;
-  if (!view.is_recording) return messages.add(no_network_figures(view.sampling), theme::kWarning);
-  return messages.add(metrics.in_terminal ? "no network traffic was recorded"
-                                          : "network traffic is unknown: it was not recorded",
-                      theme::kWarning);
+  return messages.add(undismissed({no_network_figures(view.sampling, view.is_recording)}, view.state),
+                      Topic::Io);
 }
 
 int resources_height(const Metrics& metrics, int width, const View& view, int body_rows) {
