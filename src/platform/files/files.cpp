@@ -9,6 +9,8 @@
 #include <csignal>
 #include <mutex>
 
+#include "platform/clock.h"
+
 namespace rsvp {
 namespace {
 
@@ -49,6 +51,19 @@ std::optional<RegularFile> RegularFile::from(Descriptor descriptor) {
                      .modified_at = status.st_mtime};
 }
 
+FileStatus RegularFile::status() const {
+  struct stat now{};
+  if (fstat(descriptor.get(), &now) != 0) return {};
+#ifdef __APPLE__
+  timespec modified = now.st_mtimespec;
+#else
+  timespec modified = now.st_mtim;
+#endif
+  // Any time can be put on a file, and nanoseconds reach only to the year 2262.
+  modified.tv_sec = std::clamp<time_t>(modified.tv_sec, 0, time_t{1} << 33U);
+  return {static_cast<std::uint64_t>(now.st_size), to_duration(modified)};
+}
+
 std::string RegularFile::read(std::uint64_t offset, std::size_t limit) const {
   std::string bytes(std::min<std::uint64_t>(limit, size - std::min(size, offset)), '\0');
   std::size_t filled = 0;
@@ -78,8 +93,8 @@ std::optional<MappedFile> MappedFile::copy_of(std::span<const std::byte> bytes) 
   return MappedFile({static_cast<std::byte*>(start), bytes.size()});
 }
 
-MappedFile::~MappedFile() {
-  if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
-}
+MappedFile::MappedFile(std::span<std::byte> bytes)
+    : start_(bytes.data(), [size = bytes.size()](std::byte* start) { munmap(start, size); }),
+      size_(bytes.size()) {}
 
 }  // namespace rsvp

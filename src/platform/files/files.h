@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -11,6 +12,16 @@
 
 namespace rsvp {
 
+struct FileStatus {
+  std::uint64_t size = 0;
+  std::chrono::nanoseconds modified{};  // since 1970
+
+  std::chrono::nanoseconds age() const {
+    return std::chrono::system_clock::now().time_since_epoch() - modified;
+  }
+  auto operator<=>(const FileStatus&) const = default;
+};
+
 // A regular file, open for reading.
 struct RegularFile {
   Descriptor descriptor;
@@ -21,6 +32,9 @@ struct RegularFile {
 
   // Empty, with errno set, if the descriptor is, or if it is that of another kind of file.
   static std::optional<RegularFile> from(Descriptor descriptor);
+
+  // As it is now.
+  FileStatus status() const;
 
   // Up to `limit` bytes from `offset` on.
   std::string read(std::uint64_t offset, std::size_t limit) const;
@@ -43,25 +57,19 @@ class FileTree {
 };
 
 // A private, writable view of a file's bytes, or a copy of some. If the file shrinks meanwhile, the pages
-// that are gone read as zeros rather than raising SIGBUS.
+// that are gone read as zeros rather than raising SIGBUS. Copies of the object share the view.
 class MappedFile {
  public:
   static std::optional<MappedFile> map(const RegularFile& file);
   static std::optional<MappedFile> copy_of(std::span<const std::byte> bytes);
 
-  MappedFile(MappedFile&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
-  MappedFile& operator=(MappedFile&& other) noexcept {
-    std::swap(bytes_, other.bytes_);
-    return *this;
-  }
-  ~MappedFile();
-
-  std::span<std::byte> bytes() const { return bytes_; }
+  std::span<std::byte> bytes() const { return {start_.get(), start_ ? size_ : 0}; }
 
  private:
-  explicit MappedFile(std::span<std::byte> bytes) : bytes_(bytes) {}
+  explicit MappedFile(std::span<std::byte> bytes);
 
-  std::span<std::byte> bytes_;
+  std::shared_ptr<std::byte> start_;
+  std::size_t size_;
 };
 
 }  // namespace rsvp
