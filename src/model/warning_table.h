@@ -52,6 +52,9 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
     {"binary_unreadable", Topic::Names, "{} is deleted, replaced or unreadable, so its code has no names{}"},
     {"binary_from_memory", Topic::Names,
      "{} is deleted, replaced or unreadable, so only its exported functions have names{}"},
+    {"binary_overwritten", Topic::Names,
+     "{} was overwritten during the run, so some of its code has no names. Remove it before you write the "
+     "new build."},
     {"debug_data_mismatch", Topic::Names,
      "{} is from another build than {}, so it is not used. Install or rebuild the matching debug data."},
     {"debug_data_corrupt", Topic::Names,
@@ -60,7 +63,7 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
     {"shared_debug_data_missing", Topic::Names,
      "{} is missing or from another build, so {} lacks inlined functions. Install its whole debug package."},
     {"split_debug_data_missing", Topic::Names,
-     "{} is missing or from another build, so {} lacks inlined functions. Put its .dwo files beside it."},
+     "{} is missing or from another build, so {} lacks inlined functions. Put its .dwo or .dwp files beside it."},
     {"debug_download_failed", Topic::Names,
      "Could not download debug data for {}: {}. Check DEBUGINFOD_URLS, or unset it."},
     {"debug_data_unfinished", Topic::Names,
