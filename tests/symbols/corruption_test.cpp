@@ -106,6 +106,15 @@ TEST_F(Corruption, OfSplitDebugDataCostsOnlyNames) {
   mutate_companion(path("split"), path("scopes.dwo"));
 }
 
+TEST_F(Corruption, OfAPackageCostsOnlyNames) {
+  if (!is_installed("dwp")) GTEST_SKIP() << "dwp is not installed";
+  run(
+      fmt::format("gcc -O2 -gdwarf-4 -gsplit-dwarf -fno-exceptions -c '{}' && gcc -o split scopes.o && dwp "
+                  "-e split && rm *.dwo",
+                  fixture_source("scopes.cpp")));
+  mutate_companion(path("split"), path("split.dwp"));
+}
+
 TEST_F(Corruption, OfSharedDebugDataCostsOnlyNames) {
   if (!is_installed("dwz")) GTEST_SKIP() << "dwz is not installed";
   run(fmt::format("cp '{}' app && cp app other && dwz -m shared.debug app other", fixture("scopes_gcc")));

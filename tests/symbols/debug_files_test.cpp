@@ -99,6 +99,41 @@ TEST_F(SeparateDebugData, MayBeSharedThroughDwz) {
   EXPECT_THAT(texts_of(names->take_warnings()), ElementsAre(HasSubstr("shared.debug is missing")));
 }
 
+TEST_F(SeparateDebugData, MayBeInADwarf5SupplementaryFile) {
+  if (!is_installed("dwz")) GTEST_SKIP() << "dwz is not installed";
+  run("cp whole other && dwz -5 -m shared.sup whole other");
+  expect_whole_chain(*names_of(path("whole")));
+
+  const ModuleAddress method = marks(fixture("scopes_gcc"), "method")[0];
+  run(fmt::format("cp '{}' scopes && cp scopes other && dwz -5 -m shared.sup scopes other",
+                  fixture("scopes_gcc")));
+  EXPECT_EQ(chain_at(*full_names_of(path("scopes")), method),
+            chain_at(*full_names_of(fixture("scopes_gcc")), method));
+
+  const auto of_other_build = full_names_of(path("whole"));
+  EXPECT_THAT(chain_at(*of_other_build, address), ElementsAre(inline_chain_in_outer()[0]));
+  EXPECT_THAT(texts_of(of_other_build->take_warnings()), ElementsAre(HasSubstr("shared.sup is missing")));
+}
+
+TEST_F(SeparateDebugData, MayBeInAPackage) {
+  // The packer of binutils knows only DWARF 4.
+  for (const auto& [compiler, packer] : {std::pair("gcc -gdwarf-4", "dwp"),
+                                         {"gcc -gdwarf-5", "llvm-dwp-19"},
+                                         {"clang-19 -gdwarf-5", "llvm-dwp-19"}}) {
+    if (!is_installed(packer)) GTEST_SKIP() << packer << " is not installed";
+    SCOPED_TRACE(compiler);
+    run(
+        fmt::format("{} -O2 -gsplit-dwarf -c '{}' '{}' && gcc -o packed first.o second.o && "
+                    "{} -o packed.dwp second.dwo first.dwo && rm *.dwo",
+                    compiler, fixture_source("first.c"), fixture_source("second.c"), packer));
+    const auto names = full_names_of(path("packed"));
+    EXPECT_EQ(chain_at(*names, address_in_outer(path("packed"))), inline_chain_in_outer());
+    for (const ModuleAddress copy : marks(path("packed"), "innermost"))
+      EXPECT_EQ(names->frames_at(copy).back().name, "innermost");
+    EXPECT_THAT(names->take_warnings(), IsEmpty());
+  }
+}
+
 TEST_F(SeparateDebugData, MayBeSplitAndMoved) {
   run(
       fmt::format("mkdir built && cd built && gcc -O2 -g -gsplit-dwarf -c '{}' '{}' && gcc -o ../split *.o "

@@ -34,11 +34,27 @@ std::uint32_t checksum_of(Bytes bytes) {
   return libdeflate_crc32(0, bytes.data(), bytes.size());
 }
 
+// Both ends of a DWARF 5 link have a .debug_sup section, with the same checksum.
+std::optional<SharedDebugLink> supplement_of(const ElfFile& elf, bool at_shared_end) {
+  const DebugSection section = read_debug_section(elf, ".debug_sup");
+  ByteReader reader(section.bytes, sizeof(std::uint16_t));
+  const bool is_shared = reader.read<std::uint8_t>() != 0;
+  const std::string path(reader.string());
+  const Bytes checksum = reader.take(reader.uleb128());
+  if (reader.failed() || is_shared != at_shared_end) return std::nullopt;
+  return SharedDebugLink{path, build_id_text(checksum)};
+}
+
+std::string id_of_debug_file(const ElfFile& elf) {
+  const auto supplement = supplement_of(elf, true);
+  return supplement ? supplement->build_id : elf.build_id();
+}
+
 }  // namespace
 
 std::optional<SharedDebugLink> shared_debug_link_of(const ElfFile& elf) {
   const ElfSection* section = elf.section(".gnu_debugaltlink");
-  if (section == nullptr) return std::nullopt;
+  if (section == nullptr) return supplement_of(elf, false);
   ByteReader reader(section->bytes);
   const std::string path(reader.string());
   return SharedDebugLink{path, build_id_text(reader.rest())};
@@ -101,7 +117,7 @@ std::optional<DebugFile> DebugFiles::find_shared(const SharedDebugLink& link,
   paths.push_back(path_beside(linked_from, link.path));
   std::optional<DebugFile> found;
   search(paths, [&](DebugFile& file) {
-    if (file.elf.build_id() == link.build_id) found = std::move(file);
+    if (id_of_debug_file(file.elf) == link.build_id) found = std::move(file);
     return found.has_value();
   });
   return found;
@@ -109,12 +125,30 @@ std::optional<DebugFile> DebugFiles::find_shared(const SharedDebugLink& link,
 
 std::optional<DebugFile> DebugFiles::open_downloaded(const std::string& path, const std::string& build_id) {
   auto file = open_debug_file(FileTree(), path);
-  if (!file || file->elf.build_id() == build_id) return file;
+  if (!file || id_of_debug_file(file->elf) == build_id) return file;
   warn_of_mismatch(path);
   return std::nullopt;
 }
 
+std::unique_ptr<SplitUnit> DebugFiles::find_in_package(Dwarf_Die skeleton, const DwarfFile& dwarf) {
+  if (!packages_) {
+    packages_.emplace();
+    search({binary_path_ + ".dwp", fmt::format("{}{}.dwp", kDebugDirectory, binary_path_)},
+           [&](DebugFile& file) {
+             packages_->emplace_back(std::move(file.elf));
+             return false;
+           });
+  }
+  for (const DwarfPackage& package : *packages_) {
+    if (auto unit =
+            SplitUnit::open(package.file(), package.open_unit(unit_id_of(skeleton.cu)), skeleton, dwarf))
+      return unit;
+  }
+  return nullptr;
+}
+
 std::unique_ptr<SplitUnit> DebugFiles::find_split_unit(Dwarf_Die skeleton, const DwarfFile& dwarf) {
+  if (auto unit = find_in_package(skeleton, dwarf)) return unit;
   std::string_view name = text_attribute(skeleton, DW_AT_dwo_name);
   if (name.empty()) name = text_attribute(skeleton, DW_AT_GNU_dwo_name);
   const std::string as_built =
@@ -123,7 +157,8 @@ std::unique_ptr<SplitUnit> DebugFiles::find_split_unit(Dwarf_Die skeleton, const
   std::unique_ptr<SplitUnit> unit;
   search({as_built, path_beside(binary_path_, name), path_beside(binary_path_, file_name_of(name))},
          [&](DebugFile& file) {
-           unit = SplitUnit::open(std::move(file.elf), skeleton, dwarf);
+           unit =
+               SplitUnit::open(file.elf, DwarfFile::open(file.elf, DwarfFile::Kind::Split), skeleton, dwarf);
            return unit != nullptr;
          });
   if (!unit && !std::exchange(warned_of_split_unit_, true)) {

@@ -7,6 +7,7 @@
 
 #include "model/warning.h"
 #include "platform/files/files.h"
+#include "symbols/elf/dwarf/dwarf_package.h"
 #include "symbols/elf/dwarf/split_unit.h"
 #include "symbols/elf/elf_file.h"
 
@@ -20,7 +21,7 @@ struct DebugFile {
 // Where dwz has moved the debug data that several binaries share.
 struct SharedDebugLink {
   std::string path;
-  std::string build_id;
+  std::string build_id;  // or the checksum that DWARF 5 has in its place
 };
 
 std::optional<SharedDebugLink> shared_debug_link_of(const ElfFile& elf);
@@ -41,11 +42,13 @@ class DebugFiles {
   // Offers each file that exists to `accept`, until that takes one.
   template <class Accept>
   void search(const std::vector<std::string>& paths, Accept accept) const;
+  std::unique_ptr<SplitUnit> find_in_package(Dwarf_Die skeleton, const DwarfFile& dwarf);
   void warn_of_mismatch(const std::string& path);
 
   std::vector<FileTree> trees_;
   std::string binary_path_;
   std::vector<Warning>& warnings_;
+  std::optional<std::vector<DwarfPackage>> packages_;
   bool warned_of_split_unit_ = false;
 };
 

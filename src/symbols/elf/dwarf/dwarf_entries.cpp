@@ -11,12 +11,26 @@ namespace {
 constexpr int kMaxReferenceHops = 16;
 constexpr std::string_view kLambda = "{lambda}";
 
+std::optional<Dwarf_Die> referred_entry(Dwarf_Die entry, unsigned name) {
+  Dwarf_Attribute attribute;
+  if (dwarf_attr(&entry, name, &attribute) == nullptr) return std::nullopt;
+  // libdw may look for DWARF 5's references to a shared file in the entry's own file. The older GNU form
+  // means the same, and has the size of the unit's offsets.
+  if (attribute.form == DW_FORM_ref_sup4 || attribute.form == DW_FORM_ref_sup8) {
+    std::uint8_t offset_size = 0;
+    dwarf_cu_info(attribute.cu, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, &offset_size);
+    if (attribute.form == DW_FORM_ref_sup4 && offset_size != 4) return std::nullopt;
+    attribute.form = DW_FORM_GNU_ref_alt;
+  }
+  Dwarf_Die target;
+  return dwarf_formref_die(&attribute, &target) != nullptr ? std::optional(target) : std::nullopt;
+}
+
 Dwarf_Die follow_references(Dwarf_Die entry, unsigned name) {
   for (int hop = 0; hop < kMaxReferenceHops; ++hop) {
-    Dwarf_Attribute attribute;
-    Dwarf_Die target;
-    if (dwarf_formref_die(dwarf_attr(&entry, name, &attribute), &target) == nullptr) break;
-    entry = target;
+    const auto target = referred_entry(entry, name);
+    if (!target) break;
+    entry = *target;
   }
   return entry;
 }
@@ -75,16 +89,27 @@ std::string qualify(Dwarf_Die function, int hops_left) {
 
 }  // namespace
 
+std::optional<Dwarf_Attribute> attribute_of(Dwarf_Die entry, unsigned name) {
+  for (int hop = 0; hop < kMaxReferenceHops; ++hop) {
+    if (Dwarf_Attribute attribute; dwarf_attr(&entry, name, &attribute) != nullptr) return attribute;
+    auto next = referred_entry(entry, DW_AT_abstract_origin);
+    if (!next) next = referred_entry(entry, DW_AT_specification);
+    if (!next) break;
+    entry = *next;
+  }
+  return std::nullopt;
+}
+
 std::string_view text_attribute(Dwarf_Die entry, unsigned name) {
-  Dwarf_Attribute attribute;
-  const char* text = dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute));
+  auto attribute = attribute_of(entry, name);
+  const char* text = attribute ? dwarf_formstring(&*attribute) : nullptr;
   return text == nullptr ? std::string_view{} : std::string_view(text, strnlen(text, kMaxNameBytes));
 }
 
 std::optional<std::uint64_t> number_attribute(Dwarf_Die entry, unsigned name) {
-  Dwarf_Attribute attribute;
+  auto attribute = attribute_of(entry, name);
   Dwarf_Word value = 0;
-  if (dwarf_formudata(dwarf_attr_integrate(&entry, name, &attribute), &value) != 0) return std::nullopt;
+  if (!attribute || dwarf_formudata(&*attribute, &value) != 0) return std::nullopt;
   return value;
 }
 

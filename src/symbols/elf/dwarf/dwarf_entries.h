@@ -18,7 +18,8 @@ namespace rsvp {
 // Entries that are nested deeper are ignored.
 inline constexpr int kMaxEntryDepth = 256;
 
-// Both also look in the entry's abstract origin and declaration.
+// These also look in the entry's abstract origin and declaration.
+std::optional<Dwarf_Attribute> attribute_of(Dwarf_Die entry, unsigned name);
 std::string_view text_attribute(Dwarf_Die entry, unsigned name);
 std::optional<std::uint64_t> number_attribute(Dwarf_Die entry, unsigned name);
 

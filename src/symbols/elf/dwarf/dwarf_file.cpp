@@ -23,24 +23,33 @@ std::span<std::byte> whole_strings(std::span<std::byte> bytes) {
   return bytes.first(as_text(bytes).rfind('\0') + 1);
 }
 
+std::string_view section_suffix(DwarfFile::Kind kind) {
+  return kind == DwarfFile::Kind::Split ? ".dwo" : "";
+}
+
 }  // namespace
 
-std::unique_ptr<DwarfFile> DwarfFile::open(const ElfFile& elf, Kind kind) {
-  [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
-  const std::string_view suffix = kind == Kind::Split ? ".dwo" : "";
-  auto file = std::make_unique<DwarfFile>();
+DwarfFile::Sections DwarfFile::sections_of(const ElfFile& elf, Kind kind) {
+  Sections sections;
   for (const std::string_view name : kNeededSections) {
-    DebugSection section = read_debug_section(elf, fmt::format("{}{}", name, suffix));
+    DebugSection section = read_debug_section(elf, fmt::format("{}{}", name, section_suffix(kind)));
     if (name.ends_with("_str")) section.bytes = whole_strings(section.bytes);
-    if (!section.bytes.empty()) file->sections_.emplace_back(name, std::move(section));
+    if (!section.bytes.empty()) sections.emplace_back(name, std::move(section));
   }
+  return sections;
+}
+
+std::unique_ptr<DwarfFile> DwarfFile::open(Sections sections, Kind kind) {
+  [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
+  auto file = std::make_unique<DwarfFile>();
+  file->sections_ = std::move(sections);
   // A dwz file may hold only strings, which libdw does not take for debug data.
   if (file->section(".debug_info").empty() && !file->section(".debug_str").empty()) {
     static std::array<std::byte, 1> no_frames{};
     file->sections_.emplace_back(".debug_frame", DebugSection{.bytes = no_frames});
   }
 
-  file->make_up_elf(suffix);
+  file->make_up_elf(section_suffix(kind));
   file->elf_.reset(elf_memory(file->made_up_.data(), file->made_up_.size()));
   for (std::size_t index = 0; index < file->sections_.size(); ++index) {
     Elf_Scn* section = elf_getscn(file->elf_.get(), index + 1);

@@ -20,8 +20,15 @@ class DwarfFile {
  public:
   enum class Kind : std::uint8_t { Whole, Split };
 
+  using Sections = std::vector<std::pair<std::string_view, DebugSection>>;
+
+  static Sections sections_of(const ElfFile& elf, Kind kind);
+
   // Null if the debug data is missing or unreadable.
-  static std::unique_ptr<DwarfFile> open(const ElfFile& elf, Kind kind);
+  static std::unique_ptr<DwarfFile> open(Sections sections, Kind kind);
+  static std::unique_ptr<DwarfFile> open(const ElfFile& elf, Kind kind) {
+    return open(sections_of(elf, kind), kind);
+  }
 
   Dwarf* handle() const { return dwarf_.get(); }
 
@@ -31,7 +38,7 @@ class DwarfFile {
  private:
   void make_up_elf(std::string_view suffix);
 
-  std::vector<std::pair<std::string_view, DebugSection>> sections_;
+  Sections sections_;
   std::string made_up_;
   std::unique_ptr<Elf, decltype(&elf_end)> elf_{nullptr, elf_end};
   std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf_{nullptr, dwarf_end};

@@ -93,10 +93,10 @@ LineTable* DwarfIndex::lines_of(Dwarf_CU* unit) {
 }
 
 SourcePlace DwarfIndex::place_in_attributes(Dwarf_Die entry, unsigned file, unsigned line) {
-  Dwarf_Attribute attribute;
+  auto attribute = attribute_of(entry, file);
   Dwarf_Word number = 0;
-  if (dwarf_formudata(dwarf_attr_integrate(&entry, file, &attribute), &number) != 0) return {};
-  LineTable* lines = lines_of(attribute.cu);
+  if (!attribute || dwarf_formudata(&*attribute, &number) != 0) return {};
+  LineTable* lines = lines_of(attribute->cu);
   const auto line_number = static_cast<std::uint32_t>(number_attribute(entry, line).value_or(0));
   if (lines == nullptr || line_number == 0) return {};
   return {lines->file_number(number), line_number};

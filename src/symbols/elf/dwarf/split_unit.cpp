@@ -16,6 +16,10 @@ std::optional<std::uint64_t> index_in(const Dwarf_Attribute& attribute, Bytes se
       return reader.read<std::uint8_t>();
     case DW_FORM_addrx2:
       return reader.read<std::uint16_t>();
+    case DW_FORM_addrx3: {
+      const std::uint64_t low = reader.read<std::uint16_t>();
+      return low | (std::uint64_t{reader.read<std::uint8_t>()} << 16U);
+    }
     case DW_FORM_addrx4:
     case DW_FORM_sec_offset:
       return reader.read<std::uint32_t>();
@@ -24,17 +28,18 @@ std::optional<std::uint64_t> index_in(const Dwarf_Attribute& attribute, Bytes se
   }
 }
 
+}  // namespace
+
 std::uint64_t unit_id_of(Dwarf_CU* unit) {
   std::uint64_t id = 0;
   dwarf_cu_info(unit, nullptr, nullptr, nullptr, nullptr, &id, nullptr, nullptr);
   return id;
 }
 
-}  // namespace
-
-std::unique_ptr<SplitUnit> SplitUnit::open(ElfFile file, Dwarf_Die skeleton, const DwarfFile& binary) {
+std::unique_ptr<SplitUnit> SplitUnit::open(ElfFile file, std::unique_ptr<DwarfFile> dwarf, Dwarf_Die skeleton,
+                                           const DwarfFile& binary) {
   auto split = std::make_unique<SplitUnit>(std::move(file));
-  split->dwarf_ = DwarfFile::open(split->file_, DwarfFile::Kind::Split);
+  split->dwarf_ = std::move(dwarf);
   if (!split->dwarf_) return nullptr;
 
   Dwarf_CU* unit = nullptr;

@@ -8,14 +8,17 @@
 
 namespace rsvp {
 
-// The part of a compile unit that -gsplit-dwarf leaves in a .dwo file.
+std::uint64_t unit_id_of(Dwarf_CU* unit);
+
+// The part of a compile unit that -gsplit-dwarf leaves in a .dwo file, or in a .dwp package.
 //
 // libdw would open that file itself: in the wrong file tree, and even if it is a FIFO. It cannot be handed
 // one either, so the addresses that the unit keeps in the binary are looked up here.
 class SplitUnit {
  public:
-  // Null unless the file holds this skeleton's unit.
-  static std::unique_ptr<SplitUnit> open(ElfFile file, Dwarf_Die skeleton, const DwarfFile& binary);
+  // Null unless `dwarf`, which is a view of the file, holds this skeleton's unit.
+  static std::unique_ptr<SplitUnit> open(ElfFile file, std::unique_ptr<DwarfFile> dwarf, Dwarf_Die skeleton,
+                                         const DwarfFile& binary);
 
   explicit SplitUnit(ElfFile file) : file_(std::move(file)) {}
 
