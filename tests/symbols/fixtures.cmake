@@ -54,6 +54,11 @@ foreach(compiler gcc clang)
     RUN ${FIXTURE_${compiler}} -O2 -g -fno-exceptions -o scopes_${compiler} ${fixture_sources}/scopes.cpp)
 endforeach()
 fixture(by_hand NEEDS gcc RUN ${FIXTURE_gcc} -nostdlib -static -o by_hand ${fixture_sources}/by_hand.s)
+fixture(labels NEEDS gcc RUN ${FIXTURE_gcc} -nostdlib -static -o labels ${fixture_sources}/labels.s)
+foreach(linker lld gold)
+  fixture(folded_${linker} NEEDS clang ${linker} RUN ${FIXTURE_clang} -O2 -g -ffunction-sections -fuse-ld=${linker}
+    -Wl,--icf=all -o folded_${linker} ${fixture_sources}/folded.cpp)
+endforeach()
 fixture(exits NEEDS gcc RUN ${FIXTURE_gcc} -nostdlib -static -o exits ${fixture_sources}/exits.s)
 
 set(rustc ${FIXTURE_rustc} --edition 2021 -O -g -C prefer-dynamic ${fixture_sources}/grid.rs)

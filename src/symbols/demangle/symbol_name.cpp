@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include "base/text.h"
 #include "symbols/demangle/demangler.h"
@@ -30,7 +31,25 @@ bool remove_suffix(std::string_view& symbol, const std::array<std::string_view, 
   return false;
 }
 
+std::string alternatives_of(std::span<const FunctionName> functions, std::string FunctionName::* part,
+                            std::size_t at_most) {
+  std::vector<std::string_view> listed;
+  std::string text;
+  for (const FunctionName& function : functions) {
+    if (std::ranges::find(listed, function.*part) != listed.end()) continue;
+    if (listed.size() == at_most) return text + " or others";
+    text += (listed.empty() ? "" : " or ") + function.*part;
+    listed.emplace_back(function.*part);
+  }
+  return text;
+}
+
 }  // namespace
+
+FunctionName name_for_any_of(std::span<const FunctionName> functions) {
+  return {alternatives_of(functions, &FunctionName::name, 3),
+          alternatives_of(functions, &FunctionName::full_name, 16)};
+}
 
 SymbolParts parts_of_symbol(std::string_view symbol) {
   SymbolParts parts{.original = symbol, .base = symbol};

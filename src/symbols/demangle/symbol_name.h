@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -29,6 +30,9 @@ FunctionName name_of_symbol(std::string_view symbol);
 
 // For a name that was never mangled.
 FunctionName name_from_source(std::string_view full_name);
+
+// For code that belongs to one of several functions, and nothing tells to which: "load or save".
+FunctionName name_for_any_of(std::span<const FunctionName> functions);
 
 // A demangled C++, Rust or Go name without its return type, template and function parameters, ABI tags, and
 // anonymous or inline namespaces. Empty only if `name` is.

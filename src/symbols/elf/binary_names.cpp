@@ -62,13 +62,19 @@ class BinaryNames final : public BinaryCode {
   // `entries`, if given, gets the debug data's entry for each frame.
   std::vector<NamedFrame> chain_at(ModuleAddress address, std::vector<std::optional<Dwarf_Die>>* entries) {
     DwarfIndex* dwarf = debug_.dwarf();
-    const auto chain = dwarf != nullptr ? dwarf->frames_at(address) : std::vector<DwarfFrame>{};
+    auto chain = dwarf != nullptr ? dwarf->frames_at(address) : std::vector<DwarfFrame>{};
 
     auto real = functions_.named_at(address);
     if (!real && !chain.empty() && chain.front().function) real = described(*chain.front().function, address);
     if (!real) real = functions_.unnamed_at(address);
     if (!real) return {};
-    if (!chain.empty() && chain.front().function) join_header_copies(*real, *chain.front().function);
+    // The debug data describes only one of the functions that share this code, so the names of what is
+    // inlined there may be of functions that never ran. Instances of one template have the same ones.
+    if (functions_.is_shared(address)) {
+      chain.resize(std::min<std::size_t>(chain.size(), 1));
+    } else if (!chain.empty() && chain.front().function) {
+      join_header_copies(*real, *chain.front().function);
+    }
 
     std::vector<NamedFrame> frames{std::move(*real)};
     for (const DwarfFrame& level : chain) {
@@ -102,9 +108,7 @@ class BinaryNames final : public BinaryCode {
   void join_header_copies(NamedFrame& frame, Dwarf_Die function) {
     // A function that the linker has folded into another has that one's name, and stays with it.
     const std::string_view name = text_attribute(function, DW_AT_name);
-    if (name.empty() || !frame.name.ends_with(name) ||
-        dwarf_hasattr_integrate(&function, DW_AT_external) != 0)
-      return;
+    if (name.empty() || !frame.name.ends_with(name) || attribute_of(function, DW_AT_external)) return;
     const SourcePlace place = debug_.dwarf()->declaration_of(function);
     if (is_header(place.file)) frame.identity = fmt::format("{} {}:{}", frame.name, place.file, place.line);
   }
@@ -114,7 +118,8 @@ class BinaryNames final : public BinaryCode {
     const std::string_view symbol =
         linkage_name.empty() ? text_attribute(function, DW_AT_name) : linkage_name;
     if (symbol.empty()) return std::nullopt;
-    if (const auto copy = own_copy_of(function, symbol, near)) {
+    // An inlined copy is known to be of this function, even if its own copy is shared with others.
+    if (const auto copy = own_copy_of(function, symbol, near); copy && !functions_.is_shared(*copy)) {
       if (auto frame = functions_.named_at(*copy)) return frame;
     }
 

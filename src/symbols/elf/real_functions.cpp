@@ -25,7 +25,9 @@ RealFunctions::RealFunctions(const ElfFile& elf, std::string module_name)
 }
 
 void RealFunctions::add_symbols_of(const ElfFile& debug_file) {
-  if (elf_.section(".symtab") == nullptr) symbols_.add_static_symbols(debug_file);
+  if (elf_.section(".symtab") != nullptr) return;
+  symbols_.add_static_symbols(debug_file);
+  demangled_.clear();
 }
 
 std::optional<NamedFrame> RealFunctions::named_at(ModuleAddress address) {
@@ -39,9 +41,22 @@ std::optional<NamedFrame> RealFunctions::named_at(ModuleAddress address) {
   if (auto stub = plt_stub_at(address)) return stub;
   const Symbol* symbol = symbols_.function_at(address, elf_, frames_);
   if (symbol == nullptr) return std::nullopt;
-  const auto [known, is_new] = demangled_.try_emplace(symbol->name.data());
-  if (is_new) known->second = name_of_symbol(symbol->name);
-  return frame_named(identity_of_start(symbol->address), known->second);
+  return frame_named(identity_of_start(symbol->address), demangled(*symbol).name);
+}
+
+bool RealFunctions::is_shared(ModuleAddress address) {
+  const Symbol* symbol = symbols_.function_at(address, elf_, frames_);
+  return symbol != nullptr && demangled(*symbol).is_shared;
+}
+
+const RealFunctions::Demangled& RealFunctions::demangled(const Symbol& symbol) {
+  const auto [known, is_new] = demangled_.try_emplace(symbol.name.data());
+  if (!is_new) return known->second;
+  std::vector<FunctionName> names{name_of_symbol(symbol.name)};
+  for (const Symbol* other : symbols_.folded_into(symbol)) names.push_back(name_of_symbol(other->name));
+  FunctionName name = name_for_any_of(names);
+  const bool is_shared = name.name != names.front().name;
+  return known->second = {std::move(name), is_shared};
 }
 
 std::optional<NamedFrame> RealFunctions::unnamed_at(ModuleAddress address) {
@@ -64,7 +79,7 @@ CodeRange RealFunctions::range_of(const Symbol& symbol) {
   if (const auto entry = frames_.entry_at(symbol.address)) return {symbol.address, entry->code.end};
   const ElfSection* section = elf_.code_section_at(symbol.address);
   const ModuleAddress end = section != nullptr ? section->range().end : symbol.address;
-  return {symbol.address, std::min(end, symbols_.next_start(symbol.address).value_or(end))};
+  return {symbol.address, std::min(end, symbols_.next_start(symbol.address, elf_, frames_).value_or(end))};
 }
 
 std::vector<CodePart> RealFunctions::parts_at(ModuleAddress address) {

@@ -28,6 +28,9 @@ class RealFunctions {
 
   std::optional<NamedFrame> named_at(ModuleAddress address);
 
+  // Whether functions of different names share this code, since the linker has folded them into one.
+  bool is_shared(ModuleAddress address);
+
   // For code without a name: the place where its unwind entry starts.
   std::optional<NamedFrame> unnamed_at(ModuleAddress address);
 
@@ -39,6 +42,12 @@ class RealFunctions {
   std::string callee_in_slot(ModuleAddress slot);
 
  private:
+  struct Demangled {
+    FunctionName name;
+    bool is_shared = false;
+  };
+
+  const Demangled& demangled(const Symbol& symbol);
   CodeRange range_of(const Symbol& symbol);
   std::optional<Elf64_Rela> relocation_of(ModuleAddress slot) const;
   std::optional<NamedFrame> plt_stub_at(ModuleAddress address);
@@ -50,7 +59,7 @@ class RealFunctions {
   GoTable go_;
   std::optional<ElfFile> mini_debug_info_;
   SymbolTable symbols_;
-  std::unordered_map<const char*, FunctionName> demangled_;  // by where the symbol lies in its file
+  std::unordered_map<const char*, Demangled> demangled_;  // by where the symbol lies in its file
 };
 
 }  // namespace rsvp

@@ -1,6 +1,7 @@
 #include "symbols/elf/symbol_table.h"
 
 #include <bit>
+#include <functional>
 #include <tuple>
 #include <utility>
 
@@ -12,6 +13,9 @@ namespace rsvp {
 namespace {
 
 constexpr std::size_t kMaxSymbols = std::size_t{1} << 23U;
+constexpr std::size_t kMaxFoldedNames = 64;
+constexpr int kMaxLabels = 4096;  // in one function
+constexpr std::uint64_t kMaxLabelledCodeBytes = std::uint64_t{1} << 20U;
 
 // malloc comes before __libc_malloc, and that before __GI___libc_malloc. Reading a name is the slow part.
 bool is_better_alias(const Symbol& first, const Symbol& second) {
@@ -36,6 +40,29 @@ bool marks_code(const Elf64_Sym& symbol, const ElfFile& elf) {
 // Arm's tools mark where code and data begin, with "$x", "$d" or "$x.12".
 bool is_mapping_symbol(std::string_view name) {
   return (name.starts_with("$x") || name.starts_with("$d")) && (name.size() == 2 || name[2] == '.');
+}
+
+bool may_be_label(const Symbol& symbol) {
+  return symbol.size == 0 && symbol.type == STT_NOTYPE && symbol.binding == STB_LOCAL;
+}
+
+bool is_mangled(std::string_view name) {
+  return name.starts_with("_Z") || name.starts_with("_R");
+}
+
+// A C library gives a function a second name on purpose by making it weak, or by starting it with an
+// underscore.
+bool may_be_folded(const Symbol& symbol) {
+  return symbol.type == STT_FUNC && symbol.size != 0 &&
+         (is_mangled(symbol.name) || (symbol.binding != STB_WEAK && !symbol.name.starts_with('_')));
+}
+
+// gold, lld and mold can fold identical code, and each signs its output. The GNU linker does neither.
+bool is_from_folding_linker(const ElfFile& elf) {
+  const ElfSection* comments = elf.section(".comment");
+  const std::string_view text = comments != nullptr ? as_text(comments->bytes) : "";
+  return elf.section(".note.gnu.gold-version") != nullptr || text.find("LLD") != std::string_view::npos ||
+         text.find("mold") != std::string_view::npos;
 }
 
 std::uint32_t hash_of_name(std::string_view base) {
@@ -80,6 +107,8 @@ void SymbolTable::add(Bytes symbols, Bytes strings, const ElfFile& elf) {
                         .type = static_cast<std::uint8_t>(ELF64_ST_TYPE(found.st_info))});
   });
   ++table_count_;
+  linker_can_fold_ |= is_from_folding_linker(elf);
+  entrances_.clear();
   is_sorted_ = false;
 }
 
@@ -111,20 +140,76 @@ const Symbol* SymbolTable::last_starting_by(ModuleAddress address) const {
   return after == symbols_.begin() ? nullptr : &*std::prev(after);
 }
 
-std::optional<ModuleAddress> SymbolTable::next_start(ModuleAddress address) {
-  sort();
-  const auto after = std::ranges::upper_bound(symbols_, address, {}, &Symbol::address);
-  return after == symbols_.end() ? std::nullopt : std::optional(after->address);
+std::vector<const Symbol*> SymbolTable::folded_into(const Symbol& function) const {
+  std::vector<const Symbol*> folded;
+  for (const Symbol& other : std::ranges::equal_range(symbols_, function.address, {}, &Symbol::address)) {
+    if (folded.size() == kMaxFoldedNames) break;
+    if (other.name == function.name || other.size != function.size || !may_be_folded(other) ||
+        !may_be_folded(function))
+      continue;
+    // Compilers fold only functions whose addresses nobody can compare: static ones, and those of classes.
+    const auto compiler_may_fold = [](const Symbol& symbol) {
+      return symbol.file != 0 || is_mangled(symbol.name);
+    };
+    if (linker_can_fold_ || compiler_may_fold(other) || compiler_may_fold(function)) folded.push_back(&other);
+  }
+  return folded;
 }
 
-const Symbol* SymbolTable::unsized_symbol_at(ModuleAddress address, const ElfFile& elf,
-                                             CfiTables& frames) const {
+std::optional<ModuleAddress> SymbolTable::next_start(ModuleAddress address, const ElfFile& elf,
+                                                     CfiTables& frames) {
+  sort();
+  while (true) {
+    const auto after = std::ranges::upper_bound(symbols_, address, {}, &Symbol::address);
+    if (after == symbols_.end()) return std::nullopt;
+    address = after->address;
+    if (!is_label(*last_starting_by(address), elf, frames)) return address;
+  }
+}
+
+// The code from the last certain function before a symbol to the next one.
+const CodeEntrances* SymbolTable::entrances_around(const Symbol& symbol, const ElfFile& elf) {
+  const ElfSection* section = elf.code_section_at(symbol.address);
+  if (section == nullptr) return nullptr;
+  const auto is_certain = std::not_fn(may_be_label);
+  const auto at = symbols_.begin() + (&symbol - symbols_.data());
+  const auto before = std::find_if(std::reverse_iterator(at), symbols_.rend(), is_certain);
+  const auto after = std::find_if(at, symbols_.end(), is_certain);
+  CodeRange code = section->range();
+  if (before != symbols_.rend()) code.begin = std::max(code.begin, before->address);
+  if (after != symbols_.end()) code.end = std::min(code.end, after->address);
+  if (code.size() > kMaxLabelledCodeBytes) return nullptr;
+  return &entrances_.try_emplace(code.begin, slice(elf.bytes_at(code.begin), 0, code.size()), code.begin)
+              .first->second;
+}
+
+// Assemblers list the labels inside a function just as they list a local function that was given no type.
+bool SymbolTable::is_label(const Symbol& symbol, const ElfFile& elf, CfiTables& frames) {
+  if (!may_be_label(symbol)) return false;
+  const auto entry = frames.entry_at(symbol.address);
+  if (entry && entry->code.begin == symbol.address) return false;
+  // nasm's local labels, such as blend.row, and those in its macros, such as ..@12.row.
+  if (symbol.name.find('.') != std::string_view::npos) return true;
+  const CodeEntrances* entrances = entrances_around(symbol, elf);
+  return entrances != nullptr && !entrances->is_called(symbol.address) &&
+         (entry || entrances->is_reached_from_before(symbol.address));
+}
+
+const Symbol* SymbolTable::unsized_symbol_at(ModuleAddress address, const ElfFile& elf, CfiTables& frames) {
   const Symbol* symbol = last_starting_by(address);
+  // A label stands for its function if that has no symbol, or one that ends too soon.
+  const ElfSection* section = elf.code_section_at(address);
+  for (int labels = 0; symbol != nullptr && labels < kMaxLabels && is_label(*symbol, elf, frames); ++labels) {
+    const Symbol* before = last_starting_by(symbol->address - 1);
+    if (before == nullptr || before->size != 0 || section == nullptr ||
+        !section->range().contains(before->address) || sized_.find(before->address) != nullptr)
+      break;
+    symbol = before;
+  }
   if (symbol == nullptr || symbol->size != 0 || sized_.find(symbol->address) != nullptr) return nullptr;
   if (const auto entry = frames.entry_at(symbol->address))
     return entry->code.contains(address) ? symbol : nullptr;
   // Assembly with neither sizes nor unwind data: the next symbol ends it, provided that none were stripped.
-  const ElfSection* section = elf.code_section_at(address);
   const bool reaches = lists_static_functions_ && section != nullptr &&
                        section->range().contains(symbol->address) &&
                        !frames.covers_any(symbol->address, address);

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string_view>
 #include <vector>
 
 #include "model/ids.h"
 #include "symbols/elf/cfi/cfi_tables.h"
+#include "symbols/elf/code_entrances.h"
 #include "symbols/elf/elf_file.h"
 
 namespace rsvp {
@@ -33,8 +35,11 @@ class SymbolTable {
   // part or a clone, it is the function that this was made from.
   const Symbol* function_at(ModuleAddress address, const ElfFile& elf, CfiTables& frames);
 
-  // Where the first symbol after an address starts.
-  std::optional<ModuleAddress> next_start(ModuleAddress address);
+  // Some of the other functions that have the very same code, without mere aliases.
+  std::vector<const Symbol*> folded_into(const Symbol& function) const;
+
+  // Where the first function after an address starts.
+  std::optional<ModuleAddress> next_start(ModuleAddress address, const ElfFile& elf, CfiTables& frames);
 
   // Those with this name, whatever suffixes compilers have added to it; in order of address.
   std::vector<const Symbol*> named(std::string_view base);
@@ -43,13 +48,17 @@ class SymbolTable {
   void add(Bytes symbols, Bytes strings, const ElfFile& elf);
   void sort();
   const Symbol* last_starting_by(ModuleAddress address) const;
-  const Symbol* unsized_symbol_at(ModuleAddress address, const ElfFile& elf, CfiTables& frames) const;
+  const Symbol* unsized_symbol_at(ModuleAddress address, const ElfFile& elf, CfiTables& frames);
+  bool is_label(const Symbol& symbol, const ElfFile& elf, CfiTables& frames);
+  const CodeEntrances* entrances_around(const Symbol& symbol, const ElfFile& elf);
   ModuleAddress start_of_original(const Symbol& symbol);
 
   std::vector<Symbol> symbols_;  // by address, and of aliases the best last
   RangeIndex<ModuleAddress> sized_;
   std::vector<Id<Symbol>> first_by_hash_;
   std::uint8_t table_count_ = 0;
+  std::map<ModuleAddress, CodeEntrances> entrances_;  // by where their code starts
+  bool linker_can_fold_ = false;
   bool is_sorted_ = false;
   bool lists_static_functions_ = false;
 };
