@@ -35,7 +35,7 @@ class CodeNames {
   // The real (not inlined) function, then those inlined into it. Empty for an unknown address.
   virtual std::vector<NamedFrame> frames_at(ModuleAddress address) = 0;
 
-  // Loads what is slow to read or has arrived since: debug data, a download, more lines of a perf map.
+  // Loads what is slow to read or has arrived since: debug data, or a download.
   // It is cheap when there is nothing new. True if addresses should be looked up again.
   virtual bool learn_more() = 0;
 

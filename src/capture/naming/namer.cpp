@@ -53,6 +53,9 @@ class Namer::Worker {
         for (auto& [id, module] : modules_) module.names->stop_deferring();
       }
       if (work.empty()) improve();
+      std::erase_if(modules_, [](const auto& entry) {
+        return entry.second.is_finished && entry.second.has_read_debug_data && !entry.second.has_work();
+      });
       const bool has_more = !work.empty() || std::ranges::any_of(modules_, [](const auto& entry) {
         return entry.second.has_work();
       });
@@ -77,11 +80,10 @@ class Namer::Worker {
   struct NamedModule {
     std::unique_ptr<CodeNames> names;
     std::vector<NamedLocation> locations;
-    std::unordered_map<std::string, std::pair<FunctionId, std::size_t>>
-        functions;  // with the full name's length
     bool may_know_more = true;
     std::size_t outdated = 0;  // how many of the first locations need to be named again
     bool has_read_debug_data = false;
+    bool is_finished = false;
 
     bool has_work() const { return may_know_more || outdated > 0; }
   };
@@ -93,6 +95,13 @@ class Namer::Worker {
       if (module == modules_.end() || shared_.stopping) continue;
       name(location.module,
            module->second.locations.emplace_back(NamedLocation{location.id, location.address}));
+    }
+    for (const NamingWork::Known& known : work.known) {
+      send(LocationNamed{known.id, known.frames.empty() ? std::vector<SourceFrame>{{known.unnamed_code}}
+                                                        : with_ids(known.module, known.frames)});
+    }
+    for (const ModuleId id : work.finished_modules) {
+      if (const auto module = modules_.find(id); module != modules_.end()) module->second.is_finished = true;
     }
   }
 
@@ -111,18 +120,24 @@ class Namer::Worker {
     }
   }
 
-  void name(ModuleId module, NamedLocation& location) {
+  std::vector<SourceFrame> with_ids(ModuleId module, const std::vector<NamedFrame>& named) {
     std::vector<SourceFrame> frames;
-    for (const NamedFrame& frame : modules_[module].names->frames_at(location.address)) {
+    frames.reserve(named.size());
+    for (const NamedFrame& frame : named) {
       frames.push_back({function_id(module, frame), file_id(frame.file), frame.line});
     }
+    return frames;
+  }
+
+  void name(ModuleId module, NamedLocation& location) {
+    std::vector<SourceFrame> frames = with_ids(module, modules_[module].names->frames_at(location.address));
     if (frames.empty() || frames == location.frames) return;
     location.frames = frames;
     send(LocationNamed{location.id, std::move(frames)});
   }
 
   FunctionId function_id(ModuleId module, const NamedFrame& frame) {
-    auto& [id, known_length] = modules_[module].functions[frame.identity];
+    auto& [id, known_length] = functions_[module][frame.identity];
     const bool is_new = !id;
     if (is_new) id = {shared_.next_function++};
     // An inlined copy may know less of the name than the symbol does, so the longer one is kept.
@@ -146,6 +161,8 @@ class Namer::Worker {
 
   Shared& shared_;
   std::map<ModuleId, NamedModule> modules_;
+  // By identity, and with the length of the full name.
+  std::map<ModuleId, std::unordered_map<std::string, std::pair<FunctionId, std::size_t>>> functions_;
   std::unordered_map<std::string, FileId> files_;
   Events events_;
 };
@@ -180,7 +197,8 @@ FunctionId Namer::new_function_id() {
 }
 
 void Namer::submit(NamingWork work) {
-  if (work.modules.empty() && work.locations.empty()) return;
+  if (work.modules.empty() && work.locations.empty() && work.known.empty() && work.finished_modules.empty())
+    return;
   const std::scoped_lock lock(shared_->mutex);
   shared_->work.push_back(std::move(work));
   shared_->state = State::Naming;

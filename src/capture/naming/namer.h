@@ -16,8 +16,18 @@ struct NamingWork {
     std::function<std::unique_ptr<CodeNames>()> open;  // runs on the namer's thread
   };
 
+  // A location whose names are known, and only need ids.
+  struct Known {
+    LocationId id;
+    ModuleId module;
+    std::vector<NamedFrame> frames;
+    FunctionId unnamed_code;  // for when there are none
+  };
+
   std::vector<NewModule> modules;
   std::vector<LocationFound> locations;
+  std::vector<Known> known;
+  std::vector<ModuleId> finished_modules;  // they get no more locations
 };
 
 // Names locations on a thread of its own, so that slow debug data holds up neither capture nor the window.
@@ -35,7 +45,7 @@ class Namer {
   // The events that introduce the work's ids must have been sent.
   void submit(NamingWork work);
 
-  // For the end of a run: checks perf maps, downloads and all deferred work once more.
+  // For the end of a run: checks downloads and all deferred work once more.
   void refresh();
 
   enum class State { Idle, Naming, Downloading };

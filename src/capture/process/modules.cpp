@@ -7,14 +7,17 @@
 
 #include "base/text.h"
 #include "model/warn.h"
+#include "platform/clock.h"
 #include "platform/system.h"
 #include "symbols/binary_code.h"
 #include "symbols/binary_file.h"
 #include "symbols/code_names.h"
-#include "symbols/jit/perf_map_names.h"
 
 namespace rsvp {
 namespace {
+
+constexpr std::size_t kMaxCopiedFileBytes = std::size_t{16} << 20U;
+constexpr std::size_t kMaxCopiedBytes = std::size_t{64} << 20U;
 
 // Addresses are the running kernel's own.
 class KernelNames final : public CodeNames {
@@ -44,14 +47,18 @@ class KernelNames final : public CodeNames {
   std::vector<Warning> warnings_;
 };
 
-// Unwinding and naming run on different threads and libelf writes to its view, so each gets its own.
-void adopt(LoadedModule& module, std::optional<MappedFile> for_unwinding,
-           std::optional<MappedFile> for_naming) {
-  module.kind = for_unwinding && for_naming ? LoadedModule::Kind::Binary : LoadedModule::Kind::Opaque;
-  if (module.kind != LoadedModule::Kind::Binary) return;
-  module.unwind_table = std::make_unique<UnwindTable>(std::move(*for_unwinding));
-  module.bytes_for_naming = std::move(for_naming);
+// Unwinding and naming run on different threads. They can share the bytes, since the only ones that are ever
+// written are the line tables, which unwinding does not read.
+void adopt(LoadedModule& module, std::optional<MappedFile> bytes) {
+  module.kind = bytes ? LoadedModule::Kind::Binary : LoadedModule::Kind::Opaque;
+  if (!bytes) return;
+  module.unwind_table = std::make_unique<UnwindTable>(*bytes);
+  module.bytes_for_naming = std::move(bytes);
   module.description.build_id = module.unwind_table->build_id();
+}
+
+bool is_from_package(const std::string& path) {
+  return (path.starts_with("/usr/") && !path.starts_with("/usr/local/")) || path.starts_with("/lib");
 }
 
 // Some JIT compilers map their code from shared memory.
@@ -62,56 +69,130 @@ bool is_shared_memory(const std::string& path) {
 
 }  // namespace
 
-SharedModule Modules::of(const Process& process, const CodeMapping& mapping) {
+SharedModule Modules::of(const Process& process, const CodeMapping& mapping,
+                         std::optional<Timestamp> mapped_at) {
   switch (mapping.kind) {
     case CodeMapping::Kind::File:
-      return file_module(process, mapping);
+      return file_module(process, mapping, mapped_at);
     case CodeMapping::Kind::Kernel:
       return pseudo_module(mapping.path, LoadedModule::Kind::Unopened,
                            mapping.path.starts_with('/') ? Module::Kind::File : Module::Kind::System);
     case CodeMapping::Kind::Anonymous:
       break;
   }
-  return pseudo_module("[jit]", LoadedModule::Kind::Jit, Module::Kind::Jit, process.pid());
+  return jit_module(process).module;
 }
 
-SharedModule Modules::pseudo_module(const std::string& path, LoadedModule::Kind kind, Module::Kind shown_as,
-                                    Pid owner) {
-  SharedModule& module = modules_[{path, 0, 0, owner.value, ""}];
+SharedModule Modules::pseudo_module(const std::string& path, LoadedModule::Kind kind, Module::Kind shown_as) {
+  SharedModule& module = modules_[{path, 0, {}, ""}];
   if (!module)
     module = std::make_shared<LoadedModule>(
         LoadedModule{kind, {.name = std::string(file_name_of(path)), .path = path, .kind = shown_as}});
   return module;
 }
 
-SharedModule Modules::file_module(const Process& process, const CodeMapping& mapping) {
-  const auto file = process.open_mapped_file(mapping);
+Modules::JitModule& Modules::jit_module(const Process& process) {
+  JitModule& jit = jit_modules_.try_emplace(process.pid(), process).first->second;
+  if (!jit.module)
+    jit.module = std::make_shared<LoadedModule>(
+        LoadedModule{LoadedModule::Kind::Jit, {.name = "[jit]", .path = "[jit]", .kind = Module::Kind::Jit}});
+  return jit;
+}
+
+SharedModule Modules::file_module(const Process& process, const CodeMapping& mapping,
+                                  std::optional<Timestamp> mapped_at) {
+  auto file = process.open_mapped_file(mapping);
+  if (file && is_jitdump_path(mapping.path)) {
+    jit_module(process).code.add_jitdump(std::move(*file));
+    return jit_module(process).module;
+  }
   if (is_shared_memory(mapping.path) && (!file || architecture_of(*file).empty()))
-    return pseudo_module("[jit]", LoadedModule::Kind::Jit, Module::Kind::Jit, process.pid());
+    return jit_module(process).module;
 
   LoadedModule module{.kind = LoadedModule::Kind::Unopened,
                       .description = {.name = std::string(file_name_of(mapping.path)), .path = mapping.path}};
   if (file) {
     module.description.modified_at = file->modified_at;
-    adopt(module, map_build_at(*file, mapping.file_offset), map_build_at(*file, mapping.file_offset));
-  } else {
-    // A file that was opened earlier is still mapped by rsvp, so its inode cannot have been reused.
-    const auto earlier = modules_.lower_bound({mapping.path, mapping.inode, 0, 0, ""});
-    if (earlier != modules_.end() && std::get<0>(earlier->first) == mapping.path &&
-        std::get<1>(earlier->first) == mapping.inode) {
-      return earlier->second;
+    adopt(module, map_build_at(*file, mapping.file_offset));
+    module.file_status = file->status();
+    // Some JIT compilers write to a file that they map. An empty one is in the middle of being overwritten.
+    const bool is_build = file->size == 0 || !architecture_of(*file).empty();
+    if (is_build && module.bytes_for_naming) module.build.emplace(*module.bytes_for_naming);
+    if (const Duration age = module.file_status.age();
+        is_build && mapped_at && age >= Duration{} && monotonic_now() - age > *mapped_at) {
+      return std::make_shared<LoadedModule>(
+          LoadedModule{LoadedModule::Kind::Overwritten, module.description});
     }
+  } else if (SharedModule earlier = latest_build(mapping)) {
+    return earlier;
   }
-  auto key = std::tuple(mapping.path, mapping.inode, file ? file->size : 0, module.description.modified_at,
-                        module.description.build_id);
-  return modules_.try_emplace(std::move(key), std::make_shared<LoadedModule>(std::move(module)))
-      .first->second;
+  const std::tuple key(mapping.path, mapping.inode, module.file_status, module.description.build_id);
+  if (const auto known = modules_.find(key);
+      known != modules_.end() && !is_overwritten(process, *known->second, mapping))
+    return known->second;
+  close_earlier_builds(mapping.path);
+  return modules_[key] = std::make_shared<LoadedModule>(std::move(module));
+}
+
+// A file that was opened earlier is still mapped by rsvp, so its inode cannot have been reused.
+SharedModule Modules::latest_build(const CodeMapping& mapping) const {
+  SharedModule latest;
+  for (auto entry = modules_.lower_bound({mapping.path, mapping.inode, {}, ""});
+       entry != modules_.end() && std::get<0>(entry->first) == mapping.path &&
+       std::get<1>(entry->first) == mapping.inode;
+       ++entry) {
+    if (!latest || entry->second->file_status.modified > latest->file_status.modified) latest = entry->second;
+  }
+  return latest && latest->build && latest->build->is_overwritten() ? nullptr : latest;
+}
+
+// A program that reloads a plug-in for hours must not leave a copy of each build in memory.
+void Modules::close_earlier_builds(const std::string& path) {
+  for (auto entry = modules_.lower_bound({path, 0, {}, ""});
+       entry != modules_.end() && std::get<0>(entry->first) == path;) {
+    const LoadedModule& module = *entry->second;
+    if (!module.is_copied || entry->second.use_count() > 1) {
+      ++entry;
+      continue;
+    }
+    copied_bytes_ -= module.file_status.size;
+    naming_work_.finished_modules.push_back(module.id);
+    entry = modules_.erase(entry);
+  }
+}
+
+bool Modules::is_overwritten(const Process& process, const LoadedModule& module, const CodeMapping& mapping) {
+  if (module.kind == LoadedModule::Kind::Overwritten) return true;
+  if (!module.build) return false;
+  if (module.build->is_overwritten()) return true;
+  // Without a build id, two builds can start with the same bytes.
+  const auto file = module.description.build_id.empty() ? process.open_mapped_file(mapping) : std::nullopt;
+  return file && file->status() != module.file_status;
+}
+
+// Names come seconds after their samples, and by then `cp` may have put the next build of a plug-in into the
+// same file. Packages replace their files, and the kernel lets nobody write to a running executable.
+void Modules::copy_if_overwritable(const Process& process, LoadedModule& module, const CodeMapping& mapping) {
+  const std::size_t size = module.file_status.size;
+  const bool is_wanted = size <= kMaxCopiedFileBytes && copied_bytes_ + size <= kMaxCopiedBytes &&
+                         !is_from_package(mapping.path) && mapping.path != process.describe().path;
+  auto copy = is_wanted ? MappedFile::copy_of(module.bytes_for_naming->bytes()) : std::nullopt;
+  if (is_overwritten(process, module, mapping)) {
+    module.kind = LoadedModule::Kind::Overwritten;
+    module.unwind_table.reset();
+  } else if (copy) {
+    adopt(module, std::move(copy));
+    module.is_copied = true;
+    copied_bytes_ += size;
+  }
 }
 
 void Modules::make_ready(const Process& process, LoadedModule& module, const CodeMapping& mapping) {
+  if (std::exchange(module.is_ready, true)) return;
+  if (module.build) copy_if_overwritable(process, module, mapping);
   if (module.kind != LoadedModule::Kind::Unopened) return;
   const std::vector<std::byte> image = process.binary_from_memory(mapping);
-  adopt(module, MappedFile::copy_of(image), MappedFile::copy_of(image));
+  adopt(module, MappedFile::copy_of(image));
   if (mapping.kind != CodeMapping::Kind::File) return;
   const char* cure =
       system_abilities().root_opens_deleted_files ? ": with sudo, rsvp reads the mapped file itself" : "";
@@ -119,14 +200,48 @@ void Modules::make_ready(const Process& process, LoadedModule& module, const Cod
                             : warning("binary_from_memory", module.description.name, cure));
 }
 
+LocationFound Modules::new_location(ModuleId module, ModuleAddress address) {
+  const LocationFound found{{next_location_.value++}, module, address};
+  events_.add(found);
+  return found;
+}
+
 LocationId Modules::location(const Process& process, LoadedModule& module, ModuleAddress address) {
   if (!module.id) introduce(process, module);
   return module.locations.find_or_insert(address.value & ~(1ULL << 63U), [&] {
-    const LocationFound found{{next_location_.value++}, module.id, address};
-    events_.add(found);
-    naming_work_.locations.push_back(found);
+    const LocationFound found = new_location(module.id, address);
+    if (module.kind == LoadedModule::Kind::Jit) {
+      jit_sites_.find_or_insert(found.id.value, [&] { return JitSite{&jit_module(process), address}; });
+    } else {
+      naming_work_.locations.push_back(found);
+    }
     return found.id;
   });
+}
+
+void Modules::date_jit_frames(const Process& process, std::span<LocationId> frames, Timestamp time) {
+  if (jit_sites_.size() == 0) return;
+  for (LocationId& frame : frames) {
+    if (jit_sites_.find(frame.value) == nullptr) continue;
+    JitSite& site = jit_sites_.find_or_insert(frame.value, [] { return JitSite{}; });
+    const auto next_id = [&] {
+      return std::exchange(site.is_id_taken, true) ? new_location(site.jit->module->id, site.address).id
+                                                   : frame;
+    };
+    frame = site.jit->code.location_at(process, site.address, time, std::cref(next_id));
+  }
+}
+
+NamingWork Modules::take_naming_work(bool is_last) {
+  for (auto& [pid, jit] : jit_modules_) {
+    const LoadedModule& module = *jit.module;
+    if (!module.id) continue;
+    for (JitNames::Named& named : jit.code.take_names(is_last))
+      naming_work_.known.push_back(
+          {named.id, module.id, std::move(named.frames), module.description.unnamed_code});
+    for (Warning& warning : jit.code.take_warnings()) events_.add(std::move(warning));
+  }
+  return std::exchange(naming_work_, {});
 }
 
 LocationId Modules::kernel_location(const Process& process, Address address) {
@@ -164,11 +279,14 @@ void Modules::introduce(const Process& process, LoadedModule& module) {
   if (module.kind == LoadedModule::Kind::Binary) {
     const auto binary = std::make_shared<BinaryToName>(BinaryToName{
         std::move(*module.bytes_for_naming), description.path, description.name, process.file_tree()});
-    naming_work_.modules.push_back({module.id, [binary] { return names_of_binary(std::move(*binary)); }});
-  } else if (module.kind == LoadedModule::Kind::Jit) {
-    naming_work_.modules.push_back({module.id, [tree = process.file_tree(), map = process.perf_map()] {
-                                      return names_of_perf_map(tree, map.path, map.owner);
-                                    }});
+    const auto open = [binary, build = module.is_copied ? std::nullopt : module.build,
+                       name = description.name] {
+      auto names = names_of_binary(std::move(*binary));
+      return build ? names_until_overwritten(std::move(names), *build, name) : std::move(names);
+    };
+    naming_work_.modules.push_back({module.id, open});
+  } else if (module.kind == LoadedModule::Kind::Overwritten) {
+    events_.add(warning("binary_overwritten", description.name));
   } else if (module.kind == LoadedModule::Kind::Kernel) {
     naming_work_.modules.push_back(
         {module.id, [symbols = kernel_symbols_] { return std::make_unique<KernelNames>(symbols); }});

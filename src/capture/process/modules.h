@@ -3,10 +3,13 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <tuple>
 
 #include "base/flat_index.h"
+#include "capture/naming/jit_code.h"
+#include "capture/naming/mapped_build.h"
 #include "capture/naming/namer.h"
 #include "capture/process/event_buffer.h"
 #include "platform/process/process.h"
@@ -21,7 +24,8 @@ struct LoadedModule {
     Unopened,  // its file could not be opened: a copy from memory is tried when it is first needed
     Jit,
     Kernel,
-    Opaque,  // nothing can be known about its code
+    Overwritten,  // its file may have held another build by the time that it was read
+    Opaque,       // nothing can be known about its code
   };
 
   Kind kind = Kind::Opaque;
@@ -30,6 +34,10 @@ struct LoadedModule {
   std::unique_ptr<UnwindTable> unwind_table;
   std::optional<MappedFile> bytes_for_naming;
   FlatIndex<LocationId> locations;
+  FileStatus file_status;
+  std::optional<MappedBuild> build;
+  bool is_ready = false;
+  bool is_copied = false;
 };
 
 using SharedModule = std::shared_ptr<LoadedModule>;
@@ -44,11 +52,17 @@ class Modules {
  public:
   Modules(EventBuffer& events, Namer& namer) : events_(events), namer_(namer) {}
 
-  SharedModule of(const Process& process, const CodeMapping& mapping);
+  // `mapped_at`, if known, guards against a file that has been written since.
+  SharedModule of(const Process& process, const CodeMapping& mapping,
+                  std::optional<Timestamp> mapped_at = {});
+  // Whether its file now holds another build, which a mapping that looks the same may have loaded.
+  static bool is_overwritten(const Process& process, const LoadedModule& module, const CodeMapping& mapping);
   // Call before using a module's unwind table.
   void make_ready(const Process& process, LoadedModule& module, const CodeMapping& mapping);
 
   LocationId location(const Process& process, LoadedModule& module, ModuleAddress address);
+  // JIT code reuses addresses, so this replaces its locations with those for the time of the stack.
+  void date_jit_frames(const Process& process, std::span<LocationId> frames, Timestamp time);
   LocationId unknown_location(const Process& process);
   LocationId kernel_location(const Process& process, Address address);
 
@@ -56,20 +70,39 @@ class Modules {
   // Closes those that no process has mapped, and that no stack has reached.
   void forget_unused();
 
-  NamingWork take_naming_work() { return std::exchange(naming_work_, {}); }
+  // Call it before the events are sent, since it may add warnings.
+  NamingWork take_naming_work(bool is_last);
 
  private:
-  // `owner` is set for code that is private to one process.
-  SharedModule pseudo_module(const std::string& path, LoadedModule::Kind kind, Module::Kind shown_as,
-                             Pid owner = {});
-  SharedModule file_module(const Process& process, const CodeMapping& mapping);
+  struct JitModule {
+    explicit JitModule(const Process& process) : code(process) {}
+
+    JitCode code;
+    SharedModule module;
+  };
+  struct JitSite {
+    JitModule* jit = nullptr;
+    ModuleAddress address;
+    bool is_id_taken = false;
+  };
+
+  SharedModule pseudo_module(const std::string& path, LoadedModule::Kind kind, Module::Kind shown_as);
+  JitModule& jit_module(const Process& process);
+  SharedModule file_module(const Process& process, const CodeMapping& mapping,
+                           std::optional<Timestamp> mapped_at);
+  SharedModule latest_build(const CodeMapping& mapping) const;
+  void close_earlier_builds(const std::string& path);
+  void copy_if_overwritable(const Process& process, LoadedModule& module, const CodeMapping& mapping);
+  LocationFound new_location(ModuleId module, ModuleAddress address);
   void introduce(const Process& process, LoadedModule& module);
 
   EventBuffer& events_;
   Namer& namer_;
   // By path, inode, size, time and build id, because a file can be overwritten in place.
-  std::map<std::tuple<std::string, std::uint64_t, std::uint64_t, std::int64_t, std::string>, SharedModule>
-      modules_;
+  std::map<std::tuple<std::string, std::uint64_t, FileStatus, std::string>, SharedModule> modules_;
+  std::size_t copied_bytes_ = 0;
+  std::map<Pid, JitModule> jit_modules_;
+  FlatIndex<JitSite> jit_sites_;  // by the location that the unwinder knows
   std::optional<std::vector<KernelModule>> kernel_modules_;
   SharedKernelSymbols kernel_symbols_ = std::make_shared<std::optional<KernelSymbols>>();
   FlatIndex<LocationId> kernel_locations_;
