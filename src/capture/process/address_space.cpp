@@ -22,7 +22,7 @@ void AddressSpace::note_exec(Timestamp time) {
 }
 
 void AddressSpace::note_mapping(Timestamp time, const CodeMapping& mapping) {
-  code_.add(mapping);
+  code_.add(mapping, time);
   if (mapping.kind != CodeMapping::Kind::File || !std::exchange(awaits_executable_, false)) return;
   // An exec maps the program first. Asking /proc instead could be too late for a short-lived one.
   const auto file = process_.open_mapped_file(mapping);
@@ -30,7 +30,7 @@ void AddressSpace::note_mapping(Timestamp time, const CodeMapping& mapping) {
 }
 
 void AddressSpace::note_mappings(Timestamp time, std::span<const CodeMapping> mappings) {
-  known_at_ = time;
+  code_.reopen_overwritten(std::exchange(known_at_, time));
   if (mappings.empty()) return;
   code_.replace_all(mappings);
   if (const Target now = process_.describe(); !now.path.empty()) set_executable(time, now.path, now.arch);

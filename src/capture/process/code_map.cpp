@@ -8,8 +8,8 @@ constexpr std::size_t kMaxCachedSites = 300'000;
 
 }  // namespace
 
-void CodeMap::add(const CodeMapping& mapping) {
-  Region added{mapping, modules_.of(process_, mapping)};
+void CodeMap::add(const CodeMapping& mapping, std::optional<Timestamp> mapped_at) {
+  Region added{mapping, modules_.of(process_, mapping, mapped_at)};
   if (mapping.kind == CodeMapping::Kind::File) files_changed_ = true;
   std::vector<Region> remainders;
   auto old = regions_.upper_bound(mapping.range.begin);
@@ -60,6 +60,15 @@ void CodeMap::replace_all(std::span<const CodeMapping> mappings) {
       files_changed_ = true;
     }
   }
+}
+
+void CodeMap::reopen_overwritten(Timestamp since) {
+  std::vector<CodeMapping> outdated;
+  for (const auto& [end, region] : regions_) {
+    if (region.load_bias && Modules::is_overwritten(process_, *region.module, region.mapping))
+      outdated.push_back(region.mapping);
+  }
+  for (const CodeMapping& mapping : outdated) add(mapping, since);
 }
 
 std::optional<std::vector<CodeMapping>> CodeMap::take_changed_files() {

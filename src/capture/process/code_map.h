@@ -18,7 +18,9 @@ class CodeMap final : public CodeLookup {
   CodeMap(const Process& process, Modules& modules) : process_(process), modules_(modules) {}
 
   // Replaces whatever it overlaps.
-  void add(const CodeMapping& mapping);
+  void add(const CodeMapping& mapping, std::optional<Timestamp> mapped_at = {});
+  // For a sampler that does not see a library being loaded again. The samples to come are from after `since`.
+  void reopen_overwritten(Timestamp since);
   // Adds those that overlap nothing. For a reading that may be newer than the sample.
   void fill_gaps(const std::vector<CodeMapping>& mappings);
   void replace_all(std::span<const CodeMapping> mappings);

@@ -31,6 +31,7 @@ std::optional<ResolvedStack> StackPipeline::resolve(Timestamp time, Tid tid, con
     unwound = &step_out_of_bad_call(time, stack.registers, memory);
 
   ResolvedStack resolved = root_first(*unwound);
+  modules_.date_jit_frames(process_, resolved.frames, resolved_at_ = time);
   if (origin != StackOrigin::Blocked && is_in_no_code)
     resolved.frames.push_back(modules_.unknown_location(process_));
   for (const Address frame : stack.kernel_frames)
@@ -39,7 +40,9 @@ std::optional<ResolvedStack> StackPipeline::resolve(Timestamp time, Tid tid, con
 }
 
 ResolvedStack StackPipeline::resume(const WalkState& cut, StackWords& words) {
-  return root_first(unwinder_.resume(cut, StackMemory(words), address_space_.code()));
+  ResolvedStack resolved = root_first(unwinder_.resume(cut, StackMemory(words), address_space_.code()));
+  modules_.date_jit_frames(process_, resolved.frames, resolved_at_);
+  return resolved;
 }
 
 const Unwound& StackPipeline::unwind(Timestamp time, const Registers& registers, const StackMemory& memory) {

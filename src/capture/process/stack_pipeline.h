@@ -44,6 +44,7 @@ class StackPipeline {
   Unwinder unwinder_;
   std::vector<StackPiece> pieces_;
   Unwound amended_;
+  Timestamp resolved_at_;  // the time of the last stack
 };
 
 }  // namespace rsvp

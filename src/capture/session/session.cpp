@@ -52,10 +52,11 @@ void Session::run(const std::function<std::optional<CaptureRequests>()>& request
   finish();
 }
 
-void Session::send() {
+void Session::send(bool is_last) {
   sent_at_ = context_.sources.now();
+  NamingWork work = context_.modules.take_naming_work(is_last);
   if (Events events = context_.events.take(); !events.empty()) sink_(std::move(events));
-  namer_.submit(context_.modules.take_naming_work());
+  namer_.submit(std::move(work));
 }
 
 bool Session::finish_exited() {
@@ -93,7 +94,7 @@ void Session::finish() {
   const Timestamp now = context_.sources.now();
   context_.events.add(now, CaughtUp{.is_last = true});
   for (const ProcessExited& exit : exits) context_.events.add(now, exit);
-  send();
+  send(true);
   namer_.refresh();
 }
 

@@ -21,7 +21,7 @@ class Session {
   // Collects until all processes have exited, the duration is over, or `requests` gives nothing.
   void run(const std::function<std::optional<CaptureRequests>()>& requests);
   // Passes on the events that are being held back.
-  void send();
+  void send(bool is_last = false);
 
  private:
   // False if the last process has exited.
