@@ -40,11 +40,12 @@ bool JitCode::read_listings() {
 
 LocationId JitCode::location_at(const Process& process, ModuleAddress address, Timestamp time,
                                 const std::function<LocationId()>& new_location) {
-  if (time > read_at_) read_listings();
+  if (time > read_at_ && read_listings() && jitdumps_.empty()) unlisted_.check(process, read_at_, names_);
   const Timestamp since = jitdumps_.empty() ? Timestamp::min() : last_change_of_page(process, address, time);
   if (time <= since) spare_locations_.spend(1);
   const JitNames::Found found = names_.location_at(address, time, since, new_location);
-  if (found.is_ambiguous) perf_map_.watch_closely();
+  if (found.listings == 0 && jitdumps_.empty()) unlisted_.note(process, address);
+  if (found.listings > 1) perf_map_.watch_closely();
   return found.id;
 }
 

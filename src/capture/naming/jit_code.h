@@ -6,6 +6,7 @@
 
 #include "base/flat_index.h"
 #include "base/token_bucket.h"
+#include "capture/naming/unlisted_code.h"
 #include "platform/process/process.h"
 #include "symbols/jit/jit_names.h"
 #include "symbols/jit/jitdump.h"
@@ -42,6 +43,7 @@ class JitCode {
   PerfMap perf_map_;
   std::list<Jitdump> jitdumps_;
   JitNames names_;
+  UnlistedCode unlisted_;
   Timestamp read_at_;
   FlatIndex<Page> pages_;
   TokenBucket spare_locations_;

@@ -176,7 +176,19 @@ JitNames::Found JitNames::location_at(ModuleAddress address, Timestamp time, Tim
   Span& span = spans.back();
   span.first = std::min(span.first, time);
   span.last = std::max(span.last, time);
-  return {span.id, found_.size() > 1};
+  return {span.id, found_.size()};
+}
+
+bool JitNames::awaits_listing(ModuleAddress address) const {
+  const auto spans = spans_.find(address);
+  return spans != spans_.end() && spans->second.back().codes.empty();
+}
+
+void JitNames::leave_unnamed(ModuleAddress address) {
+  const auto spans = spans_.find(address);
+  if (spans == spans_.end()) return;
+  std::erase_if(spans->second, [](const Span& span) { return span.codes.empty(); });
+  if (spans->second.empty()) spans_.erase(spans);
 }
 
 std::vector<JitNames::Named> JitNames::take_changes() {

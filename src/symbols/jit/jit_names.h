@@ -29,11 +29,16 @@ class JitNames {
 
   struct Found {
     LocationId id;
-    bool is_ambiguous = false;
+    std::size_t listings = 0;  // that may be meant
   };
   // The address's last location if that still fits and began after `since`, and otherwise a new one.
   Found location_at(ModuleAddress address, Timestamp time, Timestamp since,
                     const std::function<LocationId()>& new_location);
+
+  // Whether the address has samples that no listing has named yet.
+  bool awaits_listing(ModuleAddress address) const;
+  // Those samples will never be named, since their code has gone.
+  void leave_unnamed(ModuleAddress address);
 
   struct Named {
     LocationId id;
