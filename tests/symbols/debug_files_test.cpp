@@ -116,9 +116,9 @@ TEST_F(SeparateDebugData, MayBeInADwarf5SupplementaryFile) {
 }
 
 TEST_F(SeparateDebugData, MayBeInAPackage) {
-  // The packer of binutils knows only DWARF 4.
+  // The packer of binutils knows only DWARF 4, and LLVM's never finishes on gcc's DWARF 5.
   for (const auto& [compiler, packer] : {std::pair("gcc -gdwarf-4", "dwp"),
-                                         {"gcc -gdwarf-5", "llvm-dwp-19"},
+
                                          {"clang-19 -gdwarf-5", "llvm-dwp-19"}}) {
     if (!is_installed(packer)) GTEST_SKIP() << packer << " is not installed";
     SCOPED_TRACE(compiler);
