@@ -225,7 +225,7 @@ void TransactionFunction::begin(const ProbeRecord& hit, const CallIdentity& call
   note_return_site(call.return_address);
   const CallMatcher::Watched watched = watched_for(call);
   calls_.enter(call, watched);
-  if (!watched.exits && is_too_frequent(call.return_address)) warn("function_returns_unwatched");
+  if (!watched.exits && is_too_frequent(call.return_address)) warn("function_returns_unwatched", "");
   context_.events.add(hit.time,
                       TransactionBegan{TransactionSource::Function, key_of(call.slot), thread_of(hit), name(),
                                        location_of(CodeAddress::return_address(call.return_address))});
