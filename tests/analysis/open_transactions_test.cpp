@@ -1,5 +1,6 @@
 #include "analysis/path_story.h"
 #include "analysis/transactions/transaction_causes.h"
+#include "model/warn.h"
 
 namespace rsvp {
 namespace {
@@ -92,7 +93,9 @@ TEST_F(OpenTransactions, HaveALowerBoundIfTheyBeganBeforeRsvpAttached) {
   wakes("main");
   hang();
   EXPECT_THAT(open_after(1s), ElementsAre("at least 2.0 s: " + in_lock)) << "no other call has begun";
+  add(warning("function_never_called", "--transaction", "handle", "", ""));
   EXPECT_EQ(finish().snapshot().transactions[0].unfinished, 0U);
+  EXPECT_THAT(snapshot().warnings, IsEmpty());
 }
 
 TEST_F(OpenTransactions, CountOnlyOneUnbrokenWaitWithoutProbes) {
@@ -129,12 +132,14 @@ TEST_F(OpenTransactions, EndWithTheirThreadUnlessTheProcessWasKilled) {
 TEST_F(OpenTransactions, OfMarkersBorrowNoStackFromLaterOnesAndStayFewAmongThousands) {
   for (std::uint64_t key = 0; key < 20'000; ++key) begin("main", key).wait(1us);
   hang("main;libc.so!futex");
-  EXPECT_THAT(open_after(1s), testing::Each(testing::HasSubstr("its thread has gone on")));
+  const std::vector<std::string> lines = open_after(1s);
+  EXPECT_THAT(lines.at(0), testing::HasSubstr("in main > futex"));
+  EXPECT_THAT(lines.at(1), testing::HasSubstr("its thread has gone on"));
   const TransactionKind kind = snapshot().transactions.at(0);
   EXPECT_EQ(kind.open_count, 20'000U);
   ASSERT_EQ(kind.open.size(), 8U);
-  EXPECT_EQ(kind.open[0].age, 1020ms);
-  EXPECT_FALSE(kind.open[0].stack);
+  EXPECT_EQ(kind.open[1].age, 1020ms);
+  EXPECT_FALSE(kind.open[1].stack);
   add(TransactionsLost{});
   EXPECT_THAT(open_after(100ms), IsEmpty());
 }

@@ -35,22 +35,32 @@ INSTANTIATE_TEST_SUITE_P(, OpenCalls, two_ways_to_probe(), name_of_way);
 
 TEST_P(OpenCalls, AreThoseThatAThreadIsStillIn) {
   std::map<std::string, json> calls = open_calls_of_hung_program(false);
-  ASSERT_THAT(calls, UnorderedElementsAre(Key("early"), Key("hangs"), Key("spins"), Key("tail_calls")))
+  ASSERT_THAT(calls, UnorderedElementsAre(Key("early"), Key("blocks"), Key("spins"), Key("tail_calls")))
       << results;
   EXPECT_EQ(calls["early"].at("began_earlier"), true);
-  EXPECT_THAT(calls["hangs"].at("stack"), Contains("wait_for_ever"));
-  EXPECT_THAT(calls["hangs"].at("cause").get<std::string>(), HasSubstr("wait_for_ever"));
+  EXPECT_THAT(calls["blocks"].at("stack"), Contains("wait_for_ever"));
+  EXPECT_THAT(calls["blocks"].at("cause").get<std::string>(), HasSubstr("wait_for_ever"));
   EXPECT_THAT(calls["spins"].at("stack"), Contains("spin_for_ever"));
   EXPECT_THAT(results.text, HasSubstr("serve has been open for at least"));
 }
 
 TEST_P(OpenCalls, AreStillReportedAfterTheHungProgramIsKilled) {
-  EXPECT_THAT(open_calls_of_hung_program(true), Contains(Key("hangs"))) << results;
+  EXPECT_THAT(open_calls_of_hung_program(true), Contains(Key("blocks"))) << results;
+}
+
+TEST_P(OpenCalls, HaveTheirWholeAgeInALaunchedProgram) {
+  Profiler rsvp(sampler() + Command{"--transaction", "serve", "--", target("hangs")}, user());
+  ASSERT_TRUE(eventually([&] {
+    return (rsvp.process().output() + rsvp.process().errors()).find("hung\n") != std::string::npos;
+  }));
+  results = rsvp.interrupt();
+  const json& open = results.json.at("transactions").at(0).at("open");
+  EXPECT_EQ(open.size(), 4) << results;
+  for (const json& call : open) EXPECT_EQ(call.at("began_earlier"), false) << results;
 }
 
 TEST_F(Probe, TimesARareFunctionThroughItsTailCallsThoughItsReturnSiteIsHot) {
   Profiler rsvp({"--transaction", "save", "--", target("commands")}, ordinary_user());
-  rsvp.process().close_input();
   const Results results = rsvp.finish();
   const json& save = results.json.at("transactions").at(0);
   EXPECT_EQ(save.at("count"), 5) << results;
@@ -60,7 +70,6 @@ TEST_F(Probe, TimesARareFunctionThroughItsTailCallsThoughItsReturnSiteIsHot) {
 
 TEST_F(Probe, TimesARareFunctionUpToItsTailCallIfAllThatFollowsIsHot) {
   Profiler rsvp({"--transaction", "tally", "--", target("commands"), "tally"}, ordinary_user());
-  rsvp.process().close_input();
   const Results results = rsvp.finish();
   const json& tally = results.json.at("transactions").at(0);
   // The first call shows where they return to, and may be over before that place has been tried.

@@ -103,7 +103,7 @@ TEST_P(Toolkits, Gtk4) {
 TEST_P(Toolkits, QtQuick) {
   std::ofstream(home_ / "field.qml")
       << "import QtQuick 2.0\nTextInput { width: 300; height: 40; focus: true }\n";
-  expect_each_press_once({{"qmlscene", home_ / "field.qml"}, "field", "glXSwapBuffers"});
+  expect_each_press_once({{"qmlscene", home_ / "field.qml"}, "qmlscene", "glXSwapBuffers"});
 }
 
 }  // namespace

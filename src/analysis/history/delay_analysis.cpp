@@ -17,6 +17,11 @@ std::vector<Warning> DelayAnalysis::catch_up(Timestamp until, bool is_last, Snap
   std::vector<Warning> warnings = frames_.catch_up(until, is_last, state, state.frames, builder);
   transactions_.add(std::move(finished), state, state.transactions, builder);
   open_.catch_up(is_last, state, timelines_, pairing_, state.transactions, builder);
+  // Capture saw no call begin, but one has been found on a stack.
+  std::erase_if(state.warnings, [&](const Warning& warning) {
+    return warning.code == "function_never_called" && warning.arguments.size() > 1 &&
+           find_kind(state.transactions, warning.arguments[1], TransactionSource::Function);
+  });
   if (is_last && failed_at_ && state.failure)
     build_failure_episode(*state.failure, *failed_at_, state.start, pairing_.open_actions(state.transactions),
                           builder);

@@ -43,12 +43,31 @@ const Opened* outermost_call(std::span<const LocationId> stack, std::span<const 
 
 class OpenTransactionFinder::Round {
  public:
+  // Counts all, and keeps the oldest. Those that their threads are still in come first, so that a few which
+  // merely lack their ends cannot hide one that is stuck.
+  struct Found {
+    std::vector<OpenTransaction> listed;
+    std::uint64_t count = 0;
+    std::uint64_t seen_to_begin = 0;
+
+    void add(const OpenTransaction& open) {
+      const auto rank = [](const OpenTransaction& each) {
+        return std::pair(each.has_thread_moved_on, each.begin);
+      };
+      ++count;
+      if (!open.began_earlier) ++seen_to_begin;
+      if (listed.size() == kMostOpenListed && rank(open) >= rank(listed.back())) return;
+      listed.insert(std::ranges::upper_bound(listed, rank(open), {}, rank), open);
+      if (listed.size() > kMostOpenListed) listed.pop_back();
+    }
+  };
+
   Round(OpenTransactionFinder& finder, const Snapshot& state, const Timelines& timelines,
         const TransactionPairing& pairing, std::vector<TransactionKind>& kinds)
       : finder_(finder), state_(state), timelines_(timelines), pairing_(pairing), kinds_(kinds) {}
 
   // By kind, and without episodes.
-  std::map<KindId, std::vector<OpenTransaction>> find() && {
+  std::map<KindId, Found> find() && {
     for (const auto& [key, opened] : pairing_.open()) {
       if (key.first == TransactionSource::Markers) add_marked(opened);
       if (key.first == TransactionSource::Function && opened.caller)
@@ -101,10 +120,10 @@ class OpenTransactionFinder::Round {
     const LatestStack* latest = is_old_enough(opened.time) ? latest_stack(opened.thread) : nullptr;
     if (latest == nullptr) return;
     const bool has_moved_on = pairing_.latest_marks(opened.kind, opened.thread).began > opened.time;
-    found_[opened.kind].push_back({.thread = opened.thread,
-                                   .begin = opened.time,
-                                   .has_thread_moved_on = has_moved_on,
-                                   .stack = has_moved_on ? StackId{} : latest->stack});
+    found_[opened.kind].add({.thread = opened.thread,
+                             .begin = opened.time,
+                             .has_thread_moved_on = has_moved_on,
+                             .stack = has_moved_on ? StackId{} : latest->stack});
   }
 
   // Once its thread has asked for more events, an input is not stuck. It may just have nothing to draw.
@@ -122,7 +141,7 @@ class OpenTransactionFinder::Round {
               (state.kind == WaitKind::Event || state.kind == WaitKind::Unknown));
     };
     if (std::ranges::none_of(std::span(timeline.entries).subspan(*first), may_be_idle))
-      found_[input.kind].push_back({.thread = input.thread, .begin = input.time, .stack = latest->stack});
+      found_[input.kind].add({.thread = input.thread, .begin = input.time, .stack = latest->stack});
   }
 
   void add_calls_of(const std::string& name, Function& function) {
@@ -150,7 +169,7 @@ class OpenTransactionFinder::Round {
       std::optional<Timestamp> since = earlier_sighting(function, thread.id, marks.any);
       if (const Opened* call = call_on(latest, function, {kind, thread.id}, is_function)) {
         if (is_old_enough(call->time))
-          found_[kind].push_back({.thread = thread.id, .begin = call->time, .stack = latest.stack});
+          found_[kind].add({.thread = thread.id, .begin = call->time, .stack = latest.stack});
         continue;
       }
       if (latest.stack && !is_on(latest.stack)) continue;
@@ -161,8 +180,7 @@ class OpenTransactionFinder::Round {
       seen_since[thread.id] = *since;
       if (!latest.stack || !is_old_enough(*since)) continue;
       if (!kind) kind = add_kind(kinds_, name, TransactionSource::Function);
-      found_[kind].push_back(
-          {.thread = thread.id, .begin = *since, .began_earlier = true, .stack = latest.stack});
+      found_[kind].add({.thread = thread.id, .begin = *since, .began_earlier = true, .stack = latest.stack});
     }
     function.seen_since = std::move(seen_since);
   }
@@ -195,7 +213,7 @@ class OpenTransactionFinder::Round {
   Timestamp now_ = state_.caught_up_at;
   std::unordered_map<ThreadId, std::optional<LatestStack>> stacks_;
   std::map<std::pair<KindId, ThreadId>, std::vector<const Opened*>> calls_;
-  std::map<KindId, std::vector<OpenTransaction>> found_;
+  std::map<KindId, Found> found_;
 };
 
 void OpenTransactionFinder::add(Timestamp time, const FunctionWatched& function) {
@@ -213,23 +231,16 @@ void OpenTransactionFinder::catch_up(bool is_last, const Snapshot& state, const 
   note_samples(state);
   auto found = Round(*this, state, timelines, pairing, kinds).find();
   std::size_t listed = 0;
-  for (const auto& [kind, open] : found) listed += std::min(open.size(), kMostOpenListed);
+  for (const auto& [kind, of_kind] : found) listed += of_kind.listed.size();
 
   const Timestamp now = state.caught_up_at;
   std::map<EpisodeId, Timestamp> retrace_at;
   for (std::size_t i = 0; i < kinds.size(); ++i) {
-    std::vector<OpenTransaction> before = std::exchange(kinds[i].open, std::move(found[KindId::at(i)]));
-    std::vector<OpenTransaction>& all = kinds[i].open;
-    kinds[i].open_count = all.size();
-    kinds[i].open_and_unfinished =
-        is_last ? static_cast<std::uint64_t>(std::ranges::count(all, false, &OpenTransaction::began_earlier))
-                : 0;
-    const auto last = all.begin() + static_cast<std::ptrdiff_t>(std::min(all.size(), kMostOpenListed));
-    std::ranges::partial_sort(all, last, {},
-                              [](const auto& open) { return std::pair(open.begin, open.thread); });
-    all = {all.begin(), last};
-
-    for (OpenTransaction& open : all) {
+    Round::Found& of_kind = found[KindId::at(i)];
+    std::vector<OpenTransaction> before = std::exchange(kinds[i].open, std::move(of_kind.listed));
+    kinds[i].open_count = of_kind.count;
+    kinds[i].open_and_unfinished = is_last ? of_kind.seen_to_begin : 0;
+    for (OpenTransaction& open : kinds[i].open) {
       open.age = now - open.begin;
       const auto old = std::ranges::find_if(before, [&](const OpenTransaction& other) {
         return other.episode && other.thread == open.thread && other.begin == open.begin;

@@ -1,6 +1,7 @@
 #include "analysis/transactions/transactions.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "analysis/transactions/transaction_statistics.h"
 
@@ -73,7 +74,7 @@ std::vector<OpenEntry> open_transactions(const Snapshot& snapshot) {
       entries.push_back({i, &open, !kind.statistics || open.age > kind.statistics->fence()});
   }
   std::ranges::stable_sort(entries, std::greater{}, [](const OpenEntry& entry) {
-    return std::pair(entry.is_overdue, entry.open->age);
+    return std::tuple(entry.is_overdue, !entry.open->has_thread_moved_on, entry.open->age);
   });
   return entries;
 }

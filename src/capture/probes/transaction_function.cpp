@@ -46,12 +46,8 @@ void TransactionFunction::find_exits() {
   is_called_directly_.reset();
   exits_.emplace();
   callee_returns_.clear();
-  announced_ = {name()};
-  for (const auto& [entry, copy] : copies()) {
-    if (const auto location = location_of(CodeAddress::instruction(entry)))
-      announced_.entries.push_back(*location);
-  }
-  context_.events.add(context_.sources.now(), announced_);
+  announced_.entries.clear();
+  locate_entries();
 
   bool knows_callees = true;
   for (const auto& [entry, copy] : copies()) {
@@ -93,6 +89,7 @@ bool TransactionFunction::find_callee_returns(const LoadedBinary& binary, Functi
 void TransactionFunction::plan(ProbePlan& plan, Timestamp /*now*/) {
   watches_return_sites_ = false;
   if (copies().empty()) return;
+  if (announced_.entries.size() < copies().size()) locate_entries();
   const std::size_t left_for_others = plan.capacity() * later_ / (later_ + 1);
   if (!plan_entries(plan)) return;
   const auto capacity = [&] { return plan.capacity() - std::min(plan.capacity(), left_for_others); };
@@ -194,6 +191,17 @@ void TransactionFunction::forget_probe(Address address) {
   if (is_own(address)) calls_.clear();
   if (callee_returns_.contains(address)) calls_.lose_callees();
   if (find_return_site(address) != return_sites_.end()) calls_.lose_return_site(address);
+}
+
+// While a launched program is held, its code is not in the address space yet, and this is tried again later.
+void TransactionFunction::locate_entries() {
+  std::vector<LocationId> entries;
+  for (const auto& [entry, copy] : copies()) {
+    if (const auto location = location_of(CodeAddress::instruction(entry))) entries.push_back(*location);
+  }
+  if (entries == announced_.entries) return;
+  announced_.entries = std::move(entries);
+  context_.events.add(context_.sources.now(), announced_);
 }
 
 void TransactionFunction::announce(Timestamp time) {

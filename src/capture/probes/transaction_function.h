@@ -50,6 +50,7 @@ class TransactionFunction final : public NamedFunction {
   void jump_out(const ProbeRecord& hit, const CallIdentity& call);
   CallMatcher::Watched watched_for(const CallIdentity& call) const;
   void forget_probe(Address address);
+  void locate_entries();
   void announce(Timestamp time);
   std::optional<LocationId> location_of(CodeAddress address);
   void note_return_site(Address address);
@@ -75,7 +76,7 @@ class TransactionFunction final : public NamedFunction {
   std::map<Address, SharedBinary> catches_;
   std::set<Address> watched_;
   CallMatcher calls_;
-  FunctionWatched announced_;
+  FunctionWatched announced_{name()};
 };
 
 }  // namespace rsvp

@@ -120,8 +120,9 @@ void write_open_transactions(TextPage& page, const Snapshot& snapshot) {
   for (const OpenEntry& entry : at_most(kListedOpen, entries)) {
     const TransactionKind& kind = snapshot.transactions[entry.kind];
     const OpenTransaction& open = *entry.open;
-    page.line("  {}{}", open_text(snapshot, kind, open),
-              kind.statistics ? fmt::format(" (usually {} ms)", milliseconds_text(median_of(kind))) : "");
+    page.line(
+        "  {}{}", open_text(snapshot, kind, open),
+        kind.statistics ? fmt::format("; it usually takes {} ms", milliseconds_text(median_of(kind))) : "");
     page.line("    Cause: {}", explain(snapshot, kind, open).sentence);
     if (!open.stack) continue;
     if (std::exchange(stack_above, open.stack) == open.stack) {

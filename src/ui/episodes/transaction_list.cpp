@@ -1,3 +1,4 @@
+#include "analysis/profile/selection.h"
 #include "analysis/transactions/transaction_causes.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
@@ -39,20 +40,16 @@ void draw_transaction_row(Canvas& canvas, const Box& row, const EpisodeRow& entr
                 optional_part(1, faint(entry.is_slow ? slow_word : "")));
 }
 
-void draw_open_row(Canvas& canvas, const Box& row, const EpisodeRow& entry, const std::string& name,
+void draw_open_row(Canvas& canvas, const Box& row, const EpisodeRow& entry, const Snapshot& snapshot,
                    bool picked) {
   const Colour colour = entry.is_slow ? theme::kHot : theme::kText;
-  const Phrase start =
-      Phrase(padded("open", 8), colour, true) +
-      Phrase(padded((entry.began_earlier ? ">" : "") + duration_text(entry.length), kTimeColumns + 2),
-             colour) +
-      label("  ");
+  const std::string age = (entry.began_earlier ? ">" : "") + duration_text(entry.length);
+  const Phrase start = Phrase("open", colour, true) + Phrase(padded(age, kTimeColumns + 1) + "  ", colour);
   const int space = canvas.columns(row) - start.columns();
-  Phrase what = Phrase(shorten_name(name, space), theme::kBright, picked);
-  if (entry.has_known_cause) {
-    what += optional_part(
-        1, Phrase("  " + shorten_name(entry.cause, space / 2), picked ? theme::kBright : theme::kLabel));
-  }
+  Phrase what(shorten_name(snapshot.transactions[*entry.kind].name, space), theme::kBright, picked);
+  if (const Episode* episode = find_episode(snapshot, entry.episode))
+    what += optional_part(1, label(" on " + distinct_thread_name(snapshot, episode->thread)));
+  if (entry.has_known_cause) what += optional_part(2, label(": " + shorten_name(entry.cause, space / 2)));
   canvas.write(row, start + what);
 }
 
@@ -110,7 +107,7 @@ void draw_transaction_list(Canvas& canvas, Box box, const View& view, Scroller& 
     const Box row = take_row(canvas, box, i == picked, episode_spot(entry.episode, entry.kind));
     const TransactionSummary& summary = page.summaries[*entry.kind];
     if (entry.is_open) {
-      draw_open_row(canvas, row, entry, page.snapshot->transactions[*entry.kind].name, i == picked);
+      draw_open_row(canvas, row, entry, *page.snapshot, i == picked);
       continue;
     }
     if (entry.episode) {

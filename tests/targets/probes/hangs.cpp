@@ -55,7 +55,7 @@ void start(const char* name, Way way) {
 int main() {
   start("early", Way::Hang);
   meet_test();
-  start("hangs", Way::Hang);
+  start("blocks", Way::Hang);
   start("spins", Way::Spin);
   start("tail_calls", Way::TailCall);
   start("throws", Way::Throw);
