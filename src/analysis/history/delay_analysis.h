@@ -39,6 +39,7 @@ class DelayAnalysis {
 
   Timelines& timelines() { return timelines_; }
   RunDetail detail(const Snapshot& state) const;
+  void note_exit(Snapshot& state) { open_.note_exit(*state.exit, state.transactions); }
   void note_failure(Timestamp time) { failed_at_ = time; }
 
   // Returns warnings.

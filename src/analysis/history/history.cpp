@@ -83,6 +83,7 @@ void History::apply(const ProcessExited& event) {
   if (--living_processes_ == 0) state_.exit = state_.root().exit;
   for (const ThreadId thread : std::exchange(living_threads_[event.process], {})) apply(ThreadEnded{thread});
   living_threads_.erase(event.process);
+  if (state_.exit) delays_.note_exit(state_);
 }
 
 template <>
