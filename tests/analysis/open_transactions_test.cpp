@@ -49,6 +49,14 @@ TEST_F(OpenTransactions, GrowOlderUnderOneIdUntilTheyEnd) {
   EXPECT_THAT(open_after(100ms), IsEmpty());
 }
 
+TEST_F(OpenTransactions, AreNoneOnceTheProgramHasExitedByItself) {
+  enter();
+  hang();
+  open_after(1s);
+  finish().add(ProcessExited{{.code = 0}});
+  EXPECT_THAT(open_after({}), IsEmpty());
+}
+
 TEST_F(OpenTransactions, MayBeRunning) {
   enter();
   samples(400, "main@1;handle;retry").add(CaughtUp{});
@@ -125,7 +133,7 @@ TEST_F(OpenTransactions, EndWithTheirThreadUnlessTheProcessWasKilled) {
   enter();
   hang();
   open_after(3s);
-  add(ProcessExited{{.signal = 9}}).add(CaughtUp{}).finish();
+  add(ThreadEnded{thread("main")}).finish().add(ProcessExited{{.signal = 9}});
   EXPECT_THAT(open_after({}), ElementsAre("3.0 s: " + in_lock));
 }
 

@@ -153,6 +153,17 @@ class OpenTransactionFinder::Round {
                found != state_[place.module].unnamed_code;
       });
     };
+    // Names can be seconds late. Below the right caller, the right module is proof enough until then.
+    const auto may_be_function = [&](LocationId location) {
+      const Location& place = state_[location];
+      const auto lacks_name = [&](const Location& each) {
+        return each.frames.front().function == state_[each.module].unnamed_code;
+      };
+      return is_function(location) || std::ranges::any_of(function.entries, [&](LocationId entry) {
+               return place.module && state_[entry].module == place.module &&
+                      (lacks_name(place) || lacks_name(state_[entry]));
+             });
+    };
     std::unordered_map<StackId, bool> holds_function;  // idle threads share their stacks
     const auto is_on = [&](StackId stack) {
       const auto [entry, is_new] = holds_function.try_emplace(stack);
@@ -167,7 +178,7 @@ class OpenTransactionFinder::Round {
       const LatestStack& latest = *latest_stack(thread.id);
       const TransactionPairing::LatestMarks marks = pairing_.latest_marks(kind, thread.id);
       std::optional<Timestamp> since = earlier_sighting(function, thread.id, marks.any);
-      if (const Opened* call = call_on(latest, function, {kind, thread.id}, is_function)) {
+      if (const Opened* call = call_on(latest, function, {kind, thread.id}, may_be_function)) {
         if (is_old_enough(call->time))
           found_[kind].add({.thread = thread.id, .begin = call->time, .stack = latest.stack});
         continue;
@@ -228,6 +239,7 @@ void OpenTransactionFinder::add(Timestamp time, const FunctionWatched& function)
 void OpenTransactionFinder::catch_up(bool is_last, const Snapshot& state, const Timelines& timelines,
                                      const TransactionPairing& pairing, std::vector<TransactionKind>& kinds,
                                      EpisodeBuilder& builder) {
+  if (state.exit) return;
   note_samples(state);
   auto found = Round(*this, state, timelines, pairing, kinds).find();
   std::size_t listed = 0;
@@ -261,7 +273,8 @@ void OpenTransactionFinder::catch_up(bool is_last, const Snapshot& state, const 
     }
   }
   retrace_at_ = std::move(retrace_at);
-  restore_if_killed(is_last, state, kinds);
+  std::erase_if(cut_off_,
+                [&](const CutOff& each) { return now - (each.open.begin + each.open.age) > kLongestDeath; });
 }
 
 void OpenTransactionFinder::note_samples(const Snapshot& state) {
@@ -282,17 +295,19 @@ void OpenTransactionFinder::trace(OpenTransaction& open, Timestamp now, EpisodeB
 }
 
 // A hung program is often killed, and what it hung in is then still the answer.
-void OpenTransactionFinder::restore_if_killed(bool is_last, const Snapshot& state,
-                                              std::vector<TransactionKind>& kinds) {
-  std::erase_if(cut_off_, [&](const CutOff& each) {
-    return state.now - (each.open.begin + each.open.age) > kLongestDeath;
-  });
-  if (!state.exit || !state.exit->signal) return;
+void OpenTransactionFinder::note_exit(const ExitStatus& exit, std::vector<TransactionKind>& kinds) {
+  if (!exit.signal) {
+    for (TransactionKind& kind : kinds) {
+      kind.open.clear();
+      kind.open_count = kind.open_and_unfinished = 0;
+    }
+    return;
+  }
   for (const CutOff& each : std::exchange(cut_off_, {})) {
     TransactionKind& kind = kinds[each.kind.value];
     kind.open.push_back(each.open);
     ++kind.open_count;
-    if (is_last && !each.open.began_earlier) ++kind.open_and_unfinished;
+    if (!each.open.began_earlier) ++kind.open_and_unfinished;
   }
 }
 

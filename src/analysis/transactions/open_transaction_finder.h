@@ -24,6 +24,9 @@ class OpenTransactionFinder {
                 const TransactionPairing& pairing, std::vector<TransactionKind>& kinds,
                 EpisodeBuilder& builder);
 
+  // Call when the run's last process has ended, which may be after the last catch-up.
+  void note_exit(const ExitStatus& exit, std::vector<TransactionKind>& kinds);
+
   void move_stacks(std::vector<TransactionKind>& kinds, const StackMove& move);
 
  private:
@@ -41,7 +44,6 @@ class OpenTransactionFinder {
 
   void note_samples(const Snapshot& state);
   static void trace(OpenTransaction& open, Timestamp now, EpisodeBuilder& builder);
-  void restore_if_killed(bool is_last, const Snapshot& state, std::vector<TransactionKind>& kinds);
 
   std::map<std::string, Function> functions_;  // by name
   std::unordered_map<ThreadId, Timestamp> sampled_at_;
