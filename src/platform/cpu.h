@@ -11,6 +11,7 @@
 //   kBytesPushedByCall   how far a call moves the stack pointer
 //   kCalleeSaved         what a function hands back as it found it, the frame pointer first
 //   kArgumentRegisters   where a function finds its first integer arguments
+//   kSignalContextRegisters  the order in which Linux saves them for a signal handler
 //   without_signature()  a return address, as found in a register or on a stack, made an address
 #if defined(RSVP_CPU_ARM64) || defined(__aarch64__)
 #include "platform/arm64/cpu.h"

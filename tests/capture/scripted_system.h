@@ -55,6 +55,7 @@ class ScriptedProcess final : public Process {
     return FileTree().open(mapping.path);
   }
   std::vector<std::byte> binary_from_memory(const CodeMapping& /*mapping*/) const override { return {}; }
+  CodeCopy origin_of_code(const CodeMapping& /*mapping*/, Address /*address*/) const override { return {}; }
 
  private:
   class Probe final : public ThreadProbe {

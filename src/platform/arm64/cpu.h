@@ -31,6 +31,11 @@ inline constexpr int kInstructionAlignment = 4;
 
 inline constexpr std::array kCalleeSaved{X29, X19, X20, X21, X22, X23, X24, X25, X26, X27, X28};
 inline constexpr std::array kArgumentRegisters{X0, X1, X2, X3, X4, X5, X6, X7};
+inline constexpr auto kSignalContextRegisters = [] {
+  std::array<Register, kRegisterCount> all{};
+  for (unsigned number = 0; number < kRegisterCount; ++number) all[number] = static_cast<Register>(number);
+  return all;
+}();
 
 // Pointer authentication keeps a signature in the bits that addresses do not use.
 inline std::uint64_t without_signature(std::uint64_t code_address) {

@@ -62,13 +62,14 @@ std::string RegularFile::read(std::uint64_t offset, std::size_t limit) const {
   return bytes;
 }
 
-std::optional<MappedFile> MappedFile::map(const RegularFile& file) {
+std::optional<MappedFile> MappedFile::map(const RegularFile& file, std::uint64_t offset) {
   static std::once_flag once;
   std::call_once(once, survive_shrinking_files);
-  void* start =
-      mmap(nullptr, file.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file.descriptor.get(), 0);
+  const std::uint64_t size = file.size - std::min(file.size, offset);
+  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
+                     file.descriptor.get(), static_cast<off_t>(offset));
   if (start == MAP_FAILED) return std::nullopt;
-  return MappedFile({static_cast<std::byte*>(start), file.size});
+  return MappedFile({static_cast<std::byte*>(start), size}, offset);
 }
 
 std::optional<MappedFile> MappedFile::copy_of(std::span<const std::byte> bytes) {

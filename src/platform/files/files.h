@@ -33,6 +33,18 @@ class FileTree {
   FileTree() = default;  // rsvp's own
   explicit FileTree(Descriptor root);
 
+  struct User {
+    std::uint32_t uid = 0;
+    std::uint32_t gid = 0;
+  };
+  // The same tree, in which root tries as this user what it is refused. A FUSE mount, such as an AppImage's,
+  // admits only the user who made it, and NFS may give root no rights.
+  FileTree also_as(User user) const {
+    FileTree tree = *this;
+    tree.user_ = user;
+    return tree;
+  }
+
   // Empty on failure, with errno set. Symbolic links do not lead out of another process's root.
   std::optional<RegularFile> open(const std::string& path) const;
 
@@ -40,28 +52,34 @@ class FileTree {
 
  private:
   std::shared_ptr<const Descriptor> root_;
+  std::optional<User> user_;
 };
 
 // A private, writable view of a file's bytes, or a copy of some. If the file shrinks meanwhile, the pages
 // that are gone read as zeros rather than raising SIGBUS.
 class MappedFile {
  public:
-  static std::optional<MappedFile> map(const RegularFile& file);
+  // From an offset that is a multiple of the page size.
+  static std::optional<MappedFile> map(const RegularFile& file, std::uint64_t offset = 0);
   static std::optional<MappedFile> copy_of(std::span<const std::byte> bytes);
 
-  MappedFile(MappedFile&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
+  MappedFile(MappedFile&& other) noexcept : bytes_(std::exchange(other.bytes_, {})), offset_(other.offset_) {}
   MappedFile& operator=(MappedFile&& other) noexcept {
     std::swap(bytes_, other.bytes_);
+    offset_ = other.offset_;
     return *this;
   }
   ~MappedFile();
 
   std::span<std::byte> bytes() const { return bytes_; }
+  std::uint64_t offset_in_file() const { return offset_; }
 
  private:
-  explicit MappedFile(std::span<std::byte> bytes) : bytes_(bytes) {}
+  explicit MappedFile(std::span<std::byte> bytes, std::uint64_t offset = 0)
+      : bytes_(bytes), offset_(offset) {}
 
   std::span<std::byte> bytes_;
+  std::uint64_t offset_;
 };
 
 }  // namespace rsvp

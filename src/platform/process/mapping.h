@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,14 @@ struct CodeMapping {
            (inode == other.inode && range.begin - file_offset == other.range.begin - other.file_offset);
   }
   bool operator==(const CodeMapping&) const = default;
+};
+
+// What is known of executable memory that is not mapped from a binary. A program may have copied its own code
+// there, at the same addresses, to get huge pages.
+struct CodeCopy {
+  std::optional<CodeMapping> binary;  // any part of the binary that is still mapped, if the code is a copy
+  std::uint64_t load_bias = 0;
+  Range<Address> outside_binaries;  // otherwise a range around the code where no such copy can be, or none
 };
 
 struct MemoryLayout {

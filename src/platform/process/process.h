@@ -57,6 +57,8 @@ class Process {
   virtual std::optional<RegularFile> open_mapped_file(const CodeMapping& mapping) const;
   // For a mapping without a file to open: as much of its binary as is in memory. It may be empty.
   virtual std::vector<std::byte> binary_from_memory(const CodeMapping& mapping) const;
+  // Judges the code of this mapping around one address.
+  virtual CodeCopy origin_of_code(const CodeMapping& mapping, Address address) const;
 
   // What the system's own parts need.
   struct Handles;

@@ -25,6 +25,9 @@ struct RawStack {
   std::span<const std::byte> bytes;     // from the stack pointer up
   std::vector<Address> kernel_frames;   // outermost first; a caller's lies inside its call
   std::span<const StackPiece> further;  // the stacks that a signal handler on its own stack has interrupted
+  // The return addresses that the kernel found by following the frame pointer, innermost first. They may lie
+  // beyond the copy, and are garbage from the first function that keeps no frame pointer.
+  std::vector<Address> frame_pointer_chain;
 };
 
 // What a sampler reports. Views into its buffer are good only while the record is being handled.
@@ -34,6 +37,7 @@ struct Record {
     Duration weight{};
     int count = 1;  // of samples with that weight which it stands for
     bool stopped_in_system_call = false;
+    bool has_user_stack = true;  // the threads that the kernel runs for a process, as for io_uring, have none
   };
   struct Mapped {
     CodeMapping mapping;

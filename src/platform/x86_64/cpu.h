@@ -42,6 +42,8 @@ inline constexpr int kInstructionAlignment = 1;
 
 inline constexpr std::array kCalleeSaved{Rbp, Rbx, R12, R13, R14, R15};
 inline constexpr std::array kArgumentRegisters{Rdi, Rsi, Rdx, Rcx, R8, R9};
+inline constexpr std::array kSignalContextRegisters{R8,  R9,  R10, R11, R12, R13, R14, R15, Rdi,
+                                                    Rsi, Rbp, Rbx, Rdx, Rax, Rcx, Rsp, Rip};
 
 inline std::uint64_t without_signature(std::uint64_t code_address) {
   return code_address;

@@ -44,6 +44,11 @@ std::optional<RegularFile> Process::open_mapped_file(const CodeMapping& mapping)
   return file && file->inode == mapping.inode ? std::move(file) : std::nullopt;
 }
 
+// dyld's list has a library wherever its code came from.
+CodeCopy Process::origin_of_code(const CodeMapping& /*mapping*/, Address /*address*/) const {
+  return {.outside_binaries = {{0}, {UINT64_MAX}}};
+}
+
 std::vector<std::byte> Process::binary_from_memory(const CodeMapping& mapping) const {
   if (mapping.kind == CodeMapping::Kind::Anonymous) return {};
   std::unique_lock lock(handles_->layout_mutex);
