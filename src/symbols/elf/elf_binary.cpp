@@ -63,8 +63,15 @@ std::unique_ptr<BinaryFile> open_binary(MappedFile bytes) {
   return std::make_unique<ElfBinary>(std::move(bytes));
 }
 
-// An ELF file holds one build.
-std::optional<MappedFile> map_build_at(const RegularFile& file, std::uint64_t /*file_offset*/) {
+// An ELF file holds one build. An archive can hold many, uncompressed and each at the start of a page, and
+// then the nearest that starts before the offset is the one.
+std::optional<MappedFile> map_build_at(const RegularFile& file, std::uint64_t file_offset) {
+  constexpr std::uint64_t kPage = 4096;
+  constexpr std::uint64_t kMaxBytesBeforeCode = 64U << 20U;
+  if (file.read(0, SELFMAG) == ELFMAG) return MappedFile::map(file);
+  for (std::uint64_t back = 0; back < std::min(file_offset, kMaxBytesBeforeCode); back += kPage) {
+    if (file.read(file_offset - back, SELFMAG) == ELFMAG) return MappedFile::map(file, file_offset - back);
+  }
   return MappedFile::map(file);
 }
 

@@ -23,8 +23,7 @@ extern const ElfCpu kElfCpu;
 // For the few places where unwind data misleads. For a caller, `address` is the return address less one.
 std::optional<UnwindRule> rule_despite_unwind_data(const ElfFile& elf, ModuleAddress address, bool is_caller);
 
-// For an innermost frame.
-UnwindRule rule_without_unwind_data(const ElfFile& elf, ModuleAddress address);
+UnwindRule rule_without_unwind_data(const ElfFile& elf, ModuleAddress address, bool is_caller);
 
 UnwindRule rule_in_go_frame(std::int32_t bytes_pushed);
 

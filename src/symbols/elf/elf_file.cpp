@@ -102,6 +102,7 @@ bool ElfFile::is_code(ModuleAddress address) const {
 // Segments may share a page of the file, so the offset alone does not determine which one was mapped.
 std::optional<ModuleAddress> ElfFile::address_of_mapping(std::uint64_t file_offset,
                                                          std::uint64_t size) const {
+  file_offset -= file_.offset_in_file();
   std::optional<ModuleAddress> address;
   std::pair<bool, std::uint64_t> best_fit{false, 0};
   for (const Elf64_Phdr& each : segments_) {

@@ -43,6 +43,7 @@ class ElfFile {
   // From the address to the end of its segment.
   Bytes bytes_at(ModuleAddress address) const;
   bool is_code(ModuleAddress address) const;
+  const Elf64_Phdr* loaded_segment_at(ModuleAddress address) const;
 
   std::optional<ModuleAddress> address_of_mapping(std::uint64_t file_offset, std::uint64_t size) const;
 
@@ -52,7 +53,6 @@ class ElfFile {
 
  private:
   void read_sections(const Elf64_Ehdr& header);
-  const Elf64_Phdr* loaded_segment_at(ModuleAddress address) const;
 
   MappedFile file_;
   ModuleAddress entry_point_;

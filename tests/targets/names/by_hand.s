@@ -54,7 +54,7 @@ mark_body:
 	call bare
 frees_array:
 	mov %rbx, %rsp
-	pop %rbp
+	leave
 mark_return:
 	ret
 

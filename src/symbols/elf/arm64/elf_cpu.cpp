@@ -80,15 +80,12 @@ std::optional<UnwindRule> rule_despite_unwind_data(const ElfFile& elf, ModuleAdd
   return std::nullopt;
 }
 
-UnwindRule rule_without_unwind_data(const ElfFile& elf, ModuleAddress address) {
+UnwindRule rule_without_unwind_data(const ElfFile& elf, ModuleAddress address, bool is_caller) {
+  const Elf64_Phdr* segment = elf.loaded_segment_at(address);
+  if (is_caller || segment == nullptr) return {};
   if (const auto place = plt_place_of(elf, address))
     return {.kind = UnwindRule::Kind::Offsets, .offset = place->bytes_pushed};
-  for (const Elf64_Phdr& segment : elf.segments()) {
-    const std::uint64_t offset = address.value - segment.p_vaddr;
-    if (segment.p_type == PT_LOAD && offset < segment.p_filesz)
-      return rule_from_code(elf.bytes_of(segment), offset);
-  }
-  return {};
+  return rule_from_code(elf.bytes_of(*segment), address.value - segment->p_vaddr);
 }
 
 // Go keeps the return address at a frame's bottom, and the frame pointer below it, outside the stack copy.

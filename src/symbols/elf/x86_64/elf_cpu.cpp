@@ -2,7 +2,8 @@
 
 #include <array>
 
-#include "symbols/unwind/code_rules.h"
+#include "symbols/unwind/x86_64/encoding.h"
+#include "symbols/unwind/x86_64/frame_inference.h"
 
 namespace rsvp {
 namespace {
@@ -11,14 +12,18 @@ using namespace std::string_view_literals;
 
 constexpr auto kEndbr64 = "\xf3\x0f\x1e\xfa"sv;
 constexpr auto kPrologue = "\x55\x48\x89\xe5"sv;
-constexpr auto kTestRax = "\x48\x85\xc0"sv;
-constexpr auto kReturnThenThreadStart = "\xc3\x31\xed"sv;  // ret; xor %ebp,%ebp
+constexpr auto kSystemCall = "\x0f\x05"sv;
+constexpr auto kClearFramePointer = "\x31\xed"sv;
+// mov $SYS_rt_sigreturn,%rax or %eax; syscall
+constexpr std::array kSignalReturns{"\x48\xc7\xc0\x0f\0\0\0\x0f\x05"sv, "\xb8\x0f\0\0\0\x0f\x05"sv};
 constexpr auto kJumpThroughSlot = "\xff\x25"sv;
 constexpr auto kPushFromSlot = "\xff\x35"sv;
 constexpr auto kLoadAddressToRdi = "\x48\x8d\x3d"sv;
 
 constexpr std::size_t kMaxStartupBytes = 128;
+constexpr std::size_t kMaxThreadStartBytes = 40;
 constexpr std::int32_t kPushBytes = 8;
+constexpr UnwindRule kSignalFrameRule{.kind = UnwindRule::Kind::SavedContext, .offset = 40};  // uc_mcontext
 
 struct PltInstruction {
   std::string_view start;
@@ -43,16 +48,36 @@ std::size_t plt_stub_size(const ElfSection& section) {
   return code.starts_with(kJumpThroughSlot) && code.size() > 6 && code[6] != '\x68' ? 8 : 16;
 }
 
-// glibc's clone has no unwind data after its system call, where the two threads part ways.
-bool is_after_clone(Bytes code) {
-  std::string_view text = as_text(code);
-  if (text.starts_with(kTestRax)) text.remove_prefix(kTestRax.size());
-  const auto is_short_branch = [](char opcode) {
-    return (static_cast<unsigned char>(opcode) & 0xf0U) == 0x70U;
+// clone has no unwind data after its system call, where the two threads part ways. In glibc and in musl:
+//
+//   syscall | test the result, branch, and perhaps ret | xor %ebp,%ebp, and call the thread's function
+//             both threads                               the new thread alone
+std::optional<UnwindRule::Kind> kind_in_clone(Bytes code, std::size_t offset) {
+  const std::size_t first = offset - std::min(offset, kMaxThreadStartBytes);
+  const std::size_t found = as_text(slice(code, first, offset - first)).rfind(kSystemCall);
+  if (found == std::string_view::npos) return std::nullopt;
+  std::size_t at = first + found + kSystemCall.size();
+  const auto pass = [&](x86::Operation::Kind kind) {
+    const x86::Operation next = x86::operation_at(code, at);
+    if (next.kind == kind) at += next.size;
+    return next.kind == kind;
   };
-  for (int branches = 0; branches < 2 && text.size() > 2 && is_short_branch(text[0]); ++branches)
-    text.remove_prefix(2);
-  return text.starts_with(kReturnThenThreadStart);
+  if (!pass(x86::Operation::Kind::Other) || !pass(x86::Operation::Kind::Branch)) return std::nullopt;
+  pass(x86::Operation::Kind::Branch);
+  const std::size_t parting = at;
+  pass(x86::Operation::Kind::Return);
+  if (!as_text(slice(code, at)).starts_with(kClearFramePointer)) return std::nullopt;
+  if (offset < parting) return UnwindRule::Kind::AfterClone;
+  if (offset < at) return std::nullopt;
+  while (pass(x86::Operation::Kind::Clobber) || pass(x86::Operation::Kind::Pop) ||
+         pass(x86::Operation::Kind::Add)) {
+  }
+  return pass(x86::Operation::Kind::IndirectCall) && offset <= at ? std::optional(UnwindRule::Kind::Entry)
+                                                                  : std::nullopt;
+}
+
+bool is_signal_return(Bytes code) {
+  return std::ranges::any_of(kSignalReturns, [&](auto start) { return as_text(code).starts_with(start); });
 }
 
 // Whether this is where glibc makes a makecontext function return to.
@@ -81,21 +106,31 @@ std::optional<UnwindRule> rule_despite_unwind_data(const ElfFile& elf, ModuleAdd
   // No call precedes this return address, so whatever describes `address` is about another function.
   if (is_caller && is_context_trampoline(elf.bytes_at(address + 1)))
     return UnwindRule{.kind = UnwindRule::Kind::Entry};
+  if (is_caller && is_signal_return(elf.bytes_at(address + 1))) return kSignalFrameRule;
   return std::nullopt;
 }
 
-UnwindRule rule_without_unwind_data(const ElfFile& elf, ModuleAddress address) {
+UnwindRule rule_without_unwind_data(const ElfFile& elf, ModuleAddress address, bool is_caller) {
+  const Elf64_Phdr* segment = elf.loaded_segment_at(address);
+  if (segment == nullptr) return {};
   if (const auto place = plt_place_of(elf, address)) return return_address_under(place->bytes_pushed);
-  const Bytes code = elf.bytes_at(address);
-  const UnwindRule rule = rule_from_code(code, 0);
-  if (rule.kind == UnwindRule::Kind::FramePointer && is_after_clone(code))
-    return {.kind = UnwindRule::Kind::AfterClone, .offset = kPushBytes};
-  return rule;
+  const Bytes code = elf.bytes_of(*segment);
+  const std::size_t offset = address.value - segment->p_vaddr + (is_caller ? 1 : 0);
+  for (const std::string_view start : kSignalReturns) {
+    for (const std::size_t into : {std::size_t{0}, start.size() - kSystemCall.size(), start.size()}) {
+      if (!is_caller && as_text(slice(code, offset - into)).starts_with(start)) return kSignalFrameRule;
+    }
+  }
+  if (const auto kind = kind_in_clone(code, offset)) return {.kind = *kind, .offset = kPushBytes};
+  if (const auto rule = x86::rule_from_return(code, offset, is_caller)) return *rule;
+  return x86::rule_from_prologue(code, offset, is_caller)
+      .value_or(UnwindRule{.kind = UnwindRule::Kind::UnprovenFramePointer});
 }
 
 UnwindRule rule_in_go_frame(std::int32_t bytes_pushed) {
   // Go saves only the frame pointer, and only in a function that has a frame.
   UnwindRule rule = return_address_under(bytes_pushed);
+  if (bytes_pushed > 0) rule.kind = UnwindRule::Kind::OffsetsWithFrameRecord;
   rule.saved.fill(UnwindRule::kLost);
   rule.saved[0] = bytes_pushed > 0 ? UnwindRule::Place{-2 * kPushBytes} : UnwindRule::kUnchanged;
   return rule;

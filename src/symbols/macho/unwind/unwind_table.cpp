@@ -115,6 +115,21 @@ UnwindRule UnwindTable::rule_at(ModuleAddress address, bool is_caller) {
   return ahead.kind == UnwindRule::Kind::FramePointer && described ? described->rule() : ahead;
 }
 
+// A dSYM has no unwind data.
+void UnwindTable::set_origin(const std::string& /*path*/, const FileTree& /*tree*/) {}
+
+bool UnwindTable::may_return_to(ModuleAddress address) const {
+  const MachOSection* section = sources_->file.code_section_at(address - 1);
+  return section != nullptr && may_follow_call(section->bytes, address - section->range.begin);
+}
+
+// No rule from here switches stacks.
+std::optional<ModuleAddress> UnwindTable::return_address_of_switch(ModuleAddress /*in_switch*/,
+                                                                   ModuleAddress /*in_callee*/,
+                                                                   ModuleAddress /*return_to_outer*/) {
+  return std::nullopt;
+}
+
 // No rule from here takes DWARF expressions.
 std::optional<EhFrameEntry> UnwindTable::eh_frame_entry(ModuleAddress /*address*/) {
   return std::nullopt;
