@@ -141,6 +141,18 @@ LocationId Modules::kernel_location(const Process& process, Address address) {
   });
 }
 
+LocationId Modules::kernel_worker_location(const Process& process) {
+  LoadedModule& module = *pseudo_module("[kernel work]", LoadedModule::Kind::Opaque, Module::Kind::System);
+  const bool is_new = !module.id;
+  const LocationId id = location(process, module, {});
+  if (!is_new) return id;
+  // It is not code that lacks a name.
+  const FunctionId function = namer_.new_function_id();
+  events_.add(FunctionFound{function, {module.description.name, module.description.name, module.id}});
+  events_.add(LocationNamed{id, {{function}}});
+  return id;
+}
+
 LocationId Modules::unknown_location(const Process& process) {
   return location(process, *pseudo_module("[unknown]", LoadedModule::Kind::Opaque, Module::Kind::Unknown),
                   {});

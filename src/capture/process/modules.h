@@ -50,6 +50,8 @@ class Modules {
 
   LocationId location(const Process& process, LoadedModule& module, ModuleAddress address);
   LocationId unknown_location(const Process& process);
+  // Stands for the user stack of a thread that has none.
+  LocationId kernel_worker_location(const Process& process);
   LocationId kernel_location(const Process& process, Address address);
 
   std::size_t size() const { return modules_.size(); }
