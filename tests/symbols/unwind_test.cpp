@@ -17,7 +17,20 @@ using Kind = UnwindRule::Kind;
 
 // As in "r7+16 r6@-16": the frame address, then the saved registers, in DWARF's numbering.
 std::string text_of(const UnwindRule& rule) {
-  constexpr std::array kKinds{"", "frame pointer", "complex", "signal", "entry", "after clone", "unknown"};
+  constexpr std::array kKinds{"",
+                              "frame pointer",
+                              "complex",
+                              "signal",
+                              "entry",
+                              "after clone",
+                              "unknown",
+                              "saved context",
+                              "inexact",
+                              "with record",
+                              "stored",
+                              "unproven",
+                              "other stack",
+                              "other stack"};
   if (rule.kind != Kind::Offsets) return kKinds.at(static_cast<std::size_t>(rule.kind));
   std::string text = fmt::format("r{}{:+}", +rule.base, rule.offset);
   for (std::size_t index = 0; index < kCalleeSaved.size(); ++index) {
@@ -73,8 +86,10 @@ int expect_rules_as_in_libdw(const std::string& path, UnwindTable& table, bool i
       const std::unique_ptr<Dwarf_Frame, void (*)(void*)> frame(found, std::free);
       dwarf_frame_info(found, nullptr, &end.value, nullptr);
       for (const ModuleAddress each : {address, end - 1}) {
-        EXPECT_EQ(text_of(table.rule_at(each, false)), libdw_text_of(found))
-            << path << std::hex << ' ' << each.value;
+        const UnwindRule rule = table.rule_at(each, false);
+        // An entry without instructions may be overruled.
+        if (rule.is_inferred && libdw_text_of(found) == "r7+8") continue;
+        EXPECT_EQ(text_of(rule), libdw_text_of(found)) << path << std::hex << ' ' << each.value;
       }
       ++rows;
     }
@@ -96,7 +111,7 @@ TEST(UnwindRules, AgreeWithLibdwWithoutASearchTable) {
 TEST(UnwindRules, ComeFromACompressedDebugFrame) {
   const std::string binary = fixture("gcc_debug_frame");
   UnwindTable table(mapped(binary));
-  EXPECT_FALSE(table.eh_frame_entry(symbol_address(binary, "main")));
+  EXPECT_FALSE(table.rule_at(symbol_address(binary, "main"), false).is_inferred);
   EXPECT_EQ(text_of(table.rule_at(marks(binary, "first_twin")[0], true)), "r7+8");
   EXPECT_THAT(text_of(table.rule_at(marks(binary, "cold")[0], true)), testing::StartsWith("r7+16"));
 }
@@ -108,16 +123,15 @@ TEST(UnwindRules, OfHandWrittenCode) {
     return text_of(table.rule_at(symbol_address(binary, symbol) - (is_caller ? 1 : 0), is_caller));
   };
   EXPECT_EQ(rule_at("mark_startup", true), "entry");
-  EXPECT_EQ(rule_at("bare", false), "frame pointer");
+  EXPECT_EQ(rule_at("bare", false), "r7+8");
   EXPECT_EQ(rule_at("mark_other_base", false), "r10+0 r3@-16");
   EXPECT_EQ(table.rule_at(marks(binary, "other_base")[0], false).saved[2], UnwindRule::kLost);
   EXPECT_EQ(rule_at("realigned", false), "complex");
   EXPECT_EQ(rule_at("frame_pointer_only", false), "r7+8");
   EXPECT_EQ(rule_at("mark_push", false), "r7+8");
-  EXPECT_EQ(rule_at("mark_move", false), "r7+16");
-  EXPECT_EQ(rule_at("mark_move", true), "frame pointer");
-  EXPECT_EQ(rule_at("mark_body", false), "frame pointer");
-  EXPECT_EQ(rule_at("frees_array", true), "frame pointer");
+  EXPECT_EQ(rule_at("mark_move", false), "r7+16 r6@-16");
+  EXPECT_EQ(rule_at("mark_body", false), "r6+16 r6@-16");
+  EXPECT_EQ(rule_at("frees_array", true), "r6+16 r6@-16");
   EXPECT_EQ(rule_at("mark_return", false), "r7+8");
 }
 
@@ -165,7 +179,7 @@ TEST(UnwindRules, GlibcsCloneHasNoGapAfterItsSystemCall) {
 TEST(UnwindRules, AHandlerReturnsToASignalFrame) {
   const std::string binary = fixture("gcc_static");
   EXPECT_EQ(text_of(UnwindTable(mapped(binary)).rule_at(symbol_address(binary, "__restore_rt") - 1, true)),
-            "signal");
+            "saved context");
 }
 
 TEST(UnwindRules, TheDynamicLinkerStartsAtItsEntryPoint) {
@@ -205,7 +219,8 @@ TEST_F(UnwindInFolder, StrippedGoHasFrameSizesEntriesAndStackSwitches) {
     EXPECT_EQ(rule_in("runtime.goexit"), "entry");
     EXPECT_EQ(rule_in("runtime.mstart"), "entry");
     EXPECT_EQ(rule_in("runtime.rt0_go"), "entry");
-    EXPECT_EQ(rule_in("runtime.systemstack"), "unknown");
+    EXPECT_EQ(rule_in("runtime.systemstack"), "other stack");
+    EXPECT_EQ(rule_in("runtime.morestack"), "unknown");
     EXPECT_EQ(rule_in("main.*Total"), "r7+8");
 
     // The method's last call is to the bounds check, from inside its frame, which holds 512 bytes of cells.
@@ -216,6 +231,20 @@ TEST_F(UnwindInFolder, StrippedGoHasFrameSizesEntriesAndStackSwitches) {
     EXPECT_THAT(rule.offset, testing::AllOf(testing::Gt(512), testing::Lt(600)));
     EXPECT_EQ(rule.saved[0], -16);
   }
+}
+
+TEST_F(UnwindInFolder, ComeFromTheDebugFrameOfASeparateFile) {
+  const std::string binary = fixture("gcc_debug_frame");
+  run(fmt::format(
+      "objcopy --only-keep-debug '{0}' app.debug && objcopy -S --add-gnu-debuglink=app.debug '{0}' app",
+      binary));
+  const ModuleAddress inside = marks(binary, "cold")[0];
+  EXPECT_FALSE(UnwindTable(mapped(path("app"))).eh_frame_entry(inside));
+  UnwindTable table(mapped(path("app")));
+  table.set_origin(path("app"), {});
+  const UnwindRule rule = table.rule_at(inside, true);
+  EXPECT_FALSE(rule.is_inferred);
+  EXPECT_THAT(text_of(rule), testing::StartsWith("r7+16"));
 }
 
 TEST(Mappings, GiveTheAddressOfCodeForEveryLinker) {

@@ -26,10 +26,14 @@ struct UnwindRule {
     Entry,         // a thread, fiber or goroutine starts here
     AfterClone,    // Offsets for the thread that made the call, and Entry for the new one, whose result is 0
     Unknown,       // the code is known to switch stacks in a way that nothing describes
-    SavedContext,  // a signal frame without expressions: all registers lie in order at base + offset
-    // These are for CPUs with a link register, where a frame may extend above its frame record.
+    SavedContext,  // a signal frame without expressions: kSignalContextRegisters lie at base + offset
+    // With a link register, a frame may extend above its frame record.
     OffsetsWithInexactSp,    // Offsets, but the caller's stack pointer may lie above the frame address
     OffsetsWithFrameRecord,  // Offsets, and the frame pointer is known to point at its saved value
+    StoredFrameAddress,      // Offsets, but base + offset only holds the frame address, less added_to_stored
+    UnprovenFramePointer,    // FramePointer, in code that shows no sign of having set it up
+    OtherStack,              // the frame pointer is this frame's, and may lead to another stack
+    OtherStackWithoutFrame,  // the same, but the frame pointer is still the caller's
   };
 
   // Where a caller's value is: a distance from the frame address, or one of the constants below. Registers
@@ -51,6 +55,8 @@ struct UnwindRule {
   Place return_address = kWhereCallLeftIt;
   std::int32_t offset = 0;
   std::array<Place, kCalleeSaved.size()> saved{};  // for each of kCalleeSaved
+  std::int16_t added_to_stored = 0;
+  bool is_inferred = false;  // from the instructions, so the return address that it leads to must be checked
 };
 
 }  // namespace rsvp

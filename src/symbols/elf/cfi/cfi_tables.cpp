@@ -40,7 +40,8 @@ CfiTables::CfiTables(const ElfFile& elf) : elf_(elf), eh_frame_(locate_eh_frame(
 
 CfiSection& CfiTables::debug_frame() {
   if (!debug_frame_) {
-    debug_frame_bytes_ = read_debug_section(elf_, ".debug_frame");
+    if (find_debug_file_ && !has_debug_section(elf_, ".debug_frame")) debug_file_ = find_debug_file_();
+    debug_frame_bytes_ = read_debug_section(debug_file_ ? *debug_file_ : elf_, ".debug_frame");
     debug_frame_.emplace(CfiSection::Format::DebugFrame, debug_frame_bytes_.bytes, ModuleAddress{});
   }
   return *debug_frame_;

@@ -27,6 +27,7 @@ class GoTable {
  public:
   explicit GoTable(const ElfFile& elf);
 
+  ModuleAddress text_start() const { return text_start_; }
   std::optional<GoPlace> place_of(ModuleAddress address) const;
   GoLine line_at(ModuleAddress address) const;
 

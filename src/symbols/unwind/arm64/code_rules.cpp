@@ -174,4 +174,9 @@ UnwindRule rule_from_code(Bytes code, std::size_t offset) {
   return arm64::Lookahead(code, offset).run();
 }
 
+bool may_follow_call(Bytes code, std::size_t offset) {
+  const auto branch = arm64::branch_of(arm64::Word::at(code, offset - arm64::kInstructionBytes));
+  return branch && branch->kind == arm64::Branch::Kind::Call;
+}
+
 }  // namespace rsvp
