@@ -26,15 +26,34 @@ struct MappingFields {
   std::uint32_t protection, flags;
 };
 
-std::vector<Address> take_kernel_frames(PerfFields& fields) {
-  std::vector<Address> frames;
-  for (auto count = static_cast<std::uint16_t>(fields.take<std::uint64_t>()); count > 0; --count) {
-    // The highest numbers are context markers, and all but the first address are return addresses.
-    if (const auto address = fields.take<std::uint64_t>(); address < PERF_CONTEXT_MAX)
-      frames.push_back({frames.empty() ? address : address - 1});
+// Each part of a call chain begins with a marker, one of the highest numbers, and the instruction pointer.
+// Return addresses follow.
+void take_call_chain(PerfFields& fields, std::vector<Address>& kernel, std::vector<Address>& user) {
+  const auto count = static_cast<std::uint16_t>(fields.take<std::uint64_t>());
+  PerfFields chain(fields.take_bytes(count * sizeof(std::uint64_t)));
+  while (!chain.at_end()) {
+    const auto address = chain.take<std::uint64_t>();
+    if (address == PERF_CONTEXT_USER) break;
+    if (address < PERF_CONTEXT_MAX) kernel.push_back({kernel.empty() ? address : address - 1});
   }
-  std::ranges::reverse(frames);
-  return frames;
+  std::ranges::reverse(kernel);
+  chain.take<std::uint64_t>();
+  while (!chain.at_end()) user.push_back({chain.take<std::uint64_t>()});
+}
+
+std::optional<Record::Sampled> take_sample(PerfFields& fields, std::uint64_t sample_type) {
+  std::vector<Address> kernel_frames;
+  std::vector<Address> chain;
+  if ((sample_type & PERF_SAMPLE_CALLCHAIN) != 0) take_call_chain(fields, kernel_frames, chain);
+  const bool lacks_registers = PerfFields(fields).take<std::uint64_t>() == PERF_SAMPLE_REGS_ABI_NONE;
+  auto stack = lacks_registers ? RawStack{} : take_user_stack(fields);
+  if (!stack) return std::nullopt;
+  stack->kernel_frames = std::move(kernel_frames);
+  stack->frame_pointer_chain = std::move(chain);
+  // Some kernels give io_uring's threads registers, with these two cleared.
+  const bool has_user_stack =
+      stack->registers[kInstructionPointer] != 0 || stack->registers[kStackPointer] != 0;
+  return Record::Sampled{.stack = std::move(*stack), .has_user_stack = has_user_stack};
 }
 
 }  // namespace
@@ -56,8 +75,7 @@ void ask_for_user_stack(perf_event_attr& attributes, std::size_t bytes) {
 }
 
 void ask_for_kernel_frames(perf_event_attr& attributes) {
-  attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
-  attributes.exclude_callchain_user = 1;
+  attributes.exclude_callchain_kernel = 0;
 }
 
 std::optional<RawStack> take_user_stack(PerfFields& fields) {
@@ -88,6 +106,10 @@ perf_event_attr sampling_attributes(Duration period) {
   perf_event_attr attributes = perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
   attributes.sample_period = static_cast<std::uint64_t>(period.count());
   ask_for_user_stack(attributes, KernelSampler::kStackBytes);
+  attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
+  attributes.exclude_callchain_kernel = 1;
+  // With a link register, a chain does not show whether it has left out a leaf's caller.
+  attributes.exclude_callchain_user = kHasLinkRegister ? 1 : 0;
   attributes.mmap = attributes.mmap2 = 1;
   attributes.comm = attributes.comm_exec = 1;
   attributes.task = 1;
@@ -104,12 +126,9 @@ std::optional<Record> to_record(const PerfRecord& raw, std::uint64_t sample_type
 
   switch (raw.type) {
     case PERF_RECORD_SAMPLE: {
-      auto frames =
-          (sample_type & PERF_SAMPLE_CALLCHAIN) != 0 ? take_kernel_frames(fields) : std::vector<Address>{};
-      auto stack = take_user_stack(fields);
-      if (!stack) return std::nullopt;
-      stack->kernel_frames = std::move(frames);
-      return record(Record::Sampled{std::move(*stack)});
+      auto sample = take_sample(fields, sample_type);
+      if (!sample) return std::nullopt;
+      return record(std::move(*sample));
     }
     case PERF_RECORD_MMAP2: {
       const auto mapped = fields.take<MappingFields>();

@@ -51,7 +51,7 @@ perf_event_attr perf_attributes(std::uint32_t type, std::uint64_t config);
 
 // Samples then end with the user registers and that much of the stack, for take_user_stack().
 void ask_for_user_stack(perf_event_attr& attributes, std::size_t bytes);
-// They come before the user stack.
+// For sampling_attributes().
 void ask_for_kernel_frames(perf_event_attr& attributes);
 // Nothing for 32-bit code and kernel threads.
 std::optional<RawStack> take_user_stack(PerfFields& fields);
@@ -71,10 +71,10 @@ struct PerfRecord {
   static PerfRecord parse(const perf_event_header& header, std::span<const std::byte> bytes);
 };
 
-// The CPU clock, with stacks, mappings, names, and thread starts and exits.
+// The CPU clock, with stacks, chains of frame pointers, mappings, names, and thread starts and exits.
 perf_event_attr sampling_attributes(Duration period);
 
-// Nothing for the records that have no such form. A sample must hold just a user stack, and kernel frames if
+// Nothing for the records that have no such form. A sample must hold just a user stack, and a call chain if
 // the event's `sample_type` says so.
 std::optional<Record> to_record(const PerfRecord& raw, std::uint64_t sample_type = 0);
 

@@ -176,11 +176,15 @@ FileTree Process::file_tree() const {
   const Descriptor thread = procfs::open_living_thread(handles_->directory);
   const std::string identity = file_tree_identity(thread);
   const std::scoped_lock lock(handles_->tree_mutex);
-  if (identity.empty() || identity == handles_->tree_identity) return handles_->tree;
+  // The folder belongs to the process's effective user.
+  if (struct stat status{}; !identity.empty() && fstat(thread.get(), &status) == 0)
+    handles_->user = {status.st_uid, status.st_gid};
+  if (identity.empty() || identity == handles_->tree_identity) return handles_->tree.also_as(handles_->user);
   Descriptor root(openat(thread.get(), "root", O_PATH | O_DIRECTORY | O_CLOEXEC));
-  if (!root) return handles_->tree;
+  if (!root) return handles_->tree.also_as(handles_->user);
   handles_->tree_identity = identity;
-  return handles_->tree = identity == own_identity ? FileTree() : FileTree(std::move(root));
+  handles_->tree = identity == own_identity ? FileTree() : FileTree(std::move(root));
+  return handles_->tree.also_as(handles_->user);
 }
 
 PerfMapLocation Process::perf_map() const {

@@ -18,6 +18,7 @@ struct Process::Handles {
   std::mutex tree_mutex;
   std::string tree_identity;
   FileTree tree;
+  FileTree::User user;
 };
 
 }  // namespace rsvp
