@@ -121,6 +121,8 @@ StackJoiner::Outcome StackJoiner::join(Waiting& waiting, const WalkState& cut, D
   const ResolvedStack outer = stacks_.resume(cut, proven);
   if (got_as_far_as_any_could(outer.unwound, proven)) {
     std::vector<LocationId>& frames = waiting.sample.stack;
+    // The kernel's chain of frame pointers may have given some of the same callers.
+    frames.erase(frames.begin(), frames.end() - static_cast<std::ptrdiff_t>(cut.depth));
     frames.insert(frames.begin(), outer.frames.begin(), outer.frames.end());
     waiting.sample.end = outer.unwound.end;
     return Outcome::Joined;

@@ -1,5 +1,7 @@
 #include "capture/process/code_map.h"
 
+#include <algorithm>
+
 namespace rsvp {
 namespace {
 
@@ -11,12 +13,14 @@ constexpr std::size_t kMaxCachedSites = 300'000;
 void CodeMap::add(const CodeMapping& mapping) {
   Region added{mapping, modules_.of(process_, mapping)};
   if (mapping.kind == CodeMapping::Kind::File) files_changed_ = true;
+  if (added.module->unwind_table)
+    std::erase_if(outside_binaries_, [&](const Range<Address>& gap) { return gap.overlaps(mapping.range); });
   std::vector<Region> remainders;
   auto old = regions_.upper_bound(mapping.range.begin);
   while (old != regions_.end() && old->second.mapping.range.overlaps(mapping.range)) {
     const Region region = std::move(old->second);
     old = regions_.erase(old);
-    if (region.module != added.module || !region.mapping.agrees_with(mapping)) sites_ = {};
+    if (region.module != added.module || !region.mapping.agrees_with(mapping)) forget_sites();
     const Range<Address>& range = region.mapping.range;
     if (range.begin < mapping.range.begin)
       remainders.emplace_back(region).mapping.range.end = mapping.range.begin;
@@ -42,6 +46,7 @@ void CodeMap::fill_gaps(const std::vector<CodeMapping>& mappings) {
 
 void CodeMap::replace_all(std::span<const CodeMapping> mappings) {
   const Regions old = std::exchange(regions_, {});
+  if (mappings.empty()) outside_binaries_.clear();
   for (const CodeMapping& mapping : mappings) {
     const auto same = old.find(mapping.range.end);
     if (same != old.end() && same->second.mapping == mapping && !overlaps_any(mapping.range)) {
@@ -56,7 +61,7 @@ void CodeMap::replace_all(std::span<const CodeMapping> mappings) {
     if (kept == regions_.end() || kept->second.module != region.module ||
         !kept->second.mapping.agrees_with(region.mapping) ||
         !kept->second.mapping.range.overlaps(region.mapping.range)) {
-      sites_ = {};
+      forget_sites();
       files_changed_ = true;
     }
   }
@@ -69,6 +74,11 @@ std::optional<std::vector<CodeMapping>> CodeMap::take_changed_files() {
     if (region.mapping.kind == CodeMapping::Kind::File) files.push_back(region.mapping);
   }
   return files;
+}
+
+void CodeMap::forget_sites() {
+  sites_ = {};
+  jit_rules_.clear();
 }
 
 bool CodeMap::overlaps_any(const Range<Address>& range) const {
@@ -87,11 +97,32 @@ CodeMap::Region* CodeMap::ready_region_at(Address address) {
   // JIT code goes by the target's own addresses, and code that no binary describes by file offsets.
   ModuleAddress begin{region.module->kind == LoadedModule::Kind::Jit ? mapping.range.begin.value
                                                                      : mapping.file_offset};
-  if (const auto& table = region.module->unwind_table) {
-    begin = table->address_of_mapping(mapping.file_offset, mapping.range.size()).value_or(begin);
+  const auto& table = region.module->unwind_table;
+  const auto in_binary =
+      table ? table->address_of_mapping(mapping.file_offset, mapping.range.size()) : std::nullopt;
+  if (in_binary) {
+    table->set_origin(mapping.path, process_.file_tree());
+  } else if (adopt_original(region, address)) {
+    return &region;
   }
-  region.load_bias = mapping.range.begin.value - begin.value;
+  region.load_bias = mapping.range.begin.value - in_binary.value_or(begin).value;
   return &region;
+}
+
+// For a region that is no binary's. This waits for a stack to reach it, since the code is there by then.
+bool CodeMap::adopt_original(Region& region, Address address) {
+  const auto holds_it = [&](const Range<Address>& gap) { return gap.contains(address); };
+  if (region.mapping.kind == CodeMapping::Kind::Kernel || std::ranges::any_of(outside_binaries_, holds_it))
+    return false;
+  const CodeCopy origin = process_.origin_of_code(region.mapping, address);
+  if (holds_it(origin.outside_binaries)) outside_binaries_.push_back(origin.outside_binaries);
+  SharedModule original = origin.binary ? modules_.of(process_, *origin.binary) : nullptr;
+  if (original) modules_.make_ready(process_, *original, *origin.binary);
+  if (!original || !original->unwind_table) return false;
+  original->unwind_table->set_origin(origin.binary->path, process_.file_tree());
+  region.module = std::move(original);
+  region.load_bias = origin.load_bias;
+  return true;
 }
 
 const CodeSite* CodeMap::site_at(CodeAddress address) {
@@ -99,7 +130,9 @@ const CodeSite* CodeMap::site_at(CodeAddress address) {
   const std::uint64_t value = address.lookup_address().value;
   if (value >> 62U != 0) return nullptr;
   const std::uint64_t key = value << 1U | (address.is_caller() ? 1U : 0U);
+  if (!address.is_caller()) jit_rules_.note_new_stack();
   if (const CodeSite* site = sites_.find(key)) return site;
+  if (const CodeSite* site = jit_rules_.find(key, address)) return site;
 
   Region* region = ready_region_at(address.lookup_address());
   if (region == nullptr) return nullptr;
@@ -107,6 +140,10 @@ const CodeSite* CodeMap::site_at(CodeAddress address) {
   CodeSite site{.location = modules_.location(process_, *region->module, in_module)};
   if (const auto& table = region->module->unwind_table)
     site.rule = table->rule_at(in_module, address.is_caller());
+  if (region->module->kind == LoadedModule::Kind::Jit) {
+    if (const CodeSite* inferred = jit_rules_.infer(key, address, region->mapping.range, site.location))
+      return inferred;
+  }
   if (sites_.size() >= kMaxCachedSites) sites_ = {};
   return &sites_.find_or_insert(key, [&] { return site; });
 }
@@ -117,6 +154,25 @@ std::optional<LoadedEhFrame> CodeMap::eh_frame_at(CodeAddress address) {
   const auto entry =
       region->module->unwind_table->eh_frame_entry({address.lookup_address().value - *region->load_bias});
   return entry ? std::optional(LoadedEhFrame{*entry, *region->load_bias}) : std::nullopt;
+}
+
+CodeLookup::ReturnAddress CodeMap::judge(Address word) {
+  const Region* region = ready_region_at(word - 1);
+  if (region == nullptr) return ReturnAddress::InNoCode;
+  const auto& table = region->module->unwind_table;
+  return !table || table->may_return_to({word.value - *region->load_bias}) ? ReturnAddress::Possible
+                                                                           : ReturnAddress::AfterNoCall;
+}
+
+std::optional<Address> CodeMap::return_address_of_switch(CodeAddress in_switch, CodeAddress callee,
+                                                         Address return_to_outer) {
+  const Region* region = ready_region_at(in_switch.lookup_address());
+  if (region == nullptr || !region->module->unwind_table) return std::nullopt;
+  const std::uint64_t bias = *region->load_bias;
+  const auto found = region->module->unwind_table->return_address_of_switch(
+      {in_switch.lookup_address().value - bias}, {callee.lookup_address().value - bias},
+      {return_to_outer.value - bias});
+  return found ? std::optional(Address{found->value + bias}) : std::nullopt;
 }
 
 }  // namespace rsvp

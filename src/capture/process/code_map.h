@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/flat_index.h"
+#include "capture/process/jit_rules.h"
 #include "capture/process/modules.h"
 #include "capture/unwind/code_lookup.h"
 #include "platform/process/mapping.h"
@@ -29,6 +30,9 @@ class CodeMap final : public CodeLookup {
 
   const CodeSite* site_at(CodeAddress address) override;
   std::optional<LoadedEhFrame> eh_frame_at(CodeAddress address) override;
+  ReturnAddress judge(Address word) override;
+  std::optional<Address> return_address_of_switch(CodeAddress in_switch, CodeAddress callee,
+                                                  Address return_to_outer) override;
 
  private:
   struct Region {
@@ -39,12 +43,16 @@ class CodeMap final : public CodeLookup {
   using Regions = std::map<Address, Region>;  // by their ends
 
   Region* ready_region_at(Address address);
+  bool adopt_original(Region& region, Address address);
+  void forget_sites();
   bool overlaps_any(const Range<Address>& range) const;
 
   const Process& process_;
   Modules& modules_;
   Regions regions_;
   FlatIndex<CodeSite> sites_;
+  JitRules jit_rules_{process_};
+  std::vector<Range<Address>> outside_binaries_;  // so that a JIT's many regions are not each looked into
   bool files_changed_ = false;
 };
 

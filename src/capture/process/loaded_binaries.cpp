@@ -29,8 +29,9 @@ LoadedBinaries::Changes LoadedBinaries::update(const std::vector<CodeMapping>& m
 
 std::shared_ptr<const LoadedBinary> LoadedBinaries::open(const CodeMapping& mapping) const {
   const auto file = process_.open_mapped_file(mapping);
-  auto bytes = file ? map_build_at(*file, mapping.file_offset)
-                    : MappedFile::copy_of(process_.binary_from_memory(mapping));
+  // A JIT may map a large memfd in many pieces, and that is no archive to search.
+  const std::uint64_t offset = mapping.path.starts_with("/memfd:") ? 0 : mapping.file_offset;
+  auto bytes = file ? map_build_at(*file, offset) : MappedFile::copy_of(process_.binary_from_memory(mapping));
   if (!bytes) return nullptr;
   auto binary = open_binary(std::move(*bytes));
   const auto begin = binary->address_of_mapping(mapping.file_offset, mapping.range.size());

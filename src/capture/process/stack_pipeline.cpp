@@ -21,7 +21,8 @@ std::optional<ResolvedStack> StackPipeline::resolve(Timestamp time, Tid tid, con
   if (!address_space_.can_unwind(time)) return std::nullopt;
   pieces_.assign({{{stack.registers[kStackPointer]}, stack.bytes}});
   pieces_.insert(pieces_.end(), stack.further.begin(), stack.further.end());
-  const StackMemory memory(pieces_);
+  StackMemory memory(pieces_);
+  memory.set_chain({stack.registers[kFramePointer]}, stack.frame_pointer_chain);
 
   const Unwound* unwound = &unwind(time, stack.registers, memory);
   const bool is_in_no_code = unwound->frames.empty();
@@ -33,6 +34,14 @@ std::optional<ResolvedStack> StackPipeline::resolve(Timestamp time, Tid tid, con
   ResolvedStack resolved = root_first(*unwound);
   if (origin != StackOrigin::Blocked && is_in_no_code)
     resolved.frames.push_back(modules_.unknown_location(process_));
+  for (const Address frame : stack.kernel_frames)
+    resolved.kernel_frames.push_back(modules_.kernel_location(process_, frame));
+  return resolved;
+}
+
+ResolvedStack StackPipeline::resolve_in_kernel(const RawStack& stack) {
+  amended_ = {};
+  ResolvedStack resolved{{modules_.kernel_worker_location(process_)}, {}, amended_};
   for (const Address frame : stack.kernel_frames)
     resolved.kernel_frames.push_back(modules_.kernel_location(process_, frame));
   return resolved;

@@ -81,7 +81,9 @@ void SampleCollector::handle(const Record& record) {
 
 void SampleCollector::add_sample(const Record& record, const Record::Sampled& sampled) {
   const ThreadId thread = context_.threads.identify(record.time, record.tid, record.generation);
-  auto stack = context_.stacks.resolve(record.time, record.tid, sampled.stack, StackOrigin::Running);
+  auto stack = sampled.has_user_stack
+                   ? context_.stacks.resolve(record.time, record.tid, sampled.stack, StackOrigin::Running)
+                   : context_.stacks.resolve_in_kernel(sampled.stack);
   if (!stack) return;
   audit_.note_sample(record.time, sampled.weight * sampled.count, sampled.stopped_in_system_call);
   source_->note_unwound(record, stack->unwound);

@@ -44,6 +44,15 @@ class CodeLookup {
   // Null where there is no code. The site is good until the next call.
   virtual const CodeSite* site_at(CodeAddress address) = 0;
   virtual std::optional<LoadedEhFrame> eh_frame_at(CodeAddress address) = 0;
+
+  enum class ReturnAddress : std::uint8_t { Possible, AfterNoCall, InNoCode };
+  // For a word that may be anything. Unlike site_at(), it makes no location.
+  virtual ReturnAddress judge(Address /*word*/) { return ReturnAddress::Possible; }
+  // See UnwindTable::return_address_of_switch().
+  virtual std::optional<Address> return_address_of_switch(CodeAddress /*in_switch*/, CodeAddress /*callee*/,
+                                                          Address /*return_to_outer*/) {
+    return std::nullopt;
+  }
 };
 
 }  // namespace rsvp

@@ -26,6 +26,24 @@ class StackMemory {
   explicit StackMemory(std::span<const StackPiece> pieces) : pieces_(pieces) {}
   explicit StackMemory(StackWords& words) : words_(&words) {}
 
+  // The return addresses of the frame records from the one at `first` on, as they were at the sample.
+  void set_chain(Address first, std::span<const Address> return_addresses) {
+    first_record_ = first;
+    chain_ = return_addresses;
+  }
+
+  // That chain from one record on. Empty unless the copy shows that the chain passes through that record.
+  std::span<const Address> chain_from(Address record) const {
+    Address at = first_record_;
+    for (std::size_t index = 0; index < chain_.size(); ++index) {
+      if (at == record) return chain_.subspan(index);
+      const auto next = word_at(at);
+      if (!next || word_at(at + sizeof(std::uint64_t)) != chain_[index].value) break;
+      at = {*next};
+    }
+    return {};
+  }
+
   std::optional<std::uint64_t> word_at(Address address) const {
     for (const StackPiece& piece : pieces_) {
       const std::uint64_t offset = address - piece.begin;
@@ -46,6 +64,8 @@ class StackMemory {
  private:
   std::span<const StackPiece> pieces_;
   StackWords* words_ = nullptr;
+  Address first_record_;
+  std::span<const Address> chain_;
 };
 
 }  // namespace rsvp

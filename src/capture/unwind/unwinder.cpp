@@ -1,6 +1,7 @@
 #include "capture/unwind/unwinder.h"
 
 #include "capture/unwind/expression_step.h"
+#include "capture/unwind/frame_chain.h"
 
 namespace rsvp {
 namespace {
@@ -20,25 +21,30 @@ using Stop = std::optional<StackEnd>;
 // One walk up one stack.
 class Walk {
  public:
-  Walk(const WalkState& state, const StackMemory& memory, Unwound& result)
-      : state_(state), memory_(memory), result_(result), extent_begin_(stack_pointer()) {}
+  Walk(const WalkState& state, const StackMemory& memory, CodeLookup& code, Unwound& result)
+      : state_(state), memory_(memory), code_(code), result_(result), extent_begin_(stack_pointer()) {}
 
-  void run(CodeLookup& code) {
+  void run() {
     result_.frames.clear();
     result_.extents.clear();
     result_.met_unknown_code = false;
     result_.lacks_frame_pointer.reset();
     result_.cut.reset();
-    result_.end = find_frames(code);
+    result_.end = find_frames();
     // A step that fails leaves the registers as they were.
-    if (result_.end == StackEnd::CopyTooShort) result_.cut = state_;
+    if (result_.end != StackEnd::CopyTooShort) return;
+    if (follow_chain() == StackEnd::Entry) {
+      result_.end = StackEnd::Entry;
+    } else {
+      result_.cut = state_;
+    }
   }
 
  private:
-  StackEnd find_frames(CodeLookup& code) {
+  StackEnd find_frames() {
     CodeAddress& at = state_.at;
     for (bool is_found = state_.depth > 0; state_.depth < kMaxStackDepth; is_found = false) {
-      const CodeSite* site = code.site_at(at);
+      const CodeSite* site = code_.site_at(at);
       if (site == nullptr) {
         result_.met_unknown_code = true;
         return StackEnd::NoUnwindData;
@@ -54,9 +60,10 @@ class Walk {
         case UnwindRule::Kind::Offsets:
         case UnwindRule::Kind::OffsetsWithInexactSp:
         case UnwindRule::Kind::OffsetsWithFrameRecord:
+        case UnwindRule::Kind::StoredFrameAddress:
           if (site->rule.base == kFramePointer && !registers_.knows(kFramePointer))
             result_.lacks_frame_pointer = {at, stack_pointer(), site->rule};
-          stop = follow_offsets(site->rule);
+          stop = site->rule.is_inferred ? follow_inferred(at, site->rule) : follow_offsets(site->rule);
           break;
         case UnwindRule::Kind::AfterClone:
           if (registers_.knows(kResultRegister) && registers_[kResultRegister] == 0) return StackEnd::Entry;
@@ -65,9 +72,17 @@ class Walk {
         case UnwindRule::Kind::FramePointer:
           stop = follow_frame_pointer(at);
           break;
+        case UnwindRule::Kind::UnprovenFramePointer:
+          stop = follow_unproven_frame_pointer(at, stack_pointer());
+          break;
+        case UnwindRule::Kind::OtherStack:
+        case UnwindRule::Kind::OtherStackWithoutFrame:
+          if (const Stop end = follow_chain()) return *end;
+          if (kind != UnwindRule::Kind::OtherStack || follow_frame_pointer(at)) return StackEnd::NoUnwindData;
+          break;
         case UnwindRule::Kind::Expression:
         case UnwindRule::Kind::Signal:
-          stop = follow_expressions(at, code.eh_frame_at(at), kind == UnwindRule::Kind::Signal);
+          stop = follow_expressions(at, code_.eh_frame_at(at), kind == UnwindRule::Kind::Signal);
           break;
         case UnwindRule::Kind::Entry:
           result_.extents.push_back({{extent_begin_, stack_pointer() + kWord}});
@@ -79,6 +94,8 @@ class Walk {
           return StackEnd::NoUnwindData;
       }
       if (stop) return *stop;
+      callee_ = at;
+      may_have_pushed_more_ = kind == UnwindRule::Kind::FramePointer;
       at = kind == UnwindRule::Kind::Signal || kind == UnwindRule::Kind::SavedContext
                ? CodeAddress::instruction(instruction_pointer())
                : CodeAddress::return_address(instruction_pointer());
@@ -96,6 +113,11 @@ class Walk {
   Stop follow_offsets(const UnwindRule& rule) {
     if (!registers_.knows(rule.base)) return StackEnd::NoUnwindData;
     Address frame{registers_[rule.base] + static_cast<std::uint64_t>(rule.offset)};
+    if (rule.kind == UnwindRule::Kind::StoredFrameAddress) {
+      const auto stored = memory_.word_at(frame);
+      if (!stored) return end_for_missing(frame, kLargestFrame);
+      frame = {*stored + static_cast<std::uint64_t>(rule.added_to_stored)};
+    }
     if (kHasLinkRegister && state_.is_stack_pointer_inexact && rule.base == kStackPointer) {
       const Address by_record{registers_[kFramePointer] - static_cast<std::uint64_t>(rule.saved[0])};
       if (rule.kind != UnwindRule::Kind::OffsetsWithFrameRecord || !registers_.knows(kFramePointer) ||
@@ -105,6 +127,9 @@ class Walk {
     }
     std::uint64_t return_address = 0;
     if (const Stop stop = take_return_address(rule, frame, return_address)) return stop;
+    // Assembly may keep its frame address in any register that it knows its callees to leave alone.
+    const bool is_sure = !rule.is_inferred && (rule.base == kStackPointer || rule.base == kFramePointer);
+    if (!is_sure && !is_return_address({without_signature(return_address)})) return StackEnd::NoUnwindData;
 
     for (std::size_t i = 0; i < kCalleeSaved.size(); ++i) {
       if (rule.saved[i] == UnwindRule::kUnchanged) continue;
@@ -117,7 +142,7 @@ class Walk {
         registers_.forget(kCalleeSaved[i]);
       }
     }
-    registers_.keep_only_callee_saved();
+    if (kHasLinkRegister) registers_.keep_only_callee_saved();
     registers_.set(kStackPointer, frame.value);
     registers_.set(kInstructionPointer, without_signature(return_address));
     state_.is_stack_pointer_inexact = rule.kind == UnwindRule::Kind::OffsetsWithInexactSp;
@@ -140,6 +165,43 @@ class Walk {
     if (!word) return end_for_missing(slot, kLargestFrame);
     return_address = *word;
     return {};
+  }
+
+  bool is_return_address(Address word) {
+    const auto verdict = code_.judge(word);
+    if (verdict == CodeLookup::ReturnAddress::InNoCode) result_.met_unknown_code = true;
+    return verdict == CodeLookup::ReturnAddress::Possible;
+  }
+
+  Stop follow_inferred(CodeAddress at, const UnwindRule& rule) {
+    // JIT code may move the stack pointer on its way to a callee, as the JVM does to enter its interpreter.
+    // The frame then lies higher than the rule says, and only a frame pointer can tell by how much.
+    if (may_have_pushed_more_ && rule.base == kStackPointer && rule.saved[0] == -2 * kBytesPushedByCall)
+      return follow_unproven_frame_pointer(
+          at, stack_pointer() + static_cast<std::uint64_t>(rule.offset + rule.saved[0]));
+    const Stop stop = follow_offsets(rule);
+    return stop == StackEnd::NoUnwindData ? follow_unproven_frame_pointer(at, stack_pointer()) : stop;
+  }
+
+  // If the frame pointer is not this function's own, its return address lies between `lowest` and that.
+  Stop follow_unproven_frame_pointer(CodeAddress at, Address lowest) {
+    const Address record{registers_[kFramePointer]};
+    if (!registers_.knows(kFramePointer) || record - lowest >= kLargestGuessedFrame)
+      return StackEnd::NoUnwindData;
+    for (Address slot = lowest; slot < record; slot = slot + kWord) {
+      const auto word = memory_.word_at(slot);
+      if (!word || code_.judge({*word}) == CodeLookup::ReturnAddress::Possible) return StackEnd::NoUnwindData;
+    }
+    return follow_frame_pointer(at);
+  }
+
+  // Empty if the kernel's chain does not pass through this frame.
+  Stop follow_chain() {
+    const auto chain = registers_.knows(kFramePointer) ? memory_.chain_from({registers_[kFramePointer]})
+                                                       : std::span<const Address>{};
+    if (chain.empty()) return {};
+    const bool is_whole = add_chained_frames(state_.at, callee_, chain, code_, result_.frames);
+    return is_whole ? StackEnd::Entry : StackEnd::NoUnwindData;
   }
 
   Stop follow_frame_pointer(CodeAddress at) {
@@ -170,14 +232,16 @@ class Walk {
       return StackEnd::NoUnwindData;
     const Address context{registers_[rule.base] + static_cast<std::uint64_t>(rule.offset)};
     Registers interrupted;
-    for (unsigned number = 0; number < kRegisterCount; ++number) {
-      const auto value = memory_.word_at(context + number * kWord);
-      if (!value) return end_for_missing(context + number * kWord, kLargestFrame);
-      interrupted.set(static_cast<Register>(number), *value);
+    Address slot = context;
+    Address link;
+    for (const Register which : kSignalContextRegisters) {
+      const auto value = memory_.word_at(slot);
+      if (!value) return end_for_missing(slot, kLargestFrame);
+      interrupted.set(which, *value);
+      if (which == kStackPointer) link = slot;
+      slot = slot + kWord;
     }
-    const Address context_end = context + kRegisterCount * kWord;
-    if (!move_to_stack({interrupted[kStackPointer]}, context + kStackPointer * kWord, context_end))
-      return StackEnd::NoUnwindData;
+    if (!move_to_stack({interrupted[kStackPointer]}, link, slot)) return StackEnd::NoUnwindData;
     registers_ = interrupted;
     state_.is_stack_pointer_inexact = false;
     return {};
@@ -201,22 +265,24 @@ class Walk {
     if (!step.caller)
       return step.missing ? end_for_missing(*step.missing, kLargestFrame) : StackEnd::NoUnwindData;
 
+    if (!is_signal && !is_return_address({(*step.caller)[kInstructionPointer]}))
+      return StackEnd::NoUnwindData;
+
     const Address caller_stack{(*step.caller)[kStackPointer]};
     if (!move_to_stack(caller_stack, is_signal ? step.stack_pointer_at : std::nullopt,
                        step.highest_read + kWord))
       return StackEnd::NoUnwindData;
 
     registers_ = *step.caller;
-    if (is_signal) return {};
-    registers_.keep_only_callee_saved();
-    registers_.set(kStackPointer, caller_stack.value);
-    registers_.set(kInstructionPointer, (*step.caller)[kInstructionPointer]);
     return {};
   }
 
   WalkState state_;
   Registers& registers_ = state_.registers;
+  CodeAddress callee_ = state_.at;  // the frame before, if there is one
+  bool may_have_pushed_more_ = false;
   const StackMemory& memory_;
+  CodeLookup& code_;
   Unwound& result_;
   Address extent_begin_;
 };
@@ -228,7 +294,7 @@ const Unwound& Unwinder::unwind(const Registers& registers, const StackMemory& m
 }
 
 const Unwound& Unwinder::resume(const WalkState& cut, const StackMemory& memory, CodeLookup& code) {
-  Walk(cut, memory, result_).run(code);
+  Walk(cut, memory, code, result_).run();
   return result_;
 }
 

@@ -32,7 +32,8 @@ struct WalkState {
 
 struct UnwoundFrame {
   LocationId location;
-  Address stack_pointer;  // places it among what else lies on the stack, such as an interpreter's frames
+  Address stack_pointer;  // places it among what else lies on the stack, such as an interpreter's frames;
+                          // zero for a frame from the kernel's chain
 };
 
 struct Unwound {
@@ -40,7 +41,7 @@ struct Unwound {
   StackEnd end = StackEnd::Entry;
   bool met_unknown_code = false;
   std::vector<StackExtent> extents;
-  std::optional<WalkState> cut;  // where the copy was too short
+  std::optional<WalkState> cut;  // where the copy was too short; the kernel's chain may have led further
 
   // The frame at which the walk stopped because the frame pointer is unknown.
   struct Stuck {
@@ -61,10 +62,11 @@ struct Unwound {
 //            | locals           |
 //   lower    +------------------+ <- SP: the copy begins at the innermost frame's
 //
-// Code without unwind data is walked by its frame pointer, and signal frames and other unusual ones by DWARF
-// expressions or a saved context. The stack may be garbage, so every step must move up it, apart from a
-// limited number of stack switches and returns through a register. A step that needs a word beyond the copy
-// ends the walk with a `cut`, from which resume() can go on.
+// Signal frames and other unusual ones take DWARF expressions or a saved context. Code without unwind data
+// has a rule that is inferred from its instructions, or is walked by its frame pointer. Beyond the copy, and
+// on a goroutine's stack, only the kernel's chain of frame pointers leads on. The stack may be garbage, so
+// every step must move up it, apart from a limited number of stack switches and returns through a register. A
+// step that needs a word beyond the copy ends the walk with a `cut`, from which resume() can go on.
 class Unwinder {
  public:
   // The result is good until the next call.

@@ -1,0 +1,5 @@
+rsvp_target(maps_code mappings/maps_code.c)
+target_link_libraries(target_maps_code PRIVATE ${CMAKE_DL_LIBS})
+rsvp_target(mounts_for_user mappings/mounts_for_user.c)
+add_library(mapped_library MODULE mappings/library.c)
+add_dependencies(profiled_programs mapped_library)

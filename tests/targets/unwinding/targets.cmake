@@ -1,0 +1,16 @@
+rsvp_target_by(calls_assembly unwinding/calls_assembly.c ${CMAKE_C_COMPILER} -O2 -g -fno-optimize-sibling-calls
+  ${frame_pointers} ${CMAKE_CURRENT_LIST_DIR}/bare_assembly.S)
+add_custom_command(OUTPUT calls_assembly APPEND DEPENDS ${CMAKE_CURRENT_LIST_DIR}/bare_assembly.S)
+rsvp_target(ring_worker unwinding/ring_worker.c)
+rsvp_target(alternating_callers_with_frame_pointers stacks/alternating_callers.c COMPILE ${frame_pointers})
+rsvp_target(tiny_calls_without_unwind_data stacks/tiny_calls.c COMPILE ${no_eh_frame} -g0)
+
+find_program(MUSL_GCC musl-gcc)
+if(MUSL_GCC)
+  set(musl_build ${MUSL_GCC} -O2 -g -fno-optimize-sibling-calls)
+  rsvp_target_by(musl_static unwinding/through_libc.c ${musl_build} -static)
+  rsvp_target_by(musl_dynamic unwinding/through_libc.c ${musl_build})
+endif()
+if(GO)
+  rsvp_target_by(stack_switches unwinding/stack_switches.go ${go_build})
+endif()
