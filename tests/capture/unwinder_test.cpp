@@ -28,6 +28,13 @@ class FakeCode final : public CodeLookup {
     return &site_;
   }
 
+  // Calls end at the addresses that are multiples of 16.
+  ReturnAddress judge(Address word) override {
+    if (word.value >> 24U != 0 || !functions.contains(static_cast<std::uint32_t>(word.value >> 8U)))
+      return ReturnAddress::InNoCode;
+    return word.value % 16 == 0 ? ReturnAddress::Possible : ReturnAddress::AfterNoCall;
+  }
+
   std::optional<LoadedEhFrame> eh_frame_at(CodeAddress /*address*/) override {
     // The return address is in the word below the frame address, unless the instructions say otherwise.
     const std::array<std::uint8_t, 2> initial{0x90, 1};
@@ -97,6 +104,33 @@ TEST(Unwinder, MixesOffsetRulesAndFramePointers) {
   EXPECT_THAT(walked.functions, ElementsAre(1, 2, 3, 4));
   EXPECT_EQ(walked.end, StackEnd::Entry);
   EXPECT_EQ(walked.extents.at(0).range.begin.value, kStack);
+}
+
+TEST(Unwinder, BelievesAnInferredRuleOnlyIfItLeadsToAReturnAddress) {
+  FakeCode code;
+  code.functions = {{1, {.kind = Kind::Offsets, .offset = 8, .is_inferred = true}}, {2, kEntryRule}};
+  EXPECT_THAT(walk(code, 0x110, 0, {0x220}).functions, ElementsAre(1, 2));
+  EXPECT_THAT(walk(code, 0x110, 0, {0x223}).functions, ElementsAre(1));
+}
+
+TEST(Unwinder, FollowsAnUnprovenFramePointerOnlyIfItCanSkipNoCaller) {
+  FakeCode code;
+  code.functions = {{1, {.kind = Kind::UnprovenFramePointer}}, {2, {}}, {3, kEntryRule}};
+  EXPECT_THAT(walk(code, 0x110, kStack + 8, {7, 0, 0x330}).functions, ElementsAre(1, 3));
+  const Walked walked = walk(code, 0x110, kStack + 8, {0x220, 0, 0x330});
+  EXPECT_THAT(walked.functions, ElementsAre(1));
+  EXPECT_EQ(walked.end, StackEnd::NoUnwindData);
+}
+
+TEST(Unwinder, StepsOverTheLocalsOfTheJvmsInterpreter) {
+  FakeCode code;
+  code.functions = {{1, {}},
+                    {2, {.kind = Kind::Offsets, .offset = 16, .saved = {-16}, .is_inferred = true}},
+                    {3, kEntryRule},
+                    {4, kEntryRule}};
+  // The locals hold a stale return address.
+  EXPECT_THAT(walk(code, 0x110, kStack + 16, {0, kStack + 48, 0, 0x220, 0, 0x440, 0, 0x330}).functions,
+              ElementsAre(1, 2, 3));
 }
 
 TEST(Unwinder, AfterCloneTheNewThreadIsAtItsEntryAndTheOldOneReturns) {

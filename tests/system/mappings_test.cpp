@@ -10,13 +10,15 @@ constexpr const char* kStackInLibrary = ";_start;*;main;runs_library;library_ent
 class MappedCode : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override { SKIP_UNLESS_PERF(); }
-  Command program() const {
-    return {target("maps_code"), GetParam(), scratch_.copy(target("libmapped_library.so"))};
+  Command program() {
+    return {target("maps_code"), GetParam(),
+            scratch_.copy(target("libmapped_library.so"), "copy" + std::to_string(++copies_))};
   }
   ChildSetup setup() const { return {.directory = scratch_.path()}; }
 
  private:
   Scratch scratch_;
+  int copies_ = 0;
 };
 
 TEST_P(MappedCode, HasStacksAndNamesInALaunchedProgram) {

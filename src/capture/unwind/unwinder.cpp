@@ -73,7 +73,7 @@ class Walk {
           stop = follow_frame_pointer(at);
           break;
         case UnwindRule::Kind::UnprovenFramePointer:
-          stop = follow_unproven_frame_pointer(at, stack_pointer());
+          stop = follow_unproven_frame_pointer(at);
           break;
         case UnwindRule::Kind::OtherStack:
         case UnwindRule::Kind::OtherStackWithoutFrame:
@@ -95,7 +95,7 @@ class Walk {
       }
       if (stop) return *stop;
       callee_ = at;
-      may_have_pushed_more_ = kind == UnwindRule::Kind::FramePointer;
+      came_by_frame_pointer_ = kind == UnwindRule::Kind::FramePointer;
       at = kind == UnwindRule::Kind::Signal || kind == UnwindRule::Kind::SavedContext
                ? CodeAddress::instruction(instruction_pointer())
                : CodeAddress::return_address(instruction_pointer());
@@ -174,21 +174,34 @@ class Walk {
   }
 
   Stop follow_inferred(CodeAddress at, const UnwindRule& rule) {
-    // JIT code may move the stack pointer on its way to a callee, as the JVM does to enter its interpreter.
-    // The frame then lies higher than the rule says, and only a frame pointer can tell by how much.
-    if (may_have_pushed_more_ && rule.base == kStackPointer && rule.saved[0] == -2 * kBytesPushedByCall)
-      return follow_unproven_frame_pointer(
-          at, stack_pointer() + static_cast<std::uint64_t>(rule.offset + rule.saved[0]));
+    if (came_by_frame_pointer_ && rule.base == kStackPointer && rule.saved[0] == -2 * kBytesPushedByCall)
+      skip_interpreters_locals();
     const Stop stop = follow_offsets(rule);
-    return stop == StackEnd::NoUnwindData ? follow_unproven_frame_pointer(at, stack_pointer()) : stop;
+    return stop == StackEnd::NoUnwindData ? follow_unproven_frame_pointer(at) : stop;
   }
 
-  // If the frame pointer is not this function's own, its return address lies between `lowest` and that.
-  Stop follow_unproven_frame_pointer(CodeAddress at, Address lowest) {
+  // The JVM's interpreter puts its locals between its return address and the frame of a compiled caller,
+  // which always begins by saving rbp:
+  //
+  //   | caller's frame     |
+  //   +--------------------+ <-+
+  //   | arguments, locals  |   |
+  //   +--------------------+   | <- the stack pointer that a step by the frame pointer gives
+  //   | return address     |   |
+  //   | caller's rbp       |   |
+  //   | caller's rsp       | --+
+  void skip_interpreters_locals() {
+    const auto stored = memory_.word_at(stack_pointer() - 3 * kWord);
+    if (stored && *stored % (2 * kWord) == 0 && *stored - stack_pointer().value < kLargestGuessedFrame)
+      registers_.set(kStackPointer, *stored);
+  }
+
+  // If the frame pointer is not this function's own, its return address lies somewhere below that.
+  Stop follow_unproven_frame_pointer(CodeAddress at) {
     const Address record{registers_[kFramePointer]};
-    if (!registers_.knows(kFramePointer) || record - lowest >= kLargestGuessedFrame)
+    if (!registers_.knows(kFramePointer) || record - stack_pointer() >= kLargestGuessedFrame)
       return StackEnd::NoUnwindData;
-    for (Address slot = lowest; slot < record; slot = slot + kWord) {
+    for (Address slot = stack_pointer(); slot < record; slot = slot + kWord) {
       const auto word = memory_.word_at(slot);
       if (!word || code_.judge({*word}) == CodeLookup::ReturnAddress::Possible) return StackEnd::NoUnwindData;
     }
@@ -280,7 +293,7 @@ class Walk {
   WalkState state_;
   Registers& registers_ = state_.registers;
   CodeAddress callee_ = state_.at;  // the frame before, if there is one
-  bool may_have_pushed_more_ = false;
+  bool came_by_frame_pointer_ = false;
   const StackMemory& memory_;
   CodeLookup& code_;
   Unwound& result_;
