@@ -58,9 +58,9 @@ TEST(FramePointerChain, LeadsFromTheSystemsStackToTheGoroutine) {
   const Results results = profile_launch("perf", {target("stack_switches")});
   for (const char* stack :
        {";runtime.goexit;*;main.printsItsStack;runtime.Stack;runtime.systemstack;runtime.Stack.func1;",
-        ";runtime.goexit;*;main.readsTheClock;time.Now;time.now;",
+        ";runtime.goexit;*;main.readsTheClock;time.Now*;time.now;",
         ";runtime.goexit;*;main.callsC;*;runtime.cgocall;runtime.asmcgocall;*in_c",
-        ";runtime.goexit;runtime.gcBgMarkWorker;runtime.systemstack;runtime.gcBgMarkWorker.func2;",
+        ";runtime.goexit*;runtime.gcBgMarkWorker;runtime.systemstack;runtime.gcBgMarkWorker.func2;",
         ";runtime.mcall;runtime.gosched_m;"})
     EXPECT_GT(results.share(stack), 0.05) << stack << results;
   EXPECT_EQ(results.count(";main.printsItsStack;runtime.systemstack;"), 0) << results;

@@ -30,7 +30,14 @@ FRAME void formats(void) {
   }
 }
 
+// perf's copy ends at a page that has never been touched, as in the middle of printf's large buffer.
+FRAME void touch_stack(void) {
+  volatile char bytes[32768];
+  for (size_t i = 0; i < sizeof bytes; i += 512) bytes[i] = 0;
+}
+
 int main(void) {
+  touch_stack();
   int pair[] = {2, 1};
   qsort(pair, 2, sizeof *pair, compare);
   signal(SIGUSR1, handler);
