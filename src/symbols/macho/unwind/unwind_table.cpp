@@ -112,7 +112,11 @@ UnwindRule UnwindTable::rule_at(ModuleAddress address, bool is_caller) {
   if (is_caller) return {};
 
   const UnwindRule ahead = rule_from_code(section->bytes, address - section->range.begin);
-  return ahead.kind == UnwindRule::Kind::FramePointer && described ? described->rule() : ahead;
+  // This may be a landing pad, whose calls never return. So the compact data yields only to a frame that is
+  // not yet made, or already gone.
+  const bool is_at_edge = ahead.base == kStackPointer && ahead.offset <= 2 * kBytesPushedByCall;
+  const bool is_doubtful = ahead.kind == UnwindRule::Kind::FramePointer || (ahead.is_inferred && !is_at_edge);
+  return is_doubtful && described ? described->rule() : ahead;
 }
 
 // A dSYM has no unwind data.
