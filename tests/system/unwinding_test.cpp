@@ -68,6 +68,13 @@ TEST(FramePointerChain, LeadsFromTheSystemsStackToTheGoroutine) {
   EXPECT_LT(results.share(";[incomplete];"), 0.05) << results;
 }
 
+TEST(UntouchedStackPages, EndOnlyTheFirstCopies) {
+  SKIP_UNLESS_PERF();
+  const Results results = profile_launch("perf", {target("untouched_buffer")});
+  EXPECT_GT(results.share(";takes_turns;first_caller;has_buffer;leaf;"), 0.3) << results;
+  EXPECT_GT(results.share(";takes_turns;second_caller;has_buffer;leaf;"), 0.3) << results;
+}
+
 TEST(KernelWork, OfIoUringCountsForItsWorkerThread) {
   SKIP_UNLESS_ROOT("to sample time in the kernel");
   SKIP_UNLESS_PERF();

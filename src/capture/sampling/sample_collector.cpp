@@ -2,11 +2,24 @@
 
 #include <algorithm>
 
+#include "platform/sources/kernel_sampler.h"
+
 namespace rsvp {
 namespace {
 
 // The kernel reports lost records with the next one that it can write.
 constexpr Duration kLossReportDelay = std::chrono::milliseconds(150);
+
+// perf's copy ends at a page that the thread has never touched, as in the middle of a large buffer. A read
+// makes the kernel map its shared page of zeros there, which costs the target no memory and lets later copies
+// pass.
+void fill_hole_in_stack(const Process& process, Tid tid, const RawStack& stack, Address needed) {
+  const Address begin{stack.registers[kStackPointer]};
+  if (needed - begin >= KernelSampler::kStackBytes) return;
+  std::byte byte{};
+  for (Address page = begin + stack.bytes.size(); page <= needed; page = page + OuterStack::kPageBytes)
+    process.read_memory(tid, page, {&byte, 1});
+}
 
 }  // namespace
 
@@ -94,6 +107,7 @@ void SampleCollector::add_sample(const Record& record, const Record::Sampled& sa
   Sample sample{thread, sampled.weight, std::move(stack->frames), stack->unwound.end,
                 std::move(stack->kernel_frames)};
   const std::optional<WalkState> cut = needs_joining ? stack->unwound.cut : std::nullopt;
+  if (cut) fill_hole_in_stack(context_.process, record.tid, sampled.stack, stack->unwound.missing);
   for (int copy = 1; copy < sampled.count; ++copy) joiner_.add(record.time, record.tid, sample, cut);
   joiner_.add(record.time, record.tid, std::move(sample), cut);
 }

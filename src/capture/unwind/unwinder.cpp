@@ -106,7 +106,8 @@ class Walk {
   Address stack_pointer() const { return {registers_[kStackPointer]}; }
   Address instruction_pointer() const { return {registers_[kInstructionPointer]}; }
 
-  StackEnd end_for_missing(Address word, std::uint64_t largest_frame) const {
+  StackEnd end_for_missing(Address word, std::uint64_t largest_frame) {
+    result_.missing = word;
     return word - stack_pointer() < largest_frame ? StackEnd::CopyTooShort : StackEnd::NoUnwindData;
   }
 

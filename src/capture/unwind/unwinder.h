@@ -42,6 +42,7 @@ struct Unwound {
   bool met_unknown_code = false;
   std::vector<StackExtent> extents;
   std::optional<WalkState> cut;  // where the copy was too short; the kernel's chain may have led further
+  Address missing;               // with a cut: the word that it needed
 
   // The frame at which the walk stopped because the frame pointer is unknown.
   struct Stuck {

@@ -250,7 +250,7 @@ std::optional<UnwindRule> rule_from_start(Bytes code, std::size_t start, std::si
       ways.pop_back();
       continue;
     }
-    if (operation.kind == Branch) ways.push_back(Way(way));
+    if (operation.kind == Branch) ways.push_back(way);
     ways.back().at = target;
   }
   return std::nullopt;
