@@ -64,6 +64,8 @@ class Modules {
   // JIT code reuses addresses, so this replaces its locations with those for the time of the stack.
   void date_jit_frames(const Process& process, std::span<LocationId> frames, Timestamp time);
   LocationId unknown_location(const Process& process);
+  // Stands for the user stack of a thread that has none.
+  LocationId kernel_worker_location(const Process& process);
   LocationId kernel_location(const Process& process, Address address);
 
   std::size_t size() const { return modules_.size(); }

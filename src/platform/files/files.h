@@ -47,6 +47,18 @@ class FileTree {
   FileTree() = default;  // rsvp's own
   explicit FileTree(Descriptor root);
 
+  struct User {
+    std::uint32_t uid = 0;
+    std::uint32_t gid = 0;
+  };
+  // The same tree, in which root tries as this user what it is refused. A FUSE mount, such as an AppImage's,
+  // admits only the user who made it, and NFS may give root no rights.
+  FileTree also_as(User user) const {
+    FileTree tree = *this;
+    tree.user_ = user;
+    return tree;
+  }
+
   // Empty on failure, with errno set. Symbolic links do not lead out of another process's root.
   std::optional<RegularFile> open(const std::string& path) const;
 
@@ -54,22 +66,26 @@ class FileTree {
 
  private:
   std::shared_ptr<const Descriptor> root_;
+  std::optional<User> user_;
 };
 
 // A private, writable view of a file's bytes, or a copy of some. If the file shrinks meanwhile, the pages
 // that are gone read as zeros rather than raising SIGBUS. Copies of the object share the view.
 class MappedFile {
  public:
-  static std::optional<MappedFile> map(const RegularFile& file);
+  // From an offset that is a multiple of the page size.
+  static std::optional<MappedFile> map(const RegularFile& file, std::uint64_t offset = 0);
   static std::optional<MappedFile> copy_of(std::span<const std::byte> bytes);
 
   std::span<std::byte> bytes() const { return {start_.get(), start_ ? size_ : 0}; }
+  std::uint64_t offset_in_file() const { return offset_; }
 
  private:
-  explicit MappedFile(std::span<std::byte> bytes);
+  explicit MappedFile(std::span<std::byte> bytes, std::uint64_t offset = 0);
 
   std::shared_ptr<std::byte> start_;
   std::size_t size_;
+  std::uint64_t offset_;
 };
 
 }  // namespace rsvp

@@ -112,7 +112,26 @@ UnwindRule UnwindTable::rule_at(ModuleAddress address, bool is_caller) {
   if (is_caller) return {};
 
   const UnwindRule ahead = rule_from_code(section->bytes, address - section->range.begin);
-  return ahead.kind == UnwindRule::Kind::FramePointer && described ? described->rule() : ahead;
+  // This may be a landing pad, whose calls never return. So the compact data yields only to a frame that is
+  // not yet made, or already gone.
+  const bool is_at_edge = ahead.base == kStackPointer && ahead.offset <= 2 * kBytesPushedByCall;
+  const bool is_doubtful = ahead.kind == UnwindRule::Kind::FramePointer || (ahead.is_inferred && !is_at_edge);
+  return is_doubtful && described ? described->rule() : ahead;
+}
+
+// A dSYM has no unwind data.
+void UnwindTable::set_origin(const std::string& /*path*/, const FileTree& /*tree*/) {}
+
+bool UnwindTable::may_return_to(ModuleAddress address) const {
+  const MachOSection* section = sources_->file.code_section_at(address - 1);
+  return section != nullptr && may_follow_call(section->bytes, address - section->range.begin);
+}
+
+// No rule from here switches stacks.
+std::optional<ModuleAddress> UnwindTable::return_address_of_switch(ModuleAddress /*in_switch*/,
+                                                                   ModuleAddress /*in_callee*/,
+                                                                   ModuleAddress /*return_to_outer*/) {
+  return std::nullopt;
 }
 
 // No rule from here takes DWARF expressions.
