@@ -7,6 +7,7 @@
 
 #include "analysis/summary/hot_code.h"
 #include "analysis/summary/run_summary.h"
+#include "analysis/transactions/transaction_causes.h"
 #include "analysis/wording/crash_wording.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
@@ -36,15 +37,16 @@ ReportFinding::Row cause_row(const Snapshot& snapshot, const Episode& episode, c
   return {"at " + seconds_into_run(snapshot, episode.begin), cause.sentence};
 }
 
-// Of the hitches or slow calls, `all` were counted, `kept` have a cause, and `count` have this one.
-std::string main_cause_text(std::uint64_t all, std::size_t kept, std::size_t count, Duration lost,
-                            const std::string& cause) {
-  if (all == 1) return fmt::format("It lost {} to {}:", duration_text(lost), cause);
-  if (count == all) return fmt::format("They lost {} to {}. The worst:", duration_text(lost), cause);
+// Of the late frames or slow calls, `all` were counted, `kept` have a cause, and `count` have this one.
+std::string main_cause_text(std::uint64_t all, std::uint64_t kept, std::uint64_t count, Duration lost,
+                            const std::string& cause, bool shows_worst) {
+  const std::string_view end = shows_worst ? ". The worst:" : ":";
+  if (count == all)
+    return fmt::format("{} lost {} to {}{}", all == 1 ? "It" : "They", duration_text(lost), cause, end);
   return fmt::format(
       "{} time was lost to {}: {} in {} of them.{}",
       kept < all ? fmt::format("Among the {} that rsvp kept, the most", count_text(kept)) : "The most", cause,
-      duration_text(lost), count_text(count), count > 1 ? " The worst:" : "");
+      duration_text(lost), count_text(count), shows_worst ? " The worst:" : "");
 }
 
 OptionalFinding hitches_finding(const Report& report) {
@@ -62,13 +64,27 @@ OptionalFinding hitches_finding(const Report& report) {
   }
   const HitchGroup& group = hitches.groups.front();
   const std::size_t worst = group.hitches.front();
+  // A slow stretch may hold frames that were each too little late to drop one.
+  std::uint64_t kept = 0;
+  for (const HitchGroup& each : hitches.groups) kept += each.frames;
+  const std::uint64_t all = kept + (hitches.are_all_kept() ? 0 : hitches.all - hitches.kept);
   return ReportFinding{
       "Hitches",
       "hitches",
-      fmt::format(
-          "{} {} in {}. {}", count_text(hitches.all), hitches.all == 1 ? "hitch" : "hitches", frames,
-          main_cause_text(hitches.all, hitches.causes.size(), group.hitches.size(), group.late, group.name)),
+      fmt::format("{} of {} {} late. {}", count_text(all), frames, all == 1 ? "was" : "were",
+                  main_cause_text(all, kept, group.frames, group.late, group.name, group.hitches.size() > 1)),
       {cause_row(snapshot, *snapshot.frames.hitches[worst].episode, hitches.causes[worst])}};
+}
+
+OptionalFinding open_finding(const Snapshot& snapshot) {
+  const std::vector<OpenEntry> entries = open_transactions(snapshot);
+  if (entries.empty() || !entries.front().is_overdue) return std::nullopt;
+  const TransactionKind& kind = snapshot.transactions[entries.front().kind];
+  const OpenTransaction& open = *entries.front().open;
+  return ReportFinding{"Still open",
+                       "open",
+                       open_text(snapshot, kind, open) + '.',
+                       {{"cause", explain(snapshot, kind, open).sentence}}};
 }
 
 OptionalFinding transactions_finding(const Snapshot& snapshot) {
@@ -88,7 +104,7 @@ OptionalFinding transactions_finding(const Snapshot& snapshot) {
                                count_text(summary.outlier_count), counted(summary.count, "call"), median);
     if (slow->worst)
       finding.text += ' ' + main_cause_text(summary.outlier_count, summary.outliers.size(), slow->in_group,
-                                            slow->lost, slow->cause.group);
+                                            slow->lost, slow->cause.group, slow->in_group > 1);
   }
   if (slow->worst) finding.rows.push_back(cause_row(snapshot, *slow->worst, slow->cause));
   return finding;
@@ -237,6 +253,7 @@ std::vector<ReportFinding> findings_of(const Report& report) {
   const bool is_whole = !is_narrowed(report.query);
   if (is_whole) {
     add(crash_finding(report.snapshot));
+    add(open_finding(report.snapshot));
     add(hitches_finding(report));
     add(transactions_finding(report.snapshot));
     // A game waits between its frames, and a server between its calls. Their causes say more.

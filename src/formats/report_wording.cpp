@@ -123,10 +123,6 @@ std::string loss_text(const FrameFigures& figures) {
                      counted(figures.gaps, "gap"));
 }
 
-std::string name_on_path(const Snapshot& snapshot, const Episode&, ThreadId thread) {
-  return thread_name(snapshot, thread);
-}
-
 std::vector<const PathStep*> longest_steps(const Episode& episode, Duration least, std::size_t most) {
   std::vector<const PathStep*> steps;
   for (const PathStep& step : episode.path) {

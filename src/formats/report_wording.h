@@ -43,8 +43,6 @@ std::string hitches_remark(const Report& report);
 // "; at least 3 more lost, in 1 gap". Empty without a loss.
 std::string loss_text(const FrameFigures& figures);
 
-// With its tid if another thread on the path has the same name.
-std::string name_on_path(const Snapshot& snapshot, const Episode& episode, ThreadId thread);
 // The longest steps that last `least`, in their order.
 std::vector<const PathStep*> longest_steps(const Episode& episode, Duration least, std::size_t most);
 

@@ -81,7 +81,7 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
     {"no_source", Topic::Source, "{}"},
     {"frames_doubtful", Topic::Frames,
      "Some long frames were spent in waits of an unknown kind. They count as hitches, though the program "
-     "may have been idle; on Linux, perf as root sees the most."},
+     "may have been idle."},
     {"frames_on_several_threads", Topic::Frames,
      "Frames end on several threads, and count as one series. If these are separate loops, the figures "
      "fit none of them: mark just one, or use --transaction."},

@@ -1,5 +1,6 @@
 #include "analysis/path_story.h"
 #include "analysis/transactions/transaction_causes.h"
+#include "analysis/wording/path_wording.h"
 #include "model/warn.h"
 
 namespace rsvp {
@@ -197,8 +198,8 @@ TEST(ThreadNames, HaveTheirTidIfTheyAreShared) {
   const ThreadId alone = story.thread("main");
   const ThreadId first = story.new_thread("worker", false);
   story.new_thread("worker", false);
-  EXPECT_EQ(distinct_thread_name(story.snapshot(), alone), "main");
-  EXPECT_EQ(distinct_thread_name(story.snapshot(), first), "worker (4243)");
+  EXPECT_EQ(thread_name(story.snapshot(), alone), "main");
+  EXPECT_EQ(thread_name(story.snapshot(), first), "worker (4243)");
 }
 
 }  // namespace

@@ -135,7 +135,7 @@ TEST(Findings, NameTheCauseOfHitchesWithTheWorstOfThem) {
   EXPECT_THAT(
       finding_in(story, "Hitches"),
       ElementsAre(
-          "3 hitches in 104 frames. The most time was lost to autosave: 126 ms in 2 of them. The worst:",
+          "3 of 104 frames were late. The most time was lost to autosave: 126 ms in 2 of them. The worst:",
           AllOf(StartsWith("at 1.02 s 94 ms"), HasSubstr("in autosave"))));
 }
 

@@ -155,7 +155,7 @@ TEST(Text, SaysWhichHitchOrStepItIsOf) {
   const EpisodeId hitch = story.snapshot().frames.hitches.at(0).episode->id;
   EXPECT_THAT(text_report(report_of(story, {.scope = {Scope::Kind::Episode, hitch}})),
               AllOf(HasSubstr("80 samples from 0.08 s to 0.16 s"),
-                    HasSubstr("Only the hitch at 0.08 s: 80 ms for 10: waited 76 ms for loader"),
+                    HasSubstr("Only the hitch at 0.08 s: 80 ms (expected 10): waited 76 ms for loader"),
                     HasSubstr("The rest of this report covers the whole run.\n\nFrames: 10")));
   EXPECT_THAT(
       text_report(report_of(story, {.scope = {Scope::Kind::Step, hitch, 1}})),

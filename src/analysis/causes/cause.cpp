@@ -149,7 +149,7 @@ class CauseWriter {
         return "runnable without a CPU";
       case Finding::Kind::Unsampled:
         if (const Finding* nearby = sampled_nearby()) return "in the kernel, probably for " + nearby->place;
-        return "in the kernel, where only root gets samples";
+        return "in the kernel, where rsvp was not allowed to sample";
       case Finding::Kind::Unseen:
         break;
     }

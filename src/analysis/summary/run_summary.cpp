@@ -6,6 +6,7 @@
 
 #include "analysis/process/rates.h"
 #include "analysis/profile/profile.h"
+#include "analysis/transactions/transaction_causes.h"
 
 namespace rsvp {
 namespace {
@@ -71,28 +72,15 @@ std::optional<MainWait> main_wait_of(const Snapshot& snapshot, const Thread& thr
 
 std::optional<SlowTransactions> costliest_cause_of(const Snapshot& snapshot, const TransactionKind& kind) {
   SlowTransactions costliest{kind.name, summarize(kind)};
-  const TransactionSummary& summary = costliest.summary;
-  if (summary.count == 0) return std::nullopt;
-  struct Group {
-    std::size_t count = 0;
-    Duration lost{};
-    std::shared_ptr<const Episode> worst;
-    Cause cause;
-  };
-  std::map<std::string, Group> groups;
-  const TypicalPath none;
-  for (const auto& episode : summary.outliers) {
-    const Cause cause = explain(snapshot, *episode, summary.median, kind.ordinary ? *kind.ordinary : none);
-    Group& group = groups.try_emplace(cause.group, Group{.worst = episode, .cause = cause}).first->second;
-    if (summary.outlier_count > 0) {
-      ++group.count;
-      group.lost += episode->length() - summary.median;
-    }
-    if (costliest.worst && group.lost < costliest.lost) continue;
-    costliest.in_group = group.count;
-    costliest.lost = group.lost;
-    costliest.worst = group.worst;
-    costliest.cause = group.cause;
+  if (costliest.summary.count == 0) return std::nullopt;
+  const std::vector<OutlierGroup> groups = outlier_groups(snapshot, kind, costliest.summary);
+  if (groups.empty()) return costliest;
+  const OutlierGroup& group = groups.front();
+  costliest.worst = group.members.front().episode;
+  costliest.cause = group.members.front().cause;
+  if (costliest.summary.outlier_count > 0) {
+    costliest.in_group = group.members.size();
+    costliest.lost = group.cost;
   }
   return costliest;
 }

@@ -287,11 +287,10 @@ void OpenTransactionFinder::note_samples(const Snapshot& state) {
 
 // The episode keeps its id as it grows, so that it can stay picked.
 void OpenTransactionFinder::trace(OpenTransaction& open, Timestamp now, EpisodeBuilder& builder) {
-  Episode episode =
-      *builder.keep(open.has_thread_moved_on ? Episode{.thread = open.thread, .begin = open.begin, .end = now}
-                                             : builder.trace(open.thread, open.begin, now));
+  Episode episode = open.has_thread_moved_on ? Episode{.thread = open.thread, .begin = open.begin, .end = now}
+                                             : builder.trace(open.thread, open.begin, now);
   if (open.episode) episode.id = open.episode->id;
-  open.episode = std::make_shared<const Episode>(std::move(episode));
+  open.episode = builder.keep(std::move(episode));
 }
 
 // A hung program is often killed, and what it hung in is then still the answer.

@@ -21,7 +21,7 @@ std::string where_time_went(const Snapshot& snapshot, const Episode& episode) {
     step.pieces = 1;
     step.ended_by = {};
     return step_text(snapshot, step) +
-           (step.thread == episode.thread ? "" : " on " + distinct_thread_name(snapshot, step.thread));
+           (step.thread == episode.thread ? "" : " on " + thread_name(snapshot, step.thread));
   };
   const PathStep& main = episode.path[main_step_of(episode)];
   if (main.length() >= episode.length() * 9 / 10) return doing(main);
@@ -87,7 +87,7 @@ std::string age_text(const OpenTransaction& open) {
 
 std::string open_text(const Snapshot& snapshot, const TransactionKind& kind, const OpenTransaction& open) {
   return fmt::format("{} {} open for {} on thread {}", kind.name, snapshot.exit ? "had been" : "has been",
-                     age_text(open), distinct_thread_name(snapshot, open.thread));
+                     age_text(open), thread_name(snapshot, open.thread));
 }
 
 Cause explain(const Snapshot& snapshot, const TransactionKind& kind, const OpenTransaction& open) {
@@ -100,17 +100,6 @@ Cause explain(const Snapshot& snapshot, const TransactionKind& kind, const OpenT
   cause.sentence = where_time_went(snapshot, *open.episode);
   cause.stack = open.stack;
   return cause;
-}
-
-std::string distinct_thread_name(const Snapshot& snapshot, ThreadId thread) {
-  const auto index = snapshot.index_of(thread);
-  if (!index || snapshot.threads[*index].name.empty()) return thread_name(snapshot, thread);
-  const Thread& found = snapshot.threads[*index];
-  for (const Thread& other : snapshot.threads) {
-    if (found.tid && other.id != thread && other.name == found.name)
-      return fmt::format("{} ({})", found.name, found.tid.value);
-  }
-  return found.name;
 }
 
 std::size_t main_step_of(const Episode& episode) {

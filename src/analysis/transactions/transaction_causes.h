@@ -43,9 +43,6 @@ std::string age_text(const OpenTransaction& open);
 // Its sentence says where the time has gone: "waiting (lock or condition) in lookup > pthread_mutex_lock".
 Cause explain(const Snapshot& snapshot, const TransactionKind& kind, const OpenTransaction& open);
 
-// With its tid if another thread has the same name.
-std::string distinct_thread_name(const Snapshot& snapshot, ThreadId thread);
-
 // Runnable time has no code to show, so any other step of at least a fifth of the episode comes first.
 std::size_t main_step_of(const Episode& episode);
 

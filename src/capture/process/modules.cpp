@@ -174,8 +174,10 @@ bool Modules::is_overwritten(const Process& process, const LoadedModule& module,
 // same file. Packages replace their files, and the kernel lets nobody write to a running executable.
 void Modules::copy_if_overwritable(const Process& process, LoadedModule& module, const CodeMapping& mapping) {
   const std::size_t size = module.file_status.size;
-  const bool is_wanted = size <= kMaxCopiedFileBytes && copied_bytes_ + size <= kMaxCopiedBytes &&
-                         !is_from_package(mapping.path) && mapping.path != process.describe().path;
+  // A build inside an archive is only a part of its file.
+  const bool is_wanted = size == module.bytes_for_naming->bytes().size() && size <= kMaxCopiedFileBytes &&
+                         copied_bytes_ + size <= kMaxCopiedBytes && !is_from_package(mapping.path) &&
+                         mapping.path != process.describe().path;
   auto copy = is_wanted ? MappedFile::copy_of(module.bytes_for_naming->bytes()) : std::nullopt;
   if (is_overwritten(process, module, mapping)) {
     module.kind = LoadedModule::Kind::Overwritten;

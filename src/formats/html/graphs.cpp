@@ -108,7 +108,7 @@ Column frame_column(const Snapshot& snapshot, const ClassifiedFrame& worst, std:
                                     seconds_in(snapshot, worst.end - worst.length), length_text(worst.length),
                                     milliseconds_text(worst.expected))};
   if (worst.dropped > 0) column.text += fmt::format(", {} dropped", counted(worst.dropped, "frame"));
-  if (worst.is_doubtful) column.text += "\nit may have been waiting for input";
+  if (worst.is_doubtful) column.text += "\nit may have waited on purpose";
   if (count > 1) column.text += fmt::format("\nthe longest of {} frames", count_text(count));
   const std::size_t series = worst.dropped == 0 ? 0 : (worst.dropped < rules.large_drop ? 1 : 2);
   column.values.at(series) = to_milliseconds(worst.length);

@@ -26,7 +26,7 @@ Markup path_lanes(const Snapshot& snapshot, const Episode& episode) {
   for (const PathStep& step : episode.path) {
     if (std::ranges::count(threads, step.thread) == 0) {
       threads.push_back(step.thread);
-      names.add("<li>{}", name_on_path(snapshot, episode, step.thread));
+      names.add("<li>{}", thread_name(snapshot, step.thread));
     }
     states.insert(step.state);
     const int middle =
@@ -67,7 +67,7 @@ Markup path_view(const Snapshot& snapshot, const Episode& episode, Duration leas
         "<details class='step'><summary><span class='number'>{}</span>{}<span class='thread'>{}</span>"
         "<span>{}{}</span></summary>{}</details>\n",
         length_text(step->length()), bar(share_of_episode(step->length(), episode), name_of(step->state)),
-        name_on_path(snapshot, episode, step->thread), step_text(snapshot, *step),
+        thread_name(snapshot, step->thread), step_text(snapshot, *step),
         step->link_is_inferred ? Markup(" <em>(link inferred)</em>") : Markup(),
         stack_list(snapshot, step->stack, kCallsPerStep));
   }

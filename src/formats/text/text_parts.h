@@ -32,7 +32,7 @@ struct ChosenTime {
 };
 std::optional<ChosenTime> chosen_time(const Report& report);
 
-// "  at 4.27 s  71 ms for 16.7: ...", with an optional remark.
+// "  at 4.27 s  71 ms (expected 16.7): ...", with an optional remark.
 void write_cause(TextPage& page, const Snapshot& snapshot, const Episode& episode, const Cause& cause,
                  const std::string& remark = {});
 // A row for each step that matters.

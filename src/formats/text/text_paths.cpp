@@ -25,12 +25,12 @@ void write_steps(TextPage& page, const Snapshot& snapshot, const Episode& episod
                  const std::vector<const PathStep*>& steps, Duration least, std::size_t indent) {
   std::size_t width = 0;
   for (const PathStep* step : steps)
-    width = std::max(width, text_length(name_on_path(snapshot, episode, step->thread)));
+    width = std::max(width, text_length(thread_name(snapshot, step->thread)));
   Duration rest = episode.length();
   for (const PathStep* step : steps) {
     rest -= step->length();
     page.line("{:>{}} ms  {:<{}}  {}{}", milliseconds_text(step->length()), indent,
-              name_on_path(snapshot, episode, step->thread), width, step_text(snapshot, *step),
+              thread_name(snapshot, step->thread), width, step_text(snapshot, *step),
               step->link_is_inferred ? " (link inferred)" : "");
   }
   if (rest >= least && steps.size() < episode.path.size())
@@ -99,7 +99,7 @@ void write_path(TextPage& page, const Snapshot& snapshot, const Episode& episode
 void write_failure(TextPage& page, const Snapshot& snapshot) {
   if (!snapshot.failure) return;
   const Failure& failure = *snapshot.failure;
-  page.line("\nFailure on thread {}{}", distinct_thread_name(snapshot, failure.thread),
+  page.line("\nFailure on thread {}{}", thread_name(snapshot, failure.thread),
             failure.inferred ? "; inferred from the last that was seen of it" : "");
   write_stack(page, snapshot, failure.stack, "  ");
   if (!failure.episode || failure.episode->path.empty()) return;

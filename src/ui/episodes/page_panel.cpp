@@ -49,7 +49,7 @@ void draw_failure(Canvas& canvas, Box box, const PageView& page, Scroller& scrol
   const std::string signal = snapshot.exit && snapshot.exit->signal ? snapshot.exit->signal_name : "A signal";
   draw_paragraph(canvas, box,
                  signal + (failure.inferred ? ", perhaps in " : " in ") +
-                     distinct_thread_name(snapshot, failure.thread) +
+                     thread_name(snapshot, failure.thread) +
                      (failure.action.empty() ? "" : ", during " + failure.action),
                  theme::kFailure);
   if (crash_reason(snapshot, failure).call != FatalCall::None)

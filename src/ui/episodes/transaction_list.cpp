@@ -48,7 +48,7 @@ void draw_open_row(Canvas& canvas, const Box& row, const EpisodeRow& entry, cons
   const int space = canvas.columns(row) - start.columns();
   Phrase what(shorten_name(snapshot.transactions[*entry.kind].name, space), theme::kBright, picked);
   if (const Episode* episode = find_episode(snapshot, entry.episode))
-    what += optional_part(1, label(" on " + distinct_thread_name(snapshot, episode->thread)));
+    what += optional_part(1, label(" on " + thread_name(snapshot, episode->thread)));
   if (entry.has_known_cause) what += optional_part(2, label(": " + shorten_name(entry.cause, space / 2)));
   canvas.write(row, start + what);
 }
