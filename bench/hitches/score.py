@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/env -S python3 -B
 """Scores rsvp's hitches against programs with planted truth. Run it as root on a quiet machine.
 
 It installs what it needs and builds rsvp, unless RSVP_BUILD names a build folder. Recording all cases takes about
@@ -15,8 +15,6 @@ import subprocess
 import sys
 from pathlib import Path
 from typing import Any
-
-sys.dont_write_bytecode = True
 
 import corpus
 

@@ -139,6 +139,24 @@ TEST(Findings, NameTheCauseOfHitchesWithTheWorstOfThem) {
           AllOf(StartsWith("at 1.02 s 94 ms"), HasSubstr("in autosave"))));
 }
 
+TEST(Findings, CountTheFramesOfASlowStretch) {
+  FrameStory story;
+  story.play(80);
+  for (int i = 0; i < 25; ++i) story.usual_work().work(60, "main;run;explosion").end_frame();
+  EXPECT_THAT(finding_in(story.play(20).finish(), "Hitches"),
+              ElementsAre("25 of 126 frames were late. They lost 1.2 s to explosion:",
+                          HasSubstr("25 frames of 64 ms each (expected 16)")));
+}
+
+TEST(Findings, NameACallThatIsStillOpen) {
+  FrameStory story;
+  story.add(TransactionBegan{TransactionSource::Markers, {1}, story.thread("main"), "get"});
+  story.blocks("main", WaitKind::Lock, "main;look_up;libc.so!pthread_mutex_lock").wait(from_ms(3000));
+  EXPECT_THAT(finding_in(story.finish(), "Still open"),
+              ElementsAre("get has been open for 3.0 s on thread main.",
+                          HasSubstr("in look_up > pthread_mutex_lock")));
+}
+
 TEST(Findings, NameTheCostliestCauseOfSlowCallsAndNotTheCommonest) {
   Story story;
   story.add(WaitTracingChanged{{WaitTracing::Source::Stacks, true}}).switches("main", Activity::Running);

@@ -127,7 +127,7 @@ TEST(Json, HasFramesScenesAndHitches) {
   for (const auto& [key, value] : expected.items()) EXPECT_EQ(frames.at(key), value) << key;
   EXPECT_EQ(frames["scenes"][0]["name"], "boss");
   EXPECT_EQ(frames["scenes"][0]["share"], 0.2);
-  EXPECT_EQ(frames["groups"][0]["summary"], "1 of 1 from ?1a40");
+  EXPECT_EQ(frames["groups"][0]["summary"], "1 hitch from ?1a40");
 
   const auto& hitch = frames["hitches"][0];
   EXPECT_EQ(hitch["start_ms"], 80);
@@ -145,8 +145,8 @@ TEST(Text, HasFramesScenesAndHitches) {
   EXPECT_THAT(
       text_report(report_of(stuttering_run())),
       AllOf(HasSubstr("Frames: 10 from glXSwapBuffers (uprobe)"),
-            HasSubstr("1.75 large drops, one every 91 ms"), testing::ContainsRegex("2 +20.0% .* boss"),
-            HasSubstr("1 of 1 from ?1a40: 7 frames dropped"),
+            HasSubstr("Large drops  1.75, one every 91 ms"), testing::ContainsRegex("2 +20.0% .* boss"),
+            HasSubstr("1 hitch from ?1a40: 7 frames dropped"),
             HasSubstr("at 0.08 s  80 ms (expected 10): waited 76 ms for loader"), HasSubstr("game:0x")));
 }
 

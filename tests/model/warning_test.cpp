@@ -27,7 +27,7 @@ TEST(Warnings, KeepTheirArgumentsAsText) {
   const Warning made = warning("children_unprofiled", "{0}\x1b[2J", 42);
   EXPECT_EQ(made.topic, Topic::Threads);
   EXPECT_TRUE(has_code(made, "children_unprofiled"));
-  EXPECT_THAT(text_of(made), testing::EndsWith(R"(such as {0}\x1b[2J (PID 42))"));
+  EXPECT_THAT(text_of(made), testing::HasSubstr(R"(such as {0}\x1b[2J (PID 42), or)"));
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ TEST_F(WindowOnXvfb, GoesFromAMemorySpikeToItsSourceLineByKeys) {
   std::string whole;
   ASSERT_TRUE(
       eventually([&] { return (whole = save_after({})).find("The target exited") != std::string::npos; }));
-  const std::regex top_function(R"(function.*\n[ 0-9,.%]+(\w+))");
+  const std::regex top_function(R"(function +module\n[ 0-9,.%]+(\w+))");
   const auto top_of = [&](const std::string& report) {
     std::smatch row;
     return std::regex_search(report, row, top_function) ? row[1].str() : report;

@@ -67,7 +67,8 @@ TEST_F(Probe, SaysWhyAFunctionGivesNothing) {
                {});
   log.finish();
   EXPECT_THAT(log.details_of("warning"),
-              ElementsAre(AllOf(StartsWith("--frame-function tik: no such"), HasSubstr("did you mean tick?")),
+              ElementsAre(AllOf(StartsWith("--frame-function tik: rsvp has found no such"),
+                                HasSubstr("did you mean tick?")),
                           StartsWith("--input-function tock: no call was seen"),
                           AllOf(StartsWith("--transaction only_inlined:"), HasSubstr("probably inlined"))));
 }

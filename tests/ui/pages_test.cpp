@@ -77,7 +77,7 @@ class Stutters : public DrawnViewer {
 TEST_F(Stutters, TheStripNamesItsSourceAndTheLastCause) {
   play();
   open();
-  expect_at_every_size(AllOf(HasSubstr("glfwSwapBuffers"), ContainsRegex("[0-9]+ fps of 100"),
+  expect_at_every_size(AllOf(HasSubstr("glfwSwapBuffers"), ContainsRegex(R"([0-9]+ fps \(expected 100\))"),
                              HasSubstr("15 dropped"), ContainsRegex("last.*loader.*decode_png"),
                              HasSubstr("[N]"), HasSubstr("[H]"), HasSubstr("[2]"), Not(HasSubstr("ONLY"))));
   story.wait(5s).add(CaughtUp{});
@@ -157,7 +157,7 @@ TEST_F(Stutters, KeysStepThroughTheHitchesAndScopeTheProfile) {
   type("N");
   EXPECT_EQ(picked_length(), 40ms);
   EXPECT_EQ(view().detail->self.samples, 30);
-  expect_at_every_size(ContainsRegex("ONLY the hitch at 1.4 s.*40 ms (expected 10).*autosave"));
+  expect_at_every_size(ContainsRegex(R"(ONLY the hitch at 1.4 s.*40 ms \(expected 10\).*autosave)"));
   type("t");
   run_tasks();
   EXPECT_EQ(view().code->listing->total.samples, 30);
@@ -166,7 +166,7 @@ TEST_F(Stutters, KeysStepThroughTheHitchesAndScopeTheProfile) {
   run_tasks();
   EXPECT_EQ(reports.at(0).query.scope.kind, Scope::Kind::AllHitches);
   EXPECT_EQ(view().detail->self.samples, 80);
-  expect_at_every_size(ContainsRegex("ONLY the 3 hitches.*2 of 3 from autosave"));
+  expect_at_every_size(ContainsRegex("ONLY the 3 hitches.*1 hitch from decode_png"));
   type("h");
   EXPECT_EQ(selected(), "draw");
 }
@@ -175,7 +175,7 @@ TEST_F(Stutters, AStepScopesTheProfileAndEscapeBacksOutBeforeItQuits) {
   play();
   open();
   type("2");
-  expect_at_every_size(AllOf(HasSubstr("2 of 3 from autosave"), HasSubstr("running in decode_png"),
+  expect_at_every_size(AllOf(HasSubstr("2 hitches from autosave"), HasSubstr("running in decode_png"),
                              HasSubstr("runnable"), Not(HasSubstr("MEMORY"))));
   type("e");
   EXPECT_THAT(rows(), ElementsAre("decode_png"));
@@ -249,7 +249,7 @@ TEST_F(Stutters, ThePickStaysPutEvenWhenTheHistoryLetsGoOfIt) {
                               [](const Hitch& hitch) { return hitch.episode->id; }) > 0;
   };
   for (int i = 0; i < 2000 && is_kept(); ++i) {
-    story.wait(100ms).frame("main", 10ms).add(CaughtUp{});
+    story.wait(100ms).frame("main", 10ms).wait(10ms).frame("main", 10ms).add(CaughtUp{});
     if (i % 50 == 0) tick(3);
   }
   ASSERT_FALSE(is_kept());
@@ -326,7 +326,7 @@ TEST_F(Stutters, FiguresAreShownForTheRunAndEachScene) {
   ordinary_frames(100);
   open();
   type("4");
-  expect_at_every_size(AllOf(HasSubstr("dropped 22"), HasSubstr("0.1% low"), HasSubstr("normalised"),
+  expect_at_every_size(AllOf(HasSubstr("dropped 22"), HasSubstr("0.1% low"), HasSubstr("scaled to 60"),
                              HasSubstr("frozen 0"), HasSubstr("boss")));
   type("n");
   expect_at_every_size(

@@ -63,7 +63,7 @@ UsualFrame UsualFrame::of(std::span<const FrameTimes> frames) {
                    deviation <= median / 10};
   // Where lengths scatter, as they do without a limiter, the longer ones are ordinary too.
   if (!usual.is_steady && usual.spare == Duration{})
-    usual.length = std::max(usual.length, std::min(quantile_of(lengths, 90), median + 2 * deviation));
+    usual.length = std::max(usual.length, std::min(quantile_of(lengths, 90), median + 3 * deviation));
   return usual;
 }
 

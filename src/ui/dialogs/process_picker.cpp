@@ -197,7 +197,8 @@ void ProcessPicker::draw(Canvas& canvas, Box box) {
       rows_.size() == all ? count_text(all) : count_text(rows_.size()) + " of " + count_text(all);
   draw_strip(canvas, box,
              heading("CHOOSE A PROCESS") +
-                 optional_part(2, label(processes_ ? "  " + count + " running, busiest first" : "")),
+                 optional_part(2, label(processes_ ? "  " + count + " running" : "")) +
+                 optional_part(3, label(processes_ ? ", busiest first" : "")),
              optional_part(1, hint(Command::Enter) + plain(" profile it") + label("  ")) +
                  hint_before(Command::Back, search_.empty() ? "quit" : "clear"));
   Box foot = box.take_bottom(canvas.strip());
