@@ -79,7 +79,7 @@ def blames(hitch: Any, cause: str) -> bool:
 
 def score(case: corpus.Case, folder: Path) -> tuple[collections.Counter[str], list[str]]:
     """Returns the counts, and a line for each fault."""
-    command = [BUILD / "rsvp", "--format", "json", "-o", "-", folder / f"{case.name}.rsvp"]
+    command = [f"{BUILD}/rsvp", "--format", "json", "-o", "-", f"{folder}/{case.name}.rsvp"]
     report = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
     truth = read_truth(case, folder / f"{case.name}.truth", report)
     frames = report["frames"] or {"hitches": [], "fps": None}
