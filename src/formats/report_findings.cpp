@@ -55,12 +55,14 @@ OptionalFinding hitches_finding(const Report& report) {
   const FrameFigures figures = whole_run_figures(snapshot.frames);
   const HitchCauses& hitches = report.hitches;
   const std::string frames = counted(figures.count, "frame");
+  const Duration open = unfinished_frame(snapshot);
+  const bool is_silent = open > snapshot.frames.rules.frozen;
+  const std::string silence = fmt::format(" frame ended in the last {}.", duration_text(open));
   if (hitches.groups.empty()) {
     if (figures.measured == 0 || hitches.all > 0) return std::nullopt;
-    std::string text = fmt::format("No hitch was found in {}.", frames);
-    if (const Duration open = unfinished_frame(snapshot); open > snapshot.frames.rules.frozen)
-      text += fmt::format(" But no frame ended in the last {}.", duration_text(open));
-    return ReportFinding{"Frames", "frames", text};
+    return ReportFinding{
+        "Frames", "frames",
+        fmt::format("No hitch was found in {}.{}", frames, is_silent ? " But no" + silence : "")};
   }
   const HitchGroup& group = hitches.groups.front();
   const std::size_t worst = group.hitches.front();
@@ -71,7 +73,8 @@ OptionalFinding hitches_finding(const Report& report) {
   return ReportFinding{
       "Hitches",
       "hitches",
-      fmt::format("{} of {} {} late. {}", count_text(all), frames, all == 1 ? "was" : "were",
+      fmt::format("{}{} of {} {} late. {}", is_silent ? "No" + silence + " Before that, " : "",
+                  count_text(all), frames, all == 1 ? "was" : "were",
                   main_cause_text(all, kept, group.frames, group.late, group.name, group.hitches.size() > 1)),
       {cause_row(snapshot, *snapshot.frames.hitches[worst].episode, hitches.causes[worst])}};
 }
@@ -238,7 +241,7 @@ OptionalFinding memory_finding(const Snapshot& snapshot) {
   if (exceeds(last, first)) {
     const std::string span = duration_text(since_midway);
     text += last > midway ? fmt::format(" It gained {} over the last {}.", size(last - midway), span)
-                          : fmt::format(" It was already {} with {} to go.", size(midway), span);
+                          : fmt::format(" It did not grow over the last {}.", span);
   }
   return ReportFinding{"Memory", "graphs", text};
 }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "analysis/frames/pace.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
 #include "base/text.h"
@@ -72,7 +73,9 @@ std::string fps_text(std::optional<double> fps) {
   return fps ? fmt::format("{:.{}f}", *fps, *fps < 999.95 ? 1 : 0) : "-";
 }
 
-std::string_view expectation_text(Expectation expectation) {
+std::string_view expectation_text(Expectation expectation, Duration expected) {
+  if (expectation == Expectation::Pace && expected <= kShortestPace)
+    return "the least that rsvp expects of a frame";
   if (expectation == Expectation::Marker) return "as its markers say";
   if (expectation == Expectation::Target) return "from --target-fps";
   return expectation == Expectation::Pace ? "the program's own pace"
@@ -99,10 +102,10 @@ std::string dropped_text(const FrameFigures& figures) {
 
 std::string drops_text(double drops, unsigned threshold, std::optional<Duration> between) {
   if (!between) return "none";
-  const std::string text =
+  std::string text =
       fmt::format("{:.10g}, one every {}", std::round(drops * 100) / 100, duration_text(*between));
   if (threshold <= 1) return text;
-  return fmt::format("{} (one is {} frames dropped at once, so {} make 1.5)", text, threshold,
+  return fmt::format("{} ({} frames dropped at once count as 1, and {} as 1.5)", text, threshold,
                      1.5 * threshold);
 }
 

@@ -32,7 +32,7 @@ std::vector<std::string> query_notes(const Report& report);
 std::string own_and_total_text(const Report& report, const FunctionTally& row);
 
 std::string fps_text(std::optional<double> fps);
-std::string_view expectation_text(Expectation expectation);
+std::string_view expectation_text(Expectation expectation, Duration expected);
 std::string rate_text(const FrameFigures& figures);
 std::string lows_text(const FrameFigures& figures);
 std::string dropped_text(const FrameFigures& figures);

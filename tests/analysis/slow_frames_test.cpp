@@ -68,6 +68,32 @@ TEST(SlowStretch, OfSleepsInsideTheWorkIsLateButInDoubt) {
                           "scan > nanosleep (sleep); this may be on purpose"));
 }
 
+TEST(SlowStretch, EndsWhereAnotherFunctionTakesOver) {
+  FrameStory story;
+  story.play(80);
+  for (const char* stack : {kExplosion, "main;run;tick;pathfind"}) {
+    for (int i = 0; i < 20; ++i) story.usual_work().work(44, stack).end_frame();
+  }
+  EXPECT_THAT(story.play(10).final_causes(),
+              ElementsAre("20 frames of 48 ms each (expected 16): 44 ms more in explosion",
+                          "20 frames of 48 ms each (expected 16): 44 ms more in pathfind"));
+}
+
+TEST(SlowStretch, MayBeJustBehindThePace) {
+  FrameStory story;
+  story.play(80);
+  for (int i = 0; i < 100; ++i) story.usual_work().work(15, kExplosion).end_frame();
+  EXPECT_THAT(story.play(10).final_causes(),
+              ElementsAre("100 frames of 19 ms each (expected 16): 15 ms more in explosion"));
+}
+
+TEST(SlowStretch, AtTheStartIsNotThePace) {
+  FrameStory story;
+  for (int i = 0; i < 15; ++i) story.work(100, "main;load_chunk").end_frame();
+  EXPECT_THAT(story.play(80).final_causes(),
+              ElementsAre(testing::StartsWith("15 frames of 100 ms each (expected 16): 100 ms")));
+}
+
 TEST(ChosenPace, IsOneThatIsSpentInThePacingWait) {
   FrameStory story;
   story.play(80).play(45, 32).usual_work().work(92, kExplosion).end_frame().play(10, 32).play(90).play(6, 50);
@@ -108,6 +134,37 @@ TEST(BusyMachine, LowersNoExpectedRate) {
     for (int i = 0; i < 300; ++i) story.usual_work().lack_cpu(4 + i * 7 % 13).limit(12).end_frame();
     EXPECT_EQ(story.final_figures().expected, from_ms(16)) << calm_frames;
   }
+}
+
+TEST(BusyMachine, DoesNotMakeATimersTicksLookLikeInput) {
+  FrameStory story;
+  for (int i = 0; i < 100; ++i) {
+    const int jitter = i * 7 % 25 - 12;
+    story.usual_work().lack_cpu(22 + jitter / 2.0).wait_for_input(24 + jitter / 2.0).end_frame();
+  }
+  EXPECT_EQ(story.final_figures().hitches, 0);
+  EXPECT_NEAR(story.figures().expected / from_ms(1), 50, 1);
+}
+
+TEST(FrameLimiter, IsNotALongerRead) {
+  FrameStory story;
+  for (int i = 0; i < 120; ++i) {
+    story.work(1, "main;run;draw");
+    story.sleep(i == 100 ? 299 : 9, WaitKind::Stream, "main;run;query_server;libc.so!read");
+    story.limit(6).end_frame();
+  }
+  EXPECT_THAT(story.final_causes(),
+              ElementsAre(testing::ContainsRegex("290 ms more blocked in .*query_server")));
+}
+
+TEST(FrameLimiter, IsNeitherOfTwoLongSleeps) {
+  FrameStory story;
+  for (int i = 0; i < 120; ++i) {
+    story.work(1, "main;run;draw");
+    story.sleep(i == 100 ? 300 : 10, WaitKind::Sleep, "main;run;net;libc.so!nanosleep");
+    story.limit(5).end_frame();
+  }
+  EXPECT_THAT(story.final_causes(), ElementsAre(testing::HasSubstr("290 ms more blocked in net")));
 }
 
 TEST(FrameLimiter, IsNotTheCauseOfAFrameThatMissedItsTurn) {
@@ -156,6 +213,15 @@ TEST(SteadyLoop, IsLateWhileItsWorkRetries) {
   story.play(80).usual_work();
   for (int i = 0; i < 10; ++i) story.sleep(10, WaitKind::Sleep, "main;run;tick;connect;libc.so!nanosleep");
   EXPECT_EQ(story.end_frame().final_figures().hitches, 1);
+}
+
+TEST(SteadyLoop, IsLateButInDoubtWhileAFunctionPollsForSomething) {
+  FrameStory story;
+  story.play(80).usual_work();
+  for (int i = 0; i < 30; ++i) story.sleep(10, WaitKind::Sleep, "main;run;wait_for_server;libc.so!nanosleep");
+  EXPECT_THAT(story.end_frame().final_causes(),
+              ElementsAre("304 ms (expected 16): 300 ms more blocked in wait_for_server > nanosleep (sleep); "
+                          "this may be on purpose"));
 }
 
 TEST(SteadyTyping, IsNoFrameRate) {

@@ -56,8 +56,11 @@ ExcessTree::Times& ExcessTree::times_at(const StackWeight& weight) {
   for (; row && !node_of_.contains(row); row = snapshot_[row].parent) unexpanded.push_back(row);
   NodeId node = row ? node_of_[row] : kExcessRoot;
   for (; !unexpanded.empty(); unexpanded.pop_back()) {
-    for (const SourceFrame& frame : snapshot_.frames_of(unexpanded.back()))
+    const std::vector<SourceFrame>& frames = snapshot_.frames_of(unexpanded.back());
+    for (const SourceFrame& frame : frames) {
       node = child(node, frame.function);
+      nodes_[node.value].is_inlined = &frame != &frames.front();
+    }
     node_of_[unexpanded.back()] = node;
   }
   return nodes_[node.value].times.at(column_of(weight.activity));
@@ -191,6 +194,13 @@ Excess ExcessTree::describe(NodeId node, Activity activity) const {
   std::ranges::reverse(chain);
   const std::vector<NodeId> names = chain.empty() ? chain : nameable(chain);
   if (names.empty()) return excess;
+  // The time is given under this name, so it includes the helpers below that go unnamed.
+  if (const Times& named = at(names.back()).times.at(column_of(activity));
+      role_of(names.back()) == FunctionRole::Named && named.excess() > excess.time) {
+    excess.node = names.back();
+    excess.time = named.excess();
+    excess.samples = named.episode.samples;
+  }
 
   // The cause begins where the calls leave those of ordinary episodes. If they never do, or never were among
   // them as on a worker's thread, the innermost calls say the most.
@@ -200,13 +210,16 @@ Excess ExcessTree::describe(NodeId node, Activity activity) const {
     return at(id).ordinary() > Duration{} && role_of(id) != FunctionRole::Runtime;
   });
   const bool is_new = usual == Duration{} && branches_off;
-  if (!is_new && names.end() - first > 2) first = std::max(names.begin() + 1, names.end() - 3);
+  if (!is_new && names.end() - first > 2) first = names.end() - 3;
 
   const auto name = [&](NodeId id) { return keep_end(snapshot_[at(id).function].name, kLongestNameInCause); };
   std::vector<std::string> shown;
   std::transform(first, names.end(), std::back_inserter(shown), name);
   excess.function = at(names.back()).function;
-  excess.group = at(is_new ? *first : names.back()).function;
+  // What is inlined is often too small to name a group.
+  const auto real = std::find_if(names.rbegin(), std::reverse_iterator(first + 1),
+                                 [&](NodeId id) { return !at(id).is_inlined; });
+  excess.group = at(is_new ? *first : *real).function;
   // For a widely used helper, name its caller too.
   if (shown.size() == 1 && names.size() > 2 && is_shared_helper(first[-1], first[-2]))
     shown.insert(shown.begin(), {name(first[-2]), name(first[-1])});

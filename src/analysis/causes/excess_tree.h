@@ -64,6 +64,7 @@ class ExcessTree {
     NodeId parent;
     NodeId first_child;
     NodeId next_sibling;
+    bool is_inlined = false;
     std::array<Times, 2> times;  // running, waiting
 
     Duration ordinary() const { return times[0].ordinary + times[1].ordinary; }

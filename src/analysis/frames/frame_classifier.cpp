@@ -8,6 +8,7 @@ namespace rsvp {
 namespace {
 
 constexpr Duration kTimeToSettle = std::chrono::seconds(1);
+constexpr Duration kLongestSlowStart = std::chrono::seconds(4);
 constexpr std::size_t kFramesForAPace = 8;
 constexpr std::size_t kFramesForASlowPace = 4;  // where they take over two seconds
 constexpr std::size_t kMostPendingFrames = 4096;
@@ -56,6 +57,21 @@ const SiteWaits* longest_open_wait(const FrameWaits& waits, const std::optional<
   return longest;
 }
 
+// If the first frames end up waiting for their turns, those show the pace. The others were loading, or a
+// splash screen.
+void drop_frames_of_the_start(std::vector<FrameTimes>& frames) {
+  if (frames.size() <= kFramesForAPace) return;
+  const std::span latest = std::span(frames).last(kFramesForAPace);
+  if (UsualFrame::of(frames).spare <= kLongestYield && UsualFrame::of(latest).spare > kLongestYield)
+    frames.erase(frames.begin(), frames.end() - kFramesForAPace);
+}
+
+// A poll, a condition or a loop of sleeps may be a pause, and a steady run of sleeps a second limiter.
+bool may_be_on_purpose(const SiteWaits& waits, bool is_in_steady_run) {
+  if (waits.kind != WaitKind::Sleep) return waits.kind != WaitKind::Stream;
+  return is_in_steady_run || waits.site.other || waits.spans.size() > 1;
+}
+
 }  // namespace
 
 FrameClassifier::Frame FrameClassifier::with_waits(SeenFrame seen, const Context& context) {
@@ -84,6 +100,14 @@ void FrameClassifier::add(SeenFrame frame, const Context& context) {
   pending_.push_back(std::move(frame));
   // The first of them may be a hitch of any length.
   const Duration lasted = pending_.back().end - pending_.front().end;
+  // A program that is still loading has not shown its pace.
+  if (!pace && lasted >= kTimeToSettle && lasted < kLongestSlowStart && pending_.size() >= kFramesForAPace) {
+    const Frame recent = with_waits(pending_.end()[-static_cast<std::ptrdiff_t>(kFramesForAPace)], context);
+    const Duration waited =
+        recent.waits.time_for(SiteWaits::Purpose::Open) + recent.waits.time_for(SiteWaits::Purpose::Pacing);
+    if (waited == Duration{} && is_beyond(recent.seen.length() - recent.waits.runnable, kAssumedFrame))
+      return;
+  }
   if (pending_.size() >= kMostPendingFrames ||
       (lasted >= kTimeToSettle && pending_.size() >= kFramesForAPace) ||
       (lasted >= 2 * kTimeToSettle && pending_.size() >= kFramesForASlowPace))
@@ -114,7 +138,9 @@ bool FrameClassifier::try_pace(const std::vector<Frame>& run, const Context& con
   const Timestamp end = run.back().seen.end;
   // Another loop has another pacing wait. So has one that had no limiter until now.
   PacingWait pacing = pacing_wait_;
-  for (const Frame& frame : run) pacing.learn_from(frame.waits);
+  for (const Frame& frame : run) {
+    if (!pacing_wait_.is_contested()) pacing.learn_from(frame.waits);
+  }
   const std::optional<WaitSite>& site = pacing.site();
   const bool has_moved = site && !(pacing_wait_.site() && pacing_wait_.site()->matches(*site));
   if (has_moved && pace_.is_paced() &&
@@ -129,10 +155,12 @@ bool FrameClassifier::try_pace(const std::vector<Frame>& run, const Context& con
     if (!is_pause(spare) && !(frame.seen.has_input && is_beyond(spare.time, kAssumedFrame)))
       frames.push_back(times_of(frame.waits, spare));
   }
+  if (!pace_.expected()) drop_frames_of_the_start(frames);
   if (frames.size() < kFramesForASlowPace) return false;
-  const bool is_steady = UsualFrame::of(frames).is_steady;
-  // Frames that wait for unequal times are waiting for input.
-  if (!is_steady)
+  const UsualFrame usual = UsualFrame::of(frames);
+  const bool is_steady = usual.is_steady;
+  // Frames that wait for unequal times are waiting for input, unless a busy machine accounts for that.
+  if (!is_steady && usual.deviation > usual.runnable / 2)
     std::erase_if(frames, [](const FrameTimes& frame) { return is_beyond(frame.spare, kAssumedFrame); });
 
   const bool are_enough =
@@ -157,7 +185,9 @@ bool FrameClassifier::was_idle(const Frame& frame, const SpareTime& spare, Durat
   const bool is_one_wait = is_beyond(spare.longest, expected);
   // The user has said that the program should not sleep so long.
   if (spare.kind == WaitKind::Sleep && (from == Expectation::Marker || from == Expectation::Target))
-    return !is_brief && spare.longest < spare.time / 2;
+    return spare.spans.size() > 1 && !is_one_wait && (!is_brief || spare.longest > expected / 2);
+  // Where the waker is unknown, the thread that feeds the loop may have been stuck.
+  if (spare.kind == WaitKind::Lock && !snapshot.waits.tracing.knows_wakers) return !is_running();
   const bool ended_when_due = spare.kind == WaitKind::Event && snapshot.waits.tracing.knows_wakers;
   return !(is_running() && is_brief && is_one_wait) || ended_when_due || frame.seen.has_input;
 }
@@ -185,15 +215,20 @@ void FrameClassifier::classify(const Frame& frame, bool is_in_steady_run, const 
   result.expected = expected;
   result.runnable = std::min(frame.waits.runnable, result.length);
   result.dropped = dropped_frames(result.length, expected);
+  // Without spare time, even a little too much is no jitter.
+  const bool has_deadline = from != Expectation::Assumed && (from != Expectation::Pace || pace_.is_paced());
+  result.is_behind = is_beyond(result.length, expected) ||
+                     (has_deadline && frame.waits.sites.empty() && result.length > expected * 11 / 10);
   result.is_idle = result.after_input && result.dropped == 0;
   if (result.dropped > 0 && !result.after_input) {
-    // One poll may be a pause for input, and a steady run of sleeps a second limiter.
-    const SiteWaits* open = longest_open_wait(frame.waits, pacing_wait_.site());
     result.has_unknown_wait = is_beyond(frame.waits.unknown, expected);
-    result.is_doubtful =
-        result.has_unknown_wait ||
-        (open != nullptr && open->time > (result.length - expected) / 2 &&
-         (open->kind == WaitKind::Event || (open->kind == WaitKind::Sleep && is_in_steady_run)));
+    const SiteWaits* open = longest_open_wait(frame.waits, pacing_wait_.site());
+    const bool is_late_by_it = open != nullptr &&
+                               result.length - spare.time - result.runnable - open->time <= expected &&
+                               open->time > (result.length - expected) / 2;
+    result.is_doubtful = result.has_unknown_wait ||
+                         (is_late_by_it && may_be_on_purpose(*open, is_in_steady_run)) ||
+                         (spare.kind == WaitKind::Lock && is_beyond(spare.time, expected));
   }
   since_idle_ = result.after_input ? 0 : since_idle_ + 1;
   if (from == Expectation::Pace) pace_.follow(times_of(frame.waits, spare));

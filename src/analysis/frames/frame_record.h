@@ -22,6 +22,7 @@ struct ClassifiedFrame {
   Duration expected{};
   Duration runnable{};  // the part of its length without a CPU
   std::uint8_t dropped = 0;
+  bool is_behind = false;         // it missed the pace, if perhaps by too little to drop a frame
   bool is_idle = false;           // it waited for input first, and then was not late
   bool after_input = false;       // it waited for input first, late or not
   bool is_doubtful = false;       // it counts as late, but may have waited on purpose

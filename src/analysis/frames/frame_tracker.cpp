@@ -62,7 +62,7 @@ std::vector<Warning> FrameTracker::catch_up(Timestamp until, bool is_last, const
     classifier_->pacing_wait().mark(state, episode);
     return episode;
   };
-  const HitchStore::Context hitches{trace, episodes, record.hitches};
+  const HitchStore::Context hitches{state, trace, episodes, record.hitches};
   const FrameClassifier::Context context{
       state, episodes, [&](const SeenFrame& seen, const ClassifiedFrame& frame, Expectation expectation) {
         record.expectation = expectation;

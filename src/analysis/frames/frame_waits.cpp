@@ -122,7 +122,7 @@ bool was_program_quiet(const Snapshot& snapshot, const SiteWaits& waits) {
     for (std::size_t i = first_after(samples, span.begin); i < samples.size() && samples[i].time < span.end;
          ++i) {
       sampled += samples[i].weight;
-      if (sampled > waits.time / 8) return false;
+      if (sampled > waits.time / 3) return false;
     }
   }
   return true;

@@ -53,7 +53,7 @@ struct FrameWaits {
 FrameWaits waits_in(const Snapshot& snapshot, const EpisodeSource& episodes, ThreadId thread, Timestamp begin,
                     Timestamp end);
 
-// Whether the other threads used next to no CPU time, so that a wait cannot have been for their work.
+// Whether the other threads used little CPU time, so that a wait cannot have been for their work.
 bool was_program_quiet(const Snapshot& snapshot, const SiteWaits& waits);
 
 // Whether the stack shows a frame limiter that polls the clock.

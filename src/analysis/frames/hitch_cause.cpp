@@ -50,7 +50,8 @@ Cause explain(const Snapshot& snapshot, const Hitch& hitch) {
     const bool is_unseen = snapshot[weight.stack].location == kNoStackLocation;
     return weight.is_pacing ||
            (weight.activity == Activity::Waiting &&
-            (is_unseen || has_function_that(&FunctionClass::waits_for_display, snapshot, weight.stack)));
+            (is_unseen || weight.kind == WaitKind::Sleep ||
+             has_function_that(&FunctionClass::waits_for_display, snapshot, weight.stack)));
   };
   Episode frame = mean_frame_of(hitch);
   TypicalPath ordinary = *hitch.ordinary;
@@ -64,10 +65,11 @@ Cause explain(const Snapshot& snapshot, const Hitch& hitch) {
   }
   const Duration usual = take_out(ordinary.weights, is_pacing);
   ordinary.time -= usual;
-  facts.overrun =
-      std::min(take_out(frame, is_pacing) -
-                   usual / std::max<std::int64_t>(1, static_cast<std::int64_t>(ordinary.episodes)),
-               frame.length() - hitch.expected);
+  // A limiter may fill any part of a period, so only a longer wait has overrun.
+  if (const Duration waited = take_out(frame, is_pacing); waited > hitch.expected) {
+    const auto frames = std::max<std::int64_t>(1, static_cast<std::int64_t>(ordinary.episodes));
+    facts.overrun = std::min(waited - usual / frames, frame.length() - hitch.expected);
+  }
   return explain(snapshot, frame, hitch.expected, ordinary, facts);
 }
 

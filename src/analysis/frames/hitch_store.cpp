@@ -19,13 +19,36 @@ constexpr int kPeriodsLostInAStretch = 4;
 // A stretch is traced as a whole, so its switches must still be there. A longer one goes on as another.
 constexpr Duration kLongestStretch = std::chrono::seconds(10);
 
+// Callees included, and of the functions that say what the program was doing.
+std::map<FunctionId, Duration> time_by_function(const Snapshot& snapshot, const Episode& frame) {
+  std::map<FunctionId, Duration> times;
+  for (const PathStep& step : frame.path) {
+    for (const StackWeight& weight : step.weights) {
+      if (weight.activity == Activity::Runnable || weight.is_pacing) continue;
+      const std::vector<FunctionId> calls = functions_of(snapshot, weight.stack);
+      for (const FunctionId function : std::set(calls.begin(), calls.end())) {
+        if (snapshot.class_of(function).role == FunctionRole::Named) times[function] += weight.tally.time();
+      }
+    }
+  }
+  return times;
+}
+
 }  // namespace
 
 void HitchStore::add(const ClassifiedFrame& frame, ThreadId thread, SceneId scene, const Context& context) {
   if (!continues_stretch(frame)) end_stretch(context);
-  if (!is_beyond(frame.length, frame.expected)) return add_ordinary(frame, thread, context);
+  if (!frame.is_behind) return add_ordinary(frame, thread, context);
 
   const Timestamp begin = frame.end - frame.length;
+  const bool is_traced = frame.end - last_kept_ >= kTimeBetweenHitches && frame.dropped > 0;
+  Episode episode = is_traced ? context.trace(thread, begin, frame.end) : Episode{};
+  const std::map<FunctionId, Duration> calls = time_by_function(context.snapshot, episode);
+  const bool has_new_cause = std::ranges::any_of(calls, [&](const auto& call) {
+    return call.second > std::max(frame.length / 2, frame.expected) &&
+           !stretch_.functions.contains(call.first);
+  });
+  if (has_new_cause && !stretch_.functions.empty()) end_stretch(context);
   const Hitch one{
       nullptr,          nullptr, frame.expected, frame.dropped, scene, 1, frame.dropped > 0 ? 1U : 0U,
       frame.is_doubtful};
@@ -38,6 +61,7 @@ void HitchStore::add(const ClassifiedFrame& frame, ThreadId thread, SceneId scen
     stretch_ = {one, thread, begin};
   }
   stretch_.end = frame.end;
+  for (const auto& [function, time] : calls) stretch_.functions.insert(function);
   stretch_.runnable += frame.runnable;
   stretch_.doubtful += frame.is_doubtful ? 1 : 0;
 
@@ -48,17 +72,15 @@ void HitchStore::add(const ClassifiedFrame& frame, ThreadId thread, SceneId scen
   if (is_stretch) {
     // Tracing it anew only when it has grown by half keeps the cost linear.
     if (sum.frames >= stretch_.frames_kept * 3 / 2) keep_stretch(context);
-  } else if (frame.dropped > 0 && frame.end - last_kept_ >= kTimeBetweenHitches) {
-    keep(one, context.trace(thread, begin, frame.end), context);
+  } else if (is_traced) {
+    keep(one, std::move(episode), context);
   }
 }
 
 // A frame that stands out from the stretch is a hitch of its own, with a cause of its own. A lack of
 // CPU comes and goes by chance, and so makes no frame stand out.
 bool HitchStore::continues_stretch(const ClassifiedFrame& frame) const {
-  if (!stretch_.thread || frame.end - frame.length != stretch_.end ||
-      !is_beyond(frame.length, frame.expected))
-    return false;
+  if (!stretch_.thread || frame.end - frame.length != stretch_.end || !frame.is_behind) return false;
   const Duration expected = stretch_.sum.expected;
   const Duration mean = (stretch_.end - stretch_.begin - stretch_.runnable) / stretch_.sum.frames;
   const Duration own = frame.length - frame.runnable;

@@ -2,9 +2,11 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "analysis/frames/frame_record.h"
+#include "analysis/history/snapshot.h"
 
 namespace rsvp {
 
@@ -16,6 +18,7 @@ class HitchStore {
   static constexpr std::size_t kLatest = 100;
 
   struct Context {
+    const Snapshot& snapshot;
     std::function<Episode(ThreadId, Timestamp begin, Timestamp end)> trace;
     EpisodeSource& episodes;
     std::vector<Hitch>& hitches;
@@ -36,6 +39,7 @@ class HitchStore {
     Timestamp begin;
     Timestamp end;
     Duration runnable{};
+    std::set<FunctionId> functions;  // that its frames were seen in
     std::uint32_t doubtful = 0;
     std::uint32_t frames_kept = 0;  // how many of them its entry among the hitches covers
   };

@@ -9,8 +9,6 @@ namespace {
 
 constexpr std::size_t kPaceFrames = 60;
 constexpr std::size_t kFramesPerPaceUpdate = 8;
-// Many loops without a limiter sleep for a millisecond, to let other programs run.
-constexpr Duration kLongestYield = std::chrono::microseconds(1500);
 
 Duration quantile_of(std::vector<Duration>& times, std::size_t percent) {
   const auto nth = times.begin() + static_cast<std::ptrdiff_t>((times.size() - 1) * percent / 100);
@@ -54,12 +52,14 @@ UsualFrame UsualFrame::of(std::span<const FrameTimes> frames) {
   const Duration spare = median_of(spares);
   // A loop that sleeps for a fixed time, however long its frames take, is slower by all the time that it
   // lacks a CPU.
-  if (spare > Duration{} && deviation_of(spares) * 4 < deviation_of(lengths))
-    lengths = each([](const FrameTimes& frame) { return frame.length - frame.runnable; });
+  std::vector<Duration> own = each([](const FrameTimes& frame) { return frame.length - frame.runnable; });
+  if (spare > Duration{} && std::max(deviation_of(spares), deviation_of(own)) * 3 < deviation_of(lengths))
+    lengths = std::move(own);
   const Duration median = median_of(lengths);
   const Duration deviation = deviation_of(lengths);
   UsualFrame usual{{mean_near(lengths, median), spare, median_of(each(&FrameTimes::display)),
                     median_of(each(&FrameTimes::unknown)), median_of(each(&FrameTimes::runnable))},
+                   deviation,
                    deviation <= median / 10};
   // Where lengths scatter, as they do without a limiter, the longer ones are ordinary too.
   if (!usual.is_steady && usual.spare == Duration{})
@@ -110,7 +110,10 @@ void Pace::follow(const FrameTimes& frame) {
 
 bool Pace::take(UsualFrame frames) {
   // The allowance is for measuring. It counts from the shortest pace, so that the pace cannot creep.
-  if (usual_ && frames.length <= shortest_ * 102 / 100) {
+  // Undisturbed frames with time to spare also correct a pace that was measured on a busy machine.
+  const bool is_undisturbed =
+      frames.is_steady && frames.spare > kLongestYield && frames.runnable < frames.length / 50;
+  if (usual_ && frames.length <= shortest_ * (is_undisturbed ? 115 : 102) / 100) {
     shortest_ = std::min(shortest_, frames.length);
     usual_ = frames;
     return true;

@@ -13,6 +13,9 @@ inline constexpr Duration kAssumedFrame = Duration(std::chrono::seconds(1)) / 60
 // No display shows more, so a faster program drops no frames until it falls below this.
 inline constexpr Duration kShortestPace = Duration(std::chrono::seconds(1)) / 240;
 
+// Many loops without a limiter sleep for a millisecond, to let other programs run.
+inline constexpr Duration kLongestYield = std::chrono::microseconds(1500);
+
 struct FrameTimes {
   Duration length{};
   Duration spare{};     // in the pacing wait
@@ -23,6 +26,7 @@ struct FrameTimes {
 
 // What is usual among some frames. A few hitches do not affect it.
 struct UsualFrame : FrameTimes {
+  Duration deviation{};  // of the lengths, the median one
   bool is_steady = false;
 
   // There must be at least one.

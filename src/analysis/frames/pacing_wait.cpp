@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <span>
 
+#include "analysis/frames/frame_totals.h"
+#include "analysis/frames/pace.h"
+
 namespace rsvp {
 namespace {
 
 constexpr std::size_t kFramesThatVote = 9;
 constexpr std::size_t kSleepsOfAnIdleLoop = 3;
-constexpr std::size_t kSamplesOfWork = 100;
 
 // The calls that lead to a wait, less those that it shares with the pacing wait at its inner end. Those are
 // helpers that do the sleeping, such as SDL_Delay.
@@ -17,7 +19,10 @@ std::vector<FunctionId> callers_of(const Snapshot& snapshot, StackId wait,
   std::vector<FunctionId> calls = functions_of(snapshot, wait);
   const auto shared = std::mismatch(calls.rbegin(), calls.rend(), pacing.rbegin(), pacing.rend()).first;
   calls.erase(shared.base(), calls.end());
-  while (!calls.empty() && snapshot.class_of(calls.back()).role == FunctionRole::Runtime) calls.pop_back();
+  const auto only_sleeps = [](const FunctionClass& call) {
+    return call.role == FunctionRole::Runtime || call.is_named_as_sleep;
+  };
+  while (!calls.empty() && only_sleeps(snapshot.class_of(calls.back()))) calls.pop_back();
   return calls;
 }
 
@@ -28,19 +33,30 @@ bool starts_with_calls(std::span<const FunctionId> stack, std::span<const Functi
 }  // namespace
 
 void PacingWait::learn_from(const FrameWaits& frame) {
-  const SiteWaits* longest = nullptr;
+  const SiteWaits* best = nullptr;
+  // Only a timer can keep a pace by itself, so a real sleep goes before a longer read.
+  const auto rank = [](const SiteWaits& waits) {
+    return std::pair(waits.kind == WaitKind::Sleep && waits.time > kLongestYield, waits.time);
+  };
+  int long_sleeps = 0;
   for (const SiteWaits& waits : frame.sites) {
+    if (waits.purpose != SiteWaits::Purpose::Open || !waits.site.own) continue;
+    const bool is_sleep = waits.kind == WaitKind::Sleep;
+    if (is_sleep && waits.time >= frame.length / 5) ++long_sleeps;
     // A loop that asks a server in passing is not paced by it.
-    const bool can_pace = waits.purpose == SiteWaits::Purpose::Open && waits.site.own &&
-                          (waits.kind == WaitKind::Sleep || waits.time >= frame.length / 2);
-    if (can_pace && (longest == nullptr || waits.time > longest->time)) longest = &waits;
+    if ((is_sleep || waits.time >= frame.length / 2) && (best == nullptr || rank(waits) > rank(*best)))
+      best = &waits;
   }
-  if (longest == nullptr && frame.unknown > Duration{}) return;
+  if (best == nullptr && frame.unknown > Duration{}) return;
   if (votes_.size() == kFramesThatVote) votes_.erase(votes_.begin());
-  const WaitSite vote = votes_.emplace_back(longest != nullptr ? longest->site : WaitSite{});
-  const auto agreeing =
-      std::ranges::count_if(votes_, [&](const WaitSite& other) { return vote.matches(other); });
-  if (longest != nullptr && agreeing * 2 > std::ssize(votes_)) site_ = vote;
+  const Vote vote = votes_.emplace_back(
+      Vote{best != nullptr && long_sleeps < 2 ? best->site : WaitSite{}, long_sleeps >= 2});
+  const auto agreeing = std::ranges::count_if(votes_, [&](const Vote& other) {
+    return vote.is_contested == other.is_contested && vote.site.matches(other.site);
+  });
+  if (best == nullptr || agreeing * 2 <= std::ssize(votes_)) return;
+  is_contested_ = vote.is_contested;
+  site_ = is_contested_ ? std::nullopt : std::optional(vote.site);
 }
 
 bool PacingWait::is_loops_own(const Snapshot& snapshot, const WaitSite& site, const Episode& frames) const {
@@ -59,25 +75,17 @@ bool PacingWait::is_loops_own(const Snapshot& snapshot, const WaitSite& site, co
   return balance > Duration{};
 }
 
-// A loop that has nothing to draw sleeps again and again between its frames. Inside a function that does the
-// frames' work, that work is retrying something.
+// A loop that has nothing to draw sleeps again and again, or for one turn. If another function does the
+// sleeping, and its name does not say why, it may as well be waiting for something that the frame needs.
 bool PacingWait::is_idle_loop(const Snapshot& snapshot, const SiteWaits& waits) const {
-  if (waits.kind != WaitKind::Sleep || waits.site.other || waits.spans.size() < kSleepsOfAnIdleLoop)
+  const bool is_repeated = waits.spans.size() >= kSleepsOfAnIdleLoop;
+  if (waits.kind != WaitKind::Sleep || waits.site.other || is_contested_ ||
+      !was_program_quiet(snapshot, waits))
     return false;
-  if (!was_program_quiet(snapshot, waits)) return false;
-  if (!site_) return true;
+  if (!site_) return is_repeated;
+  if (!is_repeated && is_beyond(waits.time / std::ssize(waits.spans), kAssumedFrame)) return false;
   const std::vector<FunctionId> pacing = functions_of(snapshot, site_->own);
-  std::vector<FunctionId> callers = callers_of(snapshot, waits.site.own, pacing);
-  const auto branch = std::ranges::mismatch(callers, pacing).in1;
-  if (branch == callers.end()) return true;
-  callers.erase(branch + 1, callers.end());
-
-  const auto& samples = snapshot.cpu.recent;
-  const std::size_t end = first_after(samples, waits.spans.front().begin);
-  std::size_t inside = 0;
-  for (std::size_t i = end - std::min(end, kSamplesOfWork); i < end; ++i)
-    inside += starts_with_calls(functions_of(snapshot, samples[i].stack), callers) ? 1 : 0;
-  return inside <= kSamplesOfWork / 10;
+  return starts_with_calls(pacing, callers_of(snapshot, waits.site.own, pacing));
 }
 
 SpareTime PacingWait::spare_time(const Snapshot& snapshot, const FrameWaits& frame) const {
@@ -104,7 +112,8 @@ void PacingWait::mark(const Snapshot& snapshot, Episode& frame) const {
     for (StackWeight& weight : step.weights) {
       if (weight.activity == Activity::Running)
         weight.is_pacing = is_spinning_limiter(snapshot, weight.stack);
-      if (weight.activity != Activity::Waiting) continue;
+      // A wait for a thread that is not known may have been for its work.
+      if (weight.activity != Activity::Waiting || weight.kind == WaitKind::Lock) continue;
       weight.is_pacing = (site_ && (weight.stack == site_->own || weight.stack == site_->other)) ||
                          (weight.kind == WaitKind::Event && waits_for_input(snapshot, weight.stack));
     }
@@ -112,7 +121,7 @@ void PacingWait::mark(const Snapshot& snapshot, Episode& frame) const {
 }
 
 void PacingWait::move_stacks(const StackMove& move) {
-  for (WaitSite& vote : votes_) vote = {move(vote.own), move(vote.other)};
+  for (Vote& vote : votes_) vote.site = {move(vote.site.own), move(vote.site.other)};
   if (site_) site_ = {move(site_->own), move(site_->other)};
 }
 

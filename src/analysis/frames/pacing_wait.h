@@ -29,12 +29,20 @@ class PacingWait {
   void mark(const Snapshot& snapshot, Episode& frame) const;
 
   const std::optional<WaitSite>& site() const { return site_; }
+  // Whether the frames sleep for long in two places. Either may be the limiter, so neither is trusted.
+  bool is_contested() const { return is_contested_; }
   void move_stacks(const StackMove& move);
 
  private:
+  struct Vote {
+    WaitSite site;  // empty for a frame that hardly waited
+    bool is_contested = false;
+  };
+
   bool is_idle_loop(const Snapshot& snapshot, const SiteWaits& waits) const;
 
-  std::vector<WaitSite> votes_;  // of the latest frames, oldest first; empty for one that hardly waited
+  std::vector<Vote> votes_;  // of the latest frames, oldest first
+  bool is_contested_ = false;
   std::optional<WaitSite> site_;
 };
 

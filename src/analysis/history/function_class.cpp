@@ -43,6 +43,10 @@ constexpr auto kLimiterWords =
     std::to_array<std::string_view>({"limit", "Limit", "throttle", "Throttle", "pacing", "Pacing", "pacer",
                                      "Pacer", "next_frame", "NextFrame"});
 
+constexpr auto kSleepWords =
+    std::to_array<std::string_view>({"sleep", "Sleep", "delay", "Delay", "idle", "Idle", "pause", "Pause",
+                                     "for_change", "ForChange", "for_redraw", "ForRedraw"});
+
 constexpr auto kMutexCalls =
     std::to_array<std::string_view>({"pthread_mutex_", "pthread_rwlock_", "mtx_lock", "lll_lock_wait",
                                      "mutex::lock", "Mutex::lock", "RwLock::"});
@@ -119,6 +123,7 @@ FunctionClass classify(const Function& function, const Module& module) {
       .waits_for_reply = contains_any(name, kReplyCalls),
       .polls_clock = contains_any(name, kClockCalls) || module.name == "[vdso]",
       .is_named_as_limiter = contains_any(name, kLimiterWords) || name == "pace",
+      .is_named_as_sleep = contains_any(name, kSleepWords) || name.starts_with("nap"),
       .locks_mutex = contains_any(name, kMutexCalls),
       .joins_thread = contains_any(name, kJoinCalls),
       .has_no_timeout =

@@ -40,7 +40,8 @@ struct FunctionClass {
   bool waits_for_reply = false;      // from another process, even if it runs an event loop meanwhile
   bool polls_clock = false;
   bool is_named_as_limiter = false;  // of the frame rate
-  bool locks_mutex = false;          // or a reader-writer lock
+  bool is_named_as_sleep = false;
+  bool locks_mutex = false;  // or a reader-writer lock
   bool joins_thread = false;
   bool has_no_timeout = false;  // only another thread can end its wait
 };

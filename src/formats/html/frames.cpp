@@ -29,7 +29,8 @@ Markup frame_facts(const FrameRecord& record, const FrameFigures& figures) {
   if (figures.fps) {
     facts.add("<dt>Rate<dd>{}\n<dt>Lows<dd>{}\n", rate_text(figures), lows_text(figures));
   }
-  facts.add("<dt>Expected<dd>{}, {}\n", length_text(figures.expected), expectation_text(record.expectation));
+  facts.add("<dt>Expected<dd>{}, {}\n", length_text(figures.expected),
+            expectation_text(record.expectation, figures.expected));
   facts.add("<dt>Lengths<dd>median {}, p95 {}, p99 {}, longest {}; {} slow, {} frozen\n",
             length_text(figures.median), milliseconds_text(figures.p95), milliseconds_text(figures.p99),
             milliseconds_text(figures.longest), count_text(figures.slow), count_text(figures.frozen));

@@ -22,7 +22,7 @@ void write_frame_figures(TextPage& page, const FrameRecord& record, const FrameF
     page.line("  Lows         {}", lows_text(figures));
   }
   page.line("  Expected     {} ms, {}", milliseconds_text(figures.expected),
-            expectation_text(record.expectation));
+            expectation_text(record.expectation, figures.expected));
   page.line("  Lengths      median {} ms, p95 {}, p99 {}, longest {}; {} slow, {} frozen",
             milliseconds_text(figures.median), milliseconds_text(figures.p95), milliseconds_text(figures.p99),
             milliseconds_text(figures.longest), count_text(figures.slow), count_text(figures.frozen));

@@ -127,7 +127,7 @@ std::string fps_text(std::optional<double> fps) {
 Phrase rate_phrase(const View& view) {
   const FramesView& frames = *view.frames;
   const FrameFigures& shown = view.is_recording ? frames.run : frames.latest;
-  if (frames.run.measured == 0) return label("no frame yet");
+  if (frames.run.measured == 0) return label(frames.run.count > 0 ? "finding the pace" : "no frame yet");
   if (frames.silent_for && !view.is_recording)
     return label("no frame for ") + figure(duration_text(*frames.silent_for));
   if (!shown.fps) return label("drawing on demand");

@@ -14,7 +14,7 @@ static void start_jitdump(const char* folder) {
   char path[4096];
   snprintf(path, sizeof path, "%s/jit-%d.dump", folder, getpid());
   listings = fopen(path, "w+");
-  mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(listings), 0);
+  if (mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(listings), 0) == MAP_FAILED) _exit(1);
   const uint32_t header[10] = {0x4A695444, 1, sizeof header, 62, 0, (uint32_t)getpid()};
   fwrite(header, sizeof header, 1, listings);
 }

@@ -8,12 +8,12 @@
 #include "../target.h"
 
 int main(int count, char** arguments) {
-  enum { kUser = 65534 };
+  enum { User = 65534 };
   const int device = open("/dev/fuse", O_RDWR);
   char text[96];
-  snprintf(text, sizeof text, "fd=%d,rootmode=40000,user_id=%d,group_id=%d", device, kUser, kUser);
+  snprintf(text, sizeof text, "fd=%d,rootmode=40000,user_id=%d,group_id=%d", device, User, User);
   if (count < 4 || mount("image", arguments[2], "fuse", MS_RDONLY, text) != 0) return 77;
-  if (setgid(kUser) != 0 || setuid(kUser) != 0) return 1;
+  if (setgid(User) != 0 || setuid(User) != 0) return 1;
   if (fork() == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     snprintf(text, sizeof text, "/dev/fd/%d", device);
