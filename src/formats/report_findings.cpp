@@ -241,7 +241,7 @@ OptionalFinding memory_finding(const Snapshot& snapshot) {
   if (exceeds(last, first)) {
     const std::string span = duration_text(since_midway);
     text += last > midway ? fmt::format(" It gained {} over the last {}.", size(last - midway), span)
-                          : fmt::format(" It did not grow over the last {}.", span);
+                          : fmt::format(" It ended no larger than it was {} earlier.", span);
   }
   return ReportFinding{"Memory", "graphs", text};
 }

@@ -190,7 +190,8 @@ TEST(Findings, SayHowTheResidentSizeChanged) {
       ElementsAre("The resident size grew from 10 MB to 50 MB. It gained 20 MB over the last 2.0 s."));
   EXPECT_THAT(
       memory_finding_for({10, 50, 50, 50, 50}),
-      ElementsAre("The resident size grew from 10 MB to 50 MB. It did not grow over the last 2.0 s."));
+      ElementsAre(
+          "The resident size grew from 10 MB to 50 MB. It ended no larger than it was 2.0 s earlier."));
   EXPECT_THAT(memory_finding_for({50, 90, 20}),
               ElementsAre("The resident size fell from 50 MB to 20 MB, with a peak of 90 MB."));
   EXPECT_THAT(memory_finding_for({50, 50, 50}),
