@@ -23,6 +23,7 @@ APART void only() {
   sink = 2;
 }
 void weak_name() __attribute__((weak, alias("only")));
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): as libc names its aliases
 void __inner_name() __attribute__((alias("only")));
 }
 
