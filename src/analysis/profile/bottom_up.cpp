@@ -19,13 +19,13 @@ class TreeInverter {
     walks_.emplace_back();
     start_walks(top_down, false);
     if (baseline != nullptr) start_walks(*baseline, true);
-    pending_.push({0, CallTree::kRoot, 0});
+    pending_.push({CallTree::kRoot});
   }
 
   BottomUpTree invert(std::size_t most_nodes) && {
     for (std::size_t done = 0, steps = 0;
          !pending_.empty() && done < most_nodes && steps < kMostBottomUpSteps; ++done) {
-      const Pending next = pending_.top();
+      const RankedNode next = pending_.top();
       pending_.pop();
       steps += walks_[next.node.value].size();
       add_callers(next);
@@ -39,15 +39,6 @@ class TreeInverter {
     NodeId from;
     NodeId at;
     bool is_baseline = false;
-  };
-  struct Pending {
-    double priority = 0;
-    NodeId node;
-    unsigned depth = 0;
-
-    bool operator<(const Pending& other) const {
-      return std::pair(priority, other.node) < std::pair(other.priority, node);
-    }
   };
   struct Caller {
     FunctionId function;
@@ -63,7 +54,7 @@ class TreeInverter {
     }
   }
 
-  void add_callers(const Pending& callee) {
+  void add_callers(const RankedNode& callee) {
     std::vector<CallNode>& nodes = result_.tree.nodes;
     std::map<FunctionId, Caller> by_function;
     for (const Walk& walk : std::exchange(walks_[callee.node.value], {})) {
@@ -93,7 +84,7 @@ class TreeInverter {
       previous = id;
       result_.before.push_back(caller.before);
       walks_.push_back(std::move(caller.walks));
-      pending_.push({drawing_priority(caller.total, callee.depth + 1), id, callee.depth + 1});
+      pending_.push(RankedNode::of(result_.tree, id, callee.depth + 1));
     }
   }
 
@@ -101,15 +92,15 @@ class TreeInverter {
   const CallTree* baseline_;
   BottomUpTree result_;
   std::vector<std::vector<Walk>> walks_;  // by NodeId; emptied once the node has its callers
-  std::priority_queue<Pending> pending_;
+  std::priority_queue<RankedNode> pending_;
 };
 
 }  // namespace
 
-double drawing_priority(const Tally& total, unsigned depth) {
+RankedNode RankedNode::of(const CallTree& tree, NodeId node, unsigned depth) {
   constexpr double kDepthThatQuartersPriority = 64;
   const double penalty = kDepthThatQuartersPriority + depth;
-  return static_cast<double>(total.weight) / (penalty * penalty);
+  return {node, depth, static_cast<double>(tree[node].total.weight) / (penalty * penalty)};
 }
 
 BottomUpTree bottom_up_tree(const CallTree& top_down, const CallTree* baseline, std::size_t most_nodes) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "analysis/profile/call_tree.h"
@@ -13,9 +14,18 @@ struct BottomUpTree {
   std::vector<Tally> before;  // by NodeId: the baseline's total for the same path
 };
 
-// How much a node deserves to be drawn. Depth discounts weight, so that a few deep recursions cannot use up
-// a limit on nodes.
-double drawing_priority(const Tally& total, unsigned depth);
+// A node, ordered by how much it deserves to be drawn. Depth discounts weight, so that a few deep recursions
+// cannot use up a limit on nodes.
+struct RankedNode {
+  NodeId node;
+  unsigned depth = 0;
+  double priority = 0;
+
+  static RankedNode of(const CallTree& tree, NodeId node, unsigned depth);
+  bool operator<(const RankedNode& other) const {
+    return std::pair(priority, other.node) < std::pair(other.priority, node);
+  }
+};
 
 // Turned over in full, a tree can grow with the square of its depth. So only the `most_nodes` of the highest
 // priority get their callers. `baseline` may be null.

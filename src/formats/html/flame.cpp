@@ -20,23 +20,14 @@ constexpr OutlineLimits kCallTreeLimits{.min_share = 0.01, .max_rows = 80};
 
 // The nodes to draw, each after its parent.
 std::vector<NodeId> top_nodes(const CallTree& tree, std::size_t most) {
-  struct Candidate {
-    double priority = 0;
-    NodeId node;
-    unsigned depth = 0;
-
-    bool operator<(const Candidate& other) const {
-      return std::pair(priority, other.node) < std::pair(other.priority, node);
-    }
-  };
-  std::priority_queue<Candidate> candidates;
+  std::priority_queue<RankedNode> candidates;
   const auto offer = [&](NodeId node, unsigned depth) {
-    if (node) candidates.push({drawing_priority(tree[node].total, depth), node, depth});
+    if (node) candidates.push(RankedNode::of(tree, node, depth));
   };
   std::vector<NodeId> nodes;
   offer(CallTree::kRoot, 0);
   while (!candidates.empty() && nodes.size() < most) {
-    const Candidate best = candidates.top();
+    const RankedNode best = candidates.top();
     candidates.pop();
     nodes.push_back(best.node);
     offer(tree[best.node].first_child, best.depth + 1);
