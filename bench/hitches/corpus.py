@@ -34,7 +34,8 @@ def small(program: str, *arguments: str, loaded: bool = False, user: bool = Fals
 def real(name: str, fps: float, *command: str, typed: bool = False) -> list[Case]:
     return [
         Case(name + suffix, command, loaded, user, 1000 / fps, typed)
-        for suffix, loaded, user in (("", False, False), ("-loaded", True, False), ("-user", False, True))
+        for suffix, loaded, user in (
+            ("", False, False), ("-loaded", True, False), ("-user", False, True), ("-loaded-user", True, True))
     ]
 
 
@@ -47,7 +48,11 @@ CASES = [
     *(small("game", limiter, "hitches", loaded=True) for limiter in ("deadline", "fixed", "poll", "none")),
     small("game", "deadline", "hitches", loaded=True, user=True),
     *(small("game", limiter, "heavy") for limiter in ("deadline", "grid", "spin-grid", "vsync", "none")),
-    *(small("game", limiter, "heavy", loaded=True) for limiter in ("deadline", "grid")),
+    *(small("game", limiter, "heavy", loaded=True) for limiter in ("deadline", "grid", "vsync")),
+    small("game", "grid", "heavy", loaded=True, user=True),
+    *(small("game", "plain-spin", script) for script in ("hitches", "rates", "dips")),
+    *(small("game", "deadline", script, user=user) for script in ("skips", "skips-at-once") for user in (False, True)),
+    small("game", "none", "capped-later", loaded=True),
     *(small("game", limiter, "dips") for limiter in ("deadline", "fixed", "grid", "poll", "spin", "timer")),
     small("game", "deadline", "dips", user=True),
     small("game", "deadline", "dips", loaded=True),
@@ -72,10 +77,11 @@ CASES = [
     small("game", "vsync", "display"),
     small("game", "catch-up", "freeze"),
     small("game", "naps", "nothing-to-draw", user=True),
-    *(small("editor", wait) for wait in ("timer", "late")),
+    *(small("editor", wait) for wait in ("timer", "late", "blinks")),
     small("game", "vsync", "dips"),
     small("game", "grid", "heavy", user=True),
-    *(small("game", limiter, "server") for limiter in ("deadline", "poll")),
+    *(small("game", limiter, "server") for limiter in ("deadline", "poll", "naps", "timer")),
+    small("game", "poll", "server", user=True),
     *(small("editor", wait, user=user) for wait in EDITORS for user in (False, True)),
     small("editor", "poll", loaded=True),
     *real("sdl-doom", 35, "/usr/games/chocolate-doom", "-iwad", "/usr/share/games/doom/freedoom1.wad",

@@ -37,6 +37,11 @@ OWN_FRAME static void fakeSwapBuffers(double ms) {  // NOLINT(readability-identi
         &(struct timespec){.tv_nsec = (long)(ms * 1e6)}, NULL);
 }
 
+// Its name does not say that it is a limiter.
+OWN_FRAME static void finish_turn(void) {
+  while (now_ms() < due) continue;
+}
+
 OWN_FRAME static void limit_rate(void) {
   const double now = now_ms();
   due += period;
@@ -64,6 +69,15 @@ OWN_FRAME static void limit_rate(void) {
   }
   if (overrun > 0) due = now_ms();
   overrun = 0;
+}
+
+INLINED void end_turn(void) {
+  if (!is("plain-spin")) {
+    limit_rate();
+    return;
+  }
+  due = due + period > now_ms() ? due + period : now_ms();
+  finish_turn();
 }
 
 OWN_FRAME static void present(void) {
@@ -294,19 +308,36 @@ static void be_clean(void) {
   is_dirty = 0;
 }
 
+static int one_turn_in = 1;
+
+static void draw_seldom(void) {
+  one_turn_in = 4;
+}
+
+static void draw_always(void) {
+  one_turn_in = 1;
+}
+
 OWN_FRAME static void play(const struct Act* act) {
   for (; act->frames > 0; ++act) {
     if (act->begin != NULL) act->begin();
-    const double began = now_ms();
+    double began = now_ms();
     for (int frame = 0; frame < act->frames;) {
       const double since = now_ms();
       if (!is_dirty) nap_until_dirty(100 + rand() % 500);
       is_dirty = 1;
+      if (one_turn_in > 1 && rand() % one_turn_in != 0) {
+        sleep_ms(period);
+        note_idle(since);
+        due = now_ms();
+        if (frame == 0) began = due;
+        continue;
+      }
       if (ticks_to_skip == 0) {
         update(act->stall, act->ms);
         draw();
       }
-      limit_rate();
+      end_turn();
       if (ticks_to_skip > 0) {
         --ticks_to_skip;
         note_idle(since);
@@ -362,6 +393,11 @@ static const struct {
      {CALM(70), AFTER(skip_ticks, 20), AFTER(skip_ticks, 1), AFTER(skip_ticks, 3), AFTER(be_clean, 20),
       HITCH(autosave, 40, "autosave"), AFTER(be_clean, 1), AFTER(be_clean, 2), AFTER(wait_for_change, 20),
       HITCH(scan_devices, 80, "scan_devices"), AFTER(skip_ticks, 10), END}},
+    {"skips",
+     60,
+     3,
+     {CALM(70), AFTER(draw_seldom, 40), HITCH(autosave, 40, "autosave"), AFTER(draw_always, 30), END}},
+    {"skips-at-once", 30, 3, {AFTER(draw_seldom, 30), AFTER(draw_always, 40), END}},
     {"scenes",
      60,
      4,
@@ -431,8 +467,8 @@ static const struct {
     {"server",
      5,
      9,
-     {CALM(10), SLOW(1, autosave, 400, "autosave"), CALM(4), SLOW(1, ask_server, 500, "ask_server"), CALM(4),
-      END}},
+     {CALM(14), SLOW(1, autosave, 400, "autosave"), CALM(4), SLOW(1, ask_server, 500, "ask_server"), CALM(4),
+      SLOW(1, autosave, 100, NULL), CALM(2), END}},
 };
 
 int main(int argc, char** argv) {

@@ -2,7 +2,7 @@
 """Scores rsvp's hitches against programs with planted truth. Run it as root on a quiet machine.
 
 It installs what it needs and builds rsvp, unless RSVP_BUILD names a build folder. Recording all cases takes about
-10 minutes. The recordings are kept, so a change to the analysis is scored in seconds.
+15 minutes. The recordings are kept, so a change to the analysis is scored in seconds.
 """
 
 import argparse
@@ -20,7 +20,7 @@ import corpus
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("RSVP_BUILD", ROOT / "build")).resolve()
-LIMITERS = ("limit_rate", "run_timer", "I_Sleep", "av_usleep", "g_main_context_iteration")
+LIMITERS = ("limit_rate", "finish_turn", "run_timer", "I_Sleep", "av_usleep", "g_main_context_iteration")
 
 Span = tuple[float, float]
 

@@ -6,8 +6,11 @@
 namespace rsvp::test {
 namespace {
 
+using testing::Contains;
 using testing::ElementsAre;
+using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::StartsWith;
 
 constexpr const char* kExplosion = "main;run;tick;explosion";
 
@@ -120,11 +123,117 @@ TEST(ChosenPace, MayBeSpentInALimiterThatSpins) {
   EXPECT_THAT(story.final_causes(), IsEmpty());
 }
 
-TEST(ChosenPace, IsNotOneOfWorkThatReadsTheClock) {
+TEST(ChosenPace, MayBeSpentInASpinThatHasNoTellingName) {
   FrameStory story;
   for (int i = 0; i < 140; ++i)
-    story.usual_work().work(i < 80 ? 13 : 30, "main;run;simulate;libc.so!clock_gettime").end_frame();
+    story.usual_work().work(i < 80 ? 13 : 29, "main;run;finish;libc.so!clock_gettime").end_frame();
+  EXPECT_THAT(story.final_causes(), IsEmpty());
+}
+
+TEST(ChosenPace, IsNotOneOfWorkThatReadsTheClock) {
+  FrameStory story;
+  for (int i = 0; i < 140; ++i) {
+    story.work(4, "main;run;draw;libc.so!clock_gettime");
+    story.work(i < 80 ? 13 : 30, "main;run;simulate;libc.so!clock_gettime").end_frame();
+  }
   EXPECT_EQ(story.final_figures().dropped, 60);
+}
+
+TEST(ChosenPace, IsNotOneOfASpinThatOrdinaryFramesDoNotMake) {
+  FrameStory story;
+  for (int i = 0; i < 300; ++i) story.usual_work().end_frame();
+  for (int i = 0; i < 60; ++i)
+    story.usual_work().work(30, "main;run;explode;libc.so!clock_gettime").end_frame();
+  EXPECT_THAT(story.final_causes(), ElementsAre(HasSubstr("30 ms more in explode")));
+}
+
+TEST(ChosenPace, MayBeThatOfALevelAfterAShortUncappedMenu) {
+  FrameStory story;
+  for (int i = 0; i < 100; ++i) story.work(1, "main;run;menu").end_frame();
+  for (int i = 0; i < 60; ++i) story.work(20, "main;run;tick;draw").limit(13).end_frame();
+  EXPECT_THAT(story.final_causes(), IsEmpty());
+}
+
+TEST(FrameLimiter, ThatSpinsToAGridIsNotTheCause) {
+  FrameStory story;
+  const std::string spin = "main;run;finish;libc.so!clock_gettime";
+  for (int i = 0; i < 100; ++i) story.work(12, "main;run;tick;draw").work(4, spin).end_frame();
+  story.work(12, "main;run;tick;draw").work(6, "main;run;tick;autosave").work(14, spin).end_frame();
+  EXPECT_THAT(story.final_causes(), ElementsAre("32 ms (expected 16): 6 ms more in autosave"));
+}
+
+TEST(SlowStretch, JustBehindThePaceDoesNotRaiseIt) {
+  FrameStory story;
+  story.play(80);
+  for (int i = 0; i < 140; ++i) story.usual_work().work(14, kExplosion).end_frame();
+  EXPECT_EQ(story.final_figures().expected, from_ms(16));
+}
+
+TEST(SteadyLoop, IsLateButInDoubtIfAnUnknownThreadFeedsItLate) {
+  FrameStory story;
+  story.add(WaitTracingChanged{{WaitTracing::Source::Stacks, false}});
+  for (int i = 0; i < 100; ++i)
+    story.sleep(i == 90 ? 200 : 12, WaitKind::Lock, "main;run;take;libc.so!sem_wait")
+        .usual_work()
+        .end_frame();
+  EXPECT_THAT(story.final_causes(), ElementsAre(HasSubstr("this may be on purpose")));
+}
+
+TEST(FrameLimiter, IsNotTheOneOfTwoLongSleepsThatGrows) {
+  FrameStory story;
+  for (int i = 0; i < 150; ++i) {
+    const bool is_slow = i >= 80 && i < 110;
+    story.work(1, "main;run;tick")
+        .sleep(is_slow ? 55 : 10, WaitKind::Sleep, "main;run;query;libc.so!nanosleep");
+    if (!is_slow) story.limit(5);
+    story.end_frame();
+  }
+  EXPECT_THAT(story.final_causes(), ElementsAre(StartsWith("30 frames of 56 ms each (expected 16)")));
+}
+
+TEST(SlowTicks, OfAPollAreAPace) {
+  FrameStory story;
+  for (int i = 0; i < 30; ++i) {
+    const int work = i == 20 ? 100 : i == 25 ? 400 : 10;
+    story.work(work, "main;run;tick");
+    if (work < 200) story.sleep(200 - work, WaitKind::Event, "main;run;serve;libc.so!poll");
+    story.end_frame();
+  }
+  EXPECT_THAT(story.final_causes(), ElementsAre(StartsWith("400 ms (expected 200)")));
+}
+
+TEST(SlowTicks, AreOverWhenInputComesBetweenThem) {
+  FrameStory story;
+  const auto poll = [&](double ms) { story.sleep(ms, WaitKind::Event, "main;run;next;libc.so!poll"); };
+  for (int i = 0; i < 12; ++i) {
+    poll(496);
+    story.usual_work().end_frame();
+  }
+  poll(130);
+  story.usual_work().work(80, "main;run;reflow").end_frame();
+  EXPECT_THAT(story.final_causes(), ElementsAre(StartsWith("84 ms (expected 16.7)")));
+}
+
+TEST(BusyMachine, DoesNotMakeAMultipleOfAGridThePace) {
+  FrameStory story;
+  for (int i = 0; i < 90; ++i) {
+    const bool misses_two = i % 3 == 0;
+    story.work(12, "main;run;tick;draw").lack_cpu(misses_two ? 24 : 12);
+    if (i == 60) story.work(32, "main;run;tick;autosave");
+    story.limit(misses_two ? 12 : 8).end_frame();
+  }
+  EXPECT_THAT(story.final_causes(), Contains(HasSubstr("(expected 16): 32 ms more in autosave")));
+}
+
+TEST(SteadyLoop, IsIdleInTheTurnsThatItSkips) {
+  FrameStory story;
+  story.play(80);
+  for (const int skipped : {1, 1, 1, 1, 1, 3, 0, 2, 7, 1, 4, 2, 2, 0, 5, 1, 3, 9, 2}) {
+    for (int i = 0; i < skipped; ++i) story.sleep(16, WaitKind::Sleep, "main;run;libc.so!nanosleep");
+    story.play(1);
+  }
+  story.usual_work().work(30, "main;run;tick;autosave").end_frame().play(5);
+  EXPECT_THAT(story.final_causes(), ElementsAre(StartsWith("34 ms (expected 16)")));
 }
 
 TEST(BusyMachine, LowersNoExpectedRate) {
@@ -138,9 +247,12 @@ TEST(BusyMachine, LowersNoExpectedRate) {
 
 TEST(BusyMachine, DoesNotMakeATimersTicksLookLikeInput) {
   FrameStory story;
+  int since_tick = 0;
   for (int i = 0; i < 100; ++i) {
-    const int jitter = i * 7 % 25 - 12;
-    story.usual_work().lack_cpu(22 + jitter / 2.0).wait_for_input(24 + jitter / 2.0).end_frame();
+    story.wait_for_input(50 - since_tick);
+    const int starved = 10 + i * 7 % 25;
+    story.lack_cpu(starved).usual_work().end_frame();
+    since_tick = starved + 4;
   }
   EXPECT_EQ(story.final_figures().hitches, 0);
   EXPECT_NEAR(story.figures().expected / from_ms(1), 50, 1);

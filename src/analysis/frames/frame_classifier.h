@@ -1,26 +1,14 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <optional>
 #include <vector>
 
 #include "analysis/frames/pace.h"
 #include "analysis/frames/pacing_wait.h"
+#include "analysis/frames/seen_frame.h"
 
 namespace rsvp {
-
-struct SeenFrame {
-  ThreadId thread;
-  Timestamp begin;
-  Timestamp end;
-  Duration marked{};  // the length that its marker expected; zero if none
-  std::shared_ptr<const std::vector<SceneId>> scenes;
-  bool starts_with_its_work = false;  // the call that ended the last frame also draws or serves
-  bool has_input = false;
-
-  Duration length() const { return end - begin; }
-};
 
 // Decides how long each frame should have taken, and whether it was late or idle. One principle decides: a
 // long frame is late, unless it spent the extra time in the loop's pacing wait. If it did, the program had
@@ -53,18 +41,22 @@ class FrameClassifier {
     FrameWaits waits;
   };
 
+  // What the frames that were pending together turned out to be.
+  enum class Run : std::uint8_t { Uneven, Steady, NewPace };
+
   static Frame with_waits(SeenFrame seen, const Context& context);
   // Whether the latest frames followed each other without a pause.
   bool is_running() const;
-  bool try_pace(const std::vector<Frame>& run, const Context& context);
+  Run try_pace(const std::vector<Frame>& run, const Context& context);
   bool was_idle(const Frame& frame, const SpareTime& spare, Duration expected, Expectation from,
                 const Snapshot& snapshot) const;
-  void classify(const Frame& frame, bool is_in_steady_run, const Context& context);
+  void classify(const Frame& frame, Run run, const Context& context);
 
   std::optional<Duration> target_;
   Pace pace_;
   PacingWait pacing_wait_;
   std::vector<SeenFrame> pending_;
+  std::optional<Timestamp> last_turn_;
   std::size_t since_idle_ = 0;  // frames
 };
 

@@ -21,12 +21,16 @@ struct ClassifiedFrame {
   Duration length{};  // since the frame before, or since it last waited for input
   Duration expected{};
   Duration runnable{};  // the part of its length without a CPU
+  Duration turn{};      // and the part, up to one period, in which it waited for its turn
   std::uint8_t dropped = 0;
   bool is_behind = false;         // it missed the pace, if perhaps by too little to drop a frame
   bool is_idle = false;           // it waited for input first, and then was not late
   bool after_input = false;       // it waited for input first, late or not
   bool is_doubtful = false;       // it counts as late, but may have waited on purpose
   bool has_unknown_wait = false;  // it is doubtful because rsvp did not see what it waited for
+
+  // A lack of CPU comes and goes by chance, and so does the wait for a turn that it makes the frame miss.
+  Duration own_time() const { return length - runnable - turn; }
 };
 
 // One late frame, or a slow stretch of several.

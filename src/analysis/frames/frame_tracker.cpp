@@ -128,7 +128,7 @@ void FrameTracker::end_frame(Timestamp time, const FrameEnded& event, const Fram
   // A frame end that arrives after a later one has no length.
   if (last_end_ && time >= *last_end_) {
     classifier_->add({event.thread, *last_end_, time, std::min(event.expected, kLongestExpected),
-                      std::move(scenes), source == FrameSource::Kind::Function, has_input_},
+                      std::move(scenes), source, has_input_},
                      context);
   } else {
     ++totals_.unmeasured;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/frames/spinning_limiter.h"
 #include "analysis/waits/wait_purpose.h"
 
 namespace rsvp {
@@ -46,28 +47,13 @@ void add_wait(FrameWaits& frame, const WaitSite& site, WaitKind kind, const Site
 // Without root, only some waits get a stack. The others are taken for repeats of one that is about as long.
 void add_stackless_wait(FrameWaits& frame, const SiteWaits::Span& span) {
   const auto alike = std::ranges::find_if(frame.sites, [&](const SiteWaits& waits) {
-    const Duration mean = waits.time / std::ssize(waits.spans);
-    return span.length() > mean / 2 && span.length() < mean * 2;
+    return span.length() > waits.mean() / 2 && span.length() < waits.mean() * 2;
   });
   if (alike == frame.sites.end()) {
     frame.unknown += span.length();
   } else {
     add_span(*alike, span);
   }
-}
-
-// A sample does not say when the spinning began, so it is placed at the end of the frame.
-void add_spinning(FrameWaits& frame, const Snapshot& snapshot, ThreadId thread, Timestamp begin,
-                  Timestamp end) {
-  Duration spun{};
-  const auto& samples = snapshot.cpu.recent;
-  for (std::size_t i = first_after(samples, begin); i < samples.size() && samples[i].time <= end; ++i) {
-    if (samples[i].thread == thread && is_spinning_limiter(snapshot, samples[i].stack))
-      spun += samples[i].weight;
-  }
-  spun = std::min(spun, end - begin);
-  if (spun > Duration{})
-    frame.sites.push_back({{}, WaitKind::Sleep, Purpose::Pacing, {{end - spun, end}}, spun});
 }
 
 }  // namespace
@@ -128,10 +114,24 @@ bool was_program_quiet(const Snapshot& snapshot, const SiteWaits& waits) {
   return true;
 }
 
-// Work that reads the clock is no limiter, and nor is any function that only has such a name.
-bool is_spinning_limiter(const Snapshot& snapshot, StackId stack) {
-  return has_function_that(&FunctionClass::polls_clock, snapshot, stack, 2) &&
-         has_function_that(&FunctionClass::is_named_as_limiter, snapshot, stack, 6);
+std::vector<FunctionId> callers_of(const Snapshot& snapshot, StackId wait, StackId other) {
+  std::vector<FunctionId> calls = functions_of(snapshot, wait);
+  const std::vector<FunctionId> others = functions_of(snapshot, other);
+  const auto shared = std::mismatch(calls.rbegin(), calls.rend(), others.rbegin(), others.rend()).first;
+  calls.erase(shared.base(), calls.end());
+  const auto only_sleeps = [](const FunctionClass& call) {
+    return call.role == FunctionRole::Runtime || call.is_named_as_sleep;
+  };
+  while (!calls.empty() && only_sleeps(snapshot.class_of(calls.back()))) calls.pop_back();
+  return calls;
+}
+
+bool starts_with_calls(std::span<const FunctionId> stack, std::span<const FunctionId> calls) {
+  return calls.size() <= stack.size() && std::ranges::equal(stack.first(calls.size()), calls);
+}
+
+bool is_made_by_loop_of(const Snapshot& snapshot, StackId wait, StackId other) {
+  return starts_with_calls(functions_of(snapshot, other), callers_of(snapshot, wait, other));
 }
 
 // Deeper in the stack, the toolkit is only the caller of the program's handler.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "analysis/history/snapshot.h"
@@ -31,6 +32,7 @@ struct SiteWaits {
     Display,  // or the GPU
     Pacing,   // by what it calls: a toolkit's wait for events, or a limiter that spins
     Open,     // a sleep, a poll or a read, which only the loop's habits can explain
+    Spin,     // no wait, but polling of the clock, which the loop's habits may show to be its limiter
   };
 
   WaitSite site;
@@ -38,6 +40,9 @@ struct SiteWaits {
   Purpose purpose = Purpose::Stall;
   std::vector<Span> spans;  // oldest first
   Duration time{};
+
+  bool is_open() const { return purpose == Purpose::Open || purpose == Purpose::Spin; }
+  Duration mean() const { return time / std::ssize(spans); }
 };
 
 // How a frame's critical path was spent, other than in running.
@@ -56,8 +61,13 @@ FrameWaits waits_in(const Snapshot& snapshot, const EpisodeSource& episodes, Thr
 // Whether the other threads used little CPU time, so that a wait cannot have been for their work.
 bool was_program_quiet(const Snapshot& snapshot, const SiteWaits& waits);
 
-// Whether the stack shows a frame limiter that polls the clock.
-bool is_spinning_limiter(const Snapshot& snapshot, StackId stack);
+// The calls that lead to a wait, less those at its inner end that it shares with another. Those are helpers
+// that do the waiting, such as SDL_Delay.
+std::vector<FunctionId> callers_of(const Snapshot& snapshot, StackId wait, StackId other);
+bool starts_with_calls(std::span<const FunctionId> stack, std::span<const FunctionId> calls);
+// Whether the function that makes a wait also leads to the other, as a loop leads to its limiter.
+bool is_made_by_loop_of(const Snapshot& snapshot, StackId wait, StackId other);
+
 bool waits_for_input(const Snapshot& snapshot, StackId stack);
 
 }  // namespace rsvp

@@ -40,12 +40,17 @@ void HitchStore::add(const ClassifiedFrame& frame, ThreadId thread, SceneId scen
   if (!continues_stretch(frame)) end_stretch(context);
   if (!frame.is_behind) return add_ordinary(frame, thread, context);
 
+  // On a busy machine no frame may be on time, but most still do their ordinary work.
+  const bool is_only_starved =
+      frame.own_time() <= frame.expected && frame.length - frame.turn > frame.expected;
+  if (is_only_starved && !is_current_full_) add_ordinary(frame, thread, context);
+
   const Timestamp begin = frame.end - frame.length;
   const bool is_traced = frame.end - last_kept_ >= kTimeBetweenHitches && frame.dropped > 0;
   Episode episode = is_traced ? context.trace(thread, begin, frame.end) : Episode{};
   const std::map<FunctionId, Duration> calls = time_by_function(context.snapshot, episode);
   const bool has_new_cause = std::ranges::any_of(calls, [&](const auto& call) {
-    return call.second > std::max(frame.length / 2, frame.expected) &&
+    return call.second > std::max(frame.own_time() / 2, frame.expected) &&
            !stretch_.functions.contains(call.first);
   });
   if (has_new_cause && !stretch_.functions.empty()) end_stretch(context);
@@ -62,7 +67,7 @@ void HitchStore::add(const ClassifiedFrame& frame, ThreadId thread, SceneId scen
   }
   stretch_.end = frame.end;
   for (const auto& [function, time] : calls) stretch_.functions.insert(function);
-  stretch_.runnable += frame.runnable;
+  stretch_.own_time += frame.own_time();
   stretch_.doubtful += frame.is_doubtful ? 1 : 0;
 
   const Duration lost = stretch_.end - stretch_.begin - sum.frames * sum.expected;
@@ -77,16 +82,14 @@ void HitchStore::add(const ClassifiedFrame& frame, ThreadId thread, SceneId scen
   }
 }
 
-// A frame that stands out from the stretch is a hitch of its own, with a cause of its own. A lack of
-// CPU comes and goes by chance, and so makes no frame stand out.
+// A frame that stands out from the stretch is a hitch of its own, with a cause of its own.
 bool HitchStore::continues_stretch(const ClassifiedFrame& frame) const {
   if (!stretch_.thread || frame.end - frame.length != stretch_.end || !frame.is_behind) return false;
   const Duration expected = stretch_.sum.expected;
-  const Duration mean = (stretch_.end - stretch_.begin - stretch_.runnable) / stretch_.sum.frames;
-  const Duration own = frame.length - frame.runnable;
+  const Duration mean = stretch_.own_time / stretch_.sum.frames;
+  const Duration own = frame.own_time();
   const bool stands_out = std::chrono::abs(own - mean) > std::max(std::min(own, mean), expected);
-  const bool has_other_pace = is_beyond(frame.expected, expected) || is_beyond(expected, frame.expected);
-  return !stands_out && !has_other_pace && frame.end - stretch_.begin <= kLongestStretch;
+  return !stands_out && frame.end - stretch_.begin <= kLongestStretch;
 }
 
 void HitchStore::end_stretch(const Context& context) {
@@ -130,7 +133,14 @@ void HitchStore::add_ordinary(const ClassifiedFrame& frame, ThreadId thread, con
   if (frame.length <= Duration{} || (is_current_full_ && frame.end - last_traced_ < kTimeBetweenTraces))
     return;
   last_traced_ = frame.end;
-  growing_.add(context.trace(thread, frame.end - frame.length, frame.end));
+  Episode episode = context.trace(thread, frame.end - frame.length, frame.end);
+  if (frame.is_behind) {
+    for (PathStep& step : episode.path)
+      std::erase_if(step.weights,
+                    [](const StackWeight& weight) { return weight.activity == Activity::Runnable; });
+    episode.end -= frame.runnable;
+  }
+  growing_.add(episode);
   if (growing_.episodes < kOrdinaryFrames) return;
   publish(context.hitches);
   current_ = std::make_shared<const TypicalPath>(std::exchange(growing_, {}));

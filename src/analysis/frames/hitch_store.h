@@ -38,7 +38,7 @@ class HitchStore {
     ThreadId thread;
     Timestamp begin;
     Timestamp end;
-    Duration runnable{};
+    Duration own_time{};
     std::set<FunctionId> functions;  // that its frames were seen in
     std::uint32_t doubtful = 0;
     std::uint32_t frames_kept = 0;  // how many of them its entry among the hitches covers

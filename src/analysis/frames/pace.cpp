@@ -8,6 +8,7 @@ namespace rsvp {
 namespace {
 
 constexpr std::size_t kPaceFrames = 60;
+constexpr int kMostTurnsOfAFrame = 4;
 constexpr std::size_t kFramesPerPaceUpdate = 8;
 
 Duration quantile_of(std::vector<Duration>& times, std::size_t percent) {
@@ -27,6 +28,12 @@ Duration deviation_of(std::vector<Duration> times) {
   return quantile_of(times, 50);
 }
 
+// Whether three quarters of the times are within a tenth of their median.
+bool is_even(const std::vector<Duration>& times, Duration median) {
+  const auto is_near = [&](Duration time) { return std::chrono::abs(time - median) <= median / 10; };
+  return std::ranges::count_if(times, is_near) * 4 >= std::ssize(times) * 3;
+}
+
 // Jitter makes one frame long and the next one short, which a mean cancels and a median does not.
 Duration mean_near(const std::vector<Duration>& lengths, Duration median) {
   Duration sum{};
@@ -39,6 +46,32 @@ Duration mean_near(const std::vector<Duration>& lengths, Duration median) {
   return sum / count;
 }
 
+// A limiter that keeps to a grid, as a display does, gives a late frame the next free turn. If a busy machine
+// makes all frames late, they take different multiples of the true period, and none waits for longer than it.
+std::optional<Duration> grid_of(std::span<const FrameTimes> frames, Duration median) {
+  for (int turns = 2; turns <= kMostTurnsOfAFrame && median / turns >= kShortestPace; ++turns) {
+    const Duration step = median / turns;
+    std::size_t fitting = 0;
+    std::size_t unlike_the_median = 0;
+    std::int64_t steps = 0;
+    Duration time{};
+    for (const FrameTimes& frame : frames) {
+      const Duration waited = frame.spare + frame.display + frame.unknown;
+      const Duration work = frame.length - waited - frame.runnable;
+      const std::int64_t multiple = (frame.period + step / 2) / step;
+      steps += multiple;
+      time += frame.period;
+      if (waited == Duration{} || waited > step * 11 / 10 || work > step ||
+          std::chrono::abs(frame.period - multiple * step) > step / 4)
+        continue;
+      ++fitting;
+      if (multiple != turns) ++unlike_the_median;
+    }
+    if (fitting * 4 >= frames.size() * 3 && unlike_the_median * 8 > frames.size()) return time / steps;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 UsualFrame UsualFrame::of(std::span<const FrameTimes> frames) {
@@ -47,7 +80,7 @@ UsualFrame UsualFrame::of(std::span<const FrameTimes> frames) {
     std::ranges::transform(frames, times.begin(), time);
     return times;
   };
-  std::vector<Duration> lengths = each(&FrameTimes::length);
+  std::vector<Duration> lengths = each(&FrameTimes::period);
   const std::vector<Duration> spares = each(&FrameTimes::spare);
   const Duration spare = median_of(spares);
   // A loop that sleeps for a fixed time, however long its frames take, is slower by all the time that it
@@ -59,8 +92,12 @@ UsualFrame UsualFrame::of(std::span<const FrameTimes> frames) {
   const Duration deviation = deviation_of(lengths);
   UsualFrame usual{{mean_near(lengths, median), spare, median_of(each(&FrameTimes::display)),
                     median_of(each(&FrameTimes::unknown)), median_of(each(&FrameTimes::runnable))},
-                   deviation,
                    deviation <= median / 10};
+  usual.is_timed = is_even(lengths, median) || (spare > Duration{} && is_even(spares, spare));
+  if (const std::optional<Duration> step = grid_of(frames, median)) {
+    usual.length = *step;
+    usual.is_steady = usual.is_timed = true;
+  }
   // Where lengths scatter, as they do without a limiter, the longer ones are ordinary too.
   if (!usual.is_steady && usual.spare == Duration{})
     usual.length = std::max(usual.length, std::min(quantile_of(lengths, 90), median + 3 * deviation));
@@ -94,13 +131,24 @@ bool Pace::is_chosen(const UsualFrame& slower) const {
 }
 
 bool Pace::start_from(std::span<const FrameTimes> frames) {
-  if (!take(UsualFrame::of(frames))) return false;
+  UsualFrame usual = UsualFrame::of(frames);
+  if (!usual_ && !usual.is_paced()) {
+    // A busy machine is not the program's pace.
+    std::vector<FrameTimes> own;
+    for (const FrameTimes& frame : frames) own.push_back({.period = frame.length - frame.runnable});
+    usual.length = std::min(usual.length, std::max(UsualFrame::of(own).length, kAssumedFrame));
+  }
+  if (!take(usual)) return false;
   frames = frames.last(std::min(frames.size(), kPaceFrames));
   recent_.assign(frames.begin(), frames.end());
   return true;
 }
 
 void Pace::follow(const FrameTimes& frame) {
+  // A frame that had no time to wait says nothing about the limiter.
+  if (is_paced() && frame.spare + frame.display + frame.unknown == Duration{} &&
+      frame.length > usual_->length)
+    return;
   recent_.push_back(frame);
   if (++since_update_ < kFramesPerPaceUpdate) return;
   since_update_ = 0;
@@ -118,11 +166,7 @@ bool Pace::take(UsualFrame frames) {
     usual_ = frames;
     return true;
   }
-  if (!usual_) {
-    // A busy machine is not the program's pace.
-    if (!frames.is_paced())
-      frames.length = std::min(frames.length, std::max(frames.length - frames.runnable, kAssumedFrame));
-  } else if (!is_chosen(frames)) {
+  if (usual_ && !is_chosen(frames)) {
     // A program without a limiter takes as long as its work does, and that is late only below 60 fps.
     if (!has_no_deadline()) return false;
     frames.length = std::min(frames.length, kAssumedFrame);

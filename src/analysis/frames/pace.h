@@ -22,12 +22,15 @@ struct FrameTimes {
   Duration display{};   // waiting for the display, which may be spare time or a slow GPU
   Duration unknown{};   // in waits that may be either
   Duration runnable{};  // without a CPU
+  // From the end of the last frame's pacing wait to the end of this one's, or else its length. It does not
+  // vary with what follows the wait, such as work or a lack of CPU.
+  Duration period{};
 };
 
 // What is usual among some frames. A few hitches do not affect it.
 struct UsualFrame : FrameTimes {
-  Duration deviation{};  // of the lengths, the median one
   bool is_steady = false;
+  bool is_timed = false;  // so even that a timer must end their waits, and not input
 
   // There must be at least one.
   static UsualFrame of(std::span<const FrameTimes> frames);

@@ -13,13 +13,15 @@ struct SpareTime {
   Duration time{};
   Duration longest{};
   WaitKind kind = WaitKind::Unknown;  // of the longest
+  bool has_skipped_turns = false;     // it also slept outside the limiter, with nothing to draw
+  bool is_guessed = false;            // it was spent polling the clock, which may also be work
 };
 
 // Learns a loop's pacing wait, which is where it waits for its next frame to be due or for input. It is the
 // site at which most recent frames spent their spare time.
 class PacingWait {
  public:
-  void learn_from(const FrameWaits& frame);
+  void learn_from(const Snapshot& snapshot, const FrameWaits& frame);
   // Whether the loop itself makes the wait in which these frames spend their time, as a menu with a loop and
   // a limiter of its own does.
   bool is_loops_own(const Snapshot& snapshot, const WaitSite& site, const Episode& frames) const;
@@ -39,7 +41,7 @@ class PacingWait {
     bool is_contested = false;
   };
 
-  bool is_idle_loop(const Snapshot& snapshot, const SiteWaits& waits) const;
+  bool is_idle_loop(const Snapshot& snapshot, const FrameWaits& frame, const SiteWaits& waits) const;
 
   std::vector<Vote> votes_;  // of the latest frames, oldest first
   bool is_contested_ = false;
