@@ -85,6 +85,22 @@ std::string_view file_name_of(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
 }
 
+bool is_packaged_path(std::string_view path) {
+  return path.starts_with("/lib") || path.starts_with("/System/") ||
+         (path.starts_with("/usr/") && !path.starts_with("/usr/local/"));
+}
+
+std::vector<std::string_view> alternatives_in(std::string_view name) {
+  constexpr std::string_view kSeparator = " or ";
+  std::vector<std::string_view> alternatives;
+  for (std::size_t end = 0; (end = name.find(kSeparator)) != std::string_view::npos;) {
+    alternatives.push_back(name.substr(0, end));
+    name.remove_prefix(end + kSeparator.size());
+  }
+  alternatives.push_back(name);
+  return alternatives;
+}
+
 std::string_view take_word(std::string_view& text) {
   const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\n'; };
   const auto* begin = std::ranges::find_if_not(text, is_space);

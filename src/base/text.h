@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace rsvp {
 
@@ -31,6 +32,12 @@ std::string keep_end(std::string_view utf8, std::size_t length);
 
 // What follows the last slash.
 std::string_view file_name_of(std::string_view path);
+
+// Whether it is in a folder that belongs to the system and its packages.
+bool is_packaged_path(std::string_view path);
+
+// The functions in a name such as "load or load_all", which stands for code that they share.
+std::vector<std::string_view> alternatives_in(std::string_view name);
 
 // Cuts the first word off `text`. Empty at its end.
 std::string_view take_word(std::string_view& text);

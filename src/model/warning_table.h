@@ -36,6 +36,9 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
     {"children_unprofiled", Topic::Threads,
      "the target is idle, and its children are not profiled: attach to one, such as {} (PID {}), or "
      "launch that with rsvp -- PROGRAM"},
+    {"ended_children_unprofiled", Topic::Threads,
+     "child processes used more CPU time than the target, and are not profiled: launch one of them with "
+     "rsvp -- PROGRAM"},
     {"pause_left_transfer", Topic::Threads,
      "a thread in a large read or write was left to finish it, which a pause would have cut short"},
     {"pause_broke_transfer", Topic::Threads,
@@ -57,7 +60,7 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
     {"binary_from_memory", Topic::Names,
      "{} is deleted, replaced or unreadable, so only its exported functions have names{}"},
     {"binary_overwritten", Topic::Names,
-     "{} was overwritten during the run, so some of its code has no names. Remove it before you write the "
+     "{} was written to during the run, so some of its code has no names. Remove it before you write the "
      "new build."},
     {"debug_data_mismatch", Topic::Names,
      "{} is from another build than {}, so it is not used. Install or rebuild the matching debug data."},

@@ -76,6 +76,7 @@ void FunctionSearch::for_each_defined(const BinaryFile::VisitFunction& visit) co
 
 std::vector<CodeRange> FunctionSearch::named(std::string_view name) const {
   if (const auto code = unnamed_code(name)) return {*code};
+  name = alternatives_in(name).front();
   const std::string_view word = last_identifier_of(name);
   std::vector<CodeRange> found;
   for_each_defined([&](std::string_view symbol, CodeRange code) {

@@ -72,6 +72,12 @@ TEST(Profile, MergingGivesTimeToCallersButARootStays) {
               ElementsAre("draw 4/4", "copy 2/2", "fault 1/1", "main 0/5", "[incomplete] 0/2"));
 }
 
+TEST(Profile, MergesFoldedFunctionsByAnyOfTheirNames) {
+  Story story;
+  story.samples(4, "main;load or load_all").samples(1, "main;reload");
+  EXPECT_THAT(function_rows(story, {.merged_names = {"load"}}), ElementsAre("main 4/5", "reload 1/1"));
+}
+
 TEST(Profile, SharesGoByTimeWhenTheRateChanges) {
   Story story;
   story.samples(10, "fast_rate");

@@ -26,7 +26,7 @@ TEST(MappedBuild, GivesNoNamesOnceItsFileIsOverwritten) {
   EXPECT_FALSE(names->learn_more());
   EXPECT_TRUE(names->take_warnings().empty());
   EXPECT_TRUE(names->frames_at({}).empty());
-  EXPECT_THAT(text_of(names->take_warnings().at(0)), testing::HasSubstr("plugin.so was overwritten"));
+  EXPECT_THAT(text_of(names->take_warnings().at(0)), testing::HasSubstr("plugin.so was written to"));
 }
 
 }  // namespace

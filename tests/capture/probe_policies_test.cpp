@@ -274,14 +274,24 @@ TEST(CallMatcher, EndsATailCallAtItsCalleeOnlyIfNoReturnThereCanHaveBeenMissed) 
   CallMatcher calls;
   calls.enter(kMatchedCall, {.exits = true, .callees = true});
   EXPECT_FALSE(calls.leave_callee(kMatchedCall)) << "it threw, and another function jumped there";
-  calls.lose_callees();
+  EXPECT_FALSE(calls.lose_callees());
   calls.jump_out(kMatchedCall, {.exits = true, .callees = true});
   EXPECT_TRUE(calls.leave_callee(kMatchedCall));
 
   calls.enter(kMatchedCall, {.exits = true, .callees = true});
   calls.jump_out(kMatchedCall, {.exits = true, .callees = true});
-  calls.lose_callees();
+  EXPECT_TRUE(calls.lose_callees());
   EXPECT_FALSE(calls.leave_callee(kMatchedCall));
+}
+
+TEST(CallMatcher, TellsWhenTheLastPlaceToSeeATailCallEndIsLost) {
+  CallMatcher calls;
+  calls.enter(kMatchedCall, {.exits = true});
+  calls.jump_out(kMatchedCall, {.exits = true, .return_site = true, .callees = true});
+  EXPECT_FALSE(calls.lose_callees());
+  EXPECT_FALSE(calls.lose_return_site(kMatchedCall.return_address + 1));
+  EXPECT_TRUE(calls.lose_return_site(kMatchedCall.return_address));
+  EXPECT_FALSE(calls.follows_tail_calls());
 }
 
 }  // namespace

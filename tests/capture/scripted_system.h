@@ -43,6 +43,7 @@ class ScriptedProcess final : public Process {
   std::optional<Duration> cpu_time() const override {
     return uses_cpu ? clock_.now() - kScriptStart : Duration{};
   }
+  std::optional<Duration> ended_children_time() const override { return {}; }
   std::vector<Tid> threads() const override { return {main_thread()}; }
   std::unique_ptr<ThreadProbe> probe(Tid /*thread*/) const override { return std::make_unique<Probe>(*this); }
   MemoryLayout memory_layout() const override { return {{code}}; }

@@ -70,6 +70,13 @@ TEST(Findings, SayWhereTheTimeIsWhenTheProgramIsStrippedOrOnlyStartsALibrary) {
                           "20.0% evaluate (libpython.so)"));
 }
 
+TEST(Findings, GiveTheTimeInARuntimesExecutableToTheScriptThatCalledIt) {
+  Story story;
+  story.add(ProcessFound{{.pid = {4242}, .path = "/opt/node"}});
+  story.samples(20, "node!main;node!Start;[jit]!parse;node!StringAdd");
+  EXPECT_THAT(finding_in(story, "Functions"), ElementsAre(testing::_, "100.0% parse, mostly in StringAdd"));
+}
+
 TEST(Findings, RankNothingOnAFewSamples) {
   EXPECT_THAT(finding_in(Story().samples(1, "main;parse"), "Functions"),
               ElementsAre("None stands out, with only 1 sample."));

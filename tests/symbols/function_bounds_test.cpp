@@ -49,5 +49,15 @@ TEST_F(AssemblyLabels, BelongToTheirFunction) {
   EXPECT_EQ(parts[0].range, (CodeRange{symbol_address(binary, "blend"), symbol_address(binary, "helper")}));
 }
 
+TEST_F(AssemblyLabels, BelongToTheirFunctionHoweverManyTheyAre) {
+  std::string source = ".globl unrolled\nunrolled:\n";
+  for (int label = 0; label < 5000; ++label) source += fmt::format("step{}: nop\n", label);
+  write_file(path("long.s"), source + "ret\n");
+  run("cc -shared -nostdlib long.s -o long.so");
+  const auto code = code_of_binary({.bytes = mapped(path("long.so")), .name = "long.so"});
+  for (const char* label : {"step4999", "step2500"})
+    EXPECT_THAT(chain_at(*code, symbol_address(path("long.so"), label)), ElementsAre("unrolled")) << label;
+}
+
 }  // namespace
 }  // namespace rsvp

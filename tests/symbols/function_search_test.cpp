@@ -48,6 +48,10 @@ TEST_F(FunctionsByName, GoByShortFullAndMangledNames) {
     EXPECT_THAT(search().named(name), testing::IsEmpty()) << name;
 }
 
+TEST_F(FunctionsByName, GoByTheNameThatIsShownForFoldedOnes) {
+  EXPECT_EQ(entries(search(), "branches or twin"), labels("branches"));
+}
+
 TEST_F(FunctionsByName, IncludeClonesButNotParts) {
   EXPECT_EQ(entries(search(), "spins"), labels("spins(.constprop.0)?"));
   EXPECT_EQ(entries(search(), "branches"), labels("branches"));

@@ -262,6 +262,7 @@ TEST_F(JitdumpFile, HasLoadsAndMovesWithTheirTimes) {
   EXPECT_EQ(name_at(0x1007, 19), "moves a.js:7");
   EXPECT_EQ(name_at(0x2008, 20), "moves a.js:9");
   EXPECT_EQ(name_at(0x1000, 30), "follows");
+  EXPECT_EQ(name_at(0x1007, 30), "follows") << "the lines were those of the code before it";
 
   read_more(load(40, 0x100000, "huge", 3 * kMaxJitBytesPerRead) + load(40, 0x3000, "after"));
   EXPECT_EQ(name_at(0x100000), "huge");

@@ -79,5 +79,14 @@ TEST_F(Probe, TimesARareFunctionUpToItsTailCallIfAllThatFollowsIsHot) {
   EXPECT_THAT(results.json.at("warning_codes"), Contains("function_timed_to_tail_call")) << results;
 }
 
+TEST_F(Probe, DoesNotShowATailCallAsOpenWhenItsEndCouldNotBeWatched) {
+  Profiler rsvp({"--transaction", "save", "--", target("hot_after_tail_call")}, ordinary_user());
+  ASSERT_TRUE(eventually([&] {
+    return (rsvp.process().output() + rsvp.process().errors()).find("returned\n") != std::string::npos;
+  }));
+  const Results results = rsvp.interrupt();
+  EXPECT_EQ(results.json.at("transactions").at(0).at("open_count"), 0) << results;
+}
+
 }  // namespace
 }  // namespace rsvp::test

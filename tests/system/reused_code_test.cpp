@@ -59,5 +59,13 @@ TEST_P(ReusedCode, OfAPluginWithoutABuildIdKeepsEachBuildsNames) {
   expect_both_builds(GetParam(), first, second);
 }
 
+TEST_P(ReusedCode, OfAPluginThatIsOnlyTouchedKeepsItsNames) {
+  const Scratch scratch;
+  const Results results =
+      profile_launch(GetParam(), {target("touches_plugin"), scratch.copy(target("libplugin_first.so"))});
+  ASSERT_EQ(results.json["exit"]["code"], 0);
+  EXPECT_GT(results.share(";main;*;first_work;"), 0.8) << results;
+}
+
 }  // namespace
 }  // namespace rsvp::test

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace rsvp {
 
 bool includes(const Query& query, const Thread& thread) {
@@ -20,7 +22,11 @@ bool matches(const Thread& thread, const std::string& name_or_tid) {
 }
 
 bool matches(const Function& function, const std::string& name) {
-  return function.name == name || function.full_name == name;
+  const auto has_it = [&](std::string_view shown) {
+    return shown == name || (shown.find(name) != std::string_view::npos &&
+                             std::ranges::count(alternatives_in(shown), name) > 0);
+  };
+  return has_it(function.name) || has_it(function.full_name);
 }
 
 }  // namespace rsvp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/history/runtime.h"
 #include "analysis/summary/call_place.h"
 
 namespace rsvp {
@@ -20,11 +21,16 @@ struct Attribution {
   bool keeps_library_calls = false;
 };
 
+// An executable such as node is only a library to the program that it runs.
+bool holds_own_code(const Snapshot& snapshot, ModuleId module) {
+  return snapshot[module].kind == Module::Kind::Jit ||
+         (snapshot.is_program(module) && runtime_of_file(snapshot[module].name) == Runtime::None);
+}
+
 Attribution attribute(const Snapshot& snapshot, Attribution caller, FunctionId id) {
   const Function& function = snapshot[id];
   const bool is_system = is_system_code(snapshot, id);
-  const bool is_in_program = !is_system && (snapshot.is_program(function.module) ||
-                                            snapshot[function.module].kind == Module::Kind::Jit);
+  const bool is_in_program = !is_system && holds_own_code(snapshot, function.module);
   if (is_system || (!is_in_program && caller.keeps_library_calls)) {
     if (caller.owner && !caller.call) caller.call = id;
     return caller;

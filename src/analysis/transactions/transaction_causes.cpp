@@ -10,12 +10,6 @@
 namespace rsvp {
 namespace {
 
-Cause explain_against_ordinary(const Snapshot& snapshot, const TransactionKind& kind, const Episode& episode,
-                               Duration median) {
-  const TypicalPath none;
-  return explain(snapshot, episode, median, kind.ordinary ? *kind.ordinary : none);
-}
-
 std::string where_time_went(const Snapshot& snapshot, const Episode& episode) {
   const auto doing = [&](PathStep step) {
     step.pieces = 1;
@@ -39,7 +33,7 @@ std::vector<OutlierGroup> outlier_groups(const Snapshot& snapshot, const Transac
                                          const TransactionSummary& summary) {
   std::vector<OutlierGroup> groups;
   for (const auto& episode : summary.outliers) {
-    Cause cause = explain_against_ordinary(snapshot, kind, *episode, summary.median);
+    Cause cause = explain(snapshot, *episode, summary.median, *kind.ordinary);
     auto group = std::ranges::find(groups, cause.group, &OutlierGroup::name);
     if (group == groups.end()) group = groups.insert(groups.end(), {cause.group});
     group->cost += std::max(Duration{}, episode->length() - summary.median);
@@ -96,7 +90,7 @@ Cause explain(const Snapshot& snapshot, const TransactionKind& kind, const OpenT
             .group = "an unknown cause"};
   }
   // The usual sentence compares a length with the median, and this one has no length yet.
-  Cause cause = explain_against_ordinary(snapshot, kind, *open.episode, median_of(kind));
+  Cause cause = explain(snapshot, *open.episode, median_of(kind), *kind.ordinary);
   cause.sentence = where_time_went(snapshot, *open.episode);
   cause.stack = open.stack;
   return cause;

@@ -24,7 +24,7 @@ KindId add_kind(std::vector<TransactionKind>& kinds, const std::string& raw_name
   std::string name = raw_name.empty() ? "[unnamed]" : printable(raw_name);
   if (kinds.size() >= kMostTransactionKinds && !find_kind(kinds, name, source)) name = "[other names]";
   if (const KindId kind = find_kind(kinds, name, source)) return kind;
-  kinds.push_back({name, source, 0, {}, std::make_shared<const TypicalPath>()});
+  kinds.push_back({name, source});
   return KindId::at(kinds.size() - 1);
 }
 

@@ -28,7 +28,7 @@ struct TransactionKind {
   TransactionSource source = TransactionSource::Markers;
   std::uint64_t unfinished = 0;  // they began, and their end was never seen
   std::shared_ptr<const TransactionStatistics> statistics;
-  std::shared_ptr<const TypicalPath> ordinary;
+  std::shared_ptr<const TypicalPath> ordinary = std::make_shared<const TypicalPath>();  // never null
   std::vector<std::shared_ptr<const Episode>> kept;  // the slowest and the latest, oldest first
   std::vector<OpenTransaction> open;                 // the oldest few, oldest first
   std::uint64_t open_count = 0;

@@ -131,14 +131,13 @@ std::string advice_on_short_copies(const Sampling& sampling) {
 
 // Packages keep their debug symbols in other packages, and nobody rebuilds them to profile.
 bool is_from_a_package(const Snapshot& snapshot, ModuleId id) {
-  const std::string& path = snapshot[id].path;
-  return runtime_of_file(snapshot[id].name) != Runtime::None || path.starts_with("/lib") ||
-         path.starts_with("/System/") || (path.starts_with("/usr/") && !path.starts_with("/usr/local/"));
+  return runtime_of_file(snapshot[id].name) != Runtime::None || is_packaged_path(snapshot[id].path);
 }
 
 bool is_unreadable(const Snapshot& snapshot, ModuleId id) {
   return std::ranges::any_of(snapshot.warnings, [&](const Warning& warning) {
-    return (has_code(warning, "binary_unreadable") || has_code(warning, "binary_from_memory")) &&
+    return (has_code(warning, "binary_unreadable") || has_code(warning, "binary_from_memory") ||
+            has_code(warning, "binary_overwritten")) &&
            std::ranges::count(warning.arguments, snapshot[id].name) > 0;
   });
 }

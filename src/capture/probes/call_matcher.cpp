@@ -29,12 +29,20 @@ bool CallMatcher::jump_out(const CallIdentity& call, Watched watched) {
   return open != nullptr;
 }
 
-void CallMatcher::lose_return_site(Address address) {
-  for (auto& [slot, open] : open_) open.watched.return_site &= open.identity.return_address != address;
+std::ptrdiff_t CallMatcher::count_followed() const {
+  return std::ranges::count_if(open_, [](const auto& entry) { return entry.second.is_followed(); });
 }
 
-void CallMatcher::lose_callees() {
+bool CallMatcher::lose_return_site(Address address) {
+  const std::ptrdiff_t before = count_followed();
+  for (auto& [slot, open] : open_) open.watched.return_site &= open.identity.return_address != address;
+  return count_followed() < before;
+}
+
+bool CallMatcher::lose_callees() {
+  const std::ptrdiff_t before = count_followed();
   for (auto& [slot, open] : open_) open.watched.callees = false;
+  return count_followed() < before;
 }
 
 void CallMatcher::catch_at(Address slot) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <unordered_map>
 
@@ -52,18 +53,23 @@ class CallMatcher {
 
   // After hits may have been missed.
   void clear() { open_.clear(); }
-  // These places are no longer watched, so a later hit there may be another call's.
-  void lose_return_site(Address address);
-  void lose_callees();
+  // These places are no longer watched, so a later hit there may be another call's. True if that leaves a
+  // tail call whose end cannot be seen.
+  bool lose_return_site(Address address);
+  bool lose_callees();
+  bool follows_tail_calls() const { return count_followed() > 0; }
 
  private:
   struct OpenCall {
     CallIdentity identity;
     Watched watched;
     bool has_jumped_out = false;
+
+    bool is_followed() const { return has_jumped_out && (watched.return_site || watched.callees); }
   };
 
   OpenCall* find(const CallIdentity& call);
+  std::ptrdiff_t count_followed() const;
 
   std::unordered_map<std::uint64_t, OpenCall> open_;  // by slot
 };

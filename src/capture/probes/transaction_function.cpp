@@ -177,21 +177,29 @@ void TransactionFunction::handle(const ProbeRecord& record) {
       watched_.insert(record.address);
       return announce(record.time);
     case ProbeRecord::Type::Lost:
-      if (!copies().empty()) context_.events.add(record.time, TransactionsLost{TransactionSource::Function});
-      return calls_.clear();
+      if (!copies().empty()) abandon_calls(record.time);
+      return;
     case ProbeRecord::Type::Removed:
-      forget_probe(record.address);
+      forget_probe(record.time, record.address);
       return announce(record.time);
     case ProbeRecord::Type::Expired:
-      forget_probe(record.address);
+      forget_probe(record.time, record.address);
   }
 }
 
-void TransactionFunction::forget_probe(Address address) {
+// A tail call is not on the stack, so one whose end goes unseen would look open whenever its caller runs.
+void TransactionFunction::forget_probe(Timestamp time, Address address) {
   watched_.erase(address);
+  if ((is_own(address) && calls_.follows_tail_calls()) ||
+      (callee_returns_.contains(address) && calls_.lose_callees()) ||
+      (find_return_site(address) != return_sites_.end() && calls_.lose_return_site(address)))
+    abandon_calls(time);
   if (is_own(address)) calls_.clear();
-  if (callee_returns_.contains(address)) calls_.lose_callees();
-  if (find_return_site(address) != return_sites_.end()) calls_.lose_return_site(address);
+}
+
+void TransactionFunction::abandon_calls(Timestamp time) {
+  context_.events.add(time, TransactionsLost{TransactionSource::Function});
+  calls_.clear();
 }
 
 // While a launched program is held, its code is not in the address space yet, and this is tried again later.
@@ -283,6 +291,7 @@ void TransactionFunction::drop_too_frequent(const ProbeRecord& hit) {
   } else if (callee_returns_.contains(hit.address)) {
     callee_returns_.clear();
     has_unwatchable_end_ = true;
+    if (calls_.lose_callees()) abandon_calls(hit.time);
   } else if (is_own(hit.address)) {
     give_up_as_too_frequent(kLastCallsWereSlowed);
     calls_.clear();

@@ -49,7 +49,8 @@ class TransactionFunction final : public NamedFunction {
   void begin(const ProbeRecord& hit, const CallIdentity& call);
   void jump_out(const ProbeRecord& hit, const CallIdentity& call);
   CallMatcher::Watched watched_for(const CallIdentity& call) const;
-  void forget_probe(Address address);
+  void forget_probe(Timestamp time, Address address);
+  void abandon_calls(Timestamp time);
   void locate_entries();
   void announce(Timestamp time);
   std::optional<LocationId> location_of(CodeAddress address);

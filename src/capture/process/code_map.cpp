@@ -13,6 +13,7 @@ constexpr std::size_t kMaxCachedSites = 300'000;
 void CodeMap::add(const CodeMapping& mapping, std::optional<Timestamp> mapped_at) {
   Region added{mapping, modules_.of(process_, mapping, mapped_at)};
   if (mapping.kind == CodeMapping::Kind::File) files_changed_ = true;
+  note_if_overwritten(*added.module);
   if (added.module->unwind_table)
     std::erase_if(outside_binaries_, [&](const Range<Address>& gap) { return gap.overlaps(mapping.range); });
   std::vector<Region> remainders;
@@ -70,10 +71,24 @@ void CodeMap::replace_all(std::span<const CodeMapping> mappings) {
 void CodeMap::reopen_overwritten(Timestamp since) {
   std::vector<CodeMapping> outdated;
   for (const auto& [end, region] : regions_) {
-    if (region.load_bias && Modules::is_overwritten(process_, *region.module, region.mapping))
+    const bool is_known = region.load_bias || region.module->kind == LoadedModule::Kind::Overwritten;
+    if (is_known && Modules::is_overwritten(process_, *region.module, region.mapping))
       outdated.push_back(region.mapping);
   }
   for (const CodeMapping& mapping : outdated) add(mapping, since);
+}
+
+// A mapping shows what its file holds. So only the stacks from before a write are in doubt, and a library
+// that was merely touched has its names again after that.
+void CodeMap::pass_time(Timestamp time) {
+  if (!reopen_at_ || time <= *reopen_at_) return;
+  reopen_at_.reset();
+  reopen_overwritten(time);
+}
+
+void CodeMap::note_if_overwritten(const LoadedModule& module) {
+  if (module.kind == LoadedModule::Kind::Overwritten)
+    reopen_at_ = std::max(module.written_by, reopen_at_.value_or(module.written_by));
 }
 
 std::optional<std::vector<CodeMapping>> CodeMap::take_changed_files() {
@@ -103,6 +118,7 @@ CodeMap::Region* CodeMap::ready_region_at(Address address) {
 
   const CodeMapping& mapping = region.mapping;
   modules_.make_ready(process_, *region.module, mapping);
+  note_if_overwritten(*region.module);
   // JIT code goes by the target's own addresses, and code that no binary describes by file offsets.
   ModuleAddress begin{region.module->kind == LoadedModule::Kind::Jit ? mapping.range.begin.value
                                                                      : mapping.file_offset};

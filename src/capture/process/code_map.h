@@ -22,6 +22,8 @@ class CodeMap final : public CodeLookup {
   void add(const CodeMapping& mapping, std::optional<Timestamp> mapped_at = {});
   // For a sampler that does not see a library being loaded again. The samples to come are from after `since`.
   void reopen_overwritten(Timestamp since);
+  // The next stack is from this time.
+  void pass_time(Timestamp time);
   // Adds those that overlap nothing. For a reading that may be newer than the sample.
   void fill_gaps(const std::vector<CodeMapping>& mappings);
   void replace_all(std::span<const CodeMapping> mappings);
@@ -46,6 +48,7 @@ class CodeMap final : public CodeLookup {
 
   Region* ready_region_at(Address address);
   bool adopt_original(Region& region, Address address);
+  void note_if_overwritten(const LoadedModule& module);
   void forget_sites();
   bool overlaps_any(const Range<Address>& range) const;
 
@@ -56,6 +59,7 @@ class CodeMap final : public CodeLookup {
   JitRules jit_rules_{process_};
   std::vector<Range<Address>> outside_binaries_;  // so that a JIT's many regions are not each looked into
   bool files_changed_ = false;
+  std::optional<Timestamp> reopen_at_;
 };
 
 }  // namespace rsvp

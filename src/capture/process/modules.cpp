@@ -57,10 +57,6 @@ void adopt(LoadedModule& module, std::optional<MappedFile> bytes) {
   module.description.build_id = module.unwind_table->build_id();
 }
 
-bool is_from_package(const std::string& path) {
-  return (path.starts_with("/usr/") && !path.starts_with("/usr/local/")) || path.starts_with("/lib");
-}
-
 // Some JIT compilers map their code from shared memory.
 bool is_shared_memory(const std::string& path) {
   return path.starts_with("/memfd:") || path.starts_with("/dev/zero") || path.starts_with("/SYSV") ||
@@ -120,8 +116,9 @@ SharedModule Modules::file_module(const Process& process, const CodeMapping& map
     if (is_build && module.bytes_for_naming) module.build.emplace(*module.bytes_for_naming);
     if (const Duration age = module.file_status.age();
         is_build && mapped_at && age >= Duration{} && monotonic_now() - age > *mapped_at) {
-      return std::make_shared<LoadedModule>(
-          LoadedModule{LoadedModule::Kind::Overwritten, module.description});
+      return std::make_shared<LoadedModule>(LoadedModule{.kind = LoadedModule::Kind::Overwritten,
+                                                         .description = module.description,
+                                                         .written_by = monotonic_now() - age});
     }
   } else if (SharedModule earlier = latest_build(mapping)) {
     return earlier;
@@ -176,11 +173,12 @@ void Modules::copy_if_overwritable(const Process& process, LoadedModule& module,
   const std::size_t size = module.file_status.size;
   // A build inside an archive is only a part of its file.
   const bool is_wanted = size == module.bytes_for_naming->bytes().size() && size <= kMaxCopiedFileBytes &&
-                         copied_bytes_ + size <= kMaxCopiedBytes && !is_from_package(mapping.path) &&
+                         copied_bytes_ + size <= kMaxCopiedBytes && !is_packaged_path(mapping.path) &&
                          mapping.path != process.describe().path;
   auto copy = is_wanted ? MappedFile::copy_of(module.bytes_for_naming->bytes()) : std::nullopt;
   if (is_overwritten(process, module, mapping)) {
     module.kind = LoadedModule::Kind::Overwritten;
+    module.written_by = monotonic_now();
     module.unwind_table.reset();
   } else if (copy) {
     adopt(module, std::move(copy));

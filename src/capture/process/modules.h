@@ -36,6 +36,7 @@ struct LoadedModule {
   FlatIndex<LocationId> locations;
   FileStatus file_status;
   std::optional<MappedBuild> build;
+  Timestamp written_by;  // of one that is overwritten: its file has had the present bytes since then
   bool is_ready = false;
   bool is_copied = false;
 };

@@ -19,6 +19,7 @@ ResolvedStack root_first(const Unwound& unwound) {
 std::optional<ResolvedStack> StackPipeline::resolve(Timestamp time, Tid tid, const RawStack& stack,
                                                     StackOrigin origin) {
   if (!address_space_.can_unwind(time)) return std::nullopt;
+  address_space_.code().pass_time(time);
   pieces_.assign({{{stack.registers[kStackPointer]}, stack.bytes}});
   pieces_.insert(pieces_.end(), stack.further.begin(), stack.further.end());
   StackMemory memory(pieces_);

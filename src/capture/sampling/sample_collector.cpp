@@ -11,8 +11,8 @@ namespace {
 constexpr Duration kLossReportDelay = std::chrono::milliseconds(150);
 
 // perf's copy ends at a page that the thread has never touched, as in the middle of a large buffer. A read
-// makes the kernel map its shared page of zeros there, which costs the target no memory and lets later copies
-// pass.
+// makes the kernel map a page there, which lets later copies pass. In an ordinary stack that is the shared
+// page of zeros, so the target does not grow.
 void fill_hole_in_stack(const Process& process, Tid tid, const RawStack& stack, Address needed) {
   const Address begin{stack.registers[kStackPointer]};
   if (needed - begin >= KernelSampler::kStackBytes) return;

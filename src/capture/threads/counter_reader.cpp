@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t kFewMonitoredThreads = 64;
 constexpr Duration kReadingSweepSlice = std::chrono::milliseconds(15);
+constexpr Duration kNotableChildrenTime = std::chrono::milliseconds(100);
 constexpr Duration kRenameInterval = std::chrono::seconds(1);
 // As many as the window has slots for.
 constexpr std::size_t kLocatedPerReading = 16;
@@ -106,14 +107,25 @@ void CounterReader::replace(std::optional<Warning>& standing, std::optional<Warn
 
 // Launcher scripts are a common first target, and give an empty profile. But one may also wait for a helper
 // and then exec the program, or a program may start idle, so the warning lasts only while the target is idle.
-void CounterReader::warn_of_children(const Resources& resources) {
+void CounterReader::look_for_busy_child(const Resources& resources) {
   ++readings_;
   if (readings_ <= 2) early_cpu_time_ = resources.cpu_time;
   if (resources.cpu_time - early_cpu_time_ > kReadingInterval * readings_ / 50)
-    return replace(children_warning_, std::nullopt);
+    return idle_parent_warning_.reset();
   if (readings_ != 5 && readings_ != 15 && readings_ != 60) return;
   if (const auto child = busiest_descendant(list_processes(), process_.pid()))
-    replace(children_warning_, warning("children_unprofiled", child->name, child->pid.value));
+    idle_parent_warning_ = warning("children_unprofiled", child->name, child->pid.value);
+}
+
+// A script's children may all be too short-lived to be found at work.
+void CounterReader::warn_of_children(const Resources& resources) {
+  look_for_busy_child(resources);
+  children_time_ = process_.ended_children_time().value_or(children_time_);
+  const Duration lead = children_time_ - resources.cpu_time;
+  if (!lead_at_start_) lead_at_start_ = lead;
+  std::optional<Warning> next = idle_parent_warning_;
+  if (!next && lead - *lead_at_start_ > kNotableChildrenTime) next = warning("ended_children_unprofiled");
+  replace(children_warning_, std::move(next));
 }
 
 void CounterReader::on_found(const PolledThread& polled) {

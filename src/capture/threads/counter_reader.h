@@ -37,6 +37,7 @@ class CounterReader {
   void on_polled(const PolledThread& polled);
   void locate_blocked_threads();
   void warn_of_children(const Resources& resources);
+  void look_for_busy_child(const Resources& resources);
   void replace(std::optional<Warning>& standing, std::optional<Warning> next);
   std::optional<Resources> read_resources();
 
@@ -53,6 +54,9 @@ class CounterReader {
   std::optional<Resources> last_resources_;
   std::int64_t readings_ = 0;
   Duration early_cpu_time_{};
+  Duration children_time_{};               // the CPU time of those that have ended
+  std::optional<Duration> lead_at_start_;  // of that time over the target's
+  std::optional<Warning> idle_parent_warning_;
   std::optional<Warning> children_warning_;
   std::optional<Warning> unseen_warning_;
   Timestamp now_;

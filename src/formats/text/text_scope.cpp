@@ -28,10 +28,8 @@ PickWords pick_words(const Report& report, const Episode& episode) {
       if (open.episode.get() == &episode) return {"the open transaction " + kind.name + at};
     }
     if (std::ranges::none_of(kind.kept, [&](const auto& kept) { return kept.get() == &episode; })) continue;
-    const TypicalPath none;
-    return {
-        "the transaction " + kind.name + at,
-        explain(snapshot, episode, summarize(kind).median, kind.ordinary ? *kind.ordinary : none).sentence};
+    return {"the transaction " + kind.name + at,
+            explain(snapshot, episode, summarize(kind).median, *kind.ordinary).sentence};
   }
   return {"the time that led to the crash"};
 }

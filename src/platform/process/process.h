@@ -41,6 +41,8 @@ class Process {
   // Everything except rsvp's own CPU time and the figures that need a separate counter.
   virtual std::optional<Resources> resources() const;
   virtual std::optional<Duration> cpu_time() const;
+  // The CPU time of the children that it has waited for, and of theirs.
+  virtual std::optional<Duration> ended_children_time() const;
   virtual std::vector<Tid> threads() const;
 
   virtual std::unique_ptr<ThreadProbe> probe(Tid thread) const {

@@ -14,7 +14,6 @@ namespace {
 
 constexpr std::size_t kMaxSymbols = std::size_t{1} << 23U;
 constexpr std::size_t kMaxFoldedNames = 64;
-constexpr int kMaxLabels = 4096;  // in one function
 constexpr std::uint64_t kMaxLabelledCodeBytes = std::uint64_t{1} << 20U;
 
 // malloc comes before __libc_malloc, and that before __GI___libc_malloc. Reading a name is the slow part.
@@ -108,7 +107,8 @@ void SymbolTable::add(Bytes symbols, Bytes strings, const ElfFile& elf) {
   });
   ++table_count_;
   linker_can_fold_ |= is_from_folding_linker(elf);
-  entrances_.clear();
+  labelled_code_.clear();
+  owners_.clear();
   is_sorted_ = false;
 }
 
@@ -169,6 +169,12 @@ std::optional<ModuleAddress> SymbolTable::next_start(ModuleAddress address, cons
 
 // The code from the last certain function before a symbol to the next one.
 const CodeEntrances* SymbolTable::entrances_around(const Symbol& symbol, const ElfFile& elf) {
+  const auto entrances_of = [](const LabelledCode& code) {
+    return code.entrances ? &*code.entrances : nullptr;
+  };
+  if (const auto known = labelled_code_.upper_bound(symbol.address);
+      known != labelled_code_.end() && known->second.range.contains(symbol.address))
+    return entrances_of(known->second);
   const ElfSection* section = elf.code_section_at(symbol.address);
   if (section == nullptr) return nullptr;
   const auto is_certain = std::not_fn(may_be_label);
@@ -178,9 +184,10 @@ const CodeEntrances* SymbolTable::entrances_around(const Symbol& symbol, const E
   CodeRange code = section->range();
   if (before != symbols_.rend()) code.begin = std::max(code.begin, before->address);
   if (after != symbols_.end()) code.end = std::min(code.end, after->address);
-  if (code.size() > kMaxLabelledCodeBytes) return nullptr;
-  return &entrances_.try_emplace(code.begin, slice(elf.bytes_at(code.begin), 0, code.size()), code.begin)
-              .first->second;
+  LabelledCode& added = labelled_code_[code.end] = {code};
+  if (code.size() <= kMaxLabelledCodeBytes)
+    added.entrances.emplace(slice(elf.bytes_at(code.begin), 0, code.size()), code.begin);
+  return entrances_of(added);
 }
 
 // Assemblers list the labels inside a function just as they list a local function that was given no type.
@@ -195,17 +202,27 @@ bool SymbolTable::is_label(const Symbol& symbol, const ElfFile& elf, CfiTables& 
          (entry || entrances->is_reached_from_before(symbol.address));
 }
 
-const Symbol* SymbolTable::unsized_symbol_at(ModuleAddress address, const ElfFile& elf, CfiTables& frames) {
-  const Symbol* symbol = last_starting_by(address);
-  // A label stands for its function if that has no symbol, or one that ends too soon.
-  const ElfSection* section = elf.code_section_at(address);
-  for (int labels = 0; symbol != nullptr && labels < kMaxLabels && is_label(*symbol, elf, frames); ++labels) {
+// A label stands for its function if that has no symbol, or one that ends too soon.
+const Symbol* SymbolTable::owner_of(const Symbol* symbol, const ElfFile& elf, CfiTables& frames) {
+  const ElfSection* section = elf.code_section_at(symbol->address);
+  std::vector<const Symbol*> labels;
+  while (!owners_.contains(symbol) && is_label(*symbol, elf, frames)) {
+    labels.push_back(symbol);
     const Symbol* before = last_starting_by(symbol->address - 1);
     if (before == nullptr || before->size != 0 || section == nullptr ||
         !section->range().contains(before->address) || sized_.find(before->address) != nullptr)
       break;
     symbol = before;
   }
+  if (const auto known = owners_.find(symbol); known != owners_.end()) symbol = known->second;
+  for (const Symbol* label : labels) owners_[label] = symbol;
+  return symbol;
+}
+
+const Symbol* SymbolTable::unsized_symbol_at(ModuleAddress address, const ElfFile& elf, CfiTables& frames) {
+  const Symbol* symbol = last_starting_by(address);
+  if (symbol != nullptr) symbol = owner_of(symbol, elf, frames);
+  const ElfSection* section = elf.code_section_at(address);
   if (symbol == nullptr || symbol->size != 0 || sized_.find(symbol->address) != nullptr) return nullptr;
   if (const auto entry = frames.entry_at(symbol->address))
     return entry->code.contains(address) ? symbol : nullptr;

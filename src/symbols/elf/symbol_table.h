@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "model/ids.h"
@@ -45,11 +47,17 @@ class SymbolTable {
   std::vector<const Symbol*> named(std::string_view base);
 
  private:
+  struct LabelledCode {
+    CodeRange range;
+    std::optional<CodeEntrances> entrances;  // none if it is too large
+  };
+
   void add(Bytes symbols, Bytes strings, const ElfFile& elf);
   void sort();
   const Symbol* last_starting_by(ModuleAddress address) const;
   const Symbol* unsized_symbol_at(ModuleAddress address, const ElfFile& elf, CfiTables& frames);
   bool is_label(const Symbol& symbol, const ElfFile& elf, CfiTables& frames);
+  const Symbol* owner_of(const Symbol* symbol, const ElfFile& elf, CfiTables& frames);
   const CodeEntrances* entrances_around(const Symbol& symbol, const ElfFile& elf);
   ModuleAddress start_of_original(const Symbol& symbol);
 
@@ -57,7 +65,8 @@ class SymbolTable {
   RangeIndex<ModuleAddress> sized_;
   std::vector<Id<Symbol>> first_by_hash_;
   std::uint8_t table_count_ = 0;
-  std::map<ModuleAddress, CodeEntrances> entrances_;  // by where their code starts
+  std::map<ModuleAddress, LabelledCode> labelled_code_;      // by its end
+  std::unordered_map<const Symbol*, const Symbol*> owners_;  // of labels
   bool linker_can_fold_ = false;
   bool is_sorted_ = false;
   bool lists_static_functions_ = false;

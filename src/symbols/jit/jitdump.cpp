@@ -116,7 +116,10 @@ TimeBounds Jitdump::time_of_record(std::uint64_t stamp) {
 void Jitdump::read_load(ByteReader fields, TimeBounds time, const AddJitListing& add) {
   const auto load = fields.read<JitdumpLoad>();
   const CodeRange code{{load.address}, {load.address + load.size}};
-  add({code, time, std::string(fields.string().substr(0, kMaxJitNameBytes)), lines_of(code)});
+  JitLines lines = lines_of(code);
+  // Later code at this address has other lines, or none.
+  if (!lines.rows.empty()) debug_info_.clear();
+  add({code, time, std::string(fields.string().substr(0, kMaxJitNameBytes)), std::move(lines)});
 }
 
 // None unless all make sense, since node 20 writes stray memory in place of its file names.

@@ -27,12 +27,6 @@ EpisodeRow row_for(const Snapshot& snapshot, const Episode& episode, const Cause
           .has_known_cause = cause.function || cause.excess > Duration{}};
 }
 
-Cause cause_of(const Snapshot& snapshot, const Episode& episode, const TransactionKind& kind,
-               Duration median) {
-  return kind.ordinary ? explain(snapshot, episode, median, *kind.ordinary)
-                       : explain(snapshot, episode, median, {});
-}
-
 EpisodeRow open_row(const Snapshot& snapshot, const OpenEntry& entry, const Cause& cause) {
   EpisodeRow row = row_for(snapshot, *entry.open->episode, cause);
   row.kind = entry.kind;
@@ -104,7 +98,7 @@ std::optional<PathView> find_path(const std::shared_ptr<const Snapshot>& snapsho
     if (kept == kind.kept.end()) continue;
     const TransactionSummary summary = summarize(kind);
     PathView view = path_view_of(snapshot, *kept, Page::Transactions, shorten_name(kind.name, 32),
-                                 cause_of(*snapshot, **kept, kind, summary.median));
+                                 explain(*snapshot, **kept, summary.median, *kind.ordinary));
     view.row.kind = i;
     view.row.is_slow = std::ranges::count(summary.outliers, *kept) > 0;
     return view;
@@ -167,7 +161,7 @@ void list_transactions(PageView& view, std::size_t index) {
   const std::size_t most_rows = view.rows.size() + kListedLatest;
   for (auto kept = kind.kept.rbegin(); kept != kind.kept.rend() && view.rows.size() < most_rows; ++kept) {
     if (std::ranges::count(summary.outliers, *kept) == 0)
-      add(**kept, cause_of(*view.snapshot, **kept, kind, summary.median), false);
+      add(**kept, explain(*view.snapshot, **kept, summary.median, *kind.ordinary), false);
   }
   if (view.path && view.path->row.kind == index) keep_picked_row(view, first);
 }

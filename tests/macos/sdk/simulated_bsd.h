@@ -13,7 +13,7 @@ inline constexpr unsigned PROX_FDTYPE_VNODE = 1, PROX_FDTYPE_SOCKET = 2, PROX_FD
 using rusage_info_t = void*;
 struct rusage_info_v2 {
   std::uint64_t ri_user_time, ri_system_time, ri_pageins, ri_resident_size, ri_diskio_bytesread,
-      ri_diskio_byteswritten;
+      ri_diskio_byteswritten, ri_child_user_time, ri_child_system_time;
 };
 struct proc_fdinfo {
   std::int32_t proc_fd;

@@ -26,6 +26,7 @@ rsvp_target(handlers probes/handlers.cpp COMPILE -foptimize-sibling-calls)
 rsvp_target(retries probes/retries.cpp COMPILE -foptimize-sibling-calls)
 rsvp_target(hangs probes/hangs.cpp COMPILE -foptimize-sibling-calls)
 rsvp_target(commands probes/commands.c COMPILE -foptimize-sibling-calls)
+rsvp_target(hot_after_tail_call probes/hot_after_tail_call.c COMPILE -foptimize-sibling-calls)
 
 find_package(glfw3 QUIET)
 if(glfw3_FOUND)

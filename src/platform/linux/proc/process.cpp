@@ -165,6 +165,11 @@ std::optional<Duration> Process::cpu_time() const {
   return to_duration(time);
 }
 
+std::optional<Duration> Process::ended_children_time() const {
+  const auto stat = stat_of(handles_->directory);
+  return stat ? std::optional(stat->ended_children_time) : std::nullopt;
+}
+
 std::vector<Tid> Process::threads() const {
   std::vector<Tid> tids;
   for (const int tid : procfs::numbered_entries(".", handles_->tasks.get())) tids.push_back({tid});

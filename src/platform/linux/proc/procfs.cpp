@@ -168,6 +168,7 @@ std::optional<Stat> parse_stat(std::string_view text) {
               .major_faults = to_number(words[12]),
               .user_time = from_ticks(to_number(words[14])),
               .system_time = from_ticks(to_number(words[15])),
+              .ended_children_time = from_ticks(to_number(words[16]) + to_number(words[17])),
               .threads = static_cast<std::uint32_t>(to_number(words[20])),
               .started_at_tick = to_number(words[22]),
               .last_cpu = static_cast<int>(to_number(words[39])),

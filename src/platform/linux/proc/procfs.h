@@ -64,6 +64,7 @@ struct Stat {
   std::uint64_t major_faults = 0;
   Duration user_time{};
   Duration system_time{};
+  Duration ended_children_time{};
   std::uint32_t threads = 0;
   std::uint64_t started_at_tick = 0;
   int last_cpu = -1;

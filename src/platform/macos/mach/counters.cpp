@@ -25,6 +25,12 @@ std::optional<Duration> Counters::cpu_time() const {
   return used ? std::optional(duration_of_ticks(used->ri_user_time + used->ri_system_time)) : std::nullopt;
 }
 
+std::optional<Duration> Counters::ended_children_time() const {
+  const auto used = usage();
+  if (!used) return std::nullopt;
+  return duration_of_ticks(used->ri_child_user_time + used->ri_child_system_time);
+}
+
 std::optional<Resources> Counters::read() {
   const std::scoped_lock lock(mutex_);
   const auto events = ask<task_events_info>(task_info, task_.living_port()->get(), TASK_EVENTS_INFO);

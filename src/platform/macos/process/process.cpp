@@ -87,6 +87,10 @@ std::optional<Duration> Process::cpu_time() const {
   return handles_->counters.cpu_time();
 }
 
+std::optional<Duration> Process::ended_children_time() const {
+  return handles_->counters.ended_children_time();
+}
+
 std::vector<Tid> Process::threads() const {
   return handles_->task.list_threads();
 }
