@@ -2,7 +2,7 @@
 """Scores rsvp's hitches against programs with planted truth. Run it as root on a quiet machine.
 
 It installs what it needs and builds rsvp, unless RSVP_BUILD names a build folder. Recording all cases takes about
-15 minutes. The recordings are kept, so a change to the analysis is scored in seconds.
+16 minutes. The recordings are kept, so a change to the analysis is scored in seconds.
 """
 
 import argparse
