@@ -239,7 +239,8 @@ void FrameClassifier::classify(const Frame& frame, Run run, const Context& conte
   since_idle_ = result.after_input ? 0 : since_idle_ + 1;
   if (result.after_input) last_turn_.reset();
   // A limiter's pace already rests on the frames of its run.
-  if (from == Expectation::Pace && !(run == Run::NewPace && pace_.is_paced())) pace_.follow(times);
+  const bool is_counted = run == Run::NewPace && pace_.is_paced();
+  if (from == Expectation::Pace && !is_counted) pace_.follow(times);
   context.announce(seen, result, from);
 }
 
