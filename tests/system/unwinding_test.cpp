@@ -75,6 +75,13 @@ TEST(UntouchedStackPages, EndOnlyTheFirstCopies) {
   EXPECT_GT(results.share(";takes_turns;second_caller;has_buffer;leaf;"), 0.3) << results;
 }
 
+TEST(UntouchedStackPages, LeavesTheUntouchedPagesOfASharedStackUnallocated) {
+  SKIP_UNLESS_PERF();
+  const Results results = profile_launch("perf", {target("shared_stack")});
+  EXPECT_GT(results.share(";with_buffer;leaf;"), 0.8) << results;
+  EXPECT_EQ(results.json["exit"]["code"], 0) << results;
+}
+
 TEST(KernelWork, OfIoUringCountsForItsWorkerThread) {
   SKIP_UNLESS_ROOT("to sample time in the kernel");
   SKIP_UNLESS_PERF();

@@ -2,24 +2,11 @@
 
 #include <algorithm>
 
-#include "platform/sources/kernel_sampler.h"
-
 namespace rsvp {
 namespace {
 
 // The kernel reports lost records with the next one that it can write.
 constexpr Duration kLossReportDelay = std::chrono::milliseconds(150);
-
-// perf's copy ends at a page that the thread has never touched, as in the middle of a large buffer. A read
-// makes the kernel map a page there, which lets later copies pass. In an ordinary stack that is the shared
-// page of zeros, so the target does not grow.
-void fill_hole_in_stack(const Process& process, Tid tid, const RawStack& stack, Address needed) {
-  const Address begin{stack.registers[kStackPointer]};
-  if (needed - begin >= KernelSampler::kStackBytes) return;
-  std::byte byte{};
-  for (Address page = begin + stack.bytes.size(); page <= needed; page = page + OuterStack::kPageBytes)
-    process.read_memory(tid, page, {&byte, 1});
-}
 
 }  // namespace
 
@@ -107,7 +94,10 @@ void SampleCollector::add_sample(const Record& record, const Record::Sampled& sa
   Sample sample{thread, sampled.weight, std::move(stack->frames), stack->unwound.end,
                 std::move(stack->kernel_frames)};
   const std::optional<WalkState> cut = needs_joining ? stack->unwound.cut : std::nullopt;
-  if (cut) fill_hole_in_stack(context_.process, record.tid, sampled.stack, stack->unwound.missing);
+  if (cut) {
+    const Address begin{sampled.stack.registers[kStackPointer]};
+    holes_.fill(record.tid, {begin, begin + sampled.stack.bytes.size()}, stack->unwound.missing);
+  }
   for (int copy = 1; copy < sampled.count; ++copy) joiner_.add(record.time, record.tid, sample, cut);
   joiner_.add(record.time, record.tid, std::move(sample), cut);
 }

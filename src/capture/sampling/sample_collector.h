@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "capture/deep_stacks/stack_holes.h"
 #include "capture/deep_stacks/stack_joiner.h"
 #include "capture/sampling/sample_audit.h"
 #include "capture/threads/counter_reader.h"
@@ -40,6 +41,7 @@ class SampleCollector {
   std::unique_ptr<SampleSource> source_;
   SampleSource::Handle handle_ = [this](const Record& record) { handle(record); };
   SampleAudit audit_{context_.events};
+  StackHoles holes_{context_.process, context_.sources};
   StackJoiner joiner_;
   std::optional<Sampling> published_;
   Event last_sample_{{}, Sample{}};

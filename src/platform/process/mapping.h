@@ -43,6 +43,8 @@ struct CodeCopy {
 struct MemoryLayout {
   std::vector<CodeMapping> code;       // by address; empty if the process has gone
   std::vector<Address> writable_ends;  // sorted; no stack reaches past the first one above it
+  // By address, on Linux: writable, and neither shared nor of a file. Reading it allocates nothing.
+  std::vector<Range<Address>> private_memory;
 };
 
 }  // namespace rsvp

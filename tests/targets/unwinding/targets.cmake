@@ -2,6 +2,7 @@ rsvp_target_by(calls_assembly unwinding/calls_assembly.c ${CMAKE_C_COMPILER} -O2
   ${frame_pointers} ${CMAKE_CURRENT_LIST_DIR}/bare_assembly.S)
 add_custom_command(OUTPUT calls_assembly APPEND DEPENDS ${CMAKE_CURRENT_LIST_DIR}/bare_assembly.S)
 rsvp_target(untouched_buffer unwinding/untouched_buffer.c COMPILE -fno-stack-clash-protection)
+rsvp_target(shared_stack unwinding/shared_stack.c COMPILE -fno-stack-clash-protection)
 rsvp_target(ring_worker unwinding/ring_worker.c)
 rsvp_target(alternating_callers_with_frame_pointers stacks/alternating_callers.c COMPILE ${frame_pointers})
 rsvp_target(tiny_calls_without_unwind_data stacks/tiny_calls.c COMPILE ${no_eh_frame} -g0)

@@ -35,7 +35,9 @@ MemoryLayout Process::memory_layout() const {
   for (const procfs::MapsLine& line : procfs::parse_maps(maps)) {
     if (line.executable) layout.code.push_back(procfs::to_code_mapping(line));
     // A stack in static storage can extend from a binary's data into the mapping that follows it.
-    if (line.writable && line.inode == 0) layout.writable_ends.push_back(line.range.end);
+    if (!line.writable || line.inode != 0) continue;
+    layout.writable_ends.push_back(line.range.end);
+    layout.private_memory.push_back(line.range);
   }
   return layout;
 }
