@@ -91,11 +91,10 @@ bool is_packaged_path(std::string_view path) {
 }
 
 std::vector<std::string_view> alternatives_in(std::string_view name) {
-  constexpr std::string_view kSeparator = " or ";
   std::vector<std::string_view> alternatives;
-  for (std::size_t end = 0; (end = name.find(kSeparator)) != std::string_view::npos;) {
+  for (std::size_t end = 0; (end = name.find(kBetweenAlternatives)) != std::string_view::npos;) {
     alternatives.push_back(name.substr(0, end));
-    name.remove_prefix(end + kSeparator.size());
+    name.remove_prefix(end + kBetweenAlternatives.size());
   }
   alternatives.push_back(name);
   return alternatives;

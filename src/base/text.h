@@ -36,6 +36,7 @@ std::string_view file_name_of(std::string_view path);
 // Whether it is in a folder that belongs to the system and its packages.
 bool is_packaged_path(std::string_view path);
 
+inline constexpr std::string_view kBetweenAlternatives = " or ";
 // The functions in a name such as "load or load_all", which stands for code that they share.
 std::vector<std::string_view> alternatives_in(std::string_view name);
 

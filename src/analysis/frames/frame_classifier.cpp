@@ -154,7 +154,7 @@ FrameClassifier::Run FrameClassifier::try_pace(const std::vector<Frame>& run, co
   const bool are_enough = (usual.is_timed ? count : frames.size()) >=
                           (end - begin >= 2 * kTimeToSettle ? kFramesForASlowPace : kFramesForAPace);
   // A limiter that is set anew needs no time to prove it.
-  const bool is_set = usual.is_timed && pace_.expected() && UsualFrame::of(frames).spare > Duration{};
+  const bool is_set = usual.is_timed && pace_.expected() && usual.spare > Duration{};
   if ((is_set || are_enough) && pace_.start_from(frames)) {
     pacing_wait_ = pacing;
     since_idle_ = kFramesForAPace;

@@ -56,7 +56,7 @@ std::optional<Duration> grid_of(std::span<const FrameTimes> frames, Duration med
     std::int64_t steps = 0;
     Duration time{};
     for (const FrameTimes& frame : frames) {
-      const Duration waited = frame.spare + frame.display + frame.unknown;
+      const Duration waited = frame.waited();
       const Duration work = frame.length - waited - frame.runnable;
       const std::int64_t multiple = (frame.period + step / 2) / step;
       steps += multiple;
@@ -146,9 +146,7 @@ bool Pace::start_from(std::span<const FrameTimes> frames) {
 
 void Pace::follow(const FrameTimes& frame) {
   // A frame that had no time to wait says nothing about the limiter.
-  if (is_paced() && frame.spare + frame.display + frame.unknown == Duration{} &&
-      frame.length > usual_->length)
-    return;
+  if (is_paced() && frame.waited() == Duration{} && frame.length > usual_->length) return;
   recent_.push_back(frame);
   if (++since_update_ < kFramesPerPaceUpdate) return;
   since_update_ = 0;

@@ -25,6 +25,8 @@ struct FrameTimes {
   // From the end of the last frame's pacing wait to the end of this one's, or else its length. It does not
   // vary with what follows the wait, such as work or a lack of CPU.
   Duration period{};
+
+  Duration waited() const { return spare + display + unknown; }
 };
 
 // What is usual among some frames. A few hitches do not affect it.

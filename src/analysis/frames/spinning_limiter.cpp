@@ -51,12 +51,13 @@ void add_spinning(FrameWaits& frame, const Snapshot& snapshot, ThreadId thread, 
   for (std::size_t i = first_after(samples, begin); i < samples.size() && samples[i].time <= end; ++i) {
     const auto& sample = samples[i];
     if (sample.thread != thread) continue;
-    if (is_named_spin(snapshot, sample.stack)) {
-      named += sample.weight;
-    } else if (const StackId site = spin_site_of(snapshot, sample.stack)) {
-      spins[site] += sample.weight;
-    } else {
+    const StackId site = spin_site_of(snapshot, sample.stack);
+    if (!site) {
       work.push_back(sample.stack);
+    } else if (is_named_spin(snapshot, sample.stack)) {
+      named += sample.weight;
+    } else {
+      spins[site] += sample.weight;
     }
   }
   if (named > Duration{}) return add({}, SiteWaits::Purpose::Pacing, named);

@@ -37,8 +37,9 @@ std::string alternatives_of(std::span<const FunctionName> functions, std::string
   std::string text;
   for (const FunctionName& function : functions) {
     if (std::ranges::find(listed, function.*part) != listed.end()) continue;
-    if (listed.size() == at_most) return text + " or others";
-    text += (listed.empty() ? "" : " or ") + function.*part;
+    if (!listed.empty()) text += kBetweenAlternatives;
+    if (listed.size() == at_most) return text + "others";
+    text += function.*part;
     listed.emplace_back(function.*part);
   }
   return text;
