@@ -22,16 +22,28 @@
 // uses it. Text in events comes from the target and is not yet safe to print.
 namespace rsvp {
 
-// The first event about a process, and again after an exec. The root's is the first of the run.
+// The first event about a process, and again after an exec. The root's is the first of the run, and each new
+// process has the next id.
 struct ProcessFound {
   Target target;
   ProcessId id = kRootProcess;
+  ProcessId parent;                 // none if that is not profiled
+  std::string name;                 // as ps shows it; empty in an old recording
+  bool created_during_run = false;  // the event's time is then that of its fork, and its counters start at 0
+};
+
+// It follows a ProcessFound, and can hold secrets.
+struct CommandLineRead {
+  ProcessId process;
+  std::vector<std::string> arguments;
 };
 
 // Its threads end with it, and the run with the last process.
 struct ProcessExited {
   ExitStatus status;
   ProcessId process = kRootProcess;
+  bool has_last_counters =
+      true;  // otherwise it was gone before they could be read, and used more than they say
 };
 
 // rsvp has paused or resumed the target. This may arrive before events with earlier times.
@@ -130,9 +142,16 @@ struct SamplesLost {
   LossReason reason = LossReason::KernelBuffer;
 };
 
+// One process's own counters. Where there are several, an idle one is not read again.
 struct ResourcesRead {
   Resources resources;
   ProcessId process = kRootProcess;
+};
+
+// The counters of all processes together, ended ones included. Until the first of these, the root is the
+// only process, and its counters are the totals. These continue them.
+struct TotalsRead {
+  Resources resources;
 };
 
 // Before a source's first frame.
@@ -314,6 +333,8 @@ using EventKinds = EventKindList<EventKind<ProcessFound, Lifetime::State, OnBack
                                  EventKind<StackCounted, Lifetime::Moment, OnBacklog::Drop>,
                                  EventKind<SamplesLost, Lifetime::Moment, OnBacklog::Keep>,
                                  EventKind<ResourcesRead, Lifetime::Moment, OnBacklog::Keep>,
+                                 EventKind<TotalsRead, Lifetime::Moment, OnBacklog::Keep>,
+                                 EventKind<CommandLineRead, Lifetime::State, OnBacklog::Keep>,
                                  EventKind<FrameSourceChanged, Lifetime::State, OnBacklog::Keep>,
                                  EventKind<FrameEnded, Lifetime::Moment, OnBacklog::Keep>,
                                  EventKind<FramesLost, Lifetime::Moment, OnBacklog::Keep>,

@@ -63,8 +63,16 @@ void History::apply(const What& event) {
 template <>
 void History::apply(const ProcessFound& event) {
   if (event.id.value == state_.processes.size()) ++living_processes_;
-  state_.processes.edit(event.id.value).target = event.target;
+  ProcessRecord& process = state_.processes.edit(event.id.value);
+  process.target = event.target;
+  process.name = printable(event.name.empty() ? file_name_of(event.target.path) : event.name);
 }
+
+template <>
+void History::apply(const CommandLineRead& /*event*/) {}
+
+template <>
+void History::apply(const TotalsRead& /*event*/) {}
 
 template <>
 void History::apply(const ThreadEnded& event) {

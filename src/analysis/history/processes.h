@@ -34,6 +34,7 @@ struct ResourceReading {
 
 struct ProcessRecord {
   Target target;
+  std::string name;
   std::optional<ExitStatus> exit;
   PagedVector<ResourceReading, 64> readings;  // oldest first, one every 100 ms
   std::optional<ResourceReading> first_reading;

@@ -36,7 +36,8 @@ struct Observations {
   FrameRecord frames;
   std::vector<TransactionKind> transactions;
   std::optional<Failure> failure;
-  std::shared_ptr<const RunDetail> detail;  // null unless it is from History::detailed_snapshot()
+  std::shared_ptr<const Episode> whole_run;  // of a launched command, once capture is over
+  std::shared_ptr<const RunDetail> detail;   // null unless it is from History::detailed_snapshot()
 };
 
 // All that is known at one moment. It is cheap to copy, never changes, and can be read on any thread. Its
@@ -46,6 +47,8 @@ struct Snapshot : Symbols, RunState, Observations {
 
   const Series<StoredCount>& counts_of(Mode mode) const { return counts.at(static_cast<std::size_t>(mode)); }
   const ProcessRecord& root() const { return processes.front(); }
+  const ProcessRecord& process_of(const Thread& thread) const { return processes[thread.process.value]; }
+  bool has_several_processes() const { return processes.size() > 1; }
   bool is_program(ModuleId id) const { return (*this)[id].path == root().target.path; }
   bool is_main(const Thread& thread) const {
     return processes[thread.process.value].target.is_main(thread.tid);

@@ -24,11 +24,12 @@ struct Scope {
 
 // Which samples to look at, and how. The default is all of them, as they are.
 struct Query {
-  std::optional<Timestamp> after;     // only samples later than this
-  std::optional<Timestamp> until;     // and none later than this
-  std::optional<std::size_t> newest;  // at most this many of the newest: the rolling window
-  std::vector<std::string> threads;   // names or tids; empty for all
-  ThreadId only_thread;               // overrides `threads` and `excluded_threads`
+  std::optional<Timestamp> after;      // only samples later than this
+  std::optional<Timestamp> until;      // and none later than this
+  std::optional<std::size_t> newest;   // at most this many of the newest: the rolling window
+  std::vector<std::string> threads;    // names or tids; empty for all
+  std::vector<std::string> processes;  // names or pids; empty for all
+  ThreadId only_thread;                // overrides `threads` and `excluded_threads`
   std::vector<ThreadId> excluded_threads;
   Mode mode = Mode::Cpu;
   bool with_idle_threads = false;  // whose waits would otherwise drown the rest

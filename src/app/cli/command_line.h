@@ -51,7 +51,8 @@ struct Options {
   Query query;
   ProbeOptions probes;
   GivenFrameRules frame_rules;
-  std::string baseline;  // a recording's path, if any
+  std::string baseline;       // a recording's path, if any
+  bool include_args = false;  // put command lines into files too
   bool terminal = false;
   std::optional<WindowGeometry> geometry;
 };

@@ -22,8 +22,11 @@ struct EventLayout : Fields<Members...> {
 template <auto... Enumerators>
 struct Choices {};
 
-EventLayout<16, &ProcessFound::target, &ProcessFound::id> layout_of(const ProcessFound&);
-EventLayout<17, &ProcessExited::status, &ProcessExited::process> layout_of(const ProcessExited&);
+EventLayout<16, &ProcessFound::target, &ProcessFound::id, &ProcessFound::parent, &ProcessFound::name,
+            &ProcessFound::created_during_run>
+layout_of(const ProcessFound&);
+EventLayout<17, &ProcessExited::status, &ProcessExited::process, &ProcessExited::has_last_counters> layout_of(
+    const ProcessExited&);
 EventLayout<18, &SamplingChanged::sampling> layout_of(const SamplingChanged&);
 EventLayout<19, &ModuleFound::id, &ModuleFound::module> layout_of(const ModuleFound&);
 EventLayout<20, &FunctionFound::id, &FunctionFound::function> layout_of(const FunctionFound&);
@@ -79,6 +82,8 @@ EventLayout<55, &InputWithdrawn::thread, &InputWithdrawn::name> layout_of(const 
 EventLayout<56, &TailCalled::key> layout_of(const TailCalled&);
 EventLayout<57, &FunctionWatched::name, &FunctionWatched::entries, &FunctionWatched::has_probes> layout_of(
     const FunctionWatched&);
+EventLayout<58, &TotalsRead::resources> layout_of(const TotalsRead&);
+EventLayout<59, &CommandLineRead::process, &CommandLineRead::arguments> layout_of(const CommandLineRead&);
 
 // How the first release wrote a warning.
 struct WarningText {
