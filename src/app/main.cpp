@@ -16,7 +16,7 @@ enum ExitCode { Done = 0, Failed = 1, WrongUsage = 2 };
 ExitCode profile(Options options) {
   take_over_signals();
   if (!options.recording.empty()) return run_on_recording(options) ? Done : Failed;
-  if (options.target.empty() && options.command.empty()) {
+  if (!options.names_running_processes() && options.command.empty()) {
     run_with_picker(options);
     return Done;
   }

@@ -37,9 +37,9 @@ struct Abilities {
   bool operator==(const Abilities&) const = default;
 };
 
-constexpr Abilities abilities_of_perf(bool sees_kernel) {
+constexpr Abilities abilities_of_perf(bool sees_kernel, bool has_tracer = true) {
   const Support kernel = sees_kernel ? Support::Yes : Support::NeedsRoot;
-  return {kernel, kernel, Support::NeedsOtherSampler, Support::Yes, kernel};
+  return {kernel, kernel, Support::NeedsOtherSampler, Support::Yes, has_tracer ? kernel : Support::NeedsRoot};
 }
 
 constexpr Abilities abilities_of_suspending(bool has_perf_events) {

@@ -29,6 +29,8 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
      "about {}% of the samples slid into a system call from the code just before it, as a suspension "
      "takes microseconds"},
     {"samples_lost", Topic::Sampling, "{} lost: {}"},
+    {"bpf_unavailable", Topic::Sampling,
+     "wakers, network traffic, system calls, short threads and the stacks of crashes are missing or inferred, since {}"},
     {"kernel_time_unsampled", Topic::Sampling,
      "{}% of the CPU time is in the kernel and not sampled{}"},
     {"system_calls_uncounted", Topic::Cpu, "only read and write calls are counted: {}"},
@@ -39,6 +41,11 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
     {"ended_children_unprofiled", Topic::Threads,
      "child processes used more CPU time than the target, and are not profiled: launch one of them with "
      "rsvp -- PROGRAM"},
+    {"process_unprofiled", Topic::Threads, "a process of the target is not profiled: {}"},
+    {"processes_polled", Topic::Threads,
+     "child processes are looked for 30 times a second, so brief ones and daemons can be missed, because {}"},
+    {"too_many_threads", Topic::Threads,
+     "the target has over {} threads, and further ones are not profiled: use --no-children, or name fewer processes"},
     {"pause_left_transfer", Topic::Threads,
      "a thread in a large read or write was left to finish it, which a pause would have cut short"},
     {"pause_broke_transfer", Topic::Threads,
@@ -88,6 +95,8 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
     {"frames_on_several_threads", Topic::Frames,
      "Frames end on several threads, and count as one series. If these are separate loops, the figures "
      "fit none of them: mark just one, or use --transaction."},
+    {"frames_in_other_process", Topic::Frames,
+     "The frames of {} (PID {}) are left out, since another process shows frames too. Attach to it alone to see them."},
     {"scene_started_twice", Topic::Frames,
      "Scene \"{}\" was started while it was running; the second start is ignored."},
     {"scene_not_started", Topic::Frames, "Scene \"{}\" was stopped without a start; the stop is ignored."},
@@ -112,6 +121,8 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
     {"last_marks_missing", Topic::Frames, "the last marks before an exit, exec or dlclose may be missing{}"},
     {"markers_unreadable", Topic::Frames,
      "the markers of {} could not be read, as it was gone too soon or its memory is closed to rsvp{}"},
+    {"brief_process_marks", Topic::Frames,
+     "a process with the markers of {} ended within moments of its fork, so any marks that it made are missing"},
     {"markers_too_new", Topic::Frames,
      "the program's markers have format {}, and this rsvp reads format {}: update rsvp"},
     {"too_many_marker_rings", Topic::Frames,
@@ -138,6 +149,9 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
     {"function_overridden", Topic::Frames,
      "{} {}: the program's frame markers are used instead: to override them, choose the function in the "
      "window"},
+    {"function_watched_late", Topic::Transactions,
+     "{} {}: a new process is watched only after some milliseconds, so its first calls may be missing: the "
+     "markers of rsvp.h miss none"},
     {"function_in_go", Topic::Transactions,
      "{} {}: Go moves its stacks, so a call's end cannot be told: use Go's runtime/trace for this"},
     {"function_loops_to_entry", Topic::Transactions,

@@ -17,9 +17,10 @@
 namespace rsvp {
 namespace {
 
-constexpr std::string_view kUsage = R"(Shows, live, where a native program spends its time.
+constexpr std::string_view kUsage =
+    R"(Shows, live, where a native program and its child processes spend their time.
 
-Usage: rsvp [options] <pid | name>
+Usage: rsvp [options] <pid | name>...
        rsvp [options] -- program [args...]
        rsvp [options] FILE.rsvp
 )";
@@ -28,6 +29,7 @@ constexpr std::string_view kExamples = R"(
 Examples:
   sudo rsvp game                         watch the running program called game
   rsvp -- ./game --level 3               start it, and watch from the first instruction
+  sudo rsvp -o build.txt -- make -j8     which steps set the length of a build
   sudo rsvp -d 10 -o run.txt 4242        no window: a text report on ten seconds
   rsvp -o - --format folded -- ./tool    stacks for a flame graph
   sudo rsvp --transaction handle server  why some calls of handle are slow
@@ -173,7 +175,7 @@ void check_recording_options(const CLI::App& app, const Options& options) {
   if (options.recording == "-" && options.baseline == "-")
     throw UsageError("--open and --baseline cannot both read standard input");
   for (const char* option :
-       {"--rate", "--sampler", "--frame-function", "--transaction", "--input-function"}) {
+       {"--rate", "--sampler", "--no-children", "--frame-function", "--transaction", "--input-function"}) {
     if (app.count(option) > 0)
       throw UsageError(fmt::format("{} cannot change a recording: give it to the rsvp that records", option));
   }
@@ -259,14 +261,11 @@ void check_target(const std::vector<std::string>& targets, bool has_dashes, cons
     throw UsageError(fmt::format("give either a running process ({}) or a program after --, not both",
                                  printable(targets[0])));
   }
-  if (!targets.empty() && targets[0].empty()) throw UsageError(std::string(kNoTarget));
-  if (!options.recording.empty() && (has_dashes || !targets.empty()))
+  if (has_dashes && !options.cgroup.empty())
+    throw UsageError("give either --cgroup or a program after --, not both");
+  if (std::ranges::count(targets, "") > 0) throw UsageError(std::string(kNoTarget));
+  if (!options.recording.empty() && (has_dashes || !targets.empty() || !options.cgroup.empty()))
     throw UsageError("give either a recording or a program to profile, not both");
-  if (targets.size() > 1) {
-    throw UsageError(
-        fmt::format("give one process, not both {} and {}; to run a program with arguments, put -- before it",
-                    printable(targets[0]), printable(targets[1])));
-  }
 }
 
 std::string help_for(const CLI::App& app) {
@@ -302,7 +301,15 @@ std::variant<Options, Information> parse_arguments(std::vector<std::string> argu
   app.set_version_flag("--version", "rsvp " RSVP_VERSION, "print the version");
   app.add_option("target", targets);
   OptionList list(app);
-  list.add("-p,--pid", pids, "PID", "the same as a bare pid");
+  list.add("-p,--pid", pids, "PID[,PID]", "the same as bare pids");
+  list.add_parsed("--cgroup", "PATH", "every process in this cgroup: a container, or a systemd unit",
+                  [&](const std::string& path) {
+                    if (path.empty())
+                      throw UsageError("--cgroup needs a path, such as system.slice/nginx.service");
+                    options.cgroup = path;
+                  });
+  app.add_flag("--no-children", options.no_children,
+               "only the processes that are named, without their descendants");
   list.add("-o,--output", outputs, "FILE",
            fmt::format("no window; write FILE ({}, or -); repeatable", list_of(&Format::ending)));
   list.add("--format", format, "NAME",
@@ -318,11 +325,14 @@ std::variant<Options, Information> parse_arguments(std::vector<std::string> argu
   app.add_flag("--kernel", options.query.with_kernel_frames, "show kernel frames below the program's own");
   app.add_flag("--idle-threads", options.query.with_idle_threads,
                "in wait and wall mode, show idle threads too");
+  list.add("--process", options.query.processes, "NAME|PID", "show only this process; repeatable");
   list.add("--thread", options.query.threads, "NAME|TID", "only this thread; repeatable");
   list.add("--merge", options.query.merged_names, "FUNCTION",
            "give this function's time to its callers; repeatable");
   add_frame_options(list, options);
   add_recording_options(list, options);
+  app.add_flag("--include-args", options.include_args,
+               "put command lines, which can hold secrets, into files too");
   app.add_flag("--terminal", options.terminal, "the live view in this terminal, instead of a window");
   list.add_parsed("--geometry", "WxH[+X+Y]", "the window's size and place, in pixels",
                   [&](const std::string& text) { options.geometry = parse_geometry(text); });
@@ -361,7 +371,7 @@ std::variant<Options, Information> parse_arguments(std::vector<std::string> argu
   if (options.terminal && !options.outputs.empty())
     throw UsageError("--output leaves out the live view: give either it or --terminal");
   check_target(targets, has_dashes, options);
-  if (!targets.empty()) options.target = targets[0];
+  options.targets = targets;
   return options;
 }
 
@@ -404,7 +414,8 @@ std::variant<Options, Information> parse_command_line(std::vector<std::string> a
   auto parsed = parse_arguments(with_units_joined(arguments));
   // If no target is left, the supposed unit was the target: a process may be called "s".
   const auto* options = std::get_if<Options>(&parsed);
-  if (options != nullptr && options->target.empty() && options->command.empty() && options->recording.empty())
+  if (options != nullptr && !options->names_running_processes() && options->command.empty() &&
+      options->recording.empty())
     return parse_arguments(std::move(arguments));
   return parsed;
 }

@@ -38,10 +38,14 @@ struct GivenFrameRules {
 };
 
 struct Options {
-  // At most one of these three is given.
-  std::string target;  // a pid or a name
+  // At most one of these three is given, and the cgroup can go with the first.
+  std::vector<std::string> targets;  // pids or names
   std::vector<std::string> command;
   std::string recording;  // "-" is standard input
+
+  std::string cgroup;
+  bool no_children = false;
+  bool names_running_processes() const { return !targets.empty() || !cgroup.empty(); }
 
   std::vector<OutputChoice> outputs;
   const Format* default_format = &kFormats.front();

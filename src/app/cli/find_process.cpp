@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
+#include <map>
 #include <numeric>
 #include <set>
 #include <utility>
@@ -86,9 +87,30 @@ std::string suggestions_for(const std::string& name, const std::vector<const Lis
   return text;
 }
 
+// Those that descend from none of the others.
+std::vector<const ListedProcess*> roots_among(std::vector<const ListedProcess*> matches,
+                                              const std::vector<ListedProcess>& processes) {
+  std::map<Pid, Pid> parents;
+  for (const ListedProcess& process : processes) parents[process.pid] = process.parent;
+  std::set<Pid> matching;
+  for (const ListedProcess* process : matches) matching.insert(process->pid);
+  std::erase_if(matches, [&](const ListedProcess* process) {
+    Pid ancestor = process->parent;
+    // The list is not read at one moment, so reused pids could form a loop.
+    for (std::size_t steps = 0; steps < processes.size() && ancestor != process->pid; ++steps) {
+      if (matching.contains(ancestor)) return true;
+      if (!parents.contains(ancestor)) break;
+      ancestor = parents[ancestor];
+    }
+    return false;
+  });
+  return matches;
+}
+
 [[noreturn]] void refuse_several(const std::string& name, const std::vector<const ListedProcess*>& matches) {
-  std::string text =
-      fmt::format("{} processes are called {}; give the pid of one:", matches.size(), printable(name));
+  std::string text = fmt::format(
+      "{} unrelated processes are called {}; give the pids of those that you want:", matches.size(),
+      printable(name));
   for (const ListedProcess* process : matches) {
     text += fmt::format("\n  {:>7}  {}", process->pid.value,
                         keep_start(command_line_of(*process), kCommandLineWidth));
@@ -140,6 +162,7 @@ Pid find_by_name(const std::string& name, const std::vector<ListedProcess>& proc
     std::ranges::copy_if(others, std::back_inserter(matches), [&](const ListedProcess* process) {
       return std::ranges::any_of(is_path ? paths_of(*process) : names_of(*process), is_wanted);
     });
+    matches = roots_among(std::move(matches), processes);
     if (matches.size() == 1) return matches[0]->pid;
     if (matches.size() > 1) refuse_several(name, matches);
   }
@@ -161,6 +184,31 @@ Pid find_process(const std::string& pid_or_name) {
   if (pid == own_pid())
     throw Error(fmt::format("PID {} is this rsvp itself: press P in its window to profile it", pid.value));
   return pid;
+}
+
+std::vector<Pid> find_targets(const std::vector<std::string>& pids_or_names, const std::string& cgroup) {
+  std::vector<Pid> pids;
+  for (const std::string& text : pids_or_names) {
+    try {
+      pids.push_back(find_process(text));
+    } catch (const Error& error) {
+      if (pids_or_names.size() == 1) throw;
+      throw Error(fmt::format("{}\nTo run a program with arguments, put -- before it.", error.what()));
+    }
+  }
+  if (cgroup.empty()) return pids;
+
+  const std::vector<Pid> members = pids_in_cgroup(cgroup);
+  const std::vector<ListedProcess> processes = list_processes();
+  std::vector<const ListedProcess*> inside = others_than(own_pid(), processes);
+  std::erase_if(inside,
+                [&](const ListedProcess* process) { return std::ranges::count(members, process->pid) == 0; });
+  inside = roots_among(std::move(inside), processes);
+  if (inside.empty())
+    throw Error(
+        fmt::format("the cgroup {} has no process to profile: start its program first", printable(cgroup)));
+  pids.push_back((*std::ranges::min_element(inside, {}, &ListedProcess::started_at))->pid);
+  return pids;
 }
 
 }  // namespace rsvp

@@ -35,6 +35,9 @@ bool is_only_for_reports(const Options& options) {
 CaptureOptions capture_options(const Options& options, std::optional<std::string> launched_path) {
   CaptureOptions capture{options.sampler.value_or(Sampler::Perf), options.rate_hz, options.duration,
                          std::move(launched_path), options.probes};
+  capture.follows_children = !options.no_children;
+  capture.cgroup = options.cgroup;
+  capture.reads_command_lines = options.include_args || options.outputs.empty();
   if (is_only_for_reports(options)) {
     // Naming kernel frames costs more than all the other names of a short run.
     capture.kernel_frames = options.query.with_kernel_frames;
@@ -56,7 +59,8 @@ void require_consent_to_ptrace(const Process& process, const std::string& no_per
 
 ChosenTarget::ChosenTarget(const Options& options)
     : launched(launch_if_asked(options)),
-      process(launched ? launched->pid() : find_process(options.target)) {}
+      pids(launched ? std::vector{launched->pid()} : find_targets(options.targets, options.cgroup)),
+      process(pids.front()) {}
 
 Attachment::Attachment(ChosenTarget& target, const Options& options, HistoryLimits limits, EventTap tap,
                        const PtraceQuestion& ask)
@@ -66,6 +70,7 @@ Attachment::Attachment(ChosenTarget& target, const Options& options, HistoryLimi
       make_source_reader({target.process.file_tree(), launched_path.value_or(target.process.describe().path),
                           source_search_path()});
   CaptureOptions capture = capture_options(options, launched_path);
+  capture.other_targets.assign(target.pids.begin() + 1, target.pids.end());
   try {
     capture_.emplace(target.process, capture, history_.sink());
   } catch (const PerfRefused& refusal) {

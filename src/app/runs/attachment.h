@@ -17,6 +17,7 @@ class ChosenTarget {
   explicit ChosenTarget(const Options& options);
 
   std::optional<LaunchedProgram> launched;
+  std::vector<Pid> pids;  // the first is the root
   Process process;
 };
 

@@ -42,7 +42,7 @@ void run_with_picker(Options options) {
   BackgroundProcessLoads loads;
   ui::ProcessPicker picker([&] { return loads.poll(); });
   while (view->run(picker, interrupt_requested) && picker.choice()) {
-    options.target = std::to_string(picker.choice().value);
+    options.targets = {std::to_string(picker.choice().value)};
     try {
       ChosenTarget target(options);
       return run_in_view(*view, target, options);

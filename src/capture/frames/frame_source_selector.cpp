@@ -17,6 +17,7 @@ bool is_automatic(const FrameSource& source) {
 void FrameSourceSelector::turn_to(FrameRank rank, const FrameSource& source, Timestamp time) {
   if (!wants(rank)) return;
   rank_ = rank;
+  if (!presenter_.admit(process_, rank, claim_)) return source_.reset();
   if (source_ == source) return;
   const bool continues =
       source_ && is_automatic(*source_) && is_automatic(source) && frames_ >= kFramesWorthKeeping;
@@ -28,12 +29,13 @@ void FrameSourceSelector::turn_to(FrameRank rank, const FrameSource& source, Tim
 void FrameSourceSelector::add(FrameRank rank, const FrameSource& source, Timestamp end, FrameEnded frame) {
   if (!wants(rank)) return;
   turn_to(rank, source, end);
+  if (!source_) return;
   ++frames_;
   events_.add(end, frame);
 }
 
 void FrameSourceSelector::lose(FrameRank rank, Timestamp time, std::uint64_t frames) {
-  if (rank != rank_ || !source_) return;
+  if (rank != rank_ || !source_ || !presenter_.is(process_.id)) return;
   events_.add(time, FramesLost{frames});
 }
 
@@ -42,7 +44,10 @@ void FrameSourceSelector::withdraw(FrameRank rank) {
 }
 
 void FrameSourceSelector::retract(FrameRank rank, Timestamp time) {
-  if (rank == rank_ && std::exchange(source_, std::nullopt)) events_.add(time, FrameSourceChanged{});
+  if (rank == rank_ && std::exchange(source_, std::nullopt) && presenter_.is(process_.id)) {
+    events_.add(time, FrameSourceChanged{});
+    presenter_.release(process_.id);
+  }
   withdraw(rank);
 }
 

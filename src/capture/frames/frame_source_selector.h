@@ -3,21 +3,21 @@
 #include <cstdint>
 #include <optional>
 
+#include "capture/frames/frame_presenter.h"
 #include "capture/process/event_buffer.h"
 
 namespace rsvp {
 
-// The worst source first.
-enum class FrameRank : std::uint8_t { Automatic, Named, Markers, Chosen };
-
-// Lets the best source's frames through and no other's, so that each frame counts once.
+// For one process: lets the best source's frames through and no other's, so that each frame counts once.
 class FrameSourceSelector {
  public:
-  explicit FrameSourceSelector(EventBuffer& events) : events_(events) {}
+  FrameSourceSelector(EventBuffer& events, FramePresenter& presenter, const ProcessFound& process)
+      : events_(events), presenter_(presenter), process_(process) {}
 
   bool wants(FrameRank rank) const { return rank >= rank_; }
   FrameRank rank() const { return rank_; }
-  bool has_source() const { return source_.has_value(); }
+  // In any process, since the one that takes the keys need not be the one that draws.
+  bool has_source() const { return presenter_.exists(); }
 
   // These do nothing for a rank that is not wanted.
   void add(FrameRank rank, const FrameSource& source, Timestamp end, FrameEnded frame);
@@ -31,6 +31,9 @@ class FrameSourceSelector {
 
  private:
   EventBuffer& events_;
+  FramePresenter& presenter_;
+  const ProcessFound& process_;
+  FramePresenter::Claim claim_;
   FrameRank rank_ = FrameRank::Automatic;
   std::optional<FrameSource> source_;
   std::uint64_t frames_ = 0;  // since the figures last started over

@@ -14,11 +14,11 @@ constexpr std::ptrdiff_t kMaxMarkerRings = 256;
 
 MarkerCollector::MarkerCollector(ProcessContext& context)
     : context_(context),
-      run_began_(context.sources.now()),
+      run_began_(context.found_at),
       sent_until_(run_began_),
       translator_(
-          context.events, context.session.frames, [this](const Mark& mark) { return identify(mark); },
-          run_began_),
+          context.events, context.frames, [this](const Mark& mark) { return identify(mark); }, run_began_,
+          context.id),
       finder_(process_, context.sources, [this](Warning warning) { translator_.warn(std::move(warning)); }),
       tids_(process_) {}
 
@@ -110,7 +110,7 @@ void MarkerCollector::drop_gone_rings() {
   const auto has_frames = [](const Ring& ring) {
     return ring.reader.header().heads[marker_ring::Frames][0] > 0;
   };
-  if (std::ranges::none_of(rings_, has_frames)) context_.session.frames.withdraw(FrameRank::Markers);
+  if (std::ranges::none_of(rings_, has_frames)) context_.frames.withdraw(FrameRank::Markers);
 }
 
 ThreadId MarkerCollector::identify(const Mark& mark) {

@@ -5,7 +5,7 @@
 
 #include "base/token_bucket.h"
 #include "capture/memory/fault_accounting.h"
-#include "capture/threads/counter_reader.h"
+#include "capture/process/process_context.h"
 
 namespace rsvp {
 
@@ -13,24 +13,27 @@ namespace rsvp {
 // belongs to the capture thread.
 class FaultCollector {
  public:
-  FaultCollector(ProcessContext& context, Duration sample_period);
+  // `resources` are the totals at the start.
+  FaultCollector(SessionContext& session, Duration sample_period, const Resources& resources);
 
   // They become readable when collect() is overdue.
   std::vector<int> descriptors() const { return sampler_ ? sampler_->descriptors() : std::vector<int>{}; }
-  // Call after SampleCollector::collect(), which learns of new threads and code.
+  // A tracer picks each sample's grade itself.
+  void add(ProcessContext& process, const Record& record, const Record::Faulted& faulted);
+
+  // Call after the samples have been drained, which tell of new threads and code.
   void collect();
-  void note_reading(const CounterReader::Reading& reading, Timestamp now, bool is_last = false);
-  // For a target that switches so often that events on its threads slow it.
-  void move_to_cpus();
+  void note_reading(std::span<const Tid> active, const Resources& totals, Timestamp now, bool is_last);
 
  private:
   void add(const FaultSample& sample);
+  void enter(ProcessContext& process, Timestamp time, Tid tid, FaultGrade grade, const RawStack& raw);
   void limit_rates(Timestamp now);
 
-  ProcessContext& context_;
+  SessionContext& session_;
   FaultAccounting accounting_;
   std::unique_ptr<FaultSampler> sampler_;
-  bool has_moved_ = false;
+
   Timestamp flooded_at_;
   TokenBucket fine_{100, std::chrono::seconds(2)};
   TokenBucket coarse_{200, std::chrono::seconds(3)};

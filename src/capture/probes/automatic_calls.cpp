@@ -22,16 +22,22 @@ bool is_library(const LoadedBinary& binary, std::string_view name) {
 }  // namespace
 
 void AutomaticCalls::load(const SharedBinary& binary) {
-  binary->file->for_each_function([&](std::string_view symbol, CodeRange code) {
+  auto& known = binary->searched->known_calls;
+  if (!known) {
+    known.emplace();
+    binary->file->for_each_function([&](std::string_view symbol, CodeRange code) {
+      if (known_call_named(symbol) != nullptr) known->emplace_back(symbol, code);
+    });
+  }
+  for (const auto& [symbol, code] : *known) {
     const KnownCall* call = known_call_named(symbol);
-    if (call == nullptr) return;
     if (code.begin.value == 0) {
       importers_.emplace(call, binary);
     } else if (binary->file->is_code(code.begin)) {
       candidates_[binary->address_of(code.begin)] = {call, binary};
     }
     has_new_candidates_ = true;
-  });
+  }
   if (is_library(*binary, "libcairo.so")) cairo_ = binary;
   find_toolkit();
 }

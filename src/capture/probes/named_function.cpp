@@ -18,10 +18,16 @@ constexpr std::size_t kMaxFunctionCopies = 64;
 void NamedFunction::load(const SharedBinary& binary) {
   // The program's own `step` is meant, rather than the C library's as well.
   if (has_given_up_ || is_in_program_) return;
-  const FunctionSearch search(*binary->file, binary->mapping.path, context_.process.file_tree());
-  const std::vector<CodeRange> found = search.named(name_);
+  const auto [searched, is_new] = binary->searched->named_functions.try_emplace(name_);
+  if (is_new)
+    searched->second =
+        FunctionSearch(*binary->file, binary->mapping.path, context_.process.file_tree()).named(name_);
+  const std::vector<CodeRange>& found = searched->second;
   if (found.empty()) return;
-  if (!std::exchange(was_found_, true)) withdraw_warnings();  // they said that it is missing
+  shared_.was_found = true;
+  withdraw_shared(shared_.missing);
+  const ProcessFound& process = context_.address_space.description();
+  if (process.parent && process.created_during_run) warn("function_watched_late");
   is_in_program_ = binary->mapping.path == context_.process.describe().path;
   if (is_in_program_) copies_.clear();
   for (const CodeRange& code : found) {
@@ -46,7 +52,7 @@ bool NamedFunction::plan_entries(ProbePlan& plan) {
 }
 
 void NamedFunction::warn_if_missing(const LoadedBinaries::List& binaries) {
-  if (was_found_ || !warnings_.empty() || binaries.empty()) return;
+  if (shared_.was_found || shared_.missing || binaries.empty()) return;
   std::vector<std::string> similar;
   bool seems_inlined = false;
   for (const SharedBinary& binary : binaries) {
@@ -60,16 +66,27 @@ void NamedFunction::warn_if_missing(const LoadedBinaries::List& binaries) {
   };
   // The debug data has names without their scopes, so it knows this one in any case.
   const auto has_more_scopes = [&](const std::string& other) { return other.ends_with("::" + name_); };
+  WarningCode code = seems_inlined ? WarningCode("function_inlined") : WarningCode("function_not_found");
   if (std::ranges::any_of(similar, has_more_scopes)) {
     std::erase_if(similar, std::not_fn(has_more_scopes));
-    return warn("function_needs_scope", hint());
+    code = "function_needs_scope";
   }
-  if (seems_inlined) return warn("function_inlined", hint());
-  warn("function_not_found", hint());
+  context_.events.add(shared_.missing.emplace(warning(code, purpose_, name_, hint(), "")));
 }
 
 void NamedFunction::warn_if_never_called() {
-  if (is_planned_ && !was_called_ && !has_given_up_) warn("function_never_called");
+  if (is_planned_ && !has_given_up_ && !shared_.was_called && !shared_.never_called)
+    context_.events.add(
+        shared_.never_called.emplace(warning("function_never_called", purpose_, name_, "", "")));
+}
+
+void NamedFunction::note_call() {
+  shared_.was_called = true;
+  withdraw_shared(shared_.never_called);
+}
+
+void NamedFunction::withdraw_shared(std::optional<Warning>& standing) {
+  if (standing) context_.events.add(WarningWithdrawn{*std::exchange(standing, std::nullopt)});
 }
 
 void NamedFunction::warn(WarningCode code, const std::string& detail, std::string_view more) {
@@ -78,6 +95,7 @@ void NamedFunction::warn(WarningCode code, const std::string& detail, std::strin
 }
 
 void NamedFunction::withdraw_warnings() {
+  withdraw_shared(shared_.missing);
   for (Warning& sent : std::exchange(warnings_, {})) context_.events.add(WarningWithdrawn{std::move(sent)});
 }
 

@@ -26,14 +26,17 @@ class NamedFunction : public ProbeUser {
 
   // `purpose` begins its warnings, as in "--transaction".
   NamedFunction(ProcessContext& context, std::string name, std::string purpose)
-      : ProbeUser(context), name_(std::move(name)), purpose_(std::move(purpose)) {}
+      : ProbeUser(context),
+        name_(std::move(name)),
+        purpose_(std::move(purpose)),
+        shared_(context.session.named_functions[purpose_ + name_]) {}
 
   const std::string& name() const { return name_; }
   const std::map<Address, Copy>& copies() const { return copies_; }  // by their entries
 
   // False unless all fit.
   bool plan_entries(ProbePlan& plan);
-  void note_call() { was_called_ = true; }
+  void note_call();
   // Sends each warning only once.
   void warn(WarningCode code, const std::string& detail = {}, std::string_view more = "");
   void withdraw_warnings();
@@ -42,13 +45,16 @@ class NamedFunction : public ProbeUser {
   void give_up_as_too_frequent(std::string_view consequence);
 
  private:
+  void withdraw_shared(std::optional<Warning>& standing);
+
   std::string name_;
   std::string purpose_;
+  NamedFunctionState& shared_;
   std::map<Address, Copy> copies_;
   std::vector<Warning> warnings_;
-  bool was_found_ = false;
+
   bool is_planned_ = false;
-  bool was_called_ = false;
+
   bool is_in_program_ = false;
   bool has_given_up_ = false;
 };

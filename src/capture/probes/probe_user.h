@@ -32,7 +32,7 @@ class ProbeUser {
   ThreadId thread_of(const ProbeRecord& hit) { return context_.threads.identify(hit.time, hit.tid); }
 
   ProcessContext& context_;
-  FrameSourceSelector& frames_ = context_.session.frames;
+  FrameSourceSelector& frames_ = context_.frames;
 };
 
 // For an address at which an instruction is known to start.

@@ -276,7 +276,7 @@ void TransactionFunction::end(const ProbeRecord& hit, Address slot) {
 
 // User addresses leave the top byte free.
 TransactionKey TransactionFunction::key_of(Address slot) const {
-  return {slot.value | std::uint64_t{number_} << 56U};
+  return {key_within(context_.id, slot.value | std::uint64_t{number_} << 56U)};
 }
 
 void TransactionFunction::drop_too_frequent(const ProbeRecord& hit) {

@@ -1,39 +1,54 @@
 #include "capture/process/address_space.h"
 
+#include "base/text.h"
 #include "model/warn.h"
 
 namespace rsvp {
 
-AddressSpace::AddressSpace(const Process& process, ProcessId id, Target target, const Clock& clock,
+std::string process_name(std::string_view system_name, const std::string& path) {
+  constexpr std::size_t kLongestWholeName = 14;
+  const std::string_view file = file_name_of(path);
+  const bool is_cut = system_name.size() > kLongestWholeName && file.starts_with(system_name);
+  // A program that starts itself again through /proc/self/exe is called "exe".
+  return std::string(is_cut || system_name.empty() || system_name == "exe" ? file : system_name);
+}
+
+AddressSpace::AddressSpace(const Process& process, ProcessFound found, Timestamp time, const Clock& clock,
                            Modules& modules, EventBuffer& events)
     : process_(process),
-      id_(id),
-      target_(std::move(target)),
+      found_(std::move(found)),
       modules_(modules),
       events_(events),
       layouts_(process, clock) {
-  events_.add(clock.now(), ProcessFound{target_, id_});
+  events_.add(time, found_);
 }
 
-void AddressSpace::note_exec(Timestamp time) {
+void AddressSpace::copy_from(const AddressSpace& parent) {
+  code_.copy_from(parent.code_);
+  is_foreign_ = parent.is_foreign_;
+  tidy_size_ = parent.tidy_size_;
+}
+
+void AddressSpace::note_exec(Timestamp time, std::string_view name) {
   code_.replace_all({});
-  awaits_executable_ = true;
+  name_after_exec_ = name;
   exec_at_ = time;
 }
 
 void AddressSpace::note_mapping(Timestamp time, const CodeMapping& mapping) {
-  code_.add(mapping, time);
-  if (mapping.kind != CodeMapping::Kind::File || !std::exchange(awaits_executable_, false)) return;
+  const LoadedModule& module = code_.add(mapping, time);
+  if (mapping.kind != CodeMapping::Kind::File || !name_after_exec_) return;
   // An exec maps the program first. Asking /proc instead could be too late for a short-lived one.
-  const auto file = process_.open_mapped_file(mapping);
-  set_executable(time, mapping.path, file ? architecture_of(*file) : target_.arch);
+  set_executable(time, mapping.path, module.architecture.empty() ? found_.target.arch : module.architecture,
+                 *std::exchange(name_after_exec_, std::nullopt));
 }
 
 void AddressSpace::note_mappings(Timestamp time, std::span<const CodeMapping> mappings) {
   code_.reopen_overwritten(std::exchange(known_at_, time));
   if (mappings.empty()) return;
   code_.replace_all(mappings);
-  if (const Target now = process_.describe(); !now.path.empty()) set_executable(time, now.path, now.arch);
+  if (const Target now = process_.describe(); !now.path.empty() && now.path != found_.target.path)
+    set_executable(time, now.path, now.arch, process_.status().value_or(ProcessStatus{}).name);
 }
 
 void AddressSpace::read_mappings() {
@@ -56,11 +71,14 @@ void AddressSpace::forget_unmapped_code(bool reread) {
   tidy_size_ = code_.size() + modules_.size();
 }
 
-void AddressSpace::set_executable(Timestamp time, const std::string& path, const std::string& arch) {
-  if (path == target_.path && arch == target_.arch) return;
-  target_.path = path;
-  target_.arch = arch;
-  events_.add(time, ProcessFound{target_, id_});
+void AddressSpace::set_executable(Timestamp time, const std::string& path, const std::string& arch,
+                                  std::string_view name) {
+  Target& target = found_.target;
+  if (path == target.path && arch == target.arch && process_name(name, path) == found_.name) return;
+  target.path = path;
+  target.arch = arch;
+  found_.name = process_name(name, path);
+  events_.add(time, found_);
   const auto refusal = architecture_refusal(path, arch);
   is_foreign_ = refusal.has_value();
   if (refusal) events_.add(warning("unsupported_program", *refusal));

@@ -10,7 +10,7 @@ constexpr std::size_t kMaxCachedSites = 300'000;
 
 }  // namespace
 
-void CodeMap::add(const CodeMapping& mapping, std::optional<Timestamp> mapped_at) {
+const LoadedModule& CodeMap::add(const CodeMapping& mapping, std::optional<Timestamp> mapped_at) {
   Region added{mapping, modules_.of(process_, mapping, mapped_at)};
   if (mapping.kind == CodeMapping::Kind::File) files_changed_ = true;
   note_if_overwritten(*added.module);
@@ -32,7 +32,18 @@ void CodeMap::add(const CodeMapping& mapping, std::optional<Timestamp> mapped_at
     }
   }
   for (Region& region : remainders) regions_.emplace(region.mapping.range.end, std::move(region));
-  regions_.emplace(mapping.range.end, std::move(added));
+  return *regions_.insert_or_assign(mapping.range.end, std::move(added)).first->second.module;
+}
+
+void CodeMap::copy_from(const CodeMap& parent) {
+  regions_ = parent.regions_;
+  reopen_at_ = parent.reopen_at_;
+  files_changed_ = true;
+  // From here on, each generates code of its own.
+  for (auto& [end, region] : regions_) {
+    if (region.module->kind == LoadedModule::Kind::Jit)
+      region = {region.mapping, modules_.of(process_, {region.mapping.range})};
+  }
 }
 
 void CodeMap::fill_gaps(const std::vector<CodeMapping>& mappings) {
@@ -162,9 +173,15 @@ const CodeSite* CodeMap::site_at(CodeAddress address) {
   Region* region = ready_region_at(address.lookup_address());
   if (region == nullptr) return nullptr;
   const ModuleAddress in_module{value - *region->load_bias};
-  CodeSite site{.location = modules_.location(process_, *region->module, in_module)};
-  if (const auto& table = region->module->unwind_table)
-    site.rule = table->rule_at(in_module, address.is_caller());
+  LoadedModule& module = *region->module;
+  CodeSite site{.location = modules_.location(process_, module, in_module)};
+  if (module.unwind_table) {
+    // Each new compiler of a build would otherwise read the same unwind data again.
+    if (module.rules.size() >= kMaxCachedSites) module.rules = {};
+    site.rule = module.rules.find_or_insert(in_module.value << 2U | (key & 1U), [&] {
+      return module.unwind_table->rule_at(in_module, address.is_caller());
+    });
+  }
   if (region->module->kind == LoadedModule::Kind::Jit) {
     if (const CodeSite* inferred = jit_rules_.infer(key, address, region->mapping.range, site.location))
       return inferred;

@@ -19,7 +19,10 @@ class CodeMap final : public CodeLookup {
   CodeMap(const Process& process, Modules& modules) : process_(process), modules_(modules) {}
 
   // Replaces whatever it overlaps.
-  void add(const CodeMapping& mapping, std::optional<Timestamp> mapped_at = {});
+  const LoadedModule& add(const CodeMapping& mapping, std::optional<Timestamp> mapped_at = {});
+  // The code of a process that has just forked this one.
+  void copy_from(const CodeMap& parent);
+
   // For a sampler that does not see a library being loaded again. The samples to come are from after `since`.
   void reopen_overwritten(Timestamp since);
   // The next stack is from this time.

@@ -28,16 +28,23 @@ LoadedBinaries::Changes LoadedBinaries::update(const std::vector<CodeMapping>& m
 }
 
 std::shared_ptr<const LoadedBinary> LoadedBinaries::open(const CodeMapping& mapping) const {
+  const SharedModule module = modules_.of(process_, mapping);
+  std::shared_ptr<SearchedBinary> searched = module->searched ? module->searched : read(mapping);
+  if (!searched) return nullptr;
+  // Without a build id, a module does not notice each time that its file is overwritten.
+  if (module->build && !module->description.build_id.empty()) module->searched = searched;
+  const auto begin = searched->file->address_of_mapping(mapping.file_offset, mapping.range.size());
+  if (!begin) return nullptr;
+  return std::make_shared<const LoadedBinary>(
+      LoadedBinary{mapping, std::move(searched), mapping.range.begin.value - begin->value});
+}
+
+std::shared_ptr<SearchedBinary> LoadedBinaries::read(const CodeMapping& mapping) const {
   const auto file = process_.open_mapped_file(mapping);
   // A JIT may map a large memfd in many pieces, and that is no archive to search.
   const std::uint64_t offset = mapping.path.starts_with("/memfd:") ? 0 : mapping.file_offset;
   auto bytes = file ? map_build_at(*file, offset) : MappedFile::copy_of(process_.binary_from_memory(mapping));
-  if (!bytes) return nullptr;
-  auto binary = open_binary(std::move(*bytes));
-  const auto begin = binary->address_of_mapping(mapping.file_offset, mapping.range.size());
-  if (!begin) return nullptr;
-  return std::make_shared<const LoadedBinary>(
-      LoadedBinary{mapping, std::move(binary), mapping.range.begin.value - begin->value});
+  return bytes ? std::make_shared<SearchedBinary>(SearchedBinary{open_binary(std::move(*bytes))}) : nullptr;
 }
 
 }  // namespace rsvp

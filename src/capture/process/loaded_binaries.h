@@ -1,18 +1,28 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
+#include "capture/process/modules.h"
 #include "platform/process/process.h"
 #include "symbols/binary_file.h"
 
 namespace rsvp {
 
+// A binary and what has been found in it. All processes that map it share this.
+struct SearchedBinary {
+  std::unique_ptr<const BinaryFile> file;
+  std::optional<std::vector<std::pair<std::string, CodeRange>>> known_calls;
+  std::map<std::string, std::vector<CodeRange>> named_functions;
+};
+
 // An executable or library, where the target has it.
 struct LoadedBinary {
   CodeMapping mapping;  // one of its executable ranges
-  std::unique_ptr<const BinaryFile> file;
+  std::shared_ptr<SearchedBinary> searched;
   std::uint64_t load_bias = 0;
+  const BinaryFile* file = searched->file.get();
 
   Address address_of(ModuleAddress address) const { return {address.value + load_bias}; }
 };
@@ -22,7 +32,7 @@ class LoadedBinaries {
  public:
   using List = std::vector<std::shared_ptr<const LoadedBinary>>;
 
-  explicit LoadedBinaries(const Process& process) : process_(process) {}
+  LoadedBinaries(const Process& process, Modules& modules) : process_(process), modules_(modules) {}
 
   // An exec unloads all. A library can be gone for long before this learns of it.
   struct Changes {
@@ -35,8 +45,10 @@ class LoadedBinaries {
 
  private:
   std::shared_ptr<const LoadedBinary> open(const CodeMapping& mapping) const;
+  std::shared_ptr<SearchedBinary> read(const CodeMapping& mapping) const;
 
   const Process& process_;
+  Modules& modules_;
   List all_;
 };
 

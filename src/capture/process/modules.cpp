@@ -97,6 +97,9 @@ Modules::JitModule& Modules::jit_module(const Process& process) {
 
 SharedModule Modules::file_module(const Process& process, const CodeMapping& mapping,
                                   std::optional<Timestamp> mapped_at) {
+  const std::string file_key = fmt::format("{}:{}:{}", mapping.device, mapping.inode, mapping.path);
+  if (SharedModule known = known_build(file_key)) return known;
+
   auto file = process.open_mapped_file(mapping);
   if (file && is_jitdump_path(mapping.path)) {
     jit_module(process).code.add_jitdump(std::move(*file));
@@ -111,8 +114,9 @@ SharedModule Modules::file_module(const Process& process, const CodeMapping& map
     module.description.modified_at = file->modified_at;
     adopt(module, map_build_at(*file, mapping.file_offset));
     module.file_status = file->status();
+    module.architecture = architecture_of(*file);
     // Some JIT compilers write to a file that they map. An empty one is in the middle of being overwritten.
-    const bool is_build = file->size == 0 || !architecture_of(*file).empty();
+    const bool is_build = file->size == 0 || !module.architecture.empty();
     if (is_build && module.bytes_for_naming) module.build.emplace(*module.bytes_for_naming);
     if (const Duration age = module.file_status.age();
         is_build && mapped_at && age >= Duration{} && monotonic_now() - age > *mapped_at) {
@@ -127,8 +131,26 @@ SharedModule Modules::file_module(const Process& process, const CodeMapping& map
   if (const auto known = modules_.find(key);
       known != modules_.end() && !is_overwritten(process, *known->second, mapping))
     return known->second;
+  // A stripped copy has the same id, but not the same size. A program is known by its path.
+  const std::string build_key = fmt::format(
+      "{}:{}:{}", module.description.build_id, module.file_status.size,
+      module.description.name.find(".so") == std::string::npos ? mapping.path : module.description.name);
+  // One file can hold several builds, if it is an archive.
+  const bool is_shareable =
+      module.build && !module.description.build_id.empty() && module.bytes_for_naming->offset_in_file() == 0;
+  if (SharedModule known = is_shareable ? known_build(build_key) : nullptr) return known;
+
   close_earlier_builds(mapping.path);
-  return modules_[key] = std::make_shared<LoadedModule>(std::move(module));
+  const SharedModule& added = modules_[key] = std::make_shared<LoadedModule>(std::move(module));
+  if (is_shareable) builds_[file_key] = builds_[build_key] = added;
+  return added;
+}
+
+SharedModule Modules::known_build(const std::string& key) const {
+  const auto known = builds_.find(key);
+  SharedModule module = known == builds_.end() ? nullptr : known->second.lock();
+  return module && module->kind == LoadedModule::Kind::Binary && !module->build->is_overwritten() ? module
+                                                                                                  : nullptr;
 }
 
 // A file that was opened earlier is still mapped by rsvp, so its inode cannot have been reused.
@@ -232,15 +254,21 @@ void Modules::date_jit_frames(const Process& process, std::span<LocationId> fram
   }
 }
 
+void Modules::take_jit_names(JitModule& jit, bool is_last) {
+  const LoadedModule& module = *jit.module;
+  if (!module.id) return;
+  for (JitNames::Named& named : jit.code.take_names(is_last))
+    naming_work_.known.push_back(
+        {named.id, module.id, std::move(named.frames), module.description.unnamed_code});
+  for (Warning& warning : jit.code.take_warnings()) events_.add(std::move(warning));
+}
+
+void Modules::forget(Pid process) {
+  if (auto jit = jit_modules_.extract(process)) take_jit_names(jit.mapped(), true);
+}
+
 NamingWork Modules::take_naming_work(bool is_last) {
-  for (auto& [pid, jit] : jit_modules_) {
-    const LoadedModule& module = *jit.module;
-    if (!module.id) continue;
-    for (JitNames::Named& named : jit.code.take_names(is_last))
-      naming_work_.known.push_back(
-          {named.id, module.id, std::move(named.frames), module.description.unnamed_code});
-    for (Warning& warning : jit.code.take_warnings()) events_.add(std::move(warning));
-  }
+  for (auto& [pid, jit] : jit_modules_) take_jit_names(jit, is_last);
   return std::exchange(naming_work_, {});
 }
 
@@ -256,8 +284,11 @@ LocationId Modules::kernel_location(const Process& process, Address address) {
   });
 }
 
-LocationId Modules::kernel_worker_location(const Process& process) {
-  LoadedModule& module = *pseudo_module("[kernel work]", LoadedModule::Kind::Opaque, Module::Kind::System);
+LocationId Modules::location_of_work(const Process& process, KernelWork work) {
+  const char* name = work == KernelWork::Exec   ? "[exec]"
+                     : work == KernelWork::Exit ? "[exit]"
+                                                : "[kernel work]";
+  LoadedModule& module = *pseudo_module(name, LoadedModule::Kind::Opaque, Module::Kind::System);
   const bool is_new = !module.id;
   const LocationId id = location(process, module, {});
   if (!is_new) return id;
@@ -276,6 +307,7 @@ LocationId Modules::unknown_location(const Process& process) {
 void Modules::forget_unused() {
   std::erase_if(modules_,
                 [](const auto& entry) { return !entry.second->id && entry.second.use_count() == 1; });
+  std::erase_if(builds_, [](const auto& entry) { return entry.second.expired(); });
 }
 
 void Modules::introduce(const Process& process, LoadedModule& module) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <tuple>
+#include <unordered_map>
 
 #include "base/flat_index.h"
 #include "capture/naming/jit_code.h"
@@ -14,9 +15,12 @@
 #include "capture/process/event_buffer.h"
 #include "platform/process/process.h"
 #include "platform/sources/kernel_symbols.h"
+#include "platform/sources/record.h"
 #include "symbols/unwind/unwind_table.h"
 
 namespace rsvp {
+
+struct SearchedBinary;
 
 struct LoadedModule {
   enum class Kind : std::uint8_t {
@@ -34,6 +38,9 @@ struct LoadedModule {
   std::unique_ptr<UnwindTable> unwind_table;
   std::optional<MappedFile> bytes_for_naming;
   FlatIndex<LocationId> locations;
+  FlatIndex<UnwindRule> rules;
+  std::string architecture;
+  std::shared_ptr<SearchedBinary> searched;  // once LoadedBinaries has needed it
   FileStatus file_status;
   std::optional<MappedBuild> build;
   Timestamp written_by;  // of one that is overwritten: its file has had the present bytes since then
@@ -66,12 +73,15 @@ class Modules {
   void date_jit_frames(const Process& process, std::span<LocationId> frames, Timestamp time);
   LocationId unknown_location(const Process& process);
   // Stands for the user stack of a thread that has none.
-  LocationId kernel_worker_location(const Process& process);
+  LocationId location_of_work(const Process& process, KernelWork work);
   LocationId kernel_location(const Process& process, Address address);
 
   std::size_t size() const { return modules_.size(); }
   // Closes those that no process has mapped, and that no stack has reached.
   void forget_unused();
+
+  // For a process that has ended: names its generated code.
+  void forget(Pid process);
 
   // Call it before the events are sent, since it may add warnings.
   NamingWork take_naming_work(bool is_last);
@@ -93,6 +103,8 @@ class Modules {
   JitModule& jit_module(const Process& process);
   SharedModule file_module(const Process& process, const CodeMapping& mapping,
                            std::optional<Timestamp> mapped_at);
+  SharedModule known_build(const std::string& key) const;
+  void take_jit_names(JitModule& jit, bool is_last);
   SharedModule latest_build(const CodeMapping& mapping) const;
   void close_earlier_builds(const std::string& path);
   void copy_if_overwritable(const Process& process, LoadedModule& module, const CodeMapping& mapping);
@@ -103,6 +115,8 @@ class Modules {
   Namer& namer_;
   // By path, inode, size, time and build id, because a file can be overwritten in place.
   std::map<std::tuple<std::string, std::uint64_t, FileStatus, std::string>, SharedModule> modules_;
+  // Those with a build id: by their file, so that it need not be opened again, and by that id.
+  std::unordered_map<std::string, std::weak_ptr<LoadedModule>> builds_;
   std::size_t copied_bytes_ = 0;
   std::map<Pid, JitModule> jit_modules_;
   FlatIndex<JitSite> jit_sites_;  // by the location that the unwinder knows

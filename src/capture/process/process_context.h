@@ -1,45 +1,77 @@
 #pragma once
 
+#include <map>
+#include <unordered_map>
+
 #include "capture/frames/frame_source_selector.h"
 #include "capture/process/external_processes.h"
 #include "capture/process/stack_pipeline.h"
 #include "capture/sources/sources.h"
+#include "capture/threads/switched_threads.h"
 #include "capture/threads/thread_registry.h"
+#include "capture/threads/tree_usage.h"
 
 namespace rsvp {
 
+struct ProcessContext;
+
+// What is known of a function that the user has named, in any of the processes.
+struct NamedFunctionState {
+  bool was_found = false;
+  bool was_called = false;
+  // These stand until some process has the function, or calls it.
+  std::optional<Warning> missing;
+  std::optional<Warning> never_called;
+};
+
 // What all processes of a session share.
 struct SessionContext {
-  SessionContext(Sources& its_sources, Namer& namer) : sources(its_sources), modules(events, namer) {}
+  SessionContext(Sources& its_sources, Namer& namer, bool follows_children)
+      : sources(its_sources), modules(events, namer), processes(follows_children) {}
+
+  // Null unless it is profiled.
+  ProcessContext* find(Pid pid) const {
+    const auto found = by_pid.find(pid);
+    return found == by_pid.end() ? nullptr : found->second;
+  }
 
   Sources& sources;
   EventBuffer events;
   Modules modules;
-  FrameSourceSelector frames{events};
+  ProcessSet processes;
+  std::unordered_map<Pid, ProcessContext*> by_pid;
+  bool starts_at_exec = false;
+  bool has_tracer = false;
+  bool has_lifecycle = false;  // each fork, exec, exit and mapping is reported
+  FramePresenter presenter{events};
+  std::map<std::string, NamedFunctionState> named_functions;
   ThreadId next_thread{0};
   ExternalProcesses external_processes{events};
+  TreeUsage usage{processes.follows_children()};
+  StopLog own_stops;
 };
 
 // What the collectors of one process share. It belongs to the capture thread.
 struct ProcessContext {
-  ProcessContext(SessionContext& its_session, const Process& its_process, ProcessId its_id, Target target,
-                 bool is_launched)
+  ProcessContext(SessionContext& its_session, const Process& its_process, ProcessFound found, Timestamp time)
       : session(its_session),
         process(its_process),
-        id(its_id),
-        starts_at_exec(is_launched),
-        address_space(process, id, std::move(target), sources, session.modules, events) {}
+        id(found.id),
+        found_at(time),
+        address_space(process, std::move(found), time, sources, session.modules, events) {}
 
   SessionContext& session;
   Sources& sources = session.sources;
   EventBuffer& events = session.events;
   const Process& process;
   ProcessId id;
-  bool starts_at_exec;
+  Timestamp found_at;
+  bool was_fork_reported = false;
   AddressSpace address_space;
   StackPipeline stacks{process, address_space, session.modules};
   ThreadRegistry threads{process, id, session.next_thread, events};
-  StopLog own_stops;
+  SwitchedThreads switched;
+  FrameSourceSelector frames{events, session.presenter, address_space.description()};
 };
 
 }  // namespace rsvp

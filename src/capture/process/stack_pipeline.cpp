@@ -41,9 +41,9 @@ std::optional<ResolvedStack> StackPipeline::resolve(Timestamp time, Tid tid, con
   return resolved;
 }
 
-ResolvedStack StackPipeline::resolve_in_kernel(const RawStack& stack) {
+ResolvedStack StackPipeline::resolve_in_kernel(const RawStack& stack, KernelWork work) {
   amended_ = {};
-  ResolvedStack resolved{{modules_.kernel_worker_location(process_)}, {}, amended_};
+  ResolvedStack resolved{{modules_.location_of_work(process_, work)}, {}, amended_};
   for (const Address frame : stack.kernel_frames)
     resolved.kernel_frames.push_back(modules_.kernel_location(process_, frame));
   return resolved;

@@ -30,7 +30,7 @@ class StackPipeline {
   // Returns nothing for a stack from before an exec, or in a program for another CPU.
   std::optional<ResolvedStack> resolve(Timestamp time, Tid tid, const RawStack& stack, StackOrigin origin);
   // For a thread that runs in the kernel alone.
-  ResolvedStack resolve_in_kernel(const RawStack& stack);
+  ResolvedStack resolve_in_kernel(const RawStack& stack, KernelWork work);
   // The callers beyond the place where a copy was too short.
   ResolvedStack resume(const WalkState& cut, StackWords& words);
 

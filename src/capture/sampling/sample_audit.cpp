@@ -50,7 +50,7 @@ void SampleAudit::note_sample(Timestamp at, Duration weight, bool stopped_in_sys
 }
 
 void SampleAudit::note_loss(Timestamp at, std::uint64_t count, LossReason reason) {
-  events_.add(at, SamplesLost{count, reason});
+  if (count > 0) events_.add(at, SamplesLost{count, reason});
   // A loss is reported when it is over, and belongs to the time before.
   const Duration lost = sampling_.period * static_cast<std::int64_t>(count);
   missed_.account(at - lost, lost);

@@ -12,15 +12,14 @@ namespace rsvp {
 Capture::Capture(const Process& process, const CaptureOptions& options, const EventSink& sink)
     : process_(process),
       namer_(sink),
-      session_(std::in_place, *sources_, namer_, options, sink),
-      root_(&session_->add(process)),
+      session_(std::in_place, *sources_, namer_, process, options, sink),
       requests_{.rate_hz = options.rate_hz},
       sink_(sink),
       watches_named_functions_(options.probes.names_any()) {}
 
 void Capture::start(LaunchedProgram* launched) {
   if (launched != nullptr && watches_named_functions_) {
-    launched->start([this] { root_->place_probes(); });
+    launched->start([this] { session_->place_probes(); });
   } else if (launched != nullptr) {
     launched->start();
   }

@@ -45,7 +45,7 @@ class Capture {
   Namer namer_;
   std::unique_ptr<Sources> sources_ = system_sources(own_budget());
   std::optional<Session> session_;
-  ProcessCapture* root_;
+
   std::mutex mutex_;
   CaptureRequests requests_;  // from other threads
   EventSink sink_;

@@ -1,136 +1,158 @@
 #include "capture/session/process_capture.h"
 
-#include <fmt/core.h>
-
-#include "base/error.h"
-#include "model/warn.h"
-#include "platform/clock.h"
-
 namespace rsvp {
 namespace {
 
-// A sampler that polls the mappings sees a launched program's libraries too late for its first frame.
-constexpr Duration kLibraryLoadingTime = std::chrono::seconds(2);
+// A process counts as exited a moment before its last thread has left its CPU.
+constexpr Duration kLongestTeardown = std::chrono::milliseconds(20);
 
-Target target_of(const Process& process, const CaptureOptions& options) {
-  Target target = process.describe();
-  if (options.launched_path) target.path = *options.launched_path;
-  if (target.path.empty()) throw Error(fmt::format("PID {} has already exited", process.pid().value));
-  if (const auto refusal = architecture_refusal(target.path, target.arch)) throw Error(*refusal);
-  return target;
-}
+// Servers put their state into their command line soon after they start.
+constexpr Duration kCommandLineSettles = std::chrono::seconds(1);
+
+// An idle process's threads get a last reading, which shows that they have stopped.
+constexpr Duration kReadAfterActivity = 3 * kReadingInterval;
 
 }  // namespace
 
-ProcessCapture::ProcessCapture(SessionContext& session, const Process& process, ProcessId id,
-                               const CaptureOptions& options, const EventSink& sink)
-    : context_(session, process, id, target_of(process, options), options.launched_path.has_value()),
-      probes_(context_, options.probes),
-      samples_(context_, {options.sampler, options.rate_hz, context_.starts_at_exec, options.kernel_frames}),
-      faults_(context_, period_for(options.rate_hz)),
-      sink_(sink) {
-  if (context_.starts_at_exec && !samples_.source().reports_each_mapping())
-    look_for_libraries_until_ = context_.sources.now() + kLibraryLoadingTime;
+ProcessCapture::ProcessCapture(SessionContext& session, std::shared_ptr<const Process> process,
+                               ProcessFound found, Timestamp time, const CaptureOptions& options,
+                               SampleSource& source, SampleAudit& audit)
+    : process_(std::move(process)),
+      options_(options),
+      context_(session, *process_, std::move(found), time),
+      samples_(context_, source, audit),
+      active_at_(time),
+      named_at_(time) {}
+
+void ProcessCapture::watch_calls() {
+  const bool is_launched = context_.id == kRootProcess && context_.session.starts_at_exec;
+  calls_ = std::make_unique<CallWatcher>(context_, options_.probes, is_launched);
 }
 
-void ProcessCapture::place_probes() {
-  look_for_libraries();
-  probes_.collect();
-}
-
-void ProcessCapture::serve(const CaptureRequests& requests) {
-  samples_.set_rate(requests.rate_hz);
-  update_pause(requests.paused);
-  if (requests.frame_function) probes_.choose_frame_function(*requests.frame_function);
-}
-
-void ProcessCapture::update_pause(std::optional<bool> wanted) {
-  if (pause_ && (wanted == false || !pause_->is_active())) pause_.reset();
-  const bool begins = !pause_ && wanted == true;
-  samples_.set_attached(!pause_ && !begins);
-  if (begins)
-    pause_ =
-        std::make_unique<Pause>(context_.process, [this](Pause::Notice notice) { report_pause(notice); });
-}
-
-// Straight to the sink, since the end of a pause must not be overtaken by what happens after it.
-void ProcessCapture::report_pause(Pause::Notice notice) const {
-  const auto send = [this](EventKinds::Variant what) { sink_({{monotonic_now(), std::move(what)}}); };
-  switch (notice) {
-    case Pause::Notice::Began:
-    case Pause::Notice::Ended:
-      return send(TargetPaused{notice == Pause::Notice::Began});
-    case Pause::Notice::LeftTransferRunning:
-      return send(warning("pause_left_transfer"));
-    case Pause::Notice::BrokeOffTransfer:
-      return send(warning("pause_broke_transfer"));
-    case Pause::Notice::ThreadRefused:
-      return send(warning("pause_thread_refused"));
-    case Pause::Notice::Refused:
-      return send(warning("pause_refused"));
+void ProcessCapture::handle(const Record& record) {
+  if (const auto* sampled = std::get_if<Record::Sampled>(&record.what)) {
+    samples_.add(record, *sampled);
+  } else if (const auto* mapped = std::get_if<Record::Mapped>(&record.what)) {
+    context_.address_space.note_mapping(record.time, mapped->mapping);
+  } else if (const auto* remapped = std::get_if<Record::Remapped>(&record.what)) {
+    context_.address_space.note_mappings(record.time, remapped->mappings);
+  } else if (const auto* created = std::get_if<Record::Created>(&record.what)) {
+    context_.threads.created(record.time, record.tid, created->parent);
+    failures_.note_new_thread();
+  } else if (const auto* renamed = std::get_if<Record::Renamed>(&record.what)) {
+    if (renamed->by_exec) {
+      samples_.flush();
+      context_.threads.note_exec(record.time, record.tid);
+      context_.address_space.note_exec(record.time, renamed->name);
+      named_at_ = record.time;
+    }
+    context_.threads.identify(record.time, record.tid, record.generation,
+                              ThreadName{std::string(renamed->name), renamed->read_at.value_or(record.time)});
+  } else if (const auto* executed = std::get_if<Record::Executed>(&record.what)) {
+    send_command_line(executed->arguments, record.time);
+  } else if (const auto* signalled = std::get_if<Record::Signalled>(&record.what)) {
+    failures_.note_signal(record, *signalled);
+  } else if (const auto* ended = std::get_if<Record::Ended>(&record.what)) {
+    note_end(record, ended->exit);
   }
 }
 
-// The samples go first, since their records report new threads and code.
-Timestamp ProcessCapture::collect() {
-  samples_.collect();
-  const Timestamp collected_at = samples_.collected_at();
-  faults_.collect();
-  waits_.collect();
-  collect_marks();
-  probes_.collect();
-  return collected_at;
+void ProcessCapture::note_end(const Record& record, const ThreadExit* exit) {
+  // With a tracer, the switches end the thread, after its last ones.
+  if (!context_.session.has_tracer || !context_.switched.all().contains(record.tid))
+    context_.threads.ended(record.time, record.tid);
+  thread_ended_at_ = record.time;
+  may_have_exited_ = exit == nullptr;
+  if (exit == nullptr) return;
+  TreeUsage& usage = context_.session.usage;
+  usage.note_ended_thread(context_.id, exit->used);
+  if (!exit->status) return;
+  exit_ = {*exit->status, context_.id};
+  exit_seen_at_ = record.time;
+  const ProcessContext* parent = context_.session.find(exit->parent);
+  usage.note_parent(context_.id, parent != nullptr ? parent->id : ProcessId{});
+  usage.note_exit(context_.id, true);
 }
 
-void ProcessCapture::read_counters(Timestamp now) {
-  const CounterReader::Reading reading = counters_.read(now, pause_ != nullptr);
-  samples_.note_reading(reading, now);
-  faults_.note_reading(reading, now);
-  if (samples_.source().is_on_cpus()) faults_.move_to_cpus();
-  waits_.note_reading(reading, now);
+void ProcessCapture::send_command_line(std::vector<std::string> arguments, Timestamp time) {
+  // A program that writes over its arguments leaves empty ones behind.
+  while (!arguments.empty() && arguments.back().empty()) arguments.pop_back();
+  if (arguments.empty() || arguments == arguments_) return;
+  arguments_ = std::move(arguments);
+  context_.events.add(time, CommandLineRead{context_.id, arguments_});
 }
 
-bool ProcessCapture::wait(Duration timeout) {
-  std::vector<int> also_for = faults_.descriptors();
-  also_for.push_back(context_.process.exit_descriptor());
-  return samples_.source().wait(timeout, also_for);
-}
-
-std::optional<ProcessExited> ProcessCapture::finish() {
+void ProcessCapture::read_counters(bool even_if_idle) {
+  if (exit_) return;
+  if (!even_if_idle && cpu_time_ && process_->cpu_time() == cpu_time_) return;
   // The parent may collect the status at any moment.
-  const auto exit =
-      has_exited() ? std::optional(ProcessExited{context_.process.exit_status(), context_.id}) : std::nullopt;
-  pause_.reset();
-  samples_.stop();
-  waits_.collect();
-  if (exit) waits_.note_exit(exit->status, samples_.last_sample());
-  collect_marks();
-  probes_.finish();
+  const bool has_exited = process_->has_exited();
+  const ExitStatus exit_status = has_exited ? process_->exit_status() : ExitStatus{};
+  const auto status = process_->status();
+  const auto resources = status ? process_->resources() : std::nullopt;
   const Timestamp now = context_.sources.now();
-  const CounterReader::Reading last{counters_.read(now).resources};
-  samples_.note_reading(last, now);
-  faults_.note_reading(last, now, true);
-  return exit;
-}
 
-void ProcessCapture::collect_marks() {
-  if (const auto files = context_.address_space.code().take_changed_files()) {
-    note_files(*files);
-  } else if (context_.sources.now() < look_for_libraries_until_) {
-    look_for_libraries();
+  TreeUsage& usage = context_.session.usage;
+  if (resources) {
+    const ProcessContext* parent = context_.session.find(status->parent);
+    usage.note_parent(context_.id, parent != nullptr ? parent->id : ProcessId{});
+    usage.note_reading(context_.id, *resources, status->ended_children);
+    failures_.note_resources(*resources, now);
+    cpu_time_ = resources->cpu_time;
+    has_new_counters_ = true;
+    active_at_ = now;
   }
-  markers_.collect();
+  if (!has_exited) {
+    if (!resources) check_for_exit(true);
+    return;
+  }
+  exit_ = {exit_status, context_.id, resources.has_value()};
+  exit_seen_at_ = now;
+  usage.note_exit(context_.id, resources.has_value());
 }
 
-void ProcessCapture::look_for_libraries() {
-  if (const MemoryLayout layout = context_.process.memory_layout(); !layout.code.empty())
-    note_files(layout.code);
+void ProcessCapture::check_for_exit(bool even_without_sign) {
+  if (!exit_ && (std::exchange(may_have_exited_, false) || even_without_sign) && process_->has_exited())
+    read_counters(true);
 }
 
-void ProcessCapture::note_files(const std::vector<CodeMapping>& files) {
-  const LoadedBinaries::Changes changes = binaries_.update(files);
-  markers_.note_binaries(changes);
-  probes_.note_binaries(changes);
+Timestamp ProcessCapture::collect(Timestamp drained_until) {
+  if (!calls_ && !exit_ && !process_->has_exited()) watch_calls();
+  if (calls_) calls_->collect();
+  return samples_.settle(drained_until);
+}
+
+void ProcessCapture::note_reading(Reading& reading) {
+  if (exit_ && context_.id != kRootProcess) return;
+  if (reading.time - active_at_ > kReadAfterActivity) return;
+  threads_.read(reading, cpu_time_);
+  context_.address_space.forget_unmapped_code(context_.session.has_lifecycle);
+  if (options_.reads_command_lines && reading.time - named_at_ < kCommandLineSettles)
+    send_command_line(process_->arguments(), reading.time);
+}
+
+std::optional<Resources> ProcessCapture::take_resources() {
+  if (!std::exchange(has_new_counters_, false)) return std::nullopt;
+  return context_.session.usage.own(context_.id);
+}
+
+bool ProcessCapture::is_over(Timestamp drained_until) const {
+  return exit_ && drained_until - exit_seen_at_ > kLongestTeardown;
+}
+
+std::optional<Event> ProcessCapture::finish() {
+  samples_.finish();
+  if (exit_) failures_.note_exit(exit_->status, samples_.last_sample());
+  if (calls_) {
+    calls_->finish();
+  } else {
+    CallWatcher::warn_of_missed_marks(context_);
+  }
+  context_.session.presenter.release(context_.id);
+  context_.session.modules.forget(process_->pid());
+  has_new_counters_ = has_new_counters_ || exit_;
+  if (!exit_) return std::nullopt;
+  return Event{thread_ended_at_.value_or(exit_seen_at_), *exit_};
 }
 
 }  // namespace rsvp

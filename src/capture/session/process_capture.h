@@ -2,79 +2,69 @@
 
 #include <memory>
 #include <optional>
-#include <string>
 
-#include "capture/markers/marker_collector.h"
-#include "capture/memory/fault_collector.h"
-#include "capture/probes/probe_collector.h"
 #include "capture/sampling/sample_collector.h"
-#include "capture/waits/wait_collector.h"
-#include "platform/sources/pause.h"
+#include "capture/session/call_watcher.h"
+#include "capture/session/capture_options.h"
+#include "capture/threads/thread_reader.h"
+#include "capture/waits/failure_collector.h"
 
 namespace rsvp {
 
-struct CaptureOptions {
-  Sampler sampler = Sampler::Perf;
-  unsigned rate_hz = kDefaultRateHz;
-  std::optional<Duration> duration;
-  // For a process that waits to exec: the program it will run.
-  std::optional<std::string> launched_path;
-  ProbeOptions probes;
-  bool kernel_frames = true;  // where available
-  // How long events may be held back. Waking the threads that take them costs more than what those then do.
-  Duration batching_delay{};
-};
-
-// What the user asks for during a run.
-struct CaptureRequests {
-  unsigned rate_hz = kDefaultRateHz;
-  std::optional<std::string> frame_function;
-  std::optional<bool> paused;
-};
-
-// One process of a session: its collectors, and the order in which they run.
+// One process of a session, and its collectors. A process may be gone before rsvp hears of it, so all that
+// needs it alive is set up only at its first collection.
 class ProcessCapture {
  public:
-  // Throws Error, with the cause and cure, if it cannot be profiled. Pauses go straight to the sink.
-  ProcessCapture(SessionContext& session, const Process& process, ProcessId id, const CaptureOptions& options,
-                 const EventSink& sink);
+  ProcessCapture(SessionContext& session, std::shared_ptr<const Process> process, ProcessFound found,
+                 Timestamp time, const CaptureOptions& options, SampleSource& source, SampleAudit& audit);
 
-  // For a launched program that is held with its libraries loaded.
-  void place_probes();
-  void start() { samples_.start(); }
-  void serve(const CaptureRequests& requests);
+  ProcessContext& context() { return context_; }
+  FailureCollector& failures() { return failures_; }
+  // Null until watch_calls().
+  CallWatcher* calls() { return calls_.get(); }
+  void watch_calls();
 
-  // Returns the time up to which all of its events have been added.
-  Timestamp collect();
-  bool take_need_for_early_collect() { return probes_.take_need_for_early_collect(); }
-  void read_counters(Timestamp now);
+  // One of its records, other than a fork, a wait or a page fault.
+  void handle(const Record& record);
 
-  // Returns early, and false, if the process exits or a collection is urgent.
-  bool wait(Duration timeout);
-  WaitCollector& waits() { return waits_; }
+  // These two come before a drain, so that it brings all records up to what they have found.
+  void read_counters(bool even_if_idle);
+  void check_for_exit(bool even_without_sign);
 
-  bool has_exited() const { return context_.process.has_exited(); }
-  // Detaches and collects the remaining events. Returns the exit, if the process has exited.
-  std::optional<ProcessExited> finish();
+  // After a drain. Returns the time up to which all of its events have been added.
+  Timestamp collect(Timestamp drained_until);
+  void note_reading(Reading& reading);
+  // Its own counters, if they were read since the last call.
+  std::optional<Resources> take_resources();
+
+  bool has_exited() const { return exit_.has_value(); }
+  // Whether it has exited and no more of its records are due.
+  bool is_over(Timestamp drained_until) const;
+
+  // Collects the remaining events. Returns the exit, if there was one.
+  std::optional<Event> finish();
 
  private:
-  void update_pause(std::optional<bool> wanted);
-  void report_pause(Pause::Notice notice) const;
-  void collect_marks();
-  void look_for_libraries();
-  void note_files(const std::vector<CodeMapping>& files);
+  void note_end(const Record& record, const ThreadExit* exit);
+  void send_command_line(std::vector<std::string> arguments, Timestamp time);
 
+  std::shared_ptr<const Process> process_;
+  const CaptureOptions& options_;
   ProcessContext context_;
-  ProbeCollector probes_;  // closed after the rest, or the target's new threads would wait for that
-  CounterReader counters_{context_};
+  std::unique_ptr<CallWatcher> calls_;
   SampleCollector samples_;
-  WaitCollector waits_{context_};
-  FaultCollector faults_;
-  LoadedBinaries binaries_{context_.process};
-  MarkerCollector markers_{context_};
-  EventSink sink_;
-  std::unique_ptr<Pause> pause_;
-  Timestamp look_for_libraries_until_;
+  ThreadReader threads_{context_};
+  FailureCollector failures_{context_};
+
+  std::optional<Duration> cpu_time_;  // at the last reading
+  bool has_new_counters_ = false;
+  Timestamp active_at_;
+  std::optional<Timestamp> thread_ended_at_;  // the latest
+  bool may_have_exited_ = false;
+  std::optional<ProcessExited> exit_;
+  Timestamp exit_seen_at_;
+  std::vector<std::string> arguments_;
+  Timestamp named_at_;  // by its fork or exec
 };
 
 }  // namespace rsvp

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "model/warn.h"
+#include "platform/system.h"
+
 namespace rsvp {
 namespace {
 
@@ -13,40 +16,68 @@ constexpr Duration kFirstCollectInterval = std::chrono::milliseconds(2);
 constexpr Duration kQuickPollInterval = std::chrono::microseconds(8'600);
 constexpr std::size_t kEventsWorthSending = 2000;
 
+// The kernel reports lost records with the next one that it can write.
+constexpr Duration kLossReportDelay = std::chrono::milliseconds(150);
+
+// A process's last records come a moment after its exit shows.
+constexpr Duration kLastRecordsDelay = std::chrono::milliseconds(1);
+
 }  // namespace
 
-ProcessCapture& Session::add(const Process& process) {
-  ProcessCapture& added = processes_.emplace_back(context_, process, next_process_, options_, sink_);
-  ++next_process_.value;
-  options_.launched_path.reset();
+Session::Session(Sources& sources, Namer& namer, const Process& root, CaptureOptions options, EventSink sink)
+    : options_(std::move(options)),
+      namer_(namer),
+      sink_(std::move(sink)),
+      context_(sources, namer, options_.follows_children),
+      table_(context_, root, options_) {
+  if (const auto refusal = sources.tracer_refusal(); refusal && system_abilities().has_perf_events) {
+    context_.events.add(warning("system_calls_uncounted", *refusal));
+    if (own_rights() == Rights::Root) context_.events.add(warning("bpf_unavailable", *refusal));
+  }
   send();
-  return added;
 }
 
 // Rounds of collection come about 30 times a second. Every third also reads the counters, and tells the
-// history how far all events have come.
+// history how far all events have come. Counters, exits and listings are read before the drain and used after
+// it, so that all records that explain them are in.
 void Session::run(const std::function<std::optional<CaptureRequests>()>& requests) {
   const Clock& clock = context_.sources;
   const Timestamp end = options_.duration ? clock.now() + *options_.duration : Timestamp::max();
-  for (ProcessCapture& process : processes_) process.start();
+  table_.start();
+  publish_sampling();
+
   Timestamp next_reading;
-  for (Duration interval = kFirstCollectInterval; finish_exited() && clock.now() < end;
+  for (Duration interval = kFirstCollectInterval; clock.now() < end;
        interval = std::min(2 * interval, kCollectInterval)) {
     const std::optional<CaptureRequests> asked = requests();
     if (!asked) break;
-    Timestamp collected_at = Timestamp::max();
-    for (ProcessCapture& process : processes_) {
-      process.serve(*asked);
-      collected_at = std::min(collected_at, process.collect());
-      if (process.take_need_for_early_collect()) interval = kFirstCollectInterval;
+    serve(*asked);
+
+    const Timestamp now = clock.now();
+    const bool is_reading = now >= next_reading;
+    if (is_reading) read_counters();
+    bool are_earlier_gone = true;  // the oldest living process is the one whose exit ends a wait
+    for (ProcessCapture& process : table_.all()) {
+      process.check_for_exit(are_earlier_gone);
+      are_earlier_gone = are_earlier_gone && process.has_exited();
     }
-    if (const Timestamp now = clock.now(); now >= next_reading) {
-      for (ProcessCapture& process : processes_) process.read_counters(now);
+    table_.look_for_processes(are_earlier_gone);
+    const Timestamp collected_at = collect();
+    // The last exit must follow the last CaughtUp, which finish() sees to.
+    if (have_all_exited()) break;
+    table_.remove_ended(drained_until_);
+
+    for (ProcessCapture& process : table_.all()) {
+      if (process.calls() != nullptr && process.calls()->probes().take_need_for_early_collect())
+        interval = kFirstCollectInterval;
+    }
+    if (is_reading) {
+      finish_reading(now);
       context_.events.add(collected_at, CaughtUp{});
       next_reading = (now - next_reading < kReadingInterval / 2 ? next_reading : now) + kReadingInterval;
-      if (now - sent_at_ >= options_.batching_delay || context_.events.size() > kEventsWorthSending) send();
+      if (now - sent_at_ >= options_.batching_delay) send();
     }
-    if (interval < kCollectInterval) send();
+    if (interval < kCollectInterval || context_.events.size() > kEventsWorthSending) send();
     wait(std::clamp(std::min(end, next_reading) - clock.now(), Duration{}, interval));
   }
   finish();
@@ -59,41 +90,137 @@ void Session::send(bool is_last) {
   namer_.submit(std::move(work));
 }
 
-bool Session::finish_exited() {
-  for (auto process = processes_.begin(); process != processes_.end();) {
-    if (!process->has_exited()) {
-      ++process;
-      continue;
-    }
-    // Its exit must follow the last CaughtUp, which finish() sees to.
-    if (processes_.size() == 1) return false;
-    if (const auto exit = process->finish()) context_.events.add(context_.sources.now(), *exit);
-    process = processes_.erase(process);
+void Session::serve(const CaptureRequests& requests) {
+  if (requests.rate_hz != published_->rate_hz) {
+    collect();
+    table_.source().set_rate(requests.rate_hz);
+    table_.note_gap();
+    publish_sampling();
   }
-  return true;
+  update_pause(requests.paused);
+
+  if (requests.frame_function) {
+    chosen_frame_function_ = *requests.frame_function;
+    next_without_choice_ = kRootProcess;
+  } else if (chosen_frame_function_.empty()) {
+    return;
+  }
+  for (ProcessCapture& process : table_.all()) {
+    if (process.context().id < next_without_choice_ || process.calls() == nullptr) continue;
+    process.calls()->probes().choose_frame_function(chosen_frame_function_);
+    next_without_choice_ = {process.context().id.value + 1};
+  }
 }
 
-// Only the first process's buffers can cut this short.
+// A thread can have only one tracer, so a suspending sampler lets go first.
+void Session::update_pause(std::optional<bool> wanted) {
+  std::unique_ptr<TargetPause>& pause = table_.pause();
+  if (pause && (wanted == false || !pause->is_active())) {
+    pause.reset();
+    table_.source().set_attached(true);
+  }
+  if (!pause && wanted == true) {
+    table_.source().set_attached(false);
+    collect(true);
+    pause = std::make_unique<TargetPause>(sink_);
+  }
+  if (pause) pause->hold(context_.processes);
+}
+
+void Session::publish_sampling() {
+  const Sampling sampling = table_.source().sampling();
+  table_.audit().set_sampling(sampling);
+  if (std::exchange(published_, sampling) != sampling)
+    context_.events.add(context_.sources.now(), SamplingChanged{sampling});
+}
+
+void Session::read_counters() {
+  for (ProcessCapture& process : table_.all()) process.read_counters(!context_.usage.has_several());
+}
+
+// The samples go first, since their records report new processes, threads and code. Returns the time up to
+// which all events have been added.
+Timestamp Session::collect(bool is_last) {
+  drained_until_ = table_.drain(is_last);
+  table_.faults().collect();
+  switches_until_ = table_.waits().collect(context_.has_lifecycle ? drained_until_ : Timestamp::max());
+  Timestamp collected_at = drained_until_;
+  for (ProcessCapture& process : table_.all()) {
+    collected_at = std::min(collected_at, process.collect(drained_until_));
+    process.failures().quick_poll(drained_until_);
+  }
+  return collected_at;
+}
+
+void Session::finish_reading(Timestamp now, bool is_last) {
+  Reading reading{now, read_at_ == Timestamp{} ? Duration{} : now - read_at_, switches_until_};
+  read_at_ = now;
+  if (table_.pause()) paused_time_ += reading.interval;
+
+  const std::optional<KernelCounts> counts = context_.sources.counts(now - paused_time_);
+  const auto with_shared_figures = [&, own_time = own_cpu_time()](Resources resources) {
+    resources.profiler_cpu_time = own_time;
+    if (counts)
+      std::tie(resources.system_calls, resources.network) = std::pair(counts->system_calls, counts->network);
+    return resources;
+  };
+  const Resources totals = with_shared_figures(context_.usage.totals());
+  for (ProcessCapture& process : table_.all()) {
+    const ProcessId id = process.context().id;
+    if (const auto own = process.take_resources())
+      context_.events.add(now, ResourcesRead{id == kRootProcess ? with_shared_figures(*own) : *own, id});
+    process.note_reading(reading);
+  }
+  if (context_.usage.has_several()) context_.events.add(now, TotalsRead{totals});
+
+  if (!is_last) {
+    table_.note_active(reading.active);
+    table_.waits().note_reading(reading.active);
+  }
+  table_.faults().note_reading(reading.active, totals, now, is_last);
+  table_.audit().note_resources(now, totals);
+  table_.audit().settle(is_last ? Timestamp::max() : drained_until_ - kLossReportDelay, now);
+}
+
+bool Session::have_all_exited() {
+  return std::ranges::all_of(table_.all(), &ProcessCapture::has_exited);
+}
+
 void Session::wait(Duration timeout) {
+  std::vector<int> also_for = table_.faults().descriptors();
+  const auto oldest = std::ranges::find_if_not(table_.all(), &ProcessCapture::has_exited);
+  also_for.push_back(oldest->context().process.exit_descriptor());
+
   Timestamp now = context_.sources.now();
   const Timestamp end = now + timeout;
-  const auto needs_polls = [&now](ProcessCapture& process) { return process.waits().needs_quick_polls(now); };
-  for (; end - now > kQuickPollInterval && std::ranges::any_of(processes_, needs_polls);
+  for (; end - now > kQuickPollInterval && table_.waits().needs_quick_polls(now);
        now = context_.sources.now()) {
-    if (!processes_.front().wait(std::min(kQuickPollInterval, (end - now) / 2))) return;
-    for (ProcessCapture& process : processes_) process.waits().quick_poll();
+    if (!table_.source().wait(std::min(kQuickPollInterval, (end - now) / 2), also_for)) return;
+    table_.waits().quick_poll();
+    oldest->failures().quick_poll(now);
   }
-  processes_.front().wait(std::max(end - now, Duration{}));
+  table_.source().wait(std::max(end - now, Duration{}), also_for);
 }
 
 void Session::finish() {
-  std::vector<ProcessExited> exits;
-  for (ProcessCapture& process : processes_) {
-    if (const auto exit = process.finish()) exits.push_back(*exit);
+  table_.pause().reset();
+  table_.source().set_attached(false);
+  if (context_.has_tracer && have_all_exited()) table_.source().wait(kLastRecordsDelay, {});
+  const Timestamp read_at = context_.sources.now();
+  for (ProcessCapture& process : table_.all()) process.read_counters(true);
+  collect(true);
+  // The stacks that were polled in that collection.
+  table_.waits().collect(Timestamp::max());
+
+  Events exits;
+  for (ProcessCapture& process : table_.all()) {
+    if (auto exit = process.finish()) exits.push_back(std::move(*exit));
   }
+  finish_reading(read_at, true);
   const Timestamp now = context_.sources.now();
   context_.events.add(now, CaughtUp{.is_last = true});
-  for (const ProcessExited& exit : exits) context_.events.add(now, exit);
+  std::ranges::stable_sort(exits, {}, &Event::time);
+  for (Event& exit : exits) context_.events.add(exit.time, std::move(exit.what));
   send(true);
   namer_.refresh();
 }

@@ -1,31 +1,36 @@
 #pragma once
 
 #include <functional>
-#include <list>
 #include <optional>
 
-#include "capture/session/process_capture.h"
+#include "capture/session/process_table.h"
 
 namespace rsvp {
 
-// The processes that are profiled together, with what they share: ids, binaries and the stream of events. It
-// has no thread or clock of its own, and reaches the system only through its sources.
+// The processes that are profiled together, and the order in which their collectors run. It has no thread or
+// clock of its own, and reaches the system only through its sources.
 class Session {
  public:
-  Session(Sources& sources, Namer& namer, CaptureOptions options, EventSink sink)
-      : options_(std::move(options)), namer_(namer), sink_(std::move(sink)), context_(sources, namer) {}
+  // Throws Error, with the cause and cure, if a target cannot be profiled. Pauses go straight to the sink.
+  Session(Sources& sources, Namer& namer, const Process& root, CaptureOptions options, EventSink sink);
 
-  // The first is the root. Throws Error, with the cause and cure, if it cannot be profiled.
-  ProcessCapture& add(const Process& process);
+  // For a launched program that is held with its libraries loaded.
+  void place_probes() { table_.all().front().calls()->place_probes(); }
 
   // Collects until all processes have exited, the duration is over, or `requests` gives nothing.
   void run(const std::function<std::optional<CaptureRequests>()>& requests);
+
   // Passes on the events that are being held back.
   void send(bool is_last = false);
 
  private:
-  // False if the last process has exited.
-  bool finish_exited();
+  void serve(const CaptureRequests& requests);
+  void update_pause(std::optional<bool> wanted);
+  void publish_sampling();
+  void read_counters();
+  Timestamp collect(bool is_last = false);
+  void finish_reading(Timestamp now, bool is_last = false);
+  bool have_all_exited();
   void wait(Duration timeout);
   void finish();
 
@@ -33,8 +38,14 @@ class Session {
   Namer& namer_;
   EventSink sink_;
   SessionContext context_;
-  std::list<ProcessCapture> processes_;
-  ProcessId next_process_ = kRootProcess;
+  ProcessTable table_;
+  std::optional<Sampling> published_;
+  std::string chosen_frame_function_;
+  ProcessId next_without_choice_ = kRootProcess;
+  Timestamp drained_until_;
+  Timestamp switches_until_;
+  Timestamp read_at_;
+  Duration paused_time_{};  // left out of the estimates of system calls
   Timestamp sent_at_;
 };
 

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "capture/unwind/unwinder.h"
+#include "platform/process/process.h"
 #include "platform/sources/record.h"
 
 namespace rsvp {
@@ -13,6 +14,7 @@ struct SampleOptions {
   unsigned rate_hz = kDefaultRateHz;
   bool start_at_exec = false;
   bool kernel_frames = false;
+  bool arguments = false;
 };
 
 // The CPU time between samples. Round rates are detuned a little, or they would lock in step with timers.
@@ -21,18 +23,25 @@ inline Duration period_for(unsigned rate_hz) {
   return std::chrono::duration_cast<Duration>(std::chrono::duration<double>(detuning / rate_hz));
 }
 
-// A way to take CPU samples, as a stream of records. It belongs to the capture thread.
+// A way to take CPU samples of a set of processes, as one stream of records. It belongs to the capture
+// thread.
 class SampleSource {
  public:
   using Handle = std::function<void(const Record&)>;
   virtual ~SampleSource() = default;
 
   virtual Sampling sampling() const = 0;
-  // True if it sends Record::Mapped for each new mapping. Otherwise it sends Record::Remapped periodically.
-  virtual bool reports_each_mapping() const = 0;
+  // Nothing if it reports each fork, exec, exit and mapping. Otherwise why it cannot, and then it sends
+  // Record::Remapped periodically.
+  virtual std::optional<std::string> lack_of_lifecycle() const { return std::nullopt; }
 
   // Once the target is running its own program.
-  virtual void start(const Handle& /*handle*/) {}
+  virtual void start() {}
+
+  // For a process that has joined the set. Remove it before it leaves.
+  virtual void add(const Process& process, bool was_fork_reported) = 0;
+  virtual void remove(Pid pid) = 0;
+
   // Drain it first.
   virtual void set_rate(unsigned rate_hz) = 0;
   // Detach it for a pause, since a thread can have only one tracer.
@@ -46,11 +55,8 @@ class SampleSource {
 
   // Reports how the current sample unwound, from which the source learns how much stack to copy.
   virtual void note_unwound(const Record& record, const Unwound& unwound) = 0;
-  // The threads that have lately used CPU time, and how often they were switched to. It may have to drain.
-  virtual void note_active(std::span<const Tid> /*threads*/, std::uint64_t /*switches*/,
-                           const Handle& /*handle*/) {}
-  // Whether it has moved off the threads, because events on them slow a target that switches so often.
-  virtual bool is_on_cpus() const { return false; }
+  // The threads that have lately used CPU time. It may have to drain.
+  virtual void note_active(std::span<const Tid> /*threads*/, const Handle& /*handle*/) {}
 };
 
 }  // namespace rsvp

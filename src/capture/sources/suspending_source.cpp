@@ -1,33 +1,40 @@
-
+#include <fmt/core.h>
 #include <poll.h>
 
-#include "base/error.h"
-#include "capture/sources/layout_reader.h"
+#include <algorithm>
+#include <map>
+
 #include "capture/sources/sources.h"
-#include "capture/sources/suspending_sampler.h"
-#include "model/warn.h"
+#include "capture/sources/suspended_process.h"
 #include "platform/system.h"
 
 namespace rsvp {
 namespace {
 
-// Without samples, the mappings are still read now and then, to notice an exec.
-constexpr Duration kIdleLayoutInterval = std::chrono::milliseconds(100);
-// Replaced code loses the samples between two readings and tends to recur, so drains speed up after it.
-constexpr Duration kWatchAfterReplacement = std::chrono::seconds(1);
 constexpr Duration kHurriedDrainInterval = std::chrono::milliseconds(8);
 
-// Samples by ptrace or Mach. Neither reports changes to the code, so each batch of samples lies between two
-// readings of the mappings, and is unwound with what those agree on:
-//
-//   reading A | samples | reading B   becomes   Remapped(A and B), samples, Remapped(B)
+// Each sampler is a thread that wakes at the sampling rate. With more processes than this, idle ones have
+// none.
+constexpr std::size_t kFewSuspendedProcesses = 4;
+
+// Samples by ptrace or Mach. Neither reports forks or mappings, so the kernel is asked for those where it can
+// be.
 class SuspendingSource final : public SampleSource {
  public:
-  SuspendingSource(const Process& process, unsigned rate_hz, StopLog& stops)
-      : process_(process), rate_hz_(rate_hz), stops_(stops) {
-    if (const auto refusal = suspension_refusal(process)) {
+  SuspendingSource(const ProcessSet& processes, const Budget& budget, const SampleOptions& options,
+                   std::shared_ptr<KernelTracer> tracer, StopLog& stops)
+      : rate_hz_(options.rate_hz), stops_(stops), lifecycle_(std::move(tracer)) {
+    if (const auto refusal = suspension_refusal(processes.any())) {
       throw Error(fmt::format("cannot use {}: {}{}", suspender_name(), *refusal,
                               system_abilities().has_perf_events ? "; --sampler perf needs no ptrace" : ""));
+    }
+    for (const auto& [pid, process] : processes.all()) processes_.try_emplace(pid, *process, stops_);
+    try {
+      if (!lifecycle_)
+        lifecycle_ = KernelSampler::start(processes, budget, {.start_at_exec = options.start_at_exec});
+    } catch (const Error& refusal) {
+      lack_of_lifecycle_ =
+          system_abilities().has_perf_events ? refusal.what() : "macOS reports no forks to rsvp";
     }
   }
 
@@ -40,29 +47,33 @@ class SuspendingSource final : public SampleSource {
             .rights = own_rights()};
   }
 
-  bool reports_each_mapping() const override { return false; }
+  std::optional<std::string> lack_of_lifecycle() const override { return lack_of_lifecycle_; }
 
-  void start(const Handle& handle) override {
-    code_ = read_code();
-    send_code(code_, handle);
-    set_attached(true);
+  void start() override { set_attached(true); }
+
+  void add(const Process& process, bool was_fork_reported) override {
+    processes_.try_emplace(process.pid(), process, stops_);
+    if (lifecycle_ && !was_fork_reported) lifecycle_->add(process);
   }
 
-  void set_rate(unsigned rate_hz) override {
-    rate_hz_ = rate_hz;
-    if (sampler_) sampler_->set_period(period_for(rate_hz));
+  void remove(Pid pid) override {
+    processes_.erase(pid);
+    if (lifecycle_) lifecycle_->remove(pid);
   }
+
+  void set_rate(unsigned rate_hz) override { rate_hz_ = rate_hz; }
 
   void set_attached(bool attached) override {
-    if (attached) {
-      sampler_ = std::make_unique<SuspendingSampler>(process_, plan_, stops_, period_for(rate_hz_));
-    } else if (sampler_) {
-      sampler_->stop();
-    }
+    is_attached_ = attached;
+    update_samplers();
   }
 
   bool wait(Duration timeout, std::span<const int> also_for) override {
-    const bool is_hurried = monotonic_now() < hurried_until_ && timeout > kHurriedDrainInterval;
+    if (lifecycle_) return lifecycle_->wait(timeout, also_for);
+    const Timestamp now = monotonic_now();
+    const bool is_hurried =
+        timeout > kHurriedDrainInterval &&
+        std::ranges::any_of(processes_, [now](const auto& entry) { return entry.second.is_hurried(now); });
     const auto limit =
         std::chrono::ceil<std::chrono::milliseconds>(is_hurried ? kHurriedDrainInterval : timeout);
     std::vector<pollfd> polled;
@@ -72,74 +83,72 @@ class SuspendingSource final : public SampleSource {
   }
 
   Timestamp drain(const Handle& handle, bool is_last) override {
-    if (!is_last && !layouts_.is_due()) return drained_at_;
-    drained_at_ = monotonic_now();
-    const auto send = [&](decltype(Record::what) what) {
-      handle({drained_at_, process_.pid(), {}, std::move(what)});
-    };
-    const SuspendingSampler::Batch batch = sampler_ ? sampler_->take() : SuspendingSampler::Batch{};
-    if (batch.dropped > 0) send(Record::Lost{batch.dropped, LossReason::Backlog});
-    if (const auto refusal = batch.refused ? suspension_refusal(process_) : std::nullopt)
-      send(warning("suspension_refused", suspender_name(), *refusal));
-    if (batch.samples.empty() && drained_at_ - layouts_.read_at() < kIdleLayoutInterval) return drained_at_;
-
-    std::vector<CodeMapping> code = read_code();
-    const bool has_changed = !code.empty() && code != code_;
-    if (has_changed && has_replaced_code(code_, code)) hurried_until_ = drained_at_ + kWatchAfterReplacement;
-    send_code(has_changed ? mappings_between(code_, code) : std::vector<CodeMapping>{}, handle);
-    for (const SuspendedSample& sample : batch.samples) hand_over(sample, handle);
-    if (has_changed) send_code(code_ = std::move(code), handle);
-    return drained_at_;
+    Timestamp until = monotonic_now();
+    if (lifecycle_) {
+      drain_with_lifecycle(handle);
+    } else {
+      for (auto& [pid, process] : processes_)
+        until = std::min(until, process.drain_with_code(handle, is_last));
+    }
+    update_samplers();
+    return until;
   }
 
-  void note_unwound(const Record& /*record*/, const Unwound& unwound) override {
-    plan_.learn(unwound.extents);
-    // Each piece before the one that fell short was walked to its top.
-    if (const std::size_t piece = unwound.extents.size();
-        unwound.end == StackEnd::CopyTooShort && piece < pieces_.size())
-      plan_.was_too_short(pieces_[piece].begin, pieces_[piece].bytes.size());
+  void note_unwound(const Record& record, const Unwound& unwound) override {
+    processes_.at(record.pid).note_unwound(unwound);
+  }
+
+  void note_active(std::span<const Tid> threads, const Handle& /*handle*/) override {
+    if (lifecycle_) lifecycle_->watch_active(threads, monotonic_now());
   }
 
  private:
-  std::vector<CodeMapping> read_code() {
-    MemoryLayout layout = layouts_.read();
-    if (!layout.code.empty()) plan_.set_writable_ends(std::move(layout.writable_ends));
-    return std::move(layout.code);
+  void update_samplers() {
+    const Timestamp now = monotonic_now();
+    for (auto& [pid, process] : processes_) {
+      const bool is_wanted = is_attached_ && process.is_alive() &&
+                             (processes_.size() <= kFewSuspendedProcesses || process.is_active(now));
+      process.set_period(is_wanted ? std::optional(period_for(rate_hz_)) : std::nullopt);
+    }
   }
 
-  void send_code(const std::vector<CodeMapping>& code, const Handle& handle) const {
-    handle({layouts_.read_at(), process_.pid(), {}, Record::Remapped{code}});
-  }
+  void drain_with_lifecycle(const Handle& handle) {
+    std::vector<std::pair<Pid, SuspendedSample>> samples;
+    for (auto& [pid, process] : processes_) {
+      const std::size_t before = samples.size();
+      for (SuspendedSample& sample : process.take(handle)) samples.emplace_back(pid, std::move(sample));
+      if (samples.size() > before) process.find_stacks();
+    }
+    std::ranges::stable_sort(samples, {}, [](const auto& entry) { return entry.second.time; });
 
-  void hand_over(const SuspendedSample& sample, const Handle& handle) {
-    const auto send = [&](decltype(Record::what) what) {
-      handle({sample.time, process_.pid(), sample.tid, std::move(what), sample.generation});
+    auto next = samples.begin();
+    const auto hand_over_until = [&](Timestamp until) {
+      for (; next != samples.end() && next->second.time <= until; ++next) {
+        if (const auto process = processes_.find(next->first); process != processes_.end())
+          process->second.hand_over(next->second, handle);
+      }
     };
-    if (sample.stop.broke_off_transfer) send(warning("stop_broke_transfer"));
-    send(Record::Renamed{.name = sample.thread_name.text, .read_at = sample.thread_name.as_of});
-    pieces_.clear();
-    for (const SuspendedSample::Piece& piece : sample.stack) pieces_.push_back({piece.begin, piece.bytes});
-    const RawStack stack{sample.stop.registers, pieces_.front().bytes, {}, std::span(pieces_).subspan(1)};
-    send(Record::Sampled{stack, sample.weight, sample.count, sample.stop.in_system_call});
+    lifecycle_->drain([&](const Record& record) {
+      hand_over_until(record.time);
+      handle(record);
+    });
+    hand_over_until(Timestamp::max());
   }
 
-  const Process& process_;
   unsigned rate_hz_;
   StopLog& stops_;
-  Clock clock_;
-  LayoutReader layouts_{process_, clock_};
-  std::vector<CodeMapping> code_;  // as last read
-  Timestamp drained_at_;
-  Timestamp hurried_until_;
-  std::vector<StackPiece> pieces_;  // of the sample that is being handled
-  StackPlan plan_;
-  std::unique_ptr<SuspendingSampler> sampler_;
+  std::shared_ptr<KernelSampler> lifecycle_;
+  std::optional<std::string> lack_of_lifecycle_;
+  bool is_attached_ = false;
+  std::map<Pid, SuspendedProcess> processes_;
 };
 
 }  // namespace
 
-std::unique_ptr<SampleSource> suspending_source(const Process& process, unsigned rate_hz, StopLog& stops) {
-  return std::make_unique<SuspendingSource>(process, rate_hz, stops);
+std::unique_ptr<SampleSource> suspending_source(const ProcessSet& processes, const Budget& budget,
+                                                const SampleOptions& options,
+                                                std::shared_ptr<KernelTracer> tracer, StopLog& stops) {
+  return std::make_unique<SuspendingSource>(processes, budget, options, std::move(tracer), stops);
 }
 
 }  // namespace rsvp

@@ -22,14 +22,22 @@ constexpr int kBackOffAfterRoutineWork = 500;
 constexpr Duration kBackOffPerSummedThread = 50us;
 constexpr Duration kSweepCostPerThread = 7us;
 
+// Its count of owners is that of the pollers, and one.
+std::shared_ptr<const void> share_of_descriptors() {
+  static const auto share = std::make_shared<int>();
+  return share;
+}
+
 }  // namespace
 
 ThreadPoller::ThreadPoller(const Process& process, const Clock& clock, std::size_t few, Listener listener)
     : process_(process),
       clock_(clock),
       few_(few),
-      max_open_probes_(descriptor_limit() / 8 / ThreadProbe::kMaxDescriptors),
+
       listener_(std::move(listener)),
+      descriptors_(descriptor_limit() / 4),
+      share_(share_of_descriptors()),
       new_threads_(process) {}
 
 void ThreadPoller::poll(Timestamp now, Duration sweep_slice, std::optional<Duration> process_time) {
@@ -102,7 +110,7 @@ void ThreadPoller::add(Tid tid, bool created_during_run, std::optional<Timestamp
   if (!ran_at) {
     cold_[tid] = *clock;
   } else {
-    if (warm_.size() >= max_open_probes_) probe->close_descriptors();
+    if (warm_.size() >= max_open_probes()) probe->close_descriptors();
     warm_.emplace(tid, WarmThread{std::move(probe), created_during_run ? ThreadClock{} : *clock, *ran_at});
   }
 }
@@ -120,8 +128,7 @@ void ThreadPoller::note_clock(Tid tid, WarmThread& thread, const ThreadClock& cl
   const Duration used = std::max(Duration{}, clock.cpu_time - before.cpu_time);
   explained_ += used;
   if (progressed) thread.ran_at = now;
-  listener_.polled(
-      {tid, *thread.probe, clock, used, progressed, clock.runs - std::min(clock.runs, before.runs)});
+  listener_.polled({tid, *thread.probe, clock, used, progressed});
 }
 
 void ThreadPoller::poll_warm(Timestamp now) {
@@ -137,7 +144,7 @@ void ThreadPoller::poll_warm(Timestamp now) {
     if (count() > few_ && now - thread.ran_at > kStaysWarm) {
       cold_[tid] = *clock;
       warm_.erase(Tid{tid});
-    } else if (++open_probes > max_open_probes_) {
+    } else if (++open_probes > max_open_probes()) {
       thread.probe->close_descriptors();
     }
   }

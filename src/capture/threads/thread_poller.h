@@ -19,7 +19,6 @@ struct PolledThread {
   ThreadClock clock;
   Duration used{};          // CPU time since the last poll, or since a new thread's creation
   bool progressed = false;  // it has run since the last poll
-  std::uint64_t runs = 0;   // how often it was given a CPU since then
 };
 
 // Tracks which threads use CPU time, at a cost that does not grow with the idle ones. Threads that ran lately
@@ -54,13 +53,19 @@ class ThreadPoller {
   void note_clock(Tid tid, WarmThread& thread, const ThreadClock& clock, Timestamp now);
   void poll_warm(Timestamp now);
   void sweep_cold(Timestamp now, Duration slice);
+  // All pollers share a part of the descriptors.
+  std::size_t max_open_probes() const {
+    return descriptors_ / ThreadProbe::kMaxDescriptors / static_cast<std::size_t>(share_.use_count());
+  }
   std::size_t count() const { return warm_.size() + cold_.size(); }
 
   const Process& process_;
   const Clock& clock_;
   std::size_t few_;
-  std::size_t max_open_probes_;
+
   Listener listener_;
+  std::size_t descriptors_;
+  std::shared_ptr<const void> share_;
   std::map<Tid, WarmThread> warm_;
   std::unordered_map<Tid, ThreadClock> cold_;
 

@@ -30,13 +30,13 @@ ThreadId ThreadRegistry::identify(Timestamp time, Tid tid, ThreadGeneration gene
   return thread.id;
 }
 
-void ThreadRegistry::created(Timestamp time, Tid tid, Tid parent) {
+void ThreadRegistry::created(Timestamp time, Tid tid, ThreadRegistry& of_parent, Tid parent) {
   // Another source may have reported it first.
   if (const auto known = threads_.find(tid);
       known != threads_.end() && known->second.ended_at.value_or(Timestamp::max()) >= time)
     return;
-  identify(time, parent);
-  introduce(time, tid, {}, {threads_[parent].name.text});
+  of_parent.identify(time, parent);
+  introduce(time, tid, {}, {of_parent.threads_[parent].name.text});
   threads_[tid].created_at = time;
 }
 
@@ -68,7 +68,7 @@ ThreadId ThreadRegistry::introduce(Timestamp time, Tid tid, ThreadGeneration gen
   return thread.id;
 }
 
-void ThreadRegistry::tidy(Timestamp time) {
+void ThreadRegistry::tidy(Timestamp time, bool are_ends_reported) {
   std::vector<Tid> unsettled = std::exchange(recent_, {});
   std::ranges::sort(unsettled);
   unsettled.erase(std::ranges::unique(unsettled).begin(), unsettled.end());
@@ -77,7 +77,7 @@ void ThreadRegistry::tidy(Timestamp time) {
     if (thread == threads_.end()) continue;
     if (!thread->second.ended_at) {
       // A thread can be sampled and gone between two readings, so that none reports its end.
-      if (!process_.probe(tid)->clock()) ended(time, tid);
+      if (!are_ends_reported && !process_.probe(tid)->clock()) ended(time, tid);
     } else if (time - *thread->second.ended_at > kKeptAfterEnd) {
       threads_.erase(thread);
     } else {

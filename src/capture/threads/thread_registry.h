@@ -23,7 +23,8 @@ class ThreadRegistry {
                     const std::optional<ThreadName>& name = {});
 
   // These may be reported by two sources.
-  void created(Timestamp time, Tid tid, Tid parent);
+  void created(Timestamp time, Tid tid, Tid parent) { created(time, tid, *this, parent); }
+  void created(Timestamp time, Tid tid, ThreadRegistry& of_parent, Tid parent);
   void ended(Timestamp time, Tid tid);
   // A thread other than the main one ends the main one when it execs, and takes its tid.
   void note_exec(Timestamp time, Tid tid);
@@ -31,7 +32,7 @@ class ThreadRegistry {
   void close_initial_list() { has_initial_list_ = true; }
 
   // Call at each reading. Ended threads are kept for a while, since their last samples may be on the way.
-  void tidy(Timestamp time);
+  void tidy(Timestamp time, bool are_ends_reported = false);
 
  private:
   struct Entry {

@@ -23,10 +23,12 @@ void BlockedStacks::note(const SwitchRecord& record) {
     threads_.erase(record.tid);
   } else if (record.kind == SwitchRecord::Kind::Blocked) {
     Watched& thread = threads_[record.tid];
+    thread.pid = record.pid;
     thread.blocked_at = record.time;
     thread.attempts = 0;
     thread.registers.reset();
-    want(record.tid, thread);
+    thread.is_wanted = false;
+    if (record.lacks_stack) want(record.tid, thread);
   } else if (record.kind != SwitchRecord::Kind::Woken) {
     Watched& thread = threads_[record.tid];
     thread.ran_at = record.time;
@@ -46,10 +48,6 @@ BlockedStacks::Watched* BlockedStacks::still_in_wait(Tid tid, Timestamp time) {
   return is_so ? &thread->second : nullptr;
 }
 
-void BlockedStacks::has_stack(Tid tid, Timestamp time) {
-  if (Watched* thread = still_in_wait(tid, time)) thread->is_wanted = false;
-}
-
 void BlockedStacks::try_again(Tid tid, Timestamp time, bool needs_more, const Registers& registers) {
   // Its next wait is likely to be as deep.
   if (const auto thread = threads_.find(tid); thread != threads_.end() && needs_more)
@@ -61,7 +59,7 @@ void BlockedStacks::try_again(Tid tid, Timestamp time, bool needs_more, const Re
   want(tid, *thread);
 }
 
-bool BlockedStacks::copy_due(Timestamp now) {
+void BlockedStacks::copy_due(Timestamp now) {
   budget_.update(now);
   std::vector<std::pair<Timestamp, Tid>> due;
   std::vector<Tid> young;
@@ -81,7 +79,6 @@ bool BlockedStacks::copy_due(Timestamp now) {
   std::ranges::sort(due);
   due.resize(std::min(due.size(), kMaxCopiesAtOnce));
 
-  const std::size_t before = copies_.size();
   if (!young.empty() && budget_.share_left() > kShareLeftForYoungWaits) {
     const Tid tid = young[young_turn_++ % young.size()];
     copy(tid, threads_[tid]);
@@ -89,15 +86,20 @@ bool BlockedStacks::copy_due(Timestamp now) {
   for (const auto& [blocked_at, tid] : due) {
     if (budget_.share_left() > 0) copy(tid, threads_[tid]);
   }
-  return copies_.size() > before;
 }
 
 void BlockedStacks::copy(Tid tid, Watched& thread) {
   // Only the pages that a copy has reached take up memory.
   if (!buffer_) buffer_ = std::make_unique_for_overwrite<std::byte[]>(kMaxBlockedStackBytes);
+  // A new process is known only from the next collection on.
+  const Process* process = processes_.find(thread.pid);
+  if (process == nullptr) {
+    thread.is_wanted = ++thread.attempts < kMaxCopiesPerWait;
+    return;
+  }
   thread.is_wanted = false;
   ++thread.attempts;
-  auto blocked = process_.probe(tid)->copy_while_blocked({buffer_.get(), thread.copy_bytes});
+  auto blocked = process->probe(tid)->copy_while_blocked({buffer_.get(), thread.copy_bytes});
   budget_.spend(1 + (blocked ? static_cast<double>(blocked->stack.size()) / kBytesPerToken : 0));
   if (!blocked) {
     // It may not have been fully asleep yet.
@@ -110,7 +112,8 @@ void BlockedStacks::copy(Tid tid, Watched& thread) {
       known && (*known)[kStackPointer] == blocked->registers[kStackPointer] &&
       (*known)[kInstructionPointer] == blocked->registers[kInstructionPointer])
     blocked->registers = *known;
-  Copy& copy = copies_.emplace_back(Copy{tid,
+  Copy& copy = copies_.emplace_back(Copy{thread.pid,
+                                         tid,
                                          *blocked,
                                          {blocked->stack.begin(), blocked->stack.end()},
                                          blocked->stack.size() == thread.copy_bytes});

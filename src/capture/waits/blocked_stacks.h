@@ -16,22 +16,23 @@ namespace rsvp {
 class BlockedStacks {
  public:
   struct Copy {
+    Pid pid;
     Tid tid;
     BlockedThread thread;  // its stack is in `bytes`
     std::vector<std::byte> bytes;
     bool is_cut = false;  // there was more to be read
   };
 
-  explicit BlockedStacks(const Process& process) : process_(process) {}
+  explicit BlockedStacks(const ProcessSet& processes) : processes_(processes) {}
 
   void note(const SwitchRecord& record);
-  // These are about the wait that the thread was in, or about to begin, at that time.
-  void has_stack(Tid tid, Timestamp time);
+  // This is about the wait that the thread was in, or about to begin, at that time.
+
   // Registers from a switch are kept, since they are more complete than those of a later copy.
   void try_again(Tid tid, Timestamp time, bool needs_more, const Registers& registers);
 
-  // Copies within the budget, longest waits first. True if it copied any.
-  bool copy_due(Timestamp now);
+  // Copies within the budget, longest waits first.
+  void copy_due(Timestamp now);
   std::vector<Copy> take() { return std::exchange(copies_, {}); }
 
   bool is_short_of_time() const { return budget_.share_left() < 0.5; }
@@ -39,6 +40,7 @@ class BlockedStacks {
 
  private:
   struct Watched {
+    Pid pid;
     Timestamp ran_at;
     std::optional<Timestamp> blocked_at;
     bool is_wanted = false;
@@ -51,7 +53,7 @@ class BlockedStacks {
   void want(Tid tid, Watched& thread);
   void copy(Tid tid, Watched& thread);
 
-  const Process& process_;
+  const ProcessSet& processes_;
   std::unordered_map<Tid, Watched> threads_;
   std::vector<Tid> listed_;  // all that are wanted, and some that were
   // A copy takes some 30 microseconds.

@@ -34,11 +34,26 @@ bool FaultPauses::update(std::uint64_t faults, Timestamp now) {
   return is_paused() != was_paused;
 }
 
-FailureCollector::FailureCollector(ProcessContext& context)
-    : context_(context), trap_(context.sources.failures(process_, context.starts_at_exec)) {}
+void FailureCollector::trap_page_faults() {
+  trap_ = context_.sources.failures(process_, context_.session.starts_at_exec);
+}
+
+void FailureCollector::note_signal(const Record& record, const Record::Signalled& signalled) {
+  constexpr std::size_t kSignalsKept = 8;
+  // After an overflow, the stack pointer is in the guard page.
+  const RawStack& stack = signalled.stack;
+  const StackPiece piece = stack.bytes.empty() && !stack.further.empty()
+                               ? stack.further.front()
+                               : StackPiece{{stack.registers[kStackPointer]}, stack.bytes};
+  std::vector<std::byte> bytes(piece.begin - Address{stack.registers[kStackPointer]});
+  bytes.insert(bytes.end(), piece.bytes.begin(), piece.bytes.end());
+  signals_.insert(signals_.begin(), {record.time, record.tid, signalled.signal, signalled.is_handled,
+                                     stack.registers, std::move(bytes)});
+  signals_.resize(std::min(signals_.size(), kSignalsKept));
+}
 
 void FailureCollector::note_resources(const Resources& resources, Timestamp now) {
-  if (trap_ && trap_->sees_signals()) return trap_->refresh();
+  if (context_.session.has_tracer) return;
   if (!is_alive_and_not_dumping(process_)) return;
   healthy_at_ = now;
   has_one_thread_ = resources.threads == 1;
@@ -49,7 +64,7 @@ void FailureCollector::note_resources(const Resources& resources, Timestamp now)
 }
 
 void FailureCollector::quick_poll(Timestamp now) {
-  if (!trap_ || trap_->sees_signals() || pauses_.is_paused() || !fault_count_) return;
+  if (!trap_ || pauses_.is_paused() || !fault_count_) return;
   const auto count = trap_->count_page_faults();
   if (count && *count >= *fault_count_ + kBurstOfFaults && is_alive_and_not_dumping(process_) &&
       pauses_.update(*count - *fault_count_, now))
@@ -59,7 +74,7 @@ void FailureCollector::quick_poll(Timestamp now) {
 void FailureCollector::note_exit(const ExitStatus& exit, const Event& last_sample) {
   if (exit.code) return;
   std::optional<Failure> failure;
-  if (trap_ && trap_->sees_signals()) {
+  if (context_.session.has_tracer) {
     failure = from_signals(exit);
   } else if (exit.signal && is_failure_signal(*exit.signal)) {
     const bool is_abort = is_abort_signal(*exit.signal);
@@ -83,7 +98,7 @@ FailureCollector::Failure FailureCollector::failure_at(const TrappedStack& trapp
 }
 
 std::optional<FailureCollector::Failure> FailureCollector::from_signals(const ExitStatus& exit) {
-  const std::vector<TrappedStack> deliveries = trap_->read();
+  const std::vector<TrappedStack>& deliveries = signals_;
   const auto fatal = std::ranges::find_if(deliveries, [&](const TrappedStack& delivery) {
     return !delivery.is_handled && delivery.signal == exit.signal.value_or(delivery.signal);
   });

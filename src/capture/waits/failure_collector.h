@@ -23,7 +23,12 @@ class FaultPauses {
 // Finds where the target got the signal that killed it.
 class FailureCollector {
  public:
-  explicit FailureCollector(ProcessContext& context);
+  explicit FailureCollector(ProcessContext& context) : context_(context) {}
+
+  // Without a tracer. It slows page faults, so only the root gets it.
+  void trap_page_faults();
+  // With one.
+  void note_signal(const Record& record, const Record::Signalled& signalled);
 
   void note_resources(const Resources& resources, Timestamp now);
   // Between readings, so that a burst of page faults is cut short.
@@ -44,6 +49,7 @@ class FailureCollector {
   ProcessContext& context_;
   const Process& process_ = context_.process;
   std::unique_ptr<FailureTrap> trap_;
+  std::vector<TrappedStack> signals_;  // the newest first
   FaultPauses pauses_;
   std::optional<std::uint64_t> fault_count_;
   Timestamp healthy_at_;

@@ -34,7 +34,10 @@ void OwnStopFilter::resolve(const AmbiguousBlock& block, Timestamp until) {
   const auto stop = log_.pending_at(blocked.tid, blocked.time);
   if (stop && stop->held_at && *stop->held_at <= until) {
     if (until - blocked.time > kUnnoticedStop)
-      pass_({blocked.time, blocked.tid, SwitchRecord::Kind::Preempted});
+      pass_({.time = blocked.time,
+             .tid = blocked.tid,
+             .kind = SwitchRecord::Kind::Preempted,
+             .pid = blocked.pid});
     return;
   }
   pass_(blocked);

@@ -15,25 +15,30 @@ constexpr int kBackOffAfterPoll = 50;
 // The fallback without perf events. A change of state is dated halfway between the last two polls.
 class PolledSwitches final : public SwitchSource {
  public:
-  PolledSwitches(const Process& process, const Clock& clock, const StopLog& stops)
-      : clock_(clock),
-        stops_(stops),
-        poller_(process, clock, kFewPolledThreads,
-                {.found = [this](const PolledThread& polled) { consider(polled); },
-                 .polled = [this](const PolledThread& polled) { consider(polled); },
-                 .gone =
-                     [this](Tid tid) {
-                       last_.erase(tid);
-                       into_->push_back({halfway_, tid, Kind::Ended});
-                     }}) {}
+  PolledSwitches(const ProcessSet& processes, const Clock& clock, const StopLog& stops)
+      : clock_(clock), stops_(stops) {
+    for (const auto& [pid, process] : processes.all()) add(*process, false);
+  }
 
-  Timestamp gather(std::vector<SwitchRecord>& into, const HandleStack& /*handle_stack*/) override {
+  void add(const Process& process, bool /*was_fork_reported*/) override {
+    const Pid pid = process.pid();
+    const auto poll = [this, pid](const PolledThread& polled) { consider(pid, polled); };
+    const auto end = [this, pid](Tid tid) {
+      pollers_.at(pid).last.erase(tid);
+      report(pid, tid, Kind::Ended);
+    };
+    pollers_.try_emplace(pid, process, clock_, ThreadPoller::Listener{poll, poll, end});
+  }
+
+  void remove(Pid pid) override { pollers_.erase(pid); }
+
+  Timestamp gather(std::vector<SwitchRecord>& into) override {
     const Timestamp now = clock_.now();
     if (now < next_poll_) return now;
     halfway_ = polled_at_ + (now - polled_at_) / 2;
     into_ = &into;
     const Duration before = clock_.cpu_time();
-    poller_.poll(now, kPollSweepSlice);
+    for (auto& [pid, polled] : pollers_) polled.poller.poll(now, kPollSweepSlice);
     const Duration back_off = (clock_.cpu_time() - before) * kBackOffAfterPoll;
     polled_at_ = now;
     next_poll_ = now + std::clamp<Duration>(back_off, kLeastPollInterval, std::chrono::milliseconds(250));
@@ -47,8 +52,19 @@ class PolledSwitches final : public SwitchSource {
  private:
   using Kind = SwitchRecord::Kind;
 
-  void consider(const PolledThread& polled) {
-    Kind& last = last_.try_emplace(polled.tid, Kind::Lost).first->second;
+  struct PolledProcess {
+    PolledProcess(const Process& process, const Clock& clock, ThreadPoller::Listener listener)
+        : poller(process, clock, kFewPolledThreads, std::move(listener)) {}
+    ThreadPoller poller;
+    std::unordered_map<Tid, Kind> last;
+  };
+
+  void report(Pid pid, Tid tid, Kind kind) {
+    into_->push_back({.time = halfway_, .tid = tid, .kind = kind, .pid = pid});
+  }
+
+  void consider(Pid pid, const PolledThread& polled) {
+    Kind& last = pollers_.at(pid).last.try_emplace(polled.tid, Kind::Lost).first->second;
     if (last == Kind::Blocked && !polled.progressed) return;
     Kind kind = last_switch_of(polled.probe.place(polled.clock));
     if (kind == Kind::Blocked && stops_.has_asked_since(polled.tid, polled_at_)) {
@@ -57,9 +73,8 @@ class PolledSwitches final : public SwitchSource {
       if (state != ThreadState::Sleeping && state != ThreadState::DiskWait) kind = Kind::Ran;
     }
     // The thread ran in between, so this is a new wait.
-    if (kind == Kind::Blocked && last == Kind::Blocked) into_->push_back({halfway_, polled.tid, Kind::Ran});
-    if (std::exchange(last, kind) != kind || kind == Kind::Blocked)
-      into_->push_back({halfway_, polled.tid, kind});
+    if (kind == Kind::Blocked && last == Kind::Blocked) report(pid, polled.tid, Kind::Ran);
+    if (std::exchange(last, kind) != kind || kind == Kind::Blocked) report(pid, polled.tid, kind);
   }
 
   const Clock& clock_;
@@ -68,15 +83,14 @@ class PolledSwitches final : public SwitchSource {
   Timestamp halfway_;
   Timestamp next_poll_;
   std::vector<SwitchRecord>* into_ = nullptr;
-  std::unordered_map<Tid, Kind> last_;
-  ThreadPoller poller_;
+  std::map<Pid, PolledProcess> pollers_;
 };
 
 }  // namespace
 
-std::unique_ptr<SwitchSource> polled_switches(const Process& process, const Clock& clock,
+std::unique_ptr<SwitchSource> polled_switches(const ProcessSet& processes, const Clock& clock,
                                               const StopLog& stops) {
-  return std::make_unique<PolledSwitches>(process, clock, stops);
+  return std::make_unique<PolledSwitches>(processes, clock, stops);
 }
 
 }  // namespace rsvp

@@ -17,11 +17,15 @@ namespace rsvp {
 // here concerns one thread.
 class SwitchSource {
  public:
-  using HandleStack = std::function<void(const BlockingStack&)>;
   virtual ~SwitchSource() = default;
 
-  // Adds the switches up to the time that it returns. Without a handler, their stacks are left for later.
-  virtual Timestamp gather(std::vector<SwitchRecord>& into, const HandleStack& handle_stack) = 0;
+  // For a process that has joined the set. Remove it before it leaves.
+  virtual void add(const Process& process, bool was_fork_reported) = 0;
+  virtual void remove(Pid /*pid*/) {}
+
+  // Adds the switches up to the time that it returns.
+  virtual Timestamp gather(std::vector<SwitchRecord>& into) = 0;
+
   // These threads have lately used CPU time.
   virtual void note_active(std::span<const Tid> threads) = 0;
 
@@ -29,13 +33,11 @@ class SwitchSource {
   virtual WaitTracing tracing() const = 0;
   // Whether a wait gets a stack only if a poll happens while it lasts.
   virtual bool needs_quick_polls() const = 0;
-  // Whether it is in a gap that it cannot end. It has then reported every thread as lost.
-  virtual bool has_given_up() const { return false; }
 };
 
-std::unique_ptr<SwitchSource> traced_switches(const Process& process, const Clock& clock,
-                                              std::unique_ptr<SwitchTracer> tracer, bool start_at_exec);
-std::unique_ptr<SwitchSource> polled_switches(const Process& process, const Clock& clock,
+std::unique_ptr<SwitchSource> traced_switches(const ProcessSet& processes, const Clock& clock,
+                                              std::shared_ptr<SwitchTracer> tracer, bool start_at_exec);
+std::unique_ptr<SwitchSource> polled_switches(const ProcessSet& processes, const Clock& clock,
                                               const StopLog& stops);
 
 // The switch that would have put a thread in this place.

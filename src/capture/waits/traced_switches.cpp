@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <set>
+#include <map>
 #include <unordered_map>
 
 #include "base/token_bucket.h"
@@ -8,30 +8,33 @@
 namespace rsvp {
 namespace {
 
-// Each of these costs the target 2 to 3% of a core.
+// Without a KernelTracer. This costs the target 2 to 3% of a core.
 constexpr double kAffordableSwitchesPerSecond = 15'000;
-constexpr double kAffordableStacksPerSecond = 4'000;
+
 // A thread that has waited this long is taken to go on waiting through a gap, until its clock says otherwise.
 constexpr Duration kQuietWait = std::chrono::seconds(1);
 constexpr std::size_t kMaxFoundAtOnce = 128;
-// A single refusal may be due to a brief burst of threads, or to the target's exit.
-constexpr int kRefusalsToGiveUp = 2;
-
-// The kernel's records. When they get too many, it turns off first the stacks and then all of them for a
-// while. After each such gap, as at the start, it asks /proc what the threads are doing.
+// The kernel's records. They have gaps when a buffer overflows, and when perf events are turned off for a
+// while because they get too many. After each gap, as at the start, this asks /proc what the threads are
+// doing.
 class TracedSwitches final : public SwitchSource {
  public:
-  TracedSwitches(const Process& process, const Clock& clock, std::unique_ptr<SwitchTracer> tracer,
+  TracedSwitches(const ProcessSet& processes, const Clock& clock, std::shared_ptr<SwitchTracer> tracer,
                  bool start_at_exec)
-      : process_(process), clock_(clock), tracer_(std::move(tracer)), gathered_until_(clock_.now()) {
+      : processes_(processes), clock_(clock), tracer_(std::move(tracer)), gathered_until_(clock_.now()) {
     if (start_at_exec) return;
-    for (const Tid tid : process.threads()) unknown_.insert(tid);
+    for (const auto& [pid, process] : processes.all()) add_unknown(*process);
   }
 
-  Timestamp gather(std::vector<SwitchRecord>& into, const HandleStack& handle_stack) override {
+  void add(const Process& process, bool was_fork_reported) override {
+    if (was_fork_reported) return;
+    tracer_->add(process);
+    add_unknown(process);
+  }
+
+  Timestamp gather(std::vector<SwitchRecord>& into) override {
     const std::vector<SwitchRecord> found = is_in_gap_ ? std::vector<SwitchRecord>{} : find_unknown();
     const Timestamp until = clock_.now();
-    if (handle_stack) has_lost_stacks_ = tracer_->drain_stacks(until, handle_stack) > 0;
     fresh_.clear();
     tracer_->drain_switches(until, fresh_);
     std::erase_if(fresh_, [this](const SwitchRecord& record) {
@@ -44,12 +47,14 @@ class TracedSwitches final : public SwitchSource {
     }
     for (const SwitchRecord& record : found) {
       if (unknown_.erase(record.tid) == 0) continue;
-      threads_[record.tid].last = record.kind;
+      threads_[record.tid] = {record.pid, record.kind};
       into.push_back(record);
     }
+    lacks_stacks_ = false;
     for (const SwitchRecord& record : fresh_) follow(record, into);
+
     mark_active_threads_lost(until, into);
-    limit_rates(until, into);
+    limit_rate(until, into);
     gathered_until_ = until;
     return until;
   }
@@ -59,36 +64,45 @@ class TracedSwitches final : public SwitchSource {
   }
 
   WaitTracing tracing() const override {
-    return {tracer_->takes_stacks() ? WaitTracing::Source::Stacks : WaitTracing::Source::Switches,
-            !tracer_->waker_refusal(),
-            !switches_.is_open() || has_overflowed_ || !stacks_.is_open() || has_lost_stacks_};
+    return {is_complete_ ? WaitTracing::Source::Stacks : WaitTracing::Source::Switches, is_complete_,
+            !switches_.is_open() || has_overflowed_ || (is_complete_ && lacks_stacks_)};
   }
 
-  bool needs_quick_polls() const override {
-    return !is_in_gap_ && (!tracer_->takes_stacks() || tracing().thinned);
-  }
-
-  bool has_given_up() const override { return refusals_ >= kRefusalsToGiveUp; }
+  bool needs_quick_polls() const override { return !is_in_gap_ && (!is_complete_ || lacks_stacks_); }
 
  private:
   using Kind = SwitchRecord::Kind;
 
   struct Followed {
+    Pid pid;
     Kind last = Kind::Lost;
     Timestamp active_at;
     bool spans_gap = false;
   };
 
+  static SwitchRecord made_up(Timestamp time, Pid pid, Tid tid, Kind kind) {
+    return {.time = time, .tid = tid, .kind = kind, .pid = pid};
+  }
+
+  void add_unknown(const Process& process) {
+    for (const Tid tid : process.threads()) unknown_[tid] = process.pid();
+  }
+
   std::vector<SwitchRecord> find_unknown() {
     std::vector<SwitchRecord> found;
-    for (auto tid = unknown_.begin(); tid != unknown_.end() && found.size() < kMaxFoundAtOnce;) {
-      const auto probe = process_.probe(*tid);
-      const auto clock = probe->clock();
+    for (auto next = unknown_.begin(); next != unknown_.end() && found.size() < kMaxFoundAtOnce;) {
+      const auto [tid, pid] = *next;
+      const Process* process = processes_.find(pid);
+      const auto probe = process != nullptr ? process->probe(tid) : nullptr;
+      const auto clock = probe ? probe->clock() : std::nullopt;
       const Kind kind = clock ? last_switch_of(probe->place(*clock)) : Kind::Ended;
-      if (kind == Kind::Ended || probe->status().value_or(ThreadStatus{}).state == ThreadState::Ended) {
-        tid = unknown_.erase(tid);
+      const ThreadState state = clock ? probe->status().value_or(ThreadStatus{}).state : ThreadState::Ended;
+      if (state == ThreadState::Ended) {
+        next = unknown_.erase(next);
       } else {
-        found.push_back({std::max(gathered_until_, trusted_from_), *tid++, kind});
+        found.push_back(made_up(std::max(gathered_until_, trusted_from_), pid, tid, kind));
+        found.back().state = state;
+        ++next;
       }
     }
     return found;
@@ -105,11 +119,12 @@ class TracedSwitches final : public SwitchSource {
       Followed& thread = threads_[record.tid];
       // It can leave a CPU only if it came to one during the gap.
       if (thread.spans_gap && record.kind != Kind::Ran)
-        into.push_back({gathered_until_, record.tid, Kind::Lost});
-      thread = {record.kind, record.time};
+        into.push_back(made_up(gathered_until_, record.pid, record.tid, Kind::Lost));
+      thread = {record.pid, record.kind, record.time};
     }
-    if (record.kind == Kind::Ran) switches_.spend(1);
-    if (record.kind == Kind::Blocked && takes_stacks_now_) stacks_.spend(1);
+    if (record.kind == Kind::Ran && !is_complete_) switches_.spend(1);
+    lacks_stacks_ = lacks_stacks_ || (record.kind == Kind::Blocked && record.lacks_stack &&
+                                      record.state != ThreadState::Stopped);
     into.push_back(record);
   }
 
@@ -117,9 +132,10 @@ class TracedSwitches final : public SwitchSource {
     for (const Tid tid : std::exchange(active_threads_, {})) {
       const auto thread = threads_.find(tid);
       if (thread == threads_.end() || !thread->second.spans_gap) continue;
-      thread->second = {Kind::Lost, now};
-      into.push_back({now, tid, Kind::Lost});
-      unknown_.insert(tid);
+      const Pid pid = thread->second.pid;
+      thread->second = {pid, Kind::Lost, now};
+      into.push_back(made_up(now, pid, tid, Kind::Lost));
+      unknown_[tid] = pid;
     }
   }
 
@@ -127,72 +143,59 @@ class TracedSwitches final : public SwitchSource {
     if (std::exchange(is_in_gap_, true)) return;
     trusted_from_ = Timestamp::max();
     for (auto& [tid, thread] : threads_) {
-      thread.spans_gap = thread.last == Kind::Blocked && time - thread.active_at > kQuietWait;
+      // With a tracer, no thread is polled, so none could be found to have run.
+      thread.spans_gap =
+          !is_complete_ && thread.last == Kind::Blocked && time - thread.active_at > kQuietWait;
       if (!thread.spans_gap && std::exchange(thread.last, Kind::Lost) != Kind::Lost)
-        into.push_back({time, tid, Kind::Lost});
+        into.push_back(made_up(time, thread.pid, tid, Kind::Lost));
     }
   }
 
   void end_gap(Timestamp time, std::vector<SwitchRecord>& into) {
     is_in_gap_ = false;
-    refusals_ = 0;
     trusted_from_ = clock_.now();
-    const std::vector<Tid> listed = process_.threads();
-    tracer_->set_threads(listed);
     std::unordered_map<Tid, Followed> before = std::exchange(threads_, {});
-    for (const Tid tid : listed) {
-      const auto known = before.extract(tid);
-      threads_[tid] = known ? known.mapped() : Followed{};
-      if (!threads_[tid].spans_gap) unknown_.insert(tid);
+    for (const auto& [pid, process] : processes_.all()) {
+      for (const Tid tid : process->threads()) {
+        const auto known = before.extract(tid);
+        threads_[tid] = known ? known.mapped() : Followed{pid};
+        if (!threads_[tid].spans_gap) unknown_[tid] = pid;
+      }
     }
-    for (const auto& [tid, thread] : before) into.push_back({time, tid, Kind::Ended});
-  }
-
-  void note_refusal(Timestamp now, std::vector<SwitchRecord>& into) {
-    switches_.overdraw();
-    ++refusals_;
-    if (!has_given_up()) return;
-    for (auto& [tid, thread] : threads_) {
-      if (std::exchange(thread.spans_gap, false)) into.push_back({now, tid, Kind::Lost});
+    for (const auto& [tid, thread] : before) {
+      // A process that has only just been forked is not in the set yet.
+      if (processes_.find(thread.pid) != nullptr) into.push_back(made_up(time, thread.pid, tid, Kind::Ended));
     }
   }
 
-  void limit_rates(Timestamp now, std::vector<SwitchRecord>& into) {
-    if (switches_.update(now) && !tracer_->enable_switches(switches_.is_open())) note_refusal(now, into);
-    // Stacks come back only once the switches have been affordable for a while.
-    if (!switches_.is_open()) stacks_.spend(kAffordableStacksPerSecond);
-    stacks_.update(now);
-    const bool wants_stacks = tracer_->takes_stacks() && stacks_.is_open() && switches_.is_open();
-    if (std::exchange(takes_stacks_now_, wants_stacks) != wants_stacks) tracer_->enable_stacks(wants_stacks);
-
+  void limit_rate(Timestamp now, std::vector<SwitchRecord>& into) {
+    if (switches_.update(now)) tracer_->enable_switches(switches_.is_open());
     if (!switches_.is_open()) return begin_gap(now, into);
     has_overflowed_ = has_overflowed_ && is_in_gap_;
     if (is_in_gap_) end_gap(now, into);
   }
 
-  const Process& process_;
+  const ProcessSet& processes_;
   const Clock& clock_;
-  std::unique_ptr<SwitchTracer> tracer_;
+  std::shared_ptr<SwitchTracer> tracer_;
+  bool is_complete_ = tracer_->is_complete();
   TokenBucket switches_{kAffordableSwitchesPerSecond, std::chrono::seconds(1)};
-  TokenBucket stacks_{kAffordableStacksPerSecond, std::chrono::seconds(1)};
-  bool takes_stacks_now_ = tracer_->takes_stacks();
-  bool has_lost_stacks_ = false;
+  bool lacks_stacks_ = false;
   bool has_overflowed_ = false;
   bool is_in_gap_ = false;
-  int refusals_ = 0;
   Timestamp gathered_until_;
   Timestamp trusted_from_;
   std::unordered_map<Tid, Followed> threads_;
-  std::set<Tid> unknown_;
+  std::map<Tid, Pid> unknown_;
   std::vector<Tid> active_threads_;
   std::vector<SwitchRecord> fresh_;
 };
 
 }  // namespace
 
-std::unique_ptr<SwitchSource> traced_switches(const Process& process, const Clock& clock,
-                                              std::unique_ptr<SwitchTracer> tracer, bool start_at_exec) {
-  return std::make_unique<TracedSwitches>(process, clock, std::move(tracer), start_at_exec);
+std::unique_ptr<SwitchSource> traced_switches(const ProcessSet& processes, const Clock& clock,
+                                              std::shared_ptr<SwitchTracer> tracer, bool start_at_exec) {
+  return std::make_unique<TracedSwitches>(processes, clock, std::move(tracer), start_at_exec);
 }
 
 }  // namespace rsvp

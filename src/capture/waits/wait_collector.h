@@ -5,9 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "capture/threads/counter_reader.h"
+#include "capture/process/process_context.h"
 #include "capture/waits/blocked_stacks.h"
-#include "capture/waits/failure_collector.h"
 #include "capture/waits/own_stops.h"
 #include "capture/waits/switch_normalizer.h"
 #include "capture/waits/switch_source.h"
@@ -15,7 +14,8 @@
 
 namespace rsvp {
 
-// Tracks when a process's threads wait, where, and who wakes them. advance() merges three inputs by time:
+// Tracks when the threads of all processes wait, where, and who wakes them. collect() merges three inputs by
+// time:
 //
 //   switches ------------------> OwnStopFilter ---+
 //   stacks that the tracer took at a switch ------+--> SwitchNormalizer --> events
@@ -26,22 +26,29 @@ namespace rsvp {
 // wait has no stack or an incomplete one, BlockedStacks copies it while the thread is still blocked.
 class WaitCollector {
  public:
-  explicit WaitCollector(ProcessContext& context);
+  explicit WaitCollector(SessionContext& session);
   WaitCollector(const WaitCollector&) = delete;
   WaitCollector& operator=(const WaitCollector&) = delete;
 
-  // Call after SampleCollector::collect(), which learns of new threads and code.
-  void collect();
+  void add(const Process& process, bool was_fork_reported) { source_->add(process, was_fork_reported); }
+  void remove(ProcessContext& process, Timestamp time);
+
+  void add(ProcessContext& process, const Record& record, const Record::Blocking& blocking);
+
+  // Call when the samples have been drained up to `until`, since they tell of new processes, threads and
+  // code. Later switches wait for the next call. Returns the time up to which they have been entered.
+  Timestamp collect(Timestamp until);
+
   // Between two collections, quick polls catch the stacks of waits that would be over by the next one.
   bool needs_quick_polls(Timestamp now) const;
   void quick_poll();
-  void note_reading(const CounterReader::Reading& reading, Timestamp now);
-  // After the last collection: finds where the process failed, if it has.
-  void note_exit(const ExitStatus& exit, const Event& last_sample) { failures_.note_exit(exit, last_sample); }
+
+  void note_reading(std::span<const Tid> active);
 
  private:
   struct ObservedWait {
     Timestamp time;
+    Pid pid;
     Tid tid;
     WaitSeen wait;
     std::optional<Registers> retry_from;  // if another copy could be more complete
@@ -49,27 +56,22 @@ class WaitCollector {
   };
 
   std::unique_ptr<SwitchSource> open_source();
-  std::unique_ptr<SwitchSource> poll_because(std::string_view cause);
-  Timestamp gather(const SwitchSource::HandleStack& handle_stack);
-  void advance();
-  void add_observed(const BlockingStack& at);
+  Timestamp gather();
   void add_observed(const BlockedStacks::Copy& copy);
   void enter(ObservedWait& observed);
   void enter(const SwitchRecord& record);
-  void end_thread(const SwitchRecord& record);
-  ThreadId id_of(Timestamp time, Tid tid);
+  void end_thread(ProcessContext& process, const SwitchRecord& record);
   Waker waker_of(const SwitchRecord& record);
   void publish();
 
-  ProcessContext& context_;
-  SwitchTracer* tracer_ = nullptr;  // owned by source_; null when polling
+  SessionContext& session_;
+  std::shared_ptr<SwitchTracer> tracer_;  // null when polling
   std::unique_ptr<SwitchSource> source_;
-  FailureCollector failures_{context_};
-  BlockedStacks stacks_{context_.process};
-  WaitKinds kinds_{context_.process};
+  BlockedStacks stacks_{session_.processes};
+  WaitKinds kinds_;
   OwnStopFilter own_stops_;
   SwitchNormalizer normalizer_;
-  std::unordered_map<Tid, ThreadId> ids_;
+
   std::vector<SwitchRecord> records_;
   std::vector<ObservedWait> observed_;
   Timestamp switched_at_;

@@ -130,11 +130,13 @@ WaitKind wait_kind_of_descriptor(const Process& process, Tid thread, int descrip
   struct statx file{};
   // Asking a network file system could block rsvp as it does the thread.
   if (statx(tasks, path.c_str(), AT_STATX_DONT_SYNC, STATX_TYPE, &file) != 0) return WaitKind::Unknown;
-  if (S_ISFIFO(file.stx_mode) || S_ISSOCK(file.stx_mode)) return WaitKind::Stream;
+  return wait_kind_of_file(file.stx_mode, procfs::read_link(path, tasks).starts_with("anon_inode:"));
+}
+
+WaitKind wait_kind_of_file(unsigned mode, bool is_anonymous) {
+  if (S_ISFIFO(mode) || S_ISSOCK(mode)) return WaitKind::Stream;
   // An eventfd and the like have, on some kernels, the type of a file.
-  const bool is_anonymous = procfs::read_link(path, tasks).starts_with("anon_inode:");
-  return !is_anonymous && (S_ISREG(file.stx_mode) || S_ISBLK(file.stx_mode)) ? WaitKind::Disk
-                                                                             : WaitKind::Event;
+  return !is_anonymous && (S_ISREG(mode) || S_ISBLK(mode)) ? WaitKind::Disk : WaitKind::Event;
 }
 
 }  // namespace rsvp

@@ -2,11 +2,12 @@
 
 #include "base/error.h"
 #include "platform/files/memory_files.h"
+#include "platform/process/process_list.h"
 #include "platform/sources/call_probes.h"
-#include "platform/sources/counters.h"
 #include "platform/sources/failure_trap.h"
 #include "platform/sources/fault_sampler.h"
 #include "platform/sources/kernel_symbols.h"
+#include "platform/sources/kernel_tracer.h"
 #include "platform/sources/switch_tracer.h"
 #include "platform/system.h"
 
@@ -39,29 +40,28 @@ std::unique_ptr<CallProbes> CallProbes::create(const Process& /*process*/, const
   return std::make_unique<RefusedProbes>();
 }
 
-std::unique_ptr<KernelSampler> KernelSampler::start(const Process& /*process*/, const Budget& /*budget*/,
+std::unique_ptr<KernelSampler> KernelSampler::start(const ProcessSet& /*processes*/, const Budget& /*budget*/,
                                                     KernelSamplerOptions /*options*/) {
   throw Error("macOS does not have it: leave --sampler out");
 }
 
-std::unique_ptr<KernelSampler> KernelSampler::start_on_cpus(const Process& /*process*/,
-                                                            const Budget& /*budget*/,
-                                                            KernelSamplerOptions /*options*/) {
-  return nullptr;
+std::unique_ptr<KernelTracer> KernelTracer::load(const ProcessSet& /*processes*/,
+                                                 KernelSamplerOptions /*options*/) {
+  throw Error("macOS has no BPF");
 }
 
-std::unique_ptr<FaultSampler> FaultSampler::start(const Process& /*process*/, const Budget& /*budget*/,
+std::unique_ptr<FaultSampler> FaultSampler::start(const ProcessSet& /*processes*/, const Budget& /*budget*/,
                                                   KernelSamplerOptions /*beside*/) {
   throw Error("macOS only counts them");
 }
 
-std::unique_ptr<SwitchTracer> SwitchTracer::start(const Process& /*process*/, const Budget& /*budget*/,
+std::unique_ptr<SwitchTracer> SwitchTracer::start(const ProcessSet& /*processes*/, const Budget& /*budget*/,
                                                   bool /*start_at_exec*/) {
   throw Error("macOS reports neither switches nor wake-ups to rsvp");
 }
 
-std::unique_ptr<NetworkCounter> NetworkCounter::start(const Process& /*process*/, const Budget& /*budget*/) {
-  return nullptr;
+std::vector<Pid> pids_in_cgroup(const std::string& /*path*/) {
+  throw Error("--cgroup is unavailable on macOS, which has no cgroups: give the processes by pid or name");
 }
 
 // An exception port would do, but it would put rsvp between the target and its own signals.

@@ -76,7 +76,7 @@ void LaunchedProgram::start(const std::function<void()>& when_loaded) {
 Pid launch_profiler_of_self() {
   const std::string path = posix::path_of_own_program();
   const auto [pid, channel] =
-      posix::fork_waiting({.path = path, .arguments = {"rsvp", std::to_string(getpid())}});
+      posix::fork_waiting({.path = path, .arguments = {"rsvp", "--no-children", std::to_string(getpid())}});
   posix::allow_profiling_by(pid);
   posix::let_exec(channel);
   expect_exec(channel, path);

@@ -11,9 +11,6 @@
 // What a blocked thread waits for, going by its system call.
 namespace rsvp {
 
-// For the registers that the kernel copies at a switch. They do not hold the call's number.
-bool is_in_system_call(const Registers& registers);
-
 // The number that the code before the instruction pointer loads, if it is that of a call that blocks.
 inline constexpr std::size_t kSystemCallCodeBytes = 40;
 std::optional<long> system_call_made_by(std::span<const std::byte> code);

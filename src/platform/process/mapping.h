@@ -22,6 +22,7 @@ struct CodeMapping {
   std::uint64_t file_offset = 0;
   std::uint64_t inode = 0;
   std::string path;
+  std::uint64_t device = 0;  // only for telling files apart: stat() may give another
 
   // Whether an address that lies in both means the same instruction.
   bool agrees_with(const CodeMapping& other) const {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "model/process.h"
 #include "platform/files/files.h"
 #include "platform/process/mapping.h"
@@ -21,12 +22,26 @@ struct PerfMapLocation {
   std::uint32_t owner = 0;
 };
 
+// There is no such process, or it has exited.
+class ProcessGone : public Error {
+ public:
+  using Error::Error;
+};
+
+struct ProcessStatus {
+  Pid parent;
+  std::string name;          // the system's, which may be cut short
+  Resources ended_children;  // the times and page faults of those that it has waited for, and of theirs
+};
+
 // A running process, observed without touching it. It stays bound to that process even if the pid is reused.
 // Any thread may call it.
 class Process {
  public:
   // A thread's id stands for its process. Throws Error if there is none, or if rsvp may not look at it.
   explicit Process(Pid pid);
+  // For a child that may be gone already, in which case only its files can be opened. It never throws.
+  static std::unique_ptr<Process> forked_from(const Process& parent, Pid pid, Timestamp forked_at);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   virtual ~Process();
@@ -38,11 +53,13 @@ class Process {
   virtual int exit_descriptor() const;  // becomes readable at the exit; negative where the system has none
   virtual ExitStatus exit_status() const;
 
-  // Everything except rsvp's own CPU time and the figures that need a separate counter.
+  // Everything except rsvp's own CPU time and what takes a KernelTracer. On Linux, its I/O includes that of
+  // the children that it has waited for.
   virtual std::optional<Resources> resources() const;
   virtual std::optional<Duration> cpu_time() const;
-  // The CPU time of the children that it has waited for, and of theirs.
-  virtual std::optional<Duration> ended_children_time() const;
+  virtual std::optional<ProcessStatus> status() const;
+  virtual std::vector<std::string> arguments() const;
+
   virtual std::vector<Tid> threads() const;
 
   virtual std::unique_ptr<ThreadProbe> probe(Tid thread) const {

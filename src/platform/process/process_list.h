@@ -24,6 +24,15 @@ struct ListedProcess {
 // The living user processes, rsvp among them.
 std::vector<ListedProcess> list_processes();
 
+// Far cheaper than that list. On Linux, kernel threads are among them.
+std::vector<Pid> list_pids();
+// None once it has gone.
+Pid parent_of(Pid pid);
+
+// The processes in a cgroup and in those below it. The path is a folder, or is as in /proc/PID/cgroup. Throws
+// Error, with the cause and cure, if there is no such cgroup.
+std::vector<Pid> pids_in_cgroup(const std::string& path);
+
 Pid own_pid();
 
 // The number, if the system has no name for it. It may wait for a directory service.

@@ -23,19 +23,15 @@ struct TrappedStack {
   std::vector<std::byte> bytes;
 };
 
-// Has the kernel keep the last few stacks at which the target may have failed, to be read once it is dead.
-// Neither the target's signals nor its core dump are touched.
+// For where there is no KernelTracer: has the kernel keep the stacks of a process's last few page faults, to
+// be read once it is dead. Neither its signals nor its core dump are touched.
 class FailureTrap {
  public:
   // Null where the kernel or the limits allow none.
   static std::unique_ptr<FailureTrap> start(const Process& process, const Budget& budget, bool start_at_exec);
   virtual ~FailureTrap() = default;
 
-  // Root gets the signals that dump core. Others get every page fault, which costs more and says less.
-  virtual bool sees_signals() const = 0;
   virtual void set_enabled(bool enabled) = 0;
-  // Call several times a second.
-  virtual void refresh() = 0;
   // The target's page faults so far; or nothing, at next to no cost, if none was trapped since the last call.
   virtual std::optional<std::uint64_t> count_page_faults() = 0;
   // The newest first.

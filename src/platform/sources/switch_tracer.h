@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "platform/process/process_set.h"
 #include "platform/process/threads.h"
 #include "platform/sources/budget.h"
 #include "platform/sources/kernel_sampler.h"
@@ -31,14 +32,9 @@ struct SwitchRecord {
   Kind kind = Kind::Ran;
   Tid by;
   Pid by_process;
-};
-
-// A thread's stack just before it blocked. The bytes are good only while it is being handled.
-struct BlockingStack {
-  Timestamp time;
-  Tid tid;
-  bool is_uninterruptible = false;
-  RawStack stack;
+  Pid pid;
+  ThreadState state = ThreadState::Sleeping;  // that it blocked in, if that is known
+  bool lacks_stack = true;                    // no Record::Blocking came before it blocked
 };
 
 struct ProcessName {
@@ -46,33 +42,25 @@ struct ProcessName {
   bool is_kernel_thread = false;
 };
 
-// Has the kernel report the target's switches, and where rights allow, its stacks and wakers too. It never
-// stops a thread. It belongs to one thread.
+// Has the kernel report the target's switches. It never stops a thread. It belongs to one thread.
 class SwitchTracer {
  public:
-  // Throws Error, with the cause and fix, where not even switches can be had.
-  static std::unique_ptr<SwitchTracer> start(const Process& process, const Budget& budget,
+  // By perf events on the threads. Throws Error, with the cause and fix, where they cannot be had.
+  static std::unique_ptr<SwitchTracer> start(const ProcessSet& processes, const Budget& budget,
                                              bool start_at_exec);
   virtual ~SwitchTracer() = default;
 
-  virtual bool takes_stacks() const = 0;
-  // Why wake-ups cannot be seen, with the fix; or nothing if they can.
-  virtual std::optional<std::string> waker_refusal() const = 0;
+  // Whether it can afford every switch, and gives wakers and the stacks of waits too.
+  virtual bool is_complete() const = 0;
 
-  // Both go in order of time. Given a time that has passed, nothing before it is left for later.
+  // As KernelSampler::add().
+  virtual void add(const Process& process) = 0;
+
+  // In order of time. Given a time that has passed, nothing before it is left for later.
   virtual void drain_switches(Timestamp until, std::vector<SwitchRecord>& into) = 0;
-  // Returns how many were lost.
-  virtual std::uint64_t drain_stacks(Timestamp until,
-                                     const std::function<void(const BlockingStack&)>& handle) = 0;
 
-  // False if switches cannot be traced for now, because the target has gained too many threads.
-  virtual bool enable_switches(bool enabled) = 0;
-  virtual void enable_stacks(bool enabled) = 0;
-  // After records were lost or disabled: the threads that there are now.
-  virtual void set_threads(const std::vector<Tid>& threads) = 0;
+  virtual void enable_switches(bool enabled) = 0;
 
-  // The threads that were renamed in what has been drained since the last call.
-  virtual std::unordered_map<Tid, ThreadName> take_new_names() = 0;
   // Of a process that has lately woken a thread, even if it has ended since.
   virtual ProcessName name_of(Pid waker) const = 0;
 };

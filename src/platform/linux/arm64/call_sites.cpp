@@ -8,12 +8,6 @@
 
 namespace rsvp {
 
-// The registers alone can only rule it out. The code at the instruction pointer decides.
-bool is_in_system_call(const Registers& registers) {
-  constexpr std::uint32_t kAboveAllNumbers = 1024;
-  return static_cast<std::uint32_t>(registers[kSystemCallNumberRegister]) < kAboveAllNumbers;
-}
-
 // A call whose number the code does not show is reported as a resumed one, which says as little.
 std::optional<long> system_call_made_by(std::span<const std::byte> code) {
   const auto word_from_end = [&](std::size_t count) {

@@ -20,6 +20,11 @@ inline Registers registers_from(const user_regs_struct& raw) {
   return registers;
 }
 
+inline bool is_64_bit(const user_regs_struct& raw) {
+  constexpr std::uint64_t k32BitMode = 0x10;
+  return (raw.pstate & k32BitMode) == 0;
+}
+
 inline constexpr std::array kSystemCallRegisters{X0, X1, X2, X3, X4, X5};
 // The kernel leaves it as it was, even when the call has returned.
 inline constexpr Register kSystemCallNumberRegister = X8;

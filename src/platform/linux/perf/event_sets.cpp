@@ -54,15 +54,13 @@ std::vector<PerfRing*> CpuRings::all() const {
   return rings;
 }
 
-std::optional<EventSet> EventSet::open(const CpuRings& rings, const perf_event_attr& attributes, Tid tid,
-                                       const std::string& filter) {
+std::optional<EventSet> EventSet::open(const CpuRings& rings, const perf_event_attr& attributes, Tid tid) {
   EventSet event_set;
   for (const auto& [cpu, ring] : rings.by_cpu()) {
     Descriptor event = open_perf_event(attributes, tid, cpu);
     // The CPU has gone offline since. A thread's event can still be opened there, but not the CPU's own.
     if (!event && errno == ENODEV) continue;
-    if (!event || (!filter.empty() && ioctl(event.get(), PERF_EVENT_IOC_SET_FILTER, filter.c_str()) != 0) ||
-        ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring->event().get()) != 0)
+    if (!event || ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring->event().get()) != 0)
       return std::nullopt;
     event_set.events_.push_back(std::move(event));
   }
@@ -82,31 +80,39 @@ bool EventSet::have_all_threads_ended() const {
   });
 }
 
-void keep_busiest_threads(const Process& process, std::vector<Tid>& threads, std::size_t count) {
-  std::map<Tid, Duration> used;
-  for (const Tid tid : threads)
-    used[tid] = ThreadProbe(process, tid).clock().value_or(ThreadClock{}).cpu_time;
-  used[Tid{process.pid().value}] = Duration::max();
-  std::ranges::sort(threads, std::greater{}, [&](Tid tid) { return used[tid]; });
-  threads.resize(count);
+std::vector<Tid> busiest_threads(const ProcessSet& processes, std::size_t count) {
+  std::multimap<Duration, Tid, std::greater<>> by_time;
+  for (const auto& [pid, process] : processes.all()) {
+    for (const Tid tid : process->threads()) {
+      const Duration used = ThreadProbe(*process, tid).clock().value_or(ThreadClock{}).cpu_time;
+      by_time.emplace(tid.value == pid.value ? Duration::max() / 2 + used : used, tid);
+    }
+  }
+  std::vector<Tid> threads;
+  for (auto next = by_time.begin(); next != by_time.end() && threads.size() < count; ++next)
+    threads.push_back(next->second);
+  return threads;
 }
 
-std::vector<EventSet> open_event_sets(const Process& process, const CpuRings& rings,
-                                      perf_event_attr attributes, std::size_t max_event_sets,
-                                      const std::string& filter) {
+void inherit_within(const ProcessSet& processes, perf_event_attr& attributes) {
   attributes.inherit = 1;
+  attributes.inherit_thread = processes.follows_children() ? 0 : 1;
+}
+
+std::vector<EventSet> open_event_sets(const ProcessSet& processes, const CpuRings& rings,
+                                      const perf_event_attr& attributes, std::size_t max_event_sets) {
   std::vector<EventSet> event_sets;
   std::set<Tid> listed;
   // Threads created meanwhile, to a parent that was not yet watched, turn up in a second list.
   for (const bool is_first_list : {true, false}) {
-    const std::vector<Tid> threads = process.threads();
+    const std::vector<Tid> threads = processes.threads();
     if (is_first_list && threads.size() > max_event_sets) {
       errno = EMFILE;
       return {};
     }
     for (const Tid tid : threads) {
       if (!listed.insert(tid).second || event_sets.size() == max_event_sets) continue;
-      if (auto event_set = EventSet::open(rings, attributes, tid, filter)) {
+      if (auto event_set = EventSet::open(rings, attributes, tid)) {
         event_sets.push_back(std::move(*event_set));
       } else if (errno != ESRCH) {
         return {};
@@ -115,37 +121,6 @@ std::vector<EventSet> open_event_sets(const Process& process, const CpuRings& ri
   }
   if (event_sets.empty()) errno = ESRCH;
   return event_sets;
-}
-
-PausableEventSets::PausableEventSets(const Process& process, const CpuRings& rings,
-                                     const perf_event_attr& attributes, std::size_t max_event_sets,
-                                     std::string filter)
-    : process_(&process),
-      rings_(&rings),
-      attributes_(attributes),
-      max_event_sets_(max_event_sets),
-      filter_(std::move(filter)),
-      event_sets_(open_event_sets(process, rings, attributes, max_event_sets, filter_)) {
-  attributes_.disabled = attributes_.enable_on_exec = 0;
-}
-
-void PausableEventSets::set_enabled(bool enabled) {
-  constexpr std::size_t kMostEventsToReopen = 256;
-  // Only root is sure to be allowed to reopen them. The margin is for threads created during the pause.
-  const auto is_easy_to_reopen = [this] {
-    const std::size_t threads = process_->threads().size();
-    return geteuid() == 0 && 4 * threads <= max_event_sets_ &&
-           threads * rings_->by_cpu().size() <= kMostEventsToReopen;
-  };
-  if (enabled && event_sets_.empty() && process_ != nullptr) {
-    is_closed_while_paused_ = false;
-    event_sets_ = open_event_sets(*process_, *rings_, attributes_, max_event_sets_, filter_);
-  } else if (!enabled && !event_sets_.empty() && is_easy_to_reopen()) {
-    is_closed_while_paused_ = true;
-    event_sets_.clear();
-  } else {
-    for (const EventSet& event_set : event_sets_) event_set.set_enabled(enabled);
-  }
 }
 
 }  // namespace rsvp

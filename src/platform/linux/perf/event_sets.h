@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "platform/linux/perf/perf_ring.h"
+#include "platform/process/process_set.h"
 
 namespace rsvp {
 
@@ -47,10 +48,8 @@ class CpuRings {
 // One thread's event on every CPU. With `inherit`, the threads that it creates have the event too.
 class EventSet {
  public:
-  // Nothing on failure, with errno set. A filter is for a tracepoint, in the kernel's syntax.
-  // A tid of -1 is whatever runs on those CPUs.
-  static std::optional<EventSet> open(const CpuRings& rings, const perf_event_attr& attributes, Tid tid,
-                                      const std::string& filter = {});
+  // Nothing on failure, with errno set.  A tid of -1 is whatever runs on those CPUs.
+  static std::optional<EventSet> open(const CpuRings& rings, const perf_event_attr& attributes, Tid tid);
 
   // Also affects the threads that have inherited it.
   void set_enabled(bool enabled) const;
@@ -62,39 +61,18 @@ class EventSet {
   std::vector<Descriptor> events_;
 };
 
-// Keeps the `count` threads with the most CPU time. The main thread always stays, since it is the likeliest
-// to draw and to create more.
-void keep_busiest_threads(const Process& process, std::vector<Tid>& threads, std::size_t count);
+// The `count` threads with the most CPU time. Main threads come first, since they are the likeliest to draw
+// and to create more.
+std::vector<Tid> busiest_threads(const ProcessSet& processes, std::size_t count);
 
-// Gives the event to all the threads of a process, and to those that they create. Never use it for a uprobe
-// that is given by path: inheriting one makes the target's pthread_create fail.
+// Has the threads that a thread creates inherit the event, and its children too if the set follows them.
+// Never use it for a uprobe that is given by path: inheriting one makes the target's pthread_create fail.
+void inherit_within(const ProcessSet& processes, perf_event_attr& attributes);
+
+// Gives the event to all threads of the processes.
 // Empty on failure, with errno set: to EMFILE if there are more than `max_event_sets` threads.
-std::vector<EventSet> open_event_sets(const Process& process, const CpuRings& rings,
-                                      perf_event_attr attributes, std::size_t max_event_sets,
-                                      const std::string& filter = {});
-
-// A process's event sets, which can be paused. Even a disabled event slows each of a thread's context
-// switches, so a pause closes them if they are cheap to reopen.
-class PausableEventSets {
- public:
-  PausableEventSets() = default;
-  // As open_event_sets(). The rings must outlive it.
-  PausableEventSets(const Process& process, const CpuRings& rings, const perf_event_attr& attributes,
-                    std::size_t max_event_sets, std::string filter);
-
-  // False if they could not be opened, at first or after the last pause.
-  bool are_available() const { return is_closed_while_paused_ || !event_sets_.empty(); }
-  void set_enabled(bool enabled);
-
- private:
-  const Process* process_ = nullptr;
-  const CpuRings* rings_ = nullptr;
-  perf_event_attr attributes_{};
-  std::size_t max_event_sets_ = 0;
-  std::string filter_;
-  std::vector<EventSet> event_sets_;
-  bool is_closed_while_paused_ = false;
-};
+std::vector<EventSet> open_event_sets(const ProcessSet& processes, const CpuRings& rings,
+                                      const perf_event_attr& attributes, std::size_t max_event_sets);
 
 // A thread that was created while event sets were being opened can have both an inherited event and its own,
 // and is then sampled twice.

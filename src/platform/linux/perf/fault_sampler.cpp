@@ -6,7 +6,6 @@
 #include <set>
 
 #include "base/error.h"
-#include "platform/linux/bpf/sample_filter.h"
 #include "platform/linux/perf/event_sets.h"
 #include "platform/linux/perf/perf_plan.h"
 #include "platform/linux/proc/refusal.h"
@@ -19,12 +18,12 @@ constexpr std::size_t kFaultSamplesInARing = 8;
 
 class PerfFaultSampler final : public FaultSampler {
  public:
-  PerfFaultSampler(const Process& process, const Budget& budget, KernelSamplerOptions beside)
-      : process_(process), attributes_(perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS)) {
-    const std::vector<Tid> threads = process.threads();
+  PerfFaultSampler(const ProcessSet& processes, const Budget& budget, KernelSamplerOptions beside)
+      : processes_(processes), attributes_(perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS)) {
+    const std::vector<Tid> threads = processes.threads();
     const FaultPlan plan = plan_faults(budget, threads.size(), beside.period);
     event_sets_left_ = plan.event_sets;
-    attributes_.inherit = 1;
+    inherit_within(processes, attributes_);
     if (!open_perf_event(attributes_, Tid{0}, -1)) attributes_.exclude_kernel = 1;
     coarse_rings_ = CpuRings::open(plan.coarse_ring_bytes, kSmallestFaultRingBytes);
     if (!coarse_rings_) refuse();
@@ -38,7 +37,7 @@ class PerfFaultSampler final : public FaultSampler {
     }
     if (!is_on(FaultGrade::Coarse)) refuse();
 
-    // The fine grade is skipped unless it leaves as many event sets for the Storm grade.
+    // The fine grade is skipped unless it leaves as many event sets for the Burst grade.
     if (2 * threads.size() > event_sets_left_ || plan.fine_ring_bytes == 0) return;
     fine_rings_ = CpuRings::open(plan.fine_ring_bytes, kSmallestFaultRingBytes);
     if (!fine_rings_) return;
@@ -50,8 +49,7 @@ class PerfFaultSampler final : public FaultSampler {
   void set_on(FaultGrade grade, bool on) override {
     Events& events = events_of(grade);
     if (events.is_on == on) return;
-    if (grade == FaultGrade::Burst && events.event_sets.empty() && !open_on_cpus(grade))
-      return open(grade, false);
+    if (grade == FaultGrade::Burst && events.event_sets.empty()) return open(grade, false);
     for (const EventSet& event_set : events.event_sets) event_set.set_enabled(on);
     events.is_on = on && !events.event_sets.empty();
   }
@@ -68,13 +66,6 @@ class PerfFaultSampler final : public FaultSampler {
       events.add(std::move(*event_set));
       events.is_on = true;
       --event_sets_left_;
-    }
-  }
-
-  void move_to_cpus() override {
-    prefers_cpus_ = true;
-    for (const FaultGrade grade : {FaultGrade::Fine, FaultGrade::Coarse, FaultGrade::Burst}) {
-      if (!events_of(grade).event_sets.empty()) open_on_cpus(grade);
     }
   }
 
@@ -101,8 +92,9 @@ class PerfFaultSampler final : public FaultSampler {
         sample.grade = FaultGrade::Fine;
         sample.fills_buffer = used->second + bytes >= fine_rings_.bytes_each();
       }
-      if (!stack || raw.pid != process_.pid() || events_of(sample.grade).is_duplicate(raw, ring)) return;
+      if (!stack || events_of(sample.grade).is_duplicate(raw, ring)) return;
       sample.stack = std::move(*stack);
+      sample.pid = raw.pid;
       handle(sample);
     };
     drain_in_order(rings, take);
@@ -118,7 +110,6 @@ class PerfFaultSampler final : public FaultSampler {
     DuplicateFilter duplicates;
     std::pair<Tid, Timestamp> last_sample;
     bool is_on = false;
-    bool is_on_cpus = false;
 
     void add(EventSet event_set) {
       for (const Descriptor& event : event_set.events()) {
@@ -128,7 +119,6 @@ class PerfFaultSampler final : public FaultSampler {
     }
 
     bool is_duplicate(const PerfRecord& sample, const PerfRing& ring) {
-      if (is_on_cpus) return false;
       const std::pair moment(sample.tid, sample.time);
       if (std::exchange(last_sample, moment) == moment) return true;
       return ids.contains(sample.event) && !duplicates.is_first(sample, ring);
@@ -154,46 +144,32 @@ class PerfFaultSampler final : public FaultSampler {
     perf_event_attr attributes = attributes_for(grade);
     attributes.disabled = attributes.enable_on_exec = start_at_exec ? 1 : 0;
     Events& events = events_of(grade);
-    for (EventSet& event_set : open_event_sets(process_, rings_of(grade), attributes, event_sets_left_))
+    for (EventSet& event_set : open_event_sets(processes_, rings_of(grade), attributes, event_sets_left_))
       events.add(std::move(event_set));
     events.is_on = !events.event_sets.empty();
     event_sets_left_ -= events.event_sets.size();
   }
 
-  // In place of the grade's events on the threads.
-  bool open_on_cpus(FaultGrade grade) {
-    const Descriptor filter = prefers_cpus_ ? load_sample_filter(process_.pid()) : Descriptor{};
-    auto event_set = filter ? open_filtered(rings_of(grade), attributes_for(grade), filter) : std::nullopt;
-    if (!event_set) return false;
-    Events& events = events_of(grade);
-    events.event_sets.clear();
-    event_set->set_enabled(events.is_on);
-    events.add(std::move(*event_set));
-    events.is_on_cpus = true;
-    if (grade == FaultGrade::Coarse) watched_.reset();
-    return true;
-  }
-
   [[noreturn]] void refuse() const {
     const int error = errno;
-    throw Error(explain_no_perf(gather_access_facts(process_), error));
+    throw Error(explain_no_perf(gather_access_facts(processes_.any()), error));
   }
 
-  const Process& process_;
+  const ProcessSet& processes_;
   perf_event_attr attributes_;
   std::size_t event_sets_left_ = 0;  // for all grades together
   CpuRings fine_rings_;              // separate, so that a flood of fine samples crowds out no other
   CpuRings coarse_rings_;
   std::array<Events, 3> grades_;
-  bool prefers_cpus_ = false;
+
   std::optional<std::set<Tid>> watched_;  // none if all threads are
 };
 
 }  // namespace
 
-std::unique_ptr<FaultSampler> FaultSampler::start(const Process& process, const Budget& budget,
+std::unique_ptr<FaultSampler> FaultSampler::start(const ProcessSet& processes, const Budget& budget,
                                                   KernelSamplerOptions beside) {
-  return std::make_unique<PerfFaultSampler>(process, budget, beside);
+  return std::make_unique<PerfFaultSampler>(processes, budget, beside);
 }
 
 }  // namespace rsvp

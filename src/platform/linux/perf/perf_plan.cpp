@@ -89,10 +89,8 @@ PerfPlan plan_perf(const Budget& budget, std::size_t threads, Duration period) {
 
 WaitPlan plan_waits(const Budget& budget, std::size_t threads) {
   const PerfShare share = share_beside_sampling(budget);
-  // Wake-ups take a descriptor for each CPU, and two while their filter is replaced.
-  const std::size_t per_cpu =
-      share.descriptors / budget.cpus - std::min<std::size_t>(share.descriptors / budget.cpus, 2);
-  const std::size_t kinds = std::min<std::size_t>(3, per_cpu / (threads + 1));
+  const std::size_t per_cpu = share.descriptors / budget.cpus;
+  const std::size_t kinds = std::min<std::size_t>(2, per_cpu / (threads + 1));
   if (kinds == 0) return {};
 
   constexpr std::size_t kKiB = 1024;
@@ -106,9 +104,9 @@ WaitPlan plan_waits(const Budget& budget, std::size_t threads) {
     return bytes;
   };
   WaitPlan plan{.event_sets = per_cpu / kinds - 1};
-  plan.switch_ring_bytes = take(left / 3, 16 * kKiB, 512 * kKiB);
-  if (kinds > 1) plan.failure_ring_bytes = take(left / 2, 32 * kKiB, 256 * kKiB);
-  if (kinds > 2) plan.stack_ring_bytes = take(left, 256 * kKiB, 4096 * kKiB);
+  plan.switch_ring_bytes = take(left / 2, 16 * kKiB, 512 * kKiB);
+  if (kinds > 1) plan.failure_ring_bytes = take(left, 32 * kKiB, 256 * kKiB);
+
   return plan;
 }
 

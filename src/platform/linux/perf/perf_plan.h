@@ -40,13 +40,12 @@ inline constexpr std::size_t kSmallestRingBytes = 128U << 10U;
 
 PerfPlan plan_perf(const Budget& budget, std::size_t threads, Duration period);
 
-// Waits use three kinds of event: switches, failures and blocking stacks. Each needs an EventSet for every
+// Waits use two kinds of event: switches and failures. Each needs an EventSet for every
 // thread, and rings of its own. A kind that does not fit in the share gets 0 bytes.
 struct WaitPlan {
   std::size_t event_sets = 0;  // of each kind
   std::size_t switch_ring_bytes = 0;
   std::size_t failure_ring_bytes = 0;
-  std::size_t stack_ring_bytes = 0;
 };
 
 WaitPlan plan_waits(const Budget& budget, std::size_t threads);

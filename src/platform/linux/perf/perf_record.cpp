@@ -1,5 +1,7 @@
 #include "platform/linux/perf/perf_record.h"
 
+#include <sys/sysmacros.h>
+
 #include "platform/linux/cpu_abi.h"
 #include "platform/linux/proc/maps.h"
 
@@ -53,7 +55,8 @@ std::optional<Record::Sampled> take_sample(PerfFields& fields, std::uint64_t sam
   // Some kernels give io_uring's threads registers, with these two cleared.
   const bool has_user_stack =
       stack->registers[kInstructionPointer] != 0 || stack->registers[kStackPointer] != 0;
-  return Record::Sampled{.stack = std::move(*stack), .has_user_stack = has_user_stack};
+  return Record::Sampled{.stack = std::move(*stack),
+                         .work = has_user_stack ? KernelWork::None : KernelWork::Worker};
 }
 
 }  // namespace
@@ -102,17 +105,23 @@ PerfRecord PerfRecord::parse(const perf_event_header& header, std::span<const st
           .body = bytes.subspan(is_sample ? sizeof(Origin) : 0, bytes.size() - sizeof(Origin))};
 }
 
+perf_event_attr lifecycle_attributes() {
+  perf_event_attr attributes = perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+  attributes.mmap = attributes.mmap2 = 1;
+  attributes.comm = attributes.comm_exec = 1;
+  attributes.task = 1;
+  return attributes;
+}
+
 perf_event_attr sampling_attributes(Duration period) {
-  perf_event_attr attributes = perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+  perf_event_attr attributes = lifecycle_attributes();
+  attributes.config = PERF_COUNT_SW_CPU_CLOCK;
   attributes.sample_period = static_cast<std::uint64_t>(period.count());
   ask_for_user_stack(attributes, KernelSampler::kStackBytes);
   attributes.sample_type |= PERF_SAMPLE_CALLCHAIN;
   attributes.exclude_callchain_kernel = 1;
   // With a link register, a chain does not show whether it has left out a leaf's caller.
   attributes.exclude_callchain_user = kHasLinkRegister ? 1 : 0;
-  attributes.mmap = attributes.mmap2 = 1;
-  attributes.comm = attributes.comm_exec = 1;
-  attributes.task = 1;
   return attributes;
 }
 
@@ -135,7 +144,8 @@ std::optional<Record> to_record(const PerfRecord& raw, std::uint64_t sample_type
       const procfs::MapsLine line{.range = {{mapped.address}, {mapped.address + mapped.length}},
                                   .file_offset = mapped.file_offset,
                                   .inode = mapped.inode,
-                                  .path = fields.take_text()};
+                                  .path = fields.take_text(),
+                                  .device = makedev(mapped.major, mapped.minor)};
       return record(Record::Mapped{procfs::to_code_mapping(line)});
     }
     case PERF_RECORD_COMM:
@@ -149,7 +159,7 @@ std::optional<Record> to_record(const PerfRecord& raw, std::uint64_t sample_type
       pid = {task.pid};
       tid = {task.tid};
       if (raw.type == PERF_RECORD_EXIT) return record(Record::Ended{});
-      return record(Record::Created{Tid{task.parent_tid}});
+      return record(Record::Created{Tid{task.parent_tid}, Pid{task.parent_pid}});
     }
     case PERF_RECORD_LOST:
       fields.take<std::uint64_t>();

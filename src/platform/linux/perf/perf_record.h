@@ -71,7 +71,9 @@ struct PerfRecord {
   static PerfRecord parse(const perf_event_header& header, std::span<const std::byte> bytes);
 };
 
-// The CPU clock, with stacks, chains of frame pointers, mappings, names, and thread starts and exits.
+// Mappings, names, and the starts and exits of threads.
+perf_event_attr lifecycle_attributes();
+// Those, and the CPU clock with stacks and chains of frame pointers.
 perf_event_attr sampling_attributes(Duration period);
 
 // Nothing for the records that have no such form. A sample must hold just a user stack, and a call chain if

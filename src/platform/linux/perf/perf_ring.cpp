@@ -1,6 +1,5 @@
 #include "platform/linux/perf/perf_ring.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -8,8 +7,6 @@
 #include <algorithm>
 #include <atomic>
 #include <ctime>
-#include <map>
-#include <mutex>
 #include <queue>
 
 #include "platform/descriptor.h"
@@ -18,27 +15,6 @@
 namespace rsvp {
 
 namespace {
-
-// Closing a tracepoint's last event takes 60 ms under a lock that the target needs to start or end a thread
-// while it has any other. So each keeps an idle event of rsvp's own until rsvp exits.
-void keep_tracepoint_registered(std::uint64_t id) {
-  static std::mutex mutex;
-  static std::map<std::uint64_t, Descriptor> idle_events;
-  const std::scoped_lock lock(mutex);
-  if (idle_events.contains(id)) return;
-  perf_event_attr idle{.type = PERF_TYPE_TRACEPOINT, .size = sizeof idle, .config = id, .disabled = 1};
-  idle_events[id] = Descriptor(syscall(SYS_perf_event_open, &idle, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
-}
-
-// Closing a uprobe holds that lock just as long. If rsvp is killed, the kernel closes its descriptors from
-// the highest down. So the events that make the target need the lock get the highest numbers, and are gone
-// before the lock is taken.
-Descriptor first_to_close(Descriptor event) {
-  constexpr std::size_t kShareAbove = 4;
-  static const std::size_t lowest = descriptor_limit() - descriptor_limit() / kShareAbove;
-  Descriptor moved(event ? fcntl(event.get(), F_DUPFD_CLOEXEC, static_cast<int>(lowest)) : -1);
-  return moved ? std::move(moved) : std::move(event);
-}
 
 // perf's times ignore time namespaces.
 PerfRecord by_own_clock(PerfRecord record) {
@@ -50,19 +26,15 @@ PerfRecord by_own_clock(PerfRecord record) {
 }  // namespace
 
 Descriptor open_perf_event(perf_event_attr attributes, Tid tid, int cpu) {
-  if (attributes.type == PERF_TYPE_TRACEPOINT) keep_tracepoint_registered(attributes.config);
   attributes.size = sizeof attributes;
   attributes.use_clockid = 1;
   attributes.clockid = CLOCK_MONOTONIC;
   const auto open = [&] {
-    Descriptor event(syscall(SYS_perf_event_open, &attributes, tid.value, cpu, -1, PERF_FLAG_FD_CLOEXEC));
-    const bool is_tracepoint_on_thread = attributes.type == PERF_TYPE_TRACEPOINT && tid.value > 0;
-    return is_tracepoint_on_thread ? first_to_close(std::move(event)) : std::move(event);
+    return Descriptor(syscall(SYS_perf_event_open, &attributes, tid.value, cpu, -1, PERF_FLAG_FD_CLOEXEC));
   };
-  // Only threads should inherit, not forked children. Kernels before 5.13 cannot tell them apart.
-  attributes.inherit_thread = attributes.inherit;
   Descriptor event = open();
-  if (event || errno != EINVAL || attributes.inherit == 0) return event;
+  if (event || errno != EINVAL || attributes.inherit_thread == 0) return event;
+  // Before Linux 5.13, forked children inherit whatever threads do.
   attributes.inherit_thread = 0;
   return open();
 }

@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "platform/clock.h"
-#include "platform/linux/bpf/sample_filter.h"
 #include "platform/linux/perf/event_sets.h"
 #include "platform/linux/perf/perf_plan.h"
 #include "platform/linux/proc/refusal.h"
@@ -30,42 +29,54 @@ constexpr std::size_t kMostStackBytes = 65'528;
 // Shared rings that hold this many drain intervals are not polled: the timeout comes soon enough.
 constexpr std::int64_t kDrainsInAnAmpleRing = 3;
 
-// Samples the target with the CPU clock, within a budget of descriptors. A thread is covered in three ways:
+// Without samples, a ring only has to hold the mappings of a round's execs.
+constexpr std::size_t kLifecycleRingBytes = 256U << 10U;
+
+// Samples the target with the CPU clock, within a budget of descriptors. A thread is covered in two ways:
 //
-//   1. With a BPF filter, one event set on the CPUs covers all threads, and nothing else is needed.
-//   2. The thread has an event set, its own or inherited. members_ follows these through fork, exit and exec.
-//   3. Once event sets have run out, an active thread gets a thread event, or takes over an idle one.
+//   1. The thread has an event set, its own or inherited. members_ follows these through fork, exit and exec.
+//   2. Once event sets have run out, an active thread gets a thread event, or takes over an idle one.
 //
 // A thread can be covered twice, yet each of its samples must count once. So accept() takes only the thread
 // event's samples if there is one, and otherwise only those of the first event seen on each CPU.
 class PerfSampler final : public KernelSampler {
  public:
-  // `filter` is from load_sample_filter(), or empty.
-  PerfSampler(const Process& process, const Budget& budget, KernelSamplerOptions options,
-              Descriptor filter = {})
-      : process_(process), attributes_(sampling_attributes(options.period)), filter_(std::move(filter)) {
+  PerfSampler(const ProcessSet& processes, const Budget& budget, KernelSamplerOptions options)
+      : processes_(processes),
+        attributes_(options.period > Duration{} ? sampling_attributes(options.period)
+                                                : lifecycle_attributes()) {
     perf_event_attr trial = attributes_;
     trial.disabled = 1;
     if (!open_perf_event(trial, Tid{0}, -1)) attributes_.exclude_kernel = 1;
     if (options.kernel_frames && includes_kernel_time()) ask_for_kernel_frames(attributes_);
-    std::vector<Tid> threads = process.threads();
-    plan_ = plan_perf(budget, threads.size(), options.period);
-    shared_rings_ = CpuRings::open(plan_.shared_ring_bytes, kSmallestRingBytes);
+
+    const std::vector<Tid> threads = processes.threads();
+    plan_ = plan_perf(budget, threads.size(), takes_samples() ? options.period : std::chrono::seconds(1));
+    shared_rings_ =
+        CpuRings::open(takes_samples() ? plan_.shared_ring_bytes : kLifecycleRingBytes, kSmallestRingBytes);
     if (!shared_rings_) refuse(errno);
-    const bool all_fit = filter_ || threads.size() <= plan_.event_sets;
+    const bool all_fit = threads.size() <= plan_.event_sets;
     if (!all_fit) samples_in_a_ring_ = kSamplesInARingWithManyThreads;
     set_stack_bytes_ = stack_bytes_in(shared_rings_.bytes_each(), kStackBytes);
-    if (filter_) {
-      if (!open_on_cpus()) refuse(errno);
-      return;
-    }
 
     // Half of the event sets are left for threads that wake later.
-    if (!all_fit) keep_busiest_threads(process, threads, std::max<std::size_t>(1, plan_.event_sets / 2));
-    open_event_sets(threads, options.start_at_exec);
+    open_event_sets(
+        all_fit ? threads : busiest_threads(processes, std::max<std::size_t>(1, plan_.event_sets / 2)),
+        options.start_at_exec);
     // Threads created meanwhile, to a parent that was not yet watched, turn up in a second list.
-    if (all_fit) open_event_sets(process.threads(), options.start_at_exec);
+    if (all_fit) open_event_sets(processes.threads(), options.start_at_exec);
   }
+
+  void add(const Process& process) override {
+    for (const Tid tid : process.threads()) {
+      if (!members_.contains(tid)) open_event_set(tid, false);
+    }
+  }
+
+  void remove(Pid /*pid*/) override {}
+
+  // Inherited events keep the period that they were created with.
+  bool set_period(Duration /*period*/) override { return false; }
 
   bool includes_kernel_time() const override { return attributes_.exclude_kernel == 0; }
 
@@ -80,7 +91,7 @@ class PerfSampler final : public KernelSampler {
     // A wake-up by a ring comes from the target's CPU, and tends to pull rsvp onto that CPU.
     const auto ring_lasts =
         Duration(attributes_.sample_period * shared_rings_.bytes_each() / set_stack_bytes_);
-    if (ring_lasts < kDrainsInAnAmpleRing * (monotonic_now() + timeout - drained_at_)) {
+    if (!takes_samples() || ring_lasts < kDrainsInAnAmpleRing * (monotonic_now() + timeout - drained_at_)) {
       for (const auto& [cpu, ring] : shared_rings_.by_cpu())
         descriptors.push_back({.fd = ring->event().get(), .events = POLLIN});
     }
@@ -97,25 +108,28 @@ class PerfSampler final : public KernelSampler {
     return timed_out;
   }
 
-  void drain(const std::function<void(const Record&)>& handle) override {
+  Timestamp drain(const std::function<void(const Record&)>& handle) override {
     drained_at_ = monotonic_now();
     std::vector<PerfRing*> rings = shared_rings_.all();
     for (const auto& [tid, thread_event] : thread_events_) rings.push_back(thread_event.ring.get());
-    drain_in_order(rings, [&](const PerfRecord& raw, const PerfRing& ring) {
-      auto record = to_record(raw, attributes_.sample_type);
-      if (!record || !accept(*record, raw, ring)) return;
-      if (auto* sample = std::get_if<Record::Sampled>(&record->what))
-        sample->weight = Duration(attributes_.sample_period);
-      handle(*record);
-    });
+    drain_in_order(
+        rings,
+        [&](const PerfRecord& raw, const PerfRing& ring) {
+          auto record = to_record(raw, attributes_.sample_type);
+          if (!record || !accept(*record, raw, ring)) return;
+          if (auto* sample = std::get_if<Record::Sampled>(&record->what))
+            sample->weight = Duration(attributes_.sample_period);
+          handle(*record);
+        },
+        drained_at_);
     for (const Tid tid : std::exchange(ended_, {})) thread_events_.erase(tid);
     for (const Tid tid : std::exchange(to_lengthen_, {})) lengthen(tid);
+    return drained_at_;
   }
 
   bool watches_all(std::span<const Tid> threads) const override {
-    return filter_ || std::ranges::all_of(threads, [this](Tid tid) {
-             return members_.contains(tid) || thread_events_.contains(tid);
-           });
+    return std::ranges::all_of(
+        threads, [this](Tid tid) { return members_.contains(tid) || thread_events_.contains(tid); });
   }
 
   void watch_active(std::span<const Tid> active, Timestamp now) override {
@@ -137,6 +151,8 @@ class PerfSampler final : public KernelSampler {
     std::size_t stack_bytes = 0;
   };
 
+  bool takes_samples() const { return attributes_.sample_period > 0; }
+
   std::size_t stack_bytes_of(Tid tid) const {
     const auto thread_event = thread_events_.find(tid);
     return thread_event == thread_events_.end() ? set_stack_bytes_ : thread_event->second.stack_bytes;
@@ -153,18 +169,7 @@ class PerfSampler final : public KernelSampler {
   }
 
   [[noreturn]] void refuse(int error) const {
-    throw Error(explain_no_perf(gather_access_facts(process_), error));
-  }
-
-  // Replaces the previous event set.
-  bool open_on_cpus() {
-    auto event_set = open_filtered(shared_rings_, attributes_for(set_stack_bytes_), filter_);
-    if (!event_set) return false;
-    for (const EventSet& old : event_sets_) old.set_enabled(false);
-    event_set->set_enabled(true);
-    event_sets_.clear();
-    event_sets_.push_back(std::move(*event_set));
-    return true;
+    throw Error(explain_no_perf(gather_access_facts(processes_.any()), error));
   }
 
   // The size of the copy is fixed when an event is opened, and an inherited event cannot be closed alone. So
@@ -173,18 +178,18 @@ class PerfSampler final : public KernelSampler {
     if (!thread_events_.contains(tid) && samples_in_a_ring_ != kSamplesInARingWithManyThreads) {
       const std::size_t before = set_stack_bytes_;
       set_stack_bytes_ = stack_bytes_in(shared_rings_.bytes_each(), kMostStackBytes);
-      if (set_stack_bytes_ == before || (filter_ ? open_on_cpus() : reopen_event_sets())) return;
+      if (set_stack_bytes_ == before || reopen_event_sets()) return;
       set_stack_bytes_ = before;
     }
     const std::size_t longest = stack_bytes_in(plan_.thread_ring_bytes, kMostStackBytes);
-    if (filter_ || longest <= stack_bytes_of(tid)) return;
+    if (longest <= stack_bytes_of(tid)) return;
     thread_events_.erase(tid);
     open_thread_event(tid, monotonic_now(), longest);
   }
 
   // The old ones go on sampling until the new ones are all open, and stay if one cannot be opened.
   bool reopen_event_sets() {
-    const std::vector<Tid> threads = process_.threads();
+    const std::vector<Tid> threads = processes_.threads();
     if (2 * threads.size() > plan_.event_sets) return false;
     auto old_event_sets = std::exchange(event_sets_, {});
     auto old_members = std::exchange(members_, {});
@@ -196,7 +201,7 @@ class PerfSampler final : public KernelSampler {
     }
     old_event_sets.clear();
     reopened_at_ = monotonic_now();
-    for (const Tid tid : process_.threads()) {
+    for (const Tid tid : processes_.threads()) {
       if (!members_.contains(tid)) open_event_set(tid, false);
     }
     return true;
@@ -212,7 +217,7 @@ class PerfSampler final : public KernelSampler {
   bool open_event_set(Tid tid, bool start_at_exec) {
     if (event_sets_.size() >= plan_.event_sets) return false;
     perf_event_attr attributes = attributes_for(set_stack_bytes_);
-    attributes.inherit = 1;
+    inherit_within(processes_, attributes);
     attributes.disabled = attributes.enable_on_exec = start_at_exec ? 1 : 0;
     auto event_set = EventSet::open(shared_rings_, attributes, tid);
     if (!event_set) return false;
@@ -233,11 +238,9 @@ class PerfSampler final : public KernelSampler {
     if (ring) thread_events_[tid] = {std::move(ring), now, stack_bytes};
   }
 
-  // Follows who is watched, and drops what is not the target's or is sampled twice.
+  // Follows who is watched, and drops what is sampled twice.
   bool accept(const Record& record, const PerfRecord& raw, const PerfRing& ring) {
     if (std::holds_alternative<Record::Lost>(record.what)) return true;
-    if (record.pid != process_.pid()) return false;
-    if (filter_) return true;
 
     if (std::holds_alternative<Record::Sampled>(record.what)) {
       // A thread that was created during attach can have both inherited events and its own.
@@ -256,7 +259,7 @@ class PerfSampler final : public KernelSampler {
       // A thread that execs keeps its events, and takes the tid of the main thread, which has just ended.
       const auto is_this_ring = [&ring](const auto& shared) { return shared.second.get() == &ring; };
       if (renamed->by_exec && std::ranges::any_of(shared_rings_.by_cpu(), is_this_ring))
-        members_ = {{record.tid, {}}};
+        members_[record.tid] = {};
     } else if (std::holds_alternative<Record::Ended>(record.what)) {
       members_.erase(record.tid);
       duplicates_.forget(record.tid);
@@ -264,9 +267,9 @@ class PerfSampler final : public KernelSampler {
     return true;
   }
 
-  const Process& process_;
+  const ProcessSet& processes_;
   perf_event_attr attributes_;
-  Descriptor filter_;
+
   PerfPlan plan_;
   std::size_t set_stack_bytes_ = kStackBytes;
   std::set<Tid> to_lengthen_;
@@ -283,19 +286,9 @@ class PerfSampler final : public KernelSampler {
 
 }  // namespace
 
-std::unique_ptr<KernelSampler> KernelSampler::start(const Process& process, const Budget& budget,
+std::unique_ptr<KernelSampler> KernelSampler::start(const ProcessSet& processes, const Budget& budget,
                                                     KernelSamplerOptions options) {
-  return std::make_unique<PerfSampler>(process, budget, options);
-}
-
-std::unique_ptr<KernelSampler> KernelSampler::start_on_cpus(const Process& process, const Budget& budget,
-                                                            KernelSamplerOptions options) {
-  Descriptor filter = load_sample_filter(process.pid());
-  try {
-    return filter ? std::make_unique<PerfSampler>(process, budget, options, std::move(filter)) : nullptr;
-  } catch (const Error&) {
-    return nullptr;
-  }
+  return std::make_unique<PerfSampler>(processes, budget, options);
 }
 
 }  // namespace rsvp

@@ -25,7 +25,7 @@ perf_event_attr breakpoint_attributes(const ProbeSite& site) {
   attributes.bp_addr = site.address.value;
   attributes.bp_len = sizeof(long);
   attributes.sample_period = 1;
-  attributes.exclude_kernel = attributes.inherit = attributes.remove_on_exec = 1;
+  attributes.exclude_kernel = attributes.inherit = attributes.inherit_thread = attributes.remove_on_exec = 1;
   ask_for_user_stack(attributes, site.stack_bytes);
   return attributes;
 }
@@ -46,7 +46,7 @@ CallProbes::Outcome Breakpoints::place(const ProbeSite& site) {
     std::vector<Tid> threads = process_.threads();
     const bool all_fit = threads.size() <= max_threads_;
     if (!all_fit) {
-      keep_busiest_threads(process_, threads, max_threads_);
+      threads = busiest_threads(ProcessSet(process_), max_threads_);
       outcome.problem = fmt::format(
           "calls are watched on just the {} busiest threads and those that they create: "
           "launch "

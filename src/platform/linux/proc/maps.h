@@ -16,6 +16,7 @@ struct MapsLine {
   std::uint64_t file_offset = 0;
   std::uint64_t inode = 0;
   std::string_view path;
+  std::uint64_t device = 0;
 };
 
 std::vector<MapsLine> parse_maps(std::string_view text);

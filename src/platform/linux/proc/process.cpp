@@ -6,7 +6,6 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -35,7 +34,7 @@ Pid process_of(Pid pid_or_tid) {
   }
   const std::string status = procfs::read(fmt::format("/proc/{}/status", pid_or_tid.value));
   if (status.empty())
-    throw Error(fmt::format("no process has PID {}: ps -e lists those that run", pid_or_tid.value));
+    throw ProcessGone(fmt::format("no process has PID {}: ps -e lists those that run", pid_or_tid.value));
   return Pid::at(procfs::to_number(procfs::field(status, "Tgid")));
 }
 
@@ -60,6 +59,23 @@ std::optional<int> wait_status_from(const Descriptor& pidfd) {
   return info.wait_status;
 }
 
+void open_handles(Process::Handles& handles, Pid pid) {
+  handles.pid = pid;
+  handles.directory = procfs::open_directory(fmt::format("/proc/{}", pid.value));
+  if (!handles.directory) return;
+  handles.pidfd = Descriptor(syscall(SYS_pidfd_open, pid.value, 0));
+  // Opened through the directory, this proves that the pid was not reused before the pidfd was made.
+  handles.tasks = procfs::open_directory("task", handles.directory.get());
+  if (clockid_t clock{}; clock_getcpuclockid(pid.value, &clock) == 0) handles.cpu_clock = clock;
+}
+
+// /proc counts a process's start in ticks, by the clock that goes on while the machine sleeps.
+bool started_after(const procfs::Stat& stat, Timestamp time) {
+  const Duration tick = Duration(std::chrono::seconds(1)) / sysconf(_SC_CLK_TCK);
+  const Duration age = read_clock(CLOCK_BOOTTIME) - tick * static_cast<std::int64_t>(stat.started_at_tick);
+  return monotonic_now() - age > time + tick;
+}
+
 std::optional<IoCounters> io_of(const Descriptor& directory) {
   const std::string text = procfs::read("io", directory.get());
   if (text.empty()) return std::nullopt;
@@ -72,12 +88,7 @@ std::optional<IoCounters> io_of(const Descriptor& directory) {
 
 Process::Process(Pid pid) : handles_(std::make_unique<Handles>()) {
   Handles& own = *handles_;
-  own.pid = process_of(pid);
-  own.directory = procfs::open_directory(fmt::format("/proc/{}", own.pid.value));
-  own.pidfd = Descriptor(syscall(SYS_pidfd_open, own.pid.value, 0));
-  // Opened through the directory, this proves that the pid was not reused before the pidfd was made.
-  own.tasks = procfs::open_directory("task", own.directory.get());
-  if (clockid_t clock{}; clock_getcpuclockid(own.pid.value, &clock) == 0) own.cpu_clock = clock;
+  open_handles(own, process_of(pid));
 
   const auto stat = stat_of(own.directory);
   if (stat && stat->is_kernel_thread) {
@@ -88,12 +99,35 @@ Process::Process(Pid pid) : handles_(std::make_unique<Handles>()) {
   const bool denied =
       thread && !procfs::open_file("maps", thread.get()) && (errno == EACCES || errno == EPERM);
   if (denied && !has_exited()) throw Error(explain_no_access(gather_access_facts(*this)));
-  if (!own.tasks || !thread || denied) throw Error(fmt::format("PID {} has already exited", own.pid.value));
+  if (!own.tasks || !thread || denied)
+    throw ProcessGone(fmt::format("PID {} has already exited", own.pid.value));
   file_tree();
 }
 
 Process::Process() : handles_(std::make_unique<Handles>()) {}
 Process::~Process() = default;
+
+std::unique_ptr<Process> Process::forked_from(const Process& parent, Pid pid, Timestamp forked_at) {
+  std::unique_ptr<Process> child(new Process());
+  Handles& own = *child->handles_;
+  open_handles(own, pid);
+  // If rsvp was held up for long, the pid may be another process's by now.
+  if (const auto stat = stat_of(own.directory); !stat || started_after(*stat, forked_at)) {
+    own.directory = {};
+    own.tasks = {};
+    own.pidfd = {};
+    own.cpu_clock.reset();
+  }
+
+  Handles& parents = *parent.handles_;
+  // Yama judges by ancestry, and logs each refusal.
+  if (is_shielded_by_yama(parent)) std::call_once(own.yama_is_asked, [&] { own.yama_refuses = true; });
+  const std::scoped_lock lock(parents.tree_mutex);
+  own.tree_identity = parents.tree_identity;
+  own.tree = parents.tree;
+  own.user = parents.user;
+  return child;
+}
 
 Pid Process::pid() const {
   return handles_->pid;
@@ -134,11 +168,7 @@ ExitStatus Process::exit_status() const {
   const bool may_see = !procfs::read_link("ns/pid", handles_->directory.get()).empty();
   if (const auto zombie = stat_of(handles_->directory); zombie && may_see) status = zombie->wait_status;
   if (!status) status = wait_status_from(handles_->pidfd);
-  if (!status) return {};
-  if (WIFEXITED(*status)) return {.code = WEXITSTATUS(*status)};
-  const char* name = sigabbrev_np(WTERMSIG(*status));
-  return {.signal = WTERMSIG(*status),
-          .signal_name = name != nullptr ? fmt::format("SIG{}", name) : "real-time"};
+  return status ? procfs::to_exit_status(*status) : ExitStatus{};
 }
 
 std::optional<Resources> Process::resources() const {
@@ -165,9 +195,14 @@ std::optional<Duration> Process::cpu_time() const {
   return to_duration(time);
 }
 
-std::optional<Duration> Process::ended_children_time() const {
+std::optional<ProcessStatus> Process::status() const {
   const auto stat = stat_of(handles_->directory);
-  return stat ? std::optional(stat->ended_children_time) : std::nullopt;
+  return stat ? std::optional(ProcessStatus{stat->parent, stat->name, stat->ended_children}) : std::nullopt;
+}
+
+std::vector<std::string> Process::arguments() const {
+  return procfs::parse_arguments(
+      procfs::read("cmdline", procfs::open_living_thread(handles_->directory).get()));
 }
 
 std::vector<Tid> Process::threads() const {
@@ -196,9 +231,11 @@ PerfMapLocation Process::perf_map() const {
   const std::string status = procfs::read("status", handles_->directory.get());
   std::string_view uids = procfs::field(status, "Uid");
   take_word(uids);
+  const std::scoped_lock lock(handles_->tree_mutex);
   // The file is named for the pid that the target sees.
-  return {fmt::format("/tmp/perf-{}.map", inner_pid_of(*this).value),
-          static_cast<std::uint32_t>(procfs::to_number(take_word(uids)))};
+  return {
+      fmt::format("/tmp/perf-{}.map", inner_pid_of(*this).value),
+      status.empty() ? handles_->user.uid : static_cast<std::uint32_t>(procfs::to_number(take_word(uids)))};
 }
 
 std::string architecture_of(const RegularFile& executable) {

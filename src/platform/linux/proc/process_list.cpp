@@ -43,11 +43,20 @@ std::vector<ListedProcess> list_processes() {
     process.executable = procfs::without_deleted_mark(procfs::read_link("exe", thread.get()));
     if (process.executable.empty() && (errno == EACCES || errno == EPERM))
       process.obstacle = obstacle_to(process);
-    const std::string command_line = procfs::read("cmdline", thread.get());
-    for (std::string_view rest = command_line; !rest.empty();)
-      process.arguments.emplace_back(procfs::take_until(rest, '\0'));
+    process.arguments = procfs::parse_arguments(procfs::read("cmdline", thread.get()));
   }
   return processes;
+}
+
+std::vector<Pid> list_pids() {
+  std::vector<Pid> pids;
+  for (const int pid : procfs::numbered_entries("/proc")) pids.push_back({pid});
+  return pids;
+}
+
+Pid parent_of(Pid pid) {
+  const auto stat = procfs::parse_stat(procfs::read(fmt::format("/proc/{}/stat", pid.value)));
+  return stat ? stat->parent : Pid{};
 }
 
 }  // namespace rsvp

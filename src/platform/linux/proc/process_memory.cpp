@@ -43,7 +43,7 @@ MemoryLayout Process::memory_layout() const {
 }
 
 std::size_t Process::read_memory(Tid thread, Address address, std::span<std::byte> into) const {
-  if (is_shielded_by_yama(*this)) return 0;
+  if (!handles_->directory || is_shielded_by_yama(*this)) return 0;
   const iovec local{into.data(), into.size()};
   const iovec remote{reinterpret_cast<void*>(address.value), into.size()};
   return static_cast<std::size_t>(

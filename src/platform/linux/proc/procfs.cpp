@@ -2,12 +2,14 @@
 
 #include <dirent.h>
 #include <fmt/core.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <climits>
+#include <cstring>
 
 namespace rsvp::procfs {
 namespace {
@@ -146,6 +148,19 @@ std::string_view without_deleted_mark(std::string_view path) {
   return path.ends_with(kMark) ? path.substr(0, path.size() - kMark.size()) : path;
 }
 
+std::vector<std::string> parse_arguments(std::string_view text) {
+  std::vector<std::string> arguments;
+  while (!text.empty()) arguments.emplace_back(take_until(text, '\0'));
+  return arguments;
+}
+
+ExitStatus to_exit_status(int wait_status) {
+  if (WIFEXITED(wait_status)) return {.code = WEXITSTATUS(wait_status)};
+  const char* name = sigabbrev_np(WTERMSIG(wait_status));
+  return {.signal = WTERMSIG(wait_status),
+          .signal_name = name != nullptr ? fmt::format("SIG{}", name) : "real-time"};
+}
+
 std::optional<Stat> parse_stat(std::string_view text) {
   // The name can hold anything, parentheses too, but nothing after it can.
   const std::size_t open = text.find('(');
@@ -168,7 +183,11 @@ std::optional<Stat> parse_stat(std::string_view text) {
               .major_faults = to_number(words[12]),
               .user_time = from_ticks(to_number(words[14])),
               .system_time = from_ticks(to_number(words[15])),
-              .ended_children_time = from_ticks(to_number(words[16]) + to_number(words[17])),
+              .ended_children = {.cpu_time = from_ticks(to_number(words[16]) + to_number(words[17])),
+                                 .user_time = from_ticks(to_number(words[16])),
+                                 .system_time = from_ticks(to_number(words[17])),
+                                 .minor_faults = to_number(words[11]),
+                                 .page_ins = to_number(words[13])},
               .threads = static_cast<std::uint32_t>(to_number(words[20])),
               .started_at_tick = to_number(words[22]),
               .last_cpu = static_cast<int>(to_number(words[39])),

@@ -54,6 +54,12 @@ bool has_own_capability(unsigned capability);
 // The kernel marks the path of a file that has been deleted or replaced.
 std::string_view without_deleted_mark(std::string_view path);
 
+// The words of a cmdline file.
+std::vector<std::string> parse_arguments(std::string_view text);
+
+// From a status as wait() gives it.
+ExitStatus to_exit_status(int wait_status);
+
 struct Stat {
   std::string name;
   ThreadState state = ThreadState::Unknown;
@@ -64,7 +70,7 @@ struct Stat {
   std::uint64_t major_faults = 0;
   Duration user_time{};
   Duration system_time{};
-  Duration ended_children_time{};
+  Resources ended_children;
   std::uint32_t threads = 0;
   std::uint64_t started_at_tick = 0;
   int last_cpu = -1;

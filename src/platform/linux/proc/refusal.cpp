@@ -49,7 +49,7 @@ Rights own_rights() {
 bool is_shielded_by_yama(const Process& process) {
   const Process::Handles& handles = process.handles();
   std::call_once(handles.yama_is_asked, [&] {
-    if (kernel_setting("yama/ptrace_scope").value_or(0) == 0) return;
+    if (!handles.directory || kernel_setting("yama/ptrace_scope").value_or(0) == 0) return;
     const Descriptor thread = procfs::open_living_thread(handles.directory);
     // A thread that has ended refuses its memory too, but then also its program's path.
     handles.yama_refuses = thread && !procfs::open_file("mem", thread.get()) && errno == EACCES &&

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <map>
 #include <mutex>
@@ -26,6 +27,10 @@ using namespace std::chrono_literals;
 constexpr Duration kSpinForStop = 60us;
 // At the end, a thread that has yet to stop gets this long, so that its system call can still be repaired.
 constexpr Duration kTimeoutAtEnd = 200ms;
+
+// SIGCHLD goes to any one of rsvp's threads. So where several wait for stops, each also looks this often.
+constexpr Duration kSharedSignalTimeout = 100us;
+std::atomic<int> suspender_count = 0;
 
 AccessFacts facts_without_own_tracer(const Process& process) {
   AccessFacts facts = gather_access_facts(process);
@@ -144,11 +149,13 @@ class Suspender::Tracees {
 Suspender::Suspender(const Process& process, WhileHeld while_held, AfterRelease after_release)
     : tracees_(std::make_unique<Tracees>(process, std::move(while_held), std::move(after_release))) {
   prepare_to_trace("rsvp-ptrace");
+  ++suspender_count;
 }
 
 Suspender::~Suspender() {
   const Timestamp deadline = monotonic_now() + kTimeoutAtEnd;
   while (tracees_->any() && monotonic_now() < deadline) serve_until(monotonic_now() + 1ms);
+  --suspender_count;
 }
 
 Suspender::Answer Suspender::request(Tid tid, bool is_on_another_cpu) {
@@ -168,7 +175,7 @@ void Suspender::serve_until(Timestamp deadline) {
   for (tracees_->serve_stopped(); tracees_->any(); tracees_->serve_stopped()) {
     const Duration left = deadline - monotonic_now();
     if (left <= Duration{}) return tracees_->follow_exec();
-    const timespec timeout = to_timespec(left);
+    const timespec timeout = to_timespec(suspender_count > 1 ? std::min(left, kSharedSignalTimeout) : left);
     sigtimedwait(&child, nullptr, &timeout);
   }
   const timespec until = to_timespec(deadline.time_since_epoch());

@@ -7,10 +7,6 @@
 
 namespace rsvp {
 
-bool is_in_system_call(const Registers& registers) {
-  return static_cast<long>(registers[Rax]) == -ENOSYS;
-}
-
 std::optional<long> system_call_made_by(std::span<const std::byte> code) {
   const std::string_view text(reinterpret_cast<const char*>(code.data()), code.size());
   if (!text.ends_with("\x0f\x05")) return std::nullopt;     // syscall

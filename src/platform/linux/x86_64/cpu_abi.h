@@ -21,6 +21,11 @@ inline Registers registers_from(const user_regs_struct& raw) {
   return registers;
 }
 
+inline bool is_64_bit(const user_regs_struct& raw) {
+  constexpr std::uint16_t k32BitCodeSegment = 0x23;
+  return static_cast<std::uint16_t>(raw.cs) != k32BitCodeSegment;
+}
+
 inline constexpr std::array kSystemCallRegisters{Rdi, Rsi, Rdx, R10, R8, R9};
 
 inline long modern_system_call(long number) {

@@ -25,10 +25,11 @@ std::optional<Duration> Counters::cpu_time() const {
   return used ? std::optional(duration_of_ticks(used->ri_user_time + used->ri_system_time)) : std::nullopt;
 }
 
-std::optional<Duration> Counters::ended_children_time() const {
-  const auto used = usage();
-  if (!used) return std::nullopt;
-  return duration_of_ticks(used->ri_child_user_time + used->ri_child_system_time);
+Resources Counters::of_ended_children() const {
+  const rusage_info_v2 used = usage().value_or(rusage_info_v2{});
+  const Duration user = duration_of_ticks(used.ri_child_user_time);
+  const Duration system = duration_of_ticks(used.ri_child_system_time);
+  return {user + system, user, system};
 }
 
 std::optional<Resources> Counters::read() {
@@ -57,15 +58,11 @@ std::optional<Resources> Counters::read() {
   now.resident_bytes = events ? used->ri_resident_size : 0;
   now.threads = threads;
   now.copy_on_write_faults = copy_on_write_faults_.exactly();
-  return last_ = now;
-}
-
-std::optional<SystemCallCount> Counters::system_calls() {
-  const std::scoped_lock lock(mutex_);
   const auto to_mach = mach_calls_.exactly();
   const auto to_unix = unix_calls_.exactly();
-  if (!last_ || !to_mach || !to_unix) return std::nullopt;
-  return SystemCallCount{.calls = *to_mach + *to_unix, .mach_calls = to_mach};
+  now.system_calls.reset();
+  if (to_mach && to_unix) now.system_calls = {.calls = *to_mach + *to_unix, .mach_calls = to_mach};
+  return last_ = now;
 }
 
 }  // namespace rsvp::macos

@@ -29,9 +29,7 @@ class Counters {
   // After the exit, the task's part is as it was last read.
   std::optional<Resources> read();
   std::optional<Duration> cpu_time() const;
-  std::optional<Duration> ended_children_time() const;
-  // As of the last read().
-  std::optional<SystemCallCount> system_calls();
+  Resources of_ended_children() const;
 
  private:
   std::optional<rusage_info_v2> usage() const;

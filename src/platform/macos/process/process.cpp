@@ -29,7 +29,7 @@ macos::ProcessFacts facts_of_target(Pid pid) {
         "this rsvp is built for x86-64 and runs under Rosetta, where it cannot sample: build it for arm64");
   if (pid.value == 0) throw Error("PID 0 is the kernel: rsvp profiles user programs");
   auto facts = macos::facts_of(pid);
-  if (!facts) throw Error(fmt::format("no process has PID {}: ps -e lists those that run", pid.value));
+  if (!facts) throw ProcessGone(fmt::format("no process has PID {}: ps -e lists those that run", pid.value));
   return std::move(*facts);
 }
 
@@ -45,11 +45,17 @@ Process::Process(Pid pid) {
     // Whether a launched program is open to rsvp shows only after its exec.
     refusal = macos::awaits_launch(facts) ? macos::own_lack_of_rights() : suspension_refusal(*this);
   }
-  if (facts.is_exiting || has_exited()) throw Error(fmt::format("PID {} has already exited", pid.value));
+  if (facts.is_exiting || has_exited())
+    throw ProcessGone(fmt::format("PID {} has already exited", pid.value));
   if (refusal) throw Error(*refusal);
 }
 
 Process::~Process() = default;
+
+// No source reports forks here.
+std::unique_ptr<Process> Process::forked_from(const Process& /*parent*/, Pid pid, Timestamp /*forked_at*/) {
+  return std::make_unique<Process>(pid);
+}
 
 Pid Process::pid() const {
   return handles_->pid;
@@ -87,8 +93,14 @@ std::optional<Duration> Process::cpu_time() const {
   return handles_->counters.cpu_time();
 }
 
-std::optional<Duration> Process::ended_children_time() const {
-  return handles_->counters.ended_children_time();
+std::optional<ProcessStatus> Process::status() const {
+  const auto facts = handles_->exit.owns_pid() ? macos::facts_of(pid()) : std::nullopt;
+  if (!facts) return std::nullopt;
+  return ProcessStatus{facts->parent, facts->name, handles_->counters.of_ended_children()};
+}
+
+std::vector<std::string> Process::arguments() const {
+  return macos::arguments_of(pid());
 }
 
 std::vector<Tid> Process::threads() const {

@@ -49,4 +49,24 @@ Duration duration_of_ticks(std::uint64_t ticks) {
   return Duration(static_cast<Duration::rep>(__uint128_t{ticks} * base.numer / base.denom));
 }
 
+// The answer is their count, the executable's path with padding, the arguments, and the environment.
+std::vector<std::string> arguments_of(Pid pid) {
+  std::array<int, 3> question{CTL_KERN, KERN_PROCARGS2, pid.value};
+  std::size_t size = 0;
+  if (sysctl(question.data(), question.size(), nullptr, &size, nullptr, 0) != 0) return {};
+  std::string answer(size + sizeof(int), '\0');
+  size = answer.size();
+  int count = 0;
+  if (sysctl(question.data(), question.size(), answer.data(), &size, nullptr, 0) != 0 || size < sizeof count)
+    return {};
+  answer.resize(size);
+  std::memcpy(&count, answer.data(), sizeof count);
+
+  std::vector<std::string> arguments;
+  for (std::size_t at = answer.find_first_not_of('\0', answer.find('\0', sizeof count));
+       at < answer.size() && std::ssize(arguments) < count; at += arguments.back().size() + 1)
+    arguments.emplace_back(&answer[at]);
+  return arguments;
+}
+
 }  // namespace rsvp::macos

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/time.h"
 #include "model/ids.h"
@@ -30,6 +31,8 @@ bool awaits_launch(const ProcessFacts& facts);
 
 // Empty once it has exited.
 std::string executable_of(Pid pid);
+
+std::vector<std::string> arguments_of(Pid pid);
 
 // It outlasts the exit, until the parent has collected it. Another user's takes root.
 std::optional<rusage_info_v2> usage_of(Pid pid);

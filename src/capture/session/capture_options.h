@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "capture/probes/probe_collector.h"
+
+namespace rsvp {
+
+struct CaptureOptions {
+  Sampler sampler = Sampler::Perf;
+  unsigned rate_hz = kDefaultRateHz;
+  std::optional<Duration> duration;
+  // For a process that waits to exec: the program it will run.
+  std::optional<std::string> launched_path;
+  ProbeOptions probes;
+  bool kernel_frames = true;  // where available
+  // How long events may be held back. Waking the threads that take them costs more than what those then do.
+  Duration batching_delay{};
+
+  bool follows_children = true;
+  std::vector<Pid> other_targets;
+  std::string cgroup;  // whose processes are targets too, if it is not empty
+  bool reads_command_lines = false;
+};
+
+// What the user asks for during a run.
+struct CaptureRequests {
+  unsigned rate_hz = kDefaultRateHz;
+  std::optional<std::string> frame_function;
+  std::optional<bool> paused;
+};
+
+}  // namespace rsvp

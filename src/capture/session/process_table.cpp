@@ -1,0 +1,223 @@
+#include "capture/session/process_table.h"
+
+#include <fmt/core.h>
+
+#include "model/warn.h"
+
+namespace rsvp {
+namespace {
+
+// Where forks are reported, listing is only a safeguard.
+constexpr Duration kRareListingInterval = std::chrono::seconds(1);
+constexpr Duration kFrequentListingInterval = std::chrono::milliseconds(30);
+
+Target target_of(const Process& process, const std::optional<std::string>& launched_path) {
+  Target target = process.describe();
+  if (launched_path) target.path = *launched_path;
+  if (target.path.empty()) throw ProcessGone(fmt::format("PID {} has already exited", process.pid().value));
+  if (const auto refusal = architecture_refusal(target.path, target.arch)) throw Error(*refusal);
+  return target;
+}
+
+}  // namespace
+
+ProcessTable::ProcessTable(SessionContext& session, const Process& root, const CaptureOptions& options)
+    : session_(session), options_(options) {
+  const auto take = [this](Candidate candidate) {
+    session_.processes.add(*candidate.process);
+    first_.push_back(std::move(candidate));
+  };
+  // The caller owns the root.
+  take({{std::shared_ptr<void>(), &root}, target_of(root, options.launched_path)});
+  for (const Pid pid : options.other_targets) {
+    auto process = session.sources.process(pid);
+    if (session.processes.find(process->pid()) == nullptr)
+      take({process, target_of(*process, {}), session.sources.parent(process->pid())});
+  }
+  finder_.look({});
+  finder_.take([&](Pid pid, Pid parent) {
+    if (auto candidate = open(pid, parent)) take(std::move(*candidate));
+  });
+  Events warnings = session.events.take();  // the root comes first
+
+  session.starts_at_exec = options.launched_path.has_value();
+  source_ = session.sources.samples(session.processes,
+                                    {options.sampler, options.rate_hz, session.starts_at_exec,
+                                     options.kernel_frames, options.reads_command_lines},
+                                    session.own_stops);
+  session.has_tracer = !session.sources.tracer_refusal();
+  session.has_lifecycle = !source_->lack_of_lifecycle();
+
+  const Timestamp now = session.sources.now();
+  for (Candidate& candidate : first_) {
+    const bool is_launched = session.starts_at_exec && captures_.empty();
+    const ProcessContext* parent = session.find(candidate.parent);
+    std::string name = process_name(
+        is_launched ? "" : candidate.process->status().value_or(ProcessStatus{}).name, candidate.target.path);
+    ProcessCapture& added = add(candidate.process,
+                                {std::move(candidate.target),
+                                 {},
+                                 parent != nullptr ? parent->id : ProcessId{},
+                                 std::move(name),
+                                 is_launched},
+                                now);
+    added.read_counters(true);
+    added.watch_calls();
+  }
+  first_.clear();
+  for (Event& event : warnings) session.events.add(now, std::move(event.what));
+
+  waits_.emplace(session);
+  faults_.emplace(session, period_for(options.rate_hz), session.usage.totals());
+  if (!session.has_tracer) captures_.front().failures().trap_page_faults();
+}
+
+void ProcessTable::start() {
+  // A launched program's mappings all arrive as records.
+  for (ProcessCapture& process : captures_) {
+    if (session_.has_lifecycle && !session_.starts_at_exec) process.context().address_space.read_mappings();
+  }
+  source_->start();
+}
+
+// A process that the user has not named is no reason to give up.
+std::optional<ProcessTable::Candidate> ProcessTable::open(Pid pid, Pid parent) {
+  try {
+    auto process = session_.sources.process(pid);
+    Target target = target_of(*process, {});
+    return Candidate{std::move(process), std::move(target), parent};
+  } catch (const ProcessGone&) {
+    return std::nullopt;
+  } catch (const Error& error) {
+    session_.events.add(warning("process_unprofiled", error.what()));
+    return std::nullopt;
+  }
+}
+
+ProcessCapture& ProcessTable::add(std::shared_ptr<const Process> process, ProcessFound found,
+                                  Timestamp time) {
+  const Pid pid = process->pid();
+  found.id = {next_id_.value++};
+  session_.usage.add(found.id, found.parent, found.created_during_run);
+  session_.processes.add(*process);
+  ProcessCapture& added = captures_.emplace_back(session_, std::move(process), std::move(found), time,
+                                                 options_, *source_, audit_);
+  places_[pid] = std::prev(captures_.end());
+  session_.by_pid[pid] = &added.context();
+  return added;
+}
+
+void ProcessTable::adopt(Candidate candidate, bool created_during_run) {
+  const Process& process = *candidate.process;
+  const ProcessContext* parent = session_.find(candidate.parent);
+  std::string name = process_name(process.status().value_or(ProcessStatus{}).name, candidate.target.path);
+  ProcessCapture& added = add(std::move(candidate.process),
+                              {std::move(candidate.target),
+                               {},
+                               parent != nullptr ? parent->id : ProcessId{},
+                               std::move(name),
+                               created_during_run},
+                              session_.sources.now());
+  source_->add(process, false);
+  waits_->add(process, false);
+  added.read_counters(true);
+  added.context().address_space.read_mappings();
+  if (const auto why = source_->lack_of_lifecycle()) session_.events.add(warning("processes_polled", *why));
+}
+
+void ProcessTable::fork(const Record& record, const Record::Created& created) {
+  ProcessContext* parent = session_.find(created.parent_process);
+  if (parent == nullptr || !session_.processes.follows_children()) return;
+  if (const auto known = places_.find(record.pid); known != places_.end()) {
+    // Either a listing has found it first, or its pid has been reused.
+    if (known->second->context().found_at >= record.time) return;
+    known->second->check_for_exit(true);
+    if (!known->second->has_exited()) return;
+    remove(known->second);
+  }
+
+  ProcessFound found = parent->address_space.description();
+  found.target.pid = record.pid;
+  found.parent = parent->id;
+  found.created_during_run = true;
+  ProcessContext& child =
+      add(session_.sources.forked(parent->process, record.pid, record.time), std::move(found), record.time)
+          .context();
+  child.was_fork_reported = true;
+  child.address_space.copy_from(parent->address_space);
+  child.threads.close_initial_list();
+  child.threads.created(record.time, record.tid, parent->threads, created.parent);
+  source_->add(child.process, true);
+  waits_->add(child.process, true);
+}
+
+void ProcessTable::handle(const Record& record) {
+  if (const auto* lost = std::get_if<Record::Lost>(&record.what)) {
+    audit_.note_loss(record.time, lost->samples, lost->reason);
+    has_gap_ = has_gap_ || lost->reason == LossReason::KernelBuffer;
+    return;
+  }
+  if (const auto* warning = std::get_if<Warning>(&record.what)) return session_.events.add(*warning);
+  if (const auto* created = std::get_if<Record::Created>(&record.what);
+      created != nullptr && created->parent_process != record.pid)
+    return fork(record, *created);
+
+  const auto place = places_.find(record.pid);
+  if (place == places_.end()) return;
+  ProcessCapture& process = *place->second;
+  if (const auto* blocking = std::get_if<Record::Blocking>(&record.what))
+    return waits_->add(process.context(), record, *blocking);
+  if (const auto* faulted = std::get_if<Record::Faulted>(&record.what))
+    return faults_->add(process.context(), record, *faulted);
+  process.handle(record);
+}
+
+void ProcessTable::look_for_processes(bool is_urgent) {
+  const bool is_frequent = !session_.has_lifecycle || !options_.cgroup.empty();
+  finder_.look(std::exchange(needs_listing_, false) || is_urgent ? Duration{}
+               : is_frequent                                     ? kFrequentListingInterval
+                                                                 : kRareListingInterval);
+}
+
+Timestamp ProcessTable::drain(bool is_last) {
+  const Timestamp until = source_->drain(handle_, is_last);
+  finder_.take([this](Pid pid, Pid parent) {
+    if (auto candidate = open(pid, parent)) adopt(std::move(*candidate), session_.find(parent) != nullptr);
+  });
+  if (std::exchange(has_gap_, false)) {
+    needs_listing_ = true;
+    for (ProcessCapture& process : captures_) process.context().address_space.read_mappings();
+  }
+  return until;
+}
+
+void ProcessTable::remove_ended(Timestamp drained_until) {
+  // Children go first, since their counters pass to their parents.
+  for (auto place = captures_.end(); place != captures_.begin();) {
+    if (std::prev(place)->is_over(drained_until)) {
+      remove(std::prev(place));
+    } else {
+      --place;
+    }
+  }
+}
+
+void ProcessTable::remove(Place place) {
+  ProcessContext& context = place->context();
+  const Pid pid = context.process.pid();
+  if (pause_) pause_->remove(pid);
+  source_->remove(pid);
+  Event exit = place->finish().value_or(Event{});
+  waits_->remove(context, exit.time);
+  if (const auto resources = place->take_resources())
+    session_.events.add(exit.time, ResourcesRead{*resources, context.id});
+  session_.events.add(exit.time, std::move(exit.what));
+
+  session_.usage.remove(context.id);
+  session_.processes.remove(pid);
+  session_.by_pid.erase(pid);
+  places_.erase(pid);
+  captures_.erase(place);
+}
+
+}  // namespace rsvp

@@ -1,0 +1,170 @@
+#pragma once
+
+// Copies the running thread's registers and stack into the stream.
+
+#include "targets.h"
+
+enum {
+  kMostStackBytes = kBpfMostPages * kBpfPageBytes,
+  kMostBoundedPages = 16,
+  kBytesAboveTop = 128,
+  kMostStackBytesPerTick = 128 << 10,
+};
+
+// The kernel keeps the user's registers at the top of the task's kernel stack.
+static __always_inline const __u64* registers_of_current(void) {
+  if (bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs))
+    return (const __u64*)bpf_task_pt_regs(bpf_get_current_task_btf());
+  struct task_struct* task = current_task();
+  const char* stack = BPF_CORE_READ(task, stack);
+  return (const __u64*)(stack + globals.kernel_stack_bytes - bpf_core_type_size(struct pt_regs));
+}
+
+static __always_inline __u64 word_at(const __u64* address) {
+  __u64 word = 0;
+  bpf_probe_read_kernel(&word, sizeof word, address);
+  return word;
+}
+
+// In an exec or an exit, the registers no longer belong to the memory.
+static __always_inline enum BpfPlace place_of_current(void) {
+  struct task_struct* task = current_task();
+  const unsigned flags = BPF_CORE_READ(task, flags);
+  if (flags & kFlagIoWorker) return kBpfInWorker;
+  if (flags & kFlagExiting) return kBpfInExit;
+  const __s32 call = (__s32)word_at(registers_of_current() + kSystemCallWord);
+  return call == kExecve || call == kExecveAt ? kBpfInExec : kBpfInProgram;
+}
+
+// Where the C library has put the thread's own data, which is just above its stack; or 0 in other runtimes.
+static __always_inline __u64 thread_pointer_of(struct task_struct* task) {
+#ifdef RSVP_BPF_ARM64
+  return BPF_CORE_READ(task, thread.uw.tp_value);
+#else
+  const __u64 pointer = BPF_CORE_READ(task, thread.fsbase);
+  __u64 self = 0;
+  bpf_probe_read_user(&self, sizeof self, (void*)pointer);
+  return self == pointer ? pointer : 0;
+#endif
+}
+
+// The bytes from the stack pointer to the top of its stack. That is unknown for a coroutine or a signal
+// stack. Those, and the very deepest, get a fixed amount.
+static __noinline __u32 depth_of_current(const struct Thread* thread) {
+  struct task_struct* task = current_task();
+  const __u64 bottom = word_at(registers_of_current() + kStackPointerWord) - kBytesAboveTop;
+  __u64 depth = BPF_CORE_READ(task, mm, start_stack) - bottom;
+  if (depth > kMostStackBytes && (thread->tid != thread->pid || thread->stack_top != 0)) {
+    const __u64 pointer = thread_pointer_of(task);
+    depth = (pointer != 0 && thread->stack_top != 0 ? thread->stack_top : pointer) - bottom;
+  }
+  return depth <= kMostStackBytes ? depth : globals.unknown_stack_bytes;
+}
+
+// For all but the clock's samples. A switch holds the scheduler's lock, and so must be brief.
+static __always_inline __u32 bounded_depth_of_current(const struct Thread* thread) {
+  const __u32 depth = depth_of_current(thread);
+  return depth < kMostBoundedPages * kBpfPageBytes ? depth : kMostBoundedPages * kBpfPageBytes;
+}
+
+// Page by page, since a large array on the stack can leave pages that were never touched. Reading does not
+// bring them in. The verifier needs `pages` to be a constant on each path.
+static __always_inline void copy_pages(struct BpfStack* record, __u32 depth, __u32 pages) {
+  char* into = (char*)(record + 1);
+  const char* from = (const char*)record->registers[kStackPointerWord];
+  __u64 first = kBpfPageBytes - ((__u64)from & (kBpfPageBytes - 1));
+  if (first > depth) first = depth;
+  asm volatile("" : "+r"(first));
+  if (first > kBpfPageBytes) return;
+  record->is_page_missing[0] = bpf_probe_read_user(into, first, from);
+  into += first;
+  from += first;
+  const char* end = (const char*)record->registers[kStackPointerWord] + depth;
+#pragma nounroll
+  for (__u32 page = 1; page <= pages; ++page, into += kBpfPageBytes, from += kBpfPageBytes) {
+    __u64 left = end - from;
+    asm volatile("" : "+r"(left), "+r"(page));
+    if (left <= kBpfPageBytes) {
+      record->is_page_missing[page] = bpf_probe_read_user(into, left, from);
+      return;
+    }
+    record->is_page_missing[page] = bpf_probe_read_user(into, kBpfPageBytes, from);
+  }
+}
+
+static __always_inline __u64 bytes_of_record(__u32 pages) {
+  return sizeof(struct BpfStack) + (__u64)(pages + 1) * kBpfPageBytes;
+}
+
+static __always_inline void describe_descriptor(struct BpfStack* record) {
+  struct task_struct* task = current_task();
+  const struct fdtable* table = BPF_CORE_READ(task, files, fdt);
+  const __u32 descriptor = record->registers[kFirstArgumentWord];
+  if (descriptor >= BPF_CORE_READ(table, max_fds)) return;
+  const struct file* file = (const struct file*)word_at((const __u64*)BPF_CORE_READ(table, fd) + descriptor);
+  const struct inode* inode = BPF_CORE_READ(file, f_inode);
+  record->descriptor_mode = BPF_CORE_READ(inode, i_mode);
+  record->is_anonymous_file = BPF_CORE_READ(inode, i_sb, s_magic) == kAnonymousInodeMagic;
+}
+
+struct StackRequest {
+  struct BpfHeader header;
+  __u32 place;
+  __u32 depth;
+  __u32 amount;
+  __u32 is_signal_handled;
+  __u32 is_uninterruptible;
+};
+
+// False if the stream has no room. Its last eighth is kept for the records of forks and exits.
+static __always_inline int send_stack(void* context, const struct StackRequest* request, __u32 kind) {
+  const __u32 depth = request->place == kBpfInProgram ? request->depth : 0;
+  if (bpf_ringbuf_query(&stream, BPF_RB_AVAIL_DATA) + 2 * (__u64)depth > globals.stream_ring_bytes / 8 * 7)
+    return 0;
+
+  // A reservation's size must be a constant, so it comes in powers of two. Only what is copied is touched.
+  struct BpfStack* record = NULL;
+  __u32 pages = 0;
+#pragma unroll
+  for (__u32 size = 1; size <= (kind == kBpfSampled ? kBpfMostPages : kMostBoundedPages); size *= 2) {
+    if (depth > size * kBpfPageBytes) continue;
+    record = bpf_ringbuf_reserve(&stream, bytes_of_record(size), 0);
+    pages = size;
+    break;
+  }
+  if (record == NULL) return 0;
+
+  record->header = request->header;
+  record->place = request->place;
+  record->amount = request->amount;
+  record->is_signal_handled = request->is_signal_handled;
+  record->is_uninterruptible = request->is_uninterruptible;
+  record->stack_bytes = depth;
+  record->descriptor_mode = record->is_anonymous_file = 0;
+  record->kernel_chain_bytes = record->user_chain_bytes = 0;
+  bpf_probe_read_kernel(record->registers, kWordCount * sizeof(__u64), registers_of_current());
+  record->system_call = (__s32)record->registers[kSystemCallWord];
+  if (kind == kBpfBlocking) describe_descriptor(record);
+  if (kind == kBpfSampled && globals.takes_kernel_frames)
+    record->kernel_chain_bytes = bpf_get_stack(context, record->kernel_chain, sizeof record->kernel_chain, 0);
+#ifndef RSVP_BPF_ARM64
+  // With a link register, a chain does not show whether it has left out a leaf's caller.
+  if (kind == kBpfSampled && depth > 0)
+    record->user_chain_bytes =
+        bpf_get_stack(context, record->user_chain, sizeof record->user_chain, BPF_F_USER_STACK);
+#endif
+  copy_pages(record, depth, pages);
+  submit(&stream, globals.stream_ring_bytes, record, bytes_of_record(pages));
+  return 1;
+}
+
+// A budget is the time up to which its credit is spent. Each use moves that on, and it may run ahead of the
+// present by a limit. CPUs race for it, which costs only a little exactness.
+static __always_inline __u64 debt_of(const __u64* budget, __u64 now) {
+  const __u64 spent_until = *budget;
+  return spent_until > now ? spent_until - now : 0;
+}
+
+static __always_inline void spend(__u64* budget, __u64 now, __u64 price, __u32 depth) {
+  *budget = now + debt_of(budget, now) + price + price * depth / (64 << 10);
+}

@@ -1,0 +1,197 @@
+#include "platform/linux/bpf/programs.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <fmt/core.h>
+#include <linux/capability.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cerrno>
+#include <cstring>
+#include <exception>
+
+#include "base/error.h"
+#include "platform/linux/proc/procfs.h"
+#include "platform/system.h"
+
+namespace rsvp {
+
+// The build generates it from program/capture.bpf.c.
+std::span<const unsigned char> compiled_bpf_programs();
+
+namespace {
+
+constexpr std::size_t kMiB = 1U << 20U;
+
+// Before Linux 5.11 BPF counts against RLIMIT_MEMLOCK, even for root.
+class UnlimitedLockedMemory {
+ public:
+  UnlimitedLockedMemory() {
+    getrlimit(RLIMIT_MEMLOCK, &before_);
+    const rlimit unlimited{RLIM_INFINITY, RLIM_INFINITY};
+    setrlimit(RLIMIT_MEMLOCK, &unlimited);
+  }
+  UnlimitedLockedMemory(const UnlimitedLockedMemory&) = delete;
+  UnlimitedLockedMemory& operator=(const UnlimitedLockedMemory&) = delete;
+  ~UnlimitedLockedMemory() { setrlimit(RLIMIT_MEMLOCK, &before_); }
+
+ private:
+  rlimit before_{};
+};
+
+[[noreturn]] void refuse_bpf(int error) {
+  throw Error(fmt::format("the kernel refuses rsvp's BPF programs ({}){}", std::strerror(error),
+                          advice_on_rights(own_rights(), ": ")));
+}
+
+void check_that_bpf_may_load() {
+  const bool has_rights = procfs::has_own_capability(CAP_SYS_ADMIN) ||
+                          (procfs::has_own_capability(CAP_BPF) && procfs::has_own_capability(CAP_PERFMON));
+  if (!has_rights || own_rights() == Rights::RootInUserNamespace)
+    throw Error((geteuid() == 0 ? "BPF is out of reach here" : "only root may use BPF") +
+                advice_on_rights(own_rights(), ": "));
+  if (access("/sys/kernel/btf/vmlinux", R_OK) != 0)
+    throw Error("BPF needs /sys/kernel/btf/vmlinux: use Linux 5.10 or later, with CONFIG_DEBUG_INFO_BTF");
+  if (utsname kernel{}; uname(&kernel) == 0 && can_deadlock_on_user_reads(kernel.release, kernel.version))
+    throw Error("a BPF profiler can hang this kernel: update to Linux 6.1.36, 6.3.10 or later");
+}
+
+bpf_object* open_bpf_object() {
+  check_that_bpf_may_load();
+  libbpf_set_print(nullptr);
+  const std::span<const unsigned char> bytes = compiled_bpf_programs();
+  bpf_object* object = bpf_object__open_mem(bytes.data(), bytes.size(), nullptr);
+  if (object == nullptr) refuse_bpf(errno);
+  return object;
+}
+
+}  // namespace
+
+// From Linux 5.19 on, a hardened copy from user memory took the lock of the vmalloc areas, even in an
+// interrupt that had found it held. "mm: Fix copy_from_user_nofault()" ended that.
+bool can_deadlock_on_user_reads(const std::string& release, const std::string& version) {
+  // Debian's releases all end in .0, and the real number is in the version.
+  constexpr std::string_view kDebian = "Debian ";
+  const std::size_t debian = version.find(kDebian);
+  std::string_view text =
+      debian == std::string::npos ? release : std::string_view(version).substr(debian + kDebian.size());
+  std::array<std::uint64_t, 3> number{};
+  for (std::uint64_t& part : number) part = procfs::to_number(procfs::take_until(text, '.'));
+  using Number = decltype(number);
+  return (number >= Number{5, 19, 0} && number < Number{6, 1, 36}) ||
+         (number >= Number{6, 2, 0} && number < Number{6, 3, 10});
+}
+
+struct BpfRings::Reading {
+  const Handle* handle = nullptr;
+  std::exception_ptr failure;
+
+  // An exception must not pass through libbpf.
+  static int take(void* self, void* bytes, std::size_t size) {
+    Reading& reading = *static_cast<Reading*>(self);
+    try {
+      return (*reading.handle)({static_cast<const std::byte*>(bytes), size}) ? 0 : -1;
+    } catch (...) {
+      reading.failure = std::current_exception();
+      return -1;
+    }
+  }
+};
+
+BpfRings::BpfRings(const std::vector<int>& descriptors)
+    : reading_(std::make_shared<Reading>()),
+      rings_(ring_buffer__new(descriptors.front(), Reading::take, reading_.get(), nullptr),
+             ring_buffer__free) {
+  if (!rings_) refuse_bpf(errno);
+  for (const int descriptor : std::span(descriptors).subspan(1)) {
+    if (ring_buffer__add(rings_.get(), descriptor, Reading::take, reading_.get()) != 0) refuse_bpf(errno);
+  }
+}
+
+void BpfRings::read(const Handle& handle) {
+  reading_->handle = &handle;
+  ring_buffer__consume(rings_.get());
+  if (reading_->failure) std::rethrow_exception(std::exchange(reading_->failure, {}));
+}
+
+BpfPrograms::BpfPrograms(const std::vector<int>& cpus) : object_(open_bpf_object(), bpf_object__close) {
+  const UnlimitedLockedMemory unlimited;
+  const auto stream_bytes =
+      static_cast<__u32>(std::clamp(std::bit_ceil(cpus.size() * 2 * kMiB), 4 * kMiB, 64 * kMiB));
+  const auto switch_bytes =
+      static_cast<__u32>(std::clamp(std::bit_floor(32 * kMiB / cpus.size()), kMiB / 4, kMiB));
+  for (std::size_t i = 0; i < cpus.size(); ++i) {
+    switch_rings_.emplace_back(bpf_map_create(BPF_MAP_TYPE_RINGBUF, "switches", 0, 0, switch_bytes, nullptr));
+    if (!switch_rings_.back()) refuse_bpf(errno);
+  }
+
+  const int possible_cpus = libbpf_num_possible_cpus();
+  if (possible_cpus <= 0) throw Error("BPF needs /sys/devices/system/cpu/possible: mount sysfs");
+  bpf_map* ring_of_cpu = bpf_object__find_map_by_name(object_.get(), "switch_rings");
+  bpf_map__set_inner_map_fd(ring_of_cpu, dup(switch_rings_.front().get()));  // libbpf closes it
+  bpf_map__set_max_entries(ring_of_cpu, static_cast<__u32>(possible_cpus));
+  bpf_map__set_max_entries(bpf_object__find_map_by_name(object_.get(), "stream"), stream_bytes);
+  if (bpf_object__load(object_.get()) != 0) refuse_bpf(errno);
+
+  // A CPU that comes online later shares the first one's ring. One call sets all, since each waits for RCU.
+  std::vector<int> keys;
+  std::vector<int> rings;
+  for (int cpu = 0; cpu < possible_cpus; ++cpu) {
+    const auto online = std::ranges::find(cpus, cpu);
+    keys.push_back(cpu);
+    rings.push_back(
+        switch_rings_[online == cpus.end() ? 0 : static_cast<std::size_t>(online - cpus.begin())].get());
+  }
+  auto count = static_cast<__u32>(keys.size());
+  if (bpf_map_update_batch(map("switch_rings"), keys.data(), rings.data(), &count, nullptr) != 0) {
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      if (bpf_map_update_elem(map("switch_rings"), &keys[i], &rings[i], BPF_ANY) != 0) refuse_bpf(errno);
+    }
+  }
+
+  void* mapped = mmap(nullptr, sizeof(BpfGlobals), PROT_READ | PROT_WRITE, MAP_SHARED, map(".bss"), 0);
+  if (mapped == MAP_FAILED) refuse_bpf(errno);
+  globals_ = {static_cast<BpfGlobals*>(mapped), [](BpfGlobals* start) { munmap(start, sizeof *start); }};
+  globals_->stream_ring_bytes = stream_bytes;
+  globals_->switch_ring_bytes = switch_bytes;
+}
+
+int BpfPrograms::program(const char* name) const {
+  return bpf_program__fd(bpf_object__find_program_by_name(object_.get(), name));
+}
+
+int BpfPrograms::map(const char* name) const {
+  return bpf_object__find_map_fd_by_name(object_.get(), name);
+}
+
+std::vector<int> BpfPrograms::switch_rings() const {
+  std::vector<int> descriptors(switch_rings_.size());
+  std::ranges::transform(switch_rings_, descriptors.begin(), &Descriptor::get);
+  return descriptors;
+}
+
+BpfLink BpfPrograms::attach(const char* name) const {
+  return {bpf_program__attach(bpf_object__find_program_by_name(object_.get(), name)), bpf_link__destroy};
+}
+
+BpfCpu BpfPrograms::sum_over_cpus() const {
+  std::vector<BpfCpu> cpus(static_cast<std::size_t>(libbpf_num_possible_cpus()));
+  const __u32 only = 0;
+  bpf_map_lookup_elem(map("cpus"), &only, cpus.data());
+  BpfCpu sum{};
+  for (const BpfCpu& cpu : cpus) {
+    sum.all_system_calls += cpu.all_system_calls;
+    sum.system_calls += cpu.system_calls;
+    sum.received_bytes += cpu.received_bytes;
+    sum.sent_bytes += cpu.sent_bytes;
+  }
+  return sum;
+}
+
+}  // namespace rsvp
