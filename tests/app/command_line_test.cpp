@@ -14,7 +14,7 @@ Options options_of(std::vector<std::string> arguments) {
 TEST(CommandLine, RepeatableOptionsDoNotSwallowTheTarget) {
   const Options options = options_of(
       {"-o", "a.JSON", "-o", "-", "--format", "folded", "--thread", "7", "--merge", "f<a, b>", "game"});
-  EXPECT_EQ(options.target, "game");
+  EXPECT_THAT(options.targets, testing::ElementsAre("game"));
   ASSERT_EQ(options.outputs.size(), 2U);
   EXPECT_EQ(options.outputs[0].format->name, "json");
   EXPECT_EQ(options.outputs[1].format->name, "folded");
@@ -50,17 +50,18 @@ TEST(CommandLine, ReadsDurations) {
 TEST(CommandLine, AUnitMayBeAnArgumentOfItsOwnUnlessItIsTheTarget) {
   const Options options = options_of({"-d", "1", "min", "30s", "-r", "99", "Hz", "--slow-frame", "1", "s",
                                       "--frozen-frame", "2 s", "--target-fps", "50", "fps", "4242"});
-  EXPECT_EQ(std::tuple(options.duration, options.rate_hz, options.target), std::tuple(90s, 99U, "4242"));
+  EXPECT_EQ(std::tuple(options.duration, options.rate_hz, options.targets.at(0)),
+            std::tuple(90s, 99U, "4242"));
   EXPECT_EQ(options.frame_rules.over({}), (FrameRules{.target = 20ms, .slow = 1s, .frozen = 2s}));
   EXPECT_EQ(options_of({"-d", "10", "m", "--", "game"}).duration, 10min);
-  EXPECT_EQ(options_of({"-d", "10", "m"}).target, "m");
+  EXPECT_EQ(options_of({"-d", "10", "m"}).targets.at(0), "m");
   EXPECT_THAT(options_of({"--", "game", "-d", "10", "s"}).command, testing::SizeIs(4));
 }
 
 TEST(CommandLine, TakesAPidAsPerfDoes) {
   for (const std::vector<std::string>& arguments :
        {std::vector<std::string>{"-p", "42"}, {"-p42"}, {"--pid", " 42\n"}, {"--pid=42"}})
-    EXPECT_EQ(options_of(arguments).target, "42") << arguments[0];
+    EXPECT_EQ(options_of(arguments).targets.at(0), "42") << arguments[0];
 }
 
 TEST(CommandLine, TakesWordsInAnyCase) {
@@ -89,9 +90,9 @@ TEST(CommandLine, KnowsAFormatByItsNameAndByEachEnding) {
 TEST(CommandLine, ARecordingNeedsNoOption) {
   for (const char* path : {"run.rsvp", "/tmp/RUN.RSVP", "-"}) {
     const Options options = options_of({path, "-o", "run.txt"});
-    EXPECT_EQ(std::tuple(options.recording, options.target), std::tuple(path, std::string()));
+    EXPECT_EQ(std::tuple(options.recording, options.targets.size()), std::tuple(path, 0U));
   }
-  EXPECT_EQ(options_of({"rsvp"}).target, "rsvp");
+  EXPECT_EQ(options_of({"rsvp"}).targets.at(0), "rsvp");
 }
 
 TEST(CommandLine, ReadsFrameRulesAndFunctions) {
@@ -109,7 +110,7 @@ TEST(CommandLine, ReadsFrameRulesAndFunctions) {
 TEST(CommandLine, ReadsWhatToShowAndWhereWithoutATarget) {
   const Options options = options_of({"--mode", "memory", "--kernel", "--geometry", "600x900+-20+5"});
   EXPECT_EQ(options.query, (Query{.mode = Mode::Memory, .with_kernel_frames = true}));
-  EXPECT_EQ(options.target, "");
+  EXPECT_TRUE(options.targets.empty());
   ASSERT_TRUE(options.geometry && options.geometry->corner);
   EXPECT_EQ(std::tuple(options.geometry->width, options.geometry->height, options.geometry->corner->x,
                        options.geometry->corner->y),
@@ -141,7 +142,9 @@ TEST(CommandLine, WrongUsageNamesTheCure) {
       {{"a.rsvp", "game"}, "not both"},
       {{"a.rsvp", "-r", "99"}, "--rate cannot change a recording"},
       {{"-p", "game"}, "needs no option"},
-      {{"-p", "1,2"}, "give one process"},
+      {{"--cgroup", "a", "--", "b"}, "either --cgroup or a program"},
+      {{"--cgroup", ""}, "--cgroup needs a path"},
+      {{"--no-children", "run.rsvp"}, "cannot change a recording"},
       {{"-o", "-", "-o", "/dev/stdout", "1"}, "twice"},
       {{"-d", "1m30", "1"}, "1m30s"},
       {{"-d", "30s1m", "1"}, "1m30s"},
@@ -166,6 +169,15 @@ TEST(CommandLine, WrongUsageNamesTheCure) {
     EXPECT_THAT([&] { parse_command_line(wrong.first); },
                 testing::ThrowsMessage<UsageError>(testing::HasSubstr(wrong.second)));
   }
+}
+
+TEST(CommandLine, TakesSeveralTargetsAndACgroup) {
+  const Options options =
+      options_of({"nginx", "-p", "1,2", "redis", "--cgroup", "a.service", "--process", "x"});
+  EXPECT_THAT(options.targets, testing::ElementsAre("nginx", "redis", "1", "2"));
+  EXPECT_EQ(options.cgroup, "a.service");
+  EXPECT_THAT(options.query.processes, testing::ElementsAre("x"));
+  EXPECT_FALSE(options.no_children || options.include_args);
 }
 
 }  // namespace

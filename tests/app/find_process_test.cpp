@@ -15,6 +15,9 @@ Pid find(const std::string& name) {
       {{21}, {1}, "Game", "/opt/games/Game", {"Game"}},
       {{30}, {1}, "a-very-long-pro", "", {"/usr/bin/a-very-long-program-name"}},
       {{31}, {1}, "a-very-long-scr", "/usr/bin/python3.11", {"python3", "/opt/a-very-long-script-name"}},
+      {{50}, {52}, "server", "/opt/server", {"server: worker"}},
+      {{51}, {1}, "server", "/opt/server", {"server"}},
+      {{52}, {51}, "sh", "/bin/sh", {"sh"}},
       {{40}, {1}, "worker", "/opt/worker", {"worker", "--first"}},
       {{41}, {1}, "worker", "/opt/worker", {"worker", "\x1b[2J"}}};
   return find_by_name(name, processes, {11});
@@ -31,6 +34,10 @@ TEST(FindByName, MatchesExecutablesPathsAndLongNames) {
   EXPECT_EQ(find("A-Very-Long-Program-Name"), Pid{30});
   EXPECT_EQ(find("a-very-long-script-name"), Pid{31});
   EXPECT_EQ(find("python3"), Pid{31});
+}
+
+TEST(FindByName, PicksTheRootOfOneTree) {
+  EXPECT_EQ(find("server"), Pid{51});
 }
 
 TEST(FindByName, NeverMatchesRsvpOrItsSudo) {

@@ -181,7 +181,9 @@ RC_GTEST_PROP(MarkerRingReader, FindsNoMarkInRubbishWhateverTheCountersSay, (std
 // The run begins at 100.
 std::vector<std::string> translated(const std::vector<Mark>& marks) {
   EventBuffer events;
-  FrameSourceSelector frames(events);
+  FramePresenter presenter(events);
+  const ProcessFound process;
+  FrameSourceSelector frames(events, presenter, process);
   MarkTranslator(events, frames, [](const Mark&) { return ThreadId{0}; }, ring_time(100)).translate(marks);
   std::vector<std::string> lines;
   for (const Event& event : events.take()) {

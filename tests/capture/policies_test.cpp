@@ -3,7 +3,6 @@
 #include "capture/process/code_map.h"
 #include "capture/sampling/sample_audit.h"
 #include "capture/sampling/sample_collector.h"
-#include "capture/sources/clock_choice.h"
 #include "capture/sources/stack_plan.h"
 #include "capture/sources/stop_pacing.h"
 
@@ -11,46 +10,6 @@ namespace rsvp {
 namespace {
 
 using namespace std::chrono_literals;
-
-// A machine with four CPUs, read ten times a second.
-class ClockChoiceOverTime : public testing::Test {
- protected:
-  // Returns how often the choice changed.
-  int run(Duration span, std::uint64_t switches_per_second, unsigned rate_hz = 1000) {
-    int changes = 0;
-    for (const Timestamp end = now + span; now < end;) {
-      now += 100ms;
-      changes += choice.update(now, switches_per_second / 10, rate_hz) ? 1 : 0;
-    }
-    return changes;
-  }
-
-  Timestamp now = Timestamp{} + 1h;
-  ClockChoice choice{4};
-};
-
-TEST_F(ClockChoiceOverTime, TakesTheCpusOnlyWhenThatSavesTheMachineWork) {
-  EXPECT_EQ(run(10s, 7000), 0);
-  EXPECT_EQ(run(10s, 50'000, 10'000), 0) << "the CPUs would tick 40,000 times a second";
-  EXPECT_EQ(run(1s, 50'000), 1);
-  EXPECT_TRUE(choice.is_on_cpus());
-}
-
-TEST_F(ClockChoiceOverTime, IgnoresBurstsAndLulls) {
-  run(1s, 0);
-  EXPECT_EQ(run(200ms, 100'000) + run(1s, 0), 0);
-  ASSERT_EQ(run(1s, 100'000), 1);
-  EXPECT_EQ(run(4s, 0) + run(20s, 5000), 0);
-  EXPECT_EQ(run(6s, 0), 1);
-  EXPECT_FALSE(choice.is_on_cpus());
-}
-
-TEST_F(ClockChoiceOverTime, DoesNotAskAgainOnceRefused) {
-  ASSERT_EQ(run(1s, 100'000), 1);
-  choice.take_back();
-  EXPECT_EQ(run(1min, 100'000), 0);
-  EXPECT_FALSE(choice.is_on_cpus());
-}
 
 TEST(StackPlan, CopiesToTheMappingsEndUntilItKnowsTheStacksTop) {
   StackPlan plan;

@@ -20,14 +20,12 @@ class ScriptedProcess final : public Process {
 
   CodeMapping code = kScriptedCode;
   Timestamp exits_at = Timestamp::max();
-  ExitStatus status{0};
+  ExitStatus exit{0};
   bool uses_cpu = false;
   std::uint64_t faults = 0;  // all are taken in the first moment
 
-  // These wait for their times.
-  std::deque<Record> records;
-  std::deque<SwitchRecord> switches;
-  std::deque<FaultSample> fault_samples;
+  Pid parent;
+  Timestamp starts_at = kScriptStart;
 
   Tid main_thread() const { return {pid_.value}; }
 
@@ -35,7 +33,7 @@ class ScriptedProcess final : public Process {
   Target describe() const override { return {pid_, code.path, std::string(kArchName)}; }
   bool has_exited() const override { return clock_.now() >= exits_at; }
   int exit_descriptor() const override { return -1; }
-  ExitStatus exit_status() const override { return status; }
+  ExitStatus exit_status() const override { return exit; }
   std::optional<Resources> resources() const override {
     return Resources{
         .cpu_time = *cpu_time(), .minor_faults = clock_.now() > kScriptStart ? faults : 0, .threads = 1};
@@ -43,7 +41,8 @@ class ScriptedProcess final : public Process {
   std::optional<Duration> cpu_time() const override {
     return uses_cpu ? clock_.now() - kScriptStart : Duration{};
   }
-  std::optional<Duration> ended_children_time() const override { return {}; }
+  std::optional<ProcessStatus> status() const override { return ProcessStatus{parent, "game"}; }
+  std::vector<std::string> arguments() const override { return {"game", "--secret"}; }
   std::vector<Tid> threads() const override { return {main_thread()}; }
   std::unique_ptr<ThreadProbe> probe(Tid /*thread*/) const override { return std::make_unique<Probe>(*this); }
   MemoryLayout memory_layout() const override { return {{code}}; }
@@ -85,6 +84,11 @@ class ScriptedSystem final : public Sources {
  public:
   bool refuses_tracing = false;
 
+  // These wait for their times.
+  std::deque<Record> records;
+  std::deque<SwitchRecord> switch_records;
+  std::deque<FaultSample> fault_samples;
+
   ScriptedProcess& add_process() {
     const Pid pid = Pid::at(5'000'000 + processes_.size());
     return processes_.try_emplace(pid, pid, *this).first->second;
@@ -93,17 +97,20 @@ class ScriptedSystem final : public Sources {
   Timestamp now() const override { return now_; }
   Duration cpu_time() const override { return {}; }
 
-  std::unique_ptr<SampleSource> samples(const Process& process, const SampleOptions& options,
+  std::unique_ptr<SampleSource> samples(const ProcessSet& /*processes*/, const SampleOptions& options,
                                         StopLog& /*stops*/) override {
-    return std::make_unique<Samples>(processes_.at(process.pid()), now_, options.rate_hz);
+    return std::make_unique<Samples>(records, now_, options.rate_hz);
   }
-  std::unique_ptr<SwitchTracer> switches(const Process& process, bool /*start_at_exec*/) override {
+  std::optional<std::string> tracer_refusal() const override { return "the script has none"; }
+  std::optional<KernelCounts> counts(Timestamp /*now*/) override { return std::nullopt; }
+  std::shared_ptr<SwitchTracer> switches(const ProcessSet& /*processes*/, bool /*start_at_exec*/) override {
     if (refuses_tracing) throw Error("the script says so");
-    return std::make_unique<Switches>(processes_.at(process.pid()));
+    return std::make_shared<Switches>(switch_records);
   }
-  std::unique_ptr<FaultSampler> faults(const Process& process, KernelSamplerOptions /*beside*/) override {
+  std::unique_ptr<FaultSampler> faults(const ProcessSet& /*processes*/,
+                                       KernelSamplerOptions /*beside*/) override {
     if (refuses_tracing) throw Error("the script says so");
-    return std::make_unique<Faults>(processes_.at(process.pid()), now_);
+    return std::make_unique<Faults>(fault_samples, now_);
   }
   std::unique_ptr<FailureTrap> failures(const Process& /*process*/, bool /*start_at_exec*/) override {
     return nullptr;
@@ -111,71 +118,78 @@ class ScriptedSystem final : public Sources {
   std::unique_ptr<CallProbes> probes(const Process& /*process*/) override {
     return std::make_unique<NoProbes>();
   }
-  std::unique_ptr<NetworkCounter> network(const Process& /*process*/) override { return nullptr; }
-  std::unique_ptr<SystemCallCounter> system_calls(const Process& /*process*/) override { return nullptr; }
+  std::shared_ptr<const Process> process(Pid pid) override {
+    return {std::shared_ptr<void>(), &processes_.at(pid)};
+  }
+  std::shared_ptr<const Process> forked(const Process& /*parent*/, Pid pid, Timestamp /*time*/) override {
+    return process(pid);
+  }
+  std::vector<Pid> pids() override {
+    std::vector<Pid> living;
+    for (const auto& [pid, scripted] : processes_) {
+      if (scripted.starts_at <= now_ && !scripted.has_exited()) living.push_back(pid);
+    }
+    return living;
+  }
+  Pid parent(Pid pid) override { return processes_.at(pid).parent; }
+  std::vector<Pid> cgroup(const std::string& /*path*/) override { return pids(); }
 
  private:
   class Samples final : public SampleSource {
    public:
-    Samples(ScriptedProcess& process, Timestamp& now, unsigned rate_hz)
-        : process_(process), now_(now), rate_hz_(rate_hz) {}
+    Samples(std::deque<Record>& records, Timestamp& now, unsigned rate_hz)
+        : records_(records), now_(now), rate_hz_(rate_hz) {}
     Sampling sampling() const override {
       return {.rate_hz = rate_hz_, .period = period_for(rate_hz_), .abilities = abilities_of_perf(true)};
     }
-    bool reports_each_mapping() const override { return true; }
+    void add(const Process& /*process*/, bool /*was_fork_reported*/) override {}
+    void remove(Pid /*pid*/) override {}
     void set_rate(unsigned rate_hz) override { rate_hz_ = rate_hz; }
     bool wait(Duration timeout, std::span<const int> /*also_for*/) override {
       now_ += timeout;
       return true;
     }
     Timestamp drain(const Handle& handle, bool /*is_last*/) override {
-      hand_over_until(now_, process_.records, handle);
+      hand_over_until(now_, records_, handle);
       return now_;
     }
     void note_unwound(const Record& /*record*/, const Unwound& /*unwound*/) override {}
 
    private:
-    ScriptedProcess& process_;
+    std::deque<Record>& records_;
     Timestamp& now_;
     unsigned rate_hz_;
   };
 
   class Switches final : public SwitchTracer {
    public:
-    explicit Switches(ScriptedProcess& process) : process_(process) {}
-    bool takes_stacks() const override { return true; }
-    std::optional<std::string> waker_refusal() const override { return {}; }
+    explicit Switches(std::deque<SwitchRecord>& records) : records_(records) {}
+    bool is_complete() const override { return true; }
+    void add(const Process& /*process*/) override {}
     void drain_switches(Timestamp until, std::vector<SwitchRecord>& into) override {
-      hand_over_until(until, process_.switches, [&](const SwitchRecord& record) { into.push_back(record); });
+      hand_over_until(until, records_, [&](const SwitchRecord& record) { into.push_back(record); });
     }
-    std::uint64_t drain_stacks(Timestamp /*until*/,
-                               const std::function<void(const BlockingStack&)>& /*handle*/) override {
-      return 0;
-    }
-    bool enable_switches(bool /*enabled*/) override { return true; }
-    void enable_stacks(bool /*enabled*/) override {}
-    void set_threads(const std::vector<Tid>& /*threads*/) override {}
-    std::unordered_map<Tid, ThreadName> take_new_names() override { return {}; }
+    void enable_switches(bool /*enabled*/) override {}
     ProcessName name_of(Pid /*waker*/) const override { return {"database"}; }
 
    private:
-    ScriptedProcess& process_;
+    std::deque<SwitchRecord>& records_;
   };
 
   class Faults final : public FaultSampler {
    public:
-    Faults(ScriptedProcess& process, const Timestamp& now) : process_(process), now_(now) {}
+    Faults(std::deque<FaultSample>& samples, const Timestamp& now) : samples_(samples), now_(now) {}
     bool is_on(FaultGrade grade) const override { return grade != FaultGrade::Burst; }
     void set_on(FaultGrade /*grade*/, bool /*on*/) override {}
     void watch_active(std::span<const Tid> /*active*/) override {}
-    void move_to_cpus() override {}
+
     std::vector<int> descriptors() const override { return {}; }
     void drain(const std::function<void(const FaultSample&)>& handle) override {
-      hand_over_until(now_, process_.fault_samples, handle);
+      hand_over_until(now_, samples_, handle);
     }
 
    private:
-    ScriptedProcess& process_;
+    std::deque<FaultSample>& samples_;
     const Timestamp& now_;
   };
 

@@ -23,19 +23,40 @@ RawStack stack_at(std::uint64_t instruction) {
 
 class ScriptedSession : public testing::Test {
  protected:
-  static void record(ScriptedProcess& process, Duration at, decltype(Record::what) what) {
-    process.records.push_back({kScriptStart + at, process.pid(), process.main_thread(), std::move(what)});
+  void record(ScriptedProcess& process, Duration at, decltype(Record::what) what) {
+    system.records.push_back({kScriptStart + at, process.pid(), process.main_thread(), std::move(what)});
   }
 
-  static void sample(ScriptedProcess& process, Duration at, std::uint64_t instruction = 0x1100) {
+  void sample(ScriptedProcess& process, Duration at, std::uint64_t instruction = 0x1100) {
     record(process, at, Record::Sampled{stack_at(instruction), 1ms});
+  }
+
+  ScriptedProcess& fork(ScriptedProcess& parent, Duration at, Duration exit_at) {
+    ScriptedProcess& child = system.add_process();
+    child.parent = parent.pid();
+    child.starts_at = kScriptStart + at;
+    child.exits_at = kScriptStart + exit_at;
+    record(child, at, Record::Created{parent.main_thread(), parent.pid()});
+    return child;
+  }
+
+  std::vector<std::string> sampled_modules() const {
+    const auto modules = sent<ModuleFound>();
+    const auto locations = sent<LocationFound>();
+    std::vector<std::string> sampled;
+    for (const Sample& taken : sent<Sample>()) {
+      const ModuleId module = locations.at(taken.stack.back().value - kFirstLocation.value).module;
+      sampled.push_back(modules.at(module.value).module.name);
+    }
+    return sampled;
   }
 
   void run(const std::vector<const Process*>& processes) {
     Namer namer([](const Events&) {});
-    Session session(system, namer, options,
+    for (const Process* process : std::span(processes).subspan(1))
+      options.other_targets.push_back(process->pid());
+    Session session(system, namer, *processes.front(), options,
                     [this](Events batch) { events.insert(events.end(), batch.begin(), batch.end()); });
-    for (const Process* process : processes) session.add(*process);
     session.run([this] { return requests(); });
   }
 
@@ -95,14 +116,7 @@ TEST_F(ScriptedSession, NamesASampleByTheCodeThatWasMappedAtItsTime) {
   sample(game, 13ms);
   run({&game});
   EXPECT_EQ(sent<ProcessFound>().back().target.path, "/nonexistent/tool");
-  const auto modules = sent<ModuleFound>();
-  const auto locations = sent<LocationFound>();
-  std::vector<std::string> sampled;
-  for (const Sample& taken : sent<Sample>()) {
-    const ModuleId module = locations.at(taken.stack.back().value - kFirstLocation.value).module;
-    sampled.push_back(modules.at(module.value).module.name);
-  }
-  EXPECT_THAT(sampled, ElementsAre("game", "tool"));
+  EXPECT_THAT(sampled_modules(), ElementsAre("game", "tool"));
 }
 
 TEST_F(ScriptedSession, TakesAChangeOfRateOnce) {
@@ -115,9 +129,9 @@ TEST_F(ScriptedSession, TakesAChangeOfRateOnce) {
 TEST_F(ScriptedSession, FollowsAWaitToTheOtherProcessThatEndsIt) {
   using enum SwitchRecord::Kind;
   const Tid main = game.main_thread();
-  game.switches = {{kScriptStart + 100ms, main, Blocked},
-                   {kScriptStart + 160ms, main, Woken, {77}, {77}},
-                   {kScriptStart + 161ms, main, Ran}};
+  system.switch_records = {{kScriptStart + 100ms, main, Blocked, {}, {}, game.pid()},
+                           {kScriptStart + 160ms, main, Woken, {77}, {77}, game.pid()},
+                           {kScriptStart + 161ms, main, Ran, {}, {}, game.pid()}};
   run({&game});
   std::vector<Switch> switches;
   for (const ThreadsSwitched& batch : sent<ThreadsSwitched>())
@@ -131,7 +145,8 @@ TEST_F(ScriptedSession, FollowsAWaitToTheOtherProcessThatEndsIt) {
 
 TEST_F(ScriptedSession, GivesPageFaultsThatNoSampleStandsForNoStack) {
   game.faults = 1000;
-  game.fault_samples = {{kScriptStart + 1ms, game.main_thread(), FaultGrade::Fine, stack_at(0x1100)}};
+  system.fault_samples = {
+      {kScriptStart + 1ms, game.main_thread(), FaultGrade::Fine, stack_at(0x1100), false, game.pid()}};
   run({&game});
   std::map<bool, std::uint64_t> by_having_a_stack;
   for (const StackCounted& faulted : sent<StackCounted>())
@@ -152,7 +167,7 @@ TEST_F(ScriptedSession, GoesOnWithoutWhatIsRefusedAndSaysSo) {
 
 TEST_F(ScriptedSession, TakesTheLastSampleOfALoneThreadForWhereItCrashed) {
   game.exits_at = kScriptStart + 300ms;
-  game.status = {.signal = SIGFPE};
+  game.exit = {.signal = SIGFPE};
   sample(game, 299ms);
   run({&game});
   ASSERT_THAT(sent<ThreadFailed>(), SizeIs(1));
@@ -195,6 +210,85 @@ TEST_F(ScriptedSession, SharesIdsAndBinariesAmongProcessesAndOutlivesTheFirst) {
   EXPECT_THAT(sent<ProcessExited>(), ElementsAre(Field(&ProcessExited::process, kRootProcess),
                                                  Field(&ProcessExited::process, ProcessId{1})));
   EXPECT_LT(events.back().time, kScriptStart + 700ms);
+}
+
+TEST_F(ScriptedSession, NamesTheSamplesOfAChildThatIsGoneBeforeItIsHeardOf) {
+  CodeMapping tool = kScriptedCode;
+  tool.inode = 8;
+  tool.path = "/nonexistent/tool";
+  ScriptedProcess& child = fork(game, 300ms, 304ms);
+  sample(child, 301ms);
+  record(child, 302ms, Record::Renamed{"tool", true});
+  record(child, 302ms, Record::Mapped{tool});
+  sample(child, 303ms);
+  record(child, 304ms, Record::Ended{});
+  sample(game, 305ms);
+  run({&game});
+  EXPECT_THAT(sampled_modules(), ElementsAre("game", "tool", "game"));
+  EXPECT_THAT(sent<ProcessFound>().back(),
+              testing::FieldsAre(testing::_, ProcessId{1}, kRootProcess, "tool", true));
+  const auto exit = std::ranges::find_if(
+      events, [](const Event& event) { return std::holds_alternative<ProcessExited>(event.what); });
+  ASSERT_NE(exit, events.end());
+  EXPECT_EQ(exit->time, kScriptStart + 304ms);
+}
+
+TEST_F(ScriptedSession, FollowsADaemonWhoseParentsAreGone) {
+  game.exits_at = kScriptStart + 102ms;
+  ScriptedProcess& daemon = fork(fork(game, 100ms, 102ms), 101ms, 700ms);
+  daemon.parent = {1};
+  sample(daemon, 600ms);
+  run({&game});
+  EXPECT_THAT(sent<Sample>(), SizeIs(1));
+  EXPECT_THAT(sent<ProcessExited>(), SizeIs(3));
+  EXPECT_EQ(sent<ProcessExited>().back().process, ProcessId{2});
+}
+
+TEST_F(ScriptedSession, FindsTheChildrenThatWereThereAndNoOtherProcess) {
+  ScriptedProcess& grandchild = system.add_process();
+  ScriptedProcess& child = system.add_process();
+  ScriptedProcess& stranger = system.add_process();
+  grandchild.parent = child.pid();
+  child.parent = game.pid();
+  sample(stranger, 10ms);
+  fork(stranger, 20ms, 1h);
+  run({&game});
+  EXPECT_THAT(sent<ProcessFound>(), ElementsAre(Field(&ProcessFound::parent, ProcessId{}),
+                                                Field(&ProcessFound::parent, kRootProcess),
+                                                Field(&ProcessFound::parent, ProcessId{1})));
+  EXPECT_THAT(sent<Sample>(), SizeIs(0));
+  EXPECT_THAT(sent<CommandLineRead>(), SizeIs(0));
+}
+
+TEST_F(ScriptedSession, LeavesChildrenOutWhenAsked) {
+  options.follows_children = false;
+  system.add_process().parent = game.pid();
+  sample(fork(game, 10ms, 1h), 20ms);
+  run({&game});
+  EXPECT_THAT(sent<ProcessFound>(), SizeIs(1));
+  EXPECT_THAT(sent<Sample>(), SizeIs(0));
+  EXPECT_THAT(sent<TotalsRead>(), SizeIs(0));
+}
+
+TEST_F(ScriptedSession, TakesInAProcessThatEntersItsCgroup) {
+  options.cgroup = "unit";
+  ScriptedProcess& newcomer = system.add_process();
+  newcomer.starts_at = kScriptStart + 300ms;
+  sample(newcomer, 500ms);
+  run({&game});
+  EXPECT_THAT(sent<ProcessFound>(), SizeIs(2));
+  EXPECT_THAT(sent<Sample>(), SizeIs(1));
+}
+
+TEST_F(ScriptedSession, NamesAThreadOfAnotherOfItsProcessesAsTheWaker) {
+  using enum SwitchRecord::Kind;
+  const ScriptedProcess& child = fork(game, 110ms, 1h);
+  const Tid main = game.main_thread();
+  system.switch_records = {{kScriptStart + 100ms, main, Blocked, {}, {}, game.pid()},
+                           {kScriptStart + 111ms, main, Woken, child.main_thread(), child.pid(), game.pid()}};
+  run({&game});
+  EXPECT_EQ(sent<ThreadsSwitched>().back().switches.back().waker,
+            (Waker{Waker::Kind::Thread, sent<ThreadFound>().at(1).id}));
 }
 
 }  // namespace

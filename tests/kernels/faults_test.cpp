@@ -17,7 +17,8 @@ TEST(FaultSamples, AreAllKeptWhenTwoEventsShareAFault) {
   Child program({"taskset", "-c", "2", target("touches_pages"), "storm", "14000"});
   ASSERT_EQ(program.read_line(), "ready");
   const Process process(Pid{program.pid()});
-  const auto sampler = FaultSampler::start(process, own_budget(), {.period = std::chrono::milliseconds(1)});
+  const ProcessSet processes(process);
+  const auto sampler = FaultSampler::start(processes, own_budget(), {.period = std::chrono::milliseconds(1)});
   ASSERT_TRUE(sampler->is_on(FaultGrade::Fine));
   program.close_input();
   ASSERT_EQ(program.wait(), 0);
@@ -31,7 +32,8 @@ TEST(FaultSamples, OfAStormAreToldFromTheOthers) {
   Child program({"taskset", "-c", "2", target("touches_pages"), "storm", "17000"});
   ASSERT_EQ(program.read_line(), "ready");
   const Process process(Pid{program.pid()});
-  const auto sampler = FaultSampler::start(process, own_budget(), {.period = std::chrono::milliseconds(1)});
+  const ProcessSet processes(process);
+  const auto sampler = FaultSampler::start(processes, own_budget(), {.period = std::chrono::milliseconds(1)});
   sampler->set_on(FaultGrade::Coarse, false);
   sampler->set_on(FaultGrade::Burst, true);
   program.close_input();

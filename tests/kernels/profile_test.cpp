@@ -1,5 +1,5 @@
 #include "kernels/machine.h"
-#include "platform/linux/bpf/sample_filter.h"
+#include "platform/linux/perf/event_sets.h"
 
 namespace rsvp::test {
 namespace {
@@ -101,12 +101,12 @@ TEST(OfflineCpus, DoNotKeepAnEventFromTheOtherCpus) {
   EXPECT_EQ(family->events().size(), 1U);
 }
 
-TEST(SampleFilter, LoadsForRootWhateverTheLimitOnLockedMemory) {
+TEST(Bpf, LoadsForRootWhateverTheLimitOnLockedMemory) {
   rlimit before{};
   getrlimit(RLIMIT_MEMLOCK, &before);
   rlimit limit{};
   ASSERT_EQ(setrlimit(RLIMIT_MEMLOCK, &limit), 0);
-  EXPECT_TRUE(load_sample_filter(Pid{getpid()}));
+  EXPECT_TRUE(bpf_loads());
   getrlimit(RLIMIT_MEMLOCK, &limit);
   EXPECT_EQ(limit.rlim_max, 0U) << "it must be put back";
   setrlimit(RLIMIT_MEMLOCK, &before);

@@ -40,9 +40,12 @@ TEST(Procfs, MapsKeepSpacesInPathsAndTellKindsApart) {
       "5000-6000 rwxp 00000000 00:00 0 \n"
       "7000-8000 r-xp 00000000 00:00 0      [vdso]\n");
   ASSERT_EQ(lines.size(), 3U);
-  EXPECT_EQ(
-      procfs::to_code_mapping(lines[0]),
-      (CodeMapping{{{0x1000}, {0x3000}}, CodeMapping::Kind::File, 0x2000, 77, "/my (größe) dir/lib a.so"}));
+  EXPECT_EQ(procfs::to_code_mapping(lines[0]), (CodeMapping{{{0x1000}, {0x3000}},
+                                                            CodeMapping::Kind::File,
+                                                            0x2000,
+                                                            77,
+                                                            "/my (größe) dir/lib a.so",
+                                                            lines[0].device}));
   EXPECT_EQ(procfs::to_code_mapping(lines[1]).kind, CodeMapping::Kind::Anonymous);
   EXPECT_EQ(procfs::to_code_mapping(lines[2]).kind, CodeMapping::Kind::Kernel);
 }

@@ -2,50 +2,13 @@
 #include <rapidcheck/gtest.h>
 #include <sys/syscall.h>
 
-#include <thread>
-
 #include "platform/linux/perf/perf_plan.h"
-#include "platform/linux/perf/thread_filter.h"
-#include "platform/linux/perf/tracefs.h"
 #include "platform/process/blocking_call.h"
 
 namespace rsvp {
 namespace {
 
 using namespace std::literals;
-
-TEST(Tracepoint, FindsItsIdAndFieldsByTheirWholeNames) {
-  const Tracepoint waking(
-      "name: sched_waking\nID: 358\nformat:\n"
-      "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n"
-      "\tfield:pid_t pid;\toffset:24;\tsize:2;\tsigned:1;\n");
-  EXPECT_EQ(waking.id(), 358U);
-  std::array<std::byte, 28> data{};
-  data[24] = data[25] = data[26] = std::byte{1};
-  EXPECT_EQ(waking.field("pid").read(data), 0x101U);
-  EXPECT_EQ(waking.field("pid").read(std::span(data).first(25)), 0U);
-  EXPECT_EQ(waking.field("prio").read(data), 0U);
-}
-
-TEST(ThreadFilter, IsExactForAFewThreadsAndShortForMany) {
-  EXPECT_EQ(thread_filter("pid", {Tid{40}, Tid{11}, Tid{10}}, Tid{90}),
-            "pid > 90 || (pid >= 10 && pid <= 11) || (pid >= 40 && pid <= 40)");
-  std::vector<Tid> many{Tid{900'000}};
-  for (int tid = 1000; tid < 7000; tid += 3) many.push_back({tid});
-  const std::string filter = thread_filter("pid", many, Tid{950'000});
-  EXPECT_LT(filter.size(), 400U);
-  EXPECT_THAT(filter, testing::StartsWith("pid > 950000 || (pid >= 1000 &&"));
-  EXPECT_THAT(filter, testing::EndsWith("pid <= 6997) || (pid >= 900000 && pid <= 900000)"));
-}
-
-TEST(ThreadFilter, PassesAThreadThatIsCreatedJustAfterTheListIsMade) {
-  Tid late;
-  const ThreadFilter filter("pid", [&late] {
-    std::thread([&late] { late = Tid{gettid()}; }).join();
-    return std::vector<Tid>{};
-  });
-  EXPECT_TRUE(!filter.may_miss(late) || filter.has_wrapped());
-}
 
 TEST(BlockingCall, IsReadFromTheCodeOnlyWhereThatTells) {
   const auto call_in = [](std::string_view code) {
@@ -68,7 +31,7 @@ TEST(BlockingCall, IsOnDiskWhenUninterruptibleUnlessTheCallSaysOtherwise) {
 
 TEST(WaitPlan, GivesWayToSamplingFor2000ThreadsOn64Cpus) {
   EXPECT_EQ(plan_waits({.cpus = 64, .descriptors = 1024, .locked_bytes = 33U << 20U}, 2000).event_sets, 0U);
-  EXPECT_GT(plan_waits({.cpus = 64, .descriptors = 65536}, 30).stack_ring_bytes, 0U);
+
   const WaitPlan laptop =
       plan_waits({.cpus = 16, .descriptors = 65536, .locked_bytes = (16 * 516 + 8192) << 10}, 100);
   EXPECT_GT(laptop.switch_ring_bytes, 0U);
@@ -83,13 +46,13 @@ RC_GTEST_PROP(WaitPlan, StaysWithinItsShare, ()) {
   const WaitPlan plan = plan_waits(limits, threads);
   std::size_t descriptors = 0;
   std::size_t bytes = 0;
-  for (const std::size_t ring : {plan.switch_ring_bytes, plan.failure_ring_bytes, plan.stack_ring_bytes}) {
+  for (const std::size_t ring : {plan.switch_ring_bytes, plan.failure_ring_bytes}) {
     if (ring == 0) continue;
     RC_ASSERT(plan.event_sets >= threads);
     descriptors += cpus * (plan.event_sets + 1);
     bytes += cpus * (ring + 4096);
   }
-  RC_ASSERT(descriptors == 0 || descriptors + 2 * cpus <= share_beside_sampling(limits).descriptors);
+  RC_ASSERT(descriptors <= share_beside_sampling(limits).descriptors);
   RC_ASSERT(bytes <= share_beside_sampling(limits).ring_bytes_in_all);
 }
 

@@ -1,6 +1,6 @@
 #include <sys/syscall.h>
 
-#include "platform/linux/perf/tracefs.h"
+#include "platform/sources/kernel_tracer.h"
 #include "system/support/watching.h"
 
 namespace rsvp::test {
@@ -76,7 +76,7 @@ INSTANTIATE_TEST_SUITE_P(, NetworkBytes, testing::Combine(testing::Values("perf"
                          name_of_way);
 
 TEST_P(NetworkBytes, AreTheTargetsOwnOrUnknown) {
-  if (as_root() && Tracepoint(open_tracefs(), "sock/sock_send_length").id() == 0)
+  if (as_root() && !(bpf_loads() && KernelTracer::load(ProcessSet(false), {})->read_counts({}).network))
     GTEST_SKIP() << "this kernel has no tracepoints for sockets";
   Child program({target("talks_on_sockets")}, user());
   Watcher watcher(std::get<0>(GetParam()), program, user());

@@ -1,6 +1,4 @@
-#include <thread>
 
-#include "platform/linux/bpf/sample_filter.h"
 #include "system/support/profiling.h"
 
 namespace rsvp::test {
@@ -40,19 +38,8 @@ TEST_P(Shares, FollowCpuTimeAcrossThreads) {
   EXPECT_NEAR(results.share(";bursty;"), 0.2, 0.03) << results;
 }
 
-// The filter that goes with the CPUs' clocks is rsvp's only BPF program.
-bool samples_by_cpu_clocks(const Child& rsvp) {
-  std::error_code ignored;
-  const std::filesystem::directory_iterator descriptors("/proc/" + rsvp.pid_text() + "/fd", ignored);
-  return std::any_of(begin(descriptors), end(descriptors), [&](const auto& entry) {
-    return std::filesystem::read_symlink(entry, ignored) == "anon_inode:bpf-prog";
-  });
-}
-
-TEST(ClockChange, KeepsSharesAndTheTotalAndLeavesOtherProgramsOut) {
-  SKIP_UNLESS_PERF();
-  if (!load_sample_filter(Pid{getpid()})) GTEST_SKIP() << "needs root and BPF, outside a pid namespace";
-  if (std::thread::hardware_concurrency() > 8) GTEST_SKIP() << "the CPUs' clocks would not pay on so many";
+TEST(CpuClocks, KeepSharesAndTheTotalAndLeaveOtherProgramsOut) {
+  SKIP_UNLESS_BPF();
   Child bystander({target("planted"), "1000"});
   bystander.send();
   Child pair({target("switching_pair")});
@@ -63,8 +50,6 @@ TEST(ClockChange, KeepsSharesAndTheTotalAndLeavesOtherProgramsOut) {
     pair.send();
     ASSERT_EQ(pair.read_line(), "ready");
   }
-  EXPECT_TRUE(samples_by_cpu_clocks(profiler.process()));
-  EXPECT_TRUE(eventually([&] { return !samples_by_cpu_clocks(profiler.process()); }));
   pair.send();
   const Results results = profiler.finish();
 
@@ -74,6 +59,25 @@ TEST(ClockChange, KeepsSharesAndTheTotalAndLeavesOtherProgramsOut) {
   EXPECT_NEAR(results.samples(), 3500, 350) << results;
   EXPECT_EQ(results.json["threads"].size(), 3U) << results;
   EXPECT_LT(results.share(";[incomplete];"), 0.005) << results;
+}
+
+TEST(CpuClocks, GiveThreadsShorterThanAPeriodTheirShare) {
+  SKIP_UNLESS_BPF();
+  Child program({target("thread_for_each_task")});
+  ASSERT_EQ(program.read_line(), "ready");
+  const Results results = profile_attached("perf", program);
+  EXPECT_GT(results.count(";task;"), 0.9 * 1000) << results;
+  EXPECT_NEAR(static_cast<double>(results.count(";between;")) / static_cast<double>(results.count(";task;")),
+              0.5, 0.12)
+      << results;
+}
+
+TEST(CpuClocks, CopyADeepStackWholeWhileItsCallersKeepChanging) {
+  SKIP_UNLESS_BPF();
+  const Results results = profile_launch("perf", {target("alternating_callers"), "300", "100"});
+  EXPECT_LT(results.share(";[incomplete];"), 0.005) << results;
+  EXPECT_EQ(results.count(";first_caller;*;second_leaf;") + results.count(";second_caller;*;first_leaf;"), 0);
+  EXPECT_NEAR(results.share(";main;first_caller;"), 0.75, 0.06) << results;
 }
 
 TEST_P(Shares, DoNotLockInStepWithPeriodicWork) {

@@ -3,7 +3,6 @@
 #include <csignal>
 
 #include "platform/linux/perf/perf_ring.h"
-#include "platform/linux/perf/tracefs.h"
 #include "system/support/wait_log.h"
 
 namespace rsvp::test {
@@ -16,21 +15,8 @@ using Source = WaitTracing::Source;
 
 FOR_EACH_SAMPLER(Waits);
 
-#define SKIP_UNLESS_TRACEPOINTS() \
-  if (!perf_is_allowed() || !open_tracefs()) GTEST_SKIP() << "needs root, and tracepoints"
 #define SKIP_UNLESS_PERF_FOR_USERS() \
   if (!perf_is_allowed(true)) GTEST_SKIP() << "ordinary users are refused perf events here"
-
-// The kernel closes a killed rsvp's descriptors from the highest down.
-TEST(TracepointOnAThread, HasAHigherDescriptorThanEventsThatAreSlowToClose) {
-  SKIP_UNLESS_TRACEPOINTS();
-  const perf_event_attr on_thread = Tracepoint(open_tracefs(), "sched/sched_switch").attributes();
-  const Descriptor first = open_perf_event(on_thread, Tid{getpid()}, -1);
-  const perf_event_attr on_cpu = Tracepoint(open_tracefs(), "sched/sched_waking").attributes();
-  const Descriptor later = open_perf_event(on_cpu, Tid{-1}, sched_getcpu());
-  ASSERT_TRUE(first && later);
-  EXPECT_GT(first.get(), later.get());
-}
 
 // What is wrong with the waits of blocks_everywhere, so far.
 std::string flaws_in_blocked_threads(const WaitLog::Story& story) {
@@ -60,7 +46,7 @@ WaitLog::Story expect_all_blocked_threads(const std::string& sampler, const Comm
 }
 
 TEST_P(Waits, HaveKindsAndWholeStacksFromTheSwitch) {
-  SKIP_UNLESS_TRACEPOINTS();
+  SKIP_UNLESS_BPF();
   const auto story = expect_all_blocked_threads(GetParam(), {target("blocks_everywhere")});
   EXPECT_EQ(story.tracing.at(0), (WaitTracing{Source::Stacks, true}));
   EXPECT_FALSE(story.wait_in("on_deep_stack").value().seen->by_polling);
@@ -109,7 +95,7 @@ TEST(WaitStacks, ArePolledWhereDescriptorsAreShort) {
 }
 
 TEST_P(Waits, NameTheirWakers) {
-  SKIP_UNLESS_TRACEPOINTS();
+  SKIP_UNLESS_BPF();
   WaitLog log(GetParam(), {target("wakes")});
   log.program().send();
   const std::string child = log.program().read_line();
@@ -157,7 +143,7 @@ void expect_only_its_own_waits(const std::string& sampler, const std::string& pr
 }
 
 TEST_P(Waits, AreOnlyTheProgramsOwn) {
-  SKIP_UNLESS_TRACEPOINTS();
+  SKIP_UNLESS_BPF();
   expect_only_its_own_waits(GetParam(), target("switches"), true);
 }
 
@@ -180,7 +166,7 @@ TEST(WaitStorm, IsThinnedUntilItIsOver) {
 }
 
 TEST(WaitStorm, EndsInPollingIfTheThreadsOutgrowTheDescriptorsInAGap) {
-  SKIP_UNLESS_TRACEPOINTS();
+  SKIP_UNLESS_BPF();
   in_own_process([] {
     const rlim_t descriptors = 512 * sysconf(_SC_NPROCESSORS_CONF);  // for the events of 19 threads
     const rlimit limit{descriptors, descriptors};
@@ -219,14 +205,14 @@ void expect_failure(const std::string& sampler, const Command& command, int sign
 }
 
 TEST_P(Waits, EndInTheFailingStack) {
-  SKIP_UNLESS_TRACEPOINTS();
+  SKIP_UNLESS_BPF();
   expect_failure(GetParam(), {target("fails"), "fault"}, SIGSEGV, ";work;write_nowhere;$", false);
   expect_failure(GetParam(), {target("fails_by_throwing")}, SIGABRT, ";parse_level[^;]*;__cxa_throw;.*abort;",
                  false);
 }
 
 TEST(Failure, IsTheFaultBehindAHandlerAndNotOneThatWasSurvived) {
-  SKIP_UNLESS_TRACEPOINTS();
+  SKIP_UNLESS_BPF();
   expect_failure("perf", {target("fails"), "handler fault"}, SIGABRT, ";work;write_nowhere;$", false);
   expect_failure("perf", {target("fails"), "survive abort"}, SIGABRT, ";work;give_up;", false);
   expect_failure("perf", {target("fails"), "call"}, SIGSEGV, ";work;call_nowhere;", false);

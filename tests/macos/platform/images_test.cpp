@@ -44,7 +44,7 @@ TEST_F(MacImages, AreListedWithTheirSlidesBesideAJitsCode) {
   mac().memory[{0x1'a000'0000}] = {std::string(vm_page_size, '\0'), VM_PROT_READ | VM_PROT_EXECUTE, true};
   const Process process(kTargetPid);
   const auto is = [](Address begin, Kind kind, const std::string& path) {
-    return FieldsAre(Range<Address>{begin, begin + vm_page_size}, kind, 0, _, path);
+    return FieldsAre(Range<Address>{begin, begin + vm_page_size}, kind, 0, _, path, _);
   };
   const MemoryLayout layout = process.memory_layout();
   ASSERT_THAT(layout.code,

@@ -3,7 +3,6 @@
 #include "macos/simulation/mac_test.h"
 #include "platform/process/blocking_call.h"
 #include "platform/process/namespaces.h"
-#include "platform/sources/counters.h"
 
 namespace rsvp::simulation {
 namespace {
@@ -117,7 +116,7 @@ TEST_F(MacResources, ComeFromTheTaskAndItsUsage) {
   EXPECT_EQ(resources.copy_on_write_faults, 30);
   EXPECT_EQ(resources.threads, 1);
   EXPECT_THAT(*resources.io, FieldsAre(512, 1024, 0, 0, 0, 0, true));
-  EXPECT_THAT(*SystemCallCounter::start(process, {})->read({}), FieldsAre(18, 0, 7));
+  EXPECT_THAT(*resources.system_calls, FieldsAre(18, 0, 7));
 
   mac().timebase = {1, 1};
   EXPECT_EQ(process.cpu_time(), 36ms);
@@ -125,11 +124,10 @@ TEST_F(MacResources, ComeFromTheTaskAndItsUsage) {
 
 TEST_F(MacResources, CountsWrapStartAgainOrBecomeUnknown) {
   const Process process(kTargetPid);
-  const auto counter = SystemCallCounter::start(process, {});
+
   const auto calls_at = [&](std::uint32_t raw) -> std::optional<std::uint64_t> {
     mac().events.syscalls_unix = static_cast<integer_t>(raw);
-    process.resources();
-    const auto count = counter->read({});
+    const auto count = process.resources()->system_calls;
     return count ? std::optional(count->calls) : std::nullopt;
   };
   EXPECT_EQ(calls_at(0xffff'fff0), 0xffff'fff0);

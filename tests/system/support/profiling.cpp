@@ -5,6 +5,7 @@
 
 #include "platform/linux/perf/perf_ring.h"
 #include "platform/linux/proc/procfs.h"
+#include "platform/sources/kernel_tracer.h"
 
 namespace rsvp::test {
 
@@ -18,6 +19,14 @@ bool perf_is_allowed(bool as_ordinary_user) {
   attributes.exclude_kernel = 1;
   const bool is_forbidden_to_users = procfs::to_number(read_file("/proc/sys/kernel/perf_event_paranoid")) > 2;
   return open_perf_event(attributes, Tid{0}, -1) && !(as_ordinary_user && is_forbidden_to_users);
+}
+
+bool bpf_loads() {
+  try {
+    return KernelTracer::load(ProcessSet(false), {}) != nullptr;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 ChildSetup ordinary_user() {

@@ -25,11 +25,16 @@ Command operator+(Command first, const Command& second);
 
 // Whether the kernel lets this user, or an ordinary one, sample its own programs with perf.
 bool perf_is_allowed(bool as_ordinary_user = false);
+// Whether rsvp can load its BPF programs here.
+bool bpf_loads();
+
 // Root or not, where the tests run.
 ChildSetup ordinary_user();
 
 #define SKIP_UNLESS_ROOT(why) \
   if (geteuid() != 0) GTEST_SKIP() << "needs root, " why
+#define SKIP_UNLESS_BPF() \
+  if (!bpf_loads()) GTEST_SKIP() << "needs root, and BPF"
 #define SKIP_UNLESS_PERF() \
   if (!perf_is_allowed()) GTEST_SKIP() << "perf events are refused here"
 

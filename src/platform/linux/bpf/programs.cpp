@@ -134,7 +134,7 @@ BpfPrograms::BpfPrograms(const std::vector<int>& cpus) : object_(open_bpf_object
   const int possible_cpus = libbpf_num_possible_cpus();
   if (possible_cpus <= 0) throw Error("BPF needs /sys/devices/system/cpu/possible: mount sysfs");
   bpf_map* ring_of_cpu = bpf_object__find_map_by_name(object_.get(), "switch_rings");
-  bpf_map__set_inner_map_fd(ring_of_cpu, dup(switch_rings_.front().get()));  // libbpf closes it
+  bpf_map__set_inner_map_fd(ring_of_cpu, switch_rings_.front().get());
   bpf_map__set_max_entries(ring_of_cpu, static_cast<__u32>(possible_cpus));
   bpf_map__set_max_entries(bpf_object__find_map_by_name(object_.get(), "stream"), stream_bytes);
   if (bpf_object__load(object_.get()) != 0) refuse_bpf(errno);

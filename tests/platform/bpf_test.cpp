@@ -1,0 +1,45 @@
+#include <gmock/gmock.h>
+
+#include <array>
+
+#include "platform/linux/bpf/bpf_record.h"
+#include "platform/linux/bpf/programs.h"
+
+namespace rsvp {
+namespace {
+
+std::vector<std::pair<std::uint64_t, std::size_t>> pieces_with(std::vector<std::uint8_t> is_page_missing) {
+  static const std::array<std::byte, 0x100 + 0x2000 + 0x80> kBytes{};
+  std::vector<std::pair<std::uint64_t, std::size_t>> found;
+  for (const StackPiece& piece : pieces_of({0x7f00}, kBytes, is_page_missing)) {
+    EXPECT_EQ(piece.bytes.data(), &kBytes.at(piece.begin - Address{0x7f00}));
+    found.emplace_back(piece.begin.value, piece.bytes.size());
+  }
+  return found;
+}
+
+TEST(BpfStack, LeavesOutThePagesThatCouldNotBeRead) {
+  using testing::ElementsAre;
+  using testing::Pair;
+  EXPECT_THAT(pieces_with({0, 0, 0, 0}), ElementsAre(Pair(0x7f00, 0x2180)));
+  EXPECT_THAT(pieces_with({0, 1, 0, 0}), ElementsAre(Pair(0x7f00, 0x100), Pair(0x9000, 0x1080)));
+  EXPECT_THAT(pieces_with({1, 0, 1, 1}), ElementsAre(Pair(0x7f00, 0), Pair(0x8000, 0x1000)));
+}
+
+TEST(Bpf, IsKeptFromKernelsThatItCanHang) {
+  const auto hangs = [](const char* release, const char* version = "#1 SMP") {
+    return can_deadlock_on_user_reads(release, version);
+  };
+  EXPECT_TRUE(hangs("5.19.0-50-generic"));
+  EXPECT_TRUE(hangs("6.1.35"));
+  EXPECT_TRUE(hangs("6.2.16-300.fc38.x86_64"));
+  EXPECT_TRUE(hangs("6.1.0-9-amd64", "#1 SMP PREEMPT_DYNAMIC Debian 6.1.27-1 (2023-05-08)"));
+  EXPECT_FALSE(hangs("6.1.0-28-amd64", "#1 SMP PREEMPT_DYNAMIC Debian 6.1.119-1 (2024-11-22)"));
+  EXPECT_FALSE(hangs("5.15.0-91-generic"));
+  EXPECT_FALSE(hangs("6.1.36"));
+  EXPECT_FALSE(hangs("6.3.10"));
+  EXPECT_FALSE(hangs("6.12.9+bpo-amd64"));
+}
+
+}  // namespace
+}  // namespace rsvp

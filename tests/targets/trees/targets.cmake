@@ -1,0 +1,5 @@
+rsvp_target(family trees/family.c)
+rsvp_target(relay trees/relay.c)
+rsvp_target(marking_family trees/marking_family.c)
+target_link_libraries(target_relay PRIVATE rsvp_markers)
+target_link_libraries(target_marking_family PRIVATE rsvp_markers)
