@@ -81,6 +81,13 @@ std::string keep_end(std::string_view utf8, std::size_t length) {
   return fmt::format("…{}", utf8.substr(offset_of_character(utf8, whole - length + 1)));
 }
 
+std::string keep_ends(std::string_view utf8, std::size_t length) {
+  const std::size_t whole = text_length(utf8);
+  if (whole <= length) return std::string(utf8);
+  const std::size_t end = length / 2;
+  return keep_start(utf8, length - end) + std::string(utf8.substr(offset_of_character(utf8, whole - end)));
+}
+
 std::string_view file_name_of(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
 }

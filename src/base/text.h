@@ -29,6 +29,8 @@ void erase_last_character(std::string& utf8);
 // Shorten to at most `length` characters with an ellipsis. A qualified name or a path keeps its end.
 std::string keep_start(std::string_view utf8, std::size_t length);
 std::string keep_end(std::string_view utf8, std::size_t length);
+// The ellipsis is in the middle. A command line keeps its program, and its last argument.
+std::string keep_ends(std::string_view utf8, std::size_t length);
 
 // What follows the last slash.
 std::string_view file_name_of(std::string_view path);

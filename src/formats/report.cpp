@@ -4,14 +4,26 @@
 
 #include <algorithm>
 
+#include "analysis/process/process_rows.h"
+#include "analysis/profile/selection.h"
 #include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
 #include "model/warn.h"
 
 namespace rsvp {
+namespace {
 
-Report::Report(Snapshot of, Query asked, SourceReader source_reader, const PinnedProfile* baseline)
-    : snapshot(std::move(of)),
+Snapshot fit_for_files(Snapshot snapshot, CommandLines command_lines) {
+  for (std::size_t i = 0; command_lines == CommandLines::LeaveOut && i < snapshot.processes.size(); ++i)
+    snapshot.processes.edit(i).command_line.clear();
+  return snapshot;
+}
+
+}  // namespace
+
+Report::Report(Snapshot of, Query asked, SourceReader source_reader, const PinnedProfile* baseline,
+               CommandLines command_lines)
+    : snapshot(fit_for_files(std::move(of), command_lines)),
       query(std::move(asked)),
       profile(make_profile(snapshot, query)),
       hitches(HitchExplainer().explain_all(snapshot)),
@@ -48,6 +60,21 @@ std::vector<std::string> addresses_of(const Snapshot& snapshot, StackId stack) {
   for (const LocationId id : locations_of(snapshot.stacks, stack))
     addresses.push_back(address_text(snapshot, id));
   return addresses;
+}
+
+std::map<std::pair<std::string_view, StackId>, Tally> stacks_by_process_name(const Report& report) {
+  std::uint64_t sampled = 0;
+  for (const ProcessRow& row : process_rows(report.snapshot, report.query, report.profile)) {
+    if (row.figures.tally.samples > 0) sampled += row.figures.count;
+  }
+  std::map<std::pair<std::string_view, StackId>, Tally> stacks;
+  if (sampled < 2) return stacks;
+  for (const auto& [thread, stack, tally] : select_by_thread_and_stack(report.snapshot, report.query)) {
+    const ProcessRecord* process = report.snapshot.find_process_of(thread);
+    const bool is_named = process != nullptr && !process->name.empty();
+    stacks[{is_named ? std::string_view(process->name) : "[unknown process]", stack}] += tally;
+  }
+  return stacks;
 }
 
 std::vector<StackWeight> most_sampled_stacks(const Episode& episode) {

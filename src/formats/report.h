@@ -1,19 +1,22 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "analysis/frames/hitch_groups.h"
 #include "analysis/profile/comparison.h"
 #include "analysis/profile/profile.h"
+#include "formats/command_lines.h"
 #include "model/source_text.h"
 
 namespace rsvp {
 
 // What every format is written from.
 struct Report {
-  Report(Snapshot of, Query asked, SourceReader source_reader, const PinnedProfile* baseline = nullptr);
+  Report(Snapshot of, Query asked, SourceReader source_reader, const PinnedProfile* baseline = nullptr,
+         CommandLines command_lines = CommandLines::LeaveOut);
 
   Snapshot snapshot;
   Query query;
@@ -38,6 +41,9 @@ std::vector<std::string> addresses_of(const Snapshot& snapshot, StackId stack);
 
 // The few with the most time, the heaviest first.
 std::vector<StackWeight> most_sampled_stacks(const Episode& episode);
+
+// The profile's stacks, split by the name of their process. Empty unless several processes have samples.
+std::map<std::pair<std::string_view, StackId>, Tally> stacks_by_process_name(const Report& report);
 
 // Stacks share their callers in memory, but written in full their size is unbounded. These give a report in
 // which the longest are trimmed, with a last warning that says so; or nothing if all fit.

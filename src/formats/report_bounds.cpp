@@ -84,8 +84,10 @@ std::optional<Report> shortened(const Report& report, const Spelling& spelling,
 
 std::optional<Report> with_shorter_profile_stacks(const Report& report) {
   std::vector<StackId> spelled;
-  spelled.reserve(report.profile.stacks.size());
-  for (const StackTally& counted : report.profile.stacks) spelled.push_back(counted.stack);
+  for (const auto& [key, tally] : stacks_by_process_name(report)) spelled.push_back(key.second);
+  if (spelled.empty()) {
+    for (const StackTally& counted : report.profile.stacks) spelled.push_back(counted.stack);
+  }
   return shortened(report, {.bytes_per_function = 1}, spelled);
 }
 

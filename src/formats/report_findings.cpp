@@ -27,10 +27,10 @@ using OptionalFinding = std::optional<ReportFinding>;
 OptionalFinding crash_finding(const Snapshot& snapshot) {
   if (!snapshot.failure) return std::nullopt;
   const Failure& failure = *snapshot.failure;
-  return ReportFinding{
-      "Crash", "failure",
-      fmt::format("{}, on thread {}{}.", crash_text(snapshot, failure), thread_name(snapshot, failure.thread),
-                  failure.action.empty() ? "" : ", during " + failure.action)};
+  return ReportFinding{"Crash", "failure",
+                       fmt::format("{}, on thread {}{}.", crash_text(snapshot, failure),
+                                   thread_and_process_name(snapshot, failure.thread),
+                                   failure.action.empty() ? "" : ", during " + failure.action)};
 }
 
 ReportFinding::Row cause_row(const Snapshot& snapshot, const Episode& episode, const Cause& cause) {
@@ -139,8 +139,9 @@ OptionalFinding waiting_finding(const Report& report) {
   const std::string load = wait->cpu_load < 0.01 ? "under 1%" : fmt::format("{:.0f}%", wait->cpu_load * 100);
   ReportFinding finding{
       "Waiting", report.query.measure().has_waits ? "waits" : "threads",
-      fmt::format("The program used {} of one core. Thread {} spent {}{:.0f}% of its time {}.", load,
-                  thread_name(report.snapshot, wait->thread), wait->is_estimated ? "about " : "",
+      fmt::format("{} used {} of one core. Thread {} spent {}{:.0f}% of its time {}.",
+                  report.snapshot.has_several_processes() ? "All processes together" : "The program", load,
+                  thread_and_process_name(report.snapshot, wait->thread), wait->is_estimated ? "about " : "",
                   wait->share * 100, waiting_text(*wait))};
   if (const std::string place = call_place_text(report.snapshot, wait->place); !place.empty())
     finding.rows.push_back({"mostly in", place});
@@ -168,7 +169,7 @@ std::string hot_code_text(const Snapshot& snapshot, const HotCode& hot) {
   const auto name = [&](FunctionId id, ModuleId understood) {
     const Function& function = snapshot[id];
     const bool needs_module = function.module && function.module != understood && !function.unnamed &&
-                              !snapshot.is_program(function.module) &&
+                              (snapshot.has_several_processes() || !snapshot.is_program(function.module)) &&
                               snapshot[function.module].kind == Module::Kind::File;
     return keep_end(function.name, kFindingNameLength) +
            (needs_module ? fmt::format(" ({})", snapshot[function.module].name) : "");
@@ -230,9 +231,10 @@ OptionalFinding memory_finding(const Snapshot& snapshot) {
   };
   const auto [first, last, peak, midway, since_midway] = *memory;
   const auto [least, most] = std::minmax(memory->first, memory->last);
-  std::string text = fmt::format("The resident size was {} at the start and at the end", size(last));
+  const std::string subject = "The resident size" + of_all_processes_text(snapshot);
+  std::string text = fmt::format("{} was {} at the start and at the end", subject, size(last));
   if (exceeds(most, least)) {
-    text = fmt::format("The resident size {}{} from {} to {}", last > first ? "grew" : "fell",
+    text = fmt::format("{} {}{} from {} to {}", subject, last > first ? "grew" : "fell",
                        size(first) == size(last) ? " by " + size(most - least) + "," : "", size(first),
                        size(last));
   }

@@ -47,13 +47,22 @@ std::vector<std::string> query_notes(const Report& report) {
   if (query.with_kernel_frames)
     notes.emplace_back("Stacks include the kernel's functions, where the samples have them.");
   if (query.merges_libraries)
-    notes.emplace_back("All code outside the executable is merged into its callers.");
+    notes.push_back(fmt::format("All code outside the executable{} is merged into its callers.",
+                                report.snapshot.has_several_processes() ? "s" : ""));
   if (query.only_thread) {
     notes.push_back("Only thread: " + thread_name(report.snapshot, query.only_thread));
   } else {
     for (const std::string& thread : query.threads) notes.push_back("Only thread: " + printable(thread));
     for (const ThreadId thread : query.excluded_threads)
       notes.push_back("Without thread: " + thread_name(report.snapshot, thread));
+    for (const std::string& process : query.processes)
+      notes.push_back("Only process: " + chosen_process_text(report.snapshot, process));
+    for (const std::string& process : query.excluded_processes)
+      notes.push_back("Without process: " + chosen_process_text(report.snapshot, process));
+    if (query.filters_processes() && report.snapshot.has_several_processes())
+      notes.emplace_back(
+          "The choice of processes applies to the profile and to the lists of processes and threads. The "
+          "other figures, such as CPU, memory and I/O, are the totals of all processes.");
   }
   std::set<std::string> merged;
   for (std::size_t i = 0; i < report.profile.merged.size(); ++i) {
@@ -153,6 +162,43 @@ std::vector<PlacedCall> placed_calls(const Snapshot& snapshot, StackId stack, st
     }
   }
   return calls;
+}
+
+std::string of_all_processes_text(const Snapshot& snapshot) {
+  if (!snapshot.has_several_processes()) return "";
+  const std::uint64_t count = count_processes(snapshot).all;
+  return count == 2 ? " of both processes" : " of all " + counted_processes(count);
+}
+
+std::vector<ProcessGroup> listed_processes(const Report& report) {
+  if (!report.snapshot.has_several_processes()) return {};
+  return grouped_by_name(process_rows(report.snapshot, report.query, report.profile));
+}
+
+std::string process_group_name(const ProcessGroup& group) {
+  return group.figures.count > 1 ? fmt::format("{} ({})", group.name, counted_processes(group.figures.count))
+                                 : group.name;
+}
+
+std::vector<std::string> process_notes(const Report& report, std::span<const ProcessGroup> groups) {
+  const auto any = [&](auto holds) { return std::ranges::any_of(groups, holds, &ProcessGroup::figures); };
+  std::vector<std::string> notes;
+  if (is_narrowed(report.query) || report.query.newest || report.query.after)
+    notes.emplace_back("CPU time, memory and I/O cover the whole run.");
+  if (any([](const ProcessFigures& figures) { return figures.count > 1; }))
+    notes.emplace_back("The peak of a group is the largest resident size of one of its processes.");
+  if (any([](const ProcessFigures& figures) {
+        return figures.usage.is_estimated || figures.usage.lacks_some_io;
+      }))
+    notes.emplace_back(
+        "A figure with ~ is an estimate or a lower bound, because some counters could not be read.");
+  return notes;
+}
+
+std::string process_of_thread_row(const Snapshot& snapshot, const Thread& thread) {
+  const ProcessRecord& process = snapshot.process_of(thread);
+  return thread.tid && process.target.pid ? fmt::format("{} {}", process.name, process.target.pid.value)
+                                          : process.name;
 }
 
 std::vector<ThreadRow> listed_threads(const Report& report) {

@@ -7,6 +7,7 @@
 
 #include "analysis/frames/frame_figures.h"
 #include "analysis/process/threads.h"
+#include "analysis/wording/process_wording.h"
 #include "formats/report.h"
 
 // What the reports for people, text and HTML, have in common.
@@ -52,6 +53,17 @@ struct PlacedCall {
 };
 // The innermost first, inlined ones included.
 std::vector<PlacedCall> placed_calls(const Snapshot& snapshot, StackId stack, std::size_t most);
+
+// " of all 12 processes", to follow the name of a counter. Empty if there is only one.
+std::string of_all_processes_text(const Snapshot& snapshot);
+// The rows of the table of processes. Empty if there is only one.
+std::vector<ProcessGroup> listed_processes(const Report& report);
+// "cc1", or "cc1 (12 processes)".
+std::string process_group_name(const ProcessGroup& group);
+// How to read the table's figures.
+std::vector<std::string> process_notes(const Report& report, std::span<const ProcessGroup> groups);
+// "cc1 4242", or only the name for a row that has no tid.
+std::string process_of_thread_row(const Snapshot& snapshot, const Thread& thread);
 
 // The rows of the table of threads. Ended threads of one name share a row.
 std::vector<ThreadRow> listed_threads(const Report& report);

@@ -47,6 +47,10 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
      "some threads could not be paused: ptrace was refused, as when a debugger has them"},
     {"pause_refused", Topic::Threads, "the target could not be paused: macOS refused"},
     {"no_such_thread", Topic::Threads, "no thread is called {}: leave out --thread to see them all"},
+    {"no_such_process", Topic::Threads, "no process has the name or pid {}: leave out --process to see them all"},
+    {"process_pooled", Topic::Threads,
+     "no process with PID {} is kept: so many ended that the older ones are known only by name, so give "
+     "--process the name"},
     {"stacks_incomplete", Topic::Stacks, "{} of the stacks are incomplete: {}"},
     {"stacks_trimmed", Topic::Stacks,
      "{} of the stacks were old and rare, and lost their callers to bound memory: a shorter run keeps them"},

@@ -100,7 +100,7 @@ TEST(Rates, ComeFromDifferencesBetweenReadings) {
   story.wait(100ms).add(ResourcesRead{{.cpu_time = 10s + 170ms, .minor_faults = 1050}});
   const Snapshot snapshot = story.snapshot();
   EXPECT_DOUBLE_EQ(whole_run_rates(snapshot)->cpu_load, 0.85);
-  EXPECT_DOUBLE_EQ(rates_between(snapshot.root().readings[0], snapshot.root().readings[1]).minor_faults, 500);
+  EXPECT_DOUBLE_EQ(rates_between(snapshot.totals.readings[0], snapshot.totals.readings[1]).minor_faults, 500);
   EXPECT_FALSE(whole_run_rates(snapshot)->io);
   EXPECT_DOUBLE_EQ(*idle_share(snapshot, snapshot.start), 0.4);
 }

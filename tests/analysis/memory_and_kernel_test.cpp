@@ -148,7 +148,7 @@ TEST(PausedTarget, LeavesNoDipOrSpikeInTheRates) {
     used.cpu_time += is_paused ? 0us : 500us;
     used.profiler_cpu_time += 10us;
   }
-  const auto readings = story.snapshot().root().readings;
+  const auto readings = story.snapshot().totals.readings;
   EXPECT_EQ(readings.size(), 15);  // the first reading after each pause comes too soon
   for (std::size_t i = 1; i < readings.size(); ++i) {
     const Rates rates = rates_between(readings[i - 1], readings[i]);

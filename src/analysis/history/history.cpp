@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/history/pools.h"
 #include "analysis/history/shrink.h"
 #include "analysis/process/threads.h"
 #include "analysis/waits/wait_purpose.h"
@@ -41,7 +42,8 @@ History::History(HistoryLimits limits, const FrameRules& frame_rules)
       stacks_(new_stack_table()),
       delays_(limits.switches, limits.waits, limits.fold_old_samples, limits.spans),
       shrink_at_rows_(limits.folded_stack_rows / 2),
-      shrink_at_threads_(limits.ended_threads) {
+      shrink_at_threads_(limits.ended_threads),
+      shrink_at_processes_(limits.ended_processes + 2) {
   state_.functions.edit(kIncompleteFunction.value) = {.name = "[incomplete]", .full_name = "[incomplete]"};
   state_.functions.edit(kTrimmedFunction.value) = {.name = "[trimmed]", .full_name = "[trimmed]"};
   state_.functions.edit(kNoStackFunction.value) = {.name = "[no stack]", .full_name = "[no stack]"};
@@ -62,23 +64,19 @@ void History::apply(const What& event) {
 
 template <>
 void History::apply(const ProcessFound& event) {
-  if (event.id.value == state_.processes.size()) ++living_processes_;
-  ProcessRecord& process = state_.processes.edit(event.id.value);
-  process.target = event.target;
-  process.name = printable(event.name.empty() ? file_name_of(event.target.path) : event.name);
+  processes_.add(event_time_, event, state_);
 }
 
 template <>
-void History::apply(const CommandLineRead& /*event*/) {}
-
-template <>
-void History::apply(const TotalsRead& /*event*/) {}
+void History::apply(const CommandLineRead& event) {
+  processes_.add(event, state_);
+}
 
 template <>
 void History::apply(const ThreadEnded& event) {
   delays_.timelines().end(event.id, event_time_);
   if (Thread* thread = edit(event.id)) {
-    living_threads_[thread->process].erase(event.id);
+    processes_.note_ended(*thread);
     thread->state = ThreadState::Ended;
     thread->load = 0;
     thread->ran_in = thread->blocked_in = {};
@@ -87,11 +85,10 @@ void History::apply(const ThreadEnded& event) {
 
 template <>
 void History::apply(const ProcessExited& event) {
-  state_.processes.edit(event.process.value).exit = event.status;
-  if (--living_processes_ == 0) state_.exit = state_.root().exit;
-  for (const ThreadId thread : std::exchange(living_threads_[event.process], {})) apply(ThreadEnded{thread});
-  living_threads_.erase(event.process);
-  if (state_.exit) delays_.note_exit(state_);
+  for (const ThreadId thread : processes_.add(event_time_, event, state_)) apply(ThreadEnded{thread});
+  if (!processes_.have_all_exited()) return;
+  state_.exit = state_.root().exit;
+  delays_.note_exit(state_);
 }
 
 template <>
@@ -111,6 +108,7 @@ void History::apply(const ModuleFound& event) {
   Module& module = state_.modules.edit(event.id.value) = event.module;
   module.name = printable(module.name);
   state_.module_runtimes.edit(event.id.value) = runtime_of_file(module.name);
+  processes_.add(event, state_);
 }
 
 template <>
@@ -146,12 +144,13 @@ void History::apply(const DebugDataRead& event) {
 
 template <>
 void History::apply(const ThreadFound& event) {
-  living_threads_[event.process].insert(event.id);
+  if (!state_.index_of(event.process)) return;
   state_.threads.push_back({.id = event.id,
                             .process = event.process,
                             .tid = event.tid,
                             .name = printable(event.name),
                             .created_during_run = event.created_during_run});
+  if (!processes_.note_started(state_.threads.back())) apply(ThreadEnded{event.id});
 }
 
 template <>
@@ -221,15 +220,13 @@ void History::apply(const SamplesLost& event) {
 
 template <>
 void History::apply(const ResourcesRead& event) {
-  const auto resources = pauses_.cut(uncut_time_, event.resources);
-  if (!resources) return;
-  ProcessRecord& process = state_.processes.edit(event.process.value);
-  process.readings.push_back({event_time_, *resources});
-  if (!process.first_reading) process.first_reading = process.readings.back();
-  process.peak_resident_bytes = std::max(process.peak_resident_bytes, event.resources.resident_bytes);
-  if (process.readings.size() >= limits_.readings + decltype(process.readings)::kPageSize) {
-    process.readings.drop_first_page();
-  }
+  processes_.add(event_time_, event, state_);
+  if (!state_.has_several_processes()) add_totals(event.resources);
+}
+
+template <>
+void History::apply(const TotalsRead& event) {
+  add_totals(event.resources);
 }
 
 template <>
@@ -274,6 +271,12 @@ void History::apply(const WaitSeen& event) {
 
 template <>
 void History::apply(const ThreadFailed& event) {
+  if (state_.has_several_processes()) {
+    // Without its thread, nothing tells whose failure it is. The root's matters more than any later one.
+    const ProcessRecord* process = state_.find_process_of(event.thread);
+    if (process == nullptr) return;
+    if (process->id != kRootProcess && state_.failure && state_.failed_process().id == kRootProcess) return;
+  }
   state_.failure = {event.thread, event.stack.empty() ? StackId{} : intern(event.stack, event.end),
                     event.inferred};
   delays_.note_failure(event_time_);
@@ -321,6 +324,17 @@ Thread* History::edit(ThreadId id) {
   return index ? &state_.threads.edit(*index) : nullptr;
 }
 
+void History::add_totals(const Resources& read) {
+  const auto resources = pauses_.cut(uncut_time_, read);
+  if (!resources) return;
+  Totals& totals = state_.totals;
+  totals.readings.push_back({event_time_, *resources});
+  if (!totals.first_reading) totals.first_reading = totals.readings.back();
+  totals.peak_resident_bytes = std::max(totals.peak_resident_bytes, read.resident_bytes);
+  if (totals.readings.size() >= limits_.readings + decltype(totals.readings)::kPageSize)
+    totals.readings.drop_first_page();
+}
+
 template <class Row>
 void History::retire_oldest(Series<Row>& series, Mode mode) {
   for (std::size_t i = 0; limits_.fold_old_samples && i < kSeriesPage; ++i) {
@@ -338,7 +352,9 @@ void History::retire_oldest_samples() {
 
 // Shrinking costs as much as is kept, so it waits until a third as much again has been added.
 void History::shrink_if_due() {
-  if (stacks_.rows().size() < shrink_at_rows_ && state_.threads.size() < shrink_at_threads_) return;
+  if (stacks_.rows().size() < shrink_at_rows_ && state_.threads.size() < shrink_at_threads_ &&
+      state_.processes.size() < shrink_at_processes_)
+    return;
   if (stacks_.rows().size() > limits_.stack_rows) {
     for (const std::size_t kept = state_.cpu.recent.size() / 2;
          state_.cpu.recent.size() >= kept + kSeriesPage;)
@@ -350,7 +366,10 @@ void History::shrink_if_due() {
     }
   }
   state_.stacks = std::exchange(stacks_, {}).rows();
-  forget_ended_threads(state_, delays_.threads_in_use(state_), limits_.ended_threads);
+  std::unordered_set<ThreadId> in_use = delays_.threads_in_use(state_);
+  if (state_.failure) in_use.insert(state_.failure->thread);
+  pool_ended_processes(state_, in_use, limits_.ended_processes);
+  forget_ended_threads(state_, in_use, limits_.ended_threads);
   stacks_ = rebuild_stacks(state_, limits_.folded_stack_rows,
                            [this](const StackMove& move) { delays_.move_stacks(state_, move); });
   state_.stacks = {};
@@ -362,6 +381,7 @@ void History::shrink_if_due() {
     fold_again(state_.counts.at(mode).folded, folded_rows_.at(mode));
   shrink_at_rows_ = std::max(limits_.folded_stack_rows / 2, stacks_.rows().size() * 4 / 3 + 1);
   shrink_at_threads_ = state_.threads.size() * 3 / 2 + limits_.ended_threads;
+  shrink_at_processes_ = state_.processes.size() * 3 / 2 + limits_.ended_processes + 1;
 }
 
 }  // namespace rsvp

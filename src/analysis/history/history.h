@@ -1,11 +1,10 @@
 #pragma once
 
 #include <cstddef>
-#include <map>
-#include <set>
 
 #include "analysis/history/delay_analysis.h"
 #include "analysis/history/pause_cut.h"
+#include "analysis/history/process_tracker.h"
 #include "analysis/history/snapshot.h"
 #include "base/flat_index.h"
 #include "model/events.h"
@@ -27,8 +26,9 @@ struct HistoryLimits {
   // Past this many, samples go once they are older than the span, so that a quiet target takes less memory.
   std::size_t old_samples = 512'000;
   Duration span = std::chrono::seconds(330);
-  std::size_t counts = 128'000;  // of each measure
-  std::size_t spans = 0;         // of transactions, and again of scenes, for detailed_snapshot()
+  std::size_t counts = 128'000;         // of each measure
+  std::size_t spans = 0;                // of transactions, and again of scenes, for detailed_snapshot()
+  std::size_t ended_processes = 2'000;  // those that ended before these are pooled by name
 };
 
 // Without a window, times matter only until hitches and transactions have been traced. A recording is read
@@ -53,6 +53,7 @@ class History {
   void apply(const What& event);
 
   Thread* edit(ThreadId id);
+  void add_totals(const Resources& read);
   StackId intern(std::span<const LocationId> stack, StackEnd end);
   template <class Row>
   void retire_oldest(Series<Row>& series, Mode mode);
@@ -65,13 +66,13 @@ class History {
   DelayAnalysis delays_;
   std::array<FlatIndex<std::uint32_t>, kMeasures.size()> folded_rows_;  // by mode
   PauseCut pauses_;
-  std::size_t living_processes_ = 1;
-  std::map<ProcessId, std::set<ThreadId>> living_threads_;
+  ProcessTracker processes_;
   bool started_ = false;
   Timestamp event_time_;  // of the event being applied
   Timestamp uncut_time_;  // the same, with the pauses left in
   std::size_t shrink_at_rows_;
   std::size_t shrink_at_threads_;
+  std::size_t shrink_at_processes_;
 };
 
 }  // namespace rsvp

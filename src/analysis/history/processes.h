@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 
@@ -32,13 +33,42 @@ struct ResourceReading {
   Resources resources;
 };
 
-struct ProcessRecord {
-  Target target;
-  std::string name;
-  std::optional<ExitStatus> exit;
+// The counters of all processes together.
+struct Totals {
   PagedVector<ResourceReading, 64> readings;  // oldest first, one every 100 ms
   std::optional<ResourceReading> first_reading;
   std::uint64_t peak_resident_bytes = 0;
+};
+
+inline constexpr std::array kIoCounters{&IoCounters::disk_read_bytes, &IoCounters::disk_written_bytes,
+                                        &IoCounters::read_bytes,      &IoCounters::written_bytes,
+                                        &IoCounters::read_calls,      &IoCounters::write_calls};
+
+// What one process, or several together, used during the run. What was never read is empty.
+struct ProcessUsage {
+  std::optional<Duration> cpu_time;
+  std::optional<IoCounters> io;
+  std::uint64_t resident_bytes = 0;       // now, so 0 after the exit
+  std::uint64_t peak_resident_bytes = 0;  // of several, that of the largest; 0 if unknown
+  bool is_estimated = false;              // the CPU time and the I/O are estimates or lower bounds
+  bool lacks_some_io = false;             // of several, some have no I/O counters
+
+  void add(const ProcessUsage& other);
+};
+
+struct ProcessRecord {
+  ProcessId id = kRootProcess;
+  Target target;  // a pool has no pid, and a path only if all its processes had that one
+  Pid parent;     // none if that is not profiled
+  std::string name;
+  std::string command_line;  // empty if unknown
+  std::uint32_t pooled = 1;  // above 1, this entry stands for that many ended processes
+  Timestamp start;           // its fork, or when rsvp found it
+  std::optional<Timestamp> end;
+  std::optional<ExitStatus> exit;  // a pool's has no code or signal
+  ProcessUsage usage;
+  double load = 0;  // share of one core, as of `read_at`
+  Timestamp read_at;
 };
 
 }  // namespace rsvp

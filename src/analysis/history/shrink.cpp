@@ -1,7 +1,6 @@
 #include "analysis/history/shrink.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 namespace rsvp {
 namespace {
@@ -54,63 +53,12 @@ class StackMover {
   std::vector<StackId> path_;
 };
 
-template <class Visit>
-void for_each_series(Observations& observations, Visit visit) {
-  visit(observations.cpu);
-  for (Series<StoredCount>& series : observations.counts) visit(series);
-}
-
 }  // namespace
 
 StackTable new_stack_table() {
   StackTable table;
   table.intern({}, kTrimmedLocation);
   return table;
-}
-
-void forget_ended_threads(Snapshot& state, std::unordered_set<ThreadId> in_use, std::size_t limit) {
-  std::unordered_set<ThreadId> folded;
-  const auto note_threads = [&](const auto& series) {
-    for (const auto& row : series.recent) in_use.insert(row.thread);
-    for (const auto& row : series.folded) folded.insert(row.thread);
-  };
-  for_each_series(state, note_threads);
-  note_threads(state.waits);
-  const auto is_retired = [&](const Thread& thread) {
-    return thread.state == ThreadState::Ended && !in_use.contains(thread.id);
-  };
-  const auto is_poolable = [&](const Thread& thread) {
-    return is_retired(thread) && thread.created_during_run && folded.contains(thread.id);
-  };
-  const bool pool = static_cast<std::size_t>(std::ranges::count_if(state.threads, is_poolable)) > limit;
-
-  decltype(state.threads) kept;
-  std::unordered_map<std::string, std::size_t> pools;
-  std::unordered_map<ThreadId, ThreadId> pool_of;
-  for (Thread thread : state.threads) {
-    if (is_retired(thread) && !folded.contains(thread.id)) continue;
-    if (pool && is_poolable(thread)) {
-      if (pools.size() >= limit / 2 && !pools.contains(thread.name)) thread.name = "[other threads]";
-      if (const auto [entry, is_new] = pools.try_emplace(thread.name, kept.size()); !is_new) {
-        Thread& first = kept.edit(entry->second);
-        first.tid = {};
-        first.pooled += thread.pooled;
-        first.cpu_time += thread.cpu_time;
-        pool_of[thread.id] = first.id;
-        continue;
-      }
-    }
-    kept.push_back(std::move(thread));
-  }
-  state.threads = std::move(kept);
-  const auto move_to_pools = [&](auto& series) {
-    for (std::size_t i = 0; i < series.folded.size(); ++i) {
-      const auto entry = pool_of.find(series.folded[i].thread);
-      if (entry != pool_of.end()) series.folded.edit(i).thread = entry->second;
-    }
-  };
-  for_each_series(state, move_to_pools);
-  move_to_pools(state.waits);
 }
 
 StackTable rebuild_stacks(Snapshot& state, std::size_t folded_row_limit,

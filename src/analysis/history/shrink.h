@@ -1,20 +1,16 @@
 #pragma once
 
 #include <cstddef>
-#include <unordered_set>
 
 #include "analysis/history/snapshot.h"
 
-// Two garbage collection passes keep a long run's memory flat. Neither changes a function's own samples.
+// Garbage collection of stacks, which with pools.h keeps a long run's memory flat. Neither changes a
+// function's own samples.
 namespace rsvp {
 
 // A table with only the root [trimmed]. As the first row, it can become the parent of any other.
 StackTable new_stack_table();
 inline constexpr StackId kTrimmedStack{0};
-
-// Drops ended threads that are not `in_use`, and that no sample or wait refers to. If more than `limit`
-// remain only for folded samples or waits, those created during the run are pooled by name.
-void forget_ended_threads(Snapshot& state, std::unordered_set<ThreadId> in_use, std::size_t limit);
 
 // A copying collector for the stack table, which otherwise only grows. It copies the stacks that are in use
 // into a new table, and renumbers every StackId in `state`. `move_others` must do so for episodes and for ids

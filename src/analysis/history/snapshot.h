@@ -23,12 +23,13 @@ struct RunState {
   bool is_paused = false;          // by rsvp. PauseCut removes paused time from all timestamps
   std::optional<ExitStatus> exit;  // the root's, once all processes have ended
   Sampling sampling;
+  Totals totals;
   std::vector<Warning> warnings;
 };
 
-// All that refers to threads and stacks, which shrink.h renumbers.
+// All that refers to threads and stacks, which pools.h and shrink.h renumber.
 struct Observations {
-  PagedVector<ProcessRecord, 4> processes;  // by id
+  PagedVector<ProcessRecord, 8> processes;  // by rising id
   PagedVector<Thread, 32> threads;          // by rising id
   CpuSamples cpu;
   std::array<Series<StoredCount>, kMeasures.size()> counts;  // by mode
@@ -40,6 +41,12 @@ struct Observations {
   std::shared_ptr<const RunDetail> detail;   // null unless it is from History::detailed_snapshot()
 };
 
+template <class Visit>
+void for_each_series(Observations& observations, Visit visit) {
+  visit(observations.cpu);
+  for (Series<StoredCount>& series : observations.counts) visit(series);
+}
+
 // All that is known at one moment. It is cheap to copy, never changes, and can be read on any thread. Its
 // text is printable, except for paths.
 struct Snapshot : Symbols, RunState, Observations {
@@ -47,16 +54,40 @@ struct Snapshot : Symbols, RunState, Observations {
 
   const Series<StoredCount>& counts_of(Mode mode) const { return counts.at(static_cast<std::size_t>(mode)); }
   const ProcessRecord& root() const { return processes.front(); }
-  const ProcessRecord& process_of(const Thread& thread) const { return processes[thread.process.value]; }
+  // A thread's process is always kept, if only in a pool.
+  const ProcessRecord& process_of(const Thread& thread) const {
+    return processes[index_of(thread.process).value_or(0)];
+  }
+  // Null for a thread that has been forgotten.
+  const ProcessRecord* find_process_of(ThreadId thread) const {
+    const auto index = index_of(thread);
+    return index ? &process_of(threads[*index]) : nullptr;
+  }
+  // There must be a failure.
+  const ProcessRecord& failed_process() const {
+    const ProcessRecord* process = find_process_of(failure->thread);
+    return process != nullptr ? *process : root();
+  }
   bool has_several_processes() const { return processes.size() > 1; }
-  bool is_program(ModuleId id) const { return (*this)[id].path == root().target.path; }
+  // Whether it is an executable. A lone process has only its latest, since what came before launched it.
+  bool is_program(ModuleId id) const {
+    return has_several_processes() ? executables[id.value] : (*this)[id].path == root().target.path;
+  }
   bool is_main(const Thread& thread) const {
-    return processes[thread.process.value].target.is_main(thread.tid);
+    return thread.tid && process_of(thread).target.is_main(thread.tid);
+  }
+  bool is_main_of_root(const Thread& thread) const {
+    return thread.process == kRootProcess && is_main(thread);
   }
 
-  std::optional<std::size_t> index_of(ThreadId id) const {
-    const std::size_t index = threads.partition_point([id](const Thread& thread) { return thread.id < id; });
-    return index < threads.size() && threads[index].id == id ? std::optional(index) : std::nullopt;
+  std::optional<std::size_t> index_of(ThreadId id) const { return index_in(threads, id); }
+  std::optional<std::size_t> index_of(ProcessId id) const { return index_in(processes, id); }
+
+ private:
+  template <class Rows, class RowId>
+  static std::optional<std::size_t> index_in(const Rows& rows, RowId id) {
+    const std::size_t index = rows.partition_point([id](const auto& row) { return row.id < id; });
+    return index < rows.size() && rows[index].id == id ? std::optional(index) : std::nullopt;
   }
 };
 

@@ -14,6 +14,7 @@ namespace rsvp {
 struct Symbols {
   PagedVector<Module, 64> modules;
   PagedVector<Runtime> module_runtimes;
+  PagedVector<bool> executables;  // by module: whether some process ran it
   PagedVector<Function, 64> functions;
   PagedVector<FunctionClass> function_classes;
   PagedVector<std::string, 64> files;

@@ -8,7 +8,7 @@
 namespace rsvp {
 namespace {
 
-using Readings = decltype(ProcessRecord::readings);
+using Readings = decltype(Totals::readings);
 
 std::size_t first_reading_from(const Readings& readings, Timestamp time) {
   return readings.partition_point([time](const ResourceReading& reading) { return reading.time < time; });
@@ -94,7 +94,7 @@ std::string_view all_traffic_note(const Rates& rates) {
 }
 
 std::optional<Rates> recent_rates(const Snapshot& snapshot, Duration span) {
-  const Readings& readings = snapshot.root().readings;
+  const Readings& readings = snapshot.totals.readings;
   if (readings.size() < 2) return std::nullopt;
   const std::size_t first = start_of_span(readings, readings.back().time - span);
   return usage_until(readings, readings[first], readings.size() - 1).rates;
@@ -107,23 +107,23 @@ std::optional<Rates> whole_run_rates(const Snapshot& snapshot) {
 
 std::pair<std::size_t, std::size_t> readings_around(const Snapshot& snapshot, Timestamp after,
                                                     Timestamp until) {
-  const Readings& readings = snapshot.root().readings;
+  const Readings& readings = snapshot.totals.readings;
   return {std::max<std::size_t>(first_after(readings, after), 1) - 1,
           std::min(first_reading_from(readings, until), readings.size() - 1)};
 }
 
 std::optional<Usage> usage_around(const Snapshot& snapshot, Timestamp after, Timestamp until) {
-  const Readings& readings = snapshot.root().readings;
+  const Readings& readings = snapshot.totals.readings;
   if (readings.empty()) return std::nullopt;
   const auto [first, last] = readings_around(snapshot, after, until);
   return first < last ? std::optional(usage_until(readings, readings[first], last)) : std::nullopt;
 }
 
 std::optional<Usage> whole_run_usage(const Snapshot& snapshot) {
-  const Readings& readings = snapshot.root().readings;
+  const Readings& readings = snapshot.totals.readings;
   if (readings.size() < 2) return std::nullopt;
-  Usage usage = usage_until(readings, *snapshot.root().first_reading, readings.size() - 1);
-  usage.peak_bytes = static_cast<double>(snapshot.root().peak_resident_bytes);
+  Usage usage = usage_until(readings, *snapshot.totals.first_reading, readings.size() - 1);
+  usage.peak_bytes = static_cast<double>(snapshot.totals.peak_resident_bytes);
   return usage;
 }
 
@@ -132,7 +132,7 @@ std::string growth_text(const Usage& usage) {
 }
 
 std::optional<double> idle_share(const Snapshot& snapshot, Timestamp since) {
-  const Readings& readings = snapshot.root().readings;
+  const Readings& readings = snapshot.totals.readings;
   if (readings.size() < 2) return std::nullopt;
   Duration idle{};
   Duration whole{};

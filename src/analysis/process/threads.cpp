@@ -94,7 +94,8 @@ std::vector<ThreadRow> thread_rows(const Snapshot& snapshot, const Query& query,
   }
   for (std::size_t i = 0; i < listed.size(); ++i) {
     const bool is_gone = snapshot.threads[i].state == ThreadState::Ended && (query.newest || query.after);
-    if (!listed[i] && !is_gone && includes(query, snapshot.threads[i])) rows.push_back({snapshot.threads[i]});
+    if (!listed[i] && !is_gone && includes(snapshot, query, snapshot.threads[i]))
+      rows.push_back({snapshot.threads[i]});
   }
   return rows;
 }
@@ -102,11 +103,13 @@ std::vector<ThreadRow> thread_rows(const Snapshot& snapshot, const Query& query,
 std::vector<ThreadRow> with_ended_threads_pooled(const Snapshot& snapshot,
                                                  const std::vector<ThreadRow>& rows) {
   std::vector<ThreadRow> pooled;
-  std::map<std::string_view, std::size_t> pool_named;
+  std::map<std::pair<std::string_view, std::string_view>, std::size_t> pool_named;
   for (const ThreadRow& row : rows) {
-    const bool joins = row.thread.state == ThreadState::Ended && !snapshot.is_main(row.thread);
+    const bool joins = row.thread.state == ThreadState::Ended && !snapshot.is_main_of_root(row.thread);
     const std::size_t index =
-        joins ? pool_named.try_emplace(row.thread.name, pooled.size()).first->second : pooled.size();
+        joins ? pool_named.try_emplace({snapshot.process_of(row.thread).name, row.thread.name}, pooled.size())
+                    .first->second
+              : pooled.size();
     if (index == pooled.size()) {
       pooled.push_back(row);
       continue;

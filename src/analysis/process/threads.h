@@ -41,7 +41,8 @@ struct ThreadRow {
 // selects. A rolling window leaves out those that have ended.
 std::vector<ThreadRow> thread_rows(const Snapshot& snapshot, const Query& query, const Profile& profile);
 
-// Joins the ended threads of one name into a row that has no tid. The main thread keeps its own.
+// Joins the ended threads of one name, in processes of one name, into a row that has no tid. The root's main
+// thread keeps its own.
 std::vector<ThreadRow> with_ended_threads_pooled(const Snapshot& snapshot,
                                                  const std::vector<ThreadRow>& rows);
 

@@ -22,10 +22,11 @@ struct IdentityHash {
   }
 };
 
-// A rebuilt or renamed executable is still the same program.
+// A rebuilt or renamed executable is still the same program. Those of other processes go by their names.
 FunctionIdentity identity_of(const Snapshot& snapshot, FunctionId function) {
   const ModuleId module = snapshot[function].module;
-  if (!module || snapshot.is_program(module)) return {snapshot[function].full_name, {}};
+  if (!module || snapshot[module].path == snapshot.root().target.path)
+    return {snapshot[function].full_name, {}};
   return {snapshot[function].full_name, snapshot[module].name};
 }
 
@@ -35,10 +36,12 @@ void follow_threads(const Snapshot& snapshot, const Query& query, const Snapshot
     asked.threads = query.threads;
     return;
   }
+  const Query by_thread{
+      .threads = query.threads, .only_thread = query.only_thread, .excluded_threads = query.excluded_threads};
   std::map<std::pair<Tid, std::string_view>, bool> itself;
   std::map<std::string_view, bool> any_namesake;
   for (const Thread& thread : snapshot.threads) {
-    const bool is_included = includes(query, thread);
+    const bool is_included = includes(snapshot, by_thread, thread);
     itself[{thread.tid, thread.name}] = is_included;
     any_namesake[thread.name] |= is_included;
   }
@@ -46,17 +49,35 @@ void follow_threads(const Snapshot& snapshot, const Query& query, const Snapshot
     if (const auto found = itself.find({thread.tid, thread.name}); found != itself.end())
       return found->second;
     const auto found = any_namesake.find(thread.name);
-    return found != any_namesake.end() ? found->second
-                                       : !query.only_thread && includes({.threads = query.threads}, thread);
+    return found != any_namesake.end()
+               ? found->second
+               : !query.only_thread && includes(baseline, {.threads = query.threads}, thread);
   };
   for (const Thread& thread : baseline.threads) {
     if (!is_included(thread)) asked.excluded_threads.push_back(thread.id);
   }
 }
 
+// A pid that the baseline lacks stands for the name of its process.
+std::vector<std::string> names_in_baseline(const Snapshot& snapshot, std::vector<std::string> names_or_pids,
+                                           const Snapshot& baseline) {
+  for (std::string& word : names_or_pids) {
+    const auto is_meant = [&](const ProcessRecord& process) { return matches(process, word); };
+    if (std::ranges::any_of(baseline.processes, is_meant)) continue;
+    if (const auto process = std::ranges::find_if(snapshot.processes, is_meant);
+        process != snapshot.processes.end())
+      word = (*process).name;
+  }
+  return names_or_pids;
+}
+
 Query baseline_query(const Snapshot& snapshot, const Query& query, const PinnedProfile& pinned) {
   Query asked = pinned.query;
-  if (pinned.follows_threads) follow_threads(snapshot, query, pinned.snapshot, asked);
+  if (pinned.follows_threads) {
+    follow_threads(snapshot, query, pinned.snapshot, asked);
+    asked.processes = names_in_baseline(snapshot, query.processes, pinned.snapshot);
+    asked.excluded_processes = names_in_baseline(snapshot, query.excluded_processes, pinned.snapshot);
+  }
   asked.mode = query.mode;
   // A thread that is asked for is shown even if it is idle.
   asked.with_idle_threads =

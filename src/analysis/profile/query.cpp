@@ -5,19 +5,40 @@
 #include "base/text.h"
 
 namespace rsvp {
+namespace {
 
-bool includes(const Query& query, const Thread& thread) {
+bool is_called(const std::string& kept_name, const std::string& name) {
+  // Linux keeps the first 15 bytes of the name of a thread or a process.
+  constexpr std::size_t kKeptBytes = 15;
+  return kept_name == name || (kept_name.size() == kKeptBytes && name.starts_with(kept_name));
+}
+
+template <class Named>
+bool matches_any(const Named& named, const std::vector<std::string>& names) {
+  return std::ranges::any_of(names, [&](const std::string& name) { return matches(named, name); });
+}
+
+}  // namespace
+
+bool includes(const Snapshot& snapshot, const Query& query, const Thread& thread) {
   if (query.only_thread) return thread.id == query.only_thread;
-  const auto is_named = [&](const std::string& name) { return matches(thread, name); };
   return std::ranges::count(query.excluded_threads, thread.id) == 0 &&
-         (query.threads.empty() || std::ranges::any_of(query.threads, is_named));
+         (query.threads.empty() || matches_any(thread, query.threads)) &&
+         (!query.filters_processes() || includes(query, snapshot.process_of(thread)));
+}
+
+bool includes(const Query& query, const ProcessRecord& process) {
+  return (query.processes.empty() || matches_any(process, query.processes)) &&
+         !matches_any(process, query.excluded_processes);
+}
+
+bool matches(const ProcessRecord& process, const std::string& name_or_pid) {
+  return is_called(process.name, name_or_pid) ||
+         (process.target.pid && std::to_string(process.target.pid.value) == name_or_pid);
 }
 
 bool matches(const Thread& thread, const std::string& name_or_tid) {
-  // Linux keeps the first 15 bytes of the name that a program gives a thread.
-  constexpr std::size_t kKeptBytes = 15;
-  return thread.name == name_or_tid ||
-         (thread.name.size() == kKeptBytes && name_or_tid.starts_with(thread.name)) ||
+  return is_called(thread.name, name_or_tid) ||
          (thread.tid && std::to_string(thread.tid.value) == name_or_tid);
 }
 

@@ -29,8 +29,9 @@ struct Query {
   std::optional<std::size_t> newest;   // at most this many of the newest: the rolling window
   std::vector<std::string> threads;    // names or tids; empty for all
   std::vector<std::string> processes;  // names or pids; empty for all
-  ThreadId only_thread;                // overrides `threads` and `excluded_threads`
+  ThreadId only_thread;                // overrides the other choices of threads and processes
   std::vector<ThreadId> excluded_threads;
+  std::vector<std::string> excluded_processes;  // names or pids
   Mode mode = Mode::Cpu;
   bool with_idle_threads = false;  // whose waits would otherwise drown the rest
   Scope scope;
@@ -39,15 +40,18 @@ struct Query {
   std::vector<FunctionId> merged;
   std::vector<std::string> merged_names;  // short or full
 
-  bool merges_libraries = false;     // all that lies outside the main executable
+  bool merges_libraries = false;     // all that lies outside the executables
   bool collapses_recursion = false;  // in the tree alone: no function's figures change
   bool with_kernel_frames = false;
 
   const Measure& measure() const { return measure_of(mode); }
+  bool filters_processes() const { return !processes.empty() || !excluded_processes.empty(); }
   bool operator==(const Query&) const = default;
 };
 
-bool includes(const Query& query, const Thread& thread);
+bool includes(const Snapshot& snapshot, const Query& query, const Thread& thread);
+bool includes(const Query& query, const ProcessRecord& process);
+bool matches(const ProcessRecord& process, const std::string& name_or_pid);
 bool matches(const Thread& thread, const std::string& name_or_tid);
 bool matches(const Function& function, const std::string& name);
 

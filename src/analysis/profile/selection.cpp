@@ -19,10 +19,11 @@ class SampleCounter {
   // `split`, unless null, also gets the sums for each pair of thread and stack.
   SampleCounter(const Snapshot& snapshot, const Query& query, ThreadStackTallies* split)
       : split_(split),
-        filters_threads_(query.only_thread || !query.threads.empty()),
+        filters_threads_(query.only_thread || !query.threads.empty() || !query.processes.empty()),
         stack_slots_(snapshot.stacks.size()) {
     for (const Thread& thread : snapshot.threads) {
-      if (filters_threads_ && includes(query, thread)) count_of(thread.id).is_wanted = true;
+      if (includes(snapshot, query, thread) == filters_threads_)
+        count_of(thread.id).is_wanted = filters_threads_;
     }
     for (const ThreadId thread : query.excluded_threads) {
       if (!filters_threads_) count_of(thread).is_wanted = false;
@@ -253,6 +254,8 @@ class Selection {
 
   void count_waits() {
     WaitTotals& totals = profile_.waits;
+    if (query_.filters_processes())
+      std::erase_if(waits_, [this](const SelectedWait& wait) { return !counter_.wants(wait.thread); });
     if (!query_.with_idle_threads && query_.threads.empty() && !query_.only_thread)
       totals.idle_threads = drop_idle_waits(snapshot_, on_a_path_, waits_);
     // The rounding error is carried forward, so that many short waits add up to samples.

@@ -20,8 +20,9 @@ std::vector<const Thread*> leading_threads(const Snapshot& snapshot, const Query
   const Thread* busiest = nullptr;
   const Thread* main = nullptr;
   for (const Thread& thread : snapshot.threads) {
-    if (!includes(query, thread)) continue;
-    if (snapshot.is_main(thread)) main = &thread;
+    if (!includes(snapshot, query, thread) || snapshot.process_of(thread).pooled > 1) continue;
+    // After an exec, a process can have had two main threads.
+    if (snapshot.is_main(thread) && (main == nullptr || main->process == thread.process)) main = &thread;
     if (busiest == nullptr || thread.cpu_time > busiest->cpu_time) busiest = &thread;
   }
   std::vector<const Thread*> threads;
@@ -107,15 +108,15 @@ std::optional<SlowTransactions> slowest_transactions(const Snapshot& snapshot) {
 }
 
 std::optional<MemoryChange> memory_change(const Snapshot& snapshot) {
-  const ProcessRecord& process = snapshot.root();
-  const auto& readings = process.readings;
+  const Totals& totals = snapshot.totals;
+  const auto& readings = totals.readings;
   if (readings.size() < kFewestMemoryReadings) return std::nullopt;
-  const ResourceReading& first = *process.first_reading;
+  const ResourceReading& first = *totals.first_reading;
   const ResourceReading& last = readings.back();
   const Timestamp halfway = first.time + (last.time - first.time) / 2;
   const ResourceReading& midway = readings[readings_around(snapshot, halfway, last.time).first];
   return MemoryChange{first.resources.resident_bytes, last.resources.resident_bytes,
-                      process.peak_resident_bytes, midway.resources.resident_bytes, last.time - midway.time};
+                      totals.peak_resident_bytes, midway.resources.resident_bytes, last.time - midway.time};
 }
 
 }  // namespace rsvp

@@ -17,7 +17,7 @@ inline constexpr std::uint64_t kFewestSamplesToRank = 10;
 // How a program that is mostly off the CPU spends that time.
 struct MainWait {
   ThreadId thread;      // the busiest, or else the main one
-  double cpu_load = 0;  // of the whole process, in cores
+  double cpu_load = 0;  // of all processes, in cores
   double share = 0;     // of the thread's time, which it spent in `activity`
   Activity activity = Activity::Waiting;
   WaitKind kind = WaitKind::Unknown;  // unless one kind has most of the waiting
@@ -26,7 +26,7 @@ struct MainWait {
 };
 
 // Only for a process that uses under half a core, and whose thread is off the CPU for over half of the time.
-// Of the query, only the choice of threads counts.
+// Of the query, only the choice of threads and processes counts.
 std::optional<MainWait> main_wait(const Snapshot& snapshot, const Query& query);
 
 // The transactions of one name, and why the slow ones were slow.

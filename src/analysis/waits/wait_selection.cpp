@@ -93,7 +93,8 @@ std::map<ThreadId, const SelectedWait*> waits_for_work(const Snapshot& snapshot,
   for (const SelectedWait& wait : waits) longest = std::max(longest, wait.time);
   for (const SelectedWait& wait : waits) {
     const auto index = snapshot.index_of(wait.thread);
-    const bool is_main = index && snapshot.is_main(snapshot.threads[*index]);
+    // The main threads of other processes can be a pool, as a server's workers are.
+    const bool is_main = index && snapshot.is_main_of_root(snapshot.threads[*index]);
     if (is_main || wanted.contains(wait.thread) || wait.sched_state.activity != Activity::Waiting) continue;
     // A thread that is made for one job, and sleeps or reads for most of its short life, is not idle.
     const bool is_lasting = wait.is_parked && 2 * wait.time >= longest;

@@ -27,15 +27,19 @@ Key heaviest_key(const std::map<Key, Tally>& tallies) {
   return most == tallies.end() ? Key{} : most->first;
 }
 
-// The runtime that compiles code in this process. Its library may be in no stack, so the program counts too.
+Runtime runtime_of_process(const ProcessRecord& process) {
+  return runtime_of_file(file_name_of(process.target.path));
+}
+
+// The runtime that compiles code in the target. Its library may be in no stack, so the programs count too.
 Runtime compiling_runtime(const Snapshot& snapshot) {
   const auto compiles = [](Runtime runtime) {
     return runtime != Runtime::None && runtime != Runtime::Python && runtime != Runtime::Go;
   };
   const auto found = std::ranges::find_if(snapshot.module_runtimes, compiles);
   if (found != snapshot.module_runtimes.end()) return *found;
-  const Runtime program = runtime_of_file(file_name_of(snapshot.root().target.path));
-  return compiles(program) ? program : Runtime::None;
+  const auto process = std::ranges::find_if(snapshot.processes, compiles, runtime_of_process);
+  return process != snapshot.processes.end() ? runtime_of_process(*process) : Runtime::None;
 }
 
 // What a profile shows of generated code.
@@ -73,12 +77,26 @@ GeneratedCode generated_code(const Snapshot& snapshot, const Profile& profile) {
   return code;
 }
 
+// Null if it is not known which of the processes that is.
+const ProcessRecord* java_process(const Snapshot& snapshot) {
+  if (!snapshot.has_several_processes()) return &snapshot.root();
+  const ProcessRecord* java = nullptr;
+  for (const ProcessRecord& process : snapshot.processes) {
+    if (runtime_of_process(process) != Runtime::Jvm) continue;
+    if (java != nullptr && !java->exit && !process.exit) return nullptr;
+    if (java == nullptr || java->exit) java = &process;
+  }
+  return java;
+}
+
 std::string how_to_name_java_code(const Snapshot& snapshot) {
+  const ProcessRecord* java = java_process(snapshot);
+  const std::optional<ExitStatus>& exit = java != nullptr ? java->exit : snapshot.exit;
   // The map is written on request or at a regular exit, and not as the code is compiled.
-  if (snapshot.exit && !snapshot.exit->signal)
+  if (exit && !exit->signal)
     return "start java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit to name it";
   return fmt::format("run jcmd {} Compiler.perfmap while rsvp is attached to name it",
-                     snapshot.exit ? "PID" : std::to_string(snapshot.root().target.pid.value));
+                     exit || java == nullptr ? "PID" : std::to_string(java->target.pid.value));
 }
 
 std::string advice_on_generated_names(const Snapshot& snapshot, const Profile& profile) {

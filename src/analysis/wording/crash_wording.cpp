@@ -54,8 +54,10 @@ std::string crash_text(const Snapshot& snapshot, const Failure& failure) {
   const ReasonWords words = reason_words(reason.call);
   const std::string place = call_place_text(snapshot, reason.place);
   if (words.reason.empty()) {
-    const bool knows_signal = snapshot.exit && !snapshot.exit->signal_name.empty();
-    const std::string signal = knows_signal ? printable(snapshot.exit->signal_name) : "A fatal signal";
+    const ProcessRecord* process = snapshot.find_process_of(failure.thread);
+    const std::optional<ExitStatus>& exit = process != nullptr ? process->exit : snapshot.exit;
+    const bool knows_signal = exit && !exit->signal_name.empty();
+    const std::string signal = knows_signal ? printable(exit->signal_name) : "A fatal signal";
     return place.empty() ? signal
                          : fmt::format("{}{} in {}", signal, failure.inferred ? ", perhaps" : "", place);
   }

@@ -220,6 +220,13 @@ std::vector<Warning> unmatched_names(const Snapshot& snapshot, const Query& quer
   for (const std::string& name : query.threads) {
     if (matches_none(snapshot.threads, name)) warnings.push_back(warning("no_such_thread", name));
   }
+  const bool has_pools =
+      std::ranges::any_of(snapshot.processes, [](const ProcessRecord& one) { return one.pooled > 1; });
+  for (const std::string& name : query.processes) {
+    if (!matches_none(snapshot.processes, name)) continue;
+    const bool may_be_pooled = has_pools && name.find_first_not_of("0123456789") == std::string::npos;
+    warnings.push_back(may_be_pooled ? warning("process_pooled", name) : warning("no_such_process", name));
+  }
   for (const std::string& name : query.merged_names) {
     if (matches_none(snapshot.functions, name)) warnings.push_back(warning("no_such_function", name));
   }

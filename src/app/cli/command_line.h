@@ -55,6 +55,8 @@ struct Options {
   bool include_args = false;  // put command lines into files too
   bool terminal = false;
   std::optional<WindowGeometry> geometry;
+
+  CommandLines command_lines() const { return include_args ? CommandLines::Include : CommandLines::LeaveOut; }
 };
 
 // What --help or --version asks to have printed.

@@ -27,14 +27,15 @@ std::string contents_text(const Report& report) {
 
 }  // namespace
 
-Outputs::Outputs(const std::vector<OutputChoice>& choices, const FrameRules& rules) {
+Outputs::Outputs(const std::vector<OutputChoice>& choices, const FrameRules& rules,
+                 CommandLines command_lines) {
   for (const OutputChoice& choice : choices) {
     OutputFile file = OutputFile::open(choice.path, [&] {
       tell_user(fmt::format("waiting for a reader of {}; Ctrl-C gives up", printable(choice.path)));
     });
     if (choice.format->is_recording()) {
       const RecorderLimits limits = file.is_stream() ? RecorderLimits{} : kFileRecorderLimits;
-      recorders_.emplace_back(std::move(file), limits).begin(rules);
+      recorders_.emplace_back(std::move(file), limits, command_lines).begin(rules);
       continue;
     }
     if (choice.format->kind == Format::Kind::Binary && file.is_terminal()) {

@@ -13,7 +13,7 @@ namespace rsvp {
 class Outputs {
  public:
   // Throws Error if one cannot be opened. No file loses its contents yet.
-  Outputs(const std::vector<OutputChoice>& choices, const FrameRules& rules);
+  Outputs(const std::vector<OutputChoice>& choices, const FrameRules& rules, CommandLines command_lines);
   Outputs(const Outputs&) = delete;
   Outputs& operator=(const Outputs&) = delete;
 

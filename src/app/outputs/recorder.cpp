@@ -16,7 +16,8 @@ constexpr std::chrono::milliseconds kRecorderPoll{100};
 
 }  // namespace
 
-Recorder::Recorder(OutputFile file, RecorderLimits limits) : file_(std::move(file)), limits_(limits) {
+Recorder::Recorder(OutputFile file, RecorderLimits limits, CommandLines command_lines)
+    : file_(std::move(file)), limits_(limits), writer_(command_lines) {
   if (file_.is_terminal())
     throw Error(
         "a recording is not for a terminal: give -o FILE.rsvp, or pipe it to rsvp --open - (with ssh, leave "

@@ -22,7 +22,8 @@ struct RecorderLimits {
 class Recorder {
  public:
   // Throws Error for a terminal.
-  explicit Recorder(OutputFile file, RecorderLimits limits = {});
+  explicit Recorder(OutputFile file, RecorderLimits limits = {},
+                    CommandLines command_lines = CommandLines::LeaveOut);
 
   const std::string& name() const { return file_.name(); }
 

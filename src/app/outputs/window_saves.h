@@ -14,7 +14,7 @@ std::string save_report(const Report& report);
 // Any thread may use it.
 class SavableRecording {
  public:
-  explicit SavableRecording(const FrameRules& rules) : recent_(rules) {}
+  SavableRecording(const FrameRules& rules, CommandLines command_lines) : recent_(rules, {}, command_lines) {}
 
   void add(const Events& events);
   std::string save(const Target& target);

@@ -17,7 +17,7 @@ constexpr Duration kTimeoutForLastEvents = std::chrono::seconds(1);
 bool report_on(Playback& playback, const PinnedProfile* baseline, const Options& options) {
   playback.check_is_not_among(options.outputs);
   const FrameRules rules = options.frame_rules.over(playback.rules());
-  Outputs outputs(options.outputs, rules);
+  Outputs outputs(options.outputs, rules, options.command_lines());
   outputs.start_writing();
   History history(outputs.limits(), rules);
 
@@ -36,7 +36,8 @@ bool report_on(Playback& playback, const PinnedProfile* baseline, const Options&
         history.add(events);
       },
       stops);
-  return outputs.finish({history.detailed_snapshot(), options.query, playback.source_reader(), baseline});
+  return outputs.finish({history.detailed_snapshot(), options.query, playback.source_reader(), baseline,
+                         options.command_lines()});
 }
 
 }  // namespace

@@ -76,7 +76,7 @@ bool wait_for_names(const Capture& capture) {
 bool run_for_reports(ChosenTarget& target, const Options& options) {
   return_large_blocks_when_freed();
   const auto baseline = load_baseline(options);
-  Outputs outputs(options.outputs, options.frame_rules.over({}));
+  Outputs outputs(options.outputs, options.frame_rules.over({}), options.command_lines());
   const auto began_at = std::chrono::system_clock::now();
   Attachment attachment(target, options, outputs.limits(),
                         [&](const Events& events) { outputs.record(events); });
@@ -85,7 +85,8 @@ bool run_for_reports(ChosenTarget& target, const Options& options) {
   if (!outputs.have_all_failed() && !wait_for_names(attachment.capture()))
     attachment.history().sink()({{{}, warning("debug_data_unfinished")}});
   const bool has_failed = attachment.capture().failure().has_value();
-  Report report(attachment.finish(), options.query, attachment.source_reader(), baseline.get());
+  Report report(attachment.finish(), options.query, attachment.source_reader(), baseline.get(),
+                options.command_lines());
   report.began_at = began_at;
   return outputs.finish(report) && !has_failed;
 }

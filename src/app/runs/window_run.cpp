@@ -38,8 +38,9 @@ ViewServices common_services(const SourceReader& read_source, std::shared_ptr<co
   const Timestamp end = options.duration ? monotonic_now() + *options.duration : Timestamp::max();
   return {.read_source = read_source,
           .save_report =
-              [read_source](const Snapshot& snapshot, const Query& query, const PinnedProfile* pinned) {
-                return save_report({snapshot, query, read_source, pinned});
+              [read_source, command_lines = options.command_lines()](
+                  const Snapshot& snapshot, const Query& query, const PinnedProfile* pinned) {
+                return save_report({snapshot, query, read_source, pinned, command_lines});
               },
           .profile_self =
               [] {
@@ -78,8 +79,8 @@ Snapshot read_whole_file(Playback& playback, const FrameRules& rules) {
 }
 
 void show_pipe(Frontend& view, Playback& playback, ViewServices services, const FrameRules& rules,
-               const Query& query) {
-  SavableRecording recording(rules);
+               const Options& options) {
+  SavableRecording recording(rules, options.command_lines());
   LiveHistory history({}, rules, [&](const Events& events) { recording.add(events); });
   history.add(playback.take_first_events());
   const std::jthread reader([&](const std::stop_token& stop) {
@@ -90,7 +91,7 @@ void show_pipe(Frontend& view, Playback& playback, ViewServices services, const 
   });
 
   add_live_services(services, history, recording, [&] { return history.snapshot().now; });
-  view.run(services, query);
+  view.run(services, options.query);
 }
 
 std::unique_ptr<Frontend> open_terminal_instead(const Options& options) {
@@ -138,7 +139,7 @@ std::unique_ptr<Frontend> try_to_open_view(const Options& options) {
 
 void run_in_view(Frontend& view, ChosenTarget& target, const Options& options) {
   auto baseline = load_baseline(options);
-  SavableRecording recording(options.frame_rules.over({}));
+  SavableRecording recording(options.frame_rules.over({}), options.command_lines());
   Attachment attachment(
       target, options, {}, [&](const Events& events) { recording.add(events); },
       [&](const std::string& refusal) { return ask_for_ptrace(view, refusal); });
@@ -162,7 +163,7 @@ void run_in_view(Frontend& view, Playback& playback, std::shared_ptr<const Pinne
     services.is_recording = true;
     view.run(services, options.query);
   } else {
-    show_pipe(view, playback, std::move(services), rules, options.query);
+    show_pipe(view, playback, std::move(services), rules, options);
   }
   if (playback.damage()) tell_user(*playback.damage());
 }

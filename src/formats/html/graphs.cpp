@@ -28,7 +28,7 @@ struct Interval {
 };
 
 std::vector<Interval> intervals_of(const Snapshot& snapshot) {
-  const auto& readings = snapshot.root().readings;
+  const auto& readings = snapshot.totals.readings;
   const std::size_t step = readings.size() / kMostColumns + 1;
   std::vector<Interval> intervals;
   for (std::size_t first = 0; first + 1 < readings.size(); first += step) {
@@ -69,8 +69,8 @@ Graph traffic_graph(std::string_view title, std::optional<Traffic> (*traffic_of)
 }
 
 std::vector<Graph> resource_graphs(const Snapshot& snapshot, const Rates& whole) {
-  const Resources& first = snapshot.root().first_reading->resources;
-  const Resources& last = snapshot.root().readings.back().resources;
+  const Resources& first = snapshot.totals.first_reading->resources;
+  const Resources& last = snapshot.totals.readings.back().resources;
   Graph cpu{.title = "CPU",
             .remark = fmt::format("on average, {:.0f}% of one core; {} in user code, {} in the kernel",
                                   whole.cpu_load * 100, duration_text(last.user_time - first.user_time),
@@ -158,17 +158,20 @@ Section graphs_section(const Report& report) {
                                 counted(snapshot.frames.recent.size(), "frame")));
   }
   if (const auto rates = whole_run_rates(snapshot)) {
-    const bool is_whole = snapshot.root().readings[0].time == snapshot.root().first_reading->time;
+    const bool is_whole = snapshot.totals.readings[0].time == snapshot.totals.first_reading->time;
     for (const Graph& graph : resource_graphs(snapshot, *rates)) add(graph, is_whole);
     notes += note(all_io_text(*rates));
     if (!is_whole) {
       notes += note(fmt::format(
           "The graphs of resources show only the last {}. Their captions cover the whole run.",
-          duration_text(snapshot.root().readings.back().time - snapshot.root().readings[0].time)));
+          duration_text(snapshot.totals.readings.back().time - snapshot.totals.readings[0].time)));
     }
   }
   if (figures.empty()) return {};
-  return {"graphs", "Graphs", "in seconds from the start of the run",
+  return {"graphs", "Graphs",
+          snapshot.has_several_processes()
+              ? "the totals" + of_all_processes_text(snapshot) + ", in seconds from the start of the run"
+              : "in seconds from the start of the run",
           Markup("<div class='graphs'>\n{}</div>\n{}", figures, notes)};
 }
 

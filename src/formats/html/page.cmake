@@ -1,5 +1,6 @@
 # Embeds the HTML report's page. Styles and scripts are joined in this order.
-set(page_styles base.css parts.css graphs.css flame.css functions.css paths.css narrow.css print.css)
+set(page_styles base.css parts.css graphs.css flame.css functions.css paths.css processes.css narrow.css
+  print.css)
 set(page_scripts tip.js graphs.js flame_tree.js flame_view.js flame_controls.js functions.js main.js)
 
 set(page_files page.html ${page_styles} ${page_scripts})

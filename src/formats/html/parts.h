@@ -65,6 +65,7 @@ Section hitches_section(const Report& report);
 Section frames_section(const Report& report);
 Section transactions_section(const Report& report);
 Section waits_section(const Report& report);
+Section processes_section(const Report& report);
 Section threads_section(const Report& report);
 Section modules_section(const Report& report);
 

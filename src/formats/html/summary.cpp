@@ -32,9 +32,10 @@ Markup sampling_tiles(const Report& report) {
 Markup target_tiles(const Snapshot& snapshot) {
   Markup tiles;
   if (const auto rates = whole_run_rates(snapshot)) {
-    tiles += tile("CPU", fmt::format("{:.0f}%", rates->cpu_load * 100), "of one core");
-    tiles +=
-        tile("Memory", bytes_text(static_cast<double>(snapshot.root().peak_resident_bytes)), "peak resident");
+    const std::string whose = snapshot.has_several_processes() ? ", all processes" : "";
+    tiles += tile("CPU" + whose, fmt::format("{:.0f}%", rates->cpu_load * 100), "of one core");
+    tiles += tile("Memory" + whose, bytes_text(static_cast<double>(snapshot.totals.peak_resident_bytes)),
+                  "peak resident");
   }
   if (!snapshot.frames.source) return tiles;
   const FrameFigures figures = whole_run_figures(snapshot.frames);
@@ -63,6 +64,8 @@ Section summary_section(const Report& report) {
   const Snapshot& snapshot = report.snapshot;
   const Target& target = snapshot.root().target;
   Markup body("<p class='target'><b>{}</b> PID {}, {}</p>\n", target.path, target.pid.value, target.arch);
+  if (snapshot.has_several_processes())
+    body += note(fmt::format("The run covers {}.", counted_processes(count_processes(snapshot).all)));
   if (snapshot.exit)
     body.add("<p class='{}'>The target {}.</p>\n", snapshot.exit->signal ? "alert bad" : "note",
              exit_text(*snapshot.exit));

@@ -62,23 +62,26 @@ Section threads_section(const Report& report) {
   const Snapshot& snapshot = report.snapshot;
   const std::vector<ThreadRow> threads = listed_threads(report);
   if (threads.empty()) return {};
+  const bool has_processes = snapshot.has_several_processes();
   Markup rows;
   for (const auto& [thread, tally] : at_most(kThreadRows, threads)) {
     rows.add(
-        "<tr><td class='number'>{}<td>{}<td class='number faint'>{}<td class='thread'>{}<td "
+        "<tr><td class='number'>{}<td>{}<td class='number faint'>{}<td class='thread'>{}{}<td "
         "class='faint'>{}<td class='rest'>",
         count_text(tally.samples), share_with_bar(tally.share_of(report.profile.total)),
-        thread.tid ? std::to_string(thread.tid.value) : "", thread_row_name(thread), name_of(thread.state));
+        thread.tid ? std::to_string(thread.tid.value) : "", thread_row_name(thread),
+        has_processes ? Markup("<td>{}", process_of_thread_row(snapshot, thread)) : Markup(),
+        name_of(thread.state));
     const ThreadPlace place = place_of(snapshot, thread);
     if (place.function) rows += function_name(snapshot, place.function);
     if (place.caller) rows.add("<i>, called by</i> {}", function_name(snapshot, place.caller));
   }
-  return {
-      "threads", "Threads", "",
-      Markup("<table class='threads'><tr><th class='number'>{}<th>share<th "
-             "class='number'>tid<th class='thread'>name<th>state<th class='rest'>last "
-             "seen in\n{}</table>\n{}",
-             count_heading(report), rows, left_out(threads_after(kThreadRows, threads), 0, "more thread"))};
+  return {"threads", "Threads", "",
+          Markup("<table class='threads'><tr><th class='number'>{}<th>share<th "
+                 "class='number'>tid<th class='thread'>name{}<th>state<th class='rest'>last "
+                 "seen in\n{}</table>\n{}",
+                 count_heading(report), has_processes ? Markup("<th>process") : Markup(), rows,
+                 left_out(threads_after(kThreadRows, threads), 0, "more thread"))};
 }
 
 Section modules_section(const Report& report) {

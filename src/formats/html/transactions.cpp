@@ -107,7 +107,7 @@ Section failure_section(const Report& report) {
              path_view(snapshot, *failure.episode, {}));
   }
   return {"failure", "Failure",
-          fmt::format("on thread {}{}", thread_name(snapshot, failure.thread),
+          fmt::format("on thread {}{}", thread_and_process_name(snapshot, failure.thread),
                       failure.inferred ? "; inferred from the last that was seen of it" : ""),
           body};
 }

@@ -1,7 +1,6 @@
 #include "analysis/process/rates.h"
 #include "analysis/process/threads.h"
 #include "analysis/profile/hot_lines.h"
-#include "analysis/summary/crash_reason.h"
 #include "base/text.h"
 #include "formats/json/json_parts.h"
 
@@ -76,38 +75,15 @@ Json baseline_json(const Report& report) {
 Json threads_json(const Report& report) {
   Json threads = Json::array();
   for (const ThreadRow& row : thread_rows(report.snapshot, report.query, report.profile)) {
+    const ProcessRecord& process = report.snapshot.process_of(row.thread);
     threads.push_back({{"tid", row.thread.tid ? Json(row.thread.tid.value) : Json()},
                        {"name", row.thread.name},
                        {"samples", row.tally.samples},
-                       {"count", row.thread.pooled}});
+                       {"count", row.thread.pooled},
+                       {"pid", process.target.pid ? Json(process.target.pid.value) : Json()},
+                       {"process", process.name}});
   }
   return threads;
-}
-
-Json reason_json(FatalCall call) {
-  switch (call) {
-    case FatalCall::Throw:
-    case FatalCall::Rethrow:
-    case FatalCall::Unwind:
-      return "uncaught_exception";
-    case FatalCall::Terminate:
-      return "terminate";
-    case FatalCall::Assertion:
-      return "assertion";
-    case FatalCall::Panic:
-      return "panic";
-    case FatalCall::Abort:
-    case FatalCall::None:
-      break;
-  }
-  return nullptr;
-}
-
-Json exit_with_reason(const Snapshot& snapshot) {
-  Json exit = exit_json(snapshot);
-  if (snapshot.exit && snapshot.failure)
-    exit["reason"] = reason_json(crash_reason(snapshot, *snapshot.failure).call);
-  return exit;
 }
 
 Json modules_json(const Snapshot& snapshot) {
@@ -121,9 +97,9 @@ Json modules_json(const Snapshot& snapshot) {
 }
 
 Json resources_json(const Snapshot& snapshot) {
-  if (snapshot.root().readings.size() < 2) return {};
-  const Resources& first = snapshot.root().first_reading->resources;
-  const Resources& last = snapshot.root().readings.back().resources;
+  if (snapshot.totals.readings.size() < 2) return {};
+  const Resources& first = snapshot.totals.first_reading->resources;
+  const Resources& last = snapshot.totals.readings.back().resources;
   const auto io = [&](std::uint64_t IoCounters::* counter) {
     return first.io && last.io ? Json(*last.io.*counter - *first.io.*counter) : Json();
   };
@@ -143,7 +119,7 @@ Json resources_json(const Snapshot& snapshot) {
       {"user_ms", milliseconds_of(last.user_time - first.user_time)},
       {"system_ms", milliseconds_of(last.system_time - first.system_time)},
       {"resident_bytes", last.resident_bytes},
-      {"peak_resident_bytes", snapshot.root().peak_resident_bytes},
+      {"peak_resident_bytes", snapshot.totals.peak_resident_bytes},
       {"minor_faults", last.minor_faults - first.minor_faults},
       {"page_ins", last.page_ins - first.page_ins},
       {"copy_on_write_faults", growth(first.copy_on_write_faults, last.copy_on_write_faults)},
@@ -183,12 +159,13 @@ std::string json_report(const Report& report) {
       {"resources", resources_json(report.snapshot)},
       {"functions", functions_json(report)},
       {"baseline", baseline_json(report)},
+      {"processes", processes_json(report)},
       {"threads", threads_json(report)},
       {"modules", modules_json(report.snapshot)},
       {"waits", waits_json(report)},
       {"frames", frames_json(report)},
       {"transactions", transactions_json(report.snapshot)},
-      {"exit", exit_with_reason(report.snapshot)}};
+      {"exit", run_exit_json(report.snapshot)}};
   return whole.dump(1) + '\n';
 }
 

@@ -32,6 +32,9 @@ inline Json text_or_null(const std::string& text) {
 // Its times, cause, stacks and critical path.
 Json episode_json(const Snapshot& snapshot, const Episode& episode, const Cause& cause);
 
+// The root's exit, once all processes have ended.
+Json run_exit_json(const Snapshot& snapshot);
+Json processes_json(const Report& report);
 Json frames_json(const Report& report);
 Json transactions_json(const Snapshot& snapshot);
 Json waits_json(const Report& report);

@@ -124,16 +124,23 @@ class PprofWriter {
     for (const Warning& warning : report_.warnings) add("Warning: " + text_of(warning));
   }
 
+  // Of the processes in the profile, those with the most samples.
+  std::string main_executable() const {
+    const std::vector<ProcessGroup> groups = listed_processes(report_);
+    return (groups.empty() ? snapshot_.root() : *groups.front().members.front().process).target.path;
+  }
+
   // The first is taken for the executable.
   void add_mappings() {
     std::vector<bool> has_lines(snapshot_.modules.size());
     for (const Location& location : snapshot_.locations) {
       if (location.module && location.frames.front().file) has_lines[location.module.value] = true;
     }
+    const std::string executable = main_executable();
     std::uint64_t count = 0;
     for (const bool is_executable : {true, false}) {
       for (std::size_t i = 0; i < snapshot_.modules.size(); ++i) {
-        if ((snapshot_.modules[i].path == snapshot_.root().target.path) != is_executable) continue;
+        if ((snapshot_.modules[i].path == executable) != is_executable) continue;
         mapping_ids_[i] = ++count;
         add_mapping(count, snapshot_.modules[i], has_lines[i]);
       }
@@ -215,6 +222,8 @@ class PprofWriter {
     for (const StackTally& counted : report_.profile.stacks)
       stacks[counted.stack] = location_ids(counted.stack, counted.node);
     Builder profile(body_);
+    ThreadId named;
+    std::string name;  // takes a search
     for (const auto& [thread, stack, tally] : select_by_thread_and_stack(snapshot_, report_.query)) {
       protozero::pbf_builder<SampleField> sample(profile, ProfileField::Sample);
       const std::vector<std::uint64_t>& ids = stacks.at(stack);
@@ -226,10 +235,15 @@ class PprofWriter {
         label.add_int64(LabelField::Key, string_id(key));
         label.add_int64(LabelField::Text, string_id(text));
       };
-      if (thread) add_label("thread", thread_name(snapshot_, thread));
+      if (std::exchange(named, thread) != thread) name = thread_name(snapshot_, thread);
+      if (thread) add_label("thread", name);
       // As a number, pprof would scale it like an amount.
       if (const auto index = snapshot_.index_of(thread); index && snapshot_.threads[*index].tid)
         add_label("tid", std::to_string(snapshot_.threads[*index].tid.value));
+      const ProcessRecord* process = snapshot_.find_process_of(thread);
+      if (process == nullptr || !snapshot_.has_several_processes()) continue;
+      add_label("process", process->name);
+      if (process->target.pid) add_label("pid", std::to_string(process->target.pid.value));
     }
   }
 

@@ -19,6 +19,7 @@ auto compaction_key(const What& what) {
     if constexpr (std::same_as<Field, ThreadId>) thread = field;
     if constexpr (std::same_as<Field, ProcessId> && !std::same_as<What, ThreadFound>) process = field;
   });
+  if constexpr (std::same_as<What, ProcessFound>) process = what.id;
   if constexpr (std::same_as<What, ThreadsSwitched>) thread = what.switches.front().thread;
   if constexpr (std::same_as<What, SceneBegan> || std::same_as<What, FunctionWatched>) name = {what.name};
   if constexpr (std::same_as<What, Warning>) (name = what.arguments).push_back(what.code);
@@ -41,6 +42,9 @@ void CompactedEvents::keep(Timestamp time, const What& what) {
   if (std::same_as<What, ThreadFound>) highest_thread_ = thread;
   if (thread && !std::same_as<What, ThreadFound> && (!find(ThreadFound{thread}) || find(ThreadEnded{thread})))
     return;
+  if (const ProcessId process = std::get<ProcessId>(key);
+      process && !std::same_as<What, ProcessFound> && !knows(process))
+    return;
   if (!std::get<3>(key).empty() && !kept_.contains(key)) {
     if (named_ == kMostNamedEvents) return;
     ++named_;
@@ -48,9 +52,31 @@ void CompactedEvents::keep(Timestamp time, const What& what) {
   kept_.try_emplace(std::move(key), Kept{next_order_++}).first->second.event = {time, what};
 }
 
+bool CompactedEvents::knows(ProcessId process) const {
+  return process == kRootProcess || find(ProcessFound{.id = process}) != nullptr;
+}
+
+// An exec changes only the program.
+void CompactedEvents::compact_process(Timestamp time, ProcessFound found) {
+  if (const Event* earlier = find(found)) {
+    found.parent = std::get<ProcessFound>(earlier->what).parent;
+    found.created_during_run = std::get<ProcessFound>(earlier->what).created_during_run;
+    kept_.erase(compaction_key(CommandLineRead{found.id}));
+  } else if (found.id != kRootProcess && found.id <= highest_process_) {
+    return;
+  }
+  highest_process_ = std::max(highest_process_, found.id);
+  keep(time, found);
+}
+
 template <class What>
 void CompactedEvents::compact(Timestamp time, const What& what) {
-  if constexpr (std::same_as<What, SceneEnded>) {
+  if constexpr (std::same_as<What, ProcessFound>) {
+    compact_process(time, what);
+  } else if constexpr (std::same_as<What, ResourcesRead>) {
+    // An idle process is not read again, and what it uses from here on is counted from this reading.
+    if (highest_process_ != kRootProcess) keep(time, what);
+  } else if constexpr (std::same_as<What, SceneEnded>) {
     named_ -= kept_.erase(compaction_key(SceneBegan{what.name}));
   } else if constexpr (std::same_as<What, WarningWithdrawn>) {
     named_ -= kept_.erase(compaction_key(what.warning));
@@ -75,13 +101,30 @@ void CompactedEvents::add(const Event& event) {
   std::visit([&](const auto& what) { compact(event.time, what); }, event.what);
 }
 
-void CompactedEvents::forget_ended_threads() {
+// The root stays, and so does the highest id, since a reader accepts only ids up to it.
+void CompactedEvents::forget_ended_processes() {
+  std::vector<ProcessId> ended;
+  for (const auto& [key, kept] : kept_) {
+    const auto* exit = std::get_if<ProcessExited>(&kept.event.what);
+    if (exit != nullptr && exit->process != kRootProcess && exit->process != highest_process_)
+      ended.push_back(exit->process);
+  }
+  std::erase_if(kept_, [&](const auto& kept) {
+    return std::ranges::binary_search(ended, std::get<ProcessId>(kept.first));
+  });
+}
+
+void CompactedEvents::forget_ended() {
+  forget_ended_processes();
   for (auto first = kept_.begin(); first != kept_.end();) {
     const ThreadId thread = std::get<ThreadId>(first->first);
     const auto end = std::find_if(first, kept_.end(),
                                   [&](const auto& kept) { return std::get<ThreadId>(kept.first) != thread; });
+    const Event* found = thread ? find(ThreadFound{thread}) : nullptr;
+    const bool has_ended = find(ThreadEnded{thread}) != nullptr ||
+                           (found != nullptr && !knows(std::get<ThreadFound>(found->what).process));
     // The highest id stays, since a reader accepts only thread ids up to it.
-    first = thread != highest_thread_ && find(ThreadEnded{thread}) ? kept_.erase(first, end) : end;
+    first = thread != highest_thread_ && has_ended ? kept_.erase(first, end) : end;
   }
 }
 
@@ -93,7 +136,13 @@ Events CompactedEvents::events() const {
     events.push_back({time_, event->what});
     if (auto* switched = std::get_if<ThreadsSwitched>(&events.back().what))
       switched->switches.front().time = time_;
+    if (auto* found = std::get_if<ProcessFound>(&events.back().what);
+        found != nullptr && find(ResourcesRead{.process = found->id}) != nullptr)
+      found->created_during_run = false;
   }
+  // Otherwise the run could seem to end, with the processes that linked an exit to the living ones forgotten.
+  std::ranges::stable_partition(
+      events, [](const Event& event) { return !std::holds_alternative<ProcessExited>(event.what); });
   return events;
 }
 

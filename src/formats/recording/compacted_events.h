@@ -21,12 +21,12 @@ class CompactedEvents {
  public:
   void add(const Event& event);
 
-  // Those that end after this call are kept, since late events may still name them.
-  void forget_ended_threads();
+  // Threads and processes. Those that end after this call are kept, since late events may still name them.
+  void forget_ended();
 
   // The latest time seen.
   Timestamp time() const { return time_; }
-  // In their order, and all at that time.
+  // In their order but for the exits, and all at that time.
   Events events() const;
 
  private:
@@ -44,11 +44,16 @@ class CompactedEvents {
   template <class What>
   const Event* find(const What& what) const;
 
+  void compact_process(Timestamp time, ProcessFound found);
+  bool knows(ProcessId process) const;
+  void forget_ended_processes();
+
   Timestamp time_;
   std::map<Key, Kept> kept_;
   std::uint64_t next_order_ = 0;
   std::size_t named_ = 0;
   ThreadId highest_thread_;
+  ProcessId highest_process_ = kRootProcess;
 };
 
 }  // namespace rsvp::wire

@@ -28,7 +28,7 @@ constexpr std::uint64_t kMostInlinedPerRow = 16;
 constexpr std::size_t kMostLabelBytes = 4096;
 constexpr std::size_t kMostLivingThreads = 1U << 22U;
 constexpr std::uint64_t kMostDefinitionBytes = 1U << 30U;
-constexpr std::uint32_t kMostProcesses = 4096;  // each takes a page of counters in the history
+constexpr std::size_t kMostLivingProcesses = 1U << 16U;  // the history pools only those that have ended
 constexpr std::uint64_t kDefinitionOverhead = 64;
 constexpr std::uint64_t kCreditPerEvent = 4096;
 
@@ -67,7 +67,7 @@ class EventCheck::Visitor {
   static void check(TransactionKey /*key*/) {}
   static void check(HandoffKey /*key*/) {}
 
-  void check(ProcessId id) const { require(id.value < state_.has_exited_.size(), "a process"); }
+  void check(ProcessId id) const { require(id.value < state_.processes_, "a process"); }
   void check(LocationId id) const { require(id.value < state_.locations_, "a location"); }
   void check(ModuleId id) const { require(id.value < state_.unnamed_code_.size(), "a module"); }
   void check(FileId id) const { require(!id || id.value < state_.files_, "a source file"); }
@@ -101,19 +101,33 @@ class EventCheck::Visitor {
   template <class T>
   void prepare(T& /*event*/) {}
 
+  // A recording that lacks its start skips the ids of the processes that had ended by then.
   void prepare(ProcessFound& event) {
-    require(event.id.value <= state_.has_exited_.size(), "a process", kOutOfTurn);
-    require(event.id.value < kMostProcesses, "it", "has too many processes");
-    if (event.id.value == state_.has_exited_.size()) state_.has_exited_.push_back(false);
+    require(static_cast<bool>(event.id), "a process", kOutOfTurn);
+    if (event.id.value >= state_.processes_) {
+      require(state_.living_processes_.size() < kMostLivingProcesses, "it", "has too many processes");
+      state_.processes_ = std::size_t{event.id.value} + 1;
+      state_.living_processes_.try_emplace(event.id);
+    }
     make_printable(event.target.arch);
     clamp(event.target.cores, 1U, 1U << 20U);
+    shorten(event.target.path);
+    shorten(event.name);
+  }
+
+  // Only its parent may be none.
+  void check(ProcessFound& event) {
+    check(event.target);
+    if (event.parent) check(event.parent);
   }
 
   void prepare(ProcessExited& event) {
     check(event.process);
-    require(!state_.has_exited_[event.process.value], "a process", "exits twice");
-    state_.has_exited_[event.process.value] = true;
+    const auto process = state_.living_processes_.extract(event.process);
+    require(!process.empty(), "a process", "exits twice");
+    for (const ThreadId thread : process.mapped()) state_.living_threads_.erase(thread);
     make_printable(event.status.signal_name);
+    shorten(event.status.signal_name);
   }
 
   void prepare(SamplingChanged& event) {
@@ -160,13 +174,19 @@ class EventCheck::Visitor {
     require(event.id && event.id.value >= state_.threads_, "a thread", kOutOfTurn);
     require(state_.living_threads_.size() < kMostLivingThreads, "the target", "has too many threads");
     state_.threads_ = std::size_t{event.id.value} + 1;
-    state_.living_threads_.insert(event.id);
     shorten(event.name);
+    const auto process = state_.living_processes_.find(event.process);
+    if (process == state_.living_processes_.end()) return;
+    process->second.insert(event.id);
+    state_.living_threads_[event.id] = event.process;
   }
 
   void prepare(ThreadRenamed& event) { shorten(event.name); }
 
-  void prepare(ThreadEnded& event) { state_.living_threads_.erase(event.id); }
+  void prepare(ThreadEnded& event) {
+    if (const auto thread = state_.living_threads_.extract(event.id))
+      state_.living_processes_[thread.mapped()].erase(event.id);
+  }
 
   void prepare(ThreadRead& event) {
     clamp(event.cpu_time, {}, kLongestReading);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -37,7 +38,9 @@ class EventCheck {
   std::size_t locations_ = kFirstLocation.value;
   std::size_t external_processes_ = 0;
   std::size_t threads_ = 0;  // one more than the highest id
-  std::unordered_set<ThreadId> living_threads_;
+  std::unordered_map<ThreadId, ProcessId> living_threads_;
+  std::size_t processes_ = 1;  // one more than the highest id
+  std::unordered_map<ProcessId, std::unordered_set<ThreadId>> living_processes_{{kRootProcess, {}}};
   std::uint64_t definition_bytes_ = 0;
 
   // A call tree has a node for each function that is inlined at each row.
@@ -51,7 +54,6 @@ class EventCheck {
 
   std::optional<Timestamp> start_;
   Timestamp latest_;
-  std::vector<bool> has_exited_{false};  // by process
   bool has_seen_last_catch_up_ = false;
   std::uint64_t repairs_ = 0;
 

@@ -27,7 +27,7 @@ void RecentRecording::add(const Events& events) {
 
 void RecentRecording::drop_oldest_part() {
   has_dropped_ = true;
-  dropped_state_.forget_ended_threads();
+  dropped_state_.forget_ended();
   wire::BlockReader reader;
   std::string_view bytes = parts_.front().bytes;
   while (auto event = reader.next(bytes)) {
@@ -47,7 +47,7 @@ RecentRecording::Copy RecentRecording::copy() {
   const Timestamp run_start = start_.value_or(now_);
   const Timestamp start = has_dropped_ ? dropped_state_.time() : run_start;
   Copy copy{.length = now_ - start, .is_whole_run = !has_dropped_};
-  RecordingWriter envelope;
+  RecordingWriter envelope(command_lines_);
   const auto append_envelope = [&] {
     envelope.start_afresh();
     copy.bytes += envelope.take();

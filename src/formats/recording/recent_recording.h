@@ -20,8 +20,9 @@ struct RecentLimits {
 // only the definitions and the compacted state stay.
 class RecentRecording {
  public:
-  explicit RecentRecording(const FrameRules& rules, RecentLimits limits = {})
-      : rules_(rules), limits_(limits) {}
+  explicit RecentRecording(const FrameRules& rules, RecentLimits limits = {},
+                           CommandLines command_lines = CommandLines::LeaveOut)
+      : rules_(rules), limits_(limits), command_lines_(command_lines), writer_(command_lines) {}
 
   void add(const Events& events);
 
@@ -43,6 +44,7 @@ class RecentRecording {
 
   FrameRules rules_;
   RecentLimits limits_;
+  CommandLines command_lines_;
   RecordingWriter writer_;
   std::string newest_part_;
   std::deque<Part> parts_;

@@ -90,6 +90,7 @@ void RecordingWriter::begin(const FrameRules& rules) {
 }
 
 void RecordingWriter::add(const Event& event) {
+  if (command_lines_ == CommandLines::LeaveOut && std::holds_alternative<CommandLineRead>(event.what)) return;
   const auto* batch = std::get_if<ThreadsSwitched>(&event.what);
   if (batch == nullptr || batch->switches.size() <= wire::kMaxListItems) return add_whole(event);
   for (std::span rest(batch->switches); !rest.empty();) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "formats/command_lines.h"
 #include "formats/recording/blocks.h"
 #include "model/events.h"
 #include "model/stack_table.h"
@@ -12,6 +13,9 @@ namespace rsvp {
 // Turns events into the blocks of a recording, in bounded memory as long as the caller take()s them.
 class RecordingWriter {
  public:
+  explicit RecordingWriter(CommandLines command_lines = CommandLines::LeaveOut)
+      : command_lines_(command_lines) {}
+
   // What comes before the first event: the file's header, and the rules that frames were judged by.
   void begin(const FrameRules& rules);
   void add(const Event& event);
@@ -34,6 +38,7 @@ class RecordingWriter {
   void add_whole(const Event& event);
   std::uint64_t refer_to(std::span<const LocationId> stack);
 
+  CommandLines command_lines_;
   wire::BlockPacker packer_;
   StackTable stacks_;
   Timestamp time_;

@@ -42,6 +42,7 @@ class TextReport : TextPage {
     if (!is_narrowed(report_.query)) whole_run();
     if (chosen_) chosen_resources();
     write_waits(*this, report_);
+    write_processes(*this, report_);
     threads();
     functions();
     write_changes(*this, report_);
@@ -79,6 +80,8 @@ class TextReport : TextPage {
   void summary() {
     const Target& target = snapshot_.root().target;
     line("rsvp - {} (PID {}, {})", printable(target.path), target.pid.value, target.arch);
+    if (snapshot_.has_several_processes())
+      line("The run covers {}.", counted_processes(count_processes(snapshot_).all));
     if (snapshot_.exit) line("The target {}.", exit_text(*snapshot_.exit));
     for (const std::string& note : query_notes(report_)) line("{}", note);
     write_scope(*this, report_);
@@ -128,7 +131,7 @@ class TextReport : TextPage {
   void resources(const Usage& usage, const std::string& when, const std::string& growth) {
     const Rates& rates = usage.rates;
     const Target& target = snapshot_.root().target;
-    line("\nResources, {}", when);
+    line("\nResources{}, {}", of_all_processes_text(snapshot_), when);
     line("  CPU     {:.0f}% of one core ({:.0f}% of {}); {} in user code, {} in the kernel",
          rates.cpu_load * 100, rates.cpu_load * 100 / target.cores, counted(target.cores, "core"),
          duration_text(usage.user_time), duration_text(usage.system_time));
@@ -167,13 +170,20 @@ class TextReport : TextPage {
     std::size_t width = kLeastThreadNameWidth;
     for (const ThreadRow& row : at_most(kListedThreads, rows))
       width = std::max(width, text_length(thread_row_name(row.thread)));
-    line("\nThreads\n  {:>9} {:>7} {:>8}  {:<{}}  {:<10} last seen in", count_heading(), "share", "tid",
-         "name", width, "state");
+    std::size_t process_width = std::string_view("process").size();
+    for (const ThreadRow& row : at_most(kListedThreads, rows))
+      process_width = std::max(process_width, text_length(process_of_thread_row(snapshot_, row.thread)));
+    const auto process_cell = [&](const std::string& text) {
+      return snapshot_.has_several_processes() ? fmt::format("{:<{}}  ", text, process_width) : "";
+    };
+    line("\nThreads\n  {:>9} {:>7} {:>8}  {:<{}}  {}{:<10} last seen in", count_heading(), "share", "tid",
+         "name", width, process_cell("process"), "state");
     for (const auto& [thread, tally] : at_most(kListedThreads, rows)) {
       const ThreadPlace place = place_of(snapshot_, thread);
-      line("  {:>9} {:>7} {:>8}  {:<{}}  {:<10} {}{}", count_text(tally.samples), share(tally),
+      line("  {:>9} {:>7} {:>8}  {:<{}}  {}{:<10} {}{}", count_text(tally.samples), share(tally),
            thread.tid ? std::to_string(thread.tid.value) : "", thread_row_name(thread), width,
-           name_of(thread.state), place.function ? name(place.function) : "",
+           process_cell(process_of_thread_row(snapshot_, thread)), name_of(thread.state),
+           place.function ? name(place.function) : "",
            place.caller ? ", called by " + name(place.caller) : "");
     }
     if (rows.size() > kListedThreads)

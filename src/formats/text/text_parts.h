@@ -43,6 +43,7 @@ void write_scope(TextPage& page, const Report& report);    // the pick or the ra
 void write_changes(TextPage& page, const Report& report);  // of each function's share, from the baseline's
 void write_failure(TextPage& page, const Snapshot& snapshot);
 void write_frames(TextPage& page, const Report& report);
+void write_processes(TextPage& page, const Report& report);
 void write_open_transactions(TextPage& page, const Snapshot& snapshot);
 void write_transactions(TextPage& page, const Snapshot& snapshot);
 void write_waits(TextPage& page, const Report& report);

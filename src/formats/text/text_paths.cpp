@@ -99,7 +99,7 @@ void write_path(TextPage& page, const Snapshot& snapshot, const Episode& episode
 void write_failure(TextPage& page, const Snapshot& snapshot) {
   if (!snapshot.failure) return;
   const Failure& failure = *snapshot.failure;
-  page.line("\nFailure on thread {}{}", thread_name(snapshot, failure.thread),
+  page.line("\nFailure on thread {}{}", thread_and_process_name(snapshot, failure.thread),
             failure.inferred ? "; inferred from the last that was seen of it" : "");
   write_stack(page, snapshot, failure.stack, "  ");
   if (!failure.episode || failure.episode->path.empty()) return;

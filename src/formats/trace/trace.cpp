@@ -6,6 +6,7 @@
 
 #include "analysis/frames/frame_totals.h"
 #include "analysis/wording/path_wording.h"
+#include "analysis/wording/process_wording.h"
 #include "analysis/wording/wording.h"
 #include "formats/trace/trace_writer.h"
 
@@ -75,12 +76,14 @@ void write_frame_track(TraceWriter& writer, const Report& report) {
 }
 
 void write_exit_track(TraceWriter& writer, const Snapshot& snapshot) {
-  if (!snapshot.exit || !snapshot.failure || !snapshot.failure->episode) return;
+  if (!snapshot.failure || !snapshot.failure->episode || !snapshot.failed_process().exit) return;
+  const ProcessRecord& process = snapshot.failed_process();
+  const std::string who = snapshot.has_several_processes() ? process_title(process) : "the target";
   const Episode& episode = *snapshot.failure->episode;
-  const TrackId track = writer.add_track("Crash");
+  const TrackId track = writer.add_track("Crash", {}, &process);
   const TraceTime begin = writer.at(episode.begin);
   const TraceTime end = writer.at(episode.end);
-  writer.slice(track, "crash", trace_text("the target " + exit_text(*snapshot.exit)), begin, end,
+  writer.slice(track, "crash", trace_text(who + ' ' + exit_text(*process.exit)), begin, end,
                fmt::format(R"("in":{},"inferred":{})",
                            trace_text(place_text(snapshot, snapshot.failure->stack, Activity::Running)),
                            snapshot.failure->inferred));
@@ -123,20 +126,21 @@ void write_transaction_spans(TraceWriter& writer, const Snapshot& snapshot) {
                             counted(unfinished - open.size(), "transaction")));
 }
 
-void write_resource_counters(TraceWriter& writer, const ProcessRecord& process) {
+void write_resource_counters(TraceWriter& writer, const Snapshot& snapshot) {
   constexpr double kMegabyte = 1U << 20U;
-  const auto& readings = process.readings;
+  const auto& readings = snapshot.totals.readings;
+  const std::string whose = snapshot.has_several_processes() ? " of all processes" : "";
   for (std::size_t i = 1; i < readings.size(); ++i) {
     const auto& [since, before] = readings[i - 1];
     const auto& [time, now] = readings[i];
     if (time <= since) continue;
     // A counter holds its value until the next one.
-    writer.counter("CPU", "% of a core", writer.at(since),
+    writer.counter("CPU" + whose, "% of a core", writer.at(since),
                    100 * to_seconds(now.cpu_time - before.cpu_time) / to_seconds(time - since));
-    writer.counter("Memory", "MB resident", writer.at(since),
+    writer.counter("Memory" + whose, "MB resident", writer.at(since),
                    static_cast<double>(before.resident_bytes) / kMegabyte);
   }
-  if (!readings.empty() && process.first_reading->time < readings.front().time) {
+  if (!readings.empty() && snapshot.totals.first_reading->time < readings.front().time) {
     writer.note(fmt::format("CPU and memory before {} are left out to bound the size",
                             writer.time_text(readings.front().time)));
   }
@@ -157,7 +161,7 @@ Trace trace_report(const Report& report, std::size_t stack_bytes) {
   write_exit_track(writer, report.snapshot);
   write_scene_spans(writer, *report.snapshot.detail);
   write_transaction_spans(writer, report.snapshot);
-  write_resource_counters(writer, report.snapshot.root());
+  write_resource_counters(writer, report.snapshot);
   write_thread_tracks(writer, report, stack_bytes);
   return std::move(writer).finish(notes, report.warnings);
 }

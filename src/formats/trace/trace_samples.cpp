@@ -46,7 +46,7 @@ SampledSlices::SampledSlices(const Snapshot& snapshot, const Query& query, std::
 
   for (const StoredSample& sample : samples) {
     const auto index = snapshot.index_of(sample.thread);
-    if (!index || !includes(query, snapshot.threads[*index])) continue;
+    if (!index || !includes(snapshot, query, snapshot.threads[*index])) continue;
     std::vector<Run>& runs = runs_[sample.thread];
     const auto previous = runs.empty() ? std::nullopt : std::optional(runs.back().end);
     const Timestamp begin = begin_of_sample(sample, previous, snapshot.detail->timelines.of(sample.thread));

@@ -21,7 +21,7 @@ class ThreadTracks {
 
   void write() {
     for (const Thread& thread : snapshot_.threads) {
-      if (thread.tid && includes(query_, thread)) write_thread(thread);
+      if (thread.tid && includes(snapshot_, query_, thread)) write_thread(thread);
     }
     for (const auto& [thread, shown] : shown_) write_flows(thread, shown);
     write_notes();
@@ -39,9 +39,13 @@ class ThreadTracks {
 
   void write_thread(const Thread& thread) {
     const Timeline& timeline = timelines_.of(thread.id);
-    const std::string name = thread_name(snapshot_, thread.id);
+    const ProcessRecord& process = snapshot_.process_of(thread);
+    // Among several processes, a viewer shows whose thread it is.
+    const std::string name = snapshot_.has_several_processes() ? bare_thread_name(snapshot_, thread.id)
+                                                               : thread_name(snapshot_, thread.id);
     if (!timeline.entries.empty()) {
-      const Shown shown{writer_.add_track(name, thread.tid), writer_.at(timeline.entries.front().time),
+      const Shown shown{writer_.add_track(name, thread.tid, &process),
+                        writer_.at(timeline.entries.front().time),
                         writer_.at(timeline.ended_at.value_or(Timestamp::max()))};
       shown_.emplace(thread.id, shown);
       if (timeline.dropped > 0) {
@@ -53,7 +57,7 @@ class ThreadTracks {
     }
     if (sampled_.has(thread.id))
       sampled_.write(writer_, thread.id,
-                     writer_.add_track(fmt::format("{} {}, sampled", name, thread.tid.value)));
+                     writer_.add_track(fmt::format("{} {}, sampled", name, thread.tid.value), {}, &process));
   }
 
   void write_states(const Timeline& timeline, const Shown& shown) {

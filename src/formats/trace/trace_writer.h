@@ -32,7 +32,8 @@ class TraceWriter {
   TraceTime end() const { return at(end_); }
 
   // Tracks are shown in the order in which they are added. The first to ask for a tid gets it as its id.
-  TrackId add_track(std::string_view name, Tid tid = {});
+  // Without a process, a track is the root's.
+  TrackId add_track(std::string_view name, Tid tid = {}, const ProcessRecord* process = nullptr);
 
   // The slices of a track must nest, and a parent precedes its children. Empty ones are left out.
   void slice(TrackId track, std::string_view category, std::string_view name, TraceTime begin, TraceTime end,
@@ -58,11 +59,15 @@ class TraceWriter {
     json_ += fmt::format(pattern, std::forward<Values>(values)...);
   }
 
+  Pid pid_in_trace(const ProcessRecord& process);
+
   std::string json_;
-  Pid pid_;
+  Pid pid_;  // the root's
   Timestamp start_;
   Timestamp end_;
-  std::set<TrackId> tracks_;
+  std::map<TrackId, Pid> tracks_;
+  std::map<ProcessId, Pid> processes_;
+  std::set<Pid> pids_;
   std::uint64_t next_id_ = 1;
   std::vector<std::string> notes_;
 };

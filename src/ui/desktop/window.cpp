@@ -19,8 +19,9 @@ using WallClock = std::chrono::steady_clock;
 std::string window_title(const ui::View& view) {
   const Target& target = view.snapshot->root().target;
   if (!target.pid) return "rsvp";
-  return fmt::format("{}rsvp - {} (PID {}, {})", view.state.paused && !view.exit ? "PAUSED - " : "",
-                     printable(target.path), target.pid.value, target.arch);
+  return fmt::format("{}rsvp - {} (PID {}, {}){}", view.state.paused && !view.exit ? "PAUSED - " : "",
+                     printable(target.path), target.pid.value, target.arch,
+                     view.snapshot->has_several_processes() ? " and other processes" : "");
 }
 
 class RedrawRate {

@@ -62,13 +62,13 @@ Outcome show_page(Page page, const PageView& seen, ViewState& state) {
   if (page == Page::Transactions && state.page == page && !snapshot.transactions.empty()) {
     state.kind = (state.kind + 1) % snapshot.transactions.size();
     scope = {};
-  } else if (page != Page::Overview && page != Page::Figures && page != Page::Threads && !lists_the_pick) {
+  } else if (page != Page::Overview && page != Page::Figures && !is_filter_page(page) && !lists_the_pick) {
     const std::vector<Hitch>& hitches = snapshot.frames.hitches;
     scope = scope_of(page == Page::Hitches && !hitches.empty() ? hitches.back().episode->id : EpisodeId{});
     if (page == Page::Transactions && seen.stuck) pick_stuck(snapshot, state);
   }
   state.page = page;
-  if (page == Page::Threads) state.focus = Focus::Page;
+  if (is_filter_page(page)) state.focus = Focus::Page;
   return {Renew::Profile};
 }
 
@@ -143,13 +143,14 @@ Reply control_focus(const Input& input, ViewState& state) {
   } else if (state.list_has_focus()) {
     state.focus = Focus::Detail;
   } else {
-    state.focus = state.page == Page::Threads && !state.page_has_focus() ? Focus::Page : Focus::List;
+    state.focus = is_filter_page(state.page) && !state.page_has_focus() ? Focus::Page : Focus::List;
   }
   return Outcome{Renew::Detail};
 }
 
 void reveal_crash(const Snapshot& snapshot, ViewState& state) {
-  if (!snapshot.failure || state.has_shown_crash) return;
+  // A child's crash does not end the run, so it does not take the view from the user.
+  if (!snapshot.failure || state.has_shown_crash || snapshot.failed_process().id != kRootProcess) return;
   state.has_shown_crash = true;
   state.page = Page::Crash;
   state.query.scope = {};

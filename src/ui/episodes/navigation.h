@@ -20,6 +20,7 @@ inline constexpr auto kPageTabs = std::to_array<PageTab>({
     {Page::Figures, Command::ShowFigures, "figures"},
     {Page::Crash, Command::ShowCrash, "crash"},
     {Page::Threads, Command::ShowThreads, "threads"},
+    {Page::Processes, Command::ShowProcesses, "processes"},
 });
 
 // The spots of Part::Page.

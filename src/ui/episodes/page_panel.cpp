@@ -3,7 +3,7 @@
 #include <cctype>
 
 #include "analysis/wording/crash_wording.h"
-#include "analysis/wording/path_wording.h"
+#include "analysis/wording/process_wording.h"
 #include "ui/episodes/lists.h"
 #include "ui/episodes/navigation.h"
 #include "ui/frames/figure_tables.h"
@@ -18,6 +18,7 @@ Phrase tabs_phrase(const View& view) {
   Phrase tabs;
   for (const PageTab& tab : kPageTabs) {
     if (tab.page == Page::Crash && !view.page->snapshot->failure) continue;
+    if (tab.page == Page::Processes && !view.page->snapshot->has_several_processes()) continue;
     std::string name = std::string(" ") + tab.name + "  ";
     const bool is_open = tab.page == view.state.page;
     if (is_open) std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::toupper(c); });
@@ -32,8 +33,9 @@ Phrase tabs_phrase(const View& view) {
 Phrase page_keys(const View& view) {
   const Page page = view.state.page;
   Phrase keys;
-  if (page == Page::Threads)
-    return ThreadsPage::keys(view) + label("  ") + hint(Command::Back) + optional_part(2, plain(" back"));
+  if (is_filter_page(page))
+    return (page == Page::Threads ? ThreadsPage::keys(view) : ProcessesPage::keys(view)) + label("  ") +
+           hint(Command::Back) + optional_part(2, plain(" back"));
   if (view.state.timeline.range) keys += faint("whole run  ");
   if (page != Page::Crash) keys += hint_within(Command::PickNext, "next") + label("  ");
   if (page == Page::Hitches)
@@ -46,10 +48,11 @@ void draw_failure(Canvas& canvas, Box box, const PageView& page, Scroller& scrol
   const Snapshot& snapshot = *page.snapshot;
   if (!snapshot.failure) return;
   const Failure& failure = *snapshot.failure;
-  const std::string signal = snapshot.exit && snapshot.exit->signal ? snapshot.exit->signal_name : "A signal";
+  const std::optional<ExitStatus>& exit = snapshot.failed_process().exit;
+  const std::string signal = exit && exit->signal ? exit->signal_name : "A signal";
   draw_paragraph(canvas, box,
                  signal + (failure.inferred ? ", perhaps in " : " in ") +
-                     thread_name(snapshot, failure.thread) +
+                     thread_and_process_name(snapshot, failure.thread) +
                      (failure.action.empty() ? "" : ", during " + failure.action),
                  theme::kFailure);
   if (crash_reason(snapshot, failure).call != FatalCall::None)
@@ -75,6 +78,7 @@ void PagePanel::draw(Canvas& canvas, Box box, const View& view) {
   canvas.begin_panel(box);
   draw_strip(canvas, box, tabs_phrase(view), page_keys(view));
   if (view.state.page == Page::Threads) return threads_.draw(canvas, box, view);
+  if (view.state.page == Page::Processes) return processes_.draw(canvas, box, view);
   if (view.state.page == Page::Figures && !view.page->snapshot->frames.source) {
     box.take_top(canvas.gap());
     return draw_paragraph(canvas, box, "No frames have been seen.", theme::kLabel);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/episodes/path_panel.h"
+#include "ui/processes/processes_page.h"
 #include "ui/threads/threads_page.h"
 
 namespace rsvp::ui {
@@ -16,6 +17,7 @@ class PagePanel {
   Scroller failing_stack_;
   PathPanel path_;
   ThreadsPage threads_;
+  ProcessesPage processes_;
 };
 
 }  // namespace rsvp::ui

@@ -126,6 +126,7 @@ Phrase empty_list_phrase(const View& view) {
   if (!query.measure().is_time()) return label(fmt::format("No {}s.", query.measure().noun));
   if (view.exit || view.state.frozen || view.is_recording || is_scoped(query) || view.profile->query.until)
     return label("No samples.");
+  if (query.filters_processes()) return label("No samples yet from the chosen processes.");
   return label(query.threads.empty() ? "No samples yet: no thread has run."
                                      : "No samples yet from the chosen threads.");
 }
@@ -153,9 +154,10 @@ void draw_list_strip(Canvas& canvas, Box strip, const View& view, double shown) 
              label(" unnamed"));
   const Query& query = view.state.query;
   const bool has_all_threads = query.threads.empty() && !query.only_thread && query.excluded_threads.empty();
+  const char* of_processes = query.filters_processes() ? " of chosen processes" : "";
   draw_strip(
       canvas, strip,
-      heading("FUNCTIONS") + optional_part(3, label(has_all_threads ? "" : " of chosen threads")) +
+      heading("FUNCTIONS") + optional_part(3, label(has_all_threads ? of_processes : " of chosen threads")) +
           mode_phrase(query) + optional_part(4, label("  ") + hint_before(Command::ToggleFlame, "flame")) +
           optional_part(6, label("  ") + hint(Command::SelectNext) + hint(Command::SelectPrevious)) +
           optional_part(7, view.is_recording

@@ -34,6 +34,7 @@ inline Outcome notice(std::string notice) {
 
 // The controllers that keep no state. Each is defined in the folder of its feature.
 Reply control_threads_page(const Input& input, const View& view, ViewState& state);
+Reply control_processes_page(const Input& input, const View& view, ViewState& state);
 Reply control_flame(const Input& input, const View& view, ViewState& state);
 Reply control_timeline(const Input& input, const View& view, ViewState& state);
 // Which trees are shown, the moves within them, and the way back.

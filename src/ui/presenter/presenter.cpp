@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "ui/episodes/navigation.h"
 #include "ui/flame/flame_view.h"
+#include "ui/processes/processes_page_view.h"
 #include "ui/threads/threads_page_view.h"
 #include "ui/timeline/timeline_view.h"
 
@@ -90,6 +91,7 @@ void Presenter::perform(const Input& input, const std::shared_ptr<const View>& s
     view_.page = seen->page;
     view_.flame = seen->flame;
     view_.threads_page = seen->threads_page;
+    view_.processes_page = seen->processes_page;
     renew_detail();
   }
   if (seen && (input.is(Command::Freeze) || input.is(Command::Pause)) &&
@@ -107,6 +109,7 @@ void Presenter::perform(const Input& input, const std::shared_ptr<const View>& s
 Reply Presenter::offer(const Input& input) {
   ViewState& state = view_.state;
   Reply reply = control_threads_page(input, view_, state);
+  if (!reply) reply = control_processes_page(input, view_, state);
   if (!reply) reply = control_flame(input, view_, state);
   if (!reply) reply = code_.control(input, view_, state);
   if (!reply) reply = control_trees(input, view_, state);
@@ -130,7 +133,7 @@ void Presenter::apply(const Input& input) {
   Outcome outcome = offer(input).value_or(Outcome{});
   if (state.wants_to_quit) return;
   if (!outcome.notice.empty()) notify({std::move(outcome.notice)});
-  if (state.page != Page::Threads && state.page_has_focus()) state.focus = Focus::List;
+  if (!is_filter_page(state.page) && state.page_has_focus()) state.focus = Focus::List;
   if (!outcome.copied.empty())
     view_.clipping = std::make_shared<const Clipping>(Clipping{std::move(outcome.copied)});
   // Pin the function while its detail has the focus, or a new top row would replace it.
@@ -244,6 +247,7 @@ void Presenter::renew_profile() {
   view_.profile = std::make_shared<const ProfileView>(
       make_profile_view(snapshot_in_scope(), query_in_range(view_.state), view_.state, view_.profile.get()));
   view_.threads_page = make_threads_page_view(view_);
+  view_.processes_page = make_processes_page_view(view_);
   renew_detail();
 }
 

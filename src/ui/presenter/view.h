@@ -16,6 +16,7 @@ namespace rsvp::ui {
 
 struct CodeView;
 struct FlameView;
+struct ProcessesPageView;
 struct ThreadsPageView;
 struct TimelineView;
 
@@ -46,6 +47,7 @@ struct View {
   std::shared_ptr<const CodeView> code;
   std::shared_ptr<const FlameView> flame;
   std::shared_ptr<const ThreadsPageView> threads_page;
+  std::shared_ptr<const ProcessesPageView> processes_page;
 
   bool is_recording = false;
 

@@ -9,6 +9,7 @@
 #include "ui/code/code_state.h"
 #include "ui/flame/flame_state.h"
 #include "ui/functions/browse_state.h"
+#include "ui/processes/processes_state.h"
 #include "ui/timeline/timeline_state.h"
 
 namespace rsvp {
@@ -31,9 +32,14 @@ struct Viewport {
 };
 
 // The page shown between the frames and the profile.
-enum class Page : std::uint8_t { Overview, Hitches, Transactions, Figures, Crash, Threads };
+enum class Page : std::uint8_t { Overview, Hitches, Transactions, Figures, Crash, Threads, Processes };
 
-// Where the movement keys, Enter and Backspace act. Of the pages, only that of the threads takes the focus.
+// These take the focus, and keep the range or the pick that threads and processes are chosen for.
+inline bool is_filter_page(Page page) {
+  return page == Page::Threads || page == Page::Processes;
+}
+
+// Where the movement keys, Enter and Backspace act.
 enum class Focus : std::uint8_t { List, Detail, Page };
 
 inline bool is_scoped(const Query& query) {
@@ -53,6 +59,7 @@ struct ViewState {
   FlameState flame;
   TimelineState timeline;
   CodeState code;
+  ProcessesState processes;
   bool frozen = false;
   bool paused = false;  // the target, along with the freeze
   bool outgoing = false;

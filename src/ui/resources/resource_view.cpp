@@ -30,9 +30,9 @@ std::vector<GraphPoint> graph_points(const Snapshot& snapshot, const TimeRange& 
   };
   std::vector<GraphPoint> points;
   for (auto [i, last] = readings_around(snapshot, axis.after, axis.until); i < last; ++i) {
-    const Rates rates = rates_between(snapshot.root().readings[i], snapshot.root().readings[i + 1]);
+    const Rates rates = rates_between(snapshot.totals.readings[i], snapshot.totals.readings[i + 1]);
     if (points.empty() || slot_at(points.back().time.until) != slot_at(rates.time))
-      points.push_back({{snapshot.root().readings[i].time}});
+      points.push_back({{snapshot.totals.readings[i].time}});
     GraphPoint& point = points.back();
     point.time.until = rates.time;
     point.cpu_load = std::max(point.cpu_load, rates.cpu_load);
@@ -57,8 +57,8 @@ std::optional<Traffic> traffic_of(const Rates& rates, TrafficKind kind) {
 
 ResourceView make_resource_view(const Snapshot& snapshot, const TimeRange& axis, const TimelineState& state,
                                 bool is_recording) {
-  if (snapshot.root().readings.empty()) return {};
-  ResourceView view{.totals = snapshot.root().readings.back().resources,
+  if (snapshot.totals.readings.empty()) return {};
+  ResourceView view{.totals = snapshot.totals.readings.back().resources,
                     .recent = recent_rates(snapshot, std::chrono::seconds(1)),
                     .points = graph_points(snapshot, axis, state.traffic)};
   if (state.range || is_recording) {

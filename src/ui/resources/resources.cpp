@@ -69,13 +69,13 @@ Phrase memory_summary(const View& view) {
   return optional_part(3, keys) +
          optional_part(
              2, label("peak ") +
-                    figure(bytes_text(static_cast<double>(view.snapshot->root().peak_resident_bytes))));
+                    figure(bytes_text(static_cast<double>(view.snapshot->totals.peak_resident_bytes))));
 }
 
 ResourcePanel memory_panel(const View& view) {
   const std::optional<Rates>& rates = view.resources->shown;
   ResourcePanel panel{
-      .title = heading("MEMORY  ") + optional_part(4, time_label(view)),
+      .title = heading("MEMORY  ") + optional_part(4, counters_label(view)),
       .summary = memory_summary(view),
       .legend = {{{{"resident", theme::kAccent}}, {label("of RAM")}, {label("faults")}, {label("page-ins")}}},
       .graph = {{Curve{"resident", theme::kAccent, true,
@@ -107,7 +107,7 @@ ResourcePanel io_panel(const View& view) {
   const Curve in{is_network ? "in" : "read", theme::kRead, false, bytes_of(&Traffic::in)};
   const Curve out{is_network ? "out" : "write", theme::kWrite, true, bytes_of(&Traffic::out)};
   ResourcePanel panel{
-      .title = heading("I/O  ") + label(traffic_name(kind) + "  ") + optional_part(4, time_label(view)),
+      .title = heading("I/O  ") + label(traffic_name(kind) + "  ") + optional_part(4, counters_label(view)),
       .summary =
           hint(Command::ToggleTraffic) +
           optional_part(3, acting(Command::ToggleTraffic, plain(" " + traffic_name(next_traffic(kind))))),

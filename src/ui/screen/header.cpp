@@ -33,7 +33,7 @@ Phrase calls_phrase(const Rates& rates) {
 // Its optional parts rank above `rank`, and so are dropped first.
 Phrase cpu_phrase(const View& view, int rank = 0) {
   const std::optional<Rates>& rates = view.resources->shown;
-  const Phrase title = heading("CPU ") + optional_part(rank + 1, time_label(view));
+  const Phrase title = heading("CPU ") + optional_part(rank + 1, counters_label(view));
   if (!rates) return title + label(kUnknownFigure);
   const unsigned cores = std::max(1U, view.snapshot->root().target.cores);
   const double share = std::min(1.0, rates->cpu_load / cores);
@@ -43,6 +43,12 @@ Phrase cpu_phrase(const View& view, int rank = 0) {
          optional_part(rank + 3, figure(fmt::format(" {:3.0f}%", share * 100)) +
                                      label(" of " + counted(cores, "core") + " ")) +
          optional_part(rank + 2, calls_phrase(*rates));
+}
+
+// The run goes on after the root's exit for as long as another process lives.
+Phrase early_exit_phrase(const View& view) {
+  const std::optional<ExitStatus>& exit = view.snapshot->root().exit;
+  return exit ? optional_part(3, label("  " + target_name(view) + " " + exit_text(*exit))) : Phrase();
 }
 
 Phrase recording_phrase(const View& view) {
@@ -122,7 +128,7 @@ void draw_header(Canvas& canvas, Box& screen, const View& view, double frames_pe
             hint_before(Command::Help, "help") + space;
   const Phrase left = view.snapshot->exit ? Phrase(exit_sentence(view), theme::kHot, true) +
                                                 optional_part(9, label("  showing its last data"))
-                                          : cpu_phrase(view);
+                                          : cpu_phrase(view) + early_exit_phrase(view);
   canvas.spread(line, left, keys + activity_phrase(canvas, view, frames_per_second));
 }
 

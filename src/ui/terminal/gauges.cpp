@@ -43,7 +43,8 @@ Gauge cpu_gauge(const View& view) {
   gauge.top_text = whole_percent(gauge.top);
   const std::optional<Rates>& rates = view.resources->shown;
   gauge.lines[0] = heading("CPU     ") + figure(rates ? whole_percent(rates->cpu_load) : kUnknownFigure) +
-                   label(" of a core  ") + time_label(view);
+                   label(" of a core  ") +
+                   optional_part(view.snapshot->has_several_processes() ? 1 : 0, counters_label(view));
   return gauge;
 }
 
@@ -84,7 +85,7 @@ Gauge memory_gauge(const View& view) {
   if (const auto ram = static_cast<double>(view.snapshot->root().target.ram_bytes); resident && ram > 0)
     first += optional_part(2, label(" · ") + figure(percent_text(*resident / ram)) + label(" of RAM"));
   const double peak = resources.chosen ? resources.chosen->peak_bytes
-                                       : static_cast<double>(view.snapshot->root().peak_resident_bytes);
+                                       : static_cast<double>(view.snapshot->totals.peak_resident_bytes);
   if (resident) first += optional_part(4, label(" · peak ") + figure(bytes_text(peak)));
   if (rates) {
     gauge.lines[1] = figure(amount_text(rates->minor_faults)) + per_second(rates->minor_faults, "fault") +

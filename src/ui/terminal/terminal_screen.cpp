@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/wording/process_wording.h"
 #include "analysis/wording/wording.h"
 #include "base/text.h"
 #include "ui/frames/frame_strip.h"
@@ -25,7 +26,9 @@ constexpr int kColumnsForCode = 130;  // likewise
 void draw_terminal_title(Canvas& canvas, Box& box, const View& view) {
   const Target& target = view.snapshot->root().target;
   const Phrase keys = Phrase("[?]", theme::kAccent) + plain(" help  ") + hint_before(Command::Quit, "quit");
-  const Phrase pid = label(fmt::format("  PID {}", target.pid.value));
+  Phrase pid = label(fmt::format("  PID {}", target.pid.value));
+  if (const std::uint64_t all = count_processes(*view.snapshot).all; all > 1)
+    pid += optional_part(3, label(", one of " + counted_processes(all)));
   const std::string path = printable(target.path);
   const std::string_view name = file_name_of(path);
   const int space = canvas.columns(box) - keys.columns() - pid.columns() - columns_of(name) - 10;

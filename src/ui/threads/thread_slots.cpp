@@ -6,6 +6,7 @@
 
 #include "analysis/process/threads.h"
 #include "analysis/wording/path_wording.h"
+#include "analysis/wording/process_wording.h"
 #include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
 #include "ui/threads/threads_page_view.h"
@@ -105,9 +106,12 @@ void draw_threads_strip(Canvas& canvas, Box strip, const View& view, std::size_t
   Phrase times = usage ? times_phrase(usage->user_time, usage->system_time) : Phrase();
   if (ran == nullptr && resources.totals)
     times = times_phrase(resources.totals->user_time, resources.totals->system_time);
+  Phrase processes;
+  if (const std::uint64_t count = count_processes(*view.snapshot).all; count > 1)
+    processes = label("  ") + hint_before(Command::ShowProcesses, counted_processes(count));
   draw_strip(canvas, strip,
              heading("THREADS  ") + counts +
-                 optional_part(4, label("  ") + hint_before(Command::ShowThreads, "list all")),
+                 optional_part(4, label("  ") + hint_before(Command::ShowThreads, "list all")) + processes,
              optional_part(1, times));
 }
 
@@ -118,9 +122,18 @@ std::span<const ThreadSlot> shown_slots(const View& view) {
 
 }  // namespace
 
+ThreadSlot with_process_name(ThreadSlot slot, const Snapshot& snapshot) {
+  const std::optional<std::size_t> index = snapshot.index_of(slot.id);
+  if (!index || !snapshot.has_several_processes()) return slot;
+  const Thread& thread = snapshot.threads[*index];
+  if (const std::string& process = snapshot.process_of(thread).name; process != thread.name)
+    slot.name = process + '/' + slot.name;
+  return slot;
+}
+
 ThreadSlot with_distinct_name(ThreadSlot slot, const Snapshot& snapshot) {
   if (snapshot.index_of(slot.id)) slot.name = thread_name(snapshot, slot.id);
-  return slot;
+  return with_process_name(std::move(slot), snapshot);
 }
 
 void draw_thread_slot(Canvas& canvas, Box row, const ThreadSlot& slot, int name_columns, bool is_included) {
@@ -186,7 +199,7 @@ void draw_threads(Canvas& canvas, Box box, const View& view) {
     canvas.clickable(row, Spot{Part::Threads, static_cast<int>(ThreadSpot::Slot), slot.id.value});
     const std::optional<std::size_t> index = view.snapshot->index_of(slot.id);
     draw_thread_slot(canvas, row.inset(canvas.cell), slot, name_columns,
-                     !index || includes(view.state.query, view.snapshot->threads[*index]));
+                     !index || includes(*view.snapshot, view.state.query, view.snapshot->threads[*index]));
   }
 }
 

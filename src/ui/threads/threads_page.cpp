@@ -20,14 +20,6 @@ constexpr int kLeastColumnsForTids = 90;
 constexpr int kLeastColumnsForTracks = 110;
 constexpr int kColumnsBeforeTracks = 40;
 
-void draw_tick_box(Canvas& canvas, const Box& place, bool is_ticked) {
-  if (canvas.in_terminal) return canvas.write(place, is_ticked ? Phrase("■", theme::kAccent) : faint("□"));
-  const int size = canvas.cell + 2 * canvas.hairline();
-  const Box box{place.x, place.middle() - size / 2, size, size};
-  canvas.fill(box, is_ticked ? theme::kAccent : theme::kFaint);
-  if (!is_ticked) canvas.fill(box.inset(canvas.hairline(), canvas.hairline()), theme::kBackground);
-}
-
 // The columns that come before a thread's slot.
 struct ThreadCells {
   Box tick;
@@ -171,7 +163,8 @@ void ThreadsPage::draw(Canvas& canvas, Box box, const View& view) {
   std::vector<ThreadSlot> slots;
   int name_columns = page.name_columns;
   for (std::size_t i = shown.first; i < shown.end; ++i) {
-    slots.push_back(is_wide ? page.rows[i].slot : with_distinct_name(page.rows[i].slot, *page.snapshot));
+    slots.push_back(is_wide ? with_process_name(page.rows[i].slot, *page.snapshot)
+                            : with_distinct_name(page.rows[i].slot, *page.snapshot));
     name_columns = std::max(name_columns, columns_of(slots.back().name));
   }
   for (std::size_t i = shown.first; i < shown.end; ++i) {

@@ -17,7 +17,7 @@ Outcome toggle_included(ThreadId id, const Snapshot& snapshot, Query& query) {
   const std::optional<std::size_t> index = snapshot.index_of(id);
   if (!index) return {};
   const auto name_in_query = [&](const Thread& named) {
-    if (!includes({.threads = query.threads}, named) || query.threads.empty())
+    if (!includes(snapshot, {.threads = query.threads}, named) || query.threads.empty())
       query.threads.push_back(named.tid ? std::to_string(named.tid.value) : named.name);
   };
   const Thread& thread = snapshot.threads[*index];
@@ -28,7 +28,7 @@ Outcome toggle_included(ThreadId id, const Snapshot& snapshot, Query& query) {
     clear_thread_filter(query);
     if (alone) name_in_query(snapshot.threads[*alone]);
     name_in_query(thread);
-  } else if (includes(query, thread)) {
+  } else if (includes(snapshot, query, thread)) {
     query.excluded_threads.push_back(id);
   } else {
     std::erase(query.excluded_threads, id);

@@ -103,8 +103,9 @@ std::shared_ptr<const ThreadsPageView> make_threads_page_view(const View& view) 
                        .first_bin = step_at(*view.snapshot, axis.after, axis.length() / kTrackBins)};
   Tracks tracks = tracks_for(page, view.threads_page.get());
   for (const Thread& thread : snapshot.threads) {
-    ThreadsPageRow& row =
-        page.rows.emplace_back(ThreadsPageRow{{}, thread.tid, tallies[thread.id], includes(query, thread)});
+    if (query.filters_processes() && !includes(query, snapshot.process_of(thread))) continue;
+    ThreadsPageRow& row = page.rows.emplace_back(
+        ThreadsPageRow{{}, thread.tid, tallies[thread.id], includes(snapshot, query, thread)});
     if (auto track = tracks.extract(thread.id)) row.track = std::move(track.mapped());
     if (!view.timeline->slots) {
       row.slot = slot_for(snapshot, thread);

@@ -15,7 +15,8 @@ struct ThreadsPageRow {
   std::vector<float> track;  // its share of a core in each of the page's bins; empty if it ran in none
 };
 
-// Its figures are those of the profile's time and mode, as if no thread were left out.
+// The threads of the chosen processes. Its figures are those of the profile's time and mode, as if none of
+// them were left out.
 struct ThreadsPageView {
   std::shared_ptr<const Snapshot> snapshot;
   Query unfiltered;
@@ -36,7 +37,7 @@ enum class ThreadSpot : std::uint8_t { Slot, Row, Tick };
 bool filters_threads(const Query& query);
 void clear_thread_filter(Query& query);
 
-// Whether Esc has nothing to close or clear but the choice of threads.
+// Whether Esc has nothing to close or clear but the choice of threads and processes.
 bool is_last_to_undo(const ViewState& state);
 
 // `view` has the new profile, and still the page from before. Null while it is closed.

@@ -26,19 +26,19 @@ void for_each_burst(const Snapshot& snapshot, const std::vector<double>& bytes, 
     double sum = 0;
     // One quiet reading does not end a burst.
     while (is_high(end) || (end > first && is_high(end + 1))) sum += bytes[end++];
-    if (sum >= kLeastSpikeBytes) found(snapshot.root().readings[first], snapshot.root().readings[end], sum);
+    if (sum >= kLeastSpikeBytes) found(snapshot.totals.readings[first], snapshot.totals.readings[end], sum);
   }
 }
 
 }  // namespace
 
 std::vector<Spike> find_spikes(const Snapshot& snapshot, TrafficKind traffic) {
-  if (snapshot.root().readings.size() < 2) return {};
+  if (snapshot.totals.readings.size() < 2) return {};
   std::vector<double> growth;
   std::vector<double> moved;
-  for (std::size_t i = 1; i < snapshot.root().readings.size(); ++i) {
-    const ResourceReading& earlier = snapshot.root().readings[i - 1];
-    const Rates rates = rates_between(earlier, snapshot.root().readings[i]);
+  for (std::size_t i = 1; i < snapshot.totals.readings.size(); ++i) {
+    const ResourceReading& earlier = snapshot.totals.readings[i - 1];
+    const Rates rates = rates_between(earlier, snapshot.totals.readings[i]);
     const Traffic flow = traffic_of(rates, traffic).value_or(Traffic{});
     growth.push_back(
         std::max(0.0, rates.resident_bytes - static_cast<double>(earlier.resources.resident_bytes)));

@@ -20,7 +20,7 @@ AxisScale axis_scale(std::size_t level) {
 
 TimeRange held_time(const Snapshot& snapshot) {
   Timestamp from = snapshot.timed_since;
-  if (!snapshot.root().readings.empty()) from = std::min(from, snapshot.root().readings[0].time);
+  if (!snapshot.totals.readings.empty()) from = std::min(from, snapshot.totals.readings[0].time);
   return {std::max(from, snapshot.start), std::max(snapshot.now, snapshot.start)};
 }
 

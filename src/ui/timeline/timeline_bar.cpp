@@ -2,6 +2,7 @@
 
 #include "analysis/history/history.h"
 #include "analysis/wording/path_wording.h"
+#include "analysis/wording/process_wording.h"
 #include "analysis/wording/wording.h"
 #include "base/text.h"
 #include "ui/threads/threads_page_view.h"
@@ -47,7 +48,8 @@ Phrase range_phrase(const View& view) {
 }
 
 Phrase range_keys(const View& view) {
-  const bool has_arrows = view.state.list_has_focus() || view.state.page_has_focus();
+  const bool has_arrows =
+      view.state.list_has_focus() || (view.state.page_has_focus() && view.state.page == Page::Threads);
   const auto spaced = [](int rank, const Phrase& key) { return optional_part(rank, key + label("  ")); };
   return spaced(2, has_arrows ? hint(Command::Left) + hint_before(Command::Right, "move")
                               : hint_before(Command::FarLeft, "move")) +
@@ -89,10 +91,39 @@ Phrase thread_filter_phrase(const View& view) {
   return phrase;
 }
 
+// A thread that is shown alone overrides the choice of processes.
+bool shows_process_filter(const Query& query) {
+  return query.filters_processes() && !query.only_thread;
+}
+
+Phrase process_filter_phrase(const View& view) {
+  const auto part = [&](const char* word, const std::vector<std::string>& chosen) {
+    const auto name = [&](const std::string& each) { return chosen_process_text(*view.snapshot, each); };
+    if (chosen.empty()) return Phrase();
+    return Phrase(word, theme::kAccent, true) +
+           optional_part(3, plain(chosen.size() == 1 ? " process" : " processes")) +
+           heading(" " + first_names(chosen, name) + "  ");
+  };
+  const Query& query = view.state.query;
+  return part("ONLY", query.processes) + part("WITHOUT", query.excluded_processes) +
+         optional_part(2, label("the graphs show all processes  "));
+}
+
+// `page` is where the filter is chosen, and `all` says what clearing it brings back.
+Phrase filter_keys(const ViewState& state, Page page, Command show, const char* all, bool is_next_to_undo) {
+  Phrase keys = state.page == page
+                    ? Phrase()
+                    : optional_part(page == Page::Threads ? 1 : 4, hint_before(show, "choose"));
+  if (state.page == page && state.page_has_focus()) keys += hint_before(Command::Return, all);
+  if (is_next_to_undo && is_last_to_undo(state)) keys += label("  ") + hint_before(Command::Back, all);
+  return keys;
+}
+
 }  // namespace
 
 int timeline_bar_height(const Metrics& metrics, int width, const View& view) {
-  const int lines = (view.state.timeline.range ? 1 : 0) + (filters_threads(view.state.query) ? 1 : 0);
+  const int lines = (view.state.timeline.range ? 1 : 0) + (filters_threads(view.state.query) ? 1 : 0) +
+                    (shows_process_filter(view.state.query) ? 1 : 0);
   return lines * metrics.strip() + range_messages(metrics, width, view).height();
 }
 
@@ -100,12 +131,14 @@ void draw_timeline_bar(Canvas& canvas, Box box, const View& view) {
   canvas.begin_panel(box);
   const ViewState& state = view.state;
   range_messages(canvas, box.width, view).draw(canvas, box);
+  if (shows_process_filter(state.query)) {
+    draw_filter_line(canvas, box, process_filter_phrase(view),
+                     filter_keys(state, Page::Processes, Command::ShowProcesses, "all processes",
+                                 !filters_threads(state.query)));
+  }
   if (filters_threads(state.query)) {
-    Phrase keys = state.page == Page::Threads ? Phrase()
-                                              : optional_part(1, hint_before(Command::ShowThreads, "choose"));
-    if (state.page_has_focus()) keys += hint_before(Command::Return, "all threads");
-    if (is_last_to_undo(state)) keys += label("  ") + hint_before(Command::Back, "all threads");
-    draw_filter_line(canvas, box, thread_filter_phrase(view), keys);
+    draw_filter_line(canvas, box, thread_filter_phrase(view),
+                     filter_keys(state, Page::Threads, Command::ShowThreads, "all threads", true));
   }
   if (state.timeline.range) draw_filter_line(canvas, box, range_phrase(view), range_keys(view));
 }

@@ -48,7 +48,7 @@ Outcome choose_range(const View& view, ViewState& state, const TimeRange& range,
   state.timeline.range = range;
   state.timeline.spike = std::move(spike);
   state.query.scope = {};
-  if (state.page != Page::Threads) state.page = Page::Overview;
+  if (!is_filter_page(state.page)) state.page = Page::Overview;
   hold_axis(view, view.timeline->axis, state.timeline);
   return {Renew::All};
 }
@@ -94,7 +94,7 @@ Outcome move_cursor(const CursorKey& key, const View& view, ViewState& state) {
 // As among hitches, the first is the latest, and the next is the one before it.
 Reply go_to_spike(bool earlier, const View& view, ViewState& state) {
   const std::optional<TimeRange>& from = state.timeline.range;
-  const bool has_rows = state.page != Page::Overview && state.page != Page::Threads;
+  const bool has_rows = state.page != Page::Overview && !is_filter_page(state.page);
   if (has_rows || (!from && !view.snapshot->frames.hitches.empty())) return std::nullopt;
   std::vector<Spike> spikes = find_spikes(*view.snapshot, state.timeline.traffic);
   if (earlier || !from) std::ranges::reverse(spikes);

@@ -20,7 +20,7 @@ constexpr bool needs_window(Command command) {
 }
 
 // Selects the controller that handles a spot.
-enum class Part : std::uint8_t { List, Tree, Page, Flame, Timeline, Threads, Code, Dialog };
+enum class Part : std::uint8_t { List, Tree, Page, Flame, Timeline, Threads, Processes, Code, Dialog };
 
 // Identifies what was clicked. The panel and its controller agree on what the numbers mean.
 struct Spot {

@@ -90,6 +90,7 @@ constexpr auto kBindings = std::to_array<Binding>({
     {Command::ShowFigures, letter('4'), {}, "Show", "frame figures and scenes"},
     {Command::ShowCrash, letter('5'), {}, "Show", "the crash"},
     {Command::ShowThreads, letter('6'), {}, "Show", "all threads, to filter by"},
+    {Command::ShowProcesses, letter('7'), {}, "Show", "all processes, to filter by"},
     {Command::DismissWarnings, controlled('X'), {}, "Show", "hide the warnings on the screen"},
     {Command::RestoreWarnings, controlled('R'), {}, "Show", "bring hidden warnings back"},
 
@@ -118,6 +119,10 @@ constexpr auto kLocalMeanings = std::to_array<LocalMeaning>({
     {"On the page of threads", Command::ToggleScene, {}, "leave it out, or include it"},
     {"On the page of threads", Command::Enter, {}, "look at it alone"},
     {"On the page of threads", Command::Return, {}, "all threads again"},
+
+    {"On the page of processes", Command::Left, Command::Right, "fold, unfold a group"},
+    {"On the page of processes", Command::ToggleScene, {}, "leave it out, or include it"},
+    {"On the page of processes", Command::Enter, Command::Return, "look at it alone; at all again"},
 });
 
 std::string key_code_text(KeyCode code) {

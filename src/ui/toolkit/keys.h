@@ -42,6 +42,7 @@ enum class Command : std::uint8_t {
   DropBaseline,
   ToggleKernel,
   ShowThreads,
+  ShowProcesses,
   Pause,
   SaveRecording,
   ToggleCompact,

@@ -82,6 +82,14 @@ Box take_row(Canvas& canvas, Box& box, bool selected, Spot spot) {
   return take_row(canvas, box, selected);
 }
 
+void draw_tick_box(Canvas& canvas, const Box& place, bool is_ticked) {
+  if (canvas.in_terminal) return canvas.write(place, is_ticked ? Phrase("■", theme::kAccent) : faint("□"));
+  const int size = canvas.cell + 2 * canvas.hairline();
+  const Box box{place.x, place.middle() - size / 2, size, size};
+  canvas.fill(box, is_ticked ? theme::kAccent : theme::kFaint);
+  if (!is_ticked) canvas.fill(box.inset(canvas.hairline(), canvas.hairline()), theme::kBackground);
+}
+
 void draw_fold_mark(Canvas& canvas, const Box& box, bool is_unfolded, Colour colour) {
   if (canvas.in_terminal) return canvas.write_right(box, {is_unfolded ? "▾" : "▸", colour});
   const int x = box.x + box.width / 2;
@@ -117,6 +125,10 @@ std::string with_short_names(std::string_view sentence, int columns) {
 Phrase time_label(const View& view) {
   if (view.state.timeline.range) return {"in range  ", theme::kAccent};
   return view.is_recording ? optional_part(4, faint("whole run  ")) : Phrase();
+}
+
+Phrase counters_label(const View& view) {
+  return (view.snapshot->has_several_processes() ? label("all processes  ") : Phrase()) + time_label(view);
 }
 
 void draw_rule(Canvas& canvas, Box& box) {

@@ -37,6 +37,9 @@ Box take_row(Canvas& canvas, Box& box, bool selected = false);
 // The same for a row that can be clicked.
 Box take_row(Canvas& canvas, Box& box, bool selected, Spot spot);
 
+// At the left of `place`.
+void draw_tick_box(Canvas& canvas, const Box& place, bool is_ticked);
+
 // A small triangle in the middle of `box`, pointing down if unfolded and to the right if not.
 void draw_fold_mark(Canvas& canvas, const Box& box, bool is_unfolded, Colour colour);
 
@@ -48,6 +51,8 @@ std::string with_short_names(std::string_view sentence, int columns);
 
 // Marks figures that are not live: "in range", "whole run", or nothing.
 Phrase time_label(const View& view);
+// The same, after "all processes" if there are several.
+Phrase counters_label(const View& view);
 
 // Cuts a thin line, with padding, off the top of `box`.
 void draw_rule(Canvas& canvas, Box& box);

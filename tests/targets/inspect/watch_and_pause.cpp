@@ -34,7 +34,7 @@ void print_figures(const Snapshot& state) {
   std::uint64_t faults = 0;
   for (const StoredCount& row : state.counts_of(Mode::Memory).recent) faults += row.amount;
   fmt::print("faults {}\n", faults);
-  if (const auto& network = state.root().readings.back().resources.network)
+  if (const auto& network = state.totals.readings.back().resources.network)
     fmt::print("received {}\nsent {}\n", network->received_bytes, network->sent_bytes);
 }
 
