@@ -49,7 +49,9 @@ TEST(Json, HasThePromisedKeys) {
             R"json({"name": "draw", "full_name": "draw(int)", "module": "game", "self": 3, "total": 9,
                    "self_ms": 3, "total_ms": 9,
                                       "lines": [{"file": "/src/draw.cpp", "line": 2, "self": 3}]})json"_json);
-  EXPECT_EQ(json["threads"][1], R"({"tid": 4243, "name": "loader", "samples": 1, "count": 1})"_json);
+  EXPECT_EQ(
+      json["threads"][1],
+      R"({"tid": 4243, "name": "loader", "samples": 1, "count": 1, "pid": 4242, "process": "game"})"_json);
   EXPECT_TRUE(json.at("frames").is_null());
   EXPECT_EQ(json["transactions"], nlohmann::json::array());
   EXPECT_EQ(json["exit"], R"({"code": 3, "signal": null, "stack": [], "addresses": [], "path": []})"_json);

@@ -84,7 +84,7 @@ TEST(Recording, ItsBlocksCarryEvenValuesThatMakeNoSense) {
 }
 
 TEST(Recording, CutAnywhereItOpensUpToItsLastWholeBlock) {
-  RecordingWriter writer;
+  RecordingWriter writer(CommandLines::Include);
   writer.begin({});
   std::string bytes;
   std::map<std::size_t, std::size_t> events_by_end{{0, 0}};
@@ -187,7 +187,9 @@ TEST(Recording, RefusesIdsThatWereNotIntroducedOrWouldGrowATable) {
            {ExternalProcessFound{{kHuge}, {}, "f"}, "out of turn"},
            {ThreadFound{{1}, {}, "again"}, "out of turn"},
            {ThreadFound{{2}, {}, "stray", true, {1}}, "a process is used before"},
-           {ProcessFound{{}, {2}}, "out of turn"}}) {
+           {ProcessFound{{}, {}}, "out of turn"},
+           {ProcessFound{{}, {1}, {2}}, "a process is used before"},
+           {CommandLineRead{{1}}, "a process is used before"}}) {
     EXPECT_THAT(complaint_about(recording_that_ends_with(what)), HasSubstr(cause));
   }
 }
@@ -219,10 +221,11 @@ TEST(Recording, EachProcessExitsOnce) {
 
 TEST(Recording, CannotTakeUpMemoryWithEndlessProcesses) {
   Events events = start_of_a_run();
-  for (std::uint32_t id = 1; id <= 4096; ++id) events.push_back({events.back().time, ProcessFound{{}, {id}}});
+  for (std::uint32_t id = 1; id <= 65'536; ++id)
+    events.push_back({events.back().time, ProcessFound{{}, {id}}});
   EXPECT_THAT(complaint_about(recording_of(events)), HasSubstr("too many processes"));
   events.pop_back();
-  EXPECT_EQ(snapshot_of(open_recording(recording_of(events))).processes.size(), 4096U);
+  EXPECT_EQ(snapshot_of(open_recording(recording_of(events))).processes.size(), 65'536U);
 }
 
 TEST(Recording, BringsFiguresIntoRangeAndSaysSo) {
@@ -353,7 +356,7 @@ TEST(FirstPart, EndsTheRunEarlyButTakesLateNames) {
 
 TEST(RecentRecording, HoldsAllOfAShortRunAndGoesOnAfterACopy) {
   const Events events = made_up_run(1, 400);
-  RecentRecording recent(format_1_rules(), {.part_bytes = 1});
+  RecentRecording recent(format_1_rules(), {.part_bytes = 1}, CommandLines::Include);
   for (const Event& event : events) {
     recent.add({event});
     if ((&event - events.data()) % 50 == 0) recent.copy();

@@ -5,6 +5,7 @@
 
 #include "html/browser.h"
 #include "html/runs.h"
+#include "support/process_tree.h"
 
 namespace rsvp::test {
 namespace {
@@ -161,6 +162,25 @@ TEST(HtmlPage, IsReadableOnAPhoneAndAtTheWidthOfPaper) {
     browser.emulate_medium(medium);
     browser.open(page);
     browser.evaluate("all('details').forEach((details) => { details.open = true; })");
+    EXPECT_THAT(browser.evaluate(kLayoutFaults).get<std::vector<std::string>>(), IsEmpty()) << width;
+  }
+}
+
+TEST(HtmlPage, AGroupOfProcessesUnfoldsAndFitsEveryWidth) {
+  SKIP_UNLESS_CHROMIUM();
+  Story story;
+  ProcessTree tree(story);
+  tree.build(kHostileName);
+  tree.run("as", 1, "as!main", {kHostileName, std::string(300, 'x')});
+  const std::string page =
+      html_report({story.snapshot(), {}, report_on({}).read_source, nullptr, CommandLines::Include});
+  Browser browser;
+  for (const int width : {390, 901, 1101, 1920}) {
+    browser.resize(width);
+    browser.open(page);
+    EXPECT_THAT(browser.text("#processes"), AllOf(HasSubstr(kHostileNameAsShown), Not(HasSubstr("5002"))));
+    browser.click("document.querySelector('#processes summary')");
+    EXPECT_THAT(browser.text("#processes"), HasSubstr("5002"));
     EXPECT_THAT(browser.evaluate(kLayoutFaults).get<std::vector<std::string>>(), IsEmpty()) << width;
   }
 }

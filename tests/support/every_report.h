@@ -27,8 +27,13 @@ inline constexpr HistoryLimits kTraceLimits = with_trace_detail(kWholeRunLimits)
 
 // With `is_tiny`, every limit is so small that it is reached.
 inline Trace trace_of(const Opened& opened, bool is_tiny = false) {
-  constexpr HistoryLimits kTiny{
-      .samples = 1, .stack_rows = 24, .readings = 2, .switches = 8, .fold_old_samples = true, .spans = 1};
+  constexpr HistoryLimits kTiny{.samples = 1,
+                                .stack_rows = 24,
+                                .readings = 2,
+                                .switches = 8,
+                                .fold_old_samples = true,
+                                .spans = 1,
+                                .ended_processes = 0};
   const Snapshot snapshot = snapshot_of(opened, is_tiny ? kTiny : kTraceLimits);
   return trace_report(report_on(snapshot, {.with_kernel_frames = true}),
                       is_tiny ? 2000 : kMostTraceStackBytes);
@@ -38,9 +43,10 @@ inline Trace trace_of(const Opened& opened, bool is_tiny = false) {
 inline std::string every_report(const Snapshot& snapshot) {
   const PinnedProfile itself{"itself", snapshot};
   std::string text;
-  for (const Query& query : {Query{.with_kernel_frames = true}, Query{.mode = Mode::Memory},
-                             Query{.mode = Mode::Wall, .with_idle_threads = true},
-                             Query{.newest = 8, .mode = Mode::Wait, .merges_libraries = true}}) {
+  for (const Query& query :
+       {Query{.with_kernel_frames = true}, Query{.mode = Mode::Memory},
+        Query{.mode = Mode::Wall, .with_idle_threads = true},
+        Query{.newest = 8, .excluded_processes = {"poll"}, .mode = Mode::Wait, .merges_libraries = true}}) {
     const Report report = report_on(snapshot, query, query.mode == Mode::Cpu ? &itself : nullptr);
     text += text_report(report) + json_report(report) + folded_report(report) + html_report(report);
     text += fmt::format("pprof: {:x}\n", std::hash<std::string>{}(pprof_report(report)));

@@ -44,7 +44,7 @@ std::string describe(const T& value) {
 
 // A block closes after each CaughtUp.
 inline std::string recording_of(const Events& events, const FrameRules& rules = {}) {
-  RecordingWriter writer;
+  RecordingWriter writer(CommandLines::Include);
   writer.begin(rules);
   for (const Event& event : events) {
     writer.add(event);

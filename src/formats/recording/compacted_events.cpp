@@ -140,9 +140,12 @@ Events CompactedEvents::events() const {
         found != nullptr && find(ResourcesRead{.process = found->id}) != nullptr)
       found->created_during_run = false;
   }
-  // Otherwise the run could seem to end, with the processes that linked an exit to the living ones forgotten.
-  std::ranges::stable_partition(
-      events, [](const Event& event) { return !std::holds_alternative<ProcessExited>(event.what); });
+  // Forgotten processes leave gaps. Without them a thread could name an id that is not yet reached, and the
+  // run could seem to end before a living process is found.
+  std::ranges::stable_sort(events, {}, [](const Event& event) {
+    return std::pair(!std::holds_alternative<ProcessFound>(event.what),
+                     std::holds_alternative<ProcessExited>(event.what));
+  });
   return events;
 }
 

@@ -26,7 +26,7 @@ class CompactedEvents {
 
   // The latest time seen.
   Timestamp time() const { return time_; }
-  // In their order but for the exits, and all at that time.
+  // All at that time. They keep their order, except that processes are found first and exit last.
   Events events() const;
 
  private:

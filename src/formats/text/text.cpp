@@ -221,10 +221,16 @@ class TextReport : TextPage {
   }
 
   void tree(const CallTree& calls, OutlineLimits limits, std::string_view indent) {
+    ModuleId program;
     for (const OutlineRow& row : outline(calls, limits)) {
-      line("  {}{:>7}  {}{}{}", indent,
+      // Each program has a main of its own, so the row that enters another program names it.
+      const ModuleId module = row.function ? snapshot_[row.function].module : ModuleId{};
+      const bool enters = module && snapshot_.has_several_processes() && snapshot_.is_program(module) &&
+                          std::exchange(program, module) != module;
+      line("  {}{:>7}  {}{}{}{}", indent,
            row.has_all_of_parent ? "" : percent_text(row.total.share_of(calls.root().total)), row.branches,
-           row.function ? name(row.function) : counted(row.hidden, "more function"), row.cut ? " …" : "");
+           row.function ? name(row.function) : counted(row.hidden, "more function"),
+           enters ? " (" + snapshot_[module].name + ")" : "", row.cut ? " …" : "");
     }
   }
 
