@@ -142,17 +142,24 @@ TEST_F(ManyProcesses, TheTotalsContinueTheRootsCounters) {
   EXPECT_EQ(snapshot.root().usage.cpu_time, 100ms);
 }
 
-TEST_F(ManyProcesses, OneThatIsNoLongerReadIsIdle) {
-  const ProcessId child = tree.start("cc1");
-  const auto load = [&] {
+TEST_F(ManyProcesses, TheLoadOfANameCountsShortLivesAndFadesWhenIdle) {
+  const ProcessId server = tree.start("server");
+  const auto figures_of = [&](const std::string& name) {
     const Snapshot snapshot = story.snapshot();
-    return process_rows(snapshot, {}, {}).back().figures.load;
+    return grouped_by_name(process_rows(snapshot, {.processes = {name}}, {})).at(0).figures;
   };
-  story.wait(100ms);
-  tree.read(child, 50, 1);
-  EXPECT_DOUBLE_EQ(load(), 0.5);
-  story.wait(1s).add(TotalsRead{});
-  EXPECT_EQ(load(), 0);
+  for (unsigned i = 1; i <= 300; ++i) {
+    tree.run("cc1", 8, "cc1!main");
+    story.wait(2ms);
+    if (i % 10 == 0) tree.read(server, 5 * i, 1);
+  }
+  tree.start("cc1");
+  EXPECT_NEAR(figures_of("server").load, 0.5, 0.01);
+  EXPECT_NEAR(figures_of("cc1").load, 0.8, 0.01);
+  EXPECT_EQ(usage_texts(figures_of("cc1").usage).cpu_time, "2.4 s");
+  story.wait(3s).add(TotalsRead{});
+  EXPECT_LT(figures_of("server").load, 0.005);
+  EXPECT_EQ(usage_texts(figures_of("cc1").usage).cpu_time, "~2.4 s");
 }
 
 TEST_F(ManyProcesses, AreChosenByNameOrPidInEveryMode) {

@@ -122,7 +122,7 @@ TEST_F(ProcessReports, TextAndHtmlGroupThemByName) {
                     Not(HasSubstr("5003"))));
   EXPECT_THAT(html_report(report()),
               AllOf(HasSubstr("<summary class='process'><span class='who'>cc1 (2 processes)"),
-                    HasSubstr(">5002<"), HasSubstr("<td>game 4242")));
+                    HasSubstr(">5002<"), HasSubstr(">game 4242<")));
 }
 
 TEST_F(ProcessReports, OneProcessGetsNoTableAndNoLabels) {

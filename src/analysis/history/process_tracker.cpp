@@ -10,7 +10,6 @@ namespace {
 
 constexpr std::size_t kCommandLineLength = 2000;
 constexpr std::size_t kSpareExecutables = 10'000;
-constexpr double kProcessLoadSeconds = 0.3;
 
 std::string command_line_of(const std::vector<std::string>& arguments) {
   std::string text;
@@ -71,8 +70,7 @@ void ProcessTracker::add(Timestamp time, const ResourcesRead& event, Snapshot& s
   if (time <= process->read_at) return;
   const double seconds = to_seconds(time - std::exchange(process->read_at, time));
   const double load = to_seconds(*usage.cpu_time - before) / seconds;
-  const double memory = before == Duration{} ? 0 : std::exp(-seconds / kProcessLoadSeconds);
-  process->load = load + (process->load - load) * memory;
+  process->load = load + (process->load - load) * std::exp(-seconds / kProcessLoadSeconds);
 }
 
 void ProcessTracker::add(const ModuleFound& event, Snapshot& state) {
@@ -86,7 +84,6 @@ std::set<ThreadId> ProcessTracker::add(Timestamp time, const ProcessExited& even
   if (process == nullptr) return {};
   process->exit = event.status;
   process->end = std::max(time, process->start);
-  process->load = 0;
   process->usage.resident_bytes = 0;
   process->usage.is_estimated = !event.has_last_counters;
   return std::move(living_.extract(event.process).mapped().threads);

@@ -56,6 +56,9 @@ struct ProcessUsage {
   void add(const ProcessUsage& other);
 };
 
+// The time constant of a process's load. It fades after the exit too, so short lives add up to a true load.
+inline constexpr double kProcessLoadSeconds = 0.5;
+
 struct ProcessRecord {
   ProcessId id = kRootProcess;
   Target target;  // a pool has no pid, and a path only if all its processes had that one
@@ -67,7 +70,7 @@ struct ProcessRecord {
   std::optional<Timestamp> end;
   std::optional<ExitStatus> exit;  // a pool's has no code or signal
   ProcessUsage usage;
-  double load = 0;  // share of one core, as of `read_at`
+  double load = 0;  // share of one core, as of `read_at`; older CPU time weighs less
   Timestamp read_at;
 };
 

@@ -1,25 +1,35 @@
 #include "analysis/process/process_rows.h"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 namespace rsvp {
 namespace {
 
-// An active process is read every 100 ms, and an idle one not at all.
-constexpr Duration kIdleAfterReading = std::chrono::milliseconds(350);
+// An active process is read ten times a second, and an idle one not at all.
+constexpr Duration kTimeToNextReading = std::chrono::milliseconds(150);
 
 ProcessFigures figures_of(const ProcessRecord& process, Tally tally, Timestamp now) {
-  return {.tally = tally,
-          .usage = process.usage,
-          .load = now - process.read_at < kIdleAfterReading ? process.load : 0,
-          .count = process.pooled,
-          .alive = process.exit ? 0U : 1U};
+  const Duration idle = now - process.read_at - (process.exit ? Duration{} : kTimeToNextReading);
+  ProcessFigures figures{
+      .tally = tally,
+      .usage = process.usage,
+      .load = process.load * std::exp(-std::max(0.0, to_seconds(idle)) / kProcessLoadSeconds),
+      .count = process.pooled,
+      .alive = process.exit ? 0U : 1U};
+  figures.awaits_reading = !process.exit && !process.usage.cpu_time && idle < Duration{};
+  return figures;
 }
 
 void add_figures(ProcessFigures& sum, const ProcessFigures& more) {
   sum.tally += more.tally;
-  sum.usage.add(more.usage);
+  if (sum.awaits_reading) {
+    sum.usage = more.usage;
+    sum.awaits_reading = more.awaits_reading;
+  } else if (!more.awaits_reading) {
+    sum.usage.add(more.usage);
+  }
   sum.load += more.load;
   sum.count += more.count;
   sum.alive += more.alive;

@@ -15,6 +15,7 @@ struct ProcessFigures {
   double load = 0;  // share of one core, just now
   std::uint64_t count = 0;
   std::uint64_t alive = 0;
+  bool awaits_reading = false;  // it has only just started, which does not make a sum an estimate
 };
 
 struct ProcessRow {

@@ -70,7 +70,7 @@ Section threads_section(const Report& report) {
         "class='faint'>{}<td class='rest'>",
         count_text(tally.samples), share_with_bar(tally.share_of(report.profile.total)),
         thread.tid ? std::to_string(thread.tid.value) : "", thread_row_name(thread),
-        has_processes ? Markup("<td>{}", process_of_thread_row(snapshot, thread)) : Markup(),
+        has_processes ? Markup("<td class='place'>{}", process_of_thread_row(snapshot, thread)) : Markup(),
         name_of(thread.state));
     const ThreadPlace place = place_of(snapshot, thread);
     if (place.function) rows += function_name(snapshot, place.function);
@@ -80,7 +80,7 @@ Section threads_section(const Report& report) {
           Markup("<table class='threads'><tr><th class='number'>{}<th>share<th "
                  "class='number'>tid<th class='thread'>name{}<th>state<th class='rest'>last "
                  "seen in\n{}</table>\n{}",
-                 count_heading(report), has_processes ? Markup("<th>process") : Markup(), rows,
+                 count_heading(report), has_processes ? Markup("<th class='thread'>process") : Markup(), rows,
                  left_out(threads_after(kThreadRows, threads), 0, "more thread"))};
 }
 

@@ -14,6 +14,7 @@ namespace {
 constexpr int kProcessNameColumns = 22;
 constexpr int kMarkColumns = 4;  // the tick box and the fold mark
 constexpr int kLeastStateColumns = 18;
+constexpr int kLeastCommandColumns = 10;
 constexpr int kLeastColumnsForProcessKeys = 84;
 constexpr int kLeastRowsForDetails = 6;
 
@@ -29,7 +30,7 @@ enum ProcessColumn : std::uint8_t {
   ProcessColumns
 };
 using ProcessCells = std::array<std::string, ProcessColumns>;
-constexpr std::array<int, ProcessColumns> kProcessColumnWidths{7, 7, 8, 8, 7, 8, 8};
+constexpr std::array<int, ProcessColumns> kProcessColumnWidths{7, 8, 9, 9, 7, 8, 8};
 
 struct ProcessLayout {
   int name = kProcessNameColumns;
@@ -69,7 +70,7 @@ ProcessCells cells_of(const ProcessesPageRow& row) {
   const auto known = [](const std::string& text) { return text.empty() ? kUnknownFigure : text; };
   const bool is_alive = row.figures.alive > 0;
   return {row.is_one_process() ? std::to_string(row.process->target.pid.value) : "",
-          is_alive ? whole_percent(row.figures.load) : "",
+          is_alive || row.figures.load >= 0.005 ? whole_percent(row.figures.load) : "",
           known(usage.cpu_time),
           is_alive ? known(usage.resident) : "",
           known(usage.peak),
@@ -92,15 +93,17 @@ Phrase process_name_phrase(const ProcessesPageRow& row, const ProcessLayout& lay
           colour};
 }
 
-// An ordinary exit says less than the command line does.
-Phrase process_state_phrase(const ProcessesPageRow& row) {
-  if (!row.is_one_process()) return label(row.state);
+// The end of a command line tells namesakes apart, and says more than an ordinary exit does.
+Phrase process_state_phrase(const ProcessesPageRow& row, int columns) {
   const ProcessRecord& process = *row.process;
+  if (!row.is_one_process()) return label(row.state);
+  Phrase state = label(process.exit && !process.command_line.empty() ? "ended" : row.state);
   if (process.exit && (process.exit->signal || process.exit->code.value_or(0) != 0))
-    return Phrase(row.state, process.exit->signal ? theme::kHot : theme::kWarning) +
-           optional_part(1, faint("  " + process.command_line));
-  if (process.command_line.empty()) return label(row.state);
-  return label(process.exit ? "ended  " : "alive  ") + faint(process.command_line);
+    state = {row.state, process.exit->signal ? theme::kHot : theme::kWarning};
+  const int left = columns - state.columns() - 2;
+  return left < kLeastCommandColumns
+             ? state
+             : state + faint("  " + keep_end(process.command_line, static_cast<std::size_t>(left)));
 }
 
 void draw_process_row(Canvas& canvas, Box& box, const ProcessesPageView& page, const ProcessesPageRow& row,
@@ -120,7 +123,8 @@ void draw_process_row(Canvas& canvas, Box& box, const ProcessesPageView& page, c
   }
   canvas.write(line.take_left(layout.name * canvas.cell), process_name_phrase(row, layout));
   draw_process_cells(canvas, line, layout, cells_of(row), row.included > 0 ? theme::kText : theme::kFaint);
-  if (canvas.columns(line) >= kLeastStateColumns) canvas.write(line, process_state_phrase(row));
+  if (canvas.columns(line) >= kLeastStateColumns)
+    canvas.write(line, process_state_phrase(row, canvas.columns(line)));
 }
 
 void draw_process_headings(Canvas& canvas, Box row, const ProcessLayout& layout) {
@@ -184,7 +188,7 @@ void ProcessesPage::draw(Canvas& canvas, Box box, const View& view) {
   const ProcessesPageView& page = *view.processes_page;
   const std::size_t selected = page.selected_row(view.state.processes);
   const ProcessLayout layout =
-      process_layout(canvas, canvas.columns(box) - 3, page.count.alive > 0 && !view.is_recording);
+      process_layout(canvas, canvas.columns(box) - 3, !page.snapshot->exit && !view.is_recording);
   box.take_top(canvas.gap());
   if (canvas.rows(box) >= kLeastRowsForDetails) {
     Box details = box.take_bottom(2 * canvas.row() + canvas.gap());

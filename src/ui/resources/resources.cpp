@@ -75,7 +75,8 @@ Phrase memory_summary(const View& view) {
 ResourcePanel memory_panel(const View& view) {
   const std::optional<Rates>& rates = view.resources->shown;
   ResourcePanel panel{
-      .title = heading("MEMORY  ") + optional_part(4, counters_label(view)),
+      .title =
+          heading("MEMORY  ") + optional_part(3, totals_label(view)) + optional_part(4, time_label(view)),
       .summary = memory_summary(view),
       .legend = {{{{"resident", theme::kAccent}}, {label("of RAM")}, {label("faults")}, {label("page-ins")}}},
       .graph = {{Curve{"resident", theme::kAccent, true,
@@ -107,7 +108,8 @@ ResourcePanel io_panel(const View& view) {
   const Curve in{is_network ? "in" : "read", theme::kRead, false, bytes_of(&Traffic::in)};
   const Curve out{is_network ? "out" : "write", theme::kWrite, true, bytes_of(&Traffic::out)};
   ResourcePanel panel{
-      .title = heading("I/O  ") + label(traffic_name(kind) + "  ") + optional_part(4, counters_label(view)),
+      .title = heading("I/O  ") + label(traffic_name(kind) + "  ") + optional_part(3, totals_label(view)) +
+               optional_part(4, time_label(view)),
       .summary =
           hint(Command::ToggleTraffic) +
           optional_part(3, acting(Command::ToggleTraffic, plain(" " + traffic_name(next_traffic(kind))))),

@@ -33,7 +33,7 @@ Phrase calls_phrase(const Rates& rates) {
 // Its optional parts rank above `rank`, and so are dropped first.
 Phrase cpu_phrase(const View& view, int rank = 0) {
   const std::optional<Rates>& rates = view.resources->shown;
-  const Phrase title = heading("CPU ") + optional_part(rank + 1, counters_label(view));
+  const Phrase title = heading("CPU ") + optional_part(rank + 1, totals_label(view) + time_label(view));
   if (!rates) return title + label(kUnknownFigure);
   const unsigned cores = std::max(1U, view.snapshot->root().target.cores);
   const double share = std::min(1.0, rates->cpu_load / cores);

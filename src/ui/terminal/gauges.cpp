@@ -43,8 +43,7 @@ Gauge cpu_gauge(const View& view) {
   gauge.top_text = whole_percent(gauge.top);
   const std::optional<Rates>& rates = view.resources->shown;
   gauge.lines[0] = heading("CPU     ") + figure(rates ? whole_percent(rates->cpu_load) : kUnknownFigure) +
-                   label(" of a core  ") +
-                   optional_part(view.snapshot->has_several_processes() ? 1 : 0, counters_label(view));
+                   label(" of a core  ") + optional_part(1, totals_label(view)) + time_label(view);
   return gauge;
 }
 

@@ -93,7 +93,12 @@ void draw_threads_strip(Canvas& canvas, Box strip, const View& view, std::size_t
   const std::size_t all = ran != nullptr ? ran->size() : view.threads.alive;
   Phrase counts = label("all ended");
   if (ran != nullptr) {
-    counts = time_label(view) + figure(count_text(all)) + label(" ran");
+    const bool has_pool = std::ranges::any_of(*ran, [&](const ThreadSlot& slot) {
+      const std::optional<std::size_t> index = view.snapshot->index_of(slot.id);
+      return index && view.snapshot->threads[*index].pooled > 1;
+    });
+    counts = time_label(view) + (has_pool ? label("at least ") : Phrase()) + figure(count_text(all)) +
+             label(" ran");
   } else if (!view.snapshot->exit) {
     counts = figure(count_text(all)) + label(" alive · ") + figure(count_text(view.threads.running)) +
              label(" running");
@@ -128,6 +133,7 @@ ThreadSlot with_process_name(ThreadSlot slot, const Snapshot& snapshot) {
   const Thread& thread = snapshot.threads[*index];
   if (const std::string& process = snapshot.process_of(thread).name; process != thread.name)
     slot.name = process + '/' + slot.name;
+  if (thread.pooled > 1) slot.name += " ×" + count_text(thread.pooled);
   return slot;
 }
 

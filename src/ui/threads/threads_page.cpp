@@ -47,8 +47,8 @@ void draw_thread_headings(Canvas& canvas, Box row, const View& view, bool is_wid
     canvas.write_right(cells.tid, faint("tid"));
   }
   canvas.write(cells.share, faint(" share"));
-  Phrase sum = figure(count_text(page.rows.size())) + label(page.rows.size() == 1 ? " thread" : " threads");
-  if (page.included < page.rows.size()) {
+  Phrase sum = figure(count_text(page.all)) + label(page.all == 1 ? " thread" : " threads");
+  if (page.included < page.all) {
     sum = figure(count_text(page.included)) + label(" of ") + sum +
           optional_part(1, label(", with ") + figure(percent_text(page.included_total.share_of(page.total))));
   }

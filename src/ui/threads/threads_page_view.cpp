@@ -115,8 +115,9 @@ std::shared_ptr<const ThreadsPageView> make_threads_page_view(const View& view) 
       row.slot = {.id = thread.id, .name = thread.name, .is_past = true};
     }
     page.name_columns = std::max(page.name_columns, columns_of(thread.name));
+    page.all += thread.pooled;
     if (!row.is_included) continue;
-    ++page.included;
+    page.included += thread.pooled;
     page.included_total += row.tally;
   }
   std::ranges::stable_sort(page.rows, {}, [](const ThreadsPageRow& row) {

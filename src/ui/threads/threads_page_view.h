@@ -23,6 +23,7 @@ struct ThreadsPageView {
   std::vector<ThreadsPageRow> rows;  // the heaviest first
   Tally total;
   Tally included_total;
+  std::size_t all = 0;  // threads, of which a pool's row has many
   std::size_t included = 0;
   int name_columns = 0;
   std::shared_ptr<const Snapshot> tracked;  // whose samples the tracks show

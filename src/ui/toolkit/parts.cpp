@@ -127,8 +127,8 @@ Phrase time_label(const View& view) {
   return view.is_recording ? optional_part(4, faint("whole run  ")) : Phrase();
 }
 
-Phrase counters_label(const View& view) {
-  return (view.snapshot->has_several_processes() ? label("all processes  ") : Phrase()) + time_label(view);
+Phrase totals_label(const View& view) {
+  return view.snapshot->has_several_processes() ? label("all processes  ") : Phrase();
 }
 
 void draw_rule(Canvas& canvas, Box& box) {

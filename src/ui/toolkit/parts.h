@@ -51,8 +51,8 @@ std::string with_short_names(std::string_view sentence, int columns);
 
 // Marks figures that are not live: "in range", "whole run", or nothing.
 Phrase time_label(const View& view);
-// The same, after "all processes" if there are several.
-Phrase counters_label(const View& view);
+// Marks counters as those of "all processes", if there are several.
+Phrase totals_label(const View& view);
 
 // Cuts a thin line, with padding, off the top of `box`.
 void draw_rule(Canvas& canvas, Box& box);
