@@ -174,8 +174,8 @@ Phrase ProcessesPage::keys(const View& view) {
   Phrase fold;
   if (row.can_unfold || row.is_member) {
     const bool folds = row.is_member || row.is_unfolded;
-    fold = optional_part(
-        rank, hint_before(folds ? Command::Left : Command::Right, folds ? "fold" : "unfold") + label("  "));
+    fold = hint(folds ? Command::Left : Command::Right) +
+           optional_part(rank, plain(folds ? " fold" : " unfold")) + label("  ");
   }
   return fold + hint(Command::ToggleScene) +
          optional_part(rank, plain(row.included == row.figures.count ? " exclude" : " include")) +
