@@ -222,8 +222,7 @@ class PprofWriter {
     for (const StackTally& counted : report_.profile.stacks)
       stacks[counted.stack] = location_ids(counted.stack, counted.node);
     Builder profile(body_);
-    ThreadId named;
-    std::string name;  // takes a search
+    const bool has_processes = snapshot_.has_several_processes();
     for (const auto& [thread, stack, tally] : select_by_thread_and_stack(snapshot_, report_.query)) {
       protozero::pbf_builder<SampleField> sample(profile, ProfileField::Sample);
       const std::vector<std::uint64_t>& ids = stacks.at(stack);
@@ -235,13 +234,14 @@ class PprofWriter {
         label.add_int64(LabelField::Key, string_id(key));
         label.add_int64(LabelField::Text, string_id(text));
       };
-      if (std::exchange(named, thread) != thread) name = thread_name(snapshot_, thread);
-      if (thread) add_label("thread", name);
+      if (thread)
+        add_label("thread",
+                  has_processes ? bare_thread_name(snapshot_, thread) : thread_name(snapshot_, thread));
       // As a number, pprof would scale it like an amount.
       if (const auto index = snapshot_.index_of(thread); index && snapshot_.threads[*index].tid)
         add_label("tid", std::to_string(snapshot_.threads[*index].tid.value));
       const ProcessRecord* process = snapshot_.find_process_of(thread);
-      if (process == nullptr || !snapshot_.has_several_processes()) continue;
+      if (process == nullptr || !has_processes) continue;
       add_label("process", process->name);
       if (process->target.pid) add_label("pid", std::to_string(process->target.pid.value));
     }

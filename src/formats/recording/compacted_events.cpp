@@ -136,8 +136,10 @@ Events CompactedEvents::events() const {
     events.push_back({time_, event->what});
     if (auto* switched = std::get_if<ThreadsSwitched>(&events.back().what))
       switched->switches.front().time = time_;
+    // One that has been read, as the root always has, no longer counts from its fork.
     if (auto* found = std::get_if<ProcessFound>(&events.back().what);
-        found != nullptr && find(ResourcesRead{.process = found->id}) != nullptr)
+        found != nullptr &&
+        (found->id == kRootProcess || find(ResourcesRead{.process = found->id}) != nullptr))
       found->created_during_run = false;
   }
   // Forgotten processes leave gaps. Without them a thread could name an id that is not yet reached, and the

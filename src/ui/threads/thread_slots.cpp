@@ -138,7 +138,15 @@ ThreadSlot with_process_name(ThreadSlot slot, const Snapshot& snapshot) {
 }
 
 ThreadSlot with_distinct_name(ThreadSlot slot, const Snapshot& snapshot) {
-  if (snapshot.index_of(slot.id)) slot.name = thread_name(snapshot, slot.id);
+  const std::optional<std::size_t> index = snapshot.index_of(slot.id);
+  if (!index) return slot;
+  const Thread& thread = snapshot.threads[*index];
+  slot.name = bare_thread_name(snapshot, slot.id);
+  const auto is_namesake = [&](const Thread& other) {
+    return other.name == slot.name && other.id != slot.id;
+  };
+  if (thread.tid && std::ranges::any_of(snapshot.threads, is_namesake))
+    slot.name += fmt::format(" ({})", thread.tid.value);
   return with_process_name(std::move(slot), snapshot);
 }
 
