@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "analysis/history/shrink.h"
+#include "analysis/paths/run_path.h"
 #include "analysis/profile/selection.h"
 #include "analysis/transactions/transactions.h"
 #include "analysis/wording/wording.h"
@@ -93,6 +94,7 @@ std::optional<Report> with_shorter_episode_stacks(const Report& report) {
   const Snapshot& snapshot = report.snapshot;
   std::vector<StackId> spelled;
   if (snapshot.failure) spelled.push_back(snapshot.failure->stack);
+  if (snapshot.whole_run) add_stacks_of(*snapshot.whole_run, snapshot, spelled);
   for (const Cause& cause : report.hitches.causes) spelled.push_back(cause.stack);
   for_each_episode(snapshot, [&](const Episode& episode) {
     for (const PathStep& step : episode.path) spelled.insert(spelled.end(), {step.stack, step.woken_in});

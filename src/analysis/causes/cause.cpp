@@ -175,7 +175,7 @@ class CauseWriter {
   std::string amount_and_doing(const Finding& finding, ThreadId understood) const {
     const ThreadId thread = thread_of(finding);
     return fmt::format("{} ms{} {}{}", milliseconds_text(finding.excess), more_, doing(finding),
-                       thread == understood ? "" : " on " + thread_name(snapshot_, thread));
+                       thread == understood ? "" : " on " + thread_name(snapshot_, thread, episode_.thread));
   }
 
   // The time that the path spends on other threads, in those excursions that contribute to the finding.
@@ -201,11 +201,17 @@ class CauseWriter {
     struct Hop {
       ThreadId thread;
       bool is_inferred = false;  // that the next one waited for it
+      bool is_indirect = false;  // it did so through others
     };
     const std::vector<PathStep>& path = episode_.path;
     std::vector<Hop> hops{{thread_of(finding)}};
     for (std::size_t i = heaviest_step(finding) + 1; i < path.size() && hops.back().thread != episode_.thread;
          ++i) {
+      // A step that sums many processes bears the name of just one of them.
+      if (path[i].is_mixture && snapshot_.has_several_processes()) {
+        hops.back().is_indirect = true;
+        continue;
+      }
       const auto known = std::ranges::find(hops, path[i].thread, &Hop::thread);
       if (known != hops.end()) {
         hops.erase(known + 1, hops.end());
@@ -226,10 +232,10 @@ class CauseWriter {
     for (auto hop = hops.rbegin(); hop != hops.rend(); ++hop) {
       const bool is_last = hop + 1 == hops.rend();
       if (!is_last && static_cast<std::size_t>(hop - hops.rbegin()) + 1 >= kMostThreadsInCause) continue;
-      const bool skips = is_last && hops.size() > kMostThreadsInCause;
+      const bool skips = hop->is_indirect || (is_last && hops.size() > kMostThreadsInCause);
       text += fmt::format("{}{} for {}, which {}", skips ? " through others" : "",
-                          hop->is_inferred ? ", probably" : "", thread_name(snapshot_, hop->thread),
-                          is_last ? "" : "waited");
+                          hop->is_inferred ? ", probably" : "",
+                          thread_name(snapshot_, hop->thread, episode_.thread), is_last ? "" : "waited");
     }
     if (finding.excess >= waited * 2 / 3) return text + "was " + doing(finding);
     return text + "spent " + amount_and_doing(finding, thread_of(finding));

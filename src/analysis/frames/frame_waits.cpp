@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/frames/spinning_limiter.h"
+#include "analysis/paths/thread_process.h"
 #include "analysis/waits/wait_purpose.h"
 
 namespace rsvp {
@@ -94,6 +95,7 @@ FrameWaits waits_in(const Snapshot& snapshot, const EpisodeSource& episodes, Thr
   }
   for (const SiteWaits::Span& span : stackless) add_stackless_wait(frame, span);
   for (SiteWaits& waits : frame.sites) {
+    waits.process = process_id_of(snapshot, thread);
     waits.purpose = purpose_of(snapshot, waits);
     if (waits.kind == WaitKind::Unknown) frame.unknown += waits.time;
   }
@@ -107,6 +109,8 @@ bool was_program_quiet(const Snapshot& snapshot, const SiteWaits& waits) {
   for (const SiteWaits::Span& span : waits.spans) {
     for (std::size_t i = first_after(samples, span.begin); i < samples.size() && samples[i].time < span.end;
          ++i) {
+      if (snapshot.has_several_processes() && process_id_of(snapshot, samples[i].thread) != waits.process)
+        continue;
       sampled += samples[i].weight;
       if (sampled > waits.time / 3) return false;
     }

@@ -40,6 +40,7 @@ struct SiteWaits {
   Purpose purpose = Purpose::Stall;
   std::vector<Span> spans;  // oldest first
   Duration time{};
+  ProcessId process;  // of the frame
 
   bool is_open() const { return purpose == Purpose::Open || purpose == Purpose::Spin; }
   Duration mean() const { return time / std::ssize(spans); }
@@ -58,7 +59,7 @@ struct FrameWaits {
 FrameWaits waits_in(const Snapshot& snapshot, const EpisodeSource& episodes, ThreadId thread, Timestamp begin,
                     Timestamp end);
 
-// Whether the other threads used little CPU time, so that a wait cannot have been for their work.
+// Whether the process's other threads used little CPU time, so that a wait cannot have been for their work.
 bool was_program_quiet(const Snapshot& snapshot, const SiteWaits& waits);
 
 // The calls that lead to a wait, less those at its inner end that it shares with another. Those are helpers

@@ -9,6 +9,7 @@
 
 #include "analysis/frames/frame_totals.h"
 #include "analysis/frames/hitch_cause.h"
+#include "analysis/paths/thread_process.h"
 #include "analysis/wording/wording.h"
 
 namespace rsvp {
@@ -21,8 +22,10 @@ std::size_t fingerprint_of(const Snapshot& snapshot, const Hitch& hitch) {
   const std::vector<PathStep>& path = hitch.episode->path;
   for (const PathStep& step : path) {
     if (step.length() * 32 < hitch.episode->length()) continue;
-    if (const auto thread = snapshot.index_of(step.thread))
-      mix(std::hash<std::string>{}(snapshot.threads[*thread].name));
+    if (const Thread* thread = find_thread(snapshot, step.thread)) {
+      mix(std::hash<std::string>{}(thread->name));
+      mix(std::hash<std::string>{}(snapshot.process_of(*thread).name));
+    }
     for (StackId row = step.stack; row; row = snapshot[row].parent) {
       for (const SourceFrame& frame : snapshot[snapshot[row].location].frames) {
         mix(frame.function.value);

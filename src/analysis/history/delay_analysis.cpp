@@ -4,6 +4,12 @@
 
 namespace rsvp {
 
+void DelayAnalysis::note_process(const ProcessFound& process) {
+  if (process.id != kRootProcess || !process.created_during_run || run_path_) return;
+  run_path_.emplace();
+  timelines_.log_changes(true);
+}
+
 std::vector<Warning> DelayAnalysis::catch_up(Timestamp until, bool is_last, Snapshot& state,
                                              StackTable& stacks) {
   state.caught_up_at = until = std::max(until, state.caught_up_at);
@@ -13,7 +19,7 @@ std::vector<Warning> DelayAnalysis::catch_up(Timestamp until, bool is_last, Snap
                          next_episode_);
   state.stacks = stacks.rows();
 
-  auto finished = pairing_.catch_up(until, is_last, state.transactions, timelines_);
+  auto finished = pairing_.catch_up(until, is_last, state, state.transactions, timelines_);
   std::vector<Warning> warnings = frames_.catch_up(until, is_last, state, state.frames, builder);
   transactions_.add(std::move(finished), state, state.transactions, builder);
   open_.catch_up(is_last, state, timelines_, pairing_, state.transactions, builder);
@@ -22,12 +28,21 @@ std::vector<Warning> DelayAnalysis::catch_up(Timestamp until, bool is_last, Snap
     return warning.code == "function_never_called" && warning.arguments.size() > 1 &&
            find_kind(state.transactions, warning.arguments[1], TransactionSource::Function);
   });
-  if (is_last && failed_at_ && state.failure)
+  // The run may outlast a child that failed, and by its end the switches would be gone.
+  if (failed_at_ && state.failure && (is_last || until >= *failed_at_)) {
     build_failure_episode(*state.failure, *failed_at_, state.start, pairing_.open_actions(state.transactions),
                           builder);
+    failed_at_.reset();
+  }
+  if (run_path_) run_path_->catch_up(until, state, timelines_);
+  if (run_path_ && is_last) {
+    state.whole_run = std::move(*run_path_).finish(until, state, timelines_);
+    run_path_.reset();
+    timelines_.log_changes(false);
+  }
 
   state.stacks = {};  // or the next stack would copy its page
-  timelines_.trim();
+  timelines_.trim(until);
   return warnings;
 }
 
@@ -46,6 +61,9 @@ std::unordered_set<ThreadId> DelayAnalysis::threads_in_use(const Snapshot& state
     for (const PathStep& step : episode.path) threads.insert(step.thread);
     for (const StackWeight& weight : episode.weights) threads.insert(weight.thread);
   });
+  if (state.failure) threads.insert(state.failure->thread);
+  if (run_path_) run_path_->add_threads_in_use(threads);
+  if (state.whole_run) add_threads_of(*state.whole_run, threads);
   return threads;
 }
 
@@ -54,6 +72,8 @@ void DelayAnalysis::move_stacks(Snapshot& state, const StackMove& move) {
   frames_.move_stacks(state.frames, move);
   transactions_.move_stacks(state.transactions, move);
   open_.move_stacks(state.transactions, move);
+  if (run_path_) run_path_->move_stacks(move);
+  if (state.whole_run) state.whole_run = with_moved_stacks(*state.whole_run, move);
   if (!state.failure) return;
   state.failure->stack = move(state.failure->stack);
   if (state.failure->episode) state.failure->episode = with_moved_stacks(*state.failure->episode, move);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/frames/frame_tracker.h"
+#include "analysis/paths/run_path_tracker.h"
 #include "analysis/transactions/open_transaction_finder.h"
 #include "analysis/transactions/transaction_aggregator.h"
 #include "analysis/waits/wait_aggregator.h"
@@ -19,8 +20,8 @@ struct RunDetail {
   std::vector<OpenAction> open_transactions;
 };
 
-// The part of a history that explains delays: waits, frames, transactions and the failure. Their events come
-// from several sources, so they are held until all have caught up.
+// The part of a history that explains delays: waits, frames, transactions, the failure and the path of the
+// whole run. Their events come from several sources, so they are held until all have caught up.
 class DelayAnalysis {
  public:
   DelayAnalysis(std::size_t switch_limit, std::size_t wait_limit, bool folds, std::size_t span_limit)
@@ -39,6 +40,7 @@ class DelayAnalysis {
 
   Timelines& timelines() { return timelines_; }
   RunDetail detail(const Snapshot& state) const;
+  void note_process(const ProcessFound& process);
   void note_exit(Snapshot& state) { open_.note_exit(*state.exit, state.transactions); }
   void note_failure(Timestamp time) { failed_at_ = time; }
 
@@ -57,8 +59,9 @@ class DelayAnalysis {
   TransactionPairing pairing_;
   TransactionAggregator transactions_;
   OpenTransactionFinder open_;
+  std::optional<RunPathTracker> run_path_;  // of a launched command, until capture is over
   EpisodeId next_episode_{0};
-  std::optional<Timestamp> failed_at_;
+  std::optional<Timestamp> failed_at_;  // until its path has been traced
 };
 
 }  // namespace rsvp

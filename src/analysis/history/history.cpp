@@ -62,6 +62,7 @@ void History::apply(const What& event) {
 
 template <>
 void History::apply(const ProcessFound& event) {
+  delays_.note_process(event);
   if (event.id.value == state_.processes.size()) ++living_processes_;
   ProcessRecord& process = state_.processes.edit(event.id.value);
   process.target = event.target;

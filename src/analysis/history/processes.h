@@ -35,6 +35,7 @@ struct ResourceReading {
 struct ProcessRecord {
   Target target;
   std::string name;
+  std::string command_line;
   std::optional<ExitStatus> exit;
   PagedVector<ResourceReading, 64> readings;  // oldest first, one every 100 ms
   std::optional<ResourceReading> first_reading;

@@ -14,6 +14,7 @@
 namespace rsvp {
 
 struct RunDetail;
+struct RunPath;
 
 struct RunState {
   Timestamp start;
@@ -36,7 +37,7 @@ struct Observations {
   FrameRecord frames;
   std::vector<TransactionKind> transactions;
   std::optional<Failure> failure;
-  std::shared_ptr<const Episode> whole_run;  // of a launched command, once capture is over
+  std::shared_ptr<const RunPath> whole_run;  // of a launched command, once capture is over
   std::shared_ptr<const RunDetail> detail;   // null unless it is from History::detailed_snapshot()
 };
 

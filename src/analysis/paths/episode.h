@@ -52,6 +52,7 @@ struct PathStep {
   bool is_queued = false;  // a call had been handed off to this thread, and waited for its turn
   // Above 1, the step sums pieces that alternated with other steps, so its position is only approximate.
   std::uint32_t pieces = 1;
+  bool is_mixture = false;  // the pieces are of any threads and states, and `thread` is that of the first
 
   // Its samples and waits, brief interruptions included. Running time is estimated from samples, so the sum
   // only approximates the step's length.

@@ -113,16 +113,19 @@ void EpisodeBuilder::add_weights(Episode& episode, const std::vector<ThreadId>& 
     weights.push_back(
         {sample.thread, sample.stack, Activity::Running, WaitKind::Unknown, {1, sample.weight}});
   }
-  for (const auto& entry : timelines_.all()) {
-    const ThreadId thread = entry.first;
-    if (entry.second.index_before(episode.begin) == entry.second.index_before(episode.end) &&
+  std::vector<ThreadId> weighed = threads;
+  for (const auto& [thread, timeline] : timelines_.active_since(episode.begin)) {
+    if (timeline->index_before(episode.begin) != timeline->index_before(episode.end) &&
         std::ranges::count(threads, thread) == 0)
-      continue;
-    for_each_stretch(entry.second, episode.begin, episode.end,
+      weighed.push_back(thread);
+  }
+  for (const ThreadId thread : weighed) {
+    const Timeline& timeline = timelines_.of(thread);
+    for_each_stretch(timeline, episode.begin, episode.end,
                      [&](const Lane::Stretch& stretch, std::size_t index) {
                        if (stretch.activity != Activity::Waiting && stretch.activity != Activity::Runnable)
                          return;
-                       const StackId stack = stack_within(state_, thread, entry.second, index, episode.begin);
+                       const StackId stack = stack_within(state_, thread, timeline, index, episode.begin);
                        weights.push_back({thread,
                                           stack ? stack : stand_ins_.no_stack,
                                           stretch.activity,

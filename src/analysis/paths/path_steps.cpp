@@ -26,9 +26,7 @@ void weigh_pieces(const Snapshot& state, Steps& pieces, StackId no_stack) {
           {sample.thread, sample.stack, Activity::Running, WaitKind::Unknown, {1, sample.weight}});
       sampled += sample.weight;
     }
-    // A thread that never switches has no timeline, but its samples show that it ran.
-    if (piece.state == Activity::Unknown && sampled * 10 >= piece.length() * 8)
-      piece.state = Activity::Running;
+    piece.state = activity_given_samples(piece.state, piece.length(), sampled);
     if (piece.state == Activity::Running) continue;
     const Duration rest = piece.state == Activity::Unknown ? piece.length() - sampled : piece.length();
     piece.weights.push_back(
@@ -168,6 +166,7 @@ void absorb_shortest(Steps& steps) {
       extend(kept.back(), step);
       kept.back().pieces += step.pieces;
       kept.back().state = Activity::Unknown;
+      kept.back().is_mixture = true;
     } else {
       kept.push_back(std::move(step));
     }

@@ -7,6 +7,11 @@
 
 namespace rsvp {
 
+// A thread that never switches has no timeline, but its samples show that it ran.
+inline Activity activity_given_samples(Activity activity, Duration length, Duration sampled) {
+  return activity == Activity::Unknown && sampled >= length - length / 5 ? Activity::Running : activity;
+}
+
 // Leaves one weight for each key, the heaviest first.
 void sum_weights(std::vector<StackWeight>& weights);
 

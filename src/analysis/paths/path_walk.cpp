@@ -9,11 +9,11 @@
 namespace rsvp {
 namespace {
 
-using namespace std::chrono_literals;
 using Link = PathStep::Link;
 
-constexpr Duration kBriefWait = 500us;
-constexpr std::size_t kMostAwaitingThreads = 64;
+// Bounds the recursion. A queue of sessions for one row lock is as deep as it is long.
+constexpr std::size_t kMostAwaitingThreads = 256;
+constexpr std::size_t kMostNestedHandOffs = 64;
 // Bounds the wasted work: past this, the walk stops speculating.
 constexpr std::size_t kMostPiecesDiscarded = 20'000;
 
@@ -123,7 +123,7 @@ class PathWalk {
   Place follow_waker(Place at, Timestamp wait_begin, const SchedulerState& wait, ThreadId waker,
                      Timestamp floor) {
     const Duration length = at.time - wait_begin;
-    const bool is_brief = length < kBriefWait && length * 20 < at.time - floor && wait_begin > floor;
+    const bool is_brief = length < kBriefWait && is_negligible(length, at.time - floor) && wait_begin > floor;
     const bool looks_ahead = may_look_ahead() && !is_brief && !waits_for_mutex(state_, wait.stack);
     const Place reached = walk_for(at.thread, {waker, at.time}, looks_ahead ? floor : wait_begin);
     const bool is_connected = reached.thread == at.thread || is_origin_or_awaiting(reached.thread);
@@ -142,7 +142,7 @@ class PathWalk {
 
   const Timeline::TakeUp* take_up_within(Place at, Timestamp begin, Timestamp floor) const {
     const bool is_the_frame = !question_.is_asynchronous && at.thread == question_.thread;
-    if (is_queued_ || is_the_frame || !may_look_ahead() || hand_offs_ >= kMostAwaitingThreads) return nullptr;
+    if (is_queued_ || is_the_frame || !may_look_ahead() || hand_offs_ >= kMostNestedHandOffs) return nullptr;
     const std::vector<Timeline::TakeUp>& take_ups = timelines_.of(at.thread).take_ups;
     const auto after = std::ranges::lower_bound(take_ups, at.time, {}, &Timeline::TakeUp::time);
     if (after == take_ups.begin()) return nullptr;

@@ -69,8 +69,8 @@ class OpenTransactionFinder::Round {
   // By kind, and without episodes.
   std::map<KindId, Found> find() && {
     for (const auto& [key, opened] : pairing_.open()) {
-      if (key.first == TransactionSource::Markers) add_marked(opened);
-      if (key.first == TransactionSource::Function && opened.caller)
+      if (key.source == TransactionSource::Markers) add_marked(opened);
+      if (key.source == TransactionSource::Function && opened.caller)
         calls_[{opened.kind, opened.thread}].push_back(&opened);
     }
     for (auto& [name, function] : finder_.functions_) add_calls_of(name, function);
@@ -175,7 +175,7 @@ class OpenTransactionFinder::Round {
     std::map<ThreadId, Timestamp> seen_since;
     for (const Thread& thread : state_.threads) {
       if (thread.state == ThreadState::Ended) continue;
-      const LatestStack& latest = *latest_stack(thread.id);
+      const LatestStack latest = find_stack(thread);
       const TransactionPairing::LatestMarks marks = pairing_.latest_marks(kind, thread.id);
       std::optional<Timestamp> since = earlier_sighting(function, thread.id, marks.any);
       if (const Opened* call = call_on(latest, function, {kind, thread.id}, may_be_function)) {

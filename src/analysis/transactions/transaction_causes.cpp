@@ -15,7 +15,7 @@ std::string where_time_went(const Snapshot& snapshot, const Episode& episode) {
     step.pieces = 1;
     step.ended_by = {};
     return step_text(snapshot, step) +
-           (step.thread == episode.thread ? "" : " on " + thread_name(snapshot, step.thread));
+           (step.thread == episode.thread ? "" : " on " + thread_name(snapshot, step.thread, episode.thread));
   };
   const PathStep& main = episode.path[main_step_of(episode)];
   if (main.length() >= episode.length() * 9 / 10) return doing(main);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/paths/thread_process.h"
 #include "base/text.h"
 
 namespace rsvp {
@@ -30,13 +31,14 @@ KindId add_kind(std::vector<TransactionKind>& kinds, const std::string& raw_name
 
 class TransactionPairing::Round {
  public:
-  Round(TransactionPairing& pairing, std::vector<TransactionKind>& kinds, Timelines& timelines)
-      : pairing_(pairing), kinds_(kinds), timelines_(timelines) {}
+  Round(TransactionPairing& pairing, const Snapshot& state, std::vector<TransactionKind>& kinds,
+        Timelines& timelines)
+      : pairing_(pairing), state_(state), kinds_(kinds), timelines_(timelines) {}
 
   void apply(Timestamp time, const TransactionBegan& mark) {
     const Opened opened{add_kind(kinds_, mark.name, mark.source), mark.thread, time, mark.caller};
     pairing_.latest_marks_[{mark.thread, opened.kind}] = {time, time};
-    const auto [entry, is_new] = pairing_.open_.try_emplace({mark.source, mark.key}, opened);
+    const auto [entry, is_new] = pairing_.open_.try_emplace(key_of(mark), opened);
     if (!is_new) abandon(std::exchange(entry->second, opened));
     bound(pairing_.open_);
   }
@@ -47,7 +49,7 @@ class TransactionPairing::Round {
   }
 
   void apply(Timestamp time, const TransactionEnded& mark) {
-    const auto entry = pairing_.open_.extract({mark.source, mark.key});
+    const auto entry = pairing_.open_.extract(key_of(mark));
     if (!entry) return;
     pairing_.latest_marks_[{mark.thread, entry.mapped().kind}].any = time;
     finish(entry.mapped(), mark.thread, time, mark.source == TransactionSource::Markers);
@@ -56,7 +58,7 @@ class TransactionPairing::Round {
   void apply(Timestamp time, const TransactionsLost& mark) {
     if (mark.source == TransactionSource::Function) pairing_.calls_lost_at_ = time;
     std::erase_if(pairing_.open_, [&](const auto& entry) {
-      return entry.first.first == mark.source && abandon(entry.second);
+      return entry.first.source == mark.source && abandon(entry.second);
     });
     if (mark.source == TransactionSource::Markers) pairing_.handed_off_.clear();
     if (mark.source == TransactionSource::Input) abandon_inputs_before(Timestamp::max());
@@ -87,12 +89,12 @@ class TransactionPairing::Round {
   void apply(Timestamp /*time*/, const FramesLost& /*mark*/) { abandon_inputs_before(Timestamp::max()); }
 
   void apply(Timestamp time, const HandedOff& mark) {
-    pairing_.handed_off_[mark.key] = {{}, mark.thread, time};
+    pairing_.handed_off_[{process_of(mark.thread), mark.key}] = {{}, mark.thread, time};
     bound(pairing_.handed_off_);
   }
 
   void apply(Timestamp time, const TakenUp& mark) {
-    const auto entry = pairing_.handed_off_.extract(mark.key);
+    const auto entry = pairing_.handed_off_.extract({process_of(mark.thread), mark.key});
     if (entry && entry.mapped().time <= time)
       timelines_.take_up(mark.thread, {time, entry.mapped().time, entry.mapped().thread});
   }
@@ -111,6 +113,16 @@ class TransactionPairing::Round {
   std::vector<FinishedTransaction> finished;
 
  private:
+  ProcessId process_of(ThreadId thread) const {
+    return state_.has_several_processes() ? process_id_of(state_, thread) : kRootProcess;
+  }
+
+  template <class What>
+  Key key_of(const What& mark) const {
+    return {mark.source, mark.key,
+            mark.source == TransactionSource::Markers ? process_of(mark.thread) : ProcessId{}};
+  }
+
   void finish(const Opened& opened, ThreadId thread, Timestamp time, bool is_asynchronous) {
     finished.push_back(
         {opened.kind, {thread, opened.time, std::max(time, opened.time), opened.thread, is_asynchronous}});
@@ -130,17 +142,19 @@ class TransactionPairing::Round {
   }
 
   TransactionPairing& pairing_;
+  const Snapshot& state_;
   std::vector<TransactionKind>& kinds_;
   Timelines& timelines_;
 };
 
 std::vector<FinishedTransaction> TransactionPairing::catch_up(Timestamp until, bool is_last,
+                                                              const Snapshot& state,
                                                               std::vector<TransactionKind>& kinds,
                                                               Timelines& timelines) {
   const auto time_of = &std::pair<Timestamp, Mark>::first;
   if (!std::ranges::is_sorted(marks_, {}, time_of)) std::ranges::stable_sort(marks_, {}, time_of);
   const auto end = is_last ? marks_.end() : std::ranges::upper_bound(marks_, until, {}, time_of);
-  Round round(*this, kinds, timelines);
+  Round round(*this, state, kinds, timelines);
   for (auto mark = marks_.begin(); mark != end; ++mark)
     std::visit([&](const auto& what) { round.apply(mark->first, what); }, mark->second);
   marks_.erase(marks_.begin(), end);

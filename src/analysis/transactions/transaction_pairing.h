@@ -41,7 +41,14 @@ class TransactionPairing {
     std::optional<LocationId> caller;
     bool has_tail_called = false;
   };
-  using OpenedByKey = std::map<std::pair<TransactionSource, TransactionKey>, Opened>;
+  struct Key {
+    TransactionSource source = TransactionSource::Markers;
+    TransactionKey key;
+    ProcessId process;  // for markers, since each process chooses its own keys
+
+    auto operator<=>(const Key&) const = default;
+  };
+  using OpenedByKey = std::map<Key, Opened>;
   // Of one kind on one thread. They are zero if there was none.
   struct LatestMarks {
     Timestamp began;
@@ -51,7 +58,7 @@ class TransactionPairing {
   void add(Timestamp time, Mark mark) { marks_.emplace_back(time, std::move(mark)); }
 
   // Adds new kinds to `kinds`, and counts the unfinished there.
-  std::vector<FinishedTransaction> catch_up(Timestamp until, bool is_last,
+  std::vector<FinishedTransaction> catch_up(Timestamp until, bool is_last, const Snapshot& state,
                                             std::vector<TransactionKind>& kinds, Timelines& timelines);
 
   std::vector<OpenAction> open_actions(const std::vector<TransactionKind>& kinds) const;
@@ -66,7 +73,7 @@ class TransactionPairing {
 
   std::vector<std::pair<Timestamp, Mark>> marks_;
   OpenedByKey open_;
-  std::map<HandoffKey, Opened> handed_off_;
+  std::map<std::pair<ProcessId, HandoffKey>, Opened> handed_off_;
   std::deque<Opened> inputs_;
   std::map<std::pair<ThreadId, KindId>, LatestMarks> latest_marks_;
   Timestamp calls_lost_at_;

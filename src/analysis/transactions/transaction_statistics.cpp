@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/paths/thread_process.h"
 #include "analysis/wording/path_wording.h"
 
 namespace rsvp {
@@ -15,11 +16,20 @@ constexpr Duration kLeastOutlierExcess = std::chrono::milliseconds(1);
 constexpr int kShortestShapeWait = 20;  // 1/20 of the transaction
 
 // "worker-3" and "worker-12" are one pool.
-std::string pool_name(const Snapshot& state, ThreadId thread) {
-  std::string name = bare_thread_name(state, thread);
+std::string pool_name(std::string name) {
   if (name.empty() || std::isdigit(static_cast<unsigned char>(name.back())) == 0) return name;
   const std::size_t last = name.find_last_not_of("0123456789 -_#/:.");
   return last == std::string::npos ? name : name.substr(0, last + 1);
+}
+
+// No name has a pid, so that paths through different processes of one program have one shape.
+std::string name_in_shape(const Snapshot& state, ThreadId id, ThreadId own) {
+  const Thread* thread = state.has_several_processes() ? find_thread(state, id) : nullptr;
+  const Thread* owner = thread != nullptr ? find_thread(state, own) : nullptr;
+  if (owner == nullptr || thread->process == owner->process) return pool_name(bare_thread_name(state, id));
+  std::string process = state.process_of(*thread).name;
+  if (process == state.process_of(*owner).name) process.insert(0, "another ");
+  return state.is_main(*thread) ? process : pool_name(bare_thread_name(state, id)) + " in " + process;
 }
 
 struct KeyedStep {
@@ -66,7 +76,7 @@ void TransactionStatistics::add_path(const Snapshot& state, const Episode& episo
   std::vector<KeyedStep> shape;
   std::map<StepKey, std::vector<KeyedStep>> incidental;
   for (const PathStep& step : episode.path) {
-    const StepKey key{pool_name(state, step.thread), step.state, step.kind};
+    const StepKey key{name_in_shape(state, step.thread, episode.thread), step.state, step.kind};
     add_keyed(shapes_the_path(step, episode) ? shape : incidental[key], key, step);
   }
 

@@ -6,6 +6,14 @@ namespace rsvp {
 namespace {
 
 constexpr std::size_t kMostEndedTimelines = 2000;
+// The path of the whole run is traced a little behind the present.
+constexpr Duration kLeastAgeToForget = std::chrono::milliseconds(500);
+
+Timestamp active_until(const Timeline& timeline) {
+  if (timeline.ended_at) return *timeline.ended_at;
+  const Timeline::Entry& last = timeline.entries.back();
+  return last.sched_state.activity == Activity::Waiting ? last.time : Timestamp::max();
+}
 
 std::size_t size_of(const Timeline& timeline) {
   return timeline.entries.size() + timeline.take_ups.size();
@@ -25,12 +33,16 @@ std::optional<std::size_t> Timeline::index_before(Timestamp time) const {
 }
 
 void Timelines::add(const Switch& change) {
-  std::vector<Timeline::Entry>& entries = timelines_[change.thread].entries;
+  Timeline& timeline = timelines_[change.thread];
+  std::vector<Timeline::Entry>& entries = timeline.entries;
   if (!entries.empty() && entries.back().sched_state.activity == change.to && change.to != Activity::Waiting)
     return;
   const Timestamp time = entries.empty() ? change.time : std::max(change.time, entries.back().time);
   entries.push_back({time, {.activity = change.to}, change.waker});
   ++size_;
+  if (change.waker.kind == Waker::Kind::Creator) timeline.creator = change.waker.thread;
+  note_news(change.thread, timeline);
+  if (logs_changes_) changes_.push_back({{time, change.thread, change.to, change.waker}});
 }
 
 void Timelines::describe_wait(ThreadId thread, Timestamp time, WaitKind kind, StackId stack) {
@@ -42,6 +54,7 @@ void Timelines::describe_wait(ThreadId thread, Timestamp time, WaitKind kind, St
   if (wait.activity != Activity::Waiting) return;
   if (kind != WaitKind::Unknown) wait.kind = kind;
   if (stack) wait.stack = stack;
+  note_news(thread, found->second);
 }
 
 void Timelines::take_up(ThreadId thread, const Timeline::TakeUp& take_up) {
@@ -52,10 +65,38 @@ void Timelines::take_up(ThreadId thread, const Timeline::TakeUp& take_up) {
 }
 
 void Timelines::end(ThreadId thread, Timestamp time) {
-  std::optional<Timestamp>& ended_at = timelines_[thread].ended_at;
-  if (ended_at) return;
-  ended_at = time;
-  if (++ended_ > 2 * kMostEndedTimelines) forget_ended();
+  Timeline& timeline = timelines_[thread];
+  if (timeline.ended_at) return;
+  timeline.ended_at = time;
+  ended_.push_back(thread);
+  note_news(thread, timeline);
+  if (logs_changes_) changes_.push_back({{time, thread}, true});
+}
+
+void Timelines::note_news(ThreadId thread, Timeline& timeline) {
+  if (!std::exchange(timeline.has_news, true)) with_news_.push_back(thread);
+}
+
+void Timelines::settle(Timestamp until, const std::function<void(ThreadId, Timeline&)>& visit) {
+  std::ranges::sort(with_news_);
+  for (const ThreadId thread : std::exchange(with_news_, {})) {
+    Timeline& timeline = timelines_.at(thread);
+    timeline.has_news = false;
+    if (timeline.entries.empty()) continue;
+    by_active_until_.erase({timeline.active_until, thread});
+    timeline.active_until = active_until(timeline);
+    by_active_until_.emplace(timeline.active_until, thread);
+    visit(thread, timeline);
+    if (timeline.entries.back().time > until || timeline.ended_at.value_or(until) > until)
+      note_news(thread, timeline);
+  }
+}
+
+Timelines::Active Timelines::active_since(Timestamp time) const {
+  Active active;
+  for (auto each = by_active_until_.lower_bound({time, ThreadId{0}}); each != by_active_until_.end(); ++each)
+    active.emplace_back(each->second, &of(each->second));
+  return active;
 }
 
 const Timeline& Timelines::of(ThreadId thread) const {
@@ -64,26 +105,27 @@ const Timeline& Timelines::of(ThreadId thread) const {
   return found == timelines_.end() ? empty : found->second;
 }
 
-void Timelines::forget_ended() {
-  for (auto entry = timelines_.begin(); entry != timelines_.end() && ended_ > kMostEndedTimelines;) {
+void Timelines::forget_ended(Timestamp now) {
+  for (; ended_.size() > kMostEndedTimelines; ended_.pop_front()) {
+    const auto entry = timelines_.find(ended_.front());
     const Timeline& timeline = entry->second;
-    if (timeline.ended_at && timeline.settled == timeline.entries.size()) {
-      size_ -= size_of(timeline);
-      --ended_;
-      has_forgotten_threads_ = true;
-      entry = timelines_.erase(entry);
-    } else {
-      ++entry;
-    }
+    if (timeline.has_news || now - *timeline.ended_at < kLeastAgeToForget) return;
+    size_ -= size_of(timeline);
+    by_active_until_.erase({timeline.active_until, entry->first});
+    timelines_.erase(entry);
+    has_forgotten_threads_ = true;
   }
 }
 
-void Timelines::trim() {
+void Timelines::trim(Timestamp now) {
+  if (ended_.size() > 2 * kMostEndedTimelines) forget_ended(now);
   if (size_ <= entry_limit_) return;
+  std::vector<std::size_t> lengths;
+  for (const auto& [id, timeline] : timelines_)
+    lengths.insert(lengths.end(), {timeline.entries.size(), timeline.take_ups.size()});
   const auto size_at = [&](std::size_t cap) {
     std::size_t size = 0;
-    for (const auto& [id, timeline] : timelines_)
-      size += std::min(cap, timeline.entries.size()) + std::min(cap, timeline.take_ups.size());
+    for (const std::size_t length : lengths) size += std::min(cap, length);
     return size;
   };
   std::size_t cap = entry_limit_;

@@ -1,7 +1,10 @@
 #pragma once
 
-#include <map>
+#include <deque>
 #include <optional>
+#include <set>
+#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "analysis/paths/episode.h"
@@ -33,8 +36,11 @@ struct Timeline {
   std::vector<Entry> entries;
   std::vector<TakeUp> take_ups;
   std::optional<Timestamp> ended_at;
+  ThreadId creator;           // none unless its creation was seen
   std::size_t settled = 0;    // the number of entries that WaitAggregator has summed
   std::uint64_t dropped = 0;  // the number of entries trimmed from the front
+  bool has_news = false;      // for WaitAggregator
+  Timestamp active_until;     // as of the last settle(); Timestamp::max() unless it is waiting or has ended
 
   // The entry that covers the instant just before `time`.
   std::optional<std::size_t> index_before(Timestamp time) const;
@@ -44,9 +50,17 @@ struct Timeline {
   }
 };
 
-// The timelines of all threads, from which paths are traced. Ordinary snapshots do not include them.
+// A switch, or the end of a thread.
+struct ThreadChange : Switch {
+  bool is_end = false;
+};
+
+// The timelines of all threads, from which paths are traced. Ordinary snapshots do not include them. The
+// regular work is in proportion to the threads that do something, since thousands may be idle or have ended.
 class Timelines {
  public:
+  using Active = std::vector<std::pair<ThreadId, const Timeline*>>;
+
   explicit Timelines(std::size_t entry_limit) : entry_limit_(entry_limit) {}
 
   void add(const Switch& change);
@@ -54,26 +68,40 @@ class Timelines {
   void take_up(ThreadId thread, const Timeline::TakeUp& take_up);
   void end(ThreadId thread, Timestamp time);
 
+  // Visits each timeline that has changed since the last call, or that reached beyond `until` then.
+  void settle(Timestamp until, const std::function<void(ThreadId, Timeline&)>& visit);
+
+  // While this is on, changes are also kept in their order of arrival, until they are taken.
+  void log_changes(bool is_on) { logs_changes_ = is_on; }
+  std::vector<ThreadChange> take_changes() { return std::exchange(changes_, {}); }
+
   // Empty for a thread that has not been seen to switch.
   const Timeline& of(ThreadId thread) const;
-  const std::map<ThreadId, Timeline>& all() const { return timelines_; }
-  std::map<ThreadId, Timeline>& all() { return timelines_; }
+  const std::unordered_map<ThreadId, Timeline>& all() const { return timelines_; }
+  // All but those that have been in one wait, or gone, since before `time`.
+  Active active_since(Timestamp time) const;
 
   bool has_forgotten_threads() const { return has_forgotten_threads_; }
 
-  // Enforces the entry limit by capping all timelines at one length. The busiest lose their past first, so an
-  // unrelated thread that switches often cannot push out the one that matters.
-  void trim();
+  // Forgets threads that ended long before `now`, and enforces the entry limit by capping all timelines at
+  // one length. The busiest lose their past first, so an unrelated thread that switches often cannot push out
+  // the one that matters.
+  void trim(Timestamp now);
   void move_stacks(const StackMove& move);
 
  private:
-  void forget_ended();
+  void note_news(ThreadId thread, Timeline& timeline);
+  void forget_ended(Timestamp now);
 
   std::size_t entry_limit_;
   std::size_t size_ = 0;
-  std::size_t ended_ = 0;
   bool has_forgotten_threads_ = false;
-  std::map<ThreadId, Timeline> timelines_;
+  bool logs_changes_ = false;
+  std::unordered_map<ThreadId, Timeline> timelines_;
+  std::vector<ThreadId> with_news_;
+  std::set<std::pair<Timestamp, ThreadId>> by_active_until_;
+  std::deque<ThreadId> ended_;  // the earliest first
+  std::vector<ThreadChange> changes_;
 };
 
 }  // namespace rsvp

@@ -54,9 +54,9 @@ const StoredSample* last_sample_of(const Snapshot& state, ThreadId thread, Times
 
 void WaitAggregator::catch_up(Timestamp until, Timelines& timelines, Snapshot& state, StackTable& stacks) {
   std::vector<StoredWait> finished;
-  for (auto& [thread, timeline] : timelines.all()) {
+  timelines.settle(until, [&](ThreadId thread, Timeline& timeline) {
     if (timeline.settled < timeline.entries.size()) settle(thread, timeline, until, state, stacks, finished);
-  }
+  });
   std::ranges::sort(finished, {}, &StoredWait::end);
   auto& recent = state.waits.recent;
   for (const StoredWait& wait : finished) recent.push_back(wait);

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "analysis/frames/frame_figures.h"
+#include "analysis/paths/thread_process.h"
 #include "analysis/wording/wording.h"
 #include "base/text.h"
 
@@ -20,7 +21,9 @@ std::string state_text(Activity state, WaitKind kind) {
   return fmt::format("waiting ({})", name_of(kind));
 }
 
-std::string text_of_place(const Snapshot& snapshot, const StepPlace& place, Activity activity) {
+}  // namespace
+
+std::string place_text(const Snapshot& snapshot, const StepPlace& place, Activity activity) {
   StackId stack = place.stack;
   const std::size_t beyond = functions_of(snapshot, stack).size() - place.depth;
   if (stack && snapshot[stack].location == kRunnableLocation) stack = snapshot[stack].parent;
@@ -51,8 +54,6 @@ std::string text_of_place(const Snapshot& snapshot, const StepPlace& place, Acti
   return called;
 }
 
-}  // namespace
-
 std::string_view name_of(Activity activity) {
   constexpr std::array<std::string_view, 4> kNames{"unknown", "running", "runnable", "waiting"};
   return kNames.at(static_cast<std::size_t>(activity));
@@ -71,13 +72,23 @@ std::string bare_thread_name(const Snapshot& snapshot, ThreadId thread) {
   return found.name.empty() ? fmt::format("thread {}", found.tid.value) : found.name;
 }
 
-std::string thread_name(const Snapshot& snapshot, ThreadId thread) {
+std::string process_text(const ProcessRecord& process) {
+  return process.target.pid ? fmt::format("{} (PID {})", process.name, process.target.pid.value)
+                            : process.name;
+}
+
+std::string thread_name(const Snapshot& snapshot, ThreadId thread, ThreadId beside) {
   std::string name = bare_thread_name(snapshot, thread);
-  const auto index = snapshot.index_of(thread);
-  if (!index || !snapshot.threads[*index].tid) return name;
-  const bool is_shared = std::ranges::any_of(
-      snapshot.threads, [&](const Thread& other) { return other.name == name && other.id != thread; });
-  return is_shared ? fmt::format("{} ({})", name, snapshot.threads[*index].tid.value) : name;
+  const Thread* found = find_thread(snapshot, thread);
+  if (found == nullptr || !found->tid) return name;
+  const bool is_foreign =
+      snapshot.has_several_processes() && found->process != process_id_of(snapshot, beside);
+  if (is_foreign && snapshot.is_main(*found)) return process_text(snapshot.process_of(*found));
+  const bool is_shared = std::ranges::any_of(snapshot.threads, [&](const Thread& other) {
+    return other.process == found->process && other.name == name && other.id != thread;
+  });
+  if (is_shared) name += fmt::format(" ({})", found->tid.value);
+  return is_foreign ? name + " in " + process_text(snapshot.process_of(*found)) : name;
 }
 
 std::string waker_text(const Snapshot& snapshot, const Waker& waker, WaitKind kind) {
@@ -102,11 +113,11 @@ std::string waker_text(const Snapshot& snapshot, const Waker& waker, WaitKind ki
 }
 
 std::string place_text(const Snapshot& snapshot, StackId stack, Activity activity) {
-  return text_of_place(snapshot, {stack, functions_of(snapshot, stack).size()}, activity);
+  return place_text(snapshot, StepPlace{stack, functions_of(snapshot, stack).size()}, activity);
 }
 
 std::string place_text(const Snapshot& snapshot, const PathStep& step) {
-  return text_of_place(snapshot, place_of(snapshot, step), step.state);
+  return place_text(snapshot, place_of(snapshot, step), step.state);
 }
 
 std::string split_text(const Snapshot& snapshot, std::span<const CalleeTime> split) {
@@ -124,7 +135,7 @@ std::string split_text(const Snapshot& snapshot, std::span<const CalleeTime> spl
 std::string step_text(const Snapshot& snapshot, const PathStep& step) {
   std::string text = state_text(step.state, step.kind);
   const StepPlace place = place_of(snapshot, step);
-  if (const std::string where = text_of_place(snapshot, place, step.state); !where.empty())
+  if (const std::string where = place_text(snapshot, place, step.state); !where.empty())
     text += (step.state == Activity::Unknown ? ", sampled in " : " in ") + where;
   text += split_text(snapshot, place.split);
   if (const std::string waker = waker_text(snapshot, step.ended_by, step.kind); !waker.empty())

@@ -14,8 +14,13 @@ namespace rsvp {
 std::string_view name_of(Activity activity);  // "running", "runnable", "waiting", "unknown"
 std::string_view name_of(WaitKind kind);      // "lock or condition", "disk", "socket or pipe", ...
 
-// "loader", or "worker (4312)" if another thread has that name too.
-std::string thread_name(const Snapshot& snapshot, ThreadId thread);
+// "postgres (PID 30917)".
+std::string process_text(const ProcessRecord& process);
+
+// "loader", or "worker (4312)" if another thread of its process has that name too. Where there are several
+// processes, it says whose the thread is, unless `beside` is a thread of the same one: "postgres (PID 30917)"
+// for a main thread, and otherwise "loader in game (PID 4242)".
+std::string thread_name(const Snapshot& snapshot, ThreadId thread, ThreadId beside = {});
 // Never with the tid.
 std::string bare_thread_name(const Snapshot& snapshot, ThreadId thread);
 
@@ -25,6 +30,7 @@ std::string waker_text(const Snapshot& snapshot, const Waker& waker, WaitKind ki
 // Where a stack is, for a line of text: "decode_png", or for a wait "load_level > read". Empty for none.
 std::string place_text(const Snapshot& snapshot, StackId stack, Activity activity);
 // The same for the calls that hold most of a step.
+std::string place_text(const Snapshot& snapshot, const StepPlace& place, Activity activity);
 std::string place_text(const Snapshot& snapshot, const PathStep& step);
 
 // " (ai 24 ms, audio 19 ms, cloth 19 ms and 2 others)", or empty.

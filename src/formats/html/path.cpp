@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/paths/thread_process.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
 #include "formats/html/graph.h"
@@ -26,7 +27,7 @@ Markup path_lanes(const Snapshot& snapshot, const Episode& episode) {
   for (const PathStep& step : episode.path) {
     if (std::ranges::count(threads, step.thread) == 0) {
       threads.push_back(step.thread);
-      names.add("<li>{}", thread_name(snapshot, step.thread));
+      names.add("<li>{}", thread_name(snapshot, step.thread, episode.thread));
     }
     states.insert(step.state);
     const int middle =
@@ -60,14 +61,18 @@ Markup path_view(const Snapshot& snapshot, const Episode& episode, Duration leas
   Markup view = path_lanes(snapshot, episode);
 
   const std::vector<const PathStep*> steps = longest_steps(episode, least, kStepRows);
+  const bool crosses = std::ranges::any_of(steps, [&](const PathStep* step) {
+    return process_id_of(snapshot, step->thread) != process_id_of(snapshot, episode.thread);
+  });
   Duration rest = episode.length();
   for (const PathStep* step : steps) {
     rest -= step->length();
     view.add(
-        "<details class='step'><summary><span class='number'>{}</span>{}<span class='thread'>{}</span>"
+        "<details class='step{}'><summary><span class='number'>{}</span>{}<span class='thread'>{}</span>"
         "<span>{}{}</span></summary>{}</details>\n",
-        length_text(step->length()), bar(share_of_episode(step->length(), episode), name_of(step->state)),
-        thread_name(snapshot, step->thread), step_text(snapshot, *step),
+        crosses ? " of-process" : "", length_text(step->length()),
+        bar(share_of_episode(step->length(), episode), name_of(step->state)),
+        thread_name(snapshot, step->thread, episode.thread), step_text(snapshot, *step),
         step->link_is_inferred ? Markup(" <em>(link inferred)</em>") : Markup(),
         stack_list(snapshot, step->stack, kCallsPerStep));
   }

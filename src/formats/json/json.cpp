@@ -188,6 +188,7 @@ std::string json_report(const Report& report) {
       {"waits", waits_json(report)},
       {"frames", frames_json(report)},
       {"transactions", transactions_json(report.snapshot)},
+      {"critical_path", run_path_json(report.snapshot)},
       {"exit", exit_with_reason(report.snapshot)}};
   return whole.dump(1) + '\n';
 }

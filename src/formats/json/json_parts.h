@@ -5,6 +5,7 @@
 #include <cmath>
 #include <optional>
 
+#include "analysis/paths/step_place.h"
 #include "formats/report.h"
 
 // What the files that write the JSON report share.
@@ -29,10 +30,19 @@ inline Json text_or_null(const std::string& text) {
   return text.empty() ? Json() : Json(text);
 }
 
+// These add keys to an object: "stack" and "addresses", and for a place also "split".
+Json with_stack(Json object, const Snapshot& snapshot, StackId stack);
+Json with_place(Json object, const Snapshot& snapshot, const StepPlace& place);
+// The "pid" and the "process" of a thread.
+Json process_keys_of(const Snapshot& snapshot, ThreadId thread);
+// Null unless the state is a wait.
+Json wait_json(Activity state, WaitKind kind);
+
 // Its times, cause, stacks and critical path.
 Json episode_json(const Snapshot& snapshot, const Episode& episode, const Cause& cause);
 
 Json frames_json(const Report& report);
+Json run_path_json(const Snapshot& snapshot);
 Json transactions_json(const Snapshot& snapshot);
 Json waits_json(const Report& report);
 Json exit_json(const Snapshot& snapshot);

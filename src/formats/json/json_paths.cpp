@@ -1,5 +1,6 @@
 #include <array>
 
+#include "analysis/paths/thread_process.h"
 #include "analysis/transactions/transaction_causes.h"
 #include "analysis/wording/path_wording.h"
 #include "formats/json/json_parts.h"
@@ -20,26 +21,17 @@ std::string_view key_in(const std::array<std::string_view, Size>& keys, Enum val
   return keys.at(static_cast<std::size_t>(value));
 }
 
-Json wait_json(Activity state, WaitKind kind) {
-  return state == Activity::Waiting ? Json(key_in(kWaitKeys, kind)) : Json();
-}
-
 Json names_json(const Snapshot& snapshot, StackId stack) {
   Json names = Json::array();
   for (const FunctionId function : functions_of(snapshot, stack)) names.push_back(snapshot[function].name);
   return names;
 }
 
-Json with_stack(Json object, const Snapshot& snapshot, StackId stack) {
-  object["stack"] = names_json(snapshot, stack);
-  object["addresses"] = addresses_of(snapshot, stack);
-  return object;
-}
-
 Json on_thread(const Snapshot& snapshot, ThreadId thread, const Json& rest) {
   const auto index = snapshot.index_of(thread);
   const Tid tid = index ? snapshot.threads[*index].tid : Tid{};
   Json object{{"thread", bare_thread_name(snapshot, thread)}, {"tid", tid ? Json(tid.value) : Json()}};
+  object.update(process_keys_of(snapshot, thread));
   object.update(rest);
   return object;
 }
@@ -57,14 +49,7 @@ Json path_json(const Snapshot& snapshot, const Episode& episode) {
                      {"queued", step.is_queued},
                      {"pieces", step.pieces},
                      {"woken_in", names_json(snapshot, step.woken_in)}};
-    const StepPlace place = place_of(snapshot, step);
-    Json& entry =
-        steps.emplace_back(with_stack(on_thread(snapshot, step.thread, facts), snapshot, place.stack));
-    entry["stack"].get_ref<Json::array_t&>().resize(place.depth);
-    entry["split"] = Json::array();
-    for (const CalleeTime& callee : place.split)
-      entry["split"].push_back(
-          {{"function", snapshot[callee.function].name}, {"ms", milliseconds_of(callee.time)}});
+    steps.push_back(with_place(on_thread(snapshot, step.thread, facts), snapshot, place_of(snapshot, step)));
   }
   return steps;
 }
@@ -159,6 +144,33 @@ Json transaction_kind_json(const Snapshot& snapshot, const TransactionKind& kind
 }
 
 }  // namespace
+
+Json with_stack(Json object, const Snapshot& snapshot, StackId stack) {
+  object["stack"] = names_json(snapshot, stack);
+  object["addresses"] = addresses_of(snapshot, stack);
+  return object;
+}
+
+Json with_place(Json object, const Snapshot& snapshot, const StepPlace& place) {
+  object = with_stack(std::move(object), snapshot, place.stack);
+  object["stack"].get_ref<Json::array_t&>().resize(place.depth);
+  object["split"] = Json::array();
+  for (const CalleeTime& callee : place.split)
+    object["split"].push_back(
+        {{"function", snapshot[callee.function].name}, {"ms", milliseconds_of(callee.time)}});
+  return object;
+}
+
+Json process_keys_of(const Snapshot& snapshot, ThreadId thread) {
+  const ProcessRecord* process = find_process(snapshot, thread);
+  if (process == nullptr) return {{"pid", nullptr}, {"process", nullptr}};
+  return {{"pid", process->target.pid ? Json(process->target.pid.value) : Json()},
+          {"process", process->name}};
+}
+
+Json wait_json(Activity state, WaitKind kind) {
+  return state == Activity::Waiting ? Json(key_in(kWaitKeys, kind)) : Json();
+}
 
 Json episode_json(const Snapshot& snapshot, const Episode& episode, const Cause& cause) {
   Json object = with_stack({{"start_ms", milliseconds_of(episode.begin - snapshot.start)},

@@ -112,6 +112,7 @@ class TextReport : TextPage {
   void whole_run() {
     write_failure(*this, snapshot_);
     write_open_transactions(*this, snapshot_);
+    write_run_path(*this, snapshot_);
     write_frames(*this, report_);
     write_transactions(*this, snapshot_);
     if (const std::optional<Usage> usage = whole_run_usage(snapshot_))

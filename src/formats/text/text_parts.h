@@ -44,6 +44,7 @@ void write_changes(TextPage& page, const Report& report);  // of each function's
 void write_failure(TextPage& page, const Snapshot& snapshot);
 void write_frames(TextPage& page, const Report& report);
 void write_open_transactions(TextPage& page, const Snapshot& snapshot);
+void write_run_path(TextPage& page, const Snapshot& snapshot);
 void write_transactions(TextPage& page, const Snapshot& snapshot);
 void write_waits(TextPage& page, const Report& report);
 

@@ -25,12 +25,12 @@ void write_steps(TextPage& page, const Snapshot& snapshot, const Episode& episod
                  const std::vector<const PathStep*>& steps, Duration least, std::size_t indent) {
   std::size_t width = 0;
   for (const PathStep* step : steps)
-    width = std::max(width, text_length(thread_name(snapshot, step->thread)));
+    width = std::max(width, text_length(thread_name(snapshot, step->thread, episode.thread)));
   Duration rest = episode.length();
   for (const PathStep* step : steps) {
     rest -= step->length();
     page.line("{:>{}} ms  {:<{}}  {}{}", milliseconds_text(step->length()), indent,
-              thread_name(snapshot, step->thread), width, step_text(snapshot, *step),
+              thread_name(snapshot, step->thread, episode.thread), width, step_text(snapshot, *step),
               step->link_is_inferred ? " (link inferred)" : "");
   }
   if (rest >= least && steps.size() < episode.path.size())

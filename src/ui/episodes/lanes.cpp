@@ -11,7 +11,7 @@
 namespace rsvp::ui {
 namespace {
 
-constexpr int kLongestLaneName = 25;  // the kernel's 15 letters, and a tid
+constexpr int kLongestThreadName = 25;  // the kernel's 15 letters, and a tid
 constexpr int kLeastLabelColumns = 8;
 constexpr int kLeastTickColumns = 9;
 
@@ -214,6 +214,10 @@ void draw_lane_legend(Canvas& canvas, Box row, const Episode& episode) {
 
 }  // namespace
 
+int name_columns_in(const Canvas& canvas, const Box& box, const PathView& path) {
+  return std::min(path.name_columns, std::max(kLongestThreadName, canvas.columns(box) / 3));
+}
+
 void draw_lanes(Canvas& canvas, Box& box, int most_height, const PathView& path,
                 std::optional<std::size_t> step) {
   const int pitch = canvas.row() + canvas.gap();
@@ -226,7 +230,7 @@ void draw_lanes(Canvas& canvas, Box& box, int most_height, const PathView& path,
   Box area = box.take_top(height).inset(canvas.cell);
   const Box axis = take_row(canvas, box);
   const Box legend = take_row(canvas, box);
-  const int name_width = std::min(kLongestLaneName, path.name_columns) * canvas.cell;
+  const int name_width = name_columns_in(canvas, area, path) * canvas.cell;
   const int names_x = area.take_left(name_width + canvas.cell).x;
   if (lanes.size() < all.size()) {
     canvas.write({names_x, axis.y, name_width, axis.height},

@@ -19,4 +19,7 @@ namespace rsvp::ui {
 void draw_lanes(Canvas& canvas, Box& box, int most_height, const PathView& path,
                 std::optional<std::size_t> step);
 
+// The columns that the names of threads get. Those of other processes can be longer than there is room for.
+int name_columns_in(const Canvas& canvas, const Box& box, const PathView& path);
+
 }  // namespace rsvp::ui

@@ -48,7 +48,7 @@ PathView path_view_of(const std::shared_ptr<const Snapshot>& snapshot,
   view.notable_steps = notable_steps(*episode, page == Page::Crash);
   const auto fit_name = [&](ThreadId thread) {
     const auto [entry, is_new] = view.thread_names.try_emplace(thread);
-    if (is_new) entry->second = thread_name(*snapshot, thread);
+    if (is_new) entry->second = thread_name(*snapshot, thread, episode->thread);
     view.name_columns = std::max(view.name_columns, columns_of(entry->second));
   };
   for (const Lane& lane : episode->lanes) fit_name(lane.thread);

@@ -31,6 +31,7 @@ int step_bar_columns(const Canvas& canvas, const Box& row) {
 void draw_step_row(Canvas& canvas, Box row, const PathView& path, std::span<const PathStep> since,
                    bool picked) {
   const PathStep& step = since.back();
+  const int name_columns = name_columns_in(canvas, row, path);
   const double share = to_seconds(step.length()) / to_seconds(std::max(path.episode->length(), Duration{1}));
   const bool matters = picked || band_of(share) == Band::Hot;
   const Phrase time =
@@ -38,7 +39,7 @@ void draw_step_row(Canvas& canvas, Box row, const PathView& path, std::span<cons
       meter(share, step_bar_columns(canvas, row), activity_colour(step.state)) + label(" ");
   canvas.write(row.take_left(time.columns() * canvas.cell), time);
   const Colour colour = matters ? theme::kBright : theme::kLabel;
-  canvas.write(row.take_left((path.name_columns + 2) * canvas.cell),
+  canvas.write(row.take_left((name_columns + 2) * canvas.cell),
                link_phrase(since) + Phrase(path.thread_names.at(step.thread), colour));
   row.take_left(canvas.cell);
   canvas.spread(row, {with_short_names(step_text(*path.snapshot, step), canvas.columns(row)), colour, picked},
