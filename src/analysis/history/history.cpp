@@ -64,6 +64,7 @@ void History::apply(const What& event) {
 
 template <>
 void History::apply(const ProcessFound& event) {
+  delays_.note_process(event);
   processes_.add(event_time_, event, state_);
 }
 
@@ -366,8 +367,7 @@ void History::shrink_if_due() {
     }
   }
   state_.stacks = std::exchange(stacks_, {}).rows();
-  std::unordered_set<ThreadId> in_use = delays_.threads_in_use(state_);
-  if (state_.failure) in_use.insert(state_.failure->thread);
+  const std::unordered_set<ThreadId> in_use = delays_.threads_in_use(state_);
   pool_ended_processes(state_, in_use, limits_.ended_processes);
   forget_ended_threads(state_, in_use, limits_.ended_threads);
   stacks_ = rebuild_stacks(state_, limits_.folded_stack_rows,
