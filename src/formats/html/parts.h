@@ -57,6 +57,7 @@ struct Section {
 Section summary_section(const Report& report);
 Section failure_section(const Report& report);
 Section open_section(const Report& report);
+Section run_path_section(const Report& report);
 Section graphs_section(const Report& report);
 Section changes_section(const Report& report);
 Section flame_section(const Report& report);
@@ -65,6 +66,7 @@ Section hitches_section(const Report& report);
 Section frames_section(const Report& report);
 Section transactions_section(const Report& report);
 Section waits_section(const Report& report);
+Section processes_section(const Report& report);
 Section threads_section(const Report& report);
 Section modules_section(const Report& report);
 

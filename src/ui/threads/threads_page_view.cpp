@@ -103,8 +103,9 @@ std::shared_ptr<const ThreadsPageView> make_threads_page_view(const View& view) 
                        .first_bin = step_at(*view.snapshot, axis.after, axis.length() / kTrackBins)};
   Tracks tracks = tracks_for(page, view.threads_page.get());
   for (const Thread& thread : snapshot.threads) {
-    ThreadsPageRow& row =
-        page.rows.emplace_back(ThreadsPageRow{{}, thread.tid, tallies[thread.id], includes(query, thread)});
+    if (query.filters_processes() && !includes(query, snapshot.process_of(thread))) continue;
+    ThreadsPageRow& row = page.rows.emplace_back(
+        ThreadsPageRow{{}, thread.tid, tallies[thread.id], includes(snapshot, query, thread)});
     if (auto track = tracks.extract(thread.id)) row.track = std::move(track.mapped());
     if (!view.timeline->slots) {
       row.slot = slot_for(snapshot, thread);
@@ -114,8 +115,9 @@ std::shared_ptr<const ThreadsPageView> make_threads_page_view(const View& view) 
       row.slot = {.id = thread.id, .name = thread.name, .is_past = true};
     }
     page.name_columns = std::max(page.name_columns, columns_of(thread.name));
+    page.all += thread.pooled;
     if (!row.is_included) continue;
-    ++page.included;
+    page.included += thread.pooled;
     page.included_total += row.tally;
   }
   std::ranges::stable_sort(page.rows, {}, [](const ThreadsPageRow& row) {
