@@ -10,20 +10,20 @@ namespace {
 using namespace std::chrono_literals;
 using testing::HasSubstr;
 
-Snapshot with_command_line(Snapshot snapshot, const std::string& command_line) {
-  snapshot.processes.edit(2).command_line = command_line;
-  return snapshot;
+Report with_command_line(Report report, const std::string& command_line) {
+  report.snapshot.processes.edit(2).command_line = command_line;
+  return report;
 }
 
 TEST(RunPathReports, TextListsProgramsAndSteps) {
   RunStory story("make", {});
   play_build(story);
-  const std::string command = "cc1plus -quiet " + std::string(200, 'I') + " b.cpp";
-  const std::string text = text_report(report_on(with_command_line(story.finish(), command)));
+  const std::string command = "/usr/lib/cc1plus -quiet -" + std::string(200, 'I') + " b.cpp -O2 -o b.s";
+  const std::string text = text_report(with_command_line(report_on(story.finish()), command));
   EXPECT_THAT(text, HasSubstr("\nCritical path of the run\n  5.7 s through 4 processes: 5.2 s running, "));
   EXPECT_THAT(text, HasSubstr("73.3%    4.2 s  cc1plus  running, mostly in parse_expr\n"));
   EXPECT_THAT(text, testing::ContainsRegex("at 0.10 s    4.2 s  cc1plus .PID 1002.  running, mostly in "
-                                           "parse_expr\n +cc1plus -quiet I+…I+ b.cpp\n"));
+                                           "parse_expr\n +cc1plus … b.cpp … b.s\n"));
 }
 
 TEST(RunPathReports, JsonHasEveryStep) {
@@ -49,7 +49,7 @@ TEST(RunPathReports, JsonHasEveryStep) {
 TEST(RunPathReports, HtmlKeepsACommandLineAsText) {
   RunStory story("make", {});
   play_build(story);
-  const std::string page = html_report(report_on(with_command_line(story.finish(), "cc <script>b")));
+  const std::string page = html_report(with_command_line(report_on(story.finish()), "cc <script>b"));
   EXPECT_THAT(page, HasSubstr("<section id='critical-path'>"));
   EXPECT_THAT(page, HasSubstr("cc1plus (PID 1002)"));
   EXPECT_THAT(page, HasSubstr("cc &lt;script&gt;b"));

@@ -23,12 +23,18 @@ constexpr std::size_t kCalleesInRunStep = 3;
 // Fewer samples than this cannot show that a function has most of the time.
 constexpr std::size_t kFewestSamplesInStep = 5;
 
-// A compiler's options come first, and the file that tells it from the others often last.
+// Options go first, since it is the files among them that tell one compiler from the next.
 std::string shortened_command(const std::string& command) {
   if (text_length(command) <= kLongestCommandInStep) return command;
+  std::string_view rest = command;
+  std::string text(file_name_of(take_word(rest)));
+  for (std::string_view word = take_word(rest); !word.empty(); word = take_word(rest)) {
+    const bool is_option = word.starts_with('-');
+    if (!is_option || !text.ends_with("…")) text += fmt::format(" {}", is_option ? "…" : word);
+  }
+  if (text_length(text) <= kLongestCommandInStep) return text;
   constexpr std::size_t kStart = kLongestCommandInStep / 3;
-  return command.substr(0, offset_of_character(command, kStart)) +
-         keep_end(command, kLongestCommandInStep - kStart);
+  return text.substr(0, offset_of_character(text, kStart)) + keep_end(text, kLongestCommandInStep - kStart);
 }
 
 // ", mostly in compile (about 50% parse, 30% optimize)". A step keeps few samples, so the shares are rough.
