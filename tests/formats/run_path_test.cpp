@@ -18,12 +18,12 @@ Report report_with_command_line(Snapshot snapshot, const std::string& command_li
 TEST(RunPathReports, TextListsProgramsAndSteps) {
   RunStory story("make", {});
   play_build(story);
-  const std::string command = "cc1plus -quiet " + std::string(200, 'I') + " b.cpp";
+  const std::string command = "/usr/lib/cc1plus -quiet -" + std::string(200, 'I') + " b.cpp -O2 -o b.s";
   const std::string text = text_report(report_with_command_line(story.finish(), command));
   EXPECT_THAT(text, HasSubstr("\nCritical path of the run\n  5.7 s through 4 processes: 5.2 s running, "));
   EXPECT_THAT(text, HasSubstr("73.3%    4.2 s  cc1plus  running, mostly in parse_expr\n"));
   EXPECT_THAT(text, testing::ContainsRegex("at 0.10 s    4.2 s  cc1plus .PID 1002.  running, mostly in "
-                                           "parse_expr\n +cc1plus -quiet I+…I+ b.cpp\n"));
+                                           "parse_expr\n +cc1plus … b.cpp … b.s\n"));
 }
 
 TEST(RunPathReports, JsonHasEveryStep) {
