@@ -134,7 +134,7 @@ TEST(CommandLine, WrongUsageNamesTheCure) {
       {{"--geometry", "800", "1"}, "1280x720"},
       {{"--geometry", "800x0", "1"}, "1280x720"},
       {{"--geometry", "800x600+5", "1"}, "1280x720"},
-      {{"game", "level1"}, "put -- before it"},
+
       {{"1", "--", "game"}, "not both"},
       {{"--"}, "must follow"},
       {{"-d", "soon", "1"}, "500ms"},

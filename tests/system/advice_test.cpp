@@ -7,18 +7,6 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-TEST(AdviceOnARealRun, IsWithdrawnOnceAWrapperExecsABusyProgram) {
-  // The helper outlasts the first look for children, as it uses 1.2 s of CPU time.
-  const Results results = profile_launch("auto", {"sh", "-c", R"("$0" 60; exec "$0" 30)", target("planted")});
-  EXPECT_THAT(results.errors, Not(HasSubstr("target is idle")));
-}
-
-TEST(AdviceOnARealRun, NamesTheDescendantThatWorks) {
-  const Results results = profile_launch(
-      "auto", {"sh", "-c", R"(sleep 60 & sh -c '"$0" 80; true' "$0"; kill $!)", target("planted")});
-  EXPECT_THAT(results.errors, HasSubstr("such as planted (PID"));
-}
-
 TEST(AdviceOnARealRun, DoesNotTellRootToUseSudo) {
   SKIP_UNLESS_ROOT("to be told nothing of sudo");
   const Command arguments{"--kernel", "--mode", "wall", "--sampler", "ptrace", "--", target("planted"), "10"};

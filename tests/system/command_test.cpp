@@ -57,18 +57,6 @@ TEST(Run, ListsAThreadOnceThroughLaunchAndExec) {
   EXPECT_EQ(results.json["threads"][0]["name"], "planted");
 }
 
-TEST(Run, PointsFromAnIdleWrapperToItsChild) {
-  const Results results = profile_launch("auto", {"sh", "-c", "\"$0\" 60; true", target("planted")});
-  EXPECT_THAT(results.errors,
-              HasSubstr("its children are not profiled: attach to one, such as planted (PID"));
-}
-
-TEST(Run, SaysThatShortLivedChildrenDidTheWork) {
-  const std::string script = "for i in $(seq 500); do sh -c 'for j in $(seq 500); do :; done'; done";
-  EXPECT_THAT(profile_launch("auto", {"sh", "-c", script}).json["warning_codes"],
-              testing::Contains(testing::EndsWith("children_unprofiled")));
-}
-
 TEST(Run, TellsHowTheTargetEnded) {
   EXPECT_EQ(profile_launch("auto", {"sh", "-c", "exit 3"}).json["exit"]["code"], 3);
   const Results killed = profile_launch("auto", {"sh", "-c", "kill -TERM $$"});

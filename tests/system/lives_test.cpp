@@ -65,8 +65,9 @@ TEST_P(Lives, ExecIsFollowed) {
   EXPECT_NEAR(results.count(";_start;*;main;half;"), 300, 60) << results;
 }
 
-TEST_P(Lives, AForkedChildIsLeftAlone) {
-  const Results results = profile_launch(GetParam(), {target("forks")});
+TEST_P(Lives, AForkedChildIsLeftAloneOnRequest) {
+  const Results results =
+      Profiler({"--sampler", GetParam(), "--no-children", "--", target("forks")}).finish();
   EXPECT_EQ(results.json["exit"]["code"], 0);
   EXPECT_NEAR(results.count(";in_parent;"), 300, 40) << results;
   EXPECT_EQ(results.count(";in_child;"), 0);

@@ -18,10 +18,11 @@ struct Leg {
 };
 
 struct Scenario {
-  explicit Scenario(const std::string& name, const std::string& sampler, const ChildSetup& setup = {}) {
+  explicit Scenario(const std::string& name, const std::string& sampler, const ChildSetup& setup = {},
+                    const Command& options = {}) {
     Child program({target("chains"), name}, setup);
     EXPECT_EQ(program.read_line(), "ready");
-    results = profile_attached(sampler, program, setup);
+    results = profile_attached(sampler, program, setup, options);
     status = program.wait();
     std::istringstream lines(program.output().substr(program.output().find('\n')));
     for (Leg leg; lines >> leg.thread >> leg.earliest >> leg.latest;) legs.push_back(leg);
@@ -106,7 +107,7 @@ TEST_P(Paths, AQueueWithMarkersNeedsNoRoot) {
 
 TEST_P(Paths, APipeToAnotherProcess) {
   SKIP_UNLESS_WAKE_UPS();
-  const Scenario run("pipe", GetParam());
+  const Scenario run("pipe", GetParam(), {}, {"--no-children"});
   run.expect_the_programs_own_path();
   const json wait = run.step("chains", "waiting");
   EXPECT_GE(wait.at("ms"), 54) << "the server works for 60 ms";

@@ -82,7 +82,7 @@ TEST_P(Rights, SamplesLostWhileRsvpIsStoppedAreCounted) {
   ASSERT_TRUE(eventually([&] { return profiler.process().status("State").starts_with('T'); }));
   program.send();
   ASSERT_TRUE(eventually(
-      [&] { return std::stoll(read_file("/proc/" + program.pid_text() + "/schedstat")) > 1'000'000'000; }));
+      [&] { return std::stoll(read_file("/proc/" + program.pid_text() + "/schedstat")) > 1'500'000'000; }));
   kill(profiler.process().pid(), SIGCONT);
 
   const Results results = profiler.finish();

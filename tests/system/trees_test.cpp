@@ -91,7 +91,7 @@ TEST_P(Trees, KeepTheMarksOfTwoProcessesApart) {
   const Results results = profiler({"--", target("marking_family")}).finish();
   ASSERT_EQ(results.status, 0) << results;
   EXPECT_EQ(results.json.at("transactions").at(0).at("count"), 60) << results;
-  EXPECT_EQ(results.json.at("frames").at("count"), 29) << results;
+  EXPECT_EQ(results.json.at("frames").at("count"), 30) << results;
 }
 
 TEST(Tree, IsListedWhereThereAreNoPerfEventsEither) {

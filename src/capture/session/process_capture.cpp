@@ -59,8 +59,11 @@ void ProcessCapture::handle(const Record& record) {
 
 void ProcessCapture::note_end(const Record& record, const ThreadExit* exit) {
   // With a tracer, the switches end the thread, after its last ones.
-  if (!context_.session.has_tracer || !context_.switched.all().contains(record.tid))
+  if (context_.session.has_tracer && context_.switched.all().contains(record.tid)) {
+    context_.threads.note_exiting(record.time, record.tid);
+  } else {
     context_.threads.ended(record.time, record.tid);
+  }
   thread_ended_at_ = record.time;
   may_have_exited_ = exit == nullptr;
   if (exit == nullptr) return;

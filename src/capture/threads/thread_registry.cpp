@@ -44,15 +44,23 @@ void ThreadRegistry::note_exec(Timestamp time, Tid tid) {
   if (const auto known = threads_.find(tid); known != threads_.end() && known->second.ended_at) {
     // The new main thread inherits the generation too.
     introduce(time, tid, std::exchange(known->second.generation, {}), known->second.name);
+    known->second.created_at = time;
   }
 }
 
 void ThreadRegistry::ended(Timestamp time, Tid tid) {
   const auto known = threads_.find(tid);
-  if (known == threads_.end() || known->second.ended_at || time < known->second.created_at) return;
+  if (known == threads_.end() || known->second.has_ended || time < known->second.created_at) return;
+  known->second.has_ended = true;
   known->second.ended_at = time;
   events_.add(time, ThreadEnded{known->second.id});
   recent_.push_back(tid);
+}
+
+void ThreadRegistry::note_exiting(Timestamp time, Tid tid) {
+  const auto known = threads_.find(tid);
+  if (known != threads_.end() && !known->second.ended_at && time >= known->second.created_at)
+    known->second.ended_at = time;
 }
 
 ThreadId ThreadRegistry::introduce(Timestamp time, Tid tid, ThreadGeneration generation, ThreadName name) {
@@ -75,7 +83,7 @@ void ThreadRegistry::tidy(Timestamp time, bool are_ends_reported) {
   for (const Tid tid : unsettled) {
     const auto thread = threads_.find(tid);
     if (thread == threads_.end()) continue;
-    if (!thread->second.ended_at) {
+    if (!thread->second.has_ended) {
       // A thread can be sampled and gone between two readings, so that none reports its end.
       if (!are_ends_reported && !process_.probe(tid)->clock()) ended(time, tid);
     } else if (time - *thread->second.ended_at > kKeptAfterEnd) {

@@ -26,6 +26,8 @@ class ThreadRegistry {
   void created(Timestamp time, Tid tid, Tid parent) { created(time, tid, *this, parent); }
   void created(Timestamp time, Tid tid, ThreadRegistry& of_parent, Tid parent);
   void ended(Timestamp time, Tid tid);
+  // Its tid may be given out again before ended() is called.
+  void note_exiting(Timestamp time, Tid tid);
   // A thread other than the main one ends the main one when it execs, and takes its tid.
   void note_exec(Timestamp time, Tid tid);
   // Threads that are found from now on were created during the run.
@@ -40,7 +42,8 @@ class ThreadRegistry {
     ThreadGeneration generation;
     ThreadName name;  // with no time if it is only presumed
     std::optional<Timestamp> ended_at;
-    ThreadId earlier_id;  // the thread that had this tid before
+    bool has_ended = false;  // whether ThreadEnded was sent
+    ThreadId earlier_id;     // the thread that had this tid before
     ThreadGeneration earlier_generation;
     Timestamp created_at;  // if its creation was reported
   };

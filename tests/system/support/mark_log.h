@@ -20,7 +20,8 @@ class MarkLog {
       : process_(Pid{pid}),
         capture_(process_,
                  {.sampler = sampler == "perf" ? Sampler::Perf : Sampler::Suspending,
-                  .launched_path = launched_path},
+                  .launched_path = launched_path,
+                  .follows_children = false},
                  [this](const Events& events) { take(events); }) {}
 
   void start() { capture_.start(); }

@@ -115,8 +115,9 @@ Results profile_launch(const std::string& sampler, const Command& program, const
   return results;
 }
 
-Results profile_attached(const std::string& sampler, Child& waiting, const ChildSetup& setup) {
-  Profiler profiler({"--sampler", sampler, waiting.pid_text()}, setup);
+Results profile_attached(const std::string& sampler, Child& waiting, const ChildSetup& setup,
+                         const Command& options) {
+  Profiler profiler(options + Command{"--sampler", sampler, waiting.pid_text()}, setup);
   profiler.wait_until_attached();
   waiting.close_input();
   Results results = profiler.finish();

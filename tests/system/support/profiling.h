@@ -77,7 +77,8 @@ class Profiler {
 
 Results profile_launch(const std::string& sampler, const Command& program, const ChildSetup& setup = {});
 // For a target that is waiting in meet_test().
-Results profile_attached(const std::string& sampler, Child& waiting, const ChildSetup& setup = {});
+Results profile_attached(const std::string& sampler, Child& waiting, const ChildSetup& setup = {},
+                         const Command& options = {});
 
 // A test that runs once with perf and once with ptrace.
 class EachSampler : public testing::TestWithParam<std::string> {

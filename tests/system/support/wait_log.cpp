@@ -106,8 +106,10 @@ std::optional<WaitLog::Wait> WaitLog::Story::wait_in(const std::string& function
 WaitLog::WaitLog(const std::string& sampler, const Command& command)
     : program_(command, {.limits = {{RLIMIT_CORE, 0}}}),
       process_(Pid{program_.read_line() == "ready" ? program_.pid() : 0}),
-      capture_(process_, {.sampler = sampler == "perf" ? Sampler::Perf : Sampler::Suspending},
-               [this](const Events& events) { take(events); }) {
+      capture_(
+          process_,
+          {.sampler = sampler == "perf" ? Sampler::Perf : Sampler::Suspending, .follows_children = false},
+          [this](const Events& events) { take(events); }) {
   capture_.start();
   EXPECT_TRUE(eventually([this] { return story().rounds > 0; }));
 }

@@ -50,7 +50,7 @@ void print_events(const Events& events) {
 }
 
 void run_capture(std::span<char*> arguments) {
-  CaptureOptions options;
+  CaptureOptions options{.follows_children = false};
   for (; std::string_view(arguments[0]).size() > 2 && arguments[0][0] == '-';
        arguments = arguments.subspan(2)) {
     const std::string flag = arguments[0];

@@ -104,9 +104,8 @@ WaitPlan plan_waits(const Budget& budget, std::size_t threads) {
     return bytes;
   };
   WaitPlan plan{.event_sets = per_cpu / kinds - 1};
-  plan.switch_ring_bytes = take(left / 2, 16 * kKiB, 512 * kKiB);
+  plan.switch_ring_bytes = take(left / 3, 16 * kKiB, 512 * kKiB);
   if (kinds > 1) plan.failure_ring_bytes = take(left, 32 * kKiB, 256 * kKiB);
-
   return plan;
 }
 

@@ -69,13 +69,17 @@ int on_clock(void* context) {
 SEC("perf_event")
 int on_page_fault(void* context) {
   const struct Thread* thread = thread_of(current_task());
-  if (thread == NULL) return 0;
+  struct BpfCpu* cpu = this_cpu();
+  if (thread == NULL || cpu == NULL) return 0;
   const __u64 now = bpf_ktime_get_ns();
   const __u64 debt = debt_of(&globals.fault_budget, now);
   const __u32 period = debt < SECOND       ? kBpfFaultPeriod
                        : debt < 3 * SECOND ? kBpfCoarseFaultPeriod
                                            : kBpfBurstFaultPeriod;
-  if (bpf_get_prandom_u32() % period >= kBpfFaultPeriod || place_of_current() != kBpfInProgram) return 0;
+  cpu->unsampled_faults += kBpfFaultPeriod;
+  if (cpu->unsampled_faults < period) return 0;
+  cpu->unsampled_faults = (cpu->unsampled_faults - period) % kBpfFaultPeriod;
+  if (place_of_current() != kBpfInProgram) return 0;
   const struct StackRequest request = {.header = header_for(thread, kBpfFaulted, now),
                                        .depth = bounded_depth_of_current(thread),
                                        .amount = period};
