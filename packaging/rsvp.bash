@@ -67,6 +67,8 @@ _rsvp() {
     --open | --baseline) _rsvp_offer_files .rsvp ;;
     -o | --output) _rsvp_offer_files ;;
     -p | --pid) _rsvp_offer_pids ;;
+    --process) _rsvp_offer_processes ;;
+    --cgroup) _rsvp_offer_files ;;
     --format) _rsvp_offer text json folded pprof trace html rsvp ;;
     --sampler) _rsvp_offer auto perf ptrace ;;
     --mode) _rsvp_offer cpu wait wall memory ;;

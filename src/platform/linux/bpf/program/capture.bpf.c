@@ -54,7 +54,7 @@ int on_clock(void* context) {
   const struct Thread* thread = thread_of(current_task());
   if (thread == NULL) return 0;
   struct StackRequest request = {.place = place_of_current()};
-  if (request.place == kBpfInProgram) request.depth = bounded_depth_of_current(thread);
+  if (request.place == kBpfInProgram) request.depth = depth_of_current(thread);
 
   // A very deep stack is copied at random ticks, and then counts for as many as that leaves out.
   request.amount = request.depth / kMostStackBytesPerTick + 1;
