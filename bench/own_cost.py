@@ -43,7 +43,7 @@ def cpu() -> None:
             )
     ratio = median_of(results, lambda result: result["perf cpu"] / result["cpu"])
     measured = f"{median_of(results, 'cpu'):.2f} s, perf {median_of(results, 'perf cpu'):.2f} s, {ratio:.1f}x less"
-    show("CPU to a named profile of 15 s of python", measured, "10x less", ratio >= 10)
+    show("CPU to a named profile of 15 s of python", measured, "20x less", ratio >= 20)
     peak = median_of(results, "MB")
     show("peak memory in that run", f"{peak:.0f} MB, perf report {median_of(results, 'perf MB'):.0f} MB", "under 60", peak < 60)
 

@@ -17,7 +17,9 @@ import agreement
 import growth
 import harness
 import own_cost
+import programs
 import target_cost
+import trees
 import views
 
 FIGURES = {
@@ -35,6 +37,13 @@ FIGURES = {
         views.window,
         own_cost.steady,
         agreement.agreement,
+        trees.waking_threads,
+        trees.build,
+        trees.short_processes,
+        programs.postgres,
+        programs.nginx,
+        programs.pipeline,
+        programs.chromium,
         growth.tenfold,
         growth.churn,
     )

@@ -69,7 +69,7 @@ def stolen() -> None:
         show(f"taken from the target per sample, {sampler}", measured, f"at most {most}x", own <= most * least)
 
 
-def switches_as(who: str, user: int) -> None:
+def switches_as(who: str, user: int, most: float) -> None:
     with target(["./bench_switches"], user=user) as pair:
         under = functools.partial(measure_under, pair)
         results = rounds(
@@ -82,7 +82,7 @@ def switches_as(who: str, user: int) -> None:
     own = median_of(results, lambda result: 1 - result["rsvp"] / result["none"])
     perf = median_of(results, lambda result: 1 - result["perf"] / result["none"])
     figure = f"slowdown at {median_of(results, 'none'):,.0f} switches a second, as {who}"
-    show(figure, f"{own:.1%} with waits thinned, perf record -g without waits {perf:.1%}", "under 10%", own < 0.1)
+    show(figure, f"{own:.1%}, perf record -g without waits {perf:.1%}", f"under {most:.0%}", own < most)
 
 
 def switches() -> None:
@@ -90,5 +90,5 @@ def switches() -> None:
     os.chmod(".", 0o755)
     for program in (RSVP, *built("switches")):
         shutil.copy(str(program), ".")
-    switches_as("root", 0)
-    switches_as("an ordinary user", NOBODY)
+    switches_as("root", 0, 0.05)
+    switches_as("an ordinary user", NOBODY, 0.1)

@@ -235,7 +235,7 @@ std::vector<std::string> wait_notes(const Report& report) {
   const WaitTotals& totals = report.profile.waits;
   std::vector<std::string> notes;
   if (report.snapshot.waits.tracing.thinned)
-    notes.emplace_back("Threads switched so often that rsvp traced only some of the waits.");
+    notes.emplace_back("Threads switched so often that rsvp has the stacks of only some of the waits.");
   if (totals.estimated >= std::chrono::milliseconds(1))
     notes.push_back(duration_text(totals.estimated) + " of this time is estimated from similar waits.");
   if (totals.idle_threads > 0)

@@ -31,6 +31,8 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
     {"samples_lost", Topic::Sampling, "{} lost: {}"},
     {"bpf_unavailable", Topic::Sampling,
      "wakers, network traffic, system calls, short threads and the stacks of crashes are missing or inferred, since {}"},
+    {"switches_slowed", Topic::Sampling,
+     "perf events add about {} µs to each of the target's {} thousand thread switches a second, which slows it: BPF costs far less{}"},
     {"kernel_time_unsampled", Topic::Sampling,
      "{}% of the CPU time is in the kernel and not sampled{}"},
     {"system_calls_uncounted", Topic::Cpu, "only read and write calls are counted: {}"},

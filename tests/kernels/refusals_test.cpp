@@ -102,7 +102,7 @@ TEST(Refusal, SaysWhatWakersTake) {
   const KernelSetting level = paranoid_level(2);
   const Command arguments{"--mode", "wait", "--", target("wakes")};
   EXPECT_THAT(Profiler(arguments, ordinary_user()).finish().errors,
-              HasSubstr("only root sees wake-ups: profile with sudo"));
+              HasSubstr("only root may use BPF: profile with sudo"));
   EXPECT_THAT(Profiler(arguments, {}, root_with("+perfmon")).finish().errors,
               HasSubstr("--cap-add SYS_ADMIN"));
   const Results cured = Profiler(arguments, {}, root_with("+sys_admin")).finish();

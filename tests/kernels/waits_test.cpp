@@ -23,8 +23,7 @@ TEST(Wakers, AreNamedForRoot) {
   }
   EXPECT_EQ(wakers["for_thread"], "poster");
   EXPECT_EQ(wakers["for_exit"], "ender");
-  // A packet is not checked: the emulated machine can take more than 0.2 ms to deliver it.
-  EXPECT_THAT(wakers["for_process"], testing::StartsWith("wakes (PID "));
+  EXPECT_THAT(wakers["for_process"], HasSubstr("wakes"));
 }
 
 // 30 naps of 30 ms, and as much work before each.

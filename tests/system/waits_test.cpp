@@ -153,34 +153,39 @@ TEST_P(Waits, AreOnlyTheProgramsOwnWithoutRoot) {
                    [](const std::string& program) { expect_only_its_own_waits(GetParam(), program, false); });
 }
 
-TEST(WaitStorm, IsThinnedUntilItIsOver) {
-  SKIP_UNLESS_PERF();
-  WaitLog log("perf", {target("switches"), "storm"});
+void expect_thinning_during_a_storm(const std::string& program, bool has_gaps) {
+  WaitLog log("perf", {program, "storm"});
   log.program().send();
-  EXPECT_TRUE(eventually([&] { return log.story().switches[Activity::Unknown] > 0; }));
-  EXPECT_TRUE(std::ranges::any_of(log.caught_up().tracing, &WaitTracing::thinned));
+  EXPECT_TRUE(eventually([&] {
+    auto story = log.story();
+    return std::ranges::any_of(story.tracing, &WaitTracing::thinned) &&
+           (story.switches[Activity::Unknown] > 0) == has_gaps;
+  }));
   log.program().send();
   EXPECT_TRUE(eventually([&] { return !log.caught_up().tracing.back().thinned; }));
   const auto last = log.story().wait_in("meet_test");
-  EXPECT_TRUE(last && !last->end) << "the thread that is left has been found again";
+  EXPECT_TRUE(last && !last->end) << "the thread that is left is still known to wait";
 }
 
-TEST(WaitStorm, EndsInPollingIfTheThreadsOutgrowTheDescriptorsInAGap) {
+TEST(WaitStorm, HasGapsForAUserUntilItIsOver) {
+  if (!perf_is_allowed(true)) GTEST_SKIP() << "perf events are refused here";
+  as_ordinary_user("switches",
+                   [](const std::string& program) { expect_thinning_during_a_storm(program, true); });
+}
+
+TEST(WaitStorm, LacksOnlyStacksWithBpf) {
   SKIP_UNLESS_BPF();
-  in_own_process([] {
-    const rlim_t descriptors = 512 * sysconf(_SC_NPROCESSORS_CONF);  // for the events of 19 threads
-    const rlimit limit{descriptors, descriptors};
-    setrlimit(RLIMIT_NOFILE, &limit);
-    WaitLog log("perf", {target("switches"), "swell"});
+  expect_thinning_during_a_storm(target("switches"), false);
+}
+
+TEST(WaitStorm, TellsAUserWhatItCosts) {
+  if (!perf_is_allowed(true)) GTEST_SKIP() << "perf events are refused here";
+  as_ordinary_user("switches", [](const std::string& program) {
+    WaitLog log("perf", {"taskset", "-c", std::to_string(sched_getcpu()), program, "storm"});
     log.program().send();
-    // Threads that are born outside a gap inherit the events, and need no descriptors.
-    log.once_in_a_gap([&log] {
-      log.program().send();
-      EXPECT_TRUE(eventually([&] { return std::stoi(log.program().status("Threads")) > 64; }));
-    });
-    EXPECT_TRUE(eventually([&] { return log.story().tracing.back().source == Source::Polling; }));
-    EXPECT_THAT(log.story().warnings, testing::Contains(HasSubstr("waits are polled")));
-    EXPECT_TRUE(eventually([&] { return log.story().wait_in("idle").has_value(); }));
+    EXPECT_TRUE(eventually([&] {
+      return testing::Value(log.story().warnings, testing::Contains(HasSubstr("thread switches a second")));
+    }));
   });
 }
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/paths/thread_process.h"
-
 namespace rsvp {
 
 void RunStep::add_piece(Activity activity, Timestamp from, Timestamp to) {
@@ -38,7 +36,7 @@ void RunStep::move_stacks(const StackMove& move) {
 }
 
 std::string program_name(const Snapshot& snapshot, ThreadId thread) {
-  const ProcessRecord* process = find_process(snapshot, thread);
+  const ProcessRecord* process = snapshot.find_process_of(thread);
   return process != nullptr ? process->name : "[ended process]";
 }
 

@@ -16,10 +16,4 @@ inline ProcessId process_id_of(const Snapshot& snapshot, ThreadId thread) {
   return found != nullptr ? found->process : ProcessId{};
 }
 
-// Null for a thread that has been forgotten.
-inline const ProcessRecord* find_process(const Snapshot& snapshot, ThreadId thread) {
-  const Thread* found = find_thread(snapshot, thread);
-  return found != nullptr ? &snapshot.process_of(*found) : nullptr;
-}
-
 }  // namespace rsvp

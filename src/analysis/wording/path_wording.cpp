@@ -7,6 +7,7 @@
 
 #include "analysis/frames/frame_figures.h"
 #include "analysis/paths/thread_process.h"
+#include "analysis/wording/process_wording.h"
 #include "analysis/wording/wording.h"
 #include "base/text.h"
 
@@ -72,23 +73,18 @@ std::string bare_thread_name(const Snapshot& snapshot, ThreadId thread) {
   return found.name.empty() ? fmt::format("thread {}", found.tid.value) : found.name;
 }
 
-std::string process_text(const ProcessRecord& process) {
-  return process.target.pid ? fmt::format("{} (PID {})", process.name, process.target.pid.value)
-                            : process.name;
-}
-
 std::string thread_name(const Snapshot& snapshot, ThreadId thread, ThreadId beside) {
   std::string name = bare_thread_name(snapshot, thread);
   const Thread* found = find_thread(snapshot, thread);
   if (found == nullptr || !found->tid) return name;
   const bool is_foreign =
       snapshot.has_several_processes() && found->process != process_id_of(snapshot, beside);
-  if (is_foreign && snapshot.is_main(*found)) return process_text(snapshot.process_of(*found));
+  if (is_foreign && snapshot.is_main(*found)) return process_title(snapshot.process_of(*found));
   const bool is_shared = std::ranges::any_of(snapshot.threads, [&](const Thread& other) {
     return other.process == found->process && other.name == name && other.id != thread;
   });
   if (is_shared) name += fmt::format(" ({})", found->tid.value);
-  return is_foreign ? name + " in " + process_text(snapshot.process_of(*found)) : name;
+  return is_foreign ? name + " in " + process_title(snapshot.process_of(*found)) : name;
 }
 
 std::string waker_text(const Snapshot& snapshot, const Waker& waker, WaitKind kind) {

@@ -14,9 +14,6 @@ namespace rsvp {
 std::string_view name_of(Activity activity);  // "running", "runnable", "waiting", "unknown"
 std::string_view name_of(WaitKind kind);      // "lock or condition", "disk", "socket or pipe", ...
 
-// "postgres (PID 30917)".
-std::string process_text(const ProcessRecord& process);
-
 // "loader", or "worker (4312)" if another thread of its process has that name too. Where there are several
 // processes, it says whose the thread is, unless `beside` is a thread of the same one: "postgres (PID 30917)"
 // for a main thread, and otherwise "loader in game (PID 4242)".

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "analysis/frames/frame_figures.h"
-#include "analysis/paths/thread_process.h"
 #include "analysis/wording/path_wording.h"
+#include "analysis/wording/process_wording.h"
 #include "analysis/wording/wording.h"
 #include "base/text.h"
 
@@ -142,9 +142,10 @@ std::optional<RunPathWords> run_path_words(const Snapshot& snapshot, std::size_t
   words.other_programs = rest_text(words.length, words.programs, programs.size(), "other program");
 
   for (const RunStep* step : longest_steps(path, most_steps)) {
-    const ProcessRecord* process = find_process(snapshot, step->thread);
-    RunPathRow& row = words.steps.emplace_back(run_path_row(
-        snapshot, *step, process != nullptr ? process_text(*process) : program_name(snapshot, step->thread)));
+    const ProcessRecord* process = snapshot.find_process_of(step->thread);
+    RunPathRow& row = words.steps.emplace_back(
+        run_path_row(snapshot, *step,
+                     process != nullptr ? process_title(*process) : program_name(snapshot, step->thread)));
     if (process != nullptr) row.command_line = shortened_command(process->command_line);
   }
   words.other_steps = rest_text(words.length, words.steps, processes, "shorter step");

@@ -241,6 +241,8 @@ Warning no_network_figures(const Sampling& sampling, bool is_recording) {
     why = "it was not recorded";
   } else if (sampling.rights != Rights::Root) {
     why = advice_on_rights(sampling.rights, "") + ", on Linux 6.3 or later";
+  } else if (sampling.abilities.tracing != Support::Yes) {
+    why = "it takes BPF, and Linux 6.3 or later";
   }
   return warning("network_uncounted", why);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "analysis/wording/process_wording.h"
 #include "analysis/wording/wording.h"
 #include "app/cli/messages.h"
 #include "app/outputs/outputs.h"
@@ -29,6 +30,15 @@ std::string progress_text(const Snapshot& snapshot, std::optional<Duration> dura
       count_text(snapshot.cpu.lost()));
 }
 
+// A command that leaves a daemon behind would otherwise seem to hang. False if there is nothing to tell.
+bool tell_of_survivors(const Snapshot& snapshot) {
+  const auto survivor = std::ranges::find_if(snapshot.processes, [](const auto& each) { return !each.exit; });
+  if (!snapshot.root().exit || survivor == snapshot.processes.end()) return false;
+  tell_user(fmt::format("{} has exited, but {} runs on and is still profiled: Ctrl-C ends the run",
+                        printable(snapshot.root().name), printable(process_title(*survivor))));
+  return true;
+}
+
 void wait_for_end(Attachment& attachment, const Outputs& outputs, const Options& options) {
   // A launched program shares the terminal, so it gets a few whole lines instead of one that is rewritten.
   const bool is_launched = !options.command.empty();
@@ -37,9 +47,12 @@ void wait_for_end(Attachment& attachment, const Outputs& outputs, const Options&
     return output.path == "-" && output.format->is_recording();
   });
   ProgressLine progress;
+  bool has_told_of_survivors = false;
   for (std::uint64_t round = 1, next_line = 3;
        !attachment.capture().wait_for_end(100ms) && !interrupt_requested() && !outputs.have_all_failed();
        ++round) {
+    if (is_launched && round % 10 == 0 && !has_told_of_survivors)
+      has_told_of_survivors = tell_of_survivors(attachment.history().snapshot());
     if (feeds_another || !progress.is_visible()) continue;
     if (!is_launched) {
       progress.show(progress_text(attachment.history().snapshot(), options.duration));

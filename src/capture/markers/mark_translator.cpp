@@ -48,9 +48,9 @@ void MarkTranslator::add(const Mark& mark) {
     case Mark::Kind::TransactionEnd:
       return end_transaction(mark);
     case Mark::Kind::HandOff:
-      return events_.add(mark.time, HandedOff{{key_of(mark)}, identify_(mark)});
+      return events_.add(mark.time, HandedOff{{mark.value}, identify_(mark)});
     case Mark::Kind::TakeUp:
-      return events_.add(mark.time, TakenUp{{key_of(mark)}, identify_(mark)});
+      return events_.add(mark.time, TakenUp{{mark.value}, identify_(mark)});
     case Mark::Kind::FrameGap:
     case Mark::Kind::SceneGap:
     case Mark::Kind::WorkGap:
@@ -97,12 +97,12 @@ void MarkTranslator::begin_transaction(const Mark& mark) {
   }
   open_transactions_.insert(mark.value);
   events_.add(mark.time,
-              TransactionBegan{TransactionSource::Markers, {key_of(mark)}, identify_(mark), mark.name});
+              TransactionBegan{TransactionSource::Markers, {mark.value}, identify_(mark), mark.name});
 }
 
 void MarkTranslator::end_transaction(const Mark& mark) {
   if (open_transactions_.erase(mark.value) == 0 && !sent_all_beginnings_) return;
-  events_.add(mark.time, TransactionEnded{TransactionSource::Markers, {key_of(mark)}, identify_(mark)});
+  events_.add(mark.time, TransactionEnded{TransactionSource::Markers, {mark.value}, identify_(mark)});
 }
 
 void MarkTranslator::lose_transactions(Timestamp time) {

@@ -13,13 +13,12 @@ namespace rsvp {
 class MarkTranslator {
  public:
   using Identify = std::function<ThreadId(const Mark&)>;
-  MarkTranslator(EventBuffer& events, FrameSourceSelector& frames, Identify identify, Timestamp run_began,
-                 ProcessId process = kRootProcess)
+  MarkTranslator(EventBuffer& events, FrameSourceSelector& frames, Identify identify, Timestamp run_began)
       : events_(events),
         frames_(frames),
         identify_(std::move(identify)),
         run_began_(run_began),
-        process_(process),
+
         scenes_(events) {}
 
   // In order of time.
@@ -30,7 +29,6 @@ class MarkTranslator {
   void warn(Warning warning);
 
  private:
-  std::uint64_t key_of(const Mark& mark) const { return key_within(process_, mark.value); }
   void add_earlier(const Mark& mark);
   void add(const Mark& mark);
   void add_frame(const Mark& mark);
@@ -43,7 +41,7 @@ class MarkTranslator {
   FrameSourceSelector& frames_;
   Identify identify_;
   Timestamp run_began_;
-  ProcessId process_;
+
   MarkedScenes scenes_;
   bool has_begun_ = false;
   bool had_frame_ = false;

@@ -17,8 +17,7 @@ MarkerCollector::MarkerCollector(ProcessContext& context)
       run_began_(context.found_at),
       sent_until_(run_began_),
       translator_(
-          context.events, context.frames, [this](const Mark& mark) { return identify(mark); }, run_began_,
-          context.id),
+          context.events, context.frames, [this](const Mark& mark) { return identify(mark); }, run_began_),
       finder_(process_, context.sources, [this](Warning warning) { translator_.warn(std::move(warning)); }),
       tids_(process_) {}
 

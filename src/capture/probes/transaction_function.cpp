@@ -276,7 +276,9 @@ void TransactionFunction::end(const ProbeRecord& hit, Address slot) {
 
 // User addresses leave the top byte free.
 TransactionKey TransactionFunction::key_of(Address slot) const {
-  return {key_within(context_.id, slot.value | std::uint64_t{number_} << 56U)};
+  // Forked processes have the same slots, and a key must be unique among all.
+  const std::uint64_t of_process = context_.id.value * 0x9e3779b97f4a7c15U;
+  return {(slot.value | std::uint64_t{number_} << 56U) ^ of_process};
 }
 
 void TransactionFunction::drop_too_frequent(const ProbeRecord& hit) {

@@ -6,11 +6,6 @@
 
 namespace rsvp {
 
-// Processes choose their keys alone, and forked ones choose alike. The root's stay as they are.
-constexpr std::uint64_t key_within(ProcessId process, std::uint64_t key) {
-  return key ^ (process.value * 0x9e3779b97f4a7c15U);
-}
-
 // Collects the capture thread's events, to pass them on in batches.
 class EventBuffer {
  public:

@@ -178,6 +178,7 @@ void Session::finish_reading(Timestamp now, bool is_last) {
     table_.waits().note_reading(reading.active);
   }
   table_.faults().note_reading(reading.active, totals, now, is_last);
+  switch_cost_.note(reading.interval, reading.switches, totals.cpu_time, published_->rights);
   table_.audit().note_resources(now, totals);
   table_.audit().settle(is_last ? Timestamp::max() : drained_until_ - kLossReportDelay, now);
 }

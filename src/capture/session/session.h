@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "capture/sampling/switch_cost.h"
 #include "capture/session/process_table.h"
 
 namespace rsvp {
@@ -39,6 +40,7 @@ class Session {
   EventSink sink_;
   SessionContext context_;
   ProcessTable table_;
+  SwitchCost switch_cost_{context_.events, [this] { return table_.source().cost_per_switch(); }};
   std::optional<Sampling> published_;
   std::string chosen_frame_function_;
   ProcessId next_without_choice_ = kRootProcess;

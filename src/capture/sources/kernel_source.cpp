@@ -27,6 +27,8 @@ class KernelSource final : public SampleSource {
             .rights = own_rights()};
   }
 
+  Duration cost_per_switch() override { return sampler_->cost_per_switch(); }
+
   void add(const Process& process, bool was_fork_reported) override {
     if (!was_fork_reported) sampler_->add(process);
   }

@@ -35,6 +35,9 @@ class SampleSource {
   // Record::Remapped periodically.
   virtual std::optional<std::string> lack_of_lifecycle() const { return std::nullopt; }
 
+  // What it adds to each of the target's context switches, where that is notable.
+  virtual Duration cost_per_switch() { return {}; }
+
   // Once the target is running its own program.
   virtual void start() {}
 

@@ -128,7 +128,8 @@ void ThreadPoller::note_clock(Tid tid, WarmThread& thread, const ThreadClock& cl
   const Duration used = std::max(Duration{}, clock.cpu_time - before.cpu_time);
   explained_ += used;
   if (progressed) thread.ran_at = now;
-  listener_.polled({tid, *thread.probe, clock, used, progressed});
+  listener_.polled(
+      {tid, *thread.probe, clock, used, progressed, clock.runs - std::min(clock.runs, before.runs)});
 }
 
 void ThreadPoller::poll_warm(Timestamp now) {

@@ -19,6 +19,7 @@ struct PolledThread {
   ThreadClock clock;
   Duration used{};          // CPU time since the last poll, or since a new thread's creation
   bool progressed = false;  // it has run since the last poll
+  std::uint64_t runs = 0;   // how often it has been given a CPU since then
 };
 
 // Tracks which threads use CPU time, at a cost that does not grow with the idle ones. Threads that ran lately

@@ -52,6 +52,7 @@ void ThreadReader::read(Reading& reading, std::optional<Duration> process_time) 
   warn_if_hidden();
   reading.active.insert(reading.active.end(), active_.begin(), active_.end());
   active_.clear();
+  reading.switches += std::exchange(switches_, 0);
 }
 
 void ThreadReader::read_switched(Reading& reading) {
@@ -84,6 +85,7 @@ void ThreadReader::on_found(const PolledThread& polled) {
 
 void ThreadReader::on_polled(const PolledThread& polled) {
   MonitoredThread& thread = threads_[polled.tid];
+  switches_ += polled.runs;
 
   const bool is_quiet = !polled.progressed && !thread.was_active && thread.state != ThreadState::Running;
   // Another thread can rename one that never runs.

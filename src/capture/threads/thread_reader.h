@@ -18,6 +18,7 @@ struct Reading {
   Duration interval{};           // since the last one
   Timestamp switches_until;      // they have been entered up to here
   std::vector<Tid> active;       // threads that have used CPU time since the last reading
+  std::uint64_t switches = 0;    // to the threads that are polled
   std::size_t stacks_left = 16;  // blocked threads to locate: as many as the window has slots for
 };
 
@@ -49,6 +50,7 @@ class ThreadReader {
   std::unordered_map<Tid, MonitoredThread> threads_;
   std::unordered_map<Tid, Duration> to_locate_;  // newly blocked threads, with the CPU time used
   std::vector<Tid> active_;
+  std::uint64_t switches_ = 0;
   std::optional<Warning> unseen_warning_;
   Timestamp now_;
   Duration interval_{};

@@ -1,6 +1,5 @@
 #include <array>
 
-#include "analysis/paths/thread_process.h"
 #include "analysis/transactions/transaction_causes.h"
 #include "analysis/wording/path_wording.h"
 #include "formats/json/json_parts.h"
@@ -162,7 +161,7 @@ Json with_place(Json object, const Snapshot& snapshot, const StepPlace& place) {
 }
 
 Json process_keys_of(const Snapshot& snapshot, ThreadId thread) {
-  const ProcessRecord* process = find_process(snapshot, thread);
+  const ProcessRecord* process = snapshot.find_process_of(thread);
   if (process == nullptr) return {{"pid", nullptr}, {"process", nullptr}};
   return {{"pid", process->target.pid ? Json(process->target.pid.value) : Json()},
           {"process", process->name}};

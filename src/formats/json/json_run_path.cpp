@@ -1,5 +1,4 @@
 #include "analysis/paths/run_path.h"
-#include "analysis/paths/thread_process.h"
 #include "analysis/wording/path_wording.h"
 #include "formats/json/json_parts.h"
 
@@ -43,7 +42,7 @@ Json run_path_json(const Snapshot& snapshot) {
   }
   object["steps"] = Json::array();
   for (const RunStep& step : path.steps) {
-    const ProcessRecord* process = find_process(snapshot, step.thread);
+    const ProcessRecord* process = snapshot.find_process_of(step.thread);
     Json facts = process_keys_of(snapshot, step.thread);
     facts["command_line"] = process != nullptr ? text_or_null(process->command_line) : Json();
     facts["start_ms"] = milliseconds_of(step.begin - snapshot.start);

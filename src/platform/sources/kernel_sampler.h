@@ -31,6 +31,8 @@ class KernelSampler {
   virtual ~KernelSampler() = default;
 
   virtual bool includes_kernel_time() const = 0;
+  // What it adds to each of the target's context switches, where that is notable. The first call measures it.
+  virtual Duration cost_per_switch() { return {}; }
 
   // For a process that has joined the set, other than by a fork that this has reported.
   virtual void add(const Process& process) = 0;

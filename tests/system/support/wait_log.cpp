@@ -115,24 +115,8 @@ WaitLog::WaitLog(const std::string& sampler, const Command& command)
 }
 
 void WaitLog::take(const Events& events) {
-  constexpr int kRoundsBeyondAnOverflow = 3;
   const std::scoped_lock lock(mutex_);
   events_.insert(events_.end(), events.begin(), events.end());
-  bool ends_round = false;
-  for (const Event& event : events) {
-    if (const auto* batch = std::get_if<ThreadsSwitched>(&event.what))
-      rounds_in_gap_ = batch->switches.back().to == Activity::Unknown ? std::optional(0) : std::nullopt;
-    if (!std::holds_alternative<CaughtUp>(event.what)) continue;
-    ends_round = true;
-    if (rounds_in_gap_) ++*rounds_in_gap_;
-  }
-  if (gap_action_ && ends_round && rounds_in_gap_ == kRoundsBeyondAnOverflow)
-    std::exchange(gap_action_, {})();
-}
-
-void WaitLog::once_in_a_gap(std::function<void()> action) {
-  const std::scoped_lock lock(mutex_);
-  gap_action_ = std::move(action);
 }
 
 WaitLog::Story WaitLog::story() {

@@ -50,8 +50,6 @@ class WaitLog {
   Story caught_up();
   // Once the program has died, and all has been named.
   Story finish();
-  // Holds capture still for the action, early in the next gap in which it has stopped watching the switches.
-  void once_in_a_gap(std::function<void()> action);
 
  private:
   void take(const Events& events);
@@ -60,8 +58,6 @@ class WaitLog {
   Process process_;
   std::mutex mutex_;
   Events events_;
-  std::function<void()> gap_action_;
-  std::optional<int> rounds_in_gap_;
   Capture capture_;
 };
 

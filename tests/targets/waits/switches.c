@@ -1,5 +1,4 @@
 // "storm [SECONDS [WORK]]": two threads hand a token back and forth, until the test speaks or for so long.
-// "swell": the same, but when the test first speaks, 64 idle threads join them.
 // "naps": sleeps 20 times, with work in between.
 // "blinks": sleeps for 0.3 ms, again and again.
 #include <pthread.h>
@@ -22,24 +21,12 @@ static void* play(void* side) {
   return NULL;
 }
 
-FRAME static void* idle(void* unused) {
-  while (!is_over) pause();
-  return unused;
-}
-
-static void swell(void) {
-  meet_test();
-  pthread_t idler;
-  for (int i = 0; i < 64; ++i) pthread_create(&idler, NULL, idle, NULL);
-}
-
-static void storm(double seconds, int swells) {
+static void storm(double seconds) {
   pthread_t players[2];
   sem_init(&turns[0], 0, 1);
   sem_init(&turns[1], 0, 0);
   const double start = wall_ms();
   for (long side = 0; side < 2; ++side) pthread_create(&players[side], NULL, play, (void*)side);
-  if (swells) swell();
   if (seconds > 0) usleep((useconds_t)(seconds * 1e6));
   if (seconds == 0) meet_test();
   is_over = 1;
@@ -62,8 +49,7 @@ int main(int argc, char** argv) {
   work = argc > 3 ? atol(argv[3]) : 0;
   meet_test();
   while (strcmp(argv[1], "blinks") == 0) blink();
-  if (strcmp(argv[1], "storm") == 0) storm(argc > 2 ? atof(argv[2]) : 0, 0);
-  if (strcmp(argv[1], "swell") == 0) storm(0, 1);
+  if (strcmp(argv[1], "storm") == 0) storm(argc > 2 ? atof(argv[2]) : 0);
   for (int i = 0; strcmp(argv[1], "naps") == 0 && i < 20; ++i) {
     burn(10);
     nap();

@@ -1,6 +1,8 @@
 #include <poll.h>
+#include <sys/ioctl.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <unordered_map>
 
@@ -31,6 +33,21 @@ constexpr std::int64_t kDrainsInAnAmpleRing = 3;
 
 // Without samples, a ring only has to hold the mappings of a round's execs.
 constexpr std::size_t kLifecycleRingBytes = 256U << 10U;
+
+// The time to turn an event of the calling thread on and off, as the kernel does at a switch.
+Duration time_to_toggle(perf_event_attr attributes) {
+  attributes.disabled = 1;
+  const Descriptor event = open_perf_event(attributes, Tid{0}, -1);
+  std::array<Duration, 15> times{};
+  for (Duration& time : times) {
+    const Timestamp start = monotonic_now();
+    ioctl(event.get(), PERF_EVENT_IOC_ENABLE, 0);
+    ioctl(event.get(), PERF_EVENT_IOC_DISABLE, 0);
+    time = monotonic_now() - start;
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
 
 // Samples the target with the CPU clock, within a budget of descriptors. A thread is covered in two ways:
 //
@@ -79,6 +96,12 @@ class PerfSampler final : public KernelSampler {
   bool set_period(Duration /*period*/) override { return false; }
 
   bool includes_kernel_time() const override { return attributes_.exclude_kernel == 0; }
+
+  // Setting the clock's timer takes 0.3 µs on one machine and 10 µs on another.
+  Duration cost_per_switch() override {
+    if (!cost_per_switch_) cost_per_switch_ = time_to_toggle(attributes_);
+    return *cost_per_switch_;
+  }
 
   void lengthen_copy(Tid tid, std::size_t copied) override {
     // A copy also ends at a page that is not in memory, and then a longer one would end there too.
@@ -271,6 +294,7 @@ class PerfSampler final : public KernelSampler {
   perf_event_attr attributes_;
 
   PerfPlan plan_;
+  std::optional<Duration> cost_per_switch_;
   std::size_t set_stack_bytes_ = kStackBytes;
   std::set<Tid> to_lengthen_;
   CpuRings shared_rings_;

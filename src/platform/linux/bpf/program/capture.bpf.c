@@ -73,12 +73,18 @@ int on_page_fault(void* context) {
   if (thread == NULL || cpu == NULL) return 0;
   const __u64 now = bpf_ktime_get_ns();
   const __u64 debt = debt_of(&globals.fault_budget, now);
-  const __u32 period = debt < SECOND       ? kBpfFaultPeriod
-                       : debt < 3 * SECOND ? kBpfCoarseFaultPeriod
-                                           : kBpfBurstFaultPeriod;
+  // A period is cut short only after a calm, since the faults that it has counted then get no sample.
+  if (debt == 0 && cpu->fault_period != kBpfFaultPeriod) {
+    cpu->fault_period = kBpfFaultPeriod;
+    cpu->unsampled_faults = 0;
+  }
+  const __u32 period = cpu->fault_period != 0 ? cpu->fault_period : kBpfFaultPeriod;
   cpu->unsampled_faults += kBpfFaultPeriod;
   if (cpu->unsampled_faults < period) return 0;
-  cpu->unsampled_faults = (cpu->unsampled_faults - period) % kBpfFaultPeriod;
+  cpu->unsampled_faults -= period;
+  cpu->fault_period = debt < SECOND       ? kBpfFaultPeriod
+                      : debt < 3 * SECOND ? kBpfCoarseFaultPeriod
+                                          : kBpfBurstFaultPeriod;
   if (place_of_current() != kBpfInProgram) return 0;
   const struct StackRequest request = {.header = header_for(thread, kBpfFaulted, now),
                                        .depth = bounded_depth_of_current(thread),

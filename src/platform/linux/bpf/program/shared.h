@@ -50,7 +50,8 @@ struct BpfCpu {
   __u64 queued_packet;  // the task that has just sent one to a local socket
   __u64 packet_sender;  // the same, while this CPU delivers it
   __u64 runs_target;
-  __u64 unsampled_faults;
+  __u32 unsampled_faults;
+  __u32 fault_period;
 
   __u64 all_system_calls;
   __u64 system_calls;

@@ -1,0 +1,131 @@
+"""Whether rsvp tells the truth about real programs of several processes."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from agreement import SECONDS, perf_shares, rsvp_shares
+from harness import RSVP, Command, Process, json_report, run, show, start
+from target_cost import NOBODY
+
+
+@contextlib.contextmanager
+def serving(command: Command, is_ready: Callable[[], bool], **options: Any) -> Iterator[Process]:
+    with start(command, **options) as server:
+        try:
+            while not is_ready():
+                assert server.poll() is None, f"failed to start: {command}"
+                time.sleep(0.1)
+            yield server
+        finally:
+            server.send_signal(signal.SIGINT)
+
+
+def folder_of_nobody(name: str) -> Path:
+    os.chmod(".", 0o755)
+    os.mkdir(name)
+    os.chown(name, NOBODY, NOBODY)
+    return Path(name).resolve()
+
+
+def report_on(command: Command, *options: object) -> Any:
+    run([RSVP, "-o", "run.json", *options, "--", *command])
+    return json.loads(Path("run.json").read_text())
+
+
+def postgres() -> None:
+    programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
+    data = folder_of_nobody("database")
+    subprocess.run([programs / "initdb", "-NU", "bench", data], user=NOBODY, check=True, stdout=subprocess.DEVNULL)
+    login = ["-h", str(data), "-U", "bench"]
+    psql = [programs / "psql", "-XqAt", *login, "postgres"]
+    pgbench = [programs / "pgbench", *login]
+    Path("bench-postgres").symlink_to(programs / "postgres")  # a name that no other server here has
+    command = ["./bench-postgres", "-D", data, "-k", data, "-h", "", "-F"]
+    with serving(command, lambda: subprocess.call([programs / "pg_isready", "-q", *login]) == 0, user=NOBODY) as server:
+        run([*pgbench, "-i", "postgres"])
+        # perf follows only the sessions that start after it has attached.
+        load = ["sh", "-c", 'sleep 1; exec "$@"', "-", *pgbench, "-S", "-c", 4, "-T", SECONDS - 1, "postgres"]
+        with start(load) as clients:
+            theirs = perf_shares(server.pid)
+            clients.communicate()
+        with start(load) as clients:
+            folded = run([RSVP, "-d", SECONDS, "--format", "folded", "-o", "-", "bench-postgres"]).output
+            clients.communicate()
+        ours = rsvp_shares(folded, set(theirs))
+        top = sorted(theirs, key=lambda function: -theirs[function])[:10]
+        gap, function = max((abs(ours.get(each, 0) - theirs[each]), each) for each in top)
+        measured = f"{gap * 100:.1f} points ({function})"
+        show("largest difference from perf's top ten on PostgreSQL", measured, "2 points", gap <= 0.02)
+        row_lock(psql, server.pid)
+
+
+def row_lock(psql: Command, server: int) -> None:
+    update = "update pgbench_branches set bbalance = 1;"
+    work = "select count(md5(g::text)) from generate_series(1, 1500000) g;"
+    with start(psql) as holder, start(psql) as waiter:
+
+        def tell(session: Process, sql: str) -> int:
+            assert session.stdin is not None and session.stdout is not None
+            print("select pg_backend_pid();", sql, file=session.stdin, flush=True)
+            return int(session.stdout.readline())
+
+        holders_pid = tell(holder, "begin;" + update)
+        tell(waiter, "")
+        with start([RSVP, "-d", 4, "--transaction", "heap_update", "-o", "run.json", server]):
+            time.sleep(1)
+            tell(holder, work + "commit;")
+            tell(waiter, update)
+        holder.communicate()
+    cause = json.loads(Path("run.json").read_text())["transactions"][0]["outliers"][0]["cause"]
+    show("an update behind a row lock", cause, "names the holder", f"(PID {holders_pid})" in cause)
+
+
+def nginx() -> None:
+    folder = folder_of_nobody("web")
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        port = unused.getsockname()[1]
+    (folder / "index.html").write_text("".join(f"{i * i}\n" for i in range(5000)))
+    paths = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    (folder / "nginx.conf").write_text(
+        "daemon off; worker_processes 2; pid nginx.pid; events {}"
+        f"http {{ access_log off; gzip on; {paths} server {{ listen 127.0.0.1:{port} reuseport; root .; }} }}"
+    )
+    command = ["nginx", "-p", folder, "-e", "stderr", "-c", "nginx.conf"]
+    with serving(command, (folder / "nginx.pid").exists, user=NOBODY) as server:
+        with start(["wrk", "-t1", "-c16", "-d3", "-H", "Accept-Encoding: gzip", f"http://127.0.0.1:{port}/"]) as load:
+            report = json_report(server.pid, "-d", 2)
+            load.communicate()
+    workers = [process for process in report["processes"] if process["parent"] == server.pid and process["samples"]]
+    in_deflate = sum(each["total"] for each in report["functions"] if each["name"] == "deflate")
+    share = in_deflate / report["sampling"]["samples"]
+    measured = f"{len(workers)} busy workers, {share:.0%} in deflate"
+    show("nginx that compresses its pages", measured, "2, most", len(workers) == 2 and share > 0.5)
+
+
+def pipeline() -> None:
+    path = report_on(["sh", "-c", "seq 600000 | xz -T1 | wc -c"])["critical_path"]
+    slowest = path["programs"][0]
+    share = slowest["ms"] / path["ms"]
+    measured = f"{share:.0%} in {slowest['name']}"
+    show("the path of seq | xz | wc", measured, "90% in xz", slowest["name"] == "xz" and share > 0.9)
+
+
+def chromium() -> None:
+    """The page spins for two seconds."""
+    page = Path("spin.html").resolve()
+    page.write_text("<script>for (const end = Date.now() + 2000; Date.now() < end;);</script>")
+    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server"]
+    command = ["chromium", "--headless", "--no-sandbox", "--user-data-dir=browser", *offline, "--dump-dom", page]
+    report = report_on(command, "--include-args")
+    busiest = max(report["processes"], key=lambda process: process["samples"])
+    kind = next((word for word in (busiest["command_line"] or "").split() if word.startswith("--type=")), "no type")
+    measured = f"{kind}, {busiest['samples']:,} samples, of {len(report['processes'])} processes"
+    show("Chromium's busiest process", measured, "the renderer", kind == "--type=renderer")
