@@ -125,7 +125,7 @@ def chromium() -> None:
     offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server"]
     command = ["chromium", "--headless", "--no-sandbox", "--user-data-dir=browser", *offline, "--dump-dom", page]
     report = report_on(command, "--include-args")
-    busiest = max(report["processes"], key=lambda process: process["samples"])
+    busiest = max(report["processes"], key=lambda process: int(process["samples"]))
     kind = next((word for word in (busiest["command_line"] or "").split() if word.startswith("--type=")), "no type")
     measured = f"{kind}, {busiest['samples']:,} samples, of {len(report['processes'])} processes"
     show("Chromium's busiest process", measured, "the renderer", kind == "--type=renderer")

@@ -91,6 +91,17 @@ TEST_P(Rights, SamplesLostWhileRsvpIsStoppedAreCounted) {
   EXPECT_THAT(results.errors, HasSubstr("samples lost"));
 }
 
+TEST(Switches, ThatSlowAUsersProgramAreReported) {
+  if (!perf_is_allowed(true)) GTEST_SKIP() << "perf events are refused here";
+  Child program({target("switches"), "storm", "1.5"}, ordinary_user());
+  ASSERT_EQ(program.read_line(), "ready");
+  cpu_set_t one_cpu{};
+  CPU_SET(sched_getcpu(), &one_cpu);
+  ASSERT_EQ(sched_setaffinity(program.pid(), sizeof one_cpu, &one_cpu), 0);
+  const Results results = profile_attached("perf", program, ordinary_user());
+  EXPECT_THAT(results.json["warning_codes"], testing::Contains("switches_slowed")) << results;
+}
+
 TEST(Sudo, TheProgramRunsAsTheInvokingUserWhoOwnsTheReports) {
   SKIP_UNLESS_ROOT("as sudo gives");
   const Scratch scratch;

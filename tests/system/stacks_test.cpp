@@ -1,3 +1,5 @@
+#include <sys/syscall.h>
+
 #include <filesystem>
 
 #include "system/support/profiling.h"
@@ -102,16 +104,29 @@ INSTANTIATE_TEST_SUITE_P(
                               ";_start;*;main;interrupted;*;handler;leaf;"}),
     [](const auto& run) { return run.param.name; });
 
+Results profile_without_bpf(const Command& program) {
+  return profile_launch("auto", program, {.refused_system_calls = {SYS_bpf}});
+}
+
+TEST(DeepStacks, AreExactWithBpf) {
+  SKIP_UNLESS_BPF();
+  const Results results = profile_launch("auto", {target("alternating_callers"), "300", "300"});
+  EXPECT_GT(results.share(";main;first_caller;huge_frame;first_leaf;") +
+                results.share(";main;second_caller;huge_frame;second_leaf;"),
+            0.98)
+      << results;
+}
+
 TEST(DeepStacks, OfASteadyRecursionStayWhole) {
   SKIP_UNLESS_PERF();
-  const Results results = profile_launch("auto", {target("deep_recursion"), "4000"});
+  const Results results = profile_without_bpf({target("deep_recursion"), "4000"});
   EXPECT_GT(results.share(two_thousand_deep()), 0.95) << results.errors;
 }
 
 TEST(DeepStacks, GetALongerCopyThatHoldsCallersHoweverFastTheyChange) {
   SKIP_UNLESS_PERF();
   SKIP_UNLESS_ROOT("to be sure of buffers that are large enough");
-  const Results results = profile_launch("auto", {target("large_frame")});
+  const Results results = profile_without_bpf({target("large_frame")});
   EXPECT_GT(results.share(";_start;*;main;first_caller;large_frame;leaf;"), 0.3) << results;
   EXPECT_GT(results.share(";_start;*;main;second_caller;large_frame;leaf;"), 0.3) << results;
   EXPECT_NEAR(results.samples(), 600, 60) << results;
@@ -121,7 +136,7 @@ TEST(DeepStacks, GetAFalseCallerInUnderOnePercentOfTheSamples) {
   SKIP_UNLESS_PERF();
   // Even turns; a rare caller, seldom caught by a read; and turns so long that they are joined.
   for (const Command& turns : {Command{"300", "300"}, Command{"20000", "100"}, Command{"500000", "500000"}}) {
-    const Results results = profile_launch("auto", Command{target("alternating_callers")} + turns);
+    const Results results = profile_without_bpf(Command{target("alternating_callers")} + turns);
     const double false_share = results.share(";first_caller;huge_frame;second_leaf;") +
                                results.share(";second_caller;huge_frame;first_leaf;");
     EXPECT_LT(false_share, 0.01) << results;

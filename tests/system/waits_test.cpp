@@ -178,17 +178,6 @@ TEST(WaitStorm, LacksOnlyStacksWithBpf) {
   expect_thinning_during_a_storm(target("switches"), false);
 }
 
-TEST(WaitStorm, TellsAUserWhatItCosts) {
-  if (!perf_is_allowed(true)) GTEST_SKIP() << "perf events are refused here";
-  as_ordinary_user("switches", [](const std::string& program) {
-    WaitLog log("perf", {"taskset", "-c", std::to_string(sched_getcpu()), program, "storm"});
-    log.program().send();
-    EXPECT_TRUE(eventually([&] {
-      return testing::Value(log.story().warnings, testing::Contains(HasSubstr("thread switches a second")));
-    }));
-  });
-}
-
 std::vector<WaitLog::Failure> failures_of(const std::string& sampler, const Command& command, int status) {
   WaitLog log(sampler, command);
   log.program().send();

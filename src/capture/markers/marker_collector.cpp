@@ -18,7 +18,8 @@ MarkerCollector::MarkerCollector(ProcessContext& context)
       sent_until_(run_began_),
       translator_(
           context.events, context.frames, [this](const Mark& mark) { return identify(mark); }, run_began_),
-      finder_(process_, context.sources, [this](Warning warning) { translator_.warn(std::move(warning)); }),
+      finder_(process_, context.was_fork_reported ? std::optional(context.found_at) : std::nullopt,
+              context.sources, [this](Warning warning) { translator_.warn(std::move(warning)); }),
       tids_(process_) {}
 
 void MarkerCollector::note_binaries(const LoadedBinaries::Changes& changes) {

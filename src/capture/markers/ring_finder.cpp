@@ -19,8 +19,13 @@ constexpr std::size_t kRingAddressesRemembered = 4096;
 
 }  // namespace
 
-MarkerRingFinder::MarkerRingFinder(const Process& process, const Clock& clock, Warn warn)
-    : process_(process), clock_(clock), warn_(std::move(warn)), inbox_(process, marker_ring::kFileName) {}
+MarkerRingFinder::MarkerRingFinder(const Process& process, std::optional<Timestamp> forked_at,
+                                   const Clock& clock, Warn warn)
+    : process_(process),
+      forked_at_(forked_at),
+      clock_(clock),
+      warn_(std::move(warn)),
+      inbox_(process, marker_ring::kFileName) {}
 
 void MarkerRingFinder::note_binaries(const LoadedBinaries::Changes& changes) {
   for (Candidate& candidate : candidates_)
@@ -98,6 +103,12 @@ void MarkerRingFinder::scan_descriptors() {
   next_scan_ = began + (clock_.cpu_time() - before) * kBackOffAfterDescriptorScan;
 }
 
+// A child has its parent's ring until its fork handler has run, or after a vfork until its exec.
+bool MarkerRingFinder::is_inherited(const marker_ring::Header& header) const {
+  return forked_at_ &&
+         Timestamp(Duration(header.created)) < *forked_at_ + inner_clock_lead(process_).value_or(Duration{});
+}
+
 bool MarkerRingFinder::offer(MemoryFile file) {
   const auto held = std::make_shared<MemoryFile>(std::move(file));
   return offer([held](std::uint64_t offset, std::span<std::byte> into) { return held->read(offset, into); },
@@ -108,6 +119,7 @@ bool MarkerRingFinder::offer(ReadMarkerRing read, std::optional<std::uint64_t> i
   marker_ring::Header header;
   if (!read(0, writable_bytes_of(header)) || header.magic != marker_ring::kMagic) return false;
   found_at_.insert({header.address});
+  if (is_inherited(header)) return true;
   in_use_.insert({header.address});
   if (header.version == marker_ring::kVersion) {
     found_.push_back({header, std::move(read), inode});

@@ -22,7 +22,7 @@ struct FoundMarkerRing {
 class MarkerRingFinder {
  public:
   using Warn = std::function<void(Warning)>;
-  MarkerRingFinder(const Process& process, const Clock& clock, Warn warn);
+  MarkerRingFinder(const Process& process, std::optional<Timestamp> forked_at, const Clock& clock, Warn warn);
 
   void note_binaries(const LoadedBinaries::Changes& changes);
   // Returns the new rings, and perhaps some that are already being read.
@@ -45,11 +45,13 @@ class MarkerRingFinder {
   // False if the target's memory could not be read there.
   bool check_candidate(Candidate& candidate);
   void scan_descriptors();
+  bool is_inherited(const marker_ring::Header& header) const;
   bool offer(MemoryFile file);
   bool offer(ReadMarkerRing read, std::optional<std::uint64_t> inode);
   ReadMarkerRing memory_at(Address address);
 
   const Process& process_;
+  std::optional<Timestamp> forked_at_;
   const Clock& clock_;
   Warn warn_;
   MemoryFileInbox inbox_;
