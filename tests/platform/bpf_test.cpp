@@ -9,7 +9,7 @@ namespace rsvp {
 namespace {
 
 std::vector<std::pair<std::uint64_t, std::size_t>> pieces_with(std::vector<std::uint8_t> is_page_missing) {
-  static const std::array<std::byte, 0x100 + 0x2000 + 0x80> kBytes{};
+  static constexpr std::array<std::byte, 0x100 + 0x2000 + 0x80> kBytes{};
   std::vector<std::pair<std::uint64_t, std::size_t>> found;
   for (const StackPiece& piece : pieces_of({0x7f00}, kBytes, is_page_missing)) {
     EXPECT_EQ(piece.bytes.data(), &kBytes.at(piece.begin - Address{0x7f00}));

@@ -106,6 +106,17 @@ Duration parse_frame_time(std::string_view option, const std::string& text) {
                                option, printable(text)));
 }
 
+void add_target_options(CLI::App& app, OptionList& list, Options& options) {
+  list.add_parsed("--cgroup", "PATH", "every process in this cgroup: a container, or a systemd unit",
+                  [&](const std::string& path) {
+                    if (path.empty())
+                      throw UsageError("--cgroup needs a path, such as system.slice/nginx.service");
+                    options.cgroup = path;
+                  });
+  app.add_flag("--no-children", options.no_children,
+               "only the processes that are named, without their descendants");
+}
+
 // The options for frames, transactions and inputs.
 void add_frame_options(OptionList& list, Options& options) {
   GivenFrameRules& rules = options.frame_rules;
@@ -302,14 +313,7 @@ std::variant<Options, Information> parse_arguments(std::vector<std::string> argu
   app.add_option("target", targets);
   OptionList list(app);
   list.add("-p,--pid", pids, "PID[,PID]", "the same as bare pids");
-  list.add_parsed("--cgroup", "PATH", "every process in this cgroup: a container, or a systemd unit",
-                  [&](const std::string& path) {
-                    if (path.empty())
-                      throw UsageError("--cgroup needs a path, such as system.slice/nginx.service");
-                    options.cgroup = path;
-                  });
-  app.add_flag("--no-children", options.no_children,
-               "only the processes that are named, without their descendants");
+  add_target_options(app, list, options);
   list.add("-o,--output", outputs, "FILE",
            fmt::format("no window; write FILE ({}, or -); repeatable", list_of(&Format::ending)));
   list.add("--format", format, "NAME",

@@ -8,7 +8,7 @@ namespace rsvp {
 namespace {
 
 // Five seconds' worth, so that an overlay does not take over from a game that is frozen for a moment.
-constexpr std::uint64_t kFramesToTakeOver = 300;
+constexpr std::uint64_t kFramesToReplacePresenter = 300;
 
 }  // namespace
 
@@ -19,7 +19,8 @@ bool FramePresenter::admit(const ProcessFound& process, FrameRank rank, Claim& c
   if (process_ && process_ != process.id) {
     if (claim.frames == 0) events_.add(left_out());
     claim = {claim.presenters_frames == frames_ ? claim.frames + 1 : 1, frames_};
-    if (rank < rank_ || (rank == rank_ && claim.frames <= std::min(frames_, kFramesToTakeOver))) return false;
+    if (rank < rank_ || (rank == rank_ && claim.frames <= std::min(frames_, kFramesToReplacePresenter)))
+      return false;
   }
   if (process_ != process.id) {
     if (std::exchange(claim, {}).frames > 0) events_.add(WarningWithdrawn{left_out()});

@@ -29,7 +29,7 @@ enum ProcessColumn : std::uint8_t {
   WrittenColumn,
   ProcessColumns
 };
-using ProcessCells = std::array<std::string, ProcessColumns>;
+using UsageCells = std::array<std::string, ProcessColumns>;
 constexpr std::array<int, ProcessColumns> kProcessColumnWidths{7, 8, 9, 9, 7, 8, 8};
 
 struct ProcessLayout {
@@ -55,8 +55,8 @@ ProcessLayout process_layout(const Canvas& canvas, int columns, bool has_present
   return layout;
 }
 
-void draw_process_cells(Canvas& canvas, Box& row, const ProcessLayout& layout, const ProcessCells& cells,
-                        Colour colour) {
+void draw_usage_cells(Canvas& canvas, Box& row, const ProcessLayout& layout, const UsageCells& cells,
+                      Colour colour) {
   for (std::size_t i = 0; i < cells.size(); ++i) {
     if (layout.shows.at(i))
       write_cell(canvas, row, kProcessColumnWidths.at(i),
@@ -65,7 +65,7 @@ void draw_process_cells(Canvas& canvas, Box& row, const ProcessLayout& layout, c
   row.take_left(canvas.cell);
 }
 
-ProcessCells cells_of(const ProcessesPageRow& row) {
+UsageCells cells_of(const ProcessesPageRow& row) {
   const UsageTexts usage = usage_texts(row.figures.usage);
   const auto known = [](const std::string& text) { return text.empty() ? kUnknownFigure : text; };
   const bool is_alive = row.figures.alive > 0;
@@ -122,7 +122,7 @@ void draw_process_row(Canvas& canvas, Box& box, const ProcessesPageView& page, c
     draw_fold_mark(canvas, Box(fold).take_left(canvas.cell), row.is_unfolded, theme::kAccent);
   }
   canvas.write(line.take_left(layout.name * canvas.cell), process_name_phrase(row, layout));
-  draw_process_cells(canvas, line, layout, cells_of(row), row.included > 0 ? theme::kText : theme::kFaint);
+  draw_usage_cells(canvas, line, layout, cells_of(row), row.included > 0 ? theme::kText : theme::kFaint);
   if (canvas.columns(line) >= kLeastStateColumns)
     canvas.write(line, process_state_phrase(row, canvas.columns(line)));
 }
@@ -132,8 +132,8 @@ void draw_process_headings(Canvas& canvas, Box row, const ProcessLayout& layout)
   canvas.write(row.take_left(share_width(canvas, layout.bar)), faint(" share"));
   row.take_left(2 * canvas.cell);
   canvas.write(row.take_left(layout.name * canvas.cell), faint("process"));
-  draw_process_cells(canvas, row, layout,
-                     {"pid", "CPU now", "CPU time", "resident", "peak", "read", "written"}, theme::kFaint);
+  draw_usage_cells(canvas, row, layout, {"pid", "CPU now", "CPU time", "resident", "peak", "read", "written"},
+                   theme::kFaint);
   if (canvas.columns(row) >= kLeastStateColumns) canvas.write(row, faint("state"));
 }
 

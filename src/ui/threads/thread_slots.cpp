@@ -18,7 +18,7 @@ namespace {
 constexpr int kLeastSlotColumns = 46;
 constexpr int kWideSlotColumns = 76;
 constexpr int kStateColumns = 10;
-constexpr int kLongestThreadName = 30;  // with a tid
+constexpr int kLongestNameInSlot = 30;  // with a tid
 
 int divided_up(int amount, int parts) {
   return (amount + parts - 1) / parts;
@@ -151,7 +151,7 @@ ThreadSlot with_distinct_name(ThreadSlot slot, const Snapshot& snapshot) {
 }
 
 void draw_thread_slot(Canvas& canvas, Box row, const ThreadSlot& slot, int name_columns, bool is_included) {
-  name_columns = std::clamp(name_columns, 8, kLongestThreadName);
+  name_columns = std::clamp(name_columns, 8, kLongestNameInSlot);
   const int columns = canvas.columns(row);
   if (!slot.is_past) draw_state_icon(canvas, row.take_left(2 * canvas.cell), slot.state);
   const Box name = row.take_left(name_columns * canvas.cell);

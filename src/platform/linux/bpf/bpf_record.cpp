@@ -10,9 +10,9 @@
 namespace rsvp {
 namespace {
 
-static_assert(faults_per_sample(FaultGrade::Fine) == kBpfFaultPeriod &&
-              faults_per_sample(FaultGrade::Coarse) == kBpfCoarseFaultPeriod &&
-              faults_per_sample(FaultGrade::Burst) == kBpfBurstFaultPeriod);
+static_assert(faults_per_sample(FaultGrade::Fine) == BpfFaultPeriod &&
+              faults_per_sample(FaultGrade::Coarse) == BpfCoarseFaultPeriod &&
+              faults_per_sample(FaultGrade::Burst) == BpfBurstFaultPeriod);
 
 template <class Whole>
 const Whole& record_as(std::span<const std::byte> bytes) {
@@ -28,7 +28,7 @@ std::vector<Address> chain_of(std::span<const __u64> words, int bytes, std::size
   return chain;
 }
 
-ThreadExit exit_of(const BpfExited& exited) {
+ThreadExit exit_of(const BpfExitRecord& exited) {
   const Duration cpu_time(exited.cpu_time);
   const auto ticks = static_cast<double>(exited.user_ticks + exited.system_ticks);
   const auto system_time = std::chrono::duration_cast<Duration>(
@@ -46,17 +46,17 @@ ThreadExit exit_of(const BpfExited& exited) {
 
 std::optional<decltype(Record::what)> with_stack(const BpfStack& raw, std::span<const StackPiece> pieces,
                                                  const user_regs_struct& registers, Duration period) {
-  if (raw.place == kBpfInProgram && !is_64_bit(registers)) return std::nullopt;
+  if (raw.place == BpfInProgram && !is_64_bit(registers)) return std::nullopt;
   RawStack stack{
       .registers = registers_from(registers), .bytes = pieces.front().bytes, .further = pieces.subspan(1)};
-  if (raw.header.kind == kBpfSignalled)
+  if (raw.header.kind == BpfSignalled)
     return Record::Signalled{std::move(stack), static_cast<int>(raw.amount), raw.is_signal_handled != 0};
-  if (raw.header.kind == kBpfFaulted) {
-    return Record::Faulted{std::move(stack), raw.amount == kBpfFaultPeriod         ? FaultGrade::Fine
-                                             : raw.amount == kBpfCoarseFaultPeriod ? FaultGrade::Coarse
-                                                                                   : FaultGrade::Burst};
+  if (raw.header.kind == BpfFaulted) {
+    return Record::Faulted{std::move(stack), raw.amount == BpfFaultPeriod         ? FaultGrade::Fine
+                                             : raw.amount == BpfCoarseFaultPeriod ? FaultGrade::Coarse
+                                                                                  : FaultGrade::Burst};
   }
-  if (raw.header.kind == kBpfBlocking) {
+  if (raw.header.kind == BpfBlocking) {
     const bool has_file = raw.descriptor_mode != 0 || raw.is_anonymous_file != 0;
     return Record::Blocking{
         std::move(stack), raw.system_call >= 0 ? std::optional<long>(raw.system_call) : std::nullopt,
@@ -86,15 +86,15 @@ SwitchRecord to_switch_record(const BpfHeader& header) {
   using enum SwitchRecord::Kind;
   // In the order of BpfKind.
   constexpr std::array kKinds{Ran, Preempted, Blocked, Blocked, Blocked, Woken, Woken, Woken, Created, Ended};
-  static_assert(kKinds.size() == kBpfEnded + 1);
+  static_assert(kKinds.size() == BpfEnded + 1);
   SwitchRecord record{.time = by_own_clock(header.time),
                       .tid = {header.tid},
                       .kind = kKinds.at(header.kind),
                       .pid = {header.pid},
                       .lacks_stack = header.has_no_stack != 0};
-  if (header.kind == kBpfSleptUninterruptibly) record.state = ThreadState::DiskWait;
-  if (header.kind == kBpfStopped) record.state = ThreadState::Stopped;
-  if (header.kind == kBpfWoken || header.kind == kBpfWokenFromOutside || header.kind == kBpfCreated) {
+  if (header.kind == BpfSleptUninterruptibly) record.state = ThreadState::DiskWait;
+  if (header.kind == BpfStopped) record.state = ThreadState::Stopped;
+  if (header.kind == BpfWoken || header.kind == BpfWokenFromOutside || header.kind == BpfCreated) {
     record.by = {header.by_tid};
     record.by_process = {header.by_pid};
   }
@@ -106,7 +106,7 @@ std::vector<StackPiece> pieces_of(Address stack_pointer, std::span<const std::by
   std::vector<StackPiece> pieces{{stack_pointer, bytes.first(0)}};
   for (std::size_t page = 0, begin = 0; begin < bytes.size(); ++page) {
     const Address address = stack_pointer + begin;
-    const std::size_t size = std::min(bytes.size() - begin, kBpfPageBytes - address.value % kBpfPageBytes);
+    const std::size_t size = std::min(bytes.size() - begin, BpfPageBytes - address.value % BpfPageBytes);
     if (is_page_missing[page] == 0) {
       if (pieces.back().begin + pieces.back().bytes.size() != address) pieces.push_back({address});
       const std::size_t start = pieces.back().begin - stack_pointer;
@@ -123,14 +123,14 @@ void decode_stream_record(std::span<const std::byte> bytes, Duration period,
   const auto send = [&](decltype(Record::what) what) {
     handle({by_own_clock(header.time), Pid{header.pid}, Tid{header.tid}, std::move(what)});
   };
-  if (header.kind == kBpfCreated) return send(Record::Created{Tid{header.by_tid}, Pid{header.by_pid}});
-  if (header.kind == kBpfEnded) return send(Record::Ended{});
-  if (header.kind == kBpfExited) {
-    const ThreadExit exit = exit_of(record_as<BpfExited>(bytes));
+  if (header.kind == BpfCreated) return send(Record::Created{Tid{header.by_tid}, Pid{header.by_pid}});
+  if (header.kind == BpfEnded) return send(Record::Ended{});
+  if (header.kind == BpfExited) {
+    const ThreadExit exit = exit_of(record_as<BpfExitRecord>(bytes));
     return send(Record::Ended{&exit});
   }
-  if (header.kind == kBpfExecuted) {
-    const auto& executed = record_as<BpfExecuted>(bytes);
+  if (header.kind == BpfExecuted) {
+    const auto& executed = record_as<BpfExecRecord>(bytes);
     return send(Record::Executed{procfs::parse_arguments({executed.arguments, executed.length})});
   }
 

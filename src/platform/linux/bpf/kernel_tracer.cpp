@@ -89,10 +89,10 @@ class BpfTracer final : public KernelTracer {
       if (!links_.emplace_back(programs_.attach(name))) refuse_attachment("tracepoints");
     }
     links_.push_back(programs_.attach("on_local_packet"));  // a kernel may have no network
-    faults_ = run_on_each_cpu("on_page_fault", PERF_COUNT_SW_PAGE_FAULTS, kBpfFaultPeriod);
+    faults_ = run_on_each_cpu("on_page_fault", PERF_COUNT_SW_PAGE_FAULTS, BpfFaultPeriod);
     if (options.period > Duration{}) start_clocks(options.period);
     for (const auto& [pid, process] : processes.all())
-      set_state(pid, options.start_at_exec ? kBpfAwaitsExec : kBpfProfiled);
+      set_state(pid, options.start_at_exec ? BpfAwaitsExec : BpfProfiled);
   }
 
   bool includes_kernel_time() const override { return true; }
@@ -101,7 +101,7 @@ class BpfTracer final : public KernelTracer {
   void watch_active(std::span<const Tid> /*active*/, Timestamp /*now*/) override {}
   void enable_switches(bool /*enabled*/) override {}
 
-  void add(const Process& process) override { set_state(process.pid(), kBpfProfiled); }
+  void add(const Process& process) override { set_state(process.pid(), BpfProfiled); }
   void remove(Pid pid) override { bpf_map_delete_elem(processes_, &pid.value); }
 
   bool set_period(Duration period) override {
@@ -141,8 +141,8 @@ class BpfTracer final : public KernelTracer {
     switch_rings_.read([this](std::span<const std::byte> record) {
       const BpfHeader& header = header_of(record);
       switches_.push_back(to_switch_record(header));
-      if (header.kind == kBpfWokenFromOutside)
-        note_name(*reinterpret_cast<const BpfWokenFromOutside*>(&header));
+      if (header.kind == BpfWokenFromOutside)
+        note_name(*reinterpret_cast<const BpfOutsideWakeRecord*>(&header));
       return true;
     });
     if (const __u64 lost_at = std::atomic_ref(programs_.globals().switches_lost_at).exchange(0))
@@ -232,10 +232,10 @@ class BpfTracer final : public KernelTracer {
     if (std::atomic_ref(globals.lost_records).exchange(0) > 0 || samples > 0)
       handle({now, {}, {}, Record::Lost{samples}});
     if (std::atomic_ref(globals.untracked_threads).exchange(0) > 0)
-      handle({now, {}, {}, warning("too_many_threads", int{kBpfMostThreads})});
+      handle({now, {}, {}, warning("too_many_threads", int{BpfMostThreads})});
   }
 
-  void note_name(const BpfWokenFromOutside& woken) {
+  void note_name(const BpfOutsideWakeRecord& woken) {
     if (waker_names_.size() > kMostWakerNames) waker_names_.clear();
     waker_names_[{woken.header.by_pid}].assign(woken.name, strnlen(woken.name, sizeof woken.name));
   }

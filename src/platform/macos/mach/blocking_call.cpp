@@ -76,10 +76,7 @@ bool is_resumed_call(long /*number*/) {
   return false;
 }
 
-// These two are for stacks that the kernel copies at a switch, and macOS copies none.
-bool is_in_system_call(const Registers& /*registers*/) {
-  return false;
-}
+// It is for stacks whose call is unknown, and macOS has none.
 
 std::optional<long> system_call_made_by(std::span<const std::byte> /*code*/) {
   return std::nullopt;

@@ -7,7 +7,7 @@ file(GLOB headers CONFIGURE_DEPENDS ${folder}/*.h)
 # which describes the maps and the kernel's fields.
 set(flags ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES} ${libbpf_INCLUDE_DIRS})
 list(TRANSFORM flags PREPEND -idirafter)
-list(APPEND flags -target bpfel -O2 -g -Wall -Wextra -Wno-unused-parameter -fdebug-prefix-map=${folder}=.
+list(APPEND flags -target bpfel -O2 -g -Wall -Wextra  -fdebug-prefix-map=${folder}=.
   $<$<BOOL:${RSVP_WERROR}>:-Werror> $<$<STREQUAL:${RSVP_CPU},arm64>:-DRSVP_BPF_ARM64>)
 
 add_custom_command(OUTPUT ${output}.cpp BYPRODUCTS ${output}.o

@@ -54,14 +54,13 @@ int on_clock(void* context) {
   const struct Thread* thread = thread_of(current_task());
   if (thread == NULL) return 0;
   struct StackRequest request = {.place = place_of_current()};
-  if (request.place == kBpfInProgram) request.depth = depth_of_current(thread);
+  if (request.place == BpfInProgram) request.depth = depth_of_current(thread);
 
   // A very deep stack is copied at random ticks, and then counts for as many as that leaves out.
-  request.amount = request.depth / kMostStackBytesPerTick + 1;
+  request.amount = request.depth / MostStackBytesPerTick + 1;
   if (request.amount > 1 && bpf_get_prandom_u32() % request.amount != 0) return 0;
-  request.header = header_for(thread, kBpfSampled, bpf_ktime_get_ns());
-  if (!send_stack(context, &request, kBpfSampled))
-    __sync_fetch_and_add(&globals.lost_samples, request.amount);
+  request.header = header_for(thread, BpfSampled, bpf_ktime_get_ns());
+  if (!send_stack(context, &request, BpfSampled)) __sync_fetch_and_add(&globals.lost_samples, request.amount);
   return 0;
 }
 
@@ -74,23 +73,23 @@ int on_page_fault(void* context) {
   const __u64 now = bpf_ktime_get_ns();
   const __u64 debt = debt_of(&globals.fault_budget, now);
   // A period is cut short only after a calm, since the faults that it has counted then get no sample.
-  if (debt == 0 && cpu->fault_period != kBpfFaultPeriod) {
-    cpu->fault_period = kBpfFaultPeriod;
+  if (debt == 0 && cpu->fault_period != BpfFaultPeriod) {
+    cpu->fault_period = BpfFaultPeriod;
     cpu->unsampled_faults = 0;
   }
-  const __u32 period = cpu->fault_period != 0 ? cpu->fault_period : kBpfFaultPeriod;
-  cpu->unsampled_faults += kBpfFaultPeriod;
+  const __u32 period = cpu->fault_period != 0 ? cpu->fault_period : BpfFaultPeriod;
+  cpu->unsampled_faults += BpfFaultPeriod;
   if (cpu->unsampled_faults < period) return 0;
   cpu->unsampled_faults -= period;
-  cpu->fault_period = debt < SECOND       ? kBpfFaultPeriod
-                      : debt < 3 * SECOND ? kBpfCoarseFaultPeriod
-                                          : kBpfBurstFaultPeriod;
-  if (place_of_current() != kBpfInProgram) return 0;
-  const struct StackRequest request = {.header = header_for(thread, kBpfFaulted, now),
+  cpu->fault_period = debt < SECOND       ? BpfFaultPeriod
+                      : debt < 3 * SECOND ? BpfCoarseFaultPeriod
+                                          : BpfBurstFaultPeriod;
+  if (place_of_current() != BpfInProgram) return 0;
+  const struct StackRequest request = {.header = header_for(thread, BpfFaulted, now),
                                        .depth = bounded_depth_of_current(thread),
                                        .amount = period};
   if (debt < 4 * SECOND) spend(&globals.fault_budget, now, FAULT_STACK_PRICE, request.depth);
-  send_stack(context, &request, kBpfFaulted);
+  send_stack(context, &request, BpfFaulted);
   return 0;
 }
 
@@ -102,7 +101,7 @@ int on_signal(struct bpf_raw_tracepoint_args* context) {
   if (thread == NULL) return 0;
   const __u64 now = bpf_ktime_get_ns();
   const struct k_sigaction* action = (const struct k_sigaction*)context->args[2];
-  const struct StackRequest request = {.header = header_for(thread, kBpfSignalled, now),
+  const struct StackRequest request = {.header = header_for(thread, BpfSignalled, now),
                                        .depth = bounded_depth_of_current(thread),
                                        .amount = signal,
                                        .is_signal_handled = BPF_CORE_READ(action, sa.sa_handler) != NULL};
@@ -111,7 +110,7 @@ int on_signal(struct bpf_raw_tracepoint_args* context) {
     if (debt_of(&globals.signal_budget, now) > 10 * SECOND) return 0;
     spend(&globals.signal_budget, now, HANDLED_SIGNAL_PRICE, request.depth);
   }
-  send_stack(context, &request, kBpfSignalled);
+  send_stack(context, &request, BpfSignalled);
   return 0;
 }
 
@@ -127,7 +126,7 @@ int on_fork(struct bpf_raw_tracepoint_args* context) {
     if (is_process) bpf_map_delete_elem(&processes, &pid);  // its pid may have been a target's
     return 0;
   }
-  const __u32 state = kBpfProfiled;
+  const __u32 state = BpfProfiled;
   if (is_process) bpf_map_update_elem(&processes, &pid, &state, BPF_ANY);
 
   // Both tasks have their registers at the same place on their kernel stacks.
@@ -136,14 +135,14 @@ int on_fork(struct bpf_raw_tracepoint_args* context) {
   // Read through the helper, a pointer becomes a number that the verifier lets one subtract from.
   const __u64 offset = word_at((const __u64*)&registers) - (__u64)BPF_CORE_READ(parent, stack);
   const __u64 first_stack_pointer =
-      word_at((const __u64*)((const char*)BPF_CORE_READ(task, stack) + offset) + kStackPointerWord);
-  const int goes_on_in_copy = first_stack_pointer == word_at(registers + kStackPointerWord);
+      word_at((const __u64*)((const char*)BPF_CORE_READ(task, stack) + offset) + StackPointerWord);
+  const int goes_on_in_copy = first_stack_pointer == word_at(registers + StackPointerWord);
   const __u64 inherited_top = creator->stack_top != 0 || creator->tid == creator->pid
                                   ? creator->stack_top
                                   : thread_pointer_of(parent);
   const struct Thread* thread = add_thread(task, pid, goes_on_in_copy ? inherited_top : first_stack_pointer);
   if (thread == NULL) return 0;
-  struct BpfHeader header = header_for(thread, kBpfCreated, bpf_ktime_get_ns());
+  struct BpfHeader header = header_for(thread, BpfCreated, bpf_ktime_get_ns());
   header.by_pid = creator->pid;
   header.by_tid = creator->tid;
   send_to_both(header);
@@ -151,11 +150,11 @@ int on_fork(struct bpf_raw_tracepoint_args* context) {
 }
 
 SEC("raw_tp/sched_process_exec")
-int on_exec(void* context) {
+int on_exec(void) {
   struct task_struct* task = current_task();
   const __s32 pid = pid_of(task);
   __u32* state = bpf_map_lookup_elem(&processes, &pid);
-  if (state != NULL) *state = kBpfProfiled;
+  if (state != NULL) *state = BpfProfiled;
   struct Thread* thread = thread_of(task);
   struct BpfCpu* cpu = this_cpu();
   if (thread == NULL || cpu == NULL) return 0;
@@ -163,18 +162,18 @@ int on_exec(void* context) {
   const __u64 now = bpf_ktime_get_ns();
 
   // A thread that execs takes the main thread's place.
-  if (thread->tid != pid) send_to_both(header_for(thread, kBpfEnded, now));
+  if (thread->tid != pid) send_to_both(header_for(thread, BpfEnded, now));
   thread->tid = pid;
   thread->stack_top = 0;
-  send_switch(header_for(thread, kBpfRan, now));
+  send_switch(header_for(thread, BpfRan, now));
 
-  struct BpfExecuted* record = globals.takes_arguments ? reserve_in_stream(sizeof *record) : NULL;
+  struct BpfExecRecord* record = globals.takes_arguments ? reserve_in_stream(sizeof *record) : NULL;
   if (record == NULL) return 0;
-  record->header = header_for(thread, kBpfExecuted, now);
+  record->header = header_for(thread, BpfExecuted, now);
   const __u64 begin = BPF_CORE_READ(task, mm, arg_start);
   __u64 length = BPF_CORE_READ(task, mm, arg_end) - begin;
   asm volatile("" : "+r"(length));
-  if (length > kBpfArgumentBytes) length = kBpfArgumentBytes;
+  if (length > BpfArgumentBytes) length = BpfArgumentBytes;
   record->length = bpf_probe_read_user(record->arguments, length, (void*)begin) == 0 ? length : 0;
   submit(&stream, globals.stream_ring_bytes, record, sizeof *record);
   return 0;
@@ -183,7 +182,7 @@ int on_exec(void* context) {
 // At the task's very last switch, so that the work of its exit is counted too.
 static __always_inline void end_thread(struct task_struct* task, const struct Thread* thread, __u64 now) {
   const __u64 key = (__u64)task;
-  const struct BpfHeader header = header_for(thread, kBpfExited, now);
+  const struct BpfHeader header = header_for(thread, BpfExited, now);
   const int ends_process = task->signal->live.counter == 0;
   const int is_replaced = thread->tid == thread->pid && (__u64)task->group_leader != key;
   bpf_map_delete_elem(&threads, &key);
@@ -191,18 +190,18 @@ static __always_inline void end_thread(struct task_struct* task, const struct Th
   if (ends_process) bpf_map_delete_elem(&processes, &header.pid);
 
   struct BpfHeader ended = header;
-  ended.kind = kBpfEnded;
+  ended.kind = BpfEnded;
   send_switch(ended);
-  struct BpfExited* record = reserve_in_stream(sizeof *record);
+  struct BpfExitRecord* record = reserve_in_stream(sizeof *record);
   if (record == NULL) return;
-  *record = (struct BpfExited){
+  *record = (struct BpfExitRecord){
       .header = header,
       .cpu_time = task->se.sum_exec_runtime,
       .user_ticks = task->utime,
       .system_ticks = task->stime,
       .minor_faults = task->min_flt,
       .major_faults = task->maj_flt,
-      .wait_status = task->signal->flags & kSignalGroupExit ? task->signal->group_exit_code : task->exit_code,
+      .wait_status = task->signal->flags & SignalGroupExit ? task->signal->group_exit_code : task->exit_code,
       .ends_process = ends_process};
   record->header.by_pid = pid_of(BPF_CORE_READ(task, real_parent));
   if (bpf_core_field_exists(task->ioac.read_bytes)) {
@@ -223,36 +222,36 @@ static __always_inline void end_thread(struct task_struct* task, const struct Th
 static __always_inline int send_wait_stack(void* context, struct Thread* thread, __u32 kind, __u64 now) {
   const __u64* registers = registers_of_current();
   const __u64 place =
-      word_at(registers + kStackPointerWord) * 31 + word_at(registers + kInstructionPointerWord);
-  const __u32 site = (place * 0x9e3779b97f4a7c15ULL >> 32) % kWaitSites;
+      word_at(registers + StackPointerWord) * 31 + word_at(registers + InstructionPointerWord);
+  const __u32 site = (place * 0x9e3779b97f4a7c15ULL >> 32) % WaitSites;
   thread->site = site;
   thread->blocked_at = now;
   const __u64 limit = thread->waited_us[site] >= LONG_WAIT_US ? MOST_WAIT_DEBT : MOST_WAIT_DEBT / 2;
   if (debt_of(&globals.wait_budget, now) > limit) return 0;
-  if (place_of_current() != kBpfInProgram) return 1;
+  if (place_of_current() != BpfInProgram) return 1;
 
   thread->waited_us[site] = 0;
-  const struct StackRequest request = {.header = header_for(thread, kBpfBlocking, now - 1),
+  const struct StackRequest request = {.header = header_for(thread, BpfBlocking, now - 1),
                                        .depth = bounded_depth_of_current(thread),
-                                       .is_uninterruptible = kind == kBpfSleptUninterruptibly};
+                                       .is_uninterruptible = kind == BpfSleptUninterruptibly};
   spend(&globals.wait_budget, now, WAIT_STACK_PRICE, request.depth);
-  return send_stack(context, &request, kBpfBlocking);
+  return send_stack(context, &request, BpfBlocking);
 }
 
 static __always_inline void leave_cpu(void* context, struct task_struct* task, struct Thread* thread,
                                       int is_preempted, __u64 now) {
   const __u32 state =
       bpf_core_field_exists(task->__state) ? task->__state : ((struct task_struct___before_5_14*)task)->state;
-  if (state & kTaskDead) return end_thread(task, thread, now);
-  struct BpfHeader header = header_for(thread, kBpfSlept, now);
+  if (state & TaskDead) return end_thread(task, thread, now);
+  struct BpfHeader header = header_for(thread, BpfSlept, now);
   if (is_preempted || state == 0) {
-    header.kind = kBpfPreempted;
-  } else if (state & kTaskStoppedOrTraced) {
-    header.kind = kBpfStopped;
+    header.kind = BpfPreempted;
+  } else if (state & TaskStoppedOrTraced) {
+    header.kind = BpfStopped;
     header.has_no_stack = 1;
   } else {
-    if ((state & (kTaskUninterruptible | kTaskNoLoad)) == kTaskUninterruptible)
-      header.kind = kBpfSleptUninterruptibly;
+    if ((state & (TaskUninterruptible | TaskNoLoad)) == TaskUninterruptible)
+      header.kind = BpfSleptUninterruptibly;
     header.has_no_stack = !send_wait_stack(context, thread, header.kind, now);
   }
   send_switch(header);
@@ -260,12 +259,12 @@ static __always_inline void leave_cpu(void* context, struct task_struct* task, s
 
 static __always_inline void enter_cpu(struct Thread* thread, __u64 now) {
   if (thread->blocked_at != 0) {
-    __u16* waited_us = &thread->waited_us[thread->site % kWaitSites];
+    __u16* waited_us = &thread->waited_us[thread->site % WaitSites];
     const __u64 sum = *waited_us + (now - thread->blocked_at) / 1024;
     *waited_us = sum < 0xffff ? sum : 0xffff;
     thread->blocked_at = 0;
   }
-  send_switch(header_for(thread, kBpfRan, now));
+  send_switch(header_for(thread, BpfRan, now));
 }
 
 SEC("tp_btf/sched_switch")
@@ -300,8 +299,8 @@ int on_waking(struct bpf_raw_tracepoint_args* context) {
   if (thread == NULL || cpu == NULL) return 0;
   struct task_struct* task = current_task();
   const __u64 running = (__u64)task;
-  struct BpfWokenFromOutside record = {.header =
-                                           header_for(thread, kBpfWokenByInterrupt, bpf_ktime_get_ns())};
+  struct BpfOutsideWakeRecord record = {.header =
+                                            header_for(thread, BpfWokenByInterrupt, bpf_ktime_get_ns())};
   if (cpu->in_device_interrupt == running || cpu->in_timer == running ||
       (cpu->in_soft_interrupt == running && cpu->packet_sender != running)) {
     send_switch(record.header);
@@ -309,14 +308,14 @@ int on_waking(struct bpf_raw_tracepoint_args* context) {
   }
   const struct Thread* waker = thread_of(task);
   if (waker != NULL) {
-    record.header.kind = kBpfWoken;
+    record.header.kind = BpfWoken;
     record.header.by_pid = waker->pid;
     record.header.by_tid = waker->tid;
     send_switch(record.header);
     return 0;
   }
   // The idle task wakes nobody by itself, so that is an interrupt that has no tracepoint.
-  if (BPF_CORE_READ(task, pid) != 0) record.header.kind = kBpfWokenFromOutside;
+  if (BPF_CORE_READ(task, pid) != 0) record.header.kind = BpfWokenFromOutside;
   record.header.by_pid = pid_of(task);
   record.header.by_tid = tid_of(task);
   if (record.header.by_pid != 0) BPF_CORE_READ_INTO(&record.name, task, group_leader, comm);
@@ -327,7 +326,7 @@ int on_waking(struct bpf_raw_tracepoint_args* context) {
 // A program cannot portably ask whether it runs in an interrupt, so these keep track.
 #define TRACK_INTERRUPT(tracepoint, field, value) \
   SEC("raw_tp/" #tracepoint)                      \
-  int on_##tracepoint(void* context) {            \
+  int on_##tracepoint(void) {                     \
     struct BpfCpu* cpu = this_cpu();              \
     if (cpu != NULL) cpu->field = (value);        \
     return 0;                                     \
@@ -339,7 +338,7 @@ TRACK_INTERRUPT(hrtimer_expire_exit, in_timer, 0)
 TRACK_INTERRUPT(hrtimer_expire_entry, in_timer, bpf_get_current_task())
 
 SEC("raw_tp/softirq_exit")
-int on_softirq_exit(struct bpf_raw_tracepoint_args* context) {
+int on_softirq_exit(void) {
   struct BpfCpu* cpu = this_cpu();
   if (cpu != NULL) cpu->in_soft_interrupt = cpu->packet_sender = 0;
   return 0;
@@ -350,14 +349,14 @@ int on_softirq_entry(struct bpf_raw_tracepoint_args* context) {
   struct BpfCpu* cpu = this_cpu();
   if (cpu == NULL) return 0;
   cpu->in_soft_interrupt = bpf_get_current_task();
-  cpu->packet_sender = (__u32)context->args[0] == kReceiveSoftInterrupt ? cpu->queued_packet : 0;
+  cpu->packet_sender = (__u32)context->args[0] == ReceiveSoftInterrupt ? cpu->queued_packet : 0;
   if (cpu->packet_sender != 0) cpu->queued_packet = 0;
   return 0;
 }
 
 // A packet for a local socket. It is delivered at once, but as if by an interrupt.
 SEC("raw_tp/netif_rx")
-int on_local_packet(void* context) {
+int on_local_packet(void) {
   struct BpfCpu* cpu = this_cpu();
   const __u64 running = bpf_get_current_task();
   if (cpu != NULL && cpu->in_device_interrupt != running && cpu->in_timer != running &&
@@ -369,7 +368,7 @@ int on_local_packet(void* context) {
 // Counters
 
 SEC("raw_tp/sys_enter")
-int on_system_call(void* context) {
+int on_system_call(void) {
   struct BpfCpu* cpu = this_cpu();
   if (cpu == NULL) return 0;
   ++cpu->all_system_calls;
@@ -379,11 +378,11 @@ int on_system_call(void* context) {
 
 // The arguments are the socket, the call's result and its flags.
 static __always_inline __u64 bytes_through_ip(const struct bpf_raw_tracepoint_args* context) {
-  enum { kIpv4 = 2, kIpv6 = 10, kPeek = 2 };
+  enum { Ipv4 = 2, Ipv6 = 10, Peek = 2 };
   const int bytes = (int)context->args[1];
   const struct sock* socket = (const struct sock*)context->args[0];
   const unsigned family = BPF_CORE_READ(socket, __sk_common.skc_family);
-  return bytes > 0 && (context->args[2] & kPeek) == 0 && (family == kIpv4 || family == kIpv6) ? bytes : 0;
+  return bytes > 0 && (context->args[2] & Peek) == 0 && (family == Ipv4 || family == Ipv6) ? bytes : 0;
 }
 
 SEC("raw_tp/sock_recv_length")

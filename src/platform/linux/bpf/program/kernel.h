@@ -5,6 +5,7 @@
 
 #include <linux/types.h>
 
+// NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier): the names are the kernel's
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 typedef struct {
@@ -113,40 +114,41 @@ struct task_struct___before_5_14 {
 };
 
 #pragma clang attribute pop
+// NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier)
 
 // BTF has no macros. These have had their values since Linux 4.14.
 enum {
-  kTaskInterruptible = 0x1,
-  kTaskUninterruptible = 0x2,
-  kTaskStoppedOrTraced = 0xc,
-  kTaskDead = 0x80,
-  kTaskNoLoad = 0x400,
-  kFlagExiting = 0x4,
-  kFlagIoWorker = 0x10,
-  kSignalGroupExit = 0x4,
-  kReceiveSoftInterrupt = 3,
-  kAnonymousInodeMagic = 0x09041934,
+  TaskInterruptible = 0x1,
+  TaskUninterruptible = 0x2,
+  TaskStoppedOrTraced = 0xc,
+  TaskDead = 0x80,
+  TaskNoLoad = 0x400,
+  FlagExiting = 0x4,
+  FlagIoWorker = 0x10,
+  SignalGroupExit = 0x4,
+  ReceiveSoftInterrupt = 3,
+  AnonymousInodeMagic = 0x09041934,
 };
 
 // Places in pt_regs, as words, and the numbers of execve and execveat.
 #ifdef RSVP_BPF_ARM64
 enum {
-  kWordCount = 36,
-  kStackPointerWord = 31,
-  kInstructionPointerWord = 32,
-  kSystemCallWord = 35,
-  kFirstArgumentWord = 34,
-  kExecve = 221,
-  kExecveAt = 281,
+  WordCount = 36,
+  StackPointerWord = 31,
+  InstructionPointerWord = 32,
+  SystemCallWord = 35,
+  FirstArgumentWord = 34,
+  Execve = 221,
+  ExecveAt = 281,
 };
 #else
 enum {
-  kWordCount = 21,
-  kStackPointerWord = 19,
-  kInstructionPointerWord = 16,
-  kSystemCallWord = 15,
-  kFirstArgumentWord = 14,
-  kExecve = 59,
-  kExecveAt = 322,
+  WordCount = 21,
+  StackPointerWord = 19,
+  InstructionPointerWord = 16,
+  SystemCallWord = 15,
+  FirstArgumentWord = 14,
+  Execve = 59,
+  ExecveAt = 322,
 };
 #endif

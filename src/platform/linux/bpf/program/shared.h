@@ -7,15 +7,15 @@
 // NOLINTBEGIN(modernize-avoid-c-arrays, modernize-use-using, performance-enum-size)
 
 enum {
-  kBpfMostThreads = 65536,
-  kBpfPageBytes = 4096,
-  kBpfMostPages = 256,  // that are copied after the page of the stack pointer
-  kBpfMostChainFrames = 127,
-  kBpfRegisterWords = 36,
-  kBpfArgumentBytes = 4096,
-  kBpfFaultPeriod = 13,
-  kBpfCoarseFaultPeriod = 509,
-  kBpfBurstFaultPeriod = 8191,
+  BpfMostThreads = 65536,
+  BpfPageBytes = 4096,
+  BpfMostPages = 256,  // that are copied after the page of the stack pointer
+  BpfMostChainFrames = 127,
+  BpfRegisterWords = 36,
+  BpfArgumentBytes = 4096,
+  BpfFaultPeriod = 13,
+  BpfCoarseFaultPeriod = 509,
+  BpfBurstFaultPeriod = 8191,
 };
 
 // The programs' global variables, which rsvp maps.
@@ -59,28 +59,28 @@ struct BpfCpu {
   __u64 sent_bytes;
 };
 
-enum BpfProcessState { kBpfProfiled = 1, kBpfAwaitsExec };
+enum BpfProcessState { BpfProfiled = 1, BpfAwaitsExec };
 
 enum BpfKind {
   // In the rings of switches.
-  kBpfRan,
-  kBpfPreempted,
-  kBpfSlept,
-  kBpfSleptUninterruptibly,
-  kBpfStopped,
-  kBpfWoken,
-  kBpfWokenByInterrupt,
-  kBpfWokenFromOutside,
+  BpfRan,
+  BpfPreempted,
+  BpfSlept,
+  BpfSleptUninterruptibly,
+  BpfStopped,
+  BpfWoken,
+  BpfWokenByInterrupt,
+  BpfWokenFromOutside,
   // In both.
-  kBpfCreated,
-  kBpfEnded,
+  BpfCreated,
+  BpfEnded,
   // In the stream.
-  kBpfExited,
-  kBpfExecuted,
-  kBpfSampled,
-  kBpfBlocking,
-  kBpfFaulted,
-  kBpfSignalled,
+  BpfExited,
+  BpfExecuted,
+  BpfSampled,
+  BpfBlocking,
+  BpfFaulted,
+  BpfSignalled,
 };
 
 // Begins each record. Pids and tids are those of rsvp's namespace.
@@ -94,12 +94,12 @@ struct BpfHeader {
   __u32 has_no_stack;  // of a wait that the budget left without one
 };
 
-struct BpfWokenFromOutside {
+struct BpfOutsideWakeRecord {
   struct BpfHeader header;
   char name[16];
 };
 
-struct BpfExited {
+struct BpfExitRecord {
   struct BpfHeader header;
   __u64 cpu_time;
   __u64 user_ticks;  // these two only give a ratio
@@ -116,13 +116,13 @@ struct BpfExited {
   __u32 ends_process;
 };
 
-struct BpfExecuted {
+struct BpfExecRecord {
   struct BpfHeader header;
   __u32 length;
-  char arguments[kBpfArgumentBytes];
+  char arguments[BpfArgumentBytes];
 };
 
-enum BpfPlace { kBpfInProgram, kBpfInWorker, kBpfInExec, kBpfInExit };
+enum BpfPlace { BpfInProgram, BpfInWorker, BpfInExec, BpfInExit };
 
 // The bytes from the stack pointer up follow it.
 struct BpfStack {
@@ -137,10 +137,10 @@ struct BpfStack {
   __u32 stack_bytes;
   __s32 kernel_chain_bytes;
   __s32 user_chain_bytes;
-  __u64 registers[kBpfRegisterWords];  // as in the kernel's pt_regs
-  __u64 kernel_chain[kBpfMostChainFrames];
-  __u64 user_chain[kBpfMostChainFrames];
-  __u8 is_page_missing[kBpfMostPages + 8];
+  __u64 registers[BpfRegisterWords];  // as in the kernel's pt_regs
+  __u64 kernel_chain[BpfMostChainFrames];
+  __u64 user_chain[BpfMostChainFrames];
+  __u8 is_page_missing[BpfMostPages + 8];
 };
 
 // NOLINTEND(modernize-avoid-c-arrays, modernize-use-using, performance-enum-size)

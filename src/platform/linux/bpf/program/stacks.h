@@ -5,10 +5,10 @@
 #include "targets.h"
 
 enum {
-  kMostStackBytes = kBpfMostPages * kBpfPageBytes,
-  kMostBoundedPages = 16,
-  kBytesAboveTop = 128,
-  kMostStackBytesPerTick = 128 << 10,
+  MostStackBytes = BpfMostPages * BpfPageBytes,
+  MostBoundedPages = 16,
+  BytesAboveTop = 128,
+  MostStackBytesPerTick = 128 << 10,
 };
 
 // The kernel keeps the user's registers at the top of the task's kernel stack.
@@ -30,10 +30,10 @@ static __always_inline __u64 word_at(const __u64* address) {
 static __always_inline enum BpfPlace place_of_current(void) {
   struct task_struct* task = current_task();
   const unsigned flags = BPF_CORE_READ(task, flags);
-  if (flags & kFlagIoWorker) return kBpfInWorker;
-  if (flags & kFlagExiting) return kBpfInExit;
-  const __s32 call = (__s32)word_at(registers_of_current() + kSystemCallWord);
-  return call == kExecve || call == kExecveAt ? kBpfInExec : kBpfInProgram;
+  if (flags & FlagIoWorker) return BpfInWorker;
+  if (flags & FlagExiting) return BpfInExit;
+  const __s32 call = (__s32)word_at(registers_of_current() + SystemCallWord);
+  return call == Execve || call == ExecveAt ? BpfInExec : BpfInProgram;
 }
 
 // Where the C library has put the thread's own data, which is just above its stack; or 0 in other runtimes.
@@ -52,59 +52,59 @@ static __always_inline __u64 thread_pointer_of(struct task_struct* task) {
 // stack. Those, and the very deepest, get a fixed amount.
 static __noinline __u32 depth_of_current(const struct Thread* thread) {
   struct task_struct* task = current_task();
-  const __u64 bottom = word_at(registers_of_current() + kStackPointerWord) - kBytesAboveTop;
+  const __u64 bottom = word_at(registers_of_current() + StackPointerWord) - BytesAboveTop;
   __u64 depth = BPF_CORE_READ(task, mm, start_stack) - bottom;
-  if (depth > kMostStackBytes && (thread->tid != thread->pid || thread->stack_top != 0)) {
+  if (depth > MostStackBytes && (thread->tid != thread->pid || thread->stack_top != 0)) {
     const __u64 pointer = thread_pointer_of(task);
     depth = (pointer != 0 && thread->stack_top != 0 ? thread->stack_top : pointer) - bottom;
   }
-  return depth <= kMostStackBytes ? depth : globals.unknown_stack_bytes;
+  return depth <= MostStackBytes ? depth : globals.unknown_stack_bytes;
 }
 
 // For all but the clock's samples. A switch holds the scheduler's lock, and so must be brief.
 static __always_inline __u32 bounded_depth_of_current(const struct Thread* thread) {
   const __u32 depth = depth_of_current(thread);
-  return depth < kMostBoundedPages * kBpfPageBytes ? depth : kMostBoundedPages * kBpfPageBytes;
+  return depth < MostBoundedPages * BpfPageBytes ? depth : MostBoundedPages * BpfPageBytes;
 }
 
 // Page by page, since a large array on the stack can leave pages that were never touched. Reading does not
 // bring them in. The verifier needs `pages` to be a constant on each path.
 static __always_inline void copy_pages(struct BpfStack* record, __u32 depth, __u32 pages) {
   char* into = (char*)(record + 1);
-  const char* from = (const char*)record->registers[kStackPointerWord];
-  __u64 first = kBpfPageBytes - ((__u64)from & (kBpfPageBytes - 1));
+  const char* from = (const char*)record->registers[StackPointerWord];
+  __u64 first = BpfPageBytes - ((__u64)from & (BpfPageBytes - 1));
   if (first > depth) first = depth;
   asm volatile("" : "+r"(first));
-  if (first > kBpfPageBytes) return;
+  if (first > BpfPageBytes) return;
   record->is_page_missing[0] = bpf_probe_read_user(into, first, from);
   into += first;
   from += first;
-  const char* end = (const char*)record->registers[kStackPointerWord] + depth;
+  const char* end = (const char*)record->registers[StackPointerWord] + depth;
 #pragma nounroll
-  for (__u32 page = 1; page <= pages; ++page, into += kBpfPageBytes, from += kBpfPageBytes) {
+  for (__u32 page = 1; page <= pages; ++page, into += BpfPageBytes, from += BpfPageBytes) {
     __u64 left = end - from;
     asm volatile("" : "+r"(left), "+r"(page));
-    if (left <= kBpfPageBytes) {
+    if (left <= BpfPageBytes) {
       record->is_page_missing[page] = bpf_probe_read_user(into, left, from);
       return;
     }
-    record->is_page_missing[page] = bpf_probe_read_user(into, kBpfPageBytes, from);
+    record->is_page_missing[page] = bpf_probe_read_user(into, BpfPageBytes, from);
   }
 }
 
 static __always_inline __u64 bytes_of_record(__u32 pages) {
-  return sizeof(struct BpfStack) + (__u64)(pages + 1) * kBpfPageBytes;
+  return sizeof(struct BpfStack) + (__u64)(pages + 1) * BpfPageBytes;
 }
 
 static __always_inline void describe_descriptor(struct BpfStack* record) {
   struct task_struct* task = current_task();
   const struct fdtable* table = BPF_CORE_READ(task, files, fdt);
-  const __u32 descriptor = record->registers[kFirstArgumentWord];
+  const __u32 descriptor = record->registers[FirstArgumentWord];
   if (descriptor >= BPF_CORE_READ(table, max_fds)) return;
   const struct file* file = (const struct file*)word_at((const __u64*)BPF_CORE_READ(table, fd) + descriptor);
   const struct inode* inode = BPF_CORE_READ(file, f_inode);
   record->descriptor_mode = BPF_CORE_READ(inode, i_mode);
-  record->is_anonymous_file = BPF_CORE_READ(inode, i_sb, s_magic) == kAnonymousInodeMagic;
+  record->is_anonymous_file = BPF_CORE_READ(inode, i_sb, s_magic) == AnonymousInodeMagic;
 }
 
 struct StackRequest {
@@ -118,7 +118,7 @@ struct StackRequest {
 
 // False if the stream has no room. Its last eighth is kept for the records of forks and exits.
 static __always_inline int send_stack(void* context, const struct StackRequest* request, __u32 kind) {
-  const __u32 depth = request->place == kBpfInProgram ? request->depth : 0;
+  const __u32 depth = request->place == BpfInProgram ? request->depth : 0;
   if (bpf_ringbuf_query(&stream, BPF_RB_AVAIL_DATA) + 2 * (__u64)depth > globals.stream_ring_bytes / 8 * 7)
     return 0;
 
@@ -126,8 +126,8 @@ static __always_inline int send_stack(void* context, const struct StackRequest* 
   struct BpfStack* record = NULL;
   __u32 pages = 0;
 #pragma unroll
-  for (__u32 size = 1; size <= (kind == kBpfSampled ? kBpfMostPages : kMostBoundedPages); size *= 2) {
-    if (depth > size * kBpfPageBytes) continue;
+  for (__u32 size = 1; size <= (kind == BpfSampled ? BpfMostPages : MostBoundedPages); size *= 2) {
+    if (depth > size * BpfPageBytes) continue;
     record = bpf_ringbuf_reserve(&stream, bytes_of_record(size), 0);
     pages = size;
     break;
@@ -142,16 +142,17 @@ static __always_inline int send_stack(void* context, const struct StackRequest* 
   record->stack_bytes = depth;
   record->descriptor_mode = record->is_anonymous_file = 0;
   record->kernel_chain_bytes = record->user_chain_bytes = 0;
-  bpf_probe_read_kernel(record->registers, kWordCount * sizeof(__u64), registers_of_current());
-  record->system_call = (__s32)record->registers[kSystemCallWord];
-  if (kind == kBpfBlocking) describe_descriptor(record);
-  if (kind == kBpfSampled && globals.takes_kernel_frames)
-    record->kernel_chain_bytes = bpf_get_stack(context, record->kernel_chain, sizeof record->kernel_chain, 0);
+  bpf_probe_read_kernel(record->registers, WordCount * sizeof(__u64), registers_of_current());
+  record->system_call = (__s32)record->registers[SystemCallWord];
+  if (kind == BpfBlocking) describe_descriptor(record);
+  if (kind == BpfSampled && globals.takes_kernel_frames)
+    record->kernel_chain_bytes =
+        (__s32)bpf_get_stack(context, record->kernel_chain, sizeof record->kernel_chain, 0);
 #ifndef RSVP_BPF_ARM64
   // With a link register, a chain does not show whether it has left out a leaf's caller.
-  if (kind == kBpfSampled && depth > 0)
+  if (kind == BpfSampled && depth > 0)
     record->user_chain_bytes =
-        bpf_get_stack(context, record->user_chain, sizeof record->user_chain, BPF_F_USER_STACK);
+        (__s32)bpf_get_stack(context, record->user_chain, sizeof record->user_chain, BPF_F_USER_STACK);
 #endif
   copy_pages(record, depth, pages);
   submit(&stream, globals.stream_ring_bytes, record, bytes_of_record(pages));

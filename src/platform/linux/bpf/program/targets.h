@@ -10,15 +10,15 @@
 #include "kernel.h"
 #include "shared.h"
 
-enum { kMostProcesses = 16384, kWaitSites = 8, kDeepestPidNamespace = 32 };
+enum { MostProcesses = 16384, WaitSites = 8, DeepestPidNamespace = 32 };
 
 struct Thread {
   __s32 pid;  // a task that is about to end no longer knows its numbers
   __s32 tid;
   __u64 stack_top;  // where it began, if that was seen
   __u64 blocked_at;
-  __u32 site;                   // of its present wait
-  __u16 waited_us[kWaitSites];  // at each site, since its last stack
+  __u32 site;                  // of its present wait
+  __u16 waited_us[WaitSites];  // at each site, since its last stack
 };
 
 struct BpfGlobals globals;
@@ -26,7 +26,7 @@ struct BpfGlobals globals;
 // By pid, a BpfProcessState. rsvp adds the processes that exist, and the programs their descendants.
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
-  __uint(max_entries, kMostProcesses);
+  __uint(max_entries, MostProcesses);
   __type(key, __s32);
   __type(value, __u32);
 } processes SEC(".maps");
@@ -34,7 +34,7 @@ struct {
 // By the task's address, which unlike its tid survives an exec.
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
-  __uint(max_entries, kBpfMostThreads);
+  __uint(max_entries, BpfMostThreads);
   __type(key, __u64);
   __type(value, struct Thread);
 } threads SEC(".maps");
@@ -74,7 +74,7 @@ static __noinline __s32 number_in_namespace(__u64 task) {
   const struct pid* numbers = BPF_CORE_READ((struct task_struct*)task, thread_pid);
   const unsigned level = BPF_CORE_READ(numbers, level);
   const char* entry = (const char*)__builtin_preserve_access_index(&numbers->numbers[0]);
-  for (unsigned i = 1; i <= kDeepestPidNamespace && i <= level; ++i) {
+  for (unsigned i = 1; i <= DeepestPidNamespace && i <= level; ++i) {
     entry += bpf_core_type_size(struct upid);
     if (BPF_CORE_READ((const struct upid*)entry, ns, ns.inum) == globals.pid_namespace)
       return BPF_CORE_READ((const struct upid*)entry, nr);
@@ -107,7 +107,7 @@ static __always_inline struct Thread* thread_of(struct task_struct* task) {
   if (thread != NULL) return thread;
   const __s32 pid = pid_of(task);
   const __u32* state = bpf_map_lookup_elem(&processes, &pid);
-  return state != NULL && *state == kBpfProfiled ? add_thread(task, pid, 0) : NULL;
+  return state != NULL && *state == BpfProfiled ? add_thread(task, pid, 0) : NULL;
 }
 
 // rsvp drains the rings by its own clock. Only the record that takes one past its middle wakes it.

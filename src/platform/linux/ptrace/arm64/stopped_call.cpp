@@ -94,7 +94,9 @@ bool has_returned_from_handler(Tid tid, const user_regs_struct& raw) {
 }  // namespace
 
 void StoppedCall::find_call() {
-  if (!is_in_system_call(registers())) return;
+  // The registers alone can only rule a call out. The code at the instruction pointer decides.
+  constexpr std::uint32_t kAboveAllNumbers = 1024;
+  if (static_cast<std::uint32_t>(registers()[kSystemCallNumberRegister]) >= kAboveAllNumbers) return;
   errno = 0;
   const auto two_words = static_cast<std::uint64_t>(
       ptrace(PTRACE_PEEKTEXT, tid_.value, raw_.pc - sizeof kSystemCallInstruction, nullptr));
