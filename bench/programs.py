@@ -40,6 +40,11 @@ def report_on(command: Command, *options: object) -> Any:
     return json.loads(Path("run.json").read_text())
 
 
+def plain_name(function: str) -> str:
+    """Of a function's aliases, perf takes the C library's inner one, and rsvp the public one."""
+    return function.split("@")[0].removeprefix("__libc_").removeprefix("__")
+
+
 def postgres() -> None:
     programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
     data = folder_of_nobody("database")
@@ -53,12 +58,12 @@ def postgres() -> None:
         run([*pgbench, "-i", "postgres"])
         # perf follows only the sessions that start after it has attached.
         load = ["sh", "-c", 'sleep 1; exec "$@"', "-", *pgbench, "-S", "-c", 4, "-T", SECONDS - 1, "postgres"]
-        with start(load) as clients:
+        # Both watch the same run, since perf's own cost for each switch changes the shares.
+        with start(load) as clients, start([RSVP, "-d", SECONDS, "-o", "run.folded", "bench-postgres"]):
             theirs = perf_shares(server.pid)
             clients.communicate()
-        with start(load) as clients:
-            folded = run([RSVP, "-d", SECONDS, "--format", "folded", "-o", "-", "bench-postgres"]).output
-            clients.communicate()
+        folded = Path("run.folded").read_text()
+        theirs = {plain_name(function): share for function, share in theirs.items()}
         ours = rsvp_shares(folded, set(theirs))
         top = sorted(theirs, key=lambda function: -theirs[function])[:10]
         gap, function = max((abs(ours.get(each, 0) - theirs[each]), each) for each in top)
