@@ -66,8 +66,8 @@ TEST(Ptrace, WorksWherePerfEventsAreRefused) {
 
 TEST(Auto, MarksADeepStackIncompleteWhereItsOuterFramesCannotBeRead) {
   SKIP_UNLESS_PERF();
-  const Results results =
-      profile_launch("auto", {target("huge_frame")}, {.refused_system_calls = {SYS_process_vm_readv}});
+  const Results results = profile_launch("auto", {target("huge_frame")},
+                                         {.refused_system_calls = {SYS_bpf, SYS_process_vm_readv}});
   EXPECT_THAT(results.errors, HasSubstr("they outgrow perf's copy"));
   EXPECT_NEAR(results.count(";[incomplete];huge_frame;leaf;"), 600, 60) << results;
 }

@@ -56,9 +56,10 @@ int on_clock(void* context) {
   struct StackRequest request = {.place = place_of_current()};
   if (request.place == BpfInProgram) request.depth = depth_of_current(thread);
 
-  // A very deep stack is copied at random ticks, and then counts for as many as that leaves out.
-  request.amount = request.depth / MostStackBytesPerTick + 1;
-  if (request.amount > 1 && bpf_get_prandom_u32() % request.amount != 0) return 0;
+  // A very deep stack is copied only at every few ticks, and counts for them all.
+  request.amount = request.depth > DeepestAtEveryTick ? request.depth / DeepBytesPerTick + 1 : 1;
+  struct BpfCpu* cpu = this_cpu();
+  if (request.amount > 1 && cpu != NULL && ++cpu->deep_ticks % request.amount != 0) return 0;
   request.header = header_for(thread, BpfSampled, bpf_ktime_get_ns());
   if (!send_stack(context, &request, BpfSampled)) __sync_fetch_and_add(&globals.lost_samples, request.amount);
   return 0;

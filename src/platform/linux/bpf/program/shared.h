@@ -50,6 +50,7 @@ struct BpfCpu {
   __u64 queued_packet;  // the task that has just sent one to a local socket
   __u64 packet_sender;  // the same, while this CPU delivers it
   __u64 runs_target;
+  __u64 deep_ticks;
   __u32 unsampled_faults;
   __u32 fault_period;
 

@@ -8,7 +8,8 @@ enum {
   MostStackBytes = BpfMostPages * BpfPageBytes,
   MostBoundedPages = 16,
   BytesAboveTop = 128,
-  MostStackBytesPerTick = 128 << 10,
+  DeepestAtEveryTick = 128 << 10,
+  DeepBytesPerTick = 64 << 10,
 };
 
 // The kernel keeps the user's registers at the top of the task's kernel stack.
