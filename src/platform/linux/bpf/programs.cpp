@@ -123,7 +123,7 @@ void BpfRings::read(const Handle& handle) {
 BpfPrograms::BpfPrograms(const std::vector<int>& cpus) : object_(open_bpf_object(), bpf_object__close) {
   const UnlimitedLockedMemory unlimited;
   const auto stream_bytes =
-      static_cast<__u32>(std::clamp(std::bit_ceil(cpus.size() * 2 * kMiB), 4 * kMiB, 64 * kMiB));
+      static_cast<__u32>(std::clamp(std::bit_ceil(cpus.size() * 2 * kMiB), 8 * kMiB, 64 * kMiB));
   const auto switch_bytes =
       static_cast<__u32>(std::clamp(std::bit_floor(32 * kMiB / cpus.size()), kMiB / 4, kMiB));
   for (std::size_t i = 0; i < cpus.size(); ++i) {

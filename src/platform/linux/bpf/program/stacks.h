@@ -9,7 +9,7 @@ enum {
   MostBoundedPages = 16,
   BytesAboveTop = 128,
   DeepestAtEveryTick = 128 << 10,
-  DeepBytesPerTick = 64 << 10,
+  DeepBytesPerTick = 32 << 10,
 };
 
 // The kernel keeps the user's registers at the top of the task's kernel stack.
