@@ -234,8 +234,12 @@ std::vector<std::pair<Duration, std::string_view>> wait_rows(const WaitTotals& t
 std::vector<std::string> wait_notes(const Report& report) {
   const WaitTotals& totals = report.profile.waits;
   std::vector<std::string> notes;
-  if (report.snapshot.waits.tracing.thinned)
-    notes.emplace_back("Threads switched so often that rsvp has the stacks of only some of the waits.");
+  if (const WaitTracing& tracing = report.snapshot.waits.tracing; tracing.thinned) {
+    notes.emplace_back(
+        tracing.knows_wakers
+            ? "Threads switched so often that rsvp has the stacks of only some of the waits."
+            : "Threads switched so often that rsvp may have seen only some of the waits and their stacks.");
+  }
   if (totals.estimated >= std::chrono::milliseconds(1))
     notes.push_back(duration_text(totals.estimated) + " of this time is estimated from similar waits.");
   if (totals.idle_threads > 0)

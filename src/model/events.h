@@ -200,6 +200,7 @@ struct FunctionWatched {
   std::string name;
   std::vector<LocationId> entries;
   bool has_probes = false;  // each call from now on has its TransactionBegan
+  ProcessId process = kRootProcess;
 };
 
 struct TransactionEnded {
@@ -211,6 +212,7 @@ struct TransactionEnded {
 // Beginnings, ends or hand-offs were missed, so this source's open transactions cannot be trusted.
 struct TransactionsLost {
   TransactionSource source = TransactionSource::Markers;
+  ProcessId process;  // none for all of them
 };
 
 // Begins a transaction that the next frame ends.

@@ -33,6 +33,8 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
      "wakers, network traffic, system calls, short threads and the stacks of crashes are missing or inferred, since {}"},
     {"switches_slowed", Topic::Sampling,
      "perf events add about {} µs to each of the target's {} thousand thread switches a second, which slows it: BPF costs far less{}"},
+        {"sampled_in_bursts", Topic::Sampling,
+     "the target switches threads {} thousand times a second, so it is sampled in short bursts to keep it fast: times are estimates, rare work can be missed, and page faults and crashes get no stacks. BPF needs no bursts{}"},
     {"kernel_time_unsampled", Topic::Sampling,
      "{}% of the CPU time is in the kernel and not sampled{}"},
     {"system_calls_uncounted", Topic::Cpu, "only read and write calls are counted: {}"},
@@ -156,8 +158,7 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
      "{} {}: the program's frame markers are used instead: to override them, choose the function in the "
      "window"},
     {"function_watched_late", Topic::Transactions,
-     "{} {}: a new process is watched only after some milliseconds, so its first calls may be missing: the "
-     "markers of rsvp.h miss none"},
+     "{} {}: a new process is watched only after some milliseconds, so its first calls may be missing"},
     {"function_in_go", Topic::Transactions,
      "{} {}: Go moves its stacks, so a call's end cannot be told: use Go's runtime/trace for this"},
     {"function_loops_to_entry", Topic::Transactions,

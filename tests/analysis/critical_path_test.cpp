@@ -208,6 +208,24 @@ TEST(CriticalPath, ATimeoutIsNotBlamedOnAThreadThatHappenedToRun) {
   EXPECT_THAT(story.path(), ElementsAre(testing::StartsWith("main 30 waiting")));
 }
 
+TEST(CriticalPath, AWaitThatATimerInterruptsIsStillForTheSameThread) {
+  for (const bool is_same_place : {true, false}) {
+    PathStory story;
+    story.add(WaitTracingChanged{{.source = WaitTracing::Source::Stacks, .knows_wakers = true}});
+    story.switches("holder", Activity::Running).wait(1ms);
+    story.begin().blocks("main", WaitKind::Lock, is_same_place ? "main;lock_row" : "main;back_off");
+    story.samples(100, "work;slow", "holder").wakes("main").wait(10us);
+    story.blocks("main", WaitKind::Lock, "main;lock_row").samples(30, "work;slow", "holder");
+    story.wakes("main", "holder").samples(1, "main;finish");
+    story.end();
+    if (is_same_place) {
+      EXPECT_THAT(story.path(), ElementsAre("holder 130.01 running in slow", "? main 1 running in finish"));
+    } else {
+      EXPECT_THAT(story.path(), testing::Contains(testing::EndsWith("holder 30 running in slow")));
+    }
+  }
+}
+
 TEST(CriticalPath, LostRecordsAreUnknownAndManyPiecesAreSummed) {
   PathStory story;
   story.begin().switches("main", Activity::Unknown).wait(50ms);

@@ -58,6 +58,16 @@ TEST_F(OpenTransactions, AreNoneOnceTheProgramHasExitedByItself) {
   EXPECT_THAT(open_after({}), IsEmpty());
 }
 
+TEST_F(OpenTransactions, AreUntouchedByWhatHappensToTheProbesOfAnotherProcess) {
+  enter();
+  hang();
+  open_after(1s);
+  const ProcessId other{1};
+  add(ProcessFound{.id = other, .name = "worker"});
+  add(FunctionWatched{"handle", {}, false, other}).add(TransactionsLost{TransactionSource::Function, other});
+  EXPECT_THAT(open_after(1s), ElementsAre("2.0 s: " + in_lock));
+}
+
 TEST_F(OpenTransactions, MayBeRunning) {
   enter();
   samples(400, "main@1;handle;retry").add(CaughtUp{});

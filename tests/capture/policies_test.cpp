@@ -3,7 +3,6 @@
 #include "capture/process/code_map.h"
 #include "capture/sampling/sample_audit.h"
 #include "capture/sampling/sample_collector.h"
-#include "capture/sampling/switch_cost.h"
 #include "capture/sources/stack_plan.h"
 #include "capture/sources/stop_pacing.h"
 
@@ -70,22 +69,6 @@ TEST(MissedTime, IgnoresNoiseAndCountsARealShortfall) {
   EXPECT_EQ(missed_over(10'000, 100ms, 103ms, missed), 0U);
   EXPECT_NEAR(missed_over(10, 100ms, 0ms, missed), 1000, 40);
   EXPECT_NEAR(missed_over(1000, 1ms, 0ms, missed), 1000, 40);
-}
-
-TEST(SwitchCost, WarnsOnceItIsATenthOfTheTargetsTime) {
-  EventBuffer events;
-  SwitchCost cost(events, [] { return Duration(10us); });
-  cost.note({}, 0, 100s, Rights::User);
-  cost.note(1s, 9000, 101s, Rights::User);
-  cost.note(1s, 70'000, 109s, Rights::User);
-  EXPECT_EQ(events.size(), 0U);
-  cost.note(1s, 61'800, 110s, Rights::User);
-  cost.note(1s, 90'000, 111s, Rights::User);
-
-  const Events sent = events.take();
-  ASSERT_EQ(sent.size(), 1U);
-  EXPECT_THAT(text_of(std::get<Warning>(sent[0].what)),
-              testing::HasSubstr("about 10 µs to each of the target's 62 thousand thread switches a second"));
 }
 
 TEST(SampleAudit, CountsAReportedLossOnceAndWarnsOfSkid) {

@@ -82,7 +82,7 @@ TEST(Uprobes, StandInOnceTheDebugRegistersAreTaken) {
     arguments = arguments + Command{"--input-function", function};
   const Results results = Profiler(arguments + Command{"--", target("ticks"), "serve"}).finish();
   ASSERT_EQ(results.status, 0) << results;
-  EXPECT_THAT(results.text, testing::HasSubstr("Transaction tock: 20\n"));
+  EXPECT_THAT(results.text, testing::HasSubstr("Transaction tock: 20 finished\n"));
 }
 
 TEST(OfflineCpus, GetNoRing) {

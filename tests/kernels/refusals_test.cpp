@@ -105,7 +105,10 @@ TEST(Refusal, SaysWhatWakersTake) {
               HasSubstr("only root may use BPF: profile with sudo"));
   EXPECT_THAT(Profiler(arguments, {}, root_with("+perfmon")).finish().errors,
               HasSubstr("--cap-add SYS_ADMIN"));
-  const Results cured = Profiler(arguments, {}, root_with("+sys_admin")).finish();
+  // Before Linux 5.11, BPF also counts against the limit on locked memory.
+  Results cured = Profiler(arguments, {}, root_with("+sys_admin")).finish();
+  if (cured.errors.find("--cap-add SYS_RESOURCE") != std::string::npos)
+    cured = Profiler(arguments, {}, root_with("+sys_admin,+sys_resource")).finish();
   EXPECT_EQ(cured.json.at("waits").at("knows_wakers"), true) << cured;
 }
 

@@ -23,7 +23,7 @@ TEST(Wakers, AreNamedForRoot) {
   }
   EXPECT_EQ(wakers["for_thread"], "poster");
   EXPECT_EQ(wakers["for_exit"], "ender");
-  EXPECT_THAT(wakers["for_process"], HasSubstr("wakes"));
+  EXPECT_THAT(wakers["for_process"], testing::MatchesRegex(R"(wakes \(PID [0-9]+\))"));
 }
 
 // 30 naps of 30 ms, and as much work before each.

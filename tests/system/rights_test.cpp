@@ -91,15 +91,31 @@ TEST_P(Rights, SamplesLostWhileRsvpIsStoppedAreCounted) {
   EXPECT_THAT(results.errors, HasSubstr("samples lost"));
 }
 
-TEST(Switches, ThatSlowAUsersProgramAreReported) {
-  if (!perf_is_allowed(true)) GTEST_SKIP() << "perf events are refused here";
-  Child program({target("switches"), "storm", "1.5"}, ordinary_user());
-  ASSERT_EQ(program.read_line(), "ready");
+Results profile_storm(const Command& options) {
+  Child program({target("switches"), "storm", "4", "300"}, ordinary_user());
+  EXPECT_EQ(program.read_line(), "ready");
   cpu_set_t one_cpu{};
   CPU_SET(sched_getcpu(), &one_cpu);
-  ASSERT_EQ(sched_setaffinity(program.pid(), sizeof one_cpu, &one_cpu), 0);
-  const Results results = profile_attached("perf", program, ordinary_user());
+  EXPECT_EQ(sched_setaffinity(program.pid(), sizeof one_cpu, &one_cpu), 0);
+  Profiler profiler(options + Command{program.pid_text()}, ordinary_user());
+  profiler.wait_until_attached();
+  program.close_input();
+  return profiler.finish();
+}
+
+TEST(Switches, ThatSlowAUsersProgramAreReported) {
+  if (!perf_is_allowed(true)) GTEST_SKIP() << "perf events are refused here";
+  const Results results = profile_storm({"--no-bursts"});
   EXPECT_THAT(results.json["warning_codes"], testing::Contains("switches_slowed")) << results;
+}
+
+TEST(Switches, AreSampledInBurstsThatAddUpToTheUserTime) {
+  if (!perf_is_allowed(true)) GTEST_SKIP() << "perf events are refused here";
+  const Results results = profile_storm({});
+  EXPECT_THAT(results.json["warning_codes"], testing::Contains("sampled_in_bursts")) << results;
+  const double user_ms = results.json.at("resources").at("user_ms");
+  EXPECT_NEAR(results.samples(), user_ms, 0.3 * user_ms) << results;
+  EXPECT_GT(results.share(";play;"), 0.9) << results;
 }
 
 TEST(Sudo, TheProgramRunsAsTheInvokingUserWhoOwnsTheReports) {

@@ -41,7 +41,8 @@ class DelayAnalysis {
   Timelines& timelines() { return timelines_; }
   RunDetail detail(const Snapshot& state) const;
   void note_process(const ProcessFound& process);
-  void note_exit(Snapshot& state) { open_.note_exit(*state.exit, state.transactions); }
+  void note_exit(ProcessId process) { open_.forget(process); }
+  void note_last_exit(Snapshot& state) { open_.note_exit(*state.exit, state.transactions); }
   void note_failure(Timestamp time) { failed_at_ = time; }
 
   // Returns warnings.

@@ -87,9 +87,10 @@ void History::apply(const ThreadEnded& event) {
 template <>
 void History::apply(const ProcessExited& event) {
   for (const ThreadId thread : processes_.add(event_time_, event, state_)) apply(ThreadEnded{thread});
+  delays_.note_exit(event.process);
   if (!processes_.have_all_exited()) return;
   state_.exit = state_.root().exit;
-  delays_.note_exit(state_);
+  delays_.note_last_exit(state_);
 }
 
 template <>

@@ -17,6 +17,24 @@ constexpr std::size_t kMostNestedHandOffs = 64;
 // Bounds the wasted work: past this, the walk stops speculating.
 constexpr std::size_t kMostPiecesDiscarded = 20'000;
 
+// A thread that a timer wakes, and that at once waits in the same place again, has not got what it waits for.
+// This is the start of the first of those waits.
+Timestamp first_attempt(const Timeline& timeline, std::size_t index, Timestamp floor) {
+  const SchedulerState& wait = timeline.entries[index].sched_state;
+  Timestamp begin = timeline.entries[index].time;
+  if (!wait.stack || wait.kind == WaitKind::Disk) return begin;
+  for (; index > 0 && begin > floor; --index) {
+    const Timeline::Entry& earlier = timeline.entries[index - 1];
+    const Timeline::Entry& after = timeline.entries[index];
+    if (earlier.sched_state.activity != Activity::Waiting) continue;
+    if (earlier.sched_state.stack != wait.stack || after.waker.kind != Waker::Kind::Interrupt ||
+        !is_negligible(begin - after.time, after.time - earlier.time))
+      break;
+    begin = earlier.time;
+  }
+  return begin;
+}
+
 // Finds the critical path: the chain of work, across threads, that decided when a span ended. It walks back
 // in time from the end, and at each wake-up it jumps to the waker. Here the path is A, B, C:
 //
@@ -53,6 +71,12 @@ class PathWalk {
   struct Place {
     ThreadId thread;
     Timestamp time;
+  };
+
+  struct Wait {
+    Timestamp begin;
+    Timestamp first_attempt;  // earlier if timers have interrupted it
+    StackId stack;
   };
 
   void link_latest(Link link, bool is_inferred = false, StackId woken_in = {}) {
@@ -105,7 +129,9 @@ class PathWalk {
     if (wake_up && wake_up->time > begin && may_jump(at, wake_up->waker)) {
       if (wake_up->time < at.time) add_piece(at, wake_up->time, {sched_state.stack, Activity::Runnable});
       link_latest(Link::Woken, !is_known, sched_state.stack);
-      return follow_waker({at.thread, wake_up->time}, begin, sched_state, wake_up->waker, floor);
+      return follow_waker({at.thread, wake_up->time},
+                          {begin, std::max(floor, first_attempt(timeline, *index, floor)), sched_state.stack},
+                          wake_up->waker, floor);
     }
     add_piece(at, begin, sched_state).ended_by = is_known ? Waker{} : waker;
     return {at.thread, begin};
@@ -120,17 +146,21 @@ class PathWalk {
   }
 
   // What the waker did before the wait began counts only if it leads back to the waiting side.
-  Place follow_waker(Place at, Timestamp wait_begin, const SchedulerState& wait, ThreadId waker,
-                     Timestamp floor) {
-    const Duration length = at.time - wait_begin;
-    const bool is_brief = length < kBriefWait && is_negligible(length, at.time - floor) && wait_begin > floor;
+  Place follow_waker(Place at, const Wait& wait, ThreadId waker, Timestamp floor) {
+    const Duration length = at.time - wait.first_attempt;
+    const bool is_brief = length < kBriefWait && is_negligible(length, at.time - floor) && wait.begin > floor;
     const bool looks_ahead = may_look_ahead() && !is_brief && !waits_for_mutex(state_, wait.stack);
-    const Place reached = walk_for(at.thread, {waker, at.time}, looks_ahead ? floor : wait_begin);
+    const std::size_t later_pieces = pieces_.size();
+    const Place reached = walk_for(at.thread, {waker, at.time}, looks_ahead ? floor : wait.first_attempt);
     const bool is_connected = reached.thread == at.thread || is_origin_or_awaiting(reached.thread);
-    if (wait_begin == floor || (is_connected && (looks_ahead || reached.time > wait_begin))) return reached;
-    discard_before(wait_begin);
+    if (wait.begin == floor || (is_connected && (looks_ahead || reached.time > wait.first_attempt)))
+      return reached;
+    // Nothing proves that the earlier attempts were for the same thread.
+    if (wait.first_attempt < wait.begin && later_pieces > 0)
+      pieces_[later_pieces - 1].link_is_inferred = true;
+    discard_before(wait.first_attempt);
     link_latest(Link::Awaited);
-    return {at.thread, wait_begin};
+    return {at.thread, wait.first_attempt};
   }
 
   Place pass_stretch(Place at, Timestamp begin, const SchedulerState& sched_state, Timestamp floor) {

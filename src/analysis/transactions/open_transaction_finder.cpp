@@ -73,7 +73,15 @@ class OpenTransactionFinder::Round {
       if (key.source == TransactionSource::Function && opened.caller)
         calls_[{opened.kind, opened.thread}].push_back(&opened);
     }
-    for (auto& [name, function] : finder_.functions_) add_calls_of(name, function);
+    std::map<ProcessId, std::vector<const Thread*>> living;
+    if (!finder_.functions_.empty()) {
+      for (const Thread& thread : state_.threads) {
+        if (thread.state != ThreadState::Ended) living[thread.process].push_back(&thread);
+      }
+    }
+    for (auto& [name, by_process] : finder_.functions_) {
+      for (auto& [process, function] : by_process) add_calls_of(name, function, living[process]);
+    }
     add_input();
     return std::move(found_);
   }
@@ -144,7 +152,7 @@ class OpenTransactionFinder::Round {
       found_[input.kind].add({.thread = input.thread, .begin = input.time, .stack = latest->stack});
   }
 
-  void add_calls_of(const std::string& name, Function& function) {
+  void add_calls_of(const std::string& name, Function& function, std::span<const Thread* const> threads) {
     const auto is_function = [&](LocationId location) {
       const FunctionId found = state_[location].frames.front().function;
       return std::ranges::any_of(function.entries, [&](LocationId entry) {
@@ -173,8 +181,8 @@ class OpenTransactionFinder::Round {
 
     KindId kind = find_kind(kinds_, printable(name), TransactionSource::Function);
     std::map<ThreadId, Timestamp> seen_since;
-    for (const Thread& thread : state_.threads) {
-      if (thread.state == ThreadState::Ended) continue;
+    for (const Thread* each : threads) {
+      const Thread& thread = *each;
       const LatestStack latest = find_stack(thread);
       const TransactionPairing::LatestMarks marks = pairing_.latest_marks(kind, thread.id);
       std::optional<Timestamp> since = earlier_sighting(function, thread.id, marks.any);
@@ -229,11 +237,15 @@ class OpenTransactionFinder::Round {
 
 void OpenTransactionFinder::add(Timestamp time, const FunctionWatched& function) {
   if (functions_.size() >= kMostTransactionKinds && !functions_.contains(function.name)) return;
-  Function& known = functions_[function.name];
+  Function& known = functions_[function.name][function.process];
   known.entries = function.entries;
   if (function.has_probes == known.probed_since.has_value()) return;
   known.probed_since = function.has_probes ? std::optional(time) : std::nullopt;
   known.seen_since.clear();
+}
+
+void OpenTransactionFinder::forget(ProcessId process) {
+  for (auto& [name, by_process] : functions_) by_process.erase(process);
 }
 
 void OpenTransactionFinder::catch_up(bool is_last, const Snapshot& state, const Timelines& timelines,

@@ -18,6 +18,7 @@ namespace rsvp {
 class OpenTransactionFinder {
  public:
   void add(Timestamp time, const FunctionWatched& function);
+  void forget(ProcessId process);
 
   // Call after `pairing` has caught up to the same time.
   void catch_up(bool is_last, const Snapshot& state, const Timelines& timelines,
@@ -30,6 +31,7 @@ class OpenTransactionFinder {
   void move_stacks(std::vector<TransactionKind>& kinds, const StackMove& move);
 
  private:
+  // One function in one process.
   struct Function {
     std::vector<LocationId> entries;
     std::optional<Timestamp> probed_since;
@@ -45,7 +47,7 @@ class OpenTransactionFinder {
   void note_samples(const Snapshot& state);
   static void trace(OpenTransaction& open, Timestamp now, EpisodeBuilder& builder);
 
-  std::map<std::string, Function> functions_;  // by name
+  std::map<std::string, std::map<ProcessId, Function>> functions_;  // by name
   std::unordered_map<ThreadId, Timestamp> sampled_at_;
   Timestamp samples_read_until_;
   std::map<EpisodeId, Timestamp> retrace_at_;

@@ -57,10 +57,14 @@ class TransactionPairing::Round {
 
   void apply(Timestamp time, const TransactionsLost& mark) {
     if (mark.source == TransactionSource::Function) pairing_.calls_lost_at_ = time;
+    const auto is_concerned = [&](const auto& entry) {
+      return !mark.process || process_of(entry.second.thread) == mark.process;
+    };
+
     std::erase_if(pairing_.open_, [&](const auto& entry) {
-      return entry.first.source == mark.source && abandon(entry.second);
+      return entry.first.source == mark.source && is_concerned(entry) && abandon(entry.second);
     });
-    if (mark.source == TransactionSource::Markers) pairing_.handed_off_.clear();
+    if (mark.source == TransactionSource::Markers) std::erase_if(pairing_.handed_off_, is_concerned);
     if (mark.source == TransactionSource::Input) abandon_inputs_before(Timestamp::max());
   }
 

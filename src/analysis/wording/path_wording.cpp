@@ -87,11 +87,11 @@ std::string thread_name(const Snapshot& snapshot, ThreadId thread, ThreadId besi
   return is_foreign ? name + " in " + process_title(snapshot.process_of(*found)) : name;
 }
 
-std::string waker_text(const Snapshot& snapshot, const Waker& waker, WaitKind kind) {
+std::string waker_text(const Snapshot& snapshot, const Waker& waker, WaitKind kind, ThreadId beside) {
   switch (waker.kind) {
     case Waker::Kind::Thread:
     case Waker::Kind::Creator:
-      return thread_name(snapshot, waker.thread);
+      return thread_name(snapshot, waker.thread, beside);
     case Waker::Kind::Interrupt:
       if (kind == WaitKind::Sleep || kind == WaitKind::Lock) return "a timer";
       return kind == WaitKind::Disk || kind == WaitKind::Stream ? "I/O" : "a timer or I/O";

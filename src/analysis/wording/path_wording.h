@@ -22,7 +22,7 @@ std::string thread_name(const Snapshot& snapshot, ThreadId thread, ThreadId besi
 std::string bare_thread_name(const Snapshot& snapshot, ThreadId thread);
 
 // "a timer", "I/O", "postgres (PID 812)", a thread's name; empty if unknown.
-std::string waker_text(const Snapshot& snapshot, const Waker& waker, WaitKind kind);
+std::string waker_text(const Snapshot& snapshot, const Waker& waker, WaitKind kind, ThreadId beside = {});
 
 // Where a stack is, for a line of text: "decode_png", or for a wait "load_level > read". Empty for none.
 std::string place_text(const Snapshot& snapshot, StackId stack, Activity activity);

@@ -185,8 +185,8 @@ void check_recording_options(const CLI::App& app, const Options& options) {
   if (options.recording.empty()) return;
   if (options.recording == "-" && options.baseline == "-")
     throw UsageError("--open and --baseline cannot both read standard input");
-  for (const char* option :
-       {"--rate", "--sampler", "--no-children", "--frame-function", "--transaction", "--input-function"}) {
+  for (const char* option : {"--rate", "--sampler", "--no-bursts", "--no-children", "--frame-function",
+                             "--transaction", "--input-function"}) {
     if (app.count(option) > 0)
       throw UsageError(fmt::format("{} cannot change a recording: give it to the rsvp that records", option));
   }
@@ -325,6 +325,8 @@ std::variant<Options, Information> parse_arguments(std::vector<std::string> argu
            own_system() == System::MacOs ? "auto or mach, which are the same"
                                          : "auto or perf, which never stop a thread; or ptrace, whose stops "
                                            "can break reads, writes and waits");
+  app.add_flag("--no-bursts", options.no_bursts,
+               "without root, sample all the time even if that slows the target");
   list.add("--mode", mode, "NAME", "what the profile measures: " + mode_choices(&Measure::help));
   app.add_flag("--kernel", options.query.with_kernel_frames, "show kernel frames below the program's own");
   app.add_flag("--idle-threads", options.query.with_idle_threads,

@@ -45,6 +45,7 @@ struct Options {
 
   std::string cgroup;
   bool no_children = false;
+  bool no_bursts = false;
   bool names_running_processes() const { return !targets.empty() || !cgroup.empty(); }
 
   std::vector<OutputChoice> outputs;

@@ -36,6 +36,7 @@ CaptureOptions capture_options(const Options& options, std::optional<std::string
   CaptureOptions capture{options.sampler.value_or(Sampler::Perf), options.rate_hz, options.duration,
                          std::move(launched_path), options.probes};
   capture.follows_children = !options.no_children;
+  capture.allows_bursts = !options.no_bursts && options.query.mode != Mode::Memory;
   capture.cgroup = options.cgroup;
   capture.reads_command_lines = options.include_args || options.outputs.empty();
   if (is_only_for_reports(options)) {

@@ -108,7 +108,7 @@ void MarkTranslator::end_transaction(const Mark& mark) {
 void MarkTranslator::lose_transactions(Timestamp time) {
   open_transactions_.clear();
   sent_all_beginnings_ = false;
-  events_.add(time, TransactionsLost{TransactionSource::Markers});
+  events_.add(time, TransactionsLost{TransactionSource::Markers, process_});
 }
 
 void MarkTranslator::note_unseen_marks() {

@@ -13,12 +13,13 @@ namespace rsvp {
 class MarkTranslator {
  public:
   using Identify = std::function<ThreadId(const Mark&)>;
-  MarkTranslator(EventBuffer& events, FrameSourceSelector& frames, Identify identify, Timestamp run_began)
+  MarkTranslator(EventBuffer& events, FrameSourceSelector& frames, Identify identify, Timestamp run_began,
+                 ProcessId process = kRootProcess)
       : events_(events),
         frames_(frames),
         identify_(std::move(identify)),
         run_began_(run_began),
-
+        process_(process),
         scenes_(events) {}
 
   // In order of time.
@@ -41,6 +42,7 @@ class MarkTranslator {
   FrameSourceSelector& frames_;
   Identify identify_;
   Timestamp run_began_;
+  ProcessId process_;
 
   MarkedScenes scenes_;
   bool has_begun_ = false;

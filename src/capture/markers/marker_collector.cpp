@@ -17,7 +17,8 @@ MarkerCollector::MarkerCollector(ProcessContext& context)
       run_began_(context.found_at),
       sent_until_(run_began_),
       translator_(
-          context.events, context.frames, [this](const Mark& mark) { return identify(mark); }, run_began_),
+          context.events, context.frames, [this](const Mark& mark) { return identify(mark); }, run_began_,
+          context.id),
       finder_(process_, context.was_fork_reported ? std::optional(context.found_at) : std::nullopt,
               context.sources, [this](Warning warning) { translator_.warn(std::move(warning)); }),
       tids_(process_) {}

@@ -16,10 +16,20 @@ std::uint64_t fault_count_in(const Resources& resources) {
 }  // namespace
 
 FaultCollector::FaultCollector(SessionContext& session, Duration sample_period, const Resources& resources)
-    : session_(session), accounting_(fault_count_in(resources)) {
-  if (session.has_tracer) return;
+    : session_(session), accounting_(fault_count_in(resources)), sample_period_(sample_period) {
+  if (!session.has_tracer) start(session.starts_at_exec);
+}
+
+void FaultCollector::stop() {
+  collect();
+  sampler_.reset();
+  accounting_.note_fine_gap(FaultGrade::Fine);
+}
+
+void FaultCollector::start(bool start_at_exec) {
+  rates_ = {};
   try {
-    sampler_ = session.sources.faults(session.processes, {sample_period, session.starts_at_exec});
+    sampler_ = session_.sources.faults(session_.processes, {sample_period_, start_at_exec});
     if (sampler_->is_on(FaultGrade::Fine)) accounting_.note_fine_since(session_.sources.now());
   } catch (const Error& error) {
     session_.events.add(warning("faults_lack_stacks", error.what()));
@@ -33,8 +43,8 @@ void FaultCollector::collect() {
 }
 
 void FaultCollector::add(const FaultSample& sample) {
-  if (sample.grade == FaultGrade::Fine) fine_.spend(1);
-  if (sample.grade == FaultGrade::Coarse) coarse_.spend(1);
+  if (sample.grade == FaultGrade::Fine) rates_.fine.spend(1);
+  if (sample.grade == FaultGrade::Coarse) rates_.coarse.spend(1);
   if (ProcessContext* process = session_.find(sample.pid);
       process != nullptr && accounting_.wants(sample.time, sample.grade))
     enter(*process, sample.time, sample.tid, sample.grade, sample.stack);
@@ -57,11 +67,11 @@ void FaultCollector::enter(ProcessContext& process, Timestamp time, Tid tid, Fau
 }
 
 void FaultCollector::limit_rates(Timestamp now) {
-  if (coarse_.update(now)) {
-    sampler_->set_on(FaultGrade::Burst, !coarse_.is_open());
-    sampler_->set_on(FaultGrade::Coarse, coarse_.is_open());
+  if (rates_.coarse.update(now)) {
+    sampler_->set_on(FaultGrade::Burst, !rates_.coarse.is_open());
+    sampler_->set_on(FaultGrade::Coarse, rates_.coarse.is_open());
   }
-  if (fine_.update(now)) sampler_->set_on(FaultGrade::Fine, fine_.is_open());
+  if (rates_.fine.update(now)) sampler_->set_on(FaultGrade::Fine, rates_.fine.is_open());
   if (sampler_->is_on(FaultGrade::Fine) && now - flooded_at_ > kCalmAfterFlood) {
     accounting_.note_fine_since(session_.sources.now());
   } else {

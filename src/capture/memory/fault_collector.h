@@ -16,6 +16,10 @@ class FaultCollector {
   // `resources` are the totals at the start.
   FaultCollector(SessionContext& session, Duration sample_period, const Resources& resources);
 
+  // In between, page faults are only counted.
+  void stop();
+  void start(bool start_at_exec);
+
   // They become readable when collect() is overdue.
   std::vector<int> descriptors() const { return sampler_ ? sampler_->descriptors() : std::vector<int>{}; }
   // A tracer picks each sample's grade itself.
@@ -34,9 +38,14 @@ class FaultCollector {
   FaultAccounting accounting_;
   std::unique_ptr<FaultSampler> sampler_;
 
+  struct Rates {
+    TokenBucket fine{100, std::chrono::seconds(2)};
+    TokenBucket coarse{200, std::chrono::seconds(3)};
+  };
+
+  Duration sample_period_;
   Timestamp flooded_at_;
-  TokenBucket fine_{100, std::chrono::seconds(2)};
-  TokenBucket coarse_{200, std::chrono::seconds(3)};
+  Rates rates_;
 };
 
 }  // namespace rsvp

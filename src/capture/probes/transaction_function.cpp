@@ -198,7 +198,7 @@ void TransactionFunction::forget_probe(Timestamp time, Address address) {
 }
 
 void TransactionFunction::abandon_calls(Timestamp time) {
-  context_.events.add(time, TransactionsLost{TransactionSource::Function});
+  context_.events.add(time, TransactionsLost{TransactionSource::Function, context_.id});
   calls_.clear();
 }
 

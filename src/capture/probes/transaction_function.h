@@ -77,7 +77,7 @@ class TransactionFunction final : public NamedFunction {
   std::map<Address, SharedBinary> catches_;
   std::set<Address> watched_;
   CallMatcher calls_;
-  FunctionWatched announced_{name()};
+  FunctionWatched announced_{.name = name(), .process = context_.id};
 };
 
 }  // namespace rsvp

@@ -6,6 +6,7 @@
 #include "capture/frames/frame_source_selector.h"
 #include "capture/process/external_processes.h"
 #include "capture/process/stack_pipeline.h"
+#include "capture/sampling/burst_weights.h"
 #include "capture/sources/sources.h"
 #include "capture/threads/switched_threads.h"
 #include "capture/threads/thread_registry.h"
@@ -35,6 +36,9 @@ struct SessionContext {
     return found == by_pid.end() ? nullptr : found->second;
   }
 
+  // None unless it is profiled.
+  ProcessId id_of(Pid pid) const;
+
   Sources& sources;
   EventBuffer events;
   Modules modules;
@@ -43,6 +47,7 @@ struct SessionContext {
   bool starts_at_exec = false;
   bool has_tracer = false;
   bool has_lifecycle = false;  // each fork, exec, exit and mapping is reported
+  bool is_in_bursts = false;
   FramePresenter presenter{events};
   std::map<std::string, NamedFunctionState> named_functions;
   ThreadId next_thread{0};
@@ -71,7 +76,13 @@ struct ProcessContext {
   StackPipeline stacks{process, address_space, session.modules};
   ThreadRegistry threads{process, id, session.next_thread, events};
   SwitchedThreads switched;
+  BurstWeights burst_weights;
   FrameSourceSelector frames{events, session.presenter, address_space.description()};
 };
+
+inline ProcessId SessionContext::id_of(Pid pid) const {
+  const ProcessContext* process = find(pid);
+  return process != nullptr ? process->id : ProcessId{};
+}
 
 }  // namespace rsvp

@@ -44,7 +44,7 @@ std::uint64_t MissedTime::settle(Timestamp until, double noise, Duration period)
 }
 
 void SampleAudit::note_sample(Timestamp at, Duration weight, bool stopped_in_system_call) {
-  missed_.account(at, weight);
+  if (!is_in_bursts_) missed_.account(at, weight);
   sampled_ += weight;
   if (stopped_in_system_call) sampled_in_system_calls_ += weight;
 }
@@ -53,15 +53,15 @@ void SampleAudit::note_loss(Timestamp at, std::uint64_t count, LossReason reason
   if (count > 0) events_.add(at, SamplesLost{count, reason});
   // A loss is reported when it is over, and belongs to the time before.
   const Duration lost = sampling_.period * static_cast<std::int64_t>(count);
-  missed_.account(at - lost, lost);
+  if (!is_in_bursts_) missed_.account(at - lost, lost);
 }
 
 void SampleAudit::note_resources(Timestamp at, const Resources& resources) {
-  if (first_) {
+  if (!first_) {
+    first_ = resources;
+  } else if (!std::exchange(skips_reading_, false) && !is_in_bursts_) {
     missed_.note_use(at, sampling_.includes_kernel_time ? resources.cpu_time - last_.cpu_time
                                                         : resources.user_time - last_.user_time);
-  } else {
-    first_ = resources;
   }
   last_ = resources;
 }

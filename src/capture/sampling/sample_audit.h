@@ -36,6 +36,13 @@ class SampleAudit {
 
   void set_sampling(const Sampling& sampling) { sampling_ = sampling; }
 
+  // Samples from bursts are scaled to the time used, so there is nothing to check.
+  void note_bursts(bool are_on) {
+    is_in_bursts_ = are_on;
+    missed_ = {};
+    skips_reading_ = true;
+  }
+
   void note_sample(Timestamp at, Duration weight, bool stopped_in_system_call = false);
   void note_loss(Timestamp at, std::uint64_t count, LossReason reason);
   void note_resources(Timestamp at, const Resources& resources);
@@ -54,6 +61,8 @@ class SampleAudit {
   Duration sampled_{};
   Duration sampled_in_system_calls_{};
   bool warned_of_skid_ = false;
+  bool is_in_bursts_ = false;
+  bool skips_reading_ = false;  // the next one, which began in another phase
 };
 
 }  // namespace rsvp

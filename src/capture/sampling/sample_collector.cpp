@@ -22,13 +22,16 @@ Timestamp SampleCollector::settle(Timestamp until) {
 
 void SampleCollector::add(const Record& record, const Record::Sampled& sampled) {
   if (record.time < context_.found_at) return;
+  const int count = sampled.is_from_burst ? context_.burst_weights.count_of_sample(record.tid, sampled.weight)
+                                          : sampled.count;
+  if (count == 0) return;
   const ThreadId thread = context_.threads.identify(record.time, record.tid, record.generation);
   auto stack = sampled.work == KernelWork::None
                    ? context_.stacks.resolve(record.time, record.tid, sampled.stack, StackOrigin::Running)
                    : context_.stacks.resolve_in_kernel(sampled.stack, sampled.work);
   if (!stack) return;
-  audit_.note_sample(record.time, sampled.weight * sampled.count, sampled.stopped_in_system_call);
-  context_.session.usage.note_sample(context_.id, sampled.weight * sampled.count);
+  audit_.note_sample(record.time, sampled.weight * count, sampled.stopped_in_system_call);
+  context_.session.usage.note_sample(context_.id, sampled.weight * count);
   source_.note_unwound(record, stack->unwound);
 
   // An empty copy means a fault on a new page of the stack, not a deep one.
@@ -40,7 +43,7 @@ void SampleCollector::add(const Record& record, const Record::Sampled& sampled) 
     const Address begin{sampled.stack.registers[kStackPointer]};
     holes_.fill(record.tid, {begin, begin + sampled.stack.bytes.size()}, stack->unwound.missing);
   }
-  for (int copy = 1; copy < sampled.count; ++copy) joiner_.add(record.time, record.tid, sample, cut);
+  for (int copy = 1; copy < count; ++copy) joiner_.add(record.time, record.tid, sample, cut);
   joiner_.add(record.time, record.tid, std::move(sample), cut);
 }
 

@@ -23,6 +23,7 @@ struct CaptureOptions {
   std::vector<Pid> other_targets;
   std::string cgroup;  // whose processes are targets too, if it is not empty
   bool reads_command_lines = false;
+  bool allows_bursts = true;
 };
 
 // What the user asks for during a run.

@@ -72,8 +72,7 @@ void ProcessCapture::note_end(const Record& record, const ThreadExit* exit) {
   if (!exit->status) return;
   exit_ = {*exit->status, context_.id};
   exit_seen_at_ = record.time;
-  const ProcessContext* parent = context_.session.find(exit->parent);
-  usage.note_parent(context_.id, parent != nullptr ? parent->id : ProcessId{});
+  usage.note_parent(context_.id, context_.session.id_of(exit->parent));
   usage.note_exit(context_.id, true);
 }
 
@@ -97,8 +96,7 @@ void ProcessCapture::read_counters(bool even_if_idle) {
 
   TreeUsage& usage = context_.session.usage;
   if (resources) {
-    const ProcessContext* parent = context_.session.find(status->parent);
-    usage.note_parent(context_.id, parent != nullptr ? parent->id : ProcessId{});
+    usage.note_parent(context_.id, context_.session.id_of(status->parent));
     usage.note_reading(context_.id, *resources, status->ended_children);
     failures_.note_resources(*resources, now);
     cpu_time_ = resources->cpu_time;

@@ -51,17 +51,7 @@ ProcessTable::ProcessTable(SessionContext& session, const Process& root, const C
   const Timestamp now = session.sources.now();
   for (Candidate& candidate : first_) {
     const bool is_launched = session.starts_at_exec && captures_.empty();
-    const ProcessContext* parent = session.find(candidate.parent);
-    std::string name = process_name(
-        is_launched ? "" : candidate.process->status().value_or(ProcessStatus{}).name, candidate.target.path);
-    ProcessCapture& added = add(candidate.process,
-                                {std::move(candidate.target),
-                                 {},
-                                 parent != nullptr ? parent->id : ProcessId{},
-                                 std::move(name),
-                                 is_launched},
-                                now);
-    added.read_counters(true);
+    ProcessCapture& added = add(std::move(candidate), is_launched, now);
     added.watch_calls();
   }
   first_.clear();
@@ -69,7 +59,7 @@ ProcessTable::ProcessTable(SessionContext& session, const Process& root, const C
 
   waits_.emplace(session);
   faults_.emplace(session, period_for(options.rate_hz), session.usage.totals());
-  if (!session.has_tracer) captures_.front().failures().trap_page_faults();
+  if (!session.has_tracer) captures_.front().failures().trap_page_faults(session.starts_at_exec);
 }
 
 void ProcessTable::start() {
@@ -107,20 +97,27 @@ ProcessCapture& ProcessTable::add(std::shared_ptr<const Process> process, Proces
   return added;
 }
 
-void ProcessTable::adopt(Candidate candidate, bool created_during_run) {
-  const Process& process = *candidate.process;
-  const ProcessContext* parent = session_.find(candidate.parent);
-  std::string name = process_name(process.status().value_or(ProcessStatus{}).name, candidate.target.path);
+// A launched program still has rsvp's name.
+ProcessCapture& ProcessTable::add(Candidate candidate, bool created_during_run, Timestamp time) {
+  const bool is_launched = session_.starts_at_exec && next_id_ == kRootProcess;
+  std::string name = process_name(
+      is_launched ? "" : candidate.process->status().value_or(ProcessStatus{}).name, candidate.target.path);
   ProcessCapture& added = add(std::move(candidate.process),
                               {std::move(candidate.target),
                                {},
-                               parent != nullptr ? parent->id : ProcessId{},
+                               session_.id_of(candidate.parent),
                                std::move(name),
                                created_during_run},
-                              session_.sources.now());
+                              time);
+  added.read_counters(true);
+  return added;
+}
+
+void ProcessTable::adopt(Candidate candidate, bool created_during_run) {
+  ProcessCapture& added = add(std::move(candidate), created_during_run, session_.sources.now());
+  const Process& process = added.context().process;
   source_->add(process, false);
   waits_->add(process, false);
-  added.read_counters(true);
   added.context().address_space.read_mappings();
   if (const auto why = source_->lack_of_lifecycle()) session_.events.add(warning("processes_polled", *why));
 }
@@ -189,6 +186,28 @@ Timestamp ProcessTable::drain(bool is_last) {
     for (ProcessCapture& process : captures_) process.context().address_space.read_mappings();
   }
   return until;
+}
+
+void ProcessTable::set_phase(SamplingPhase phase) {
+  const bool is_in_bursts = phase != SamplingPhase::Continuous;
+  if (std::exchange(session_.is_in_bursts, is_in_bursts) != is_in_bursts) {
+    waits_->note_bursts(is_in_bursts);
+    audit_.note_bursts(is_in_bursts);
+    for (ProcessCapture& process : captures_) process.context().burst_weights.clear();
+    ProcessCapture& oldest = captures_.front();
+    if (is_in_bursts) {
+      faults_->stop();
+      oldest.failures().drop_trap();
+    } else {
+      faults_->start(false);
+      if (oldest.context().id == kRootProcess) oldest.failures().trap_page_faults(false);
+    }
+  }
+  if (phase == SamplingPhase::Burst) {
+    for (ProcessCapture& process : captures_) process.context().burst_weights.begin_burst();
+  }
+  source_->set_phase(phase);
+  if (phase != SamplingPhase::Rest) note_gap();
 }
 
 void ProcessTable::remove_ended(Timestamp drained_until) {

@@ -40,6 +40,9 @@ class ProcessTable {
   // For when the source may have missed forks and mappings.
   void note_gap() { has_gap_ = true; }
 
+  // During bursts, page faults are not sampled or trapped.
+  void set_phase(SamplingPhase phase);
+
   // Sends the last events of those whose records are all in, and removes them.
   void remove_ended(Timestamp drained_until);
 
@@ -57,6 +60,7 @@ class ProcessTable {
 
   std::optional<Candidate> open(Pid pid, Pid parent);
   ProcessCapture& add(std::shared_ptr<const Process> process, ProcessFound found, Timestamp time);
+  ProcessCapture& add(Candidate candidate, bool created_during_run, Timestamp time);
   void adopt(Candidate candidate, bool created_during_run);
   void fork(const Record& record, const Record::Created& created);
   void remove(Place place);

@@ -52,6 +52,7 @@ void Session::run(const std::function<std::optional<CaptureRequests>()>& request
     const std::optional<CaptureRequests> asked = requests();
     if (!asked) break;
     serve(*asked);
+    update_phase();
 
     const Timestamp now = clock.now();
     const bool is_reading = now >= next_reading;
@@ -78,7 +79,8 @@ void Session::run(const std::function<std::optional<CaptureRequests>()>& request
       if (now - sent_at_ >= options_.batching_delay) send();
     }
     if (interval < kCollectInterval || context_.events.size() > kEventsWorthSending) send();
-    wait(std::clamp(std::min(end, next_reading) - clock.now(), Duration{}, interval));
+    wait(
+        std::clamp(std::min({end, next_reading, bursts_.next_change()}) - clock.now(), Duration{}, interval));
   }
   finish();
 }
@@ -93,6 +95,11 @@ void Session::send(bool is_last) {
 void Session::serve(const CaptureRequests& requests) {
   if (requests.rate_hz != published_->rate_hz) {
     collect();
+    if (context_.is_in_bursts) {
+      bursts_.stop();
+      bursts_.begin(SamplingPhase::Continuous, {}, {});
+      table_.set_phase(SamplingPhase::Continuous);
+    }
     table_.source().set_rate(requests.rate_hz);
     table_.note_gap();
     publish_sampling();
@@ -127,6 +134,22 @@ void Session::update_pause(std::optional<bool> wanted) {
   if (pause) pause->hold(context_.processes);
 }
 
+void Session::update_phase() {
+  const Timestamp since = context_.sources.now();
+  const std::optional<SamplingPhase> phase = bursts_.due(since);
+  if (!phase) return;
+  table_.set_phase(*phase);
+  bursts_.begin(*phase, since, context_.sources.now());
+}
+
+bool Session::needs_every_moment() {
+  const auto watches_calls = [](ProcessCapture& process) {
+    return process.calls() != nullptr && process.calls()->has_markers();
+  };
+  return !options_.allows_bursts || options_.probes.names_any() || !chosen_frame_function_.empty() ||
+         context_.presenter.exists() || std::ranges::any_of(table_.all(), watches_calls);
+}
+
 void Session::publish_sampling() {
   const Sampling sampling = table_.source().sampling();
   table_.audit().set_sampling(sampling);
@@ -154,7 +177,9 @@ Timestamp Session::collect(bool is_last) {
 
 void Session::finish_reading(Timestamp now, bool is_last) {
   Reading reading{now, read_at_ == Timestamp{} ? Duration{} : now - read_at_, switches_until_};
+  reading.samples_kernel_time = published_->includes_kernel_time;
   read_at_ = now;
+
   if (table_.pause()) paused_time_ += reading.interval;
 
   const std::optional<KernelCounts> counts = context_.sources.counts(now - paused_time_);
@@ -178,7 +203,9 @@ void Session::finish_reading(Timestamp now, bool is_last) {
     table_.waits().note_reading(reading.active);
   }
   table_.faults().note_reading(reading.active, totals, now, is_last);
-  switch_cost_.note(reading.interval, reading.switches, totals.cpu_time, published_->rights);
+  const Duration used = totals.cpu_time - std::exchange(cpu_time_, totals.cpu_time).value_or(totals.cpu_time);
+  if (!is_last)
+    bursts_.note({reading.interval, reading.switches, used, reading.polled_time}, needs_every_moment());
   table_.audit().note_resources(now, totals);
   table_.audit().settle(is_last ? Timestamp::max() : drained_until_ - kLossReportDelay, now);
 }

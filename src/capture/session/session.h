@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "capture/sampling/switch_cost.h"
+#include "capture/sampling/burst_policy.h"
 #include "capture/session/process_table.h"
 
 namespace rsvp {
@@ -27,6 +27,8 @@ class Session {
  private:
   void serve(const CaptureRequests& requests);
   void update_pause(std::optional<bool> wanted);
+  void update_phase();
+  bool needs_every_moment();
   void publish_sampling();
   void read_counters();
   Timestamp collect(bool is_last = false);
@@ -40,14 +42,15 @@ class Session {
   EventSink sink_;
   SessionContext context_;
   ProcessTable table_;
-  SwitchCost switch_cost_{context_.events, [this] { return table_.source().cost_per_switch(); }};
+  BurstPolicy bursts_{context_.events, table_.source()};
   std::optional<Sampling> published_;
   std::string chosen_frame_function_;
   ProcessId next_without_choice_ = kRootProcess;
   Timestamp drained_until_;
   Timestamp switches_until_;
   Timestamp read_at_;
-  Duration paused_time_{};  // left out of the estimates of system calls
+  std::optional<Duration> cpu_time_;  // of all processes, at that reading
+  Duration paused_time_{};            // left out of the estimates of system calls
   Timestamp sent_at_;
 };
 

@@ -28,6 +28,8 @@ class KernelSource final : public SampleSource {
   }
 
   Duration cost_per_switch() override { return sampler_->cost_per_switch(); }
+  bool can_burst() const override { return sampler_->can_burst(); }
+  void set_phase(SamplingPhase phase) override { sampler_->set_phase(phase); }
 
   void add(const Process& process, bool was_fork_reported) override {
     if (!was_fork_reported) sampler_->add(process);

@@ -5,7 +5,7 @@
 
 #include "capture/unwind/unwinder.h"
 #include "platform/process/process.h"
-#include "platform/sources/record.h"
+#include "platform/sources/kernel_sampler.h"
 
 namespace rsvp {
 
@@ -37,6 +37,8 @@ class SampleSource {
 
   // What it adds to each of the target's context switches, where that is notable.
   virtual Duration cost_per_switch() { return {}; }
+  virtual bool can_burst() const { return false; }
+  virtual void set_phase(SamplingPhase /*phase*/) {}
 
   // Once the target is running its own program.
   virtual void start() {}

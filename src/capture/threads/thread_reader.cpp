@@ -31,6 +31,7 @@ void ThreadReader::read(Reading& reading, std::optional<Duration> process_time) 
   const bool has_tracer = context_.session.has_tracer;
   now_ = reading.time;
   interval_ = reading.interval;
+  samples_kernel_time_ = reading.samples_kernel_time;
   const bool is_known = has_tracer && context_.was_fork_reported;
   if (!std::exchange(has_polled_, true) && !is_known) {
     poller_.emplace(
@@ -41,6 +42,7 @@ void ThreadReader::read(Reading& reading, std::optional<Duration> process_time) 
                                    [this](Tid tid) {
                                      threads_.erase(tid);
                                      to_locate_.erase(tid);
+                                     context_.burst_weights.forget(tid);
                                      context_.threads.ended(now_, tid);
                                    }});
   }
@@ -53,6 +55,7 @@ void ThreadReader::read(Reading& reading, std::optional<Duration> process_time) 
   reading.active.insert(reading.active.end(), active_.begin(), active_.end());
   active_.clear();
   reading.switches += std::exchange(switches_, 0);
+  reading.polled_time += std::exchange(polled_time_, {});
 }
 
 void ThreadReader::read_switched(Reading& reading) {
@@ -78,7 +81,7 @@ void ThreadReader::on_found(const PolledThread& polled) {
   if (!status) return;
   const ThreadId id =
       context_.threads.identify(now_, polled.tid, status->generation, ThreadName{status->name, now_});
-  threads_[polled.tid] = {.id = id, .state = status->state, .named_at = now_};
+  threads_[polled.tid] = {.id = id, .state = status->state, .named_at = now_, .user_time = status->user_time};
   events_.add(now_, ThreadRead{id, status->state});
   if (is_blocked(status->state) && threads_.size() <= kFewMonitoredThreads) to_locate_[polled.tid] = {};
 }
@@ -86,6 +89,7 @@ void ThreadReader::on_found(const PolledThread& polled) {
 void ThreadReader::on_polled(const PolledThread& polled) {
   MonitoredThread& thread = threads_[polled.tid];
   switches_ += polled.runs;
+  polled_time_ += polled.used;
 
   const bool is_quiet = !polled.progressed && !thread.was_active && thread.state != ThreadState::Running;
   // Another thread can rename one that never runs.
@@ -96,7 +100,11 @@ void ThreadReader::on_polled(const PolledThread& polled) {
 
   const ThreadId id =
       context_.threads.identify(now_, polled.tid, status->generation, ThreadName{status->name, now_});
-  thread = {id, status->state, polled.progressed, now_};
+  if (context_.session.is_in_bursts)
+    context_.burst_weights.add_time(
+        polled.tid,
+        samples_kernel_time_ ? polled.used : std::max(Duration{}, status->user_time - thread.user_time));
+  thread = {id, status->state, polled.progressed, now_, status->user_time};
   if (!is_quiet) events_.add(now_, ThreadRead{thread.id, thread.state, polled.used, interval_});
   if (!polled.progressed) return;
   if (thread.state != ThreadState::Ended) active_.push_back(polled.tid);

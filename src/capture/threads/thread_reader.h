@@ -15,10 +15,12 @@ inline constexpr Duration kReadingInterval = std::chrono::microseconds(100'700);
 // What one reading finds in all processes.
 struct Reading {
   Timestamp time;
-  Duration interval{};           // since the last one
-  Timestamp switches_until;      // they have been entered up to here
-  std::vector<Tid> active;       // threads that have used CPU time since the last reading
-  std::uint64_t switches = 0;    // to the threads that are polled
+  Duration interval{};         // since the last one
+  Timestamp switches_until;    // they have been entered up to here
+  std::vector<Tid> active;     // threads that have used CPU time since the last reading
+  std::uint64_t switches = 0;  // to the threads that are polled
+  Duration polled_time{};      // the CPU time of those
+  bool samples_kernel_time = false;
   std::size_t stacks_left = 16;  // blocked threads to locate: as many as the window has slots for
 };
 
@@ -36,6 +38,7 @@ class ThreadReader {
     ThreadState state = ThreadState::Unknown;
     bool was_active = false;
     Timestamp named_at;
+    Duration user_time{};
   };
 
   void on_found(const PolledThread& polled);
@@ -51,6 +54,8 @@ class ThreadReader {
   std::unordered_map<Tid, Duration> to_locate_;  // newly blocked threads, with the CPU time used
   std::vector<Tid> active_;
   std::uint64_t switches_ = 0;
+  Duration polled_time_{};
+  bool samples_kernel_time_ = false;
   std::optional<Warning> unseen_warning_;
   Timestamp now_;
   Duration interval_{};

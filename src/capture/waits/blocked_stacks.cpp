@@ -19,27 +19,32 @@ constexpr double kBytesPerToken = 128 << 10;
 }  // namespace
 
 void BlockedStacks::note(const SwitchRecord& record) {
+  if (record.kind == SwitchRecord::Kind::Woken) return;
+  Watched& thread = threads_[record.tid];
+  stop_wanting(thread);
   if (record.kind == SwitchRecord::Kind::Ended) {
     threads_.erase(record.tid);
   } else if (record.kind == SwitchRecord::Kind::Blocked) {
-    Watched& thread = threads_[record.tid];
     thread.pid = record.pid;
     thread.blocked_at = record.time;
     thread.attempts = 0;
     thread.registers.reset();
-    thread.is_wanted = false;
     if (record.lacks_stack) want(record.tid, thread);
-  } else if (record.kind != SwitchRecord::Kind::Woken) {
-    Watched& thread = threads_[record.tid];
+  } else {
     thread.ran_at = record.time;
     thread.blocked_at.reset();
-    thread.is_wanted = false;
   }
 }
 
+// A wait that has only just begun is the youngest. One that is wanted again keeps its claim.
 void BlockedStacks::want(Tid tid, Watched& thread) {
-  thread.is_wanted = true;
-  if (!std::exchange(thread.is_listed, true)) listed_.push_back(tid);
+  if (thread.wanted) return;
+  const bool is_youngest = wanted_.empty() || threads_.at(wanted_.back()).blocked_at <= thread.blocked_at;
+  thread.wanted = wanted_.insert(is_youngest ? wanted_.end() : wanted_.begin(), tid);
+}
+
+void BlockedStacks::stop_wanting(Watched& thread) {
+  if (const auto place = std::exchange(thread.wanted, std::nullopt)) wanted_.erase(*place);
 }
 
 BlockedStacks::Watched* BlockedStacks::still_in_wait(Tid tid, Timestamp time) {
@@ -61,30 +66,16 @@ void BlockedStacks::try_again(Tid tid, Timestamp time, bool needs_more, const Re
 
 void BlockedStacks::copy_due(Timestamp now) {
   budget_.update(now);
-  std::vector<std::pair<Timestamp, Tid>> due;
+  const Duration least_age = is_short_of_time() ? kMinWaitAgeOnLowBudget : kMinWaitAge;
+  std::vector<Tid> due;
   std::vector<Tid> young;
-  std::erase_if(listed_, [&](Tid tid) {
-    const auto found = threads_.find(tid);
-    if (found == threads_.end()) return true;
-    Watched& thread = found->second;
-    const Duration least_age = is_short_of_time() ? kMinWaitAgeOnLowBudget : kMinWaitAge;
-    if (thread.is_wanted && now - *thread.blocked_at >= least_age) {
-      due.emplace_back(*thread.blocked_at, tid);
-    } else if (thread.is_wanted) {
-      young.push_back(tid);
-    }
-    thread.is_listed = thread.is_wanted;
-    return !thread.is_wanted;
-  });
-  std::ranges::sort(due);
-  due.resize(std::min(due.size(), kMaxCopiesAtOnce));
+  for (auto next = wanted_.begin(); next != wanted_.end() && due.size() < kMaxCopiesAtOnce; ++next)
+    (now - *threads_.at(*next).blocked_at >= least_age ? due : young).push_back(*next);
 
-  if (!young.empty() && budget_.share_left() > kShareLeftForYoungWaits) {
-    const Tid tid = young[young_turn_++ % young.size()];
-    copy(tid, threads_[tid]);
-  }
-  for (const auto& [blocked_at, tid] : due) {
-    if (budget_.share_left() > 0) copy(tid, threads_[tid]);
+  if (!young.empty() && budget_.share_left() > kShareLeftForYoungWaits)
+    due.insert(due.begin(), young[young_turn_++ % young.size()]);
+  for (const Tid tid : due) {
+    if (budget_.share_left() > 0) copy(tid, threads_.at(tid));
   }
 }
 
@@ -94,10 +85,10 @@ void BlockedStacks::copy(Tid tid, Watched& thread) {
   // A new process is known only from the next collection on.
   const Process* process = processes_.find(thread.pid);
   if (process == nullptr) {
-    thread.is_wanted = ++thread.attempts < kMaxCopiesPerWait;
+    if (++thread.attempts >= kMaxCopiesPerWait) stop_wanting(thread);
     return;
   }
-  thread.is_wanted = false;
+  stop_wanting(thread);
   ++thread.attempts;
   auto blocked = process->probe(tid)->copy_while_blocked({buffer_.get(), thread.copy_bytes});
   budget_.spend(1 + (blocked ? static_cast<double>(blocked->stack.size()) / kBytesPerToken : 0));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <list>
 #include <memory>
 #include <optional>
 #include <unordered_map>
@@ -43,19 +44,19 @@ class BlockedStacks {
     Pid pid;
     Timestamp ran_at;
     std::optional<Timestamp> blocked_at;
-    bool is_wanted = false;
-    bool is_listed = false;
+    std::optional<std::list<Tid>::iterator> wanted;
     int attempts = 0;
     std::size_t copy_bytes = 64U << 10U;
     std::optional<Registers> registers;
   };
   Watched* still_in_wait(Tid tid, Timestamp time);
   void want(Tid tid, Watched& thread);
+  void stop_wanting(Watched& thread);
   void copy(Tid tid, Watched& thread);
 
   const ProcessSet& processes_;
   std::unordered_map<Tid, Watched> threads_;
-  std::vector<Tid> listed_;  // all that are wanted, and some that were
+  std::list<Tid> wanted_;  // the longest wait first
   // A copy takes some 30 microseconds.
   TokenBucket budget_{600, std::chrono::seconds(2)};
   std::vector<Copy> copies_;

@@ -34,8 +34,10 @@ bool FaultPauses::update(std::uint64_t faults, Timestamp now) {
   return is_paused() != was_paused;
 }
 
-void FailureCollector::trap_page_faults() {
-  trap_ = context_.sources.failures(process_, context_.session.starts_at_exec);
+void FailureCollector::trap_page_faults(bool start_at_exec) {
+  trap_ = context_.sources.failures(process_, start_at_exec);
+  pauses_ = {};
+  fault_count_.reset();
 }
 
 void FailureCollector::note_signal(const Record& record, const Record::Signalled& signalled) {

@@ -26,7 +26,8 @@ class FailureCollector {
   explicit FailureCollector(ProcessContext& context) : context_(context) {}
 
   // Without a tracer. It slows page faults, so only the root gets it.
-  void trap_page_faults();
+  void trap_page_faults(bool start_at_exec);
+  void drop_trap() { trap_.reset(); }
   // With one.
   void note_signal(const Record& record, const Record::Signalled& signalled);
 

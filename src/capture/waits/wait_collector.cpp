@@ -88,6 +88,7 @@ Timestamp WaitCollector::collect(Timestamp until) {
 }
 
 bool WaitCollector::needs_quick_polls(Timestamp now) const {
+  if (session_.has_tracer && stacks_.is_short_of_time()) return false;
   return source_->needs_quick_polls() && now - switched_at_ < kIdleWithoutQuickPolls;
 }
 

@@ -44,6 +44,9 @@ class WaitCollector {
   void quick_poll();
 
   void note_reading(std::span<const Tid> active);
+  void note_bursts(bool are_on) {
+    if (tracer_) tracer_->close_when_disabled(are_on);
+  }
 
  private:
   struct ObservedWait {

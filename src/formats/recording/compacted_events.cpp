@@ -45,7 +45,7 @@ void CompactedEvents::keep(Timestamp time, const What& what) {
   if (const ProcessId process = std::get<ProcessId>(key);
       process && !std::same_as<What, ProcessFound> && !knows(process))
     return;
-  if (!std::get<3>(key).empty() && !kept_.contains(key)) {
+  if (!std::same_as<What, FunctionWatched> && !std::get<3>(key).empty() && !kept_.contains(key)) {
     if (named_ == kMostNamedEvents) return;
     ++named_;
   }

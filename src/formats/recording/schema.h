@@ -60,7 +60,7 @@ EventLayout<38, &TransactionBegan::source, &TransactionBegan::key, &TransactionB
 layout_of(const TransactionBegan&);
 EventLayout<39, &TransactionEnded::source, &TransactionEnded::key, &TransactionEnded::thread> layout_of(
     const TransactionEnded&);
-EventLayout<40, &TransactionsLost::source> layout_of(const TransactionsLost&);
+EventLayout<40, &TransactionsLost::source, &TransactionsLost::process> layout_of(const TransactionsLost&);
 EventLayout<41, &InputSeen::thread, &InputSeen::name> layout_of(const InputSeen&);
 EventLayout<42, &HandedOff::key, &HandedOff::thread> layout_of(const HandedOff&);
 EventLayout<43, &TakenUp::key, &TakenUp::thread> layout_of(const TakenUp&);
@@ -80,8 +80,9 @@ EventLayout<53, &Warning::code, &Warning::topic, &Warning::arguments> layout_of(
 EventLayout<54, &WarningWithdrawn::warning> layout_of(const WarningWithdrawn&);
 EventLayout<55, &InputWithdrawn::thread, &InputWithdrawn::name> layout_of(const InputWithdrawn&);
 EventLayout<56, &TailCalled::key> layout_of(const TailCalled&);
-EventLayout<57, &FunctionWatched::name, &FunctionWatched::entries, &FunctionWatched::has_probes> layout_of(
-    const FunctionWatched&);
+EventLayout<57, &FunctionWatched::name, &FunctionWatched::entries, &FunctionWatched::has_probes,
+            &FunctionWatched::process>
+layout_of(const FunctionWatched&);
 EventLayout<58, &TotalsRead::resources> layout_of(const TotalsRead&);
 EventLayout<59, &CommandLineRead::process, &CommandLineRead::arguments> layout_of(const CommandLineRead&);
 

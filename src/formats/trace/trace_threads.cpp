@@ -53,21 +53,22 @@ class ThreadTracks {
         writer_.slice(shown.track, "state", R"("[left out]")", {}, shown.begin);
         states_whole_since_ = std::max(states_whole_since_, timeline.entries.front().time);
       }
-      write_states(timeline, shown);
+      write_states(thread.id, timeline, shown);
     }
     if (sampled_.has(thread.id))
       sampled_.write(writer_, thread.id,
                      writer_.add_track(fmt::format("{} {}, sampled", name, thread.tid.value), {}, &process));
   }
 
-  void write_states(const Timeline& timeline, const Shown& shown) {
+  void write_states(ThreadId thread, const Timeline& timeline, const Shown& shown) {
     for (std::size_t i = 0; i < timeline.entries.size(); ++i) {
       const Timeline::Entry& entry = timeline.entries[i];
       const Timeline::Entry* next = i + 1 < timeline.entries.size() ? &timeline.entries[i + 1] : nullptr;
       const SchedulerState& doing = entry.sched_state;
       const bool has_kind = doing.activity == Activity::Waiting && doing.kind != WaitKind::Unknown;
       std::string args = doing.stack && doing.activity == Activity::Waiting ? place_of_wait(doing.stack) : "";
-      if (const std::string waker = next != nullptr ? waker_text(snapshot_, next->waker, doing.kind) : "";
+      if (const std::string waker =
+              next != nullptr ? waker_text(snapshot_, next->waker, doing.kind, thread) : "";
           !waker.empty())
         args += fmt::format(R"({}"ended by":{})", args.empty() ? "" : ",", trace_text(waker));
       writer_.slice(shown.track, "state",
@@ -116,7 +117,9 @@ class ThreadTracks {
       if (!tracing.knows_wakers) writer_.note("there are no wake-up arrows: they take root and perf");
     }
     if (snapshot_.waits.was_ever_thinned)
-      writer_.note("the threads switched too often to follow all the time, so some states are unknown");
+      writer_.note(snapshot_.waits.tracing.knows_wakers
+                       ? "the threads switched so often that some waits lack a stack or a state"
+                       : "the threads switched too often to follow all the time, so some states are unknown");
     if (dropped_states_ > 0) {
       writer_.note(
           fmt::format("{} of the busiest threads are left out to bound the size; all are there from {} on",

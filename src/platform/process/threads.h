@@ -37,6 +37,7 @@ struct ThreadStatus {
   ThreadGeneration generation;
   // The kernel runs it for io_uring. It has no stack of the program's, and a stop cuts its transfers short.
   bool is_io_worker = false;
+  Duration user_time{};  // in all; 0 on macOS
 };
 
 // Names arrive from several sources and out of order, so each has the time at which it was valid.

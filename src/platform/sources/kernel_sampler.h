@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <span>
@@ -19,6 +20,11 @@ struct KernelSamplerOptions {
   bool arguments = false;      // of each exec, where they can be had
 };
 
+// In a burst the clock runs this many times as fast. In a rest the threads have no events, so forks and
+// mappings go unreported too.
+enum class SamplingPhase : std::uint8_t { Continuous, Burst, Rest };
+inline constexpr int kBurstSpeedUp = 14;
+
 // Samples by the kernel's CPU clock, without ever stopping a thread. It belongs to one thread.
 class KernelSampler {
  public:
@@ -33,6 +39,8 @@ class KernelSampler {
   virtual bool includes_kernel_time() const = 0;
   // What it adds to each of the target's context switches, where that is notable. The first call measures it.
   virtual Duration cost_per_switch() { return {}; }
+  virtual bool can_burst() const { return false; }
+  virtual void set_phase(SamplingPhase /*phase*/) {}
 
   // For a process that has joined the set, other than by a fork that this has reported.
   virtual void add(const Process& process) = 0;

@@ -64,6 +64,7 @@ struct Record {
     int count = 1;  // of samples with that weight which it stands for
     bool stopped_in_system_call = false;
     KernelWork work = KernelWork::None;
+    bool is_from_burst = false;
   };
   struct Mapped {
     CodeMapping mapping;

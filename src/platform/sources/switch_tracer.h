@@ -60,6 +60,8 @@ class SwitchTracer {
   virtual void drain_switches(Timestamp until, std::vector<SwitchRecord>& into) = 0;
 
   virtual void enable_switches(bool enabled) = 0;
+  // Whether disabling closes the events. Only then does it cost the target nothing.
+  virtual void close_when_disabled(bool /*closes*/) {}
 
   // Of a process that has lately woken a thread, even if it has ended since.
   virtual ProcessName name_of(Pid waker) const = 0;

@@ -35,15 +35,35 @@ class UnlimitedLockedMemory {
   UnlimitedLockedMemory() {
     getrlimit(RLIMIT_MEMLOCK, &before_);
     const rlimit unlimited{RLIM_INFINITY, RLIM_INFINITY};
-    setrlimit(RLIMIT_MEMLOCK, &unlimited);
+    is_lifted_ = setrlimit(RLIMIT_MEMLOCK, &unlimited) == 0;
   }
   UnlimitedLockedMemory(const UnlimitedLockedMemory&) = delete;
   UnlimitedLockedMemory& operator=(const UnlimitedLockedMemory&) = delete;
   ~UnlimitedLockedMemory() { setrlimit(RLIMIT_MEMLOCK, &before_); }
 
+  bool is_lifted() const { return is_lifted_; }
+
  private:
   rlimit before_{};
+  bool is_lifted_ = false;
 };
+
+using KernelNumber = std::array<std::uint64_t, 3>;
+
+KernelNumber kernel_number(std::string_view release, std::string_view version) {
+  // Debian's releases all end in .0, and the real number is in the version.
+  constexpr std::string_view kDebian = "Debian ";
+  const std::size_t debian = version.find(kDebian);
+  std::string_view text = debian == std::string::npos ? release : version.substr(debian + kDebian.size());
+  KernelNumber number{};
+  for (std::uint64_t& part : number) part = procfs::to_number(procfs::take_until(text, '.'));
+  return number;
+}
+
+bool bpf_counts_as_locked_memory() {
+  utsname kernel{};
+  return uname(&kernel) == 0 && kernel_number(kernel.release, kernel.version) < KernelNumber{5, 11, 0};
+}
 
 [[noreturn]] void refuse_bpf(int error) {
   throw Error(fmt::format("the kernel refuses rsvp's BPF programs ({}){}", std::strerror(error),
@@ -76,16 +96,9 @@ bpf_object* open_bpf_object() {
 // From Linux 5.19 on, a hardened copy from user memory took the lock of the vmalloc areas, even in an
 // interrupt that had found it held. "mm: Fix copy_from_user_nofault()" ended that.
 bool can_deadlock_on_user_reads(const std::string& release, const std::string& version) {
-  // Debian's releases all end in .0, and the real number is in the version.
-  constexpr std::string_view kDebian = "Debian ";
-  const std::size_t debian = version.find(kDebian);
-  std::string_view text =
-      debian == std::string::npos ? release : std::string_view(version).substr(debian + kDebian.size());
-  std::array<std::uint64_t, 3> number{};
-  for (std::uint64_t& part : number) part = procfs::to_number(procfs::take_until(text, '.'));
-  using Number = decltype(number);
-  return (number >= Number{5, 19, 0} && number < Number{6, 1, 36}) ||
-         (number >= Number{6, 2, 0} && number < Number{6, 3, 10});
+  const KernelNumber number = kernel_number(release, version);
+  return (number >= KernelNumber{5, 19, 0} && number < KernelNumber{6, 1, 36}) ||
+         (number >= KernelNumber{6, 2, 0} && number < KernelNumber{6, 3, 10});
 }
 
 struct BpfRings::Reading {
@@ -122,13 +135,21 @@ void BpfRings::read(const Handle& handle) {
 
 BpfPrograms::BpfPrograms(const std::vector<int>& cpus) : object_(open_bpf_object(), bpf_object__close) {
   const UnlimitedLockedMemory unlimited;
+  const auto refuse = [&unlimited](int error) {
+    if (error == EPERM && !unlimited.is_lifted() && bpf_counts_as_locked_memory())
+      throw Error(
+          "BPF needs more locked memory: run ulimit -l unlimited, or give a container --cap-add "
+          "SYS_RESOURCE");
+    refuse_bpf(error);
+  };
+
   const auto stream_bytes =
       static_cast<__u32>(std::clamp(std::bit_ceil(cpus.size() * 2 * kMiB), 8 * kMiB, 64 * kMiB));
   const auto switch_bytes =
       static_cast<__u32>(std::clamp(std::bit_floor(32 * kMiB / cpus.size()), kMiB / 4, kMiB));
   for (std::size_t i = 0; i < cpus.size(); ++i) {
     switch_rings_.emplace_back(bpf_map_create(BPF_MAP_TYPE_RINGBUF, "switches", 0, 0, switch_bytes, nullptr));
-    if (!switch_rings_.back()) refuse_bpf(errno);
+    if (!switch_rings_.back()) refuse(errno);
   }
 
   const int possible_cpus = libbpf_num_possible_cpus();
@@ -137,7 +158,7 @@ BpfPrograms::BpfPrograms(const std::vector<int>& cpus) : object_(open_bpf_object
   bpf_map__set_inner_map_fd(ring_of_cpu, switch_rings_.front().get());
   bpf_map__set_max_entries(ring_of_cpu, static_cast<__u32>(possible_cpus));
   bpf_map__set_max_entries(bpf_object__find_map_by_name(object_.get(), "stream"), stream_bytes);
-  if (bpf_object__load(object_.get()) != 0) refuse_bpf(errno);
+  if (bpf_object__load(object_.get()) != 0) refuse(errno);
 
   // A CPU that comes online later shares the first one's ring. One call sets all, since each waits for RCU.
   std::vector<int> keys;

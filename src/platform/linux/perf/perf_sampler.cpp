@@ -34,6 +34,9 @@ constexpr std::int64_t kDrainsInAnAmpleRing = 3;
 // Without samples, a ring only has to hold the mappings of a round's execs.
 constexpr std::size_t kLifecycleRingBytes = 256U << 10U;
 
+// At a higher rate, the samples themselves would take much of a burst.
+constexpr Duration kShortestPeriodInBurst = std::chrono::microseconds(35);
+
 // The time to turn an event of the calling thread on and off, as the kernel does at a switch.
 Duration time_to_toggle(perf_event_attr attributes) {
   attributes.disabled = 1;
@@ -60,6 +63,7 @@ class PerfSampler final : public KernelSampler {
  public:
   PerfSampler(const ProcessSet& processes, const Budget& budget, KernelSamplerOptions options)
       : processes_(processes),
+        period_(options.period),
         attributes_(options.period > Duration{} ? sampling_attributes(options.period)
                                                 : lifecycle_attributes()) {
     perf_event_attr trial = attributes_;
@@ -97,10 +101,31 @@ class PerfSampler final : public KernelSampler {
 
   bool includes_kernel_time() const override { return attributes_.exclude_kernel == 0; }
 
-  // Setting the clock's timer takes 0.3 µs on one machine and 10 µs on another.
+  // Setting the clock's timer is cheap on some machines, and leaves the virtual machine on others.
   Duration cost_per_switch() override {
     if (!cost_per_switch_) cost_per_switch_ = time_to_toggle(attributes_);
     return *cost_per_switch_;
+  }
+
+  bool can_burst() const override {
+    return period_ / kBurstSpeedUp >= kShortestPeriodInBurst &&
+           2 * processes_.threads().size() <= plan_.event_sets;
+  }
+
+  // Even a disabled event slows each switch, so they are closed.
+  void set_phase(SamplingPhase phase) override {
+    event_sets_.clear();
+    members_.clear();
+    for (const auto& [tid, thread_event] : thread_events_) ended_.push_back(tid);
+    is_resting_ = phase == SamplingPhase::Rest;
+    if (is_resting_) return;
+
+    const bool is_burst = phase == SamplingPhase::Burst;
+    attributes_.sample_period =
+        static_cast<std::uint64_t>((is_burst ? period_ / kBurstSpeedUp : period_).count());
+    reopened_at_ = monotonic_now();
+    bursts_since_ = is_burst ? reopened_at_ : Timestamp::max();
+    for (const Tid tid : processes_.threads()) open_event_set(tid, false);
   }
 
   void lengthen_copy(Tid tid, std::size_t copied) override {
@@ -140,8 +165,10 @@ class PerfSampler final : public KernelSampler {
         [&](const PerfRecord& raw, const PerfRing& ring) {
           auto record = to_record(raw, attributes_.sample_type);
           if (!record || !accept(*record, raw, ring)) return;
-          if (auto* sample = std::get_if<Record::Sampled>(&record->what))
-            sample->weight = Duration(attributes_.sample_period);
+          if (auto* sample = std::get_if<Record::Sampled>(&record->what)) {
+            sample->weight = period_;
+            sample->is_from_burst = record->time >= bursts_since_;
+          }
           handle(*record);
         },
         drained_at_);
@@ -212,6 +239,8 @@ class PerfSampler final : public KernelSampler {
 
   // The old ones go on sampling until the new ones are all open, and stay if one cannot be opened.
   bool reopen_event_sets() {
+    if (is_resting_) return true;
+
     const std::vector<Tid> threads = processes_.threads();
     if (2 * threads.size() > plan_.event_sets) return false;
     auto old_event_sets = std::exchange(event_sets_, {});
@@ -238,7 +267,7 @@ class PerfSampler final : public KernelSampler {
   }
 
   bool open_event_set(Tid tid, bool start_at_exec) {
-    if (event_sets_.size() >= plan_.event_sets) return false;
+    if (is_resting_ || event_sets_.size() >= plan_.event_sets) return false;
     perf_event_attr attributes = attributes_for(set_stack_bytes_);
     inherit_within(processes_, attributes);
     attributes.disabled = attributes.enable_on_exec = start_at_exec ? 1 : 0;
@@ -250,6 +279,7 @@ class PerfSampler final : public KernelSampler {
   }
 
   void open_thread_event(Tid tid, Timestamp now, std::size_t stack_bytes) {
+    if (is_resting_) return;
     if (thread_events_.size() >= plan_.thread_events) {
       const auto idlest = std::ranges::min_element(thread_events_, {},
                                                    [](const auto& entry) { return entry.second.active_at; });
@@ -291,7 +321,10 @@ class PerfSampler final : public KernelSampler {
   }
 
   const ProcessSet& processes_;
+  Duration period_;
   perf_event_attr attributes_;
+  bool is_resting_ = false;
+  Timestamp bursts_since_ = Timestamp::max();
 
   PerfPlan plan_;
   std::optional<Duration> cost_per_switch_;

@@ -36,7 +36,7 @@ std::optional<SwitchRecord> to_switch(const PerfRecord& raw) {
 class PerfSwitchTracer final : public SwitchTracer {
  public:
   PerfSwitchTracer(const ProcessSet& processes, const Budget& budget, bool start_at_exec)
-      : plan_(plan_waits(budget, processes.threads().size())) {
+      : processes_(processes), plan_(plan_waits(budget, processes.threads().size())) {
     if (plan_.event_sets == 0)
       throw Error("the target has too many threads for the file descriptors that are left: raise ulimit -n");
     errno = ENOMEM;
@@ -56,6 +56,8 @@ class PerfSwitchTracer final : public SwitchTracer {
   bool is_complete() const override { return false; }
 
   void add(const Process& process) override {
+    if (is_closed_) return;
+
     std::erase_if(event_sets_, std::mem_fn(&EventSet::have_all_threads_ended));
     const std::size_t left = plan_.event_sets - event_sets_.size();
     for (EventSet& event_set : open_event_sets(ProcessSet(process), rings_, attributes_, left))
@@ -72,18 +74,41 @@ class PerfSwitchTracer final : public SwitchTracer {
     };
     const std::vector<PerfRing*> rings = rings_.all();
     drain_in_order(rings, handle, until);
-    if (!is_lost && std::ranges::any_of(rings, &PerfRing::was_full))
+    const bool failed_to_open = is_closed_ && attributes_.disabled == 0;
+    if (failed_to_open) open_or_close();
+    if (!is_lost && (failed_to_open || std::ranges::any_of(rings, &PerfRing::was_full)))
       into.push_back({until, {}, SwitchRecord::Kind::Lost});
   }
 
   void enable_switches(bool enabled) override {
     attributes_.disabled = enabled ? 0 : 1;
     for (const EventSet& event_set : event_sets_) event_set.set_enabled(enabled);
+    open_or_close();
+  }
+
+  void close_when_disabled(bool closes) override {
+    closes_ = closes;
+    open_or_close();
   }
 
   ProcessName name_of(Pid /*waker*/) const override { return {}; }
 
  private:
+  // With too many threads by now it cannot reopen, and each drain tries again.
+  void open_or_close() {
+    const bool is_wanted = attributes_.disabled == 0 || !closes_;
+    if (!is_wanted && 2 * processes_.threads().size() <= plan_.event_sets) {
+      event_sets_.clear();
+      is_closed_ = true;
+    } else if (is_wanted && is_closed_) {
+      event_sets_ = open_event_sets(processes_, rings_, attributes_, plan_.event_sets);
+      is_closed_ = event_sets_.empty();
+    }
+  }
+
+  const ProcessSet& processes_;
+  bool closes_ = false;
+  bool is_closed_ = false;
   WaitPlan plan_;
   perf_event_attr attributes_ = perf_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
   CpuRings rings_;

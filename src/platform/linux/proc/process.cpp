@@ -195,8 +195,10 @@ std::optional<Duration> Process::cpu_time() const {
   return to_duration(time);
 }
 
+// The main thread's file has all of this, and unlike the process's it does not add up every thread.
 std::optional<ProcessStatus> Process::status() const {
-  const auto stat = stat_of(handles_->directory);
+  const auto stat =
+      procfs::parse_stat(procfs::read(fmt::format("task/{}/stat", pid().value), handles_->directory.get()));
   return stat ? std::optional(ProcessStatus{stat->parent, stat->name, stat->ended_children}) : std::nullopt;
 }
 

@@ -88,7 +88,7 @@ std::optional<ThreadStatus> ThreadProbe::status() {
   const auto stat = reread_stat(handles_->file(Handles::Stat));
   if (!stat) return std::nullopt;
   name_ = stat->name;
-  return ThreadStatus{stat->name, stat->state, {stat->started_at_tick}, stat->is_io_worker};
+  return ThreadStatus{stat->name, stat->state, {stat->started_at_tick}, stat->is_io_worker, stat->user_time};
 }
 
 ThreadProbe::Place ThreadProbe::place(const ThreadClock& clock) {

@@ -118,7 +118,7 @@ struct task_struct___before_5_14 {
 
 // BTF has no macros. These have had their values since Linux 4.14.
 enum {
-  TaskInterruptible = 0x1,
+
   TaskUninterruptible = 0x2,
   TaskStoppedOrTraced = 0xc,
   TaskDead = 0x80,
