@@ -26,11 +26,13 @@ from harness import (
 )
 
 SECONDS = 2
+WARM_UP = 1  # a workload is idle until it is asked, and rsvp adapts to what it then does
 NOBODY = 65534
 
 
 def measure_under(workload: Process, profiler: Command | None, **options: Any) -> float:
     with attached(profiler, **options) if profiler else contextlib.nullcontext():
+        ask(workload, WARM_UP)
         return ask(workload, SECONDS)
 
 
@@ -44,7 +46,7 @@ def stolen() -> None:
         def per_tick_of_rsvp() -> float:
             taken = per_tick(rsvp(gaps.pid, "--sampler", "perf", "-o", "run.json"))
             sampling = json.loads(Path("run.json").read_text())["sampling"]
-            assert sampling["samples"] > 0.95 * RATE * SECONDS, "rsvp took too few samples"
+            assert sampling["samples"] > 0.95 * RATE * (WARM_UP + SECONDS), "rsvp took too few samples"
             return taken
 
         def per_stop(profiler: Command) -> float:

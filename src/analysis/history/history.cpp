@@ -269,6 +269,7 @@ void History::apply(const WaitSeen& event) {
   const StackId stack =
       event.stack.empty() ? StackId{} : intern(up_to_blocking_call(state_, event.stack), event.end);
   delays_.timelines().describe_wait(event.thread, event_time_, event.kind, stack);
+  if (Thread* thread = stack ? edit(event.thread) : nullptr) thread->blocked_in = stack;
 }
 
 template <>

@@ -10,7 +10,7 @@ constexpr Duration kLongestTeardown = std::chrono::milliseconds(20);
 constexpr Duration kCommandLineSettles = std::chrono::seconds(1);
 
 // An idle process's threads get a last reading, which shows that they have stopped.
-constexpr Duration kReadAfterActivity = 3 * kReadingInterval;
+constexpr int kReadingsAfterActivity = 3;
 
 }  // namespace
 
@@ -125,7 +125,8 @@ Timestamp ProcessCapture::collect(Timestamp drained_until) {
 
 void ProcessCapture::note_reading(Reading& reading) {
   if (exit_ && context_.id != kRootProcess) return;
-  if (reading.time - active_at_ > kReadAfterActivity) return;
+  if (reading.time - active_at_ > kReadingsAfterActivity * std::max(reading.interval, kReadingInterval))
+    return;
   threads_.read(reading, cpu_time_);
   context_.address_space.forget_unmapped_code(context_.session.has_lifecycle);
   if (options_.reads_command_lines && reading.time - named_at_ < kCommandLineSettles)

@@ -16,6 +16,10 @@ constexpr Duration kFirstCollectInterval = std::chrono::milliseconds(2);
 constexpr Duration kQuickPollInterval = std::chrono::microseconds(8'600);
 constexpr std::size_t kEventsWorthSending = 2000;
 
+// The kernel walks all threads of a process for each of its counters, so many threads are read less often.
+constexpr Duration kReadingIntervalPerThread = std::chrono::microseconds(60);
+constexpr Duration kLongestReadingInterval = std::chrono::milliseconds(500);
+
 // The kernel reports lost records with the next one that it can write.
 constexpr Duration kLossReportDelay = std::chrono::milliseconds(150);
 
@@ -75,7 +79,7 @@ void Session::run(const std::function<std::optional<CaptureRequests>()>& request
     if (is_reading) {
       finish_reading(now);
       context_.events.add(collected_at, CaughtUp{});
-      next_reading = (now - next_reading < kReadingInterval / 2 ? next_reading : now) + kReadingInterval;
+      next_reading = (now - next_reading < kReadingInterval / 2 ? next_reading : now) + reading_interval_;
       if (now - sent_at_ >= options_.batching_delay) send();
     }
     if (interval < kCollectInterval || context_.events.size() > kEventsWorthSending) send();
@@ -197,6 +201,8 @@ void Session::finish_reading(Timestamp now, bool is_last) {
     process.note_reading(reading);
   }
   if (context_.usage.has_several()) context_.events.add(now, TotalsRead{totals});
+  reading_interval_ = std::clamp(kReadingIntervalPerThread * static_cast<std::int64_t>(totals.threads),
+                                 kReadingInterval, kLongestReadingInterval);
 
   if (!is_last) {
     table_.note_active(reading.active);

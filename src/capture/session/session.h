@@ -49,6 +49,7 @@ class Session {
   Timestamp drained_until_;
   Timestamp switches_until_;
   Timestamp read_at_;
+  Duration reading_interval_ = kReadingInterval;
   std::optional<Duration> cpu_time_;  // of all processes, at that reading
   Duration paused_time_{};            // left out of the estimates of system calls
   Timestamp sent_at_;

@@ -42,7 +42,7 @@ class SwitchedThreads {
       Thread& thread = found->second;
       if (thread.running_since && *thread.running_since < until)
         thread.used += until - *std::exchange(thread.running_since, until);
-      visit(tid, std::as_const(thread));
+      visit(std::as_const(thread));
       thread.is_listed = std::exchange(thread.used, {}) > Duration{} || thread.running_since;
       return !thread.is_listed;
     });

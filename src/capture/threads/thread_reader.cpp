@@ -61,9 +61,8 @@ void ThreadReader::read(Reading& reading, std::optional<Duration> process_time) 
 void ThreadReader::read_switched(Reading& reading) {
   poller_.reset();
   threads_ = {};
-  context_.switched.read(reading.switches_until, [this](Tid tid, const SwitchedThreads::Thread& thread) {
+  context_.switched.read(reading.switches_until, [this](const SwitchedThreads::Thread& thread) {
     events_.add(now_, ThreadRead{thread.id, thread.state, thread.used, interval_});
-    if (thread.used > Duration{} && is_blocked(thread.state)) to_locate_[tid] = thread.used;
   });
 }
 

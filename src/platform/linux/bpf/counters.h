@@ -18,7 +18,7 @@ class BpfCounters {
   BpfLink receiving_ = programs_.attach("on_receive");
   BpfLink sending_ = programs_.attach("on_send");
   BpfLink calling_ = programs_.attach("on_system_call");
-  DutyCycle duty_{30'000, 30};
+  DutyCycle duty_{15'000, 30};
   Timestamp read_at_;
   BpfCpu last_{};
   SystemCallCount calls_;

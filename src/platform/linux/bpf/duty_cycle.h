@@ -4,8 +4,8 @@
 
 namespace rsvp {
 
-// Keeps the cost of a counter to 1% of a core. At n times the rate that this allows, the counter is off for n
-// readings after each one, and its owner extrapolates the last rate over those.
+// Keeps the cost of a counter to 0.5% of a core. At n times the rate that this allows, the counter is off for
+// n readings after each one, and its owner extrapolates the last rate over those.
 class DutyCycle {
  public:
   DutyCycle(double affordable_per_second, double most_skipped)

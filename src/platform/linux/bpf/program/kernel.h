@@ -87,6 +87,11 @@ struct thread_struct {
 };
 struct pt_regs {
   unsigned long sp;
+#ifdef RSVP_BPF_ARM64
+  unsigned long pc;
+#else
+  unsigned long ip;
+#endif
 };
 
 struct task_struct {

@@ -33,6 +33,7 @@ struct BpfGlobals {
 
   // Set by the programs. Each budget is the time up to which its credit is spent.
   __u64 wait_budget;
+  __u64 long_wait_budget;
   __u64 fault_budget;
   __u64 signal_budget;
   __u64 lost_samples;

@@ -117,10 +117,12 @@ struct StackRequest {
   __u32 is_uninterruptible;
 };
 
-// False if the stream has no room. Its last eighth is kept for the records of forks and exits.
+// False if the stream has no room. Its last eighth is kept for the records of forks and exits, and the
+// quarter before that is closed to waits, which can be polled instead.
 static __always_inline int send_stack(void* context, const struct StackRequest* request, __u32 kind) {
   const __u32 depth = request->place == BpfInProgram ? request->depth : 0;
-  if (bpf_ringbuf_query(&stream, BPF_RB_AVAIL_DATA) + 2 * (__u64)depth > globals.stream_ring_bytes / 8 * 7)
+  if (bpf_ringbuf_query(&stream, BPF_RB_AVAIL_DATA) + 2 * (__u64)depth >
+      (__u64)globals.stream_ring_bytes / 8 * (kind == BpfBlocking ? 5 : 7))
     return 0;
 
   // A reservation's size must be a constant, so it comes in powers of two. Only what is copied is touched.
@@ -159,6 +161,8 @@ static __always_inline int send_stack(void* context, const struct StackRequest* 
   submit(&stream, globals.stream_ring_bytes, record, bytes_of_record(pages));
   return 1;
 }
+
+#define SECOND 1000000000ULL
 
 // A budget is the time up to which its credit is spent. Each use moves that on, and it may run ahead of the
 // present by a limit. CPUs race for it, which costs only a little exactness.
