@@ -117,26 +117,10 @@ struct StackRequest {
   __u32 is_uninterruptible;
 };
 
-// False if the stream has no room. Its last eighth is kept for the records of forks and exits, and the
-// quarter before that is closed to waits, which can be polled instead.
-static __always_inline int send_stack(void* context, const struct StackRequest* request, __u32 kind) {
-  const __u32 depth = request->place == BpfInProgram ? request->depth : 0;
-  if (bpf_ringbuf_query(&stream, BPF_RB_AVAIL_DATA) + 2 * (__u64)depth >
-      (__u64)globals.stream_ring_bytes / 8 * (kind == BpfBlocking ? 5 : 7))
-    return 0;
-
-  // A reservation's size must be a constant, so it comes in powers of two. Only what is copied is touched.
-  struct BpfStack* record = NULL;
-  __u32 pages = 0;
-#pragma unroll
-  for (__u32 size = 1; size <= (kind == BpfSampled ? BpfMostPages : MostBoundedPages); size *= 2) {
-    if (depth > size * BpfPageBytes) continue;
-    record = bpf_ringbuf_reserve(&stream, bytes_of_record(size), 0);
-    pages = size;
-    break;
-  }
+static __always_inline int send_pages(void* context, const struct StackRequest* request, __u32 kind,
+                                      __u32 depth, __u32 pages) {
+  struct BpfStack* record = bpf_ringbuf_reserve(&stream, bytes_of_record(pages), 0);
   if (record == NULL) return 0;
-
   record->header = request->header;
   record->place = request->place;
   record->amount = request->amount;
@@ -159,7 +143,34 @@ static __always_inline int send_stack(void* context, const struct StackRequest* 
 #endif
   copy_pages(record, depth, pages);
   submit(&stream, globals.stream_ring_bytes, record, bytes_of_record(pages));
+  asm volatile("" ::"i"(pages));  // keeps the compiler from joining the copies again
   return 1;
+}
+
+// False if the stream has no room. Its last eighth is kept for the records of forks and exits, and the
+// quarter before that is closed to waits, which can be polled instead.
+static __always_inline int send_stack(void* context, const struct StackRequest* request, __u32 kind) {
+  const __u32 depth = request->place == BpfInProgram ? request->depth : 0;
+  const __u64 room = (__u64)globals.stream_ring_bytes / 8 * (kind == BpfBlocking ? 5 : 7);
+  if (bpf_ringbuf_query(&stream, BPF_RB_AVAIL_DATA) + 2 * (__u64)depth > room) return 0;
+
+  // A reservation's size must be a constant, so it comes in powers of two. Only what is copied is touched.
+  // Each size has its own copy of the code, since the verifier is slow where paths with different sizes join.
+#define SEND_IF_WITHIN(pages) \
+  if (depth <= (pages) * BpfPageBytes) return send_pages(context, request, kind, depth, pages)
+  if (kind != BpfSignalled) {
+    SEND_IF_WITHIN(1);
+    SEND_IF_WITHIN(2);
+    SEND_IF_WITHIN(4);
+    SEND_IF_WITHIN(8);
+  }
+  SEND_IF_WITHIN(MostBoundedPages);
+  if (kind != BpfSampled) return 0;
+  SEND_IF_WITHIN(32);
+  SEND_IF_WITHIN(64);
+  SEND_IF_WITHIN(128);
+  SEND_IF_WITHIN(BpfMostPages);
+  return 0;
 }
 
 #define SECOND 1000000000ULL
