@@ -1,6 +1,7 @@
 """Whether rsvp's top functions agree with perf's."""
 
 import collections
+from collections.abc import Callable
 
 from harness import PYTHON, SAMPLERS, SQLITE, perf_record, rsvp, run, show, target
 
@@ -18,12 +19,12 @@ def perf_shares(pid: int) -> dict[str, float]:
     return {name: count / counts.total() for name, count in counts.items()}
 
 
-def rsvp_shares(folded: str, real_functions: set[str]) -> dict[str, float]:
+def rsvp_shares(folded: str, real_functions: set[str], rename: Callable[[str], str] = str) -> dict[str, float]:
     """Own shares, with the functions that perf does not know counted for those they were inlined into."""
     counts: collections.Counter[str] = collections.Counter()
     for line in folded.splitlines():
         stack, samples = line.rsplit(" ", 1)
-        frames = stack.split(";")
+        frames = [rename(name) for name in stack.split(";")]
         if "+0x" in frames[-1]:
             counts["[unknown]"] += int(samples)
         else:

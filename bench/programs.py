@@ -15,6 +15,10 @@ from agreement import SECONDS, perf_shares, rsvp_shares
 from harness import RSVP, Command, Process, json_report, run, show, start
 from target_cost import NOBODY
 
+RANGE_QUERY = """\\set first random(1, 95000)
+select sum(abalance) from pgbench_accounts where aid between :first and :first + 5000;
+"""
+
 
 @contextlib.contextmanager
 def serving(command: Command, is_ready: Callable[[], bool], **options: Any) -> Iterator[Process]:
@@ -45,6 +49,21 @@ def plain_name(function: str) -> str:
     return function.split("@")[0].removeprefix("__libc_").removeprefix("__")
 
 
+def compare_with_perf(workload: str, pgbench: Command, server: int) -> None:
+    # perf follows only the sessions that start after it has attached.
+    load = ["sh", "-c", 'sleep 1; exec "$@"', "-", *pgbench, "-c", 4, "-T", SECONDS - 1, "postgres"]
+    # Both watch the same run, since perf's own cost for each switch changes the shares.
+    with start(load) as clients, start([RSVP, "-d", SECONDS, "-o", "run.folded", "bench-postgres"]):
+        theirs = perf_shares(server)
+        clients.communicate()
+    theirs = {plain_name(function): share for function, share in theirs.items()}
+    ours = rsvp_shares(Path("run.folded").read_text(), set(theirs), plain_name)
+    top = sorted(theirs, key=lambda function: -theirs[function])[:10]
+    gap, function = max((abs(ours.get(each, 0) - theirs[each]), each) for each in top)
+    measured = f"{gap * 100:.1f} points ({function})"
+    show(f"largest difference from perf's top ten on PostgreSQL, {workload}", measured, "2 points", gap <= 0.02)
+
+
 def postgres() -> None:
     programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
     data = folder_of_nobody("database")
@@ -56,19 +75,9 @@ def postgres() -> None:
     command = ["./bench-postgres", "-D", data, "-k", data, "-h", "", "-F"]
     with serving(command, lambda: subprocess.call([programs / "pg_isready", "-q", *login]) == 0, user=NOBODY) as server:
         run([*pgbench, "-i", "postgres"])
-        # perf follows only the sessions that start after it has attached.
-        load = ["sh", "-c", 'sleep 1; exec "$@"', "-", *pgbench, "-S", "-c", 4, "-T", SECONDS - 1, "postgres"]
-        # Both watch the same run, since perf's own cost for each switch changes the shares.
-        with start(load) as clients, start([RSVP, "-d", SECONDS, "-o", "run.folded", "bench-postgres"]):
-            theirs = perf_shares(server.pid)
-            clients.communicate()
-        folded = Path("run.folded").read_text()
-        theirs = {plain_name(function): share for function, share in theirs.items()}
-        ours = rsvp_shares(folded, set(theirs))
-        top = sorted(theirs, key=lambda function: -theirs[function])[:10]
-        gap, function = max((abs(ours.get(each, 0) - theirs[each]), each) for each in top)
-        measured = f"{gap * 100:.1f} points ({function})"
-        show("largest difference from perf's top ten on PostgreSQL", measured, "2 points", gap <= 0.02)
+        Path("ranges.sql").write_text(RANGE_QUERY)
+        compare_with_perf("ranges of rows", [*pgbench, "-n", "-f", "ranges.sql"], server.pid)
+        compare_with_perf("single rows", [*pgbench, "-S"], server.pid)
         row_lock(psql, server.pid)
 
 

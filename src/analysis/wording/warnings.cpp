@@ -52,7 +52,8 @@ std::string_view loss_advice(const Snapshot& snapshot) {
     return "threads ran too briefly to be caught; --sampler perf sees them";
   // Only BPF gives wakers, and it watches every thread.
   if (snapshot.waits.tracing.knows_wakers)
-    return "the clock's ticks were late or throttled, as on a busy host";
+    return "threads switched very often, and the clock misses some of the time inside a switch, or the "
+           "machine was stalled";
   return "threads switched very often, were too short-lived, or were too many for ulimit -n; for the last "
          "two, raise the rate or that limit";
 }

@@ -19,7 +19,7 @@ constexpr int kMaxPlansAtOnce = 8;
 
 ProbeCollector::ProbeCollector(ProcessContext& context, const ProbeOptions& options)
     : context_(context),
-      probes_(context.sources.probes(context.process)),
+
       automatic_(std::make_unique<AutomaticCalls>(context)),
       warn_of_missing_at_(context.sources.now() + kTimeoutForFunction) {
   if (!options.frame_function.empty()) {
@@ -136,6 +136,8 @@ void ProbeCollector::finish() {
 }
 
 void ProbeCollector::send_calls() {
+  if (!probes_) return;
+
   const std::vector<ProbeUser*> all = users();
   bool has_expired = false;
   for (const ProbeRecord& record : probes_->take()) {
@@ -162,6 +164,8 @@ bool ProbeCollector::admit(const ProbeRecord& record) {
 
 // False after a refusal.
 bool ProbeCollector::place_probes(Timestamp now) {
+  // Most processes of a tree never need any.
+  if (!probes_) probes_ = context_.sources.probes(context_.process);
   ProbePlan plan(probes_->capacity(), placed_, refused_uprobes_);
   for (NamedFunction* function : named()) function->plan(plan, now);
   const PlannedProbes for_named = plan.probes();
