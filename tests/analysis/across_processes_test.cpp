@@ -70,6 +70,7 @@ TEST(AcrossProcesses, ARowLockLeadsToTheSessionThatHoldsIt) {
 
     const std::vector<OutlierGroup> groups = groups_of(snapshot);
     ASSERT_EQ(groups.size(), 1U);
+    EXPECT_EQ(groups[0].name, "ExecUpdate in another postgres");
     std::vector<std::string> sentences;
     for (const auto& member : groups[0].members) sentences.push_back(member.cause.sentence);
     const auto sentence = [&](int pid) {

@@ -56,7 +56,7 @@ TEST_F(Bursts, BeginAtATenthOfTheTargetsTimeAndEndAtHalfOfThat) {
 }
 
 TEST_F(Bursts, TakeTheSameShareOfTimeHoweverLongTheEventsTakeToOpen) {
-  policy.note({1s, 100'000, 1s, 1s}, false);
+  policy.note({1s, 60'000, 1s, 1s}, false);
   for (const Duration opening : {0ms, 100ms}) {
     Timestamp now = kStart;
     for (int cycle = 0; cycle < 1000; ++cycle) {
@@ -74,7 +74,31 @@ TEST_F(Bursts, GiveWayToFramesAndBriefThreadsWithOneWarning) {
   policy.note({1s, 90'000, 1s, 800ms}, false);
   EXPECT_EQ(policy.due(kStart), std::nullopt);
   EXPECT_THAT(warnings(), testing::ElementsAre(testing::HasSubstr(
-                              "about 10 µs to each of the target's 62 thousand thread switches a second")));
+                              "up to 10 µs to each of the target's 62 thousand thread switches a second")));
+}
+
+TEST_F(Bursts, AreNotForSwitchesThatAreEvidentlyCheap) {
+  policy.note({1s, 279'000, 1s, 1s}, false);
+  EXPECT_EQ(policy.due(kStart), std::nullopt);
+  EXPECT_THAT(warnings(), testing::IsEmpty());
+}
+
+TEST_F(Bursts, DoNotClaimToHaveSlowedATargetThatRested) {
+  policy.note({1s, 60'000, 1s, 1s}, false);
+  policy.begin(Rest, kStart, kStart);
+  policy.note({1s, 250'000, 1s, 1s}, false);
+  EXPECT_EQ(policy.due(kStart), std::nullopt);
+  policy.note({1s, 60'000, 1s, 500ms}, false);
+  EXPECT_THAT(warnings(), testing::ElementsAre(testing::HasSubstr("in short bursts")));
+}
+
+TEST(BurstWeights, DoNotMultiplyAThreadThatBeganInARest) {
+  BurstWeights weights;
+  weights.add_time({1}, 20ms);
+  weights.begin_burst();
+  int count = 0;
+  for (int sample = 0; sample < 280; ++sample) count += weights.count_of_sample({1}, 1ms);
+  EXPECT_EQ(count, 300);
 }
 
 TEST(BurstWeights, GiveEachThreadItsTimeThoughBurstsSlowOnlyOne) {

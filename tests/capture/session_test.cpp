@@ -143,6 +143,23 @@ TEST_F(ScriptedSession, FollowsAWaitToTheOtherProcessThatEndsIt) {
   EXPECT_EQ(sent<ExternalProcessFound>().at(switches[2].waker.external.value).name, "database");
 }
 
+TEST_F(ScriptedSession, TakesAChildsExitForTheWakerWhenItComesThroughRsvp) {
+  using enum SwitchRecord::Kind;
+  const ScriptedProcess& child = fork(game, 50ms, 160ms);
+  const Tid main = game.main_thread();
+  system.switch_records = {{kScriptStart + 100ms, main, Blocked, {}, {}, game.pid()},
+                           {kScriptStart + 101ms, child.main_thread(), Ran, {}, {}, child.pid()},
+                           {kScriptStart + 160ms, main, Woken, {getpid()}, {getpid()}, game.pid()}};
+  run({&game});
+  std::vector<ThreadId> wakers;
+  for (const ThreadsSwitched& batch : sent<ThreadsSwitched>()) {
+    for (const Switch& change : batch.switches) {
+      if (change.waker.kind == Waker::Kind::Thread) wakers.push_back(change.waker.thread);
+    }
+  }
+  EXPECT_THAT(wakers, ElementsAre(sent<ThreadFound>().at(1).id));
+}
+
 TEST_F(ScriptedSession, GivesPageFaultsThatNoSampleStandsForNoStack) {
   game.faults = 1000;
   system.fault_samples = {

@@ -91,16 +91,14 @@ TEST_P(Rights, SamplesLostWhileRsvpIsStoppedAreCounted) {
   EXPECT_THAT(results.errors, HasSubstr("samples lost"));
 }
 
+// The threads exist before the attach, since those that inherit their events switch cheaply.
 Results profile_storm(const Command& options) {
-  Child program({target("switches"), "storm", "4", "300"}, ordinary_user());
+  Child program({"taskset", "-c", std::to_string(sched_getcpu()), target("switches"), "storm", "0", "300"},
+                ordinary_user());
   EXPECT_EQ(program.read_line(), "ready");
-  cpu_set_t one_cpu{};
-  CPU_SET(sched_getcpu(), &one_cpu);
-  EXPECT_EQ(sched_setaffinity(program.pid(), sizeof one_cpu, &one_cpu), 0);
-  Profiler profiler(options + Command{program.pid_text()}, ordinary_user());
-  profiler.wait_until_attached();
-  program.close_input();
-  return profiler.finish();
+  program.send();
+  EXPECT_EQ(program.read_line(), "ready");
+  return Profiler(options + Command{"-d", "4", program.pid_text()}, ordinary_user()).finish();
 }
 
 TEST(Switches, ThatSlowAUsersProgramAreReported) {

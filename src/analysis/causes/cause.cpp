@@ -241,7 +241,17 @@ class CauseWriter {
     return text + "spent " + amount_and_doing(finding, thread_of(finding));
   }
 
+  // The holder of a lock is often late itself, in the same code. Those that it delayed are a group of their
+  // own.
   std::string group_of(const Finding& finding) const {
+    const ProcessRecord* process = snapshot_.find_process_of(thread_of(finding));
+    const ProcessRecord* own = snapshot_.find_process_of(episode_.thread);
+    if (process == nullptr || own == nullptr || process == own) return kind_of_cause(finding);
+    return fmt::format("{} in {}{}", kind_of_cause(finding), process->name == own->name ? "another " : "",
+                       process->name);
+  }
+
+  std::string kind_of_cause(const Finding& finding) const {
     if (finding.group) return group_name(snapshot_, finding.group);
     if (finding.kind == Finding::Kind::Runnable) return "a lack of CPU";
     if (finding.kind == Finding::Kind::Unsampled) {

@@ -136,15 +136,15 @@ std::string_view advice_on_generated_frames(const Snapshot& snapshot, const Prof
   return "they end in generated code that keeps no frame pointer at that point";
 }
 
-std::string advice_on_short_copies(const Sampling& sampling) {
+std::string advice_on_short_copies(const Sampling& sampling, bool has_bpf) {
   if (sampling.abilities.deep_stacks != Support::NeedsOtherSampler || sampling.threads_on_ptrace > 0)
     return "they were taken before rsvp had learned how much stack to copy";
   const std::string rights =
       sampling.includes_kernel_time ? "" : advice_on_rights(sampling.rights, "; if it lacks the right to, ");
   return fmt::format(
-      "they outgrow perf's copy, and rsvp could not read their outer callers in time{}; --sampler ptrace "
+      "they outgrow {}, and rsvp could not read their outer callers in time{}; --sampler ptrace "
       "gets them whole, but {}",
-      rights, kPtraceRisk);
+      has_bpf ? "BPF's copy of at most 1 MB" : "perf's copy", rights, kPtraceRisk);
 }
 
 // Packages keep their debug symbols in other packages, and nobody rebuilds them to profile.
@@ -246,7 +246,9 @@ std::string how_to_name_python_code(const Snapshot& snapshot, const Module& pyth
 std::string advice_on_incomplete_stacks(const Snapshot& snapshot, const Profile& profile) {
   const BreakInStack most = commonest_break(snapshot, profile);
   if (most.end == StackEnd::TooDeep) return "they are deeper than rsvp follows";
-  if (most.end == StackEnd::CopyTooShort) return advice_on_short_copies(snapshot.sampling);
+  if (most.end == StackEnd::CopyTooShort)
+    return advice_on_short_copies(snapshot.sampling,
+                                  snapshot.waits.tracing.source == WaitTracing::Source::Stacks);
   return advice_on_missing_unwind_data(snapshot, profile, most.module);
 }
 

@@ -48,6 +48,7 @@ struct SessionContext {
   bool has_tracer = false;
   bool has_lifecycle = false;  // each fork, exec, exit and mapping is reported
   bool is_in_bursts = false;
+  std::optional<Timestamp> forked_at;  // the last sign of a new process
   FramePresenter presenter{events};
   std::map<std::string, NamedFunctionState> named_functions;
   ThreadId next_thread{0};
@@ -76,6 +77,7 @@ struct ProcessContext {
   StackPipeline stacks{process, address_space, session.modules};
   ThreadRegistry threads{process, id, session.next_thread, events};
   SwitchedThreads switched;
+  std::pair<Timestamp, ThreadId> last_switch;
   BurstWeights burst_weights;
   FrameSourceSelector frames{events, session.presenter, address_space.description()};
 };

@@ -29,7 +29,12 @@ void BurstPolicy::judge(const Activity& activity, bool needs_every_moment) {
   const double per_second = static_cast<double>(activity.switches) / seconds;
   const double each = to_seconds(source_.cost_per_switch());
   const double cost = each * per_second / std::max(1.0, to_seconds(activity.cpu_time) / seconds);
-  const bool is_notable = cost > (wants_bursts_ ? kNotableSwitchCost / 2 : kNotableSwitchCost);
+  // Threads that have inherited the same events hand them over at a switch, for next to nothing. Then that
+  // cost can come to far more than all of their time.
+  const bool has_rested = std::exchange(has_rested_, phase_ != SamplingPhase::Continuous);
+  const bool is_refuted =
+      !has_rested && each * static_cast<double>(activity.switches) > 2 * to_seconds(activity.cpu_time);
+  const bool is_notable = !is_refuted && cost > (wants_bursts_ ? kNotableSwitchCost / 2 : kNotableSwitchCost);
   wants_bursts_ = is_notable && !needs_every_moment &&
                   activity.polled_time >= activity.cpu_time * kLeastPolledShare && source_.can_burst();
 
@@ -38,7 +43,7 @@ void BurstPolicy::judge(const Activity& activity, bool needs_every_moment) {
   if (wants_bursts_) {
     if (!std::exchange(has_warned_of_bursts_, true))
       events_.add(warning("sampled_in_bursts", thousands, advice));
-  } else if (cost > kNotableSwitchCost && !std::exchange(has_warned_of_cost_, true)) {
+  } else if (is_notable && !has_rested && !std::exchange(has_warned_of_cost_, true)) {
     events_.add(warning("switches_slowed", std::max(1L, std::lround(each * 1e6)), thousands, advice));
   }
 }
@@ -55,6 +60,8 @@ std::optional<SamplingPhase> BurstPolicy::due(Timestamp now) const {
 // Opening and closing count as part of the burst, so many threads get longer rests and cost no more.
 void BurstPolicy::begin(SamplingPhase phase, Timestamp since, Timestamp now) {
   phase_ = phase;
+  has_rested_ = has_rested_ || phase == SamplingPhase::Rest;
+
   if (phase == SamplingPhase::Burst) {
     burst_since_ = since;
     next_change_ = now + kBurstLength;

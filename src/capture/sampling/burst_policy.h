@@ -46,6 +46,7 @@ class BurstPolicy {
   SampleSource& source_;
   Activity sum_;
   bool wants_bursts_ = false;
+  bool has_rested_ = false;  // since the last judgement
   bool has_warned_of_bursts_ = false;
   bool has_warned_of_cost_ = false;
   SamplingPhase phase_ = SamplingPhase::Continuous;

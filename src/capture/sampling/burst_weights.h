@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "base/time.h"
@@ -11,9 +12,15 @@ namespace rsvp {
 // would get too small a share. Each thread's samples are therefore scaled to the time that it has really
 // used. The ratio spans many bursts: within one, it would give the work of a rest to whatever happened to be
 // seen.
+// And it adds no more than the time that is still uncounted, since a thread's first work may fall into a
+// rest.
 class BurstWeights {
  public:
-  void add_time(Tid tid, Duration used) { threads_[tid].used += to_seconds(used); }
+  void add_time(Tid tid, Duration used) {
+    Thread& thread = threads_[tid];
+    thread.used += to_seconds(used);
+    thread.uncounted += used;
+  }
   void forget(Tid tid) { threads_.erase(tid); }
   void clear() { threads_.clear(); }
 
@@ -21,6 +28,7 @@ class BurstWeights {
   void begin_burst() {
     for (auto& [tid, thread] : threads_) {
       thread.ratio = (thread.used + kPriorSeconds) / (thread.sampled + kPriorSeconds);
+      thread.may_add = std::max(Duration{}, thread.uncounted);
       thread.used *= kKeptEachCycle;
       thread.sampled *= kKeptEachCycle;
     }
@@ -30,8 +38,11 @@ class BurstWeights {
     Thread& thread = threads_[tid];
     thread.sampled += to_seconds(weight);
     thread.remainder += thread.ratio;
-    const int count = static_cast<int>(thread.remainder);
+    int count = static_cast<int>(thread.remainder);
     thread.remainder -= count;
+    count = std::min(count, 1 + static_cast<int>(thread.may_add / weight));
+    if (count > 1) thread.may_add -= weight * (count - 1);
+    thread.uncounted -= weight * count;
     return count;
   }
 
@@ -45,6 +56,8 @@ class BurstWeights {
     double sampled = 0;
     double ratio = 1;
     double remainder = 0.5;
+    Duration uncounted{};
+    Duration may_add{};  // in this burst
   };
 
   std::unordered_map<Tid, Thread> threads_;

@@ -88,6 +88,7 @@ ProcessCapture& ProcessTable::add(std::shared_ptr<const Process> process, Proces
                                   Timestamp time) {
   const Pid pid = process->pid();
   found.id = {next_id_.value++};
+  if (found.created_during_run) session_.forked_at = time;
   session_.usage.add(found.id, found.parent, found.created_during_run);
   session_.processes.add(*process);
   ProcessCapture& added = captures_.emplace_back(session_, std::move(process), std::move(found), time,
@@ -170,7 +171,7 @@ void ProcessTable::handle(const Record& record) {
 }
 
 void ProcessTable::look_for_processes(bool is_urgent) {
-  const bool is_frequent = !session_.has_lifecycle || !options_.cgroup.empty();
+  const bool is_frequent = !session_.has_lifecycle || session_.is_in_bursts || !options_.cgroup.empty();
   finder_.look(std::exchange(needs_listing_, false) || is_urgent ? Duration{}
                : is_frequent                                     ? kFrequentListingInterval
                                                                  : kRareListingInterval);

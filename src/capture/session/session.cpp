@@ -23,6 +23,8 @@ constexpr Duration kLongestReadingInterval = std::chrono::milliseconds(500);
 // The kernel reports lost records with the next one that it can write.
 constexpr Duration kLossReportDelay = std::chrono::milliseconds(150);
 
+constexpr Duration kCalmAfterFork = std::chrono::seconds(30);
+
 // A process's last records come a moment after its exit shows.
 constexpr Duration kLastRecordsDelay = std::chrono::milliseconds(1);
 
@@ -146,7 +148,10 @@ void Session::update_phase() {
   bursts_.begin(*phase, since, context_.sources.now());
 }
 
-bool Session::needs_every_moment() {
+// A rest reports no forks. A launched program is expected to have some, and so is one that had some lately.
+bool Session::needs_every_moment(Timestamp now) {
+  if (context_.starts_at_exec || (context_.forked_at && now - *context_.forked_at < kCalmAfterFork))
+    return true;
   const auto watches_calls = [](ProcessCapture& process) {
     return process.calls() != nullptr && process.calls()->has_markers();
   };
@@ -211,7 +216,7 @@ void Session::finish_reading(Timestamp now, bool is_last) {
   table_.faults().note_reading(reading.active, totals, now, is_last);
   const Duration used = totals.cpu_time - std::exchange(cpu_time_, totals.cpu_time).value_or(totals.cpu_time);
   if (!is_last)
-    bursts_.note({reading.interval, reading.switches, used, reading.polled_time}, needs_every_moment());
+    bursts_.note({reading.interval, reading.switches, used, reading.polled_time}, needs_every_moment(now));
   table_.audit().note_resources(now, totals);
   table_.audit().settle(is_last ? Timestamp::max() : drained_until_ - kLossReportDelay, now);
 }

@@ -28,7 +28,7 @@ class Session {
   void serve(const CaptureRequests& requests);
   void update_pause(std::optional<bool> wanted);
   void update_phase();
-  bool needs_every_moment();
+  bool needs_every_moment(Timestamp now);
   void publish_sampling();
   void read_counters();
   Timestamp collect(bool is_last = false);

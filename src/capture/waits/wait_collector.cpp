@@ -30,6 +30,17 @@ ThreadId id_of_thread(ProcessContext& process, Timestamp time, Tid tid) {
   return known != process.switched.all().end() ? known->second.id : process.threads.identify(time, tid);
 }
 
+// The exit of a child that rsvp is tracing reaches its parent through rsvp, which then seems to be the waker.
+ThreadId last_exited_child(const SessionContext& session, Pid parent) {
+  const ProcessId id = session.id_of(parent);
+  std::pair<Timestamp, ThreadId> last;
+  for (const auto& [pid, process] : session.by_pid) {
+    if (process->address_space.description().parent == id && process->process.has_exited())
+      last = std::max(last, process->last_switch);
+  }
+  return last.second;
+}
+
 }  // namespace
 
 WaitCollector::WaitCollector(SessionContext& session)
@@ -172,6 +183,7 @@ void WaitCollector::enter(const SwitchRecord& record) {
 
   SwitchedThreads::Thread& thread = switched_thread(*process, time, record.tid);
   if (session_.has_tracer) process->switched.note(record, thread);
+  process->last_switch = {time, thread.id};
   switch (record.kind) {
     case Ran:
       return normalizer_.ran(thread.id, time);
@@ -195,6 +207,7 @@ void WaitCollector::end_thread(ProcessContext& process, const SwitchRecord& reco
   const auto found = process.switched.all().find(record.tid);
   if (found == process.switched.all().end()) return;
   SwitchedThreads::Thread& thread = found->second;
+  process.last_switch = {record.time, thread.id};
   if (session_.has_tracer) {
     process.switched.note(record, thread);
     session_.events.add(record.time, ThreadRead{thread.id, ThreadState::Ended, thread.used});
@@ -213,6 +226,9 @@ Waker WaitCollector::waker_of(const SwitchRecord& record) {
   if (!record.by) return {Waker::Kind::Interrupt};
   if (ProcessContext* process = session_.find(record.by_process))
     return {Waker::Kind::Thread, id_of_thread(*process, record.time, record.by)};
+  if (const ThreadId child =
+          record.by_process == own_pid() ? last_exited_child(session_, record.pid) : ThreadId{})
+    return {Waker::Kind::Thread, child};
   const auto name_of = [this](Pid pid) { return tracer_->name_of(pid); };
   return {Waker::Kind::ExternalProcess,
           {},

@@ -40,6 +40,8 @@ constexpr Duration kShortestPeriodInBurst = std::chrono::microseconds(35);
 // The time to turn an event of the calling thread on and off, as the kernel does at a switch.
 Duration time_to_toggle(perf_event_attr attributes) {
   attributes.disabled = 1;
+  // Only the timer that is due first has to be set in the hardware, so this one must be.
+  attributes.sample_period = std::min<std::uint64_t>(attributes.sample_period, 100'000);
   const Descriptor event = open_perf_event(attributes, Tid{0}, -1);
   std::array<Duration, 15> times{};
   for (Duration& time : times) {
