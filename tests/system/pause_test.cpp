@@ -79,6 +79,20 @@ TEST_P(Pausing, HoldsAllThreadsAndLeavesNoTrace) {
   EXPECT_EQ(answer_of(*program), "0 0 0");
 }
 
+TEST_P(Pausing, HoldsTheChildrenToo) {
+  program.emplace(Command{"sh", "-c", "echo ready; sh -c 'echo $$; read line; echo $line'; echo over"},
+                  user());
+  watcher.emplace(std::get<0>(GetParam()), *program, user());
+  const std::string status = "/proc/" + program->read_line() + "/status";
+  watcher->process().send("p");
+  EXPECT_TRUE(eventually([&] { return procfs::field(read_file(status), "State").starts_with('t'); }));
+  EXPECT_TRUE(comes_to_rest(*program));
+  watcher->process().send("r");
+  program->send("unharmed\n");
+  EXPECT_EQ(program->read_line(), "unharmed");
+  EXPECT_EQ(program->read_line(), "over");
+}
+
 TEST_P(Pausing, NeitherLosesNorDoublesSignals) {
   start();
   int sent = 0;

@@ -1,5 +1,10 @@
 #include <sys/syscall.h>
 
+#include <csignal>
+#include <thread>
+
+#include "platform/clock.h"
+#include "platform/sources/suspender.h"
 #include "system/support/profiling.h"
 
 namespace rsvp::test {
@@ -102,6 +107,21 @@ TEST(Tree, IsListedWhereThereAreNoPerfEventsEither) {
   ASSERT_EQ(results.status, 0) << results;
   EXPECT_GT(results.count(";leaf;"), 450) << results;
   EXPECT_THAT(results.errors, HasSubstr("brief ones and daemons can be missed"));
+}
+
+TEST(Tree, AChildThatDiesWhileItIsTracedReachesItsParentAtOnce) {
+  Child shell({"sh", "-c", "(while :; do :; done) & echo $!; wait $!; echo $?"});
+  const Process child(Pid{std::stoi(shell.read_line())});
+  // A thread of its own, since a suspender changes its thread's signals and priority.
+  std::jthread([&] {
+    Suspender suspender(
+        child, [&](Tid, const Suspender::Stop&) { kill(child.pid().value, SIGKILL); }, [](Tid) {});
+    suspender.request({child.pid().value}, false);
+    EXPECT_TRUE(eventually([&] {
+      suspender.serve_until(monotonic_now());
+      return shell.output().ends_with("137\n");
+    }));
+  });
 }
 
 TEST(Tree, CanBeSeveralThatAreUnrelated) {

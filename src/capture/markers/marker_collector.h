@@ -18,7 +18,7 @@ class MarkerCollector {
   void note_binaries(const LoadedBinaries::Changes& changes);
   // Sends all marks up to the moment of the call, in order of time.
   void collect();
-  bool has_rings() const { return !rings_.empty(); }
+  bool has_had_rings() const { return next_ring_.value > 0; }
 
  private:
   struct Ring {

@@ -10,6 +10,13 @@ namespace {
 // A sampler that polls the mappings sees a launched program's libraries too late for its first frame.
 constexpr Duration kLibraryLoadingTime = std::chrono::seconds(2);
 
+void warn_of_markers_in(const LoadedBinaries& binaries, EventBuffer& events) {
+  for (const auto& binary : binaries.all()) {
+    if (binary->file->noted_address(marker_ring::kNoteOwner, marker_ring::kNoteType))
+      events.add(warning("brief_process_marks", file_name_of(binary->mapping.path)));
+  }
+}
+
 }  // namespace
 
 CallWatcher::CallWatcher(ProcessContext& context, const ProbeOptions& options, bool is_launched)
@@ -31,15 +38,15 @@ void CallWatcher::collect() {
 void CallWatcher::finish() {
   collect_marks();
   probes_.finish();
+  // It was seen only while it still had its parent's ring.
+  if (context_.was_fork_reported && !markers_.has_had_rings() && context_.process.has_exited())
+    warn_of_markers_in(binaries_, context_.events);
 }
 
 void CallWatcher::warn_of_missed_marks(ProcessContext& context) {
   LoadedBinaries binaries(context.process, context.session.modules);
   binaries.update(context.address_space.code().take_changed_files().value_or(std::vector<CodeMapping>{}));
-  for (const auto& binary : binaries.all()) {
-    if (binary->file->noted_address(marker_ring::kNoteOwner, marker_ring::kNoteType))
-      context.events.add(warning("brief_process_marks", file_name_of(binary->mapping.path)));
-  }
+  warn_of_markers_in(binaries, context.events);
 }
 
 void CallWatcher::collect_marks() {

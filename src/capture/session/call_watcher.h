@@ -15,7 +15,7 @@ class CallWatcher {
   void collect();
   void finish();
   ProbeCollector& probes() { return probes_; }
-  bool has_markers() const { return markers_.has_rings(); }
+  bool has_markers() const { return markers_.has_had_rings(); }
 
   // For a process that was gone before it could be watched: says what was missed.
   static void warn_of_missed_marks(ProcessContext& context);

@@ -16,6 +16,7 @@
 #include "platform/linux/proc/procfs.h"
 #include "platform/linux/proc/refusal.h"
 #include "platform/linux/ptrace/tracee.h"
+#include "platform/process/process_list.h"
 #include "platform/signals.h"
 
 namespace rsvp {
@@ -91,7 +92,10 @@ class Suspender::Tracees {
       if (is_stop(status)) {
         if (!serve(tid, status.si_status)) continue;
       } else if (tid == leader_) {
-        return forget_all();  // the process is over, and its status is for its parent to collect
+        // Its parent hears of the exit only once the tracer has taken note. If that is rsvp, the status must
+        // stay.
+        if (parent_of(Pid{tid.value}) != own_pid()) acknowledge_death(tid);
+        return forget_all();
       } else {
         acknowledge_death(tid);
       }
