@@ -43,15 +43,13 @@ void watch_and_pause(std::string_view sampler, Pid pid) {
   History history;
   const Process process(pid);
   {
-    Capture capture(
-        process,
-        {.sampler = sampler == "perf" ? Sampler::Perf : Sampler::Suspending, .follows_children = false},
-        [&](const Events& events) {
-          const std::scoped_lock lock(mutex);
-          history.add(events);
-          std::ranges::for_each(events, print_news);
-          std::fflush(stdout);
-        });
+    Capture capture(process, {.sampler = sampler == "perf" ? Sampler::Perf : Sampler::Suspending},
+                    [&](const Events& events) {
+                      const std::scoped_lock lock(mutex);
+                      history.add(events);
+                      std::ranges::for_each(events, print_news);
+                      std::fflush(stdout);
+                    });
     capture.start();
     while (!capture.wait_for_end({})) {
       pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
