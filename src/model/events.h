@@ -212,7 +212,7 @@ struct TransactionEnded {
 // Beginnings, ends or hand-offs were missed, so this source's open transactions cannot be trusted.
 struct TransactionsLost {
   TransactionSource source = TransactionSource::Markers;
-  ProcessId process;  // none for all of them
+  std::optional<ProcessId> process;  // nothing for all of them
 };
 
 // Begins a transaction that the next frame ends.

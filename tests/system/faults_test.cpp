@@ -79,7 +79,7 @@ TEST_P(NetworkBytes, AreTheTargetsOwnOrUnknown) {
   if (as_root() && !(bpf_loads() && KernelTracer::load(ProcessSet(false), {})->read_counts({}).network))
     GTEST_SKIP() << "this kernel has no tracepoints for sockets";
   Child program({target("talks_on_sockets")}, user());
-  Watcher watcher(std::get<0>(GetParam()), program, user());
+  Watcher watcher(std::get<0>(GetParam()), program, user(), {"--no-children"});
   program.close_input();
   ASSERT_EQ(program.wait(), 0);
   ASSERT_EQ(watcher.process().wait(), 0);

@@ -9,8 +9,8 @@ namespace rsvp::test {
 // tests/targets/inspect/watch_and_pause.cpp, attached to a target that is waiting in meet_test().
 class Watcher {
  public:
-  Watcher(const std::string& sampler, Child& waiting, const ChildSetup& setup)
-      : process_(Command{target("watch_and_pause"), sampler, ready_pid(waiting)}, setup) {
+  Watcher(const std::string& sampler, Child& waiting, const ChildSetup& setup, const Command& options = {})
+      : process_(Command{target("watch_and_pause"), sampler, ready_pid(waiting)} + options, setup) {
     wait_for_rounds();
   }
 

@@ -1,4 +1,4 @@
-// Attaches as the window does, without one: watch_and_pause SAMPLER PID
+// Attaches as the window does, without one: watch_and_pause SAMPLER PID [--no-children]
 // It takes "p" for pause and "r" for resume on standard input, and prints what happens. When that closes or
 // the target ends, it prints the history's figures.
 #include <fmt/core.h>
@@ -38,12 +38,14 @@ void print_figures(const Snapshot& state) {
     fmt::print("received {}\nsent {}\n", network->received_bytes, network->sent_bytes);
 }
 
-void watch_and_pause(std::string_view sampler, Pid pid) {
+void watch_and_pause(std::string_view sampler, Pid pid, bool follows_children) {
   std::mutex mutex;
   History history;
   const Process process(pid);
   {
-    Capture capture(process, {.sampler = sampler == "perf" ? Sampler::Perf : Sampler::Suspending},
+    Capture capture(process,
+                    {.sampler = sampler == "perf" ? Sampler::Perf : Sampler::Suspending,
+                     .follows_children = follows_children},
                     [&](const Events& events) {
                       const std::scoped_lock lock(mutex);
                       history.add(events);
@@ -66,9 +68,9 @@ void watch_and_pause(std::string_view sampler, Pid pid) {
 }  // namespace rsvp
 
 int main(int argc, char** argv) try {
-  if (argc != 3) return 2;
+  if (argc < 3) return 2;
   rsvp::take_over_signals();
-  rsvp::watch_and_pause(argv[1], {std::stoi(argv[2])});
+  rsvp::watch_and_pause(argv[1], {std::stoi(argv[2])}, argc == 3);
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 1;
