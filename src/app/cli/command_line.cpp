@@ -1,17 +1,14 @@
 #include "app/cli/command_line.h"
 
 #include <CLI/CLI.hpp>
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
-#include <filesystem>
-#include <ranges>
 
 #include "analysis/frames/frame_totals.h"
 #include "app/cli/option_list.h"
 #include "base/text.h"
-#include "platform/files/output_file.h"
 #include "platform/system.h"
 
 namespace rsvp {
@@ -39,18 +36,6 @@ Examples:
 
 In the window, F1 lists the keys.
 )";
-
-// Endings in common use, beside each format's own.
-constexpr auto kOtherEndings =
-    std::to_array<std::pair<std::string_view, std::string_view>>({{".text", "text"},
-                                                                  {".htm", "html"},
-                                                                  {".collapsed", "folded"},
-                                                                  {".pprof", "pprof"},
-                                                                  {".pprof.gz", "pprof"}});
-
-std::string list_of(std::string_view Format::* field) {
-  return fmt::format("{}", fmt::join(kFormats | std::views::transform(field), ", "));
-}
 
 Duration parse_duration(const std::string& text) {
   if (const auto duration = time_in(text, 1)) return *duration;
@@ -204,41 +189,6 @@ std::optional<Sampler> parse_sampler(const std::string& text) {
   throw UsageError(fmt::format("--sampler takes {}, not '{}'", choices, printable(text)));
 }
 
-// By its name, or by one of its endings, with or without the dot. Null if there is none.
-const Format* format_called(std::string_view word) {
-  if (word.starts_with('.')) word.remove_prefix(1);
-  for (const auto& [ending, name] : kOtherEndings) {
-    if (word == ending.substr(1)) word = name;
-  }
-  const auto* format = std::ranges::find_if(
-      kFormats, [&](const Format& f) { return word == f.name || word == f.ending.substr(1); });
-  return format != kFormats.end() ? format : nullptr;
-}
-
-const Format* parse_format(const std::string& name) {
-  if (const Format* format = format_called(plain_word(name))) return format;
-  throw UsageError(
-      fmt::format("--format takes one of {}, not '{}'", list_of(&Format::name), printable(name)));
-}
-
-OutputChoice parse_output(const std::string& path, const Format* chosen) {
-  if (path.empty()) throw UsageError("--output needs a file name, or - for standard output");
-  const std::string lower = CLI::detail::to_lower(path);
-  // The longest, since .trace.json ends in .json too.
-  const auto matched = [&](const Format& format) {
-    return lower.ends_with(format.ending) ? format.ending.size() : 0;
-  };
-  if (const auto* format = std::ranges::max_element(kFormats, {}, matched); matched(*format) > 0)
-    return {path, format};
-  if (chosen != nullptr) return {path, chosen};
-  for (const auto& [ending, name] : kOtherEndings) {
-    if (lower.ends_with(ending)) return {path, format_called(name)};
-  }
-  if (!std::filesystem::path(path).has_extension()) return {path};
-  throw UsageError(fmt::format("no format ends like {}: use one of {}, or name one with --format",
-                               printable(path), list_of(&Format::ending)));
-}
-
 void add_pids(const std::string& list, std::vector<std::string>& targets) {
   for (const std::string& part : CLI::detail::split(list, ',')) {
     targets.push_back(plain_word(part));
@@ -315,9 +265,9 @@ std::variant<Options, Information> parse_arguments(std::vector<std::string> argu
   list.add("-p,--pid", pids, "PID[,PID]", "the same as bare pids");
   add_target_options(app, list, options);
   list.add("-o,--output", outputs, "FILE",
-           fmt::format("no window; write FILE ({}, or -); repeatable", list_of(&Format::ending)));
+           fmt::format("no window; write FILE ({}, or -); repeatable", list_of_formats(&Format::ending)));
   list.add("--format", format, "NAME",
-           fmt::format("the format where there is no ending: {}", list_of(&Format::name)));
+           fmt::format("the format where there is no ending: {}", list_of_formats(&Format::name)));
   list.add("-d,--duration", duration, "TIME",
            "such as 10, 0.5, 500ms or 1m30s; otherwise until the target exits or Ctrl-C");
   list.add("-r,--rate", rate, "HZ", fmt::format("samples a second per running thread ({})", kDefaultRateHz));
@@ -365,15 +315,7 @@ std::variant<Options, Information> parse_arguments(std::vector<std::string> argu
   options.sampler = parse_sampler(sampler);
   const Format* chosen = app.count("--format") > 0 ? parse_format(format) : nullptr;
   if (chosen != nullptr) options.default_format = chosen;
-  std::ranges::replace_if(outputs, [](const std::string& path) { return stream_named_by(path) == 1; }, "-");
-  for (const std::string& path : outputs) {
-    const auto normal = [](const std::string& text) {
-      return std::filesystem::path(text).lexically_normal();
-    };
-    if (std::ranges::count(outputs, normal(path), normal) > 1)
-      throw UsageError(fmt::format("--output {} is given twice", printable(path)));
-    options.outputs.push_back(parse_output(path, chosen));
-  }
+  options.outputs = parse_outputs(outputs, chosen);
   if (options.terminal && !options.outputs.empty())
     throw UsageError("--output leaves out the live view: give either it or --terminal");
   check_target(targets, has_dashes, options);

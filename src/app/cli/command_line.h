@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "analysis/profile/query.h"
+#include "app/cli/output_choice.h"
 #include "base/error.h"
 #include "capture/probes/probe_collector.h"
-#include "formats/format.h"
 #include "ui/window.h"
 
 namespace rsvp {
@@ -19,11 +19,6 @@ class UsageError : public Error {
 };
 
 inline constexpr std::string_view kNoTarget = "give the pid or name of a process, or a program after --";
-
-struct OutputChoice {
-  std::string path;  // "-" is standard output
-  const Format* format = &kFormats.front();
-};
 
 // The frame rules that the command line gives.
 struct GivenFrameRules {
