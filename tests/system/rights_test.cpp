@@ -116,6 +116,20 @@ TEST(Switches, AreSampledInBurstsThatAddUpToTheUserTime) {
   EXPECT_GT(results.share(";play;"), 0.9) << results;
 }
 
+TEST(Switches, DoNotHideADaemonThatStartsBetweenTwoBursts) {
+  if (!perf_is_allowed(true)) GTEST_SKIP() << "perf events are refused here";
+  Child program({"taskset", "-c", std::to_string(sched_getcpu()), target("switches"), "daemon"},
+                ordinary_user());
+  ASSERT_EQ(program.read_line(), "ready");
+  Profiler profiler({program.pid_text()}, ordinary_user());
+  profiler.wait_until_attached();
+  program.send();
+  const Results results = profiler.finish();
+  EXPECT_THAT(results.json["warning_codes"], testing::Contains("sampled_in_bursts")) << results;
+  EXPECT_EQ(results.json.at("processes").size(), 2U) << results;
+  EXPECT_GT(results.count(";serve;"), 0) << results;
+}
+
 TEST(Sudo, TheProgramRunsAsTheInvokingUserWhoOwnsTheReports) {
   SKIP_UNLESS_ROOT("as sudo gives");
   const Scratch scratch;

@@ -136,7 +136,7 @@ std::string_view advice_on_generated_frames(const Snapshot& snapshot, const Prof
   return "they end in generated code that keeps no frame pointer at that point";
 }
 
-std::string advice_on_short_copies(const Sampling& sampling, bool has_bpf) {
+std::string advice_on_short_copies(const Sampling& sampling, bool is_traced_in_kernel) {
   if (sampling.abilities.deep_stacks != Support::NeedsOtherSampler || sampling.threads_on_ptrace > 0)
     return "they were taken before rsvp had learned how much stack to copy";
   const std::string rights =
@@ -144,7 +144,7 @@ std::string advice_on_short_copies(const Sampling& sampling, bool has_bpf) {
   return fmt::format(
       "they outgrow {}, and rsvp could not read their outer callers in time{}; --sampler ptrace "
       "gets them whole, but {}",
-      has_bpf ? "BPF's copy of at most 1 MB" : "perf's copy", rights, kPtraceRisk);
+      is_traced_in_kernel ? "the kernel's copy, which is at most 1 MB" : "perf's copy", rights, kPtraceRisk);
 }
 
 // Packages keep their debug symbols in other packages, and nobody rebuilds them to profile.

@@ -19,7 +19,6 @@ constexpr int kMaxPlansAtOnce = 8;
 
 ProbeCollector::ProbeCollector(ProcessContext& context, const ProbeOptions& options)
     : context_(context),
-
       automatic_(std::make_unique<AutomaticCalls>(context)),
       warn_of_missing_at_(context.sources.now() + kTimeoutForFunction) {
   if (!options.frame_function.empty()) {

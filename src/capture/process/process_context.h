@@ -48,7 +48,7 @@ struct SessionContext {
   bool has_tracer = false;
   bool has_lifecycle = false;  // each fork, exec, exit and mapping is reported
   bool is_in_bursts = false;
-  std::optional<Timestamp> forked_at;  // the last sign of a new process
+  std::optional<Timestamp> forked_at;  // of the newest process
   FramePresenter presenter{events};
   std::map<std::string, NamedFunctionState> named_functions;
   ThreadId next_thread{0};

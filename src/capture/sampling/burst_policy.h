@@ -10,7 +10,7 @@
 namespace rsvp {
 
 // Without BPF the clock is on the threads, and costs them time at each switch rather than at each sample. So
-// a target that switches very often gets no perf events for most of the time, and a faster clock in between:
+// a target that switches very often gets no clock for most of the time, and a faster one in between:
 //
 //   Continuous            Burst Rest               Burst Rest          Continuous
 //   | | | | | | | | | | | |||||                    |||||               | | | | | |      samples

@@ -98,9 +98,6 @@ void ProcessCapture::read_counters(bool even_if_idle) {
   if (resources) {
     usage.note_parent(context_.id, context_.session.id_of(status->parent));
     usage.note_reading(context_.id, *resources, status->ended_children);
-    const std::uint64_t of_children = status->ended_children.minor_faults;
-    if (std::exchange(faults_of_children_, of_children).value_or(of_children) != of_children)
-      context_.session.forked_at = now;
     failures_.note_resources(*resources, now);
     cpu_time_ = resources->cpu_time;
     has_new_counters_ = true;

@@ -56,8 +56,7 @@ class ProcessCapture {
   ThreadReader threads_{context_};
   FailureCollector failures_{context_};
 
-  std::optional<Duration> cpu_time_;                 // at the last reading
-  std::optional<std::uint64_t> faults_of_children_;  // they show even a child that was never seen
+  std::optional<Duration> cpu_time_;  // at the last reading
   bool has_new_counters_ = false;
   Timestamp active_at_;
   std::optional<Timestamp> thread_ended_at_;  // the latest

@@ -171,7 +171,7 @@ void ProcessTable::handle(const Record& record) {
 }
 
 void ProcessTable::look_for_processes(bool is_urgent) {
-  const bool is_frequent = !session_.has_lifecycle || session_.is_in_bursts || !options_.cgroup.empty();
+  const bool is_frequent = !session_.has_lifecycle || !options_.cgroup.empty();
   finder_.look(std::exchange(needs_listing_, false) || is_urgent ? Duration{}
                : is_frequent                                     ? kFrequentListingInterval
                                                                  : kRareListingInterval);
@@ -208,7 +208,6 @@ void ProcessTable::set_phase(SamplingPhase phase) {
     for (ProcessCapture& process : captures_) process.context().burst_weights.begin_burst();
   }
   source_->set_phase(phase);
-  if (phase != SamplingPhase::Rest) note_gap();
 }
 
 void ProcessTable::remove_ended(Timestamp drained_until) {

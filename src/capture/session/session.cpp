@@ -144,11 +144,14 @@ void Session::update_phase() {
   const Timestamp since = context_.sources.now();
   const std::optional<SamplingPhase> phase = bursts_.due(since);
   if (!phase) return;
+  // Closing inherited events takes them from a new process too, so it must be known before they are replaced.
+  if ((*phase == SamplingPhase::Continuous) == context_.is_in_bursts) collect();
   table_.set_phase(*phase);
   bursts_.begin(*phase, since, context_.sources.now());
 }
 
-// A rest reports no forks. A launched program is expected to have some, and so is one that had some lately.
+// A brief process can fall between two bursts. A launched program is expected to have some, and so is one
+// that had some lately.
 bool Session::needs_every_moment(Timestamp now) {
   if (context_.starts_at_exec || (context_.forked_at && now - *context_.forked_at < kCalmAfterFork))
     return true;
@@ -188,7 +191,6 @@ void Session::finish_reading(Timestamp now, bool is_last) {
   Reading reading{now, read_at_ == Timestamp{} ? Duration{} : now - read_at_, switches_until_};
   reading.samples_kernel_time = published_->includes_kernel_time;
   read_at_ = now;
-
   if (table_.pause()) paused_time_ += reading.interval;
 
   const std::optional<KernelCounts> counts = context_.sources.counts(now - paused_time_);

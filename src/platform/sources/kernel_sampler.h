@@ -20,8 +20,7 @@ struct KernelSamplerOptions {
   bool arguments = false;      // of each exec, where they can be had
 };
 
-// In a burst the clock runs this many times as fast. In a rest the threads have no events, so forks and
-// mappings go unreported too.
+// In a burst the clock runs this many times as fast, and in a rest it is off. All other records go on.
 enum class SamplingPhase : std::uint8_t { Continuous, Burst, Rest };
 inline constexpr int kBurstSpeedUp = 14;
 

@@ -1,4 +1,5 @@
 // "storm [SECONDS [WORK]]": two threads hand a token back and forth, until the test speaks or for so long.
+// "daemon": a storm until 2 s after the test speaks, and then a daemon works for 600 ms.
 // "naps": sleeps 20 times, with work in between.
 // "blinks": sleeps for 0.3 ms, again and again.
 #include <pthread.h>
@@ -44,8 +45,25 @@ FRAME static void blink(void) {
   usleep(300);
 }
 
+FRAME static void serve(void) {
+  burn(600);
+}
+
+static int storm_then_daemon(void) {
+  pthread_t player;
+  sem_init(&turns[0], 0, 1);
+  sem_init(&turns[1], 0, 0);
+  for (long side = 0; side < 2; ++side) pthread_create(&player, NULL, play, (void*)side);
+  meet_test();
+  sleep(2);
+  if (daemon(1, 0) != 0) return 1;
+  serve();
+  return 0;
+}
+
 int main(int argc, char** argv) {
   if (argc < 2) return 2;
+  if (strcmp(argv[1], "daemon") == 0) return storm_then_daemon();
   work = argc > 3 ? atol(argv[3]) : 0;
   meet_test();
   while (strcmp(argv[1], "blinks") == 0) blink();

@@ -114,20 +114,30 @@ class PerfSampler final : public KernelSampler {
            2 * processes_.threads().size() <= plan_.event_sets;
   }
 
-  // Even a disabled event slows each switch, so they are closed.
+  // Even a disabled clock slows each switch, so it is closed for a rest. Forks and mappings must not be
+  // missed meanwhile, so they get events of their own for as long as the bursts go on.
   void set_phase(SamplingPhase phase) override {
+    const bool is_continuous = phase == SamplingPhase::Continuous;
+    if (!is_continuous && lifecycle_sets_.empty()) {
+      perf_event_attr lifecycle = lifecycle_attributes();
+      lifecycle.exclude_kernel = attributes_.exclude_kernel;
+      inherit_within(processes_, lifecycle);
+      lifecycle_sets_ = rsvp::open_event_sets(processes_, shared_rings_, lifecycle, plan_.event_sets);
+    }
     event_sets_.clear();
     members_.clear();
     for (const auto& [tid, thread_event] : thread_events_) ended_.push_back(tid);
     is_resting_ = phase == SamplingPhase::Rest;
     if (is_resting_) return;
 
-    const bool is_burst = phase == SamplingPhase::Burst;
     attributes_.sample_period =
-        static_cast<std::uint64_t>((is_burst ? period_ / kBurstSpeedUp : period_).count());
+        static_cast<std::uint64_t>((is_continuous ? period_ : period_ / kBurstSpeedUp).count());
+    attributes_.task = attributes_.comm = attributes_.comm_exec = attributes_.mmap = attributes_.mmap2 =
+        is_continuous ? 1 : 0;
     reopened_at_ = monotonic_now();
-    bursts_since_ = is_burst ? reopened_at_ : Timestamp::max();
+    bursts_since_ = is_continuous ? Timestamp::max() : reopened_at_;
     for (const Tid tid : processes_.threads()) open_event_set(tid, false);
+    if (is_continuous) lifecycle_sets_.clear();
   }
 
   void lengthen_copy(Tid tid, std::size_t copied) override {
@@ -242,7 +252,6 @@ class PerfSampler final : public KernelSampler {
   // The old ones go on sampling until the new ones are all open, and stay if one cannot be opened.
   bool reopen_event_sets() {
     if (is_resting_) return true;
-
     const std::vector<Tid> threads = processes_.threads();
     if (2 * threads.size() > plan_.event_sets) return false;
     auto old_event_sets = std::exchange(event_sets_, {});
@@ -334,6 +343,7 @@ class PerfSampler final : public KernelSampler {
   std::set<Tid> to_lengthen_;
   CpuRings shared_rings_;
   std::vector<EventSet> event_sets_;
+  std::vector<EventSet> lifecycle_sets_;
   Timestamp drained_at_;
   std::size_t samples_in_a_ring_ = kSamplesInARing;
   std::unordered_map<Tid, Timestamp> members_;  // with an event set, and from when children inherit it
