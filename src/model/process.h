@@ -55,8 +55,8 @@ struct NetworkCounters {
 
 struct SystemCallCount {
   std::uint64_t calls = 0;  // since counting began
-  // The part of `calls` that is estimated. At very high rates, calls are counted only part of the time.
-  std::uint64_t estimated_calls = 0;
+  // Grows with each reading that was estimated. At very high rates, calls are counted only part of the time.
+  std::uint64_t estimates = 0;
   std::optional<std::uint64_t> mach_calls;  // those of them that go to Mach; the rest are Unix calls
 };
 

@@ -169,5 +169,17 @@ TEST(HistorySpan, KeepsFiveMinutesAndLetsOlderSamplesGo) {
   EXPECT_LT(state.now - state.cpu.recent.front().time, 7min);
 }
 
+TEST(SystemCalls, ThatAreEstimatedAreAtLeastTheReadsAndWrites) {
+  const Resources before{.io = IoCounters{}, .system_calls = SystemCallCount{}};
+  const auto calls_with = [&](const SystemCallCount& count) {
+    const Resources after{.io = IoCounters{.read_calls = 200, .write_calls = 300}, .system_calls = count};
+    const SystemCalls calls = system_calls_between(before, after).value();
+    return std::pair(calls.count, calls.is_estimated);
+  };
+  EXPECT_THAT(calls_with({.calls = 0, .estimates = 1}), testing::Pair(500, true));
+  EXPECT_THAT(calls_with({.calls = 900, .estimates = 1}), testing::Pair(900, true));
+  EXPECT_THAT(calls_with({.calls = 499}), testing::Pair(499, false));
+}
+
 }  // namespace
 }  // namespace rsvp::test

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "platform/linux/bpf/bpf_record.h"
+#include "platform/linux/bpf/call_tally.h"
 #include "platform/linux/bpf/programs.h"
 
 namespace rsvp {
@@ -24,6 +25,29 @@ TEST(BpfStack, LeavesOutThePagesThatCouldNotBeRead) {
   EXPECT_THAT(pieces_with({0, 0, 0, 0}), ElementsAre(Pair(0x7f00, 0x2180)));
   EXPECT_THAT(pieces_with({0, 1, 0, 0}), ElementsAre(Pair(0x7f00, 0x100), Pair(0x9000, 0x1080)));
   EXPECT_THAT(pieces_with({1, 0, 1, 1}), ElementsAre(Pair(0x7f00, 0), Pair(0x8000, 0x1000)));
+}
+
+constexpr Duration kInterval = std::chrono::milliseconds(100);
+
+TEST(CallTally, PausesInProportionToTheMachinesCallsAndCarriesTheRateOn) {
+  CallTally tally;
+  tally.add_counted(kInterval, 100, 1400);
+  EXPECT_TRUE(tally.should_count());
+  EXPECT_EQ(tally.total().estimates, 0);
+
+  tally.add_counted(kInterval, 200, 4600);
+  int skipped = 0;
+  for (; !tally.should_count(); ++skipped) tally.add_uncounted(kInterval);
+  EXPECT_EQ(skipped, 3);
+  EXPECT_EQ(tally.total().calls, 100 + 4 * 200);
+}
+
+TEST(CallTally, CallsAPauseAnEstimateEvenIfTheTargetWasIdleBeforeIt) {
+  CallTally tally;
+  tally.add_counted(kInterval, 0, 50'000);
+  tally.add_uncounted(kInterval);
+  EXPECT_EQ(tally.total().calls, 0);
+  EXPECT_GT(tally.total().estimates, 0);
 }
 
 TEST(Bpf, IsKeptFromKernelsThatItCanHang) {

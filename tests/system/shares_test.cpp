@@ -96,15 +96,26 @@ TEST_P(Shares, HaveInlinedFunctionsAndLines) {
   EXPECT_THAT(results.text, testing::HasSubstr("__asm__ volatile(\"imul"));
 }
 
-TEST(Resources, MatchWhatTheTargetDid) {
+Results profile_known_usage() {
   Child program({target("resources")});
-  ASSERT_EQ(program.read_line(), "ready");
+  EXPECT_EQ(program.read_line(), "ready");
   Profiler profiler({program.pid_text()});
   profiler.wait_until_attached();
   program.send();
-  ASSERT_EQ(program.read_line(), "ready");
-  const Results results = profiler.interrupt();
+  EXPECT_EQ(program.read_line(), "ready");
+  return profiler.interrupt();
+}
 
+// Other programs decide whether calls are counted all the time. Of the 1,500, the writes are always known.
+void expect_planted_calls(const nlohmann::json& used) {
+  if (used["system_calls_estimated"])
+    EXPECT_GE(used["system_calls"], 501);
+  else
+    EXPECT_NEAR(used["system_calls"], 1500, 10);
+}
+
+TEST(Resources, MatchWhatTheTargetDid) {
+  const Results results = profile_known_usage();
   const nlohmann::json& used = results.json["resources"];
   EXPECT_NEAR(used["resident_bytes"], 42 << 20, 2 << 20);
   EXPECT_NEAR(used["minor_faults"], 10240, 100);
@@ -114,9 +125,15 @@ TEST(Resources, MatchWhatTheTargetDid) {
   if (used["system_calls"].is_null()) {
     EXPECT_THAT(results.errors, testing::HasSubstr("only read and write calls are counted"));
   } else {
-    EXPECT_NEAR(used["system_calls"], 1500, 10);
+    expect_planted_calls(used);
   }
   EXPECT_THAT(results.text, testing::ContainsRegex("sleeping .*read, called by meet_test"));
+}
+
+TEST(Resources, NeverPassOffAnEstimateAsACountBesideAProgramThatMakesManyCalls) {
+  if (!bpf_loads()) GTEST_SKIP() << "counting system calls needs BPF";
+  const Child neighbour({"dd", "if=/dev/zero", "of=/dev/null", "bs=1"});
+  expect_planted_calls(profile_known_usage().json["resources"]);
 }
 
 }  // namespace

@@ -70,8 +70,7 @@ class Drawing : public DrawnViewer {
       counters.user_time += std::chrono::hours(1);
       counters.resident_bytes += 1U << 30U;
       if (counters.io) counters.io->disk_read_bytes += 50U << 20U;
-      if (counters.system_calls)
-        counters.system_calls->estimated_calls = counters.system_calls->calls += 9000;
+      if (counters.system_calls) counters.system_calls->estimates = counters.system_calls->calls += 9000;
       story.add(ResourcesRead{counters});
     }
   }

@@ -39,6 +39,20 @@ Usage usage_until(const Readings& readings, const ResourceReading& earlier, std:
 
 }  // namespace
 
+std::optional<SystemCalls> system_calls_between(const Resources& from, const Resources& to) {
+  if (!from.system_calls || !to.system_calls) return std::nullopt;
+  const auto growth = [](std::uint64_t before, std::uint64_t after) {
+    return after - std::min(before, after);
+  };
+  SystemCalls calls{growth(from.system_calls->calls, to.system_calls->calls),
+                    to.system_calls->estimates > from.system_calls->estimates};
+  if (calls.is_estimated && from.io && to.io) {
+    calls.count = std::max(calls.count, growth(from.io->read_calls + from.io->write_calls,
+                                               to.io->read_calls + to.io->write_calls));
+  }
+  return calls;
+}
+
 Rates rates_between(const ResourceReading& earlier, const ResourceReading& later) {
   const double seconds = to_seconds(later.time - earlier.time);
   const auto per_second = [seconds](std::uint64_t from, std::uint64_t to) {
@@ -65,9 +79,9 @@ Rates rates_between(const ResourceReading& earlier, const ResourceReading& later
         per_second(from.io->read_calls + from.io->write_calls, to.io->read_calls + to.io->write_calls),
         to.io->is_disk_only};
   }
-  if (from.system_calls && to.system_calls) {
-    rates.system_calls = per_second(from.system_calls->calls, to.system_calls->calls);
-    rates.system_calls_estimated = to.system_calls->estimated_calls > from.system_calls->estimated_calls;
+  if (const auto calls = system_calls_between(from, to)) {
+    rates.system_calls = per_second(0, calls->count);
+    rates.system_calls_estimated = calls->is_estimated;
     if (from.system_calls->mach_calls && to.system_calls->mach_calls)
       rates.mach_calls = per_second(*from.system_calls->mach_calls, *to.system_calls->mach_calls);
   }

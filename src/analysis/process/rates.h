@@ -42,6 +42,14 @@ struct Rates {
   std::optional<double> copy_on_write_faults;  // among the minor ones
 };
 
+struct SystemCalls {
+  std::uint64_t count = 0;
+  bool is_estimated = false;
+};
+
+// An estimate is never less than the read and write calls, which the kernel always counts.
+std::optional<SystemCalls> system_calls_between(const Resources& from, const Resources& to);
+
 // What the target used between two readings, which may be far apart.
 struct Usage {
   Timestamp since;  // the earlier reading; the later one is at rates.time

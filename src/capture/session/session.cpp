@@ -62,7 +62,7 @@ void Session::run(const std::function<std::optional<CaptureRequests>()>& request
 
     const Timestamp now = clock.now();
     const bool is_reading = now >= next_reading;
-    if (is_reading) read_counters();
+    if (is_reading) read_counters(now, !context_.usage.has_several());
     bool are_earlier_gone = true;  // the oldest living process is the one whose exit ends a wait
     for (ProcessCapture& process : table_.all()) {
       process.check_for_exit(are_earlier_gone);
@@ -169,8 +169,11 @@ void Session::publish_sampling() {
     context_.events.add(context_.sources.now(), SamplingChanged{sampling});
 }
 
-void Session::read_counters() {
-  for (ProcessCapture& process : table_.all()) process.read_counters(!context_.usage.has_several());
+// The kernel's counts are read with the processes' own, so that all figures of a reading are of one moment.
+void Session::read_counters(Timestamp now, bool even_if_idle) {
+  if (table_.pause() && read_at_ != Timestamp{}) paused_time_ += now - read_at_;
+  kernel_counts_ = context_.sources.counts(now - paused_time_);
+  for (ProcessCapture& process : table_.all()) process.read_counters(even_if_idle);
 }
 
 // The samples go first, since their records report new processes, threads and code. Returns the time up to
@@ -191,13 +194,13 @@ void Session::finish_reading(Timestamp now, bool is_last) {
   Reading reading{now, read_at_ == Timestamp{} ? Duration{} : now - read_at_, switches_until_};
   reading.samples_kernel_time = published_->includes_kernel_time;
   read_at_ = now;
-  if (table_.pause()) paused_time_ += reading.interval;
 
-  const std::optional<KernelCounts> counts = context_.sources.counts(now - paused_time_);
   const auto with_shared_figures = [&, own_time = own_cpu_time()](Resources resources) {
     resources.profiler_cpu_time = own_time;
-    if (counts)
-      std::tie(resources.system_calls, resources.network) = std::pair(counts->system_calls, counts->network);
+    if (kernel_counts_) {
+      resources.system_calls = kernel_counts_->system_calls;
+      resources.network = kernel_counts_->network;
+    }
     return resources;
   };
   const Resources totals = with_shared_figures(context_.usage.totals());
@@ -248,7 +251,7 @@ void Session::finish() {
   table_.source().set_attached(false);
   if (context_.has_tracer && have_all_exited()) table_.source().wait(kLastRecordsDelay, {});
   const Timestamp read_at = context_.sources.now();
-  for (ProcessCapture& process : table_.all()) process.read_counters(true);
+  read_counters(read_at, true);
   collect(true);
   // The stacks that were polled in that collection.
   table_.waits().collect(Timestamp::max());

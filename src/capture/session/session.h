@@ -30,7 +30,7 @@ class Session {
   void update_phase();
   bool needs_every_moment(Timestamp now);
   void publish_sampling();
-  void read_counters();
+  void read_counters(Timestamp now, bool even_if_idle);
   Timestamp collect(bool is_last = false);
   void finish_reading(Timestamp now, bool is_last = false);
   bool have_all_exited();
@@ -52,6 +52,7 @@ class Session {
   Duration reading_interval_ = kReadingInterval;
   std::optional<Duration> cpu_time_;  // of all processes, at that reading
   Duration paused_time_{};            // left out of the estimates of system calls
+  std::optional<KernelCounts> kernel_counts_;
   Timestamp sent_at_;
 };
 

@@ -113,7 +113,7 @@ Json resources_json(const Snapshot& snapshot) {
     return first.network && last.network ? Json(*last.network.*counter - *first.network.*counter) : Json();
   };
   const std::optional<Traffic> traffic = whole_run_rates(snapshot)->network;
-  const bool counts_calls = first.system_calls && last.system_calls;
+  const std::optional<SystemCalls> calls = system_calls_between(first, last);
   return {
       {"cpu_ms", milliseconds_of(last.cpu_time - first.cpu_time)},
       {"user_ms", milliseconds_of(last.user_time - first.user_time)},
@@ -132,11 +132,9 @@ Json resources_json(const Snapshot& snapshot) {
       {"network_received_bytes", network(&NetworkCounters::received_bytes)},
       {"network_sent_bytes", network(&NetworkCounters::sent_bytes)},
       {"network_estimated", traffic && traffic->is_estimated},
-      {"system_calls", counts_calls ? Json(last.system_calls->calls - first.system_calls->calls) : Json()},
-      {"mach_calls",
-       counts_calls ? growth(first.system_calls->mach_calls, last.system_calls->mach_calls) : Json()},
-      {"system_calls_estimated",
-       counts_calls && last.system_calls->estimated_calls > first.system_calls->estimated_calls},
+      {"system_calls", calls ? Json(calls->count) : Json()},
+      {"mach_calls", calls ? growth(first.system_calls->mach_calls, last.system_calls->mach_calls) : Json()},
+      {"system_calls_estimated", calls && calls->is_estimated},
       {"profiler_cpu_ms", milliseconds_of(last.profiler_cpu_time - first.profiler_cpu_time)}};
 }
 

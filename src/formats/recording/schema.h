@@ -114,7 +114,7 @@ Fields<&IoCounters::disk_read_bytes, &IoCounters::disk_written_bytes, &IoCounter
 layout_of(const IoCounters&);
 Fields<&NetworkCounters::received_bytes, &NetworkCounters::sent_bytes, &NetworkCounters::is_estimated>
 layout_of(const NetworkCounters&);
-Fields<&SystemCallCount::calls, &SystemCallCount::estimated_calls, &SystemCallCount::mach_calls> layout_of(
+Fields<&SystemCallCount::calls, &SystemCallCount::estimates, &SystemCallCount::mach_calls> layout_of(
     const SystemCallCount&);
 Fields<&Resources::cpu_time, &Resources::user_time, &Resources::system_time, &Resources::resident_bytes,
        &Resources::minor_faults, &Resources::page_ins, &Resources::threads, &Resources::io,
