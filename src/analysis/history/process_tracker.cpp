@@ -1,5 +1,7 @@
 #include "analysis/history/process_tracker.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -12,9 +14,7 @@ constexpr std::size_t kCommandLineLength = 2000;
 constexpr std::size_t kSpareExecutables = 10'000;
 
 std::string command_line_of(const std::vector<std::string>& arguments) {
-  std::string text;
-  for (const std::string& argument : arguments) text += (text.empty() ? "" : " ") + printable(argument);
-  return keep_ends(text, kCommandLineLength);
+  return keep_ends(printable(fmt::to_string(fmt::join(arguments, " "))), kCommandLineLength);
 }
 
 IoCounters io_since(const IoCounters& start, IoCounters now) {

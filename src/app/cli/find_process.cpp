@@ -1,6 +1,6 @@
 #include "app/cli/find_process.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -137,10 +137,8 @@ std::vector<const ListedProcess*> others_than(Pid self, const std::vector<Listed
 }
 
 std::string command_line_of(const ListedProcess& process) {
-  std::string text;
-  for (const std::string& argument : process.arguments)
-    text += (text.empty() ? "" : " ") + printable(argument);
-  return text.empty() ? printable(process.name) : text;
+  const std::string text = fmt::to_string(fmt::join(process.arguments, " "));
+  return printable(text.empty() ? process.name : text);
 }
 
 Pid find_by_name(const std::string& name, const std::vector<ListedProcess>& processes, Pid self) {
