@@ -106,16 +106,12 @@ Results profile_known_usage() {
   return profiler.interrupt();
 }
 
-// Other programs decide whether calls are counted all the time. Of the 1,500, the writes are always known.
-void expect_planted_calls(const nlohmann::json& used) {
-  if (used["system_calls_estimated"])
-    EXPECT_GE(used["system_calls"], 501);
-  else
-    EXPECT_NEAR(used["system_calls"], 1500, 10);
-}
-
 TEST(Resources, MatchWhatTheTargetDid) {
-  const Results results = profile_known_usage();
+  // Another program's calls can pause the counting. Such a run is repeated, since this wants the true count.
+  Results results = profile_known_usage();
+  for (int repeats = 0; repeats < 5 && results.json["resources"]["system_calls_estimated"]; ++repeats)
+    results = profile_known_usage();
+
   const nlohmann::json& used = results.json["resources"];
   EXPECT_NEAR(used["resident_bytes"], 42 << 20, 2 << 20);
   EXPECT_NEAR(used["minor_faults"], 10240, 100);
@@ -125,7 +121,7 @@ TEST(Resources, MatchWhatTheTargetDid) {
   if (used["system_calls"].is_null()) {
     EXPECT_THAT(results.errors, testing::HasSubstr("only read and write calls are counted"));
   } else {
-    expect_planted_calls(used);
+    EXPECT_NEAR(used["system_calls"], 1500, 10);
   }
   EXPECT_THAT(results.text, testing::ContainsRegex("sleeping .*read, called by meet_test"));
 }
@@ -133,7 +129,12 @@ TEST(Resources, MatchWhatTheTargetDid) {
 TEST(Resources, NeverPassOffAnEstimateAsACountBesideAProgramThatMakesManyCalls) {
   if (!bpf_loads()) GTEST_SKIP() << "counting system calls needs BPF";
   const Child neighbour({"dd", "if=/dev/zero", "of=/dev/null", "bs=1"});
-  expect_planted_calls(profile_known_usage().json["resources"]);
+  const nlohmann::json used = profile_known_usage().json["resources"];
+  // Of the 1,500, the writes are always known.
+  if (used["system_calls_estimated"])
+    EXPECT_GE(used["system_calls"], 501);
+  else
+    EXPECT_NEAR(used["system_calls"], 1500, 10);
 }
 
 }  // namespace
