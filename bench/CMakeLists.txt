@@ -22,6 +22,7 @@ add_dependencies(benchmarks bench_module)
 rsvp_bench(meters/bare_ptrace.c)
 rsvp_bench(meters/mark_cost.c rsvp_markers)
 target_compile_options(bench_mark_cost PRIVATE -O2)
+rsvp_bench(meters/timeline.cpp rsvp_app)
 rsvp_bench(meters/unwinding.cpp rsvp_capture)
 rsvp_bench(meters/view_changes.cpp rsvp_app)
 

@@ -34,6 +34,7 @@ FIGURES = {
         own_cost.high_rate,
         target_cost.switches,
         views.view_changes,
+        views.timeline,
         views.window,
         own_cost.steady,
         agreement.agreement,

@@ -22,6 +22,26 @@ def view_changes() -> None:
     show("the longest single one", "{:.1f} ms ({})".format(*max((float(most), change) for _, most, change in rows)))
 
 
+def timeline_moves(thinning: int) -> tuple[str, dict[str, tuple[float, float]]]:
+    """The size of the run, and the median and the longest milliseconds of each move."""
+    counts, *lines = run(built("timeline", thinning)).output.splitlines()
+    size = "{:,} samples and {:,} switches".format(*map(int, counts.split()))
+    rows = [line.split(maxsplit=2) for line in lines]
+    return size, {name: (float(median), float(most)) for median, most, name in rows}
+
+
+def timeline() -> None:
+    size, moves = timeline_moves(1)
+    for kind, what in (("axis: ", "a zoom or pan"), ("view: ", "another change of view")):
+        medians = sorted((times[0], name.removeprefix(kind)) for name, times in moves.items() if name.startswith(kind))
+        slowest, name = medians[-1]
+        measured = f"{medians[len(medians) // 2][0]:.1f} ms in the middle, {slowest:.1f} ms for the slowest ({name})"
+        show(f"{what} in the timeline of {size}", measured, "under 16", slowest < 16)
+    show("the longest single zoom", f"{moves['zoom'][1]:.1f} ms")
+    ratio = moves["axis: all"][0] / timeline_moves(10)[1]["axis: all"][0]
+    show("ten times the events, with all of them in sight", f"{ratio:.1f} times the time", "under 2", ratio < 2)
+
+
 @contextlib.contextmanager
 def virtual_display() -> Iterator[None]:
     with start(["Xvfb", "-displayfd", 1, "-noreset", "-screen", 0, "1280x800x24"]) as server:

@@ -30,6 +30,8 @@ std::vector<Change> tour_of_changes() {
       {"undo the merge", Command::ClearMerges},
       {"merge libraries", Command::MergeLibraries},
       {"undo the merge", Command::ClearMerges},
+      {"only my code", Command::OnlyOwnCode},
+      {"undo the merge", Command::ClearMerges},
       {"collapse recursion", Command::CollapseRecursion},
       {"expand recursion", Command::CollapseRecursion},
       {"kernel frames", Command::ToggleKernel},
@@ -51,6 +53,7 @@ std::vector<Change> tour_of_changes() {
       {"close the search", Command::Back},
       {"a range of time", Command::ExtendFarLeft},
       {"all of the time", Command::Back},
+      {"timeline", Command::ShowTimeline},
       {"threads", Command::ShowThreads},
       {"one thread", Command::Enter},
       {"all threads", Command::Return},
@@ -62,7 +65,7 @@ std::vector<Change> tour_of_changes() {
 void measure(const std::string& path) {
   constexpr int kTours = 9;
   Playback playback(path);
-  History history({.span = std::chrono::hours(1)}, playback.rules());
+  History history(kOpenedFileLimits, playback.rules());
   playback.play([&](const Events& events) { history.add(events); }, [] { return false; });
   const Snapshot snapshot = history.snapshot();
   fmt::print("{} {}\n", snapshot.cpu.recent.size(), make_profile(snapshot, {}).stacks.size());

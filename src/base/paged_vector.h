@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
+#include <bit>
 #include <cstddef>
 #include <iterator>
 #include <memory>
@@ -19,7 +19,8 @@ namespace rsvp {
 //   history     [0]  [1]       [2]
 //
 // A shared page is never written to, so each copy can be used by a different thread without a lock.
-template <class T, std::size_t PageSize = 256>
+// With a smaller FirstSize, the first page grows as a std::vector does, and so its items move.
+template <class T, std::size_t PageSize = 256, std::size_t FirstSize = PageSize>
 class PagedVector {
  public:
   class Iterator {
@@ -51,6 +52,7 @@ class PagedVector {
   const T& front() const { return (*this)[0]; }
   const T& back() const { return (*this)[size_ - 1]; }
   Iterator begin() const { return {this, 0}; }
+  Iterator from(std::size_t index) const { return {this, index}; }
   Iterator end() const { return {this, size_}; }
 
   // A binary search for the first item that is not `before`.
@@ -83,9 +85,8 @@ class PagedVector {
 
   // Grows the vector if needed. Do not write through the reference after the vector has been copied.
   T& edit(std::size_t index) {
-    while (index / PageSize >= pages_.size()) pages_.emplace_back();
-    if (index >= size_) size_ = index + 1;
-    return pages_[index / PageSize].own()[index % PageSize];
+    if (index >= size_) grow_to(index + 1);
+    return pages_[index / PageSize].own(page_capacity())[index % PageSize];
   }
 
   void push_back(T item) { edit(size_) = std::move(item); }
@@ -99,15 +100,19 @@ class PagedVector {
  private:
   class Page {
    public:
-    const T* get() const { return items_->data(); }
+    explicit Page(std::size_t capacity, const T* items = nullptr, std::size_t count = 0)
+        : items_(new T[capacity]()) {
+      std::copy_n(items, count, items_.get());
+    }
 
-    T* own() {
-      if (!is_sole_owner()) items_ = std::make_shared<Items>(*items_);
-      return items_->data();
+    const T* get() const { return items_.get(); }
+    T* own(std::size_t capacity) {
+      if (!is_sole_owner()) *this = Page(capacity, get(), capacity);
+      return items_.get();
     }
 
    private:
-    using Items = std::array<T, PageSize>;
+    using Items = T[];  // NOLINT(*-avoid-c-arrays): the size is known only at run time
 
     bool is_sole_owner() const {
       if (items_.use_count() != 1) return false;
@@ -117,8 +122,18 @@ class PagedVector {
       return true;
     }
 
-    std::shared_ptr<Items> items_ = std::make_shared<Items>();
+    std::shared_ptr<Items> items_;
   };
+
+  std::size_t page_capacity() const { return std::clamp(std::bit_ceil(size_), FirstSize, PageSize); }
+
+  void grow_to(std::size_t size) {
+    const std::size_t before = page_capacity();
+    size_ = size;
+    if (!pages_.empty() && page_capacity() > before)
+      pages_[0] = Page(page_capacity(), pages_[0].get(), before);
+    while (pages_.size() * PageSize < size) pages_.emplace_back(page_capacity());
+  }
 
   std::vector<Page> pages_;
   std::size_t size_ = 0;

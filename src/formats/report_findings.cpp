@@ -90,6 +90,15 @@ OptionalFinding open_finding(const Snapshot& snapshot) {
                        {{"cause", explain(snapshot, kind, open).sentence}}};
 }
 
+OptionalFinding startup_finding(const Snapshot& snapshot) {
+  const auto kind =
+      std::ranges::find(snapshot.transactions, TransactionSource::Startup, &TransactionKind::source);
+  if (kind == snapshot.transactions.end() || kind->kept.empty()) return std::nullopt;
+  return ReportFinding{
+      "Start-up", "transactions",
+      "The first frame came after " + explain(snapshot, *kind, *kind->kept.front()).sentence + '.'};
+}
+
 OptionalFinding transactions_finding(const Snapshot& snapshot) {
   const std::optional<SlowTransactions> slow = slowest_transactions(snapshot);
   if (!slow) return std::nullopt;
@@ -261,8 +270,12 @@ std::vector<ReportFinding> findings_of(const Report& report) {
     add(open_finding(report.snapshot));
     add(hitches_finding(report));
     add(transactions_finding(report.snapshot));
+    add(startup_finding(report.snapshot));
     // A game waits between its frames, and a server between its calls. Their causes say more.
-    if (report.hitches.groups.empty() && report.snapshot.transactions.empty()) add(waiting_finding(report));
+    const bool has_calls = std::ranges::any_of(report.snapshot.transactions, [](const TransactionKind& kind) {
+      return kind.source != TransactionSource::Startup;
+    });
+    if (report.hitches.groups.empty() && !has_calls) add(waiting_finding(report));
   }
   add(change_finding(report));
   add(functions_finding(report));

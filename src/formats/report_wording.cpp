@@ -46,6 +46,9 @@ std::vector<std::string> query_notes(const Report& report) {
                                 unit_text(report)));
   if (query.with_kernel_frames)
     notes.emplace_back("Stacks include the kernel's functions, where the samples have them.");
+  if (query.only_own_code)
+    notes.emplace_back(
+        "Only the program's own code: libraries and standard code are merged into their callers.");
   if (query.merges_libraries)
     notes.push_back(fmt::format("All code outside the executable{} is merged into its callers.",
                                 report.snapshot.has_several_processes() ? "s" : ""));
@@ -65,8 +68,8 @@ std::vector<std::string> query_notes(const Report& report) {
           "other figures, such as CPU, memory and I/O, are the totals of all processes.");
   }
   std::set<std::string> merged;
-  for (std::size_t i = 0; i < report.profile.merged.size(); ++i) {
-    if (report.profile.merged[i])
+  for (std::size_t i = 0; i < report.snapshot.functions.size() && !query.only_own_code; ++i) {
+    if (report.profile.merges.has(FunctionId::at(i)))
       merged.insert(keep_end(report.snapshot[FunctionId::at(i)].name, kMergedNameWidth));
   }
   for (const std::string& function : merged) notes.push_back("Merged into its callers: " + function);

@@ -157,7 +157,8 @@ struct TotalsRead {
 // Before a source's first frame.
 struct FrameSourceChanged {
   FrameSource source;
-  bool starts_over = true;  // its frames are not comparable with the earlier ones
+  bool starts_over = true;             // its frames are not comparable with the earlier ones
+  bool was_watched_all_along = false;  // it was not chosen during the run, so no frame came before its first
 };
 
 // The frame began when the one before it ended.
@@ -179,7 +180,7 @@ struct SceneEnded {
   std::string name;
 };
 
-enum class TransactionSource : std::uint8_t { Markers, Function, Input };
+enum class TransactionSource : std::uint8_t { Markers, Function, Input, Startup };
 
 // Keys are per source. If a key begins again before it has ended, its first transaction is unfinished.
 struct TransactionBegan {

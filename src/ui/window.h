@@ -31,8 +31,12 @@ struct ViewServices {
   std::function<void(bool paused)> pause_target;               // throws Error if it cannot
   std::function<std::string(const Snapshot&)> save_recording;  // of the run so far
   std::shared_ptr<const PinnedProfile> baseline;               // to compare with from the start
-  bool is_recording = false;  // then only snapshot, read_source, save_report and interrupted are needed
+  bool is_recording = false;  // then nothing that acts on the target is needed
   CodeReader code;
+  decltype(save_report) save_html_report;
+  // Without a budget, frames are judged by their pace. A recording is read again, which takes a while.
+  std::function<void(std::optional<Duration> budget)> set_frame_budget;
+  std::function<Snapshot(Timestamp until)> read_until;  // the first part of a recording; throws Error
 };
 
 // In screen coordinates.

@@ -95,6 +95,7 @@ class CauseWriter {
     if (facts_.frames > 1)
       return fmt::format("{} frames of {} ms each (expected {}): ", count_text(facts_.frames), length,
                          milliseconds_text(expected_));
+    if (facts_.is_only_one) return length + " ms: ";
     if (is_late_) return fmt::format("{} ms (expected {}): ", length, milliseconds_text(expected_));
     if (episode_.length() >= expected_ * 3 / 4) return fmt::format("{} ms, as usual: ", length);
     return fmt::format("{} ms, under the usual {}: ", length, milliseconds_text(expected_));

@@ -20,11 +20,12 @@ struct Cause {
 // As a group is called.
 std::string group_name(const Snapshot& snapshot, FunctionId function);
 
-// What is known of an episode that stands for one frame or more.
+// What is known of an episode besides its path.
 struct FrameFacts {
   std::uint32_t frames = 1;
   Duration overrun{};  // of the pacing wait, which has been taken out of the episode's steps
   bool is_doubtful = false;
+  bool is_only_one = false;  // of its kind, so that no length is usual
 };
 
 // `expected` is how long it should have taken. `ordinary` may be empty. For an episode that was not late, the

@@ -26,6 +26,7 @@ class FrameClassifier {
 
   explicit FrameClassifier(std::optional<Duration> target = {}) : target_(target) {}
 
+  void set_target(std::optional<Duration> target) { target_ = target; }
   void add(SeenFrame frame, const Context& context);
   // All frames up to this time have been added.
   void pass_time(Timestamp now, const Context& context);

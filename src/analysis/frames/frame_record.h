@@ -28,6 +28,9 @@ struct ClassifiedFrame {
   bool after_input = false;       // it waited for input first, late or not
   bool is_doubtful = false;       // it counts as late, but may have waited on purpose
   bool has_unknown_wait = false;  // it is doubtful because rsvp did not see what it waited for
+  ThreadId thread;                // on which it ended
+
+  Timestamp begin() const { return end - length; }
 
   // A lack of CPU comes and goes by chance, and so does the wait for a turn that it makes the frame miss.
   Duration own_time() const { return length - runnable - turn; }

@@ -8,7 +8,6 @@
 namespace rsvp {
 namespace {
 
-constexpr std::size_t kRecentFrames = 5 * 60 * 240;
 constexpr std::size_t kMostHeldMarks = 500'000;
 // Shorter waits often lack a kind, and are seldom for input.
 constexpr Duration kDoubtWorthAWarning = std::chrono::milliseconds(50);
@@ -155,7 +154,8 @@ void FrameTracker::enter(const SeenFrame& seen, const ClassifiedFrame& frame, Fr
   scenes_.count(seen.scenes, &frame, record.rules);
   hitches_.add(frame, seen.thread, seen.scenes->empty() ? SceneId{} : seen.scenes->back(), hitches);
   record.recent.push_back(frame);
-  if (record.recent.size() >= kRecentFrames + decltype(record.recent)::kPageSize)
+  record.recent.edit(record.recent.size() - 1).thread = seen.thread;
+  if (record.recent.size() >= kept_frames_ + decltype(record.recent)::kPageSize)
     record.recent.drop_first_page();
 }
 

@@ -16,7 +16,12 @@ namespace rsvp {
 // Classifies frames once a CaughtUp event has passed them, and maintains the snapshot's FrameRecord.
 class FrameTracker {
  public:
-  explicit FrameTracker(std::size_t kept_scene_runs) : scenes_(kept_scene_runs) {}
+  FrameTracker(std::size_t kept_frames, std::size_t kept_scene_runs)
+      : kept_frames_(kept_frames), scenes_(kept_scene_runs) {}
+
+  void set_target(std::optional<Duration> target) {
+    if (classifier_) classifier_->set_target(target);
+  }
 
   void add(Timestamp time, const FrameSourceChanged& event);
   void add(Timestamp time, const FrameEnded& event);
@@ -49,6 +54,7 @@ class FrameTracker {
              const HitchStore::Context& hitches);
   std::vector<Warning> publish(FrameRecord& record);
 
+  std::size_t kept_frames_;
   std::vector<Mark> marks_;  // not yet caught up with
   std::optional<Timestamp> last_end_;
   bool has_input_ = false;  // since then

@@ -4,9 +4,10 @@
 
 namespace rsvp {
 
-void DelayAnalysis::note_process(const ProcessFound& process) {
+void DelayAnalysis::note_process(Timestamp time, const ProcessFound& process) {
   if (process.id != kRootProcess || !process.created_during_run || run_path_) return;
   run_path_.emplace();
+  pairing_.note_launch(time);
   timelines_.log_changes(true);
 }
 
@@ -14,9 +15,7 @@ std::vector<Warning> DelayAnalysis::catch_up(Timestamp until, bool is_last, Snap
                                              StackTable& stacks) {
   state.caught_up_at = until = std::max(until, state.caught_up_at);
   waits_.catch_up(until, timelines_, state, stacks);
-  EpisodeBuilder builder(state, timelines_,
-                         {stacks.intern({}, kNoStackLocation), stacks.intern({}, kTrimmedLocation)},
-                         next_episode_);
+  EpisodeBuilder builder(state, timelines_, next_episode_);
   state.stacks = stacks.rows();
 
   auto finished = pairing_.catch_up(until, is_last, state, state.transactions, timelines_);
@@ -41,20 +40,22 @@ std::vector<Warning> DelayAnalysis::catch_up(Timestamp until, bool is_last, Snap
     timelines_.log_changes(false);
   }
 
+  levels_.catch_up(until, state, timelines_);
+
   state.stacks = {};  // or the next stack would copy its page
   timelines_.trim(until);
   return warnings;
 }
 
-RunDetail DelayAnalysis::detail(const Snapshot& state) const {
-  return {timelines_, frames_.scenes().runs(), frames_.scenes().open_runs(), transactions_.spans(),
-          pairing_.open_actions(state.transactions)};
+RunDetail DelayAnalysis::detail() const {
+  return {timelines_.all(),        timelines_.has_forgotten_threads(), levels_.levels(),
+          frames_.scenes().runs(), frames_.scenes().open_runs(),       transactions_.spans()};
 }
 
 std::unordered_set<ThreadId> DelayAnalysis::threads_in_use(const Snapshot& state) const {
   std::unordered_set<ThreadId> threads;
-  for (const auto& [thread, timeline] : timelines_.all()) {
-    if (!timeline.entries.empty()) threads.insert(thread);
+  for (const Timeline& timeline : timelines_.all()) {
+    if (!timeline.entries.empty()) threads.insert(timeline.thread);
   }
   for_each_episode(state, [&](const Episode& episode) {
     for (const Lane& lane : episode.lanes) threads.insert(lane.thread);
@@ -69,6 +70,7 @@ std::unordered_set<ThreadId> DelayAnalysis::threads_in_use(const Snapshot& state
 
 void DelayAnalysis::move_stacks(Snapshot& state, const StackMove& move) {
   timelines_.move_stacks(move);
+  levels_.move_stacks(move);
   frames_.move_stacks(state.frames, move);
   transactions_.move_stacks(state.transactions, move);
   open_.move_stacks(state.transactions, move);

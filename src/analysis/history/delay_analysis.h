@@ -4,28 +4,26 @@
 #include <vector>
 
 #include "analysis/frames/frame_tracker.h"
+#include "analysis/history/history_limits.h"
+#include "analysis/history/run_detail.h"
 #include "analysis/paths/run_path_tracker.h"
+#include "analysis/segments/level_builder.h"
 #include "analysis/transactions/open_transaction_finder.h"
 #include "analysis/transactions/transaction_aggregator.h"
 #include "analysis/waits/wait_aggregator.h"
 
 namespace rsvp {
 
-// The individual switches, scenes and transactions of a run. An ordinary snapshot has only their sums.
-struct RunDetail {
-  Timelines timelines;
-  Latest<SceneRun> scenes;
-  std::vector<SceneRun> open_scenes;
-  Latest<FinishedTransaction> transactions;
-  std::vector<OpenAction> open_transactions;
-};
-
 // The part of a history that explains delays: waits, frames, transactions, the failure and the path of the
 // whole run. Their events come from several sources, so they are held until all have caught up.
 class DelayAnalysis {
  public:
-  DelayAnalysis(std::size_t switch_limit, std::size_t wait_limit, bool folds, std::size_t span_limit)
-      : timelines_(switch_limit), waits_(wait_limit, folds), frames_(span_limit), transactions_(span_limit) {}
+  explicit DelayAnalysis(const HistoryLimits& limits)
+      : timelines_(limits.switches),
+        waits_(limits.waits, limits.fold_old_samples),
+        levels_(limits.segments, limits.segment_span),
+        frames_(limits.frames, limits.spans),
+        transactions_(limits.spans) {}
 
   template <class What>
   void add(Timestamp time, const What& what) {
@@ -39,8 +37,12 @@ class DelayAnalysis {
   void add(Timestamp time, const FunctionWatched& function) { open_.add(time, function); }
 
   Timelines& timelines() { return timelines_; }
-  RunDetail detail(const Snapshot& state) const;
-  void note_process(const ProcessFound& process);
+  RunDetail detail() const;
+  std::vector<OpenAction> open_actions(const Snapshot& state) const {
+    return pairing_.open_actions(state.transactions);
+  }
+  void set_frame_target(std::optional<Duration> target) { frames_.set_target(target); }
+  void note_process(Timestamp time, const ProcessFound& process);
   void note_exit(ProcessId process) { open_.forget(process); }
   void note_last_exit(Snapshot& state) { open_.note_exit(*state.exit, state.transactions); }
   void note_failure(Timestamp time) { failed_at_ = time; }
@@ -50,12 +52,14 @@ class DelayAnalysis {
 
   // For the two passes of shrink.h, and after them.
   std::unordered_set<ThreadId> threads_in_use(const Snapshot& state) const;
+  void drop_old_segments() { levels_.drop_older_half(); }
   void move_stacks(Snapshot& state, const StackMove& move);
   void note_shrunk(Snapshot& state) { waits_.note_shrunk(state); }
 
  private:
   Timelines timelines_;
   WaitAggregator waits_;
+  LevelBuilder levels_;
   FrameTracker frames_;
   TransactionPairing pairing_;
   TransactionAggregator transactions_;

@@ -40,7 +40,7 @@ void fold_again(PagedVector<FoldedSamples>& folded, FlatIndex<std::uint32_t>& ro
 History::History(HistoryLimits limits, const FrameRules& frame_rules)
     : limits_(limits),
       stacks_(new_stack_table()),
-      delays_(limits.switches, limits.waits, limits.fold_old_samples, limits.spans),
+      delays_(limits),
       shrink_at_rows_(limits.folded_stack_rows / 2),
       shrink_at_threads_(limits.ended_threads),
       shrink_at_processes_(limits.ended_processes + 2) {
@@ -64,7 +64,7 @@ void History::apply(const What& event) {
 
 template <>
 void History::apply(const ProcessFound& event) {
-  delays_.note_process(event);
+  delays_.note_process(event_time_, event);
   processes_.add(event_time_, event, state_);
 }
 
@@ -192,8 +192,9 @@ void History::apply(const Sample& event) {
   state_.cpu.recent.push_back({time, event.thread, stack, weight, in_kernel});
   state_.cpu.total += {1, event.weight};
 
-  if (Thread* thread = edit(event.thread); thread != nullptr && thread->state != ThreadState::Ended) {
-    thread->ran_in = stack;
+  if (Thread* thread = edit(event.thread)) {
+    thread->sampled_time += event.weight;
+    if (thread->state != ThreadState::Ended) thread->ran_in = stack;
   }
   const std::size_t count = state_.cpu.recent.size();
   if (count >= limits_.samples + kSeriesPage ||
@@ -304,15 +305,23 @@ void History::add(const Events& events) {
   for (const Event& event : events) add(event);
 }
 
+void History::set_frame_target(std::optional<Duration> target) {
+  state_.frames.rules.target = target;
+  delays_.set_frame_target(target);
+}
+
 Snapshot History::snapshot() const {
   Snapshot snapshot = state_;
   snapshot.stacks = stacks_.rows();
+  snapshot.detail = std::make_shared<const RunDetail>(delays_.detail());
   return snapshot;
 }
 
 Snapshot History::detailed_snapshot() const {
   Snapshot detailed = snapshot();
-  if (limits_.spans > 0) detailed.detail = std::make_shared<const RunDetail>(delays_.detail(state_));
+  RunDetail detail = *detailed.detail;
+  detail.open_transactions = delays_.open_actions(state_);
+  detailed.detail = std::make_shared<const RunDetail>(std::move(detail));
   return detailed;
 }
 
@@ -359,6 +368,7 @@ void History::shrink_if_due() {
       state_.processes.size() < shrink_at_processes_)
     return;
   if (stacks_.rows().size() > limits_.stack_rows) {
+    delays_.drop_old_segments();
     for (const std::size_t kept = state_.cpu.recent.size() / 2;
          state_.cpu.recent.size() >= kept + kSeriesPage;)
       retire_oldest_samples();

@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "analysis/history/delay_analysis.h"
+#include "analysis/history/history_limits.h"
 #include "analysis/history/pause_cut.h"
 #include "analysis/history/process_tracker.h"
 #include "analysis/history/snapshot.h"
@@ -12,30 +13,6 @@
 
 namespace rsvp {
 
-struct HistoryLimits {
-  std::size_t samples = 2'500'000;     // five minutes of eight busy threads
-  std::size_t stack_rows = 2'000'000;  // past this, the oldest samples go early
-  std::size_t readings = 3'300;
-  std::size_t switches = 300'000;
-  std::size_t waits = 512'000;
-  // Whether samples and waits past the limit are folded into totals, so that a report covers the whole run.
-  bool fold_old_samples = false;
-  // Past these, the rarest folded stacks lose their callers, and short-lived threads are pooled by name.
-  std::size_t folded_stack_rows = 400'000;
-  std::size_t ended_threads = 2'000;
-  // Past this many, samples go once they are older than the span, so that a quiet target takes less memory.
-  std::size_t old_samples = 512'000;
-  Duration span = std::chrono::seconds(330);
-  std::size_t counts = 128'000;         // of each measure
-  std::size_t spans = 0;                // of transactions, and again of scenes, for detailed_snapshot()
-  std::size_t ended_processes = 2'000;  // those that ended before these are pooled by name
-};
-
-// Without a window, times matter only until hitches and transactions have been traced. A recording is read
-// with the same limits, so that it gives the same figures.
-inline constexpr HistoryLimits kWholeRunLimits{
-    .samples = 65'536, .stack_rows = 400'000, .switches = 150'000, .waits = 4096, .fold_old_samples = true};
-
 // Turns the event stream into snapshots, in bounded memory. One thread at a time may use it.
 class History {
  public:
@@ -44,8 +21,12 @@ class History {
   void add(const Event& event);
   void add(const Events& events);
 
+  // For the frames that end from now on. Without one, they are judged by their pace.
+  void set_frame_target(std::optional<Duration> target);
+
+  Timestamp caught_up_at() const { return state_.caught_up_at; }
   Snapshot snapshot() const;
-  // With a copy of the switches and spans too, which takes milliseconds. Only a trace needs those.
+  // With a list of all open transactions too, which takes milliseconds. Only a trace needs that.
   Snapshot detailed_snapshot() const;
 
  private:

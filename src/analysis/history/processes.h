@@ -19,6 +19,7 @@ struct Thread {
   bool created_during_run = false;
   std::uint32_t pooled = 1;  // above 1, this entry stands for that many ended threads
   Duration cpu_time{};       // during the run
+  Duration sampled_time{};   // likewise
   double load = 0;           // share of one core, just now
   double recent_load = 0;    // the same over the last seconds, as of `read_at`
   Timestamp read_at;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <numeric>
+#include <vector>
 
 #include "analysis/profile/tally.h"
 #include "base/paged_vector.h"
@@ -56,7 +58,13 @@ struct Series {
 struct CpuSamples : Series<StoredSample> {
   Tally total;
   std::array<std::uint64_t, kLossReasonCount> losses{};
+  std::shared_ptr<const std::vector<FoldedSamples>>
+      sums;  // of `recent`; null unless sum_samples() has made them
 
+  // No later sample has been dropped.
+  Timestamp kept_since() const {
+    return total.samples > recent.size() && !recent.empty() ? recent.front().time : Timestamp{};
+  }
   std::uint64_t lost() const { return std::accumulate(losses.begin(), losses.end(), std::uint64_t{0}); }
 };
 

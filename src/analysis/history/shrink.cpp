@@ -11,6 +11,7 @@ class StackMover {
  public:
   explicit StackMover(const StackRows& from) : from_(from), moved_(from.size()) {
     moved_[kTrimmedStack.value] = kTrimmedStack;
+    moved_[kNoStack.value] = kNoStack;
   }
 
   StackId move(StackId stack) {
@@ -58,6 +59,7 @@ class StackMover {
 StackTable new_stack_table() {
   StackTable table;
   table.intern({}, kTrimmedLocation);
+  table.intern({}, kNoStackLocation);
   return table;
 }
 
@@ -65,7 +67,7 @@ StackTable rebuild_stacks(Snapshot& state, std::size_t folded_row_limit,
                           const std::function<void(const StackMove&)>& move_others) {
   // A new part fails to compile here, since a stack id that is not moved would come to mean another stack.
   [[maybe_unused]] auto& [processes, threads, cpu, counts, waits, frames, transactions, failure, whole_run,
-                          detail] = static_cast<Observations&>(state);
+                          detail, picked] = static_cast<Observations&>(state);
   StackMover mover(state.stacks);
   move_others([&](StackId stack) { return mover.move(stack); });
   for (std::size_t i = 0; i < waits.recent.size(); ++i) {

@@ -8,9 +8,9 @@
 // function's own samples.
 namespace rsvp {
 
-// A table with only the root [trimmed]. As the first row, it can become the parent of any other.
+// A table with only kTrimmedStack and kNoStack. As the first row, [trimmed] can become the parent of any
+// other.
 StackTable new_stack_table();
-inline constexpr StackId kTrimmedStack{0};
 
 // A copying collector for the stack table, which otherwise only grows. It copies the stacks that are in use
 // into a new table, and renumbers every StackId in `state`. `move_others` must do so for episodes and for ids

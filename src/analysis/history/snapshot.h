@@ -28,6 +28,13 @@ struct RunState {
   std::vector<Warning> warnings;
 };
 
+// A frame or a transaction that the history has not kept as an episode, and that the user has picked.
+struct PickedEpisode {
+  std::shared_ptr<const Episode> episode;
+  std::optional<std::size_t> kind;  // of a transaction
+  std::optional<Hitch> frame;       // otherwise; it may have been on time
+};
+
 // All that refers to threads and stacks, which pools.h and shrink.h renumber.
 struct Observations {
   PagedVector<ProcessRecord, 8> processes;  // by rising id
@@ -39,7 +46,8 @@ struct Observations {
   std::vector<TransactionKind> transactions;
   std::optional<Failure> failure;
   std::shared_ptr<const RunPath> whole_run;  // of a launched command, once capture is over
-  std::shared_ptr<const RunDetail> detail;   // null unless it is from History::detailed_snapshot()
+  std::shared_ptr<const RunDetail> detail;   // never null in a history's snapshot
+  std::optional<PickedEpisode> picked;       // traced on demand, for the one view that has this snapshot
 };
 
 template <class Visit>

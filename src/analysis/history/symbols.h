@@ -10,6 +10,10 @@
 
 namespace rsvp {
 
+// Every history has these rows: for stacks that are too many to keep, and for time without a stack.
+inline constexpr StackId kTrimmedStack{0};
+inline constexpr StackId kNoStack{1};
+
 // What the ids of code and stacks stand for. Names are printable; paths stay raw, to open files with.
 struct Symbols {
   PagedVector<Module, 64> modules;

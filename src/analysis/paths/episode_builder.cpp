@@ -81,10 +81,7 @@ std::vector<ThreadId> by_cpu_time(const std::vector<StackWeight>& weights) {
 Episode EpisodeBuilder::episode_of(ThreadId thread, Timestamp begin, Timestamp end,
                                    std::vector<PathStep> pieces) const {
   effort_ += pieces.size() + first_after(state_.cpu.recent, end) - first_after(state_.cpu.recent, begin);
-  return {.thread = thread,
-          .begin = begin,
-          .end = end,
-          .path = steps_from(state_, std::move(pieces), stand_ins_.no_stack)};
+  return {.thread = thread, .begin = begin, .end = end, .path = steps_from(state_, std::move(pieces))};
 }
 
 std::shared_ptr<const Episode> EpisodeBuilder::keep(Episode episode) {
@@ -127,7 +124,7 @@ void EpisodeBuilder::add_weights(Episode& episode, const std::vector<ThreadId>& 
                          return;
                        const StackId stack = stack_within(state_, thread, timeline, index, episode.begin);
                        weights.push_back({thread,
-                                          stack ? stack : stand_ins_.no_stack,
+                                          stack ? stack : kNoStack,
                                           stretch.activity,
                                           stretch.kind,
                                           {0, stretch.end - stretch.begin}});
@@ -136,7 +133,7 @@ void EpisodeBuilder::add_weights(Episode& episode, const std::vector<ThreadId>& 
   effort_ += weights.size();
   sum_weights(weights);
   if (weights.size() <= kMostEpisodeWeights) return;
-  for (std::size_t i = kMostEpisodeWeights; i < weights.size(); ++i) weights[i].stack = stand_ins_.trimmed;
+  for (std::size_t i = kMostEpisodeWeights; i < weights.size(); ++i) weights[i].stack = kTrimmedStack;
   sum_weights(weights);
 }
 

@@ -7,14 +7,8 @@ namespace rsvp {
 // Makes episodes from the history as it is at one CaughtUp event.
 class EpisodeBuilder final : public EpisodeSource {
  public:
-  // The placeholder stacks for time without a stack, and for stacks that are too many to keep.
-  struct StandIns {
-    StackId no_stack;
-    StackId trimmed;
-  };
-
-  EpisodeBuilder(const Snapshot& state, const Timelines& timelines, StandIns stand_ins, EpisodeId& next_id)
-      : state_(state), timelines_(timelines), stand_ins_(stand_ins), next_id_(next_id) {}
+  EpisodeBuilder(const Snapshot& state, const Timelines& timelines, EpisodeId& next_id)
+      : state_(state), timelines_(timelines), next_id_(next_id) {}
 
   Episode trace(ThreadId thread, Timestamp begin, Timestamp end) const override {
     return trace({thread, begin, end, thread});
@@ -37,7 +31,6 @@ class EpisodeBuilder final : public EpisodeSource {
 
   const Snapshot& state_;
   const Timelines& timelines_;
-  StandIns stand_ins_;
   EpisodeId& next_id_;
   mutable std::size_t effort_ = 0;
 };

@@ -28,10 +28,10 @@ struct LastRun {
 // A thread that sleeps, or keeps blocking in one place, does so just before many wake-ups by chance.
 bool is_routine(const Timeline& timeline, std::size_t index, Timestamp since) {
   const SchedulerState& wait = timeline.entries[index].sched_state;
-  const std::size_t searched = std::min(index, kMostEntriesSearched);
-  const auto alike = std::ranges::count_if(
-      std::span(timeline.entries).subspan(index - searched, searched),
-      [&](const Timeline::Entry& entry) { return entry.time > since && entry.sched_state == wait; });
+  int alike = 0;
+  for (std::size_t i = index - std::min(index, kMostEntriesSearched); i < index; ++i) {
+    if (timeline.entries[i].time > since && timeline.entries[i].sched_state == wait) ++alike;
+  }
   return wait.kind == WaitKind::Sleep || alike >= 2;
 }
 

@@ -15,7 +15,7 @@ constexpr int kInterruptionsPerStep = 50;
 
 using Steps = std::vector<PathStep>;
 
-void weigh_pieces(const Snapshot& state, Steps& pieces, StackId no_stack) {
+void weigh_pieces(const Snapshot& state, Steps& pieces) {
   std::size_t next = first_after(state.cpu.recent, pieces.front().begin);
   for (PathStep& piece : pieces) {
     Duration sampled{};
@@ -30,7 +30,7 @@ void weigh_pieces(const Snapshot& state, Steps& pieces, StackId no_stack) {
     if (piece.state == Activity::Running) continue;
     const Duration rest = piece.state == Activity::Unknown ? piece.length() - sampled : piece.length();
     piece.weights.push_back(
-        {piece.thread, piece.stack ? piece.stack : no_stack, piece.state, piece.kind, {0, rest}});
+        {piece.thread, piece.stack ? piece.stack : kNoStack, piece.state, piece.kind, {0, rest}});
   }
 }
 
@@ -184,10 +184,10 @@ void sum_weights(std::vector<StackWeight>& weights) {
   weights.shrink_to_fit();
 }
 
-std::vector<PathStep> steps_from(const Snapshot& state, std::vector<PathStep> pieces, StackId no_stack) {
+std::vector<PathStep> steps_from(const Snapshot& state, std::vector<PathStep> pieces) {
   if (pieces.empty()) return {};
   const Duration span = pieces.back().end - pieces.front().begin;
-  weigh_pieces(state, pieces, no_stack);
+  weigh_pieces(state, pieces);
   Steps steps = without_wake_up_delays(without_interruptions(std::move(pieces)));
   steps = regrouped(std::move(steps), false, is_preemption);
   for (Duration shortest = span / 256; steps.size() > kMostSteps && shortest < 4 * span;

@@ -16,8 +16,8 @@ inline Activity activity_given_samples(Activity activity, Duration length, Durat
 void sum_weights(std::vector<StackWeight>& weights);
 
 // A walk has a piece for each switch, often thousands. This weighs them, and joins them into a few dozen
-// steps that still tile the span. `no_stack` is the placeholder for time without a stack.
-std::vector<PathStep> steps_from(const Snapshot& state, std::vector<PathStep> pieces, StackId no_stack);
+// steps that still tile the span.
+std::vector<PathStep> steps_from(const Snapshot& state, std::vector<PathStep> pieces);
 
 // The steps worth showing: all but those under both 1 ms and 1% of the episode. Before a crash the order
 // matters more than the time, so the first step, the last and each change of thread stay too.

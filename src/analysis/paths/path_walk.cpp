@@ -173,10 +173,10 @@ class PathWalk {
   const Timeline::TakeUp* take_up_within(Place at, Timestamp begin, Timestamp floor) const {
     const bool is_the_frame = !question_.is_asynchronous && at.thread == question_.thread;
     if (is_queued_ || is_the_frame || !may_look_ahead() || hand_offs_ >= kMostNestedHandOffs) return nullptr;
-    const std::vector<Timeline::TakeUp>& take_ups = timelines_.of(at.thread).take_ups;
-    const auto after = std::ranges::lower_bound(take_ups, at.time, {}, &Timeline::TakeUp::time);
-    if (after == take_ups.begin()) return nullptr;
-    const Timeline::TakeUp& latest = *(after - 1);
+    const auto& take_ups = timelines_.of(at.thread).take_ups;
+    const std::size_t after = take_ups.partition_point([&](const auto& each) { return each.time < at.time; });
+    if (after == 0) return nullptr;
+    const Timeline::TakeUp& latest = take_ups[after - 1];
     return latest.time >= begin && latest.handed_off_at >= floor ? &latest : nullptr;
   }
 

@@ -63,7 +63,7 @@ class SiteFinder {
       const FunctionId function = frames[level].function;
       if (function == function_) {
         site = {.location = location, .level = level};
-      } else if (site.location && !site.callee && !profile_.merged[function.value]) {
+      } else if (site.location && !site.callee && !profile_.merges.has(function)) {
         site.callee = function;
       }
     }

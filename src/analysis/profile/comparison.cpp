@@ -83,6 +83,7 @@ Query baseline_query(const Snapshot& snapshot, const Query& query, const PinnedP
   asked.with_idle_threads =
       query.with_idle_threads || (pinned.follows_threads && (query.only_thread || !query.threads.empty()));
   asked.merges_libraries = query.merges_libraries;
+  asked.only_own_code = query.only_own_code;
   asked.collapses_recursion = query.collapses_recursion;
   asked.with_kernel_frames = query.with_kernel_frames;
   asked.merged.clear();

@@ -7,24 +7,6 @@
 namespace rsvp {
 namespace {
 
-std::vector<bool> merged_functions(const Snapshot& snapshot, const Query& query) {
-  std::vector<bool> merged(snapshot.functions.size());
-  for (const FunctionId function : query.merged) {
-    if (function.value < merged.size()) merged[function.value] = true;
-  }
-  for (const std::string& name : query.merged_names) {
-    for (std::size_t i = 0; i < merged.size(); ++i)
-      merged[i] = merged[i] || matches(snapshot.functions[i], name);
-  }
-  if (query.merges_libraries) {
-    for (std::size_t i = 0; i < merged.size(); ++i) {
-      const ModuleId module = snapshot.functions[i].module;
-      merged[i] = merged[i] || (module && !snapshot.is_program(module));
-    }
-  }
-  return merged;
-}
-
 // A wait is in pthread_cond_wait, rather than in the helper that debug data shows inlined there.
 std::span<const SourceFrame> frames_at(const Snapshot& snapshot, LocationId location, Mode mode) {
   const std::span frames(snapshot[location].frames);
@@ -44,13 +26,12 @@ std::vector<std::uint8_t> rows_in_use(const Snapshot& snapshot, const std::vecto
 // Expands each stack row into functions once, however many stacks share it.
 void build_tree(const Snapshot& snapshot, Profile& profile) {
   CallTreeBuilder builder;
-  // A function directly under a placeholder has no known caller to merge into, so it is kept like a root.
   NodeId incomplete;
   NodeId trimmed;
   const auto expand = [&](NodeId node, LocationId location) {
     for (const SourceFrame& frame : frames_at(snapshot, location, profile.mode)) {
-      const bool is_root = node == CallTree::kRoot || node == incomplete || node == trimmed;
-      if (is_root || !profile.merged[frame.function.value]) node = builder.child(node, frame.function);
+      if (profile.merges.shows(frame.function, builder[node].function))
+        node = builder.child(node, frame.function);
       if (frame.function == kIncompleteFunction) incomplete = node;
       if (frame.function == kTrimmedFunction) trimmed = node;
     }
@@ -67,6 +48,10 @@ void build_tree(const Snapshot& snapshot, Profile& profile) {
   }
   for (StackTally& counted : profile.stacks) {
     counted.node = counted.stack ? node_of[counted.stack.value] : CallTree::kRoot;
+    if (counted.stack && Merges::lacks_function(builder[counted.node].function)) {
+      if (const FunctionId function = stand_in_for(snapshot, counted.stack); function >= kFirstFunction)
+        counted.node = builder.child(counted.node, function);
+    }
     builder.add_self(counted.node, counted.tally);
   }
   profile.tree = std::move(builder).finish();
@@ -97,7 +82,7 @@ void count_functions(const Snapshot& snapshot, Profile& profile) {
   };
   profile.tree.walk(enter, leave);
 
-  if (std::ranges::find(profile.merged, true) != profile.merged.end()) {
+  if (!profile.merges.is_empty()) {
     for (const StackTally& counted : profile.stacks) {
       const FunctionId owner = profile.tree[counted.node].function;
       if (frames_at(snapshot, snapshot[counted.stack].location, profile.mode).back().function != owner)
@@ -118,16 +103,42 @@ void collapse_recursion(Profile& profile) {
   for (StackTally& counted : profile.stacks) counted.node = moved[counted.node.value];
 }
 
-}  // namespace
-
-Profile make_profile(const Snapshot& snapshot, const Query& query) {
-  Profile profile;
-  profile.merged = merged_functions(snapshot, query);
-  select_time(snapshot, query, profile);
+Profile shaped(const Snapshot& snapshot, const Query& query, Profile profile) {
+  profile.merges = Merges(snapshot, query);
   build_tree(snapshot, profile);
   count_functions(snapshot, profile);
   if (query.collapses_recursion) collapse_recursion(profile);
   return profile;
+}
+
+}  // namespace
+
+Profile make_profile(const Snapshot& snapshot, const Query& query) {
+  Profile profile;
+  select_time(snapshot, query, profile);
+  return shaped(snapshot, query, std::move(profile));
+}
+
+bool select_alike(const Query& first, const Query& second) {
+  const auto unshaped = [](Query query) {
+    query.merged.clear();
+    query.merged_names.clear();
+    query.merges_libraries = query.only_own_code = query.collapses_recursion = false;
+    return query;
+  };
+  return unshaped(first) == unshaped(second);
+}
+
+Profile reshape_profile(const Snapshot& snapshot, const Query& query, const Profile& earlier) {
+  return shaped(snapshot, query,
+                {.mode = earlier.mode,
+                 .with_kernel_frames = earlier.with_kernel_frames,
+                 .total = earlier.total,
+                 .stacks_taken = earlier.stacks_taken,
+                 .waits = earlier.waits,
+                 .oldest = earlier.oldest,
+                 .threads = earlier.threads,
+                 .stacks = earlier.stacks});
 }
 
 }  // namespace rsvp

@@ -6,6 +6,7 @@
 
 #include "analysis/history/snapshot.h"
 #include "analysis/profile/call_tree.h"
+#include "analysis/profile/merges.h"
 #include "analysis/profile/query.h"
 
 namespace rsvp {
@@ -54,10 +55,16 @@ struct Profile {
   std::vector<FunctionTally> functions;  // all that are on a stack, by own time and then total time
   std::vector<ThreadTally> threads;      // the heaviest first
   std::vector<StackTally> stacks;
-  CallTree tree;             // from the threads' entries down; its root stands for no function
-  std::vector<bool> merged;  // by FunctionId
+  CallTree tree;  // from the threads' entries down; its root stands for no function
+  Merges merges;
 };
 
 Profile make_profile(const Snapshot& snapshot, const Query& query);
+
+// Whether the two queries differ only in merges and recursion.
+bool select_alike(const Query& first, const Query& second);
+// The same as make_profile(), without reading the samples again. `earlier` is of the same snapshot, and of a
+// query that selects alike.
+Profile reshape_profile(const Snapshot& snapshot, const Query& query, const Profile& earlier);
 
 }  // namespace rsvp

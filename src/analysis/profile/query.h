@@ -19,6 +19,8 @@ struct Scope {
   EpisodeId episode;
   std::size_t step = 0;  // of its path; whatever the mode, all of the step's time is shown
 
+  std::vector<EpisodeId> hidden;  // left out of all hitches
+
   bool operator==(const Scope&) const = default;
 };
 
@@ -41,6 +43,7 @@ struct Query {
   std::vector<std::string> merged_names;  // short or full
 
   bool merges_libraries = false;     // all that lies outside the executables
+  bool only_own_code = false;        // merges libraries, standard code and what starts a thread
   bool collapses_recursion = false;  // in the tree alone: no function's figures change
   bool with_kernel_frames = false;
 

@@ -33,14 +33,15 @@ class SampleCounter {
   bool wants(ThreadId thread) { return count_of(thread).is_wanted; }
 
   // False if the thread is not wanted.
-  [[gnu::always_inline]] bool add(ThreadId thread, StackId stack, Tally tally) {
+  [[gnu::always_inline]] bool add(ThreadId thread, StackId stack, Tally tally,
+                                  std::uint64_t stacks_taken = 1) {
     ThreadCount& count = count_of(thread);
     if (!count.is_wanted) {
       count.passed_over += tally.time();
       return false;
     }
     count.tally += tally;
-    ++count.stacks_taken;
+    count.stacks_taken += stacks_taken;
     if (split_ != nullptr) add_to_split(thread, stack, tally);
     const Slot slot = stack_slots_[stack.value];
     (slot ? stacks_[slot.value] : add_stack(stack)).tally += tally;
@@ -117,9 +118,11 @@ class Selection {
     if (scope.kind == Scope::Kind::Everything && !query_.measure().is_time()) {
       add_newest(snapshot_.counts_of(query_.mode));
     } else if (scope.kind == Scope::Kind::Everything) {
-      query_.measure().has_waits ? add_recent_time() : add_newest(snapshot_.cpu);
+      query_.measure().has_waits ? add_recent_time() : add_samples();
     } else if (scope.kind == Scope::Kind::AllHitches) {
-      for (const Hitch& hitch : snapshot_.frames.hitches) add_episode(*hitch.episode);
+      for (const Hitch& hitch : snapshot_.frames.hitches) {
+        if (std::ranges::count(scope.hidden, hitch.episode->id) == 0) add_episode(*hitch.episode);
+      }
     } else if (const Episode* episode = find_episode(snapshot_, scope.episode)) {
       scope.kind == Scope::Kind::Episode ? add_episode(*episode) : add_step(*episode, scope.step);
     }
@@ -139,6 +142,15 @@ class Selection {
   template <class Row>
   bool add(const Row& row) {
     return counter_.add(row.thread, stack_of(row), row.tally());
+  }
+
+  void add_samples() {
+    const CpuSamples& cpu = snapshot_.cpu;
+    if (!is_whole_run() || !cpu.sums) return add_newest(cpu);
+    for_each_running(std::nullopt, [this](auto... row) { counter_.add(row...); });
+    const auto oldest = std::ranges::find_if(
+        cpu.recent, [this](const StoredSample& sample) { return counter_.wants(sample.thread); });
+    if (oldest != cpu.recent.end()) profile_.oldest = (*oldest).time;
   }
 
   template <class Row>
@@ -175,11 +187,16 @@ class Selection {
   template <class Visit>
   void for_each_running(std::optional<Timestamp> from, Visit visit) const {
     const auto& samples = snapshot_.cpu.recent;
-    samples.visit_backwards(from ? first_after(samples, *from) : 0, first_after(samples, until()),
-                            [&](const StoredSample& sample) {
-                              visit(sample.thread, stack_of(sample), sample.tally());
-                              return true;
-                            });
+    if (!from && snapshot_.cpu.sums) {
+      for (const FoldedSamples& sum : *snapshot_.cpu.sums)
+        visit(sum.thread, stack_of(sum), sum.tally, sum.tally.samples);
+    } else {
+      samples.visit_backwards(from ? first_after(samples, *from) : 0, first_after(samples, until()),
+                              [&](const StoredSample& sample) {
+                                visit(sample.thread, stack_of(sample), sample.tally());
+                                return true;
+                              });
+    }
     if (from) return;
     for (const FoldedSamples& folded : snapshot_.cpu.folded)
       visit(folded.thread, stack_of(folded), folded.tally);
@@ -188,11 +205,11 @@ class Selection {
   void add_recent_time() {
     const std::optional<Timestamp> from = window_start();
     if (query_.measure().has_running) {
-      for_each_running(
-          from, [this](ThreadId thread, StackId stack, Tally tally) { counter_.add(thread, stack, tally); });
+      for_each_running(from, [this](auto... row) { counter_.add(row...); });
     } else {
-      for_each_running(
-          from, [this](ThreadId thread, StackId, Tally tally) { counter_.pass_over(thread, tally.time()); });
+      for_each_running(from, [this](ThreadId thread, StackId, Tally tally, auto...) {
+        counter_.pass_over(thread, tally.time());
+      });
     }
     waits_ = waits_between(snapshot_, from, until(), counter_.time_by_thread());
     profile_.oldest = from.value_or(snapshot_.start);
@@ -289,6 +306,20 @@ const Episode* find_episode(const Snapshot& snapshot, EpisodeId id) {
     if (episode.id == id) found = &episode;
   });
   return found;
+}
+
+void sum_samples(Snapshot& snapshot) {
+  std::vector<FoldedSamples> sums;
+  FlatIndex<std::size_t> rows;
+  for (const StoredSample& sample : snapshot.cpu.recent) {
+    const std::size_t row = rows.find_or_insert(
+        pair_key(sample.thread.value, (sample.in_kernel ? sample.in_kernel : sample.stack).value), [&] {
+          sums.push_back({sample.thread, sample.stack, {}, sample.in_kernel});
+          return sums.size() - 1;
+        });
+    sums[row].tally += sample.tally();
+  }
+  snapshot.cpu.sums = std::make_shared<const std::vector<FoldedSamples>>(std::move(sums));
 }
 
 void select_time(const Snapshot& snapshot, const Query& query, Profile& profile) {

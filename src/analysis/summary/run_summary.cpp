@@ -101,6 +101,7 @@ std::optional<SlowTransactions> slowest_transactions(const Snapshot& snapshot) {
   const auto rank = [](const SlowTransactions& slow) { return std::pair(slow.lost, slow.summary.longest); };
   std::optional<SlowTransactions> slowest;
   for (const TransactionKind& kind : snapshot.transactions) {
+    if (kind.source == TransactionSource::Startup) continue;
     std::optional<SlowTransactions> slow = costliest_cause_of(snapshot, kind);
     if (slow && (!slowest || rank(*slow) > rank(*slowest))) slowest = std::move(slow);
   }

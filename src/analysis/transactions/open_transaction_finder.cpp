@@ -148,7 +148,7 @@ class OpenTransactionFinder::Round {
              (state.activity == Activity::Waiting &&
               (state.kind == WaitKind::Event || state.kind == WaitKind::Unknown));
     };
-    if (std::ranges::none_of(std::span(timeline.entries).subspan(*first), may_be_idle))
+    if (std::none_of(timeline.entries.from(*first), timeline.entries.end(), may_be_idle))
       found_[input.kind].add({.thread = input.thread, .begin = input.time, .stack = latest->stack});
   }
 

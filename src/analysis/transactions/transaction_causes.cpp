@@ -29,11 +29,16 @@ std::string where_time_went(const Snapshot& snapshot, const Episode& episode) {
 
 }  // namespace
 
+Cause explain(const Snapshot& snapshot, const TransactionKind& kind, const Episode& episode) {
+  return explain(snapshot, episode, median_of(kind), *kind.ordinary,
+                 {.is_only_one = kind.source == TransactionSource::Startup});
+}
+
 std::vector<OutlierGroup> outlier_groups(const Snapshot& snapshot, const TransactionKind& kind,
                                          const TransactionSummary& summary) {
   std::vector<OutlierGroup> groups;
   for (const auto& episode : summary.outliers) {
-    Cause cause = explain(snapshot, *episode, summary.median, *kind.ordinary);
+    Cause cause = explain(snapshot, kind, *episode);
     auto group = std::ranges::find(groups, cause.group, &OutlierGroup::name);
     if (group == groups.end()) group = groups.insert(groups.end(), {cause.group});
     group->cost += std::max(Duration{}, episode->length() - summary.median);

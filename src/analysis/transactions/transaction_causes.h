@@ -21,6 +21,9 @@ struct OutlierGroup {
   std::vector<Member> members;  // the slowest first
 };
 
+// Of a finished one.
+Cause explain(const Snapshot& snapshot, const TransactionKind& kind, const Episode& episode);
+
 // The costliest first.
 std::vector<OutlierGroup> outlier_groups(const Snapshot& snapshot, const TransactionKind& kind,
                                          const TransactionSummary& summary);

@@ -85,12 +85,23 @@ class TransactionPairing::Round {
 
   // One function may both take the input and end the frame, and then it is the next frame that shows it.
   void apply(Timestamp time, const FrameEnded& mark) {
+    if (const auto launch = std::exchange(pairing_.launched_at_, std::nullopt);
+        launch && !state_.threads.empty())
+      finish({add_kind(kinds_, "start-up", TransactionSource::Startup), state_.threads.front().id, *launch},
+             mark.thread, time, false);
     for (std::deque<Opened>& inputs = pairing_.inputs_; !inputs.empty() && inputs.front().time < time;
          inputs.pop_front())
       finish(inputs.front(), mark.thread, time, inputs.front().thread != mark.thread);
   }
 
-  void apply(Timestamp /*time*/, const FramesLost& /*mark*/) { abandon_inputs_before(Timestamp::max()); }
+  void apply(Timestamp /*time*/, const FramesLost& /*mark*/) {
+    pairing_.launched_at_.reset();
+    abandon_inputs_before(Timestamp::max());
+  }
+
+  void apply(Timestamp /*time*/, const FrameSourceChanged& mark) {
+    if (!mark.was_watched_all_along) pairing_.launched_at_.reset();
+  }
 
   void apply(Timestamp time, const HandedOff& mark) {
     pairing_.handed_off_[{process_of(mark.thread), mark.key}] = {{}, mark.thread, time};

@@ -32,7 +32,7 @@ struct FinishedTransaction {
 class TransactionPairing {
  public:
   using Mark = std::variant<TransactionBegan, TailCalled, TransactionEnded, TransactionsLost, InputSeen,
-                            InputWithdrawn, FrameEnded, FramesLost, HandedOff, TakenUp>;
+                            InputWithdrawn, FrameSourceChanged, FrameEnded, FramesLost, HandedOff, TakenUp>;
 
   struct Opened {
     KindId kind;  // none for a hand-off
@@ -55,6 +55,8 @@ class TransactionPairing {
     Timestamp any;
   };
 
+  // The time from now to the first frame becomes a transaction.
+  void note_launch(Timestamp time) { launched_at_ = time; }
   void add(Timestamp time, Mark mark) { marks_.emplace_back(time, std::move(mark)); }
 
   // Adds new kinds to `kinds`, and counts the unfinished there.
@@ -77,6 +79,7 @@ class TransactionPairing {
   std::deque<Opened> inputs_;
   std::map<std::pair<ThreadId, KindId>, LatestMarks> latest_marks_;
   Timestamp calls_lost_at_;
+  std::optional<Timestamp> launched_at_;  // until the first frame, or until that may have been missed
 };
 
 }  // namespace rsvp

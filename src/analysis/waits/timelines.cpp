@@ -19,22 +19,46 @@ std::size_t size_of(const Timeline& timeline) {
   return timeline.entries.size() + timeline.take_ups.size();
 }
 
-template <class T>
-void drop_first(std::vector<T>& items, std::size_t count) {
-  if (count > 0) items = {items.begin() + static_cast<std::ptrdiff_t>(count), items.end()};
+// Whole pages go without a copy. A short list has none to spare, and is copied.
+template <class Items>
+std::size_t drop_first(Items& items, std::size_t count) {
+  const std::size_t size = items.size();
+  if (size - count >= 4 * Items::kPageSize) {
+    for (; count >= Items::kPageSize; count -= Items::kPageSize) items.drop_first_page();
+  } else if (count > 0) {
+    const Items all = std::exchange(items, {});
+    for (std::size_t i = count; i < size; ++i) items.push_back(all[i]);
+  }
+  return size - items.size();
 }
 
 }  // namespace
 
 std::optional<std::size_t> Timeline::index_before(Timestamp time) const {
-  const auto after = std::ranges::lower_bound(entries, time, {}, &Entry::time);
-  if (after == entries.begin()) return std::nullopt;
-  return static_cast<std::size_t>(after - entries.begin()) - 1;
+  const std::size_t after = entries.partition_point([time](const Entry& entry) { return entry.time < time; });
+  return after == 0 ? std::nullopt : std::optional(after - 1);
+}
+
+Timelines::Timelines(TimelineSlots slots) : slots_(std::move(slots)) {
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    if (slots_[i].entries.empty()) continue;
+    slot_of_.emplace(slots_[i].thread, i);
+    by_active_until_.emplace(active_until(slots_[i]), slots_[i].thread);
+  }
+}
+
+Timeline& Timelines::edit(ThreadId thread) {
+  const auto [slot, is_new] =
+      slot_of_.try_emplace(thread, free_slots_.empty() ? slots_.size() : free_slots_.back());
+  if (is_new && !free_slots_.empty()) free_slots_.pop_back();
+  Timeline& timeline = slots_.edit(slot->second);
+  timeline.thread = thread;
+  return timeline;
 }
 
 void Timelines::add(const Switch& change) {
-  Timeline& timeline = timelines_[change.thread];
-  std::vector<Timeline::Entry>& entries = timeline.entries;
+  Timeline& timeline = edit(change.thread);
+  auto& entries = timeline.entries;
   if (!entries.empty() && entries.back().sched_state.activity == change.to && change.to != Activity::Waiting)
     return;
   const Timestamp time = entries.empty() ? change.time : std::max(change.time, entries.back().time);
@@ -46,26 +70,25 @@ void Timelines::add(const Switch& change) {
 }
 
 void Timelines::describe_wait(ThreadId thread, Timestamp time, WaitKind kind, StackId stack) {
-  const auto found = timelines_.find(thread);
-  if (found == timelines_.end()) return;
-  const auto index = found->second.index_before(time + Duration(1));
+  const auto index = of(thread).index_before(time + Duration(1));
   if (!index) return;
-  SchedulerState& wait = found->second.entries[*index].sched_state;
+  Timeline& timeline = edit(thread);
+  SchedulerState& wait = timeline.entries.edit(*index).sched_state;
   if (wait.activity != Activity::Waiting) return;
   if (kind != WaitKind::Unknown) wait.kind = kind;
   if (stack) wait.stack = stack;
-  note_news(thread, found->second);
+  note_news(thread, timeline);
 }
 
 void Timelines::take_up(ThreadId thread, const Timeline::TakeUp& take_up) {
-  std::vector<Timeline::TakeUp>& take_ups = timelines_[thread].take_ups;
+  auto& take_ups = edit(thread).take_ups;
   if (!take_ups.empty() && take_ups.back().time > take_up.time) return;
   take_ups.push_back(take_up);
   ++size_;
 }
 
 void Timelines::end(ThreadId thread, Timestamp time) {
-  Timeline& timeline = timelines_[thread];
+  Timeline& timeline = edit(thread);
   if (timeline.ended_at) return;
   timeline.ended_at = time;
   ended_.push_back(thread);
@@ -80,7 +103,7 @@ void Timelines::note_news(ThreadId thread, Timeline& timeline) {
 void Timelines::settle(Timestamp until, const std::function<void(ThreadId, Timeline&)>& visit) {
   std::ranges::sort(with_news_);
   for (const ThreadId thread : std::exchange(with_news_, {})) {
-    Timeline& timeline = timelines_.at(thread);
+    Timeline& timeline = edit(thread);
     timeline.has_news = false;
     if (timeline.entries.empty()) continue;
     by_active_until_.erase({timeline.active_until, thread});
@@ -101,18 +124,20 @@ Timelines::Active Timelines::active_since(Timestamp time) const {
 
 const Timeline& Timelines::of(ThreadId thread) const {
   static const Timeline empty;
-  const auto found = timelines_.find(thread);
-  return found == timelines_.end() ? empty : found->second;
+  const auto found = slot_of_.find(thread);
+  return found == slot_of_.end() ? empty : slots_[found->second];
 }
 
 void Timelines::forget_ended(Timestamp now) {
   for (; ended_.size() > kMostEndedTimelines; ended_.pop_front()) {
-    const auto entry = timelines_.find(ended_.front());
-    const Timeline& timeline = entry->second;
+    const auto entry = slot_of_.find(ended_.front());
+    Timeline& timeline = slots_.edit(entry->second);
     if (timeline.has_news || now - *timeline.ended_at < kLeastAgeToForget) return;
     size_ -= size_of(timeline);
     by_active_until_.erase({timeline.active_until, entry->first});
-    timelines_.erase(entry);
+    timeline = {};
+    free_slots_.push_back(entry->second);
+    slot_of_.erase(entry);
     has_forgotten_threads_ = true;
   }
 }
@@ -121,7 +146,7 @@ void Timelines::trim(Timestamp now) {
   if (ended_.size() > 2 * kMostEndedTimelines) forget_ended(now);
   if (size_ <= entry_limit_) return;
   std::vector<std::size_t> lengths;
-  for (const auto& [id, timeline] : timelines_)
+  for (const Timeline& timeline : slots_)
     lengths.insert(lengths.end(), {timeline.entries.size(), timeline.take_ups.size()});
   const auto size_at = [&](std::size_t cap) {
     std::size_t size = 0;
@@ -132,10 +157,11 @@ void Timelines::trim(Timestamp now) {
   while (cap > 2 && size_at(cap) > entry_limit_ * 2 / 3) cap = cap * 3 / 4;
 
   size_ = 0;
-  for (auto& [id, timeline] : timelines_) {
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+    Timeline& timeline = slots_.edit(slot);
     const auto excess = [cap](const auto& items) { return items.size() - std::min(cap, items.size()); };
-    const std::size_t dropped = std::min(excess(timeline.entries), timeline.settled);
-    drop_first(timeline.entries, dropped);
+    const std::size_t dropped =
+        drop_first(timeline.entries, std::min(excess(timeline.entries), timeline.settled));
     timeline.settled -= dropped;
     timeline.dropped += dropped;
     drop_first(timeline.take_ups, excess(timeline.take_ups));
@@ -144,8 +170,11 @@ void Timelines::trim(Timestamp now) {
 }
 
 void Timelines::move_stacks(const StackMove& move) {
-  for (auto& [id, timeline] : timelines_) {
-    for (Timeline::Entry& entry : timeline.entries) entry.sched_state.stack = move(entry.sched_state.stack);
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+    auto& entries = slots_.edit(slot).entries;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      if (const StackId stack = entries[i].sched_state.stack) entries.edit(i).sched_state.stack = move(stack);
+    }
   }
 }
 

@@ -33,8 +33,9 @@ struct Timeline {
     ThreadId from;
   };
 
-  std::vector<Entry> entries;
-  std::vector<TakeUp> take_ups;
+  ThreadId thread;  // none in a slot that is free
+  PagedVector<Entry, 256, 4> entries;
+  PagedVector<TakeUp, 256, 4> take_ups;
   std::optional<Timestamp> ended_at;
   ThreadId creator;           // none unless its creation was seen
   std::size_t settled = 0;    // the number of entries that WaitAggregator has summed
@@ -50,18 +51,23 @@ struct Timeline {
   }
 };
 
+// In no order. This is what a snapshot has.
+using TimelineSlots = PagedVector<Timeline, 8>;
+
 // A switch, or the end of a thread.
 struct ThreadChange : Switch {
   bool is_end = false;
 };
 
-// The timelines of all threads, from which paths are traced. Ordinary snapshots do not include them. The
-// regular work is in proportion to the threads that do something, since thousands may be idle or have ended.
+// The timelines of all threads, from which paths are traced. The regular work is in proportion to the threads
+// that do something, since thousands may be idle or have ended.
 class Timelines {
  public:
   using Active = std::vector<std::pair<ThreadId, const Timeline*>>;
 
   explicit Timelines(std::size_t entry_limit) : entry_limit_(entry_limit) {}
+  // For reading those of a snapshot. It takes time in proportion to their number.
+  explicit Timelines(TimelineSlots slots);
 
   void add(const Switch& change);
   void describe_wait(ThreadId thread, Timestamp time, WaitKind kind, StackId stack);
@@ -77,7 +83,7 @@ class Timelines {
 
   // Empty for a thread that has not been seen to switch.
   const Timeline& of(ThreadId thread) const;
-  const std::unordered_map<ThreadId, Timeline>& all() const { return timelines_; }
+  const TimelineSlots& all() const { return slots_; }
   // All but those that have been in one wait, or gone, since before `time`.
   Active active_since(Timestamp time) const;
 
@@ -90,14 +96,17 @@ class Timelines {
   void move_stacks(const StackMove& move);
 
  private:
+  Timeline& edit(ThreadId thread);
   void note_news(ThreadId thread, Timeline& timeline);
   void forget_ended(Timestamp now);
 
-  std::size_t entry_limit_;
+  std::size_t entry_limit_ = 0;
   std::size_t size_ = 0;
   bool has_forgotten_threads_ = false;
   bool logs_changes_ = false;
-  std::unordered_map<ThreadId, Timeline> timelines_;
+  TimelineSlots slots_;
+  std::unordered_map<ThreadId, std::size_t> slot_of_;
+  std::vector<std::size_t> free_slots_;
   std::vector<ThreadId> with_news_;
   std::set<std::pair<Timestamp, ThreadId>> by_active_until_;
   std::deque<ThreadId> ended_;  // the earliest first

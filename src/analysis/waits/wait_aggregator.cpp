@@ -13,7 +13,7 @@ constexpr Duration kExampleLifetime = 5s;
 
 void place_runnable(ThreadId thread, Timeline& timeline, std::size_t index, const Snapshot& state,
                     StackTable& stacks) {
-  Timeline::Entry& entry = timeline.entries[index];
+  const Timeline::Entry entry = timeline.entries[index];
   if (entry.sched_state.activity != Activity::Runnable || entry.sched_state.stack) return;
   const SchedulerState before = index > 0 ? timeline.entries[index - 1].sched_state : SchedulerState{};
   StackId stack = before.stack;
@@ -21,17 +21,15 @@ void place_runnable(ThreadId thread, Timeline& timeline, std::size_t index, cons
     const StoredSample* sample = last_sample_of(state, thread, entry.time);
     stack = sample != nullptr ? sample->stack : StackId{};
   }
-  entry.sched_state.stack =
-      stacks.intern(stack ? stack : stacks.intern({}, kNoStackLocation), kRunnableLocation);
+  timeline.entries.edit(index).sched_state.stack = stacks.intern(stack ? stack : kNoStack, kRunnableLocation);
 }
 
-void note_unfinished(ThreadId thread, const Timeline::Entry* entry, Snapshot& state, StackTable& stacks) {
+void note_unfinished(ThreadId thread, const Timeline::Entry* entry, Snapshot& state) {
   const auto index = state.index_of(thread);
   if (!index) return;
   const auto since = entry != nullptr ? std::optional(entry->time) : std::nullopt;
   SchedulerState sched_state = entry != nullptr ? entry->sched_state : SchedulerState{};
-  if (sched_state.activity == Activity::Waiting && !sched_state.stack)
-    sched_state.stack = stacks.intern({}, kNoStackLocation);
+  if (sched_state.activity == Activity::Waiting && !sched_state.stack) sched_state.stack = kNoStack;
   // Writing would copy a page that snapshots share.
   if (state.threads[*index].sched_state_since == since && state.threads[*index].sched_state == sched_state)
     return;
@@ -74,28 +72,27 @@ void WaitAggregator::settle(ThreadId thread, Timeline& timeline, Timestamp until
   std::map<SchedulerState, StoredWait> sums;
   const Timeline::Entry* unfinished = nullptr;
   for (; timeline.settled < timeline.entries.size(); ++timeline.settled) {
-    const Timeline::Entry& entry = timeline.entries[timeline.settled];
-    if (entry.time > until) break;
+    if (timeline.entries[timeline.settled].time > until) break;
     place_runnable(thread, timeline, timeline.settled, state, stacks);
+    const Timeline::Entry& entry = timeline.entries[timeline.settled];
     const Timestamp end = std::max(entry.time, timeline.end_of(timeline.settled));
     if (end > until) {
       unfinished = &entry;
       break;
     }
     if (end == entry.time) continue;
-    const SchedulerState sched_state = with_stack(thread, entry, end - entry.time, stacks);
+    const SchedulerState sched_state = with_stack(thread, entry, end - entry.time);
     StoredWait& sum =
         sums.try_emplace(sched_state, StoredWait{entry.time, end, {}, thread, sched_state}).first->second;
     sum.end = end;
     sum.time += end - entry.time;
   }
   for (const auto& [sched_state, sum] : sums) finished.push_back(sum);
-  note_unfinished(thread, unfinished, state, stacks);
+  note_unfinished(thread, unfinished, state);
   if (timeline.ended_at) examples_.erase(thread);
 }
 
-SchedulerState WaitAggregator::with_stack(ThreadId thread, const Timeline::Entry& wait, Duration length,
-                                          StackTable& stacks) {
+SchedulerState WaitAggregator::with_stack(ThreadId thread, const Timeline::Entry& wait, Duration length) {
   SchedulerState sched_state = wait.sched_state;
   if (sched_state.activity != Activity::Waiting) return sched_state;
   if (const auto* bound = std::ranges::lower_bound(kWaitLengthClasses, length);
@@ -110,7 +107,7 @@ SchedulerState WaitAggregator::with_stack(ThreadId thread, const Timeline::Entry
       sched_state.is_estimated = true;
     }
   }
-  if (!sched_state.stack) sched_state.stack = stacks.intern({}, kNoStackLocation);
+  if (!sched_state.stack) sched_state.stack = kNoStack;
   return sched_state;
 }
 

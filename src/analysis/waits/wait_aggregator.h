@@ -32,8 +32,7 @@ class WaitAggregator {
 
   void settle(ThreadId thread, Timeline& timeline, Timestamp until, Snapshot& state, StackTable& stacks,
               std::vector<StoredWait>& finished);
-  SchedulerState with_stack(ThreadId thread, const Timeline::Entry& wait, Duration length,
-                            StackTable& stacks);
+  SchedulerState with_stack(ThreadId thread, const Timeline::Entry& wait, Duration length);
   void fold(const FoldedWaits& waits, Snapshot& state);
 
   std::size_t limit_;

@@ -4,7 +4,10 @@
 #include <map>
 #include <ranges>
 
+#include "analysis/history/run_detail.h"
+#include "analysis/history/time_range.h"
 #include "analysis/waits/wait_purpose.h"
+#include "base/flat_index.h"
 
 namespace rsvp {
 namespace {
@@ -22,7 +25,8 @@ struct ThreadTime {
   Duration unwatched{};
   Duration off_cpu{};
   Duration longest{};  // of the stored waits; each is one interval, or several that ended close together
-  std::map<SchedulerState, Duration> waits;
+  std::vector<std::pair<SchedulerState, Duration>> waits;
+  FlatIndex<std::size_t> rows;  // of `waits`
 
   void add(const SchedulerState& sched_state, Duration time) {
     if (sched_state.activity == Activity::Running) {
@@ -32,7 +36,14 @@ struct ThreadTime {
     } else {
       off_cpu += time;
       longest = std::max(longest, time);
-      waits[sched_state] += time;
+      const auto key = static_cast<std::uint32_t>(sched_state.activity) << 16U |
+                       static_cast<std::uint32_t>(sched_state.kind) << 8U |
+                       (sched_state.is_estimated ? 1U : 0U);
+      const std::size_t row = rows.find_or_insert(pair_key(sched_state.stack.value, key), [&] {
+        waits.emplace_back(sched_state, Duration{});
+        return waits.size() - 1;
+      });
+      waits[row].second += time;
     }
   }
 
@@ -45,19 +56,44 @@ struct ThreadTime {
   }
 };
 
+// The share of a stored wait that lies in `range`. It sums many intervals, so this counts them again, unless
+// its timeline has dropped them.
+double share_within(const StoredWait& wait, const TimeRange& range, const Timeline& timeline) {
+  const SchedulerState& summed = wait.sched_state;
+  const bool is_borrowed = summed.is_estimated || summed.stack == kNoStack;
+  Duration inside{};
+  Duration all{};
+  for (std::size_t i = timeline.index_before(wait.begin + Duration(1)).value_or(timeline.entries.size());
+       i < timeline.entries.size() && timeline.entries[i].time < wait.end; ++i) {
+    const Timeline::Entry& entry = timeline.entries[i];
+    const SchedulerState& own = entry.sched_state;
+    if (own != summed && !(is_borrowed && own.activity == summed.activity && !own.stack)) continue;
+    const TimeRange interval{entry.time, timeline.end_of(i)};
+    inside += interval.overlap_with(range);
+    all += interval.length();
+  }
+  const TimeRange span{wait.begin, wait.end};
+  return all > Duration{} ? to_seconds(inside) / to_seconds(all)
+                          : to_seconds(span.overlap_with(range)) / to_seconds(span.length());
+}
+
 std::map<ThreadId, ThreadTime> time_by_thread(const Snapshot& snapshot, std::optional<Timestamp> from,
                                               Timestamp until) {
-  const auto overlap = [&](Timestamp begin, Timestamp end) {
-    return std::min(end, until) - std::max(begin, from.value_or(begin));
-  };
+  const TimeRange range{from.value_or(Timestamp::min()), until};
+  const Timelines timelines(from && snapshot.detail ? snapshot.detail->timelines : TimelineSlots{});
   std::map<ThreadId, ThreadTime> threads;
+  FlatIndex<ThreadTime*> quick_threads;
   for (std::size_t i = snapshot.waits.recent.size(); i-- > 0;) {
     const StoredWait& wait = snapshot.waits.recent[i];
     if (from && wait.end <= *from) break;
-    const Duration inside = overlap(wait.begin, wait.end);
-    if (inside > Duration{})
-      threads[wait.thread].add(
-          wait.sched_state, share_of_time(wait.time, to_seconds(inside) / to_seconds(wait.end - wait.begin)));
+    const TimeRange span{wait.begin, wait.end};
+    if (!span.overlaps(range)) continue;
+    const Duration time =
+        range.holds(span) ? wait.time
+                          : share_of_time(wait.time, share_within(wait, range, timelines.of(wait.thread)));
+    if (time > Duration{})
+      quick_threads.find_or_insert(wait.thread.value, [&] { return &threads[wait.thread]; })
+          ->add(wait.sched_state, time);
   }
   if (!from) {
     for (const FoldedWaits& waits : snapshot.waits.folded)
@@ -65,9 +101,10 @@ std::map<ThreadId, ThreadTime> time_by_thread(const Snapshot& snapshot, std::opt
   }
   for (const Thread& thread : snapshot.threads) {
     if (!thread.sched_state_since) continue;
-    const Duration time = overlap(*thread.sched_state_since, snapshot.caught_up_at);
+    const Duration time = range.overlap_with({*thread.sched_state_since, snapshot.caught_up_at});
     if (time > Duration{}) threads[thread.id].add(thread.sched_state, time);
   }
+  for (auto& [thread, time] : threads) std::ranges::sort(time.waits);
   return threads;
 }
 

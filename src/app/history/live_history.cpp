@@ -22,6 +22,11 @@ void LiveHistory::add(const Events& events) {
   history_.add(events);
 }
 
+void LiveHistory::set_frame_target(std::optional<Duration> target) {
+  const std::scoped_lock lock(mutex_);
+  history_.set_frame_target(target);
+}
+
 Snapshot LiveHistory::snapshot() const {
   const std::scoped_lock lock(mutex_);
   return history_.snapshot();

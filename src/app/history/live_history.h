@@ -22,6 +22,7 @@ class LiveHistory {
   EventSink sink();
   // In place of the sink, for a source that can wait: nothing is lost.
   void add(const Events& events);
+  void set_frame_target(std::optional<Duration> target);
   Snapshot snapshot() const;
 
   // Takes in all that has been sent, and nothing after it.

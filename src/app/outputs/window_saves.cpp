@@ -58,6 +58,15 @@ std::string save_report(const Report& report) {
   return save_somewhere(report.snapshot.root().target, ".txt", text_report(report));
 }
 
+std::string save_html_report(const Report& report) {
+  return save_somewhere(report.snapshot.root().target, ".html", html_report(report));
+}
+
+void SavableRecording::set_frame_target(std::optional<Duration> target) {
+  const std::scoped_lock lock(mutex_);
+  recent_.set_frame_target(target);
+}
+
 void SavableRecording::add(const Events& events) {
   const std::scoped_lock lock(mutex_);
   recent_.add(events);

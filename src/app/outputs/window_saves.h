@@ -10,6 +10,7 @@
 namespace rsvp {
 
 std::string save_report(const Report& report);
+std::string save_html_report(const Report& report);
 
 // Any thread may use it.
 class SavableRecording {
@@ -17,6 +18,7 @@ class SavableRecording {
   SavableRecording(const FrameRules& rules, CommandLines command_lines) : recent_(rules, {}, command_lines) {}
 
   void add(const Events& events);
+  void set_frame_target(std::optional<Duration> target);
   std::string save(const Target& target);
 
  private:

@@ -7,6 +7,7 @@
 #include "analysis/wording/wording.h"
 #include "app/cli/messages.h"
 #include "app/outputs/window_saves.h"
+#include "app/runs/opened_file.h"
 #include "app/runs/runs.h"
 #include "app/runs/terminal_view.h"
 #include "model/warn.h"
@@ -20,10 +21,6 @@
 namespace rsvp {
 namespace {
 
-// Nothing is dropped for its age, and what does not fit still counts in the totals.
-constexpr HistoryLimits kOpenedFileLimits{
-    .readings = 36'000, .fold_old_samples = true, .span = std::chrono::hours(24 * 400)};
-
 // sudo keeps DISPLAY, but X looks for its key in root's home.
 void borrow_display_key() {
   const auto user = invoking_user();
@@ -36,12 +33,14 @@ void borrow_display_key() {
 ViewServices common_services(const SourceReader& read_source, std::shared_ptr<const PinnedProfile> baseline,
                              const Options& options) {
   const Timestamp end = options.duration ? monotonic_now() + *options.duration : Timestamp::max();
+  const auto saver = [read_source,
+                      command_lines = options.command_lines()](std::string (*save)(const Report&)) {
+    return [=](const Snapshot& snapshot, const Query& query, const PinnedProfile* pinned) {
+      return save({snapshot, query, read_source, pinned, command_lines});
+    };
+  };
   return {.read_source = read_source,
-          .save_report =
-              [read_source, command_lines = options.command_lines()](
-                  const Snapshot& snapshot, const Query& query, const PinnedProfile* pinned) {
-                return save_report({snapshot, query, read_source, pinned, command_lines});
-              },
+          .save_report = saver(save_report),
           .profile_self =
               [] {
                 return fmt::format("started another rsvp (PID {}) on this one",
@@ -49,7 +48,8 @@ ViewServices common_services(const SourceReader& read_source, std::shared_ptr<co
               },
           .interrupted = [end] { return interrupt_requested() || monotonic_now() >= end; },
           .baseline = std::move(baseline),
-          .code = make_code_reader(nullptr)};
+          .code = make_code_reader(nullptr),
+          .save_html_report = saver(save_html_report)};
 }
 
 // What is the same for every history that is still growing.
@@ -57,25 +57,13 @@ void add_live_services(ViewServices& services, LiveHistory& history, SavableReco
                        std::function<Timestamp()> now) {
   services.snapshot = [&] { return history.snapshot(); };
   services.save_recording = [&](const Snapshot& snapshot) { return recording.save(snapshot.root().target); };
+  services.set_frame_budget = [&](std::optional<Duration> budget) {
+    history.set_frame_target(budget);
+    recording.set_frame_target(budget);
+  };
   services.mark_scene = [&history, now = std::move(now)](const std::string& name, bool begins) {
     history.sink()({begins ? Event{now(), SceneBegan{name}} : Event{now(), SceneEnded{name}}});
   };
-}
-
-Snapshot read_whole_file(Playback& playback, const FrameRules& rules) {
-  History history(kOpenedFileLimits, rules);
-  ProgressLine progress;
-  Timestamp shown_at = monotonic_now();
-  playback.play(
-      [&](const Events& events) {
-        history.add(events);
-        if (monotonic_now() - shown_at < std::chrono::milliseconds(200)) return;
-        shown_at = monotonic_now();
-        progress.show(fmt::format("{}: {} read", playback.file().name(),
-                                  counted(history.snapshot().cpu.total.samples, "sample")));
-      },
-      interrupt_requested);
-  return history.snapshot();
 }
 
 void show_pipe(Frontend& view, Playback& playback, ViewServices services, const FrameRules& rules,
@@ -159,7 +147,10 @@ void run_in_view(Frontend& view, Playback& playback, std::shared_ptr<const Pinne
   const FrameRules rules = options.frame_rules.over(playback.rules());
   ViewServices services = common_services(playback.source_reader(), std::move(baseline), options);
   if (playback.file().is_regular()) {
-    services.snapshot = [snapshot = read_whole_file(playback, rules)] { return snapshot; };
+    OpenedFile file(options.recording, playback, rules);
+    services.snapshot = [&] { return file.snapshot(); };
+    services.set_frame_budget = [&](std::optional<Duration> budget) { file.set_frame_target(budget); };
+    services.read_until = [&](Timestamp until) { return file.read_until(until); };
     services.is_recording = true;
     view.run(services, options.query);
   } else {

@@ -23,7 +23,7 @@ void FrameSourceSelector::turn_to(FrameRank rank, const FrameSource& source, Tim
       source_ && is_automatic(*source_) && is_automatic(source) && frames_ >= kFramesWorthKeeping;
   if (!continues) frames_ = 0;
   source_ = source;
-  events_.add(time, FrameSourceChanged{source, !continues});
+  events_.add(time, FrameSourceChanged{source, !continues, rank != FrameRank::Chosen});
 }
 
 void FrameSourceSelector::add(FrameRank rank, const FrameSource& source, Timestamp end, FrameEnded frame) {

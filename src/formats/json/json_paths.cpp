@@ -12,7 +12,8 @@ constexpr std::array<std::string_view, kWaitKindCount> kWaitKeys{"unknown", "loc
                                                                  "sleep",   "event", "other"};
 constexpr auto kLinkKeys =
     std::to_array<std::string_view>({"same_thread", "woken", "created", "handed_off", "awaited"});
-constexpr auto kTransactionSourceKeys = std::to_array<std::string_view>({"markers", "function", "input"});
+constexpr auto kTransactionSourceKeys =
+    std::to_array<std::string_view>({"markers", "function", "input", "startup"});
 constexpr auto kWaitSourceKeys = std::to_array<std::string_view>({"polling", "switches", "stacks"});
 
 template <std::size_t Size, class Enum>
@@ -123,8 +124,7 @@ Json transaction_kind_json(const Snapshot& snapshot, const TransactionKind& kind
   }
   Json outliers = Json::array();
   for (const auto& episode : summary.outliers)
-    outliers.push_back(
-        episode_json(snapshot, *episode, explain(snapshot, *episode, summary.median, *kind.ordinary)));
+    outliers.push_back(episode_json(snapshot, *episode, explain(snapshot, kind, *episode)));
   return {{"name", kind.name},
           {"source", key_in(kTransactionSourceKeys, kind.source)},
           {"count", summary.count},

@@ -25,6 +25,8 @@ class RecentRecording {
       : rules_(rules), limits_(limits), command_lines_(command_lines), writer_(command_lines) {}
 
   void add(const Events& events);
+  // A reader judges all of the recording by the latest.
+  void set_frame_target(std::optional<Duration> target) { rules_.target = target; }
 
   struct Copy {
     std::string bytes;  // a whole recording

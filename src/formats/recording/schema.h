@@ -49,8 +49,9 @@ EventLayout<30, &StackCounted::thread, &StackCounted::amount, &StackCounted::end
 layout_of(const StackCounted&);
 EventLayout<31, &SamplesLost::count, &SamplesLost::reason> layout_of(const SamplesLost&);
 EventLayout<32, &ResourcesRead::resources, &ResourcesRead::process> layout_of(const ResourcesRead&);
-EventLayout<33, &FrameSourceChanged::source, &FrameSourceChanged::starts_over> layout_of(
-    const FrameSourceChanged&);
+EventLayout<33, &FrameSourceChanged::source, &FrameSourceChanged::starts_over,
+            &FrameSourceChanged::was_watched_all_along>
+layout_of(const FrameSourceChanged&);
 EventLayout<34, &FrameEnded::thread, &FrameEnded::expected> layout_of(const FrameEnded&);
 EventLayout<35, &FramesLost::count> layout_of(const FramesLost&);
 EventLayout<36, &SceneBegan::name> layout_of(const SceneBegan&);
@@ -149,8 +150,9 @@ Choices<ThreadState::Unknown, ThreadState::Running, ThreadState::Sleeping, Threa
 Choices<FrameSource::Kind::Markers, FrameSource::Kind::Function, FrameSource::Kind::Presentation,
         FrameSource::Kind::WindowSystem>
     choices_of(FrameSource::Kind);
-Choices<TransactionSource::Markers, TransactionSource::Function, TransactionSource::Input> choices_of(
-    TransactionSource);
+Choices<TransactionSource::Markers, TransactionSource::Function, TransactionSource::Input,
+        TransactionSource::Startup>
+    choices_of(TransactionSource);
 Choices<Activity::Unknown, Activity::Running, Activity::Runnable, Activity::Waiting> choices_of(Activity);
 Choices<WaitKind::Unknown, WaitKind::Lock, WaitKind::Disk, WaitKind::Stream, WaitKind::Sleep, WaitKind::Event,
         WaitKind::Other>

@@ -65,6 +65,11 @@ void write_outliers(TextPage& page, const Snapshot& snapshot, const TransactionK
 
 void write_transaction_kind(TextPage& page, const Snapshot& snapshot, const TransactionKind& kind) {
   const TransactionSummary summary = summarize(kind);
+  if (kind.source == TransactionSource::Startup && !kind.kept.empty()) {
+    page.line("\nStart-up, from the launch to the first frame");
+    write_cause(page, snapshot, *kind.kept.front(), explain(snapshot, kind, *kind.kept.front()));
+    return write_path(page, snapshot, *kind.kept.front());
+  }
   page.line("\nTransaction {}: {}", kind.name, counts_text(kind, summary));
   if (summary.count == 0) return;
   page.line("  Lengths   median {} ms, p95 {} ms, p99 {} ms, longest {} ms",

@@ -1,7 +1,9 @@
 #include <algorithm>
 
 #include "analysis/frames/frame_figures.h"
+#include "analysis/history/picked_episode.h"
 #include "analysis/profile/selection.h"
+#include "analysis/transactions/transaction_causes.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
 #include "formats/text/text_parts.h"
@@ -23,13 +25,17 @@ PickWords pick_words(const Report& report, const Episode& episode) {
     if (snapshot.frames.hitches[i].episode.get() == &episode)
       return {"the hitch" + at, report.hitches.causes[i].sentence};
   }
+  if (const auto& picked = snapshot.picked; picked && picked->episode.get() == &episode) {
+    return {
+        (picked->kind ? "the transaction " + snapshot.transactions[*picked->kind].name : "the frame") + at,
+        explain(snapshot, *picked).sentence};
+  }
   for (const TransactionKind& kind : snapshot.transactions) {
     for (const OpenTransaction& open : kind.open) {
       if (open.episode.get() == &episode) return {"the open transaction " + kind.name + at};
     }
     if (std::ranges::none_of(kind.kept, [&](const auto& kept) { return kept.get() == &episode; })) continue;
-    return {"the transaction " + kind.name + at,
-            explain(snapshot, episode, summarize(kind).median, *kind.ordinary).sentence};
+    return {"the transaction " + kind.name + at, explain(snapshot, kind, episode).sentence};
   }
   return {"the time that led to the crash"};
 }
@@ -82,8 +88,11 @@ std::optional<ChosenTime> chosen_time(const Report& report) {
 void write_scope(TextPage& page, const Report& report) {
   const Query& query = report.query;
   if (query.scope.kind == Scope::Kind::AllHitches) {
-    page.line("Only the time in hitches{}.",
-              report.hitches.are_all_kept() ? "" : ", of which the worst and the latest are kept");
+    page.line("Only the time in hitches{}{}.",
+              report.hitches.are_all_kept() ? "" : ", of which the worst and the latest are kept",
+              query.scope.hidden.empty()
+                  ? ""
+                  : ", without " + count_text(query.scope.hidden.size()) + " whose cause is hidden");
   } else if (query.scope.kind != Scope::Kind::Everything) {
     write_pick(page, report);
   } else if (const std::optional<ChosenTime> range = chosen_time(report)) {

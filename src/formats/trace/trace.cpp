@@ -91,21 +91,21 @@ void write_exit_track(TraceWriter& writer, const Snapshot& snapshot) {
 }
 
 void write_scene_spans(TraceWriter& writer, const RunDetail& detail) {
-  for (const SceneRun& scene : detail.scenes.items)
+  for (const SceneRun& scene : detail.scenes)
     writer.span("scene", trace_text(scene.name), writer.at(scene.begin), writer.at(scene.end));
   for (const SceneRun& scene : detail.open_scenes)
     writer.span("scene", trace_text(scene.name), writer.at(scene.begin), writer.end(),
                 R"("unfinished":true)");
-  if (detail.scenes.dropped > 0)
-    writer.note(
-        fmt::format("the first {} are left out to bound the size", counted(detail.scenes.dropped, "scene")));
+  if (detail.scenes.dropped() > 0)
+    writer.note(fmt::format("the first {} are left out to bound the size",
+                            counted(detail.scenes.dropped(), "scene")));
 }
 
 void write_transaction_spans(TraceWriter& writer, const Snapshot& snapshot) {
   const auto on = [&](std::string_view key, ThreadId thread) {
     return fmt::format(R"("{}":{})", key, trace_text(thread_name(snapshot, thread)));
   };
-  for (const auto& [kind, span] : snapshot.detail->transactions.items) {
+  for (const auto& [kind, span] : snapshot.detail->transactions) {
     writer.span("transaction", trace_text(snapshot.transactions[kind.value].name), writer.at(span.begin),
                 writer.at(span.end), on("began on", span.origin) + ',' + on("ended on", span.thread));
   }
@@ -115,9 +115,9 @@ void write_transaction_spans(TraceWriter& writer, const Snapshot& snapshot) {
                 on("began on", action.thread) + R"(,"unfinished":true)");
   }
 
-  if (snapshot.detail->transactions.dropped > 0) {
+  if (snapshot.detail->transactions.dropped() > 0) {
     writer.note(fmt::format("the first {} are left out to bound the size",
-                            counted(snapshot.detail->transactions.dropped, "transaction")));
+                            counted(snapshot.detail->transactions.dropped(), "transaction")));
   }
   std::uint64_t unfinished = 0;
   for (const TransactionKind& kind : snapshot.transactions) unfinished += kind.unfinished;

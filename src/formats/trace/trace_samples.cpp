@@ -44,12 +44,13 @@ SampledSlices::SampledSlices(const Snapshot& snapshot, const Query& query, std::
   for (const StackTally& counted : profile.stacks) node_of[counted.stack.value] = counted.node;
   const std::vector<NodeId> shown = shorten_deep_stacks();
 
+  const Timelines timelines(snapshot.detail->timelines);
   for (const StoredSample& sample : samples) {
     const auto index = snapshot.index_of(sample.thread);
     if (!index || !includes(snapshot, query, snapshot.threads[*index])) continue;
     std::vector<Run>& runs = runs_[sample.thread];
     const auto previous = runs.empty() ? std::nullopt : std::optional(runs.back().end);
-    const Timestamp begin = begin_of_sample(sample, previous, snapshot.detail->timelines.of(sample.thread));
+    const Timestamp begin = begin_of_sample(sample, previous, timelines.of(sample.thread));
     const StackId stack = query.with_kernel_frames && sample.in_kernel ? sample.in_kernel : sample.stack;
     const NodeId node = node_of[stack.value];
     has_shortened_stacks_ |= shown[node.value] != node;

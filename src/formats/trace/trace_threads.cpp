@@ -135,7 +135,7 @@ class ThreadTracks {
                       SampledSlices::kMaxDepth));
     }
     const bool has_pools = std::ranges::any_of(snapshot_.threads, [](const Thread& one) { return !one.tid; });
-    if (has_pools || timelines_.has_forgotten_threads())
+    if (has_pools || snapshot_.detail->has_forgotten_threads)
       writer_.note("thousands of threads ended, and only the later ones have tracks");
     if (snapshot_.cpu.lost() > 0)
       writer_.note(counted(snapshot_.cpu.lost(), "sample") +
@@ -145,7 +145,7 @@ class ThreadTracks {
   TraceWriter& writer_;
   const Query& query_;
   const Snapshot& snapshot_;
-  const Timelines& timelines_;
+  Timelines timelines_;
   SampledSlices sampled_;
   std::map<ThreadId, Shown> shown_;
   std::unordered_map<StackId, std::string> places_;

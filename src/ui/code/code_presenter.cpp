@@ -144,7 +144,7 @@ Outcome CodePresenter::enter(const View& view, std::size_t row, ViewState& state
   const auto goal = jump_goal_of(listing, listing.rows[row]);
   choose(view, row, state);
   if (!goal && !callee) return {Renew::Detail, "no call was sampled here"};
-  if (!goal && view.profile->profile.merged[callee.value])
+  if (!goal && view.profile->profile.merges.has(callee))
     return {Renew::Detail, (*view.profile->snapshot)[callee].name + " is merged into its callers"};
 
   if (history_.size() == kLongestCodeTrail) history_.erase(history_.begin());

@@ -31,6 +31,9 @@ constexpr double kDoubleClickReach = 4;
 constexpr auto kNamedKeys = std::to_array<std::pair<int, KeyCode>>({
     {GLFW_KEY_ESCAPE, KeyCode::Escape},
     {GLFW_KEY_F1, KeyCode::F1},
+    {GLFW_KEY_F7, KeyCode::F7},
+    {GLFW_KEY_F8, KeyCode::F8},
+    {GLFW_KEY_F9, KeyCode::F9},
     {GLFW_KEY_F10, KeyCode::F10},
     {GLFW_KEY_F11, KeyCode::F11},
     {GLFW_KEY_UP, KeyCode::Up},
@@ -45,6 +48,7 @@ constexpr auto kNamedKeys = std::to_array<std::pair<int, KeyCode>>({
     {GLFW_KEY_TAB, KeyCode::Tab},
     {GLFW_KEY_ENTER, KeyCode::Enter},
     {GLFW_KEY_KP_ENTER, KeyCode::Enter},
+    {GLFW_KEY_DELETE, KeyCode::Delete},
     {GLFW_KEY_BACKSPACE, KeyCode::Backspace},
 });
 

@@ -55,8 +55,10 @@ struct ShapePainter {
   float size;
 
   void operator()(const FillShape& fill) const {
-    list.AddRectFilled(pixel(fill.box.x, fill.box.y), pixel(fill.box.right(), fill.box.bottom()),
-                       packed(fill.colour));
+    const ImU32 left = packed(fill.colour);
+    const ImU32 right = packed(fill.right_colour.value_or(fill.colour));
+    list.AddRectFilledMultiColor(pixel(fill.box.x, fill.box.y), pixel(fill.box.right(), fill.box.bottom()),
+                                 left, right, right, left);
   }
 
   void operator()(const CircleShape& circle) const {

@@ -35,6 +35,12 @@ void draw_hitch_cells(Canvas& canvas, Box row, const std::vector<Phrase>& figure
 
 void draw_hitch_list(Canvas& canvas, Box box, const View& view, Scroller& scroller) {
   const PageView& page = *view.page;
+  if (!page.hidden_hitches.empty()) {
+    Box last = box.take_bottom(canvas.row());
+    canvas.write(take_row(canvas, last), label(count_text(page.hidden_hitches.size()) + " hidden  ") +
+                                             hint_before(Command::ShowHidden, "show"));
+    if (page.rows.empty()) return;
+  }
   if (page.rows.empty()) {
     return draw_paragraph(
         canvas, box, page.snapshot->frames.source ? "No frame has dropped." : "No frames have been seen.",
@@ -50,8 +56,14 @@ void draw_hitch_list(Canvas& canvas, Box box, const View& view, Scroller& scroll
     draw_rule(canvas, box);
   }
 
-  draw_hitch_cells(canvas, take_row(canvas, box), {faint("at"), faint("length"), faint("dropped")},
-                   faint("cause"));
+  const auto title = [&](const std::string& text, bool orders) {
+    return acting(Command::SortHitches, orders ? label(text + "↓") : faint(text));
+  };
+  const bool by_length = view.state.episodes.longest_first;
+  draw_hitch_cells(
+      canvas, take_row(canvas, box), {title("at", !by_length), title("length", by_length), faint("dropped")},
+      faint("cause") + optional_part(1, label(" ") + hint_before(Command::Hide, "hide")) +
+          optional_part(2, label(" ") + hint(Command::SortHitches)) + optional_part(3, plain(" sort")));
   const std::optional<std::size_t> picked = page.picked_row(view.state);
   const Scroller::Range range = scroller.follow(canvas, box, picked.value_or(0), page.rows.size());
   const int cause_columns = canvas.columns(box) - kHitchFigureColumns - 4;

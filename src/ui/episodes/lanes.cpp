@@ -7,6 +7,7 @@
 #include "analysis/wording/path_wording.h"
 #include "base/text.h"
 #include "ui/episodes/navigation.h"
+#include "ui/toolkit/state_shapes.h"
 
 namespace rsvp::ui {
 namespace {
@@ -14,37 +15,6 @@ namespace {
 constexpr int kLongestThreadName = 25;  // the kernel's 15 letters, and a tid
 constexpr int kLeastLabelColumns = 8;
 constexpr int kLeastTickColumns = 9;
-
-// They start at fixed places, so that neighbouring stretches continue each other.
-void draw_stripes(Canvas& canvas, const Box& box, Colour colour) {
-  const int width = 2 * canvas.hairline();
-  for (int x = box.x - box.x % (2 * width); x < box.right(); x += 2 * width) {
-    const int left = std::max(x, box.x);
-    canvas.fill({left, box.y, std::min(x + width, box.right()) - left, box.height}, colour,
-                Role::VerticalLine);
-  }
-}
-
-// Running is solid, runnable striped and waiting hollow, so that colour is not the only cue. The stripes keep
-// clear of a label at the left.
-void draw_state_box(Canvas& canvas, const Box& box, Activity state, int label_width = 0) {
-  const int pen = canvas.hairline();
-  const Colour colour = activity_colour(state);
-  if (canvas.in_terminal && canvas.columns(box) > 0) {
-    const char* shade = state == Activity::Runnable ? "▒" : "░";
-    canvas.fill(box, colour.faded(70), Role::Strip);
-    Box rest = box.inset(0, (box.height - canvas.row()) / 2);
-    rest.take_left(label_width);
-    while (canvas.columns(rest) > 0)
-      canvas.write(rest.take_left(canvas.cell), {state == Activity::Running ? "█" : shade, colour});
-    return;
-  }
-  canvas.block(box, colour, Role::Strip);
-  Box inside = box.inset(pen, pen);
-  canvas.block(inside, theme::kBackground.faded(state == Activity::Running ? 140 : 235), Role::Strip);
-  inside.take_left(label_width);
-  if (state == Activity::Runnable) draw_stripes(canvas, inside, colour.faded(130));
-}
 
 class LanePlot {
  public:
@@ -78,11 +48,6 @@ class LanePlot {
     return {x_of(begin), track.y, x_of(end) - x_of(begin), track.height};
   }
 
-  struct Stroke {
-    Colour colour;
-    bool is_dotted = false;
-    bool has_head = true;
-  };
   void draw_arrow(Timestamp time, ThreadId from, ThreadId to, const Stroke& stroke) const;
 
   Canvas& canvas_;
@@ -141,14 +106,7 @@ void LanePlot::draw_arrow(Timestamp time, ThreadId from, ThreadId to, const Stro
   const std::optional<Box> source = track_of(from);
   const std::optional<Box> target = track_of(to);
   if (!source || !target || from == to) return;
-  const int x = x_of(time);
-  const int top = std::min(source->middle(), target->middle());
-  const int bottom = std::max(source->middle(), target->middle());
-  const int pen = canvas_.hairline();
-  const int dash = stroke.is_dotted ? 2 * pen : bottom - top;
-  for (int y = top; y < bottom; y += dash + 3 * pen)
-    canvas_.fill({x, y, pen, dash}, stroke.colour, stroke.is_dotted ? Role::Dot : Role::VerticalLine);
-  if (stroke.has_head) draw_arrowhead(canvas_, x, target->middle(), target->y > source->y, stroke.colour);
+  draw_link(canvas_, x_of(time), source->middle(), target->middle(), stroke);
 }
 
 void LanePlot::draw_other_wake_ups() const {

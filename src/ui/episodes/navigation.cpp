@@ -44,7 +44,11 @@ Outcome pick_step(const PageView& seen, ViewState& state, bool forward) {
   const std::size_t step =
       scope.kind == Scope::Kind::Step ? seen.path->step_beside(scope.step, forward) : seen.path->main_step;
   scope = {Scope::Kind::Step, episode.id, step};
-  state.page = seen.path->page;
+  if (state.page == Page::Timeline) {
+    state.lanes.thread = episode.path[step].thread;
+  } else {
+    state.page = seen.path->page;
+  }
   return {Renew::Profile};
 }
 
@@ -62,13 +66,13 @@ Outcome show_page(Page page, const PageView& seen, ViewState& state) {
   if (page == Page::Transactions && state.page == page && !snapshot.transactions.empty()) {
     state.kind = (state.kind + 1) % snapshot.transactions.size();
     scope = {};
-  } else if (page != Page::Overview && page != Page::Figures && !is_filter_page(page) && !lists_the_pick) {
-    const std::vector<Hitch>& hitches = snapshot.frames.hitches;
-    scope = scope_of(page == Page::Hitches && !hitches.empty() ? hitches.back().episode->id : EpisodeId{});
+  } else if (page != Page::Overview && page != Page::Figures && !takes_focus(page) && !lists_the_pick) {
+    const std::optional<std::size_t> latest = page == Page::Hitches ? seen.latest_hitch() : std::nullopt;
+    scope = scope_of(latest ? snapshot.frames.hitches[*latest].episode->id : EpisodeId{});
     if (page == Page::Transactions && seen.stuck) pick_stuck(snapshot, state);
   }
   state.page = page;
-  if (is_filter_page(page)) state.focus = Focus::Page;
+  if (takes_focus(page)) state.focus = Focus::Page;
   return {Renew::Profile};
 }
 
@@ -143,7 +147,7 @@ Reply control_focus(const Input& input, ViewState& state) {
   } else if (state.list_has_focus()) {
     state.focus = Focus::Detail;
   } else {
-    state.focus = is_filter_page(state.page) && !state.page_has_focus() ? Focus::Page : Focus::List;
+    state.focus = takes_focus(state.page) && !state.page_has_focus() ? Focus::Page : Focus::List;
   }
   return Outcome{Renew::Detail};
 }

@@ -21,6 +21,7 @@ inline constexpr auto kPageTabs = std::to_array<PageTab>({
     {Page::Crash, Command::ShowCrash, "crash"},
     {Page::Threads, Command::ShowThreads, "threads"},
     {Page::Processes, Command::ShowProcesses, "processes"},
+    {Page::Timeline, Command::ShowTimeline, "timeline"},
 });
 
 // The spots of Part::Page.

@@ -22,10 +22,13 @@ Phrase tabs_phrase(const View& view) {
     std::string name = std::string(" ") + tab.name + "  ";
     const bool is_open = tab.page == view.state.page;
     if (is_open) std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::toupper(c); });
-    tabs += acting(tab.command,
-                   hint(tab.command) +
-                       (is_open ? heading(name)
-                                : optional_part(1, label(name.substr(0, name.size() - 1))) + label(" ")));
+    tabs +=
+        acting(tab.command,
+               hint(tab.command) +
+                   (is_open ? heading(name)
+                            : optional_part(tab.page == Page::Overview || tab.page == Page::Timeline ? 1 : 2,
+                                            label(name.substr(0, name.size() - 1))) +
+                                  label(" ")));
   }
   return tabs;
 }
@@ -33,7 +36,8 @@ Phrase tabs_phrase(const View& view) {
 Phrase page_keys(const View& view) {
   const Page page = view.state.page;
   Phrase keys;
-  if (is_filter_page(page))
+  if (page == Page::Timeline) return LanesPanel::keys(view);
+  if (takes_focus(page))
     return (page == Page::Threads ? ThreadsPage::keys(view) : ProcessesPage::keys(view)) + label("  ") +
            hint(Command::Back) + optional_part(2, plain(" back"));
   if (view.state.timeline.range) keys += faint("whole run  ");
@@ -77,6 +81,7 @@ void draw_failure(Canvas& canvas, Box box, const PageView& page, Scroller& scrol
 void PagePanel::draw(Canvas& canvas, Box box, const View& view) {
   canvas.begin_panel(box);
   draw_strip(canvas, box, tabs_phrase(view), page_keys(view));
+  if (view.state.page == Page::Timeline) return lanes_.draw(canvas, box, view);
   if (view.state.page == Page::Threads) return threads_.draw(canvas, box, view);
   if (view.state.page == Page::Processes) return processes_.draw(canvas, box, view);
   if (view.state.page == Page::Figures && !view.page->snapshot->frames.source) {

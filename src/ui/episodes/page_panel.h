@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/episodes/path_panel.h"
+#include "ui/lanes/lanes_panel.h"
 #include "ui/processes/processes_page.h"
 #include "ui/threads/threads_page.h"
 
@@ -11,11 +12,15 @@ class PagePanel {
  public:
   void draw(Canvas& canvas, Box box, const View& view);
 
+  // As of the last draw.
+  const LanesViewport& lanes_viewport() const { return lanes_.viewport(); }
+
  private:
   Scroller list_;
   Scroller causes_;
   Scroller failing_stack_;
   PathPanel path_;
+  LanesPanel lanes_;
   ThreadsPage threads_;
   ProcessesPage processes_;
 };

@@ -5,9 +5,12 @@
 #include <algorithm>
 
 #include "analysis/frames/hitch_cause.h"
+#include "analysis/history/picked_episode.h"
 #include "analysis/paths/path_steps.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
+#include "ui/presenter/view.h"
+#include "ui/timeline/time_range.h"
 #include "ui/toolkit/phrase.h"
 
 namespace rsvp::ui {
@@ -98,7 +101,7 @@ std::optional<PathView> find_path(const std::shared_ptr<const Snapshot>& snapsho
     if (kept == kind.kept.end()) continue;
     const TransactionSummary summary = summarize(kind);
     PathView view = path_view_of(snapshot, *kept, Page::Transactions, shorten_name(kind.name, 32),
-                                 explain(*snapshot, **kept, summary.median, *kind.ordinary));
+                                 explain(*snapshot, kind, **kept));
     view.row.kind = i;
     view.row.is_slow = std::ranges::count(summary.outliers, *kept) > 0;
     return view;
@@ -108,14 +111,31 @@ std::optional<PathView> find_path(const std::shared_ptr<const Snapshot>& snapsho
   return path_view_of(snapshot, failure->episode, Page::Crash, "the way to the crash", {});
 }
 
-std::optional<PathView> picked_path(const std::shared_ptr<const Snapshot>& snapshot, const ViewState& state,
-                                    const PageView& before) {
+PathView traced_path(const Snapshot& from, const TracedPick& pick) {
+  auto snapshot = std::make_shared<Snapshot>(from);
+  const auto* frame = std::get_if<ClassifiedFrame>(&pick.what);
+  const PickedEpisode& picked = snapshot->picked.emplace(
+      frame != nullptr ? trace_frame(from, *frame, pick.id)
+                       : trace_transaction(from, std::get<FinishedTransaction>(pick.what), pick.id));
+  const std::string noun = picked.kind ? shorten_name(from.transactions[*picked.kind].name, 32) : "the frame";
+  PathView view = path_view_of(snapshot, picked.episode, Page::Timeline, noun, explain(from, picked));
+  // Its neighbours are only milliseconds away.
+  view.title = noun + " at " + moment_text(from, pick.time.after, std::chrono::milliseconds(1));
+  return view;
+}
+
+std::optional<PathView> picked_path(const View& view) {
+  const std::shared_ptr<const Snapshot>& snapshot = view.snapshot;
+  const ViewState& state = view.state;
+  const PageView& before = *view.page;
   EpisodeId id = state.query.scope.episode;
   if (state.page == Page::Crash && snapshot->failure && snapshot->failure->episode)
     id = snapshot->failure->episode->id;
   if (!id) return std::nullopt;
   if (std::optional<PathView> path = find_path(snapshot, id)) return path;
   if (before.path && before.path->episode->id == id) return as_last_seen(*before.path);
+  if (const auto& traced = state.episodes.traced; traced && traced->id == id)
+    return traced_path(*view.snapshot_of(traced->time), *traced);
   const std::optional<PathView> earlier = before.snapshot ? find_path(before.snapshot, id) : std::nullopt;
   return earlier ? std::optional(as_last_seen(*earlier)) : std::nullopt;
 }
@@ -129,14 +149,18 @@ void keep_picked_row(PageView& view, std::size_t first) {
   view.rows.insert(place, picked);
 }
 
-void list_hitches(PageView& view) {
+void list_hitches(PageView& view, const EpisodesState& state) {
   const std::vector<Hitch>& hitches = view.snapshot->frames.hitches;
   for (std::size_t i = hitches.size(); i-- > 0;) {
+    if (state.hidden_causes.contains(view.hitches.causes[i].group)) continue;
     view.rows.push_back(row_for(*view.snapshot, *hitches[i].episode, view.hitches.causes[i]));
     view.rows.back().dropped = hitches[i].dropped;
     view.rows.back().frames = hitches[i].frames;
   }
   if (view.path && view.path->page == Page::Hitches) keep_picked_row(view, 0);
+  if (state.longest_first)
+    std::ranges::stable_sort(view.rows, std::greater{},
+                             [](const EpisodeRow& row) { return row.length / row.frames; });
 }
 
 // The outliers, those of the costliest cause first, and then the latest of the others.
@@ -161,7 +185,7 @@ void list_transactions(PageView& view, std::size_t index) {
   const std::size_t most_rows = view.rows.size() + kListedLatest;
   for (auto kept = kind.kept.rbegin(); kept != kind.kept.rend() && view.rows.size() < most_rows; ++kept) {
     if (std::ranges::count(summary.outliers, *kept) == 0)
-      add(**kept, explain(*view.snapshot, **kept, summary.median, *kind.ordinary), false);
+      add(**kept, explain(*view.snapshot, kind, **kept), false);
   }
   if (view.path && view.path->row.kind == index) keep_picked_row(view, first);
 }
@@ -209,6 +233,13 @@ std::size_t PathView::step_beside(std::size_t step, bool forward) const {
   return step;
 }
 
+std::optional<std::size_t> PageView::latest_hitch() const {
+  for (std::size_t i = snapshot->frames.hitches.size(); i-- > 0;) {
+    if (std::ranges::count(hidden_hitches, snapshot->frames.hitches[i].episode->id) == 0) return i;
+  }
+  return std::nullopt;
+}
+
 std::optional<std::size_t> PageView::picked_row(const ViewState& state) const {
   const auto found = std::ranges::find_if(rows, [&](const EpisodeRow& row) {
     return row.episode == state.query.scope.episode && (row.episode || row.kind == state.kind);
@@ -221,17 +252,24 @@ std::size_t PageView::picked_scene(const ViewState& state) const {
   return scene == scenes.end() ? 0 : static_cast<std::size_t>(scene - scenes.begin());
 }
 
-PageView make_page_view(const std::shared_ptr<const Snapshot>& snapshot, const ViewState& state,
-                        const PageView& before, HitchExplainer& explainer) {
+PageView make_page_view(const View& seen, HitchExplainer& explainer) {
+  const std::shared_ptr<const Snapshot>& snapshot = seen.snapshot;
+  const ViewState& state = seen.state;
   PageView view{.snapshot = snapshot,
                 .hitches = explainer.explain_all(*snapshot),
-                .path = picked_path(snapshot, state, before),
+                .path = picked_path(seen),
                 .stuck = find_stuck(*snapshot)};
+  for (std::size_t i = 0; i < view.hitches.causes.size(); ++i) {
+    if (state.episodes.hidden_causes.contains(view.hitches.causes[i].group))
+      view.hidden_hitches.push_back(snapshot->frames.hitches[i].episode->id);
+  }
+  std::erase_if(view.hitches.groups,
+                [&](const HitchGroup& group) { return state.episodes.hidden_causes.contains(group.name); });
   if (state.page == Page::Transactions) {
     list_open(view);
     list_kinds(view, state.kind);
   } else {
-    list_hitches(view);
+    list_hitches(view, state.episodes);
   }
   if (state.page == Page::Figures) {
     view.scenes = all_scene_figures(snapshot->frames);

@@ -50,7 +50,8 @@ struct PathView {
 struct PageView {
   std::shared_ptr<const Snapshot> snapshot;
   HitchCauses hitches;
-  std::vector<EpisodeRow> rows;  // on the page of transactions those, and otherwise the hitches, latest first
+  std::vector<EpisodeRow> rows;  // on the page of transactions those, and otherwise the hitches
+  std::vector<EpisodeId> hidden_hitches;
   std::optional<PathView> path;
   // The open transaction that matters most, if it has been overdue for long enough to show on every page.
   struct Stuck {
@@ -66,12 +67,13 @@ struct PageView {
   std::vector<SceneFigures> scenes;           // the whole run first
   std::vector<FunctionId> failing_stack;      // innermost first
 
+  std::optional<std::size_t> latest_hitch() const;  // that is not hidden; an index into the snapshot's
   std::optional<std::size_t> picked_row(const ViewState& state) const;
   std::size_t picked_scene(const ViewState& state) const;
 };
 
-// `before` is the one that the user last saw; it is empty at first.
-PageView make_page_view(const std::shared_ptr<const Snapshot>& snapshot, const ViewState& state,
-                        const PageView& before, HitchExplainer& explainer);
+struct View;
+// `seen` still has the page that the user last saw, which is empty at first.
+PageView make_page_view(const View& seen, HitchExplainer& explainer);
 
 }  // namespace rsvp::ui

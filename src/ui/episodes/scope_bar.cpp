@@ -15,8 +15,10 @@ struct ScopeWords {
   std::string cause;
 };
 
-std::string kept_hitches_text(const HitchCauses& hitches) {
-  const std::size_t kept = hitches.causes.size();
+std::string kept_hitches_text(const PageView& page) {
+  const HitchCauses& hitches = page.hitches;
+  const std::size_t kept = hitches.causes.size() - page.hidden_hitches.size();
+  if (!page.hidden_hitches.empty()) return fmt::format("the hitches that are not hidden ({})", kept);
   if (!hitches.are_all_kept()) return fmt::format("the {} worst and latest hitches", kept);
   return kept == 1 ? "the one hitch" : fmt::format("the {} hitches", kept);
 }
@@ -26,7 +28,7 @@ ScopeWords scope_words(const View& view, int columns) {
   const PageView& page = *view.page;
   const Scope& scope = view.state.query.scope;
   if (scope.kind == Scope::Kind::AllHitches) {
-    ScopeWords words{kept_hitches_text(page.hitches)};
+    ScopeWords words{kept_hitches_text(page)};
     for (const HitchGroup& group : page.hitches.groups) {
       const std::string more = (words.cause.empty() ? "" : ", ") + group_text(page.hitches, group);
       if (!words.cause.empty() && columns_of(words.what + words.cause + more) > columns) break;
@@ -54,8 +56,10 @@ struct ScopeLines {
 ScopeLines scope_lines(int columns, const View& view) {
   const ScopeWords words = scope_words(view, columns - kScopeKeyColumns);
   ScopeLines lines{.first = Phrase("ONLY ", theme::kAccent, true) + heading(words.what)};
-  if (view.state.page == Page::Overview) {
-    if (view.page->path) lines.keys = hint_within(Command::NextStep, "steps") + label("  ");
+  if (view.state.page == Page::Overview || view.state.page == Page::Timeline) {
+    if (view.page->path && view.state.page == Page::Overview)
+      lines.keys = hint_before(Command::ShowTimeline, "timeline") + label("  ");
+    if (view.page->path) lines.keys += hint_within(Command::NextStep, "steps") + label("  ");
     lines.keys += hint_before(Command::Back, "back");
   }
   const int space = columns - lines.first.columns() - lines.keys.columns() - 6;
@@ -71,7 +75,7 @@ ScopeLines scope_lines(int columns, const View& view) {
 }
 
 int scope_height(const Metrics& metrics, int width, const View& view) {
-  if (!is_scoped(view.state.query)) return 0;
+  if (!is_scoped(view.profile->query)) return 0;
   return metrics.strip() +
          static_cast<int>(scope_lines(width / metrics.cell, view).more.size()) * metrics.row();
 }
@@ -87,7 +91,9 @@ std::vector<Phrase> stuck_lines(int columns, const View& view) {
 }
 
 std::vector<Phrase> wait_lines(int columns, const View& view) {
-  if (!view.state.query.measure().has_waits || view.state.query.scope.kind == Scope::Kind::Step) return {};
+  if (!view.state.query.measure().has_waits || view.state.query.scope.kind == Scope::Kind::Step ||
+      view.state.lanes.slice)
+    return {};
   const Profile& profile = view.profile->profile;
   const WaitTotals& waits = profile.waits;
   std::vector<Phrase> items;
@@ -121,7 +127,8 @@ std::vector<Phrase> wait_lines(int columns, const View& view) {
 // They also bear on paths, which are made of waits.
 Messages wait_messages(const Metrics& metrics, int width, const View& view) {
   Messages messages(metrics, width);
-  if (view.state.query.measure().has_waits || (view.page->path && view.page->path->page == view.state.page)) {
+  if (view.state.query.measure().has_waits || view.state.page == Page::Timeline ||
+      (view.page->path && view.page->path->page == view.state.page)) {
     messages.add(view.profile->warnings, Topic::Waits);
   }
   return messages;
@@ -148,7 +155,7 @@ void draw_scope_bar(Canvas& canvas, Box box, const View& view) {
                   is_listed ? Phrase{} : hint_before(Command::ShowTransactions, "inspect"));
     canvas.write(take_row(canvas, box), lines.back());
   }
-  if (is_scoped(view.state.query)) {
+  if (is_scoped(view.profile->query)) {
     Box bar = box.take_top(scope_height(canvas, box.width, view));
     canvas.fill(bar, theme::kSelection, Role::Selected);
     canvas.fill(Box(bar).take_top(canvas.hairline()), theme::kAccent);

@@ -11,8 +11,8 @@ namespace {
 constexpr std::ptrdiff_t kFlameRowsPerNotch = 3;
 
 // After these, a path may lead elsewhere or nowhere.
-constexpr std::array kReshapingCommands{Command::UndoMerge, Command::MergeLibraries, Command::ClearMerges,
-                                        Command::CollapseRecursion};
+constexpr std::array kReshapingCommands{Command::UndoMerge, Command::MergeLibraries, Command::OnlyOwnCode,
+                                        Command::ClearMerges, Command::CollapseRecursion};
 
 bool begins_with(const FlamePath& path, const FlamePath& beginning) {
   return std::ranges::mismatch(beginning, path).in1 == beginning.end();

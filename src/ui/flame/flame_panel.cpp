@@ -9,6 +9,7 @@
 #include "ui/flame/flame_view.h"
 #include "ui/functions/function_phrases.h"
 #include "ui/functions/signature.h"
+#include "ui/toolkit/state_shapes.h"
 
 namespace rsvp::ui {
 namespace {
@@ -49,13 +50,6 @@ Colour flame_fill(const ProfileView& view, const FlameFrame& frame) {
   if (!function.module || function.unnamed) return theme::kFlameOther;
   const auto shade = static_cast<std::uint8_t>(255 - std::hash<std::string>{}(function.name) % 5 * 10);
   return owner_colour(snapshot, frame.function).faded(shade);
-}
-
-void draw_outline(Canvas& canvas, Box box, int pen, Colour colour) {
-  canvas.fill(box.take_top(pen), colour);
-  canvas.fill(box.take_bottom(pen), colour);
-  canvas.fill(box.take_left(pen), colour);
-  canvas.fill(box.take_right(pen), colour);
 }
 
 void draw_flame(Canvas& canvas, const Box& place, const View& view, const FlameFrame& frame,
@@ -248,15 +242,6 @@ Phrase flame_keys(const View& view) {
 
 }  // namespace
 
-bool FlamePanel::is_hover_enabled(Canvas& canvas, const Box& box) {
-  if (std::exchange(inputs_done_, canvas.inputs_done()) != canvas.inputs_done()) {
-    paused_at_ = canvas.is_under_pointer(box) ? canvas.hover(box) : std::nullopt;
-  } else if (paused_at_ && canvas.hover(box) != paused_at_) {
-    paused_at_.reset();
-  }
-  return !paused_at_;
-}
-
 void FlamePanel::draw(Canvas& canvas, Box box, const View& view) {
   canvas.begin_panel(box);
   if (!view.flame) return;
@@ -271,7 +256,7 @@ void FlamePanel::draw(Canvas& canvas, Box box, const View& view) {
   draw_flame_scroll_bar(canvas, box.take_right(canvas.cell), *view.flame);
   box.take_left(canvas.cell);
   if (view.profile->profile.total == Tally{}) return canvas.write_line(box, faint("No samples in view."));
-  const bool can_hover = is_hover_enabled(canvas, box);
+  const bool can_hover = hover_.allows_hover(canvas, box);
   draw_flame_details(canvas, details, view, draw_flame_rows(canvas, box, view, can_hover));
 }
 

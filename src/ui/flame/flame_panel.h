@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/toolkit/hover_pause.h"
 #include "ui/toolkit/parts.h"
 
 namespace rsvp::ui {
@@ -9,11 +10,7 @@ class FlamePanel {
   void draw(Canvas& canvas, Box box, const View& view);
 
  private:
-  bool is_hover_enabled(Canvas& canvas, const Box& box);
-
-  // After a key press, hovering is off until the pointer moves.
-  std::uint64_t inputs_done_ = UINT64_MAX;
-  std::optional<Pixel> paused_at_;
+  HoverPause hover_;
 };
 
 }  // namespace rsvp::ui

@@ -94,7 +94,7 @@ void draw_frame_graph(Canvas& canvas, Box box, const View& view) {
   const std::vector<FrameSlice>& slices = view.frames->slices;
   const FrameRules& rules = view.snapshot->frames.rules;
   const Duration top = rounded_up(view.frames->graph_top(2));
-  TimeAxis(plot, view)
+  TimeAxis(plot, view, AxisSpot::Frames)
       .draw(
           canvas, axis,
           [&] { draw_frame_columns(canvas, plot, frame_columns(canvas, plot, view, top), rules); },
@@ -180,7 +180,13 @@ Phrase frame_keys(const View& view) {
   } else if (snapshot.frames.source && has_more_frames(view) && !state.page_has_focus()) {
     keys += optional_part(6, label("  ") + hint_before(Command::ToggleScene, "scene"));
   }
+  if (snapshot.frames.source) {
+    keys += optional_part(
+        state.page == Page::Overview ? 8 : 3,
+        label("  ") + hint(Command::LoosenBudget) + hint_before(Command::TightenBudget, "budget"));
+  }
   if (state.page != Page::Overview) return keys;
+  add(0, Command::ShowTimeline, "timeline");
   if (snapshot.frames.source) add(2, Command::ShowHitches, "hitches");
   if (!snapshot.transactions.empty())
     add(snapshot.frames.source ? 4 : 1, Command::ShowTransactions, "transactions");
@@ -202,9 +208,13 @@ void draw_last_hitch(Canvas& canvas, const Box& row, const View& view) {
   const PageView& page = *view.page;
   const FrameRecord& frames = page.snapshot->frames;
   if (frames.hitches.empty()) return canvas.write(row, faint("No frame has dropped."));
-  const Hitch& last = frames.hitches.back();
+  const std::optional<std::size_t> latest = page.latest_hitch();
+  if (!latest)
+    return canvas.write(
+        row, faint("The causes of all hitches are hidden.  ") + hint_before(Command::ShowHidden, "show"));
+  const Hitch& last = frames.hitches[*latest];
   const std::string cause =
-      with_short_names(page.hitches.causes.back().sentence, canvas.columns(row) - kLastHitchKeyColumns);
+      with_short_names(page.hitches.causes[*latest].sentence, canvas.columns(row) - kLastHitchKeyColumns);
   canvas.spread(
       row,
       label("last") +
@@ -215,6 +225,11 @@ void draw_last_hitch(Canvas& canvas, const Box& row, const View& view) {
 }
 
 }  // namespace
+
+void draw_frame_bars(Canvas& canvas, const Box& plot, const View& view) {
+  draw_frame_columns(canvas, plot, frame_columns(canvas, plot, view, view.frames->graph_top(2)),
+                     view.snapshot->frames.rules);
+}
 
 int frames_height(const Metrics& metrics, int width, const View& view, int graph_rows) {
   const int rows =

@@ -14,6 +14,7 @@ enum class Order : std::uint8_t { Own, Total, Change };
 struct ListState {
   Order order = Order::Own;
   bool by_module = false;
+  bool per_frame = false;
   std::map<ModuleId, bool> is_unfolded;  // the others list only their top functions overall
   std::string selected_key;              // ListRow::key() of the selected row, if that is no Function
 };

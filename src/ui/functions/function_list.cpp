@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "analysis/wording/wording.h"
 #include "ui/functions/function_phrases.h"
 #include "ui/functions/signature.h"
@@ -17,6 +19,7 @@ constexpr int kMostArgumentColumns = 48;
 // Those that are 0 are left out.
 struct ListColumns {
   int hits = 0;
+  int per_frame = 0;  // each of the mean and the worst
   int bar = 0;
   int other_share = 0;  // the total beside the own, or the other way round
   int change = 0;
@@ -28,10 +31,11 @@ ListColumns list_columns(int width, const View& view) {
   ListColumns columns{
       .other_share = list.order == Order::Total || !view.state.search.empty() ? kSideFigureColumns : 0,
       .change = list.comparison ? kSideFigureColumns : 0};
-  const int rest = width - columns.other_share - columns.change;
+  if (view.state.list.per_frame) columns.per_frame = kTimeColumns + 1;
+  const int rest = width - columns.other_share - columns.change - 2 * columns.per_frame;
   const std::uint64_t most =
       std::max<std::uint64_t>(list.query.newest.value_or(0), list.profile.total.samples);
-  if (rest >= 44)
+  if (rest >= 44 && columns.per_frame == 0)
     columns.hits =
         list.is_timed ? kTimeColumns : std::max(columns_of(list.heading()), columns_of(count_text(most)));
   columns.bar = rest >= 70 ? 8 : (rest >= 44 ? 5 : 3);
@@ -48,6 +52,8 @@ void draw_column_titles(Canvas& canvas, Box row, const ListColumns& columns, con
   const char* grouping = columns.module > 0 ? "module " : "group ";
   if (view.state.list.by_module) grouping = "ungroup ";
   write_cell(canvas, row, columns.hits, faint(list.heading()));
+  write_cell(canvas, row, columns.per_frame, acting(Command::TogglePerFrame, faint("a frame")));
+  write_cell(canvas, row, columns.per_frame, acting(Command::TogglePerFrame, faint("worst")));
   canvas.write(
       row.take_left(share_width(canvas, columns.bar)),
       title(by_total ? " total " : "   own ", list.order != Order::Change) + hint(Command::NextOrder));
@@ -65,11 +71,29 @@ void draw_list_rule(Canvas& canvas, Box row, const ListRow& rule) {
   canvas.fill({row.x, row.middle(), row.width, canvas.hairline()}, theme::kRule, Role::HorizontalLine);
 }
 
-void draw_row_figures(Canvas& canvas, Box& row, const ProfileView& list, const ListRow& entry,
+void draw_frame_cost(Canvas& canvas, Box& row, const View& view, const ListRow& entry, int columns) {
+  const FrameCosts* all = view.frame_costs.get();
+  const bool is_known = all != nullptr && all->frames > 0 && entry.kind == ListRow::Kind::Function &&
+                        entry.function.value < all->costs.size();
+  const FrameCosts::Cost cost = is_known ? all->costs[entry.function.value] : FrameCosts::Cost{};
+  const auto text = [&](std::int64_t sum, std::size_t frames) -> std::string {
+    if (!is_known) return kUnknownFigure;
+    const double mean = static_cast<double>(sum) / static_cast<double>(frames);
+    if (!view.profile->query.measure().is_time())
+      return mean < 10 && frames > 1 ? fmt::format("{:.2f}", mean) : amount_text(mean);
+    return mean < 1e7 ? fmt::format("{:.2f} ms", mean / 1e6) : time_text(Duration(std::llround(mean)));
+  };
+  write_cell(canvas, row, columns, figure(text(cost.sum, is_known ? all->frames : 0)));
+  write_cell(canvas, row, columns, label(text(cost.worst, 1)));
+}
+
+void draw_row_figures(Canvas& canvas, Box& row, const View& view, const ListRow& entry,
                       const ListColumns& columns, bool selected) {
+  const ProfileView& list = *view.profile;
   const bool by_total = list.order == Order::Total;
   write_cell(canvas, row, columns.hits,
              {list.text_of(by_total ? entry.total : entry.self), selected ? theme::kBright : theme::kLabel});
+  draw_frame_cost(canvas, row, view, entry, columns.per_frame);
   draw_share(canvas, row, entry.share, columns.bar);
   write_cell(canvas, row, columns.other_share - 1,
              label(percent_text((by_total ? entry.self : entry.total).share_of(list.profile.total))));
@@ -131,7 +155,9 @@ Phrase empty_list_phrase(const View& view) {
                                      : "No samples yet from the chosen threads.");
 }
 
-Phrase mode_phrase(const Query& query) {
+Phrase mode_phrase(const ViewState& state) {
+  const Query& query = state.query;
+  if (state.lanes.slice && query.measure().is_time()) return label("  all of the slice");
   if (query.scope.kind == Scope::Kind::Step) return label("  all of the step");
   Phrase phrase = label("  ") + hint(Command::NextMode);
   for (const Measure& measure : kMeasures) {
@@ -158,8 +184,13 @@ void draw_list_strip(Canvas& canvas, Box strip, const View& view, double shown) 
   draw_strip(
       canvas, strip,
       heading("FUNCTIONS") + optional_part(3, label(has_all_threads ? of_processes : " of chosen threads")) +
-          mode_phrase(query) + optional_part(4, label("  ") + hint_before(Command::ToggleFlame, "flame")) +
-          optional_part(6, label("  ") + hint(Command::SelectNext) + hint(Command::SelectPrevious)) +
+          mode_phrase(view.state) +
+          optional_part(4, label("  ") + hint_before(Command::ToggleFlame, "flame")) +
+          optional_part(6, label("  ") + hint_before(Command::OnlyOwnCode, "my code")) +
+          optional_part(6, view.snapshot->frames.source
+                               ? label("  ") + hint_before(Command::TogglePerFrame, "per frame")
+                               : Phrase()) +
+          optional_part(7, label("  ") + hint(Command::SelectNext) + hint(Command::SelectPrevious)) +
           optional_part(7, view.is_recording
                                ? Phrase()
                                : label("  ") + hint_before(Command::ToggleFrameFunction, "count as frame")),
@@ -198,7 +229,7 @@ FunctionList::Drawn FunctionList::draw(Canvas& canvas, Box box, const View& view
     Box row = take_row(canvas, box, selected && view.state.list_has_focus(),
                        is_function ? Spot{Part::List, FunctionSpot, entry.function.value}
                                    : Spot{Part::List, OtherRowSpot, static_cast<std::int64_t>(i)});
-    draw_row_figures(canvas, row, list, entry, columns, selected);
+    draw_row_figures(canvas, row, view, entry, columns, selected);
     if (entry.kind == ListRow::Kind::Module) {
       draw_module_name(canvas, row, entry, view.state.search);
     } else {

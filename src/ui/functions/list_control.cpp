@@ -89,6 +89,9 @@ Reply control_list(const Input& input, const View& view, ViewState& state) {
     state.search.clear();
   } else if (input.is(Command::NextOrder)) {
     state.list.order = order_after(view.profile->order, state.baseline != nullptr);
+  } else if (input.is(Command::TogglePerFrame)) {
+    if (!state.list.per_frame && !view.snapshot->frames.source) return notice("no frame has been seen");
+    state.list.per_frame = !state.list.per_frame;
   } else if (input.is(Command::GroupByModule)) {
     state.list.by_module = !state.list.by_module;
   } else {

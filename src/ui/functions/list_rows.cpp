@@ -190,8 +190,11 @@ void list_rows(ProfileView& view, const ViewState& state) {
 }
 
 std::size_t selected_row(std::span<const ListRow> rows, const ViewState& state) {
-  if (!state.selected && state.list.selected_key.empty()) return 0;
+  const bool follows_top = !state.selected && state.list.selected_key.empty();
+  if (follows_top && !state.lanes.slice) return 0;
   const auto found = std::ranges::find_if(rows, [&](const ListRow& row) {
+    // A slice leads on to its source, which [runnable] does not have.
+    if (follows_top) return row.function && row.function >= kFirstFunction;
     if (state.selected) return row.kind == RowKind::Function && row.function == state.selected;
     return row.kind != RowKind::Function && row.key() == state.list.selected_key;
   });

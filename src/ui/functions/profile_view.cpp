@@ -41,9 +41,13 @@ bool matches_search(const Snapshot& snapshot, FunctionId function, std::string_v
 
 ProfileView make_profile_view(std::shared_ptr<const Snapshot> snapshot, const Query& query,
                               const ViewState& state, const ProfileView* before) {
-  const bool is_known = before != nullptr && before->snapshot == snapshot && before->query == query;
+  const bool has_samples =
+      before != nullptr && before->snapshot == snapshot && select_alike(before->query, query);
+  const bool is_known = has_samples && before->query == query;
   ProfileView view{.query = query,
-                   .profile = is_known ? before->profile : make_profile(*snapshot, query),
+                   .profile = is_known      ? before->profile
+                              : has_samples ? reshape_profile(*snapshot, query, before->profile)
+                                            : make_profile(*snapshot, query),
                    .baseline = state.baseline};
   const auto earlier = before != nullptr && before->baseline == view.baseline ? before->comparison : nullptr;
   if (is_known && earlier) {

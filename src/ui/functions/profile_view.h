@@ -44,7 +44,7 @@ struct ProfileView {
 // Each word of `search` is in the name or the module, whatever its case. An empty search matches all.
 bool matches_search(const Snapshot& snapshot, FunctionId function, std::string_view search);
 
-// Reuses the profile of `before`, which may be null, if the snapshot and the query are the same.
+// Reuses the profile of `before`, which may be null, as far as the snapshot and the query are the same.
 ProfileView make_profile_view(std::shared_ptr<const Snapshot> snapshot, const Query& query,
                               const ViewState& state, const ProfileView* before);
 

@@ -26,8 +26,7 @@ std::optional<Reaction> SearchField::handle(const Event& event) {
     erase_last_character(*text_);
     return changed();
   }
-  const bool makes_text = !key.control && (key.code < KeyCode::Escape || key.code == KeyCode::Space);
-  if (makes_text && (text_ || key.code == slash.code)) return Reaction{};
+  if (makes_text(key) && (text_ || key.code == slash.code)) return Reaction{};
   return std::nullopt;
 }
 

@@ -14,6 +14,8 @@ namespace rsvp::ui {
 // Which parts of the view are stale. Each includes those before it. The screen is always redrawn.
 enum class Renew : std::uint8_t {
   Nothing,
+  Lanes,
+  Axis,     // what is drawn along it, which of the later ones only All includes
   Detail,   // the trees, the code and the flame graph
   Profile,  // the query, the list and the pages
   All       // the graphs and the threads
@@ -35,8 +37,11 @@ inline Outcome notice(std::string notice) {
 // The controllers that keep no state. Each is defined in the folder of its feature.
 Reply control_threads_page(const Input& input, const View& view, ViewState& state);
 Reply control_processes_page(const Input& input, const View& view, ViewState& state);
+Reply control_lanes(const Input& input, const View& view, ViewState& state);
 Reply control_flame(const Input& input, const View& view, ViewState& state);
 Reply control_timeline(const Input& input, const View& view, ViewState& state);
+// Picks any frame, and orders and hides hitches.
+Reply control_frame_picks(const Input& input, const View& view, ViewState& state);
 // Which trees are shown, the moves within them, and the way back.
 Reply control_trees(const Input& input, const View& view, ViewState& state);
 // The selection, the search, and how the functions are listed.

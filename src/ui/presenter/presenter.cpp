@@ -1,11 +1,16 @@
 #include "ui/presenter/presenter.h"
 
+#include <fmt/core.h>
+
 #include <exception>
 
+#include "analysis/profile/selection.h"
 #include "analysis/wording/warnings.h"
 #include "base/text.h"
 #include "ui/episodes/navigation.h"
 #include "ui/flame/flame_view.h"
+#include "ui/frames/frame_budget.h"
+#include "ui/lanes/lanes_view.h"
 #include "ui/processes/processes_page_view.h"
 #include "ui/threads/threads_page_view.h"
 #include "ui/timeline/timeline_view.h"
@@ -27,11 +32,17 @@ Presenter::Presenter(ViewServices services, Query query, BackgroundRunner read_f
                      BackgroundRunner run_actions)
     : services_(std::move(services)),
       run_actions_(std::move(run_actions)),
-      code_(services_, followed_by(std::move(read_files),
+      code_(services_, followed_by(read_files,
                                    [this] {
                                      renew_detail();
                                      publish();
                                    })),
+      frame_costs_(followed_by(std::move(read_files),
+                               [this] {
+                                 renew_frame_costs();
+                                 publish();
+                               })),
+      excerpts_(services_, run_actions_, [this](Excerpt excerpt) { show_excerpt(std::move(excerpt)); }),
       target_(services_) {
   if (!query.newest && !services_.is_recording) query.newest = kDefaultRollingSamples;
   view_.is_recording = services_.is_recording;
@@ -54,7 +65,11 @@ void Presenter::tick() {
       view_.threads = make_threads_view(*view_.snapshot);
     }
     update_loads(view_.threads, *view_.snapshot);
-    if (view_.exit || ticks_ % kTicksPerProfile == 0) renew_profile();
+    if (view_.exit || ticks_ % kTicksPerProfile == 0) {
+      renew_profile();
+    } else {
+      renew_lanes();
+    }
     changed = true;
   }
   if (changed) publish();
@@ -76,7 +91,7 @@ bool Presenter::poll_while_static() {
   }
   const Snapshot& shown = *view_.snapshot;
   const bool has_changed = live.now != shown.now || live.functions.size() != shown.functions.size() ||
-                           live.cpu.total != shown.cpu.total;
+                           live.cpu.total != shown.cpu.total || live.frames.rules != shown.frames.rules;
   if (!has_changed && ticks_ > settled_at_) return false;
   take(std::move(live));
   renew_all();
@@ -100,6 +115,7 @@ void Presenter::perform(const Input& input, const std::shared_ptr<const View>& s
   }
   apply(input.is(Closed::Search) ? Typed{} : input);
   guard_quitting(input);
+  if (excerpts_.read_if_needed(view_)) notify({"reading that part of the recording"});
   saw_pause_ = saw_pause_ && view_.state.paused;
   ++view_.commands_done;
   publish();
@@ -110,11 +126,13 @@ Reply Presenter::offer(const Input& input) {
   ViewState& state = view_.state;
   Reply reply = control_threads_page(input, view_, state);
   if (!reply) reply = control_processes_page(input, view_, state);
+  if (!reply) reply = control_lanes(input, view_, state);
   if (!reply) reply = control_flame(input, view_, state);
   if (!reply) reply = code_.control(input, view_, state);
   if (!reply) reply = control_trees(input, view_, state);
   if (!reply) reply = control_focus(input, state);
   if (!reply) reply = control_timeline(input, view_, state);
+  if (!reply) reply = control_frame_picks(input, view_, state);
   if (!reply) reply = control_list(input, view_, state);
   if (!reply) reply = control_copying(input, view_);
   if (!reply) reply = control_warnings(input, state);
@@ -129,11 +147,17 @@ void Presenter::apply(const Input& input) {
   ViewState& state = view_.state;
   const Scope scope_before = state.query.scope;
   const bool was_frozen = state.frozen;
+  const bool had_lanes = state.page == Page::Timeline;
   const FunctionId function_before = view_.detail->function;
   Outcome outcome = offer(input).value_or(Outcome{});
   if (state.wants_to_quit) return;
   if (!outcome.notice.empty()) notify({std::move(outcome.notice)});
-  if (!is_filter_page(state.page) && state.page_has_focus()) state.focus = Focus::List;
+  if (!takes_focus(state.page) && state.page_has_focus()) state.focus = Focus::List;
+  if (had_lanes != (state.page == Page::Timeline)) {
+    if (had_lanes) state.lanes.deselect();
+    outcome.renew = Renew::All;
+  }
+  if (state.query.scope != scope_before) state.lanes.deselect();
   if (!outcome.copied.empty())
     view_.clipping = std::make_shared<const Clipping>(Clipping{std::move(outcome.copied)});
   // Pin the function while its detail has the focus, or a new top row would replace it.
@@ -142,6 +166,12 @@ void Presenter::apply(const Input& input) {
     state.trees.cursor = {};
   if (was_frozen && !state.frozen) take(services_.snapshot());
 
+  if (outcome.renew == Renew::Lanes) renew_lanes();
+  if (outcome.renew == Renew::Axis) {
+    renew_graphs(view_, true);
+    view_.threads_page = make_threads_page_view(view_);
+    renew_lanes();
+  }
   if (outcome.renew == Renew::Detail) renew_detail();
   if (outcome.renew == Renew::Profile) renew_profile();
   if (outcome.renew == Renew::All) {
@@ -174,13 +204,16 @@ void Presenter::resize(Viewport viewport) {
 }
 
 Reply Presenter::start_action(const Input& input) {
-  if (input.is(Command::Save)) {
-    run_action([save = services_.save_report, snapshot = snapshot_in_scope(),
-                query = query_in_range(view_.state),
+  if (input.is(Command::Save) || input.is(Command::SaveHtml)) {
+    run_action([save = input.is(Command::Save) ? services_.save_report : services_.save_html_report,
+                snapshot = snapshot_in_scope(), query = query_in_range(view_),
                 baseline = view_.state.baseline] { return save(*snapshot, query, baseline.get()); });
   } else if (input.is(Command::SaveRecording)) {
     if (!services_.save_recording) return notice("this is a recording already");
     run_action([save = services_.save_recording, snapshot = view_.snapshot] { return save(*snapshot); });
+  } else if (input.is(Command::TightenBudget) || input.is(Command::LoosenBudget) ||
+             input.is(Command::DropBudget)) {
+    return change_budget(*input.command());
   } else if (input.is(Command::ProfileSelf)) {
     if (!services_.profile_self) return notice("another rsvp cannot be started from here");
     run_action(services_.profile_self);
@@ -188,6 +221,42 @@ Reply Presenter::start_action(const Input& input) {
     return std::nullopt;
   }
   return Outcome{};
+}
+
+Outcome Presenter::change_budget(Command command) {
+  const FrameRecord& frames = view_.snapshot->frames;
+  if (!frames.source) return notice("no frame has been seen");
+  if (frames.expectation == Expectation::Marker)
+    return notice("the program's markers give each frame its budget");
+  if (view_.exit && !view_.is_recording)
+    return notice("the target has exited: save a recording with " + key_hint(Command::SaveRecording) +
+                  ", and set the budget in that");
+  const unsigned fps = budget_after(command, view_);
+  view_.state.episodes.budget_fps = fps;
+  const auto budget = fps > 0 ? std::optional(Duration(std::chrono::seconds(1)) / fps) : std::nullopt;
+  const std::string words =
+      budget ? fmt::format("a budget of {} ({} fps)", time_text(*budget), fps) : "the program's own pace";
+  // Of several that wait behind the reading of a long recording, only the last matters.
+  run_action(
+      [set = services_.set_frame_budget, budget, latest = budgets_asked_, number = ++*budgets_asked_,
+       text =
+           (view_.is_recording ? "all frames are judged by " : "frames from now on are judged by ") + words] {
+        if (*latest == number) set(budget);
+        return text;
+      });
+  return view_.is_recording ? notice("reading the recording again, for " + words) : Outcome{};
+}
+
+void Presenter::show_excerpt(Excerpt excerpt) {
+  view_.excerpt = std::move(excerpt);
+  view_.notice.reset();
+  // What was traced without its samples is traced again.
+  if (auto& traced = view_.state.episodes.traced; traced && traced->id == view_.state.query.scope.episode)
+    view_.state.query.scope = {Scope::Kind::Episode, traced->id = {traced->id.value + 1}};
+  renew_graphs(view_);
+  renew_all();
+  excerpts_.read_if_needed(view_);
+  publish();
 }
 
 void Presenter::run_action(std::function<std::string()> action) {
@@ -224,7 +293,11 @@ bool Presenter::report_pause_warnings(const Snapshot& live) {
 
 void Presenter::take(Snapshot snapshot) {
   report_pause_warnings(snapshot);
+  // A recording that is judged anew has other hitches.
+  if (view_.is_recording && view_.snapshot && snapshot.frames.rules != view_.snapshot->frames.rules)
+    view_.state.query.scope = {};
   if (!view_.exit && !view_.is_recording) settled_at_ = ticks_ + kSettleTicks;
+  if (view_.is_recording) sum_samples(snapshot);
   view_.sampling = snapshot.sampling;
   view_.exit = snapshot.exit;
   view_.snapshot = std::make_shared<const Snapshot>(std::move(snapshot));
@@ -237,24 +310,36 @@ void Presenter::renew_all() {
 }
 
 std::shared_ptr<const Snapshot> Presenter::snapshot_in_scope() const {
-  return view_.page->path ? view_.page->path->snapshot : view_.snapshot;
+  if (view_.page->path && !view_.state.lanes.slice) return view_.page->path->snapshot;
+  const std::optional<TimeRange> time = selected_time(view_);
+  return time ? view_.snapshot_of(*time) : view_.snapshot;
 }
 
 void Presenter::renew_profile() {
   reveal_crash(*view_.snapshot, view_.state);
-  view_.page =
-      std::make_shared<const PageView>(make_page_view(view_.snapshot, view_.state, *view_.page, explainer_));
+  view_.page = std::make_shared<const PageView>(make_page_view(view_, explainer_));
   view_.profile = std::make_shared<const ProfileView>(
-      make_profile_view(snapshot_in_scope(), query_in_range(view_.state), view_.state, view_.profile.get()));
+      make_profile_view(snapshot_in_scope(), query_in_range(view_), view_.state, view_.profile.get()));
   view_.threads_page = make_threads_page_view(view_);
   view_.processes_page = make_processes_page_view(view_);
+  renew_frame_costs();
   renew_detail();
+}
+
+void Presenter::renew_frame_costs() {
+  view_.frame_costs = view_.state.list.per_frame ? frame_costs_.costs_of(view_.profile) : nullptr;
 }
 
 void Presenter::renew_detail() {
   view_.detail = std::make_shared<const DetailView>(make_detail_view(*view_.profile, view_.state));
   view_.code = code_.make_view(view_);
   view_.flame = make_flame_view(view_);
+  renew_lanes();
+}
+
+void Presenter::renew_lanes() {
+  view_.lanes = make_lanes_view(view_);
+  if (view_.lanes) view_.state.lanes.first_lane = view_.lanes->first;
 }
 
 void Presenter::publish() {

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <set>
 
 #include "ui/code/code_presenter.h"
+#include "ui/functions/frame_cost_store.h"
+#include "ui/presenter/excerpt_reader.h"
 #include "ui/presenter/target_control.h"
 
 namespace rsvp::ui {
@@ -15,7 +18,7 @@ inline constexpr std::chrono::milliseconds kTickInterval{100};
 // ticks and slow work goes to the two runners, so a test can drive it step by step.
 //
 //   input --> controllers --> ViewState --+
-//                                         +--> graphs --> profile, pages --> detail --> published View
+//                                         +--> graphs --> profile, pages --> detail --> lanes --> View
 //   tick ---> Snapshot -------------------+
 //
 // A controller changes the state and names the first stale stage (see Renew). The stages before that one are
@@ -41,6 +44,8 @@ class Presenter {
   void apply(const Input& input);
   void guard_quitting(const Input& input);
   Reply start_action(const Input& input);
+  Outcome change_budget(Command command);
+  void show_excerpt(Excerpt excerpt);
   void run_action(std::function<std::string()> action);
   void notify(Notice notice);
   bool report_pause_warnings(const Snapshot& live);
@@ -50,12 +55,16 @@ class Presenter {
   std::shared_ptr<const Snapshot> snapshot_in_scope() const;
   void renew_all();
   void renew_profile();
+  void renew_frame_costs();
   void renew_detail();
+  void renew_lanes();
   void publish();
 
   ViewServices services_;
   BackgroundRunner run_actions_;
   CodePresenter code_;
+  FrameCostStore frame_costs_;
+  ExcerptReader excerpts_;
   TargetControl target_;
   View view_;
   HitchExplainer explainer_;
@@ -64,6 +73,7 @@ class Presenter {
   std::uint64_t ticks_ = 0;
   std::uint64_t notice_until_ = 0;
   std::uint64_t quit_blocked_until_ = 0;
+  std::shared_ptr<std::atomic<unsigned>> budgets_asked_ = std::make_shared<std::atomic<unsigned>>();
   bool saw_pause_ = false;
   std::set<std::string> reported_warnings_;  // codes of the pause warnings already shown
   std::uint64_t settled_at_ = 0;             // names can still arrive for a while after an exit

@@ -33,17 +33,15 @@ Outcome merge_selected(const View& view, ViewState& state) {
   return {Renew::Profile};
 }
 
-// The function of the executable that most of a library function's samples go to.
-FunctionId caller_in_program(const ProfileView& view, FunctionId function) {
-  const Snapshot& snapshot = *view.snapshot;
+// The function that most of another's samples go to under these merges. It may be that one itself.
+FunctionId heaviest_owner(const ProfileView& view, FunctionId function, const Merges& merges) {
   const CallTree& tree = view.profile.tree;
   std::vector<FunctionId> owner(tree.nodes.size());
   std::map<FunctionId, std::int64_t> gains;
   for (std::size_t i = 1; i < tree.nodes.size(); ++i) {
     const CallNode& node = tree.nodes[i];
-    const ModuleId module = snapshot[node.function].module;
-    const bool is_merged = module && !snapshot.is_program(module);
-    owner[i] = is_merged && node.parent != CallTree::kRoot ? owner[node.parent.value] : node.function;
+    const FunctionId above = owner[node.parent.value];
+    owner[i] = merges.shows(node.function, above) ? node.function : above;
     if (node.function == function) gains[owner[i]] += node.total.weight;
   }
   const auto most = std::ranges::max_element(gains, {}, [](const auto& gain) { return gain.second; });
@@ -60,7 +58,7 @@ Outcome undo_merge(const View& view, ViewState& state) {
   } else if (!query.merged_names.empty()) {
     name = query.merged_names.back() + " is";
     query.merged_names.pop_back();
-  } else if (!std::exchange(query.merges_libraries, false)) {
+  } else if (!std::exchange(query.merges_libraries, false) && !std::exchange(query.only_own_code, false)) {
     return notice("nothing is merged");
   }
   return {Renew::Profile, name + " no longer merged"};
@@ -94,13 +92,16 @@ Reply control_query(const Input& input, const View& view, ViewState& state) {
     case Command::UndoMerge:
       return undo_merge(view, state);
     case Command::MergeLibraries:
-      if (state.selected && !query.merges_libraries)
-        state.selected = caller_in_program(*view.profile, state.selected);
-      return toggled(query.merges_libraries);
+    case Command::OnlyOwnCode:
+      toggled(command == Command::OnlyOwnCode ? query.only_own_code : query.merges_libraries);
+      if (state.selected)
+        state.selected =
+            heaviest_owner(*view.profile, state.selected, Merges(*view.profile->snapshot, query));
+      break;
     case Command::ClearMerges:
       query.merged.clear();
       query.merged_names.clear();
-      query.merges_libraries = false;
+      query.merges_libraries = query.only_own_code = false;
       break;
     case Command::CollapseRecursion:
       return toggled(query.collapses_recursion);

@@ -7,8 +7,10 @@
 
 #include "analysis/profile/query.h"
 #include "ui/code/code_state.h"
+#include "ui/episodes/episodes_state.h"
 #include "ui/flame/flame_state.h"
 #include "ui/functions/browse_state.h"
+#include "ui/lanes/lanes_state.h"
 #include "ui/processes/processes_state.h"
 #include "ui/timeline/timeline_state.h"
 
@@ -27,16 +29,26 @@ struct Viewport {
   int profile_rows = 22;  // of the whole area that the flame graph takes
   int profile_columns = 160;
   int page_rows = 12;
+  LanesViewport lanes;
 
   bool operator==(const Viewport&) const = default;
 };
 
 // The page shown between the frames and the profile.
-enum class Page : std::uint8_t { Overview, Hitches, Transactions, Figures, Crash, Threads, Processes };
+enum class Page : std::uint8_t {
+  Overview,
+  Hitches,
+  Transactions,
+  Figures,
+  Crash,
+  Threads,
+  Processes,
+  Timeline
+};
 
-// These take the focus, and keep the range or the pick that threads and processes are chosen for.
-inline bool is_filter_page(Page page) {
-  return page == Page::Threads || page == Page::Processes;
+// These also keep the range or the pick, since they are opened for its sake.
+inline bool takes_focus(Page page) {
+  return page == Page::Threads || page == Page::Processes || page == Page::Timeline;
 }
 
 // Where the movement keys, Enter and Backspace act.
@@ -60,6 +72,8 @@ struct ViewState {
   TimelineState timeline;
   CodeState code;
   ProcessesState processes;
+  EpisodesState episodes;
+  LanesState lanes;
   bool frozen = false;
   bool paused = false;  // the target, along with the freeze
   bool outgoing = false;

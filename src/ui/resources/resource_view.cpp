@@ -9,6 +9,8 @@
 namespace rsvp::ui {
 namespace {
 
+constexpr double kVisibleMemoryChange = 0.02;
+
 ThreadsView threads_after_exit(const Snapshot& snapshot) {
   std::vector<const Thread*> threads;
   for (const Thread& thread : snapshot.threads) threads.push_back(&thread);
@@ -61,6 +63,14 @@ ResourceView make_resource_view(const Snapshot& snapshot, const TimeRange& axis,
   ResourceView view{.totals = snapshot.totals.readings.back().resources,
                     .recent = recent_rates(snapshot, std::chrono::seconds(1)),
                     .points = graph_points(snapshot, axis, state.traffic)};
+  if (!view.points.empty()) {
+    const auto [least, most] = std::ranges::minmax(view.points, {}, &GraphPoint::resident_bytes);
+    view.memory_moves =
+        most.resident_bytes - least.resident_bytes > kVisibleMemoryChange * most.resident_bytes;
+  }
+  view.has_traffic = std::ranges::any_of(view.points, [](const GraphPoint& point) {
+    return point.traffic && point.traffic->in + point.traffic->out > 0;
+  });
   if (state.range || is_recording) {
     view.chosen = state.range ? usage_around(snapshot, state.range->after, state.range->until)
                               : whole_run_usage(snapshot);
@@ -89,19 +99,19 @@ ThreadSlot slot_for(const Snapshot& snapshot, const Thread& thread) {
 
 std::vector<ThreadSlot> slots_in_range(const Snapshot& snapshot, const TimeRange& range) {
   std::map<ThreadId, std::map<FunctionId, Duration>> ran;
-  FlatIndex<Duration*> by_stack;
+  FlatIndex<Duration*> by_function;
   const auto& samples = snapshot.cpu.recent;
   for (std::size_t i =
            samples.partition_point([&](const StoredSample& each) { return each.time <= range.after; });
        i < samples.size() && samples[i].time <= range.until; ++i) {
     const StoredSample& sample = samples[i];
-    *by_stack.find_or_insert(pair_key(sample.thread.value, sample.stack.value), [&] {
-      return &ran[sample.thread][snapshot[snapshot[sample.stack].location].frames.back().function];
-    }) += sample.weight;
+    const FunctionId function = snapshot.frames_of(sample.stack).back().function;
+    *by_function.find_or_insert(pair_key(sample.thread.value, function.value),
+                                [&] { return &ran[sample.thread][function]; }) += sample.weight;
   }
 
-  const Duration sampled =
-      std::min(range.until, snapshot.now) - std::max({range.after, snapshot.timed_since, snapshot.start});
+  const Duration sampled = std::min(range.until, snapshot.now) -
+                           std::max({range.after, snapshot.cpu.kept_since(), snapshot.start});
   std::vector<ThreadSlot> slots;
   for (const auto& [id, functions] : ran) {
     const std::optional<std::size_t> index = snapshot.index_of(id);

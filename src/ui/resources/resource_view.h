@@ -29,6 +29,12 @@ struct ResourceView {
   std::optional<double> resident_bytes;
   std::optional<Traffic> traffic;  // of the chosen kind
   std::optional<double> io_calls;
+
+  // Whether the graphs have anything to show along the axis.
+  bool memory_moves = false;
+  bool has_traffic = false;
+
+  bool is_quiet() const { return !memory_moves && !has_traffic; }
 };
 
 struct ThreadSlot {

@@ -11,6 +11,7 @@ namespace rsvp::ui {
 namespace {
 
 constexpr int kLegendColumns = 17;
+constexpr int kQuietIoColumns = 26;
 constexpr int kByteLabelColumns = 6;
 
 struct LegendRow {
@@ -79,8 +80,7 @@ ResourcePanel memory_panel(const View& view) {
           heading("MEMORY  ") + optional_part(3, totals_label(view)) + optional_part(4, time_label(view)),
       .summary = memory_summary(view),
       .legend = {{{{"resident", theme::kAccent}}, {label("of RAM")}, {label("faults")}, {label("page-ins")}}},
-      .graph = {{Curve{"resident", theme::kAccent, true,
-                       [](const GraphPoint& point) { return point.resident_bytes; }}}}};
+      .graph = memory_graph()};
   auto& legend = panel.legend;
   if (const std::optional<double> resident = view.resources->resident_bytes) {
     const auto ram = static_cast<double>(view.snapshot->root().target.ram_bytes);
@@ -93,20 +93,16 @@ ResourcePanel memory_panel(const View& view) {
     if (const auto copies = rates->copy_on_write_faults)
       panel.title += optional_part(6, figure(amount_text(*copies)) + label(" copy-on-write/s  "));
   }
-  panel.headline = figure(legend[0].value) + optional_part(5, label(" · faults ") + figure(legend[2].value));
+  panel.headline = figure(legend[0].value) + optional_part(2, label(" · faults ") + figure(legend[2].value));
   return panel;
 }
 
 ResourcePanel io_panel(const View& view) {
   const TrafficKind kind = view.state.timeline.traffic;
   const bool is_network = kind == TrafficKind::Network;
-  const auto bytes_of = [](double Traffic::* way) {
-    return [way](const GraphPoint& point) {
-      return point.traffic ? std::optional((*point.traffic).*way) : std::nullopt;
-    };
-  };
-  const Curve in{is_network ? "in" : "read", theme::kRead, false, bytes_of(&Traffic::in)};
-  const Curve out{is_network ? "out" : "write", theme::kWrite, true, bytes_of(&Traffic::out)};
+  const Graph graph = io_graph(kind);
+  const Curve& in = graph.curves[0];
+  const Curve& out = graph.curves[1];
   ResourcePanel panel{
       .title = heading("I/O  ") + label(traffic_name(kind) + "  ") + optional_part(3, totals_label(view)) +
                optional_part(4, time_label(view)),
@@ -114,7 +110,7 @@ ResourcePanel io_panel(const View& view) {
           hint(Command::ToggleTraffic) +
           optional_part(3, acting(Command::ToggleTraffic, plain(" " + traffic_name(next_traffic(kind))))),
       .legend = {{{{in.name, in.colour}}, {{out.name, out.colour}}, {label("total")}, {label("calls")}}},
-      .graph = {{in, out}, GraphUnit::BytesPerSecond}};
+      .graph = graph};
   auto& legend = panel.legend;
 
   if (const std::optional<Traffic>& flow = view.resources->traffic) {
@@ -134,7 +130,9 @@ ResourcePanel io_panel(const View& view) {
 
 void draw_with_legend(Canvas& canvas, Box box, const View& view, const ResourcePanel& panel) {
   draw_strip(canvas, box, panel.title, panel.summary);
-  draw_graph(canvas, draw_legend(canvas, box, panel), view, panel.graph,
+  const Box plot = draw_legend(canvas, box, panel);
+  if (canvas.columns(box) <= kQuietIoColumns) return;
+  draw_graph(canvas, plot, view, panel.graph,
              panel.graph.unit == GraphUnit::Bytes ? kByteLabelColumns : kGraphLabelColumns);
 }
 
@@ -145,7 +143,9 @@ void draw_with_headline(Canvas& canvas, Box box, const View& view, const Resourc
   }
   Box line = Box(box).take_top(canvas.strip()).inset(canvas.cell);
   draw_strip(canvas, box, {});
-  const Box plot = line.take_right(canvas.columns(line) * 2 / 5 * canvas.cell).inset(0, canvas.gap() * 3 / 4);
+  const Box plot =
+      line.take_right(canvas.columns(line) * (view.resources->is_quiet() ? 1 : 2) / 5 * canvas.cell)
+          .inset(0, canvas.gap() * 3 / 4);
   line.take_right(canvas.cell);
   const Phrase pointed_at = draw_sparkline(canvas, plot, view, panel.graph);
   if (!pointed_at.spans.empty()) return canvas.write_right(line, pointed_at);
@@ -153,6 +153,27 @@ void draw_with_headline(Canvas& canvas, Box box, const View& view, const Resourc
 }
 
 }  // namespace
+
+Graph cpu_graph() {
+  return {{{"CPU", theme::kRunning, true, [](const GraphPoint& point) { return point.cpu_load; }}},
+          GraphUnit::Cores};
+}
+
+Graph memory_graph() {
+  return {{{"resident", theme::kAccent, true, [](const GraphPoint& point) { return point.resident_bytes; }}}};
+}
+
+Graph io_graph(TrafficKind kind) {
+  const bool is_network = kind == TrafficKind::Network;
+  const auto bytes_of = [](double Traffic::* way) {
+    return [way](const GraphPoint& point) {
+      return point.traffic ? std::optional((*point.traffic).*way) : std::nullopt;
+    };
+  };
+  const Curve in{is_network ? "in" : "read", theme::kRead, false, bytes_of(&Traffic::in)};
+  const Curve out{is_network ? "out" : "write", theme::kWrite, true, bytes_of(&Traffic::out)};
+  return {{in, out}, GraphUnit::BytesPerSecond};
+}
 
 std::string traffic_text(const Traffic& traffic, double bytes) {
   return (traffic.is_estimated ? "~" : "") + bytes_text(bytes) + "/s";
@@ -173,16 +194,19 @@ Messages io_messages(const Metrics& metrics, int width, const View& view) {
 }
 
 int resources_height(const Metrics& metrics, int width, const View& view, int body_rows) {
-  return metrics.strip() + body_rows * metrics.row() + 2 * metrics.gap() +
-         io_messages(metrics, width / 2, view).height();
+  const int body = view.resources->is_quiet() ? 0 : body_rows * metrics.row() + 2 * metrics.gap();
+  return metrics.strip() + body + io_messages(metrics, width, view).height();
 }
 
 void draw_resources(Canvas& canvas, Box box, const View& view) {
   canvas.begin_panel(box);
-  Box io = box.take_right(box.width / 2);
-  io_messages(canvas, io.width, view).draw(canvas, io);
-  draw_with_legend(canvas, box, view, memory_panel(view));
-  draw_with_legend(canvas, io, view, io_panel(view));
+  io_messages(canvas, box.width, view).draw(canvas, box);
+  const ResourceView& resources = *view.resources;
+  const bool has_only_memory = resources.memory_moves && !resources.has_traffic;
+  const Box io = box.take_right(has_only_memory ? kQuietIoColumns * canvas.cell : box.width / 2);
+  const auto draw = resources.is_quiet() ? draw_with_headline : draw_with_legend;
+  draw(canvas, box, view, memory_panel(view));
+  draw(canvas, io, view, io_panel(view));
   canvas.fill(box.take_right(canvas.hairline()), theme::kRule);
 }
 
@@ -199,8 +223,7 @@ void draw_stacked_resources(Canvas& canvas, Box box, const View& view) {
 
 void draw_cpu_graph(Canvas& canvas, const Box& box, const View& view) {
   canvas.begin_panel(box);
-  const Curve load{"CPU", theme::kRunning, true, [](const GraphPoint& point) { return point.cpu_load; }};
-  draw_graph(canvas, box.inset(canvas.cell), view, {{load}, GraphUnit::Cores});
+  draw_graph(canvas, box.inset(canvas.cell), view, cpu_graph());
 }
 
 }  // namespace rsvp::ui

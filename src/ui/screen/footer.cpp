@@ -23,7 +23,7 @@ Phrase sampling_phrase(const View& view) {
          optional_part(4, moved_threads) + label(" · ") +
          Phrase(count_text(lost), lost > 0 ? theme::kWarning : theme::kBright) +
          optional_part(5, label(lost == 1 ? " sample" : " samples")) + label(" lost") +
-         (is_scoped(view.state.query) ? Phrase() : optional_part(1, idle_phrase)) +
+         (is_scoped(view.profile->query) ? Phrase() : optional_part(1, idle_phrase)) +
          (view.state.dismissed.empty() ? Phrase() : hidden_warnings_phrase());
 }
 
@@ -60,8 +60,8 @@ void draw_footer(Canvas& canvas, Box& screen, const View& view) {
   canvas.begin_panel(box);
   Box strip = box.take_bottom(canvas.strip());
   draw_strip(canvas, strip, sampling_phrase(view),
-             is_scoped(view.state.query) || !view.profile->query.newest ? scope_size_phrase(*view.profile)
-                                                                        : rolling_window_phrase(view));
+             is_scoped(view.profile->query) || !view.profile->query.newest ? scope_size_phrase(*view.profile)
+                                                                           : rolling_window_phrase(view));
   messages.draw(canvas, box);
 }
 

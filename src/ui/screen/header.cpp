@@ -109,9 +109,10 @@ void draw_header(Canvas& canvas, Box& screen, const View& view, double frames_pe
   messages.draw(canvas, box);
   if (view.state.paused && !view.exit) return draw_pause_banner(canvas, box, view);
   if (view.is_recording) {
-    return canvas.spread(
-        box.inset(canvas.cell), recording_phrase(view),
-        hint_within(Command::Save, "save") + label("  ") + hint_before(Command::Help, "help"));
+    return canvas.spread(box.inset(canvas.cell), recording_phrase(view),
+                         hint_within(Command::Save, "save") + label("  ") +
+                             optional_part(5, hint_before(Command::ListCommands, "commands") + label("  ")) +
+                             hint_before(Command::Help, "help"));
   }
   if (view.state.frozen) canvas.fill(box, theme::kSelection, Role::Selected);
   if (view.snapshot->exit && !view.state.frozen) canvas.fill(box, theme::kHot.faded(30), Role::Tint);
@@ -125,6 +126,7 @@ void draw_header(Canvas& canvas, Box& screen, const View& view, double frames_pe
     keys += optional_part(
                 2, hint_within(Command::ProfileSelf, "profile") + optional_part(4, plain(" rsvp")) + space) +
             optional_part(7, hint_before(Command::Enlarge, "scale") + space) +
+            optional_part(5, hint_before(Command::ListCommands, "commands") + space) +
             hint_before(Command::Help, "help") + space;
   const Phrase left = view.snapshot->exit ? Phrase(exit_sentence(view), theme::kHot, true) +
                                                 optional_part(9, label("  showing its last data"))

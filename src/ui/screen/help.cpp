@@ -17,6 +17,7 @@ constexpr auto kMouseHelp = std::to_array<std::pair<const char*, const char*>>({
     {"double click", "the same as Enter"},
     {"right click", "fold; zoom out; a key with Shift"},
     {"drag on a graph", "choose a range of time"},
+    {"drag on a lane", "pan; on the ruler, zoom to that"},
     {"wheel", "scroll; on a graph, zoom"},
 });
 
@@ -42,16 +43,18 @@ void add_help_lines(HelpColumn& lines, std::string keys, std::string_view help, 
 }
 
 std::vector<HelpColumn> help_groups(const Metrics& metrics, int columns) {
-  std::vector<HelpColumn> groups;
+  std::vector<HelpColumn> groups{{heading("Start here")}};
+  for (const Command command : first_commands())
+    add_help_lines(groups.back(), key_text(binding_of(command).key), binding_of(command).title, columns);
+
   const std::span<const Binding> all = bindings();
   for (std::size_t i = 0; i < all.size(); ++i) {
     const Binding& binding = all[i];
-    if (binding.help.empty()) continue;
     if (i == 0 || binding.group != all[i - 1].group) groups.push_back({heading(std::string(binding.group))});
-    if (metrics.in_terminal && needs_window(binding.command)) continue;
     std::string keys = keys_text(binding);
-    if (i + 1 < all.size() && all[i + 1].help.empty()) keys += ", " + opposite_keys_text(binding, all[i + 1]);
-    add_help_lines(groups.back(), keys, binding.help, columns);
+    if (!binding.pair.empty()) keys += ", " + opposite_keys_text(binding, all[++i]);
+    if (metrics.in_terminal && needs_window(binding.command)) continue;
+    add_help_lines(groups.back(), keys, binding.pair.empty() ? binding.title : binding.pair, columns);
   }
   std::string_view place;
   for (const LocalMeaning& meaning : local_meanings()) {

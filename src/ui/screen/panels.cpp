@@ -10,6 +10,9 @@ bool Panels::perform(Command command) {
   if (command == Command::Help || (command == Command::Back && help_open_)) {
     help_open_ = !help_open_;
     help_.scroll(Command::FollowTop);
+  } else if (command == Command::ListCommands) {
+    help_open_ = false;
+    commands_.open();
   } else if (command == Command::ToggleCompact) {
     one_column_ = !one_column_;
   } else if (command == Command::Quit) {
@@ -21,7 +24,15 @@ bool Panels::perform(Command command) {
 }
 
 Reaction Panels::handle(const Event& event, const Reaction& meaning) {
-  std::optional<Reaction> typing = search_.handle(event);
+  if (!commands_.is_open()) return react(search_.handle(event), meaning);
+  const std::optional<Command> chosen = commands_.handle(event, meaning.input);
+  if (chosen) return react(std::nullopt, {*chosen, true});
+  return {.input = commands_.is_open() ? std::nullopt : std::optional<Input>(Closed::Help),
+          .needs_redraw =
+              meaning.needs_redraw || !std::holds_alternative<MouseEvent>(event) || !commands_.is_open()};
+}
+
+Reaction Panels::react(std::optional<Reaction> typing, const Reaction& meaning) {
   const Command* command = meaning.input ? meaning.input->command() : nullptr;
   if (!typing && command != nullptr) typing = search_.perform(*command);
   if (typing) {
@@ -36,9 +47,18 @@ Reaction Panels::handle(const Event& event, const Reaction& meaning) {
           .needs_redraw = true};
 }
 
+int Panels::help_height(const Metrics& metrics, int width) const {
+  return commands_.is_open() ? CommandList::wanted_height(metrics) : HelpPanel::wanted_height(metrics, width);
+}
+
+void Panels::draw_help(Canvas& canvas, const Box& box) {
+  commands_.is_open() ? commands_.draw(canvas, box) : help_.draw(canvas, box);
+}
+
 void Panels::draw_page(Canvas& canvas, const Box& box, const View& view) {
   viewport_.page_rows = canvas.rows(box);
   page_.draw(canvas, box, view);
+  viewport_.lanes = page_.lanes_viewport();
 }
 
 int Panels::bars_height(const Metrics& metrics, int width, const View& view) const {
@@ -54,6 +74,7 @@ void Panels::draw_bars(Canvas& canvas, Box& box, const View& view) const {
 }
 
 void Panels::draw_profile(Canvas& canvas, Box box, const View& view, DetailSize detail) {
+  if (canvas.rows(box) == 0) return;
   viewport_.profile_rows = canvas.rows(box);
   viewport_.profile_columns = canvas.columns(box);
   if (view.state.flame.is_open) return flame_.draw(canvas, box, view);

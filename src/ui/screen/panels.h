@@ -5,6 +5,7 @@
 #include "ui/flame/flame_panel.h"
 #include "ui/functions/function_list.h"
 #include "ui/functions/search_field.h"
+#include "ui/screen/command_list.h"
 #include "ui/screen/help.h"
 #include "ui/trees/tree_rows.h"
 
@@ -26,7 +27,9 @@ class Panels {
   // False if the command is not their own.
   bool perform(Command command);
 
-  void draw_help(Canvas& canvas, const Box& box) { help_.draw(canvas, box); }
+  // The help, or the list of commands.
+  int help_height(const Metrics& metrics, int width) const;
+  void draw_help(Canvas& canvas, const Box& box);
   void draw_page(Canvas& canvas, const Box& box, const View& view);
   int bars_height(const Metrics& metrics, int width, const View& view) const;
   // Cuts their space off the top of `box`.
@@ -35,7 +38,7 @@ class Panels {
 
   void note_drawn(const Canvas& canvas) { warnings_on_screen_ = canvas.warnings(); }
 
-  bool is_help_open() const { return help_open_; }
+  bool is_help_open() const { return help_open_ || commands_.is_open(); }
   bool wants_one_column() const { return one_column_; }
   bool wants_to_quit() const { return wants_to_quit_; }
 
@@ -43,11 +46,14 @@ class Panels {
   Viewport viewport() const { return viewport_; }
 
  private:
+  Reaction react(std::optional<Reaction> typing, const Reaction& meaning);
+
   bool one_column_ = false;
   bool help_open_ = false;
   bool wants_to_quit_ = false;
   SearchField search_;
   HelpPanel help_;
+  CommandList commands_;
   PagePanel page_;
   FunctionList list_;
   TreePanel trees_;

@@ -18,8 +18,11 @@ int resource_graph_rows(int screen_rows) {
 // In a low window, an open page needs the graph's space.
 int frame_graph_rows(int screen_rows, const View& view) {
   const bool is_low = screen_rows < 40;
-  if (view.state.page == Page::Overview) return is_low ? 3 : std::min(screen_rows / 8, 7);
-  return is_low ? 0 : std::min(screen_rows / 12, 6);
+  if (view.state.page == Page::Overview)
+    return screen_rows < 30
+               ? 3
+               : std::min(screen_rows / 6, 10) + (view.resources->is_quiet() ? screen_rows / 12 : 0);
+  return is_low || view.state.page == Page::Timeline ? 0 : std::min(screen_rows / 12, 6);
 }
 
 bool leaves_a_profile(const Metrics& metrics, const Box& box, int taken) {
@@ -28,8 +31,9 @@ bool leaves_a_profile(const Metrics& metrics, const Box& box, int taken) {
 
 // A program without frames has its CPU use in their place.
 int cpu_graph_rows(int screen_rows, const View& view) {
-  const bool has_space = screen_rows >= 40 && view.state.page == Page::Overview;
-  return has_space && !view.snapshot->frames.source ? std::min(screen_rows / 11, 6) : 0;
+  if (view.state.page != Page::Overview || view.snapshot->frames.source) return 0;
+  return (screen_rows >= 40 ? std::min(screen_rows / 11, 6) : 0) +
+         (view.resources->is_quiet() && screen_rows >= 30 ? 4 : 0);
 }
 
 }  // namespace
@@ -68,11 +72,11 @@ void Screen::draw_panels(Canvas& canvas, const View& view, double frames_per_sec
 
   // The help takes the profile's place, and that of the panels above if it has to.
   const bool has_help = panels_.is_help_open();
-  const int least =
-      has_help ? HelpPanel::wanted_height(canvas, rest.width) : kLeastProfileRows * canvas.row();
+  const int least = has_help ? panels_.help_height(canvas, rest.width) : kLeastProfileRows * canvas.row();
   const int frames = frames_height(canvas, rest.width, view, frame_graph_rows(canvas.rows(area_), view));
   // In one column, the bare hint of how to get frames is not worth its line. A warning is.
-  const bool has_frames = !is_compact() || view.snapshot->frames.source || frames > canvas.strip();
+  const bool has_frames = (!is_compact() && view.state.page != Page::Timeline) ||
+                          view.snapshot->frames.source || frames > canvas.strip();
   if (const int rows = cpu_graph_rows(canvas.rows(area_), view); rows > 0 && !has_help)
     draw_cpu_graph(canvas, rest.take_top(rows * canvas.row()), view);
   if (has_frames && rest.height - frames >= least) draw_frames(canvas, rest.take_top(frames), view);
@@ -83,7 +87,9 @@ void Screen::draw_panels(Canvas& canvas, const View& view, double frames_per_sec
   }
 
   const int bars = panels_.bars_height(canvas, rest.width, view);
-  if (view.state.page != Page::Overview) {
+  if (view.state.page == Page::Timeline) {
+    panels_.draw_page(canvas, rest.take_top(lanes_page_height(canvas, rest.height - bars, view)), view);
+  } else if (view.state.page != Page::Overview) {
     const int height = std::min((rest.height - bars) * 52 / 100, kMostPageRows * canvas.row());
     panels_.draw_page(canvas, rest.take_top(height), view);
   } else if (is_compact()) {

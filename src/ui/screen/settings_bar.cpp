@@ -24,6 +24,13 @@ std::vector<Phrase> setting_lines(int columns, const View& view) {
                     hint_before(Command::UndoMerge, "undo") + label(" ") +
                     hint_within(Command::ClearMerges, "clear"));
   }
+  if (query.only_own_code) items.push_back(figure("only my code ") + hint(Command::OnlyOwnCode));
+  if (view.state.list.per_frame) {
+    items.push_back(figure("per frame") +
+                    label(view.frame_costs ? ", over " + counted(view.frame_costs->frames, "frame") + " "
+                                           : ", being summed ") +
+                    hint(Command::TogglePerFrame));
+  }
   if (query.merges_libraries) items.push_back(figure("libraries merged ") + hint(Command::MergeLibraries));
   if (query.collapses_recursion)
     items.push_back(figure("recursion collapsed ") + hint(Command::CollapseRecursion));

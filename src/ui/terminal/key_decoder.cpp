@@ -27,12 +27,16 @@ constexpr auto kKeysByLetter = std::to_array<std::pair<int, KeyCode>>({{'A', Key
                                                                        {'Z', KeyCode::Tab}});
 
 constexpr auto kKeysByNumber = std::to_array<std::pair<int, KeyCode>>({{1, KeyCode::Home},
+                                                                       {3, KeyCode::Delete},
                                                                        {4, KeyCode::End},
                                                                        {5, KeyCode::PageUp},
                                                                        {6, KeyCode::PageDown},
                                                                        {7, KeyCode::Home},
                                                                        {8, KeyCode::End},
                                                                        {11, KeyCode::F1},
+                                                                       {18, KeyCode::F7},
+                                                                       {19, KeyCode::F8},
+                                                                       {20, KeyCode::F9},
                                                                        {21, KeyCode::F10}});
 
 KeyCode key_listed_in(std::span<const std::pair<int, KeyCode>> keys, int name) {

@@ -119,7 +119,9 @@ void TerminalScreen::draw_middle(Canvas& canvas, Box box, const View& view) {
     const int frames = frames_height(canvas, box.width, view, 0);
     if (canvas.rows(box) > 2 * kRowsForWholePage) draw_frames(canvas, box.take_top(frames), view);
     const int rows = std::max(0, box.height - bars) / canvas.row();
-    const int page_rows = std::max(rows / 2, std::min(kRowsForWholePage, rows - 6));
+    const int page_rows = view.state.page == Page::Timeline
+                              ? lanes_page_height(canvas, rows * canvas.row(), view) / canvas.row()
+                              : std::max(rows / 2, std::min(kRowsForWholePage, rows - 6));
     panels_.draw_page(canvas, box.take_top(page_rows * canvas.row()), view);
   }
   panels_.draw_bars(canvas, box, view);

@@ -9,9 +9,26 @@
 namespace rsvp::ui {
 namespace {
 
+constexpr int kColumnsBetweenTicks = 14;
+
 std::string age_text(Duration age) {
-  const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(age).count();
-  return seconds <= 90 ? fmt::format("-{} s", seconds) : "-" + duration_text(age);
+  if (age < std::chrono::seconds(1)) return "-" + time_text(age);
+  return age <= std::chrono::seconds(90) ? fmt::format("-{:.3g} s", to_seconds(age))
+                                         : "-" + duration_text(age);
+}
+
+// A round time of at least that length.
+Duration grid_interval(Duration least) {
+  for (Duration unit = std::chrono::microseconds(1); unit < std::chrono::seconds(1); unit *= 10) {
+    for (const int step : {1, 2, 5}) {
+      if (step * unit >= least) return step * unit;
+    }
+  }
+  for (Duration unit = std::chrono::seconds(1);; unit *= 60) {
+    for (const int step : {1, 2, 5, 10, 15, 30}) {
+      if (step * unit >= least) return step * unit;
+    }
+  }
 }
 
 }  // namespace
@@ -22,7 +39,7 @@ int TimeAxis::x_of(Timestamp time) const {
 }
 
 Timestamp TimeAxis::time_at(int x) const {
-  return time_.after + time_.length() / std::max(1, plot_.width) * (x - plot_.x);
+  return time_.after + time_.length() * (x - plot_.x) / std::max(1, plot_.width);
 }
 
 Box TimeAxis::label_place(const Metrics& metrics, const Box& row, int x, const Phrase& text) const {
@@ -30,21 +47,39 @@ Box TimeAxis::label_place(const Metrics& metrics, const Box& row, int x, const P
   return {std::clamp(x - width / 2, plot_.x, plot_.right() - width), row.y, width, row.height};
 }
 
-// At the live edge, labels are ages, which hold still. In the past they count from the start of the run.
-void TimeAxis::draw_grid(Canvas& canvas, const Box& row) const {
-  const Snapshot& snapshot = *view_.snapshot;
-  const Duration grid = view_.timeline->scale().grid();
-  const bool has_ages = time_.until >= snapshot.now && !view_.is_recording;
+Spot TimeAxis::spot(const Metrics& metrics) const {
+  return {Part::Timeline, static_cast<int>(kind_), time_.after.time_since_epoch().count(),
+          plot_.width / metrics.hairline()};
+}
+
+void TimeAxis::draw_ages(Canvas& canvas, const Box& row) const {
+  constexpr int kParts = 3;
   int free_until = plot_.right();
-  for (Timestamp time = has_ages ? time_.until
-                                 : snapshot.start + (time_.until - snapshot.start) / grid * grid;
-       time >= (has_ages ? time_.after : std::max(time_.after, snapshot.start)); time -= grid) {
+  for (int part = 0; part <= kParts; ++part) {
+    const Duration age = time_.length() * part / kParts;
+    const int x = x_of(time_.until - age);
+    canvas.fill({x, plot_.y, canvas.hairline(), plot_.height}, theme::kGrid);
+    if (part > 0 && part < kParts && canvas.columns(plot_) < 26) continue;
+    const Phrase text = faint(part > 0 ? age_text(age) : view_.snapshot->exit ? "exit" : "now");
+    const Box place = label_place(canvas, row, x, text);
+    if (place.right() > free_until) continue;
+    canvas.write(place, text);
+    free_until = place.x - canvas.cell;
+  }
+}
+
+// At the live edge, a graph's labels are ages, which hold still. Others count from the start of the run.
+void TimeAxis::draw_grid(Canvas& canvas, const Box& row) const {
+  if (view_.timeline->ends_now && view_.state.page != Page::Timeline) return draw_ages(canvas, row);
+  const Snapshot& snapshot = *view_.snapshot;
+  const Duration grid =
+      grid_interval(time_.length() / std::max(2, canvas.columns(plot_) / kColumnsBetweenTicks));
+  int free_until = plot_.right();
+  for (Timestamp time = snapshot.start + (time_.until - snapshot.start) / grid * grid;
+       time >= std::max(time_.after, snapshot.start); time -= grid) {
     const int x = x_of(time);
     canvas.fill({x, plot_.y, canvas.hairline(), plot_.height}, theme::kGrid);
-    if (has_ages && time != time_.until && time != time_.after && canvas.columns(plot_) < 26) continue;
-    std::string words = has_ages ? age_text(time_.until - time) : moment_text(snapshot, time);
-    if (has_ages && time == time_.until) words = snapshot.exit ? "exit" : "now";
-    const Phrase text = faint(words);
+    const Phrase text = faint(moment_text(snapshot, time, grid));
     const Box place = label_place(canvas, row, x, text);
     if (place.right() > free_until) continue;
     canvas.write(place, text);
@@ -71,23 +106,23 @@ void TimeAxis::draw_band(Canvas& canvas) const {
 Phrase TimeAxis::draw(Canvas& canvas, const Box& row, const std::function<void()>& draw_plot,
                       const Readout& readout) const {
   const Box area{plot_.x, plot_.y, plot_.width, row.bottom() - plot_.y};
-  const Spot spot{.part = Part::Timeline, .id = time_.after.time_since_epoch().count()};
-  canvas.draggable(area, spot);
-  canvas.scrollable(area, spot);
+  canvas.draggable(area, spot(canvas));
+  canvas.scrollable(area, spot(canvas));
   const std::optional<Pixel> pointer = canvas.hover(area);
   const bool reads = pointer && time_at(pointer->x) >= view_.snapshot->start;
   draw_grid(canvas, reads ? Box{} : row);
   draw_plot();
-  draw_band(canvas);
+  // The lanes mark the selection for all their plots at once.
+  if (view_.state.page != Page::Timeline) draw_band(canvas);
   if (!reads) return {};
 
   // A spike is a pixel or two wide, and hard to hit.
   const int reach = 2 * canvas.hairline();
   Phrase values = readout({time_at(pointer->x - reach), time_at(pointer->x + reach + 1)});
   if (values.spans.empty()) values = faint("not known");
-  const Timestamp moment =
-      step_at(*view_.snapshot, time_at(pointer->x), view_.timeline->scale().step / 5).until;
-  Phrase text = optional_part(1, label(moment_text(*view_.snapshot, moment) + "  ")) + values;
+  const Duration precision = view_.timeline->step() / 5;
+  const Timestamp moment = step_at(*view_.snapshot, time_at(pointer->x), precision).until;
+  Phrase text = optional_part(1, label(moment_text(*view_.snapshot, moment, precision) + "  ")) + values;
   canvas.fill({pointer->x, plot_.y, canvas.hairline(), plot_.height}, theme::kLabel);
   canvas.write(label_place(canvas, row, pointer->x, text), text);
   return text;

@@ -7,6 +7,13 @@
 
 namespace rsvp::ui {
 
+// The kinds of Part::Timeline. The extent of such a spot is the plot's width, in hairlines.
+enum class AxisSpot : std::uint8_t {
+  Graph,
+  Frames,  // a click picks a frame
+  Ruler,   // a drag zooms to its range
+};
+
 // Maps time to the pixels of one plot. All graphs show the same TimelineView::axis, so one selection, zoom or
 // scroll applies to all of them.
 //
@@ -21,7 +28,8 @@ class TimeAxis {
   // The values in a time range. Empty if there are none.
   using Readout = std::function<Phrase(const TimeRange&)>;
 
-  TimeAxis(const Box& plot, const View& view) : plot_(plot), view_(view), time_(view.timeline->axis) {}
+  TimeAxis(const Box& plot, const View& view, AxisSpot kind = AxisSpot::Graph)
+      : plot_(plot), view_(view), time_(view.timeline->axis), kind_(kind) {}
 
   int x_of(Timestamp time) const;
 
@@ -31,15 +39,20 @@ class TimeAxis {
               const Readout& readout) const;
   void draw_drop_marks(Canvas& canvas) const;
 
- private:
+  // For a panel that draws the rest itself.
   Timestamp time_at(int x) const;
+  Spot spot(const Metrics& metrics) const;
   void draw_grid(Canvas& canvas, const Box& row) const;
+
+ private:
+  void draw_ages(Canvas& canvas, const Box& row) const;
   void draw_band(Canvas& canvas) const;
   Box label_place(const Metrics& metrics, const Box& row, int x, const Phrase& text) const;
 
   Box plot_;
   const View& view_;
   TimeRange time_;
+  AxisSpot kind_;
 };
 
 }  // namespace rsvp::ui

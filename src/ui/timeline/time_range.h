@@ -3,34 +3,25 @@
 #include <string>
 
 #include "analysis/history/snapshot.h"
+#include "analysis/history/time_range.h"
 
 namespace rsvp::ui {
-
-// Later than `after`, and no later than `until`, as in a Query.
-struct TimeRange {
-  Timestamp after;
-  Timestamp until;
-
-  Duration length() const { return until - after; }
-  Timestamp middle() const { return after + length() / 2; }
-  bool overlaps(const TimeRange& other) const { return after < other.until && other.after < until; }
-  bool operator==(const TimeRange&) const = default;
-};
 
 // How much time the graphs span, and the cursor's step, which is also its width.
 struct AxisScale {
   Duration span{};
   Duration step{};
-
-  Duration grid() const { return span / 3; }
 };
 
-inline constexpr std::size_t kFirstAxisLevel = 3;  // 45 s
+inline constexpr Duration kUsualAxisSpan = std::chrono::seconds(45);
+inline constexpr Duration kLeastAxisSpan = std::chrono::microseconds(100);
 
-// From 3 s at level 0, and without end.
-AxisScale axis_scale(std::size_t level);
+// The finest of the scales that spans so much. They go on without end.
+AxisScale scale_for(Duration span);
+// The span of the next scale.
+Duration span_after(Duration span, bool is_wider);
 
-// The time for which the history still has samples or counters.
+// The time for which the history still has something to draw.
 TimeRange held_time(const Snapshot& snapshot);
 
 // The step of the cursor that holds `time`. Steps count from the start of the run.
@@ -43,6 +34,7 @@ TimeRange moved_into(TimeRange range, const TimeRange& bounds);
 TimeRange axis_showing(TimeRange axis, const TimeRange& wanted, Timestamp now);
 
 // Since the start of the run, with as many decimals as it needs: "12.5 s", "1:47.25".
-std::string moment_text(const Snapshot& snapshot, Timestamp time);
+std::string moment_text(const Snapshot& snapshot, Timestamp time,
+                        Duration precision = std::chrono::milliseconds(10));
 
 }  // namespace rsvp::ui

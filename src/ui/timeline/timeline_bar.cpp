@@ -13,7 +13,9 @@ namespace {
 constexpr std::size_t kMostNamedThreads = 4;
 
 Timestamp sampled_since(const Snapshot& snapshot, Mode mode) {
-  if (measure_of(mode).is_time()) return std::max(snapshot.start, snapshot.timed_since);
+  if (measure_of(mode).is_time())
+    return std::max(snapshot.start,
+                    measure_of(mode).has_waits ? snapshot.timed_since : snapshot.cpu.kept_since());
   // Each of the others has a limit of its own.
   const auto& counts = snapshot.counts_of(mode).recent;
   return counts.size() < HistoryLimits{}.counts ? snapshot.start : counts[0].time;
@@ -21,12 +23,15 @@ Timestamp sampled_since(const Snapshot& snapshot, Mode mode) {
 
 Messages range_messages(const Metrics& metrics, int width, const View& view) {
   Messages messages(metrics, width);
-  const std::optional<TimeRange>& range = view.state.timeline.range;
-  const Snapshot& snapshot = *view.snapshot;
-  const Timestamp since = sampled_since(snapshot, view.state.query.mode);
+  const std::optional<TimeRange> range =
+      view.state.lanes.slice ? view.state.lanes.slice->time : view.state.timeline.range;
+  const Snapshot& snapshot = *(range ? view.snapshot_of(*range) : view.snapshot);
+  const Timestamp since = sampled_since(snapshot, view.profile->query.mode);
   if (!range || range->after >= since) return messages;
   return messages.add(std::string(range->until <= since ? "this time is" : "part of this time is") +
-                          " no longer kept: the history begins at " + moment_text(snapshot, since),
+                          (view.is_recording ? " not in memory, so choose less of it: the samples begin at "
+                                             : " no longer kept: the samples begin at ") +
+                          moment_text(snapshot, since),
                       theme::kWarning);
 }
 
@@ -37,19 +42,32 @@ void draw_filter_line(Canvas& canvas, Box& box, const Phrase& what, const Phrase
   canvas.spread(line.inset(canvas.cell), what, keys);
 }
 
+std::string range_text(const View& view, const TimeRange& range) {
+  const Duration precision = range.length() / 10;
+  return moment_text(*view.snapshot, range.after, precision) + " to " +
+         moment_text(*view.snapshot, range.until, precision);
+}
+
+Phrase slice_phrase(const View& view) {
+  const LaneSlice& slice = *view.state.lanes.slice;
+  return Phrase("ONLY ", theme::kAccent, true) + heading(thread_name(*view.profile->snapshot, slice.thread)) +
+         plain(" from " + range_text(view, slice.time)) +
+         optional_part(3, label("  " + time_text(slice.time.length())));
+}
+
 Phrase range_phrase(const View& view) {
   const TimelineState& timeline = view.state.timeline;
   const TimeRange& range = *timeline.range;
-  Phrase phrase =
-      Phrase("ONLY ", theme::kAccent, true) +
-      heading(moment_text(*view.snapshot, range.after) + " to " + moment_text(*view.snapshot, range.until)) +
-      optional_part(3, label("  " + duration_text(range.length())));
+  Phrase phrase = Phrase("ONLY ", theme::kAccent, true) + heading(range_text(view, range)) +
+                  optional_part(3, label("  " + (range.length() < std::chrono::milliseconds(10)
+                                                     ? time_text
+                                                     : duration_text)(range.length())));
   return timeline.spike.empty() ? phrase : phrase + plain("  " + timeline.spike);
 }
 
 Phrase range_keys(const View& view) {
   const bool has_arrows =
-      view.state.list_has_focus() || (view.state.page_has_focus() && view.state.page == Page::Threads);
+      view.state.list_has_focus() || (view.state.page_has_focus() && view.state.page != Page::Processes);
   const auto spaced = [](int rank, const Phrase& key) { return optional_part(rank, key + label("  ")); };
   return spaced(2, has_arrows ? hint(Command::Left) + hint_before(Command::Right, "move")
                               : hint_before(Command::FarLeft, "move")) +
@@ -122,7 +140,8 @@ Phrase filter_keys(const ViewState& state, Page page, Command show, const char* 
 }  // namespace
 
 int timeline_bar_height(const Metrics& metrics, int width, const View& view) {
-  const int lines = (view.state.timeline.range ? 1 : 0) + (filters_threads(view.state.query) ? 1 : 0) +
+  const int lines = (view.state.timeline.range || view.state.lanes.slice ? 1 : 0) +
+                    (filters_threads(view.state.query) ? 1 : 0) +
                     (shows_process_filter(view.state.query) ? 1 : 0);
   return lines * metrics.strip() + range_messages(metrics, width, view).height();
 }
@@ -140,7 +159,13 @@ void draw_timeline_bar(Canvas& canvas, Box box, const View& view) {
     draw_filter_line(canvas, box, thread_filter_phrase(view),
                      filter_keys(state, Page::Threads, Command::ShowThreads, "all threads", true));
   }
-  if (state.timeline.range) draw_filter_line(canvas, box, range_phrase(view), range_keys(view));
+  if (state.lanes.slice) {
+    draw_filter_line(canvas, box, slice_phrase(view),
+                     optional_part(1, hint_before(Command::ToggleSource, "source") + label("  ")) +
+                         hint_before(Command::Back, "back"));
+  } else if (state.timeline.range) {
+    draw_filter_line(canvas, box, range_phrase(view), range_keys(view));
+  }
 }
 
 }  // namespace rsvp::ui

@@ -1,9 +1,12 @@
 #include <algorithm>
 #include <array>
 
+#include "ui/episodes/frame_picks.h"
 #include "ui/episodes/navigation.h"
 #include "ui/presenter/control.h"
+#include "ui/timeline/axis_moves.h"
 #include "ui/timeline/spikes.h"
+#include "ui/timeline/time_axis.h"
 #include "ui/timeline/timeline_view.h"
 
 namespace rsvp::ui {
@@ -39,24 +42,10 @@ TimeRange cursor_bounds(const Snapshot& snapshot, Duration step) {
   return {step_at(snapshot, held.after + Duration(1), step).after, step_at(snapshot, held.until, step).until};
 }
 
-void hold_axis(const View& view, const TimeRange& axis, TimelineState& timeline) {
-  timeline.axis_until = axis.until < view.snapshot->now ? std::optional(axis.until) : std::nullopt;
-}
-
-// A range takes the place of a pick.
-Outcome choose_range(const View& view, ViewState& state, const TimeRange& range, std::string spike = "") {
-  state.timeline.range = range;
-  state.timeline.spike = std::move(spike);
-  state.query.scope = {};
-  if (!is_filter_page(state.page)) state.page = Page::Overview;
-  hold_axis(view, view.timeline->axis, state.timeline);
-  return {Renew::All};
-}
-
 TimeRange first_cursor(const View& view, int steps) {
   const Snapshot& snapshot = *view.snapshot;
   const TimelineView& timeline = *view.timeline;
-  const Duration step = timeline.scale().step;
+  const Duration step = timeline.step();
   if (timeline.pick) return step_at(snapshot, timeline.pick->middle(), step);
   if (steps > 0 && view.is_recording) return step_at(snapshot, timeline.axis.after + Duration(1), step);
   return step_at(snapshot, timeline.axis.until + std::min(steps, -1) * step + Duration(1), step);
@@ -64,7 +53,7 @@ TimeRange first_cursor(const View& view, int steps) {
 
 Outcome move_cursor(const CursorKey& key, const View& view, ViewState& state) {
   TimelineState& timeline = state.timeline;
-  const Duration step = view.timeline->scale().step;
+  const Duration step = view.timeline->step();
   const Duration by = key.steps * step;
   const TimeRange bounds = cursor_bounds(*view.snapshot, step);
   TimeRange range = timeline.range.value_or(first_cursor(view, key.extends ? -1 : key.steps));
@@ -94,7 +83,7 @@ Outcome move_cursor(const CursorKey& key, const View& view, ViewState& state) {
 // As among hitches, the first is the latest, and the next is the one before it.
 Reply go_to_spike(bool earlier, const View& view, ViewState& state) {
   const std::optional<TimeRange>& from = state.timeline.range;
-  const bool has_rows = state.page != Page::Overview && !is_filter_page(state.page);
+  const bool has_rows = state.page != Page::Overview && !takes_focus(state.page);
   if (has_rows || (!from && !view.snapshot->frames.hitches.empty())) return std::nullopt;
   std::vector<Spike> spikes = find_spikes(*view.snapshot, state.timeline.traffic);
   if (earlier || !from) std::ranges::reverse(spikes);
@@ -115,51 +104,37 @@ Reply go_to_spike(bool earlier, const View& view, ViewState& state) {
   return outcome;
 }
 
-// `around` stays where it is on the screen.
-Outcome zoom_axis(int levels, Timestamp around, const View& view, TimelineState& timeline) {
-  const TimelineView& seen = *view.timeline;
-  const auto level = static_cast<std::size_t>(
-      std::clamp(static_cast<int>(seen.level) + levels, 0, static_cast<int>(seen.widest_level)));
-  if (level == seen.level)
-    return levels > 0 ? notice("the graphs already show the whole history") : Outcome{};
-  timeline.level = level;
-  const double to_the_right =
-      std::clamp(to_seconds(seen.axis.until - around) / to_seconds(seen.axis.length()), 0.0, 1.0);
-  const Timestamp until =
-      around + std::chrono::duration_cast<Duration>(to_the_right * axis_scale(level).span);
-  hold_axis(view, {until, until}, timeline);
-  return {Renew::All};
-}
-
 Outcome point_at_time(const Pointed& pointed, const View& view, ViewState& state) {
   const Snapshot& snapshot = *view.snapshot;
   const TimeRange& axis = view.timeline->axis;
-  const TimeRange held = held_time(snapshot);
-  const auto time_at = [&](Timestamp left, double x) {
-    return std::clamp(left + std::chrono::duration_cast<Duration>(x * axis.length()), held.after, held.until);
-  };
-  // The axis may have moved on since the button went down.
-  const Timestamp seen_left{Duration(pointed.spot.id)};
-  const Duration step = view.timeline->scale().step;
+  const Duration step = view.timeline->step();
+  const Timestamp time = pointed_time(view, pointed.spot, pointed.x);
+  const auto plot = static_cast<AxisSpot>(pointed.spot.kind);
   switch (pointed.gesture) {
     case Gesture::Click:
-      return choose_range(view, state, step_at(snapshot, time_at(seen_left, pointed.x), step));
+      if (plot == AxisSpot::Frames &&
+          pick_frame_at(time, axis.length() / std::max<std::int64_t>(1, pointed.spot.extent), view, state))
+        return {Renew::All};
+      return choose_range(view, state, step_at(snapshot, time, step));
     case Gesture::Drag: {
-      const TimeRange from = step_at(snapshot, time_at(seen_left, pointed.from_x), step / kDragStopsPerStep);
-      const TimeRange to = step_at(snapshot, time_at(axis.after, pointed.x), step / kDragStopsPerStep);
+      // The axis may have moved on since the button went down.
+      const Timestamp head = pointed_time(view, {.id = axis.after.time_since_epoch().count()}, pointed.x);
+      const TimeRange from =
+          step_at(snapshot, pointed_time(view, pointed.spot, pointed.from_x), step / kDragStopsPerStep);
+      const TimeRange to = step_at(snapshot, head, step / kDragStopsPerStep);
       const TimeRange range{std::min(from.after, to.after), std::max(from.until, to.until)};
       state.timeline.grows_earlier = to.after < from.after;
       return range == state.timeline.range ? Outcome{} : choose_range(view, state, range);
     }
-    case Gesture::Wheel:
-      if (!pointed.shift)
-        return zoom_axis(pointed.notches, time_at(seen_left, pointed.x), view, state.timeline);
-      hold_axis(view,
-                moved_into({axis.after + kLargeSteps * pointed.notches * step,
-                            axis.until + kLargeSteps * pointed.notches * step},
-                           held),
-                state.timeline);
-      return {Renew::All};
+    case Gesture::DragEnd:
+      if (plot != AxisSpot::Ruler || !state.timeline.range) break;
+      fit_axis(*state.timeline.range, state.timeline);
+      return {Renew::Axis};
+    case Gesture::Wheel: {
+      if (!pointed.shift) return zoom_axis(pointed.notches, time, view, state.timeline);
+      const Duration by = kLargeSteps * pointed.notches * step;
+      return pan_axis({axis.after + by, axis.until + by}, view, state.timeline);
+    }
     case Gesture::RightClick:
       state.timeline = {.traffic = state.timeline.traffic};
       return {Renew::All};
@@ -174,9 +149,21 @@ Reply follow_pick(const Input& input, const View& view, ViewState& state) {
   const Scope before = state.query.scope;
   Reply reply = control_pages(input, view, state);
   if (!reply || (state.query.scope == before && state.page != Page::Crash)) return reply;
-  state.timeline = {.level = state.timeline.level, .traffic = state.timeline.traffic};
+  follow_new_pick(view, state);
   reply->renew = Renew::All;
   return reply;
+}
+
+// Without a selection in sight, a live axis goes on following the present.
+Outcome zoom_on_selection(int scales, const View& view, TimelineState& timeline) {
+  const TimeRange& axis = view.timeline->axis;
+  const std::optional<TimeRange> time = selected_time(view);
+  if (time && time->overlaps(axis))
+    return zoom_axis(scales,
+                     TimeRange{std::max(time->after, axis.after), std::min(time->until, axis.until)}.middle(),
+                     view, timeline);
+  return zoom_axis(scales, view.timeline->ends_now && !view.exit ? axis.until : axis.middle(), view,
+                   timeline);
 }
 
 Reply command_timeline(Command command, const View& view, ViewState& state) {
@@ -192,10 +179,22 @@ Reply command_timeline(Command command, const View& view, ViewState& state) {
     case Command::FewerSamples:
       // Where the rolling window does not apply, its key sizes the axis.
       if (!timeline.range) return std::nullopt;
-      return zoom_axis(command == Command::MoreSamples ? 1 : -1, timeline.range->middle(), view, timeline);
+      return zoom_on_selection(command == Command::MoreSamples ? 1 : -1, view, timeline);
+    case Command::ZoomIn:
+    case Command::ZoomOut:
+      return zoom_on_selection(command == Command::ZoomOut ? 1 : -1, view, timeline);
+    case Command::FitSelection:
+      if (const std::optional<TimeRange> time = selected_time(view)) {
+        fit_axis(*time, timeline);
+        return Outcome{Renew::Axis};
+      }
+      timeline.span = view.timeline->widest;
+      timeline.axis_until.reset();
+      return Outcome{Renew::Axis};
     case Command::Reset: {
       Reply reply = control_query(command, view, state);
       if (!reply || reply->renew == Renew::Nothing) return reply;
+      state.lanes.deselect();
       break;
     }
     case Command::Back:

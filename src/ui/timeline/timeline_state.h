@@ -18,11 +18,11 @@ struct TimelineState {
   std::optional<TimeRange> range;       // the cursor is a range of one step
   bool grows_earlier = false;           // which of its ends Shift moves
   std::string spike;                    // what the range is, if it was found as one
-  std::optional<std::size_t> level;     // of the axis, once it is zoomed
+  std::optional<Duration> span;         // of the axis, once it is zoomed
   std::optional<Timestamp> axis_until;  // once it is moved into the past
   TrafficKind traffic = TrafficKind::Disk;
 
-  bool is_default() const { return !range && !level && !axis_until; }
+  bool is_default() const { return !range && !span && !axis_until; }
 };
 
 }  // namespace rsvp::ui

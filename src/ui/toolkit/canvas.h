@@ -43,6 +43,8 @@ struct Metrics {
   int gap() const { return in_terminal ? 0 : cell / 2; }
   int strip() const { return in_terminal ? row() : row() + 2 * (cell * 3 / 8); }
   int hairline() const { return std::max(1, cell / kNormalCell); }
+
+  bool operator==(const Metrics&) const = default;
 };
 
 struct Point {
@@ -71,6 +73,7 @@ struct FillShape {
   Box box;
   Colour colour;
   Role role = Role::Decoration;
+  std::optional<Colour> right_colour;  // it blends into this from left to right
 };
 
 struct CircleShape {
@@ -101,6 +104,7 @@ struct Area {
   Box box;
   bool takes_clicks = false;
   bool takes_drags = false;
+  bool waits_for_release = false;  // for its Click. A drag then has none, but has a DragEnd
   bool takes_wheel = false;
   bool follows_pointer = false;  // the frame changes as the pointer moves in it
   Spot spot;

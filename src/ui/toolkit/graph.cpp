@@ -121,6 +121,10 @@ void draw_graph(Canvas& canvas, Box box, const View& view, const Graph& graph, i
   draw_curves(canvas, plot, axis, view, graph, top);
 }
 
+std::string top_text(const View& view, const Graph& graph) {
+  return value_text(axis_top(view.resources->points, graph), graph.unit);
+}
+
 Phrase draw_sparkline(Canvas& canvas, const Box& plot, const View& view, const Graph& graph) {
   return draw_curves(canvas, plot, {plot.x, plot.bottom(), plot.width, 0}, view, graph,
                      axis_top(view.resources->points, graph));

@@ -29,6 +29,9 @@ inline constexpr int kGraphLabelColumns = kTimeColumns + 1;
 void draw_graph(Canvas& canvas, Box box, const View& view, const Graph& graph,
                 int label_columns = kGraphLabelColumns);
 
+// The value at the top of the graph's plot.
+std::string top_text(const View& view, const Graph& graph);
+
 // The curves alone, in a row. It returns the values under the pointer, if that is there.
 Phrase draw_sparkline(Canvas& canvas, const Box& plot, const View& view, const Graph& graph);
 

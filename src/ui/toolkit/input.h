@@ -20,7 +20,7 @@ constexpr bool needs_window(Command command) {
 }
 
 // Selects the controller that handles a spot.
-enum class Part : std::uint8_t { List, Tree, Page, Flame, Timeline, Threads, Processes, Code, Dialog };
+enum class Part : std::uint8_t { List, Tree, Page, Flame, Timeline, Lanes, Threads, Processes, Code, Dialog };
 
 // Identifies what was clicked. The panel and its controller agree on what the numbers mean.
 struct Spot {
@@ -30,8 +30,9 @@ struct Spot {
   std::int64_t extent = 0;  // a second number, such as the length of time that a graph shows
 };
 
-// A double click is a Click and then a DoubleClick. A drag is a Click and then Drags.
-enum class Gesture : std::uint8_t { Click, DoubleClick, RightClick, Drag, Wheel };
+// A double click is a Click and then a DoubleClick. A drag is a Click and then Drags, or see
+// Area::waits_for_release.
+enum class Gesture : std::uint8_t { Click, DoubleClick, RightClick, Drag, DragEnd, Wheel };
 
 struct Pointed {
   Gesture gesture = Gesture::Click;

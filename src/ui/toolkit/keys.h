@@ -81,6 +81,25 @@ enum class Command : std::uint8_t {
   Shrink,
   DismissWarnings,
   RestoreWarnings,
+  ShowTimeline,
+  ZoomIn,
+  ZoomOut,
+  FitSelection,
+  GoToWaker,
+  FoldLane,
+  PinLane,
+  Hide,
+  ShowHidden,
+  NextFrame,
+  PreviousFrame,
+  SortHitches,
+  TogglePerFrame,
+  TightenBudget,
+  LoosenBudget,
+  DropBudget,
+  OnlyOwnCode,
+  SaveHtml,
+  ListCommands,
   Help,
   Back,
   Quit,
@@ -104,7 +123,11 @@ enum class KeyCode : char32_t {
   Enter,
   Backspace,
   F10,
-  F11
+  F11,
+  Delete,
+  F7,
+  F8,
+  F9
 };
 
 struct Key {
@@ -127,17 +150,25 @@ constexpr Key controlled(char upper_case) {
   return {.code = letter(upper_case).code, .control = true};
 }
 
+// Whether a text event follows.
+constexpr bool makes_text(Key key) {
+  return !key.control && (key.code < KeyCode::Escape || key.code == KeyCode::Space);
+}
+
 struct Binding {
   Command command;
   Key key;  // the one that hints show
   Key alternative;
   std::string_view group;
-  std::string_view help;  // empty if the previous binding's help covers both
-  bool repeats = false;   // while the key is held
+  std::string_view title;
+  std::string_view pair = {};  // the help has this one line for it and for the next, which is its opposite
 };
 
-// The one table behind the bindings, the hints and the help, in the order of the help.
+// The one table behind the bindings, the hints, the help and the list of commands, in their order.
 std::span<const Binding> bindings();
+
+// The keys that a newcomer needs first.
+std::span<const Command> first_commands();
 
 // What a key does in one panel, instead of its usual meaning. Only the help reads these.
 struct LocalMeaning {

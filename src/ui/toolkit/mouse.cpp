@@ -70,13 +70,17 @@ Reaction Mouse::handle(const MouseEvent& event) {
     const Area* area = top_area(pointer_, &Area::takes_wheel);
     return area != nullptr ? act(*area, Gesture::Wheel, event) : Reaction{};
   }
-  held_.reset();
+  if (const std::optional<Area> held = std::exchange(held_, std::nullopt);
+      held && held->waits_for_release && event.kind == Kind::Release)
+    return act(*held, is_dragging_ ? Gesture::DragEnd : Gesture::Click, event);
   const Area* area = top_area(pointer_, &Area::takes_clicks);
   if (event.kind == Kind::Release || area == nullptr) return {};
   pressed_at_ = *pointer_;
   is_dragging_ = false;
   if (event.kind == Kind::RightPress) return act(*area, Gesture::RightClick, event);
-  if (area->takes_drags) held_ = *area;
+  const bool waits = area->waits_for_release;
+  if (area->takes_drags && (!waits || event.kind == Kind::Press)) held_ = *area;
+  if (held_ && waits) return {};
   return act(*area, event.kind == Kind::Press ? Gesture::Click : Gesture::DoubleClick, event);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace rsvp::ui {
@@ -45,6 +46,15 @@ inline constexpr Colour kRead = kAccent;
 inline constexpr Colour kWrite = kHot;
 inline constexpr Colour kGrown = kHot;  // against a baseline
 inline constexpr Colour kShrunk = kAccent;
+
+// The timeline's fills for the program's functions, under bright text. None looks like a thread's state.
+inline constexpr std::array kCallColours{Colour{0x9a5b1e}, Colour{0x2b6a9e}, Colour{0x9c4458},
+                                         Colour{0x25746f}, Colour{0x7d6c1f}, Colour{0x4a5bb0},
+                                         Colour{0xa14a2e}, Colour{0x4a7430}, Colour{0x8c4585},
+                                         Colour{0x1f6f8b}, Colour{0x86583c}, Colour{0x627028}};
+// And for libraries and standard code.
+inline constexpr std::array kLibraryCallColours{Colour{0x3a4760}, Colour{0x4a4658}, Colour{0x37505a},
+                                                Colour{0x4d4c4a}};
 
 // Flame graph fills, under bright text. A search match has dark text.
 inline constexpr Colour kFlameProgram{0x85511f};

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/profile/query.h"
+
+namespace rsvp {
+
+// The functions that a query merges into their callers.
+class Merges {
+ public:
+  Merges() = default;
+  Merges(const Snapshot& snapshot, const Query& query);
+
+  bool is_empty() const { return is_empty_; }
+  bool has(FunctionId function) const { return function.value < merged_.size() && merged_[function.value]; }
+  // `caller` is the one that is shown above it, if any. A function without a known caller has nothing to be
+  // merged into, so it stays, unless it is the plumbing that starts a thread.
+  bool shows(FunctionId function, FunctionId caller) const {
+    return !has(function) ||
+           (lacks_function(caller) && !(function.value < foreign_.size() && foreign_[function.value]));
+  }
+
+  // True for a stack of which nothing is shown but a placeholder such as [incomplete].
+  static bool lacks_function(FunctionId innermost) {
+    return !innermost || innermost == kIncompleteFunction || innermost == kTrimmedFunction;
+  }
+
+  bool operator==(const Merges&) const = default;
+
+ private:
+  std::vector<bool> merged_;
+  std::vector<bool> foreign_;  // not the program's own; empty unless only that is wanted
+  bool is_empty_ = true;
+};
+
+// What a stack with none of the program's own code is shown as: the function by which its thread entered a
+// library, or else its innermost real one.
+FunctionId stand_in_for(const Snapshot& snapshot, StackId stack);
+
+}  // namespace rsvp

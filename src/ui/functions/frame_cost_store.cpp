@@ -1,0 +1,36 @@
+#include "ui/functions/frame_cost_store.h"
+
+namespace rsvp::ui {
+namespace {
+
+// They take some milliseconds.
+constexpr std::uint64_t kMostSamplesSummedAtOnce = 100'000;
+
+std::shared_ptr<const FrameCosts> sum_by_frame(const ProfileView& view) {
+  return std::make_shared<const FrameCosts>(
+      frame_costs(*view.snapshot, view.query, view.profile, view.order == Order::Total));
+}
+
+}  // namespace
+
+std::shared_ptr<const FrameCosts> FrameCostStore::costs_of(
+    const std::shared_ptr<const ProfileView>& profile) {
+  const bool is_alike = summed_ && summed_->query == profile->query && summed_->order == profile->order;
+  if (is_alike && summed_->snapshot == profile->snapshot) return costs_;
+  if (profile->profile.total.samples <= kMostSamplesSummedAtOnce) {
+    summed_ = profile;
+    return costs_ = sum_by_frame(*profile);
+  }
+  if (!std::exchange(is_summing_, true)) {
+    run_([this, profile] {
+      return [this, profile, costs = sum_by_frame(*profile)] {
+        is_summing_ = false;
+        summed_ = profile;
+        costs_ = costs;
+      };
+    });
+  }
+  return is_alike ? costs_ : nullptr;
+}
+
+}  // namespace rsvp::ui
