@@ -6,6 +6,7 @@
 #include "base/flat_index.h"
 #include "base/paged_vector.h"
 #include "model/stack_table.h"
+#include "base/latest.h"
 
 namespace rsvp {
 namespace {
@@ -21,6 +22,32 @@ TEST(PagedVector, ACopyIsUntouchedByLaterChanges) {
   EXPECT_EQ(std::vector(copy.begin(), copy.end()), (std::vector{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}));
   EXPECT_EQ(std::vector(original.begin(), original.end()), (std::vector{4, -1, 6, 7, 8, 9, 10}));
   EXPECT_EQ(copy.partition_point([](int item) { return item < 7; }), 7U);
+}
+
+TEST(PagedVector, ASmallFirstPageGrowsWithoutChangingItsCopies) {
+  PagedVector<int, 16, 2> growing;
+  std::vector<std::pair<PagedVector<int, 16, 2>, std::vector<int>>> copies;
+  std::vector<int> expected;
+  for (int i = 0; i < 40; ++i) {
+    growing.push_back(i);
+    expected.push_back(i);
+    growing.edit(0) = expected[0] = -i;
+    copies.emplace_back(growing, expected);
+  }
+  for (const auto& [copy, items] : copies) EXPECT_EQ(std::vector(copy.begin(), copy.end()), items);
+}
+
+TEST(Latest, KeepsExactlyItsLimitAndCountsTheRest) {
+  for (const int limit : {1, 3, 256, 300}) {
+    Latest<int> latest(limit);
+    for (int added = 1; added <= 900; ++added) {
+      latest.add(added);
+      const int kept = std::min(added, limit);
+      ASSERT_EQ(std::distance(latest.begin(), latest.end()), kept);
+      ASSERT_EQ(*latest.begin(), added - kept + 1);
+      ASSERT_EQ(latest.dropped(), added - kept);
+    }
+  }
 }
 
 RC_GTEST_PROP(FlatIndex, AgreesWithAMap, (const std::vector<std::uint32_t>& keys)) {

@@ -37,6 +37,7 @@ class Story {
   FunctionId function(const std::string& name);
   std::vector<LocationId> stack(const std::string& text);
 
+  void set_frame_target(std::optional<Duration> target) { history_.set_frame_target(target); }
   Timestamp now() const { return now_; }
   Snapshot snapshot() const { return history_.detailed_snapshot(); }
 

@@ -106,6 +106,49 @@ TEST_F(WindowOnXvfb, GoesFromTheDemosStuttersToTheirCodeByKeys) {
   EXPECT_EQ(rsvp().wait(), 0) << rsvp().errors();
 }
 
+TEST_F(WindowOnXvfb, GoesByKeysFromAHitchThroughTheTimelineToItsWakerAndTheLine) {
+  SKIP_UNLESS_ROOT("to see wakers");
+  start({"--frame-function", "end_frame", "--", target("stutters")}, "stutters");
+  rsvp().close_input();
+  std::string report;
+  ASSERT_TRUE(
+      eventually([&] { return (report = save_after({})).find("The target exited") != std::string::npos; }));
+  EXPECT_THAT(report, HasSubstr("The first frame came after"));
+
+  // A busy machine adds hitches of its own.
+  const std::regex planted("Only the hitch[^\n]*\n?[^\n]*for loader");
+  ASSERT_TRUE(eventually([&] { return std::regex_search(report = save_after({"n"}), planted); })) << report;
+  std::vector<std::string> seen{settled_picture()};
+  for (const char* key : {"8", "Return", "t"}) {
+    press({key});
+    ASSERT_TRUE(eventually([&] { return std::ranges::count(seen, picture()) == 0; })) << key;
+    seen.push_back(settled_picture());
+  }
+  report = save_after({"ctrl+y"});
+  EXPECT_THAT(report, testing::AllOf(HasSubstr("Only thread: loader"), HasSubstr("decode_png"),
+                                     HasSubstr("stutters.c:"), Not(HasSubstr("fetch_texture"))));
+
+  press({"ctrl+p", "h", "t", "m", "l", "Return"});
+  std::smatch saved;
+  std::string messages;
+  ASSERT_TRUE(eventually(
+      [&] { return std::regex_search(messages = rsvp().errors(), saved, std::regex("saved (.*html)\n")); }));
+  EXPECT_THAT(read_file(scratch() / saved[1].str()),
+              testing::AllOf(HasSubstr("</html>"), HasSubstr("decode_png")));
+}
+
+TEST_F(WindowOnXvfb, JudgesARecordingAgainByAnotherBudget) {
+  SKIP_UNLESS_PERF();
+  Child recorder({RSVP_PROGRAM, "--frame-function", "end_frame", "--target-fps", "60", "-o",
+                  scratch() / "run.rsvp", "--", target("stutters")});
+  recorder.close_input();
+  ASSERT_EQ(recorder.wait(), 0) << recorder.errors();
+  start({"run.rsvp"}, "stutters");
+  EXPECT_THAT(save_after({}), HasSubstr("Expected     16.7 ms"));
+  press({"F7", "F7", "F7"});
+  EXPECT_TRUE(eventually([&] { return save_after({}).find("Expected     33.3 ms") != std::string::npos; }));
+}
+
 TEST_F(WindowOnXvfb, OffersTheProcessesAndProfilesTheOneThatIsFound) {
   // Digits, since they do no harm if they come too late and reach the profile.
   const std::string name = "7700" + std::to_string(getpid());

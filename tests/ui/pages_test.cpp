@@ -132,7 +132,15 @@ TEST_F(Stutters, WithoutASourceTheStripSaysHowToGetOne) {
 }
 
 TEST_F(Stutters, OneSlowFrameAmongThousandsIsDrawnAtACostThatFollowsPixels) {
-  for (int i = 0; i < 40'000; ++i) story.wait(i == 20'000 ? 8ms : 1ms).frame("main", 1ms);
+  // Flat graphs of memory and I/O would shrink to a line.
+  Resources counters{.io = IoCounters{}};
+  for (int i = 0; i < 40'000; ++i) {
+    story.wait(i == 20'000 ? 8ms : 1ms).frame("main", 1ms);
+    if (i % 4000 != 0) continue;
+    counters.resident_bytes += 1 << 20;
+    counters.io->disk_written_bytes += 1 << 20;
+    story.add(ResourcesRead{counters});
+  }
   story.finish();
   open();
   screen.resize(900, 600);

@@ -39,7 +39,7 @@ TEST(Keys, OnlyMovementRepeatsAndShiftOnlyLowers) {
   EXPECT_EQ(command_for(letter('V'), true), std::nullopt);
   EXPECT_EQ(command_for(shifted('S')), Command::LowerRate);
   EXPECT_EQ(command_for(shifted('R')), Command::Reset);
-  EXPECT_EQ(command_for(letter('9')), std::nullopt);
+  EXPECT_EQ(command_for(letter(';')), std::nullopt);
 }
 
 TEST_F(Presenting, RulesPartTheBandsWithRunningTotals) {

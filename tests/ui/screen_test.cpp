@@ -113,10 +113,13 @@ TEST_F(Drawing, TheHelpHasEveryKeyAndScrollsWhereItMust) {
       send(KeyEvent{{KeyCode::PageDown}});
       page = draw(width, height);
     }
-    for (const Binding& binding : bindings())
-      EXPECT_THAT(all, AllOf(HasSubstr(binding.help),
-                             HasSubstr(key_text(binding.help.empty() ? Key{binding.key.code} : binding.key))))
-          << width;
+    EXPECT_THAT(all, testing::ContainsRegex("Start here +N .* 8 .* T .* / .* Ctrl\\+P +find any command"));
+    bool is_opposite = false;
+    for (const Binding& binding : bindings()) {
+      EXPECT_THAT(all, HasSubstr(key_text(is_opposite ? Key{binding.key.code} : binding.key))) << width;
+      if (std::exchange(is_opposite, !binding.pair.empty())) continue;
+      EXPECT_THAT(all, HasSubstr(is_opposite ? binding.pair : binding.title)) << width;
+    }
   }
 }
 

@@ -215,7 +215,7 @@ TEST_F(GoingBack, DSwitchesTheTrafficAndSaysWhyItIsUnknown) {
   open();
   type("d");
   EXPECT_THAT(draw(900, 600),
-              AllOf(HasSubstr("– in"), HasSubstr("network traffic is unknown: profile with sudo")));
+              AllOf(HasSubstr("in – out –"), HasSubstr("network traffic is unknown: profile with sudo")));
   counters.network = NetworkCounters{};
   for (int i = 0; i < 20; ++i) {
     counters.network->sent_bytes += kMegabyte;
@@ -227,7 +227,7 @@ TEST_F(GoingBack, DSwitchesTheTrafficAndSaysWhyItIsUnknown) {
   type("d");
   EXPECT_THAT(draw(900, 600), HasSubstr("20 MB/s read 10 MB/s write"));
   type("d");
-  EXPECT_THAT(draw(900, 600), HasSubstr("0 B/s read 0 B/s write"));
+  EXPECT_THAT(draw(900, 600), HasSubstr("I/O  disk  0 B/s"));
 }
 
 }  // namespace
