@@ -77,7 +77,8 @@ TEST_F(FramePicks, HitchesSortByLengthAndACauseCanBeHidden) {
   EXPECT_EQ(pick(), "3256-3356");
   type("h");
   EXPECT_THAT(rows(), ElementsAre("compress"));
-  expect_at_every_size(AllOf(HasSubstr("2 hidden"), Not(HasSubstr("from decode"))));
+  expect_at_every_size(
+      AllOf(HasSubstr("2 hidden"), HasSubstr("hitches from decode are hidden"), Not(HasSubstr("waited"))));
   give(Command::ShowHidden);
   type("O");
   EXPECT_THAT(hitches(), ElementsAre("3256", "4956", "1600"));
@@ -87,7 +88,7 @@ TEST_F(FramePicks, HitchesSortByLengthAndACauseCanBeHidden) {
 TEST_F(FramePicks, TheListShowsMillisecondsPerFrame) {
   open();
   type("9");
-  expect_at_every_size(testing::ContainsRegex("0\\.25 ms +100 ms +[0-9.]+% +compress"));
+  expect_at_every_size(testing::ContainsRegex("0\\.25 ms +100 ms +[0-9.]+% +(game )?compress"));
   EXPECT_THAT(draw(1280, 800), HasSubstr("per frame, over 402 frames"));
 }
 

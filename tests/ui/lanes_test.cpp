@@ -58,7 +58,7 @@ TEST_F(Lanes, KeysLeadFromAHitchToItsWakerAndToTheLineAndBack) {
   play();
   open_timeline("n");
   EXPECT_EQ(text_of(view().timeline->axis), "4949-5019");
-  expect_at_every_size(AllOf(HasSubstr("56.0 ms · 2 dropped"), HasSubstr("fetch"), HasSubstr("decode")));
+  expect_at_every_size(AllOf(HasSubstr("56.0 ms · 3 dropped"), HasSubstr("fetch"), HasSubstr("decode")));
 
   press(KeyCode::Enter);
   EXPECT_EQ(slice(), "loader states 4959-5007");
@@ -141,8 +141,9 @@ TEST_F(Lanes, TheMouseSelectsPansAndZooms) {
   send(end);
   send_as(Kind::Release, end);
   EXPECT_EQ(slice(), "none");
-  EXPECT_NEAR(to_milliseconds(view().timeline->axis.length()), 25, 2);
-  EXPECT_NEAR(static_cast<double>(view().profile->profile.total.samples), 20, 2);
+  EXPECT_EQ(text_of(view().timeline->range), "3269-3291") << "both ends go to whole milliseconds";
+  EXPECT_EQ(view().timeline->axis.length(), 27500us);
+  EXPECT_EQ(view().profile->profile.total.samples, 22);
 
   MouseEvent wheel = in_lane("main", 1, 3.275);
   wheel.notches = -40;

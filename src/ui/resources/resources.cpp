@@ -77,7 +77,7 @@ ResourcePanel memory_panel(const View& view) {
   const std::optional<Rates>& rates = view.resources->shown;
   ResourcePanel panel{
       .title =
-          heading("MEMORY  ") + optional_part(3, totals_label(view)) + optional_part(4, time_label(view)),
+          heading("MEMORY  ") + optional_part(1, totals_label(view)) + optional_part(4, time_label(view)),
       .summary = memory_summary(view),
       .legend = {{{{"resident", theme::kAccent}}, {label("of RAM")}, {label("faults")}, {label("page-ins")}}},
       .graph = memory_graph()};
@@ -104,7 +104,7 @@ ResourcePanel io_panel(const View& view) {
   const Curve& in = graph.curves[0];
   const Curve& out = graph.curves[1];
   ResourcePanel panel{
-      .title = heading("I/O  ") + label(traffic_name(kind) + "  ") + optional_part(3, totals_label(view)) +
+      .title = heading("I/O  ") + label(traffic_name(kind) + "  ") + optional_part(1, totals_label(view)) +
                optional_part(4, time_label(view)),
       .summary =
           hint(Command::ToggleTraffic) +
