@@ -126,7 +126,7 @@ TEST_F(WindowOnXvfb, GoesByKeysFromAHitchThroughTheTimelineToItsWakerAndTheLine)
   }
   report = save_after({"ctrl+y"});
   EXPECT_THAT(report, testing::AllOf(HasSubstr("Only thread: loader"), HasSubstr("decode_png"),
-                                     HasSubstr("stutters.c:"), Not(HasSubstr("fetch_texture"))));
+                                     HasSubstr("for (long i = 0; i < rounds; ++i)")));
 
   press({"ctrl+p", "h", "t", "m", "l", "Return"});
   std::smatch saved;
