@@ -29,22 +29,50 @@ TEST(BpfStack, LeavesOutThePagesThatCouldNotBeRead) {
 
 constexpr Duration kInterval = std::chrono::milliseconds(100);
 
+// Plays a minute, and returns the share of the calls that were made while they were counted.
+template <class CallsIn>
+double counted_share(CallTally& tally, CallsIn calls_in) {
+  double counted = 0;
+  double all = 0;
+  for (int interval = 0; interval < 600; ++interval) {
+    const std::uint64_t calls = calls_in(interval);
+    all += static_cast<double>(calls);
+    if (tally.should_count()) {
+      counted += static_cast<double>(calls);
+      tally.add_counted(kInterval, calls, calls);
+    } else {
+      tally.add_uncounted(kInterval);
+    }
+  }
+  return counted / all;
+}
+
 TEST(CallTally, PausesInProportionToTheMachinesCallsAndCarriesTheRateOn) {
   CallTally tally;
-  tally.add_counted(kInterval, 100, 1400);
-  EXPECT_TRUE(tally.should_count());
-  EXPECT_EQ(tally.total().estimates, 0);
+  EXPECT_NEAR(counted_share(tally, [](int) { return 15'000; }), (150'000 + 60 * 15'000) / 9e6, 0.003);
+  EXPECT_NEAR(static_cast<double>(tally.total().calls), 9e6, 600);
+}
 
-  tally.add_counted(kInterval, 200, 4600);
-  int skipped = 0;
-  for (; !tally.should_count(); ++skipped) tally.add_uncounted(kInterval);
-  EXPECT_EQ(skipped, 3);
-  EXPECT_EQ(tally.total().calls, 100 + 4 * 200);
+TEST(CallTally, CountsBurstsExactlyWhileTheMeanIsAffordable) {
+  CallTally tally;
+  EXPECT_EQ(counted_share(tally, [](int interval) { return interval % 40 < 2 ? 14'000 : 250; }), 1);
+  EXPECT_EQ(tally.total().calls, 30 * 14'000 + 570 * 250);
+  EXPECT_EQ(tally.total().estimates, 0);
+}
+
+TEST(CallTally, AssumesTheMeanRateSinceThePauseBefore) {
+  CallTally tally;
+  tally.add_counted(kInterval, 0, 151'600);
+  tally.add_uncounted(kInterval);
+  for (const std::uint64_t calls : {0, 0, 0, 20'000}) tally.add_counted(kInterval, calls, calls);
+  ASSERT_FALSE(tally.should_count());
+  tally.add_uncounted(kInterval);
+  EXPECT_EQ(tally.total().calls, 20'000 + 5'000);
 }
 
 TEST(CallTally, CallsAPauseAnEstimateEvenIfTheTargetWasIdleBeforeIt) {
   CallTally tally;
-  tally.add_counted(kInterval, 0, 50'000);
+  tally.add_counted(kInterval, 0, 500'000);
   tally.add_uncounted(kInterval);
   EXPECT_EQ(tally.total().calls, 0);
   EXPECT_GT(tally.total().estimates, 0);
