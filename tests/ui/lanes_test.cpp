@@ -113,6 +113,14 @@ TEST_F(Lanes, AWaitThatNoThreadEndedSaysWhatDid) {
   EXPECT_EQ(slice(), "none");
 }
 
+TEST_F(Lanes, AWaitWithoutAStackSaysSo) {
+  frames(10);
+  story.switches("main", Activity::Waiting).wait(100ms).wakes("main");
+  frames(10);
+  open_timeline("0");
+  EXPECT_THAT(draw(1280, 800), HasSubstr("waiting, no stack"));
+}
+
 TEST_F(Lanes, TheMouseSelectsPansAndZooms) {
   using Kind = MouseEvent::Kind;
   play();
@@ -282,6 +290,7 @@ TEST_F(Lanes, ThreadsStandUnderTheirProcessesAndManyScroll) {
   const std::vector<std::string> names = lanes();
   EXPECT_THAT(std::vector(names.begin(), names.begin() + 4),
               ElementsAre("server (PID 1001)", "server", "helper", "make (PID 1000)"));
+  EXPECT_EQ(view().lanes->lanes.back().rows, 0) << "a brief life leaves its room to the others";
   click(place_of("2 threads"));
   EXPECT_EQ(lanes().at(1), "make (PID 1000)");
   press(KeyCode::End);

@@ -11,6 +11,8 @@
 namespace rsvp::ui {
 namespace {
 
+constexpr int kBriefLivesInAxis = 8;
+
 // The least comes first.
 struct LaneRank {
   bool is_off_search = true;
@@ -67,7 +69,8 @@ std::vector<LaneEntry> ordered_lanes(const View& view, const SegmentSource& sour
     if (!is_pinned && !source.life_of(thread).overlaps(axis)) continue;
     const LaneEntry entry{.thread = thread.id,
                           .process = thread.process,
-                          .is_idle = waits_throughout(source.timelines().of(thread.id), axis)};
+                          .is_idle = waits_throughout(source.timelines().of(thread.id), axis),
+                          .is_brief = source.life_of(thread).length() < axis.length() / kBriefLivesInAxis};
     if (is_pinned) {
       lanes.push_back(entry);
       continue;

@@ -13,7 +13,8 @@ struct LaneEntry {
   ProcessId process;
   std::size_t threads = 0;  // under a heading
   bool has_heading = false;
-  bool is_idle = false;  // it is in one wait all along the axis
+  bool is_idle = false;   // it is in one wait all along the axis
+  bool is_brief = false;  // it lives for too little of the axis to show much of its stacks
 };
 
 // Those of the chosen threads that lived during the axis. Pinned ones come first. The others are grouped by

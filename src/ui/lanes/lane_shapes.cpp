@@ -102,7 +102,9 @@ std::string wait_label(const Snapshot& snapshot, const LaneView& lane, const Cal
   const std::string place =
       shows_callers ? ""
                     : place_text(snapshot, lane.chart->segments()[slice.segment].stack, Activity::Waiting);
-  const std::string text = place.empty() ? "waiting" : with_short_names("waiting in " + place, columns);
+  const std::string text = slice.depth == 0 ? "waiting, no stack"
+                           : place.empty()  ? "waiting"
+                                            : with_short_names("waiting in " + place, columns);
   return columns_of(text) <= columns            ? text
          : columns >= 2 * columns_of("waiting") ? keep_start(text, static_cast<std::size_t>(columns))
          : columns >= columns_of("waiting")     ? "waiting"
@@ -124,6 +126,7 @@ void draw_slice(Canvas& canvas, const Box& row, const TimeAxis& axis, const Lane
 
   if (!slice.function) {
     canvas.fill(box, theme::kWaiting.faded(slice.is_mixed ? 22 : 40), Role::Strip);
+    if (slice.depth == 0 && !canvas.in_terminal) draw_unknown(canvas, box);
     if (!slice.is_mixed && box.width > canvas.gap())
       draw_outline(canvas, box, pen, theme::kWaiting.faded(150));
     if (columns >= kLeastCallNameColumns)

@@ -52,6 +52,7 @@ class LaneLayout {
                     viewport_.metrics.row();
     const LaneSize size = size_of(entry);
     if (size != LaneSize::Fitted) return size == LaneSize::Folded ? 0 : std::max(1, all * 3 / 4);
+    if (entry.is_brief) return 0;
     if (entry.is_idle) return 1;
     const bool is_first = index == (lanes_.order.front().thread ? 0 : 1);
     return std::max(std::clamp(all / std::max(1, busy_lanes_) - 1, 2, 6), is_first ? all / 3 : 0);

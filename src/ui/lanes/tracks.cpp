@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/frames/frame_totals.h"
 #include "analysis/wording/wording.h"
 #include "ui/frames/frame_strip.h"
 #include "ui/lanes/lane_shapes.h"
@@ -34,7 +35,8 @@ class Tracks {
       const Box place = part_of_track(plot, axis, {frame.begin, frame.end}, 0);
       const Colour colour = frame.dropped > 0 ? drop_colour(frame.dropped, rules) : theme::kRunning;
       const Phrase length(time_text(frame.longest), colour);
-      const Phrase dropped(frame.dropped > 0 ? " · " + count_text(frame.dropped) + " dropped" : "", colour);
+      const char* noun = frame.dropped < kMostDropped ? " dropped" : " or more dropped";
+      const Phrase dropped(frame.dropped > 0 ? " · " + count_text(frame.dropped) + noun : "", colour);
       if (pointer && pointer->x >= place.x - canvas_.gap() && pointer->x <= place.right() &&
           (frame.dropped > 0 || pointed_.spans.empty() || (are_wide && pointer->x >= place.x)))
         pointed_ = label("frame ") + length + dropped;
