@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 
 #include "analysis/history/snapshot.h"
@@ -34,9 +35,10 @@ struct ViewServices {
   bool is_recording = false;  // then nothing that acts on the target is needed
   CodeReader code;
   decltype(save_report) save_html_report;
-  // Without a budget, frames are judged by their pace. A recording is read again, which takes a while.
-  std::function<void(std::optional<Duration> budget)> set_frame_budget;
-  std::function<Snapshot(Timestamp until)> read_until;  // the first part of a recording; throws Error
+  // These two read a recording again, which takes a while. They throw Error if that fails or is stopped.
+  // Without a budget, frames are judged by their pace.
+  std::function<void(std::optional<Duration> budget, const std::stop_token&)> set_frame_budget;
+  std::function<Snapshot(Timestamp until, const std::stop_token&)> read_until;
 };
 
 // In screen coordinates.

@@ -92,9 +92,30 @@ TEST_F(FramePicks, TheListShowsMillisecondsPerFrame) {
   EXPECT_THAT(draw(1280, 800), HasSubstr("per frame, over 402 frames"));
 }
 
+TEST_F(FramePicks, ANewBudgetOrQuittingStopsTheReadingOfARecording) {
+  std::vector<bool> stopped;
+  ViewServices recording = services();
+  recording.is_recording = true;
+  recording.set_frame_budget = [&](std::optional<Duration> /*budget*/, const std::stop_token& stop) {
+    stopped.push_back(stop.stop_requested());
+  };
+  open(recording, {});
+  press(KeyCode::F8);
+  press(KeyCode::F8);
+  tick(100);
+  EXPECT_EQ(view().notice->text, "reading the recording again, for a budget of 13.3 ms (75 fps)");
+  run_tasks();
+  press(KeyCode::F8);
+  presenter->stop_reading();
+  run_tasks();
+  EXPECT_THAT(stopped, ElementsAre(true, false, true));
+}
+
 TEST_F(FramePicks, TheBudgetStepsFromThePaceAndJudgesLaterFrames) {
   ViewServices live = services();
-  live.set_frame_budget = [&](std::optional<Duration> budget) { story.set_frame_target(budget); };
+  live.set_frame_budget = [&](std::optional<Duration> budget, const std::stop_token& /*stop*/) {
+    story.set_frame_target(budget);
+  };
   open(live, {});
   for (int i = 0; i < 5; ++i) press(KeyCode::F8);
   run_tasks();

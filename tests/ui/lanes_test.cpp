@@ -306,7 +306,7 @@ TEST_F(Lanes, AnEarlyPartOfALongRecordingIsReadAgain) {
   frames(2000);
   ViewServices recording = services();
   recording.is_recording = true;
-  recording.read_until = [&](Timestamp until) {
+  recording.read_until = [&](Timestamp until, const std::stop_token& /*stop*/) {
     EXPECT_GT(until, first_part.start + 1656ms);
     return first_part;
   };

@@ -33,19 +33,20 @@ Snapshot OpenedFile::snapshot() const {
   return snapshot_;
 }
 
-void OpenedFile::set_frame_target(std::optional<Duration> target) {
+void OpenedFile::set_frame_target(std::optional<Duration> target, const std::stop_token& stop) {
   FrameRules rules = snapshot().frames.rules;
   rules.target = target;
-  Snapshot judged = read_again(rules, std::nullopt);
+  Snapshot judged = read_again(rules, std::nullopt, stop);
   const std::scoped_lock lock(mutex_);
   snapshot_ = std::move(judged);
 }
 
-Snapshot OpenedFile::read_until(Timestamp until) const {
-  return read_again(snapshot().frames.rules, until);
+Snapshot OpenedFile::read_until(Timestamp until, const std::stop_token& stop) const {
+  return read_again(snapshot().frames.rules, until, stop);
 }
 
-Snapshot OpenedFile::read_again(const FrameRules& rules, std::optional<Timestamp> until) const {
+Snapshot OpenedFile::read_again(const FrameRules& rules, std::optional<Timestamp> until,
+                                const std::stop_token& stop) const {
   if (path_ == "-") throw Error("standard input cannot be read again: open the recording by its name");
   const Snapshot first = snapshot();
   Playback playback(path_);
@@ -56,7 +57,8 @@ Snapshot OpenedFile::read_again(const FrameRules& rules, std::optional<Timestamp
         history.add(events);
         is_far_enough = until && history.caught_up_at() >= *until;
       },
-      [&] { return is_far_enough || interrupt_requested(); });
+      [&] { return is_far_enough || stop.stop_requested(); });
+  if (stop.stop_requested()) throw Error("the reading was stopped");
   Snapshot again = history.snapshot();
   if (again.start != first.start)
     throw Error(fmt::format("{} has changed since it was opened", playback.file().name()));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <stop_token>
 #include <string>
 
 #include "analysis/history/snapshot.h"
@@ -16,12 +17,13 @@ class OpenedFile {
 
   Snapshot snapshot() const;
 
-  // These read the file again, and throw Error if it no longer holds the same run.
-  void set_frame_target(std::optional<Duration> target);
-  Snapshot read_until(Timestamp until) const;
+  // These read the file again, and throw Error if it no longer holds the same run, or if they are stopped.
+  void set_frame_target(std::optional<Duration> target, const std::stop_token& stop);
+  Snapshot read_until(Timestamp until, const std::stop_token& stop) const;
 
  private:
-  Snapshot read_again(const FrameRules& rules, std::optional<Timestamp> until) const;
+  Snapshot read_again(const FrameRules& rules, std::optional<Timestamp> until,
+                      const std::stop_token& stop) const;
 
   std::string path_;
   mutable std::mutex mutex_;

@@ -57,7 +57,7 @@ void add_live_services(ViewServices& services, LiveHistory& history, SavableReco
                        std::function<Timestamp()> now) {
   services.snapshot = [&] { return history.snapshot(); };
   services.save_recording = [&](const Snapshot& snapshot) { return recording.save(snapshot.root().target); };
-  services.set_frame_budget = [&](std::optional<Duration> budget) {
+  services.set_frame_budget = [&](std::optional<Duration> budget, const std::stop_token& /*stop*/) {
     history.set_frame_target(budget);
     recording.set_frame_target(budget);
   };
@@ -149,8 +149,8 @@ void run_in_view(Frontend& view, Playback& playback, std::shared_ptr<const Pinne
   if (playback.file().is_regular()) {
     OpenedFile file(options.recording, playback, rules);
     services.snapshot = [&] { return file.snapshot(); };
-    services.set_frame_budget = [&](std::optional<Duration> budget) { file.set_frame_target(budget); };
-    services.read_until = [&](Timestamp until) { return file.read_until(until); };
+    services.set_frame_budget = std::bind_front(&OpenedFile::set_frame_target, &file);
+    services.read_until = std::bind_front(&OpenedFile::read_until, &file);
     services.is_recording = true;
     view.run(services, options.query);
   } else {

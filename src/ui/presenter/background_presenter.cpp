@@ -12,6 +12,7 @@ BackgroundPresenter::BackgroundPresenter(const ViewServices& services, const Que
 
 BackgroundPresenter::~BackgroundPresenter() {
   presenting_.finish();
+  if (presenter_) presenter_->stop_reading();
   acting_.finish();
   reading_.drop_waiting_tasks();
   reading_.finish();

@@ -36,10 +36,11 @@ bool ExcerptReader::read_if_needed(const View& view) {
 
   is_reading_ = true;
   const TimeRange time = TimeRange{wanted->middle(), wanted->middle()}.widened(kept.length() * 3 / 8);
-  run_([this, read = services_.read_until, time, whole = view.snapshot]() -> std::function<void()> {
+  run_([this, read = services_.read_until, time, whole = view.snapshot,
+        stop = stop_.get_token()]() -> std::function<void()> {
     Excerpt excerpt{time};
     try {
-      excerpt.snapshot = std::make_shared<const Snapshot>(read(time.until));
+      excerpt.snapshot = std::make_shared<const Snapshot>(read(time.until, stop));
     } catch (const Error&) {
       // The file has gone or changed. The view goes on saying that this time is not in memory.
       excerpt.snapshot = std::make_shared<const Snapshot>(*whole);

@@ -16,11 +16,13 @@ class ExcerptReader {
 
   // True if it has begun to read.
   bool read_if_needed(const View& view);
+  void stop() { stop_.request_stop(); }
 
  private:
   const ViewServices& services_;
   BackgroundRunner run_;
   std::function<void(Excerpt)> show_;
+  std::stop_source stop_;
   bool is_reading_ = false;
 };
 

@@ -95,6 +95,7 @@ bool Presenter::poll_while_static() {
   if (!has_changed && ticks_ > settled_at_) return false;
   take(std::move(live));
   renew_all();
+  read_excerpt_if_needed();
   return true;
 }
 
@@ -115,7 +116,7 @@ void Presenter::perform(const Input& input, const std::shared_ptr<const View>& s
   }
   apply(input.is(Closed::Search) ? Typed{} : input);
   guard_quitting(input);
-  if (excerpts_.read_if_needed(view_)) notify({"reading that part of the recording"});
+  read_excerpt_if_needed();
   saw_pause_ = saw_pause_ && view_.state.paused;
   ++view_.commands_done;
   publish();
@@ -236,15 +237,27 @@ Outcome Presenter::change_budget(Command command) {
   const auto budget = fps > 0 ? std::optional(Duration(std::chrono::seconds(1)) / fps) : std::nullopt;
   const std::string words =
       budget ? fmt::format("a budget of {} ({} fps)", time_text(*budget), fps) : "the program's own pace";
-  // Of several that wait behind the reading of a long recording, only the last matters.
+  // Only the last one that was asked for matters.
+  std::exchange(budget_change_, {}).request_stop();
   run_action(
-      [set = services_.set_frame_budget, budget, latest = budgets_asked_, number = ++*budgets_asked_,
+      [set = services_.set_frame_budget, budget, stop = budget_change_.get_token(),
        text =
            (view_.is_recording ? "all frames are judged by " : "frames from now on are judged by ") + words] {
-        if (*latest == number) set(budget);
+        set(budget, stop);
         return text;
-      });
-  return view_.is_recording ? notice("reading the recording again, for " + words) : Outcome{};
+      },
+      budget_change_.get_token());
+  if (view_.is_recording) notify_until_done("reading the recording again, for " + words);
+  return {};
+}
+
+void Presenter::stop_reading() {
+  budget_change_.request_stop();
+  excerpts_.stop();
+}
+
+void Presenter::read_excerpt_if_needed() {
+  if (excerpts_.read_if_needed(view_)) notify_until_done("reading that part of the recording");
 }
 
 void Presenter::show_excerpt(Excerpt excerpt) {
@@ -255,19 +268,20 @@ void Presenter::show_excerpt(Excerpt excerpt) {
     view_.state.query.scope = {Scope::Kind::Episode, traced->id = {traced->id.value + 1}};
   renew_graphs(view_);
   renew_all();
-  excerpts_.read_if_needed(view_);
+  read_excerpt_if_needed();
   publish();
 }
 
-void Presenter::run_action(std::function<std::string()> action) {
-  run_actions_([this, action = std::move(action)] {
+void Presenter::run_action(std::function<std::string()> action, std::stop_token stop) {
+  run_actions_([this, action = std::move(action), stop = std::move(stop)] {
     Notice outcome;
     try {
       outcome.text = action();
     } catch (const std::exception& failure) {
       outcome = {.text = failure.what(), .is_failure = true};
     }
-    return [this, outcome] {
+    return [this, outcome, stop] {
+      if (stop.stop_requested()) return;
       notify(outcome);
       publish();
     };
@@ -278,6 +292,12 @@ void Presenter::notify(Notice notice) {
   notice.text = printable(notice.text);
   notice_until_ = ticks_ + (notice.is_failure ? 2 * kNoticeTicks : kNoticeTicks);
   view_.notice = std::move(notice);
+}
+
+// The notice of the outcome replaces it.
+void Presenter::notify_until_done(std::string text) {
+  notify({std::move(text)});
+  notice_until_ = 0;
 }
 
 // A frozen view does not show new warnings, so those about a pause appear once as a notice.
@@ -294,8 +314,10 @@ bool Presenter::report_pause_warnings(const Snapshot& live) {
 void Presenter::take(Snapshot snapshot) {
   report_pause_warnings(snapshot);
   // A recording that is judged anew has other hitches.
-  if (view_.is_recording && view_.snapshot && snapshot.frames.rules != view_.snapshot->frames.rules)
+  if (view_.is_recording && view_.snapshot && snapshot.frames.rules != view_.snapshot->frames.rules) {
     view_.state.query.scope = {};
+    view_.excerpt = {};
+  }
   if (!view_.exit && !view_.is_recording) settled_at_ = ticks_ + kSettleTicks;
   if (view_.is_recording) sum_samples(snapshot);
   view_.sampling = snapshot.sampling;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <memory>
 #include <set>
@@ -36,6 +35,9 @@ class Presenter {
 
   void resize(Viewport viewport);
 
+  // Ends the reading of a recording, so that quitting need not wait for it.
+  void stop_reading();
+
   // The same pointer for as long as nothing changes.
   std::shared_ptr<const View> view() const { return published_; }
 
@@ -45,9 +47,12 @@ class Presenter {
   void guard_quitting(const Input& input);
   Reply start_action(const Input& input);
   Outcome change_budget(Command command);
+  void read_excerpt_if_needed();
   void show_excerpt(Excerpt excerpt);
-  void run_action(std::function<std::string()> action);
+  // The outcome of one that was stopped is not shown.
+  void run_action(std::function<std::string()> action, std::stop_token stop = {});
   void notify(Notice notice);
+  void notify_until_done(std::string text);
   bool report_pause_warnings(const Snapshot& live);
 
   bool poll_while_static();
@@ -73,7 +78,7 @@ class Presenter {
   std::uint64_t ticks_ = 0;
   std::uint64_t notice_until_ = 0;
   std::uint64_t quit_blocked_until_ = 0;
-  std::shared_ptr<std::atomic<unsigned>> budgets_asked_ = std::make_shared<std::atomic<unsigned>>();
+  std::stop_source budget_change_;
   bool saw_pause_ = false;
   std::set<std::string> reported_warnings_;  // codes of the pause warnings already shown
   std::uint64_t settled_at_ = 0;             // names can still arrive for a while after an exit
