@@ -25,6 +25,7 @@ class Latest {
 
   auto begin() const { return items_.from(first()); }
   auto end() const { return items_.end(); }
+  std::size_t limit() const { return limit_; }
   std::uint64_t dropped() const { return dropped_; }
 
  private:

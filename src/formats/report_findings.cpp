@@ -96,7 +96,7 @@ OptionalFinding startup_finding(const Snapshot& snapshot) {
   if (kind == snapshot.transactions.end() || kind->kept.empty()) return std::nullopt;
   return ReportFinding{
       "Start-up", "transactions",
-      "The first frame came after " + explain(snapshot, *kind, *kind->kept.front()).sentence + '.'};
+      "rsvp saw the first frame after " + explain(snapshot, *kind, *kind->kept.front()).sentence + '.'};
 }
 
 OptionalFinding transactions_finding(const Snapshot& snapshot) {

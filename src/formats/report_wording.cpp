@@ -89,7 +89,7 @@ std::string_view expectation_text(Expectation expectation, Duration expected) {
   if (expectation == Expectation::Pace && expected <= kShortestPace)
     return "the least that rsvp expects of a frame";
   if (expectation == Expectation::Marker) return "as its markers say";
-  if (expectation == Expectation::Target) return "from --target-fps";
+  if (expectation == Expectation::Target) return "the budget that was set";
   return expectation == Expectation::Pace ? "the program's own pace"
                                           : "assumed, as the program has no steady pace";
 }

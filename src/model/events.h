@@ -154,11 +154,14 @@ struct TotalsRead {
   Resources resources;
 };
 
+// Fewer were an icon or a splash screen, drawn before the program's real loop began.
+inline constexpr std::uint64_t kFramesWorthKeeping = 10;
+
 // Before a source's first frame.
 struct FrameSourceChanged {
   FrameSource source;
   bool starts_over = true;             // its frames are not comparable with the earlier ones
-  bool was_watched_all_along = false;  // it was not chosen during the run, so no frame came before its first
+  bool was_watched_all_along = false;  // from the moment that rsvp found its code
 };
 
 // The frame began when the one before it ended.

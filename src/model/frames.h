@@ -26,7 +26,7 @@ struct FrameSource {
 
 // docs/reference/frames.md defines the figures that use these.
 struct FrameRules {
-  std::optional<Duration> target;  // from --target-fps
+  std::optional<Duration> target;  // from --target-fps, or set in the live view
   unsigned small_drop = 1;
   unsigned large_drop = 4;
   Duration slow = std::chrono::milliseconds(16);

@@ -54,6 +54,18 @@ TEST_F(CostsPerFrame, FollowMergesRangesAndTheMode) {
   EXPECT_EQ(cost("main", {.mode = Mode::Wall}, true), std::pair(16.0, 16.0));
 }
 
+TEST_F(CostsPerFrame, AgreeWithTheProfileWhereWaitsAreThinned) {
+  story = test::Story();
+  story.add(FrameSourceChanged{{FrameSource::Kind::Markers, "markers"}})
+      .switches("main", Activity::Running)
+      .frame("main", 16ms);
+  story.blocks("main", WaitKind::Sleep, "main;pace").wait(16ms).wakes("main").frame("main", 16ms);
+  for (const Activity activity : {Activity::Waiting, Activity::Unknown, Activity::Waiting})
+    story.switches("main", activity).wait(16ms).switches("main", Activity::Running).frame("main", 16ms);
+  story.finish();
+  EXPECT_EQ(cost("pace", {.mode = Mode::Wait}, false), std::pair(16.0, 16.0));
+}
+
 // The history sums waits over tenths of a second, which is far more than a slice.
 TEST_F(CostsPerFrame, ABriefRangeHasExactlyTheWaitsThatLieInIt) {
   const Snapshot snapshot = story.snapshot();

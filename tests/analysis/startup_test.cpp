@@ -35,6 +35,25 @@ TEST(Startup, IsOneTransactionFromTheLaunchToTheFirstFrameWithACause) {
             "430 ms: waited 400 ms for loader, which was in work > compile_shaders");
 }
 
+TEST(Startup, GoesOnPastAnIconThatWasTakenForAFrame) {
+  const FrameSource images{FrameSource::Kind::WindowSystem, "XPutImage", "breakpoint"};
+  for (const bool was_watched : {true, false}) {
+    RunStory story("game", {.limits = {}});
+    story.runs(RunStory::kRoot, "main;set_icon").pass(6ms).add(FrameSourceChanged{images, true, true});
+    story.add(FrameEnded{RunStory::kRoot}).pass(3s).add(CaughtUp{});
+    load_and_draw(story, {{{}, FrameSourceChanged{kSwaps, true, was_watched}}});
+    story.add(FrameSourceChanged{images, true, true}).add(FrameEnded{RunStory::kRoot});
+    const Snapshot snapshot = story.finish();
+    const TransactionKind& kind = snapshot.transactions.at(0);
+    std::vector<Duration> lengths;
+    for (const auto& episode : kind.kept) lengths.push_back(episode->length());
+    EXPECT_EQ(lengths, std::vector<Duration>(was_watched ? 1 : 0, 3436ms));
+    EXPECT_EQ(kind.unfinished, was_watched ? 0 : 1);
+    EXPECT_EQ(std::distance(snapshot.detail->transactions.begin(), snapshot.detail->transactions.end()),
+              std::ssize(lengths));
+  }
+}
+
 TEST(Startup, IsNotClaimedWhereTheLaunchOrTheFirstFrameMayHaveBeenMissed) {
   const Event watched{{}, FrameSourceChanged{kSwaps, true, true}};
   for (const auto& [is_launched, events] : {std::pair{false, Events{watched}},

@@ -113,7 +113,7 @@ TEST_F(WindowOnXvfb, GoesByKeysFromAHitchThroughTheTimelineToItsWakerAndTheLine)
   std::string report;
   ASSERT_TRUE(
       eventually([&] { return (report = save_after({})).find("The target exited") != std::string::npos; }));
-  EXPECT_THAT(report, HasSubstr("The first frame came after"));
+  EXPECT_THAT(report, HasSubstr("rsvp saw the first frame after"));
 
   // A busy machine adds hitches of its own.
   const std::regex planted("Only the hitch[^\n]*\n?[^\n]*for loader");

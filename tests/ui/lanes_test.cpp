@@ -232,6 +232,21 @@ TEST_F(Lanes, TheSearchIsMarkedAndThePathIsDrawn) {
   EXPECT_GE(fills_in(theme::kBright), without_path + 5) << "three steps and two links";
 }
 
+TEST_F(Lanes, MarksKeepUpWithAShortLiveAxis) {
+  frames(100);
+  open_timeline();
+  for (int i = 0; i < 4; ++i) give(Command::ZoomIn);
+  key_in("/fill");
+  for (int i = 0; i < 3; ++i) {
+    frames(12);
+    tick(1);
+    const std::vector<TimeRange>& marks = view().lanes->find(story.thread("main"))->marks;
+    EXPECT_EQ(std::ranges::count_if(marks,
+                                    [&](const TimeRange& mark) { return view().timeline->axis.holds(mark); }),
+              6);
+  }
+}
+
 TEST_F(Lanes, ItFollowsALiveTargetUntilSomethingIsSelectedOrItIsFrozen) {
   frames(100);
   open_timeline();
@@ -318,6 +333,39 @@ TEST_F(Lanes, AnEarlyPartOfALongRecordingIsReadAgain) {
   EXPECT_EQ(slice(), "loader states 1603-1651");
   EXPECT_THAT(rows(), ElementsAre("decode"));
   EXPECT_TRUE(tasks.empty());
+}
+
+TEST_F(Lanes, AnExcerptKnowsLaterFunctionsAndIsReadShorterIfItOverflows) {
+  begin_game({.samples = 2000, .switches = 1000});
+  frames(100);
+  load();
+  frames(6);
+  const Snapshot short_part = story.snapshot();
+  frames(2000);
+  const Snapshot long_part = story.snapshot();
+  story.samples(5, "main;seen_late").frame();
+  frames(6);
+  ViewServices recording = services();
+  recording.is_recording = true;
+  recording.read_until = [&](Timestamp until, const std::stop_token& /*stop*/) {
+    return until > short_part.now ? long_part : short_part;
+  };
+  open(recording, {});
+  type("n8");
+  run_tasks();
+  ASSERT_TRUE(view().excerpt);
+  EXPECT_EQ(view().excerpt->snapshot->now, short_part.now);
+  EXPECT_EQ(view().excerpt->snapshot->functions.size(), view().snapshot->functions.size());
+}
+
+TEST_F(Lanes, ACallWhoseEndWasNotSeenLastedAtLeastThatLong) {
+  play();
+  open_timeline("n");
+  give(Command::FoldLane);
+  press(KeyCode::Down);
+  EXPECT_THAT(draw(1280, 800), HasSubstr("on the stack for at least 6.6 s")) << slice();
+  press(KeyCode::Down);
+  EXPECT_THAT(draw(1280, 800), HasSubstr("on the stack for about 48.0 ms")) << slice();
 }
 
 TEST_F(Lanes, NothingOverlapsInSmallWindowsOrFailsOnAnEmptyRun) {

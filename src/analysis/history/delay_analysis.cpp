@@ -20,6 +20,7 @@ std::vector<Warning> DelayAnalysis::catch_up(Timestamp until, bool is_last, Snap
 
   auto finished = pairing_.catch_up(until, is_last, state, state.transactions, timelines_);
   std::vector<Warning> warnings = frames_.catch_up(until, is_last, state, state.frames, builder);
+  if (const KindId kind = pairing_.take_withdrawn_startup()) transactions_.withdraw(kind, state.transactions);
   transactions_.add(std::move(finished), state, state.transactions, builder);
   open_.catch_up(is_last, state, timelines_, pairing_, state.transactions, builder);
   // Capture saw no call begin, but one has been found on a stack.

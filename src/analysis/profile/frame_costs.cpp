@@ -29,6 +29,15 @@ std::vector<TimeRange> times_of_profile(const Snapshot& snapshot, const Query& q
   return times;
 }
 
+// While waits are thinned, some frames show none of theirs.
+bool lacks_switches(const Timeline& timeline, const TimeRange& frame) {
+  for (std::size_t i = timeline.index_before(frame.after + Duration(1)).value_or(0);
+       i < timeline.entries.size() && timeline.entries[i].time < frame.until; ++i) {
+    if (timeline.entries[i].sched_state.activity == Activity::Unknown) return true;
+  }
+  return false;
+}
+
 // Sums one frame at a time, by the profile's own tree, so that merges apply.
 class FrameSummer {
  public:
@@ -52,7 +61,9 @@ class FrameSummer {
     link_nodes(profile.tree, with_callees);
   }
 
-  void add(const TimeRange& frame) {
+  void add(const ClassifiedFrame& classified) {
+    const TimeRange frame{classified.begin(), classified.end};
+    if (lacks_switches(timelines_.of(classified.thread), frame)) return;
     const Measure& measure = query_.measure();
     if (!measure.is_time()) add_rows(snapshot_.counts_of(query_.mode).recent, frame);
     if (measure.has_running) add_rows(snapshot_.cpu.recent, frame);
@@ -114,8 +125,11 @@ class FrameSummer {
     for (std::size_t i = timeline.index_before(frame.after).value_or(0);
          i < timeline.entries.size() && timeline.entries[i].time < frame.until; ++i) {
       const SchedulerState& state = timeline.entries[i].sched_state;
+      const StackId lent = timeline.entries[i].lent_stack;
       if (state.activity == Activity::Waiting || state.activity == Activity::Runnable)
-        count(state.stack ? state.stack : kNoStack,
+        count(state.stack ? state.stack
+              : lent      ? lent
+                          : kNoStack,
               frame.overlap_with({timeline.entries[i].time, timeline.end_of(i)}).count());
     }
   }
@@ -156,7 +170,7 @@ FrameCosts frame_costs(const Snapshot& snapshot, const Query& query, const Profi
     for (std::size_t i =
              frames.partition_point([after](const ClassifiedFrame& frame) { return frame.begin() < after; });
          i < frames.size() && frames[i].end <= time.until; ++i)
-      summer.add({frames[i].begin(), frames[i].end});
+      summer.add(frames[i]);
   }
   return std::move(summer).finish();
 }

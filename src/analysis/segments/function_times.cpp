@@ -19,7 +19,10 @@ FunctionTimes::FunctionTimes(std::shared_ptr<const Snapshot> snapshot, const std
     const StackRow& row = snapshot_->stacks[i];
     has_one_[i] = row.parent && has_one_[row.parent.value] != 0 ? 1 : is_at[row.location.value];
   }
+}
 
+auto FunctionTimes::find_cells() const -> std::vector<Cell> {
+  std::vector<Cell> cells;
   constexpr Duration kGrain = grain_of_level(0);
   const auto& samples = snapshot_->cpu.recent;
   const std::size_t threads = snapshot_->threads.empty() ? 0 : snapshot_->threads.back().id.value + 1;
@@ -27,7 +30,7 @@ FunctionTimes::FunctionTimes(std::shared_ptr<const Snapshot> snapshot, const std
   std::vector<std::uint8_t> has_cell(threads + 1);
   for (std::size_t begin = 0; begin < samples.size();) {
     const Timestamp time((samples[begin].time.time_since_epoch() + kGrain - Duration(1)) / kGrain * kGrain);
-    const std::size_t first_cell = cells_.size();
+    const std::size_t first_cell = cells.size();
     const auto cell_of = [&](ThreadId thread) -> std::uint8_t& {
       return has_cell[std::min<std::size_t>(thread.value, threads)];
     };
@@ -35,10 +38,11 @@ FunctionTimes::FunctionTimes(std::shared_ptr<const Snapshot> snapshot, const std
       const StoredSample& sample = samples[begin];
       if (has_one_[sample.stack.value] <= cell_of(sample.thread)) continue;
       cell_of(sample.thread) = 1;
-      cells_.push_back({time, sample.thread});
+      cells.push_back({time, sample.thread});
     }
-    for (std::size_t i = first_cell; i < cells_.size(); ++i) cell_of(cells_[i].thread) = 0;
+    for (std::size_t i = first_cell; i < cells.size(); ++i) cell_of(cells[i].thread) = 0;
   }
+  return cells;
 }
 
 std::vector<std::vector<TimeRange>> FunctionTimes::read(std::span<const ThreadId> threads,
@@ -57,8 +61,9 @@ std::vector<std::vector<TimeRange>> FunctionTimes::read(std::span<const ThreadId
   };
 
   if (constexpr Duration kGrain = grain_of_level(0); kGrain <= 2 * grain) {
-    for (auto cell = std::ranges::upper_bound(cells_, range.after, {}, &Cell::time);
-         cell != cells_.end() && cell->time - kGrain < range.until; ++cell)
+    if (!cells_) cells_ = find_cells();
+    for (auto cell = std::ranges::upper_bound(*cells_, range.after, {}, &Cell::time);
+         cell != cells_->end() && cell->time - kGrain < range.until; ++cell)
       add(cell->thread, {cell->time - kGrain, cell->time});
     return times;
   }

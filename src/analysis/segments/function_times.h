@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,10 +13,11 @@ namespace rsvp {
 // When some functions were on a running thread's stack, however briefly and however deep.
 class FunctionTimes {
  public:
-  // `wanted` is by FunctionId. This reads all samples once.
+  // `wanted` is by FunctionId.
   FunctionTimes(std::shared_ptr<const Snapshot> snapshot, const std::vector<bool>& wanted);
 
-  // For each of the threads, in order of time. Times that are less than a grain apart are joined.
+  // For each of the threads, in order of time. Times that are less than a grain apart are joined. The first
+  // read at a coarse grain goes through all samples, so only one thread may read.
   std::vector<std::vector<TimeRange>> read(std::span<const ThreadId> threads, const TimeRange& range,
                                            Duration grain) const;
 
@@ -26,9 +28,11 @@ class FunctionTimes {
     ThreadId thread;
   };
 
+  std::vector<Cell> find_cells() const;
+
   std::shared_ptr<const Snapshot> snapshot_;
   std::vector<std::uint8_t> has_one_;  // by StackId
-  std::vector<Cell> cells_;
+  mutable std::optional<std::vector<Cell>> cells_;
 };
 
 }  // namespace rsvp

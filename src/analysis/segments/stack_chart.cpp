@@ -174,6 +174,29 @@ std::vector<CallSlice> StackChart::slices(const Symbols& symbols, std::size_t fi
   return slices;
 }
 
+bool StackChart::is_whole_in(const TimeRange& time) const {
+  Timestamp reached = time.after;
+  for (std::size_t i = 0; i < segments_.size() && segments_[i].begin <= reached; ++i) {
+    if (segments_[i].end <= reached) continue;
+    if (!paths_[i].is_whole) return false;
+    reached = segments_[i].end;
+    if (reached >= time.until) return true;
+  }
+  return false;
+}
+
+// The edges of a long call come from summaries, and are only as exact as those.
+bool has_known_ends(const SegmentSource& source, ThreadId thread, const TimeRange& call) {
+  constexpr int kMarginsInACall = 256;
+  const Duration margin =
+      std::max(longest_gap_at(source.snapshot(), call.until), call.length() / kMarginsInACall);
+  const auto is_known = [&](const TimeRange& time) {
+    return StackChart(source.snapshot(), {}, std::move(source.read({&thread, 1}, time, {}).front()))
+        .is_whole_in(time);
+  };
+  return is_known({call.after - margin, call.after}) && is_known({call.until, call.until + margin});
+}
+
 // It reads ever more time around `near`, until the call ends within that on both sides.
 std::optional<TimeRange> find_call(const SegmentSource& source, const Merges& merges, ThreadId thread,
                                    const CallPath& path, const TimeRange& near) {

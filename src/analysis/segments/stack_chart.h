@@ -48,6 +48,9 @@ class StackChart {
     return std::span(calls_).subspan(paths_[slice.segment].first, slice.depth + 1);
   }
 
+  // Whether a whole stack is known for all of that time, but for brief gaps.
+  bool is_whole_in(const TimeRange& time) const;
+
  private:
   struct Frame {
     FunctionId function;
@@ -85,5 +88,8 @@ class StackChart {
 // The whole time of the thread's longest call with this path that overlaps `near`.
 std::optional<TimeRange> find_call(const SegmentSource& source, const Merges& merges, ThreadId thread,
                                    const CallPath& path, const TimeRange& near);
+
+// Whether whole stacks were seen on both sides of a call. If not, it may have lasted longer.
+bool has_known_ends(const SegmentSource& source, ThreadId thread, const TimeRange& call);
 
 }  // namespace rsvp

@@ -78,6 +78,7 @@ void TransactionAggregator::add_of_one_kind(std::span<const FinishedTransaction>
                                             std::vector<TransactionKind>& kinds, EpisodeBuilder& builder) {
   TransactionKind& kind = kinds[finished.front().kind.value];
   TypicalPath& ordinary = next_ordinary_[finished.front().kind.value];
+  if (kind.source == TransactionSource::Startup) kind.unfinished = 0;
   auto sums = kind.statistics ? std::make_shared<TransactionStatistics>(*kind.statistics)
                               : std::make_shared<TransactionStatistics>();
   std::uint64_t number = sums->lengths.count();
@@ -102,6 +103,17 @@ void TransactionAggregator::add_of_one_kind(std::span<const FinishedTransaction>
   if (is_full || ordinary.episodes > kind.ordinary->episodes)
     kind.ordinary = std::make_shared<const TypicalPath>(ordinary);
   if (is_full) ordinary = {};
+}
+
+void TransactionAggregator::withdraw(KindId id, std::vector<TransactionKind>& kinds) {
+  kinds[id.value] = {kinds[id.value].name, kinds[id.value].source, 1};
+  next_ordinary_.resize(kinds.size());
+  next_ordinary_[id.value] = {};
+  Latest<FinishedTransaction> others(spans_.limit());
+  for (const FinishedTransaction& transaction : spans_) {
+    if (transaction.kind != id) others.add(transaction);
+  }
+  spans_ = std::move(others);
 }
 
 void TransactionAggregator::move_stacks(std::vector<TransactionKind>& kinds, const StackMove& move) {

@@ -17,6 +17,8 @@ class TransactionAggregator {
   const Latest<FinishedTransaction>& spans() const { return spans_; }
   void add(std::vector<FinishedTransaction> finished, const Snapshot& state,
            std::vector<TransactionKind>& kinds, EpisodeBuilder& builder);
+  // Those of that kind were added in error, and count as one that is unfinished until the next is added.
+  void withdraw(KindId id, std::vector<TransactionKind>& kinds);
   void move_stacks(std::vector<TransactionKind>& kinds, const StackMove& move);
 
  private:

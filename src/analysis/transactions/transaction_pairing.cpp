@@ -85,22 +85,31 @@ class TransactionPairing::Round {
 
   // One function may both take the input and end the frame, and then it is the next frame that shows it.
   void apply(Timestamp time, const FrameEnded& mark) {
-    if (const auto launch = std::exchange(pairing_.launched_at_, std::nullopt);
-        launch && !state_.threads.empty())
-      finish({add_kind(kinds_, "start-up", TransactionSource::Startup), state_.threads.front().id, *launch},
-             mark.thread, time, false);
+    Startup& startup = pairing_.startup_;
+    if (++startup.frames == 1 && startup.launched_at && !state_.threads.empty()) {
+      startup.kind = add_kind(kinds_, "start-up", TransactionSource::Startup);
+      finish({startup.kind, state_.threads.front().id, *startup.launched_at}, mark.thread, time, false);
+    }
+    if (startup.frames == kFramesWorthKeeping) startup = {.withdrawn = startup.withdrawn};
     for (std::deque<Opened>& inputs = pairing_.inputs_; !inputs.empty() && inputs.front().time < time;
          inputs.pop_front())
       finish(inputs.front(), mark.thread, time, inputs.front().thread != mark.thread);
   }
 
   void apply(Timestamp /*time*/, const FramesLost& /*mark*/) {
-    pairing_.launched_at_.reset();
+    pairing_.startup_.launched_at.reset();
     abandon_inputs_before(Timestamp::max());
   }
 
+  // If the frames start over after only a few, those were an icon or a splash screen, and start-up went on.
   void apply(Timestamp /*time*/, const FrameSourceChanged& mark) {
-    if (!mark.was_watched_all_along) pairing_.launched_at_.reset();
+    Startup& startup = pairing_.startup_;
+    if (!mark.was_watched_all_along) startup.launched_at.reset();
+    if (!mark.starts_over) return;
+    startup.frames = 0;
+    if (!startup.kind) return;
+    std::erase_if(finished, [&](const FinishedTransaction& each) { return each.kind == startup.kind; });
+    startup.withdrawn = std::exchange(startup.kind, {});
   }
 
   void apply(Timestamp time, const HandedOff& mark) {

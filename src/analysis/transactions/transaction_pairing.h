@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -56,7 +57,9 @@ class TransactionPairing {
   };
 
   // The time from now to the first frame becomes a transaction.
-  void note_launch(Timestamp time) { launched_at_ = time; }
+  void note_launch(Timestamp time) { startup_.launched_at = time; }
+  // The kind of a start-up that has turned out not to have ended when it was said to. It may be none.
+  KindId take_withdrawn_startup() { return std::exchange(startup_.withdrawn, {}); }
   void add(Timestamp time, Mark mark) { marks_.emplace_back(time, std::move(mark)); }
 
   // Adds new kinds to `kinds`, and counts the unfinished there.
@@ -73,13 +76,20 @@ class TransactionPairing {
  private:
   class Round;
 
+  struct Startup {
+    std::optional<Timestamp> launched_at;  // until its end is certain, or may have been missed
+    std::uint64_t frames = 0;              // of their present source
+    KindId kind;                           // while it has ended, but may yet be withdrawn
+    KindId withdrawn;
+  };
+
   std::vector<std::pair<Timestamp, Mark>> marks_;
   OpenedByKey open_;
   std::map<std::pair<ProcessId, HandoffKey>, Opened> handed_off_;
   std::deque<Opened> inputs_;
   std::map<std::pair<ThreadId, KindId>, LatestMarks> latest_marks_;
   Timestamp calls_lost_at_;
-  std::optional<Timestamp> launched_at_;  // until the first frame, or until that may have been missed
+  Startup startup_;
 };
 
 }  // namespace rsvp

@@ -174,6 +174,7 @@ void Timelines::move_stacks(const StackMove& move) {
     auto& entries = slots_.edit(slot).entries;
     for (std::size_t i = 0; i < entries.size(); ++i) {
       if (const StackId stack = entries[i].sched_state.stack) entries.edit(i).sched_state.stack = move(stack);
+      if (const StackId stack = entries[i].lent_stack) entries.edit(i).lent_stack = move(stack);
     }
   }
 }

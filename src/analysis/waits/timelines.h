@@ -24,7 +24,8 @@ struct Timeline {
   struct Entry {
     Timestamp time;
     SchedulerState sched_state;
-    Waker waker;  // of the wait before it
+    Waker waker;         // of the wait before it
+    StackId lent_stack;  // what the profile estimates for a wait without one
   };
   // The start of a callback that was handed off to this thread.
   struct TakeUp {

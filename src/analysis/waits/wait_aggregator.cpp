@@ -86,6 +86,7 @@ void WaitAggregator::settle(ThreadId thread, Timeline& timeline, Timestamp until
         sums.try_emplace(sched_state, StoredWait{entry.time, end, {}, thread, sched_state}).first->second;
     sum.end = end;
     sum.time += end - entry.time;
+    if (sched_state.is_estimated) timeline.entries.edit(timeline.settled).lent_stack = sched_state.stack;
   }
   for (const auto& [sched_state, sum] : sums) finished.push_back(sum);
   note_unfinished(thread, unfinished, state);

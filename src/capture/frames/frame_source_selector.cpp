@@ -5,16 +5,14 @@
 namespace rsvp {
 namespace {
 
-// Fewer were an icon or a splash screen, drawn before the program's real loop began.
-constexpr std::uint64_t kFramesWorthKeeping = 10;
-
 bool is_automatic(const FrameSource& source) {
   return source.kind == FrameSource::Kind::Presentation || source.kind == FrameSource::Kind::WindowSystem;
 }
 
 }  // namespace
 
-void FrameSourceSelector::turn_to(FrameRank rank, const FrameSource& source, Timestamp time) {
+void FrameSourceSelector::turn_to(FrameRank rank, const FrameSource& source, Timestamp time,
+                                  bool was_watched) {
   if (!wants(rank)) return;
   rank_ = rank;
   if (!presenter_.admit(process_, rank, claim_)) return source_.reset();
@@ -23,12 +21,13 @@ void FrameSourceSelector::turn_to(FrameRank rank, const FrameSource& source, Tim
       source_ && is_automatic(*source_) && is_automatic(source) && frames_ >= kFramesWorthKeeping;
   if (!continues) frames_ = 0;
   source_ = source;
-  events_.add(time, FrameSourceChanged{source, !continues, rank != FrameRank::Chosen});
+  events_.add(time, FrameSourceChanged{source, !continues, was_watched && rank != FrameRank::Chosen});
 }
 
-void FrameSourceSelector::add(FrameRank rank, const FrameSource& source, Timestamp end, FrameEnded frame) {
+void FrameSourceSelector::add(FrameRank rank, const FrameSource& source, Timestamp end, FrameEnded frame,
+                              bool was_watched) {
   if (!wants(rank)) return;
-  turn_to(rank, source, end);
+  turn_to(rank, source, end, was_watched);
   if (!source_) return;
   ++frames_;
   events_.add(end, frame);

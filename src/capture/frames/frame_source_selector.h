@@ -19,11 +19,12 @@ class FrameSourceSelector {
   // In any process, since the one that takes the keys need not be the one that draws.
   bool has_source() const { return presenter_.exists(); }
 
-  // These do nothing for a rank that is not wanted.
-  void add(FrameRank rank, const FrameSource& source, Timestamp end, FrameEnded frame);
+  // These do nothing for a rank that is not wanted. A source was not watched if its probe had to take turns.
+  void add(FrameRank rank, const FrameSource& source, Timestamp end, FrameEnded frame,
+           bool was_watched = true);
   void lose(FrameRank rank, Timestamp time, std::uint64_t frames);
   // For a source that loses frames before it has added any.
-  void turn_to(FrameRank rank, const FrameSource& source, Timestamp time);
+  void turn_to(FrameRank rank, const FrameSource& source, Timestamp time, bool was_watched = true);
   // The source has gone, and worse ones are wanted again.
   void withdraw(FrameRank rank);
   // Like withdraw(), and also discards the source's frames, which were not real ones.

@@ -93,6 +93,8 @@ void AutomaticCalls::plan(ProbePlan& plan, Timestamp now) {
     }
   }
   plan.add_taking_turns(requests, turn_);
+  for (const PlannedProbe& request : requests)
+    candidates_[request.site.address].was_left_out |= !plan.probes().contains(request.site.address);
 }
 
 auto AutomaticCalls::urgency_of(Address address, const Candidate& candidate, Timestamp now) const
@@ -180,7 +182,7 @@ void AutomaticCalls::add_frame(const KnownCall& call, const ProbeRecord& hit) {
                                                              : FrameSource::Kind::WindowSystem;
   frames_.add(FrameRank::Automatic,
               {kind, std::string(is_wayland ? WaylandRequests::kShownAs : call.name), name_of(hit.kind)},
-              hit.time, {thread_of(hit)});
+              hit.time, {thread_of(hit)}, !candidates_.at(hit.address).was_left_out);
 }
 
 void AutomaticCalls::drop_too_frequent(const ProbeRecord& hit) {

@@ -28,6 +28,7 @@ class AutomaticCalls final : public ProbeUser {
     const KnownCall* call = nullptr;
     SharedBinary binary;
     bool was_called = false;
+    bool was_left_out = false;  // of a plan that had no room for it
   };
 
   // The first is the most urgent.

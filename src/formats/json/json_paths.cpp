@@ -187,8 +187,13 @@ Json episode_json(const Snapshot& snapshot, const Episode& episode, const Cause&
 
 Json transactions_json(const Snapshot& snapshot) {
   Json kinds = Json::array();
-  for (const TransactionKind& kind : snapshot.transactions)
-    kinds.push_back(transaction_kind_json(snapshot, kind));
+  // Start-up goes last, so that those that the user asked for keep their places.
+  for (const bool is_startup : {false, true}) {
+    for (const TransactionKind& kind : snapshot.transactions) {
+      if ((kind.source == TransactionSource::Startup) == is_startup)
+        kinds.push_back(transaction_kind_json(snapshot, kind));
+    }
+  }
   return kinds;
 }
 

@@ -66,7 +66,7 @@ void write_outliers(TextPage& page, const Snapshot& snapshot, const TransactionK
 void write_transaction_kind(TextPage& page, const Snapshot& snapshot, const TransactionKind& kind) {
   const TransactionSummary summary = summarize(kind);
   if (kind.source == TransactionSource::Startup && !kind.kept.empty()) {
-    page.line("\nStart-up, from the launch to the first frame");
+    page.line("\nStart-up, from the launch to the first frame that rsvp saw");
     write_cause(page, snapshot, *kind.kept.front(), explain(snapshot, kind, *kind.kept.front()));
     return write_path(page, snapshot, *kind.kept.front());
   }

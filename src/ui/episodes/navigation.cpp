@@ -69,6 +69,11 @@ Outcome show_page(Page page, const PageView& seen, ViewState& state) {
   } else if (page != Page::Overview && page != Page::Figures && !takes_focus(page) && !lists_the_pick) {
     const std::optional<std::size_t> latest = page == Page::Hitches ? seen.latest_hitch() : std::nullopt;
     scope = scope_of(latest ? snapshot.frames.hitches[*latest].episode->id : EpisodeId{});
+    // Start-up comes first, but those that the user asked for matter more.
+    if (const auto& kinds = snapshot.transactions; page == Page::Transactions &&
+                                                   state.kind + 1 < kinds.size() &&
+                                                   kinds[state.kind].source == TransactionSource::Startup)
+      ++state.kind;
     if (page == Page::Transactions && seen.stuck) pick_stuck(snapshot, state);
   }
   state.page = page;

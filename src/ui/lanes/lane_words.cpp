@@ -153,7 +153,9 @@ std::optional<LaneWords> pointed_words(const View& view, const LaneView& lane, i
       lane.chart->segments()[slice->segment].kind == Segment::Kind::Mixed)
     return call_words(lanes.snapshot(), path, label("click for its length"), columns);
   return call_words(lanes.snapshot(), path,
-                    length_phrase(slice->time, !view.timeline->axis.holds(slice->time)), columns);
+                    length_phrase(slice->time, !view.timeline->axis.holds(slice->time) ||
+                                                   !has_known_ends(*lanes.source, lane.thread, slice->time)),
+                    columns);
 }
 
 LaneWords selection_words(const View& view, int columns) {
@@ -162,7 +164,9 @@ LaneWords selection_words(const View& view, int columns) {
   if (!slice) return legend_words(view);
   if (lanes.wait) return wait_words(lanes.snapshot(), *lanes.wait, columns);
   if (slice->path.empty()) return stretch_words(lanes, slice->thread, slice->time, columns);
-  return call_words(*view.snapshot, slice->path, length_phrase(slice->time, false), columns);
+  return call_words(*view.snapshot, slice->path,
+                    length_phrase(slice->time, !has_known_ends(*lanes.source, slice->thread, slice->time)),
+                    columns);
 }
 
 }  // namespace rsvp::ui

@@ -10,6 +10,7 @@ namespace rsvp::ui {
 namespace {
 
 constexpr int kRowsOfLowLanes = 20;
+constexpr int kUnmarkedPartOfAxis = 50;
 
 // Shares the height among the lanes. Each gets a few rows, so that many threads are in sight, and what is
 // left goes to those with deeper stacks.
@@ -168,14 +169,18 @@ class LaneLayout {
   int busy_lanes_ = 0;
 };
 
-// A live snapshot changes with every tick, but is read anew only as often as the profile.
+// A live snapshot changes with every tick, but is read anew only as often as the profile, unless what is new
+// is a notable part of the axis.
 std::shared_ptr<const Marks> marks_for(const View& view, const std::shared_ptr<const Snapshot>& snapshot) {
   const ViewState& state = view.state;
   const FunctionId selected = state.search.empty() ? state.selected : FunctionId{};
   if (!selected && state.search.empty()) return nullptr;
   const std::shared_ptr<const Marks> before = view.lanes ? view.lanes->marks : nullptr;
+  const TimeRange& axis = view.timeline->axis;
   if (before && before->selected == selected && before->search == state.search &&
-      (before->snapshot == snapshot || (!view.is_recording && before->made_with.lock() == view.profile)))
+      (before->snapshot == snapshot ||
+       (!view.is_recording && before->made_with.lock() == view.profile &&
+        axis.until - before->snapshot->now < axis.length() / kUnmarkedPartOfAxis)))
     return before;
 
   std::vector<bool> functions(snapshot->functions.size());

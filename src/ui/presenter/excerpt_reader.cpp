@@ -16,6 +16,14 @@ TimeRange time_kept_whole(const Snapshot& snapshot) {
   return {since, snapshot.now};
 }
 
+// The first part of the recording, with the names of all of it: the view holds ids of later functions too.
+Snapshot with_all_names(Snapshot part, const Snapshot& whole) {
+  Symbols names = static_cast<const Symbols&>(whole);
+  names.stacks = std::move(part.stacks);
+  static_cast<Symbols&>(part) = std::move(names);
+  return part;
+}
+
 }  // namespace
 
 bool ExcerptReader::read_if_needed(const View& view) {
@@ -36,11 +44,19 @@ bool ExcerptReader::read_if_needed(const View& view) {
 
   is_reading_ = true;
   const TimeRange time = TimeRange{wanted->middle(), wanted->middle()}.widened(kept.length() * 3 / 8);
-  run_([this, read = services_.read_until, time, whole = view.snapshot,
+  run_([this, read = services_.read_until, time, wanted = *wanted, whole = view.snapshot,
         stop = stop_.get_token()]() -> std::function<void()> {
     Excerpt excerpt{time};
     try {
-      excerpt.snapshot = std::make_shared<const Snapshot>(read(time.until, stop));
+      Snapshot part = read(time.until, stop);
+      // Where the run was busier than at its end, less time fits.
+      if (time_kept_whole(part).after > std::max(wanted.after, part.start)) {
+        excerpt.time.until = wanted.until;
+        part = read(wanted.until, stop);
+      }
+      if (const Timestamp since = time_kept_whole(part).after; since > part.start)
+        excerpt.time.after = std::min(wanted.after, std::max(time.after, since));
+      excerpt.snapshot = std::make_shared<const Snapshot>(with_all_names(std::move(part), *whole));
     } catch (const Error&) {
       // The file has gone or changed. The view goes on saying that this time is not in memory.
       excerpt.snapshot = std::make_shared<const Snapshot>(*whole);

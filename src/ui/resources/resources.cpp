@@ -58,7 +58,7 @@ Phrase memory_summary(const View& view) {
   const ResourceView& resources = *view.resources;
   const TimelineState& timeline = view.state.timeline;
   if (const std::optional<Usage>& range = resources.chosen; range && timeline.range)
-    return optional_part(3, label("change ")) + figure(growth_text(*range)) +
+    return optional_part(3, label("change ")) + figure(growth_text(*range)) + counted_time_label(view) +
            optional_part(2, label(" · peak ") + figure(bytes_text(range->peak_bytes)));
   if (!resources.totals || timeline.range) return {};
   Phrase keys;

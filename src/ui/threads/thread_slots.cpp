@@ -108,7 +108,8 @@ void draw_threads_strip(Canvas& canvas, Box strip, const View& view, std::size_t
         2, label(shown == 1 ? " · showing the busiest" : fmt::format(" · showing the {} busiest", shown)));
 
   const std::optional<Usage>& usage = resources.chosen;
-  Phrase times = usage ? times_phrase(usage->user_time, usage->system_time) : Phrase();
+  Phrase times =
+      usage ? times_phrase(usage->user_time, usage->system_time) + counted_time_label(view) : Phrase();
   if (ran == nullptr && resources.totals)
     times = times_phrase(resources.totals->user_time, resources.totals->system_time);
   Phrase processes;

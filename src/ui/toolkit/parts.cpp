@@ -127,6 +127,14 @@ Phrase time_label(const View& view) {
   return view.is_recording ? optional_part(4, faint("whole run  ")) : Phrase();
 }
 
+Phrase counted_time_label(const View& view) {
+  const std::optional<TimeRange>& range = view.state.timeline.range;
+  const std::optional<Usage>& usage = view.resources->chosen;
+  if (!range || !usage) return {};
+  const Duration counted = usage->rates.time - usage->since;
+  return counted > range->length() * 3 / 2 ? label(" in " + time_text(counted)) : Phrase();
+}
+
 Phrase totals_label(const View& view) {
   return view.snapshot->has_several_processes() ? label("all processes  ") : Phrase();
 }

@@ -54,6 +54,9 @@ Phrase time_label(const View& view);
 // Marks counters as those of "all processes", if there are several.
 Phrase totals_label(const View& view);
 
+// " in 100 ms", where the counters were read notably further apart than the range is long.
+Phrase counted_time_label(const View& view);
+
 // Cuts a thin line, with padding, off the top of `box`.
 void draw_rule(Canvas& canvas, Box& box);
 
