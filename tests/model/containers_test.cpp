@@ -4,9 +4,9 @@
 #include <map>
 
 #include "base/flat_index.h"
+#include "base/latest.h"
 #include "base/paged_vector.h"
 #include "model/stack_table.h"
-#include "base/latest.h"
 
 namespace rsvp {
 namespace {
