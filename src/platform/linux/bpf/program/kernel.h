@@ -72,6 +72,7 @@ struct sock {
 
 struct sched_entity {
   __u64 sum_exec_runtime;
+  __u64 prev_sum_exec_runtime;  // when it last got a CPU
 };
 struct task_io_accounting {
   __u64 rchar, wchar, syscr, syscw, read_bytes, write_bytes;

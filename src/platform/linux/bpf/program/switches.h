@@ -72,7 +72,17 @@ static __always_inline void enter_cpu(struct Thread* thread, __u64 now) {
     *waited_us = sum < 0xffff ? sum : 0xffff;
     thread->blocked_at = 0;
   }
+  thread->left_cpu_at = 0;
   send_switch(header_for(thread, BpfRan, now));
+}
+
+// Some kernels leave out a switch now and then, so that a thread leaves a CPU that it was not seen to get.
+// The scheduler knows for how long it has run, though not for a realtime thread.
+static __always_inline __u64 unseen_entry_time(const struct task_struct* task, const struct Thread* thread,
+                                               __u64 now) {
+  const __u64 ran = task->se.sum_exec_runtime - task->se.prev_sum_exec_runtime;
+  const __u64 before_stack = now - 2;
+  return ran < before_stack - thread->left_cpu_at ? before_stack - ran : before_stack;
 }
 
 SEC("tp_btf/sched_switch")
@@ -89,8 +99,11 @@ int on_switch(__u64* context) {
     enter_cpu(thread, now);
   }
   thread = thread_of((struct task_struct*)context[1]);
-  if (thread != NULL)
-    leave_cpu(context, (struct task_struct*)context[1], thread, (__u8)context[0],
-              now != 0 ? now : bpf_ktime_get_ns());
+  if (thread == NULL) return 0;
+  struct task_struct* task = (struct task_struct*)context[1];
+  if (now == 0) now = bpf_ktime_get_ns();
+  if (thread->left_cpu_at != 0) enter_cpu(thread, unseen_entry_time(task, thread, now));
+  thread->left_cpu_at = now;
+  leave_cpu(context, task, thread, (__u8)context[0], now);
   return 0;
 }

@@ -17,6 +17,7 @@ struct Thread {
   __s32 tid;
   __u64 stack_top;  // where it began, if that was seen
   __u64 blocked_at;
+  __u64 left_cpu_at;           // 0 while it is on one
   __u32 site;                  // of its present wait
   __u16 waited_us[WaitSites];  // at each site, since its last stack
 };
