@@ -46,6 +46,7 @@ TEST(Startup, GoesOnPastAnIconThatWasTakenForAFrame) {
     const Snapshot snapshot = story.finish();
     const TransactionKind& kind = snapshot.transactions.at(0);
     std::vector<Duration> lengths;
+    lengths.reserve(kind.kept.size());
     for (const auto& episode : kind.kept) lengths.push_back(episode->length());
     EXPECT_EQ(lengths, std::vector<Duration>(was_watched ? 1 : 0, 3436ms));
     EXPECT_EQ(kind.unfinished, was_watched ? 0 : 1);

@@ -317,7 +317,7 @@ TEST_F(Lanes, AnEarlyPartOfALongRecordingIsReadAgain) {
   frames(100);
   load();
   frames(100);
-  const Snapshot first_part = story.snapshot();
+  Snapshot first_part = story.snapshot();
   frames(2000);
   ViewServices recording = services();
   recording.is_recording = true;

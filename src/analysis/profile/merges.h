@@ -18,7 +18,7 @@ class Merges {
   // merged into, so it stays, unless it is the plumbing that starts a thread.
   bool shows(FunctionId function, FunctionId caller) const {
     return !has(function) ||
-           (lacks_function(caller) && !(function.value < foreign_.size() && foreign_[function.value]));
+           (lacks_function(caller) && (function.value >= foreign_.size() || !foreign_[function.value]));
   }
 
   // True for a stack of which nothing is shown but a placeholder such as [incomplete].

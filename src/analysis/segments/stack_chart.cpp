@@ -1,6 +1,7 @@
 #include "analysis/segments/stack_chart.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "analysis/segments/segment_reader.h"
 
@@ -77,12 +78,12 @@ void StackChart::add_path(const Snapshot& snapshot, const Merges& merges, const 
   const std::uint64_t caller = nesting_of(snapshot, segment.caller);
 
   FunctionId innermost;
-  for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) {
-    if (!frame->function || !merges.shows(frame->function, innermost)) continue;
-    calls_.push_back(innermost = frame->function);
-    if (frame->nesting <= shared) path.shared = size();
-    if (frame->nesting <= shared || (shows_longest && frame->callers_nesting <= caller)) path.solid = size();
-    if (!frame->is_blocking) path.lasting = size();
+  for (const Frame& frame : std::views::reverse(frames_)) {
+    if (!frame.function || !merges.shows(frame.function, innermost)) continue;
+    calls_.push_back(innermost = frame.function);
+    if (frame.nesting <= shared) path.shared = size();
+    if (frame.nesting <= shared || (shows_longest && frame.callers_nesting <= caller)) path.solid = size();
+    if (!frame.is_blocking) path.lasting = size();
   }
   if (segment.stack != kNoStack && Merges::lacks_function(innermost)) {
     calls_.push_back(stand_in_for(snapshot, segment.stack));
@@ -92,7 +93,7 @@ void StackChart::add_path(const Snapshot& snapshot, const Merges& merges, const 
   if (segment.is_wait) calls_.emplace_back();
   // The longest segment in a call that began long before need not lie here.
   if (segment.kind == Segment::Kind::Mixed && segment.longest > 2 * segment.length() && path.solid > 0 &&
-      !(is_off_cpu && path.solid + 1 >= size()))
+      (!is_off_cpu || path.solid + 1 < size()))
     calls_.resize(path.first + path.solid);
   path.size = size();
   const bool is_one_long_wait = shows_longest && is_off_cpu && path.solid + 1 >= path.size;

@@ -67,7 +67,8 @@ double share_within(const StoredWait& wait, const TimeRange& range, const Timeli
        i < timeline.entries.size() && timeline.entries[i].time < wait.end; ++i) {
     const Timeline::Entry& entry = timeline.entries[i];
     const SchedulerState& own = entry.sched_state;
-    if (own != summed && !(is_borrowed && own.activity == summed.activity && !own.stack)) continue;
+    const bool may_have_borrowed = is_borrowed && own.activity == summed.activity && !own.stack;
+    if (own != summed && !may_have_borrowed) continue;
     const TimeRange interval{entry.time, timeline.end_of(i)};
     inside += interval.overlap_with(range);
     all += interval.length();

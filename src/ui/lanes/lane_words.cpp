@@ -1,6 +1,7 @@
 #include "ui/lanes/lane_words.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "analysis/summary/call_place.h"
 #include "analysis/wording/path_wording.h"
@@ -18,14 +19,14 @@ constexpr int kLongestNameInStack = 40;
 Phrase stack_phrase(const Snapshot& snapshot, std::span<const FunctionId> path, int columns) {
   std::vector<FunctionId> calls;
   FunctionId called;
-  for (auto function = path.rbegin(); function != path.rend(); ++function) {
-    if (!*function) continue;
-    if (*function >= kFirstFunction && is_system_code(snapshot, *function)) {
-      called = *function;
+  for (const FunctionId function : std::views::reverse(path)) {
+    if (!function) continue;
+    if (function >= kFirstFunction && is_system_code(snapshot, function)) {
+      called = function;
       continue;
     }
     if (calls.empty() && called) calls.push_back(called);
-    calls.push_back(*function);
+    calls.push_back(function);
   }
   if (calls.empty() && called) calls.push_back(called);
 

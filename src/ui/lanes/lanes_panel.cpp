@@ -275,7 +275,7 @@ void LanesPanel::draw(Canvas& canvas, Box box, const View& view) {
   canvas.scrollable({plot.x, ruler.y, plot.width, plot.bottom() - ruler.y}, axis.spot(canvas));
   const Phrase pointed_track = draw_tracks_above_lanes(canvas, box, name_width, view);
 
-  viewport_ = {canvas, plot.width, box.height};
+  viewport_ = {static_cast<const Metrics&>(canvas), plot.width, box.height};
   canvas.scrollable(Box(box).take_left(name_width), lane_spot(LaneSpot::Name));
   LaneRows rows(canvas, plot, view);
   rows.draw_lanes(box, name_width);

@@ -175,7 +175,7 @@ std::shared_ptr<const Marks> marks_for(const View& view, const std::shared_ptr<c
   const ViewState& state = view.state;
   const FunctionId selected = state.search.empty() ? state.selected : FunctionId{};
   if (!selected && state.search.empty()) return nullptr;
-  const std::shared_ptr<const Marks> before = view.lanes ? view.lanes->marks : nullptr;
+  std::shared_ptr<const Marks> before = view.lanes ? view.lanes->marks : nullptr;
   const TimeRange& axis = view.timeline->axis;
   if (before && before->selected == selected && before->search == state.search &&
       (before->snapshot == snapshot ||

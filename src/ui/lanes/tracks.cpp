@@ -1,6 +1,7 @@
 #include "ui/lanes/tracks.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "analysis/frames/frame_totals.h"
 #include "analysis/wording/wording.h"
@@ -16,9 +17,9 @@ namespace {
 constexpr int kLeastRowsForGraphs = 13;
 constexpr int kLeastRowsForTallFrames = 26;
 
-class Tracks {
+class TrackRows {
  public:
-  Tracks(Canvas& canvas, Box& box, int name_width, const View& view)
+  TrackRows(Canvas& canvas, Box& box, int name_width, const View& view)
       : canvas_(canvas), box_(box), name_width_(name_width), view_(view) {}
 
   void draw_frames(int rows) {
@@ -59,26 +60,26 @@ class Tracks {
     const Box plot = take_track(spans.rows, label(name), faint(spans.leaves_some_out ? "longest" : ""));
     const TimeAxis axis(plot, view_);
     // The short ones go first, so that they hide no name.
-    for (auto span = spans.spans.rbegin(); span != spans.spans.rend(); ++span) {
-      const Box row{plot.x, plot.y + span->row * canvas_.row(), plot.width, canvas_.row()};
-      const Box place = part_of_track(row, axis, span->time, 2 * canvas_.hairline());
+    for (const auto& span : std::views::reverse(spans.spans)) {
+      const Box row{plot.x, plot.y + span.row * canvas_.row(), plot.width, canvas_.row()};
+      const Box place = part_of_track(row, axis, span.time, 2 * canvas_.hairline());
       const Colour colour =
-          span->is_outlier || (span->is_open && kind == LaneSpot::Transaction) ? theme::kHot : theme::kAccent;
+          span.is_outlier || (span.is_open && kind == LaneSpot::Transaction) ? theme::kHot : theme::kAccent;
       canvas_.fill({place.x, place.y, std::max(canvas_.hairline(), place.width - canvas_.hairline()),
                     place.height - canvas_.hairline()},
                    colour.faded(place.width < canvas_.cell ? 170 : 75), Role::Strip);
       canvas_.clickable(place,
-                        Spot{Part::Lanes, static_cast<int>(kind), span->time.after.time_since_epoch().count(),
-                             span->time.until.time_since_epoch().count()});
+                        Spot{Part::Lanes, static_cast<int>(kind), span.time.after.time_since_epoch().count(),
+                             span.time.until.time_since_epoch().count()});
       const Box inside = place.inset(canvas_.gap());
       const bool is_pointed_at = canvas_.is_under_pointer(place);
       if (canvas_.columns(inside) < 3 && !is_pointed_at) continue;
       const Phrase length =
-          plain("  " + time_text(span->time.length()) + (span->is_open ? ", still open" : ""));
-      if (is_pointed_at) pointed_ = heading(std::string(span->name)) + length;
+          plain("  " + time_text(span.time.length()) + (span.is_open ? ", still open" : ""));
+      if (is_pointed_at) pointed_ = heading(std::string(span.name)) + length;
       if (canvas_.columns(inside) >= 3)
         canvas_.write(inside,
-                      figure(shorten_name(span->name, canvas_.columns(inside))) + optional_part(1, length));
+                      figure(shorten_name(span.name, canvas_.columns(inside))) + optional_part(1, length));
     }
   }
 
@@ -108,7 +109,7 @@ class Tracks {
 
 Phrase draw_tracks_above_lanes(Canvas& canvas, Box& box, int name_width, const View& view) {
   const int rows = canvas.rows(box);
-  Tracks tracks(canvas, box, name_width, view);
+  TrackRows tracks(canvas, box, name_width, view);
   if (view.snapshot->frames.source)
     tracks.draw_frames(rows >= kLeastRowsForTallFrames && !canvas.in_terminal ? 2 : 1);
   tracks.draw_spans(view.lanes->scenes, "scenes", LaneSpot::Scene);
