@@ -54,8 +54,8 @@ TEST(Ptrace, LeavesIoUringWorkersAlone) {
 }
 
 // The kernel kills this rsvp at its first request to attach to a thread.
-Results profile_without_seizing(const Command& arguments, rlim_t descriptors = 1024) {
-  return Profiler(arguments, {.limits = {{RLIMIT_NOFILE, descriptors}}, .dies_on_attaching = true}).finish();
+Results profile_without_seizing(const Command& arguments) {
+  return Profiler(arguments, {.limits = {{RLIMIT_NOFILE, 1024}}, .dies_on_attaching = true}).finish();
 }
 
 TEST(NoStop, TheTrapCatchesAnRsvpThatSeizes) {
@@ -79,7 +79,11 @@ TEST(NoStop, NoDefaultRunSeizesAThreadForWantOfDescriptors) {
   SKIP_UNLESS_PERF();
   Child program({target("busy_crowd")});
   ASSERT_EQ(program.read_line(), "ready");
-  const Results results = profile_without_seizing({"-d", "1", program.pid_text()}, 128);
+  // BPF needs no descriptor for a thread.
+  const Results results = Profiler({"-d", "1", program.pid_text()}, {.limits = {{RLIMIT_NOFILE, 128}},
+                                                                     .refused_system_calls = {SYS_bpf},
+                                                                     .dies_on_attaching = true})
+                              .finish();
   ASSERT_EQ(results.status, 0) << results;
   EXPECT_GT(results.samples(), 0) << results;
   EXPECT_GT(results.sampling("lost"), 0) << results;
