@@ -31,11 +31,9 @@ std::vector<TimeRange> times_of_profile(const Snapshot& snapshot, const Query& q
 
 // While waits are thinned, some frames show none of theirs.
 bool lacks_switches(const Timeline& timeline, const TimeRange& frame) {
-  for (std::size_t i = timeline.index_before(frame.after + Duration(1)).value_or(0);
-       i < timeline.entries.size() && timeline.entries[i].time < frame.until; ++i) {
-    if (timeline.entries[i].sched_state.activity == Activity::Unknown) return true;
-  }
-  return false;
+  return std::ranges::any_of(timeline.indices_in(frame), [&](std::size_t i) {
+    return timeline.entries[i].sched_state.activity == Activity::Unknown;
+  });
 }
 
 // Sums one frame at a time, by the profile's own tree, so that merges apply.
@@ -122,8 +120,7 @@ class FrameSummer {
   }
 
   void add_waits(const Timeline& timeline, const TimeRange& frame) {
-    for (std::size_t i = timeline.index_before(frame.after).value_or(0);
-         i < timeline.entries.size() && timeline.entries[i].time < frame.until; ++i) {
+    for (const std::size_t i : timeline.indices_in(frame)) {
       const SchedulerState& state = timeline.entries[i].sched_state;
       const StackId lent = timeline.entries[i].lent_stack;
       if (state.activity == Activity::Waiting || state.activity == Activity::Runnable)

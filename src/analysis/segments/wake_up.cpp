@@ -23,8 +23,7 @@ std::optional<std::size_t> last_wait_before(const Timeline& timeline, Timestamp 
 std::optional<std::size_t> longest_wait_in(const Timeline& timeline, const TimeRange& range) {
   std::optional<std::size_t> longest;
   Duration most{};
-  for (std::size_t i = timeline.index_before(range.after).value_or(0);
-       i < timeline.entries.size() && timeline.entries[i].time < range.until; ++i) {
+  for (const std::size_t i : timeline.indices_in(range)) {
     const Duration time = range.overlap_with({timeline.entries[i].time, timeline.end_of(i)});
     if (!is_wait(timeline, i) || time <= most) continue;
     most = time;

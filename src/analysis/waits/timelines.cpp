@@ -39,6 +39,12 @@ std::optional<std::size_t> Timeline::index_before(Timestamp time) const {
   return after == 0 ? std::nullopt : std::optional(after - 1);
 }
 
+std::ranges::iota_view<std::size_t, std::size_t> Timeline::indices_in(const TimeRange& time) const {
+  const std::size_t end =
+      entries.partition_point([&](const Entry& entry) { return entry.time < time.until; });
+  return std::views::iota(std::min(end, index_before(time.after + Duration(1)).value_or(0)), end);
+}
+
 Timelines::Timelines(TimelineSlots slots) : slots_(std::move(slots)) {
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     if (slots_[i].entries.empty()) continue;

@@ -2,11 +2,13 @@
 
 #include <deque>
 #include <optional>
+#include <ranges>
 #include <set>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "analysis/history/time_range.h"
 #include "analysis/paths/episode.h"
 #include "analysis/waits/stored_wait.h"
 
@@ -46,6 +48,8 @@ struct Timeline {
 
   // The entry that covers the instant just before `time`.
   std::optional<std::size_t> index_before(Timestamp time) const;
+  // The indices of the entries that cover some of that time.
+  std::ranges::iota_view<std::size_t, std::size_t> indices_in(const TimeRange& time) const;
   // Timestamp::max() for the last entry of a living thread.
   Timestamp end_of(std::size_t index) const {
     return index + 1 < entries.size() ? entries[index + 1].time : ended_at.value_or(Timestamp::max());
