@@ -68,8 +68,8 @@ std::vector<std::string> query_notes(const Report& report) {
           "other figures, such as CPU, memory and I/O, are the totals of all processes.");
   }
   std::set<std::string> merged;
-  for (std::size_t i = 0; i < report.snapshot.functions.size() && !query.only_own_code; ++i) {
-    if (report.profile.merges.has(FunctionId::at(i)))
+  for (std::size_t i = 0; i < report.snapshot.functions.size(); ++i) {
+    if (report.profile.merges.has(FunctionId::at(i)) && !report.profile.merges.is_foreign(FunctionId::at(i)))
       merged.insert(keep_end(report.snapshot[FunctionId::at(i)].name, kMergedNameWidth));
   }
   for (const std::string& function : merged) notes.push_back("Merged into its callers: " + function);

@@ -65,6 +65,14 @@ TEST(Json, StaysValidWhateverThePathsHold) {
   EXPECT_EQ(json["functions"][0]["lines"][0]["file"], R"(/src/f\xfe.cpp)");
 }
 
+TEST(Text, NamesOnlyTheUsersOwnMergesBesideOnlyOwnCode) {
+  Story story;
+  story.samples(1, "main;clamp;libc.so!memcpy");
+  EXPECT_THAT(text_report(report_of(story, {.merged_names = {"clamp"}, .only_own_code = true})),
+              AllOf(HasSubstr("Only the program's own code"), HasSubstr("Merged into its callers: clamp"),
+                    testing::Not(HasSubstr("Merged into its callers: memcpy"))));
+}
+
 TEST(Text, HasTheSummaryTreesLinesAndWarnings) {
   EXPECT_THAT(
       text_report(report_of(small_run(), {.merged_names = {"clamp"}})),

@@ -14,11 +14,14 @@ class Merges {
 
   bool is_empty() const { return is_empty_; }
   bool has(FunctionId function) const { return function.value < merged_.size() && merged_[function.value]; }
+  // Whether it is merged because only the program's own code is wanted.
+  bool is_foreign(FunctionId function) const {
+    return function.value < foreign_.size() && foreign_[function.value];
+  }
   // `caller` is the one that is shown above it, if any. A function without a known caller has nothing to be
   // merged into, so it stays, unless it is the plumbing that starts a thread.
   bool shows(FunctionId function, FunctionId caller) const {
-    return !has(function) ||
-           (lacks_function(caller) && (function.value >= foreign_.size() || !foreign_[function.value]));
+    return !has(function) || (lacks_function(caller) && !is_foreign(function));
   }
 
   // True for a stack of which nothing is shown but a placeholder such as [incomplete].
