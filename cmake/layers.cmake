@@ -46,3 +46,13 @@ function(rsvp_layer name)
   target_include_directories(rsvp_${name} PUBLIC ${headers})
   target_link_libraries(rsvp_${name} PUBLIC rsvp_settings ${layer_USES} ${layer_PACKAGES})
 endfunction()
+
+# Gives a target the function `name`, which returns the bytes of a file that `made_by` builds.
+function(rsvp_embed target name file made_by)
+  set(output ${PROJECT_BINARY_DIR}/generated/${name}.cpp)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/embed_bytes.cmake)
+  add_custom_command(OUTPUT ${output} DEPENDS ${made_by} ${script}
+    COMMAND ${CMAKE_COMMAND} -DINPUT=${file} -DOUTPUT=${output} -DNAME=${name} -P ${script} VERBATIM)
+  set_source_files_properties(${output} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_sources(${target} PRIVATE ${output})
+endfunction()

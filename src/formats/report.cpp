@@ -46,7 +46,11 @@ std::string unit_text(const Report& report) {
 }
 
 std::string counted_units(const Report& report, std::uint64_t count) {
-  return counted(count, report.query.measure().noun);
+  return counted(report.query.measure(), count);
+}
+
+std::string count_text(const Report& report, const Tally& tally) {
+  return count_text(report.query.measure(), tally.samples);
 }
 
 std::string address_text(const Snapshot& snapshot, LocationId id) {
@@ -69,7 +73,8 @@ std::map<std::pair<std::string_view, StackId>, Tally> stacks_by_process_name(con
   }
   std::map<std::pair<std::string_view, StackId>, Tally> stacks;
   if (sampled < 2) return stacks;
-  for (const auto& [thread, stack, tally] : select_by_thread_and_stack(report.snapshot, report.query)) {
+  for (const auto& [thread, stack, tally, blocks] :
+       select_by_thread_and_stack(report.snapshot, report.query)) {
     const ProcessRecord* process = report.snapshot.find_process_of(thread);
     const bool is_named = process != nullptr && !process->name.empty();
     stacks[{is_named ? std::string_view(process->name) : "[unknown process]", stack}] += tally;

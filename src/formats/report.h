@@ -31,8 +31,11 @@ struct Report {
 // What a count in the profile stands for: "1.00 ms of waiting".
 std::string unit_text(const Report& report);
 
-// "1,234 samples", or "1,234 page faults".
+// "1,234 samples", "1,234 page faults" or "1.2 KB".
 std::string counted_units(const Report& report, std::uint64_t count);
+
+// The same without its noun.
+std::string count_text(const Report& report, const Tally& tally);
 
 // "game:0x11a9". A stand-in such as [incomplete] has its name.
 std::string address_text(const Snapshot& snapshot, LocationId id);

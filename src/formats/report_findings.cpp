@@ -199,6 +199,7 @@ std::string hot_code_text(const Snapshot& snapshot, const HotCode& hot) {
 
 std::string ranked_by_text(const Report& report) {
   const Measure& measure = report.query.measure();
+  if (measure.is_of_blocks) return measure.mode == Mode::Heap ? "bytes still held" : "bytes allocated";
   if (!measure.is_time()) return fmt::format("{}s", measure.noun);
   // A step has all of its time in any mode.
   const Measure& shown = report.query.scope.kind == Scope::Kind::Step ? measure_of(Mode::Wall) : measure;
@@ -226,7 +227,7 @@ OptionalFinding functions_finding(const Report& report) {
     finding.text =
         fmt::format("None stands out, with only {}.", counted_units(report, profile.total.samples));
   } else {
-    finding.text = report.query.measure().why_empty;
+    finding.text = why_empty(report.snapshot, report.query.measure());
   }
   return finding;
 }
@@ -267,6 +268,7 @@ std::vector<ReportFinding> findings_of(const Report& report) {
   const bool is_whole = !is_narrowed(report.query);
   if (is_whole) {
     add(crash_finding(report.snapshot));
+    if (report.query.measure().is_of_blocks) std::ranges::for_each(heap_findings(report), add);
     add(open_finding(report.snapshot));
     add(hitches_finding(report));
     add(transactions_finding(report.snapshot));
@@ -275,10 +277,12 @@ std::vector<ReportFinding> findings_of(const Report& report) {
     const bool has_calls = std::ranges::any_of(report.snapshot.transactions, [](const TransactionKind& kind) {
       return kind.source != TransactionSource::Startup;
     });
-    if (report.hitches.groups.empty() && !has_calls) add(waiting_finding(report));
+    if (report.hitches.groups.empty() && !has_calls && !report.query.measure().is_of_blocks)
+      add(waiting_finding(report));
   }
   add(change_finding(report));
   add(functions_finding(report));
+  if (is_whole && !report.query.measure().is_of_blocks) std::ranges::for_each(heap_findings(report), add);
   if (is_whole) add(memory_finding(report.snapshot));
   return findings;
 }

@@ -21,6 +21,9 @@ struct ReportFinding {
   std::vector<Row> rows;
 };
 
+// Of the whole run. There are none unless the heap was watched.
+std::vector<ReportFinding> heap_findings(const Report& report);
+
 // The most urgent first. A report on a range or an episode has none about the rest of the run.
 std::vector<ReportFinding> findings_of(const Report& report);
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analysis/frames/pace.h"
+#include "analysis/wording/heap_wording.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
 #include "base/text.h"
@@ -44,6 +45,9 @@ std::vector<std::string> query_notes(const Report& report) {
   if (query.measure().has_waits)
     notes.push_back(fmt::format("Mode: {}. A sample stands for {} by one thread.", query.measure().name,
                                 unit_text(report)));
+  if (query.measure().is_of_blocks && report.snapshot.heap.watch.is_on())
+    notes.push_back(fmt::format("Mode: {}. Allocations were sampled {}.", query.measure().name,
+                                heap_method_text(report.snapshot.heap.watch)));
   if (query.with_kernel_frames)
     notes.emplace_back("Stacks include the kernel's functions, where the samples have them.");
   if (query.only_own_code)
@@ -77,8 +81,13 @@ std::vector<std::string> query_notes(const Report& report) {
 }
 
 std::string own_and_total_text(const Report& report, const FunctionTally& row) {
+  if (report.query.measure().is_of_blocks && row.self.weight > 0) {
+    return fmt::format("{} from its own code, {} including what it calls",
+                       sized_text(report.snapshot.heap.watch, row.self.samples, row.blocks),
+                       count_text(report, row.total));
+  }
   return fmt::format("{} in its own code, {} including what it calls",
-                     counted_units(report, row.self.samples), count_text(row.total.samples));
+                     counted_units(report, row.self.samples), count_text(report, row.total));
 }
 
 std::string fps_text(std::optional<double> fps) {

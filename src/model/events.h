@@ -11,6 +11,7 @@
 #include "base/time.h"
 #include "model/code.h"
 #include "model/frames.h"
+#include "model/heap.h"
 #include "model/ids.h"
 #include "model/measures.h"
 #include "model/process.h"
@@ -135,6 +136,32 @@ struct StackCounted {
   std::vector<LocationId> stack;  // root first; never empty
   StackEnd end = StackEnd::Entry;
   Mode measure = Mode::Memory;
+};
+
+// Before the first block.
+struct HeapWatchChanged {
+  HeapWatch watch;
+};
+
+// A sampled block of the heap, or a sampled anonymous mapping. Ids rise from one of these events to the next.
+// It is a state until the block is freed.
+struct BlockAllocated {
+  BlockId id;
+  ThreadId thread;
+  std::uint64_t size = 1;
+  std::uint64_t bytes = 1;        // that it stands for: its size, divided by the chance of its being sampled
+  std::vector<LocationId> stack;  // root first; never empty
+  StackEnd end = StackEnd::Entry;
+  bool is_followed = true;  // otherwise its free will not be seen, and it never counts as held
+  bool is_new =
+      true;  // otherwise it was counted before: it is what is left of a mapping, or older than the recording
+};
+
+// Its block may be unknown, if that event was dropped.
+struct BlockFreed {
+  BlockId id;
+  bool is_gone_with_all =
+      false;  // not by the program: its process has ended or run another, or is no longer followed
 };
 
 struct SamplesLost {
@@ -337,6 +364,9 @@ using EventKinds = EventKindList<EventKind<ProcessFound, Lifetime::State, OnBack
                                  EventKind<ThreadEnded, Lifetime::State, OnBacklog::Keep>,
                                  EventKind<Sample, Lifetime::Moment, OnBacklog::Drop>,
                                  EventKind<StackCounted, Lifetime::Moment, OnBacklog::Drop>,
+                                 EventKind<HeapWatchChanged, Lifetime::State, OnBacklog::Keep>,
+                                 EventKind<BlockAllocated, Lifetime::State, OnBacklog::Drop>,
+                                 EventKind<BlockFreed, Lifetime::State, OnBacklog::Keep>,
                                  EventKind<SamplesLost, Lifetime::Moment, OnBacklog::Keep>,
                                  EventKind<ResourcesRead, Lifetime::Moment, OnBacklog::Keep>,
                                  EventKind<TotalsRead, Lifetime::Moment, OnBacklog::Keep>,

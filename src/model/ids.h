@@ -18,6 +18,7 @@ using LocationId = Id<struct LocationTag>;
 using FunctionId = Id<struct FunctionTag>;
 using FileId = Id<struct FileTag>;
 using ExternalProcessId = Id<struct ExternalProcessTag>;
+using BlockId = Id<struct BlockTag, std::uint64_t>;
 
 // The process that the user has named or launched.
 inline constexpr ProcessId kRootProcess{0};

@@ -21,7 +21,8 @@ enum class Topic : std::uint8_t {
   Transactions,
   Memory,
   Kernel,
-  Recording
+  Recording,
+  Heap
 };
 
 // Reports something that rsvp cannot deliver. Create one with model/warn.h, and test its code, not its text.

@@ -1,4 +1,5 @@
-rsvp_layer(platform USES model PACKAGES Threads::Threads)
+rsvp_layer(platform USES model PACKAGES Threads::Threads EXCEPT preload)
 if(RSVP_SYSTEM STREQUAL linux)
   include(linux/bpf/program/build.cmake)
+  include(linux/heap/preload/build.cmake)
 endif()

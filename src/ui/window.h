@@ -39,6 +39,7 @@ struct ViewServices {
   // Without a budget, frames are judged by their pace.
   std::function<void(std::optional<Duration> budget, const std::stop_token&)> set_frame_budget;
   std::function<Snapshot(Timestamp until, const std::stop_token&)> read_until;
+  std::function<void()> watch_heap;  // with probes; a warning says if that fails
 };
 
 // In screen coordinates.

@@ -42,6 +42,7 @@ class ScriptedProcess final : public Process {
     return uses_cpu ? clock_.now() - kScriptStart : Duration{};
   }
   std::optional<ProcessStatus> status() const override { return ProcessStatus{parent, "game"}; }
+  std::vector<std::string> environment() const override { return {}; }
   std::vector<std::string> arguments() const override { return {"game", "--secret"}; }
   std::vector<Tid> threads() const override { return {main_thread()}; }
   std::unique_ptr<ThreadProbe> probe(Tid /*thread*/) const override { return std::make_unique<Probe>(*this); }
@@ -83,6 +84,7 @@ void hand_over_until(Timestamp until, std::deque<Item>& items, const Handle& han
 class ScriptedSystem final : public Sources {
  public:
   bool refuses_tracing = false;
+  std::unique_ptr<HeapProbes> allocator_probes;
 
   // These wait for their times.
   std::deque<Record> records;
@@ -114,6 +116,10 @@ class ScriptedSystem final : public Sources {
   }
   std::unique_ptr<FailureTrap> failures(const Process& /*process*/, bool /*start_at_exec*/) override {
     return nullptr;
+  }
+  std::unique_ptr<HeapProbes> heap_probes() override {
+    if (!allocator_probes) throw Error("the script has no BPF");
+    return std::move(allocator_probes);
   }
   std::unique_ptr<CallProbes> probes(const Process& /*process*/) override {
     return std::make_unique<NoProbes>();

@@ -217,6 +217,29 @@ void History::apply(const StackCounted& event) {
 }
 
 template <>
+void History::apply(const HeapWatchChanged& event) {
+  HeapTracker::add(event_time_, event, state_.heap);
+}
+
+template <>
+void History::apply(const BlockAllocated& event) {
+  heap_.add({.time = event_time_,
+             .id = event.id,
+             .size = event.size,
+             .bytes = event.bytes,
+             .thread = state_.index_of(event.thread) ? event.thread : ThreadId{},
+             .stack = intern(event.stack, event.end),
+             .is_followed = event.is_followed,
+             .is_new = event.is_new},
+            state_.heap);
+}
+
+template <>
+void History::apply(const BlockFreed& event) {
+  heap_.add(event_time_, event, state_.heap);
+}
+
+template <>
 void History::apply(const SamplesLost& event) {
   state_.cpu.losses.at(static_cast<std::size_t>(event.reason)) += event.count;
 }
@@ -289,6 +312,7 @@ void History::apply(const ThreadFailed& event) {
 template <>
 void History::apply(const CaughtUp& event) {
   for (const Warning& warning : delays_.catch_up(event_time_, event.is_last, state_, stacks_)) apply(warning);
+  heap_.catch_up(event_time_, state_.heap);
 }
 
 void History::add(const Event& event) {
@@ -369,6 +393,7 @@ void History::shrink_if_due() {
     return;
   if (stacks_.rows().size() > limits_.stack_rows) {
     delays_.drop_old_segments();
+    heap_.retire_half(state_.heap);
     for (const std::size_t kept = state_.cpu.recent.size() / 2;
          state_.cpu.recent.size() >= kept + kSeriesPage;)
       retire_oldest_samples();
@@ -391,6 +416,7 @@ void History::shrink_if_due() {
   fold_again(state_.cpu.folded, folded_rows_.at(static_cast<std::size_t>(Mode::Cpu)));
   for (std::size_t mode = 0; mode < kMeasures.size(); ++mode)
     fold_again(state_.counts.at(mode).folded, folded_rows_.at(mode));
+  heap_.fold_again(state_.heap);
   shrink_at_rows_ = std::max(limits_.folded_stack_rows / 2, stacks_.rows().size() * 4 / 3 + 1);
   shrink_at_threads_ = state_.threads.size() * 3 / 2 + limits_.ended_threads;
   shrink_at_processes_ = state_.processes.size() * 3 / 2 + limits_.ended_processes + 1;

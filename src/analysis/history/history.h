@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "analysis/heap/heap_tracker.h"
 #include "analysis/history/delay_analysis.h"
 #include "analysis/history/history_limits.h"
 #include "analysis/history/pause_cut.h"
@@ -46,6 +47,7 @@ class History {
   StackTable stacks_;
   DelayAnalysis delays_;
   std::array<FlatIndex<std::uint32_t>, kMeasures.size()> folded_rows_;  // by mode
+  HeapTracker heap_{limits_};
   PauseCut pauses_;
   ProcessTracker processes_;
   bool started_ = false;

@@ -26,6 +26,7 @@ struct HistoryLimits {
   std::size_t frames = 216'000;         // an hour at 60 a second
   std::size_t segments = 160'000;       // at each of the timeline's levels
   Duration segment_span = std::chrono::hours(1);
+  std::size_t blocks = 360'000;  // five minutes of the heap; those that are still held stay beyond it
 };
 
 // Without a window, times matter only until hitches and transactions have been traced. A recording is read
@@ -38,7 +39,8 @@ inline constexpr HistoryLimits kWholeRunLimits{.samples = 65'536,
                                                .fold_old_samples = true,
                                                .spans = 0,
                                                .frames = 72'000,
-                                               .segments = 0};
+                                               .segments = 0,
+                                               .blocks = 65'536};
 
 inline constexpr Duration kAnyAge = std::chrono::hours(24 * 400);
 
@@ -50,6 +52,7 @@ inline constexpr HistoryLimits kOpenedFileLimits{.readings = 144'000,
                                                  .span = kAnyAge,
                                                  .frames = 864'000,
                                                  .segments = 400'000,
-                                                 .segment_span = kAnyAge};
+                                                 .segment_span = kAnyAge,
+                                                 .blocks = 1'000'000};
 
 }  // namespace rsvp

@@ -48,10 +48,10 @@ StackId kernel_stack_of(const auto& row) {
 }
 
 // One measure's weighted stacks.
-template <class Row>
+template <class Row, class Folded = FoldedSamples>
 struct Series {
   PagedVector<Row, 1024> recent;  // oldest first
-  PagedVector<FoldedSamples> folded;
+  PagedVector<Folded> folded;
 };
 
 // The figures cover the whole run.

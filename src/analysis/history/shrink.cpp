@@ -66,8 +66,8 @@ StackTable new_stack_table() {
 StackTable rebuild_stacks(Snapshot& state, std::size_t folded_row_limit,
                           const std::function<void(const StackMove&)>& move_others) {
   // A new part fails to compile here, since a stack id that is not moved would come to mean another stack.
-  [[maybe_unused]] auto& [processes, threads, cpu, counts, waits, frames, transactions, failure, whole_run,
-                          detail, picked] = static_cast<Observations&>(state);
+  [[maybe_unused]] auto& [processes, threads, cpu, counts, heap, waits, frames, transactions, failure,
+                          whole_run, detail, picked] = static_cast<Observations&>(state);
   StackMover mover(state.stacks);
   move_others([&](StackId stack) { return mover.move(stack); });
   for (std::size_t i = 0; i < waits.recent.size(); ++i) {
@@ -75,14 +75,14 @@ StackTable rebuild_stacks(Snapshot& state, std::size_t folded_row_limit,
     stack = mover.move(stack);
   }
   std::vector<std::pair<std::int64_t, StackId*>> folded;
-  for_each_series(state, [&]<class Row>(Series<Row>& series) {
+  for_each_series(state, [&]<class Row, class Folded>(Series<Row, Folded>& series) {
     for (std::size_t i = 0; i < series.recent.size(); ++i) {
       Row& row = series.recent.edit(i);
       row.stack = mover.move(row.stack);
       if constexpr (std::same_as<Row, StoredSample>) row.in_kernel = mover.move(row.in_kernel);
     }
     for (std::size_t i = 0; i < series.folded.size(); ++i) {
-      FoldedSamples& row = series.folded.edit(i);
+      Folded& row = series.folded.edit(i);
       folded.emplace_back(row.tally.samples, &row.stack);
     }
   });

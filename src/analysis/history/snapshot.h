@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/frames/frame_record.h"
+#include "analysis/heap/heap_history.h"
 #include "analysis/history/processes.h"
 #include "analysis/history/series.h"
 #include "analysis/history/symbols.h"
@@ -41,6 +42,7 @@ struct Observations {
   PagedVector<Thread, 32> threads;          // by rising id
   CpuSamples cpu;
   std::array<Series<StoredCount>, kMeasures.size()> counts;  // by mode
+  HeapHistory heap;
   WaitRecord waits;
   FrameRecord frames;
   std::vector<TransactionKind> transactions;
@@ -54,6 +56,8 @@ template <class Visit>
 void for_each_series(Observations& observations, Visit visit) {
   visit(observations.cpu);
   for (Series<StoredCount>& series : observations.counts) visit(series);
+  visit(observations.heap.all);
+  visit(observations.heap.older);
 }
 
 // All that is known at one moment. It is cheap to copy, never changes, and can be read on any thread. Its

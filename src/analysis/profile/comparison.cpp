@@ -108,6 +108,12 @@ const FunctionChange* Comparison::change_of(FunctionId function) const {
 }
 
 Tally total_for_noise(const Profile& profile) {
+  // Blocks weigh differently, so they count as the number of equal samples that would be as exact.
+  if (measure_of(profile.mode).is_of_blocks) {
+    const auto bytes = static_cast<double>(profile.total.weight);
+    const double equal = std::min(bytes * bytes / std::max(profile.blocks.variance, 1.0), bytes);
+    return {static_cast<std::uint64_t>(std::ceil(equal)), profile.total.weight};
+  }
   return {measure_of(profile.mode).is_time() ? profile.total.samples : profile.stacks_taken,
           profile.total.weight};
 }

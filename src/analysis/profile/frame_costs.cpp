@@ -63,6 +63,7 @@ class FrameSummer {
     const TimeRange frame{classified.begin(), classified.end};
     if (lacks_switches(timelines_.of(classified.thread), frame)) return;
     const Measure& measure = query_.measure();
+    if (measure.is_of_blocks) add_rows(snapshot_.heap.all.recent, frame);
     if (!measure.is_time()) add_rows(snapshot_.counts_of(query_.mode).recent, frame);
     if (measure.has_running) add_rows(snapshot_.cpu.recent, frame);
     for (const Timeline* timeline : waiters_) add_waits(*timeline, frame);
@@ -108,12 +109,19 @@ class FrameSummer {
     }
   }
 
+  static bool counts(const auto& /*row*/) { return true; }
+  // In the heap, a frame has what it allocated and the profile still counts.
+  bool counts(const StoredBlock& block) const {
+    return query_.mode == Mode::Heap ? block.is_held_at(query_.until.value_or(snapshot_.now)) : block.is_new;
+  }
+
   template <class Rows>
   void add_rows(const Rows& rows, const TimeRange& frame) {
     rows.visit_backwards(
         first_after(rows, frame.after), first_after(rows, frame.until), [&](const auto& row) {
           const StackId stack =
               query_.with_kernel_frames && kernel_stack_of(row) ? kernel_stack_of(row) : row.stack;
+          if (!counts(row)) return true;
           if (!row.thread || threads_.find(row.thread.value) != nullptr) count(stack, row.tally().weight);
           return true;
         });
@@ -145,6 +153,7 @@ class FrameSummer {
 
 // From when on every event that the measure counts is still there.
 Timestamp counted_since(const Snapshot& snapshot, const Query& query, const Profile& profile) {
+  if (query.measure().is_of_blocks) return snapshot.heap.timed_since;
   Timestamp since = snapshot.cpu.kept_since();
   if (!query.measure().has_waits) return since;
   for (const Timeline& timeline : snapshot.detail->timelines) {

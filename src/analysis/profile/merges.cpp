@@ -55,6 +55,12 @@ Merges::Merges(const Snapshot& snapshot, const Query& query) : merged_(snapshot.
     }
   }
   is_empty_ = std::ranges::find(merged_, true) == merged_.end();
+  // Every block would be their own.
+  if (!query.measure().is_of_blocks) return;
+  foreign_.resize(merged_.size());
+  for (std::size_t i = 0; i < merged_.size(); ++i) {
+    if (snapshot.function_classes[i].is_allocator) merged_[i] = foreign_[i] = true;
+  }
 }
 
 FunctionId stand_in_for(const Snapshot& snapshot, StackId stack) {

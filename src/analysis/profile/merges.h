@@ -14,7 +14,7 @@ class Merges {
 
   bool is_empty() const { return is_empty_; }
   bool has(FunctionId function) const { return function.value < merged_.size() && merged_[function.value]; }
-  // Whether it is merged because only the program's own code is wanted.
+  // Whether it is merged because only the program's own code is wanted, or because it is the allocator.
   bool is_foreign(FunctionId function) const {
     return function.value < foreign_.size() && foreign_[function.value];
   }
@@ -33,7 +33,7 @@ class Merges {
 
  private:
   std::vector<bool> merged_;
-  std::vector<bool> foreign_;  // not the program's own; empty unless only that is wanted
+  std::vector<bool> foreign_;  // may be empty
   bool is_empty_ = true;
 };
 

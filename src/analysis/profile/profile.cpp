@@ -82,6 +82,10 @@ void count_functions(const Snapshot& snapshot, Profile& profile) {
   };
   profile.tree.walk(enter, leave);
 
+  for (const StackTally& counted : profile.stacks) {
+    if (const FunctionId owner = profile.tree[counted.node].function; owner && counted.blocks.blocks > 0)
+      profile.functions[progress[owner.value].row.value].blocks += counted.blocks;
+  }
   if (!profile.merges.is_empty()) {
     for (const StackTally& counted : profile.stacks) {
       const FunctionId owner = profile.tree[counted.node].function;
@@ -134,6 +138,7 @@ Profile reshape_profile(const Snapshot& snapshot, const Query& query, const Prof
                 {.mode = earlier.mode,
                  .with_kernel_frames = earlier.with_kernel_frames,
                  .total = earlier.total,
+                 .blocks = earlier.blocks,
                  .stacks_taken = earlier.stacks_taken,
                  .waits = earlier.waits,
                  .oldest = earlier.oldest,

@@ -14,8 +14,9 @@ namespace rsvp {
 struct FunctionTally {
   FunctionId function;
   Tally self;
-  Tally total;      // a recursive sample counts once
-  Tally merged_in;  // of its own samples, those that merged functions gave it
+  Tally total;       // a recursive sample counts once
+  Tally merged_in;   // of its own samples, those that merged functions gave it
+  BlockSums blocks;  // of its own bytes, in a measure of blocks
 };
 
 struct ThreadTally {
@@ -28,6 +29,7 @@ struct StackTally {
   StackId stack;
   NodeId node;
   Tally tally;
+  BlockSums blocks;
 };
 
 // The time off a CPU in a profile. It is empty in cpu mode.
@@ -48,6 +50,7 @@ struct Profile {
   Tally unresolved;  // own samples of unnamed code
   Tally incomplete;
   Tally trimmed;
+  BlockSums blocks;
   std::uint64_t stacks_taken = 0;  // a lower bound on the stacks behind the total
   WaitTotals waits;
   std::optional<Timestamp> oldest;  // none if no sample has a time

@@ -10,7 +10,10 @@
 namespace rsvp {
 namespace {
 
-using ThreadStackTallies = std::map<std::pair<ThreadId, StackId>, Tally>;
+using ThreadStackTallies = std::map<std::pair<ThreadId, StackId>, std::pair<Tally, BlockSums>>;
+
+// A block that is held has the one after it as its end.
+constexpr Timestamp kLatestMoment = Timestamp::max() - Duration(1);
 
 // Sums tallies by stack and by thread, for the threads that the query selects. It runs for millions of
 // samples, so the rare branches are out of line.
@@ -48,6 +51,13 @@ class SampleCounter {
     return true;
   }
 
+  bool add(ThreadId thread, StackId stack, Tally tally, const BlockSums& blocks) {
+    if (!add(thread, stack, tally)) return false;
+    stacks_[stack_slots_[stack.value].value].blocks += blocks;
+    if (split_ != nullptr) (*split_)[{thread, stack}].second += blocks;
+    return true;
+  }
+
   // For time that is not part of the profile.
   void pass_over(ThreadId thread, Duration time) { count_of(thread).passed_over += time; }
 
@@ -60,6 +70,7 @@ class SampleCounter {
 
   void move_into(Profile& profile) {
     profile.stacks = std::move(stacks_);
+    for (const StackTally& counted : profile.stacks) profile.blocks += counted.blocks;
     for (const ThreadCount& count : threads_) {
       // A thread that was asked for is listed even without samples.
       const bool is_listed = count.is_wanted && (filters_threads_ || count.stacks_taken > 0);
@@ -86,7 +97,7 @@ class SampleCounter {
   }
 
   [[gnu::noinline]] void add_to_split(ThreadId thread, StackId stack, Tally tally) {
-    (*split_)[{thread, stack}] += tally;
+    (*split_)[{thread, stack}].first += tally;
   }
 
   [[gnu::noinline]] StackTally& add_stack(StackId stack) {
@@ -115,7 +126,11 @@ class Selection {
 
   void add_all() {
     const Scope& scope = query_.scope;
-    if (scope.kind == Scope::Kind::Everything && !query_.measure().is_time()) {
+    if (scope.kind == Scope::Kind::Everything && query_.mode == Mode::Heap) {
+      add_blocks(query_.after.value_or(Timestamp{}), query_.until.value_or(kLatestMoment), {});
+    } else if (scope.kind == Scope::Kind::Everything && query_.mode == Mode::Allocations) {
+      add_newest(snapshot_.heap.all);
+    } else if (scope.kind == Scope::Kind::Everything && !query_.measure().is_time()) {
       add_newest(snapshot_.counts_of(query_.mode));
     } else if (scope.kind == Scope::Kind::Everything) {
       query_.measure().has_waits ? add_recent_time() : add_samples();
@@ -144,6 +159,32 @@ class Selection {
     return counter_.add(row.thread, stack_of(row), row.tally());
   }
 
+  bool add(const FoldedSamples& samples) {
+    return counter_.add(samples.thread, stack_of(samples), samples.tally);
+  }
+  bool add(const FoldedBlocks& blocks) {
+    return counter_.add(blocks.thread, blocks.stack, blocks.tally, blocks.sums);
+  }
+  bool add(const StoredBlock& block) {
+    return (block.is_new || query_.mode == Mode::Heap) &&
+           counter_.add(block.thread, block.stack, block.tally(), block.sums());
+  }
+
+  // The heap of a time is what was allocated in it, and is still held at its end.
+  void add_blocks(Timestamp after, Timestamp end, ThreadId only_thread) {
+    const bool is_heap = query_.mode == Mode::Heap;
+    for (const BlockSeries* series : {&snapshot_.heap.older, &snapshot_.heap.all}) {
+      if (!is_heap && series == &snapshot_.heap.older) continue;
+      series->recent.visit_backwards(
+          first_after(series->recent, after), first_after(series->recent, end),
+          [&](const StoredBlock& block) {
+            if ((!is_heap || block.is_held_at(end)) && (!only_thread || block.thread == only_thread))
+              add(block);
+            return true;
+          });
+    }
+  }
+
   void add_samples() {
     const CpuSamples& cpu = snapshot_.cpu;
     if (!is_whole_run() || !cpu.sums) return add_newest(cpu);
@@ -153,8 +194,8 @@ class Selection {
     if (oldest != cpu.recent.end()) profile_.oldest = (*oldest).time;
   }
 
-  template <class Row>
-  void add_newest(const Series<Row>& series) {
+  template <class Row, class Folded>
+  void add_newest(const Series<Row, Folded>& series) {
     const auto& rows = series.recent;
     const std::size_t first = query_.after ? first_after(rows, *query_.after) : 0;
     std::size_t remaining = query_.newest.value_or(rows.size());
@@ -168,8 +209,7 @@ class Selection {
     });
     if (oldest != nullptr) profile_.oldest = oldest->time;
     if (!is_whole_run()) return;
-    for (const FoldedSamples& samples : series.folded)
-      counter_.add(samples.thread, stack_of(samples), samples.tally);
+    for (const Folded& samples : series.folded) add(samples);
   }
 
   // Waits cannot be counted like samples, so the rolling window is the time that one busy thread takes to
@@ -233,6 +273,7 @@ class Selection {
 
   // An episode stores only time. Other measures come from the history, for as long as it keeps them.
   void add_counts(Timestamp begin, Timestamp end, ThreadId only_thread) {
+    if (query_.measure().is_of_blocks) return add_blocks(begin, end, only_thread);
     const auto& counts = snapshot_.counts_of(query_.mode).recent;
     for (std::size_t i = first_after(counts, begin); i < counts.size() && counts[i].time <= end; ++i) {
       if (!only_thread || counts[i].thread == only_thread) add(counts[i]);
@@ -336,7 +377,7 @@ std::vector<ThreadStackTally> select_by_thread_and_stack(const Snapshot& snapsho
   Selection(snapshot, query, profile, &split).add_all();
   std::vector<ThreadStackTally> rows;
   rows.reserve(split.size());
-  for (const auto& [key, tally] : split) rows.push_back({key.first, key.second, tally});
+  for (const auto& [key, sums] : split) rows.push_back({key.first, key.second, sums.first, sums.second});
   return rows;
 }
 

@@ -28,6 +28,7 @@ struct ThreadStackTally {
   ThreadId thread;  // none for page faults that were not sampled
   StackId stack;
   Tally tally;
+  BlockSums blocks;
 };
 
 // The profile's stacks, split by thread. In order of thread, then stack.

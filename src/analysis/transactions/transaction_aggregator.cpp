@@ -64,7 +64,11 @@ void TransactionAggregator::add(std::vector<FinishedTransaction> finished, const
     ++kind.unfinished;
     return true;
   });
-  for (const FinishedTransaction& transaction : finished) spans_.add(transaction);
+  for (const FinishedTransaction& transaction : finished) {
+    spans_.add(transaction);
+    const PathQuestion& span = transaction.span;
+    kinds[transaction.kind.value].allocated.add(state.heap, span.begin, span.end, span.thread, span.origin);
+  }
   std::ranges::stable_sort(finished, {}, &FinishedTransaction::kind);
   for (auto begin = finished.begin(); begin != finished.end();) {
     const auto end = std::ranges::upper_bound(finished, begin->kind, {}, &FinishedTransaction::kind);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/causes/typical_path.h"
+#include "analysis/heap/heap_history.h"
 #include "model/events.h"
 
 namespace rsvp {
@@ -33,6 +34,7 @@ struct TransactionKind {
   std::vector<OpenTransaction> open;                 // the oldest few, oldest first
   std::uint64_t open_count = 0;
   std::uint64_t open_and_unfinished = 0;  // once the run is over, those seen to begin count as both
+  AllocatedInSpans allocated;             // by the threads that began and ended each, while it lasted
 };
 
 // How the target died of a signal.

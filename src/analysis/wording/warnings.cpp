@@ -118,6 +118,14 @@ void warn_of_unsampled_faults(const Snapshot& snapshot, const Profile& profile,
                        : "in a system call" + advice_on_rights(sampling.rights, "; to see most of those, ")));
 }
 
+void warn_of_unknown_blocks(const Snapshot& snapshot, const Profile& profile,
+                            std::vector<Warning>& warnings) {
+  const HeapWatch& watch = snapshot.heap.watch;
+  if (!watch.is_on() && !has_warning(snapshot, "heap_refused")) warnings.push_back(warning("heap_unwatched"));
+  if (watch.began_late && watch.knows_live_bytes() && profile.mode == Mode::Heap)
+    warnings.push_back(warning("heap_began_late"));
+}
+
 void warn_of_no_kernel_frames(const Snapshot& snapshot, const Profile& profile,
                               std::vector<Warning>& warnings) {
   const Sampling& sampling = snapshot.sampling;
@@ -171,6 +179,7 @@ bool shows_wakers(const Snapshot& snapshot, const Profile& profile) {
 
 bool bears_on(const Snapshot& snapshot, const Profile& profile, const Warning& warning) {
   if (warning.topic == Topic::Memory) return profile.mode == Mode::Memory;
+  if (warning.topic == Topic::Heap) return measure_of(profile.mode).is_of_blocks;
   if (warning.topic == Topic::Kernel) return profile.with_kernel_frames;
   if (has_code(warning, "wakers_unknown")) return shows_wakers(snapshot, profile);
   return !is_about_negligible_code(snapshot, profile, warning);
@@ -189,6 +198,7 @@ std::vector<Warning> warnings_for(const Snapshot& snapshot, const Profile& profi
   if (is_notable(profile.trimmed, profile.total, kNotableFlaw))
     warnings.push_back(warning("stacks_trimmed", percent_text(profile.trimmed.share_of(profile.total))));
   if (profile.mode == Mode::Memory) warn_of_unsampled_faults(snapshot, profile, warnings);
+  if (measure_of(profile.mode).is_of_blocks) warn_of_unknown_blocks(snapshot, profile, warnings);
   if (measure_of(profile.mode).has_running) {
     warn_of_lost_samples(snapshot, warnings);
     warn_of_kernel_time(snapshot, warnings);

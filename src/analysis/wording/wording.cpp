@@ -27,6 +27,21 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count_text(count), noun, count == 1 ? "" : "s");
 }
 
+std::string count_text(const Measure& measure, std::uint64_t count) {
+  return measure.is_of_blocks ? bytes_text(static_cast<double>(count)) : count_text(count);
+}
+
+std::string counted(const Measure& measure, std::uint64_t count) {
+  return measure.is_of_blocks ? count_text(measure, count) : counted(count, measure.noun);
+}
+
+std::string_view why_empty(const Snapshot& snapshot, const Measure& measure) {
+  if (measure.is_of_blocks && !snapshot.heap.watch.is_on()) return "The heap is not being watched.";
+  if (measure.mode == Mode::Heap && !snapshot.heap.watch.knows_live_bytes())
+    return "Bursts give no live bytes.";
+  return measure.why_empty;
+}
+
 std::string amount_text(double amount) {
   return scaled_text(amount, 1000, {"", "k", "M", "G", "T"});
 }

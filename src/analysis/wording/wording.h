@@ -18,6 +18,13 @@ std::string percent_text(double share);        // 41.1%
 // "1 sample", "1,234 samples".
 std::string counted(std::uint64_t count, std::string_view noun);
 
+// A count in a measure: "1,234" or "1.2 KB", and with its unit "1,234 samples" or "1.2 KB".
+std::string count_text(const Measure& measure, std::uint64_t count);
+std::string counted(const Measure& measure, std::uint64_t count);
+
+// A sentence for a profile without samples.
+std::string_view why_empty(const Snapshot& snapshot, const Measure& measure);
+
 // "1 call/s", "2.3k calls/s".
 std::string rate_text(double per_second, std::string_view noun);
 

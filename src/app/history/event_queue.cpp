@@ -29,6 +29,10 @@ struct Losses {
     ++thinning.others;
     amounts[event.measure] += event.amount;
   }
+  void add(const BlockAllocated& /*event*/) {
+    ++thinning.others;
+    has_blocks = true;
+  }
   // The event stays, to say that each thread is unknown from its first switch that is dropped.
   void add(ThreadsSwitched& event) {
     thinning.others += event.switches.size();
@@ -46,6 +50,7 @@ struct Losses {
   Thinning thinning;
   std::map<Mode, std::uint64_t> amounts;
   bool has_transactions = false;
+  bool has_blocks = false;
 };
 
 }  // namespace
@@ -66,6 +71,7 @@ Thinning thin(Events& events) {
     events.push_back({last, SamplesLost{lost.thinning.samples, LossReason::Backlog}});
   for (const auto& [measure, amount] : lost.amounts)
     events.push_back({last, StackCounted{{}, amount, {kNoStackLocation}, StackEnd::Entry, measure}});
+  if (lost.has_blocks) events.push_back({last, warning("heap_calls_missed")});
   if (lost.has_transactions) {
     events.insert(events.begin(), {{first, TransactionsLost{TransactionSource::Markers}},
                                    {first, TransactionsLost{TransactionSource::Function}},

@@ -6,8 +6,10 @@
 
 #include "analysis/wording/warnings.h"
 #include "app/cli/find_process.h"
+#include "base/text.h"
 #include "capture/sources/sources.h"
 #include "platform/sources/suspender.h"
+#include "platform/system.h"
 #include "symbols/source/source_files.h"
 
 namespace rsvp {
@@ -23,7 +25,8 @@ bool needs_standard_output(const Options& options) {
 
 std::optional<LaunchedProgram> launch_if_asked(const Options& options) {
   if (options.command.empty()) return std::nullopt;
-  return LaunchedProgram({options.command, needs_standard_output(options)});
+  return LaunchedProgram({options.command, needs_standard_output(options),
+                          options.query.measure().is_of_blocks, !options.no_children});
 }
 
 // Such a run is never viewed, live or from a recording.
@@ -37,6 +40,7 @@ CaptureOptions capture_options(const Options& options, std::optional<std::string
                          std::move(launched_path), options.probes};
   capture.follows_children = !options.no_children;
   capture.allows_bursts = !options.no_bursts && options.query.mode != Mode::Memory;
+  capture.watches_heap = options.query.measure().is_of_blocks;
   capture.cgroup = options.cgroup;
   capture.reads_command_lines = options.include_args || options.outputs.empty();
   if (is_only_for_reports(options)) {
@@ -56,6 +60,21 @@ void require_consent_to_ptrace(const Process& process, const std::string& no_per
                   no_ptrace.value_or(fmt::format("--sampler ptrace works here, but {}", kPtraceRisk))));
 }
 
+// `no_probes` is empty if they would be of no use.
+[[noreturn]] void refuse_heap(const ChosenTarget& target, const std::string& no_probes) {
+  if (!target.launched) {
+    throw Error(
+        fmt::format("cannot watch the heap of PID {}, since {}{}", target.process.pid().value, no_probes,
+                    own_system() == System::Linux
+                        ? "\n  Or launch the program, which needs no root: rsvp --mode heap -- PROGRAM"
+                        : ""));
+  }
+  throw Error(fmt::format(
+      "cannot watch the heap of {}, since {}{}", printable(target.launched->path()),
+      target.launched->preload_refusal()->what(),
+      no_probes.empty() ? "" : "\n  That takes probes in place of the preloaded sampler, and " + no_probes));
+}
+
 }  // namespace
 
 ChosenTarget::ChosenTarget(const Options& options)
@@ -72,13 +91,24 @@ Attachment::Attachment(ChosenTarget& target, const Options& options, HistoryLimi
                           source_search_path()});
   CaptureOptions capture = capture_options(options, launched_path);
   capture.other_targets.assign(target.pids.begin() + 1, target.pids.end());
+  if (target.launched) capture.heap_sampler = target.launched->heap_sampler();
+  const auto begin_capture = [&] {
+    try {
+      capture_.emplace(target.process, capture, history_.sink());
+    } catch (const HeapRefused& refusal) {
+      refuse_heap(target, refusal.what());
+    }
+  };
+  if (target.launched && target.launched->preload_refusal() &&
+      !target.launched->preload_refusal()->allows_probes)
+    refuse_heap(target, {});
   try {
-    capture_.emplace(target.process, capture, history_.sink());
+    begin_capture();
   } catch (const PerfRefused& refusal) {
     if (options.sampler) throw Error(fmt::format("cannot use perf: {}", refusal.what()));
     require_consent_to_ptrace(target.process, refusal.what(), ask);
     capture.sampler = Sampler::Suspending;
-    capture_.emplace(target.process, capture, history_.sink());
+    begin_capture();
   }
   capture_->start(target.launched ? &*target.launched : nullptr);
 }

@@ -138,6 +138,7 @@ void run_in_view(Frontend& view, ChosenTarget& target, const Options& options) {
   services.choose_frame_function = [&](const std::string& name) {
     attachment.capture().choose_frame_function(name);
   };
+  services.watch_heap = [&] { attachment.capture().watch_heap(); };
   services.pause_target = [&](bool paused) { attachment.capture().set_paused(paused); };
   view.run(services, options.query);
 }

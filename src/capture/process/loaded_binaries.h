@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "capture/heap/allocators.h"
 #include "capture/process/modules.h"
 #include "platform/process/process.h"
 #include "symbols/binary_file.h"
@@ -15,6 +16,7 @@ struct SearchedBinary {
   std::unique_ptr<const BinaryFile> file;
   std::optional<std::vector<std::pair<std::string, CodeRange>>> known_calls;
   std::map<std::string, std::vector<CodeRange>> named_functions;
+  std::optional<BinaryAllocator> allocator;
 };
 
 // An executable or library, where the target has it.

@@ -15,6 +15,7 @@ class CallWatcher {
   void collect();
   void finish();
   ProbeCollector& probes() { return probes_; }
+  const LoadedBinaries::List& binaries() const { return binaries_.all(); }
   bool has_markers() const { return markers_.has_had_rings(); }
 
   // For a process that was gone before it could be watched: says what was missed.

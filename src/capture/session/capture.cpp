@@ -15,10 +15,10 @@ Capture::Capture(const Process& process, const CaptureOptions& options, const Ev
       session_(std::in_place, *sources_, namer_, process, options, sink),
       requests_{.rate_hz = options.rate_hz},
       sink_(sink),
-      watches_named_functions_(options.probes.names_any()) {}
+      needs_probes_at_start_(options.probes.names_any() || (options.watches_heap && !options.heap_sampler)) {}
 
 void Capture::start(LaunchedProgram* launched) {
-  if (launched != nullptr && watches_named_functions_) {
+  if (launched != nullptr && needs_probes_at_start_) {
     launched->start([this] { session_->place_probes(); });
   } else if (launched != nullptr) {
     launched->start();
@@ -54,6 +54,11 @@ void Capture::set_rate(unsigned rate_hz) {
 void Capture::choose_frame_function(std::string name) {
   const std::scoped_lock lock(mutex_);
   requests_.frame_function = std::move(name);
+}
+
+void Capture::watch_heap() {
+  const std::scoped_lock lock(mutex_);
+  requests_.watches_heap = true;
 }
 
 void Capture::set_paused(bool paused) {

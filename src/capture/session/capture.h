@@ -16,7 +16,8 @@ namespace rsvp {
 // The live source of events: a session on a thread of its own. The sink is called from more than one thread.
 class Capture {
  public:
-  // Throws Error, with the cause and cure, if it cannot profile: PerfRefused if only the sampler is to blame.
+  // Throws Error, with the cause and cure, if it cannot profile: PerfRefused if only the sampler is to blame,
+  // and HeapRefused if only the heap is.
   Capture(const Process& process, const CaptureOptions& options, const EventSink& sink);
   Capture(const Capture&) = delete;
   Capture& operator=(const Capture&) = delete;
@@ -26,6 +27,8 @@ class Capture {
   void set_rate(unsigned rate_hz);
   // Each call of this function ends a frame from now on. An empty name undoes the choice.
   void choose_frame_function(std::string name);
+  // From now on, with probes. If there can be none, a warning says why.
+  void watch_heap();
   // Pauses or resumes all of the target's threads, and reports it as TargetPaused. The end of capture, Ctrl-Z
   // and rsvp's death also resume them. Throws Error, with the cause and cure, if they cannot be paused.
   void set_paused(bool paused);
@@ -49,7 +52,7 @@ class Capture {
   std::mutex mutex_;
   CaptureRequests requests_;  // from other threads
   EventSink sink_;
-  bool watches_named_functions_;
+  bool needs_probes_at_start_;
   std::promise<void> end_;
   std::future<void> ended_ = end_.get_future();
   std::optional<std::string> failure_;

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "capture/probes/probe_collector.h"
+#include "platform/sources/heap_sources.h"
 
 namespace rsvp {
 
@@ -24,6 +26,8 @@ struct CaptureOptions {
   std::string cgroup;  // whose processes are targets too, if it is not empty
   bool reads_command_lines = false;
   bool allows_bursts = true;
+  bool watches_heap = false;
+  std::shared_ptr<PreloadedSampler> heap_sampler;  // without it, the heap takes probes
 };
 
 // What the user asks for during a run.
@@ -31,6 +35,7 @@ struct CaptureRequests {
   unsigned rate_hz = kDefaultRateHz;
   std::optional<std::string> frame_function;
   std::optional<bool> paused;
+  bool watches_heap = false;
 };
 
 }  // namespace rsvp

@@ -149,7 +149,15 @@ void ProcessTable::fork(const Record& record, const Record::Created& created) {
   waits_->add(child.process, true);
 }
 
+void ProcessTable::cover_heaps(bool is_held) {
+  for (ProcessCapture& process : captures_) {
+    if (heap_ && process.calls() != nullptr && !process.has_exited())
+      heap_->coverage().cover(process.context(), process.calls()->binaries(), is_held);
+  }
+}
+
 void ProcessTable::handle(const Record& record) {
+  if (heap_) heap_->advance(record.time);
   if (const auto* lost = std::get_if<Record::Lost>(&record.what)) {
     audit_.note_loss(record.time, lost->samples, lost->reason);
     has_gap_ = has_gap_ || lost->reason == LossReason::KernelBuffer;
@@ -167,6 +175,9 @@ void ProcessTable::handle(const Record& record) {
     return waits_->add(process.context(), record, *blocking);
   if (const auto* faulted = std::get_if<Record::Faulted>(&record.what))
     return faults_->add(process.context(), record, *faulted);
+  if (const auto* renamed = std::get_if<Record::Renamed>(&record.what);
+      renamed != nullptr && renamed->by_exec && heap_)
+    heap_->note_exec(record.pid, record.time);
   process.handle(record);
 }
 
@@ -186,6 +197,7 @@ Timestamp ProcessTable::drain(bool is_last) {
     needs_listing_ = true;
     for (ProcessCapture& process : captures_) process.context().address_space.read_mappings();
   }
+  if (heap_) heap_->advance(is_last ? Timestamp::max() : until);
   return until;
 }
 
@@ -228,6 +240,7 @@ void ProcessTable::remove(Place place) {
   source_->remove(pid);
   Event exit = place->finish().value_or(Event{});
   waits_->remove(context, exit.time);
+  if (heap_) heap_->remove(context, exit.time);
   if (const auto resources = place->take_resources())
     session_.events.add(exit.time, ResourcesRead{*resources, context.id});
   session_.events.add(exit.time, std::move(exit.what));

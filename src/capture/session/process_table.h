@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "capture/heap/heap_collector.h"
 #include "capture/memory/fault_collector.h"
 #include "capture/session/process_capture.h"
 #include "capture/session/process_finder.h"
@@ -26,6 +27,14 @@ class ProcessTable {
   SampleAudit& audit() { return audit_; }
   WaitCollector& waits() { return *waits_; }
   FaultCollector& faults() { return *faults_; }
+  // Null unless the heap is watched.
+  HeapCollector* heap() { return heap_.get(); }
+  // Throws Error as HeapCollector does.
+  void watch_heap() {
+    if (!heap_) heap_ = std::make_unique<HeapCollector>(session_, options_.heap_sampler);
+  }
+  // After a collection. `is_held` is as for HeapCoverage::cover().
+  void cover_heaps(bool is_held);
 
   // Once the target is running its own program.
   void start();
@@ -78,6 +87,7 @@ class ProcessTable {
   std::unique_ptr<SampleSource> source_;
   std::optional<WaitCollector> waits_;
   std::optional<FaultCollector> faults_;
+  std::unique_ptr<HeapCollector> heap_;
   SampleSource::Handle handle_ = [this](const Record& record) { handle(record); };
   std::unique_ptr<TargetPause> pause_;
   ProcessId next_id_ = kRootProcess;

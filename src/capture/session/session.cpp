@@ -40,7 +40,17 @@ Session::Session(Sources& sources, Namer& namer, const Process& root, CaptureOpt
     context_.events.add(warning("system_calls_uncounted", *refusal));
     if (own_rights() == Rights::Root) context_.events.add(warning("bpf_unavailable", *refusal));
   }
+  try {
+    if (options_.watches_heap) table_.watch_heap();
+  } catch (const Error& refusal) {
+    throw HeapRefused(refusal.what());
+  }
   send();
+}
+
+void Session::place_probes() {
+  table_.all().front().calls()->place_probes();
+  table_.cover_heaps(true);
 }
 
 // Rounds of collection come about 30 times a second. Every third also reads the counters, and tells the
@@ -73,6 +83,8 @@ void Session::run(const std::function<std::optional<CaptureRequests>()>& request
     // The last exit must follow the last CaughtUp, which finish() sees to.
     if (have_all_exited()) break;
     table_.remove_ended(drained_until_);
+    table_.cover_heaps(false);
+    if (HeapCollector* heap = table_.heap()) heap->end_round(drained_until_, cpu_time_.value_or(Duration{}));
 
     for (ProcessCapture& process : table_.all()) {
       if (process.calls() != nullptr && process.calls()->probes().take_need_for_early_collect())
@@ -111,6 +123,11 @@ void Session::serve(const CaptureRequests& requests) {
     publish_sampling();
   }
   update_pause(requests.paused);
+  try {
+    if (requests.watches_heap) table_.watch_heap();
+  } catch (const Error& refusal) {
+    context_.events.add(warning("heap_refused", refusal.what()));
+  }
 
   if (requests.frame_function) {
     chosen_frame_function_ = *requests.frame_function;
@@ -260,6 +277,7 @@ void Session::finish() {
   for (ProcessCapture& process : table_.all()) {
     if (auto exit = process.finish()) exits.push_back(std::move(*exit));
   }
+  if (HeapCollector* heap = table_.heap()) heap->finish(have_all_exited());
   finish_reading(read_at, true);
   const Timestamp now = context_.sources.now();
   context_.events.add(now, CaughtUp{.is_last = true});

@@ -8,6 +8,12 @@
 
 namespace rsvp {
 
+// The heap cannot be watched. The text can follow "since".
+class HeapRefused : public Error {
+ public:
+  using Error::Error;
+};
+
 // The processes that are profiled together, and the order in which their collectors run. It has no thread or
 // clock of its own, and reaches the system only through its sources.
 class Session {
@@ -16,7 +22,7 @@ class Session {
   Session(Sources& sources, Namer& namer, const Process& root, CaptureOptions options, EventSink sink);
 
   // For a launched program that is held with its libraries loaded.
-  void place_probes() { table_.all().front().calls()->place_probes(); }
+  void place_probes();
 
   // Collects until all processes have exited, the duration is over, or `requests` gives nothing.
   void run(const std::function<std::optional<CaptureRequests>()>& requests);

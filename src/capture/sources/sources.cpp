@@ -40,6 +40,8 @@ class SystemSources final : public Sources {
     return CallProbes::create(process, budget_);
   }
 
+  std::unique_ptr<HeapProbes> heap_probes() override { return HeapProbes::load(); }
+
   std::unique_ptr<FaultSampler> faults(const ProcessSet& processes, KernelSamplerOptions beside) override {
     return FaultSampler::start(processes, budget_, beside);
   }

@@ -9,6 +9,7 @@
 #include "platform/sources/call_probes.h"
 #include "platform/sources/failure_trap.h"
 #include "platform/sources/fault_sampler.h"
+#include "platform/sources/heap_sources.h"
 #include "platform/sources/kernel_tracer.h"
 #include "platform/sources/switch_tracer.h"
 
@@ -34,6 +35,7 @@ class Sources : public Clock {
   virtual std::optional<KernelCounts> counts(Timestamp now) = 0;
   virtual std::shared_ptr<SwitchTracer> switches(const ProcessSet& processes, bool start_at_exec) = 0;
   virtual std::unique_ptr<CallProbes> probes(const Process& process) = 0;
+  virtual std::unique_ptr<HeapProbes> heap_probes() = 0;
 
   // These two are for where there is no tracer.
   virtual std::unique_ptr<FaultSampler> faults(const ProcessSet& processes, KernelSamplerOptions beside) = 0;

@@ -118,7 +118,7 @@ class FlameData {
     const CallNode& node = tree.calls[id];
     std::string figures = amount(node.total);
     if (depth > 0 && !tree.is_bottom_up)
-      figures += fmt::format(", {} in its own code", count_text(node.self.samples));
+      figures += fmt::format(", {} in its own code", count_text(report_, node.self));
     if (depth > 0 && tree.is_bottom_up)
       figures += depth == 1 ? " in its own code" : " came through this caller";
     if (depth > 0 && !tree.changes.empty()) {

@@ -42,7 +42,7 @@ Markup hot_lines(const Report& report, FunctionId function) {
   std::set<std::string> warnings;
   for (const HotLine& hot : at_most(kLinesPerFunction, lines)) {
     rows.add("<tr><td>{}<td class='number'>{}", share_with_bar(hot.tally.share_of(all)),
-             count_text(hot.tally.samples));
+             count_text(report, hot.tally));
     if (!hot.file) {
       rows.add("<td class='faint'>no line<td>\n");
       continue;
@@ -77,7 +77,7 @@ Markup function_row(const Report& report, std::size_t rank) {
       "<details data-function='{}' data-own='{:.9f}' data-total='{:.9f}'{}><summary class='row'><span "
       "class='number'>{}</span>{}{}{}"
       "<span class='module'>{}</span></summary>\n<div class='inside'>{}</div></details>\n",
-      row.function.value, own, total, rank == 0 ? " open" : "", count_text(row.self.samples),
+      row.function.value, own, total, rank == 0 ? " open" : "", count_text(report, row.self),
       share_with_bar(own), share_with_bar(total, "cool"), function_name(snapshot, row.function),
       snapshot.module_name_of(row.function), details);
 }
@@ -87,7 +87,7 @@ Markup function_row(const Report& report, std::size_t rank) {
 Section functions_section(const Report& report) {
   const Profile& profile = report.profile;
   if (profile.total.samples == 0)
-    return {"functions", "Functions", "", note(report.query.measure().why_empty)};
+    return {"functions", "Functions", "", note(why_empty(report.snapshot, report.query.measure()))};
   const std::set<std::size_t> listed = listed_functions(profile);
   Markup rows;
   for (const std::size_t rank : listed) rows += function_row(report, rank);

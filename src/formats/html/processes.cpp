@@ -15,7 +15,7 @@ Markup process_cells(const Report& report, const std::string& name, const Proces
   Markup cells(
       "<span class='who'>{}</span><span class='number faint'>{}</span><span class='number'>{}</span>{}",
       short_name(name), has_pid ? std::to_string(process->target.pid.value) : "",
-      count_text(figures.tally.samples), share_with_bar(figures.tally.share_of(report.profile.total)));
+      count_text(report, figures.tally), share_with_bar(figures.tally.share_of(report.profile.total)));
   for (const std::string& text : {usage.cpu_time, usage.peak, usage.read, usage.written})
     cells.add("<span class='number'>{}</span>", text.empty() ? "-" : text);
   cells.add("<span class='state faint'>{}</span>", state);

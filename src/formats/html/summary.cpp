@@ -21,7 +21,7 @@ Markup sampling_tiles(const Report& report) {
   };
   std::string counts = fmt::format("{}s", report.query.measure().noun);
   counts[0] = static_cast<char>(std::toupper(counts[0]));
-  Markup tiles = tile(counts, count_text(profile.total.samples), stretch_text(report));
+  Markup tiles = tile(counts, count_text(report, profile.total), stretch_text(report));
   tiles += tile("Lost samples", count_text(snapshot.cpu.lost()), "in the whole run",
                 doubtful_if(snapshot.cpu.lost() > 0));
   tiles += part("Incomplete stacks", profile.incomplete);

@@ -68,7 +68,7 @@ Section threads_section(const Report& report) {
     rows.add(
         "<tr><td class='number'>{}<td>{}<td class='number faint'>{}<td class='thread'>{}{}<td "
         "class='faint'>{}<td class='rest'>",
-        count_text(tally.samples), share_with_bar(tally.share_of(report.profile.total)),
+        count_text(report, tally), share_with_bar(tally.share_of(report.profile.total)),
         thread.tid ? std::to_string(thread.tid.value) : "", thread_row_name(thread),
         has_processes ? Markup("<td class='place'>{}", process_of_thread_row(snapshot, thread)) : Markup(),
         name_of(thread.state));

@@ -46,6 +46,10 @@ Json functions_json(const Report& report) {
                          {"self_ms", time_of(row.self)},
                          {"total_ms", time_of(row.total)},
                          {"lines", std::move(lines)}});
+    if (!report.query.measure().is_of_blocks) continue;
+    functions.back()["self_blocks"] = std::llround(row.blocks.blocks);
+    functions.back()["self_margin"] =
+        snapshot.heap.watch.is_in_bursts ? Json() : Json(std::llround(row.blocks.margin()));
   }
   return functions;
 }
@@ -160,6 +164,7 @@ std::string json_report(const Report& report) {
       {"processes", processes_json(report)},
       {"threads", threads_json(report)},
       {"modules", modules_json(report.snapshot)},
+      {"heap", heap_json(report)},
       {"waits", waits_json(report)},
       {"frames", frames_json(report)},
       {"transactions", transactions_json(report.snapshot)},

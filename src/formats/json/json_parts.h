@@ -44,6 +44,9 @@ Json episode_json(const Snapshot& snapshot, const Episode& episode, const Cause&
 // The root's exit, once all processes have ended.
 Json run_exit_json(const Snapshot& snapshot);
 Json processes_json(const Report& report);
+Json heap_json(const Report& report);
+// The bytes and blocks for each span. Null if there are no spans.
+Json mean_allocation_json(const AllocatedInSpans& allocated);
 Json frames_json(const Report& report);
 Json run_path_json(const Snapshot& snapshot);
 Json transactions_json(const Snapshot& snapshot);

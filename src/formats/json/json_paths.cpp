@@ -129,6 +129,7 @@ Json transaction_kind_json(const Snapshot& snapshot, const TransactionKind& kind
           {"source", key_in(kTransactionSourceKeys, kind.source)},
           {"count", summary.count},
           {"unfinished", kind.unfinished},
+          {"allocated", mean_allocation_json(kind.allocated)},
           {"open_count", kind.open_count},
           {"open", open_json(snapshot, kind)},
           {"traced", summary.traced},

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 #include <map>
 #include <memory>
@@ -100,6 +101,9 @@ class PprofWriter {
     const std::string type(report_.query.measure().pprof_type);
     const std::string unit(report_.query.measure().pprof_unit);
     if (has_time_) add_value_type(ProfileField::SampleType, "samples", "count");
+    if (has_blocks_)
+      add_value_type(ProfileField::SampleType,
+                     report_.query.mode == Mode::Heap ? "inuse_objects" : "alloc_objects", "count");
     add_value_type(ProfileField::SampleType, type, unit);
     add_value_type(ProfileField::PeriodType, type, unit);
     Builder profile(body_);
@@ -117,7 +121,7 @@ class PprofWriter {
     };
     const Profile& profile = report_.profile;
     add(fmt::format("rsvp: {}, {} incomplete{}", counted_units(report_, profile.total.samples),
-                    count_text(profile.incomplete.samples),
+                    count_text(report_, profile.incomplete),
                     has_time_ ? fmt::format("; {} lost in the run", count_text(snapshot_.cpu.lost())) : ""));
     std::ranges::for_each(query_notes(report_), add);
     if (measure_of(profile.mode).has_waits) std::ranges::for_each(wait_notes(report_), add);
@@ -223,12 +227,14 @@ class PprofWriter {
       stacks[counted.stack] = location_ids(counted.stack, counted.node);
     Builder profile(body_);
     const bool has_processes = snapshot_.has_several_processes();
-    for (const auto& [thread, stack, tally] : select_by_thread_and_stack(snapshot_, report_.query)) {
+    for (const auto& [thread, stack, tally, blocks] : select_by_thread_and_stack(snapshot_, report_.query)) {
       protozero::pbf_builder<SampleField> sample(profile, ProfileField::Sample);
       const std::vector<std::uint64_t>& ids = stacks.at(stack);
       sample.add_packed_uint64(SampleField::Locations, ids.rbegin(), ids.rend());
-      const std::array<std::int64_t, 2> values{static_cast<std::int64_t>(tally.samples), tally.weight};
-      sample.add_packed_int64(SampleField::Values, values.begin(), values.begin() + (has_time_ ? 2 : 1));
+      const std::array<std::int64_t, 2> values{
+          has_blocks_ ? std::llround(blocks.blocks) : static_cast<std::int64_t>(tally.samples), tally.weight};
+      sample.add_packed_int64(SampleField::Values, values.begin(),
+                              values.begin() + (has_time_ || has_blocks_ ? 2 : 1));
       const auto add_label = [&](const std::string& key, const std::string& text) {
         protozero::pbf_builder<LabelField> label(sample, SampleField::Label);
         label.add_int64(LabelField::Key, string_id(key));
@@ -250,6 +256,7 @@ class PprofWriter {
   const Report& report_;
   const Snapshot& snapshot_;
   bool has_time_;
+  bool has_blocks_ = report_.query.measure().is_of_blocks;
   std::string body_;
   std::string locations_;
   std::string functions_;

@@ -76,6 +76,10 @@ void CompactedEvents::compact(Timestamp time, const What& what) {
   } else if constexpr (std::same_as<What, ResourcesRead>) {
     // An idle process is not read again, and what it uses from here on is counted from this reading.
     if (highest_process_ != kRootProcess) keep(time, what);
+  } else if constexpr (std::same_as<What, BlockAllocated>) {
+    if (what.is_followed) (held_blocks_[what.id] = what).is_new = false;
+  } else if constexpr (std::same_as<What, BlockFreed>) {
+    held_blocks_.erase(what.id);
   } else if constexpr (std::same_as<What, SceneEnded>) {
     named_ -= kept_.erase(compaction_key(SceneBegan{what.name}));
   } else if constexpr (std::same_as<What, WarningWithdrawn>) {
@@ -142,6 +146,7 @@ Events CompactedEvents::events() const {
         (found->id == kRootProcess || find(ResourcesRead{.process = found->id}) != nullptr))
       found->created_during_run = false;
   }
+  for (const auto& [id, block] : held_blocks_) events.push_back({time_, block});
   // Forgotten processes leave gaps. Without them a thread could name an id that is not yet reached, and the
   // run could seem to end before a living process is found.
   std::ranges::stable_sort(events, {}, [](const Event& event) {

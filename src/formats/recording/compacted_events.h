@@ -10,7 +10,8 @@
 namespace rsvp::wire {
 
 // Log compaction for the events that are dropped from the front of a recording. It keeps the latest
-// Lifetime::State event for each Key, and erases scenes that end and warnings that are withdrawn:
+// Lifetime::State event for each Key, and erases scenes that end, blocks that are freed and warnings that are
+// withdrawn:
 //
 //   in:   ThreadFound 1, ThreadRenamed 1 "a", SceneBegan "x", Sample, ThreadRenamed 1 "b", SceneEnded "x"
 //   out:  ThreadFound 1, ThreadRenamed 1 "b"
@@ -50,6 +51,7 @@ class CompactedEvents {
 
   Timestamp time_;
   std::map<Key, Kept> kept_;
+  std::map<BlockId, BlockAllocated> held_blocks_;
   std::uint64_t next_order_ = 0;
   std::size_t named_ = 0;
   ThreadId highest_thread_;

@@ -20,6 +20,7 @@ constexpr Duration kLongestCounter{std::int64_t{1} << 62U};
 constexpr Duration kLongestWeight = 100s;
 constexpr Duration kLongestReading = 24h * 10;
 constexpr std::uint64_t kMostAtOnce = std::uint64_t{1} << 32U;
+constexpr std::uint64_t kLargestBlock = std::uint64_t{1} << 48U;
 
 constexpr std::size_t kMostInlineLevels = 1024;
 constexpr std::uint64_t kFreeInlinedAtRows = 4'000'000;
@@ -66,6 +67,8 @@ class EventCheck::Visitor {
   static void check(Tid /*tid*/) {}
   static void check(TransactionKey /*key*/) {}
   static void check(HandoffKey /*key*/) {}
+  // The history passes over one that is unknown, or out of turn.
+  static void check(BlockId /*id*/) {}
 
   void check(ProcessId id) const { require(id.value < state_.processes_, "a process"); }
   void check(LocationId id) const { require(id.value < state_.locations_, "a location"); }
@@ -202,6 +205,12 @@ class EventCheck::Visitor {
     require(!event.stack.empty(), "a count", "lacks its stack");
     require(!measure_of(event.measure).is_time(), "a count", "is of a measure that is time");
     clamp(event.amount, {}, kMostAtOnce);
+  }
+
+  void prepare(BlockAllocated& event) {
+    require(event.id && !event.stack.empty(), "a block", "lacks its id or its stack");
+    clamp(event.size, std::uint64_t{1}, kLargestBlock);
+    clamp(event.bytes, event.size, kLargestBlock);
   }
 
   void prepare(ThreadsSwitched& event) {

@@ -86,6 +86,12 @@ EventLayout<57, &FunctionWatched::name, &FunctionWatched::entries, &FunctionWatc
 layout_of(const FunctionWatched&);
 EventLayout<58, &TotalsRead::resources> layout_of(const TotalsRead&);
 EventLayout<59, &CommandLineRead::process, &CommandLineRead::arguments> layout_of(const CommandLineRead&);
+EventLayout<60, &HeapWatchChanged::watch> layout_of(const HeapWatchChanged&);
+EventLayout<61, &BlockAllocated::id, &BlockAllocated::thread, &BlockAllocated::size, &BlockAllocated::bytes,
+            &BlockAllocated::end, &BlockAllocated::stack, &BlockAllocated::is_followed,
+            &BlockAllocated::is_new>
+layout_of(const BlockAllocated&);
+EventLayout<62, &BlockFreed::id, &BlockFreed::is_gone_with_all> layout_of(const BlockFreed&);
 
 // How the first release wrote a warning.
 struct WarningText {
@@ -129,6 +135,9 @@ layout_of(const FrameRules&);
 Fields<&Waker::kind, &Waker::thread, &Waker::external> layout_of(const Waker&);
 Fields<&Switch::time, &Switch::thread, &Switch::to, &Switch::waker> layout_of(const Switch&);
 Fields<&WaitTracing::source, &WaitTracing::knows_wakers, &WaitTracing::thinned> layout_of(const WaitTracing&);
+Fields<&HeapWatch::has_sampler, &HeapWatch::has_probes, &HeapWatch::began_late, &HeapWatch::is_in_bursts,
+       &HeapWatch::has_gaps, &HeapWatch::probe_cost, &HeapWatch::target_time, &HeapWatch::sampler_bytes>
+layout_of(const HeapWatch&);
 
 Choices<System::Linux, System::MacOs> choices_of(System);
 Choices<Rights::Unknown, Rights::User, Rights::RootInUserNamespace, Rights::RootInContainer, Rights::Root>
@@ -139,7 +148,7 @@ Choices<Support::Unknown, Support::Yes, Support::NeedsRoot, Support::NeedsOtherS
 Choices<Module::Kind::File, Module::Kind::Jit, Module::Kind::System, Module::Kind::Kernel,
         Module::Kind::Unknown>
     choices_of(Module::Kind);
-Choices<Mode::Cpu, Mode::Wait, Mode::Wall, Mode::Memory> choices_of(Mode);
+Choices<Mode::Cpu, Mode::Wait, Mode::Wall, Mode::Memory, Mode::Heap, Mode::Allocations> choices_of(Mode);
 Choices<Sampler::Perf, Sampler::Suspending> choices_of(Sampler);
 Choices<StackEnd::Entry, StackEnd::CopyTooShort, StackEnd::NoUnwindData, StackEnd::TooDeep> choices_of(
     StackEnd);
@@ -163,7 +172,8 @@ Choices<Waker::Kind::Unknown, Waker::Kind::Thread, Waker::Kind::Creator, Waker::
 Choices<WaitTracing::Source::Polling, WaitTracing::Source::Switches, WaitTracing::Source::Stacks> choices_of(
     WaitTracing::Source);
 Choices<Topic::Sampling, Topic::Cpu, Topic::Io, Topic::Threads, Topic::Stacks, Topic::Names, Topic::Source,
-        Topic::Frames, Topic::Waits, Topic::Transactions, Topic::Memory, Topic::Kernel, Topic::Recording>
+        Topic::Frames, Topic::Waits, Topic::Transactions, Topic::Memory, Topic::Kernel, Topic::Recording,
+        Topic::Heap>
     choices_of(Topic);
 
 }  // namespace rsvp::wire

@@ -10,6 +10,7 @@
 #include "analysis/profile/hot_lines.h"
 #include "analysis/profile/outline.h"
 #include "analysis/profile/shallow_trees.h"
+#include "analysis/wording/heap_wording.h"
 #include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
 #include "formats/report_findings.h"
@@ -67,6 +68,10 @@ class TextReport : TextPage {
   const Measure& measure() const { return report_.query.measure(); }
 
   std::string count_heading() const { return fmt::format("{}s", measure().short_noun); }
+
+  std::string block_cells(const std::string& margin, const std::string& blocks) const {
+    return measure().is_of_blocks ? fmt::format(" {:>6} {:>6}", margin, blocks) : "";
+  }
 
   std::string from_to(Timestamp begin, Timestamp end) const {
     return fmt::format("from {} to {}", seconds_into_run(snapshot_, begin), seconds_into_run(snapshot_, end));
@@ -181,7 +186,7 @@ class TextReport : TextPage {
          "name", width, process_cell("process"), "state");
     for (const auto& [thread, tally] : at_most(kListedThreads, rows)) {
       const ThreadPlace place = place_of(snapshot_, thread);
-      line("  {:>9} {:>7} {:>8}  {:<{}}  {}{:<10} {}{}", count_text(tally.samples), share(tally),
+      line("  {:>9} {:>7} {:>8}  {:<{}}  {}{:<10} {}{}", count_text(report_, tally), share(tally),
            thread.tid ? std::to_string(thread.tid.value) : "", thread_row_name(thread), width,
            process_cell(process_of_thread_row(snapshot_, thread)), name_of(thread.state),
            place.function ? name(place.function) : "",
@@ -197,7 +202,7 @@ class TextReport : TextPage {
     } else {
       line("\nProfile, in {}s", measure().noun);
     }
-    if (profile_.total.samples == 0) return line("  {}", measure().why_empty);
+    if (profile_.total.samples == 0) return line("  {}", why_empty(snapshot_, measure()));
     const auto has_own = [](const FunctionTally& row) { return row.self.samples > 0; };
     const auto all = static_cast<std::size_t>(std::ranges::count_if(profile_.functions, has_own));
     std::size_t listed = 0;
@@ -209,15 +214,20 @@ class TextReport : TextPage {
     }
 
     line("  \"own\" is the share in a function's own code, and \"total\" includes what it calls.");
-    line("  {:>9} {:>7} {:>7}  {:<{}}  module", count_heading(), "own", "total", "function", width);
+    if (measure().is_of_blocks) line("  The true bytes are within the margin 19 times in 20.");
+    line("  {:>9}{} {:>7} {:>7}  {:<{}}  module", count_heading(), block_cells("margin", "blocks"), "own",
+         "total", "function", width);
     Tally rest = profile_.total;
     for (const FunctionTally& row : at_most(listed, profile_.functions)) {
       rest = rest - row.self;
-      line("  {:>9} {:>7} {:>7}  {:<{}}  {}", count_text(row.self.samples), share(row.self), share(row.total),
-           name(row.function), width, snapshot_.module_name_of(row.function));
+      line("  {:>9}{} {:>7} {:>7}  {:<{}}  {}", count_text(report_, row.self),
+           block_cells(margin_text(snapshot_.heap.watch, static_cast<double>(row.self.weight), row.blocks),
+                       amount_text(row.blocks.blocks)),
+           share(row.self), share(row.total), name(row.function), width,
+           snapshot_.module_name_of(row.function));
     }
     if (listed < all)
-      line("  {:>9} {:>7} {:>7}  {}", count_text(rest.samples), share(rest), "",
+      line("  {:>9}{} {:>7} {:>7}  {}", count_text(report_, rest), block_cells("", ""), share(rest), "",
            counted(all - listed, "more function"));
   }
 

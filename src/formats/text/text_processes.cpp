@@ -25,7 +25,7 @@ void write_processes(TextPage& page, const Report& report) {
                        const std::string& state) {
     const UsageTexts usage = usage_texts(figures.usage);
     const auto cell = [](const std::string& text) { return text.empty() ? "-" : text; };
-    page.line(kRow, count_text(figures.tally.samples),
+    page.line(kRow, count_text(report, figures.tally),
               percent_text(figures.tally.share_of(report.profile.total)),
               process != nullptr ? std::to_string(process->target.pid.value) : "", name, width,
               cell(usage.cpu_time), cell(usage.peak), cell(usage.read), cell(usage.written), state);

@@ -6,6 +6,7 @@
 #include "platform/sources/call_probes.h"
 #include "platform/sources/failure_trap.h"
 #include "platform/sources/fault_sampler.h"
+#include "platform/sources/heap_sources.h"
 #include "platform/sources/kernel_symbols.h"
 #include "platform/sources/kernel_tracer.h"
 #include "platform/sources/switch_tracer.h"
@@ -48,6 +49,14 @@ std::unique_ptr<KernelSampler> KernelSampler::start(const ProcessSet& /*processe
 std::unique_ptr<KernelTracer> KernelTracer::load(const ProcessSet& /*processes*/,
                                                  KernelSamplerOptions /*options*/) {
   throw Error("macOS has no BPF");
+}
+
+std::unique_ptr<PreloadedSampler> PreloadedSampler::for_program(const std::string& /*path*/) {
+  throw PreloadRefused("rsvp cannot do that on macOS: use Instruments or leaks", false);
+}
+
+std::unique_ptr<HeapProbes> HeapProbes::load() {
+  throw Error("rsvp cannot do that on macOS: use Instruments or leaks");
 }
 
 std::unique_ptr<FaultSampler> FaultSampler::start(const ProcessSet& /*processes*/, const Budget& /*budget*/,

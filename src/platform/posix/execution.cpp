@@ -48,6 +48,12 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
 
 std::pair<Pid, Descriptor> fork_waiting(Execution execution) {
   std::vector<std::string> environment = environment_for(execution.user);
+  for (const std::string& variable : execution.variables) {
+    const std::string name = variable.substr(0, variable.find('=') + 1);
+    const auto known =
+        std::ranges::find_if(environment, [&](const std::string& each) { return each.starts_with(name); });
+    (known != environment.end() ? *known : environment.emplace_back()) = variable;
+  }
   const std::vector<char*> argv = pointers_to(execution.arguments);
   std::vector<char*> envp = pointers_to(environment);
   auto [ours, theirs] = socket_pair();

@@ -17,6 +17,7 @@ struct Execution {
   std::vector<std::string> arguments;
   std::optional<InvokingUser> user;
   std::array<int, 3> streams{-1, -1, -1};  // what replaces each standard stream, if anything does
+  std::vector<std::string> variables;      // as NAME=value; each is added, or replaces the one of its name
 };
 
 // Returns the child and a channel to it. The child execs after let_exec(), and writes to the channel only if

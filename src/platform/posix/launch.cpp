@@ -59,8 +59,18 @@ LaunchedProgram::LaunchedProgram(const LaunchOptions& options) {
   std::error_code ignored;
   path_ = std::filesystem::weakly_canonical(found, ignored);
   if (path_.empty()) path_ = found;
-  std::tie(pid_, channel_) = posix::fork_waiting(
-      {found, options.command, invoking_user(), {-1, options.output_to_stderr ? STDERR_FILENO : -1, -1}});
+  try {
+    if (options.samples_heap) heap_sampler_ = PreloadedSampler::for_program(found);
+  } catch (const PreloadRefused& refusal) {
+    preload_refusal_ = refusal;
+  }
+  std::tie(pid_, channel_) =
+      posix::fork_waiting({found,
+                           options.command,
+                           invoking_user(),
+                           {-1, options.output_to_stderr ? STDERR_FILENO : -1, -1},
+                           heap_sampler_ ? heap_sampler_->variables() : std::vector<std::string>{}});
+  if (heap_sampler_ && !options.follows_children) heap_sampler_->leave_out_children_of(pid_);
 }
 
 void LaunchedProgram::start(const std::function<void()>& when_loaded) {

@@ -59,6 +59,8 @@ class Process {
   virtual std::optional<Duration> cpu_time() const;
   virtual std::optional<ProcessStatus> status() const;
   virtual std::vector<std::string> arguments() const;
+  // As it was at the exec, as NAME=value. Empty on macOS.
+  virtual std::vector<std::string> environment() const;
 
   virtual std::vector<Tid> threads() const;
 

@@ -9,7 +9,8 @@ namespace {
 constexpr std::uint64_t kMostEventsSummedAtOnce = 100'000;
 
 std::uint64_t events_in(const ProfileView& view) {
-  std::uint64_t events = view.profile.total.samples;
+  std::uint64_t events =
+      view.query.measure().is_of_blocks ? view.profile.stacks_taken : view.profile.total.samples;
   if (!view.query.measure().has_waits) return events;
   for (const Timeline& timeline : view.snapshot->detail->timelines) events += timeline.entries.size();
   return events;

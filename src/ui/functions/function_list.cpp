@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "analysis/wording/heap_wording.h"
 #include "analysis/wording/wording.h"
 #include "ui/functions/function_phrases.h"
 #include "ui/functions/signature.h"
@@ -13,12 +14,14 @@ namespace rsvp::ui {
 namespace {
 
 constexpr int kSideFigureColumns = 7;
+constexpr int kBlockColumns = 6;
 constexpr int kLeastArgumentColumns = 6;
 constexpr int kMostArgumentColumns = 48;
 
 // Those that are 0 are left out.
 struct ListColumns {
   int hits = 0;
+  int blocks = 0;     // each of the margin and the number
   int per_frame = 0;  // each of the mean and the worst
   int bar = 0;
   int other_share = 0;  // the total beside the own, or the other way round
@@ -36,10 +39,13 @@ ListColumns list_columns(int width, const View& view) {
   const std::uint64_t most =
       std::max<std::uint64_t>(list.query.newest.value_or(0), list.profile.total.samples);
   if (rest >= 44 && columns.per_frame == 0)
-    columns.hits =
-        list.is_timed ? kTimeColumns : std::max(columns_of(list.heading()), columns_of(count_text(most)));
+    columns.hits = list.is_timed || list.query.measure().is_of_blocks
+                       ? kTimeColumns
+                       : std::max(columns_of(list.heading()), columns_of(count_text(most)));
+  if (list.query.measure().is_of_blocks && columns.hits > 0 && rest >= 56 && list.order != Order::Total)
+    columns.blocks = kBlockColumns;
   columns.bar = rest >= 70 ? 8 : (rest >= 44 ? 5 : 3);
-  if (rest >= 70 && !view.state.list.by_module) columns.module = rest / 5;
+  if (rest - 2 * columns.blocks >= 70 && !view.state.list.by_module) columns.module = rest / 5;
   return columns;
 }
 
@@ -52,6 +58,8 @@ void draw_column_titles(Canvas& canvas, Box row, const ListColumns& columns, con
   const char* grouping = columns.module > 0 ? "module " : "group ";
   if (view.state.list.by_module) grouping = "ungroup ";
   write_cell(canvas, row, columns.hits, faint(list.heading()));
+  write_cell(canvas, row, columns.blocks, faint("margin"));
+  write_cell(canvas, row, columns.blocks, faint("blocks"));
   write_cell(canvas, row, columns.per_frame, acting(Command::TogglePerFrame, faint("a frame")));
   write_cell(canvas, row, columns.per_frame, acting(Command::TogglePerFrame, faint("worst")));
   canvas.write(
@@ -79,6 +87,7 @@ void draw_frame_cost(Canvas& canvas, Box& row, const View& view, const ListRow& 
   const auto text = [&](std::int64_t sum, std::size_t frames) -> std::string {
     if (!is_known) return kUnknownFigure;
     const double mean = static_cast<double>(sum) / static_cast<double>(frames);
+    if (view.profile->query.measure().is_of_blocks) return bytes_text(mean);
     if (!view.profile->query.measure().is_time())
       return mean < 10 && frames > 1 ? fmt::format("{:.2f}", mean) : amount_text(mean);
     return mean < 1e7 ? fmt::format("{:.2f} ms", mean / 1e6) : time_text(Duration(std::llround(mean)));
@@ -93,6 +102,10 @@ void draw_row_figures(Canvas& canvas, Box& row, const View& view, const ListRow&
   const bool by_total = list.order == Order::Total;
   write_cell(canvas, row, columns.hits,
              {list.text_of(by_total ? entry.total : entry.self), selected ? theme::kBright : theme::kLabel});
+  write_cell(
+      canvas, row, columns.blocks,
+      faint(margin_text(list.snapshot->heap.watch, static_cast<double>(entry.self.weight), entry.blocks)));
+  write_cell(canvas, row, columns.blocks, label(amount_text(entry.blocks.blocks)));
   draw_frame_cost(canvas, row, view, entry, columns.per_frame);
   draw_share(canvas, row, entry.share, columns.bar);
   write_cell(canvas, row, columns.other_share - 1,
@@ -147,6 +160,8 @@ Phrase empty_list_phrase(const View& view) {
   if (!view.state.search.empty() && view.profile->profile.total != Tally{})
     return label("No function in view matches.");
   if (query.mode == Mode::Wait && query.scope.kind != Scope::Kind::Step) return label("No waits.");
+  if (query.measure().is_of_blocks)
+    return label(std::string(why_empty(*view.profile->snapshot, query.measure())));
   if (!query.measure().is_time()) return label(fmt::format("No {}s.", query.measure().noun));
   if (view.exit || view.state.frozen || view.is_recording || is_scoped(query) || view.profile->query.until)
     return label("No samples.");
@@ -155,17 +170,22 @@ Phrase empty_list_phrase(const View& view) {
                                      : "No samples yet from the chosen threads.");
 }
 
-Phrase mode_phrase(const ViewState& state) {
+Phrase mode_phrase(const View& view) {
+  const ViewState& state = view.state;
   const Query& query = state.query;
   if (state.lanes.slice && query.measure().is_time()) return label("  all of the slice");
   if (query.scope.kind == Scope::Kind::Step) return label("  all of the step");
+  const bool has_heap = view.snapshot->heap.watch.is_on();
   Phrase phrase = label("  ") + hint(Command::NextMode);
   for (const Measure& measure : kMeasures) {
+    if (measure.is_of_blocks && !has_heap && measure.mode != query.mode) continue;
     const std::string name = " " + std::string(measure.title);
     if (&measure != &kMeasures.front()) phrase += optional_part(5, faint(","));
     phrase +=
         acting(Command::NextMode, measure.mode == query.mode ? figure(name) : optional_part(5, faint(name)));
   }
+  if (!has_heap && !view.is_recording)
+    phrase += optional_part(7, label("  ") + hint_before(Command::WatchHeap, "heap"));
   return phrase;
 }
 
@@ -184,8 +204,7 @@ void draw_list_strip(Canvas& canvas, Box strip, const View& view, double shown) 
   draw_strip(
       canvas, strip,
       heading("FUNCTIONS") + optional_part(3, label(has_all_threads ? of_processes : " of chosen threads")) +
-          mode_phrase(view.state) +
-          optional_part(4, label("  ") + hint_before(Command::ToggleFlame, "flame")) +
+          mode_phrase(view) + optional_part(4, label("  ") + hint_before(Command::ToggleFlame, "flame")) +
           optional_part(6, label("  ") + hint_before(Command::OnlyOwnCode, "my code")) +
           optional_part(6, view.snapshot->frames.source
                                ? label("  ") + hint_before(Command::TogglePerFrame, "per frame")

@@ -24,6 +24,7 @@ Phrase amount_phrase(const ProfileView& profile, const Tally& tally, std::string
   const std::string before_noun = adjective.empty() ? "" : " " + std::string(adjective);
   if (profile.is_timed)
     return figure(profile.text_of(tally)) + label(adjective.empty() ? "" : before_noun + " time");
+  if (profile.query.measure().is_of_blocks) return figure(profile.text_of(tally)) + label(before_noun);
   const std::string noun = " " + std::string(profile.unit()) + (tally.samples == 1 ? "" : "s");
   return figure(profile.text_of(tally)) + label(before_noun) +
          optional_part(adjective.empty() ? 0 : 2, label(noun));

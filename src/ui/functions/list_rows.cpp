@@ -26,6 +26,7 @@ ListRow function_row(const ProfileView& view, const FunctionTally& tally) {
               .self = tally.self,
               .total = tally.total,
               .merged_in = tally.merged_in,
+              .blocks = tally.blocks,
               .share = (view.order == Order::Total ? tally.total : tally.self).share_of(view.profile.total),
               .module = (*view.snapshot)[tally.function].module};
   if (const FunctionChange* change = view.comparison ? view.comparison->change_of(tally.function) : nullptr)
@@ -144,6 +145,7 @@ std::vector<ListRow> by_module(std::vector<ListRow> plain, const ProfileView& vi
     if (!group.head.function) group.head.function = row.function;
     ++group.head.members;
     group.head.self += row.self;
+    group.head.blocks += row.blocks;
     if (row.change) group.share_before += row.change->before;
     const auto choice = state.list.is_unfolded.find(row.module);
     const bool is_listed = choice == state.list.is_unfolded.end() ? i < kLeadingFunctions : choice->second;

@@ -22,6 +22,7 @@ struct ListRow {
   Tally self;
   Tally total;
   Tally merged_in;
+  BlockSums blocks;
   double share = 0;  // that the list is ordered by; for a rule, of all the rows above it
   std::optional<Change> change;
   std::string name;         // unless it is a function

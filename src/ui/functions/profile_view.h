@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/profile/comparison.h"
+#include "ui/functions/heap_notes.h"
 #include "ui/functions/list_rows.h"
 #include "ui/presenter/view_state.h"
 
@@ -32,6 +33,7 @@ struct ProfileView {
   std::size_t matches = 0;  // of the search
   Tally matched;            // their own samples
   std::vector<Warning> warnings;
+  std::vector<HeapNote> heap_notes;
   std::optional<double> idle;
   bool is_timed = false;  // it has waits, which are not counted in samples
 

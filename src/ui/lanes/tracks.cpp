@@ -117,7 +117,7 @@ Phrase draw_tracks_above_lanes(Canvas& canvas, Box& box, int name_width, const V
   if (rows >= kLeastRowsForGraphs && !canvas.in_terminal) {
     tracks.draw_graph("CPU", cpu_graph());
     if (view.resources->memory_moves || rows >= kLeastRowsForTallFrames)
-      tracks.draw_graph("memory", memory_graph());
+      tracks.draw_graph("memory", memory_graph(view));
     if (view.resources->has_traffic) tracks.draw_graph("I/O", io_graph(view.state.timeline.traffic));
   }
   return std::move(tracks).pointed();

@@ -17,9 +17,12 @@ constexpr auto kRollingSteps =
     std::to_array<std::size_t>({250, 500, 1'000, 2'000, 4'000, kDefaultRollingSamples, 16'000, 32'000, 64'000,
                                 128'000, 256'000, 512'000});
 
-Mode mode_after(Mode mode, bool forward) {
+Mode mode_after(const Snapshot& snapshot, Mode mode, bool forward) {
   constexpr int kModes = static_cast<int>(kMeasures.size());
-  return static_cast<Mode>((static_cast<int>(mode) + (forward ? 1 : kModes - 1)) % kModes);
+  do {
+    mode = static_cast<Mode>((static_cast<int>(mode) + (forward ? 1 : kModes - 1)) % kModes);
+  } while (measure_of(mode).is_of_blocks && !snapshot.heap.watch.is_on());
+  return mode;
 }
 
 Outcome merge_selected(const View& view, ViewState& state) {
@@ -124,7 +127,7 @@ Reply control_query(const Input& input, const View& view, ViewState& state) {
       break;
     case Command::NextMode:
     case Command::PreviousMode:
-      query.mode = mode_after(query.mode, command == Command::NextMode);
+      query.mode = mode_after(*view.snapshot, query.mode, command == Command::NextMode);
       break;
     case Command::ToggleIdleThreads:
       if (!query.measure().has_waits) return notice("idle threads count only in wait and wall mode");

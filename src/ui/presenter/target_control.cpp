@@ -67,9 +67,26 @@ Outcome refuse_on_pipe(const std::string& option) {
   return notice("this view only reads a pipe: give " + option + " to the rsvp that records");
 }
 
+// The probes slow the target, so only this key starts them, and not the one that steps through the measures.
+Outcome show_heap(const ViewServices& services, const View& view, ViewState& state) {
+  const HeapWatch& watch = view.snapshot->heap.watch;
+  if (!watch.is_on()) {
+    if (view.is_recording) return notice("this recording has no heap: record with --mode heap");
+    if (view.exit) return notice("the target has exited: run it again with --mode heap");
+    if (!services.watch_heap) return refuse_on_pipe("--mode heap");
+    services.watch_heap();
+  }
+  Query& query = state.query;
+  const bool was_reset = std::exchange(query.after, std::nullopt).has_value();
+  query.mode = query.mode == Mode::Heap && !was_reset ? Mode::Allocations : Mode::Heap;
+  return {Renew::Profile};
+}
+
 }  // namespace
 
 Reply TargetControl::control(const Input& input, const View& view, ViewState& state, std::uint64_t ticks) {
+  if (input.command() != nullptr && *input.command() == Command::WatchHeap)
+    return show_heap(services_, view, state);
   if (input.command() == nullptr || std::ranges::count(kLiveCommands, *input.command()) == 0)
     return std::nullopt;
   const Command command = *input.command();

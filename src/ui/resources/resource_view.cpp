@@ -25,6 +25,12 @@ ThreadsView threads_after_exit(const Snapshot& snapshot) {
   return view;
 }
 
+std::optional<double> live_bytes_at(const HeapHistory& heap, Timestamp time) {
+  const std::size_t next = first_after(heap.readings, time);
+  if (next == 0 || !heap.watch.knows_live_bytes()) return std::nullopt;
+  return heap.readings[next - 1].live_bytes;
+}
+
 std::vector<GraphPoint> graph_points(const Snapshot& snapshot, const TimeRange& axis, TrafficKind kind) {
   constexpr int kMostPoints = 1000;
   const auto slot_at = [&](Timestamp time) {
@@ -39,6 +45,8 @@ std::vector<GraphPoint> graph_points(const Snapshot& snapshot, const TimeRange& 
     point.time.until = rates.time;
     point.cpu_load = std::max(point.cpu_load, rates.cpu_load);
     point.resident_bytes = std::max(point.resident_bytes, rates.resident_bytes);
+    if (const auto live = live_bytes_at(snapshot.heap, rates.time))
+      point.live_bytes = std::max(point.live_bytes.value_or(0), *live);
     if (const std::optional<Traffic> flow = traffic_of(rates, kind)) {
       const Traffic most = point.traffic.value_or(Traffic{});
       point.traffic = {std::max(most.in, flow->in), std::max(most.out, flow->out),
@@ -68,6 +76,8 @@ ResourceView make_resource_view(const Snapshot& snapshot, const TimeRange& axis,
     view.memory_moves =
         most.resident_bytes - least.resident_bytes > kVisibleMemoryChange * most.resident_bytes;
   }
+  view.live_bytes = live_bytes_at(snapshot.heap, state.range ? state.range->until : snapshot.now);
+  view.memory_moves = view.memory_moves || snapshot.heap.watch.knows_live_bytes();
   view.has_traffic = std::ranges::any_of(view.points, [](const GraphPoint& point) {
     return point.traffic && point.traffic->in + point.traffic->out > 0;
   });

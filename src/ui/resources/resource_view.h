@@ -18,6 +18,7 @@ struct GraphPoint {
   double cpu_load = 0;
   double resident_bytes = 0;
   std::optional<Traffic> traffic;
+  std::optional<double> live_bytes;  // of the heap
 };
 
 struct ResourceView {
@@ -29,6 +30,7 @@ struct ResourceView {
   std::optional<double> resident_bytes;
   std::optional<Traffic> traffic;  // of the chosen kind
   std::optional<double> io_calls;
+  std::optional<double> live_bytes;  // at the end of the range, or now
 
   // Whether the graphs have anything to show along the axis.
   bool memory_moves = false;

@@ -80,7 +80,7 @@ ResourcePanel memory_panel(const View& view) {
           heading("MEMORY  ") + optional_part(1, totals_label(view)) + optional_part(4, time_label(view)),
       .summary = memory_summary(view),
       .legend = {{{{"resident", theme::kAccent}}, {label("of RAM")}, {label("faults")}, {label("page-ins")}}},
-      .graph = memory_graph()};
+      .graph = memory_graph(view)};
   auto& legend = panel.legend;
   if (const std::optional<double> resident = view.resources->resident_bytes) {
     const auto ram = static_cast<double>(view.snapshot->root().target.ram_bytes);
@@ -93,6 +93,8 @@ ResourcePanel memory_panel(const View& view) {
     if (const auto copies = rates->copy_on_write_faults)
       panel.title += optional_part(6, figure(amount_text(*copies)) + label(" copy-on-write/s  "));
   }
+  if (const std::optional<double> live = view.resources->live_bytes)
+    legend[1] = {{"heap", theme::kWrite}, bytes_text(*live)};
   panel.headline = figure(legend[0].value) + optional_part(2, label(" · faults ") + figure(legend[2].value));
   return panel;
 }
@@ -159,8 +161,13 @@ Graph cpu_graph() {
           GraphUnit::Cores};
 }
 
-Graph memory_graph() {
-  return {{{"resident", theme::kAccent, true, [](const GraphPoint& point) { return point.resident_bytes; }}}};
+Graph memory_graph(const View& view) {
+  Graph graph{
+      {{"resident", theme::kAccent, true, [](const GraphPoint& point) { return point.resident_bytes; }}}};
+  if (view.snapshot->heap.watch.knows_live_bytes())
+    graph.curves.push_back(
+        {"heap", theme::kWrite, false, [](const GraphPoint& point) { return point.live_bytes; }});
+  return graph;
 }
 
 Graph io_graph(TrafficKind kind) {

@@ -6,7 +6,7 @@
 namespace rsvp::ui {
 
 Graph cpu_graph();
-Graph memory_graph();
+Graph memory_graph(const View& view);
 Graph io_graph(TrafficKind kind);
 
 // "1.5 KB/s" for a part of the traffic, marked if that is an estimate.

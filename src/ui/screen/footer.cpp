@@ -11,6 +11,13 @@ Phrase hidden_warnings_phrase() {
                                               optional_part(4, plain(" hidden")) + plain(" warnings"));
 }
 
+Phrase heap_cost_phrase(const HeapWatch& watch) {
+  if (watch.target_time <= Duration{}) return {};
+  const double cost = std::min(1.0, to_seconds(watch.probe_cost) / to_seconds(watch.target_time));
+  return optional_part(5, label("heap ")) + label("probes cost ") + optional_part(5, label("up to ")) +
+         figure(percent_text(cost)) + label(" · ");
+}
+
 Phrase sampling_phrase(const View& view) {
   const std::uint64_t lost = view.snapshot->cpu.lost();
   const std::optional<double> idle = view.profile->idle;
@@ -18,7 +25,8 @@ Phrase sampling_phrase(const View& view) {
                              figure(idle ? whole_percent(*idle) : kUnknownFigure);
   const std::string sampler(name_of(view.sampling.sampler, view.sampling.system));
   const Phrase moved_threads = label(sampler_text(view.sampling).substr(sampler.size()));
-  return (view.is_recording ? Phrase() : hint(Command::RaiseRate) + label(" ")) +
+  return heap_cost_phrase(view.snapshot->heap.watch) +
+         (view.is_recording ? Phrase() : hint(Command::RaiseRate) + label(" ")) +
          figure(count_text(view.sampling.rate_hz) + " Hz") + optional_part(2, label(" with " + sampler)) +
          optional_part(4, moved_threads) + label(" · ") +
          Phrase(count_text(lost), lost > 0 ? theme::kWarning : theme::kBright) +
@@ -46,7 +54,12 @@ Phrase rolling_window_phrase(const View& view) {
 
 // For a scope or a recording, which has no rolling window.
 Phrase scope_size_phrase(const ProfileView& view) {
-  return amount_phrase(view, view.profile.total) + label(" in view");
+  const Phrase size = amount_phrase(view, view.profile.total);
+  if (view.query.mode != Mode::Heap || is_scoped(view.query) || view.query.until)
+    return size + label(" in view");
+  if (!view.query.after) return size + label(" held");
+  return size + label(" held of the last ") + figure(duration_text(view.snapshot->now - *view.query.after)) +
+         label("  ") + hint_before(Command::WatchHeap, "all");
 }
 
 }  // namespace

@@ -12,8 +12,9 @@ std::vector<Phrase> setting_lines(int columns, const View& view) {
   if (const auto& comparison = view.profile->comparison) {
     const ProfileView& profile = *view.profile;
     const Tally& total = comparison->baseline_total;
-    const std::string size =
-        profile.is_timed ? profile.text_of(total) : counted(total.samples, profile.unit());
+    const std::string size = profile.is_timed || query.measure().is_of_blocks
+                                 ? profile.text_of(total)
+                                 : counted(total.samples, profile.unit());
     items.push_back(label("compared with ") + figure(keep_end(printable(comparison->label), 32)) +
                     (total == Tally{} ? Phrase(", which is empty in this mode", theme::kWarning)
                                       : optional_part(1, label(" (" + size + ")"))) +
@@ -39,7 +40,10 @@ std::vector<Phrase> setting_lines(int columns, const View& view) {
 }
 
 Messages setting_messages(const Metrics& metrics, int width, const View& view) {
-  return Messages(metrics, width)
+  Messages messages(metrics, width);
+  for (const HeapNote& note : view.profile->heap_notes)
+    messages.add(note.text, note.is_growth ? theme::kBright : theme::kLabel);
+  return messages.add(view.profile->warnings, Topic::Heap)
       .add(view.profile->warnings, Topic::Memory)
       .add(view.profile->warnings, Topic::Kernel);
 }

@@ -178,8 +178,9 @@ void ThreadsPage::draw(Canvas& canvas, Box box, const View& view) {
     canvas.clickable(cells.tick, spot(ThreadSpot::Tick));
     draw_tick_box(canvas, cells.tick, thread.is_included);
     if (cells.count.width > 0) {
-      const std::string count = view.profile->is_timed ? view.profile->text_of(thread.tally)
-                                                       : cell_count_text(thread.tally.samples);
+      const std::string count = view.profile->is_timed || view.profile->query.measure().is_of_blocks
+                                    ? view.profile->text_of(thread.tally)
+                                    : cell_count_text(thread.tally.samples);
       canvas.write_right(cells.count, {count, thread.is_included ? theme::kText : theme::kFaint});
       canvas.write_right(cells.tid, faint(thread.tid ? std::to_string(thread.tid.value) : kUnknownFigure));
     }

@@ -16,6 +16,7 @@ Timestamp sampled_since(const Snapshot& snapshot, Mode mode) {
   if (measure_of(mode).is_time())
     return std::max(snapshot.start,
                     measure_of(mode).has_waits ? snapshot.timed_since : snapshot.cpu.kept_since());
+  if (measure_of(mode).is_of_blocks) return snapshot.heap.timed_since;
   // Each of the others has a limit of its own.
   const auto& counts = snapshot.counts_of(mode).recent;
   return counts.size() < HistoryLimits{}.counts ? snapshot.start : counts[0].time;

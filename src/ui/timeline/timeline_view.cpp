@@ -69,6 +69,7 @@ Query query_in_range(const View& view) {
     query.only_thread = slice->thread;
     if (query.measure().is_time()) query.mode = Mode::Wall;
   }
+  if (query.mode == Mode::Heap) query.newest.reset();
   if (range) {
     query.after = range->after;
     query.until = range->until;

@@ -55,6 +55,7 @@ enum class Command : std::uint8_t {
   ClearMerges,
   NextMode,
   PreviousMode,
+  WatchHeap,
   ToggleIdleThreads,
   PickNext,
   PickPrevious,

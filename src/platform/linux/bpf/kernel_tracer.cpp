@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -45,15 +44,6 @@ constexpr std::array kTracepointPrograms{"on_irq_handler_exit",
                                          "on_fork",
                                          "on_exec",
                                          "on_signal"};
-
-// 0 for the outermost one, which has a fixed number.
-std::uint32_t own_pid_namespace() {
-  constexpr ino_t kOutermost = 4'026'531'836;
-  struct stat status{};
-  return stat("/proc/self/ns/pid", &status) != 0 || status.st_ino == kOutermost
-             ? 0
-             : static_cast<std::uint32_t>(status.st_ino);
-}
 
 [[noreturn]] void refuse_attachment(std::string_view what) {
   throw Error(fmt::format("the kernel refuses to attach BPF to {} ({})", what, std::strerror(errno)));

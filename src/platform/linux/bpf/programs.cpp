@@ -2,104 +2,24 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <fmt/core.h>
-#include <linux/capability.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/utsname.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cerrno>
-#include <cstring>
 #include <exception>
 
 #include "base/error.h"
-#include "platform/linux/proc/procfs.h"
-#include "platform/system.h"
 
 namespace rsvp {
 
 // The build generates it from program/capture.bpf.c.
-std::span<const unsigned char> compiled_bpf_programs();
+std::span<const unsigned char> compiled_capture_programs();
 
 namespace {
 
 constexpr std::size_t kMiB = 1U << 20U;
 
-// Before Linux 5.11 BPF counts against RLIMIT_MEMLOCK, even for root.
-class UnlimitedLockedMemory {
- public:
-  UnlimitedLockedMemory() {
-    getrlimit(RLIMIT_MEMLOCK, &before_);
-    const rlimit unlimited{RLIM_INFINITY, RLIM_INFINITY};
-    is_lifted_ = setrlimit(RLIMIT_MEMLOCK, &unlimited) == 0;
-  }
-  UnlimitedLockedMemory(const UnlimitedLockedMemory&) = delete;
-  UnlimitedLockedMemory& operator=(const UnlimitedLockedMemory&) = delete;
-  ~UnlimitedLockedMemory() { setrlimit(RLIMIT_MEMLOCK, &before_); }
-
-  bool is_lifted() const { return is_lifted_; }
-
- private:
-  rlimit before_{};
-  bool is_lifted_ = false;
-};
-
-using KernelNumber = std::array<std::uint64_t, 3>;
-
-KernelNumber kernel_number(std::string_view release, std::string_view version) {
-  // Debian's releases all end in .0, and the real number is in the version.
-  constexpr std::string_view kDebian = "Debian ";
-  const std::size_t debian = version.find(kDebian);
-  std::string_view text = debian == std::string::npos ? release : version.substr(debian + kDebian.size());
-  KernelNumber number{};
-  for (std::uint64_t& part : number) part = procfs::to_number(procfs::take_until(text, '.'));
-  return number;
-}
-
-bool bpf_counts_as_locked_memory() {
-  utsname kernel{};
-  return uname(&kernel) == 0 && kernel_number(kernel.release, kernel.version) < KernelNumber{5, 11, 0};
-}
-
-[[noreturn]] void refuse_bpf(int error) {
-  throw Error(fmt::format("the kernel refuses rsvp's BPF programs ({}){}", std::strerror(error),
-                          advice_on_rights(own_rights(), ": ")));
-}
-
-void check_that_bpf_may_load() {
-  const bool has_rights = procfs::has_own_capability(CAP_SYS_ADMIN) ||
-                          (procfs::has_own_capability(CAP_BPF) && procfs::has_own_capability(CAP_PERFMON));
-  if (!has_rights || own_rights() == Rights::RootInUserNamespace)
-    throw Error((geteuid() == 0 ? "BPF is out of reach here" : "only root may use BPF") +
-                advice_on_rights(own_rights(), ": "));
-  if (access("/sys/kernel/btf/vmlinux", R_OK) != 0)
-    throw Error("BPF needs /sys/kernel/btf/vmlinux: use Linux 5.10 or later, with CONFIG_DEBUG_INFO_BTF");
-  if (utsname kernel{}; uname(&kernel) == 0 && can_deadlock_on_user_reads(kernel.release, kernel.version))
-    throw Error("a BPF profiler can hang this kernel: update to Linux 6.1.36, 6.3.10 or later");
-}
-
-bpf_object* open_bpf_object() {
-  check_that_bpf_may_load();
-  libbpf_set_print(nullptr);
-  const std::span<const unsigned char> bytes = compiled_bpf_programs();
-  bpf_object* object = bpf_object__open_mem(bytes.data(), bytes.size(), nullptr);
-  if (object == nullptr) refuse_bpf(errno);
-  return object;
-}
-
 }  // namespace
-
-// From Linux 5.19 on, a hardened copy from user memory took the lock of the vmalloc areas, even in an
-// interrupt that had found it held. "mm: Fix copy_from_user_nofault()" ended that.
-bool can_deadlock_on_user_reads(const std::string& release, const std::string& version) {
-  const KernelNumber number = kernel_number(release, version);
-  return (number >= KernelNumber{5, 19, 0} && number < KernelNumber{6, 1, 36}) ||
-         (number >= KernelNumber{6, 2, 0} && number < KernelNumber{6, 3, 10});
-}
 
 struct BpfRings::Reading {
   const Handle* handle = nullptr;
@@ -133,23 +53,16 @@ void BpfRings::read(const Handle& handle) {
   if (reading_->failure) std::rethrow_exception(std::exchange(reading_->failure, {}));
 }
 
-BpfPrograms::BpfPrograms(const std::vector<int>& cpus) : object_(open_bpf_object(), bpf_object__close) {
+BpfPrograms::BpfPrograms(const std::vector<int>& cpus)
+    : object_(open_bpf_object(compiled_capture_programs())) {
   const UnlimitedLockedMemory unlimited;
-  const auto refuse = [&unlimited](int error) {
-    if (error == EPERM && !unlimited.is_lifted() && bpf_counts_as_locked_memory())
-      throw Error(
-          "BPF needs more locked memory: run ulimit -l unlimited, or give a container --cap-add "
-          "SYS_RESOURCE");
-    refuse_bpf(error);
-  };
-
   const auto stream_bytes =
       static_cast<__u32>(std::clamp(std::bit_ceil(cpus.size() * 2 * kMiB), 8 * kMiB, 64 * kMiB));
   const auto switch_bytes =
       static_cast<__u32>(std::clamp(std::bit_floor(32 * kMiB / cpus.size()), kMiB / 4, kMiB));
   for (std::size_t i = 0; i < cpus.size(); ++i) {
     switch_rings_.emplace_back(bpf_map_create(BPF_MAP_TYPE_RINGBUF, "switches", 0, 0, switch_bytes, nullptr));
-    if (!switch_rings_.back()) refuse(errno);
+    if (!switch_rings_.back()) unlimited.refuse(errno);
   }
 
   const int possible_cpus = libbpf_num_possible_cpus();
@@ -158,7 +71,7 @@ BpfPrograms::BpfPrograms(const std::vector<int>& cpus) : object_(open_bpf_object
   bpf_map__set_inner_map_fd(ring_of_cpu, switch_rings_.front().get());
   bpf_map__set_max_entries(ring_of_cpu, static_cast<__u32>(possible_cpus));
   bpf_map__set_max_entries(bpf_object__find_map_by_name(object_.get(), "stream"), stream_bytes);
-  if (bpf_object__load(object_.get()) != 0) refuse(errno);
+  if (bpf_object__load(object_.get()) != 0) unlimited.refuse(errno);
 
   // A CPU that comes online later shares the first one's ring. One call sets all, since each waits for RCU.
   std::vector<int> keys;
@@ -176,9 +89,7 @@ BpfPrograms::BpfPrograms(const std::vector<int>& cpus) : object_(open_bpf_object
     }
   }
 
-  void* mapped = mmap(nullptr, sizeof(BpfGlobals), PROT_READ | PROT_WRITE, MAP_SHARED, map(".bss"), 0);
-  if (mapped == MAP_FAILED) refuse_bpf(errno);
-  globals_ = {static_cast<BpfGlobals*>(mapped), [](BpfGlobals* start) { munmap(start, sizeof *start); }};
+  globals_ = map_globals<BpfGlobals>(map(".bss"));
   globals_->stream_ring_bytes = stream_bytes;
   globals_->switch_ring_bytes = switch_bytes;
 }

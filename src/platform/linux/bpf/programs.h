@@ -3,14 +3,13 @@
 #include <functional>
 #include <memory>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "platform/descriptor.h"
+#include "platform/linux/bpf/loading.h"
 #include "platform/linux/bpf/program/shared.h"
 
 struct bpf_link;
-struct bpf_object;
 struct ring_buffer;
 
 namespace rsvp {
@@ -53,13 +52,9 @@ class BpfPrograms {
   BpfCpu sum_over_cpus() const;
 
  private:
-  std::unique_ptr<bpf_object, void (*)(bpf_object*)> object_;
+  BpfObject object_;
   std::vector<Descriptor> switch_rings_;
   std::shared_ptr<BpfGlobals> globals_;
 };
-
-// Whether a BPF program that reads user memory can deadlock this kernel. The arguments are as uname() gives
-// them.
-bool can_deadlock_on_user_reads(const std::string& release, const std::string& version);
 
 }  // namespace rsvp

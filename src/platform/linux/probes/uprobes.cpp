@@ -24,15 +24,12 @@ constexpr std::size_t kMaxRetiredUprobeEvents = 2 * kMaxUprobeEvents;
 // A retired uprobe still traps. Above this rate, that costs the target more than closing it would.
 constexpr double kMaxRetiredHitsPerSecond = 5000;
 
-// A uprobe stays at its offset in the file. If a plug-in were overwritten in place and loaded again, the trap
-// would land in the middle of another instruction. A running program cannot be written to, and packages
-// replace files.
+}  // namespace
+
 bool keeps_its_contents(const Process& process, const std::string& path) {
   return path.starts_with("/usr/") || path.starts_with("/lib/") || path.starts_with("/lib64/") ||
          path == process.describe().path;
 }
-
-}  // namespace
 
 Uprobes::Uprobes(const Process& process) : process_(process) {
   const std::string type = procfs::read("/sys/bus/event_source/devices/uprobe/type");

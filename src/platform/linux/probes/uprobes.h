@@ -11,6 +11,11 @@
 
 namespace rsvp {
 
+// A uprobe stays at its offset in the file. If a plug-in were overwritten in place and loaded again, the trap
+// would land in the middle of another instruction. A running program cannot be written to, and packages
+// replace files.
+bool keeps_its_contents(const Process& process, const std::string& path);
+
 // Uprobes as perf events, one for each address and thread: an inherited one would make pthread_create fail.
 //
 // Closing is the hard part. The kernel takes milliseconds for each, one after another, so there are never

@@ -202,6 +202,10 @@ std::optional<ProcessStatus> Process::status() const {
   return stat ? std::optional(ProcessStatus{stat->parent, stat->name, stat->ended_children}) : std::nullopt;
 }
 
+std::vector<std::string> Process::environment() const {
+  return procfs::parse_arguments(procfs::read("environ", handles_->directory.get()));
+}
+
 std::vector<std::string> Process::arguments() const {
   return procfs::parse_arguments(
       procfs::read("cmdline", procfs::open_living_thread(handles_->directory).get()));

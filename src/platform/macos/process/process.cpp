@@ -99,6 +99,10 @@ std::optional<ProcessStatus> Process::status() const {
   return ProcessStatus{facts->parent, facts->name, handles_->counters.of_ended_children()};
 }
 
+std::vector<std::string> Process::environment() const {
+  return {};
+}
+
 std::vector<std::string> Process::arguments() const {
   return macos::arguments_of(pid());
 }

@@ -1,7 +1,6 @@
 # Compiles the BPF programs, and puts them into the platform layer as bytes.
 set(folder ${CMAKE_CURRENT_LIST_DIR})
-set(output ${PROJECT_BINARY_DIR}/generated/bpf_programs)
-file(GLOB headers CONFIGURE_DEPENDS ${folder}/*.h)
+file(GLOB headers CONFIGURE_DEPENDS ${folder}/*.h ${folder}/../../heap/sampling_rule.h)
 
 # Clang looks for the system's headers only when it compiles for the system's CPU. libbpf needs the debug data,
 # which describes the maps and the kernel's fields.
@@ -10,11 +9,10 @@ list(TRANSFORM flags PREPEND -idirafter)
 list(APPEND flags -target bpfel -O2 -g -Wall -Wextra  -fdebug-prefix-map=${folder}=.
   $<$<BOOL:${RSVP_WERROR}>:-Werror> $<$<STREQUAL:${RSVP_CPU},arm64>:-DRSVP_BPF_ARM64>)
 
-add_custom_command(OUTPUT ${output}.cpp BYPRODUCTS ${output}.o
-  COMMAND ${RSVP_BPF_COMPILER} ${flags} -c capture.bpf.c -o ${output}.o
-  COMMAND ${CMAKE_COMMAND} -DINPUT=${output}.o -DOUTPUT=${output}.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed_bpf.cmake
-  DEPENDS ${folder}/capture.bpf.c ${headers} ${PROJECT_SOURCE_DIR}/cmake/embed_bpf.cmake
-  WORKING_DIRECTORY ${folder} COMMAND_EXPAND_LISTS VERBATIM)
-set_source_files_properties(${output}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_sources(rsvp_platform PRIVATE ${output}.cpp)
+foreach(name capture heap)
+  set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.bpf.o)
+  add_custom_command(OUTPUT ${object} COMMAND ${RSVP_BPF_COMPILER} ${flags} -c ${name}.bpf.c -o ${object}
+    DEPENDS ${folder}/${name}.bpf.c ${headers} WORKING_DIRECTORY ${folder} COMMAND_EXPAND_LISTS VERBATIM)
+  rsvp_embed(rsvp_platform compiled_${name}_programs ${object} ${object})
+endforeach()
 target_link_libraries(rsvp_platform PUBLIC PkgConfig::libbpf)

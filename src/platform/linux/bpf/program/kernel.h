@@ -136,7 +136,8 @@ enum {
   AnonymousInodeMagic = 0x09041934,
 };
 
-// Places in pt_regs, as words, and the numbers of execve and execveat.
+// Places in pt_regs, as words, and the numbers of execve and execveat. An argument is a system call's, and a
+// parameter a function's.
 #ifdef RSVP_BPF_ARM64
 enum {
   WordCount = 36,
@@ -144,6 +145,12 @@ enum {
   InstructionPointerWord = 32,
   SystemCallWord = 35,
   FirstArgumentWord = 34,
+  FirstParameterWord = 0,
+  SecondParameterWord = 1,
+  ThirdParameterWord = 2,
+  FourthParameterWord = 3,
+  ResultWord = 0,
+  LinkWord = 30,
   Execve = 221,
   ExecveAt = 281,
 };
@@ -154,6 +161,11 @@ enum {
   InstructionPointerWord = 16,
   SystemCallWord = 15,
   FirstArgumentWord = 14,
+  FirstParameterWord = 14,
+  SecondParameterWord = 13,
+  ThirdParameterWord = 12,
+  FourthParameterWord = 11,
+  ResultWord = 10,
   Execve = 59,
   ExecveAt = 322,
 };

@@ -3,11 +3,11 @@
 // Copies the running thread's registers and stack into the stream.
 
 #include "targets.h"
+// This needs the globals of the one above.
+#include "stack_copy.h"
 
 enum {
-  MostStackBytes = BpfMostPages * BpfPageBytes,
   MostBoundedPages = 16,
-  BytesAboveTop = 128,
   DeepestAtEveryTick = 128 << 10,
   DeepBytesPerTick = 32 << 10,
 };
@@ -21,12 +21,6 @@ static __always_inline const __u64* registers_of_current(void) {
   return (const __u64*)(stack + globals.kernel_stack_bytes - bpf_core_type_size(struct pt_regs));
 }
 
-static __always_inline __u64 word_at(const __u64* address) {
-  __u64 word = 0;
-  bpf_probe_read_kernel(&word, sizeof word, address);
-  return word;
-}
-
 // In an exec or an exit, the registers no longer belong to the memory.
 static __always_inline enum BpfPlace place_of_current(void) {
   struct task_struct* task = current_task();
@@ -35,18 +29,6 @@ static __always_inline enum BpfPlace place_of_current(void) {
   if (flags & FlagExiting) return BpfInExit;
   const __s32 call = (__s32)word_at(registers_of_current() + SystemCallWord);
   return call == Execve || call == ExecveAt ? BpfInExec : BpfInProgram;
-}
-
-// Where the C library has put the thread's own data, which is just above its stack; or 0 in other runtimes.
-static __always_inline __u64 thread_pointer_of(struct task_struct* task) {
-#ifdef RSVP_BPF_ARM64
-  return BPF_CORE_READ(task, thread.uw.tp_value);
-#else
-  const __u64 pointer = BPF_CORE_READ(task, thread.fsbase);
-  __u64 self = 0;
-  bpf_probe_read_user(&self, sizeof self, (void*)pointer);
-  return self == pointer ? pointer : 0;
-#endif
 }
 
 // The bytes from the stack pointer to the top of its stack. That is unknown for a coroutine or a signal
@@ -66,35 +48,6 @@ static __noinline __u32 depth_of_current(const struct Thread* thread) {
 static __always_inline __u32 bounded_depth_of_current(const struct Thread* thread) {
   const __u32 depth = depth_of_current(thread);
   return depth < MostBoundedPages * BpfPageBytes ? depth : MostBoundedPages * BpfPageBytes;
-}
-
-// Page by page, since a large array on the stack can leave pages that were never touched. Reading does not
-// bring them in. The verifier needs `pages` to be a constant on each path.
-static __always_inline void copy_pages(struct BpfStack* record, __u32 depth, __u32 pages) {
-  char* into = (char*)(record + 1);
-  const char* from = (const char*)record->registers[StackPointerWord];
-  __u64 first = BpfPageBytes - ((__u64)from & (BpfPageBytes - 1));
-  if (first > depth) first = depth;
-  asm volatile("" : "+r"(first));
-  if (first > BpfPageBytes) return;
-  record->is_page_missing[0] = bpf_probe_read_user(into, first, from);
-  into += first;
-  from += first;
-  const char* end = (const char*)record->registers[StackPointerWord] + depth;
-#pragma nounroll
-  for (__u32 page = 1; page <= pages; ++page, into += BpfPageBytes, from += BpfPageBytes) {
-    __u64 left = end - from;
-    asm volatile("" : "+r"(left), "+r"(page));
-    if (left <= BpfPageBytes) {
-      record->is_page_missing[page] = bpf_probe_read_user(into, left, from);
-      return;
-    }
-    record->is_page_missing[page] = bpf_probe_read_user(into, BpfPageBytes, from);
-  }
-}
-
-static __always_inline __u64 bytes_of_record(__u32 pages) {
-  return sizeof(struct BpfStack) + (__u64)(pages + 1) * BpfPageBytes;
 }
 
 static __always_inline void describe_descriptor(struct BpfStack* record) {

@@ -2,15 +2,13 @@
 
 // Which tasks are the target's, and the maps that all programs use.
 
-#include <linux/bpf.h>
-// These need the one above.
-#include <bpf/bpf_core_read.h>
-#include <bpf/bpf_helpers.h>
-
-#include "kernel.h"
 #include "shared.h"
 
-enum { MostProcesses = 16384, WaitSites = 8, DeepestPidNamespace = 32 };
+struct BpfGlobals globals;
+
+#include "tasks.h"
+
+enum { MostProcesses = 16384, WaitSites = 8 };
 
 struct Thread {
   __s32 pid;  // a task that is about to end no longer knows its numbers
@@ -21,8 +19,6 @@ struct Thread {
   __u32 site;                  // of its present wait
   __u16 waited_us[WaitSites];  // at each site, since its last stack
 };
-
-struct BpfGlobals globals;
 
 // By pid, a BpfProcessState. rsvp adds the processes that exist, and the programs their descendants.
 struct {
@@ -61,35 +57,9 @@ struct {
   __uint(value_size, sizeof(__u32));
 } switch_rings SEC(".maps");
 
-static __always_inline struct task_struct* current_task(void) {
-  return (struct task_struct*)bpf_get_current_task();
-}
-
 static __always_inline struct BpfCpu* this_cpu(void) {
   const __u32 only = 0;
   return bpf_map_lookup_elem(&cpus, &only);
-}
-
-// A task has a number in each pid namespace from its own up. This is 0 if rsvp's is not among them.
-static __noinline __s32 number_in_namespace(__u64 task) {
-  const struct pid* numbers = BPF_CORE_READ((struct task_struct*)task, thread_pid);
-  const unsigned level = BPF_CORE_READ(numbers, level);
-  const char* entry = (const char*)__builtin_preserve_access_index(&numbers->numbers[0]);
-  for (unsigned i = 1; i <= DeepestPidNamespace && i <= level; ++i) {
-    entry += bpf_core_type_size(struct upid);
-    if (BPF_CORE_READ((const struct upid*)entry, ns, ns.inum) == globals.pid_namespace)
-      return BPF_CORE_READ((const struct upid*)entry, nr);
-  }
-  return 0;
-}
-
-static __always_inline __s32 tid_of(struct task_struct* task) {
-  return globals.pid_namespace == 0 ? BPF_CORE_READ(task, pid) : number_in_namespace((__u64)task);
-}
-
-static __always_inline __s32 pid_of(struct task_struct* task) {
-  return globals.pid_namespace == 0 ? BPF_CORE_READ(task, tgid)
-                                    : number_in_namespace((__u64)BPF_CORE_READ(task, group_leader));
 }
 
 static __always_inline struct Thread* add_thread(struct task_struct* task, __s32 pid, __u64 stack_top) {

@@ -1,0 +1,75 @@
+// How much of a stack can be copied without a fault. A coroutine or a signal handler may run on a stack of
+// its own, with unmapped memory above it. So the copy goes up to the top of the thread's stack only if the
+// stack pointer is nearer to it than any stack is long, and otherwise to the end of the page.
+
+#include <pthread.h>
+
+#include <algorithm>
+
+#include "platform/linux/heap/preload/sampler.h"
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): the loader defines it
+extern "C" void* __libc_stack_end;
+
+namespace rsvp::preload {
+namespace {
+
+constexpr std::uintptr_t kSmallestPage = 4096;
+// The kernel keeps this much below the first thread's stack free of other mappings, whatever its limit.
+constexpr std::uintptr_t kGapForFirstStack = 64 << 20;
+// glibc puts a thread's descriptor, to which pthread_self() points, into the top of its stack.
+constexpr std::uintptr_t kAboveThreadPointer = 8 << 10;
+
+constinit decltype(pthread_create)* next_pthread_create = nullptr;
+constinit std::atomic<std::size_t> shortest_stack = 0;
+constinit pthread_t first_thread = 0;
+
+void note_stack_size(const pthread_attr_t* attributes) {
+  pthread_attr_t usual;
+  pthread_attr_init(&usual);
+  std::size_t size = 0;
+  pthread_attr_getstacksize(attributes != nullptr ? attributes : &usual, &size);
+  pthread_attr_destroy(&usual);
+  for (std::size_t shortest = shortest_stack; shortest == 0 || size < shortest;) {
+    if (shortest_stack.compare_exchange_weak(shortest, size)) break;
+  }
+}
+
+// 0 if the address is not surely on the running thread's stack.
+std::uintptr_t top_above(std::uintptr_t address) {
+  const auto first_top = reinterpret_cast<std::uintptr_t>(__libc_stack_end);
+  if (first_top - address < kGapForFirstStack) return first_top;
+  const std::uintptr_t top = pthread_self();
+  // The first thread's descriptor is not on a stack.
+  return top != first_thread && top > address && top - address + kAboveThreadPointer < shortest_stack ? top
+                                                                                                      : 0;
+}
+
+}  // namespace
+
+void find_stack_bounds() {
+  find_next(next_pthread_create, "pthread_create");
+  first_thread = pthread_self();
+  note_stack_size(nullptr);
+}
+
+std::uintptr_t end_of_readable_stack(std::uintptr_t stack_pointer) {
+  const std::uintptr_t top = stack_pointer >= this_thread.lowest_readable ? top_above(stack_pointer) : 0;
+  return top != 0 ? top : (stack_pointer | (kSmallestPage - 1)) + 1;
+}
+
+// A coroutine's stack may be an array on the thread's, with a guard page above it.
+void note_unreadable(std::uintptr_t begin, std::size_t size) {
+  const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  if (begin > here && begin < top_above(here))
+    this_thread.lowest_readable = std::max(this_thread.lowest_readable, begin + size);
+}
+
+RSVP_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*run)(void*),
+                               void* argument) noexcept {
+  start();
+  note_stack_size(attributes);
+  return next_pthread_create(thread, attributes, run, argument);
+}
+
+}  // namespace rsvp::preload

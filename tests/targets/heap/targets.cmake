@@ -1,0 +1,8 @@
+rsvp_target(leaky_server heap/leaky_server.c)
+rsvp_target(leaky_server_static heap/leaky_server.c LINK -static)
+rsvp_target(all_calls heap/all_calls.cpp)
+rsvp_target(all_calls_static heap/all_calls.cpp LINK -static)
+rsvp_target(heap_hazards heap/heap_hazards.cpp)
+if(RUSTC)
+  rsvp_target_by(keeps_rust heap/keeps.rs ${RUSTC} -O -g)
+endif()
