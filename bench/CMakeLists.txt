@@ -9,6 +9,7 @@ function(rsvp_bench source)
   add_dependencies(benchmarks bench_${name})
 endfunction()
 
+rsvp_bench(workloads/allocates.c)
 rsvp_bench(workloads/churn.c)
 rsvp_bench(workloads/crowd.c ${CMAKE_DL_LIBS})
 rsvp_bench(workloads/forks.c)

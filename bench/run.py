@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures rsvp beside perf, on the same targets in the same run. Run it as root on a quiet machine.
 
-It installs what it needs and builds rsvp, unless RSVP_BUILD names a build folder. All figures take about 45 minutes.
+It installs what it needs and builds rsvp, unless RSVP_BUILD names a build folder. All figures take about an hour.
 """
 
 import argparse
@@ -16,6 +16,7 @@ sys.dont_write_bytecode = True
 import agreement
 import growth
 import harness
+import heap
 import own_cost
 import programs
 import target_cost
@@ -45,6 +46,9 @@ FIGURES = {
         programs.nginx,
         programs.pipeline,
         programs.chromium,
+        heap.heap_agreement,
+        heap.heap_cost,
+        heap.heap_memory,
         growth.tenfold,
         growth.churn,
     )

@@ -18,7 +18,7 @@ struct HeapWatch {
   bool began_late = false;    // some process had blocks before it had probes
   bool is_in_bursts = false;  // the probes cost too much, and no longer see frees
   bool has_gaps = false;      // a process, an allocator or some calls were missed, and a warning says which
-  Duration probe_cost{};      // the most that they have taken of the next
+  Duration probe_cost{};      // what they have taken of the next
   Duration target_time{};
   std::uint64_t sampler_bytes = 0;  // the most that it adds to a process's resident size
 

@@ -196,7 +196,7 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
     {"heap_began_late", Topic::Heap,
      "blocks from before the probes began are unknown, so a full cache that replaces them looks like growth: launch the program with rsvp --mode heap to see all"},
     {"heap_in_bursts", Topic::Heap,
-     "the probes took up to {}% of the target's time, so they run only in short bursts: those give allocations (--mode allocations), whose totals may be too low, but no live bytes. Launching the program with rsvp --mode heap gives both"},
+     "the probes took about {}% of the target's time, so they run only in short bursts: those give allocations (--mode allocations), whose totals may be too low, but no live bytes. Launching the program with rsvp --mode heap gives both"},
     {"no_kernel_frames", Topic::Kernel, "{}"},
     {"kernel_names_hidden", Topic::Kernel,
      "kernel frames have no names, since /proc/kallsyms hides its addresses: it shows them to root "

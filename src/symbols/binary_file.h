@@ -17,6 +17,8 @@ struct FunctionExits {
   // Jumps that may be tail calls.
   std::vector<ModuleAddress> tail_jumps;
   std::vector<ModuleAddress> tail_targets;  // of those that are direct
+  std::vector<std::pair<ModuleAddress, ModuleAddress>>
+      sure_tail_calls;  // those without a condition, and their targets
   // Its first instruction then runs more than once in a call.
   bool loops_to_entry = false;
 };
@@ -57,6 +59,13 @@ class BinaryFile {
   // For probes. The exits include those of cold parts, and are known only if every instruction is understood.
   virtual bool is_go(ModuleAddress /*function*/) const { return false; }
   virtual std::optional<FunctionExits> exits(CodeRange /*function*/) const { return std::nullopt; }
+  // Whether a uprobe's instruction there is emulated by the kernel, rather than single-stepped.
+  virtual bool is_emulated(ModuleAddress /*address*/) const { return false; }
+  // The function's entry, or an emulated instruction that each call reaches once, with its arguments and
+  // stack still as they were.
+  virtual ModuleAddress cheapest_entry(CodeRange function) const { return function.begin; }
+  // The function that a stub of the linker jumps to. Empty for any other code.
+  virtual std::string symbol_of_stub(ModuleAddress /*stub*/) const { return {}; }
   // Whether an instruction starts there, right after a call.
   virtual bool follows_call(ModuleAddress /*address*/) const { return false; }
   // Where its direct calls of a function return to. It reads all of the code.

@@ -15,8 +15,8 @@ constexpr auto kRuntimeModules =
                                      "libc++", "libgcc_s", "ld-", "[vdso]"});
 // A static binary or a template has these in the program's own module.
 constexpr auto kRuntimePrefixes = std::to_array<std::string_view>(
-    {"std::", "__", "operator new", "operator delete", "_int_", "_IO_", "pthread_",
-     "core::", "alloc::", "<std::", "<core::", "<alloc::", "hashbrown::", "runtime.", "syscall."});
+    {"std::", "__", "operator new", "operator delete", "_int_", "_IO_", "pthread_", "core::", "alloc::",
+     "<std::", "<core::", "<alloc::", "<&mut alloc::", "hashbrown::", "runtime.", "syscall."});
 constexpr auto kRuntimeNames = std::to_array<std::string_view>(
     {"_start", "start_thread", "clone", "clone3", "memcpy", "memmove", "memset", "memcmp", "strlen", "strcmp",
      "malloc", "calloc", "realloc", "free", "clock_gettime", "syscall"});
@@ -50,8 +50,8 @@ constexpr auto kSleepWords =
 constexpr auto kAllocatorPrefixes = std::to_array<std::string_view>(
     {"operator new", "std::allocator", "std::__new_allocator", "__gnu_cxx::new_allocator",
      "std::__1::allocator", "std::__1::__libcpp_allocate", "std::__1::__libcpp_operator_new", "__rust_alloc",
-     "__rust_realloc", "__rustc::__r", "__rdl_", "alloc::alloc::", "<alloc::alloc::Global",
-     "std::sys::alloc::", "std::sys::unix::alloc::"});
+     "__rust_realloc", "__rustc::__r", "__rdl_", "alloc::alloc::", "alloc::raw_vec::",
+     "<alloc::alloc::Global", "std::sys::alloc::", "std::sys::unix::alloc::"});
 constexpr auto kAllocatorWords = std::to_array<std::string_view>(
     {"malloc", "Malloc", "calloc", "Calloc", "realloc", "Realloc", "strdup", "strndup"});
 

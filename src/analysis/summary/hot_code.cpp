@@ -27,9 +27,10 @@ bool holds_own_code(const Snapshot& snapshot, ModuleId module) {
          (snapshot.is_program(module) && runtime_of_file(snapshot[module].name) == Runtime::None);
 }
 
-Attribution attribute(const Snapshot& snapshot, Attribution caller, FunctionId id) {
+Attribution attribute(const Snapshot& snapshot, Attribution caller, FunctionId id, bool is_of_blocks) {
   const Function& function = snapshot[id];
-  const bool is_system = is_system_code(snapshot, id);
+  const bool is_system =
+      is_system_code(snapshot, id) || (is_of_blocks && snapshot.class_of(id).is_named_as_allocator);
   const bool is_in_program = !is_system && holds_own_code(snapshot, function.module);
   if (is_system || (!is_in_program && caller.keeps_library_calls)) {
     if (caller.owner && !caller.call) caller.call = id;
@@ -76,8 +77,8 @@ std::vector<HotCode> hot_code(const Snapshot& snapshot, const Profile& profile, 
   std::vector<Attribution> attributions(nodes.size());
   for (std::size_t i = 1; i < nodes.size(); ++i) {
     const CallNode& node = nodes[i];
-    const Attribution& here = attributions[i] =
-        attribute(snapshot, attributions[node.parent.value], node.function);
+    const Attribution& here = attributions[i] = attribute(
+        snapshot, attributions[node.parent.value], node.function, measure_of(profile.mode).is_of_blocks);
     if (node.self.weight == 0) continue;
     Sums& sums = owners[here.owner ? here.owner : node.function];
     sums.all += node.self;

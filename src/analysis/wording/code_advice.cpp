@@ -246,6 +246,9 @@ std::string how_to_name_python_code(const Snapshot& snapshot, const Module& pyth
 std::string advice_on_incomplete_stacks(const Snapshot& snapshot, const Profile& profile) {
   const BreakInStack most = commonest_break(snapshot, profile);
   if (most.end == StackEnd::TooDeep) return "they are deeper than rsvp follows";
+  if (most.end == StackEnd::CopyTooShort && measure_of(profile.mode).is_of_blocks)
+    return "they are very deep, are on the stack of a coroutine or a signal handler, or came faster than "
+           "rsvp could take them";
   if (most.end == StackEnd::CopyTooShort)
     return advice_on_short_copies(snapshot.sampling,
                                   snapshot.waits.tracing.source == WaitTracing::Source::Stacks);

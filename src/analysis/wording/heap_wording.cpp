@@ -118,7 +118,7 @@ std::string mean_allocation_text(const AllocatedInSpans& allocated) {
 std::string heap_method_text(const HeapWatch& watch) {
   if (!watch.has_probes) return "with the preloaded sampler";
   const double cost = to_seconds(watch.probe_cost) / to_seconds(std::max(watch.target_time, Duration(1)));
-  return fmt::format("with {}probes{}, which took up to {} of the target's time",
+  return fmt::format("with {}probes{}, which took about {} of the target's time",
                      watch.has_sampler ? "the preloaded sampler, and " : "",
                      watch.is_in_bursts ? " in bursts" : "", percent_text(std::min(cost, 1.0)));
 }

@@ -4,7 +4,6 @@
 #include <array>
 #include <map>
 #include <optional>
-#include <set>
 
 namespace rsvp {
 namespace {
@@ -12,9 +11,8 @@ namespace {
 using NamedCall = std::pair<std::string_view, AllocatorCall>;
 using NamedAllocator = std::pair<std::string_view, std::string_view>;
 
-constexpr std::size_t kMostTailCallees = 16;
+constexpr std::size_t kMostAllocatorFunctions = 256;
 
-// reallocarray and the like call one of these.
 constexpr auto kAllocatorCalls = std::to_array<NamedCall>({{"malloc", AllocatorCall::Malloc},
                                                            {"valloc", AllocatorCall::Malloc},
                                                            {"pvalloc", AllocatorCall::Malloc},
@@ -24,6 +22,7 @@ constexpr auto kAllocatorCalls = std::to_array<NamedCall>({{"malloc", AllocatorC
                                                            {"zalloc_aligned", AllocatorCall::Malloc},
                                                            {"calloc", AllocatorCall::Calloc},
                                                            {"realloc", AllocatorCall::Realloc},
+                                                           {"reallocarray", AllocatorCall::ReallocArray},
                                                            {"rallocx", AllocatorCall::Realloc},
                                                            {"realloc_aligned", AllocatorCall::Realloc},
                                                            {"memalign", AllocatorCall::Memalign},
@@ -70,23 +69,55 @@ std::optional<AllocatorCall> call_of_operator(std::string_view symbol) {
   return std::nullopt;
 }
 
-// With those of the functions that it ends by jumping to. A jump through a pointer mostly leads to another
-// probed function. Where it does not, the probes notice that the call never returned.
-bool add_returns(const BinaryFile& binary, CodeRange function, std::set<ModuleAddress>& returns) {
-  std::vector<CodeRange> functions{function};
-  for (std::size_t i = 0; i < functions.size(); ++i) {
-    const std::optional<FunctionExits> exits = binary.exits(functions[i]);
-    if (!exits && i == 0) return false;
-    if (!exits) continue;
-    returns.insert(exits->returns.begin(), exits->returns.end());
-    for (const ModuleAddress target : exits->tail_targets) {
-      const auto callee = binary.function_starting_at(target);
-      if (callee && functions.size() < kMostTailCallees && std::ranges::count(functions, *callee) == 0)
-        functions.push_back(*callee);
+// Finds the places where an allocator's calls end. Many end by jumping to another function, whose returns are
+// then theirs. A jump that cannot be followed is rare, and the probes notice that such a call never returned.
+class ReturnFinder {
+ public:
+  explicit ReturnFinder(const BinaryFile& binary) : binary_(binary) {}
+
+  // False if the function's own code is not understood.
+  bool add(CodeRange function) {
+    if (const auto known = is_understood_.find(function.begin); known != is_understood_.end())
+      return known->second;
+    const std::optional<FunctionExits> exits = binary_.exits(function);
+    if (!(is_understood_[function.begin] = exits.has_value())) return false;
+    for (const ModuleAddress address : exits->returns) found_[address] = AllocatorCall::Return;
+    for (const auto& [jump, target] : exits->sure_tail_calls) {
+      if (symbol_of_stub(target).ends_with("memset")) found_[jump] = AllocatorCall::ReturnThroughMemset;
     }
+    for (const ModuleAddress target : exits->tail_targets) {
+      if (const auto callee =
+              is_understood_.size() < kMostAllocatorFunctions ? callee_at(target) : std::nullopt)
+        add(*callee);
+    }
+    return true;
   }
-  return true;
-}
+
+  const std::map<ModuleAddress, AllocatorCall>& found() const { return found_; }
+
+ private:
+  const std::string& symbol_of_stub(ModuleAddress target) {
+    const auto [known, is_new] = stubs_.try_emplace(target);
+    if (is_new) known->second = binary_.symbol_of_stub(target);
+    return known->second;
+  }
+
+  // A library calls even its own functions through stubs.
+  std::optional<CodeRange> callee_at(ModuleAddress target) {
+    const std::string& wanted = symbol_of_stub(target);
+    if (wanted.empty()) return binary_.function_starting_at(target);
+    std::optional<CodeRange> callee;
+    binary_.for_each_function([&](std::string_view symbol, CodeRange code) {
+      if (symbol == wanted && code.size() > 0 && !wanted.ends_with("memset")) callee = code;
+    });
+    return callee;
+  }
+
+  const BinaryFile& binary_;
+  std::map<ModuleAddress, bool> is_understood_;
+  std::map<ModuleAddress, std::string> stubs_;
+  std::map<ModuleAddress, AllocatorCall> found_;
+};
 
 }  // namespace
 
@@ -117,16 +148,18 @@ BinaryAllocator find_allocator(const BinaryFile& binary, ModuleAddress code) {
   // Any other operator new calls malloc.
   if (!has_allocator) return found;
 
-  std::set<ModuleAddress> returns;
+  ReturnFinder returns(binary);
   for (const auto& [address, entry] : entries) {
-    if (entry.second == AllocatorCall::Free || add_returns(binary, entry.first, returns)) {
-      found.sites.push_back({address, entry.second});
+    if (entry.second == AllocatorCall::Free || returns.add(entry.first)) {
+      const ModuleAddress place = binary.cheapest_entry(entry.first);
+      found.sites.push_back({place, entry.second, binary.is_emulated(place)});
     } else {
       found.has_unknown_returns = true;
     }
   }
-  for (const ModuleAddress address : returns) {
-    if (!entries.contains(address)) found.sites.push_back({address, AllocatorCall::Return});
+  for (const auto& [address, call] : returns.found()) {
+    if (std::ranges::count(found.sites, address, &BinaryAllocator::Site::address) == 0)
+      found.sites.push_back({address, call, binary.is_emulated(address)});
   }
   return found;
 }

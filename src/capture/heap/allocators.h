@@ -13,6 +13,7 @@ struct BinaryAllocator {
   struct Site {
     ModuleAddress address;
     AllocatorCall call = AllocatorCall::Return;
+    bool is_emulated = false;
   };
 
   // The entries and return instructions of its allocator. Empty if it has none.

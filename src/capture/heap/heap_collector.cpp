@@ -9,15 +9,15 @@ namespace rsvp {
 namespace {
 
 // The interval doubles with every so many sampled blocks that are held. So a small heap is seen almost block
-// by block, and a hundred gigabytes take some 35,000.
+// by block, and a hundred gigabytes take some 70,000.
 constexpr double kFinestHeapInterval = 128;
-constexpr double kBlocksPerDoubling = 2048;
+constexpr double kBlocksPerDoubling = 4096;
 constexpr double kCoarsestHeapInterval = 1 << 30;
 
 // A short run needs many samples a second, and a long one can do with few.
-constexpr double kFirstHeapRate = 8000;
+constexpr double kFirstHeapRate = 20'000;
 constexpr double kLastingHeapRate = 1000;
-constexpr double kHeapRateTimesAge = 20'000;
+constexpr double kHeapRateTimesAge = 60'000;
 
 // The probes may cost a tenth of the target's time, and this much more over a busy moment.
 constexpr int kTimePerProbeCost = 10;
@@ -123,7 +123,8 @@ void HeapCollector::end_round(Timestamp drained_until, Duration cpu_time) {
   for (; !ended_.empty() && drained_until - ended_.front().time > kHeldAfterExit; ended_.pop_front())
     send_frees(ended_.front().time, ended_.front().blocks);
   set_pace(now);
-  weigh_probes(now, cpu_time);
+  const double cost = count_probe_cost(now, cpu_time);
+  if (!watch_.is_in_bursts && excess_cost_ > kMostExcessCost) keep_to_bursts(now, cost);
   publish(now, false);
 }
 
@@ -139,24 +140,25 @@ void HeapCollector::set_pace(Timestamp now) {
 }
 
 // The target's time is that of one core, or of all that it keeps busy.
-void HeapCollector::weigh_probes(Timestamp now, Duration cpu_time) {
-  const Duration time = std::max(now - std::exchange(weighed_at_, now),
-                                 cpu_time - std::exchange(cpu_time_, cpu_time).value_or(cpu_time));
-  HeapProbes* probes = coverage_.probes();
-  if (probes == nullptr) return;
-  const Duration cost = probes->cost() - watch_.probe_cost;
+double HeapCollector::count_probe_cost(Timestamp now, Duration cpu_time) {
+  const Duration time =
+      std::max({now - std::exchange(weighed_at_, now),
+                cpu_time - std::exchange(cpu_time_, cpu_time).value_or(cpu_time), Duration(1)});
+  if (coverage_.probes() == nullptr) return 0;
+  const Duration cost = coverage_.probes()->cost() - watch_.probe_cost;
   watch_.probe_cost += cost;
   watch_.target_time += time;
   excess_cost_ = std::max(excess_cost_ + cost - time / kTimePerProbeCost, Duration{});
-  if (watch_.is_in_bursts || excess_cost_ < kMostExcessCost) return;
+  return std::min(1.0, to_seconds(cost) / to_seconds(time));
+}
 
-  probes->keep_to_bursts();
+void HeapCollector::keep_to_bursts(Timestamp now, double cost) {
+  coverage_.probes()->keep_to_bursts();
   watch_.is_in_bursts = true;
   for (auto& [pid, ledger] : ledgers_) {
     if (coverage_.is_probed(pid)) send_frees(now, ledger.take_all());
   }
-  session_.events.add(
-      warning("heap_in_bursts", std::min<std::int64_t>(100 * cost / std::max(time, Duration(1)), 99)));
+  session_.events.add(warning("heap_in_bursts", std::lround(100 * cost)));
 }
 
 void HeapCollector::publish(Timestamp now, bool is_last) {
@@ -190,6 +192,7 @@ void HeapCollector::finish(bool have_all_exited) {
   for (const Ended& ended : ended_) {
     if (!have_all_exited) send_frees(ended.time, ended.blocks);
   }
+  count_probe_cost(now, cpu_time_.value_or(Duration{}));
   publish(now, true);
 }
 

@@ -44,7 +44,9 @@ class HeapCollector {
   BlockLedger& ledger_of(Pid pid);
   void send_frees(Timestamp time, const std::vector<BlockId>& blocks);
   void set_pace(Timestamp now);
-  void weigh_probes(Timestamp now, Duration cpu_time);
+  // Returns their share of the time since the last call.
+  double count_probe_cost(Timestamp now, Duration cpu_time);
+  void keep_to_bursts(Timestamp now, double cost);
   void publish(Timestamp now, bool is_last);
 
   SessionContext& session_;

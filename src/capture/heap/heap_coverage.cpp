@@ -110,9 +110,9 @@ void HeapCoverage::look_at(ProcessContext& process, Covered& covered, const Load
   if (allocator.has_unknown_returns)
     warn_once(warning("allocator_unseen", "a part of the allocator", file, ""));
   std::vector<AllocatorSite> sites;
-  for (const auto& [address, call] : allocator.sites) {
+  for (const auto& [address, call, is_emulated] : allocator.sites) {
     if (binary.mapping.range.contains(binary.address_of(address)))
-      sites.push_back({binary.address_of(address), call});
+      sites.push_back({binary.address_of(address), call, is_emulated});
   }
   if (sites.empty()) return;
   covered.has_probes = true;

@@ -104,7 +104,11 @@ class TextReport : TextPage {
   }
 
   void sampling() {
-    std::string text = fmt::format("{} {}", counted_units(report_, profile_.total.samples), stretch());
+    std::string text =
+        fmt::format("{} {}", counted_units(report_, profile_.total.samples),
+                    measure().mode == Mode::Heap ? "still held of what was allocated " + stretch()
+                    : measure().is_of_blocks     ? "allocated " + stretch()
+                                                 : stretch());
     if (measure().is_time()) {
       const std::uint64_t lost = snapshot_.cpu.lost();
       text +=

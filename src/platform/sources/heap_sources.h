@@ -83,10 +83,12 @@ enum class AllocatorCall : std::uint8_t {
   Malloc,
   Calloc,
   Realloc,
+  ReallocArray,
   Memalign,
   PosixMemalign,
   Mmap,
   Return,
+  ReturnThroughMemset,  // the jump with which calloc ends; memset returns its first argument
   // These only end blocks, so bursts do without them.
   Free,
   Munmap,
@@ -96,6 +98,7 @@ enum class AllocatorCall : std::uint8_t {
 struct AllocatorSite {
   Address address;
   AllocatorCall call = AllocatorCall::Return;
+  bool is_emulated = false;  // by the kernel, which costs far less than to single-step the instruction
 };
 
 // Uprobes on an allocator, sampled in BPF. They change no return address, and the kernel removes them when
@@ -109,7 +112,7 @@ class HeapProbes : public HeapSource {
   virtual void add(const Process& process, const CodeMapping& mapping, std::vector<AllocatorSite> sites) = 0;
   virtual void remove(Pid pid) = 0;
 
-  // The most that all traps so far have cost the target.
+  // What all traps so far have cost the target, by the time that such traps take in rsvp itself.
   virtual Duration cost() const = 0;
   // From now on the probes are in place for only a few milliseconds at a time, and no block's end is
   // reported. A record's chance includes that of falling into a burst.

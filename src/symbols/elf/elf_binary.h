@@ -24,6 +24,9 @@ class ElfBinary final : public BinaryFile {
   bool debug_data_mentions(std::string_view identifier) const override;
   bool is_go(ModuleAddress function) const override;
   std::optional<FunctionExits> exits(CodeRange function) const override;
+  bool is_emulated(ModuleAddress address) const override;
+  ModuleAddress cheapest_entry(CodeRange function) const override;
+  std::string symbol_of_stub(ModuleAddress stub) const override;
   bool follows_call(ModuleAddress address) const override;
   std::vector<ModuleAddress> return_sites(ModuleAddress function, std::size_t at_most) const override;
 

@@ -8,6 +8,7 @@
 #include "symbols/elf/cfi/cfi_tables.h"
 #include "symbols/elf/elf_binary.h"
 #include "symbols/elf/elf_cpu.h"
+#include "symbols/elf/real_functions.h"
 
 namespace rsvp {
 namespace {
@@ -19,6 +20,7 @@ struct FlowStep {
   Instruction::Kind kind = Instruction::Kind::Plain;
   CodeRange code;
   std::optional<ModuleAddress> target;  // of a direct jump or call
+  bool always_jumps = false;
 };
 
 // Empty unless instructions fill the range exactly.
@@ -31,7 +33,10 @@ std::vector<FlowStep> flow_of(const ElfFile& elf, CodeRange range) {
     const Decoder::Step step = decoder.decode(slice(bytes, address - range.begin), address);
     // Where instructions have one size, an unknown one hides no other, and all branches are known.
     if (step.kind == Instruction::Kind::Undecoded && kInstructionAlignment == 1) return {};
-    steps.push_back({step.kind, {address, address + step.size}, step.target});
+    steps.push_back({step.kind,
+                     {address, address + step.size},
+                     step.target,
+                     step.mnemonic.ends_with("jmp") || step.mnemonic == "b"});
   }
   return steps;
 }
@@ -84,6 +89,8 @@ std::optional<FunctionExits> ElfBinary::exits(CodeRange function) const {
       } else if (!is_inside_frame(frames, step.code.begin)) {
         exits.tail_jumps.push_back(step.code.begin);
         if (step.target) exits.tail_targets.push_back(*step.target);
+        if (step.target && step.always_jumps)
+          exits.sure_tail_calls.emplace_back(step.code.begin, *step.target);
       } else if (step.target) {
         const auto cold_part = frames.entry_at(*step.target);
         if (!cold_part) return std::nullopt;
@@ -97,6 +104,40 @@ std::optional<FunctionExits> ElfBinary::exits(CodeRange function) const {
     return std::nullopt;
   exits.loops_to_entry = std::ranges::count(targets, function.begin) > 0;
   return exits;
+}
+
+// x86-64 emulates direct jumps and pushes of a register, and arm64 all branches.
+bool ElfBinary::is_emulated(ModuleAddress address) const {
+  Decoder decoder;
+  const Decoder::Step step = decoder.decode(elf_.bytes_at(address), address);
+  if (kHasLinkRegister) return step.kind == Instruction::Kind::Jump || step.kind == Instruction::Kind::Return;
+  return (step.kind == Instruction::Kind::Jump && step.target) ||
+         (step.mnemonic.starts_with("push") && step.size <= 2);
+}
+
+ModuleAddress ElfBinary::cheapest_entry(CodeRange function) const {
+  const auto only_sets_flags = [](std::string_view mnemonic) {
+    return mnemonic == "endbr64" || mnemonic == "bti" || mnemonic == "test" || mnemonic == "cmp" ||
+           mnemonic == "testq" || mnemonic == "cmpq";
+  };
+  Decoder decoder;
+  ModuleAddress place = function.begin;
+  for (Decoder::Step step; function.contains(place); place = place + step.size) {
+    step = decoder.decode(elf_.bytes_at(place), place);
+    if (!only_sets_flags(step.mnemonic)) break;
+  }
+  if (place == function.begin || !is_emulated(place)) return function.begin;
+  const std::vector<FlowStep> steps = flow_of(elf_, function);
+  const auto jumps_there = [&](const FlowStep& step) {
+    return step.target > function.begin && step.target <= place;
+  };
+  return steps.empty() || std::ranges::any_of(steps, jumps_there) ? function.begin : place;
+}
+
+std::string ElfBinary::symbol_of_stub(ModuleAddress stub) const {
+  const auto place = plt_place_of(elf_, stub);
+  if (!place || !place->got_slot) return {};
+  return std::string(RealFunctions(elf_, {}).symbol_for_slot(*place->got_slot));
 }
 
 bool ElfBinary::follows_call(ModuleAddress address) const {

@@ -40,6 +40,8 @@ class RealFunctions {
   // As in BinaryCode.
   std::vector<CodePart> parts_at(ModuleAddress address);
   std::string callee_in_slot(ModuleAddress slot);
+  // The symbol that the loader puts into a slot of the global offset table.
+  std::string_view symbol_for_slot(ModuleAddress got_slot);
 
  private:
   struct Demangled {
@@ -51,7 +53,6 @@ class RealFunctions {
   CodeRange range_of(const Symbol& symbol);
   std::optional<Elf64_Rela> relocation_of(ModuleAddress slot) const;
   std::optional<NamedFrame> plt_stub_at(ModuleAddress address);
-  std::string_view symbol_for_slot(ModuleAddress got_slot);
 
   const ElfFile& elf_;
   std::string module_name_;

@@ -14,8 +14,7 @@ Phrase hidden_warnings_phrase() {
 Phrase heap_cost_phrase(const HeapWatch& watch) {
   if (watch.target_time <= Duration{}) return {};
   const double cost = std::min(1.0, to_seconds(watch.probe_cost) / to_seconds(watch.target_time));
-  return optional_part(5, label("heap ")) + label("probes cost ") + optional_part(5, label("up to ")) +
-         figure(percent_text(cost)) + label(" · ");
+  return optional_part(5, label("heap ")) + label("probes cost ") + figure(percent_text(cost)) + label(" · ");
 }
 
 Phrase sampling_phrase(const View& view) {

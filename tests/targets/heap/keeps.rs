@@ -4,7 +4,7 @@
 fn keeps_vector() {
     let mut bytes = vec![1u8; 1 << 20];
     bytes.reserve_exact(2 << 20);
-    println!("{}", bytes.leak().len());
+    println!("{}", std::hint::black_box(bytes.leak()).len());
 }
 
 #[inline(never)]

@@ -29,6 +29,14 @@ namespace rsvp {
 // The build generates it from program/heap.bpf.c.
 std::span<const unsigned char> compiled_heap_programs();
 
+// For timing traps. The kernel emulates one of its two instructions, and single-steps the other.
+extern "C" [[gnu::visibility("hidden")]] void rsvp_two_instructions();
+#ifdef __aarch64__
+asm(".pushsection .text\n.p2align 2\nrsvp_two_instructions: mov x9, x9\nret\n.popsection");
+#else
+asm(".pushsection .text\nrsvp_two_instructions: nop\nret\n.popsection");
+#endif
+
 namespace {
 
 static_assert(static_cast<int>(AllocatorCall::Mremap) == BpfMremap &&
@@ -39,11 +47,6 @@ constexpr __u32 kHeapRingBytes = 16U << 20U;
 constexpr Duration kHeapBurst = std::chrono::milliseconds(3);
 constexpr Duration kShortestBurstPeriod = std::chrono::milliseconds(100);
 constexpr int kBurstPeriodPerCost = 25;
-
-// Its first instruction is one that the kernel has to single-step, as most at the sites are.
-[[gnu::noinline]] void function_to_time_a_trap() {
-  asm volatile("");
-}
 
 HeapRecord to_heap_record(std::span<const std::byte> bytes) {
   const auto& raw = *reinterpret_cast<const BpfHeapRecord*>(bytes.data());
@@ -78,7 +81,12 @@ class BpfHeapProbes final : public HeapProbes {
     globals_->pid_namespace = own_pid_namespace();
     globals_->ring_bytes = kHeapRingBytes;
     globals_->counts_until = ~0ULL;
-    time_a_trap();
+    const Process self(Pid{getpid()});
+    const Address first{reinterpret_cast<std::uintptr_t>(&rsvp_two_instructions)};
+    const Duration of_first = time_traps(self, first);
+    std::tie(emulated_cost_, stepped_cost_) =
+        std::minmax({of_first, time_traps(self, first + kInstructionAlignment) - of_first});
+    remove(self.pid());
     worker_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
   }
   BpfHeapProbes(const BpfHeapProbes&) = delete;
@@ -142,7 +150,12 @@ class BpfHeapProbes final : public HeapProbes {
     changed_.notify_one();
   }
 
-  Duration cost() const override { return trap_cost_ * static_cast<std::int64_t>(traps() - own_traps_); }
+  Duration cost() const override {
+    std::vector<__u64> times(static_cast<std::size_t>(libbpf_num_possible_cpus()));
+    const __u32 only = 0;
+    bpf_map_lookup_elem(map("trap_time"), &only, times.data());
+    return Duration(std::accumulate(times.begin(), times.end(), std::uint64_t{0}));
+  }
 
   void keep_to_bursts() override {
     const std::scoped_lock lock(mutex_);
@@ -174,19 +187,13 @@ class BpfHeapProbes final : public HeapProbes {
 
   void write_site(Pid pid, const AllocatorSite& site) const {
     const BpfSiteKey key{site.address.value, pid.value};
-    const BpfSite value{static_cast<__u64>(site.call)};
+    const BpfSite value{static_cast<__u64>(site.call),
+                        static_cast<__u64>((site.is_emulated ? emulated_cost_ : stepped_cost_).count())};
     bpf_map_update_elem(sites_, &key, &value, BPF_ANY);
   }
 
-  std::uint64_t traps() const {
-    std::vector<__u64> counts(static_cast<std::size_t>(libbpf_num_possible_cpus()));
-    const __u32 only = 0;
-    bpf_map_lookup_elem(map("traps"), &only, counts.data());
-    return std::accumulate(counts.begin(), counts.end(), std::uint64_t{0});
-  }
-
   void forget_blocks_of(Pid pid) const {
-    std::vector<BpfSiteKey> keys(64 << 10);
+    std::vector<BpfSiteKey> keys(BpfMostBlocks);
     std::vector<__u8> values(keys.size());
     auto count = static_cast<__u32>(keys.size());
     BpfSiteKey next{};
@@ -206,10 +213,8 @@ class BpfHeapProbes final : public HeapProbes {
     return static_cast<bool>(group.link);
   }
 
-  // The program's own work is in the figure too, as at a free of a block that was not sampled.
-  void time_a_trap() {
-    const Process self(Pid{getpid()});
-    const Address address{reinterpret_cast<std::uintptr_t>(&function_to_time_a_trap)};
+  // Adds a probe there, and returns how long a call now takes. The BPF program does what it does at a free.
+  Duration time_traps(const Process& self, Address address) {
     for (const CodeMapping& mapping : self.memory_layout().code) {
       if (mapping.range.contains(address)) add(self, mapping, {{address, AllocatorCall::Free}});
     }
@@ -217,14 +222,11 @@ class BpfHeapProbes final : public HeapProbes {
     std::array<Duration, 9> rounds{};
     for (Duration& round : rounds) {
       const Timestamp begin = monotonic_now();
-      for (int call = 0; call < kCalls; ++call) function_to_time_a_trap();
+      for (int call = 0; call < kCalls; ++call) rsvp_two_instructions();
       round = monotonic_now() - begin;
     }
     std::ranges::sort(rounds);
-    trap_cost_ = rounds[rounds.size() / 2] / kCalls;
-    own_traps_ = traps();
-    remove(self.pid());
-    if (own_traps_ == 0) throw Error("the kernel's uprobes do not fire");
+    return rounds[rounds.size() / 2] / kCalls;
   }
 
   // A probe that nothing reaches costs nothing, and stays in place between bursts.
@@ -285,8 +287,8 @@ class BpfHeapProbes final : public HeapProbes {
   int program_ = bpf_program__fd(bpf_object__find_program_by_name(object_.get(), "on_allocator"));
   int sites_ = map("sites");
   BpfRings ring_{{map("ring")}};
-  Duration trap_cost_{};
-  std::uint64_t own_traps_ = 0;
+  Duration emulated_cost_{};
+  Duration stepped_cost_{};
 
   std::mutex mutex_;
   std::condition_variable_any changed_;

@@ -25,8 +25,8 @@ inline constexpr std::string_view kVariable = "RSVP_HEAP_CHANNEL=";
 inline constexpr std::string_view kPreloadVariable = "LD_PRELOAD=";
 
 inline constexpr std::uint32_t kNone = ~0U;
-inline constexpr std::uint32_t kEntries = 64 << 10;
-inline constexpr std::uint32_t kChunks = 16 << 10;
+inline constexpr std::uint32_t kEntries = 128 << 10;
+inline constexpr std::uint32_t kChunks = 32 << 10;
 inline constexpr std::size_t kMostStackBytes = 256 << 10;
 
 template <std::uint32_t Count>
@@ -106,7 +106,7 @@ struct Channel {
 };
 
 // What the sampler keeps in each process, to recognise the free of a sampled block.
-inline constexpr std::size_t kBuckets = 16 << 10;
+inline constexpr std::size_t kBuckets = 32 << 10;
 inline constexpr std::size_t kBucketBytes = 64;
 
 }  // namespace rsvp::heap_channel

@@ -17,7 +17,7 @@ enum {
   HeapDebtStep = 8000000,  // nanoseconds
   HeapMostDoublings = 24,
   HeapLongestInterval = 1 << 30,
-  HeapStackBytesPerPrice = 16384,
+  HeapPricePerStackByte = 8,  // which bounds the copying at 125 MB a second
 };
 // NOLINTEND(performance-enum-size)
 
@@ -43,8 +43,7 @@ static inline __u64 heap_is_sampled(__u64 size, __u64 interval, __u32 random) {
 
 static inline void heap_pay(volatile struct HeapSampling* sampling, __u64 now, __u64 stack_bytes) {
   const __u64 most = (__u64)HeapMostDoublings * HeapDebtStep;
-  const __u64 price = sampling->price;
   const __u64 debt =
-      heap_debt(sampling->spent_until, now) + price + price * stack_bytes / HeapStackBytesPerPrice;
+      heap_debt(sampling->spent_until, now) + sampling->price + stack_bytes * HeapPricePerStackByte;
   sampling->spent_until = now + (debt < most ? debt : most);
 }

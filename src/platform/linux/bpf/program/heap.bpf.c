@@ -8,7 +8,7 @@ struct BpfHeapGlobals globals;
 
 #include "stack_copy.h"
 
-enum { MostSites = 16384, MostCalls = 16384, MostBlocks = 65536, SmallPages = 2, LargePages = 16 };
+enum { MostSites = 16384, MostCalls = 16384, SmallPages = 2, LargePages = 16 };
 enum { MapFixed = 0x10, MapAnonymous = 0x20 };
 
 // A call that has taken this long has left its function in some way that has no probe.
@@ -42,7 +42,7 @@ struct {
 // The sampled blocks. rsvp removes those of a process that has ended.
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
-  __uint(max_entries, MostBlocks);
+  __uint(max_entries, BpfMostBlocks);
   __type(key, struct BpfSiteKey);
   __type(value, __u8);
 } blocks SEC(".maps");
@@ -52,7 +52,7 @@ struct {
   __uint(max_entries, 1);
   __type(key, __u32);
   __type(value, __u64);
-} traps SEC(".maps");
+} trap_time SEC(".maps");
 
 struct {
   __uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -145,7 +145,11 @@ static __always_inline void enter(const __u64* registers, const struct BpfHeapRe
               : kind == BpfCalloc                            ? first * second
               : kind == BpfPosixMemalign || kind == BpfMremap ? third
                                                              : second;
-  if (kind == BpfRealloc && !forget_block(base->header.pid, first)) call.old = 0;
+  if (kind == BpfReallocArray) {
+    call.call = BpfRealloc;
+    call.size = second * third;
+  }
+  if (call.call == BpfRealloc && !forget_block(base->header.pid, first)) call.old = 0;
   if (kind == BpfMmap) {
     const __u64 flags = word_at(registers + FourthParameterWord);
     if ((flags & MapFixed) == 0) call.old_size = 0;
@@ -175,7 +179,7 @@ static __always_inline __u64 settle(struct BpfHeapRecord* record, const struct C
   return call->call == BpfMmap ? result : 0;
 }
 
-static __always_inline void leave(const __u64* registers, struct BpfHeapRecord* record) {
+static __always_inline void leave(const __u64* registers, struct BpfHeapRecord* record, __u64 result) {
   const __u64 task = (__u64)current_task();
   const struct Call* found = bpf_map_lookup_elem(&calls, &task);
   const __u64 stack_pointer = word_at(registers + StackPointerWord);
@@ -183,7 +187,7 @@ static __always_inline void leave(const __u64* registers, struct BpfHeapRecord* 
   const struct Call call = *found;
   bpf_map_delete_elem(&calls, &task);
 
-  record->address = settle(record, &call, word_at(registers + ResultWord));
+  record->address = settle(record, &call, result);
   record->size = call.size;
   record->interval = heap_interval(&globals.sampling, record->header.time);
   if (record->address == 0 || !heap_is_sampled(call.size, record->interval, bpf_get_prandom_u32())) return;
@@ -208,18 +212,19 @@ int on_allocator(const __u64* registers) {
   const struct BpfSiteKey key = {word_at(registers + InstructionPointerWord), pid_of(current_task())};
   struct BpfSite* site = bpf_map_lookup_elem(&sites, &key);
   const __u32 only = 0;
-  __u64* count = bpf_map_lookup_elem(&traps, &only);
-  if (site == NULL || count == NULL) return 0;
-  ++*count;
+  __u64* time = bpf_map_lookup_elem(&trap_time, &only);
+  if (site == NULL || time == NULL) return 0;
+  *time += site->nanoseconds;
   if (site->was_hit == 0) site->was_hit = 1;  // a write at each hit would make the CPUs fight over it
 
   struct BpfHeapRecord record = {
       .header = {.time = bpf_ktime_get_ns(), .pid = (__s32)key.pid, .tid = tid_of(current_task())}};
   if (record.header.time > globals.counts_until) return 0;
-  if (site->call == BpfReturn) {
-    leave(registers, &record);
+  const __u64 call = site->call;
+  if (call == BpfReturn || call == BpfReturnThroughMemset) {
+    leave(registers, &record, word_at(registers + (call == BpfReturn ? ResultWord : FirstParameterWord)));
   } else {
-    enter(registers, &record, site->call);
+    enter(registers, &record, call);
   }
   return 0;
 }

@@ -7,6 +7,8 @@
 
 // NOLINTBEGIN(performance-enum-size)
 
+enum { BpfMostBlocks = 131072 };
+
 struct BpfHeapGlobals {
   // Set by rsvp.
   __u32 pid_namespace;
@@ -23,10 +25,12 @@ enum BpfAllocatorCall {
   BpfMalloc,
   BpfCalloc,
   BpfRealloc,
+  BpfReallocArray,
   BpfMemalign,
   BpfPosixMemalign,
   BpfMmap,
   BpfReturn,
+  BpfReturnThroughMemset,
   BpfFree,
   BpfMunmap,
   BpfMremap,
@@ -39,7 +43,8 @@ struct BpfSiteKey {
 
 struct BpfSite {
   __u64 call;
-  __u64 was_hit;  // rsvp clears it
+  __u64 nanoseconds;  // that a trap there takes
+  __u64 was_hit;      // rsvp clears it
 };
 
 // In the order of HeapRecord::Kind.
