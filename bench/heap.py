@@ -62,7 +62,9 @@ def rsvp_bytes(command: Command) -> Bytes:
 
 @functools.cache
 def operator_new(path: str) -> range:
-    """rsvp leaves its frame out."""
+    """rsvp leaves out the frames of standard code, and a program may have its own copy of this."""
+    if not os.path.exists(path):
+        return range(0)
     for words in map(str.split, run(["nm", "-DS", "--defined-only", path]).output.splitlines()):
         if words[-1].split("@")[0] == "_Znwm":
             return range(int(words[0], 16), int(words[0], 16) + int(words[1], 16))
@@ -90,8 +92,8 @@ def heaptrack_bytes(command: Command) -> Bytes:
             elif words[0] == "t":
                 address, caller = int(words[1], 16), stacks[int(words[2], 16)]
                 path, base = next(((path, base) for code, path, base in segments if address in code), ("", 0))
-                is_new = os.path.exists(path) and address - base in operator_new(path)
-                stacks.append(caller if is_new else ((path, address - base), *caller)[:DEPTH])
+                is_standard = "/libc.so" in path or "/libstdc++" in path or address - base in operator_new(path)
+                stacks.append(caller if is_standard else ((path, address - base), *caller)[:DEPTH])
     log.unlink()
     return totals
 

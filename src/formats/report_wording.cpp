@@ -46,8 +46,9 @@ std::vector<std::string> query_notes(const Report& report) {
     notes.push_back(fmt::format("Mode: {}. A sample stands for {} by one thread.", query.measure().name,
                                 unit_text(report)));
   if (query.measure().is_of_blocks && report.snapshot.heap.watch.is_on())
-    notes.push_back(fmt::format("Mode: {}. Allocations were sampled {}.", query.measure().name,
-                                heap_method_text(report.snapshot.heap.watch)));
+    notes.push_back(fmt::format(
+        "Mode: {}. Allocations were sampled {}. Standard library code is merged into its callers.",
+        query.measure().name, heap_method_text(report.snapshot.heap.watch)));
   if (query.with_kernel_frames)
     notes.emplace_back("Stacks include the kernel's functions, where the samples have them.");
   if (query.only_own_code)

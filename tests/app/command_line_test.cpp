@@ -154,7 +154,7 @@ TEST(CommandLine, WrongUsageNamesTheCure) {
       {{"-r", "0", "1"}, "from 1 to 20000"},
       {{"-r", "1e3", "1"}, "whole number"},
       {{"--sampler", "ebpf", "1"}, "auto, perf or ptrace"},
-      {{"--mode", "gpu", "1"}, "cpu, wait, wall or memory"},
+      {{"--mode", "gpu", "1"}, "cpu, wait, wall, memory, heap or allocations"},
       {{"--target-fps", "nan", "1"}, "frames a second"},
       {{"--small-drop", "5", "1"}, "above --large-drop"},
       {{"--large-drop", "16", "1"}, "from 1 to 15"},

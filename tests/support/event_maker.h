@@ -167,6 +167,9 @@ class EventMaker {
     }
     if constexpr (std::same_as<Kind, SamplingChanged>) event.sampling.abilities.tracing = Support::Yes;
     if constexpr (std::same_as<Kind, Warning>) event.code = kWarningTypes[below(kWarningTypes.size())].code;
+    if constexpr (std::same_as<Kind, BlockAllocated>) {
+      if (!goes_wild()) event.bytes += ++event.size;
+    }
     if constexpr (std::same_as<Kind, CaughtUp>) event.is_last = goes_wild();
     events_.push_back({time, std::move(event)});
   }

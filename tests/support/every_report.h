@@ -44,8 +44,8 @@ inline std::string every_report(const Snapshot& snapshot) {
   const PinnedProfile itself{"itself", snapshot};
   std::string text;
   for (const Query& query :
-       {Query{.with_kernel_frames = true}, Query{.mode = Mode::Memory},
-        Query{.mode = Mode::Wall, .with_idle_threads = true},
+       {Query{.with_kernel_frames = true}, Query{.mode = Mode::Memory}, Query{.mode = Mode::Heap},
+        Query{.mode = Mode::Allocations}, Query{.mode = Mode::Wall, .with_idle_threads = true},
         Query{.newest = 8, .excluded_processes = {"poll"}, .mode = Mode::Wait, .merges_libraries = true}}) {
     const Report report = report_on(snapshot, query, query.mode == Mode::Cpu ? &itself : nullptr);
     text += text_report(report) + json_report(report) + folded_report(report) + html_report(report);

@@ -47,11 +47,6 @@ constexpr auto kSleepWords =
     std::to_array<std::string_view>({"sleep", "Sleep", "delay", "Delay", "idle", "Idle", "pause", "Pause",
                                      "for_change", "ForChange", "for_redraw", "ForRedraw"});
 
-constexpr auto kAllocatorPrefixes = std::to_array<std::string_view>(
-    {"operator new", "std::allocator", "std::__new_allocator", "__gnu_cxx::new_allocator",
-     "std::__1::allocator", "std::__1::__libcpp_allocate", "std::__1::__libcpp_operator_new", "__rust_alloc",
-     "__rust_realloc", "__rustc::__r", "__rdl_", "alloc::alloc::", "alloc::raw_vec::",
-     "<alloc::alloc::Global", "std::sys::alloc::", "std::sys::unix::alloc::"});
 constexpr auto kAllocatorWords = std::to_array<std::string_view>(
     {"malloc", "Malloc", "calloc", "Calloc", "realloc", "Realloc", "strdup", "strndup"});
 
@@ -132,7 +127,6 @@ FunctionClass classify(const Function& function, const Module& module) {
       .polls_clock = contains_any(name, kClockCalls) || module.name == "[vdso]",
       .is_named_as_limiter = contains_any(name, kLimiterWords) || name == "pace",
       .is_named_as_sleep = contains_any(name, kSleepWords) || name.starts_with("nap"),
-      .is_allocator = starts_with_any(name, kAllocatorPrefixes),
       .is_named_as_allocator =
           contains_any(name, kAllocatorWords) || name.ends_with("_alloc") || name.ends_with("::allocate"),
       .locks_mutex = contains_any(name, kMutexCalls),

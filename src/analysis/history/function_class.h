@@ -41,7 +41,6 @@ struct FunctionClass {
   bool polls_clock = false;
   bool is_named_as_limiter = false;  // of the frame rate
   bool is_named_as_sleep = false;
-  bool is_allocator = false;  // operator new, or the like in a standard library: it only passes a call on
   bool is_named_as_allocator = false;  // as a wrapper such as xmalloc is
   bool locks_mutex = false;            // or a reader-writer lock
   bool joins_thread = false;

@@ -55,11 +55,11 @@ Merges::Merges(const Snapshot& snapshot, const Query& query) : merged_(snapshot.
     }
   }
   is_empty_ = std::ranges::find(merged_, true) == merged_.end();
-  // Every block would be their own.
+  // Otherwise every block would belong to operator new, or to the inside of a container.
   if (!query.measure().is_of_blocks) return;
   foreign_.resize(merged_.size());
   for (std::size_t i = 0; i < merged_.size(); ++i) {
-    if (snapshot.function_classes[i].is_allocator) merged_[i] = foreign_[i] = true;
+    if (snapshot.function_classes[i].role == FunctionRole::Runtime) merged_[i] = foreign_[i] = true;
   }
 }
 

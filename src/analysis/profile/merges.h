@@ -14,7 +14,8 @@ class Merges {
 
   bool is_empty() const { return is_empty_; }
   bool has(FunctionId function) const { return function.value < merged_.size() && merged_[function.value]; }
-  // Whether it is merged because only the program's own code is wanted, or because it is the allocator.
+  // Whether it is merged because only the program's own code is wanted, or because it is standard code in a
+  // measure of blocks.
   bool is_foreign(FunctionId function) const {
     return function.value < foreign_.size() && foreign_[function.value];
   }

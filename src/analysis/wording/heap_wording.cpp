@@ -48,8 +48,7 @@ std::string rest_of_resident_text(const Snapshot& snapshot) {
 std::string margin_text(const HeapWatch& watch, double bytes, const BlockSums& sums) {
   if (watch.is_in_bursts || bytes <= 0) return {};
   if (sums.variance == 0) return "exact";
-  const double percent = 100 * sums.margin() / bytes;
-  return percent < 1 ? "±<1%" : fmt::format("±{:.0f}%", percent);
+  return fmt::format("±{:.0f}%", std::ceil(100 * sums.margin() / bytes));
 }
 
 std::string sized_text(const HeapWatch& watch, std::uint64_t bytes, const BlockSums& sums) {

@@ -39,10 +39,11 @@ Box draw_legend(Canvas& canvas, const Box& box, const ResourcePanel& panel) {
   Box body = box.inset(canvas.cell, canvas.gap());
   Box column = body.take_left(kLegendColumns * canvas.cell);
   const int pitch = std::clamp(column.height / static_cast<int>(legend.size()), canvas.row(), canvas.strip());
+  const int name_columns = std::max(legend[0].name.columns(), legend[1].name.columns());
   for (std::size_t i = 0; i < legend.size(); ++i) {
     const Box line = column.take_top(pitch);
     if (curves.size() > 1 && i < curves.size() && line.height == pitch) {
-      Box sample{line.x + 5 * canvas.cell + canvas.gap(), line.middle(), canvas.cell,
+      Box sample{line.x + name_columns * canvas.cell + canvas.gap(), line.middle(), canvas.cell,
                  canvas.gap() + canvas.hairline()};
       if (curves[i].is_filled) sample = {sample.x, sample.y - canvas.gap(), sample.width, canvas.cell};
       canvas.fill(sample.take_top(canvas.hairline()), curves[i].colour);

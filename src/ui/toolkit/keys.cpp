@@ -90,7 +90,7 @@ constexpr auto kBindings = std::to_array<Binding>({
      "measure CPU, waits or page faults",
      "CPU time, waits or page faults"},
     {Command::PreviousMode, shifted('W'), {}, "Inspect", "the previous measure"},
-    {Command::WatchHeap, letter('8'), {}, "Inspect", "the heap; again: allocations"},
+    {Command::WatchHeap, shifted('H'), {}, "Inspect", "the heap; again: allocations"},
     {Command::ToggleKernel, controlled('K'), {}, "Inspect", "kernel frames"},
     {Command::ToggleIdleThreads, letter('Z'), {}, "Inspect", "show or hide idle threads' waits"},
     {Command::ToggleTraffic, letter('D'), {}, "Inspect", "I/O: disk, network or all"},

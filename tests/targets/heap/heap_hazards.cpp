@@ -111,6 +111,16 @@ int allocate_in_a_sandbox() {
   return allocate_for_a_while() == 20'000 ? 0 : 2;
 }
 
+// mimalloc aborts instead.
+int ask_for_too_much() {
+  try {
+    volatile std::size_t too_much = std::size_t{1} << 62U;
+    return printf("%p\n", operator new(too_much));
+  } catch (const std::bad_alloc&) {
+    return 4;
+  }
+}
+
 void run_programs(char* self) {
   std::array<char*, 3> arguments{self, const_cast<char*>("environment"), nullptr};
   in_child("execl", [&] { return execl(self, self, "environment", nullptr); });
@@ -147,12 +157,7 @@ int main(int count, char** arguments) {
   std::feclearexcept(FE_ALL_EXCEPT);
   allocate_for_a_while();
   printf("errno: %d, flags: %d\n", errno, std::fetestexcept(FE_ALL_EXCEPT));
-  try {
-    volatile std::size_t too_much = std::size_t{1} << 62U;
-    printf("%p\n", operator new(too_much));
-  } catch (const std::bad_alloc&) {
-    puts("bad_alloc");
-  }
+  in_child("bad_alloc", ask_for_too_much);
   in_child("sandbox", allocate_in_a_sandbox);
   fork_beside_threads_and_signals();
   run_coroutines();

@@ -42,7 +42,7 @@ namespace {
 static_assert(static_cast<int>(AllocatorCall::Mremap) == BpfMremap &&
               static_cast<int>(HeapRecord::Kind::Unmapped) == BpfRangeUnmapped);
 
-constexpr __u32 kHeapRingBytes = 16U << 20U;
+constexpr __u32 kHeapRingBytes = 32U << 20U;
 // Short enough to fit into the spare time of a frame.
 constexpr Duration kHeapBurst = std::chrono::milliseconds(3);
 constexpr Duration kShortestBurstPeriod = std::chrono::milliseconds(100);

@@ -8,7 +8,7 @@ struct BpfHeapGlobals globals;
 
 #include "stack_copy.h"
 
-enum { MostSites = 16384, MostCalls = 16384, SmallPages = 2, LargePages = 16 };
+enum { MostSites = 16384, MostCalls = 16384, MostPages = 32 };
 enum { MapFixed = 0x10, MapAnonymous = 0x20 };
 
 // A call that has taken this long has left its function in some way that has no probe.
@@ -90,18 +90,24 @@ static __always_inline int send_with_pages(const __u64* registers, const struct 
   return 1;
 }
 
-// Stacks may fill half of the ring. The rest is kept for frees.
+// A reservation's size must be a constant, and so comes in powers of two.
+static __always_inline int send_with_stack(const __u64* registers, const struct BpfHeapRecord* record, __u32 depth) {
+  if (depth <= 2 * BpfPageBytes) return send_with_pages(registers, record, depth, 2);
+  if (depth <= 4 * BpfPageBytes) return send_with_pages(registers, record, depth, 4);
+  if (depth <= 8 * BpfPageBytes) return send_with_pages(registers, record, depth, 8);
+  if (depth <= 16 * BpfPageBytes) return send_with_pages(registers, record, depth, 16);
+  return send_with_pages(registers, record, depth, MostPages);
+}
+
+// Stacks may fill three quarters of the ring. The rest is kept for frees.
 static __always_inline void send_sample(const __u64* registers, struct BpfHeapRecord* record) {
   const __u64 bottom = word_at(registers + StackPointerWord) - BytesAboveTop;
   __u64 depth = BPF_CORE_READ(current_task(), mm, start_stack) - bottom;
   if (depth > MostStackBytes) depth = thread_pointer_of(current_task()) - bottom;
-  if (depth > (__u64)LargePages * BpfPageBytes) depth = (__u64)LargePages * BpfPageBytes;
-  heap_pay(&globals.sampling, record->header.time, depth);
-  if (bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) < globals.ring_bytes / 2 &&
-      (depth <= (__u64)SmallPages * BpfPageBytes ? send_with_pages(registers, record, depth, SmallPages)
-                                                 : send_with_pages(registers, record, depth, LargePages)))
-    return;
-  send(record);
+  if (depth > (__u64)MostPages * BpfPageBytes) depth = (__u64)MostPages * BpfPageBytes;
+  heap_pay(&globals.sampling, record->header.time, depth + bytes_of_record(0));
+  if (bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > (__u64)globals.ring_bytes / 4 * 3 || !send_with_stack(registers, record, depth))
+    send(record);
 }
 
 static __always_inline int forget_block(__s64 pid, __u64 address) {
