@@ -3,6 +3,7 @@
 
 #include <malloc.h>
 
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 
@@ -40,7 +41,7 @@ std::uintptr_t address_of(const void* block) {
 template <class Function, class... Arguments>
 [[gnu::always_inline]] inline auto pass_on(Function* const& next, Arguments... arguments) {
   if (next == nullptr) [[unlikely]]
-    start();
+    find_all_allocator_calls();
   const InAllocator in_allocator;
   return next(arguments...);
 }
@@ -51,7 +52,7 @@ template <class Function, class... Arguments>
 [[gnu::always_inline]] inline void* pass_on_new(Function* const& next, const void* caller, size_t size,
                                                 Arguments... arguments) {
   if (next == nullptr) [[unlikely]]
-    start();
+    find_all_allocator_calls();
   this_thread.last_block = nullptr;
   void* block = next(size, arguments...);
   return block == this_thread.last_block ? block : note_block(block, size, caller);
@@ -172,31 +173,46 @@ RSVP_EXPORT void* rallocx(void* old, size_t size, int flags) {
 }
 #endif
 
-static void* aligned_new(size_t size, size_t alignment) {
-  return next_memalign(alignment, size);
-}
-
-// dlsym() allocates only when it fails, and by then the functions for that are known. An allocator may have
-// been built without the C++ operators, and a library that needs them be loaded later.
-void find_allocator_calls() {
-  find_next(next_malloc, "malloc");
-  find_next(next_free, "free");
+// The C library has all of these, so no search fails, and none allocates.
+void find_malloc_calls() {
+#define FIND(name, ...) find_next(next_##name, #name);
+  MALLOC_ALLOCATES(FIND)
+  MALLOC_FREES(FIND)
   find_next(next_calloc, "calloc");
   find_next(next_realloc, "realloc");
   find_next(next_reallocarray, "reallocarray");
   find_next(next_posix_memalign, "posix_memalign");
-#define FIND_ALLOCATING(name, ...)                                                            \
+  note_allocator(reinterpret_cast<void*>(next_malloc));
+}
+
+// A search that fails allocates, so this must not run while the allocator is starting up and maps its memory.
+// An allocator may lack an operator, which a library that is loaded later then needs.
+void find_all_allocator_calls() {
+  start();
+#if RSVP_PRELOAD_LIBRARY > 0
+  static constinit std::atomic<bool> has_searched = false;
+  if (has_searched.exchange(true)) return;
+  const int error = errno;
+  const InAllocator in_allocator;
+  void* (*const aligned_new)(size_t, size_t) = [](size_t size, size_t alignment) {
+    return next_memalign(alignment, size);
+  };
+#define FIND_NEW(name, ...)                                                                   \
   find_next(next_##name, #name,                                                               \
             std::strstr(#name, "align_val") != nullptr ? reinterpret_cast<void*>(aligned_new) \
                                                        : reinterpret_cast<void*>(next_malloc));
 #define FIND_FREEING(name, ...) find_next(next_##name, #name, reinterpret_cast<void*>(next_free));
-  ALLOCATES(FIND_ALLOCATING)
-  NEWS(FIND_ALLOCATING)
-  FREES(FIND_FREEING)
 #if RSVP_PRELOAD_LIBRARY == 2
+  FIND_NEW(mallocx)
+  FIND_FREEING(dallocx)
+  FIND_FREEING(sdallocx)
   find_next(next_rallocx, "rallocx", reinterpret_cast<void*>(next_realloc));
 #endif
-  note_allocator(reinterpret_cast<void*>(next_malloc));
+  NEWS(FIND_NEW)
+  DELETES(FIND_FREEING)
+  dlerror();
+  errno = error;
+#endif
 }
 
 }  // namespace rsvp::preload

@@ -63,12 +63,14 @@ inline constinit decltype(clock_gettime)* real_clock_gettime = nullptr;
 
 // Finds the functions that calls are passed on to, and the channel. It may be called again at any time.
 void start();
+// The same, and also the functions that only some allocators have.
+void find_all_allocator_calls();
 std::uint64_t now();
 // False in a process that is not sampled, and soon after rsvp has ended or stopped.
 bool is_being_read();
 
 // These are called once, by start().
-void find_allocator_calls();
+void find_malloc_calls();
 void find_mapping_calls();
 void find_exec_calls();
 void find_stack_bounds();

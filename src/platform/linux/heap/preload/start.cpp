@@ -84,7 +84,7 @@ void remove_variable(char** variable) {
 // The program and its children get the environment that they would have had. exec_calls.cpp adds the sampler
 // again to each program that can take it.
 [[gnu::constructor]] void start_and_restore_environment() {
-  start();
+  find_all_allocator_calls();
   char** ours = find_variable(environ, heap_channel::kVariable);
   if (ours == nullptr) return;
   remove_variable(ours);
@@ -109,11 +109,10 @@ void start() {
   const int error = errno;
   const InAllocator in_allocator;
   if (!has_functions.exchange(true)) {
-    find_allocator_calls();
+    find_malloc_calls();
     find_mapping_calls();
     find_exec_calls();
     find_stack_bounds();
-    dlerror();  // of a function that this allocator lacks
   }
   if (!in_allocator.is_nested() && environ != nullptr && !has_connected.exchange(true)) connect();
   errno = error;
