@@ -71,7 +71,7 @@ _rsvp() {
     --cgroup) _rsvp_offer_files ;;
     --format) _rsvp_offer text json folded pprof trace html rsvp ;;
     --sampler) _rsvp_offer auto perf ptrace ;;
-    --mode) _rsvp_offer cpu wait wall memory ;;
+    --mode) _rsvp_offer cpu wait wall memory heap allocations ;;
     -d | --duration | -r | --rate | --thread | --merge | --transaction | --geometry) ;;
     --*-function | --target-fps | --*-drop | --*-frame) ;;
     *)

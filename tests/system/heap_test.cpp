@@ -184,6 +184,14 @@ TEST_F(LaunchedHeap, RefusesWithTheReasonAndRunsNothing) {
               HasSubstr("rsvp --mode heap -- PROGRAM"));
 }
 
+TEST_F(LaunchedHeap, StaysWithinAProgramsLimitsOnMemory) {
+  for (const std::string limit : {"-l 4096", "-v 20000"}) {
+    const Results results = launch({"sh", "-c", "ulimit " + limit + "; exec " + target("locks_memory")});
+    EXPECT_EQ(results.json.at("exit").at("code"), 0) << limit << results;
+    EXPECT_EQ(results.json.at("heap").at("complete"), false) << limit;
+  }
+}
+
 TEST_F(LaunchedHeap, KeepsOutOfAProgramWithASanitizer) {
   const Scratch scratch;
   std::ofstream(scratch / "main.c") << "int main(void) { return 7; }\n";

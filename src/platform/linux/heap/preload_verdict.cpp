@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
@@ -16,6 +17,7 @@ namespace rsvp {
 namespace {
 
 constexpr int kMostNestedInterpreters = 4;
+constexpr rlim_t kLeastAddressSpace = rlim_t{4} << 30U;
 
 // It makes its system calls directly, since open() and close() can cancel a thread, and the sampler defines
 // mmap().
@@ -120,6 +122,8 @@ FileIdentity identity_of_readable(const char* path) {
 }
 
 PreloadVerdict judge_for_preload(const char* path, std::string_view preloaded, FileIdentity loader) {
+  if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur < kLeastAddressSpace)
+    return PreloadVerdict::TightLimit;
   ShortPath interpreter{};
   for (int depth = 0; depth <= kMostNestedInterpreters; ++depth, path = interpreter.data()) {
     const ProgramFile file(path);

@@ -30,6 +30,7 @@ enum class PreloadVerdict : std::uint8_t {
   Sanitizer,
   OwnAllocator,
   Unreadable,
+  TightLimit,  // on its address space, of which the sampler would take a notable part
 };
 inline constexpr std::size_t kLibraryCount = 3;
 

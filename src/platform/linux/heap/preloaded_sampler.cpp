@@ -40,6 +40,8 @@ void refuse_unless_preloadable(PreloadVerdict verdict) {
       throw PreloadRefused("it has its own malloc", true);
     case PreloadVerdict::Unreadable:
       throw PreloadRefused("it is not an ELF program with section headers, or a script that names one", true);
+    case PreloadVerdict::TightLimit:
+      throw PreloadRefused("ulimit -v leaves it under 4 GB of address space", true);
     case PreloadVerdict::Sanitizer:
       throw PreloadRefused("a sanitizer has replaced its allocator: build it without -fsanitize", false);
     default:

@@ -2,7 +2,11 @@
 
 #include <link.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <cerrno>
 #include <cstdarg>
 #include <span>
 
@@ -106,6 +110,16 @@ RSVP_EXPORT int mprotect(void* address, size_t size, int protection) noexcept {
   if (next_mprotect == nullptr) start();
   if ((protection & PROT_READ) == 0) note_unreadable(reinterpret_cast<std::uintptr_t>(address), size);
   return next_mprotect(address, size, protection);
+}
+
+// The limit on locked memory applies to the whole address space, so the sampler could be what exceeds it. A
+// program with more threads exceeds the usual limit by their stacks alone.
+RSVP_EXPORT int mlockall(int flags) noexcept {
+  const int error = errno;
+  if (syscall(SYS_mlockall, flags) == 0) return 0;
+  if (errno != ENOMEM || __libc_single_threaded == 0 || !stop()) return -1;
+  errno = error;
+  return static_cast<int>(syscall(SYS_mlockall, flags));
 }
 
 // Only rsvp knows whether the old range was anonymous, and sampled.

@@ -1,5 +1,7 @@
 #include "platform/linux/heap/preload/sampler.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -68,7 +70,7 @@ void renew_interval() {
   start();
   ThreadState& thread = this_thread;
   thread.interval = 0;
-  thread.credit = channel != nullptr ? kCreditOfInterval : 0;
+  thread.credit = environ != nullptr ? kCreditOfInterval : 0;  // without one, it has not started yet
   if (process == nullptr || process->pid == 0) return;
   const std::uint64_t time = now();
   thread.interval = heap_interval(&channel->sampling, time);

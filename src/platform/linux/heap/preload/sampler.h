@@ -65,6 +65,8 @@ inline constinit decltype(clock_gettime)* real_clock_gettime = nullptr;
 void start();
 // The same, and also the functions that only some allocators have.
 void find_all_allocator_calls();
+// Gives up the sampler's memory, in a process with one thread. False if it has none.
+bool stop();
 std::uint64_t now();
 // False in a process that is not sampled, and soon after rsvp has ended or stopped.
 bool is_being_read();

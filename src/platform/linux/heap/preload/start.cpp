@@ -118,6 +118,15 @@ void start() {
   errno = error;
 }
 
+bool stop() {
+  if (process == nullptr) return false;
+  send(entry_for(heap_channel::Kind::Started, 0));  // its blocks will not be seen to end
+  ++channel->lost;
+  syscall(SYS_munmap, std::exchange(process, nullptr), sizeof(ProcessState));
+  syscall(SYS_munmap, std::exchange(channel, nullptr), sizeof(Channel));
+  return true;
+}
+
 heap_channel::Entry entry_for(heap_channel::Kind kind, std::uintptr_t address, std::size_t size) {
   return {.order = channel->next_order++,
           .time = now(),
