@@ -195,8 +195,9 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
      "some allocations or frees were missed, because rsvp fell behind or could not follow a call, so the bytes held may be wrong"},
     {"heap_began_late", Topic::Heap,
      "blocks from before the probes began are unknown, so a full cache that replaces them looks like growth: launch the program with rsvp --mode heap to see all"},
+    {"heap_child_late", Topic::Heap, "the first allocations of new processes are missing, since each gets its probes only after some milliseconds"},
     {"heap_in_bursts", Topic::Heap,
-     "the probes took about {}% of the target's time, so they run only in short bursts: those give allocations (--mode allocations), whose totals may be too low, but no live bytes. Launching the program with rsvp --mode heap gives both"},
+     "the probes took about {}% of the target's time, so they run only in short bursts: those give no live bytes, and their allocations (--mode allocations) count far too little for code that allocates in a tight loop. Launching a dynamically linked program with rsvp --mode heap gives both in full"},
     {"no_kernel_frames", Topic::Kernel, "{}"},
     {"kernel_names_hidden", Topic::Kernel,
      "kernel frames have no names, since /proc/kallsyms hides its addresses: it shows them to root "

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <bit>
 #include <random>
 
 #include "analysis/profile/frame_costs.h"
@@ -138,6 +139,54 @@ TEST_F(Heap, FindsALeakThatBeginsLateOrComesInSteps) {
   EXPECT_THAT(growth_in(stepped.finish()), ElementsAre(HasSubstr("load_level holds 8.0 MB")));
 }
 
+TEST_F(Heap, IsNoGrowthWhereItFillsAndEmptiesAgainAndAgain) {
+  for (int round = 0; round < 3; ++round) {
+    std::vector<BlockId> batch;
+    for (int i = 0; i < 300; ++i) {
+      batch.push_back(heap.allocate("main;batch", 10'000));
+      story.wait(10ms);
+    }
+    if (round < 2) std::ranges::for_each(batch, [this](BlockId block) { heap.free(block); });
+  }
+  EXPECT_THAT(growth_in(story.finish()), IsEmpty());
+}
+
+TEST(HeapArray, GrowsOnlyWhileItIsStillBeingFilled) {
+  for (const std::uint64_t last_step : {70, 100}) {
+    Story story;
+    HeapStory heap(story);
+    BlockId array = heap.allocate("main;append", 100'000);
+    for (std::uint64_t step = 1; step <= 100; ++step) {
+      story.wait(100ms).add(ResourcesRead{{.resident_bytes = 100'000 * std::min(step, last_step)}});
+      if (std::has_single_bit(step))
+        heap.free(std::exchange(array, heap.allocate("main;append", 200'000 * step)));
+    }
+    EXPECT_EQ(growth_in(story.finish()).size(), last_step == 100 ? 1U : 0U);
+  }
+}
+
+TEST_F(Heap, AtTheEndIsTheLargestThatWasHeldAtOneOfTheLastExits) {
+  heap.allocate("main;shell", 100);
+  for (std::uint32_t child = 1; child <= 5; ++child) {
+    story.wait(100ms).add(ProcessFound{{}, {child}});
+    const BlockId block = heap.allocate("main;tool", child == 3 ? 5000 : 1000);
+    story.wait(100ms).add(ProcessExited{{0}, {child}}).wait(1ns).add(BlockFreed{block, true});
+  }
+  EXPECT_EQ(own_bytes(story, {.mode = Mode::Heap}), (OwnBytes{{"shell", 100}}));
+  story.finish().add(ProcessExited{{0}}).wait(1ns).add(BlockFreed{{0}, true});
+  EXPECT_EQ(own_bytes(story, {.mode = Mode::Heap}), (OwnBytes{{"shell", 100}, {"tool", 5000}}));
+  EXPECT_THAT(held_text(story.snapshot()), HasSubstr("5.0 KB (±1%) in 2 blocks was still held at the exit."));
+}
+
+TEST_F(Heap, SaysWhatCoarseSamplingMayHaveMissed) {
+  heap.allocate("main;load", 1 << 20);
+  heap.free(heap.allocate("main;churn", 64, 1 << 20));
+  EXPECT_THAT(
+      held_text(story.snapshot()),
+      HasSubstr(
+          "1.0 MB (±300%) in about 1 block is still held. Code that holds under 3.0 MB may be missing."));
+}
+
 TEST(HeapHistory, KeepsWhatIsHeldAndTheTotalsBeyondItsLimit) {
   Story story(kFewBlocks);
   HeapStory heap(story);
@@ -186,7 +235,7 @@ TEST_F(Heap, TellsChurnAndWhatEachFrameAndTransactionAllocates) {
 TEST_F(Heap, StandsBesideTheResidentSize) {
   heap.allocate("main;load", 3 << 20);
   story.add(ResourcesRead{{.resident_bytes = 10 << 20}});
-  EXPECT_THAT(held_text(story.snapshot()), HasSubstr("3.0 MB (exact) in 1 block is still held. The resident "
+  EXPECT_THAT(held_text(story.snapshot()), HasSubstr("3.0 MB (±1%) in 1 block is still held. The resident "
                                                      "size is 10 MB. The other 7.0 MB may be code"));
   heap.allocate("main;reserve", 1 << 30);
   EXPECT_THAT(held_text(story.snapshot()), HasSubstr("is only 10 MB, so some of that is untouched"));

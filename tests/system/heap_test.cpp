@@ -226,7 +226,7 @@ TEST(ProbedHeap, KeepsToBurstsInAProgramThatAllocatesOften) {
   EXPECT_EQ(results.json.at("heap").at("method"), "bursts") << results;
   EXPECT_TRUE(results.json.at("heap").at("live_bytes").is_null());
   EXPECT_NEAR(results.share(";parse_request;"), 0.95, 0.04) << results;
-  EXPECT_THAT(results.errors, HasSubstr("Launching the program with rsvp --mode heap gives both"));
+  EXPECT_THAT(results.errors, HasSubstr("program with rsvp --mode heap gives both"));
 }
 
 TEST(ProbedHeap, LeavesTheProgramAsItIsAloneAlsoWhenRsvpIsKilled) {

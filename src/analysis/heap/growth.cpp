@@ -4,10 +4,14 @@
 //   live |            _/      1. It has risen in each quarter of the span, and in all by more than sampling
 //        |        __/            can explain.
 //        |    __/             2. The last quarter has at least half of the average rise.
-//        | __/                3. It is still setting new highs, about as often as it did before.
+//        | __/                3. It is well above any earlier peak, and still sets new highs about as often
+//        as before.
 //        +---+---+---+---+
 //
 // The span is all that is known, or else its last half, quarter or eighth, for a leak that began later.
+//
+// An array that doubles takes ever longer between its steps, and so fails the first two. But while it is
+// still being filled, the resident size rises.
 
 #include "analysis/heap/growth.h"
 
@@ -31,23 +35,43 @@ double bytes_of(const StoredBlock& block) {
   return static_cast<double>(block.bytes);
 }
 
-bool rises_in_each_quarter(const SiteBlocks& blocks, Timestamp begin, Timestamp end, double& rise) {
-  std::array<double, kQuarters + 1> live{};
-  BlockSums changed;
-  for (const StoredBlock* block : blocks) {
-    for (std::size_t i = 0; i < live.size(); ++i) {
-      if (block->is_held_at(begin + (end - begin) * static_cast<int>(i) / int{kQuarters}))
-        live[i] += bytes_of(*block);
-    }
-    if (block->is_held_at(begin) != block->is_held_at(end)) changed += block->sums();
-  }
-  rise = live.back() - live.front();
-  return std::ranges::adjacent_find(live, std::greater_equal{}) == live.end() &&
-         rise > std::max(kLeastGrowthBytes, 2 * changed.margin()) &&
-         live[kQuarters] - live[kQuarters - 1] >= rise / kQuarters / 2;
+double live_at(const SiteBlocks& blocks, Timestamp time) {
+  double live = 0;
+  for (const StoredBlock* block : blocks) live += block->is_held_at(time) ? bytes_of(*block) : 0;
+  return live;
 }
 
-bool still_sets_highs(const SiteBlocks& blocks, Timestamp begin, Timestamp end) {
+bool is_array_being_filled(const Snapshot& snapshot, const SiteBlocks& blocks, Timestamp end, double rise,
+                           Duration span) {
+  const auto is_outgrown_by = [](const StoredBlock* one, const StoredBlock* next) {
+    return one->freed_at != Timestamp::max() && 3 * next->size >= 4 * one->size;
+  };
+  constexpr std::ptrdiff_t kSteps = 4;
+  if (std::ssize(blocks) <= kSteps ||
+      !std::equal(blocks.end() - kSteps - 1, blocks.end() - 1, blocks.end() - kSteps, is_outgrown_by))
+    return false;
+  const auto& readings = snapshot.totals.readings;
+  const auto resident_at = [&](Timestamp time) {
+    const std::size_t next = first_after(readings, time);
+    return next == 0 ? 0.0 : static_cast<double>(readings[next - 1].resources.resident_bytes);
+  };
+  // The latest block may be twice as large as what has been put into it.
+  return resident_at(end) - resident_at(end - span / 8) >= rise / 8 / 4;
+}
+
+bool rises_in_each_quarter(const SiteBlocks& blocks, Timestamp begin, Timestamp end, double rise) {
+  std::array<double, kQuarters + 1> live{};
+  for (std::size_t i = 0; i < live.size(); ++i)
+    live[i] = live_at(blocks, begin + (end - begin) * static_cast<int>(i) / int{kQuarters});
+  BlockSums changed;
+  for (const StoredBlock* block : blocks) {
+    if (block->is_held_at(begin) != block->is_held_at(end)) changed += block->sums();
+  }
+  return std::ranges::adjacent_find(live, std::greater_equal{}) == live.end() &&
+         rise > 2 * changed.margin() && live[kQuarters] - live[kQuarters - 1] >= rise / kQuarters / 2;
+}
+
+bool still_sets_highs(const SiteBlocks& blocks, Timestamp begin, Timestamp end, double rise) {
   std::vector<std::pair<Timestamp, double>> changes;
   for (const StoredBlock* block : blocks) {
     changes.emplace_back(block->time, bytes_of(*block));
@@ -56,15 +80,17 @@ bool still_sets_highs(const SiteBlocks& blocks, Timestamp begin, Timestamp end) 
   std::ranges::sort(changes);
   double live = 0;
   double highest = 0;
+  double earlier_peak = 0;
   Timestamp high_at = begin;
   Duration longest_gap{};
   for (const auto& [time, change] : changes) {
     live += change;
-    if (time > begin && live <= highest) continue;
+    if (live <= highest) continue;
     highest = live;
+    if (time <= begin) earlier_peak = live;
     if (time > begin) longest_gap = std::max(longest_gap, time - std::exchange(high_at, time));
   }
-  return end - high_at <= 2 * longest_gap + kLatenessOfBlocks;
+  return live - earlier_peak >= rise / 2 && end - high_at <= 2 * longest_gap + kLatenessOfBlocks;
 }
 
 HeapGrowth describe_growth(AllocationSite site, const SiteBlocks& blocks, Timestamp begin, Timestamp end,
@@ -91,7 +117,7 @@ HeapGrowth describe_growth(AllocationSite site, const SiteBlocks& blocks, Timest
 
 std::vector<HeapGrowth> heap_growth(const Snapshot& snapshot, const Query& query) {
   const HeapHistory& heap = snapshot.heap;
-  const Timestamp end = snapshot.caught_up_at;
+  const Timestamp end = std::min(snapshot.caught_up_at, heap.end());
   if (!heap.watch.knows_live_bytes() || end - heap.lasting_since < kShortestGrowth) return {};
 
   std::vector<ThreadId> left_out;
@@ -102,7 +128,7 @@ std::vector<HeapGrowth> heap_growth(const Snapshot& snapshot, const Query& query
   AllocationSites sites(snapshot);
   std::map<AllocationSite, SiteBlocks> by_site;
   const auto counts = [&](const StoredBlock& block) {
-    return block.is_followed && !block.is_gone_with_all && block.time <= end &&
+    return block.is_followed && (!block.is_gone_with_all || block.freed_at > end) && block.time <= end &&
            !std::ranges::binary_search(left_out, block.thread);
   };
   heap.for_each_block([&](const StoredBlock& block) {
@@ -117,9 +143,11 @@ std::vector<HeapGrowth> heap_growth(const Snapshot& snapshot, const Query& query
   for (const auto& [site, blocks] : by_site) {
     Duration span = end - heap.lasting_since;
     for (int tried = 0; tried < kGrowthSpans && span >= kShortestGrowth; ++tried, span /= 2) {
-      double rise = 0;
-      if (!rises_in_each_quarter(blocks, end - span, end, rise) || !still_sets_highs(blocks, end - span, end))
-        continue;
+      const double rise = live_at(blocks, end) - live_at(blocks, end - span);
+      const bool rises = rise > kLeastGrowthBytes &&
+                         (rises_in_each_quarter(blocks, end - span, end, rise) ||
+                          (tried == 0 && is_array_being_filled(snapshot, blocks, end, rise, span)));
+      if (!rises || !still_sets_highs(blocks, end - span, end, rise)) continue;
       found.push_back(describe_growth(site, blocks, end - span, end, rise));
       break;
     }

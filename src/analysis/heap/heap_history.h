@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <optional>
 
 #include "analysis/history/series.h"
 #include "model/heap.h"
@@ -78,6 +79,19 @@ struct HeapHistory {
   std::uint64_t live_bytes = 0;
   std::uint64_t allocated_bytes = 0;
   BlockSums allocated;
+  // Over the blocks that were not sure to be sampled: their bytes, and the squares of those.
+  double unsure_bytes = 0;
+  double unsure_squares = 0;
+
+  // An exit takes a process's blocks with it. So once all have exited, the heap is that of a moment before:
+  // the largest at any exit in the last second, which passes over the shell that ends just after its program.
+  std::optional<HeapReading> at_exit;
+
+  // A block that is held has the moment after the latest as its end.
+  Timestamp end() const { return at_exit ? at_exit->time : Timestamp::max() - Duration(1); }
+  std::uint64_t bytes_at_end() const { return at_exit ? at_exit->live_bytes : live_bytes; }
+  // Code can have this many bytes in small blocks, and once in 20 times no sample.
+  double unseen_bytes() const { return unsure_bytes > 0 ? 3 * unsure_squares / unsure_bytes : 0; }
 
   template <class Visit>
   void for_each_block(Visit visit) const {

@@ -29,8 +29,9 @@ std::optional<HeapChurn> heap_churn(const Snapshot& snapshot) {
 BlockSums live_sums(const HeapHistory& heap) {
   BlockSums sums;
   heap.for_each_block([&](const StoredBlock& block) {
-    if (block.is_followed && block.freed_at == Timestamp::max()) sums += block.sums();
+    if (block.is_held_at(heap.end())) sums += block.sums();
   });
+  sums.variance += std::pow(heap.unseen_bytes() / 1.96, 2);
   return sums;
 }
 

@@ -20,7 +20,7 @@ struct HeapChurn {
 // Nothing unless frees are seen, and some blocks were short-lived.
 std::optional<HeapChurn> heap_churn(const Snapshot& snapshot);
 
-// Of all blocks that are held at the end.
+// Of all blocks that are held at the end. The variance allows for code that has no sample.
 BlockSums live_sums(const HeapHistory& heap);
 
 // By all threads, over the frames that the history holds.

@@ -29,6 +29,10 @@ void HeapTracker::add(StoredBlock block, HeapHistory& heap) {
     heap.allocated_bytes += block.bytes;
     heap.allocated += block.sums();
   }
+  if (const auto bytes = static_cast<double>(block.bytes); block.bytes > block.size) {
+    heap.unsure_bytes += bytes;
+    heap.unsure_squares += bytes * bytes;
+  }
   if (heap.all.recent.size() >= limits_.blocks + kBlockPage) retire_oldest(heap);
 }
 
@@ -44,6 +48,13 @@ void HeapTracker::add(Timestamp time, const BlockFreed& event, HeapHistory& heap
   block.is_gone_with_all = event.is_gone_with_all;
   heap.live_bytes -= block.bytes;
   if (is_older) ++older_freed_;
+}
+
+void HeapTracker::note_exit(Timestamp time, bool is_last, HeapHistory& heap) {
+  while (!at_exits_.empty() && at_exits_.back().live_bytes <= heap.live_bytes) at_exits_.pop_back();
+  at_exits_.push_back({time, heap.live_bytes});
+  while (time - at_exits_.front().time > kLastingLife) at_exits_.pop_front();
+  if (is_last) heap.at_exit = at_exits_.front();
 }
 
 void HeapTracker::catch_up(Timestamp time, HeapHistory& heap) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "analysis/heap/heap_history.h"
 #include "analysis/history/history_limits.h"
 #include "base/flat_index.h"
@@ -15,6 +17,7 @@ class HeapTracker {
   static void add(Timestamp time, const HeapWatchChanged& event, HeapHistory& heap);
   void add(StoredBlock block, HeapHistory& heap);
   void add(Timestamp time, const BlockFreed& event, HeapHistory& heap);
+  void note_exit(Timestamp time, bool is_last, HeapHistory& heap);
   void catch_up(Timestamp time, HeapHistory& heap) const;
 
   // For when the stacks take too much room, and for after they or the threads have been renumbered.
@@ -30,6 +33,7 @@ class HeapTracker {
   FlatIndex<std::uint32_t> folded_rows_;
   std::size_t older_freed_ = 0;
   BlockId newest_;
+  std::deque<HeapReading> at_exits_;  // of the last second, less those that a later one exceeds
 };
 
 }  // namespace rsvp

@@ -88,6 +88,7 @@ template <>
 void History::apply(const ProcessExited& event) {
   for (const ThreadId thread : processes_.add(event_time_, event, state_)) apply(ThreadEnded{thread});
   delays_.note_exit(event.process);
+  heap_.note_exit(event_time_, processes_.have_all_exited(), state_.heap);
   if (!processes_.have_all_exited()) return;
   state_.exit = state_.root().exit;
   delays_.note_last_exit(state_);

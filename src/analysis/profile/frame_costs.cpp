@@ -112,7 +112,8 @@ class FrameSummer {
   static bool counts(const auto& /*row*/) { return true; }
   // In the heap, a frame has what it allocated and the profile still counts.
   bool counts(const StoredBlock& block) const {
-    return query_.mode == Mode::Heap ? block.is_held_at(query_.until.value_or(snapshot_.now)) : block.is_new;
+    return query_.mode == Mode::Heap ? block.is_held_at(query_.until.value_or(snapshot_.heap.end()))
+                                     : block.is_new;
   }
 
   template <class Rows>

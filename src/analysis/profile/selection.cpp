@@ -12,9 +12,6 @@ namespace {
 
 using ThreadStackTallies = std::map<std::pair<ThreadId, StackId>, std::pair<Tally, BlockSums>>;
 
-// A block that is held has the one after it as its end.
-constexpr Timestamp kLatestMoment = Timestamp::max() - Duration(1);
-
 // Sums tallies by stack and by thread, for the threads that the query selects. It runs for millions of
 // samples, so the rare branches are out of line.
 class SampleCounter {
@@ -127,7 +124,7 @@ class Selection {
   void add_all() {
     const Scope& scope = query_.scope;
     if (scope.kind == Scope::Kind::Everything && query_.mode == Mode::Heap) {
-      add_blocks(query_.after.value_or(Timestamp{}), query_.until.value_or(kLatestMoment), {});
+      add_blocks(query_.after.value_or(Timestamp{}), std::min(until(), snapshot_.heap.end()), {});
     } else if (scope.kind == Scope::Kind::Everything && query_.mode == Mode::Allocations) {
       add_newest(snapshot_.heap.all);
     } else if (scope.kind == Scope::Kind::Everything && !query_.measure().is_time()) {

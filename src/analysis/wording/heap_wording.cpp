@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t kSiteNameLength = 80;
 constexpr std::size_t kNamedCallers = 3;
+constexpr double kNotableUnseen = 0.05;
 
 std::string site_name(const Snapshot& snapshot, AllocationSite site) {
   return keep_end(snapshot[frame_of(snapshot, site).function].name, kSiteNameLength);
@@ -26,13 +27,13 @@ std::string rest_of_resident_text(const Snapshot& snapshot) {
   const HeapHistory& heap = snapshot.heap;
   if (snapshot.exit || snapshot.totals.readings.empty()) return {};
   const auto resident = static_cast<double>(snapshot.totals.readings.back().resources.resident_bytes);
-  const double rest = resident - static_cast<double>(heap.live_bytes);
+  const double rest = resident - static_cast<double>(heap.bytes_at_end());
   if (rest <= 0) {
     return fmt::format(" The resident size is only {}, so some of that is untouched or swapped out.",
                        bytes_text(resident));
   }
   return fmt::format(
-      " The resident size is {}. The other {} may be {}{}code, stacks, mapped files, and memory that the "
+      " The resident size is {}. The other {} may be {}{}code, stacks, other mappings, and memory that the "
       "allocator "
       "keeps for reuse{}.",
       bytes_text(resident), bytes_text(rest), heap.watch.began_late ? "earlier blocks, " : "",
@@ -47,8 +48,7 @@ std::string rest_of_resident_text(const Snapshot& snapshot) {
 
 std::string margin_text(const HeapWatch& watch, double bytes, const BlockSums& sums) {
   if (watch.is_in_bursts || bytes <= 0) return {};
-  if (sums.variance == 0) return "exact";
-  return fmt::format("±{:.0f}%", std::ceil(100 * sums.margin() / bytes));
+  return fmt::format("±{:.0f}%", std::max(1.0, std::ceil(100 * sums.margin() / bytes)));
 }
 
 std::string sized_text(const HeapWatch& watch, std::uint64_t bytes, const BlockSums& sums) {
@@ -59,7 +59,8 @@ std::string sized_text(const HeapWatch& watch, std::uint64_t bytes, const BlockS
 }
 
 std::string growth_text(const Snapshot& snapshot, const HeapGrowth& growth) {
-  const bool is_recent = growth.span < snapshot.caught_up_at - snapshot.heap.since;
+  const bool is_recent =
+      growth.span < std::min(snapshot.caught_up_at, snapshot.heap.end()) - snapshot.heap.since;
   std::string text = fmt::format("{} holds {}, growing by {}/s{}, ", site_name(snapshot, growth.site),
                                  bytes_text(growth.live_bytes), bytes_text(growth.bytes_per_second),
                                  is_recent ? " for the last " + duration_text(growth.span) : "");
@@ -86,12 +87,17 @@ std::string held_text(const Snapshot& snapshot) {
   const HeapHistory& heap = snapshot.heap;
   if (!heap.watch.knows_live_bytes())
     return "What is still held is unknown, since the probes run only in bursts.";
-  const std::string held = sized_text(heap.watch, heap.live_bytes, live_sums(heap));
+  const std::string held = sized_text(heap.watch, heap.bytes_at_end(), live_sums(heap));
   const std::string_view when = snapshot.exit ? "was still held at the exit" : "is still held";
   const std::string first =
       heap.watch.began_late ? fmt::format("Of what was allocated since the probes began, {} {}.", held, when)
                             : fmt::format("{} {}.", held, when);
-  return first + rest_of_resident_text(snapshot);
+  const bool may_lack_much = heap.unseen_bytes() > kNotableUnseen * static_cast<double>(heap.bytes_at_end());
+  return first +
+         (may_lack_much
+              ? fmt::format(" Code that holds under {} may be missing.", bytes_text(heap.unseen_bytes()))
+              : "") +
+         rest_of_resident_text(snapshot);
 }
 
 std::string allocated_text(const Snapshot& snapshot) {

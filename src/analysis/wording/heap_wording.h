@@ -8,7 +8,7 @@
 // The heap in words, the same in the window and in reports.
 namespace rsvp {
 
-// "±4%" or "exact". Empty in bursts, whose error is not that of sampling alone.
+// "±4%", and never less than 1%. Empty in bursts, whose error is not that of sampling alone.
 std::string margin_text(const HeapWatch& watch, double bytes, const BlockSums& sums);
 // "12 MB (±4%) in about 63k blocks".
 std::string sized_text(const HeapWatch& watch, std::uint64_t bytes, const BlockSums& sums);

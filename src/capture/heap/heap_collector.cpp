@@ -23,7 +23,6 @@ constexpr double kHeapRateTimesAge = 60'000;
 constexpr int kTimePerProbeCost = 10;
 constexpr Duration kMostExcessCost = std::chrono::milliseconds(100);
 
-constexpr Duration kHeldAfterExit = std::chrono::seconds(1);
 constexpr Duration kHeapFiguresInterval = std::chrono::seconds(1);
 
 // More than any address space holds, so it is from a damaged record.
@@ -59,7 +58,7 @@ void HeapCollector::note_missed_calls() {
 void HeapCollector::handle(const HeapRecord& record) {
   if (record.size >= kImpossibleBlockSize || record.moved_to.size() >= kImpossibleBlockSize) return;
   if (record.kind == HeapRecord::Kind::Started) {
-    if (const auto ledger = ledgers_.extract(record.pid)) send_frees(record.time, ledger.mapped().take_all());
+    release_all(record.pid, record.time);
     return coverage_.note_sampler_started(record.pid);
   }
   ProcessContext* process = session_.find(record.pid);
@@ -107,21 +106,21 @@ BlockLedger& HeapCollector::ledger_of(Pid pid) {
   return ledgers_.try_emplace(pid, next_block_, session_.events).first->second;
 }
 
-void HeapCollector::send_frees(Timestamp time, const std::vector<BlockId>& blocks) {
-  for (const BlockId block : blocks) session_.events.add(time, BlockFreed{block, true});
+void HeapCollector::release_all(Pid pid, Timestamp time) {
+  const auto ledger = ledgers_.extract(pid);
+  if (!ledger) return;
+  for (const BlockId block : ledger.mapped().take_all()) session_.events.add(time, BlockFreed{block, true});
 }
 
 // Where execs are only polled, they are noticed too late, and the sampler's own start stands for them.
 void HeapCollector::note_exec(Pid pid, Timestamp time) {
   if (!session_.has_lifecycle) return;
-  if (const auto ledger = ledgers_.extract(pid)) send_frees(time, ledger.mapped().take_all());
+  release_all(pid, time);
   coverage_.note_exec(pid, time);
 }
 
-void HeapCollector::end_round(Timestamp drained_until, Duration cpu_time) {
+void HeapCollector::end_round(Duration cpu_time) {
   const Timestamp now = session_.sources.now();
-  for (; !ended_.empty() && drained_until - ended_.front().time > kHeldAfterExit; ended_.pop_front())
-    send_frees(ended_.front().time, ended_.front().blocks);
   set_pace(now);
   const double cost = count_probe_cost(now, cpu_time);
   if (!watch_.is_in_bursts && excess_cost_ > kMostExcessCost) keep_to_bursts(now, cost);
@@ -155,8 +154,8 @@ double HeapCollector::count_probe_cost(Timestamp now, Duration cpu_time) {
 void HeapCollector::keep_to_bursts(Timestamp now, double cost) {
   coverage_.probes()->keep_to_bursts();
   watch_.is_in_bursts = true;
-  for (auto& [pid, ledger] : ledgers_) {
-    if (coverage_.is_probed(pid)) send_frees(now, ledger.take_all());
+  for (const auto& [pid, process] : session_.by_pid) {
+    if (coverage_.is_probed(pid)) release_all(pid, now);
   }
   session_.events.add(warning("heap_in_bursts", std::lround(100 * cost)));
 }
@@ -180,18 +179,12 @@ void HeapCollector::publish(Timestamp now, bool is_last) {
 
 void HeapCollector::remove(const ProcessContext& process, Timestamp ended_at) {
   coverage_.remove(process);
-  if (const auto ledger = ledgers_.extract(process.process.pid()))
-    ended_.push_back({ended_at, ledger.mapped().take_all()});
+  release_all(process.process.pid(), ended_at + Duration(1));
+  publish(ended_at, false);
 }
 
-void HeapCollector::finish(bool have_all_exited) {
+void HeapCollector::finish() {
   const Timestamp now = session_.sources.now();
-  for (const auto& [pid, process] : session_.by_pid) {
-    if (have_all_exited) coverage_.remove(*process);
-  }
-  for (const Ended& ended : ended_) {
-    if (!have_all_exited) send_frees(ended.time, ended.blocks);
-  }
   count_probe_cost(now, cpu_time_.value_or(Duration{}));
   publish(now, true);
 }

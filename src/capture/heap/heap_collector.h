@@ -24,25 +24,19 @@ class HeapCollector {
 
   HeapCoverage& coverage() { return coverage_; }
   // At the end of each round. `cpu_time` is that of all processes.
-  void end_round(Timestamp drained_until, Duration cpu_time);
+  void end_round(Duration cpu_time);
 
-  // What a process held as it ended counts as freed then, unless the run ends with it or just after it. So
-  // a report shows what the program never freed, also if a script started it.
+  // Call it after the process's exit has been sent. What it held goes just after that.
   void remove(const ProcessContext& process, Timestamp ended_at);
-  void finish(bool have_all_exited);
+  void finish();
 
  private:
-  struct Ended {
-    Timestamp time;
-    std::vector<BlockId> blocks;
-  };
-
   void take_records();
   void note_missed_calls();
   void handle(const HeapRecord& record);
   BlockAllocated locate(ProcessContext& process, const HeapRecord& record);
   BlockLedger& ledger_of(Pid pid);
-  void send_frees(Timestamp time, const std::vector<BlockId>& blocks);
+  void release_all(Pid pid, Timestamp time);
   void set_pace(Timestamp now);
   // Returns their share of the time since the last call.
   double count_probe_cost(Timestamp now, Duration cpu_time);
@@ -58,7 +52,6 @@ class HeapCollector {
   Timestamp taken_at_;
   BlockId next_block_{0};
   std::unordered_map<Pid, BlockLedger> ledgers_;
-  std::deque<Ended> ended_;
 
   Duration excess_cost_{};  // of the probes, beyond their share
   Timestamp weighed_at_ = started_at_;

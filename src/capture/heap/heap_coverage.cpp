@@ -74,6 +74,8 @@ void HeapCoverage::cover(ProcessContext& process, const LoadedBinaries::List& bi
       covered.way = Way::Probes;
       covered.probed_since = session_.sources.now();
       covered.was_held = is_held;
+      if (!is_held && covered.executed_at.value_or(process.found_at) > started_at_)
+        warn_once(warning("heap_child_late"));
       has_probed_late_ = has_probed_late_ || !is_held;
     }
     if (binaries != covered.looked_at) {

@@ -53,6 +53,7 @@ class HeapCoverage {
 
   SessionContext& session_;
   bool expects_sampler_;
+  Timestamp started_at_ = session_.sources.now();
   std::unique_ptr<HeapProbes> probes_;
   std::optional<std::string> probes_refusal_;
   std::unordered_map<Pid, Covered> processes_;

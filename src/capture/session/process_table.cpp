@@ -240,10 +240,10 @@ void ProcessTable::remove(Place place) {
   source_->remove(pid);
   Event exit = place->finish().value_or(Event{});
   waits_->remove(context, exit.time);
-  if (heap_) heap_->remove(context, exit.time);
   if (const auto resources = place->take_resources())
     session_.events.add(exit.time, ResourcesRead{*resources, context.id});
   session_.events.add(exit.time, std::move(exit.what));
+  if (heap_) heap_->remove(context, exit.time);
 
   session_.usage.remove(context.id);
   session_.processes.remove(pid);

@@ -84,7 +84,7 @@ void Session::run(const std::function<std::optional<CaptureRequests>()>& request
     if (have_all_exited()) break;
     table_.remove_ended(drained_until_);
     table_.cover_heaps(false);
-    if (HeapCollector* heap = table_.heap()) heap->end_round(drained_until_, cpu_time_.value_or(Duration{}));
+    if (HeapCollector* heap = table_.heap()) heap->end_round(cpu_time_.value_or(Duration{}));
 
     for (ProcessCapture& process : table_.all()) {
       if (process.calls() != nullptr && process.calls()->probes().take_need_for_early_collect())
@@ -273,16 +273,19 @@ void Session::finish() {
   // The stacks that were polled in that collection.
   table_.waits().collect(Timestamp::max());
 
-  Events exits;
+  std::vector<std::pair<Event, const ProcessContext*>> exits;
   for (ProcessCapture& process : table_.all()) {
-    if (auto exit = process.finish()) exits.push_back(std::move(*exit));
+    if (auto exit = process.finish()) exits.emplace_back(std::move(*exit), &process.context());
   }
-  if (HeapCollector* heap = table_.heap()) heap->finish(have_all_exited());
+  if (HeapCollector* heap = table_.heap()) heap->finish();
   finish_reading(read_at, true);
   const Timestamp now = context_.sources.now();
   context_.events.add(now, CaughtUp{.is_last = true});
-  std::ranges::stable_sort(exits, {}, &Event::time);
-  for (Event& exit : exits) context_.events.add(exit.time, std::move(exit.what));
+  std::ranges::stable_sort(exits, {}, [](const auto& each) { return each.first.time; });
+  for (auto& [exit, process] : exits) {
+    context_.events.add(exit.time, std::move(exit.what));
+    if (HeapCollector* heap = table_.heap()) heap->remove(*process, exit.time);
+  }
   send(true);
   namer_.refresh();
 }

@@ -51,7 +51,7 @@ Json heap_json(const Report& report) {
   const BlockSums live = live_sums(heap);
   const auto if_known = [&](auto value) { return watch.knows_live_bytes() ? Json(value) : Json(); };
   return {
-      {"live_bytes", if_known(heap.live_bytes)},
+      {"live_bytes", if_known(heap.bytes_at_end())},
       {"allocated_bytes", heap.allocated_bytes},
       {"allocations", std::llround(heap.allocated.blocks)},
       {"complete", watch.is_complete() && !has_warning(snapshot, "heap_calls_missed")},

@@ -104,6 +104,7 @@ class TextReport : TextPage {
   }
 
   void sampling() {
+    if (measure().mode == Mode::Heap && !snapshot_.heap.watch.knows_live_bytes()) return line("");
     std::string text =
         fmt::format("{} {}", counted_units(report_, profile_.total.samples),
                     measure().mode == Mode::Heap ? "still held of what was allocated " + stretch()

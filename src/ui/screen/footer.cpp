@@ -53,6 +53,7 @@ Phrase rolling_window_phrase(const View& view) {
 
 // For a scope or a recording, which has no rolling window.
 Phrase scope_size_phrase(const ProfileView& view) {
+  if (view.query.mode == Mode::Heap && !view.snapshot->heap.watch.knows_live_bytes()) return {};
   const Phrase size = amount_phrase(view, view.profile.total);
   if (view.query.mode != Mode::Heap || is_scoped(view.query) || view.query.until)
     return size + label(" in view");

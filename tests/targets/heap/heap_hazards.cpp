@@ -1,6 +1,7 @@
 // Does what a library in its process could disturb, and prints what it finds. It prints the same alone.
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <spawn.h>
@@ -96,11 +97,35 @@ void run_coroutines() {
   run_coroutine_on(on_own_stack.data());
 }
 
+// Its stack is an array on this thread's, with a guard page above it.
+void run_thread_on_own_stack() {
+  alignas(kPage) std::array<char, 5 * kStackBytes> memory;
+  mprotect(&memory[4 * kStackBytes], kPage, PROT_NONE);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstack(&attributes, memory.data(), 4 * kStackBytes);
+  pthread_t thread = 0;
+  const auto run = [](void*) -> void* {
+    printf("thread: %ld\n", allocate_for_a_while());
+    return nullptr;
+  };
+  if (pthread_create(&thread, &attributes, run, nullptr) == 0) pthread_join(thread, nullptr);
+  mprotect(&memory[4 * kStackBytes], kPage, PROT_READ | PROT_WRITE);
+}
+
+unsigned long page_size_after(char** environment) {
+  while (*environment++ != nullptr) {
+  }
+  const auto* entry = reinterpret_cast<const Elf64_auxv_t*>(environment);
+  while (entry->a_type != AT_NULL && entry->a_type != AT_PAGESZ) ++entry;
+  return entry->a_un.a_val;
+}
+
 // Any call but those that the allocator itself needs is fatal.
 int allocate_in_a_sandbox() {
   std::vector<sock_filter> filter{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
   for (const unsigned allowed :
-       {SYS_brk, SYS_mmap, SYS_munmap, SYS_madvise, SYS_clock_gettime, SYS_exit_group}) {
+       {SYS_brk, SYS_mmap, SYS_munmap, SYS_madvise, SYS_clock_gettime, SYS_execve, SYS_exit_group}) {
     filter.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, allowed, 0, 1));
     filter.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
   }
@@ -108,7 +133,7 @@ int allocate_in_a_sandbox() {
   const sock_fprog program{static_cast<unsigned short>(filter.size()), filter.data()};
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
   if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0) return 1;
-  return allocate_for_a_while() == 20'000 ? 0 : 2;
+  return allocate_for_a_while() == 20'000 && execl("/no/such/program", "none", nullptr) == -1 ? 0 : 2;
 }
 
 // mimalloc aborts instead.
@@ -149,6 +174,7 @@ int main(int count, char** arguments) {
       if (std::strstr(*variable, "PRELOAD") != nullptr || std::strstr(*variable, "RSVP_HEAP") != nullptr)
         puts(*variable);
     }
+    printf("page size: %lu\n", page_size_after(environ));
     return 5;
   }
   printf("dlerror: %d\n", dlerror() != nullptr ? 1 : 0);
@@ -162,6 +188,7 @@ int main(int count, char** arguments) {
   fork_beside_threads_and_signals();
   run_coroutines();
   std::thread(run_coroutines).join();
+  run_thread_on_own_stack();
   run_programs(arguments[0]);
   return 3;
 }

@@ -272,7 +272,8 @@ class BpfHeapProbes final : public HeapProbes {
       }
       const Timestamp begin = monotonic_now();
       globals_->burst_weight = static_cast<__u64>(256 * (begin - std::exchange(last, begin)) / kHeapBurst);
-      globals_->counts_until = static_cast<__u64>((begin + kHeapBurst - by_own_clock(0)).count());
+      globals_->counts_since = static_cast<__u64>((begin - by_own_clock(0)).count());
+      globals_->counts_until = globals_->counts_since + static_cast<__u64>(kHeapBurst.count());
       changed_.wait_for(lock, stop, kHeapBurst, [] { return false; });
       close_retired();
       // At random, so as not to lock in step with frames.

@@ -5,9 +5,9 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "platform/cpu.h"
-#include "platform/linux/heap/preload_verdict.h"
 #include "platform/linux/heap/sampling_rule.h"
 
 // The memory that rsvp shares with the sampler in all processes of a launched program. It is System V shared
@@ -23,6 +23,13 @@ namespace rsvp::heap_channel {
 // Its value is the memory's id, a colon, and the channel's token.
 inline constexpr std::string_view kVariable = "RSVP_HEAP_CHANNEL=";
 inline constexpr std::string_view kPreloadVariable = "LD_PRELOAD=";
+// The sampler must have two entries to take out of the environment, so this is added if LD_PRELOAD is to
+// stay.
+inline constexpr std::string_view kSpareVariable = "RSVP_HEAP_SPARE=";
+
+// The libraries are in one folder, and their names end in their numbers and this.
+inline constexpr std::string_view kLibraryEnding = ".so";
+inline constexpr std::size_t kLongestLibraryPath = 255;
 
 inline constexpr std::uint32_t kNone = ~0U;
 inline constexpr std::uint32_t kEntries = 128 << 10;
@@ -78,22 +85,11 @@ struct Chunk {
   std::array<std::byte, 1020> bytes;
 };
 
-// A library of the sampler. Programs must not be told to preload another file that has taken its path.
-struct Library {
-  std::array<char, 256> path;
-  FileIdentity file;
-};
-
-// What a process copies when it starts.
-struct Settings {
-  std::uint64_t token;
-  std::int32_t only_pid;  // 0 if children are sampled too
-  FileIdentity loader;
-  std::array<Library, kLibraryCount> libraries;
-};
-
+// Any of the processes can write all of it, also one that has given up its rights. So nothing in it decides
+// what another process loads, or which of its memory it touches.
 struct Channel {
-  Settings settings;
+  std::uint64_t token;
+  std::int32_t only_pid;               // 0 if children are sampled too
   std::atomic<std::uint64_t> read_at;  // by rsvp, which may have been killed since
   alignas(64) HeapSampling sampling;
   std::atomic<std::uint64_t> next_order;

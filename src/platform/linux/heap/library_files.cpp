@@ -45,28 +45,40 @@ bool write_library(const std::string& path, std::string_view bytes) {
   return false;
 }
 
-// Empty on failure. LD_PRELOAD is split at blanks and colons, and the loader expands "$".
-std::string place_library(const std::string& folder, std::span<const unsigned char> library) {
-  const std::string_view bytes(reinterpret_cast<const char*>(library.data()), library.size());
-  std::string path = fmt::format("{}/{}{:08x}.so", folder, kHeapSamplerName,
-                                 static_cast<std::uint32_t>(std::hash<std::string_view>()(bytes)));
-  if (path.size() >= heap_channel::Library{}.path.size() || path.find_first_of(" :$") != std::string::npos ||
+std::array<std::string_view, kLibraryCount> preload_libraries() {
+  const auto text = [](std::span<const unsigned char> bytes) {
+    return std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  };
+  return {text(preload_library_0()), text(preload_library_1()), text(preload_library_2())};
+}
+
+// LD_PRELOAD is split at blanks and colons, and the loader expands "$".
+bool place_library(const std::string& folder, const std::string& path, std::string_view bytes) {
+  if (path.size() > heap_channel::kLongestLibraryPath || path.find_first_of(" :$") != std::string::npos ||
       !make_library_folder(folder) || !write_library(path, bytes))
-    return {};
+    return false;
   const InvokingUserRights as_the_target;
-  return identity_of_readable(path.c_str()) != FileIdentity{} ? path : "";
+  return identity_of_readable(path.c_str()) != FileIdentity{};
 }
 
 }  // namespace
 
 std::array<std::string, kLibraryCount> place_preload_libraries() {
+  const auto libraries = preload_libraries();
+  std::size_t build = 0;
+  for (const std::string_view bytes : libraries) build = build * 31 + std::hash<std::string_view>()(bytes);
   for (const char* parent :
        {"/tmp", "/var/tmp", "/dev/shm", static_cast<const char*>(std::getenv("TMPDIR"))}) {
     if (parent == nullptr || parent[0] != '/') continue;
     const std::string folder = fmt::format("{}/rsvp-heap-{}", parent, geteuid());
-    std::array paths{place_library(folder, preload_library_0()), place_library(folder, preload_library_1()),
-                     place_library(folder, preload_library_2())};
-    if (std::ranges::count(paths, "") == 0) return paths;
+    std::array<std::string, kLibraryCount> paths;
+    bool are_placed = true;
+    for (std::size_t i = 0; i < paths.size() && are_placed; ++i) {
+      paths[i] = fmt::format("{}/{}{:08x}-{}{}", folder, kHeapSamplerName, static_cast<std::uint32_t>(build),
+                             i, heap_channel::kLibraryEnding);
+      are_placed = place_library(folder, paths[i], libraries[i]);
+    }
+    if (are_placed) return paths;
   }
   throw PreloadRefused("no temporary folder can hold a library: set TMPDIR to one that is not mounted noexec",
                        true);

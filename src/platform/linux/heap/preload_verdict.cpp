@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -11,7 +12,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <bit>
+#include <span>
 
 namespace rsvp {
 namespace {
@@ -79,7 +81,8 @@ PreloadVerdict judge_names(std::string_view of_program, std::string_view preload
   if (mentions("libasan.") || mentions("liblsan.") || mentions("libtsan.") || mentions("libclang_rt.") ||
       (defines_malloc && mentions("__sanitizer_")))
     return PreloadVerdict::Sanitizer;
-  if (defines_malloc) return PreloadVerdict::OwnAllocator;
+  // dlsym() passes over the functions of glibc's checking allocator, whose versions are hidden.
+  if (defines_malloc || mentions("libc_malloc_debug")) return PreloadVerdict::OwnAllocator;
   if (mentions("libjemalloc")) return PreloadVerdict::WithJemalloc;
   return mentions("libtcmalloc") || mentions("libmimalloc") ? PreloadVerdict::WithOperatorNew
                                                             : PreloadVerdict::MallocOnly;
@@ -119,6 +122,14 @@ PreloadVerdict judge_elf(const ProgramFile& file, std::string_view preloaded, Fi
 FileIdentity identity_of_readable(const char* path) {
   const ProgramFile file(path);
   return file.is_readable() ? FileIdentity{file.status().st_dev, file.status().st_ino} : FileIdentity{};
+}
+
+const char* path_of_own_loader() {
+  const std::span segments(reinterpret_cast<const Elf64_Phdr*>(getauxval(AT_PHDR)), getauxval(AT_PHNUM));
+  const auto own = std::ranges::find(segments, PT_PHDR, &Elf64_Phdr::p_type);
+  const auto loader = std::ranges::find(segments, PT_INTERP, &Elf64_Phdr::p_type);
+  if (own == segments.end() || loader == segments.end()) return "";
+  return reinterpret_cast<const char*>(segments.data()) + (loader->p_vaddr - own->p_vaddr);
 }
 
 PreloadVerdict judge_for_preload(const char* path, std::string_view preloaded, FileIdentity loader) {

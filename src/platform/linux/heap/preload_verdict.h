@@ -18,6 +18,9 @@ struct FileIdentity {
 // Both are 0 unless it is a regular file that this process may read.
 FileIdentity identity_of_readable(const char* path);
 
+// Of the calling process, for whose C library the sampler is built.
+const char* path_of_own_loader();
+
 // The first three name the library to preload. Each exports only what the program's allocator has, since
 // programs look for such functions to tell which allocator they have.
 enum class PreloadVerdict : std::uint8_t {

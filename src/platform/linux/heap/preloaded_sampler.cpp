@@ -1,6 +1,4 @@
-#include <dlfcn.h>
 #include <fmt/core.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <unistd.h>
@@ -20,13 +18,6 @@ namespace rsvp {
 namespace {
 
 using heap_channel::Channel;
-
-// The sampler is built for rsvp's own C library.
-FileIdentity own_loader() {
-  Dl_info loader{};
-  const bool is_found = dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &loader) != 0;
-  return is_found ? identity_of_readable(loader.dli_fname) : FileIdentity{};
-}
 
 void refuse_unless_preloadable(PreloadVerdict verdict) {
   switch (verdict) {
@@ -85,23 +76,17 @@ class SharedChannel {
 // The target can write anything into the channel, so each entry is copied first and then checked.
 class ChannelReader final : public PreloadedSampler {
  public:
-  ChannelReader(std::size_t library, FileIdentity loader) {
-    const std::array<std::string, kLibraryCount> paths = place_preload_libraries();
-    heap_channel::Settings& settings = channel_->settings;
-    settings.token = std::random_device()();
-    settings.loader = loader;
-    for (std::size_t i = 0; i < paths.size(); ++i) {
-      paths[i].copy(settings.libraries[i].path.data(), settings.libraries[i].path.size() - 1);
-      settings.libraries[i].file = identity_of_readable(paths[i].c_str());
-    }
+  explicit ChannelReader(const std::string& library) {
+    channel_->token = std::random_device()();
     const char* preloaded = std::getenv("LD_PRELOAD");
-    variables_ = {fmt::format("{}{}{}{}", heap_channel::kPreloadVariable, paths.at(library),
+    variables_ = {fmt::format("{}{}{}{}", heap_channel::kPreloadVariable, library,
                               preloaded != nullptr ? ":" : "", preloaded != nullptr ? preloaded : ""),
-                  fmt::format("{}{}:{}", heap_channel::kVariable, channel_.id(), settings.token)};
+                  fmt::format("{}{}:{}", heap_channel::kVariable, channel_.id(), channel_->token)};
+    if (preloaded != nullptr) variables_.emplace_back(heap_channel::kSpareVariable);
   }
 
   std::vector<std::string> variables() const override { return variables_; }
-  void leave_out_children_of(Pid pid) override { channel_->settings.only_pid = pid.value; }
+  void leave_out_children_of(Pid pid) override { channel_->only_pid = pid.value; }
 
   std::uint64_t resident_bytes() const override {
     constexpr std::uint64_t kTableBytes = heap_channel::kBuckets * heap_channel::kBucketBytes;
@@ -192,11 +177,11 @@ class ChannelReader final : public PreloadedSampler {
 
 std::unique_ptr<PreloadedSampler> PreloadedSampler::for_program(const std::string& path) {
   const char* preloaded = std::getenv("LD_PRELOAD");
-  const FileIdentity loader = own_loader();
+  const FileIdentity loader = identity_of_readable(path_of_own_loader());
   const PreloadVerdict verdict =
       judge_for_preload(path.c_str(), preloaded != nullptr ? preloaded : "", loader);
   refuse_unless_preloadable(verdict);
-  return std::make_unique<ChannelReader>(static_cast<std::size_t>(verdict), loader);
+  return std::make_unique<ChannelReader>(place_preload_libraries().at(static_cast<std::size_t>(verdict)));
 }
 
 }  // namespace rsvp

@@ -139,7 +139,7 @@ static __always_inline void enter(const __u64* registers, const struct BpfHeapRe
   // A deeper call is the allocator's own. One at the same depth is a tail call, and takes the other's place.
   const __u64 task = (__u64)current_task();
   const struct Call* outer = bpf_map_lookup_elem(&calls, &task);
-  if (outer != NULL) {
+  if (outer != NULL && outer->began_at >= globals.counts_since) {
     const int is_recent = call.began_at - outer->began_at < LONGEST_CALL;
     if (is_recent && call.stack_pointer < outer->stack_pointer) return;
     const int is_tail_call = call.stack_pointer == outer->stack_pointer && call.entry != outer->entry;
@@ -189,7 +189,7 @@ static __always_inline void leave(const __u64* registers, struct BpfHeapRecord* 
   const __u64 task = (__u64)current_task();
   const struct Call* found = bpf_map_lookup_elem(&calls, &task);
   const __u64 stack_pointer = word_at(registers + StackPointerWord);
-  if (found == NULL || found->stack_pointer != stack_pointer) return;
+  if (found == NULL || found->stack_pointer != stack_pointer || found->began_at < globals.counts_since) return;
   const struct Call call = *found;
   bpf_map_delete_elem(&calls, &task);
 

@@ -13,7 +13,8 @@ struct BpfHeapGlobals {
   // Set by rsvp.
   __u32 pid_namespace;
   __u32 ring_bytes;
-  __u64 counts_until;  // calls after this time are ignored
+  __u64 counts_since;  // calls outside this time are ignored
+  __u64 counts_until;
   __u64 burst_weight;  // how many times its length a burst stands for, in 256ths; 0 while frees are followed
   struct HeapSampling sampling;
 

@@ -4,6 +4,7 @@
 #include <alloca.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@
 
 #include "platform/linux/heap/preload/environment.h"
 #include "platform/linux/heap/preload/sampler.h"
+#include "platform/linux/heap/preload_verdict.h"
 
 namespace rsvp::preload {
 namespace {
@@ -31,7 +33,14 @@ constinit decltype(execvpe)* next_execvpe = nullptr;
 constinit decltype(posix_spawn)* next_posix_spawn = nullptr;
 constinit decltype(posix_spawnp)* next_posix_spawnp = nullptr;
 constinit std::array<char, 64> passed_on{};
+constinit decltype(prctl)* next_prctl = nullptr;
 constinit int first_filters = 0;
+constinit std::atomic<bool> may_have_new_filter = false;
+constinit FileIdentity loader{};
+
+using LibraryPath = std::array<char, heap_channel::kLongestLibraryPath + 1>;
+constinit LibraryPath own_path{};
+constinit FileIdentity own_file{};
 
 // How many seccomp filters the thread has, or -1. A new one may forbid the calls with which the sampler
 // starts.
@@ -59,26 +68,29 @@ constinit int first_filters = 0;
     char* next = std::copy(folder, end, path.data());
     if (end != folder) *next++ = '/';
     *std::ranges::copy(name, next).out = '\0';
-    if (access(path.data(), X_OK) == 0) return judge_for_preload(path.data(), preloaded, settings.loader);
+    if (access(path.data(), X_OK) == 0) return judge_for_preload(path.data(), preloaded, loader);
     if (*end == '\0') break;
     folder = end + 1;
   }
   return PreloadVerdict::Unreadable;
 }
 
-// Null if the program is to run without the sampler.
-const char* library_for(const char* program, bool searches, Strings environment, std::string_view preloaded) {
-  if (!is_being_read() || program == nullptr || preloaded.size() > kLongestPreloads ||
+// Empty if the program is to run without the sampler.
+LibraryPath library_for(const char* program, bool searches, Strings environment, std::string_view preloaded) {
+  if (!is_being_read() || may_have_new_filter || program == nullptr || preloaded.size() > kLongestPreloads ||
       find_variable(environment, heap_channel::kVariable) != nullptr || seccomp_filters() != first_filters ||
-      getuid() != geteuid() || getgid() != getegid() ||
-      (settings.only_pid != 0 && getpid() != settings.only_pid))
-    return nullptr;
+      getuid() != geteuid() || getgid() != getegid() || (only_pid != 0 && getpid() != only_pid))
+    return {};
   const auto index = static_cast<std::size_t>(searches && std::strchr(program, '/') == nullptr
                                                   ? judge_in_path(program, preloaded)
-                                                  : judge_for_preload(program, preloaded, settings.loader));
-  if (index >= settings.libraries.size()) return nullptr;
-  const heap_channel::Library& library = settings.libraries[index];
-  return identity_of_readable(library.path.data()) == library.file ? library.path.data() : nullptr;
+                                                  : judge_for_preload(program, preloaded, loader));
+  // In another root or mount namespace, the path may lead elsewhere.
+  if (index >= kLibraryCount || own_file == FileIdentity{} ||
+      identity_of_readable(own_path.data()) != own_file)
+    return {};
+  LibraryPath path = own_path;
+  path[std::strlen(path.data()) - heap_channel::kLibraryEnding.size() - 1] = static_cast<char>('0' + index);
+  return identity_of_readable(path.data()) != FileIdentity{} ? path : LibraryPath{};
 }
 
 // `run` takes the environment, and returns as the call does.
@@ -90,21 +102,24 @@ int with_sampler(const char* program, bool searches, Strings environment, Run ru
   const std::string_view preloaded = preloads != nullptr ? *preloads + kPreloadVariable.size() : "";
   std::size_t count = 0;
   while (environment != nullptr && environment[count] != nullptr) ++count;
-  const char* library =
-      count <= kMostVariables ? library_for(program, searches, environment, preloaded) : nullptr;
+  const LibraryPath library =
+      count <= kMostVariables ? library_for(program, searches, environment, preloaded) : LibraryPath{};
   errno = error;
-  if (library == nullptr) return run(environment);
+  if (library[0] == '\0') return run(environment);
 
-  auto* text =
-      static_cast<char*>(alloca(kPreloadVariable.size() + std::strlen(library) + preloaded.size() + 2));
-  char* end = stpcpy(std::ranges::copy(kPreloadVariable, text).out, library);
+  auto* text = static_cast<char*>(
+      alloca(kPreloadVariable.size() + std::strlen(library.data()) + preloaded.size() + 2));
+  char* end = stpcpy(std::ranges::copy(kPreloadVariable, text).out, library.data());
   if (preloads != nullptr) *end++ = ':';
   *std::ranges::copy(preloaded, end).out = '\0';
 
-  auto** added = static_cast<char**>(alloca((count + 3) * sizeof(char*)));
+  auto** added = static_cast<char**>(alloca((count + 4) * sizeof(char*)));
   std::copy_n(environment, count, added);
   added[preloads != nullptr ? static_cast<std::size_t>(preloads - environment) : count++] = text;
   added[count++] = passed_on.data();
+  if (preloads != nullptr)
+    added[count++] = const_cast<char*>(
+        heap_channel::kSpareVariable.data());  // NOLINT(bugprone-suspicious-stringview-data-usage): a literal
   added[count] = nullptr;
   const int result = run(added);
   return (result == -1 ? errno : result) == E2BIG ? run(environment) : result;
@@ -132,6 +147,7 @@ int execute_list(const char* program, bool searches, bool has_environment, const
 }  // namespace
 
 void find_exec_calls() {
+  find_next(next_prctl, "prctl");
   find_next(next_execve, "execve");
   find_next(next_execvpe, "execvpe");
   find_next(next_posix_spawn, "posix_spawn");
@@ -141,6 +157,23 @@ void find_exec_calls() {
 void prepare_for_exec(const char* channel_variable) {
   std::strncpy(passed_on.data(), channel_variable, passed_on.size() - 1);
   first_filters = seccomp_filters();
+  loader = identity_of_readable(path_of_own_loader());
+  if (Dl_info own{}; dladdr(&own_path, &own) != 0)
+    std::strncpy(own_path.data(), own.dli_fname, own_path.size() - 1);
+  own_file = identity_of_readable(own_path.data());
+}
+
+// A filter could forbid even the calls that look for one. Unless the program has root's rights, it must make
+// one of these two before it can have a filter.
+RSVP_EXPORT int prctl(int option, ...) noexcept {
+  if (next_prctl == nullptr) start();
+  if (option == PR_SET_NO_NEW_PRIVS || option == PR_SET_SECCOMP) may_have_new_filter = true;
+  std::va_list rest;
+  va_start(rest, option);
+  std::array<unsigned long, 4> arguments{};
+  for (unsigned long& argument : arguments) argument = va_arg(rest, unsigned long);
+  va_end(rest);
+  return next_prctl(option, arguments[0], arguments[1], arguments[2], arguments[3]);
 }
 
 RSVP_EXPORT int execve(const char* path, Strings arguments, Strings environment) noexcept {

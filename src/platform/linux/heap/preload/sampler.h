@@ -25,6 +25,7 @@ struct ThreadState {
   std::uint64_t interval;          // 0 while nothing is sampled
   std::int64_t credit;             // when it is used up, the interval is worked out again
   std::uintptr_t lowest_readable;  // the program has protected a part of the stack below this
+  std::size_t stack_size;          // 0 if it is unknown
   const void* last_block;
   bool is_in_allocator;
 };
@@ -57,7 +58,7 @@ struct ProcessState {
 // The first two are null unless the sampler has started.
 inline constinit heap_channel::Channel* channel = nullptr;
 inline constinit ProcessState* process = nullptr;
-inline constinit heap_channel::Settings settings{};
+inline constinit std::int32_t only_pid = 0;
 // The C library's own, since a program or libfaketime may define another.
 inline constinit decltype(clock_gettime)* real_clock_gettime = nullptr;
 
@@ -113,7 +114,8 @@ inline std::size_t bucket_of(std::uintptr_t address) {
   return address * 0x9e3779b97f4a7c15U >> (64 - std::countr_zero(heap_channel::kBuckets));
 }
 
-// Only the thread that owns a block adds or removes it. Adding fails if its bucket is full.
+// Only the thread that owns a block adds or removes it. Adding fails if its bucket is full, which
+// leaves out under one block in a thousand even of the largest heaps.
 bool remember_block(std::uintptr_t address);
 [[gnu::always_inline]] inline bool forget_block(std::uintptr_t address) {
   if (process == nullptr || address == 0) return false;

@@ -1,5 +1,6 @@
 // How the sampler starts in a new program, and in the child of a fork.
 
+#include <elf.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
@@ -29,7 +30,7 @@ std::int32_t own_tid() {
 // A new pid namespace begins with pid 1. Its pids would mean other processes to rsvp.
 void begin_process() {
   const std::int32_t pid = own_tid();
-  if (pid == 1 || (settings.only_pid != 0 && pid != settings.only_pid)) {
+  if (pid == 1 || (only_pid != 0 && pid != only_pid)) {
     process = nullptr;
     return;
   }
@@ -51,7 +52,7 @@ Channel* attach_channel(const char* value) {
     return nullptr;
   void* memory = shmat(id, nullptr, 0);
   if (memory == MAP_FAILED) return nullptr;
-  if (static_cast<Channel*>(memory)->settings.token != std::strtoull(token + 1, nullptr, 10)) {
+  if (static_cast<Channel*>(memory)->token != std::strtoull(token + 1, nullptr, 10)) {
     shmdt(memory);
     return nullptr;
   }
@@ -64,7 +65,7 @@ void connect() {
   char** variable = find_variable(environ, heap_channel::kVariable);
   channel = variable != nullptr ? attach_channel(*variable + heap_channel::kVariable.size()) : nullptr;
   if (channel == nullptr) return;
-  settings = channel->settings;
+  only_pid = channel->only_pid;
   real_clock_gettime =
       reinterpret_cast<decltype(clock_gettime)*>(dlvsym(RTLD_NEXT, "clock_gettime", "GLIBC_2.17"));
   if (real_clock_gettime == nullptr) return;
@@ -77,8 +78,11 @@ void connect() {
   begin_process();
 }
 
-void remove_variable(char** variable) {
-  for (; *variable != nullptr; ++variable) variable[0] = variable[1];
+// Returns the environment's new end.
+char** remove_variable(char** variable) {
+  for (; variable[1] != nullptr; ++variable) variable[0] = variable[1];
+  *variable = nullptr;
+  return variable;
 }
 
 // The program and its children get the environment that they would have had. exec_calls.cpp adds the sampler
@@ -93,9 +97,10 @@ void remove_variable(char** variable) {
   if (char* colon = std::strchr(*preloads, ':')) {
     *preloads = colon + 1 - heap_channel::kPreloadVariable.size();
     std::ranges::copy(heap_channel::kPreloadVariable, *preloads);
-  } else {
-    remove_variable(preloads);
+    preloads = find_variable(environ, heap_channel::kSpareVariable);
   }
+  // Runtimes look for the auxiliary vector just past the environment, so the gap becomes an entry of it.
+  if (preloads != nullptr) remove_variable(preloads)[1] = std::bit_cast<char*>(std::uintptr_t{AT_IGNORE});
 }
 
 }  // namespace
