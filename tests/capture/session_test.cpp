@@ -76,6 +76,48 @@ class ScriptedSession : public testing::Test {
   Events events;
 };
 
+// They take a fixed share of the time, after a busy first moment.
+class CostlyProbes final : public HeapProbes {
+ public:
+  CostlyProbes(const Clock& clock, int percent) : clock_(clock), percent_(percent) {}
+
+  void set_pace(HeapPace /*pace*/) override {}
+  std::uint64_t take(std::vector<HeapRecord>& /*into*/) override { return 0; }
+  void add(const Process& /*process*/, const CodeMapping& /*mapping*/,
+           std::vector<AllocatorSite> /*sites*/) override {}
+  void remove(Pid /*pid*/) override {}
+  Duration cost() const override { return 80ms + (clock_.now() - kScriptStart) * percent_ / 100; }
+  void keep_to_bursts() override {}
+
+ private:
+  const Clock& clock_;
+  int percent_;
+};
+
+TEST_F(ScriptedSession, KeepsHeapProbesThatCostUnderATenth) {
+  system.allocator_probes = std::make_unique<CostlyProbes>(system, 9);
+  options = {.duration = 10s, .watches_heap = true};
+  run({&game});
+  const HeapWatch watch = sent<HeapWatchChanged>().back().watch;
+  EXPECT_TRUE(watch.knows_live_bytes());
+  EXPECT_EQ(watch.probe_cost, 980ms);
+}
+
+TEST_F(ScriptedSession, KeepsHeapProbesThatCostMoreToBursts) {
+  system.allocator_probes = std::make_unique<CostlyProbes>(system, 12);
+  options = {.duration = 10s, .watches_heap = true};
+  run({&game});
+  EXPECT_TRUE(sent<HeapWatchChanged>().back().watch.is_in_bursts);
+  EXPECT_THAT(sent<Warning>(), Contains(Field(&Warning::code, "heap_in_bursts")));
+}
+
+TEST_F(ScriptedSession, GoesOnWhenTheHeapIsAskedForAndRefused) {
+  requests = [] { return CaptureRequests{.watches_heap = true}; };
+  run({&game});
+  EXPECT_THAT(sent<Warning>(), Contains(Field(&Warning::code, "heap_refused")));
+  EXPECT_THAT(sent<HeapWatchChanged>(), SizeIs(0));
+}
+
 TEST_F(ScriptedSession, BeginsWithItsProcessAndEndsOnTime) {
   run({&game});
   EXPECT_EQ(std::get<ProcessFound>(events.front().what).target.pid, game.pid());

@@ -19,16 +19,23 @@ TEST(HeapSampling, IsUnbiasedAndKeepsToItsRate) {
   for (int call = 0; call < 3'000'000; ++call) {
     now += call % 100'000 < 90'000 ? 500 : 20'000;
     const std::size_t kind = call % 4000 == 0 ? 2 : call % 50 == 0 ? 1 : 0;
-    const std::uint64_t interval = heap_interval(&sampling, now);
+    const std::uint64_t interval = heap_interval(&sampling, heap_size_class(kSizes.at(kind)), now);
     truth.at(kind) += static_cast<double>(kSizes.at(kind));
     if (heap_is_sampled(kSizes.at(kind), interval, static_cast<std::uint32_t>(random())) == 0) continue;
     estimate.at(kind) += static_cast<double>(std::max(kSizes.at(kind), interval));
-    heap_pay(&sampling, now, 0);
-    ++samples;
+    heap_pay(&sampling, heap_size_class(kSizes.at(kind)), now, 0);
+    samples += kind < 2 ? 1 : 0;  // these two are of one class
   }
   for (std::size_t kind = 0; kind < kSizes.size(); ++kind)
     EXPECT_NEAR(estimate.at(kind) / truth.at(kind), 1, 0.03) << kind;
   EXPECT_LT(samples, 1.05 * static_cast<double>(now) / 100'000);
+}
+
+TEST(HeapSampling, StaysFineForSmallBlocksBesideAFloodOfLargeOnes) {
+  HeapSampling sampling{.least_interval = 128, .price = 100'000};
+  for (int sample = 0; sample < 1000; ++sample) heap_pay(&sampling, heap_size_class(1 << 20), 1, 0);
+  EXPECT_EQ(heap_interval(&sampling, heap_size_class(1 << 20), 1), 128U << 12U);
+  EXPECT_EQ(heap_interval(&sampling, heap_size_class(200), 1), 128U);
 }
 
 TEST(HeapSampling, TakesEachBlockThatIsAsLargeAsTheInterval) {

@@ -1,6 +1,7 @@
 #include "analysis/heap/heap_tracker.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace rsvp {
 namespace {
@@ -50,11 +51,26 @@ void HeapTracker::add(Timestamp time, const BlockFreed& event, HeapHistory& heap
   if (is_older) ++older_freed_;
 }
 
+// An exit is reported some milliseconds late, so the heap of its moment comes from the blocks' own times.
 void HeapTracker::note_exit(Timestamp time, bool is_last, HeapHistory& heap) {
-  while (!at_exits_.empty() && at_exits_.back().live_bytes <= heap.live_bytes) at_exits_.pop_back();
-  at_exits_.push_back({time, heap.live_bytes});
-  while (time - at_exits_.front().time > kLastingLife) at_exits_.pop_front();
-  if (is_last) heap.at_exit = at_exits_.front();
+  if (!heap.watch.is_on()) return;
+  exits_.insert(std::ranges::upper_bound(exits_, time), time);
+  while (exits_.back() - exits_.front() > kLastingLife) exits_.pop_front();
+  if (!is_last) return;
+
+  std::vector<std::uint64_t> live(exits_.size() + 1);
+  const auto at_first_exit_from = [&](Timestamp moment) -> std::uint64_t& {
+    return live[static_cast<std::size_t>(std::ranges::lower_bound(exits_, moment) - exits_.begin())];
+  };
+  heap.for_each_block([&](const StoredBlock& block) {
+    if (!block.is_followed) return;
+    at_first_exit_from(block.time) += block.bytes;
+    at_first_exit_from(block.freed_at) -= block.bytes;
+  });
+  live.pop_back();
+  std::partial_sum(live.begin(), live.end(), live.begin());
+  const auto most = std::ranges::max_element(live);
+  heap.at_exit = {exits_[static_cast<std::size_t>(most - live.begin())], *most};
 }
 
 void HeapTracker::catch_up(Timestamp time, HeapHistory& heap) const {

@@ -33,7 +33,7 @@ class HeapTracker {
   FlatIndex<std::uint32_t> folded_rows_;
   std::size_t older_freed_ = 0;
   BlockId newest_;
-  std::deque<HeapReading> at_exits_;  // of the last second, less those that a later one exceeds
+  std::deque<Timestamp> exits_;  // of the last second
 };
 
 }  // namespace rsvp

@@ -26,7 +26,7 @@ struct HistoryLimits {
   std::size_t frames = 216'000;         // an hour at 60 a second
   std::size_t segments = 160'000;       // at each of the timeline's levels
   Duration segment_span = std::chrono::hours(1);
-  std::size_t blocks = 360'000;  // five minutes of the heap; those that are still held stay beyond it
+  std::size_t blocks = 360'000;  // some minutes of the heap; those that are still held stay beyond it
 };
 
 // Without a window, times matter only until hitches and transactions have been traced. A recording is read

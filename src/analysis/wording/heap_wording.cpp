@@ -87,7 +87,8 @@ std::string held_text(const Snapshot& snapshot) {
   const HeapHistory& heap = snapshot.heap;
   if (!heap.watch.knows_live_bytes())
     return "What is still held is unknown, since the probes run only in bursts.";
-  const std::string held = sized_text(heap.watch, heap.bytes_at_end(), live_sums(heap));
+  const std::string held =
+      heap.bytes_at_end() > 0 ? sized_text(heap.watch, heap.bytes_at_end(), live_sums(heap)) : "0 B";
   const std::string_view when = snapshot.exit ? "was still held at the exit" : "is still held";
   const std::string first =
       heap.watch.began_late ? fmt::format("Of what was allocated since the probes began, {} {}.", held, when)

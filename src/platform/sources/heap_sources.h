@@ -42,8 +42,8 @@ struct HeapRecord {
 };
 
 struct HeapPace {
-  std::uint64_t least_interval = 0;  // bytes for each sample, on average
-  unsigned most_samples_a_second = 1;
+  std::uint64_t least_interval = 0;    // bytes for each sample, on average
+  unsigned most_samples_a_second = 1;  // for each of three classes of size
 };
 
 // Samples allocations in all processes that it covers. It belongs to one thread.

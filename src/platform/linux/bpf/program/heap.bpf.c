@@ -105,7 +105,7 @@ static __always_inline void send_sample(const __u64* registers, struct BpfHeapRe
   __u64 depth = BPF_CORE_READ(current_task(), mm, start_stack) - bottom;
   if (depth > MostStackBytes) depth = thread_pointer_of(current_task()) - bottom;
   if (depth > (__u64)MostPages * BpfPageBytes) depth = (__u64)MostPages * BpfPageBytes;
-  heap_pay(&globals.sampling, record->header.time, depth + bytes_of_record(0));
+  heap_pay(&globals.sampling, heap_size_class(record->size), record->header.time, depth + bytes_of_record(0));
   if (bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > (__u64)globals.ring_bytes / 4 * 3 || !send_with_stack(registers, record, depth))
     send(record);
 }
@@ -195,7 +195,7 @@ static __always_inline void leave(const __u64* registers, struct BpfHeapRecord* 
 
   record->address = settle(record, &call, result);
   record->size = call.size;
-  record->interval = heap_interval(&globals.sampling, record->header.time);
+  record->interval = heap_interval(&globals.sampling, heap_size_class(call.size), record->header.time);
   if (record->address == 0 || !heap_is_sampled(call.size, record->interval, bpf_get_prandom_u32())) return;
   record->header.kind = call.call == BpfMmap ? BpfRangeMapped : BpfBlockAllocated;
   record->burst_weight = globals.burst_weight;

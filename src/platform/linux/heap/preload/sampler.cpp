@@ -66,14 +66,15 @@ bool is_being_read() {
   return process != nullptr && process->pid != 0 && now() < channel->read_at + kLongestGapInReading;
 }
 
-void renew_interval() {
+void renew_intervals() {
   start();
   ThreadState& thread = this_thread;
-  thread.interval = 0;
+  thread.intervals = {};
   thread.credit = environ != nullptr ? kCreditOfInterval : 0;  // without one, it has not started yet
   if (process == nullptr || process->pid == 0) return;
   const std::uint64_t time = now();
-  thread.interval = heap_interval(&channel->sampling, time);
+  for (std::size_t i = 0; i < thread.intervals.size(); ++i)
+    thread.intervals[i] = heap_interval(&channel->sampling, i, time);
   thread.random += time;  // or a child would draw as its parent does
 }
 
@@ -98,7 +99,7 @@ void send(const Entry& entry) {
   thread.credit = 0;
   if (process == nullptr || process->pid == 0) return;
   Entry entry = entry_for(kind, address, size);
-  entry.interval = static_cast<std::uint32_t>(thread.interval);
+  entry.interval = static_cast<std::uint32_t>(thread.intervals[heap_size_class(size)]);
   entry.caller = reinterpret_cast<std::uintptr_t>(caller);
   if (const std::uint32_t index = claim_entry(kind); index != kNone) {
     if (kind == Kind::Mapped) process->has_sampled_mappings = true;
@@ -108,7 +109,7 @@ void send(const Entry& entry) {
     if (is_being_read()) copy_to_chunks(entry, registers);
     publish(index, entry);
   }
-  heap_pay(&channel->sampling, entry.time, entry.chunk_bytes);
+  heap_pay(&channel->sampling, heap_size_class(size), entry.time, entry.chunk_bytes);
 }
 
 }  // namespace rsvp::preload

@@ -22,8 +22,8 @@ namespace rsvp::preload {
 
 struct ThreadState {
   std::uint64_t random;
-  std::uint64_t interval;          // 0 while nothing is sampled
-  std::int64_t credit;             // when it is used up, the interval is worked out again
+  std::array<std::uint64_t, HeapSizeClasses> intervals;  // 0 while nothing is sampled
+  std::int64_t credit;             // when it is used up, the intervals are worked out again
   std::uintptr_t lowest_readable;  // the program has protected a part of the stack below this
   std::size_t stack_size;          // 0 if it is unknown
   const void* last_block;
@@ -95,7 +95,7 @@ void note_unreadable(std::uintptr_t begin, std::size_t size);
 heap_channel::Entry entry_for(heap_channel::Kind kind, std::uintptr_t address, std::size_t size = 0);
 void send(const heap_channel::Entry& entry);
 
-void renew_interval();
+void renew_intervals();
 void sample(heap_channel::Kind kind, std::uintptr_t address, std::size_t size, const void* caller);
 
 [[gnu::always_inline]] inline bool is_sampled(std::size_t size) {
@@ -103,11 +103,12 @@ void sample(heap_channel::Kind kind, std::uintptr_t address, std::size_t size, c
   ThreadState& thread = this_thread;
   thread.credit -= static_cast<std::int64_t>(size) + kCreditPerCall;
   if (thread.credit < 0) [[unlikely]]
-    renew_interval();
+    renew_intervals();
   // Knuth's linear congruential generator, whose upper half is good.
   thread.random = thread.random * 6364136223846793005U + 1442695040888963407U;
-  return heap_is_sampled(size, thread.interval, static_cast<std::uint32_t>(thread.random >> 32U)) != 0 &&
-         thread.interval != 0;
+  const std::uint64_t interval = thread.intervals[heap_size_class(size)];
+  return heap_is_sampled(size, interval, static_cast<std::uint32_t>(thread.random >> 32U)) != 0 &&
+         interval != 0;
 }
 
 inline std::size_t bucket_of(std::uintptr_t address) {
