@@ -88,7 +88,8 @@ def heaptrack_bytes(command: Command) -> Bytes:
             elif words[0] == "m" and len(words) > 3:
                 base, *parts = (int(word, 16) for word in words[3:])
                 path = os.path.realpath(program if words[2] == "x" else words[2])
-                segments += [(range(base + at, base + at + size), path, base) for at, size in zip(parts[::2], parts[1::2])]
+                for at, size in zip(parts[::2], parts[1::2]):
+                    segments.append((range(base + at, base + at + size), path, base))
             elif words[0] == "t":
                 address, caller = int(words[1], 16), stacks[int(words[2], 16)]
                 path, base = next(((path, base) for code, path, base in segments if address in code), ("", 0))
@@ -99,7 +100,7 @@ def heaptrack_bytes(command: Command) -> Bytes:
 
 
 def heap_agreement() -> None:
-    Path("big.cpp").write_text("#include <regex>\nbool f(const char* s) { return std::regex_match(s, std::regex(s)); }\n")
+    Path("big.cpp").write_text("#include <regex>\nbool f(char* s) { return std::regex_match(s, std::regex(s)); }\n")
     run(["g++", "-E", "big.cpp", "-o", "big.ii"])
     compiler = run(["g++", "-print-prog-name=cc1plus"]).output.strip()
     os.environ |= {"PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "1"}
@@ -156,9 +157,8 @@ def heap_cost() -> None:
 
 
 def heap_memory() -> None:
-    """The history is full after a minute or so."""
     peaks = []
     for seconds in (90, 360):
-        command = [RSVP, "--mode", "heap", "-o", "heap.json", "--", "timeout", seconds, *built("allocates", 10**12, 1000)]
-        peaks.append(run(command).peak_megabytes)
+        workload = ["timeout", seconds, *built("allocates", 10**12, 1000)]
+        peaks.append(run([RSVP, "--mode", "heap", "-o", "heap.json", "--", *workload]).peak_megabytes)
     show("rsvp's peak memory over 90 s and 6 min of allocations", f"{peaks[0]:.0f} MB and {peaks[1]:.0f} MB")

@@ -1,5 +1,6 @@
 // Allocates and frees a block after each piece of work, with a thousand blocks held at a time.
-// Arguments: the number of allocations, and the rounds of work between two. It prints the seconds that they took.
+// Arguments: the number of allocations, and the rounds of work between two. It prints the seconds that they
+// took.
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -80,7 +80,8 @@ class ReturnFinder {
     if (const auto known = is_understood_.find(function.begin); known != is_understood_.end())
       return known->second;
     const std::optional<FunctionExits> exits = binary_.exits(function);
-    if (!(is_understood_[function.begin] = exits.has_value())) return false;
+    is_understood_[function.begin] = exits.has_value();
+    if (!exits) return false;
     for (const ModuleAddress address : exits->returns) found_[address] = AllocatorCall::Return;
     for (const auto& [jump, target] : exits->sure_tail_calls) {
       if (symbol_of_stub(target).ends_with("memset")) found_[jump] = AllocatorCall::ReturnThroughMemset;

@@ -7,7 +7,9 @@
 
 enum { CacheEntries = 50 };
 static void* cache[CacheEntries];
-static void** sessions;
+static struct Session {
+  struct Session* next;
+}* sessions;
 
 FRAME void parse_request(void) {
   void* blocks[5];
@@ -22,8 +24,8 @@ FRAME void fill_cache(long request) {
 }
 
 FRAME void remember_session(void) {
-  void** session = malloc(200);
-  *session = sessions;
+  struct Session* session = malloc(200);
+  session->next = sessions;
   sessions = session;
 }
 

@@ -1,6 +1,6 @@
 // Samples an allocator's calls. One program runs at each function's entry, where it keeps the arguments, and
-// at each return instruction, where it has the result. A return probe would find the returns by itself, but it
-// replaces the return address on the stack, which breaks exceptions and Go, and can kill the target.
+// at each return instruction, where it has the result. A return probe would find the returns by itself, but
+// it replaces the return address on the stack, which breaks exceptions and Go, and can kill the target.
 
 #include "heap_shared.h"
 
@@ -76,8 +76,8 @@ static __always_inline void send_end(const struct BpfHeapRecord* base, __u32 kin
   send(&record);
 }
 
-static __always_inline int send_with_pages(const __u64* registers, const struct BpfHeapRecord* record, __u32 depth,
-                                           __u32 pages) {
+static __always_inline int send_with_pages(const __u64* registers, const struct BpfHeapRecord* record,
+                                           __u32 depth, __u32 pages) {
   struct BpfHeapRecord* copy = bpf_ringbuf_reserve(&ring, sizeof *copy + bytes_of_record(pages), 0);
   if (copy == NULL) return 0;
   *copy = *record;
@@ -91,7 +91,8 @@ static __always_inline int send_with_pages(const __u64* registers, const struct 
 }
 
 // A reservation's size must be a constant, and so comes in powers of two.
-static __always_inline int send_with_stack(const __u64* registers, const struct BpfHeapRecord* record, __u32 depth) {
+static __always_inline int send_with_stack(const __u64* registers, const struct BpfHeapRecord* record,
+                                           __u32 depth) {
   if (depth <= 2 * BpfPageBytes) return send_with_pages(registers, record, depth, 2);
   if (depth <= 4 * BpfPageBytes) return send_with_pages(registers, record, depth, 4);
   if (depth <= 8 * BpfPageBytes) return send_with_pages(registers, record, depth, 8);
@@ -106,7 +107,8 @@ static __always_inline void send_sample(const __u64* registers, struct BpfHeapRe
   if (depth > MostStackBytes) depth = thread_pointer_of(current_task()) - bottom;
   if (depth > (__u64)MostPages * BpfPageBytes) depth = (__u64)MostPages * BpfPageBytes;
   heap_pay(&globals.sampling, heap_size_class(record->size), record->header.time, depth + bytes_of_record(0));
-  if (bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > (__u64)globals.ring_bytes / 4 * 3 || !send_with_stack(registers, record, depth))
+  if (bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > (__u64)globals.ring_bytes / 4 * 3 ||
+      !send_with_stack(registers, record, depth))
     send(record);
 }
 
@@ -147,10 +149,10 @@ static __always_inline void enter(const __u64* registers, const struct BpfHeapRe
     if (outer->call == BpfRealloc && outer->old != 0) remember_block(base->header.pid, outer->old);
   }
 
-  call.size = kind == BpfMalloc                              ? first
-              : kind == BpfCalloc                            ? first * second
+  call.size = kind == BpfMalloc                               ? first
+              : kind == BpfCalloc                             ? first * second
               : kind == BpfPosixMemalign || kind == BpfMremap ? third
-                                                             : second;
+                                                              : second;
   if (kind == BpfReallocArray) {
     call.call = BpfRealloc;
     call.size = second * third;
@@ -189,7 +191,8 @@ static __always_inline void leave(const __u64* registers, struct BpfHeapRecord* 
   const __u64 task = (__u64)current_task();
   const struct Call* found = bpf_map_lookup_elem(&calls, &task);
   const __u64 stack_pointer = word_at(registers + StackPointerWord);
-  if (found == NULL || found->stack_pointer != stack_pointer || found->began_at < globals.counts_since) return;
+  if (found == NULL || found->stack_pointer != stack_pointer || found->began_at < globals.counts_since)
+    return;
   const struct Call call = *found;
   bpf_map_delete_elem(&calls, &task);
 

@@ -147,21 +147,21 @@ static void* (*next_realloc)(void*, size_t) = nullptr;
 static void* (*next_reallocarray)(void*, size_t, size_t) = nullptr;
 static int (*next_posix_memalign)(void**, size_t, size_t) = nullptr;
 
-RSVP_EXPORT void* calloc(size_t count, size_t size) noexcept {
-  return note_block(pass_on(next_calloc, count, size), count * size, __builtin_return_address(0));
+RSVP_EXPORT void* calloc(size_t nmemb, size_t size) noexcept {
+  return note_block(pass_on(next_calloc, nmemb, size), nmemb * size, __builtin_return_address(0));
 }
 
-RSVP_EXPORT void* realloc(void* old, size_t size) noexcept {
-  return resize(next_realloc, __builtin_return_address(0), size, old, size);
+RSVP_EXPORT void* realloc(void* ptr, size_t size) noexcept {
+  return resize(next_realloc, __builtin_return_address(0), size, ptr, size);
 }
 
-RSVP_EXPORT void* reallocarray(void* old, size_t count, size_t size) noexcept {
-  return resize(next_reallocarray, __builtin_return_address(0), product(count, size), old, count, size);
+RSVP_EXPORT void* reallocarray(void* ptr, size_t nmemb, size_t size) noexcept {
+  return resize(next_reallocarray, __builtin_return_address(0), product(nmemb, size), ptr, nmemb, size);
 }
 
-RSVP_EXPORT int posix_memalign(void** block, size_t alignment, size_t size) noexcept {
-  const int error = pass_on(next_posix_memalign, block, alignment, size);
-  if (error == 0) note_block(*block, size, __builtin_return_address(0));
+RSVP_EXPORT int posix_memalign(void** memptr, size_t alignment, size_t size) noexcept {
+  const int error = pass_on(next_posix_memalign, memptr, alignment, size);
+  if (error == 0) note_block(*memptr, size, __builtin_return_address(0));
   return error;
 }
 

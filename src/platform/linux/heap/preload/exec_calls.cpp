@@ -176,20 +176,20 @@ RSVP_EXPORT int prctl(int option, ...) noexcept {
   return next_prctl(option, arguments[0], arguments[1], arguments[2], arguments[3]);
 }
 
-RSVP_EXPORT int execve(const char* path, Strings arguments, Strings environment) noexcept {
-  return execute(path, false, arguments, environment);
+RSVP_EXPORT int execve(const char* path, Strings argv, Strings envp) noexcept {
+  return execute(path, false, argv, envp);
 }
 
-RSVP_EXPORT int execv(const char* path, Strings arguments) noexcept {
-  return execute(path, false, arguments, environ);
+RSVP_EXPORT int execv(const char* path, Strings argv) noexcept {
+  return execute(path, false, argv, environ);
 }
 
-RSVP_EXPORT int execvpe(const char* name, Strings arguments, Strings environment) noexcept {
-  return execute(name, true, arguments, environment);
+RSVP_EXPORT int execvpe(const char* file, Strings argv, Strings envp) noexcept {
+  return execute(file, true, argv, envp);
 }
 
-RSVP_EXPORT int execvp(const char* name, Strings arguments) noexcept {
-  return execute(name, true, arguments, environ);
+RSVP_EXPORT int execvp(const char* file, Strings argv) noexcept {
+  return execute(file, true, argv, environ);
 }
 
 #define DEFINE_LIST_FORM(name, searches, has_environment)                             \
@@ -210,16 +210,16 @@ static const char* surely_the_program(const char* path, const posix_spawn_file_a
 }
 
 RSVP_EXPORT int posix_spawn(pid_t* pid, const char* path, const posix_spawn_file_actions_t* actions,
-                            const posix_spawnattr_t* attributes, Strings arguments, Strings environment) {
-  return with_sampler(surely_the_program(path, actions), false, environment, [&](Strings variables) {
-    return next_posix_spawn(pid, path, actions, attributes, arguments, variables);
+                            const posix_spawnattr_t* attrp, Strings argv, Strings envp) {
+  return with_sampler(surely_the_program(path, actions), false, envp, [&](Strings variables) {
+    return next_posix_spawn(pid, path, actions, attrp, argv, variables);
   });
 }
 
-RSVP_EXPORT int posix_spawnp(pid_t* pid, const char* name, const posix_spawn_file_actions_t* actions,
-                             const posix_spawnattr_t* attributes, Strings arguments, Strings environment) {
-  return with_sampler(surely_the_program(name, actions), true, environment, [&](Strings variables) {
-    return next_posix_spawnp(pid, name, actions, attributes, arguments, variables);
+RSVP_EXPORT int posix_spawnp(pid_t* pid, const char* file, const posix_spawn_file_actions_t* actions,
+                             const posix_spawnattr_t* attrp, Strings argv, Strings envp) {
+  return with_sampler(surely_the_program(file, actions), true, envp, [&](Strings variables) {
+    return next_posix_spawnp(pid, file, actions, attrp, argv, variables);
   });
 }
 

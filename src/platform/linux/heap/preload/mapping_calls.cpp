@@ -88,28 +88,26 @@ void find_mapping_calls() {
   find_next(next_mremap, "mremap");
 }
 
-RSVP_EXPORT void* mmap(void* address, size_t size, int protection, int flags, int file,
-                       off_t offset) noexcept {
-  return map(__builtin_return_address(0), address, size, protection, flags, file, offset);
+RSVP_EXPORT void* mmap(void* addr, size_t len, int prot, int flags, int fd, off_t offset) noexcept {
+  return map(__builtin_return_address(0), addr, len, prot, flags, fd, offset);
 }
 
-RSVP_EXPORT void* mmap64(void* address, size_t size, int protection, int flags, int file,
-                         off_t offset) noexcept {
-  return map(__builtin_return_address(0), address, size, protection, flags, file, offset);
+RSVP_EXPORT void* mmap64(void* addr, size_t len, int prot, int flags, int fd, off_t offset) noexcept {
+  return map(__builtin_return_address(0), addr, len, prot, flags, fd, offset);
 }
 
-RSVP_EXPORT int munmap(void* address, size_t size) noexcept {
+RSVP_EXPORT int munmap(void* addr, size_t len) noexcept {
   if (next_munmap == nullptr) start();
-  Unmapping unmapping(address, size, __builtin_return_address(0));
-  const int result = next_munmap(address, size);
+  Unmapping unmapping(addr, len, __builtin_return_address(0));
+  const int result = next_munmap(addr, len);
   if (result == 0) unmapping.confirm();
   return result;
 }
 
-RSVP_EXPORT int mprotect(void* address, size_t size, int protection) noexcept {
+RSVP_EXPORT int mprotect(void* addr, size_t len, int prot) noexcept {
   if (next_mprotect == nullptr) start();
-  if ((protection & PROT_READ) == 0) note_unreadable(reinterpret_cast<std::uintptr_t>(address), size);
-  return next_mprotect(address, size, protection);
+  if ((prot & PROT_READ) == 0) note_unreadable(reinterpret_cast<std::uintptr_t>(addr), len);
+  return next_mprotect(addr, len, prot);
 }
 
 // The limit on locked memory applies to the whole address space, so the sampler could be what exceeds it. A
@@ -123,15 +121,15 @@ RSVP_EXPORT int mlockall(int flags) noexcept {
 }
 
 // Only rsvp knows whether the old range was anonymous, and sampled.
-RSVP_EXPORT void* mremap(void* old, size_t old_size, size_t size, int flags, ...) noexcept {
+RSVP_EXPORT void* mremap(void* addr, size_t old_len, size_t new_len, int flags, ...) noexcept {
   if (next_mremap == nullptr) start();
   std::va_list more;
   va_start(more, flags);
   void* wanted = (flags & (MREMAP_FIXED | MREMAP_DONTUNMAP)) != 0 ? va_arg(more, void*) : nullptr;
   va_end(more);
-  Unmapping moved(old, old_size, __builtin_return_address(0));
-  void* mapping = next_mremap(old, old_size, size, flags, wanted);
-  if (mapping != MAP_FAILED) moved.confirm(mapping, size);
+  Unmapping moved(addr, old_len, __builtin_return_address(0));
+  void* mapping = next_mremap(addr, old_len, new_len, flags, wanted);
+  if (mapping != MAP_FAILED) moved.confirm(mapping, new_len);
   return mapping;
 }
 

@@ -81,19 +81,19 @@ void note_unreadable(std::uintptr_t begin, std::size_t size) {
     this_thread.lowest_readable = std::max(this_thread.lowest_readable, begin + size);
 }
 
-RSVP_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*run)(void*),
-                               void* argument) noexcept {
+RSVP_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attr, void* (*routine)(void*),
+                               void* arg) noexcept {
   start();
   for (ThreadStart& taken : thread_starts) {
     if (taken.is_taken.exchange(true)) continue;
-    taken.run = run;
-    taken.argument = argument;
-    taken.stack_size = stack_size_of(attributes);
-    const int error = next_pthread_create(thread, attributes, begin_thread, &taken);
+    taken.run = routine;
+    taken.argument = arg;
+    taken.stack_size = stack_size_of(attr);
+    const int error = next_pthread_create(thread, attr, begin_thread, &taken);
     if (error != 0) taken.is_taken = false;
     return error;
   }
-  return next_pthread_create(thread, attributes, run, argument);
+  return next_pthread_create(thread, attr, routine, arg);
 }
 
 }  // namespace rsvp::preload
