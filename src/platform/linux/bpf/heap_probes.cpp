@@ -21,6 +21,7 @@
 #include "platform/linux/bpf/uprobe_links.h"
 #include "platform/linux/cpu_abi.h"
 #include "platform/linux/probes/uprobes.h"
+#include "platform/signals.h"
 #include "platform/sources/heap_sources.h"
 #include "platform/system.h"
 
@@ -266,6 +267,10 @@ class BpfHeapProbes final : public HeapProbes {
                             [] { return false; });
           monotonic_now() < next)
         continue;
+      // If Ctrl-Z stopped rsvp now, the burst would last until it went on.
+      const JobStopDelay until_the_burst_is_over;
+      next = monotonic_now() + kShortestBurstPeriod;
+      if (JobStopDelay::stop_is_waiting()) continue;
       const Duration cost_before = cost() + Clock().cpu_time();
       for (Group& group : groups_) {
         if (!group.link) arm(group);
