@@ -4,9 +4,8 @@
 //   live |            _/      1. It has risen in each quarter of the span, and in all by more than sampling
 //        |        __/            can explain.
 //        |    __/             2. The last quarter has at least half of the average rise.
-//        | __/                3. It is well above any earlier peak, and still sets new highs about as often
-//        as before.
-//        +---+---+---+---+
+//        | __/                3. It is well above any earlier peak, and still sets new highs about as
+//        +---+---+---+---+       often as before.
 //
 // The span is all that is known, or else its last half, quarter or eighth, for a leak that began later.
 //

@@ -34,8 +34,7 @@ std::string rest_of_resident_text(const Snapshot& snapshot) {
   }
   return fmt::format(
       " The resident size is {}. The other {} may be {}{}code, stacks, other mappings, and memory that the "
-      "allocator "
-      "keeps for reuse{}.",
+      "allocator keeps for reuse{}.",
       bytes_text(resident), bytes_text(rest), heap.watch.began_late ? "earlier blocks, " : "",
       heap.watch.has_gaps ? "what rsvp cannot see, " : "",
       heap.watch.sampler_bytes > 0
@@ -53,7 +52,7 @@ std::string margin_text(const HeapWatch& watch, double bytes, const BlockSums& s
 
 std::string sized_text(const HeapWatch& watch, std::uint64_t bytes, const BlockSums& sums) {
   const auto size = static_cast<double>(bytes);
-  const std::string margin = bytes > 0 ? margin_text(watch, size, sums) : "";
+  const std::string margin = margin_text(watch, size, sums);
   return fmt::format("{}{} in {}{}", bytes_text(size), margin.empty() ? "" : " (" + margin + ")",
                      sums.variance > 0 ? "about " : "", blocks_text(sums.blocks));
 }
@@ -121,12 +120,16 @@ std::string mean_allocation_text(const AllocatedInSpans& allocated) {
   return fmt::format("{} in {}", bytes_text(allocated.bytes / spans), blocks_text(allocated.blocks / spans));
 }
 
+std::string probe_cost_text(const HeapWatch& watch) {
+  return percent_text(
+      std::min(1.0, to_seconds(watch.probe_cost) / to_seconds(std::max(watch.target_time, Duration(1)))));
+}
+
 std::string heap_method_text(const HeapWatch& watch) {
   if (!watch.has_probes) return "with the preloaded sampler";
-  const double cost = to_seconds(watch.probe_cost) / to_seconds(std::max(watch.target_time, Duration(1)));
   return fmt::format("with {}probes{}, which took about {} of the target's time",
                      watch.has_sampler ? "the preloaded sampler, and " : "",
-                     watch.is_in_bursts ? " in bursts" : "", percent_text(std::min(cost, 1.0)));
+                     watch.is_in_bursts ? " in bursts" : "", probe_cost_text(watch));
 }
 
 }  // namespace rsvp

@@ -25,6 +25,8 @@ std::string churn_text(const Snapshot& snapshot, const HeapChurn& churn);
 // "1.2 KB in 3.4 blocks", for each span on average.
 std::string mean_allocation_text(const AllocatedInSpans& allocated);
 
+// "3.1%", of the target's time.
+std::string probe_cost_text(const HeapWatch& watch);
 // "with the preloaded sampler", or "with probes, which took about 3.1% of the target's time".
 std::string heap_method_text(const HeapWatch& watch);
 

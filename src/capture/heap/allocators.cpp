@@ -125,7 +125,8 @@ class ReturnFinder {
 BinaryAllocator find_allocator(const BinaryFile& binary, ModuleAddress code) {
   BinaryAllocator found;
   std::map<ModuleAddress, std::pair<CodeRange, AllocatorCall>> entries;
-  bool has_allocator = false;
+  bool defines_malloc = false;
+  bool has_allocator = false;  // under that name or another
   binary.for_each_function([&](std::string_view symbol, CodeRange function) {
     const bool is_defined = function.size() > 0 && binary.is_code(function.begin);
     if (const auto* hidden = row_named(kHiddenAllocators, symbol); hidden != nullptr && is_defined)
@@ -138,13 +139,13 @@ BinaryAllocator find_allocator(const BinaryFile& binary, ModuleAddress code) {
       break;
     }
     if (!is_defined) return;
-    found.defines_malloc = found.defines_malloc || is_malloc;
+    defines_malloc = defines_malloc || is_malloc;
     has_allocator = has_allocator || symbol == "malloc" || symbol == "malloc_aligned";
     const NamedCall* named = row_named(kAllocatorCalls, symbol);
     if (const auto call = named != nullptr ? named->second : call_of_operator(symbol))
       entries[function.begin] = {function, *call};
   });
-  if (found.defines_malloc) found.called_directly = {};
+  if (defines_malloc) found.called_directly = {};
   if (binary.is_go(code)) found.hidden = kGoAllocator;
   // Any other operator new calls malloc.
   if (!has_allocator) return found;

@@ -19,7 +19,6 @@ struct BinaryAllocator {
   // The entries and return instructions of its allocator. Empty if it has none.
   std::vector<Site> sites;
   bool has_unknown_returns = false;  // of a function that therefore has no sites
-  bool defines_malloc = false;
 
   // An allocator that it calls by other names than malloc's. Probes see that, and the preloaded sampler does
   // not.

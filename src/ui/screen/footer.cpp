@@ -1,3 +1,4 @@
+#include "analysis/wording/heap_wording.h"
 #include "analysis/wording/wording.h"
 #include "ui/functions/function_phrases.h"
 #include "ui/screen/bars.h"
@@ -13,8 +14,8 @@ Phrase hidden_warnings_phrase() {
 
 Phrase heap_cost_phrase(const HeapWatch& watch) {
   if (watch.target_time <= Duration{}) return {};
-  const double cost = std::min(1.0, to_seconds(watch.probe_cost) / to_seconds(watch.target_time));
-  return optional_part(5, label("heap ")) + label("probes cost ") + figure(percent_text(cost)) + label(" · ");
+  return optional_part(5, label("heap ")) + label("probes cost ") + figure(probe_cost_text(watch)) +
+         label(" · ");
 }
 
 Phrase sampling_phrase(const View& view) {

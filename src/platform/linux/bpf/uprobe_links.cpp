@@ -1,7 +1,6 @@
 #include "platform/linux/bpf/uprobe_links.h"
 
 #include <bpf/libbpf.h>
-#include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -10,7 +9,7 @@
 
 #include "platform/linux/bpf/loading.h"
 #include "platform/linux/perf/perf_ring.h"
-#include "platform/linux/proc/procfs.h"
+#include "platform/linux/probes/uprobes.h"
 
 namespace rsvp {
 namespace {
@@ -51,8 +50,7 @@ std::size_t uprobes_per_link() {
 
 Descriptor link_uprobes(int program, Pid pid, const RegularFile& file,
                         std::span<const std::uint64_t> offsets) {
-  // Through the descriptor it is the mapped file, whatever has become of its path.
-  const std::string path = fmt::format("/proc/self/fd/{}", file.descriptor.get());
+  const std::string path = path_for_uprobes(file);
   if (has_uprobe_multi()) {
     UprobeMultiRequest request{.program = static_cast<__u32>(program),
                                .attach_type = kUprobeMulti,
@@ -63,12 +61,13 @@ Descriptor link_uprobes(int program, Pid pid, const RegularFile& file,
     return Descriptor(syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof request));
   }
 
-  const auto type = procfs::to_number(procfs::read("/sys/bus/event_source/devices/uprobe/type"));
-  perf_event_attr attributes = perf_attributes(static_cast<std::uint32_t>(type), 0);
+  static const std::optional<std::uint32_t> type = uprobe_event_type();
+  if (!type) return {};
+  perf_event_attr attributes = perf_attributes(*type, 0);
   attributes.uprobe_path = reinterpret_cast<std::uintptr_t>(path.c_str());
   attributes.probe_offset = offsets.front();
   // The event is on one thread, but the program runs in each that shares its memory.
-  Descriptor event = type != 0 ? open_perf_event(attributes, Tid{pid.value}, -1) : Descriptor();
+  Descriptor event = open_perf_event(attributes, Tid{pid.value}, -1);
   return event && ioctl(event.get(), PERF_EVENT_IOC_SET_BPF, program) == 0 ? std::move(event) : Descriptor();
 }
 

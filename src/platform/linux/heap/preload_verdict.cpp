@@ -7,13 +7,14 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <span>
+
+#include "platform/linux/file_rights.h"
 
 namespace rsvp {
 namespace {
@@ -138,11 +139,8 @@ PreloadVerdict judge_for_preload(const char* path, std::string_view preloaded, F
   ShortPath interpreter{};
   for (int depth = 0; depth <= kMostNestedInterpreters; ++depth, path = interpreter.data()) {
     const ProgramFile file(path);
-    if (file.slice(0, SELFMAG) == ELFMAG) {
-      const bool grants_rights = (file.status().st_mode & (S_ISUID | S_ISGID)) != 0 ||
-                                 getxattr(path, "security.capability", nullptr, 0) > 0;
-      return grants_rights ? PreloadVerdict::GrantsRights : judge_elf(file, preloaded, loader);
-    }
+    if (file.slice(0, SELFMAG) == ELFMAG)
+      return file_grants_rights(path) ? PreloadVerdict::GrantsRights : judge_elf(file, preloaded, loader);
     if (file.slice(0, 2) != "#!") break;
     interpreter = first_word_of(file.slice(2, interpreter.size()));
   }

@@ -31,10 +31,18 @@ bool keeps_its_contents(const Process& process, const std::string& path) {
          path == process.describe().path;
 }
 
-Uprobes::Uprobes(const Process& process) : process_(process) {
+std::optional<std::uint32_t> uprobe_event_type() {
   const std::string type = procfs::read("/sys/bus/event_source/devices/uprobe/type");
-  if (!type.empty() && procfs::has_own_capability(CAP_SYS_ADMIN))
-    event_type_ = static_cast<std::uint32_t>(procfs::to_number(type));
+  if (type.empty()) return std::nullopt;
+  return static_cast<std::uint32_t>(procfs::to_number(type));
+}
+
+std::string path_for_uprobes(const RegularFile& file) {
+  return fmt::format("/proc/self/fd/{}", file.descriptor.get());
+}
+
+Uprobes::Uprobes(const Process& process) : process_(process) {
+  if (procfs::has_own_capability(CAP_SYS_ADMIN)) event_type_ = uprobe_event_type();
 }
 
 std::size_t Uprobes::capacity() {
@@ -78,8 +86,7 @@ bool Uprobes::open_on(Tid tid, Address address, const Site& site) {
   WatchedThread& thread = threads_[tid];
   if (thread.events.contains(address)) return true;
 
-  // Through the descriptor it is the mapped file, whatever has become of its path.
-  const std::string path = fmt::format("/proc/self/fd/{}", site.file.descriptor.get());
+  const std::string path = path_for_uprobes(site.file);
   perf_event_attr attributes = perf_attributes(*event_type_, 0);
   attributes.uprobe_path = reinterpret_cast<std::uintptr_t>(path.c_str());
   attributes.probe_offset = site.file_offset;

@@ -16,6 +16,11 @@ namespace rsvp {
 // replace files.
 bool keeps_its_contents(const Process& process, const std::string& path);
 
+// The type of perf's uprobe events, or nothing if this kernel has none.
+std::optional<std::uint32_t> uprobe_event_type();
+// The path by which the kernel gets at the very file that is mapped, whatever has become of its own path.
+std::string path_for_uprobes(const RegularFile& file);
+
 // Uprobes as perf events, one for each address and thread: an inherited one would make pthread_create fail.
 //
 // Closing is the hard part. The kernel takes milliseconds for each, one after another, so there are never

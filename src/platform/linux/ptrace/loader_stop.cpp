@@ -2,15 +2,14 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <sys/xattr.h>
 
 #include <cstring>
 #include <thread>
 
 #include "platform/clock.h"
+#include "platform/linux/file_rights.h"
 #include "platform/linux/proc/procfs.h"
 #include "platform/linux/ptrace/stopped_call.h"
 #include "platform/posix/extensions.h"
@@ -25,12 +24,6 @@ constexpr int kSystemCallStop = SIGTRAP | 0x80;
 constexpr Duration kSpinForLoader = std::chrono::microseconds(200);
 constexpr Duration kTimeoutForLoader = std::chrono::seconds(3);
 
-bool file_grants_rights(const std::string& path) {
-  struct stat status{};
-  return stat(path.c_str(), &status) != 0 || (status.st_mode & (S_ISUID | S_ISGID)) != 0 ||
-         getxattr(path.c_str(), "security.capability", nullptr, 0) > 0;
-}
-
 // Traces a child from before its exec until its libraries are mapped, and lets it go when this ends. It asks
 // only for stops that leave no signal behind, so the child goes on unharmed if rsvp is killed.
 class LoaderStop {
@@ -38,7 +31,7 @@ class LoaderStop {
   // Does nothing where ptrace is refused, or would cost the program the rights that its file gives it.
   LoaderStop(Pid child, const std::string& path)
       : child_(child),
-        is_traced_(!file_grants_rights(path) &&
+        is_traced_(!file_grants_rights(path.c_str()) &&
                    ptrace(PTRACE_SEIZE, child.value, nullptr,
                           long{PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD}) == 0) {}
   LoaderStop(const LoaderStop&) = delete;
