@@ -30,6 +30,11 @@ Report::Report(Snapshot of, Query asked, SourceReader source_reader, const Pinne
       warnings(warnings_for(snapshot, profile)),
       read_source(std::move(source_reader)) {
   std::ranges::move(unmatched_names(snapshot, query), std::back_inserter(warnings));
+  // A report has the heap's figures in any mode, and so needs the doubts about them too.
+  if (snapshot.heap.watch.is_on() && !query.measure().is_of_blocks) {
+    std::ranges::copy_if(snapshot.warnings, std::back_inserter(warnings),
+                         [](const Warning& one) { return one.topic == Topic::Heap; });
+  }
   if (baseline == nullptr) return;
   comparison = compare(snapshot, query, profile, *baseline);
   for (const Warning& flaw : baseline->snapshot.warnings) {

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/recording/recent_recording.h"
+#include "model/warn.h"
 #include "support/every_report.h"
 #include "support/heap_story.h"
 
@@ -38,6 +39,13 @@ TEST_F(HeapReports, CountBytesAndNameTheLeak) {
   EXPECT_EQ(heap.at("growth").at(0).at("line"), 41);
   EXPECT_EQ(whole.at("functions").at(0).at("self"), 2'048'000);
   EXPECT_EQ(whole.at("functions").at(0).at("self_blocks"), 8000);
+}
+
+TEST_F(HeapReports, SayWhatTheHeapLacksInAnyMode) {
+  const HeapStory heap(story, {.has_sampler = true, .has_gaps = true});
+  story.add(warning("heap_calls_missed"));
+  for (const Mode mode : {Mode::Cpu, Mode::Heap})
+    EXPECT_EQ(json(mode).at("warning_codes"), nlohmann::json::array({"heap_calls_missed"}));
 }
 
 TEST_F(HeapReports, SayNothingOfAHeapThatWasNotWatched) {
