@@ -21,6 +21,7 @@ ExitCode profile(Options options) {
     return Done;
   }
   std::optional<ChosenTarget> target(options);
+  if (options.prints_stacks) return print_stacks(*target, options) ? Done : Failed;
   bool succeeded = true;
   auto view = try_to_open_view(options);
   auto* terminal = dynamic_cast<TerminalView*>(view.get());

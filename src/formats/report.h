@@ -60,5 +60,7 @@ std::string folded_report(const Report& report);
 std::string pprof_report(const Report& report);
 // One page that needs no other file; see docs/reference/html.md.
 std::string html_report(const Report& report);
+// For --stacks: where each living thread is now. Equal stacks of one process are listed once.
+std::string thread_stacks_report(const Snapshot& snapshot, const Query& query);
 
 }  // namespace rsvp

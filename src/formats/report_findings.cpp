@@ -9,6 +9,7 @@
 #include "analysis/summary/run_summary.h"
 #include "analysis/transactions/transaction_causes.h"
 #include "analysis/wording/crash_wording.h"
+#include "analysis/wording/lock_wording.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
 #include "base/text.h"
@@ -18,6 +19,7 @@ namespace rsvp {
 namespace {
 
 constexpr std::size_t kHotRows = 3;
+constexpr std::size_t kWaitersInFinding = 4;
 constexpr std::size_t kFindingNameLength = 80;
 // A smaller change of the resident size is not worth a word, unless it shows in the rounded figures.
 constexpr std::uint64_t kNotableBytes = 1U << 20U;
@@ -79,6 +81,21 @@ OptionalFinding hitches_finding(const Report& report) {
       {cause_row(snapshot, *snapshot.frames.hitches[worst].episode, hitches.causes[worst])}};
 }
 
+OptionalFinding deadlock_finding(const Snapshot& snapshot) {
+  if (snapshot.locks.deadlocks.empty()) return std::nullopt;
+  const Deadlock& deadlock = snapshot.locks.deadlocks.front();
+  ReportFinding finding{"Deadlock", "locks", deadlock_text(deadlock) + '.'};
+  for (const LockWaiter& waiter : at_most(kWaitersInFinding, deadlock.cycle))
+    finding.rows.push_back({"", waiter_text(snapshot, waiter)});
+  return finding;
+}
+
+OptionalFinding contention_finding(const Snapshot& snapshot) {
+  const std::vector<ContendedLock> locks = contended_locks(snapshot);
+  if (locks.empty() || !is_much_contended(snapshot, locks.front())) return std::nullopt;
+  return ReportFinding{"Locks", "locks", contention_sentences(snapshot, locks.front())};
+}
+
 OptionalFinding open_finding(const Snapshot& snapshot) {
   const std::vector<OpenEntry> entries = open_transactions(snapshot);
   if (entries.empty() || !entries.front().is_overdue) return std::nullopt;
@@ -119,6 +136,36 @@ OptionalFinding transactions_finding(const Snapshot& snapshot) {
                                             slow->lost, slow->cause.group, slow->in_group > 1);
   }
   if (slow->worst) finding.rows.push_back(cause_row(snapshot, *slow->worst, slow->cause));
+  return finding;
+}
+
+// Of the requests, or of the event loops.
+OptionalFinding automatic_finding(const Snapshot& snapshot, TransactionSource source) {
+  const std::optional<SlowTransactions> slow = slowest_transactions(snapshot, source);
+  const bool is_loop = source == TransactionSource::EventLoop;
+  if (!slow || (is_loop && slow->summary.outlier_count == 0)) return std::nullopt;
+  const TransactionSummary& summary = slow->summary;
+  const std::string name = keep_end(slow->name, kFindingNameLength);
+  const std::string median = milliseconds_text(summary.median);
+  ReportFinding finding{is_loop ? "Stalls" : "Requests", "transactions"};
+  if (is_loop) {
+    finding.text = fmt::format("The {} stalled in {} of {}, whose median is {} ms.", name,
+                               count_text(summary.outlier_count), counted(summary.count, "turn"), median);
+  } else if (summary.outlier_count == 0) {
+    finding.text =
+        fmt::format("{} to {} took a median of {} ms, and none stands out.{}",
+                    counted(summary.count, "request"), name, median, slow->worst ? " The slowest:" : "");
+  } else {
+    finding.text =
+        fmt::format("{} of {} to {} {} slow. The median is {} ms, and p99 is {} ms.",
+                    count_text(summary.outlier_count), counted(summary.count, "request"), name,
+                    summary.outlier_count == 1 ? "was" : "were", median, milliseconds_text(summary.p99));
+  }
+  if (!slow->worst) return finding;
+  if (summary.outlier_count > 0)
+    finding.text += ' ' + main_cause_text(summary.outlier_count, summary.outliers.size(), slow->in_group,
+                                          slow->lost, slow->cause.group, slow->in_group > 1);
+  finding.rows.push_back(cause_row(snapshot, *slow->worst, slow->cause));
   return finding;
 }
 
@@ -268,10 +315,14 @@ std::vector<ReportFinding> findings_of(const Report& report) {
   const bool is_whole = !is_narrowed(report.query);
   if (is_whole) {
     add(crash_finding(report.snapshot));
+    add(deadlock_finding(report.snapshot));
     if (report.query.measure().is_of_blocks) std::ranges::for_each(heap_findings(report), add);
     add(open_finding(report.snapshot));
     add(hitches_finding(report));
     add(transactions_finding(report.snapshot));
+    add(automatic_finding(report.snapshot, TransactionSource::Socket));
+    add(automatic_finding(report.snapshot, TransactionSource::EventLoop));
+    add(contention_finding(report.snapshot));
     add(startup_finding(report.snapshot));
     // A game waits between its frames, and a server between its calls. Their causes say more.
     const bool has_calls = std::ranges::any_of(report.snapshot.transactions, [](const TransactionKind& kind) {

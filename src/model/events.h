@@ -13,10 +13,12 @@
 #include "model/frames.h"
 #include "model/heap.h"
 #include "model/ids.h"
+#include "model/locks.h"
 #include "model/measures.h"
 #include "model/process.h"
 #include "model/sampling.h"
 #include "model/scheduling.h"
+#include "model/sockets.h"
 #include "model/warning.h"
 
 // Everything rsvp learns about a target. An id is always introduced by its own event before another event
@@ -114,7 +116,10 @@ struct ThreadRead {
 // The stack of a blocked thread. It is not a sample, and has no weight.
 struct ThreadSeenBlocked {
   ThreadId id;
-  std::vector<LocationId> stack;  // root first; may lack its outer frames
+  std::vector<LocationId> stack;   // root first
+  StackEnd end = StackEnd::Entry;  // an old recording does not say when outer frames are lacking
+  WaitKind kind = WaitKind::Unknown;
+  ObjectId object;  // what it waits on, if that is known
 };
 
 struct ThreadEnded {
@@ -210,7 +215,7 @@ struct SceneEnded {
   std::string name;
 };
 
-enum class TransactionSource : std::uint8_t { Markers, Function, Input, Startup };
+enum class TransactionSource : std::uint8_t { Markers, Function, Input, Startup, Socket, EventLoop };
 
 // Keys are per source. If a key begins again before it has ended, its first transaction is unfinished.
 struct TransactionBegan {
@@ -269,6 +274,22 @@ struct TakenUp {
   ThreadId thread;
 };
 
+struct ObjectFound {
+  ObjectId id;
+  std::string name;  // "port 6379", "127.0.0.1:5432", a path or a symbol
+};
+
+// In order of time, though a write can come late. Only processes that accept connections have them.
+struct SocketsUsed {
+  std::vector<SocketUse> uses;
+};
+
+// The threads that have waited for a while for a lock with a known owner. They were all blocked at one
+// moment, and the owners are those of that moment.
+struct LockWaitsRead {
+  std::vector<LockWait> waits;
+};
+
 struct WaitTracingChanged {
   WaitTracing tracing;
 };
@@ -293,6 +314,7 @@ struct WaitSeen {
   std::vector<LocationId> stack;  // root first; empty if only the kind is known
   StackEnd end = StackEnd::Entry;
   bool by_polling = false;  // long waits are then likelier to be seen than short ones
+  ObjectId object;          // what it waits on, if that is known
 };
 
 // Where the target received the signal that killed it. It precedes ProcessExited.
@@ -388,6 +410,9 @@ using EventKinds = EventKindList<EventKind<ProcessFound, Lifetime::State, OnBack
                                  EventKind<WaitTracingChanged, Lifetime::State, OnBacklog::Keep>,
                                  EventKind<ThreadsSwitched, Lifetime::State, OnBacklog::Drop>,
                                  EventKind<WaitSeen, Lifetime::State, OnBacklog::Drop>,
+                                 EventKind<ObjectFound, Lifetime::Definition, OnBacklog::Keep>,
+                                 EventKind<SocketsUsed, Lifetime::Moment, OnBacklog::Drop>,
+                                 EventKind<LockWaitsRead, Lifetime::State, OnBacklog::Keep>,
                                  EventKind<ThreadFailed, Lifetime::Moment, OnBacklog::Keep>,
                                  EventKind<CaughtUp, Lifetime::Moment, OnBacklog::Keep>,
                                  EventKind<Warning, Lifetime::State, OnBacklog::Keep>,

@@ -18,6 +18,8 @@ using LocationId = Id<struct LocationTag>;
 using FunctionId = Id<struct FunctionTag>;
 using FileId = Id<struct FileTag>;
 using ExternalProcessId = Id<struct ExternalProcessTag>;
+// A port, a socket's address, a file or a lock: something that threads serve or wait on.
+using ObjectId = Id<struct ObjectTag>;
 using BlockId = Id<struct BlockTag, std::uint64_t>;
 
 // The process that the user has named or launched.

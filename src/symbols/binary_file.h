@@ -41,6 +41,11 @@ class BinaryFile {
   // The function that starts exactly there, whether or not it has a symbol.
   virtual std::optional<CodeRange> function_starting_at(ModuleAddress start) const = 0;
 
+  // The variable that holds this address, as "name" or "name+0x28". Empty if it has no symbol.
+  virtual std::string variable_at(ModuleAddress /*address*/) const { return {}; }
+  // Whether it lies in a writable segment.
+  virtual bool is_data(ModuleAddress /*address*/) const { return false; }
+
   // Whether noted_address() gives only a pointer, which the loader fills in.
   virtual bool notes_are_pointers() const { return false; }
   // The address that a note points to. The note stores it as an offset from itself.

@@ -21,6 +21,7 @@ class EventMaker {
     add<ThreadFound>();
     add<ExternalProcessFound>();
     add<FileFound>();
+    add<ObjectFound>();
   }
 
   void add_any() {
@@ -42,6 +43,8 @@ class EventMaker {
         return add<CaughtUp>();
       case 9:
         return below(2) == 0 ? add<TransactionBegan>() : add<TransactionEnded>();
+      case 10:
+        return add<SocketsUsed>();
       default:
         break;
     }
@@ -94,6 +97,9 @@ class EventMaker {
   void fill(FileId& id) { id = below(4) == 0 ? FileId{} : FileId{below(files_)}; }
   void fill(ThreadId& id) { id = goes_wild() ? ThreadId{} : ThreadId{below(threads_)}; }
   void fill(ExternalProcessId& id) { id = {below(external_processes_)}; }
+  void fill(ObjectId& id) { id = below(4) == 0 ? ObjectId{} : ObjectId{below(objects_)}; }
+  void fill(SocketKey& key) { key = {below(3)}; }
+  void fill(ConnectionKey& key) { key = {below(2)}; }
   void fill(FunctionId& id) { id = {kFirstFunction.value + below(functions_)}; }
   void fill(LocationId& id) {
     id = {goes_wild() ? below(kFirstLocation.value) : kFirstLocation.value + below(locations_)};
@@ -154,6 +160,8 @@ class EventMaker {
       introduce(threads_, 0);
     } else if constexpr (std::same_as<Kind, ExternalProcessFound>) {
       introduce(external_processes_, 0);
+    } else if constexpr (std::same_as<Kind, ObjectFound>) {
+      introduce(objects_, 0);
     } else {
       fill(event);
     }
@@ -183,6 +191,7 @@ class EventMaker {
   std::uint32_t files_ = 0;
   std::uint32_t threads_ = 0;
   std::uint32_t external_processes_ = 0;
+  std::uint32_t objects_ = 0;
   std::vector<bool> has_exited_{false};  // by process
   Events events_;
 };

@@ -50,7 +50,8 @@ class CauseWriter {
         (first.kind == Finding::Kind::Running && first.place.empty()))
       return unexplained("no one function stands out", "no one function");
 
-    std::string text = thread_of(first) == episode_.thread ? amount_and_doing(first, episode_.thread)
+    std::string text = thread_of(first) == episode_.thread ? (behind(first).empty() ? "" : "waited ") +
+                                                                 amount_and_doing(first, episode_.thread)
                                                            : across_threads(first);
     // If the main cause is a lack of CPU, the starved code is worth naming even if it ran little.
     const Duration least_second = first.kind == Finding::Kind::Runnable
@@ -158,13 +159,17 @@ class CauseWriter {
   }
 
   std::string blocked(const Finding& finding) const {
+    const PathStep& step = episode_.path[heaviest_step(finding)];
+    if (step.role == PathStep::Role::Call || step.role == PathStep::Role::Pending)
+      return awaiting_text(snapshot_, step);
     std::string text = finding.place.empty() ? "blocked" : "blocked in " + finding.place;
     if (finding.wait != WaitKind::Unknown && finding.wait != WaitKind::Other) {
       text += fmt::format(" ({})", name_of(finding.wait));
     } else if (finding.place.empty()) {
       text += " in an unknown place";
     }
-    const Waker& waker = episode_.path[heaviest_step(finding)].ended_by;
+    if (step.object) text += " on " + snapshot_[step.object];
+    const Waker& waker = step.ended_by;
     if (waker.kind == Waker::Kind::ExternalProcess && &finding == &main_finding())
       text += " until woken by " + waker_text(snapshot_, waker, finding.wait);
     return text;
@@ -172,9 +177,22 @@ class CauseWriter {
 
   ThreadId thread_of(const Finding& finding) const { return episode_.path[heaviest_step(finding)].thread; }
 
+  // "behind a request", if the code that the finding names ran for another than the episode's own.
+  std::string behind(const Finding& finding) const {
+    return finding.kind == Finding::Kind::Running || finding.kind == Finding::Kind::Blocked
+               ? behind_text(episode_.path[heaviest_step(finding)])
+               : std::string();
+  }
+
   // `understood` is the thread that need not be named.
   std::string amount_and_doing(const Finding& finding, ThreadId understood) const {
     const ThreadId thread = thread_of(finding);
+    if (const std::string whose = behind(finding); !whose.empty()) {
+      return fmt::format(
+          "{} ms {} {}{}", milliseconds_text(std::min(finding.excess, episode_.length())), whose,
+          doing(finding),
+          thread == understood ? "" : " on " + thread_name(snapshot_, thread, episode_.thread));
+    }
     return fmt::format("{} ms{} {}{}", milliseconds_text(finding.excess), more_, doing(finding),
                        thread == understood ? "" : " on " + thread_name(snapshot_, thread, episode_.thread));
   }
@@ -229,17 +247,26 @@ class CauseWriter {
     if (hops.back().thread == episode_.thread) hops.pop_back();
 
     const Duration waited = time_waited_for(finding);
+    const std::string whose = behind(finding);
+    const ThreadId queued_on = whose.empty() ? ThreadId{} : path[heaviest_step(finding)].queued_on;
     std::string text = fmt::format("waited {} ms", milliseconds_text(waited));
+    if (queued_on == episode_.thread) text += ' ' + whose + " that waited";
     for (auto hop = hops.rbegin(); hop != hops.rend(); ++hop) {
       const bool is_last = hop + 1 == hops.rend();
       if (!is_last && static_cast<std::size_t>(hop - hops.rbegin()) + 1 >= kMostThreadsInCause) continue;
       const bool skips = hop->is_indirect || (is_last && hops.size() > kMostThreadsInCause);
-      text += fmt::format("{}{} for {}, which {}", skips ? " through others" : "",
-                          hop->is_inferred ? ", probably" : "",
-                          thread_name(snapshot_, hop->thread, episode_.thread), is_last ? "" : "waited");
+      text +=
+          fmt::format("{}{} for {}, ", skips ? " through others" : "", hop->is_inferred ? ", probably" : "",
+                      thread_name(snapshot_, hop->thread, episode_.thread));
+      if (hop->thread == queued_on && is_last && finding.excess >= waited * 2 / 3)
+        return text + "where it waited " + whose + ' ' + doing(finding);
+      if (hop->thread == queued_on && is_last)
+        return text + "where it waited " + amount_and_doing(finding, queued_on);
+      text += hop->thread == queued_on ? "where it waited " + whose + " that " : "which ";
+      if (!is_last) text += "waited";
     }
     if (finding.excess >= waited * 2 / 3) return text + "was " + doing(finding);
-    return text + "spent " + amount_and_doing(finding, thread_of(finding));
+    return text + fmt::format("spent {} ms{} {}", milliseconds_text(finding.excess), more_, doing(finding));
   }
 
   // The holder of a lock is often late itself, in the same code. Those that it delayed are a group of their
@@ -255,6 +282,9 @@ class CauseWriter {
   std::string kind_of_cause(const Finding& finding) const {
     if (finding.group) return group_name(snapshot_, finding.group);
     if (finding.kind == Finding::Kind::Runnable) return "a lack of CPU";
+    if (const ObjectId object = episode_.path[heaviest_step(finding)].object;
+        object && finding.kind == Finding::Kind::Blocked)
+      return snapshot_[object];
     if (finding.kind == Finding::Kind::Unsampled) {
       const Finding* nearby = sampled_nearby();
       return nearby != nullptr ? group_name(snapshot_, nearby->group) : "the kernel";

@@ -17,12 +17,20 @@ std::uint32_t bucket_key(Duration length) {
 }  // namespace
 
 void LengthHistogram::add(Duration length) {
-  const std::uint32_t key = bucket_key(length);
-  auto bucket = std::ranges::lower_bound(buckets_, key, {}, &Bucket::key);
-  if (bucket == buckets_.end() || bucket->key != key) bucket = buckets_.insert(bucket, {.key = key});
-  ++bucket->count;
-  bucket->sum += length;
-  ++count_;
+  add(Bucket{bucket_key(length), 1, length});
+}
+
+void LengthHistogram::add(const LengthHistogram& other) {
+  for (const Bucket& bucket : other.buckets_) add(bucket);
+}
+
+void LengthHistogram::add(const Bucket& more) {
+  auto bucket = std::ranges::lower_bound(buckets_, more.key, {}, &Bucket::key);
+  if (bucket == buckets_.end() || bucket->key != more.key)
+    bucket = buckets_.insert(bucket, {.key = more.key});
+  bucket->count += more.count;
+  bucket->sum += more.sum;
+  count_ += more.count;
 }
 
 std::uint64_t LengthHistogram::rank_of(double share) const {

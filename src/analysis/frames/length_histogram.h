@@ -20,6 +20,7 @@ class LengthHistogram {
   };
 
   void add(Duration length);
+  void add(const LengthHistogram& other);
 
   std::uint64_t count() const { return count_; }
   const std::vector<Bucket>& buckets() const { return buckets_; }  // the shortest first; none is empty
@@ -30,6 +31,7 @@ class LengthHistogram {
   Duration mean_of_longest(double share) const;
 
  private:
+  void add(const Bucket& more);
   std::uint64_t rank_of(double share) const;
 
   std::vector<Bucket> buckets_;

@@ -1,6 +1,11 @@
 #include "analysis/history/delay_analysis.h"
 
+#include "analysis/locks/contention_tracker.h"
+#include "analysis/locks/deadlocks.h"
+#include "analysis/paths/thread_process.h"
 #include "analysis/profile/selection.h"
+#include "base/text.h"
+#include "model/warn.h"
 
 namespace rsvp {
 
@@ -11,18 +16,50 @@ void DelayAnalysis::note_process(Timestamp time, const ProcessFound& process) {
   timelines_.log_changes(true);
 }
 
+// A hung program is often killed, and its deadlock is then still the answer.
+void DelayAnalysis::add(const LockWaitsRead& read, Snapshot& state) const {
+  constexpr std::size_t kMostDeadlocks = 64;
+  LockRecord& locks = state.locks;
+  locks.waiters.clear();
+  for (const LockWait& wait : read.waits) {
+    const Thread* thread = find_thread(state, wait.thread);
+    if (thread == nullptr) continue;
+    // Only the wait's own stack is sure to be whole.
+    const auto& entries = timelines_.of(wait.thread).entries;
+    const SchedulerState last = entries.empty() ? SchedulerState{} : entries.back().sched_state;
+    locks.waiters.push_back(
+        {wait, last.activity == Activity::Waiting && last.stack ? last.stack : thread->blocked_in});
+    locks.waiters.back().lock = printable(wait.lock);
+  }
+  const auto has_ended = [&](const LockWaiter& waiter) {
+    const Thread* thread = find_thread(state, waiter.thread);
+    return thread != nullptr && thread->state == ThreadState::Ended;
+  };
+  for (Deadlock& old : std::exchange(locks.deadlocks, deadlocks_among(locks.waiters))) {
+    if (std::ranges::any_of(old.cycle, has_ended)) locks.deadlocks.push_back(std::move(old));
+  }
+  locks.deadlocks.resize(std::min(locks.deadlocks.size(), kMostDeadlocks));
+}
+
 std::vector<Warning> DelayAnalysis::catch_up(Timestamp until, bool is_last, Snapshot& state,
                                              StackTable& stacks) {
   state.caught_up_at = until = std::max(until, state.caught_up_at);
-  waits_.catch_up(until, timelines_, state, stacks);
+  const std::vector<SettledEntries> settled = waits_.catch_up(until, timelines_, state, stacks);
   EpisodeBuilder builder(state, timelines_, next_episode_);
   state.stacks = stacks.rows();
 
   auto finished = pairing_.catch_up(until, is_last, state, state.transactions, timelines_);
   std::vector<Warning> warnings = frames_.catch_up(until, is_last, state, state.frames, builder);
   if (const KindId kind = pairing_.take_withdrawn_startup()) transactions_.withdraw(kind, state.transactions);
-  transactions_.add(std::move(finished), state, state.transactions, builder);
-  open_.catch_up(is_last, state, timelines_, pairing_, state.transactions, builder);
+  RequestTracker::Found requests = requests_.catch_up(until, is_last, state, state.transactions, timelines_);
+  if (requests.has_gap) warnings.push_back(warning("requests_missed"));
+  request_rates_.catch_up(until, is_last, requests.finished, state.request_rates);
+  TurnFinder::Found turns = turns_.catch_up(settled, state, timelines_, state.transactions);
+  for (auto* each : {&finished, &requests.finished, &turns.finished})
+    transactions_.add(std::move(*each), state, state.transactions, builder);
+  std::ranges::copy(turns.unfinished, std::back_inserter(requests.unfinished));
+  add_contention(settled, state, timelines_, state.locks.contention);
+  open_.catch_up(is_last, state, timelines_, pairing_, requests.unfinished, state.transactions, builder);
   // Capture saw no call begin, but one has been found on a stack.
   std::erase_if(state.warnings, [&](const Warning& warning) {
     return warning.code == "function_never_called" && warning.arguments.size() > 1 &&
@@ -63,6 +100,9 @@ std::unordered_set<ThreadId> DelayAnalysis::threads_in_use(const Snapshot& state
     for (const PathStep& step : episode.path) threads.insert(step.thread);
     for (const StackWeight& weight : episode.weights) threads.insert(weight.thread);
   });
+  for (const Deadlock& deadlock : state.locks.deadlocks) {
+    for (const LockWaiter& waiter : deadlock.cycle) threads.insert(waiter.thread);
+  }
   if (state.failure) threads.insert(state.failure->thread);
   if (run_path_) run_path_->add_threads_in_use(threads);
   if (state.whole_run) add_threads_of(*state.whole_run, threads);
@@ -74,6 +114,8 @@ void DelayAnalysis::move_stacks(Snapshot& state, const StackMove& move) {
   levels_.move_stacks(move);
   frames_.move_stacks(state.frames, move);
   transactions_.move_stacks(state.transactions, move);
+  turns_.forget_stacks();
+  rsvp::move_stacks(state.locks, move);
   open_.move_stacks(state.transactions, move);
   if (run_path_) run_path_->move_stacks(move);
   if (state.whole_run) state.whole_run = with_moved_stacks(*state.whole_run, move);

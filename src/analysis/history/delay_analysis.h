@@ -7,15 +7,18 @@
 #include "analysis/history/history_limits.h"
 #include "analysis/history/run_detail.h"
 #include "analysis/paths/run_path_tracker.h"
+#include "analysis/requests/request_rates.h"
+#include "analysis/requests/request_tracker.h"
 #include "analysis/segments/level_builder.h"
 #include "analysis/transactions/open_transaction_finder.h"
 #include "analysis/transactions/transaction_aggregator.h"
+#include "analysis/transactions/turn_finder.h"
 #include "analysis/waits/wait_aggregator.h"
 
 namespace rsvp {
 
-// The part of a history that explains delays: waits, frames, transactions, the failure and the path of the
-// whole run. Their events come from several sources, so they are held until all have caught up.
+// The part of a history that explains delays: waits, frames, transactions, locks, the failure and the path of
+// the whole run. Their events come from several sources, so they are held until all have caught up.
 class DelayAnalysis {
  public:
   explicit DelayAnalysis(const HistoryLimits& limits)
@@ -23,7 +26,8 @@ class DelayAnalysis {
         waits_(limits.waits, limits.fold_old_samples),
         levels_(limits.segments, limits.segment_span),
         frames_(limits.frames, limits.spans),
-        transactions_(limits.spans) {}
+        transactions_(limits.spans),
+        request_rates_(2 * limits.readings) {}
 
   template <class What>
   void add(Timestamp time, const What& what) {
@@ -35,6 +39,9 @@ class DelayAnalysis {
   }
 
   void add(Timestamp time, const FunctionWatched& function) { open_.add(time, function); }
+
+  void add(const SocketUse& use) { requests_.add(use); }
+  void add(const LockWaitsRead& read, Snapshot& state) const;
 
   Timelines& timelines() { return timelines_; }
   RunDetail detail() const;
@@ -63,6 +70,9 @@ class DelayAnalysis {
   FrameTracker frames_;
   TransactionPairing pairing_;
   TransactionAggregator transactions_;
+  RequestTracker requests_;
+  RequestRateBuilder request_rates_;
+  TurnFinder turns_;
   OpenTransactionFinder open_;
   std::optional<RunPathTracker> run_path_;  // of a launched command, until capture is over
   EpisodeId next_episode_{0};

@@ -37,6 +37,8 @@ constexpr auto kEventLibraries = std::to_array<std::string_view>(
 constexpr auto kEventCalls = std::to_array<std::string_view>({"SDL_IOReady", "_glfwPoll", "waitForEvent"});
 constexpr auto kReplyCalls = std::to_array<std::string_view>(
     {"_call_sync", "_with_reply_sync", "g_spawn_sync", "g_socket_condition_timed_wait", "::waitFor"});
+// Some libraries make these calls through syscall().
+constexpr auto kPollCalls = std::to_array<std::string_view>({"poll", "select", "io_uring_enter", "syscall"});
 constexpr auto kClockCalls =
     std::to_array<std::string_view>({"clock_gettime", "gettimeofday", "sched_yield"});
 constexpr auto kLimiterWords =
@@ -132,7 +134,8 @@ FunctionClass classify(const Function& function, const Module& module) {
       .locks_mutex = contains_any(name, kMutexCalls),
       .joins_thread = contains_any(name, kJoinCalls),
       .has_no_timeout =
-          std::ranges::any_of(kUntimedEndings, [name](std::string_view end) { return name.ends_with(end); })};
+          std::ranges::any_of(kUntimedEndings, [name](std::string_view end) { return name.ends_with(end); }),
+      .polls_events = contains_any(name, kPollCalls)};
 }
 
 }  // namespace rsvp

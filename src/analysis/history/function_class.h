@@ -45,6 +45,7 @@ struct FunctionClass {
   bool locks_mutex = false;            // or a reader-writer lock
   bool joins_thread = false;
   bool has_no_timeout = false;  // only another thread can end its wait
+  bool polls_events = false;    // as poll, select and epoll_wait do
 };
 
 FunctionClass classify(const Function& function, const Module& module);

@@ -178,7 +178,11 @@ void History::apply(const ThreadRead& event) {
 
 template <>
 void History::apply(const ThreadSeenBlocked& event) {
-  if (Thread* thread = edit(event.id)) thread->blocked_in = stacks_.intern({}, event.stack);
+  if (Thread* thread = edit(event.id)) {
+    thread->blocked_in = event.stack.empty() ? StackId{} : intern(event.stack, event.end);
+    thread->blocked_for = event.kind;
+    thread->blocked_on = event.object;
+  }
 }
 
 template <>
@@ -293,8 +297,32 @@ template <>
 void History::apply(const WaitSeen& event) {
   const StackId stack =
       event.stack.empty() ? StackId{} : intern(up_to_blocking_call(state_, event.stack), event.end);
-  delays_.timelines().describe_wait(event.thread, event_time_, event.kind, stack);
-  if (Thread* thread = stack ? edit(event.thread) : nullptr) thread->blocked_in = stack;
+  delays_.timelines().describe_wait(event.thread, event_time_, event.kind, stack, event.object);
+  if (Thread* thread = stack ? edit(event.thread) : nullptr) {
+    thread->blocked_in = stack;
+    thread->blocked_for = event.kind;
+    thread->blocked_on = event.object;
+  }
+}
+
+template <>
+void History::apply(const ObjectFound& event) {
+  state_.objects.edit(event.id.value) = printable(event.name);
+}
+
+template <>
+void History::apply(const SocketsUsed& event) {
+  for (SocketUse use : event.uses) {
+    const Timestamp time = pauses_.cut(use.time);
+    if (use.queued) use.queued = time - pauses_.cut(use.time - *use.queued);
+    use.time = time;
+    delays_.add(use);
+  }
+}
+
+template <>
+void History::apply(const LockWaitsRead& event) {
+  delays_.add(event, state_);
 }
 
 template <>

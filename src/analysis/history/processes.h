@@ -25,6 +25,8 @@ struct Thread {
   Timestamp read_at;
   StackId ran_in;  // where it was last seen; none if nowhere yet
   StackId blocked_in;
+  WaitKind blocked_for = WaitKind::Unknown;  // these two go with that stack
+  ObjectId blocked_on;
   std::optional<Timestamp> sched_state_since;  // the start of its current state, which `waits` lacks as yet
   SchedulerState sched_state;
 };

@@ -9,6 +9,7 @@
 #include "analysis/history/processes.h"
 #include "analysis/history/series.h"
 #include "analysis/history/symbols.h"
+#include "analysis/locks/lock_record.h"
 #include "analysis/transactions/transaction_record.h"
 #include "model/events.h"
 
@@ -46,6 +47,8 @@ struct Observations {
   WaitRecord waits;
   FrameRecord frames;
   std::vector<TransactionKind> transactions;
+  PagedVector<RequestRate> request_rates;  // by rising time
+  LockRecord locks;
   std::optional<Failure> failure;
   std::shared_ptr<const RunPath> whole_run;  // of a launched command, once capture is over
   std::shared_ptr<const RunDetail> detail;   // never null in a history's snapshot

@@ -24,11 +24,13 @@ struct Symbols {
   PagedVector<std::string, 64> files;
   PagedVector<Location, 64> locations;
   PagedVector<StackEnd> stack_ends;  // by location: why the latest incomplete stack that ended there did so
+  PagedVector<std::string, 64> objects;
   StackRows stacks;
 
   const Module& operator[](ModuleId id) const { return modules[id.value]; }
   const Function& operator[](FunctionId id) const { return functions[id.value]; }
   const std::string& operator[](FileId id) const { return files[id.value]; }
+  const std::string& operator[](ObjectId id) const { return objects[id.value]; }
   const Location& operator[](LocationId id) const { return locations[id.value]; }
   const StackRow& operator[](StackId id) const { return stacks[id.value]; }
 

@@ -12,6 +12,8 @@ namespace rsvp {
 
 // Unique within a run, among hitches, transactions and the failure alike.
 using EpisodeId = Id<struct EpisodeTag>;
+// Of a request that was found at a socket. They count up, and wrap around.
+using RequestId = Id<struct RequestTag>;
 
 // The time that one thread spent in one stack, in one way. A wait has a time and no samples.
 struct StackWeight {
@@ -36,6 +38,15 @@ struct PathStep {
     Awaited,  // that thread began to wait for this one, which was already under way
   };
 
+  // On the path of a request, whose time the step is.
+  enum class Role : std::uint8_t {
+    Own,
+    BehindRequest,    // `queued_on` was serving another
+    BehindOtherWork,  // or doing what no request is known to have asked for
+    Call,             // it awaited a reply from `object`, and no thread was blocked for it
+    Pending,          // it awaited something else, such as a timer, while its thread was free for others
+  };
+
   ThreadId thread;
   Activity state = Activity::Unknown;
   Timestamp begin;
@@ -58,7 +69,12 @@ struct PathStep {
   // only approximates the step's length.
   std::vector<StackWeight> weights;
 
+  ObjectId object;  // for a wait: the socket, file or lock, if that is known
+  Role role = Role::Own;
+  ThreadId queued_on;
+
   Duration length() const { return end - begin; }
+  bool is_behind() const { return role == Role::BehindRequest || role == Role::BehindOtherWork; }
 };
 
 // What one thread did during an episode.
@@ -100,6 +116,9 @@ struct PathQuestion {
   // True for one task that moves between threads. False for a frame: the callbacks that its thread runs are
   // part of the frame, and are not followed back to their hand-offs.
   bool is_asynchronous = false;
+  // A request begins when it arrives, and `origin` first read it at this time.
+  RequestId request;
+  Timestamp read_at;
 };
 
 // Makes episodes for spans that end before the latest CaughtUp event.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/paths/path_walk.h"
+#include "analysis/requests/request_walk.h"
 
 namespace rsvp {
 
@@ -19,7 +20,8 @@ class EpisodeBuilder final : public EpisodeSource {
   std::shared_ptr<const Episode> keep(Episode episode) override;
 
   std::vector<PathStep> walk(const PathQuestion& question) const override {
-    return walk_back(state_, timelines_, question);
+    return question.request ? walk_request(state_, timelines_, question)
+                            : walk_back(state_, timelines_, question);
   }
   Episode episode_of(ThreadId thread, Timestamp begin, Timestamp end, std::vector<PathStep> pieces) const;
 

@@ -36,7 +36,7 @@ void weigh_pieces(const Snapshot& state, Steps& pieces) {
 
 auto likeness_of(const PathStep& step) {
   return std::tuple(step.thread, step.state, step.kind, step.is_queued,
-                    step.state == Activity::Waiting ? step.stack : StackId{});
+                    step.state == Activity::Waiting ? step.stack : StackId{}, step.object, step.role);
 }
 
 void take_weights(PathStep& into, const PathStep& from) {
@@ -89,6 +89,8 @@ Steps without_wake_up_delays(Steps steps) {
       allowed -= kept.back().length();
       kept.back().state = Activity::Running;
       kept.back().is_queued = step.is_queued;
+      kept.back().role = step.role;
+      kept.back().queued_on = step.queued_on;
       extend(kept.back(), step);
       follows_a_delay = false;
       continue;
@@ -109,7 +111,8 @@ void append_regrouped(Steps& steps, std::span<PathStep> run, bool ignores_stacks
   Timestamp time = run.front().begin;
   for (PathStep& step : run) {
     auto likeness = likeness_of(step);
-    if (ignores_stacks) std::get<StackId>(likeness) = {};
+    if (ignores_stacks)
+      std::tie(std::get<StackId>(likeness), std::get<ObjectId>(likeness)) = std::pair<StackId, ObjectId>();
     const auto [entry, is_new] = index.try_emplace(likeness, steps.size());
     if (is_new) {
       steps.push_back(std::move(step));
@@ -119,6 +122,7 @@ void append_regrouped(Steps& steps, std::span<PathStep> run, bool ignores_stacks
     sum.end += step.length();
     sum.pieces += step.pieces;
     if (sum.ended_by != step.ended_by) sum.ended_by = {};
+    if (sum.object != step.object) sum.object = {};
     take_weights(sum, step);
   }
   for (std::size_t i = first; i < steps.size(); ++i) {
@@ -167,6 +171,7 @@ void absorb_shortest(Steps& steps) {
       kept.back().pieces += step.pieces;
       kept.back().state = Activity::Unknown;
       kept.back().is_mixture = true;
+      kept.back().object = {};
     } else {
       kept.push_back(std::move(step));
     }

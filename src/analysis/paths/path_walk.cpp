@@ -133,7 +133,9 @@ class PathWalk {
                           {begin, std::max(floor, first_attempt(timeline, *index, floor)), sched_state.stack},
                           wake_up->waker, floor);
     }
-    add_piece(at, begin, sched_state).ended_by = is_known ? Waker{} : waker;
+    PathStep& piece = add_piece(at, begin, sched_state);
+    piece.ended_by = is_known ? Waker{} : waker;
+    piece.object = timeline.object_of(*index);
     return {at.thread, begin};
   }
 

@@ -97,11 +97,14 @@ std::optional<MainWait> main_wait(const Snapshot& snapshot, const Query& query) 
   return std::nullopt;
 }
 
-std::optional<SlowTransactions> slowest_transactions(const Snapshot& snapshot) {
+std::optional<SlowTransactions> slowest_transactions(const Snapshot& snapshot,
+                                                     std::optional<TransactionSource> automatic) {
   const auto rank = [](const SlowTransactions& slow) { return std::pair(slow.lost, slow.summary.longest); };
   std::optional<SlowTransactions> slowest;
   for (const TransactionKind& kind : snapshot.transactions) {
-    if (kind.source == TransactionSource::Startup) continue;
+    if (automatic ? kind.source != automatic
+                  : kind.source == TransactionSource::Startup || kind.is_automatic())
+      continue;
     std::optional<SlowTransactions> slow = costliest_cause_of(snapshot, kind);
     if (slow && (!slowest || rank(*slow) > rank(*slowest))) slowest = std::move(slow);
   }

@@ -40,7 +40,9 @@ struct SlowTransactions {
 };
 
 // Those with the cause that costs the most time. If none is slow, those with the longest call.
-std::optional<SlowTransactions> slowest_transactions(const Snapshot& snapshot);
+// `automatic` picks the requests or the event loops. Without it, those that the user has asked for are meant.
+std::optional<SlowTransactions> slowest_transactions(const Snapshot& snapshot,
+                                                     std::optional<TransactionSource> automatic = {});
 
 // Resident sizes, in bytes.
 struct MemoryChange {

@@ -67,7 +67,11 @@ class OpenTransactionFinder::Round {
       : finder_(finder), state_(state), timelines_(timelines), pairing_(pairing), kinds_(kinds) {}
 
   // By kind, and without episodes.
-  std::map<KindId, Found> find() && {
+  std::map<KindId, Found> find(std::span<const UnfinishedTransaction> others) && {
+    for (const UnfinishedTransaction& other : others) {
+      if (const LatestStack* latest = is_old_enough(other.begin) ? latest_stack(other.thread) : nullptr)
+        found_[other.kind].add({.thread = other.thread, .begin = other.begin, .stack = latest->stack});
+    }
     for (const auto& [key, opened] : pairing_.open()) {
       if (key.source == TransactionSource::Markers) add_marked(opened);
       if (key.source == TransactionSource::Function && opened.caller)
@@ -142,13 +146,13 @@ class OpenTransactionFinder::Round {
     const Timeline& timeline = timelines_.of(input.thread);
     const auto first = timeline.index_before(input.time);
     if (latest == nullptr || !latest->stack || !first) return;
-    const auto may_be_idle = [&](const Timeline::Entry& entry) {
+    const auto may_await_events = [&](const Timeline::Entry& entry) {
       const SchedulerState& state = entry.sched_state;
       return state.activity == Activity::Unknown ||
              (state.activity == Activity::Waiting &&
               (state.kind == WaitKind::Event || state.kind == WaitKind::Unknown));
     };
-    if (std::none_of(timeline.entries.from(*first), timeline.entries.end(), may_be_idle))
+    if (std::none_of(timeline.entries.from(*first), timeline.entries.end(), may_await_events))
       found_[input.kind].add({.thread = input.thread, .begin = input.time, .stack = latest->stack});
   }
 
@@ -249,11 +253,12 @@ void OpenTransactionFinder::forget(ProcessId process) {
 }
 
 void OpenTransactionFinder::catch_up(bool is_last, const Snapshot& state, const Timelines& timelines,
-                                     const TransactionPairing& pairing, std::vector<TransactionKind>& kinds,
-                                     EpisodeBuilder& builder) {
+                                     const TransactionPairing& pairing,
+                                     std::span<const UnfinishedTransaction> others,
+                                     std::vector<TransactionKind>& kinds, EpisodeBuilder& builder) {
   if (state.exit) return;
   note_samples(state);
-  auto found = Round(*this, state, timelines, pairing, kinds).find();
+  auto found = Round(*this, state, timelines, pairing, kinds).find(others);
   std::size_t listed = 0;
   for (const auto& [kind, of_kind] : found) listed += of_kind.listed.size();
 

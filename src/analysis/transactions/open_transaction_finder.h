@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -20,10 +21,10 @@ class OpenTransactionFinder {
   void add(Timestamp time, const FunctionWatched& function);
   void forget(ProcessId process);
 
-  // Call after `pairing` has caught up to the same time.
+  // Call after `pairing` has caught up to the same time. `others` are those that it does not know of.
   void catch_up(bool is_last, const Snapshot& state, const Timelines& timelines,
-                const TransactionPairing& pairing, std::vector<TransactionKind>& kinds,
-                EpisodeBuilder& builder);
+                const TransactionPairing& pairing, std::span<const UnfinishedTransaction> others,
+                std::vector<TransactionKind>& kinds, EpisodeBuilder& builder);
 
   // Call when the run's last process has ended, which may be after the last catch-up.
   void note_exit(const ExitStatus& exit, std::vector<TransactionKind>& kinds);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/requests/handlers.h"
 #include "analysis/transactions/transaction_statistics.h"
 
 namespace rsvp {
@@ -65,11 +66,15 @@ void TransactionAggregator::add(std::vector<FinishedTransaction> finished, const
     return true;
   });
   for (const FinishedTransaction& transaction : finished) {
-    spans_.add(transaction);
+    TransactionKind& kind = kinds[transaction.kind.value];
+    if (kind.source != TransactionSource::EventLoop || transaction.length() > kShortestStall)
+      spans_.add(transaction);
     const PathQuestion& span = transaction.span;
-    kinds[transaction.kind.value].allocated.add(state.heap, span.begin, span.end, span.thread, span.origin);
+    // Other requests may have allocated on its thread meanwhile.
+    if (!kind.is_automatic()) kind.allocated.add(state.heap, span.begin, span.end, span.thread, span.origin);
   }
-  std::ranges::stable_sort(finished, {}, &FinishedTransaction::kind);
+  if (!std::ranges::is_sorted(finished, {}, &FinishedTransaction::kind))
+    std::ranges::stable_sort(finished, {}, &FinishedTransaction::kind);
   for (auto begin = finished.begin(); begin != finished.end();) {
     const auto end = std::ranges::upper_bound(finished, begin->kind, {}, &FinishedTransaction::kind);
     add_of_one_kind({begin, end}, builder.effort() + kMostEffort / kinds.size(), state, kinds, builder);
@@ -95,8 +100,13 @@ void TransactionAggregator::add_of_one_kind(std::span<const FinishedTransaction>
   for (std::size_t i = finished.size(); i-- > 0;) {
     const bool is_slow = finished[i].length() > threshold;
     const bool is_sampled = is_picked(number++, one_in) && builder.effort() < effort_limit;
-    if (!is_slow && !is_sampled) continue;
+    const bool may_show_handler = finished[i].may_show_handler && builder.effort() < effort_limit;
+    if (!is_slow && !is_sampled && !may_show_handler) continue;
     Episode episode = builder.trace(finished[i].span);
+    if (const StackId stack =
+            finished[i].may_show_handler ? main_stack_of(state, episode, finished[i].span) : StackId{})
+      sums->add_main_stack(stack, episode.length());
+    if (!is_slow && !is_sampled) continue;
     if (is_sampled) sums->add_path(state, episode, static_cast<double>(one_in));
     if (is_sampled && episode.length() <= fence) ordinary.add(episode);
     if (is_slow || latest++ < kMostLatestKept) kind.kept.push_back(builder.keep(std::move(episode)));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/frames/frame_figures.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
 
@@ -73,10 +74,44 @@ std::string unfinished_text(const TransactionKind& kind) {
          (kind.source == TransactionSource::Input ? " with no frame" : " with no end seen");
 }
 
+std::string title_of(const TransactionKind& kind) {
+  if (!kind.is_automatic()) return "Transaction " + kind.name;
+  return (kind.source == TransactionSource::Socket ? "Requests to " : "Turns of the ") + kind.name;
+}
+
+std::string handler_text(const Snapshot& snapshot, const Handler& handler) {
+  return fmt::format("{}: {}, median {} ms, p99 {} ms", group_name(snapshot, handler.function),
+                     counted(handler.lengths.count(), "request"),
+                     milliseconds_text(handler.lengths.quantile(0.5)),
+                     milliseconds_text(handler.lengths.quantile(0.99)));
+}
+
+std::string noun_of(const TransactionKind& kind) {
+  if (!kind.is_automatic()) return "call";
+  return kind.source == TransactionSource::Socket ? "request" : "turn";
+}
+
+std::string_view name_of(Untimed reason) {
+  constexpr std::array<std::string_view, kUntimedCount> kNames{
+      "pipelined or multiplexed", "streamed or sent unasked", "unanswered", "not seen to arrive"};
+  return kNames.at(static_cast<std::size_t>(reason));
+}
+
+std::string untimed_text(const TransactionKind& kind) {
+  std::string text;
+  for (std::size_t i = 0; i < kUntimedCount; ++i) {
+    if (kind.untimed.at(i) == 0) continue;
+    text += fmt::format("{}{} {}", text.empty() ? "not timed: " : ", ", count_text(kind.untimed.at(i)),
+                        name_of(static_cast<Untimed>(i)));
+  }
+  return text;
+}
+
 std::string counts_text(const TransactionKind& kind, const TransactionSummary& summary) {
   std::string text = count_text(summary.count) + " finished";
   if (kind.open_count > 0) text += fmt::format(", {} still open", count_text(kind.open_count));
   if (const std::string others = unfinished_text(kind); !others.empty()) text += ", " + others;
+  if (const std::string others = untimed_text(kind); !others.empty()) text += "; " + others;
   return text;
 }
 
@@ -85,7 +120,10 @@ std::string age_text(const OpenTransaction& open) {
 }
 
 std::string open_text(const Snapshot& snapshot, const TransactionKind& kind, const OpenTransaction& open) {
-  return fmt::format("{} {} open for {} on thread {}", kind.name, snapshot.exit ? "had been" : "has been",
+  const std::string what = kind.source == TransactionSource::Socket      ? "A request to " + kind.name
+                           : kind.source == TransactionSource::EventLoop ? "A turn of the " + kind.name
+                                                                         : kind.name;
+  return fmt::format("{} {} open for {} on thread {}", what, snapshot.exit ? "had been" : "has been",
                      age_text(open), thread_name(snapshot, open.thread));
 }
 

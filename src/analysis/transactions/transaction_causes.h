@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/causes/cause.h"
+#include "analysis/requests/handlers.h"
 #include "analysis/transactions/transactions.h"
 
 // Why transactions were slow or have not ended, the same in the window and in reports.
@@ -36,6 +37,16 @@ std::string cost_text(const OutlierGroup& group);
 std::string varying_text(const Snapshot& snapshot, const VaryingStep& varying);
 // "2 with no end seen", or nothing. Those that are still open are left out.
 std::string unfinished_text(const TransactionKind& kind);
+// "Transaction handle", "Requests to port 80" or "Turns of the event loop of node".
+std::string title_of(const TransactionKind& kind);
+// "keysCommand: 12 requests, median 130 ms, p99 141 ms".
+std::string handler_text(const Snapshot& snapshot, const Handler& handler);
+// "request", "turn" or "call".
+std::string noun_of(const TransactionKind& kind);
+// "pipelined or multiplexed".
+std::string_view name_of(Untimed reason);
+// "not timed: 40 pipelined or multiplexed, 2 unanswered", or nothing.
+std::string untimed_text(const TransactionKind& kind);
 // "600 finished, 1 still open, 2 with no end seen".
 std::string counts_text(const TransactionKind& kind, const TransactionSummary& summary);
 

@@ -23,7 +23,12 @@ KindId find_kind(const std::vector<TransactionKind>& kinds, const std::string& n
 KindId add_kind(std::vector<TransactionKind>& kinds, const std::string& raw_name, TransactionSource source) {
   if (const KindId kind = find_kind(kinds, raw_name, source)) return kind;
   std::string name = raw_name.empty() ? "[unnamed]" : printable(raw_name);
-  if (kinds.size() >= kMostTransactionKinds && !find_kind(kinds, name, source)) name = "[other names]";
+  const bool is_automatic = TransactionKind{.source = source}.is_automatic();
+  const auto alike = std::ranges::count_if(kinds, [&](const TransactionKind& each) {
+    return is_automatic ? each.source == source : !each.is_automatic();
+  });
+  if (std::cmp_greater_equal(alike, kMostTransactionKinds) && !find_kind(kinds, name, source))
+    name = "[other names]";
   if (const KindId kind = find_kind(kinds, name, source)) return kind;
   kinds.push_back({name, source});
   return KindId::at(kinds.size() - 1);

@@ -11,9 +11,7 @@
 
 namespace rsvp {
 
-// An index into the snapshot's transactions.
-using KindId = Id<struct KindTag>;
-
+// Ports and event loops have this many each, so that they cannot crowd out the names that the user chose.
 inline constexpr std::size_t kMostTransactionKinds = 64;
 
 // None if there is no such kind.
@@ -25,8 +23,16 @@ KindId add_kind(std::vector<TransactionKind>& kinds, const std::string& raw_name
 struct FinishedTransaction {
   KindId kind;
   PathQuestion span;
+  bool may_show_handler = false;  // a request that held a thread for long enough to be sampled
 
   Duration length() const { return span.end - span.begin; }
+};
+
+// One that is under way, and that its thread is still working on.
+struct UnfinishedTransaction {
+  KindId kind;
+  ThreadId thread;
+  Timestamp begin;
 };
 
 // Sorts marks by time, and pairs beginnings with ends, inputs with frames, and hand-offs with callbacks.

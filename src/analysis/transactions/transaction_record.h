@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <string>
 #include <vector>
@@ -11,6 +12,29 @@
 namespace rsvp {
 
 struct TransactionStatistics;
+
+// An index into the snapshot's transactions.
+using KindId = Id<struct KindTag>;
+
+// Why traffic on a socket is not timed.
+enum class Untimed : std::uint8_t {
+  Pipelined,   // or multiplexed: a reply cannot be matched with its request
+  Streamed,    // the server went on writing, or wrote unasked
+  Unanswered,  // the client hung up, or sent more, long after
+  Unseen,      // its arrival was not seen
+};
+inline constexpr std::size_t kUntimedCount = 4;
+
+// The requests of one kind that ended in a slice of time.
+struct RequestRate {
+  static constexpr Duration kSlice = std::chrono::milliseconds(100);
+
+  Timestamp until;
+  KindId kind;
+  std::uint32_t count = 0;
+  Duration median{};
+  Duration longest{};
+};
 
 // One that is still under way.
 struct OpenTransaction {
@@ -35,6 +59,12 @@ struct TransactionKind {
   std::uint64_t open_count = 0;
   std::uint64_t open_and_unfinished = 0;  // once the run is over, those seen to begin count as both
   AllocatedInSpans allocated;             // by the threads that began and ended each, while it lasted
+  std::array<std::uint64_t, kUntimedCount> untimed{};
+
+  // rsvp finds these without being asked.
+  bool is_automatic() const {
+    return source == TransactionSource::Socket || source == TransactionSource::EventLoop;
+  }
 };
 
 // How the target died of a signal.

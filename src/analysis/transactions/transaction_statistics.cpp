@@ -12,15 +12,9 @@ using StepKey = TransactionStatistics::StepKey;
 
 constexpr std::size_t kMostShapes = 64;
 constexpr std::size_t kMostStepSums = 256;
+constexpr std::size_t kMostMainStacks = 1024;
 constexpr Duration kLeastOutlierExcess = std::chrono::milliseconds(1);
 constexpr int kShortestShapeWait = 20;  // 1/20 of the transaction
-
-// "worker-3" and "worker-12" are one pool.
-std::string pool_name(std::string name) {
-  if (name.empty() || std::isdigit(static_cast<unsigned char>(name.back())) == 0) return name;
-  const std::size_t last = name.find_last_not_of("0123456789 -_#/:.");
-  return last == std::string::npos ? name : name.substr(0, last + 1);
-}
 
 // No name has a pid, so that paths through different processes of one program have one shape.
 std::string name_in_shape(const Snapshot& state, ThreadId id, ThreadId own) {
@@ -56,6 +50,12 @@ void add_keyed(std::vector<KeyedStep>& steps, const StepKey& key, const PathStep
 }
 
 }  // namespace
+
+std::string pool_name(std::string name) {
+  if (name.empty() || std::isdigit(static_cast<unsigned char>(name.back())) == 0) return name;
+  const std::size_t last = name.find_last_not_of("0123456789 -_#/:.");
+  return last == std::string::npos ? name : name.substr(0, last + 1);
+}
 
 void TransactionStatistics::add_length(Duration length) {
   lengths.add(length);
@@ -111,7 +111,17 @@ void TransactionStatistics::add_path(const Snapshot& state, const Episode& episo
   }
 }
 
+// Snapshots share the histograms, so one that changes is copied.
+void TransactionStatistics::add_main_stack(StackId stack, Duration length) {
+  if (by_main_stack.size() >= kMostMainStacks && !by_main_stack.contains(stack)) return;
+  std::shared_ptr<const LengthHistogram>& kept = by_main_stack[stack];
+  auto changed = kept ? std::make_shared<LengthHistogram>(*kept) : std::make_shared<LengthHistogram>();
+  changed->add(length);
+  kept = std::move(changed);
+}
+
 void TransactionStatistics::move_stacks(const StackMove& move) {
+  for (auto& [stack, histogram] : std::exchange(by_main_stack, {})) by_main_stack[move(stack)] = histogram;
   for (auto& [key, sum] : steps) sum.stack = move(sum.stack);
   for (auto& [keys, shape] : shapes) {
     for (StepSum& sum : shape.steps) sum.stack = move(sum.stack);
@@ -121,8 +131,8 @@ void TransactionStatistics::move_stacks(const StackMove& move) {
 Duration TransactionStatistics::fence() const {
   const Duration median = lengths.quantile(0.5);
   const Duration upper = lengths.quantile(0.75);
-  return std::max(
-      {upper + 3 * (upper - lengths.quantile(0.25)), median * 3 / 2, median + kLeastOutlierExcess});
+  return std::max({upper + 3 * (upper - lengths.quantile(0.25)), median * 3 / 2, median + kLeastOutlierExcess,
+                   is_of_turns ? stall_fence(lengths) : Duration{}});
 }
 
 }  // namespace rsvp

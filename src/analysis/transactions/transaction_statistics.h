@@ -8,6 +8,15 @@
 
 namespace rsvp {
 
+// "worker-3" and "worker-12" are one pool.
+std::string pool_name(std::string name);
+
+// A turn of an event loop that is longer is a stall.
+inline constexpr Duration kShortestStall = std::chrono::milliseconds(20);
+inline Duration stall_fence(const LengthHistogram& turns) {
+  return std::max(kShortestStall, 10 * turns.quantile(0.5));
+}
+
 // Sums over any number of transactions of one kind, in bounded memory. transactions.h reads them.
 struct TransactionStatistics {
   // A thread's name without its numbers, and what it did.
@@ -28,6 +37,9 @@ struct TransactionStatistics {
 
   LengthHistogram lengths;  // of all
   Duration longest{};
+  bool is_of_turns = false;
+  // Of the requests that were sampled often enough, by the stack that held most of their own time.
+  std::map<StackId, std::shared_ptr<const LengthHistogram>> by_main_stack;
 
   // The rest covers those that were traced. Each has the weight of the untraced ones that it stands for.
   std::uint64_t traced = 0;
@@ -39,9 +51,10 @@ struct TransactionStatistics {
 
   void add_length(Duration length);
   void add_path(const Snapshot& state, const Episode& episode, double stands_for);
+  void add_main_stack(StackId stack, Duration length);
   void move_stacks(const StackMove& move);
 
-  // Tukey's upper fence: longer transactions are outliers.
+  // Tukey's upper fence: longer transactions are outliers. A turn must be a stall too.
   Duration fence() const;
 };
 

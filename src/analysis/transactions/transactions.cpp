@@ -66,6 +66,16 @@ Duration median_of(const TransactionKind& kind) {
   return kind.statistics ? kind.statistics->lengths.quantile(0.5) : Duration{};
 }
 
+std::vector<const TransactionKind*> kinds_in_order(const Snapshot& snapshot) {
+  std::vector<const TransactionKind*> kinds;
+  kinds.reserve(snapshot.transactions.size());
+  for (const TransactionKind& kind : snapshot.transactions) kinds.push_back(&kind);
+  std::ranges::stable_sort(kinds, {}, [](const TransactionKind* kind) {
+    return std::max(kind->source, TransactionSource::Input);
+  });
+  return kinds;
+}
+
 std::vector<OpenEntry> open_transactions(const Snapshot& snapshot) {
   std::vector<OpenEntry> entries;
   for (std::size_t i = 0; i < snapshot.transactions.size(); ++i) {

@@ -1,6 +1,8 @@
 #include "analysis/waits/timelines.h"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 namespace rsvp {
 namespace {
@@ -15,8 +17,18 @@ Timestamp active_until(const Timeline& timeline) {
   return last.sched_state.activity == Activity::Waiting ? last.time : Timestamp::max();
 }
 
+// A busy server has several marks for each switch, and they are half the size.
+constexpr std::size_t kSocketMarksPerEntry = 4;
+
+std::array<std::size_t, 5> lengths_of(const Timeline& timeline) {
+  return {timeline.entries.size(), timeline.take_ups.size(),
+          timeline.socket_marks.size() / kSocketMarksPerEntry, timeline.calls.size(),
+          timeline.objects.size()};
+}
+
 std::size_t size_of(const Timeline& timeline) {
-  return timeline.entries.size() + timeline.take_ups.size();
+  const auto lengths = lengths_of(timeline);
+  return std::reduce(lengths.begin(), lengths.end());
 }
 
 // Whole pages go without a copy. A short list has none to spare, and is copied.
@@ -43,6 +55,12 @@ std::ranges::iota_view<std::size_t, std::size_t> Timeline::indices_in(const Time
   const std::size_t end =
       entries.partition_point([&](const Entry& entry) { return entry.time < time.until; });
   return std::views::iota(std::min(end, index_before(time.after + Duration(1)).value_or(0)), end);
+}
+
+ObjectId Timeline::object_of(std::size_t index) const {
+  const Timestamp time = entries[index].time;
+  const std::size_t found = objects.partition_point([time](const auto& each) { return each.time < time; });
+  return found < objects.size() && objects[found].time == time ? objects[found].object : ObjectId{};
 }
 
 Timelines::Timelines(TimelineSlots slots) : slots_(std::move(slots)) {
@@ -75,7 +93,8 @@ void Timelines::add(const Switch& change) {
   if (logs_changes_) changes_.push_back({{time, change.thread, change.to, change.waker}});
 }
 
-void Timelines::describe_wait(ThreadId thread, Timestamp time, WaitKind kind, StackId stack) {
+void Timelines::describe_wait(ThreadId thread, Timestamp time, WaitKind kind, StackId stack,
+                              ObjectId object) {
   const auto index = of(thread).index_before(time + Duration(1));
   if (!index) return;
   Timeline& timeline = edit(thread);
@@ -83,6 +102,11 @@ void Timelines::describe_wait(ThreadId thread, Timestamp time, WaitKind kind, St
   if (wait.activity != Activity::Waiting) return;
   if (kind != WaitKind::Unknown) wait.kind = kind;
   if (stack) wait.stack = stack;
+  if (const Timestamp begin = timeline.entries[*index].time;
+      object && (timeline.objects.empty() || timeline.objects.back().time < begin)) {
+    timeline.objects.push_back({begin, object});
+    ++size_;
+  }
   note_news(thread, timeline);
 }
 
@@ -90,6 +114,17 @@ void Timelines::take_up(ThreadId thread, const Timeline::TakeUp& take_up) {
   auto& take_ups = edit(thread).take_ups;
   if (!take_ups.empty() && take_ups.back().time > take_up.time) return;
   take_ups.push_back(take_up);
+  ++size_;
+}
+
+void Timelines::mark(ThreadId thread, const Timeline::SocketMark& mark) {
+  auto& marks = edit(thread).socket_marks;
+  marks.push_back(mark);
+  if (marks.size() % kSocketMarksPerEntry == 0) ++size_;
+}
+
+void Timelines::add_call(ThreadId thread, const Timeline::Call& call) {
+  edit(thread).calls.push_back(call);
   ++size_;
 }
 
@@ -153,7 +188,8 @@ void Timelines::trim(Timestamp now) {
   if (size_ <= entry_limit_) return;
   std::vector<std::size_t> lengths;
   for (const Timeline& timeline : slots_)
-    lengths.insert(lengths.end(), {timeline.entries.size(), timeline.take_ups.size()});
+    std::ranges::copy_if(lengths_of(timeline), std::back_inserter(lengths),
+                         [](std::size_t length) { return length > 0; });
   const auto size_at = [&](std::size_t cap) {
     std::size_t size = 0;
     for (const std::size_t length : lengths) size += std::min(cap, length);
@@ -171,6 +207,10 @@ void Timelines::trim(Timestamp now) {
     timeline.settled -= dropped;
     timeline.dropped += dropped;
     drop_first(timeline.take_ups, excess(timeline.take_ups));
+    drop_first(timeline.calls, excess(timeline.calls));
+    drop_first(timeline.objects, excess(timeline.objects));
+    const std::size_t marks = timeline.socket_marks.size();
+    drop_first(timeline.socket_marks, marks - std::min(marks, cap * kSocketMarksPerEntry));
     size_ += size_of(timeline);
   }
 }

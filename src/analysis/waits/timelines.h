@@ -36,9 +36,41 @@ struct Timeline {
     ThreadId from;
   };
 
+  // The thread's use of a socket, and the request that it was for, if any.
+  struct SocketMark {
+    enum class Kind : std::uint8_t {
+      FirstRead,
+      Read,  // of more of the request, or of the reply to a call
+      Call,
+      Reply,
+    };
+
+    Timestamp time;
+    RequestId request;
+    std::uint16_t queued_ms = 0;  // for a first read; rounded up
+    Kind kind = Kind::Read;
+  };
+  // A call that a request made to another server, whose reply this thread read.
+  struct Call {
+    Timestamp sent_at;
+    Timestamp arrived_at;
+    Timestamp read_at;
+    RequestId request;
+    ThreadId sender;
+    ObjectId server;
+    PathQuestion callee;  // its request is none unless that server is profiled
+  };
+  struct AwaitedObject {
+    Timestamp time;  // of the wait's entry
+    ObjectId object;
+  };
+
   ThreadId thread;  // none in a slot that is free
   PagedVector<Entry, 256, 4> entries;
   PagedVector<TakeUp, 256, 4> take_ups;
+  PagedVector<SocketMark, 1024, 4> socket_marks;
+  PagedVector<Call, 64, 4> calls;
+  PagedVector<AwaitedObject, 256, 4> objects;  // few waits have one, so the entries have no room for it
   std::optional<Timestamp> ended_at;
   ThreadId creator;           // none unless its creation was seen
   std::size_t settled = 0;    // the number of entries that WaitAggregator has summed
@@ -50,6 +82,7 @@ struct Timeline {
   std::optional<std::size_t> index_before(Timestamp time) const;
   // The indices of the entries that cover some of that time.
   std::ranges::iota_view<std::size_t, std::size_t> indices_in(const TimeRange& time) const;
+  ObjectId object_of(std::size_t index) const;
   // Timestamp::max() for the last entry of a living thread.
   Timestamp end_of(std::size_t index) const {
     return index + 1 < entries.size() ? entries[index + 1].time : ended_at.value_or(Timestamp::max());
@@ -58,6 +91,13 @@ struct Timeline {
 
 // In no order. This is what a snapshot has.
 using TimelineSlots = PagedVector<Timeline, 8>;
+
+// The entries of a thread that have ended since the last catch-up.
+struct SettledEntries {
+  ThreadId thread;
+  std::size_t begin = 0;
+  std::size_t end = 0;
+};
 
 // A switch, or the end of a thread.
 struct ThreadChange : Switch {
@@ -75,8 +115,11 @@ class Timelines {
   explicit Timelines(TimelineSlots slots);
 
   void add(const Switch& change);
-  void describe_wait(ThreadId thread, Timestamp time, WaitKind kind, StackId stack);
+  void describe_wait(ThreadId thread, Timestamp time, WaitKind kind, StackId stack, ObjectId object = {});
   void take_up(ThreadId thread, const Timeline::TakeUp& take_up);
+  // These two must come in order of time.
+  void mark(ThreadId thread, const Timeline::SocketMark& mark);
+  void add_call(ThreadId thread, const Timeline::Call& call);
   void end(ThreadId thread, Timestamp time);
 
   // Visits each timeline that has changed since the last call, or that reached beyond `until` then.

@@ -50,10 +50,14 @@ const StoredSample* last_sample_of(const Snapshot& state, ThreadId thread, Times
   return nullptr;
 }
 
-void WaitAggregator::catch_up(Timestamp until, Timelines& timelines, Snapshot& state, StackTable& stacks) {
+std::vector<SettledEntries> WaitAggregator::catch_up(Timestamp until, Timelines& timelines, Snapshot& state,
+                                                     StackTable& stacks) {
   std::vector<StoredWait> finished;
+  std::vector<SettledEntries> settled;
   timelines.settle(until, [&](ThreadId thread, Timeline& timeline) {
-    if (timeline.settled < timeline.entries.size()) settle(thread, timeline, until, state, stacks, finished);
+    const std::size_t begin = timeline.settled;
+    if (begin < timeline.entries.size()) settle(thread, timeline, until, state, stacks, finished);
+    if (timeline.settled > begin) settled.push_back({thread, begin, timeline.settled});
   });
   std::ranges::sort(finished, {}, &StoredWait::end);
   auto& recent = state.waits.recent;
@@ -65,6 +69,7 @@ void WaitAggregator::catch_up(Timestamp until, Timelines& timelines, Snapshot& s
     for (std::size_t i = 0; folds_ && i < kPage; ++i)
       fold({recent[i].thread, recent[i].sched_state, recent[i].time}, state);
   }
+  return settled;
 }
 
 void WaitAggregator::settle(ThreadId thread, Timeline& timeline, Timestamp until, Snapshot& state,

@@ -18,7 +18,8 @@ class WaitAggregator {
   WaitAggregator(std::size_t limit, bool folds) : limit_(limit), folds_(folds) {}
 
   // Also gives each runnable entry its stack.
-  void catch_up(Timestamp until, Timelines& timelines, Snapshot& state, StackTable& stacks);
+  std::vector<SettledEntries> catch_up(Timestamp until, Timelines& timelines, Snapshot& state,
+                                       StackTable& stacks);
   // The snapshot's stacks have been renumbered, and its threads may have been pooled.
   void note_shrunk(Snapshot& state);
 

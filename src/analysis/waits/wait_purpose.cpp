@@ -25,6 +25,12 @@ bool waits_for_mutex(const Snapshot& snapshot, StackId stack) {
   return has_function_that(&FunctionClass::locks_mutex, snapshot, stack, 2);
 }
 
+bool may_be_idle(const Snapshot& snapshot, const SchedulerState& state) {
+  return state.activity == Activity::Waiting && state.kind != WaitKind::Sleep &&
+         state.kind != WaitKind::Disk &&
+         (state.kind != WaitKind::Lock || !waits_for_mutex(snapshot, state.stack));
+}
+
 bool waits_without_timeout(const Snapshot& snapshot, StackId stack) {
   // glibc inlines the same code into the calls with and without a timeout, so only the real function counts.
   return stack && (snapshot.class_of(snapshot[stack].location).has_no_timeout ||

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "analysis/frames/frame_figures.h"
 #include "analysis/paths/thread_process.h"
+#include "analysis/summary/call_place.h"
 #include "analysis/wording/process_wording.h"
 #include "analysis/wording/wording.h"
 #include "base/text.h"
@@ -128,15 +130,50 @@ std::string split_text(const Snapshot& snapshot, std::span<const CalleeTime> spl
   return " (" + text + ")";
 }
 
+std::string behind_text(const PathStep& step) {
+  if (!step.is_behind()) return {};
+  return step.role == PathStep::Role::BehindRequest ? "behind a request" : "behind other work";
+}
+
+std::string awaiting_text(const Snapshot& snapshot, const PathStep& step) {
+  if (step.role == PathStep::Role::Pending)
+    return "waiting for a timer, an event or another thread, while its own was free for other requests";
+  return "waiting for a reply from " + (step.object ? snapshot[step.object] : "another server");
+}
+
+SourceFrame line_of(const Snapshot& snapshot, const PathStep& step) {
+  std::map<std::pair<FileId, std::uint32_t>, std::pair<Duration, SourceFrame>> lines;
+  for (const StackWeight& weight : step.weights) {
+    if (weight.activity != step.state || weight.thread != step.thread) continue;
+    const SourceFrame frame = call_place_of(snapshot, source_frames_of(snapshot, weight.stack)).caller;
+    auto& [time, kept] = lines[{frame.file, frame.line}];
+    time += weight.tally.time();
+    kept = frame;
+  }
+  const auto most = std::ranges::max_element(lines, {}, [](const auto& entry) { return entry.second.first; });
+  return most == lines.end() ? SourceFrame{} : most->second.second;
+}
+
+std::string line_text(const Snapshot& snapshot, const SourceFrame& frame) {
+  if (!frame.file || frame.line == 0) return {};
+  return fmt::format("{}:{}", printable(file_name_of(snapshot[frame.file])), frame.line);
+}
+
 std::string step_text(const Snapshot& snapshot, const PathStep& step) {
+  if ((step.role == PathStep::Role::Call || step.role == PathStep::Role::Pending) && !step.is_mixture)
+    return awaiting_text(snapshot, step);
   std::string text = state_text(step.state, step.kind);
   const StepPlace place = place_of(snapshot, step);
   if (const std::string where = place_text(snapshot, place, step.state); !where.empty())
     text += (step.state == Activity::Unknown ? ", sampled in " : " in ") + where;
   text += split_text(snapshot, place.split);
+  if (step.object) text += " on " + snapshot[step.object];
   if (const std::string waker = waker_text(snapshot, step.ended_by, step.kind); !waker.empty())
     text += ", ended by " + waker;
   if (step.is_queued && step.state == Activity::Running) text += ", while the call was queued";
+  if (step.is_behind() && step.state != Activity::Runnable && !step.is_mixture)
+    text += step.role == PathStep::Role::BehindRequest ? ", for another request"
+                                                       : ", while the request was queued";
   if (step.pieces > 1) text += fmt::format(", {} times in all", count_text(step.pieces));
   return text;
 }

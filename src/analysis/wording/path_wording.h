@@ -33,6 +33,16 @@ std::string place_text(const Snapshot& snapshot, const PathStep& step);
 // " (ai 24 ms, audio 19 ms, cloth 19 ms and 2 others)", or empty.
 std::string split_text(const Snapshot& snapshot, std::span<const CalleeTime> split);
 
+// "behind a request" or "behind other work". Empty for a step that is not behind any.
+std::string behind_text(const PathStep& step);
+// For a request's step in which no thread was blocked for it: "waiting for a reply from 127.0.0.1:5432".
+std::string awaiting_text(const Snapshot& snapshot, const PathStep& step);
+
+// The program's own line that holds most of a step. It has no file if that is unknown.
+SourceFrame line_of(const Snapshot& snapshot, const PathStep& step);
+// "app.c:42", or empty.
+std::string line_text(const Snapshot& snapshot, const SourceFrame& frame);
+
 // "running in decode_png", "waiting (disk) in load_level > read, ended by I/O".
 std::string step_text(const Snapshot& snapshot, const PathStep& step);
 

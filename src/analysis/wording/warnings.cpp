@@ -6,8 +6,11 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "analysis/process/rates.h"
+#include "analysis/transactions/transaction_causes.h"
+#include "analysis/transactions/transaction_statistics.h"
 #include "analysis/wording/code_advice.h"
 #include "analysis/wording/wording.h"
 #include "model/warn.h"
@@ -187,6 +190,17 @@ bool bears_on(const Snapshot& snapshot, const Profile& profile, const Warning& w
 
 }  // namespace
 
+void warn_of_untimed_requests(const Snapshot& snapshot, std::vector<Warning>& warnings) {
+  for (const TransactionKind& kind : snapshot.transactions) {
+    const auto untimed = static_cast<double>(std::reduce(kind.untimed.begin(), kind.untimed.end()));
+    const auto timed = static_cast<double>(kind.statistics ? kind.statistics->lengths.count() : 0);
+    if (untimed <= kNotableGap * (untimed + timed)) continue;
+    const auto reason = static_cast<Untimed>(std::ranges::max_element(kind.untimed) - kind.untimed.begin());
+    warnings.push_back(
+        warning("requests_untimed", percent_text(untimed / (untimed + timed)), kind.name, name_of(reason)));
+  }
+}
+
 std::vector<Warning> warnings_for(const Snapshot& snapshot, const Profile& profile) {
   std::vector<Warning> warnings = snapshot.warnings;
   std::erase_if(warnings, [&](const Warning& warning) { return !bears_on(snapshot, profile, warning); });
@@ -203,15 +217,16 @@ std::vector<Warning> warnings_for(const Snapshot& snapshot, const Profile& profi
     warn_of_lost_samples(snapshot, warnings);
     warn_of_kernel_time(snapshot, warnings);
   }
+  warn_of_untimed_requests(snapshot, warnings);
   warn_of_unnamed_code(snapshot, profile, warnings);
   warn_of_hidden_python(snapshot, profile, warnings);
   return warnings;
 }
 
 bool is_same_warning(const Warning& one, const Warning& other) {
-  constexpr auto kWithChangingFigures =
-      std::to_array<WarningCode>({"stacks_incomplete", "stacks_trimmed", "faults_unsampled", "samples_lost",
-                                  "kernel_time_unsampled", "unnamed_code", "python_functions_hidden"});
+  constexpr auto kWithChangingFigures = std::to_array<WarningCode>(
+      {"stacks_incomplete", "stacks_trimmed", "faults_unsampled", "samples_lost", "kernel_time_unsampled",
+       "unnamed_code", "python_functions_hidden", "requests_untimed"});
   return one == other || std::ranges::any_of(kWithChangingFigures, [&](WarningCode code) {
            return has_code(one, code) && has_code(other, code);
          });
@@ -248,15 +263,15 @@ std::vector<Warning> unmatched_names(const Snapshot& snapshot, const Query& quer
 }
 
 Warning no_network_figures(const Sampling& sampling, bool is_recording) {
-  std::string why = "it takes the tracepoints of Linux 6.3 or later";
+  std::string why = "this kernel does not let BPF watch sockets, as Linux 6.5 and later do";
   if (sampling.abilities.tracing == Support::NotOnThisSystem) {
     why = "rsvp does not count it on macOS";
   } else if (is_recording) {
     why = "it was not recorded";
   } else if (sampling.rights != Rights::Root) {
-    why = advice_on_rights(sampling.rights, "") + ", on Linux 6.3 or later";
+    why = advice_on_rights(sampling.rights, "");
   } else if (sampling.abilities.tracing != Support::Yes) {
-    why = "it takes BPF, and Linux 6.3 or later";
+    why = "it takes BPF";
   }
   return warning("network_uncounted", why);
 }

@@ -34,4 +34,7 @@ Warning no_network_figures(const Sampling& sampling, bool is_recording);
 // For a function none of whose samples has a line.
 std::string no_line_information(const Snapshot& snapshot, FunctionId function);
 
+// Adds one for each port or path where a notable share of the traffic is not timed.
+void warn_of_untimed_requests(const Snapshot& snapshot, std::vector<Warning>& warnings);
+
 }  // namespace rsvp

@@ -29,6 +29,8 @@ Examples:
   sudo rsvp -o build.txt -- make -j8     which steps set the length of a build
   sudo rsvp -d 10 -o run.txt 4242        no window: a text report on ten seconds
   rsvp -o - --format folded -- ./tool    stacks for a flame graph
+  sudo rsvp nginx app redis-server       which requests are slow, and why
+  sudo rsvp --stacks game                where it hangs, and whether that is a deadlock
   sudo rsvp --transaction handle server  why some calls of handle are slow
   sudo rsvp -o run.rsvp game             record it, to look at later with rsvp run.rsvp
   rsvp --baseline run.rsvp -- ./game     what has changed since then
@@ -177,6 +179,17 @@ void check_recording_options(const CLI::App& app, const Options& options) {
   }
 }
 
+void check_stacks_options(const CLI::App& app, const Options& options) {
+  if (!options.prints_stacks) return;
+  if (!options.names_running_processes())
+    throw UsageError("--stacks needs the pid or name of a running process");
+  for (const char* option : {"--output", "--format", "--terminal", "--duration", "--mode", "--baseline",
+                             "--frame-function", "--transaction", "--input-function"}) {
+    if (app.count(option) > 0)
+      throw UsageError(fmt::format("--stacks prints one moment as text, and ends: leave {} out", option));
+  }
+}
+
 std::optional<Sampler> parse_sampler(const std::string& text) {
   const std::string word = plain_word(text);
   // macOS leaves no choice.
@@ -289,6 +302,8 @@ std::variant<Options, Information> parse_arguments(std::vector<std::string> argu
   add_recording_options(list, options);
   app.add_flag("--include-args", options.include_args,
                "put command lines, which can hold secrets, into files too");
+  app.add_flag("--stacks", options.prints_stacks,
+               "print every thread's stack now, with what it waits for, and end");
   app.add_flag("--terminal", options.terminal, "the live view in this terminal, instead of a window");
   list.add_parsed("--geometry", "WxH[+X+Y]", "the window's size and place, in pixels",
                   [&](const std::string& text) { options.geometry = parse_geometry(text); });
@@ -320,6 +335,7 @@ std::variant<Options, Information> parse_arguments(std::vector<std::string> argu
     throw UsageError("--output leaves out the live view: give either it or --terminal");
   check_target(targets, has_dashes, options);
   options.targets = targets;
+  check_stacks_options(app, options);
   return options;
 }
 

@@ -54,6 +54,7 @@ struct Options {
   std::string baseline;       // a recording's path, if any
   bool include_args = false;  // put command lines into files too
   bool terminal = false;
+  bool prints_stacks = false;
   std::optional<WindowGeometry> geometry;
 
   CommandLines command_lines() const { return include_args ? CommandLines::Include : CommandLines::LeaveOut; }

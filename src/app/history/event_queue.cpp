@@ -42,6 +42,11 @@ struct Losses {
         event.switches.push_back({change.time, change.thread, Activity::Unknown});
     }
   }
+  // So does this one, to say that some are missing.
+  void add(SocketsUsed& event) {
+    thinning.others += event.uses.size();
+    if (!event.uses.empty()) event.uses = std::vector<SocketUse>{{event.uses.front().time}};
+  }
   void add(const std::variant<TransactionBegan, TransactionEnded, TailCalled, HandedOff, TakenUp>& /*mark*/) {
     ++thinning.others;
     has_transactions = true;
@@ -61,7 +66,8 @@ Thinning thin(Events& events) {
   Losses lost;
   const auto is_dropped = [&]<class What>(What& what) {
     if constexpr (EventKinds::has<What>(OnBacklog::Drop)) lost.add(what);
-    return EventKinds::has<What>(OnBacklog::Drop) && !std::same_as<What, ThreadsSwitched>;
+    return EventKinds::has<What>(OnBacklog::Drop) && !std::same_as<What, ThreadsSwitched> &&
+           !std::same_as<What, SocketsUsed>;
   };
   for (Event& event : std::exchange(events, {})) {
     if (!std::visit(is_dropped, event.what)) events.push_back(std::move(event));

@@ -42,8 +42,9 @@ CaptureOptions capture_options(const Options& options, std::optional<std::string
   capture.allows_bursts = !options.no_bursts && options.query.mode != Mode::Memory;
   capture.watches_heap = options.query.measure().is_of_blocks;
   capture.cgroup = options.cgroup;
+  capture.reads_all_threads = options.prints_stacks;
   capture.reads_command_lines = options.include_args || options.outputs.empty();
-  if (is_only_for_reports(options)) {
+  if (is_only_for_reports(options) || options.prints_stacks) {
     // Naming kernel frames costs more than all the other names of a short run.
     capture.kernel_frames = options.query.with_kernel_frames;
     capture.batching_delay = std::chrono::milliseconds(950);

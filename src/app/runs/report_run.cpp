@@ -1,9 +1,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
 #include <thread>
 
 #include "analysis/wording/process_wording.h"
+#include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
 #include "app/cli/messages.h"
 #include "app/outputs/outputs.h"
@@ -85,6 +89,32 @@ bool wait_for_names(const Capture& capture) {
 }
 
 }  // namespace
+
+// A running thread is not stopped, so its stack is its last sample. That takes a moment of sampling.
+bool print_stacks(ChosenTarget& target, Options options) {
+  options.duration = 150ms;
+  Attachment attachment(target, options, kWholeRunLimits, {});
+  while (!attachment.capture().wait_for_end(100ms) && !interrupt_requested()) {
+  }
+  attachment.capture().stop();
+  if (!wait_for_names(attachment.capture()))
+    attachment.history().sink()({{{}, warning("debug_data_unfinished")}});
+  const std::optional<std::string> failure = attachment.capture().failure();
+  const Snapshot snapshot = attachment.finish();
+  if (failure) throw Error(*failure);
+  if (snapshot.exit) throw Error("the target exited before its stacks were read");
+  std::vector<Warning> warnings = unmatched_names(snapshot, options.query);
+  std::ranges::copy_if(snapshot.warnings, std::back_inserter(warnings), [](const Warning& each) {
+    return each.topic == Topic::Stacks || each.topic == Topic::Names || each.topic == Topic::Threads ||
+           has_code(each, "waits_lack_stacks");
+  });
+  for (const Warning& each : warnings) tell_user(text_of(each));
+  const std::string text = thread_stacks_report(snapshot, options.query);
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
+    return true;
+  if (errno != EPIPE) tell_user(fmt::format("cannot write the stacks: {}", std::strerror(errno)));
+  return errno == EPIPE;
+}
 
 bool run_for_reports(ChosenTarget& target, const Options& options) {
   return_large_blocks_when_freed();

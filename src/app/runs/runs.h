@@ -10,6 +10,9 @@ namespace rsvp {
 // returns false, having said why, if something failed later.
 bool run_for_reports(ChosenTarget& target, const Options& options);
 
+// For --stacks. It throws and returns as the one above.
+bool print_stacks(ChosenTarget& target, Options options);
+
 // Shows the recording that --open names, or writes reports on it. Throws Error if it cannot start, and
 // returns false, having said why, if something failed later.
 bool run_on_recording(Options options);

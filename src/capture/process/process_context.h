@@ -5,6 +5,8 @@
 
 #include "capture/frames/frame_source_selector.h"
 #include "capture/process/external_processes.h"
+#include "capture/process/loaded_binaries.h"
+#include "capture/process/objects.h"
 #include "capture/process/stack_pipeline.h"
 #include "capture/sampling/burst_weights.h"
 #include "capture/sources/sources.h"
@@ -53,6 +55,7 @@ struct SessionContext {
   std::map<std::string, NamedFunctionState> named_functions;
   ThreadId next_thread{0};
   ExternalProcesses external_processes{events};
+  Objects objects{events};
   TreeUsage usage{processes.follows_children()};
   StopLog own_stops;
 };
@@ -73,6 +76,8 @@ struct ProcessContext {
   ProcessId id;
   Timestamp found_at;
   bool was_fork_reported = false;
+  bool is_server = false;                    // it has used a socket that it accepted
+  const LoadedBinaries* binaries = nullptr;  // once its calls are watched
   AddressSpace address_space;
   StackPipeline stacks{process, address_space, session.modules};
   ThreadRegistry threads{process, id, session.next_thread, events};
@@ -81,6 +86,12 @@ struct ProcessContext {
   BurstWeights burst_weights;
   FrameSourceSelector frames{events, session.presenter, address_space.description()};
 };
+
+// It does not add a thread to the switched ones, since it may have ended.
+inline ThreadId id_of_thread(ProcessContext& process, Timestamp time, Tid tid) {
+  const auto known = process.switched.all().find(tid);
+  return known != process.switched.all().end() ? known->second.id : process.threads.identify(time, tid);
+}
 
 inline ProcessId SessionContext::id_of(Pid pid) const {
   const ProcessContext* process = find(pid);

@@ -21,6 +21,7 @@ void warn_of_markers_in(const LoadedBinaries& binaries, EventBuffer& events) {
 
 CallWatcher::CallWatcher(ProcessContext& context, const ProbeOptions& options, bool is_launched)
     : context_(context), probes_(context, options) {
+  context.binaries = &binaries_;
   if (is_launched && !context.session.has_lifecycle)
     look_for_libraries_until_ = context.sources.now() + kLibraryLoadingTime;
 }

@@ -26,6 +26,7 @@ struct CaptureOptions {
   std::string cgroup;  // whose processes are targets too, if it is not empty
   bool reads_command_lines = false;
   bool allows_bursts = true;
+  bool reads_all_threads = false;  // at the end
   bool watches_heap = false;
   std::shared_ptr<PreloadedSampler> heap_sampler;  // without it, the heap takes probes
 };

@@ -58,6 +58,7 @@ ProcessTable::ProcessTable(SessionContext& session, const Process& root, const C
   for (Event& event : warnings) session.events.add(now, std::move(event.what));
 
   waits_.emplace(session);
+  sockets_.emplace(session, waits_->tracer());
   faults_.emplace(session, period_for(options.rate_hz), session.usage.totals());
   if (!session.has_tracer) captures_.front().failures().trap_page_faults(session.starts_at_exec);
 }

@@ -10,6 +10,7 @@
 #include "capture/session/process_capture.h"
 #include "capture/session/process_finder.h"
 #include "capture/session/target_pause.h"
+#include "capture/sockets/socket_collector.h"
 #include "capture/waits/wait_collector.h"
 
 namespace rsvp {
@@ -26,6 +27,7 @@ class ProcessTable {
   SampleSource& source() { return *source_; }
   SampleAudit& audit() { return audit_; }
   WaitCollector& waits() { return *waits_; }
+  SocketCollector& sockets() { return *sockets_; }
   FaultCollector& faults() { return *faults_; }
   // Null unless the heap is watched.
   HeapCollector* heap() { return heap_.get(); }
@@ -86,6 +88,7 @@ class ProcessTable {
   std::unordered_map<Pid, Place> places_;
   std::unique_ptr<SampleSource> source_;
   std::optional<WaitCollector> waits_;
+  std::optional<SocketCollector> sockets_;
   std::optional<FaultCollector> faults_;
   std::unique_ptr<HeapCollector> heap_;
   SampleSource::Handle handle_ = [this](const Record& record) { handle(record); };

@@ -199,6 +199,7 @@ Timestamp Session::collect(bool is_last) {
   drained_until_ = table_.drain(is_last);
   table_.faults().collect();
   switches_until_ = table_.waits().collect(context_.has_lifecycle ? drained_until_ : Timestamp::max());
+  table_.sockets().collect(switches_until_);
   Timestamp collected_at = drained_until_;
   for (ProcessCapture& process : table_.all()) {
     collected_at = std::min(collected_at, process.collect(drained_until_));
@@ -279,6 +280,7 @@ void Session::finish() {
   }
   if (HeapCollector* heap = table_.heap()) heap->finish();
   finish_reading(read_at, true);
+  table_.waits().finish(options_.reads_all_threads);
   const Timestamp now = context_.sources.now();
   context_.events.add(now, CaughtUp{.is_last = true});
   std::ranges::stable_sort(exits, {}, [](const auto& each) { return each.first.time; });

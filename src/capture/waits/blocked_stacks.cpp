@@ -12,7 +12,6 @@ constexpr Duration kMinWaitAgeOnLowBudget = std::chrono::milliseconds(20);
 constexpr std::size_t kMaxCopiesAtOnce = 64;
 constexpr double kShareLeftForYoungWaits = 0.9;
 constexpr int kMaxCopiesPerWait = 4;
-constexpr std::size_t kMaxBlockedStackBytes = 8U << 20U;
 constexpr std::size_t kBlockedCopyGrowth = 8;
 constexpr double kBytesPerToken = 128 << 10;
 

@@ -13,6 +13,8 @@
 
 namespace rsvp {
 
+inline constexpr std::size_t kMaxBlockedStackBytes = 8U << 20U;
+
 // Copies the stacks of threads whose present wait has none yet, without stopping them.
 class BlockedStacks {
  public:

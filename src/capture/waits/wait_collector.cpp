@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "base/error.h"
+#include "capture/waits/thread_dump.h"
 #include "model/warn.h"
+#include "platform/process/awaited.h"
 #include "platform/process/process_list.h"
 #include "platform/sources/suspender.h"
 
@@ -22,12 +24,6 @@ SwitchedThreads::Thread& switched_thread(ProcessContext& process, Timestamp time
   SwitchedThreads::Thread& thread = process.switched.all()[tid];
   if (!thread.id) thread.id = process.threads.identify(time, tid);
   return thread;
-}
-
-// It does not add the thread, which may have ended.
-ThreadId id_of_thread(ProcessContext& process, Timestamp time, Tid tid) {
-  const auto known = process.switched.all().find(tid);
-  return known != process.switched.all().end() ? known->second.id : process.threads.identify(time, tid);
 }
 
 // The exit of a child that rsvp is tracing reaches its parent through rsvp, which then seems to be the waker.
@@ -94,8 +90,18 @@ Timestamp WaitCollector::collect(Timestamp until) {
   session_.own_stops.forget_before(own_stops_.oldest_or(until - kStopLogLife));
   normalizer_.flush(session_.events, until);
   stacks_.copy_due(now);
+  locks_.read_if_due(now);
   publish();
   return until;
+}
+
+void WaitCollector::finish(bool reads_all_threads) {
+  bool has_living = false;
+  for (const auto& [pid, process] : session_.by_pid) {
+    has_living = has_living || !process->process.has_exited();
+    if (reads_all_threads) read_all_threads(*process, kinds_, objects_, locks_);
+  }
+  if (has_living) locks_.read_all();
 }
 
 bool WaitCollector::needs_quick_polls(Timestamp now) const {
@@ -138,6 +144,8 @@ void WaitCollector::add(ProcessContext& process, const Record& record, const Rec
                        record.tid,
                        {{}, kind, std::move(stack->frames), unwound.end, false},
                        is_lacking ? std::optional(blocking.stack.registers) : std::nullopt});
+  name_object(process, observed_.back(), blocking.system_call, blocking.stack.registers,
+              &blocking.name_of_descriptor);
 }
 
 void WaitCollector::add_observed(const BlockedStacks::Copy& copy) {
@@ -157,6 +165,14 @@ void WaitCollector::add_observed(const BlockedStacks::Copy& copy) {
        {{}, kind, std::move(stack->frames), unwound.end, true},
        needs_more || unwound.met_unknown_code ? std::optional(thread.registers) : std::nullopt,
        needs_more});
+  name_object(*process, observed_.back(), thread.system_call, thread.registers, nullptr);
+}
+
+void WaitCollector::name_object(ProcessContext& process, ObservedWait& observed, std::optional<long> number,
+                                const Registers& registers, const std::string* described) {
+  if (!number) return;
+  observed.wait.object = objects_.of_call(process, observed.tid, *number, registers, described);
+  observed.may_be_for_lock = lock_call_of(*number, registers).has_value();
 }
 
 void WaitCollector::enter(ObservedWait& observed) {
@@ -164,6 +180,7 @@ void WaitCollector::enter(ObservedWait& observed) {
   if (process == nullptr) return;
   observed.wait.thread = id_of_thread(*process, observed.time, observed.tid);
   if (!normalizer_.seen(observed.time, std::move(observed.wait))) return;
+  if (observed.may_be_for_lock) locks_.note_wait(observed.pid, observed.tid, observed.time);
   if (observed.retry_from)
     stacks_.try_again(observed.tid, observed.time, observed.needs_more, *observed.retry_from);
 }
@@ -173,6 +190,7 @@ void WaitCollector::enter(const SwitchRecord& record) {
   ProcessContext* process = session_.find(record.pid);
   if (process == nullptr) return;
   const Timestamp time = record.time;
+  locks_.note_switch(record);
   if (record.kind == Ended) return end_thread(*process, record);
   if ((record.kind == Woken || record.kind == Lost) && !process->switched.all().contains(record.tid)) return;
   ProcessContext* creator = record.kind == Created ? session_.find(record.by_process) : nullptr;

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "capture/locks/lock_watcher.h"
 #include "capture/process/process_context.h"
 #include "capture/waits/blocked_stacks.h"
 #include "capture/waits/own_stops.h"
@@ -43,6 +44,12 @@ class WaitCollector {
   bool needs_quick_polls(Timestamp now) const;
   void quick_poll();
 
+  // Null when polling.
+  SwitchTracer* tracer() const { return tracer_.get(); }
+
+  // At the end of a run, if `all_threads` is asked for, each thread is read once more.
+  void finish(bool reads_all_threads);
+
   void note_reading(std::span<const Tid> active);
   void note_bursts(bool are_on) {
     if (tracer_) tracer_->close_when_disabled(are_on);
@@ -56,11 +63,14 @@ class WaitCollector {
     WaitSeen wait;
     std::optional<Registers> retry_from;  // if another copy could be more complete
     bool needs_more = false;
+    bool may_be_for_lock = false;
   };
 
   std::unique_ptr<SwitchSource> open_source();
   Timestamp gather();
   void add_observed(const BlockedStacks::Copy& copy);
+  void name_object(ProcessContext& process, ObservedWait& observed, std::optional<long> number,
+                   const Registers& registers, const std::string* described);
   void enter(ObservedWait& observed);
   void enter(const SwitchRecord& record);
   void end_thread(ProcessContext& process, const SwitchRecord& record);
@@ -72,6 +82,8 @@ class WaitCollector {
   std::unique_ptr<SwitchSource> source_;
   BlockedStacks stacks_{session_.processes};
   WaitKinds kinds_;
+  WaitObjects objects_;
+  LockWatcher locks_{session_, objects_};
   OwnStopFilter own_stops_;
   SwitchNormalizer normalizer_;
 

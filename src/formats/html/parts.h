@@ -56,6 +56,7 @@ struct Section {
 
 Section summary_section(const Report& report);
 Section failure_section(const Report& report);
+Section locks_section(const Report& report);
 Section open_section(const Report& report);
 Section run_path_section(const Report& report);
 Section graphs_section(const Report& report);

@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::size_t kKinds = 12;
 constexpr std::size_t kShapesPerKind = 6;
+constexpr std::size_t kHandlersPerKind = 8;
 constexpr std::size_t kCausesPerKind = 5;
 constexpr std::size_t kOutliersPerCause = 3;
 constexpr std::size_t kOpenTransactions = 8;
@@ -36,12 +37,20 @@ Markup shape_row(const Snapshot& snapshot, const PathShape& shape) {
 
 Markup transaction_card(const Snapshot& snapshot, const TransactionKind& kind) {
   const TransactionSummary summary = summarize(kind);
-  Markup card("<header><h3>{}</h3><p>{}</p></header>\n", kind.name, counts_text(kind, summary));
+  Markup card("<header><h3>{}</h3><p>{}</p></header>\n", kind.is_automatic() ? title_of(kind) : kind.name,
+              counts_text(kind, summary));
   if (summary.count == 0) return card;
   card.add("<dl class='tiles'>{}{}{}{}</dl>\n", tile("Median", length_text(summary.median), ""),
            tile("p95", length_text(summary.p95), ""), tile("p99", length_text(summary.p99), ""),
            tile("Longest", length_text(summary.longest), ""));
   if (summary.most_varying) card.add("<p>{}</p>\n", varying_text(snapshot, *summary.most_varying));
+
+  const std::vector<Handler> handlers = handlers_of(snapshot, kind);
+  if (!handlers.empty())
+    card.add("<h4>Handlers, of the requests that were long enough to show theirs</h4>\n");
+  for (const Handler& handler : at_most(kHandlersPerKind, handlers))
+    card.add("<p>{}</p>\n", handler_text(snapshot, handler));
+  card += left_out(handlers.size(), kHandlersPerKind, "smaller handler");
 
   card.add("<h4>Paths{}</h4>\n", summary.traced < summary.count
                                      ? fmt::format(", from a random {} of them", count_text(summary.traced))
@@ -89,8 +98,9 @@ Section open_section(const Report& report) {
 Section transactions_section(const Report& report) {
   const Snapshot& snapshot = report.snapshot;
   Markup body;
-  for (const TransactionKind& kind : at_most(kKinds, snapshot.transactions))
-    body.add("<article>{}</article>\n", transaction_card(snapshot, kind));
+  const std::vector<const TransactionKind*> kinds = kinds_in_order(snapshot);
+  for (const TransactionKind* kind : at_most(kKinds, kinds))
+    body.add("<article>{}</article>\n", transaction_card(snapshot, *kind));
   body += left_out(snapshot.transactions.size(), kKinds, "transaction name");
   return {"transactions", "Transactions", "with the critical paths that they took", body};
 }

@@ -168,6 +168,8 @@ std::string json_report(const Report& report) {
       {"waits", waits_json(report)},
       {"frames", frames_json(report)},
       {"transactions", transactions_json(report.snapshot)},
+      {"deadlocks", deadlocks_json(report.snapshot)},
+      {"locks", locks_json(report.snapshot)},
       {"critical_path", run_path_json(report.snapshot)},
       {"exit", run_exit_json(report.snapshot)}};
   return whole.dump(1) + '\n';

@@ -30,6 +30,8 @@ inline Json text_or_null(const std::string& text) {
   return text.empty() ? Json() : Json(text);
 }
 
+// Root first.
+Json names_json(const Snapshot& snapshot, StackId stack);
 // These add keys to an object: "stack" and "addresses", and for a place also "split".
 Json with_stack(Json object, const Snapshot& snapshot, StackId stack);
 Json with_place(Json object, const Snapshot& snapshot, const StepPlace& place);
@@ -47,6 +49,8 @@ Json processes_json(const Report& report);
 Json heap_json(const Report& report);
 // The bytes and blocks for each span. Null if there are no spans.
 Json mean_allocation_json(const AllocatedInSpans& allocated);
+Json deadlocks_json(const Snapshot& snapshot);
+Json locks_json(const Snapshot& snapshot);
 Json frames_json(const Report& report);
 Json run_path_json(const Snapshot& snapshot);
 Json transactions_json(const Snapshot& snapshot);

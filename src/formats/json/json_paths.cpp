@@ -1,5 +1,6 @@
 #include <array>
 
+#include "analysis/requests/handlers.h"
 #include "analysis/transactions/transaction_causes.h"
 #include "analysis/wording/path_wording.h"
 #include "formats/json/json_parts.h"
@@ -13,18 +14,16 @@ constexpr std::array<std::string_view, kWaitKindCount> kWaitKeys{"unknown", "loc
 constexpr auto kLinkKeys =
     std::to_array<std::string_view>({"same_thread", "woken", "created", "handed_off", "awaited"});
 constexpr auto kTransactionSourceKeys =
-    std::to_array<std::string_view>({"markers", "function", "input", "startup"});
+    std::to_array<std::string_view>({"markers", "function", "input", "startup", "socket", "event_loop"});
+constexpr auto kRoleKeys =
+    std::to_array<std::string_view>({"own", "behind_request", "behind_other_work", "call", "pending"});
+constexpr std::array<std::string_view, kUntimedCount> kUntimedKeys{"pipelined", "streamed", "unanswered",
+                                                                   "unseen"};
 constexpr auto kWaitSourceKeys = std::to_array<std::string_view>({"polling", "switches", "stacks"});
 
 template <std::size_t Size, class Enum>
 std::string_view key_in(const std::array<std::string_view, Size>& keys, Enum value) {
   return keys.at(static_cast<std::size_t>(value));
-}
-
-Json names_json(const Snapshot& snapshot, StackId stack) {
-  Json names = Json::array();
-  for (const FunctionId function : functions_of(snapshot, stack)) names.push_back(snapshot[function].name);
-  return names;
 }
 
 Json on_thread(const Snapshot& snapshot, ThreadId thread, const Json& rest) {
@@ -46,7 +45,10 @@ Json path_json(const Snapshot& snapshot, const Episode& episode) {
                      {"waker", text_or_null(waker_text(snapshot, step.ended_by, step.kind))},
                      {"link", key_in(kLinkKeys, step.link)},
                      {"inferred", step.link_is_inferred},
-                     {"queued", step.is_queued},
+                     {"queued", step.is_queued || step.is_behind()},
+                     {"role", key_in(kRoleKeys, step.role)},
+                     {"object", step.object ? Json(snapshot[step.object]) : Json()},
+                     {"line", text_or_null(line_text(snapshot, line_of(snapshot, step)))},
                      {"pieces", step.pieces},
                      {"woken_in", names_json(snapshot, step.woken_in)}};
     steps.push_back(with_place(on_thread(snapshot, step.thread, facts), snapshot, place_of(snapshot, step)));
@@ -114,6 +116,25 @@ Json open_json(const Snapshot& snapshot, const TransactionKind& kind) {
   return list;
 }
 
+Json handlers_json(const Snapshot& snapshot, const TransactionKind& kind) {
+  Json list = Json::array();
+  for (const Handler& handler : handlers_of(snapshot, kind)) {
+    list.push_back({{"function", snapshot[handler.function].name},
+                    {"count", handler.lengths.count()},
+                    {"median_ms", milliseconds_of(handler.lengths.quantile(0.5))},
+                    {"p99_ms", milliseconds_of(handler.lengths.quantile(0.99))},
+                    {"total_ms", milliseconds_of(handler.time())}});
+  }
+  return list;
+}
+
+Json untimed_json(const TransactionKind& kind) {
+  Json counts;
+  for (std::size_t i = 0; i < kUntimedCount && kind.source == TransactionSource::Socket; ++i)
+    counts[kUntimedKeys.at(i)] = kind.untimed.at(i);
+  return counts;
+}
+
 Json transaction_kind_json(const Snapshot& snapshot, const TransactionKind& kind) {
   const TransactionSummary summary = summarize(kind);
   const auto length = [&](Duration time) { return summary.count > 0 ? Json(milliseconds_of(time)) : Json(); };
@@ -129,6 +150,7 @@ Json transaction_kind_json(const Snapshot& snapshot, const TransactionKind& kind
           {"source", key_in(kTransactionSourceKeys, kind.source)},
           {"count", summary.count},
           {"unfinished", kind.unfinished},
+          {"untimed", untimed_json(kind)},
           {"allocated", mean_allocation_json(kind.allocated)},
           {"open_count", kind.open_count},
           {"open", open_json(snapshot, kind)},
@@ -138,12 +160,19 @@ Json transaction_kind_json(const Snapshot& snapshot, const TransactionKind& kind
           {"p99_ms", length(summary.p99)},
           {"longest_ms", length(summary.longest)},
           {"paths", shapes_json(snapshot, summary.shapes)},
+          {"handlers", handlers_json(snapshot, kind)},
           {"most_varying_step", std::move(varying)},
           {"outlier_count", summary.outlier_count},
           {"outliers", std::move(outliers)}};
 }
 
 }  // namespace
+
+Json names_json(const Snapshot& snapshot, StackId stack) {
+  Json names = Json::array();
+  for (const FunctionId function : functions_of(snapshot, stack)) names.push_back(snapshot[function].name);
+  return names;
+}
 
 Json with_stack(Json object, const Snapshot& snapshot, StackId stack) {
   object["stack"] = names_json(snapshot, stack);
@@ -188,13 +217,8 @@ Json episode_json(const Snapshot& snapshot, const Episode& episode, const Cause&
 
 Json transactions_json(const Snapshot& snapshot) {
   Json kinds = Json::array();
-  // Start-up goes last, so that those that the user asked for keep their places.
-  for (const bool is_startup : {false, true}) {
-    for (const TransactionKind& kind : snapshot.transactions) {
-      if ((kind.source == TransactionSource::Startup) == is_startup)
-        kinds.push_back(transaction_kind_json(snapshot, kind));
-    }
-  }
+  for (const TransactionKind* kind : kinds_in_order(snapshot))
+    kinds.push_back(transaction_kind_json(snapshot, *kind));
   return kinds;
 }
 

@@ -67,6 +67,8 @@ class EventCheck::Visitor {
   static void check(Tid /*tid*/) {}
   static void check(TransactionKey /*key*/) {}
   static void check(HandoffKey /*key*/) {}
+  static void check(SocketKey /*key*/) {}
+  static void check(ConnectionKey /*key*/) {}
   // The history passes over one that is unknown, or out of turn.
   static void check(BlockId /*id*/) {}
 
@@ -78,6 +80,7 @@ class EventCheck::Visitor {
   void check(ExternalProcessId id) const {
     require(!id || id.value < state_.external_processes_, "another process");
   }
+  void check(ObjectId id) const { require(!id || id.value < state_.objects_, "a socket, file or lock"); }
   void check(Duration& duration) { clamp(duration, Duration{}, kLongestCounter); }
   void check(std::string& text) { text_bytes_ += text.size(); }
 
@@ -156,6 +159,21 @@ class EventCheck::Visitor {
   void prepare(ExternalProcessFound& event) {
     require(event.id.value == state_.external_processes_++, "another process", kOutOfTurn);
     shorten(event.name);
+  }
+
+  void prepare(ObjectFound& event) {
+    require(event.id.value == state_.objects_++, "a socket, file or lock", kOutOfTurn);
+    shorten(event.name);
+  }
+
+  void prepare(SocketsUsed& event) {
+    for (SocketUse& use : event.uses) {
+      if (use.queued) clamp(*use.queued, {}, kLongestRun);
+    }
+  }
+
+  void prepare(LockWaitsRead& event) {
+    for (LockWait& wait : event.waits) shorten(wait.lock);
   }
 
   void prepare(LocationFound& event) {

@@ -37,6 +37,7 @@ class EventCheck {
   std::size_t files_ = 0;
   std::size_t locations_ = kFirstLocation.value;
   std::size_t external_processes_ = 0;
+  std::size_t objects_ = 0;
   std::size_t threads_ = 0;  // one more than the highest id
   std::unordered_map<ThreadId, ProcessId> living_threads_;
   std::size_t processes_ = 1;  // one more than the highest id

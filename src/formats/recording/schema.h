@@ -40,7 +40,9 @@ layout_of(const ThreadFound&);
 EventLayout<25, &ThreadRenamed::id, &ThreadRenamed::name> layout_of(const ThreadRenamed&);
 EventLayout<26, &ThreadRead::id, &ThreadRead::state, &ThreadRead::cpu_time, &ThreadRead::interval> layout_of(
     const ThreadRead&);
-EventLayout<27, &ThreadSeenBlocked::id, &ThreadSeenBlocked::stack> layout_of(const ThreadSeenBlocked&);
+EventLayout<27, &ThreadSeenBlocked::id, &ThreadSeenBlocked::stack, &ThreadSeenBlocked::end,
+            &ThreadSeenBlocked::kind, &ThreadSeenBlocked::object>
+layout_of(const ThreadSeenBlocked&);
 EventLayout<28, &ThreadEnded::id> layout_of(const ThreadEnded&);
 EventLayout<29, &Sample::thread, &Sample::weight, &Sample::end, &Sample::kernel_stack, &Sample::stack>
 layout_of(const Sample&);
@@ -70,7 +72,8 @@ EventLayout<45, &ExternalProcessFound::id, &ExternalProcessFound::pid, &External
             &ExternalProcessFound::is_kernel_thread>
 layout_of(const ExternalProcessFound&);
 EventLayout<46, &ThreadsSwitched::switches> layout_of(const ThreadsSwitched&);
-EventLayout<47, &WaitSeen::thread, &WaitSeen::kind, &WaitSeen::stack, &WaitSeen::end, &WaitSeen::by_polling>
+EventLayout<47, &WaitSeen::thread, &WaitSeen::kind, &WaitSeen::stack, &WaitSeen::end, &WaitSeen::by_polling,
+            &WaitSeen::object>
 layout_of(const WaitSeen&);
 EventLayout<48, &ThreadFailed::thread, &ThreadFailed::stack, &ThreadFailed::end, &ThreadFailed::inferred>
 layout_of(const ThreadFailed&);
@@ -92,6 +95,9 @@ EventLayout<61, &BlockAllocated::id, &BlockAllocated::thread, &BlockAllocated::s
             &BlockAllocated::is_new>
 layout_of(const BlockAllocated&);
 EventLayout<62, &BlockFreed::id, &BlockFreed::is_gone_with_all> layout_of(const BlockFreed&);
+EventLayout<63, &ObjectFound::id, &ObjectFound::name> layout_of(const ObjectFound&);
+EventLayout<64, &SocketsUsed::uses> layout_of(const SocketsUsed&);
+EventLayout<65, &LockWaitsRead::waits> layout_of(const LockWaitsRead&);
 
 // How the first release wrote a warning.
 struct WarningText {
@@ -138,6 +144,11 @@ Fields<&WaitTracing::source, &WaitTracing::knows_wakers, &WaitTracing::thinned> 
 Fields<&HeapWatch::has_sampler, &HeapWatch::has_probes, &HeapWatch::began_late, &HeapWatch::is_in_bursts,
        &HeapWatch::has_gaps, &HeapWatch::probe_cost, &HeapWatch::target_time, &HeapWatch::sampler_bytes>
 layout_of(const HeapWatch&);
+Fields<&SocketUse::time, &SocketUse::thread, &SocketUse::kind, &SocketUse::is_accepted, &SocketUse::socket,
+       &SocketUse::connection, &SocketUse::server, &SocketUse::queued>
+layout_of(const SocketUse&);
+Fields<&LockWait::thread, &LockWait::kind, &LockWait::lock, &LockWait::holders, &LockWait::has_timeout>
+layout_of(const LockWait&);
 
 Choices<System::Linux, System::MacOs> choices_of(System);
 Choices<Rights::Unknown, Rights::User, Rights::RootInUserNamespace, Rights::RootInContainer, Rights::Root>
@@ -160,8 +171,12 @@ Choices<FrameSource::Kind::Markers, FrameSource::Kind::Function, FrameSource::Ki
         FrameSource::Kind::WindowSystem>
     choices_of(FrameSource::Kind);
 Choices<TransactionSource::Markers, TransactionSource::Function, TransactionSource::Input,
-        TransactionSource::Startup>
+        TransactionSource::Startup, TransactionSource::Socket, TransactionSource::EventLoop>
     choices_of(TransactionSource);
+Choices<SocketUse::Kind::Lost, SocketUse::Kind::Read, SocketUse::Kind::Wrote, SocketUse::Kind::ReadEnd,
+        SocketUse::Kind::Connected>
+    choices_of(SocketUse::Kind);
+Choices<LockKind::Mutex, LockKind::WriteLock, LockKind::Join, LockKind::File> choices_of(LockKind);
 Choices<Activity::Unknown, Activity::Running, Activity::Runnable, Activity::Waiting> choices_of(Activity);
 Choices<WaitKind::Unknown, WaitKind::Lock, WaitKind::Disk, WaitKind::Stream, WaitKind::Sleep, WaitKind::Event,
         WaitKind::Other>

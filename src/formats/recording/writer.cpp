@@ -91,13 +91,17 @@ void RecordingWriter::begin(const FrameRules& rules) {
 
 void RecordingWriter::add(const Event& event) {
   if (command_lines_ == CommandLines::LeaveOut && std::holds_alternative<CommandLineRead>(event.what)) return;
-  const auto* batch = std::get_if<ThreadsSwitched>(&event.what);
-  if (batch == nullptr || batch->switches.size() <= wire::kMaxListItems) return add_whole(event);
-  for (std::span rest(batch->switches); !rest.empty();) {
-    const auto part = rest.first(std::min(rest.size(), wire::kMaxListItems));
-    add_whole({event.time, ThreadsSwitched{{part.begin(), part.end()}}});
-    rest = rest.subspan(part.size());
-  }
+  const auto add_in_parts = [&]<class Batch, class Item>(std::vector<Item> Batch::* items) {
+    const auto* batch = std::get_if<Batch>(&event.what);
+    if (batch == nullptr || (batch->*items).size() <= wire::kMaxListItems) return false;
+    for (std::span rest(batch->*items); !rest.empty();) {
+      const auto part = rest.first(std::min(rest.size(), wire::kMaxListItems));
+      add_whole({event.time, Batch{{part.begin(), part.end()}}});
+      rest = rest.subspan(part.size());
+    }
+    return true;
+  };
+  if (!add_in_parts(&ThreadsSwitched::switches) && !add_in_parts(&SocketsUsed::uses)) add_whole(event);
 }
 
 void RecordingWriter::add(const Events& events) {

@@ -124,10 +124,12 @@ class TextReport : TextPage {
 
   void whole_run() {
     write_failure(*this, snapshot_);
+    write_deadlocks(*this, snapshot_);
     write_open_transactions(*this, snapshot_);
     write_run_path(*this, snapshot_);
     write_frames(*this, report_);
     write_transactions(*this, snapshot_);
+    write_contention(*this, snapshot_);
     if (const std::optional<Usage> usage = whole_run_usage(snapshot_))
       resources(*usage, "over " + duration_text(usage->rates.time - usage->since), "");
   }

@@ -36,12 +36,17 @@ std::optional<ChosenTime> chosen_time(const Report& report);
 void write_cause(TextPage& page, const Snapshot& snapshot, const Episode& episode, const Cause& cause,
                  const std::string& remark = {});
 // A row for each step that matters.
-void write_path(TextPage& page, const Snapshot& snapshot, const Episode& episode);
+void write_path(TextPage& page, const Snapshot& snapshot, const Episode& episode, bool even_one_step = false);
+// The innermost call first, each with its line.
+void write_stack(TextPage& page, const Snapshot& snapshot, StackId stack, std::string_view indent,
+                 std::size_t most = 30);
 
 // Each writes nothing if it has nothing to say.
 void write_scope(TextPage& page, const Report& report);    // the pick or the range
 void write_changes(TextPage& page, const Report& report);  // of each function's share, from the baseline's
 void write_failure(TextPage& page, const Snapshot& snapshot);
+void write_deadlocks(TextPage& page, const Snapshot& snapshot, bool with_stacks = true);
+void write_contention(TextPage& page, const Snapshot& snapshot);
 void write_frames(TextPage& page, const Report& report);
 void write_processes(TextPage& page, const Report& report);
 void write_open_transactions(TextPage& page, const Snapshot& snapshot);

@@ -3,6 +3,7 @@
 
 #include "analysis/frames/frame_figures.h"
 #include "analysis/paths/path_steps.h"
+#include "analysis/requests/handlers.h"
 #include "analysis/transactions/transaction_causes.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
@@ -18,7 +19,7 @@ constexpr std::size_t kListedKinds = 12;
 constexpr std::size_t kListedShapes = 4;
 constexpr std::size_t kListedCauses = 4;
 constexpr std::size_t kListedOpen = 5;
-constexpr std::size_t kListedCalls = 30;
+constexpr std::size_t kListedHandlers = 6;
 
 // A row for each of `steps`, and one for the rest of the path if it lasts `least`.
 void write_steps(TextPage& page, const Snapshot& snapshot, const Episode& episode,
@@ -29,21 +30,15 @@ void write_steps(TextPage& page, const Snapshot& snapshot, const Episode& episod
   Duration rest = episode.length();
   for (const PathStep* step : steps) {
     rest -= step->length();
-    page.line("{:>{}} ms  {:<{}}  {}{}", milliseconds_text(step->length()), indent,
+    const std::string line = line_text(snapshot, line_of(snapshot, *step));
+    page.line("{:>{}} ms  {:<{}}  {}{}{}", milliseconds_text(step->length()), indent,
               thread_name(snapshot, step->thread, episode.thread), width, step_text(snapshot, *step),
-              step->link_is_inferred ? " (link inferred)" : "");
+              line.empty() ? "" : ", at " + line, step->link_is_inferred ? " (link inferred)" : "");
   }
   if (rest >= least && steps.size() < episode.path.size())
     page.line(
         "{:>{}} ms  in {}", milliseconds_text(rest), indent,
         counted(episode.path.size() - steps.size(), least > Duration{} ? "shorter step" : "other step"));
-}
-
-void write_stack(TextPage& page, const Snapshot& snapshot, StackId stack, std::string_view indent) {
-  const std::vector<PlacedCall> calls = placed_calls(snapshot, stack, kListedCalls + 1);
-  for (const PlacedCall& call : at_most(kListedCalls, calls))
-    page.line("{}{:<40}  {}", indent, keep_end(snapshot[call.function].name, 100), call.place);
-  if (calls.size() > kListedCalls) page.line("{}and its outer callers", indent);
 }
 
 // Each cause comes with its slowest outlier.
@@ -57,10 +52,24 @@ void write_outliers(TextPage& page, const Snapshot& snapshot, const TransactionK
       page.line("  {}{}", cost_text(group), group.members.size() > 1 ? "; the slowest:" : ":");
     const auto& [episode, cause] = group.members.front();
     write_cause(page, snapshot, *episode, cause);
-    if (&group == &groups.front()) write_path(page, snapshot, *episode);
+    if (&group == &groups.front()) write_path(page, snapshot, *episode, kind.is_automatic());
   }
   if (groups.size() > kListedCauses)
     page.line("  and {}", counted(groups.size() - kListedCauses, "smaller cause"));
+}
+
+void write_handlers(TextPage& page, const Snapshot& snapshot, const TransactionKind& kind,
+                    std::uint64_t all) {
+  const std::vector<Handler> handlers = handlers_of(snapshot, kind);
+  std::string_view label = "Handlers";
+  for (const Handler& handler : at_most(kListedHandlers, handlers)) {
+    page.line("  {:<8}  {}", std::exchange(label, ""), handler_text(snapshot, handler));
+    all -= handler.lengths.count();
+  }
+  if (!handlers.empty() && all > 0)
+    page.line("            The other {} were {}.", count_text(all),
+              handlers.size() > kListedHandlers ? "in other functions, or too brief to show theirs"
+                                                : "too brief to show theirs");
 }
 
 void write_transaction_kind(TextPage& page, const Snapshot& snapshot, const TransactionKind& kind) {
@@ -70,12 +79,13 @@ void write_transaction_kind(TextPage& page, const Snapshot& snapshot, const Tran
     write_cause(page, snapshot, *kind.kept.front(), explain(snapshot, kind, *kind.kept.front()));
     return write_path(page, snapshot, *kind.kept.front());
   }
-  page.line("\nTransaction {}: {}", kind.name, counts_text(kind, summary));
+  page.line("\n{}: {}", title_of(kind), counts_text(kind, summary));
   if (summary.count == 0) return;
   page.line("  Lengths   median {} ms, p95 {} ms, p99 {} ms, longest {} ms",
             milliseconds_text(summary.median), milliseconds_text(summary.p95), milliseconds_text(summary.p99),
             milliseconds_text(summary.longest));
   if (summary.most_varying) page.line("  Spread    {}", varying_text(snapshot, *summary.most_varying));
+  write_handlers(page, snapshot, kind, summary.count);
   std::string_view label = "Paths";
   for (const PathShape& shape : at_most(kListedShapes, summary.shapes)) {
     page.line("  {:<8}  {:>6}  median {} ms: {}", std::exchange(label, ""), percent_text(shape.share),
@@ -88,17 +98,26 @@ void write_transaction_kind(TextPage& page, const Snapshot& snapshot, const Tran
 
 }  // namespace
 
+void write_stack(TextPage& page, const Snapshot& snapshot, StackId stack, std::string_view indent,
+                 std::size_t most) {
+  const std::vector<PlacedCall> calls = placed_calls(snapshot, stack, most + 1);
+  for (const PlacedCall& call : at_most(most, calls))
+    page.line("{}{:<40}  {}", indent, keep_end(snapshot[call.function].name, 100), call.place);
+  if (calls.size() > most) page.line("{}and its outer callers", indent);
+}
+
 void write_cause(TextPage& page, const Snapshot& snapshot, const Episode& episode, const Cause& cause,
                  const std::string& remark) {
   page.line("  {:>12}  {}{}", "at " + seconds_into_run(snapshot, episode.begin), cause.sentence,
             remark.empty() ? "" : "  [" + remark + "]");
 }
 
-void write_path(TextPage& page, const Snapshot& snapshot, const Episode& episode) {
+void write_path(TextPage& page, const Snapshot& snapshot, const Episode& episode, bool even_one_step) {
   const Duration least = episode.length() / 25;
   const std::vector<const PathStep*> steps = longest_steps(episode, least, kListedSteps);
-  // The cause has said all there is to say of a single step.
-  if (steps.size() > 1) write_steps(page, snapshot, episode, steps, least, 22);
+  // The cause has said all there is to say of a single step, except for its line.
+  if (steps.size() > 1 || (even_one_step && !steps.empty() && line_of(snapshot, *steps.front()).file))
+    write_steps(page, snapshot, episode, steps, least, 22);
 }
 
 void write_failure(TextPage& page, const Snapshot& snapshot) {
@@ -142,8 +161,9 @@ void write_open_transactions(TextPage& page, const Snapshot& snapshot) {
 }
 
 void write_transactions(TextPage& page, const Snapshot& snapshot) {
-  for (const TransactionKind& kind : at_most(kListedKinds, snapshot.transactions))
-    write_transaction_kind(page, snapshot, kind);
+  const std::vector<const TransactionKind*> kinds = kinds_in_order(snapshot);
+  for (const TransactionKind* kind : at_most(kListedKinds, kinds))
+    write_transaction_kind(page, snapshot, *kind);
   if (snapshot.transactions.size() > kListedKinds)
     page.line("\nThe JSON report has {}.",
               counted(snapshot.transactions.size() - kListedKinds, "more transaction name"));

@@ -105,7 +105,7 @@ void write_transaction_spans(TraceWriter& writer, const Snapshot& snapshot) {
   const auto on = [&](std::string_view key, ThreadId thread) {
     return fmt::format(R"("{}":{})", key, trace_text(thread_name(snapshot, thread)));
   };
-  for (const auto& [kind, span] : snapshot.detail->transactions) {
+  for (const auto& [kind, span, may_show_handler] : snapshot.detail->transactions) {
     writer.span("transaction", trace_text(snapshot.transactions[kind.value].name), writer.at(span.begin),
                 writer.at(span.end), on("began on", span.origin) + ',' + on("ended on", span.thread));
   }

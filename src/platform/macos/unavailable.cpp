@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "platform/files/memory_files.h"
+#include "platform/process/awaited.h"
 #include "platform/process/process_list.h"
 #include "platform/sources/call_probes.h"
 #include "platform/sources/failure_trap.h"
@@ -71,6 +72,32 @@ std::unique_ptr<SwitchTracer> SwitchTracer::start(const ProcessSet& /*processes*
 
 std::vector<Pid> pids_in_cgroup(const std::string& /*path*/) {
   throw Error("--cgroup is unavailable on macOS, which has no cgroups: give the processes by pid or name");
+}
+
+std::optional<LockCall> lock_call_of(long /*number*/, const Registers& /*registers*/) {
+  return std::nullopt;
+}
+
+Tid owner_of_lock(const Process& /*process*/, Tid /*waiter*/, long /*number*/,
+                  const Registers& /*registers*/) {
+  return {};
+}
+
+Pid holder_of_file_lock(const ProcessSet& /*processes*/, const Process& /*process*/, Tid /*waiter*/,
+                        long /*number*/, const Registers& /*registers*/) {
+  return {};
+}
+
+std::optional<int> descriptor_of_call(long /*number*/, const Registers& /*registers*/) {
+  return std::nullopt;
+}
+
+std::string path_of_descriptor(const Process& /*process*/, Tid /*thread*/, int /*descriptor*/) {
+  return {};
+}
+
+bool Process::accepts_connections() const {
+  return false;
 }
 
 // An exception port would do, but it would put rsvp between the target and its own signals.

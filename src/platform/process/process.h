@@ -62,6 +62,9 @@ class Process {
   // As it was at the exec, as NAME=value. Empty on macOS.
   virtual std::vector<std::string> environment() const;
 
+  // Whether it listens on a TCP or Unix socket, going by its first descriptors. False on macOS.
+  virtual bool accepts_connections() const;
+
   virtual std::vector<Tid> threads() const;
 
   virtual std::unique_ptr<ThreadProbe> probe(Tid thread) const {

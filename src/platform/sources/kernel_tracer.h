@@ -11,7 +11,7 @@ namespace rsvp {
 // Of all processes together, since tracing began.
 struct KernelCounts {
   SystemCallCount system_calls;
-  std::optional<NetworkCounters> network;  // from Linux 6.3 on
+  std::optional<NetworkCounters> network;  // where sockets can be watched
 };
 
 // Capture inside the kernel, with BPF. It samples by the CPUs' clocks, and its records also give the stacks

@@ -95,6 +95,7 @@ struct Record {
     std::optional<long> system_call;
     bool is_uninterruptible = false;
     WaitKind kind_of_descriptor = WaitKind::Unknown;  // if the call's first argument is one
+    std::string name_of_descriptor;                   // a socket's server, or the last part of a file's path
   };
   struct Faulted {
     RawStack stack;

@@ -12,6 +12,7 @@
 #include "platform/process/threads.h"
 #include "platform/sources/budget.h"
 #include "platform/sources/kernel_sampler.h"
+#include "platform/sources/socket_record.h"
 
 namespace rsvp {
 
@@ -58,6 +59,11 @@ class SwitchTracer {
 
   // In order of time. Given a time that has passed, nothing before it is left for later.
   virtual void drain_switches(Timestamp until, std::vector<SwitchRecord>& into) = 0;
+
+  // Why it cannot see the uses of sockets, in words that can follow "since".
+  virtual std::optional<std::string> socket_refusal() const { return "that takes BPF"; }
+  // Those that drain_switches() has come across, up to that time and in order.
+  virtual void drain_sockets(Timestamp /*until*/, std::vector<SocketRecord>& /*into*/) {}
 
   virtual void enable_switches(bool enabled) = 0;
   // Whether disabling closes the events. Only then does it cost the target nothing.

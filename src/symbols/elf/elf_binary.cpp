@@ -1,5 +1,10 @@
 #include "symbols/elf/elf_binary.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "symbols/demangle/symbol_name.h"
 #include "symbols/elf/cfi/cfi_tables.h"
 #include "symbols/elf/dwarf/debug_files.h"
 #include "symbols/elf/dynamic_segment.h"
@@ -8,20 +13,47 @@
 
 namespace rsvp {
 
-void ElfBinary::for_each_function(const VisitFunction& visit) const {
+namespace {
+
+template <class Visit>
+void for_each_symbol_of(const ElfFile& elf, Visit visit) {
   const auto visit_table = [&](Bytes symbols, Bytes strings) {
-    for_each_symbol(symbols, strings, [&](const Elf64_Sym& symbol) {
-      // The symbol of an indirect function marks its resolver, not its code.
-      if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) return;
-      const CodeRange code{{symbol.st_value}, {symbol.st_value + symbol.st_size}};
-      visit(unversioned_name(symbol, strings), symbol.st_shndx == SHN_UNDEF ? CodeRange{} : code);
-    });
+    for_each_symbol(symbols, strings, [&](const Elf64_Sym& symbol) { visit(symbol, strings); });
   };
-  const DynamicTables dynamic = dynamic_tables_of(elf_);
+  const DynamicTables dynamic = dynamic_tables_of(elf);
   visit_table(dynamic.symbols, dynamic.strings);
-  const ElfSection* table = elf_.section(".symtab");
-  if (table != nullptr && table->header.sh_link < elf_.sections().size())
-    visit_table(table->bytes, elf_.sections()[table->header.sh_link].bytes);
+  const ElfSection* table = elf.section(".symtab");
+  if (table != nullptr && table->header.sh_link < elf.sections().size())
+    visit_table(table->bytes, elf.sections()[table->header.sh_link].bytes);
+}
+
+}  // namespace
+
+void ElfBinary::for_each_function(const VisitFunction& visit) const {
+  for_each_symbol_of(elf_, [&](const Elf64_Sym& symbol, Bytes strings) {
+    // The symbol of an indirect function marks its resolver, not its code.
+    if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) return;
+    const CodeRange code{{symbol.st_value}, {symbol.st_value + symbol.st_size}};
+    visit(unversioned_name(symbol, strings), symbol.st_shndx == SHN_UNDEF ? CodeRange{} : code);
+  });
+}
+
+std::string ElfBinary::variable_at(ModuleAddress address) const {
+  std::string name;
+  for_each_symbol_of(elf_, [&](const Elf64_Sym& symbol, Bytes strings) {
+    const std::uint64_t offset = address.value - symbol.st_value;
+    if (ELF64_ST_TYPE(symbol.st_info) != STT_OBJECT || offset >= symbol.st_size) return;
+    name = name_of_symbol(unversioned_name(symbol, strings)).name;
+    if (offset > 0) name += fmt::format("+{:#x}", offset);
+  });
+  return name;
+}
+
+bool ElfBinary::is_data(ModuleAddress address) const {
+  return std::ranges::any_of(elf_.segments(), [address](const Elf64_Phdr& segment) {
+    return segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0 &&
+           address.value - segment.p_vaddr < segment.p_memsz;
+  });
 }
 
 std::optional<CodeRange> ElfBinary::function_starting_at(ModuleAddress start) const {

@@ -19,6 +19,8 @@ class ElfBinary final : public BinaryFile {
   bool is_code(ModuleAddress address) const override { return elf_.is_code(address); }
   void for_each_function(const VisitFunction& visit) const override;
   std::optional<CodeRange> function_starting_at(ModuleAddress start) const override;
+  std::string variable_at(ModuleAddress address) const override;
+  bool is_data(ModuleAddress address) const override;
   std::optional<ModuleAddress> noted_address(std::string_view owner, std::uint32_t type) const override;
   std::unique_ptr<BinaryFile> stripped_symbols(const std::string& path, const FileTree& tree) const override;
   bool debug_data_mentions(std::string_view identifier) const override;

@@ -74,6 +74,10 @@ Outcome show_page(Page page, const PageView& seen, ViewState& state) {
                                                    state.kind + 1 < kinds.size() &&
                                                    kinds[state.kind].source == TransactionSource::Startup)
       ++state.kind;
+    if (page == Page::Transactions && seen.served && snapshot.transactions[state.kind].is_automatic()) {
+      state.kind = seen.served->kind;
+      if (seen.served->last_slow) scope = scope_of(seen.served->last_slow->id);
+    }
     if (page == Page::Transactions && seen.stuck) pick_stuck(snapshot, state);
   }
   state.page = page;

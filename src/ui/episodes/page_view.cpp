@@ -7,6 +7,7 @@
 #include "analysis/frames/hitch_cause.h"
 #include "analysis/history/picked_episode.h"
 #include "analysis/paths/path_steps.h"
+#include "analysis/requests/request_rates.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
 #include "ui/presenter/view.h"
@@ -174,6 +175,7 @@ void list_transactions(PageView& view, std::size_t index) {
     row.is_slow = is_slow;
   };
   view.outlier_groups = outlier_groups(*view.snapshot, kind, summary);
+  view.handlers = handlers_of(*view.snapshot, kind);
   const std::size_t for_each_cause =
       kListedOutliers / std::clamp<std::size_t>(view.outlier_groups.size(), 1, 4);
   for (const OutlierGroup& group : view.outlier_groups) {
@@ -209,6 +211,19 @@ std::optional<PageView::Stuck> find_stuck(const Snapshot& snapshot) {
   std::uint64_t all = 0;
   for (const TransactionKind& each : snapshot.transactions) all += each.open_count;
   return PageView::Stuck{open_text(snapshot, kind, open), explain(snapshot, kind, open).sentence, all - 1};
+}
+
+std::optional<PageView::Served> find_served(const Snapshot& snapshot) {
+  const std::vector<TransactionKind>& kinds = snapshot.transactions;
+  const KindId port = main_request_kind(snapshot);
+  const auto kind = port ? kinds.begin() + port.value
+                         : std::ranges::find(kinds, TransactionSource::EventLoop, &TransactionKind::source);
+  if (snapshot.frames.source || kind == kinds.end()) return std::nullopt;
+  PageView::Served served{static_cast<std::size_t>(kind - kinds.begin()), summarize(*kind)};
+  if (served.summary.outlier_count == 0 || served.summary.outliers.empty()) return served;
+  served.last_slow = std::ranges::max(served.summary.outliers, {}, &Episode::end);
+  served.cause = explain(snapshot, *kind, *served.last_slow).sentence;
+  return served;
 }
 
 void list_kinds(PageView& view, std::size_t open_kind) {
@@ -258,7 +273,8 @@ PageView make_page_view(const View& seen, HitchExplainer& explainer) {
   PageView view{.snapshot = snapshot,
                 .hitches = explainer.explain_all(*snapshot),
                 .path = picked_path(seen),
-                .stuck = find_stuck(*snapshot)};
+                .stuck = find_stuck(*snapshot),
+                .served = find_served(*snapshot)};
   for (std::size_t i = 0; i < view.hitches.causes.size(); ++i) {
     if (state.episodes.hidden_causes.contains(view.hitches.causes[i].group))
       view.hidden_hitches.push_back(snapshot->frames.hitches[i].episode->id);

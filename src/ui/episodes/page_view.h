@@ -61,9 +61,19 @@ struct PageView {
   };
   std::optional<Stuck> stuck;
 
+  // Of a program without frames: its main port, or else an event loop that has stalled.
+  struct Served {
+    std::size_t kind = 0;
+    TransactionSummary summary;
+    std::shared_ptr<const Episode> last_slow;  // of those that are kept; may be null
+    std::string cause;
+  };
+  std::optional<Served> served;
+
   // Each only for its own page.
   std::vector<TransactionSummary> summaries;  // by kind
   std::vector<OutlierGroup> outlier_groups;   // of the chosen kind
+  std::vector<Handler> handlers;              // likewise
   std::vector<SceneFigures> scenes;           // the whole run first
   std::vector<FunctionId> failing_stack;      // innermost first
 

@@ -63,6 +63,7 @@ std::vector<Phrase> summary_items(const TransactionKind& kind, const Transaction
   if (kind.open_count > 0) items.emplace_back(count_text(kind.open_count) + " still open", theme::kHot);
   if (const std::string text = unfinished_text(kind); !text.empty())
     items.emplace_back(text, theme::kWarning);
+  if (const std::string text = untimed_text(kind); !text.empty()) items.emplace_back(text, theme::kWarning);
   if (summary.traced < summary.count)
     items.emplace_back("paths from a random " + count_text(summary.traced), theme::kWarning);
   return items;
@@ -93,9 +94,14 @@ void draw_shapes(Canvas& canvas, Box box, std::span<const PathShape> shapes) {
 void draw_transaction_list(Canvas& canvas, Box box, const View& view, Scroller& scroller) {
   const PageView& page = *view.page;
   if (page.rows.empty()) {
+    draw_paragraph(canvas, box,
+                   "No transaction has been seen. Press a key in the target, name a function with "
+                   "--transaction, or mark them with rsvp.h.",
+                   theme::kLabel);
     return draw_paragraph(canvas, box,
-                          "No transaction has been seen. Press a key in the target, name a function with "
-                          "--transaction, or mark them with rsvp.h.",
+                          view.sampling.system == System::MacOs
+                              ? "Requests and stalls of event loops are unavailable on macOS."
+                              : "The stalls of an event loop come here too, and as root a server's requests.",
                           theme::kLabel);
   }
   draw_kind_cells(canvas, take_row(canvas, box), faint("name"),
@@ -139,6 +145,12 @@ void draw_transaction_summary(Canvas& canvas, Box box, const View& view) {
     if (i == kListedCauses || canvas.rows(box) <= kLeastRowsForShapes) break;
     canvas.write(take_row(canvas, box),
                  plain(with_short_names(cost_text(page.outlier_groups[i]), canvas.columns(box) - 2)));
+  }
+  for (std::size_t i = 0;
+       i < std::min(kListedCauses, page.handlers.size()) && canvas.rows(box) > kLeastRowsForShapes; ++i) {
+    canvas.write(take_row(canvas, box),
+                 label("handler ") + plain(with_short_names(handler_text(*page.snapshot, page.handlers[i]),
+                                                            canvas.columns(box) - 10)));
   }
   draw_rule(canvas, box);
   draw_shapes(canvas, box, summary.shapes);

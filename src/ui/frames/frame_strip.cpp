@@ -4,7 +4,9 @@
 
 #include <cmath>
 
+#include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
+#include "ui/requests/request_strip.h"
 #include "ui/timeline/time_axis.h"
 #include "ui/toolkit/graph.h"
 #include "ui/warnings/dismissal.h"
@@ -112,7 +114,9 @@ void draw_frame_graph(Canvas& canvas, Box box, const View& view) {
 }
 
 Messages frame_messages(const Metrics& metrics, int width, const View& view) {
-  const std::vector<Warning> warnings = undismissed(view.snapshot->warnings, view.state);
+  std::vector<Warning> warnings = view.snapshot->warnings;
+  warn_of_untimed_requests(*view.snapshot, warnings);
+  warnings = undismissed(warnings, view.state);
   return Messages(metrics, width).add(warnings, Topic::Frames).add(warnings, Topic::Transactions);
 }
 
@@ -232,8 +236,10 @@ void draw_frame_bars(Canvas& canvas, const Box& plot, const View& view) {
 }
 
 int frames_height(const Metrics& metrics, int width, const View& view, int graph_rows) {
-  const int rows =
-      view.snapshot->frames.source ? graph_rows + (view.state.page == Page::Overview ? 1 : 0) : 0;
+  const bool has_graph = view.snapshot->frames.source || (view.page->served && view.resources->requests);
+  const bool has_last =
+      (view.snapshot->frames.source || view.page->served) && view.state.page == Page::Overview;
+  const int rows = (has_graph ? graph_rows : 0) + (has_last ? 1 : 0);
   return metrics.strip() + (rows > 0 ? rows * metrics.row() + metrics.gap() : 0) +
          frame_messages(metrics, width, view).height();
 }
@@ -241,12 +247,19 @@ int frames_height(const Metrics& metrics, int width, const View& view, int graph
 void draw_frames(Canvas& canvas, Box box, const View& view) {
   canvas.begin_panel(box);
   const bool has_source = view.snapshot->frames.source.has_value();
+  const bool is_served = !has_source && view.page->served;
   draw_strip(canvas, box,
-             heading("FRAMES  ") + (has_source ? frame_figures_phrase(view) : no_source_phrase(view)),
+             is_served
+                 ? served_figures(view)
+                 : heading("FRAMES  ") + (has_source ? frame_figures_phrase(view) : no_source_phrase(view)),
              frame_keys(view));
   frame_messages(canvas, box.width, view).draw(canvas, box);
-  if (!has_source) return;
+  if (!has_source && !is_served) return;
   box.take_top(canvas.gap());
+  if (is_served) {
+    if (view.state.page == Page::Overview) draw_last_slow(canvas, take_row(canvas, box), view);
+    return draw_request_graphs(canvas, box, view);
+  }
   if (view.state.page == Page::Overview) draw_last_hitch(canvas, take_row(canvas, box), view);
   draw_frame_graph(canvas, box.inset(canvas.cell), view);
 }

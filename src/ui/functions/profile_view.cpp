@@ -59,7 +59,7 @@ ProfileView make_profile_view(std::shared_ptr<const Snapshot> snapshot, const Qu
   view.is_timed =
       query.measure().has_waits || (query.measure().is_time() && query.scope.kind == Scope::Kind::Step);
   view.warnings = undismissed(warnings_for(*snapshot, view.profile), state);
-  view.heap_notes = has_samples ? before->heap_notes : heap_notes(*snapshot, query);
+  view.notes = has_samples ? before->notes : profile_notes(*snapshot, query);
   view.idle = idle_share(*snapshot, view.profile.oldest.value_or(query.after.value_or(snapshot->start)));
   view.snapshot = std::move(snapshot);
   list_rows(view, state);

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "analysis/profile/comparison.h"
-#include "ui/functions/heap_notes.h"
 #include "ui/functions/list_rows.h"
+#include "ui/functions/profile_notes.h"
 #include "ui/presenter/view_state.h"
 
 namespace rsvp::ui {
@@ -33,7 +33,7 @@ struct ProfileView {
   std::size_t matches = 0;  // of the search
   Tally matched;            // their own samples
   std::vector<Warning> warnings;
-  std::vector<HeapNote> heap_notes;
+  std::vector<ProfileNote> notes;
   std::optional<double> idle;
   bool is_timed = false;  // it has waits, which are not counted in samples
 

@@ -79,7 +79,7 @@ SpanRows transaction_rows(const Snapshot& snapshot, const TimeRange& axis, Durat
     fences.push_back(kind.statistics ? kind.statistics->fence() : Duration::max());
 
   SpanPacker packer(axis, grain);
-  for (const auto& [kind, span] : snapshot.detail->transactions)
+  for (const auto& [kind, span, may_show_handler] : snapshot.detail->transactions)
     packer.add({{span.begin, span.end},
                 snapshot.transactions[kind.value].name,
                 false,

@@ -7,6 +7,7 @@
 #include "analysis/wording/wording.h"
 #include "ui/frames/frame_strip.h"
 #include "ui/lanes/lane_shapes.h"
+#include "ui/requests/request_strip.h"
 #include "ui/resources/resources.h"
 #include "ui/timeline/timeline_view.h"
 #include "ui/toolkit/parts.h"
@@ -115,6 +116,7 @@ Phrase draw_tracks_above_lanes(Canvas& canvas, Box& box, int name_width, const V
   tracks.draw_spans(view.lanes->scenes, "scenes", LaneSpot::Scene);
   tracks.draw_spans(view.lanes->transactions, "transactions", LaneSpot::Transaction);
   if (rows >= kLeastRowsForGraphs && !canvas.in_terminal) {
+    if (view.resources->requests) tracks.draw_graph("latency", latency_graph());
     tracks.draw_graph("CPU", cpu_graph());
     if (view.resources->memory_moves || rows >= kLeastRowsForTallFrames)
       tracks.draw_graph("memory", memory_graph(view));

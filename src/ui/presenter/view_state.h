@@ -85,6 +85,7 @@ struct ViewState {
   unsigned scenes_started = 0;
   std::vector<Warning> dismissed;
   bool has_shown_crash = false;
+  bool is_traffic_chosen = false;  // until then, a server shows its network
   bool wants_to_quit = false;
   Viewport viewport;
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/process/threads.h"
+#include "analysis/requests/request_rates.h"
 #include "base/flat_index.h"
 
 namespace rsvp::ui {
@@ -56,6 +57,40 @@ std::vector<GraphPoint> graph_points(const Snapshot& snapshot, const TimeRange& 
   return points;
 }
 
+template <class Visit>
+void for_each_request_rate(const Snapshot& snapshot, KindId kind, const TimeRange& time, Visit visit) {
+  const auto& rates = snapshot.request_rates;
+  for (std::size_t i =
+           rates.partition_point([&](const RequestRate& each) { return each.until <= time.after; });
+       i < rates.size() && rates[i].until - RequestRate::kSlice < time.until; ++i) {
+    if (rates[i].kind == kind) visit(rates[i]);
+  }
+}
+
+void add_requests(const Snapshot& snapshot, std::optional<TimeRange> chosen, ResourceView& view) {
+  const Timestamp known_until = requests_known_until(snapshot);
+  for (GraphPoint& point : view.points) {
+    if (point.time.after < known_until) point.request_rate = 0;
+    // A slice goes to the point that holds its middle, unless the points are the finer.
+    const Duration margin = std::min(RequestRate::kSlice, point.time.length()) / 2 - Duration(1);
+    for_each_request_rate(snapshot, view.requests, point.time.widened(-margin), [&](const RequestRate& rate) {
+      point.request_rate =
+          std::max(point.request_rate.value_or(0), rate.count / to_seconds(RequestRate::kSlice));
+      point.median_request = std::max(point.median_request.value_or(Duration{}), rate.median);
+      point.longest_request = std::max(point.longest_request.value_or(Duration{}), rate.longest);
+    });
+  }
+  TimeRange time = chosen.value_or(TimeRange{known_until - std::chrono::seconds(1), known_until});
+  time = {std::max(time.after, snapshot.totals.readings.front().time), std::min(time.until, known_until)};
+  if (time.length() <= Duration{}) return;
+  double count = 0;
+  for_each_request_rate(snapshot, view.requests, time, [&](const RequestRate& rate) {
+    count += rate.count * to_seconds(time.overlap_with({rate.until - RequestRate::kSlice, rate.until})) /
+             to_seconds(RequestRate::kSlice);
+  });
+  view.request_rate = count / to_seconds(time.length());
+}
+
 }  // namespace
 
 std::optional<Traffic> traffic_of(const Rates& rates, TrafficKind kind) {
@@ -63,6 +98,12 @@ std::optional<Traffic> traffic_of(const Rates& rates, TrafficKind kind) {
   if (kind == TrafficKind::All) return all_traffic(rates);
   return rates.io ? std::optional(Traffic{rates.io->disk_read_bytes, rates.io->disk_written_bytes})
                   : std::nullopt;
+}
+
+bool serves_over_network(const Snapshot& snapshot) {
+  if (snapshot.frames.source || snapshot.request_rates.empty() || snapshot.totals.readings.empty())
+    return false;
+  return snapshot.totals.readings.back().resources.network.value_or(NetworkCounters{}).received_bytes > 0;
 }
 
 ResourceView make_resource_view(const Snapshot& snapshot, const TimeRange& axis, const TimelineState& state,
@@ -76,6 +117,10 @@ ResourceView make_resource_view(const Snapshot& snapshot, const TimeRange& axis,
     view.memory_moves =
         most.resident_bytes - least.resident_bytes > kVisibleMemoryChange * most.resident_bytes;
   }
+  if (!snapshot.frames.source) view.requests = main_request_kind(snapshot);
+  if (view.requests)
+    add_requests(snapshot,
+                 state.range || !is_recording ? state.range : TimeRange{snapshot.start, snapshot.now}, view);
   view.live_bytes = live_bytes_at(snapshot.heap, state.range ? state.range->until : snapshot.now);
   view.memory_moves = view.memory_moves || snapshot.heap.watch.knows_live_bytes();
   view.has_traffic = std::ranges::any_of(view.points, [](const GraphPoint& point) {

@@ -18,7 +18,10 @@ struct GraphPoint {
   double cpu_load = 0;
   double resident_bytes = 0;
   std::optional<Traffic> traffic;
-  std::optional<double> live_bytes;  // of the heap
+  std::optional<double> live_bytes;    // of the heap
+  std::optional<double> request_rate;  // of a server's main port, as the next two
+  std::optional<Duration> median_request;
+  std::optional<Duration> longest_request;
 };
 
 struct ResourceView {
@@ -31,6 +34,9 @@ struct ResourceView {
   std::optional<Traffic> traffic;  // of the chosen kind
   std::optional<double> io_calls;
   std::optional<double> live_bytes;  // at the end of the range, or now
+
+  KindId requests;  // the kind that the graphs show; none unless it is a server without frames
+  std::optional<double> request_rate;  // in the time that `shown` is of
 
   // Whether the graphs have anything to show along the axis.
   bool memory_moves = false;
@@ -57,6 +63,9 @@ struct ThreadsView {
 };
 
 std::optional<Traffic> traffic_of(const Rates& rates, TrafficKind kind);
+
+// Whether it has requests and no frames, and its traffic is not all on Unix sockets.
+bool serves_over_network(const Snapshot& snapshot);
 
 ResourceView make_resource_view(const Snapshot& snapshot, const TimeRange& axis, const TimelineState& state,
                                 bool is_recording);

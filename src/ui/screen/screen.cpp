@@ -29,9 +29,9 @@ bool leaves_a_profile(const Metrics& metrics, const Box& box, int taken) {
   return box.height - taken >= kLeastProfileRows * metrics.row() * 2 / 3;
 }
 
-// A program without frames has its CPU use in their place.
+// A program without frames or requests has its CPU use in their place.
 int cpu_graph_rows(int screen_rows, const View& view) {
-  if (view.state.page != Page::Overview || view.snapshot->frames.source) return 0;
+  if (view.state.page != Page::Overview || view.snapshot->frames.source || view.resources->requests) return 0;
   return (screen_rows >= 40 ? std::min(screen_rows / 11, 6) : 0) +
          (view.resources->is_quiet() && screen_rows >= 30 ? 4 : 0);
 }
@@ -76,7 +76,7 @@ void Screen::draw_panels(Canvas& canvas, const View& view, double frames_per_sec
   const int frames = frames_height(canvas, rest.width, view, frame_graph_rows(canvas.rows(area_), view));
   // In one column, the bare hint of how to get frames is not worth its line. A warning is.
   const bool has_frames = (!is_compact() && view.state.page != Page::Timeline) ||
-                          view.snapshot->frames.source || frames > canvas.strip();
+                          view.snapshot->frames.source || view.page->served || frames > canvas.strip();
   if (const int rows = cpu_graph_rows(canvas.rows(area_), view); rows > 0 && !has_help)
     draw_cpu_graph(canvas, rest.take_top(rows * canvas.row()), view);
   if (has_frames && rest.height - frames >= least) draw_frames(canvas, rest.take_top(frames), view);

@@ -41,8 +41,9 @@ std::vector<Phrase> setting_lines(int columns, const View& view) {
 
 Messages setting_messages(const Metrics& metrics, int width, const View& view) {
   Messages messages(metrics, width);
-  for (const HeapNote& note : view.profile->heap_notes)
-    messages.add(note.text, note.is_growth ? theme::kBright : theme::kLabel);
+  const std::array colours{theme::kLabel, theme::kBright, theme::kHot};
+  for (const ProfileNote& note : view.profile->notes)
+    messages.add(note.text, colours.at(static_cast<std::size_t>(note.weight)));
   return messages.add(view.profile->warnings, Topic::Heap)
       .add(view.profile->warnings, Topic::Memory)
       .add(view.profile->warnings, Topic::Kernel);

@@ -5,6 +5,7 @@
 
 #include "analysis/wording/wording.h"
 #include "base/text.h"
+#include "ui/requests/request_strip.h"
 #include "ui/resources/resources.h"
 #include "ui/terminal/cells.h"
 #include "ui/timeline/time_axis.h"
@@ -66,6 +67,35 @@ Gauge frame_gauge(const View& view) {
   gauge.lines = {heading("FRAME   ") + label("longest ") +
                      known(view.state.timeline.range ? view.frames->in_range.longest : longest),
                  label("expected ") + known(slices.empty() ? Duration{} : slices.back().expected)};
+  return gauge;
+}
+
+Gauge latency_gauge(const View& view) {
+  Gauge gauge;
+  std::optional<Duration> longest;
+  for (const GraphPoint& point : view.resources->points) {
+    if (!point.longest_request) continue;
+    gauge.readings.push_back({point.time, to_seconds(*point.longest_request), theme::kWrite.faded(170)});
+    const std::optional<TimeRange>& range = view.state.timeline.range;
+    if (!range || range->overlaps(point.time)) longest = std::max(longest, point.longest_request);
+  }
+  gauge.top = gauge.highest();
+  gauge.top_text = time_text(std::chrono::round<Duration>(std::chrono::duration<double>(gauge.top)));
+  gauge.lines[0] =
+      heading("LATENCY ") + label("longest ") + figure(longest ? time_text(*longest) : kUnknownFigure);
+  return gauge;
+}
+
+Gauge request_rate_gauge(const View& view) {
+  Gauge gauge;
+  for (const GraphPoint& point : view.resources->points) {
+    if (point.request_rate)
+      gauge.readings.push_back({point.time, *point.request_rate,
+                                *point.request_rate > 0 ? theme::kRunning.faded(170) : theme::kRule});
+  }
+  gauge.top = std::max(1.0, gauge.highest());
+  gauge.top_text = amount_text(gauge.top) + "/s";
+  gauge.lines[0] = heading("RATE    ") + figure(request_rate_text(view)) + label("  ") + time_label(view);
   return gauge;
 }
 
@@ -168,7 +198,7 @@ void draw_gauge(Canvas& canvas, Box box, const View& view, const Gauge& gauge, c
 }  // namespace
 
 int gauges_height(const Metrics& metrics, int width, const View& view, int rows_each) {
-  const int rows = 3 * rows_each + (rows_each > 1 ? 1 : 0);
+  const int rows = (view.resources->requests ? 4 : 3) * rows_each + (rows_each > 1 ? 1 : 0);
   return rows * metrics.row() + io_messages(metrics, width, view).height();
 }
 
@@ -177,8 +207,13 @@ void draw_gauges(Canvas& canvas, Box box, const View& view, int rows_each) {
   io_messages(canvas, box.width, view).draw(canvas, box);
   box = box.inset(canvas.cell);
   const int height = rows_each * canvas.row();
-  draw_gauge(canvas, box.take_top(height), view,
-             view.snapshot->frames.source ? frame_gauge(view) : cpu_gauge(view), {});
+  if (view.resources->requests) {
+    draw_gauge(canvas, box.take_top(height), view, latency_gauge(view), {});
+    draw_gauge(canvas, box.take_top(height), view, request_rate_gauge(view), {});
+  } else {
+    draw_gauge(canvas, box.take_top(height), view,
+               view.snapshot->frames.source ? frame_gauge(view) : cpu_gauge(view), {});
+  }
   draw_gauge(canvas, box.take_top(height), view, memory_gauge(view), {});
   const Box last = box.take_top(height);
   draw_gauge(canvas, last, view, traffic_gauge(view), box);

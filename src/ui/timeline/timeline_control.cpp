@@ -171,6 +171,7 @@ Reply command_timeline(Command command, const View& view, ViewState& state) {
   switch (command) {
     case Command::ToggleTraffic:
       timeline.traffic = next_traffic(timeline.traffic);
+      state.is_traffic_chosen = true;
       return Outcome{Renew::All};
     case Command::PickNext:
     case Command::PickPrevious:

@@ -98,6 +98,8 @@ void renew_graphs(View& view, bool is_same_data) {
     timeline.slots = slots_in(*timeline.range);
     timeline.slots_made_at = snapshot.now;
   }
+  if (!view.state.is_traffic_chosen && serves_over_network(snapshot))
+    view.state.timeline.traffic = TrafficKind::Network;
   view.resources = std::make_shared<const ResourceView>(
       make_resource_view(snapshot, timeline.axis, view.state.timeline, view.is_recording));
   view.frames = std::make_shared<const FramesView>(make_frames_view(snapshot, timeline.axis, timeline.range));

@@ -10,6 +10,9 @@ namespace {
 
 std::string value_text(double value, GraphUnit unit) {
   if (unit == GraphUnit::Cores) return whole_percent(value);
+  if (unit == GraphUnit::Seconds)
+    return time_text(std::chrono::round<Duration>(std::chrono::duration<double>(value)));
+  if (unit == GraphUnit::PerSecond) return amount_text(value) + "/s";
   return bytes_text(value) + (unit == GraphUnit::BytesPerSecond ? "/s" : "");
 }
 
@@ -21,7 +24,9 @@ double axis_top(std::span<const GraphPoint> series, const Graph& graph) {
   }
   // The kernel counts CPU time in ticks, so one busy core can read as a little more.
   if (graph.unit == GraphUnit::Cores) return std::max(1.0, std::ceil(peak - 0.1));
-  for (double unit = 1024;; unit *= 1024) {
+  const bool is_decimal = graph.unit == GraphUnit::Seconds || graph.unit == GraphUnit::PerSecond;
+  const double least = graph.unit == GraphUnit::Seconds ? 1e-6 : is_decimal ? 1 : 1024;
+  for (double unit = least;; unit *= is_decimal ? 1000 : 1024) {
     for (const double step : {1, 2, 4, 6, 10, 20, 30, 40, 60, 80, 100, 150, 200, 300, 400, 600, 800}) {
       if (step * unit >= peak * 1.05) return step * unit;
     }

@@ -15,7 +15,7 @@ struct Curve {
   std::function<std::optional<double>(const GraphPoint&)> value;  // empty leaves a gap
 };
 
-enum class GraphUnit : std::uint8_t { Bytes, BytesPerSecond, Cores };
+enum class GraphUnit : std::uint8_t { Bytes, BytesPerSecond, Cores, Seconds, PerSecond };
 
 struct Graph {
   std::vector<Curve> curves;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "platform/linux/bpf/socket_records.h"
 #include "platform/linux/call_sites.h"
 #include "platform/linux/cpu_abi.h"
 #include "platform/linux/proc/procfs.h"
@@ -61,7 +62,8 @@ std::optional<decltype(Record::what)> with_stack(const BpfStack& raw, std::span<
     return Record::Blocking{
         std::move(stack), raw.system_call >= 0 ? std::optional<long>(raw.system_call) : std::nullopt,
         raw.is_uninterruptible != 0,
-        has_file ? wait_kind_of_file(raw.descriptor_mode, raw.is_anonymous_file != 0) : WaitKind::Unknown};
+        has_file ? wait_kind_of_file(raw.descriptor_mode, raw.is_anonymous_file != 0) : WaitKind::Unknown,
+        text_of(raw.object)};
   }
 
   stack.frame_pointer_chain = chain_of(raw.user_chain, raw.user_chain_bytes, 1);

@@ -22,7 +22,6 @@ KernelCounts BpfCounters::read(Timestamp now) {
   else if (!calling_)
     calling_ = programs_.attach("on_system_call");
 
-  if (!receiving_ || !sending_) return {tally_.total()};
   return {tally_.total(), NetworkCounters{last_.received_bytes, last_.sent_bytes}};
 }
 

@@ -15,8 +15,6 @@ class BpfCounters {
 
  private:
   const BpfPrograms& programs_;
-  BpfLink receiving_ = programs_.attach("on_receive");
-  BpfLink sending_ = programs_.attach("on_send");
   BpfLink calling_ = programs_.attach("on_system_call");
   CallTally tally_;
   Timestamp read_at_;

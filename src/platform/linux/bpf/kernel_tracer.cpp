@@ -20,6 +20,7 @@
 #include "platform/linux/bpf/bpf_record.h"
 #include "platform/linux/bpf/counters.h"
 #include "platform/linux/bpf/programs.h"
+#include "platform/linux/bpf/socket_records.h"
 #include "platform/linux/perf/event_sets.h"
 #include "platform/linux/proc/procfs.h"
 #include "platform/sources/failure_trap.h"
@@ -53,7 +54,8 @@ constexpr std::array kTracepointPrograms{"on_irq_handler_exit",
 //
 //   perf's, on each CPU    mappings and names ----+--> drain(), merged by time
 //   the stream             forks, exits, stacks --+
-//   one on each CPU        switches and wake-ups ----> drain_switches()
+//   one on each CPU        switches and wake-ups -+--> drain_switches()
+//                          uses of sockets        +--> drain_sockets()
 //
 // BPF has no portable hook for a new mapping, hence the first. Those rings announce every program's mappings.
 class BpfTracer final : public KernelTracer {
@@ -79,6 +81,7 @@ class BpfTracer final : public KernelTracer {
       if (!links_.emplace_back(programs_.attach(name))) refuse_attachment("tracepoints");
     }
     links_.push_back(programs_.attach("on_local_packet"));  // a kernel may have no network
+    watch_sockets();
     faults_ = run_on_each_cpu("on_page_fault", PERF_COUNT_SW_PAGE_FAULTS, BpfFaultPeriod);
     if (options.period > Duration{}) start_clocks(options.period);
     for (const auto& [pid, process] : processes.all())
@@ -129,14 +132,17 @@ class BpfTracer final : public KernelTracer {
 
   void drain_switches(Timestamp until, std::vector<SwitchRecord>& into) override {
     switch_rings_.read([this](std::span<const std::byte> record) {
+      if (sockets_.take(record)) return true;
       const BpfHeader& header = header_of(record);
       switches_.push_back(to_switch_record(header));
       if (header.kind == BpfWokenFromOutside)
         note_name(*reinterpret_cast<const BpfOutsideWakeRecord*>(&header));
       return true;
     });
-    if (const __u64 lost_at = std::atomic_ref(programs_.globals().switches_lost_at).exchange(0))
+    if (const __u64 lost_at = std::atomic_ref(programs_.globals().switches_lost_at).exchange(0)) {
       switches_.push_back({by_own_clock(lost_at), {}, SwitchRecord::Kind::Lost});
+      sockets_.note_loss(by_own_clock(lost_at), monotonic_now());
+    }
     if (!std::ranges::is_sorted(switches_, {}, &SwitchRecord::time))
       std::ranges::stable_sort(switches_, {}, &SwitchRecord::time);
     const auto later = std::ranges::upper_bound(switches_, until, {}, &SwitchRecord::time);
@@ -146,6 +152,15 @@ class BpfTracer final : public KernelTracer {
     switches_.erase(switches_.begin(), later);
   }
 
+  std::optional<std::string> socket_refusal() const override {
+    if (!socket_links_.empty()) return std::nullopt;
+    return "this kernel does not let BPF watch sockets: Linux 6.5 and later do";
+  }
+
+  void drain_sockets(Timestamp until, std::vector<SocketRecord>& into) override {
+    sockets_.drain(until, into);
+  }
+
   ProcessName name_of(Pid waker) const override {
     if (const auto stat = procfs::parse_stat(procfs::read(fmt::format("/proc/{}/stat", waker.value))))
       return {stat->name, stat->is_kernel_thread};
@@ -153,10 +168,21 @@ class BpfTracer final : public KernelTracer {
     return {known == waker_names_.end() ? "[unknown]" : known->second};
   }
 
-  KernelCounts read_counts(Timestamp now) override { return counters_.read(now); }
+  KernelCounts read_counts(Timestamp now) override {
+    KernelCounts counts = counters_.read(now);
+    if (socket_links_.empty()) counts.network.reset();
+    return counts;
+  }
 
  private:
   void set_state(Pid pid, __u32 state) const { bpf_map_update_elem(processes_, &pid.value, &state, BPF_ANY); }
+
+  // Some of them without the others would give false requests.
+  void watch_sockets() {
+    for (const char* name : programs_.loaded_socket_programs()) {
+      if (!socket_links_.emplace_back(programs_.attach(name))) return socket_links_.clear();
+    }
+  }
 
   // A BPF ring is readable whenever it is not empty. By its edges, it is so only when a program says so.
   void watch_rings() const {
@@ -248,6 +274,8 @@ class BpfTracer final : public KernelTracer {
   std::optional<EventSet> mappings_;
   Descriptor filling_{epoll_create1(EPOLL_CLOEXEC)};
   std::vector<BpfLink> links_;
+  std::vector<BpfLink> socket_links_;
+  SocketRecords sockets_{programs_.globals()};
   BpfCounters counters_{programs_};
   std::vector<Descriptor> faults_;
   std::vector<Descriptor> clocks_;

@@ -7,8 +7,11 @@
 #include <bit>
 #include <cerrno>
 #include <exception>
+#include <random>
+#include <utility>
 
 #include "base/error.h"
+#include "platform/linux/bpf/socket_records.h"
 
 namespace rsvp {
 
@@ -54,7 +57,7 @@ void BpfRings::read(const Handle& handle) {
 }
 
 BpfPrograms::BpfPrograms(const std::vector<int>& cpus)
-    : object_(open_bpf_object(compiled_capture_programs())) {
+    : socket_programs_(socket_programs()), object_(nullptr, bpf_object__close) {
   const UnlimitedLockedMemory unlimited;
   const auto stream_bytes =
       static_cast<__u32>(std::clamp(std::bit_ceil(cpus.size() * 2 * kMiB), 8 * kMiB, 64 * kMiB));
@@ -67,11 +70,10 @@ BpfPrograms::BpfPrograms(const std::vector<int>& cpus)
 
   const int possible_cpus = libbpf_num_possible_cpus();
   if (possible_cpus <= 0) throw Error("BPF needs /sys/devices/system/cpu/possible: mount sysfs");
-  bpf_map* ring_of_cpu = bpf_object__find_map_by_name(object_.get(), "switch_rings");
-  bpf_map__set_inner_map_fd(ring_of_cpu, switch_rings_.front().get());
-  bpf_map__set_max_entries(ring_of_cpu, static_cast<__u32>(possible_cpus));
-  bpf_map__set_max_entries(bpf_object__find_map_by_name(object_.get(), "stream"), stream_bytes);
-  if (bpf_object__load(object_.get()) != 0) unlimited.refuse(errno);
+  // A kernel may lack the functions or the protocols that the programs for sockets need.
+  while (!load(stream_bytes, possible_cpus)) {
+    if (std::exchange(socket_programs_, {}).empty()) unlimited.refuse(errno);
+  }
 
   // A CPU that comes online later shares the first one's ring. One call sets all, since each waits for RCU.
   std::vector<int> keys;
@@ -92,6 +94,21 @@ BpfPrograms::BpfPrograms(const std::vector<int>& cpus)
   globals_ = map_globals<BpfGlobals>(map(".bss"));
   globals_->stream_ring_bytes = stream_bytes;
   globals_->switch_ring_bytes = switch_bytes;
+  std::random_device random;
+  globals_->salt = std::uniform_int_distribution<__u64>()(random);
+}
+
+bool BpfPrograms::load(__u32 stream_bytes, int possible_cpus) {
+  object_ = open_bpf_object(compiled_capture_programs());
+  for (const char* name : all_socket_programs())
+    bpf_program__set_autoload(bpf_object__find_program_by_name(object_.get(), name), false);
+  for (const char* name : socket_programs_)
+    bpf_program__set_autoload(bpf_object__find_program_by_name(object_.get(), name), true);
+  bpf_map* ring_of_cpu = bpf_object__find_map_by_name(object_.get(), "switch_rings");
+  bpf_map__set_inner_map_fd(ring_of_cpu, switch_rings_.front().get());
+  bpf_map__set_max_entries(ring_of_cpu, static_cast<__u32>(possible_cpus));
+  bpf_map__set_max_entries(bpf_object__find_map_by_name(object_.get(), "stream"), stream_bytes);
+  return bpf_object__load(object_.get()) == 0;
 }
 
 int BpfPrograms::program(const char* name) const {

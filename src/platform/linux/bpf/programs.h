@@ -40,6 +40,9 @@ class BpfPrograms {
   // Throws Error, with what is lacking.
   explicit BpfPrograms(const std::vector<int>& cpus);
 
+  // Those for sockets that the kernel has taken, which are all or none.
+  std::span<const char* const> loaded_socket_programs() const { return socket_programs_; }
+
   BpfGlobals& globals() const { return *globals_; }
   int program(const char* name) const;
   int map(const char* name) const;
@@ -52,6 +55,9 @@ class BpfPrograms {
   BpfCpu sum_over_cpus() const;
 
  private:
+  bool load(__u32 stream_bytes, int possible_cpus);
+
+  std::span<const char* const> socket_programs_;
   BpfObject object_;
   std::vector<Descriptor> switch_rings_;
   std::shared_ptr<BpfGlobals> globals_;

@@ -1,9 +1,10 @@
-// The BPF programs. They filter, copy and count, and leave all else to rsvp. Each begins by asking whether
-// the task is the target's, so that no other program's memory or registers are read.
+// The BPF programs. They filter, copy and count, and leave all else to rsvp. Each asks whether the task is
+// the target's before it reads any memory or registers of a program.
 
 #include "counters.h"
 #include "lives.h"
 #include "samples.h"
+#include "sockets.h"
 #include "switches.h"
 #include "wakers.h"
 

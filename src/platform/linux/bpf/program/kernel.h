@@ -38,10 +38,22 @@ struct super_block {
 };
 struct inode {
   unsigned short i_mode;
+  unsigned long i_ino;
   struct super_block* i_sb;
 };
+struct qstr {
+  const unsigned char* name;
+};
+struct dentry {
+  struct qstr d_name;
+};
+struct path {
+  struct dentry* dentry;
+};
 struct file {
+  struct path f_path;
   struct inode* f_inode;
+  void* private_data;
 };
 struct fdtable {
   unsigned max_fds;
@@ -63,11 +75,56 @@ struct k_sigaction {
   struct sigaction sa;
 };
 
+typedef struct {
+  atomic_t refs;
+} refcount_t;
+
+struct in6_addr {
+  union {
+    __u32 u6_addr32[4];
+  } in6_u;
+};
 struct sock_common {
   unsigned short skc_family;
+  unsigned char skc_state;
+  __u32 skc_daddr;
+  __u16 skc_dport;  // in the network's order
+  __u16 skc_num;
+  struct in6_addr skc_v6_daddr;
+};
+struct sk_buff_head {
+  __u32 qlen;
 };
 struct sock {
   struct sock_common __sk_common;
+  struct sk_buff_head sk_receive_queue;
+  __u32 sk_max_ack_backlog;
+  __u32 sk_pacing_status;
+  __u16 sk_type;
+  struct socket* sk_socket;
+};
+struct socket {
+  struct file* file;
+  struct sock* sk;
+};
+struct tcp_sock {
+  __u32 copied_seq;
+  __u32 snd_nxt;
+  __u32 write_seq;
+  __u64 tcp_clock_cache;  // when it began to handle the latest packet
+  __u64 tcp_wstamp_ns;    // when it sent the latest one
+};
+struct sockaddr_un {
+  char sun_path[108];
+};
+struct unix_address {
+  refcount_t refcnt;
+  int len;
+  struct sockaddr_un name[1];
+};
+struct unix_sock {
+  struct unix_address* addr;
+  struct sock* peer;
 };
 
 struct sched_entity {
@@ -124,7 +181,6 @@ struct task_struct___before_5_14 {
 
 // BTF has no macros. These have had their values since Linux 4.14.
 enum {
-
   TaskUninterruptible = 0x2,
   TaskStoppedOrTraced = 0xc,
   TaskDead = 0x80,
@@ -134,6 +190,16 @@ enum {
   SignalGroupExit = 0x4,
   ReceiveSoftInterrupt = 3,
   AnonymousInodeMagic = 0x09041934,
+  FileTypeBits = 0170000,
+  RegularFileType = 0100000,
+  SocketFileType = 0140000,
+  UnixFamily = 1,
+  Ipv4Family = 2,
+  Ipv6Family = 10,
+  StreamType = 1,
+  TcpSynSent = 2,
+  TcpListening = 10,
+  ReadsPeekOrErrors = 0x2 | 0x2000,
 };
 
 // Places in pt_regs, as words, and the numbers of execve and execveat. An argument is a system call's, and a

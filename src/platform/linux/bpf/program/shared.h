@@ -16,6 +16,8 @@ enum {
   BpfFaultPeriod = 13,
   BpfCoarseFaultPeriod = 509,
   BpfBurstFaultPeriod = 8191,
+  BpfNameBytes = 108,
+  BpfDescribedServers = 1024,
 };
 
 // The programs' global variables, which rsvp maps.
@@ -30,6 +32,7 @@ struct BpfGlobals {
   __u32 kernel_stack_bytes;   // before Linux 5.15 the user's registers have to be found by this
   __u32 stream_ring_bytes;
   __u32 switch_ring_bytes;
+  __u64 salt;  // keeps the kernel's addresses out of the keys that are made from them
 
   // Set by the programs. Each budget is the time up to which its credit is spent.
   __u64 wait_budget;
@@ -40,6 +43,7 @@ struct BpfGlobals {
   __u64 lost_records;      // about the lives of threads
   __u64 switches_lost_at;  // the time of the first loss, until rsvp clears it
   __u64 untracked_threads;
+  __u32 described_servers[BpfDescribedServers];  // their keys, until rsvp clears them
 };
 
 // One for each CPU.
@@ -52,6 +56,7 @@ struct BpfCpu {
   __u64 packet_sender;  // the same, while this CPU delivers it
   __u64 runs_target;
   __u64 deep_ticks;
+  __u64 scratch;
   __u32 unsampled_faults;
   __u32 fault_period;
 
@@ -83,6 +88,12 @@ enum BpfKind {
   BpfBlocking,
   BpfFaulted,
   BpfSignalled,
+  // In the rings of switches too.
+  BpfSocketRead,
+  BpfSocketWritten,
+  BpfSocketReadEnd,
+  BpfSocketConnected,
+  BpfServerSeen,
 };
 
 // Begins each record. Pids and tids are those of rsvp's namespace.
@@ -99,6 +110,34 @@ struct BpfHeader {
 struct BpfOutsideWakeRecord {
   struct BpfHeader header;
   char name[16];
+};
+
+// It begins as a header does.
+struct BpfSocketRecord {
+  __u64 time;
+  __s32 pid;
+  __s32 tid;
+  __u32 socket;      // its inode
+  __u32 connection;  // the same at both ends
+  __u32 kind;
+  __u32 server;   // the key of a BpfServerRecord; odd if the socket was accepted
+  __u64 arrived;  // of a read: when its first bytes did, or 0
+};
+
+enum BpfObjectKind { BpfNoObject, BpfFile, BpfUnixPath, BpfOwnPort, BpfIpv4Peer, BpfIpv6Peer };
+
+// A file, or the server's end of a connection.
+struct BpfObjectName {
+  __u16 kind;
+  __u16 port;
+  __u32 length;
+  __u8 bytes[BpfNameBytes + 4];  // an address, a socket's path, or the last part of a file's
+};
+
+struct BpfServerRecord {
+  struct BpfHeader header;
+  __u64 key;
+  struct BpfObjectName name;
 };
 
 struct BpfExitRecord {
@@ -139,6 +178,7 @@ struct BpfStack {
   __u32 stack_bytes;
   __s32 kernel_chain_bytes;
   __s32 user_chain_bytes;
+  struct BpfObjectName object;        // what that descriptor refers to
   __u64 registers[BpfRegisterWords];  // as in the kernel's pt_regs
   __u64 kernel_chain[BpfMostChainFrames];
   __u64 user_chain[BpfMostChainFrames];

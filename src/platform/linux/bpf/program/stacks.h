@@ -3,7 +3,8 @@
 // Copies the running thread's registers and stack into the stream.
 
 #include "targets.h"
-// This needs the globals of the one above.
+// These need the globals of the one above.
+#include "object_names.h"
 #include "stack_copy.h"
 
 enum {
@@ -50,7 +51,7 @@ static __always_inline __u32 bounded_depth_of_current(const struct Thread* threa
   return depth < MostBoundedPages * BpfPageBytes ? depth : MostBoundedPages * BpfPageBytes;
 }
 
-static __always_inline void describe_descriptor(struct BpfStack* record) {
+static __noinline void describe_descriptor(struct BpfStack* record) {
   struct task_struct* task = current_task();
   const struct fdtable* table = BPF_CORE_READ(task, files, fdt);
   const __u32 descriptor = record->registers[FirstArgumentWord];
@@ -59,6 +60,7 @@ static __always_inline void describe_descriptor(struct BpfStack* record) {
   const struct inode* inode = BPF_CORE_READ(file, f_inode);
   record->descriptor_mode = BPF_CORE_READ(inode, i_mode);
   record->is_anonymous_file = BPF_CORE_READ(inode, i_sb, s_magic) == AnonymousInodeMagic;
+  if (!record->is_anonymous_file) name_file(file, record->descriptor_mode, &record->object);
 }
 
 struct StackRequest {
@@ -81,6 +83,7 @@ static __always_inline int send_pages(void* context, const struct StackRequest* 
   record->is_uninterruptible = request->is_uninterruptible;
   record->stack_bytes = depth;
   record->descriptor_mode = record->is_anonymous_file = 0;
+  record->object.kind = BpfNoObject;
   record->kernel_chain_bytes = record->user_chain_bytes = 0;
   bpf_probe_read_kernel(record->registers, WordCount * sizeof(__u64), registers_of_current());
   record->system_call = (__s32)record->registers[SystemCallWord];

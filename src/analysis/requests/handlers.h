@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/frames/length_histogram.h"
+#include "analysis/history/snapshot.h"
+
+namespace rsvp {
+
+// The stack that held most of a request's own time in its own process. None if it has too few samples.
+StackId main_stack_of(const Snapshot& state, const Episode& request, const PathQuestion& span);
+
+// The requests that one of the program's functions was seen to handle.
+struct Handler {
+  FunctionId function;
+  LengthHistogram lengths;
+
+  Duration time() const { return lengths.mean_of_longest(1) * static_cast<std::int64_t>(lengths.count()); }
+};
+
+// The most time first. Requests that were too brief to be sampled are in none.
+std::vector<Handler> handlers_of(const Snapshot& snapshot, const TransactionKind& kind);
+
+}  // namespace rsvp

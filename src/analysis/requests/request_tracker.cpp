@@ -1,0 +1,355 @@
+#include "analysis/requests/request_tracker.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "analysis/requests/thread_work.h"
+
+namespace rsvp {
+namespace {
+
+// A reply that pauses this often, and outlasts the quiet time, is a stream.
+constexpr int kPausesOfAStream = 3;
+constexpr Duration kLongestCallAfterReply = std::chrono::seconds(30);
+constexpr std::size_t kMostCallsOnConnection = 64;
+
+// No close is seen, so connections are forgotten by their age, and sooner if there are many.
+constexpr Duration kConnectionSweepInterval = std::chrono::seconds(1);
+constexpr Duration kLongestConnectionIdleness = std::chrono::minutes(10);
+constexpr std::size_t kFewConnections = 4096;
+constexpr std::size_t kMostConnections = 65'536;
+
+// The time up to which idle ones have to go, so that the rest fit.
+Timestamp cut_off_for(const std::unordered_map<SocketKey, Connection>& connections, Timestamp now) {
+  if (connections.size() <= kMostConnections) return now - kLongestConnectionIdleness;
+  std::vector<Timestamp> times;
+  times.reserve(connections.size());
+  for (const auto& [socket, connection] : connections) times.push_back(connection.used_at);
+  const auto cut = times.end() - kMostConnections / 2;
+  std::ranges::nth_element(times, cut);
+  return *cut;
+}
+
+}  // namespace
+
+class RequestTracker::Round {
+ public:
+  Round(RequestTracker& tracker, const Snapshot& state, std::vector<TransactionKind>& kinds,
+        Timelines& timelines)
+      : tracker_(tracker), state_(state), kinds_(kinds), timelines_(timelines) {}
+
+  void apply(SocketUse use) {
+    if (use.kind == SocketUse::Kind::Lost) return forget_all();
+    if (!use.thread) return;
+    Serving& serving = tracker_.serving_[use.thread];
+    const std::optional<Timestamp> arrived_at =
+        use.queued ? std::optional(use.time - *use.queued) : std::nullopt;
+    use.time = std::max(use.time, serving.since);
+    const bool was_long = use.time - serving.since >= 2 * state_.sampling.period;
+    if (Request* before = was_long ? find(serving.request) : nullptr) before->may_show_handler = true;
+
+    Mark mark{use.time};
+    RequestRef ref;
+    if (use.is_accepted) {
+      Connection& connection = connection_of(use);
+      mark.kind = use.kind == SocketUse::Kind::Wrote ? write(use, connection, serving)
+                                                     : read(use, arrived_at, connection);
+      if (connection.request.is_under_way()) ref = {use.socket, connection.request.span.request};
+      if (ref.id) connection.request.served_by = use.thread;
+      connection.request.may_show_handler |= was_long && mark.kind == Mark::Kind::Reply;
+    } else if (use.kind == SocketUse::Kind::Wrote || use.kind == SocketUse::Kind::Connected) {
+      mark.kind = Mark::Kind::Call;
+      ref = send_call(use, serving.request);
+    } else {
+      ref = read_reply(use, arrived_at.value_or(use.time));
+    }
+    mark.request = ref.id;
+    constexpr std::int64_t kLongestQueue = std::numeric_limits<std::uint16_t>::max();
+    const auto queued =
+        std::chrono::ceil<std::chrono::milliseconds>(use.queued.value_or(std::chrono::hours(1)));
+    mark.queued_ms = static_cast<std::uint16_t>(std::min<std::int64_t>(queued.count(), kLongestQueue));
+    timelines_.mark(use.thread, mark);
+    serving = {ref, use.time};
+  }
+
+  // A reply is over once its server has been quiet and has turned to something else.
+  void end_replies(Timestamp now, bool is_last) {
+    std::erase_if(tracker_.answered_, [&](SocketKey socket) {
+      const auto entry = tracker_.accepted_.find(socket);
+      if (entry == tracker_.accepted_.end()) return true;
+      Connection& connection = entry->second;
+      const Request& request = connection.request;
+      const Duration quiet = now - request.span.end;
+      if (request.state == Request::State::Answered && !is_last &&
+          (quiet < kQuietTime || (request.awaits_call && quiet < kLongestCallAfterReply) ||
+           is_being_served(request, now)))
+        return false;
+      finish(connection);
+      connection.is_listed = false;
+      return true;
+    });
+  }
+
+  void sweep(Timestamp now, bool is_last) {
+    const Timestamp cut_off = cut_off_for(tracker_.accepted_, now);
+    const Timestamp cut_off_if_plain =
+        tracker_.accepted_.size() > kFewConnections ? now - kConnectionSweepInterval : cut_off;
+    std::erase_if(tracker_.accepted_, [&](auto& entry) {
+      auto& [socket, connection] = entry;
+      const Request& request = connection.request;
+      const bool is_given_up = request.state == Request::State::Unanswered && request.was_given_up &&
+                               (is_last || now - connection.used_at > kConnectionSweepInterval);
+      const bool is_plain = !request.is_under_way() && !connection.trust.is_in_doubt();
+      if (!is_given_up && connection.used_at > (is_plain ? cut_off_if_plain : cut_off)) return false;
+      if (is_given_up) count(connection, Untimed::Unanswered);
+      if (const auto link = tracker_.by_connection_.find(connection.key);
+          link != tracker_.by_connection_.end() && link->second == socket)
+        tracker_.by_connection_.erase(link);
+      return true;
+    });
+    std::erase_if(tracker_.outgoing_, [&](const auto& entry) {
+      return std::ranges::none_of(entry.second.calls,
+                                  [&](const SentCall& call) { return find(call.request) != nullptr; });
+    });
+    std::erase_if(tracker_.serving_, [&](const auto& entry) {
+      const Timeline& timeline = timelines_.of(entry.first);
+      return timeline.ended_at || !timeline.thread;
+    });
+  }
+
+  // A message that needs no reply looks the same, except that its thread goes back to where it waited for it.
+  void list_unfinished(Timestamp now) {
+    for (const auto& [thread, serving] : tracker_.serving_) {
+      const Request* request = find(serving.request);
+      if (request == nullptr || request->state != Request::State::Unanswered ||
+          request->served_by != thread || now - request->span.begin < kQuietTime ||
+          has_gone_back(*request, serving, now))
+        continue;
+      const Connection& connection = tracker_.accepted_.at(serving.request.socket);
+      if (!connection.trust.is_in_doubt())
+        found.unfinished.push_back({kind_of(connection), thread, request->span.begin});
+    }
+  }
+
+  Found found;
+
+ private:
+  using Mark = Timeline::SocketMark;
+
+  // Null unless it is under way.
+  Request* find(const RequestRef& ref) const {
+    const auto entry = ref.id ? tracker_.accepted_.find(ref.socket) : tracker_.accepted_.end();
+    if (entry == tracker_.accepted_.end()) return nullptr;
+    Request& request = entry->second.request;
+    return request.span.request == ref.id && request.is_under_way() ? &request : nullptr;
+  }
+
+  Connection& connection_of(const SocketUse& use) {
+    const auto [entry, is_new] = tracker_.accepted_.try_emplace(use.socket);
+    Connection& connection = entry->second;
+    if (is_new) tracker_.by_connection_[connection.key = use.connection] = use.socket;
+    if (use.server) connection.server = use.server;
+    connection.used_at = use.time;
+    return connection;
+  }
+
+  KindId kind_of(const Connection& connection) {
+    KindId& kind = tracker_.kinds_by_server_[connection.server];
+    if (!kind)
+      kind = add_kind(kinds_, connection.server ? state_[connection.server] : "", TransactionSource::Socket);
+    return kind;
+  }
+
+  void count(const Connection& connection, Untimed reason) {
+    const KindId kind = kind_of(connection);
+    ++kinds_[kind.value].untimed.at(static_cast<std::size_t>(reason));
+  }
+
+  void finish(Connection& connection) {
+    Request& request = connection.request;
+    if (request.state != Request::State::Answered) return;
+    request.state = Request::State::Over;
+    if (const auto reason = connection.trust.judge()) return count(connection, *reason);
+    if (request.has_arrival)
+      found.finished.push_back({kind_of(connection), request.span, request.may_show_handler});
+  }
+
+  // What was under way may have lost its end, or only seem to be one request.
+  void forget_all() {
+    tracker_.accepted_.clear();
+    tracker_.by_connection_.clear();
+    tracker_.answered_.clear();
+    found.has_gap = true;
+  }
+
+  Mark::Kind read(const SocketUse& use, std::optional<Timestamp> arrived_at, Connection& connection) {
+    Request& request = connection.request;
+    const bool is_unanswered = request.state == Request::State::Unanswered;
+    const Duration silence = arrived_at ? *arrived_at - request.last_read : Duration{};
+    if (use.kind != SocketUse::Kind::Read) {
+      request.was_given_up = is_unanswered && silence >= kQuietTime;
+      return Mark::Kind::Read;
+    }
+    if (is_unanswered && silence < kQuietTime) {
+      if (silence > Duration{}) connection.trust.note_split(false);
+      request.last_read = use.time;
+      return Mark::Kind::Read;
+    }
+    if (is_unanswered) count(connection, Untimed::Unanswered);
+    if (request.state != Request::State::None && arrived_at && connection.written_at > arrived_at)
+      connection.trust.note_sign(Untimed::Pipelined);
+    finish(connection);
+    // On a connection that is new to rsvp, it arrived before the run began.
+    if (!arrived_at && request.state != Request::State::None) count(connection, Untimed::Unseen);
+
+    RequestId& id = tracker_.last_id_;
+    id.value = (id.value + 1) % RequestId::kNone;
+    request = {.state = Request::State::Unanswered,
+               .span = {use.thread, arrived_at.value_or(use.time), use.time, use.thread, true, id, use.time},
+               .last_read = use.time,
+               .has_arrival = arrived_at.has_value()};
+    connection.unasked_since.reset();
+    connection.is_streaming = false;
+    return Mark::Kind::FirstRead;
+  }
+
+  Mark::Kind write(const SocketUse& use, Connection& connection, const Serving& serving) {
+    Request& request = connection.request;
+    if (request.state == Request::State::Answered) {
+      const bool is_late = use.time - request.span.end >= kQuietTime &&
+                           (request.served_by != use.thread || !is_being_served(request, use.time));
+      if (is_late) {
+        finish(connection);
+      } else if (has_paused(request, use, serving)) {
+        connection.trust.note_split(true);
+        request.pauses = static_cast<std::uint8_t>(std::min(request.pauses + 1, kPausesOfAStream));
+        if (request.pauses == kPausesOfAStream && use.time - request.first_write >= kQuietTime) {
+          request.state = Request::State::Over;
+          connection.unasked_since = request.first_write;
+        }
+      }
+    }
+    const std::optional<Timestamp> before = std::exchange(connection.written_at, use.time);
+    if (!request.is_under_way()) {
+      connection.unasked_since = connection.unasked_since.value_or(before.value_or(use.time));
+      if (use.time - *connection.unasked_since >= kQuietTime &&
+          !std::exchange(connection.is_streaming, true)) {
+        count(connection, Untimed::Streamed);
+        connection.trust.note_sign(Untimed::Streamed);
+      }
+      return Mark::Kind::Reply;
+    }
+    if (std::exchange(request.state, Request::State::Answered) == Request::State::Unanswered)
+      request.first_write = use.time;
+    request.span.thread = use.thread;
+    request.span.end = std::max(use.time, request.span.end);
+    if (!std::exchange(connection.is_listed, true)) tracker_.answered_.push_back(use.socket);
+    return Mark::Kind::Reply;
+  }
+
+  bool has_paused(const Request& request, const SocketUse& use, const Serving& serving) const {
+    if (serving.request.id != request.span.request) return true;
+    const Timeline& timeline = timelines_.of(use.thread);
+    return std::ranges::any_of(timeline.indices_in({request.span.end, use.time}), [&](std::size_t i) {
+      const SchedulerState& sched_state = timeline.entries[i].sched_state;
+      return sched_state.activity == Activity::Waiting && sched_state.kind != WaitKind::Disk;
+    });
+  }
+
+  bool is_being_served(const Request& request, Timestamp now) const {
+    const auto serving = tracker_.serving_.find(request.served_by);
+    const Timeline& timeline = timelines_.of(request.served_by);
+    return serving != tracker_.serving_.end() && serving->second.request.id == request.span.request &&
+           timeline.ended_at.value_or(now) >= now &&
+           !last_idle_wait(state_, timeline, {serving->second.since, now});
+  }
+
+  bool has_gone_back(const Request& request, const Serving& serving, Timestamp now) const {
+    const Timeline& timeline = timelines_.of(request.served_by);
+    const auto wait = last_idle_wait(state_, timeline, {serving.since, now});
+    if (!wait) return false;
+    const SchedulerState& present = timeline.entries[*wait].sched_state;
+    const auto before =
+        last_idle_wait(state_, timeline, {request.span.begin - kQuietTime, request.span.read_at});
+    const StackId usual = before ? timeline.entries[*before].sched_state.stack : StackId{};
+    if (usual && present.stack) return usual == present.stack;
+    return !request.awaits_call || present.kind != WaitKind::Stream;
+  }
+
+  RequestRef send_call(const SocketUse& use, RequestRef ref) {
+    const auto known = tracker_.outgoing_.find(use.socket);
+    // The first write is for whoever connected.
+    if (known != tracker_.outgoing_.end() && known->second.last_use == SocketUse::Kind::Connected &&
+        find(known->second.calls.front().request) != nullptr)
+      ref = known->second.calls.front().request;
+    Request* request = find(ref);
+    if (request == nullptr) {
+      if (known != tracker_.outgoing_.end()) tracker_.outgoing_.erase(known);
+      return {};
+    }
+    Outgoing& outgoing = tracker_.outgoing_[use.socket];
+    const SocketUse::Kind before = std::exchange(outgoing.last_use, use.kind);
+    if (before == SocketUse::Kind::Read || outgoing.calls.size() == kMostCallsOnConnection)
+      outgoing.calls.clear();
+    if (std::ranges::none_of(outgoing.calls, [&](const SentCall& call) { return call.request.id == ref.id; }))
+      outgoing.calls.push_back({ref, use.thread, use.time});
+    request->awaits_call = true;
+    request->served_by = use.thread;
+    return ref;
+  }
+
+  // With several calls under way, the reply may be to any of them.
+  RequestRef read_reply(const SocketUse& use, Timestamp arrived_at) {
+    const auto known = tracker_.outgoing_.find(use.socket);
+    if (known == tracker_.outgoing_.end()) return {};
+    Outgoing& outgoing = known->second;
+    outgoing.last_use = SocketUse::Kind::Read;
+    std::erase_if(outgoing.calls, [&](const SentCall& call) {
+      Request* request = find(call.request);
+      if (request == nullptr) return true;
+      request->awaits_call = false;
+      request->served_by = use.thread;
+      timelines_.add_call(use.thread, {call.sent_at, arrived_at, use.time, call.request.id, call.sender,
+                                       use.server, callee_of(use.connection, {call.sent_at, arrived_at})});
+      return false;
+    });
+    return outgoing.calls.size() == 1 ? outgoing.calls.front().request : RequestRef{};
+  }
+
+  // The callee's write can be reported after the read that it led to.
+  PathQuestion callee_of(ConnectionKey key, const TimeRange& call) const {
+    const auto link = tracker_.by_connection_.find(key);
+    const auto entry = link == tracker_.by_connection_.end() ? tracker_.accepted_.end()
+                                                             : tracker_.accepted_.find(link->second);
+    if (entry == tracker_.accepted_.end()) return {};
+    const Request& request = entry->second.request;
+    PathQuestion span = request.span;
+    if (span.read_at < call.after || span.read_at > call.until) return {};
+    if (request.state == Request::State::Unanswered) span.end = call.until;
+    return span;
+  }
+
+  RequestTracker& tracker_;
+  const Snapshot& state_;
+  std::vector<TransactionKind>& kinds_;
+  Timelines& timelines_;
+};
+
+auto RequestTracker::catch_up(Timestamp until, bool is_last, const Snapshot& state,
+                              std::vector<TransactionKind>& kinds, Timelines& timelines) -> Found {
+  if (!std::ranges::is_sorted(uses_, {}, &SocketUse::time))
+    std::ranges::stable_sort(uses_, {}, &SocketUse::time);
+  const auto end = is_last ? uses_.end() : std::ranges::upper_bound(uses_, until, {}, &SocketUse::time);
+  Round round(*this, state, kinds, timelines);
+  for (auto use = uses_.begin(); use != end; ++use) round.apply(*use);
+  uses_.erase(uses_.begin(), end);
+  round.end_replies(until, is_last);
+  round.list_unfinished(until);
+  if (is_last || until - swept_at_ >= kConnectionSweepInterval) {
+    swept_at_ = until;
+    round.sweep(until, is_last);
+  }
+  return std::move(round.found);
+}
+
+}  // namespace rsvp

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/history/snapshot.h"
+#include "analysis/waits/timelines.h"
+
+namespace rsvp {
+
+// A stretch of a thread's time, as one request sees it.
+struct ThreadWork {
+  Timestamp begin;
+  Timestamp end;
+  PathStep::Role role = PathStep::Role::Own;  // or one of those that are behind
+};
+
+// Shares out a thread's time among the requests that it serves, by its uses of sockets. What follows a read
+// belongs to the request that was read, and what else precedes a write belongs to the one that is written:
+//
+//   thread     wait...==read A======read B==========write A==write B====wait...==write C
+//   belongs to   nobody      |    A      |      B        |    B   |      C  (from a timer)
+//
+// A wait that may be idle ends the claim of the read before it. The stretches tile the time.
+std::vector<ThreadWork> work_between(const Snapshot& state, const Timeline& timeline, const TimeRange& time,
+                                     RequestId request);
+
+// The last entry in that time which is a wait that may be idle.
+std::optional<std::size_t> last_idle_wait(const Snapshot& state, const Timeline& timeline,
+                                          const TimeRange& time);
+
+}  // namespace rsvp

@@ -1,0 +1,99 @@
+#pragma once
+
+// When the unread bytes of each socket arrived.
+//
+// That happens in an interrupt or in the sender, and often before the socket is accepted, so nothing says
+// whose socket it is. The time is therefore noted for all sockets of the machine, in a cache that needs no
+// lock and no removal. It is read only for the target's. A socket that is missing has an unknown time.
+
+#include "targets.h"
+
+enum { ArrivalSets = 1 << 15, ArrivalWays = 4 };
+
+struct Arrival {
+  __u32 tag;
+  // TCP: the sequence number of the first of those bytes. Unix: the low half of the time of the latest bytes.
+  __u32 mark;
+  __u64 time;
+};
+
+struct ArrivalSet {
+  struct Arrival ways[ArrivalWays];
+};
+
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(max_entries, ArrivalSets);
+  __uint(map_flags, BPF_F_MMAPABLE);  // which puts each set into one line of the CPU's cache
+  __type(key, __u32);
+  __type(value, struct ArrivalSet);
+} arrivals SEC(".maps");
+
+// The verifier allows no arithmetic on the address of a typed object, but stores it as a number.
+static __always_inline __u64 hash_of(const void* object) {
+  struct BpfCpu* cpu = this_cpu();
+  if (cpu == NULL) return 0;
+  volatile __u64* number = &cpu->scratch;
+  *number = (__u64)object;
+  return (*number ^ globals.salt) * 0x9e3779b97f4a7c15ULL;
+}
+
+// If the socket has none, `adds` gives it the oldest of its set.
+static __always_inline struct Arrival* arrival_of(__u64 hash, int adds) {
+  const __u32 index = hash >> 49;
+  const __u32 tag = hash >> 17;
+  struct ArrivalSet* set = bpf_map_lookup_elem(&arrivals, &index);
+  if (set == NULL) return NULL;
+  struct Arrival* oldest = &set->ways[0];
+#pragma unroll
+  for (int i = 0; i < ArrivalWays; ++i) {
+    if (set->ways[i].tag == tag) return &set->ways[i];
+    if (adds && set->ways[i].time < oldest->time) oldest = &set->ways[i];
+  }
+  if (!adds) return NULL;
+  *oldest = (struct Arrival){.tag = tag};
+  return oldest;
+}
+
+static __always_inline void note_arrival(struct sock* socket) {
+  if (socket->sk_type != StreamType || socket->__sk_common.skc_state == TcpListening) return;
+  const int is_unix = socket->__sk_common.skc_family == UnixFamily;
+  const struct tcp_sock* tcp = is_unix ? NULL : bpf_skc_to_tcp_sock(socket);
+  struct Arrival* arrival = is_unix || tcp != NULL ? arrival_of(hash_of(socket), 1) : NULL;
+  if (arrival == NULL) return;
+  if (tcp != NULL) {
+    if (arrival->time != 0 && arrival->mark == tcp->copied_seq) return;
+    arrival->mark = tcp->copied_seq;
+    arrival->time = tcp->tcp_clock_cache;
+    return;
+  }
+  // A Unix socket is not locked here, so its reader may have taken the bytes already.
+  const __u64 now = bpf_ktime_get_ns();
+  const __u32 pieces = socket->sk_receive_queue.qlen;
+  arrival->mark = now;
+  if (pieces == 1 || (pieces > 1 && arrival->time == 0)) arrival->time = now;
+}
+
+// For a read that has just ended. 0 if unknown.
+static __always_inline __u64 arrival_time(const struct sock* socket, const struct tcp_sock* tcp,
+                                          __u32 bytes) {
+  enum { MostUnreadBytes = 1 << 26 };
+  struct Arrival* arrival = arrival_of(hash_of(socket), 0);
+  if (arrival == NULL) return 0;
+  const __u64 time = arrival->time;
+  if (tcp != NULL) return tcp->copied_seq - bytes - arrival->mark < MostUnreadBytes ? time : 0;
+  if (socket->sk_receive_queue.qlen == 0) arrival->time = 0;
+  return time;
+}
+
+// For a write that has just ended. A local client can take the writer's CPU, read the reply and send its next
+// request before the write returns, so the present time would be too late.
+static __always_inline __u64 departure_time(const struct sock* socket, const struct tcp_sock* tcp,
+                                            const struct sock* unix_peer) {
+  if (tcp != NULL && tcp->snd_nxt == tcp->write_seq && socket->sk_pacing_status == 0)
+    return tcp->tcp_wstamp_ns;
+  const __u64 now = bpf_ktime_get_ns();
+  const struct Arrival* arrival = tcp == NULL ? arrival_of(hash_of(unix_peer), 0) : NULL;
+  const __s32 age = arrival != NULL ? (__s32)((__u32)now - arrival->mark) : 0;
+  return age > 0 ? now - age : now;
+}

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/locks.h"
+#include "platform/cpu.h"
+#include "platform/process/process_set.h"
+
+// The very lock or file that a blocked thread waits on. All of it is only read, and is unknown on macOS.
+namespace rsvp {
+
+struct LockCall {
+  LockKind kind = LockKind::Mutex;
+  Address address;  // of a mutex or a reader-writer lock
+  bool has_timeout = false;
+  bool is_shared = false;  // perhaps, between processes
+};
+
+// By its arguments alone, so other locks can pass for these until owner_of_lock() has looked at them.
+std::optional<LockCall> lock_call_of(long number, const Registers& registers);
+
+// For any kind but a file. It is the number that the owner has for itself in its own pid namespace, or none
+// if the memory does not hold such a lock of glibc's.
+Tid owner_of_lock(const Process& process, Tid waiter, long number, const Registers& registers);
+
+// The process of the set whose lock on the file is in the way. None if it is another's.
+Pid holder_of_file_lock(const ProcessSet& processes, const Process& process, Tid waiter, long number,
+                        const Registers& registers);
+
+// The file or socket that the call works on.
+std::optional<int> descriptor_of_call(long number, const Registers& registers);
+// Empty unless it is a file with a path.
+std::string path_of_descriptor(const Process& process, Tid thread, int descriptor);
+
+}  // namespace rsvp

@@ -1,0 +1,5 @@
+rsvp_target(line_server servers/line_server.c)
+rsvp_target(deadlocks servers/deadlocks.c)
+if(GO)
+  rsvp_target_by(line_server_go servers/line_server.go ${go_build})
+endif()
