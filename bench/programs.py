@@ -1,42 +1,17 @@
 """Whether rsvp tells the truth about real programs of several processes."""
 
-import contextlib
 import json
-import os
-import signal
-import socket
-import subprocess
 import time
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import servers
 from agreement import SECONDS, perf_shares, rsvp_shares
 from harness import RSVP, Command, Process, json_report, run, show, start
-from target_cost import NOBODY
 
 RANGE_QUERY = """\\set first random(1, 95000)
 select sum(abalance) from pgbench_accounts where aid between :first and :first + 5000;
 """
-
-
-@contextlib.contextmanager
-def serving(command: Command, is_ready: Callable[[], bool], **options: Any) -> Iterator[Process]:
-    with start(command, **options) as server:
-        try:
-            while not is_ready():
-                assert server.poll() is None, f"failed to start: {command}"
-                time.sleep(0.1)
-            yield server
-        finally:
-            server.send_signal(signal.SIGINT)
-
-
-def folder_of_nobody(name: str) -> Path:
-    os.chmod(".", 0o755)
-    os.mkdir(name)
-    os.chown(name, NOBODY, NOBODY)
-    return Path(name).resolve()
 
 
 def report_on(command: Command, *options: object) -> Any:
@@ -65,16 +40,7 @@ def compare_with_perf(workload: str, pgbench: Command, server: int) -> None:
 
 
 def postgres() -> None:
-    programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
-    data = folder_of_nobody("database")
-    subprocess.run([programs / "initdb", "-NU", "bench", data], user=NOBODY, check=True, stdout=subprocess.DEVNULL)
-    login = ["-h", str(data), "-U", "bench"]
-    psql = [programs / "psql", "-XqAt", *login, "postgres"]
-    pgbench = [programs / "pgbench", *login]
-    Path("bench-postgres").symlink_to(programs / "postgres")  # a name that no other server here has
-    command = ["./bench-postgres", "-D", data, "-k", data, "-h", "", "-F"]
-    with serving(command, lambda: subprocess.call([programs / "pg_isready", "-q", *login]) == 0, user=NOBODY) as server:
-        run([*pgbench, "-i", "postgres"])
+    with servers.postgres() as (server, psql, pgbench):
         Path("ranges.sql").write_text(RANGE_QUERY)
         compare_with_perf("ranges of rows", [*pgbench, "-n", "-f", "ranges.sql"], server.pid)
         compare_with_perf("single rows", [*pgbench, "-S"], server.pid)
@@ -103,17 +69,7 @@ def row_lock(psql: Command, server: int) -> None:
 
 
 def nginx() -> None:
-    folder = folder_of_nobody("web")
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        port = unused.getsockname()[1]
-    (folder / "index.html").write_text("".join(f"{i * i}\n" for i in range(5000)))
-    paths = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    (folder / "nginx.conf").write_text(
-        "daemon off; worker_processes 2; pid nginx.pid; events {}"
-        f"http {{ access_log off; gzip on; {paths} server {{ listen 127.0.0.1:{port} reuseport; root .; }} }}"
-    )
-    command = ["nginx", "-p", folder, "-e", "stderr", "-c", "nginx.conf"]
-    with serving(command, (folder / "nginx.pid").exists, user=NOBODY) as server:
+    with servers.nginx() as (server, port):
         with start(["wrk", "-t1", "-c16", "-d3", "-H", "Accept-Encoding: gzip", f"http://127.0.0.1:{port}/"]) as load:
             report = json_report(server.pid, "-d", 2)
             load.communicate()

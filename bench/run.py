@@ -19,6 +19,7 @@ import harness
 import heap
 import own_cost
 import programs
+import requests_seen
 import target_cost
 import trees
 import views
@@ -46,6 +47,9 @@ FIGURES = {
         programs.nginx,
         programs.pipeline,
         programs.chromium,
+        requests_seen.request_counts,
+        requests_seen.request_cost,
+        requests_seen.request_memory,
         heap.heap_agreement,
         heap.heap_cost,
         heap.heap_memory,

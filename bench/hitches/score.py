@@ -1,5 +1,5 @@
 #!/usr/bin/env -S python3 -B
-"""Scores rsvp's hitches against programs with planted truth. Run it as root on a quiet machine.
+"""Scores rsvp's hitches and slow requests against programs with planted truth. Run it as root on a quiet machine.
 
 It installs what it needs and builds rsvp, unless RSVP_BUILD names a build folder. Recording all cases takes about
 16 minutes. The recordings are kept, so a change to the analysis is scored in seconds.
@@ -7,16 +7,22 @@ It installs what it needs and builds rsvp, unless RSVP_BUILD names a build folde
 
 import argparse
 import collections
+import contextlib
 import dataclasses
 import fnmatch
 import json
 import os
+import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+
 import corpus
+import planted_requests
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("RSVP_BUILD", ROOT / "build")).resolve()
@@ -110,6 +116,14 @@ def score(case: corpus.Case, folder: Path) -> tuple[collections.Counter[str], li
     return counts, faults
 
 
+def score_requests(case: planted_requests.Case, folder: Path) -> tuple[collections.Counter[str], list[str]]:
+    slow = planted_requests.slow_requests(case, folder)
+    wrong = [request for request in slow if not planted_requests.is_blamed(request, case)]
+    faults = [f"the request at {request['start_ms']:.0f} ms is called: {request['cause']}" for request in wrong]
+    counts = collections.Counter(requests=max(1, len(slow)), requests_right=len(slow) - len(wrong))
+    return counts, faults if slow else ["no slow request was found"]
+
+
 def show(total: collections.Counter[str], cases: int) -> None:
     print(f"{cases} cases")
     for figure, part, whole in (
@@ -117,6 +131,7 @@ def show(total: collections.Counter[str], cases: int) -> None:
         ("hitches invented", "invented", "reported"),
         ("causes right", "right", "found"),
         ("expected rates right", "paces", "paced"),
+        ("causes of slow requests right", "requests_right", "requests"),
     ):
         print(f"{figure}: {total[part]} of {total[whole]} ({total[part] / max(1, total[whole]):.1%})")
 
@@ -127,9 +142,10 @@ def main() -> None:
     parser.add_argument("--again", action="store_true", help="record them anew")
     parser.add_argument("--folder", type=Path, default=BUILD / "hitches", help="where the recordings are kept")
     arguments = parser.parse_args()
-    cases = [case for case in corpus.CASES if any(fnmatch.fnmatch(case.name, name) for name in arguments.cases)]
+    all_cases: list[corpus.Case | planted_requests.Case] = [*corpus.CASES, *planted_requests.CASES]
+    cases = [case for case in all_cases if any(fnmatch.fnmatch(case.name, name) for name in arguments.cases)]
     if not cases:
-        parser.error("no case has such a name; they are: " + " ".join(case.name for case in corpus.CASES))
+        parser.error("no case has such a name; they are: " + " ".join(case.name for case in all_cases))
     if os.geteuid() != 0:
         sys.exit("run it as root, since it records both as root and as an ordinary user")
     if "RSVP_BUILD" not in os.environ:
@@ -137,12 +153,22 @@ def main() -> None:
         subprocess.run([ROOT / "scripts/build"], check=True)
         subprocess.run(["cmake", "--build", BUILD, "--target", "benchmarks"], check=True, stdout=sys.stderr)
 
-    arguments.folder.mkdir(parents=True, exist_ok=True)
+    # A shell's background job ignores SIGINT and hands that on, but it is how the servers are ended.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    folder = arguments.folder.resolve()
+    folder.mkdir(parents=True, exist_ok=True)
     total: collections.Counter[str] = collections.Counter()
     for case in cases:
-        if arguments.again or not (arguments.folder / f"{case.name}.truth").exists():
-            corpus.record(case, BUILD, arguments.folder)
-        counts, faults = score(case, arguments.folder)
+        is_wanted = arguments.again or not (folder / f"{case.name}.truth").exists()
+        if isinstance(case, corpus.Case):
+            if is_wanted:
+                corpus.record(case, BUILD, folder)
+            counts, faults = score(case, folder)
+        else:
+            with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+                if is_wanted:
+                    planted_requests.record(case, folder)
+            counts, faults = score_requests(case, folder)
         total += counts
         for fault in faults:
             print(f"{case.name}: {fault}", flush=True)
