@@ -88,6 +88,7 @@ def request_cost() -> None:
 
         def watched(client: Command, requests: int) -> float:
             with attached(["taskset", "-c", "1", *rsvp(server.pid, "-o", "run.json")]):
+                nanoseconds_each(client, requests)  # rsvp counts every system call at first
                 return nanoseconds_each(client, requests)
 
         for name, client, requests in (

@@ -29,13 +29,22 @@ struct {
   __type(value, struct ArrivalSet);
 } arrivals SEC(".maps");
 
-// The verifier allows no arithmetic on the address of a typed object, but stores it as a number.
-static __always_inline __u64 hash_of(const void* object) {
-  struct BpfCpu* cpu = this_cpu();
-  if (cpu == NULL) return 0;
-  volatile __u64* number = &cpu->scratch;
-  *number = (__u64)object;
-  return (*number ^ globals.salt) * 0x9e3779b97f4a7c15ULL;
+static __always_inline __u64 hash_of_number(__u64 number) {
+  return (number ^ globals.salt) * 0x9e3779b97f4a7c15ULL;
+}
+
+// The verifier allows no arithmetic on a typed pointer, but takes the difference of two pointers for a
+// number. A Unix socket must hash as it does when its peer gives its address, which takes the slower way of
+// the helper.
+static __always_inline __u64 hash_of(const struct sock* socket, int is_unix) {
+  __u64 number = (__u64)socket;
+  if (is_unix) {
+    __u64 address = 0;
+    bpf_probe_read_kernel(&address, sizeof address, &number);
+    return hash_of_number(address);
+  }
+  asm("%0 -= %1" : "+r"(number) : "r"(&globals));
+  return hash_of_number(number);
 }
 
 // If the socket has none, `adds` gives it the oldest of its set.
@@ -59,7 +68,7 @@ static __always_inline void note_arrival(struct sock* socket) {
   if (socket->sk_type != StreamType || socket->__sk_common.skc_state == TcpListening) return;
   const int is_unix = socket->__sk_common.skc_family == UnixFamily;
   const struct tcp_sock* tcp = is_unix ? NULL : bpf_skc_to_tcp_sock(socket);
-  struct Arrival* arrival = is_unix || tcp != NULL ? arrival_of(hash_of(socket), 1) : NULL;
+  struct Arrival* arrival = is_unix || tcp != NULL ? arrival_of(hash_of(socket, is_unix), 1) : NULL;
   if (arrival == NULL) return;
   if (tcp != NULL) {
     if (arrival->time != 0 && arrival->mark == tcp->copied_seq) return;
@@ -78,7 +87,7 @@ static __always_inline void note_arrival(struct sock* socket) {
 static __always_inline __u64 arrival_time(const struct sock* socket, const struct tcp_sock* tcp,
                                           __u32 bytes) {
   enum { MostUnreadBytes = 1 << 26 };
-  struct Arrival* arrival = arrival_of(hash_of(socket), 0);
+  struct Arrival* arrival = arrival_of(hash_of(socket, tcp == NULL), 0);
   if (arrival == NULL) return 0;
   const __u64 time = arrival->time;
   if (tcp != NULL) return tcp->copied_seq - bytes - arrival->mark < MostUnreadBytes ? time : 0;
@@ -93,7 +102,7 @@ static __always_inline __u64 departure_time(const struct sock* socket, const str
   if (tcp != NULL && tcp->snd_nxt == tcp->write_seq && socket->sk_pacing_status == 0)
     return tcp->tcp_wstamp_ns;
   const __u64 now = bpf_ktime_get_ns();
-  const struct Arrival* arrival = tcp == NULL ? arrival_of(hash_of(unix_peer), 0) : NULL;
+  const struct Arrival* arrival = tcp == NULL ? arrival_of(hash_of_number((__u64)unix_peer), 0) : NULL;
   const __s32 age = arrival != NULL ? (__s32)((__u32)now - arrival->mark) : 0;
   return age > 0 ? now - age : now;
 }

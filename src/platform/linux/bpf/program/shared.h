@@ -56,7 +56,6 @@ struct BpfCpu {
   __u64 packet_sender;  // the same, while this CPU delivers it
   __u64 runs_target;
   __u64 deep_ticks;
-  __u64 scratch;
   __u32 unsampled_faults;
   __u32 fault_period;
 

@@ -68,7 +68,7 @@ static __always_inline void note_use(struct sock* socket, int bytes, __u32 kind)
     const struct unix_address* server = unix_server_of(socket, &is_accepted);
     if (server == NULL) return;
     unix_peer = BPF_CORE_READ((const struct unix_sock*)socket, peer);
-    record.connection = (is_accepted ? hash_of(socket) : hash_of(unix_peer)) >> 32;
+    record.connection = (is_accepted ? hash_of(socket, 1) : hash_of_number((__u64)unix_peer)) >> 32;
     record.server = server_key((__u64)server, is_accepted);
   }
   if (record.socket == 0) return;  // the kernel's own, as for a network file system
