@@ -1,7 +1,7 @@
 # These change kernel settings, so ctest does not know them: scripts/check-kernels runs them in virtual machines.
 # A new check is a test in any *.cpp here. The programs of tests/targets that it profiles go in this list.
-set(programs target_all_calls target_deep_recursion target_family target_gathered_writes target_large_frame
-  target_leaky_server target_planted target_shielded target_ticks target_touches_pages target_wakes)
+set(programs target_all_calls target_deadlocks target_deep_recursion target_family target_gathered_writes target_large_frame
+  target_leaky_server target_line_server target_planted target_shielded target_ticks target_touches_pages target_wakes)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kernel_checks ${sources} ../system/support/child.cpp ../system/support/profiling.cpp)

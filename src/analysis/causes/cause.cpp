@@ -215,6 +215,22 @@ class CauseWriter {
     return sum;
   }
 
+  // " in XactLockTableWait". Processes wait for each other's locks in calls that look like any other wait.
+  std::string own_lock_text(const Finding& finding) const {
+    const std::vector<PathStep>& path = episode_.path;
+    const auto back = std::ranges::find(path.begin() + static_cast<std::ptrdiff_t>(heaviest_step(finding)),
+                                        path.end(), episode_.thread, &PathStep::thread);
+    if (back == path.end() ||
+        snapshot_.find_process_of(thread_of(finding)) == snapshot_.find_process_of(episode_.thread))
+      return {};
+    for (const FunctionId function : functions_of(snapshot_, back->woken_in)) {
+      const FunctionClass& its = snapshot_.class_of(function);
+      if (its.is_named_as_lock && its.role == FunctionRole::Named)
+        return " in " + group_name(snapshot_, function);
+    }
+    return {};
+  }
+
   // "waited 48 ms for loader, which waited for reader, which was in decode_png".
   std::string across_threads(const Finding& finding) const {
     struct Hop {
@@ -251,6 +267,7 @@ class CauseWriter {
     const ThreadId queued_on = whose.empty() ? ThreadId{} : path[heaviest_step(finding)].queued_on;
     std::string text = fmt::format("waited {} ms", milliseconds_text(waited));
     if (queued_on == episode_.thread) text += ' ' + whose + " that waited";
+    text += own_lock_text(finding);
     for (auto hop = hops.rbegin(); hop != hops.rend(); ++hop) {
       const bool is_last = hop + 1 == hops.rend();
       if (!is_last && static_cast<std::size_t>(hop - hops.rbegin()) + 1 >= kMostThreadsInCause) continue;

@@ -32,13 +32,23 @@ void bound_weights(std::vector<StackWeight>& weights) {
   weights = std::move(pooled);
 }
 
+// A request that queued for a moment behind a slow one must not make that one's code seem ordinary.
+Duration own_time_of(const Episode& episode) {
+  Duration time = episode.length();
+  for (const PathStep& step : episode.path) {
+    if (step.is_behind()) time -= step.length();
+  }
+  return time;
+}
+
 }  // namespace
 
 void TypicalPath::add(const Episode& episode) {
   ++episodes;
-  time += episode.length();
+  time += own_time_of(episode);
   if (first_spans.size() < kSpansRemembered) first_spans.emplace_back(episode.begin, episode.end);
   for (const PathStep& step : episode.path) {
+    if (step.is_behind()) continue;
     for (const StackWeight& weight : step.weights) add_sorted(weights, weight);
   }
   if (weights.size() > kMostTypicalWeights) bound_weights(weights);
@@ -48,8 +58,9 @@ TypicalPath TypicalPath::without(const Episode& episode) const {
   TypicalPath others = *this;
   if (std::erase(others.first_spans, std::pair(episode.begin, episode.end)) == 0) return others;
   if (--others.episodes == 0) return {};
-  others.time -= episode.length();
+  others.time -= own_time_of(episode);
   for (const PathStep& step : episode.path) {
+    if (step.is_behind()) continue;
     for (const StackWeight& own : step.weights) {
       const auto sum = std::ranges::lower_bound(others.weights, own.key(), {}, &StackWeight::key);
       if (sum != others.weights.end() && sum->key() == own.key())

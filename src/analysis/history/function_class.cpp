@@ -55,6 +55,7 @@ constexpr auto kAllocatorWords = std::to_array<std::string_view>(
 constexpr auto kMutexCalls =
     std::to_array<std::string_view>({"pthread_mutex_", "pthread_rwlock_", "mtx_lock", "lll_lock_wait",
                                      "mutex::lock", "Mutex::lock", "RwLock::"});
+constexpr auto kLockWords = std::to_array<std::string_view>({"Lock", "_lock", "::lock"});
 constexpr auto kJoinCalls = std::to_array<std::string_view>({"thread::join", "pthread_join"});
 constexpr auto kUntimedEndings = std::to_array<std::string_view>(
     {"mutex_lock", "_rdlock", "_wrlock", "cond_wait", "sem_wait", "barrier_wait"});
@@ -135,6 +136,7 @@ FunctionClass classify(const Function& function, const Module& module) {
       .joins_thread = contains_any(name, kJoinCalls),
       .has_no_timeout =
           std::ranges::any_of(kUntimedEndings, [name](std::string_view end) { return name.ends_with(end); }),
+      .is_named_as_lock = contains_any(name, kLockWords) || name.starts_with("lock"),
       .polls_events = contains_any(name, kPollCalls)};
 }
 

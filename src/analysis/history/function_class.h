@@ -44,8 +44,9 @@ struct FunctionClass {
   bool is_named_as_allocator = false;  // as a wrapper such as xmalloc is
   bool locks_mutex = false;            // or a reader-writer lock
   bool joins_thread = false;
-  bool has_no_timeout = false;  // only another thread can end its wait
-  bool polls_events = false;    // as poll, select and epoll_wait do
+  bool has_no_timeout = false;    // only another thread can end its wait
+  bool is_named_as_lock = false;  // as a database's own locks are
+  bool polls_events = false;      // as poll, select and epoll_wait do
 };
 
 FunctionClass classify(const Function& function, const Module& module);

@@ -10,8 +10,10 @@ namespace rsvp {
 namespace {
 
 constexpr std::size_t kMostHoldersOfLock = 4;
+constexpr double kLeastShareOfHolder = 0.01;
 
-std::vector<LockHolder> holders_from(const Snapshot& snapshot, const std::vector<StackWeight>& weights) {
+std::vector<LockHolder> holders_from(const Snapshot& snapshot, const std::vector<StackWeight>& weights,
+                                     Duration waited) {
   std::map<std::tuple<std::string, Activity, WaitKind>, std::vector<StackWeight>> groups;
   std::map<ThreadId, Duration> by_thread;
   Duration known{};
@@ -34,7 +36,8 @@ std::vector<LockHolder> holders_from(const Snapshot& snapshot, const std::vector
       doing.end += weight.tally.time();
     }
     doing.weights = std::move(own);
-    const double share = to_seconds(doing.length()) / to_seconds(known);
+    const double share = to_seconds(doing.length()) / to_seconds(std::max(known, waited));
+    if (share < kLeastShareOfHolder) continue;
     holders.push_back(
         {is_one_thread ? thread_name(snapshot, thread) : pool + " threads", std::move(doing), share});
   }
@@ -68,7 +71,7 @@ std::vector<ContendedLock> contended_locks(const Snapshot& snapshot) {
   std::vector<ContendedLock> locks;
   locks.reserve(sums.size());
   for (auto& [key, sum] : sums) {
-    sum.lock.holders = holders_from(snapshot, sum.weights);
+    sum.lock.holders = holders_from(snapshot, sum.weights, sum.lock.waited);
     locks.push_back(std::move(sum.lock));
   }
   std::ranges::stable_sort(locks, std::greater{}, &ContendedLock::waited);

@@ -12,7 +12,7 @@ namespace rsvp {
 struct LockHolder {
   std::string threads;  // a thread's name, or that of its pool
   PathStep doing;       // its thread is the one that held it longest, and its length is all of their time
-  double share = 0;     // of the time for which a holder is known
+  double share = 0;     // of the time that was waited, for some of which no holder may be known
 };
 
 struct ContendedLock {

@@ -25,6 +25,8 @@ class EpisodeBuilder final : public EpisodeSource {
   }
   Episode episode_of(ThreadId thread, Timestamp begin, Timestamp end, std::vector<PathStep> pieces) const;
 
+  const Timelines& timelines() const { return timelines_; }
+
   // The number of pieces, samples and waits processed so far, for callers that budget their tracing.
   std::size_t effort() const { return effort_; }
 

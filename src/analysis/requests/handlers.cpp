@@ -12,13 +12,14 @@ namespace {
 
 // A wait for a reply or a lock is not on the path, which goes to the other side, but it shows the handler
 // too.
-std::map<StackId, Duration> own_times(const Snapshot& state, const Episode& request,
-                                      const PathQuestion& span) {
+std::map<StackId, Duration> own_times(const Snapshot& state, const Episode& request, const PathQuestion& span,
+                                      StackId idle_in) {
   const ProcessId process = process_id_of(state, span.thread);
   std::map<StackId, Duration> times;
   const auto add = [&](StackId stack, Activity activity, Duration time) {
-    if (activity == Activity::Waiting && has_function_that(&FunctionClass::polls_events, state, stack, 1))
-      return;
+    const bool may_be_the_loop =
+        idle_in ? stack == idle_in : has_function_that(&FunctionClass::polls_events, state, stack, 1);
+    if (activity == Activity::Waiting && may_be_the_loop) return;
     if (stack && stack != kNoStack && activity != Activity::Runnable) times[stack] += time;
   };
   Duration elsewhere{};
@@ -113,6 +114,8 @@ class HandlerTree {
     return node.function && node.ending_here > 0 && node.ending_here * 3 >= node.lengths.count();
   }
 
+  // Brief requests are seldom sampled, so where they part from these far above, the true fork may be
+  // anywhere.
   std::size_t outermost_of(std::size_t index) const {
     std::size_t named = index;
     for (std::size_t at = index; at != 0; at = nodes_[at].parent) {
@@ -122,9 +125,8 @@ class HandlerTree {
       if (role == FunctionRole::Named ||
           (role == FunctionRole::Unnamed && snapshot_[nodes_[named].function].unnamed))
         named = at;
-      if (node.parent != 0 &&
-          (parent.lengths.count() > node.lengths.count() || parent.ordinary > node.ordinary))
-        return named;
+      if (node.parent != 0 && parent.lengths.count() > node.lengths.count()) return named;
+      if (parent.ordinary > node.ordinary) return at == nodes_[index].parent ? named : index;
     }
     return index;
   }
@@ -137,8 +139,9 @@ class HandlerTree {
 
 // It goes by rows and not by functions, since a rare handler's code has no names yet. The rows below the last
 // shared one are places in the function that it calls.
-StackId main_stack_of(const Snapshot& state, const Episode& request, const PathQuestion& span) {
-  const std::map<StackId, Duration> times = own_times(state, request, span);
+StackId main_stack_of(const Snapshot& state, const Episode& request, const PathQuestion& span,
+                      StackId idle_in) {
+  const std::map<StackId, Duration> times = own_times(state, request, span, idle_in);
   Duration whole{};
   std::map<StackId, Duration> through;
   for (const auto& [stack, time] : times) {

@@ -8,7 +8,9 @@
 namespace rsvp {
 
 // The stack that held most of a request's own time in its own process. None if it has too few samples.
-StackId main_stack_of(const Snapshot& state, const Episode& request, const PathQuestion& span);
+// `idle_in` is where its thread waited for it, which may be none.
+StackId main_stack_of(const Snapshot& state, const Episode& request, const PathQuestion& span,
+                      StackId idle_in);
 
 // The requests that one of the program's functions was seen to handle.
 struct Handler {

@@ -269,9 +269,7 @@ class RequestTracker::Round {
     const auto wait = last_idle_wait(state_, timeline, {serving.since, now});
     if (!wait) return false;
     const SchedulerState& present = timeline.entries[*wait].sched_state;
-    const auto before =
-        last_idle_wait(state_, timeline, {request.span.begin - kQuietTime, request.span.read_at});
-    const StackId usual = before ? timeline.entries[*before].sched_state.stack : StackId{};
+    const StackId usual = idle_stack_before(state_, timelines_, request.span);
     if (usual && present.stack) return usual == present.stack;
     return !request.awaits_call || present.kind != WaitKind::Stream;
   }

@@ -79,9 +79,9 @@ class RequestWalk {
 
   bool runs_for(RequestId request, ThreadId thread, Timestamp time) const {
     const Timeline& timeline = timelines_.of(thread);
-    const auto index = timeline.index_before(time + Duration(1));
+    const auto index = timeline.index_before(time);
     return index && timeline.entries[*index].sched_state.activity == Activity::Running &&
-           is_all_own(work_between(state_, timeline, {time, time + Duration(1)}, request));
+           is_all_own(work_between(state_, timeline, {time - Duration(1), time}, request));
   }
 
   static bool is_all_own(const std::vector<ThreadWork>& work) {

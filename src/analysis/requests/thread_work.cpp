@@ -14,6 +14,14 @@ std::optional<std::size_t> last_idle_wait(const Snapshot& state, const Timeline&
   return std::nullopt;
 }
 
+StackId idle_stack_before(const Snapshot& state, const Timelines& timelines, const PathQuestion& request) {
+  const Timeline& timeline = timelines.of(request.origin);
+  const auto wait = last_idle_wait(state, timeline, {request.begin - Duration(1), request.read_at});
+  if (!wait || timeline.entries[*wait].time > request.begin) return {};
+  const Timeline::Entry& entry = timeline.entries[*wait];
+  return entry.sched_state.stack ? entry.sched_state.stack : entry.lent_stack;
+}
+
 std::vector<ThreadWork> work_between(const Snapshot& state, const Timeline& timeline, const TimeRange& time,
                                      RequestId request) {
   using Kind = Timeline::SocketMark::Kind;

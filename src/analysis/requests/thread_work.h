@@ -28,4 +28,7 @@ std::vector<ThreadWork> work_between(const Snapshot& state, const Timeline& time
 std::optional<std::size_t> last_idle_wait(const Snapshot& state, const Timeline& timeline,
                                           const TimeRange& time);
 
+// Where the thread that read a request had been waiting for it. None if that is unknown.
+StackId idle_stack_before(const Snapshot& state, const Timelines& timelines, const PathQuestion& request);
+
 }  // namespace rsvp

@@ -99,14 +99,21 @@ std::optional<MainWait> main_wait(const Snapshot& snapshot, const Query& query) 
 
 std::optional<SlowTransactions> slowest_transactions(const Snapshot& snapshot,
                                                      std::optional<TransactionSource> automatic) {
-  const auto rank = [](const SlowTransactions& slow) { return std::pair(slow.lost, slow.summary.longest); };
   std::optional<SlowTransactions> slowest;
+  std::pair<Duration, Duration> highest;
   for (const TransactionKind& kind : snapshot.transactions) {
     if (automatic ? kind.source != automatic
                   : kind.source == TransactionSource::Startup || kind.is_automatic())
       continue;
     std::optional<SlowTransactions> slow = costliest_cause_of(snapshot, kind);
-    if (slow && (!slowest || rank(*slow) > rank(*slowest))) slowest = std::move(slow);
+    if (!slow) continue;
+    // A slow request is slow in each tier that it passes, and longest in the outermost, which has the whole
+    // story.
+    const bool is_slow_request = kind.source == TransactionSource::Socket && slow->lost > Duration{};
+    const std::pair rank(is_slow_request ? slow->summary.longest : slow->lost, slow->summary.longest);
+    if (slowest && rank <= highest) continue;
+    slowest = std::move(slow);
+    highest = rank;
   }
   return slowest;
 }

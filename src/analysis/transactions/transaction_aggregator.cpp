@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/requests/handlers.h"
+#include "analysis/requests/thread_work.h"
 #include "analysis/transactions/transaction_statistics.h"
 
 namespace rsvp {
@@ -103,9 +104,11 @@ void TransactionAggregator::add_of_one_kind(std::span<const FinishedTransaction>
     const bool may_show_handler = finished[i].may_show_handler && builder.effort() < effort_limit;
     if (!is_slow && !is_sampled && !may_show_handler) continue;
     Episode episode = builder.trace(finished[i].span);
-    if (const StackId stack =
-            finished[i].may_show_handler ? main_stack_of(state, episode, finished[i].span) : StackId{})
-      sums->add_main_stack(stack, episode.length());
+    if (finished[i].may_show_handler) {
+      const StackId idle_in = idle_stack_before(state, builder.timelines(), finished[i].span);
+      if (const StackId stack = main_stack_of(state, episode, finished[i].span, idle_in))
+        sums->add_main_stack(stack, episode.length());
+    }
     if (!is_slow && !is_sampled) continue;
     if (is_sampled) sums->add_path(state, episode, static_cast<double>(one_in));
     if (is_sampled && episode.length() <= fence) ordinary.add(episode);

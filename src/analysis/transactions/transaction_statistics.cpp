@@ -33,8 +33,10 @@ struct KeyedStep {
   Duration stack_time{};
 };
 
-// Waiting for a CPU and brief waits come and go by chance, and would make each path a shape of its own.
+// Waiting for a CPU, queueing and brief waits come and go by chance, and would make each path a shape of its
+// own.
 bool shapes_the_path(const PathStep& step, const Episode& episode) {
+  if (step.is_behind()) return false;
   return step.state == Activity::Running ||
          (step.state != Activity::Runnable && step.length() * kShortestShapeWait >= episode.length());
 }

@@ -84,6 +84,9 @@ void CompactedEvents::compact(Timestamp time, const What& what) {
     named_ -= kept_.erase(compaction_key(SceneBegan{what.name}));
   } else if constexpr (std::same_as<What, WarningWithdrawn>) {
     named_ -= kept_.erase(compaction_key(what.warning));
+  } else if constexpr (std::same_as<What, LockWaitsRead>) {
+    kept_.erase(compaction_key(what));  // so that it follows the threads that it names
+    keep(time, what);
   } else if constexpr (std::same_as<What, ThreadRead>) {
     keep(time, ThreadRead{what.id, what.state});  // its CPU time was used before the recording starts
   } else if constexpr (std::same_as<What, ThreadsSwitched>) {

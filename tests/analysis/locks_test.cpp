@@ -1,0 +1,88 @@
+#include "analysis/locks/deadlocks.h"
+#include "analysis/server_story.h"
+#include "analysis/wording/lock_wording.h"
+
+namespace rsvp {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+
+LockWaiter waiter(std::uint32_t thread, const std::vector<std::uint32_t>& holders, bool has_timeout = false) {
+  LockWaiter made{{.thread = {thread}, .has_timeout = has_timeout}};
+  for (const std::uint32_t holder : holders) made.holders.push_back({holder});
+  return made;
+}
+
+// "1 2 | 3" is a cycle of two, with one behind it.
+std::vector<std::string> cycles_among(const std::vector<LockWaiter>& waiters) {
+  std::vector<std::string> found;
+  for (const Deadlock& deadlock : deadlocks_among(waiters)) {
+    std::string& text = found.emplace_back();
+    for (const LockWaiter& each : deadlock.cycle) text += fmt::format("{} ", each.thread.value);
+    text += '|';
+    for (const LockWaiter& each : deadlock.blocked) text += fmt::format(" {}", each.thread.value);
+  }
+  return found;
+}
+
+TEST(Deadlocks, AreCyclesApartFromThoseBehindThem) {
+  EXPECT_THAT(cycles_among({waiter(0, {1}), waiter(1, {3}), waiter(2, {3}), waiter(3, {4}), waiter(4, {2}),
+                            waiter(7, {7})}),
+              ElementsAre("2 3 4 | 1 0", "7 |"));
+}
+
+TEST(Deadlocks, NeedEveryWayOutToBeClosed) {
+  EXPECT_THAT(cycles_among({waiter(1, {2}), waiter(2, {3})}), ElementsAre()) << "a holder that is only slow";
+  EXPECT_THAT(cycles_among({waiter(1, {2}), waiter(2, {1}, true), waiter(3, {1})}), ElementsAre())
+      << "a timeout";
+  EXPECT_THAT(cycles_among({waiter(1, {}), waiter(2, {1})}), ElementsAre())
+      << "a holder that is not profiled";
+  EXPECT_THAT(cycles_among({waiter(1, {2, 3}), waiter(2, {1})}), ElementsAre())
+      << "a thread that can unlock the file";
+  EXPECT_THAT(cycles_among({waiter(1, {2, 3}), waiter(2, {1}), waiter(3, {2})}), ElementsAre("1 2 3 |"));
+}
+
+TEST(Deadlocks, OutlastTheKillingOfTheirThreadsButNotTheirEnd) {
+  for (const bool is_killed : {true, false}) {
+    test::ServerStory story;
+    story.blocks("a", WaitKind::Lock, "main;transfer@24;libc.so!pthread_mutex_lock");
+    story.blocks("b", WaitKind::Lock, "main;audit@31;libc.so!pthread_mutex_lock");
+    const ThreadId a = story.thread("a");
+    const ThreadId b = story.thread("b");
+    story.add(
+        LockWaitsRead{{{a, LockKind::Mutex, "ledger", {b}}, {b, LockKind::WriteLock, "index\x1b", {a}}}});
+    const Snapshot stuck = story.snapshot();
+    ASSERT_EQ(stuck.locks.deadlocks.size(), 1);
+    EXPECT_EQ(waiter_text(stuck, stuck.locks.deadlocks[0].cycle[1]),
+              R"(b waits in audit (audit.cpp:31) for rwlock index\x1b, which a holds for writing)");
+    EXPECT_THAT(locks_held_by(stuck, stuck.locks.deadlocks[0], b), ElementsAre("ledger"));
+    if (is_killed) story.add(ThreadEnded{a});
+    EXPECT_EQ(story.add(LockWaitsRead{}).snapshot().locks.deadlocks.size(), is_killed ? 1 : 0);
+  }
+}
+
+TEST(Contention, NamesEachHolderInTurnAndWhatItDid) {
+  const std::string awaits = "main;lookup@7;libc.so!pthread_mutex_lock";
+  test::ServerStory story;
+  story.switches("indexer", Activity::Running)
+      .blocks("saver", WaitKind::Lock, "main;save;libc.so!pthread_mutex_lock");
+  story.blocks("main", WaitKind::Lock, awaits)
+      .samples(30, "main;rebuild@12", "indexer")
+      .wakes("saver", "indexer");
+  story.blocks("saver", WaitKind::Disk, "main;save@40;libc.so!fsync")
+      .wait(10ms)
+      .wakes("saver")
+      .wakes("main", "saver");
+  const Snapshot snapshot = story.finish().snapshot();
+  const std::vector<ContendedLock> locks = contended_locks(snapshot);
+  ASSERT_EQ(locks.size(), 2);
+  EXPECT_EQ(contention_sentences(snapshot, locks[0]),
+            "Threads waited 40 ms for a lock, in 1 wait in lookup (lookup.cpp:7). For 75% of that it was "
+            "held by indexer, running in rebuild at rebuild.cpp:12.");
+  EXPECT_EQ(holder_text(snapshot, locks[0].holders.at(1)),
+            "saver, waiting (disk) in save > fsync at save.cpp:40");
+}
+
+}  // namespace
+}  // namespace rsvp
