@@ -123,6 +123,14 @@ TEST(RequestPaths, TimeGoesToTheConnectionThatIsServed) {
                           "101 ms (expected 1): waited 100 ms behind a request in keysCommand"));
 }
 
+TEST(RequestPaths, ThoseBehindOneIncidentDoNotCrowdOutAnother) {
+  ServerStory story;
+  story.serves(300).reads(2).works(50, "sort").writes(2).reads(2).works(130, "keysCommand").writes(2);
+  for (unsigned i = 3; i < 40; ++i) story.reads(i, 120ms).writes(i);
+  story.idles(1s).serves(30);
+  EXPECT_THAT(story.causes(), testing::Contains("50 ms (expected 1): 50 ms more in sort"));
+}
+
 TEST(RequestPaths, WorkThatNoRequestAskedForIsNotCalledOne) {
   ServerStory story;
   story.serves(30).samples(50, "main;run_loop;expire_keys");

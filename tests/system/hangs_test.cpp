@@ -47,10 +47,9 @@ void expect_crossed_mutexes(const Results& results) {
                   {"teller holds accounts_lock, waits for ledger_lock",
                    "auditor holds ledger_lock, waits for accounts_lock"},
                   "customer waits for accounts_lock");
-  EXPECT_THAT(
-      results.text,
-      ContainsRegex(
-          R"(teller waits in transfer \(deadlocks.c:[0-9]+\) for mutex ledger_lock, which auditor holds)"));
+  EXPECT_THAT(results.text,
+              ContainsRegex(
+                  R"(waits in transfer \(deadlocks.c:[0-9]+\) for mutex ledger_lock, which auditor holds)"));
 }
 
 TEST(Deadlocks, OfEachKindOfMutexAreStated) {

@@ -27,7 +27,10 @@ std::string call_chain_text(std::vector<std::string> names) {
 }  // namespace
 
 ExcessTree::ExcessTree(const Snapshot& snapshot, const Episode& episode, const TypicalPath& ordinary)
-    : snapshot_(snapshot), has_ordinary_(ordinary.episodes > 0) {
+    : snapshot_(snapshot),
+      has_ordinary_(ordinary.episodes > 0),
+      is_ordinary_brief_(ordinary.time <
+                         snapshot.sampling.period / 4 * static_cast<std::int64_t>(ordinary.episodes)) {
   for (const PathStep& step : episode.path) {
     for (const StackWeight& weight : step.weights) {
       if (belongs_in_tree(weight)) times_at(weight).episode += weight.tally;
@@ -203,13 +206,13 @@ Excess ExcessTree::describe(NodeId node, Activity activity) const {
   }
 
   // The cause begins where the calls leave those of ordinary episodes. If they never do, or never were among
-  // them as on a worker's thread, the innermost calls say the most.
+  // them as on a worker's thread, or if that place is unknown, the innermost calls say the most.
   const Duration usual = at(names.back()).ordinary();
   auto first = std::ranges::find_if(names, [&](NodeId id) { return at(id).ordinary() <= usual * 3 / 2; });
   const bool branches_off = std::ranges::any_of(chain, [&](NodeId id) {
     return at(id).ordinary() > Duration{} && role_of(id) != FunctionRole::Runtime;
   });
-  const bool is_new = usual == Duration{} && branches_off;
+  const bool is_new = usual == Duration{} && branches_off && !is_ordinary_brief_;
   if (!is_new && names.end() - first > 2) first = names.end() - 3;
 
   const auto name = [&](NodeId id) { return keep_end(snapshot_[at(id).function].name, kLongestNameInCause); };

@@ -85,6 +85,7 @@ class ExcessTree {
 
   const Snapshot& snapshot_;
   bool has_ordinary_;
+  bool is_ordinary_brief_;      // too brief for its samples to show all of its calls
   std::vector<Node> nodes_{1};  // the root first, and a parent before its children
   std::unordered_map<StackId, NodeId> node_of_;
 };

@@ -17,6 +17,7 @@ constexpr std::size_t kMostEffort = 40'000;
 
 constexpr std::size_t kSlowestTransactions = 16;
 constexpr std::size_t kLatestTransactions = 16;
+constexpr std::size_t kMostKeptOfOneIncident = 3;
 constexpr std::uint64_t kOrdinaryTransactions = 512;
 constexpr Duration kIdleAfterInput = std::chrono::milliseconds(250);
 
@@ -30,15 +31,43 @@ bool drew_nothing(const FinishedTransaction& input, const EpisodeBuilder& builde
   });
 }
 
-// What a transaction must exceed to be among the slowest.
-Duration threshold_for_keeping(const TransactionKind& kind, std::span<const FinishedTransaction> finished) {
-  std::vector<Duration> lengths;
-  lengths.reserve(kind.kept.size() + finished.size());
-  for (const auto& episode : kind.kept) lengths.push_back(episode->length());
-  for (const FinishedTransaction& transaction : finished) lengths.push_back(transaction.length());
-  if (lengths.size() <= kSlowestTransactions) return Duration::min();
-  std::ranges::nth_element(lengths, lengths.begin() + kSlowestTransactions, std::greater{});
-  return lengths[kSlowestTransactions];
+// The indices of those that are among the slowest so far. One slow request delays all that queue behind it,
+// and only a few of those are taken, or they would crowd out every other incident.
+std::vector<std::size_t> slowest_among(const TransactionKind& kind,
+                                       std::span<const FinishedTransaction> finished) {
+  std::vector<PathQuestion> taken;
+  taken.reserve(kind.kept.size() + kSlowestTransactions);
+  for (const auto& episode : kind.kept) taken.push_back({episode->thread, episode->begin, episode->end});
+  const auto count_taken = [&](auto test) {
+    return static_cast<std::size_t>(std::ranges::count_if(taken, test));
+  };
+  const auto length_of = [](const PathQuestion& span) { return span.end - span.begin; };
+  std::ranges::sort(taken, std::greater{}, length_of);
+  const Duration least =
+      taken.size() < kSlowestTransactions ? Duration::min() : length_of(taken[kSlowestTransactions - 1]);
+
+  std::vector<std::size_t> candidates;
+  for (std::size_t i = 0; i < finished.size(); ++i) {
+    if (finished[i].length() > least) candidates.push_back(i);
+  }
+  std::ranges::stable_sort(candidates, std::greater{}, [&](std::size_t i) { return finished[i].length(); });
+  std::vector<std::size_t> slowest;
+  for (const std::size_t i : candidates) {
+    const PathQuestion& span = finished[i].span;
+    if (count_taken([&](const PathQuestion& other) { return length_of(other) >= length_of(span); }) >=
+        kSlowestTransactions)
+      break;
+    const Timestamp middle = span.begin + length_of(span) / 2;
+    const auto is_beside = [&](const PathQuestion& other) {
+      return other.thread == span.thread && other.begin <= middle && middle < other.end;
+    };
+    if (span.request && !finished[i].may_show_handler && count_taken(is_beside) >= kMostKeptOfOneIncident)
+      continue;
+    taken.push_back(span);
+    slowest.push_back(i);
+  }
+  std::ranges::sort(slowest);
+  return slowest;
 }
 
 void keep_slowest_and_latest(std::vector<std::shared_ptr<const Episode>>& kept) {
@@ -94,12 +123,15 @@ void TransactionAggregator::add_of_one_kind(std::span<const FinishedTransaction>
   std::uint64_t number = sums->lengths.count();
   for (const FinishedTransaction& transaction : finished) sums->add_length(transaction.length());
   const Duration fence = sums->fence();
-  const Duration threshold = threshold_for_keeping(kind, finished);
+  const std::vector<std::size_t> slowest = slowest_among(kind, finished);
+  // Of requests and turns, which come by the thousand, only the longest is worth keeping among the latest.
+  const auto* longest =
+      kind.is_automatic() ? &*std::ranges::max_element(finished, {}, &FinishedTransaction::length) : nullptr;
   const std::size_t one_in = (finished.size() + kMostTraced - 1) / kMostTraced;
 
-  std::size_t latest = 0;
+  std::size_t latest = kind.is_automatic() ? kMostLatestKept : 0;
   for (std::size_t i = finished.size(); i-- > 0;) {
-    const bool is_slow = finished[i].length() > threshold;
+    const bool is_slow = std::ranges::binary_search(slowest, i) || &finished[i] == longest;
     const bool is_sampled = is_picked(number++, one_in) && builder.effort() < effort_limit;
     const bool may_show_handler = finished[i].may_show_handler && builder.effort() < effort_limit;
     if (!is_slow && !is_sampled && !may_show_handler) continue;

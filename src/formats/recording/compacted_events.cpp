@@ -84,9 +84,6 @@ void CompactedEvents::compact(Timestamp time, const What& what) {
     named_ -= kept_.erase(compaction_key(SceneBegan{what.name}));
   } else if constexpr (std::same_as<What, WarningWithdrawn>) {
     named_ -= kept_.erase(compaction_key(what.warning));
-  } else if constexpr (std::same_as<What, LockWaitsRead>) {
-    kept_.erase(compaction_key(what));  // so that it follows the threads that it names
-    keep(time, what);
   } else if constexpr (std::same_as<What, ThreadRead>) {
     keep(time, ThreadRead{what.id, what.state});  // its CPU time was used before the recording starts
   } else if constexpr (std::same_as<What, ThreadsSwitched>) {
@@ -151,10 +148,11 @@ Events CompactedEvents::events() const {
   }
   for (const auto& [id, block] : held_blocks_) events.push_back({time_, block});
   // Forgotten processes leave gaps. Without them a thread could name an id that is not yet reached, and the
-  // run could seem to end before a living process is found.
+  // run could seem to end before a living process is found. The waits for locks name any threads.
   std::ranges::stable_sort(events, {}, [](const Event& event) {
-    return std::pair(!std::holds_alternative<ProcessFound>(event.what),
-                     std::holds_alternative<ProcessExited>(event.what));
+    return std::tuple(!std::holds_alternative<ProcessFound>(event.what),
+                      std::holds_alternative<ProcessExited>(event.what),
+                      std::holds_alternative<LockWaitsRead>(event.what));
   });
   return events;
 }

@@ -221,7 +221,10 @@ std::optional<PageView::Served> find_served(const Snapshot& snapshot) {
   if (snapshot.frames.source || kind == kinds.end()) return std::nullopt;
   PageView::Served served{static_cast<std::size_t>(kind - kinds.begin()), summarize(*kind)};
   if (served.summary.outlier_count == 0 || served.summary.outliers.empty()) return served;
-  served.last_slow = std::ranges::max(served.summary.outliers, {}, &Episode::end);
+  // A brief one that comes right after would take the sentence away before it has been read.
+  served.last_slow = std::ranges::max(served.summary.outliers, {}, [&](const auto& episode) {
+    return std::pair(episode->length() * 10 >= served.summary.longest, episode->end);
+  });
   served.cause = explain(snapshot, *kind, *served.last_slow).sentence;
   return served;
 }

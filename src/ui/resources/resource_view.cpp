@@ -70,7 +70,7 @@ void for_each_request_rate(const Snapshot& snapshot, KindId kind, const TimeRang
 void add_requests(const Snapshot& snapshot, std::optional<TimeRange> chosen, ResourceView& view) {
   const Timestamp known_until = requests_known_until(snapshot);
   for (GraphPoint& point : view.points) {
-    if (point.time.after < known_until) point.request_rate = 0;
+    if (point.time.middle() < known_until) point.request_rate = 0;
     // A slice goes to the point that holds its middle, unless the points are the finer.
     const Duration margin = std::min(RequestRate::kSlice, point.time.length()) / 2 - Duration(1);
     for_each_request_rate(snapshot, view.requests, point.time.widened(-margin), [&](const RequestRate& rate) {
