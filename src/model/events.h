@@ -315,6 +315,7 @@ struct WaitSeen {
   StackEnd end = StackEnd::Entry;
   bool by_polling = false;  // long waits are then likelier to be seen than short ones
   ObjectId object;          // what it waits on, if that is known
+  LockKey lock;             // if it may be for a mutex or a reader-writer lock
 };
 
 // Where the target received the signal that killed it. It precedes ProcessExited.

@@ -49,6 +49,7 @@ struct Switch {
   ThreadId thread;
   Activity to = Activity::Unknown;
   Waker waker;
+  bool is_signal = false;  // the waker, a thread of the target, sent one
 };
 
 // How much of the threads' waits can be seen.

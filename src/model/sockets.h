@@ -13,15 +13,18 @@ using SocketKey = Id<struct SocketTag>;
 // Both ends of a connection have the same, which a later connection may have too.
 using ConnectionKey = Id<struct ConnectionTag>;
 
-// A call on a TCP or Unix stream socket. It says nothing of the bytes, not even how many there were.
+// A call on a TCP or Unix stream socket. It says nothing of what the bytes were.
 struct SocketUse {
   enum class Kind : std::uint8_t {
     Lost,  // uses of any socket are missing here
     Read,
     Wrote,
-    ReadEnd,    // the other end will send no more
-    Connected,  // it has begun to. Only the socket is known
+    ReadEnd,          // the other end will send no more
+    Connected,        // it has begun to. Only the socket is known
+    WroteAlertSized,  // as many bytes as the alert that ends a TLS connection has
   };
+
+  bool is_write() const { return kind == Kind::Wrote || kind == Kind::WroteAlertSized; }
 
   Timestamp time;  // of a write, when its last bytes left
   ThreadId thread;

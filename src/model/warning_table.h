@@ -180,7 +180,7 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
      "the target accepts connections, but its requests are not timed or explained, since {}"},
     {"requests_missed", Topic::Transactions, "rsvp fell behind and missed requests, so their counts are too low"},
     {"requests_untimed", Topic::Transactions,
-     "{} of the traffic on {} is not timed, since it is {}: time it with --transaction FUNCTION"},
+     "{} of the traffic on {} is not timed, since it seems to be {}: time it with --transaction FUNCTION"},
     {"waits_polled", Topic::Waits, "waits are polled, so their times are rough, because {}"},
     {"waits_lack_stacks", Topic::Waits, "waits have no stacks: {}"},
     {"wakers_unknown", Topic::Waits, "who woke a thread is unknown or inferred, since {}"},

@@ -84,5 +84,54 @@ TEST(Contention, NamesEachHolderInTurnAndWhatItDid) {
             "saver, waiting (disk) in save > fsync at save.cpp:40");
 }
 
+void awaits_lock(test::Story& story, const std::string& thread, std::uint64_t address) {
+  story.switches(thread, Activity::Waiting);
+  story.add(WaitSeen{.thread = story.thread(thread),
+                     .kind = WaitKind::Lock,
+                     .stack = story.stack("main;" + thread + ";libc.so!pthread_mutex_lock"),
+                     .lock = {address}});
+}
+
+std::vector<std::string> holders_of_first_lock(test::Story& story) {
+  const Snapshot snapshot = story.finish().snapshot();
+  const std::vector<ContendedLock> locks = contended_locks(snapshot);
+  std::vector<std::string> lines;
+  for (const LockHolder& holder : locks.at(0).holders) lines.push_back(holder_text(snapshot, holder));
+  return lines;
+}
+
+TEST(Contention, AHolderThatWaitsForAnotherLockIsStillTheHolder) {
+  test::ServerStory story;
+  story.switches("inner", Activity::Running).switches("middle", Activity::Running);
+  awaits_lock(story, "outer", 0x1000);
+  story.wait(1ms);
+  awaits_lock(story, "middle", 0x2000);
+  story.samples(30, "main;rebuild", "inner").wakes("middle", "inner").wakes("outer", "middle");
+  EXPECT_THAT(holders_of_first_lock(story),
+              ElementsAre(testing::StartsWith("middle, waiting (lock or condition) in middle")));
+}
+
+TEST(Contention, AThreadThatSendsASignalIsNoHolder) {
+  test::ServerStory story;
+  awaits_lock(story, "outer", 0x1000);
+  story.samples(30, "main;collect");
+  story.add(ThreadsSwitched{{{story.now(),
+                              story.thread("outer"),
+                              Activity::Runnable,
+                              {Waker::Kind::Thread, story.thread("main")},
+                              true}}});
+  EXPECT_THAT(holders_of_first_lock(story), ElementsAre());
+}
+
+TEST(Contention, CountsAWaitThatHasNotEnded) {
+  test::ServerStory story;
+  story.blocks("keeper", WaitKind::Sleep, "main;keep@3;libc.so!sleep");
+  awaits_lock(story, "outer", 0x1000);
+  story.wait(1s).add(
+      LockWaitsRead{{{story.thread("outer"), LockKind::Mutex, "ledger", {story.thread("keeper")}}}});
+  EXPECT_THAT(holders_of_first_lock(story),
+              ElementsAre("keeper, waiting (sleep) in keep > sleep at keep.cpp:3"));
+}
+
 }  // namespace
 }  // namespace rsvp

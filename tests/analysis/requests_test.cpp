@@ -46,10 +46,30 @@ TEST(Requests, LastWhileTheirThreadWorksBetweenTwoWrites) {
   EXPECT_EQ(requests_of(story), (Counted{1, 600}));
 }
 
-TEST(Requests, DoNotLastUntilAWriteThatNobodyAskedFor) {
+TEST(Requests, DoNotLastUntilTheEndOfTls) {
   ServerStory story;
-  story.serves(1).idles(5s).writes(1).idles(5s).writes(1);
+  story.serves(1).idles(200ms).hangs_up(1).writes(1);
+  story.serves(1, 2).idles(100ms).ends_tls(2).serves(1, 3).idles(5s).ends_tls(3);
+  EXPECT_EQ(requests_of(story), (Counted{3, 1}));
+}
+
+TEST(Requests, OneThatIsWrittenToLongAfterItsReplyHasNoKnownLength) {
+  ServerStory story;
+  story.serves(1, 2).reads(1).works(5).writes(1).idles(5s).writes(1).idles(5s).writes(1);
   EXPECT_EQ(requests_of(story), (Counted{1, 1, "not timed: 1 streamed or sent unasked"}));
+}
+
+TEST(Requests, DoNotLastUntilAMessageThatAnotherClientPublishes) {
+  ServerStory story;
+  story.serves(1).idles(150ms).reads(2).works(1).writes(2).writes(1);
+  EXPECT_EQ(requests_of(story), (Counted{1, 1, "not timed: 1 streamed or sent unasked"}));
+}
+
+TEST(Requests, MayComeInTwoPacketsAndBeAnsweredInTwoParts) {
+  ServerStory story;
+  for (int i = 0; i < 20; ++i)
+    story.reads(1).idles(100us).reads(1).writes(1).idles(9900us).writes(1).idles(1ms);
+  EXPECT_EQ(requests_of(story), (Counted{20, 10}));
 }
 
 TEST(Requests, AStreamIsNone) {
@@ -65,14 +85,14 @@ TEST(Requests, AMessageWithoutAReplyDoesNotBeginTheNext) {
   ServerStory story;
   story.idles(1ms).reads(1).idles(2s);
   EXPECT_THAT(story.snapshot().transactions, testing::IsEmpty()) << "it is not open either";
-  story.serves(1);
-  EXPECT_EQ(requests_of(story), (Counted{1, 1, "not timed: 1 unanswered"}));
+  story.serves(2);
+  EXPECT_EQ(requests_of(story), (Counted{1, 1, "not timed: 1 unanswered or sent with a long pause"}));
 }
 
 TEST(Requests, OneWhoseClientGaveUpIsCountedAndAFarewellIsNot) {
   ServerStory story;
   story.serves(1).reads(1).hangs_up(1).reads(2).idles(1s).hangs_up(2);
-  EXPECT_EQ(requests_of(story), (Counted{1, 1, "not timed: 1 unanswered"}));
+  EXPECT_EQ(requests_of(story), (Counted{1, 1, "not timed: 1 unanswered or sent with a long pause"}));
 }
 
 TEST(Requests, PipelinedOnesAreNotTimedButAHandshakeMayOverlapOnce) {

@@ -18,6 +18,9 @@ class ServerStory : public PathStory {
   ServerStory& writes(unsigned connection, const std::string& on = "main") {
     return uses(on, {.kind = SocketUse::Kind::Wrote, .is_accepted = true}, connection);
   }
+  ServerStory& ends_tls(unsigned connection) {
+    return uses("main", {.kind = SocketUse::Kind::WroteAlertSized, .is_accepted = true}, connection);
+  }
   ServerStory& hangs_up(unsigned connection) {
     return uses("main", {.kind = SocketUse::Kind::ReadEnd, .is_accepted = true, .queued = Duration{}},
                 connection);

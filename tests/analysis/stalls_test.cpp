@@ -64,6 +64,17 @@ TEST(Stalls, AToolThatPollsAndThenWorksHasNoLoop) {
   EXPECT_THAT(story.snapshot().transactions, testing::IsEmpty());
 }
 
+TEST(Stalls, AThreadThatPollsForItsCallsIsIdleWhileItAwaitsItsClient) {
+  ServerStory story;
+  for (int i = 0; i < 50; ++i) {
+    story.reads(1).calls(7).idles(10ms).reads_reply(7).writes(1);
+    story.blocks("main", WaitKind::Stream, "main;serve;next;libc.so!recv")
+        .wait(i % 10 == 9 ? 1s : 1ms)
+        .wakes("main");
+  }
+  EXPECT_THAT(stalls_of(story.idles(1ms)), testing::IsEmpty());
+}
+
 TEST(Stalls, OneThatGoesOnIsOpen) {
   ServerStory story;
   turns(story, 100).works(2000, "spin").add(CaughtUp{});

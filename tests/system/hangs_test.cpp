@@ -105,6 +105,13 @@ TEST(Deadlocks, AreNeverSlowLocksOrOnesWithATimeout) {
   }
 }
 
+TEST(Deadlocks, AreNotFileLocksThatAChildCanRelease) {
+  SKIP_UNLESS_PERF();
+  const Scratch scratch;
+  const Results results = HungProgram({"inherited", scratch.path()}).profile();
+  EXPECT_EQ(results.json["deadlocks"], nlohmann::json::array()) << results;
+}
+
 TEST(Contention, NamesTheHolderAndItsWork) {
   SKIP_UNLESS_BPF();
   const Results results = HungProgram({"contended"}).profile();

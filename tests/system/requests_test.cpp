@@ -101,6 +101,15 @@ TEST(Requests, StreamsAndPipelinesAreSaidNotToFit) {
   EXPECT_THAT(results.json["warning_codes"], Contains("requests_untimed"));
 }
 
+TEST(Requests, StayWithTheirPortWhenTheClientHasGone) {
+  SKIP_UNLESS_BPF();
+  WatchedServer watched({target("line_server"), "loop", "tcp"});
+  LineClient(watched.where).say("slow");
+  LineClient(watched.where).ask("fast");
+  const Results results = watched.profiler.interrupt();
+  EXPECT_EQ(requests_to(results, watched.where)["count"], 2) << results;
+}
+
 TEST(Requests, AreFoundInGo) {
   SKIP_UNLESS_BPF();
   if (!std::filesystem::exists(target("line_server_go"))) GTEST_SKIP() << "needs Go";

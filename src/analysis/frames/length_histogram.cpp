@@ -33,6 +33,14 @@ void LengthHistogram::add(const Bucket& more) {
   count_ += more.count;
 }
 
+void LengthHistogram::remove(Duration length) {
+  const auto bucket = std::ranges::find(buckets_, bucket_key(length), &Bucket::key);
+  if (bucket == buckets_.end()) return;
+  --count_;
+  bucket->sum -= length;
+  if (--bucket->count == 0) buckets_.erase(bucket);
+}
+
 std::uint64_t LengthHistogram::rank_of(double share) const {
   // 7% of 100 comes out a hair above 7.
   const double rank = std::ceil(share * static_cast<double>(count_) - 1e-6);

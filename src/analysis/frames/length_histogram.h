@@ -21,6 +21,8 @@ class LengthHistogram {
 
   void add(Duration length);
   void add(const LengthHistogram& other);
+  // One that was added.
+  void remove(Duration length);
 
   std::uint64_t count() const { return count_; }
   const std::vector<Bucket>& buckets() const { return buckets_; }  // the shortest first; none is empty

@@ -137,6 +137,7 @@ FunctionClass classify(const Function& function, const Module& module) {
       .has_no_timeout =
           std::ranges::any_of(kUntimedEndings, [name](std::string_view end) { return name.ends_with(end); }),
       .is_named_as_lock = contains_any(name, kLockWords) || name.starts_with("lock"),
+      .polls_many = name.find("epoll") != std::string_view::npos,
       .polls_events = contains_any(name, kPollCalls)};
 }
 

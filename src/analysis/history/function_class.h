@@ -46,6 +46,7 @@ struct FunctionClass {
   bool joins_thread = false;
   bool has_no_timeout = false;    // only another thread can end its wait
   bool is_named_as_lock = false;  // as a database's own locks are
+  bool polls_many = false;        // with a set that is kept in the kernel, which only a loop does
   bool polls_events = false;      // as poll, select and epoll_wait do
 };
 

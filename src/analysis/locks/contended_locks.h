@@ -16,7 +16,7 @@ struct LockHolder {
 };
 
 struct ContendedLock {
-  ObjectId lock;     // none if it has no symbol
+  std::string lock;  // empty if it has no symbol
   StackId waits_in;  // where the most time was lost
   std::uint64_t waits = 0;
   Duration waited{};
@@ -24,7 +24,8 @@ struct ContendedLock {
   std::vector<LockHolder> holders;  // the greatest share first
 };
 
-// The longest waited for first. Locks without a symbol are told apart by the function that waits for them.
+// With the long waits that have not ended, other than in a deadlock. The longest waited for first.
+// Locks without a symbol are told apart by the function that waits for them.
 std::vector<ContendedLock> contended_locks(const Snapshot& snapshot);
 
 }  // namespace rsvp

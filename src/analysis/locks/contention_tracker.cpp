@@ -37,6 +37,7 @@ class HolderWalk {
       tally.weight = std::chrono::round<Duration>(tally.time() * scale).count();
       held.weights.push_back({thread, stack ? stack : kNoStack, doing.activity, doing.kind, tally});
     };
+    const LockKey lock = timelines_.of(wait.thread).awaited_in(wait.index).lock;
     std::optional<WakerInference::WakeUp> at = waker_of(wait.thread, wait.index, place);
     for (std::size_t left = kMostEntriesOfHolders; at && at->time > wait.time.after && left > 0; --left) {
       const Timeline& timeline = timelines_.of(at->waker);
@@ -44,7 +45,7 @@ class HolderWalk {
       if (!index) return;
       const SchedulerState& doing = timeline.entries[*index].sched_state;
       const Timestamp begin = std::max(wait.time.after, timeline.entries[*index].time);
-      if (doing.activity == Activity::Waiting && may_be_same_lock(timeline, *index, place)) {
+      if (doing.activity == Activity::Waiting && may_be_same_lock(timeline, *index, lock)) {
         const Timestamp before = at->time;
         at = waker_of(at->waker, *index, place);
         if (at) at->time = std::min(at->time, before);
@@ -64,16 +65,17 @@ class HolderWalk {
   }
 
  private:
-  bool may_be_same_lock(const Timeline& timeline, std::size_t index, const LockContention& place) const {
+  bool may_be_same_lock(const Timeline& timeline, std::size_t index, LockKey lock) const {
     const Timeline::Entry& entry = timeline.entries[index];
     const StackId stack = entry.sched_state.stack ? entry.sched_state.stack : entry.lent_stack;
-    return waits_for_mutex(state_, stack) &&
-           (!entry.sched_state.stack || timeline.object_of(index) == place.lock);
+    const LockKey its = timeline.awaited_in(index).lock;
+    return waits_for_mutex(state_, stack) && (!its || !lock || its == lock);
   }
 
   std::optional<WakerInference::WakeUp> waker_of(ThreadId thread, std::size_t index, LockContention& place) {
     const Timeline& timeline = timelines_.of(thread);
-    if (index + 1 == timeline.entries.size()) return std::nullopt;
+    if (index + 1 == timeline.entries.size() || timeline.awaited_in(index).is_ended_by_signal)
+      return std::nullopt;
     const Timeline::Entry& next = timeline.entries[index + 1];
     if (next.waker.kind == Waker::Kind::Thread) return {{next.waker.thread, next.time}};
     if (next.waker.kind != Waker::Kind::Unknown) return std::nullopt;
@@ -114,7 +116,8 @@ void add_contention(std::span<const SettledEntries> settled, const Snapshot& sta
           !waits_for_mutex(state, stack))
         continue;
       const std::size_t place = place_for(
-          stack, entry.sched_state.stack ? std::optional(timeline.object_of(i)) : std::nullopt, contention);
+          stack, entry.sched_state.stack ? std::optional(timeline.awaited_in(i).object) : std::nullopt,
+          contention);
       ++contention[place].waits;
       contention[place].waited += time.length();
       waited += time.length();

@@ -135,7 +135,7 @@ class PathWalk {
     }
     PathStep& piece = add_piece(at, begin, sched_state);
     piece.ended_by = is_known ? Waker{} : waker;
-    piece.object = timeline.object_of(*index);
+    piece.object = timeline.awaited_in(*index).object;
     return {at.thread, begin};
   }
 

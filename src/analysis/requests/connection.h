@@ -19,7 +19,7 @@ struct Request {
   Timestamp first_write;
   ThreadId served_by;       // the last to use a socket for it
   std::uint8_t pauses = 0;  // between its writes
-  bool has_arrival = false;
+  bool is_timed = false;    // it is to be, or has been
   bool awaits_call = false;
   bool was_given_up = false;  // by its client
   bool may_show_handler = false;
@@ -75,7 +75,8 @@ struct Connection {
   std::optional<Timestamp> written_at;
   std::optional<Timestamp> unasked_since;
   bool is_streaming = false;  // that has been counted
-  bool is_listed = false;     // among those whose reply may be over
+  bool has_hung_up = false;
+  bool is_listed = false;  // among those whose reply may be over
 };
 
 }  // namespace rsvp

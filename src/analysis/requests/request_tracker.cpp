@@ -10,6 +10,10 @@ namespace {
 
 // A reply that pauses this often, and outlasts the quiet time, is a stream.
 constexpr int kPausesOfAStream = 3;
+// A client that sends a request in two packets does so quicker than this.
+constexpr Duration kGapWithinRequest = std::chrono::milliseconds(1);
+// A shorter pause in a reply is not looked into, since it falsifies little.
+constexpr Duration kLeastPauseBeforePush = std::chrono::milliseconds(20);
 constexpr Duration kLongestCallAfterReply = std::chrono::seconds(30);
 constexpr std::size_t kMostCallsOnConnection = 64;
 
@@ -52,12 +56,11 @@ class RequestTracker::Round {
     RequestRef ref;
     if (use.is_accepted) {
       Connection& connection = connection_of(use);
-      mark.kind = use.kind == SocketUse::Kind::Wrote ? write(use, connection, serving)
-                                                     : read(use, arrived_at, connection);
+      mark.kind = use.is_write() ? write(use, connection, serving) : read(use, arrived_at, connection);
       if (connection.request.is_under_way()) ref = {use.socket, connection.request.span.request};
       if (ref.id) connection.request.served_by = use.thread;
       connection.request.may_show_handler |= was_long && mark.kind == Mark::Kind::Reply;
-    } else if (use.kind == SocketUse::Kind::Wrote || use.kind == SocketUse::Kind::Connected) {
+    } else if (use.is_write() || use.kind == SocketUse::Kind::Connected) {
       mark.kind = Mark::Kind::Call;
       ref = send_call(use, serving.request);
     } else {
@@ -148,7 +151,7 @@ class RequestTracker::Round {
     const auto [entry, is_new] = tracker_.accepted_.try_emplace(use.socket);
     Connection& connection = entry->second;
     if (is_new) tracker_.by_connection_[connection.key = use.connection] = use.socket;
-    if (use.server) connection.server = use.server;
+    if (!connection.server) connection.server = use.server;
     connection.used_at = use.time;
     return connection;
   }
@@ -169,8 +172,9 @@ class RequestTracker::Round {
     Request& request = connection.request;
     if (request.state != Request::State::Answered) return;
     request.state = Request::State::Over;
-    if (const auto reason = connection.trust.judge()) return count(connection, *reason);
-    if (request.has_arrival)
+    const std::optional<Untimed> reason = connection.trust.judge();
+    if (reason && std::exchange(request.is_timed, false)) count(connection, *reason);
+    if (request.is_timed)
       found.finished.push_back({kind_of(connection), request.span, request.may_show_handler});
   }
 
@@ -188,14 +192,20 @@ class RequestTracker::Round {
     const Duration silence = arrived_at ? *arrived_at - request.last_read : Duration{};
     if (use.kind != SocketUse::Kind::Read) {
       request.was_given_up = is_unanswered && silence >= kQuietTime;
+      // A client that has only stopped sending did so before the reply began.
+      if (request.state == Request::State::Answered && arrived_at.value_or(use.time) > request.first_write)
+        finish(connection);
+      connection.has_hung_up = true;
       return Mark::Kind::Read;
     }
-    if (is_unanswered && silence < kQuietTime) {
-      if (silence > Duration{}) connection.trust.note_split(false);
+    if (is_unanswered) {
+      // After a long silence, this may as well be the rest of a slow upload as a new request.
+      if (silence >= kQuietTime && std::exchange(request.is_timed, false))
+        count(connection, Untimed::Unanswered);
+      if (silence >= kGapWithinRequest) connection.trust.note_split(false);
       request.last_read = use.time;
       return Mark::Kind::Read;
     }
-    if (is_unanswered) count(connection, Untimed::Unanswered);
     if (request.state != Request::State::None && arrived_at && connection.written_at > arrived_at)
       connection.trust.note_sign(Untimed::Pipelined);
     finish(connection);
@@ -207,7 +217,7 @@ class RequestTracker::Round {
     request = {.state = Request::State::Unanswered,
                .span = {use.thread, arrived_at.value_or(use.time), use.time, use.thread, true, id, use.time},
                .last_read = use.time,
-               .has_arrival = arrived_at.has_value()};
+               .is_timed = arrived_at.has_value()};
     connection.unasked_since.reset();
     connection.is_streaming = false;
     return Mark::Kind::FirstRead;
@@ -215,28 +225,31 @@ class RequestTracker::Round {
 
   Mark::Kind write(const SocketUse& use, Connection& connection, const Serving& serving) {
     Request& request = connection.request;
-    if (request.state == Request::State::Answered) {
-      const bool is_late = use.time - request.span.end >= kQuietTime &&
-                           (request.served_by != use.thread || !is_being_served(request, use.time));
-      if (is_late) {
-        finish(connection);
-      } else if (has_paused(request, use, serving)) {
-        connection.trust.note_split(true);
-        request.pauses = static_cast<std::uint8_t>(std::min(request.pauses + 1, kPausesOfAStream));
-        if (request.pauses == kPausesOfAStream && use.time - request.first_write >= kQuietTime) {
-          request.state = Request::State::Over;
-          connection.unasked_since = request.first_write;
-        }
+    const bool has_replied =
+        request.state == Request::State::Answered || request.state == Request::State::Over;
+    const auto has_left = [&] {
+      return request.served_by != use.thread || !is_being_served(request, use.time);
+    };
+    if (has_replied && use.kind == SocketUse::Kind::WroteAlertSized &&
+        (request.state == Request::State::Over || has_left()))
+      return Mark::Kind::Reply;
+    if (request.state == Request::State::Answered && has_paused(request, use, serving)) {
+      connection.trust.note_split(true);
+      request.pauses = static_cast<std::uint8_t>(std::min(request.pauses + 1, kPausesOfAStream));
+      const Duration pause = use.time - request.span.end;
+      if ((pause >= kQuietTime && has_left()) ||
+          (pause >= kLeastPauseBeforePush && is_pushed(request, use, serving)) ||
+          (request.pauses == kPausesOfAStream && use.time - request.first_write >= kQuietTime)) {
+        request.state = Request::State::Over;
+        request.is_timed = false;
       }
     }
     const std::optional<Timestamp> before = std::exchange(connection.written_at, use.time);
     if (!request.is_under_way()) {
+      // On a connection that is new to rsvp, the first writes may be a reply or a greeting.
       connection.unasked_since = connection.unasked_since.value_or(before.value_or(use.time));
-      if (use.time - *connection.unasked_since >= kQuietTime &&
-          !std::exchange(connection.is_streaming, true)) {
-        count(connection, Untimed::Streamed);
-        connection.trust.note_sign(Untimed::Streamed);
-      }
+      if (has_replied ? !connection.has_hung_up : use.time - *connection.unasked_since >= kQuietTime)
+        note_stream(connection);
       return Mark::Kind::Reply;
     }
     if (std::exchange(request.state, Request::State::Answered) == Request::State::Unanswered)
@@ -245,6 +258,26 @@ class RequestTracker::Round {
     request.span.end = std::max(use.time, request.span.end);
     if (!std::exchange(connection.is_listed, true)) tracker_.answered_.push_back(use.socket);
     return Mark::Kind::Reply;
+  }
+
+  // The write may be the rest of a reply that has been timed as a shorter one, which is therefore taken back.
+  void note_stream(Connection& connection) {
+    if (std::exchange(connection.is_streaming, true)) return;
+    count(connection, Untimed::Streamed);
+    connection.trust.note_sign(Untimed::Streamed);
+    if (std::exchange(connection.request.is_timed, false))
+      found.withdrawn.push_back({kind_of(connection), connection.request.span});
+  }
+
+  // Whether the thread had gone idle, and has since read another request, as one that publishes a message is.
+  bool is_pushed(const Request& request, const SocketUse& use, const Serving& serving) const {
+    const Timeline& timeline = timelines_.of(use.thread);
+    const auto wait = last_idle_wait(state_, timeline, {request.span.end, use.time});
+    if (!wait || serving.request.id == request.span.request) return false;
+    const auto& marks = timeline.socket_marks;
+    const std::size_t first =
+        marks.partition_point([&](const Mark& mark) { return mark.time <= timeline.entries[*wait].time; });
+    return first < marks.size() && marks[first].kind == Mark::Kind::FirstRead;
   }
 
   bool has_paused(const Request& request, const SocketUse& use, const Serving& serving) const {

@@ -20,6 +20,7 @@ class RequestTracker {
 
   struct Found {
     std::vector<FinishedTransaction> finished;
+    std::vector<FinishedTransaction> withdrawn;  // of these, or of earlier ones
     std::vector<UnfinishedTransaction> unfinished;
     bool has_gap = false;
   };

@@ -165,6 +165,19 @@ void TransactionAggregator::withdraw(KindId id, std::vector<TransactionKind>& ki
   spans_ = std::move(others);
 }
 
+void take_back(const FinishedTransaction& transaction, std::vector<TransactionKind>& kinds) {
+  TransactionKind& kind = kinds[transaction.kind.value];
+  if (!kind.statistics) return;
+  auto sums = std::make_shared<TransactionStatistics>(*kind.statistics);
+  sums->lengths.remove(transaction.length());
+  sums->traced = std::min(sums->traced, sums->lengths.count());
+  if (sums->longest == transaction.length()) sums->longest = sums->lengths.quantile(1);
+  kind.statistics = sums->lengths.count() > 0 ? std::move(sums) : nullptr;
+  std::erase_if(kind.kept, [&](const auto& episode) {
+    return episode->begin == transaction.span.begin && episode->end == transaction.span.end;
+  });
+}
+
 void TransactionAggregator::move_stacks(std::vector<TransactionKind>& kinds, const StackMove& move) {
   for (TypicalPath& typical : next_ordinary_) typical = *with_moved_stacks(typical, move);
   for (TransactionKind& kind : kinds) {

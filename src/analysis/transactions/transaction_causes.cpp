@@ -93,7 +93,8 @@ std::string noun_of(const TransactionKind& kind) {
 
 std::string_view name_of(Untimed reason) {
   constexpr std::array<std::string_view, kUntimedCount> kNames{
-      "pipelined or multiplexed", "streamed or sent unasked", "unanswered", "not seen to arrive"};
+      "pipelined or multiplexed", "streamed or sent unasked", "unanswered or sent with a long pause",
+      "not seen to arrive"};
   return kNames.at(static_cast<std::size_t>(reason));
 }
 

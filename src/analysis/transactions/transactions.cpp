@@ -71,7 +71,9 @@ std::vector<const TransactionKind*> kinds_in_order(const Snapshot& snapshot) {
   kinds.reserve(snapshot.transactions.size());
   for (const TransactionKind& kind : snapshot.transactions) kinds.push_back(&kind);
   std::ranges::stable_sort(kinds, {}, [](const TransactionKind* kind) {
-    return std::max(kind->source, TransactionSource::Input);
+    const Duration longest =
+        kind->is_automatic() && kind->statistics ? kind->statistics->longest : Duration{};
+    return std::pair(std::max(kind->source, TransactionSource::Input), -longest);
   });
   return kinds;
 }

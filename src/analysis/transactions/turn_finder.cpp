@@ -35,7 +35,7 @@ class TurnFinder::Round {
       if (entry.sched_state.activity == Activity::Unknown && loop_ != nullptr) loop_->turn_began.reset();
       if (entry.sched_state.activity != Activity::Waiting) continue;
       look_for_loop(entry);
-      if (loop_ == nullptr || !is_between_turns(entry.sched_state)) continue;
+      if (loop_ == nullptr || !is_between_turns(entry)) continue;
       end_turn(entry.time);
       begin_turn(timeline.end_of(i));
     }
@@ -56,7 +56,7 @@ class TurnFinder::Round {
     if (!loop_->turn_began || timeline.settled >= timeline.entries.size()) return false;
     const Timeline::Entry& entry = timeline.entries[timeline.settled];
     if (entry.sched_state.activity == Activity::Unknown) return false;
-    if (entry.sched_state.activity == Activity::Waiting && is_between_turns(entry.sched_state)) {
+    if (entry.sched_state.activity == Activity::Waiting && is_between_turns(entry)) {
       // Its stack may be still to come.
       if (!entry.sched_state.stack) return now - entry.time < std::chrono::seconds(1);
       end_turn(entry.time);
@@ -74,12 +74,15 @@ class TurnFinder::Round {
   Found found;
 
  private:
-  // Go's threads take turns to poll, and a driver polls for the display.
+  // Go's threads take turns to poll, a driver polls for the display, and Python for each socket with a
+  // timeout.
   bool is_poll(const SchedulerState& wait) const {
     const StackId caller = wait.stack ? state_[wait.stack].parent : StackId{};
     return wait.kind == WaitKind::Event && caller && state_[caller].location >= kFirstLocation &&
            state_.class_of(state_[wait.stack].location).polls_events &&
            state_.runtime_of(state_[state_[caller].location].module) != Runtime::Go &&
+           (state_.class_of(state_[wait.stack].location).polls_many ||
+            !has_function_that(&FunctionClass::interprets_python, state_, wait.stack)) &&
            !has_function_that(&FunctionClass::waits_for_display, state_, wait.stack) &&
            !has_function_that(&FunctionClass::waits_for_reply, state_, wait.stack);
   }
@@ -112,13 +115,23 @@ class TurnFinder::Round {
 
   // When in doubt a wait ends the turn, which can only hide a stall. The threads of a pool take turns to
   // poll, and meanwhile wait on a condition that is no deeper in the stack.
-  bool is_between_turns(const SchedulerState& wait) const {
+  bool is_between_turns(const Timeline::Entry& entry) const {
+    const SchedulerState& wait = entry.sched_state;
+    if (wait.kind == WaitKind::Stream && has_just_replied(entry.time)) return true;
     if (!wait.stack || wait.stack == loop_->last_stack) return true;
     if (wait.kind != WaitKind::Event && (wait.kind != WaitKind::Lock || waits_for_mutex(state_, wait.stack)))
       return false;
     const StackId caller = state_[wait.stack].parent;
     return (caller && state_[caller].location == loop_->caller) ||
            depth_of(wait.stack).value_or(0) <= loop_->depth;
+  }
+
+  // A thread that then blocks on a socket awaits its client's next request.
+  bool has_just_replied(Timestamp time) const {
+    const auto& marks = timelines_.of(thread_).socket_marks;
+    const std::size_t next = marks.partition_point([time](const auto& mark) { return mark.time <= time; });
+    return next > 0 && marks[next - 1].kind == Timeline::SocketMark::Kind::Reply &&
+           marks[next - 1].time >= loop_->turn_began;
   }
 
   void begin_turn(Timestamp time) {

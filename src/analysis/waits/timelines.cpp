@@ -57,10 +57,10 @@ std::ranges::iota_view<std::size_t, std::size_t> Timeline::indices_in(const Time
   return std::views::iota(std::min(end, index_before(time.after + Duration(1)).value_or(0)), end);
 }
 
-ObjectId Timeline::object_of(std::size_t index) const {
+Timeline::AwaitedObject Timeline::awaited_in(std::size_t index) const {
   const Timestamp time = entries[index].time;
   const std::size_t found = objects.partition_point([time](const auto& each) { return each.time < time; });
-  return found < objects.size() && objects[found].time == time ? objects[found].object : ObjectId{};
+  return found < objects.size() && objects[found].time == time ? objects[found] : AwaitedObject{};
 }
 
 Timelines::Timelines(TimelineSlots slots) : slots_(std::move(slots)) {
@@ -86,6 +86,9 @@ void Timelines::add(const Switch& change) {
   if (!entries.empty() && entries.back().sched_state.activity == change.to && change.to != Activity::Waiting)
     return;
   const Timestamp time = entries.empty() ? change.time : std::max(change.time, entries.back().time);
+  if (auto& objects = timeline.objects;
+      change.is_signal && !objects.empty() && !entries.empty() && objects.back().time == entries.back().time)
+    objects.edit(objects.size() - 1).is_ended_by_signal = true;
   entries.push_back({time, {.activity = change.to}, change.waker});
   ++size_;
   if (change.waker.kind == Waker::Kind::Creator) timeline.creator = change.waker.thread;
@@ -93,8 +96,8 @@ void Timelines::add(const Switch& change) {
   if (logs_changes_) changes_.push_back({{time, change.thread, change.to, change.waker}});
 }
 
-void Timelines::describe_wait(ThreadId thread, Timestamp time, WaitKind kind, StackId stack,
-                              ObjectId object) {
+void Timelines::describe_wait(ThreadId thread, Timestamp time, WaitKind kind, StackId stack, ObjectId object,
+                              LockKey lock) {
   const auto index = of(thread).index_before(time + Duration(1));
   if (!index) return;
   Timeline& timeline = edit(thread);
@@ -103,8 +106,8 @@ void Timelines::describe_wait(ThreadId thread, Timestamp time, WaitKind kind, St
   if (kind != WaitKind::Unknown) wait.kind = kind;
   if (stack) wait.stack = stack;
   if (const Timestamp begin = timeline.entries[*index].time;
-      object && (timeline.objects.empty() || timeline.objects.back().time < begin)) {
-    timeline.objects.push_back({begin, object});
+      (object || lock) && (timeline.objects.empty() || timeline.objects.back().time < begin)) {
+    timeline.objects.push_back({begin, object, lock});
     ++size_;
   }
   note_news(thread, timeline);

@@ -63,6 +63,8 @@ struct Timeline {
   struct AwaitedObject {
     Timestamp time;  // of the wait's entry
     ObjectId object;
+    LockKey lock;
+    bool is_ended_by_signal = false;
   };
 
   ThreadId thread;  // none in a slot that is free
@@ -82,7 +84,7 @@ struct Timeline {
   std::optional<std::size_t> index_before(Timestamp time) const;
   // The indices of the entries that cover some of that time.
   std::ranges::iota_view<std::size_t, std::size_t> indices_in(const TimeRange& time) const;
-  ObjectId object_of(std::size_t index) const;
+  AwaitedObject awaited_in(std::size_t index) const;
   // Timestamp::max() for the last entry of a living thread.
   Timestamp end_of(std::size_t index) const {
     return index + 1 < entries.size() ? entries[index + 1].time : ended_at.value_or(Timestamp::max());
@@ -115,7 +117,8 @@ class Timelines {
   explicit Timelines(TimelineSlots slots);
 
   void add(const Switch& change);
-  void describe_wait(ThreadId thread, Timestamp time, WaitKind kind, StackId stack, ObjectId object = {});
+  void describe_wait(ThreadId thread, Timestamp time, WaitKind kind, StackId stack, ObjectId object = {},
+                     LockKey lock = {});
   void take_up(ThreadId thread, const Timeline::TakeUp& take_up);
   // These two must come in order of time.
   void mark(ThreadId thread, const Timeline::SocketMark& mark);

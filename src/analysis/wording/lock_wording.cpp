@@ -40,7 +40,9 @@ std::string awaited_text(const Snapshot& snapshot, const LockWait& wait) {
 std::vector<std::string> locks_held_by(const Snapshot& snapshot, const Deadlock& deadlock, ThreadId thread) {
   std::vector<std::string> names;
   const auto add = [&](const LockWaiter& waiter) {
-    if (waiter.kind == LockKind::Join || std::ranges::count(waiter.holders, thread) == 0) return;
+    if (waiter.kind == LockKind::Join || std::ranges::count(waiter.holders, thread) == 0 ||
+        snapshot.find_process_of(thread) != snapshot.find_process_of(waiter.holders.front()))
+      return;
     if (std::string name = lock_name(snapshot, waiter); std::ranges::count(names, name) == 0)
       names.push_back(std::move(name));
   };
@@ -67,15 +69,17 @@ std::string deadlock_text(const Deadlock& deadlock) {
   std::string text = is_one ? "1 thread waits for itself"
                             : count_text(deadlock.cycle.size()) + " threads wait for each other";
   if (deadlock.blocked.empty()) return text;
-  return fmt::format("{}, and {} more {} stuck behind {}", text, count_text(deadlock.blocked.size()),
-                     deadlock.blocked.size() == 1 ? "is" : "are", is_one ? "it" : "them");
+  return fmt::format("{}, and {}{} more {} stuck behind {}", text,
+                     deadlock.cycle.size() + deadlock.blocked.size() >= kMostLockWaits ? "at least " : "",
+                     count_text(deadlock.blocked.size()), deadlock.blocked.size() == 1 ? "is" : "are",
+                     is_one ? "it" : "them");
 }
 
 std::string contention_text(const Snapshot& snapshot, const ContendedLock& lock) {
   const std::string place = own_call_text(snapshot, lock.waits_in);
   return fmt::format("Threads waited {} for {}, in {}{}", duration_text(lock.waited),
-                     lock.lock ? snapshot[lock.lock] : "a lock", counted(lock.waits, "wait"),
-                     place.empty() ? "" : (lock.lock ? ", mostly in " : " in ") + place);
+                     lock.lock.empty() ? "a lock" : lock.lock, counted(lock.waits, "wait"),
+                     place.empty() ? "" : (lock.lock.empty() ? " in " : ", mostly in ") + place);
 }
 
 std::string_view holders_heading(const ContendedLock& lock) {

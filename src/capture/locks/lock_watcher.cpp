@@ -13,9 +13,6 @@ namespace {
 constexpr Duration kLongLockWait = std::chrono::milliseconds(300);
 constexpr Duration kLeastLockReadingInterval = std::chrono::milliseconds(100);
 constexpr int kRestPerLockReading = 200;  // times its length
-// Reading takes some 50 microseconds for each. The oldest come first, since the others queue up behind a
-// cycle.
-constexpr std::size_t kMostLockWaits = 2048;
 constexpr std::size_t kMostHolders = 256;
 
 }  // namespace
@@ -52,6 +49,7 @@ void LockWatcher::read(Timestamp older_than) {
     waiter.was_read = true;
     oldest.emplace_back(waiter.since, tid);
   }
+  // The oldest come first, since the others queue up behind a cycle.
   std::ranges::sort(oldest);
   oldest.resize(std::min(oldest.size(), kMostLockWaits));
 
@@ -94,11 +92,13 @@ std::optional<LockWait> LockWatcher::describe(ProcessContext& process, Tid tid, 
       .thread = id_of_thread(process, now, tid), .kind = call->kind, .has_timeout = call->has_timeout};
   if (call->kind == LockKind::File) {
     wait.lock = path_of_descriptor(process.process, tid, *descriptor_of_call(number, blocked.registers));
-    ProcessContext* holder = session_.find(
-        holder_of_file_lock(session_.processes, process.process, tid, number, blocked.registers));
-    const std::vector<Tid> threads = holder != nullptr ? holder->process.threads() : std::vector<Tid>();
-    if (threads.size() > kMostHolders) return wait;
-    for (const Tid thread : threads) wait.holders.push_back(id_of_thread(*holder, now, thread));
+    for (const Pid pid :
+         holders_of_file_lock(session_.processes, process.process, tid, number, blocked.registers)) {
+      ProcessContext* holder = session_.find(pid);
+      for (const Tid thread : holder != nullptr ? holder->process.threads() : std::vector<Tid>())
+        wait.holders.push_back(id_of_thread(*holder, now, thread));
+    }
+    if (wait.holders.size() > kMostHolders) wait.holders.clear();
     return wait;
   }
 

@@ -50,12 +50,12 @@ void SwitchNormalizer::blocked(ThreadId thread, Timestamp time) {
   }
 }
 
-void SwitchNormalizer::woken(ThreadId thread, Timestamp time, Waker waker) {
+void SwitchNormalizer::woken(ThreadId thread, Timestamp time, Waker waker, bool is_signal) {
   // A thread wakes those that join it a moment after its end has been reported.
   if (const auto end = ended_at_.find(waker.thread); end != ended_at_.end())
     time = std::min(time, end->second);
   Timeline& timeline = timelines_[thread];
-  const Switch wake_up{time, thread, Activity::Runnable, waker};
+  const Switch wake_up{time, thread, Activity::Runnable, waker, is_signal};
   if (timeline.activity == Activity::Waiting) change(timeline, wake_up);
   if (timeline.activity == Activity::Running) timeline.early_wake_up = wake_up;
 }

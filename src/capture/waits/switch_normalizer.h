@@ -22,7 +22,7 @@ class SwitchNormalizer {
   void ran(ThreadId thread, Timestamp time);
   void preempted(ThreadId thread, Timestamp time);
   void blocked(ThreadId thread, Timestamp time);
-  void woken(ThreadId thread, Timestamp time, Waker waker);
+  void woken(ThreadId thread, Timestamp time, Waker waker, bool is_signal = false);
   void lost(ThreadId thread, Timestamp time);
   void ended(ThreadId thread, Timestamp time);
 

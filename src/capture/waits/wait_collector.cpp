@@ -172,7 +172,9 @@ void WaitCollector::name_object(ProcessContext& process, ObservedWait& observed,
                                 const Registers& registers, const std::string* described) {
   if (!number) return;
   observed.wait.object = objects_.of_call(process, observed.tid, *number, registers, described);
-  observed.may_be_for_lock = lock_call_of(*number, registers).has_value();
+  const std::optional<LockCall> lock = lock_call_of(*number, registers);
+  observed.may_be_for_lock = lock.has_value();
+  if (lock && lock->address != Address{}) observed.wait.lock = {lock->address.value};
 }
 
 void WaitCollector::enter(ObservedWait& observed) {
@@ -210,7 +212,7 @@ void WaitCollector::enter(const SwitchRecord& record) {
     case Blocked:
       return normalizer_.blocked(thread.id, time);
     case Woken:
-      return normalizer_.woken(thread.id, time, waker_of(record));
+      return normalizer_.woken(thread.id, time, waker_of(record), record.is_signal);
     case Lost:
       return normalizer_.lost(thread.id, time);
     case Created:

@@ -61,7 +61,7 @@ Json locks_json(const Snapshot& snapshot) {
                       {"line", text_or_null(line_text(snapshot, line_of(snapshot, holder.doing)))}},
                      snapshot, place_of(snapshot, holder.doing)));
     }
-    list.push_back(with_stack({{"name", lock.lock ? Json(snapshot[lock.lock]) : Json()},
+    list.push_back(with_stack({{"name", text_or_null(lock.lock)},
                                {"waits", lock.waits},
                                {"ms", milliseconds_of(lock.waited)},
                                {"line", own_line_json(snapshot, lock.waits_in)},

@@ -67,6 +67,7 @@ class EventCheck::Visitor {
   static void check(Tid /*tid*/) {}
   static void check(TransactionKey /*key*/) {}
   static void check(HandoffKey /*key*/) {}
+  static void check(LockKey /*key*/) {}
   static void check(SocketKey /*key*/) {}
   static void check(ConnectionKey /*key*/) {}
   // The history passes over one that is unknown, or out of turn.

@@ -73,7 +73,7 @@ EventLayout<45, &ExternalProcessFound::id, &ExternalProcessFound::pid, &External
 layout_of(const ExternalProcessFound&);
 EventLayout<46, &ThreadsSwitched::switches> layout_of(const ThreadsSwitched&);
 EventLayout<47, &WaitSeen::thread, &WaitSeen::kind, &WaitSeen::stack, &WaitSeen::end, &WaitSeen::by_polling,
-            &WaitSeen::object>
+            &WaitSeen::object, &WaitSeen::lock>
 layout_of(const WaitSeen&);
 EventLayout<48, &ThreadFailed::thread, &ThreadFailed::stack, &ThreadFailed::end, &ThreadFailed::inferred>
 layout_of(const ThreadFailed&);
@@ -139,7 +139,8 @@ Fields<&FrameRules::target, &FrameRules::small_drop, &FrameRules::large_drop, &F
        &FrameRules::frozen>
 layout_of(const FrameRules&);
 Fields<&Waker::kind, &Waker::thread, &Waker::external> layout_of(const Waker&);
-Fields<&Switch::time, &Switch::thread, &Switch::to, &Switch::waker> layout_of(const Switch&);
+Fields<&Switch::time, &Switch::thread, &Switch::to, &Switch::waker, &Switch::is_signal> layout_of(
+    const Switch&);
 Fields<&WaitTracing::source, &WaitTracing::knows_wakers, &WaitTracing::thinned> layout_of(const WaitTracing&);
 Fields<&HeapWatch::has_sampler, &HeapWatch::has_probes, &HeapWatch::began_late, &HeapWatch::is_in_bursts,
        &HeapWatch::has_gaps, &HeapWatch::probe_cost, &HeapWatch::target_time, &HeapWatch::sampler_bytes>
@@ -174,7 +175,7 @@ Choices<TransactionSource::Markers, TransactionSource::Function, TransactionSour
         TransactionSource::Startup, TransactionSource::Socket, TransactionSource::EventLoop>
     choices_of(TransactionSource);
 Choices<SocketUse::Kind::Lost, SocketUse::Kind::Read, SocketUse::Kind::Wrote, SocketUse::Kind::ReadEnd,
-        SocketUse::Kind::Connected>
+        SocketUse::Kind::Connected, SocketUse::Kind::WroteAlertSized>
     choices_of(SocketUse::Kind);
 Choices<LockKind::Mutex, LockKind::WriteLock, LockKind::Join, LockKind::File> choices_of(LockKind);
 Choices<Activity::Unknown, Activity::Running, Activity::Runnable, Activity::Waiting> choices_of(Activity);

@@ -64,7 +64,7 @@ void write_handlers(TextPage& page, const Snapshot& snapshot, const TransactionK
   std::string_view label = "Handlers";
   for (const Handler& handler : at_most(kListedHandlers, handlers)) {
     page.line("  {:<8}  {}", std::exchange(label, ""), handler_text(snapshot, handler));
-    all -= handler.lengths.count();
+    all -= std::min(all, handler.lengths.count());
   }
   if (!handlers.empty() && all > 0)
     page.line("            The other {} were {}.", count_text(all),

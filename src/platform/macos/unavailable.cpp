@@ -83,8 +83,8 @@ Tid owner_of_lock(const Process& /*process*/, Tid /*waiter*/, long /*number*/,
   return {};
 }
 
-Pid holder_of_file_lock(const ProcessSet& /*processes*/, const Process& /*process*/, Tid /*waiter*/,
-                        long /*number*/, const Registers& /*registers*/) {
+std::vector<Pid> holders_of_file_lock(const ProcessSet& /*processes*/, const Process& /*process*/,
+                                      Tid /*waiter*/, long /*number*/, const Registers& /*registers*/) {
   return {};
 }
 

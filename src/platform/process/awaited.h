@@ -25,9 +25,10 @@ std::optional<LockCall> lock_call_of(long number, const Registers& registers);
 // if the memory does not hold such a lock of glibc's.
 Tid owner_of_lock(const Process& process, Tid waiter, long number, const Registers& registers);
 
-// The process of the set whose lock on the file is in the way. None if it is another's.
-Pid holder_of_file_lock(const ProcessSet& processes, const Process& process, Tid waiter, long number,
-                        const Registers& registers);
+// The processes of the set that have a lock on the file which is in the way. A child has its parent's open
+// files, and so their locks. One that took a lock itself comes first.
+std::vector<Pid> holders_of_file_lock(const ProcessSet& processes, const Process& process, Tid waiter,
+                                      long number, const Registers& registers);
 
 // The file or socket that the call works on.
 std::optional<int> descriptor_of_call(long number, const Registers& registers);

@@ -36,6 +36,7 @@ struct SwitchRecord {
   Pid pid;
   ThreadState state = ThreadState::Sleeping;  // that it blocked in, if that is known
   bool lacks_stack = true;                    // no Record::Blocking came before it blocked
+  bool is_signal = false;                     // that woke it, from one of the target's threads
 };
 
 struct ProcessName {

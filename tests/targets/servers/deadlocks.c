@@ -123,6 +123,14 @@ static void cross_file_locks(int whole) {
   lock_file(is_child ? "first.lock" : "second.lock", whole);
 }
 
+static void leave_lock_to_child(void) {
+  lock_file("first.lock", 1);
+  if (fork() == 0) pause();
+  puts("ready");
+  fflush(stdout);
+  lock_file("first.lock", 1);
+}
+
 static void make_both(int (*set)(pthread_mutexattr_t*, int), int value) {
   pthread_mutexattr_t attributes;
   pthread_mutexattr_init(&attributes);
@@ -146,7 +154,9 @@ int main(int argc, char** argv) {
                {"slow", {transfer, keep_ledger, show_balance, show_balance}},
                {"contended", {hog_accounts, look_up_accounts, look_up_accounts, look_up_accounts}}};
   prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
-  if (argc > 2 && chdir(argv[2]) == 0) cross_file_locks(strcmp(argv[1], "flock") == 0);
+  if (argc > 2 && chdir(argv[2]) != 0) return 2;
+  if (argc > 2 && strcmp(argv[1], "inherited") == 0) leave_lock_to_child();
+  if (argc > 2) cross_file_locks(strcmp(argv[1], "flock") == 0);
   if (argc != 2) return 2;
   if (strcmp(argv[1], "recursive") == 0) make_both(pthread_mutexattr_settype, PTHREAD_MUTEX_RECURSIVE);
   if (strcmp(argv[1], "robust") == 0) make_both(pthread_mutexattr_setrobust, PTHREAD_MUTEX_ROBUST);

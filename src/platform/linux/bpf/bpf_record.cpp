@@ -87,7 +87,8 @@ Timestamp by_own_clock(std::uint64_t kernel_time) {
 SwitchRecord to_switch_record(const BpfHeader& header) {
   using enum SwitchRecord::Kind;
   // In the order of BpfKind.
-  constexpr std::array kKinds{Ran, Preempted, Blocked, Blocked, Blocked, Woken, Woken, Woken, Created, Ended};
+  constexpr std::array kKinds{Ran,   Preempted, Blocked, Blocked, Blocked, Woken,
+                              Woken, Woken,     Woken,   Created, Ended};
   static_assert(kKinds.size() == BpfEnded + 1);
   SwitchRecord record{.time = by_own_clock(header.time),
                       .tid = {header.tid},
@@ -96,7 +97,9 @@ SwitchRecord to_switch_record(const BpfHeader& header) {
                       .lacks_stack = header.has_no_stack != 0};
   if (header.kind == BpfSleptUninterruptibly) record.state = ThreadState::DiskWait;
   if (header.kind == BpfStopped) record.state = ThreadState::Stopped;
-  if (header.kind == BpfWoken || header.kind == BpfWokenFromOutside || header.kind == BpfCreated) {
+  record.is_signal = header.kind == BpfWokenBySignal;
+  if (header.kind == BpfWoken || record.is_signal || header.kind == BpfWokenFromOutside ||
+      header.kind == BpfCreated) {
     record.by = {header.by_tid};
     record.by_process = {header.by_pid};
   }

@@ -57,7 +57,7 @@ void BpfRings::read(const Handle& handle) {
 }
 
 BpfPrograms::BpfPrograms(const std::vector<int>& cpus)
-    : socket_programs_(socket_programs()), object_(nullptr, bpf_object__close) {
+    : socket_programs_(socket_programs()), object_(open_bpf_object(compiled_capture_programs())) {
   const UnlimitedLockedMemory unlimited;
   const auto stream_bytes =
       static_cast<__u32>(std::clamp(std::bit_ceil(cpus.size() * 2 * kMiB), 8 * kMiB, 64 * kMiB));
@@ -73,6 +73,7 @@ BpfPrograms::BpfPrograms(const std::vector<int>& cpus)
   // A kernel may lack the functions or the protocols that the programs for sockets need.
   while (!load(stream_bytes, possible_cpus)) {
     if (std::exchange(socket_programs_, {}).empty()) unlimited.refuse(errno);
+    object_ = open_bpf_object(compiled_capture_programs());
   }
 
   // A CPU that comes online later shares the first one's ring. One call sets all, since each waits for RCU.
@@ -99,7 +100,6 @@ BpfPrograms::BpfPrograms(const std::vector<int>& cpus)
 }
 
 bool BpfPrograms::load(__u32 stream_bytes, int possible_cpus) {
-  object_ = open_bpf_object(compiled_capture_programs());
   for (const char* name : all_socket_programs())
     bpf_program__set_autoload(bpf_object__find_program_by_name(object_.get(), name), false);
   for (const char* name : socket_programs_)

@@ -10,7 +10,6 @@
 #include <algorithm>
 #include <array>
 #include <limits>
-#include <set>
 
 #include "platform/linux/cpu_abi.h"
 #include "platform/linux/proc/process_handles.h"
@@ -178,27 +177,25 @@ Tid owner_of_lock(const Process& process, Tid waiter, long number, const Registe
   return owner > 0 ? Tid{owner} : Tid{};
 }
 
-// A child has its parent's open files, and so their locks. The process that took one is preferred.
-Pid holder_of_file_lock(const ProcessSet& processes, const Process& process, Tid waiter, long number,
-                        const Registers& registers) {
+std::vector<Pid> holders_of_file_lock(const ProcessSet& processes, const Process& process, Tid waiter,
+                                      long number, const Registers& registers) {
   const auto own = static_cast<int>(argument(registers, 0));
   const auto file = identity_of(process, own);
   const std::optional<FileLock> wanted = wanted_lock(process, waiter, number, registers);
   if (!file || !wanted) return {};
-  std::set<Pid> holders;
+  std::vector<Pid> holders;
   for (const auto& [pid, other] : processes.all()) {
     for (const int descriptor : procfs::numbered_entries("fd", other->handles().directory.get())) {
       if (identity_of(*other, descriptor) != file) continue;
       for (const FileLock& lock : locks_held_through(*other, descriptor)) {
         const bool is_own = pid == process.pid() && lock.style == wanted->style &&
                             (lock.style == FileLock::Style::Posix || descriptor == own);
-        if (is_own || !lock.conflicts_with(*wanted)) continue;
-        if (lock.taken_by == pid) return pid;
-        holders.insert(pid);
+        if (!is_own && lock.conflicts_with(*wanted) && std::ranges::count(holders, pid) == 0)
+          holders.insert(lock.taken_by == pid ? holders.begin() : holders.end(), pid);
       }
     }
   }
-  return holders.size() == 1 ? *holders.begin() : Pid{};
+  return holders;
 }
 
 std::optional<int> descriptor_of_call(long number, const Registers& registers) {

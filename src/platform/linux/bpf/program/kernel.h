@@ -89,7 +89,6 @@ struct sock_common {
   unsigned char skc_state;
   __u32 skc_daddr;
   __u16 skc_dport;  // in the network's order
-  __u16 skc_num;
   struct in6_addr skc_v6_daddr;
 };
 struct sk_buff_head {
@@ -107,7 +106,14 @@ struct socket {
   struct file* file;
   struct sock* sk;
 };
+struct inet_sock {
+  __u16 inet_sport;  // in the network's order. Unlike skc_num, it outlasts a reset
+};
+struct inet_connection_sock {
+  struct inet_sock icsk_inet;
+};
 struct tcp_sock {
+  struct inet_connection_sock inet_conn;
   __u32 copied_seq;
   __u32 snd_nxt;
   __u32 write_seq;
@@ -202,7 +208,7 @@ enum {
   ReadsPeekOrErrors = 0x2 | 0x2000,
 };
 
-// Places in pt_regs, as words, and the numbers of execve and execveat. An argument is a system call's, and a
+// Places in pt_regs, as words, and the numbers of some system calls. An argument is a system call's, and a
 // parameter a function's.
 #ifdef RSVP_BPF_ARM64
 enum {
@@ -219,6 +225,8 @@ enum {
   LinkWord = 30,
   Execve = 221,
   ExecveAt = 281,
+  Kill = 129,
+  TgKill = 131,
 };
 #else
 enum {
@@ -234,5 +242,7 @@ enum {
   ResultWord = 10,
   Execve = 59,
   ExecveAt = 322,
+  Kill = 62,
+  TgKill = 234,
 };
 #endif

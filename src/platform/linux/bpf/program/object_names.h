@@ -43,7 +43,7 @@ static __noinline void name_socket(const struct sock* socket, struct BpfObjectNa
   // An accepted socket keeps the backlog of its listener.
   if (BPF_CORE_READ(socket, sk_max_ack_backlog) != 0) {
     name->kind = BpfOwnPort;
-    name->port = BPF_CORE_READ(socket, __sk_common.skc_num);
+    name->port = bpf_ntohs(BPF_CORE_READ((const struct inet_sock*)socket, inet_sport));
     return;
   }
   name->port = bpf_ntohs(BPF_CORE_READ(socket, __sk_common.skc_dport));

@@ -77,6 +77,7 @@ enum BpfKind {
   BpfWoken,
   BpfWokenByInterrupt,
   BpfWokenFromOutside,
+  BpfWokenBySignal,
   // In both.
   BpfCreated,
   BpfEnded,
@@ -92,6 +93,7 @@ enum BpfKind {
   BpfSocketWritten,
   BpfSocketReadEnd,
   BpfSocketConnected,
+  BpfSocketWrittenBriefly,
   BpfServerSeen,
 };
 

@@ -24,9 +24,10 @@ static __always_inline __u32 server_key(__u64 number, int is_accepted) {
   return (__u32)(number * 0x9e3779b97f4a7c15ULL >> 33) << 1 | (is_accepted ? 1 : 0);
 }
 
-static __always_inline void identify_tcp(const struct sock* socket, struct BpfSocketRecord* record) {
+static __always_inline void identify_tcp(const struct sock* socket, const struct tcp_sock* tcp,
+                                         struct BpfSocketRecord* record) {
   const struct sock_common* common = &socket->__sk_common;
-  const __u32 own_port = common->skc_num;
+  const __u32 own_port = bpf_ntohs(tcp->inet_conn.icsk_inet.inet_sport);
   const __u32 peers_port = bpf_ntohs(common->skc_dport);
   if (socket->sk_max_ack_backlog != 0) {
     record->connection = own_port << 16 | peers_port;
@@ -62,7 +63,7 @@ static __always_inline void note_use(struct sock* socket, int bytes, __u32 kind)
   if (is_ip) {
     tcp = bpf_skc_to_tcp_sock(socket);
     if (tcp == NULL) return;
-    identify_tcp(socket, &record);
+    identify_tcp(socket, tcp, &record);
   } else {
     int is_accepted = 0;
     const struct unix_address* server = unix_server_of(socket, &is_accepted);
@@ -71,6 +72,9 @@ static __always_inline void note_use(struct sock* socket, int bytes, __u32 kind)
     record.connection = (is_accepted ? hash_of(socket, 1) : hash_of_number((__u64)unix_peer)) >> 32;
     record.server = server_key((__u64)server, is_accepted);
   }
+  // These are the sizes of the alert that ends a TLS connection, with the ciphers in use.
+  if (kind == BpfSocketWritten && (bytes == 23 || bytes == 24 || bytes == 31))
+    record.kind = BpfSocketWrittenBriefly;
   if (record.socket == 0) return;  // the kernel's own, as for a network file system
   if (globals.described_servers[record.server / 2 % BpfDescribedServers] != record.server)
     describe_server(socket, record.server);

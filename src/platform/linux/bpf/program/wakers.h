@@ -3,6 +3,7 @@
 // Wake-ups, and who made them.
 
 #include "records.h"
+#include "stacks.h"
 
 // It fires in whichever task is running, which is not always the waker:
 //
@@ -26,7 +27,8 @@ int on_waking(struct bpf_raw_tracepoint_args* context) {
   }
   const struct Thread* waker = thread_of(task);
   if (waker != NULL) {
-    record.header.kind = BpfWoken;
+    const __s32 call = (__s32)word_at(registers_of_current() + SystemCallWord);
+    record.header.kind = call == Kill || call == TgKill ? BpfWokenBySignal : BpfWoken;
     record.header.by_pid = waker->pid;
     record.header.by_tid = waker->tid;
     send_switch(record.header);
