@@ -89,6 +89,12 @@ TEST(Requests, AMessageWithoutAReplyDoesNotBeginTheNext) {
   EXPECT_EQ(requests_of(story), (Counted{1, 1, "not timed: 1 unanswered or sent with a long pause"}));
 }
 
+TEST(Requests, DoNotBeginWithTheEndOfAHandshakeButMayBeSentSlowly) {
+  ServerStory story;
+  story.serves(1).reads(1).idles(200ms).serves(1).reads(1).idles(49ms).serves(1);
+  EXPECT_EQ(requests_of(story), (Counted{2, 50, "not timed: 1 unanswered or sent with a long pause"}));
+}
+
 TEST(Requests, OneWhoseClientGaveUpIsCountedAndAFarewellIsNot) {
   ServerStory story;
   story.serves(1).reads(1).hangs_up(1).reads(2).idles(1s).hangs_up(2);

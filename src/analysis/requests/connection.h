@@ -23,6 +23,7 @@ struct Request {
   bool awaits_call = false;
   bool was_given_up = false;  // by its client
   bool may_show_handler = false;
+  std::uint8_t earlier = 0;  // exchanges on its connection, counted up to two
 
   bool is_under_way() const { return state == State::Unanswered || state == State::Answered; }
 };

@@ -12,27 +12,9 @@ namespace {
 constexpr int kPausesOfAStream = 3;
 // A client that sends a request in two packets does so quicker than this.
 constexpr Duration kGapWithinRequest = std::chrono::milliseconds(1);
-// A shorter pause in a reply is not looked into, since it falsifies little.
-constexpr Duration kLeastPauseBeforePush = std::chrono::milliseconds(20);
+// A shorter pause within an exchange is not looked into, since it falsifies little.
+constexpr Duration kNotablePause = std::chrono::milliseconds(20);
 constexpr Duration kLongestCallAfterReply = std::chrono::seconds(30);
-constexpr std::size_t kMostCallsOnConnection = 64;
-
-// No close is seen, so connections are forgotten by their age, and sooner if there are many.
-constexpr Duration kConnectionSweepInterval = std::chrono::seconds(1);
-constexpr Duration kLongestConnectionIdleness = std::chrono::minutes(10);
-constexpr std::size_t kFewConnections = 4096;
-constexpr std::size_t kMostConnections = 65'536;
-
-// The time up to which idle ones have to go, so that the rest fit.
-Timestamp cut_off_for(const std::unordered_map<SocketKey, Connection>& connections, Timestamp now) {
-  if (connections.size() <= kMostConnections) return now - kLongestConnectionIdleness;
-  std::vector<Timestamp> times;
-  times.reserve(connections.size());
-  for (const auto& [socket, connection] : connections) times.push_back(connection.used_at);
-  const auto cut = times.end() - kMostConnections / 2;
-  std::ranges::nth_element(times, cut);
-  return *cut;
-}
 
 }  // namespace
 
@@ -40,7 +22,11 @@ class RequestTracker::Round {
  public:
   Round(RequestTracker& tracker, const Snapshot& state, std::vector<TransactionKind>& kinds,
         Timelines& timelines)
-      : tracker_(tracker), state_(state), kinds_(kinds), timelines_(timelines) {}
+      : tracker_(tracker),
+        accepted_(tracker.accepted_),
+        state_(state),
+        kinds_(kinds),
+        timelines_(timelines) {}
 
   void apply(SocketUse use) {
     if (use.kind == SocketUse::Kind::Lost) return forget_all();
@@ -50,21 +36,22 @@ class RequestTracker::Round {
         use.queued ? std::optional(use.time - *use.queued) : std::nullopt;
     use.time = std::max(use.time, serving.since);
     const bool was_long = use.time - serving.since >= 2 * state_.sampling.period;
-    if (Request* before = was_long ? find(serving.request) : nullptr) before->may_show_handler = true;
+    if (Request* before = was_long ? accepted_.find(serving.request) : nullptr)
+      before->may_show_handler = true;
 
     Mark mark{use.time};
     RequestRef ref;
     if (use.is_accepted) {
-      Connection& connection = connection_of(use);
+      Connection& connection = accepted_.note_use(use);
       mark.kind = use.is_write() ? write(use, connection, serving) : read(use, arrived_at, connection);
       if (connection.request.is_under_way()) ref = {use.socket, connection.request.span.request};
       if (ref.id) connection.request.served_by = use.thread;
       connection.request.may_show_handler |= was_long && mark.kind == Mark::Kind::Reply;
     } else if (use.is_write() || use.kind == SocketUse::Kind::Connected) {
       mark.kind = Mark::Kind::Call;
-      ref = send_call(use, serving.request);
+      ref = tracker_.calls_.send(use, serving.request, accepted_);
     } else {
-      ref = read_reply(use, arrived_at.value_or(use.time));
+      ref = tracker_.calls_.receive(use, arrived_at.value_or(use.time), accepted_, timelines_);
     }
     mark.request = ref.id;
     constexpr std::int64_t kLongestQueue = std::numeric_limits<std::uint16_t>::max();
@@ -78,9 +65,9 @@ class RequestTracker::Round {
   // A reply is over once its server has been quiet and has turned to something else.
   void end_replies(Timestamp now, bool is_last) {
     std::erase_if(tracker_.answered_, [&](SocketKey socket) {
-      const auto entry = tracker_.accepted_.find(socket);
-      if (entry == tracker_.accepted_.end()) return true;
-      Connection& connection = entry->second;
+      Connection* const known = accepted_.find(socket);
+      if (known == nullptr) return true;
+      Connection& connection = *known;
       const Request& request = connection.request;
       const Duration quiet = now - request.span.end;
       if (request.state == Request::State::Answered && !is_last &&
@@ -94,26 +81,14 @@ class RequestTracker::Round {
   }
 
   void sweep(Timestamp now, bool is_last) {
-    const Timestamp cut_off = cut_off_for(tracker_.accepted_, now);
-    const Timestamp cut_off_if_plain =
-        tracker_.accepted_.size() > kFewConnections ? now - kConnectionSweepInterval : cut_off;
-    std::erase_if(tracker_.accepted_, [&](auto& entry) {
-      auto& [socket, connection] = entry;
+    accepted_.sweep(now, [&](const Connection& connection) {
       const Request& request = connection.request;
       const bool is_given_up = request.state == Request::State::Unanswered && request.was_given_up &&
-                               (is_last || now - connection.used_at > kConnectionSweepInterval);
-      const bool is_plain = !request.is_under_way() && !connection.trust.is_in_doubt();
-      if (!is_given_up && connection.used_at > (is_plain ? cut_off_if_plain : cut_off)) return false;
-      if (is_given_up) count(connection, Untimed::Unanswered);
-      if (const auto link = tracker_.by_connection_.find(connection.key);
-          link != tracker_.by_connection_.end() && link->second == socket)
-        tracker_.by_connection_.erase(link);
-      return true;
+                               (is_last || now - connection.used_at > ConnectionTable::kSweepInterval);
+      if (is_given_up && request.is_timed) count(connection, Untimed::Unanswered);
+      return is_given_up;
     });
-    std::erase_if(tracker_.outgoing_, [&](const auto& entry) {
-      return std::ranges::none_of(entry.second.calls,
-                                  [&](const SentCall& call) { return find(call.request) != nullptr; });
-    });
+    tracker_.calls_.sweep(accepted_);
     std::erase_if(tracker_.serving_, [&](const auto& entry) {
       const Timeline& timeline = timelines_.of(entry.first);
       return timeline.ended_at || !timeline.thread;
@@ -123,12 +98,12 @@ class RequestTracker::Round {
   // A message that needs no reply looks the same, except that its thread goes back to where it waited for it.
   void list_unfinished(Timestamp now) {
     for (const auto& [thread, serving] : tracker_.serving_) {
-      const Request* request = find(serving.request);
+      const Request* request = accepted_.find(serving.request);
       if (request == nullptr || request->state != Request::State::Unanswered ||
           request->served_by != thread || now - request->span.begin < kQuietTime ||
           has_gone_back(*request, serving, now))
         continue;
-      const Connection& connection = tracker_.accepted_.at(serving.request.socket);
+      const Connection& connection = *accepted_.find(serving.request.socket);
       if (!connection.trust.is_in_doubt())
         found.unfinished.push_back({kind_of(connection), thread, request->span.begin});
     }
@@ -138,23 +113,6 @@ class RequestTracker::Round {
 
  private:
   using Mark = Timeline::SocketMark;
-
-  // Null unless it is under way.
-  Request* find(const RequestRef& ref) const {
-    const auto entry = ref.id ? tracker_.accepted_.find(ref.socket) : tracker_.accepted_.end();
-    if (entry == tracker_.accepted_.end()) return nullptr;
-    Request& request = entry->second.request;
-    return request.span.request == ref.id && request.is_under_way() ? &request : nullptr;
-  }
-
-  Connection& connection_of(const SocketUse& use) {
-    const auto [entry, is_new] = tracker_.accepted_.try_emplace(use.socket);
-    Connection& connection = entry->second;
-    if (is_new) tracker_.by_connection_[connection.key = use.connection] = use.socket;
-    if (!connection.server) connection.server = use.server;
-    connection.used_at = use.time;
-    return connection;
-  }
 
   KindId kind_of(const Connection& connection) {
     KindId& kind = tracker_.kinds_by_server_[connection.server];
@@ -180,8 +138,7 @@ class RequestTracker::Round {
 
   // What was under way may have lost its end, or only seem to be one request.
   void forget_all() {
-    tracker_.accepted_.clear();
-    tracker_.by_connection_.clear();
+    accepted_ = {};
     tracker_.answered_.clear();
     found.has_gap = true;
   }
@@ -199,8 +156,10 @@ class RequestTracker::Round {
       return Mark::Kind::Read;
     }
     if (is_unanswered) {
-      // After a long silence, this may as well be the rest of a slow upload as a new request.
-      if (silence >= kQuietTime && std::exchange(request.is_timed, false))
+      // After a long silence, this may as well be a new request as the rest of a slow upload. The second
+      // exchange is often just the end of a TLS handshake, which needs no reply.
+      if (silence >= (request.earlier == 1 ? kNotablePause : kQuietTime) &&
+          std::exchange(request.is_timed, false))
         count(connection, Untimed::Unanswered);
       if (silence >= kGapWithinRequest) connection.trust.note_split(false);
       request.last_read = use.time;
@@ -212,12 +171,15 @@ class RequestTracker::Round {
     // On a connection that is new to rsvp, it arrived before the run began.
     if (!arrived_at && request.state != Request::State::None) count(connection, Untimed::Unseen);
 
+    const auto earlier = static_cast<std::uint8_t>(
+        request.state == Request::State::None ? 0 : std::min(request.earlier + 1, 2));
     RequestId& id = tracker_.last_id_;
     id.value = (id.value + 1) % RequestId::kNone;
     request = {.state = Request::State::Unanswered,
                .span = {use.thread, arrived_at.value_or(use.time), use.time, use.thread, true, id, use.time},
                .last_read = use.time,
-               .is_timed = arrived_at.has_value()};
+               .is_timed = arrived_at.has_value(),
+               .earlier = earlier};
     connection.unasked_since.reset();
     connection.is_streaming = false;
     return Mark::Kind::FirstRead;
@@ -238,7 +200,7 @@ class RequestTracker::Round {
       request.pauses = static_cast<std::uint8_t>(std::min(request.pauses + 1, kPausesOfAStream));
       const Duration pause = use.time - request.span.end;
       if ((pause >= kQuietTime && has_left()) ||
-          (pause >= kLeastPauseBeforePush && is_pushed(request, use, serving)) ||
+          (pause >= kNotablePause && is_pushed(request, use, serving)) ||
           (request.pauses == kPausesOfAStream && use.time - request.first_write >= kQuietTime)) {
         request.state = Request::State::Over;
         request.is_timed = false;
@@ -307,60 +269,8 @@ class RequestTracker::Round {
     return !request.awaits_call || present.kind != WaitKind::Stream;
   }
 
-  RequestRef send_call(const SocketUse& use, RequestRef ref) {
-    const auto known = tracker_.outgoing_.find(use.socket);
-    // The first write is for whoever connected.
-    if (known != tracker_.outgoing_.end() && known->second.last_use == SocketUse::Kind::Connected &&
-        find(known->second.calls.front().request) != nullptr)
-      ref = known->second.calls.front().request;
-    Request* request = find(ref);
-    if (request == nullptr) {
-      if (known != tracker_.outgoing_.end()) tracker_.outgoing_.erase(known);
-      return {};
-    }
-    Outgoing& outgoing = tracker_.outgoing_[use.socket];
-    const SocketUse::Kind before = std::exchange(outgoing.last_use, use.kind);
-    if (before == SocketUse::Kind::Read || outgoing.calls.size() == kMostCallsOnConnection)
-      outgoing.calls.clear();
-    if (std::ranges::none_of(outgoing.calls, [&](const SentCall& call) { return call.request.id == ref.id; }))
-      outgoing.calls.push_back({ref, use.thread, use.time});
-    request->awaits_call = true;
-    request->served_by = use.thread;
-    return ref;
-  }
-
-  // With several calls under way, the reply may be to any of them.
-  RequestRef read_reply(const SocketUse& use, Timestamp arrived_at) {
-    const auto known = tracker_.outgoing_.find(use.socket);
-    if (known == tracker_.outgoing_.end()) return {};
-    Outgoing& outgoing = known->second;
-    outgoing.last_use = SocketUse::Kind::Read;
-    std::erase_if(outgoing.calls, [&](const SentCall& call) {
-      Request* request = find(call.request);
-      if (request == nullptr) return true;
-      request->awaits_call = false;
-      request->served_by = use.thread;
-      timelines_.add_call(use.thread, {call.sent_at, arrived_at, use.time, call.request.id, call.sender,
-                                       use.server, callee_of(use.connection, {call.sent_at, arrived_at})});
-      return false;
-    });
-    return outgoing.calls.size() == 1 ? outgoing.calls.front().request : RequestRef{};
-  }
-
-  // The callee's write can be reported after the read that it led to.
-  PathQuestion callee_of(ConnectionKey key, const TimeRange& call) const {
-    const auto link = tracker_.by_connection_.find(key);
-    const auto entry = link == tracker_.by_connection_.end() ? tracker_.accepted_.end()
-                                                             : tracker_.accepted_.find(link->second);
-    if (entry == tracker_.accepted_.end()) return {};
-    const Request& request = entry->second.request;
-    PathQuestion span = request.span;
-    if (span.read_at < call.after || span.read_at > call.until) return {};
-    if (request.state == Request::State::Unanswered) span.end = call.until;
-    return span;
-  }
-
   RequestTracker& tracker_;
+  ConnectionTable& accepted_;
   const Snapshot& state_;
   std::vector<TransactionKind>& kinds_;
   Timelines& timelines_;
@@ -376,7 +286,7 @@ auto RequestTracker::catch_up(Timestamp until, bool is_last, const Snapshot& sta
   uses_.erase(uses_.begin(), end);
   round.end_replies(until, is_last);
   round.list_unfinished(until);
-  if (is_last || until - swept_at_ >= kConnectionSweepInterval) {
+  if (is_last || until - swept_at_ >= ConnectionTable::kSweepInterval) {
     swept_at_ = until;
     round.sweep(until, is_last);
   }

@@ -3,7 +3,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "analysis/requests/connection.h"
+#include "analysis/requests/outgoing_calls.h"
 #include "analysis/transactions/transaction_pairing.h"
 
 namespace rsvp {
@@ -31,30 +31,15 @@ class RequestTracker {
  private:
   class Round;
 
-  struct RequestRef {
-    SocketKey socket;
-    RequestId id;
-  };
   // What a thread last used a socket for, and when.
   struct Serving {
     RequestRef request;
     Timestamp since;
   };
-  struct SentCall {
-    RequestRef request;
-    ThreadId sender;
-    Timestamp sent_at;
-  };
-  // A connection that the server has made. Several requests can have calls under way on it.
-  struct Outgoing {
-    std::vector<SentCall> calls;
-    SocketUse::Kind last_use = SocketUse::Kind::Read;
-  };
 
   std::vector<SocketUse> uses_;
-  std::unordered_map<SocketKey, Connection> accepted_;
-  std::unordered_map<ConnectionKey, SocketKey> by_connection_;
-  std::unordered_map<SocketKey, Outgoing> outgoing_;
+  ConnectionTable accepted_;
+  OutgoingCalls calls_;
   std::unordered_map<ThreadId, Serving> serving_;
   std::unordered_map<ObjectId, KindId> kinds_by_server_;
   std::vector<SocketKey> answered_;

@@ -47,7 +47,8 @@ TransactionSummary summarize(const TransactionKind& kind);
 // Zero if none has finished.
 Duration median_of(const TransactionKind& kind);
 
-// Those that the user asked for come first, so that they keep their places. Start-up, requests and event loops follow, the last two by their longest.
+// Those that the user asked for come first, so that they keep their places. Start-up, requests and event
+// loops follow, the last two by their longest.
 std::vector<const TransactionKind*> kinds_in_order(const Snapshot& snapshot);
 
 struct OpenEntry {

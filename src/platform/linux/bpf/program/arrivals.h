@@ -84,13 +84,13 @@ static __always_inline void note_arrival(struct sock* socket) {
 }
 
 // For a read that has just ended. 0 if unknown.
-static __always_inline __u64 arrival_time(const struct sock* socket, const struct tcp_sock* tcp,
-                                          __u32 bytes) {
+static __always_inline __u64 arrival_time(const struct sock* socket, const struct tcp_sock* tcp) {
   enum { MostUnreadBytes = 1 << 26 };
   struct Arrival* arrival = arrival_of(hash_of(socket, tcp == NULL), 0);
   if (arrival == NULL) return 0;
   const __u64 time = arrival->time;
-  if (tcp != NULL) return tcp->copied_seq - bytes - arrival->mark < MostUnreadBytes ? time : 0;
+  // The second packet of a request often arrives during the read of the first, and has then taken its place.
+  if (tcp != NULL) return tcp->copied_seq - arrival->mark < MostUnreadBytes ? time : 0;
   if (socket->sk_receive_queue.qlen == 0) arrival->time = 0;
   return time;
 }

@@ -78,7 +78,7 @@ static __always_inline void note_use(struct sock* socket, int bytes, __u32 kind)
   if (record.socket == 0) return;  // the kernel's own, as for a network file system
   if (globals.described_servers[record.server / 2 % BpfDescribedServers] != record.server)
     describe_server(socket, record.server);
-  if (kind == BpfSocketRead) record.arrived = arrival_time(socket, tcp, bytes);
+  if (kind == BpfSocketRead) record.arrived = arrival_time(socket, tcp);
   record.time = kind == BpfSocketRead ? bpf_ktime_get_ns() : departure_time(socket, tcp, unix_peer);
   send_to_switches(&record, sizeof record, record.time);
 }
