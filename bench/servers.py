@@ -70,7 +70,7 @@ def postgres() -> Iterator[tuple[Process, Command, Command]]:
         login = ["-h", str(data), "-U", "bench"]
         (folder / "bench-postgres").symlink_to(programs / "postgres")  # a name that no other server here has
         command = ["./bench-postgres", "-D", data, "-k", data, "-h", "", "-F"]
-        is_ready = [programs / "pg_isready", "-q", *login]
+        is_ready = [str(programs / "pg_isready"), "-q", *login]
         with serving(command, lambda: subprocess.call(is_ready) == 0, user=NOBODY, cwd=folder) as server:
             run([programs / "pgbench", *login, "-i", "postgres"])
             yield server, [programs / "psql", "-XqAt", *login, "postgres"], [programs / "pgbench", *login]

@@ -19,10 +19,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-sys.path.append(str(Path(__file__).resolve().parents[1]))
-
 import corpus
-import planted_requests
+
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+import planted_requests  # noqa: E402 (it shares its servers with the benchmarks, one folder up)
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("RSVP_BUILD", ROOT / "build")).resolve()

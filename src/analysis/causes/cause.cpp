@@ -276,10 +276,10 @@ class CauseWriter {
           fmt::format("{}{} for {}, ", skips ? " through others" : "", hop->is_inferred ? ", probably" : "",
                       thread_name(snapshot_, hop->thread, episode_.thread));
       if (hop->thread == queued_on && is_last && finding.excess >= waited * 2 / 3)
-        return text + "where it waited " + whose + ' ' + doing(finding);
+        return fmt::format("{}where it waited {} {}", text, whose, doing(finding));
       if (hop->thread == queued_on && is_last)
         return text + "where it waited " + amount_and_doing(finding, queued_on);
-      text += hop->thread == queued_on ? "where it waited " + whose + " that " : "which ";
+      text += hop->thread == queued_on ? fmt::format("where it waited {} that ", whose) : "which ";
       if (!is_last) text += "waited";
     }
     if (finding.excess >= waited * 2 / 3) return text + "was " + doing(finding);

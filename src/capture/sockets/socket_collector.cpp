@@ -32,7 +32,9 @@ void SocketCollector::collect(Timestamp until) {
       const bool is_same_thread = last != nullptr && last->tid == record.tid && process != nullptr &&
                                   process->process.pid() == record.pid;
       if (!is_same_thread) process = session_.find(record.pid);
-      if (process == nullptr || !(process->is_server |= use.is_accepted)) continue;
+      if (process == nullptr) continue;
+      process->is_server |= use.is_accepted;
+      if (!process->is_server) continue;
       use.thread = is_same_thread ? last->use.thread : id_of_thread(*process, use.time, record.tid);
       use.server = last != nullptr && last->server.data() == record.server.data()
                        ? last->use.server

@@ -96,7 +96,7 @@ static int listen_at(const char* where) {
     struct sockaddr_in v4;
     struct sockaddr_in6 v6;
     struct sockaddr_un local;
-  } address = {.local = {AF_UNIX}};
+  } address = {.local.sun_family = AF_UNIX};
   if (strcmp(where, "tcp") == 0) {
     address.v4 = (struct sockaddr_in){AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   } else if (strcmp(where, "tcp6") == 0) {

@@ -110,13 +110,14 @@ int on_data_ready(__u64* context) {
 
 SEC("tp_btf/sock_recv_length")
 int on_receive(__u64* context) {
-  if ((context[2] & ReadsPeekOrErrors) == 0) note_use((struct sock*)context[0], context[1], BpfSocketRead);
+  if ((context[2] & ReadsPeekOrErrors) == 0)
+    note_use((struct sock*)context[0], (int)context[1], BpfSocketRead);
   return 0;
 }
 
 SEC("tp_btf/sock_send_length")
 int on_send(__u64* context) {
-  note_use((struct sock*)context[0], context[1], BpfSocketWritten);
+  note_use((struct sock*)context[0], (int)context[1], BpfSocketWritten);
   return 0;
 }
 
