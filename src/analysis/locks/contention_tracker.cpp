@@ -67,7 +67,7 @@ class HolderWalk {
  private:
   bool may_be_same_lock(const Timeline& timeline, std::size_t index, LockKey lock) const {
     const Timeline::Entry& entry = timeline.entries[index];
-    const StackId stack = entry.sched_state.stack ? entry.sched_state.stack : entry.lent_stack;
+    const StackId stack = entry.own_or_lent_stack();
     const LockKey its = timeline.awaited_in(index).lock;
     return waits_for_mutex(state_, stack) && (!its || !lock || its == lock);
   }
@@ -110,7 +110,7 @@ void add_contention(std::span<const SettledEntries> settled, const Snapshot& sta
     const Timeline& timeline = timelines.of(entries.thread);
     for (std::size_t i = entries.begin; i < entries.end; ++i) {
       const Timeline::Entry& entry = timeline.entries[i];
-      const StackId stack = entry.sched_state.stack ? entry.sched_state.stack : entry.lent_stack;
+      const StackId stack = entry.own_or_lent_stack();
       const TimeRange time{entry.time, timeline.end_of(i)};
       if (entry.sched_state.activity != Activity::Waiting || time.length() <= Duration{} ||
           !waits_for_mutex(state, stack))

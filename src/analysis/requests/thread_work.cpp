@@ -19,7 +19,7 @@ StackId idle_stack_before(const Snapshot& state, const Timelines& timelines, con
   const auto wait = last_idle_wait(state, timeline, {request.begin - Duration(1), request.read_at});
   if (!wait || timeline.entries[*wait].time > request.begin) return {};
   const Timeline::Entry& entry = timeline.entries[*wait];
-  return entry.sched_state.stack ? entry.sched_state.stack : entry.lent_stack;
+  return entry.own_or_lent_stack();
 }
 
 std::vector<ThreadWork> work_between(const Snapshot& state, const Timeline& timeline, const TimeRange& time,

@@ -86,11 +86,6 @@ std::string handler_text(const Snapshot& snapshot, const Handler& handler) {
                      milliseconds_text(handler.lengths.quantile(0.99)));
 }
 
-std::string noun_of(const TransactionKind& kind) {
-  if (!kind.is_automatic()) return "call";
-  return kind.source == TransactionSource::Socket ? "request" : "turn";
-}
-
 std::string_view name_of(Untimed reason) {
   constexpr std::array<std::string_view, kUntimedCount> kNames{
       "pipelined or multiplexed", "streamed or sent unasked", "unanswered or sent with a long pause",

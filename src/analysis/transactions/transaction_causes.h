@@ -41,8 +41,6 @@ std::string unfinished_text(const TransactionKind& kind);
 std::string title_of(const TransactionKind& kind);
 // "keysCommand: 12 requests, median 130 ms, p99 141 ms".
 std::string handler_text(const Snapshot& snapshot, const Handler& handler);
-// "request", "turn" or "call".
-std::string noun_of(const TransactionKind& kind);
 // "pipelined or multiplexed".
 std::string_view name_of(Untimed reason);
 // "not timed: 40 pipelined or multiplexed, 2 unanswered", or nothing.

@@ -28,6 +28,8 @@ struct Timeline {
     SchedulerState sched_state;
     Waker waker;         // of the wait before it
     StackId lent_stack;  // what the profile estimates for a wait without one
+
+    StackId own_or_lent_stack() const { return sched_state.stack ? sched_state.stack : lent_stack; }
   };
   // The start of a callback that was handed off to this thread.
   struct TakeUp {

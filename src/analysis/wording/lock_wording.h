@@ -10,7 +10,7 @@ namespace rsvp {
 
 // "accounts_lock", "0x55d0c1e0", a path, or for a join "the end of worker".
 std::string lock_name(const Snapshot& snapshot, const LockWait& wait);
-// "mutex accounts_lock", "the file lock on /run/app.lock", "the end of worker".
+// "mutex accounts_lock", "the lock on /run/app.lock", "the end of worker".
 std::string lock_text(const Snapshot& snapshot, const LockWait& wait);
 // The same with its holder: "mutex accounts_lock, which audit holds".
 std::string awaited_text(const Snapshot& snapshot, const LockWait& wait);

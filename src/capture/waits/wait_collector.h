@@ -47,7 +47,7 @@ class WaitCollector {
   // Null when polling.
   SwitchTracer* tracer() const { return tracer_.get(); }
 
-  // At the end of a run, if `all_threads` is asked for, each thread is read once more.
+  // At the end of a run: reads the owners of locks, and if asked, each thread once more.
   void finish(bool reads_all_threads);
 
   void note_reading(std::span<const Tid> active);

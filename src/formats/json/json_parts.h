@@ -30,8 +30,6 @@ inline Json text_or_null(const std::string& text) {
   return text.empty() ? Json() : Json(text);
 }
 
-// Root first.
-Json names_json(const Snapshot& snapshot, StackId stack);
 // These add keys to an object: "stack" and "addresses", and for a place also "split".
 Json with_stack(Json object, const Snapshot& snapshot, StackId stack);
 Json with_place(Json object, const Snapshot& snapshot, const StepPlace& place);

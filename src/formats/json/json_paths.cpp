@@ -26,6 +26,12 @@ std::string_view key_in(const std::array<std::string_view, Size>& keys, Enum val
   return keys.at(static_cast<std::size_t>(value));
 }
 
+Json names_json(const Snapshot& snapshot, StackId stack) {
+  Json names = Json::array();
+  for (const FunctionId function : functions_of(snapshot, stack)) names.push_back(snapshot[function].name);
+  return names;
+}
+
 Json on_thread(const Snapshot& snapshot, ThreadId thread, const Json& rest) {
   const auto index = snapshot.index_of(thread);
   const Tid tid = index ? snapshot.threads[*index].tid : Tid{};
@@ -167,12 +173,6 @@ Json transaction_kind_json(const Snapshot& snapshot, const TransactionKind& kind
 }
 
 }  // namespace
-
-Json names_json(const Snapshot& snapshot, StackId stack) {
-  Json names = Json::array();
-  for (const FunctionId function : functions_of(snapshot, stack)) names.push_back(snapshot[function].name);
-  return names;
-}
 
 Json with_stack(Json object, const Snapshot& snapshot, StackId stack) {
   object["stack"] = names_json(snapshot, stack);
