@@ -84,7 +84,8 @@ OptionalFinding hitches_finding(const Report& report) {
 OptionalFinding deadlock_finding(const Snapshot& snapshot) {
   if (snapshot.locks.deadlocks.empty()) return std::nullopt;
   const Deadlock& deadlock = snapshot.locks.deadlocks.front();
-  ReportFinding finding{"Deadlock", "locks", deadlock_text(deadlock) + '.'};
+  ReportFinding finding{deadlock.is_certain ? "Deadlock" : "Deadlock?", "locks",
+                        deadlock_text(deadlock) + '.'};
   for (const LockWaiter& waiter : at_most(kWaitersInFinding, deadlock.cycle))
     finding.rows.push_back({"", waiter_text(snapshot, waiter)});
   return finding;

@@ -29,7 +29,7 @@ struct LockWait {
   // Any one of them can end the wait. Any process that has the open file can release its lock, so that has
   // all of their threads, first those of the one that took it. Empty if the holder is not profiled.
   std::vector<ThreadId> holders;
-  bool has_timeout = false;
+  bool has_timeout = false;  // for a file, that it may have one
 };
 
 }  // namespace rsvp

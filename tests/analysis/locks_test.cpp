@@ -62,6 +62,18 @@ TEST(Deadlocks, OutlastTheKillingOfTheirThreadsButNotTheirEnd) {
   }
 }
 
+TEST(Deadlocks, OfOneThreadAreCertainOnlyIfNoOtherCanUnlockItsMutex) {
+  test::ServerStory story;
+  const ThreadId main = story.thread("main");
+  const ThreadId worker = story.thread("worker");
+  const auto is_certain = [&](const LockWaitsRead& read) {
+    return story.add(read).snapshot().locks.deadlocks.at(0).is_certain;
+  };
+  const LockWait twice{worker, LockKind::Mutex, "gate", {worker}};
+  EXPECT_FALSE(is_certain({{twice}}));
+  EXPECT_TRUE(is_certain({{twice, {main, LockKind::Join, "", {worker}}}}));
+}
+
 TEST(Contention, NamesEachHolderInTurnAndWhatItDid) {
   const std::string awaits = "main;lookup@7;libc.so!pthread_mutex_lock";
   test::ServerStory story;

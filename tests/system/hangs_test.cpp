@@ -47,6 +47,7 @@ void expect_crossed_mutexes(const Results& results) {
                   {"teller holds accounts_lock, waits for ledger_lock",
                    "auditor holds ledger_lock, waits for accounts_lock"},
                   "customer waits for accounts_lock");
+  EXPECT_EQ(results.json["deadlocks"][0]["certain"], true);
   EXPECT_THAT(results.text,
               ContainsRegex(
                   R"(waits in transfer \(deadlocks.c:[0-9]+\) for mutex ledger_lock, which auditor holds)"));
@@ -103,6 +104,25 @@ TEST(Deadlocks, AreNeverSlowLocksOrOnesWithATimeout) {
     EXPECT_EQ(results.json["deadlocks"], nlohmann::json::array()) << results;
     EXPECT_THAT(results.text, Not(HasSubstr("Deadlock")));
   }
+}
+
+TEST(Deadlocks, AreNotFileLocksThatATimerWillGiveUp) {
+  SKIP_UNLESS_PERF();
+  for (const char* way : {"alarm", "timer"}) {
+    const Scratch scratch;
+    const Results results = HungProgram({"flock", scratch.path(), way}).profile();
+    EXPECT_EQ(results.json["deadlocks"], nlohmann::json::array()) << results;
+  }
+}
+
+TEST(Deadlocks, AreOnlyPossibleWhereAMutexMayServeAsASemaphore) {
+  SKIP_UNLESS_PERF();
+  const Results results = HungProgram({"gate"}).profile();
+  expect_deadlock(results, {"gated holds accounts_lock, waits for accounts_lock"},
+                  "customer waits for accounts_lock");
+  EXPECT_EQ(results.json["deadlocks"][0]["certain"], false);
+  EXPECT_THAT(results.text,
+              HasSubstr("Possible deadlock: 1 thread waits for itself, unless another is meant to"));
 }
 
 TEST(Deadlocks, AreNotFileLocksThatAChildCanRelease) {

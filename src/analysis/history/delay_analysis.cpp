@@ -35,9 +35,12 @@ void DelayAnalysis::add(const LockWaitsRead& read, Snapshot& state) const {
     const Thread* thread = find_thread(state, waiter.thread);
     return thread != nullptr && thread->state == ThreadState::Ended;
   };
-  for (Deadlock& old : std::exchange(locks.deadlocks, deadlocks_among(locks.waiters))) {
+  std::vector<Deadlock> found = deadlocks_among(locks.waiters);
+  for (Deadlock& deadlock : found) deadlock.is_certain = is_certain(deadlock, state);
+  for (Deadlock& old : std::exchange(locks.deadlocks, std::move(found))) {
     if (std::ranges::any_of(old.cycle, has_ended)) locks.deadlocks.push_back(std::move(old));
   }
+  std::ranges::stable_partition(locks.deadlocks, &Deadlock::is_certain);
   locks.deadlocks.resize(std::min(locks.deadlocks.size(), kMostDeadlocks));
 }
 

@@ -5,6 +5,8 @@
 #include <ranges>
 #include <set>
 
+#include "analysis/paths/thread_process.h"
+
 namespace rsvp {
 namespace {
 
@@ -79,6 +81,16 @@ class WaitGraph {
 
 std::vector<Deadlock> deadlocks_among(std::span<const LockWaiter> waiters) {
   return WaitGraph(waiters).deadlocks();
+}
+
+bool is_certain(const Deadlock& deadlock, const Snapshot& snapshot) {
+  const LockWaiter& first = deadlock.cycle.front();
+  if (deadlock.cycle.size() > 1 || first.kind != LockKind::Mutex) return true;
+  const ProcessId process = process_id_of(snapshot, first.thread);
+  return std::ranges::none_of(snapshot.threads, [&](const Thread& thread) {
+    return thread.process == process && thread.state != ThreadState::Ended && thread.id != first.thread &&
+           std::ranges::count(deadlock.blocked, thread.id, &LockWaiter::thread) == 0;
+  });
 }
 
 }  // namespace rsvp

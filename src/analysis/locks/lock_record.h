@@ -16,6 +16,7 @@ struct LockWaiter : LockWait {
 struct Deadlock {
   std::vector<LockWaiter> cycle;    // each waits for the next, and the last for the first
   std::vector<LockWaiter> blocked;  // the others that can never go on because of it
+  bool is_certain = true;
 };
 
 // The waits for a mutex at one place.

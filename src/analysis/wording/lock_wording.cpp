@@ -34,7 +34,8 @@ std::string awaited_text(const Snapshot& snapshot, const LockWait& wait) {
                         : wait.kind == LockKind::WriteLock ? " for writing"
                                                            : "");
   }
-  return wait.has_timeout ? text + ", with a timeout" : text;
+  if (!wait.has_timeout) return text;
+  return text + (wait.kind == LockKind::File ? ", perhaps until an alarm" : ", with a timeout");
 }
 
 std::vector<std::string> locks_held_by(const Snapshot& snapshot, const Deadlock& deadlock, ThreadId thread) {
@@ -64,10 +65,15 @@ std::string waiter_text(const Snapshot& snapshot, const LockWaiter& waiter) {
                      place.empty() ? "" : "in " + place + ' ', awaited_text(snapshot, waiter));
 }
 
+std::string deadlock_title(const Deadlock& deadlock) {
+  return deadlock.is_certain ? "Deadlock" : "Possible deadlock";
+}
+
 std::string deadlock_text(const Deadlock& deadlock) {
   const bool is_one = deadlock.cycle.size() == 1;
   std::string text = is_one ? "1 thread waits for itself"
                             : count_text(deadlock.cycle.size()) + " threads wait for each other";
+  if (!deadlock.is_certain) text += ", unless another is meant to unlock its mutex";
   if (deadlock.blocked.empty()) return text;
   return fmt::format("{}, and {}{} more {} stuck behind {}", text,
                      deadlock.cycle.size() + deadlock.blocked.size() >= kMostLockWaits ? "at least " : "",

@@ -22,6 +22,8 @@ std::string own_call_text(const Snapshot& snapshot, StackId stack);
 
 // "teller waits in transfer (bank.c:42) for mutex accounts_lock, which audit holds".
 std::string waiter_text(const Snapshot& snapshot, const LockWaiter& waiter);
+// "Deadlock" or "Possible deadlock".
+std::string deadlock_title(const Deadlock& deadlock);
 // "2 threads wait for each other, and 3 more are stuck behind them".
 std::string deadlock_text(const Deadlock& deadlock);
 

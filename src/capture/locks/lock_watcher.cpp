@@ -91,6 +91,7 @@ std::optional<LockWait> LockWatcher::describe(ProcessContext& process, Tid tid, 
   LockWait wait{
       .thread = id_of_thread(process, now, tid), .kind = call->kind, .has_timeout = call->has_timeout};
   if (call->kind == LockKind::File) {
+    wait.has_timeout = may_have_alarm(process.process);
     wait.lock = path_of_descriptor(process.process, tid, *descriptor_of_call(number, blocked.registers));
     for (const Pid pid :
          holders_of_file_lock(session_.processes, process.process, tid, number, blocked.registers)) {

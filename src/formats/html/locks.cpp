@@ -12,7 +12,7 @@ constexpr std::size_t kCallsOfWaiter = 100;
 constexpr std::size_t kContendedLocks = 8;
 
 Markup deadlock_card(const Snapshot& snapshot, const Deadlock& deadlock) {
-  Markup card("<header><h3>Deadlock</h3><p>{}</p></header>\n", deadlock_text(deadlock));
+  Markup card("<header><h3>{}</h3><p>{}</p></header>\n", deadlock_title(deadlock), deadlock_text(deadlock));
   for (const LockWaiter& waiter : at_most(kWaitersPerDeadlock, deadlock.cycle))
     card.add("<p><b>{}</b></p>\n{}", waiter_text(snapshot, waiter),
              stack_list(snapshot, waiter.stack, kCallsOfWaiter));

@@ -41,7 +41,8 @@ Json deadlocks_json(const Snapshot& snapshot) {
   if (snapshot.sampling.system == System::MacOs) return {};
   Json list = Json::array();
   for (const Deadlock& deadlock : snapshot.locks.deadlocks) {
-    list.push_back({{"threads", waiters_json(snapshot, deadlock, deadlock.cycle)},
+    list.push_back({{"certain", deadlock.is_certain},
+                    {"threads", waiters_json(snapshot, deadlock, deadlock.cycle)},
                     {"blocked", waiters_json(snapshot, deadlock, deadlock.blocked)}});
   }
   return list;

@@ -14,7 +14,7 @@ constexpr std::size_t kListedLocks = 4;
 void write_deadlocks(TextPage& page, const Snapshot& snapshot, bool with_stacks) {
   const std::vector<Deadlock>& deadlocks = snapshot.locks.deadlocks;
   for (const Deadlock& deadlock : at_most(kListedDeadlocks, deadlocks)) {
-    page.line("\nDeadlock: {}", deadlock_text(deadlock));
+    page.line("\n{}: {}", deadlock_title(deadlock), deadlock_text(deadlock));
     for (const LockWaiter& waiter : at_most(kListedWaiters, deadlock.cycle)) {
       page.line("  {}", waiter_text(snapshot, waiter));
       if (with_stacks) write_stack(page, snapshot, waiter.stack, "      ");

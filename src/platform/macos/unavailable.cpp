@@ -88,6 +88,10 @@ std::vector<Pid> holders_of_file_lock(const ProcessSet& /*processes*/, const Pro
   return {};
 }
 
+bool may_have_alarm(const Process& /*process*/) {
+  return false;
+}
+
 std::optional<int> descriptor_of_call(long /*number*/, const Registers& /*registers*/) {
   return std::nullopt;
 }

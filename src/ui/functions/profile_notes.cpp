@@ -23,9 +23,9 @@ void add_heap_notes(const Snapshot& snapshot, const Query& query, std::vector<Pr
 void add_deadlock_notes(const Snapshot& snapshot, const Deadlock& deadlock, std::vector<ProfileNote>& notes) {
   constexpr std::size_t kShownWaiters = 3;
   const bool is_cut = deadlock.cycle.size() > kShownWaiters || snapshot.locks.deadlocks.size() > 1;
-  notes.push_back(
-      {"Deadlock: " + deadlock_text(deadlock) + (is_cut ? ". A report or --stacks lists all." : "."),
-       NoteWeight::Alarm});
+  notes.push_back({deadlock_title(deadlock) + ": " + deadlock_text(deadlock) +
+                       (is_cut ? ". A report or --stacks lists all." : "."),
+                   deadlock.is_certain ? NoteWeight::Alarm : NoteWeight::Finding});
   for (std::size_t i = 0; i < std::min(deadlock.cycle.size(), kShownWaiters); ++i)
     notes.push_back({waiter_text(snapshot, deadlock.cycle[i]) + '.', NoteWeight::Finding});
 }

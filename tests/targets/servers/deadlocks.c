@@ -1,7 +1,9 @@
 // Threads that hang in each way that its argument names, or only seem to. It prints a line once each of them
-// holds its first lock. The locks on files need a folder as the second argument.
+// holds its first lock. The locks on files need a folder as the second argument, and take
+// "alarm" or "timer" as a third.
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 
@@ -79,6 +81,13 @@ FRAME void* show_balance(void* unused) {
   return unused;
 }
 
+FRAME void* await_signal_to_go(void* unused) {
+  pthread_mutex_lock(&accounts_lock);
+  meet("gated");
+  pthread_mutex_lock(&accounts_lock);
+  return unused;
+}
+
 FRAME void rebuild_accounts(void) {
   burn(20);
 }
@@ -123,6 +132,20 @@ static void cross_file_locks(int whole) {
   lock_file(is_child ? "first.lock" : "second.lock", whole);
 }
 
+static void on_alarm(int number) {
+  (void)number;
+}
+
+// As flock(1) does for --timeout. An alarm and a timer do not pass to the child.
+static void limit_waits(const char* way) {
+  const int is_alarm = strcmp(way, "alarm") == 0;
+  sigaction(is_alarm ? SIGALRM : SIGUSR1, &(struct sigaction){.sa_handler = on_alarm}, NULL);
+  if (is_alarm) alarm(3600);
+  timer_t timer;
+  if (!is_alarm && timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1}, &timer) == 0)
+    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = 3600}, NULL);
+}
+
 static void leave_lock_to_child(void) {
   lock_file("first.lock", 1);
   if (fork() == 0) pause();
@@ -150,12 +173,14 @@ int main(int argc, char** argv) {
                {"inheriting", {transfer, keep_ledger, show_balance, show_balance}},
                {"rwlock", {write_index, read_index, also_write_index, also_write_index}},
                {"join", {transfer, await_teller, show_balance, show_balance}},
-               {"timed", {transfer, check_books_for_an_hour, show_balance, show_balance}},
+               {"gate", {await_signal_to_go, keep_ledger, show_balance, show_balance}},
+{"timed", {transfer, check_books_for_an_hour, show_balance, show_balance}},
                {"slow", {transfer, keep_ledger, show_balance, show_balance}},
                {"contended", {hog_accounts, look_up_accounts, look_up_accounts, look_up_accounts}}};
   prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
   if (argc > 2 && chdir(argv[2]) != 0) return 2;
   if (argc > 2 && strcmp(argv[1], "inherited") == 0) leave_lock_to_child();
+  if (argc > 3) limit_waits(argv[3]);
   if (argc > 2) cross_file_locks(strcmp(argv[1], "flock") == 0);
   if (argc != 2) return 2;
   if (strcmp(argv[1], "recursive") == 0) make_both(pthread_mutexattr_settype, PTHREAD_MUTEX_RECURSIVE);

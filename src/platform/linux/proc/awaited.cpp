@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <limits>
 
 #include "platform/linux/cpu_abi.h"
@@ -196,6 +197,13 @@ std::vector<Pid> holders_of_file_lock(const ProcessSet& processes, const Process
     }
   }
   return holders;
+}
+
+bool may_have_alarm(const Process& process) {
+  const int directory = process.handles().directory.get();
+  const std::uint64_t caught =
+      procfs::to_number(procfs::field(procfs::read("status", directory), "SigCgt"), 16);
+  return (caught >> (SIGALRM - 1) & 1U) != 0 || !procfs::read("timers", directory).empty();
 }
 
 std::optional<int> descriptor_of_call(long number, const Registers& registers) {
