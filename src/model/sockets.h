@@ -22,9 +22,12 @@ struct SocketUse {
     ReadEnd,          // the other end will send no more
     Connected,        // it has begun to. Only the socket is known
     WroteAlertSized,  // as many bytes as the alert that ends a TLS connection has
+    WroteUntilFull,   // the socket takes no more for now
   };
 
-  bool is_write() const { return kind == Kind::Wrote || kind == Kind::WroteAlertSized; }
+  bool is_write() const {
+    return kind == Kind::Wrote || kind == Kind::WroteAlertSized || kind == Kind::WroteUntilFull;
+  }
 
   Timestamp time;  // of a write, when its last bytes left
   ThreadId thread;

@@ -69,7 +69,30 @@ TEST(Requests, MayComeInTwoPacketsAndBeAnsweredInTwoParts) {
   ServerStory story;
   for (int i = 0; i < 20; ++i)
     story.reads(1).idles(100us).reads(1).writes(1).idles(9900us).writes(1).idles(1ms);
-  EXPECT_EQ(requests_of(story), (Counted{20, 10}));
+  EXPECT_EQ(requests_of(story.hangs_up(1)), (Counted{20, 10}));
+}
+
+TEST(Requests, DoNotLastUntilAMessageThatATimerPushes) {
+  ServerStory story;
+  story.reads(1).works(1).writes(1).idles(100ms).writes(1).idles(70ms).serves(1);
+  // The client's next request meets the next push by chance.
+  story.idles(20ms).writes(1).serves(1);
+  EXPECT_EQ(requests_of(story), (Counted{1, 1, "not timed: 2 streamed or sent unasked"}));
+}
+
+TEST(Requests, AreNotTheAnswersToAHeartbeat) {
+  ServerStory story;
+  story.serves(1, 2).serves(1).idles(30s);
+  for (int i = 0; i < 20; ++i) story.writes(1).idles(1ms).reads(1).idles(30s);
+  EXPECT_EQ(requests_of(story), (Counted{1, 1, "not timed: 20 streamed or sent unasked"}));
+}
+
+TEST(Requests, LastThroughAWaitOfTheirOwnBetweenTwoWrites) {
+  ServerStory story;
+  story.idles(1ms).reads(1).writes(1).blocks("main", WaitKind::Event, "main;send_rows;libc.so!epoll_wait");
+  story.wait(50ms).wakes("main");
+  story.writes(1).calls(7).idles(30ms).reads_reply(7).writes(1).idles(1s);
+  EXPECT_EQ(requests_of(story), (Counted{1, 80}));
 }
 
 TEST(Requests, AStreamIsNone) {
@@ -86,19 +109,19 @@ TEST(Requests, AMessageWithoutAReplyDoesNotBeginTheNext) {
   story.idles(1ms).reads(1).idles(2s);
   EXPECT_THAT(story.snapshot().transactions, testing::IsEmpty()) << "it is not open either";
   story.serves(2);
-  EXPECT_EQ(requests_of(story), (Counted{1, 1, "not timed: 1 unanswered or sent with a long pause"}));
+  EXPECT_EQ(requests_of(story), (Counted{1, 1, "not timed: 1 unanswered or sent with a pause"}));
 }
 
-TEST(Requests, DoNotBeginWithTheEndOfAHandshakeButMayBeSentSlowly) {
+TEST(Requests, AreTimedAcrossAPauseOfTheClientOnlyIfThatChangesLittle) {
   ServerStory story;
-  story.serves(1).reads(1).idles(200ms).serves(1).reads(1).idles(49ms).serves(1);
-  EXPECT_EQ(requests_of(story), (Counted{2, 50, "not timed: 1 unanswered or sent with a long pause"}));
+  story.serves(3).reads(1).idles(5ms).serves(1).reads(1).idles(5ms).reads(1).works(95).writes(1);
+  EXPECT_EQ(requests_of(story), (Counted{4, 100, "not timed: 1 unanswered or sent with a pause"}));
 }
 
 TEST(Requests, OneWhoseClientGaveUpIsCountedAndAFarewellIsNot) {
   ServerStory story;
   story.serves(1).reads(1).hangs_up(1).reads(2).idles(1s).hangs_up(2);
-  EXPECT_EQ(requests_of(story), (Counted{1, 1, "not timed: 1 unanswered or sent with a long pause"}));
+  EXPECT_EQ(requests_of(story), (Counted{1, 1, "not timed: 1 unanswered or sent with a pause"}));
 }
 
 TEST(Requests, PipelinedOnesAreNotTimedButAHandshakeMayOverlapOnce) {
@@ -116,6 +139,30 @@ TEST(Requests, MultiplexedOnesAreNotTimed) {
   for (int i = 0; i < 20; ++i)
     story.reads(1).idles(10ms).reads(1).works(1).writes(1).idles(90ms).writes(1).idles(1ms);
   EXPECT_EQ(requests_of(story).untimed, "not timed: 19 pipelined or multiplexed");
+}
+
+TEST(Requests, ThatAlternateWithOthersRepliesAreTakenBackWhenTheLastOnesDrain) {
+  for (const bool has_more_replies : {false, true}) {
+    ServerStory story;
+    story.serves(1);
+    for (int i = 0; i < 20; ++i) story.idles(100us).reads(1).idles(10ms).writes(1);
+    if (has_more_replies) story.idles(10ms).writes(1);
+    EXPECT_EQ(requests_of(story.hangs_up(1).idles(2s)).untimed,
+              has_more_replies ? "not timed: 19 pipelined or multiplexed" : "");
+  }
+}
+
+TEST(Requests, ThatAlternateWithOthersRepliesAreTakenBackWhenSomeOverlap) {
+  ServerStory story;
+  story.serves(1, 2).reads(1).writes(1);
+  for (int i = 0; i < 100; ++i) story.reads(1, i == 10 || i == 30 ? 1ms : 0ms).idles(10ms).writes(1);
+  EXPECT_EQ(requests_of(story), (Counted{2, 1, "not timed: 100 pipelined or multiplexed"}));
+}
+
+TEST(Requests, LastWhileTheirSocketIsFull) {
+  ServerStory story;
+  story.idles(1ms).reads(1).fills(1).idles(30ms).fills(1).idles(30ms).writes(1).idles(1s);
+  EXPECT_EQ(requests_of(story), (Counted{1, 60}));
 }
 
 TEST(Requests, NoneSpansALoss) {
@@ -163,6 +210,24 @@ TEST(RequestPaths, WorkThatNoRequestAskedForIsNotCalledOne) {
   story.reads(1, 40ms).works(1).writes(1);
   EXPECT_THAT(story.causes(),
               ElementsAre("41 ms (expected 1): waited 40 ms behind other work in expire_keys"));
+}
+
+TEST(RequestPaths, WhatAWorkerDoesAfterAReplyIsNotCalledTheNextRequests) {
+  ServerStory story;
+  story.serves(30).reads(2).switches("worker", Activity::Running);
+  story.writes(2, "worker").reads(3).works(60, "audit", "worker").writes(3, "worker");
+  EXPECT_THAT(story.causes(),
+              ElementsAre("60 ms (expected 1): 60 ms more in audit, for this request or for other work"));
+}
+
+TEST(RequestPaths, WorkThatIsDeferredOrResumedIsNotCalledAnothers) {
+  ServerStory deferred;
+  deferred.serves(30).reads(2).reads(3).works(60, "render").writes(2).writes(3);
+  ServerStory resumed;
+  resumed.serves(30).reads(2).reads(3).writes(3).works(60, "render").reads(4).writes(4).writes(2);
+  const std::string either = "60 ms (expected 1): 60 ms more in render, for this request or for other work";
+  EXPECT_THAT(deferred.causes(), ElementsAre(either, either));
+  EXPECT_THAT(resumed.causes(), ElementsAre(either));
 }
 
 TEST(RequestPaths, OneThatAwaitsATimerIsNotDelayedByThoseServedMeanwhile) {

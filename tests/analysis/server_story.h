@@ -18,6 +18,9 @@ class ServerStory : public PathStory {
   ServerStory& writes(unsigned connection, const std::string& on = "main") {
     return uses(on, {.kind = SocketUse::Kind::Wrote, .is_accepted = true}, connection);
   }
+  ServerStory& fills(unsigned connection) {
+    return uses("main", {.kind = SocketUse::Kind::WroteUntilFull, .is_accepted = true}, connection);
+  }
   ServerStory& ends_tls(unsigned connection) {
     return uses("main", {.kind = SocketUse::Kind::WroteAlertSized, .is_accepted = true}, connection);
   }

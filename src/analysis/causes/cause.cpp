@@ -53,6 +53,7 @@ class CauseWriter {
     std::string text = thread_of(first) == episode_.thread ? (behind(first).empty() ? "" : "waited ") +
                                                                  amount_and_doing(first, episode_.thread)
                                                            : across_threads(first);
+    if (names_code(first)) text += unknown_purpose_text(episode_.path[heaviest_step(first)]);
     // If the main cause is a lack of CPU, the starved code is worth naming even if it ran little.
     const Duration least_second = first.kind == Finding::Kind::Runnable
                                       ? std::min(first.excess / 2, std::max(first.excess / 20, expected_ / 2))

@@ -60,7 +60,7 @@ std::vector<Warning> DelayAnalysis::catch_up(Timestamp until, bool is_last, Snap
   TurnFinder::Found turns = turns_.catch_up(settled, state, timelines_, state.transactions);
   for (auto* each : {&finished, &requests.finished, &turns.finished})
     transactions_.add(std::move(*each), state, state.transactions, builder);
-  for (const FinishedTransaction& request : requests.withdrawn) take_back(request, state.transactions);
+  take_back(std::move(requests.withdrawn), state.transactions);
   std::ranges::copy(turns.unfinished, std::back_inserter(requests.unfinished));
   add_contention(settled, state, timelines_, state.locks.contention);
   open_.catch_up(is_last, state, timelines_, pairing_, requests.unfinished, state.transactions, builder);

@@ -71,6 +71,7 @@ struct PathStep {
 
   ObjectId object;  // for a wait: the socket, file or lock, if that is known
   Role role = Role::Own;
+  bool role_is_inferred = false;  // the work may have been the request's own or another's
   ThreadId queued_on;
 
   Duration length() const { return end - begin; }

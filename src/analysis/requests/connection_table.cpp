@@ -16,7 +16,7 @@ constexpr std::size_t kMostConnections = 65'536;
 Connection& ConnectionTable::note_use(const SocketUse& use) {
   const auto [entry, is_new] = connections_.try_emplace(use.socket);
   Connection& connection = entry->second;
-  if (is_new) sockets_[connection.key = use.connection] = use.socket;
+  if (is_new) sockets_[connection.key = use.connection] = connection.socket = use.socket;
   if (!connection.server) connection.server = use.server;
   connection.used_at = use.time;
   return connection;
@@ -40,17 +40,20 @@ const Request* ConnectionTable::served_at(ConnectionKey key) {
   return connection == nullptr ? nullptr : &connection->request;
 }
 
-void ConnectionTable::sweep(Timestamp now, const std::function<bool(const Connection&)>& is_done) {
+void ConnectionTable::sweep(Timestamp now, const std::function<bool(Connection&)>& is_done) {
   const Timestamp oldest = cut_off(now);
   const Timestamp oldest_plain = connections_.size() > kFewConnections ? now - kSweepInterval : oldest;
-  std::erase_if(connections_, [&](const auto& entry) {
-    const auto& [socket, connection] = entry;
-    const bool is_plain = !connection.request.is_under_way() && !connection.trust.is_in_doubt();
-    if (!is_done(connection) && connection.used_at > (is_plain ? oldest_plain : oldest)) return false;
+  for (auto entry = connections_.begin(); entry != connections_.end();) {
+    auto& [socket, connection] = *entry;
+    const bool is_plain = !connection.request.is_under_way() && connection.trust.knows_nothing();
+    if (!is_done(connection) && connection.used_at > (is_plain ? oldest_plain : oldest)) {
+      ++entry;
+      continue;
+    }
     if (const auto link = sockets_.find(connection.key); link != sockets_.end() && link->second == socket)
       sockets_.erase(link);
-    return true;
-  });
+    entry = connections_.erase(entry);
+  }
 }
 
 // The time up to which idle ones have to go, so that the rest fit.

@@ -27,7 +27,7 @@ class ConnectionTable {
   const Request* served_at(ConnectionKey key);
 
   // Forgets those that have been idle for too long, and those that `is_done`.
-  void sweep(Timestamp now, const std::function<bool(const Connection&)>& is_done);
+  void sweep(Timestamp now, const std::function<bool(Connection&)>& is_done);
 
  private:
   Timestamp cut_off(Timestamp now) const;

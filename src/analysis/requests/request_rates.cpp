@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/requests/connection.h"
+#include "analysis/requests/request.h"
 #include "analysis/transactions/transaction_statistics.h"
 
 namespace rsvp {

@@ -2,19 +2,17 @@
 
 #include <algorithm>
 #include <limits>
-
-#include "analysis/requests/thread_work.h"
+#include <unordered_set>
 
 namespace rsvp {
 namespace {
 
 // A reply that pauses this often, and outlasts the quiet time, is a stream.
 constexpr int kPausesOfAStream = 3;
-// A client that sends a request in two packets does so quicker than this.
-constexpr Duration kGapWithinRequest = std::chrono::milliseconds(1);
-// A shorter pause within an exchange is not looked into, since it falsifies little.
-constexpr Duration kNotablePause = std::chrono::milliseconds(20);
+// After a shorter pause, it is often chance that another request woke the thread.
+constexpr Duration kLeastPauseBeforePublishing = std::chrono::milliseconds(20);
 constexpr Duration kLongestCallAfterReply = std::chrono::seconds(30);
+constexpr std::size_t kMostSuspects = 16'384;
 
 }  // namespace
 
@@ -26,7 +24,8 @@ class RequestTracker::Round {
         accepted_(tracker.accepted_),
         state_(state),
         kinds_(kinds),
-        timelines_(timelines) {}
+        timelines_(timelines),
+        threads_(tracker.serving_, state, timelines) {}
 
   void apply(SocketUse use) {
     if (use.kind == SocketUse::Kind::Lost) return forget_all();
@@ -43,7 +42,7 @@ class RequestTracker::Round {
     RequestRef ref;
     if (use.is_accepted) {
       Connection& connection = accepted_.note_use(use);
-      mark.kind = use.is_write() ? write(use, connection, serving) : read(use, arrived_at, connection);
+      mark.kind = use.is_write() ? write(use, connection) : read(use, arrived_at, connection);
       if (connection.request.is_under_way()) ref = {use.socket, connection.request.span.request};
       if (ref.id) connection.request.served_by = use.thread;
       connection.request.may_show_handler |= was_long && mark.kind == Mark::Kind::Reply;
@@ -54,6 +53,10 @@ class RequestTracker::Round {
       ref = tracker_.calls_.receive(use, arrived_at.value_or(use.time), accepted_, timelines_);
     }
     mark.request = ref.id;
+    if (!use.is_accepted) {
+      const Request* caller = accepted_.find(ref);
+      mark.is_inferred = caller == nullptr || caller->state != Request::State::Unanswered;
+    }
     constexpr std::int64_t kLongestQueue = std::numeric_limits<std::uint16_t>::max();
     const auto queued =
         std::chrono::ceil<std::chrono::milliseconds>(use.queued.value_or(std::chrono::hours(1)));
@@ -72,7 +75,7 @@ class RequestTracker::Round {
       const Duration quiet = now - request.span.end;
       if (request.state == Request::State::Answered && !is_last &&
           (quiet < kQuietTime || (request.awaits_call && quiet < kLongestCallAfterReply) ||
-           is_being_served(request, now)))
+           threads_.is_being_served(request, now)))
         return false;
       finish(connection);
       connection.is_listed = false;
@@ -81,7 +84,9 @@ class RequestTracker::Round {
   }
 
   void sweep(Timestamp now, bool is_last) {
-    accepted_.sweep(now, [&](const Connection& connection) {
+    accepted_.sweep(now, [&](Connection& connection) {
+      if (connection.trust.may_have_drained() && (is_last || now - connection.used_at >= kQuietTime))
+        note_multiplexing(connection);
       const Request& request = connection.request;
       const bool is_given_up = request.state == Request::State::Unanswered && request.was_given_up &&
                                (is_last || now - connection.used_at > ConnectionTable::kSweepInterval);
@@ -101,12 +106,22 @@ class RequestTracker::Round {
       const Request* request = accepted_.find(serving.request);
       if (request == nullptr || request->state != Request::State::Unanswered ||
           request->served_by != thread || now - request->span.begin < kQuietTime ||
-          has_gone_back(*request, serving, now))
+          threads_.has_gone_back(*request, now))
         continue;
       const Connection& connection = *accepted_.find(serving.request.socket);
       if (!connection.trust.is_in_doubt())
         found.unfinished.push_back({kind_of(connection), thread, request->span.begin});
     }
+  }
+
+  void withdraw_multiplexed() {
+    if (multiplexed_.empty()) return;
+    std::erase_if(tracker_.suspects_, [&](const Suspect& suspect) {
+      if (!multiplexed_.contains(suspect.socket)) return false;
+      ++kinds_[suspect.request.kind.value].untimed.at(static_cast<std::size_t>(Untimed::Pipelined));
+      found.withdrawn.push_back(suspect.request);
+      return true;
+    });
   }
 
   Found found;
@@ -126,12 +141,14 @@ class RequestTracker::Round {
     ++kinds_[kind.value].untimed.at(static_cast<std::size_t>(reason));
   }
 
-  void finish(Connection& connection) {
+  // `next_at` is when the client sent more or hung up, if it has.
+  void finish(Connection& connection, std::optional<Timestamp> next_at = {}) {
     Request& request = connection.request;
     if (request.state != Request::State::Answered) return;
     request.state = Request::State::Over;
-    const std::optional<Untimed> reason = connection.trust.judge();
+    const std::optional<Untimed> reason = connection.trust.judge(request, next_at);
     if (reason && std::exchange(request.is_timed, false)) count(connection, *reason);
+    if (reason == Untimed::Pipelined) note_multiplexing(connection);
     if (request.is_timed)
       found.finished.push_back({kind_of(connection), request.span, request.may_show_handler});
   }
@@ -151,56 +168,59 @@ class RequestTracker::Round {
       request.was_given_up = is_unanswered && silence >= kQuietTime;
       // A client that has only stopped sending did so before the reply began.
       if (request.state == Request::State::Answered && arrived_at.value_or(use.time) > request.first_write)
-        finish(connection);
+        finish(connection, arrived_at.value_or(use.time));
       connection.has_hung_up = true;
       return Mark::Kind::Read;
     }
     if (is_unanswered) {
-      // After a long silence, this may as well be a new request as the rest of a slow upload. The second
-      // exchange is often just the end of a TLS handshake, which needs no reply.
-      if (silence >= (request.earlier == 1 ? kNotablePause : kQuietTime) &&
-          std::exchange(request.is_timed, false))
-        count(connection, Untimed::Unanswered);
-      if (silence >= kGapWithinRequest) connection.trust.note_split(false);
+      if (silence >= kLeastPause) {
+        request.client_paused_for += silence;
+        connection.trust.note_split(false);
+      }
       request.last_read = use.time;
       return Mark::Kind::Read;
     }
     if (request.state != Request::State::None && arrived_at && connection.written_at > arrived_at)
       connection.trust.note_sign(Untimed::Pipelined);
-    finish(connection);
+    finish(connection, arrived_at);
+    if (request.is_timed && request.may_be_multiplexed()) {
+      if (tracker_.suspects_.size() >= kMostSuspects) tracker_.suspects_.pop_front();
+      tracker_.suspects_.push_back({use.socket, {kind_of(connection), request.span}});
+    }
     // On a connection that is new to rsvp, it arrived before the run began.
     if (!arrived_at && request.state != Request::State::None) count(connection, Untimed::Unseen);
 
-    const auto earlier = static_cast<std::uint8_t>(
-        request.state == Request::State::None ? 0 : std::min(request.earlier + 1, 2));
     RequestId& id = tracker_.last_id_;
     id.value = (id.value + 1) % RequestId::kNone;
     request = {.state = Request::State::Unanswered,
                .span = {use.thread, arrived_at.value_or(use.time), use.time, use.thread, true, id, use.time},
                .last_read = use.time,
-               .is_timed = arrived_at.has_value(),
-               .earlier = earlier};
+               .think_time = arrived_at && connection.written_at ? *arrived_at - *connection.written_at
+                                                                 : Duration::max(),
+               .is_timed = arrived_at.has_value()};
     connection.unasked_since.reset();
     connection.is_streaming = false;
     return Mark::Kind::FirstRead;
   }
 
-  Mark::Kind write(const SocketUse& use, Connection& connection, const Serving& serving) {
+  Mark::Kind write(const SocketUse& use, Connection& connection) {
     Request& request = connection.request;
     const bool has_replied =
         request.state == Request::State::Answered || request.state == Request::State::Over;
     const auto has_left = [&] {
-      return request.served_by != use.thread || !is_being_served(request, use.time);
+      return request.served_by != use.thread || !threads_.is_being_served(request, use.time);
     };
     if (has_replied && use.kind == SocketUse::Kind::WroteAlertSized &&
         (request.state == Request::State::Over || has_left()))
       return Mark::Kind::Reply;
-    if (request.state == Request::State::Answered && has_paused(request, use, serving)) {
+    if (request.is_under_way())
+      (has_replied ? request.left_for : request.deferred_for) += threads_.time_left_alone(request, use);
+    if (request.state == Request::State::Answered && threads_.has_paused(request, use)) {
       connection.trust.note_split(true);
       request.pauses = static_cast<std::uint8_t>(std::min(request.pauses + 1, kPausesOfAStream));
       const Duration pause = use.time - request.span.end;
       if ((pause >= kQuietTime && has_left()) ||
-          (pause >= kNotablePause && is_pushed(request, use, serving)) ||
+          (pause >= kLeastPauseBeforePublishing && threads_.is_published(request, use)) ||
           (request.pauses == kPausesOfAStream && use.time - request.first_write >= kQuietTime)) {
         request.state = Request::State::Over;
         request.is_timed = false;
@@ -216,6 +236,7 @@ class RequestTracker::Round {
     }
     if (std::exchange(request.state, Request::State::Answered) == Request::State::Unanswered)
       request.first_write = use.time;
+    request.has_filled_socket = use.kind == SocketUse::Kind::WroteUntilFull;
     request.span.thread = use.thread;
     request.span.end = std::max(use.time, request.span.end);
     if (!std::exchange(connection.is_listed, true)) tracker_.answered_.push_back(use.socket);
@@ -231,42 +252,14 @@ class RequestTracker::Round {
       found.withdrawn.push_back({kind_of(connection), connection.request.span});
   }
 
-  // Whether the thread had gone idle, and has since read another request, as one that publishes a message is.
-  bool is_pushed(const Request& request, const SocketUse& use, const Serving& serving) const {
-    const Timeline& timeline = timelines_.of(use.thread);
-    const auto wait = last_idle_wait(state_, timeline, {request.span.end, use.time});
-    if (!wait || serving.request.id == request.span.request) return false;
-    const auto& marks = timeline.socket_marks;
-    const std::size_t first =
-        marks.partition_point([&](const Mark& mark) { return mark.time <= timeline.entries[*wait].time; });
-    return first < marks.size() && marks[first].kind == Mark::Kind::FirstRead;
-  }
-
-  bool has_paused(const Request& request, const SocketUse& use, const Serving& serving) const {
-    if (serving.request.id != request.span.request) return true;
-    const Timeline& timeline = timelines_.of(use.thread);
-    return std::ranges::any_of(timeline.indices_in({request.span.end, use.time}), [&](std::size_t i) {
-      const SchedulerState& sched_state = timeline.entries[i].sched_state;
-      return sched_state.activity == Activity::Waiting && sched_state.kind != WaitKind::Disk;
-    });
-  }
-
-  bool is_being_served(const Request& request, Timestamp now) const {
-    const auto serving = tracker_.serving_.find(request.served_by);
-    const Timeline& timeline = timelines_.of(request.served_by);
-    return serving != tracker_.serving_.end() && serving->second.request.id == request.span.request &&
-           timeline.ended_at.value_or(now) >= now &&
-           !last_idle_wait(state_, timeline, {serving->second.since, now});
-  }
-
-  bool has_gone_back(const Request& request, const Serving& serving, Timestamp now) const {
-    const Timeline& timeline = timelines_.of(request.served_by);
-    const auto wait = last_idle_wait(state_, timeline, {serving.since, now});
-    if (!wait) return false;
-    const SchedulerState& present = timeline.entries[*wait].sched_state;
-    const StackId usual = idle_stack_before(state_, timelines_, request.span);
-    if (usual && present.stack) return usual == present.stack;
-    return !request.awaits_call || present.kind != WaitKind::Stream;
+  void note_multiplexing(Connection& connection) {
+    if (!connection.trust.note_multiplexing()) return;
+    multiplexed_.insert(connection.socket);
+    Request& last = connection.request;
+    if (last.state != Request::State::Over || !last.may_be_multiplexed() ||
+        !std::exchange(last.is_timed, false))
+      return;
+    tracker_.suspects_.push_back({connection.socket, {kind_of(connection), last.span}});
   }
 
   RequestTracker& tracker_;
@@ -274,6 +267,8 @@ class RequestTracker::Round {
   const Snapshot& state_;
   std::vector<TransactionKind>& kinds_;
   Timelines& timelines_;
+  ServingThreads threads_;
+  std::unordered_set<SocketKey> multiplexed_;  // have turned out to be
 };
 
 auto RequestTracker::catch_up(Timestamp until, bool is_last, const Snapshot& state,
@@ -290,6 +285,7 @@ auto RequestTracker::catch_up(Timestamp until, bool is_last, const Snapshot& sta
     swept_at_ = until;
     round.sweep(until, is_last);
   }
+  round.withdraw_multiplexed();
   return std::move(round.found);
 }
 

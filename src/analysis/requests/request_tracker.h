@@ -1,9 +1,11 @@
 #pragma once
 
+#include <deque>
 #include <unordered_map>
 #include <vector>
 
 #include "analysis/requests/outgoing_calls.h"
+#include "analysis/requests/serving_threads.h"
 #include "analysis/transactions/transaction_pairing.h"
 
 namespace rsvp {
@@ -31,18 +33,18 @@ class RequestTracker {
  private:
   class Round;
 
-  // What a thread last used a socket for, and when.
-  struct Serving {
-    RequestRef request;
-    Timestamp since;
+  struct Suspect {
+    SocketKey socket;
+    FinishedTransaction request;
   };
 
   std::vector<SocketUse> uses_;
   ConnectionTable accepted_;
   OutgoingCalls calls_;
-  std::unordered_map<ThreadId, Serving> serving_;
+  ServingByThread serving_;
   std::unordered_map<ObjectId, KindId> kinds_by_server_;
   std::vector<SocketKey> answered_;
+  std::deque<Suspect> suspects_;  // the latest that were timed, though they may have been multiplexed
   RequestId last_id_{0};
   Timestamp swept_at_;
 };

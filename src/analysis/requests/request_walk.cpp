@@ -121,12 +121,35 @@ class RequestWalk {
     for (const ThreadWork& each : work | std::views::reverse) add_path(thread, thread, each);
   }
 
-  // If the thread served others and also found time to wait, then the request was not ready until that wait
-  // ended, and the others did not delay it.
+  // Whatever a thread does before it reads a request is not for that one, but afterwards it may be.
   void add_serving(RequestId request, ThreadId first, ThreadId last, const TimeRange& time) {
+    const std::vector<ThreadWork> work = work_between(state_, timelines_.of(last), time, request);
+    const std::size_t later = pieces_.size();
+    if (is_all_own(work)) {
+      add_path(first, last, {time.after, time.until});
+    } else {
+      add_serving_among_others(request, first, last, time);
+    }
+    for (PathStep& piece : std::span(pieces_).subspan(later)) {
+      const ThreadId server = piece.is_behind() ? piece.queued_on : piece.thread;
+      piece.role_is_inferred = server == last && piece.role != Role::Pending &&
+                               !is_negligible(inferred_time(work, piece), piece.length());
+    }
+  }
+
+  static Duration inferred_time(std::span<const ThreadWork> work, const PathStep& piece) {
+    Duration sum{};
+    for (auto each = std::ranges::upper_bound(work, piece.begin, {}, &ThreadWork::end);
+         each != work.end() && each->begin < piece.end; ++each) {
+      if (each->is_inferred) sum += std::min(each->end, piece.end) - std::max(each->begin, piece.begin);
+    }
+    return sum;
+  }
+
+  // If the thread also found time to wait, then the request was not ready until that wait ended, and the
+  // others did not delay it.
+  void add_serving_among_others(RequestId request, ThreadId first, ThreadId last, const TimeRange& time) {
     const Timeline& timeline = timelines_.of(last);
-    if (is_all_own(work_between(state_, timeline, time, request)))
-      return add_path(first, last, {time.after, time.until});
     const auto wait = last_idle_wait(state_, timeline, time);
     if (!wait || timeline.entries[*wait].sched_state.kind == WaitKind::Stream)
       return add_work(request, last, time);
@@ -150,12 +173,9 @@ class RequestWalk {
   Timestamp end_of_first_work(RequestId request, ThreadId thread, const TimeRange& time) const {
     const Timeline& timeline = timelines_.of(thread);
     const std::vector<ThreadWork> work = work_between(state_, timeline, time, request);
-    if (work.empty() || work.front().role != Role::Own) return time.after;
-    for (const std::size_t i : timeline.indices_in({time.after, work.front().end})) {
-      if (may_be_idle(state_, timeline.entries[i].sched_state))
-        return std::max(time.after, timeline.entries[i].time);
-    }
-    return work.front().end;
+    const auto other =
+        std::ranges::find_if(work, [](const ThreadWork& each) { return each.role != Role::Own; });
+    return first_idleness(state_, timeline, {time.after, other == work.end() ? time.until : other->begin});
   }
 
   void add_call(const Call& call, ThreadId reader, const TimeRange& time) {

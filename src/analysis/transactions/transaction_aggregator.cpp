@@ -84,6 +84,25 @@ bool is_picked(std::uint64_t number, std::size_t one_in) {
   return (number * 0x9e3779b97f4a7c15U >> 32U) * one_in >> 32U == 0;
 }
 
+void take_back_of_one_kind(std::span<const FinishedTransaction> transactions, TransactionKind& kind) {
+  if (!kind.statistics) return;
+  // The sums of the paths cannot give one back, so they start anew if these would weigh in them.
+  const TransactionStatistics& old = *kind.statistics;
+  const bool are_many = transactions.size() > std::max<std::size_t>(1, old.lengths.count() / 20);
+  auto sums = std::make_shared<TransactionStatistics>(
+      are_many ? TransactionStatistics{old.lengths, old.longest} : old);
+  for (const FinishedTransaction& transaction : transactions) {
+    sums->lengths.remove(transaction.length());
+    std::erase_if(kind.kept, [&](const auto& episode) {
+      return episode->begin == transaction.span.begin && episode->end == transaction.span.end;
+    });
+  }
+  sums->traced = std::min(sums->traced, sums->lengths.count());
+  if (std::ranges::count(transactions, sums->longest, &FinishedTransaction::length) > 0)
+    sums->longest = sums->lengths.quantile(1);
+  kind.statistics = sums->lengths.count() > 0 ? std::move(sums) : nullptr;
+}
+
 }  // namespace
 
 void TransactionAggregator::add(std::vector<FinishedTransaction> finished, const Snapshot& state,
@@ -165,17 +184,13 @@ void TransactionAggregator::withdraw(KindId id, std::vector<TransactionKind>& ki
   spans_ = std::move(others);
 }
 
-void take_back(const FinishedTransaction& transaction, std::vector<TransactionKind>& kinds) {
-  TransactionKind& kind = kinds[transaction.kind.value];
-  if (!kind.statistics) return;
-  auto sums = std::make_shared<TransactionStatistics>(*kind.statistics);
-  sums->lengths.remove(transaction.length());
-  sums->traced = std::min(sums->traced, sums->lengths.count());
-  if (sums->longest == transaction.length()) sums->longest = sums->lengths.quantile(1);
-  kind.statistics = sums->lengths.count() > 0 ? std::move(sums) : nullptr;
-  std::erase_if(kind.kept, [&](const auto& episode) {
-    return episode->begin == transaction.span.begin && episode->end == transaction.span.end;
-  });
+void take_back(std::vector<FinishedTransaction> transactions, std::vector<TransactionKind>& kinds) {
+  std::ranges::sort(transactions, {}, &FinishedTransaction::kind);
+  for (auto begin = transactions.begin(); begin != transactions.end();) {
+    const auto end = std::ranges::upper_bound(transactions, begin->kind, {}, &FinishedTransaction::kind);
+    take_back_of_one_kind({begin, end}, kinds[begin->kind.value]);
+    begin = end;
+  }
 }
 
 void TransactionAggregator::move_stacks(std::vector<TransactionKind>& kinds, const StackMove& move) {

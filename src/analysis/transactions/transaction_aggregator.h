@@ -29,7 +29,7 @@ class TransactionAggregator {
   std::vector<TypicalPath> next_ordinary_;  // by kind
 };
 
-// For one that was added, and has turned out to have no known length.
-void take_back(const FinishedTransaction& transaction, std::vector<TransactionKind>& kinds);
+// For those that were added, and have turned out to have no known length.
+void take_back(std::vector<FinishedTransaction> transactions, std::vector<TransactionKind>& kinds);
 
 }  // namespace rsvp

@@ -88,7 +88,7 @@ std::string handler_text(const Snapshot& snapshot, const Handler& handler) {
 
 std::string_view name_of(Untimed reason) {
   constexpr std::array<std::string_view, kUntimedCount> kNames{
-      "pipelined or multiplexed", "streamed or sent unasked", "unanswered or sent with a long pause",
+      "pipelined or multiplexed", "streamed or sent unasked", "unanswered or sent with a pause",
       "not seen to arrive"};
   return kNames.at(static_cast<std::size_t>(reason));
 }

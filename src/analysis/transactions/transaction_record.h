@@ -20,7 +20,7 @@ using KindId = Id<struct KindTag>;
 enum class Untimed : std::uint8_t {
   Pipelined,   // or multiplexed: a reply cannot be matched with its request
   Streamed,    // the server went on writing, or wrote unasked
-  Unanswered,  // the client hung up, or sent more, after a long silence
+  Unanswered,  // the client gave up, or paused and then sent more
   Unseen,      // its arrival was not seen
 };
 inline constexpr std::size_t kUntimedCount = 4;

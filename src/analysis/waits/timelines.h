@@ -51,6 +51,7 @@ struct Timeline {
     RequestId request;
     std::uint16_t queued_ms = 0;  // for a first read; rounded up
     Kind kind = Kind::Read;
+    bool is_inferred = false;  // a call may as well have been for a request that the thread did not read
   };
   // A call that a request made to another server, whose reply this thread read.
   struct Call {

@@ -131,8 +131,13 @@ std::string split_text(const Snapshot& snapshot, std::span<const CalleeTime> spl
 }
 
 std::string behind_text(const PathStep& step) {
-  if (!step.is_behind()) return {};
+  if (!step.is_behind() || step.role_is_inferred) return {};
   return step.role == PathStep::Role::BehindRequest ? "behind a request" : "behind other work";
+}
+
+std::string_view unknown_purpose_text(const PathStep& step) {
+  return step.role_is_inferred && step.state != Activity::Runnable ? ", for this request or for other work"
+                                                                   : "";
 }
 
 std::string awaiting_text(const Snapshot& snapshot, const PathStep& step) {
@@ -171,7 +176,8 @@ std::string step_text(const Snapshot& snapshot, const PathStep& step) {
   if (const std::string waker = waker_text(snapshot, step.ended_by, step.kind); !waker.empty())
     text += ", ended by " + waker;
   if (step.is_queued && step.state == Activity::Running) text += ", while the call was queued";
-  if (step.is_behind() && step.state != Activity::Runnable && !step.is_mixture)
+  if (!step.is_mixture) text += unknown_purpose_text(step);
+  if (!behind_text(step).empty() && step.state != Activity::Runnable && !step.is_mixture)
     text += step.role == PathStep::Role::BehindRequest ? ", for another request"
                                                        : ", while the request was queued";
   if (step.pieces > 1) text += fmt::format(", {} times in all", count_text(step.pieces));

@@ -35,6 +35,8 @@ std::string split_text(const Snapshot& snapshot, std::span<const CalleeTime> spl
 
 // "behind a request" or "behind other work". Empty for a step that is not behind any.
 std::string behind_text(const PathStep& step);
+// ", for this request or for other work", if that is unknown.
+std::string_view unknown_purpose_text(const PathStep& step);
 // For a request's step in which no thread was blocked for it: "waiting for a reply from 127.0.0.1:5432".
 std::string awaiting_text(const Snapshot& snapshot, const PathStep& step);
 

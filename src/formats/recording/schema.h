@@ -175,7 +175,7 @@ Choices<TransactionSource::Markers, TransactionSource::Function, TransactionSour
         TransactionSource::Startup, TransactionSource::Socket, TransactionSource::EventLoop>
     choices_of(TransactionSource);
 Choices<SocketUse::Kind::Lost, SocketUse::Kind::Read, SocketUse::Kind::Wrote, SocketUse::Kind::ReadEnd,
-        SocketUse::Kind::Connected, SocketUse::Kind::WroteAlertSized>
+        SocketUse::Kind::Connected, SocketUse::Kind::WroteAlertSized, SocketUse::Kind::WroteUntilFull>
     choices_of(SocketUse::Kind);
 Choices<LockKind::Mutex, LockKind::WriteLock, LockKind::Join, LockKind::File> choices_of(LockKind);
 Choices<Activity::Unknown, Activity::Running, Activity::Runnable, Activity::Waiting> choices_of(Activity);

@@ -98,7 +98,8 @@ void SocketRecords::drain(Timestamp until, std::vector<SocketRecord>& into) {
     std::ranges::stable_sort(held_, {}, &BpfSocketRecord::time);
 
   using enum SocketUse::Kind;
-  constexpr std::array kKinds{Read, Wrote, ReadEnd, Connected, WroteAlertSized};  // in the order of BpfKind
+  // In the order of BpfKind.
+  constexpr std::array kKinds{Read, Wrote, ReadEnd, Connected, WroteAlertSized, WroteUntilFull};
   auto server = servers_.end();
   auto raw = held_.begin();
   for (; raw != held_.end() && by_own_clock(raw->time) <= until; ++raw) {

@@ -92,16 +92,18 @@ static __always_inline __u64 arrival_time(const struct sock* socket, const struc
   // The second packet of a request often arrives during the read of the first, and has then taken its place.
   if (tcp != NULL) return tcp->copied_seq - arrival->mark < MostUnreadBytes ? time : 0;
   if (socket->sk_receive_queue.qlen == 0) arrival->time = 0;
-  return time;
+  return time != 0 ? time : bpf_ktime_get_ns();  // the reader was quicker than the sender's note
 }
 
 // For a write that has just ended. A local client can take the writer's CPU, read the reply and send its next
 // request before the write returns, so the present time would be too late.
 static __always_inline __u64 departure_time(const struct sock* socket, const struct tcp_sock* tcp,
                                             const struct sock* unix_peer) {
-  if (tcp != NULL && tcp->snd_nxt == tcp->write_seq && socket->sk_pacing_status == 0)
-    return tcp->tcp_wstamp_ns;
+  const int has_left = tcp != NULL && tcp->snd_nxt == tcp->write_seq;
+  if (has_left && socket->sk_pacing_status == 0) return tcp->tcp_wstamp_ns;
   const __u64 now = bpf_ktime_get_ns();
+  // With pacing, that is the time at which the next packet may leave.
+  if (has_left && tcp->tcp_wstamp_ns < now) return tcp->tcp_wstamp_ns;
   const struct Arrival* arrival = tcp == NULL ? arrival_of(hash_of_number((__u64)unix_peer), 0) : NULL;
   const __s32 age = arrival != NULL ? (__s32)((__u32)now - arrival->mark) : 0;
   return age > 0 ? now - age : now;

@@ -103,6 +103,7 @@ struct sock {
   struct socket* sk_socket;
 };
 struct socket {
+  unsigned long flags;
   struct file* file;
   struct sock* sk;
 };
@@ -205,6 +206,8 @@ enum {
   StreamType = 1,
   TcpSynSent = 2,
   TcpListening = 10,
+  SocketHasNoSpace = 1 << 2,
+  WouldBlock = -11,
   ReadsPeekOrErrors = 0x2 | 0x2000,
 };
 

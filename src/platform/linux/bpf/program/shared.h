@@ -94,6 +94,7 @@ enum BpfKind {
   BpfSocketReadEnd,
   BpfSocketConnected,
   BpfSocketWrittenBriefly,
+  BpfSocketFilled,
   BpfServerSeen,
 };
 
