@@ -72,6 +72,9 @@ std::uint64_t threads_after(std::size_t listed, const std::vector<ThreadRow>& ro
 // "loader", or for such a row "worker (12 threads)".
 std::string thread_row_name(const Thread& thread);
 
+inline constexpr std::string_view kHowRequestsAreCounted =
+    "Requests are found without their payload, so a batch that is sent and answered together counts as one.";
+
 // "traced at each context switch, with stacks".
 std::string tracing_text(const WaitTracing& tracing);
 // The kinds of wait that took at least 0.5 ms, the longest first.

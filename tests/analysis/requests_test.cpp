@@ -218,6 +218,9 @@ TEST(RequestPaths, WhatAWorkerDoesAfterAReplyIsNotCalledTheNextRequests) {
   story.writes(2, "worker").reads(3).works(60, "audit", "worker").writes(3, "worker");
   EXPECT_THAT(story.causes(),
               ElementsAre("60 ms (expected 1): 60 ms more in audit, for this request or for other work"));
+  const Snapshot snapshot = story.snapshot();
+  EXPECT_EQ(handler_text(snapshot, handlers_of(snapshot, ServerStory::port_in(snapshot)).at(0)),
+            "audit: 1 request (1 inferred), median 60 ms, p99 60 ms");
 }
 
 TEST(RequestPaths, WorkThatIsDeferredOrResumedIsNotCalledAnothers) {

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "analysis/paths/thread_process.h"
-#include "analysis/transactions/transaction_statistics.h"
 #include "analysis/waits/wait_purpose.h"
 
 namespace rsvp {
@@ -46,12 +45,15 @@ std::map<StackId, Duration> own_times(const Snapshot& state, const Episode& requ
 class HandlerTree {
  public:
   HandlerTree(const Snapshot& snapshot, const TransactionKind& kind) : snapshot_(snapshot) {
-    for (const auto& [stack, lengths] : kind.statistics->by_main_stack) {
-      std::vector<FunctionId> functions = functions_of(snapshot, stack);
+    for (const auto& [main, lengths] : kind.statistics->by_main_stack) {
+      std::vector<FunctionId> functions = functions_of(snapshot, main.stack);
       // What is inlined at its end holds only a part of the time.
-      functions.resize(functions.size() + 1 - snapshot.frames_of(stack).size());
+      functions.resize(functions.size() + 1 - snapshot.frames_of(main.stack).size());
       while (!functions.empty() && !is_own(functions.back())) functions.pop_back();
-      const std::size_t end = descend(functions, [&](Node& node) { node.lengths.add(*lengths); });
+      const std::size_t end = descend(functions, [&](Node& node) {
+        node.lengths.add(*lengths);
+        if (main.is_inferred) node.inferred += lengths->count();
+      });
       nodes_[end].ending_here += lengths->count();
     }
     for (const StackWeight& weight : kind.ordinary->weights) {
@@ -62,14 +64,17 @@ class HandlerTree {
   }
 
   std::vector<Handler> handlers() const {
-    std::map<FunctionId, LengthHistogram> found;
+    std::map<FunctionId, Handler> found;
     std::vector<std::size_t> left{0};
     while (!left.empty()) {
       const std::size_t index = left.back();
       left.pop_back();
       const Node& node = nodes_[index];
       if (is_handler(node)) {
-        found[nodes_[outermost_of(index)].function].add(node.lengths);
+        const FunctionId function = nodes_[outermost_of(index)].function;
+        Handler& handler = found.try_emplace(function, Handler{function}).first->second;
+        handler.lengths.add(node.lengths);
+        handler.inferred += node.inferred;
         continue;
       }
       for (const auto& [function, child] : node.children) {
@@ -78,7 +83,7 @@ class HandlerTree {
     }
     std::vector<Handler> handlers;
     handlers.reserve(found.size());
-    for (auto& [function, lengths] : found) handlers.push_back({function, std::move(lengths)});
+    for (auto& [function, handler] : found) handlers.push_back(std::move(handler));
     std::ranges::stable_sort(handlers, std::greater{}, &Handler::time);
     return handlers;
   }
@@ -89,6 +94,7 @@ class HandlerTree {
     std::size_t parent = 0;
     std::map<FunctionId, std::size_t> children;
     LengthHistogram lengths;  // of those that pass it
+    std::uint64_t inferred = 0;
     std::uint64_t ending_here = 0;
     Duration ordinary{};
   };
@@ -139,8 +145,8 @@ class HandlerTree {
 
 // It goes by rows and not by functions, since a rare handler's code has no names yet. The rows below the last
 // shared one are places in the function that it calls.
-StackId main_stack_of(const Snapshot& state, const Episode& request, const PathQuestion& span,
-                      StackId idle_in) {
+MainStack main_stack_of(const Snapshot& state, const Episode& request, const PathQuestion& span,
+                        StackId idle_in) {
   const std::map<StackId, Duration> times = own_times(state, request, span, idle_in);
   Duration whole{};
   std::map<StackId, Duration> through;
@@ -158,7 +164,11 @@ StackId main_stack_of(const Snapshot& state, const Episode& request, const PathQ
   for (const auto& [row, time] : through) {
     if (shared && state[row].parent == shared) heaviest = std::max(heaviest, {time, row});
   }
-  return heaviest.second;
+  Duration inferred{};
+  for (const PathStep& step : request.path) {
+    if (step.role == PathStep::Role::Own && step.role_is_inferred) inferred += step.length();
+  }
+  return {heaviest.second, inferred > whole / 2};
 }
 
 std::vector<Handler> handlers_of(const Snapshot& snapshot, const TransactionKind& kind) {

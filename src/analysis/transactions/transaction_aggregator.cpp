@@ -157,8 +157,8 @@ void TransactionAggregator::add_of_one_kind(std::span<const FinishedTransaction>
     Episode episode = builder.trace(finished[i].span);
     if (finished[i].may_show_handler) {
       const StackId idle_in = idle_stack_before(state, builder.timelines(), finished[i].span);
-      if (const StackId stack = main_stack_of(state, episode, finished[i].span, idle_in))
-        sums->add_main_stack(stack, episode.length());
+      if (const MainStack main = main_stack_of(state, episode, finished[i].span, idle_in); main.stack)
+        sums->add_main_stack(main, episode.length());
     }
     if (!is_slow && !is_sampled) continue;
     if (is_sampled) sums->add_path(state, episode, static_cast<double>(one_in));

@@ -80,8 +80,9 @@ std::string title_of(const TransactionKind& kind) {
 }
 
 std::string handler_text(const Snapshot& snapshot, const Handler& handler) {
-  return fmt::format("{}: {}, median {} ms, p99 {} ms", group_name(snapshot, handler.function),
+  return fmt::format("{}: {}{}, median {} ms, p99 {} ms", group_name(snapshot, handler.function),
                      counted(handler.lengths.count(), "request"),
+                     handler.inferred > 0 ? fmt::format(" ({} inferred)", count_text(handler.inferred)) : "",
                      milliseconds_text(handler.lengths.quantile(0.5)),
                      milliseconds_text(handler.lengths.quantile(0.99)));
 }

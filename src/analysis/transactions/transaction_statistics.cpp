@@ -114,7 +114,7 @@ void TransactionStatistics::add_path(const Snapshot& state, const Episode& episo
 }
 
 // Snapshots share the histograms, so one that changes is copied.
-void TransactionStatistics::add_main_stack(StackId stack, Duration length) {
+void TransactionStatistics::add_main_stack(MainStack stack, Duration length) {
   if (by_main_stack.size() >= kMostMainStacks && !by_main_stack.contains(stack)) return;
   std::shared_ptr<const LengthHistogram>& kept = by_main_stack[stack];
   auto changed = kept ? std::make_shared<LengthHistogram>(*kept) : std::make_shared<LengthHistogram>();
@@ -123,7 +123,8 @@ void TransactionStatistics::add_main_stack(StackId stack, Duration length) {
 }
 
 void TransactionStatistics::move_stacks(const StackMove& move) {
-  for (auto& [stack, histogram] : std::exchange(by_main_stack, {})) by_main_stack[move(stack)] = histogram;
+  for (auto& [main, histogram] : std::exchange(by_main_stack, {}))
+    by_main_stack[{move(main.stack), main.is_inferred}] = histogram;
   for (auto& [key, sum] : steps) sum.stack = move(sum.stack);
   for (auto& [keys, shape] : shapes) {
     for (StepSum& sum : shape.steps) sum.stack = move(sum.stack);

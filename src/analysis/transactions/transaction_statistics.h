@@ -17,6 +17,14 @@ inline Duration stall_fence(const LengthHistogram& turns) {
   return std::max(kShortestStall, 10 * turns.quantile(0.5));
 }
 
+// The stack that held most of a request's own time.
+struct MainStack {
+  StackId stack;
+  bool is_inferred = false;  // that the time was its own
+
+  auto operator<=>(const MainStack&) const = default;
+};
+
 // Sums over any number of transactions of one kind, in bounded memory. transactions.h reads them.
 struct TransactionStatistics {
   // A thread's name without its numbers, and what it did.
@@ -38,8 +46,8 @@ struct TransactionStatistics {
   LengthHistogram lengths;  // of all
   Duration longest{};
   bool is_of_turns = false;
-  // Of the requests that were sampled often enough, by the stack that held most of their own time.
-  std::map<StackId, std::shared_ptr<const LengthHistogram>> by_main_stack;
+  // Of the requests that were sampled often enough.
+  std::map<MainStack, std::shared_ptr<const LengthHistogram>> by_main_stack;
 
   // The rest covers those that were traced. Each has the weight of the untraced ones that it stands for.
   std::uint64_t traced = 0;
@@ -51,7 +59,7 @@ struct TransactionStatistics {
 
   void add_length(Duration length);
   void add_path(const Snapshot& state, const Episode& episode, double stands_for);
-  void add_main_stack(StackId stack, Duration length);
+  void add_main_stack(MainStack stack, Duration length);
   void move_stacks(const StackMove& move);
 
   // Tukey's upper fence: longer transactions are outliers. A turn must be a stall too.

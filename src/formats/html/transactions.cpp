@@ -3,6 +3,7 @@
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
 #include "formats/html/parts.h"
+#include "formats/report_wording.h"
 
 namespace rsvp::html {
 namespace {
@@ -43,6 +44,7 @@ Markup transaction_card(const Snapshot& snapshot, const TransactionKind& kind) {
   card.add("<dl class='tiles'>{}{}{}{}</dl>\n", tile("Median", length_text(summary.median), ""),
            tile("p95", length_text(summary.p95), ""), tile("p99", length_text(summary.p99), ""),
            tile("Longest", length_text(summary.longest), ""));
+  if (kind.source == TransactionSource::Socket) card.add("<p>{}</p>\n", kHowRequestsAreCounted);
   if (summary.most_varying) card.add("<p>{}</p>\n", varying_text(snapshot, *summary.most_varying));
 
   const std::vector<Handler> handlers = handlers_of(snapshot, kind);

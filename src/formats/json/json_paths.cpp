@@ -128,6 +128,7 @@ Json handlers_json(const Snapshot& snapshot, const TransactionKind& kind) {
   for (const Handler& handler : handlers_of(snapshot, kind)) {
     list.push_back({{"function", snapshot[handler.function].name},
                     {"count", handler.lengths.count()},
+                    {"inferred", handler.inferred},
                     {"median_ms", milliseconds_of(handler.lengths.quantile(0.5))},
                     {"p99_ms", milliseconds_of(handler.lengths.quantile(0.99))},
                     {"total_ms", milliseconds_of(handler.time())}});

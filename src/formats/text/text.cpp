@@ -10,6 +10,7 @@
 #include "analysis/profile/hot_lines.h"
 #include "analysis/profile/outline.h"
 #include "analysis/profile/shallow_trees.h"
+#include "analysis/requests/request_rates.h"
 #include "analysis/wording/heap_wording.h"
 #include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
@@ -120,6 +121,7 @@ class TextReport : TextPage {
     if (profile_.total.samples > 0)
       line("{} of the profile has an incomplete stack, and {} is in unnamed code.",
            share(profile_.incomplete), share(profile_.unresolved));
+    if (main_request_kind(snapshot_)) line("{}", kHowRequestsAreCounted);
   }
 
   void whole_run() {
