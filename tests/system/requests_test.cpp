@@ -101,6 +101,20 @@ TEST(Requests, StreamsAndPipelinesAreSaidNotToFit) {
   EXPECT_THAT(results.json["warning_codes"], Contains("requests_untimed"));
 }
 
+TEST(Requests, AreNoStreamsForHavingFilledTheirSocket) {
+  SKIP_UNLESS_BPF();
+  const Scratch scratch;
+  for (const std::string& where : {std::string("tcp"), scratch / "socket"}) {
+    WatchedServer watched({target("line_server"), "loop", where});
+    const LineClient client(watched.where);
+    client.say("download");
+    ASSERT_EQ(watched.server.read_line(), "full");
+    client.drain_reply();
+    const Results results = watched.profiler.interrupt();
+    EXPECT_EQ(requests_to(results, watched.where)["count"], 1) << results;
+  }
+}
+
 TEST(Requests, StayWithTheirPortWhenTheClientHasGone) {
   SKIP_UNLESS_BPF();
   WatchedServer watched({target("line_server"), "loop", "tcp"});

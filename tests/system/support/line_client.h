@@ -39,6 +39,13 @@ class LineClient {
     for (char byte = 0; byte != '\n';) ASSERT_EQ(read(socket_.get(), &byte, 1), 1);
   }
 
+  // For a long one, with nothing after it.
+  void drain_reply() const {
+    std::vector<char> bytes(1 << 20);
+    for (ssize_t length = 1; bytes[static_cast<std::size_t>(length) - 1] != '\n';)
+      ASSERT_GT(length = read(socket_.get(), bytes.data(), bytes.size()), 0);
+  }
+
   void ask(const std::string& line, int times = 1) const {
     for (int i = 0; i < times; ++i) {
       say(line);

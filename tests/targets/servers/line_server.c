@@ -3,7 +3,8 @@
 //   line_server loop|threads tcp|tcp6|PATH [PORT_OF_UPSTREAM]
 //
 // It prints its port, or its path. "slow" takes 80 ms, "stream" is answered for over half a second, "split"
-// has its work between two writes, and "call LINE" passes LINE to the upstream.
+// has its work between two writes, and "call LINE" passes LINE to the upstream. "download" fills the socket and
+// prints a line, and the loop ends its reply in a later turn.
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
 #include <pthread.h>
@@ -16,6 +17,7 @@
 #include "../target.h"
 
 static int upstream = -1;
+static int downloading = -1;
 
 static void say(int connection, const char* text) {
   if (send(connection, text, strlen(text), MSG_NOSIGNAL) < 0) perror("send");
@@ -43,9 +45,21 @@ FRAME void ask_upstream(char* line, size_t room) {
   read_line(upstream, line, room);
 }
 
+static void begin_download(int connection) {
+  static const char zeros[1 << 16];
+  while (send(connection, zeros, sizeof zeros, MSG_DONTWAIT) == sizeof zeros) continue;
+  downloading = connection;
+  puts("full");
+  fflush(stdout);
+}
+
 FRAME int serve_line(int connection) {
   char line[256];
   if (!read_line(connection, line, sizeof line)) return 0;
+  if (strcmp(line, "download\n") == 0) {
+    begin_download(connection);
+    return 1;
+  }
   if (strcmp(line, "slow\n") == 0) rebuild_index();
   if (strncmp(line, "call ", 5) == 0) ask_upstream(line + 5, sizeof line - 5);
   if (strcmp(line, "split\n") == 0) {
@@ -79,6 +93,7 @@ FRAME void run_loop(int listener) {
   for (;;) {
     struct epoll_event ready[64];
     const int count = epoll_wait(events, ready, 64, 20);
+    if (downloading >= 0 && send(downloading, "\n", 1, MSG_DONTWAIT) == 1) downloading = -1;
     for (int i = 0; i < count; ++i) {
       if (ready[i].data.fd == listener) {
         const int connection = take_connection(listener);
