@@ -18,7 +18,7 @@ inline constexpr std::size_t kMostLockWaits = 2048;
 enum class LockKind : std::uint8_t {
   Mutex,
   WriteLock,  // a reader-writer lock that a writer holds
-  Join,       // the end of a thread
+  Join,       // the end of a thread, or of a child process
   File,
 };
 
@@ -30,6 +30,7 @@ struct LockWait {
   // all of their threads, first those of the one that took it. Empty if the holder is not profiled.
   std::vector<ThreadId> holders;
   bool has_timeout = false;  // for a file, that it may have one
+  bool is_shared = false;    // perhaps, between processes
 };
 
 }  // namespace rsvp

@@ -22,12 +22,9 @@ struct SocketUse {
     ReadEnd,          // the other end will send no more
     Connected,        // it has begun to. Only the socket is known
     WroteAlertSized,  // as many bytes as the alert that ends a TLS connection has
-    WroteUntilFull,   // the socket takes no more for now
   };
 
-  bool is_write() const {
-    return kind == Kind::Wrote || kind == Kind::WroteAlertSized || kind == Kind::WroteUntilFull;
-  }
+  bool is_write() const { return kind == Kind::Wrote || kind == Kind::WroteAlertSized; }
 
   Timestamp time;  // of a write, when its last bytes left
   ThreadId thread;
@@ -37,6 +34,7 @@ struct SocketUse {
   ConnectionKey connection;
   ObjectId server;                 // the port or the path, and for an outgoing connection its address too
   std::optional<Duration> queued;  // of a read: since its first bytes arrived, if that was seen
+  std::uint16_t bytes = 0;         // or the most that fits
 };
 
 }  // namespace rsvp

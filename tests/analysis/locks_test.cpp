@@ -72,6 +72,9 @@ TEST(Deadlocks, OfOneThreadAreCertainOnlyIfNoOtherCanUnlockItsMutex) {
   const LockWait twice{worker, LockKind::Mutex, "gate", {worker}};
   EXPECT_FALSE(is_certain({{twice}}));
   EXPECT_TRUE(is_certain({{twice, {main, LockKind::Join, "", {worker}}}}));
+  EXPECT_TRUE(is_certain({{twice, {main, LockKind::Mutex, "other", {main}}}}));
+  EXPECT_FALSE(is_certain(
+      {{{worker, LockKind::Mutex, "shared", {worker}, false, true}, {main, LockKind::Join, "", {worker}}}}));
 }
 
 TEST(Contention, NamesEachHolderInTurnAndWhatItDid) {

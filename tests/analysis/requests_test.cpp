@@ -87,12 +87,18 @@ TEST(Requests, AreNotTheAnswersToAHeartbeat) {
   EXPECT_EQ(requests_of(story), (Counted{1, 1, "not timed: 20 streamed or sent unasked"}));
 }
 
+TEST(Requests, AreNotThoseOnAConnectionThatOnlyHasAHeartbeat) {
+  ServerStory story;
+  for (int i = 0; i < 20; ++i) story.idles(30s).writes(1).idles(1ms).reads(1);
+  EXPECT_EQ(requests_of(story), (Counted{0, 0, "not timed: 19 streamed or sent unasked"}));
+}
+
 TEST(Requests, LastThroughAWaitOfTheirOwnBetweenTwoWrites) {
   ServerStory story;
   story.idles(1ms).reads(1).writes(1).blocks("main", WaitKind::Event, "main;send_rows;libc.so!epoll_wait");
-  story.wait(50ms).wakes("main");
+  story.wait(400ms).add(CaughtUp{}).wakes("main");
   story.writes(1).calls(7).idles(30ms).reads_reply(7).writes(1).idles(1s);
-  EXPECT_EQ(requests_of(story), (Counted{1, 80}));
+  EXPECT_EQ(requests_of(story), (Counted{1, 430}));
 }
 
 TEST(Requests, AStreamIsNone) {
@@ -148,7 +154,7 @@ TEST(Requests, ThatAlternateWithOthersRepliesAreTakenBackWhenTheLastOnesDrain) {
     for (int i = 0; i < 20; ++i) story.idles(100us).reads(1).idles(10ms).writes(1);
     if (has_more_replies) story.idles(10ms).writes(1);
     EXPECT_EQ(requests_of(story.hangs_up(1).idles(2s)).untimed,
-              has_more_replies ? "not timed: 19 pipelined or multiplexed" : "");
+              has_more_replies ? "not timed: 20 pipelined or multiplexed" : "");
   }
 }
 
@@ -159,10 +165,48 @@ TEST(Requests, ThatAlternateWithOthersRepliesAreTakenBackWhenSomeOverlap) {
   EXPECT_EQ(requests_of(story), (Counted{2, 1, "not timed: 100 pipelined or multiplexed"}));
 }
 
-TEST(Requests, LastWhileTheirSocketIsFull) {
+TEST(Requests, ThatAlternateAtASteadyRateAreTakenBackToo) {
   ServerStory story;
-  story.idles(1ms).reads(1).fills(1).idles(30ms).fills(1).idles(30ms).writes(1).idles(1s);
-  EXPECT_EQ(requests_of(story), (Counted{1, 60}));
+  story.serves(1, 2).reads(1).idles(20ms);
+  for (int i = 0; i < 20; ++i) story.reads(1).idles(10ms).writes(1).idles(10ms);
+  EXPECT_EQ(requests_of(story.writes(1).hangs_up(1).idles(2s)).timed, 1);
+}
+
+TEST(Requests, OfHttp2AreNotTimedOnceTheServerDefersOne) {
+  for (const std::uint16_t bytes : std::to_array<std::uint16_t>({9, 31, 80})) {
+    ServerStory story;
+    story.reads_bytes(517).writes(1).idles(1ms).reads_bytes(bytes);
+    for (int i = 0; i < 20; ++i) story.reads(1).idles(i == 7 ? 0ms : 10ms).writes(1).idles(5ms);
+    EXPECT_EQ(requests_of(story).untimed, bytes == 80 ? "" : "not timed: 20 pipelined or multiplexed");
+  }
+}
+
+TEST(Requests, AreNotTakenForHttp2WhenTlsEnds) {
+  ServerStory story;
+  story.idles(1ms)
+      .reads_bytes(517)
+      .writes(1)
+      .idles(1ms)
+      .reads(1)
+      .idles(10ms)
+      .writes(1)
+      .writes_bytes(31)
+      .reads_bytes(31);
+  EXPECT_EQ(requests_of(story), (Counted{2, 10}));
+}
+
+TEST(Requests, LastThroughThePausesOfALongUploadOrDownload) {
+  ServerStory story;
+  story.idles(1ms).reads_bytes(16384).idles(30ms).reads_bytes(16384).idles(30ms).reads_bytes(7);
+  for (int i = 0; i < 10; ++i) story.writes_bytes(4096).idles(30ms);
+  EXPECT_EQ(requests_of(story.writes_bytes(5).idles(1s)), (Counted{1, 360}));
+}
+
+TEST(Requests, AreTimedAgainAfterAReplyInPartsOrAStream) {
+  ServerStory story;
+  story.reads(1).writes(1).idles(10ms).writes(1).idles(5ms).reads(2).writes(2).idles(1s).writes(2);
+  for (int i = 0; i < 20; ++i) story.idles(5ms).reads(1).reads(2).idles(20ms).writes(1).writes(2);
+  EXPECT_EQ(requests_of(story), (Counted{32, 20, "not timed: 10 streamed or sent unasked"}));
 }
 
 TEST(Requests, NoneSpansALoss) {

@@ -18,8 +18,13 @@ class ServerStory : public PathStory {
   ServerStory& writes(unsigned connection, const std::string& on = "main") {
     return uses(on, {.kind = SocketUse::Kind::Wrote, .is_accepted = true}, connection);
   }
-  ServerStory& fills(unsigned connection) {
-    return uses("main", {.kind = SocketUse::Kind::WroteUntilFull, .is_accepted = true}, connection);
+  ServerStory& reads_bytes(std::uint16_t bytes) {
+    return uses("main",
+                {.kind = SocketUse::Kind::Read, .is_accepted = true, .queued = Duration{}, .bytes = bytes},
+                1);
+  }
+  ServerStory& writes_bytes(std::uint16_t bytes) {
+    return uses("main", {.kind = SocketUse::Kind::Wrote, .is_accepted = true, .bytes = bytes}, 1);
   }
   ServerStory& ends_tls(unsigned connection) {
     return uses("main", {.kind = SocketUse::Kind::WroteAlertSized, .is_accepted = true}, connection);

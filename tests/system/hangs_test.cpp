@@ -97,6 +97,20 @@ TEST(Deadlocks, GoThroughTheFileLocksOfTwoProcesses) {
   }
 }
 
+TEST(Deadlocks, GoThroughAParentThatKeepsAFileLockedForItsChild) {
+  SKIP_UNLESS_PERF();
+  const Scratch scratch;
+  const std::string file = scratch / "job.lock";
+  Child script({"flock", file, "sh", "-c", "echo ready; exec flock \"$0\" true", file});
+  ASSERT_EQ(script.read_line(), "ready");
+  const Results results = Profiler({"-d", "0.7", script.pid_text()}).finish();
+  ASSERT_EQ(results.json["deadlocks"].size(), 1) << results;
+  EXPECT_THAT(
+      waits_in(results.json["deadlocks"][0]["threads"]),
+      testing::ElementsAre(testing::StartsWith("flock holds " + file + ", waits for the end of flock (PID "),
+                           "flock waits for " + file));
+}
+
 TEST(Deadlocks, AreNeverSlowLocksOrOnesWithATimeout) {
   SKIP_UNLESS_PERF();
   for (const char* kind : {"slow", "inheriting", "timed", "contended"}) {

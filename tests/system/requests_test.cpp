@@ -101,7 +101,7 @@ TEST(Requests, StreamsAndPipelinesAreSaidNotToFit) {
   EXPECT_THAT(results.json["warning_codes"], Contains("requests_untimed"));
 }
 
-TEST(Requests, AreNoStreamsForHavingFilledTheirSocket) {
+TEST(Requests, AreNoStreamsForHavingLongReplies) {
   SKIP_UNLESS_BPF();
   const Scratch scratch;
   for (const std::string& where : {std::string("tcp"), scratch / "socket"}) {

@@ -36,7 +36,7 @@ void DelayAnalysis::add(const LockWaitsRead& read, Snapshot& state) const {
     return thread != nullptr && thread->state == ThreadState::Ended;
   };
   std::vector<Deadlock> found = deadlocks_among(locks.waiters);
-  for (Deadlock& deadlock : found) deadlock.is_certain = is_certain(deadlock, state);
+  note_certainty(found, state);
   for (Deadlock& old : std::exchange(locks.deadlocks, std::move(found))) {
     if (std::ranges::any_of(old.cycle, has_ended)) locks.deadlocks.push_back(std::move(old));
   }

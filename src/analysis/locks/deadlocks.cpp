@@ -83,14 +83,23 @@ std::vector<Deadlock> deadlocks_among(std::span<const LockWaiter> waiters) {
   return WaitGraph(waiters).deadlocks();
 }
 
-bool is_certain(const Deadlock& deadlock, const Snapshot& snapshot) {
-  const LockWaiter& first = deadlock.cycle.front();
-  if (deadlock.cycle.size() > 1 || first.kind != LockKind::Mutex) return true;
-  const ProcessId process = process_id_of(snapshot, first.thread);
-  return std::ranges::none_of(snapshot.threads, [&](const Thread& thread) {
-    return thread.process == process && thread.state != ThreadState::Ended && thread.id != first.thread &&
-           std::ranges::count(deadlock.blocked, thread.id, &LockWaiter::thread) == 0;
-  });
+void note_certainty(std::span<Deadlock> deadlocks, const Snapshot& snapshot) {
+  std::set<ThreadId> stuck;
+  for (const Deadlock& deadlock : deadlocks) {
+    for (const LockWaiter& waiter : deadlock.cycle) stuck.insert(waiter.thread);
+    for (const LockWaiter& waiter : deadlock.blocked) stuck.insert(waiter.thread);
+  }
+  std::set<ProcessId> with_free_thread;
+  for (const Thread& thread : snapshot.threads) {
+    if (thread.state != ThreadState::Ended && !stuck.contains(thread.id))
+      with_free_thread.insert(thread.process);
+  }
+  for (Deadlock& deadlock : deadlocks) {
+    const LockWaiter& first = deadlock.cycle.front();
+    if (deadlock.cycle.size() == 1 && first.kind == LockKind::Mutex)
+      deadlock.is_certain =
+          !first.is_shared && !with_free_thread.contains(process_id_of(snapshot, first.thread));
+  }
 }
 
 }  // namespace rsvp

@@ -12,6 +12,6 @@ std::vector<Deadlock> deadlocks_among(std::span<const LockWaiter> waiters);
 
 // A thread that locks a mutex twice may be using it as a semaphore, for another to unlock. POSIX forbids
 // that, but glibc allows it, and the mutex looks the same. So it is certain only if no other thread is free.
-bool is_certain(const Deadlock& deadlock, const Snapshot& snapshot);
+void note_certainty(std::span<Deadlock> deadlocks, const Snapshot& snapshot);
 
 }  // namespace rsvp

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "analysis/requests/connection_trust.h"
+#include "analysis/requests/http2_preface.h"
 
 namespace rsvp {
 
@@ -13,6 +14,7 @@ struct Connection {
   ObjectId server;
   Request request;
   ConnectionTrust trust;
+  Http2Preface preface;
   Timestamp used_at;
   std::optional<Timestamp> written_at;
   std::optional<Timestamp> unasked_since;

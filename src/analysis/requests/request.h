@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/transactions/transaction_record.h"
 
@@ -8,8 +9,24 @@ namespace rsvp {
 
 // After this long without work or traffic, an exchange is over, and whatever follows is not part of it.
 inline constexpr Duration kQuietTime = std::chrono::milliseconds(250);
+// Unless the server waits for something on its behalf.
+inline constexpr Duration kLongestWaitWithinReply = std::chrono::seconds(30);
 // The packets of one message follow each other quicker than this.
 inline constexpr Duration kLeastPause = std::chrono::milliseconds(1);
+
+// What fills several buffers is one long message. It pauses for the network, the disk or the scheduler.
+class BulkTransfer {
+ public:
+  void add(std::uint16_t bytes) {
+    constexpr std::uint16_t kLeastBuffer = 4096;
+    if (bytes >= kLeastBuffer) is_several_ = std::exchange(has_one_, true);
+  }
+  bool explains(Duration pause) const { return is_several_ && pause < kQuietTime; }
+
+ private:
+  bool has_one_ = false;
+  bool is_several_ = false;
+};
 
 // The latest exchange on a connection. Each pause in it can hide the end of one thing and the start of
 // another:
@@ -32,20 +49,20 @@ struct Request {
   Duration left_for{};
   ThreadId served_by;       // the last to use a socket for it
   std::uint8_t pauses = 0;  // between its writes
-  bool is_timed = false;    // it is to be, or has been
+  BulkTransfer upload;
+  BulkTransfer download;
+  bool is_timed = false;  // it is to be, or has been
   bool awaits_call = false;
-  bool has_filled_socket = false;  // so the server has to wait before it can write the rest
-  bool was_given_up = false;       // by its client
+  bool was_given_up = false;  // by its client
   bool may_show_handler = false;
 
   bool is_under_way() const { return state == State::Unanswered || state == State::Answered; }
   // By how much its length may be in doubt, for it to be timed.
   Duration tolerance() const { return std::max(kLeastPause, (span.end - span.begin) / 10); }
-  // A client that keeps several requests under way sends a new one for each reply, so that its reads and
-  // writes alternate too.
-  bool may_be_multiplexed() const {
-    return think_time <= tolerance() && deferred_for + left_for > tolerance();
-  }
+  // Whether the last write may have been for something else.
+  bool was_left() const { return deferred_for + left_for > tolerance(); }
+  // Whether the client sent it in answer to the write before.
+  bool is_prompt() const { return think_time <= tolerance(); }
 };
 
 }  // namespace rsvp

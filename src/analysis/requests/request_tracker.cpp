@@ -11,7 +11,6 @@ namespace {
 constexpr int kPausesOfAStream = 3;
 // After a shorter pause, it is often chance that another request woke the thread.
 constexpr Duration kLeastPauseBeforePublishing = std::chrono::milliseconds(20);
-constexpr Duration kLongestCallAfterReply = std::chrono::seconds(30);
 constexpr std::size_t kMostSuspects = 16'384;
 
 }  // namespace
@@ -28,7 +27,7 @@ class RequestTracker::Round {
         threads_(tracker.serving_, state, timelines) {}
 
   void apply(SocketUse use) {
-    if (use.kind == SocketUse::Kind::Lost) return forget_all();
+    if (use.kind == SocketUse::Kind::Lost) return forget_all(use.time);
     if (!use.thread) return;
     Serving& serving = tracker_.serving_[use.thread];
     const std::optional<Timestamp> arrived_at =
@@ -43,6 +42,9 @@ class RequestTracker::Round {
     if (use.is_accepted) {
       Connection& connection = accepted_.note_use(use);
       mark.kind = use.is_write() ? write(use, connection) : read(use, arrived_at, connection);
+      // The end of TLS can have the same size, so what came before keeps its length.
+      if (connection.preface.is_acknowledged_by(use) && !connection.request.was_left())
+        connection.trust.note_multiplexing();
       if (connection.request.is_under_way()) ref = {use.socket, connection.request.span.request};
       if (ref.id) connection.request.served_by = use.thread;
       connection.request.may_show_handler |= was_long && mark.kind == Mark::Kind::Reply;
@@ -74,7 +76,7 @@ class RequestTracker::Round {
       const Request& request = connection.request;
       const Duration quiet = now - request.span.end;
       if (request.state == Request::State::Answered && !is_last &&
-          (quiet < kQuietTime || (request.awaits_call && quiet < kLongestCallAfterReply) ||
+          (quiet < kQuietTime || (request.awaits_call && quiet < kLongestWaitWithinReply) ||
            threads_.is_being_served(request, now)))
         return false;
       finish(connection);
@@ -148,13 +150,13 @@ class RequestTracker::Round {
     request.state = Request::State::Over;
     const std::optional<Untimed> reason = connection.trust.judge(request, next_at);
     if (reason && std::exchange(request.is_timed, false)) count(connection, *reason);
-    if (reason == Untimed::Pipelined) note_multiplexing(connection);
     if (request.is_timed)
       found.finished.push_back({kind_of(connection), request.span, request.may_show_handler});
   }
 
   // What was under way may have lost its end, or only seem to be one request.
-  void forget_all() {
+  void forget_all(Timestamp time) {
+    tracker_.lost_at_ = time;
     accepted_ = {};
     tracker_.answered_.clear();
     found.has_gap = true;
@@ -172,18 +174,21 @@ class RequestTracker::Round {
       connection.has_hung_up = true;
       return Mark::Kind::Read;
     }
+
     if (is_unanswered) {
-      if (silence >= kLeastPause) {
+      request.upload.add(use.bytes);
+      if (silence >= kLeastPause && !request.upload.explains(silence)) {
         request.client_paused_for += silence;
         connection.trust.note_split(false);
       }
       request.last_read = use.time;
       return Mark::Kind::Read;
     }
-    if (request.state != Request::State::None && arrived_at && connection.written_at > arrived_at)
-      connection.trust.note_sign(Untimed::Pipelined);
+    if (request.state != Request::State::None && arrived_at && connection.written_at > arrived_at &&
+        connection.trust.note_overlap())
+      note_multiplexing(connection);
     finish(connection, arrived_at);
-    if (request.is_timed && request.may_be_multiplexed()) {
+    if (request.is_timed && request.was_left()) {
       if (tracker_.suspects_.size() >= kMostSuspects) tracker_.suspects_.pop_front();
       tracker_.suspects_.push_back({use.socket, {kind_of(connection), request.span}});
     }
@@ -198,6 +203,7 @@ class RequestTracker::Round {
                .think_time = arrived_at && connection.written_at ? *arrived_at - *connection.written_at
                                                                  : Duration::max(),
                .is_timed = arrived_at.has_value()};
+    request.upload.add(use.bytes);
     connection.unasked_since.reset();
     connection.is_streaming = false;
     return Mark::Kind::FirstRead;
@@ -213,12 +219,14 @@ class RequestTracker::Round {
     if (has_replied && use.kind == SocketUse::Kind::WroteAlertSized &&
         (request.state == Request::State::Over || has_left()))
       return Mark::Kind::Reply;
-    if (request.is_under_way())
+    request.download.add(use.bytes);
+    const Duration pause = use.time - request.span.end;
+    const bool is_bulk = request.download.explains(pause);
+    if (request.is_under_way() && !is_bulk)
       (has_replied ? request.left_for : request.deferred_for) += threads_.time_left_alone(request, use);
-    if (request.state == Request::State::Answered && threads_.has_paused(request, use)) {
+    if (request.state == Request::State::Answered && !is_bulk && threads_.has_paused(request, use)) {
       connection.trust.note_split(true);
       request.pauses = static_cast<std::uint8_t>(std::min(request.pauses + 1, kPausesOfAStream));
-      const Duration pause = use.time - request.span.end;
       if ((pause >= kQuietTime && has_left()) ||
           (pause >= kLeastPauseBeforePublishing && threads_.is_published(request, use)) ||
           (request.pauses == kPausesOfAStream && use.time - request.first_write >= kQuietTime)) {
@@ -229,6 +237,8 @@ class RequestTracker::Round {
     const std::optional<Timestamp> before = std::exchange(connection.written_at, use.time);
     if (!request.is_under_way()) {
       // On a connection that is new to rsvp, the first writes may be a reply or a greeting.
+      if (!before && use.time - std::max(state_.start, tracker_.lost_at_) >= kQuietTime)
+        connection.trust.note_push();
       connection.unasked_since = connection.unasked_since.value_or(before.value_or(use.time));
       if (has_replied ? !connection.has_hung_up : use.time - *connection.unasked_since >= kQuietTime)
         note_stream(connection);
@@ -236,7 +246,6 @@ class RequestTracker::Round {
     }
     if (std::exchange(request.state, Request::State::Answered) == Request::State::Unanswered)
       request.first_write = use.time;
-    request.has_filled_socket = use.kind == SocketUse::Kind::WroteUntilFull;
     request.span.thread = use.thread;
     request.span.end = std::max(use.time, request.span.end);
     if (!std::exchange(connection.is_listed, true)) tracker_.answered_.push_back(use.socket);
@@ -256,8 +265,7 @@ class RequestTracker::Round {
     if (!connection.trust.note_multiplexing()) return;
     multiplexed_.insert(connection.socket);
     Request& last = connection.request;
-    if (last.state != Request::State::Over || !last.may_be_multiplexed() ||
-        !std::exchange(last.is_timed, false))
+    if (last.state != Request::State::Over || !last.was_left() || !std::exchange(last.is_timed, false))
       return;
     tracker_.suspects_.push_back({connection.socket, {kind_of(connection), last.span}});
   }

@@ -47,6 +47,7 @@ class RequestTracker {
   std::deque<Suspect> suspects_;  // the latest that were timed, though they may have been multiplexed
   RequestId last_id_{0};
   Timestamp swept_at_;
+  Timestamp lost_at_;
 };
 
 }  // namespace rsvp

@@ -8,10 +8,22 @@ namespace rsvp {
 
 bool ServingThreads::is_being_served(const Request& request, Timestamp now) const {
   const auto serving = serving_.find(request.served_by);
-  const Timeline& timeline = timelines_.of(request.served_by);
   return serving != serving_.end() && serving->second.request.id == request.span.request &&
-         timeline.ended_at.value_or(now) >= now &&
-         !last_idle_wait(state_, timeline, {serving->second.since, now});
+         timelines_.of(request.served_by).ended_at.value_or(now) >= now &&
+         !end_of_idleness(request, request.served_by, {serving->second.since, now});
+}
+
+// A wait in another place than the one where the thread awaited the request is part of serving it.
+std::optional<Timestamp> ServingThreads::end_of_idleness(const Request& request, ThreadId thread,
+                                                         const TimeRange& time) const {
+  const Timeline& timeline = timelines_.of(thread);
+  const auto wait = last_idle_wait(state_, timeline, time);
+  if (!wait) return std::nullopt;
+  const StackId place = timeline.entries[*wait].sched_state.stack;
+  const StackId usual =
+      thread == request.span.origin ? idle_stack_before(state_, timelines_, request.span) : StackId{};
+  if (usual && place && usual != place && time.length() < kLongestWaitWithinReply) return std::nullopt;
+  return std::min(timeline.end_of(*wait), time.until);
 }
 
 bool ServingThreads::has_gone_back(const Request& request, Timestamp now) const {
@@ -35,22 +47,14 @@ bool ServingThreads::has_paused(const Request& request, const SocketUse& write) 
 
 Duration ServingThreads::time_left_alone(const Request& request, const SocketUse& write) const {
   TimeRange pause{std::max(request.span.end, request.last_read), write.time};
-  if (pause.length() < kLeastPause || request.has_filled_socket) return {};
+  if (pause.length() < kLeastPause) return {};
   const Serving& serving = serving_.at(write.thread);
   if (serving.request.id == request.span.request) {
     pause.after = serving.since;
   } else if (request.state == Request::State::Answered) {
     return pause.length();
   }
-  const Timeline& timeline = timelines_.of(write.thread);
-  const auto wait = last_idle_wait(state_, timeline, pause);
-  if (!wait) return {};
-  // A wait in another place than the one where the thread awaited the request is part of serving it.
-  const StackId place = timeline.entries[*wait].sched_state.stack;
-  const StackId usual =
-      write.thread == request.span.origin ? idle_stack_before(state_, timelines_, request.span) : StackId{};
-  if (usual && place && usual != place) return {};
-  return std::min(timeline.end_of(*wait), write.time) - pause.after;
+  return end_of_idleness(request, write.thread, pause).value_or(pause.after) - pause.after;
 }
 
 bool ServingThreads::is_published(const Request& request, const SocketUse& write) const {

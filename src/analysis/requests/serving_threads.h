@@ -33,6 +33,9 @@ class ServingThreads {
   bool is_published(const Request& request, const SocketUse& write) const;
 
  private:
+  std::optional<Timestamp> end_of_idleness(const Request& request, ThreadId thread,
+                                           const TimeRange& time) const;
+
   const ServingByThread& serving_;
   const Snapshot& state_;
   const Timelines& timelines_;

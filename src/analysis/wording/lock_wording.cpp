@@ -12,6 +12,7 @@ namespace rsvp {
 
 std::string lock_name(const Snapshot& snapshot, const LockWait& wait) {
   if (wait.kind != LockKind::Join) return wait.lock.empty() ? "a file" : wait.lock;
+  if (wait.holders.size() > 1) return "the end of a child process";
   return "the end of " +
          (wait.holders.empty() ? "a thread" : thread_name(snapshot, wait.holders.front(), wait.thread));
 }

@@ -82,25 +82,38 @@ void LockWatcher::read(Timestamp older_than) {
     session_.events.add(session_.sources.now(), std::move(event));
 }
 
+// Empty if one of them is not profiled, or if they are too many.
+std::vector<ThreadId> LockWatcher::threads_of(const std::vector<Pid>& processes, Timestamp now) {
+  std::vector<ThreadId> threads;
+  for (const Pid pid : processes) {
+    ProcessContext* process = session_.find(pid);
+    const std::vector<Tid> tids = process != nullptr ? process->process.threads() : std::vector<Tid>();
+    if (tids.empty() || threads.size() + tids.size() > kMostHolders) return {};
+    for (const Tid tid : tids) threads.push_back(id_of_thread(*process, now, tid));
+  }
+  return threads;
+}
+
 std::optional<LockWait> LockWatcher::describe(ProcessContext& process, Tid tid, const BlockedThread& blocked,
                                               std::unordered_map<Pid, InnerTids>& inner_tids) {
   const long number = *blocked.system_call;
   const std::optional<LockCall> call = lock_call_of(number, blocked.registers);
   if (!call) return std::nullopt;
   const Timestamp now = blocked.time;
-  LockWait wait{
-      .thread = id_of_thread(process, now, tid), .kind = call->kind, .has_timeout = call->has_timeout};
+  LockWait wait{.thread = id_of_thread(process, now, tid),
+                .kind = call->kind,
+                .has_timeout = call->has_timeout,
+                .is_shared = call->is_shared};
   if (call->kind == LockKind::File) {
     wait.has_timeout = may_have_alarm(process.process);
     wait.lock = path_of_descriptor(process.process, tid, *descriptor_of_call(number, blocked.registers));
-    for (const Pid pid :
-         holders_of_file_lock(session_.processes, process.process, tid, number, blocked.registers)) {
-      ProcessContext* holder = session_.find(pid);
-      for (const Tid thread : holder != nullptr ? holder->process.threads() : std::vector<Tid>())
-        wait.holders.push_back(id_of_thread(*holder, now, thread));
-    }
-    if (wait.holders.size() > kMostHolders) wait.holders.clear();
+    wait.holders = threads_of(
+        holders_of_file_lock(session_.processes, process.process, tid, number, blocked.registers), now);
     return wait;
+  }
+  if (const std::vector<Pid> children = awaited_children(process.process, tid, number); !children.empty()) {
+    wait.holders = threads_of(children, now);
+    return wait.holders.empty() || may_have_alarm(process.process) ? std::nullopt : std::optional(wait);
   }
 
   const Tid inner = owner_of_lock(process.process, tid, number, blocked.registers);

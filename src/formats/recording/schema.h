@@ -146,9 +146,10 @@ Fields<&HeapWatch::has_sampler, &HeapWatch::has_probes, &HeapWatch::began_late, 
        &HeapWatch::has_gaps, &HeapWatch::probe_cost, &HeapWatch::target_time, &HeapWatch::sampler_bytes>
 layout_of(const HeapWatch&);
 Fields<&SocketUse::time, &SocketUse::thread, &SocketUse::kind, &SocketUse::is_accepted, &SocketUse::socket,
-       &SocketUse::connection, &SocketUse::server, &SocketUse::queued>
+       &SocketUse::connection, &SocketUse::server, &SocketUse::queued, &SocketUse::bytes>
 layout_of(const SocketUse&);
-Fields<&LockWait::thread, &LockWait::kind, &LockWait::lock, &LockWait::holders, &LockWait::has_timeout>
+Fields<&LockWait::thread, &LockWait::kind, &LockWait::lock, &LockWait::holders, &LockWait::has_timeout,
+       &LockWait::is_shared>
 layout_of(const LockWait&);
 
 Choices<System::Linux, System::MacOs> choices_of(System);
@@ -175,7 +176,7 @@ Choices<TransactionSource::Markers, TransactionSource::Function, TransactionSour
         TransactionSource::Startup, TransactionSource::Socket, TransactionSource::EventLoop>
     choices_of(TransactionSource);
 Choices<SocketUse::Kind::Lost, SocketUse::Kind::Read, SocketUse::Kind::Wrote, SocketUse::Kind::ReadEnd,
-        SocketUse::Kind::Connected, SocketUse::Kind::WroteAlertSized, SocketUse::Kind::WroteUntilFull>
+        SocketUse::Kind::Connected, SocketUse::Kind::WroteAlertSized>
     choices_of(SocketUse::Kind);
 Choices<LockKind::Mutex, LockKind::WriteLock, LockKind::Join, LockKind::File> choices_of(LockKind);
 Choices<Activity::Unknown, Activity::Running, Activity::Runnable, Activity::Waiting> choices_of(Activity);

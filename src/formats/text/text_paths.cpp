@@ -91,7 +91,7 @@ void write_transaction_kind(TextPage& page, const Snapshot& snapshot, const Tran
     page.line("  {:<8}  {:>6}  median {} ms: {}", std::exchange(label, ""), percent_text(shape.share),
               milliseconds_text(shape.median), shape_text(shape));
   }
-  if (summary.traced < summary.count)
+  if (summary.traced < summary.count && !summary.shapes.empty())
     page.line("            These shares come from a random {} of them.", count_text(summary.traced));
   write_outliers(page, snapshot, kind, summary);
 }

@@ -88,6 +88,10 @@ std::vector<Pid> holders_of_file_lock(const ProcessSet& /*processes*/, const Pro
   return {};
 }
 
+std::vector<Pid> awaited_children(const Process& /*process*/, Tid /*waiter*/, long /*number*/) {
+  return {};
+}
+
 bool may_have_alarm(const Process& /*process*/) {
   return false;
 }

@@ -30,8 +30,12 @@ Tid owner_of_lock(const Process& process, Tid waiter, long number, const Registe
 std::vector<Pid> holders_of_file_lock(const ProcessSet& processes, const Process& process, Tid waiter,
                                       long number, const Registers& registers);
 
-// A wait for a file lock takes no timeout, so programs end it with a signal from a timer. The kernel does not
-// show whether alarm() has set one, and a handler for its signal has to do as the sign.
+// For a wait for a child process: all the children, since any may be meant. Empty for another call, and if
+// they are unknown.
+std::vector<Pid> awaited_children(const Process& process, Tid waiter, long number);
+
+// A wait for a file lock or a child takes no timeout, so programs end it with a signal from a timer. The
+// kernel does not show whether alarm() has set one, and a handler for its signal has to do as the sign.
 bool may_have_alarm(const Process& process);
 
 // The file or socket that the call works on.

@@ -98,8 +98,7 @@ void SocketRecords::drain(Timestamp until, std::vector<SocketRecord>& into) {
     std::ranges::stable_sort(held_, {}, &BpfSocketRecord::time);
 
   using enum SocketUse::Kind;
-  // In the order of BpfKind.
-  constexpr std::array kKinds{Read, Wrote, ReadEnd, Connected, WroteAlertSized, WroteUntilFull};
+  constexpr std::array kKinds{Read, Wrote, ReadEnd, Connected, WroteAlertSized};  // in the order of BpfKind
   auto server = servers_.end();
   auto raw = held_.begin();
   for (; raw != held_.end() && by_own_clock(raw->time) <= until; ++raw) {
@@ -116,7 +115,8 @@ void SocketRecords::drain(Timestamp until, std::vector<SocketRecord>& into) {
                      .is_accepted = raw->server % 2 == 1,
                      .socket = {raw->socket},
                      .connection = {raw->connection},
-                     .queued = raw->arrived != 0 ? std::optional(queued) : std::nullopt},
+                     .queued = raw->arrived != 0 ? std::optional(queued) : std::nullopt,
+                     .bytes = raw->bytes},
                     {raw->pid},
                     {raw->tid},
                     server != servers_.end() ? server->second : std::string_view()});

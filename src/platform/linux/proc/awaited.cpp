@@ -25,6 +25,10 @@ std::uint64_t argument(const Registers& registers, std::size_t index) {
   return registers[kSystemCallRegisters.at(index)];
 }
 
+bool waits_for_child(long number) {
+  return number == SYS_wait4 || number == SYS_waitid;
+}
+
 struct FutexWait {
   explicit FutexWait(const Registers& registers)
       : word{argument(registers, 0)},
@@ -146,6 +150,7 @@ std::optional<LockCall> lock_call_of(long number, const Registers& registers) {
   const auto command = static_cast<int>(argument(registers, 1));
   if (number == SYS_flock || (number == SYS_fcntl && (command == F_SETLKW || command == F_OFD_SETLKW)))
     return LockCall{LockKind::File};
+  if (waits_for_child(number)) return LockCall{LockKind::Join};
   if (number != SYS_futex) return std::nullopt;
   const FutexWait wait(registers);
   if (wait.inherits_priority())
@@ -163,7 +168,7 @@ std::optional<LockCall> lock_call_of(long number, const Registers& registers) {
 
 Tid owner_of_lock(const Process& process, Tid waiter, long number, const Registers& registers) {
   const std::optional<LockCall> call = lock_call_of(number, registers);
-  if (!call || call->kind == LockKind::File) return {};
+  if (!call || number != SYS_futex) return {};
   const FutexWait wait(registers);
   std::int32_t owner = 0;
   if (call->kind == LockKind::Mutex) {
@@ -197,6 +202,18 @@ std::vector<Pid> holders_of_file_lock(const ProcessSet& processes, const Process
     }
   }
   return holders;
+}
+
+// The kernel lists children by the thread that created them, and any thread can wait for any of them.
+std::vector<Pid> awaited_children(const Process& process, Tid waiter, long number) {
+  if (!waits_for_child(number) || process.threads().size() != 1) return {};
+  const std::string text =
+      procfs::read(fmt::format("{}/children", waiter.value), process.handles().tasks.get());
+  std::vector<Pid> children;
+  std::string_view rest = text;
+  for (std::string_view word = take_word(rest); !word.empty(); word = take_word(rest))
+    children.push_back(Pid::at(procfs::to_number(word)));
+  return children;
 }
 
 bool may_have_alarm(const Process& process) {

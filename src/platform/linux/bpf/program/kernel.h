@@ -103,7 +103,6 @@ struct sock {
   struct socket* sk_socket;
 };
 struct socket {
-  unsigned long flags;
   struct file* file;
   struct sock* sk;
 };
@@ -206,8 +205,6 @@ enum {
   StreamType = 1,
   TcpSynSent = 2,
   TcpListening = 10,
-  SocketHasNoSpace = 1 << 2,
-  WouldBlock = -11,
   ReadsPeekOrErrors = 0x2 | 0x2000,
 };
 

@@ -94,7 +94,6 @@ enum BpfKind {
   BpfSocketReadEnd,
   BpfSocketConnected,
   BpfSocketWrittenBriefly,
-  BpfSocketFilled,
   BpfServerSeen,
 };
 
@@ -105,7 +104,8 @@ struct BpfHeader {
   __s32 tid;
   __s32 by_pid;  // the waker, the creator, or the parent of a process that has exited
   __s32 by_tid;
-  __u32 kind;
+  __u16 kind;
+  __u16 unused;
   __u32 has_no_stack;  // of a wait that the budget left without one
 };
 
@@ -121,7 +121,8 @@ struct BpfSocketRecord {
   __s32 tid;
   __u32 socket;      // its inode
   __u32 connection;  // the same at both ends
-  __u32 kind;
+  __u16 kind;
+  __u16 bytes;    // or the most that fits
   __u32 server;   // the key of a BpfServerRecord; odd if the socket was accepted
   __u64 arrived;  // of a read: when its first bytes did, or 0
 };

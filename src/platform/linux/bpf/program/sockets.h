@@ -44,21 +44,21 @@ static __always_inline void identify_tcp(const struct sock* socket, const struct
 }
 
 static __always_inline void note_use(struct sock* socket, int bytes, __u32 kind) {
-  const int is_refused = kind == BpfSocketWritten && bytes == WouldBlock;
-  if ((bytes < 0 && !is_refused) || (bytes == 0 && kind != BpfSocketRead)) return;
+  if (bytes < 0 || (bytes == 0 && kind != BpfSocketRead)) return;
   const unsigned family = socket->__sk_common.skc_family;
   const int is_ip = family == Ipv4Family || family == Ipv6Family;
   const struct Thread* thread = is_ip || family == UnixFamily ? thread_of(current_task()) : NULL;
   struct BpfCpu* cpu = this_cpu();
   if (thread == NULL || cpu == NULL) return;
   if (is_ip && kind == BpfSocketRead) cpu->received_bytes += bytes;
-  if (is_ip && kind == BpfSocketWritten && !is_refused) cpu->sent_bytes += bytes;
+  if (is_ip && kind == BpfSocketWritten) cpu->sent_bytes += bytes;
   if (socket->sk_type != StreamType) return;
 
   struct BpfSocketRecord record = {.pid = thread->pid,
                                    .tid = thread->tid,
                                    .socket = socket->sk_socket->file->f_inode->i_ino,
-                                   .kind = bytes == 0 ? BpfSocketReadEnd : kind};
+                                   .kind = bytes == 0 ? BpfSocketReadEnd : kind,
+                                   .bytes = bytes < 0xffff ? bytes : 0xffff};
   const struct tcp_sock* tcp = NULL;
   const struct sock* unix_peer = NULL;
   if (is_ip) {
@@ -76,11 +76,6 @@ static __always_inline void note_use(struct sock* socket, int bytes, __u32 kind)
   // These are the sizes of the alert that ends a TLS connection, with the ciphers in use.
   if (kind == BpfSocketWritten && (bytes == 23 || bytes == 24 || bytes == 31))
     record.kind = BpfSocketWrittenBriefly;
-  // A Unix socket keeps the flag once it has been full, but it never cuts a small write short.
-  if (kind == BpfSocketWritten && (is_ip || bytes >= BpfPageBytes) &&
-      (socket->sk_socket->flags & SocketHasNoSpace) != 0)
-    record.kind = BpfSocketFilled;
-  if (is_refused) record.kind = BpfSocketFilled;
   if (record.socket == 0) return;  // the kernel's own, as for a network file system
   if (globals.described_servers[record.server / 2 % BpfDescribedServers] != record.server)
     describe_server(socket, record.server);
