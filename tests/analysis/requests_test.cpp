@@ -181,6 +181,12 @@ TEST(Requests, OfHttp2AreNotTimedOnceTheServerDefersOne) {
   }
 }
 
+TEST(Requests, AreNotTakenForHttp2ForTheSizeOfABody) {
+  ServerStory story;
+  story.idles(1ms).reads_bytes(200).reads_bytes(9).writes_bytes(120).writes_bytes(31).idles(5ms);
+  EXPECT_EQ(requests_of(story.reads(1).idles(10ms).writes(1)), (Counted{2, 10}));
+}
+
 TEST(Requests, AreNotTakenForHttp2WhenTlsEnds) {
   ServerStory story;
   story.idles(1ms)

@@ -16,18 +16,26 @@ class Http2Preface {
     constexpr int kMostUses = 12;
     constexpr int kLeastPreface = 33;
     constexpr int kLeastClientHello = 128;
+    constexpr int kLeastHeaders = 64;
     if (uses_ == kMostUses) return false;
     ++uses_;
+    // A body of HTTP/1 can have any size, but follows its headers.
+    const bool may_be_body = last_bytes_ >= kLeastHeaders && was_write_ == use.is_write();
+    last_bytes_ = use.bytes;
+    was_write_ = use.is_write();
     if (opening_bytes_ == 0) {
       if (!use.is_write()) opening_bytes_ = use.bytes;
       return false;
     }
+    if (may_be_body) return false;
     if (use.bytes == 9) return opening_bytes_ >= kLeastPreface;
     return (use.bytes == 30 || use.bytes == 31 || use.bytes == 38) && opening_bytes_ >= kLeastClientHello;
   }
 
  private:
   std::uint16_t opening_bytes_ = 0;
+  std::uint16_t last_bytes_ = 0;
+  bool was_write_ = false;
   std::uint8_t uses_ = 0;
 };
 

@@ -236,7 +236,8 @@ class RequestTracker::Round {
     }
     const std::optional<Timestamp> before = std::exchange(connection.written_at, use.time);
     if (!request.is_under_way()) {
-      // On a connection that is new to rsvp, the first writes may be a reply or a greeting.
+      // On a connection that is new to rsvp, the first writes may be a reply, a greeting or a push. A reply
+      // is likely only if rsvp has just begun to watch.
       if (!before && use.time - std::max(state_.start, tracker_.lost_at_) >= kQuietTime)
         connection.trust.note_push();
       connection.unasked_since = connection.unasked_since.value_or(before.value_or(use.time));
