@@ -124,7 +124,8 @@ std::optional<FailureCollector::Failure> FailureCollector::from_page_faults(bool
                                                                             const Event& last_sample) {
   std::vector<TrappedStack> faults = trap_->read();
   if (is_abort) drop_routine_faults(faults);
-  if (faults.empty() || faults[0].time < healthy_at_ - kLongestWayToDeath) return std::nullopt;
+  if (faults.empty() || faults[0].may_precede_a_loss || faults[0].time < healthy_at_ - kLongestWayToDeath)
+    return std::nullopt;
   Failure failure = failure_at(faults[0], true);
   // A fault on a new page of the stack has no bytes to copy.
   for (const TrappedStack& earlier : faults) {

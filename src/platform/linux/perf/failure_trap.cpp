@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <map>
 
 #include "platform/clock.h"
 #include "platform/linux/perf/event_sets.h"
@@ -13,6 +14,7 @@ namespace rsvp {
 namespace {
 
 constexpr std::size_t kFaultStackBytes = 15U << 10U;
+constexpr std::size_t kLongestFaultRecord = 16U << 10U;
 constexpr std::size_t kSmallestFailureRingBytes = 32U << 10U;
 
 class PerfFailureTrap final : public FailureTrap {
@@ -54,13 +56,24 @@ class PerfFailureTrap final : public FailureTrap {
 
   std::vector<TrappedStack> read() override {
     std::vector<TrappedStack> stacks;
-    drain_in_order(rings_.all(), [&](const PerfRecord& raw, const PerfRing&) {
+    struct Kept {
+      std::size_t bytes = 0;
+      Timestamp since = Timestamp::max();
+    };
+    std::map<const PerfRing*, Kept> kept;
+    drain_in_order(rings_.all(), [&](const PerfRecord& raw, const PerfRing& ring) {
+      kept[&ring] = {kept[&ring].bytes + raw.body.size(), std::min(kept[&ring].since, raw.time)};
       if (raw.type != PERF_RECORD_SAMPLE || raw.pid != process_.pid()) return;
       PerfFields fields(raw.body);
       if (const auto stack = take_user_stack(fields))
         stacks.push_back(
             {raw.time, raw.tid, 0, false, stack->registers, {stack->bytes.begin(), stack->bytes.end()}});
     });
+    // Each CPU's ring holds only a few, so a quiet one reaches back further than one that is full.
+    for (const auto& [ring, its] : kept) {
+      if (its.bytes + kLongestFaultRecord < rings_.bytes_each()) continue;
+      for (TrappedStack& stack : stacks) stack.may_precede_a_loss |= stack.time < its.since;
+    }
     std::ranges::sort(stacks, std::greater{}, &TrappedStack::time);
     return stacks;
   }
