@@ -142,7 +142,9 @@ static void limit_waits(const char* way) {
   sigaction(is_alarm ? SIGALRM : SIGUSR1, &(struct sigaction){.sa_handler = on_alarm}, NULL);
   if (is_alarm) alarm(3600);
   timer_t timer;
-  if (!is_alarm && timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1}, &timer) == 0)
+  if (!is_alarm &&
+      timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1},
+                   &timer) == 0)
     timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = 3600}, NULL);
 }
 
@@ -174,7 +176,7 @@ int main(int argc, char** argv) {
                {"rwlock", {write_index, read_index, also_write_index, also_write_index}},
                {"join", {transfer, await_teller, show_balance, show_balance}},
                {"gate", {await_signal_to_go, keep_ledger, show_balance, show_balance}},
-{"timed", {transfer, check_books_for_an_hour, show_balance, show_balance}},
+               {"timed", {transfer, check_books_for_an_hour, show_balance, show_balance}},
                {"slow", {transfer, keep_ledger, show_balance, show_balance}},
                {"contended", {hog_accounts, look_up_accounts, look_up_accounts, look_up_accounts}}};
   prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);

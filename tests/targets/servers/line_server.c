@@ -3,8 +3,8 @@
 //   line_server loop|threads tcp|tcp6|PATH [PORT_OF_UPSTREAM]
 //
 // It prints its port, or its path. "slow" takes 80 ms, "stream" is answered for over half a second, "split"
-// has its work between two writes, and "call LINE" passes LINE to the upstream. "download" fills the socket and
-// prints a line, and the loop ends its reply in a later turn.
+// has its work between two writes, and "call LINE" passes LINE to the upstream. "download" fills the socket
+// and prints a line, and the loop ends its reply in a later turn.
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
 #include <pthread.h>
