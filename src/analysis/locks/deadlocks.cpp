@@ -84,6 +84,7 @@ std::vector<Deadlock> deadlocks_among(std::span<const LockWaiter> waiters) {
 }
 
 void note_certainty(std::span<Deadlock> deadlocks, const Snapshot& snapshot) {
+  if (deadlocks.empty()) return;
   std::set<ThreadId> stuck;
   for (const Deadlock& deadlock : deadlocks) {
     for (const LockWaiter& waiter : deadlock.cycle) stuck.insert(waiter.thread);

@@ -19,7 +19,6 @@ struct Connection {
   std::optional<Timestamp> written_at;
   std::optional<Timestamp> unasked_since;
   bool is_streaming = false;  // that has been counted
-
   bool has_hung_up = false;
   bool is_listed = false;  // among those whose reply may be over
 };

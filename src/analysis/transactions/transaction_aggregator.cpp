@@ -84,6 +84,17 @@ bool is_picked(std::uint64_t number, std::size_t one_in) {
   return (number * 0x9e3779b97f4a7c15U >> 32U) * one_in >> 32U == 0;
 }
 
+template <class Visit>
+void for_each_kind(std::vector<FinishedTransaction>& transactions, Visit visit) {
+  if (!std::ranges::is_sorted(transactions, {}, &FinishedTransaction::kind))
+    std::ranges::stable_sort(transactions, {}, &FinishedTransaction::kind);
+  for (auto begin = transactions.begin(); begin != transactions.end();) {
+    const auto end = std::ranges::upper_bound(transactions, begin->kind, {}, &FinishedTransaction::kind);
+    visit(std::span<const FinishedTransaction>(begin, end));
+    begin = end;
+  }
+}
+
 void take_back_of_one_kind(std::span<const FinishedTransaction> transactions, TransactionKind& kind) {
   if (!kind.statistics) return;
   // The sums of the paths cannot give one back, so they start anew if these would weigh in them.
@@ -122,13 +133,9 @@ void TransactionAggregator::add(std::vector<FinishedTransaction> finished, const
     // Other requests may have allocated on its thread meanwhile.
     if (!kind.is_automatic()) kind.allocated.add(state.heap, span.begin, span.end, span.thread, span.origin);
   }
-  if (!std::ranges::is_sorted(finished, {}, &FinishedTransaction::kind))
-    std::ranges::stable_sort(finished, {}, &FinishedTransaction::kind);
-  for (auto begin = finished.begin(); begin != finished.end();) {
-    const auto end = std::ranges::upper_bound(finished, begin->kind, {}, &FinishedTransaction::kind);
-    add_of_one_kind({begin, end}, builder.effort() + kMostEffort / kinds.size(), state, kinds, builder);
-    begin = end;
-  }
+  for_each_kind(finished, [&](std::span<const FinishedTransaction> alike) {
+    add_of_one_kind(alike, builder.effort() + kMostEffort / kinds.size(), state, kinds, builder);
+  });
 }
 
 void TransactionAggregator::add_of_one_kind(std::span<const FinishedTransaction> finished,
@@ -185,12 +192,9 @@ void TransactionAggregator::withdraw(KindId id, std::vector<TransactionKind>& ki
 }
 
 void take_back(std::vector<FinishedTransaction> transactions, std::vector<TransactionKind>& kinds) {
-  std::ranges::sort(transactions, {}, &FinishedTransaction::kind);
-  for (auto begin = transactions.begin(); begin != transactions.end();) {
-    const auto end = std::ranges::upper_bound(transactions, begin->kind, {}, &FinishedTransaction::kind);
-    take_back_of_one_kind({begin, end}, kinds[begin->kind.value]);
-    begin = end;
-  }
+  for_each_kind(transactions, [&](std::span<const FinishedTransaction> alike) {
+    take_back_of_one_kind(alike, kinds[alike.front().kind.value]);
+  });
 }
 
 void TransactionAggregator::move_stacks(std::vector<TransactionKind>& kinds, const StackMove& move) {
