@@ -165,6 +165,21 @@ TEST(Requests, ThatAlternateWithOthersRepliesAreTakenBackWhenSomeOverlap) {
   EXPECT_EQ(requests_of(story), (Counted{2, 1, "not timed: 100 pipelined or multiplexed"}));
 }
 
+TEST(Requests, ThatAreTakenBackLeaveTheGraph) {
+  ServerStory story;
+  story.serves(1, 2).idles(1s).reads(1).writes(1);
+  for (int i = 0; i < 100; ++i) story.reads(1, i == 10 || i == 90 ? 1ms : 0ms).idles(10ms).writes(1);
+  const Snapshot snapshot = story.finish().snapshot();
+  std::uint64_t count = 0;
+  Duration longest{};
+  for (const RequestRate& rate : snapshot.request_rates) {
+    count += rate.count;
+    if (rate.has_lengths) longest = std::max(longest, rate.longest);
+  }
+  EXPECT_EQ(count, 2);
+  EXPECT_EQ(longest, 1ms);
+}
+
 TEST(Requests, ThatAlternateAtASteadyRateAreTakenBackToo) {
   ServerStory story;
   story.serves(1, 2).reads(1).idles(20ms);

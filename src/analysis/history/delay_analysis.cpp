@@ -60,6 +60,7 @@ std::vector<Warning> DelayAnalysis::catch_up(Timestamp until, bool is_last, Snap
   TurnFinder::Found turns = turns_.catch_up(settled, state, timelines_, state.transactions);
   for (auto* each : {&finished, &requests.finished, &turns.finished})
     transactions_.add(std::move(*each), state, state.transactions, builder);
+  request_rates_.take_back(requests.withdrawn, state.request_rates);
   take_back(std::move(requests.withdrawn), state.transactions);
   std::ranges::copy(turns.unfinished, std::back_inserter(requests.unfinished));
   add_contention(settled, state, timelines_, state.locks.contention);

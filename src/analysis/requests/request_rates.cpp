@@ -36,6 +36,32 @@ void RequestRateBuilder::catch_up(Timestamp until, bool is_last,
   while (rates.size() >= limit_ + PagedVector<RequestRate>::kPageSize) rates.drop_first_page();
 }
 
+void RequestRateBuilder::take_back(std::span<const FinishedTransaction> requests,
+                                   PagedVector<RequestRate>& rates) {
+  for (const FinishedTransaction& request : requests) {
+    // One that was known to be over only late is in a later slice than its end.
+    const Timestamp until = start_of_slice(request.span.end) + RequestRate::kSlice;
+    if (!rates.empty() && until < rates.front().until) continue;
+    std::size_t i = rates.partition_point([until](const RequestRate& each) { return each.until < until; });
+    while (i < rates.size() &&
+           (rates[i].kind != request.kind || rates[i].count == 0 || rates[i].longest < request.length()))
+      ++i;
+    if (i < rates.size()) {
+      --rates.edit(i).count;
+      rates.edit(i).has_lengths = false;
+      continue;
+    }
+    for (auto slice = open_.lower_bound({until, request.kind}); slice != open_.end(); ++slice) {
+      std::vector<Duration>& lengths = slice->second;
+      const auto length = std::ranges::find(lengths, request.length());
+      if (slice->first.second != request.kind || length == lengths.end()) continue;
+      lengths.erase(length);
+      if (lengths.empty()) open_.erase(slice);
+      break;
+    }
+  }
+}
+
 Timestamp requests_known_until(const Snapshot& snapshot) {
   const Timestamp closed = start_of_slice(snapshot.caught_up_at - kQuietTime);
   return snapshot.request_rates.empty() ? closed : std::max(closed, snapshot.request_rates.back().until);

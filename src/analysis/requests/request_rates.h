@@ -17,6 +17,9 @@ class RequestRateBuilder {
   void catch_up(Timestamp until, bool is_last, std::span<const FinishedTransaction> requests,
                 PagedVector<RequestRate>& rates);
 
+  // For those that were added, and have turned out to have no known length.
+  void take_back(std::span<const FinishedTransaction> requests, PagedVector<RequestRate>& rates);
+
  private:
   std::size_t limit_;
   std::map<std::pair<Timestamp, KindId>, std::vector<Duration>> open_;

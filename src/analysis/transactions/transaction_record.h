@@ -34,6 +34,7 @@ struct RequestRate {
   std::uint32_t count = 0;
   Duration median{};
   Duration longest{};
+  bool has_lengths = true;  // they are unknown once a request has been taken back
 };
 
 // One that is still under way.

@@ -76,6 +76,7 @@ void add_requests(const Snapshot& snapshot, std::optional<TimeRange> chosen, Res
     for_each_request_rate(snapshot, view.requests, point.time.widened(-margin), [&](const RequestRate& rate) {
       point.request_rate =
           std::max(point.request_rate.value_or(0), rate.count / to_seconds(RequestRate::kSlice));
+      if (!rate.has_lengths) return;
       point.median_request = std::max(point.median_request.value_or(Duration{}), rate.median);
       point.longest_request = std::max(point.longest_request.value_or(Duration{}), rate.longest);
     });
