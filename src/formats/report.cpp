@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/history/shown_stacks.h"
 #include "analysis/process/process_rows.h"
 #include "analysis/profile/selection.h"
 #include "analysis/wording/warnings.h"
@@ -13,7 +14,8 @@
 namespace rsvp {
 namespace {
 
-Snapshot fit_for_files(Snapshot snapshot, CommandLines command_lines) {
+Snapshot fit_for_files(Snapshot snapshot, const Query& query, CommandLines command_lines) {
+  show_interpreter(snapshot, query.with_interpreter_frames);
   for (std::size_t i = 0; command_lines == CommandLines::LeaveOut && i < snapshot.processes.size(); ++i)
     snapshot.processes.edit(i).command_line.clear();
   return snapshot;
@@ -23,7 +25,7 @@ Snapshot fit_for_files(Snapshot snapshot, CommandLines command_lines) {
 
 Report::Report(Snapshot of, Query asked, SourceReader source_reader, const PinnedProfile* baseline,
                CommandLines command_lines)
-    : snapshot(fit_for_files(std::move(of), command_lines)),
+    : snapshot(fit_for_files(std::move(of), asked, command_lines)),
       query(std::move(asked)),
       profile(make_profile(snapshot, query)),
       hitches(HitchExplainer().explain_all(snapshot)),

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/address.h"
@@ -17,12 +18,13 @@ struct Module {
     System,  // the system maps it without a file, as it does the vdso
     Kernel,
     Unknown,
+    Script,  // a Python source file
   };
 
   std::string name;  // the file's name alone
   std::string path;
   std::string build_id;            // hexadecimal; empty if there is none
-  std::int64_t modified_at = 0;    // seconds since 1970; 0 if unknown
+  std::int64_t modified_at = 0;    // seconds since 1970; 0 if unknown. A script has its process's start
   FunctionId unnamed_code;         // for addresses that have no name, or none yet
   bool awaits_debug_data = false;  // until DebugDataRead, missing lines may still arrive
   Kind kind = Kind::File;
@@ -44,11 +46,17 @@ struct SourceFrame {
   bool operator==(const SourceFrame&) const = default;
 };
 
-// An instruction that was seen on a stack. For a caller, the address lies inside its call instruction.
+// Each of these names a module and its one function, which stand for no code.
+inline constexpr std::string_view kGilName = "[GIL]";
+inline constexpr std::string_view kUnknownScriptName = "[python]";
+
+// An instruction that was seen on a stack. For a caller, the address lies inside its call instruction. In a
+// script it is the line.
 struct Location {
   ModuleId module;
   ModuleAddress address;
   std::vector<SourceFrame> frames;  // the real function, then those inlined into it; never empty
+  bool is_hidden = false;  // an interpreter's own, on a stack that has the frames of the script that it runs
 };
 
 }  // namespace rsvp

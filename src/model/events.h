@@ -78,6 +78,7 @@ struct LocationFound {
   LocationId id;
   ModuleId module;
   ModuleAddress address;
+  bool is_hidden = false;  // as in Location
 };
 
 // May come again for the same id, as better debug data arrives.

@@ -13,6 +13,7 @@
 namespace rsvp {
 
 struct FunctionExits {
+  std::vector<CodeRange> parts;  // the function's own range, and those of its cold parts
   std::vector<ModuleAddress> returns;
   // Jumps that may be tail calls.
   std::vector<ModuleAddress> tail_jumps;
@@ -43,6 +44,12 @@ class BinaryFile {
 
   // The variable that holds this address, as "name" or "name+0x28". Empty if it has no symbol.
   virtual std::string variable_at(ModuleAddress /*address*/) const { return {}; }
+  // The variable that it defines under this symbol.
+  virtual std::optional<ModuleAddress> variable_named(std::string_view /*symbol*/) const {
+    return std::nullopt;
+  }
+  // What the file has from there to the end of the segment.
+  virtual std::span<const std::byte> bytes_at(ModuleAddress /*address*/) const { return {}; }
   // Whether it lies in a writable segment.
   virtual bool is_data(ModuleAddress /*address*/) const { return false; }
 

@@ -45,11 +45,12 @@ void DelayAnalysis::add(const LockWaitsRead& read, Snapshot& state) const {
 }
 
 std::vector<Warning> DelayAnalysis::catch_up(Timestamp until, bool is_last, Snapshot& state,
-                                             StackTable& stacks) {
+                                             StackTable& stacks, ShownStacks& shown) {
   state.caught_up_at = until = std::max(until, state.caught_up_at);
   const std::vector<SettledEntries> settled = waits_.catch_up(until, timelines_, state, stacks);
   EpisodeBuilder builder(state, timelines_, next_episode_);
-  state.stacks = stacks.rows();
+  shown.update(stacks.rows(), state);
+  state.stacks = shown.rows(stacks.rows());
 
   auto finished = pairing_.catch_up(until, is_last, state, state.transactions, timelines_);
   std::vector<Warning> warnings = frames_.catch_up(until, is_last, state, state.frames, builder);

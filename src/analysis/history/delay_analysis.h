@@ -6,6 +6,7 @@
 #include "analysis/frames/frame_tracker.h"
 #include "analysis/history/history_limits.h"
 #include "analysis/history/run_detail.h"
+#include "analysis/history/shown_stacks.h"
 #include "analysis/paths/run_path_tracker.h"
 #include "analysis/requests/request_rates.h"
 #include "analysis/requests/request_tracker.h"
@@ -55,7 +56,8 @@ class DelayAnalysis {
   void note_failure(Timestamp time) { failed_at_ = time; }
 
   // Returns warnings.
-  std::vector<Warning> catch_up(Timestamp until, bool is_last, Snapshot& state, StackTable& stacks);
+  std::vector<Warning> catch_up(Timestamp until, bool is_last, Snapshot& state, StackTable& stacks,
+                                ShownStacks& shown);
 
   // For the two passes of shrink.h, and after them.
   std::unordered_set<ThreadId> threads_in_use(const Snapshot& state) const;

@@ -60,6 +60,9 @@ constexpr auto kJoinCalls = std::to_array<std::string_view>({"thread::join", "pt
 constexpr auto kUntimedEndings = std::to_array<std::string_view>(
     {"mutex_lock", "_rdlock", "_wrlock", "cond_wait", "sem_wait", "barrier_wait"});
 
+constexpr auto kStandardFolders = std::to_array<std::string_view>({"/lib/python3.", "/lib64/python3."});
+constexpr auto kPackageFolders = std::to_array<std::string_view>({"/site-packages/", "/dist-packages/"});
+
 // By the start of the name. libstdc++ and libc++ both follow the Itanium C++ ABI, which names the first five.
 constexpr auto kFatalCalls = std::to_array<std::pair<std::string_view, FatalCall>>(
     {{"__cxa_throw", FatalCall::Throw},
@@ -112,10 +115,41 @@ FunctionRole role_from_names(const Function& function, const Module& module) {
   return function.unnamed ? FunctionRole::Unnamed : FunctionRole::Named;
 }
 
+bool is_in_package(const Module& script) {
+  return contains_any(script.path, kPackageFolders);
+}
+
+bool is_standard_script(const Module& script) {
+  return script.path.starts_with("<frozen ") ||
+         (contains_any(script.path, kStandardFolders) && !is_in_package(script));
+}
+
+// The names of native libraries mean nothing here.
+FunctionClass classify_script(std::string_view qualified_name, const Module& script) {
+  const std::string_view name = qualified_name.substr(qualified_name.rfind('.') + 1);
+  return {.role = is_standard_script(script)                       ? FunctionRole::Runtime
+                  : name == "<module>" || qualified_name == "main" ? FunctionRole::Entry
+                                                                   : FunctionRole::Named,
+          .is_lambda = name.starts_with('<') && name != "<module>",
+          .is_script = true,
+          .is_internal = name.starts_with('_'),
+          .is_named_as_limiter = contains_any(name, kLimiterWords) || name == "pace",
+          .is_named_as_sleep = contains_any(name, kSleepWords)};
+}
+
 }  // namespace
+
+bool is_part_of_python(const Module& module) {
+  return is_standard_script(module) || is_in_package(module);
+}
 
 FunctionClass classify(const Function& function, const Module& module) {
   const std::string_view name = function.name;
+  if (module.kind == Module::Kind::Script) return classify_script(name, module);
+  if (module.name == kGilName)
+    return {.role = FunctionRole::Runtime, .waits_for_gil = true, .locks_mutex = true};
+  if (module.name == kUnknownScriptName)
+    return {.role = FunctionRole::Unnamed, .is_script = true, .is_unknown_script = true};
   return {
       .role = role_from_names(function, module),
       .fatal_call = fatal_call_of(name),

@@ -34,6 +34,9 @@ struct FunctionClass {
   bool is_in_c_library = false;
   bool is_lambda = false;
   bool interprets_python = false;
+  bool is_script = false;
+  bool is_unknown_script = false;
+  bool waits_for_gil = false;
   bool is_internal = false;          // unnamed, or a name that only its library uses
   bool waits_for_display = false;    // to take a frame or answer a request, even if it does so in poll
   bool is_in_event_library = false;  // a toolkit or a window system's, whose poll waits for input
@@ -49,6 +52,12 @@ struct FunctionClass {
   bool polls_many = false;        // with a set that is kept in the kernel, which only a loop does
   bool polls_events = false;      // as poll, select and epoll_wait do
 };
+
+// Whether a script or a binary belongs to Python's standard library or to an installed package.
+bool is_part_of_python(const Module& module);
+inline bool is_own_script(const Module& module) {
+  return module.kind == Module::Kind::Script && !is_part_of_python(module);
+}
 
 FunctionClass classify(const Function& function, const Module& module);
 

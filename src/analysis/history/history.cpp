@@ -110,7 +110,8 @@ template <>
 void History::apply(const ModuleFound& event) {
   Module& module = state_.modules.edit(event.id.value) = event.module;
   module.name = printable(module.name);
-  state_.module_runtimes.edit(event.id.value) = runtime_of_file(module.name);
+  state_.module_runtimes.edit(event.id.value) =
+      module.kind == Module::Kind::Script ? Runtime::None : runtime_of_file(module.name);
   processes_.add(event, state_);
 }
 
@@ -132,7 +133,8 @@ void History::apply(const FileFound& event) {
 template <>
 void History::apply(const LocationFound& event) {
   state_.locations.edit(event.id.value) = {
-      event.module, event.address, {{state_[event.module].unnamed_code}}};
+      event.module, event.address, {{state_[event.module].unnamed_code}}, event.is_hidden};
+  if (event.is_hidden) shown_.note_hidden_location();
 }
 
 template <>
@@ -340,7 +342,8 @@ void History::apply(const ThreadFailed& event) {
 
 template <>
 void History::apply(const CaughtUp& event) {
-  for (const Warning& warning : delays_.catch_up(event_time_, event.is_last, state_, stacks_)) apply(warning);
+  for (const Warning& warning : delays_.catch_up(event_time_, event.is_last, state_, stacks_, shown_))
+    apply(warning);
   heap_.catch_up(event_time_, state_.heap);
 }
 
@@ -352,6 +355,7 @@ void History::add(const Event& event) {
   if (!state_.exit) state_.now = std::max(state_.now, event_time_);
   std::visit([this](const auto& what) { apply(what); }, event.what);
   shrink_if_due();
+  shown_.update(stacks_.rows(), state_);
 }
 
 void History::add(const Events& events) {
@@ -365,7 +369,8 @@ void History::set_frame_target(std::optional<Duration> target) {
 
 Snapshot History::snapshot() const {
   Snapshot snapshot = state_;
-  snapshot.stacks = stacks_.rows();
+  snapshot.stacks = shown_.rows(stacks_.rows());
+  if (shown_.differs()) snapshot.other_stacks = stacks_.rows();
   snapshot.detail = std::make_shared<const RunDetail>(delays_.detail());
   return snapshot;
 }
@@ -439,6 +444,7 @@ void History::shrink_if_due() {
   stacks_ = rebuild_stacks(state_, limits_.folded_stack_rows,
                            [this](const StackMove& move) { delays_.move_stacks(state_, move); });
   state_.stacks = {};
+  shown_.start_over();
   delays_.note_shrunk(state_);
 
   folded_rows_ = {};

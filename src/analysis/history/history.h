@@ -7,6 +7,7 @@
 #include "analysis/history/history_limits.h"
 #include "analysis/history/pause_cut.h"
 #include "analysis/history/process_tracker.h"
+#include "analysis/history/shown_stacks.h"
 #include "analysis/history/snapshot.h"
 #include "base/flat_index.h"
 #include "model/events.h"
@@ -45,6 +46,7 @@ class History {
   HistoryLimits limits_;
   Snapshot state_;  // all but its stack rows, which `stacks_` holds
   StackTable stacks_;
+  ShownStacks shown_;
   DelayAnalysis delays_;
   std::array<FlatIndex<std::uint32_t>, kMeasures.size()> folded_rows_;  // by mode
   HeapTracker heap_{limits_};

@@ -26,6 +26,11 @@ struct Symbols {
   PagedVector<StackEnd> stack_ends;  // by location: why the latest incomplete stack that ended there did so
   PagedVector<std::string, 64> objects;
   StackRows stacks;
+  // The same stacks with the hidden locations, or without them while `stacks` shows them. See ShownStacks.
+  StackRows other_stacks;
+  bool shows_interpreter = false;
+
+  bool has_interpreter() const { return !other_stacks.empty(); }
 
   const Module& operator[](ModuleId id) const { return modules[id.value]; }
   const Function& operator[](FunctionId id) const { return functions[id.value]; }

@@ -10,8 +10,8 @@ namespace {
 // A library that lies outside the system's folders has been built or shipped with the program.
 bool is_own_module(const Snapshot& snapshot, ModuleId id) {
   const Module& module = snapshot[id];
-  return snapshot.is_program(id) || module.kind == Module::Kind::Jit ||
-         (module.kind == Module::Kind::File && !is_packaged_path(module.path));
+  return snapshot.is_program(id) || module.kind == Module::Kind::Jit || is_own_script(module) ||
+         (module.kind == Module::Kind::File && !is_packaged_path(module.path) && !is_part_of_python(module));
 }
 
 std::vector<bool> foreign_functions(const Snapshot& snapshot) {
@@ -51,7 +51,7 @@ Merges::Merges(const Snapshot& snapshot, const Query& query) : merged_(snapshot.
   if (query.merges_libraries) {
     for (std::size_t i = 0; i < merged_.size(); ++i) {
       const ModuleId module = snapshot.functions[i].module;
-      merged_[i] = merged_[i] || (module && !snapshot.is_program(module));
+      merged_[i] = merged_[i] || (module && !snapshot.is_program(module) && !is_own_script(snapshot[module]));
     }
   }
   is_empty_ = std::ranges::find(merged_, true) == merged_.end();

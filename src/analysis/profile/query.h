@@ -46,6 +46,7 @@ struct Query {
   bool only_own_code = false;        // merges libraries, standard code and what starts a thread
   bool collapses_recursion = false;  // in the tree alone: no function's figures change
   bool with_kernel_frames = false;
+  bool with_interpreter_frames = false;  // whoever picks the snapshot calls show_interpreter()
 
   const Measure& measure() const { return measure_of(mode); }
   bool filters_processes() const { return !processes.empty() || !excluded_processes.empty(); }

@@ -23,7 +23,7 @@ struct Attribution {
 
 // An executable such as node is only a library to the program that it runs.
 bool holds_own_code(const Snapshot& snapshot, ModuleId module) {
-  return snapshot[module].kind == Module::Kind::Jit ||
+  return snapshot[module].kind == Module::Kind::Jit || is_own_script(snapshot[module]) ||
          (snapshot.is_program(module) && runtime_of_file(snapshot[module].name) == Runtime::None);
 }
 

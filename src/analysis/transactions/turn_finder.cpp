@@ -82,7 +82,8 @@ class TurnFinder::Round {
            state_.class_of(state_[wait.stack].location).polls_events &&
            state_.runtime_of(state_[state_[caller].location].module) != Runtime::Go &&
            (state_.class_of(state_[wait.stack].location).polls_many ||
-            !has_function_that(&FunctionClass::interprets_python, state_, wait.stack)) &&
+            (!has_function_that(&FunctionClass::interprets_python, state_, wait.stack) &&
+             !has_function_that(&FunctionClass::is_script, state_, wait.stack))) &&
            !has_function_that(&FunctionClass::waits_for_display, state_, wait.stack) &&
            !has_function_that(&FunctionClass::waits_for_reply, state_, wait.stack);
   }

@@ -231,14 +231,17 @@ BreakInStack commonest_break(const Snapshot& snapshot, const Profile& profile) {
   return heaviest_key(breaks);
 }
 
-std::string how_to_name_python_code(const Snapshot& snapshot, const Module& python) {
-  if (snapshot.sampling.system == System::MacOs) return "on macOS, profile those with python -m cProfile";
-  // A file without a version in its name may be of any.
-  for (int minor = 6; minor < 12; ++minor) {
-    if (python.name.find(fmt::format("python3.{}", minor)) != std::string::npos)
-      return fmt::format("Python 3.{} cannot name them; use 3.12 or later with -X perf", minor);
-  }
-  return "start Python 3.12 or later with -X perf, or set PYTHONPERFSUPPORT=1";
+std::string how_to_name_python_code(const Snapshot& snapshot, const Profile& profile) {
+  const Sampling& sampling = snapshot.sampling;
+  if (sampling.system == System::MacOs) return "rsvp cannot read those on macOS";
+  const bool has_tracer = snapshot.waits.tracing.source == WaitTracing::Source::Stacks;
+  const bool is_time = measure_of(profile.mode).is_time();
+  if (has_tracer || (is_time && sampling.sampler == Sampler::Suspending))
+    return "they are from just after Python started, or its frames could not be read";
+  const std::string with_root = sampling.rights == Rights::Root ? "use a kernel that lets rsvp load BPF"
+                                                                : advice_on_rights(sampling.rights, "");
+  if (!is_time) return with_root;
+  return fmt::format("{}, or use --sampler ptrace", with_root);
 }
 
 }  // namespace
@@ -265,6 +268,8 @@ std::string advice_on_unnamed_code(const Snapshot& snapshot, const Profile& prof
       return "the kernel names only the entry points of its vdso";
     case Module::Kind::Kernel:
       return "/proc/kallsyms does not name it";
+    case Module::Kind::Script:
+      return "its names have not arrived yet";
     case Module::Kind::File:
       break;
   }
@@ -272,21 +277,25 @@ std::string advice_on_unnamed_code(const Snapshot& snapshot, const Profile& prof
 }
 
 std::optional<HiddenPython> hidden_python(const Snapshot& snapshot, const Profile& profile) {
-  const auto interprets = [&](FunctionId id) { return id && snapshot.class_of(id).interprets_python; };
-  const auto interpreter = std::ranges::find_if(profile.functions, interprets, &FunctionTally::function);
-  if (interpreter == profile.functions.end()) return std::nullopt;
-  // With -X perf, each Python function has a generated stub that bears its name and calls the interpreter.
-  // The stacks are asked, and not the tree, from which the stubs may have been merged.
+  const auto is_sign = [](const FunctionClass& its) {
+    return its.interprets_python || its.is_unknown_script;
+  };
+  if (std::ranges::none_of(snapshot.function_classes, is_sign)) return std::nullopt;
+  // The stacks are asked, and not the tree, from which functions may have been merged.
+  Tally lacking;
   for (const StackTally& counted : profile.stacks) {
-    bool calls_interpreter = false;
     for (StackId row = counted.stack; row; row = snapshot[row].parent) {
-      const FunctionId function = snapshot.frames_of(row).front().function;
-      if (calls_interpreter && is_generated(snapshot, function)) return std::nullopt;
-      calls_interpreter = interprets(function);
+      const LocationId location = snapshot[row].location;
+      if (snapshot[location].is_hidden || !is_sign(snapshot.class_of(location))) continue;
+      // With -X perf, each Python function has a generated stub that bears its name and calls the
+      // interpreter.
+      const StackId caller = snapshot[row].parent;
+      if (!caller || !is_generated(snapshot, snapshot.frames_of(caller).front().function))
+        lacking += counted.tally;
+      break;
     }
   }
-  return HiddenPython{interpreter->total,
-                      how_to_name_python_code(snapshot, snapshot[snapshot[interpreter->function].module])};
+  return HiddenPython{lacking, how_to_name_python_code(snapshot, profile)};
 }
 
 std::string_view advice_on_lines(const Snapshot& snapshot, ModuleId module) {

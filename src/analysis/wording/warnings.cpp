@@ -90,6 +90,7 @@ void warn_of_unnamed_code(const Snapshot& snapshot, const Profile& profile, std:
 }
 
 void warn_of_hidden_python(const Snapshot& snapshot, const Profile& profile, std::vector<Warning>& warnings) {
+  if (has_warning(snapshot, "python_unsupported")) return;
   const std::optional<HiddenPython> python = hidden_python(snapshot, profile);
   if (!python || !is_notable(python->tally, profile.total, kNotableGap)) return;
   warnings.push_back(warning("python_functions_hidden", percent_text(python->tally.share_of(profile.total)),

@@ -292,6 +292,7 @@ std::variant<Options, Information> parse_arguments(std::vector<std::string> argu
                "without root, sample all the time even if that slows the target");
   list.add("--mode", mode, "NAME", "what the profile measures: " + mode_choices(&Measure::help));
   app.add_flag("--kernel", options.query.with_kernel_frames, "show kernel frames below the program's own");
+  app.add_flag("--interpreter", options.query.with_interpreter_frames, "show Python's own native frames too");
   app.add_flag("--idle-threads", options.query.with_idle_threads,
                "in wait and wall mode, show idle threads too");
   list.add("--process", options.query.processes, "NAME|PID", "show only this process; repeatable");

@@ -46,7 +46,12 @@ void HeapCollector::take_records() {
   taken_at_ = session_.sources.now();
   std::vector<HeapRecord> taken;
   std::uint64_t lost = sampler_ ? sampler_->take(taken) : 0;
-  if (HeapProbes* probes = coverage_.probes()) lost += probes->take(taken);
+  if (HeapProbes* probes = coverage_.probes()) {
+    lost += probes->take(taken);
+    for (HeapRecord& record : taken) {
+      if (!record.stack.empty()) record.script = probes->take_script(record);
+    }
+  }
   std::ranges::move(taken, std::back_inserter(records_));
   if (lost > 0) note_missed_calls();
 }
@@ -84,8 +89,10 @@ BlockAllocated HeapCollector::locate(ProcessContext& process, const HeapRecord& 
   if (!process.address_space.can_unwind(record.time)) return block;
   auto resolved = record.stack.empty()
                       ? std::nullopt
-                      : process.stacks.resolve(record.time, record.tid, {record.registers, record.stack},
-                                               StackOrigin::Running);
+                      : process.stacks.resolve(
+                            record.time, record.tid,
+                            {.registers = record.registers, .bytes = record.stack, .script = &record.script},
+                            StackOrigin::Running);
   const CodeSite* caller = process.address_space.code().site_at(CodeAddress::return_address(record.caller));
   if (caller == nullptr) return block;
   block.stack = {caller->location};
@@ -97,8 +104,8 @@ BlockAllocated HeapCollector::locate(ProcessContext& process, const HeapRecord& 
   const auto found = std::ranges::find(frames, caller->location, &UnwoundFrame::location);
   if (found == frames.end()) return block;
   block.stack = std::move(resolved->frames);
-  block.stack.resize(static_cast<std::size_t>(frames.end() - found));
-  block.end = resolved->unwound.end;
+  block.stack.resize(block.stack.size() - static_cast<std::size_t>(found - frames.begin()));
+  block.end = resolved->end;
   return block;
 }
 

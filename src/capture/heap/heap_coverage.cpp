@@ -44,14 +44,14 @@ void HeapCoverage::load_probes() {
 }
 
 void HeapCoverage::note_sampler_started(Pid pid) {
-  if (is_probed(pid)) probes_->remove(pid);
+  if (is_probed(pid)) remove_probes(pid);
   processes_[pid] = {Way::Sampler};
 }
 
 void HeapCoverage::note_exec(Pid pid, Timestamp time) {
   // A launched program's exec is reported only after its probes have been placed.
   if (is_probed(pid) && processes_[pid].probed_since > time && processes_[pid].was_held) return;
-  if (is_probed(pid)) probes_->remove(pid);
+  if (is_probed(pid)) remove_probes(pid);
   processes_[pid] = {Way::Awaited, time};
 }
 
@@ -67,6 +67,7 @@ bool HeapCoverage::awaits_sampler(const ProcessContext& process, const Covered& 
 void HeapCoverage::cover(ProcessContext& process, const LoadedBinaries::List& binaries, bool is_held) {
   Covered& covered = processes_[process.process.pid()];
   if (covered.way == Way::None || binaries.empty()) return;
+  follow_python(process, binaries);
   try {
     if (covered.way == Way::Awaited) {
       if (awaits_sampler(process, covered, binaries)) return;
@@ -123,8 +124,39 @@ void HeapCoverage::look_at(ProcessContext& process, Covered& covered, const Load
     covered.allocator_code.push_back(binary.mapping.range);
 }
 
+// Without probes, the allocations have only their native stacks, and a report says so.
+void HeapCoverage::follow_python(ProcessContext& process, const LoadedBinaries::List& binaries) {
+  const PythonStacks& python = process.stacks.python();
+  const Pid pid = process.process.pid();
+  if (!python.interpreter() && !pythons_.contains(pid)) return;
+  try {
+    load_probes();
+    const auto found = std::ranges::find_if(binaries, [](const auto& binary) { return is_sampler(*binary); });
+    const auto sampler = python.interpreter() && found != binaries.end() ? *found : nullptr;
+    if (const auto& probed = pythons_[pid].sampler; probed && probed != sampler && !is_probed(pid))
+      remove_probes(pid);
+    FollowedPython& followed = pythons_[pid];
+    if (std::exchange(followed.interpreter, python.interpreter()) != python.interpreter())
+      probes_->set_python(pid, python.runtime());
+    if (std::exchange(followed.sampler, sampler) == sampler || !sampler) return;
+    sampler->file->for_each_function([&](std::string_view symbol, CodeRange code) {
+      if (symbol == kPreloadedSampleFunction)
+        probes_->add(process.process, sampler->mapping,
+                     {{sampler->address_of(code.begin), AllocatorCall::PreloadedSample}});
+    });
+  } catch (const Error&) {
+    return;
+  }
+}
+
+void HeapCoverage::remove_probes(Pid pid) {
+  const bool had_python = pythons_.erase(pid) > 0;
+  if (had_python) probes_->set_python(pid, std::nullopt);
+  if (had_python || is_probed(pid)) probes_->remove(pid);
+}
+
 void HeapCoverage::give_up(const ProcessContext& process, Covered& covered, const std::string& why) {
-  if (covered.way == Way::Probes) probes_->remove(process.process.pid());
+  if (covered.way == Way::Probes) remove_probes(process.process.pid());
   covered.way = Way::None;
   warn_once(warning("heap_unseen", process.address_space.description().name,
                     (expects_sampler_ ? "the sampler could not be preloaded into it, and " : "") + why));
@@ -134,7 +166,7 @@ void HeapCoverage::give_up(const ProcessContext& process, Covered& covered, cons
 void HeapCoverage::remove(const ProcessContext& process) {
   const Pid pid = process.process.pid();
   Covered& covered = processes_[pid];
-  if (covered.way == Way::Probes) probes_->remove(pid);
+  remove_probes(pid);
   const bool was_missed = covered.way == Way::Awaited || (covered.way == Way::Probes && !covered.has_probes);
   if (was_missed && (covered.executed_at || !expects_sampler_)) {
     give_up(process, covered,

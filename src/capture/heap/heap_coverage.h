@@ -48,6 +48,8 @@ class HeapCoverage {
   bool awaits_sampler(const ProcessContext& process, const Covered& covered,
                       const LoadedBinaries::List& binaries) const;
   void look_at(ProcessContext& process, Covered& covered, const LoadedBinary& binary);
+  void follow_python(ProcessContext& process, const LoadedBinaries::List& binaries);
+  void remove_probes(Pid pid);
   void give_up(const ProcessContext& process, Covered& covered, const std::string& why);
   void warn_once(Warning warning);
 
@@ -57,6 +59,12 @@ class HeapCoverage {
   std::unique_ptr<HeapProbes> probes_;
   std::optional<std::string> probes_refusal_;
   std::unordered_map<Pid, Covered> processes_;
+  // What the probes have been told of each process.
+  struct FollowedPython {
+    std::shared_ptr<const LoadedBinary> interpreter;
+    std::shared_ptr<const LoadedBinary> sampler;
+  };
+  std::unordered_map<Pid, FollowedPython> pythons_;
   std::vector<Warning> warnings_;
   bool has_gaps_ = false;
   bool has_probed_late_ = false;

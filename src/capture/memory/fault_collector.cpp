@@ -63,7 +63,7 @@ void FaultCollector::enter(ProcessContext& process, Timestamp time, Tid tid, Fau
   auto stack = process.stacks.resolve(time, tid, raw, StackOrigin::Running);
   if (stack)
     accounting_.add(time, grade,
-                    {process.threads.identify(time, tid), 1, std::move(stack->frames), stack->unwound.end});
+                    {process.threads.identify(time, tid), 1, std::move(stack->frames), stack->end});
 }
 
 void FaultCollector::limit_rates(Timestamp now) {

@@ -97,8 +97,10 @@ class Namer::Worker {
            module->second.locations.emplace_back(NamedLocation{location.id, location.address}));
     }
     for (const NamingWork::Known& known : work.known) {
-      send(LocationNamed{known.id, known.frames.empty() ? std::vector<SourceFrame>{{known.unnamed_code}}
-                                                        : with_ids(known.module, known.frames)});
+      std::vector<NamedFrame> frames = known.frames;
+      if (known.complete) known.complete(frames.front());
+      send(LocationNamed{known.id, frames.empty() ? std::vector<SourceFrame>{{known.unnamed_code}}
+                                                  : with_ids(known.module, frames)});
     }
     for (const ModuleId id : work.finished_modules) {
       if (const auto module = modules_.find(id); module != modules_.end()) module->second.is_finished = true;

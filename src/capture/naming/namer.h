@@ -21,7 +21,8 @@ struct NamingWork {
     LocationId id;
     ModuleId module;
     std::vector<NamedFrame> frames;
-    FunctionId unnamed_code;  // for when there are none
+    FunctionId unnamed_code;                    // for when there are none
+    std::function<void(NamedFrame&)> complete;  // if naming needs a file: runs on the namer's thread
   };
 
   std::vector<NewModule> modules;

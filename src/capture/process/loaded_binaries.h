@@ -6,6 +6,7 @@
 
 #include "capture/heap/allocators.h"
 #include "capture/process/modules.h"
+#include "capture/python/interpreter.h"
 #include "platform/process/process.h"
 #include "symbols/binary_file.h"
 
@@ -17,6 +18,8 @@ struct SearchedBinary {
   std::optional<std::vector<std::pair<std::string, CodeRange>>> known_calls;
   std::map<std::string, std::vector<CodeRange>> named_functions;
   std::optional<BinaryAllocator> allocator;
+  bool was_searched_for_python = false;
+  std::optional<PythonInterpreter> python;
 };
 
 // An executable or library, where the target has it.

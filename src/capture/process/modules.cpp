@@ -222,8 +222,8 @@ void Modules::make_ready(const Process& process, LoadedModule& module, const Cod
                             : warning("binary_from_memory", module.description.name, cure));
 }
 
-LocationFound Modules::new_location(ModuleId module, ModuleAddress address) {
-  const LocationFound found{{next_location_.value++}, module, address};
+LocationFound Modules::new_location(ModuleId module, ModuleAddress address, bool is_hidden) {
+  const LocationFound found{{next_location_.value++}, module, address, is_hidden};
   events_.add(found);
   return found;
 }
@@ -238,6 +238,31 @@ LocationId Modules::location(const Process& process, LoadedModule& module, Modul
       naming_work_.locations.push_back(found);
     }
     return found.id;
+  });
+}
+
+LocationId Modules::hidden_location(const Process& process, LoadedModule& module, ModuleAddress address) {
+  if (!module.id) introduce(process, module);
+  return module.locations.find_or_insert(address.value | 1ULL << 63U, [&] {
+    return naming_work_.locations.emplace_back(new_location(module.id, address, true)).id;
+  });
+}
+
+LocationId Modules::script_location(const Process& process, NamedFrame frame,
+                                    std::function<void(NamedFrame&)> complete) {
+  LoadedModule& module = scripts_[frame.file];
+  if (!module.id) {
+    module.description = {.name = std::string(file_name_of(frame.file)),
+                          .path = frame.file,
+                          .modified_at = process.status().value_or(ProcessStatus{}).started_at,
+                          .kind = Module::Kind::Script};
+    introduce(process, module);
+  }
+  const std::uint64_t key = std::hash<std::string>()(fmt::format("{}:{}", frame.identity, frame.line)) >> 1U;
+  return module.locations.find_or_insert(key, [&] {
+    const LocationId id = new_location(module.id, {frame.line}).id;
+    naming_work_.known.push_back({id, module.id, {std::move(frame)}, {}, std::move(complete)});
+    return id;
   });
 }
 
@@ -284,11 +309,8 @@ LocationId Modules::kernel_location(const Process& process, Address address) {
   });
 }
 
-LocationId Modules::location_of_work(const Process& process, KernelWork work) {
-  const char* name = work == KernelWork::Exec   ? "[exec]"
-                     : work == KernelWork::Exit ? "[exit]"
-                                                : "[kernel work]";
-  LoadedModule& module = *pseudo_module(name, LoadedModule::Kind::Opaque, Module::Kind::System);
+LocationId Modules::placeholder(const Process& process, std::string_view name) {
+  LoadedModule& module = *pseudo_module(std::string(name), LoadedModule::Kind::Opaque, Module::Kind::System);
   const bool is_new = !module.id;
   const LocationId id = location(process, module, {});
   if (!is_new) return id;
@@ -316,8 +338,9 @@ void Modules::introduce(const Process& process, LoadedModule& module) {
   description.unnamed_code = namer_.new_function_id();
   description.awaits_debug_data = module.kind == LoadedModule::Kind::Binary;
   events_.add(ModuleFound{module.id, description});
-  const std::string group =
-      description.kind != Module::Kind::File ? description.name : fmt::format("[{}]", description.name);
+  const std::string group = description.kind == Module::Kind::File || description.kind == Module::Kind::Script
+                                ? fmt::format("[{}]", description.name)
+                                : description.name;
   events_.add(FunctionFound{description.unnamed_code, {group, group, module.id, true}});
 
   if (module.kind == LoadedModule::Kind::Binary) {

@@ -69,11 +69,18 @@ class Modules {
   void make_ready(const Process& process, LoadedModule& module, const CodeMapping& mapping);
 
   LocationId location(const Process& process, LoadedModule& module, ModuleAddress address);
+  // A second location for the same address, with Location::is_hidden.
+  LocationId hidden_location(const Process& process, LoadedModule& module, ModuleAddress address);
+  // A line of a script. Processes that run the same file share it. `complete` may be null.
+  LocationId script_location(const Process& process, NamedFrame frame,
+                             std::function<void(NamedFrame&)> complete);
+  // By the location that the unwinder knows.
+  bool is_generated(LocationId location) const { return jit_sites_.find(location.value) != nullptr; }
   // JIT code reuses addresses, so this replaces its locations with those for the time of the stack.
   void date_jit_frames(const Process& process, std::span<LocationId> frames, Timestamp time);
   LocationId unknown_location(const Process& process);
-  // Stands for the user stack of a thread that has none.
-  LocationId location_of_work(const Process& process, KernelWork work);
+  // A frame that stands for no code, such as [exec] for the user stack of a thread that has none.
+  LocationId placeholder(const Process& process, std::string_view name);
   LocationId kernel_location(const Process& process, Address address);
 
   std::size_t size() const { return modules_.size(); }
@@ -108,7 +115,7 @@ class Modules {
   SharedModule latest_build(const CodeMapping& mapping) const;
   void close_earlier_builds(const std::string& path);
   void copy_if_overwritable(const Process& process, LoadedModule& module, const CodeMapping& mapping);
-  LocationFound new_location(ModuleId module, ModuleAddress address);
+  LocationFound new_location(ModuleId module, ModuleAddress address, bool is_hidden = false);
   void introduce(const Process& process, LoadedModule& module);
 
   EventBuffer& events_;
@@ -117,6 +124,7 @@ class Modules {
   std::map<std::tuple<std::string, std::uint64_t, FileStatus, std::string>, SharedModule> modules_;
   // Those with a build id: by their file, so that it need not be opened again, and by that id.
   std::unordered_map<std::string, std::weak_ptr<LoadedModule>> builds_;
+  std::unordered_map<std::string, LoadedModule> scripts_;  // by path
   std::size_t copied_bytes_ = 0;
   std::map<Pid, JitModule> jit_modules_;
   FlatIndex<JitSite> jit_sites_;  // by the location that the unwinder knows

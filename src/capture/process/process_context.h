@@ -79,8 +79,8 @@ struct ProcessContext {
   bool is_server = false;                    // it has used a socket that it accepted
   const LoadedBinaries* binaries = nullptr;  // once its calls are watched
   AddressSpace address_space;
-  StackPipeline stacks{process, address_space, session.modules};
   ThreadRegistry threads{process, id, session.next_thread, events};
+  StackPipeline stacks{process, address_space, session.modules, threads};
   SwitchedThreads switched;
   std::pair<Timestamp, ThreadId> last_switch;
   BurstWeights burst_weights;

@@ -34,6 +34,7 @@ std::optional<ResolvedStack> StackPipeline::resolve(Timestamp time, Tid tid, con
 
   ResolvedStack resolved = root_first(*unwound);
   modules_.date_jit_frames(process_, resolved.frames, resolved_at_ = time);
+  if (python_.interpreter()) add_script(time, tid, stack, origin, resolved);
   if (origin != StackOrigin::Blocked && is_in_no_code)
     resolved.frames.push_back(modules_.unknown_location(process_));
   for (const Address frame : stack.kernel_frames)
@@ -41,9 +42,26 @@ std::optional<ResolvedStack> StackPipeline::resolve(Timestamp time, Tid tid, con
   return resolved;
 }
 
+void StackPipeline::add_script(Timestamp time, Tid tid, const RawStack& stack, StackOrigin origin,
+                               ResolvedStack& resolved) {
+  resolved.has_script =
+      stack.script != nullptr &&
+      python_.merge(tid, resolved.unwound, *stack.script, origin == StackOrigin::Failed, resolved.frames);
+  if (resolved.has_script && stack.script->is_cut) resolved.end = StackEnd::TooDeep;
+  if (resolved.has_script && threads_.is_runtime_name_due(time, tid)) {
+    if (const auto name = python_.thread_name(tid, *stack.script))
+      threads_.set_runtime_name(time, tid, *name);
+  }
+  if (origin == StackOrigin::Blocked) resolved.awaited_gil = python_.awaited_gil(tid, stack.registers);
+  if (resolved.awaited_gil) python_.end_with_gil(resolved.unwound, resolved.frames);
+}
+
 ResolvedStack StackPipeline::resolve_in_kernel(const RawStack& stack, KernelWork work) {
   amended_ = {};
-  ResolvedStack resolved{{modules_.location_of_work(process_, work)}, {}, amended_};
+  const char* name = work == KernelWork::Exec   ? "[exec]"
+                     : work == KernelWork::Exit ? "[exit]"
+                                                : "[kernel work]";
+  ResolvedStack resolved{{modules_.placeholder(process_, name)}, {}, amended_};
   for (const Address frame : stack.kernel_frames)
     resolved.kernel_frames.push_back(modules_.kernel_location(process_, frame));
   return resolved;

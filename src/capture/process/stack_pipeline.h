@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "capture/process/address_space.h"
+#include "capture/python/python_stacks.h"
+#include "capture/threads/thread_registry.h"
 #include "capture/unwind/unwinder.h"
 
 namespace rsvp {
@@ -19,13 +21,19 @@ struct ResolvedStack {
   std::vector<LocationId> frames;  // root first; empty only for a blocked thread in no known code
   std::vector<LocationId> kernel_frames;
   const Unwound& unwound;  // good until the pipeline's next call
+  StackEnd end = unwound.end;
+  bool has_script = false;  // then only the innermost frames are one for one those of `unwound`
+  std::optional<Address> awaited_gil;
 };
 
 // Turns copied stacks into locations. CPU samples, page faults, waits and crashes all come through here.
 class StackPipeline {
  public:
-  StackPipeline(const Process& process, AddressSpace& address_space, Modules& modules)
-      : process_(process), address_space_(address_space), modules_(modules) {}
+  StackPipeline(const Process& process, AddressSpace& address_space, Modules& modules,
+                ThreadRegistry& threads)
+      : process_(process), address_space_(address_space), modules_(modules), threads_(threads) {}
+
+  PythonStacks& python() { return python_; }
 
   // Returns nothing for a stack from before an exec, or in a program for another CPU.
   std::optional<ResolvedStack> resolve(Timestamp time, Tid tid, const RawStack& stack, StackOrigin origin);
@@ -35,6 +43,8 @@ class StackPipeline {
   ResolvedStack resume(const WalkState& cut, StackWords& words);
 
  private:
+  void add_script(Timestamp time, Tid tid, const RawStack& stack, StackOrigin origin,
+                  ResolvedStack& resolved);
   const Unwound& unwind(Timestamp time, const Registers& registers, const StackMemory& memory);
   const Unwound& guess_frame_pointer(Tid tid, Registers registers, const StackMemory& memory,
                                      const Unwound& stuck);
@@ -43,6 +53,8 @@ class StackPipeline {
   const Process& process_;
   AddressSpace& address_space_;
   Modules& modules_;
+  ThreadRegistry& threads_;
+  PythonStacks python_{process_, modules_};
   Unwinder unwinder_;
   std::vector<StackPiece> pieces_;
   Unwound amended_;

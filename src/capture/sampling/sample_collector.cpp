@@ -35,8 +35,8 @@ void SampleCollector::add(const Record& record, const Record::Sampled& sampled) 
   source_.note_unwound(record, stack->unwound);
 
   // An empty copy means a fault on a new page of the stack, not a deep one.
-  const bool needs_joining = !sampled.stack.bytes.empty() && !copies_whole_stacks_;
-  Sample sample{thread, sampled.weight, std::move(stack->frames), stack->unwound.end,
+  const bool needs_joining = !sampled.stack.bytes.empty() && !copies_whole_stacks_ && !stack->has_script;
+  Sample sample{thread, sampled.weight, std::move(stack->frames), stack->end,
                 std::move(stack->kernel_frames)};
   const std::optional<WalkState> cut = needs_joining ? stack->unwound.cut : std::nullopt;
   if (cut) {

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "capture/markers/ring_format.h"
+#include "capture/python/python_watcher.h"
 #include "model/warn.h"
 
 namespace rsvp {
@@ -66,6 +67,7 @@ void CallWatcher::look_for_libraries() {
 
 void CallWatcher::note_files(const std::vector<CodeMapping>& files) {
   const LoadedBinaries::Changes changes = binaries_.update(files);
+  watch_for_python(context_, binaries_.all());
   markers_.note_binaries(changes);
   probes_.note_binaries(changes);
 }

@@ -44,6 +44,7 @@ void ProcessCapture::handle(const Record& record) {
       samples_.flush();
       context_.threads.note_exec(record.time, record.tid);
       context_.address_space.note_exec(record.time, renamed->name);
+      context_.stacks.python().set_interpreter(nullptr);
       named_at_ = record.time;
     }
     context_.threads.identify(record.time, record.tid, record.generation,

@@ -144,6 +144,7 @@ void ProcessTable::fork(const Record& record, const Record::Created& created) {
           .context();
   child.was_fork_reported = true;
   child.address_space.copy_from(parent->address_space);
+  child.stacks.python().set_interpreter(parent->stacks.python().interpreter());
   child.threads.close_initial_list();
   child.threads.created(record.time, record.tid, parent->threads, created.parent);
   source_->add(child.process, true);

@@ -37,6 +37,9 @@ class Sources : public Clock {
   virtual std::unique_ptr<CallProbes> probes(const Process& process) = 0;
   virtual std::unique_ptr<HeapProbes> heap_probes() = 0;
 
+  // For the tracer, if there is one.
+  virtual void set_python(Pid /*pid*/, const std::optional<PythonRuntime>& /*runtime*/) {}
+
   // These two are for where there is no tracer.
   virtual std::unique_ptr<FaultSampler> faults(const ProcessSet& processes, KernelSamplerOptions beside) = 0;
   virtual std::unique_ptr<FailureTrap> failures(const Process& process, bool start_at_exec) = 0;

@@ -49,7 +49,8 @@ void SuspendedProcess::hand_over(const SuspendedSample& sample, const SampleSour
 
   pieces_.clear();
   for (const SuspendedSample::Piece& piece : sample.stack) pieces_.push_back({piece.begin, piece.bytes});
-  const RawStack stack{sample.stop.registers, pieces_.front().bytes, {}, std::span(pieces_).subspan(1)};
+  const RawStack stack{sample.stop.registers, pieces_.front().bytes, {}, std::span(pieces_).subspan(1), {},
+                       &sample.script};
   send(Record::Sampled{stack, sample.weight, sample.count, sample.stop.in_system_call});
 }
 

@@ -140,7 +140,7 @@ class SuspendingSampler::Loop {
     }
   }
 
-  // The thread is held during this call, so it only reads into a buffer that is already allocated.
+  // The thread is held during this call, so it only reads, into a buffer that is already allocated.
   void copy(Tid tid, const Suspender::Stop& stop) {
     held_at_ = monotonic_now();
     owner_.stops_.note_held(tid, held_at_);
@@ -155,6 +155,7 @@ class SuspendingSampler::Loop {
       used += pieces_.back().bytes.size();
       stack_pointer = wanted.link ? StackMemory({&pieces_.back(), 1}).word_at(*wanted.link) : std::nullopt;
     }
+    script_ = process_.python_frames().read(process_, tid);
     copied_at_ = monotonic_now();
   }
 
@@ -169,7 +170,8 @@ class SuspendingSampler::Loop {
                            period_,
                            thread->second.credit.spend(period_),
                            stop_};
-    std::size_t bytes = sizeof sample;
+    sample.script = std::move(script_);
+    std::size_t bytes = sizeof sample + sample.script.entries.size() * sizeof(ScriptStack::Entry);
     for (const StackPiece& piece : pieces_) {
       sample.stack.push_back({piece.begin, {piece.bytes.begin(), piece.bytes.end()}});
       bytes += piece.bytes.size();
@@ -202,6 +204,7 @@ class SuspendingSampler::Loop {
   // Only the pages that a copy has reached take up memory.
   std::unique_ptr<std::byte[]> buffer_ = std::make_unique_for_overwrite<std::byte[]>(StackPlan::kMaxBytes);
   std::vector<StackPiece> pieces_;
+  ScriptStack script_;
   Suspender::Stop stop_;
   Timestamp held_at_;
   Timestamp copied_at_;

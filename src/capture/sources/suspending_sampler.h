@@ -28,6 +28,7 @@ struct SuspendedSample {
   int count = 1;  // how many samples of that weight it stands for
   Suspender::Stop stop;
   std::vector<Piece> stack;
+  ScriptStack script;
 };
 
 // Samples by suspending threads, with ptrace or Mach. No kernel timer picks the moments, so a thread of its
@@ -36,9 +37,10 @@ struct SuspendedSample {
 //   sampler   poll, request ....... copy() ........ hand_over()
 //   target    -- running ---------| held |-- running -------------
 //
-// A thread is held only while its registers and stack are copied. Unwinding is left to the caller of take().
-// Blocked threads are not asked to stop, since that can make their system calls fail. StopPacing decides when
-// a stop is safe, and SampleCredit keeps each thread's samples in proportion to its CPU time.
+// A thread is held only while its registers, stack and any Python frames are copied. Unwinding is left to the
+// caller of take(). Blocked threads are not asked to stop, since that can make their system calls fail.
+// StopPacing decides when a stop is safe, and SampleCredit keeps each thread's samples in proportion to its
+// CPU time.
 class SuspendingSampler {
  public:
   SuspendingSampler(const Process& process, const StackPlan& plan, StopLog& stops, Duration period);

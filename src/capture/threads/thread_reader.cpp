@@ -124,8 +124,7 @@ void ThreadReader::locate_blocked_threads(Reading& reading) {
     std::array<std::byte, kBlockedStackBytes> bytes;
     const auto blocked = process_.probe(tid)->copy_while_blocked(bytes);
     if (!blocked) continue;
-    auto stack =
-        context_.stacks.resolve(now_, tid, {blocked->registers, blocked->stack}, StackOrigin::Blocked);
+    auto stack = context_.stacks.resolve(now_, tid, raw_stack_of(*blocked), StackOrigin::Blocked);
     if (stack && !stack->frames.empty())
       events_.add(now_, ThreadSeenBlocked{context_.threads.identify(now_, tid), std::move(stack->frames)});
   }

@@ -6,6 +6,7 @@ namespace rsvp {
 namespace {
 
 constexpr Duration kKeptAfterEnd = std::chrono::seconds(2);
+constexpr Duration kLongestRuntimeNameInterval = std::chrono::seconds(10);
 
 }  // namespace
 
@@ -24,10 +25,28 @@ ThreadId ThreadRegistry::identify(Timestamp time, Tid tid, ThreadGeneration gene
   Entry& thread = known->second;
   if (generation) thread.generation = generation;
   if (name && name->as_of >= thread.name.as_of) {
-    if (name->text != thread.name.text) events_.add(time, ThreadRenamed{thread.id, name->text});
+    // The system's name may be the runtime's, cut short.
+    if (name->text != thread.name.text &&
+        (thread.runtime_name.empty() || !thread.runtime_name.starts_with(name->text)))
+      events_.add(time, ThreadRenamed{thread.id, name->text});
     thread.name = *name;
   }
   return thread.id;
+}
+
+bool ThreadRegistry::is_runtime_name_due(Timestamp time, Tid tid) {
+  const auto known = threads_.find(tid);
+  if (known == threads_.end()) return true;
+  Entry& thread = known->second;
+  if (time < thread.runtime_name_due) return false;
+  thread.runtime_name_due = time + thread.runtime_name_interval;
+  thread.runtime_name_interval = std::min(4 * thread.runtime_name_interval, kLongestRuntimeNameInterval);
+  return true;
+}
+
+void ThreadRegistry::set_runtime_name(Timestamp time, Tid tid, const std::string& name) {
+  const ThreadId id = identify(time, tid);
+  if (std::exchange(threads_[tid].runtime_name, name) != name) events_.add(time, ThreadRenamed{id, name});
 }
 
 void ThreadRegistry::created(Timestamp time, Tid tid, ThreadRegistry& of_parent, Tid parent) {

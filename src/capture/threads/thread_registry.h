@@ -22,6 +22,11 @@ class ThreadRegistry {
   ThreadId identify(Timestamp time, Tid tid, ThreadGeneration generation = {},
                     const std::optional<ThreadName>& name = {});
 
+  // A language's runtime can have a name for a thread that the system does not know. It is worth reading when
+  // the thread is new, and ever more rarely after that. It stands until either name changes.
+  bool is_runtime_name_due(Timestamp time, Tid tid);
+  void set_runtime_name(Timestamp time, Tid tid, const std::string& name);
+
   // These may be reported by two sources.
   void created(Timestamp time, Tid tid, Tid parent) { created(time, tid, *this, parent); }
   void created(Timestamp time, Tid tid, ThreadRegistry& of_parent, Tid parent);
@@ -46,6 +51,9 @@ class ThreadRegistry {
     ThreadId earlier_id;     // the thread that had this tid before
     ThreadGeneration earlier_generation;
     Timestamp created_at;  // if its creation was reported
+    std::string runtime_name;
+    Timestamp runtime_name_due;
+    Duration runtime_name_interval = std::chrono::milliseconds(50);
   };
 
   ThreadId introduce(Timestamp time, Tid tid, ThreadGeneration generation, ThreadName name);

@@ -34,7 +34,7 @@ bool add_chained_frames(CodeAddress at, CodeAddress callee, std::span<const Addr
     if (!return_address || frames.size() >= kMaxStackDepth) return false;
     callee = std::exchange(at, CodeAddress::return_address(*return_address));
     site = code.site_at(at);
-    if (site != nullptr) frames.push_back({site->location, {}});
+    if (site != nullptr) frames.push_back({site->location, {}, at.lookup_address()});
   }
   return site != nullptr && site->rule.kind == UnwindRule::Kind::Entry;
 }

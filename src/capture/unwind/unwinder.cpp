@@ -50,7 +50,7 @@ class Walk {
         return StackEnd::NoUnwindData;
       }
       if (!is_found) {
-        result_.frames.push_back({site->location, stack_pointer()});
+        result_.frames.push_back({site->location, stack_pointer(), at.lookup_address()});
         ++state_.depth;
       }
 

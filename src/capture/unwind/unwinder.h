@@ -34,6 +34,7 @@ struct UnwoundFrame {
   LocationId location;
   Address stack_pointer;  // places it among what else lies on the stack, such as an interpreter's frames;
                           // zero for a frame from the kernel's chain
+  Address address;        // as that of its location, but in the process
 };
 
 struct Unwound {

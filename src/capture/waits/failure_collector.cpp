@@ -51,6 +51,8 @@ void FailureCollector::note_signal(const Record& record, const Record::Signalled
   bytes.insert(bytes.end(), piece.bytes.begin(), piece.bytes.end());
   signals_.insert(signals_.begin(), {record.time, record.tid, signalled.signal, signalled.is_handled,
                                      stack.registers, std::move(bytes)});
+  if (stack.script != nullptr)
+    context_.stacks.python().read_names(record.tid, signals_.front().script = *stack.script);
   signals_.resize(std::min(signals_.size(), kSignalsKept));
 }
 
@@ -93,10 +95,12 @@ void FailureCollector::note_exit(const ExitStatus& exit, const Event& last_sampl
 
 FailureCollector::Failure FailureCollector::failure_at(const TrappedStack& trapped, bool inferred) {
   const ThreadId thread = context_.threads.identify(trapped.time, trapped.tid);
-  auto stack = context_.stacks.resolve(trapped.time, trapped.tid, {trapped.registers, trapped.bytes},
-                                       StackOrigin::Failed);
+  auto stack = context_.stacks.resolve(
+      trapped.time, trapped.tid,
+      {.registers = trapped.registers, .bytes = trapped.bytes, .script = &trapped.script},
+      StackOrigin::Failed);
   if (!stack) return {trapped.time, {thread, {}, StackEnd::NoUnwindData, inferred}};
-  return {trapped.time, {thread, std::move(stack->frames), stack->unwound.end, inferred}};
+  return {trapped.time, {thread, std::move(stack->frames), stack->end, inferred}};
 }
 
 std::optional<FailureCollector::Failure> FailureCollector::from_signals(const ExitStatus& exit) {

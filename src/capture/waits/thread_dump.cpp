@@ -25,16 +25,15 @@ class ThreadDump {
     for (std::size_t bytes = kFirstDumpedBytes;; bytes *= 2) {
       const auto thread = probe->copy_while_blocked({room_.get(), bytes});
       if (!thread) break;
-      auto stack =
-          process_.stacks.resolve(now, tid, {thread->registers, thread->stack}, StackOrigin::Blocked);
+      auto stack = process_.stacks.resolve(now, tid, raw_stack_of(*thread), StackOrigin::Blocked);
       if (!stack) break;
-      const StackEnd end = stack->unwound.end;
+      const StackEnd end = stack->end;
       if (end == StackEnd::CopyTooShort && thread->stack.size() == bytes && bytes < kMaxBlockedStackBytes)
         continue;
       const WaitKind kind = kinds_.of_blocked(process_.process, tid, *thread, stack->frames);
       process_.events.add(now, ThreadRead{id, thread->state});
-      process_.events.add(
-          now, ThreadSeenBlocked{id, std::move(stack->frames), end, kind, object_of(tid, *thread)});
+      process_.events.add(now, ThreadSeenBlocked{id, std::move(stack->frames), end, kind,
+                                                 stack->awaited_gil ? ObjectId{} : object_of(tid, *thread)});
       return true;
     }
     if (!is_last_look) return false;

@@ -142,8 +142,9 @@ void WaitCollector::add(ProcessContext& process, const Record& record, const Rec
   observed_.push_back({record.time,
                        record.pid,
                        record.tid,
-                       {{}, kind, std::move(stack->frames), unwound.end, false},
+                       {{}, kind, std::move(stack->frames), stack->end, false},
                        is_lacking ? std::optional(blocking.stack.registers) : std::nullopt});
+  if (stack->awaited_gil) return name_gil(observed_.back(), *stack->awaited_gil);
   name_object(process, observed_.back(), blocking.system_call, blocking.stack.registers,
               &blocking.name_of_descriptor);
 }
@@ -152,8 +153,7 @@ void WaitCollector::add_observed(const BlockedStacks::Copy& copy) {
   ProcessContext* process = session_.find(copy.pid);
   if (process == nullptr) return;
   const BlockedThread& thread = copy.thread;
-  auto stack =
-      process->stacks.resolve(thread.time, copy.tid, {thread.registers, thread.stack}, StackOrigin::Blocked);
+  auto stack = process->stacks.resolve(thread.time, copy.tid, raw_stack_of(thread), StackOrigin::Blocked);
   if (!stack) return;
   const Unwound& unwound = stack->unwound;
   const WaitKind kind = kinds_.of_blocked(process->process, copy.tid, thread, stack->frames);
@@ -162,10 +162,16 @@ void WaitCollector::add_observed(const BlockedStacks::Copy& copy) {
       {thread.time,
        copy.pid,
        copy.tid,
-       {{}, kind, std::move(stack->frames), unwound.end, true},
+       {{}, kind, std::move(stack->frames), stack->end, true},
        needs_more || unwound.met_unknown_code ? std::optional(thread.registers) : std::nullopt,
        needs_more});
+  if (stack->awaited_gil) return name_gil(observed_.back(), *stack->awaited_gil);
   name_object(*process, observed_.back(), thread.system_call, thread.registers, nullptr);
+}
+
+void WaitCollector::name_gil(ObservedWait& observed, Address gil) {
+  observed.wait.object = session_.objects.identify("the GIL");
+  observed.wait.lock = {gil.value};
 }
 
 void WaitCollector::name_object(ProcessContext& process, ObservedWait& observed, std::optional<long> number,

@@ -31,8 +31,9 @@ EventLayout<18, &SamplingChanged::sampling> layout_of(const SamplingChanged&);
 EventLayout<19, &ModuleFound::id, &ModuleFound::module> layout_of(const ModuleFound&);
 EventLayout<20, &FunctionFound::id, &FunctionFound::function> layout_of(const FunctionFound&);
 EventLayout<21, &FileFound::id, &FileFound::path> layout_of(const FileFound&);
-EventLayout<22, &LocationFound::id, &LocationFound::module, &LocationFound::address> layout_of(
-    const LocationFound&);
+EventLayout<22, &LocationFound::id, &LocationFound::module, &LocationFound::address,
+            &LocationFound::is_hidden>
+layout_of(const LocationFound&);
 EventLayout<23, &LocationNamed::id, &LocationNamed::frames> layout_of(const LocationNamed&);
 EventLayout<24, &ThreadFound::id, &ThreadFound::tid, &ThreadFound::name, &ThreadFound::created_during_run,
             &ThreadFound::process>
@@ -159,7 +160,7 @@ Choices<Support::Unknown, Support::Yes, Support::NeedsRoot, Support::NeedsOtherS
         Support::NotOnThisSystem>
     choices_of(Support);
 Choices<Module::Kind::File, Module::Kind::Jit, Module::Kind::System, Module::Kind::Kernel,
-        Module::Kind::Unknown>
+        Module::Kind::Unknown, Module::Kind::Script>
     choices_of(Module::Kind);
 Choices<Mode::Cpu, Mode::Wait, Mode::Wall, Mode::Memory, Mode::Heap, Mode::Allocations> choices_of(Mode);
 Choices<Sampler::Perf, Sampler::Suspending> choices_of(Sampler);

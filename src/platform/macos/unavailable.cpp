@@ -74,6 +74,10 @@ std::vector<Pid> pids_in_cgroup(const std::string& /*path*/) {
   throw Error("--cgroup is unavailable on macOS, which has no cgroups: give the processes by pid or name");
 }
 
+std::optional<Address> thread_block_of(Tid /*thread*/) {
+  return std::nullopt;
+}
+
 std::optional<LockCall> lock_call_of(long /*number*/, const Registers& /*registers*/) {
   return std::nullopt;
 }

@@ -13,6 +13,7 @@
 #include "platform/files/files.h"
 #include "platform/process/mapping.h"
 #include "platform/process/threads.h"
+#include "platform/python/frame_reader.h"
 
 namespace rsvp {
 
@@ -30,8 +31,9 @@ class ProcessGone : public Error {
 
 struct ProcessStatus {
   Pid parent;
-  std::string name;          // the system's, which may be cut short
-  Resources ended_children;  // the times and page faults of those that it has waited for, and of theirs
+  std::string name;             // the system's, which may be cut short
+  Resources ended_children;     // the times and page faults of those that it has waited for, and of theirs
+  std::int64_t started_at = 0;  // seconds since 1970, give or take two; 0 on macOS
 };
 
 // A running process, observed without touching it. It stays bound to that process even if the pid is reused.
@@ -74,6 +76,8 @@ class Process {
   // Through one of its living threads. Returns how many bytes could be read.
   virtual std::size_t read_memory(Tid thread, Address address, std::span<std::byte> into) const;
 
+  PythonFrameReader& python_frames() const { return python_frames_; }
+
   // As of now, or of the last call while the process lived: it can chroot, or enter another mount namespace.
   virtual FileTree file_tree() const;
   virtual PerfMapLocation perf_map() const;
@@ -93,6 +97,7 @@ class Process {
 
  private:
   std::unique_ptr<Handles> handles_;
+  mutable PythonFrameReader python_frames_;
 };
 
 // "x86-64", "32-bit x86", "arm64" and so on; empty if the file is no executable, such as a script.

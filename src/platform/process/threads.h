@@ -9,6 +9,7 @@
 
 #include "model/process.h"
 #include "platform/cpu.h"
+#include "platform/sources/script_stack.h"
 
 namespace rsvp {
 
@@ -52,6 +53,7 @@ struct BlockedThread {
   std::optional<long> system_call;
   Registers registers;  // at least the call's arguments, and the stack and instruction pointers
   std::span<const std::byte> stack;
+  ScriptStack script;
 };
 
 // A blocking call that a stop would break off.

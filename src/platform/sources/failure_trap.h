@@ -22,6 +22,7 @@ struct TrappedStack {
   Registers registers;
   std::vector<std::byte> bytes;
   bool may_precede_a_loss = false;  // of page faults that later ones have overwritten
+  ScriptStack script;
 };
 
 // For where there is no KernelTracer: has the kernel keep the stacks of a process's last few page faults, to

@@ -39,6 +39,7 @@ struct HeapRecord {
   Address caller;     // its return address
   Registers registers;
   std::vector<std::byte> stack;  // from the stack pointer up; empty if there was no room
+  ScriptStack script;
 };
 
 struct HeapPace {
@@ -78,6 +79,8 @@ class PreloadedSampler : public HeapSource {
   virtual std::uint64_t resident_bytes() const = 0;
 };
 
+inline constexpr std::string_view kPreloadedSampleFunction = "rsvp_note_sample";
+
 // What a probe is on: the entry of a function with the arguments of one of these, or any return instruction.
 enum class AllocatorCall : std::uint8_t {
   Malloc,
@@ -93,6 +96,9 @@ enum class AllocatorCall : std::uint8_t {
   Free,
   Munmap,
   Mremap,
+  // The preloaded sampler has taken a sample, whose order is the argument. It leaves Python's frames to the
+  // probe, which unlike it can follow a bad pointer without harm.
+  PreloadedSample,
 };
 
 struct AllocatorSite {
@@ -111,6 +117,10 @@ class HeapProbes : public HeapSource {
   // An instruction must start at each site, all of which lie in that mapping. Throws Error as load() does.
   virtual void add(const Process& process, const CodeMapping& mapping, std::vector<AllocatorSite> sites) = 0;
   virtual void remove(Pid pid) = 0;
+
+  virtual void set_python(Pid pid, const std::optional<PythonRuntime>& runtime) = 0;
+  // For a record of the last take(), be it this source's or the preloaded sampler's.
+  virtual ScriptStack take_script(const HeapRecord& record) = 0;
 
   // What all traps so far have cost the target, by the time that such traps take in rsvp itself.
   virtual Duration cost() const = 0;

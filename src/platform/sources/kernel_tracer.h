@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "platform/python/walk_state.h"
 #include "platform/sources/kernel_sampler.h"
 #include "platform/sources/switch_tracer.h"
 
@@ -23,6 +24,10 @@ class KernelTracer : public KernelSampler, public SwitchTracer {
   static std::unique_ptr<KernelTracer> load(const ProcessSet& processes, KernelSamplerOptions options);
 
   void add(const Process& process) override = 0;
+
+  // From now on the process's stacks come with their Python frames. A fork passes that on, and an exec ends
+  // it.
+  virtual void set_python(Pid pid, const std::optional<PythonRuntime>& runtime) = 0;
 
   // Call about ten times a second. At high rates, system calls are counted only part of the time.
   virtual KernelCounts read_counts(Timestamp now) = 0;

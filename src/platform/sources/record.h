@@ -31,7 +31,12 @@ struct RawStack {
   // The return addresses that the kernel found by following the frame pointer, innermost first. They may lie
   // beyond the copy, and are garbage from the first function that keeps no frame pointer.
   std::vector<Address> frame_pointer_chain;
+  const ScriptStack* script = nullptr;  // from the same instant
 };
+
+inline RawStack raw_stack_of(const BlockedThread& thread) {
+  return {.registers = thread.registers, .bytes = thread.stack, .script = &thread.script};
+}
 
 // Where a thread is while its registers and stack do not show the program's calls.
 enum class KernelWork : std::uint8_t {

@@ -119,6 +119,7 @@ class OpenBinaries {
   static std::string why_no_file(const Module& module) {
     if (module.kind == Module::Kind::Jit)
       return "This code was compiled at run time and is in no file. Ask the runtime for its instructions.";
+    if (module.kind == Module::Kind::Script) return "This is Python code. Its dis module shows the bytecode.";
     if (module.kind == Module::Kind::System)
       return "The vDSO is in no file, so only a live run has its instructions.";
     return "rsvp does not read the kernel's code. perf annotate shows its instructions.";

@@ -49,6 +49,16 @@ std::string ElfBinary::variable_at(ModuleAddress address) const {
   return name;
 }
 
+std::optional<ModuleAddress> ElfBinary::variable_named(std::string_view symbol) const {
+  std::optional<ModuleAddress> found;
+  for_each_symbol_of(elf_, [&](const Elf64_Sym& each, Bytes strings) {
+    if (ELF64_ST_TYPE(each.st_info) == STT_OBJECT && each.st_shndx != SHN_UNDEF &&
+        unversioned_name(each, strings) == symbol)
+      found = {each.st_value};
+  });
+  return found;
+}
+
 bool ElfBinary::is_data(ModuleAddress address) const {
   return std::ranges::any_of(elf_.segments(), [address](const Elf64_Phdr& segment) {
     return segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0 &&

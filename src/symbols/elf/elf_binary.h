@@ -20,6 +20,8 @@ class ElfBinary final : public BinaryFile {
   void for_each_function(const VisitFunction& visit) const override;
   std::optional<CodeRange> function_starting_at(ModuleAddress start) const override;
   std::string variable_at(ModuleAddress address) const override;
+  std::optional<ModuleAddress> variable_named(std::string_view symbol) const override;
+  std::span<const std::byte> bytes_at(ModuleAddress address) const override { return elf_.bytes_at(address); }
   bool is_data(ModuleAddress address) const override;
   std::optional<ModuleAddress> noted_address(std::string_view owner, std::uint32_t type) const override;
   std::unique_ptr<BinaryFile> stripped_symbols(const std::string& path, const FileTree& tree) const override;

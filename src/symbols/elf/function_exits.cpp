@@ -71,7 +71,7 @@ bool ends_a_call(const ElfFile& elf, CfiTables& frames, ModuleAddress address) {
 std::optional<FunctionExits> ElfBinary::exits(CodeRange function) const {
   CfiTables frames(elf_);
   FunctionExits exits;
-  std::vector<CodeRange> parts{function};
+  std::vector<CodeRange>& parts = exits.parts = {function};
   std::set<ModuleAddress> starts;
   std::vector<ModuleAddress> targets;
   const auto is_own = [&](ModuleAddress address) {

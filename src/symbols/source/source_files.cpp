@@ -155,8 +155,11 @@ SourceText read_source(const FoundSource& found, const std::string& path, const 
   SourceText text{.lines = split_source_lines(found.file->read(0, found.file->size))};
   if (module.modified_at != 0 && found.file->modified_at > module.modified_at) {
     text.warning =
-        printable(fmt::format("{} is newer than {}, so its lines may have moved. Rebuild and restart.",
-                              file_name_of(found.path), module.name));
+        printable(module.kind == Module::Kind::Script
+                      ? fmt::format("{} has changed since the program started, so its lines may have moved.",
+                                    module.name)
+                      : fmt::format("{} is newer than {}, so its lines may have moved. Rebuild and restart.",
+                                    file_name_of(found.path), module.name));
   }
   return text;
 }

@@ -36,6 +36,12 @@ constexpr std::string_view kGoKeywords =
 constexpr std::string_view kGoTypes =
     "any bool byte complex128 complex64 error float32 float64 int int16 int32 int64 int8 rune string uint "
     "uint16 uint32 uint64 uint8 uintptr";
+constexpr std::string_view kPythonKeywords =
+    "False None True and as assert async await break class continue def del elif else except finally for "
+    "from "
+    "global if import in is lambda nonlocal not or pass raise return try while with yield";
+constexpr std::string_view kPythonTypes =
+    "bool bytearray bytes complex dict float frozenset int list object set str tuple";
 constexpr std::size_t kMaxRawDelimiter = 16;
 
 Vocabulary vocabulary_of(Language language) {
@@ -44,6 +50,11 @@ Vocabulary vocabulary_of(Language language) {
     for (std::string_view word = take_word(list); !word.empty(); word = take_word(list))
       words.emplace(word, token);
   };
+  if (language == Language::Python) {
+    add(kPythonKeywords, Token::Keyword);
+    add(kPythonTypes, Token::Type);
+    return words;
+  }
   const bool is_rust = language == Language::Rust;
   const bool is_go = language == Language::Go;
   add(is_rust ? kRustKeywords : (is_go ? kGoKeywords : kCKeywords), Token::Keyword);
@@ -77,7 +88,7 @@ class Lexer {
       if (begin == 0 || runs_.back().token != token) runs_.push_back({begin, token});
     }
     const std::string_view trimmed = line_.substr(0, line_.find_last_not_of(' ') + 1);
-    if (is_c() && trimmed.ends_with('\\')) return;
+    if ((is_c() || language_ == Language::Python) && trimmed.ends_with('\\')) return;
     if (open_ != Token::Comment || ends_with_line_) in_directive_ = false;
     // A line that was cut short for display may have lost the end of its string.
     if (ends_with_line_ || (open_ == Token::String && line_.size() > 1000 && line_.ends_with("…")))
@@ -118,7 +129,23 @@ class Lexer {
     return token;
   }
 
+  // Even in a raw string, a backslash keeps a quote from ending it.
+  Token next_python_token() {
+    const char c = peek();
+    if (c == '#') return open(Token::Comment, 1, "", false, true);
+    if (c == '"' || c == '\'') {
+      const std::size_t quotes = rest().starts_with(std::string(3, c)) ? 3 : 1;
+      return open(Token::String, quotes, std::string(quotes, c), true, quotes == 1);
+    }
+    if (is_decimal_digit(c)) return number();
+    if (is_word_byte(c)) return word();
+    if (c == '@' && line_.find_first_not_of(' ') == at_) in_directive_ = true;
+    ++at_;
+    return Token::Plain;
+  }
+
   Token next_token() {
+    if (language_ == Language::Python) return next_python_token();
     const char c = peek();
     if (rest().starts_with("//")) return open(Token::Comment, 2, "", false, true);
     if (rest().starts_with("/*")) return open(Token::Comment, 2, "*/", false, false);
@@ -196,6 +223,7 @@ Language language_of(std::string_view path) {
   if (ending == ".c") return Language::C;
   for (char& c : ending) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   if (ending == ".rs") return Language::Rust;
+  if (ending == ".py" || ending == ".pyw" || ending == ".pyx") return Language::Python;
   if (ending == ".go") return Language::Go;
   constexpr std::string_view kCppEndings =
       ".c .c++ .cc .cp .cpp .cppm .cu .cuh .cxx .def .h .h++ .hh .hpp .hxx .inc .inl .ino .ipp .ixx .tcc "

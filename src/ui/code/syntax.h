@@ -8,7 +8,7 @@
 
 namespace rsvp::ui {
 
-enum class Language : std::uint8_t { Unknown, C, Cpp, Rust, Go };
+enum class Language : std::uint8_t { Unknown, C, Cpp, Rust, Go, Python };
 
 // By the ending. A header without one is C++, as the standard library's are.
 Language language_of(std::string_view path);

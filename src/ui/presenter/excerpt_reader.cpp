@@ -20,6 +20,8 @@ TimeRange time_kept_whole(const Snapshot& snapshot) {
 Snapshot with_all_names(Snapshot part, const Snapshot& whole) {
   Symbols names = static_cast<const Symbols&>(whole);
   names.stacks = std::move(part.stacks);
+  names.other_stacks = std::move(part.other_stacks);
+  names.shows_interpreter = part.shows_interpreter;
   static_cast<Symbols&>(part) = std::move(names);
   return part;
 }

@@ -36,6 +36,8 @@ std::vector<Phrase> setting_lines(int columns, const View& view) {
   if (query.collapses_recursion)
     items.push_back(figure("recursion collapsed ") + hint(Command::CollapseRecursion));
   if (query.with_kernel_frames) items.push_back(figure("kernel frames shown ") + hint(Command::ToggleKernel));
+  if (query.with_interpreter_frames)
+    items.push_back(figure("interpreter shown ") + hint(Command::ToggleInterpreter));
   return flow(items, columns - 2);
 }
 

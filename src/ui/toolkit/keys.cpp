@@ -92,6 +92,7 @@ constexpr auto kBindings = std::to_array<Binding>({
     {Command::PreviousMode, shifted('W'), {}, "Inspect", "the previous measure"},
     {Command::WatchHeap, shifted('H'), {}, "Inspect", "the heap; again: allocations"},
     {Command::ToggleKernel, controlled('K'), {}, "Inspect", "kernel frames"},
+    {Command::ToggleInterpreter, shifted('I'), {}, "Inspect", "Python's own frames"},
     {Command::ToggleIdleThreads, letter('Z'), {}, "Inspect", "show or hide idle threads' waits"},
     {Command::ToggleTraffic, letter('D'), {}, "Inspect", "I/O: disk, network or all"},
     {Command::ShowTimeline, letter('8'), {}, "Timeline", "the timeline; again: taller"},

@@ -41,6 +41,7 @@ enum class Command : std::uint8_t {
   PinBaseline,
   DropBaseline,
   ToggleKernel,
+  ToggleInterpreter,
   ShowThreads,
   ShowProcesses,
   Pause,

@@ -46,10 +46,13 @@ ThreadExit exit_of(const BpfExitRecord& exited) {
 }
 
 std::optional<decltype(Record::what)> with_stack(const BpfStack& raw, std::span<const StackPiece> pieces,
-                                                 const user_regs_struct& registers, Duration period) {
+                                                 const user_regs_struct& registers, Duration period,
+                                                 const ScriptStack& script) {
   if (raw.place == BpfInProgram && !is_64_bit(registers)) return std::nullopt;
-  RawStack stack{
-      .registers = registers_from(registers), .bytes = pieces.front().bytes, .further = pieces.subspan(1)};
+  RawStack stack{.registers = registers_from(registers),
+                 .bytes = pieces.front().bytes,
+                 .further = pieces.subspan(1),
+                 .script = &script};
   if (raw.header.kind == BpfSignalled)
     return Record::Signalled{std::move(stack), static_cast<int>(raw.amount), raw.is_signal_handled != 0};
   if (raw.header.kind == BpfFaulted) {
@@ -122,8 +125,9 @@ std::vector<StackPiece> pieces_of(Address stack_pointer, std::span<const std::by
   return pieces;
 }
 
-void decode_stream_record(std::span<const std::byte> bytes, Duration period,
+void decode_stream_record(std::span<const std::byte> bytes, Duration period, ScriptRecords& scripts,
                           const std::function<void(const Record&)>& handle) {
+  if (scripts.add(bytes)) return;
   const BpfHeader& header = header_of(bytes);
   const auto send = [&](decltype(Record::what) what) {
     handle({by_own_clock(header.time), Pid{header.pid}, Tid{header.tid}, std::move(what)});
@@ -147,7 +151,8 @@ void decode_stream_record(std::span<const std::byte> bytes, Duration period,
   const std::vector<StackPiece> pieces =
       pieces_of({registers_from(registers)[kStackPointer]}, bytes.subspan(sizeof raw, raw.stack_bytes),
                 raw.is_page_missing);
-  if (auto what = with_stack(raw, pieces, registers, period)) send(std::move(*what));
+  const ScriptStack script = scripts.take(header.time, {header.tid});
+  if (auto what = with_stack(raw, pieces, registers, period, script)) send(std::move(*what));
 }
 
 }  // namespace rsvp

@@ -18,6 +18,7 @@
 #include "platform/linux/bpf/loading.h"
 #include "platform/linux/bpf/program/heap_shared.h"
 #include "platform/linux/bpf/programs.h"
+#include "platform/linux/bpf/script_records.h"
 #include "platform/linux/bpf/uprobe_links.h"
 #include "platform/linux/cpu_abi.h"
 #include "platform/linux/probes/uprobes.h"
@@ -105,15 +106,24 @@ class BpfHeapProbes final : public HeapProbes {
 
   std::uint64_t take(std::vector<HeapRecord>& into) override {
     const Timestamp until = monotonic_now();
+    scripts_.forget_old();
     ring_.read([&](std::span<const std::byte> bytes) {
-      return into.emplace_back(to_heap_record(bytes)).time <= until;
+      return scripts_.add(bytes) || into.emplace_back(to_heap_record(bytes)).time <= until;
     });
     return std::atomic_ref(globals_->lost).exchange(0);
   }
 
+  void set_python(Pid pid, const std::optional<PythonRuntime>& runtime) override {
+    set_python_in_map(map("pythons"), pid, runtime);
+  }
+
+  ScriptStack take_script(const HeapRecord& record) override {
+    return scripts_.take(record.order, record.tid);
+  }
+
   // The probes that end blocks go in first, so that no block can be sampled and then freed unseen.
   void add(const Process& process, const CodeMapping& mapping, std::vector<AllocatorSite> sites) override {
-    if (!keeps_its_contents(process, mapping.path))
+    if (sites.front().call != AllocatorCall::PreloadedSample && !keeps_its_contents(process, mapping.path))
       throw Error(fmt::format("{} is outside the system's folders, where a probe is not safe", mapping.path));
     auto opened = process.open_mapped_file(mapping);
     if (!opened) throw Error(fmt::format("{} cannot be opened", mapping.path));
@@ -292,6 +302,7 @@ class BpfHeapProbes final : public HeapProbes {
   std::shared_ptr<BpfHeapGlobals> globals_ = map_globals<BpfHeapGlobals>(map(".bss"));
   int program_ = bpf_program__fd(bpf_object__find_program_by_name(object_.get(), "on_allocator"));
   int sites_ = map("sites");
+  ScriptRecords scripts_;
   BpfRings ring_{{map("ring")}};
   Duration emulated_cost_{};
   Duration stepped_cost_{};

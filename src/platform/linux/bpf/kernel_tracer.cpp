@@ -95,7 +95,14 @@ class BpfTracer final : public KernelTracer {
   void enable_switches(bool /*enabled*/) override {}
 
   void add(const Process& process) override { set_state(process.pid(), BpfProfiled); }
-  void remove(Pid pid) override { bpf_map_delete_elem(processes_, &pid.value); }
+  void remove(Pid pid) override {
+    bpf_map_delete_elem(processes_, &pid.value);
+    set_python(pid, std::nullopt);
+  }
+
+  void set_python(Pid pid, const std::optional<PythonRuntime>& runtime) override {
+    set_python_in_map(programs_.map("pythons"), pid, runtime);
+  }
 
   bool set_period(Duration period) override {
     start_clocks(period);
@@ -119,10 +126,11 @@ class BpfTracer final : public KernelTracer {
   Timestamp drain(const Handle& handle) override {
     const Timestamp until = monotonic_now();
     mappings_until_ = {};
+    scripts_.forget_old();
     stream_.read([&](std::span<const std::byte> record) {
       const Timestamp time = by_own_clock(header_of(record).time);
       hand_over_mappings(time, handle);
-      decode_stream_record(record, time < period_since_ ? earlier_period_ : period_, handle);
+      decode_stream_record(record, time < period_since_ ? earlier_period_ : period_, scripts_, handle);
       return time <= until;
     });
     hand_over_mappings(until, handle);
@@ -276,6 +284,7 @@ class BpfTracer final : public KernelTracer {
   std::vector<BpfLink> links_;
   std::vector<BpfLink> socket_links_;
   SocketRecords sockets_{programs_.globals()};
+  ScriptRecords scripts_;
   BpfCounters counters_{programs_};
   std::vector<Descriptor> faults_;
   std::vector<Descriptor> clocks_;

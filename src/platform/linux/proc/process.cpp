@@ -10,6 +10,7 @@
 
 #include <array>
 #include <cstring>
+#include <ctime>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -199,7 +200,12 @@ std::optional<Duration> Process::cpu_time() const {
 std::optional<ProcessStatus> Process::status() const {
   const auto stat =
       procfs::parse_stat(procfs::read(fmt::format("task/{}/stat", pid().value), handles_->directory.get()));
-  return stat ? std::optional(ProcessStatus{stat->parent, stat->name, stat->ended_children}) : std::nullopt;
+  if (!stat) return std::nullopt;
+  timespec since_boot{};
+  clock_gettime(CLOCK_BOOTTIME, &since_boot);
+  const auto started = static_cast<std::int64_t>(stat->started_at_tick) / sysconf(_SC_CLK_TCK);
+  return ProcessStatus{stat->parent, stat->name, stat->ended_children,
+                       std::time(nullptr) - since_boot.tv_sec + started + 1};
 }
 
 std::vector<std::string> Process::environment() const {

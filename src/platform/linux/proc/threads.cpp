@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -146,9 +147,18 @@ std::optional<BlockedThread> ThreadProbe::copy_while_blocked(std::span<std::byte
   thread.registers.set(kStackPointer, stack_pointer.value);
   thread.registers.set(kInstructionPointer, procfs::to_number(words.back(), 16));
   thread.stack = room.first(process_->read_memory(tid_, stack_pointer, room));
+  thread.script = process_->python_frames().read(*process_, tid_);
   // If it ran meanwhile, the copy is of another moment than the registers.
   const auto after = clock();
   return after && !after->has_run_since(*before) ? std::optional(thread) : std::nullopt;
+}
+
+// glibc keeps the list of a thread's robust mutexes in that block, and tells the kernel so from the start.
+std::optional<Address> thread_block_of(Tid thread) {
+  std::uintptr_t head = 0;
+  std::size_t size = 0;
+  if (syscall(SYS_get_robust_list, thread.value, &head, &size) != 0 || head == 0) return std::nullopt;
+  return Address{head};
 }
 
 struct NewThreadFinder::Handles {

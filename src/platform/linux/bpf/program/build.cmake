@@ -1,6 +1,7 @@
 # Compiles the BPF programs, and puts them into the platform layer as bytes.
 set(folder ${CMAKE_CURRENT_LIST_DIR})
-file(GLOB headers CONFIGURE_DEPENDS ${folder}/*.h ${folder}/../../heap/sampling_rule.h)
+file(GLOB headers CONFIGURE_DEPENDS ${folder}/*.h ${folder}/../../heap/sampling_rule.h
+  ${folder}/../../../python/walk_*.h)
 
 # Clang looks for the system's headers only when it compiles for the system's CPU. libbpf needs the debug data,
 # which describes the maps and the kernel's fields.

@@ -59,6 +59,10 @@ struct {
   __uint(max_entries, 1 << 16);
 } ring SEC(".maps");
 
+#define SCRIPT_RING ring
+#define SCRIPT_RING_BYTES globals.ring_bytes
+#include "python.h"
+
 static __always_inline void note_loss(void) {
   __sync_fetch_and_add(&globals.lost, 1);
 }
@@ -107,6 +111,7 @@ static __always_inline void send_sample(const __u64* registers, struct BpfHeapRe
   if (depth > MostStackBytes) depth = thread_pointer_of(current_task()) - bottom;
   if (depth > (__u64)MostPages * BpfPageBytes) depth = (__u64)MostPages * BpfPageBytes;
   heap_pay(&globals.sampling, heap_size_class(record->size), record->header.time, depth + bytes_of_record(0));
+  send_python_frames(UsualScratch, record->header.time, record->header.pid, record->header.tid);
   if (bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > (__u64)globals.ring_bytes / 4 * 3 ||
       !send_with_stack(registers, record, depth))
     send(record);
@@ -223,6 +228,9 @@ int on_allocator(const __u64* registers) {
   const __u32 only = 0;
   __u64* time = bpf_map_lookup_elem(&trap_time, &only);
   if (site == NULL || time == NULL) return 0;
+  if (site->call == BpfPreloadedSample)
+    return send_python_frames(UsualScratch, word_at(registers + FirstParameterWord), (__s32)key.pid,
+                              tid_of(current_task()));
   *time += site->nanoseconds;
   if (site->was_hit == 0) site->was_hit = 1;  // a write at each hit would make the CPUs fight over it
 

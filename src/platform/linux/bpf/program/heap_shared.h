@@ -35,6 +35,7 @@ enum BpfAllocatorCall {
   BpfFree,
   BpfMunmap,
   BpfMremap,
+  BpfPreloadedSample,
 };
 
 struct BpfSiteKey {

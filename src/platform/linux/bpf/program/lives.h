@@ -16,7 +16,15 @@ int on_fork(struct bpf_raw_tracepoint_args* context) {
     return 0;
   }
   const __u32 state = BpfProfiled;
-  if (is_process) bpf_map_update_elem(&processes, &pid, &state, BPF_ANY);
+  if (is_process) {
+    bpf_map_update_elem(&processes, &pid, &state, BPF_ANY);
+    const struct PythonRuntime* python = bpf_map_lookup_elem(&pythons, &creator->pid);
+    if (python != NULL) {
+      bpf_map_update_elem(&pythons, &pid, python, BPF_ANY);
+    } else {
+      bpf_map_delete_elem(&pythons, &pid);
+    }
+  }
 
   // Both tasks have their registers at the same place on their kernel stacks.
   struct task_struct* parent = current_task();
@@ -48,6 +56,7 @@ int on_exec(void) {
   struct BpfCpu* cpu = this_cpu();
   if (thread == NULL || cpu == NULL) return 0;
   cpu->runs_target = 1;
+  bpf_map_delete_elem(&pythons, &pid);
   const __u64 now = bpf_ktime_get_ns();
 
   // A thread that execs takes the main thread's place.

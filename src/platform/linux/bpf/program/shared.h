@@ -95,6 +95,9 @@ enum BpfKind {
   BpfSocketConnected,
   BpfSocketWrittenBriefly,
   BpfServerSeen,
+  // Ahead of a stack, in its ring.
+  BpfScriptCopied,
+  BpfScriptWalked,
 };
 
 // Begins each record. Pids and tids are those of rsvp's namespace.

@@ -7,6 +7,10 @@
 #include "object_names.h"
 #include "stack_copy.h"
 
+#define SCRIPT_RING stream
+#define SCRIPT_RING_BYTES globals.stream_ring_bytes
+#include "python.h"
+
 enum {
   MostBoundedPages = 16,
   DeepestAtEveryTick = 128 << 10,
@@ -109,6 +113,9 @@ static __always_inline int send_stack(void* context, const struct StackRequest* 
   const __u32 depth = request->place == BpfInProgram ? request->depth : 0;
   const __u64 room = (__u64)globals.stream_ring_bytes / 8 * (kind == BpfBlocking ? 5 : 7);
   if (bpf_ringbuf_query(&stream, BPF_RB_AVAIL_DATA) + 2 * (__u64)depth > room) return 0;
+  if (depth > 0)
+    send_python_frames(kind == BpfSignalled ? SignalScratch : UsualScratch, request->header.time,
+                       request->header.pid, request->header.tid);
 
   // A reservation's size must be a constant, so it comes in powers of two. Only what is copied is touched.
   // Each size has its own copy of the code, since the verifier is slow where paths with different sizes join.

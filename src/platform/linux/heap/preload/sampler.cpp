@@ -56,6 +56,11 @@ void copy_to_chunks(Entry& entry, const heap_channel::SavedRegisters& registers)
 
 }  // namespace
 
+// As root, rsvp puts a probe on this in a Python process: see AllocatorCall::PreloadedSample.
+extern "C" [[gnu::noinline, gnu::used]] void rsvp_note_sample(std::uint64_t order) {
+  asm volatile("" ::"r"(order) : "memory");
+}
+
 std::uint64_t now() {
   timespec time{};
   real_clock_gettime(CLOCK_MONOTONIC, &time);
@@ -107,6 +112,7 @@ void send(const Entry& entry) {
     heap_channel::SavedRegisters registers;
     save_registers(registers);
     if (is_being_read()) copy_to_chunks(entry, registers);
+    rsvp_note_sample(entry.order);
     publish(index, entry);
   }
   heap_pay(&channel->sampling, heap_size_class(size), entry.time, entry.chunk_bytes);

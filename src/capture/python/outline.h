@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rsvp {
+
+// The classes and functions of a source file. Before Python 3.11, code does not know its qualified name.
+class PythonOutline {
+ public:
+  explicit PythonOutline(std::string_view source);
+
+  // `name` itself, unless the source has that code at that line.
+  std::string qualified_name(const std::string& name, std::uint32_t first_line) const;
+
+ private:
+  struct Definition {
+    std::string name;
+    std::string qualified_name;
+    bool is_class = false;
+    std::size_t indent = 0;
+    std::uint32_t first_line = 0;  // with its decorators
+    std::uint32_t own_line = 0;
+    std::uint32_t end_line = UINT32_MAX;
+
+    std::string qualify(std::string_view inner) const {
+      return qualified_name + (is_class ? "." : ".<locals>.") + std::string(inner);
+    }
+  };
+
+  void add_statement(std::string_view text, std::size_t indent, std::uint32_t line);
+
+  std::vector<Definition> definitions_;  // by line
+  std::vector<std::size_t> open_;
+  std::uint32_t decorated_from_ = 0;
+};
+
+}  // namespace rsvp

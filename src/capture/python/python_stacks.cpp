@@ -1,0 +1,151 @@
+#include "capture/python/python_stacks.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+
+#include "capture/unwind/script_hosts.h"
+
+namespace rsvp {
+namespace {
+
+// Four words, and two pairs of a condition and its mutex.
+constexpr std::uint64_t kGilBytes = 32 + 2 * (sizeof(pthread_cond_t) + sizeof(pthread_mutex_t));
+constexpr int kMostInterpreters = 256;
+
+}  // namespace
+
+void PythonStacks::set_interpreter(std::shared_ptr<const LoadedBinary> binary) {
+  binary_ = std::move(binary);
+  module_ = binary_ ? modules_.of(process_, binary_->mapping) : nullptr;
+  codes_.emplace(process_, modules_);
+  native_frames_ = {};
+  gil_.reset();
+  process_.python_frames().set_runtime(runtime());
+}
+
+std::optional<PythonRuntime> PythonStacks::runtime() const {
+  if (!binary_) return std::nullopt;
+  return PythonRuntime{binary_->address_of(python().runtime).value, python().version.walk};
+}
+
+PythonObjects PythonStacks::objects(Tid tid) const {
+  return {python().version, [this, tid](Address address, std::span<std::byte> into) {
+            // The thread may have ended.
+            return process_.read_memory(tid, address, into) == into.size() ||
+                   process_.read_memory({process_.pid().value}, address, into) == into.size();
+          }};
+}
+
+void PythonStacks::read_names(Tid tid, const ScriptStack& script) {
+  for (const ScriptStack::Entry& entry : script.entries) {
+    if (binary_ && !entry.is_record()) codes_->find(entry, script, objects(tid));
+  }
+}
+
+PythonStacks::NativeFrame PythonStacks::look_at(const UnwoundFrame& frame) {
+  const ModuleAddress address{frame.address.value - binary_->load_bias};
+  return native_frames_.find_or_insert(frame.location.value, [&]() -> NativeFrame {
+    if (!binary_->file->is_code(address) || !python().hides(address)) return {};
+    modules_.make_ready(process_, *module_, binary_->mapping);
+    return {modules_.hidden_location(process_, *module_, address), python().evaluates_at(address)};
+  });
+}
+
+// The stubs of -X perf would show each function a second time, and the code of Python's JIT is its own too.
+bool PythonStacks::is_generated_by_interpreter(const Unwound& native, std::size_t index) {
+  const std::vector<UnwoundFrame>& frames = native.frames;
+  return modules_.is_generated(frames[index].location) && index + 1 < frames.size() &&
+         look_at(frames[index + 1]).hidden && (index == 0 || look_at(frames[index - 1]).hidden);
+}
+
+bool PythonStacks::merge(Tid tid, const Unwound& native, const ScriptStack& script, bool shows_innermost,
+                         std::vector<LocationId>& frames) {
+  if (!binary_ || script.entries.empty() || native.frames.empty()) return false;
+  const std::size_t count = native.frames.size();
+  ScriptHosts hosts;
+  if (python().version.walk.least_entry_mark == 0) {
+    std::vector<std::size_t> evaluators;
+    for (std::size_t i = 0; i < count; ++i) {
+      if (look_at(native.frames[i]).evaluates) evaluators.push_back(i);
+    }
+    hosts = hosts_by_count(native, evaluators, script);
+  } else {
+    hosts = hosts_by_address(native, script);
+  }
+  const auto is_interpreter = [&](std::size_t host) {
+    return host == count || look_at(native.frames[host]).hidden;
+  };
+  if (!hosts || !std::ranges::all_of(*hosts, is_interpreter)) {
+    if (!script.copies.empty()) read_names(tid, script);
+    return false;
+  }
+
+  // Innermost first. Python frames go just outside their host, which then looks like a function that they
+  // call.
+  const PythonObjects live = objects(tid);
+  std::vector<LocationId> merged;
+  std::size_t next = 0;
+  for (std::size_t i = 0; i <= count; ++i) {
+    if (i < count && !is_generated_by_interpreter(native, i)) {
+      const LocationId hidden = look_at(native.frames[i]).hidden;
+      merged.push_back(hidden && (!shows_innermost || i >= hosts->front()) ? hidden : frames[count - 1 - i]);
+    }
+    for (; next < hosts->size() && (*hosts)[next] == i; ++next) {
+      const ScriptStack::Entry& entry = script.entries[next];
+      if (entry.is_record()) continue;
+      PythonCode* code = codes_->find(entry, script, live);
+      if (code == nullptr) {
+        merged.push_back(modules_.placeholder(process_, kUnknownScriptName));
+      } else if (!code->is_trampoline()) {
+        merged.push_back(codes_->location(*code, entry, python().version));
+      }
+    }
+  }
+  frames.assign(merged.rbegin(), merged.rend());
+  return true;
+}
+
+// The main interpreter is the last in the list.
+std::optional<Address> PythonStacks::awaited_gil(Tid tid, const Registers& registers) {
+  if (!binary_) return std::nullopt;
+  const PythonVersion& version = python().version;
+  const Address runtime = binary_->address_of(python().runtime);
+  if (version.runtime_gil != 0) gil_ = runtime + version.runtime_gil;
+  if (!gil_) {
+    const PythonObjects live = objects(tid);
+    Address last;
+    Address next = live.pointer_at(runtime + version.walk.runtime_interpreters);
+    for (int i = 0; i < kMostInterpreters && next != Address{}; ++i)
+      next = live.pointer_at((last = next) + version.walk.interpreter_next);
+    const Address gil = last == Address{} ? last : live.pointer_at(last + version.interpreter_gil);
+    if (gil == Address{}) return std::nullopt;
+    gil_ = gil;
+  }
+  // No other call than futex() is given an address in there.
+  return Address{registers[kArgumentRegisters[0]]} - *gil_ < kGilBytes ? gil_ : std::nullopt;
+}
+
+void PythonStacks::end_with_gil(const Unwound& native, std::vector<LocationId>& frames) {
+  const auto caller = std::ranges::find_if(
+      native.frames, [this](const UnwoundFrame& frame) { return static_cast<bool>(look_at(frame).hidden); });
+  if (caller != native.frames.end())
+    frames.resize(frames.size() - static_cast<std::size_t>(caller - native.frames.begin()));
+  frames.push_back(modules_.placeholder(process_, kGilName));
+}
+
+// The outermost frame of such a thread is a method of its Thread object.
+std::optional<std::string> PythonStacks::thread_name(Tid tid, const ScriptStack& script) {
+  const auto outermost = std::find_if(script.entries.rbegin(), script.entries.rend(),
+                                      std::not_fn(&ScriptStack::Entry::is_record));
+  if (!binary_ || outermost == script.entries.rend()) return std::nullopt;
+  const PythonObjects live = objects(tid);
+  const PythonCode* code = codes_->find(*outermost, script, live);
+  if (code == nullptr || !code->starts_a_thread()) return std::nullopt;
+  const auto self = live.value_at<std::uint64_t>(script.outermost_frame + python().version.frame_locals);
+  auto name = live.text(live.attribute({self & ~std::uint64_t{7}}, "_name"));
+  // After the thread's end, its frame may be another's.
+  return name && !name->empty() && process_.probe(tid)->clock() ? name : std::nullopt;
+}
+
+}  // namespace rsvp

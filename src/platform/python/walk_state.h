@@ -1,0 +1,96 @@
+#pragma once
+
+// The data of a walk over a thread's CPython frames. It is compiled both as C, for BPF, and as C++.
+
+// NOLINTBEGIN(modernize-avoid-c-arrays, modernize-use-using, performance-enum-size)
+
+typedef unsigned long long PythonWord;
+
+enum {
+  PythonMostEntries = 1280,  // Python's own limit is 1,000 frames
+  PythonMostSteps = 8192,    // for these, and for finding the thread among all others
+  PythonBufferWords = 16,
+  PythonCodeWords = 11,
+  PythonMostCopiedBytes = 32768,
+  PythonThreadBlockBytes = 4096,
+
+  // These offsets are the same in all versions.
+  PythonSize = 16,  // of a text or of bytes. The hash follows it
+  PythonBytesHeader = 32,
+  PythonTextState = 32,
+};
+
+// Where one version has the fields that a walk reads, in bytes from the start of their structures.
+struct PythonLayout {
+  unsigned runtime_interpreters;
+  unsigned interpreter_next;
+  unsigned interpreter_threads;
+  unsigned thread_next;
+  unsigned thread_id;
+  unsigned thread_frame;  // the innermost frame, or the innermost _PyCFrame where there are those
+
+  unsigned cframe_frame;
+  unsigned cframe_previous;  // 0 unless the way to the frames leads through _PyCFrame
+
+  unsigned frame_bytes;  // that hold the next four
+  unsigned frame_previous;
+  unsigned frame_code;
+  unsigned frame_instruction;
+  // A call of the interpreter began with a frame whose byte here is at least `least_entry_mark`. That is 0
+  // where each frame has a call of its own.
+  unsigned frame_entry_mark;
+  unsigned least_entry_mark;
+  unsigned is_entry_a_record;  // that frame then runs no code, and lies on the native stack
+
+  // The PythonCodeWords that end with the table of lines never change, and include the other three.
+  unsigned code_file;
+  unsigned code_short_name;
+  unsigned code_name;  // the qualified one, where there is one
+  unsigned code_lines;
+
+  unsigned ascii_header;
+  unsigned text_header;
+  unsigned unused;
+};
+
+struct PythonRuntime {
+  PythonWord address;  // of _PyRuntime
+  struct PythonLayout layout;
+};
+
+// As ScriptStack::Entry.
+struct PythonEntry {
+  PythonWord object;
+  unsigned guard;
+  unsigned instruction;
+};
+
+enum PythonPhase { PythonAtInterpreter, PythonAtThread, PythonAtFrame, PythonDone };
+
+struct PythonWalk {
+  // These are set before python_begin().
+  struct PythonRuntime runtime;
+  PythonWord thread_block;  // an address in what the C library has for the thread
+  PythonWord state;         // the thread's PyThreadState at its last walk, or anything else
+
+  PythonWord interpreter;
+  PythonWord frame;
+  PythonWord cframe;
+  PythonWord outer_cframe;  // until the frames of the innermost one have proved to be whole
+  PythonWord outer_frame;
+  PythonWord last_code;
+  unsigned last_guard;
+  unsigned phase;
+  PythonWord frame_words[PythonBufferWords];
+  PythonWord code_words[PythonBufferWords];
+  unsigned is_at_entry;
+  unsigned unused;
+
+  // The result. A walk that meets garbage has no entries.
+  PythonWord outermost_frame;  // that has code
+  unsigned count;
+  unsigned is_cut;
+  struct PythonEntry entries[PythonMostEntries];
+};
+
+// NOLINTEND(modernize-avoid-c-arrays, modernize-use-using, performance-enum-size)
