@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "analysis/causes/excess_tree.h"
 #include "analysis/causes/findings.h"
 #include "analysis/frames/frame_figures.h"
+#include "analysis/waits/wait_purpose.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
 #include "base/text.h"
@@ -50,9 +52,10 @@ class CauseWriter {
         (first.kind == Finding::Kind::Running && first.place.empty()))
       return unexplained("no one function stands out", "no one function");
 
-    std::string text = thread_of(first) == episode_.thread ? (behind(first).empty() ? "" : "waited ") +
-                                                                 amount_and_doing(first, episode_.thread)
-                                                           : across_threads(first);
+    std::string text = gil_waiter_of(first)                  ? behind_gil(first)
+                       : thread_of(first) == episode_.thread ? (behind(first).empty() ? "" : "waited ") +
+                                                                   amount_and_doing(first, episode_.thread)
+                                                             : across_threads(first);
     if (names_code(first)) text += unknown_purpose_text(episode_.path[heaviest_step(first)]);
     // If the main cause is a lack of CPU, the starved code is worth naming even if it ran little.
     const Duration least_second = first.kind == Finding::Kind::Runnable
@@ -71,7 +74,7 @@ class CauseWriter {
             hint != nullptr ? hint->function : FunctionId{},
             first.excess * facts_.frames,
             hint != nullptr ? hint->stack : StackId{},
-            hint != nullptr ? hint->group : FunctionId{}};
+            hint != nullptr && !gil_waiter_of(first) ? hint->group : FunctionId{}};
   }
 
  private:
@@ -145,7 +148,7 @@ class CauseWriter {
   std::string doing(const Finding& finding) const {
     switch (finding.kind) {
       case Finding::Kind::Running:
-        return "in " + finding.place + split_text(snapshot_, finding.split);
+        return "in " + finding.place + line_in_script(finding) + split_text(snapshot_, finding.split);
       case Finding::Kind::Blocked:
         return blocked(finding);
       case Finding::Kind::Runnable:
@@ -163,7 +166,9 @@ class CauseWriter {
     const PathStep& step = episode_.path[heaviest_step(finding)];
     if (step.role == PathStep::Role::Call || step.role == PathStep::Role::Pending)
       return awaiting_text(snapshot_, step);
-    std::string text = finding.place.empty() ? "blocked" : "blocked in " + finding.place;
+    if (waits_for_gil(snapshot_, finding.stack)) return "waiting for the GIL";
+    std::string text =
+        finding.place.empty() ? "blocked" : "blocked in " + finding.place + line_in_script(finding);
     if (finding.wait != WaitKind::Unknown && finding.wait != WaitKind::Other) {
       text += fmt::format(" ({})", name_of(finding.wait));
     } else if (finding.place.empty()) {
@@ -214,6 +219,59 @@ class CauseWriter {
       if (has_part) sum += std::exchange(stay, {});
     }
     return sum;
+  }
+
+  ThreadId gil_waiter_of(const Finding& finding) const {
+    const PathStep& step = episode_.path[heaviest_step(finding)];
+    return step.is_mixture ? ThreadId{} : step.gil_waiter;
+  }
+
+  // "waited 40 ms for the GIL, held by worker-2 in parse_rows". The holder is the thread that ended the wait.
+  std::string behind_gil(const Finding& finding) const {
+    const ThreadId waiter = gil_waiter_of(finding);
+    const ThreadId holder = thread_of(finding);
+    Duration waited{};
+    Duration held{};
+    bool is_inferred = false;
+    for (std::size_t i = 0; i < episode_.path.size(); ++i) {
+      const PathStep& step = episode_.path[i];
+      if (step.gil_waiter != waiter) continue;
+      waited += step.length();
+      if (step.thread == holder) held += step.length();
+      is_inferred = is_inferred || (i + 1 < episode_.path.size() && episode_.path[i + 1].link_is_inferred);
+    }
+    const char* how = is_inferred ? "probably " : "";
+    const std::string name = thread_name(snapshot_, holder, episode_.thread);
+    const std::string what = (finding.kind == Finding::Kind::Running ? "" : "while it was ") + doing(finding);
+    const Duration part = std::min(held, finding.excess);
+    return fmt::format("{}waited {} ms for the GIL, {}held {}by {} {}",
+                       waiter == episode_.thread ? "" : thread_name(snapshot_, waiter, episode_.thread) + ' ',
+                       milliseconds_text(waited), how,
+                       part >= waited * 2 / 3 ? "" : fmt::format("for {} ms ", milliseconds_text(part)), name,
+                       what);
+  }
+
+  // " at level.py:42". A script's function is often long, and one line of it can be a lot of work.
+  std::string line_in_script(const Finding& finding) const {
+    if (!finding.function || !snapshot_.class_of(finding.function).is_script) return {};
+    const Activity activity = finding.kind == Finding::Kind::Blocked ? Activity::Waiting : Activity::Running;
+    std::map<LocationId, Duration> lines;
+    Duration whole{};
+    for (const PathStep& step : episode_.path) {
+      for (const StackWeight& weight : step.weights) {
+        StackId row = weight.activity == activity ? weight.stack : StackId{};
+        while (row && snapshot_.frames_of(row).front().function != finding.function)
+          row = snapshot_[row].parent;
+        if (!row) continue;
+        lines[snapshot_[row].location] += weight.tally.time();
+        whole += weight.tally.time();
+      }
+    }
+    // Such a line has most of the excess, even if it has all of the function's usual time too.
+    const Duration least = whole - std::min(whole, finding.excess) / 2;
+    const auto most =
+        std::ranges::find_if(lines, [least](const auto& entry) { return entry.second > least; });
+    return most == lines.end() ? "" : " at " + line_text(snapshot_, snapshot_[most->first].frames.front());
   }
 
   // " in XactLockTableWait". Processes wait for each other's locks in calls that look like any other wait.
@@ -298,6 +356,9 @@ class CauseWriter {
   }
 
   std::string kind_of_cause(const Finding& finding) const {
+    if (gil_waiter_of(finding) && finding.group)
+      return "the GIL, held in " + group_name(snapshot_, finding.group);
+    if (gil_waiter_of(finding) || waits_for_gil(snapshot_, finding.stack)) return "the GIL";
     if (finding.group) return group_name(snapshot_, finding.group);
     if (finding.kind == Finding::Kind::Runnable) return "a lack of CPU";
     if (const ObjectId object = episode_.path[heaviest_step(finding)].object;

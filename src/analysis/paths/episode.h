@@ -73,6 +73,7 @@ struct PathStep {
   Role role = Role::Own;
   bool role_is_inferred = false;  // the work may have been the request's own or another's
   ThreadId queued_on;
+  ThreadId gil_waiter;  // the step is on the path because this thread waited for the GIL meanwhile
 
   Duration length() const { return end - begin; }
   bool is_behind() const { return role == Role::BehindRequest || role == Role::BehindOtherWork; }

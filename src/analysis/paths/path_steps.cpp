@@ -37,7 +37,7 @@ void weigh_pieces(const Snapshot& state, Steps& pieces) {
 auto likeness_of(const PathStep& step) {
   return std::tuple(step.thread, step.state, step.kind, step.is_queued,
                     step.state == Activity::Waiting ? step.stack : StackId{}, step.object, step.role,
-                    step.role_is_inferred);
+                    step.role_is_inferred, step.gil_waiter);
 }
 
 void take_weights(PathStep& into, const PathStep& from) {
@@ -93,6 +93,7 @@ Steps without_wake_up_delays(Steps steps) {
       kept.back().role = step.role;
       kept.back().role_is_inferred = step.role_is_inferred;
       kept.back().queued_on = step.queued_on;
+      kept.back().gil_waiter = step.gil_waiter;
       extend(kept.back(), step);
       follows_a_delay = false;
       continue;

@@ -153,7 +153,10 @@ class PathWalk {
     const bool is_brief = length < kBriefWait && is_negligible(length, at.time - floor) && wait.begin > floor;
     const bool looks_ahead = may_look_ahead() && !is_brief && !waits_for_mutex(state_, wait.stack);
     const std::size_t later_pieces = pieces_.size();
+    const ThreadId outer_waiter = gil_waiter_;
+    if (!outer_waiter && waits_for_gil(state_, wait.stack)) gil_waiter_ = at.thread;
     const Place reached = walk_for(at.thread, {waker, at.time}, looks_ahead ? floor : wait.first_attempt);
+    gil_waiter_ = outer_waiter;
     const bool is_connected = reached.thread == at.thread || is_origin_or_awaiting(reached.thread);
     if (wait.begin == floor || (is_connected && (looks_ahead || reached.time > wait.first_attempt)))
       return reached;
@@ -209,7 +212,8 @@ class PathWalk {
                                          .end = at.time,
                                          .stack = sched_state.stack,
                                          .kind = sched_state.kind,
-                                         .is_queued = is_queued_});
+                                         .is_queued = is_queued_,
+                                         .gil_waiter = gil_waiter_});
   }
 
   void discard_before(Timestamp time) {
@@ -228,6 +232,7 @@ class PathWalk {
   std::size_t jumps_ = 0;
   Timestamp jumped_at_;
   bool is_queued_ = false;
+  ThreadId gil_waiter_;
 };
 
 }  // namespace

@@ -7,6 +7,8 @@
 #include <map>
 #include <tuple>
 
+#include "analysis/history/shown_stacks.h"
+
 namespace rsvp {
 namespace {
 
@@ -71,6 +73,11 @@ std::vector<std::string> names_in_baseline(const Snapshot& snapshot, std::vector
   return names_or_pids;
 }
 
+Profile baseline_profile(Snapshot snapshot, const Query& query) {
+  show_interpreter(snapshot, query.with_interpreter_frames);
+  return make_profile(snapshot, query);
+}
+
 Query baseline_query(const Snapshot& snapshot, const Query& query, const PinnedProfile& pinned) {
   Query asked = pinned.query;
   if (pinned.follows_threads) {
@@ -86,6 +93,7 @@ Query baseline_query(const Snapshot& snapshot, const Query& query, const PinnedP
   asked.only_own_code = query.only_own_code;
   asked.collapses_recursion = query.collapses_recursion;
   asked.with_kernel_frames = query.with_kernel_frames;
+  asked.with_interpreter_frames = query.with_interpreter_frames;
   asked.merged.clear();
   asked.merged_names = query.merged_names;
   for (const FunctionId function : query.merged) {
@@ -138,7 +146,7 @@ Comparison compare(const Snapshot& snapshot, const Query& query, const Profile& 
   comparison.baseline =
       earlier != nullptr && earlier->baseline_query == comparison.baseline_query
           ? earlier->baseline
-          : std::make_shared<const Profile>(make_profile(pinned.snapshot, comparison.baseline_query));
+          : std::make_shared<const Profile>(baseline_profile(pinned.snapshot, comparison.baseline_query));
   const Profile& baseline = *comparison.baseline;
   comparison.baseline_total = baseline.total;
   comparison.baseline_for_noise = total_for_noise(baseline);

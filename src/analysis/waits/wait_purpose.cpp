@@ -25,6 +25,10 @@ bool waits_for_mutex(const Snapshot& snapshot, StackId stack) {
   return has_function_that(&FunctionClass::locks_mutex, snapshot, stack, 2);
 }
 
+bool waits_for_gil(const Snapshot& snapshot, StackId stack) {
+  return has_function_that(&FunctionClass::waits_for_gil, snapshot, stack, 1);
+}
+
 bool may_be_idle(const Snapshot& snapshot, const SchedulerState& state) {
   return state.activity == Activity::Waiting && state.kind != WaitKind::Sleep &&
          state.kind != WaitKind::Disk &&

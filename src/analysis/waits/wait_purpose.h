@@ -14,6 +14,7 @@ bool has_function_that(bool FunctionClass::* trait, const Snapshot& snapshot, St
 
 // For a mutex or a reader-writer lock, rather than for a condition, a semaphore or a thread's end.
 bool waits_for_mutex(const Snapshot& snapshot, StackId stack);
+bool waits_for_gil(const Snapshot& snapshot, StackId stack);
 
 // Whether a thread that waits so may have nothing to do. A sleep, the disk and a mutex are part of some work.
 bool may_be_idle(const Snapshot& snapshot, const SchedulerState& state);

@@ -176,6 +176,8 @@ std::string step_text(const Snapshot& snapshot, const PathStep& step) {
   if (const std::string waker = waker_text(snapshot, step.ended_by, step.kind); !waker.empty())
     text += ", ended by " + waker;
   if (step.is_queued && step.state == Activity::Running) text += ", while the call was queued";
+  if (step.gil_waiter && !step.is_mixture)
+    text += fmt::format(", while {} waited for the GIL", thread_name(snapshot, step.gil_waiter, step.thread));
   if (!step.is_mixture) text += unknown_purpose_text(step);
   if (!behind_text(step).empty() && step.state != Activity::Runnable && !step.is_mixture)
     text += step.role == PathStep::Role::BehindRequest ? ", for another request"

@@ -35,9 +35,11 @@ void Playback::check_is_not_among(const std::vector<OutputChoice>& outputs) cons
   }
 }
 
-SourceReader Playback::source_reader() const {
-  return make_source_reader(
-      {.executable = executable_, .search_path = source_search_path(), .only_source_code = true});
+SourceReader Playback::source_reader(bool is_for_screen) const {
+  return make_source_reader({.executable = executable_,
+                             .search_path = source_search_path(),
+                             .only_source_code = true,
+                             .shows_scripts = is_for_screen});
 }
 
 void Playback::play(const EventTap& tap, const std::function<bool()>& stops) {

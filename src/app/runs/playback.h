@@ -23,7 +23,8 @@ class Playback {
   // Throws UsageError.
   void check_is_not_among(const std::vector<OutputChoice>& outputs) const;
   // It reads nothing but source code: a recording can name any file, and reports quote lines.
-  SourceReader source_reader() const;
+  // See SourceSearch::shows_scripts.
+  SourceReader source_reader(bool is_for_screen = false) const;
 
   // In the recorded run's time. Before it is played.
   void end_after(Duration length) { first_part_.emplace(length); }

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <thread>
 
+#include "analysis/history/shown_stacks.h"
 #include "analysis/wording/process_wording.h"
 #include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
@@ -100,7 +101,8 @@ bool print_stacks(ChosenTarget& target, Options options) {
   if (!wait_for_names(attachment.capture()))
     attachment.history().sink()({{{}, warning("debug_data_unfinished")}});
   const std::optional<std::string> failure = attachment.capture().failure();
-  const Snapshot snapshot = attachment.finish();
+  Snapshot snapshot = attachment.finish();
+  show_interpreter(snapshot, options.query.with_interpreter_frames);
   if (failure) throw Error(*failure);
   if (snapshot.exit) throw Error("the target exited before its stacks were read");
   std::vector<Warning> warnings = unmatched_names(snapshot, options.query);

@@ -147,6 +147,7 @@ void run_in_view(Frontend& view, Playback& playback, std::shared_ptr<const Pinne
                  const Options& options) {
   const FrameRules rules = options.frame_rules.over(playback.rules());
   ViewServices services = common_services(playback.source_reader(), std::move(baseline), options);
+  services.read_source = playback.source_reader(true);
   if (playback.file().is_regular()) {
     OpenedFile file(options.recording, playback, rules);
     services.snapshot = [&] { return file.snapshot(); };

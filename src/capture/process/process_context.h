@@ -77,6 +77,8 @@ struct ProcessContext {
   Timestamp found_at;
   bool was_fork_reported = false;
   bool is_server = false;                    // it has used a socket that it accepted
+  bool awaits_python = false;                // it has just run a program that is likely to load it
+  bool has_new_python = false;               // the present waits of its threads were read without that
   const LoadedBinaries* binaries = nullptr;  // once its calls are watched
   AddressSpace address_space;
   ThreadRegistry threads{process, id, session.next_thread, events};

@@ -25,6 +25,7 @@ void watch_for_python(ProcessContext& process, const LoadedBinaries::List& binar
   PythonStacks& stacks = process.stacks.python();
   const auto& known = stacks.interpreter();
   if (found && known ? found->mapping.agrees_with(known->mapping) : found == known) return;
+  process.has_new_python = found != nullptr;
   stacks.set_interpreter(std::move(found));
   process.sources.set_python(process.process.pid(), stacks.runtime());
 }

@@ -51,12 +51,14 @@ void CallWatcher::warn_of_missed_marks(ProcessContext& context) {
   warn_of_markers_in(binaries, context.events);
 }
 
+bool CallWatcher::note_changed_files() {
+  const auto files = context_.address_space.code().take_changed_files();
+  if (files) note_files(*files);
+  return files.has_value();
+}
+
 void CallWatcher::collect_marks() {
-  if (const auto files = context_.address_space.code().take_changed_files()) {
-    note_files(*files);
-  } else if (context_.sources.now() < look_for_libraries_until_) {
-    look_for_libraries();
-  }
+  if (!note_changed_files() && context_.sources.now() < look_for_libraries_until_) look_for_libraries();
   markers_.collect();
 }
 

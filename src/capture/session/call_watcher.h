@@ -12,6 +12,8 @@ class CallWatcher {
 
   // For a launched program that is held with its libraries loaded.
   void place_probes();
+  // False if there are none.
+  bool note_changed_files();
   void collect();
   void finish();
   ProbeCollector& probes() { return probes_; }

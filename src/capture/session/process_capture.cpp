@@ -29,6 +29,13 @@ void ProcessCapture::watch_calls() {
   calls_ = std::make_unique<CallWatcher>(context_, options_.probes, is_launched);
 }
 
+// The first samples would lack their Python frames.
+void ProcessCapture::start() {
+  context_.address_space.read_mappings();
+  calls_->note_changed_files();
+  if (context_.stacks.python().interpreter()) context_.found_at = context_.sources.now();
+}
+
 void ProcessCapture::handle(const Record& record) {
   if (const auto* sampled = std::get_if<Record::Sampled>(&record.what)) {
     samples_.add(record, *sampled);
@@ -44,6 +51,7 @@ void ProcessCapture::handle(const Record& record) {
       samples_.flush();
       context_.threads.note_exec(record.time, record.tid);
       context_.address_space.note_exec(record.time, renamed->name);
+      context_.awaits_python = context_.stacks.python().interpreter() || renamed->name.starts_with("python");
       context_.stacks.python().set_interpreter(nullptr);
       named_at_ = record.time;
     }

@@ -23,6 +23,8 @@ class ProcessCapture {
   // Null until watch_calls().
   CallWatcher* calls() { return calls_.get(); }
   void watch_calls();
+  // For one that was running before the session, once its later mappings will be reported.
+  void start();
 
   // One of its records, other than a fork, a wait or a page fault.
   void handle(const Record& record);

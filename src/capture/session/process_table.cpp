@@ -66,7 +66,7 @@ ProcessTable::ProcessTable(SessionContext& session, const Process& root, const C
 void ProcessTable::start() {
   // A launched program's mappings all arrive as records.
   for (ProcessCapture& process : captures_) {
-    if (session_.has_lifecycle && !session_.starts_at_exec) process.context().address_space.read_mappings();
+    if (session_.has_lifecycle && !session_.starts_at_exec) process.start();
   }
   source_->start();
 }

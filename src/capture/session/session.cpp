@@ -89,6 +89,9 @@ void Session::run(const std::function<std::optional<CaptureRequests>()>& request
     for (ProcessCapture& process : table_.all()) {
       if (process.calls() != nullptr && process.calls()->probes().take_need_for_early_collect())
         interval = kFirstCollectInterval;
+      if (ProcessContext& each = process.context();
+          std::exchange(each.awaits_python, false) && !each.stacks.python().interpreter())
+        interval = kFirstCollectInterval;
     }
     if (is_reading) {
       finish_reading(now);

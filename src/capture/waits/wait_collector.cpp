@@ -89,10 +89,18 @@ Timestamp WaitCollector::collect(Timestamp until) {
   own_stops_.settle(until);
   session_.own_stops.forget_before(own_stops_.oldest_or(until - kStopLogLife));
   normalizer_.flush(session_.events, until);
+  read_again_for_python(now);
   stacks_.copy_due(now);
   locks_.read_if_due(now);
   publish();
   return until;
+}
+
+void WaitCollector::read_again_for_python(Timestamp now) {
+  for (const auto& [pid, process] : session_.by_pid) {
+    if (!std::exchange(process->has_new_python, false)) continue;
+    for (const auto& [tid, thread] : process->switched.all()) stacks_.try_again(tid, now, false, {});
+  }
 }
 
 void WaitCollector::finish(bool reads_all_threads) {

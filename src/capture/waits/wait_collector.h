@@ -69,6 +69,7 @@ class WaitCollector {
   std::unique_ptr<SwitchSource> open_source();
   Timestamp gather();
   void add_observed(const BlockedStacks::Copy& copy);
+  void read_again_for_python(Timestamp now);
   void name_gil(ObservedWait& observed, Address gil);
   void name_object(ProcessContext& process, ObservedWait& observed, std::optional<long> number,
                    const Registers& registers, const std::string* described);

@@ -13,6 +13,7 @@ enum {
   PythonCodeWords = 11,
   PythonMostCopiedBytes = 32768,
   PythonThreadBlockBytes = 4096,
+  PythonMostStateBytes = 512,
 
   // These offsets are the same in all versions.
   PythonSize = 16,  // of a text or of bytes. The hash follows it

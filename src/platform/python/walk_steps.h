@@ -163,13 +163,17 @@ PYTHON_INLINE int python_take_frame(struct PythonWalk* walk) {
   if (!walk->is_at_entry || layout->least_entry_mark == 0) return 1;
   if (walk->outer_cframe != 0 && walk->frame != walk->outer_frame) return 0;
   walk->outer_cframe = 0;
-  if (layout->is_entry_a_record) {
-    python_add(walk, frame, 0, 0);
-  } else {
-    python_add(walk, walk->cframe, 0, 0);
-    walk->cframe = python_word(walk, walk->cframe + layout->cframe_previous);
-  }
+  python_add(walk, layout->is_entry_a_record ? frame : walk->cframe, 0, 0);
+  if (layout->cframe_previous != 0) walk->cframe = python_word(walk, walk->cframe + layout->cframe_previous);
   return 1;
+}
+
+// The chain of _PyCFrame must end within the thread's state. A greenlet puts an empty one before that.
+PYTHON_INLINE int python_is_at_root(struct PythonWalk* walk) {
+  const unsigned previous = walk->runtime.layout.cframe_previous;
+  if (!walk->is_at_entry || walk->outer_cframe != 0) return 0;
+  return previous == 0 || walk->cframe - walk->state < PythonMostStateBytes ||
+         python_word(walk, walk->cframe + previous) - walk->state < PythonMostStateBytes;
 }
 
 // A thread has a state in each interpreter that it has entered, and the newest interpreter is first in the
@@ -190,7 +194,7 @@ PYTHON_INLINE int python_step(struct PythonWalk* walk) {
   const struct PythonLayout* layout = &walk->runtime.layout;
   if (walk->phase == PythonAtFrame) {
     walk->is_cut = walk->frame != 0 && walk->count + 2 > PythonMostEntries;
-    if (walk->is_cut || (walk->frame == 0 && walk->is_at_entry && walk->outer_cframe == 0)) {
+    if (walk->is_cut || (walk->frame == 0 && python_is_at_root(walk))) {
       walk->phase = PythonDone;
     } else if (walk->frame == 0 || !python_take_frame(walk)) {
       python_meet_garbage(walk);

@@ -83,7 +83,8 @@ bool may_show(const std::string& path, const SourceSearch& search) {
       return part.string().starts_with('.');
     });
   };
-  return is_named_as_source_code(file) || std::ranges::any_of(search_entries(search), holds_file);
+  return is_named_as_source_code(file) || (search.shows_scripts && file.extension() == ".py") ||
+         std::ranges::any_of(search_entries(search), holds_file);
 }
 
 struct FoundSource {

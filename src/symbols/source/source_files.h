@@ -17,6 +17,9 @@ struct SourceSearch {
   // For untrusted paths, as in a recording. A file is then read only if its name is that of source code,
   // or if it lies in an absolute folder of the search path.
   bool only_source_code = false;
+  // Python files then count too. They often hold passwords, so this is for the screen and not for a file that
+  // may be passed on.
+  bool shows_scripts = false;
 };
 
 // The value of RSVP_SRC_PATH.

@@ -169,10 +169,37 @@ class BlockFinder {
   std::vector<Condition> conditions_;
 };
 
+// A Python function ends with the last statement that is indented further than its "def".
+std::vector<SourceBlocks::Block> indented_blocks(std::span<const std::string> lines, const Syntax& syntax) {
+  std::vector<SourceBlocks::Block> blocks;
+  std::vector<std::pair<std::size_t, std::uint32_t>> open;  // their indents and first lines
+  std::uint32_t last_line = 0;
+  const auto close = [&](std::size_t indent) {
+    for (; !open.empty() && open.back().first >= indent; open.pop_back())
+      blocks.push_back({{open.back().second, last_line}, open.back().second});
+  };
+  std::ptrdiff_t brackets = 0;
+  for (std::uint32_t index = 0; index < lines.size(); ++index) {
+    const std::size_t indent = lines[index].find_first_not_of(' ');
+    bool is_first = brackets <= 0;
+    syntax.for_each_run(index, lines[index], [&](std::string_view text, Token token) {
+      if (token == Token::Comment || text.find_first_not_of(' ') == std::string_view::npos) return;
+      if (std::exchange(is_first, false) && token != Token::String) close(indent);
+      if (token == Token::Keyword && text == "def") open.emplace_back(indent, index + 1);
+      last_line = index + 1;
+      for (const char c : token == Token::String ? std::string_view() : text)
+        brackets += std::ranges::count("([{", c) - std::ranges::count(")]}", c);
+    });
+  }
+  close(0);
+  return blocks;
+}
+
 }  // namespace
 
 SourceBlocks::SourceBlocks(std::span<const std::string> lines, const Syntax& syntax) {
-  if (syntax.language() == Language::Unknown) return;
+  if (syntax.language() == Language::Python) blocks_ = indented_blocks(lines, syntax);
+  if (syntax.language() == Language::Unknown || syntax.language() == Language::Python) return;
   BlockFinder finder(syntax.language(), blocks_);
   for (std::uint32_t index = 0; index < lines.size(); ++index) {
     bool is_directive = false;

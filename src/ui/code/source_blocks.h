@@ -17,7 +17,8 @@ struct LineSpan {
   bool operator==(const LineSpan&) const = default;
 };
 
-// The bodies of a file's functions, found by their braces, since debug data does not say where they end.
+// The bodies of a file's functions, found by their braces or indents, since debug data does not say where
+// they end.
 class SourceBlocks {
  public:
   struct Block {

@@ -4,6 +4,7 @@
 
 #include <exception>
 
+#include "analysis/history/shown_stacks.h"
 #include "analysis/profile/selection.h"
 #include "analysis/wording/warnings.h"
 #include "base/text.h"
@@ -25,6 +26,13 @@ constexpr std::uint64_t kNoticeTicks = 60;
 constexpr std::uint64_t kSettleTicks = 20;
 // Longer than the gap between repeated presses of Esc, or than the delay before a held key repeats.
 constexpr std::uint64_t kQuitGuardTicks = 20;
+
+std::shared_ptr<const Snapshot> as_asked(std::shared_ptr<const Snapshot> snapshot, const Query& query) {
+  if (!query.with_interpreter_frames || !snapshot->has_interpreter()) return snapshot;
+  Snapshot shown = *snapshot;
+  show_interpreter(shown, true);
+  return std::make_shared<const Snapshot>(std::move(shown));
+}
 
 }  // namespace
 
@@ -341,7 +349,8 @@ void Presenter::renew_profile() {
   reveal_crash(*view_.snapshot, view_.state);
   view_.page = std::make_shared<const PageView>(make_page_view(view_, explainer_));
   view_.profile = std::make_shared<const ProfileView>(
-      make_profile_view(snapshot_in_scope(), query_in_range(view_), view_.state, view_.profile.get()));
+      make_profile_view(as_asked(snapshot_in_scope(), view_.state.query), query_in_range(view_), view_.state,
+                        view_.profile.get()));
   view_.threads_page = make_threads_page_view(view_);
   view_.processes_page = make_processes_page_view(view_);
   renew_frame_costs();

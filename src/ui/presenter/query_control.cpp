@@ -110,6 +110,10 @@ Reply control_query(const Input& input, const View& view, ViewState& state) {
       return toggled(query.collapses_recursion);
     case Command::ToggleKernel:
       return toggled(query.with_kernel_frames);
+    case Command::ToggleInterpreter:
+      if (!view.snapshot->has_interpreter() && !query.with_interpreter_frames)
+        return notice("no stack has Python frames");
+      return toggled(query.with_interpreter_frames);
     case Command::PinBaseline:
       return pin_baseline(view, state);
     case Command::DropBaseline:

@@ -16,7 +16,9 @@ static_assert(offsetof(PythonWalk, entries) - offsetof(PythonWalk, outermost_fra
 bool ScriptRecords::add(std::span<const std::byte> record) {
   const BpfHeader& header = header_of(record);
   if (header.kind != BpfScriptCopied && header.kind != BpfScriptWalked) return false;
-  ScriptStack& stack = newer_[{header.time, Tid{header.tid}}];
+  const std::pair key(header.time, Tid{header.tid});
+  newer_.insert(older_.extract(key));
+  ScriptStack& stack = newer_[key];
   if (header.kind == BpfScriptCopied) {
     const auto& memory = *reinterpret_cast<const BpfScriptMemory*>(record.data());
     const auto bytes = record.subspan(sizeof memory, memory.size);

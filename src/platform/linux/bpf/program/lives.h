@@ -46,6 +46,16 @@ int on_fork(struct bpf_raw_tracepoint_args* context) {
   return 0;
 }
 
+// If the next program is likely to be Python, rsvp is woken to look for it, since it starts within
+// milliseconds.
+static __always_inline void forget_python(__s32 pid) {
+  __u32 name[4] = {0};
+  bpf_get_current_comm(name, sizeof name);
+  if (bpf_map_delete_elem(&pythons, &pid) != 0 && name[0] != ('p' | 'y' << 8 | 't' << 16 | 'h' << 24)) return;
+  void* nothing = bpf_ringbuf_reserve(&stream, 8, 0);
+  if (nothing != NULL) bpf_ringbuf_discard(nothing, BPF_RB_FORCE_WAKEUP);
+}
+
 SEC("raw_tp/sched_process_exec")
 int on_exec(void) {
   struct task_struct* task = current_task();
@@ -56,7 +66,7 @@ int on_exec(void) {
   struct BpfCpu* cpu = this_cpu();
   if (thread == NULL || cpu == NULL) return 0;
   cpu->runs_target = 1;
-  bpf_map_delete_elem(&pythons, &pid);
+  forget_python(pid);
   const __u64 now = bpf_ktime_get_ns();
 
   // A thread that execs takes the main thread's place.
