@@ -38,7 +38,7 @@ def agreement() -> None:
             theirs = perf_shares(process.pid)
             top = sorted(theirs, key=lambda function: -theirs[function])[:10]
             for sampler in SAMPLERS:
-                options = ["--sampler", sampler, "-d", SECONDS, "--format", "folded", "-o", "-"]
+                options = ["--sampler", sampler, "--interpreter", "-d", SECONDS, "--format", "folded", "-o", "-"]
                 ours = rsvp_shares(run(rsvp(process.pid, *options)).output, set(theirs))
                 gap, function = max((abs(ours.get(each, 0) - theirs[each]), each) for each in top)
                 show(f"largest difference from perf's top ten on {name}, {sampler}", f"{gap * 100:.1f} points ({function})")

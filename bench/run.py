@@ -19,6 +19,7 @@ import harness
 import heap
 import own_cost
 import programs
+import python_frames
 import requests_seen
 import target_cost
 import trees
@@ -40,6 +41,8 @@ FIGURES = {
         views.window,
         own_cost.steady,
         agreement.agreement,
+        python_frames.python_agreement,
+        python_frames.python_cost,
         trees.waking_threads,
         trees.build,
         trees.short_processes,

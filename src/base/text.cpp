@@ -92,6 +92,13 @@ std::string_view file_name_of(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
 }
 
+std::string_view source_name_of(std::string_view path) {
+  const std::string_view name = file_name_of(path);
+  if (name == path || (name != "__init__.py" && name != "__main__.py")) return name;
+  const std::size_t folder_end = path.size() - name.size() - 1;
+  return path.substr(folder_end - file_name_of(path.substr(0, folder_end)).size());
+}
+
 bool is_packaged_path(std::string_view path) {
   return path.starts_with("/lib") || path.starts_with("/System/") ||
          (path.starts_with("/usr/") && !path.starts_with("/usr/local/"));

@@ -34,6 +34,8 @@ std::string keep_ends(std::string_view utf8, std::size_t length);
 
 // What follows the last slash.
 std::string_view file_name_of(std::string_view path);
+// The same, but with its folder where every Python package has a file of that name.
+std::string_view source_name_of(std::string_view path);
 
 // Whether it is in a folder that belongs to the system and its packages.
 bool is_packaged_path(std::string_view path);

@@ -167,8 +167,8 @@ std::vector<PlacedCall> placed_calls(const Snapshot& snapshot, StackId stack, st
       if (calls.size() == most) return calls;
       std::string place;
       if (frame->file) {
-        place = fmt::format("{}:{}", printable(file_name_of(snapshot[frame->file])), frame->line);
-      } else if (location.module) {
+        place = fmt::format("{}:{}", printable(source_name_of(snapshot[frame->file])), frame->line);
+      } else if (location.module && snapshot[location.module].name != snapshot[frame->function].name) {
         place = address_text(snapshot, snapshot[row].location);
       }
       calls.push_back({frame->function, std::move(place)});

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/ids.h"
@@ -20,7 +21,10 @@ enum class LockKind : std::uint8_t {
   WriteLock,  // a reader-writer lock that a writer holds
   Join,       // the end of a thread, or of a child process
   File,
+  Gil,
 };
+
+inline constexpr std::string_view kGilAsLock = "the GIL";
 
 struct LockWait {
   ThreadId thread;

@@ -106,11 +106,12 @@ TEST(Advice, ExplainsTheIncompleteStacksOfTheProfileInView) {
   EXPECT_THAT(warnings_in(story, {.threads = {"deep"}}), HasSubstr("deeper than rsvp follows"));
 }
 
-TEST(Advice, TellsPythonHowToNameItsFunctionsUntilItDoes) {
+TEST(Advice, TellsHowToGetPythonsFunctionsWhereStacksLackThem) {
   const auto advice_for = [](const std::string& stack) { return warnings_in(Story().samples(50, stack)); };
   EXPECT_THAT(advice_for("main;python3.13!_PyEval_EvalFrameDefault"),
-              HasSubstr("start Python 3.12 or later"));
-  EXPECT_THAT(advice_for("main;libpython3.11.so.1.0!_PyEval_EvalFrameDefault"), HasSubstr("3.11 cannot"));
+              HasSubstr("profile with sudo, or use --sampler ptrace"));
+  EXPECT_THAT(advice_for("main;[python]![python];~python3.13!_PyEval_EvalFrameDefault"), HasSubstr("100.0%"));
+  EXPECT_THAT(advice_for("main;game.py!fib;~python3.13!_PyEval_EvalFrameDefault"), IsEmpty());
   EXPECT_THAT(advice_for("main;[jit]!py::fib;python3.13!_PyEval_EvalFrameDefault"), IsEmpty());
 }
 

@@ -79,6 +79,8 @@ class ScriptedSession : public testing::Test {
 // They take a fixed share of the time, after a busy first moment.
 class CostlyProbes final : public HeapProbes {
  public:
+  void set_python(Pid /*pid*/, const std::optional<PythonRuntime>& /*runtime*/) override {}
+  ScriptStack take_script(const HeapRecord& /*record*/) override { return {}; }
   CostlyProbes(const Clock& clock, int percent) : clock_(clock), percent_(percent) {}
 
   void set_pace(HeapPace /*pace*/) override {}

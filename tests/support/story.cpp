@@ -80,6 +80,7 @@ ModuleId Story::module(const std::string& name) {
     const FunctionId unnamed{next_function_.value++};
     auto kind = name.starts_with('[') ? Module::Kind::Kernel : Module::Kind::File;
     if (name == "[jit]") kind = Module::Kind::Jit;
+    if (name.ends_with(".py")) kind = Module::Kind::Script;
     add(ModuleFound{entry->second,
                     {.name = name, .path = "/opt/" + name, .unnamed_code = unnamed, .kind = kind}});
     add(FunctionFound{unnamed, {"[" + name + "]", "[" + name + "]", entry->second, true}});
@@ -101,16 +102,23 @@ LocationId Story::location(const std::string& text) {
       locations_.try_emplace(text, LocationId::at(kFirstLocation.value + locations_.size()));
   if (!is_new) return entry->second;
   std::vector<SourceFrame> frames;
-  for (const std::string& level : split(text, '+')) {
+  const bool is_hidden = text.starts_with('~');
+  const std::string shown = text.substr(is_hidden ? 1 : 0);
+  for (const std::string& level : split(shown, '+')) {
     const std::vector<std::string> parts = split(level, '@');
     SourceFrame& frame = frames.emplace_back(SourceFrame{function(parts[0])});
     if (parts.size() == 1) continue;
     const auto [file, is_new_file] = files_.try_emplace(parts[0], FileId::at(files_.size()));
-    if (is_new_file) add(FileFound{file->second, "/src/" + parts[0] + ".cpp"});
+    const std::size_t script_end = parts[0].find(".py!");
+    if (is_new_file)
+      add(FileFound{file->second,
+                    "/src/" + (script_end == std::string::npos ? parts[0] + ".cpp"
+                                                               : parts[0].substr(script_end + 4) + ".py")});
     frame.file = file->second;
     frame.line = static_cast<std::uint32_t>(std::stoul(parts[1]));
   }
-  add(LocationFound{entry->second, module(module_in(text)), ModuleAddress{entry->second.value * 16ULL}});
+  add(LocationFound{entry->second, module(module_in(shown)), ModuleAddress{entry->second.value * 16ULL},
+                    is_hidden});
   add(LocationNamed{entry->second, frames});
   return entry->second;
 }

@@ -9,7 +9,8 @@ namespace rsvp::test {
 
 // Writes a run as fixed events. A stack is "main;draw;fill": semicolons part real calls, "draw+clamp" has
 // clamp inlined into draw, "fill@12" is line 12 of fill.cpp, "libc.so!read" is in another module, and a name
-// that starts with '?' is unnamed code.
+// that starts with '?' is unnamed code. A frame that starts with '~' is hidden, and "game.py!load@3" is line
+// 3 of load.py, in a script.
 class Story {
  public:
   static constexpr Duration kPeriod = std::chrono::milliseconds(1);

@@ -1,12 +1,13 @@
 # The real rsvp on real processes. The suites that measure shares or count frames get the machine to themselves.
 rsvp_tests(system_tests LABEL system USES rsvp_capture nlohmann_json::nlohmann_json
-  ALONE CpuClocks DeepStacks Demo Graphics Paths PlantedHitches Resources Shares Stutters Toolkits WaitStorm)
+  ALONE CpuClocks DeepStacks Demo Graphics Paths PlantedHitches PythonPrograms PythonShares Resources Shares Stutters Toolkits WaitStorm)
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 target_sources(system_tests PRIVATE ${support})
 add_dependencies(system_tests rsvp profiled_programs)
 target_compile_definitions(system_tests PRIVATE
   RSVP_PROGRAM="$<TARGET_FILE:rsvp>"
   RSVP_TARGETS="${PROJECT_BINARY_DIR}/tests/targets"
+  RSVP_TOOLS="${PROJECT_SOURCE_DIR}/build-tools"
   RSVP_TARGET_SOURCES="${PROJECT_SOURCE_DIR}/tests/targets")
 
 if(RSVP_WINDOW)

@@ -24,6 +24,18 @@ class Presenting : public testing::Test, public test::Viewer {
   }
 };
 
+TEST_F(Presenting, ShowsTheInterpretersFramesOnRequest) {
+  type("I");
+  EXPECT_EQ(presenter->view()->notice.value().text, "no stack has Python frames");
+  story.samples(2000, "game.py!load;~python!evaluate");
+  open();
+  EXPECT_EQ(rows().front(), "load");
+  type("I");
+  EXPECT_EQ(rows().front(), "evaluate");
+  type("I");
+  EXPECT_EQ(rows().front(), "load");
+}
+
 TEST(Keys, NoKeyIsBoundTwice) {
   for (const Binding& binding : bindings()) {
     EXPECT_EQ(command_for(binding.key), binding.command) << key_text(binding.key);

@@ -41,6 +41,14 @@ TEST(Syntax, ColoursCAndCpp) {
   EXPECT_EQ(marked(Language::C, "#error don't\nif"), "d<#error don>s<'t>\nk<if>");
 }
 
+TEST(Syntax, ColoursPython) {
+  EXPECT_EQ(language_of("/srv/game.py"), Language::Python);
+  EXPECT_EQ(marked(Language::Python, "return a // 2 if int else '#'  # it's"),
+            "k<return> a // n<2> k<if> t<int> k<else> s<'#'>  c<# it's>");
+  EXPECT_EQ(marked(Language::Python, "@cached\n\"\"\"a\"\nif\"\"\" @ if"),
+            "d<@cached>\ns<\"\"\"a\">\ns<if\"\"\"> @ k<if>");
+}
+
 TEST(Syntax, ColoursRustAndGo) {
   EXPECT_EQ(marked(Language::Rust, "&'a u8, 'é', 0..9"), "&'a t<u8>, s<'é'>, n<0>..n<9>");
   EXPECT_EQ(marked(Language::Rust, "/* /* */\n*/ fn \"a\nb\""), "c</* /* */>\nc<*/> k<fn> s<\"a>\ns<b\">");
@@ -59,7 +67,7 @@ TEST(Syntax, AnyTextComesOutWhole) {
     std::vector<std::string> lines(8);
     for (int piece = 0; piece < 40; ++piece)
       lines[random() % lines.size()] += pieces.at(random() % pieces.size());
-    const Syntax syntax(lines, static_cast<Language>(round % 5));
+    const Syntax syntax(lines, static_cast<Language>(round % 6));
     for (std::size_t index = 0; index < lines.size(); ++index) {
       std::string joined;
       syntax.for_each_run(index, lines[index], [&](std::string_view run, Token) { joined += run; });
@@ -137,6 +145,24 @@ TEST(SourceBlocks, FindRustAndGoFunctions) {
                 "package a\nvar b = 1\nfunc (c *C) f(d interface{}) interface{} { // FIRST\n"
                 " go func() { e() }() // HOT\n} // LAST\nfunc g() {}");
   expect_extent(Language::Go, "func f() {\n go func() { // FIRST\n e() // HOT\n }() // LAST\n}", true);
+}
+
+TEST(SourceBlocks, OfPythonGoByTheirIndents) {
+  expect_extent(Language::Python, R"py(class Level:
+    def before(self): pass
+    async def load(self,  # FIRST
+    path):
+        def inner():
+            pass
+
+# a comment
+        text = """
+def no():
+"""  # HOT
+        return text  # LAST
+
+    @property
+    def after(self): pass)py");
 }
 
 }  // namespace

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "analysis/causes/excess_tree.h"
 #include "analysis/causes/findings.h"
+#include "analysis/causes/script_line.h"
 #include "analysis/frames/frame_figures.h"
 #include "analysis/waits/wait_purpose.h"
 #include "analysis/wording/path_wording.h"
@@ -148,7 +148,8 @@ class CauseWriter {
   std::string doing(const Finding& finding) const {
     switch (finding.kind) {
       case Finding::Kind::Running:
-        return "in " + finding.place + line_in_script(finding) + split_text(snapshot_, finding.split);
+        return "in " + finding.place + script_line_text(snapshot_, episode_, finding) +
+               split_text(snapshot_, finding.split);
       case Finding::Kind::Blocked:
         return blocked(finding);
       case Finding::Kind::Runnable:
@@ -167,8 +168,9 @@ class CauseWriter {
     if (step.role == PathStep::Role::Call || step.role == PathStep::Role::Pending)
       return awaiting_text(snapshot_, step);
     if (waits_for_gil(snapshot_, finding.stack)) return "waiting for the GIL";
-    std::string text =
-        finding.place.empty() ? "blocked" : "blocked in " + finding.place + line_in_script(finding);
+    std::string text = finding.place.empty()
+                           ? "blocked"
+                           : "blocked in " + finding.place + script_line_text(snapshot_, episode_, finding);
     if (finding.wait != WaitKind::Unknown && finding.wait != WaitKind::Other) {
       text += fmt::format(" ({})", name_of(finding.wait));
     } else if (finding.place.empty()) {
@@ -232,7 +234,8 @@ class CauseWriter {
     const ThreadId holder = thread_of(finding);
     Duration waited{};
     Duration held{};
-    bool is_inferred = false;
+    // A thread that blocks may have given up the GIL first, and have taken it again before the waiter could.
+    bool is_inferred = finding.kind == Finding::Kind::Blocked;
     for (std::size_t i = 0; i < episode_.path.size(); ++i) {
       const PathStep& step = episode_.path[i];
       if (step.gil_waiter != waiter) continue;
@@ -249,29 +252,6 @@ class CauseWriter {
                        milliseconds_text(waited), how,
                        part >= waited * 2 / 3 ? "" : fmt::format("for {} ms ", milliseconds_text(part)), name,
                        what);
-  }
-
-  // " at level.py:42". A script's function is often long, and one line of it can be a lot of work.
-  std::string line_in_script(const Finding& finding) const {
-    if (!finding.function || !snapshot_.class_of(finding.function).is_script) return {};
-    const Activity activity = finding.kind == Finding::Kind::Blocked ? Activity::Waiting : Activity::Running;
-    std::map<LocationId, Duration> lines;
-    Duration whole{};
-    for (const PathStep& step : episode_.path) {
-      for (const StackWeight& weight : step.weights) {
-        StackId row = weight.activity == activity ? weight.stack : StackId{};
-        while (row && snapshot_.frames_of(row).front().function != finding.function)
-          row = snapshot_[row].parent;
-        if (!row) continue;
-        lines[snapshot_[row].location] += weight.tally.time();
-        whole += weight.tally.time();
-      }
-    }
-    // Such a line has most of the excess, even if it has all of the function's usual time too.
-    const Duration least = whole - std::min(whole, finding.excess) / 2;
-    const auto most =
-        std::ranges::find_if(lines, [least](const auto& entry) { return entry.second > least; });
-    return most == lines.end() ? "" : " at " + line_text(snapshot_, snapshot_[most->first].frames.front());
   }
 
   // " in XactLockTableWait". Processes wait for each other's locks in calls that look like any other wait.

@@ -105,29 +105,30 @@ bool is_rust_trait_of_builtin_type(std::string_view full_name) {
          starts_with_any(full_name.substr(as + 4), kRuntimePrefixes);
 }
 
+bool is_in_package(const Module& module) {
+  return contains_any(module.path, kPackageFolders);
+}
+
+// Code that a library has generated goes by a description, such as <frozen os> or <attrs generated init>.
+bool is_of_python_itself(const Module& module) {
+  return (module.path.starts_with('<') && module.path.find(' ') != std::string::npos) ||
+         (contains_any(module.path, kStandardFolders) && !is_in_package(module));
+}
+
 FunctionRole role_from_names(const Function& function, const Module& module) {
   const std::string_view name = function.name;
   if (std::ranges::count(kEntryNames, name) > 0) return FunctionRole::Entry;
   if (starts_with_any(module.name, kRuntimeModules) || starts_with_any(name, kRuntimePrefixes) ||
       std::ranges::count(kRuntimeNames, name) > 0 || name.ends_with("@plt") ||
-      is_rust_trait_of_builtin_type(function.full_name))
+      is_rust_trait_of_builtin_type(function.full_name) || is_of_python_itself(module))
     return FunctionRole::Runtime;
   return function.unnamed ? FunctionRole::Unnamed : FunctionRole::Named;
-}
-
-bool is_in_package(const Module& script) {
-  return contains_any(script.path, kPackageFolders);
-}
-
-bool is_standard_script(const Module& script) {
-  return script.path.starts_with("<frozen ") ||
-         (contains_any(script.path, kStandardFolders) && !is_in_package(script));
 }
 
 // The names of native libraries mean nothing here.
 FunctionClass classify_script(std::string_view qualified_name, const Module& script) {
   const std::string_view name = qualified_name.substr(qualified_name.rfind('.') + 1);
-  return {.role = is_standard_script(script)                       ? FunctionRole::Runtime
+  return {.role = is_of_python_itself(script)                      ? FunctionRole::Runtime
                   : name == "<module>" || qualified_name == "main" ? FunctionRole::Entry
                                                                    : FunctionRole::Named,
           .is_lambda = name.starts_with('<') && name != "<module>",
@@ -140,7 +141,7 @@ FunctionClass classify_script(std::string_view qualified_name, const Module& scr
 }  // namespace
 
 bool is_part_of_python(const Module& module) {
-  return is_standard_script(module) || is_in_package(module);
+  return is_of_python_itself(module) || is_in_package(module);
 }
 
 FunctionClass classify(const Function& function, const Module& module) {

@@ -100,8 +100,8 @@ class LockSums {
     std::size_t traced = 0;
     for (const LockWaiter& waiter : snapshot_.locks.waiters) {
       const Thread* thread = find_thread(snapshot_, waiter.thread);
-      if (waiter.kind == LockKind::Join || waiter.kind == LockKind::File || thread == nullptr ||
-          !thread->sched_state_since || thread->sched_state.stack != waiter.stack ||
+      if (waiter.kind == LockKind::Join || waiter.kind == LockKind::File || waiter.kind == LockKind::Gil ||
+          thread == nullptr || !thread->sched_state_since || thread->sched_state.stack != waiter.stack ||
           deadlocked.contains(waiter.thread))
         continue;
       const Timestamp since = *thread->sched_state_since;

@@ -160,8 +160,9 @@ class PathWalk {
     const bool is_connected = reached.thread == at.thread || is_origin_or_awaiting(reached.thread);
     if (wait.begin == floor || (is_connected && (looks_ahead || reached.time > wait.first_attempt)))
       return reached;
-    // Nothing proves that the earlier attempts were for the same thread.
-    if (wait.first_attempt < wait.begin && later_pieces > 0)
+    // Nothing proves that the earlier attempts were for the same thread. But each release of the GIL wakes a
+    // waiter.
+    if (wait.first_attempt < wait.begin && later_pieces > 0 && !waits_for_gil(state_, wait.stack))
       pieces_[later_pieces - 1].link_is_inferred = true;
     discard_before(wait.first_attempt);
     link_latest(Link::Awaited);

@@ -37,6 +37,17 @@ ReasonWords reason_words(FatalCall call) {
   return {};
 }
 
+// The native code that crashes is seldom the Python programmer's own.
+std::string script_caller_text(const Snapshot& snapshot, const Failure& failure, const CallPlace& place) {
+  for (StackId row = failure.stack; row; row = snapshot[row].parent) {
+    const Location& location = snapshot[snapshot[row].location];
+    if (!location.module || !is_own_script(snapshot[location.module])) continue;
+    const SourceFrame& frame = location.frames.front();
+    return frame == place.caller ? "" : ", from " + call_place_text(snapshot, {frame});
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string call_place_text(const Snapshot& snapshot, const CallPlace& place) {
@@ -45,14 +56,15 @@ std::string call_place_text(const Snapshot& snapshot, const CallPlace& place) {
   std::string text = place.called ? name(place.called) : "";
   if (caller.function) text += (text.empty() ? "" : ", called by ") + name(caller.function);
   if (caller.file && caller.line > 0)
-    text += fmt::format(" ({}:{})", printable(file_name_of(snapshot[caller.file])), caller.line);
+    text += fmt::format(" ({}:{})", printable(source_name_of(snapshot[caller.file])), caller.line);
   return text;
 }
 
 std::string crash_text(const Snapshot& snapshot, const Failure& failure) {
   const CrashReason reason = crash_reason(snapshot, failure);
   const ReasonWords words = reason_words(reason.call);
-  const std::string place = call_place_text(snapshot, reason.place);
+  const std::string place =
+      call_place_text(snapshot, reason.place) + script_caller_text(snapshot, failure, reason.place);
   if (words.reason.empty()) {
     const ProcessRecord* process = snapshot.find_process_of(failure.thread);
     const std::optional<ExitStatus>& exit = process != nullptr ? process->exit : snapshot.exit;

@@ -18,7 +18,7 @@ std::string lock_name(const Snapshot& snapshot, const LockWait& wait) {
 }
 
 std::string lock_text(const Snapshot& snapshot, const LockWait& wait) {
-  constexpr std::array<std::string_view, 4> kKinds{"mutex ", "rwlock ", "", "the lock on "};
+  constexpr std::array<std::string_view, 5> kKinds{"mutex ", "rwlock ", "", "the lock on ", ""};
   return std::string(kKinds.at(static_cast<std::size_t>(wait.kind))) + lock_name(snapshot, wait);
 }
 

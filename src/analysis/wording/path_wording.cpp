@@ -9,6 +9,7 @@
 #include "analysis/frames/frame_figures.h"
 #include "analysis/paths/thread_process.h"
 #include "analysis/summary/call_place.h"
+#include "analysis/waits/wait_purpose.h"
 #include "analysis/wording/process_wording.h"
 #include "analysis/wording/wording.h"
 #include "base/text.h"
@@ -49,7 +50,8 @@ std::string place_text(const Snapshot& snapshot, const StepPlace& place, Activit
     const auto frame = std::find_if(frames.rbegin(), frames.rend(), is_informative);
     if (frame == frames.rend()) continue;
     const std::string& name = name_of_frame(*frame);
-    if (activity == Activity::Waiting) return name == called ? name : fmt::format("{} > {}", name, called);
+    if (activity == Activity::Waiting)
+      return name == called || waits_for_gil(snapshot, stack) ? name : fmt::format("{} > {}", name, called);
     // What is inlined is often too small to say much by itself.
     const std::string& host = name_of_frame(frames.front());
     return host == name || !is_informative(frames.front()) ? name : fmt::format("{} > {}", host, name);
@@ -161,18 +163,19 @@ SourceFrame line_of(const Snapshot& snapshot, const PathStep& step) {
 
 std::string line_text(const Snapshot& snapshot, const SourceFrame& frame) {
   if (!frame.file || frame.line == 0) return {};
-  return fmt::format("{}:{}", printable(file_name_of(snapshot[frame.file])), frame.line);
+  return fmt::format("{}:{}", printable(source_name_of(snapshot[frame.file])), frame.line);
 }
 
 std::string step_text(const Snapshot& snapshot, const PathStep& step) {
   if ((step.role == PathStep::Role::Call || step.role == PathStep::Role::Pending) && !step.is_mixture)
     return awaiting_text(snapshot, step);
-  std::string text = state_text(step.state, step.kind);
+  const bool is_for_gil = step.state == Activity::Waiting && waits_for_gil(snapshot, step.stack);
+  std::string text = is_for_gil ? "waiting for the GIL" : state_text(step.state, step.kind);
   const StepPlace place = place_of(snapshot, step);
   if (const std::string where = place_text(snapshot, place, step.state); !where.empty())
     text += (step.state == Activity::Unknown ? ", sampled in " : " in ") + where;
   text += split_text(snapshot, place.split);
-  if (step.object) text += " on " + snapshot[step.object];
+  if (step.object && !is_for_gil) text += " on " + snapshot[step.object];
   if (const std::string waker = waker_text(snapshot, step.ended_by, step.kind); !waker.empty())
     text += ", ended by " + waker;
   if (step.is_queued && step.state == Activity::Running) text += ", while the call was queued";

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <thread>
 
 #include "platform/process/awaited.h"
 
@@ -14,6 +16,8 @@ constexpr Duration kLongLockWait = std::chrono::milliseconds(300);
 constexpr Duration kLeastLockReadingInterval = std::chrono::milliseconds(100);
 constexpr int kRestPerLockReading = 200;  // times its length
 constexpr std::size_t kMostHolders = 256;
+constexpr int kLooksAtGilWaiter = 3;
+constexpr Duration kRunOfGilWaiter = std::chrono::microseconds(200);
 
 }  // namespace
 
@@ -69,17 +73,50 @@ void LockWatcher::read(Timestamp older_than) {
     if (blocked && blocked->system_call) seen.push_back({process, tid, *clock, *blocked});
     if (!clock) waiters_.erase(tid);
   }
+  // A thread that waits for the GIL wakes every 5 ms. But it gets no further while the holder stays blocked.
+  LockWaitsRead event;
+  std::map<Tid, std::vector<LockWait>> behind_gil;  // by its holder
+  for (const auto& [pid, process] : session_.by_pid) {
+    const bool is_wanted =
+        older_than == Timestamp::max() || std::ranges::count(seen, process, &Seen::process) > 0;
+    const Tid holder = is_wanted ? process->stacks.python().holder_of_gil() : Tid{};
+    if (std::ranges::count(seen, holder, &Seen::tid) > 0) {
+      behind_gil[holder] = waits_for_gil(*process, holder);
+    } else if (holder && older_than == Timestamp::max()) {
+      std::ranges::move(waits_for_gil(*process, holder), std::back_inserter(event.waits));
+    }
+  }
   std::unordered_map<Pid, InnerTids> inner_tids;
   for (Seen& each : seen) each.wait = describe(*each.process, each.tid, each.blocked, inner_tids);
-  LockWaitsRead event;
   for (Seen& each : seen) {
     const auto clock = each.wait ? each.process->process.probe(each.tid)->clock() : std::nullopt;
-    if (clock && !clock->has_run_since(each.clock)) event.waits.push_back(std::move(*each.wait));
+    if (!clock || clock->has_run_since(each.clock)) continue;
+    event.waits.push_back(std::move(*each.wait));
+    std::ranges::move(behind_gil[each.tid], std::back_inserter(event.waits));
   }
+  event.waits.resize(std::min(event.waits.size(), kMostLockWaits));
 
   changed_at_.reset();
   if (std::exchange(has_sent_any_, !event.waits.empty()) || has_sent_any_)
     session_.events.add(session_.sources.now(), std::move(event));
+}
+
+std::vector<LockWait> LockWatcher::waits_for_gil(ProcessContext& process, Tid holder) {
+  std::vector<LockWait> waits;
+  for (const Tid tid : process.process.threads()) {
+    const auto probe = process.process.probe(tid);
+    std::optional<BlockedThread> blocked;
+    for (int look = 0; look < kLooksAtGilWaiter && !blocked && tid != holder; ++look) {
+      if (look > 0) std::this_thread::sleep_for(kRunOfGilWaiter);
+      blocked = probe->copy_while_blocked({});
+    }
+    if (blocked && process.stacks.python().awaited_gil(tid, blocked->registers))
+      waits.push_back({id_of_thread(process, blocked->time, tid),
+                       LockKind::Gil,
+                       std::string(kGilAsLock),
+                       {id_of_thread(process, blocked->time, holder)}});
+  }
+  return waits;
 }
 
 // Empty if one of them is not profiled, or if they are too many.

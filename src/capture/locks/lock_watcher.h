@@ -33,6 +33,7 @@ class LockWatcher {
   };
 
   void read(Timestamp older_than);
+  std::vector<LockWait> waits_for_gil(ProcessContext& process, Tid holder);
   std::vector<ThreadId> threads_of(const std::vector<Pid>& processes, Timestamp now);
   std::optional<LockWait> describe(ProcessContext& process, Tid tid, const BlockedThread& blocked,
                                    std::unordered_map<Pid, InnerTids>& inner_tids);

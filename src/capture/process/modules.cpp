@@ -252,7 +252,7 @@ LocationId Modules::script_location(const Process& process, NamedFrame frame,
                                     std::function<void(NamedFrame&)> complete) {
   LoadedModule& module = scripts_[frame.file];
   if (!module.id) {
-    module.description = {.name = std::string(file_name_of(frame.file)),
+    module.description = {.name = std::string(source_name_of(frame.file)),
                           .path = frame.file,
                           .modified_at = process.status().value_or(ProcessStatus{}).started_at,
                           .kind = Module::Kind::Script};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "symbols/byte_reader.h"
 
 namespace rsvp {
@@ -60,6 +61,10 @@ bool PythonInterpreter::hides(ModuleAddress address) const {
                           : evaluates_at(address) || is_in_any(functions, address);
 }
 
+bool is_named_as_python(std::string_view path) {
+  return file_name_of(path).find("python") != std::string_view::npos;
+}
+
 std::optional<PythonInterpreter> find_python(const BinaryFile& file, std::string_view file_name) {
   CodeRange evaluation;
   bool is_pypy = false;
@@ -85,7 +90,7 @@ std::optional<PythonInterpreter> find_python(const BinaryFile& file, std::string
   PythonInterpreter python{.version = *version,
                            .runtime = *runtime,
                            .evaluation = {evaluation},
-                           .fills_its_binary = file_name.find("python") != std::string_view::npos};
+                           .fills_its_binary = is_named_as_python(file_name)};
   apply_debug_offsets(file.bytes_at(*runtime), python.version);
   // The later versions are merged by address, so only these need every part.
   if (const auto exits = version->walk.least_entry_mark == 0 ? file.exits(evaluation) : std::nullopt)

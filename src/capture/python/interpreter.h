@@ -28,6 +28,9 @@ struct PythonInterpreter {
   bool hides(ModuleAddress address) const;
 };
 
+// Such as python3.13 and libpython3.13.so.
+bool is_named_as_python(std::string_view path);
+
 std::optional<PythonInterpreter> find_python(const BinaryFile& file, std::string_view file_name);
 
 }  // namespace rsvp

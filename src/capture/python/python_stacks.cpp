@@ -11,6 +11,8 @@ namespace {
 
 // Four words, and two pairs of a condition and its mutex.
 constexpr std::uint64_t kGilBytes = 32 + 2 * (sizeof(pthread_cond_t) + sizeof(pthread_mutex_t));
+constexpr std::uint64_t kGilLastHolder = 8;
+constexpr std::uint64_t kGilIsLocked = 16;
 constexpr int kMostInterpreters = 256;
 
 }  // namespace
@@ -107,7 +109,7 @@ bool PythonStacks::merge(Tid tid, const Unwound& native, const ScriptStack& scri
 }
 
 // The main interpreter is the last in the list.
-std::optional<Address> PythonStacks::awaited_gil(Tid tid, const Registers& registers) {
+std::optional<Address> PythonStacks::gil(Tid tid) {
   if (!binary_) return std::nullopt;
   const PythonVersion& version = python().version;
   const Address runtime = binary_->address_of(python().runtime);
@@ -118,12 +120,30 @@ std::optional<Address> PythonStacks::awaited_gil(Tid tid, const Registers& regis
     Address next = live.pointer_at(runtime + version.walk.runtime_interpreters);
     for (int i = 0; i < kMostInterpreters && next != Address{}; ++i)
       next = live.pointer_at((last = next) + version.walk.interpreter_next);
-    const Address gil = last == Address{} ? last : live.pointer_at(last + version.interpreter_gil);
-    if (gil == Address{}) return std::nullopt;
-    gil_ = gil;
+    const Address lock = last == Address{} ? last : live.pointer_at(last + version.interpreter_gil);
+    if (lock != Address{}) gil_ = lock;
   }
-  // No other call than futex() is given an address in there.
-  return Address{registers[kArgumentRegisters[0]]} - *gil_ < kGilBytes ? gil_ : std::nullopt;
+  return gil_;
+}
+
+// No other call than futex() is given an address in there.
+std::optional<Address> PythonStacks::awaited_gil(Tid tid, const Registers& registers) {
+  const std::optional<Address> lock = gil(tid);
+  return lock && Address{registers[kArgumentRegisters[0]]} - *lock < kGilBytes ? lock : std::nullopt;
+}
+
+Tid PythonStacks::holder_of_gil() {
+  const Tid main{process_.pid().value};
+  const std::optional<Address> lock = gil(main);
+  if (!lock) return {};
+  const PythonObjects live = objects(main);
+  if (live.value_at<std::int32_t>(*lock + kGilIsLocked) != 1) return {};
+  const Address id =
+      live.pointer_at(live.pointer_at(*lock + kGilLastHolder) + python().version.walk.thread_id);
+  for (const Tid tid : process_.threads()) {
+    if (const auto block = thread_block_of(tid); block && *block - id < PythonThreadBlockBytes) return tid;
+  }
+  return {};
 }
 
 void PythonStacks::end_with_gil(const Unwound& native, std::vector<LocationId>& frames) {
@@ -145,7 +165,15 @@ std::optional<std::string> PythonStacks::thread_name(Tid tid, const ScriptStack&
   const auto self = live.value_at<std::uint64_t>(script.outermost_frame + python().version.frame_locals);
   auto name = live.text(live.attribute({self & ~std::uint64_t{7}}, "_name"));
   // After the thread's end, its frame may be another's.
-  return name && !name->empty() && process_.probe(tid)->clock() ? name : std::nullopt;
+  if (!name || !process_.probe(tid)->clock()) return std::nullopt;
+  // The default is "Thread-7 (target)". Without the number, threads that do the same have the same name.
+  if (name->starts_with("Thread-")) {
+    const std::string_view rest =
+        std::string_view(*name).substr(std::min(name->size(), name->find_first_not_of("0123456789", 7)));
+    if (rest.empty()) return std::nullopt;
+    if (rest.starts_with(" (") && rest.ends_with(')')) name = std::string(rest.substr(2, rest.size() - 3));
+  }
+  return name->empty() ? std::nullopt : name;
 }
 
 }  // namespace rsvp

@@ -31,6 +31,8 @@ class PythonStacks {
 
   // For a blocked thread: the GIL, if that is what it waits for.
   std::optional<Address> awaited_gil(Tid tid, const Registers& registers);
+  // None if it is free, or if that cannot be read.
+  Tid holder_of_gil();
   // Ends its stack with [GIL], in place of the calls that wait.
   void end_with_gil(const Unwound& native, std::vector<LocationId>& frames);
 
@@ -45,6 +47,7 @@ class PythonStacks {
 
   const PythonInterpreter& python() const { return *binary_->searched->python; }
   PythonObjects objects(Tid tid) const;
+  std::optional<Address> gil(Tid tid);
   NativeFrame look_at(const UnwoundFrame& frame);
   bool is_generated_by_interpreter(const Unwound& native, std::size_t index);
 

@@ -21,7 +21,7 @@ Timestamp SampleCollector::settle(Timestamp until) {
 }
 
 void SampleCollector::add(const Record& record, const Record::Sampled& sampled) {
-  if (record.time < context_.found_at) return;
+  if (record.time < first_time_) return;
   const int count = sampled.is_from_burst ? context_.burst_weights.count_of_sample(record.tid, sampled.weight)
                                           : sampled.count;
   if (count == 0) return;

@@ -15,6 +15,7 @@ class SampleCollector {
  public:
   SampleCollector(ProcessContext& context, SampleSource& source, SampleAudit& audit);
 
+  void ignore_before(Timestamp time) { first_time_ = time; }
   void add(const Record& record, const Record::Sampled& sampled);
 
   // Once all samples up to `until` have been added. Returns the time up to which they have been passed on.
@@ -27,6 +28,7 @@ class SampleCollector {
 
  private:
   ProcessContext& context_;
+  Timestamp first_time_ = context_.found_at;
   SampleSource& source_;
   SampleAudit& audit_;
   bool copies_whole_stacks_;

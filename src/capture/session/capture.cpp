@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "capture/python/interpreter.h"
 #include "model/warn.h"
 #include "platform/sources/suspender.h"
 #include "platform/system.h"
@@ -15,7 +16,10 @@ Capture::Capture(const Process& process, const CaptureOptions& options, const Ev
       session_(std::in_place, *sources_, namer_, process, options, sink),
       requests_{.rate_hz = options.rate_hz},
       sink_(sink),
-      needs_probes_at_start_(options.probes.names_any() || (options.watches_heap && !options.heap_sampler)) {}
+      needs_probes_at_start_(
+          options.probes.names_any() ||
+          (options.watches_heap &&
+           (!options.heap_sampler || is_named_as_python(options.launched_path.value_or(""))))) {}
 
 void Capture::start(LaunchedProgram* launched) {
   if (launched != nullptr && needs_probes_at_start_) {

@@ -33,7 +33,7 @@ void ProcessCapture::watch_calls() {
 void ProcessCapture::start() {
   context_.address_space.read_mappings();
   calls_->note_changed_files();
-  if (context_.stacks.python().interpreter()) context_.found_at = context_.sources.now();
+  if (context_.stacks.python().interpreter()) samples_.ignore_before(context_.sources.now());
 }
 
 void ProcessCapture::handle(const Record& record) {
@@ -51,7 +51,7 @@ void ProcessCapture::handle(const Record& record) {
       samples_.flush();
       context_.threads.note_exec(record.time, record.tid);
       context_.address_space.note_exec(record.time, renamed->name);
-      context_.awaits_python = context_.stacks.python().interpreter() || renamed->name.starts_with("python");
+      context_.awaits_python = context_.stacks.python().interpreter() || is_named_as_python(renamed->name);
       context_.stacks.python().set_interpreter(nullptr);
       named_at_ = record.time;
     }

@@ -178,7 +178,7 @@ void WaitCollector::add_observed(const BlockedStacks::Copy& copy) {
 }
 
 void WaitCollector::name_gil(ObservedWait& observed, Address gil) {
-  observed.wait.object = session_.objects.identify("the GIL");
+  observed.wait.object = session_.objects.identify(kGilAsLock);
   observed.wait.lock = {gil.value};
 }
 

@@ -6,7 +6,7 @@
 namespace rsvp {
 namespace {
 
-constexpr auto kLockKindKeys = std::to_array<std::string_view>({"mutex", "rwlock", "join", "file"});
+constexpr auto kLockKindKeys = std::to_array<std::string_view>({"mutex", "rwlock", "join", "file", "gil"});
 constexpr std::size_t kLocksInJson = 32;
 
 Json tid_json(const Snapshot& snapshot, ThreadId id) {

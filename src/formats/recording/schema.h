@@ -179,7 +179,8 @@ Choices<TransactionSource::Markers, TransactionSource::Function, TransactionSour
 Choices<SocketUse::Kind::Lost, SocketUse::Kind::Read, SocketUse::Kind::Wrote, SocketUse::Kind::ReadEnd,
         SocketUse::Kind::Connected, SocketUse::Kind::WroteAlertSized>
     choices_of(SocketUse::Kind);
-Choices<LockKind::Mutex, LockKind::WriteLock, LockKind::Join, LockKind::File> choices_of(LockKind);
+Choices<LockKind::Mutex, LockKind::WriteLock, LockKind::Join, LockKind::File, LockKind::Gil> choices_of(
+    LockKind);
 Choices<Activity::Unknown, Activity::Running, Activity::Runnable, Activity::Waiting> choices_of(Activity);
 Choices<WaitKind::Unknown, WaitKind::Lock, WaitKind::Disk, WaitKind::Stream, WaitKind::Sleep, WaitKind::Event,
         WaitKind::Other>

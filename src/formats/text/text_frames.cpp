@@ -88,15 +88,18 @@ void write_unnamed_causes(TextPage& page, const Report& report, std::span<const 
   for (const HitchGroup& group : groups) {
     const Cause& cause = report.hitches.causes[group.hitches.front()];
     if (!cause.function || !snapshot[cause.function].unnamed) continue;
-    if (modules.empty()) page.line("\n  To symbolize elsewhere, the innermost call first");
+    const bool is_first = modules.empty();
     std::string text;
     const std::vector<std::string> addresses = addresses_of(snapshot, cause.stack);
     StackId row = cause.stack;
     for (std::size_t i = 0; i < std::min(addresses.size(), kAddressesPerStack);
          ++i, row = snapshot[row].parent) {
+      if (snapshot.class_of(snapshot[row].location).is_script) continue;
       text += ' ' + addresses[addresses.size() - 1 - i];
       modules.insert(snapshot[snapshot[row].location].module);
     }
+    if (text.empty()) continue;
+    if (is_first) page.line("\n  To symbolize elsewhere, the innermost call first");
     page.line("   {}", text);
   }
   for (const ModuleId id : modules) {

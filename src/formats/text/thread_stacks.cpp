@@ -1,5 +1,6 @@
 #include <map>
 
+#include "analysis/waits/wait_purpose.h"
 #include "analysis/wording/lock_wording.h"
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/warnings.h"
@@ -21,6 +22,7 @@ std::string doing_text(const Snapshot& snapshot, const Thread& thread) {
   const auto& waiters = snapshot.locks.waiters;
   if (const auto waiter = std::ranges::find(waiters, thread.id, &LockWaiter::thread); waiter != waiters.end())
     return "waiting for " + awaited_text(snapshot, *waiter);
+  if (waits_for_gil(snapshot, thread.blocked_in)) return "waiting for the GIL";
   return step_text(snapshot,
                    {.state = Activity::Waiting, .kind = thread.blocked_for, .object = thread.blocked_on});
 }

@@ -1,5 +1,6 @@
-"""Keeps 64 MB from one function, frees as much from another, and then crashes if it is asked to."""
+"""Keeps 64 MB from one function, frees as much from another, and then crashes or exits."""
 import ctypes
+import os
 import sys
 import time
 
@@ -19,11 +20,11 @@ def crash():
 
 
 print("ready", flush=True)
-time.sleep(float(sys.argv[1]))
+input() if sys.argv[1] == "input" else time.sleep(float(sys.argv[1]))
 for _ in range(64):
     keep()
     drop()
     time.sleep(0.002)
-if sys.argv[2:] == ["crash"]:
+if sys.argv[2] == "crash":
     crash()
-time.sleep(1000)
+os._exit(0)

@@ -1,0 +1,111 @@
+#include <gmock/gmock.h>
+
+#include "analysis/history/shown_stacks.h"
+#include "analysis/profile/hot_lines.h"
+#include "frame_story.h"
+
+namespace rsvp::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::UnorderedElementsAre;
+
+std::vector<std::string> own_samples(Snapshot snapshot, bool with_interpreter = false) {
+  show_interpreter(snapshot, with_interpreter);
+  std::vector<std::string> rows;
+  for (const FunctionTally& row : make_profile(snapshot, {}).functions) {
+    if (row.self.samples > 0)
+      rows.push_back(snapshot[row.function].name + ' ' + std::to_string(row.self.samples));
+  }
+  return rows;
+}
+
+TEST(InterpreterFrames, GiveTheirTimeToThePythonLineUntilTheyAreShown) {
+  Story story;
+  story.samples(5, "~python!run;game.py!load@7;~python!evaluate@900");
+  story.samples(3, "~python!run;game.py!load@7;~python!evaluate@901;~python!dict_get");
+  story.samples(2, "~python!run;game.py!load@8;~python!evaluate@901;libz.so!inflate");
+  const Snapshot snapshot = story.snapshot();
+  EXPECT_THAT(own_samples(snapshot), ElementsAre("load 8", "inflate 2"));
+  EXPECT_THAT(own_samples(snapshot, true), ElementsAre("evaluate 5", "dict_get 3", "inflate 2"));
+  EXPECT_THAT(own_lines(snapshot, make_profile(snapshot, {})).at(story.function("game.py!load")),
+              ElementsAre(testing::Field(&HotLine::line, 7)));
+}
+
+TEST(InterpreterFrames, StayOnAStackWhosePythonFramesAreUnknown) {
+  Story story;
+  story.samples(4, "python!run;python!evaluate").samples(6, "~python!run;game.py!load;~python!evaluate");
+  EXPECT_THAT(own_samples(story.snapshot()), ElementsAre("load 6", "evaluate 4"));
+}
+
+TEST(InterpreterFrames, StayHiddenWhenTheHistoryShrinks) {
+  Story story({.samples = 4096, .stack_rows = 200, .folded_stack_rows = 100});
+  for (int i = 1; i <= 300; ++i)
+    story.samples(1,
+                  "game.py!main;~python!evaluate@" + std::to_string(i) + (i % 3 == 0 ? ";game.py!load" : ""));
+  EXPECT_THAT(own_samples(story.snapshot()), UnorderedElementsAre("main 200", "load 100"));
+}
+
+TEST(PythonFunctions, AreNotTakenForThoseOfTheCLibrary) {
+  const auto role = [](const std::string& name, const std::string& path) {
+    const FunctionClass its = classify({name}, {.path = path, .kind = Module::Kind::Script});
+    EXPECT_EQ(its.fatal_call, FatalCall::None);
+    return its.role;
+  };
+  for (const char* name : {"free", "abort", "Level.__init__", "__getattr__"})
+    EXPECT_EQ(role(name, "/srv/game.py"), FunctionRole::Named);
+  EXPECT_EQ(role("sort", "/venv/lib/python3.12/site-packages/numpy/core.py"), FunctionRole::Named);
+  EXPECT_EQ(role("loads", "/usr/lib/python3.12/json/__init__.py"), FunctionRole::Runtime);
+  EXPECT_EQ(role("walk", "<frozen os>"), FunctionRole::Runtime);
+  EXPECT_EQ(role("<module>", "/srv/game.py"), FunctionRole::Entry);
+}
+
+class PythonCauses : public testing::Test {
+ protected:
+  PythonCauses() {
+    story.blocks("worker-2", WaitKind::Lock, "game.py!work@3;libc.so!sem_wait");
+    for (int i = 0; i < 70; ++i)
+      story.work(4, "game.py!main@20;game.py!tick@10;~python!evaluate").limit(12).end_frame();
+    story.work(4, "game.py!main@20;game.py!tick@10;~python!evaluate");
+  }
+
+  Cause cause() {
+    story.end_frame().play(4).finish();
+    return HitchExplainer().explain_all(story.snapshot()).causes.at(0);
+  }
+
+  FrameStory story;
+};
+
+TEST_F(PythonCauses, HaveTheLineThatGrew) {
+  story.work(40, "game.py!main@20;game.py!tick@11;~python!evaluate;~python!list_sort");
+  EXPECT_EQ(cause().sentence, "44 ms (expected 16): 40 ms more in tick at tick.py:11");
+}
+
+TEST_F(PythonCauses, HaveNoLineUnlessOneStandsOut) {
+  story.work(20, "game.py!main@20;game.py!tick@11").work(20, "game.py!main@20;game.py!tick@12");
+  EXPECT_EQ(cause().sentence, "44 ms (expected 16): 40 ms more in tick");
+}
+
+TEST_F(PythonCauses, HaveTheLineThatCalledNativeCode) {
+  story.work(40, "game.py!main@20;game.py!tick@11;~python!evaluate;libz.so!inflate");
+  EXPECT_EQ(cause().sentence, "44 ms (expected 16): 40 ms more in inflate from tick.py:11");
+}
+
+TEST_F(PythonCauses, NameTheHolderOfTheGilThroughItsTimeouts) {
+  const std::string waiting = "game.py!main@20;game.py!tick@11;~python!take_gil;[GIL]![GIL]";
+  story.wakes("worker-2");
+  for (int i = 0; i < 8; ++i) {
+    story.blocks("main", WaitKind::Lock, waiting)
+        .samples(5, "game.py!work@4;game.py!parse_rows@2", "worker-2");
+    story.wakes("main", i == 7 ? "worker-2" : "");
+  }
+  const Cause found = cause();
+  EXPECT_EQ(found.sentence,
+            "44 ms (expected 16): waited 40 ms for the GIL, held by worker-2 in work > parse_rows at "
+            "parse_rows.py:2");
+  EXPECT_EQ(found.group, "the GIL, held in work");
+}
+
+}  // namespace
+}  // namespace rsvp::test
