@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "analysis/history/shown_stacks.h"
+#include "analysis/locks/contended_locks.h"
 #include "analysis/profile/hot_lines.h"
 #include "frame_story.h"
 
@@ -104,7 +105,10 @@ TEST_F(PythonCauses, NameTheHolderOfTheGilThroughItsTimeouts) {
   EXPECT_EQ(found.sentence,
             "44 ms (expected 16): waited 40 ms for the GIL, held by worker-2 in work > parse_rows at "
             "parse_rows.py:2");
-  EXPECT_EQ(found.group, "the GIL, held in work");
+  EXPECT_EQ(found.group, "the GIL, held in parse_rows");
+  const ContendedLock lock = contended_locks(story.snapshot()).at(0);
+  EXPECT_EQ(lock.waits, 1U);
+  EXPECT_DOUBLE_EQ(lock.holders.at(0).share, 1);
 }
 
 }  // namespace

@@ -46,7 +46,8 @@ TEST(Json, HasThePromisedKeys) {
   }
   EXPECT_EQ(json["sampling"]["sampler"], "perf");
   EXPECT_EQ(json["functions"][1],
-            R"json({"name": "draw", "full_name": "draw(int)", "module": "game", "self": 3, "total": 9,
+            R"json({"name": "draw", "full_name": "draw(int)", "module": "game", "language": "native",
+                   "self": 3, "total": 9,
                    "self_ms": 3, "total_ms": 9,
                                       "lines": [{"file": "/src/draw.cpp", "line": 2, "self": 3}]})json"_json);
   EXPECT_EQ(

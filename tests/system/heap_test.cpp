@@ -56,7 +56,7 @@ void expect_what_all_calls_keeps(const Results& results) {
                 megabytes > 0 ? 0 : 100'000)
         << (*each)[1];
   }
-  EXPECT_EQ(functions, 23);
+  EXPECT_EQ(functions, 24);
   EXPECT_NEAR(results.json.at("heap").at("live_bytes"), 25 * kMegabyte, 200'000) << results;
   EXPECT_THAT(results.json.at("warning_codes"), Not(Contains("heap_calls_missed")));
 }

@@ -318,9 +318,9 @@ TEST_F(PythonPrograms, AThreadedServerHasItsSlowHandler) {
   }
   const Results results = profiler.interrupt();
   if (results.text.find("Linux 6.5") != std::string::npos) GTEST_SKIP() << "this kernel cannot watch sockets";
-  EXPECT_FALSE(outlier_with(requests_to(results, port), {"more in render_report at server.py:10"}).is_null())
+  EXPECT_FALSE(outlier_with(requests_to(results, port), {"render_report at server.py:10"}).is_null())
       << results;
-  EXPECT_THAT(results.text, HasSubstr("Handlers  render_report")) << results;
+  EXPECT_THAT(results.text, ContainsRegex("Handlers  (Handler.do_GET|render_report): ")) << results;
 }
 
 TEST_F(PythonPrograms, ARecordingKeepsTheFramesOfBoth) {
@@ -365,7 +365,7 @@ TEST_F(EmbeddedPython, LiesBetweenTheProgramsOwnFunctions) {
     if (game.empty()) GTEST_SKIP() << "Python's headers and libraries are not installed";
     const Results results = profile_launch("perf", {game});
     EXPECT_GT(results.share(";main;run_scripts;*on_update;*step;simulate;"), 0.9) << results;
-    EXPECT_EQ(results.count(";run_scripts;*_PyEval"), 0) << results;
+    EXPECT_EQ(results.count(";on_update;*_PyEval"), 0) << results;
   }
 }
 

@@ -172,6 +172,12 @@ TEST(Recordings, CanNameNoFileButSourceCodeAsTheirSource) {
   EXPECT_EQ(shown_with(""), "game.cpp ");
   EXPECT_EQ(shown_with("."), "game.cpp ");  // the recording says where that is
   EXPECT_EQ(shown_with(scratch.path()), "game.cpp id_rsa lexer.rl link.c ");
+
+  std::ofstream(scratch / "settings.py") << "text";
+  for (const bool is_for_screen : {false, true}) {
+    const SourceReader read = make_source_reader({.only_source_code = true, .shows_scripts = is_for_screen});
+    EXPECT_EQ(read(scratch / "settings.py", {})->lines.size(), is_for_screen ? 1U : 0U);
+  }
 }
 
 TEST(Recordings, ABaselineShowsWhatIsNew) {

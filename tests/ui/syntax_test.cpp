@@ -54,7 +54,7 @@ TEST(Syntax, ColoursRustAndGo) {
   EXPECT_EQ(marked(Language::Rust, "/* /* */\n*/ fn \"a\nb\""), "c</* /* */>\nc<*/> k<fn> s<\"a>\ns<b\">");
   EXPECT_EQ(marked(Language::Rust, "r#\"a\"\\\"# r#if"), "s<r#\"a\"\\\"#> r#k<if>");
   EXPECT_EQ(marked(Language::Go, "`a\\\n\"` func"), "s<`a\\>\ns<\"`> k<func>");
-  EXPECT_EQ(marked(language_of("/a/b.py"), "if 'x"), "if 'x");
+  EXPECT_EQ(marked(language_of("/a/b.lua"), "if 'x"), "if 'x");
   EXPECT_EQ(language_of("/usr/include/c++/12.2/vector"), Language::Cpp);
 }
 

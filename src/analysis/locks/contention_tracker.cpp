@@ -5,6 +5,7 @@
 
 #include "analysis/paths/likely_waker.h"
 #include "analysis/paths/path_steps.h"
+#include "analysis/paths/path_walk.h"
 #include "analysis/waits/wait_purpose.h"
 
 namespace rsvp {
@@ -14,6 +15,7 @@ constexpr std::size_t kMostContendedPlaces = 128;
 // At each catch-up. Waits are picked in proportion to their length.
 constexpr std::int64_t kMostLockWaitsTraced = 64;
 constexpr std::size_t kMostEntriesOfHolders = 512;  // for each
+constexpr std::size_t kMostEntriesOfRetry = 8;
 constexpr std::size_t kMostThreadsSearchedForHolder = 64;
 
 struct MutexWait {
@@ -22,6 +24,24 @@ struct MutexWait {
   std::size_t place = 0;
   TimeRange time;
 };
+
+// A wait for the GIL times out every 5 ms, and begins again at once. This is the index of that next attempt.
+std::optional<std::size_t> retry_of(const Snapshot& state, const Timeline& timeline, std::size_t index) {
+  const auto is_for_gil = [&](std::size_t at) {
+    return waits_for_gil(state, timeline.entries[at].own_or_lent_stack());
+  };
+  if (index + 1 == timeline.entries.size() ||
+      timeline.entries[index + 1].waker.kind != Waker::Kind::Interrupt || !is_for_gil(index))
+    return std::nullopt;
+  const std::size_t end = std::min(timeline.entries.size(), index + kMostEntriesOfRetry);
+  for (std::size_t next = index + 1; next < end; ++next) {
+    if (timeline.entries[next].sched_state.activity != Activity::Waiting) continue;
+    const bool is_at_once = is_negligible(timeline.entries[next].time - timeline.entries[index + 1].time,
+                                          timeline.entries[index + 1].time - timeline.entries[index].time);
+    return is_at_once && is_for_gil(next) ? std::optional(next) : std::nullopt;
+  }
+  return std::nullopt;
+}
 
 class HolderWalk {
  public:
@@ -51,14 +71,14 @@ class HolderWalk {
         if (at) at->time = std::min(at->time, before);
         continue;
       }
+      const Timestamp end = std::min(at->time, wait.time.until);
       if (doing.activity == Activity::Running) {
         const auto& samples = state_.cpu.recent;
-        for (std::size_t i = first_after(samples, begin); i < samples.size() && samples[i].time <= at->time;
-             ++i) {
+        for (std::size_t i = first_after(samples, begin); i < samples.size() && samples[i].time <= end; ++i) {
           if (samples[i].thread == at->waker) add(at->waker, samples[i].stack, doing, {1, samples[i].weight});
         }
-      } else if (doing.activity != Activity::Unknown) {
-        add(at->waker, doing.stack, doing, {0, at->time - begin});
+      } else if (doing.activity != Activity::Unknown && end > begin) {
+        add(at->waker, doing.stack, doing, {0, end - begin});
       }
       at->time = begin;
     }
@@ -74,6 +94,7 @@ class HolderWalk {
 
   std::optional<WakerInference::WakeUp> waker_of(ThreadId thread, std::size_t index, LockContention& place) {
     const Timeline& timeline = timelines_.of(thread);
+    while (const auto retry = retry_of(state_, timeline, index)) index = *retry;
     if (index + 1 == timeline.entries.size() || timeline.awaited_in(index).is_ended_by_signal)
       return std::nullopt;
     const Timeline::Entry& next = timeline.entries[index + 1];
@@ -118,7 +139,7 @@ void add_contention(std::span<const SettledEntries> settled, const Snapshot& sta
       const std::size_t place = place_for(
           stack, entry.sched_state.stack ? std::optional(timeline.awaited_in(i).object) : std::nullopt,
           contention);
-      ++contention[place].waits;
+      if (!retry_of(state, timeline, i)) ++contention[place].waits;
       contention[place].waited += time.length();
       waited += time.length();
       since = std::min(since, time.after);

@@ -233,7 +233,7 @@ BreakInStack commonest_break(const Snapshot& snapshot, const Profile& profile) {
 
 std::string how_to_name_python_code(const Snapshot& snapshot, const Profile& profile) {
   const Sampling& sampling = snapshot.sampling;
-  if (sampling.system == System::MacOs) return "rsvp cannot read those on macOS";
+  if (sampling.system == System::MacOs) return "those are unavailable on macOS";
   const bool has_tracer = snapshot.waits.tracing.source == WaitTracing::Source::Stacks;
   const bool is_time = measure_of(profile.mode).is_time();
   if (has_tracer || (is_time && sampling.sampler == Sampler::Suspending))

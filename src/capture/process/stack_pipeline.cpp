@@ -53,7 +53,7 @@ void StackPipeline::add_script(Timestamp time, Tid tid, const RawStack& stack, S
       threads_.set_runtime_name(time, tid, *name);
   }
   if (origin == StackOrigin::Blocked) resolved.awaited_gil = python_.awaited_gil(tid, stack.registers);
-  if (resolved.awaited_gil) python_.end_with_gil(resolved.unwound, resolved.frames);
+  if (resolved.awaited_gil) python_.end_with_gil(resolved.unwound, resolved.has_script, resolved.frames);
 }
 
 ResolvedStack StackPipeline::resolve_in_kernel(const RawStack& stack, KernelWork work) {

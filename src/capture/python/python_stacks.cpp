@@ -146,11 +146,18 @@ Tid PythonStacks::holder_of_gil() {
   return {};
 }
 
-void PythonStacks::end_with_gil(const Unwound& native, std::vector<LocationId>& frames) {
+void PythonStacks::end_with_gil(const Unwound& native, bool has_script, std::vector<LocationId>& frames) {
   const auto caller = std::ranges::find_if(
       native.frames, [this](const UnwoundFrame& frame) { return static_cast<bool>(look_at(frame).hidden); });
   if (caller != native.frames.end())
     frames.resize(frames.size() - static_cast<std::size_t>(caller - native.frames.begin()));
+  // Without Python frames, the calls that take the GIL would pass for the place of the wait.
+  auto frame = frames.rbegin();
+  for (auto own = caller; !has_script && own != native.frames.end(); ++own, ++frame) {
+    const NativeFrame its = look_at(*own);
+    if (!its.hidden || its.evaluates) break;
+    *frame = its.hidden;
+  }
   frames.push_back(modules_.placeholder(process_, kGilName));
 }
 

@@ -34,7 +34,7 @@ class PythonStacks {
   // None if it is free, or if that cannot be read.
   Tid holder_of_gil();
   // Ends its stack with [GIL], in place of the calls that wait.
-  void end_with_gil(const Unwound& native, std::vector<LocationId>& frames);
+  void end_with_gil(const Unwound& native, bool has_script, std::vector<LocationId>& frames);
 
   // What the threading module calls the thread, if it has started it. The thread may have ended since.
   std::optional<std::string> thread_name(Tid tid, const ScriptStack& script);

@@ -52,6 +52,12 @@ FRAME void frees_on_another_thread() { std::thread(free, used(malloc(kMiB))).joi
 FRAME void only_reserves() { used(map(kMiB, PROT_NONE)); }
 // clang-format on
 
+// The register for a second argument holds whatever the caller has left in it.
+FRAME void frees_with_junk() {
+  auto* volatile call = reinterpret_cast<void (*)(void*, long)>(reinterpret_cast<void*>(free));
+  call(used(malloc(kMiB)), -1);
+}
+
 FRAME void keeps_1_posix_memalign() {
   void* block = nullptr;
   if (posix_memalign(&block, 4096, kMiB) == 0) used(block);
@@ -87,6 +93,7 @@ int main() {
                           frees_aligned_new,
                           frees_mmap,
                           frees_on_another_thread,
+                          frees_with_junk,
                           only_reserves})
     call();
 }

@@ -76,7 +76,7 @@ static __always_inline void send_end(const struct BpfHeapRecord* base, __u32 kin
   record.header.kind = kind;
   record.header.time = call->began_at;
   record.address = call->old;
-  record.size = call->old_size;
+  record.size = kind == BpfRangeUnmapped ? call->old_size : 0;  // free() has no such argument
   send(&record);
 }
 
