@@ -1,6 +1,7 @@
 """Whether rsvp's Python frames agree with py-spy's, and what they cost."""
 
 import collections
+import itertools
 import json
 import subprocess
 from pathlib import Path
@@ -9,7 +10,9 @@ from harness import BENCH, RATE, Command, Process
 from harness import ask, attached, median_of, rounds, rsvp, run, share_of_core, show, start, target
 
 TOOLS = BENCH.parent / "build-tools"
-SECONDS = 20
+SECONDS = 25
+# At rsvp's own rate, py-spy leaves the target too little time for either to get many samples.
+SHARED_RATE = 199
 
 
 def pythons() -> dict[str, Path]:
@@ -18,12 +21,12 @@ def pythons() -> dict[str, Path]:
     return {"the system's Python": Path("/usr/bin/python3")} | fetched
 
 
-def py_spy(pid: int, *options: object) -> Command:
-    return [TOOLS / "py-spy/bin/py-spy", "record", "--native", "-r", RATE, "-f", "raw", "-o", "spy.txt", "-p", pid,
+def py_spy(pid: int, rate: int, *options: object) -> Command:
+    return [TOOLS / "py-spy/bin/py-spy", "record", "--native", "-r", rate, "-f", "raw", "-o", "spy.txt", "-p", pid,
             *options]
 
 
-def workload(python: Path, depth: int = 30) -> Command:
+def workload(python: Path, depth: int) -> Command:
     return [python, BENCH / "workloads/library.py", depth]
 
 
@@ -54,8 +57,8 @@ def rsvp_shares() -> dict[str, float]:
 
 def python_agreement() -> None:
     for name, python in pythons().items():
-        with target(workload(python)) as process, start(py_spy(process.pid, "-d", SECONDS)) as spy:
-            run(rsvp(process.pid, "-d", SECONDS, "-o", "run.json", "-o", "run.folded"))
+        with target(workload(python, 0)) as process, start(py_spy(process.pid, SHARED_RATE, "-d", SECONDS)) as spy:
+            run(rsvp(process.pid, "-r", SHARED_RATE, "-d", SECONDS, "-o", "run.json", "-o", "run.folded"))
             spy.communicate()
         if spy.returncode != 0:
             show(f"difference from py-spy on {name}", "py-spy failed")
@@ -75,12 +78,12 @@ def speed_under(process: Process, profiler: Command) -> float:
 
 def python_cost() -> None:
     every = pythons()
-    for name, depth in (("3.9", 30), ("the system's Python", 30), ("3.14", 30), ("3.14", 900)):
+    for name, depth in itertools.product(("3.9", "the system's Python", "3.14"), (0, 30, 900)):
         with target(workload(every[name], depth)) as process:
             ours = rsvp(process.pid, "-o", "run.txt")
             results = rounds({"alone": lambda: ask(process, 2),
                               "rsvp": lambda: speed_under(process, ours),
-                              "py-spy": lambda: speed_under(process, py_spy(process.pid))})
+                              "py-spy": lambda: speed_under(process, py_spy(process.pid, RATE))})
             with attached(ours, settle=5) as profiler:
                 share = share_of_core(profiler, 5)
         slowed = {tool: median_of(results, lambda each: each["alone"] / each[tool] - 1) for tool in ("rsvp", "py-spy")}

@@ -114,7 +114,8 @@ TEST_P(Python, HasTheLayoutOfItsHeaders) {
                                                FIELD(walk, code_name),
                                                FIELD(walk, code_lines),
                                                FIELD(walk, ascii_header),
-                                               FIELD(walk, text_header)};
+                                               FIELD(walk, text_header),
+                                               FIELD(walk, has_code_versions)};
 #undef FIELD
   const auto expected = nlohmann::json::parse(printed_by({scratch / "offsets"}));
   EXPECT_GE(expected.size(), 18U);

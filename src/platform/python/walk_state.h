@@ -10,8 +10,10 @@ enum {
   PythonMostEntries = 1280,  // Python's own limit is 1,000 frames
   PythonMostSteps = 8192,    // for these, and for finding the thread among all others
   PythonBufferWords = 16,
+  PythonWindowWords = 128,
   PythonCodeWords = 11,
   PythonMostCopiedBytes = 32768,
+  PythonPageBytes = 4096,
   PythonThreadBlockBytes = 4096,
   PythonMostStateBytes = 512,
 
@@ -51,7 +53,7 @@ struct PythonLayout {
 
   unsigned ascii_header;
   unsigned text_header;
-  unsigned unused;
+  unsigned has_code_versions;  // one of those words is then a number that no other code gets
 };
 
 struct PythonRuntime {
@@ -82,10 +84,12 @@ struct PythonWalk {
   PythonWord last_code;
   unsigned last_guard;
   unsigned phase;
-  PythonWord frame_words[PythonBufferWords];
+  PythonWord window_begin;  // of the memory that frames are taken from
+  PythonWord window_end;
+  PythonWord window[PythonWindowWords];
   PythonWord code_words[PythonBufferWords];
   unsigned is_at_entry;
-  unsigned unused;
+  unsigned reads;
 
   // The result. A walk that meets garbage has no entries.
   PythonWord outermost_frame;  // that has code

@@ -38,8 +38,25 @@ PYTHON_INLINE PythonWord python_mix(PythonWord hash, PythonWord word) {
   return hash ^ hash >> 32;
 }
 
-PYTHON_INLINE PythonWord python_frame_field(const struct PythonWalk* walk, unsigned offset) {
-  return walk->frame_words[offset / 8 % PythonBufferWords];
+// A read costs far more than its bytes do. From 3.11 on, a frame's callers mostly lie just below it, so one
+// read takes several. False if the frame cannot be read.
+PYTHON_INLINE int python_read_frame(struct PythonWalk* walk, PythonWord frame) {
+  const PythonWord end = frame + walk->runtime.layout.frame_bytes;
+  if (frame % 8 != 0 || end < frame) return 0;
+  if (frame >= walk->window_begin && end <= walk->window_end) return 1;
+  PythonWord below = walk->runtime.layout.least_entry_mark == 0 ? 0 : sizeof walk->window / 8 * 7;
+  if (below > frame % PythonPageBytes) below = frame % PythonPageBytes;
+  const PythonWord size = (below + walk->runtime.layout.frame_bytes) % sizeof walk->window;
+  walk->window_end = 0;
+  if (python_read(walk, walk->window, size, frame - below) != 0) return 0;
+  walk->window_begin = frame - below;
+  walk->window_end = end;
+  return 1;
+}
+
+PYTHON_INLINE PythonWord python_frame_field(const struct PythonWalk* walk, PythonWord frame,
+                                            unsigned offset) {
+  return walk->window[(frame - walk->window_begin + offset) / 8 % PythonWindowWords];
 }
 
 PYTHON_INLINE PythonWord python_code_field(const struct PythonWalk* walk, unsigned offset) {
@@ -56,15 +73,18 @@ PYTHON_INLINE unsigned python_read_code(struct PythonWalk* walk, PythonWord code
   return (unsigned)hash | 1;
 }
 
-// Code that replaces freed code tends to get the same addresses for all of its parts. So the guard also
-// covers the length and hash of its texts, unless their pages are out of reach.
+// Code that replaces freed code tends to get the same addresses for all of its parts. So where codes have no
+// versions, the guard also covers the hash of the name, unless its page is out of reach. Many are called
+// <module> or <lambda>, and for a name of that length it covers the file too.
 PYTHON_INLINE unsigned python_guard(struct PythonWalk* walk, unsigned of_fields) {
   const struct PythonLayout* layout = &walk->runtime.layout;
   PythonWord name[2];
-  PythonWord file[2];
-  if (python_read(walk, name, sizeof name, python_code_field(walk, layout->code_short_name) + PythonSize) !=
+  PythonWord file[2] = {0, 0};
+  if (layout->has_code_versions ||
+      python_read(walk, name, sizeof name, python_code_field(walk, layout->code_short_name) + PythonSize) !=
           0 ||
-      python_read(walk, file, sizeof file, python_code_field(walk, layout->code_file) + PythonSize) != 0)
+      (name[0] == 8 &&
+       python_read(walk, file, sizeof file, python_code_field(walk, layout->code_file) + PythonSize) != 0))
     return of_fields;
   return (unsigned)python_mix(python_mix(python_mix(of_fields, name[1]), file[0]), file[1]) | 1;
 }
@@ -146,18 +166,18 @@ PYTHON_INLINE void python_meet_garbage(struct PythonWalk* walk) {
 PYTHON_INLINE int python_take_frame(struct PythonWalk* walk) {
   const struct PythonLayout* layout = &walk->runtime.layout;
   const PythonWord frame = walk->frame;
-  if (python_read(walk, walk->frame_words, layout->frame_bytes % sizeof walk->frame_words, frame) != 0)
-    return 0;
+  if (!python_read_frame(walk, frame)) return 0;
   const unsigned mark =
-      python_frame_field(walk, layout->frame_entry_mark) >> layout->frame_entry_mark % 8 * 8 & 0xff;
+      python_frame_field(walk, frame, layout->frame_entry_mark) >> layout->frame_entry_mark % 8 * 8 & 0xff;
   walk->is_at_entry = mark >= layout->least_entry_mark;
-  walk->frame = python_frame_field(walk, layout->frame_previous);
+  walk->frame = python_frame_field(walk, frame, layout->frame_previous);
 
   if (!walk->is_at_entry || !layout->is_entry_a_record) {
-    const PythonWord code = python_frame_field(walk, layout->frame_code) & ~7ULL;  // 3.14 puts a tag into it
+    const PythonWord code =
+        python_frame_field(walk, frame, layout->frame_code) & ~7ULL;  // 3.14 puts a tag into it
     const unsigned guard = python_note_code(walk, code);
     if (guard == 0) return 0;
-    python_add(walk, code, guard, (unsigned)python_frame_field(walk, layout->frame_instruction));
+    python_add(walk, code, guard, (unsigned)python_frame_field(walk, frame, layout->frame_instruction));
     walk->outermost_frame = frame;
   }
   if (!walk->is_at_entry || layout->least_entry_mark == 0) return 1;
@@ -180,7 +200,8 @@ PYTHON_INLINE int python_is_at_root(struct PythonWalk* walk) {
 // list. So the state of the last walk is tried first only where there is just one.
 PYTHON_INLINE void python_begin(struct PythonWalk* walk) {
   const struct PythonLayout* layout = &walk->runtime.layout;
-  walk->count = walk->is_cut = walk->is_at_entry = 0;
+  walk->count = walk->is_cut = walk->is_at_entry = walk->reads = 0;
+  walk->window_begin = walk->window_end = 0;
   walk->last_code = walk->last_guard = 0;
   walk->phase = PythonAtInterpreter;
   walk->interpreter = python_word(walk, walk->runtime.address + layout->runtime_interpreters);

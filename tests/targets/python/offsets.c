@@ -55,6 +55,9 @@ static void show_code(void) {
 #else
   FIELD(code_lines, PyCodeObject, co_linetable);
 #endif
+#if PY_MINOR_VERSION >= 12
+  SHOW(has_code_versions, offsetof(PyCodeObject, co_linetable) - offsetof(PyCodeObject, co_version) <= 80);
+#endif
 #if PY_MINOR_VERSION >= 11
   FIELD(code_name, PyCodeObject, co_qualname);
   FIELD(code_instructions, PyCodeObject, co_code_adaptive);

@@ -228,9 +228,10 @@ int on_allocator(const __u64* registers) {
   const __u32 only = 0;
   __u64* time = bpf_map_lookup_elem(&trap_time, &only);
   if (site == NULL || time == NULL) return 0;
-  if (site->call == BpfPreloadedSample)
-    return send_python_frames(UsualScratch, word_at(registers + FirstParameterWord), (__s32)key.pid,
-                              tid_of(current_task()));
+  if (site->call == BpfPreloadedSample) {
+    send_python_frames(UsualScratch, word_at(registers + FirstParameterWord), (__s32)key.pid, tid_of(current_task()));
+    return 0;
+  }
   *time += site->nanoseconds;
   if (site->was_hit == 0) site->was_hit = 1;  // a write at each hit would make the CPUs fight over it
 

@@ -59,7 +59,7 @@ static __always_inline int has_room_for_script(void) {
 }
 
 static __always_inline long python_read(struct PythonWalk* walk, void* into, __u64 size, PythonWord address) {
-  (void)walk;
+  ++walk->reads;
   return bpf_probe_read_user(into, size, (const void*)address);
 }
 
@@ -118,7 +118,7 @@ __noinline int take_python_steps(__u32 scratch_index) {
   return 1;
 }
 
-// `time` and `tid` tell rsvp which stack the frames belong to.
+// `time` and `tid` tell rsvp which stack the frames belong to. Returns how many reads that took.
 __noinline int send_python_frames(__u32 scratch_index, __u64 time, __s32 pid, __s32 tid) {
   const struct PythonRuntime* runtime = bpf_map_lookup_elem(&pythons, &pid);
   if (runtime == NULL) return 0;
@@ -142,12 +142,13 @@ __noinline int send_python_frames(__u32 scratch_index, __u64 time, __s32 pid, __
   if (walk->phase != PythonDone || scratch->header.tid != tid) return 0;
   *last_state = walk->state;
   const __u64 count = walk->count;
-  if (count == 0 || count > PythonMostEntries) return 0;
+  const int reads = walk->reads;
+  if (count == 0 || count > PythonMostEntries) return reads;
 
   // The record is put together in place: the words before the result are no longer needed.
   struct BpfScriptFrames* record = (struct BpfScriptFrames*)walk->entries - 1;
   record->header = scratch->header;
   bpf_ringbuf_output(&SCRIPT_RING, record, sizeof *record + count * sizeof(struct PythonEntry),
                      BPF_RB_NO_WAKEUP);
-  return 0;
+  return reads;
 }

@@ -9,7 +9,7 @@
 
 SEC("perf_event")
 int on_clock(void* context) {
-  const struct Thread* thread = thread_of(current_task());
+  struct Thread* thread = thread_of(current_task());
   if (thread == NULL) return 0;
   struct StackRequest request = {.place = place_of_current()};
   if (request.place == BpfInProgram) request.depth = depth_of_current(thread);
@@ -17,9 +17,19 @@ int on_clock(void* context) {
   // A very deep stack is copied only at every few ticks, and counts for them all.
   request.amount = request.depth > DeepestAtEveryTick ? request.depth / DeepBytesPerTick + 1 : 1;
   struct BpfCpu* cpu = this_cpu();
-  if (request.amount > 1 && cpu != NULL && ++cpu->deep_ticks % request.amount != 0) return 0;
+  // So is a thread whose Python frames take long to read. That goes by a slow average, since a choice that
+  // followed the last stack would take time from the deep stacks and give it to those after them.
+  const __u32 script_ticks = thread->script_reads / (ScriptReadsAveraged * ScriptReadsPerTick) + 1;
+  if (script_ticks > request.amount || thread->unsampled_ticks > 0) {
+    if (++thread->unsampled_ticks < script_ticks) return 0;
+    request.amount = thread->unsampled_ticks;
+    thread->unsampled_ticks = 0;
+  } else if (request.amount > 1 && cpu != NULL && ++cpu->deep_ticks % request.amount != 0) {
+    return 0;
+  }
   request.header = header_for(thread, BpfSampled, bpf_ktime_get_ns());
   if (!send_stack(context, &request, BpfSampled)) __sync_fetch_and_add(&globals.lost_samples, request.amount);
+  thread->script_reads += request.script_reads - thread->script_reads / ScriptReadsAveraged;
   return 0;
 }
 
@@ -44,9 +54,9 @@ int on_page_fault(void* context) {
                       : debt < 3 * SECOND ? BpfCoarseFaultPeriod
                                           : BpfBurstFaultPeriod;
   if (place_of_current() != BpfInProgram) return 0;
-  const struct StackRequest request = {.header = header_for(thread, BpfFaulted, now),
-                                       .depth = bounded_depth_of_current(thread),
-                                       .amount = period};
+  struct StackRequest request = {.header = header_for(thread, BpfFaulted, now),
+                                 .depth = bounded_depth_of_current(thread),
+                                 .amount = period};
   if (debt < 4 * SECOND) spend(&globals.fault_budget, now, FAULT_STACK_PRICE, request.depth);
   send_stack(context, &request, BpfFaulted);
   return 0;
@@ -60,10 +70,10 @@ int on_signal(struct bpf_raw_tracepoint_args* context) {
   if (thread == NULL) return 0;
   const __u64 now = bpf_ktime_get_ns();
   const struct k_sigaction* action = (const struct k_sigaction*)context->args[2];
-  const struct StackRequest request = {.header = header_for(thread, BpfSignalled, now),
-                                       .depth = bounded_depth_of_current(thread),
-                                       .amount = signal,
-                                       .is_signal_handled = BPF_CORE_READ(action, sa.sa_handler) != NULL};
+  struct StackRequest request = {.header = header_for(thread, BpfSignalled, now),
+                                 .depth = bounded_depth_of_current(thread),
+                                 .amount = signal,
+                                 .is_signal_handled = BPF_CORE_READ(action, sa.sa_handler) != NULL};
   // Some runtimes handle thousands a second.
   if (request.is_signal_handled) {
     if (debt_of(&globals.signal_budget, now) > 10 * SECOND) return 0;

@@ -15,6 +15,7 @@ enum {
   MostBoundedPages = 16,
   DeepestAtEveryTick = 128 << 10,
   DeepBytesPerTick = 32 << 10,
+  ScriptReadsPerTick = 64,
 };
 
 // The kernel keeps the user's registers at the top of the task's kernel stack.
@@ -74,6 +75,7 @@ struct StackRequest {
   __u32 amount;
   __u32 is_signal_handled;
   __u32 is_uninterruptible;
+  __u32 script_reads;  // a result
 };
 
 static __always_inline int send_pages(void* context, const struct StackRequest* request, __u32 kind,
@@ -109,13 +111,14 @@ static __always_inline int send_pages(void* context, const struct StackRequest* 
 
 // False if the stream has no room. Its last eighth is kept for the records of forks and exits, and the
 // quarter before that is closed to waits, which can be polled instead.
-static __always_inline int send_stack(void* context, const struct StackRequest* request, __u32 kind) {
+static __always_inline int send_stack(void* context, struct StackRequest* request, __u32 kind) {
   const __u32 depth = request->place == BpfInProgram ? request->depth : 0;
   const __u64 room = (__u64)globals.stream_ring_bytes / 8 * (kind == BpfBlocking ? 5 : 7);
   if (bpf_ringbuf_query(&stream, BPF_RB_AVAIL_DATA) + 2 * (__u64)depth > room) return 0;
   if (depth > 0)
-    send_python_frames(kind == BpfSignalled ? SignalScratch : UsualScratch, request->header.time,
-                       request->header.pid, request->header.tid);
+    request->script_reads =
+        send_python_frames(kind == BpfSignalled ? SignalScratch : UsualScratch, request->header.time,
+                           request->header.pid, request->header.tid);
 
   // A reservation's size must be a constant, so it comes in powers of two. Only what is copied is touched.
   // Each size has its own copy of the code, since the verifier is slow where paths with different sizes join.

@@ -39,9 +39,9 @@ static __always_inline int send_wait_stack(void* context, struct task_struct* ta
   if (place_of_current() != BpfInProgram) return 1;
 
   thread->waited_us[site] = 0;
-  const struct StackRequest request = {.header = header_for(thread, BpfBlocking, now - 1),
-                                       .depth = bounded_depth_of_current(thread),
-                                       .is_uninterruptible = kind == BpfSleptUninterruptibly};
+  struct StackRequest request = {.header = header_for(thread, BpfBlocking, now - 1),
+                                 .depth = bounded_depth_of_current(thread),
+                                 .is_uninterruptible = kind == BpfSleptUninterruptibly};
   spend(budget, now, is_long ? LONG_WAIT_STACK_PRICE : WAIT_STACK_PRICE, request.depth);
   return send_stack(context, &request, BpfBlocking);
 }

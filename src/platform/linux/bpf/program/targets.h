@@ -8,7 +8,7 @@ struct BpfGlobals globals;
 
 #include "tasks.h"
 
-enum { MostProcesses = 16384, WaitSites = 8 };
+enum { MostProcesses = 16384, WaitSites = 8, ScriptReadsAveraged = 64 };
 
 struct Thread {
   __s32 pid;  // a task that is about to end no longer knows its numbers
@@ -18,6 +18,8 @@ struct Thread {
   __u64 left_cpu_at;           // 0 while it is on one
   __u32 site;                  // of its present wait
   __u16 waited_us[WaitSites];  // at each site, since its last stack
+  __u32 script_reads;          // that its samples have lately taken, times ScriptReadsAveraged
+  __u32 unsampled_ticks;
 };
 
 // By pid, a BpfProcessState. rsvp adds the processes that exist, and the programs their descendants.
