@@ -3,11 +3,12 @@
 import collections
 import itertools
 import json
+import statistics
 import subprocess
 from pathlib import Path
 
 from harness import BENCH, RATE, Command, Process
-from harness import ask, attached, median_of, rounds, rsvp, run, share_of_core, show, start, target
+from harness import ask, attached, rsvp, run, settings, share_of_core, show, start, target
 
 TOOLS = BENCH.parent / "build-tools"
 SECONDS = 25
@@ -71,9 +72,12 @@ def python_agreement() -> None:
         show("  stacks without Python frames", f"{ours.get('', 0):.3%}", "0.1%", ours.get("", 0) <= 0.001)
 
 
-def speed_under(process: Process, profiler: Command) -> float:
-    with attached(profiler):
-        return ask(process, 2)
+def slowdown(process: Process, profiler: Command) -> float:
+    """Against the speed just before and just after, since the machine's own drifts."""
+    before = ask(process, 0.5)
+    with attached(profiler, settle=1.5):
+        during = ask(process, 1)
+    return (before + ask(process, 0.5)) / 2 / during - 1
 
 
 def python_cost() -> None:
@@ -81,12 +85,10 @@ def python_cost() -> None:
     for name, depth in itertools.product(("3.9", "the system's Python", "3.14"), (0, 30, 900)):
         with target(workload(every[name], depth)) as process:
             ours = rsvp(process.pid, "-o", "run.txt")
-            results = rounds({"alone": lambda: ask(process, 2),
-                              "rsvp": lambda: speed_under(process, ours),
-                              "py-spy": lambda: speed_under(process, py_spy(process.pid, RATE))})
-            with attached(ours, settle=5) as profiler:
-                share = share_of_core(profiler, 5)
-        slowed = {tool: median_of(results, lambda each: each["alone"] / each[tool] - 1) for tool in ("rsvp", "py-spy")}
-        show(f"{name}, {depth} frames down, is slower by", f"{slowed['rsvp']:.1%}, and {slowed['py-spy']:.0%} with py-spy",
-             "3%", slowed["rsvp"] < 0.03)
-        show("  rsvp's share of a core", f"{share:.1%}", "3%", share < 0.03)
+            slower = statistics.median(slowdown(process, ours) for _ in range(settings.runs))
+            show(f"{name}, {depth} frames further down, is slower by", f"{slower:.1%}", "3%", slower < 0.03)
+            with attached(ours, settle=4) as profiler:
+                share = share_of_core(profiler, 3)
+            show("  rsvp's share of a core", f"{share:.1%}", "3%", share < 0.03)
+            if depth == 0:
+                show("  slower with py-spy by", f"{slowdown(process, py_spy(process.pid, RATE)):.0%}")

@@ -317,6 +317,7 @@ struct WaitSeen {
   bool by_polling = false;  // long waits are then likelier to be seen than short ones
   ObjectId object;          // what it waits on, if that is known
   LockKey lock;             // if it may be for a mutex or a reader-writer lock
+  ThreadId gil_holder;      // of a wait for the GIL, or the thread itself if it has kept the GIL
 };
 
 // Where the target received the signal that killed it. It precedes ProcessExited.

@@ -75,6 +75,15 @@ class PythonCauses : public testing::Test {
     return HitchExplainer().explain_all(story.snapshot()).causes.at(0);
   }
 
+  Story& wait_for_gil(const std::string& thread, const std::string& holder) {
+    return story.switches(thread, Activity::Waiting)
+        .add(WaitSeen{.thread = story.thread(thread),
+                      .kind = WaitKind::Lock,
+                      .stack = story.stack("game.py!main@20;game.py!tick@11;~python!take_gil;[GIL]![GIL]"),
+                      .gil_holder = story.thread(holder)});
+  }
+
+  static constexpr const char* kParsing = "game.py!work@4;game.py!parse_rows@2";
   FrameStory story;
 };
 
@@ -94,11 +103,9 @@ TEST_F(PythonCauses, HaveTheLineThatCalledNativeCode) {
 }
 
 TEST_F(PythonCauses, NameTheHolderOfTheGilThroughItsTimeouts) {
-  const std::string waiting = "game.py!main@20;game.py!tick@11;~python!take_gil;[GIL]![GIL]";
   story.wakes("worker-2");
   for (int i = 0; i < 8; ++i) {
-    story.blocks("main", WaitKind::Lock, waiting)
-        .samples(5, "game.py!work@4;game.py!parse_rows@2", "worker-2");
+    wait_for_gil("main", "worker-2").samples(5, kParsing, "worker-2");
     story.wakes("main", i == 7 ? "worker-2" : "");
   }
   const Cause found = cause();
@@ -109,6 +116,24 @@ TEST_F(PythonCauses, NameTheHolderOfTheGilThroughItsTimeouts) {
   const ContendedLock lock = contended_locks(story.snapshot()).at(0);
   EXPECT_EQ(lock.waits, 1U);
   EXPECT_DOUBLE_EQ(lock.holders.at(0).share, 1);
+}
+
+TEST_F(PythonCauses, NameAHolderThatBlocksWithTheGil) {
+  story.wakes("worker-2").switches("worker-2", Activity::Waiting);
+  story.add(WaitSeen{.thread = story.thread("worker-2"),
+                     .kind = WaitKind::Sleep,
+                     .stack = story.stack("game.py!fetch@5;libc.so!sleep"),
+                     .gil_holder = story.thread("worker-2")});
+  wait_for_gil("main", "worker-2").wait(from_ms(40)).wakes("main");
+  EXPECT_THAT(cause().sentence,
+              testing::HasSubstr("waited 40 ms for the GIL, held by worker-2 while it was blocked in fetch"));
+}
+
+TEST_F(PythonCauses, BlameNoThreadForTheTimeAfterItGaveUpTheGil) {
+  story.wakes("worker-2");
+  wait_for_gil("main", "worker-2").samples(1, kParsing, "worker-2");
+  story.blocks("worker-2", WaitKind::Sleep, "game.py!fetch@5;libc.so!sleep").wait(from_ms(39)).wakes("main");
+  EXPECT_EQ(cause().sentence, "44 ms (expected 16): 39 ms more waiting for the GIL");
 }
 
 }  // namespace

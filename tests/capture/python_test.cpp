@@ -153,18 +153,25 @@ Unwound native_frames(std::initializer_list<std::uint64_t> stack_pointers, Stack
 TEST(ScriptHosts, AreTheFramesThatHoldTheRecords) {
   constexpr ScriptStack::Entry kFrame{{1}, 1};
   const ScriptStack script{.entries = {kFrame, {{0x240}}, kFrame, kFrame, {{0x540}}}};
-  EXPECT_THAT(hosts_by_address(native_frames({0x100, 0x200, 0x400, 0x500, 0x600}), script),
+  EXPECT_THAT(hosts_by_address(native_frames({0x100, 0x200, 0x400, 0x500, 0x600}), {}, script, 0),
               Optional(ElementsAre(1, 1, 3, 3, 3)));
-  EXPECT_THAT(hosts_by_address(native_frames({0x100, 0x200, 0x400}, StackEnd::CopyTooShort), script),
+  EXPECT_THAT(hosts_by_address(native_frames({0x100, 0x200, 0x400}, StackEnd::CopyTooShort), {}, script, 0),
               Optional(ElementsAre(1, 1, 3, 3, 3)));
-  EXPECT_EQ(hosts_by_address(native_frames({0x100, 0x200, 0x400}), script), std::nullopt);
-  EXPECT_EQ(hosts_by_address(native_frames({0x100, 0x600}), script), std::nullopt);
+  EXPECT_EQ(hosts_by_address(native_frames({0x100, 0x200, 0x400}), {}, script, 0), std::nullopt);
+  EXPECT_EQ(hosts_by_address(native_frames({0x100, 0x600}), {}, script, 0), std::nullopt);
+}
+
+TEST(ScriptHosts, AreTheNextEvaluatorForFramesWhoseRecordWasCutOff) {
+  const ScriptStack script{.entries = {{{1}, 1}, {{0x240}}, {{1}, 1}}, .is_cut = true};
+  const std::vector<std::size_t> evaluators{1, 3};
+  EXPECT_THAT(hosts_by_address(native_frames({0x100, 0x200, 0x400, 0x500, 0x600}), evaluators, script, 0),
+              Optional(ElementsAre(1, 1, 3)));
 }
 
 TEST(ScriptHosts, AreCountedWhereThereAreNoRecords) {
   const ScriptStack script{.entries = {{{1}, 1}, {{2}, 1}}};
   const auto hosts = [&](const std::vector<std::size_t>& evaluators, StackEnd end = StackEnd::Entry) {
-    return hosts_by_count(native_frames({1, 2, 3, 4, 5, 6, 7, 8}, end), evaluators, script);
+    return hosts_by_count(native_frames({1, 2, 3, 4, 5, 6, 7, 8}, end), evaluators, script, 0);
   };
   EXPECT_THAT(hosts({2, 4}), Optional(ElementsAre(2, 4)));
   EXPECT_THAT(hosts({0, 2, 4}), Optional(ElementsAre(2, 4)));
@@ -194,6 +201,8 @@ def load(): pass
     EXPECT_EQ(outline.qualified_name("load", 6), "Level.load");
     EXPECT_EQ(outline.qualified_name("inner", 11), "Level.load.<locals>.inner");
     EXPECT_EQ(outline.qualified_name("<lambda>", 12), "Level.load.<locals>.<lambda>");
+    EXPECT_EQ(outline.qualified_name("<lambda>", 8), "Level.<lambda>");
+    EXPECT_EQ(outline.qualified_name("<listcomp>", 13), "load.<locals>.<listcomp>");
     EXPECT_EQ(outline.qualified_name("load", 13), "load");
     EXPECT_EQ(outline.qualified_name("inner", 9), "inner") << "the file has changed";
   }

@@ -93,8 +93,11 @@ TEST_P(Python, HasTheLayoutOfItsHeaders) {
                                                FIELD(own, code_first_line),
                                                FIELD(own, code_instructions),
                                                FIELD(own, frame_locals),
-                                               FIELD(own, runtime_gil),
-                                               FIELD(own, interpreter_gil),
+                                               FIELD(walk, runtime_gil),
+                                               FIELD(walk, frame_generator),
+                                               FIELD(walk, frame_owner),
+                                               FIELD(walk, generator_link),
+                                               FIELD(walk, interpreter_gil),
                                                FIELD(own, type_shared_keys),
                                                FIELD(walk, runtime_interpreters),
                                                FIELD(walk, interpreter_next),
@@ -217,6 +220,23 @@ TEST_P(Python, ShowsEachFunctionOnceWithItsOwnSupportForPerf) {
   remove_perf_map(program.pid());
   EXPECT_GE(results.share(";__libc_start_main;*<module>;main;"), 0.99) << results;
   EXPECT_EQ(results.count("py::"), 0) << results;
+}
+
+TEST_P(Python, KeepsTheOrderOfACancelledTaskAndOfAStackThatIsTooDeep) {
+  SKIP_UNLESS_BPF();
+  const Results results = profile_launch("perf", {python(), script("edges.py")});
+  // 3.9 itself does not know the callers.
+  const std::string callers = GetParam() == "9" ? ";[python]" : ";Handle._run;*;outer";
+  EXPECT_GT(results.count(callers + ";middle;inner;work;"), 400) << results;
+  EXPECT_GT(results.count(";[incomplete];*descend;descend;work;"), 400) << results;
+  EXPECT_EQ(results.count(";work;*__libc_start"), 0) << results;
+}
+
+TEST_P(Python, NamesAThreadThatNeverGivesUpTheGil) {
+  SKIP_UNLESS_BPF();
+  Child program({python(), script("threads.py"), "1"});
+  EXPECT_THAT(profile_for("1", program).text,
+              ContainsRegex("Locks +Threads waited [^\n]* for the GIL[^\n]* held by holder"));
 }
 
 TEST_P(Python, ShowsWhereEachThreadWaitsAndWhoHasTheGil) {

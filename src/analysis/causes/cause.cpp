@@ -228,30 +228,31 @@ class CauseWriter {
     return step.is_mixture ? ThreadId{} : step.gil_waiter;
   }
 
-  // "waited 40 ms for the GIL, held by worker-2 in parse_rows". The holder is the thread that ended the wait.
+  // "waited 40 ms for the GIL, held by worker-2 in parse_rows".
   std::string behind_gil(const Finding& finding) const {
+    const std::vector<PathStep>& path = episode_.path;
     const ThreadId waiter = gil_waiter_of(finding);
     const ThreadId holder = thread_of(finding);
     Duration waited{};
     Duration held{};
-    // A thread that blocks may have given up the GIL first, and have taken it again before the waiter could.
-    bool is_inferred = finding.kind == Finding::Kind::Blocked;
-    for (std::size_t i = 0; i < episode_.path.size(); ++i) {
-      const PathStep& step = episode_.path[i];
-      if (step.gil_waiter != waiter) continue;
-      waited += step.length();
-      if (step.thread == holder) held += step.length();
-      is_inferred = is_inferred || (i + 1 < episode_.path.size() && episode_.path[i + 1].link_is_inferred);
+    Duration by_others{};
+    bool is_inferred = false;
+    for (std::size_t i = 0; i < path.size(); ++i) {
+      if (path[i].thread == waiter && waits_for_gil(snapshot_, path[i].stack)) waited += path[i].length();
+      if (path[i].gil_waiter != waiter) continue;
+      waited += path[i].length();
+      const Duration part = std::min(finding.by_step[i], path[i].length());
+      held += part;
+      if (path[i].thread != holder) by_others += part;
+      is_inferred = is_inferred || (i + 1 < path.size() && path[i + 1].link_is_inferred);
     }
-    const char* how = is_inferred ? "probably " : "";
-    const std::string name = thread_name(snapshot_, holder, episode_.thread);
-    const std::string what = (finding.kind == Finding::Kind::Running ? "" : "while it was ") + doing(finding);
-    const Duration part = std::min(held, finding.excess);
-    return fmt::format("{}waited {} ms for the GIL, {}held {}by {} {}",
+    return fmt::format("{}waited {} ms for the GIL, {}held {}by {}{} {}{}",
                        waiter == episode_.thread ? "" : thread_name(snapshot_, waiter, episode_.thread) + ' ',
-                       milliseconds_text(waited), how,
-                       part >= waited * 2 / 3 ? "" : fmt::format("for {} ms ", milliseconds_text(part)), name,
-                       what);
+                       milliseconds_text(waited), is_inferred ? "probably " : "",
+                       held >= waited * 2 / 3 ? "" : fmt::format("for {} ms ", milliseconds_text(held)),
+                       thread_name(snapshot_, holder, episode_.thread),
+                       by_others > held / 10 ? " and others" : "",
+                       finding.kind == Finding::Kind::Running ? "" : "while it was ", doing(finding));
   }
 
   // " in XactLockTableWait". Processes wait for each other's locks in calls that look like any other wait.

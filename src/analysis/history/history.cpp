@@ -299,7 +299,8 @@ template <>
 void History::apply(const WaitSeen& event) {
   const StackId stack =
       event.stack.empty() ? StackId{} : intern(up_to_blocking_call(state_, event.stack), event.end);
-  delays_.timelines().describe_wait(event.thread, event_time_, event.kind, stack, event.object, event.lock);
+  delays_.timelines().describe_wait(event.thread, event_time_, event.kind, stack, event.object, event.lock,
+                                    event.gil_holder);
   if (Thread* thread = stack ? edit(event.thread) : nullptr) {
     thread->blocked_in = stack;
     thread->blocked_for = event.kind;

@@ -5,7 +5,6 @@
 
 #include "analysis/paths/likely_waker.h"
 #include "analysis/paths/path_steps.h"
-#include "analysis/paths/path_walk.h"
 #include "analysis/waits/wait_purpose.h"
 
 namespace rsvp {
@@ -25,22 +24,15 @@ struct MutexWait {
   TimeRange time;
 };
 
-// A wait for the GIL times out every 5 ms, and begins again at once. This is the index of that next attempt.
-std::optional<std::size_t> retry_of(const Snapshot& state, const Timeline& timeline, std::size_t index) {
-  const auto is_for_gil = [&](std::size_t at) {
-    return waits_for_gil(state, timeline.entries[at].own_or_lent_stack());
-  };
-  if (index + 1 == timeline.entries.size() ||
-      timeline.entries[index + 1].waker.kind != Waker::Kind::Interrupt || !is_for_gil(index))
-    return std::nullopt;
-  const std::size_t end = std::min(timeline.entries.size(), index + kMostEntriesOfRetry);
-  for (std::size_t next = index + 1; next < end; ++next) {
-    if (timeline.entries[next].sched_state.activity != Activity::Waiting) continue;
-    const bool is_at_once = is_negligible(timeline.entries[next].time - timeline.entries[index + 1].time,
-                                          timeline.entries[index + 1].time - timeline.entries[index].time);
-    return is_at_once && is_for_gil(next) ? std::optional(next) : std::nullopt;
+// A wait for the GIL times out every 5 ms, and begins again.
+bool is_retry(const Snapshot& state, const Timeline& timeline, std::size_t index) {
+  for (std::size_t next = index; next > 0 && index - next < kMostEntriesOfRetry; --next) {
+    const Timeline::Entry& earlier = timeline.entries[next - 1];
+    if (earlier.sched_state.activity == Activity::Waiting)
+      return timeline.entries[next].waker.kind == Waker::Kind::Interrupt &&
+             waits_for_gil(state, earlier.own_or_lent_stack());
   }
-  return std::nullopt;
+  return false;
 }
 
 class HolderWalk {
@@ -58,6 +50,8 @@ class HolderWalk {
       held.weights.push_back({thread, stack ? stack : kNoStack, doing.activity, doing.kind, tally});
     };
     const LockKey lock = timelines_.of(wait.thread).awaited_in(wait.index).lock;
+    const bool is_for_gil =
+        waits_for_gil(state_, timelines_.of(wait.thread).entries[wait.index].own_or_lent_stack());
     std::optional<WakerInference::WakeUp> at = waker_of(wait.thread, wait.index, place);
     for (std::size_t left = kMostEntriesOfHolders; at && at->time > wait.time.after && left > 0; --left) {
       const Timeline& timeline = timelines_.of(at->waker);
@@ -71,14 +65,17 @@ class HolderWalk {
         if (at) at->time = std::min(at->time, before);
         continue;
       }
-      const Timestamp end = std::min(at->time, wait.time.until);
+      if (is_for_gil && doing.activity == Activity::Waiting &&
+          timeline.awaited_in(*index).gil_holder != at->waker)
+        return;
       if (doing.activity == Activity::Running) {
         const auto& samples = state_.cpu.recent;
-        for (std::size_t i = first_after(samples, begin); i < samples.size() && samples[i].time <= end; ++i) {
+        for (std::size_t i = first_after(samples, begin); i < samples.size() && samples[i].time <= at->time;
+             ++i) {
           if (samples[i].thread == at->waker) add(at->waker, samples[i].stack, doing, {1, samples[i].weight});
         }
-      } else if (doing.activity != Activity::Unknown && end > begin) {
-        add(at->waker, doing.stack, doing, {0, end - begin});
+      } else if (doing.activity != Activity::Unknown) {
+        add(at->waker, doing.stack, doing, {0, at->time - begin});
       }
       at->time = begin;
     }
@@ -94,7 +91,11 @@ class HolderWalk {
 
   std::optional<WakerInference::WakeUp> waker_of(ThreadId thread, std::size_t index, LockContention& place) {
     const Timeline& timeline = timelines_.of(thread);
-    while (const auto retry = retry_of(state_, timeline, index)) index = *retry;
+    const bool has_waker =
+        index + 1 < timeline.entries.size() && timeline.entries[index + 1].waker.kind == Waker::Kind::Thread;
+    if (const ThreadId holder = timeline.awaited_in(index).gil_holder;
+        holder && holder != thread && !has_waker)
+      return {{holder, std::min(timeline.end_of(index), state_.caught_up_at)}};
     if (index + 1 == timeline.entries.size() || timeline.awaited_in(index).is_ended_by_signal)
       return std::nullopt;
     const Timeline::Entry& next = timeline.entries[index + 1];
@@ -139,7 +140,7 @@ void add_contention(std::span<const SettledEntries> settled, const Snapshot& sta
       const std::size_t place = place_for(
           stack, entry.sched_state.stack ? std::optional(timeline.awaited_in(i).object) : std::nullopt,
           contention);
-      if (!retry_of(state, timeline, i)) ++contention[place].waits;
+      if (!is_retry(state, timeline, i)) ++contention[place].waits;
       contention[place].waited += time.length();
       waited += time.length();
       since = std::min(since, time.after);

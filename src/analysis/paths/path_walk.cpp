@@ -79,6 +79,11 @@ class PathWalk {
     StackId stack;
   };
 
+  struct GilWait {
+    ThreadId thread;
+    StackId stack;
+  };
+
   void link_latest(Link link, bool is_inferred = false, StackId woken_in = {}) {
     if (pieces_.empty()) return;
     pieces_.back().link = link;
@@ -121,21 +126,40 @@ class PathWalk {
     if (index) sched_state.stack = stack_within(state_, at.thread, timeline, *index, question_.begin);
     if (sched_state.activity != Activity::Waiting) return pass_stretch(at, begin, sched_state, floor);
 
-    const bool is_known = waker.kind == Waker::Kind::Thread;
+    const bool is_for_gil = waits_for_gil(state_, sched_state.stack);
+    const ThreadId holder = timeline.awaited_in(*index).gil_holder;
+    if (gil_wait_.thread && !is_for_gil && sched_state.stack && holder != at.thread)
+      return pass_without_gil(at, begin);
+
+    // A wait for the GIL times out every 5 ms, and then its holder stands in for a waker.
+    const ThreadId known = waker.kind == Waker::Kind::Thread    ? waker.thread
+                           : is_for_gil && !is_awaiting(holder) ? holder
+                                                                : ThreadId{};
+    const bool is_known = static_cast<bool>(known);
     std::optional<WakerInference::WakeUp> wake_up;
-    if (is_known) wake_up = {waker.thread, at.time};
-    if (ends_here && waker.kind == Waker::Kind::Unknown)
+    if (is_known) wake_up = {known, at.time};
+    if (!is_known && ends_here && waker.kind == Waker::Kind::Unknown)
       wake_up = inference_.likely_wake_up(at.thread, timeline.entries[*index], at.time);
     if (wake_up && wake_up->time > begin && may_jump(at, wake_up->waker)) {
       if (wake_up->time < at.time) add_piece(at, wake_up->time, {sched_state.stack, Activity::Runnable});
       link_latest(Link::Woken, !is_known, sched_state.stack);
-      return follow_waker({at.thread, wake_up->time},
-                          {begin, std::max(floor, first_attempt(timeline, *index, floor)), sched_state.stack},
-                          wake_up->waker, floor);
+      return follow_waker(
+          {at.thread, wake_up->time},
+          {begin, is_for_gil && holder ? begin : std::max(floor, first_attempt(timeline, *index, floor)),
+           sched_state.stack},
+          wake_up->waker, floor);
     }
+    if (gil_wait_.thread && is_for_gil) return pass_without_gil(at, begin);
     PathStep& piece = add_piece(at, begin, sched_state);
     piece.ended_by = is_known ? Waker{} : waker;
     piece.object = timeline.awaited_in(*index).object;
+    return {at.thread, begin};
+  }
+
+  // The thread that had the GIL at another moment did not have it here, and who did is unknown.
+  Place pass_without_gil(Place at, Timestamp begin) {
+    add_piece({gil_wait_.thread, at.time}, begin, {gil_wait_.stack, Activity::Waiting, WaitKind::Lock})
+        .gil_waiter = {};
     return {at.thread, begin};
   }
 
@@ -153,16 +177,15 @@ class PathWalk {
     const bool is_brief = length < kBriefWait && is_negligible(length, at.time - floor) && wait.begin > floor;
     const bool looks_ahead = may_look_ahead() && !is_brief && !waits_for_mutex(state_, wait.stack);
     const std::size_t later_pieces = pieces_.size();
-    const ThreadId outer_waiter = gil_waiter_;
-    if (!outer_waiter && waits_for_gil(state_, wait.stack)) gil_waiter_ = at.thread;
+    const GilWait outer = gil_wait_;
+    if (!outer.thread && waits_for_gil(state_, wait.stack)) gil_wait_ = {at.thread, wait.stack};
     const Place reached = walk_for(at.thread, {waker, at.time}, looks_ahead ? floor : wait.first_attempt);
-    gil_waiter_ = outer_waiter;
+    gil_wait_ = outer;
     const bool is_connected = reached.thread == at.thread || is_origin_or_awaiting(reached.thread);
     if (wait.begin == floor || (is_connected && (looks_ahead || reached.time > wait.first_attempt)))
       return reached;
-    // Nothing proves that the earlier attempts were for the same thread. But each release of the GIL wakes a
-    // waiter.
-    if (wait.first_attempt < wait.begin && later_pieces > 0 && !waits_for_gil(state_, wait.stack))
+    // Nothing proves that the earlier attempts were for the same thread.
+    if (wait.first_attempt < wait.begin && later_pieces > 0)
       pieces_[later_pieces - 1].link_is_inferred = true;
     discard_before(wait.first_attempt);
     link_latest(Link::Awaited);
@@ -214,7 +237,7 @@ class PathWalk {
                                          .stack = sched_state.stack,
                                          .kind = sched_state.kind,
                                          .is_queued = is_queued_,
-                                         .gil_waiter = gil_waiter_});
+                                         .gil_waiter = gil_wait_.thread});
   }
 
   void discard_before(Timestamp time) {
@@ -233,7 +256,7 @@ class PathWalk {
   std::size_t jumps_ = 0;
   Timestamp jumped_at_;
   bool is_queued_ = false;
-  ThreadId gil_waiter_;
+  GilWait gil_wait_;  // the outermost that the walk has jumped away from
 };
 
 }  // namespace

@@ -97,7 +97,7 @@ void Timelines::add(const Switch& change) {
 }
 
 void Timelines::describe_wait(ThreadId thread, Timestamp time, WaitKind kind, StackId stack, ObjectId object,
-                              LockKey lock) {
+                              LockKey lock, ThreadId gil_holder) {
   const auto index = of(thread).index_before(time + Duration(1));
   if (!index) return;
   Timeline& timeline = edit(thread);
@@ -106,8 +106,8 @@ void Timelines::describe_wait(ThreadId thread, Timestamp time, WaitKind kind, St
   if (kind != WaitKind::Unknown) wait.kind = kind;
   if (stack) wait.stack = stack;
   if (const Timestamp begin = timeline.entries[*index].time;
-      (object || lock) && (timeline.objects.empty() || timeline.objects.back().time < begin)) {
-    timeline.objects.push_back({begin, object, lock});
+      (object || lock || gil_holder) && (timeline.objects.empty() || timeline.objects.back().time < begin)) {
+    timeline.objects.push_back({begin, object, lock, false, gil_holder});
     ++size_;
   }
   note_news(thread, timeline);

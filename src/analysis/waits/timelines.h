@@ -68,6 +68,7 @@ struct Timeline {
     ObjectId object;
     LockKey lock;
     bool is_ended_by_signal = false;
+    ThreadId gil_holder;  // as in WaitSeen
   };
 
   ThreadId thread;  // none in a slot that is free
@@ -121,7 +122,7 @@ class Timelines {
 
   void add(const Switch& change);
   void describe_wait(ThreadId thread, Timestamp time, WaitKind kind, StackId stack, ObjectId object = {},
-                     LockKey lock = {});
+                     LockKey lock = {}, ThreadId gil_holder = {});
   void take_up(ThreadId thread, const Timeline::TakeUp& take_up);
   // These two must come in order of time.
   void mark(ThreadId thread, const Timeline::SocketMark& mark);

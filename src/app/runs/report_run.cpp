@@ -110,6 +110,9 @@ bool print_stacks(ChosenTarget& target, Options options) {
     return each.topic == Topic::Stacks || each.topic == Topic::Names || each.topic == Topic::Threads ||
            has_code(each, "waits_lack_stacks");
   });
+  std::ranges::copy_if(warnings_for(snapshot, make_profile(snapshot, options.query)),
+                       std::back_inserter(warnings),
+                       [](const Warning& each) { return has_code(each, "python_functions_hidden"); });
   for (const Warning& each : warnings) tell_user(text_of(each));
   const std::string text = thread_stacks_report(snapshot, options.query);
   if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)

@@ -24,6 +24,7 @@ struct ResolvedStack {
   StackEnd end = unwound.end;
   bool has_script = false;  // then only the innermost frames are one for one those of `unwound`
   std::optional<Address> awaited_gil;
+  ThreadId gil_holder;  // as in WaitSeen
 };
 
 // Turns copied stacks into locations. CPU samples, page faults, waits and crashes all come through here.

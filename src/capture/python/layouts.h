@@ -26,8 +26,6 @@ struct PythonVersion {
   unsigned code_first_line = 0;
   unsigned code_instructions = 0;  // for PythonInstruction::Pointer
   unsigned frame_locals = 0;
-  unsigned runtime_gil = 0;      // either the runtime holds the GIL,
-  unsigned interpreter_gil = 0;  // or each interpreter points to one
   PythonAttributes attributes = PythonAttributes::AfterObject;
   unsigned type_shared_keys = 0;
 

@@ -60,6 +60,8 @@ PythonOutline::PythonOutline(std::string_view source) {
 void PythonOutline::add_statement(std::string_view text, std::size_t indent, std::uint32_t line) {
   for (; !open_.empty() && definitions_[open_.back()].indent >= indent; open_.pop_back())
     definitions_[open_.back()].end_line = line;
+  if (!open_.empty() && definitions_[open_.back()].body_line == 0)
+    definitions_[open_.back()].body_line = line;
   if (decorated_from_ == 0) decorated_from_ = line;
   if (text.starts_with('@')) return;
   const std::uint32_t first_line = std::exchange(decorated_from_, 0);
@@ -81,7 +83,7 @@ std::string PythonOutline::qualified_name(const std::string& name, std::uint32_t
   std::string qualified = name;
   for (const Definition& each : definitions_) {
     if (each.first_line > first_line) break;
-    if (is_expression && each.own_line < first_line && first_line < each.end_line)
+    if (is_expression && std::max(each.own_line, each.body_line) <= first_line && first_line < each.end_line)
       qualified = each.qualify(name);
     if (each.name == name && first_line <= each.own_line) qualified = each.qualified_name;
   }

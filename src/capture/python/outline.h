@@ -23,6 +23,7 @@ class PythonOutline {
     std::size_t indent = 0;
     std::uint32_t first_line = 0;  // with its decorators
     std::uint32_t own_line = 0;
+    std::uint32_t body_line = 0;  // 0 if the body is on the heading's own lines
     std::uint32_t end_line = UINT32_MAX;
 
     std::string qualify(std::string_view inner) const {

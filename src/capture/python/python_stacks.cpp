@@ -11,8 +11,8 @@ namespace {
 
 // Four words, and two pairs of a condition and its mutex.
 constexpr std::uint64_t kGilBytes = 32 + 2 * (sizeof(pthread_cond_t) + sizeof(pthread_mutex_t));
-constexpr std::uint64_t kGilLastHolder = 8;
-constexpr std::uint64_t kGilIsLocked = 16;
+constexpr std::size_t kMostPythonThreads = 65'536;
+constexpr Duration kThreadListLife = std::chrono::milliseconds(200);
 constexpr int kMostInterpreters = 256;
 
 }  // namespace
@@ -23,6 +23,7 @@ void PythonStacks::set_interpreter(std::shared_ptr<const LoadedBinary> binary) {
   codes_.emplace(process_, modules_);
   native_frames_ = {};
   gil_.reset();
+  threads_.clear();
   process_.python_frames().set_runtime(runtime());
 }
 
@@ -65,16 +66,18 @@ bool PythonStacks::merge(Tid tid, const Unwound& native, const ScriptStack& scri
                          std::vector<LocationId>& frames) {
   if (!binary_ || script.entries.empty() || native.frames.empty()) return false;
   const std::size_t count = native.frames.size();
-  ScriptHosts hosts;
-  if (python().version.walk.least_entry_mark == 0) {
-    std::vector<std::size_t> evaluators;
-    for (std::size_t i = 0; i < count; ++i) {
-      if (look_at(native.frames[i]).evaluates) evaluators.push_back(i);
-    }
-    hosts = hosts_by_count(native, evaluators, script);
-  } else {
-    hosts = hosts_by_address(native, script);
+  if (threads_.size() > kMostPythonThreads) threads_.clear();
+  threads_[script.thread.value] = tid;
+  std::vector<std::size_t> evaluators;
+  std::size_t innermost = count;
+  for (std::size_t i = 0; i < count; ++i) {
+    const NativeFrame its = look_at(native.frames[i]);
+    if (its.evaluates) evaluators.push_back(i);
+    if (its.hidden) innermost = std::min(innermost, i);
   }
+  const ScriptHosts hosts = python().version.walk.least_entry_mark == 0
+                                ? hosts_by_count(native, evaluators, script, innermost)
+                                : hosts_by_address(native, evaluators, script, innermost);
   const auto is_interpreter = [&](std::size_t host) {
     return host == count || look_at(native.frames[host]).hidden;
   };
@@ -113,14 +116,14 @@ std::optional<Address> PythonStacks::gil(Tid tid) {
   if (!binary_) return std::nullopt;
   const PythonVersion& version = python().version;
   const Address runtime = binary_->address_of(python().runtime);
-  if (version.runtime_gil != 0) gil_ = runtime + version.runtime_gil;
+  if (version.walk.runtime_gil != 0) gil_ = runtime + version.walk.runtime_gil;
   if (!gil_) {
     const PythonObjects live = objects(tid);
     Address last;
     Address next = live.pointer_at(runtime + version.walk.runtime_interpreters);
     for (int i = 0; i < kMostInterpreters && next != Address{}; ++i)
       next = live.pointer_at((last = next) + version.walk.interpreter_next);
-    const Address lock = last == Address{} ? last : live.pointer_at(last + version.interpreter_gil);
+    const Address lock = last == Address{} ? last : live.pointer_at(last + version.walk.interpreter_gil);
     if (lock != Address{}) gil_ = lock;
   }
   return gil_;
@@ -132,14 +135,29 @@ std::optional<Address> PythonStacks::awaited_gil(Tid tid, const Registers& regis
   return lock && Address{registers[kArgumentRegisters[0]]} - *lock < kGilBytes ? lock : std::nullopt;
 }
 
+// Without BPF or ptrace, a thread that only runs has no stacks with Python frames, and so it is looked for.
+Tid PythonStacks::holder_of_gil(const ScriptStack& script, Timestamp time) {
+  if (script.lock_holder == Address{}) return {};
+  if (const auto known = threads_.find(script.lock_holder.value); known != threads_.end())
+    return known->second;
+  if (time < next_search_) return {};
+  next_search_ = time + kThreadListLife;
+  const Tid found = thread_with_id(script.lock_holder);
+  return found ? threads_[script.lock_holder.value] = found : found;
+}
+
 Tid PythonStacks::holder_of_gil() {
   const Tid main{process_.pid().value};
   const std::optional<Address> lock = gil(main);
   if (!lock) return {};
   const PythonObjects live = objects(main);
-  if (live.value_at<std::int32_t>(*lock + kGilIsLocked) != 1) return {};
+  if (live.value_at<std::int32_t>(*lock + PythonGilHolder + 8) != 1) return {};
   const Address id =
-      live.pointer_at(live.pointer_at(*lock + kGilLastHolder) + python().version.walk.thread_id);
+      live.pointer_at(live.pointer_at(*lock + PythonGilHolder) + python().version.walk.thread_id);
+  return thread_with_id(id);
+}
+
+Tid PythonStacks::thread_with_id(Address id) const {
   for (const Tid tid : process_.threads()) {
     if (const auto block = thread_block_of(tid); block && *block - id < PythonThreadBlockBytes) return tid;
   }

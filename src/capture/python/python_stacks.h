@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include "capture/process/loaded_binaries.h"
@@ -31,7 +32,9 @@ class PythonStacks {
 
   // For a blocked thread: the GIL, if that is what it waits for.
   std::optional<Address> awaited_gil(Tid tid, const Registers& registers);
-  // None if it is free, or if that cannot be read.
+  // At the instant of that stack, or now. None if it is free, or if that is unknown. The thread may be one
+  // that has ended, if a new one has taken its place.
+  Tid holder_of_gil(const ScriptStack& script, Timestamp time);
   Tid holder_of_gil();
   // Ends its stack with [GIL], in place of the calls that wait.
   void end_with_gil(const Unwound& native, bool has_script, std::vector<LocationId>& frames);
@@ -48,6 +51,7 @@ class PythonStacks {
   const PythonInterpreter& python() const { return *binary_->searched->python; }
   PythonObjects objects(Tid tid) const;
   std::optional<Address> gil(Tid tid);
+  Tid thread_with_id(Address id) const;
   NativeFrame look_at(const UnwoundFrame& frame);
   bool is_generated_by_interpreter(const Unwound& native, std::size_t index);
 
@@ -58,6 +62,8 @@ class PythonStacks {
   std::optional<PythonCodeObjects> codes_;
   FlatIndex<NativeFrame> native_frames_;  // by location
   std::optional<Address> gil_;
+  std::unordered_map<std::uint64_t, Tid> threads_;  // by pthread_t
+  Timestamp next_search_;
 };
 
 }  // namespace rsvp

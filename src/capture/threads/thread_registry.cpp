@@ -34,6 +34,12 @@ ThreadId ThreadRegistry::identify(Timestamp time, Tid tid, ThreadGeneration gene
   return thread.id;
 }
 
+ThreadId ThreadRegistry::find_living(Timestamp time, Tid tid) const {
+  const auto known = threads_.find(tid);
+  return known != threads_.end() && known->second.ended_at.value_or(time) >= time ? known->second.id
+                                                                                  : ThreadId{};
+}
+
 bool ThreadRegistry::is_runtime_name_due(Timestamp time, Tid tid) {
   const auto known = threads_.find(tid);
   if (known == threads_.end()) return true;

@@ -22,6 +22,9 @@ class ThreadRegistry {
   ThreadId identify(Timestamp time, Tid tid, ThreadGeneration generation = {},
                     const std::optional<ThreadName>& name = {});
 
+  // None for a thread that is unknown, or had ended by then.
+  ThreadId find_living(Timestamp time, Tid tid) const;
+
   // A language's runtime can have a name for a thread that the system does not know. It is worth reading when
   // the thread is new, and ever more rarely after that. It stands until either name changes.
   bool is_runtime_name_due(Timestamp time, Tid tid);

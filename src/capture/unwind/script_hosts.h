@@ -14,6 +14,9 @@ namespace rsvp {
 // other.
 using ScriptHosts = std::optional<std::vector<std::size_t>>;
 
+// `evaluators` are the indices of the native frames that are known to run scripts. Each function puts a
+// suspended frame with the entry before it, or else at `innermost`.
+
 // A record lies in the native frame that made it:
 //
 //   native, with stack pointers         script
@@ -22,11 +25,11 @@ using ScriptHosts = std::optional<std::vector<std::size_t>>;
 //   evaluate            0x7200          compare, record at 0x7240
 //   call_function       0x7400
 //   evaluate            0x7500          sort_all, main, record at 0x7540
-ScriptHosts hosts_by_address(const Unwound& native, const ScriptStack& script);
+ScriptHosts hosts_by_address(const Unwound& native, std::span<const std::size_t> evaluators,
+                             const ScriptStack& script, std::size_t innermost);
 
-// Where there are no records, and each script frame has a native one of its own. `evaluators` are the indices
-// of those.
+// Where there are no records, and each script frame has an evaluator of its own.
 ScriptHosts hosts_by_count(const Unwound& native, std::span<const std::size_t> evaluators,
-                           const ScriptStack& script);
+                           const ScriptStack& script, std::size_t innermost);
 
 }  // namespace rsvp

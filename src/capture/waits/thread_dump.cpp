@@ -1,5 +1,7 @@
 #include "capture/waits/thread_dump.h"
 
+#include <thread>
+
 #include "capture/waits/blocked_stacks.h"
 #include "platform/process/awaited.h"
 
@@ -9,6 +11,7 @@ namespace {
 constexpr std::size_t kFirstDumpedBytes = 64U << 10U;
 // A thread that runs is looked at again, since most soon block.
 constexpr int kLooksAtRunningThread = 3;
+constexpr Duration kTimeBetweenLooks = std::chrono::milliseconds(1);
 
 class ThreadDump {
  public:
@@ -63,8 +66,10 @@ class ThreadDump {
 void read_all_threads(ProcessContext& process, WaitKinds& kinds, WaitObjects& objects, LockWatcher& locks) {
   ThreadDump dump(process, kinds, objects, locks);
   std::vector<Tid> left = process.process.threads();
-  for (int look = 1; look <= kLooksAtRunningThread; ++look)
+  for (int look = 1; look <= kLooksAtRunningThread && !left.empty(); ++look) {
+    if (look > 1) std::this_thread::sleep_for(kTimeBetweenLooks);
     std::erase_if(left, [&](Tid tid) { return dump.read(tid, look == kLooksAtRunningThread); });
+  }
 }
 
 }  // namespace rsvp

@@ -152,6 +152,7 @@ void WaitCollector::add(ProcessContext& process, const Record& record, const Rec
                        record.tid,
                        {{}, kind, std::move(stack->frames), stack->end, false},
                        is_lacking ? std::optional(blocking.stack.registers) : std::nullopt});
+  observed_.back().wait.gil_holder = stack->gil_holder;
   if (stack->awaited_gil) return name_gil(observed_.back(), *stack->awaited_gil);
   name_object(process, observed_.back(), blocking.system_call, blocking.stack.registers,
               &blocking.name_of_descriptor);
@@ -173,6 +174,7 @@ void WaitCollector::add_observed(const BlockedStacks::Copy& copy) {
        {{}, kind, std::move(stack->frames), stack->end, true},
        needs_more || unwound.met_unknown_code ? std::optional(thread.registers) : std::nullopt,
        needs_more});
+  observed_.back().wait.gil_holder = stack->gil_holder;
   if (stack->awaited_gil) return name_gil(observed_.back(), *stack->awaited_gil);
   name_object(*process, observed_.back(), thread.system_call, thread.registers, nullptr);
 }

@@ -93,8 +93,10 @@ void CompactedEvents::compact(Timestamp time, const What& what) {
     }
   } else if constexpr (std::same_as<What, WaitSeen>) {
     const Event* switched = find(ThreadsSwitched{{{{}, what.thread}}});
+    WaitSeen wait = what;
+    if (wait.gil_holder != wait.thread) wait.gil_holder = {};  // it may be forgotten, or be introduced later
     if (switched != nullptr && time >= switched->time && (!what.stack.empty() || !find(what)))
-      keep(time, what);
+      keep(time, wait);
   } else if constexpr (EventKinds::has<What>(Lifetime::State)) {
     keep(time, what);
   }

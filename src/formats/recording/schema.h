@@ -74,7 +74,7 @@ EventLayout<45, &ExternalProcessFound::id, &ExternalProcessFound::pid, &External
 layout_of(const ExternalProcessFound&);
 EventLayout<46, &ThreadsSwitched::switches> layout_of(const ThreadsSwitched&);
 EventLayout<47, &WaitSeen::thread, &WaitSeen::kind, &WaitSeen::stack, &WaitSeen::end, &WaitSeen::by_polling,
-            &WaitSeen::object, &WaitSeen::lock>
+            &WaitSeen::object, &WaitSeen::lock, &WaitSeen::gil_holder>
 layout_of(const WaitSeen&);
 EventLayout<48, &ThreadFailed::thread, &ThreadFailed::stack, &ThreadFailed::end, &ThreadFailed::inferred>
 layout_of(const ThreadFailed&);

@@ -76,7 +76,8 @@ ScriptStack PythonFrameReader::read(const ReadMemory& memory, Address thread_blo
   }
   state = walk.state;
   if (walk.count == 0) return {};
-  ScriptStack stack = to_script_stack({walk.entries, walk.count}, walk.outermost_frame, walk.is_cut != 0);
+  python_find_gil_holder(&walk);
+  ScriptStack stack = to_script_stack(walk, {walk.entries, walk.count});
   stack.copies = std::move(walk.copies);
   return stack;
 }
@@ -88,14 +89,6 @@ bool is_same_python_code(const PythonLayout& layout, const ReadMemory& memory,
   walk.memory = &memory;
   const unsigned of_fields = python_read_code(&walk, frame.object.value);
   return of_fields != 0 && (frame.guard == of_fields || frame.guard == python_guard(&walk, of_fields));
-}
-
-ScriptStack to_script_stack(std::span<const PythonEntry> entries, PythonWord outermost_frame, bool is_cut) {
-  ScriptStack stack{.outermost_frame = {outermost_frame}, .is_cut = is_cut};
-  stack.entries.reserve(entries.size());
-  for (const PythonEntry& entry : entries)
-    stack.entries.push_back({{entry.object}, entry.guard, entry.instruction});
-  return stack;
 }
 
 }  // namespace rsvp

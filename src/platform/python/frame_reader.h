@@ -40,7 +40,20 @@ class PythonFrameReader {
 bool is_same_python_code(const PythonLayout& layout, const ReadMemory& memory,
                          const ScriptStack::Entry& frame);
 
-ScriptStack to_script_stack(std::span<const PythonEntry> entries, PythonWord outermost_frame, bool is_cut);
+// `result` is a PythonWalk, or the record that BPF has made of one.
+template <class Result>
+ScriptStack to_script_stack(const Result& result, std::span<const PythonEntry> entries) {
+  ScriptStack stack{.outermost_frame = {result.outermost_frame},
+                    .thread = {result.thread_id},
+                    .lock_holder = {result.gil_holder},
+                    .is_cut = result.is_cut != 0};
+  stack.entries.reserve(entries.size());
+  for (const PythonEntry& entry : entries) {
+    const unsigned suspended = entry.guard & PythonSuspendedBit;
+    stack.entries.push_back({{entry.object}, entry.guard - suspended, entry.instruction, suspended != 0});
+  }
+  return stack;
+}
 
 // An address near the start of what the C library has for a thread. The system may not show it.
 std::optional<Address> thread_block_of(Tid thread);

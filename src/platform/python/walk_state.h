@@ -21,6 +21,10 @@ enum {
   PythonSize = 16,  // of a text or of bytes. The hash follows it
   PythonBytesHeader = 32,
   PythonTextState = 32,
+  PythonThreadInterpreter = 16,
+  PythonGilHolder = 8,  // whether it is locked follows
+
+  PythonSuspendedBit = 2,  // in an entry's guard
 };
 
 // Where one version has the fields that a walk reads, in bytes from the start of their structures.
@@ -28,6 +32,8 @@ struct PythonLayout {
   unsigned runtime_interpreters;
   unsigned interpreter_next;
   unsigned interpreter_threads;
+  unsigned runtime_gil;      // either the runtime holds the GIL,
+  unsigned interpreter_gil;  // or each interpreter points to one
   unsigned thread_next;
   unsigned thread_id;
   unsigned thread_frame;  // the innermost frame, or the innermost _PyCFrame where there are those
@@ -35,7 +41,7 @@ struct PythonLayout {
   unsigned cframe_frame;
   unsigned cframe_previous;  // 0 unless the way to the frames leads through _PyCFrame
 
-  unsigned frame_bytes;  // that hold the next four
+  unsigned frame_bytes;  // that hold the next fields
   unsigned frame_previous;
   unsigned frame_code;
   unsigned frame_instruction;
@@ -44,6 +50,13 @@ struct PythonLayout {
   unsigned frame_entry_mark;
   unsigned least_entry_mark;
   unsigned is_entry_a_record;  // that frame then runs no code, and lies on the native stack
+  // A frame either points to its generator, or lies in it and has an owner that says so. Only while the
+  // generator runs, it has a link to its caller's exception, at that distance after the one or before the
+  // other.
+  unsigned frame_generator;
+  unsigned frame_owner;
+  unsigned generator_link;
+  unsigned unused;
 
   // The PythonCodeWords that end with the table of lines never change, and include the other three.
   unsigned code_file;
@@ -92,6 +105,8 @@ struct PythonWalk {
   unsigned reads;
 
   // The result. A walk that meets garbage has no entries.
+  PythonWord thread_id;        // its pthread_t
+  PythonWord gil_holder;       // the same, after python_find_gil_holder(); 0 for none
   PythonWord outermost_frame;  // that has code
   unsigned count;
   unsigned is_cut;

@@ -38,6 +38,10 @@ PYTHON_INLINE PythonWord python_mix(PythonWord hash, PythonWord word) {
   return hash ^ hash >> 32;
 }
 
+PYTHON_INLINE unsigned python_guard_of(PythonWord hash) {
+  return ((unsigned)hash & ~(unsigned)PythonSuspendedBit) | 1;
+}
+
 // A read costs far more than its bytes do. From 3.11 on, a frame's callers mostly lie just below it, so one
 // read takes several. False if the frame cannot be read.
 PYTHON_INLINE int python_read_frame(struct PythonWalk* walk, PythonWord frame) {
@@ -59,6 +63,21 @@ PYTHON_INLINE PythonWord python_frame_field(const struct PythonWalk* walk, Pytho
   return walk->window[(frame - walk->window_begin + offset) / 8 % PythonWindowWords];
 }
 
+PYTHON_INLINE unsigned python_frame_byte(const struct PythonWalk* walk, PythonWord frame, unsigned offset) {
+  return python_frame_field(walk, frame, offset) >> offset % 8 * 8 & 0xff;
+}
+
+// An exception that is thrown into a generator, as when a task is cancelled, passes through those that await
+// it. Their frames are then linked in, though no call of the interpreter runs them.
+PYTHON_INLINE int python_is_suspended(struct PythonWalk* walk, PythonWord frame) {
+  const struct PythonLayout* layout = &walk->runtime.layout;
+  if (layout->frame_generator == 0)
+    return python_frame_byte(walk, frame, layout->frame_owner) == 1 &&
+           python_word(walk, frame - layout->generator_link) == 0;
+  const PythonWord generator = python_frame_field(walk, frame, layout->frame_generator);
+  return generator != 0 && python_word(walk, generator + layout->generator_link) == 0;
+}
+
 PYTHON_INLINE PythonWord python_code_field(const struct PythonWalk* walk, unsigned offset) {
   const unsigned words_before_lines = (walk->runtime.layout.code_lines - offset) / 8;
   return walk->code_words[(PythonCodeWords - 1 - words_before_lines) % PythonBufferWords];
@@ -70,7 +89,7 @@ PYTHON_INLINE unsigned python_read_code(struct PythonWalk* walk, PythonWord code
   if (python_read(walk, walk->code_words, PythonCodeWords * 8, end - PythonCodeWords * 8ULL) != 0) return 0;
   PythonWord hash = 0;
   for (int i = 0; i < PythonCodeWords; ++i) hash = python_mix(hash, walk->code_words[i]);
-  return (unsigned)hash | 1;
+  return python_guard_of(hash);
 }
 
 // Code that replaces freed code tends to get the same addresses for all of its parts. So where codes have no
@@ -86,7 +105,7 @@ PYTHON_INLINE unsigned python_guard(struct PythonWalk* walk, unsigned of_fields)
       (name[0] == 8 &&
        python_read(walk, file, sizeof file, python_code_field(walk, layout->code_file) + PythonSize) != 0))
     return of_fields;
-  return (unsigned)python_mix(python_mix(python_mix(of_fields, name[1]), file[0]), file[1]) | 1;
+  return python_guard_of(python_mix(python_mix(python_mix(of_fields, name[1]), file[0]), file[1]));
 }
 
 // Of a compact text, with its header. Its state has the bytes for each character in bits 2 to 4, and "ASCII"
@@ -132,8 +151,8 @@ PYTHON_INLINE void python_add(struct PythonWalk* walk, PythonWord object, unsign
 // False unless `state` is the thread's, and runs Python. A pthread_t points to the start of its block.
 PYTHON_INLINE int python_enter_state(struct PythonWalk* walk) {
   const struct PythonLayout* layout = &walk->runtime.layout;
-  if (walk->thread_block - python_word(walk, walk->state + layout->thread_id) >= PythonThreadBlockBytes)
-    return 0;
+  walk->thread_id = python_word(walk, walk->state + layout->thread_id);
+  if (walk->thread_block - walk->thread_id >= PythonThreadBlockBytes) return 0;
   walk->frame = python_word(walk, walk->state + layout->thread_frame);
   walk->outer_cframe = walk->outer_frame = 0;
   if (layout->cframe_previous != 0) {
@@ -167,9 +186,10 @@ PYTHON_INLINE int python_take_frame(struct PythonWalk* walk) {
   const struct PythonLayout* layout = &walk->runtime.layout;
   const PythonWord frame = walk->frame;
   if (!python_read_frame(walk, frame)) return 0;
-  const unsigned mark =
-      python_frame_field(walk, frame, layout->frame_entry_mark) >> layout->frame_entry_mark % 8 * 8 & 0xff;
-  walk->is_at_entry = mark >= layout->least_entry_mark;
+  const unsigned suspended = python_is_suspended(walk, frame) ? PythonSuspendedBit : 0;
+  walk->is_at_entry =
+      layout->least_entry_mark == 0 ||
+      (!suspended && python_frame_byte(walk, frame, layout->frame_entry_mark) >= layout->least_entry_mark);
   walk->frame = python_frame_field(walk, frame, layout->frame_previous);
 
   if (!walk->is_at_entry || !layout->is_entry_a_record) {
@@ -177,8 +197,11 @@ PYTHON_INLINE int python_take_frame(struct PythonWalk* walk) {
         python_frame_field(walk, frame, layout->frame_code) & ~7ULL;  // 3.14 puts a tag into it
     const unsigned guard = python_note_code(walk, code);
     if (guard == 0) return 0;
-    python_add(walk, code, guard, (unsigned)python_frame_field(walk, frame, layout->frame_instruction));
+    python_add(walk, code, guard | suspended,
+               (unsigned)python_frame_field(walk, frame, layout->frame_instruction));
     walk->outermost_frame = frame;
+    // 3.9 does not link such a frame to its callers. This stands for them, and gets no name.
+    if (suspended && walk->frame == 0) python_add(walk, 0, 1 | PythonSuspendedBit, 0);
   }
   if (!walk->is_at_entry || layout->least_entry_mark == 0) return 1;
   if (walk->outer_cframe != 0 && walk->frame != walk->outer_frame) return 0;
@@ -203,6 +226,7 @@ PYTHON_INLINE void python_begin(struct PythonWalk* walk) {
   walk->count = walk->is_cut = walk->is_at_entry = walk->reads = 0;
   walk->window_begin = walk->window_end = 0;
   walk->last_code = walk->last_guard = 0;
+  walk->gil_holder = 0;
   walk->phase = PythonAtInterpreter;
   walk->interpreter = python_word(walk, walk->runtime.address + layout->runtime_interpreters);
   if (walk->interpreter != 0 && walk->state != 0 &&
@@ -230,6 +254,19 @@ PYTHON_INLINE int python_step(struct PythonWalk* walk) {
     walk->phase = PythonDone;
   }
   return walk->phase != PythonDone;
+}
+
+// After a walk that has found frames.
+PYTHON_INLINE void python_find_gil_holder(struct PythonWalk* walk) {
+  const struct PythonLayout* layout = &walk->runtime.layout;
+  const PythonWord gil = layout->runtime_gil != 0
+                             ? walk->runtime.address + layout->runtime_gil
+                             : python_word(walk, python_word(walk, walk->state + PythonThreadInterpreter) +
+                                                     layout->interpreter_gil);
+  PythonWord holder_and_lock[2];
+  python_read(walk, holder_and_lock, sizeof holder_and_lock, gil + PythonGilHolder);
+  if ((unsigned)holder_and_lock[1] == 1)
+    walk->gil_holder = python_word(walk, holder_and_lock[0] + layout->thread_id);
 }
 
 // NOLINTEND(modernize-avoid-c-arrays, readability-implicit-bool-conversion)

@@ -136,6 +136,14 @@ std::vector<std::string> split_source_lines(std::string_view bytes) {
 
 SourceText read_source(const FoundSource& found, const std::string& path, const Module& module) {
   const auto only_warning = [](const std::string& text) { return SourceText{.warning = printable(text)}; };
+  if (module.kind == Module::Kind::Script && path.starts_with('<'))
+    return only_warning(fmt::format("{} was not compiled from a file.", path));
+  if (found.is_refused && path.ends_with(".py")) {
+    return only_warning(
+        fmt::format("Scripts can hold passwords, so a report on a recording quotes {} only if its folder is "
+                    "in RSVP_SRC_PATH.",
+                    found.path));
+  }
   if (!found.file && found.path.empty()) {
     return only_warning(fmt::format("{} was not found. Add its folder to RSVP_SRC_PATH.", path));
   }

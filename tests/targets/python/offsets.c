@@ -22,6 +22,8 @@ static void show_frames(void) {
   FIELD(frame_code, PyFrameObject, f_code);
   FIELD(frame_instruction, PyFrameObject, f_lasti);
   FIELD(frame_locals, PyFrameObject, f_localsplus);
+  FIELD(frame_generator, PyFrameObject, f_gen);
+  FIELD(generator_link, PyGenObject, gi_exc_state.previous_item);
 #elif PY_MINOR_VERSION <= 12
   FIELD(thread_frame, PyThreadState, cframe);
   FIELD(cframe_frame, _PyCFrame, current_frame);
@@ -37,6 +39,9 @@ static void show_frames(void) {
 #if PY_MINOR_VERSION >= 11
   FIELD(frame_previous, _PyInterpreterFrame, previous);
   FIELD(frame_locals, _PyInterpreterFrame, localsplus);
+  FIELD(frame_owner, _PyInterpreterFrame, owner);
+  SHOW(generator_link, offsetof(PyGenObject, gi_iframe) - offsetof(PyGenObject, gi_exc_state.previous_item));
+  _Static_assert(FRAME_OWNED_BY_GENERATOR == 1, "python_is_suspended");
 #endif
 #if PY_MINOR_VERSION == 11
   FIELD(frame_entry_mark, _PyInterpreterFrame, is_entry);
@@ -72,6 +77,7 @@ _Static_assert(offsetof(PyASCIIObject, length) == 16 && offsetof(PyASCIIObject, 
 _Static_assert(offsetof(PyTypeObject, tp_basicsize) == 32 && offsetof(PyTypeObject, tp_dictoffset) == 288 &&
                    offsetof(PyDictObject, ma_keys) == 32 && offsetof(PyDictObject, ma_values) == 40,
                "attributes");
+_Static_assert(offsetof(PyThreadState, interp) == 16, "PythonThreadInterpreter");
 _Static_assert(offsetof(struct _gil_runtime_state, last_holder) == 8 &&
                    offsetof(struct _gil_runtime_state, locked) == 16 &&
                    sizeof(struct _gil_runtime_state) ==

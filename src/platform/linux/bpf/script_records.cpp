@@ -10,8 +10,8 @@
 
 namespace rsvp {
 
-static_assert(offsetof(PythonWalk, entries) - offsetof(PythonWalk, outermost_frame) ==
-              sizeof(BpfScriptFrames) - offsetof(BpfScriptFrames, outermost_frame));
+static_assert(offsetof(PythonWalk, entries) - offsetof(PythonWalk, thread_id) ==
+              sizeof(BpfScriptFrames) - offsetof(BpfScriptFrames, thread_id));
 
 bool ScriptRecords::add(std::span<const std::byte> record) {
   const BpfHeader& header = header_of(record);
@@ -29,7 +29,7 @@ bool ScriptRecords::add(std::span<const std::byte> record) {
   const std::span entries(reinterpret_cast<const PythonEntry*>(&frames + 1),
                           (record.size() - sizeof frames) / sizeof(PythonEntry));
   std::vector<ScriptStack::Copy> copies = std::move(stack.copies);
-  stack = to_script_stack(entries, frames.outermost_frame, frames.is_cut != 0);
+  stack = to_script_stack(frames, entries);
   stack.copies = std::move(copies);
   return true;
 }

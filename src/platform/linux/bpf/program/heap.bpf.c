@@ -111,7 +111,7 @@ static __always_inline void send_sample(const __u64* registers, struct BpfHeapRe
   if (depth > MostStackBytes) depth = thread_pointer_of(current_task()) - bottom;
   if (depth > (__u64)MostPages * BpfPageBytes) depth = (__u64)MostPages * BpfPageBytes;
   heap_pay(&globals.sampling, heap_size_class(record->size), record->header.time, depth + bytes_of_record(0));
-  send_python_frames(UsualScratch, record->header.time, record->header.pid, record->header.tid);
+  send_python_frames(UsualScratch, record->header.time, record->header.pid, record->header.tid, 0);
   if (bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > (__u64)globals.ring_bytes / 4 * 3 ||
       !send_with_stack(registers, record, depth))
     send(record);
@@ -229,7 +229,8 @@ int on_allocator(const __u64* registers) {
   __u64* time = bpf_map_lookup_elem(&trap_time, &only);
   if (site == NULL || time == NULL) return 0;
   if (site->call == BpfPreloadedSample) {
-    send_python_frames(UsualScratch, word_at(registers + FirstParameterWord), (__s32)key.pid, tid_of(current_task()));
+    send_python_frames(UsualScratch, word_at(registers + FirstParameterWord), (__s32)key.pid,
+                       tid_of(current_task()), 0);
     return 0;
   }
   *time += site->nanoseconds;

@@ -119,7 +119,7 @@ __noinline int take_python_steps(__u32 scratch_index) {
 }
 
 // `time` and `tid` tell rsvp which stack the frames belong to. Returns how many reads that took.
-__noinline int send_python_frames(__u32 scratch_index, __u64 time, __s32 pid, __s32 tid) {
+__noinline int send_python_frames(__u32 scratch_index, __u64 time, __s32 pid, __s32 tid, int is_for_wait) {
   const struct PythonRuntime* runtime = bpf_map_lookup_elem(&pythons, &pid);
   if (runtime == NULL) return 0;
   struct Scratch* scratch = bpf_map_lookup_elem(&python_scratch, &scratch_index);
@@ -144,6 +144,7 @@ __noinline int send_python_frames(__u32 scratch_index, __u64 time, __s32 pid, __
   const __u64 count = walk->count;
   const int reads = walk->reads;
   if (count == 0 || count > PythonMostEntries) return reads;
+  if (is_for_wait) python_find_gil_holder(walk);
 
   // The record is put together in place: the words before the result are no longer needed.
   struct BpfScriptFrames* record = (struct BpfScriptFrames*)walk->entries - 1;

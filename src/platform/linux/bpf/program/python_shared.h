@@ -17,6 +17,8 @@ struct BpfScriptMemory {
 // It ends as a PythonWalk does, and so the entries follow it.
 struct BpfScriptFrames {
   struct BpfHeader header;
+  __u64 thread_id;
+  __u64 gil_holder;
   __u64 outermost_frame;
   __u32 count;
   __u32 is_cut;

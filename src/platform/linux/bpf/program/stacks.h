@@ -118,7 +118,7 @@ static __always_inline int send_stack(void* context, struct StackRequest* reques
   if (depth > 0)
     request->script_reads =
         send_python_frames(kind == BpfSignalled ? SignalScratch : UsualScratch, request->header.time,
-                           request->header.pid, request->header.tid);
+                           request->header.pid, request->header.tid, kind == BpfBlocking);
 
   // A reservation's size must be a constant, so it comes in powers of two. Only what is copied is touched.
   // Each size has its own copy of the code, since the verifier is slow where paths with different sizes join.
