@@ -141,7 +141,8 @@ TEST_P(Python, AgreesOnTheLinesAndNamesOfLargeModules) {
       lines += code["starts"].size();
       const std::string name = code["name"];
       if (!code["qualified_name"].is_null() && !name.starts_with('<')) {
-        EXPECT_EQ(outline.qualified_name(name, code["first_line"]), code["qualified_name"]);
+        EXPECT_EQ(outline.qualified_name(name, code["first_line"]),
+                  code["qualified_name"].get<std::string>());
       }
     }
   }

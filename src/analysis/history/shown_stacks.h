@@ -25,7 +25,7 @@ class ShownStacks {
 
   // `all` may only have grown since the last call.
   void update(const StackRows& all, const Symbols& symbols);
-  const StackRows& rows(const StackRows& all) const { return is_needed_ ? rows_ : all; }
+  StackRows rows(const StackRows& all) const { return is_needed_ ? rows_ : all; }
   void start_over();
 
  private:

@@ -238,8 +238,8 @@ std::string how_to_name_python_code(const Snapshot& snapshot, const Profile& pro
   const bool is_time = measure_of(profile.mode).is_time();
   if (has_tracer || (is_time && sampling.sampler == Sampler::Suspending))
     return "they are from just after Python started, or its frames could not be read";
-  const std::string with_root = sampling.rights == Rights::Root ? "use a kernel that lets rsvp load BPF"
-                                                                : advice_on_rights(sampling.rights, "");
+  std::string with_root = sampling.rights == Rights::Root ? "use a kernel that lets rsvp load BPF"
+                                                          : advice_on_rights(sampling.rights, "");
   if (!is_time) return with_root;
   return fmt::format("{}, or use --sampler ptrace", with_root);
 }

@@ -54,7 +54,7 @@ FRAME void only_reserves() { used(map(kMiB, PROT_NONE)); }
 
 // The register for a second argument holds whatever the caller has left in it.
 FRAME void frees_with_junk() {
-  auto* volatile call = reinterpret_cast<void (*)(void*, long)>(reinterpret_cast<void*>(free));
+  auto* volatile call = reinterpret_cast<void (*)(void*, long)>(reinterpret_cast<void (*)()>(free));
   call(used(malloc(kMiB)), -1);
 }
 

@@ -142,7 +142,7 @@ __noinline int send_python_frames(__u32 scratch_index, __u64 time, __s32 pid, __
   if (walk->phase != PythonDone || scratch->header.tid != tid) return 0;
   *last_state = walk->state;
   const __u64 count = walk->count;
-  const int reads = walk->reads;
+  const int reads = (int)walk->reads;
   if (count == 0 || count > PythonMostEntries) return reads;
   if (is_for_wait) python_find_gil_holder(walk);
 
