@@ -11,9 +11,9 @@ from harness import BENCH, RATE, Command, Process
 from harness import ask, attached, rsvp, run, settings, share_of_core, show, start, target
 
 TOOLS = BENCH.parent / "build-tools"
-SECONDS = 25
-# At rsvp's own rate, py-spy leaves the target too little time for either to get many samples.
-SHARED_RATE = 199
+SECONDS = 40
+# At higher rates py-spy falls behind where native stacks are deep, and then samples those too often.
+SHARED_RATE = 53
 
 
 def pythons() -> dict[str, Path]:

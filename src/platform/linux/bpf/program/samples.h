@@ -57,8 +57,8 @@ int on_page_fault(void* context) {
   struct StackRequest request = {.header = header_for(thread, BpfFaulted, now),
                                  .depth = bounded_depth_of_current(thread),
                                  .amount = period};
-  if (debt < 4 * SECOND) spend(&globals.fault_budget, now, FAULT_STACK_PRICE, request.depth);
   send_stack(context, &request, BpfFaulted);
+  if (debt < 4 * SECOND) spend(&globals.fault_budget, now, FAULT_STACK_PRICE, &request);
   return 0;
 }
 
@@ -75,10 +75,8 @@ int on_signal(struct bpf_raw_tracepoint_args* context) {
                                  .amount = signal,
                                  .is_signal_handled = BPF_CORE_READ(action, sa.sa_handler) != NULL};
   // Some runtimes handle thousands a second.
-  if (request.is_signal_handled) {
-    if (debt_of(&globals.signal_budget, now) > 10 * SECOND) return 0;
-    spend(&globals.signal_budget, now, HANDLED_SIGNAL_PRICE, request.depth);
-  }
+  if (request.is_signal_handled && debt_of(&globals.signal_budget, now) > 10 * SECOND) return 0;
   send_stack(context, &request, BpfSignalled);
+  if (request.is_signal_handled) spend(&globals.signal_budget, now, HANDLED_SIGNAL_PRICE, &request);
   return 0;
 }

@@ -148,6 +148,8 @@ static __always_inline __u64 debt_of(const __u64* budget, __u64 now) {
   return spent_until > now ? spent_until - now : 0;
 }
 
-static __always_inline void spend(__u64* budget, __u64 now, __u64 price, __u32 depth) {
-  *budget = now + debt_of(budget, now) + price + price * depth / (64 << 10);
+// For a stack that has been sent.
+static __always_inline void spend(__u64* budget, __u64 now, __u64 price, const struct StackRequest* sent) {
+  *budget = now + debt_of(budget, now) + price + price * sent->depth / (64 << 10) +
+            price * sent->script_reads / ScriptReadsPerTick;
 }

@@ -42,8 +42,9 @@ static __always_inline int send_wait_stack(void* context, struct task_struct* ta
   struct StackRequest request = {.header = header_for(thread, BpfBlocking, now - 1),
                                  .depth = bounded_depth_of_current(thread),
                                  .is_uninterruptible = kind == BpfSleptUninterruptibly};
-  spend(budget, now, is_long ? LONG_WAIT_STACK_PRICE : WAIT_STACK_PRICE, request.depth);
-  return send_stack(context, &request, BpfBlocking);
+  const int was_sent = send_stack(context, &request, BpfBlocking);
+  spend(budget, now, is_long ? LONG_WAIT_STACK_PRICE : WAIT_STACK_PRICE, &request);
+  return was_sent;
 }
 
 static __always_inline void leave_cpu(void* context, struct task_struct* task, struct Thread* thread,
