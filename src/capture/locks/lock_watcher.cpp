@@ -79,7 +79,8 @@ void LockWatcher::read(Timestamp older_than) {
   for (const auto& [pid, process] : session_.by_pid) {
     const bool is_wanted =
         older_than == Timestamp::max() || std::ranges::count(seen, process, &Seen::process) > 0;
-    const Tid holder = is_wanted ? process->stacks.python().holder_of_gil() : Tid{};
+    PythonGil* gil = process->stacks.python().gil();
+    const Tid holder = is_wanted && gil != nullptr ? gil->present_holder() : Tid{};
     if (std::ranges::count(seen, holder, &Seen::tid) > 0) {
       behind_gil[holder] = waits_for_gil(*process, holder);
     } else if (holder && older_than == Timestamp::max()) {
@@ -110,7 +111,7 @@ std::vector<LockWait> LockWatcher::waits_for_gil(ProcessContext& process, Tid ho
       if (look > 0) std::this_thread::sleep_for(kRunOfGilWaiter);
       blocked = probe->copy_while_blocked({});
     }
-    if (blocked && process.stacks.python().awaited_gil(tid, blocked->registers))
+    if (blocked && process.stacks.python().gil()->awaited_by(tid, blocked->registers))
       waits.push_back({id_of_thread(process, blocked->time, tid),
                        LockKind::Gil,
                        std::string(kGilAsLock),

@@ -52,10 +52,10 @@ void StackPipeline::add_script(Timestamp time, Tid tid, const RawStack& stack, S
     if (const auto name = python_.thread_name(tid, *stack.script))
       threads_.set_runtime_name(time, tid, *name);
   }
-  if (origin == StackOrigin::Blocked) resolved.awaited_gil = python_.awaited_gil(tid, stack.registers);
+  if (origin == StackOrigin::Blocked) resolved.awaited_gil = python_.gil()->awaited_by(tid, stack.registers);
   if (origin == StackOrigin::Blocked && resolved.has_script &&
       (resolved.awaited_gil || stack.script->lock_holder == stack.script->thread))
-    resolved.gil_holder = threads_.find_living(time, python_.holder_of_gil(*stack.script, time));
+    resolved.gil_holder = threads_.find_living(time, python_.gil()->holder_at(*stack.script, time));
   if (resolved.awaited_gil) python_.end_with_gil(resolved.unwound, resolved.has_script, resolved.frames);
 }
 

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/text.h"
+#include "platform/process/process.h"
 
 namespace rsvp {
 namespace {
@@ -21,6 +22,13 @@ constexpr std::uint64_t kDictValues = 40;
 constexpr std::uint64_t kManagedDictBefore = 24;
 
 }  // namespace
+
+PythonObjects live_objects(const Process& process, Tid tid, const PythonVersion& version) {
+  return {version, [&process, tid](Address address, std::span<std::byte> into) {
+            return process.read_memory(tid, address, into) == into.size() ||
+                   process.read_memory({process.pid().value}, address, into) == into.size();
+          }};
+}
 
 std::optional<std::string> PythonObjects::text(Address object) const {
   const auto length = value_at<std::uint64_t>(object + PythonSize);

@@ -39,4 +39,7 @@ class PythonObjects {
   ReadMemory memory_;
 };
 
+// As they are now, through a thread that may have ended.
+PythonObjects live_objects(const Process& process, Tid tid, const PythonVersion& version);
+
 }  // namespace rsvp

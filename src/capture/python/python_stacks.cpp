@@ -1,21 +1,11 @@
 #include "capture/python/python_stacks.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 
+#include "capture/python/thread_name.h"
 #include "capture/unwind/script_hosts.h"
 
 namespace rsvp {
-namespace {
-
-// Four words, and two pairs of a condition and its mutex.
-constexpr std::uint64_t kGilBytes = 32 + 2 * (sizeof(pthread_cond_t) + sizeof(pthread_mutex_t));
-constexpr std::size_t kMostPythonThreads = 65'536;
-constexpr Duration kThreadListLife = std::chrono::milliseconds(200);
-constexpr int kMostInterpreters = 256;
-
-}  // namespace
 
 void PythonStacks::set_interpreter(std::shared_ptr<const LoadedBinary> binary) {
   binary_ = std::move(binary);
@@ -23,21 +13,13 @@ void PythonStacks::set_interpreter(std::shared_ptr<const LoadedBinary> binary) {
   codes_.emplace(process_, modules_);
   native_frames_ = {};
   gil_.reset();
-  threads_.clear();
+  if (binary_) gil_.emplace(process_, python().version, binary_->address_of(python().runtime));
   process_.python_frames().set_runtime(runtime());
 }
 
 std::optional<PythonRuntime> PythonStacks::runtime() const {
   if (!binary_) return std::nullopt;
   return PythonRuntime{binary_->address_of(python().runtime).value, python().version.walk};
-}
-
-PythonObjects PythonStacks::objects(Tid tid) const {
-  return {python().version, [this, tid](Address address, std::span<std::byte> into) {
-            // The thread may have ended.
-            return process_.read_memory(tid, address, into) == into.size() ||
-                   process_.read_memory({process_.pid().value}, address, into) == into.size();
-          }};
 }
 
 void PythonStacks::read_names(Tid tid, const ScriptStack& script) {
@@ -66,8 +48,7 @@ bool PythonStacks::merge(Tid tid, const Unwound& native, const ScriptStack& scri
                          std::vector<LocationId>& frames) {
   if (!binary_ || script.entries.empty() || native.frames.empty()) return false;
   const std::size_t count = native.frames.size();
-  if (threads_.size() > kMostPythonThreads) threads_.clear();
-  threads_[script.thread.value] = tid;
+  gil_->note_thread(tid, script);
   std::vector<std::size_t> evaluators;
   std::size_t innermost = count;
   for (std::size_t i = 0; i < count; ++i) {
@@ -111,59 +92,6 @@ bool PythonStacks::merge(Tid tid, const Unwound& native, const ScriptStack& scri
   return true;
 }
 
-// The main interpreter is the last in the list.
-std::optional<Address> PythonStacks::gil(Tid tid) {
-  if (!binary_) return std::nullopt;
-  const PythonVersion& version = python().version;
-  const Address runtime = binary_->address_of(python().runtime);
-  if (version.walk.runtime_gil != 0) gil_ = runtime + version.walk.runtime_gil;
-  if (!gil_) {
-    const PythonObjects live = objects(tid);
-    Address last;
-    Address next = live.pointer_at(runtime + version.walk.runtime_interpreters);
-    for (int i = 0; i < kMostInterpreters && next != Address{}; ++i)
-      next = live.pointer_at((last = next) + version.walk.interpreter_next);
-    const Address lock = last == Address{} ? last : live.pointer_at(last + version.walk.interpreter_gil);
-    if (lock != Address{}) gil_ = lock;
-  }
-  return gil_;
-}
-
-// No other call than futex() is given an address in there.
-std::optional<Address> PythonStacks::awaited_gil(Tid tid, const Registers& registers) {
-  const std::optional<Address> lock = gil(tid);
-  return lock && Address{registers[kArgumentRegisters[0]]} - *lock < kGilBytes ? lock : std::nullopt;
-}
-
-// Without BPF or ptrace, a thread that only runs has no stacks with Python frames, and so it is looked for.
-Tid PythonStacks::holder_of_gil(const ScriptStack& script, Timestamp time) {
-  if (script.lock_holder == Address{}) return {};
-  if (const auto known = threads_.find(script.lock_holder.value); known != threads_.end())
-    return known->second;
-  if (time < next_search_) return {};
-  next_search_ = time + kThreadListLife;
-  const Tid found = thread_with_id(script.lock_holder);
-  return found ? threads_[script.lock_holder.value] = found : found;
-}
-
-Tid PythonStacks::holder_of_gil() {
-  const Tid main{process_.pid().value};
-  const std::optional<Address> lock = gil(main);
-  if (!lock) return {};
-  const PythonObjects live = objects(main);
-  if (live.value_at<std::int32_t>(*lock + PythonGilHolder + 8) != 1) return {};
-  const Address id =
-      live.pointer_at(live.pointer_at(*lock + PythonGilHolder) + python().version.walk.thread_id);
-  return thread_with_id(id);
-}
-
-Tid PythonStacks::thread_with_id(Address id) const {
-  for (const Tid tid : process_.threads()) {
-    if (const auto block = thread_block_of(tid); block && *block - id < PythonThreadBlockBytes) return tid;
-  }
-  return {};
-}
-
 void PythonStacks::end_with_gil(const Unwound& native, bool has_script, std::vector<LocationId>& frames) {
   const auto caller = std::ranges::find_if(
       native.frames, [this](const UnwoundFrame& frame) { return static_cast<bool>(look_at(frame).hidden); });
@@ -187,18 +115,9 @@ std::optional<std::string> PythonStacks::thread_name(Tid tid, const ScriptStack&
   const PythonObjects live = objects(tid);
   const PythonCode* code = codes_->find(*outermost, script, live);
   if (code == nullptr || !code->starts_a_thread()) return std::nullopt;
-  const auto self = live.value_at<std::uint64_t>(script.outermost_frame + python().version.frame_locals);
-  auto name = live.text(live.attribute({self & ~std::uint64_t{7}}, "_name"));
+  const auto name = name_of_python_thread(live, script.outermost_frame);
   // After the thread's end, its frame may be another's.
-  if (!name || !process_.probe(tid)->clock()) return std::nullopt;
-  // The default is "Thread-7 (target)". Without the number, threads that do the same have the same name.
-  if (name->starts_with("Thread-")) {
-    const std::string_view rest =
-        std::string_view(*name).substr(std::min(name->size(), name->find_first_not_of("0123456789", 7)));
-    if (rest.empty()) return std::nullopt;
-    if (rest.starts_with(" (") && rest.ends_with(')')) name = std::string(rest.substr(2, rest.size() - 3));
-  }
-  return name->empty() ? std::nullopt : name;
+  return name && process_.probe(tid)->clock() ? name : std::nullopt;
 }
 
 }  // namespace rsvp

@@ -2,11 +2,11 @@
 
 #include <memory>
 #include <optional>
-#include <unordered_map>
 #include <vector>
 
 #include "capture/process/loaded_binaries.h"
 #include "capture/python/code_objects.h"
+#include "capture/python/gil.h"
 #include "capture/unwind/unwinder.h"
 
 namespace rsvp {
@@ -30,13 +30,9 @@ class PythonStacks {
   bool merge(Tid tid, const Unwound& native, const ScriptStack& script, bool shows_innermost,
              std::vector<LocationId>& frames);
 
-  // For a blocked thread: the GIL, if that is what it waits for.
-  std::optional<Address> awaited_gil(Tid tid, const Registers& registers);
-  // At the instant of that stack, or now. None if it is free, or if that is unknown. The thread may be one
-  // that has ended, if a new one has taken its place.
-  Tid holder_of_gil(const ScriptStack& script, Timestamp time);
-  Tid holder_of_gil();
-  // Ends its stack with [GIL], in place of the calls that wait.
+  // Null without an interpreter.
+  PythonGil* gil() { return gil_ ? &*gil_ : nullptr; }
+  // Ends the stack of a thread that waits for it with [GIL], in place of the calls that do so.
   void end_with_gil(const Unwound& native, bool has_script, std::vector<LocationId>& frames);
 
   // What the threading module calls the thread, if it has started it. The thread may have ended since.
@@ -49,9 +45,7 @@ class PythonStacks {
   };
 
   const PythonInterpreter& python() const { return *binary_->searched->python; }
-  PythonObjects objects(Tid tid) const;
-  std::optional<Address> gil(Tid tid);
-  Tid thread_with_id(Address id) const;
+  PythonObjects objects(Tid tid) const { return live_objects(process_, tid, python().version); }
   NativeFrame look_at(const UnwoundFrame& frame);
   bool is_generated_by_interpreter(const Unwound& native, std::size_t index);
 
@@ -61,9 +55,7 @@ class PythonStacks {
   SharedModule module_;
   std::optional<PythonCodeObjects> codes_;
   FlatIndex<NativeFrame> native_frames_;  // by location
-  std::optional<Address> gil_;
-  std::unordered_map<std::uint64_t, Tid> threads_;  // by pthread_t
-  Timestamp next_search_;
+  std::optional<PythonGil> gil_;
 };
 
 }  // namespace rsvp

@@ -24,10 +24,13 @@ void watch_for_python(ProcessContext& process, const LoadedBinaries::List& binar
 
   PythonStacks& stacks = process.stacks.python();
   const auto& known = stacks.interpreter();
-  if (found && known ? found->mapping.agrees_with(known->mapping) : found == known) return;
-  process.has_new_python = found != nullptr;
-  stacks.set_interpreter(std::move(found));
-  process.sources.set_python(process.process.pid(), stacks.runtime());
+  const bool is_same = found && known ? found->mapping.agrees_with(known->mapping) : found == known;
+  if (!is_same) {
+    process.has_new_python = found != nullptr;
+    stacks.set_interpreter(found);
+  }
+  // Even if it is the same: a child may have been forked just before the tracer was told of its parent's.
+  if (found || !is_same) process.sources.set_python(process.process.pid(), stacks.runtime());
 }
 
 }  // namespace rsvp

@@ -52,6 +52,8 @@ void ProcessCapture::handle(const Record& record) {
       context_.threads.note_exec(record.time, record.tid);
       context_.address_space.note_exec(record.time, renamed->name);
       context_.awaits_python = context_.stacks.python().interpreter() || is_named_as_python(renamed->name);
+      // The tracer forgets it at an exec, but may have been told again since.
+      if (context_.stacks.python().interpreter()) context_.sources.set_python(record.pid, std::nullopt);
       context_.stacks.python().set_interpreter(nullptr);
       named_at_ = record.time;
     }
