@@ -101,6 +101,7 @@ struct PythonWalk {
   PythonWord window_end;
   PythonWord window[PythonWindowWords];
   PythonWord code_words[PythonBufferWords];
+  PythonWord pairs[2][2];  // for small reads, since BPF has little room on its stack
   unsigned is_at_entry;
   unsigned reads;
 

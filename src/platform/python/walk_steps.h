@@ -97,13 +97,14 @@ PYTHON_INLINE unsigned python_read_code(struct PythonWalk* walk, PythonWord code
 // <module> or <lambda>, and for a name of that length it covers the file too.
 PYTHON_INLINE unsigned python_guard(struct PythonWalk* walk, unsigned of_fields) {
   const struct PythonLayout* layout = &walk->runtime.layout;
-  PythonWord name[2];
-  PythonWord file[2] = {0, 0};
+  PythonWord* name = walk->pairs[0];
+  PythonWord* file = walk->pairs[1];
+  file[0] = file[1] = 0;
   if (layout->has_code_versions ||
-      python_read(walk, name, sizeof name, python_code_field(walk, layout->code_short_name) + PythonSize) !=
-          0 ||
-      (name[0] == 8 &&
-       python_read(walk, file, sizeof file, python_code_field(walk, layout->code_file) + PythonSize) != 0))
+      python_read(walk, name, sizeof walk->pairs[0],
+                  python_code_field(walk, layout->code_short_name) + PythonSize) != 0 ||
+      (name[0] == 8 && python_read(walk, file, sizeof walk->pairs[0],
+                                   python_code_field(walk, layout->code_file) + PythonSize) != 0))
     return of_fields;
   return python_guard_of(python_mix(python_mix(python_mix(of_fields, name[1]), file[0]), file[1]));
 }
@@ -263,8 +264,8 @@ PYTHON_INLINE void python_find_gil_holder(struct PythonWalk* walk) {
                              ? walk->runtime.address + layout->runtime_gil
                              : python_word(walk, python_word(walk, walk->state + PythonThreadInterpreter) +
                                                      layout->interpreter_gil);
-  PythonWord holder_and_lock[2];
-  python_read(walk, holder_and_lock, sizeof holder_and_lock, gil + PythonGilHolder);
+  PythonWord* holder_and_lock = walk->pairs[0];
+  python_read(walk, holder_and_lock, sizeof walk->pairs[0], gil + PythonGilHolder);
   if ((unsigned)holder_and_lock[1] == 1)
     walk->gil_holder = python_word(walk, holder_and_lock[0] + layout->thread_id);
 }

@@ -71,13 +71,15 @@ static __always_inline void send(struct BpfHeapRecord* record) {
   if (bpf_ringbuf_output(&ring, record, sizeof *record, BPF_RB_NO_WAKEUP) != 0) note_loss();
 }
 
-static __always_inline void send_end(const struct BpfHeapRecord* base, __u32 kind, const struct Call* call) {
-  struct BpfHeapRecord record = *base;
-  record.header.kind = kind;
-  record.header.time = call->began_at;
-  record.address = call->old;
-  record.size = kind == BpfRangeUnmapped ? call->old_size : 0;  // free() has no such argument
-  send(&record);
+// In place, since older kernels give a program and all of its calls only 512 bytes of stack.
+static __always_inline void send_end(struct BpfHeapRecord* record, __u32 kind, const struct Call* call) {
+  const __u64 now = record->header.time;
+  record->header.kind = kind;
+  record->header.time = call->began_at;
+  record->address = call->old;
+  record->size = kind == BpfRangeUnmapped ? call->old_size : 0;  // free() has no such argument
+  send(record);
+  record->header.time = now;
 }
 
 static __always_inline int send_with_pages(const __u64* registers, const struct BpfHeapRecord* record,
@@ -128,7 +130,7 @@ static __always_inline int remember_block(__s64 pid, __u64 address) {
   return bpf_map_update_elem(&blocks, &key, &yes, BPF_ANY) == 0;
 }
 
-static __always_inline void enter(const __u64* registers, const struct BpfHeapRecord* base, __u64 kind) {
+static __always_inline void enter(const __u64* registers, struct BpfHeapRecord* base, __u64 kind) {
   const __u64 first = word_at(registers + FirstParameterWord);
   const __u64 second = word_at(registers + SecondParameterWord);
   const __u64 third = word_at(registers + ThirdParameterWord);
