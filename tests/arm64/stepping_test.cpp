@@ -45,7 +45,7 @@ class EveryInstruction : public testing::TestWithParam<std::string> {
             : std::array{piece_of({top, stack.end}), StackPiece{}};
     const Unwound& unwound = unwinder.unwind(registers, StackMemory(pieces), code);
     std::vector<Address> found;
-    for (const auto& [location, stack_pointer] : unwound.frames) {
+    for (const auto& [location, stack_pointer, address] : unwound.frames) {
       if (stepper->code().contains(code.address_of(location))) found.push_back(code.address_of(location));
     }
     ++stops;
