@@ -287,6 +287,23 @@ TEST_P(PythonShares, AreTrueInAPoolOfProcesses) {
   }
 }
 
+// rsvp is stopped while the child starts, and so cannot be what finds its Python.
+TEST_P(Python, HasItsFramesFromTheStartOfAChildThatRunsItAgain) {
+  SKIP_UNLESS_BPF();
+  if (value_of("'libpython' in open('/proc/self/maps').read()") == "True")
+    GTEST_SKIP() << "its Python is in a library";
+  Child program({python(), script("respawn.py")});
+  ASSERT_EQ(program.read_line(), "ready") << program.errors();
+  Profiler profiler({program.pid_text()});
+  profiler.wait_until_attached();
+  kill(profiler.process().pid(), SIGSTOP);
+  program.send();
+  EXPECT_EQ(program.read_line(), "worked");
+  kill(profiler.process().pid(), SIGCONT);
+  const Results results = profiler.interrupt();
+  EXPECT_GT(results.count(";<module>;first_work;"), 40) << results;
+}
+
 // These need packages, which only the system's Python has.
 class PythonPrograms : public testing::Test {
  protected:

@@ -29,8 +29,9 @@ void watch_for_python(ProcessContext& process, const LoadedBinaries::List& binar
     process.has_new_python = found != nullptr;
     stacks.set_interpreter(found);
   }
-  // Even if it is the same: a child may have been forked just before the tracer was told of its parent's.
-  if (found || !is_same) process.sources.set_python(process.process.pid(), stacks.runtime());
+  // Even if it is the same, since a child may have been forked just before the tracer was told. What the
+  // tracer has is then kept: it may have followed an exec whose record is still to come.
+  process.sources.set_python(process.process.pid(), stacks.runtime(), /*keeps_known=*/is_same);
 }
 
 }  // namespace rsvp

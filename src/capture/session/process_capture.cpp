@@ -41,6 +41,9 @@ void ProcessCapture::handle(const Record& record) {
     samples_.add(record, *sampled);
   } else if (const auto* mapped = std::get_if<Record::Mapped>(&record.what)) {
     context_.address_space.note_mapping(record.time, mapped->mapping);
+    // The very next sample can have Python's frames.
+    if (context_.awaits_python && !context_.stacks.python().interpreter() && watches_calls())
+      calls_->note_changed_files();
   } else if (const auto* remapped = std::get_if<Record::Remapped>(&record.what)) {
     context_.address_space.note_mappings(record.time, remapped->mappings);
   } else if (const auto* created = std::get_if<Record::Created>(&record.what)) {
@@ -52,8 +55,6 @@ void ProcessCapture::handle(const Record& record) {
       context_.threads.note_exec(record.time, record.tid);
       context_.address_space.note_exec(record.time, renamed->name);
       context_.awaits_python = context_.stacks.python().interpreter() || is_named_as_python(renamed->name);
-      // The tracer forgets it at an exec, but may have been told again since.
-      if (context_.stacks.python().interpreter()) context_.sources.set_python(record.pid, std::nullopt);
       context_.stacks.python().set_interpreter(nullptr);
       named_at_ = record.time;
     }
@@ -128,9 +129,13 @@ void ProcessCapture::check_for_exit(bool even_without_sign) {
     read_counters(true);
 }
 
-Timestamp ProcessCapture::collect(Timestamp drained_until) {
+bool ProcessCapture::watches_calls() {
   if (!calls_ && !exit_ && !process_->has_exited()) watch_calls();
-  if (calls_) calls_->collect();
+  return calls_ != nullptr;
+}
+
+Timestamp ProcessCapture::collect(Timestamp drained_until) {
+  if (watches_calls()) calls_->collect();
   return samples_.settle(drained_until);
 }
 

@@ -47,6 +47,8 @@ class ProcessCapture {
   std::optional<Event> finish();
 
  private:
+  // From the first call on, unless the process has gone by then.
+  bool watches_calls();
   void note_end(const Record& record, const ThreadExit* exit);
   void send_command_line(std::vector<std::string> arguments, Timestamp time);
 

@@ -42,8 +42,8 @@ class SystemSources final : public Sources {
 
   std::unique_ptr<HeapProbes> heap_probes() override { return HeapProbes::load(); }
 
-  void set_python(Pid pid, const std::optional<PythonRuntime>& runtime) override {
-    if (const auto tracer = tracer_.lock()) tracer->set_python(pid, runtime);
+  void set_python(Pid pid, const std::optional<PythonRuntime>& runtime, bool keeps_known) override {
+    if (const auto tracer = tracer_.lock()) tracer->set_python(pid, runtime, keeps_known);
   }
 
   std::unique_ptr<FaultSampler> faults(const ProcessSet& processes, KernelSamplerOptions beside) override {

@@ -38,7 +38,8 @@ class Sources : public Clock {
   virtual std::unique_ptr<HeapProbes> heap_probes() = 0;
 
   // For the tracer, if there is one.
-  virtual void set_python(Pid /*pid*/, const std::optional<PythonRuntime>& /*runtime*/) {}
+  virtual void set_python(Pid /*pid*/, const std::optional<PythonRuntime>& /*runtime*/,
+                          bool /*keeps_known*/) {}
 
   // These two are for where there is no tracer.
   virtual std::unique_ptr<FaultSampler> faults(const ProcessSet& processes, KernelSamplerOptions beside) = 0;

@@ -25,9 +25,9 @@ class KernelTracer : public KernelSampler, public SwitchTracer {
 
   void add(const Process& process) override = 0;
 
-  // From now on the process's stacks come with their Python frames. A fork passes that on, and an exec ends
-  // it.
-  virtual void set_python(Pid pid, const std::optional<PythonRuntime>& runtime) = 0;
+  // From now on the process's stacks come with their Python frames. A fork passes that on, and an exec of
+  // another program ends it.
+  virtual void set_python(Pid pid, const std::optional<PythonRuntime>& runtime, bool keeps_known) = 0;
 
   // Call about ten times a second. At high rates, system calls are counted only part of the time.
   virtual KernelCounts read_counts(Timestamp now) = 0;

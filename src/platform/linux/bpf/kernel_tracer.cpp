@@ -97,11 +97,11 @@ class BpfTracer final : public KernelTracer {
   void add(const Process& process) override { set_state(process.pid(), BpfProfiled); }
   void remove(Pid pid) override {
     bpf_map_delete_elem(processes_, &pid.value);
-    set_python(pid, std::nullopt);
+    set_python(pid, std::nullopt, false);
   }
 
-  void set_python(Pid pid, const std::optional<PythonRuntime>& runtime) override {
-    set_python_in_map(programs_.map("pythons"), pid, runtime);
+  void set_python(Pid pid, const std::optional<PythonRuntime>& runtime, bool keeps_known) override {
+    set_python_in_map(programs_.map("pythons"), pid, runtime, keeps_known);
   }
 
   bool set_period(Duration period) override {

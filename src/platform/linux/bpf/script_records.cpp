@@ -40,9 +40,10 @@ ScriptStack ScriptRecords::take(std::uint64_t time, Tid thread) {
   return found ? std::move(found.mapped()) : ScriptStack{};
 }
 
-void set_python_in_map(int map, Pid pid, const std::optional<PythonRuntime>& runtime) {
+void set_python_in_map(int map, Pid pid, const std::optional<PythonRuntime>& runtime, bool keeps_known) {
   if (runtime) {
-    bpf_map_update_elem(map, &pid.value, &*runtime, BPF_ANY);
+    const BpfPython python{.runtime = *runtime};
+    bpf_map_update_elem(map, &pid.value, &python, keeps_known ? BPF_NOEXIST : BPF_ANY);
   } else {
     bpf_map_delete_elem(map, &pid.value);
   }

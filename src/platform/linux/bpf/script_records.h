@@ -29,6 +29,7 @@ class ScriptRecords {
 };
 
 // Tells the programs that have this map of Pythons about a process.
-void set_python_in_map(int map, Pid pid, const std::optional<PythonRuntime>& runtime);
+void set_python_in_map(int map, Pid pid, const std::optional<PythonRuntime>& runtime,
+                       bool keeps_known = false);
 
 }  // namespace rsvp

@@ -28,6 +28,9 @@ struct pid {
 };
 
 struct mm_struct {
+  struct file* exe_file;
+  unsigned long start_code;
+  unsigned long start_brk;
   unsigned long start_stack;
   unsigned long arg_start;
   unsigned long arg_end;

@@ -5,6 +5,19 @@
 #include "records.h"
 #include "stacks.h"
 
+static __always_inline void pass_on_python(struct task_struct* child, __s32 parent, __s32 pid) {
+  struct BpfPython* python = bpf_map_lookup_elem(&pythons, &parent);
+  if (python == NULL) {
+    bpf_map_delete_elem(&pythons, &pid);
+    return;
+  }
+  python->program_start = BPF_CORE_READ(child, mm, start_code);
+  if (python->program_start <= python->runtime.address &&
+      python->runtime.address < BPF_CORE_READ(child, mm, start_brk))
+    python->program = (__u64)BPF_CORE_READ(child, mm, exe_file, f_inode);
+  bpf_map_update_elem(&pythons, &pid, python, BPF_ANY);
+}
+
 SEC("raw_tp/sched_process_fork")
 int on_fork(struct bpf_raw_tracepoint_args* context) {
   struct task_struct* task = (struct task_struct*)context->args[1];
@@ -18,12 +31,7 @@ int on_fork(struct bpf_raw_tracepoint_args* context) {
   const __u32 state = BpfProfiled;
   if (is_process) {
     bpf_map_update_elem(&processes, &pid, &state, BPF_ANY);
-    const struct PythonRuntime* python = bpf_map_lookup_elem(&pythons, &creator->pid);
-    if (python != NULL) {
-      bpf_map_update_elem(&pythons, &pid, python, BPF_ANY);
-    } else {
-      bpf_map_delete_elem(&pythons, &pid);
-    }
+    pass_on_python(task, creator->pid, pid);
   }
 
   // Both tasks have their registers at the same place on their kernel stacks.
@@ -46,9 +54,16 @@ int on_fork(struct bpf_raw_tracepoint_args* context) {
   return 0;
 }
 
-// If the next program is likely to be Python, rsvp is woken to look for it, since it starts within
+// If another program is likely to be Python, rsvp is woken to look for it, since it starts within
 // milliseconds.
-static __always_inline void forget_python(__s32 pid) {
+static __always_inline void follow_python_through_exec(struct task_struct* task, __s32 pid) {
+  struct BpfPython* python = bpf_map_lookup_elem(&pythons, &pid);
+  if (python != NULL && python->program == (__u64)BPF_CORE_READ(task, mm, exe_file, f_inode)) {
+    const __u64 start = BPF_CORE_READ(task, mm, start_code);
+    python->runtime.address += start - python->program_start;
+    python->program_start = start;
+    return;
+  }
   __u32 name[4] = {0};
   bpf_get_current_comm(name, sizeof name);
   if (bpf_map_delete_elem(&pythons, &pid) != 0 && name[0] != ('p' | 'y' << 8 | 't' << 16 | 'h' << 24)) return;
@@ -66,7 +81,7 @@ int on_exec(void) {
   struct BpfCpu* cpu = this_cpu();
   if (thread == NULL || cpu == NULL) return 0;
   cpu->runs_target = 1;
-  forget_python(pid);
+  follow_python_through_exec(task, pid);
   const __u64 now = bpf_ktime_get_ns();
 
   // A thread that execs takes the main thread's place.

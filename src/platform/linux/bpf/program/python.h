@@ -16,7 +16,7 @@ struct {
   __uint(type, BPF_MAP_TYPE_HASH);
   __uint(max_entries, BpfMostPythons);
   __type(key, __s32);
-  __type(value, struct PythonRuntime);
+  __type(value, struct BpfPython);
 } pythons SEC(".maps");
 
 // A cache without locks, for the codes that have been copied and for each thread's state. Whatever takes the
@@ -120,14 +120,14 @@ __noinline int take_python_steps(__u32 scratch_index) {
 
 // `time` and `tid` tell rsvp which stack the frames belong to. Returns how many reads that took.
 __noinline int send_python_frames(__u32 scratch_index, __u64 time, __s32 pid, __s32 tid, int is_for_wait) {
-  const struct PythonRuntime* runtime = bpf_map_lookup_elem(&pythons, &pid);
-  if (runtime == NULL) return 0;
+  const struct BpfPython* python = bpf_map_lookup_elem(&pythons, &pid);
+  if (python == NULL) return 0;
   struct Scratch* scratch = bpf_map_lookup_elem(&python_scratch, &scratch_index);
   if (scratch == NULL || !has_room_for_script()) return 0;
   struct PythonWalk* walk = &scratch->walk;
   scratch->header = (struct BpfHeader){
       .time = time, .pid = pid, .tid = tid, .kind = BpfScriptWalked, .unused = scratch_index};
-  walk->runtime = *runtime;
+  walk->runtime = python->runtime;
   walk->thread_block = thread_pointer_of(current_task());
   __u64* last_state = slot_for(key_in_process(walk, walk->thread_block));
   if (last_state == NULL) return 0;

@@ -7,6 +7,14 @@
 
 enum { BpfMostPythons = 4096 };  // NOLINT(performance-enum-size)
 
+// A child that runs its parent's program again, as a pool's workers do, has Python at the same place in it.
+// A fork notes the program here, if Python is linked into that, so that no frame waits for rsvp to look.
+struct BpfPython {
+  struct PythonRuntime runtime;
+  __u64 program;  // its inode
+  __u64 program_start;
+};
+
 // The bytes follow it. It has the time and thread of the frames that it goes with, and comes before them.
 struct BpfScriptMemory {
   struct BpfHeader header;
