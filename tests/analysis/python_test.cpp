@@ -129,6 +129,19 @@ TEST_F(PythonCauses, NameAHolderThatBlocksWithTheGil) {
               testing::HasSubstr("waited 40 ms for the GIL, held by worker-2 while it was blocked in fetch"));
 }
 
+TEST_F(PythonCauses, BlameNoThreadThatRunsOnInCWithoutTheGil) {
+  story.wakes("worker-2").switches("zipper", Activity::Running);
+  for (int i = 0; i < 8; ++i) {
+    wait_for_gil("worker-2", "zipper");
+    wait_for_gil("main", "zipper").samples(1, "game.py!save@7", "zipper").wakes("worker-2", "zipper");
+    story.samples(4, kParsing, "worker-2").wakes("main");
+  }
+  EXPECT_THAT(cause().sentence,
+              testing::HasSubstr("waited 40 ms for the GIL, held by worker-2 in work > parse_rows"));
+  const ContendedLock lock = contended_locks(story.snapshot()).at(0);
+  EXPECT_EQ(lock.holders.at(0).threads, "worker-2");
+}
+
 TEST_F(PythonCauses, BlameNoThreadForTheTimeAfterItGaveUpTheGil) {
   story.wakes("worker-2");
   wait_for_gil("main", "worker-2").samples(1, kParsing, "worker-2");

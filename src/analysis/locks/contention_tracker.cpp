@@ -5,6 +5,7 @@
 
 #include "analysis/paths/likely_waker.h"
 #include "analysis/paths/path_steps.h"
+#include "analysis/waits/gil_hold.h"
 #include "analysis/waits/wait_purpose.h"
 
 namespace rsvp {
@@ -53,12 +54,19 @@ class HolderWalk {
     const bool is_for_gil =
         waits_for_gil(state_, timelines_.of(wait.thread).entries[wait.index].own_or_lent_stack());
     std::optional<WakerInference::WakeUp> at = waker_of(wait.thread, wait.index, place);
+    // The GIL can change hands within one wait.
+    Timestamp since = is_for_gil && at ? at->time : wait.time.after;
     for (std::size_t left = kMostEntriesOfHolders; at && at->time > wait.time.after && left > 0; --left) {
+      if (at->time <= since) {
+        const GilHold hold = gil_hold_before(state_, timelines_, wait.thread, wait.index, at->time);
+        if (hold.holder && hold.holder != wait.thread) at->waker = hold.holder;
+        since = std::max(hold.since, wait.time.after);
+      }
       const Timeline& timeline = timelines_.of(at->waker);
       const auto index = timeline.index_before(at->time);
       if (!index) return;
       const SchedulerState& doing = timeline.entries[*index].sched_state;
-      const Timestamp begin = std::max(wait.time.after, timeline.entries[*index].time);
+      const Timestamp begin = std::max(since, timeline.entries[*index].time);
       if (doing.activity == Activity::Waiting && may_be_same_lock(timeline, *index, lock)) {
         const Timestamp before = at->time;
         at = waker_of(at->waker, *index, place);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/paths/likely_waker.h"
+#include "analysis/waits/gil_hold.h"
 #include "analysis/waits/wait_aggregator.h"
 #include "analysis/waits/wait_purpose.h"
 
@@ -127,27 +128,29 @@ class PathWalk {
     if (sched_state.activity != Activity::Waiting) return pass_stretch(at, begin, sched_state, floor);
 
     const bool is_for_gil = waits_for_gil(state_, sched_state.stack);
-    const ThreadId holder = timeline.awaited_in(*index).gil_holder;
-    if (gil_wait_.thread && !is_for_gil && sched_state.stack && holder != at.thread)
+    if (is_for_gil) {
+      // Such a wait times out every 5 ms, and so its holder stands in for a waker.
+      const auto [holder, since] = gil_hold_before(state_, timelines_, at.thread, *index, at.time);
+      if ((holder == waker.thread || !is_awaiting(holder)) && may_jump(at, holder)) {
+        link_latest(Link::Woken, false, sched_state.stack);
+        return follow_waker(at, {std::max(floor, since), std::max(floor, since), sched_state.stack}, holder,
+                            floor);
+      }
+    } else if (gil_wait_.thread && sched_state.stack && timeline.awaited_in(*index).gil_holder != at.thread) {
       return pass_without_gil(at, begin);
+    }
 
-    // A wait for the GIL times out every 5 ms, and then its holder stands in for a waker.
-    const ThreadId known = waker.kind == Waker::Kind::Thread    ? waker.thread
-                           : is_for_gil && !is_awaiting(holder) ? holder
-                                                                : ThreadId{};
-    const bool is_known = static_cast<bool>(known);
+    const bool is_known = waker.kind == Waker::Kind::Thread;
     std::optional<WakerInference::WakeUp> wake_up;
-    if (is_known) wake_up = {known, at.time};
-    if (!is_known && ends_here && waker.kind == Waker::Kind::Unknown)
+    if (is_known) wake_up = {waker.thread, at.time};
+    if (ends_here && waker.kind == Waker::Kind::Unknown)
       wake_up = inference_.likely_wake_up(at.thread, timeline.entries[*index], at.time);
     if (wake_up && wake_up->time > begin && may_jump(at, wake_up->waker)) {
       if (wake_up->time < at.time) add_piece(at, wake_up->time, {sched_state.stack, Activity::Runnable});
       link_latest(Link::Woken, !is_known, sched_state.stack);
-      return follow_waker(
-          {at.thread, wake_up->time},
-          {begin, is_for_gil && holder ? begin : std::max(floor, first_attempt(timeline, *index, floor)),
-           sched_state.stack},
-          wake_up->waker, floor);
+      return follow_waker({at.thread, wake_up->time},
+                          {begin, std::max(floor, first_attempt(timeline, *index, floor)), sched_state.stack},
+                          wake_up->waker, floor);
     }
     if (gil_wait_.thread && is_for_gil) return pass_without_gil(at, begin);
     PathStep& piece = add_piece(at, begin, sched_state);
