@@ -83,6 +83,27 @@ TEST(Comparison, MatchesByNameAndGreysWhatChanceExplains) {
   EXPECT_NEAR(changes.at(static_cast<std::size_t>(node)).before, 0.3, 1e-9);
 }
 
+TEST(Comparison, TellsScriptsOfOneNameApartAcrossCheckouts) {
+  const auto run_in = [](const std::string& checkout, int in_shop) {
+    test::Story story;
+    story.samples(in_shop, "shop/utils.py!parse").samples(1000 - in_shop, "mail/utils.py!parse");
+    Snapshot snapshot = story.snapshot();
+    for (std::size_t i = 0; i < snapshot.modules.size(); ++i) {
+      Module& module = snapshot.modules.edit(i);
+      if (module.kind == Module::Kind::Script)
+        module.path = checkout + std::exchange(module.name, "utils.py");
+    }
+    return snapshot;
+  };
+  const Snapshot now = run_in("/new/", 800);
+  std::vector<double> changes;
+  for (const FunctionChange& row :
+       compare(now, {}, make_profile(now, {}), {"old", run_in("/ci/old/", 300)}).functions)
+    changes.push_back(row.self.difference());
+  EXPECT_THAT(changes,
+              testing::UnorderedElementsAre(testing::DoubleNear(0.5, 1e-9), testing::DoubleNear(-0.5, 1e-9)));
+}
+
 TEST(Comparison, AFewStacksOfManyFaultsProveNothing) {
   const auto faults = [](int in_first) {
     test::Story story;

@@ -8,29 +8,13 @@
 #include <tuple>
 
 #include "analysis/history/shown_stacks.h"
+#include "analysis/profile/function_identity.h"
 
 namespace rsvp {
 namespace {
 
 // In standard deviations. Hundreds of functions are tested at once, so 2 would pass dozens by chance.
 constexpr double kSignificantDeviations = 3;
-
-// The full name and the module.
-using FunctionIdentity = std::pair<std::string_view, std::string_view>;
-
-struct IdentityHash {
-  std::size_t operator()(const FunctionIdentity& identity) const {
-    return std::hash<std::string_view>{}(identity.first);
-  }
-};
-
-// A rebuilt or renamed executable is still the same program. Those of other processes go by their names.
-FunctionIdentity identity_of(const Snapshot& snapshot, FunctionId function) {
-  const ModuleId module = snapshot[function].module;
-  if (!module || snapshot[module].path == snapshot.root().target.path)
-    return {snapshot[function].full_name, {}};
-  return {snapshot[function].full_name, snapshot[module].name};
-}
 
 // Applies the query's thread filter to the baseline. Threads match by tid and name, or else by name alone.
 void follow_threads(const Snapshot& snapshot, const Query& query, const Snapshot& baseline, Query& asked) {
@@ -157,10 +141,11 @@ Comparison compare(const Snapshot& snapshot, const Query& query, const Profile& 
     FunctionTally now;
   };
   std::vector<Pair> pairs;
+  const FunctionIdentities identities(snapshot, pinned.snapshot);
   std::unordered_map<FunctionIdentity, std::size_t, IdentityHash> places;
   const auto add = [&](const Snapshot& source, const FunctionTally& tally,
                        FunctionTally Pair::* side) -> FunctionChange& {
-    const auto [place, is_new] = places.try_emplace(identity_of(source, tally.function), pairs.size());
+    const auto [place, is_new] = places.try_emplace(identities.of(source, tally.function), pairs.size());
     if (is_new) pairs.push_back({{{}, source[tally.function].name, source.module_name_of(tally.function)}});
     Pair& pair = pairs[place->second];
     (pair.*side).self += tally.self;
