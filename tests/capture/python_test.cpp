@@ -208,5 +208,13 @@ def load(): pass
   }
 }
 
+TEST(PythonOutline, LeavesANameThatIsDeclaredGlobalUnqualified) {
+  const PythonOutline outline(
+      "def setup():\n  global a,hook  # local \n  def hook():\n    def inner(): pass\n  def local(): pass\n");
+  EXPECT_EQ(outline.qualified_name("hook", 3), "hook");
+  EXPECT_EQ(outline.qualified_name("inner", 4), "hook.<locals>.inner");
+  EXPECT_EQ(outline.qualified_name("local", 5), "setup.<locals>.local");
+}
+
 }  // namespace
 }  // namespace rsvp

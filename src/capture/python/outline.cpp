@@ -67,6 +67,12 @@ void PythonOutline::add_statement(std::string_view text, std::size_t indent, std
   const std::uint32_t first_line = std::exchange(decorated_from_, 0);
 
   std::string_view keyword = take_word(text);
+  if (keyword == "global" && !open_.empty()) {
+    std::string names(text.substr(0, text.find_first_of("#;")));
+    std::ranges::replace(names, ',', ' ');
+    for (std::string_view rest = names; !rest.empty();)
+      definitions_[open_.back()].globals.emplace_back(take_word(rest));
+  }
   if (keyword == "async") keyword = take_word(text);
   if (keyword != "def" && keyword != "class") return;
   std::string_view name = take_word(text);

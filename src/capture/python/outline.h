@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -25,8 +26,10 @@ class PythonOutline {
     std::uint32_t own_line = 0;
     std::uint32_t body_line = 0;  // 0 if the body is on the heading's own lines
     std::uint32_t end_line = UINT32_MAX;
+    std::vector<std::string> globals;  // what it defines under these names is not local to it
 
     std::string qualify(std::string_view inner) const {
+      if (std::ranges::count(globals, inner) > 0) return std::string(inner);
       return qualified_name + (is_class ? "." : ".<locals>.") + std::string(inner);
     }
   };
