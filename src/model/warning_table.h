@@ -71,6 +71,7 @@ inline constexpr auto kWarningTypes = std::to_array<WarningType>({
     {"unnamed_code", Topic::Names, "{} of the {} in unnamed code, {} of it in {}: {}"},
     {"python_functions_hidden", Topic::Names,
      "{} of the stacks lack their Python functions: {}"},
+    {"crash_lacks_python", Topic::Names, "the stack of the crash lacks its Python functions: {}"},
     {"python_unsupported", Topic::Names, "{} shows only its native code, since {}"},
     {"binary_unreadable", Topic::Names, "{} is deleted, replaced or unreadable, so its code has no names{}"},
     {"binary_from_memory", Topic::Names,

@@ -168,6 +168,33 @@ TEST(Advice, OffersNothingOfLinuxOnAMac) {
                     Not(testing::ContainsRegex("perf|sudo"))));
 }
 
+TEST(Advice, SaysThatOnlyTheCrashLacksItsPythonFunctions) {
+  for (const bool lacks_them : {false, true}) {
+    Story story;
+    profile_with(story, Rights::User, abilities_of_suspending(true), System::Linux);
+    story.samples(100, "game.py!tick@3;~python3!_PyEval_EvalFrameDefault");
+    story.add(ThreadFailed{
+        story.thread("main"),
+        story.stack(lacks_them ? "python3!_PyEval_EvalFrameDefault;libc.so!strlen"
+                               : "game.py!tick@3;~python3!_PyEval_EvalFrameDefault;libc.so!strlen")});
+    const std::string warnings = warnings_in(story);
+    EXPECT_EQ(warnings.find("crash lacks its Python functions: profile with sudo") != std::string::npos,
+              lacks_them)
+        << warnings;
+    EXPECT_THAT(warnings, Not(HasSubstr("python_functions_hidden")));
+  }
+}
+
+TEST(Advice, AsksForNoCompilerFlagWhereAGreenletBegan) {
+  Story story;
+  for (int i = 0; i < 100; ++i) {
+    story.add(Sample{story.thread("main"), std::chrono::milliseconds(1),
+                     story.stack("_greenlet.cpython-312.so!g_switch;game.py!tick@3"),
+                     StackEnd::NoUnwindData});
+  }
+  EXPECT_THAT(warnings_in(story), AllOf(HasSubstr("where a greenlet began"), Not(HasSubstr("-fasync"))));
+}
+
 TEST(TrivialWarnings, AboutAModuleAppearOnceItMatters) {
   Story story;
   story.samples(500, "main;draw").samples(1, "main;libold.so!parse");

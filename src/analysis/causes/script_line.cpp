@@ -26,7 +26,7 @@ LocationId script_caller_of(const Snapshot& snapshot, StackId row) {
 }  // namespace
 
 std::string script_line_text(const Snapshot& snapshot, const Episode& episode, const Finding& finding) {
-  if (!finding.function) return {};
+  if (!finding.function || !snapshot.has_interpreter()) return {};
   const Activity activity = finding.kind == Finding::Kind::Blocked ? Activity::Waiting : Activity::Running;
   std::map<LocationId, Duration> lines;
   Duration whole{};

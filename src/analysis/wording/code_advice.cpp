@@ -173,6 +173,8 @@ std::string advice_on_missing_unwind_data(const Snapshot& snapshot, const Profil
     return fmt::format("they end in {}, which rsvp could not read", module.name);
   if (snapshot.runtime_of(id) == Runtime::Go)
     return "they end where Go switches stacks or calls C; Go's own runtime/pprof knows the Go callers";
+  if (module.name.starts_with("_greenlet."))
+    return "they end where a greenlet began, and lack only the native calls that first started it";
   std::string cause =
       fmt::format("they end in {}, where neither unwind data nor a frame pointer leads on", module.name);
   if (module.kind != Module::Kind::File || is_from_a_package(snapshot, id) ||
@@ -231,13 +233,27 @@ BreakInStack commonest_break(const Snapshot& snapshot, const Profile& profile) {
   return heaviest_key(breaks);
 }
 
-std::string how_to_name_python_code(const Snapshot& snapshot, const Profile& profile) {
+bool is_sign_of_hidden_python(const FunctionClass& its) {
+  return its.interprets_python || its.is_unknown_script;
+}
+
+bool lacks_python(const Snapshot& snapshot, StackId stack) {
+  for (StackId row = stack; row; row = snapshot[row].parent) {
+    const LocationId location = snapshot[row].location;
+    if (snapshot[location].is_hidden || !is_sign_of_hidden_python(snapshot.class_of(location))) continue;
+    // With -X perf, each Python function has a generated stub that bears its name and calls the interpreter.
+    const StackId caller = snapshot[row].parent;
+    return !caller || !is_generated(snapshot, snapshot.frames_of(caller).front().function);
+  }
+  return false;
+}
+
+std::string how_to_name_python_code(const Snapshot& snapshot, bool is_time) {
   const Sampling& sampling = snapshot.sampling;
   if (sampling.system == System::MacOs) return "those are unavailable on macOS";
   const bool has_tracer = snapshot.waits.tracing.source == WaitTracing::Source::Stacks;
-  const bool is_time = measure_of(profile.mode).is_time();
   if (has_tracer || (is_time && sampling.sampler == Sampler::Suspending))
-    return "they are from just after Python started, or its frames could not be read";
+    return "Python had only just started, or its frames could not be read";
   std::string with_root = sampling.rights == Rights::Root ? "use a kernel that lets rsvp load BPF"
                                                           : advice_on_rights(sampling.rights, "");
   if (!is_time) return with_root;
@@ -277,25 +293,18 @@ std::string advice_on_unnamed_code(const Snapshot& snapshot, const Profile& prof
 }
 
 std::optional<HiddenPython> hidden_python(const Snapshot& snapshot, const Profile& profile) {
-  const auto is_sign = [](const FunctionClass& its) {
-    return its.interprets_python || its.is_unknown_script;
-  };
-  if (std::ranges::none_of(snapshot.function_classes, is_sign)) return std::nullopt;
+  if (std::ranges::none_of(snapshot.function_classes, is_sign_of_hidden_python)) return std::nullopt;
   // The stacks are asked, and not the tree, from which functions may have been merged.
   Tally lacking;
   for (const StackTally& counted : profile.stacks) {
-    for (StackId row = counted.stack; row; row = snapshot[row].parent) {
-      const LocationId location = snapshot[row].location;
-      if (snapshot[location].is_hidden || !is_sign(snapshot.class_of(location))) continue;
-      // With -X perf, each Python function has a generated stub that bears its name and calls the
-      // interpreter.
-      const StackId caller = snapshot[row].parent;
-      if (!caller || !is_generated(snapshot, snapshot.frames_of(caller).front().function))
-        lacking += counted.tally;
-      break;
-    }
+    if (lacks_python(snapshot, counted.stack)) lacking += counted.tally;
   }
-  return HiddenPython{lacking, how_to_name_python_code(snapshot, profile)};
+  return HiddenPython{lacking, how_to_name_python_code(snapshot, measure_of(profile.mode).is_time())};
+}
+
+std::optional<std::string> advice_on_python_in_crash(const Snapshot& snapshot) {
+  if (!snapshot.failure || !lacks_python(snapshot, snapshot.failure->stack)) return std::nullopt;
+  return how_to_name_python_code(snapshot, false);
 }
 
 std::string_view advice_on_lines(const Snapshot& snapshot, ModuleId module) {

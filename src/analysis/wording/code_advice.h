@@ -22,6 +22,9 @@ struct HiddenPython {
 };
 std::optional<HiddenPython> hidden_python(const Snapshot& snapshot, const Profile& profile);
 
+// Nothing unless the stack of a crash lacks its Python functions.
+std::optional<std::string> advice_on_python_in_crash(const Snapshot& snapshot);
+
 // For a file that has no line information.
 std::string_view advice_on_lines(const Snapshot& snapshot, ModuleId module);
 

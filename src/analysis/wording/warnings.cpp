@@ -91,6 +91,8 @@ void warn_of_unnamed_code(const Snapshot& snapshot, const Profile& profile, std:
 
 void warn_of_hidden_python(const Snapshot& snapshot, const Profile& profile, std::vector<Warning>& warnings) {
   if (has_warning(snapshot, "python_unsupported")) return;
+  if (const auto advice = advice_on_python_in_crash(snapshot))
+    warnings.push_back(warning("crash_lacks_python", *advice));
   const std::optional<HiddenPython> python = hidden_python(snapshot, profile);
   if (!python || !is_notable(python->tally, profile.total, kNotableGap)) return;
   warnings.push_back(warning("python_functions_hidden", percent_text(python->tally.share_of(profile.total)),
