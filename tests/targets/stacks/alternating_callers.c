@@ -1,5 +1,5 @@
 // Two callers take turns above a frame that is too big for perf's copy, and each has a leaf of its own, so a
-// false caller shows. The arguments are the lengths of their turns in microseconds.
+// false caller shows. The arguments are the mean lengths of their turns in microseconds.
 #include "../target.h"
 
 INLINED void spin(double us) {
@@ -38,7 +38,9 @@ int main(int argc, char** argv) {
   const double second_us = strtod(argv[2], NULL);
   huge_frame(touch_stack, 0);
   while (cpu_ms() < 2000) {
-    first_caller(first_us);
-    second_caller(second_us);
+    // Rounds of one length can fall in step with the samples: five of 401 µs are two ticks at 997 Hz.
+    const double stretch = 0.75 + drand48() / 2;
+    first_caller(first_us * stretch);
+    second_caller(second_us * stretch);
   }
 }
