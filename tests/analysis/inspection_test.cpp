@@ -83,25 +83,39 @@ TEST(Comparison, MatchesByNameAndGreysWhatChanceExplains) {
   EXPECT_NEAR(changes.at(static_cast<std::size_t>(node)).before, 0.3, 1e-9);
 }
 
-TEST(Comparison, TellsScriptsOfOneNameApartAcrossCheckouts) {
-  const auto run_in = [](const std::string& checkout, int in_shop) {
+// How each function's own share changed. The keys are samples by path and function, in files called utils.py.
+std::vector<double> changes_among_namesakes(const std::map<std::string, int>& before,
+                                            const std::map<std::string, int>& after) {
+  const auto run = [](const std::map<std::string, int>& samples) {
     test::Story story;
-    story.samples(in_shop, "shop/utils.py!parse").samples(1000 - in_shop, "mail/utils.py!parse");
+    for (const auto& [function, count] : samples) story.samples(count, function);
     Snapshot snapshot = story.snapshot();
     for (std::size_t i = 0; i < snapshot.modules.size(); ++i) {
       Module& module = snapshot.modules.edit(i);
-      if (module.kind == Module::Kind::Script)
-        module.path = checkout + std::exchange(module.name, "utils.py");
+      if (module.kind == Module::Kind::Script) module.path = std::exchange(module.name, "utils.py");
     }
     return snapshot;
   };
-  const Snapshot now = run_in("/new/", 800);
+  const Snapshot now = run(after);
   std::vector<double> changes;
-  for (const FunctionChange& row :
-       compare(now, {}, make_profile(now, {}), {"old", run_in("/ci/old/", 300)}).functions)
+  for (const FunctionChange& row : compare(now, {}, make_profile(now, {}), {"old", run(before)}).functions)
     changes.push_back(row.self.difference());
-  EXPECT_THAT(changes,
-              testing::UnorderedElementsAre(testing::DoubleNear(0.5, 1e-9), testing::DoubleNear(-0.5, 1e-9)));
+  std::ranges::sort(changes);
+  return changes;
+}
+
+TEST(Comparison, TellsScriptsOfOneNameApartAcrossCheckouts) {
+  using testing::ElementsAre;
+  EXPECT_THAT(
+      changes_among_namesakes({{"/ci/old/shop/utils.py!parse", 250}, {"/ci/old/mail/utils.py!parse", 750}},
+                              {{"/new/shop/utils.py!parse", 750}, {"/new/mail/utils.py!parse", 250}}),
+      ElementsAre(-0.5, 0.5));
+  EXPECT_THAT(changes_among_namesakes({{"/old/utils.py!parse", 750}, {"/lib/email/utils.py!parse", 250}},
+                                      {{"/new/utils.py!parse", 750}, {"/lib/email/utils.py!parse", 250}}),
+              ElementsAre(0, 0));
+  EXPECT_THAT(changes_among_namesakes({{"/old/utils.py!parse", 1000}},
+                                      {{"/new/utils.py!parse", 750}, {"/lib/email/utils.py!quote", 250}}),
+              ElementsAre(-0.25, 0.25));
 }
 
 TEST(Comparison, AFewStacksOfManyFaultsProveNothing) {

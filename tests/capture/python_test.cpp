@@ -214,6 +214,15 @@ TEST(PythonOutline, LeavesANameThatIsDeclaredGlobalUnqualified) {
   EXPECT_EQ(outline.qualified_name("hook", 3), "hook");
   EXPECT_EQ(outline.qualified_name("inner", 4), "hook.<locals>.inner");
   EXPECT_EQ(outline.qualified_name("local", 5), "setup.<locals>.local");
+  for (const std::string declaration :
+       {"global a, \\\n hook", "x = 1; global hook\n", "global a; global hook\n", "if x:global hook\n"})
+    EXPECT_EQ(
+        PythonOutline("def setup():\n  " + declaration + "\n  def hook(): pass\n").qualified_name("hook", 4),
+        "hook")
+        << declaration;
+  EXPECT_EQ(PythonOutline("def setup():\n  global a; hook = '; global hook'\n  def hook(): pass\n")
+                .qualified_name("hook", 3),
+            "setup.<locals>.hook");
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <string_view>
 #include <utility>
@@ -20,14 +21,18 @@ struct IdentityHash {
 // What makes a function of one run the same as a function of another. Both snapshots must outlive it.
 class FunctionIdentities {
  public:
+  using Labels = std::array<std::map<std::string_view, std::string_view>, 2>;  // by run and path
+
   FunctionIdentities(const Snapshot& first, const Snapshot& second);
 
   FunctionIdentity of(const Snapshot& snapshot, FunctionId id) const;
 
  private:
-  // Two runs may be of different checkouts, and one program may have several files called utils.py. So a
-  // script is known by as many of its path's last parts as tell it from its namesakes, in both runs.
-  std::map<std::string_view, std::size_t> parts_;  // by the script's name
+  // Two runs may be of different checkouts, and one program may have several files called utils.py. Those are
+  // paired by how much of the end of their paths they share. Where that leaves a choice, they go by their
+  // name.
+  const Snapshot& first_;
+  Labels labels_;
 };
 
 }  // namespace rsvp

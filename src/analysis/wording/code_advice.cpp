@@ -174,7 +174,7 @@ std::string advice_on_missing_unwind_data(const Snapshot& snapshot, const Profil
   if (snapshot.runtime_of(id) == Runtime::Go)
     return "they end where Go switches stacks or calls C; Go's own runtime/pprof knows the Go callers";
   if (module.name.starts_with("_greenlet."))
-    return "they end where a greenlet began, and lack only the native calls that first started it";
+    return "they end where a greenlet began, and lack the calls that first started it";
   std::string cause =
       fmt::format("they end in {}, where neither unwind data nor a frame pointer leads on", module.name);
   if (module.kind != Module::Kind::File || is_from_a_package(snapshot, id) ||

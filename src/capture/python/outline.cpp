@@ -12,9 +12,13 @@ class Continuation {
  public:
   bool is_open() const { return !quote_.empty() || depth_ > 0 || ends_with_backslash_; }
 
-  void read(std::string_view line) {
+  // Adds to `code` what lies outside strings, brackets and comments.
+  void read(std::string_view line, std::string& code) {
     ends_with_backslash_ = false;
-    while (!line.empty() && (!quote_.empty() || line.front() != '#')) line.remove_prefix(take(line));
+    while (!line.empty() && (!quote_.empty() || line.front() != '#')) {
+      if (quote_.empty() && depth_ == 0) code += line.front();
+      line.remove_prefix(take(line));
+    }
     if (quote_.size() == 1 && !ends_with_backslash_) quote_ = {};
   }
 
@@ -46,6 +50,7 @@ class Continuation {
 PythonOutline::PythonOutline(std::string_view source) {
   if (source.starts_with("\xef\xbb\xbf")) source.remove_prefix(3);
   Continuation continuation;
+  std::string code;
   for (std::uint32_t number = 1; !source.empty(); ++number) {
     std::string_view line = source.substr(0, source.find('\n'));
     source.remove_prefix(std::min(source.size(), line.size() + 1));
@@ -53,7 +58,8 @@ PythonOutline::PythonOutline(std::string_view source) {
     const std::size_t indent = line.find_first_not_of(" \t\f");
     if (!continuation.is_open() && indent != std::string_view::npos && line[indent] != '#')
       add_statement(line.substr(indent), indent, number);
-    continuation.read(line);
+    continuation.read(line, code);
+    if (!continuation.is_open()) add_globals(std::exchange(code, {}));
   }
 }
 
@@ -67,12 +73,6 @@ void PythonOutline::add_statement(std::string_view text, std::size_t indent, std
   const std::uint32_t first_line = std::exchange(decorated_from_, 0);
 
   std::string_view keyword = take_word(text);
-  if (keyword == "global" && !open_.empty()) {
-    std::string names(text.substr(0, text.find_first_of("#;")));
-    std::ranges::replace(names, ',', ' ');
-    for (std::string_view rest = names; !rest.empty();)
-      definitions_[open_.back()].globals.emplace_back(take_word(rest));
-  }
   if (keyword == "async") keyword = take_word(text);
   if (keyword != "def" && keyword != "class") return;
   std::string_view name = take_word(text);
@@ -81,6 +81,19 @@ void PythonOutline::add_statement(std::string_view text, std::size_t indent, std
                           open_.empty() ? std::string(name) : definitions_[open_.back()].qualify(name),
                           keyword == "class", indent, first_line, line});
   open_.push_back(definitions_.size() - 1);
+}
+
+// The word is reserved, so outside a string it always begins a declaration, which a semicolon ends.
+void PythonOutline::add_globals(std::string code) {
+  if (open_.empty()) return;
+  std::ranges::replace_if(code, [](char c) { return c == ',' || c == ':' || c == '\\'; }, ' ');
+  for (std::string_view rest = code; !rest.empty();) {
+    std::string_view statement = rest.substr(0, rest.find(';'));
+    rest.remove_prefix(std::min(rest.size(), statement.size() + 1));
+    while (!statement.empty() && take_word(statement) != "global") {
+    }
+    while (!statement.empty()) definitions_[open_.back()].globals.emplace_back(take_word(statement));
+  }
 }
 
 std::string PythonOutline::qualified_name(const std::string& name, std::uint32_t first_line) const {

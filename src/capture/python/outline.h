@@ -35,6 +35,7 @@ class PythonOutline {
   };
 
   void add_statement(std::string_view text, std::size_t indent, std::uint32_t line);
+  void add_globals(std::string code);
 
   std::vector<Definition> definitions_;  // by line
   std::vector<std::size_t> open_;
