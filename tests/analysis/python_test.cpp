@@ -134,12 +134,70 @@ TEST_F(PythonCauses, BlameNoThreadThatRunsOnInCWithoutTheGil) {
   for (int i = 0; i < 8; ++i) {
     wait_for_gil("worker-2", "zipper");
     wait_for_gil("main", "zipper").samples(1, "game.py!save@7", "zipper").wakes("worker-2", "zipper");
-    story.samples(4, kParsing, "worker-2").wakes("main");
+    story.samples(4, kParsing, "worker-2").wakes("main", "worker-2");
   }
   EXPECT_THAT(cause().sentence,
               testing::HasSubstr("waited 40 ms for the GIL, held by worker-2 in work > parse_rows"));
   const ContendedLock lock = contended_locks(story.snapshot()).at(0);
   EXPECT_EQ(lock.holders.at(0).threads, "worker-2");
+}
+
+TEST_F(PythonCauses, BlameNoWokenThreadWhileTheHolderTakesTheGilBack) {
+  story.wakes("worker-2").switches("idler", Activity::Running);
+  for (int i = 0; i < 8; ++i) {
+    wait_for_gil("idler", "worker-2");
+    wait_for_gil("main", "worker-2").samples(1, kParsing, "worker-2");
+    story.switches("idler", Activity::Runnable, {Waker::Kind::Thread, story.thread("worker-2")});
+    story.samples(4, kParsing, "worker-2").wakes("main", i == 7 ? "worker-2" : "");
+  }
+  EXPECT_THAT(cause().sentence,
+              testing::HasSubstr("waited 40 ms for the GIL, held by worker-2 in work > parse_rows"));
+  const ContendedLock lock = contended_locks(story.snapshot()).at(0);
+  EXPECT_THAT(lock.holders, testing::ElementsAre(testing::Field(&LockHolder::threads, "worker-2")));
+}
+
+TEST_F(PythonCauses, BlameNoWaiterThatPassesAWakeUpOn) {
+  story.wakes("worker-2").switches("idler", Activity::Running);
+  wait_for_gil("idler", "worker-2");
+  for (int i = 0; i < 8; ++i) {
+    wait_for_gil("main", "worker-2");
+    story.switches("idler", Activity::Runnable, {Waker::Kind::Interrupt}).samples(5, kParsing, "worker-2");
+    story.switches("idler", Activity::Running).wait(from_ms(0.01)).wakes("main", "idler").wait(from_ms(0.01));
+    wait_for_gil("idler", "worker-2");
+  }
+  EXPECT_THAT(cause().sentence, testing::HasSubstr("for the GIL, held by worker-2 in work > parse_rows"));
+  const ContendedLock lock = contended_locks(story.snapshot()).at(0);
+  EXPECT_THAT(lock.holders, testing::ElementsAre(testing::Field(&LockHolder::threads, "worker-2")));
+}
+
+TEST_F(PythonCauses, BlameTheTakerOfAnUnseenReleaseOnlyOnceItRuns) {
+  story.wakes("worker-2").switches("idler", Activity::Runnable);
+  wait_for_gil("main", "worker-2").samples(39, kParsing, "worker-2");
+  story.switches("idler", Activity::Running).samples(1, "game.py!poll@9", "idler").wakes("main", "idler");
+  EXPECT_THAT(cause().sentence, testing::HasSubstr("for the GIL, held by worker-2 in work > parse_rows"));
+}
+
+TEST_F(PythonCauses, CallNoThreadTheHolderThatHasYetToTakeTheGil) {
+  story.wakes("worker-2").switches("idler", Activity::Running);
+  wait_for_gil("idler", "worker-2");
+  wait_for_gil("main", "worker-2").samples(1, kParsing, "worker-2");
+  story.switches("idler", Activity::Runnable, {Waker::Kind::Thread, story.thread("worker-2")})
+      .wait(from_ms(38));
+  story.switches("idler", Activity::Running).samples(1, kParsing, "idler").wakes("main", "idler");
+  EXPECT_THAT(cause().sentence,
+              testing::HasSubstr("waited 40 ms for the GIL, behind idler while it was runnable"));
+}
+
+TEST_F(PythonCauses, AreNotAnotherThreadsBriefWaitForTheGil) {
+  story.wakes("worker-2").switches("idler", Activity::Running);
+  wait_for_gil("idler", "worker-2").switches("main", Activity::Waiting);
+  story.samples(10, kParsing, "worker-2").wakes("idler", "worker-2").wakes("main", "idler");
+  for (int i = 0; i < 6; ++i)
+    story.samples(1, "game.py!main@20")
+        .switches("main", Activity::Waiting)
+        .samples(5, kParsing, "worker-2")
+        .wakes("main", "worker-2");
+  EXPECT_THAT(cause().sentence, testing::HasSubstr("waited 40 ms for worker-2"));
 }
 
 TEST_F(PythonCauses, BlameNoThreadForTheTimeAfterItGaveUpTheGil) {

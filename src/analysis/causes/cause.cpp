@@ -223,9 +223,14 @@ class CauseWriter {
     return sum;
   }
 
+  // The thread that waited for the GIL during most of the finding, if any.
   ThreadId gil_waiter_of(const Finding& finding) const {
     const PathStep& step = episode_.path[heaviest_step(finding)];
-    return step.is_mixture ? ThreadId{} : step.gil_waiter;
+    if (step.is_mixture || !step.gil_waiter) return {};
+    Duration lead{};
+    for (std::size_t i = 0; i < finding.by_step.size(); ++i)
+      lead += episode_.path[i].gil_waiter == step.gil_waiter ? finding.by_step[i] : -finding.by_step[i];
+    return lead >= Duration{} ? step.gil_waiter : ThreadId{};
   }
 
   // "waited 40 ms for the GIL, held by worker-2 in parse_rows".
@@ -246,10 +251,18 @@ class CauseWriter {
       if (path[i].thread != holder) by_others += part;
       is_inferred = is_inferred || (i + 1 < path.size() && path[i + 1].link_is_inferred);
     }
-    return fmt::format("{}waited {} ms for the GIL, {}held {}by {}{} {}{}",
+    // A waiter that has been woken, and has no CPU yet, holds up the others while the lock is free.
+    const bool is_next_in_line =
+        finding.kind == Finding::Kind::Runnable &&
+        std::ranges::any_of(path[heaviest_step(finding)].weights, [&](const StackWeight& weight) {
+          return weight.stack != kNoStack && waits_for_gil(snapshot_, snapshot_[weight.stack].parent);
+        });
+    const std::string how_long =
+        held >= waited * 2 / 3 ? "" : fmt::format("for {} ms ", milliseconds_text(held));
+    return fmt::format("{}waited {} ms for the GIL, {}{} {}{} {}{}",
                        waiter == episode_.thread ? "" : thread_name(snapshot_, waiter, episode_.thread) + ' ',
                        milliseconds_text(waited), is_inferred ? "probably " : "",
-                       held >= waited * 2 / 3 ? "" : fmt::format("for {} ms ", milliseconds_text(held)),
+                       is_next_in_line ? how_long + "behind" : "held " + how_long + "by",
                        thread_name(snapshot_, holder, episode_.thread),
                        by_others > held / 10 ? " and others" : "",
                        finding.kind == Finding::Kind::Running ? "" : "while it was ", doing(finding));

@@ -4,6 +4,7 @@
 #include "analysis/locks/deadlocks.h"
 #include "analysis/paths/thread_process.h"
 #include "analysis/profile/selection.h"
+#include "analysis/waits/gil_hold.h"
 #include "base/text.h"
 #include "model/warn.h"
 
@@ -51,6 +52,7 @@ std::vector<Warning> DelayAnalysis::catch_up(Timestamp until, bool is_last, Snap
   EpisodeBuilder builder(state, timelines_, next_episode_);
   shown.update(stacks.rows(), state);
   state.stacks = shown.rows(stacks.rows());
+  add_gil_releases(settled, timelines_, most_gil_releases_, state);
 
   auto finished = pairing_.catch_up(until, is_last, state, state.transactions, timelines_);
   std::vector<Warning> warnings = frames_.catch_up(until, is_last, state, state.frames, builder);

@@ -28,7 +28,8 @@ class DelayAnalysis {
         levels_(limits.segments, limits.segment_span),
         frames_(limits.frames, limits.spans),
         transactions_(limits.spans),
-        request_rates_(2 * limits.readings) {}
+        request_rates_(2 * limits.readings),
+        most_gil_releases_(limits.switches / 3) {}
 
   template <class What>
   void add(Timestamp time, const What& what) {
@@ -74,6 +75,7 @@ class DelayAnalysis {
   TransactionAggregator transactions_;
   RequestTracker requests_;
   RequestRateBuilder request_rates_;
+  std::size_t most_gil_releases_;  // a wait takes three switches
   TurnFinder turns_;
   OpenTransactionFinder open_;
   std::optional<RunPathTracker> run_path_;  // of a launched command, until capture is over

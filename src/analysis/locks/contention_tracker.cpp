@@ -59,8 +59,13 @@ class HolderWalk {
     for (std::size_t left = kMostEntriesOfHolders; at && at->time > wait.time.after && left > 0; --left) {
       if (at->time <= since) {
         const GilHold hold = gil_hold_before(state_, timelines_, wait.thread, wait.index, at->time);
-        if (hold.holder && hold.holder != wait.thread) at->waker = hold.holder;
         since = std::max(hold.since, wait.time.after);
+        if (hold.holder) {
+          at->waker = hold.holder;
+        } else if (since > wait.time.after) {
+          at->time = since;
+          continue;
+        }
       }
       const Timeline& timeline = timelines_.of(at->waker);
       const auto index = timeline.index_before(at->time);

@@ -121,7 +121,7 @@ class PathWalk {
       link_latest(Link::Created);
       return {waker.thread, at.time};
     }
-    const Timestamp begin = index ? std::max(floor, timeline.entries[*index].time) : floor;
+    Timestamp begin = index ? std::max(floor, timeline.entries[*index].time) : floor;
     SchedulerState sched_state =
         index ? timeline.entries[*index].sched_state : SchedulerState{.activity = Activity::Unknown};
     if (index) sched_state.stack = stack_within(state_, at.thread, timeline, *index, question_.begin);
@@ -131,10 +131,10 @@ class PathWalk {
     if (is_for_gil) {
       // Such a wait times out every 5 ms, and so its holder stands in for a waker.
       const auto [holder, since] = gil_hold_before(state_, timelines_, at.thread, *index, at.time);
+      begin = std::max(begin, since);
       if ((holder == waker.thread || !is_awaiting(holder)) && may_jump(at, holder)) {
         link_latest(Link::Woken, false, sched_state.stack);
-        return follow_waker(at, {std::max(floor, since), std::max(floor, since), sched_state.stack}, holder,
-                            floor);
+        return follow_waker(at, {begin, begin, sched_state.stack}, holder, floor);
       }
     } else if (gil_wait_.thread && sched_state.stack && timeline.awaited_in(*index).gil_holder != at.thread) {
       return pass_without_gil(at, begin);

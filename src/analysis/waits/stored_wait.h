@@ -32,9 +32,18 @@ struct FoldedWaits {
   Duration time{};
 };
 
+// The thread woke a waiter for the GIL, and so had the lock until then.
+struct GilRelease {
+  Timestamp time;
+  ThreadId holder;
+  ProcessId process;
+};
+
 struct WaitRecord {
   PagedVector<StoredWait, 1024> recent;  // by rising end
   PagedVector<FoldedWaits> folded;
+  PagedVector<GilRelease, 1024> gil_releases;  // by time
+  Timestamp gil_releases_since;                // earlier ones have been dropped
   WaitTracing tracing;
   bool was_ever_thinned = false;
   PagedVector<ExternalProcessFound, 16> external_processes;
