@@ -29,7 +29,7 @@ std::optional<std::size_t> retry_after(const Snapshot& state, const Timeline& ti
 // glibc's condition variables can make one waiter wake another, although it never gets the lock.
 bool is_between_attempts(const Snapshot& state, const Timeline& timeline, Timestamp time) {
   const std::size_t end = timeline.index_before(time).value_or(0);
-  for (std::size_t i = end; i-- > 0 && end - i <= kMostEntriesUntilRetry;) {
+  for (std::size_t i = end; i-- > end - std::min(end, kMostEntriesUntilRetry);) {
     if (timeline.entries[i].sched_state.activity == Activity::Waiting)
       return waits_for_gil(state, timeline.entries[i].own_or_lent_stack()) &&
              retry_after(state, timeline, i) > end;
@@ -77,8 +77,8 @@ GilHold gil_hold_before(const Snapshot& state, const Timelines& timelines, Threa
       releases.partition_point([until](const GilRelease& each) { return each.time < until; });
 
   GilHold hold{own.awaited_in(index).gil_holder, begin};
-  for (std::size_t i = first_later; hold.since == begin && i-- > 0 && releases[i].time > begin;) {
-    if (releases[i].process == process) hold = {{}, releases[i].time};
+  for (std::size_t i = first_later; hold.since == begin && i > 0 && releases[i - 1].time > begin; --i) {
+    if (releases[i - 1].process == process) hold = {{}, releases[i - 1].time};
   }
   const ThreadId first_holder = hold.holder;
   const auto retry = first_holder ? std::nullopt : retry_after(state, own, index);
