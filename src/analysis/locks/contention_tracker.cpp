@@ -15,7 +15,6 @@ constexpr std::size_t kMostContendedPlaces = 128;
 // At each catch-up. Waits are picked in proportion to their length.
 constexpr std::int64_t kMostLockWaitsTraced = 64;
 constexpr std::size_t kMostEntriesOfHolders = 512;  // for each
-constexpr std::size_t kMostEntriesOfRetry = 8;
 constexpr std::size_t kMostThreadsSearchedForHolder = 64;
 
 struct MutexWait {
@@ -27,13 +26,8 @@ struct MutexWait {
 
 // A wait for the GIL times out every 5 ms, and begins again.
 bool is_retry(const Snapshot& state, const Timeline& timeline, std::size_t index) {
-  for (std::size_t next = index; next > 0 && index - next < kMostEntriesOfRetry; --next) {
-    const Timeline::Entry& earlier = timeline.entries[next - 1];
-    if (earlier.sched_state.activity == Activity::Waiting)
-      return timeline.entries[next].waker.kind == Waker::Kind::Interrupt &&
-             waits_for_gil(state, earlier.own_or_lent_stack());
-  }
-  return false;
+  const auto earlier = gil_wait_before(state, timeline, index);
+  return earlier && timeline.entries[*earlier + 1].waker.kind == Waker::Kind::Interrupt;
 }
 
 class HolderWalk {

@@ -29,12 +29,8 @@ std::optional<std::size_t> retry_after(const Snapshot& state, const Timeline& ti
 // glibc's condition variables can make one waiter wake another, although it never gets the lock.
 bool is_between_attempts(const Snapshot& state, const Timeline& timeline, Timestamp time) {
   const std::size_t end = timeline.index_before(time).value_or(0);
-  for (std::size_t i = end; i-- > end - std::min(end, kMostEntriesUntilRetry);) {
-    if (timeline.entries[i].sched_state.activity == Activity::Waiting)
-      return waits_for_gil(state, timeline.entries[i].own_or_lent_stack()) &&
-             retry_after(state, timeline, i) > end;
-  }
-  return false;
+  const auto wait = gil_wait_before(state, timeline, end);
+  return wait && retry_after(state, timeline, *wait) > end;
 }
 
 Timestamp on_cpu_since(const Timeline& timeline, Timestamp time) {
@@ -43,6 +39,15 @@ Timestamp on_cpu_since(const Timeline& timeline, Timestamp time) {
 }
 
 }  // namespace
+
+std::optional<std::size_t> gil_wait_before(const Snapshot& state, const Timeline& timeline,
+                                           std::size_t index) {
+  for (std::size_t i = index; i-- > index - std::min(index, kMostEntriesUntilRetry);) {
+    if (timeline.entries[i].sched_state.activity == Activity::Waiting)
+      return waits_for_gil(state, timeline.entries[i].own_or_lent_stack()) ? std::optional(i) : std::nullopt;
+  }
+  return std::nullopt;
+}
 
 void add_gil_releases(std::span<const SettledEntries> settled, const Timelines& timelines, std::size_t limit,
                       Snapshot& state) {
