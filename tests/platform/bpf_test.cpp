@@ -4,6 +4,7 @@
 
 #include "platform/linux/bpf/bpf_record.h"
 #include "platform/linux/bpf/call_tally.h"
+#include "platform/linux/bpf/clock_dither.h"
 #include "platform/linux/bpf/programs.h"
 
 namespace rsvp {
@@ -25,6 +26,26 @@ TEST(BpfStack, LeavesOutThePagesThatCouldNotBeRead) {
   EXPECT_THAT(pieces_with({0, 0, 0, 0}), ElementsAre(Pair(0x7f00, 0x2180)));
   EXPECT_THAT(pieces_with({0, 1, 0, 0}), ElementsAre(Pair(0x7f00, 0x100), Pair(0x9000, 0x1080)));
   EXPECT_THAT(pieces_with({1, 0, 1, 1}), ElementsAre(Pair(0x7f00, 0), Pair(0x8000, 0x1000)));
+}
+
+TEST(ClockDither, KeepsTheNumberOfTicksAndTheirTotalWeight) {
+  for (const Duration mean : {Duration(50'000), Duration(1'003'009), Duration(90'000'000)}) {
+    Timestamp now;
+    ClockDither dither(mean, now);
+    Duration passed{};
+    Duration counted{};
+    Duration weighed{};
+    for (int i = 0; i < 1000; ++i) {
+      const auto [period, weight] = dither.next(now = dither.due());
+      EXPECT_NEAR(std::abs(to_seconds(mean) / to_seconds(weight) - 1), 0.12, 0.0801);
+      const Duration stretch = dither.due() - now;
+      passed += stretch;
+      counted += stretch / period * mean;
+      weighed += stretch / period * weight;
+    }
+    EXPECT_NEAR(to_seconds(counted) / to_seconds(passed), 1, 0.001);
+    EXPECT_NEAR(to_seconds(weighed) / to_seconds(passed), 1, 0.001);
+  }
 }
 
 constexpr Duration kInterval = std::chrono::milliseconds(100);

@@ -80,6 +80,13 @@ TEST(CpuClocks, CopyADeepStackWholeWhileItsCallersKeepChanging) {
   EXPECT_NEAR(results.share(";main;first_caller;"), 0.75, 0.06) << results;
 }
 
+TEST(CpuClocks, DoNotLockInStepWithALoopOfTheirOwnPeriod) {
+  SKIP_UNLESS_BPF();
+  const Results results = profile_launch("perf", {target("periodic"), std::to_string(1'000'000'000 / 997)});
+  // In step, it would be 0 or 1.
+  EXPECT_NEAR(results.share(";quarter;"), 0.25, 0.08) << results;
+}
+
 TEST_P(Shares, DoNotLockInStepWithPeriodicWork) {
   const Results results =
       Profiler({"--sampler", GetParam(), "-r", "1000", "--", target("periodic")}).finish();

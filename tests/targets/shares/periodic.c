@@ -1,10 +1,13 @@
-// Repeats every millisecond by the clock: a quarter in one function, and the rest in another.
+// Repeats by the clock: a quarter in one function, and the rest in another. The argument is the length of a
+// round in nanoseconds, if that is not a millisecond.
 #include "../target.h"
+
+static long round_ns = 1000000;
 
 INLINED int in_first_quarter(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_nsec % 1000000 < 250000;
+  return (now.tv_sec * 1000000000L + now.tv_nsec) % round_ns < round_ns / 4;
 }
 
 FRAME void quarter(void) {
@@ -15,7 +18,8 @@ FRAME void three_quarters(void) {
   while (!in_first_quarter()) churn(500);
 }
 
-int main(void) {
+int main(int argc, char** argv) {
+  if (argc > 1) round_ns = strtol(argv[1], NULL, 10);
   while (cpu_ms() < 2000) {
     quarter();
     three_quarters();

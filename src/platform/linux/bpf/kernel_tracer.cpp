@@ -18,6 +18,7 @@
 #include "model/warn.h"
 #include "platform/clock.h"
 #include "platform/linux/bpf/bpf_record.h"
+#include "platform/linux/bpf/clock_dither.h"
 #include "platform/linux/bpf/counters.h"
 #include "platform/linux/bpf/programs.h"
 #include "platform/linux/bpf/socket_records.h"
@@ -114,13 +115,13 @@ class BpfTracer final : public KernelTracer {
   }
 
   bool wait(Duration timeout, std::span<const int> also_for) override {
-    std::vector<pollfd> descriptors{{.fd = filling_.get(), .events = POLLIN}};
-    for (const int descriptor : also_for) descriptors.push_back({.fd = descriptor, .events = POLLIN});
-    const timespec limit = to_timespec(timeout);
-    if (ppoll(descriptors.data(), descriptors.size(), &limit, nullptr) == 0) return true;
-    std::array<epoll_event, 64> taken;
-    epoll_wait(filling_.get(), taken.data(), taken.size(), 0);
-    return false;
+    const Timestamp now = monotonic_now();
+    // Only two weights are remembered, so the samples of the older one must have been drained.
+    if (dither_ && dither_->due() <= now + timeout && weight_since_ < drained_until_) {
+      if (dither_->due() > now && !wait_until(dither_->due(), also_for)) return false;
+      vary_clocks(dither_->next(monotonic_now()));
+    }
+    return wait_until(now + timeout, also_for);
   }
 
   Timestamp drain(const Handle& handle) override {
@@ -130,11 +131,12 @@ class BpfTracer final : public KernelTracer {
     stream_.read([&](std::span<const std::byte> record) {
       const Timestamp time = by_own_clock(header_of(record).time);
       hand_over_mappings(time, handle);
-      decode_stream_record(record, time < period_since_ ? earlier_period_ : period_, scripts_, handle);
+      decode_stream_record(record, time < weight_since_ ? earlier_weight_ : weight_, scripts_, handle);
       return time <= until;
     });
     hand_over_mappings(until, handle);
     report_losses(until, handle);
+    drained_until_ = until;
     return until;
   }
 
@@ -183,6 +185,16 @@ class BpfTracer final : public KernelTracer {
   }
 
  private:
+  bool wait_until(Timestamp end, std::span<const int> also_for) const {
+    std::vector<pollfd> descriptors{{.fd = filling_.get(), .events = POLLIN}};
+    for (const int descriptor : also_for) descriptors.push_back({.fd = descriptor, .events = POLLIN});
+    const timespec limit = to_timespec(std::max(end - monotonic_now(), Duration{}));
+    if (ppoll(descriptors.data(), descriptors.size(), &limit, nullptr) == 0) return true;
+    std::array<epoll_event, 64> taken;
+    epoll_wait(filling_.get(), taken.data(), taken.size(), 0);
+    return false;
+  }
+
   void set_state(Pid pid, __u32 state) const { bpf_map_update_elem(processes_, &pid.value, &state, BPF_ANY); }
 
   // Some of them without the others would give false requests.
@@ -222,10 +234,22 @@ class BpfTracer final : public KernelTracer {
 
   void start_clocks(Duration period) {
     clocks_.clear();
-    earlier_period_ = std::exchange(period_, period);
-    period_since_ = monotonic_now();
-    clocks_ =
-        run_on_each_cpu("on_clock", PERF_COUNT_SW_CPU_CLOCK, static_cast<std::uint64_t>(period.count()));
+    const Timestamp now = monotonic_now();
+    const ClockDither::Setting first = dither_.emplace(period, now).next(now);
+    set_weight(first.weight);
+    clocks_ = run_on_each_cpu("on_clock", PERF_COUNT_SW_CPU_CLOCK,
+                              static_cast<std::uint64_t>(first.period.count()));
+  }
+
+  void vary_clocks(const ClockDither::Setting& setting) {
+    set_weight(setting.weight);
+    auto period = static_cast<std::uint64_t>(setting.period.count());
+    for (const Descriptor& clock : clocks_) ioctl(clock.get(), PERF_EVENT_IOC_PERIOD, &period);
+  }
+
+  void set_weight(Duration weight) {
+    earlier_weight_ = std::exchange(weight_, weight);
+    weight_since_ = monotonic_now();
   }
 
   // Threads' starts and exits come through the stream.
@@ -252,7 +276,10 @@ class BpfTracer final : public KernelTracer {
 
   void report_losses(Timestamp now, const Handle& handle) {
     BpfGlobals& globals = programs_.globals();
-    const __u64 samples = std::atomic_ref(globals.lost_samples).exchange(0);
+    const auto ticks = static_cast<std::int64_t>(std::atomic_ref(globals.lost_samples).exchange(0));
+    // A lost sample stands for the mean period.
+    const auto samples = static_cast<std::uint64_t>(
+        dither_ ? (ticks * weight_ + dither_->mean() / 2) / dither_->mean() : ticks);
     if (std::atomic_ref(globals.lost_records).exchange(0) > 0 || samples > 0)
       handle({now, {}, {}, Record::Lost{samples}});
     if (std::atomic_ref(globals.untracked_threads).exchange(0) > 0)
@@ -289,9 +316,11 @@ class BpfTracer final : public KernelTracer {
   std::vector<Descriptor> faults_;
   std::vector<Descriptor> clocks_;
 
-  Duration period_{};
-  Duration earlier_period_{};
-  Timestamp period_since_;
+  std::optional<ClockDither> dither_;
+  Duration weight_{};  // of a tick
+  Duration earlier_weight_{};
+  Timestamp weight_since_;
+  Timestamp drained_until_;
   std::deque<HeldRecord> held_mappings_;
   Timestamp mappings_until_;
   std::vector<SwitchRecord> switches_;  // read, and not yet handed over
