@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <random>
+
 #include "capture/sampling/burst_policy.h"
 #include "capture/sampling/burst_weights.h"
 #include "model/warn.h"
@@ -114,6 +116,25 @@ TEST(BurstWeights, GiveEachThreadItsTimeThoughBurstsSlowOnlyOne) {
   }
   EXPECT_NEAR(counts[0], 40 * 280, 10);
   EXPECT_NEAR(counts[1], 40 * 280, 500);
+}
+
+// Few samples in a burst, and time that the kernel counts in ticks, as with a thread that mostly switches.
+TEST(BurstWeights, AddUpToTheTimeInAShortAndNoisyRun) {
+  std::mt19937 random(1);  // NOLINT(cert-msc*): the test must repeat
+  Duration used{};
+  Duration counted{};
+  for (int run = 0; run < 200; ++run) {
+    BurstWeights weights;
+    for (int cycle = 0; cycle < 12; ++cycle) {
+      weights.begin_burst();
+      for (auto left = 1 + random() % 8; left > 0; --left) counted += 1ms * weights.count_of_sample({1}, 1ms);
+      // On average, a run ends halfway through a rest.
+      const Duration time = (cycle == 11 ? 5ms : 10ms) * static_cast<int>(random() % 5);
+      weights.add_time({1}, time);
+      used += time;
+    }
+  }
+  EXPECT_NEAR(to_seconds(counted) / to_seconds(used), 1, 0.06);
 }
 
 // A thread that does a little all the time, and now and then much more, which one burst in three sees.

@@ -11,8 +11,7 @@ namespace {
 ShapeStep shape_step(const TransactionStatistics::StepKey& key, const TransactionStatistics::StepSum& sum,
                      double weight) {
   const auto& [thread, state, kind] = key;
-  return {thread, state, kind,
-          std::chrono::round<Duration>(std::chrono::duration<double>(sum.seconds / weight)), sum.stack};
+  return {thread, state, kind, from_seconds(sum.seconds / weight), sum.stack};
 }
 
 // The steps tile each transaction, so their covariances with its length add up to its variance.

@@ -120,7 +120,7 @@ void add_frame_options(OptionList& list, Options& options) {
                   [&](const std::string& text) {
                     const double fps = parse_number("--target-fps", "a number of frames a second", 0.01,
                                                     10'000.0, text, "fps");
-                    rules.target = std::chrono::round<Duration>(std::chrono::duration<double>(1 / fps));
+                    rules.target = from_seconds(1 / fps);
                   });
   const auto add_drop = [&](const std::string& option, std::optional<unsigned>& value, unsigned otherwise,
                             std::string_view size) {

@@ -50,7 +50,7 @@ std::optional<Duration> time_in(const std::string& text, double bare_unit) {
     seconds += number * unit->seconds;
   }
   if (seconds <= 0 || seconds > kLongestSeconds) return std::nullopt;
-  return std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
+  return from_seconds(seconds);
 }
 
 }  // namespace rsvp

@@ -11,9 +11,10 @@ namespace rsvp {
 // How many samples one from a burst stands for. A burst slows the threads that switch and no others, so they
 // would get too small a share. Each thread's samples are therefore scaled to the time that it has really
 // used. The ratio spans many bursts: within one, it would give the work of a rest to whatever happened to be
-// seen.
-// And it adds no more than the time that is still uncounted, since a thread's first work may fall into a
-// rest.
+// seen. Time that is still uncounted is made up over the same span.
+//
+// A burst stands for the rest that follows it. So it adds no more than the uncounted time and the thread's
+// usual time in a cycle. The ratio alone could add far more, if a thread's first work fell into a rest.
 class BurstWeights {
  public:
   void add_time(Tid tid, Duration used) {
@@ -27,8 +28,11 @@ class BurstWeights {
   // The ratios change only here, after whole cycles of a burst and a rest.
   void begin_burst() {
     for (auto& [tid, thread] : threads_) {
-      thread.ratio = (thread.used + kPriorSeconds) / (thread.sampled + kPriorSeconds);
-      thread.may_add = std::max(Duration{}, thread.uncounted);
+      const double owed = std::max(0.0, thread.used + to_seconds(thread.uncounted));
+      thread.ratio = (owed + kPriorSeconds) / (thread.sampled + kPriorSeconds);
+      thread.may_add = std::max(Duration{}, thread.uncounted + thread.usual);
+      thread.cycles = thread.cycles * kKeptEachCycle + 1;
+      thread.usual = from_seconds(thread.used / thread.cycles);
       thread.used *= kKeptEachCycle;
       thread.sampled *= kKeptEachCycle;
     }
@@ -54,9 +58,11 @@ class BurstWeights {
   struct Thread {
     double used = 0;
     double sampled = 0;
+    double cycles = 0;
     double ratio = 1;
     double remainder = 0.5;
     Duration uncounted{};
+    Duration usual{};    // in a cycle, before the last one
     Duration may_add{};  // in this burst
   };
 

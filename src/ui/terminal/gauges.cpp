@@ -80,7 +80,7 @@ Gauge latency_gauge(const View& view) {
     if (!range || range->overlaps(point.time)) longest = std::max(longest, point.longest_request);
   }
   gauge.top = gauge.highest();
-  gauge.top_text = time_text(std::chrono::round<Duration>(std::chrono::duration<double>(gauge.top)));
+  gauge.top_text = time_text(from_seconds(gauge.top));
   gauge.lines[0] =
       heading("LATENCY ") + label("longest ") + figure(longest ? time_text(*longest) : kUnknownFigure);
   return gauge;

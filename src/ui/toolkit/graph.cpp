@@ -10,8 +10,7 @@ namespace {
 
 std::string value_text(double value, GraphUnit unit) {
   if (unit == GraphUnit::Cores) return whole_percent(value);
-  if (unit == GraphUnit::Seconds)
-    return time_text(std::chrono::round<Duration>(std::chrono::duration<double>(value)));
+  if (unit == GraphUnit::Seconds) return time_text(from_seconds(value));
   if (unit == GraphUnit::PerSecond) return amount_text(value) + "/s";
   return bytes_text(value) + (unit == GraphUnit::BytesPerSecond ? "/s" : "");
 }
