@@ -28,23 +28,24 @@ TEST(BpfStack, LeavesOutThePagesThatCouldNotBeRead) {
   EXPECT_THAT(pieces_with({1, 0, 1, 1}), ElementsAre(Pair(0x7f00, 0), Pair(0x8000, 0x1000)));
 }
 
-TEST(ClockDither, KeepsTheNumberOfTicksAndTheirTotalWeight) {
-  for (const Duration mean : {Duration(50'000), Duration(1'003'009), Duration(90'000'000)}) {
+TEST(ClockDither, KeepsTheRateOfSamplesInEveryStretch) {
+  for (const Duration sample_period : {Duration(50'000), Duration(1'003'009), Duration(90'000'000)}) {
     Timestamp now;
-    ClockDither dither(mean, now);
-    Duration passed{};
-    Duration counted{};
-    Duration weighed{};
+    ClockDither dither(sample_period, now);
+    double due_in_all = 0;
+    double taken_in_all = 0;
     for (int i = 0; i < 1000; ++i) {
-      const auto [period, weight] = dither.next(now = dither.due());
-      EXPECT_NEAR(std::abs(to_seconds(mean) / to_seconds(weight) - 1), 0.12, 0.0801);
+      const auto [period, sampled_share] = dither.next(now = dither.due());
+      EXPECT_LT(sampled_share, 0.97);
       const Duration stretch = dither.due() - now;
-      passed += stretch;
-      counted += stretch / period * mean;
-      weighed += stretch / period * weight;
+      const auto ticks = stretch / period;
+      const double due = to_seconds(stretch) / to_seconds(sample_period);
+      const double taken = static_cast<double>(ticks) * sampled_share;
+      EXPECT_NEAR(taken, due, 0.51);
+      due_in_all += due;
+      taken_in_all += taken;
     }
-    EXPECT_NEAR(to_seconds(counted) / to_seconds(passed), 1, 0.001);
-    EXPECT_NEAR(to_seconds(weighed) / to_seconds(passed), 1, 0.001);
+    EXPECT_NEAR(taken_in_all / due_in_all, 1, 0.001);
   }
 }
 

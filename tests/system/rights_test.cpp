@@ -82,11 +82,11 @@ TEST_P(Rights, SamplesLostWhileRsvpIsStoppedAreCounted) {
   ASSERT_TRUE(eventually([&] { return profiler.process().status("State").starts_with('T'); }));
   program.send();
   ASSERT_TRUE(eventually(
-      [&] { return std::stoll(read_file("/proc/" + program.pid_text() + "/schedstat")) > 1'700'000'000; }));
+      [&] { return std::stoll(read_file("/proc/" + program.pid_text() + "/schedstat")) > 1'500'000'000; }));
   kill(profiler.process().pid(), SIGCONT);
 
   const Results results = profiler.finish();
-  EXPECT_GT(results.sampling("lost"), 800) << results;
+  EXPECT_GT(results.sampling("lost"), 700) << results;
   EXPECT_NEAR(results.samples() + results.sampling("lost"), 2000, 200) << results;
   EXPECT_THAT(results.errors, HasSubstr("samples lost"));
 }

@@ -87,6 +87,19 @@ TEST(CpuClocks, DoNotLockInStepWithALoopOfTheirOwnPeriod) {
   EXPECT_NEAR(results.share(";quarter;"), 0.25, 0.08) << results;
 }
 
+TEST(CpuClocks, CountOneSampleForEachPeriodOfBriefWork) {
+  SKIP_UNLESS_BPF();
+  const Results results = profile_launch("perf", {target("brief_phases")});
+  int right = 0;
+  std::string phases = ";main;";
+  for (int depth = 1; depth <= 15; ++depth) {
+    phases += "phase;";
+    if (std::abs(results.count(phases + "work;") - 40) <= 2) ++right;
+  }
+  // The host can take the CPU away during some.
+  EXPECT_GE(right, 10) << results;
+}
+
 TEST_P(Shares, DoNotLockInStepWithPeriodicWork) {
   const Results results =
       Profiler({"--sampler", GetParam(), "-r", "1000", "--", target("periodic")}).finish();

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <cmath>
 #include <cstring>
 #include <deque>
 #include <unordered_map>
@@ -115,13 +116,13 @@ class BpfTracer final : public KernelTracer {
   }
 
   bool wait(Duration timeout, std::span<const int> also_for) override {
-    const Timestamp now = monotonic_now();
-    // Only two weights are remembered, so the samples of the older one must have been drained.
-    if (dither_ && dither_->due() <= now + timeout && weight_since_ < drained_until_) {
-      if (dither_->due() > now && !wait_until(dither_->due(), also_for)) return false;
-      vary_clocks(dither_->next(monotonic_now()));
+    const Timestamp end = monotonic_now() + timeout;
+    while (dither_ && dither_->due() <= end) {
+      if (dither_->due() > monotonic_now() && !wait_until(dither_->due(), also_for)) return false;
+      auto period = next_clock_period();
+      for (const Descriptor& clock : clocks_) ioctl(clock.get(), PERF_EVENT_IOC_PERIOD, &period);
     }
-    return wait_until(now + timeout, also_for);
+    return wait_until(end, also_for);
   }
 
   Timestamp drain(const Handle& handle) override {
@@ -131,12 +132,11 @@ class BpfTracer final : public KernelTracer {
     stream_.read([&](std::span<const std::byte> record) {
       const Timestamp time = by_own_clock(header_of(record).time);
       hand_over_mappings(time, handle);
-      decode_stream_record(record, time < weight_since_ ? earlier_weight_ : weight_, scripts_, handle);
+      decode_stream_record(record, time < period_since_ ? earlier_period_ : period_, scripts_, handle);
       return time <= until;
     });
     hand_over_mappings(until, handle);
     report_losses(until, handle);
-    drained_until_ = until;
     return until;
   }
 
@@ -234,22 +234,17 @@ class BpfTracer final : public KernelTracer {
 
   void start_clocks(Duration period) {
     clocks_.clear();
-    const Timestamp now = monotonic_now();
-    const ClockDither::Setting first = dither_.emplace(period, now).next(now);
-    set_weight(first.weight);
-    clocks_ = run_on_each_cpu("on_clock", PERF_COUNT_SW_CPU_CLOCK,
-                              static_cast<std::uint64_t>(first.period.count()));
+    earlier_period_ = std::exchange(period_, period);
+    period_since_ = monotonic_now();
+    dither_.emplace(period, period_since_);
+    clocks_ = run_on_each_cpu("on_clock", PERF_COUNT_SW_CPU_CLOCK, next_clock_period());
   }
 
-  void vary_clocks(const ClockDither::Setting& setting) {
-    set_weight(setting.weight);
-    auto period = static_cast<std::uint64_t>(setting.period.count());
-    for (const Descriptor& clock : clocks_) ioctl(clock.get(), PERF_EVENT_IOC_PERIOD, &period);
-  }
-
-  void set_weight(Duration weight) {
-    earlier_weight_ = std::exchange(weight_, weight);
-    weight_since_ = monotonic_now();
+  std::uint64_t next_clock_period() {
+    const ClockDither::Setting setting = dither_->next(monotonic_now());
+    programs_.globals().tick_worth =
+        static_cast<__u32>(std::lround(setting.sampled_share * double{BpfWholeSample}));
+    return static_cast<std::uint64_t>(setting.period.count());
   }
 
   // Threads' starts and exits come through the stream.
@@ -276,10 +271,7 @@ class BpfTracer final : public KernelTracer {
 
   void report_losses(Timestamp now, const Handle& handle) {
     BpfGlobals& globals = programs_.globals();
-    const auto ticks = static_cast<std::int64_t>(std::atomic_ref(globals.lost_samples).exchange(0));
-    // A lost sample stands for the mean period.
-    const auto samples = static_cast<std::uint64_t>(
-        dither_ ? (ticks * weight_ + dither_->mean() / 2) / dither_->mean() : ticks);
+    const __u64 samples = std::atomic_ref(globals.lost_samples).exchange(0);
     if (std::atomic_ref(globals.lost_records).exchange(0) > 0 || samples > 0)
       handle({now, {}, {}, Record::Lost{samples}});
     if (std::atomic_ref(globals.untracked_threads).exchange(0) > 0)
@@ -317,10 +309,9 @@ class BpfTracer final : public KernelTracer {
   std::vector<Descriptor> clocks_;
 
   std::optional<ClockDither> dither_;
-  Duration weight_{};  // of a tick
-  Duration earlier_weight_{};
-  Timestamp weight_since_;
-  Timestamp drained_until_;
+  Duration period_{};
+  Duration earlier_period_{};
+  Timestamp period_since_;
   std::deque<HeldRecord> held_mappings_;
   Timestamp mappings_until_;
   std::vector<SwitchRecord> switches_;  // read, and not yet handed over

@@ -10,13 +10,16 @@
 SEC("perf_event")
 int on_clock(void* context) {
   struct Thread* thread = thread_of(current_task());
-  if (thread == NULL) return 0;
+  struct BpfCpu* cpu = this_cpu();
+  if (thread == NULL || cpu == NULL) return 0;
+  cpu->unsampled_worth += globals.tick_worth;
+  if (cpu->unsampled_worth < BpfWholeSample) return 0;
+  cpu->unsampled_worth -= BpfWholeSample;
   struct StackRequest request = {.place = place_of_current()};
   if (request.place == BpfInProgram) request.depth = depth_of_current(thread);
 
   // A very deep stack is copied only at every few ticks, and counts for them all.
   request.amount = request.depth > DeepestAtEveryTick ? request.depth / DeepBytesPerTick + 1 : 1;
-  struct BpfCpu* cpu = this_cpu();
   // So is a thread whose Python frames take long to read. That goes by a slow average, since a choice that
   // followed the last stack would take time from the deep stacks and give it to those after them.
   const __u32 script_ticks = thread->script_reads / (ScriptReadsAveraged * ScriptReadsPerTick) + 1;
@@ -24,7 +27,7 @@ int on_clock(void* context) {
     if (++thread->unsampled_ticks < script_ticks) return 0;
     request.amount = thread->unsampled_ticks;
     thread->unsampled_ticks = 0;
-  } else if (request.amount > 1 && cpu != NULL && ++cpu->deep_ticks % request.amount != 0) {
+  } else if (request.amount > 1 && ++cpu->deep_ticks % request.amount != 0) {
     return 0;
   }
   request.header = header_for(thread, BpfSampled, bpf_ktime_get_ns());

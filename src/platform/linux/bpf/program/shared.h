@@ -16,6 +16,7 @@ enum {
   BpfFaultPeriod = 13,
   BpfCoarseFaultPeriod = 509,
   BpfBurstFaultPeriod = 8191,
+  BpfWholeSample = 1 << 16,
   BpfNameBytes = 108,
   BpfDescribedServers = 1024,
 };
@@ -32,7 +33,8 @@ struct BpfGlobals {
   __u32 kernel_stack_bytes;   // before Linux 5.15 the user's registers have to be found by this
   __u32 stream_ring_bytes;
   __u32 switch_ring_bytes;
-  __u64 salt;  // keeps the kernel's addresses out of the keys that are made from them
+  __u32 tick_worth;  // in parts of BpfWholeSample, since the clocks run too fast: see clock_dither.h
+  __u64 salt;        // keeps the kernel's addresses out of the keys that are made from them
 
   // Set by the programs. Each budget is the time up to which its credit is spent.
   __u64 wait_budget;
@@ -56,6 +58,7 @@ struct BpfCpu {
   __u64 packet_sender;  // the same, while this CPU delivers it
   __u64 runs_target;
   __u64 deep_ticks;
+  __u64 unsampled_worth;  // of ticks
   __u32 unsampled_faults;
   __u32 fault_period;
 
