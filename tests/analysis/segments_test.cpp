@@ -216,6 +216,20 @@ TEST_F(Segments, AFunctionIsMarkedWhereverItRanHoweverBriefly) {
   }
 }
 
+TEST_F(Segments, AFunctionsMarkEndsAtAnotherSampleButNotAtASkippedTick) {
+  story.samples(5, "main;draw").wait(900us).samples(5, "main;draw");
+  story.samples(1, "main;update").samples(5, "main;draw");
+  const FunctionId draw = story.function("draw");
+  const auto snapshot = std::make_shared<const Snapshot>(story.snapshot());
+  std::vector<bool> wanted(snapshot->functions.size());
+  wanted[draw.value] = true;
+  const ThreadId thread = story.thread("main");
+  const std::vector<TimeRange> times =
+      FunctionTimes(snapshot, wanted).read({&thread, 1}, all(), 10us).front();
+  ASSERT_EQ(times.size(), 2);
+  EXPECT_EQ(text_of(times[0]), "0.5-11.4");
+}
+
 TEST_F(Segments, AWaitLeadsToItsWakerAndWorkToTheWaitBeforeIt) {
   story.blocks("loader", WaitKind::Lock, "serve;libc.so!sem_wait")
       .samples(2, "main;update")

@@ -94,6 +94,37 @@ TEST_F(Bursts, DoNotClaimToHaveSlowedATargetThatRested) {
   EXPECT_THAT(warnings(), testing::ElementsAre(testing::HasSubstr("in short bursts")));
 }
 
+// Plays equal cycles of one thread, and returns what their samples count for.
+int count_in_cycles(BurstWeights& weights, int cycles, int samples, Duration used) {
+  int count = 0;
+  for (int cycle = 0; cycle < cycles; ++cycle) {
+    weights.begin_burst();
+    for (int sample = 0; sample < samples; ++sample) count += weights.count_of_sample({1}, 1ms);
+    weights.add_time({1}, used);
+  }
+  return count;
+}
+
+TEST(BurstWeights, CountAThreadThatBeganInARestOnlyOnce) {
+  BurstWeights weights;
+  count_in_cycles(weights, 1, 0, 200ms);
+  EXPECT_EQ(count_in_cycles(weights, 3, 280, 280ms), 200 + 3 * 280);
+}
+
+TEST(BurstWeights, DoNotTakeAnOldExcessFromLaterWork) {
+  BurstWeights weights;
+  count_in_cycles(weights, 1, 280, 20ms);
+  count_in_cycles(weights, 200, 0, {});
+  EXPECT_NEAR(count_in_cycles(weights, 10, 20, 20ms), 200, 10);
+}
+
+TEST(BurstWeights, DoNotGiveWorkThatWasMissedLongAgoToLaterWork) {
+  BurstWeights weights;
+  count_in_cycles(weights, 1, 0, 250ms);
+  count_in_cycles(weights, 200, 0, {});
+  EXPECT_NEAR(count_in_cycles(weights, 3, 14, 14ms), 42, 15);
+}
+
 TEST(BurstWeights, DoNotMultiplyAThreadThatBeganInARest) {
   BurstWeights weights;
   weights.add_time({1}, 20ms);

@@ -108,6 +108,16 @@ class TracedStory {
   Story story;
 };
 
+TEST(Trace, KeepsACallWholeAcrossASkippedTick) {
+  TracedStory run;
+  run.switches("main", Activity::Running);
+  run.samples(2, "main;draw");
+  run.story.wait(900us);
+  run.samples(2, "main;draw");
+  EXPECT_THAT(ViewedTrace(run.finish()).slices,
+              Contains(testing::Pair(testing::_, Contains(HasSubstr("draw 0-4900")))));
+}
+
 TEST(Trace, ShowsStatesAndWhoWokeWhom) {
   TracedStory run;
   run.switches("main", Activity::Running);

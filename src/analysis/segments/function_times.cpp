@@ -51,29 +51,36 @@ std::vector<std::vector<TimeRange>> FunctionTimes::read(std::span<const ThreadId
   for (std::size_t i = 0; i < threads.size(); ++i)
     index_of.find_or_insert(threads[i].value, [i] { return i; });
   std::vector<std::vector<TimeRange>> times(threads.size());
-  const auto add = [&](ThreadId thread, const TimeRange& time) {
-    const std::size_t* index = index_of.find(thread.value);
-    if (index == nullptr) return;
-    std::vector<TimeRange>& own = times[*index];
-    if (own.empty() || time.after - own.back().until > std::max(grain, time.length() / 4))
-      own.push_back(time);
+  const auto add = [&](std::size_t index, const TimeRange& time, Duration bridged) {
+    std::vector<TimeRange>& own = times[index];
+    if (own.empty() || time.after - own.back().until > std::max(grain, bridged)) own.push_back(time);
     own.back().until = time.until;
   };
 
   if (constexpr Duration kGrain = grain_of_level(0); kGrain <= 2 * grain) {
     if (!cells_) cells_ = find_cells();
     for (auto cell = std::ranges::upper_bound(*cells_, range.after, {}, &Cell::time);
-         cell != cells_->end() && cell->time - kGrain < range.until; ++cell)
-      add(cell->thread, {cell->time - kGrain, cell->time});
+         cell != cells_->end() && cell->time - kGrain < range.until; ++cell) {
+      if (const std::size_t* index = index_of.find(cell->thread.value))
+        add(*index, {cell->time - kGrain, cell->time}, {});
+    }
     return times;
   }
   const auto& samples = snapshot_->cpu.recent;
+  std::vector<bool> was_in_one(threads.size());  // at the thread's last sample
   const TimeRange read = range.widened(longest_gap_at(*snapshot_, range.until));
   for (std::size_t i = first_after(samples, read.after); i < samples.size() && samples[i].time <= read.until;
        ++i) {
     const StoredSample& sample = samples[i];
-    if (has_one_[sample.stack.value] != 0)
-      add(sample.thread, TimeRange{sample.time, sample.time}.widened(Duration(sample.weight) / 2));
+    const std::size_t* index = index_of.find(sample.thread.value);
+    if (index == nullptr) continue;
+    const bool is_in_one = has_one_[sample.stack.value] != 0;
+    const Duration weight = sample.weight;
+    if (is_in_one) {
+      add(*index, TimeRange{sample.time, sample.time}.widened(weight / 2),
+          was_in_one[*index] ? (kSamplesInAGap - 1) * weight : Duration{});
+    }
+    was_in_one[*index] = is_in_one;
   }
   return times;
 }

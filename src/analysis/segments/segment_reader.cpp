@@ -3,8 +3,6 @@
 namespace rsvp {
 namespace {
 
-constexpr int kSamplesInAGap = 3;
-
 // Finds the segments of one read, in order of time.
 class SegmentFinder {
  public:

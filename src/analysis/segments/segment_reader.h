@@ -9,8 +9,10 @@
 
 namespace rsvp {
 
-// The longest time without a stack through which calls are taken to go on: three samples' worth, at the rate
-// of that time. No sample stands for time that is further from it.
+// Samples are unevenly spaced, so calls are taken to go on through this many samples' worth of time.
+constexpr int kSamplesInAGap = 3;
+
+// That time, at the rate that held at `time`. No sample stands for time that is further from it.
 Duration longest_gap_at(const Snapshot& snapshot, Timestamp time);
 
 // Turns one thread's switches and samples into the finest segments, which tile its time:

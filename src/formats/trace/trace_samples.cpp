@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/segments/segment_reader.h"
 #include "formats/trace/trace_writer.h"
 
 namespace rsvp {
@@ -16,7 +17,7 @@ Timestamp begin_of_sample(const StoredSample& sample, std::optional<Timestamp> p
                           const Timeline& timeline) {
   const Duration weight = sample.weight;
   Timestamp begin = sample.time - weight;
-  if (previous && *previous > begin - weight / 2) begin = *previous;
+  if (previous && sample.time - *previous <= kSamplesInAGap * weight) begin = *previous;
   const auto index = timeline.index_before(sample.time);
   if (index && timeline.entries[*index].sched_state.activity == Activity::Running)
     begin = std::max(begin, timeline.entries[*index].time);

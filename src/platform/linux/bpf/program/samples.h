@@ -13,7 +13,7 @@ int on_clock(void* context) {
   struct BpfCpu* cpu = this_cpu();
   if (thread == NULL || cpu == NULL) return 0;
   cpu->unsampled_worth += globals.tick_worth;
-  if (cpu->unsampled_worth < BpfWholeSample) return 0;
+  if (cpu->unsampled_worth < BpfWholeSample / 2) return 0;
   cpu->unsampled_worth -= BpfWholeSample;
   struct StackRequest request = {.place = place_of_current()};
   if (request.place == BpfInProgram) request.depth = depth_of_current(thread);

@@ -58,7 +58,7 @@ struct BpfCpu {
   __u64 packet_sender;  // the same, while this CPU delivers it
   __u64 runs_target;
   __u64 deep_ticks;
-  __u64 unsampled_worth;  // of ticks
+  __s64 unsampled_worth;  // of ticks; negative where a sample was rounded up
   __u32 unsampled_faults;
   __u32 fault_period;
 
