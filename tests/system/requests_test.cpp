@@ -49,6 +49,16 @@ TEST_P(EachServer, HasEachRequestCountedAndTheSlowOnesExplained) {
   EXPECT_EQ(port["handlers"][0]["count"], 2) << results;
 }
 
+// At a high rate, many samples interrupt the server between queueing a reply and announcing it.
+TEST(Requests, OfAQuickClientAreNotTakenForPipelined) {
+  SKIP_UNLESS_BPF();
+  const Scratch scratch;
+  WatchedServer watched({target("line_server"), "threads", scratch / "socket"}, {}, {"--rate", "10000"});
+  LineClient(watched.where).ask("fast", 10'000);
+  const Results results = watched.profiler.interrupt();
+  EXPECT_EQ(requests_to(results, watched.where)["count"], 10'000) << results;
+}
+
 TEST(Requests, QueueBehindOthersAndLeadIntoTheNextServer) {
   SKIP_UNLESS_BPF();
   Child store({target("line_server"), "loop", "tcp"});

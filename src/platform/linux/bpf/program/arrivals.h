@@ -8,11 +8,12 @@
 
 #include "targets.h"
 
-enum { ArrivalSets = 1 << 15, ArrivalWays = 4 };
+enum { ArrivalSets = 1 << 15, ArrivalWays = 4, TakenBeforeTheNote = 1 };
 
 struct Arrival {
   __u32 tag;
-  // TCP: the sequence number of the first of those bytes. Unix: the low half of the time of the latest bytes.
+  // TCP: the sequence number of the first of those bytes. Unix: the low half of the time of the latest bytes,
+  // whose lowest bit is TakenBeforeTheNote.
   __u32 mark;
   __u64 time;
 };
@@ -79,7 +80,7 @@ static __always_inline void note_arrival(struct sock* socket) {
   // A Unix socket is not locked here, so its reader may have taken the bytes already.
   const __u64 now = bpf_ktime_get_ns();
   const __u32 pieces = socket->sk_receive_queue.qlen;
-  arrival->mark = now;
+  arrival->mark = (now & ~TakenBeforeTheNote) | (pieces == 0 ? TakenBeforeTheNote : 0);
   if (pieces == 1 || (pieces > 1 && arrival->time == 0)) arrival->time = now;
 }
 
@@ -106,5 +107,12 @@ static __always_inline __u64 departure_time(const struct sock* socket, const str
   if (has_left && tcp->tcp_wstamp_ns < now) return tcp->tcp_wstamp_ns;
   const struct Arrival* arrival = tcp == NULL ? arrival_of(hash_of_number((__u64)unix_peer), 0) : NULL;
   const __s32 age = arrival != NULL ? (__s32)((__u32)now - arrival->mark) : 0;
-  return age > 0 ? now - age : now;
+  const __u64 departure = age > 0 ? now - age : now;
+  // An interrupt can delay the note until the client has read the reply and sent its next request. That is no
+  // sign of pipelining, so the request is taken to follow the reply.
+  if (arrival != NULL && (arrival->mark & TakenBeforeTheNote) != 0) {
+    struct Arrival* next = arrival_of(hash_of(socket, 1), 0);
+    if (next != NULL && next->time != 0 && next->time < departure) next->time = departure;
+  }
+  return departure;
 }
