@@ -87,6 +87,17 @@ TEST(CpuClocks, DoNotLockInStepWithALoopOfTheirOwnPeriod) {
   EXPECT_NEAR(results.share(";quarter;"), 0.25, 0.08) << results;
 }
 
+TEST(CpuClocks, OfThreadsDoNotLockInStepEither) {
+  if (!perf_is_allowed(true)) GTEST_SKIP() << "ordinary users get no perf events here";
+  const Scratch scratch;
+  Command loop{scratch.copy(target("periodic")), std::to_string(1'000'000'000 / 997)};
+  for (const char* thread : {"the main thread", "a thread with an inherited clock"}) {
+    const Results results = profile_launch("perf", loop, ordinary_user());
+    EXPECT_NEAR(results.share(";quarter;"), 0.25, 0.12) << thread << results;
+    loop.emplace_back("in a thread");
+  }
+}
+
 TEST(CpuClocks, CountOneSampleForEachPeriodOfBriefWork) {
   SKIP_UNLESS_BPF();
   const Results results = profile_launch("perf", {target("brief_phases")});

@@ -56,6 +56,7 @@ std::vector<PerfRing*> CpuRings::all() const {
 
 std::optional<EventSet> EventSet::open(const CpuRings& rings, const perf_event_attr& attributes, Tid tid) {
   EventSet event_set;
+  event_set.tid_ = tid;
   for (const auto& [cpu, ring] : rings.by_cpu()) {
     Descriptor event = open_perf_event(attributes, tid, cpu);
     // The CPU has gone offline since. A thread's event can still be opened there, but not the CPU's own.
@@ -63,6 +64,7 @@ std::optional<EventSet> EventSet::open(const CpuRings& rings, const perf_event_a
     if (!event || ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring->event().get()) != 0)
       return std::nullopt;
     event_set.events_.push_back(std::move(event));
+    event_set.cpus_.push_back(cpu);
   }
   if (event_set.events_.empty()) return std::nullopt;
   return event_set;
@@ -71,6 +73,11 @@ std::optional<EventSet> EventSet::open(const CpuRings& rings, const perf_event_a
 void EventSet::set_enabled(bool enabled) const {
   for (const Descriptor& event : events_)
     ioctl(event.get(), enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void EventSet::set_period(int cpu, Duration period) const {
+  if (const auto found = std::ranges::find(cpus_, cpu); found != cpus_.end())
+    set_event_period(events_[static_cast<std::size_t>(found - cpus_.begin())], period);
 }
 
 bool EventSet::have_all_threads_ended() const {

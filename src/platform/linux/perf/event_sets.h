@@ -53,12 +53,17 @@ class EventSet {
 
   // Also affects the threads that have inherited it.
   void set_enabled(bool enabled) const;
+  // Only that of the thread itself, whose clock starts afresh.
+  void set_period(int cpu, Duration period) const;
+  Tid tid() const { return tid_; }
   // Whether the thread and all that inherited from it have ended.
   bool have_all_threads_ended() const;
   const std::vector<Descriptor>& events() const { return events_; }
 
  private:
+  Tid tid_;
   std::vector<Descriptor> events_;
+  std::vector<int> cpus_;  // of each event
 };
 
 // The `count` threads with the most CPU time. Main threads come first, since they are the likeliest to draw

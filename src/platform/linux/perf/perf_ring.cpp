@@ -1,5 +1,6 @@
 #include "platform/linux/perf/perf_ring.h"
 
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -44,6 +45,11 @@ std::uint64_t count_of_event(const Descriptor& event) {
   return read(event.get(), &count, sizeof count) == sizeof count ? count : 0;
 }
 
+void set_event_period(const Descriptor& event, Duration period) {
+  auto nanoseconds = static_cast<std::uint64_t>(period.count());
+  ioctl(event.get(), PERF_EVENT_IOC_PERIOD, &nanoseconds);
+}
+
 std::size_t PerfRing::real_size(std::size_t data_bytes) {
   return std::max(data_bytes, static_cast<std::size_t>(getpagesize()));
 }
@@ -65,8 +71,10 @@ std::unique_ptr<PerfRing> PerfRing::open(perf_event_attr attributes, Tid tid, in
     if (errno == EPERM) errno = ENOMEM;  // the kernel's code for "over the locked-memory limit"
     return nullptr;
   }
-  return std::unique_ptr<PerfRing>(
+  std::unique_ptr<PerfRing> ring(
       new PerfRing(std::move(event), {static_cast<std::byte*>(start), size}, overwrites));
+  ring->cpu_ = cpu;
+  return ring;
 }
 
 PerfRing::PerfRing(Descriptor event, std::span<std::byte> mapping, bool overwrites)

@@ -17,6 +17,8 @@ namespace rsvp {
 Descriptor open_perf_event(perf_event_attr attributes, Tid tid, int cpu);
 // The event's hits, with those of inherited copies. Reading interrupts any CPU on which it is active.
 std::uint64_t count_of_event(const Descriptor& event);
+// For a clock. It does not reach inherited copies.
+void set_event_period(const Descriptor& event, Duration period);
 
 // A perf event's buffer, which the kernel writes while rsvp reads. Positions grow, modulo the capacity:
 //
@@ -36,6 +38,7 @@ class PerfRing {
   ~PerfRing();
 
   const Descriptor& event() const { return event_; }
+  int cpu() const { return cpu_; }
   std::size_t capacity() const { return data_.size(); }
 
   // Notes how far the kernel has written. next() stops there, so a busy target cannot keep it going.
@@ -58,6 +61,7 @@ class PerfRing {
   perf_event_mmap_page* control_;
   std::span<const std::byte> data_;
   bool overwrites_;
+  int cpu_ = -1;
   bool was_full_ = false;
   std::uint64_t last_record_ = 0;
   std::uint64_t head_ = 0;

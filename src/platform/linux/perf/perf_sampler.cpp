@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "platform/clock.h"
+#include "platform/linux/perf/clock_detuning.h"
 #include "platform/linux/perf/event_sets.h"
 #include "platform/linux/perf/perf_plan.h"
 #include "platform/linux/proc/refusal.h"
@@ -20,6 +21,7 @@ namespace {
 constexpr Duration kThreadEventIdleLimit = std::chrono::milliseconds(250);
 // A thread created this soon after its parent's events were opened may have inherited only some of them.
 constexpr Duration kInheritanceMargin = std::chrono::milliseconds(2);
+constexpr Duration kQuietBeforeReopening = std::chrono::milliseconds(150);
 
 // With fewer, a ring overflows whenever rsvp has to wait for a CPU. Shorter stacks are the lesser loss.
 constexpr std::size_t kSamplesInARing = 16;
@@ -67,7 +69,8 @@ class PerfSampler final : public KernelSampler {
       : processes_(processes),
         period_(options.period),
         attributes_(options.period > Duration{} ? sampling_attributes(options.period)
-                                                : lifecycle_attributes()) {
+                                                : lifecycle_attributes()),
+        detuning_(options.period, monotonic_now()) {
     perf_event_attr trial = attributes_;
     trial.disabled = 1;
     if (!open_perf_event(trial, Tid{0}, -1)) attributes_.exclude_kernel = 1;
@@ -180,12 +183,14 @@ class PerfSampler final : public KernelSampler {
           if (auto* sample = std::get_if<Record::Sampled>(&record->what)) {
             sample->weight = period_;
             sample->is_from_burst = record->time >= bursts_since_;
+            if (!sample->is_from_burst) detuning_.note_sample(record->tid, ring.cpu());
           }
           handle(*record);
         },
         drained_at_);
     for (const Tid tid : std::exchange(ended_, {})) thread_events_.erase(tid);
     for (const Tid tid : std::exchange(to_lengthen_, {})) lengthen(tid);
+    if (takes_samples() && bursts_since_ == Timestamp::max() && !is_resting_) detune_clocks();
     return drained_at_;
   }
 
@@ -247,6 +252,28 @@ class PerfSampler final : public KernelSampler {
     if (longest <= stack_bytes_of(tid)) return;
     thread_events_.erase(tid);
     open_thread_event(tid, monotonic_now(), longest);
+  }
+
+  void detune_clocks() {
+    for (const auto& [tid, cpu, period] : detuning_.changes(drained_at_)) {
+      if (const auto thread_event = thread_events_.find(tid); thread_event != thread_events_.end()) {
+        set_event_period(thread_event->second.ring->event(), period);
+        continue;
+      }
+      const auto own_set = [&, thread = tid] {
+        return std::ranges::find(event_sets_, thread, &EventSet::tid);
+      };
+      if (own_set() == event_sets_.end() && members_.contains(tid)) give_all_own_clocks();
+      if (const auto set = own_set(); set != event_sets_.end()) set->set_period(cpu, period);
+    }
+  }
+
+  // An inherited clock keeps its period. Reopening restarts every thread's clock, so it gets ever rarer. It
+  // also avoids a time of forks, since a child that is not yet known would be left without events.
+  void give_all_own_clocks() {
+    if (drained_at_ < own_clocks_due_ || drained_at_ - last_created_at_ < kQuietBeforeReopening) return;
+    own_clocks_due_ = drained_at_ + (drained_at_ - started_at_);
+    reopen_event_sets();
   }
 
   // The old ones go on sampling until the new ones are all open, and stay if one cannot be opened.
@@ -317,6 +344,7 @@ class PerfSampler final : public KernelSampler {
       return duplicates_.is_first(raw, ring);
     }
     if (const auto* created = std::get_if<Record::Created>(&record.what)) {
+      last_created_at_ = record.time;
       const auto parent = members_.find(created->parent);
       if (parent != members_.end() && parent->second <= record.time) members_[record.tid] = {};
     } else if (const auto* renamed = std::get_if<Record::Renamed>(&record.what)) {
@@ -334,6 +362,10 @@ class PerfSampler final : public KernelSampler {
   const ProcessSet& processes_;
   Duration period_;
   perf_event_attr attributes_;
+  ClockDetuning detuning_;
+  Timestamp started_at_ = monotonic_now();
+  Timestamp last_created_at_;
+  Timestamp own_clocks_due_;
   bool is_resting_ = false;
   Timestamp bursts_since_ = Timestamp::max();
 
