@@ -31,6 +31,7 @@ NODE = ["node", BENCH / "workloads/mixed.js"]
 class Settings:
     runs: int = 5
     churn_minutes: float = 20
+    soak_minutes: float = 120
 
 
 settings = Settings()

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Measures rsvp beside perf, on the same targets in the same run. Run it as root on a quiet machine.
 
-It installs what it needs and builds rsvp, unless RSVP_BUILD names a build folder. All figures take about an hour.
+It installs what it needs and builds rsvp, unless RSVP_BUILD names a build folder. All figures take about an hour,
+and the soak two more.
 """
 
 import argparse
@@ -23,6 +24,7 @@ import python_frames
 import requests_seen
 import target_cost
 import trees
+import unattended
 import views
 
 FIGURES = {
@@ -56,8 +58,12 @@ FIGURES = {
         heap.heap_agreement,
         heap.heap_cost,
         heap.heap_memory,
+        unattended.watch_cost,
+        unattended.incidents,
+        unattended.regression_check,
         growth.tenfold,
         growth.churn,
+        unattended.soak,
     )
 }
 
@@ -67,6 +73,7 @@ def main() -> None:
     parser.add_argument("figures", nargs="*", metavar="FIGURE", help=f"any of {', '.join(FIGURES)}; all by default")
     parser.add_argument("--runs", type=int, default=harness.settings.runs, help="runs to take the median of")
     parser.add_argument("--churn-minutes", type=float, default=harness.settings.churn_minutes)
+    parser.add_argument("--soak-minutes", type=float, default=harness.settings.soak_minutes)
     arguments = parser.parse_args()
     if unknown := set(arguments.figures) - set(FIGURES):
         parser.error(f"no figure is called {unknown.pop()}; --help lists them")
@@ -75,6 +82,7 @@ def main() -> None:
     if os.geteuid() != 0:
         sys.exit("run it as root, since rsvp follows waits and the kernel only then")
     harness.settings.runs, harness.settings.churn_minutes = arguments.runs, arguments.churn_minutes
+    harness.settings.soak_minutes = arguments.soak_minutes
     # A shell's background job ignores SIGINT and hands that on, but it is how the profilers are ended.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -19,5 +19,7 @@ write_basic_package_version_file(rsvpConfigVersion.cmake COMPATIBILITY AnyNewerV
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/rsvpConfigVersion.cmake DESTINATION ${package_folder})
 
 if(RSVP_SYSTEM STREQUAL linux)
+  configure_file(rsvp@.service.in rsvp@.service @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/rsvp@.service DESTINATION lib/systemd/system)
   include(deb.cmake)
 endif()

@@ -8,7 +8,7 @@ call trees, source lines, threads, memory, I/O and dropped frames.")
 
 # dpkg-shlibdeps finds what is linked. These are loaded at run time, where it cannot see them.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, libc6-dbg, libdebuginfod1")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, libc6-dbg, libcurl4, libdebuginfod1")
 set(built_in libiberty-dev libcli11-dev nlohmann-json3-dev libprotozero-dev)
 if(RSVP_WINDOW)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS libgl1)

@@ -68,12 +68,12 @@ _rsvp() {
     -o | --output) _rsvp_offer_files ;;
     -p | --pid) _rsvp_offer_pids ;;
     --process) _rsvp_offer_processes ;;
-    --cgroup) _rsvp_offer_files ;;
+    --cgroup | --watch) _rsvp_offer_files ;;
     --format) _rsvp_offer text json folded pprof trace html rsvp ;;
     --sampler) _rsvp_offer auto perf ptrace ;;
     --mode) _rsvp_offer cpu wait wall memory heap allocations ;;
     -d | --duration | -r | --rate | --thread | --merge | --transaction | --geometry) ;;
-    --*-function | --target-fps | --*-drop | --*-frame) ;;
+    --*-function | --target-fps | --*-drop | --*-frame | --slower-than | --folder-limit | --check | --push) ;;
     *)
       case $typed in
         -*) _rsvp_offer_options "${1/#\~/$HOME}" ;;

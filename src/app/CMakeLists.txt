@@ -1,4 +1,4 @@
-rsvp_layer(app USES model platform symbols capture analysis formats ui PACKAGES CLI11::CLI11)
+rsvp_layer(app USES model platform symbols capture analysis formats ui PACKAGES CLI11::CLI11 curl::headers)
 target_link_libraries(rsvp_app PRIVATE rsvp_window)
 target_compile_definitions(rsvp_app PRIVATE RSVP_VERSION="${PROJECT_VERSION}")
 

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <chrono>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "analysis/comparison/comparison.h"
 #include "analysis/frames/hitch_groups.h"
-#include "analysis/profile/comparison.h"
 #include "analysis/profile/profile.h"
+#include "formats/checks.h"
 #include "formats/command_lines.h"
 #include "model/source_text.h"
 
@@ -18,6 +18,9 @@ struct Report {
   Report(Snapshot of, Query asked, SourceReader source_reader, const PinnedProfile* baseline = nullptr,
          CommandLines command_lines = CommandLines::LeaveOut);
 
+  // Fills in `checks`, from the figures of the JSON report.
+  void check(const std::vector<Check>& conditions);
+
   Snapshot snapshot;
   Query query;
   Profile profile;
@@ -25,7 +28,7 @@ struct Report {
   HitchCauses hitches;
   std::vector<Warning> warnings;
   SourceReader read_source;
-  std::optional<std::chrono::system_clock::time_point> began_at;  // unknown for a recording
+  std::vector<CheckResult> checks;
 };
 
 // What a count in the profile stands for: "1.00 ms of waiting".
@@ -58,6 +61,8 @@ std::string text_report(const Report& report);
 std::string json_report(const Report& report);
 std::string folded_report(const Report& report);
 std::string pprof_report(const Report& report);
+// Without ids in its labels, since a store makes a series of each value.
+std::string pprof_for_a_store(const Report& report);
 // One page that needs no other file; see docs/reference/html.md.
 std::string html_report(const Report& report);
 // For --stacks: where each living thread is now. Equal stacks of one process are listed once.

@@ -13,6 +13,7 @@
 #include "analysis/wording/path_wording.h"
 #include "analysis/wording/wording.h"
 #include "base/text.h"
+#include "formats/change_report.h"
 #include "formats/report_wording.h"
 
 namespace rsvp {
@@ -25,6 +26,20 @@ constexpr std::size_t kFindingNameLength = 80;
 constexpr std::uint64_t kNotableBytes = 1U << 20U;
 
 using OptionalFinding = std::optional<ReportFinding>;
+
+OptionalFinding incident_finding(const Snapshot& snapshot) {
+  if (!snapshot.incident) return std::nullopt;
+  const Incident& incident = *snapshot.incident;
+  constexpr auto kSections =
+      std::to_array<std::string_view>({"summary", "hitches", "transactions", "transactions", "transactions",
+                                       "threads", "locks", "failure", "graphs", "flame"});
+  static_assert(kSections.size() == kIncidentKeys.size());
+  return ReportFinding{"Incident",
+                       kSections.at(static_cast<std::size_t>(incident.kind)),
+                       incident.sentence + ". This recording has only the seconds around it" +
+                           (incident.begin < snapshot.start ? ", and lacks its start." : "."),
+                       {}};
+}
 
 OptionalFinding crash_finding(const Snapshot& snapshot) {
   if (!snapshot.failure) return std::nullopt;
@@ -205,22 +220,6 @@ OptionalFinding waiting_finding(const Report& report) {
   return finding;
 }
 
-OptionalFinding change_finding(const Report& report) {
-  const std::optional<Comparison>& comparison = report.comparison;
-  if (!comparison || comparison->functions.empty() || comparison->baseline_total.samples == 0 ||
-      report.profile.total.samples == 0)
-    return std::nullopt;
-  const FunctionChange& top = comparison->functions.front();
-  const std::string baseline = printable(comparison->label);
-  return ReportFinding{
-      "Change", "changes",
-      top.self.is_noise
-          ? fmt::format("No function's own share differs from {} by more than sampling noise.", baseline)
-          : fmt::format("The largest change from {} is in {}, whose own share went from {} to {}.", baseline,
-                        keep_end(top.name, kFindingNameLength), percent_text(top.self.before),
-                        percent_text(top.self.now))};
-}
-
 std::string hot_code_text(const Snapshot& snapshot, const HotCode& hot) {
   // `understood` is the module that need not be named.
   const auto name = [&](FunctionId id, ModuleId understood) {
@@ -308,13 +307,29 @@ OptionalFinding memory_finding(const Snapshot& snapshot) {
 
 }  // namespace
 
+std::optional<ReportFinding> checks_finding(const std::vector<CheckResult>& checks) {
+  if (checks.empty()) return std::nullopt;
+  const auto failed = static_cast<std::uint64_t>(std::ranges::count(checks, false, &CheckResult::holds));
+  ReportFinding finding{
+      "Checks", "summary",
+      failed > 0 ? fmt::format("{} of {} failed.", count_text(failed), counted(checks.size(), "check"))
+      : checks.size() == 1 ? "The check holds."
+                           : "All checks hold."};
+  for (const CheckResult& result : checks)
+    finding.rows.push_back({result.holds ? "holds" : "FAILED", result_text(result)});
+  return finding;
+}
+
 std::vector<ReportFinding> findings_of(const Report& report) {
   std::vector<ReportFinding> findings;
   const auto add = [&](OptionalFinding finding) {
     if (finding) findings.push_back(std::move(*finding));
   };
   const bool is_whole = !is_narrowed(report.query);
+  add(checks_finding(report.checks));
+  if (report.comparison) std::ranges::for_each(change_findings(report), add);
   if (is_whole) {
+    add(incident_finding(report.snapshot));
     add(crash_finding(report.snapshot));
     add(deadlock_finding(report.snapshot));
     if (report.query.measure().is_of_blocks) std::ranges::for_each(heap_findings(report), add);
@@ -332,7 +347,6 @@ std::vector<ReportFinding> findings_of(const Report& report) {
     if (report.hitches.groups.empty() && !has_calls && !report.query.measure().is_of_blocks)
       add(waiting_finding(report));
   }
-  add(change_finding(report));
   add(functions_finding(report));
   if (is_whole && !report.query.measure().is_of_blocks) std::ranges::for_each(heap_findings(report), add);
   if (is_whole) add(memory_finding(report.snapshot));

@@ -24,6 +24,9 @@ struct ReportFinding {
 // Of the whole run. There are none unless the heap was watched.
 std::vector<ReportFinding> heap_findings(const Report& report);
 
+// Nothing without checks.
+std::optional<ReportFinding> checks_finding(const std::vector<CheckResult>& checks);
+
 // The most urgent first. A report on a range or an episode has none about the rest of the run.
 std::vector<ReportFinding> findings_of(const Report& report);
 

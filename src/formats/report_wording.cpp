@@ -26,6 +26,12 @@ std::string_view wait_source_text(const WaitTracing& tracing) {
 
 }  // namespace
 
+std::string origin_text(const Snapshot& snapshot) {
+  const Origin& origin = *snapshot.origin;
+  return fmt::format("Recorded from {} on {} ({}, {}).", date_text(origin.date()), origin.host, origin.kernel,
+                     counted(snapshot.root().target.cores, "CPU"));
+}
+
 std::string seconds_into_run(const Snapshot& snapshot, Timestamp time) {
   return fmt::format("{:.2f} s", to_seconds(std::max(Duration{}, time - snapshot.start)));
 }
@@ -260,18 +266,6 @@ std::vector<std::string> wait_notes(const Report& report) {
         fmt::format("This leaves out {} that only waited for work; --idle-threads includes such threads.",
                     counted(totals.idle_threads, "thread")));
   return notes;
-}
-
-std::string points_text(const Change& change) {
-  return (change.is_noise ? "~" : "") + difference_text(change);
-}
-
-OrderedChanges changes_first(const Comparison& comparison) {
-  std::vector<FunctionChange> rows = comparison.functions;
-  const auto noise = std::ranges::stable_partition(
-      rows, [](const FunctionChange& row) { return !row.self.is_noise || !row.total.is_noise; });
-  const std::size_t changed = rows.size() - noise.size();
-  return {std::move(rows), changed};
 }
 
 }  // namespace rsvp

@@ -23,6 +23,8 @@ inline bool is_narrowed(const Query& query) {
   return query.until || query.scope.kind != Scope::Kind::Everything;
 }
 
+// "Recorded from 2027-01-04 17:06:20 on build-7 (Linux 6.1.0, 8 CPUs)." There must be an origin.
+std::string origin_text(const Snapshot& snapshot);
 // "4.27 s".
 std::string seconds_into_run(const Snapshot& snapshot, Timestamp time);
 // "in 4.7 s" or "in the last 2.0 s".
@@ -81,15 +83,5 @@ std::string tracing_text(const WaitTracing& tracing);
 std::vector<std::pair<Duration, std::string_view>> wait_rows(const WaitTotals& totals);
 // What is estimated or left out.
 std::vector<std::string> wait_notes(const Report& report);
-
-// "+30.0", or "~+1.0" within the noise.
-std::string points_text(const Change& change);
-
-struct OrderedChanges {
-  std::vector<FunctionChange> rows;
-  std::size_t changed = 0;  // how many leading rows stand out from the noise
-};
-// Callers whose total has changed come after the functions whose own share has.
-OrderedChanges changes_first(const Comparison& comparison);
 
 }  // namespace rsvp

@@ -13,8 +13,10 @@
 #include "model/frames.h"
 #include "model/heap.h"
 #include "model/ids.h"
+#include "model/incident.h"
 #include "model/locks.h"
 #include "model/measures.h"
+#include "model/origin.h"
 #include "model/process.h"
 #include "model/sampling.h"
 #include "model/scheduling.h"
@@ -33,6 +35,16 @@ struct ProcessFound {
   ProcessId parent;                 // none if that is not profiled
   std::string name;                 // as ps shows it; empty in an old recording
   bool created_during_run = false;  // the event's time is then that of its fork, and its counters start at 0
+};
+
+// An old recording has none. It comes again where the date may have moved, as it does while a laptop sleeps.
+struct OriginRead {
+  Origin origin;
+};
+
+// What --watch wrote this recording for.
+struct IncidentFound {
+  Incident incident;
 };
 
 // It follows a ProcessFound, and can hold secrets.
@@ -372,6 +384,8 @@ struct EventKindList {
 
 // Every event type needs a row here. The event queue and the recording read its traits from it.
 using EventKinds = EventKindList<EventKind<ProcessFound, Lifetime::State, OnBacklog::Keep>,
+                                 EventKind<OriginRead, Lifetime::State, OnBacklog::Keep>,
+                                 EventKind<IncidentFound, Lifetime::Moment, OnBacklog::Keep>,
                                  EventKind<ProcessExited, Lifetime::State, OnBacklog::Keep>,
                                  EventKind<TargetPaused, Lifetime::State, OnBacklog::Keep>,
                                  EventKind<SamplingChanged, Lifetime::State, OnBacklog::Keep>,

@@ -10,6 +10,8 @@
 namespace rsvp {
 
 inline constexpr unsigned kDefaultRateHz = 997;
+// Of --watch and --push. It gives a delay of 20 ms the three samples that it takes to name a function.
+inline constexpr unsigned kUnattendedRateHz = 199;
 inline constexpr unsigned kMinRateHz = 1;
 inline constexpr unsigned kMaxRateHz = 20'000;
 

@@ -20,6 +20,7 @@ bool signals_taken = false;
 
 std::atomic<Duration::rep> interrupted_at{0};
 std::atomic<bool> got_sigterm{false};
+std::atomic<bool> got_user_signal{false};
 std::atomic<int> job_stop_delays{0};
 std::atomic<bool> job_stop_waiting{false};
 
@@ -96,6 +97,14 @@ bool interrupt_requested() {
 
 bool termination_requested() {
   return got_sigterm;
+}
+
+void take_over_user_signal() {
+  set_handler(SIGUSR1, [](int) { got_user_signal = true; });
+}
+
+bool take_user_signal() {
+  return got_user_signal.exchange(false);
 }
 
 InterruptsIgnored::InterruptsIgnored() {

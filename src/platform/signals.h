@@ -11,6 +11,10 @@ bool interrupt_requested();
 // Whether SIGTERM was among them. Unlike a user at Ctrl-C, its sender may not send another.
 bool termination_requested();
 
+// From now on, SIGUSR1 only sets a flag. The second call reads and clears it.
+void take_over_user_signal();
+bool take_user_signal();
+
 // While one lives, Ctrl-C is meant for a launched program alone.
 class InterruptsIgnored {
  public:

@@ -13,9 +13,10 @@ namespace rsvp {
 
 struct BinaryToName {
   MappedFile bytes;
-  std::string path;  // as the target sees it; separate debug files are looked for beside it
-  std::string name;  // for unnamed code, as in libfoo.so+0x1a40
-  FileTree tree;     // the target's
+  std::string path;         // as the target sees it; separate debug files are looked for beside it
+  std::string name;         // for unnamed code, as in libfoo.so+0x1a40
+  FileTree tree;            // the target's
+  bool reads_dwarf = true;  // otherwise only the symbols of its debug data
 };
 
 // Answers from the symbol tables at first, and with inlined functions and lines after learn_more().

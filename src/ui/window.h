@@ -6,8 +6,8 @@
 #include <stop_token>
 #include <string>
 
+#include "analysis/comparison/comparison.h"
 #include "analysis/history/snapshot.h"
-#include "analysis/profile/comparison.h"
 #include "model/disassembly.h"
 #include "model/source_text.h"
 

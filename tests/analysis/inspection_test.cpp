@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "analysis/profile/comparison.h"
+#include "analysis/comparison/comparison.h"
 #include "support/story.h"
 
 namespace rsvp {
@@ -70,20 +70,19 @@ TEST(Comparison, MatchesByNameAndGreysWhatChanceExplains) {
 
   EXPECT_EQ(comparison.functions.at(0).name, "gone");
   EXPECT_FALSE(comparison.functions[0].function);
-  EXPECT_DOUBLE_EQ(comparison.functions[0].self.difference(), -0.2);
+  EXPECT_DOUBLE_EQ(comparison.functions[0].self.difference(), -200);
   const FunctionChange& draw = comparison.functions.at(comparison.index_of.at(run.function("draw")));
-  EXPECT_NEAR(draw.self.difference(), 0.18, 1e-9);
+  EXPECT_NEAR(draw.self.difference(), 180, 1e-9);
   EXPECT_FALSE(draw.self.is_noise);
   EXPECT_TRUE(comparison.functions.at(comparison.index_of.at(run.function("steady"))).self.is_noise);
 
-  const std::vector<Change> changes =
-      node_changes(comparison.baseline_tree, comparison.baseline_total, profile.tree, profile.total);
+  const std::vector<Change> changes = comparison.node_changes(comparison.baseline_tree, profile.tree);
   const auto node = std::ranges::find(profile.tree.nodes, run.function("draw"), &CallNode::function) -
                     profile.tree.nodes.begin();
-  EXPECT_NEAR(changes.at(static_cast<std::size_t>(node)).before, 0.3, 1e-9);
+  EXPECT_NEAR(changes.at(static_cast<std::size_t>(node)).before, 300, 1e-9);
 }
 
-// How each function's own share changed. The keys are samples by path and function, in files called utils.py.
+// How each function's own time changed. The keys are samples by path and function, in files called utils.py.
 std::vector<double> changes_among_namesakes(const std::map<std::string, int>& before,
                                             const std::map<std::string, int>& after) {
   const auto run = [](const std::map<std::string, int>& samples) {
@@ -109,13 +108,13 @@ TEST(Comparison, TellsScriptsOfOneNameApartAcrossCheckouts) {
   EXPECT_THAT(
       changes_among_namesakes({{"/ci/old/shop/utils.py!parse", 250}, {"/ci/old/mail/utils.py!parse", 750}},
                               {{"/new/shop/utils.py!parse", 750}, {"/new/mail/utils.py!parse", 250}}),
-      ElementsAre(-0.5, 0.5));
+      ElementsAre(-500, 500));
   EXPECT_THAT(changes_among_namesakes({{"/old/utils.py!parse", 750}, {"/lib/email/utils.py!parse", 250}},
                                       {{"/new/utils.py!parse", 750}, {"/lib/email/utils.py!parse", 250}}),
               ElementsAre(0, 0));
   EXPECT_THAT(changes_among_namesakes({{"/old/utils.py!parse", 1000}},
                                       {{"/new/utils.py!parse", 750}, {"/lib/email/utils.py!quote", 250}}),
-              ElementsAre(-0.25, 0.25));
+              ElementsAre(-250, 250));
 }
 
 TEST(Comparison, AFewStacksOfManyFaultsProveNothing) {
@@ -124,13 +123,13 @@ TEST(Comparison, AFewStacksOfManyFaultsProveNothing) {
     for (int i = 0; i < 10; ++i)
       story.add(
           StackCounted{story.thread("main"), 8000, story.stack(i < in_first ? "main;first" : "main;second")});
-    return story.snapshot();
+    return story.wait(std::chrono::seconds(1)).add(CaughtUp{}).snapshot();
   };
   const Query query{.mode = Mode::Memory};
   const Snapshot now = faults(6);
   const Change change =
       compare(now, query, make_profile(now, query), {"old", faults(4)}).functions.at(0).self;
-  EXPECT_NEAR(std::abs(change.difference()), 0.2, 1e-6);
+  EXPECT_NEAR(std::abs(change.difference()), 16'000, 1e-6);
   EXPECT_TRUE(change.is_noise);
 }
 

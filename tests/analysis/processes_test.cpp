@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
+#include "analysis/comparison/comparison.h"
 #include "analysis/process/process_rows.h"
 #include "analysis/process/rates.h"
-#include "analysis/profile/comparison.h"
 #include "analysis/wording/code_advice.h"
 #include "analysis/wording/crash_wording.h"
 #include "analysis/wording/process_wording.h"
@@ -209,7 +209,7 @@ TEST_F(ManyProcesses, ABaselineKeepsTheirFunctionsApartAndFollowsTheChoice) {
   for (const FunctionChange& row : compared({}).functions) {
     if (row.name == "main") mains[row.module] = row.self.before;
   }
-  EXPECT_THAT(mains, ElementsAre(Pair("cc1", 0.75), Pair("game", 0), Pair("ld", 0.25)));
+  EXPECT_THAT(mains, ElementsAre(Pair("cc1", 750), Pair("game", 0), Pair("ld", 250)));
 }
 
 TEST_F(ManyProcesses, TheRootsFailureIsKeptAndOtherwiseTheLatest) {

@@ -31,6 +31,18 @@ TEST(CommandLine, AllAfterTheDashesBelongsToTheProgram) {
               testing::ElementsAre("game", "-o", "--", "--help"));
 }
 
+TEST(CommandLine, AnUnattendedRunSamplesLessOftenUnlessToldTo) {
+  const Options options =
+      options_of({"--watch", "out", "--slower-than", "1", "s", "--folder-limit", "1.5", "GB", "game"});
+  EXPECT_EQ(options.rate_hz, 199U);
+  EXPECT_EQ(options.watch.slower_than, 1s);
+  EXPECT_EQ(options.watch.limit_bytes, 3U << 29U);
+  EXPECT_EQ(options_of({"--watch", "out", "--slower-than", "50", "game"}).watch.slower_than, 50ms);
+  EXPECT_EQ(options_of({"--watch", "out", "-r", "997", "game"}).rate_hz, 997U);
+  EXPECT_EQ(options_of({"--push", "http://box", "game"}).rate_hz, 199U);
+  EXPECT_EQ(options_of({"--push", "http://box", "-o", "-", "game"}).rate_hz, 997U);
+}
+
 TEST(CommandLine, ReadsDurations) {
   for (const auto& [text, duration] : std::map<std::string, Duration>{{"10", 10s},
                                                                       {"0.5", 500ms},
@@ -138,7 +150,19 @@ TEST(CommandLine, WrongUsageNamesTheCure) {
       {{"1", "--", "game"}, "not both"},
       {{"--"}, "must follow"},
       {{"-d", "soon", "1"}, "500ms"},
-      {{"a.rsvp", "b.rsvp"}, "--baseline"},
+      {{"a.rsvp", "b.rsvp", "--baseline", "c.rsvp"}, "works on one recording"},
+      {{"a.rsvp", "b.rsvp", "-o", "all.folded"}, "text, json or html"},
+      {{"a.rsvp", "-"}, "save it first"},
+      {{"--watch", "game"}, "--watch FOLDER needs a running program"},
+      {{"--watch", "out", "a.rsvp"}, "needs a running program"},
+      {{"--watch", "out", "-o", "a.txt", "game"}, "leave --output out"},
+      {{"--watch", "out", "--mode", "heap", "game"}, "cannot follow the heap"},
+      {{"--watch", "out", "--folder-limit", "10KB", "game"}, "at least 1 MB"},
+      {{"--watch", "out", "--slower-than", "0", "game"}, "above zero"},
+      {{"--slower-than", "50", "game"}, "there is no --watch"},
+      {{"--push", "http://box", "--mode", "wall", "game"}, "only CPU profiles"},
+      {{"--check", "frames.p99_ms", "game"}, "in quotes"},
+      {{"--check", "frames.p99_ms < 5", "--terminal", "game"}, "needs a report"},
       {{"a.rsvp", "game"}, "not both"},
       {{"a.rsvp", "-r", "99"}, "--rate cannot change a recording"},
       {{"-p", "game"}, "needs no option"},

@@ -25,16 +25,21 @@ Snapshot first_run() {
 TEST(Changes, AreListedWithNoiseMarked) {
   const PinnedProfile baseline{"old.rsvp", run_with_draws(200, 300)};
   const Report report = report_on(run_with_draws(500, 310), {}, &baseline);
-  EXPECT_THAT(text_report(report),
-              testing::AllOf(testing::HasSubstr("Change from old.rsvp (1,000 samples)"),
-                             testing::HasSubstr("50.0%   20.0%   +30.0    50.0%   +30.0  draw"),
-                             testing::HasSubstr("31.0%   30.0%   ~+1.0    31.0%   ~+1.0  update")));
+  EXPECT_THAT(
+      text_report(report),
+      testing::AllOf(testing::HasSubstr("Change from old.rsvp (1,000 samples)"),
+                     testing::HasSubstr("500 ms  200 ms    +300 ms  500 ms  200 ms    +300 ms  draw"),
+                     testing::HasSubstr("310 ms  300 ms  ~+10.0 ms  310 ms  300 ms  ~+10.0 ms  update")));
   const auto json = nlohmann::json::parse(json_report(report))["baseline"];
   EXPECT_EQ(json["samples"], 1000);
   EXPECT_EQ(json["functions"][0]["name"], "mix");
   EXPECT_EQ(json["functions"][0]["self"],
             R"({"before": 0.5, "now": 0.19, "change": -0.31, "noise": false})"_json);
   EXPECT_EQ(json["functions"][2]["self"]["noise"], true);
+  EXPECT_EQ(json["per"], "second");
+  ASSERT_EQ(json["changes"].size(), 2U);
+  EXPECT_EQ(json["changes"][1]["self_ms"],
+            R"({"before": 200, "now": 500, "change": 300, "noise": false, "percent": 150})"_json);
 }
 
 TEST(Changes, AnEmptyOrCutBaselineIsWarnedOf) {

@@ -93,10 +93,12 @@ TEST(Html, ShowsTheChangeFromABaseline) {
   const PinnedProfile before{"old.rsvp",
                              Story().samples(200, "main;draw").samples(800, "main;think").snapshot()};
   const std::string page = page_of(Story().samples(500, "main;draw").samples(500, "main;think"), {}, &before);
-  EXPECT_THAT(words_in(page, "changes"), AllOf(HasSubstr("old.rsvp (1,000 samples)"),
-                                               HasSubstr("50.0% 20.0% +30.0 50.0% 20.0% +30.0 draw")));
-  EXPECT_THAT(section_of(page, "flame"),
-              AllOf(HasSubstr("was 80.0%, a change of -30.0 points"), HasSubstr("\"shrunk\"")));
+  EXPECT_THAT(words_in(page, "changes"),
+              AllOf(HasSubstr("old.rsvp (1,000 samples)"),
+                    HasSubstr("500 ms 200 ms +300 ms 500 ms 200 ms +300 ms draw")));
+  EXPECT_THAT(
+      section_of(page, "flame"),
+      AllOf(HasSubstr("from 800 ms to 500 ms per second, a change of -300 ms"), HasSubstr("\"shrunk\"")));
 }
 
 TEST(Html, NoNameBecomesMarkup) {

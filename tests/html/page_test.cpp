@@ -106,7 +106,7 @@ TEST(HtmlPage, TurnsTheFlameGraphBottomUpAndOver) {
   browser.open(page_of(story, {}, &baseline));
   browser.click("all('.flame .invert')[0]");
   browser.point_at("flame('+ fill')");
-  EXPECT_THAT(browser.text("#tip"), HasSubstr("it was 10.0%, a change of +50.0 points"));
+  EXPECT_THAT(browser.text("#tip"), HasSubstr("from 100 ms to 600 ms per second, a change of +500 ms"));
 
   // A graph that is deeper than its viewport opens at its root either way up.
   browser.open(page_of(vast_run(3)));

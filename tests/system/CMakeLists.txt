@@ -1,6 +1,7 @@
 # The real rsvp on real processes. The suites that measure shares or count frames get the machine to themselves.
-rsvp_tests(system_tests LABEL system USES rsvp_capture nlohmann_json::nlohmann_json
-  ALONE CpuClocks DeepStacks Demo Graphics Paths PlantedHitches PythonPrograms PythonShares Resources Shares Stutters Toolkits WaitStorm)
+rsvp_tests(system_tests LABEL system USES rsvp_capture nlohmann_json::nlohmann_json protozero::protozero
+  ALONE CpuClocks DeepStacks Demo Graphics Paths PlantedHitches PythonPrograms PythonShares Resources Shares Stutters Toolkits WaitStorm
+  Watch)
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 target_sources(system_tests PRIVATE ${support})
 add_dependencies(system_tests rsvp profiled_programs)

@@ -228,7 +228,7 @@ TEST_F(Browsing, ABaselineShowsWhatChangedAndWhatIsGone) {
   tick(10);
   type("oo");
   EXPECT_THAT(rows(), ElementsAre("save", "collide", "<memcpy>", "-", "fill", "memset"));
-  expect_at_every_size(AllOf(HasSubstr("+40.0"), HasSubstr("-25.0"), HasSubstr("memcpy gone"),
+  expect_at_every_size(AllOf(HasSubstr("+400 ms"), HasSubstr("-250 ms"), HasSubstr("memcpy gone"),
                              HasSubstr("compared with the profile pinned at")));
   type("jjv");
   EXPECT_THAT(draw(1280, 800), AllOf(HasSubstr("only in the baseline"), HasSubstr("within noise")));
@@ -245,11 +245,11 @@ TEST_F(Browsing, TreesShowTheChangeOfEachPath) {
       .samples(400, "main;update;fill")
       .samples(200, "main;update;collide");
   tick(3);
-  EXPECT_THAT(draw(900, 600), AllOf(HasSubstr("own was 50.0%, +30.0"), HasSubstr("+30.0 update")));
+  EXPECT_THAT(draw(900, 600), AllOf(HasSubstr("own was 500 ms, +300 ms"), HasSubstr("+300 ms update")));
   EXPECT_TRUE(view().detail->callers.rows.at(0).change->is_noise) << "shade";
   find("update");
   type("m");
-  EXPECT_THAT(draw(900, 600), AllOf(HasSubstr("+30.0 fill"), HasSubstr("-10.0 collide")));
+  EXPECT_THAT(draw(900, 600), AllOf(HasSubstr("+300 ms fill"), HasSubstr("-100 ms collide")));
 }
 
 TEST_F(Browsing, TheBaselineIsQueriedAgainOnlyWhenItsQueryChanges) {
@@ -260,7 +260,7 @@ TEST_F(Browsing, TheBaselineIsQueriedAgainOnlyWhenItsQueryChanges) {
   EXPECT_FALSE(row("save").change->is_noise);
   EXPECT_EQ(view().profile->comparison->baseline, first);
   press(controlled('G'));
-  EXPECT_DOUBLE_EQ(row("draw").change->before, 0.15);
+  EXPECT_DOUBLE_EQ(row("draw").change->before, 150);
   type("W");
   EXPECT_THAT(draw(900, 600), HasSubstr("empty in this mode"));
 }
@@ -331,7 +331,7 @@ TEST_F(Browsing, ARecordingIsShownWholeAndRefusesLiveKeys) {
   story.samples(9'000, "main;save");
   open({.snapshot = services().snapshot, .baseline = baseline, .is_recording = true}, {});
   expect_at_every_size(AllOf(HasSubstr("RECORDING"), HasSubstr("10,000 samples"), HasSubstr("old.rsvp"),
-                             HasSubstr("+90.0"), Not(HasSubstr("[F]reeze"))));
+                             HasSubstr("+9.00 s"), Not(HasSubstr("[F]reeze"))));
   for (const char* key : {"f", "F", "s", "a", "r", "x", "V"}) {
     tick(100);
     type(key);

@@ -219,7 +219,8 @@ TEST_F(Flames, ABaselineShowsChangesInBothDirectionsAndGreysNoise) {
   tick(3);
   type("y");
   for (int flips = 0; flips < 2; ++flips, type("m")) {
-    EXPECT_THAT(draw(1920, 1080), AllOf(HasSubstr("-30.0 a"), HasSubstr("+29.8 b"), HasSubstr("20.2% c")));
+    EXPECT_THAT(draw(1920, 1080),
+                AllOf(HasSubstr("-300 ms a"), HasSubstr("+298 ms b"), HasSubstr("20.2% c")));
   }
 }
 

@@ -27,7 +27,7 @@ class DelayAnalysis {
         waits_(limits.waits, limits.fold_old_samples),
         levels_(limits.segments, limits.segment_span),
         frames_(limits.frames, limits.spans),
-        transactions_(limits.spans),
+        transactions_(limits.spans, limits.tracing),
         request_rates_(2 * limits.readings),
         most_gil_releases_(limits.switches / 3) {}
 

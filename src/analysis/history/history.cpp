@@ -69,6 +69,20 @@ void History::apply(const ProcessFound& event) {
 }
 
 template <>
+void History::apply(const OriginRead& event) {
+  const auto& [since_1970, host, kernel, cpu] = event.origin;
+  state_.origin = {since_1970 - (uncut_time_ - state_.start), printable(host), printable(kernel),
+                   printable(cpu)};
+}
+
+template <>
+void History::apply(const IncidentFound& event) {
+  Incident& incident = state_.incident.emplace(event.incident);
+  incident.cause = printable(incident.cause);
+  incident.sentence = printable(incident.sentence);
+}
+
+template <>
 void History::apply(const CommandLineRead& event) {
   processes_.add(event, state_);
 }

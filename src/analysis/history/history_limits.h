@@ -6,6 +6,13 @@
 
 namespace rsvp {
 
+// For each kind of transaction. A round is the time between two catch-ups.
+struct TracingLimits {
+  std::size_t traced_in_a_round = 64;
+  std::size_t kept_in_a_round = 4;  // of the latest; with none, the round's longest is kept
+  std::size_t latest = 16;
+};
+
 struct HistoryLimits {
   std::size_t samples = 2'500'000;     // five minutes of eight busy threads
   std::size_t stack_rows = 2'000'000;  // past this, the oldest samples go early
@@ -27,6 +34,7 @@ struct HistoryLimits {
   std::size_t segments = 160'000;       // at each of the timeline's levels
   Duration segment_span = std::chrono::hours(1);
   std::size_t blocks = 360'000;  // some minutes of the heap; those that are still held stay beyond it
+  TracingLimits tracing;
 };
 
 // Without a window, times matter only until hitches and transactions have been traced. A recording is read
@@ -41,6 +49,23 @@ inline constexpr HistoryLimits kWholeRunLimits{.samples = 65'536,
                                                .frames = 72'000,
                                                .segments = 0,
                                                .blocks = 65'536};
+
+// For --watch, which looks back only for seconds. It must see the longest transaction of every round.
+inline constexpr HistoryLimits kWatchLimits{
+    .samples = 16'384,
+    .stack_rows = 100'000,
+    .readings = 64,
+    .switches = 60'000,
+    .waits = 1024,
+    .folded_stack_rows = 40'000,
+    .ended_threads = 200,
+    .counts = 4096,
+    .spans = 0,
+    .ended_processes = 500,
+    .frames = 1024,
+    .segments = 0,
+    .blocks = 1024,
+    .tracing = {.traced_in_a_round = 8, .kept_in_a_round = 0, .latest = 80}};
 
 inline constexpr Duration kAnyAge = std::chrono::hours(24 * 400);
 

@@ -36,6 +36,7 @@ void ProcessTracker::add(Timestamp time, const ProcessFound& event, Snapshot& st
     if (ProcessRecord* process = edit_living(event.id, state)) {
       process->parent = parent_pid;
       process->start = process->read_at = time;
+      process->is_new = event.created_during_run;
       if (event.created_during_run) living_[event.id].at_start = Resources{.io = IoCounters{}};
     }
   }

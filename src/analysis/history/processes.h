@@ -75,6 +75,7 @@ struct ProcessRecord {
   ProcessUsage usage;
   double load = 0;  // share of one core, as of `read_at`; older CPU time weighs less
   Timestamp read_at;
+  bool is_new = false;  // it was forked or launched during the run
 };
 
 }  // namespace rsvp

@@ -25,6 +25,8 @@ struct RunState {
   Timestamp caught_up_at;          // waits, frames and transactions are known up to here
   bool is_paused = false;          // by rsvp. PauseCut removes paused time from all timestamps
   std::optional<ExitStatus> exit;  // the root's, once all processes have ended
+  std::optional<Origin> origin;
+  std::optional<Incident> incident;  // of a recording that --watch wrote
   Sampling sampling;
   Totals totals;
   std::vector<Warning> warnings;

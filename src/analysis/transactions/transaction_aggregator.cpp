@@ -9,14 +9,10 @@
 namespace rsvp {
 namespace {
 
-// At each catch-up, for each kind.
-constexpr std::size_t kMostTraced = 64;
-constexpr std::size_t kMostLatestKept = 4;
 // At each catch-up, for all kinds.
 constexpr std::size_t kMostEffort = 40'000;
 
 constexpr std::size_t kSlowestTransactions = 16;
-constexpr std::size_t kLatestTransactions = 16;
 constexpr std::size_t kMostKeptOfOneIncident = 3;
 constexpr std::uint64_t kOrdinaryTransactions = 512;
 constexpr Duration kIdleAfterInput = std::chrono::milliseconds(250);
@@ -70,11 +66,11 @@ std::vector<std::size_t> slowest_among(const TransactionKind& kind,
   return slowest;
 }
 
-void keep_slowest_and_latest(std::vector<std::shared_ptr<const Episode>>& kept) {
+void keep_slowest_and_latest(std::vector<std::shared_ptr<const Episode>>& kept, std::size_t latest) {
   std::ranges::stable_sort(kept, std::greater{}, &Episode::length);
-  if (kept.size() > kSlowestTransactions + kLatestTransactions) {
+  if (kept.size() > kSlowestTransactions + latest) {
     std::ranges::sort(kept.begin() + kSlowestTransactions, kept.end(), std::greater{}, &Episode::end);
-    kept.resize(kSlowestTransactions + kLatestTransactions);
+    kept.resize(kSlowestTransactions + latest);
   }
   std::ranges::sort(kept, {}, [](const auto& episode) { return std::pair(episode->end, episode->id); });
 }
@@ -151,11 +147,12 @@ void TransactionAggregator::add_of_one_kind(std::span<const FinishedTransaction>
   const Duration fence = sums->fence();
   const std::vector<std::size_t> slowest = slowest_among(kind, finished);
   // Of requests and turns, which come by the thousand, only the longest is worth keeping among the latest.
+  const std::size_t most_latest = kind.is_automatic() ? 0 : limits_.kept_in_a_round;
   const auto* longest =
-      kind.is_automatic() ? &*std::ranges::max_element(finished, {}, &FinishedTransaction::length) : nullptr;
-  const std::size_t one_in = (finished.size() + kMostTraced - 1) / kMostTraced;
+      most_latest == 0 ? &*std::ranges::max_element(finished, {}, &FinishedTransaction::length) : nullptr;
+  const std::size_t one_in = (finished.size() + limits_.traced_in_a_round - 1) / limits_.traced_in_a_round;
 
-  std::size_t latest = kind.is_automatic() ? kMostLatestKept : 0;
+  std::size_t latest = 0;
   for (std::size_t i = finished.size(); i-- > 0;) {
     const bool is_slow = std::ranges::binary_search(slowest, i) || &finished[i] == longest;
     const bool is_sampled = is_picked(number++, one_in) && builder.effort() < effort_limit;
@@ -170,9 +167,9 @@ void TransactionAggregator::add_of_one_kind(std::span<const FinishedTransaction>
     if (!is_slow && !is_sampled) continue;
     if (is_sampled) sums->add_path(state, episode, static_cast<double>(one_in));
     if (is_sampled && episode.length() <= fence) ordinary.add(episode);
-    if (is_slow || latest++ < kMostLatestKept) kind.kept.push_back(builder.keep(std::move(episode)));
+    if (is_slow || latest++ < most_latest) kind.kept.push_back(builder.keep(std::move(episode)));
   }
-  keep_slowest_and_latest(kind.kept);
+  keep_slowest_and_latest(kind.kept, limits_.latest);
   kind.statistics = std::move(sums);
   const bool is_full = ordinary.episodes >= kOrdinaryTransactions;
   if (is_full || ordinary.episodes > kind.ordinary->episodes)

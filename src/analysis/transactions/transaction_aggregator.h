@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "analysis/history/history_limits.h"
 #include "analysis/transactions/transaction_pairing.h"
 #include "base/latest.h"
 
@@ -12,7 +13,7 @@ namespace rsvp {
 // counted, but at high rates only some are traced.
 class TransactionAggregator {
  public:
-  explicit TransactionAggregator(std::size_t kept_spans) : spans_{kept_spans} {}
+  TransactionAggregator(std::size_t kept_spans, TracingLimits limits) : spans_{kept_spans}, limits_(limits) {}
 
   const Latest<FinishedTransaction>& spans() const { return spans_; }
   void add(std::vector<FinishedTransaction> finished, const Snapshot& state,
@@ -26,6 +27,7 @@ class TransactionAggregator {
                        const Snapshot& state, std::vector<TransactionKind>& kinds, EpisodeBuilder& builder);
 
   Latest<FinishedTransaction> spans_;
+  TracingLimits limits_;
   std::vector<TypicalPath> next_ordinary_;  // by kind
 };
 

@@ -116,11 +116,13 @@ std::string age_text(const OpenTransaction& open) {
   return (open.began_earlier ? "at least " : "") + duration_text(open.age);
 }
 
+std::string one_of(const TransactionKind& kind) {
+  if (!kind.is_automatic()) return kind.name;
+  return (kind.source == TransactionSource::Socket ? "A request to " : "A turn of the ") + kind.name;
+}
+
 std::string open_text(const Snapshot& snapshot, const TransactionKind& kind, const OpenTransaction& open) {
-  const std::string what = kind.source == TransactionSource::Socket      ? "A request to " + kind.name
-                           : kind.source == TransactionSource::EventLoop ? "A turn of the " + kind.name
-                                                                         : kind.name;
-  return fmt::format("{} {} open for {} on thread {}", what, snapshot.exit ? "had been" : "has been",
+  return fmt::format("{} {} open for {} on thread {}", one_of(kind), snapshot.exit ? "had been" : "has been",
                      age_text(open), thread_name(snapshot, open.thread));
 }
 

@@ -39,6 +39,8 @@ std::string varying_text(const Snapshot& snapshot, const VaryingStep& varying);
 std::string unfinished_text(const TransactionKind& kind);
 // "Transaction handle", "Requests to port 80" or "Turns of the event loop of node".
 std::string title_of(const TransactionKind& kind);
+// "handle", "A request to port 80" or "A turn of the event loop of node".
+std::string one_of(const TransactionKind& kind);
 // "keysCommand: 12 requests, median 130 ms, p99 141 ms".
 std::string handler_text(const Snapshot& snapshot, const Handler& handler);
 // "pipelined or multiplexed".

@@ -1,5 +1,6 @@
 #include "analysis/wording/wording.h"
 
+#include <fmt/chrono.h>
 #include <fmt/core.h>
 
 #include <array>
@@ -21,6 +22,22 @@ std::string count_text(std::uint64_t count) {
   std::string text = std::to_string(count);
   for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, 1, ',');
   return text;
+}
+
+std::tm local_time_of(Date date) {
+  const std::time_t seconds = std::chrono::floor<std::chrono::seconds>(date.time_since_epoch()).count();
+  std::tm local{};
+  localtime_r(&seconds, &local);
+  return local;
+}
+
+std::string date_text(Date date) {
+  return fmt::format("{:%Y-%m-%d %H:%M:%S}", local_time_of(date));
+}
+
+std::string iso_date_text(Date date) {
+  std::string text = fmt::format("{:%Y-%m-%dT%H:%M:%S%z}", local_time_of(date));
+  return text.insert(text.size() - 2, ":");
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {

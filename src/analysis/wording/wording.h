@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ctime>
 #include <string>
 
 #include "analysis/history/snapshot.h"
@@ -14,6 +15,11 @@ std::string amount_text(double amount);        // 7, 950, 1.2k, 34k, 5.6M
 std::string bytes_text(double bytes);          // 0 B, 1.5 KB, 298 MB; a step is 1,024
 std::string duration_text(Duration duration);  // 250 ms, 4.7 s, 1:47, 2:03:09
 std::string percent_text(double share);        // 41.1%
+
+// These are in the local time zone.
+std::tm local_time_of(Date date);
+std::string date_text(Date date);      // 2027-01-04 17:06:20
+std::string iso_date_text(Date date);  // 2027-01-04T17:06:20+01:00
 
 // "1 sample", "1,234 samples".
 std::string counted(std::uint64_t count, std::string_view noun);

@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 
 #include "analysis/frames/frame_totals.h"
 #include "app/cli/option_list.h"
+#include "app/cli/unattended_options.h"
 #include "base/text.h"
 #include "platform/system.h"
 
@@ -19,7 +21,7 @@ constexpr std::string_view kUsage =
 
 Usage: rsvp [options] <pid | name>...
        rsvp [options] -- program [args...]
-       rsvp [options] FILE.rsvp
+       rsvp [options] FILE.rsvp...
 )";
 
 constexpr std::string_view kExamples = R"(
@@ -34,6 +36,9 @@ Examples:
   sudo rsvp --transaction handle server  why some calls of handle are slow
   sudo rsvp -o run.rsvp game             record it, to look at later with rsvp run.rsvp
   rsvp --baseline run.rsvp -- ./game     what has changed since then
+  sudo rsvp --watch incidents game       leave it running, and explain each hitch or crash
+  rsvp --open incidents                  which causes cost the most, over many recordings
+  rsvp --check 'frames.p99_ms < 20' -- ./game --replay test.demo
   ssh host sudo rsvp --format rsvp -o - game | rsvp --open -
 
 In the window, F1 lists the keys.
@@ -87,12 +92,6 @@ WindowGeometry parse_geometry(const std::string& text) {
       printable(text)));
 }
 
-Duration parse_frame_time(std::string_view option, const std::string& text) {
-  if (const auto time = time_in(text, 1e-3)) return *time;
-  throw UsageError(fmt::format("{} takes a time above zero, such as 33 (milliseconds), 8.5ms or 1s, not '{}'",
-                               option, printable(text)));
-}
-
 void add_target_options(CLI::App& app, OptionList& list, Options& options) {
   list.add_parsed("--cgroup", "PATH", "every process in this cgroup: a container, or a systemd unit",
                   [&](const std::string& path) {
@@ -136,7 +135,7 @@ void add_frame_options(OptionList& list, Options& options) {
                              std::string_view kind) {
     list.add_parsed(
         option, "MS", fmt::format("a longer frame is {} ({})", kind, to_milliseconds(otherwise)),
-        [&value, option = option](const std::string& text) { value = parse_frame_time(option, text); });
+        [&value, option = option](const std::string& text) { value = parse_milliseconds(option, text); });
   };
   add_limit("--slow-frame", rules.slow, usual.slow, "slow");
   add_limit("--frozen-frame", rules.frozen, usual.frozen, "frozen");
@@ -147,7 +146,7 @@ void add_frame_options(OptionList& list, Options& options) {
 }
 
 void check_frame_options(Options& options) {
-  if (options.recording.empty()) options.frame_rules.over({});
+  if (!options.opens_recordings()) options.frame_rules.over({});
   for (std::vector<std::string>* names : {&options.probes.transactions, &options.probes.inputs}) {
     if (std::ranges::count(*names, "") > 0)
       throw UsageError("--transaction and --input-function need the name of a function");
@@ -156,20 +155,19 @@ void check_frame_options(Options& options) {
   }
 }
 
-void add_recording_options(OptionList& list, Options& options) {
-  const auto add = [&](const std::string& option, std::string& value, const std::string& help) {
-    list.add_parsed(option, "FILE", help, [&value, option = option](const std::string& path) {
-      if (path.empty())
-        throw UsageError(fmt::format("{} needs a file name, or - for standard input", option));
-      value = path;
-    });
-  };
-  add("--open", options.recording, "look at a recording instead of a process; - is standard input");
-  add("--baseline", options.baseline, "show each function's change from this recording");
+void add_recording_options(OptionList& list, std::vector<std::string>& paths, Options& options) {
+  list.add("--open", paths, "PATH...",
+           "look at a recording, or at several or a folder of them; - is standard input");
+  list.add_parsed("--baseline", "FILE", "show what has changed since this recording",
+                  [&](const std::string& path) {
+                    if (path.empty())
+                      throw UsageError("--baseline needs a file name, or - for standard input");
+                    options.baseline = path;
+                  });
 }
 
 void check_recording_options(const CLI::App& app, const Options& options) {
-  if (options.recording.empty()) return;
+  if (!options.opens_recordings()) return;
   if (options.recording == "-" && options.baseline == "-")
     throw UsageError("--open and --baseline cannot both read standard input");
   for (const char* option : {"--rate", "--sampler", "--no-bursts", "--no-children", "--frame-function",
@@ -212,21 +210,45 @@ void add_pids(const std::string& list, std::vector<std::string>& targets) {
   }
 }
 
-// A recording needs no --open.
-void take_recording_from(std::vector<std::string>& targets, Options& options) {
-  const auto is_recording = [](const std::string& target) {
-    return target == "-" || CLI::detail::to_lower(target).ends_with(".rsvp");
+// A recording needs no --open, and nor does a folder whose name has a slash. After --open, all are paths.
+void take_recordings(std::vector<std::string> paths, std::vector<std::string>& targets, Options& options) {
+  const auto is_folder = [](const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::is_directory(path, ignored);
   };
-  for (const std::string& target : targets) {
-    if (!is_recording(target)) continue;
-    if (!options.recording.empty()) {
-      throw UsageError(
-          fmt::format("give one recording, not both {} and {}; to compare them, put --baseline before one",
-                      printable(options.recording), printable(target)));
-    }
-    options.recording = target;
-  }
+  const auto is_recording = [&, has_option = !paths.empty()](const std::string& target) {
+    std::error_code ignored;
+    return target == "-" || CLI::detail::to_lower(target).ends_with(".rsvp") ||
+           (has_option ? std::filesystem::exists(target, ignored)
+                       : target.find('/') != std::string::npos && is_folder(target));
+  };
+  std::ranges::copy_if(targets, std::back_inserter(paths), is_recording);
   std::erase_if(targets, is_recording);
+  if (std::ranges::count(paths, "") > 0)
+    throw UsageError("--open needs a file name, or - for standard input");
+  if (paths.size() == 1 && !is_folder(paths.front())) {
+    options.recording = paths.front();
+  } else {
+    options.runs = std::move(paths);
+  }
+}
+
+void check_runs_options(const CLI::App& app, const Options& options) {
+  if (options.runs.empty()) return;
+  if (std::ranges::count(options.runs, "-") > 0)
+    throw UsageError("standard input cannot be one of several recordings: save it first");
+  for (const char* option : {"--baseline", "--terminal", "--duration", "--mode", "--stacks"}) {
+    if (app.count(option) > 0)
+      throw UsageError(fmt::format("{} works on one recording, not on several", option));
+  }
+  std::vector<const Format*> formats;
+  if (options.outputs.empty()) formats.push_back(options.default_format);
+  for (const OutputChoice& output : options.outputs) formats.push_back(output.format);
+  for (const Format* format : formats) {
+    if (format->write_runs == nullptr)
+      throw UsageError(
+          fmt::format("a report on several recordings is text, json or html, not {}", format->name));
+  }
 }
 
 void check_target(const std::vector<std::string>& targets, bool has_dashes, const Options& options) {
@@ -238,7 +260,7 @@ void check_target(const std::vector<std::string>& targets, bool has_dashes, cons
   if (has_dashes && !options.cgroup.empty())
     throw UsageError("give either --cgroup or a program after --, not both");
   if (std::ranges::count(targets, "") > 0) throw UsageError(std::string(kNoTarget));
-  if (!options.recording.empty() && (has_dashes || !targets.empty() || !options.cgroup.empty()))
+  if (options.opens_recordings() && (has_dashes || !targets.empty() || !options.cgroup.empty()))
     throw UsageError("give either a recording or a program to profile, not both");
 }
 
@@ -265,6 +287,7 @@ std::variant<Options, Information> parse_arguments(std::vector<std::string> argu
   std::vector<std::string> targets;
   std::vector<std::string> pids;
   std::vector<std::string> outputs;
+  std::vector<std::string> recordings;
   std::string format;
   std::string duration;
   std::string rate = std::to_string(kDefaultRateHz);
@@ -300,7 +323,8 @@ std::variant<Options, Information> parse_arguments(std::vector<std::string> argu
   list.add("--merge", options.query.merged_names, "FUNCTION",
            "give this function's time to its callers; repeatable");
   add_frame_options(list, options);
-  add_recording_options(list, options);
+  add_recording_options(list, recordings, options);
+  add_unattended_options(app, list, options);
   app.add_flag("--include-args", options.include_args,
                "put command lines, which can hold secrets, into files too");
   app.add_flag("--stacks", options.prints_stacks,
@@ -321,7 +345,7 @@ std::variant<Options, Information> parse_arguments(std::vector<std::string> argu
   }
 
   for (const std::string& pid : pids) add_pids(pid, targets);
-  take_recording_from(targets, options);
+  take_recordings(recordings, targets, options);
   options.query.mode = parse_mode(mode);
   check_frame_options(options);
   check_recording_options(app, options);
@@ -337,6 +361,8 @@ std::variant<Options, Information> parse_arguments(std::vector<std::string> argu
   check_target(targets, has_dashes, options);
   options.targets = targets;
   check_stacks_options(app, options);
+  check_runs_options(app, options);
+  check_unattended_options(app, options);
   return options;
 }
 
@@ -345,8 +371,9 @@ std::vector<std::string> with_units_joined(std::vector<std::string> arguments) {
   const auto takes = [](std::string_view option, const std::string& value, const std::string& more) {
     if (option == "-r" || option == "--rate") return plain_word(more) == "hz";
     if (option == "--target-fps") return plain_word(more) == "fps";
-    return (option == "-d" || option == "--duration" || option == "--slow-frame" ||
-            option == "--frozen-frame") &&
+    if (option == "--folder-limit") return !more.empty() && bytes_in(value + " " + more, 1);
+    return (option == "--slower-than" || option == "-d" || option == "--duration" ||
+            option == "--slow-frame" || option == "--frozen-frame") &&
            !more.empty() && time_in(value + " " + more, 1);
   };
   for (std::size_t i = 0; i + 2 < arguments.size() && arguments[i] != "--"; ++i) {
@@ -380,7 +407,7 @@ std::variant<Options, Information> parse_command_line(std::vector<std::string> a
   // If no target is left, the supposed unit was the target: a process may be called "s".
   const auto* options = std::get_if<Options>(&parsed);
   if (options != nullptr && !options->names_running_processes() && options->command.empty() &&
-      options->recording.empty())
+      !options->opens_recordings())
     return parse_arguments(std::move(arguments));
   return parsed;
 }

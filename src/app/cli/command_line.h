@@ -7,6 +7,7 @@
 
 #include "analysis/profile/query.h"
 #include "app/cli/output_choice.h"
+#include "app/push/push_destination.h"
 #include "base/error.h"
 #include "capture/probes/probe_collector.h"
 #include "ui/window.h"
@@ -32,11 +33,18 @@ struct GivenFrameRules {
   FrameRules over(const FrameRules& others) const;
 };
 
+struct WatchOptions {
+  std::string folder;  // empty without --watch
+  std::optional<Duration> slower_than;
+  std::uint64_t limit_bytes = 256U << 20U;
+};
+
 struct Options {
-  // At most one of these three is given, and the cgroup can go with the first.
+  // At most one of these four is given, and the cgroup can go with the first.
   std::vector<std::string> targets;  // pids or names
   std::vector<std::string> command;
-  std::string recording;  // "-" is standard input
+  std::string recording;          // "-" is standard input
+  std::vector<std::string> runs;  // several recordings, or folders of them
 
   std::string cgroup;
   bool no_children = false;
@@ -57,6 +65,13 @@ struct Options {
   bool prints_stacks = false;
   std::optional<WindowGeometry> geometry;
 
+  WatchOptions watch;
+  std::optional<PushDestination> push;
+  std::vector<Check> checks;
+
+  // Such a run makes no report at its end, and outlasts its target.
+  bool is_unattended() const { return !watch.folder.empty() || (push && outputs.empty() && checks.empty()); }
+  bool opens_recordings() const { return !recording.empty() || !runs.empty(); }
   CommandLines command_lines() const { return include_args ? CommandLines::Include : CommandLines::LeaveOut; }
 };
 

@@ -166,14 +166,19 @@ Pid find_by_name(const std::string& name, const std::vector<ListedProcess>& proc
   }
 
   const std::string near = suggestions_for(name, others);
-  throw Error(fmt::format("no running process is called {0}{1}\nTo start it under rsvp, use: rsvp -- {0}",
-                          printable(name), near.empty() ? "" : fmt::format("; did you mean {}?", near)));
+  const std::string hint = near.empty() ? "" : fmt::format("; did you mean {}?", near);
+  throw NoSuchName(
+      fmt::format("no running process is called {0}{1}\nTo start it under rsvp, use: rsvp -- {0}",
+                  printable(name), hint),
+      hint);
+}
+
+bool is_pid(const std::string& pid_or_name) {
+  return pid_or_name.find_first_not_of("0123456789") == std::string::npos;
 }
 
 Pid find_process(const std::string& pid_or_name) {
-  if (!std::ranges::all_of(pid_or_name, [](char c) { return c >= '0' && c <= '9'; })) {
-    return find_by_name(pid_or_name, list_processes(), own_pid());
-  }
+  if (!is_pid(pid_or_name)) return find_by_name(pid_or_name, list_processes(), own_pid());
   Pid pid;
   if (std::from_chars(pid_or_name.data(), pid_or_name.data() + pid_or_name.size(), pid.value).ec !=
       std::errc{}) {

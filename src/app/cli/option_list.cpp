@@ -53,4 +53,27 @@ std::optional<Duration> time_in(const std::string& text, double bare_unit) {
   return from_seconds(seconds);
 }
 
+Duration parse_milliseconds(std::string_view option, const std::string& text) {
+  if (const auto time = time_in(text, 1e-3)) return *time;
+  throw UsageError(fmt::format("{} takes a time above zero, such as 33 (milliseconds), 8.5ms or 1s, not '{}'",
+                               option, printable(text)));
+}
+
+std::optional<std::uint64_t> bytes_in(const std::string& text, std::uint64_t bare_unit) {
+  constexpr double kMostBytes = 1e18;
+  constexpr std::string_view kPrefixes = "bkmgt";
+  const std::string word = plain_word(text);
+  double number = 0;
+  const auto after = read_number(word, number, "0123456789.");
+  if (!after) return std::nullopt;
+  const std::string unit = plain_word(*after);
+  const std::size_t steps = unit.empty() ? 0 : kPrefixes.find(unit.front());
+  const std::string ending = unit.empty() ? "" : unit.substr(1);
+  if (steps == std::string_view::npos ||
+      !(ending.empty() || (steps > 0 && (ending == "b" || ending == "ib"))))
+    return std::nullopt;
+  number *= static_cast<double>(unit.empty() ? bare_unit : std::uint64_t{1} << (10 * steps));
+  return number <= kMostBytes ? std::optional(static_cast<std::uint64_t>(number)) : std::nullopt;
+}
+
 }  // namespace rsvp

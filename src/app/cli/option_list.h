@@ -66,5 +66,10 @@ Number parse_number(std::string_view option, std::string_view what, Number least
 
 // Such as 10, 500ms, 1m30s or "1 min 30 s". `bare_unit` is that of a lone number, in seconds.
 std::optional<Duration> time_in(const std::string& text, double bare_unit);
+// The same for an option whose lone number is milliseconds. Throws UsageError.
+Duration parse_milliseconds(std::string_view option, const std::string& text);
+
+// Such as 500, 1.5GB, 200M or "64 MiB". A step is 1,024, and `bare_unit` is that of a lone number.
+std::optional<std::uint64_t> bytes_in(const std::string& text, std::uint64_t bare_unit);
 
 }  // namespace rsvp

@@ -19,10 +19,7 @@ std::string report_stem(const Target& target) {
   std::string name(file_name_of(target.path).substr(0, kMaxNameBytes));
   std::ranges::replace_if(
       name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && c != '.'; }, '_');
-  const std::time_t now = std::time(nullptr);
-  std::tm local{};
-  localtime_r(&now, &local);
-  return fmt::format("rsvp-{}-{:%Y%m%d-%H%M%S}", name, local);
+  return fmt::format("rsvp-{}-{:%Y%m%d-%H%M%S}", name, local_time_of(std::chrono::system_clock::now()));
 }
 
 std::string save_under_new_name(const std::string& stem, std::string_view ending, std::string_view contents) {

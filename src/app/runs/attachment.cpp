@@ -6,6 +6,7 @@
 
 #include "analysis/wording/warnings.h"
 #include "app/cli/find_process.h"
+#include "app/cli/messages.h"
 #include "base/text.h"
 #include "capture/sources/sources.h"
 #include "platform/sources/suspender.h"
@@ -41,10 +42,11 @@ CaptureOptions capture_options(const Options& options, std::optional<std::string
   capture.follows_children = !options.no_children;
   capture.allows_bursts = !options.no_bursts && options.query.mode != Mode::Memory;
   capture.watches_heap = options.query.measure().is_of_blocks;
+  capture.is_light = options.is_unattended();
   capture.cgroup = options.cgroup;
   capture.reads_all_threads = options.prints_stacks;
-  capture.reads_command_lines = options.include_args || options.outputs.empty();
-  if (is_only_for_reports(options) || options.prints_stacks) {
+  capture.reads_command_lines = options.include_args || (options.outputs.empty() && !options.is_unattended());
+  if (is_only_for_reports(options) || options.prints_stacks || options.is_unattended()) {
     // Naming kernel frames costs more than all the other names of a short run.
     capture.kernel_frames = options.query.with_kernel_frames;
     capture.batching_delay = std::chrono::milliseconds(950);
@@ -82,6 +84,12 @@ ChosenTarget::ChosenTarget(const Options& options)
     : launched(launch_if_asked(options)),
       pids(launched ? std::vector{launched->pid()} : find_targets(options.targets, options.cgroup)),
       process(pids.front()) {}
+
+void ChosenTarget::tell_if_left_running(std::string_view more) const {
+  if (launched && !process.has_exited())
+    tell_user(
+        fmt::format("the program (PID {}) has not ended, and is left to run{}", process.pid().value, more));
+}
 
 Attachment::Attachment(ChosenTarget& target, const Options& options, HistoryLimits limits, EventTap tap,
                        const PtraceQuestion& ask)

@@ -16,6 +16,9 @@ class ChosenTarget {
   // Throws Error.
   explicit ChosenTarget(const Options& options);
 
+  // At the end of a run. `more` ends the message.
+  void tell_if_left_running(std::string_view more = {}) const;
+
   std::optional<LaunchedProgram> launched;
   std::vector<Pid> pids;  // the first is the root
   Process process;

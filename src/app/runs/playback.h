@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "analysis/profile/comparison.h"
+#include "analysis/comparison/comparison.h"
 #include "app/cli/command_line.h"
 #include "app/history/live_history.h"
 #include "formats/recording/first_part.h"

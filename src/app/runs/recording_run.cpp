@@ -1,8 +1,5 @@
-#include <fmt/core.h>
-
 #include <thread>
 
-#include "app/cli/messages.h"
 #include "app/outputs/outputs.h"
 #include "app/runs/runs.h"
 #include "platform/clock.h"
@@ -14,7 +11,7 @@ namespace {
 // Ctrl-C reaches the rsvp at the other end of a pipe too, which then sends its last events.
 constexpr Duration kTimeoutForLastEvents = std::chrono::seconds(1);
 
-bool report_on(Playback& playback, const PinnedProfile* baseline, const Options& options) {
+Outcome report_on(Playback& playback, const PinnedProfile* baseline, const Options& options) {
   playback.check_is_not_among(options.outputs);
   const FrameRules rules = options.frame_rules.over(playback.rules());
   Outputs outputs(options.outputs, rules, options.command_lines());
@@ -36,26 +33,23 @@ bool report_on(Playback& playback, const PinnedProfile* baseline, const Options&
         history.add(events);
       },
       stops);
-  return outputs.finish({history.detailed_snapshot(), options.query, playback.source_reader(), baseline,
-                         options.command_lines()});
+  Report report(history.detailed_snapshot(), options.query, playback.source_reader(), baseline,
+                options.command_lines());
+  report.check(options.checks);
+  return outcome_of(outputs.finish(report) && !playback.damage(), report.checks);
 }
 
 }  // namespace
 
-bool run_on_recording(Options options) {
+Outcome run_on_recording(Options options) {
   auto baseline = load_baseline(options);
   Playback playback(options.recording);
-  bool succeeded = true;
   if (const auto view = try_to_open_view(options)) {
     run_in_view(*view, playback, std::move(baseline), options);
-  } else {
-    if (options.outputs.empty()) {
-      tell_user(fmt::format("printing a {} report instead", options.default_format->name));
-      options.outputs.push_back({"-", options.default_format});
-    }
-    succeeded = report_on(playback, baseline.get(), options);
+    return outcome_of(!playback.damage());
   }
-  return succeeded && !playback.damage();
+  print_report_unless_written(options);
+  return report_on(playback, baseline.get(), options);
 }
 
 }  // namespace rsvp

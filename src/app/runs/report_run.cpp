@@ -12,6 +12,7 @@
 #include "analysis/wording/wording.h"
 #include "app/cli/messages.h"
 #include "app/outputs/outputs.h"
+#include "app/push/push_feed.h"
 #include "app/runs/runs.h"
 #include "base/text.h"
 #include "model/warn.h"
@@ -44,7 +45,7 @@ bool tell_of_survivors(const Snapshot& snapshot) {
   return true;
 }
 
-void wait_for_end(Attachment& attachment, const Outputs& outputs, const Options& options) {
+void wait_for_end(Attachment& attachment, const Outputs& outputs, PushFeed* feed, const Options& options) {
   // A launched program shares the terminal, so it gets a few whole lines instead of one that is rewritten.
   const bool is_launched = !options.command.empty();
   // The rsvp at the other end may have its view on this terminal.
@@ -56,6 +57,7 @@ void wait_for_end(Attachment& attachment, const Outputs& outputs, const Options&
   for (std::uint64_t round = 1, next_line = 3;
        !attachment.capture().wait_for_end(100ms) && !interrupt_requested() && !outputs.have_all_failed();
        ++round) {
+    if (feed != nullptr && round % 10 == 0) feed->push_if_due(attachment.history().snapshot());
     if (is_launched && round % 10 == 0 && !has_told_of_survivors)
       has_told_of_survivors = tell_of_survivors(attachment.history().snapshot());
     if (feeds_another || !progress.is_visible()) continue;
@@ -121,22 +123,34 @@ bool print_stacks(ChosenTarget& target, Options options) {
   return errno == EPIPE;
 }
 
-bool run_for_reports(ChosenTarget& target, const Options& options) {
+Outcome run_for_reports(ChosenTarget& target, const Options& options) {
   return_large_blocks_when_freed();
   const auto baseline = load_baseline(options);
   Outputs outputs(options.outputs, options.frame_rules.over({}), options.command_lines());
-  const auto began_at = std::chrono::system_clock::now();
-  Attachment attachment(target, options, outputs.limits(),
+  std::optional<PushQueue> pushes;
+  std::optional<PushFeed> feed;
+  if (options.push) feed.emplace(pushes.emplace(*options.push), options.query);
+  Attachment attachment(target, options, feed ? with_room_for_pushes(outputs.limits()) : outputs.limits(),
                         [&](const Events& events) { outputs.record(events); });
   outputs.start_writing();
-  wait_for_end(attachment, outputs, options);
+  wait_for_end(attachment, outputs, feed ? &*feed : nullptr, options);
   if (!outputs.have_all_failed() && !wait_for_names(attachment.capture()))
     attachment.history().sink()({{{}, warning("debug_data_unfinished")}});
   const bool has_failed = attachment.capture().failure().has_value();
   Report report(attachment.finish(), options.query, attachment.source_reader(), baseline.get(),
                 options.command_lines());
-  report.began_at = began_at;
-  return outputs.finish(report) && !has_failed;
+  report.check(options.checks);
+  if (feed) feed->push_rest(report.snapshot);
+  const bool has_written = outputs.finish(report);
+  const bool has_pushed = !pushes || pushes->finish();
+  return outcome_of(has_written && has_pushed && !has_failed, report.checks);
+}
+
+void print_report_unless_written(Options& options, std::string_view when) {
+  if (!options.outputs.empty()) return;
+  if (options.checks.empty() && options.runs.empty())
+    tell_user(fmt::format("printing a {} report instead{}", options.default_format->name, when));
+  options.outputs.push_back({"-", options.default_format});
 }
 
 }  // namespace rsvp

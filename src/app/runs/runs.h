@@ -1,21 +1,30 @@
 #pragma once
 
+#include "app/outputs/outcome.h"
 #include "app/runs/attachment.h"
 #include "app/runs/playback.h"
 #include "ui/window.h"
 
 namespace rsvp {
 
-// Profiles without a window, and writes the reports when the run ends. Throws Error if it cannot start, and
-// returns false, having said why, if something failed later.
-bool run_for_reports(ChosenTarget& target, const Options& options);
+// Profiles without a window, and writes the reports when the run ends. Throws Error if it cannot start. If
+// something fails later, it says why. So do the next four.
+Outcome run_for_reports(ChosenTarget& target, const Options& options);
 
-// For --stacks. It throws and returns as the one above.
+// For --watch, and for --push without a report. False if something failed.
+bool run_unattended(const Options& options);
+
+// For --stacks. False if something failed.
 bool print_stacks(ChosenTarget& target, Options options);
 
-// Shows the recording that --open names, or writes reports on it. Throws Error if it cannot start, and
-// returns false, having said why, if something failed later.
-bool run_on_recording(Options options);
+// Shows the recording that --open names, or writes reports on it.
+Outcome run_on_recording(Options options);
+
+// Writes reports on several recordings together.
+Outcome report_on_runs(Options options);
+
+// Without -o, a run that has no view prints its report. `when` ends the message that says so.
+void print_report_unless_written(Options& options, std::string_view when = {});
 
 // For a command line without a target: the user chooses one in the view, and it is profiled there. Where
 // there is to be no view, it throws UsageError with the busiest processes.

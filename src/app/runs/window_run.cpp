@@ -102,7 +102,7 @@ bool ask_for_ptrace(Frontend& view, const std::string& refusal) {
 }  // namespace
 
 std::unique_ptr<Frontend> try_to_open_view(const Options& options) {
-  if (!options.outputs.empty()) return nullptr;
+  if (!options.outputs.empty() || !options.checks.empty()) return nullptr;
   std::string no_window;
   try {
     if (options.terminal) return std::make_unique<TerminalView>();

@@ -44,7 +44,9 @@ std::shared_ptr<SearchedBinary> LoadedBinaries::read(const CodeMapping& mapping)
   // A JIT may map a large memfd in many pieces, and that is no archive to search.
   const std::uint64_t offset = mapping.path.starts_with("/memfd:") ? 0 : mapping.file_offset;
   auto bytes = file ? map_build_at(*file, offset) : MappedFile::copy_of(process_.binary_from_memory(mapping));
-  return bytes ? std::make_shared<SearchedBinary>(SearchedBinary{open_binary(std::move(*bytes))}) : nullptr;
+  return bytes ? std::make_shared<SearchedBinary>(
+                     SearchedBinary{.file = open_binary(*bytes), .unreleased = bytes})
+               : nullptr;
 }
 
 }  // namespace rsvp

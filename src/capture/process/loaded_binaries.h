@@ -20,6 +20,7 @@ struct SearchedBinary {
   std::optional<BinaryAllocator> allocator;
   bool was_searched_for_python = false;
   std::optional<PythonInterpreter> python;
+  std::optional<MappedFile> unreleased;  // its bytes, until the first searches are over
 };
 
 // An executable or library, where the target has it.

@@ -344,8 +344,11 @@ void Modules::introduce(const Process& process, LoadedModule& module) {
   events_.add(FunctionFound{description.unnamed_code, {group, group, module.id, true}});
 
   if (module.kind == LoadedModule::Kind::Binary) {
-    const auto binary = std::make_shared<BinaryToName>(BinaryToName{
-        std::move(*module.bytes_for_naming), description.path, description.name, process.file_tree()});
+    const bool is_system_library =
+        is_packaged_path(description.path) && description.name.find(".so") != std::string::npos;
+    const auto binary = std::make_shared<BinaryToName>(
+        BinaryToName{std::move(*module.bytes_for_naming), description.path, description.name,
+                     process.file_tree(), reads_system_dwarf_ || !is_system_library});
     const auto open = [binary, build = module.is_copied ? std::nullopt : module.build,
                        name = description.name] {
       auto names = names_of_binary(std::move(*binary));

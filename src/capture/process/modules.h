@@ -58,7 +58,8 @@ using SharedKernelSymbols = std::shared_ptr<std::optional<KernelSymbols>>;
 // time, and is introduced when a stack first reaches it.
 class Modules {
  public:
-  Modules(EventBuffer& events, Namer& namer) : events_(events), namer_(namer) {}
+  Modules(EventBuffer& events, Namer& namer, bool reads_system_dwarf = true)
+      : events_(events), namer_(namer), reads_system_dwarf_(reads_system_dwarf) {}
 
   // `mapped_at`, if known, guards against a file that has been written since.
   SharedModule of(const Process& process, const CodeMapping& mapping,
@@ -120,6 +121,7 @@ class Modules {
 
   EventBuffer& events_;
   Namer& namer_;
+  bool reads_system_dwarf_;
   // By path, inode, size, time and build id, because a file can be overwritten in place.
   std::map<std::tuple<std::string, std::uint64_t, FileStatus, std::string>, SharedModule> modules_;
   // Those with a build id: by their file, so that it need not be opened again, and by that id.

@@ -29,8 +29,8 @@ struct NamedFunctionState {
 
 // What all processes of a session share.
 struct SessionContext {
-  SessionContext(Sources& its_sources, Namer& namer, bool follows_children)
-      : sources(its_sources), modules(events, namer), processes(follows_children) {}
+  SessionContext(Sources& its_sources, Namer& namer, bool follows_children, bool is_light = false)
+      : sources(its_sources), modules(events, namer, !is_light), processes(follows_children) {}
 
   // Null unless it is profiled.
   ProcessContext* find(Pid pid) const {

@@ -72,6 +72,10 @@ void CallWatcher::note_files(const std::vector<CodeMapping>& files) {
   watch_for_python(context_, binaries_.all());
   markers_.note_binaries(changes);
   probes_.note_binaries(changes);
+  // The searches read all symbols of every library, and few of them again.
+  for (const auto& binary : changes.loaded) {
+    if (const auto bytes = std::exchange(binary->searched->unreleased, {})) bytes->release_pages();
+  }
 }
 
 }  // namespace rsvp

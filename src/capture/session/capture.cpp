@@ -19,7 +19,9 @@ Capture::Capture(const Process& process, const CaptureOptions& options, const Ev
       needs_probes_at_start_(
           options.probes.names_any() ||
           (options.watches_heap &&
-           (!options.heap_sampler || is_named_as_python(options.launched_path.value_or(""))))) {}
+           (!options.heap_sampler || is_named_as_python(options.launched_path.value_or(""))))) {
+  sink_({{monotonic_now(), OriginRead{own_origin()}}});
+}
 
 void Capture::start(LaunchedProgram* launched) {
   if (launched != nullptr && needs_probes_at_start_) {

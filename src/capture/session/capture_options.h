@@ -29,6 +29,9 @@ struct CaptureOptions {
   bool reads_all_threads = false;  // at the end
   bool watches_heap = false;
   std::shared_ptr<PreloadedSampler> heap_sampler;  // without it, the heap takes probes
+  // For a run that lasts for days at a low rate: small rings, rarer rounds, no count of system calls, and
+  // only the symbols of the system's libraries, whose debug data would take more memory than all else.
+  bool is_light = false;
 };
 
 // What the user asks for during a run.

@@ -43,7 +43,7 @@ ProcessTable::ProcessTable(SessionContext& session, const Process& root, const C
   session.starts_at_exec = options.launched_path.has_value();
   source_ = session.sources.samples(session.processes,
                                     {options.sampler, options.rate_hz, session.starts_at_exec,
-                                     options.kernel_frames, options.reads_command_lines},
+                                     options.kernel_frames, options.reads_command_lines, options.is_light},
                                     session.own_stops);
   session.has_tracer = !session.sources.tracer_refusal();
   session.has_lifecycle = !source_->lack_of_lifecycle();

@@ -15,6 +15,7 @@ constexpr Duration kFirstCollectInterval = std::chrono::milliseconds(2);
 // Short enough for a wait of 10 ms to be caught.
 constexpr Duration kQuickPollInterval = std::chrono::microseconds(8'600);
 constexpr std::size_t kEventsWorthSending = 2000;
+constexpr std::size_t kEventsOfABusyRound = 500;
 
 // The kernel walks all threads of a process for each of its counters, so many threads are read less often.
 constexpr Duration kReadingIntervalPerThread = std::chrono::microseconds(60);
@@ -34,7 +35,7 @@ Session::Session(Sources& sources, Namer& namer, const Process& root, CaptureOpt
     : options_(std::move(options)),
       namer_(namer),
       sink_(std::move(sink)),
-      context_(sources, namer, options_.follows_children),
+      context_(sources, namer, options_.follows_children, options_.is_light),
       table_(context_, root, options_) {
   if (const auto refusal = sources.tracer_refusal(); refusal && system_abilities().has_perf_events) {
     context_.events.add(warning("system_calls_uncounted", *refusal));
@@ -63,8 +64,9 @@ void Session::run(const std::function<std::optional<CaptureRequests>()>& request
   publish_sampling();
 
   Timestamp next_reading;
+  std::size_t events_of_round = 0;
   for (Duration interval = kFirstCollectInterval; clock.now() < end;
-       interval = std::min(2 * interval, kCollectInterval)) {
+       interval = std::min(2 * interval, longest_interval(events_of_round))) {
     const std::optional<CaptureRequests> asked = requests();
     if (!asked) break;
     serve(*asked);
@@ -79,7 +81,9 @@ void Session::run(const std::function<std::optional<CaptureRequests>()>& request
       are_earlier_gone = are_earlier_gone && process.has_exited();
     }
     table_.look_for_processes(are_earlier_gone);
+    const std::size_t events_before = context_.events.size();
     const Timestamp collected_at = collect();
+    events_of_round = context_.events.size() - events_before;
     // The last exit must follow the last CaughtUp, which finish() sees to.
     if (have_all_exited()) break;
     table_.remove_ended(drained_until_);
@@ -104,6 +108,13 @@ void Session::run(const std::function<std::optional<CaptureRequests>()>& request
         std::clamp(std::min({end, next_reading, bursts_.next_change()}) - clock.now(), Duration{}, interval));
   }
   finish();
+}
+
+// BPF copies whole stacks, and wakes rsvp when a ring fills. A ring of marks does not, and holds only so
+// many.
+Duration Session::longest_interval(std::size_t events_of_round) const {
+  const bool can_wait = options_.is_light && context_.has_tracer && events_of_round < kEventsOfABusyRound;
+  return can_wait ? kReadingInterval : kCollectInterval;
 }
 
 void Session::send(bool is_last) {

@@ -35,6 +35,7 @@ class Session {
   void update_pause(std::optional<bool> wanted);
   void update_phase();
   bool needs_every_moment(Timestamp now);
+  Duration longest_interval(std::size_t events_of_round) const;
   void publish_sampling();
   void read_counters(Timestamp now, bool even_if_idle);
   Timestamp collect(bool is_last = false);

@@ -15,6 +15,7 @@ struct SampleOptions {
   bool start_at_exec = false;
   bool kernel_frames = false;
   bool arguments = false;
+  bool is_light = false;
 };
 
 // The CPU time between samples. Round rates are detuned a little, or they would lock in step with timers.

@@ -14,9 +14,9 @@ class SystemSources final : public Sources {
     const bool uses_clocks = options.sampler == Sampler::Perf;
     std::shared_ptr<KernelTracer> tracer;
     try {
-      tracer_ = tracer =
-          KernelTracer::load(processes, {uses_clocks ? period_for(options.rate_hz) : Duration{},
-                                         options.start_at_exec, options.kernel_frames, options.arguments});
+      tracer_ = tracer = KernelTracer::load(
+          processes, {uses_clocks ? period_for(options.rate_hz) : Duration{}, options.start_at_exec,
+                      options.kernel_frames, options.arguments, options.is_light});
     } catch (const Error& refusal) {
       tracer_refusal_ = refusal.what();
     }

@@ -6,6 +6,7 @@
 
 #include "analysis/profile/bottom_up.h"
 #include "analysis/profile/outline.h"
+#include "analysis/wording/change_wording.h"
 #include "analysis/wording/wording.h"
 #include "formats/html/parts.h"
 #include "formats/json/json_parts.h"
@@ -123,8 +124,8 @@ class FlameData {
       figures += depth == 1 ? " in its own code" : " came through this caller";
     if (depth > 0 && !tree.changes.empty()) {
       const Change& change = tree.changes[id.value];
-      figures +=
-          fmt::format("; it was {}, a change of {} points", percent_text(change.before), points_text(change));
+      figures += fmt::format("; from {}{}, a change of {}", from_to_text(change),
+                             report_.comparison->per_text(), marked_difference_text(change));
     }
     add(depth, depth == 0 ? kEverything : function_index_.at(node.function), node.total, style(tree, id),
         figures);
@@ -174,12 +175,11 @@ Section flame_section(const Report& report) {
   FlameTree top_down{tree, top_nodes(tree, kMostFlames)};
   FlameTree bottom_up{inverted.tree, top_nodes(inverted.tree, kMostBottomUpFlames), {}, true};
   if (shows_changes) {
-    const Tally& before = report.comparison->baseline_for_noise;
-    const Tally now = total_for_noise(report.profile);
-    top_down.changes = node_changes(report.comparison->baseline_tree, before, tree, now);
+    const Comparison& comparison = *report.comparison;
+    top_down.changes = comparison.node_changes(comparison.baseline_tree, tree);
     for (std::size_t i = 0; i < inverted.before.size(); ++i)
-      bottom_up.changes.push_back(
-          change_between(inverted.before[i], before, inverted.tree.nodes[i].total, now));
+      bottom_up.changes.push_back(comparison.change_in(inverted.tree.nodes[i].function, inverted.before[i],
+                                                       inverted.tree.nodes[i].total));
   }
   FlameData data(report);
   Json json{{"frames", data.frames_of(top_down)}, {"bottomUpFrames", data.frames_of(bottom_up)}};
@@ -187,8 +187,8 @@ Section flame_section(const Report& report) {
   json["looks"] = data.looks();
   json["texts"] = data.texts();
 
-  Markup keys = shows_changes ? Markup("{}{}{}", key("grown", "+ larger share"),
-                                       key("shrunk", "− smaller share"), key("noise", "within noise"))
+  Markup keys = shows_changes ? Markup("{}{}{}", key("grown", "+ more" + report.comparison->per_text()),
+                                       key("shrunk", "− less"), key("noise", "within noise"))
                               : Markup("{}{}{}", key("program", "the program"), key("library", "libraries"),
                                        key("other", "unnamed"));
   keys += key("narrow", "too narrow to draw");

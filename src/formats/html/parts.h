@@ -4,6 +4,8 @@
 #include <string_view>
 
 #include "formats/html/markup.h"
+#include "formats/report_findings.h"
+#include "formats/report_table.h"
 #include "formats/report_wording.h"
 
 // What the files that write the HTML report share. They compute and format every figure, and the page's
@@ -53,6 +55,11 @@ struct Section {
   std::string remark;
   Markup body;  // empty if there is nothing to say
 };
+
+Section table_section(const ReportTable& table);
+Markup findings_list(const std::vector<ReportFinding>& findings);
+// The whole page. Sections without a body are left out.
+std::string page_of(std::string_view title, const std::vector<Section>& sections);
 
 Section summary_section(const Report& report);
 Section failure_section(const Report& report);

@@ -46,9 +46,11 @@ Markup target_tiles(const Snapshot& snapshot) {
   return tiles;
 }
 
-Markup findings_list(const Report& report) {
+}  // namespace
+
+Markup findings_list(const std::vector<ReportFinding>& findings) {
   Markup list;
-  for (const ReportFinding& finding : findings_of(report)) {
+  for (const ReportFinding& finding : findings) {
     Markup rows;
     for (const auto& [figure, text] : finding.rows)
       rows.add("<li><span>{}</span> <span>{}</span>", figure, text);
@@ -58,19 +60,18 @@ Markup findings_list(const Report& report) {
   return Markup("<dl class='facts findings'>\n{}</dl>\n", list);
 }
 
-}  // namespace
-
 Section summary_section(const Report& report) {
   const Snapshot& snapshot = report.snapshot;
   const Target& target = snapshot.root().target;
   Markup body("<p class='target'><b>{}</b> PID {}, {}</p>\n", target.path, target.pid.value, target.arch);
+  if (snapshot.origin) body += note(origin_text(snapshot));
   if (snapshot.has_several_processes())
     body += note(fmt::format("The run covers {}.", counted_processes(count_processes(snapshot).all)));
   if (snapshot.exit)
     body.add("<p class='{}'>The target {}.</p>\n", snapshot.exit->signal ? "alert bad" : "note",
              exit_text(*snapshot.exit));
   for (const std::string& text : query_notes(report)) body += note(text);
-  body += findings_list(report);
+  body += findings_list(findings_of(report));
   body.add("<dl class='tiles'>\n{}{}</dl>\n", sampling_tiles(report), target_tiles(snapshot));
   for (const Warning& warning : report.warnings)
     body.add("<p class='alert'><b>Warning:</b> {}</p>\n", text_of(warning));

@@ -2,48 +2,46 @@
 #include <algorithm>
 
 #include "analysis/wording/wording.h"
+#include "formats/change_report.h"
 #include "formats/html/parts.h"
 
 namespace rsvp::html {
 namespace {
 
-constexpr std::size_t kChangedRows = 40;
-constexpr std::size_t kNoisyRows = 5;
 constexpr std::size_t kThreadRows = 32;
 constexpr std::size_t kModuleRows = 500;
 
-Markup change_cells(const Change& change) {
-  return Markup("<td class='number'>{}<td class='number faint'>{}<td class='number change {}'>{}",
-                percent_text(change.now), percent_text(change.before), style_of(change), points_text(change));
-}
-
-Markup changes_table(const Comparison& comparison) {
-  const auto [all, changed] = changes_first(comparison);
-  Markup rows;
-  for (const FunctionChange& row : at_most(std::min(kChangedRows, changed + kNoisyRows), all)) {
-    rows.add("<tr>{}{}<td class='rest name'>{}<td class='module'>{}\n", change_cells(row.self),
-             change_cells(row.total), short_name(row.name), row.module);
-  }
-  Markup table = changed == 0 ? note("No change stands out from the noise.") : Markup();
-  table.add(
-      "<table class='changes'><tr class='number'><th>own<th>was<th>change<th>total<th>was<th>change<th "
-      "class='rest'>function"
-      "<th>module\n{}</table>\n",
-      rows);
-  table += left_out(changed, kChangedRows, "more changed function");
-  return table;
+std::string_view column_style(const ReportTable::Column& column) {
+  constexpr auto kStyles = std::to_array<std::string_view>({"number", "module", "rest name"});
+  return kStyles.at(static_cast<std::size_t>(column.kind));
 }
 
 }  // namespace
 
 Section changes_section(const Report& report) {
   if (!report.comparison) return {};
-  const Comparison& comparison = *report.comparison;
-  const bool is_empty = comparison.baseline_total.samples == 0 || report.profile.total.samples == 0;
-  return {"changes", "Changes",
-          fmt::format("from {} ({}), in percentage points; ~ marks a change within sampling noise",
-                      comparison.label, counted_units(report, comparison.baseline_total.samples)),
-          is_empty ? note("One of the two profiles is empty.") : changes_table(comparison)};
+  Section section = table_section(changes_table(report));
+  section.id = "changes";
+  section.title = "Changes";
+  return section;
+}
+
+Section table_section(const ReportTable& table) {
+  Markup rows;
+  if (!table.rows.empty()) rows.add("<tr>");
+  for (const ReportTable::Column& column :
+       table.rows.empty() ? std::vector<ReportTable::Column>() : table.columns)
+    rows.add("<th class='{}'>{}", column_style(column), column.heading);
+  for (const std::vector<ReportTable::Cell>& row : table.rows) {
+    rows.add("\n<tr>");
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      rows.add("<td class='{}{}'>{}", column_style(table.columns[i]),
+               row[i].change ? fmt::format(" change {}", style_of(*row[i].change)) : "", row[i].text);
+    }
+  }
+  Markup body = rows.empty() ? Markup() : Markup("<table class='{}'>{}\n</table>\n", table.id, rows);
+  for (const std::string& text : table.notes) body += note(text);
+  return {table.id, table.title, table.remark, body};
 }
 
 Section waits_section(const Report& report) {

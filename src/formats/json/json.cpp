@@ -1,6 +1,7 @@
 #include "analysis/process/rates.h"
 #include "analysis/process/threads.h"
 #include "analysis/profile/hot_lines.h"
+#include "analysis/wording/wording.h"
 #include "base/text.h"
 #include "formats/json/json_parts.h"
 
@@ -54,28 +55,6 @@ Json functions_json(const Report& report) {
         snapshot.heap.watch.is_in_bursts ? Json() : Json(std::llround(row.blocks.margin()));
   }
   return functions;
-}
-
-Json change_json(const Change& change) {
-  const auto share = [](double value) { return rounded(value * 1000) / 1000; };
-  return {{"before", share(change.before)},
-          {"now", share(change.now)},
-          {"change", share(change.difference())},
-          {"noise", change.is_noise}};
-}
-
-Json baseline_json(const Report& report) {
-  if (!report.comparison) return {};
-  Json functions = Json::array();
-  for (const FunctionChange& row : report.comparison->functions) {
-    functions.push_back({{"name", row.name},
-                         {"module", row.module},
-                         {"self", change_json(row.self)},
-                         {"total", change_json(row.total)}});
-  }
-  return {{"label", printable(report.comparison->label)},
-          {"samples", report.comparison->baseline_total.samples},
-          {"functions", std::move(functions)}};
 }
 
 Json threads_json(const Report& report) {
@@ -144,9 +123,17 @@ Json resources_json(const Snapshot& snapshot) {
       {"profiler_cpu_ms", milliseconds_of(last.profiler_cpu_time - first.profiler_cpu_time)}};
 }
 
-}  // namespace
+Json incident_json(const Snapshot& snapshot) {
+  if (!snapshot.incident) return {};
+  const Incident& incident = *snapshot.incident;
+  return {{"kind", key_of(incident.kind)},
+          {"cause", incident.cause},
+          {"sentence", incident.sentence},
+          {"start_ms", milliseconds_of(incident.begin - snapshot.start)},
+          {"ms", milliseconds_of(incident.length)}};
+}
 
-std::string json_report(const Report& report) {
+Json whole_json(const Report& report) {
   const Target& target = report.snapshot.root().target;
   Json warnings = Json::array();
   Json codes = Json::array();
@@ -154,27 +141,50 @@ std::string json_report(const Report& report) {
     warnings.push_back(text_of(warning));
     codes.push_back(warning.code);
   }
-  const Json whole{
-      {"format", 1},
-      {"target", {{"pid", target.pid.value}, {"path", printable(target.path)}, {"arch", target.arch}}},
-      {"sampling", sampling_json(report)},
-      {"warnings", std::move(warnings)},
-      {"warning_codes", std::move(codes)},
-      {"resources", resources_json(report.snapshot)},
-      {"functions", functions_json(report)},
-      {"baseline", baseline_json(report)},
-      {"processes", processes_json(report)},
-      {"threads", threads_json(report)},
-      {"modules", modules_json(report.snapshot)},
-      {"heap", heap_json(report)},
-      {"waits", waits_json(report)},
-      {"frames", frames_json(report)},
-      {"transactions", transactions_json(report.snapshot)},
-      {"deadlocks", deadlocks_json(report.snapshot)},
-      {"locks", locks_json(report.snapshot)},
-      {"critical_path", run_path_json(report.snapshot)},
-      {"exit", run_exit_json(report.snapshot)}};
-  return whole.dump(1) + '\n';
+  return {{"format", 1},
+          {"target", {{"pid", target.pid.value}, {"path", printable(target.path)}, {"arch", target.arch}}},
+          {"origin", origin_json(report.snapshot.origin, target)},
+          {"incident", incident_json(report.snapshot)},
+          {"checks", checks_json(report.checks)},
+          {"sampling", sampling_json(report)},
+          {"warnings", std::move(warnings)},
+          {"warning_codes", std::move(codes)},
+          {"resources", resources_json(report.snapshot)},
+          {"functions", functions_json(report)},
+          {"baseline", baseline_json(report)},
+          {"processes", processes_json(report)},
+          {"threads", threads_json(report)},
+          {"modules", modules_json(report.snapshot)},
+          {"heap", heap_json(report)},
+          {"waits", waits_json(report)},
+          {"frames", frames_json(report)},
+          {"transactions", transactions_json(report.snapshot)},
+          {"deadlocks", deadlocks_json(report.snapshot)},
+          {"locks", locks_json(report.snapshot)},
+          {"critical_path", run_path_json(report.snapshot)},
+          {"exit", run_exit_json(report.snapshot)}};
+}
+
+}  // namespace
+
+Json origin_json(const std::optional<Origin>& origin, const Target& target) {
+  const Origin known = origin.value_or(Origin{});
+  return {{"date", origin ? Json(iso_date_text(origin->date())) : Json()},
+          {"host", text_or_null(known.host)},
+          {"kernel", text_or_null(known.kernel)},
+          {"cpu", text_or_null(known.cpu)},
+          {"cpu_count", target.cores},
+          {"ram_bytes", target.ram_bytes}};
+}
+
+std::string json_report(const Report& report) {
+  return whole_json(report).dump(1) + '\n';
+}
+
+void Report::check(const std::vector<Check>& conditions) {
+  if (conditions.empty()) return;
+  const std::optional<Report> shorter = with_shorter_episode_stacks(*this);
+  checks = evaluate(conditions, whole_json(shorter ? *shorter : *this));
 }
 
 }  // namespace rsvp

@@ -41,8 +41,10 @@ Json wait_json(Activity state, WaitKind kind);
 // Its times, cause, stacks and critical path.
 Json episode_json(const Snapshot& snapshot, const Episode& episode, const Cause& cause);
 
+Json origin_json(const std::optional<Origin>& origin, const Target& target);
 // The root's exit, once all processes have ended.
 Json run_exit_json(const Snapshot& snapshot);
+Json baseline_json(const Report& report);
 Json processes_json(const Report& report);
 Json heap_json(const Report& report);
 // The bytes and blocks for each span. Null if there are no spans.

@@ -65,9 +65,12 @@ std::string gzipped(std::string_view bytes) {
 // Each kind of message goes into a buffer of its own, so that one can be begun while another is open.
 class PprofWriter {
  public:
-  explicit PprofWriter(const Report& report)
+  enum class Labels : std::uint8_t { All, WithoutIds };
+
+  PprofWriter(const Report& report, Labels labels)
       : report_(report),
         snapshot_(report.snapshot),
+        labels_(labels),
         has_time_(report.query.measure().is_time()),
         mapping_ids_(snapshot_.modules.size()) {
     string_id("");
@@ -109,9 +112,11 @@ class PprofWriter {
     Builder profile(body_);
     profile.add_int64(ProfileField::Period, has_time_ ? snapshot_.sampling.period.count() : 1);
     profile.add_int64(ProfileField::DefaultSampleType, string_id(type));
-    profile.add_int64(ProfileField::Duration, (snapshot_.now - snapshot_.start).count());
-    if (report_.began_at)
-      profile.add_int64(ProfileField::Time, Duration(report_.began_at->time_since_epoch()).count());
+    const Timestamp begin = std::max(snapshot_.start, report_.query.after.value_or(snapshot_.start));
+    profile.add_int64(ProfileField::Duration, (report_.query.until.value_or(snapshot_.now) - begin).count());
+    if (snapshot_.origin)
+      profile.add_int64(ProfileField::Time,
+                        (snapshot_.origin->since_1970 + (begin - snapshot_.start)).count());
   }
 
   // pprof prints these above each of its views.
@@ -240,13 +245,17 @@ class PprofWriter {
         label.add_int64(LabelField::Key, string_id(key));
         label.add_int64(LabelField::Text, string_id(text));
       };
+      const ProcessRecord* process = snapshot_.find_process_of(thread);
+      if (labels_ == Labels::WithoutIds) {
+        if (process != nullptr) add_label("process", process->name);
+        continue;
+      }
       if (thread)
         add_label("thread",
                   has_processes ? bare_thread_name(snapshot_, thread) : thread_name(snapshot_, thread));
       // As a number, pprof would scale it like an amount.
       if (const auto index = snapshot_.index_of(thread); index && snapshot_.threads[*index].tid)
         add_label("tid", std::to_string(snapshot_.threads[*index].tid.value));
-      const ProcessRecord* process = snapshot_.find_process_of(thread);
       if (process == nullptr || !has_processes) continue;
       add_label("process", process->name);
       if (process->target.pid) add_label("pid", std::to_string(process->target.pid.value));
@@ -255,6 +264,7 @@ class PprofWriter {
 
   const Report& report_;
   const Snapshot& snapshot_;
+  Labels labels_;
   bool has_time_;
   bool has_blocks_ = report_.query.measure().is_of_blocks;
   std::string body_;
@@ -270,7 +280,11 @@ class PprofWriter {
 }  // namespace
 
 std::string pprof_report(const Report& report) {
-  return PprofWriter(report).write();
+  return PprofWriter(report, PprofWriter::Labels::All).write();
+}
+
+std::string pprof_for_a_store(const Report& report) {
+  return PprofWriter(report, PprofWriter::Labels::WithoutIds).write();
 }
 
 }  // namespace rsvp

@@ -101,16 +101,16 @@ std::optional<Block> BlockUnpacker::unpack(std::string_view& bytes) {
 }
 
 std::string_view BlockUnpacker::decompress(std::string_view packed, std::size_t limit) {
-  if (records_.size() <= limit) records_.resize(limit + 1);
+  if (room_ <= limit) records_ = std::make_unique_for_overwrite<char[]>(room_ = limit + 1);
   ZSTD_inBuffer input{packed.data(), packed.size(), 0};
-  ZSTD_outBuffer output{records_.data(), limit + 1, 0};
+  ZSTD_outBuffer output{records_.get(), limit + 1, 0};
   while (input.pos < input.size && output.pos < output.size) {
     const std::size_t result = ZSTD_decompressStream(zstd_.get(), &output, &input);
     if (ZSTD_isError(result) != 0)
       throw Damage(fmt::format("a block cannot be unpacked ({})", ZSTD_getErrorName(result)));
   }
   if (output.pos > limit) throw Damage("a block unpacks to more than its size allows");
-  return {records_.data(), output.pos};
+  return {records_.get(), output.pos};
 }
 
 }  // namespace rsvp::wire

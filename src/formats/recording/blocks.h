@@ -51,7 +51,8 @@ class BlockUnpacker {
 
   std::unique_ptr<ZSTD_DCtx_s, std::size_t (*)(ZSTD_DCtx_s*)> zstd_;
   std::uint32_t checksum_ = 0;
-  std::string records_;
+  std::unique_ptr<char[]> records_;  // only the pages that a block has reached take up memory
+  std::size_t room_ = 0;
 };
 
 }  // namespace rsvp::wire

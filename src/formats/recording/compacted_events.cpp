@@ -142,6 +142,8 @@ Events CompactedEvents::events() const {
     events.push_back({time_, event->what});
     if (auto* switched = std::get_if<ThreadsSwitched>(&events.back().what))
       switched->switches.front().time = time_;
+    if (auto* read = std::get_if<OriginRead>(&events.back().what))
+      read->origin.since_1970 += time_ - event->time;
     // One that has been read, as the root always has, no longer counts from its fork.
     if (auto* found = std::get_if<ProcessFound>(&events.back().what);
         found != nullptr &&

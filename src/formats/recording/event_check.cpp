@@ -203,6 +203,15 @@ class EventCheck::Visitor {
     state_.living_threads_[event.id] = event.process;
   }
 
+  void prepare(OriginRead& event) {
+    for (std::string* text : {&event.origin.host, &event.origin.kernel, &event.origin.cpu}) shorten(*text);
+  }
+
+  void prepare(IncidentFound& event) {
+    shorten(event.incident.cause);
+    shorten(event.incident.sentence);
+  }
+
   void prepare(ThreadRenamed& event) { shorten(event.name); }
 
   void prepare(ThreadEnded& event) {

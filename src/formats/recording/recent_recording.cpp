@@ -8,13 +8,14 @@ namespace rsvp {
 
 void RecentRecording::add(const Events& events) {
   for (const Event& event : events) {
-    if (!start_) start_ = event.time;
+    if (!start_) start_ = part_began_ = event.time;
     now_ = std::max(now_, event.time);
   }
   writer_.add(events);
   newest_part_ += writer_.take();
-  if (newest_part_.size() < limits_.part_bytes) return;
+  if (newest_part_.size() < limits_.part_bytes && now_ - part_began_ < limits_.part_span) return;
 
+  part_began_ = now_;
   writer_.start_afresh();
   parts_.push_back({newest_part_ + writer_.take(), now_});
   parts_.back().bytes.shrink_to_fit();
@@ -43,7 +44,7 @@ void RecentRecording::drop_oldest_part() {
   parts_.pop_front();
 }
 
-RecentRecording::Copy RecentRecording::copy() {
+RecentRecording::Copy RecentRecording::copy(const Events& purpose) {
   const Timestamp run_start = start_.value_or(now_);
   const Timestamp start = has_dropped_ ? dropped_state_.time() : run_start;
   Copy copy{.length = now_ - start, .is_whole_run = !has_dropped_};
@@ -57,7 +58,8 @@ RecentRecording::Copy RecentRecording::copy() {
   if (has_dropped_) {
     // The first event gives the run its start, which a definition cannot.
     Events state = dropped_state_.events();
-    state.push_back({start, warning("recording_lacks_start", duration_text(start - run_start))});
+    if (purpose.empty())
+      state.push_back({start, warning("recording_lacks_start", duration_text(start - run_start))});
     envelope.add(state.front());
     append_envelope();
     copy.bytes += definitions_;
@@ -68,6 +70,7 @@ RecentRecording::Copy RecentRecording::copy() {
   writer_.seal();
   newest_part_ += writer_.take();
   copy.bytes += newest_part_;
+  envelope.add(purpose);
   envelope.end();
   append_envelope();
   return copy;

@@ -14,6 +14,7 @@ struct RecentLimits {
   Duration span = std::chrono::minutes(6);
   std::size_t bytes = 64U << 20U;
   std::size_t part_bytes = 256U << 10U;  // small, since dropping a part decodes it
+  Duration part_span = std::chrono::hours(1);
 };
 
 // The recording of a run's most recent minutes, kept in memory in case someone asks for it. Of dropped parts,
@@ -33,7 +34,9 @@ class RecentRecording {
     Duration length{};
     bool is_whole_run = true;
   };
-  Copy copy();
+  // `purpose` are events that say what the copy is for. Without any, it warns if it lacks the start of the
+  // run.
+  Copy copy(const Events& purpose = {});
 
  private:
   // It can be read without those before it.
@@ -53,6 +56,7 @@ class RecentRecording {
   std::size_t bytes_ = 0;  // of `parts_`
   std::optional<Timestamp> start_;
   Timestamp now_;
+  Timestamp part_began_;
 
   bool has_dropped_ = false;
   RecordingWriter dropped_definitions_;

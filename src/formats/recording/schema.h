@@ -99,6 +99,8 @@ EventLayout<62, &BlockFreed::id, &BlockFreed::is_gone_with_all> layout_of(const 
 EventLayout<63, &ObjectFound::id, &ObjectFound::name> layout_of(const ObjectFound&);
 EventLayout<64, &SocketsUsed::uses> layout_of(const SocketsUsed&);
 EventLayout<65, &LockWaitsRead::waits> layout_of(const LockWaitsRead&);
+EventLayout<66, &OriginRead::origin> layout_of(const OriginRead&);
+EventLayout<67, &IncidentFound::incident> layout_of(const IncidentFound&);
 
 // How the first release wrote a warning.
 struct WarningText {
@@ -152,7 +154,15 @@ layout_of(const SocketUse&);
 Fields<&LockWait::thread, &LockWait::kind, &LockWait::lock, &LockWait::holders, &LockWait::has_timeout,
        &LockWait::is_shared>
 layout_of(const LockWait&);
+Fields<&Origin::since_1970, &Origin::host, &Origin::kernel, &Origin::cpu> layout_of(const Origin&);
+Fields<&Incident::kind, &Incident::begin, &Incident::length, &Incident::bytes, &Incident::cause,
+       &Incident::sentence>
+layout_of(const Incident&);
 
+Choices<Incident::Kind::Unknown, Incident::Kind::Hitch, Incident::Kind::SlowCall, Incident::Kind::SlowRequest,
+        Incident::Kind::Stall, Incident::Kind::Hang, Incident::Kind::Deadlock, Incident::Kind::Crash,
+        Incident::Kind::MemoryJump, Incident::Kind::Requested>
+    choices_of(Incident::Kind);
 Choices<System::Linux, System::MacOs> choices_of(System);
 Choices<Rights::Unknown, Rights::User, Rights::RootInUserNamespace, Rights::RootInContainer, Rights::Root>
     choices_of(Rights);

@@ -14,7 +14,7 @@
 #include "analysis/wording/heap_wording.h"
 #include "analysis/wording/warnings.h"
 #include "analysis/wording/wording.h"
-#include "formats/report_findings.h"
+#include "formats/change_report.h"
 #include "formats/text/text_parts.h"
 
 namespace rsvp {
@@ -41,13 +41,13 @@ class TextReport : TextPage {
   std::string write() && {
     summary();
     // What was asked for comes first.
+    if (report_.comparison) write_table(*this, changes_table(report_));
     if (!is_narrowed(report_.query)) whole_run();
     if (chosen_) chosen_resources();
     write_waits(*this, report_);
     write_processes(*this, report_);
     threads();
     functions();
-    write_changes(*this, report_);
     if (profile_.total.samples > 0) {
       line("\nCall tree");
       tree(profile_.tree, kWholeTree, "");
@@ -86,22 +86,15 @@ class TextReport : TextPage {
   void summary() {
     const Target& target = snapshot_.root().target;
     line("rsvp - {} (PID {}, {})", printable(target.path), target.pid.value, target.arch);
+    if (snapshot_.origin) line("{}", origin_text(snapshot_));
     if (snapshot_.has_several_processes())
       line("The run covers {}.", counted_processes(count_processes(snapshot_).all));
     if (snapshot_.exit) line("The target {}.", exit_text(*snapshot_.exit));
     for (const std::string& note : query_notes(report_)) line("{}", note);
     write_scope(*this, report_);
-    findings();
+    write_findings(*this, findings_of(report_));
     sampling();
     for (const Warning& warning : report_.warnings) line("Warning: {}", text_of(warning));
-  }
-
-  void findings() {
-    line("");
-    for (const ReportFinding& finding : findings_of(report_)) {
-      line("{:<10} {}", finding.label, finding.text);
-      for (const auto& [figure, text] : finding.rows) line("{:>20}  {}", figure, text);
-    }
   }
 
   void sampling() {

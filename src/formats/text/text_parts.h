@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "formats/report_findings.h"
+#include "formats/report_table.h"
 #include "formats/report_wording.h"
 
 // What the files that write the text report share.
@@ -42,8 +44,9 @@ void write_stack(TextPage& page, const Snapshot& snapshot, StackId stack, std::s
                  std::size_t most = 30);
 
 // Each writes nothing if it has nothing to say.
-void write_scope(TextPage& page, const Report& report);    // the pick or the range
-void write_changes(TextPage& page, const Report& report);  // of each function's share, from the baseline's
+void write_scope(TextPage& page, const Report& report);  // the pick or the range
+void write_findings(TextPage& page, const std::vector<ReportFinding>& findings);
+void write_table(TextPage& page, const ReportTable& table);
 void write_failure(TextPage& page, const Snapshot& snapshot);
 void write_deadlocks(TextPage& page, const Snapshot& snapshot, bool with_stacks = true);
 void write_contention(TextPage& page, const Snapshot& snapshot);

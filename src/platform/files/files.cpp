@@ -91,7 +91,13 @@ std::optional<MappedFile> MappedFile::copy_of(std::span<const std::byte> bytes) 
   void* start = mmap(nullptr, bytes.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) return std::nullopt;
   std::ranges::copy(bytes, static_cast<std::byte*>(start));
-  return MappedFile({static_cast<std::byte*>(start), bytes.size()});
+  MappedFile copy({static_cast<std::byte*>(start), bytes.size()});
+  copy.is_copy_ = true;
+  return copy;
+}
+
+void MappedFile::release_pages() const {
+  if (start_ && !is_copy_) madvise(start_.get(), size_, MADV_DONTNEED);
 }
 
 MappedFile::MappedFile(std::span<std::byte> bytes, std::uint64_t offset)

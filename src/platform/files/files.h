@@ -78,6 +78,9 @@ class MappedFile {
   static std::optional<MappedFile> copy_of(std::span<const std::byte> bytes);
 
   std::span<std::byte> bytes() const { return {start_.get(), start_ ? size_ : 0}; }
+  // Takes the pages that have been read out of rsvp's memory, until they are read again. It undoes any
+  // writes, and does nothing to a copy.
+  void release_pages() const;
   std::uint64_t offset_in_file() const { return offset_; }
 
  private:
@@ -86,6 +89,7 @@ class MappedFile {
   std::shared_ptr<std::byte> start_;
   std::size_t size_;
   std::uint64_t offset_;
+  bool is_copy_ = false;
 };
 
 }  // namespace rsvp

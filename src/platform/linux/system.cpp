@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cstdint>
+#include <fstream>
 
 namespace rsvp {
 
@@ -27,8 +28,28 @@ void return_large_blocks_when_freed() {
   mallopt(M_MMAP_THRESHOLD, 512 << 10);
 }
 
+void return_free_memory() {
+  malloc_trim(0);
+}
+
 void name_own_thread(const char* name) {
   prctl(PR_SET_NAME, name);
+}
+
+void lower_own_thread_priority() {
+  constexpr int kNice = 19;
+  setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), kNice);
+}
+
+// arm64 has no such line.
+std::string processor_model() {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line) && !line.empty();) {
+    if (const std::size_t colon = line.find(": ");
+        line.starts_with("model name") && colon != std::string::npos)
+      return line.substr(colon + 2);
+  }
+  return {};
 }
 
 void wake_own_thread_promptly() {

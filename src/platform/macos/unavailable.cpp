@@ -159,5 +159,6 @@ std::vector<MemoryFile> MemoryFileInbox::take() {
 
 // Its allocator has no such setting.
 void return_large_blocks_when_freed() {}
+void return_free_memory() {}
 
 }  // namespace rsvp

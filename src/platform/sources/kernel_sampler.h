@@ -18,6 +18,8 @@ struct KernelSamplerOptions {
   bool start_at_exec = false;
   bool kernel_frames = false;  // where kernel time is sampled at all
   bool arguments = false;      // of each exec, where they can be had
+  bool is_light =
+      false;  // BPF then counts no system calls, which slows each, and at a low rate has small rings
 };
 
 // In a burst the clock runs this many times as fast, and in a rest it is off. All other records go on.

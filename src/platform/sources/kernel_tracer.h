@@ -11,7 +11,7 @@ namespace rsvp {
 
 // Of all processes together, since tracing began.
 struct KernelCounts {
-  SystemCallCount system_calls;
+  std::optional<SystemCallCount> system_calls;
   std::optional<NetworkCounters> network;  // where sockets can be watched
 };
 

@@ -21,7 +21,7 @@ class BinaryNames final : public BinaryCode {
  public:
   explicit BinaryNames(BinaryToName binary)
       : elf_(std::move(binary.bytes)),
-        debug_(elf_, binary.path, std::move(binary.tree)),
+        debug_(elf_, binary.path, std::move(binary.tree), binary.reads_dwarf),
         functions_(elf_, std::move(binary.name)) {}
 
   std::vector<NamedFrame> frames_at(ModuleAddress address) override { return chain_at(address, nullptr); }

@@ -23,8 +23,7 @@ Spot flame_spot(FlameSpot kind, std::uint32_t link = 0) {
 
 std::optional<Change> flame_change(const ProfileView& view, const FlameFrame& frame) {
   if (!view.comparison) return std::nullopt;
-  return change_between(frame.before, view.comparison->baseline_for_noise, frame.total,
-                        total_for_noise(view.profile));
+  return view.comparison->change_in(frame.function, frame.before, frame.total);
 }
 
 Colour owner_colour(const Snapshot& snapshot, FunctionId function) {
@@ -168,14 +167,15 @@ Phrase flame_figures(const View& view, const FlameFrame& frame, bool is_first_ro
         2, label(" · ") + figure(percent_text(frame.total.share_of(zoomed))) + label(" of the zoom"));
   if (!bottom_up && frame.function) phrase += optional_part(1, label(" · own ") + amount(frame.ends));
   if (const std::optional<Change> change = flame_change(profile, frame); change && frame.function)
-    phrase += label(" · ") + former_share_phrase(*change);
+    phrase += label(" · ") + former_amount_phrase(*change, *profile.comparison);
   return phrase;
 }
 
 Phrase flame_legend(const ProfileView& view) {
   if (view.comparison) {
-    return swatch(theme::kFlameGrown) + faint("+ larger share  ") + swatch(theme::kFlameShrunk) +
-           faint("- smaller  ") + swatch(theme::kFlameOther) + faint("within noise");
+    return swatch(theme::kFlameGrown) + faint("+ more" + view.comparison->per_text() + "  ") +
+           swatch(theme::kFlameShrunk) + faint("- less  ") + swatch(theme::kFlameOther) +
+           faint("within noise");
   }
   return swatch(theme::kFlameProgram) + faint("the program  ") +
          optional_part(1, swatch(theme::kFlameStandard) + faint("its standard library code  ")) +

@@ -14,6 +14,7 @@ namespace rsvp::ui {
 namespace {
 
 constexpr int kSideFigureColumns = 7;
+constexpr int kChangeColumns = 9;
 constexpr int kBlockColumns = 6;
 constexpr int kLeastArgumentColumns = 6;
 constexpr int kMostArgumentColumns = 48;
@@ -33,7 +34,7 @@ ListColumns list_columns(int width, const View& view) {
   const ProfileView& list = *view.profile;
   ListColumns columns{
       .other_share = list.order == Order::Total || !view.state.search.empty() ? kSideFigureColumns : 0,
-      .change = list.comparison ? kSideFigureColumns : 0};
+      .change = list.comparison ? kChangeColumns : 0};
   if (view.state.list.per_frame) columns.per_frame = kTimeColumns + 1;
   const int rest = width - columns.other_share - columns.change - 2 * columns.per_frame;
   const std::uint64_t most =

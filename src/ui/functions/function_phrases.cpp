@@ -36,10 +36,10 @@ Phrase change_phrase(const std::optional<Change>& change) {
   return {difference_text(*change), change->difference() > 0 ? theme::kGrown : theme::kShrunk, true};
 }
 
-Phrase former_share_phrase(const Change& change) {
-  return label("was ") + figure(percent_text(change.before)) + label(", ") +
-         (change.is_noise ? faint("within noise")
-                          : change_phrase(change) + optional_part(1, label(" points")));
+Phrase former_amount_phrase(const Change& change, const Comparison& comparison) {
+  return label("was ") + figure(quantity_text(change.before, change.quantity)) +
+         optional_part(2, label(comparison.per_text())) + label(", ") +
+         (change.is_noise ? faint("within noise") : change_phrase(change));
 }
 
 }  // namespace rsvp::ui

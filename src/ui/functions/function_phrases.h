@@ -18,7 +18,7 @@ Phrase function_title(const Snapshot& snapshot, FunctionId function, int columns
 Phrase change_phrase(const std::optional<Change>& change);
 
 // "was 2.8%, +10.1".
-Phrase former_share_phrase(const Change& change);
+Phrase former_amount_phrase(const Change& change, const Comparison& comparison);
 
 // "1 sample", "259 own faults", "4.2 ms", "4.2 ms own time".
 Phrase amount_phrase(const ProfileView& profile, const Tally& tally, std::string_view adjective = "");

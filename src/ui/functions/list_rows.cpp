@@ -29,8 +29,10 @@ ListRow function_row(const ProfileView& view, const FunctionTally& tally) {
               .blocks = tally.blocks,
               .share = (view.order == Order::Total ? tally.total : tally.self).share_of(view.profile.total),
               .module = (*view.snapshot)[tally.function].module};
-  if (const FunctionChange* change = view.comparison ? view.comparison->change_of(tally.function) : nullptr)
+  if (const FunctionChange* change = view.comparison ? view.comparison->change_of(tally.function) : nullptr) {
     row.change = change_in(*change, view.order);
+    row.self_before = change->before.self;
+  }
   return row;
 }
 
@@ -43,6 +45,7 @@ void add_gone_rows(std::vector<ListRow>& rows, const ProfileView& view, const st
     if (gone.function || change.before == 0 || !has_words(gone.name, gone.module, search)) continue;
     rows.push_back({.kind = RowKind::Gone,
                     .change = change,
+                    .self_before = gone.before.self,
                     .name = gone.name,
                     .module_name = gone.module,
                     .module = modules[gone.module]});
@@ -136,7 +139,6 @@ std::vector<ListRow> by_module(std::vector<ListRow> plain, const ProfileView& vi
   struct Group {
     ListRow head{.kind = RowKind::Module};
     std::vector<ListRow> rows;
-    double share_before = 0;
   };
   std::map<ModuleId, Group> groups;
   for (std::size_t i = 0; i < plain.size(); ++i) {
@@ -146,7 +148,7 @@ std::vector<ListRow> by_module(std::vector<ListRow> plain, const ProfileView& vi
     ++group.head.members;
     group.head.self += row.self;
     group.head.blocks += row.blocks;
-    if (row.change) group.share_before += row.change->before;
+    group.head.self_before += row.self_before;
     const auto choice = state.list.is_unfolded.find(row.module);
     const bool is_listed = choice == state.list.is_unfolded.end() ? i < kLeadingFunctions : choice->second;
     if (is_listed || (row.function && row.function == state.selected)) group.rows.push_back(std::move(row));
@@ -161,11 +163,8 @@ std::vector<ListRow> by_module(std::vector<ListRow> plain, const ProfileView& vi
     head.unlisted = head.members - group.rows.size();
     head.total = totals[module];
     head.share = (view.order == Order::Total ? head.total : head.self).share_of(view.profile.total);
-    if (view.comparison && view.order != Order::Total) {
-      const Tally& whole = view.comparison->baseline_for_noise;
-      const Tally before{0, std::chrono::round<Duration>(whole.time() * group.share_before)};
-      head.change = change_between(before, whole, head.self, total_for_noise(view.profile));
-    }
+    if (view.comparison && view.order != Order::Total)
+      head.change = view.comparison->scale.change(head.self_before, head.self);
     order.push_back(&group);
   }
   std::ranges::stable_sort(order, std::greater(), [&](const Group* group) {

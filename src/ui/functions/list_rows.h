@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "analysis/profile/comparison.h"
+#include "analysis/comparison/comparison.h"
 #include "ui/presenter/view_state.h"
 
 namespace rsvp::ui {
@@ -25,6 +25,7 @@ struct ListRow {
   BlockSums blocks;
   double share = 0;  // that the list is ordered by; for a rule, of all the rows above it
   std::optional<Change> change;
+  Tally self_before;
   std::string name;         // unless it is a function
   std::string module_name;  // of one that is gone
   ModuleId module;

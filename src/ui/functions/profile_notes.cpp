@@ -1,5 +1,8 @@
 #include "ui/functions/profile_notes.h"
 
+#include <algorithm>
+
+#include "analysis/wording/change_wording.h"
 #include "analysis/wording/heap_wording.h"
 #include "analysis/wording/lock_wording.h"
 
@@ -42,6 +45,30 @@ std::vector<ProfileNote> profile_notes(const Snapshot& snapshot, const Query& qu
   const std::vector<ContendedLock> locks = contended_locks(snapshot);
   if (!locks.empty() && is_much_contended(snapshot, locks.front()))
     notes.push_back({contention_sentences(snapshot, locks.front()), NoteWeight::Finding});
+  return notes;
+}
+
+// The figures that have changed come first. Of the others, only the first few are worth their room.
+std::vector<ProfileNote> comparison_notes(const Comparison& comparison) {
+  constexpr std::size_t kShownFigures = 5;
+  std::vector<FigureChange> figures = comparison.verdict.figures;
+  std::erase_if(figures, [](const FigureChange& each) {
+    return each.change.is_noise && (each.figure == FigureChange::Figure::FrameMedian ||
+                                    each.figure == FigureChange::Figure::CallMedian);
+  });
+  std::ranges::stable_partition(figures, [](const FigureChange& each) { return !each.change.is_noise; });
+  std::string verdict = verdict_text(comparison);
+  for (std::size_t i = 0; i < std::min(figures.size(), kShownFigures); ++i) {
+    const bool is_first_noise = i > 0 && figures[i].change.is_noise && !figures[i - 1].change.is_noise;
+    verdict += i == 0 ? ": " : is_first_noise ? ". Within noise: " : ", ";
+    verdict += label_of(figures[i], comparison.unit) + ' ' + from_to_text(figures[i].change);
+  }
+  std::vector<ProfileNote> notes;
+  if (!figures.empty()) notes.push_back({verdict + '.', NoteWeight::Finding});
+  for (std::string& sentence : cause_sentences(comparison.verdict))
+    notes.push_back({std::move(sentence), NoteWeight::Finding});
+  if (comparison.changed > 0) notes.push_back({changed_functions_text(comparison), NoteWeight::Finding});
+  if (comparison.unit.inferred_speed) notes.push_back({inferred_work_text(comparison.unit)});
   return notes;
 }
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/profile/query.h"
+#include "analysis/comparison/comparison.h"
 
 namespace rsvp::ui {
 
@@ -17,5 +17,8 @@ struct ProfileNote {
 // The sentences that stand above a profile: on the heap, on a contended lock, or on a deadlock. A profile of
 // a range or an episode has only the last.
 std::vector<ProfileNote> profile_notes(const Snapshot& snapshot, const Query& query);
+
+// The verdict, the causes that went or came, and the functions that changed.
+std::vector<ProfileNote> comparison_notes(const Comparison& comparison);
 
 }  // namespace rsvp::ui

@@ -56,6 +56,7 @@ ProfileView make_profile_view(std::shared_ptr<const Snapshot> snapshot, const Qu
     view.comparison = std::make_shared<const Comparison>(
         compare(*snapshot, query, view.profile, *view.baseline, earlier.get()));
   }
+  if (view.comparison) view.change_notes = comparison_notes(*view.comparison);
   view.is_timed =
       query.measure().has_waits || (query.measure().is_time() && query.scope.kind == Scope::Kind::Step);
   view.warnings = undismissed(warnings_for(*snapshot, view.profile), state);

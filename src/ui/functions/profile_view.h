@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/profile/comparison.h"
+#include "analysis/comparison/comparison.h"
 #include "ui/functions/list_rows.h"
 #include "ui/functions/profile_notes.h"
 #include "ui/presenter/view_state.h"
@@ -34,6 +34,7 @@ struct ProfileView {
   Tally matched;            // their own samples
   std::vector<Warning> warnings;
   std::vector<ProfileNote> notes;
+  std::vector<ProfileNote> change_notes;
   std::optional<double> idle;
   bool is_timed = false;  // it has waits, which are not counted in samples
 

@@ -15,10 +15,12 @@ std::vector<Phrase> setting_lines(int columns, const View& view) {
     const std::string size = profile.is_timed || query.measure().is_of_blocks
                                  ? profile.text_of(total)
                                  : counted(total.samples, profile.unit());
-    items.push_back(label("compared with ") + figure(keep_end(printable(comparison->label), 32)) +
-                    (total == Tally{} ? Phrase(", which is empty in this mode", theme::kWarning)
-                                      : optional_part(1, label(" (" + size + ")"))) +
-                    label(" ") + hint_before(Command::DropBaseline, "drop"));
+    items.push_back(
+        label("compared with ") + figure(keep_end(printable(comparison->label), 32)) +
+        (total == Tally{} ? Phrase(", which is empty in this mode", theme::kWarning)
+                          : optional_part(1, label(" (" + size + ")"))) +
+        optional_part(2, label(comparison->per_text().empty() ? "" : "," + comparison->per_text())) +
+        label(" ") + hint_before(Command::DropBaseline, "drop"));
   }
   if (const std::size_t merges = query.merged.size() + query.merged_names.size(); merges > 0) {
     items.push_back(figure(counted(merges, "function") + " merged ") +
@@ -44,8 +46,10 @@ std::vector<Phrase> setting_lines(int columns, const View& view) {
 Messages setting_messages(const Metrics& metrics, int width, const View& view) {
   Messages messages(metrics, width);
   const std::array colours{theme::kLabel, theme::kBright, theme::kHot};
-  for (const ProfileNote& note : view.profile->notes)
-    messages.add(note.text, colours.at(static_cast<std::size_t>(note.weight)));
+  for (const auto* notes : {&view.profile->notes, &view.profile->change_notes}) {
+    for (const ProfileNote& note : *notes)
+      messages.add(note.text, colours.at(static_cast<std::size_t>(note.weight)));
+  }
   return messages.add(view.profile->warnings, Topic::Heap)
       .add(view.profile->warnings, Topic::Memory)
       .add(view.profile->warnings, Topic::Kernel);

@@ -60,8 +60,9 @@ Box draw_detail_frame(Canvas& canvas, const DetailPlace& place, const View& view
   draw_full_name(canvas, box, snapshot[function], frame.name_rows);
   const Comparison* comparison = view.profile->comparison.get();
   if (const FunctionChange* change = comparison != nullptr ? comparison->change_of(function) : nullptr) {
-    canvas.write_line(box, label("own ") + former_share_phrase(change->self) +
-                               optional_part(1, label(" · total ") + former_share_phrase(change->total)));
+    canvas.write_line(
+        box, label("own ") + former_amount_phrase(change->self, *comparison) +
+                 optional_part(1, label(" · total ") + former_amount_phrase(change->total, *comparison)));
   }
   if (const Tally& merged = view.detail->merged_in; merged != Tally{}) {
     canvas.write_line(box, label("⊕ ") + figure(view.profile->text_of(merged)) +

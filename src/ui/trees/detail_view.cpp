@@ -46,8 +46,7 @@ TreeView make_tree_view(TreeMaker make, const ProfileView& profile, FunctionId f
   const CallTree tree = make(profile.profile.tree, function);
   std::vector<Change> changes;
   if (const auto& comparison = profile.comparison) {
-    changes = node_changes(make(comparison->baseline_tree, function), comparison->baseline_for_noise, tree,
-                           total_for_noise(profile.profile));
+    changes = comparison->node_changes(make(comparison->baseline_tree, function), tree);
   }
   const std::vector<PathKey> keys = path_keys(tree, outgoing);
   std::size_t space = state.viewport.detail_rows;

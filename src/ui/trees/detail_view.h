@@ -16,7 +16,7 @@ struct TreeRow : OutlineRow {
   PathKey key = 0;
   std::optional<std::size_t> parent;  // its row
   bool has_children = false;
-  std::optional<Change> change;  // of its path's share of the whole profile; none for a row that sums up
+  std::optional<Change> change;  // of its path's time; none for a row that sums up
 };
 
 struct TreeView {

@@ -8,7 +8,7 @@ namespace rsvp::ui {
 
 namespace {
 
-constexpr int kTreeChangeColumns = 6;
+constexpr int kTreeChangeColumns = 8;
 
 // As lines rather than glyphs, so that they join from row to row at any scale. A deep tree loses its
 // outermost levels, to leave space for names.

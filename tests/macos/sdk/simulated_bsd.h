@@ -43,6 +43,10 @@ struct kinfo_proc {
 };
 int sysctl(int* name, unsigned length, void* answer, std::size_t* size, void* setting,
            std::size_t setting_size);
+inline int sysctlbyname(const char* /*name*/, void* /*answer*/, std::size_t* /*size*/, void* /*setting*/,
+                        std::size_t /*setting_size*/) {
+  return -1;
+}
 
 inline constexpr int EVFILT_PROC = -5, EV_ADD = 1;
 inline constexpr std::uint32_t NOTE_EXIT = 0x80000000, NOTE_EXITSTATUS = 0x4000000;
@@ -62,8 +66,8 @@ int kevent(int queue, const struct kevent* wishes, int wish_count, struct kevent
 
 // These are only declared well enough to compile, and do nothing.
 inline constexpr uid_t KAUTH_UID_NONE = ~0U - 100, KAUTH_GID_NONE = ~0U - 100;
-inline constexpr int QOS_CLASS_USER_INTERACTIVE = 0x21, F_PREALLOCATE = 42, F_ALLOCATEALL = 4,
-                     F_PEOFPOSMODE = 3;
+inline constexpr int QOS_CLASS_USER_INTERACTIVE = 0x21, QOS_CLASS_UTILITY = 0x11, F_PREALLOCATE = 42,
+                     F_ALLOCATEALL = 4, F_PEOFPOSMODE = 3;
 struct fstore_t {
   unsigned fst_flags;
   int fst_posmode;

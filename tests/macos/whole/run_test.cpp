@@ -85,7 +85,7 @@ class MacRun : public MacTest {
       life();
       EXPECT_TRUE(eventually([&] { return exit_between_samples(wait_status); }));
     });
-    EXPECT_TRUE(run_for_reports(target, options));
+    EXPECT_EQ(run_for_reports(target, options), Outcome::Done);
     return Json::parse(read_file("run.json"));
   }
 
@@ -180,7 +180,7 @@ TEST_F(MacRun, ReportsMachsCountersAndLeavesOthersUnknown) {
 
 TEST_F(MacRun, ARecordingGivesTheSameReport) {
   const Json live = profile(let_it_be_sampled, {"-o", path_of("run.rsvp")});
-  ASSERT_TRUE(run_on_recording(options_for({"--open", path_of("run.rsvp")})));
+  ASSERT_EQ(run_on_recording(options_for({"--open", path_of("run.rsvp")})), Outcome::Done);
   const Json replayed = Json::parse(read_file("run.json"));
   for (const char* key : {"sampling", "resources", "threads"}) EXPECT_EQ(replayed.at(key), live.at(key));
 }

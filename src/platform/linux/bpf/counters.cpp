@@ -6,11 +6,16 @@
 
 namespace rsvp {
 
-BpfCounters::BpfCounters(const BpfPrograms& programs) : programs_(programs), read_at_(monotonic_now()) {}
+BpfCounters::BpfCounters(const BpfPrograms& programs, bool counts_calls)
+    : programs_(programs), counts_calls_(counts_calls), read_at_(monotonic_now()) {
+  if (counts_calls_) calling_ = programs_.attach("on_system_call");
+}
 
 KernelCounts BpfCounters::read(Timestamp now) {
   const Duration interval = now - std::exchange(read_at_, now);
   const BpfCpu before = std::exchange(last_, programs_.sum_over_cpus());
+  const NetworkCounters network{last_.received_bytes, last_.sent_bytes};
+  if (!counts_calls_) return {std::nullopt, network};
   if (calling_) {
     tally_.add_counted(interval, last_.system_calls - before.system_calls,
                        last_.all_system_calls - before.all_system_calls);
@@ -22,7 +27,7 @@ KernelCounts BpfCounters::read(Timestamp now) {
   else if (!calling_)
     calling_ = programs_.attach("on_system_call");
 
-  return {tally_.total(), NetworkCounters{last_.received_bytes, last_.sent_bytes}};
+  return {tally_.total(), network};
 }
 
 }  // namespace rsvp

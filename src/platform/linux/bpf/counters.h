@@ -10,12 +10,13 @@ namespace rsvp {
 // CallTally asks for it.
 class BpfCounters {
  public:
-  explicit BpfCounters(const BpfPrograms& programs);
+  BpfCounters(const BpfPrograms& programs, bool counts_calls);
   KernelCounts read(Timestamp now);
 
  private:
   const BpfPrograms& programs_;
-  BpfLink calling_ = programs_.attach("on_system_call");
+  bool counts_calls_;
+  BpfLink calling_{nullptr, nullptr};
   CallTally tally_;
   Timestamp read_at_;
   BpfCpu last_{};

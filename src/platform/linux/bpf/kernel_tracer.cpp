@@ -64,7 +64,9 @@ class BpfTracer final : public KernelTracer {
  public:
   using Handle = std::function<void(const Record&)>;
 
-  BpfTracer(const ProcessSet& processes, KernelSamplerOptions options) {
+  BpfTracer(const ProcessSet& processes, KernelSamplerOptions options)
+      : programs_(cpu_list(), options.is_light && to_seconds(options.period) * kUnattendedRateHz > 0.9),
+        counters_(programs_, !options.is_light) {
     BpfGlobals& globals = programs_.globals();
     globals.pid_namespace = own_pid_namespace();
     globals.follows_children = processes.follows_children() ? 1 : 0;
@@ -293,7 +295,7 @@ class BpfTracer final : public KernelTracer {
     return {cpus.begin(), cpus.end()};
   }
 
-  BpfPrograms programs_{cpu_list()};
+  BpfPrograms programs_;
   int processes_ = programs_.map("processes");
   BpfRings stream_{{programs_.map("stream")}};
   BpfRings switch_rings_{programs_.switch_rings()};
@@ -304,7 +306,7 @@ class BpfTracer final : public KernelTracer {
   std::vector<BpfLink> socket_links_;
   SocketRecords sockets_{programs_.globals()};
   ScriptRecords scripts_;
-  BpfCounters counters_{programs_};
+  BpfCounters counters_;
   std::vector<Descriptor> faults_;
   std::vector<Descriptor> clocks_;
 

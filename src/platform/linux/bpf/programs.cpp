@@ -56,13 +56,15 @@ void BpfRings::read(const Handle& handle) {
   if (reading_->failure) std::rethrow_exception(std::exchange(reading_->failure, {}));
 }
 
-BpfPrograms::BpfPrograms(const std::vector<int>& cpus)
+BpfPrograms::BpfPrograms(const std::vector<int>& cpus, bool small_rings)
     : socket_programs_(socket_programs()), object_(open_bpf_object(compiled_capture_programs())) {
   const UnlimitedLockedMemory unlimited;
-  const auto stream_bytes =
-      static_cast<__u32>(std::clamp(std::bit_ceil(cpus.size() * 2 * kMiB), 8 * kMiB, 64 * kMiB));
+  const auto stream_bytes = static_cast<__u32>(
+      small_rings ? std::clamp(std::bit_ceil(cpus.size() * kMiB / 4), 2 * kMiB, 8 * kMiB)
+                  : std::clamp(std::bit_ceil(cpus.size() * 2 * kMiB), 8 * kMiB, 64 * kMiB));
   const auto switch_bytes =
-      static_cast<__u32>(std::clamp(std::bit_floor(32 * kMiB / cpus.size()), kMiB / 4, kMiB));
+      static_cast<__u32>(small_rings ? std::clamp(std::bit_floor(4 * kMiB / cpus.size()), kMiB / 8, kMiB / 2)
+                                     : std::clamp(std::bit_floor(32 * kMiB / cpus.size()), kMiB / 4, kMiB));
   for (std::size_t i = 0; i < cpus.size(); ++i) {
     switch_rings_.emplace_back(bpf_map_create(BPF_MAP_TYPE_RINGBUF, "switches", 0, 0, switch_bytes, nullptr));
     if (!switch_rings_.back()) unlimited.refuse(errno);

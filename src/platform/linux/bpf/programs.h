@@ -38,7 +38,7 @@ class BpfRings {
 class BpfPrograms {
  public:
   // Throws Error, with what is lacking.
-  explicit BpfPrograms(const std::vector<int>& cpus);
+  BpfPrograms(const std::vector<int>& cpus, bool small_rings);
 
   // Those for sockets that the kernel has taken, which are all or none.
   std::span<const char* const> loaded_socket_programs() const { return socket_programs_; }

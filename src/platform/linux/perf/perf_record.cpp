@@ -9,7 +9,7 @@ namespace rsvp {
 namespace {
 
 // Begins a sample, and ends every other record.
-struct Origin {
+struct RecordOrigin {
   std::int32_t pid;
   std::int32_t tid;
   std::int64_t time;
@@ -93,16 +93,16 @@ std::optional<RawStack> take_user_stack(PerfFields& fields) {
 }
 
 PerfRecord PerfRecord::parse(const perf_event_header& header, std::span<const std::byte> bytes) {
-  if (bytes.size() < sizeof(Origin)) return {};
+  if (bytes.size() < sizeof(RecordOrigin)) return {};
   const bool is_sample = header.type == PERF_RECORD_SAMPLE;
-  const auto origin = PerfFields(is_sample ? bytes : bytes.last(sizeof(Origin))).take<Origin>();
+  const auto origin = PerfFields(is_sample ? bytes : bytes.last(sizeof(RecordOrigin))).take<RecordOrigin>();
   return {.type = header.type,
           .misc = header.misc,
           .time = Timestamp(Duration(origin.time)),
           .pid = {origin.pid},
           .tid = {origin.tid},
           .event = origin.event,
-          .body = bytes.subspan(is_sample ? sizeof(Origin) : 0, bytes.size() - sizeof(Origin))};
+          .body = bytes.subspan(is_sample ? sizeof(RecordOrigin) : 0, bytes.size() - sizeof(RecordOrigin))};
 }
 
 perf_event_attr lifecycle_attributes() {

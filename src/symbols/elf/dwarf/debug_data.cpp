@@ -5,8 +5,11 @@
 
 namespace rsvp {
 
-DebugData::DebugData(const ElfFile& binary, const std::string& path, FileTree target_tree)
-    : binary_(binary), path_(path), files_(std::move(target_tree), path, warnings_) {}
+DebugData::DebugData(const ElfFile& binary, const std::string& path, FileTree target_tree, bool reads_dwarf)
+    : binary_(binary),
+      path_(path),
+      reads_dwarf_(reads_dwarf),
+      files_(std::move(target_tree), path, warnings_) {}
 
 bool DebugData::advance() {
   while (stage_ != Stage::Done && (!download_ || download_->is_finished())) {
@@ -16,11 +19,11 @@ bool DebugData::advance() {
     } else if (stage_ == Stage::SeparateFile) {
       finish_download(separate_);
       stage_ = Stage::SharedFile;
-      look_for_shared_file();
+      if (reads_dwarf_) look_for_shared_file();
     } else {
       finish_download(shared_);
       stage_ = Stage::Done;
-      open_dwarf();
+      if (reads_dwarf_) open_dwarf();
       return separate_ || index_;
     }
   }

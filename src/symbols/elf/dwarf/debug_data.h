@@ -15,7 +15,7 @@ namespace rsvp {
 // Gathers one binary's debug data: from the binary, from files, or by download.
 class DebugData {
  public:
-  DebugData(const ElfFile& binary, const std::string& path, FileTree target_tree);
+  DebugData(const ElfFile& binary, const std::string& path, FileTree target_tree, bool reads_dwarf = true);
 
   // Goes as far as it can without waiting for a download. True, once, when it has gathered something.
   bool advance();
@@ -41,6 +41,7 @@ class DebugData {
 
   const ElfFile& binary_;
   std::string path_;
+  bool reads_dwarf_;
   std::vector<Warning> warnings_;
   DebugFiles files_;
   Stage stage_ = Stage::Start;

@@ -3,8 +3,10 @@
 #include <memory>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
+#include "analysis/comparison/verdict.h"
 #include "analysis/profile/profile.h"
 
 namespace rsvp {
@@ -17,55 +19,50 @@ struct PinnedProfile {
   bool follows_threads = false;  // so do the threads, matched by name, as another run needs
 };
 
-// Of a share, from 0 to 1.
-struct Change {
-  double before = 0;
-  double now = 0;
-  bool is_noise = true;  // sampling error could explain it
-
-  double difference() const { return now - before; }
-};
-
-// In percentage points: "+4.2", "-0.3", "0.0".
-std::string difference_text(const Change& change);
-
 struct FunctionChange {
   FunctionId function;  // of the newer snapshot; none if it is on none of its stacks
   std::string name;
+  std::string full_name;
   std::string module;
+  FunctionTally before;
+  FunctionTally now;
   Change self;
   Change total;
+  bool is_wrapper = false;  // its total has changed only because that of a callee has
 };
 
 // Functions are matched by name and module, so the two may come from different builds.
 struct Comparison {
   std::string label;
   Tally baseline_total;
-  Tally baseline_for_noise;
-  std::vector<FunctionChange> functions;  // changes of own share, then of total, then noise; greatest first
+  WorkUnit unit;
+  ChangeScale scale;
+  Verdict verdict;
+  // Changes of their own code, then of totals, then wrappers, then noise; the greatest first.
+  std::vector<FunctionChange> functions;
+  std::size_t changed = 0;  // how many of the first stand out from the noise, not counting wrappers
   std::unordered_map<FunctionId, std::size_t> index_of;
   CallTree baseline_tree;  // in the newer snapshot's functions; those that it lacks are none
+  std::unordered_set<FunctionId>
+      of_start_up;  // they ran before the first frame or request, and took the same time
 
   Query baseline_query;
   std::shared_ptr<const Profile> baseline;  // its result, in the pinned snapshot's ids
+  ProfiledWork baseline_work;
+  ProfiledWork work;
 
+  // " per frame", to follow a function's amount. The bytes that are held are not for each unit of work.
+  std::string per_text() const { return baseline_query.mode == Mode::Heap ? "" : rsvp::per_text(unit); }
   // Null if the function is on no stack of the newer profile.
   const FunctionChange* change_of(FunctionId function) const;
+  // Of any part of a function's time.
+  Change change_in(FunctionId function, const Tally& before, const Tally& now) const;
+  // Of each node's total, by NodeId. Both trees are in the same functions and made in the same way.
+  std::vector<Change> node_changes(const CallTree& before, const CallTree& now) const;
 };
 
 // `earlier` is null, or a comparison with the same pinned profile, whose query then need not run again.
 Comparison compare(const Snapshot& snapshot, const Query& query, const Profile& profile,
                    const PinnedProfile& pinned, const Comparison* earlier = nullptr);
-
-// The profile's total, but counting stacks, since one may stand for thousands of page faults.
-Tally total_for_noise(const Profile& profile);
-
-// Both totals are from total_for_noise().
-Change change_between(const Tally& before, const Tally& before_total, const Tally& now,
-                      const Tally& now_total);
-
-// The change of each node's total, by NodeId. Both trees are in the same functions and made in the same way.
-std::vector<Change> node_changes(const CallTree& before, const Tally& before_total, const CallTree& now,
-                                 const Tally& now_total);
 
 }  // namespace rsvp

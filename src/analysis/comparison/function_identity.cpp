@@ -1,4 +1,4 @@
-#include "analysis/profile/function_identity.h"
+#include "analysis/comparison/function_identity.h"
 
 #include <array>
 #include <set>
