@@ -132,7 +132,7 @@ std::vector<std::string> jumps_in(const std::vector<std::uint64_t>& megabytes, b
 TEST(Incidents, AJumpInMemoryIsGrowthByHalfAndBy64MegabytesWithinSeconds) {
   EXPECT_THAT(jumps_in({100, 101, 101, 200, 400, 401, 401, 401, 401, 401, 401}),
               ElementsAre("game (PID 1000) grew from 101 MB to 400 MB within 2.0 s, with 100.0% of its page "
-                          "faults in load_level"));
+                          "faults in load_level, called by main"));
   EXPECT_EQ(jumps_in({100, 100, 400, 100, 100, 100, 400, 100}).size(), 2U);
   EXPECT_THAT(jumps_in({10, 10, 60, 60, 60}), IsEmpty());
   EXPECT_THAT(jumps_in({1000, 1000, 1400, 1400, 1400}), IsEmpty());
