@@ -61,7 +61,7 @@ ReportTable changes_table(const Report& report) {
        {"was"},
        {"change"},
        {"function", Kind::Name},
-       {"module", Kind::Word}}};
+       {"module", Kind::Module}}};
   if (has_empty_side(report)) {
     table.notes = {"One of the two profiles is empty."};
     return table;

@@ -30,15 +30,12 @@ using OptionalFinding = std::optional<ReportFinding>;
 OptionalFinding incident_finding(const Snapshot& snapshot) {
   if (!snapshot.incident) return std::nullopt;
   const Incident& incident = *snapshot.incident;
-  constexpr auto kSections =
-      std::to_array<std::string_view>({"summary", "hitches", "transactions", "transactions", "transactions",
-                                       "threads", "locks", "failure", "graphs", "flame"});
-  static_assert(kSections.size() == kIncidentKeys.size());
-  return ReportFinding{"Incident",
-                       kSections.at(static_cast<std::size_t>(incident.kind)),
-                       incident.sentence + ". This recording has only the seconds around it" +
-                           (incident.begin < snapshot.start ? ", and lacks its start." : "."),
-                       {}};
+  return ReportFinding{
+      "Incident",
+      "summary",
+      "rsvp saved only the seconds around this:",
+      {{incident.begin < snapshot.start ? "from earlier" : "at " + seconds_into_run(snapshot, incident.begin),
+        incident.sentence}}};
 }
 
 OptionalFinding crash_finding(const Snapshot& snapshot) {

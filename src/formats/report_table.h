@@ -11,7 +11,7 @@ namespace rsvp {
 // A section that is the same plain table in the text and in the HTML report.
 struct ReportTable {
   struct Column {
-    enum class Kind : std::uint8_t { Number, Word, Name };  // a name gets the room that is left
+    enum class Kind : std::uint8_t { Number, Word, Module, Name };  // a name gets the room that is left
 
     std::string_view heading;
     Kind kind = Kind::Number;

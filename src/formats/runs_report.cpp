@@ -56,10 +56,10 @@ ReportFinding slow_runs_finding(const SlowRuns& slow) {
   const std::string measure = measure_name(slow.measure);
   ReportFinding finding{"Slow runs", "runs"};
   if (slow.splits.empty() || !slow.splits.front().sets_apart) {
-    finding.text = fmt::format("The {} goes from {} to {}. {}", measure, length_cell(slow.figures.front()),
-                               length_cell(slow.figures.back()),
+    finding.text = fmt::format("In {}, the {} goes from {} to {}. {}", counted(slow.figures.size(), "run"),
+                               measure, length_cell(slow.figures.front()), length_cell(slow.figures.back()),
                                slow.splits.empty()
-                                   ? "The runs do not differ in build, host, CPU count or kernel."
+                                   ? "They do not differ in build, host, CPU count or kernel."
                                    : "No build, host, CPU count or kernel is known to set slow runs apart.");
     return finding;
   }
@@ -174,7 +174,7 @@ ReportTable summed_functions_table(const RunSet& runs) {
   ReportTable table{"own-time",
                     "Functions",
                     "by their own CPU time in all runs",
-                    {{"share"}, {"time"}, {"function", ColumnKind::Name}, {"module", ColumnKind::Word}}};
+                    {{"share"}, {"time"}, {"function", ColumnKind::Name}, {"module", ColumnKind::Module}}};
   const std::vector<SummedFunction> functions = runs.functions();
   for (const SummedFunction& function : at_most(kRowsInTable, functions)) {
     table.rows.push_back({{percent_text(Tally(0, function.own_time).share_of({0, runs.sampled_time()}))},

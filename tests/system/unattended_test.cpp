@@ -61,8 +61,8 @@ TEST(Watch, WritesAHitchAndACrashAndPicksTheProgramUpAgain) {
   first.send("s");
   ASSERT_TRUE(rsvp.says("more in save_game")) << rsvp.output();
   const std::filesystem::path page = rsvp.page_of("hitch");
-  EXPECT_THAT(read_file(page),
-              AllOf(HasSubstr("Incident"), HasSubstr("more in save_game"), testing::EndsWith("</html>\n")));
+  EXPECT_THAT(read_file(page), AllOf(HasSubstr("<section id='incident'>"), HasSubstr("more in save_game"),
+                                     testing::EndsWith("</html>\n")));
   const nlohmann::json report = json_report_on({std::filesystem::path(page).replace_extension(".rsvp")});
   EXPECT_EQ(report["incident"]["cause"], "save_game");
   EXPECT_EQ(report["frames"]["groups"][0]["name"], "save_game");

@@ -9,10 +9,11 @@ namespace html {
 namespace {
 
 // In the order of the page.
-constexpr std::array kSections{summary_section,   failure_section,   locks_section,   open_section,
-                               run_path_section,  graphs_section,    changes_section, flame_section,
-                               functions_section, hitches_section,   frames_section,  transactions_section,
-                               waits_section,     processes_section, threads_section, modules_section};
+constexpr std::array kSections{summary_section,      incident_section,  failure_section,   locks_section,
+                               open_section,         run_path_section,  graphs_section,    changes_section,
+                               flame_section,        functions_section, hitches_section,   frames_section,
+                               transactions_section, waits_section,     processes_section, threads_section,
+                               modules_section};
 
 void fill(std::string& page, std::string_view slot, const Markup& content) {
   page.replace(page.find(slot), slot.size(), content.source());

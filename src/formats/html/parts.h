@@ -62,6 +62,7 @@ Markup findings_list(const std::vector<ReportFinding>& findings);
 std::string page_of(std::string_view title, const std::vector<Section>& sections);
 
 Section summary_section(const Report& report);
+Section incident_section(const Report& report);
 Section failure_section(const Report& report);
 Section locks_section(const Report& report);
 Section open_section(const Report& report);

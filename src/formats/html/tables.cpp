@@ -12,7 +12,7 @@ constexpr std::size_t kThreadRows = 32;
 constexpr std::size_t kModuleRows = 500;
 
 std::string_view column_style(const ReportTable::Column& column) {
-  constexpr auto kStyles = std::to_array<std::string_view>({"number", "module", "rest name"});
+  constexpr auto kStyles = std::to_array<std::string_view>({"number", "word faint", "module", "rest name"});
   return kStyles.at(static_cast<std::size_t>(column.kind));
 }
 

@@ -55,6 +55,7 @@ Presenter::Presenter(ViewServices services, Query query, BackgroundRunner read_f
   if (!query.newest && !services_.is_recording) query.newest = kDefaultRollingSamples;
   view_.is_recording = services_.is_recording;
   view_.state.baseline = services_.baseline;
+  if (services_.baseline) view_.state.list.order = Order::Change;
   view_.state.query = std::move(query);
   take(services_.snapshot());
   renew_all();
