@@ -38,11 +38,13 @@ std::string text_at(const Json& entry, const char* key) {
 
 const Json& entry_of(const Json& list, const std::string& name, const std::string& place) {
   if (!list.is_array()) throw MissingFigure{fmt::format("{} is not a list", place)};
-  // A thread's process does not name the thread, so only the keys that name each entry alone count.
   for (const char* key : kNamingKeys) {
     std::vector<const Json*> matches;
     for (const Json& entry : list) {
-      if (text_at(entry, key) == name) matches.push_back(&entry);
+      const std::string text = text_at(entry, key);
+      if (text == name ||
+          (!text.empty() && name.ends_with(text) && text_at(entry, "module") + '!' + text == name))
+        matches.push_back(&entry);
     }
     if (matches.size() == 1) return *matches.front();
     if (matches.empty()) continue;
@@ -52,6 +54,7 @@ const Json& entry_of(const Json& list, const std::string& name, const std::strin
         if (const std::string text = text_at(*match, other); !text.empty() && text != name)
           choices.push_back(text);
       }
+      if (text_at(*match, "full_name") == name) choices.push_back(text_at(*match, "module") + '!' + name);
     }
     throw MissingFigure{fmt::format("{} has {} entries called {}{}", place, matches.size(), name,
                                     choices.empty() ? "" : "; name one of " + offer(choices))};

@@ -119,8 +119,7 @@ ReportTable causes_table(const RunSet& runs) {
   }
   note_rest(table, causes.size(), "cause");
   if (!causes.empty() && !runs.are_all_explained())
-    table.notes.emplace_back(
-        "Some runs had more delays than rsvp keeps. The worst are counted, so these are lower bounds.");
+    table.notes.emplace_back("These are lower bounds, since rsvp keeps only some of the delays of a run.");
   return table;
 }
 
@@ -246,15 +245,17 @@ std::vector<ReportFinding> findings_of(const RunsReport& report) {
                               fmt::format("{}: {} ({})", key_of(example.kind), example.sentence, file)});
   }
   if (const std::vector<SummedCause> causes = runs.causes(); !causes.empty()) {
-    ReportFinding& finding = findings.emplace_back(ReportFinding{
-        "Causes", "causes",
-        fmt::format("The most time was lost to {}.{}", causes.front().sum.cause,
-                    runs.are_all_explained() ? "" : " These count only the delays that rsvp kept.")});
+    ReportFinding& finding = findings.emplace_back(
+        ReportFinding{"Causes", "causes",
+                      fmt::format("The most time was lost to {}.{}", causes.front().sum.cause,
+                                  runs.are_all_explained() ? "" : " These sums are lower bounds.")});
     for (const auto& [sum, its_runs, worst_file] : at_most(kRowsInFinding, causes)) {
       finding.rows.push_back(
           {length_cell(sum.lost),
-           fmt::format("{}: {} of {}, in {} of {}", sum.cause, counted(sum.count, "delay"), sum.delayed,
-                       count_text(its_runs.size()), counted(runs.rows().size(), "run"))});
+           fmt::format("{}: {} of {}{}", sum.cause, counted(sum.count, "delay"), sum.delayed,
+                       its_runs.empty() ? ""
+                                        : fmt::format(", recorded in {} of {}", count_text(its_runs.size()),
+                                                      counted(runs.rows().size(), "run")))});
     }
   }
   if (runs.frames().count > 0)

@@ -31,6 +31,7 @@ struct Incident {
   std::string cause;        // the same for all its repeats: "autosave"
   // It is kept in words, since the watcher knew more of the program's usual figures than a recording does.
   std::string sentence;
+  Duration lost{};  // the part of its length that is beyond the usual
 };
 
 // Scripts depend on these: they are in file names and in JSON.

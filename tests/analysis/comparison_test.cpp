@@ -123,6 +123,87 @@ TEST(Comparison, WithoutAnyUnitInfersTheWorkFromTheUntouchedCodeAndSaysSo) {
   EXPECT_FALSE(compared(tool_run(50, 40ms, false), tool_run(90, 40ms, false)).unit.inferred_speed);
 }
 
+TEST(Comparison, ARunThatFailedIsWorseHoweverQuickItWas) {
+  RunStory story("tool", {});
+  story.runs(RunStory::kRoot, "main;read")
+      .pass(500ms)
+      .add(ThreadFailed{RunStory::kRoot, story.stack("main;read")})
+      .finish(false);
+  const Comparison comparison =
+      compared(tool_run(50, 40ms, true), story.add(ProcessExited{{{}, 11, "SIGSEGV"}}).snapshot());
+  EXPECT_EQ(comparison.verdict.kind, Verdict::Kind::Worse);
+  EXPECT_NE(comparison.unit.kind, WorkUnit::Kind::Run);
+  EXPECT_THAT(cause_sentences(comparison.verdict), ElementsAre("This run crashed in read."));
+}
+
+TEST(Comparison, ARunThatOnlyLackedACpuIsNoWorse) {
+  const auto run = [](Activity held_up, Duration time) {
+    RunStory story("tool", {});
+    story.add(ResourcesRead{})
+        .runs(RunStory::kRoot, "main;sort")
+        .pass(1s)
+        .stops(RunStory::kRoot, held_up)
+        .pass(time);
+    story.runs(RunStory::kRoot, "main;sort").pass(1s).add(ResourcesRead{{.cpu_time = 2s}});
+    return story.finish();
+  };
+  const Verdict starved = compared(run(Activity::Runnable, 1ms), run(Activity::Runnable, 1s)).verdict;
+  EXPECT_EQ(starved.kind, Verdict::Kind::Same);
+  EXPECT_TRUE(starved.blames_machine);
+  EXPECT_EQ(compared(run(Activity::Runnable, 1ms), run(Activity::Waiting, 1s)).verdict.kind,
+            Verdict::Kind::Worse);
+}
+
+TEST(Comparison, AnotherMixOfCallsChangesNoFunction) {
+  const auto server = [](int gets) {
+    PathStory story;
+    const auto call = [&](const std::string& name, int ms) {
+      story.add(TransactionBegan{TransactionSource::Markers, {1}, story.thread("main"), name})
+          .samples(ms, "main;" + name);
+      story.end();
+    };
+    for (int i = 0; i < 50; ++i) {
+      call("report", 20);
+      for (int j = 0; j < gets; ++j) call("get", 2);
+    }
+    return story.finish().snapshot();
+  };
+  EXPECT_THAT(changes_in(compared(server(5), server(20))), IsEmpty());
+}
+
+TEST(Comparison, AThreadThatRunsByTheClockDoesNotChangeWithTheFrameRate) {
+  const auto game = [](int physics_ms) {
+    FrameStory story;
+    for (int ms = 1; ms <= 8000; ++ms) {
+      story.work(1, "main;physics");
+      if (ms % 5 == 0) story.add(Sample{story.thread("audio"), Story::kPeriod, story.stack("start;mix")});
+      if (ms % physics_ms == 0) story.end_frame();
+    }
+    return story.finish().snapshot();
+  };
+  EXPECT_THAT(changes_in(compared(game(16), game(8))), ElementsAre(testing::StartsWith("physics ")));
+}
+
+TEST(Comparison, CountsCpuTimeFromTheFirstFrameAndNoCauseAsGoneFromTooShortARun) {
+  const auto game = [](int frames, Duration work) {
+    FrameStory story;
+    Duration used{};
+    story.add(ResourcesRead{}).wait(1s).add(ResourcesRead{{.cpu_time = used += 1s}});
+    story.add(FrameSourceChanged{{FrameSource::Kind::Function, "draw"}});
+    story.end_frame();
+    for (int i = 1; i <= frames; ++i) {
+      if (i == 200) story.usual_work().work(60, "main;run;tick;save").end_frame();
+      story.play(1).add(ResourcesRead{{.cpu_time = used += work}});
+    }
+    return story.finish().snapshot();
+  };
+  const Verdict verdict = compared(game(300, 4ms), game(100, 4ms)).verdict;
+  EXPECT_NEAR(
+      std::ranges::find(verdict.figures, FigureChange::Figure::Cpu, &FigureChange::figure)->change.now, 4,
+      1e-3);
+  EXPECT_THAT(cause_sentences(verdict), IsEmpty());
+}
+
 TEST(Comparison, DoesNotSpreadAnUnchangedStartUpOverTheFrames) {
   const auto game = [](int frames, Duration loading) {
     RunStory story("game", {});

@@ -82,6 +82,52 @@ TEST(Incidents, AFrameThatHangsIsOneIncidentAlsoOnceItEnds) {
   EXPECT_THAT(watcher.causes, ElementsAre("hang: find_path"));
   watcher.look(story.end_frame().play(60).finish().snapshot(), true);
   EXPECT_EQ(watcher.causes.size(), 1U);
+  EXPECT_THAT(watcher.finder().take_remarks(), ElementsAre("the hang in find_path ended after 8.0 s"));
+}
+
+TEST(Incidents, AGameThatWaitsForALockHangsToo) {
+  FrameStory story({}, kWatchLimits);
+  Watcher watcher;
+  story.play(60).blocks("main", WaitKind::Lock, "main;run;tick;add_item;libc.so!pthread_mutex_lock");
+  story.add(ThreadRead{story.thread("main"), ThreadState::Sleeping});
+  for (int i = 0; i < 8; ++i) watcher.look(story.wait(1s).add(CaughtUp{}).snapshot());
+  EXPECT_THAT(watcher.causes, ElementsAre("hang: add_item"));
+}
+
+TEST(Incidents, ARequestThatIsMeantToWaitIsLateOnlyByAGivenLimit) {
+  for (const auto& [limit, expected] : {std::pair<std::optional<Duration>, unsigned>({}, 0), {500ms, 1}}) {
+    ServerStory story(kWatchLimits);
+    Watcher watcher(limit);
+    story.serves(100).reads(2).idles(9ms).serves(100).writes(2).idles(9ms).serves(100);
+    watcher.look(story.finish().snapshot(), true);
+    EXPECT_EQ(watcher.causes.size(), expected);
+  }
+}
+
+TEST(Incidents, SeveralLateCallsOfOneRoundAreAllCounted) {
+  PathStory story(kWatchLimits);
+  Watcher watcher;
+  for (int round = 0; round < 60; ++round) {
+    for (int i = 0; i < 23; ++i) {
+      story.begin().samples(i < 3 ? 25 : 1, i < 3 ? "main;handle;evict" : "main;handle;get");
+      story.end();
+    }
+    story.add(CaughtUp{});
+    if (round % 10 == 9) watcher.look(story.snapshot(), round == 59);
+  }
+  EXPECT_EQ(watcher.causes.size(), 180U);
+}
+
+TEST(Incidents, CrashesThatComeTogetherEachKeepTheirStack) {
+  RunStory story("server", {.limits = kWatchLimits});
+  Watcher watcher;
+  for (const char* stack : {"main;parse", "main;reply"}) {
+    const ThreadId child = story.fork(RunStory::kRoot, "worker");
+    story.pass(200ms).add(ThreadFailed{child, story.stack(stack)}).ends(child);
+    story.add(ProcessExited{{{}, 11, "SIGSEGV"}, story.process_of(child)});
+  }
+  watcher.look(story.finish(), true);
+  EXPECT_THAT(watcher.causes, ElementsAre("crash: parse", "crash: reply"));
 }
 
 TEST(Incidents, ASlowRequestItsStallAndAllThatQueuedBehindItAreOne) {

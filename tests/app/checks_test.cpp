@@ -15,6 +15,8 @@ CheckResult checked(const std::string& text) {
     "transactions": [{"name": "port 80", "p99_ms": 3}],
     "functions": [{"name": "Level.load", "full_name": "Level.load", "total_ms": 1},
                   {"name": "Map::operator[]", "full_name": "Map<int>::operator[](int)", "total_ms": 2},
+                  {"name": "read", "full_name": "read", "module": "libc.so", "total_ms": 5},
+                  {"name": "read", "full_name": "read", "module": "game", "total_ms": 6},
                   {"name": "parse", "full_name": "parse(int)", "total_ms": 3},
                   {"name": "parse", "full_name": "parse(char)", "total_ms": 4}]})json");
   return evaluate({parse_check(text)}, report).front();
@@ -29,6 +31,8 @@ TEST(Checks, HoldAsTheyAreWritten) {
                            "exit.code == 0",
                            "exit.code = 0",
                            "exit.code > -1",
+                           "frames.p99_ms > -1ms",
+                           "functions[libc.so!read].total_ms == 5",
                            "deadlocks < 1",
                            "resources.peak_resident_bytes < 2.1MB",
                            "resources.peak_resident_bytes < 1e9",

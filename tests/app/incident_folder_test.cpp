@@ -114,6 +114,20 @@ TEST_F(IncidentFolders, HaveRoomAgainOnceTheUserHasDeletedAnIncident) {
   EXPECT_THAT(recordings(), ElementsAre("save20", "save80", "save90"));
 }
 
+TEST_F(IncidentFolders, AreMadeAgainOnceTheUserHasDeletedThem) {
+  for (const int ms : {90, 80, 70}) add("save", ms);
+  std::filesystem::remove_all(path);
+  EXPECT_EQ(add("save", 20).count, 4U);
+  EXPECT_THAT(recordings(), ElementsAre("save20"));
+}
+
+TEST_F(IncidentFolders, DoNotRewriteWhatHadToMakeRoom) {
+  add("save", 50, 600'000);
+  add("load", 50, 600'000);
+  EXPECT_EQ(add("save", 50, 600'000).page, "");
+  EXPECT_NE(add("save", 90, 600'000).page, "");
+}
+
 TEST_F(IncidentFolders, LoseNothingAndLeaveNothingWhenAWriteFails) {
   for (const int ms : {90, 80, 70}) add("save", ms);
   rlimit before{};

@@ -143,6 +143,16 @@ TEST(Push, SendsCredentialsButNeverShowsThemOrFollowsARedirect) {
               AllOf(HasSubstr("Authorization: Bearer hunter2\r"), HasSubstr("X-Scope-OrgID: team-a\r")));
 }
 
+TEST(Push, NeverShowsAPasswordInBase64AndRefusesAWrongPort) {
+  const PushServer server({400}, "bad header Basic bWU6aHVudGVyMg==");
+  PushDestination destination = push_destination(server.url());
+  destination.user = "me";
+  destination.password = "hunter2";
+  EXPECT_THAT(PushClient(destination, 60s).post("x", [] { return false; }).reason,
+              AllOf(HasSubstr("400"), Not(HasSubstr("bWU6"))));
+  EXPECT_THROW(PushClient(push_destination("http://127.0.0.1:99999"), 1s), UsageError);
+}
+
 TEST(Push, TakesAUrlAsPeopleWriteIt) {
   for (const char* url :
        {"http://box:4040", " http://box:4040/ ", "http://box:4040/push.v1.PusherService/Push"})

@@ -48,7 +48,16 @@ TEST(ManyRuns, RankCausesByAllTheyCostAndPoolTheFrames) {
   EXPECT_EQ(json["frames"],
             R"({"count": 284, "median_ms": 16, "p95_ms": 16, "p99_ms": 66, "longest_ms": 166})"_json);
   EXPECT_EQ(json["runs"][2]["origin"]["host"], "c");
-  EXPECT_THAT(text_runs_report(report), HasSubstr("170 ms  save: 3 delays of frames, in 2 of 3 runs"));
+  EXPECT_THAT(text_runs_report(report),
+              HasSubstr("170 ms  save: 3 delays of frames, recorded in 2 of 3 runs"));
+}
+
+TEST(ManyRuns, TakeWhatAWatchHasCountedWhereThatIsMore) {
+  RunSet runs = report_of({{.host = "a", .stutters = {{"rare", 512}, {"often", 62}}}}).runs;
+  runs.add_counted({"kind hitch", "often", 150, 9s});
+  runs.add_counted({"kind hitch", "rare", 1, 499ms});
+  EXPECT_EQ(runs.causes().at(0).sum.count, 150U);
+  EXPECT_EQ(runs.causes().at(1).sum.lost, 500ms);
 }
 
 TEST(ManyRuns, NameWhatTheSlowOnesShareAndNotWhatDiffersInEach) {

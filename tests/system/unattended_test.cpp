@@ -85,6 +85,22 @@ TEST(Watch, WritesAHitchAndACrashAndPicksTheProgramUpAgain) {
   EXPECT_EQ(all["failures"][0]["name"], "use_missing_item");
 }
 
+TEST(Watch, PicksUpARestartWhileANamesakeLivesOn) {
+  SKIP_UNLESS_PERF();
+  const Scratch scratch;
+  const std::string name = "srv" + std::to_string(getpid());
+  const std::string program = scratch.copy(target("mishaps"), name);
+  const Child left_over({program});
+  ASSERT_TRUE(eventually([&] { return left_over.status("Name") == name; }));
+  const WatchingRsvp rsvp(scratch / "incidents", {name});
+  ASSERT_TRUE(rsvp.has_begun()) << rsvp.errors();
+  const Child restarted({program});
+  ASSERT_TRUE(rsvp.says("(PID " + restarted.pid_text() + ")")) << rsvp.errors();
+  ASSERT_TRUE(rsvp.has_begun(2));
+  restarted.send("c");
+  EXPECT_TRUE(rsvp.says(" crash: ")) << rsvp.output();
+}
+
 TEST(Watch, FindsAJumpInMemoryAndAHang) {
   SKIP_UNLESS_PERF();
   const Scratch scratch;

@@ -6,6 +6,7 @@
 
 #include "analysis/comparison/baseline_query.h"
 #include "analysis/comparison/function_identity.h"
+#include "analysis/comparison/own_units.h"
 #include "analysis/history/shown_stacks.h"
 
 namespace rsvp {
@@ -28,6 +29,11 @@ class FunctionRows {
       rows_.push_back(
           {{}, source[function].name, source[function].full_name, source.module_name_of(function)});
     return place->second;
+  }
+
+  std::optional<std::size_t> find(const Snapshot& source, FunctionId function) const {
+    const auto place = places_.find(identities_.of(source, function));
+    return place != places_.end() ? std::optional(place->second) : std::nullopt;
   }
 
   // Returns the row of each of the snapshot's functions that the profile has.
@@ -87,44 +93,39 @@ std::optional<double> inferred_speed(const std::vector<FunctionChange>& rows, Ch
   return is_always_busy && explains_more ? std::optional(speed) : std::nullopt;
 }
 
-std::optional<Timestamp> end_of_start_up(const Snapshot& snapshot, const WorkUnit& unit) {
-  if (!snapshot.root().is_new || snapshot.timed_since != Timestamp{}) return std::nullopt;
-  if (unit.kind == WorkUnit::Kind::Request && !snapshot.request_rates.empty())
-    return snapshot.request_rates.front().until - RequestRate::kSlice;
-  if (unit.kind == WorkUnit::Kind::Frame && !snapshot.frames.recent.empty())
-    return snapshot.frames.recent.front().begin();
-  return std::nullopt;
+void excuse(const OwnUnit& own, const Snapshot& pinned, const Snapshot& snapshot, FunctionRows& rows,
+            Comparison& comparison) {
+  std::vector<std::int64_t> in_part(comparison.functions.size());
+  const auto add_part = [&](const Snapshot& source, const std::optional<Query>& query) {
+    for (const FunctionTally& tally :
+         query ? profile_of(source, *query).functions : std::vector<FunctionTally>()) {
+      if (const auto row = rows.find(source, tally.function)) in_part[*row] += tally.total.weight;
+    }
+  };
+  add_part(pinned, own.query_before);
+  add_part(snapshot, own.query_now);
+  ChangeScale scale = comparison.scale;
+  scale.before.units = own.before;
+  scale.now.units = own.now;
+  for (std::size_t i = 0; i < in_part.size(); ++i) {
+    FunctionChange& row = comparison.functions[i];
+    if (own.query_now && 10 * in_part[i] < 9 * (row.before.total.weight + row.now.total.weight)) continue;
+    row.self.is_noise = row.self.is_noise || scale.change(row.before.self, row.now.self).is_noise;
+    if (row.total.is_noise || !scale.change(row.before.total, row.now.total).is_noise) continue;
+    row.total.is_noise = true;
+    if (row.function) comparison.unchanged_in_own_unit.insert(row.function);
+  }
 }
 
-// Start-up is spread over more frames in a longer run, which is no change of its code. So the functions that
-// ran mostly then, on both sides, count as changed only if their whole time has.
-std::vector<bool> unchanged_start_up(const Snapshot& snapshot, Query query, const Snapshot& pinned,
-                                     FunctionRows& rows, const Comparison& comparison) {
-  std::vector<bool> is_unchanged(comparison.functions.size());
-  Query pinned_query = comparison.baseline_query;
-  query.until = end_of_start_up(snapshot, comparison.unit);
-  pinned_query.until = end_of_start_up(pinned, comparison.unit);
-  if (!query.until || !pinned_query.until || comparison.work.range || comparison.baseline_work.range)
-    return is_unchanged;
-  std::vector<std::pair<Tally, Tally>> early(comparison.functions.size());
-  for (const FunctionTally& tally : make_profile(snapshot, query).functions) {
-    if (const std::size_t row = rows.row_of(snapshot, tally.function); row < early.size())
-      early[row].second += tally.total;
-  }
-  for (const FunctionTally& tally : profile_of(pinned, pinned_query).functions) {
-    if (const std::size_t row = rows.row_of(pinned, tally.function); row < early.size())
-      early[row].first += tally.total;
-  }
-  ChangeScale whole = comparison.scale;
-  whole.before.units = whole.now.units = 1;
-  for (std::size_t i = 0; i < early.size(); ++i) {
-    const FunctionChange& row = comparison.functions[i];
-    is_unchanged[i] = 10 * (early[i].first.weight + early[i].second.weight) >=
-                          9 * (row.before.total.weight + row.now.total.weight) &&
-                      whole.change(row.before.total, row.now.total).is_noise &&
-                      whole.change(row.before.self, row.now.self).is_noise;
-  }
-  return is_unchanged;
+// What the counters say of each unit of work, without what came before the first and after the last.
+std::optional<double> cpu_ms_for_each(const Snapshot& snapshot, const ProfiledWork& work, double units,
+                                      const std::optional<TimeRange>& span, WorkUnit::Kind kind) {
+  const RunFigures& figures = *work.figures;
+  if (const auto time = span ? cpu_time_in(snapshot, *span) : std::nullopt)
+    return to_milliseconds(*time) /
+           (kind == WorkUnit::Kind::Frame ? static_cast<double>(figures.frames.lengths.count()) : units);
+  return figures.cpu_load ? std::optional(*figures.cpu_load * to_milliseconds(figures.length) / units)
+                          : std::nullopt;
 }
 
 // Its own code is unchanged, and one of its callees has changed in the same direction as it has.
@@ -166,7 +167,7 @@ const FunctionChange* Comparison::change_of(FunctionId function) const {
 
 Change Comparison::change_in(FunctionId function, const Tally& before, const Tally& now) const {
   Change change = scale.change(before, now);
-  change.is_noise = change.is_noise || of_start_up.contains(function);
+  change.is_noise = change.is_noise || unchanged_in_own_unit.contains(function);
   return change;
 }
 
@@ -198,24 +199,23 @@ Comparison compare(const Snapshot& snapshot, const Query& query, const Profile& 
   scale.now.units = unit.now;
   if (unit.kind == WorkUnit::Kind::Second && query.measure().has_running)
     unit.inferred_speed = inferred_speed(comparison.functions, scale);
-  scale.now.units = unit.now *= unit.inferred_speed.value_or(1);
-  if (!comparison.work.is_of_episodes && !comparison.baseline_work.is_of_episodes)
-    comparison.verdict = verdict_on(*comparison.baseline_work.figures, *comparison.work.figures, unit);
+  scale.now.units *= unit.inferred_speed.value_or(1);
+  if (!comparison.work.is_of_episodes && !comparison.baseline_work.is_of_episodes) {
+    comparison.verdict = verdict_on(
+        {comparison.baseline_work, cpu_ms_for_each(pinned.snapshot, comparison.baseline_work, unit.before,
+                                                   unit.span_before, unit.kind)},
+        {comparison.work, cpu_ms_for_each(snapshot, comparison.work, unit.now, unit.span_now, unit.kind)},
+        unit);
+  }
   // What is held is a state, and not the cost of some work.
   if (query.mode == Mode::Heap) scale.before.units = scale.now.units = 1;
 
-  const std::vector<bool> is_start_up =
-      query.mode == Mode::Heap || query.scope.kind != Scope::Kind::Everything
-          ? std::vector<bool>()
-          : unchanged_start_up(snapshot, query, pinned.snapshot, rows, comparison);
-  for (std::size_t i = 0; i < comparison.functions.size(); ++i) {
-    FunctionChange& row = comparison.functions[i];
+  for (FunctionChange& row : comparison.functions) {
     row.self = scale.change(row.before.self, row.now.self);
     row.total = scale.change(row.before.total, row.now.total);
-    if (i >= is_start_up.size() || !is_start_up[i]) continue;
-    row.self.is_noise = row.total.is_noise = true;
-    if (row.function) comparison.of_start_up.insert(row.function);
   }
+  for (const OwnUnit& own : own_units(pinned.snapshot, snapshot, query, comparison))
+    excuse(own, pinned.snapshot, snapshot, rows, comparison);
   mark_wrappers(profile.tree, places, comparison.functions);
   mark_wrappers(baseline.tree, pinned_places, comparison.functions);
   order_by_change(comparison);

@@ -43,8 +43,7 @@ struct Comparison {
   std::size_t changed = 0;  // how many of the first stand out from the noise, not counting wrappers
   std::unordered_map<FunctionId, std::size_t> index_of;
   CallTree baseline_tree;  // in the newer snapshot's functions; those that it lacks are none
-  std::unordered_set<FunctionId>
-      of_start_up;  // they ran before the first frame or request, and took the same time
+  std::unordered_set<FunctionId> unchanged_in_own_unit;  // see own_units.h
 
   Query baseline_query;
   std::shared_ptr<const Profile> baseline;  // its result, in the pinned snapshot's ids
@@ -52,7 +51,10 @@ struct Comparison {
   ProfiledWork work;
 
   // " per frame", to follow a function's amount. The bytes that are held are not for each unit of work.
-  std::string per_text() const { return baseline_query.mode == Mode::Heap ? "" : rsvp::per_text(unit); }
+  std::string per_text() const {
+    if (baseline_query.mode == Mode::Heap) return "";
+    return unit.inferred_speed ? " for a second's work" : rsvp::per_text(unit);
+  }
   // Null if the function is on no stack of the newer profile.
   const FunctionChange* change_of(FunctionId function) const;
   // Of any part of a function's time.

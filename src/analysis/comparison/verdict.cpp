@@ -52,15 +52,21 @@ void add_frame_changes(const FrameTotals& before, const FrameTotals& now,
   figures.push_back({Figure::FrameP99, quantile_change(before.lengths, now.lengths, 0.99)});
   // The drops of one hitch are one event of chance.
   const auto minutes = [](const FrameTotals& each) { return to_seconds(each.time) / 60; };
-  const bool differ = do_rates_differ(static_cast<double>(before.hitches), minutes(before),
-                                      static_cast<double>(now.hitches), minutes(now), kFigureDeviations);
+  // A frame is dropped against its own run's pace, so a quicker pace drops more for the same delay.
+  const bool have_one_pace =
+      std::chrono::abs(before.latest_expected - now.latest_expected) * 5 < before.latest_expected;
+  const bool differ =
+      have_one_pace && do_rates_differ(static_cast<double>(before.hitches), minutes(before),
+                                       static_cast<double>(now.hitches), minutes(now), kFigureDeviations);
   figures.push_back({Figure::Drops, plain_change(static_cast<double>(before.dropped) / minutes(before),
                                                  static_cast<double>(now.dropped) / minutes(now),
                                                  Quantity::Count, !differ)});
 }
 
-void add_resource_changes(const RunFigures& before, const RunFigures& now, const WorkUnit& unit,
+void add_resource_changes(const JudgedSide& side_before, const JudgedSide& side_now, const WorkUnit& unit,
                           std::vector<FigureChange>& figures) {
+  const RunFigures& before = *side_before.work.figures;
+  const RunFigures& now = *side_now.work.figures;
   const auto is_brief = [](double ms_before, double ms_now) {
     return std::abs(ms_now - ms_before) < kLeastTimeChangeMs;
   };
@@ -69,9 +75,9 @@ void add_resource_changes(const RunFigures& before, const RunFigures& now, const
   if (unit.kind == WorkUnit::Kind::Run)
     figures.push_back({Figure::Length,
                        plain_change(ms_before, ms_now, Quantity::Milliseconds, is_brief(ms_before, ms_now))});
-  if (!before.cpu_load || !now.cpu_load) return;
-  const double cpu_before = *before.cpu_load * ms_before / unit.before;
-  const double cpu_now = *now.cpu_load * ms_now / unit.now;
+  if (!side_before.cpu_ms || !side_now.cpu_ms) return;
+  const double cpu_before = *side_before.cpu_ms;
+  const double cpu_now = *side_now.cpu_ms;
   const double fewer = std::min(unit.before, unit.now);
   figures.push_back({Figure::Cpu, plain_change(cpu_before, cpu_now, Quantity::Milliseconds,
                                                is_brief(cpu_before * fewer, cpu_now * fewer))});
@@ -85,18 +91,22 @@ void add_resource_changes(const RunFigures& before, const RunFigures& now, const
 }
 
 std::vector<CauseChange> cause_changes(const RunFigures& before, const RunFigures& now) {
+  constexpr double kDelaysToExpect = 3;
   std::vector<CauseChange> causes;
   causes.reserve(before.causes.size());
   for (const LostTime& each : before.causes) causes.push_back({each, {}});
   for (const LostTime& each : now.causes) {
-    // A port may differ between the runs, so it is enough that the cause is the same.
-    const auto is_same = [&](const CauseChange& known) {
-      return known.now.count == 0 && known.before.cause == each.cause;
-    };
-    auto known = std::ranges::find_if(
-        causes, [&](const CauseChange& one) { return is_same(one) && one.before.delayed == each.delayed; });
-    if (known == causes.end()) known = std::ranges::find_if(causes, is_same);
+    const auto known =
+        std::ranges::find(causes, each.cause, [](const CauseChange& one) { return one.before.cause; });
     (known != causes.end() ? *known : causes.emplace_back()).now = each;
+  }
+  for (CauseChange& each : causes) {
+    const auto [with, without] =
+        each.now.count > 0 ? std::pair(now.length, before.length) : std::pair(before.length, now.length);
+    each.is_on_one_side =
+        (each.before.count == 0 || each.now.count == 0) &&
+        (without >= with * 3 / 4 || static_cast<double>(each.either().count) * to_seconds(without) >=
+                                        kDelaysToExpect * to_seconds(with));
   }
   std::ranges::stable_sort(causes, std::greater{}, [](const CauseChange& each) {
     return std::chrono::abs(each.now.lost - each.before.lost);
@@ -104,14 +114,61 @@ std::vector<CauseChange> cause_changes(const RunFigures& before, const RunFigure
   return causes;
 }
 
+// In milliseconds of the present run: how much longer its threads must have been held up, at least, for this
+// change.
+double delay_behind(const FigureChange& figure, const RunFigures& now) {
+  const double difference = figure.change.difference();
+  const auto frames = static_cast<double>(now.frames.lengths.count());
+  const auto calls = std::ranges::find(now.calls, figure.calls, &CallLengths::name);
+  const double count = calls != now.calls.end() ? static_cast<double>(calls->count) : frames;
+  switch (figure.figure) {
+    case Figure::Fps:
+      return frames * (1000 / figure.change.now - 1000 / figure.change.before);
+    case Figure::FrameMedian:
+    case Figure::CallMedian:
+      return difference * count / 2;
+    case Figure::FrameP99:
+    case Figure::CallP99:
+      return difference * count / 100;
+    case Figure::Drops:
+      return difference * to_seconds(now.frames.time) / 60 * to_milliseconds(now.frames.latest_expected);
+    case Figure::Length:
+      return difference;
+    case Figure::Cpu:
+    case Figure::Memory:
+      break;
+  }
+  return 0;
+}
+
+// If the program used no more CPU time, and lacked a CPU for long enough, then other programs were in its
+// way.
+void blame_machine(const JudgedSide& before, const JudgedSide& now, const WorkUnit& unit, Verdict& verdict) {
+  const auto cpu = std::ranges::find(verdict.figures, Figure::Cpu, &FigureChange::figure);
+  if (cpu == verdict.figures.end() || !cpu->change.is_noise) return;
+  const double scale = unit.now / unit.before;
+  const double starved = to_milliseconds(now.work.runnable) - scale * to_milliseconds(before.work.runnable);
+  double in_code = 0;
+  for (const CauseChange& each : verdict.causes) {
+    if (each.either().is_in_code)
+      in_code += to_milliseconds(each.now.lost) - scale * to_milliseconds(each.before.lost);
+  }
+  for (FigureChange& figure : verdict.figures) {
+    const double delay = figure.change.is_noise ? 0 : delay_behind(figure, *now.work.figures);
+    if (delay == 0 || starved / delay < 0.75 || in_code / delay >= 0.5) continue;
+    figure.change.is_noise = verdict.blames_machine = true;
+  }
+}
+
 }  // namespace
 
 bool CauseChange::has_come_or_gone() const {
-  return (before.count == 0 || now.count == 0) && either().worst >= kShortestStall / 2 &&
-         either().lost >= kShortestStall;
+  return is_on_one_side && either().worst >= kShortestStall / 2 && either().lost >= kShortestStall;
 }
 
-Verdict verdict_on(const RunFigures& before, const RunFigures& now, const WorkUnit& unit) {
+Verdict verdict_on(const JudgedSide& side_before, const JudgedSide& side_now, const WorkUnit& unit) {
+  const RunFigures& before = *side_before.work.figures;
+  const RunFigures& now = *side_now.work.figures;
   Verdict verdict{.causes = cause_changes(before, now)};
   add_frame_changes(before.frames, now.frames, verdict.figures);
   for (const auto& [earlier, later] : paired_calls(before, now)) {
@@ -124,7 +181,14 @@ Verdict verdict_on(const RunFigures& before, const RunFigures& now, const WorkUn
         verdict.figures.push_back({figure, change, later->name, later->source});
     }
   }
-  add_resource_changes(before, now, unit, verdict.figures);
+  add_resource_changes(side_before, side_now, unit, verdict.figures);
+  blame_machine(side_before, side_now, unit, verdict);
+  if (before.failure != now.failure) {
+    verdict.failure_before = before.failure;
+    verdict.failure_now = now.failure;
+    verdict.kind = now.failure.empty() ? Verdict::Kind::Better : Verdict::Kind::Worse;
+    return verdict;
+  }
 
   bool has_better = false;
   bool has_worse = false;

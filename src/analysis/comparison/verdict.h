@@ -34,8 +34,11 @@ struct CauseChange {
   LostTime before;
   LostTime now;
 
+  // It is on one side only, and the other was long enough to have shown it.
+  bool is_on_one_side = false;
+
   const LostTime& either() const { return now.count > 0 ? now : before; }
-  // It is on one side only, and cost more there than a moment's chance does.
+  // It also cost more than a moment's chance does.
   bool has_come_or_gone() const;
 };
 
@@ -46,8 +49,16 @@ struct Verdict {
   Kind kind = Kind::Same;
   std::vector<FigureChange> figures;  // those that both sides have
   std::vector<CauseChange> causes;    // the greatest change first
+  std::string failure_before;         // both are empty if they are the same
+  std::string failure_now;
+  bool blames_machine = false;  // some figures count as noise, since a lack of CPU explains them
 };
 
-Verdict verdict_on(const RunFigures& before, const RunFigures& now, const WorkUnit& unit);
+struct JudgedSide {
+  const ProfiledWork& work;
+  std::optional<double> cpu_ms;  // for each unit
+};
+
+Verdict verdict_on(const JudgedSide& side_before, const JudgedSide& side_now, const WorkUnit& unit);
 
 }  // namespace rsvp

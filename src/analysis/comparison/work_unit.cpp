@@ -7,8 +7,8 @@
 namespace rsvp {
 namespace {
 
-// With fewer, a request may be a health check of a program whose work is something else.
-constexpr std::uint64_t kFewestRequests = 10;
+// With fewer, they may be the start-up or the health checks of a program whose work is something else.
+constexpr std::uint64_t kFewestCalls = 10;
 
 std::optional<TimeRange> range_of(const Snapshot& snapshot, const Query& query, const Profile& profile) {
   const std::uint64_t taken = query.measure().is_time() ? profile.total.samples : profile.stacks_taken;
@@ -78,6 +78,10 @@ ProfiledWork ProfiledWork::of(const Snapshot& snapshot, const Query& query, cons
                         earlier->as_of == work.as_of;
   work.figures =
       is_known ? earlier->figures : std::make_shared<const RunFigures>(run_figures(snapshot, work.range));
+  Query waits{.mode = Mode::Wait, .with_idle_threads = true};
+  if (work.range) waits.after = work.range->after;
+  if (work.range) waits.until = work.range->until;
+  work.runnable = is_known ? earlier->runnable : make_profile(snapshot, waits).waits.runnable;
   return work;
 }
 
@@ -100,32 +104,49 @@ std::vector<std::pair<const CallLengths*, const CallLengths*>> paired_calls(cons
 }
 
 WorkUnit shared_unit(const ProfiledWork& before, const ProfiledWork& now) {
-  const auto unit = [](WorkUnit::Kind kind, auto count_before, auto count_now) {
-    return WorkUnit{kind, static_cast<double>(count_before), static_cast<double>(count_now)};
+  const auto have = [&](std::uint64_t count_before, std::uint64_t count_now, std::uint64_t fewest) {
+    return count_before >= (before.is_of_episodes ? 1 : fewest) &&
+           count_now >= (now.is_of_episodes ? 1 : fewest);
   };
-  const auto has = [](const ProfiledWork& work, std::uint64_t count, std::uint64_t fewest) {
-    return count >= (work.is_of_episodes ? 1 : fewest);
+  const auto unit = [](WorkUnit::Kind kind, auto count_before, auto count_now, auto span_before,
+                       auto span_now) {
+    return WorkUnit{
+        kind, static_cast<double>(count_before), static_cast<double>(count_now), {}, span_before, span_now};
   };
-  const std::uint64_t frames_before = before.figures->frames.count();
-  const std::uint64_t frames_now = now.figures->frames.count();
-  if (has(before, frames_before, kFramesWorthKeeping) && has(now, frames_now, kFramesWorthKeeping))
-    return unit(WorkUnit::Kind::Frame, frames_before, frames_now);
+  const FrameTotals& frames_before = before.figures->frames;
+  const FrameTotals& frames_now = now.figures->frames;
+  if (have(frames_before.count(), frames_now.count(), kFramesWorthKeeping))
+    return unit(WorkUnit::Kind::Frame, frames_before.count(), frames_now.count(), frames_before.span,
+                frames_now.span);
 
-  // What the user has marked comes first.
+  // What the user has marked comes first. The mix may differ, so each kind weighs what it took in the
+  // baseline.
   const auto pairs = paired_calls(*before.figures, *now.figures);
   WorkUnit calls{WorkUnit::Kind::Call, 0, 0};
+  std::uint64_t count_before = 0;
+  std::uint64_t count_now = 0;
   for (const auto& [earlier, later] : pairs) {
-    if (later->source != TransactionSource::Markers && later->source != TransactionSource::Function) continue;
-    calls.before += static_cast<double>(earlier->count);
-    calls.now += static_cast<double>(later->count);
+    if (!is_marked(later->source)) continue;
+    const double weight = std::max(1e-9, to_seconds(earlier->lengths.mean_of_longest(1)));
+    calls.before += weight * static_cast<double>(earlier->count);
+    calls.now += weight * static_cast<double>(later->count);
+    count_before += earlier->count;
+    count_now += later->count;
+    if (earlier->span) calls.span_before = extended(calls.span_before, *earlier->span);
+    if (later->span) calls.span_now = extended(calls.span_now, *later->span);
   }
-  if (calls.before > 0 && calls.now > 0) return calls;
+  if (have(count_before, count_now, kFewestCalls)) {
+    calls.now *= static_cast<double>(count_before) / calls.before;
+    calls.before = static_cast<double>(count_before);
+    return calls;
+  }
   for (const auto& [earlier, later] : pairs) {
-    if (later->source == TransactionSource::Socket && has(before, earlier->count, kFewestRequests) &&
-        has(now, later->count, kFewestRequests))
-      return unit(WorkUnit::Kind::Request, earlier->count, later->count);
+    if (later->source == TransactionSource::Socket && have(earlier->count, later->count, kFewestCalls))
+      return unit(WorkUnit::Kind::Request, earlier->count, later->count, earlier->span, later->span);
   }
-  if (before.is_whole_life && now.is_whole_life) return {WorkUnit::Kind::Run};
+  // One that failed may have done only a part of its work.
+  if (before.is_whole_life && now.is_whole_life && before.figures->failure == now.figures->failure)
+    return {WorkUnit::Kind::Run};
   const auto seconds = [](const ProfiledWork& work) {
     return to_seconds(std::max<Duration>(work.figures->length, std::chrono::milliseconds(1)));
   };
@@ -138,7 +159,6 @@ std::string_view name_of(WorkUnit::Kind kind) {
 }
 
 std::string per_text(const WorkUnit& unit) {
-  if (unit.inferred_speed) return " for a second's work";
   return " per " + std::string(name_of(unit.kind));
 }
 

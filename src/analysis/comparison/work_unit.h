@@ -13,6 +13,7 @@ struct ProfiledWork {
   Timestamp as_of;
   bool is_whole_life = false;
   std::shared_ptr<const RunFigures> figures;
+  Duration runnable{};          // the time for which its threads lacked a CPU
   bool is_of_episodes = false;  // its figures are then only the number of their frames or calls
 
   // `earlier` is of the same run, or null. Its figures are reused if they still hold.
@@ -29,6 +30,9 @@ struct WorkUnit {
   double now = 1;
   // For seconds: most functions took this many times as long, which is taken for that much more work.
   std::optional<double> inferred_speed;
+  // From the first frame, call or request to the last.
+  std::optional<TimeRange> span_before;
+  std::optional<TimeRange> span_now;
 };
 
 WorkUnit shared_unit(const ProfiledWork& before, const ProfiledWork& now);

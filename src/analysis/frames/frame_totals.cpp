@@ -20,6 +20,7 @@ bool is_slow(const ClassifiedFrame& frame, const FrameRules& rules) {
 
 void FrameTotals::add(const ClassifiedFrame& frame, const FrameRules& rules) {
   lengths.add(frame.length);
+  span = extended(span, {frame.begin(), frame.end});
   time += frame.length;
   longest = std::max(longest, frame.length);
   latest_expected = frame.expected;

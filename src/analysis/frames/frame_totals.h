@@ -2,6 +2,7 @@
 
 #include "analysis/frames/frame_record.h"
 #include "analysis/frames/length_histogram.h"
+#include "analysis/history/time_range.h"
 
 namespace rsvp {
 
@@ -38,6 +39,7 @@ struct FrameTotals {
   Duration longest{};
   Duration latest_expected{};
   LengthHistogram lengths;
+  std::optional<TimeRange> span;  // of those
 
   void add(const ClassifiedFrame& frame, const FrameRules& rules);
   std::uint64_t count() const { return lengths.count() + unmeasured; }

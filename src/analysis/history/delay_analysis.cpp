@@ -112,6 +112,7 @@ std::unordered_set<ThreadId> DelayAnalysis::threads_in_use(const Snapshot& state
     for (const LockWaiter& waiter : deadlock.cycle) threads.insert(waiter.thread);
   }
   if (state.failure) threads.insert(state.failure->thread);
+  for (const Failure& failure : state.other_failures) threads.insert(failure.thread);
   if (run_path_) run_path_->add_threads_in_use(threads);
   if (state.whole_run) add_threads_of(*state.whole_run, threads);
   return threads;
@@ -127,9 +128,12 @@ void DelayAnalysis::move_stacks(Snapshot& state, const StackMove& move) {
   open_.move_stacks(state.transactions, move);
   if (run_path_) run_path_->move_stacks(move);
   if (state.whole_run) state.whole_run = with_moved_stacks(*state.whole_run, move);
-  if (!state.failure) return;
-  state.failure->stack = move(state.failure->stack);
-  if (state.failure->episode) state.failure->episode = with_moved_stacks(*state.failure->episode, move);
+  const auto move_failure = [&](Failure& failure) {
+    failure.stack = move(failure.stack);
+    if (failure.episode) failure.episode = with_moved_stacks(*failure.episode, move);
+  };
+  if (state.failure) move_failure(*state.failure);
+  std::ranges::for_each(state.other_failures, move_failure);
 }
 
 }  // namespace rsvp

@@ -70,9 +70,9 @@ void History::apply(const ProcessFound& event) {
 
 template <>
 void History::apply(const OriginRead& event) {
-  const auto& [since_1970, host, kernel, cpu] = event.origin;
+  const auto& [since_1970, host, kernel, cpu, run] = event.origin;
   state_.origin = {since_1970 - (uncut_time_ - state_.start), printable(host), printable(kernel),
-                   printable(cpu)};
+                   printable(cpu), run};
 }
 
 template <>
@@ -80,6 +80,13 @@ void History::apply(const IncidentFound& event) {
   Incident& incident = state_.incident.emplace(event.incident);
   incident.cause = printable(incident.cause);
   incident.sentence = printable(incident.sentence);
+  // Of several crashes, the reports show the one that the recording is of.
+  for (Failure& other : state_.other_failures) {
+    const ProcessRecord* process = state_.find_process_of(other.thread);
+    if (incident.kind == Incident::Kind::Crash && process != nullptr && process->end == incident.begin &&
+        other.episode && state_.failure && state_.failure->episode)
+      std::swap(other, *state_.failure);
+  }
 }
 
 template <>
@@ -344,14 +351,20 @@ void History::apply(const LockWaitsRead& event) {
 
 template <>
 void History::apply(const ThreadFailed& event) {
-  if (state_.has_several_processes()) {
-    // Without its thread, nothing tells whose failure it is. The root's matters more than any later one.
-    const ProcessRecord* process = state_.find_process_of(event.thread);
-    if (process == nullptr) return;
-    if (process->id != kRootProcess && state_.failure && state_.failed_process().id == kRootProcess) return;
-  }
-  state_.failure = {event.thread, event.stack.empty() ? StackId{} : intern(event.stack, event.end),
-                    event.inferred};
+  constexpr std::size_t kOtherFailures = 16;
+  // Without its thread, nothing tells whose failure it is.
+  const ProcessRecord* process = state_.find_process_of(event.thread);
+  if (state_.has_several_processes() && process == nullptr) return;
+  Failure failure{event.thread, event.stack.empty() ? StackId{} : intern(event.stack, event.end),
+                  event.inferred};
+  std::vector<Failure>& others = state_.other_failures;
+  if (others.size() == kOtherFailures) others.erase(others.begin());
+  // The root's matters more than any later one.
+  if (state_.has_several_processes() && process->id != kRootProcess && state_.failure &&
+      state_.failed_process().id == kRootProcess)
+    return others.push_back(std::move(failure));
+  if (state_.failure) others.push_back(std::move(*state_.failure));
+  state_.failure = std::move(failure);
   delays_.note_failure(event_time_);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 
 #include "base/time.h"
 
@@ -11,6 +12,10 @@ struct TracingLimits {
   std::size_t traced_in_a_round = 64;
   std::size_t kept_in_a_round = 4;  // of the latest; with none, the round's longest is kept
   std::size_t latest = 16;
+  // The round's longest are kept too, up to this many, if they are longer than `late_over` or else are
+  // outliers.
+  std::size_t late_in_a_round = 0;
+  std::optional<Duration> late_over;
 };
 
 struct HistoryLimits {
@@ -65,7 +70,7 @@ inline constexpr HistoryLimits kWatchLimits{
     .frames = 1024,
     .segments = 0,
     .blocks = 1024,
-    .tracing = {.traced_in_a_round = 8, .kept_in_a_round = 0, .latest = 80}};
+    .tracing = {.traced_in_a_round = 8, .kept_in_a_round = 0, .latest = 320, .late_in_a_round = 8}};
 
 inline constexpr Duration kAnyAge = std::chrono::hours(24 * 400);
 

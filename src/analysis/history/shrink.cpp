@@ -67,7 +67,8 @@ StackTable rebuild_stacks(Snapshot& state, std::size_t folded_row_limit,
                           const std::function<void(const StackMove&)>& move_others) {
   // A new part fails to compile here, since a stack id that is not moved would come to mean another stack.
   [[maybe_unused]] auto& [processes, threads, cpu, counts, heap, waits, frames, transactions, request_rates,
-                          locks, failure, whole_run, detail, picked] = static_cast<Observations&>(state);
+                          locks, failure, other_failures, whole_run, detail, picked] =
+      static_cast<Observations&>(state);
   StackMover mover(state.stacks);
   move_others([&](StackId stack) { return mover.move(stack); });
   for (std::size_t i = 0; i < waits.recent.size(); ++i) {

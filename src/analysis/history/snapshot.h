@@ -52,6 +52,7 @@ struct Observations {
   PagedVector<RequestRate> request_rates;  // by rising time
   LockRecord locks;
   std::optional<Failure> failure;
+  std::vector<Failure> other_failures;       // the latest few
   std::shared_ptr<const RunPath> whole_run;  // of a launched command, once capture is over
   std::shared_ptr<const RunDetail> detail;   // never null in a history's snapshot
   std::optional<PickedEpisode> picked;       // traced on demand, for the one view that has this snapshot

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
 #include "base/time.h"
 
@@ -21,5 +22,10 @@ struct TimeRange {
   TimeRange widened(Duration margin) const { return {after - margin, until + margin}; }
   bool operator==(const TimeRange&) const = default;
 };
+
+// The shortest that holds both.
+inline TimeRange extended(const std::optional<TimeRange>& range, const TimeRange& more) {
+  return range ? TimeRange{std::min(range->after, more.after), std::max(range->until, more.until)} : more;
+}
 
 }  // namespace rsvp

@@ -23,8 +23,13 @@ std::string function_at(const Snapshot& snapshot, const CallPlace& place) {
   return function ? group_name(snapshot, function) : "an unknown place";
 }
 
-bool has_failure(const Snapshot& snapshot, const ProcessRecord& process) {
-  return snapshot.failure && process_id_of(snapshot, snapshot.failure->thread) == process.id;
+const Failure* failure_of(const Snapshot& snapshot, const ProcessRecord& process) {
+  const auto is_its = [&](const Failure& failure) {
+    return process_id_of(snapshot, failure.thread) == process.id;
+  };
+  if (snapshot.failure && is_its(*snapshot.failure)) return &*snapshot.failure;
+  const auto other = std::ranges::find_if(snapshot.other_failures, is_its);
+  return other != snapshot.other_failures.end() ? &*other : nullptr;
 }
 
 }  // namespace
@@ -47,7 +52,7 @@ Incident deadlock_incident(const Snapshot& snapshot, const Deadlock& deadlock) {
 bool has_crashed(const Snapshot& snapshot, const ProcessRecord& process) {
   if (!process.exit || !process.target.pid) return false;
   // Not every user is told how another's child has ended.
-  if (!process.exit->signal) return has_failure(snapshot, process);
+  if (!process.exit->signal) return failure_of(snapshot, process) != nullptr;
   constexpr auto kFaults = std::to_array<std::string_view>(
       {"SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGTRAP", "SIGSYS", "SIGXCPU", "SIGXFSZ"});
   const std::string& signal = process.exit->signal_name;
@@ -59,8 +64,8 @@ Incident crash_incident(const Snapshot& snapshot, const ProcessRecord& process) 
                     .begin = process.end.value_or(snapshot.now),
                     .cause = process.exit->signal_name,
                     .sentence = fmt::format("{} {}", process_title(process), exit_text(*process.exit))};
-  if (has_failure(snapshot, process)) {
-    const Failure& failure = *snapshot.failure;
+  if (const Failure* its = failure_of(snapshot, process)) {
+    const Failure& failure = *its;
     incident.cause = function_at(snapshot, crash_reason(snapshot, failure).place);
     incident.sentence = fmt::format("{}, on thread {}", crash_text(snapshot, failure),
                                     thread_and_process_name(snapshot, failure.thread));

@@ -6,11 +6,13 @@
 
 #include "analysis/incidents/failures.h"
 #include "analysis/incidents/main_code.h"
+#include "analysis/paths/thread_process.h"
 #include "analysis/wording/wording.h"
 
 namespace rsvp {
 namespace {
 
+constexpr Duration kTimeToFindDeadlock = std::chrono::seconds(10);
 constexpr Duration kRequestedSpan = std::chrono::seconds(10);
 
 Incident requested_incident(const Snapshot& snapshot, Timestamp time) {
@@ -31,11 +33,19 @@ std::vector<Incident> IncidentFinder::find(const Snapshot& snapshot, bool is_las
   std::ranges::move(jumps_.find(snapshot, is_last), std::back_inserter(found));
 
   deadlocks_.begin_look(is_last);
+  std::set<Tid> still_deadlocked;
   for (const Deadlock& deadlock : snapshot.locks.deadlocks) {
-    if (deadlock.is_certain &&
-        deadlocks_.is_due(std::ranges::min(deadlock.cycle, {}, &LockWait::thread).thread))
+    Tid first;
+    for (const LockWaiter& waiter : deadlock.cycle) {
+      if (const Thread* thread = find_thread(snapshot, waiter.thread);
+          thread != nullptr && (!first || thread->tid < first))
+        first = thread->tid;
+    }
+    if (deadlock.is_certain && deadlocks_.is_due(first) && deadlocked_.insert(first).second)
       found.push_back(deadlock_incident(snapshot, deadlock));
+    if (deadlocked_.contains(first)) still_deadlocked.insert(first);
   }
+  if (snapshot.now - snapshot.start > kTimeToFindDeadlock) deadlocked_ = std::move(still_deadlocked);
 
   crashes_.begin_look(is_last);
   for (const ProcessRecord& process : snapshot.processes) {

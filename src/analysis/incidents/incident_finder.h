@@ -13,7 +13,10 @@ namespace rsvp {
 class IncidentFinder {
  public:
   // Without `slower_than`, what is late follows from the program's usual figures.
-  explicit IncidentFinder(std::optional<Duration> slower_than) : late_(slower_than) {}
+  // `deadlocked` is what an earlier finder on the same processes has reported.
+  explicit IncidentFinder(std::optional<Duration> slower_than, bool has_just_started = false,
+                          std::set<Tid> deadlocked = {})
+      : late_(slower_than), jumps_(has_just_started), deadlocked_(std::move(deadlocked)) {}
 
   // The user asks for the seconds up to now.
   void request(Timestamp now) { requested_at_ = requested_at_.value_or(now); }
@@ -21,10 +24,16 @@ class IncidentFinder {
   // An incident is held back until the moments after it are known too, unless this snapshot is the last.
   std::vector<Incident> find(const Snapshot& snapshot, bool is_last);
 
+  // Sentences on earlier incidents, such as that a hang has ended.
+  std::vector<std::string> take_remarks() { return late_.take_remarks(); }
+  // One thread of each deadlock.
+  const std::set<Tid>& deadlocked() const { return deadlocked_; }
+
  private:
   LateEpisodes late_;
   MemoryJumps jumps_;
-  Sightings<ThreadId> deadlocks_;
+  std::set<Tid> deadlocked_;
+  Sightings<Tid> deadlocks_;
   Sightings<ProcessId> crashes_;
   std::optional<Timestamp> requested_at_;
 };

@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "analysis/frames/frame_figures.h"
+#include "analysis/frames/frame_totals.h"
 #include "analysis/frames/hitch_cause.h"
 #include "analysis/incidents/main_code.h"
 #include "analysis/paths/thread_process.h"
+#include "analysis/process/threads.h"
 #include "analysis/transactions/transaction_causes.h"
 #include "analysis/transactions/transaction_statistics.h"
 #include "analysis/wording/path_wording.h"
@@ -29,9 +31,10 @@ Incident::Kind incident_kind_of(const TransactionKind& kind) {
   return kind.source == TransactionSource::EventLoop ? Incident::Kind::Stall : Incident::Kind::SlowCall;
 }
 
-Late late_episode(Incident::Kind kind, const Episode& episode, const Cause& cause,
+Late late_episode(Incident::Kind kind, const Episode& episode, Duration usual, const Cause& cause,
                   const std::string& opening) {
-  return {{kind, episode.begin, episode.length(), 0, cause.group, opening + cause.sentence},
+  return {{kind, episode.begin, episode.length(), 0, cause.group, opening + cause.sentence,
+           std::max(Duration{}, episode.length() - usual)},
           episode.thread,
           episode.id};
 }
@@ -61,12 +64,19 @@ bool is_in_deadlock(const Snapshot& snapshot, ThreadId thread) {
   });
 }
 
-// A program that has nothing to draw waits too, so only a thread that is busy or in disk I/O surely hangs.
+// A program that has nothing to draw waits too: for input, in a sleep, or for a condition. So a wait for a
+// lock or a condition counts only in a program that has never paused its frames.
 std::optional<Late> hung_frame(const Snapshot& snapshot, Duration limit) {
   const Duration age = unfinished_frame(snapshot);
   if (age < limit || snapshot.frames.recent.empty() || !snapshot.frames.last_end) return std::nullopt;
   const Thread* thread = find_thread(snapshot, snapshot.frames.recent.back().thread);
-  if (thread == nullptr || (thread->recent_load < 0.5 && thread->state != ThreadState::DiskWait))
+  if (thread == nullptr || thread->state == ThreadState::Ended || is_in_deadlock(snapshot, thread->id))
+    return std::nullopt;
+  const FrameTotals& totals = *snapshot.frames.totals;
+  const bool is_locked_out =
+      thread->state == ThreadState::Sleeping && thread->blocked_for == WaitKind::Lock &&
+      totals.lengths.count() >= kFramesWorthKeeping && totals.idle + totals.doubtful == 0;
+  if (recent_load(*thread, snapshot.now) < 0.5 && thread->state != ThreadState::DiskWait && !is_locked_out)
     return std::nullopt;
   const Timestamp begin = *snapshot.frames.last_end;
   const auto code = main_code(snapshot, {.after = begin, .only_thread = thread->id, .mode = Mode::Wall});
@@ -97,6 +107,15 @@ std::optional<Duration> LateEpisodes::limit_for(const TransactionKind& kind) con
   return std::max(limit_for(median_of(kind)), kind.statistics->fence());
 }
 
+// A long poll or a blocking pop is meant to wait, and no thread waits with it.
+Duration LateEpisodes::excused_time_in(const Episode& episode) const {
+  Duration pending{};
+  for (const PathStep& step : episode.path) {
+    if (step.role == PathStep::Role::Pending && !slower_than_) pending += step.length();
+  }
+  return pending;
+}
+
 std::vector<Late> LateEpisodes::unjudged(const Snapshot& snapshot) {
   std::vector<Late> late;
   const std::set<EpisodeId> judged = std::exchange(judged_, {});
@@ -108,16 +127,16 @@ std::vector<Late> LateEpisodes::unjudged(const Snapshot& snapshot) {
     // A stretch of slow frames keeps its id while it grows, so it is not judged before it is late.
     if (hitch.is_doubtful || hitch.episode->length() / hitch.frames <= limit_for(hitch.expected)) continue;
     if (is_new_and_late(*hitch.episode, true)) {
-      late.push_back(late_episode(Incident::Kind::Hitch, *hitch.episode, explain(snapshot, hitch),
-                                  hitch.frames == 1 ? "A frame took " : ""));
+      late.push_back(late_episode(Incident::Kind::Hitch, *hitch.episode, hitch.frames * hitch.expected,
+                                  explain(snapshot, hitch), hitch.frames == 1 ? "A frame took " : ""));
     }
   }
   for (const TransactionKind& kind : snapshot.transactions) {
     const Duration limit = limit_for(kind).value_or(Duration::max());
     for (const auto& episode : kind.kept) {
-      if (is_new_and_late(*episode, episode->length() > limit)) {
-        late.push_back(late_episode(incident_kind_of(kind), *episode, explain(snapshot, kind, *episode),
-                                    one_of(kind) + " took "));
+      if (is_new_and_late(*episode, episode->length() - excused_time_in(*episode) > limit)) {
+        late.push_back(late_episode(incident_kind_of(kind), *episode, median_of(kind),
+                                    explain(snapshot, kind, *episode), one_of(kind) + " took "));
       }
     }
   }
@@ -136,7 +155,8 @@ void LateEpisodes::add_hangs(const Snapshot& snapshot, std::vector<Late>& late) 
     if (kind.source == TransactionSource::Startup || kind.source == TransactionSource::Input) continue;
     for (const OpenTransaction& open : kind.open) {
       if (open.age < std::max(least, limit_for(kind).value_or(least)) || open.has_thread_moved_on ||
-          is_reported(open.begin) || is_in_deadlock(snapshot, open.thread))
+          2 * excused_time_in(*open.episode) > open.episode->length() || is_reported(open.begin) ||
+          is_in_deadlock(snapshot, open.thread))
         continue;
       const Cause cause = explain(snapshot, kind, open);
       late.push_back({{Incident::Kind::Hang, open.begin, open.age, 0, cause.group,
@@ -164,8 +184,16 @@ std::vector<Incident> LateEpisodes::find(const Snapshot& snapshot, bool is_last)
     }
     if (one.episode) judged_.insert(one.episode);
     if (same == reported_.end()) found.push_back(one.incident);
-    // A hang that has ended now covers all that queued behind it.
-    if (same == reported_.end() || !same->episode) reported_.push_back(std::move(one));
+    const bool ends_a_hang =
+        same != reported_.end() && !same->episode && one.episode && one.end() > same->end();
+    if (ends_a_hang) {
+      remarks_.push_back(fmt::format("the hang in {} ended after {}", same->incident.cause,
+                                     duration_text(one.incident.length)));
+      // It now covers all that queued behind it.
+      same->incident.length = one.end() - same->incident.begin;
+      same->episode = one.episode;
+    }
+    if (same == reported_.end()) reported_.push_back(std::move(one));
     if (reported_.size() > kRememberedIncidents) reported_.pop_front();
   }
   return found;

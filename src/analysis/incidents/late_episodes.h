@@ -25,14 +25,17 @@ class LateEpisodes {
   explicit LateEpisodes(std::optional<Duration> slower_than) : slower_than_(slower_than) {}
 
   std::vector<Incident> find(const Snapshot& snapshot, bool is_last);
+  std::vector<std::string> take_remarks() { return std::exchange(remarks_, {}); }
 
  private:
   Duration limit_for(Duration usual) const;
   std::optional<Duration> limit_for(const TransactionKind& kind) const;
+  Duration excused_time_in(const Episode& episode) const;
   std::vector<Late> unjudged(const Snapshot& snapshot);
   void add_hangs(const Snapshot& snapshot, std::vector<Late>& late) const;
 
   std::optional<Duration> slower_than_;
+  std::vector<std::string> remarks_;
   std::set<EpisodeId> judged_;
   std::deque<Late> reported_;  // the latest
 };

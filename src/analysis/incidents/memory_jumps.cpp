@@ -57,7 +57,8 @@ std::vector<Incident> MemoryJumps::find(const Snapshot& snapshot, bool is_last) 
   auto earlier = std::exchange(sizes_, {});
   for (const ProcessRecord& process : snapshot.processes) {
     if (process.exit && !earlier.contains(process.id)) continue;
-    const bool is_starting = process.is_new && snapshot.now - process.start < kStartOfProcess;
+    const bool is_starting =
+        (process.is_new || have_targets_just_started_) && snapshot.now - process.start < kStartOfProcess;
     if (is_starting || (!process.exit && process.usage.resident_bytes == 0)) continue;
     std::deque<Size> sizes = std::move(earlier[process.id]);
     const std::uint64_t previous = sizes.empty() ? 0 : sizes.back().bytes;

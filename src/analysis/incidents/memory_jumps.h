@@ -18,9 +18,13 @@ class MemoryJumps {
     std::uint64_t bytes = 0;
   };
 
+  explicit MemoryJumps(bool have_targets_just_started)
+      : have_targets_just_started_(have_targets_just_started) {}
+
   std::vector<Incident> find(const Snapshot& snapshot, bool is_last);
 
  private:
+  bool have_targets_just_started_;
   std::map<ProcessId, std::deque<Size>> sizes_;  // the oldest first
 };
 

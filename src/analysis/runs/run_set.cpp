@@ -57,20 +57,25 @@ std::size_t RunSet::add(const std::string& file, const Snapshot& snapshot, Query
     calls_[calls.name].add(calls.lengths);
   }
   for (const LostTime& loss : figures.causes) {
-    SummedCause& cause = causes_[{loss.cause, loss.delayed}];
-    const LostTime before = cause.sum;
-    if (cause.runs.empty() || loss.worst > before.worst) {
-      cause.sum = loss;
-      cause.worst_file = file;
-    }
+    SummedCause& cause = causes_[loss.cause];
+    if (cause.runs.empty() || loss.worst > cause.sum.worst) cause.worst_file = file;
     cause.runs.insert(run);
-    cause.sum.count = before.count + loss.count;
-    cause.sum.lost = before.lost + loss.lost;
+    cause.sum.add(loss);
   }
-  are_all_explained_ = are_all_explained_ && figures.are_all_explained;
+  are_all_explained_ = are_all_explained_ && figures.are_all_explained && !snapshot.incident;
   add_failures(file, snapshot, run);
   add_functions(snapshot, query);
   return run;
+}
+
+// The recordings hold some of the same delays, and perhaps milder ones too, so the greater sum is a lower
+// bound.
+void RunSet::add_counted(const LostTime& loss) {
+  LostTime& sum = causes_[loss.cause].sum;
+  if (sum.count == 0) sum = loss;
+  if (loss.lost <= sum.lost) return;
+  sum.lost = loss.lost;
+  sum.count = loss.count;
 }
 
 // Under --watch, each has a recording of its own, and may show in its neighbours too.
@@ -97,11 +102,14 @@ void RunSet::add_functions(const Snapshot& snapshot, const Query& query) {
   const Profile profile = make_profile(snapshot, query);
   sampled_time_ += profile.total.time();
   for (const FunctionTally& tally : profile.functions) {
-    if (tally.self.samples == 0) continue;
     const Function& function = snapshot[tally.function];
     const std::string module = snapshot.module_name_of(tally.function);
-    functions_.try_emplace({function.full_name, module}, SummedFunction{function.name, module})
-        .first->second.own_time += tally.self.time();
+    SummedFunction& sum = functions_
+                              .try_emplace({function.full_name, module},
+                                           SummedFunction{function.name, function.full_name, module})
+                              .first->second;
+    sum.own_time += tally.self.time();
+    sum.total_time += tally.total.time();
   }
 }
 

@@ -56,8 +56,10 @@ struct SummedFailure {
 
 struct SummedFunction {
   std::string name;
+  std::string full_name;
   std::string module;
   Duration own_time{};
+  Duration total_time{};
 };
 
 // Sums any number of recordings, one after the other. It keeps a row for each run, and no snapshot.
@@ -71,6 +73,9 @@ class RunSet {
   // Returns the index of its run.
   std::size_t add(const std::string& file, const Snapshot& snapshot, Query query,
                   std::optional<Sequel> sequel = {});
+
+  // All that --watch has counted of one cause, once the recordings have been added.
+  void add_counted(const LostTime& loss);
 
   const std::vector<RunRow>& rows() const { return rows_; }
   Percentiles frames() const { return Percentiles::of(frames_); }
@@ -92,7 +97,7 @@ class RunSet {
   std::vector<RunRow> rows_;
   LengthHistogram frames_;
   std::map<std::string, LengthHistogram> calls_;
-  std::map<NamePair, SummedCause> causes_;
+  std::map<std::string, SummedCause> causes_;
   std::map<std::pair<Incident::Kind, std::string>, SummedFailure> failures_;
   std::map<NamePair, SummedFunction> functions_;
   Duration sampled_time_{};

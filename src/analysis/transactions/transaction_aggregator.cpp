@@ -66,6 +66,18 @@ std::vector<std::size_t> slowest_among(const TransactionKind& kind,
   return slowest;
 }
 
+void add_longest_over(Duration limit, std::size_t most, std::span<const FinishedTransaction> finished,
+                      std::vector<std::size_t>& indices) {
+  std::vector<std::size_t> late;
+  for (std::size_t i = 0; most > 0 && i < finished.size(); ++i) {
+    if (finished[i].length() > limit) late.push_back(i);
+  }
+  std::ranges::stable_sort(late, std::greater{}, [&](std::size_t i) { return finished[i].length(); });
+  late.resize(std::min(late.size(), most));
+  indices.insert(indices.end(), late.begin(), late.end());
+  std::ranges::sort(indices);
+}
+
 void keep_slowest_and_latest(std::vector<std::shared_ptr<const Episode>>& kept, std::size_t latest) {
   std::ranges::stable_sort(kept, std::greater{}, &Episode::length);
   if (kept.size() > kSlowestTransactions + latest) {
@@ -97,7 +109,7 @@ void take_back_of_one_kind(std::span<const FinishedTransaction> transactions, Tr
   const TransactionStatistics& old = *kind.statistics;
   const bool are_many = transactions.size() > std::max<std::size_t>(1, old.lengths.count() / 20);
   auto sums = std::make_shared<TransactionStatistics>(
-      are_many ? TransactionStatistics{old.lengths, old.longest} : old);
+      are_many ? TransactionStatistics{old.lengths, old.longest, old.span} : old);
   for (const FinishedTransaction& transaction : transactions) {
     sums->lengths.remove(transaction.length());
     std::erase_if(kind.kept, [&](const auto& episode) {
@@ -143,9 +155,14 @@ void TransactionAggregator::add_of_one_kind(std::span<const FinishedTransaction>
   auto sums = kind.statistics ? std::make_shared<TransactionStatistics>(*kind.statistics)
                               : std::make_shared<TransactionStatistics>();
   std::uint64_t number = sums->lengths.count();
-  for (const FinishedTransaction& transaction : finished) sums->add_length(transaction.length());
+  for (const FinishedTransaction& transaction : finished) {
+    sums->add_length(transaction.length());
+    sums->span = extended(sums->span, {transaction.span.begin, transaction.span.end});
+  }
   const Duration fence = sums->fence();
-  const std::vector<std::size_t> slowest = slowest_among(kind, finished);
+  std::vector<std::size_t> slowest = slowest_among(kind, finished);
+  add_longest_over(limits_.late_over.value_or(std::max(fence, kShortestStall)), limits_.late_in_a_round,
+                   finished, slowest);
   // Of requests and turns, which come by the thousand, only the longest is worth keeping among the latest.
   const std::size_t most_latest = kind.is_automatic() ? 0 : limits_.kept_in_a_round;
   const auto* longest =

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "analysis/frames/length_histogram.h"
+#include "analysis/history/time_range.h"
 #include "analysis/transactions/transactions.h"
 
 namespace rsvp {
@@ -45,6 +46,7 @@ struct TransactionStatistics {
 
   LengthHistogram lengths;  // of all
   Duration longest{};
+  std::optional<TimeRange> span;  // from the first to the last
   bool is_of_turns = false;
   // Of the requests that were sampled often enough.
   std::map<MainStack, std::shared_ptr<const LengthHistogram>> by_main_stack;

@@ -76,26 +76,22 @@ std::string marked_difference_text(const Change& change) {
 
 std::vector<std::string> cause_sentences(const Verdict& verdict) {
   std::vector<std::string> sentences;
+  if (!verdict.failure_now.empty()) sentences.push_back(fmt::format("This run {}.", verdict.failure_now));
+  if (!verdict.failure_before.empty())
+    sentences.push_back(fmt::format("The baseline {}.", verdict.failure_before));
+  if (verdict.blames_machine)
+    sentences.emplace_back(
+        "Other programs took more of the CPUs in one run, so the changes that this explains count as noise.");
   for (const bool is_new : {false, true}) {
-    // One delay can show in frames and in calls.
-    const auto is_on_other_side = [&](const std::string& cause) {
-      return std::ranges::any_of(verdict.causes, [&](const CauseChange& each) {
-        return each.either().cause == cause && (is_new ? each.before : each.now).count > 0;
-      });
-    };
-    std::vector<std::string> names;
+    std::size_t all = 0;
     std::vector<std::string> parts;
     for (const CauseChange& each : verdict.causes) {
       const LostTime& loss = each.either();
-      if (!each.has_come_or_gone() || is_on_other_side(loss.cause) ||
-          std::ranges::count(names, loss.cause) > 0)
-        continue;
-      names.push_back(loss.cause);
-      if (parts.size() < kNamedCauses)
+      if (each.has_come_or_gone() && (each.now.count > 0) == is_new && all++ < kNamedCauses)
         parts.push_back(fmt::format("{} ({} lost {})", loss.cause, counted(loss.count, "delay"),
                                     duration_text(loss.lost)));
     }
-    if (names.size() > parts.size()) parts.push_back(fmt::format("{} more", names.size() - parts.size()));
+    if (all > parts.size()) parts.push_back(fmt::format("{} more", all - parts.size()));
     if (!parts.empty())
       sentences.push_back(
           fmt::format("{}: {}.", is_new ? "New causes of delay" : "No longer seen", fmt::join(parts, ", ")));
@@ -125,7 +121,8 @@ std::string inferred_work_text(const WorkUnit& unit) {
   if (!unit.inferred_speed) return {};
   return fmt::format(
       "There are no frames or requests to count. Most functions now take {:.2f} times as much of each "
-      "second, so rsvp infers that the program does that much of its work in one.",
+      "second, and "
+      "rsvp assumes that those are untouched. If they are what changed, then the others did not.",
       *unit.inferred_speed);
 }
 

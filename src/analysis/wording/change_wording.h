@@ -19,7 +19,7 @@ std::string percent_change_text(const Change& change);
 // "+4.21 ms", or "~+0.10 ms" within the noise.
 std::string marked_difference_text(const Change& change);
 
-// "No longer seen: autosave (3 times, 150 ms lost)." and "New: ...". Either is left out if it has none.
+// On failures, on a busy machine, and on causes: "No longer seen: autosave (3 delays lost 150 ms)."
 std::vector<std::string> cause_sentences(const Verdict& verdict);
 // "parse went from 1.20 ms to 2.41 ms per frame", with the next few that changed. Or that none did.
 std::string changed_functions_text(const Comparison& comparison);

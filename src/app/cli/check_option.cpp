@@ -54,10 +54,10 @@ std::optional<double> parse_limit(const std::string& text, const std::vector<Che
     return number;
   const bool is_of_change = path.size() > 1 && (last == "before" || last == "now" || last == "change");
   const std::string& figure = is_of_change ? path[path.size() - 2].name : last;
-  if (const auto time = figure == "ms" || figure.ends_with("_ms") ? time_in(word, 1) : std::nullopt)
-    return to_milliseconds(*time);
-  if (const auto bytes = figure.ends_with("bytes") ? bytes_in(word, 1) : std::nullopt)
-    return static_cast<double>(*bytes);
+  if (const auto time = figure == "ms" || figure.ends_with("_ms") ? time_in("1" + rest, 1) : std::nullopt)
+    return number * to_milliseconds(*time);
+  if (const auto bytes = figure.ends_with("bytes") ? bytes_in("1" + rest, 1) : std::nullopt)
+    return number * static_cast<double>(*bytes);
   return std::nullopt;
 }
 

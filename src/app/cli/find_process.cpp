@@ -141,7 +141,8 @@ std::string command_line_of(const ListedProcess& process) {
   return printable(text.empty() ? process.name : text);
 }
 
-Pid find_by_name(const std::string& name, const std::vector<ListedProcess>& processes, Pid self) {
+std::vector<const ListedProcess*> all_called(const std::string& name,
+                                             const std::vector<ListedProcess>& processes, Pid self) {
   const bool is_path = name.find('/') != std::string::npos;
   std::error_code ignored;
   const std::string resolved =
@@ -160,12 +161,16 @@ Pid find_by_name(const std::string& name, const std::vector<ListedProcess>& proc
     std::ranges::copy_if(others, std::back_inserter(matches), [&](const ListedProcess* process) {
       return std::ranges::any_of(is_path ? paths_of(*process) : names_of(*process), is_wanted);
     });
-    matches = roots_among(std::move(matches), processes);
-    if (matches.size() == 1) return matches[0]->pid;
-    if (matches.size() > 1) refuse_several(name, matches);
+    if (!matches.empty()) return roots_among(std::move(matches), processes);
   }
+  return {};
+}
 
-  const std::string near = suggestions_for(name, others);
+Pid find_by_name(const std::string& name, const std::vector<ListedProcess>& processes, Pid self) {
+  const std::vector<const ListedProcess*> matches = all_called(name, processes, self);
+  if (matches.size() == 1) return matches[0]->pid;
+  if (matches.size() > 1) refuse_several(name, matches);
+  const std::string near = suggestions_for(name, others_than(self, processes));
   const std::string hint = near.empty() ? "" : fmt::format("; did you mean {}?", near);
   throw NoSuchName(
       fmt::format("no running process is called {0}{1}\nTo start it under rsvp, use: rsvp -- {0}",

@@ -21,6 +21,10 @@ std::vector<const ListedProcess*> others_than(Pid self, const std::vector<Listed
 // The printable command line, or the process's name if it has none.
 std::string command_line_of(const ListedProcess& process);
 
+// Those that a name or path means, and that descend from none of the others.
+std::vector<const ListedProcess*> all_called(const std::string& name,
+                                             const std::vector<ListedProcess>& processes, Pid self);
+
 // The process that a name or path means: the only one, or the one that all others descend from.
 // Throws NoSuchName, or an Error that lists the matches.
 Pid find_by_name(const std::string& name, const std::vector<ListedProcess>& processes, Pid self);

@@ -25,6 +25,9 @@ const CurlLibrary& CurlLibrary::get() {
     find(curl.get_info, "curl_easy_getinfo");
     find(curl.perform, "curl_easy_perform");
     find(curl.error_text, "curl_easy_strerror");
+    find(curl.new_url, "curl_url");
+    find(curl.set_url, "curl_url_set");
+    find(curl.free_url, "curl_url_cleanup");
     find(curl.append, "curl_slist_append");
     find(curl.free_list, "curl_slist_free_all");
     return curl;

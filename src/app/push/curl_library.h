@@ -16,6 +16,9 @@ struct CurlLibrary {
   CURLcode (*get_info)(CURL*, CURLINFO, ...);
   decltype(&curl_easy_perform) perform;
   decltype(&curl_easy_strerror) error_text;
+  decltype(&curl_url) new_url;
+  decltype(&curl_url_set) set_url;
+  decltype(&curl_url_cleanup) free_url;
   decltype(&curl_slist_append) append;
   decltype(&curl_slist_free_all) free_list;
 };

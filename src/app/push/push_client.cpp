@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "base/error.h"
+#include "app/cli/command_line.h"
 #include "base/text.h"
 
 namespace rsvp {
@@ -37,6 +37,10 @@ PushClient::PushClient(const PushDestination& destination, Duration timeout)
       curl_(library_.init(), library_.cleanup),
       headers_(nullptr, library_.free_list) {
   if (!curl_) throw Error("cannot push: libcurl does not start");
+  const std::unique_ptr<CURLU, void (*)(CURLU*)> url(library_.new_url(), library_.free_url);
+  if (library_.set_url(url.get(), CURLUPART_URL, destination.url.c_str(), 0) != CURLUE_OK)
+    throw UsageError(
+        fmt::format("--push takes the server's URL, and '{}' has a wrong host or port", destination.server));
   const auto add_header = [&](const std::string& line) {
     headers_.reset(library_.append(headers_.release(), line.c_str()));
   };
@@ -60,9 +64,10 @@ PushClient::PushClient(const PushDestination& destination, Duration timeout)
   library_.set(curl, CURLOPT_XFERINFOFUNCTION, ask_whether_to_give_up);
 }
 
-// A server may quote what it was sent.
+// A server may quote the header that it was sent. That of a password holds it in base64.
 std::string PushClient::without_secrets(std::string text) const {
-  for (const std::string& secret : {destination_.password, destination_.token}) {
+  for (const std::string& secret :
+       {destination_.password, destination_.token, std::string(destination_.user.empty() ? "" : "Basic ")}) {
     if (!secret.empty() && text.find(secret) != std::string::npos)
       return "its text holds a secret, and is left out";
   }
@@ -86,7 +91,8 @@ PushAnswer PushClient::post(const std::string& body, std::function<bool()> gives
   if (status / 100 == 2) return {};
   // The Connect protocol's errors are JSON. Anything else is a proxy's page.
   const auto json = nlohmann::json::parse(answer, nullptr, false);
-  const bool has_message = json.is_object() && json.contains("message") && json["message"].is_string();
+  const bool has_message = status != 401 && status != 403 && json.is_object() && json.contains("message") &&
+                           json["message"].is_string();
   const std::string message =
       has_message
           ? fmt::format(" ({})", keep_start(printable(without_secrets(json["message"])), kShownAnswerLength))

@@ -9,6 +9,7 @@
 #include "app/cli/messages.h"
 #include "app/cli/option_list.h"
 #include "app/runs/runs.h"
+#include "app/watch/incident_folder.h"
 #include "platform/files/output_file.h"
 #include "platform/signals.h"
 
@@ -54,8 +55,33 @@ std::vector<std::string> recordings_among(const std::vector<std::string>& paths)
   return files;
 }
 
+// What --watch has counted in the folders that were given whole, since it keeps only a few repeats of each
+// cause.
+std::map<std::string, LostTime> counted_in(const std::vector<std::string>& recordings,
+                                           const std::vector<std::string>& given) {
+  constexpr std::size_t kMostIndexBytes = 64U << 20U;
+  const std::set named(given.begin(), given.end());
+  std::set<fs::path> folders;
+  for (const std::string& path : recordings) {
+    std::error_code ignored;
+    if (!named.contains(path))
+      folders.insert(fs::weakly_canonical(fs::absolute(path, ignored).parent_path(), ignored));
+  }
+  std::map<std::string, LostTime> sums;
+  for (const fs::path& folder : folders) {
+    const auto file = FileTree().open(folder / IncidentFolder::kIndexName);
+    const auto index = file ? IncidentIndex::from_json(file->read(0, kMostIndexBytes)) : std::nullopt;
+    for (const CountedCause& each : index.value_or(IncidentIndex{}).causes) {
+      const std::string cause = printable(each.key.cause);
+      if (each.lost > Duration{})
+        sums[cause].add({"kind " + printable(each.key.kind), cause, each.count, each.lost});
+    }
+  }
+  return sums;
+}
+
 // Incidents that come close together share seconds of one run, and a file may be given twice. So the files
-// are read in the order of their starts, and of each only what no earlier one of its process has covered.
+// are read in the order of their starts, and of each only what no earlier one of its run has covered.
 class RunsReader {
  public:
   explicit RunsReader(const Options& options) : options_(options) {}
@@ -77,19 +103,17 @@ class RunsReader {
       attempt([&] { add(by_start[i].second); });
     }
     if (runs_.rows().empty()) throw Error(unread_.front());
+    for (const auto& [cause, loss] : counted_in(paths, options_.runs)) runs_.add_counted(loss);
     return {std::move(runs_), std::move(unread_), duplicates_};
   }
 
  private:
-  // The latest run of a process.
   struct KnownRun {
     std::size_t run = 0;
     Timestamp until;
     std::set<Timestamp> incidents;  // their beginnings
   };
-  // The host, the pid, the program's path, and when the machine booted, which tells it from another of its
-  // name.
-  using ProcessKey = std::tuple<std::string, Pid, std::string, Duration>;
+  using RunKey = std::tuple<std::uint64_t, Pid, Timestamp>;
 
   void attempt(const std::function<void()>& work) {
     try {
@@ -118,19 +142,13 @@ class RunsReader {
     Snapshot snapshot = read_whole(path, kWholeRunLimits, damage);
     if (damage) unread_.push_back(*damage + "; only what comes before that is counted");
 
-    const Origin origin = snapshot.origin.value_or(Origin{snapshot.start.time_since_epoch()});
-    const Target& target = snapshot.root().target;
-    const auto key = [&](Duration offset) {
-      return ProcessKey(origin.host, target.pid, target.path,
-                        origin.since_1970 - snapshot.start.time_since_epoch() + offset);
-    };
-    auto known = known_.lower_bound(key(-kSameBoot));
-    if (known == known_.end() || known->first > key(kSameBoot)) known = known_.try_emplace(key({})).first;
+    // An old recording has no such number, and is known only as the copy of another.
+    const std::uint64_t number = snapshot.origin ? snapshot.origin->run : 0;
+    const auto [known, is_first] =
+        known_.try_emplace({number, snapshot.root().target.pid, number == 0 ? snapshot.start : Timestamp{}});
     KnownRun& earlier = known->second;
-    // A container's program has the same pid in each run, but one that is watched has many recordings.
+    const bool is_sequel = !is_first;
     const bool overlaps = earlier.until > snapshot.start;
-    const bool is_sequel = overlaps || (snapshot.incident && !earlier.incidents.empty());
-    if (!is_sequel) earlier = {};
     const bool has_new_incident =
         snapshot.incident && earlier.incidents.insert(snapshot.incident->begin).second;
     if (is_sequel && earlier.until >= snapshot.now && !has_new_incident) {
@@ -151,12 +169,11 @@ class RunsReader {
     earlier.until = std::max(earlier.until, snapshot.now);
   }
 
-  static constexpr Duration kSameBoot = std::chrono::seconds(1);
   static constexpr std::size_t kMostCallsOfAPart = 1'000'000;
 
   const Options& options_;
   RunSet runs_;
-  std::map<ProcessKey, KnownRun> known_;
+  std::map<RunKey, KnownRun> known_;
   std::vector<std::string> unread_;
   std::size_t duplicates_ = 0;
 };

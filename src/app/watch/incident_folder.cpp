@@ -95,7 +95,11 @@ std::string IncidentFolder::write(const Incident& incident, Date date, const Inc
   CountedCause& cause = index_.causes.back();
   if (index_.bytes() + needed > limit_bytes_ && cause.next_to_go() != nullptr)
     remove(cause.next_to_go()->number);
-  while (index_.bytes() + needed > limit_bytes_) remove(index_.least_valuable()->number);
+  while (index_.bytes() + needed > limit_bytes_) {
+    const KeptIncident& least = *index_.least_valuable();
+    index_.note_given_up(least);
+    remove(least.number);
+  }
 
   const std::string stem = unused_stem(cause.key, date);
   OutputFolder::Draft recording(folder_, RecordingSlot, stem + ".rsvp", files.recording);
@@ -122,9 +126,11 @@ IncidentFolder::Outcome IncidentFolder::add(const CauseKey& key, const Incident&
                                             const std::function<IncidentFiles()>& make_files) {
   CountedCause& cause = index_.count(key, iso_date_text(date));
   has_unsaved_changes_ = true;
-  forget_missing_files(cause);
+  cause.lost += incident.lost;
   Outcome outcome{cause.count};
   try {
+    folder_.reopen_if_gone();
+    forget_missing_files(cause);
     if (cause.is_worth_keeping(severity_of(incident))) outcome.page = write(incident, date, make_files());
   } catch (const Error& error) {
     outcome.failure = error.what();
@@ -134,6 +140,7 @@ IncidentFolder::Outcome IncidentFolder::add(const CauseKey& key, const Incident&
 
 void IncidentFolder::save_counts() {
   if (!has_unsaved_changes_) return;
+  folder_.reopen_if_gone();
   OutputFolder::Draft(folder_, IndexSlot, kIndexName, index_.to_json()).publish();
   has_unsaved_changes_ = false;
 }

@@ -11,6 +11,7 @@ using IndexJson = nlohmann::ordered_json;
 
 // Of those that have no files any more.
 constexpr std::size_t kMostBareCauses = 200;
+constexpr std::uint64_t kMostLostMs = std::uint64_t{1} << 36U;
 constexpr int kIndexFormat = 1;
 
 IndexJson kept_json(const KeptIncident& kept) {
@@ -50,7 +51,8 @@ const KeptIncident* CountedCause::next_to_go() const {
 // One that is hardly worse would tell nothing new.
 bool CountedCause::is_worth_keeping(std::uint64_t severity) const {
   const KeptIncident* mildest = next_to_go();
-  return mildest == nullptr || severity >= mildest->severity + mildest->severity / 20;
+  const std::uint64_t least = std::max(given_up, mildest != nullptr ? mildest->severity : 0);
+  return severity >= least + least / 20;
 }
 
 // A hang is reported at a set age, which says nothing of how bad it is.
@@ -108,6 +110,13 @@ const KeptIncident* IncidentIndex::least_valuable() const {
   return least;
 }
 
+void IncidentIndex::note_given_up(const KeptIncident& kept) {
+  for (CountedCause& cause : causes) {
+    if (std::ranges::count(cause.kept, kept.number, &KeptIncident::number) > 0)
+      cause.given_up = std::max(cause.given_up, kept.severity);
+  }
+}
+
 void IncidentIndex::forget(std::uint64_t number) {
   for (CountedCause& cause : causes)
     std::erase_if(cause.kept, [&](const KeptIncident& kept) { return kept.number == number; });
@@ -123,6 +132,7 @@ std::string IncidentIndex::to_json() const {
                     {"program", cause.key.program},
                     {"build_id", cause.key.build_id},
                     {"count", cause.count},
+                    {"lost_ms", std::chrono::round<std::chrono::milliseconds>(cause.lost).count()},
                     {"first", cause.first},
                     {"last", cause.last},
                     {"kept", std::move(kept)}});
@@ -140,6 +150,7 @@ std::optional<IncidentIndex> IncidentIndex::from_json(const std::string& text) t
                        json.at("first"),
                        json.at("last")};
     for (const IndexJson& kept : json.at("kept")) cause.kept.push_back(kept_from(kept));
+    cause.lost = std::chrono::milliseconds(std::min(json.at("lost_ms").get<std::uint64_t>(), kMostLostMs));
     index.causes.push_back(std::move(cause));
   }
   return index;

@@ -42,6 +42,9 @@ struct CountedCause {
   std::string first;  // dates
   std::string last;
   std::vector<KeptIncident> kept;
+  Duration lost{};  // by all that were counted
+  // The worst that had to make room in this run. A repeat that is no worse would only push out the next.
+  std::uint64_t given_up = 0;
 
   // The mildest, and of equals the oldest. Null while there is room for another.
   const KeptIncident* next_to_go() const;
@@ -63,6 +66,7 @@ struct IncidentIndex {
   // The one to give up for space: a milder repeat if there is any, a crash or a deadlock only if there is
   // nothing else, and otherwise the oldest. Null if none is kept.
   const KeptIncident* least_valuable() const;
+  void note_given_up(const KeptIncident& kept);
   void forget(std::uint64_t number);
 
   std::string to_json() const;

@@ -13,7 +13,6 @@ namespace rsvp {
 namespace {
 
 constexpr Duration kTimeBetweenRepeatLines = std::chrono::minutes(1);
-constexpr Duration kTimeBetweenSaves = std::chrono::seconds(30);
 constexpr std::size_t kMostCausesSeen = 1000;
 constexpr std::size_t kMostCausesListed = 10;
 
@@ -42,11 +41,17 @@ void IncidentLog::add(const CauseKey& key, const Incident& incident, Date date,
                                                        : "(only counted)";
   const std::string repeats =
       outcome.count > 1 ? fmt::format(" Seen {} times.", count_text(outcome.count)) : "";
+  print(fmt::format("{} {}: {}.{} {}\n", date_text(date), key.kind, incident.sentence, repeats, where));
+}
+
+// The folder is still worth filling when nobody reads the lines.
+void IncidentLog::print(std::string_view line) {
   try {
-    lines_.replace_contents(
-        fmt::format("{} {}: {}.{} {}\n", date_text(date), key.kind, incident.sentence, repeats, where));
+    for (std::size_t taken = 1; taken > 0 && !line.empty(); line.remove_prefix(taken))
+      taken = lines_.append(line, std::chrono::milliseconds(unprinted_ == 0 ? 1000 : 0));
+    if (!line.empty()) ++unprinted_;
   } catch (const Error&) {
-    return;  // the folder is still worth filling when nobody reads the lines
+    ++unprinted_;
   }
 }
 
@@ -57,16 +62,11 @@ void IncidentLog::note_failure(const std::string& failure) {
 }
 
 void IncidentLog::save_counts() {
-  saved_at_ = monotonic_now();
   try {
     folder_.save_counts();
   } catch (const Error& error) {
     note_failure(error.what());
   }
-}
-
-void IncidentLog::save_counts_if_due() {
-  if (monotonic_now() - saved_at_ >= kTimeBetweenSaves) save_counts();
 }
 
 bool IncidentLog::finish() {
@@ -79,6 +79,7 @@ bool IncidentLog::finish() {
   if (causes.size() > kMostCausesListed)
     text += fmt::format("\n  and those of {}", counted(causes.size() - kMostCausesListed, "more cause"));
   tell_user(text);
+  if (unprinted_ > 0) tell_user(fmt::format("standard output did not take {}", counted(unprinted_, "line")));
   return !has_failed_;
 }
 

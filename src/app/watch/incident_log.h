@@ -16,8 +16,7 @@ class IncidentLog {
 
   void add(const CauseKey& key, const Incident& incident, Date date,
            const std::function<IncidentFiles()>& make_files);
-  // Call it about once a second.
-  void save_counts_if_due();
+  void save_counts();
   // Tells how often each cause came. False if some incident could not be written.
   bool finish();
 
@@ -28,12 +27,12 @@ class IncidentLog {
   };
 
   void note_failure(const std::string& failure);
-  void save_counts();
+  void print(std::string_view line);
 
   IncidentFolder folder_;
   OutputFile lines_ = OutputFile::open("-");
   std::map<std::string, Seen> seen_;  // in this run, by kind and cause
-  Timestamp saved_at_;
+  std::uint64_t unprinted_ = 0;
   bool is_failing_ = false;
   bool has_failed_ = false;
 };

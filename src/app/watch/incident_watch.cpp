@@ -1,10 +1,7 @@
 #include "app/watch/incident_watch.h"
 
-#include <future>
-
-#include "analysis/history/history.h"
 #include "analysis/summary/run_facts.h"
-#include "formats/recording/reader.h"
+#include "app/cli/messages.h"
 #include "platform/clock.h"
 #include "platform/system.h"
 
@@ -19,10 +16,9 @@ constexpr RecentLimits kSecondsAroundIncident{.old_bytes = 0,
 
 }  // namespace
 
-IncidentWatch::IncidentWatch(const Options& options, IncidentLog& log)
-    : options_(options),
-      log_(log),
-      finder_(options.watch.slower_than),
+IncidentWatch::IncidentWatch(const Options& options, IncidentWriter& writer, IncidentFinder finder)
+    : writer_(writer),
+      finder_(std::move(finder)),
       recent_(options.frame_rules.over({}), kSecondsAroundIncident, options.command_lines()) {}
 
 void IncidentWatch::record(const Events& events) {
@@ -30,47 +26,25 @@ void IncidentWatch::record(const Events& events) {
   recent_.add(events);
 }
 
-void IncidentWatch::request() {
-  finder_.request(monotonic_now());
-}
-
-// The page is made from the recording, so that the two show the same.
-IncidentFiles IncidentWatch::files_for(const Incident& incident, Timestamp now,
-                                       const SourceReader& read_source) {
-  Origin origin = own_origin();
-  origin.since_1970 -= monotonic_now() - now;
-  std::unique_lock lock(mutex_);
-  IncidentFiles files{recent_.copy({{now, OriginRead{origin}}, {now, IncidentFound{incident}}}).bytes};
-  lock.unlock();
-
-  // A thread cannot get its priority back, so this one is made for the purpose.
-  files.page = std::async(std::launch::async, [&] {
-                 name_own_thread("rsvp-incident");
-                 lower_own_thread_priority();
-                 RecordingReader reader("the incident's recording");
-                 reader.feed(files.recording);
-                 Events events = reader.next();
-                 History history(kWholeRunLimits, reader.rules());
-                 for (; !events.empty(); events = reader.next()) history.add(events);
-                 history.add(reader.finish());
-                 return html_report(
-                     {history.snapshot(), options_.query, read_source, nullptr, options_.command_lines()});
-               }).get();
-  return files;
-}
-
 void IncidentWatch::look(const Snapshot& snapshot, const SourceReader& read_source, bool is_last) {
-  bool has_written = false;
-  for (const Incident& incident : finder_.find(snapshot, is_last)) {
-    const CauseKey key{std::string(key_of(incident.kind)), program_of(snapshot), build_id_of(snapshot),
-                       incident.cause};
-    const Date date = own_origin().date() - (monotonic_now() - incident.begin);
-    log_.add(key, incident, date, [&] {
-      has_written = true;
-      return files_for(incident, snapshot.now, read_source);
-    });
+  const std::vector<Incident> incidents = finder_.find(snapshot, is_last);
+  for (const std::string& remark : finder_.take_remarks()) tell_user(remark);
+  if (incidents.empty()) return;
+  std::unique_lock lock(mutex_);
+  const auto excerpt = std::make_shared<const std::string>(recent_.excerpt());
+  lock.unlock();
+  // The date is read again, since the clock of the events stands still while a laptop sleeps.
+  Origin origin = snapshot.origin.value_or(Origin{});
+  origin.since_1970 = own_origin().since_1970 - (monotonic_now() - snapshot.now);
+  for (const Incident& incident : incidents) {
+    writer_.add(
+        {{std::string(key_of(incident.kind)), program_of(snapshot), build_id_of(snapshot), incident.cause},
+         incident,
+         origin.date() - (snapshot.now - incident.begin),
+         excerpt,
+         {snapshot.now, OriginRead{origin}},
+         read_source});
   }
-  if (has_written) return_free_memory();
 }
 
 }  // namespace rsvp

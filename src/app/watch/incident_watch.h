@@ -3,27 +3,24 @@
 #include <mutex>
 
 #include "analysis/incidents/incident_finder.h"
-#include "app/watch/incident_log.h"
+#include "app/watch/incident_writer.h"
 #include "formats/recording/recent_recording.h"
 
 namespace rsvp {
 
-// Turns the incidents of one attachment into files. It keeps the last seconds as a recording for that.
+// Finds the incidents of one attachment, and keeps the last seconds as a recording for them.
 class IncidentWatch {
  public:
-  IncidentWatch(const Options& options, IncidentLog& log);
+  IncidentWatch(const Options& options, IncidentWriter& writer, IncidentFinder finder);
 
   // Any thread may call this one.
   void record(const Events& events);
 
-  void request();
+  IncidentFinder& finder() { return finder_; }
   void look(const Snapshot& snapshot, const SourceReader& read_source, bool is_last);
 
  private:
-  IncidentFiles files_for(const Incident& incident, Timestamp now, const SourceReader& read_source);
-
-  const Options& options_;
-  IncidentLog& log_;
+  IncidentWriter& writer_;
   IncidentFinder finder_;
   std::mutex mutex_;
   RecentRecording recent_;

@@ -4,6 +4,7 @@
 
 #include "analysis/history/snapshot.h"
 #include "app/cli/command_line.h"
+#include "platform/process/process_list.h"
 
 namespace rsvp {
 
@@ -13,30 +14,34 @@ class WatchedTargets {
   // Throws Error for a pid that is not there, and for a name that several unrelated processes have.
   explicit WatchedTargets(const Options& options);
 
-  // The options with only the targets that are there now. Nothing if none is, or if it is too soon to look
-  // again.
+  // The options with only the targets that are there now, by pid. Nothing if none is, or if it is too soon to
+  // look again.
   std::optional<Options> present();
   // Whether one has come, or come back, that this run does not cover.
   bool has_newcomer(const Snapshot& snapshot);
-  // False if all were given by pid.
-  bool can_return() const { return !names_.empty() || !options_.cgroup.empty(); }
+  // For a run that rsvp itself has ended: its living processes stay targets, even if their parents are gone.
+  void keep_survivors(const Snapshot& last);
+  // False if all were given by pid, and have ended.
+  bool is_any_left() const;
 
  private:
   struct Name {
     std::string text;
-    Pid pid;           // none while it is missing
-    std::string told;  // why it is missing
+    std::vector<ListedProcess> found;
+    bool has_told = false;  // that it is missing
   };
 
-  // False if it is too soon.
-  bool search(bool is_first = false);
+  void search(bool is_first = false);
+  // `times` as long as while something is missing.
+  bool is_search_due(int times = 1) const;
 
   Options options_;
   std::vector<Name> names_;
   std::vector<std::unique_ptr<Process>> by_pid_;  // a Process notices when its pid comes to mean another
   bool has_cgroup_ = false;
   bool has_told_of_cgroup_ = false;
-  Timestamp next_search_;
+  Timestamp searched_at_;
+  Duration pause_{};
 };
 
 }  // namespace rsvp

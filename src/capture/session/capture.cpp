@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <random>
+
 #include "base/error.h"
 #include "capture/python/interpreter.h"
 #include "model/warn.h"
@@ -20,7 +22,10 @@ Capture::Capture(const Process& process, const CaptureOptions& options, const Ev
           options.probes.names_any() ||
           (options.watches_heap &&
            (!options.heap_sampler || is_named_as_python(options.launched_path.value_or(""))))) {
-  sink_({{monotonic_now(), OriginRead{own_origin()}}});
+  Origin origin = own_origin();
+  std::random_device random;
+  origin.run = std::uniform_int_distribution<std::uint64_t>(1)(random);
+  sink_({{monotonic_now(), OriginRead{origin}}});
 }
 
 void Capture::start(LaunchedProgram* launched) {

@@ -71,13 +71,16 @@ Json functions_by_share(const Comparison& comparison) {
 void add_figures(const Verdict& verdict, Json& baseline) {
   Json figures = Json::object();
   Json transactions = Json::array();
+  Json worse = verdict.failure_now.empty() ? Json::array() : Json::array({"exit"});
   for (const FigureChange& each : verdict.figures) {
     const std::string_view key = kFigureKeys.at(static_cast<std::size_t>(each.figure));
+    if (!each.change.is_noise && !each.is_better()) worse.push_back(key);
     if (each.figure == FigureChange::Figure::CallMedian) transactions.push_back({{"name", each.calls}});
     const bool is_of_calls =
         each.figure == FigureChange::Figure::CallMedian || each.figure == FigureChange::Figure::CallP99;
     (is_of_calls ? transactions.back() : figures)[key] = amount_json(each.change);
   }
+  baseline["worse"] = std::move(worse);
   baseline["figures"] = std::move(figures);
   baseline["transactions"] = std::move(transactions);
 }
@@ -90,9 +93,10 @@ Json cause_changes_json(const Verdict& verdict) {
   for (const CauseChange& each : verdict.causes) {
     list.push_back({{"name", each.either().cause},
                     {"delayed", each.either().delayed},
-                    {"state", each.before.count == 0 ? "new"
-                              : each.now.count == 0  ? "gone"
-                                                     : "both"},
+                    {"state", each.before.count > 0 && each.now.count > 0 ? "both"
+                              : !each.is_on_one_side                      ? "unknown"
+                              : each.before.count == 0                    ? "new"
+                                                                          : "gone"},
                     {"before", side(each.before)},
                     {"now", side(each.now)}});
   }
@@ -115,6 +119,8 @@ Json baseline_json(const Report& report) {
   baseline["changes"] = Json::array();
   for (const FunctionChange& row : std::span(comparison.functions).first(comparison.changed))
     baseline["changes"].push_back(function_json(row, {{"name", row.name}, {"module", row.module}}));
+  if (comparison.baseline_total.samples == 0 || report.profile.total.samples == 0)
+    baseline["changes"] = nullptr;
   baseline["functions"] = functions_by_share(comparison);
   return baseline;
 }

@@ -92,8 +92,16 @@ Json whole_runs_json(const RunsReport& report) {
   Json functions = Json::array();
   for (const SummedFunction& function : runs.functions()) {
     functions.push_back({{"name", function.name},
+                         {"full_name", function.full_name},
                          {"module", function.module},
-                         {"self_ms", milliseconds_of(function.own_time)}});
+                         {"self_ms", milliseconds_of(function.own_time)},
+                         {"total_ms", milliseconds_of(function.total_time)}});
+  }
+  std::uint64_t peak = 0;
+  std::optional<int> code = 0;
+  for (const RunRow& row : runs.rows()) {
+    peak = std::max(peak, row.peak_resident_bytes);
+    code = code && row.exit && row.exit->code ? std::max(code, row.exit->code) : std::nullopt;
   }
   return {{"format", 1},
           {"checks", checks_json(report.checks)},
@@ -104,6 +112,8 @@ Json whole_runs_json(const RunsReport& report) {
           {"causes_complete", runs.are_all_explained()},
           {"frames", percentiles_json(runs.frames())},
           {"transactions", named_percentiles_json(runs.calls())},
+          {"resources", {{"peak_resident_bytes", peak > 0 ? Json(peak) : Json()}}},
+          {"exit", {{"code", or_null(code)}}},
           {"slow_runs", slow_runs_json(report.slow)},
           {"functions", std::move(functions)},
           {"runs", run_rows_json(report)}};

@@ -44,36 +44,45 @@ void RecentRecording::drop_oldest_part() {
   parts_.pop_front();
 }
 
-RecentRecording::Copy RecentRecording::copy(const Events& purpose) {
+std::string RecentRecording::all_but_end(bool warns_of_missing_start) {
   const Timestamp run_start = start_.value_or(now_);
   const Timestamp start = has_dropped_ ? dropped_state_.time() : run_start;
-  Copy copy{.length = now_ - start, .is_whole_run = !has_dropped_};
+  std::string bytes;
   RecordingWriter envelope(command_lines_);
   const auto append_envelope = [&] {
     envelope.start_afresh();
-    copy.bytes += envelope.take();
+    bytes += envelope.take();
   };
 
   envelope.begin(rules_);
   if (has_dropped_) {
     // The first event gives the run its start, which a definition cannot.
     Events state = dropped_state_.events();
-    if (purpose.empty())
+    if (warns_of_missing_start)
       state.push_back({start, warning("recording_lacks_start", duration_text(start - run_start))});
     envelope.add(state.front());
     append_envelope();
-    copy.bytes += definitions_;
+    bytes += definitions_;
     for (const Event& event : std::span(state).subspan(1)) envelope.add(event);
   }
   append_envelope();
-  for (const Part& part : parts_) copy.bytes += part.bytes;
+  for (const Part& part : parts_) bytes += part.bytes;
   writer_.seal();
   newest_part_ += writer_.take();
-  copy.bytes += newest_part_;
-  envelope.add(purpose);
-  envelope.end();
-  append_envelope();
-  return copy;
+  bytes += newest_part_;
+  return bytes;
+}
+
+std::string RecentRecording::with_end(std::string excerpt, const Events& last) {
+  RecordingWriter writer;
+  writer.add(last);
+  writer.end();
+  return excerpt += writer.take();
+}
+
+RecentRecording::Copy RecentRecording::copy() {
+  const Timestamp start = has_dropped_ ? dropped_state_.time() : start_.value_or(now_);
+  return {with_end(all_but_end(true), {}), now_ - start, !has_dropped_};
 }
 
 }  // namespace rsvp

@@ -34,9 +34,12 @@ class RecentRecording {
     Duration length{};
     bool is_whole_run = true;
   };
-  // `purpose` are events that say what the copy is for. Without any, it warns if it lacks the start of the
-  // run.
-  Copy copy(const Events& purpose = {});
+  Copy copy();
+
+  // The same in two steps, and without the warning that it lacks the start of the run. `last` says what it is
+  // for.
+  std::string excerpt() { return all_but_end(false); }
+  static std::string with_end(std::string excerpt, const Events& last);
 
  private:
   // It can be read without those before it.
@@ -46,6 +49,7 @@ class RecentRecording {
   };
 
   void drop_oldest_part();
+  std::string all_but_end(bool warns_of_missing_start);
 
   FrameRules rules_;
   RecentLimits limits_;

@@ -154,9 +154,10 @@ layout_of(const SocketUse&);
 Fields<&LockWait::thread, &LockWait::kind, &LockWait::lock, &LockWait::holders, &LockWait::has_timeout,
        &LockWait::is_shared>
 layout_of(const LockWait&);
-Fields<&Origin::since_1970, &Origin::host, &Origin::kernel, &Origin::cpu> layout_of(const Origin&);
+Fields<&Origin::since_1970, &Origin::host, &Origin::kernel, &Origin::cpu, &Origin::run> layout_of(
+    const Origin&);
 Fields<&Incident::kind, &Incident::begin, &Incident::length, &Incident::bytes, &Incident::cause,
-       &Incident::sentence>
+       &Incident::sentence, &Incident::lost>
 layout_of(const Incident&);
 
 Choices<Incident::Kind::Unknown, Incident::Kind::Hitch, Incident::Kind::SlowCall, Incident::Kind::SlowRequest,

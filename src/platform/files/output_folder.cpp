@@ -59,6 +59,15 @@ OutputFolder::OutputFolder(std::string path) : path_(std::move(path)), folder_(c
   for (int slot = 0; slot < kSlots; ++slot) remove(draft_name(slot));
 }
 
+void OutputFolder::reopen_if_gone() {
+  struct stat own{};
+  struct stat at_path{};
+  if (fstat(folder_.get(), &own) == 0 && stat(path_.c_str(), &at_path) == 0 && own.st_dev == at_path.st_dev &&
+      own.st_ino == at_path.st_ino)
+    return;
+  *this = OutputFolder(path_);
+}
+
 std::string OutputFolder::path_of(const std::string& name) const {
   return std::filesystem::path(path_) / name;
 }

@@ -37,6 +37,9 @@ class OutputFolder {
   // Creates it, with its parents, if it is not there. No other run can have it meanwhile.
   explicit OutputFolder(std::string path);
 
+  // After the user has deleted or moved it, this makes another.
+  void reopen_if_gone();
+
   std::string path_of(const std::string& name) const;
   bool has(const std::string& name) const;
   // Empty unless it is a regular file.

@@ -37,7 +37,7 @@ void name_own_thread(const char* name) {
 }
 
 void lower_own_thread_priority() {
-  constexpr int kNice = 19;
+  constexpr int kNice = 10;
   setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), kNice);
 }
 
