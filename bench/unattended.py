@@ -1,4 +1,4 @@
-"""Whether --watch is light, stays so and finds the right incidents, and whether --check tells a regression from noise."""
+"""Whether --watch stays light and finds the right incidents, and whether --check tells a regression from noise."""
 
 import collections
 import json
