@@ -104,9 +104,9 @@ def redis_incidents() -> None:
     with servers.redis(keys=1_000_000) as (server, port), attached(rsvp(server.pid, "--watch", "redis")):
         with start(["redis-cli", "-p", port, "-r", -1, "-i", 0.002, "get", "key:1"], stdout=subprocess.DEVNULL) as load:
             try:
-                for command in (["keys", "nothing*"], ["debug", "sleep", 0.2], ["bgsave"], ["keys", "nothing*"]):
+                for command in ("keys nothing*", "debug sleep 0.2", "bgsave", "keys nothing*"):
                     time.sleep(8)
-                    run(["redis-cli", "-p", port, *command])
+                    run(["redis-cli", "-p", port, *command.split()])
                 time.sleep(8)
             finally:
                 load.send_signal(signal.SIGKILL)

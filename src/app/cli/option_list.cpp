@@ -69,9 +69,8 @@ std::optional<std::uint64_t> bytes_in(const std::string& text, std::uint64_t bar
   const std::string unit = plain_word(*after);
   const std::size_t steps = unit.empty() ? 0 : kPrefixes.find(unit.front());
   const std::string ending = unit.empty() ? "" : unit.substr(1);
-  if (steps == std::string_view::npos ||
-      !(ending.empty() || (steps > 0 && (ending == "b" || ending == "ib"))))
-    return std::nullopt;
+  const bool ends_well = ending.empty() || (steps > 0 && (ending == "b" || ending == "ib"));
+  if (steps == std::string_view::npos || !ends_well) return std::nullopt;
   number *= static_cast<double>(unit.empty() ? bare_unit : std::uint64_t{1} << (10 * steps));
   return number <= kMostBytes ? std::optional(static_cast<std::uint64_t>(number)) : std::nullopt;
 }
