@@ -44,9 +44,9 @@ Outcome profile(Options options) {
   return outcome;
 }
 
-Outcome run(std::vector<std::string> arguments) {
+Outcome run(int argc, char** argv) {
   try {
-    const auto parsed = parse_command_line(std::move(arguments));
+    const auto parsed = parse_command_line({argv + 1, argv + argc});
     forget_push_secrets();
     if (const auto* options = std::get_if<Options>(&parsed)) return profile(*options);
     std::fputs(std::get<Information>(parsed).text.c_str(), stdout);
@@ -65,5 +65,5 @@ Outcome run(std::vector<std::string> arguments) {
 }  // namespace rsvp
 
 int main(int argc, char** argv) {
-  return static_cast<int>(rsvp::run({argv + 1, argv + argc}));
+  return static_cast<int>(rsvp::run(argc, argv));
 }
