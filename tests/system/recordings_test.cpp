@@ -142,6 +142,7 @@ TEST(Recordings, AnOldFileOutlivesARunThatCannotStartButNotOneThatCan) {
 
 TEST(Recordings, AForeignOrDamagedFileFailsWithItsCause) {
   const Scratch scratch;
+  const Scratch empty;
   std::ofstream(scratch / "damaged.rsvp")
       << std::string("\x89RSVP\r\n\x1a\1\0\0\0", 12) << std::string(40, 'x');
   for (const auto& [path, cause] :
@@ -149,7 +150,7 @@ TEST(Recordings, AForeignOrDamagedFileFailsWithItsCause) {
                                           {"/dev/zero", "is not an rsvp recording"},
                                           {scratch / "damaged.rsvp", "fails its checksum"},
                                           {scratch / "missing.rsvp", "No such file"},
-                                          {scratch.path(), "Is a directory"}}) {
+                                          {empty.path(), "has no recording"}}) {
     Child rsvp({RSVP_PROGRAM, "--open", path, "-o", "-"});
     EXPECT_EQ(rsvp.wait(), 1);
     EXPECT_THAT(rsvp.errors(), HasSubstr(cause));
