@@ -61,6 +61,15 @@ TEST(Comparison, OfLikeRunsOfOtherLengthsFindsNothing) {
   EXPECT_EQ(comparison.verdict.kind, Verdict::Kind::Same);
 }
 
+TEST(Comparison, LeavesOutTheDropsOfAnotherPace) {
+  const auto has_drops = [](const Comparison& comparison) {
+    return std::ranges::count(comparison.verdict.figures, FigureChange::Figure::Drops,
+                              &FigureChange::figure) > 0;
+  };
+  EXPECT_TRUE(has_drops(compared(busy_game(200, 8), busy_game(200, 8))));
+  EXPECT_FALSE(has_drops(compared(busy_game(200, 8), busy_game(200, 0))));
+}
+
 TEST(Comparison, OfARangeCountsOnlyItsFrames) {
   const Snapshot now = busy_game(900, 8);
   EXPECT_THAT(changes_in(compared(busy_game(200, 8), now, {.newest = 4000})), IsEmpty());

@@ -50,14 +50,12 @@ void add_frame_changes(const FrameTotals& before, const FrameTotals& now,
   }
   figures.push_back({Figure::FrameMedian, quantile_change(before.lengths, now.lengths, 0.5)});
   figures.push_back({Figure::FrameP99, quantile_change(before.lengths, now.lengths, 0.99)});
+  // A frame is dropped against its own run's pace, so the drops at two paces cannot be compared.
+  if (std::chrono::abs(before.latest_expected - now.latest_expected) * 5 >= before.latest_expected) return;
   // The drops of one hitch are one event of chance.
   const auto minutes = [](const FrameTotals& each) { return to_seconds(each.time) / 60; };
-  // A frame is dropped against its own run's pace, so a quicker pace drops more for the same delay.
-  const bool have_one_pace =
-      std::chrono::abs(before.latest_expected - now.latest_expected) * 5 < before.latest_expected;
-  const bool differ =
-      have_one_pace && do_rates_differ(static_cast<double>(before.hitches), minutes(before),
-                                       static_cast<double>(now.hitches), minutes(now), kFigureDeviations);
+  const bool differ = do_rates_differ(static_cast<double>(before.hitches), minutes(before),
+                                      static_cast<double>(now.hitches), minutes(now), kFigureDeviations);
   figures.push_back({Figure::Drops, plain_change(static_cast<double>(before.dropped) / minutes(before),
                                                  static_cast<double>(now.dropped) / minutes(now),
                                                  Quantity::Count, !differ)});
